@@ -1,0 +1,146 @@
+//! `.geo`: Horde3D's geometry, version 5, with one added stream for vertex colours.
+
+use crate::{
+    Place, Result,
+    binary::{Reader, Writer},
+};
+use bytemuck::{Pod, cast_slice};
+
+const SIGNATURE: &str = "H3DG";
+
+/// Vertices and indices, of which mesh nodes draw ranges. A stream is empty or has an entry for each position.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Geometry {
+    /// Each joint's inverse bind matrix, column by column.
+    pub joints: Vec<[f32; 16]>,
+    /// Stream 0.
+    pub positions: Vec<[f32; 3]>,
+    /// Stream 1, times 32767. A vertex whose normal is zero is not lit.
+    pub normals: Vec<[i16; 3]>,
+    /// Stream 2, times 32767.
+    pub tangents: Vec<[i16; 3]>,
+    /// Stream 3, times 32767.
+    pub bitangents: Vec<[i16; 3]>,
+    /// Stream 4: indices into `joints`.
+    pub joint_indices: Vec<[u8; 4]>,
+    /// Stream 5, times 255.
+    pub weights: Vec<[u8; 4]>,
+    /// Streams 6 and 7. V runs from the bottom of the image up.
+    pub uvs: [Vec<[f32; 2]>; 2],
+    /// Stream 8, which Horde3D skips: sRGB with straight alpha.
+    pub colors: Vec<[u8; 4]>,
+    /// Indices into the streams.
+    pub indices: Vec<u32>,
+    /// Shapes that the mesh can be blended towards.
+    pub morphs: Vec<Morph>,
+}
+
+/// A morph target, as differences from the base mesh. A stream is empty or has an entry for each of `vertices`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Morph {
+    /// What the application calls it.
+    pub name: String,
+    /// The vertices that move.
+    pub vertices: Vec<u32>,
+    /// Position, normal, tangent and bitangent differences.
+    pub differences: [Vec<[f32; 3]>; 4],
+}
+
+impl Geometry {
+    /// Reads a file and checks that positions are finite and every index is in range.
+    pub fn read(file: &Place, bytes: &[u8]) -> Result<Self> {
+        let (mut reader, _) = Reader::new(file, bytes, SIGNATURE, &[5])?;
+        let mut geometry = Self { joints: reader.counted()?, ..Self::default() };
+        let [streams, count]: [u32; 2] = reader.value()?;
+        for _ in 0..streams {
+            let [id, size]: [u32; 2] = reader.value()?;
+            let reader = &mut reader;
+            match id {
+                0 => geometry.positions = stream(reader, size, count)?,
+                1 => geometry.normals = stream(reader, size, count)?,
+                2 => geometry.tangents = stream(reader, size, count)?,
+                3 => geometry.bitangents = stream(reader, size, count)?,
+                4 => geometry.joint_indices = stream(reader, size, count)?,
+                5 => geometry.weights = stream(reader, size, count)?,
+                6 | 7 => geometry.uvs[id as usize - 6] = stream(reader, size, count)?,
+                8 => geometry.colors = stream(reader, size, count)?,
+                _ => _ = reader.take(count, size as usize)?,
+            }
+        }
+        if geometry.positions.len() != count as usize {
+            return Err(reader.error("the vertices have no positions"));
+        }
+        if !geometry.positions.as_flattened().iter().all(|value| value.is_finite()) {
+            return Err(reader.error("a position is not a finite number"));
+        }
+        geometry.indices = indices(&mut reader, count)?;
+        for _ in 0..reader.value::<u32>()? {
+            let mut morph = Morph { name: reader.name()?, vertices: indices(&mut reader, count)?, ..Morph::default() };
+            let moved = morph.vertices.len() as u32;
+            for _ in 0..reader.value::<u32>()? {
+                let [id, size]: [u32; 2] = reader.value()?;
+                match morph.differences.get_mut(id as usize) {
+                    Some(differences) => *differences = stream(&mut reader, size, moved)?,
+                    None => _ = reader.take(moved, size as usize)?,
+                }
+            }
+            geometry.morphs.push(morph);
+        }
+        Ok(geometry)
+    }
+
+    /// The file's bytes.
+    pub fn write(&self) -> Vec<u8> {
+        let mut writer = Writer::new(SIGNATURE, 5);
+        writer.counted(&self.joints);
+        let streams: [&[u8]; 9] = [
+            cast_slice(&self.positions),
+            cast_slice(&self.normals),
+            cast_slice(&self.tangents),
+            cast_slice(&self.bitangents),
+            cast_slice(&self.joint_indices),
+            cast_slice(&self.weights),
+            cast_slice(&self.uvs[0]),
+            cast_slice(&self.uvs[1]),
+            cast_slice(&self.colors),
+        ];
+        writer.count(streams.iter().filter(|bytes| !bytes.is_empty()).count());
+        writer.count(self.positions.len());
+        write_streams(&mut writer, &streams, self.positions.len());
+        writer.counted(&self.indices);
+        writer.count(self.morphs.len());
+        for morph in &self.morphs {
+            writer.name(&morph.name);
+            writer.counted(&morph.vertices);
+            let streams = morph.differences.each_ref().map(|differences| cast_slice(differences));
+            writer.count(streams.iter().filter(|bytes| !bytes.is_empty()).count());
+            write_streams(&mut writer, &streams, morph.vertices.len());
+        }
+        writer.0
+    }
+}
+
+fn stream<T: Pod>(reader: &mut Reader, size: u32, count: u32) -> Result<Vec<T>> {
+    if size as usize != size_of::<T>() {
+        return Err(reader.error(format!("a stream has {size} bytes a vertex, and should have {}", size_of::<T>())));
+    }
+    reader.array(count)
+}
+
+fn indices(reader: &mut Reader, vertices: u32) -> Result<Vec<u32>> {
+    let indices: Vec<u32> = reader.counted()?;
+    match indices.iter().max() {
+        Some(&index) if index >= vertices => {
+            Err(reader.error(format!("index {index} is past the {vertices} vertices")))
+        }
+        _ => Ok(indices),
+    }
+}
+
+fn write_streams(writer: &mut Writer, streams: &[&[u8]], count: usize) {
+    for (id, bytes) in streams.iter().enumerate().filter(|(_, bytes)| !bytes.is_empty()) {
+        writer.count(id);
+        writer.count(bytes.len() / count);
+        writer.array(bytes);
+    }
+}

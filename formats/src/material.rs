@@ -1,0 +1,178 @@
+//! `.material.xml`: Horde3D's materials, with additions. See `docs/formats.md`.
+
+use crate::{
+    Place, Result, WarningKind, Warnings,
+    keyword::{Keyword, keywords},
+    shader::{self, Address},
+    xml::{self, Element, Writer},
+};
+
+/// The class that the importer gives see-through materials, and the built-in pipeline draws last.
+pub const TRANSLUCENT_CLASS: &str = "Translucent";
+
+/// The built-in shader, which imported materials use.
+pub const MODEL_SHADER: &str = "builtin:shaders/model.shader";
+
+/// The uniform whose fourth value is the opacity in the built-in shader.
+pub const DIFFUSE_UNIFORM: &str = "matDiffuseCol";
+
+/// A shader with the values to run it on.
+#[derive(Clone, Debug, Default)]
+pub struct Material {
+    /// Where it was read.
+    pub place: Place,
+    /// What the artist calls it.
+    pub name: Option<String>,
+    /// A dotted path, by which pipeline stages select it.
+    pub class: String,
+    /// Another material, whose values override this one's.
+    pub link: Option<String>,
+    /// Both sides are drawn, whatever a context's `CullMode` says.
+    pub double_sided: bool,
+    /// The shader's resource name, and the line that gives it.
+    pub shader: Option<(String, Place)>,
+    /// Names such as `_F05_AlphaTest`.
+    pub flags: Vec<String>,
+    /// Textures.
+    pub samplers: Vec<Sampler>,
+    /// Numbers.
+    pub uniforms: Vec<Uniform>,
+}
+
+/// A texture for one of the shader's samplers.
+#[derive(Clone, Debug, Default)]
+pub struct Sampler {
+    /// Where it was read.
+    pub place: Place,
+    /// The sampler's name in the shader.
+    pub name: String,
+    /// The image's resource name.
+    pub map: String,
+    /// Whether smaller levels are made.
+    pub mipmaps: bool,
+    /// Whether texels are decoded from sRGB even where the shader does not ask for it.
+    pub srgb: bool,
+    /// Overrides of the shader's `Address` along U and V.
+    pub address: [Option<Address>; 2],
+    /// What the shader sees as alpha.
+    pub alpha: AlphaSource,
+}
+
+keywords! {
+    /// Where a texture's alpha comes from.
+    AlphaSource {
+        /// The image's own.
+        Stored,
+        /// The opposite of the image's own.
+        Inverse,
+        /// Nowhere: every texel is opaque.
+        None,
+        /// The brightness: white is opaque.
+        Luminance,
+        /// The darkness: black is opaque.
+        InverseLuminance,
+    }
+}
+
+/// A value for one of the shader's uniforms.
+#[derive(Clone, Debug)]
+pub struct Uniform {
+    /// Where it was read.
+    pub place: Place,
+    /// The uniform's name in the shader.
+    pub name: String,
+    /// A `float` takes the first.
+    pub value: [f32; 4],
+}
+
+const COMPONENTS: [&str; 4] = ["a", "b", "c", "d"];
+const ADDRESSES: [&str; 2] = ["addressU", "addressV"];
+
+impl Material {
+    /// Reads a file.
+    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+        xml::read(file, bytes, Some("Material"), warnings, |root| {
+            let mut material = Self {
+                place: root.place(),
+                name: root.string("name"),
+                class: root.string("class").unwrap_or_default(),
+                link: root.string("link"),
+                double_sided: root.keyword("doubleSided")?.unwrap_or(false),
+                ..Self::default()
+            };
+            root.children().try_for_each(|child| material.read_child(&child))?;
+            Ok(material)
+        })
+    }
+
+    fn read_child(&mut self, child: &Element) -> Result<()> {
+        match child.name() {
+            "Shader" if self.shader.is_none() => self.shader = Some((child.required_string("source")?, child.place())),
+            "ShaderFlag" => match child.required_string("name")? {
+                name if shader::flag_bit(&name).is_some() => self.flags.push(name),
+                name => child.warn(WarningKind::Unknown, format!("\"{name}\" is not a flag such as _F05_AlphaTest")),
+            },
+            "Sampler" => {
+                child.allow(&["allowCompression"]);
+                self.samplers.push(Sampler {
+                    place: child.place(),
+                    name: child.required_string("name")?,
+                    map: child.required_string("map")?,
+                    mipmaps: child.keyword("mipmaps")?.unwrap_or(true),
+                    srgb: child.keyword("sRGB")?.unwrap_or(false),
+                    address: [child.keyword(ADDRESSES[0])?, child.keyword(ADDRESSES[1])?],
+                    alpha: child.keyword("alpha")?.unwrap_or_default(),
+                });
+            }
+            "Uniform" => self.uniforms.push(Uniform {
+                place: child.place(),
+                name: child.required_string("name")?,
+                value: child.numbers(COMPONENTS, [0.0; 4])?.map(|value| value as f32),
+            }),
+            _ => child.skip(),
+        }
+        Ok(())
+    }
+
+    /// The file's bytes.
+    pub fn write(&self) -> Vec<u8> {
+        let mut out = Writer::new();
+        out.open("Material").optional("name", self.name.as_deref());
+        out.optional("class", Some(self.class.as_str()).filter(|class| !class.is_empty()));
+        out.optional("link", self.link.as_deref()).keyword("doubleSided", self.double_sided, false);
+        if let Some((source, _)) = &self.shader {
+            out.open("Shader").text("source", source).close();
+        }
+        for flag in &self.flags {
+            out.open("ShaderFlag").text("name", flag).close();
+        }
+        for sampler in &self.samplers {
+            out.open("Sampler").text("name", &sampler.name).text("map", &sampler.map);
+            out.keyword("mipmaps", sampler.mipmaps, true).keyword("sRGB", sampler.srgb, false);
+            for (key, address) in ADDRESSES.into_iter().zip(sampler.address) {
+                out.optional(key, address.map(Keyword::word));
+            }
+            out.keyword("alpha", sampler.alpha, AlphaSource::Stored).close();
+        }
+        for uniform in &self.uniforms {
+            out.open("Uniform").text("name", &uniform.name);
+            for (key, value) in COMPONENTS.into_iter().zip(uniform.value) {
+                out.value(key, value);
+            }
+            out.close();
+        }
+        out.finish()
+    }
+
+    /// The flags as a mask: flag n is bit n - 1.
+    pub fn flag_mask(&self) -> u32 {
+        self.flags.iter().filter_map(|name| shader::flag_bit(name)).fold(0, |mask, bit| mask | bit)
+    }
+
+    /// Whether the class passes a stage's filter: `A` takes `A` and `A.B`, `~A` all others, and an empty one all.
+    pub fn is_of_class(&self, filter: &str) -> bool {
+        let (wanted, path) = filter.strip_prefix('~').map_or((true, filter), |path| (false, path));
+        let within = self.class.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        filter.is_empty() || within == wanted
+    }
+}

@@ -1,0 +1,273 @@
+//! `.scene.xml`: Horde3D's scene graph, with additions. See `docs/formats.md`.
+
+mod camera;
+mod light;
+
+pub use camera::Camera;
+pub use light::{Light, LightKind};
+
+use crate::{
+    Place, Result, WarningKind, Warnings,
+    keyword::keywords,
+    track::DEFAULT_FPS,
+    transform::Transform,
+    xml::{self, Element, Writer},
+};
+use glam::{DQuat, EulerRot};
+
+/// What a scene's file name ends in.
+pub const SUFFIX: &str = ".scene.xml";
+
+/// The name of the track file that goes with the scene `stem.scene.xml`.
+pub fn tracks_name(stem: &str) -> String {
+    format!("{stem}.camera.xml")
+}
+
+/// A tree of nodes, and the clip that moves them.
+#[derive(Clone, Debug, Default)]
+pub struct SceneFile {
+    /// The top of the tree.
+    pub root: Node,
+    /// The motion of the nodes that name a track.
+    pub clip: Option<ClipLink>,
+}
+
+/// Ties a clip to the scene's clock.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClipLink {
+    /// The `.anim` resource.
+    pub name: String,
+    /// Its frames a second.
+    pub fps: f64,
+    /// The scene time of its frame 0, in seconds.
+    pub start: f64,
+}
+
+/// A node with its subtree.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// Where it was read.
+    pub place: Place,
+    /// Need not be unique.
+    pub name: String,
+    /// Relative to its parent.
+    pub transform: Transform,
+    /// The track of the scene's clip that replaces its translation, rotation and scale.
+    pub track: Option<String>,
+    /// What it is.
+    pub kind: Kind,
+    /// The application's own `<Attachment>` element, as XML.
+    pub attachment: Option<String>,
+    /// The nodes that move with it.
+    pub children: Vec<Node>,
+}
+
+/// The types of node.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Kind {
+    /// Only holds other nodes.
+    #[default]
+    Group,
+    /// Stands for the scene file of this resource name.
+    Reference(String),
+    /// Gives the meshes and joints below it their geometry.
+    Model(Model),
+    /// Draws a range of its model's indices.
+    Mesh(Mesh),
+    /// Is the entry of this index in its model's joint table.
+    Joint(u32),
+    /// Shines along its -Z.
+    Light(Light),
+    /// Looks along its -Z.
+    Camera(Camera),
+}
+
+/// The attributes of a model.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Model {
+    /// The `.geo` resource.
+    pub geometry: String,
+    /// The weights of its morph targets.
+    pub morphs: Vec<MorphWeight>,
+}
+
+/// How far a model is blended towards a morph target.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MorphWeight {
+    /// The target's name in the geometry.
+    pub target: String,
+    /// From 0 for none to 1 for all of it.
+    pub weight: f64,
+    /// The track of the scene's clip whose x translation replaces `weight`.
+    pub track: Option<String>,
+}
+
+/// The attributes of a mesh.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mesh {
+    /// The material's resource name.
+    pub material: String,
+    /// The first index.
+    pub batch_start: u32,
+    /// How many indices.
+    pub batch_count: u32,
+    /// The lowest and highest vertex used.
+    pub vertices: [u32; 2],
+    /// 0 for the full detail.
+    pub lod_level: u32,
+    /// What the indices form.
+    pub topology: Topology,
+}
+
+keywords! {
+    /// What a mesh's indices form.
+    Topology {
+        /// Three for each triangle, counter-clockwise from the front.
+        TriangleList,
+        /// Two for each line.
+        LineList,
+    }
+}
+
+const TRANSLATION: [&str; 3] = ["tx", "ty", "tz"];
+const ROTATION: [&str; 3] = ["rx", "ry", "rz"];
+const SCALE: [&str; 3] = ["sx", "sy", "sz"];
+const SHEAR: [&str; 3] = ["shearXY", "shearXZ", "shearYZ"];
+
+impl SceneFile {
+    /// Reads a file. Unknown nodes are left out with their subtrees and a warning.
+    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+        xml::read(file, bytes, None, warnings, |root| {
+            let (fps, start) = (root.positive("clipFps")?.unwrap_or(DEFAULT_FPS), root.number("clipStart")?);
+            let clip = root.string("clip").map(|name| ClipLink { name, fps, start: start.unwrap_or(0.0) });
+            let not_a_scene = || root.error(format!("<{}> is not a scene node that Vizir can show", root.name()));
+            Ok(Self { root: read_node(root)?.ok_or_else(not_a_scene)?, clip })
+        })
+    }
+
+    /// The file's bytes.
+    pub fn write(&self) -> Vec<u8> {
+        let mut out = Writer::new();
+        write_node(&mut out, &self.root, self.clip.as_ref());
+        out.finish()
+    }
+}
+
+fn read_node(element: &Element) -> Result<Option<Node>> {
+    let Some(mut node) = read_attributes(element)? else { return Ok(None) };
+    for child in element.children() {
+        match (child.name(), &mut node.kind) {
+            ("Attachment", _) if node.attachment.is_none() => node.attachment = Some(child.verbatim().into()),
+            ("MorphWeight", Kind::Model(model)) => model.morphs.push(MorphWeight {
+                target: child.required_string("target")?,
+                weight: child.number("weight")?.unwrap_or(0.0),
+                track: child.string("track"),
+            }),
+            _ => node.children.extend(read_node(&child)?),
+        }
+    }
+    Ok(Some(node))
+}
+
+fn read_attributes(element: &Element) -> Result<Option<Node>> {
+    let kind = match element.name() {
+        "Group" => Kind::Group,
+        "Reference" => Kind::Reference(element.required_string("sceneGraph")?),
+        "Model" => {
+            element.allow(&["softwareSkinning", "lodDist1", "lodDist2", "lodDist3", "lodDist4"]);
+            Kind::Model(Model { geometry: element.required_string("geometry")?, morphs: Vec::new() })
+        }
+        "Mesh" => Kind::Mesh(Mesh {
+            material: element.required_string("material")?,
+            batch_start: element.required_count("batchStart")?,
+            batch_count: element.required_count("batchCount")?,
+            vertices: [element.count("vertRStart")?.unwrap_or(0), element.count("vertREnd")?.unwrap_or(0)],
+            lod_level: element.count("lodLevel")?.unwrap_or(0),
+            topology: element.keyword("primType")?.unwrap_or_default(),
+        }),
+        "Joint" => Kind::Joint(element.required_count("jointIndex")?),
+        "Light" => Kind::Light(Light::read(element)?),
+        "Camera" => Kind::Camera(Camera::read(element)?),
+        name @ ("Emitter" | "Compute" | "Terrain") => {
+            element.verbatim();
+            element.warn(WarningKind::Unsupported, format!("<{name}> nodes are left out"));
+            return Ok(None);
+        }
+        _ => {
+            element.skip();
+            return Ok(None);
+        }
+    };
+    let [x, y, z] = element.numbers(ROTATION, [0.0; 3])?.map(f64::to_radians);
+    let transform = Transform {
+        translation: element.numbers(TRANSLATION, [0.0; 3])?.into(),
+        rotation: DQuat::from_euler(EulerRot::YXZ, y, x, z),
+        scale: element.numbers(SCALE, [1.0; 3])?.into(),
+        shear: element.numbers(SHEAR, [0.0; 3])?.into(),
+    };
+    let (name, track) = (element.string("name").unwrap_or_default(), element.string("track"));
+    Ok(Some(Node { place: element.place(), name, transform, track, kind, ..Node::default() }))
+}
+
+fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
+    out.open(match node.kind {
+        Kind::Group => "Group",
+        Kind::Reference(_) => "Reference",
+        Kind::Model(_) => "Model",
+        Kind::Mesh(_) => "Mesh",
+        Kind::Joint(_) => "Joint",
+        Kind::Light(_) => "Light",
+        Kind::Camera(_) => "Camera",
+    });
+    out.optional("name", Some(node.name.as_str()).filter(|name| !name.is_empty()));
+    write_transform(out, &node.transform);
+    out.optional("track", node.track.as_deref());
+    if let Some(clip) = clip {
+        out.text("clip", &clip.name).value("clipFps", clip.fps).value("clipStart", clip.start);
+    }
+    match &node.kind {
+        Kind::Group => {}
+        Kind::Reference(scene) => _ = out.text("sceneGraph", scene),
+        Kind::Model(model) => {
+            out.text("geometry", &model.geometry);
+            for morph in &model.morphs {
+                out.open("MorphWeight").text("target", &morph.target).value("weight", morph.weight);
+                out.optional("track", morph.track.as_deref()).close();
+            }
+        }
+        Kind::Mesh(mesh) => {
+            out.text("material", &mesh.material).value("batchStart", mesh.batch_start);
+            out.value("batchCount", mesh.batch_count).value("vertRStart", mesh.vertices[0]);
+            out.value("vertREnd", mesh.vertices[1]).numbers(["lodLevel"], [mesh.lod_level.into()], [0.0]);
+            out.keyword("primType", mesh.topology, Topology::TriangleList);
+        }
+        Kind::Joint(index) => _ = out.value("jointIndex", index),
+        Kind::Light(light) => light.write(out),
+        Kind::Camera(camera) => camera.write(out),
+    }
+    if let Some(attachment) = &node.attachment {
+        out.verbatim(attachment);
+    }
+    for child in &node.children {
+        write_node(out, child, None);
+    }
+    out.close();
+}
+
+fn write_transform(out: &mut Writer, transform: &Transform) {
+    out.numbers(TRANSLATION, transform.translation.to_array(), [0.0; 3]);
+    if transform.rotation != DQuat::IDENTITY {
+        out.numbers(ROTATION, euler_degrees(transform.rotation), [0.0; 3]);
+    }
+    out.numbers(SCALE, transform.scale.to_array(), [1.0; 3]);
+    // Matrices rounded to six digits are all slightly sheared, by too little to be worth three attributes.
+    out.numbers(SHEAR, transform.shear.to_array().map(|shear| if shear.abs() < 5e-6 { 0.0 } else { shear }), [0.0; 3]);
+}
+
+/// Horde3D's rx, ry and rz. With rx near 90 degrees, ry and rz are each ill-defined, so rz takes up what ry leaves.
+fn euler_degrees(rotation: DQuat) -> [f64; 3] {
+    let (y, x, _) = rotation.to_euler(EulerRot::YXZ);
+    let rest = DQuat::from_euler(EulerRot::YXZ, y, x, 0.0).inverse() * rotation;
+    let right = rest * glam::DVec3::X;
+    [x, y, right.y.atan2(right.x)].map(f64::to_degrees)
+}

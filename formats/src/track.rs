@@ -1,0 +1,190 @@
+//! `.camera.xml`: every camera's poses in one array, of which each camera owns a window. See `docs/tracks.md`.
+
+use crate::{
+    Place, Result, Warnings,
+    xml::{self, Element, Writer},
+};
+use glam::{DQuat, DVec3};
+
+/// The frame rate where nothing gives one.
+pub const DEFAULT_FPS: f64 = 30.0;
+
+/// The cameras of a scene.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tracks {
+    /// The rate at which the frames were sampled.
+    pub fps: f64,
+    /// The windows of `frames`.
+    pub cameras: Vec<Window>,
+    /// The array that all cameras share.
+    pub frames: Vec<Frame>,
+}
+
+/// One camera's part of the frame array.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Window {
+    /// Unique among the cameras.
+    pub name: String,
+    /// Where its frame 0 lies in the array.
+    pub first_frame: usize,
+    /// At least 1.
+    pub frame_count: usize,
+    /// The scene time of its frame 0, in seconds.
+    pub start: f64,
+    /// The distance of the near clip plane, if it is stated.
+    pub near: Option<f64>,
+    /// The distance of the far clip plane, if there is one.
+    pub far: Option<f64>,
+}
+
+/// A camera's pose and lens in scene space. The camera looks along its -Z with +Y up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Frame {
+    /// In metres.
+    pub position: DVec3,
+    /// A unit quaternion.
+    pub rotation: DQuat,
+    /// How much it sees.
+    pub lens: Lens,
+    /// The frame is jumped to, not interpolated into.
+    pub cut: bool,
+}
+
+/// How much a camera sees: full angles in degrees or, if orthographic, half sizes in metres.
+///
+/// With `y`, that is kept at any picture shape; otherwise `x` is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lens {
+    /// Whether the projection is parallel.
+    pub orthographic: bool,
+    /// The horizontal extent, if it is settled.
+    pub x: Option<f64>,
+    /// The vertical extent, if it is settled.
+    pub y: Option<f64>,
+}
+
+impl Default for Lens {
+    /// Horde3D's default: 45 degrees from top to bottom.
+    fn default() -> Self {
+        Self { orthographic: false, x: None, y: Some(45.0) }
+    }
+}
+
+impl Lens {
+    /// Half the width and height of a picture `aspect` times as wide as high, one metre in front of the camera.
+    pub fn half_extents(&self, aspect: f64) -> [f64; 2] {
+        let half = |extent: f64| if self.orthographic { extent } else { (extent.to_radians() / 2.0).tan() };
+        let height = match (self.x, self.y) {
+            (_, Some(y)) => half(y),
+            (Some(x), None) => half(x) / aspect,
+            (None, None) => return Self::default().half_extents(aspect),
+        };
+        [height * aspect, height]
+    }
+
+    /// Whether it has an extent, and every angle is between 0 and 180 degrees and every size above 0.
+    pub fn is_usable(&self) -> bool {
+        let top = if self.orthographic { f64::INFINITY } else { 180.0 };
+        self.x.or(self.y).is_some() && [self.x, self.y].iter().flatten().all(|&extent| extent > 0.0 && extent < top)
+    }
+
+    fn keys(orthographic: bool) -> [&'static str; 2] {
+        if orthographic { ["xmag", "ymag"] } else { ["xfov", "yfov"] }
+    }
+}
+
+impl Tracks {
+    /// Reads a file and checks that every window lies within the array.
+    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+        xml::read(file, bytes, Some("CameraAnimation"), warnings, |root| {
+            let (mut cameras, mut frames) = (Vec::new(), Vec::new());
+            for list in root.children() {
+                match list.name() {
+                    "Cameras" => cameras.extend(list.only("Camera")),
+                    "Frames" => {
+                        list.only("Frame").try_for_each(|frame| read_frame(&frame).map(|it| frames.push(it)))?
+                    }
+                    _ => list.skip(),
+                }
+            }
+            let mut names = std::collections::HashSet::new();
+            let windows = cameras.iter().map(|camera| {
+                let window = read_window(camera, frames.len())?;
+                if !names.insert(window.name.clone()) {
+                    return Err(camera.error(format!("two cameras are named \"{}\"", window.name)));
+                }
+                Ok(window)
+            });
+            let cameras = windows.collect::<Result<_>>()?;
+            Ok(Self { fps: root.positive("fps")?.unwrap_or(DEFAULT_FPS), cameras, frames })
+        })
+    }
+
+    /// The file's bytes.
+    pub fn write(&self) -> Vec<u8> {
+        let mut out = Writer::new();
+        out.open("CameraAnimation").value("fps", self.fps).open("Cameras");
+        for camera in &self.cameras {
+            out.open("Camera").text("name", &camera.name).value("firstFrame", camera.first_frame);
+            out.value("frameCount", camera.frame_count).value("start", camera.start);
+            out.numbers(["near", "far"], [camera.near, camera.far].map(|plane| plane.unwrap_or(0.0)), [0.0; 2]).close();
+        }
+        out.close();
+        out.open("Frames");
+        for frame in &self.frames {
+            out.open("Frame");
+            for (key, value) in POSITION.into_iter().zip(frame.position.to_array()) {
+                out.value(key, xml::tidy(value));
+            }
+            for (key, value) in ROTATION.into_iter().zip(frame.rotation.to_array()) {
+                out.value(key, xml::tidy(value) as f32);
+            }
+            for (key, extent) in Lens::keys(frame.lens.orthographic).into_iter().zip([frame.lens.x, frame.lens.y]) {
+                if let Some(extent) = extent {
+                    out.value(key, xml::tidy(extent));
+                }
+            }
+            out.keyword("cut", frame.cut, false).close();
+        }
+        out.finish()
+    }
+}
+
+const POSITION: [&str; 3] = ["tx", "ty", "tz"];
+const ROTATION: [&str; 4] = ["qx", "qy", "qz", "qw"];
+
+fn read_window(camera: &Element, frames: usize) -> Result<Window> {
+    let window = Window {
+        name: camera.required_string("name")?,
+        first_frame: camera.required_count("firstFrame")? as usize,
+        frame_count: camera.required_count("frameCount")? as usize,
+        start: camera.number("start")?.unwrap_or(0.0),
+        near: camera.positive("near")?,
+        far: camera.positive("far")?,
+    };
+    let Window { name, first_frame, frame_count, .. } = &window;
+    if *frame_count == 0 || first_frame + frame_count > frames {
+        let claim = format!("camera \"{name}\" has {frame_count} frames from frame {first_frame}");
+        return Err(camera.error(format!("{claim}; it needs at least 1, within the {frames} of <Frames>")));
+    }
+    if window.near.zip(window.far).is_some_and(|(near, far)| near >= far) {
+        return Err(camera.error("far must be greater than near"));
+    }
+    Ok(window)
+}
+
+fn read_frame(frame: &Element) -> Result<Frame> {
+    let orthographic = Lens::keys(true).iter().any(|key| frame.text(key).is_some());
+    let [x, y] = Lens::keys(orthographic).map(|key| frame.number(key));
+    let lens = Lens { orthographic, x: x?, y: y? };
+    if !lens.is_usable() {
+        return Err(frame.error("a frame needs xfov or yfov between 0 and 180 degrees, or xmag or ymag above 0"));
+    }
+    let rotation = glam::DVec4::from_array(frame.numbers(ROTATION, [0.0, 0.0, 0.0, 1.0])?).try_normalize();
+    Ok(Frame {
+        position: frame.numbers(POSITION, [0.0; 3])?.into(),
+        rotation: DQuat::from_vec4(rotation.ok_or_else(|| frame.error("qx, qy, qz and qw are not a rotation"))?),
+        lens,
+        cut: frame.keyword("cut")?.unwrap_or(false),
+    })
+}

@@ -1,0 +1,294 @@
+//! What the XML formats share: typed attributes with errors that name the line, and a writer.
+
+use crate::{
+    Error, Place, Result, WarningKind, Warnings,
+    keyword::Keyword,
+    text::{self, Lines},
+};
+use quick_xml::events::Event;
+use std::{
+    cell::{Cell, RefCell},
+    fmt::{Display, Write},
+};
+
+/// The version of every XML format. A file that states none is Horde3D's, of which version 1 is a superset.
+const VERSION: u32 = 1;
+
+/// The deepest nesting of elements. roxmltree recurses, so this is checked before it sees the text.
+const MAX_DEPTH: usize = 300;
+
+struct Source<'a> {
+    file: &'a Place,
+    lines: Lines,
+    warnings: RefCell<&'a mut Warnings>,
+}
+
+/// Parses `bytes` and hands the root to `read`. `root` is the name it must have, if only one will do.
+pub(crate) fn read<T>(
+    file: &Place,
+    bytes: &[u8],
+    root: Option<&str>,
+    warnings: &mut Warnings,
+    read: impl FnOnce(&Element) -> Result<T>,
+) -> Result<T> {
+    let (text, damaged) = text::decode(file, bytes)?;
+    let source = Source { file, lines: Lines::new(&text), warnings: RefCell::new(warnings) };
+    let place = |offset| file.at(source.lines.line(offset));
+    if damaged {
+        return Err(place(text.find('\u{fffd}').unwrap_or(0)).error(text::ENCODING_ADVICE));
+    }
+    if let Some(offset) = too_deep(&text) {
+        return Err(place(offset).error(format!("elements are nested more than {MAX_DEPTH} deep")));
+    }
+    let document = roxmltree::Document::parse(&text).map_err(|error| {
+        use roxmltree::Error::{NoRootNode, UnclosedRootNode, UnexpectedEndOfStream};
+        match error {
+            NoRootNode => place(0).error("the file holds no XML"),
+            UnclosedRootNode | UnexpectedEndOfStream => place(text.len()).error("the file is cut off"),
+            _ => file.at(error.pos().row).error(format!("not well-formed XML: {error}")),
+        }
+    })?;
+    let element = Element { node: document.root_element(), source: &source, asked: Cell::new(0) };
+    if let Some(root) = root.filter(|&root| root != element.name()) {
+        return Err(element.error(format!("expected <{root}>, found <{}>", element.name())));
+    }
+    match element.count("version")?.unwrap_or(VERSION) {
+        VERSION => read(&element),
+        other => Err(element.error(format!("the file has version {other}; this Vizir reads version {VERSION}"))),
+    }
+}
+
+fn too_deep(text: &str) -> Option<usize> {
+    let mut reader = quick_xml::Reader::from_str(text);
+    reader.config_mut().check_end_names = false;
+    let mut depth = 0usize;
+    while depth <= MAX_DEPTH {
+        match reader.read_event().ok()? {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth = depth.saturating_sub(1),
+            Event::Eof => return None,
+            _ => {}
+        }
+    }
+    Some(reader.buffer_position() as usize)
+}
+
+/// An element being read. When it is dropped, attributes that nobody asked for are reported as unknown.
+pub(crate) struct Element<'a, 'w> {
+    node: roxmltree::Node<'a, 'a>,
+    source: &'a Source<'w>,
+    /// A bit for each of the first 64 attributes.
+    asked: Cell<u64>,
+}
+
+impl<'a, 'w> Element<'a, 'w> {
+    pub fn name(&self) -> &'a str {
+        self.node.tag_name().name()
+    }
+
+    pub fn place(&self) -> Place {
+        self.source.file.at(self.source.lines.line(self.node.range().start))
+    }
+
+    pub fn error(&self, cause: impl Display) -> Error {
+        self.place().error(cause)
+    }
+
+    pub fn warn(&self, kind: WarningKind, cause: impl Display) {
+        self.source.warnings.borrow_mut().add(kind, &self.place(), cause);
+    }
+
+    /// Reports the whole element as unknown.
+    pub fn skip(&self) {
+        self.asked.set(u64::MAX);
+        self.warn(WarningKind::Unknown, format!("<{}> means nothing here and is left out", self.name()));
+    }
+
+    /// The element as it stands in the file.
+    pub fn verbatim(&self) -> &'a str {
+        self.asked.set(u64::MAX);
+        &self.node.document().input_text()[self.node.range()]
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w> {
+        let source = self.source;
+        let elements = self.node.children().filter(roxmltree::Node::is_element);
+        elements.map(move |node| Element { node, source, asked: Cell::new(0) })
+    }
+
+    /// The children of one name; any other is reported as unknown.
+    pub fn only(&self, name: &'static str) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w> {
+        self.children().filter(move |child| {
+            if child.name() != name {
+                child.skip();
+            }
+            child.name() == name
+        })
+    }
+
+    pub fn text(&self, key: &str) -> Option<&'a str> {
+        let (index, attribute) = self.node.attributes().enumerate().find(|(_, attribute)| attribute.name() == key)?;
+        self.asked.set(self.asked.get() | 1 << index.min(63));
+        Some(attribute.value())
+    }
+
+    /// Accepts attributes that are valid in Horde3D and have no effect in Vizir.
+    pub fn allow(&self, keys: &[&str]) {
+        for key in keys {
+            self.text(key);
+        }
+    }
+
+    pub fn string(&self, key: &str) -> Option<String> {
+        self.text(key).filter(|value| !value.is_empty()).map(str::to_owned)
+    }
+
+    fn parsed<T>(&self, key: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<Option<T>> {
+        let value = self.text(key).map(|word| parse(word.trim())).transpose();
+        value.map_err(|cause| self.error(format!("{key} of <{}>: {cause}", self.name())))
+    }
+
+    pub fn number(&self, key: &str) -> Result<Option<f64>> {
+        self.parsed(key, |word| {
+            text::number(word).filter(|value| value.is_finite()).ok_or_else(|| format!("\"{word}\" is not a number"))
+        })
+    }
+
+    pub fn positive(&self, key: &str) -> Result<Option<f64>> {
+        match self.number(key)? {
+            Some(value) if value <= 0.0 => Err(self.error(format!("{key} is {value}, and must be above 0"))),
+            value => Ok(value),
+        }
+    }
+
+    pub fn numbers<const N: usize>(&self, keys: [&str; N], mut defaults: [f64; N]) -> Result<[f64; N]> {
+        for (key, value) in keys.into_iter().zip(&mut defaults) {
+            *value = self.number(key)?.unwrap_or(*value);
+        }
+        Ok(defaults)
+    }
+
+    pub fn count(&self, key: &str) -> Result<Option<u32>> {
+        self.parsed(key, |word| word.parse().map_err(|_| format!("\"{word}\" is not a whole number from 0 up")))
+    }
+
+    pub fn keyword<T: Keyword>(&self, key: &str) -> Result<Option<T>> {
+        self.parsed(key, T::from_word)
+    }
+
+    fn require<T>(&self, key: &str, value: Option<T>) -> Result<T> {
+        value.ok_or_else(|| self.error(format!("<{}> needs the attribute {key}", self.name())))
+    }
+
+    pub fn required_string(&self, key: &str) -> Result<String> {
+        self.require(key, self.string(key))
+    }
+
+    pub fn required_count(&self, key: &str) -> Result<u32> {
+        self.require(key, self.count(key)?)
+    }
+}
+
+impl Drop for Element<'_, '_> {
+    fn drop(&mut self) {
+        for (index, attribute) in self.node.attributes().enumerate() {
+            if self.asked.get() & 1 << index.min(63) == 0 {
+                self.warn(WarningKind::Unknown, format!("<{}> has no attribute {}", self.name(), attribute.name()));
+            }
+        }
+    }
+}
+
+/// Writes indented UTF-8 XML, an element a line. The root gets the version.
+pub(crate) struct Writer {
+    text: String,
+    open: Vec<&'static str>,
+    /// The last start tag still takes attributes.
+    in_tag: bool,
+}
+
+impl Writer {
+    pub fn new() -> Self {
+        Self { text: "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n".into(), open: Vec::new(), in_tag: false }
+    }
+
+    fn start_line(&mut self) {
+        if std::mem::take(&mut self.in_tag) {
+            self.text.push_str(">\n");
+        }
+        self.text.extend(std::iter::repeat_n("  ", self.open.len()));
+    }
+
+    pub fn open(&mut self, name: &'static str) -> &mut Self {
+        self.start_line();
+        self.text.extend(["<", name]);
+        self.open.push(name);
+        self.in_tag = true;
+        if self.open.len() == 1 { self.value("version", VERSION) } else { self }
+    }
+
+    pub fn close(&mut self) {
+        let name = self.open.pop().unwrap_or_default();
+        if std::mem::take(&mut self.in_tag) {
+            self.text.push_str("/>\n");
+        } else {
+            self.start_line();
+            self.text.extend(["</", name, ">\n"]);
+        }
+    }
+
+    /// Writes XML that was read with [`Element::verbatim`].
+    pub fn verbatim(&mut self, xml: &str) {
+        self.start_line();
+        self.text.extend([xml, "\n"]);
+    }
+
+    /// An attribute whose value needs no escaping.
+    pub fn value(&mut self, key: &str, value: impl Display) -> &mut Self {
+        write!(self.text, " {key}=\"{value}\"").expect("writing to a String cannot fail");
+        self
+    }
+
+    pub fn text(&mut self, key: &str, value: &str) -> &mut Self {
+        self.value(key, quick_xml::escape::escape(value))
+    }
+
+    pub fn optional(&mut self, key: &str, value: Option<&str>) -> &mut Self {
+        match value {
+            Some(value) => self.text(key, value),
+            None => self,
+        }
+    }
+
+    pub fn keyword<T: Keyword>(&mut self, key: &str, value: T, default: T) -> &mut Self {
+        if value == default { self } else { self.value(key, value.word()) }
+    }
+
+    /// Writes the values that differ from their defaults.
+    pub fn numbers<const N: usize>(&mut self, keys: [&str; N], values: [f64; N], defaults: [f64; N]) -> &mut Self {
+        for ((key, value), default) in keys.into_iter().zip(values.map(tidy)).zip(defaults) {
+            if value != default {
+                self.value(key, value);
+            }
+        }
+        self
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        while !self.open.is_empty() {
+            self.close();
+        }
+        self.text.into_bytes()
+    }
+}
+
+/// Rounds off the noise of arithmetic: to nine decimals, but to no fewer than nine digits unless it is noise about 0.
+pub(crate) fn tidy(value: f64) -> f64 {
+    let scale = match value.abs() {
+        ..1e-13 => return 0.0,
+        size @ ..0.1 => 10f64.powi(8 - size.log10().floor() as i32),
+        ..1e6 => 1e9,
+        _ => return value,
+    };
+    (value * scale).round() / scale
+}

@@ -1,0 +1,146 @@
+//! Every `<channel>` of the file, by the element that it drives.
+
+use super::{
+    address::{self, Selection},
+    curve::Curve,
+    grid,
+    step::arity,
+};
+use crate::{parallel, read::document::Element};
+use rustc_hash::FxHashMap;
+use vizir_formats::{Result, WarningKind, Warnings, track::DEFAULT_FPS};
+
+/// The parts of a lens that can move.
+pub const LENS_VALUES: [&str; 5] = ["xfov", "yfov", "xmag", "ymag", "aspect_ratio"];
+
+pub struct Channel<'a> {
+    pub element: Element<'a>,
+    selection: Selection,
+    curve: Curve,
+    /// An earlier channel drives the same numbers, until this one's first key.
+    takes_over: bool,
+}
+
+impl<'a> Channel<'a> {
+    /// The times of its first and last key, with itself for messages.
+    pub fn span(&self) -> ([f64; 2], Element<'a>) {
+        (self.curve.span(), self.element)
+    }
+
+    /// The times at which its value jumps.
+    pub fn jumps(&self) -> impl Iterator<Item = f64> {
+        self.curve.jumps()
+    }
+}
+
+/// Replaces the stated `values` of an element by what its channels give at `time`.
+pub fn apply(channels: &[Channel], time: f64, values: &mut [f64]) {
+    for channel in channels.iter().filter(|channel| !channel.takes_over || time >= channel.curve.span()[0]) {
+        let first = if let Selection::Index(index) = channel.selection { index } else { 0 };
+        let end = values.len().min(first + channel.curve.width());
+        if first < end {
+            channel.curve.evaluate(time, &mut values[first..end]);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Channels<'a> {
+    by_target: FxHashMap<Element<'a>, Vec<Channel<'a>>>,
+}
+
+impl<'a> Channels<'a> {
+    pub fn read(root: Element<'a>, warnings: &mut Warnings) -> Result<Self> {
+        let animations = root.all("library_animations").flat_map(Element::descendants);
+        let elements: Vec<_> = animations.filter(|element| element.name() == "channel").collect();
+        let mut channels = Self::default();
+        for (target, channel) in
+            parallel::map(&elements, warnings, |&it, own| read(root, it, own))?.into_iter().flatten()
+        {
+            channels.by_target.entry(target).or_default().push(channel);
+        }
+        channels.by_target.values_mut().for_each(|channels| settle(channels));
+        for behavior in root.all("library_animations").flat_map(Element::descendants) {
+            if matches!(behavior.name(), "pre_infinity" | "post_infinity") && behavior.text() != "CONSTANT" {
+                behavior.warn(warnings, WarningKind::Curve, "a curve's repetition is left out; it holds its end keys");
+            }
+        }
+        Ok(channels)
+    }
+
+    /// The channels that drive an element.
+    pub fn on(&self, target: Element<'a>) -> &[Channel<'a>] {
+        self.by_target.get(&target).map_or(&[], Vec::as_slice)
+    }
+
+    /// The rate of the longest baked curve among those that drive `preferred`, else among all, else the default.
+    pub fn baked_rate(&self, preferred: impl Iterator<Item = Element<'a>>) -> f64 {
+        fn longest<'c>(channels: impl Iterator<Item = &'c Channel<'c>>) -> Option<f64> {
+            let rates = channels.filter_map(|it| Some((it.curve.times.len(), grid::baked_rate(&it.curve.times)?)));
+            rates.max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(_, rate)| rate)
+        }
+        let preferred = longest(preferred.flat_map(|target| self.on(target)));
+        preferred.or_else(|| longest(self.by_target.values().flatten())).unwrap_or(DEFAULT_FPS)
+    }
+
+    /// Takes the rounding out of the keys' times.
+    pub fn snap(&mut self, fps: f64) {
+        self.by_target.values_mut().flatten().for_each(|channel| grid::snap(&mut channel.curve.times, fps));
+    }
+}
+
+fn read<'a>(
+    root: Element<'a>,
+    element: Element<'a>,
+    warnings: &mut Warnings,
+) -> Result<Option<(Element<'a>, Channel<'a>)>> {
+    let path = element.get("target").unwrap_or_default();
+    let skip = |warnings: &mut Warnings, why: &str| {
+        element.warn(warnings, WarningKind::Channel, format!("the channel for \"{path}\" is left out: {why}"));
+        Ok(None)
+    };
+    let Some((target, mut selection)) = address::resolve(root, path) else {
+        return skip(warnings, "the file has nothing of that name");
+    };
+    // Morph weights are addressed by their source or by its array.
+    let target = if target.name() == "float_array" { target.parent() } else { target };
+    let size = match (target.name(), target.parent().name()) {
+        ("source", "morph") => Some(usize::MAX),
+        (name, "node") => arity(name),
+        (name, "perspective" | "orthographic") => LENS_VALUES.contains(&name).then_some(1),
+        _ => None,
+    };
+    let Some(size) = size else {
+        return skip(warnings, "only transforms, lenses and morph weights can move");
+    };
+    let Some(sampler) = element.follow("source", "sampler", warnings) else { return Ok(None) };
+    let Some(curve) = Curve::read(sampler, warnings)? else { return skip(warnings, "it has no keys") };
+    if selection == Selection::Whole && target.name() == "rotate" && curve.width() == 1 {
+        selection = Selection::Index(3);
+    }
+    let fits = match selection {
+        Selection::Whole => curve.width() == size || size == usize::MAX,
+        Selection::Index(index) => index + curve.width() <= size,
+        Selection::Cell(first, second) => size == 16 && first < 4 && second < 4 && curve.width() == 1,
+    };
+    if !fits {
+        return skip(warnings, &format!("its values do not fit a <{}>", target.name()));
+    }
+    Ok(Some((target, Channel { element, selection, curve, takes_over: false })))
+}
+
+/// Turns the cells of one element's channels into indices, and puts the channels in the order in which they apply.
+fn settle(channels: &mut [Channel]) {
+    // Exporters write (column)(row). Read that way, a moving cell in the bottom row gives away one that does not.
+    let row_first = channels.iter().any(|it| matches!(it.selection, Selection::Cell(0..3, 3)) && !it.curve.is_zero());
+    for channel in channels.iter_mut() {
+        if let Selection::Cell(first, second) = channel.selection {
+            channel.selection = Selection::Index(if row_first { 4 * first + second } else { 4 * second + first });
+        }
+    }
+    let rank = |channel: &Channel| if let Selection::Index(index) = channel.selection { index + 1 } else { 0 };
+    channels.sort_by(|a, b| rank(a).cmp(&rank(b)).then(a.curve.span()[0].total_cmp(&b.curve.span()[0])));
+    for index in 1..channels.len() {
+        channels[index].takes_over = channels[index].selection == channels[index - 1].selection;
+    }
+}

@@ -1,0 +1,110 @@
+//! The import from end to end: a Collada file in, our files out, in memory.
+
+use crate::{
+    animation::{channels::Channels, clip::Motion},
+    assemble::{self, Assembler},
+    asset::{Exporter, Space},
+    bundle::Bundle,
+    cameras::{self, Camera},
+    material::Library,
+    models::Models,
+    names,
+    read::{
+        document::{Document, Element},
+        input::{self, Found, Surroundings},
+    },
+    summary::Summary,
+    tree::Tree,
+};
+use std::path::Path;
+use vizir_formats::{
+    Error, Result, Warnings,
+    scene::{self, ClipLink, SceneFile},
+    text,
+    track::Tracks,
+};
+
+/// A finished import that has not been saved.
+#[derive(Debug)]
+pub struct Import {
+    /// What the output's names start with.
+    pub stem: String,
+    /// The output.
+    pub files: Bundle,
+    /// What came in.
+    pub summary: Summary,
+    /// What did not.
+    pub warnings: Warnings,
+}
+
+impl Import {
+    /// Converts a `.dae` or `.zae` file. Motion is sampled at `fps`, else at the rate of baked keys, else at 30.
+    pub fn read(path: &Path, fps: Option<f64>) -> Result<Self> {
+        let (found, surroundings) = input::open(path)?;
+        Self::convert(&path.file_stem().unwrap_or_default().to_string_lossy(), found, surroundings, fps)
+    }
+
+    /// Converts a file that is in memory. Only the images within it are found.
+    pub fn from_bytes(name: &str, bytes: Vec<u8>, fps: Option<f64>) -> Result<Self> {
+        let (found, surroundings) = input::unpack(Found { place: vizir_formats::Place::file(name), bytes }, None)?;
+        Self::convert(name, found, surroundings, fps)
+    }
+
+    fn convert(name: &str, source: Found, mut surroundings: Surroundings, fps: Option<f64>) -> Result<Self> {
+        if let Some(fps) = fps.filter(|fps| !(*fps > 0.0 && fps.is_finite())) {
+            return Err(Error::new(format!("the frame rate is {fps}, and must be above 0")));
+        }
+        let stem = names::file_stem(name);
+        let mut import =
+            Self { stem, files: Bundle::default(), summary: Summary::default(), warnings: Warnings::default() };
+        let (scene, tracks) = {
+            let (text, damaged) = text::decode(&source.place, &source.bytes)?;
+            let document = Document::parse(&source.place, &text)?;
+            if damaged {
+                document.report_damage(&mut import.warnings)?;
+            }
+            import.build(document.root(), &mut surroundings, fps)?
+        };
+        // The source is the largest thing in memory, and the text of the output comes next.
+        drop(source);
+        let (scene, tracks) = rayon::join(move || scene.write(), move || tracks.write());
+        import.files.add(scene::tracks_name(&import.stem), tracks);
+        import.files.add(format!("{}{}", import.stem, scene::SUFFIX), scene);
+        Ok(import)
+    }
+
+    fn build(
+        &mut self,
+        root: Element,
+        surroundings: &mut Surroundings,
+        fps: Option<f64>,
+    ) -> Result<(SceneFile, Tracks)> {
+        let Self { stem, files, summary, warnings } = self;
+        let (space, exporter) = (Space::read(root, warnings)?, Exporter::read(root));
+        assemble::report_unused(root, warnings);
+        let tree = Tree::read(root, warnings)?;
+
+        let cameras = Camera::read_all(&tree, space, exporter, warnings)?;
+        let mut channels = Channels::read(root, warnings)?;
+        let fps = fps.unwrap_or_else(|| channels.baked_rate(cameras.iter().flat_map(Camera::drivers)));
+        channels.snap(fps);
+        let tracks = cameras::tracks(&cameras, &channels, fps, tree.items[0].element)?;
+
+        let models = Models::read(&tree, (space, exporter), (files, stem), warnings)?;
+        let morphs: Vec<_> = models.shapes.iter().filter_map(|(shape, _)| shape.weights.as_ref()).collect();
+        let motion = Motion::sample(&tree, &morphs, &channels, (space, fps), warnings)?;
+        let link = || ClipLink { name: format!("{stem}.anim"), fps, start: motion.frames.time(0) };
+        let clip =
+            (!motion.clip.tracks.is_empty()).then(link).inspect(|it| files.add(it.name.clone(), motion.clip.write()));
+
+        let mut library = Library::new(stem);
+        let (tree, models, motion, cameras) = (&tree, &models, &motion, &cameras[..]);
+        let root =
+            Assembler { tree, models, motion, cameras, space, exporter, library: &mut library, summary, warnings }
+                .root(stem)?;
+        [summary.materials, summary.textures] = library.write((exporter, surroundings), files, warnings)?;
+        (summary.meshes, summary.tracks, summary.fps) = (models.shapes.len(), motion.clip.tracks.len(), fps);
+        (summary.cameras, summary.camera_frames) = (cameras.len(), tracks.frames.len());
+        Ok((SceneFile { root, clip }, tracks))
+    }
+}

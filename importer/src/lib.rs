@@ -1,0 +1,30 @@
+//! Collada 1.4 and 1.5 in; Horde3D's scene, material, geometry and animation files and Vizir's camera tracks out.
+//!
+//! Axes and units are converted once, to Y-up and metres. Whatever is dropped or approximated is a warning.
+//! Nothing here needs a GPU.
+//!
+//! This crate is an internal part of `vizir`. Only what `vizir` re-exports is a stable API.
+
+mod animation;
+mod assemble;
+mod asset;
+mod bundle;
+mod cameras;
+mod convert;
+mod lights;
+mod limits;
+mod material;
+mod mesh;
+mod models;
+mod names;
+mod parallel;
+mod read;
+mod save;
+mod skeleton;
+mod summary;
+mod tree;
+
+pub use bundle::Bundle;
+pub use convert::Import;
+pub use save::Saved;
+pub use summary::Summary;

@@ -1,0 +1,47 @@
+//! Names from the artist's file, made fit for XML and for file systems.
+
+use rustc_hash::FxHashMap;
+
+/// A name as it is written into our files. XML cannot hold control characters at all.
+pub fn text(name: &str) -> String {
+    name.replace(|it: char| it.is_control() || matches!(it, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+/// A name as one part of a path, valid on Linux, macOS and Windows, which cannot lead out of its folder.
+pub fn file_stem(name: &str) -> String {
+    let name =
+        text(&name[..name.floor_char_boundary(120)]).replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "_");
+    let name = name.trim_matches([' ', '.']);
+    let base = name.split('.').next().unwrap_or_default().to_ascii_uppercase();
+    let is_device = matches!(base.trim_end_matches(char::is_numeric), "CON" | "PRN" | "AUX" | "NUL" | "COM" | "LPT");
+    if name.is_empty() || is_device { format!("_{name}") } else { name.into() }
+}
+
+/// Hands out each name once; a repeat becomes `name-2`, `name-3` and so on.
+#[derive(Default)]
+pub struct Unique {
+    /// For each name that is taken, the last number tried after it.
+    taken: FxHashMap<String, u32>,
+}
+
+impl Unique {
+    pub fn name(&mut self, wanted: &str) -> String {
+        self.claim(&text(wanted), str::to_owned)
+    }
+
+    /// Names that differ only in letter case count as repeats, as they do on Windows.
+    pub fn file_stem(&mut self, wanted: &str) -> String {
+        self.claim(&file_stem(wanted), str::to_lowercase)
+    }
+
+    fn claim(&mut self, wanted: &str, key: fn(&str) -> String) -> String {
+        let (mut name, mut number) = (wanted.to_owned(), self.taken.get(&key(wanted)).copied().unwrap_or(1));
+        while self.taken.contains_key(&key(&name)) {
+            number += 1;
+            name = format!("{wanted}-{number}");
+        }
+        self.taken.insert(key(&name), 1);
+        self.taken.insert(key(wanted), number);
+        name
+    }
+}

@@ -1,0 +1,222 @@
+//! A Collada file as a tree of elements that borrows the file's text, with links by id and lines for messages.
+
+use super::parse::{Entry, Parsed, parse};
+use crate::limits;
+use percent_encoding::percent_decode_str;
+use rustc_hash::FxHashMap;
+use std::{
+    borrow::Cow,
+    fmt::Display,
+    hash::{Hash, Hasher},
+    sync::OnceLock,
+};
+use vizir_formats::{
+    Error, Place, Result, WarningKind, Warnings,
+    text::{ENCODING_ADVICE, Lines},
+};
+
+pub struct Document<'a> {
+    file: Place,
+    text: &'a str,
+    lines: OnceLock<Lines>,
+    parsed: Parsed<'a>,
+    /// Ids should be unique, but exporters give one id to a material, its effect and its image.
+    ids: FxHashMap<Cow<'a, str>, Vec<u32>>,
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(file: &Place, text: &'a str) -> Result<Self> {
+        if text.len() as u64 > limits::FILE_BYTES {
+            return Err(file.error(format!("as UTF-8 the file is past the limit of {} bytes", limits::FILE_BYTES)));
+        }
+        let parsed = parse(text).map_err(|(offset, cause)| file.at(Lines::new(text).line(offset)).error(cause))?;
+        let mut ids = FxHashMap::<_, Vec<u32>>::default();
+        for (index, entry) in (0..).zip(&parsed.entries) {
+            if let Some((_, id)) = parsed.attributes_of(entry).iter().find(|(key, _)| *key == "id") {
+                ids.entry(id.clone()).or_default().push(index);
+            }
+        }
+        Ok(Self { file: file.clone(), text, lines: OnceLock::new(), parsed, ids })
+    }
+
+    pub fn root(&self) -> Element<'_> {
+        Element { document: self, index: 0 }
+    }
+
+    /// Deals with bytes that did not decode: an error if they spoil a name, else a warning.
+    pub fn report_damage(&self, warnings: &mut Warnings) -> Result<()> {
+        let damaged = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
+        let names = |element: &Element| self.parsed.attributes_of(element.entry()).iter().any(|(_, it)| damaged(it));
+        if let Some(element) = self.root().descendants().find(names) {
+            return Err(element.error(ENCODING_ADVICE));
+        }
+        let place = self.place(self.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+        warnings.add(WarningKind::Encoding, &place, ENCODING_ADVICE);
+        Ok(())
+    }
+
+    fn line(&self, offset: usize) -> u32 {
+        self.lines.get_or_init(|| Lines::new(self.text)).line(offset)
+    }
+
+    fn place(&self, offset: usize) -> Place {
+        self.file.at(self.line(offset))
+    }
+}
+
+impl<'a> Parsed<'a> {
+    fn attributes_of(&self, entry: &Entry) -> &[(&'a str, Cow<'a, str>)] {
+        &self.attributes[entry.attributes.start as usize..entry.attributes.end as usize]
+    }
+}
+
+/// A handle to an element. Handles are equal if they name the same element.
+#[derive(Clone, Copy)]
+pub struct Element<'a> {
+    document: &'a Document<'a>,
+    index: u32,
+}
+
+impl PartialEq for Element<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl Eq for Element<'_> {}
+
+impl Hash for Element<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.index.hash(state);
+    }
+}
+
+impl<'a> Element<'a> {
+    fn entry(self) -> &'a Entry<'a> {
+        &self.document.parsed.entries[self.index as usize]
+    }
+
+    fn at(self, index: u32) -> Self {
+        Self { index, ..self }
+    }
+
+    pub fn name(self) -> &'a str {
+        self.entry().name
+    }
+
+    pub fn text(self) -> &'a str {
+        self.entry().text.trim_ascii()
+    }
+
+    /// An attribute, if it is there and not empty.
+    pub fn get(self, key: &str) -> Option<&'a str> {
+        let found = self.document.parsed.attributes_of(self.entry()).iter().find(|(known, _)| *known == key);
+        found.map(|(_, value)| &**value).filter(|value| !value.is_empty())
+    }
+
+    /// What the artist calls it: its name, else its id.
+    pub fn label(self) -> Option<&'a str> {
+        self.get("name").or_else(|| self.get("id"))
+    }
+
+    /// The root is its own parent.
+    pub fn parent(self) -> Self {
+        self.at(self.entry().parent)
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> + Clone {
+        let within = move |index: u32| (index < self.entry().end).then(|| self.at(index));
+        std::iter::successors(within(self.index + 1), move |child| within(child.entry().end))
+    }
+
+    pub fn all(self, name: &'static str) -> impl Iterator<Item = Self> + Clone {
+        self.children().filter(move |child| child.name() == name)
+    }
+
+    pub fn child(self, name: &'static str) -> Option<Self> {
+        self.all(name).next()
+    }
+
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        (self.index + 1..self.entry().end).map(move |index| self.at(index))
+    }
+
+    /// The first descendant of a name.
+    pub fn find(self, name: &str) -> Option<Self> {
+        self.descendants().find(|element| element.name() == name)
+    }
+
+    /// The first element of a name anywhere in its `<extra>` children, whatever the profile.
+    pub fn extra(self, name: &str) -> Option<Self> {
+        self.all("extra").find_map(|extra| extra.find(name))
+    }
+
+    /// Whether its value, which may be wrapped in a `<bool>` or the like, is true.
+    pub fn is_on(self) -> bool {
+        let text = self.children().next().unwrap_or(self).text();
+        text == "1" || text.eq_ignore_ascii_case("true")
+    }
+
+    /// Every element with this id, those within this element first.
+    pub fn with_id(self, id: &str) -> impl Iterator<Item = Self> + use<'a> {
+        let all = self.document.ids.get(id).map_or(&[][..], Vec::as_slice);
+        let near = &all[all.partition_point(|&index| index < self.index)..];
+        near.iter().take_while(move |&&index| index < self.entry().end).chain(all).map(move |&index| self.at(index))
+    }
+
+    /// The element that a URL such as `#geom-Box` names, among those whose name ends in `kind`.
+    pub fn resolve(self, url: &str, kind: &str) -> Option<Self> {
+        let id = url.trim_ascii();
+        let id = id.strip_prefix('#').unwrap_or(id);
+        let find = |id: &str| self.parent().parent().with_id(id).find(|element| element.name().ends_with(kind));
+        find(id).or_else(|| find(&percent_decode_str(id).decode_utf8().ok()?))
+    }
+
+    /// Follows the URL in an attribute, without which the work cannot go on.
+    pub fn require(self, key: &str, kind: &str) -> Result<Self> {
+        self.resolve(self.get(key).unwrap_or_default(), kind).ok_or_else(|| self.error(self.broken(key, kind)))
+    }
+
+    /// Follows the URL in an attribute, with a warning if it leads nowhere.
+    pub fn follow(self, key: &str, kind: &str, warnings: &mut Warnings) -> Option<Self> {
+        let found = self.resolve(self.get(key).unwrap_or_default(), kind);
+        if found.is_none() {
+            self.warn(warnings, WarningKind::BrokenLink, format!("{}; it is left out", self.broken(key, kind)));
+        }
+        found
+    }
+
+    fn broken(self, key: &str, kind: &str) -> String {
+        let (name, url) = (self.name(), self.get(key).unwrap_or_default());
+        format!("<{name}> names \"{url}\", which is no {} in this file", kind.trim_start_matches('_'))
+    }
+
+    /// Its `<input>` of a semantic.
+    pub fn input(self, semantic: &str) -> Option<Self> {
+        self.all("input").find(|input| input.get("semantic") == Some(semantic))
+    }
+
+    /// The length of the whole file, which no honest count can pass.
+    pub fn file_length(self) -> usize {
+        self.document.text.len()
+    }
+
+    pub fn place(self) -> Place {
+        self.document.place(self.entry().offset as usize)
+    }
+
+    /// The place of `word`, which is a slice of its text.
+    pub fn place_of(self, word: &str) -> Place {
+        let Entry { text, offset, .. } = self.entry();
+        let within = Lines::new(text).line(word.as_ptr().addr().saturating_sub(text.as_ptr().addr()));
+        self.document.file.at(self.document.line(*offset as usize) + within - 1)
+    }
+
+    pub fn error(self, cause: impl Display) -> Error {
+        self.place().error(cause)
+    }
+
+    pub fn warn(self, warnings: &mut Warnings, kind: WarningKind, cause: impl Display) {
+        warnings.add(kind, &self.place(), cause);
+    }
+}

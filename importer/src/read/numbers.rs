@@ -1,0 +1,79 @@
+//! An element's text and attributes as numbers. Long lists are parsed on every core.
+
+use super::document::Element;
+use rayon::prelude::*;
+use vizir_formats::{Result, text::number};
+
+/// Lists longer than this many bytes are split, so that a file with one huge mesh uses every core too.
+const CHUNK_BYTES: usize = 1 << 20;
+
+/// An index of -1, which exporters write for "none".
+pub const NO_INDEX: u32 = u32::MAX;
+
+impl Element<'_> {
+    fn list<T: Send>(self, what: &str, parse: impl Fn(&str) -> Option<T> + Sync) -> Result<Vec<T>> {
+        let parse_all = |text: &str| {
+            let mut values = Vec::with_capacity(text.len() / 6 + 1);
+            for word in text.split_ascii_whitespace() {
+                values.push(parse(word).ok_or_else(|| {
+                    let shown = &word[..word.floor_char_boundary(40)];
+                    self.place_of(word).error(format!("\"{shown}\" in <{}> is not {what}", self.name()))
+                })?);
+            }
+            Ok(values)
+        };
+        let (mut rest, mut chunks) = (self.text(), Vec::new());
+        while let Some(gap) = rest.bytes().skip(CHUNK_BYTES).position(|byte| byte.is_ascii_whitespace()) {
+            let chunk;
+            (chunk, rest) = rest.split_at(CHUNK_BYTES + gap);
+            chunks.push(chunk);
+        }
+        if chunks.is_empty() {
+            return parse_all(rest);
+        }
+        chunks.push(rest);
+        let parts: Vec<Result<Vec<T>>> = chunks.into_par_iter().map(parse_all).collect();
+        let mut values = Vec::with_capacity(parts.iter().flatten().map(Vec::len).sum());
+        parts.into_iter().try_for_each(|part| part.map(|part| values.extend(part)))?;
+        Ok(values)
+    }
+
+    /// Its numbers, which need not be finite: Microsoft's `1.#QNAN` and `-nan(ind)` are read as NaN.
+    pub fn floats(self) -> Result<Vec<f64>> {
+        let not_finite =
+            |word: &str| (word.contains(".#") || word.contains(",#") || word.contains("nan(")).then_some(f64::NAN);
+        self.list("a number", |word| number(word).or_else(|| not_finite(word)))
+    }
+
+    /// Its numbers, each of which fits the single precision of the files that we write.
+    pub fn finite(self) -> Result<Vec<f64>> {
+        self.list("a finite number", |word| number(word).filter(|&value| fits(value)))
+    }
+
+    /// Its first number, which may be wrapped in a `<float>` or the like.
+    pub fn number(self) -> Result<f64> {
+        let holder = self.children().next().unwrap_or(self);
+        holder.finite()?.first().copied().ok_or_else(|| self.error(format!("<{}> holds no number", self.name())))
+    }
+
+    /// Its whole numbers, with -1 as [`NO_INDEX`].
+    pub fn indices(self) -> Result<Vec<u32>> {
+        self.list("an index", |word| word.parse().ok().or_else(|| (word == "-1").then_some(NO_INDEX)))
+    }
+
+    /// An attribute that counts or indexes things in the file, and so cannot be larger than the file.
+    pub fn count(self, key: &str) -> Result<Option<usize>> {
+        let Some(word) = self.get(key) else { return Ok(None) };
+        let fault = |cause| self.error(format!("{key}=\"{word}\" of <{}> is {cause}", self.name()));
+        match word.trim().parse::<u128>() {
+            Ok(count) if count <= self.file_length() as u128 => Ok(Some(count as usize)),
+            Ok(_) => Err(fault("more than the whole file could hold")),
+            Err(_) => Err(fault("not a whole number from 0 up")),
+        }
+    }
+}
+
+/// Whether a number is finite in single precision.
+pub fn fits(value: f64) -> bool {
+    (value as f32).is_finite()
+}
