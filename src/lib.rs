@@ -1,1 +1,33 @@
-//! x
+//! The visualisation subsystem of operator-training simulators: Collada in, camera tracks and pictures out.
+//!
+//! A [`Scene`] holds nodes and cameras, a [`Player`] turns time into a [`View`], and a [`Renderer`] draws that on a
+//! [`Gpu`]. Only the last two need a graphics adapter. An [`Engine`] puts the three behind [`Command`]s.
+//! Space is right-handed, +Y up, in metres.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/film.rs")]
+//! ```
+
+mod animation;
+mod command;
+mod engine;
+mod nodes;
+mod render;
+mod scene;
+
+pub use animation::{
+    cameras::Camera,
+    player::{Event, Player, Shot},
+    segment::{Repeat, Segment},
+};
+pub use command::{Command, Engine, Reply};
+pub use engine::{
+    ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Settings, Statistics, builtin,
+    builtin_names, check, import,
+};
+pub use render::gpu::Gpu;
+pub use scene::view::View;
+pub use vizir_formats::{Error, Result, Warning, WarningKind};
+pub use vizir_importer::Summary;
+/// The version of wgpu whose types the API takes.
+pub use wgpu;

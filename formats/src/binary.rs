@@ -21,13 +21,18 @@ impl<'a> Reader<'a> {
         if !bytes.starts_with(signature.as_bytes()) {
             return Err(file.error(format!("the file does not start with {signature}")));
         }
-        let mut reader = Self { file, bytes, offset: signature.len() };
+        let mut reader = Self::after(file, bytes, signature.len());
         let version = reader.value()?;
         if !versions.contains(&version) {
             let known = crate::listing(versions);
             return Err(file.error(format!("the file has version {version}; this Vizir reads version {known}")));
         }
         Ok((reader, version))
+    }
+
+    /// Reads on from `offset`, which is within `bytes`.
+    pub fn after(file: &'a Place, bytes: &'a [u8], offset: usize) -> Self {
+        Self { file, bytes, offset }
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {

@@ -7,11 +7,13 @@
 
 pub mod animation;
 mod binary;
+pub mod compute;
 mod error;
 pub mod geometry;
 mod keyword;
 pub mod manifest;
 pub mod material;
+pub mod particle;
 pub mod pipeline;
 pub mod scene;
 pub mod shader;

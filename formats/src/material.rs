@@ -37,6 +37,8 @@ pub struct Material {
     pub samplers: Vec<Sampler>,
     /// Numbers.
     pub uniforms: Vec<Uniform>,
+    /// For each of the shader's buffers, its name and a `.compute.xml` resource.
+    pub buffers: Vec<(String, String)>,
 }
 
 /// A texture for one of the shader's samplers.
@@ -129,6 +131,7 @@ impl Material {
                 name: child.required_string("name")?,
                 value: child.numbers(COMPONENTS, [0.0; 4])?.map(|value| value as f32),
             }),
+            "DataBuffer" => self.buffers.push((child.required_string("name")?, child.required_string("source")?)),
             _ => child.skip(),
         }
         Ok(())
@@ -160,6 +163,9 @@ impl Material {
                 out.value(key, value);
             }
             out.close();
+        }
+        for (name, source) in &self.buffers {
+            out.open("DataBuffer").text("name", name).text("source", source).close();
         }
         out.finish()
     }

@@ -110,6 +110,11 @@ impl<'a, 'w> Element<'a, 'w> {
         &self.node.document().input_text()[self.node.range()]
     }
 
+    /// The text between its tags, without comments.
+    pub fn content(&self) -> String {
+        self.node.children().filter(roxmltree::Node::is_text).filter_map(|piece| piece.text()).collect()
+    }
+
     pub fn children(&self) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w> {
         let source = self.source;
         let elements = self.node.children().filter(roxmltree::Node::is_element);
@@ -184,6 +189,10 @@ impl<'a, 'w> Element<'a, 'w> {
         self.require(key, self.string(key))
     }
 
+    pub fn required_number(&self, key: &str) -> Result<f64> {
+        self.require(key, self.number(key)?)
+    }
+
     pub fn required_count(&self, key: &str) -> Result<u32> {
         self.require(key, self.count(key)?)
     }
@@ -250,7 +259,8 @@ impl Writer {
     }
 
     pub fn text(&mut self, key: &str, value: &str) -> &mut Self {
-        self.value(key, quick_xml::escape::escape(value))
+        // A reader turns a raw line break or tab in an attribute into a space.
+        self.value(key, quick_xml::escape::escape(value).replace('\n', "&#10;").replace('\t', "&#9;"))
     }
 
     pub fn optional(&mut self, key: &str, value: Option<&str>) -> &mut Self {

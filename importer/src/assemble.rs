@@ -82,14 +82,14 @@ impl<'a> Assembler<'a, '_> {
         };
         let cameras = self.cameras[self.cameras.partition_point(|camera| camera.item < item)..].iter();
         let cameras = cameras.take_while(|camera| camera.item == item);
-        let mut held: Vec<Node> = cameras.map(|camera| eye(&camera.name, Kind::Camera(camera.node()))).collect();
+        let mut held: Vec<Node> = cameras.map(|camera| eye(&camera.name, Kind::Camera(camera.node().into()))).collect();
         let element = self.tree.items[item].element;
         for instance in element.all("instance_light") {
             let Some(light) = instance.follow("url", "light", self.warnings) else { continue };
             let name = self.tree.label(item).or(light.label()).unwrap_or_default();
             let light = lights::read(light, self.space, self.exporter, self.warnings)?;
             self.summary.lights += usize::from(light.is_some());
-            held.extend(light.map(|light| eye(name, Kind::Light(light))));
+            held.extend(light.map(|light| eye(name, Kind::Light(light.into()))));
         }
         for instance in element.children() {
             match self.models.shown_by(instance) {
@@ -124,7 +124,8 @@ impl<'a> Assembler<'a, '_> {
                 track: self.motion.track(weights.source, index),
             })
         });
-        let kind = Kind::Model(Model { geometry: resource.into(), morphs: morphs.collect() });
+        let kind =
+            Kind::Model(Model { geometry: resource.into(), morphs: morphs.collect(), lod_distances: Vec::new() });
         Node { kind, children, ..Node::default() }
     }
 

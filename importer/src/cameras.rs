@@ -105,7 +105,9 @@ impl<'a> Camera<'a> {
             lens: usable(self.lens(|_, stated| stated)),
             near,
             far: self.far.unwrap_or(far.max(near * far)),
+            shift: [0.0; 2],
             pipeline: None,
+            output: None,
         }
     }
 

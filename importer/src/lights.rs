@@ -32,7 +32,14 @@ pub fn read(element: Element, space: Space, exporter: Exporter, warnings: &mut W
     let stated = stated.as_deref().and_then(<[f64]>::first_chunk).copied().unwrap_or([1.0; 3]);
     let brightest = stated.into_iter().fold(0.0, f64::max);
 
-    let mut light = Light { radius: UNLIMITED, ..Light::new(kind) };
+    let mut light = Light::new(kind);
+    if kind != LightKind::Directional {
+        light.radius = UNLIMITED;
+    }
+    // OpenCOLLADA writes a lamp's shadow settings only if it casts shadows.
+    if element.extra("shadow_attributes").is_some() || element.extra("cast_shadows").is_some_and(Element::is_on) {
+        light.shadow_maps = 4;
+    }
     light.attenuation = [
         value("constant_attenuation")?.unwrap_or(1.0),
         value("linear_attenuation")?.unwrap_or(0.0) / space.metres,
@@ -54,7 +61,7 @@ pub fn read(element: Element, space: Space, exporter: Exporter, warnings: &mut W
         light.fov = cone.filter(|&cone| cone > 0.0).unwrap_or(light.fov);
         hotspot = extra("hotspot_beam").filter(|_| radius.is_some()).or(extra("inner_cone"));
         light.exponent = 0.0;
-        if let Some(radius) = radius.filter(|&radius| radius > 0.0) {
+        if let Some(radius) = radius.filter(|&radius| radius > 0.0 && kind != LightKind::Directional) {
             light.attenuation = match extra("decay_type") {
                 Some(1.0) => [0.0, 1.0 / radius, 0.0],
                 Some(2.0) => [0.0, 0.0, 1.0 / radius.powi(2)],

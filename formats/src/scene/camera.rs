@@ -1,7 +1,7 @@
 //! The `<Camera>` node.
 
 use crate::{
-    Result, WarningKind,
+    Result,
     track::Lens,
     xml::{Element, Writer},
 };
@@ -11,12 +11,27 @@ use crate::{
 pub struct Camera {
     /// Read back with both extents settled, as Horde3D's planes state them.
     pub lens: Lens,
+    /// The middle of an off-axis view, one metre in front of the camera.
+    pub shift: [f64; 2],
     /// The distance of the near clip plane.
     pub near: f64,
     /// The distance of the far clip plane.
     pub far: f64,
-    /// The pipeline that Horde3D would draw it with.
+    /// The resource name of the pipeline that draws its view.
     pub pipeline: Option<String>,
+    /// The texture that it draws into in every frame.
+    pub output: Option<Output>,
+}
+
+/// A texture that a camera draws, for a monitor or a mirror.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Output {
+    /// What materials give as their sampler's `map`.
+    pub name: String,
+    /// In pixels.
+    pub size: [u32; 2],
+    /// Left and right are swapped.
+    pub mirror: bool,
 }
 
 const EDGES: [&str; 4] = ["leftPlane", "rightPlane", "bottomPlane", "topPlane"];
@@ -32,16 +47,22 @@ impl Camera {
         let [left, right, bottom, top] = element.numbers(EDGES, DEFAULT_EDGES)?;
         let [near, far] = element.numbers(DEPTHS, Self::DEFAULT_DEPTHS)?;
         let orthographic = element.keyword("orthographic")?.unwrap_or(false);
-        let extent =
-            |size: f64| Some(if orthographic { size / 2.0 } else { 2.0 * (size / 2.0).atan2(near).to_degrees() });
+        let half = |size: f64| size / 2.0 / if orthographic { 1.0 } else { near };
+        let extent = |size| Some(if orthographic { half(size) } else { 2.0 * half(size).atan().to_degrees() });
         let lens = Lens { orthographic, x: extent(right - left), y: extent(top - bottom) };
         if !lens.is_usable() || near >= far {
             return Err(element.error("the camera's planes enclose nothing"));
         }
-        if left != -right || bottom != -top || element.text("outputTex").is_some() {
-            element.warn(WarningKind::Unsupported, "an off-axis view or outputTex is left out; the camera is centred");
-        }
-        Ok(Self { lens, near, far, pipeline: element.string("pipeline") })
+        let output = |name| {
+            let height = element.count("outputHeight")?.unwrap_or(256);
+            let width = element
+                .count("outputWidth")?
+                .unwrap_or((f64::from(height) * (right - left) / (top - bottom)).round() as u32);
+            Ok(Output { name, size: [width, height], mirror: element.keyword("mirror")?.unwrap_or(false) })
+        };
+        let (shift, output) =
+            ([half(left + right), half(bottom + top)], element.string("outputTex").map(output).transpose()?);
+        Ok(Self { lens, shift, near, far, pipeline: element.string("pipeline"), output })
     }
 
     pub(super) fn write(&self, out: &mut Writer) {
@@ -52,9 +73,14 @@ impl Camera {
             _ => 4.0 / 3.0,
         };
         let depth = if self.lens.orthographic { 1.0 } else { self.near };
-        let [x, y] = self.lens.half_extents(aspect).map(|half| half * depth);
-        out.optional("pipeline", self.pipeline.as_deref()).numbers(EDGES, [-x, x, -y, y], DEFAULT_EDGES);
+        let ([x, y], [across, up]) = (self.lens.half_extents(aspect), self.shift);
+        let edges = [across - x, across + x, up - y, up + y].map(|edge| edge * depth);
+        out.optional("pipeline", self.pipeline.as_deref()).numbers(EDGES, edges, DEFAULT_EDGES);
         out.numbers(DEPTHS, [self.near, self.far], Self::DEFAULT_DEPTHS);
         out.keyword("orthographic", self.lens.orthographic, false);
+        if let Some(Output { name, size: [width, height], mirror }) = &self.output {
+            out.text("outputTex", name).value("outputWidth", width).value("outputHeight", height);
+            out.keyword("mirror", *mirror, false);
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The `<Light>` node.
 
+use super::COLOR;
 use crate::{
     Result,
     keyword::{Keyword, keywords},
@@ -13,7 +14,7 @@ pub struct Light {
     pub kind: LightKind,
     /// Linear light; 1 makes a white surface that faces it white.
     pub color: [f64; 3],
-    /// The distance at which a point or spot light has faded to nothing.
+    /// The distance at which a point or spot light has faded to nothing, or a directional one's shadows end.
     pub radius: f64,
     /// The constant, linear and quadratic terms.
     pub attenuation: [f64; 3],
@@ -23,6 +24,16 @@ pub struct Light {
     pub hotspot: f64,
     /// A spot light is also dimmed by this power of the cosine to its axis.
     pub exponent: f64,
+    /// 0 for no shadows; else how many cascades there are, up to 4, where the pipeline uses cascades.
+    pub shadow_maps: u32,
+    /// From 0 for cascades of equal depth to 1 for depths in equal ratios.
+    pub split_lambda: f64,
+    /// For Horde3D's shaders.
+    pub shadow_bias: f64,
+    /// The contexts in which a light loop draws what the light reaches, and what casts its shadows.
+    pub contexts: [String; 2],
+    /// The material whose values a light loop applies, and with which a deferred one draws the light.
+    pub material: Option<String>,
 }
 
 keywords! {
@@ -39,19 +50,33 @@ keywords! {
     }
 }
 
-const COLOR: [&str; 3] = ["col_R", "col_G", "col_B"];
+const CONTEXTS: [&str; 2] = ["lightingContext", "shadowContext"];
+const SHADOW: [&str; 2] = ["shadowSplitLambda", "shadowMapBias"];
+const SHADOW_DEFAULTS: [f64; 2] = [0.5, 0.005];
 const ATTENUATION: [&str; 3] = ["attConstant", "attLinear", "attQuadratic"];
 const UNDIMMED: [f64; 3] = [1.0, 0.0, 0.0];
 
 impl Light {
     /// A white light with Horde3D's defaults.
     pub fn new(kind: LightKind) -> Self {
-        Self { kind, color: [1.0; 3], radius: 100.0, attenuation: UNDIMMED, fov: 90.0, hotspot: 81.0, exponent: 0.0 }
+        Self {
+            kind,
+            color: [1.0; 3],
+            radius: 100.0,
+            attenuation: UNDIMMED,
+            fov: 90.0,
+            hotspot: 81.0,
+            exponent: 0.0,
+            shadow_maps: 0,
+            split_lambda: SHADOW_DEFAULTS[0],
+            shadow_bias: SHADOW_DEFAULTS[1],
+            contexts: ["LIGHTING".into(), "SHADOWMAP".into()],
+            material: None,
+        }
     }
 
     pub(super) fn read(element: &Element) -> Result<Self> {
-        element.allow(&["lightingContext", "shadowContext", "material"]);
-        element.allow(&["shadowMapCount", "shadowSplitLambda", "shadowMapBias"]);
+        let [split_lambda, shadow_bias] = element.numbers(SHADOW, SHADOW_DEFAULTS)?;
         let default = Self::new(LightKind::Spot);
         let fov = element.positive("fov")?.unwrap_or(default.fov);
         let multiplier = element.number("colMult")?.unwrap_or(1.0);
@@ -63,12 +88,23 @@ impl Light {
             fov,
             hotspot: element.number("hotspot")?.unwrap_or(fov * default.hotspot / default.fov),
             exponent: element.number("falloffExponent")?.unwrap_or(default.exponent),
+            shadow_maps: element.count("shadowMapCount")?.unwrap_or(0).min(4),
+            split_lambda: split_lambda.clamp(0.0, 1.0),
+            shadow_bias,
+            contexts: [0, 1].map(|at| element.string(CONTEXTS[at]).unwrap_or_else(|| default.contexts[at].clone())),
+            material: element.string("material"),
         })
     }
 
     pub(super) fn write(&self, out: &mut Writer) {
         // Horde3D drops a light that names no contexts.
-        out.value("type", self.kind.word()).value("lightingContext", "LIGHTING").value("shadowContext", "SHADOWMAP");
+        out.value("type", self.kind.word()).text(CONTEXTS[0], &self.contexts[0]).text(CONTEXTS[1], &self.contexts[1]);
+        out.optional("material", self.material.as_deref()).numbers(
+            ["shadowMapCount"],
+            [self.shadow_maps.into()],
+            [0.0],
+        );
+        out.numbers(SHADOW, [self.split_lambda, self.shadow_bias], SHADOW_DEFAULTS);
         out.numbers(COLOR, self.color, [1.0; 3]);
         match self.kind {
             LightKind::Spot => out.numbers(
@@ -77,7 +113,8 @@ impl Light {
                 [-1.0, -1.0, 0.0],
             ),
             LightKind::Point => out.value("fov", 360),
-            LightKind::Directional | LightKind::Ambient => return,
+            LightKind::Directional => out,
+            LightKind::Ambient => return,
         };
         out.value("radius", self.radius).numbers(ATTENUATION, self.attenuation, UNDIMMED);
     }

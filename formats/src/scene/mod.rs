@@ -1,9 +1,11 @@
 //! `.scene.xml`: Horde3D's scene graph, with additions. See `docs/formats.md`.
 
 mod camera;
+mod effects;
 mod light;
 
-pub use camera::Camera;
+pub use camera::{Camera, Output};
+pub use effects::{Compute, Emitter, Fog, Overlay};
 pub use light::{Light, LightKind};
 
 use crate::{
@@ -77,9 +79,36 @@ pub enum Kind {
     /// Is the entry of this index in its model's joint table.
     Joint(u32),
     /// Shines along its -Z.
-    Light(Light),
+    Light(Box<Light>),
     /// Looks along its -Z.
-    Camera(Camera),
+    Camera(Box<Camera>),
+    /// Gives off particles.
+    Emitter(Box<Emitter>),
+    /// Draws a compute buffer.
+    Compute(Box<Compute>),
+    /// Draws the material of this resource name behind everything.
+    Sky(String),
+    /// Dims what is far away.
+    Fog(Fog),
+    /// Is drawn over the picture.
+    Overlay(Box<Overlay>),
+}
+
+impl Kind {
+    /// Every resource name that it holds.
+    pub fn resources(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Group | Self::Joint(_) | Self::Fog(_) => Vec::new(),
+            Self::Reference(name) | Self::Sky(name) => vec![name],
+            Self::Model(model) => vec![&mut model.geometry],
+            Self::Mesh(mesh) => vec![&mut mesh.material],
+            Self::Light(light) => light.material.iter_mut().collect(),
+            Self::Camera(camera) => camera.pipeline.iter_mut().collect(),
+            Self::Emitter(emitter) => vec![&mut emitter.material, &mut emitter.effect],
+            Self::Compute(compute) => vec![&mut compute.buffer, &mut compute.material],
+            Self::Overlay(it) => [&mut it.image, &mut it.font, &mut it.material].into_iter().flatten().collect(),
+        }
+    }
 }
 
 /// The attributes of a model.
@@ -89,6 +118,8 @@ pub struct Model {
     pub geometry: String,
     /// The weights of its morph targets.
     pub morphs: Vec<MorphWeight>,
+    /// The distances at which its meshes' levels of detail 1, 2 and so on take over.
+    pub lod_distances: Vec<f64>,
 }
 
 /// How far a model is blended towards a morph target.
@@ -126,9 +157,15 @@ keywords! {
         TriangleList,
         /// Two for each line.
         LineList,
+        /// One for each point.
+        PointList,
+        /// Control points for tessellation, which no context that Vizir can run takes.
+        Patches,
     }
 }
 
+const COLOR: [&str; 3] = ["col_R", "col_G", "col_B"];
+const LOD_DISTANCES: [&str; 4] = ["lodDist1", "lodDist2", "lodDist3", "lodDist4"];
 const TRANSLATION: [&str; 3] = ["tx", "ty", "tz"];
 const ROTATION: [&str; 3] = ["rx", "ry", "rz"];
 const SCALE: [&str; 3] = ["sx", "sy", "sz"];
@@ -174,8 +211,10 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         "Group" => Kind::Group,
         "Reference" => Kind::Reference(element.required_string("sceneGraph")?),
         "Model" => {
-            element.allow(&["softwareSkinning", "lodDist1", "lodDist2", "lodDist3", "lodDist4"]);
-            Kind::Model(Model { geometry: element.required_string("geometry")?, morphs: Vec::new() })
+            element.allow(&["softwareSkinning"]);
+            let distances = element.numbers(LOD_DISTANCES, [f64::INFINITY; 4])?;
+            let lod_distances = distances.into_iter().take_while(|distance| distance.is_finite()).collect();
+            Kind::Model(Model { geometry: element.required_string("geometry")?, morphs: Vec::new(), lod_distances })
         }
         "Mesh" => Kind::Mesh(Mesh {
             material: element.required_string("material")?,
@@ -186,9 +225,14 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
             topology: element.keyword("primType")?.unwrap_or_default(),
         }),
         "Joint" => Kind::Joint(element.required_count("jointIndex")?),
-        "Light" => Kind::Light(Light::read(element)?),
-        "Camera" => Kind::Camera(Camera::read(element)?),
-        name @ ("Emitter" | "Compute" | "Terrain") => {
+        "Light" => Kind::Light(Light::read(element)?.into()),
+        "Camera" => Kind::Camera(Camera::read(element)?.into()),
+        "Emitter" => Kind::Emitter(Emitter::read(element)?.into()),
+        "Compute" => Kind::Compute(Compute::read(element)?.into()),
+        "Sky" => Kind::Sky(element.required_string("material")?),
+        "Fog" => Kind::Fog(Fog::read(element)?),
+        "Overlay" => Kind::Overlay(Overlay::read(element)?.into()),
+        name @ "Terrain" => {
             element.verbatim();
             element.warn(WarningKind::Unsupported, format!("<{name}> nodes are left out"));
             return Ok(None);
@@ -218,6 +262,11 @@ fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
         Kind::Joint(_) => "Joint",
         Kind::Light(_) => "Light",
         Kind::Camera(_) => "Camera",
+        Kind::Emitter(_) => "Emitter",
+        Kind::Compute(_) => "Compute",
+        Kind::Sky(_) => "Sky",
+        Kind::Fog(_) => "Fog",
+        Kind::Overlay(_) => "Overlay",
     });
     out.optional("name", Some(node.name.as_str()).filter(|name| !name.is_empty()));
     write_transform(out, &node.transform);
@@ -230,6 +279,9 @@ fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
         Kind::Reference(scene) => _ = out.text("sceneGraph", scene),
         Kind::Model(model) => {
             out.text("geometry", &model.geometry);
+            for (key, distance) in LOD_DISTANCES.into_iter().zip(&model.lod_distances) {
+                out.value(key, distance);
+            }
             for morph in &model.morphs {
                 out.open("MorphWeight").text("target", &morph.target).value("weight", morph.weight);
                 out.optional("track", morph.track.as_deref()).close();
@@ -244,6 +296,11 @@ fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
         Kind::Joint(index) => _ = out.value("jointIndex", index),
         Kind::Light(light) => light.write(out),
         Kind::Camera(camera) => camera.write(out),
+        Kind::Emitter(emitter) => emitter.write(out),
+        Kind::Compute(compute) => compute.write(out),
+        Kind::Fog(fog) => fog.write(out),
+        Kind::Overlay(overlay) => overlay.write(out),
+        Kind::Sky(material) => _ = out.text("material", material),
     }
     if let Some(attachment) = &node.attachment {
         out.verbatim(attachment);

@@ -82,7 +82,8 @@ pub fn load<'a>(
         }));
     }
     let textures = parallel::map(&files, warnings, |(resource, found), _| {
-        let image = texture::decode(resource, &found.bytes).map_err(|cause| found.place.error(cause))?;
+        let image =
+            texture::Texture::decode(resource, &found.bytes).map_err(|cause| found.place.error(cause))?.into_image();
         Ok(Texture::new(resource.clone(), &image))
     })?;
     files.into_iter().for_each(|(resource, found)| bundle.add(resource, found.bytes));

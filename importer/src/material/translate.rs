@@ -95,6 +95,7 @@ pub fn material<'a>(
     out.flag("_F09_VertexColors", variant.vertex_colors);
     let shares_alpha =
         opacity.map.is_some_and(|(map, source)| Some(map) == albedo.map && source == AlphaSource::Stored);
+    out.flag("_F12_NoAlbedoMap", albedo.map.is_none());
     if let Some(map) = albedo.map {
         out.sampler(("albedoMap", Some(0)), map, if shares_alpha { AlphaSource::Stored } else { AlphaSource::None });
     }

@@ -1,1 +1,90 @@
-fn main() {}
+//! The `vizir` command: a thin caller of the library.
+
+mod args;
+mod console;
+mod demo;
+mod film;
+mod listings;
+mod play;
+mod serve;
+mod video;
+
+use args::{Cli, Command, SceneArgs};
+use clap::Parser;
+use console::Console;
+use std::{path::Path, process::ExitCode};
+use vizir::{Error, Gpu, ImportOptions, Result, Scene, Settings};
+
+fn main() -> ExitCode {
+    let Cli { command, verbose } = Cli::parse();
+    match run(command, Console { verbose }) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            console::note(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command, console: Console) -> Result<()> {
+    let open = |scene: &SceneArgs| scene.open().inspect(|scene: &Scene| console.warn(scene.warnings()));
+    match command {
+        Command::Demo { export: Some(folder), .. } => console::print([demo::build(&folder)?.display()]),
+        Command::Demo { name, output, segment, rate, drawing, .. } => {
+            let folder = tempfile::tempdir().map_err(console::failed(&std::env::temp_dir(), "make a folder here"))?;
+            let scene = open(&SceneArgs { path: demo::build(folder.path())?, content: Vec::new() })?;
+            if output.is_none() && play::has_display() {
+                return play::run(scene, &name, (segment.segment(), vizir::Repeat::Loop), drawing.settings(), console);
+            }
+            let output = output.unwrap_or_else(|| {
+                console::note("There is no display, so the demo is rendered.");
+                "vizir-demo".into()
+            });
+            film::run(scene, (&segment.segment(), rate.rate), &drawing.settings(), &output, console)
+        }
+        Command::Import { file, output, fps, strict } => import(&file, &output, (fps, strict), console),
+        Command::Info { scene, json } => listings::info(&open(&scene)?, json),
+        Command::Poses { scene, segment, rate, json } => {
+            listings::poses(&open(&scene)?, &segment.segment(), rate.rate, json)
+        }
+        Command::Render { scene, output, segment, rate, drawing } => {
+            film::run(open(&scene)?, (&segment.segment(), rate.rate), &drawing.settings(), &output, console)
+        }
+        Command::Play { scene, segment, repeat, drawing } => {
+            let title = scene.path.file_name().unwrap_or(scene.path.as_os_str()).to_string_lossy();
+            play::run(open(&scene)?, &title, (segment.segment(), repeat.into()), drawing.settings(), console)
+        }
+        Command::Check { scene, drawing } => check(&scene, &drawing.settings()),
+        Command::Serve { scene, lockstep, drawing, .. } => {
+            serve::run(open(&scene)?, &drawing.settings(), lockstep, console)
+        }
+        Command::Builtin { name: None } => console::print(vizir::builtin_names()),
+        Command::Builtin { name: Some(name) } => {
+            let unknown = || Error::new(format!("\"{name}\" is not built in; `vizir builtin` lists what is"));
+            console::print(vizir::builtin(&name).ok_or_else(unknown)?.lines())
+        }
+    }
+}
+
+fn import(file: &Path, folder: &Path, choices: (Option<f64>, bool), console: Console) -> Result<()> {
+    let mut options = ImportOptions::default();
+    (options.fps, options.strict) = choices;
+    let imported = vizir::import(file, folder, &options)?;
+    console.warn(&imported.warnings);
+    for path in &imported.kept {
+        console::note(format_args!("kept {}, which was edited; delete it to have it imported again", path.display()));
+    }
+    for path in &imported.backups {
+        console::note(format_args!("replaced an edited file; the edited one is now {}", path.display()));
+    }
+    console::print([format!("{}: {}", imported.scene.display(), imported.summary)])
+}
+
+fn check(scene: &SceneArgs, settings: &Settings) -> Result<()> {
+    let report = vizir::check(&Gpu::new()?, &scene.path, &scene.content, settings);
+    Console { verbose: true }.warn(&report.warnings);
+    report.errors.iter().for_each(|error| console::note(format_args!("error: {error}")));
+    let warnings: usize = report.warnings.iter().map(vizir::Warning::count).sum();
+    let summary = format!("{}: errors: {}, warnings: {warnings}", scene.path.display(), report.errors.len());
+    if report.errors.is_empty() { console::print([summary]) } else { Err(Error::new(summary)) }
+}

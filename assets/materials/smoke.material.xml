@@ -1,0 +1,3 @@
+<Material version="1" class="Translucent.Particle">
+  <Shader source="builtin:shaders/particle.shader"/>
+</Material>

@@ -1,0 +1,4 @@
+<Material version="1" class="Translucent.Particle">
+  <Shader source="builtin:shaders/particle.shader"/>
+  <ShaderFlag name="_F02_Glow"/>
+</Material>

@@ -1,0 +1,69 @@
+//! `.compute.xml`: a buffer that compute shaders work on, and that a scene can draw. See `docs/formats.md`.
+
+use crate::{Place, Result, Warnings, text, xml};
+
+/// The greatest `dataSize`: what every wgpu adapter can bind.
+pub const MAX_BYTES: u32 = 128 << 20;
+
+/// The size, layout and first contents of a buffer.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ComputeBuffer {
+    /// In bytes: a multiple of 4.
+    pub size: u32,
+    /// How it reads as vertices.
+    pub attributes: Vec<Attribute>,
+    /// Its first floats; the rest is zero.
+    pub data: Vec<f32>,
+}
+
+/// One to four floats of each vertex.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attribute {
+    /// Its name in GLSL.
+    pub name: String,
+    /// Its location in WGSL.
+    pub location: u32,
+    /// In bytes from the vertex's start.
+    pub offset: u32,
+    /// How many floats.
+    pub floats: u32,
+}
+
+impl ComputeBuffer {
+    /// Reads a file.
+    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+        xml::read(file, bytes, Some("ComputeBuffer"), warnings, |root| {
+            root.allow(&["drawable"]);
+            let mut buffer = Self { size: root.required_count("dataSize")?, ..Self::default() };
+            if !(1..=MAX_BYTES).contains(&buffer.size) || buffer.size % 4 != 0 {
+                return Err(root.error(format!("dataSize must be a multiple of 4, from 4 to {MAX_BYTES}")));
+            }
+            for child in root.children() {
+                match child.name() {
+                    "Bindings" => {
+                        let [location, offset, floats] =
+                            ["attribNumber", "offset", "size"].map(|it| child.required_count(it));
+                        let (name, location, offset, floats) =
+                            (child.required_string("name")?, location?, offset?, floats?);
+                        if !(1..=4).contains(&floats) || offset % 4 != 0 || offset > 1024 {
+                            return Err(child.error("a binding has 1 to 4 floats, at a multiple of 4 bytes up to 1024"));
+                        }
+                        buffer.attributes.push(Attribute { name, location, offset, floats });
+                    }
+                    "Data" => {
+                        for word in child.content().split([';', ' ', '\t', '\n']).filter(|word| !word.is_empty()) {
+                            let value =
+                                text::number(word).ok_or_else(|| child.error(format!("\"{word}\" is not a number")));
+                            buffer.data.push(value? as f32);
+                        }
+                        if 4 * buffer.data.len() > buffer.size as usize {
+                            return Err(child.error(format!("{} floats do not fit dataSize", buffer.data.len())));
+                        }
+                    }
+                    _ => child.skip(),
+                }
+            }
+            Ok(buffer)
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! `.particle.xml`: how long particles live, and how they change over their lives. See `docs/formats.md`.
+
+use crate::{
+    Place, Result, WarningKind, Warnings,
+    keyword::{Keyword, keywords},
+    xml,
+};
+
+/// A kind of particle.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ParticleEffect {
+    /// The shortest and longest life, in seconds.
+    pub life: [f64; 2],
+    /// By [`Quantity`].
+    pub channels: [Channel; 8],
+}
+
+/// A value that is drawn at birth and then changes linearly.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Channel {
+    /// The least and greatest value at birth.
+    pub start: [f64; 2],
+    /// What the value has been multiplied by at death.
+    pub end_rate: f64,
+}
+
+keywords! {
+    /// What a channel sets.
+    Quantity {
+        /// Speed, in metres a second.
+        MoveVel,
+        /// Spin, in degrees a second.
+        RotVel,
+        /// The share of the emitter's velocity at birth that is kept.
+        Drag,
+        /// Half the width, in metres.
+        Size,
+        /// Red.
+        ColR,
+        /// Green.
+        ColG,
+        /// Blue.
+        ColB,
+        /// Opacity.
+        ColA,
+    }
+}
+
+impl ParticleEffect {
+    /// Reads a file.
+    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+        xml::read(file, bytes, Some("ParticleEffect"), warnings, |root| {
+            let life = [root.required_number("lifeMin")?, root.required_number("lifeMax")?];
+            let mut effect = Self { life: life.map(|seconds| seconds.max(0.0)), ..Self::default() };
+            for element in root.only("ChannelOverLife") {
+                let (least, most) = (element.number("startMin")?, element.number("startMax")?);
+                let end_rate = element.number("endRate")?.unwrap_or(1.0);
+                match (Quantity::from_word(&element.required_string("channel")?), least) {
+                    (Ok(quantity), Some(least)) => {
+                        effect.channels[quantity as usize] =
+                            Channel { start: [least, most.unwrap_or(least)], end_rate };
+                    }
+                    (Ok(_), None) => element.warn(WarningKind::Unknown, "a channel with no startMin stays 0"),
+                    (Err(cause), _) => element.warn(WarningKind::Unknown, format!("the channel {cause}")),
+                }
+            }
+            Ok(effect)
+        })
+    }
+}

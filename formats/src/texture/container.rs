@@ -1,0 +1,115 @@
+//! DDS and KTX files, which can hold cube maps, volumes and their own smaller levels.
+
+use super::{Texture, check_size};
+use crate::{Place, binary::Reader};
+use dds::{ColorFormat, Format, ImageViewMut, Precision, Size};
+use std::{error::Error, io::Cursor};
+
+pub const KTX_SIGNATURE: &[u8] = b"\xABKTX 11\xBB\r\n\x1A\n";
+
+type Decoded = Result<Texture, Box<dyn Error>>;
+
+/// An empty texture, if the header's sizes are believable for a file of `length` bytes.
+fn start(size: [u32; 3], is_cube: bool, levels: u32, length: usize) -> Decoded {
+    check_size(size[0], size[1])?;
+    if size.contains(&0) || is_cube && size[0] != size[1] {
+        return Err("its header gives an impossible size".into());
+    }
+    // No format has under one bit a texel, so a header cannot make us allocate for texels that are not there.
+    if size.map(u64::from).iter().product::<u64>() > 8 * length as u64 {
+        return Err("it is cut off".into());
+    }
+    let levels = levels.clamp(1, size[0].max(size[1]).ilog2() + 1);
+    Ok(Texture { size, is_cube, is_float: false, levels: vec![Vec::new(); levels as usize] })
+}
+
+pub fn dds(bytes: &[u8]) -> Decoded {
+    let mut decoder = dds::Decoder::new(Cursor::new(bytes))?;
+    let (header, size) = (decoder.header(), decoder.main_size());
+    let (is_cube, stored_levels) = (header.is_cube_map(), header.mipmap_count().get());
+    let depth = if header.is_volume() { header.depth().unwrap_or(1) } else { 1 };
+    let mut texture =
+        start([size.width, size.height, if is_cube { 6 } else { depth }], is_cube, stored_levels, bytes.len())?;
+    texture.is_float = decoder.native_color().precision == Precision::F32;
+    let color = if texture.is_float { ColorFormat::RGBA_F32 } else { ColorFormat::RGBA_U8 };
+    // A cube stores each face with all its levels, and a volume each level with all its slices.
+    for _ in 0..if is_cube { 6 } else { 1 } {
+        for level in 0..texture.levels.len() {
+            let [width, height, slices] = texture.level_size(level);
+            for _ in 0..if is_cube { 1 } else { slices } {
+                let mut texels = vec![0; (width * height) as usize * usize::from(color.bytes_per_pixel())];
+                decoder.read_surface(
+                    ImageViewMut::new(&mut texels, Size::new(width, height), color).ok_or("it is empty")?,
+                )?;
+                if texture.is_float {
+                    texels = super::halves(&bytemuck::pod_collect_to_vec(&texels));
+                }
+                texture.levels[level].extend(texels);
+            }
+        }
+        if is_cube {
+            decoder.skip_mipmaps()?;
+        }
+    }
+    Ok(texture)
+}
+
+pub fn ktx(bytes: &[u8]) -> Decoded {
+    let file = Place::default();
+    let mut reader = Reader::after(&file, bytes, KTX_SIGNATURE.len());
+    let [order, kind, _, layout, format, _, width, height, depth, _, faces, levels, keys]: [u32; 13] =
+        reader.value()?;
+    if order != 0x0403_0201 {
+        return Err("it is big-endian".into());
+    }
+    reader.take(keys, 1)?;
+    let is_cube = faces == 6;
+    let mut texture =
+        start([width, height.max(1), if is_cube { 6 } else { depth.max(1) }], is_cube, levels, bytes.len())?;
+    for level in 0..texture.levels.len() {
+        let ([width, height, layers], length) = (texture.level_size(level), reader.value::<u32>()?);
+        // The length is that of one face of a cube, but of all slices of a volume.
+        let length = if is_cube { length } else { length / layers };
+        for _ in 0..layers {
+            texture.levels[level].extend(ktx_layer(reader.take(length, 1)?, [width, height], [kind, layout, format])?);
+        }
+    }
+    Ok(texture)
+}
+
+/// The three numbers are OpenGL's type, format and internal format.
+fn ktx_layer(
+    data: &[u8],
+    [width, height]: [u32; 2],
+    [kind, layout, format]: [u32; 3],
+) -> Result<Vec<u8>, Box<dyn Error>> {
+    let (columns, rows) = (width as usize, height as usize);
+    let ericsson = |decode: fn(&[u8], usize, usize, &mut [u32]) -> Result<(), &'static str>| {
+        let mut texels = vec![0; columns * rows];
+        decode(data, columns, rows, &mut texels)?;
+        Ok(texels
+            .into_iter()
+            .map(u32::to_le_bytes)
+            .flat_map(|[blue, green, red, alpha]| [red, green, blue, alpha])
+            .collect())
+    };
+    let (format, row) = match (kind, layout, format) {
+        (0, _, 0x8D64 | 0x9274 | 0x9275) => return ericsson(texture2ddecoder::decode_etc2_rgb),
+        (0, _, 0x9278 | 0x9279) => return ericsson(texture2ddecoder::decode_etc2_rgba8),
+        (0, _, 0x83F0 | 0x83F1) => (Format::BC1_UNORM, None),
+        (0, _, 0x83F2) => (Format::BC2_UNORM, None),
+        (0, _, 0x83F3) => (Format::BC3_UNORM, None),
+        (0, _, 0x8E8C | 0x8E8D) => (Format::BC7_UNORM, None),
+        (0x1401, 0x1907, _) => (Format::R8G8B8_UNORM, Some(3 * columns)),
+        (0x1401, 0x1908, _) => (Format::R8G8B8A8_UNORM, None),
+        (0x1401, 0x80E1, _) => (Format::B8G8R8A8_UNORM, None),
+        _ => return Err(format!("its format, {format:#06X}, is not 8-bit RGB(A), BC1 to BC3, BC7 or ETC2").into()),
+    };
+    // KTX pads rows to four bytes.
+    let unpadded = row.map(|row| data.chunks(row.next_multiple_of(4)).flat_map(move |it| it.iter().take(row)).copied());
+    let data = unpadded.map_or_else(|| data.to_vec(), Iterator::collect);
+    let mut texels = vec![0; 4 * columns * rows];
+    let image = ImageViewMut::new(&mut texels, Size::new(width, height), ColorFormat::RGBA_U8).ok_or("it is empty")?;
+    dds::decode(&mut &data[..], image, format, &dds::DecodeOptions::default())?;
+    Ok(texels)
+}

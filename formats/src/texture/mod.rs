@@ -1,0 +1,196 @@
+//! Images of every format that Horde3D reads, and TIFF, in; PNG out; and the sRGB curve.
+//!
+//! Stored values are taken as they are: gamma, chromaticity and profile chunks are ignored.
+
+mod container;
+
+use crate::material::AlphaSource;
+use half::f16;
+use image::{DynamicImage, ImageFormat, ImageReader};
+use std::{error::Error, io::Cursor};
+use zune_psd::{
+    PSDDecoder,
+    zune_core::{bytestream::ZCursor, result::DecodingResult},
+};
+
+pub use image::RgbaImage;
+
+/// The greatest width or height.
+pub const MAX_SIDE: u32 = 16_384;
+
+/// The formats that [`Texture::decode`] reads, for messages.
+pub const FORMATS: &str = "PNG, JPEG, BMP, TGA, TIFF, GIF, PSD, HDR, DDS or KTX";
+
+/// Decoded texels, with straight alpha and the top row first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Texture {
+    /// The width, the height, and the number of faces or slices.
+    pub size: [u32; 3],
+    /// Its six faces are +X, -X, +Y, -Y, +Z and -Z.
+    pub is_cube: bool,
+    /// Each texel is four half floats, not four bytes.
+    pub is_float: bool,
+    /// The full size and any smaller levels that the file holds, each with all its faces or slices.
+    pub levels: Vec<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Plain(ImageFormat),
+    Dds,
+    Ktx,
+    Psd,
+}
+
+/// The format by the content or, since TGA has no signature and a broken file may have none, by the name.
+fn format(name: &str, bytes: &[u8]) -> Option<Format> {
+    let guessed = image::guess_format(bytes).ok().filter(|&format| format != ImageFormat::Ico);
+    match guessed.or_else(|| ImageFormat::from_path(name).ok()) {
+        _ if bytes.starts_with(container::KTX_SIGNATURE) => Some(Format::Ktx),
+        _ if bytes.starts_with(b"8BPS") => Some(Format::Psd),
+        Some(ImageFormat::Dds) => Some(Format::Dds),
+        format => format.filter(ImageFormat::reading_enabled).map(Format::Plain),
+    }
+}
+
+/// The usual file extension of the image's format, or `None` if Vizir does not read that format.
+pub fn extension(name: &str, bytes: &[u8]) -> Option<&'static str> {
+    format(name, bytes).map(|format| match format {
+        Format::Plain(format) => format.extensions_str()[0],
+        Format::Dds => "dds",
+        Format::Ktx => "ktx",
+        Format::Psd => "psd",
+    })
+}
+
+impl Texture {
+    /// Decodes a file. The error is the cause alone.
+    pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, String> {
+        let decoded = match format(name, bytes).ok_or_else(|| format!("the image is not {FORMATS}"))? {
+            Format::Plain(format) => decode_plain(format, bytes),
+            Format::Dds => container::dds(bytes),
+            Format::Ktx => container::ktx(bytes),
+            Format::Psd => decode_psd(bytes),
+        };
+        let texture = decoded.map_err(|cause| format!("the image is damaged or unreadable: {cause}"))?;
+        if texture.size.contains(&0) { Err("the image has no pixels".into()) } else { Ok(texture) }
+    }
+
+    /// The width, height and number of faces or slices of a level.
+    pub fn level_size(&self, level: usize) -> [u32; 3] {
+        let [width, height, slices] = self.size.map(|size| (size >> level).max(1));
+        [width, height, if self.is_cube { 6 } else { slices }]
+    }
+
+    /// The first face or slice at full size, in bytes.
+    pub fn into_image(mut self) -> RgbaImage {
+        let mut texels = self.levels.swap_remove(0);
+        if self.is_float {
+            texels =
+                texels.as_chunks().0.iter().map(|&it| (f16::from_le_bytes(it).to_f32() * 255.0 + 0.5) as u8).collect();
+        }
+        texels.truncate(4 * self.size[0] as usize * self.size[1] as usize);
+        RgbaImage::from_raw(self.size[0], self.size[1], texels).unwrap_or_default()
+    }
+}
+
+impl From<RgbaImage> for Texture {
+    fn from(image: RgbaImage) -> Self {
+        Self {
+            size: [image.width(), image.height(), 1],
+            is_cube: false,
+            is_float: false,
+            levels: vec![image.into_raw()],
+        }
+    }
+}
+
+/// Floats as the bytes of half floats.
+pub fn halves(values: &[f32]) -> Vec<u8> {
+    values.iter().flat_map(|&value| f16::from_f32(value).min(f16::MAX).to_le_bytes()).collect()
+}
+
+fn check_size(width: u32, height: u32) -> Result<(), String> {
+    if width.max(height) > MAX_SIDE {
+        return Err(format!("it is {width} by {height} pixels, past the limit of {MAX_SIDE} a side"));
+    }
+    Ok(())
+}
+
+fn decode_plain(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
+    let (width, height) = ImageReader::with_format(Cursor::new(bytes), format).into_dimensions()?;
+    check_size(width, height)?;
+    let image = image::load_from_memory_with_format(bytes, format)?;
+    if format == ImageFormat::Hdr {
+        let levels = vec![halves(&image.into_rgba32f())];
+        return Ok(Texture { size: [width, height, 1], is_cube: false, is_float: true, levels });
+    }
+    let mut image = image.into_rgba8();
+    // Many tools save 32-bit TGA and BMP files with an unused fourth byte of zero.
+    if matches!(format, ImageFormat::Tga | ImageFormat::Bmp) && image.pixels().all(|texel| texel[3] == 0) {
+        image.pixels_mut().for_each(|texel| texel[3] = u8::MAX);
+    }
+    Ok(image.into())
+}
+
+/// The flattened picture that Photoshop stores beside the layers.
+fn decode_psd(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
+    let mut decoder = PSDDecoder::new(ZCursor::new(bytes));
+    let fault = |error| format!("{error:?}").trim().to_owned();
+    decoder.decode_headers().map_err(fault)?;
+    let (width, height) = decoder.dimensions().ok_or("it has no size")?;
+    // Its run-length coding packs at most 64 to 1.
+    if width * height > 64 * bytes.len() {
+        return Err("it is cut off".into());
+    }
+    let texels = match decoder.decode().map_err(fault)? {
+        DecodingResult::U16(wide) => wide.into_iter().map(|value| (value >> 8) as u8).collect(),
+        other => other.u8().ok_or("it holds floats")?,
+    };
+    let (channels, width, height) = (texels.len() / (width * height).max(1), width as u32, height as u32);
+    let image = match channels {
+        1 => image::GrayImage::from_raw(width, height, texels).map(DynamicImage::from),
+        3 => image::RgbImage::from_raw(width, height, texels).map(DynamicImage::from),
+        _ => RgbaImage::from_raw(width, height, texels).filter(|_| channels == 4).map(DynamicImage::from),
+    };
+    Ok(image.ok_or("it is not grey, RGB or RGBA")?.into_rgba8().into())
+}
+
+/// Encodes 8-bit sRGB pixels, top row first: RGBA if there are four bytes for each, else RGB.
+pub fn encode_png(width: u32, height: u32, pixels: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    let has_alpha = pixels.len() == 4 * width as usize * height as usize;
+    encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
+    encoder.set_compression(png::Compression::Fast);
+    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels));
+    written.expect("callers pass whole, non-empty pictures, and writing to memory cannot fail");
+    bytes
+}
+
+/// The alpha that `source` gives a texel.
+pub fn alpha(texel: [u8; 4], source: AlphaSource) -> u8 {
+    let bright = || (luminance([texel[0], texel[1], texel[2]].map(f64::from)) + 0.5) as u8;
+    match source {
+        AlphaSource::Stored => texel[3],
+        AlphaSource::Inverse => u8::MAX - texel[3],
+        AlphaSource::None => u8::MAX,
+        AlphaSource::Luminance => bright(),
+        AlphaSource::InverseLuminance => u8::MAX - bright(),
+    }
+}
+
+/// Brightness by the weights of the Collada specification's opacity formulas, which are those of ITU-R BT.709.
+pub fn luminance([red, green, blue]: [f64; 3]) -> f64 {
+    0.212671 * red + 0.715160 * green + 0.072169 * blue
+}
+
+/// Linear light from an sRGB value, both with white at 1.
+pub fn linear_from_srgb(value: f64) -> f64 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+/// An sRGB value from linear light, both with white at 1.
+pub fn srgb_from_linear(light: f64) -> f64 {
+    if light <= 0.0031308 { light * 12.92 } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 }
+}

@@ -1,0 +1,44 @@
+// Lights the surfaces that the ATTRIBPASS context of model.shader has left in four buffers.
+
+[[FX]]
+version 1;
+
+sampler2D gbuf0;
+sampler2D gbuf1;
+sampler2D gbuf2;
+sampler2D gbuf3;
+sampler2D depthBuf;
+
+// It also copies the depth, against which the sky and see-through objects are then drawn.
+context LIGHTING
+{
+    VertexShader = compile WGSL VS_QUAD;
+    PixelShader = compile WGSL FS_LIGHTING;
+    ZFunc = Always;
+}
+
+[[VS_QUAD]]
+#include "builtin:shaders/include/quad.wgsl"
+
+[[FS_LIGHTING]]
+#include "builtin:shaders/include/lighting.wgsl"
+
+struct Lit {
+    @location(0) color: vec4f,
+    @builtin(frag_depth) depth: f32,
+}
+
+@fragment
+fn main(@builtin(position) pixel: vec4f, @location(0) uv: vec2f) -> Lit {
+    let at = vec2u(pixel.xy);
+    let albedo = textureLoad(gbuf0, at, 0);
+    if albedo.a == 0.0 {
+        discard;
+    }
+    let depth = textureLoad(depthBuf, at, 0).r;
+    let point = frame.world_from_clip * vec4f(2.0 * uv.x - 1.0, 1.0 - 2.0 * uv.y, depth, 1.0);
+    let normal = textureLoad(gbuf1, at, 0);
+    let unit = normal.xyz * inverseSqrt(max(dot(normal.xyz, normal.xyz), 1e-30));
+    let surface = Surface(point.xyz / point.w, unit, albedo.rgb, 1.0, textureLoad(gbuf2, at, 0).rgb, normal.w, textureLoad(gbuf3, at, 0).rgb);
+    return Lit(vec4f(shade(surface, pixel.xy), 1.0), depth);
+}

@@ -1,0 +1,105 @@
+// What the engine gives every WGSL section. It is added by itself; do not include it.
+//
+// In a pipeline with conventions="Vizir", "world" has the scene's axes and the eye at its origin.
+
+struct Frame {
+    view_from_world: mat4x4f,
+    world_from_view: mat4x4f,
+    // In OpenGL's clip space. For a quad it maps 0..1 to the target, and for overlays the picture. See clip_from_gl.
+    gl_clip_from_view: mat4x4f,
+    gl_clip_from_world: mat4x4f,
+    world_from_gl_clip: mat4x4f,
+
+    // The current light of a light loop, as Horde3D's uniforms state it.
+    shadow_from_world: array<mat4x4f, 4>,
+    shadow_splits: vec4f,
+    light_position: vec4f,
+    light_direction: vec4f,
+    light_color: vec3f,
+    shadow_map_size: f32,
+
+    eye: vec3f,
+    shadow_bias: f32,
+    // The target's, in pixels.
+    size: vec2f,
+    // 1 where depth grows with distance, and -1 where it is reversed.
+    depth_sign: f32,
+    // The scene's clock, in seconds.
+    time: f32,
+    clip_from_world: mat4x4f,
+    world_from_clip: mat4x4f,
+    forward: vec3f,
+    // 1 for a parallel view, else 0.
+    orthographic: f32,
+    // The ambient light on surfaces that face up and down.
+    ambient_up: vec4f,
+    ambient_down: vec4f,
+    fog_color: vec3f,
+    fog_density: f32,
+    fog_start: f32,
+}
+
+struct Instance {
+    // A row in each column, so a point is transformed by `vec4f(point, 1) * world`.
+    world: mat3x4f,
+    // Where the node's own numbers start in `rows`.
+    first_row: u32,
+    node: u32,
+}
+
+const SPOT = 0.0;
+const POINT = 1.0;
+const DIRECTIONAL = 2.0;
+
+struct Light {
+    position: vec3f,
+    radius: f32,
+    direction: vec3f,
+    kind: f32,
+    color: vec3f,
+    // Of the cosine to a spot light's axis.
+    exponent: f32,
+    // Constant, linear and quadratic.
+    attenuation: vec4f,
+    // The cosines to the axis at which a spot light starts, and is at its full strength.
+    cone: vec2f,
+    // Its layers of the shadow maps.
+    first_shadow: u32,
+    shadows: u32,
+}
+
+struct ShadowLayer {
+    // To the layer's u, v and depth.
+    texture_from_world: mat4x4f,
+    // A texel's width in metres: one metre from the light, unless that is directional.
+    texel_metres: f32,
+    texel_uv: f32,
+}
+
+// Along each side of the picture.
+const TILES = 16u;
+
+@group(0) @binding(0) var<uniform> frame: Frame;
+@group(0) @binding(1) var<storage> instances: array<Instance>;
+// Three for each joint or particle, and one for an overlay.
+@group(0) @binding(2) var<storage> rows: array<vec4f>;
+// These three are for pixel shaders only. `tiles` has where each tile's list starts and ends, then the lists of lights.
+@group(0) @binding(3) var<storage> lights: array<Light>;
+@group(0) @binding(4) var<storage> tiles: array<u32>;
+@group(0) @binding(5) var<storage> shadow_layers: array<ShadowLayer>;
+@group(0) @binding(6) var shadow_maps: texture_depth_2d_array;
+@group(0) @binding(7) var loop_shadow_map: texture_depth_2d;
+@group(0) @binding(8) var shadow_sampler: sampler_comparison;
+
+// Targets have their bottom row first.
+fn clip_from_gl(position: vec4f) -> vec4f {
+    return vec4f(position.x, -position.y, (position.w + frame.depth_sign * position.z) / 2.0, position.w);
+}
+
+// What takes normals along with a transform whose rows are given. It keeps their side, but not their length.
+fn normal_matrix(transform: mat3x4f) -> mat3x3f {
+    let x = cross(transform[1].xyz, transform[2].xyz);
+    let y = cross(transform[2].xyz, transform[0].xyz);
+    let z = cross(transform[0].xyz, transform[1].xyz);
+    return transpose(mat3x3f(x, y, z)) * (1.0 / dot(transform[0].xyz, x));
+}

@@ -1,0 +1,90 @@
+// Blinn-Phong shading by every light that reaches a pixel, with shadows and fog. For pixel shaders.
+
+#include "builtin:shaders/include/fog.wgsl"
+
+struct Surface {
+    position: vec3f,
+    // Of unit length, or zero if the surface is not lit.
+    normal: vec3f,
+    albedo: vec3f,
+    opacity: f32,
+    specular: vec3f,
+    shininess: f32,
+    emission: vec3f,
+}
+
+// Where a point falls in a layer. It is first lifted off its surface by about a texel, which keeps a surface from
+// shadowing itself without pulling shadows away from the feet of what casts them.
+fn shadow_point(layer: u32, surface: Surface, to_light: vec3f, distance: f32) -> vec3f {
+    let lift = (1.5 * surface.normal + to_light) * shadow_layers[layer].texel_metres * distance;
+    let point = shadow_layers[layer].texture_from_world * vec4f(surface.position + lift, 1.0);
+    return point.xyz / point.w;
+}
+
+// The share of a light that nothing blocks. `distance` is 1 for a directional light.
+fn unshadowed(light: Light, surface: Surface, to_light: vec3f, distance: f32) -> f32 {
+    var layer = light.first_shadow;
+    if light.shadows == 6u {
+        let size = abs(to_light);
+        let axis = select(select(2u, 1u, size.y > size.z), 0u, size.x > max(size.y, size.z));
+        layer += 2u * axis + u32(to_light[axis] > 0.0);
+    }
+    // The nearest cascade that holds the point is the sharpest.
+    let last = select(layer, layer + light.shadows - 1u, light.kind == DIRECTIONAL);
+    var point: vec3f;
+    loop {
+        point = shadow_point(layer, surface, to_light, distance);
+        if all(abs(point - 0.5) < vec3f(vec2f(0.5 - 2.0 * shadow_layers[layer].texel_uv), 0.5)) {
+            break;
+        }
+        if layer == last {
+            return 1.0;
+        }
+        layer++;
+    }
+    // Four filtered taps half a texel out weigh three by three texels.
+    let step = 0.5 * shadow_layers[layer].texel_uv;
+    var sum = textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy + vec2f(step, step), layer, point.z);
+    sum += textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy + vec2f(-step, step), layer, point.z);
+    sum += textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy + vec2f(step, -step), layer, point.z);
+    sum += textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy - vec2f(step, step), layer, point.z);
+    return sum / 4.0;
+}
+
+fn reflected(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
+    var to_light = -light.direction;
+    var distance = 1.0;
+    var strength = 1.0;
+    if light.kind != DIRECTIONAL {
+        distance = max(length(light.position - surface.position), 1e-6);
+        to_light = (light.position - surface.position) / distance;
+        let reach = distance / light.radius;
+        strength = max(1.0 - reach * reach, 0.0) / max(dot(light.attenuation.xyz, vec3f(1.0, distance, distance * distance)), 1.0);
+    }
+    if light.kind == SPOT {
+        let cosine = dot(light.direction, -to_light);
+        strength *= smoothstep(light.cone.x, light.cone.y, cosine) * pow(max(cosine, 1e-6), light.exponent);
+    }
+    strength *= max(dot(surface.normal, to_light), 0.0);
+    if strength > 0.0 && light.shadows > 0u {
+        strength *= unshadowed(light, surface, to_light, distance);
+    }
+    let highlight = pow(max(dot(surface.normal, normalize(to_light + to_eye + 1e-9)), 1e-6), surface.shininess);
+    return light.color * strength * (surface.albedo + surface.specular * highlight);
+}
+
+// The light that reaches the eye from a surface. `pixel` is the fragment's position in the target.
+fn shade(surface: Surface, pixel: vec2f) -> vec3f {
+    var color = surface.albedo;
+    if any(surface.normal != vec3f(0.0)) {
+        color *= mix(frame.ambient_down.rgb, frame.ambient_up.rgb, 0.5 + 0.5 * surface.normal.y);
+        let to_eye = select(normalize(frame.eye - surface.position), -frame.forward, frame.orthographic > 0.0);
+        let tile = min(vec2u(pixel / frame.size * f32(TILES)), vec2u(TILES - 1u));
+        let list = 2u * (tile.y * TILES + tile.x);
+        let end = tiles[list + 1u];
+        for (var entry = tiles[list]; entry < end; entry++) {
+            color += reflected(lights[tiles[entry]], surface, to_eye);
+        }
+    }
+    return fogged(color + surface.emission, surface.position);
+}

@@ -1,0 +1,54 @@
+// What a <Sky> node shows behind everything: a gradient, a cube map (_F01_CubeMap) or a panorama (_F02_Panorama).
+
+[[FX]]
+version 1;
+
+samplerCube cubeMap = sampler_state { Texels = Color; Address = Clamp; };
+sampler2D panoramaMap = sampler_state { Texels = Color; };
+
+float4 zenithCol = {0.12, 0.28, 0.7};
+float4 horizonCol = {0.62, 0.72, 0.85};
+float4 groundCol = {0.2, 0.19, 0.17};
+
+context SKY
+{
+    VertexShader = compile WGSL VS_SKY;
+    PixelShader = compile WGSL FS_SKY;
+    ZWriteEnable = false;
+}
+
+[[VS_SKY]]
+struct Corner {
+    @builtin(position) clip: vec4f,
+    @location(0) direction: vec3f,
+}
+
+@vertex
+fn main(@builtin(instance_index) instance: u32, @location(0) position: vec3f) -> Corner {
+    let gl = 2.0 * position.xy - 1.0;
+    let projection = frame.gl_clip_from_view;
+    let ahead = (gl + projection[2].xy) / vec2f(projection[0].x, projection[1].y) * (1.0 - frame.orthographic);
+    let direction = (frame.world_from_view * vec4f(ahead, -1.0, 0.0)).xyz;
+    // The transpose of the node's rotation undoes it.
+    return Corner(clip_from_gl(vec4f(gl, 1.0, 1.0)), (instances[instance].world * direction).xyz);
+}
+
+[[FS_SKY]]
+const TURN = 6.2831853;
+
+@fragment
+fn main(@location(0) unscaled: vec3f) -> @location(0) vec4f {
+    let direction = normalize(unscaled);
+    let far_color = select(material.groundCol.rgb, material.zenithCol.rgb, direction.y > 0.0);
+    var color = mix(material.horizonCol.rgb, far_color, 1.0 - exp(-abs(direction.y) * select(20.0, 3.0, direction.y > 0.0)));
+#ifdef _F01_CubeMap
+    color = textureSample(cubeMap, cubeMap_sampler, direction).rgb;
+#endif
+#ifdef _F02_Panorama
+    let uv = vec2f(0.5 + atan2(direction.x, -direction.z) / TURN, 2.0 * acos(clamp(direction.y, -1.0, 1.0)) / TURN);
+    color = textureSampleLevel(panoramaMap, panoramaMap_sampler, uv, 0.0).rgb;
+#endif
+    // Fog lies in a layer about 100 m deep, so it hides the horizon first.
+    let clear = exp(-frame.fog_density * 100.0 / max(direction.y, 1e-3));
+    return vec4f(mix(frame.fog_color, color, clear), 1.0);
+}

@@ -1,0 +1,68 @@
+//! Particles in closed form: each one's whole life follows from the emitter's seed and its number.
+//!
+//! So any time can be shown at once, and playing backwards is exact.
+
+use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use vizir_formats::{
+    particle::{ParticleEffect, Quantity},
+    scene::Emitter,
+};
+
+/// The time over which an emitter's velocity is measured, in seconds.
+const VELOCITY_SPAN: f64 = 0.02;
+
+pub struct Particle {
+    /// In scene space.
+    pub position: DVec3,
+    /// The full width, in metres.
+    pub size: f64,
+    /// In radians.
+    pub angle: f64,
+    pub color: [f64; 4],
+}
+
+/// The particles that are alive at `time`. `world_at` gives the emitter's transform at any time.
+pub fn alive(
+    (emitter, effect): (&Emitter, &ParticleEffect),
+    seed: u32,
+    time: f64,
+    world_at: impl Fn(f64) -> DAffine3,
+) -> impl Iterator<Item = Particle> {
+    let (longest, slots) = (effect.life[0].max(effect.life[1]), f64::from(emitter.max_count));
+    // Horde3D waits for a free slot. Births are slowed to the rate that always finds one, which needs no history.
+    let rate = emitter.rate.min(slots / longest);
+    let total = if emitter.respawn_count < 0.0 { f64::INFINITY } else { slots * emitter.respawn_count };
+    let since = time - emitter.delay;
+    let born = if rate > 0.0 && since >= 0.0 { ((since * rate).floor() + 1.0).min(total) as u64 } else { 0 };
+    let oldest = (((since - longest) * rate).ceil() as u64).max(born.saturating_sub(emitter.max_count.into()));
+
+    (oldest..born).filter_map(move |number| {
+        let mut random = fastrand::Rng::with_seed(number.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ u64::from(seed) << 32);
+        let mut between = |[low, high]: [f64; 2]| low + (high - low) * random.f64();
+        let (birth, life) = (emitter.delay + number as f64 / rate, between(effect.life));
+        let age = (time - birth).max(0.0);
+        if age >= life {
+            return None;
+        }
+        let starts = effect.channels.map(|channel| between(channel.start));
+        let change = |quantity: Quantity| (effect.channels[quantity as usize].end_rate - 1.0) * age / life;
+        let value = |quantity: Quantity| starts[quantity as usize] * (1.0 + change(quantity));
+        let integral = |quantity: Quantity| starts[quantity as usize] * (1.0 + change(quantity) / 2.0) * age;
+
+        let [x, y, z] = [(); 3].map(|()| between([-0.5, 0.5]) * emitter.spread.to_radians());
+        let world = world_at(birth);
+        let direction = world.matrix3 * (DQuat::from_euler(EulerRot::YXZ, y, x, z) * DVec3::NEG_Z);
+        let mut position = world.translation + direction.normalize_or_zero() * integral(Quantity::MoveVel);
+        position += DVec3::from(emitter.force) * age;
+        if starts[Quantity::Drag as usize] != 0.0 {
+            let velocity = (world.translation - world_at(birth - VELOCITY_SPAN).translation) / VELOCITY_SPAN;
+            position += velocity * integral(Quantity::Drag);
+        }
+        Some(Particle {
+            position,
+            size: 2.0 * value(Quantity::Size),
+            angle: (between([0.0, 360.0]) + integral(Quantity::RotVel)).to_radians(),
+            color: [Quantity::ColR, Quantity::ColG, Quantity::ColB, Quantity::ColA].map(value),
+        })
+    })
+}

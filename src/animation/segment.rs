@@ -1,0 +1,131 @@
+//! What to play.
+
+use super::cameras::Camera;
+use vizir_formats::{Error, Result, listing};
+
+/// What happens when a segment reaches its last frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Repeat {
+    /// It stays there.
+    #[default]
+    Once,
+    /// It shows that frame for one frame's time, and starts again.
+    Loop,
+    /// It runs back to the first frame, and so on.
+    PingPong,
+}
+
+/// A run of one camera's frames. The default is the whole track of the first camera that moves, at its own speed.
+///
+/// ```
+/// let back_at_50 = vizir::Segment::default().camera("Camera02").from(60).to(0).fps(50.0);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Segment {
+    camera: Option<String>,
+    from: Option<i64>,
+    to: Option<i64>,
+    reversed: bool,
+    fps: Option<f64>,
+    repeat: Repeat,
+}
+
+impl Segment {
+    /// Chooses the camera by name.
+    pub fn camera(self, name: impl Into<String>) -> Self {
+        Self { camera: Some(name.into()), ..self }
+    }
+
+    /// The first frame shown; 0 by default. With N frames a bound is 0 to N, where N is the same as N - 1.
+    pub fn from(self, frame: i64) -> Self {
+        Self { from: Some(frame), ..self }
+    }
+
+    /// The last frame shown; the camera's last by default. If it is before the first, the segment runs backwards.
+    pub fn to(self, frame: i64) -> Self {
+        Self { to: Some(frame), ..self }
+    }
+
+    /// Swaps the first and last frame.
+    pub fn reversed(self) -> Self {
+        Self { reversed: !self.reversed, ..self }
+    }
+
+    /// The speed, in track frames a second: 25, 30, 50, 60 or any other number above 0.
+    pub fn fps(self, fps: f64) -> Self {
+        Self { fps: Some(fps), ..self }
+    }
+
+    /// What happens at the end.
+    pub fn repeat(self, repeat: Repeat) -> Self {
+        Self { repeat, ..self }
+    }
+
+    /// Checks the segment against a scene's cameras. `default` is the one to use if none is named.
+    pub(crate) fn resolve(&self, cameras: &[Camera], default: &Camera) -> Result<Run> {
+        let camera = match &self.camera {
+            None => default,
+            Some(name) => cameras.iter().chain([default]).find(|camera| camera.name() == name).ok_or_else(|| {
+                Error::new(format!(
+                    "no camera \"{name}\"; the cameras are: {}",
+                    listing(cameras.iter().map(Camera::name))
+                ))
+            })?,
+        };
+        let (count, name) = (camera.frames(), camera.name());
+        let bound = |frame: i64| {
+            let within = usize::try_from(frame).ok().filter(|&frame| frame <= count).map(|frame| frame.min(count - 1));
+            within.ok_or_else(|| Error::new(format!("frame {frame} is outside camera \"{name}\": use 0 to {count}")))
+        };
+        let mut ends = [bound(self.from.unwrap_or(0))?, bound(self.to.unwrap_or(count as i64))?];
+        if self.reversed {
+            ends.reverse();
+        }
+        Ok(Run { camera: camera.clone(), ends, fps: speed(self.fps.unwrap_or(camera.fps()))?, repeat: self.repeat })
+    }
+}
+
+/// Refuses a speed at which nothing would play, or at which frames could not be counted.
+pub(crate) fn speed(fps: f64) -> Result<f64> {
+    let cause = || Error::new(format!("a speed of {fps} fps is outside 0.000001 to 1000000"));
+    Some(fps).filter(|fps| (1e-6..=1e6).contains(fps)).ok_or_else(cause)
+}
+
+/// A segment that has been checked.
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    pub camera: Camera,
+    /// The first and last frame shown.
+    pub ends: [usize; 2],
+    pub fps: f64,
+    pub repeat: Repeat,
+}
+
+impl Run {
+    /// The distance from its first frame to its last.
+    pub fn length(&self) -> f64 {
+        self.ends[0].abs_diff(self.ends[1]) as f64
+    }
+
+    /// The frame shown after `travelled` frames of play.
+    pub fn frame(&self, travelled: f64) -> f64 {
+        let length = self.length();
+        let along = match self.repeat {
+            Repeat::Once => travelled.min(length),
+            Repeat::Loop => (travelled % (length + 1.0)).min(length),
+            Repeat::PingPong => length - (travelled % (2.0 * length).max(1.0) - length).abs().min(length),
+        };
+        self.ends[0] as f64 + if self.ends[0] <= self.ends[1] { along } else { -along }
+    }
+
+    /// How many times it has reached an end after `travelled` frames of play.
+    pub fn laps(&self, travelled: f64) -> u64 {
+        let length = self.length();
+        match self.repeat {
+            Repeat::Once => u64::from(travelled >= length),
+            Repeat::Loop => (travelled / (length + 1.0)) as u64,
+            Repeat::PingPong => (travelled / length.max(1.0)) as u64,
+        }
+    }
+}

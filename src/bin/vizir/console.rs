@@ -1,0 +1,47 @@
+//! Results go to stdout; warnings, errors and progress to stderr.
+
+use std::{
+    fmt::Display,
+    io::{self, ErrorKind, Write},
+};
+use vizir::{Error, Result, Warning};
+
+#[derive(Clone, Copy)]
+pub struct Console {
+    pub verbose: bool,
+}
+
+impl Console {
+    pub fn warn(self, warnings: &[Warning]) {
+        for warning in warnings {
+            note(format_args!("warning: {warning}"));
+            warning
+                .details()
+                .iter()
+                .skip(1)
+                .filter(|_| self.verbose)
+                .for_each(|detail| note(format_args!("  {detail}")));
+        }
+    }
+}
+
+/// Writes a line to stderr. If that is closed, there is nobody to tell.
+pub fn note(line: impl Display) {
+    _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Writes lines to stdout. A reader that stops early, as `head` does, is no error.
+pub fn print<T: Display>(lines: impl IntoIterator<Item = T>) -> Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match lines.into_iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// An error of the file system's, with the path that it concerns.
+pub fn failed(path: &std::path::Path, deed: &str) -> impl FnOnce(io::Error) -> Error {
+    move |error| vizir_formats::Place::path(path).error(format!("cannot {deed}: {error}"))
+}

@@ -1,0 +1,66 @@
+//! `vizir info` and `vizir poses`.
+
+use crate::console;
+use serde_json::json;
+use vizir::{Result, Scene, Segment, Shot};
+
+/// Rounds off the noise of arithmetic, so that 1 prints as 1 and 0 has no sign.
+fn tidy(value: f64) -> f64 {
+    if value.abs() < 1e6 { (value * 1e9).round() / 1e9 + 0.0 } else { value }
+}
+
+fn triple([x, y, z]: [f64; 3]) -> String {
+    let [x, y, z] = [x, y, z].map(|value| (value * 1e3).round() / 1e3 + 0.0);
+    format!("({x:.3}, {y:.3}, {z:.3})")
+}
+
+pub fn info(scene: &Scene, json: bool) -> Result<()> {
+    let info = scene.info()?;
+    if json {
+        let cameras = scene
+            .cameras()
+            .iter()
+            .map(|it| json!({"name": it.name(), "frames": it.frames(), "start": it.start(), "fps": it.fps()}));
+        let materials = info.materials.iter().map(|it| {
+            json!({"name": it.name, "translucent": it.translucent, "opacity": it.opacity, "textures": it.textures})
+        });
+        return console::print([json!({
+            "triangles": info.triangles,
+            "bounds": info.bounds.map(|[min, max]| json!({"min": min.map(tidy), "max": max.map(tidy)})),
+            "cameras": cameras.collect::<Vec<_>>(),
+            "materials": materials.collect::<Vec<_>>(),
+        })]);
+    }
+    let bounds = info.bounds.map_or("none".into(), |[min, max]| format!("{} to {} m", triple(min), triple(max)));
+    let mut lines = vec![format!("triangles: {}", info.triangles), format!("bounds: {bounds}")];
+    lines.push(format!("cameras: {}", scene.cameras().len()));
+    lines.extend(scene.cameras().iter().map(|camera| match camera.frames() {
+        1 => format!("  {}: still", camera.name()),
+        count => {
+            format!("  {}: {count} frames at {} fps from {} s", camera.name(), tidy(camera.fps()), tidy(camera.start()))
+        }
+    }));
+    lines.push(format!("materials: {}", info.materials.len()));
+    lines.extend(info.materials.iter().map(|material| {
+        let kind =
+            if material.translucent { format!("translucent, opacity {}", material.opacity) } else { "opaque".into() };
+        format!("  {}: {}", material.name, [&[kind], &material.textures[..]].concat().join(", "))
+    }));
+    console::print(lines)
+}
+
+pub fn poses(scene: &Scene, segment: &Segment, rate: Option<f64>, json: bool) -> Result<()> {
+    let mut player = scene.player();
+    player.play(segment)?;
+    console::print(player.shots(rate)?.map(|Shot { time, frame, view, .. }| {
+        let [position, forward, up] = [view.position(), view.forward(), view.up()].map(|vector| vector.map(tidy));
+        let [xfov, yfov] = [view.xfov_degrees(), view.yfov_degrees()].map(|angle| angle.map(tidy));
+        if json {
+            let (time, frame) = (tidy(time), tidy(frame));
+            return json!({"time": time, "frame": frame, "position": position, "forward": forward, "up": up, "xfov_deg": xfov, "yfov_deg": yfov}).to_string();
+        }
+        let angle = |name: &str, angle: Option<f64>| angle.map(|angle| format!("  {name} {angle:.2}")).unwrap_or_default();
+        let [position, forward, up] = [position, forward, up].map(triple);
+        format!("{time:8.3} s  frame {frame:7.2}  at {position}  forward {forward}  up {up}{}{}", angle("xfov", xfov), angle("yfov", yfov))
+    }))
+}

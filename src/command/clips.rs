@@ -1,0 +1,85 @@
+//! The commands that pose models: `animate` and `morph`.
+
+use super::message::Animate;
+use crate::{animation::mixer::Playing, engine::Scene};
+use std::sync::Arc;
+use vizir_formats::{
+    Error, Place, Result,
+    animation::Clip,
+    listing,
+    scene::{Kind, MorphWeight},
+    track::DEFAULT_FPS,
+};
+
+/// As many as a model has in Horde3D.
+const STAGES: u32 = 16;
+
+pub fn animate(scene: &mut Scene, request: &Animate) -> Result<()> {
+    let Animate { node, frame, fps, stage, layer, additive, .. } = request;
+    let (id, weight) = (scene.world.graph.find(node)?, request.weight.unwrap_or(1.0));
+    if *stage >= STAGES || !(0.0..=1e6).contains(&weight) || fps.is_some_and(|fps| fps.abs() > 1e6) {
+        return Err(Error::new(format!(
+            "a stage is 0 to {}, a weight 0 or more, and a speed at most 1000000",
+            STAGES - 1
+        )));
+    }
+    let Some(name) = &request.clip else {
+        scene.mixer.stop((id, *stage));
+        return Ok(());
+    };
+    let (clip, graph) = (clip(scene, name)?, &scene.world.graph);
+    let below = |start: &String| {
+        let found = graph.subtree(id).find(|(_, joint)| joint.name == *start).map(|(id, _)| id);
+        found.ok_or_else(|| Error::new(format!("\"{node}\" holds no node \"{start}\"")))
+    };
+    let top = request.start.as_ref().map_or(Ok(id), below)?;
+    let fps = fps.unwrap_or(if frame.is_some() { 0.0 } else { DEFAULT_FPS });
+    let playing = Playing {
+        frame: frame.unwrap_or(0.0),
+        fps,
+        looped: request.looped.unwrap_or(true),
+        weight,
+        layer: *layer,
+        additive: *additive,
+    };
+    let moved = scene.mixer.start(graph, (id, *stage), top, clip, playing);
+    moved.iter().for_each(|&id| scene.clips.release(id));
+    if moved.is_empty() {
+        Err(Error::new(format!("no track of \"{name}\" has the name of a node in \"{node}\"")))
+    } else {
+        Ok(())
+    }
+}
+
+/// A clip by its resource name, or by that name without `.anim` or Horde3D's usual folder.
+fn clip(scene: &mut Scene, name: &str) -> Result<Arc<Clip>> {
+    let (content, names) =
+        (&scene.world.content, [name.into(), format!("{name}.anim"), format!("animations/{name}.anim")]);
+    let resource =
+        names.iter().find(|name| scene.loaded_clips.contains_key(*name) || content.has(name)).unwrap_or(&names[0]);
+    if !scene.loaded_clips.contains_key(resource) {
+        let file = content.read(resource, &Place::default())?;
+        scene.loaded_clips.insert(resource.clone(), Arc::new(Clip::read(&file.place, &file.bytes)?));
+    }
+    Ok(scene.loaded_clips[resource].clone())
+}
+
+pub fn morph(scene: &mut Scene, node: &str, target: &str, weight: f64) -> Result<()> {
+    let id = scene.world.graph.find(node)?;
+    let Kind::Model(model) = &mut scene.world.graph.edit(id).kind else {
+        return Err(Error::new(format!("\"{node}\" is not a model")));
+    };
+    let targets = scene.world.geometries[&model.geometry].morphs.iter().map(|morph| morph.name.as_str());
+    if !targets.clone().any(|known| known == target) {
+        return Err(Error::new(format!("\"{node}\" has no morph target \"{target}\"; it has: {}", listing(targets))));
+    }
+    let set = MorphWeight { target: target.into(), weight, track: None };
+    match model.morphs.iter().position(|morph| morph.target == target) {
+        Some(index) => {
+            model.morphs[index] = set;
+            scene.clips.release_weight(id, index);
+        }
+        None => model.morphs.push(set),
+    }
+    Ok(())
+}

@@ -1,0 +1,35 @@
+//! Finds all that is wrong with a scene, where opening it stops at the first fault.
+
+use super::{renderer::Renderer, scene::Scene, settings::Settings};
+use crate::{
+    nodes,
+    render::{assets::Assets, gpu::Gpu},
+};
+use std::path::{Path, PathBuf};
+use vizir_formats::{Error, Warning};
+
+/// What [`check`] found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// What keeps the scene from being drawn.
+    pub errors: Vec<Error>,
+    /// What would be left out or approximated.
+    pub warnings: Vec<Warning>,
+}
+
+/// Loads a scene as [`Scene::open_with`] does, with all its resources, and compiles every context that is in use.
+pub fn check(gpu: &Gpu, path: impl AsRef<Path>, content: &[PathBuf], settings: &Settings) -> Report {
+    let (scene, mut errors) = match Scene::load(path.as_ref(), content) {
+        Ok(loaded) => loaded,
+        Err(error) => return Report { errors: vec![error], warnings: Vec::new() },
+    };
+    let mut assets = Assets::new(gpu, &scene.world.content);
+    let sources = nodes::sources(&scene.world, &mut assets);
+    let (assets, fatal) = match Renderer::load(assets, sources, &scene, settings) {
+        Ok(renderer) => (renderer.into_assets(), None),
+        Err((assets, error)) => (*assets, Some(error)),
+    };
+    errors.extend(assets.problems.into_iter().chain(fatal));
+    Report { errors, warnings: [scene.warnings(), assets.warnings.as_slice()].concat() }
+}

@@ -1,0 +1,47 @@
+//! Importing a Collada file into a folder.
+
+use std::path::{Path, PathBuf};
+use vizir_formats::{Place, Result, Warning, scene::SUFFIX};
+use vizir_importer::{Import, Summary};
+
+/// How [`import`] works. Start from the default and set what should differ.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// The rate at which motion is sampled. By default it is that of the file's baked keys, else 30.
+    pub fps: Option<f64>,
+    /// Any warning is an error, and nothing is written.
+    pub strict: bool,
+}
+
+/// What [`import`] did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Imported {
+    /// The scene file that was written.
+    pub scene: PathBuf,
+    /// What came in.
+    pub summary: Summary,
+    /// What was left out or approximated.
+    pub warnings: Vec<Warning>,
+    /// Files that the user had edited, which were left as they are.
+    pub kept: Vec<PathBuf>,
+    /// Copies of edited files that had to be replaced, such as the scene file.
+    pub backups: Vec<PathBuf>,
+}
+
+/// Converts a `.dae` or `.zae` file into a folder that is complete and can be moved.
+///
+/// If it fails or the process is killed, the folder still holds the earlier import, whole.
+pub fn import(file: impl AsRef<Path>, folder: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported> {
+    let import = Import::read(file.as_ref(), options.fps)?;
+    let warnings = import.warnings.as_slice().to_vec();
+    if options.strict && !warnings.is_empty() {
+        let lines: String = warnings.iter().map(|warning| format!("\n  {warning}")).collect();
+        return Err(Place::path(file.as_ref())
+            .error(format!("a strict import allows no warnings, so nothing was written:{lines}")));
+    }
+    let saved = import.save(folder.as_ref())?;
+    let scene = folder.as_ref().join(format!("{}{SUFFIX}", import.stem));
+    Ok(Imported { scene, summary: import.summary, warnings, kept: saved.kept, backups: saved.backups })
+}

@@ -1,0 +1,58 @@
+//! How pictures are drawn, and the built-in resources that they are drawn with.
+
+use crate::scene::content::{self, BUILTIN, Content};
+use std::path::Path;
+use vizir_formats::{Error, Place, Result, Warnings, pipeline::Pipeline};
+
+/// How a [`Renderer`](crate::Renderer) draws. Start from the default and set what should differ.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The picture's width and height in pixels; 1280 by 720 by default.
+    pub size: [u32; 2],
+    /// Samples for each pixel; 4 by default. If the adapter lacks that number, the next lower one is used.
+    pub msaa: u32,
+    /// The most samples of a texture that is seen at a slant, from 1 to 16. By default it is 8, or 1 on a software
+    /// adapter. Horde3D's pipelines always have 1.
+    pub anisotropy: Option<u16>,
+    /// `forward`, `deferred` or `hdr`, a resource name, or a file. By default it is the one that the scene's camera
+    /// names, else `forward`.
+    pub pipeline: Option<String>,
+    /// Whether lights that have shadow maps cast shadows; true by default.
+    pub shadows: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { size: [1280, 720], msaa: 4, anisotropy: None, pipeline: None, shadows: true }
+    }
+}
+
+/// The text of a built-in shader, pipeline or material, such as `builtin:shaders/model.shader`, to copy and change.
+pub fn builtin(name: &str) -> Option<&'static str> {
+    content::builtin(name).and_then(|bytes| std::str::from_utf8(bytes).ok())
+}
+
+/// The names that [`builtin`] takes.
+pub fn builtin_names() -> Vec<String> {
+    content::builtin_names()
+}
+
+/// Reads a pipeline by any of the names that [`Settings::pipeline`] takes.
+pub(crate) fn read_pipeline(content: &Content, name: &str, warnings: &mut Warnings) -> Result<Pipeline> {
+    let short = format!("{BUILTIN}pipelines/{name}.pipeline.xml");
+    let resource = if content::builtin(&short).is_some() {
+        short
+    } else if content.has(name) || name.starts_with(BUILTIN) {
+        name.into()
+    } else {
+        let file = Path::new(name).canonicalize().ok().map(|path| path.to_string_lossy().into_owned());
+        file.or_else(|| content::builtin(name).map(|_| name.into())).ok_or_else(|| {
+            Error::new(format!("the pipeline \"{name}\" is not forward, deferred or hdr, nor a file or a resource"))
+        })?
+    };
+    let file = content.read(&resource, &Place::default())?;
+    let mut pipeline = Pipeline::read(&file.place, &file.bytes, warnings)?;
+    pipeline.resources().for_each(|mentioned| *mentioned = content.locate(mentioned, &resource));
+    Ok(pipeline)
+}

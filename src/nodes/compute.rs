@@ -1,0 +1,50 @@
+//! `<Compute>`: a compute buffer drawn as vertices.
+
+use crate::{
+    render::{
+        assets::{
+            Assets, Part, PartId,
+            meshes::{Attribute, Stream},
+        },
+        item::{Item, Rigid},
+    },
+    scene::{bounds::Aabb, load::World},
+};
+use glam::DVec3;
+use vizir_formats::{
+    Place, Result,
+    scene::{Compute, Kind},
+};
+use wgpu::VertexFormat::{Float32, Float32x2, Float32x3, Float32x4};
+
+pub fn drawn_buffers(world: &World, assets: &mut Assets) -> Rigid {
+    let mut drawn = Rigid::default();
+    for (id, node) in world.graph.iter() {
+        let Kind::Compute(compute) = &node.kind else { continue };
+        let part = part(compute, &node.place, assets);
+        if let Some(part) = assets.note(part).flatten() {
+            drawn.add(Item::new(id, part), compute.bounds.chunks(3).map(DVec3::from_slice).collect::<Aabb>());
+        }
+    }
+    drawn
+}
+
+fn part(compute: &Compute, place: &Place, assets: &mut Assets) -> Result<Option<PartId>> {
+    let (stated, buffer) = assets.compute_buffer(&compute.buffer, place)?.clone();
+    let stride = stated.attributes.iter().map(|it| u64::from(it.offset + 4 * it.floats)).max().unwrap_or(0);
+    if stride == 0 || stride * u64::from(compute.count) > stated.size.into() {
+        return Err(
+            place.error(format!("\"{}\" has no <Bindings>, or fewer than {} elements", compute.buffer, compute.count))
+        );
+    }
+    let attributes = stated.attributes.into_iter().map(|it| Attribute {
+        name: it.name.into(),
+        location: it.location,
+        format: [Float32, Float32x2, Float32x3, Float32x4][it.floats as usize - 1],
+        offset: it.offset.into(),
+    });
+    let mesh = assets.meshes.add(vec![(Stream { stride, attributes: attributes.collect() }, buffer)], None);
+    let material = assets.material(&compute.material, place);
+    Ok(material
+        .map(|material| assets.part(Part { material, mesh, range: 0..compute.count, topology: compute.topology })))
+}

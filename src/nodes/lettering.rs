@@ -1,0 +1,83 @@
+//! Text in any script as an image. Shaping, direction and the choice of font for each letter are cosmic-text's.
+
+use cosmic_text::{Attrs, Buffer, Color, Family, FontSystem, Metrics, Shaping, SwashCache, fontdb};
+use std::sync::Arc;
+use vizir_formats::texture::RgbaImage;
+
+/// The greatest side of a text's image; any more is cut off.
+const MAX_SIDE: f32 = 4096.0;
+
+pub struct Lettering {
+    fonts: FontSystem,
+    glyphs: SwashCache,
+    /// The family of the built-in font, which has Latin, Greek and Cyrillic letters.
+    default: String,
+}
+
+/// How a text is set.
+#[derive(Clone, PartialEq)]
+pub struct Style {
+    /// `None` for the built-in font.
+    pub family: Option<String>,
+    /// In pixels.
+    pub line_height: f32,
+    /// The width at which lines wrap, in pixels.
+    pub width: Option<f32>,
+    /// The opacity of the black behind the letters.
+    pub plate: f32,
+}
+
+impl Lettering {
+    /// The system's fonts supply the letters that the chosen font lacks.
+    pub fn new() -> Self {
+        let mut lettering = Self {
+            fonts: FontSystem::new_with_locale_and_db("en-US".into(), fontdb::Database::new()),
+            glyphs: SwashCache::new(),
+            default: String::new(),
+        };
+        lettering.default = lettering.add_font(epaint_default_fonts::UBUNTU_LIGHT.into()).unwrap_or_default();
+        lettering.fonts.db_mut().load_system_fonts();
+        lettering
+    }
+
+    /// Gives the family of a font file, if it is one.
+    pub fn add_font(&mut self, bytes: Vec<u8>) -> Option<String> {
+        let faces = self.fonts.db_mut().load_font_source(fontdb::Source::Binary(Arc::new(bytes)));
+        Some(self.fonts.db().face(*faces.first()?)?.families.first()?.0.clone())
+    }
+
+    /// White letters, with colours multiplied by alpha. The flag says that no font has some of the letters.
+    pub fn draw(&mut self, text: &str, style: &Style) -> (RgbaImage, bool) {
+        let line = style.line_height.clamp(1.0, MAX_SIDE / 4.0);
+        let margin = (line / 4.0).round();
+        let family = style.family.as_ref().unwrap_or(&self.default);
+        let face = self.fonts.db().faces().find(|face| face.families.iter().any(|(name, _)| name == family));
+        let attributes =
+            Attrs::new().family(Family::Name(family)).weight(face.map(|face| face.weight).unwrap_or_default());
+
+        let mut buffer = Buffer::new(&mut self.fonts, Metrics::new(0.8 * line, line));
+        let mut buffer = buffer.borrow_with(&mut self.fonts);
+        let room = style.width.unwrap_or(MAX_SIDE).min(MAX_SIDE) - 2.0 * margin;
+        buffer.set_size(Some(room), Some(MAX_SIDE - line));
+        buffer.set_text(text, &attributes, Shaping::Advanced, None);
+        let (mut width, mut lines, mut lacking) = (0.0f32, 0.0, false);
+        for run in buffer.layout_runs() {
+            (width, lines) = (width.max(run.line_w), lines + 1.0);
+            lacking |= run.glyphs.iter().any(|glyph| glyph.glyph_id == 0);
+        }
+        // Right-to-left lines start at the far edge, so that must be the text's own.
+        buffer.set_size(Some(width.ceil()), Some(MAX_SIDE - line));
+
+        let plate = if text.is_empty() { 0.0 } else { 255.0 * style.plate.clamp(0.0, 1.0) };
+        let [columns, rows] = [width + 2.0 * margin, lines * line].map(|side| side.ceil().clamp(1.0, MAX_SIDE) as u32);
+        let mut image = RgbaImage::from_pixel(columns, rows, [0, 0, 0, plate as u8].into());
+        buffer.draw(&mut self.glyphs, Color::rgb(255, 255, 255), |x, y, _, _, ink| {
+            let Some(texel) = image.get_pixel_mut_checked((x + margin as i32) as u32, y as u32) else { return };
+            for (channel, new) in texel.0.iter_mut().zip([ink.r(), ink.g(), ink.b(), 255]) {
+                *channel = ((u32::from(new) * u32::from(ink.a()) + u32::from(*channel) * u32::from(255 - ink.a()))
+                    / 255) as u8;
+            }
+        });
+        (image, lacking)
+    }
+}

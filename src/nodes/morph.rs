@@ -1,0 +1,61 @@
+//! Morph targets. They are blended into the model's own vertex buffer when a weight changes, so that every shader,
+//! Horde3D's too, draws them.
+
+use crate::{
+    render::assets::{
+        Assets,
+        meshes::{self, MeshId},
+    },
+    scene::graph::{Graph, NodeId},
+};
+use glam::{I16Vec3, Vec3};
+use std::sync::Arc;
+use vizir_formats::{
+    geometry::Geometry,
+    scene::{Kind, MorphWeight},
+};
+
+pub struct Morphed {
+    pub model: NodeId,
+    pub geometry: Arc<Geometry>,
+    pub mesh: MeshId,
+    /// The weights that the buffer shows.
+    pub applied: Vec<MorphWeight>,
+}
+
+/// How far a geometry's targets can move a vertex, with weights up to 1.
+pub fn reach(geometry: &Geometry) -> f64 {
+    let longest = |shifts: &Vec<[f32; 3]>| shifts.iter().map(|&shift| Vec3::from(shift).length()).fold(0.0, f32::max);
+    geometry.morphs.iter().map(|morph| f64::from(longest(&morph.differences[0]))).sum()
+}
+
+impl Morphed {
+    pub fn update(&mut self, graph: &Graph, assets: &Assets) {
+        let Kind::Model(model) = &graph[self.model].kind else { return };
+        if model.morphs == self.applied {
+            return;
+        }
+        self.applied.clone_from(&model.morphs);
+        let mut vertices = meshes::vertices(&self.geometry);
+        let mut normals: Vec<Vec3> =
+            vertices.iter().map(|it| I16Vec3::from_slice(&it.normal).as_vec3() / 32767.0).collect();
+        for MorphWeight { target, weight, .. } in &model.morphs {
+            for morph in self.geometry.morphs.iter().filter(|morph| morph.name == *target) {
+                let weighted = |stream: usize| {
+                    morph
+                        .vertices
+                        .iter()
+                        .zip(&morph.differences[stream])
+                        .map(|(&at, &it)| (at as usize, Vec3::from(it) * *weight as f32))
+                };
+                weighted(0)
+                    .for_each(|(at, shift)| vertices[at].position = (Vec3::from(vertices[at].position) + shift).into());
+                weighted(1).for_each(|(at, turn)| normals[at] += turn);
+            }
+        }
+        for (vertex, normal) in vertices.iter_mut().zip(normals) {
+            vertex.normal = (normal.normalize_or_zero() * 32767.0).as_i16vec3().extend(0).into();
+        }
+        assets.gpu.queue.write_buffer(&assets.meshes[self.mesh].buffers[0], 0, bytemuck::cast_slice(&vertices));
+    }
+}

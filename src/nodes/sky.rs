@@ -1,0 +1,23 @@
+//! `<Sky>`: one triangle over the whole picture, which its shader puts behind everything.
+
+use crate::{
+    render::{
+        assets::Assets,
+        item::{Item, Rigid},
+        viewport::Shape,
+    },
+    scene::{bounds::Aabb, load::World},
+};
+use vizir_formats::scene::Kind;
+
+pub fn skies(world: &World, assets: &mut Assets) -> Rigid {
+    let mut skies = Rigid::default();
+    for (id, node) in world.graph.iter() {
+        if let Kind::Sky(material) = &node.kind
+            && let Some(material) = assets.material(material, &node.place)
+        {
+            skies.add(Item::new(id, Shape::screen(assets).wearing(assets, material)), Aabb::EVERYWHERE);
+        }
+    }
+    skies
+}

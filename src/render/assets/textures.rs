@@ -1,0 +1,188 @@
+//! Textures and samplers on the device.
+
+use super::mipmaps;
+use crate::{
+    render::{
+        gpu::{Gpu, flat_texture},
+        states::Sampling,
+    },
+    scene::content::Content,
+};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use vizir_formats::{
+    Place, Result, WarningKind, Warnings,
+    material::{AlphaSource, Sampler},
+    pipeline::Conventions,
+    shader::{SamplerDeclaration, SamplerKind, Texels},
+    texture::Texture,
+};
+use wgpu::{TextureFormat, TextureUsages, TextureView};
+
+/// An image, and all that decides how it is prepared.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Request {
+    /// `None` asks for the plain texture: white, or black for a cube.
+    pub resource: Option<String>,
+    kind: SamplerKind,
+    mipmaps: bool,
+    srgb: bool,
+    premultiply: bool,
+    alpha: AlphaSource,
+}
+
+impl Request {
+    /// What a shader's sampler gets from a material's, or by default.
+    pub fn new(declaration: &SamplerDeclaration, given: Option<&Sampler>, conventions: Conventions) -> Self {
+        let is_color = declaration.texels == Texels::Color;
+        Self {
+            resource: given.map(|sampler| sampler.map.clone()).or_else(|| declaration.texture.clone()),
+            kind: declaration.kind,
+            mipmaps: given.is_none_or(|sampler| sampler.mipmaps),
+            srgb: conventions == Conventions::Vizir && (is_color || given.is_some_and(|sampler| sampler.srgb)),
+            premultiply: is_color,
+            alpha: given.map_or(AlphaSource::Stored, |sampler| sampler.alpha),
+        }
+    }
+
+    /// Reads and prepares the image. The flag says that it was scaled down to `limit` texels a side.
+    fn prepare(&self, content: &Content, asker: &Place, limit: u32) -> Result<(Texture, bool)> {
+        let is_cube = self.kind == SamplerKind::SamplerCube;
+        let Some(name) = &self.resource else {
+            let (texel, layers) = if is_cube { ([0, 0, 0, 255], 6) } else { ([255; 4], 1) };
+            return Ok((
+                Texture { size: [1, 1, layers], is_cube, is_float: false, levels: vec![texel.repeat(layers as usize)] },
+                false,
+            ));
+        };
+        let resource = content.read(name, asker)?;
+        let mut texture = Texture::decode(name, &resource.bytes).map_err(|cause| resource.place.error(cause))?;
+        if texture.is_cube != is_cube || self.kind == SamplerKind::Sampler2D && texture.size[2] > 1 {
+            let needed =
+                if is_cube { "a cube map, in DDS or KTX" } else { "an image that is no cube map, or of its shape" };
+            return Err(
+                asker.error(format!("\"{name}\" does not fit the shader's {:?}, which needs {needed}", self.kind))
+            );
+        }
+        mipmaps::apply_alpha(&mut texture, self.alpha, self.premultiply, self.srgb);
+        let is_large = |texture: &Texture| texture.size[0].max(texture.size[1]) > limit;
+        let reduced = is_large(&texture);
+        if self.mipmaps || reduced {
+            mipmaps::complete(&mut texture, self.srgb);
+        }
+        while is_large(&texture) && texture.levels.len() > 1 {
+            texture.size = texture.level_size(1);
+            texture.levels.remove(0);
+        }
+        texture.levels.truncate(if self.mipmaps { usize::MAX } else { 1 });
+        Ok((texture, reduced))
+    }
+
+    fn upload(&self, gpu: &Gpu, texture: &Texture) -> TextureView {
+        let format = match (texture.is_float, self.srgb) {
+            (true, _) => TextureFormat::Rgba16Float,
+            (_, true) => TextureFormat::Rgba8UnormSrgb,
+            _ => TextureFormat::Rgba8Unorm,
+        };
+        // Compute shaders can write to a texture of one level that is not sRGB.
+        let is_writable = !self.mipmaps && !format.is_srgb();
+        let writing = if is_writable { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | writing;
+        let mut descriptor = flat_texture(self.resource.as_deref().unwrap_or("plain"), [1; 2], format, usage);
+        let extent =
+            |[width, height, depth_or_array_layers]: [u32; 3]| wgpu::Extent3d { width, height, depth_or_array_layers };
+        (descriptor.size, descriptor.mip_level_count) = (extent(texture.size), texture.levels.len() as u32);
+        let dimension = match self.kind {
+            SamplerKind::Sampler2D => wgpu::TextureViewDimension::D2,
+            SamplerKind::SamplerCube => wgpu::TextureViewDimension::Cube,
+            SamplerKind::Sampler3D => wgpu::TextureViewDimension::D3,
+        };
+        descriptor.dimension = dimension.compatible_texture_dimension();
+        let made = gpu.device.create_texture(&descriptor);
+        for (level, texels) in texture.levels.iter().enumerate() {
+            let size = extent(texture.level_size(level));
+            let bytes_per_row = Some(size.width * if texture.is_float { 8 } else { 4 });
+            let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(size.height) };
+            gpu.queue.write_texture(
+                wgpu::TexelCopyTextureInfo { mip_level: level as u32, ..made.as_image_copy() },
+                texels,
+                layout,
+                size,
+            );
+        }
+        made.create_view(&wgpu::TextureViewDescriptor { dimension: Some(dimension), ..Default::default() })
+    }
+}
+
+#[derive(Default)]
+pub struct Textures {
+    loaded: FxHashMap<Request, Result<TextureView>>,
+    /// Textures that the engine draws, by the name that materials give as their map.
+    pub drawn: FxHashMap<String, TextureView>,
+    samplers: FxHashMap<Sampling, wgpu::Sampler>,
+}
+
+impl Textures {
+    /// Decodes on every core. Each request comes with the line that makes it.
+    pub fn load(
+        &mut self,
+        (gpu, content): (&Gpu, &Content),
+        mut requests: Vec<(Request, Place)>,
+        warnings: &mut Warnings,
+    ) {
+        let mut seen = rustc_hash::FxHashSet::default();
+        requests.retain(|(it, _)| !self.loaded.contains_key(it) && self.drawn(it).is_none() && seen.insert(it.clone()));
+        let limit = gpu.device.limits().max_texture_dimension_2d;
+        // A few at a time, so that a large scene's texels are never all in memory.
+        for batch in requests.chunks(4 * rayon::current_num_threads()) {
+            let prepared: Vec<_> =
+                batch.par_iter().map(|(request, asker)| request.prepare(content, asker, limit)).collect();
+            for ((request, asker), prepared) in batch.iter().zip(prepared) {
+                let name = request.resource.as_deref().unwrap_or_default();
+                let view = prepared.and_then(|(texture, reduced)| {
+                    if reduced {
+                        warnings.add(
+                            WarningKind::Reduced,
+                            asker,
+                            format!("\"{name}\" is scaled to the adapter's {limit} texels"),
+                        );
+                    }
+                    gpu.checked(|| request.upload(gpu, &texture))
+                        .map_err(|it| asker.error(format!("cannot load \"{name}\": {it}")))
+                });
+                self.loaded.insert(request.clone(), view);
+            }
+            gpu.queue.submit([]);
+        }
+    }
+
+    fn drawn(&self, request: &Request) -> Option<&TextureView> {
+        self.drawn.get(request.resource.as_ref()?)
+    }
+
+    pub fn get(
+        &mut self,
+        from: (&Gpu, &Content),
+        request: Request,
+        asker: &Place,
+        warnings: &mut Warnings,
+    ) -> Result<TextureView> {
+        if let Some(view) = self.drawn(&request) {
+            return Ok(view.clone());
+        }
+        self.load(from, vec![(request.clone(), asker.clone())], warnings);
+        self.loaded[&request].clone()
+    }
+
+    /// Makes `name` stand for these texels: bytes that the shader gets as they are, with the top row first.
+    pub fn draw(&mut self, gpu: &Gpu, name: &str, texture: &Texture) {
+        let given = Sampler { map: name.into(), mipmaps: true, ..Sampler::default() };
+        let request = Request::new(&SamplerDeclaration::default(), Some(&given), Conventions::Horde3D);
+        self.drawn.insert(name.into(), request.upload(gpu, texture));
+    }
+
+    pub fn sampler(&mut self, gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
+        let make = || gpu.device.create_sampler(&sampling.descriptor(gpu.device.features()));
+        self.samplers.entry(sampling).or_insert_with(make).clone()
+    }
+}

@@ -1,0 +1,89 @@
+//! A view at a picture's shape, as matrices.
+
+use crate::scene::{bounds::Frustum, view::View};
+use glam::{DMat4, DQuat, DVec2, DVec3, DVec4};
+
+/// How far an orthographic view sees if its camera does not say. A perspective one sees without end.
+const ORTHOGRAPHIC_FAR: f64 = 10_000.0;
+
+#[derive(Clone, Copy)]
+pub struct Eye {
+    pub position: DVec3,
+    pub rotation: DQuat,
+    /// Half the window's size, and its middle: one metre ahead or, if orthographic, at any distance.
+    pub half: DVec2,
+    pub shift: DVec2,
+    pub orthographic: bool,
+    pub near: f64,
+    /// It may be infinite.
+    pub far: f64,
+}
+
+impl Eye {
+    pub fn new(view: &View, [width, height]: [u32; 2]) -> Self {
+        let View { position, rotation, lens, near, .. } = *view;
+        let far = view.far.unwrap_or(if lens.orthographic { near + ORTHOGRAPHIC_FAR } else { f64::INFINITY });
+        let half = lens.half_extents(f64::from(width) / f64::from(height)).into();
+        Self { position, rotation, half, shift: view.shift.into(), orthographic: lens.orthographic, near, far }
+    }
+
+    /// A square perspective view of a full angle in degrees.
+    pub fn square(position: DVec3, rotation: DQuat, degrees: f64, [near, far]: [f64; 2]) -> Self {
+        let half = DVec2::splat((degrees.to_radians() / 2.0).tan());
+        Self { position, rotation, half, shift: DVec2::ZERO, orthographic: false, near, far }
+    }
+
+    pub fn forward(&self) -> DVec3 {
+        self.rotation * DVec3::NEG_Z
+    }
+
+    /// For positions from which `origin` has been taken.
+    pub fn view_from_world(&self, origin: DVec3) -> DMat4 {
+        DMat4::from_quat(self.rotation.inverse()) * DMat4::from_translation(origin - self.position)
+    }
+
+    /// In OpenGL's convention: the visible cube runs from -1 to 1, with the near plane at -1.
+    pub fn clip_from_view(&self) -> DMat4 {
+        let (scale, shift, Self { near, far, .. }) = (self.half.recip(), self.shift / self.half, *self);
+        let (x, y) = (DVec4::X * scale.x, DVec4::Y * scale.y);
+        if self.orthographic {
+            let w = DVec4::new(-shift.x, -shift.y, (far + near) / (near - far), 1.0);
+            return DMat4::from_cols(x, y, DVec4::Z * 2.0 / (near - far), w);
+        }
+        let ratio = near / far;
+        let z = DVec4::new(shift.x, shift.y, (1.0 + ratio) / (ratio - 1.0), -1.0);
+        DMat4::from_cols(x, y, z, DVec4::Z * 2.0 * near / (ratio - 1.0))
+    }
+
+    /// In OpenGL's convention, for positions from which `origin` has been taken.
+    pub fn clip_from_world(&self, origin: DVec3) -> DMat4 {
+        self.clip_from_view() * self.view_from_world(origin)
+    }
+
+    pub fn frustum(&self) -> Frustum {
+        Frustum::new(self.clip_from_world(DVec3::ZERO))
+    }
+
+    /// The window's corners at a distance, in view space.
+    pub fn corners(&self, distance: f64) -> [DVec3; 4] {
+        let scale = if self.orthographic { 1.0 } else { distance };
+        [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+            .map(|signs| ((self.shift + self.half * DVec2::from(signs)) * scale).extend(-distance))
+    }
+
+    /// The distances at which `count` cascades from the near plane to `far` end. `lambda` runs from 0 for equal
+    /// depths to 1 for equal ratios.
+    pub fn splits(&self, far: f64, count: u32, lambda: f64) -> [f64; 4] {
+        let near = self.near.max(1e-3);
+        [1, 2, 3, 4].map(|index| {
+            let fraction = (f64::from(index) / f64::from(count)).min(1.0);
+            (1.0 - lambda) * (near + (far - near) * fraction) + lambda * near * (far / near).powf(fraction)
+        })
+    }
+}
+
+/// From OpenGL's clip space to wgpu's, with the bottom row first. `reversed` puts the near plane at depth 1.
+pub fn clip_from_gl(reversed: bool) -> DMat4 {
+    let z = DVec4::Z * if reversed { -0.5 } else { 0.5 };
+    DMat4::from_cols(DVec4::X, DVec4::NEG_Y, z, DVec4::new(0.0, 0.0, 0.5, 1.0))
+}

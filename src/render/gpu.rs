@@ -1,0 +1,141 @@
+//! The graphics device.
+
+use vizir_formats::{Error, Result};
+use wgpu::{Features, TextureFormat};
+
+/// A graphics device and its queue. Clones share the device.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    adapter: wgpu::Adapter,
+}
+
+impl Gpu {
+    /// Opens the fastest adapter, or a software one where there is no GPU. It needs no display.
+    ///
+    /// wgpu's `WGPU_BACKEND` and `WGPU_POWER_PREF` variables steer the choice.
+    pub fn new() -> Result<Self> {
+        Self::for_surface(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None)
+    }
+
+    /// Opens the fastest adapter of `instance` that can show on `surface`.
+    pub fn for_surface(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self> {
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+            compatible_surface: surface,
+            ..Default::default()
+        };
+        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| {
+            Error::new(
+                "no graphics adapter was found; install your GPU's Vulkan driver or, to draw without a GPU, \
+                 a software one (on Debian: apt-get install mesa-vulkan-drivers libvulkan1)",
+            )
+        })?;
+        let useful = Features::ADDRESS_MODE_CLAMP_TO_BORDER
+            | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
+            | Features::FLOAT32_BLENDABLE;
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("vizir"),
+            required_features: adapter.features() & useful,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Error::new(format!("cannot open the adapter {}: {error}", adapter.get_info().name)))?;
+        Ok(Self { device, queue, adapter })
+    }
+
+    /// Draws with the application's own device, which `adapter` made.
+    pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { device, queue, adapter }
+    }
+
+    /// The adapter.
+    pub fn adapter(&self) -> &wgpu::Adapter {
+        &self.adapter
+    }
+
+    /// The device, for making the textures that a [`Renderer`](crate::Renderer) draws into.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// The queue to which pictures are submitted.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    /// The most samples a pixel, up to `wanted`, that all of `formats` can have.
+    pub(crate) fn samples(&self, wanted: u32, formats: &[TextureFormat]) -> u32 {
+        let features = self.device.features();
+        let supports = |format: &TextureFormat, count| {
+            let own = features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES);
+            let flags = if own {
+                self.adapter.get_texture_format_features(*format)
+            } else {
+                format.guaranteed_format_features(features)
+            }
+            .flags;
+            let resolves =
+                format.has_depth_aspect() || flags.contains(wgpu::TextureFormatFeatureFlags::MULTISAMPLE_RESOLVE);
+            resolves && flags.sample_count_supported(count)
+        };
+        let possible = |&count: &u32| count <= wanted && formats.iter().all(|format| supports(format, count));
+        [16, 8, 4, 2].into_iter().find(possible).unwrap_or(1)
+    }
+
+    /// Runs `work`, and gives wgpu's complaint as an error where wgpu would panic.
+    pub(crate) fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T, String> {
+        let filters = [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Validation];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let value = work();
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        errors.first().map_or(Ok(value), |error| {
+            let text = error.to_string();
+            let causes = text.rsplit("Caused by:").next().unwrap_or_default().lines().map(str::trim);
+            Err(causes.filter(|line| !line.is_empty() && !line.starts_with("In ")).collect::<Vec<_>>().join(": "))
+        })
+    }
+
+    /// Waits until all that was submitted is done.
+    pub(crate) fn finish(&self) -> Result<()> {
+        let done = self.device.poll(wgpu::PollType::wait_indefinitely());
+        done.map(drop).map_err(|error| Error::new(format!("the graphics device stopped: {error}")))
+    }
+
+    pub(crate) fn buffer(&self, label: &str, contents: &[u8], usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let buffer = self.empty_buffer(label, contents.len().next_multiple_of(16).max(16) as u64, usage);
+        self.queue.write_buffer(&buffer, 0, contents);
+        buffer
+    }
+
+    pub(crate) fn empty_buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let usage = usage | wgpu::BufferUsages::COPY_DST;
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+}
+
+/// A flat texture of one level and one sample, to be changed where that is not what is wanted.
+pub fn flat_texture<'a>(
+    label: &'a str,
+    [width, height]: [u32; 2],
+    format: TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> wgpu::TextureDescriptor<'a> {
+    wgpu::TextureDescriptor {
+        label: Some(label),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+    }
+}

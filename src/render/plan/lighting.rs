@@ -1,0 +1,149 @@
+//! The scene's lights as the built-in shaders take them: all at once, with a list for each tile of the picture.
+
+use crate::{
+    render::{
+        eye::Eye,
+        frame::{self, FrameData, Uniforms},
+    },
+    scene::{bounds::Aabb, graph::Node},
+};
+use glam::{DQuat, DVec2, DVec3, Vec4Swizzles};
+use vizir_formats::{
+    Place,
+    scene::{Kind, Light, LightKind},
+    transform::aim,
+};
+
+/// The tiles along each side of the picture. `engine.wgsl` has the same number.
+const TILES: usize = 16;
+
+/// A light that adds less than this to a white surface is left out; it is under half a step of the darkest sRGB.
+const FAINT: f64 = 1.5e-4;
+
+/// The most layers of shadow maps. A spot light takes one, a point light six, and a directional one up to four.
+pub const MAX_SHADOW_LAYERS: u32 = 32;
+
+pub struct Lamp<'a> {
+    pub light: &'a Light,
+    pub place: &'a Place,
+    pub position: DVec3,
+    pub rotation: DQuat,
+    /// Its layers of the shadow maps.
+    pub layers: std::ops::Range<u32>,
+}
+
+impl<'a> Lamp<'a> {
+    /// The lights among `nodes`. Layers go to the first that cast shadows, shown or not, so that they stay put.
+    pub fn all(nodes: impl Iterator<Item = &'a Node>) -> impl Iterator<Item = (bool, Self)> {
+        let mut next = 0;
+        nodes.filter_map(move |node| {
+            let Kind::Light(light) = &node.kind else { return None };
+            let first = next;
+            next += Some(wanted_layers(light)).filter(|wanted| first + wanted <= MAX_SHADOW_LAYERS).unwrap_or(0);
+            let (position, rotation) = (node.world().translation, aim(node.world()));
+            Some((node.is_shown(), Self { light, place: &node.place, position, rotation, layers: first..next }))
+        })
+    }
+
+    pub fn direction(&self) -> DVec3 {
+        self.rotation * DVec3::NEG_Z
+    }
+
+    /// The distance beyond which it adds nothing that could be seen.
+    pub fn reach(&self) -> f64 {
+        let [constant, linear, quadratic] = self.light.attenuation.map(|term| term.max(0.0));
+        let rest = (DVec3::from(self.light.color).abs().max_element() / FAINT - constant).max(0.0);
+        (2.0 * rest / (linear + (linear * linear + 4.0 * quadratic * rest).sqrt())).min(self.light.radius)
+    }
+
+    /// A box around all that it lights.
+    pub fn bounds(&self, reach: f64) -> Aabb {
+        match self.light.kind {
+            LightKind::Directional | LightKind::Ambient => Aabb::EVERYWHERE,
+            LightKind::Spot if self.light.fov < 120.0 => {
+                let corners = Eye::square(self.position, self.rotation, self.light.fov, [0.0, reach]).corners(reach);
+                corners.into_iter().chain([DVec3::ZERO]).map(|it| self.position + self.rotation * it).collect()
+            }
+            LightKind::Spot | LightKind::Point => Aabb::around(self.position, reach),
+        }
+    }
+}
+
+pub fn wanted_layers(light: &Light) -> u32 {
+    match light.kind {
+        _ if light.shadow_maps == 0 => 0,
+        LightKind::Ambient => 0,
+        LightKind::Directional => light.shadow_maps,
+        LightKind::Spot if light.fov <= 140.0 => 1,
+        LightKind::Spot | LightKind::Point => 6,
+    }
+}
+
+/// How the lights' values are settled for a picture.
+pub struct Lighting<'a> {
+    pub lamps: &'a [Lamp<'a>],
+    /// The scene has no light but ambient ones, shown or hidden, and gets the default.
+    pub is_unlit: bool,
+    pub has_shadows: bool,
+}
+
+impl Lighting<'_> {
+    pub fn gather(&self, eye: &Eye, origin: DVec3, data: &mut FrameData, uniforms: &mut Uniforms) {
+        let ambient = self.lamps.iter().filter(|lamp| lamp.light.kind == LightKind::Ambient);
+        let ambient = ambient.map(|lamp| DVec3::from(lamp.light.color)).reduce(|a, b| a + b);
+        // Without any, what a lamp does not reach would be pure black.
+        let (mut up, mut down) = ambient.map_or((DVec3::splat(0.05), DVec3::splat(0.03)), |it| (it, it));
+        let default = Light { color: [0.7; 3], ..Light::new(LightKind::Directional) };
+        // It shines from above the eye's left shoulder, so every side that comes into view is lit.
+        let rotation = eye.rotation * DQuat::from_rotation_arc(DVec3::NEG_Z, DVec3::new(0.3, -0.5, -0.8).normalize());
+        let default =
+            Lamp { light: &default, place: &Place::default(), position: eye.position, rotation, layers: 0..0 };
+        if self.is_unlit {
+            (up, down) = (up.max(DVec3::splat(0.3)), down.max(DVec3::splat(0.12)));
+        }
+        (uniforms.ambient_up, uniforms.ambient_down) = (frame::vector(up, 0.0), frame::vector(down, 0.0));
+
+        let (frustum, mut areas) = (eye.frustum(), Vec::new());
+        for lamp in self.lamps.iter().chain(self.is_unlit.then_some(&default)) {
+            let (light, bounds) = (lamp.light, lamp.bounds(lamp.reach()));
+            if light.kind == LightKind::Ambient || light.color == [0.0; 3] || !frustum.touches(&bounds) {
+                continue;
+            }
+            let cosine = |degrees: f64| (degrees.to_radians() / 2.0).cos() as f32;
+            let outer = cosine(light.fov.min(360.0));
+            data.lights.push(frame::Light {
+                position_radius: frame::vector(lamp.position - origin, light.radius),
+                direction_kind: frame::vector(lamp.direction(), f64::from(light.kind as u8)),
+                color_exponent: frame::vector(light.color.into(), light.exponent),
+                attenuation: frame::vector(light.attenuation.into(), 0.0),
+                cone: [outer, cosine(light.hotspot).max(outer + 1e-4)],
+                first_shadow: lamp.layers.start,
+                shadows: if self.has_shadows { lamp.layers.len() as u32 } else { 0 },
+            });
+            areas.push(area(eye, &bounds));
+        }
+        data.tiles.resize(2 * TILES * TILES, 0);
+        for tile in 0..TILES * TILES {
+            let reaches = |[columns, rows]: &[std::ops::Range<usize>; 2]| {
+                columns.contains(&(tile % TILES)) && rows.contains(&(tile / TILES))
+            };
+            data.tiles[2 * tile] = data.tiles.len() as u32;
+            data.tiles.extend((0..).zip(&areas).filter(|(_, area)| reaches(area)).map(|(index, _): (u32, _)| index));
+            data.tiles[2 * tile + 1] = data.tiles.len() as u32;
+        }
+    }
+}
+
+/// The columns and rows of the tiles that a box may cover.
+fn area(eye: &Eye, bounds: &Aabb) -> [std::ops::Range<usize>; 2] {
+    let (clip_from_world, mut low, mut high) = (eye.clip_from_world(DVec3::ZERO), DVec2::MAX, DVec2::MIN);
+    for corner in bounds.corners() {
+        let clip = clip_from_world * corner.extend(1.0);
+        if clip.w <= 0.0 {
+            return [0..TILES, 0..TILES];
+        }
+        (low, high) = (low.min(clip.xy() / clip.w), high.max(clip.xy() / clip.w));
+    }
+    let tile = |clip: f64| ((clip + 1.0) / 2.0 * TILES as f64).clamp(0.0, TILES as f64);
+    [0, 1].map(|axis| tile(low[axis]) as usize..tile(high[axis]).ceil() as usize)
+}

@@ -1,0 +1,105 @@
+//! Valid GLSL that naga rejects or gets wrong, put in other words.
+
+use super::tokens::{self, Tree};
+
+const ASSIGNMENTS: [&str; 13] = ["=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "^=", "|=", "++", "--"];
+
+pub fn apply(trees: &mut Vec<Tree>) {
+    tokens::each_list(trees, &mut |list| {
+        size_arrays(list);
+        simplify_stores(list);
+        short_circuit(list);
+    });
+}
+
+fn assigns(tree: &Tree) -> bool {
+    ASSIGNMENTS.contains(&&*tree.text)
+}
+
+/// Gives `float a[] = float[](1.0, 2.0)` its sizes.
+fn size_arrays(list: &mut [Tree]) {
+    for at in 1..list.len() {
+        let is_constructor = list[at].is("(") && list[at - 1].is("[");
+        if !(is_constructor || list[at].is("{") && list[at - 1].is("=")) {
+            continue;
+        }
+        let count = list[at].like(list[at].arguments().filter(|it| !it.is_empty()).count().to_string());
+        let declaration =
+            list[..at].iter_mut().rev().take_while(|tree| !tree.is(";") && !tree.is(",") && !tree.is("{"));
+        declaration
+            .filter(|tree| tree.is("[") && tree.inner.is_empty())
+            .for_each(|size| size.inner.push(count.clone()));
+    }
+}
+
+/// The components that a swizzle such as `xzy` names.
+fn swizzle(tree: &Tree) -> Option<Vec<usize>> {
+    let components = |set: &str| tree.text.chars().map(|letter| set.find(letter)).collect::<Option<Vec<usize>>>();
+    ["xyzw", "rgba", "stpq"].into_iter().find_map(components).filter(|components| (1..=4).contains(&components.len()))
+}
+
+/// Joins the swizzles of `v.xyz.y = …`.
+fn simplify_stores(list: &mut Vec<Tree>) {
+    let mut at = 0;
+    while at + 4 < list.len() {
+        if let [dot, first, second_dot, second, sign] = &list[at..at + 5]
+            && dot.is(".")
+            && second_dot.is(".")
+            && assigns(sign)
+            && let Some((outer, inner)) = swizzle(first).filter(|outer| outer.len() > 1).zip(swizzle(second))
+            && let Some(joined) =
+                inner.iter().map(|&it| outer.get(it).map(|&it| &"xyzw"[it..=it])).collect::<Option<String>>()
+        {
+            list[at + 1].text = joined;
+            list.drain(at + 2..at + 4);
+        }
+        at += 1;
+    }
+}
+
+/// naga works out both sides of `&&` and `||`, but only the chosen side of `?:`. That matters where a right side
+/// does something, so those are rewritten.
+fn short_circuit(list: &mut Vec<Tree>) {
+    if !list.iter().any(|tree| tree.is("&&") || tree.is("||")) {
+        return;
+    }
+    let (mut done, mut run, mut is_constant) = (Vec::<Tree>::new(), Vec::new(), false);
+    for tree in std::mem::take(list) {
+        let is_header =
+            run.is_empty() && tree.is("(") && done.last().is_some_and(|it| matches!(&*it.text, "if" | "for" | "while"));
+        let is_sign = assigns(&tree) && !tree.is("++") && !tree.is("--");
+        let is_keyword =
+            matches!(&*tree.text, "," | ";" | "?" | ":" | "{" | "return" | "else" | "do" | "if" | "for" | "while");
+        is_constant |= tree.is("const");
+        if is_header || is_sign || is_keyword {
+            done.extend(if is_constant { std::mem::take(&mut run) } else { lazy(std::mem::take(&mut run)) });
+            is_constant &= !tree.is(";");
+            done.push(tree);
+        } else {
+            run.push(tree);
+        }
+    }
+    done.extend(lazy(run));
+    *list = done;
+}
+
+/// Rewrites an expression that has no operator looser than `||`.
+fn lazy(run: Vec<Tree>) -> Vec<Tree> {
+    fn acts(trees: &[Tree]) -> bool {
+        trees.windows(2).any(|pair| pair[0].is_name() && pair[1].is("("))
+            || trees.iter().any(|it| assigns(it) || acts(&it.inner))
+    }
+    let loosest = ["||", "^^", "&&"].into_iter().find(|&sign| run.iter().any(|tree| tree.is(sign)));
+    let Some(sign) = loosest.filter(|_| acts(&run)) else { return run };
+    let mut operands = run.split(|tree| tree.is(sign)).map(|operand| run[0].around(lazy(operand.to_vec())));
+    let word = |text| run[0].like(text);
+    let first = operands.next().into_iter().collect();
+    operands.fold(first, |mut left: Vec<Tree>, right| {
+        left.extend(match sign {
+            "||" => vec![word("? true :"), right],
+            "&&" => vec![word("?"), right, word(": false")],
+            _ => vec![word(sign), right],
+        });
+        vec![run[0].around(left)]
+    })
+}

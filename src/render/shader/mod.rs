@@ -1,0 +1,10 @@
+//! From a `.shader` file's contexts to programs on the device. Faults are reported at the author's own line.
+
+mod glsl;
+mod program;
+mod reflect;
+mod source;
+mod wgsl;
+
+pub use program::{Program, Programs, ShaderId};
+pub use reflect::{Input, Slot};

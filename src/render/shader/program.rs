@@ -1,0 +1,159 @@
+//! Shader files, and a program for each context and set of flags that materials use.
+
+use super::{
+    glsl,
+    reflect::{Input, Slot, Translated},
+    source::Source,
+    wgsl,
+};
+use crate::{render::gpu::Gpu, scene::content::Content};
+use naga::ShaderStage;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use vizir_formats::{
+    Error, Place, Result,
+    shader::{Context, Language, Shader, Stage, States},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ShaderId(usize);
+
+pub struct Program {
+    /// Unique among a renderer's programs.
+    pub id: usize,
+    /// The context's line.
+    pub place: Place,
+    pub label: String,
+    pub states: States,
+    /// A vertex and a fragment shader, or one compute shader.
+    pub modules: Vec<wgpu::ShaderModule>,
+    pub inputs: Vec<Input>,
+    /// A bit for each colour buffer that it writes.
+    pub outputs: u32,
+    /// What it uses of the material's bind group.
+    pub bindings: Vec<(Slot, wgpu::BindGroupLayoutEntry)>,
+}
+
+impl Program {
+    /// A complaint of the device's about this program.
+    pub fn error(&self, cause: String) -> Error {
+        self.place.error(format!("{} cannot run: {cause}", self.label))
+    }
+}
+
+#[derive(Default)]
+pub struct Programs {
+    shaders: Vec<(String, Arc<Shader>)>,
+    programs: FxHashMap<(ShaderId, String, u32), Result<Arc<Program>>>,
+}
+
+impl Programs {
+    pub fn load(&mut self, content: &Content, name: &str, asker: &Place) -> Result<ShaderId> {
+        if let Some(index) = self.shaders.iter().position(|(known, _)| known == name) {
+            return Ok(ShaderId(index));
+        }
+        let resource = content.read(name, asker)?;
+        self.shaders.push((name.into(), Arc::new(Shader::read(&resource.place, &resource.bytes)?)));
+        Ok(ShaderId(self.shaders.len() - 1))
+    }
+
+    pub fn shader(&self, id: ShaderId) -> &Arc<Shader> {
+        &self.shaders[id.0].1
+    }
+
+    /// `None` if the shader lacks the context.
+    pub fn get(
+        &mut self,
+        (gpu, content): (&Gpu, &Content),
+        shader: ShaderId,
+        context: &str,
+        flags: u32,
+    ) -> Result<Option<Arc<Program>>> {
+        let ((name, file), id) = (&self.shaders[shader.0], self.programs.len());
+        let Some(stated) = file.effect.context(context) else { return Ok(None) };
+        let compile =
+            || upload(gpu, id, (file, stated), translate((name, file), stated, flags, content)?).map(Arc::new);
+        self.programs.entry((shader, context.into(), flags)).or_insert_with(compile).clone().map(Some)
+    }
+}
+
+/// A context's stages in the order in which they run, each with the line that asks for it.
+fn translate<'a>(
+    (name, shader): (&str, &Shader),
+    context: &'a Context,
+    flags: u32,
+    content: &Content,
+) -> Result<Vec<(ShaderStage, &'a Place, Translated)>> {
+    let mut programs: Vec<_> = context.programs.iter().collect();
+    programs.sort_by_key(|program| program.stage as u8);
+    if let Some(extra) =
+        programs.iter().find(|it| !matches!(it.stage, Stage::VertexShader | Stage::PixelShader | Stage::ComputeShader))
+    {
+        let cause = format!(
+            "the context {} has a {:?}, and wgpu has no geometry or tessellation stage",
+            context.name, extra.stage
+        );
+        return Err(extra.place.error(cause));
+    }
+    if programs.iter().any(|program| program.language != programs[0].language) {
+        return Err(context.place.error("a context's stages must all be GLSL, or all WGSL"));
+    }
+    let (mut stages, mut varyings) = (Vec::new(), Vec::new());
+    for program in programs {
+        let stage = match program.stage {
+            Stage::VertexShader => ShaderStage::Vertex,
+            Stage::PixelShader => ShaderStage::Fragment,
+            _ => ShaderStage::Compute,
+        };
+        let (code, place) = (Source::expand(shader.section(program)?, name, content)?, &program.place);
+        let translated = match program.language {
+            Language::Wgsl => wgsl::translate(&code, flags, &shader.effect, content, place),
+            Language::Glsl => glsl::translate(&code, flags, &shader.effect, (stage, &mut varyings), place),
+        };
+        stages.push((stage, place, translated?));
+    }
+    Ok(stages)
+}
+
+fn upload(
+    gpu: &Gpu,
+    id: usize,
+    (shader, context): (&Shader, &Context),
+    stages: Vec<(ShaderStage, &Place, Translated)>,
+) -> Result<Program> {
+    let mut program = Program {
+        id,
+        place: context.place.clone(),
+        label: format!("the context {}", context.name),
+        states: context.states,
+        modules: Vec::new(),
+        inputs: Vec::new(),
+        outputs: 0,
+        bindings: Vec::new(),
+    };
+    for (stage, place, mut translated) in stages {
+        let visibility = match stage {
+            ShaderStage::Vertex => wgpu::ShaderStages::VERTEX,
+            ShaderStage::Fragment => wgpu::ShaderStages::FRAGMENT,
+            _ => wgpu::ShaderStages::COMPUTE,
+        };
+        for (slot, ty) in translated.check(stage, &shader.effect, place)? {
+            match program.bindings.iter_mut().find(|(known, _)| *known == slot) {
+                Some((_, entry)) => entry.visibility |= visibility,
+                None => program
+                    .bindings
+                    .push((slot, wgpu::BindGroupLayoutEntry { binding: slot.binding(), visibility, ty, count: None })),
+            }
+        }
+        program.outputs = translated.outputs();
+        if stage == ShaderStage::Vertex {
+            program.inputs = translated.inputs;
+        }
+        let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(translated.module));
+        let module = gpu.checked(|| {
+            gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(&program.label), source })
+        });
+        program.modules.push(module.map_err(|cause| place.error(cause))?);
+    }
+    Ok(program)
+}

@@ -1,0 +1,155 @@
+//! Checks translated code, and finds what it reads and writes.
+
+use super::source::Source;
+use naga::{AddressSpace, Binding, ImageClass, ImageDimension, StorageAccess, TypeInner, valid};
+use vizir_formats::{Place, Result, shader::Effect};
+use wgpu::{BindingType, BufferBindingType, TextureSampleType};
+
+/// The most samplers that a shader can declare.
+pub const MAX_SAMPLERS: usize = 99;
+
+/// What a binding of the material's group holds. Indices are into the FX section's declarations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Uniforms,
+    Texture(usize),
+    Sampler(usize),
+    Buffer(usize),
+}
+
+impl Slot {
+    pub fn binding(self) -> u32 {
+        (match self {
+            Self::Uniforms => 0,
+            Self::Texture(index) => 1 + 2 * index,
+            Self::Sampler(index) => 2 + 2 * index,
+            Self::Buffer(index) => 800 + index,
+        }) as u32
+    }
+
+    fn of(binding: u32, effect: &Effect) -> Option<Self> {
+        let samplers =
+            (0..effect.samplers.len().min(MAX_SAMPLERS)).flat_map(|it| [Self::Texture(it), Self::Sampler(it)]);
+        let mut all = samplers.chain((0..effect.buffers.len()).map(Self::Buffer)).chain([Self::Uniforms]);
+        all.find(|slot| slot.binding() == binding)
+    }
+}
+
+/// A vertex attribute that a shader reads.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// Where the compiled code expects it.
+    pub location: u32,
+    /// What GLSL calls it.
+    pub name: Option<String>,
+    /// The location that the author gave it.
+    pub stated: Option<u32>,
+}
+
+/// One stage, in naga's form.
+pub struct Translated {
+    pub module: naga::Module,
+    /// What naga was given.
+    pub source: Source,
+    pub inputs: Vec<Input>,
+}
+
+fn locations(module: &naga::Module, binding: Option<&Binding>, kind: naga::Handle<naga::Type>) -> Vec<u32> {
+    match (binding, &module.types[kind].inner) {
+        (Some(Binding::Location { location, .. }), _) => vec![*location],
+        (None, TypeInner::Struct { members, .. }) => {
+            members.iter().flat_map(|it| locations(module, it.binding.as_ref(), it.ty)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The inputs of a module's vertex shader, by their locations alone.
+pub fn inputs(module: &naga::Module) -> Vec<Input> {
+    let entries = module.entry_points.iter().filter(|entry| entry.stage == naga::ShaderStage::Vertex);
+    let all = entries
+        .flat_map(|entry| &entry.function.arguments)
+        .flat_map(|it| locations(module, it.binding.as_ref(), it.ty));
+    all.map(|location| Input { location, name: None, stated: Some(location) }).collect()
+}
+
+impl Translated {
+    /// A bit for each colour buffer that it writes.
+    pub fn outputs(&self) -> u32 {
+        let results = self.module.entry_points.iter().filter_map(|entry| entry.function.result.as_ref());
+        let all = results.flat_map(|result| locations(&self.module, result.binding.as_ref(), result.ty));
+        all.fold(0, |mask, location| mask | 1 << location.min(31))
+    }
+
+    /// Keeps the one entry point of `stage`, validates it, and gives the material's bindings that it uses.
+    pub fn check(
+        &mut self,
+        stage: naga::ShaderStage,
+        effect: &Effect,
+        place: &Place,
+    ) -> Result<Vec<(Slot, BindingType)>> {
+        self.module.entry_points.retain(|entry| entry.stage == stage);
+        if self.module.entry_points.len() != 1 {
+            let (count, stage) = (self.module.entry_points.len(), format!("{stage:?}").to_lowercase());
+            return Err(place.error(format!("the section needs one @{stage} function, and has {count}")));
+        }
+        let mut validator = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all());
+        let info = validator.validate(&self.module).map_err(|error| {
+            let causes =
+                std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| cause.source());
+            let offset = error.spans().filter_map(|(span, _)| span.to_range()).last().map(|range| range.start);
+            self.source.error(offset, place, causes.last().map(ToString::to_string).unwrap_or_default())
+        })?;
+        let mut bindings = Vec::new();
+        for (handle, global) in
+            self.module.global_variables.iter().filter(|&(it, _)| !info.get_entry_point(0)[it].is_empty())
+        {
+            let Some(binding) = global.binding.as_ref().filter(|binding| binding.group == 1) else { continue };
+            let kind = binding_type(global.space, &self.module.types[global.ty].inner);
+            bindings.push(Slot::of(binding.binding, effect).zip(kind).ok_or_else(|| {
+                let name = global.name.as_deref().unwrap_or_default().split("_vz").next().unwrap_or_default();
+                let offset = self.module.global_variables.get_span(handle).to_range().map(|range| range.start);
+                self.source.error(
+                    offset,
+                    place,
+                    format!("\"{name}\" is not declared in the [[FX]] section, so nothing can set it"),
+                )
+            })?);
+        }
+        Ok(bindings)
+    }
+}
+
+fn binding_type(space: AddressSpace, kind: &TypeInner) -> Option<BindingType> {
+    let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+    Some(match (space, kind) {
+        (AddressSpace::Uniform, _) => buffer(BufferBindingType::Uniform),
+        (AddressSpace::Storage { access }, _) => {
+            buffer(BufferBindingType::Storage { read_only: !access.contains(StorageAccess::STORE) })
+        }
+        (_, TypeInner::Sampler { comparison: false }) => BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+        (_, TypeInner::Image { dim, class, .. }) => {
+            let view_dimension = match dim {
+                ImageDimension::Cube => wgpu::TextureViewDimension::Cube,
+                ImageDimension::D3 => wgpu::TextureViewDimension::D3,
+                _ => wgpu::TextureViewDimension::D2,
+            };
+            let ImageClass::Storage { format, access } = class else {
+                let sample_type = TextureSampleType::Float { filterable: true };
+                return Some(BindingType::Texture { sample_type, view_dimension, multisampled: false });
+            };
+            let access = match (access.contains(StorageAccess::LOAD), access.contains(StorageAccess::STORE)) {
+                (true, true) => wgpu::StorageTextureAccess::ReadWrite,
+                (true, false) => wgpu::StorageTextureAccess::ReadOnly,
+                (false, _) => wgpu::StorageTextureAccess::WriteOnly,
+            };
+            let format = match format {
+                naga::StorageFormat::Rgba16Float => wgpu::TextureFormat::Rgba16Float,
+                naga::StorageFormat::Rgba32Float => wgpu::TextureFormat::Rgba32Float,
+                _ => wgpu::TextureFormat::Rgba8Unorm,
+            };
+            BindingType::StorageTexture { access, format, view_dimension }
+        }
+        _ => return None,
+    })
+}

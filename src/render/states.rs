@@ -1,0 +1,104 @@
+//! An FX section's states in wgpu's terms.
+
+use super::targets::{DEPTH_FORMAT, Format};
+use vizir_formats::{
+    scene::Topology,
+    shader::{Address, BlendFactor, CullMode, DepthFunction, Filter, SamplerDeclaration, States},
+};
+use wgpu::CompareFunction;
+
+/// `mirrored` says that the transform has turned the triangles over.
+pub fn primitive(states: &States, topology: Topology, mirrored: bool) -> wgpu::PrimitiveState {
+    wgpu::PrimitiveState {
+        topology: match topology {
+            Topology::TriangleList | Topology::Patches => wgpu::PrimitiveTopology::TriangleList,
+            Topology::LineList => wgpu::PrimitiveTopology::LineList,
+            Topology::PointList => wgpu::PrimitiveTopology::PointList,
+        },
+        // Drawing with the bottom row first turns them over too.
+        front_face: if mirrored { wgpu::FrontFace::Ccw } else { wgpu::FrontFace::Cw },
+        cull_mode: match states.cull {
+            CullMode::Back => Some(wgpu::Face::Back),
+            CullMode::Front => Some(wgpu::Face::Front),
+            CullMode::None => None,
+        },
+        ..Default::default()
+    }
+}
+
+pub fn depth(states: &States, format: &Format) -> Option<wgpu::DepthStencilState> {
+    let [plain, reversed] = match states.depth_function {
+        _ if !states.depth_test => [CompareFunction::Always; 2],
+        DepthFunction::Always => [CompareFunction::Always; 2],
+        DepthFunction::Equal => [CompareFunction::Equal; 2],
+        DepthFunction::Less => [CompareFunction::Less, CompareFunction::Greater],
+        DepthFunction::LessEqual => [CompareFunction::LessEqual, CompareFunction::GreaterEqual],
+        DepthFunction::Greater => [CompareFunction::Greater, CompareFunction::Less],
+        DepthFunction::GreaterEqual => [CompareFunction::GreaterEqual, CompareFunction::LessEqual],
+    };
+    format.depth.then(|| wgpu::DepthStencilState {
+        format: DEPTH_FORMAT,
+        depth_write_enabled: Some(states.depth_test && states.depth_write),
+        depth_compare: Some(if format.reversed { reversed } else { plain }),
+        stencil: Default::default(),
+        bias: Default::default(),
+    })
+}
+
+pub fn blend(states: &States) -> Option<wgpu::BlendState> {
+    let [src_factor, dst_factor] = states.blend?.map(|factor| match factor {
+        BlendFactor::Zero => wgpu::BlendFactor::Zero,
+        BlendFactor::One => wgpu::BlendFactor::One,
+        BlendFactor::SrcAlpha => wgpu::BlendFactor::SrcAlpha,
+        BlendFactor::OneMinusSrcAlpha => wgpu::BlendFactor::OneMinusSrcAlpha,
+        BlendFactor::DestAlpha => wgpu::BlendFactor::DstAlpha,
+        BlendFactor::OneMinusDestAlpha => wgpu::BlendFactor::OneMinusDstAlpha,
+        BlendFactor::SrcColor => wgpu::BlendFactor::Src,
+        BlendFactor::OneMinusSrcColor => wgpu::BlendFactor::OneMinusSrc,
+        BlendFactor::DestColor => wgpu::BlendFactor::Dst,
+        BlendFactor::OneMinusDestColor => wgpu::BlendFactor::OneMinusDst,
+    });
+    let component = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
+    Some(wgpu::BlendState { color: component, alpha: component })
+}
+
+/// How a texture is read: the declaration's states after the material's overrides and the device's limits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Sampling {
+    pub address: [Address; 2],
+    pub filter: Filter,
+    pub anisotropy: u16,
+}
+
+impl Sampling {
+    pub fn new(declaration: &SamplerDeclaration, address: [Option<Address>; 2], max_anisotropy: u16) -> Self {
+        let address = address.map(|address| address.unwrap_or(declaration.address));
+        Self { address, filter: declaration.filter, anisotropy: declaration.max_anisotropy.min(max_anisotropy) }
+    }
+
+    pub fn descriptor(&self, features: wgpu::Features) -> wgpu::SamplerDescriptor<'static> {
+        let [u, v] = self.address.map(|address| match address {
+            Address::Wrap => wgpu::AddressMode::Repeat,
+            Address::Mirror => wgpu::AddressMode::MirrorRepeat,
+            Address::Border if features.contains(wgpu::Features::ADDRESS_MODE_CLAMP_TO_BORDER) => {
+                wgpu::AddressMode::ClampToBorder
+            }
+            Address::Clamp | Address::Border => wgpu::AddressMode::ClampToEdge,
+        });
+        let within = if self.filter == Filter::None { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear };
+        let is_trilinear = self.filter == Filter::Trilinear;
+        wgpu::SamplerDescriptor {
+            address_mode_u: u,
+            address_mode_v: v,
+            address_mode_w: u,
+            mag_filter: within,
+            min_filter: within,
+            mipmap_filter: if is_trilinear { wgpu::MipmapFilterMode::Linear } else { wgpu::MipmapFilterMode::Nearest },
+            anisotropy_clamp: if is_trilinear { self.anisotropy.max(1) } else { 1 },
+            border_color: [u, v]
+                .contains(&wgpu::AddressMode::ClampToBorder)
+                .then_some(wgpu::SamplerBorderColor::TransparentBlack),
+            ..Default::default()
+        }
+    }
+}

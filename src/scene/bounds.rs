@@ -1,0 +1,82 @@
+//! Boxes and frustums.
+
+use glam::{DAffine3, DMat4, DVec3, DVec4};
+
+/// A box along the axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aabb {
+    pub min: DVec3,
+    pub max: DVec3,
+}
+
+impl Aabb {
+    pub const EMPTY: Self = Self { min: DVec3::MAX, max: DVec3::MIN };
+    /// Larger than any scene, and small enough to calculate with.
+    pub const EVERYWHERE: Self = Self { min: DVec3::splat(-1e100), max: DVec3::splat(1e100) };
+
+    pub fn around(centre: DVec3, radius: f64) -> Self {
+        Self { min: centre - radius, max: centre + radius }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.min.x > self.max.x
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn touches(&self, other: &Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    pub fn centre(&self) -> DVec3 {
+        self.min.midpoint(self.max)
+    }
+
+    pub fn corners(&self) -> [DVec3; 8] {
+        let corner = |bits: usize| glam::BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0);
+        std::array::from_fn(|bits| DVec3::select(corner(bits), self.max, self.min))
+    }
+
+    /// The square of the distance from `point`, which is 0 inside.
+    pub fn distance_squared(&self, point: DVec3) -> f64 {
+        point.max(self.min).min(self.max).distance_squared(point)
+    }
+
+    /// The smallest box around this one after a transform.
+    pub fn transformed(&self, affine: &DAffine3) -> Self {
+        if self.is_empty() {
+            return *self;
+        }
+        let (centre, half) =
+            (affine.transform_point3(self.centre()), affine.matrix3.abs() * (self.max - self.min) / 2.0);
+        Self { min: centre - half, max: centre + half }
+    }
+}
+
+impl FromIterator<DVec3> for Aabb {
+    fn from_iter<T: IntoIterator<Item = DVec3>>(points: T) -> Self {
+        points.into_iter().fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
+    }
+}
+
+/// The space that a projection sees, as six planes that face inwards.
+#[derive(Clone, Copy)]
+pub struct Frustum([DVec4; 6]);
+
+impl Frustum {
+    /// `clip_from_world` is in OpenGL's convention, where the visible cube runs from -1 to 1.
+    pub fn new(clip_from_world: DMat4) -> Self {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip_from_world.row(row));
+        Self([w + x, w - x, w + y, w - y, w + z, w - z])
+    }
+
+    /// False only if the box is wholly outside.
+    pub fn touches(&self, bounds: &Aabb) -> bool {
+        self.0.iter().all(|plane| {
+            let normal = plane.truncate();
+            (normal * bounds.min).max(normal * bounds.max).element_sum() + plane.w >= 0.0
+        })
+    }
+}

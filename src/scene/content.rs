@@ -1,0 +1,111 @@
+//! Resource names, and where they lead: content folders, the scene's own files, then the built-ins.
+
+use include_dir::{Dir, include_dir};
+use rustc_hash::FxHashMap;
+use std::{
+    borrow::Cow,
+    collections::BTreeSet,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+use vizir_formats::{Place, Result, listing};
+
+/// Starts a name that no folder can shadow.
+pub const BUILTIN: &str = "builtin:";
+
+static SHADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/shaders");
+static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets");
+
+/// The bytes of a built-in resource, named with or without its prefix.
+pub fn builtin(name: &str) -> Option<&'static [u8]> {
+    let name = name.strip_prefix(BUILTIN).unwrap_or(name);
+    let file = name.strip_prefix("shaders/").map_or_else(|| ASSETS.get_file(name), |name| SHADERS.get_file(name));
+    file.map(include_dir::File::contents)
+}
+
+/// The names of all built-in resources.
+pub fn builtin_names() -> Vec<String> {
+    fn list(folder: &Dir, prefix: &str) -> Vec<String> {
+        let own = folder.files().map(|file| format!("{BUILTIN}{prefix}{}", file.path().display()));
+        own.chain(folder.dirs().flat_map(|folder| list(folder, prefix))).collect()
+    }
+    [list(&ASSETS, ""), list(&SHADERS, "shaders/")].concat()
+}
+
+#[derive(Clone)]
+pub enum Layer {
+    Folder(PathBuf),
+    /// The output of an import that was not saved.
+    Memory(Arc<FxHashMap<String, Vec<u8>>>),
+}
+
+/// A file that was read, and the name by which messages call it.
+pub struct Resource<'a> {
+    pub place: Place,
+    pub bytes: Cow<'a, [u8]>,
+}
+
+#[derive(Clone, Default)]
+pub struct Content {
+    layers: Vec<Layer>,
+    /// Every file on disk that was read, for those who watch for changes.
+    files: Arc<Mutex<BTreeSet<PathBuf>>>,
+}
+
+impl Content {
+    /// Earlier layers hide later ones.
+    pub fn new(layers: Vec<Layer>) -> Self {
+        Self { layers, files: Arc::default() }
+    }
+
+    /// Whether a layer holds the resource. Built-ins do not count.
+    pub fn has(&self, name: &str) -> bool {
+        self.layers.iter().any(|layer| match layer {
+            Layer::Folder(folder) => folder.join(name).is_file(),
+            Layer::Memory(files) => files.contains_key(name),
+        })
+    }
+
+    /// What the resource `mentioner` means by `name`. Names count from the content root, as in Horde3D. But an
+    /// imported folder is a root of its own and may be put anywhere, so the folders that hold `mentioner` come first.
+    pub fn locate(&self, name: &str, mentioner: &str) -> String {
+        let name = name.replace('\\', "/");
+        let folders = mentioner.rmatch_indices('/').map(|(end, _)| &mentioner[..=end]);
+        folders.map(|folder| format!("{folder}{name}")).find(|nested| self.has(nested)).unwrap_or(name)
+    }
+
+    /// `asker` is the line that names the resource, and gets the blame if there is none.
+    pub fn read(&self, name: &str, asker: &Place) -> Result<Resource<'_>> {
+        for layer in self.layers.iter().filter(|_| !name.starts_with(BUILTIN)) {
+            match layer {
+                Layer::Memory(files) if files.contains_key(name) => {
+                    return Ok(Resource { place: Place::file(name), bytes: files[name].as_slice().into() });
+                }
+                Layer::Folder(folder) if folder.join(name).is_file() => {
+                    let path = folder.join(name);
+                    let place = Place::path(&path);
+                    let bytes =
+                        std::fs::read(&path).map_err(|error| place.error(format!("cannot read it: {error}")))?;
+                    self.files.lock().iter_mut().for_each(|files| _ = files.insert(path.clone()));
+                    return Ok(Resource { place, bytes: bytes.into() });
+                }
+                _ => {}
+            }
+        }
+        let bytes = builtin(name).ok_or_else(|| {
+            let folders = self.layers.iter().filter_map(|layer| match layer {
+                Layer::Folder(folder) if folder.as_os_str().is_empty() => Some(".".into()),
+                Layer::Folder(folder) => Some(folder.display().to_string()),
+                Layer::Memory(_) => None,
+            });
+            asker.error(format!("\"{name}\" is not built in, and not in the content folders: {}", listing(folders)))
+        })?;
+        let place = Place::file(&format!("{BUILTIN}{}", name.trim_start_matches(BUILTIN)));
+        Ok(Resource { place, bytes: bytes.into() })
+    }
+
+    /// The files on disk that have been read so far.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files.lock().map_or(Vec::new(), |files| files.iter().cloned().collect())
+    }
+}

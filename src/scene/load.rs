@@ -1,0 +1,210 @@
+//! Scene files into one graph: references expanded, geometry read, and every range and link checked.
+
+use super::{
+    content::Content,
+    graph::{Graph, NodeId},
+    open::Opened,
+};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use vizir_formats::{
+    Error, Place, Result, Warnings,
+    animation::Clip,
+    geometry::Geometry,
+    scene::{self, ClipLink, Kind, SceneFile},
+    track::Tracks,
+};
+
+/// Nodes with every reference expanded: twice the importer's limit, as it makes a model and a mesh of each instance.
+const MAX_NODES: u64 = 4_000_000;
+/// How deep nodes nest, through references too.
+const MAX_DEPTH: usize = 400;
+
+/// A scene's data.
+#[derive(Default)]
+pub struct World {
+    pub graph: Graph,
+    pub content: Content,
+    /// By resource name, for every model in the graph.
+    pub geometries: FxHashMap<String, Arc<Geometry>>,
+}
+
+impl World {
+    /// The model above a mesh or joint, and its geometry.
+    pub fn model_of(&self, id: NodeId) -> Option<(NodeId, &scene::Model, &Arc<Geometry>)> {
+        self.graph.lineage(id).find_map(|id| match &self.graph[id].kind {
+            Kind::Model(model) => Some((id, model, self.geometries.get(&model.geometry)?)),
+            _ => None,
+        })
+    }
+}
+
+/// A scene file with what lies beside it.
+pub struct File {
+    pub scene: SceneFile,
+    pub tracks: Option<Tracks>,
+    pub clip: Option<(ClipLink, Arc<Clip>)>,
+}
+
+pub struct Loaded {
+    pub world: World,
+    /// Each file, as often as it is used, with the node that its root became. The top one is last.
+    pub files: Vec<(NodeId, Arc<File>)>,
+    pub warnings: Warnings,
+    /// What is wrong. Each node at fault is missing from the graph, so that all faults are found in one pass.
+    pub problems: Vec<Error>,
+}
+
+struct Loader {
+    loaded: Loaded,
+    /// Each file with the size of its expansion; `None` while that is being measured.
+    files: FxHashMap<String, Option<(Arc<File>, Size)>>,
+}
+
+#[derive(Clone, Copy)]
+struct Size {
+    nodes: u64,
+    depth: usize,
+}
+
+pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
+    let loaded =
+        Loaded { world: World { content, ..World::default() }, files: Vec::new(), warnings, problems: Vec::new() };
+    let mut loader = Loader { loaded, files: FxHashMap::default() };
+    let (file, _) = loader.file(&own, &name, &Place::default(), 0)?;
+    loader.expand(file, None);
+    loader.loaded.world.graph.update();
+    Ok(loader.loaded)
+}
+
+impl Loader {
+    /// Reads a file and those that it refers to, and measures it before anything is expanded.
+    fn file(&mut self, content: &Content, name: &str, asker: &Place, level: usize) -> Result<(Arc<File>, Size)> {
+        if let Some(known) = self.files.get(name) {
+            return known.clone().ok_or_else(|| asker.error(format!("this reference makes \"{name}\" hold itself")));
+        }
+        let (resource, warnings) = (content.read(name, asker)?, &mut self.loaded.warnings);
+        let mut scene = SceneFile::read(&resource.place, &resource.bytes, warnings)?;
+        let stem = name.len().checked_sub(scene::SUFFIX.len()).and_then(|end| name.get(..end));
+        let tracks =
+            stem.map(scene::tracks_name).filter(|name| content.has(name)).map(|name| content.read(&name, asker));
+        let tracks = tracks.transpose()?.map(|it| Tracks::read(&it.place, &it.bytes, warnings)).transpose()?;
+        let content = self.loaded.world.content.clone();
+        let read_clip = |link: ClipLink| {
+            let resource = content.read(&content.locate(&link.name, name), &scene.root.place)?;
+            Ok((link, Arc::new(Clip::read(&resource.place, &resource.bytes)?)))
+        };
+        let clip = scene.clip.take().map(read_clip).transpose()?;
+
+        self.files.insert(name.into(), None);
+        let size = self.prepare(&mut scene.root, (name, &mut FxHashMap::default()), level);
+        self.files.remove(name);
+        let known = (Arc::new(File { scene, tracks, clip }), size?);
+        self.files.insert(name.into(), Some(known.clone()));
+        Ok(known)
+    }
+
+    /// Settles the resource names in a subtree of the file `name`, and measures it.
+    fn prepare(
+        &mut self,
+        node: &mut scene::Node,
+        (name, located): (&str, &mut FxHashMap<String, String>),
+        level: usize,
+    ) -> Result<Size> {
+        let content = &self.loaded.world.content;
+        for resource in node.kind.resources().into_iter().filter(|_| name.contains('/') || name.contains('\\')) {
+            *resource = located.entry(resource.clone()).or_insert_with(|| content.locate(resource, name)).clone();
+        }
+        node.kind.resources().into_iter().filter(|it| it.contains('\\')).for_each(|it| *it = it.replace('\\', "/"));
+        let too_deep = || node.place.error(format!("nodes are nested past the limit of {MAX_DEPTH} deep"));
+        if level > MAX_DEPTH {
+            return Err(too_deep());
+        }
+        let mut size = Size { nodes: 1, depth: 0 };
+        if let Kind::Reference(target) = &node.kind {
+            // Reading a file takes far more stack than a node does, so it counts as ten.
+            match self.file(&content.clone(), target, &node.place, level + 10) {
+                Ok((_, inner)) if level + inner.depth > MAX_DEPTH => return Err(too_deep()),
+                Ok((_, inner)) => size = Size { depth: inner.depth + 1, ..inner },
+                // Going on after a fault in a deep reference would read its file again for every path to it.
+                Err(problem) if self.files.values().filter(|file| file.is_none()).count() > 1 => return Err(problem),
+                Err(problem) => {
+                    self.loaded.problems.push(problem);
+                    node.kind = Kind::Group;
+                }
+            }
+        }
+        for child in &mut node.children {
+            let inner = self.prepare(child, (name, located), level + 1)?;
+            size = Size { nodes: size.nodes + inner.nodes, depth: size.depth.max(inner.depth + 1) };
+            if size.nodes > MAX_NODES {
+                return Err(node
+                    .place
+                    .error(format!("with its references the scene is past the limit of {MAX_NODES} nodes")));
+            }
+        }
+        Ok(size)
+    }
+
+    fn expand(&mut self, file: Arc<File>, parent: Option<NodeId>) -> Option<NodeId> {
+        let root = self.add(&file.scene.root, parent)?;
+        self.loaded.files.push((root, file));
+        Some(root)
+    }
+
+    fn add(&mut self, node: &scene::Node, parent: Option<NodeId>) -> Option<NodeId> {
+        let id = if let Kind::Reference(target) = &node.kind {
+            let id = self.expand(self.files.get(target)?.clone()?.0, parent)?;
+            let root = self.loaded.world.graph.edit(id);
+            root.local = node.transform;
+            root.attachment = node.attachment.clone().or(root.attachment.take());
+            root.track = node.track.clone().or(root.track.take());
+            if !node.name.is_empty() {
+                root.name.clone_from(&node.name);
+            }
+            id
+        } else if let Err(problem) = self.check(node, parent) {
+            if !self.loaded.problems.iter().rev().take(100).any(|known| *known == problem) {
+                self.loaded.problems.push(problem);
+            }
+            return None;
+        } else {
+            self.loaded.world.graph.add(parent, node, node.kind.clone())
+        };
+        node.children.iter().for_each(|child| _ = self.add(child, Some(id)));
+        Some(id)
+    }
+
+    /// Reads a model's geometry, and checks that a mesh, joint or morph weight is within it.
+    fn check(&mut self, node: &scene::Node, parent: Option<NodeId>) -> Result<()> {
+        let world = &mut self.loaded.world;
+        if let Kind::Model(model) = &node.kind {
+            if !world.geometries.contains_key(&model.geometry) {
+                let resource = world.content.read(&model.geometry, &node.place)?;
+                let geometry = Geometry::read(&resource.place, &resource.bytes)?;
+                world.geometries.insert(model.geometry.clone(), Arc::new(geometry));
+            }
+            let targets = &world.geometries[&model.geometry].morphs;
+            if let Some(unknown) = model.morphs.iter().find(|morph| targets.iter().all(|it| it.name != morph.target)) {
+                return Err(node
+                    .place
+                    .error(format!("\"{}\" has no morph target \"{}\"", model.geometry, unknown.target)));
+            }
+        }
+        let model = || parent.and_then(|parent| world.model_of(parent));
+        let model = || model().ok_or_else(|| node.place.error("a <Mesh> or <Joint> must be within a <Model>"));
+        let (what, needed, present) = match &node.kind {
+            Kind::Mesh(mesh) => {
+                ("indices", u64::from(mesh.batch_start) + u64::from(mesh.batch_count), model()?.2.indices.len())
+            }
+            Kind::Joint(index) => ("joints", u64::from(*index) + 1, model()?.2.joints.len().max(1)),
+            _ => return Ok(()),
+        };
+        if needed > present as u64 {
+            return Err(node
+                .place
+                .error(format!("the node needs {needed} {what}, and \"{}\" has {present}", model()?.1.geometry)));
+        }
+        Ok(())
+    }
+}
