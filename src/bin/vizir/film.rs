@@ -37,17 +37,19 @@ pub fn run(
 
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} pictures, {eta} left");
     let bar = ProgressBar::new(count as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    // One picture is written while the next is drawn.
+    // One picture is written while the next is drawn. The device stays on this thread: a driver that is still being
+    // unloaded on another when the process ends can crash it.
     let (sender, pictures) = mpsc::sync_channel::<Result<Picture>>(1);
+    let write = |(number, picture): (usize, Result<Picture>)| match &mut sink {
+        Sink::Still => picture?.save(output),
+        Sink::Folder => picture?.save(output.join(frame_name(number, count))),
+        Sink::Video(video) => video.add(&picture?),
+    };
     std::thread::scope(|scope| {
-        scope.spawn(move || {
-            shots.take(count).try_for_each(|shot| sender.send(renderer.picture(&mut scene, &shot.view)))
-        });
-        pictures.into_iter().progress_with(bar).enumerate().try_for_each(|(number, picture)| match &mut sink {
-            Sink::Still => picture?.save(output),
-            Sink::Folder => picture?.save(output.join(frame_name(number, count))),
-            Sink::Video(video) => video.add(&picture?),
-        })
+        let writer = scope.spawn(|| pictures.into_iter().progress_with(bar).enumerate().try_for_each(write));
+        // Sending fails once the writer has stopped, and then it has the error.
+        _ = shots.take(count).try_for_each(move |shot| sender.send(renderer.picture(&mut scene, &shot.view)).map_err(drop));
+        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     match sink {
         Sink::Video(video) => video.finish()?,

@@ -38,13 +38,14 @@ pub fn add(document: &mut Document) -> String {
 fn lights(document: &mut Document) -> String {
     let shadows = "<shadow_attributes><light_affects_shadow>0</light_affects_shadow></shadow_attributes>";
     let sun = document.light("Sun", "directional", [1.25, 1.17, 1.03], shadows);
-    let mut nodes = format!("<node>{}</node>\n", document.light("Ambient", "ambient", [0.45, 0.47, 0.52], ""));
+    let mut nodes = format!("<node>{}</node>\n", document.light("Ambient", "ambient", [0.43, 0.45, 0.5], ""));
     nodes += &node("Sun", &(matrix(aimed(DVec3::new(30.0, -17.0, 31.0), DVec3::ZERO)) + &sun));
-    let decay = "<max_light><decay_type>2</decay_type><decay_radius>9</decay_radius></max_light>";
-    let fill = document.light("Fill", "point", [0.72, 0.7, 0.66], decay);
-    for (index, position) in [[-1.0, -13.0, 6.0], [1.0, 9.0, 6.0]].into_iter().enumerate() {
-        nodes += &node(&format!("Fill{index}"), &(translate(position) + &fill));
-    }
+    let decay = |radius: f64| format!("<decay_type>2</decay_type><decay_radius>{radius}</decay_radius>");
+    let cone = format!("<max_light>{}<hotspot_beam>90</hotspot_beam><decay_falloff>130</decay_falloff></max_light>", decay(13.0));
+    let lamp = document.light("HighBay", "spot", [0.78, 0.76, 0.72], &(cone + shadows));
+    nodes += &node("HighBay", &(matrix(aimed(DVec3::new(-0.5, -6.0, 10.2), DVec3::new(0.0, -1.0, 0.0))) + &lamp));
+    let fill = document.light("Fill", "point", [0.6, 0.59, 0.57], &format!("<max_light>{}</max_light>", decay(11.0)));
+    nodes += &node("Fill", &(translate([-1.0, -14.0, 5.0]) + &fill));
     nodes
 }
 

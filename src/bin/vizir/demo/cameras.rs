@@ -23,7 +23,7 @@ pub fn add(document: &mut Document) -> String {
         &[[2.2, 0.0, 3.9], [3.0, 0.0, 3.5], [2.0, 0.0, 4.5], [1.0, -1.0, 4.5], [0.5, -1.0, 4.2]],
     ];
     let slinger: [&[Point]; 2] =
-        [&[[6.0, -5.9, 1.7], [5.6, -5.0, 1.7]], &[[0.5, 3.0, 2.0], [0.0, 1.0, 4.5], [-2.0, -3.0, 1.4]]];
+        [&[[3.4, -9.5, 1.7], [3.2, -7.5, 1.7]], &[[0.5, 3.0, 2.0], [0.0, 1.0, 4.5], [-2.0, -3.0, 1.4]]];
     document.eased("Slinger-camera/xfov", &[[0.0, 70.0], [SECONDS, 48.0]]);
     let camera = |(name, [eye, target], xfov): (&str, [&[Point]; 2], f64)| {
         let rows_at = |time| aimed(along(eye, time), along(target, time));

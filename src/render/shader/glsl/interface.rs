@@ -111,6 +111,10 @@ impl<'a> Interface<'a> {
 
     pub fn write_header(&self, source: &mut Source) {
         let mut text = String::from_utf8_lossy(builtin("shaders/include/engine.glsl").unwrap_or_default()).into_owned();
+        if self.stage == ShaderStage::Vertex {
+            // Lights are added in passes of their own, whose depths must agree to the last bit.
+            text += "invariant gl_Position;\n";
+        }
         if !self.effect.uniforms.is_empty() {
             text += &format!(
                 "layout(set = 1, binding = 0) uniform VzMaterial {{ vec4 vz_values[{}]; }};",
@@ -282,8 +286,6 @@ impl<'a> Interface<'a> {
             head += &format!("layout(location = {location}) {qualifier} {direction} {kind} {name};\n");
         }
         if self.stage == ShaderStage::Vertex {
-            // Lights are added in passes of their own, whose depths must agree to the last bit.
-            head += "invariant gl_Position;\n";
             before += "vz_instance = uint(gl_InstanceIndex); vz_instance_index = vz_instance;";
             after += "gl_Position = vz_clip(gl_Position);";
         } else if self.stage == ShaderStage::Fragment {
