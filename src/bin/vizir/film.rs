@@ -48,7 +48,9 @@ pub fn run(
     std::thread::scope(|scope| {
         let writer = scope.spawn(|| pictures.into_iter().progress_with(bar).enumerate().try_for_each(write));
         // Sending fails once the writer has stopped, and then it has the error.
-        _ = shots.take(count).try_for_each(move |shot| sender.send(renderer.picture(&mut scene, &shot.view)).map_err(drop));
+        _ = shots
+            .take(count)
+            .try_for_each(move |shot| sender.send(renderer.picture(&mut scene, &shot.view)).map_err(drop));
         writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     match sink {

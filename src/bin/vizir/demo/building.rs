@@ -41,7 +41,10 @@ fn lights(document: &mut Document) -> String {
     let mut nodes = format!("<node>{}</node>\n", document.light("Ambient", "ambient", [0.43, 0.45, 0.5], ""));
     nodes += &node("Sun", &(matrix(aimed(DVec3::new(30.0, -17.0, 31.0), DVec3::ZERO)) + &sun));
     let decay = |radius: f64| format!("<decay_type>2</decay_type><decay_radius>{radius}</decay_radius>");
-    let cone = format!("<max_light>{}<hotspot_beam>90</hotspot_beam><decay_falloff>130</decay_falloff></max_light>", decay(13.0));
+    let cone = format!(
+        "<max_light>{}<hotspot_beam>90</hotspot_beam><decay_falloff>130</decay_falloff></max_light>",
+        decay(13.0)
+    );
     let lamp = document.light("HighBay", "spot", [0.78, 0.76, 0.72], &(cone + shadows));
     nodes += &node("HighBay", &(matrix(aimed(DVec3::new(-0.5, -6.0, 10.2), DVec3::new(0.0, -1.0, 0.0))) + &lamp));
     let fill = document.light("Fill", "point", [0.6, 0.59, 0.57], &format!("<max_light>{}</max_light>", decay(11.0)));

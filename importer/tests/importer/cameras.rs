@@ -1,0 +1,93 @@
+use crate::support::*;
+use glam::DVec3;
+use vizir_formats::scene::{Kind, Light, LightKind};
+
+fn with_lens(asset: &str, optics: &str) -> Output {
+    let library = format!(
+        r#"<library_cameras><camera id="lens"><optics><technique_common>{optics}</technique_common></optics></camera></library_cameras>"#
+    );
+    import(&dae(asset, &library, &format!("<node>{CAMERA}</node>")))
+}
+
+#[test]
+fn an_unturned_camera_in_a_z_up_file_looks_at_the_floor() {
+    let output = import(&dae(Z_UP, LENS, &format!("<node><translate>1 2 3</translate>{CAMERA}</node>")));
+    let frame = output.frames(0)[0];
+    near(frame.position, [1.0, 3.0, -2.0]);
+    near(frame.rotation * DVec3::NEG_Z, [0.0, -1.0, 0.0]);
+    near(frame.rotation * DVec3::Y, [0.0, 0.0, -1.0]);
+    // The scene's own camera node agrees.
+    near(output.nodes()[1].1.transform_vector3(DVec3::NEG_Z), [0.0, -1.0, 0.0]);
+}
+
+#[test]
+fn lookat_aims_a_camera() {
+    let frame =
+        import(&dae(Z_UP, LENS, &format!("<node><lookat>0 0 1  5 0 1  0 0 1</lookat>{CAMERA}</node>"))).frames(0)[0];
+    near(frame.rotation * DVec3::NEG_Z, [1.0, 0.0, 0.0]);
+    near(frame.rotation * DVec3::Y, [0.0, 1.0, 0.0]);
+}
+
+#[test]
+fn a_camera_in_a_pivot_takes_its_parent_s_name_and_names_never_repeat() {
+    let nodes = format!(
+        r#"<node name="Cam"><node><translate>1 0 0</translate>{CAMERA}</node></node><node name="Cam">{CAMERA}</node><node id="by-id">{CAMERA}</node>"#
+    );
+    let output = import(&dae("", LENS, &nodes));
+    assert_eq!(output.tracks.cameras.iter().map(|it| &*it.name).collect::<Vec<_>>(), ["Cam", "Cam-2", "by-id"]);
+    near(output.frames(0)[0].position, [1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_lens_keeps_what_the_file_settles_and_no_more() {
+    let lens = |optics| with_lens(r#"<unit meter="0.5"/>"#, optics).frames(0)[0].lens;
+    let alone = lens("<perspective><xfov>90</xfov></perspective>");
+    assert_eq!((alone.x, alone.y), (Some(90.0), None));
+    close(lens("<perspective><xfov>90</xfov><aspect_ratio>2</aspect_ratio></perspective>").y.unwrap(), 53.130102);
+    close(lens("<perspective><yfov>90</yfov><aspect_ratio>2</aspect_ratio></perspective>").x.unwrap(), 126.869898);
+    let parallel = lens("<orthographic><xmag>8</xmag><aspect_ratio>2</aspect_ratio></orthographic>");
+    assert_eq!((parallel.orthographic, parallel.x, parallel.y), (true, Some(4.0), Some(2.0)));
+    assert_eq!(with_lens("", "<perspective><xfov>200</xfov></perspective>").warnings, ["camera"]);
+}
+
+#[test]
+fn clip_planes_are_kept_except_those_that_3ds_max_writes_when_clipping_is_off() {
+    let planes = |asset: &str| {
+        let camera = with_lens(asset, "<perspective><xfov>45</xfov><znear>1</znear><zfar>36</zfar></perspective>")
+            .tracks
+            .cameras
+            .remove(0);
+        (camera.near, camera.far)
+    };
+    assert_eq!(planes(""), (Some(1.0), Some(36.0)));
+    assert_eq!(planes(&tool("OpenCOLLADA for 3ds Max")), (Some(0.05), None));
+}
+
+fn light(asset: &str, body: &str) -> (Light, DVec3) {
+    let library = format!(r#"<library_lights><light id="lamp">{body}</light></library_lights>"#);
+    let output = import(&dae(asset, &library, r##"<node><instance_light url="#lamp"/></node>"##));
+    let (node, world, _) = output.nodes()[1];
+    let Kind::Light(light) = &node.kind else { panic!("{node:?}") };
+    (*light.clone(), world.transform_vector3(DVec3::NEG_Z))
+}
+
+#[test]
+fn a_light_is_turned_and_its_attenuation_is_in_metres() {
+    let spot = "<spot><color>1 0.5 0</color><linear_attenuation>2</linear_attenuation><falloff_angle>40</falloff_angle></spot>";
+    let (light, direction) =
+        light(&format!(r#"<unit meter="0.01"/>{Z_UP}"#), &format!("<technique_common>{spot}</technique_common>"));
+    assert_eq!((light.kind, light.fov, light.attenuation), (LightKind::Spot, 40.0, [1.0, 200.0, 0.0]));
+    near(light.color, [1.0, 0.214041, 0.0]);
+    near(direction, [0.0, -1.0, 0.0]);
+}
+
+#[test]
+fn a_3ds_max_multiplier_counts_once_whether_or_not_the_colour_holds_it() {
+    for color in ["1 1 1", "0.4 0.4 0.4"] {
+        let extra = "<extra><technique><max_light><multiplier>0.4</multiplier></max_light><shadow_attributes/></technique></extra>";
+        let body = format!("<technique_common><point><color>{color}</color></point></technique_common>{extra}");
+        let (light, _) = light(&tool("OpenCOLLADA for 3ds Max"), &body);
+        near(light.color, [0.4; 3]);
+        assert!(light.shadow_maps > 0);
+    }
+}

@@ -1,0 +1,11 @@
+//! The importer's tests. Each writes a small Collada file and compares with an answer worked out apart from the code.
+
+mod animation;
+mod cameras;
+mod deformers;
+mod files;
+mod geometry;
+mod limits;
+mod materials;
+mod saving;
+mod support;

@@ -1,0 +1,210 @@
+use crate::support::*;
+use image::{ImageFormat, RgbaImage};
+use std::{fs, io::Cursor};
+use vizir_formats::{
+    material::{AlphaSource, Material},
+    shader::Address,
+};
+use vizir_importer::Import;
+
+const MAX: &str = "OpenCOLLADA for 3ds Max";
+const FBX: &str = "FBX COLLADA exporter";
+pub const TEXTURE: &str = r#"<texture texture="image" texcoord="UV"/>"#;
+
+/// An image of two texels.
+pub fn encoded(texels: [[u8; 4]; 2], format: ImageFormat) -> Vec<u8> {
+    let (image, mut bytes) =
+        (image::DynamicImage::from(RgbaImage::from_raw(2, 1, texels.concat()).unwrap()), Cursor::new(Vec::new()));
+    if format == ImageFormat::Jpeg {
+        image.into_rgb8().write_to(&mut bytes, format)
+    } else {
+        image.write_to(&mut bytes, format)
+    }
+    .unwrap();
+    bytes.into_inner()
+}
+
+fn embedded(texels: [[u8; 4]; 2]) -> String {
+    let digits: String = encoded(texels, ImageFormat::Png).iter().map(|byte| format!("{byte:02X} ")).collect();
+    format!(r#"<init_from><hex format="PNG">{digits}</hex></init_from>"#)
+}
+
+/// `profile` is what `<profile_COMMON>` holds, and `image` what the one `<image>` does.
+pub fn document(exporter: &str, profile: &str, image: &str) -> String {
+    let libraries = format!(
+        r##"<library_images><image id="image">{image}</image></library_images>
+        <library_effects><effect id="effect"><profile_COMMON>{profile}</profile_COMMON></effect></library_effects>
+        <library_materials><material id="paint" name="Paint"><instance_effect url="#effect"/></material></library_materials>"##
+    );
+    let node = r##"<node><instance_geometry url="#mesh"><bind_material><technique_common><instance_material symbol="m" target="#paint">
+        <bind_vertex_input semantic="UV" input_semantic="TEXCOORD" input_set="7"/></instance_material>
+        </technique_common></bind_material></instance_geometry></node>"##;
+    dae(&tool(exporter), &(libraries + &triangle("mesh")), node)
+}
+
+pub fn phong(values: &str) -> String {
+    format!("<technique><phong>{values}</phong></technique>")
+}
+
+fn material(exporter: &str, values: &str, image: &str) -> Material {
+    import(&document(exporter, &phong(values), image)).materials().remove(0)
+}
+
+fn uniform(material: &Material, name: &str) -> [f32; 4] {
+    material.uniforms.iter().find(|uniform| uniform.name == name).unwrap().value
+}
+
+#[test]
+fn opacity_follows_the_specification_and_each_exporter_s_habit() {
+    for (exporter, mode, color, factor, wanted) in [
+        ("", "A_ONE", "0 0 0 0.5", 0.5, 0.25),
+        ("", "A_ZERO", "0 0 0 0.5", 0.5, 0.75),
+        ("", "RGB_ZERO", "1 1 1 0", 0.2, 0.8),
+        ("", "RGB_ZERO", "0 0 0 1", 1.0, 1.0),
+        ("", "RGB_ONE", "0 1 0 1", 1.0, 0.71516),
+        ("", "", "1 1 1 1", 0.8, 0.8),
+        ("Google SketchUp 6.0", "", "1 1 1 1", 0.0, 1.0),
+        (FBX, "", "1 1 1 1", 0.2, 0.8),
+        (FBX, "RGB_ZERO", "1 1 1 1", 0.3, 0.7),
+        (MAX, "A_ONE", "1 1 1 1", 0.4, 0.4),
+        (MAX, "RGB_ZERO", "1 1 1 1", 1.0, 1.0),
+    ] {
+        let values = format!(
+            r#"<transparent opaque="{mode}"><color>{color}</color></transparent><transparency><float>{factor}</float></transparency>"#
+        );
+        let material = material(exporter, &values, "");
+        assert_eq!(
+            (uniform(&material, "matDiffuseCol")[3], material.class == "Translucent"),
+            (wanted, wanted < 1.0),
+            "{exporter} {values}"
+        );
+    }
+}
+
+#[test]
+fn the_alpha_of_a_diffuse_image_picks_the_class() {
+    for (alphas, class) in [([255, 255], ""), ([90, 120], "Translucent"), ([0, 255], "Translucent.Cutout")] {
+        let material =
+            material(MAX, &format!("<diffuse>{TEXTURE}</diffuse>"), &embedded(alphas.map(|alpha| [9, 9, 9, alpha])));
+        assert_eq!((&*material.class, material.samplers.len()), (class, 1));
+    }
+}
+
+#[test]
+fn white_is_opaque_in_an_opacity_map_from_3ds_max_and_clear_by_the_specification() {
+    let (values, grey) =
+        (format!(r#"<transparent opaque="RGB_ZERO">{TEXTURE}</transparent>"#), embedded([[40, 40, 40, 255], [255; 4]]));
+    for (exporter, source) in
+        [(MAX, AlphaSource::Luminance), (FBX, AlphaSource::Luminance), ("", AlphaSource::InverseLuminance)]
+    {
+        let material = material(exporter, &values, &grey);
+        assert_eq!((&*material.samplers[0].name, material.samplers[0].alpha), ("opacityMap", source));
+        assert!(material.is_of_class("Translucent"));
+    }
+}
+
+#[test]
+fn a_constant_material_is_unlit_and_colours_become_linear() {
+    let profile = r#"<newparam sid="tint"><float4>1 0.5 0 1</float4></newparam>
+        <technique><constant><emission><param ref="tint"/></emission></constant></technique>"#;
+    let material = import(&document("", profile, "")).materials().remove(0);
+    assert!(material.flags.contains(&"_F06_Unlit".into()));
+    assert_eq!(uniform(&material, "matDiffuseCol"), [1.0, 0.214041, 0.0, 1.0]);
+}
+
+#[test]
+fn samplers_of_both_versions_give_their_image_and_wrap_modes() {
+    let wraps = "<wrap_s>MIRROR</wrap_s><wrap_t>CLAMP</wrap_t>";
+    let old = format!(
+        r#"<newparam sid="f"><surface><init_from>image</init_from></surface></newparam><newparam sid="s"><sampler2D><source>f</source>{wraps}</sampler2D></newparam>"#
+    );
+    let new = format!(r##"<newparam sid="s"><sampler2D><instance_image url="#image"/>{wraps}</sampler2D></newparam>"##);
+    for parameters in [old, new] {
+        let profile = parameters + &phong(r#"<diffuse><texture texture="s" texcoord="UV"/></diffuse>"#);
+        let sampler =
+            import(&document("", &profile, &embedded([[255; 4]; 2]))).materials().remove(0).samplers.remove(0);
+        assert_eq!(
+            (&*sampler.map, sampler.address),
+            ("textures/x/image.png", [Some(Address::Mirror), Some(Address::Clamp)])
+        );
+    }
+}
+
+#[test]
+fn a_bound_uv_set_is_kept_before_others() {
+    let inputs = [1, 3, 7]
+        .map(|set| format!(r##"<input semantic="TEXCOORD" source="#uv{set}" offset="0" set="{set}"/>"##))
+        .concat();
+    let sources = [1, 3, 7].map(|set| source(&format!("uv{set}"), 2, &format!("{set} ").repeat(6))).concat();
+    let text = document("", &phong(&format!("<diffuse>{TEXTURE}</diffuse>")), &embedded([[255; 4]; 2]));
+    let output =
+        import(&text.replace(r#"<triangles material="m">"#, &format!(r#"{sources}<triangles material="m">{inputs}"#)));
+    assert_eq!(output.geometry("x.geo").uvs.map(|uvs| uvs[0][0]), [1.0, 7.0]);
+    assert_eq!((uniform(&output.materials()[0], "matUvSets")[0], output.warnings), (1.0, vec!["geometry"]));
+}
+
+#[test]
+fn extras_give_two_sides_and_bump_or_normal_maps() {
+    for (texel, flag) in [([128, 128, 255, 255], "_F02_NormalMapping"), ([90, 90, 90, 255], "_F10_BumpMap")] {
+        let profile = format!(
+            "<technique><phong/><extra><technique><bump>{TEXTURE}</bump><double_sided>1</double_sided></technique></extra></technique>"
+        );
+        let material = import(&document("", &profile, &embedded([texel; 2]))).materials().remove(0);
+        assert!(material.double_sided && material.flags.contains(&flag.into()), "{material:?}");
+    }
+}
+
+fn with_file(uri: &str, name: &str, bytes: &[u8]) -> vizir_formats::Result<Output> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+    fs::write(folder.path().join(name), bytes).unwrap();
+    let text = document("", &phong(&format!("<diffuse>{TEXTURE}</diffuse>")), &format!("<init_from>{uri}</init_from>"));
+    fs::write(folder.path().join("x.dae"), text).unwrap();
+    Import::read(&folder.path().join("x.dae"), None).map(Output::new)
+}
+
+#[test]
+fn images_are_found_however_the_path_is_written() {
+    let png = encoded([[255; 4]; 2], ImageFormat::Png);
+    for (uri, name) in [
+        ("file:///C:/Users/Artist/My%20Maps/steel.png", "steel.png"),
+        (r"<![CDATA[D:\work\maps\steel.png]]>", "maps/steel.png"),
+        (r"file://..\..\Maps\STEEL.PNG", "maps/steel.png"),
+        ("./%D1%81%D1%82%D0%B0%D0%BB%D1%8C.png", "сталь.png"),
+        ("R&amp;D 50%20.png", "R&D 50%20.png"),
+        ("steel.png", "textures/steel.png"),
+    ] {
+        let output = with_file(uri, name, &png).unwrap();
+        assert_eq!((&output.files[&output.materials()[0].samplers[0].map], output.warnings), (&png, vec![]), "{uri}");
+    }
+}
+
+#[test]
+fn images_of_each_format_come_through_unchanged() {
+    for format in [ImageFormat::Jpeg, ImageFormat::Bmp, ImageFormat::Tga, ImageFormat::Tiff] {
+        let (name, bytes) = (format!("a.{}", format.extensions_str()[0]), encoded([[9, 9, 9, 255]; 2], format));
+        assert_eq!(with_file(&name, &name, &bytes).unwrap().files[&format!("textures/x/{name}")], bytes);
+    }
+}
+
+#[test]
+fn a_missing_or_foreign_image_gets_a_placeholder_and_a_broken_one_is_refused() {
+    for (uri, kind) in [("gone.png", "missing-texture"), ("a.max", "texture-format")] {
+        let output = with_file(uri, "a.max", b"no image").unwrap();
+        assert_eq!(
+            (&*output.materials()[0].samplers[0].map, output.warnings),
+            ("textures/x/placeholder.png", vec![kind])
+        );
+        assert!(output.files.contains_key("textures/x/placeholder.png"));
+    }
+    let png = encoded([[255; 4]; 2], ImageFormat::Png);
+    mentions(&with_file("a.png", "a.png", &png[..40]).err().unwrap().to_string(), &["a.png", "damaged"]);
+}
+
+#[test]
+fn a_texture_that_has_no_use_is_reported() {
+    assert_eq!(
+        import(&document("", &phong(&format!("<reflective>{TEXTURE}</reflective>")), "")).warnings,
+        ["material"]
+    );
+}

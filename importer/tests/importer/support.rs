@@ -1,0 +1,170 @@
+use glam::{DAffine3, DVec3, Vec3};
+use std::collections::HashMap;
+use vizir_formats::{
+    Place, Warnings,
+    animation::Clip,
+    geometry::Geometry,
+    material::Material,
+    scene::{Kind, Node, SceneFile},
+    track::{Frame, Tracks},
+};
+use vizir_importer::Import;
+
+pub const Z_UP: &str = "<up_axis>Z_UP</up_axis>";
+pub const LENS: &str = r#"<library_cameras><camera id="lens"><optics><technique_common><perspective>
+    <xfov sid="xfov">60</xfov></perspective></technique_common></optics></camera></library_cameras>"#;
+pub const CAMERA: &str = r##"<instance_camera url="#lens"/>"##;
+pub const MESH: &str = r##"<instance_geometry url="#mesh"/>"##;
+
+pub fn tool(name: &str) -> String {
+    format!("<contributor><authoring_tool>{name}</authoring_tool></contributor>")
+}
+
+pub fn dae(asset: &str, libraries: &str, nodes: &str) -> String {
+    format!(
+        r##"<?xml version="1.0" encoding="utf-8"?>
+<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1"><asset>{asset}</asset>
+{libraries}
+<library_visual_scenes><visual_scene id="scene">{nodes}</visual_scene></library_visual_scenes>
+<scene><instance_visual_scene url="#scene"/></scene></COLLADA>"##
+    )
+}
+
+pub fn source(id: &str, stride: usize, values: &str) -> String {
+    let count = values.split_whitespace().count();
+    let array = if values.starts_with(char::is_alphabetic) { "Name_array" } else { "float_array" };
+    format!(
+        r##"<source id="{id}"><{array} id="{id}-array" count="{count}">{values}</{array}><technique_common>
+        <accessor source="#{id}-array" count="{}" stride="{stride}"/></technique_common></source>"##,
+        count / stride
+    )
+}
+
+/// `rest` holds further sources and the primitives, whose VERTEX input is [`VERTEX`].
+pub fn geometry(id: &str, positions: &str, rest: &str) -> String {
+    let positions = source("xyz", 3, positions);
+    format!(
+        r##"<library_geometries><geometry id="{id}"><mesh>{positions}<vertices id="vertices">
+        <input semantic="POSITION" source="#xyz"/></vertices>{rest}</mesh></geometry></library_geometries>"##
+    )
+}
+
+pub const VERTEX: &str = r##"<input semantic="VERTEX" source="#vertices" offset="0"/>"##;
+
+pub fn triangle(id: &str) -> String {
+    geometry(id, "0 0 0  1 0 0  0 1 0", &format!(r#"<triangles material="m">{VERTEX}<p>0 1 2</p></triangles>"#))
+}
+
+/// `inputs` are further semantics, each with its stride and values.
+pub fn channel(target: &str, times: &str, (stride, values): (usize, &str), inputs: &[(&str, usize, &str)]) -> String {
+    let all = [&[("INPUT", 1, times), ("OUTPUT", stride, values)], inputs].concat();
+    let sources: String = all.iter().map(|(name, stride, values)| source(name, *stride, values)).collect();
+    let links: String = all.iter().map(|(it, ..)| format!(r##"<input semantic="{it}" source="#{it}"/>"##)).collect();
+    // Every channel reuses the same ids, as some exporters' do.
+    format!(
+        r##"<library_animations><animation>{sources}<sampler id="sampler">{links}</sampler>
+        <channel source="#sampler" target="{target}"/></animation></library_animations>"##
+    )
+}
+
+/// An import, read back.
+pub struct Output {
+    pub files: HashMap<String, Vec<u8>>,
+    pub scene: SceneFile,
+    pub tracks: Tracks,
+    pub warnings: Vec<&'static str>,
+    pub import: Import,
+}
+
+pub fn import(text: &str) -> Output {
+    import_at(text, None)
+}
+
+pub fn import_at(text: &str, fps: Option<f64>) -> Output {
+    Output::new(Import::from_bytes("x", text.into(), fps).unwrap())
+}
+
+pub fn refusal(bytes: impl Into<Vec<u8>>) -> String {
+    Import::from_bytes("x", bytes.into(), None).unwrap_err().to_string()
+}
+
+impl Output {
+    /// Also checks what every import must hold to.
+    pub fn new(import: Import) -> Self {
+        let (files, mut own): (HashMap<_, _>, _) = (import.files.0.iter().cloned().collect(), Warnings::default());
+        let scene =
+            SceneFile::read(&Place::default(), &files[&format!("{}.scene.xml", import.stem)], &mut own).unwrap();
+        let tracks = Tracks::read(&Place::default(), &files[&format!("{}.camera.xml", import.stem)], &mut own).unwrap();
+        assert_eq!(own.as_slice(), []);
+        let warnings = import.warnings.as_slice().iter().map(|warning| warning.kind().name()).collect();
+        let output = Self { files, scene, tracks, warnings, import };
+        output.triangles();
+        output
+    }
+
+    pub fn geometry(&self, name: &str) -> Geometry {
+        Geometry::read(&Place::default(), &self.files[name]).unwrap()
+    }
+
+    pub fn clip(&self) -> Clip {
+        Clip::read(&Place::default(), &self.files["x.anim"]).unwrap()
+    }
+
+    /// Each node, with its world transform and the geometry of the model that it is in.
+    pub fn nodes(&self) -> Vec<(&Node, DAffine3, &str)> {
+        let (mut all, mut pending) = (Vec::new(), vec![(&self.scene.root, DAffine3::IDENTITY, "")]);
+        while let Some((node, above, geometry)) = pending.pop() {
+            let world = above * node.transform.to_affine();
+            let geometry = if let Kind::Model(model) = &node.kind { &model.geometry } else { geometry };
+            pending.extend(node.children.iter().rev().map(|child| (child, world, geometry)));
+            all.push((node, world, geometry));
+        }
+        all
+    }
+
+    /// In world space.
+    pub fn triangles(&self) -> Vec<[DVec3; 3]> {
+        let mut triangles = Vec::new();
+        for (node, world, geometry) in self.nodes() {
+            if let Kind::Mesh(mesh) = &node.kind
+                && mesh.topology == Default::default()
+            {
+                let geometry = self.geometry(geometry);
+                let indices = &geometry.indices[mesh.batch_start as usize..][..mesh.batch_count as usize];
+                assert!(indices.iter().all(|index| (mesh.vertices[0]..=mesh.vertices[1]).contains(index)));
+                let point = |index: u32| world.transform_point3(Vec3::from(geometry.positions[index as usize]).into());
+                triangles.extend(indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(point)));
+            }
+        }
+        triangles
+    }
+
+    /// Those of the meshes, in order.
+    pub fn materials(&self) -> Vec<Material> {
+        let read = |name: &str| Material::read(&Place::default(), &self.files[name], &mut Warnings::default()).unwrap();
+        let meshes =
+            self.nodes().into_iter().filter_map(|(it, ..)| if let Kind::Mesh(it) = &it.kind { Some(it) } else { None });
+        meshes.map(|mesh| read(&mesh.material)).collect()
+    }
+
+    pub fn frames(&self, camera: usize) -> &[Frame] {
+        let window = &self.tracks.cameras[camera];
+        &self.tracks.frames[window.first_frame..][..window.frame_count]
+    }
+}
+
+#[track_caller]
+pub fn near(got: impl Into<DVec3>, wanted: [f64; 3]) {
+    let got = got.into();
+    assert!(got.distance(wanted.into()) < 1e-4, "got {got}, wanted {wanted:?}");
+}
+
+#[track_caller]
+pub fn close(got: f64, wanted: f64) {
+    assert!((got - wanted).abs() < 1e-4, "got {got}, wanted {wanted}");
+}
+
+#[track_caller]
+pub fn mentions(message: &str, words: &[&str]) {
+    assert!(words.iter().all(|word| message.contains(word)), "{message:?} lacks one of {words:?}");
+}
