@@ -1,13 +1,17 @@
 //! Valid GLSL that naga rejects or gets wrong, put in other words.
 
 use super::tokens::{self, Tree};
+use rustc_hash::FxHashSet;
 
 const ASSIGNMENTS: [&str; 13] = ["=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "^=", "|=", "++", "--"];
 
 pub fn apply(trees: &mut Vec<Tree>) {
+    let mut matrices = FxHashSet::default();
+    tokens::each_list(trees, &mut |list| matrices.extend(declared_matrices(list)));
     tokens::each_list(trees, &mut |list| {
         size_arrays(list);
         simplify_stores(list);
+        store_in_columns(list, &matrices);
         short_circuit(list);
     });
 }
@@ -54,6 +58,47 @@ fn simplify_stores(list: &mut Vec<Tree>) {
             list.drain(at + 2..at + 4);
         }
         at += 1;
+    }
+}
+
+/// The names that a list declares as matrices.
+fn declared_matrices(list: &[Tree]) -> Vec<String> {
+    let is_type = |tree: &Tree| tree.text.strip_prefix("mat").is_some_and(|shape| shape.starts_with(['2', '3', '4']));
+    let (mut names, mut is_within) = (Vec::new(), false);
+    for (at, tree) in list.iter().enumerate().skip(1) {
+        let is_named = tree.is_name() && list.get(at + 1).is_none_or(|next| !next.is_name() && !next.is("("));
+        let follows = is_type(&list[at - 1]) || is_within && list[at - 1].is(",");
+        is_within =
+            if tree.is(";") || list[at - 1].is(",") && !is_named { false } else { is_within || follows && is_named };
+        names.extend((follows && is_named).then(|| tree.text.clone()));
+    }
+    names
+}
+
+/// Turns `m[1].x = …` into `m[1][0] = …`, and `m[1].xy = …;` into a block that stores each component.
+fn store_in_columns(list: &mut Vec<Tree>, matrices: &FxHashSet<String>) {
+    for at in (2..list.len()).rev() {
+        let is_matrix = || list[..at].iter().rfind(|tree| !tree.is("[")).is_some_and(|it| matrices.contains(&it.text));
+        let is_store = list.get(at + 2).is_some_and(assigns) && list[at].is(".") && list[at - 1].is("[") && is_matrix();
+        let Some(components) = is_store.then(|| swizzle(&list[at + 1])).flatten() else { continue };
+        if let [only] = components[..] {
+            list.splice(at..at + 2, [list[at].like(format!("[{only}]"))]);
+            continue;
+        }
+        let Some(end) = list[at..].iter().position(|tree| tree.is(";")).map(|length| at + length) else { continue };
+        let is_part = |index: usize| {
+            list[index].is("[") || list[index].is(".") || list[index + 1].is("[") || list[index + 1].is(".")
+        };
+        let start = (0..at).rev().take_while(|&index| is_part(index)).last().unwrap_or(at);
+        let (column, letters) = (tokens::text(&list[start..at]), &list[at + 1].text);
+        let change = tokens::text(&list[at + 2..=end]);
+        let stores = components.iter().enumerate().map(|(from, to)| format!("{column}[{to}] = vz_part[{from}];"));
+        let block = format!(
+            "vec{} vz_part = {column}.{letters}; vz_part {change} {}",
+            components.len(),
+            stores.collect::<String>()
+        );
+        list.splice(start..=end, [Tree { inner: vec![list[at].like(block)], ..list[at].like("{") }]);
     }
 }
 

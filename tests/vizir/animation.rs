@@ -1,0 +1,157 @@
+use crate::support::*;
+use glam::{DQuat, DVec3, Mat4, Vec3};
+use vizir::{Engine, Reply, Scene};
+use vizir_formats::{
+    animation::{Clip, ClipTrack},
+    geometry::{Geometry, Morph},
+    transform::Transform,
+};
+
+/// Writes a clip in which each named node moves evenly by so much a frame, for 11 frames.
+fn clip(set: &Set, name: &str, moves: &[(&str, [f64; 3])]) {
+    let track = |&(name, step): &(&str, [f64; 3])| {
+        let at = |frame| Transform { translation: DVec3::from(step) * f64::from(frame), ..Transform::default() }.into();
+        ClipTrack { name: name.into(), samples: (0..11).map(at).collect() }
+    };
+    set.write(&format!("{name}.anim"), Clip { frames: 11, tracks: moves.iter().map(track).collect() }.write());
+}
+
+#[track_caller]
+fn stands(engine: &mut Engine, node: &str, wanted: [f64; 3]) {
+    let Reply::Pose { position, .. } = run(engine, &format!(r#"{{"cmd": "get", "node": "{node}"}}"#)) else { panic!() };
+    near(position, wanted);
+}
+
+#[test]
+fn clips_blend_layer_add_and_stop() {
+    let set = Set::new();
+    for (name, step) in [("east", [1.0, 0.0, 0.0]), ("up", [0.0, 1.0, 0.0]), ("south", [0.0, 0.0, 1.0])] {
+        clip(&set, name, &[("Arm", step), ("Leg", step)]);
+    }
+    let nodes = r#"<Group name="Man"><Group name="Arm" tz="9"/><Group name="Leg"/></Group>"#;
+    let engine = &mut Engine::new(Scene::open(set.scene_file(nodes)).unwrap(), None);
+    let animate =
+        |engine: &mut Engine, fields| run(engine, &format!(r#"{{"cmd": "animate", "node": "Man", {fields}}}"#));
+    animate(engine, r#""clip": "east", "fps": 10"#);
+    run(engine, r#"{"cmd": "step", "seconds": 0.25}"#);
+    stands(engine, "Arm", [2.5, 0.0, 0.0]);
+    animate(engine, r#""clip": "east.anim", "frame": 8, "weight": 3"#);
+    animate(engine, r#""clip": "up", "frame": 8, "stage": 1"#);
+    stands(engine, "Arm", [6.0, 2.0, 0.0]);
+    animate(engine, r#""clip": "up", "frame": 8, "stage": 1, "layer": 1, "weight": 0.5, "start": "Leg""#);
+    stands(engine, "Arm", [8.0, 0.0, 0.0]);
+    stands(engine, "Leg", [4.0, 4.0, 0.0]);
+    animate(engine, r#""clip": "south", "frame": 4, "stage": 2, "additive": true, "weight": 0.5"#);
+    stands(engine, "Leg", [4.0, 4.0, 2.0]);
+    [r#""clip": null"#, r#""clip": null, "stage": 2"#].into_iter().for_each(|fields| _ = animate(engine, fields));
+    stands(engine, "Arm", [0.0, 0.0, 9.0]);
+}
+
+#[test]
+fn a_skin_follows_its_joints_and_so_does_a_node_attached_to_one() {
+    let set = Set::new();
+    // The right edge is bound to joint 1, which stands at x = 1.
+    let joints = [Mat4::IDENTITY, Mat4::from_translation(Vec3::NEG_X)].map(|it| it.to_cols_array()).into();
+    let joint_indices = [0, 1, 1, 0].map(|joint| [joint, 0, 0, 0]).into();
+    set.write(
+        "skin.geo",
+        Geometry { joints, joint_indices, weights: vec![[255, 0, 0, 0]; 4], ..square_geometry() }.write(),
+    );
+    set.paint("skin", "", (RED, 1.0), &format!(r#"{UNLIT}<ShaderFlag name="_F01_Skinning"/>"#));
+    clip(&set, "reach", &[("Hand", [1.2, 0.0, 0.0])]);
+    let model = format!(
+        r#"<Model name="Man" geometry="skin.geo" tx="-9" tz="-3">{}<Joint name="Hand" jointIndex="1" tx="1"/></Model>"#,
+        mesh("skin", "")
+    );
+    let engine = &mut set.engine(&(model + &square("green", r#"name="Tool" tx="-1" ty="2""#)));
+    shows(&engine.picture().unwrap(), RIGHT, BACKGROUND);
+    run(engine, r#"{"cmd": "attach", "node": "Tool", "parent": "Hand"}"#);
+    run(engine, r#"{"cmd": "animate", "node": "Man", "clip": "reach", "frame": 10}"#);
+    let picture = engine.picture().unwrap();
+    shows(&picture, RIGHT, RED);
+    shows(&picture, [52, 12], GREEN);
+}
+
+#[test]
+fn a_morph_moves_its_own_model_only() {
+    let set = Set::new();
+    let mut morph = Morph { name: "wide".into(), vertices: vec![1, 2], ..Morph::default() };
+    morph.differences[0] = vec![[4.0, 0.0, 0.0]; 2];
+    set.write("square.geo", Geometry { morphs: vec![morph], ..square_geometry() }.write());
+    let engine = &mut set.engine(&(square("red", r#"name="A" tz="-4""#) + &square("blue", r#"ty="2.5" tz="-4""#)));
+    for (weight, color) in [(0.5, RED), (0.25, BACKGROUND)] {
+        run(engine, &format!(r#"{{"cmd": "morph", "node": "A", "target": "wide", "weight": {weight}}}"#));
+        let picture = engine.picture().unwrap();
+        shows(&picture, RIGHT, color);
+        shows(&picture, [52, 12], BACKGROUND);
+    }
+}
+
+#[test]
+fn a_scenes_clip_follows_the_cameras_clock_backwards_too() {
+    let set = Set::new();
+    let turn = |frame| Transform {
+        rotation: DQuat::from_rotation_y(f64::from(frame * 9).to_radians()),
+        ..Transform::default()
+    };
+    let track = ClipTrack { name: "jib".into(), samples: (0..11).map(|frame| turn(frame).into()).collect() };
+    set.write("crane.anim", Clip { frames: 11, tracks: vec![track] }.write());
+    let frames = r#"<Frame yfov="45"/>"#.repeat(11);
+    let cameras = r#"<Cameras><Camera name="A" firstFrame="0" frameCount="11" start="2"/></Cameras>"#;
+    set.write(
+        "x.camera.xml",
+        format!(r#"<CameraAnimation fps="10">{cameras}<Frames>{frames}</Frames></CameraAnimation>"#),
+    );
+    let scene = r#"<Group clip="crane.anim" clipFps="10" clipStart="2"><Group track="jib"><Group name="Hook" tx="2"/></Group></Group>"#;
+    let engine = &mut Engine::new(Scene::open(set.write("x.scene.xml", scene)).unwrap(), None);
+    run(engine, r#"{"cmd": "play", "from": 11, "to": 0, "fps": 50}"#);
+    stands(engine, "Hook", [0.0, 0.0, -2.0]);
+    run(engine, r#"{"cmd": "step", "seconds": 0.1}"#);
+    stands(engine, "Hook", [2f64.sqrt(), 0.0, -(2f64.sqrt())]);
+}
+
+fn emitter(set: &Set, attributes: &str) -> String {
+    let channels = [("moveVel", 2.0), ("size", 0.5), ("colG", 1.0), ("colA", 1.0)]
+        .map(|(name, start)| format!(r#"<ChannelOverLife channel="{name}" startMin="{start}"/>"#));
+    set.write(
+        "puff.particle.xml",
+        format!(r#"<ParticleEffect lifeMin="2" lifeMax="3">{}</ParticleEffect>"#, channels.concat()),
+    );
+    format!(
+        r#"<Emitter material="builtin:materials/smoke.material.xml" particleEffect="puff.particle.xml" {attributes}/>"#
+    )
+}
+
+#[test]
+fn a_particle_is_born_flies_and_dies() {
+    let set = Set::new();
+    let node = emitter(&set, r#"tx="-2" tz="-3" ry="-90" maxCount="1" respawnCount="1" emissionRate="1" delay="1""#);
+    let (mut scene, mut renderer) = set.open(&node).unwrap();
+    let view = scene.player().view();
+    let mut greens = |time| {
+        let picture = renderer.picture(&mut scene, &view.clone().with_time(time)).unwrap();
+        [LEFT, MIDDLE, RIGHT].map(|at| pixel(&picture, at)[1] > 200)
+    };
+    let wanted = [[false; 3], [true, false, false], [false, true, false], [false, false, true], [false; 3]];
+    assert_eq!([0.9, 1.05, 2.0, 2.95, 5.0].map(&mut greens), wanted);
+}
+
+#[test]
+fn particles_depend_on_seed_and_time_alone() {
+    let set = Set::new();
+    let pictures = |seed, times: &[f64]| {
+        let attributes = format!(
+            r#"tz="-6" rx="90" maxCount="40" respawnCount="-1" emissionRate="10" spreadAngle="120" seed="{seed}""#
+        );
+        let (mut scene, mut renderer) = set.open(&emitter(&set, &attributes)).unwrap();
+        let view = scene.player().view();
+        times
+            .iter()
+            .map(|&time| renderer.picture(&mut scene, &view.clone().with_time(time)).unwrap())
+            .collect::<Vec<_>>()
+    };
+    let (forward, back) = (pictures(1, &[3.0, 3.5, 7200.0]), pictures(1, &[7200.0, 3.5, 3.0]));
+    assert!(forward.iter().eq(back.iter().rev()));
+    assert!(differing(&forward[0], &forward[1], 20) > 50);
+    assert!(differing(&forward[0], &pictures(2, &[3.0])[0], 20) > 50);
+}

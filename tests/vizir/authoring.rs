@@ -1,0 +1,75 @@
+use crate::support::*;
+
+#[test]
+fn a_wgsl_error_names_the_authors_line() {
+    let (set, stock) = (Set::new(), vizir::builtin("shaders/model.shader").unwrap());
+    set.material("own", "", "own.shader", "");
+    for (old, new, cause) in [
+        ("let instance = instances[in.instance];", "let instance = instanses[0];", "instanses"),
+        ("var out: Varyings;", "var out: Varyings", "expected"),
+        ("ZWriteEnable = false;", "ZWriteEnable = maybe;", "maybe"),
+    ] {
+        set.write("own.shader", stock.replacen(old, &format!("{new} let next = 1;"), 1));
+        let line = stock.lines().position(|line| line.contains(old)).unwrap() + 1;
+        mentions(&set.refusal(&wall("own", 1.0)), &[&format!("own.shader:{line}:"), cause]);
+    }
+}
+
+#[test]
+fn every_flag_of_the_built_in_shader_compiles_in_every_context() {
+    let stock = vizir::builtin("shaders/model.shader").unwrap().to_owned()
+        + vizir::builtin("shaders/include/model_surface.wgsl").unwrap();
+    let flags: std::collections::BTreeSet<_> = stock.split_whitespace().filter(|word| word.starts_with("_F")).collect();
+    assert!(flags.len() >= 10);
+    let flags: String = flags.iter().map(|flag| format!(r#"<ShaderFlag name="{flag}"/>"#)).collect();
+    for pipeline in ["forward", "deferred", "hdr"] {
+        let set = Set::with_pipeline(pipeline);
+        let mut nodes = r#"<Light shadowMapCount="1"/>"#.to_owned();
+        for (name, flags) in [("a", flags.clone()), ("b", flags.replace("_F06", "_F30").replace("_F12", "_F31"))] {
+            for class in ["Solid", "Translucent.Cutout"] {
+                set.paint(&format!("{name}{class}"), &format!(r#"class="{class}""#), (WHITE, 1.0), &flags);
+                nodes += &wall(&format!("{name}{class}"), 1.0);
+            }
+        }
+        assert_eq!(set.open(&nodes).unwrap().1.warnings(), []);
+    }
+}
+
+#[test]
+fn check_lists_every_problem_at_once() {
+    let set = Set::new();
+    set.paint(
+        "unmapped",
+        "",
+        (WHITE, 1.0),
+        r#"<Sampler name="albedoMap" map="lost.png"/><Uniform name="matDifuse" a="1"/>"#,
+    );
+    set.write(
+        "bad.shader",
+        "[[FX]]\ncontext OPAQUE { VertexShader = compile WGSL A; PixelShader = compile WGSL A; }\n[[A]]\nfn (",
+    );
+    set.material("bad", "", "bad.shader", "");
+    // The last is hidden behind the camera, and must be checked all the same.
+    let nodes =
+        [r#"<Model geometry="lost.geo"/>"#, &wall("absent", 1.0), &wall("unmapped", 1.0), &square("bad", r#"tz="9""#)];
+    set.scene_file(&nodes.join("\n"));
+    let [_, errors] = ended(&mut set.command("check set.scene.xml"), 1);
+    mentions(
+        &errors,
+        &["set.scene.xml:2: \"lost.geo", "set.scene.xml:3: \"absent", "lost.png", "bad.shader:4:", "matDifuse"],
+    );
+    mentions(&errors, &["errors: 4, warnings: 1"]);
+}
+
+#[test]
+fn a_built_in_can_be_copied_out() {
+    let set = Set::new();
+    mentions(&set.vizir("builtin")[0], &["builtin:shaders/model.shader", "builtin:pipelines/hdr.pipeline.xml"]);
+    set.write(
+        "own.xml",
+        set.vizir("builtin pipelines/forward.pipeline.xml")[0].replace("col_R=\"0.04\"", "col_R=\"1\""),
+    );
+    set.scene_file("");
+    set.vizir("render set.scene.xml --pipeline own.xml --size 64x64 -o a.png");
+    assert_eq!(saved_pixel(&set.path("a.png"), MIDDLE)[0], 255);
+}

@@ -1,0 +1,17 @@
+//! The library and the command, tested as their users call them. Picture tests fail without a graphics adapter.
+
+mod animation;
+mod authoring;
+mod commands;
+mod drawing;
+mod glsl;
+mod lighting;
+mod overlays;
+mod pipelines;
+mod playback;
+mod scenes;
+mod serve;
+mod support;
+mod textures;
+mod translucency;
+mod window;

@@ -1,0 +1,232 @@
+use std::{
+    path::{Path, PathBuf},
+    process::{Command, Output},
+    sync::LazyLock,
+};
+use vizir::{Engine, Gpu, Picture, Renderer, Reply, Scene, Settings};
+use vizir_formats::{
+    geometry::Geometry,
+    texture::{linear_from_srgb, srgb_from_linear},
+};
+
+pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
+
+/// The pictures' side. The camera sees 90 degrees, so at distance d a metre is `SIDE / 2 / d` pixels.
+pub const SIDE: u32 = 64;
+pub const MIDDLE: [u32; 2] = [32, 32];
+pub const LEFT: [u32; 2] = [12, 32];
+pub const RIGHT: [u32; 2] = [52, 32];
+pub const TOP: [u32; 2] = [32, 12];
+pub const BOTTOM: [u32; 2] = [32, 52];
+
+/// In linear light, as are all colours here.
+pub type Color = [f64; 3];
+pub const BACKGROUND: Color = [0.04, 0.045, 0.055];
+pub const BLACK: Color = [0.0; 3];
+pub const WHITE: Color = [1.0; 3];
+pub const RED: Color = [1.0, 0.0, 0.0];
+pub const GREEN: Color = [0.0, 1.0, 0.0];
+pub const BLUE: Color = [0.0, 0.0, 1.0];
+
+pub const UNLIT: &str = r#"<ShaderFlag name="_F06_Unlit"/>"#;
+pub const LENS: &str = r#"leftPlane="-0.1" rightPlane="0.1" bottomPlane="-0.1" topPlane="0.1""#;
+
+/// From -1 to 1 in x and y, facing +Z.
+pub fn square_geometry() -> Geometry {
+    let uvs = vec![[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
+    Geometry {
+        positions: uvs.iter().map(|[u, v]| [2.0 * u - 1.0, 2.0 * v - 1.0, 0.0]).collect(),
+        normals: vec![[0, 0, i16::MAX]; 4],
+        uvs: [uvs, Vec::new()],
+        indices: vec![0, 1, 2, 2, 3, 0],
+        ..Geometry::default()
+    }
+}
+
+pub fn mesh(material: &str, attributes: &str) -> String {
+    format!(r#"<Mesh material="{material}.material.xml" batchStart="0" batchCount="6" {attributes}/>"#)
+}
+
+pub fn square(material: &str, attributes: &str) -> String {
+    format!(r#"<Model geometry="square.geo" {attributes}>{}</Model>"#, mesh(material, ""))
+}
+
+/// A square that fills the view at a distance.
+pub fn wall(material: &str, distance: f64) -> String {
+    square(material, &format!(r#"tz="-{distance}" sx="{0}" sy="{0}""#, 1.1 * distance))
+}
+
+/// A folder of content, with `square.geo` and unlit materials named red, green, blue and white.
+pub struct Set {
+    folder: tempfile::TempDir,
+    pub settings: Settings,
+}
+
+impl Set {
+    pub fn new() -> Self {
+        let mut set = Self { folder: tempfile::tempdir().unwrap(), settings: Settings::default() };
+        (set.settings.size, set.settings.msaa) = ([SIDE; 2], 1);
+        set.write("square.geo", square_geometry().write());
+        for (name, color) in [("red", RED), ("green", GREEN), ("blue", BLUE), ("white", WHITE)] {
+            set.paint(name, "", (color, 1.0), UNLIT);
+        }
+        set
+    }
+
+    pub fn with_pipeline(name: &str) -> Self {
+        let mut set = Self::new();
+        set.settings.pipeline = Some(name.into());
+        set
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), bytes).unwrap();
+        self.path(name)
+    }
+
+    pub fn png(&self, name: &str, [width, height]: [u32; 2], texel: impl Fn(u32, u32) -> [u8; 4]) {
+        image::RgbaImage::from_fn(width, height, |x, y| texel(x, y).into()).save(self.path(name)).unwrap();
+    }
+
+    pub fn material(&self, name: &str, attributes: &str, shader: &str, body: &str) {
+        let text = format!("<Material {attributes}>\n<Shader source=\"{shader}\"/>\n{body}\n</Material>");
+        self.write(&format!("{name}.material.xml"), text);
+    }
+
+    /// A material of the built-in shader.
+    pub fn paint(&self, name: &str, attributes: &str, ([a, b, c], d): (Color, f64), body: &str) {
+        let body = format!(r#"<Uniform name="matDiffuseCol" a="{a}" b="{b}" c="{c}" d="{d}"/>{body}"#);
+        self.material(name, attributes, "builtin:shaders/model.shader", &body);
+    }
+
+    pub fn glass(&self, name: &str, color: Color, opacity: f64) {
+        self.paint(name, r#"class="Translucent""#, (color, opacity), UNLIT);
+    }
+
+    /// Writes a scene of the nodes, which start on line 2, and a camera named Eye that looks from the origin along -Z.
+    pub fn scene_file(&self, nodes: &str) -> PathBuf {
+        self.write("set.scene.xml", format!("<Group><Camera name=\"Eye\" {LENS}/>\n{nodes}</Group>"))
+    }
+
+    pub fn open(&self, nodes: &str) -> vizir::Result<(Scene, Renderer)> {
+        let scene = Scene::open(self.scene_file(nodes))?;
+        Renderer::new(&GPU, &scene, &self.settings).map(|renderer| (scene, renderer))
+    }
+
+    #[track_caller]
+    pub fn picture(&self, nodes: &str) -> Picture {
+        let (mut scene, mut renderer) = self.open(nodes).unwrap();
+        let view = scene.player().view();
+        renderer.picture(&mut scene, &view).unwrap()
+    }
+
+    #[track_caller]
+    pub fn refusal(&self, nodes: &str) -> String {
+        self.open(nodes).unwrap_err().to_string()
+    }
+
+    #[track_caller]
+    pub fn engine(&self, nodes: &str) -> Engine {
+        let (scene, renderer) = self.open(nodes).unwrap();
+        Engine::new(scene, Some(renderer))
+    }
+
+    /// The command, to be run in this folder with no display.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_vizir"));
+        command.args(line.split_whitespace()).current_dir(&self.folder);
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        command
+    }
+
+    /// Runs the command, which must succeed, and gives its stdout and stderr.
+    #[track_caller]
+    pub fn vizir(&self, line: &str) -> [String; 2] {
+        ended(&mut self.command(line), 0)
+    }
+}
+
+#[track_caller]
+pub fn ended(command: &mut Command, code: i32) -> [String; 2] {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let texts = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(status.code(), Some(code), "{command:?} printed {texts:?}");
+    texts
+}
+
+#[track_caller]
+pub fn run(engine: &mut Engine, json: &str) -> Reply {
+    engine.run(&json.parse().unwrap()).unwrap()
+}
+
+pub fn pixel(picture: &Picture, [x, y]: [u32; 2]) -> [u8; 3] {
+    picture.rgb().as_chunks().0[(y * picture.size()[0] + x) as usize]
+}
+
+pub fn saved_pixel(path: &Path, [x, y]: [u32; 2]) -> [u8; 3] {
+    image::open(path).unwrap().to_rgb8().get_pixel(x, y).0
+}
+
+pub fn linear(bytes: [u8; 3]) -> Color {
+    bytes.map(|byte| linear_from_srgb(f64::from(byte) / 255.0))
+}
+
+/// Porter and Duff's "over", with the layers listed from the farthest.
+pub fn over(back: Color, layers: &[(Color, f64)]) -> Color {
+    layers.iter().fold(back, |back, (color, alpha)| [0, 1, 2].map(|at| color[at] * alpha + back[at] * (1.0 - alpha)))
+}
+
+/// Keeps a picture that a test did not expect, and says where.
+fn keep(picture: &Picture, suffix: &str) -> String {
+    let name = std::thread::current().name().unwrap_or_default().replace("::", "-");
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}{suffix}.png"));
+    picture.save(&path).unwrap();
+    format!("{} from {}", path.display(), GPU.adapter().get_info().name)
+}
+
+/// Two steps allow for the rounding of a texel, of a blend and of the picture.
+#[track_caller]
+pub fn shows_bytes(picture: &Picture, at: [u32; 2], wanted: [u8; 3]) {
+    let got = pixel(picture, at);
+    let is_near = (0..3).all(|channel| got[channel].abs_diff(wanted[channel]) <= 2);
+    assert!(is_near, "pixel {at:?} is {got:?}, not {wanted:?}; see {}", keep(picture, ""));
+}
+
+#[track_caller]
+pub fn shows(picture: &Picture, at: [u32; 2], wanted: Color) {
+    shows_bytes(picture, at, wanted.map(|light| (srgb_from_linear(light.clamp(0.0, 1.0)) * 255.0).round() as u8));
+}
+
+/// The pixels in which a channel differs by more than `steps`.
+pub fn differing(a: &Picture, b: &Picture, steps: u8) -> usize {
+    let pairs = a.rgb().chunks(3).zip(b.rgb().chunks(3));
+    pairs.filter(|(a, b)| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > steps)).count()
+}
+
+#[track_caller]
+pub fn alike(a: &Picture, b: &Picture, steps: u8, pixels: usize) {
+    let count = differing(a, b, steps);
+    assert!(count <= pixels, "{count} pixels differ; see {} and {}", keep(a, "-a"), keep(b, "-b"));
+}
+
+#[track_caller]
+pub fn near(got: [f64; 3], wanted: [f64; 3]) {
+    assert!((0..3).all(|axis| (got[axis] - wanted[axis]).abs() < 1e-5), "got {got:?}, wanted {wanted:?}");
+}
+
+#[track_caller]
+pub fn mentions(message: &str, words: &[&str]) {
+    assert!(words.iter().all(|word| message.contains(word)), "{message:?} lacks one of {words:?}");
+}
+
+/// A Z-up file in centimetres, as OpenCOLLADA for 3ds Max writes it. Camera01 moves 2 m east in a second, looking north
+/// at a pane of `glass.png`, whose path is the artist's, before a white wall.
+pub fn max_export(set: &Set) -> PathBuf {
+    set.png("glass.png", [4, 4], |_, _| [255, 0, 0, 128]);
+    set.write("plant.dae", include_str!("plant.dae"))
+}

@@ -1,0 +1,131 @@
+use crate::support::*;
+use png::{BitDepth, ColorType};
+use vizir::{Renderer, Scene, View};
+
+fn textured(set: &Set, attributes: &str, sampler: &str) {
+    set.paint("map", attributes, (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" {sampler}/>"#));
+}
+
+#[test]
+fn an_unlit_texel_comes_out_unchanged_and_upright() {
+    let set = Set::new();
+    let texel = |x: u32, y: u32| [(x + 64 * (y % 4)) as u8, 4 * y as u8, 7, 255];
+    set.png("a.png", [SIDE; 2], texel);
+    textured(&set, "", r#"map="a.png""#);
+    let picture = set.picture(&square("map", r#"tz="-1""#));
+    for (x, y) in (0..SIDE).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
+        assert!(pixel(&picture, [x, y]).iter().zip(texel(x, y)).all(|(got, wanted)| got.abs_diff(wanted) <= 1));
+    }
+}
+
+/// An image of one pixel, for which an interlaced file differs from a plain one in its header alone.
+fn png(color: ColorType, depth: BitDepth, data: &[u8], (palette, trns): (&[u8], &[u8]), interlaced: bool) -> Vec<u8> {
+    let mut info = png::Info::with_size(1, 1);
+    (info.color_type, info.bit_depth, info.interlaced) = (color, depth, interlaced);
+    [info.palette, info.trns] = [palette, trns].map(|it| (!it.is_empty()).then(|| it.to_vec().into()));
+    let mut bytes = Vec::new();
+    png::Encoder::with_info(&mut bytes, info).unwrap().write_header().unwrap().write_image_data(data).unwrap();
+    bytes
+}
+
+#[test]
+fn every_kind_of_png_alpha_is_blended_with_no_edit_by_the_artist() {
+    use {BitDepth::*, ColorType::*};
+    let (set, none, orange) = (Set::new(), (&[][..], &[][..]), [200, 100, 0]);
+    let file = max_export(&set);
+    for (bytes, color, alpha) in [
+        (png(Rgba, Eight, &[200, 100, 0, 51], none, false), orange, 0.2),
+        (png(Rgba, Eight, &[200, 100, 0, 153], none, true), orange, 0.6),
+        (png(Rgba, Sixteen, &[200, 200, 100, 100, 0, 0, 102, 102], none, false), orange, 0.4),
+        (png(GrayscaleAlpha, Eight, &[60, 204], none, false), [60; 3], 0.8),
+        (png(GrayscaleAlpha, Sixteen, &[60, 60, 153, 153], none, false), [60; 3], 0.6),
+        (png(Indexed, Eight, &[1], (&[0, 0, 0, 200, 100, 0], &[0, 102]), false), orange, 0.4),
+        (png(Indexed, Eight, &[1], (&[0, 0, 0, 200, 100, 0], &[0]), false), orange, 1.0),
+        (png(Rgb, Eight, &orange, (&[], &[0, 200, 0, 100, 0, 0]), false), orange, 0.0),
+        (png(Grayscale, Eight, &[60], (&[], &[0, 60]), false), [60; 3], 0.0),
+    ] {
+        set.write("glass.png", bytes);
+        let mut scene = Scene::open(&file).unwrap();
+        let view = scene.player().view();
+        let picture = Renderer::new(&GPU, &scene, &set.settings).unwrap().picture(&mut scene, &view).unwrap();
+        shows(&picture, MIDDLE, over(WHITE, &[(linear(color), alpha)]));
+    }
+}
+
+#[test]
+fn what_lies_under_clear_texels_leaves_no_fringe() {
+    let set = Set::new();
+    set.png("a.png", [8, 8], |x, _| if x % 2 == 0 { [255, 0, 0, 255] } else { [0, 255, 0, 0] });
+    textured(&set, r#"class="Translucent""#, r#"map="a.png""#);
+    for distance in [1, 20] {
+        let picture = set.picture(&(square("map", &format!(r#"tz="-{distance}""#)) + &wall("red", 30.0)));
+        assert!(picture.rgb().chunks(3).all(|it| it[0] > 250 && it[1] == 0));
+    }
+}
+
+#[test]
+fn mipmaps_average_in_linear_light() {
+    let set = Set::new();
+    set.png("a.png", [256, 256], |x, y| if (x + y) % 2 == 0 { [255; 4] } else { [0, 0, 0, 255] });
+    textured(&set, "", r#"map="a.png""#);
+    shows(&set.picture(&square("map", r#"tz="-7""#)), MIDDLE, [0.5; 3]);
+}
+
+#[test]
+fn anisotropic_filtering_keeps_stripes_that_run_into_the_distance() {
+    let mut set = Set::new();
+    set.png("a.png", [128, 128], |x, _| if x / 8 % 2 == 0 { [255; 4] } else { [0, 0, 0, 255] });
+    textured(&set, "", r#"map="a.png""#);
+    let mut contrast = |anisotropy| {
+        set.settings.anisotropy = Some(anisotropy);
+        let (mut scene, mut renderer) = set.open(&square("map", r#"rx="-90""#)).unwrap();
+        let picture = renderer.picture(&mut scene, &View::look_at([0.0, 0.25, 2.5], [0.0; 3])).unwrap();
+        let row = || (20..44).map(|x| pixel(&picture, [x, 32])[0]);
+        row().max().unwrap() - row().min().unwrap()
+    };
+    let (plain, sharp) = (contrast(1), contrast(8));
+    assert!(plain < 40 && sharp > 120, "{plain} and {sharp}");
+}
+
+#[test]
+fn a_material_chooses_what_lies_outside_its_texture() {
+    let set = Set::new();
+    set.png("a.png", [32, 1], |x, _| if x < 16 { [255, 0, 0, 255] } else { [0, 0, 255, 255] });
+    for (address, colors) in [("Wrap", [RED, BLUE]), ("Clamp", [BLUE, BLUE]), ("Mirror", [BLUE, RED])] {
+        let shift = r#"/><Uniform name="matUvTransform" a="1" b="1" c="1""#;
+        textured(&set, "", &format!(r#"map="a.png" addressU="{address}"{shift}"#));
+        let picture = set.picture(&square("map", r#"tz="-1""#));
+        shows(&picture, LEFT, colors[0]);
+        shows(&picture, RIGHT, colors[1]);
+    }
+}
+
+#[test]
+fn a_dds_cube_map_makes_a_sky() {
+    // The header of an uncompressed BGRA cube, whose faces follow in the order +X, -X, +Y, -Y, +Z, -Z.
+    let mut header = [0u32; 32];
+    header[..6].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0x100F, 8, 8, 32]);
+    header[19..29].copy_from_slice(&[32, 0x41, 0, 32, 0xFF_0000, 0xFF00, 0xFF, 0xFF00_0000, 0x1008, 0xFE00]);
+    let faces = [0xFFFF_0000u32, 0xFF00_0000, 0xFF00_FF00, 0xFF00_0000, 0xFFFF_FFFF, 0xFF00_00FF];
+    let words = header.into_iter().chain(faces.into_iter().flat_map(|face| [face; 64]));
+    let set = Set::new();
+    set.write("sky.dds", words.flat_map(u32::to_le_bytes).collect::<Vec<_>>());
+    let body = r#"<ShaderFlag name="_F01_CubeMap"/><Sampler name="cubeMap" map="sky.dds"/>"#;
+    set.material("sky", "", "builtin:shaders/sky.shader", body);
+    let (mut scene, mut renderer) = set.open(r#"<Sky material="sky.material.xml"/>"#).unwrap();
+    for (target, color) in [([1.0, 0.0, 0.0], RED), ([0.0, 1.0, 0.1], GREEN), ([0.0, 0.0, -1.0], BLUE)] {
+        shows(&renderer.picture(&mut scene, &View::look_at([0.0; 3], target)).unwrap(), MIDDLE, color);
+    }
+    textured(&set, "", r#"map="sky.dds""#);
+    mentions(&set.refusal(&wall("map", 1.0)), &["map.material.xml:3:", "sky.dds"]);
+}
+
+#[test]
+fn a_broken_or_missing_image_is_named() {
+    let set = Set::new();
+    textured(&set, "", r#"map="a.png""#);
+    mentions(&set.refusal(&wall("map", 1.0)), &["map.material.xml:3:", "a.png"]);
+    set.png("a.png", [32, 32], |x, y| [x as u8, y as u8, 0, 255]);
+    set.write("a.png", &std::fs::read(set.path("a.png")).unwrap()[..60]);
+    mentions(&set.refusal(&wall("map", 1.0)), &["a.png: "]);
+}
