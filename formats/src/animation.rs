@@ -2,13 +2,17 @@
 
 use crate::{
     Place, Result,
-    binary::{Reader, Writer},
+    binary::{NAME_BYTES, Reader, Writer},
     transform::Transform,
 };
 use bytemuck::{Pod, Zeroable};
 use glam::{DQuat, DVec4, Vec3, Vec4};
 
 const SIGNATURE: &str = "H3DA";
+
+/// The name of a last, still track that says that a table of cuts follows it. No node can have that name, so Horde3D
+/// binds the track to nothing, and it reads no further.
+const CUTS: &str = "\u{1}cuts";
 
 /// Local transforms of named nodes, frame by frame.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,6 +30,20 @@ pub struct ClipTrack {
     pub name: String,
     /// A sample for each frame, or a single one for all.
     pub samples: Vec<Sample>,
+    /// The frames that are jumped to, not interpolated into, in rising order.
+    pub cuts: Vec<u32>,
+}
+
+impl ClipTrack {
+    /// The value at a frame, which need not be whole. It holds before a cut, and outside its frames.
+    pub fn at(&self, frame: f64) -> Transform {
+        let frame = frame.clamp(0.0, (self.samples.len() - 1) as f64);
+        // Clocks that went through seconds and back are a hair off the frame.
+        let index = (frame + 1e-6) as usize;
+        let (from, fraction) = (Transform::from(self.samples[index]), frame - index as f64);
+        let blends = fraction > 1e-9 && self.cuts.binary_search(&(index as u32 + 1)).is_err();
+        if blends { from.blend(&self.samples[index + 1].into(), fraction) } else { from }
+    }
 }
 
 /// A local transform: translation · rotation · scale.
@@ -75,7 +93,15 @@ impl Clip {
             if samples.is_empty() || !bytemuck::cast_slice::<_, f32>(&samples).iter().all(|value| value.is_finite()) {
                 return Err(reader.error(format!("track \"{name}\" is empty or holds a number that is not finite")));
             }
-            tracks.push(ClipTrack { name, samples });
+            tracks.push(ClipTrack { name, samples, cuts: Vec::new() });
+        }
+        if tracks.pop_if(|last| last.name == CUTS).is_some() {
+            for track in &mut tracks {
+                track.cuts = reader.counted()?;
+                if !track.cuts.is_sorted() || track.cuts.last().is_some_and(|&last| last >= frames) {
+                    return Err(reader.error(format!("the cuts of track \"{}\" are not frames in order", track.name)));
+                }
+            }
         }
         Ok(Self { frames, tracks })
     }
@@ -83,11 +109,20 @@ impl Clip {
     /// The file's bytes, in version 3.
     pub fn write(&self) -> Vec<u8> {
         let mut writer = Writer::new(SIGNATURE, 3);
-        writer.array(&[self.tracks.len() as u32, self.frames]);
-        for track in &self.tracks {
+        let has_cuts = self.tracks.iter().any(|track| !track.cuts.is_empty());
+        let mark = ClipTrack { name: CUTS.into(), samples: vec![Transform::default().into()], cuts: Vec::new() };
+        let tracks = self.tracks.iter().chain(has_cuts.then_some(&mark));
+        // A long clip is the largest thing that an import holds, so it must not grow by doubling.
+        let size = |track: &ClipTrack| NAME_BYTES + 16 + size_of_val(&*track.samples) + size_of_val(&*track.cuts);
+        writer.0.reserve_exact(tracks.clone().map(size).sum());
+        writer.array(&[tracks.clone().count() as u32, self.frames]);
+        for track in tracks {
             writer.name(&track.name);
             writer.array(&[u8::from(track.samples.len() == 1)]);
             writer.array(&track.samples);
+        }
+        if has_cuts {
+            self.tracks.iter().for_each(|track| writer.counted(&track.cuts));
         }
         writer.0
     }

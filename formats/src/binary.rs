@@ -6,7 +6,7 @@ use bytemuck::Pod;
 // Arrays are copied as they lie in the file.
 const _: () = assert!(cfg!(target_endian = "little"));
 
-const NAME_BYTES: usize = 256;
+pub(crate) const NAME_BYTES: usize = 256;
 
 /// Reads a file front to back. Every count is checked against the bytes left before anything is allocated.
 pub(crate) struct Reader<'a> {

@@ -52,9 +52,10 @@ impl ComputeBuffer {
                     }
                     "Data" => {
                         for word in child.content().split([';', ' ', '\t', '\n']).filter(|word| !word.is_empty()) {
-                            let value =
-                                text::number(word).ok_or_else(|| child.error(format!("\"{word}\" is not a number")));
-                            buffer.data.push(value? as f32);
+                            let value = text::number(word).map(|value| value as f32).filter(|value| value.is_finite());
+                            buffer
+                                .data
+                                .push(value.ok_or_else(|| child.error(format!("\"{word}\" is not a finite number")))?);
                         }
                         if 4 * buffer.data.len() > buffer.size as usize {
                             return Err(child.error(format!("{} floats do not fit dataSize", buffer.data.len())));

@@ -13,33 +13,55 @@ pub const ENCODING_ADVICE: &str = "this is not valid text in the file's encoding
 /// The flag tells whether some bytes were unreadable; each became U+FFFD.
 pub fn decode<'a>(file: &Place, bytes: &'a [u8]) -> Result<(Cow<'a, str>, bool)> {
     let mut encoding = UTF_8;
-    if bytes.starts_with(b"<?xml")
-        && let Ok(Event::Decl(declaration)) = Reader::from_reader(bytes).read_event()
+    if matches!(bytes, [1..=0x7F, 0, 1..=0x7F, 0, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..]) {
+        return Err(file.at(1).error("this looks like UTF-16 with no byte-order mark; save it with one, or as UTF-8"));
+    }
+    let start = bytes.trim_ascii_start();
+    if start.starts_with(b"<?xml")
+        && let Ok(Event::Decl(declaration)) = Reader::from_reader(start).read_event()
         && let Some(Ok(label)) = declaration.encoding()
     {
         let declared = Encoding::for_label_no_replacement(label.as_bytes());
         // A declaration that reads as ASCII is not in UTF-16, whatever it says; `output_encoding` maps that to UTF-8.
         encoding = declared.ok_or_else(|| file.at(1).error(format!("unknown encoding \"{label}\"")))?.output_encoding();
     }
-    let (text, _, damaged) = encoding.decode(bytes);
+    let (mut text, _, damaged) = encoding.decode(bytes);
+    // The decoder makes room for the worst case, three times the input.
+    if let Cow::Owned(text) = &mut text {
+        text.shrink_to_fit();
+    }
     Ok((text, damaged))
 }
 
 /// Finds the line of a byte offset.
 #[derive(Debug)]
-pub struct Lines(Vec<usize>);
+pub struct Lines {
+    /// A bit for each byte that ends a line, so that a file of nothing but line ends takes no more than another.
+    ends: Vec<u64>,
+    /// The line on which each word of `ends` starts.
+    firsts: Vec<u32>,
+}
 
 impl Lines {
     /// Indexes `text`, whose lines may end in LF, CRLF or CR.
     pub fn new(text: &str) -> Self {
-        let bytes = text.as_bytes();
-        let ends = memchr::memchr2_iter(b'\n', b'\r', bytes);
-        Self(ends.filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')).collect())
+        let (bytes, mut ends) = (text.as_bytes(), vec![0u64; text.len() / 64 + 1]);
+        for at in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+            ends[at / 64] |= u64::from(bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')) << (at % 64);
+        }
+        let mut line = 1u32;
+        let first = |word: &u64| {
+            let next = line.saturating_add(word.count_ones());
+            std::mem::replace(&mut line, next)
+        };
+        Self { firsts: ends.iter().map(first).collect(), ends }
     }
 
     /// The line that holds `offset`, counted from 1.
     pub fn line(&self, offset: usize) -> u32 {
-        self.0.partition_point(|&end| end < offset) as u32 + 1
+        let offset = offset.min(64 * self.ends.len() - 1);
+        let earlier = self.ends[offset / 64] & ((1 << (offset % 64)) - 1);
+        self.firsts[offset / 64].saturating_add(earlier.count_ones())
     }
 }
 

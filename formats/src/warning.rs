@@ -36,6 +36,8 @@ pub enum WarningKind {
     Unknown,
     /// Something is past a limit of the graphics adapter or the renderer, and was reduced.
     Reduced,
+    /// The record of the earlier import could not be read, so every file that differs was taken for the user's.
+    Manifest,
 }
 
 impl WarningKind {
@@ -55,6 +57,7 @@ impl WarningKind {
             Self::Unsupported => "unsupported",
             Self::Unknown => "unknown",
             Self::Reduced => "reduced",
+            Self::Manifest => "manifest",
         }
     }
 }

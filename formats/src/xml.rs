@@ -17,7 +17,12 @@ const VERSION: u32 = 1;
 /// The deepest nesting of elements. roxmltree recurses, so this is checked before it sees the text.
 const MAX_DEPTH: usize = 300;
 
+/// Deeper elements are indented no further, or a deep scene's file would be mostly spaces.
+const MAX_INDENT: usize = 24;
+
 struct Source<'a> {
+    /// The length of the blank space before the first tag, which the parser is not shown.
+    margin: usize,
     file: &'a Place,
     lines: Lines,
     warnings: RefCell<&'a mut Warnings>,
@@ -32,7 +37,9 @@ pub(crate) fn read<T>(
     read: impl FnOnce(&Element) -> Result<T>,
 ) -> Result<T> {
     let (text, damaged) = text::decode(file, bytes)?;
-    let source = Source { file, lines: Lines::new(&text), warnings: RefCell::new(warnings) };
+    // XML allows nothing before its declaration, but editors and scripts leave blank lines there.
+    let margin = text.len() - text.trim_ascii_start().len();
+    let source = Source { margin, file, lines: Lines::new(&text), warnings: RefCell::new(warnings) };
     let place = |offset| file.at(source.lines.line(offset));
     if damaged {
         return Err(place(text.find('\u{fffd}').unwrap_or(0)).error(text::ENCODING_ADVICE));
@@ -40,12 +47,14 @@ pub(crate) fn read<T>(
     if let Some(offset) = too_deep(&text) {
         return Err(place(offset).error(format!("elements are nested more than {MAX_DEPTH} deep")));
     }
-    let document = roxmltree::Document::parse(&text).map_err(|error| {
+    let document = roxmltree::Document::parse(&text[margin..]).map_err(|error| {
         use roxmltree::Error::{NoRootNode, UnclosedRootNode, UnexpectedEndOfStream};
         match error {
             NoRootNode => place(0).error("the file holds no XML"),
             UnclosedRootNode | UnexpectedEndOfStream => place(text.len()).error("the file is cut off"),
-            _ => file.at(error.pos().row).error(format!("not well-formed XML: {error}")),
+            _ => {
+                file.at(source.lines.line(margin) - 1 + error.pos().row).error(format!("not well-formed XML: {error}"))
+            }
         }
     })?;
     let element = Element { node: document.root_element(), source: &source, asked: Cell::new(0) };
@@ -87,7 +96,7 @@ impl<'a, 'w> Element<'a, 'w> {
     }
 
     pub fn place(&self) -> Place {
-        self.source.file.at(self.source.lines.line(self.node.range().start))
+        self.source.file.at(self.source.lines.line(self.source.margin + self.node.range().start))
     }
 
     pub fn error(&self, cause: impl Display) -> Error {
@@ -225,7 +234,7 @@ impl Writer {
         if std::mem::take(&mut self.in_tag) {
             self.text.push_str(">\n");
         }
-        self.text.extend(std::iter::repeat_n("  ", self.open.len()));
+        self.text.extend(std::iter::repeat_n("  ", self.open.len().min(MAX_INDENT)));
     }
 
     pub fn open(&mut self, name: &'static str) -> &mut Self {

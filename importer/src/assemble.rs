@@ -32,6 +32,41 @@ pub struct Assembler<'a, 'b> {
     pub library: &'b mut Library<'a>,
     pub summary: &'b mut Summary,
     pub warnings: &'b mut Warnings,
+    pub spent: Spent,
+}
+
+/// What the nodes made so far take. A mesh's parts and a skin's skeleton multiply with its instances, so the tree's
+/// own count does not bound this.
+#[derive(Default)]
+pub struct Spent {
+    nodes: u64,
+    text: usize,
+}
+
+impl Spent {
+    /// Counts a node, without its children, and hands it back. `source` is the element to blame.
+    fn on(&mut self, node: Node, source: Element) -> Result<Node> {
+        let length = |name: &Option<String>| name.as_ref().map_or(0, String::len);
+        self.nodes += 1;
+        self.text += node.name.len() + length(&node.track);
+        match &node.kind {
+            Kind::Mesh(mesh) => self.text += mesh.material.len(),
+            Kind::Model(model) => {
+                self.nodes += model.morphs.len() as u64;
+                self.text += model.geometry.len();
+                self.text += model.morphs.iter().map(|it| it.target.len() + length(&it.track)).sum::<usize>();
+            }
+            _ => {}
+        }
+        let limit = if self.nodes > limits::NODES {
+            format!("{} nodes", limits::NODES)
+        } else if self.text > limits::NODE_TEXT_BYTES {
+            format!("{} bytes of names", limits::NODE_TEXT_BYTES)
+        } else {
+            return Ok(node);
+        };
+        Err(source.error(format!("with its instances and their parts the scene is past the limit of {limit}")))
+    }
 }
 
 impl<'a> Assembler<'a, '_> {
@@ -43,12 +78,12 @@ impl<'a> Assembler<'a, '_> {
     }
 
     /// An item's name, transform and track.
-    fn group(&self, item: usize) -> Result<Node> {
+    fn group(&mut self, item: usize) -> Result<Node> {
         let element = self.tree.items[item].element;
         let transform =
             Transform::from_affine(&stack::checked(element, self.space.transform(&stack::stated(element)?))?);
         let name = element.label().map(names::text).unwrap_or_default();
-        Ok(Node { name, transform, track: self.motion.track(element, 0), ..Node::default() })
+        self.spent.on(Node { name, transform, track: self.motion.track(element, 0), ..Node::default() }, element)
     }
 
     fn node(&mut self, item: usize) -> Result<Node> {
@@ -65,11 +100,14 @@ impl<'a> Assembler<'a, '_> {
                 node.name = only.name;
             }
             (node.kind, held) = (only.kind, only.children);
+            self.spent.nodes -= 1;
         }
         node.children = held;
+        node.children.reserve_exact(self.tree.children(item).count());
         for child in children {
             node.children.push(self.node(child)?);
         }
+        node.children.shrink_to_fit();
         self.summary.nodes += 1;
         Ok(node)
     }
@@ -82,19 +120,27 @@ impl<'a> Assembler<'a, '_> {
         };
         let cameras = self.cameras[self.cameras.partition_point(|camera| camera.item < item)..].iter();
         let cameras = cameras.take_while(|camera| camera.item == item);
-        let mut held: Vec<Node> = cameras.map(|camera| eye(&camera.name, Kind::Camera(camera.node().into()))).collect();
         let element = self.tree.items[item].element;
+        let cameras =
+            cameras.map(|camera| self.spent.on(eye(&camera.name, Kind::Camera(camera.node().into())), element));
+        let mut held = cameras.collect::<Result<Vec<Node>>>()?;
+        if let Some(flag) = element.extra("visibility").filter(|flag| flag.number() == Ok(0.0)) {
+            flag.warn(self.warnings, WarningKind::Unsupported, "a hidden node is shown; leave it out of the export");
+        }
         for instance in element.all("instance_light") {
             let Some(light) = instance.follow("url", "light", self.warnings) else { continue };
             let name = self.tree.label(item).or(light.label()).unwrap_or_default();
             let light = lights::read(light, self.space, self.exporter, self.warnings)?;
             self.summary.lights += usize::from(light.is_some());
-            held.extend(light.map(|light| eye(name, Kind::Light(light.into()))));
+            if self.summary.lights > limits::LIGHTS {
+                return Err(instance.error(format!("the scene is past the limit of {} lights", limits::LIGHTS)));
+            }
+            held.extend(light.map(|light| self.spent.on(eye(name, Kind::Light(light.into())), instance)).transpose()?);
         }
         for instance in element.children() {
             match self.models.shown_by(instance) {
                 Some((shape, resource)) if shape.recipe.skin.is_none() => {
-                    held.push(self.model(instance, shape, resource))
+                    held.push(self.model(instance, shape, resource)?)
                 }
                 _ => {}
             }
@@ -102,7 +148,7 @@ impl<'a> Assembler<'a, '_> {
         Ok(held)
     }
 
-    fn model(&mut self, instance: Element<'a>, shape: &Shape<'a>, resource: &str) -> Node {
+    fn model(&mut self, instance: Element<'a>, shape: &Shape<'a>, resource: &str) -> Result<Node> {
         let is_on = |owner: Element| owner.extra("double_sided").is_some_and(Element::is_on);
         let geometry = shape.recipe.geometry;
         let double_sided = is_on(geometry) || geometry.child("mesh").is_some_and(is_on) || is_on(instance.parent());
@@ -115,7 +161,7 @@ impl<'a> Assembler<'a, '_> {
                 self.summary.triangles += u64::from(mesh.batch_count / 3);
             }
             let transform = Transform { translation: shape.origin, ..Transform::default() };
-            children.push(Node { transform, kind: Kind::Mesh(mesh), ..Node::default() });
+            children.push(self.spent.on(Node { transform, kind: Kind::Mesh(mesh), ..Node::default() }, instance)?);
         }
         let morphs = shape.weights.iter().flat_map(|weights| {
             weights.names.iter().zip(&weights.stated).enumerate().map(|(index, (target, &weight))| MorphWeight {
@@ -126,39 +172,37 @@ impl<'a> Assembler<'a, '_> {
         });
         let kind =
             Kind::Model(Model { geometry: resource.into(), morphs: morphs.collect(), lod_distances: Vec::new() });
-        Node { kind, children, ..Node::default() }
+        self.spent.on(Node { kind, children, ..Node::default() }, instance)
     }
 
     /// A skin follows its joints and not the node that holds it, and Horde3D wants the joints below the model. So each
     /// skinned model stands at the root, with a copy of the nodes that lead to its joints.
     fn skins(&mut self, root: &mut Node) -> Result<()> {
-        let (mut directory, mut copies) = (None, self.tree.items.len() as u64);
+        let mut directory = None;
         for (item, instance) in self.tree.instances("instance_controller") {
             let Some((shape, resource)) = self.models.shown_by(instance).filter(|it| it.0.recipe.skin.is_some()) else {
                 continue;
             };
             let directory = directory.get_or_insert_with(|| Directory::new(self.tree));
             let members = directory.skeleton(self.tree, (item, instance), &shape.joints, self.warnings);
-            copies += members.len() as u64;
-            if copies > limits::NODES {
-                return Err(instance
-                    .error(format!("with its skeletons the scene is past the limit of {} nodes", limits::NODES)));
-            }
-            let mut model = self.model(instance, shape, resource);
+            let mut model = self.model(instance, shape, resource)?;
             model.name = format!("{}.skin", names::text(self.tree.label(item).unwrap_or("node")));
+            self.spent.text += model.name.len();
             model.children.extend(self.joints(0, &members)?);
             root.children.push(model);
         }
         Ok(())
     }
 
-    fn joints(&self, parent: usize, members: &BTreeMap<usize, Option<u32>>) -> Result<Vec<Node>> {
-        let below = members.range(parent + 1..self.tree.items[parent].end);
-        let copy = |(&item, joint): (&usize, &Option<u32>)| {
+    fn joints(&mut self, parent: usize, members: &BTreeMap<usize, Option<u32>>) -> Result<Vec<Node>> {
+        let (tree, mut joints) = (self.tree, Vec::new());
+        let below = members.range(parent + 1..tree.items[parent].end);
+        for (&item, joint) in below.filter(|&(&item, _)| tree.items[item].parent == parent) {
             let kind = joint.map_or(Kind::Group, Kind::Joint);
-            Ok(Node { kind, children: self.joints(item, members)?, ..self.group(item)? })
-        };
-        below.filter(|&(&item, _)| self.tree.items[item].parent == parent).map(copy).collect()
+            joints.push(Node { kind, children: self.joints(item, members)?, ..self.group(item)? });
+        }
+        joints.shrink_to_fit();
+        Ok(joints)
     }
 }
 

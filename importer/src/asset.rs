@@ -70,6 +70,7 @@ pub enum Exporter {
     /// OpenCOLLADA for Maya, and ColladaMaya before it.
     Maya,
     Blender,
+    SketchUp,
     Other,
 }
 
@@ -84,6 +85,7 @@ impl Exporter {
             ("maya", Self::Maya),
             ("opencollada20", Self::Maya),
             ("blender", Self::Blender),
+            ("sketchup", Self::SketchUp),
         ];
         marks.into_iter().find(|(mark, _)| tools.contains(mark)).map_or(Self::Other, |(_, exporter)| exporter)
     }

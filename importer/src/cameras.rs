@@ -13,6 +13,7 @@ use crate::{
     tree::Tree,
 };
 use rayon::prelude::*;
+use std::ops::RangeInclusive;
 use vizir_formats::{
     Result, WarningKind, Warnings, scene,
     track::{Frame, Lens, Tracks, Window},
@@ -21,6 +22,10 @@ use vizir_formats::{
 
 /// The farthest that a near plane is put where the file's own cannot be trusted.
 const SAFE_NEAR: f64 = 0.05;
+
+/// The fields of view, in degrees, and the lengths, in metres, from which clip planes can be written and read back.
+const ANGLES: RangeInclusive<f64> = 0.001..=179.9;
+const LENGTHS: RangeInclusive<f64> = 1e-6..=1e12;
 
 /// An `<instance_camera>`.
 pub struct Camera<'a> {
@@ -43,13 +48,20 @@ impl<'a> Camera<'a> {
         let (mut cameras, mut names) = (Vec::new(), Unique::default());
         for (item, instance) in tree.instances("instance_camera") {
             let Some(element) = instance.follow("url", "camera", warnings) else { continue };
+            if cameras.len() == limits::CAMERAS {
+                return Err(instance.error(format!("the scene is past the limit of {} cameras", limits::CAMERAS)));
+            }
             let optics = element.find("perspective").or_else(|| element.find("orthographic"));
             let value = |name| optics.and_then(|it| it.child(name)).map(|it| Ok((it, it.number()?))).transpose();
             let mut values = [None; 5];
             for (slot, name) in values.iter_mut().zip(LENS_VALUES) {
                 *slot = value(name)?;
             }
-            let plane = |name| Ok(value(name)?.map(|(_, it)| it * space.metres).filter(|&it| it > 1e-9));
+            let plane = |name| Ok(value(name)?.map(|(_, it)| it * space.metres).filter(|it| LENGTHS.contains(it)));
+            if let Some((plane, _)) = value("znear")?.filter(|&(_, near)| near < 0.0) {
+                let cause = "a near plane behind the camera is moved in front of it; move the camera back to see all";
+                plane.warn(warnings, WarningKind::Camera, cause);
+            }
             let (mut near, mut far) = (plane("znear")?, plane("zfar")?);
             // 3ds Max writes clip planes even when clipping is off, and then they cut the scene in two.
             if exporter == Exporter::Max {
@@ -59,7 +71,7 @@ impl<'a> Camera<'a> {
             nodes.reverse();
             let camera = Self {
                 item,
-                name: names.name(tree.label(item).or_else(|| element.label()).unwrap_or("Camera")),
+                name: names.name(tree.instance_label(item).or_else(|| element.label()).unwrap_or("Camera")),
                 nodes,
                 orthographic: optics.is_some_and(|optics| optics.name() == "orthographic"),
                 values,
@@ -67,7 +79,7 @@ impl<'a> Camera<'a> {
                 far: far.filter(|&far| far > 1.001 * near.unwrap_or(scene::Camera::DEFAULT_DEPTHS[0])),
                 space,
             };
-            if !camera.lens(|_, stated| stated).is_usable() {
+            if !is_usable(camera.lens(|_, stated| stated)) {
                 element.warn(
                     warnings,
                     WarningKind::Camera,
@@ -97,12 +109,16 @@ impl<'a> Camera<'a> {
         }
     }
 
+    fn stated_lens(&self) -> Lens {
+        Some(self.lens(|_, stated| stated)).filter(|&lens| is_usable(lens)).unwrap_or_default()
+    }
+
     /// The camera as a scene node.
     pub fn node(&self) -> scene::Camera {
         let [near, far] = scene::Camera::DEFAULT_DEPTHS;
         let near = self.near.unwrap_or(near);
         scene::Camera {
-            lens: usable(self.lens(|_, stated| stated)),
+            lens: self.stated_lens(),
             near,
             far: self.far.unwrap_or(far.max(near * far)),
             shift: [0.0; 2],
@@ -124,7 +140,7 @@ impl<'a> Camera<'a> {
         self.drivers().flat_map(|element| all.on(element))
     }
 
-    fn sample(&self, grid: Frames, all: &'a Channels<'a>) -> Result<Vec<Frame>> {
+    fn sample(&self, grid: Frames, all: &'a Channels<'a>, warnings: &mut Warnings) -> Result<Vec<Frame>> {
         let stack = Stack::new(self.nodes.iter().copied(), all)?;
         let frame = |index| {
             let time = grid.time(index);
@@ -137,25 +153,39 @@ impl<'a> Camera<'a> {
                 channels::apply(all.on(element), time, &mut value);
                 value[0]
             });
-            Ok(Frame { position: eye.translation, rotation: aim(&eye), lens: usable(lens), cut: false })
+            Ok(Frame { position: eye.translation, rotation: aim(&eye), lens, cut: false })
         };
         let mut frames: Vec<Frame> =
             (0..grid.count).into_par_iter().with_min_len(256).map(frame).collect::<Result<_>>()?;
-        for jump in self.channels(all).flat_map(Channel::jumps) {
-            if let Some(frame) = frames[1..].get_mut(grid.reaching(jump).wrapping_sub(1)) {
-                frame.cut = true;
-            }
+        for cut in channels::cuts(self.channels(all), grid) {
+            frames[cut as usize].cut = true;
+        }
+        let (mut lens, mut held) = (self.stated_lens(), false);
+        for frame in &mut frames {
+            if is_usable(frame.lens) { lens = frame.lens } else { (frame.lens, held) = (lens, true) }
+        }
+        if let Some(channel) = self.lens_elements().flat_map(|element| all.on(element)).next().filter(|_| held) {
+            let cause =
+                "the lens moves past what a camera can see, such as 180 degrees; it holds its last usable value";
+            channel.element.warn(warnings, WarningKind::Camera, cause);
         }
         Ok(frames)
     }
 }
 
-fn usable(lens: Lens) -> Lens {
-    if lens.is_usable() { lens } else { Lens::default() }
+fn is_usable(lens: Lens) -> bool {
+    let range = if lens.orthographic { LENGTHS } else { ANGLES };
+    lens.is_usable() && [lens.x, lens.y].iter().flatten().all(|extent| range.contains(extent))
 }
 
 /// Samples every camera into one array.
-pub fn tracks<'a>(cameras: &[Camera<'a>], channels: &'a Channels<'a>, fps: f64, scene: Element) -> Result<Tracks> {
+pub fn tracks<'a>(
+    cameras: &[Camera<'a>],
+    channels: &'a Channels<'a>,
+    fps: f64,
+    scene: Element,
+    warnings: &mut Warnings,
+) -> Result<Tracks> {
     let grid = |camera: &Camera<'a>| Frames::covering(camera.channels(channels).map(Channel::span), fps);
     let grids: Vec<Frames> = cameras.iter().map(grid).collect::<Result<_>>()?;
     let total: usize = grids.iter().map(|grid| grid.count).sum();
@@ -174,7 +204,7 @@ pub fn tracks<'a>(cameras: &[Camera<'a>], channels: &'a Channels<'a>, fps: f64, 
             near: camera.near,
             far: camera.far,
         });
-        tracks.frames.extend(camera.sample(grid, channels)?);
+        tracks.frames.extend(camera.sample(grid, channels, warnings)?);
     }
     Ok(tracks)
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     animation::{channels::Channels, clip::Motion},
-    assemble::{self, Assembler},
+    assemble::{self, Assembler, Spent},
     asset::{Exporter, Space},
     bundle::Bundle,
     cameras::{self, Camera},
@@ -88,7 +88,7 @@ impl Import {
         let mut channels = Channels::read(root, warnings)?;
         let fps = fps.unwrap_or_else(|| channels.baked_rate(cameras.iter().flat_map(Camera::drivers)));
         channels.snap(fps);
-        let tracks = cameras::tracks(&cameras, &channels, fps, tree.items[0].element)?;
+        let tracks = cameras::tracks(&cameras, &channels, fps, tree.items[0].element, warnings)?;
 
         let models = Models::read(&tree, (space, exporter), (files, stem), warnings)?;
         let morphs: Vec<_> = models.shapes.iter().filter_map(|(shape, _)| shape.weights.as_ref()).collect();
@@ -97,11 +97,21 @@ impl Import {
         let clip =
             (!motion.clip.tracks.is_empty()).then(link).inspect(|it| files.add(it.name.clone(), motion.clip.write()));
 
-        let mut library = Library::new(stem);
+        let (mut library, spent) = (Library::new(root, stem), Spent::default());
         let (tree, models, motion, cameras) = (&tree, &models, &motion, &cameras[..]);
-        let root =
-            Assembler { tree, models, motion, cameras, space, exporter, library: &mut library, summary, warnings }
-                .root(stem)?;
+        let root = Assembler {
+            tree,
+            models,
+            motion,
+            cameras,
+            space,
+            exporter,
+            library: &mut library,
+            summary,
+            warnings,
+            spent,
+        }
+        .root(stem)?;
         [summary.materials, summary.textures] = library.write((exporter, surroundings), files, warnings)?;
         (summary.meshes, summary.tracks, summary.fps) = (models.shapes.len(), motion.clip.tracks.len(), fps);
         (summary.cameras, summary.camera_frames) = (cameras.len(), tracks.frames.len());

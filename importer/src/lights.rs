@@ -51,7 +51,7 @@ pub fn read(element: Element, space: Space, exporter: Exporter, warnings: &mut W
 
     if exporter == Exporter::Max {
         // OpenCOLLADA 1.3 leaves the multiplier out of the colour, and later versions put it in.
-        if let Some(multiplier) = extra("multiplier").filter(|&multiplier| multiplier != 0.0) {
+        if let Some(multiplier) = extra("multiplier").filter(|multiplier| multiplier.abs() > 1e-9) {
             let left_out = if multiplier > 1.0 { brightest <= 1.0 } else { brightest > multiplier.max(0.0) + 1e-4 };
             (strength, color) = (multiplier, if left_out { stated } else { stated.map(|it| it / multiplier) });
         }
@@ -61,7 +61,7 @@ pub fn read(element: Element, space: Space, exporter: Exporter, warnings: &mut W
         light.fov = cone.filter(|&cone| cone > 0.0).unwrap_or(light.fov);
         hotspot = extra("hotspot_beam").filter(|_| radius.is_some()).or(extra("inner_cone"));
         light.exponent = 0.0;
-        if let Some(radius) = radius.filter(|&radius| radius > 0.0 && kind != LightKind::Directional) {
+        if let Some(radius) = radius.filter(|&radius| radius > 1e-9 && kind != LightKind::Directional) {
             light.attenuation = match extra("decay_type") {
                 Some(1.0) => [0.0, 1.0 / radius, 0.0],
                 Some(2.0) => [0.0, 0.0, 1.0 / radius.powi(2)],

@@ -1,22 +1,35 @@
-//! What an import refuses. Each limit is checked before the memory for it is taken; `docs/limits.md` lists them.
+//! What an import refuses. Each limit is checked before the memory for it is taken; `docs/importing.md` lists them.
+//!
+//! The budget is 1 GiB. A count's limit is what fits about two thirds of that, at the cost given beside it.
 
-/// The size of a Collada file, an archive or an image.
+/// The size of a Collada file, an archive, an entry of an archive or an image.
 pub const FILE_BYTES: u64 = 2 << 30;
-/// An archive may unpack to this many times its size, or to [`UNPACKED_BYTES`] if that is more.
+/// The entries that are read from an archive may unpack to this many times their packed size, and [`UNPACKED_BYTES`]
+/// more. Collada text packs 3 to 30 times; deflate can reach 1000.
 pub const UNPACK_RATIO: u64 = 50;
-/// What even a small archive may unpack to.
-pub const UNPACKED_BYTES: u64 = 256 << 20;
-/// XML elements, and separately XML attributes.
-pub const ELEMENTS: usize = 16_000_000;
+/// Room for images of one colour, which pack as well as a bomb. Text in another encoding takes up to four times this.
+pub const UNPACKED_BYTES: u64 = 128 << 20;
+/// XML elements, at 64 bytes, and separately XML attributes, at 40 and 16 more for an id.
+pub const ELEMENTS: usize = 4_000_000;
 /// How deep XML elements nest.
 pub const ELEMENT_DEPTH: usize = 1000;
-/// Scene nodes, every instance counted.
-pub const NODES: u64 = 2_000_000;
+/// The length of a `name` or an `id`.
+pub const NAME_BYTES: usize = 4096;
+/// Scene nodes, every instance counted, and every part and morph weight of its mesh: about 600 bytes with their text.
+pub const NODES: u64 = 1_000_000;
+/// The names that those nodes hold, their own and their files'. Each byte is held about three times.
+pub const NODE_TEXT_BYTES: usize = 64 << 20;
+/// The XML elements within nodes, every instance counted. Each is read once for each instance, so this bounds the time.
+pub const INSTANCED_ELEMENTS: u64 = 16_000_000;
 /// How deep scene nodes nest, through instances too.
 pub const NODE_DEPTH: usize = 256;
+/// Cameras, every instance counted. Each holds the whole line of nodes above it.
+pub const CAMERAS: usize = 10_000;
+/// Lights, every instance counted, at twice the cost of other nodes.
+pub const LIGHTS: usize = 100_000;
 /// Frames of one camera or one clip.
 pub const TRACK_FRAMES: u64 = 1_000_000;
-/// Frames of all cameras together.
+/// Frames of all cameras together: about 350 bytes with their text.
 pub const CAMERA_FRAMES: u64 = 2_000_000;
-/// Moving nodes times the clip's frames.
-pub const CLIP_SAMPLES: u64 = 50_000_000;
+/// Moving nodes times the clip's frames: 40 bytes, and as many in the file.
+pub const CLIP_SAMPLES: u64 = 8_000_000;

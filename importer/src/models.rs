@@ -3,7 +3,7 @@
 use crate::{
     asset::{Exporter, Space},
     bundle::Bundle,
-    material::Library,
+    material::UvUse,
     mesh::shape::{Recipe, Shape},
     names::Unique,
     parallel,
@@ -28,8 +28,11 @@ impl<'a> Models<'a> {
     ) -> Result<Self> {
         let loose_morphs = if exporter == Exporter::Blender { morphs_by_mesh(tree) } else { FxHashMap::default() };
         let (mut by_instance, mut by_recipe) = (FxHashMap::default(), FxHashMap::default());
-        let mut wanted: Vec<(Recipe, Vec<usize>)> = Vec::new();
+        let (mut wanted, mut uv_use) = (Vec::<(Recipe, Vec<usize>)>::new(), UvUse::default());
         for (_, instance) in tree.instances("instance_geometry").chain(tree.instances("instance_controller")) {
+            if by_instance.contains_key(&instance) {
+                continue;
+            }
             let Some(mut recipe) = Recipe::of(instance, warnings) else { continue };
             recipe.morph = recipe.morph.or_else(|| loose_morphs.get(&recipe.geometry).copied());
             let index = *by_recipe.entry(recipe).or_insert_with(|| {
@@ -37,11 +40,7 @@ impl<'a> Models<'a> {
                 wanted.len() - 1
             });
             by_instance.insert(instance, index);
-            for set in Library::wanted_uvs(instance) {
-                if !wanted[index].1.contains(&set) {
-                    wanted[index].1.push(set);
-                }
-            }
+            uv_use.gather(instance, &mut wanted[index].1);
         }
         let shapes = parallel::map(&wanted, warnings, |(it, uvs), own| Shape::read(*it, (space, exporter), uvs, own))?;
 

@@ -10,11 +10,41 @@ pub fn text(name: &str) -> String {
 /// A name as one part of a path, valid on Linux, macOS and Windows, which cannot lead out of its folder.
 pub fn file_stem(name: &str) -> String {
     let name =
-        text(&name[..name.floor_char_boundary(120)]).replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "_");
+        text(&name[..name.floor_char_boundary(180)]).replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "_");
     let name = name.trim_matches([' ', '.']);
     let base = name.split('.').next().unwrap_or_default().to_ascii_uppercase();
     let is_device = matches!(base.trim_end_matches(char::is_numeric), "CON" | "PRN" | "AUX" | "NUL" | "COM" | "LPT");
     if name.is_empty() || is_device { format!("_{name}") } else { name.into() }
+}
+
+/// The stems of files that users may edit. A number handed out in order would pass a user's edits to another object
+/// when the artist reorders the scene, so things that share a name each get their id as well.
+#[derive(Default)]
+pub struct Namesakes {
+    counts: FxHashMap<String, usize>,
+}
+
+impl Namesakes {
+    /// `names` are those of everything that needs a file.
+    pub fn among<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+        let mut namesakes = Self::default();
+        names.for_each(|name| *namesakes.counts.entry(Self::short(name).to_lowercase()).or_default() += 1);
+        namesakes
+    }
+
+    /// Short enough for an id and a material's marks to follow it within a [`file_stem`].
+    fn short(name: &str) -> String {
+        file_stem(&name[..name.floor_char_boundary(100)])
+    }
+
+    pub fn stem(&self, name: &str, id: Option<&str>) -> String {
+        let stem = Self::short(name);
+        match id.filter(|_| self.counts.get(&stem.to_lowercase()).is_some_and(|&count| count > 1)) {
+            Some(id) if id.len() <= 40 => format!("{stem}.{id}"),
+            Some(id) => format!("{stem}.{:016x}", xxhash_rust::xxh3::xxh3_64(id.as_bytes())),
+            None => stem,
+        }
+    }
 }
 
 /// Hands out each name once; a repeat becomes `name-2`, `name-3` and so on.

@@ -3,6 +3,7 @@
 //! Files are first written to a staging folder. One rename then makes that the *pending* folder, and from that moment
 //! the import counts as done: the engine reads pending files in place of those beside them, and the next import
 //! finishes moving them. So a process killed at any point leaves the old output or the new one, whole.
+//! Files that are no longer needed stay in the manifest until they are gone, so a kill cannot orphan them.
 
 use crate::{bundle::Bundle, convert::Import};
 use rustc_hash::FxHashSet;
@@ -12,7 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 use vizir_formats::{
-    Place, Result, Warnings,
+    Place, Result, WarningKind, Warnings,
     manifest::{self, Manifest},
     material::Material,
 };
@@ -25,6 +26,8 @@ pub struct Saved {
     pub kept: Vec<PathBuf>,
     /// Copies of other files, which were then replaced.
     pub backups: Vec<PathBuf>,
+    /// What was wrong with the earlier output.
+    pub warnings: Warnings,
 }
 
 /// Attaches the path and the deed to an error from the file system.
@@ -49,41 +52,65 @@ impl Import {
         attempt("make the folder", folder, |folder| fs::create_dir_all(folder))?;
         let lock = attempt("write in this folder", folder, |folder| File::create(folder.join(".vizir-lock")))?;
         attempt("lock the folder", folder, |_| lock.lock())?;
-        let (staging, pending) = (folder.join(".vizir-staging"), folder.join(manifest::PENDING));
-        finish(&pending, folder)?;
-
-        let name = Manifest::name(&self.stem);
-        let path = folder.join(&name);
-        let read_manifest = |bytes: Vec<u8>| Manifest::read(&Place::path(&path), &bytes, &mut Warnings::default());
-        let earlier = read(&path)?.map(read_manifest).transpose()?.unwrap_or_default();
-        let mut plan = Plan { folder, staging: &staging, earlier, next: Manifest::default(), saved: Saved::default() };
-        let staged = plan.stage(&self.files, &name);
-        if staged.is_err() {
-            // The first error is the one to report, and the next import clears what may be left.
-            _ = fs::remove_dir_all(&staging);
-        }
-        let stale = staged?;
-        attempt("rename the folder", &staging, |staging| fs::rename(staging, &pending))?;
-        finish(&pending, folder)?;
-        stale.iter().try_for_each(|path| attempt("remove it", path, |path| fs::remove_file(path)))?;
+        let mut plan = Plan::new(folder, &self.stem)?;
+        plan.commit(|plan| plan.stage(&self.files))?;
+        plan.sweep()?;
         Ok(plan.saved)
     }
 }
 
 struct Plan<'a> {
     folder: &'a Path,
-    staging: &'a Path,
+    staging: PathBuf,
+    /// The manifest's name.
+    manifest: String,
     earlier: Manifest,
     next: Manifest,
+    /// Our own files that are no longer needed.
+    stale: Vec<String>,
     saved: Saved,
 }
 
-impl Plan<'_> {
-    /// Writes what must change to the staging folder, and gives the files that are no longer needed.
-    fn stage(&mut self, files: &Bundle, manifest: &str) -> Result<Vec<PathBuf>> {
+impl<'a> Plan<'a> {
+    /// Finishes any import that was interrupted, and reads what that wrote.
+    fn new(folder: &'a Path, stem: &str) -> Result<Self> {
+        finish(&folder.join(manifest::PENDING), folder)?;
+        let (manifest, mut saved) = (Manifest::name(stem), Saved::default());
+        let path = folder.join(&manifest);
+        let parse = |bytes: Vec<u8>| Manifest::read(&Place::path(&path), &bytes, &mut Warnings::default());
+        let earlier = read(&path)?.map(parse).transpose().unwrap_or_else(|error| {
+            let cause = format!("{error}; it is written anew, and every file that differs counts as edited");
+            saved.warnings.add(WarningKind::Manifest, &Place::default(), cause);
+            None
+        });
+        let (staging, earlier) = (folder.join(".vizir-staging"), earlier.unwrap_or_default());
+        Ok(Self { folder, staging, manifest, earlier, next: Manifest::default(), stale: Vec::new(), saved })
+    }
+
+    /// Puts what `stage` writes, and the manifest, into force at one stroke.
+    fn commit(&mut self, stage: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.staging.exists() {
-            attempt("remove the folder", self.staging, |staging| fs::remove_dir_all(staging))?;
+            attempt("remove the folder", &self.staging, |staging| fs::remove_dir_all(staging))?;
         }
+        let staged = stage(self).and_then(|()| self.write(&self.manifest, &self.next.write()));
+        // The first error is the one to report, and the next import clears what may be left.
+        staged.inspect_err(|_| _ = fs::remove_dir_all(&self.staging))?;
+        let pending = self.folder.join(manifest::PENDING);
+        attempt("rename the folder", &self.staging, |staging| fs::rename(staging, &pending))?;
+        finish(&pending, self.folder)
+    }
+
+    /// Removes the stale files, and then their entries.
+    fn sweep(&mut self) -> Result<()> {
+        for name in &self.stale {
+            attempt("remove it", &self.folder.join(name), |path| fs::remove_file(path))?;
+            self.next.files.remove(name);
+        }
+        if self.stale.is_empty() { Ok(()) } else { self.commit(|_| Ok(())) }
+    }
+
+    /// Writes what must change to the staging folder, and notes the files that are no longer needed.
+    fn stage(&mut self, files: &Bundle) -> Result<()> {
         let mut still_used = FxHashSet::default();
         for (name, bytes) in &files.0 {
             let (path, hash, recorded) = (self.folder.join(name), xxh3_64(bytes), self.earlier.files.remove(name));
@@ -107,21 +134,19 @@ impl Plan<'_> {
             self.write(name, bytes)?;
         }
 
-        let mut stale = Vec::new();
         for (name, recorded) in std::mem::take(&mut self.earlier.files) {
             match read(&self.folder.join(&name))? {
                 Some(edited) if xxh3_64(&edited) != recorded => {
                     still_used.extend(maps(&edited));
                     self.saved.kept.push(self.folder.join(&name));
-                    self.next.files.insert(name, recorded);
                 }
-                Some(_) => stale.push((name, recorded)),
-                None => {}
+                Some(_) => self.stale.push(name.clone()),
+                None => continue,
             }
+            self.next.files.insert(name, recorded);
         }
-        self.next.files.extend(stale.extract_if(.., |(name, _)| still_used.contains(name)));
-        self.write(manifest, &self.next.write())?;
-        Ok(stale.into_iter().map(|(name, _)| self.folder.join(name)).collect())
+        self.stale.retain(|name| !still_used.contains(name));
+        Ok(())
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
@@ -150,4 +175,27 @@ fn finish(pending: &Path, folder: &Path) -> Result<()> {
         if from.is_dir() { finish(&from, &to)? } else { attempt("replace it", &to, |to| fs::rename(&from, to))? }
     }
     attempt("remove the folder", pending, |pending| fs::remove_dir(pending))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No call from outside can stop between the two steps, as a kill does.
+    #[test]
+    fn stale_files_that_a_kill_left_go_with_the_next_import() {
+        let folder = tempfile::tempdir().unwrap();
+        let save = |name: &str, killed: bool| {
+            let mut plan = Plan::new(folder.path(), "x").unwrap();
+            plan.commit(|plan| plan.stage(&Bundle(vec![(name.into(), vec![1])]))).unwrap();
+            if !killed {
+                plan.sweep().unwrap();
+            }
+            let manifest = fs::read_to_string(folder.path().join("x.import.xml")).unwrap();
+            (folder.path().join("old.geo").exists(), manifest.contains("old.geo"))
+        };
+        save("old.geo", false);
+        assert_eq!(save("new.geo", true), (true, true));
+        assert_eq!(save("new.geo", false), (false, false));
+    }
 }

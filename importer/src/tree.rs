@@ -56,6 +56,16 @@ impl<'a> Tree<'a> {
         self.lineage(index).find_map(|index| self.items[index].element.label())
     }
 
+    /// As [`Self::label`], but the id of a library node, which all its instances share, yields to the label of the node
+    /// that instances it.
+    pub fn instance_label(&self, index: usize) -> Option<&'a str> {
+        let element = |index: usize| self.items[index].element;
+        let is_instanced = |&index: &usize| element(index).parent() != element(self.items[index].parent);
+        let shared_from = self.lineage(index).filter(is_instanced).last().unwrap_or(usize::MAX);
+        let own = |index| if index >= shared_from { element(index).get("name") } else { element(index).label() };
+        self.lineage(index).find_map(own).or_else(|| self.label(index))
+    }
+
     /// Each child of a name, such as `instance_camera`, with the index of the item that holds it.
     pub fn instances(&self, name: &'static str) -> impl Iterator<Item = (usize, Element<'a>)> {
         self.items.iter().enumerate().flat_map(move |(index, item)| item.element.all(name).map(move |it| (index, it)))
@@ -76,6 +86,7 @@ fn visual_scene<'a>(root: Element<'a>, warnings: &mut Warnings) -> Result<Elemen
 #[derive(Clone, Copy)]
 struct Size {
     nodes: u64,
+    elements: u64,
     depth: usize,
 }
 
@@ -90,7 +101,7 @@ fn measure<'a>(
     if level > limits::NODE_DEPTH {
         return Err(too_deep());
     }
-    let mut size = Size { nodes: 1, depth: 0 };
+    let mut size = Size { nodes: 1, elements: 1, depth: 0 };
     for child in node.children() {
         let inner = match child.name() {
             "node" => measure(child, level + 1, sizes, warnings)?,
@@ -104,10 +115,15 @@ fn measure<'a>(
                 sizes.insert(target, Some(known));
                 known
             }
-            name if name.starts_with("instance_") => Size { nodes: 1, depth: 0 },
-            _ => continue,
+            _ => Size { nodes: 0, elements: 1 + child.descendants().len() as u64, depth: 0 },
         };
-        size = Size { nodes: size.nodes + inner.nodes, depth: size.depth.max(inner.depth + 1) };
+        size.nodes += inner.nodes;
+        size.elements += inner.elements;
+        size.depth = size.depth.max(inner.depth + usize::from(inner.nodes > 0));
+        if size.elements > limits::INSTANCED_ELEMENTS {
+            let limit = limits::INSTANCED_ELEMENTS;
+            return Err(node.error(format!("with its instances the scene is past the limit of {limit} elements")));
+        }
         if size.nodes > limits::NODES {
             return Err(
                 node.error(format!("with its instances the scene is past the limit of {} nodes", limits::NODES))

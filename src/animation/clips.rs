@@ -17,10 +17,7 @@ use vizir_formats::{
 
 /// A track's value at a frame, which need not be whole. Outside its frames it holds the nearest.
 pub fn sample(track: &ClipTrack, frame: f64) -> Transform {
-    let frame = frame.clamp(0.0, (track.samples.len() - 1) as f64);
-    let from = Transform::from(track.samples[frame as usize]);
-    // Clocks that went through seconds and back are a hair off the frame.
-    if frame.fract() < 1e-9 { from } else { from.blend(&track.samples[frame as usize + 1].into(), frame.fract()) }
+    track.at(frame)
 }
 
 /// One track of a clip, tied to the scene's clock.

@@ -1,8 +1,11 @@
 //! DDS and KTX files, which can hold cube maps, volumes and their own smaller levels.
 
-use super::{Texture, check_size};
+use super::{Fault, Texture, check_size};
 use crate::{Place, binary::Reader};
-use dds::{ColorFormat, Format, ImageViewMut, Precision, Size};
+use dds::{
+    ColorFormat, Format, ImageViewMut, Precision, Size,
+    header::{Dx9Header, Dx9PixelFormat, Header, ParseOptions, PixelFormatFlags, RgbBitCount},
+};
 use std::{error::Error, io::Cursor};
 
 pub const KTX_SIGNATURE: &[u8] = b"\xABKTX 11\xBB\r\n\x1A\n";
@@ -23,8 +26,25 @@ fn start(size: [u32; 3], is_cube: bool, levels: u32, length: usize) -> Decoded {
     Ok(Texture { size, is_cube, is_float: false, levels: vec![Vec::new(); levels as usize] })
 }
 
+/// The format of a grey image. Tools disagree on the bit masks of these, so only the flags and the depth count.
+fn grey_format(header: &Header) -> Option<Format> {
+    let Header::Dx9(Dx9Header { pixel_format: Dx9PixelFormat::Mask(mask), .. }) = header else { return None };
+    match (mask.rgb_bit_count, mask.flags.contains(PixelFormatFlags::ALPHAPIXELS)) {
+        _ if !mask.flags.contains(PixelFormatFlags::LUMINANCE) => None,
+        (RgbBitCount::Count8, false) => Some(Format::R8_UNORM),
+        (RgbBitCount::Count16, true) => Some(Format::R8G8_UNORM),
+        _ => None,
+    }
+}
+
 pub fn dds(bytes: &[u8]) -> Decoded {
-    let mut decoder = dds::Decoder::new(Cursor::new(bytes))?;
+    let mut reader = Cursor::new(bytes);
+    let header = Header::read(&mut reader, &ParseOptions::default())?;
+    let grey = grey_format(&header);
+    let mut decoder = match grey {
+        Some(format) => dds::Decoder::from_header_with(reader, header, format)?,
+        None => dds::Decoder::from_header(reader, header)?,
+    };
     let (header, size) = (decoder.header(), decoder.main_size());
     let (is_cube, stored_levels) = (header.is_cube_map(), header.mipmap_count().get());
     let depth = if header.is_volume() { header.depth().unwrap_or(1) } else { 1 };
@@ -44,6 +64,9 @@ pub fn dds(bytes: &[u8]) -> Decoded {
                 if texture.is_float {
                     texels = super::halves(&bytemuck::pod_collect_to_vec(&texels));
                 }
+                if grey == Some(Format::R8G8_UNORM) {
+                    texels.as_chunks_mut().0.iter_mut().for_each(|it: &mut [u8; 4]| *it = [it[0], it[0], it[0], it[1]]);
+                }
                 texture.levels[level].extend(texels);
             }
         }
@@ -60,7 +83,7 @@ pub fn ktx(bytes: &[u8]) -> Decoded {
     let [order, kind, _, layout, format, _, width, height, depth, _, faces, levels, keys]: [u32; 13] =
         reader.value()?;
     if order != 0x0403_0201 {
-        return Err("it is big-endian".into());
+        return Err(Fault::Unsupported("it is big-endian".into()).into());
     }
     reader.take(keys, 1)?;
     let is_cube = faces == 6;
@@ -103,7 +126,10 @@ fn ktx_layer(
         (0x1401, 0x1907, _) => (Format::R8G8B8_UNORM, Some(3 * columns)),
         (0x1401, 0x1908, _) => (Format::R8G8B8A8_UNORM, None),
         (0x1401, 0x80E1, _) => (Format::B8G8R8A8_UNORM, None),
-        _ => return Err(format!("its format, {format:#06X}, is not 8-bit RGB(A), BC1 to BC3, BC7 or ETC2").into()),
+        _ => {
+            let cause = format!("its format, {format:#06X}, is not 8-bit RGB(A), BC1 to BC3, BC7 or ETC2");
+            return Err(Fault::Unsupported(cause).into());
+        }
     };
     // KTX pads rows to four bytes.
     let unpadded = row.map(|row| data.chunks(row.next_multiple_of(4)).flat_map(move |it| it.iter().take(row)).copied());

@@ -6,10 +6,11 @@ mod container;
 
 use crate::material::AlphaSource;
 use half::f16;
-use image::{DynamicImage, ImageFormat, ImageReader};
-use std::{error::Error, io::Cursor};
+use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
+use std::{error::Error, fmt, io::Cursor};
 use zune_psd::{
     PSDDecoder,
+    errors::PSDDecodeErrors,
     zune_core::{bytestream::ZCursor, result::DecodingResult},
 };
 
@@ -32,6 +33,39 @@ pub struct Texture {
     pub is_float: bool,
     /// The full size and any smaller levels that the file holds, each with all its faces or slices.
     pub levels: Vec<Vec<u8>>,
+}
+
+/// Why an image was not decoded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// It may be sound, but Vizir does not read its kind.
+    Unsupported(String),
+    /// It is broken, or past a limit.
+    Damaged(String),
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsupported(cause) => {
+                write!(f, "the image is of a kind that Vizir does not read ({cause}); save it as PNG")
+            }
+            Self::Damaged(cause) => write!(f, "the image is damaged or unreadable: {cause}"),
+        }
+    }
+}
+
+impl Error for Fault {}
+
+impl Fault {
+    /// Sorts the errors of the decoders.
+    fn of(error: Box<dyn Error>) -> Self {
+        let is_foreign = matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
+            || matches!(error.downcast_ref(), Some(dds::DecodingError::Format(_)));
+        let sorted =
+            || if is_foreign { Self::Unsupported(error.to_string()) } else { Self::Damaged(error.to_string()) };
+        error.downcast_ref().cloned().unwrap_or_else(sorted)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,14 +100,19 @@ pub fn extension(name: &str, bytes: &[u8]) -> Option<&'static str> {
 impl Texture {
     /// Decodes a file. The error is the cause alone.
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, String> {
-        let decoded = match format(name, bytes).ok_or_else(|| format!("the image is not {FORMATS}"))? {
+        Self::read(name, bytes).map_err(|fault| fault.to_string())
+    }
+
+    /// Decodes a file, and tells a damaged one from one of a kind that Vizir does not read.
+    pub fn read(name: &str, bytes: &[u8]) -> Result<Self, Fault> {
+        let decoded = match format(name, bytes).ok_or_else(|| Fault::Unsupported(format!("it is not {FORMATS}")))? {
             Format::Plain(format) => decode_plain(format, bytes),
             Format::Dds => container::dds(bytes),
             Format::Ktx => container::ktx(bytes),
             Format::Psd => decode_psd(bytes),
         };
-        let texture = decoded.map_err(|cause| format!("the image is damaged or unreadable: {cause}"))?;
-        if texture.size.contains(&0) { Err("the image has no pixels".into()) } else { Ok(texture) }
+        let texture = decoded.map_err(Fault::of)?;
+        if texture.size.contains(&0) { Err(Fault::Damaged("it has no pixels".into())) } else { Ok(texture) }
     }
 
     /// The width, height and number of faces or slices of a level.
@@ -136,7 +175,16 @@ fn decode_plain(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Er
 /// The flattened picture that Photoshop stores beside the layers.
 fn decode_psd(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
     let mut decoder = PSDDecoder::new(ZCursor::new(bytes));
-    let fault = |error| format!("{error:?}").trim().to_owned();
+    let fault = |error| {
+        let cause = format!("{error:?}").trim().to_owned();
+        match error {
+            PSDDecodeErrors::UnsupportedFileType(_)
+            | PSDDecodeErrors::UnsupportedChannelCount(_)
+            | PSDDecodeErrors::UnsupportedBitDepth(_)
+            | PSDDecodeErrors::UnsupportedColorFormat(_) => Fault::Unsupported(cause),
+            _ => Fault::Damaged(cause),
+        }
+    };
     decoder.decode_headers().map_err(fault)?;
     let (width, height) = decoder.dimensions().ok_or("it has no size")?;
     // Its run-length coding packs at most 64 to 1.
@@ -153,7 +201,7 @@ fn decode_psd(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
         3 => image::RgbImage::from_raw(width, height, texels).map(DynamicImage::from),
         _ => RgbaImage::from_raw(width, height, texels).filter(|_| channels == 4).map(DynamicImage::from),
     };
-    Ok(image.ok_or("it is not grey, RGB or RGBA")?.into_rgba8().into())
+    Ok(image.ok_or_else(|| Fault::Unsupported("it is not grey, RGB or RGBA".into()))?.into_rgba8().into())
 }
 
 /// Encodes 8-bit sRGB pixels, top row first: RGBA if there are four bytes for each, else RGB.

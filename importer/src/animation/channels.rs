@@ -2,8 +2,8 @@
 
 use super::{
     address::{self, Selection},
-    curve::Curve,
-    grid,
+    curve::{Curve, Jumps},
+    grid::{self, Frames},
     step::arity,
 };
 use crate::{parallel, read::document::Element};
@@ -27,16 +27,27 @@ impl<'a> Channel<'a> {
         (self.curve.span(), self.element)
     }
 
-    /// The times at which its value jumps.
-    pub fn jumps(&self) -> impl Iterator<Item = f64> {
-        self.curve.jumps()
+    /// Whether it moves the number of this index.
+    pub fn drives(&self, index: usize) -> bool {
+        (self.first()..self.first() + self.curve.width()).contains(&index)
     }
+
+    fn first(&self) -> usize {
+        if let Selection::Index(index) = self.selection { index } else { 0 }
+    }
+}
+
+/// The frames, in order, that some channel reaches by a jump from the frame before.
+pub fn cuts<'a>(channels: impl Iterator<Item = &'a Channel<'a>>, frames: Frames) -> Vec<u32> {
+    let curves: Vec<Jumps> = channels.filter_map(|channel| channel.curve.jumps()).collect();
+    let is_cut = |&frame: &usize| curves.iter().any(|jumps| jumps.between(frames.time(frame - 1), frames.time(frame)));
+    (1..frames.count).filter(is_cut).map(|frame| frame as u32).collect()
 }
 
 /// Replaces the stated `values` of an element by what its channels give at `time`.
 pub fn apply(channels: &[Channel], time: f64, values: &mut [f64]) {
     for channel in channels.iter().filter(|channel| !channel.takes_over || time >= channel.curve.span()[0]) {
-        let first = if let Selection::Index(index) = channel.selection { index } else { 0 };
+        let first = channel.first();
         let end = values.len().min(first + channel.curve.width());
         if first < end {
             channel.curve.evaluate(time, &mut values[first..end]);
@@ -76,7 +87,8 @@ impl<'a> Channels<'a> {
     /// The rate of the longest baked curve among those that drive `preferred`, else among all, else the default.
     pub fn baked_rate(&self, preferred: impl Iterator<Item = Element<'a>>) -> f64 {
         fn longest<'c>(channels: impl Iterator<Item = &'c Channel<'c>>) -> Option<f64> {
-            let rates = channels.filter_map(|it| Some((it.curve.times.len(), grid::baked_rate(&it.curve.times)?)));
+            let rate = |curve: &Curve| Some((curve.times.len(), grid::baked_rate(&curve.times, curve.has_handles())?));
+            let rates = channels.filter_map(|channel| rate(&channel.curve));
             rates.max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(_, rate)| rate)
         }
         let preferred = longest(preferred.flat_map(|target| self.on(target)));

@@ -52,8 +52,9 @@ impl<'a> Motion<'a> {
         let mut motion = Self { clip, frames, tracks: FxHashMap::default() };
         let mut names = Unique::default();
         let sampled = parallel::map(&nodes, warnings, |(node, stack), own| sample(*node, stack, space, frames, own))?;
-        for (&(node, _), samples) in nodes.iter().zip(sampled) {
-            motion.add((node, 0), node.label().unwrap_or("node"), samples, &mut names);
+        for ((node, stack), samples) in nodes.iter().zip(sampled) {
+            let cuts = channels::cuts(stack.channels(), frames);
+            motion.add((*node, 0), node.label().unwrap_or("node"), (samples, cuts), &mut names);
         }
         for weights in morphs {
             let at = |frame| {
@@ -66,19 +67,26 @@ impl<'a> Motion<'a> {
                 let moved =
                     |row: &Vec<f64>| Transform { translation: glam::DVec3::X * row[index], ..Transform::default() };
                 let samples = table.iter().map(|row| Sample::from(moved(row))).collect();
-                motion.add((weights.source, index), name, samples, &mut names);
+                let drivers = channels.on(weights.source).iter().filter(|channel| channel.drives(index));
+                motion.add((weights.source, index), name, (samples, channels::cuts(drivers, frames)), &mut names);
             }
         }
         Ok(motion)
     }
 
-    fn add(&mut self, key: (Element<'a>, usize), name: &str, mut samples: Vec<Sample>, names: &mut Unique) {
+    fn add(
+        &mut self,
+        key: (Element<'a>, usize),
+        name: &str,
+        (mut samples, mut cuts): (Vec<Sample>, Vec<u32>),
+        names: &mut Unique,
+    ) {
         if samples.iter().all(|sample| *sample == samples[0]) {
-            samples = vec![samples[0]];
+            (samples, cuts) = (vec![samples[0]], Vec::new());
         }
         self.tracks.insert(key, self.clip.tracks.len());
         // The file keeps 255 bytes of a name, and a repeat needs room for its number.
-        self.clip.tracks.push(ClipTrack { name: names.name(&name[..name.floor_char_boundary(240)]), samples });
+        self.clip.tracks.push(ClipTrack { name: names.name(&name[..name.floor_char_boundary(240)]), samples, cuts });
     }
 
     /// The name of the track of a node, or of the weight `index` of a morph's source.

@@ -29,7 +29,8 @@ enum Behavior {
 pub struct Curve {
     pub times: Vec<f64>,
     values: Source<f64>,
-    kinds: Vec<Interpolation>,
+    /// For each key one kind, or one for each component.
+    kinds: Source<Interpolation>,
     /// In and out tangents: for each key and component a value, or a time and a value.
     tangents: Option<[Source<f64>; 2]>,
     /// Before and after the keys.
@@ -40,13 +41,21 @@ impl Curve {
     /// Gives `None` for a sampler with no keys.
     pub fn read(sampler: Element, warnings: &mut Warnings) -> Result<Option<Self>> {
         let input = |name| sampler.input(name).ok_or_else(|| sampler.error(format!("the <sampler> has no {name}")));
-        let times: Vec<f64> = input("INPUT")?.source_finite(warnings)?.rows().map(|row| row[0]).collect();
+        let mut times: Vec<f64> = input("INPUT")?.source_finite(warnings)?.rows().map(|row| row[0]).collect();
         let mut values = input("OUTPUT")?.source_finite(warnings)?;
         if times.is_empty() || values.values.is_empty() {
             return Ok(None);
         }
-        if !times.is_sorted() {
-            return Err(sampler.error("the keys' times go backwards"));
+        for key in 1..times.len() {
+            // Two keys at one time can come out of single precision a hair out of order.
+            if times[key - 1] - times[key] > 1e-6 * times[key].abs().max(1.0) {
+                return Err(sampler.error(format!(
+                    "the keys' times go backwards, from {} s to {} s",
+                    times[key - 1],
+                    times[key]
+                )));
+            }
+            times[key] = times[key].max(times[key - 1]);
         }
         if values.rows().len() != times.len() {
             // Some exporters describe a list of matrices as a list of single numbers.
@@ -57,7 +66,7 @@ impl Curve {
             values.width = values.values.len() / times.len();
         }
         let tangents = read_tangents(sampler, times.len(), values.width, warnings)?;
-        let kinds = read_kinds(sampler, times.len(), tangents.is_some(), warnings)?;
+        let kinds = read_kinds(sampler, [times.len(), values.width], tangents.is_some(), warnings)?;
         let behaviors = ["pre_behavior", "post_behavior"].map(|key| match sampler.get(key) {
             Some("GRADIENT") => Behavior::Gradient,
             Some("CYCLE") => Behavior::Cycle,
@@ -85,31 +94,57 @@ impl Curve {
         &self.values.values[index * self.width()..][..self.width()]
     }
 
-    /// The times at which the value jumps: where a step ends, or where two keys share a time.
-    pub fn jumps(&self) -> impl Iterator<Item = f64> {
-        let sudden = |key: usize| self.kinds[key - 1] == Interpolation::Step || self.times[key - 1] == self.times[key];
-        let jumps = (1..self.times.len()).filter(move |&key| sudden(key) && self.key(key - 1) != self.key(key));
-        jumps.map(|key| self.times[key])
+    fn kind(&self, key: usize, component: usize) -> Interpolation {
+        self.kinds.values[key * self.kinds.width + component % self.kinds.width]
+    }
+
+    /// Whether any segment is curved.
+    pub fn has_handles(&self) -> bool {
+        self.kinds.values.iter().any(|kind| !matches!(kind, Interpolation::Step | Interpolation::Linear))
+    }
+
+    /// Where the value jumps, if it ever does.
+    pub fn jumps(&self) -> Option<Jumps<'_>> {
+        let jumps = |&key: &usize| {
+            let sudden =
+                |part| self.kind(key - 1, part) == Interpolation::Step || self.times[key - 1] == self.times[key];
+            (0..self.width()).any(|part| sudden(part) && self.key(key - 1)[part] != self.key(key)[part])
+        };
+        let times: Vec<f64> = (1..self.times.len()).filter(jumps).map(|key| self.times[key]).collect();
+        let is_open = self.behaviors.contains(&Behavior::Cycle) && self.key(0) != self.key(self.times.len() - 1);
+        (is_open || !times.is_empty()).then_some(Jumps { curve: self, times, is_open })
+    }
+
+    /// Which repetition of the keys `time` falls in, and the time within the keys that stands for it.
+    fn lap(&self, time: f64) -> Lap {
+        let [start, end] = self.span();
+        let behavior = if start == end || (start..=end).contains(&time) {
+            Behavior::Constant
+        } else {
+            self.behaviors[usize::from(time > end)]
+        };
+        if matches!(behavior, Behavior::Constant | Behavior::Gradient) {
+            return Lap { behavior, number: 0.0, time, is_reversed: false };
+        }
+        // A frame on the seam belongs to the new lap, however the division rounds.
+        let number = ((time - start) / (end - start) + 1e-9).floor();
+        let within = (time - start - number * (end - start)).clamp(0.0, end - start);
+        let is_reversed = behavior == Behavior::Oscillate && number % 2.0 != 0.0;
+        Lap { behavior, number, time: if is_reversed { end - within } else { start + within }, is_reversed }
     }
 
     /// Writes the first components of the value at `time` to `out`.
     pub fn evaluate(&self, time: f64, out: &mut [f64]) {
-        let ([start, end], last) = (self.span(), self.times.len() - 1);
-        let behavior = self.behaviors[usize::from(time > end)];
-        if behavior == Behavior::Constant || start == end || (start..=end).contains(&time) {
-            return self.interpolate(time, out);
-        }
-        let (laps, within) = ((time - start).div_euclid(end - start), (time - start).rem_euclid(end - start));
+        let ([start, end], last, lap) = (self.span(), self.times.len() - 1, self.lap(time));
         // The value within the keys, and how many times the rise between two keys is added to it.
-        let (inner, rises, [from, to]) = match behavior {
+        let (inner, rises, [from, to]) = match lap.behavior {
             Behavior::Gradient => {
                 let (edge, keys) = if time > end { (end, [last - 1, last]) } else { (start, [0, 1]) };
                 let length = self.times[keys[1]] - self.times[keys[0]];
                 (edge, if length > 0.0 { (time - edge) / length } else { 0.0 }, keys)
             }
-            Behavior::Oscillate if laps % 2.0 != 0.0 => (end - within, 0.0, [0, 0]),
-            Behavior::CycleRelative => (start + within, laps, [0, last]),
-            _ => (start + within, 0.0, [0, 0]),
+            Behavior::CycleRelative => (lap.time, lap.number, [0, last]),
+            _ => return self.interpolate(lap.time, out),
         };
         self.interpolate(inner, out);
         for (component, value) in out.iter_mut().enumerate() {
@@ -120,17 +155,21 @@ impl Curve {
     fn interpolate(&self, time: f64, out: &mut [f64]) {
         let next = self.times.partition_point(|&key| key <= time);
         let key = next.saturating_sub(1);
-        if next == 0 || next == self.times.len() || self.times[key] == time || self.kinds[key] == Interpolation::Step {
+        if next == 0 || next == self.times.len() || self.times[key] == time {
             return out.copy_from_slice(&self.key(key)[..out.len()]);
         }
         let fraction = (time - self.times[key]) / (self.times[next] - self.times[key]);
-        let linear = self.kinds[key] == Interpolation::Linear;
-        if linear && out.len() == 16 && blend_matrices(self.key(key), self.key(next), fraction, out) {
+        let is_linear = || (0..self.kinds.width).all(|component| self.kind(key, component) == Interpolation::Linear);
+        if out.len() == 16 && is_linear() && blend_matrices(self.key(key), self.key(next), fraction, out) {
             return;
         }
         for (component, value) in out.iter_mut().enumerate() {
             let (from, to) = (self.key(key)[component], self.key(next)[component]);
-            *value = if linear { from + (to - from) * fraction } else { solve(self.controls(key, component), time) };
+            *value = match self.kind(key, component) {
+                Interpolation::Step => from,
+                Interpolation::Linear => from + (to - from) * fraction,
+                _ => solve(self.controls(key, component), time),
+            };
         }
     }
 
@@ -138,17 +177,17 @@ impl Curve {
     fn controls(&self, key: usize, component: usize) -> [DVec2; 4] {
         let point = |key: usize| DVec2::new(self.times[key], self.key(key)[component]);
         let (from, to) = (point(key), point(key + 1));
-        let length = to.x - from.x;
+        let (length, kind) = (to.x - from.x, self.kind(key, component));
         // `side` is 1 for the handle that leaves `key`, and 0 for the one that enters the next.
         let handle = |side: usize| {
             let (at, sign) = if side == 1 { (key, 1.0) } else { (key + 1, -1.0) };
-            let Some(tangents) = self.tangents.as_ref().filter(|_| self.kinds[key] != Interpolation::Smooth) else {
+            let Some(tangents) = self.tangents.as_ref().filter(|_| kind != Interpolation::Smooth) else {
                 let chord = point((at + 1).min(self.times.len() - 1)) - point(at.saturating_sub(1));
                 return point(at) + chord * (sign * length / chord.x / 3.0);
             };
             let size = tangents[side].width / self.width();
             let stated = &tangents[side].values[at * tangents[side].width + component * size..][..size];
-            match (self.kinds[key], stated) {
+            match (kind, stated) {
                 (Interpolation::Hermite, &[x, y]) => point(at) + DVec2::new(x, y) * sign / 3.0,
                 (Interpolation::Hermite, _) => point(at) + DVec2::new(length, stated[0]) * sign / 3.0,
                 (_, &[x, y]) => DVec2::new(x, y),
@@ -160,6 +199,39 @@ impl Curve {
             if handle.is_finite() { handle.with_x(handle.x.clamp(from.x, to.x)) } else { own }
         };
         [from, usable(handle(1), from), usable(handle(0), to), to]
+    }
+}
+
+/// A time, as a repeating curve sees it.
+struct Lap {
+    behavior: Behavior,
+    /// 0 for the keys themselves.
+    number: f64,
+    time: f64,
+    is_reversed: bool,
+}
+
+/// Where a curve's value jumps: where a step ends, where two keys share a time, and where a cycle starts again.
+pub struct Jumps<'a> {
+    curve: &'a Curve,
+    /// Those within the keys.
+    times: Vec<f64>,
+    /// It cycles, and ends on another value than it starts with.
+    is_open: bool,
+}
+
+impl Jumps<'_> {
+    /// Whether there is one after the time `from`, up to and including `to`.
+    pub fn between(&self, from: f64, to: f64) -> bool {
+        let passed = |time: f64| self.times.partition_point(|&jump| jump <= time);
+        let ([start, end], from, to) = (self.curve.span(), self.curve.lap(from), self.curve.lap(to));
+        if from.number == to.number {
+            return passed(from.time) != passed(to.time);
+        }
+        let (leaves, enters) = (if from.is_reversed { start } else { end }, if to.is_reversed { end } else { start });
+        self.is_open && [from.behavior, to.behavior].contains(&Behavior::Cycle)
+            || passed(from.time) != passed(leaves)
+            || passed(enters) != passed(to.time)
     }
 }
 
@@ -206,10 +278,16 @@ fn read_tangents(
     Ok(read("IN_TANGENT")?.zip(read("OUT_TANGENT")?).map(Into::into))
 }
 
-fn read_kinds(sampler: Element, keys: usize, tangents: bool, warnings: &mut Warnings) -> Result<Vec<Interpolation>> {
+fn read_kinds(
+    sampler: Element,
+    [keys, width]: [usize; 2],
+    tangents: bool,
+    warnings: &mut Warnings,
+) -> Result<Source<Interpolation>> {
     let names = sampler.input("INTERPOLATION").map(|it| it.source_names(warnings)).transpose()?.unwrap_or_default();
     // Old exporters name a kind for each component of each key.
-    let names = names.iter().step_by((names.len() / keys).max(1));
+    let width = if names.len() == keys * width { width } else { 1 };
+    let names = names.iter().step_by((names.len() / (keys * width)).max(1));
     let mut doubt = None;
     let kind = |name: &&str| match *name {
         "STEP" => Interpolation::Step,
@@ -225,10 +303,10 @@ fn read_kinds(sampler: Element, keys: usize, tangents: bool, warnings: &mut Warn
             Interpolation::Smooth
         }
     };
-    let mut kinds: Vec<_> = names.take(keys).map(kind).collect();
-    kinds.resize(keys, kinds.last().copied().unwrap_or(Interpolation::Linear));
+    let mut kinds: Vec<_> = names.take(keys * width).map(kind).collect();
+    kinds.resize(keys * width, kinds.last().copied().unwrap_or(Interpolation::Linear));
     if let Some(doubt) = doubt {
         sampler.warn(warnings, WarningKind::Curve, doubt);
     }
-    Ok(kinds)
+    Ok(Source { values: kinds, width })
 }

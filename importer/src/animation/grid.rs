@@ -6,14 +6,23 @@ use vizir_formats::Result;
 /// Evenly spaced keys slower or faster than this were set by hand, not baked.
 const BAKED_RATES: std::ops::RangeInclusive<f64> = 9.99..=1000.0;
 
+/// A few evenly spaced keys are as likely set by hand as baked.
+const BAKED_KEYS: usize = 10;
+
+/// Keys with handles are set by hand, unless there are this many: Blender and Maya bake to them too.
+const BAKED_KEYS_WITH_HANDLES: usize = 30;
+
 /// How far, in frames, a time may be off the grid through rounding alone. Exporters write about six digits.
 fn slack(frame: f64) -> f64 {
     (1e-5 * frame.abs()).clamp(0.02, 0.45)
 }
 
 /// The rate at which `times` were baked, if they were.
-pub fn baked_rate(times: &[f64]) -> Option<f64> {
-    let [first, _, .., last] = times else { return None };
+pub fn baked_rate(times: &[f64], has_handles: bool) -> Option<f64> {
+    let [first, .., last] = times else { return None };
+    if times.len() < if has_handles { BAKED_KEYS_WITH_HANDLES } else { BAKED_KEYS } {
+        return None;
+    }
     let measured = (times.len() - 1) as f64 / (last - first);
     let fits = |rate: f64| {
         let on_grid = |(index, time): (usize, &f64)| ((time - first) * rate - index as f64).abs() <= slack(time * rate);
@@ -73,10 +82,5 @@ impl Frames {
 
     pub fn time(&self, frame: usize) -> f64 {
         (self.first + frame as f64) / self.fps
-    }
-
-    /// The first frame at or after `time`.
-    pub fn reaching(&self, time: f64) -> usize {
-        ((time * self.fps - 1e-6).ceil() - self.first) as usize
     }
 }

@@ -1,8 +1,9 @@
 //! Finds each image, checks that it decodes, and notes what its texels say about how to draw it.
 
+use super::map;
 use crate::{
     bundle::Bundle,
-    names::Unique,
+    names::{Namesakes, Unique},
     parallel,
     read::{
         document::Element,
@@ -13,7 +14,7 @@ use rustc_hash::FxHashMap;
 use vizir_formats::{
     Result, WarningKind, Warnings,
     material::AlphaSource,
-    texture::{self, RgbaImage},
+    texture::{self, Fault, RgbaImage},
 };
 
 /// An image in the output.
@@ -30,7 +31,8 @@ pub struct Texture {
 }
 
 impl Texture {
-    fn new(resource: String, image: &RgbaImage) -> Self {
+    /// It has no resource name yet.
+    fn new(image: &RgbaImage) -> Self {
         let (mut alpha, mut luminance, mut flat) = ([u8::MAX, 0], [u8::MAX, 0], 0usize);
         let widen = |range: &mut [u8; 2], value: u8| *range = [range[0].min(value), range[1].max(value)];
         for &texel in image.as_chunks().0 {
@@ -38,7 +40,8 @@ impl Texture {
             widen(&mut luminance, texture::alpha(texel, AlphaSource::Luminance));
             flat += usize::from(texel[2] > 200 && texel[0].abs_diff(128) < 64 && texel[1].abs_diff(128) < 64);
         }
-        Self { resource, is_placeholder: false, alpha, luminance, looks_like_normals: 2 * flat > image.len() / 4 }
+        let looks_like_normals = 2 * flat > image.len() / 4;
+        Self { resource: String::new(), is_placeholder: false, alpha, luminance, looks_like_normals }
     }
 
     /// The lowest and highest alpha that `source` gives.
@@ -61,6 +64,16 @@ impl Texture {
 /// The textures by `<image>`; `None` stands for a broken link.
 pub type Textures<'a> = FxHashMap<Option<Element<'a>>, Texture>;
 
+/// An image's bytes, and what its copy is named by.
+struct File<'a> {
+    image: Element<'a>,
+    stem: String,
+    extension: &'static str,
+    found: Found,
+}
+
+const PLACEHOLDER: &str = "placeholder";
+
 /// Adds each image to `bundle` under `folder`, as its original bytes. Equal files are stored once.
 pub fn load<'a>(
     images: &[Option<Element<'a>>],
@@ -68,52 +81,75 @@ pub fn load<'a>(
     (bundle, folder): (&mut Bundle, &str),
     warnings: &mut Warnings,
 ) -> Result<Textures<'a>> {
-    let (mut files, mut by_hash, mut chosen) = (Vec::<(String, Found)>::new(), FxHashMap::default(), Vec::new());
-    let mut names = Unique::default();
-    let placeholder = format!("{folder}/{}.png", names.file_stem("placeholder"));
+    let (mut files, mut by_hash, mut chosen) = (Vec::new(), FxHashMap::default(), Vec::new());
     for &image in images {
-        let found = image.map(|image| find(image, surroundings, warnings)).transpose()?.flatten();
-        chosen.push(found.map(|(name, extension, found)| {
-            *by_hash.entry(xxhash_rust::xxh3::xxh3_128(&found.bytes)).or_insert_with(|| {
-                let stem = name.rsplit_once('.').map_or(name.as_str(), |(stem, _)| stem);
-                files.push((format!("{folder}/{}.{extension}", names.file_stem(stem)), found));
+        let file = image.map(|image| find(image, surroundings, warnings)).transpose()?.flatten();
+        chosen.push(file.map(|file| {
+            *by_hash.entry(xxhash_rust::xxh3::xxh3_128(&file.found.bytes)).or_insert_with(|| {
+                files.push(file);
                 files.len() - 1
             })
         }));
     }
-    let textures = parallel::map(&files, warnings, |(resource, found), _| {
-        let image =
-            texture::Texture::decode(resource, &found.bytes).map_err(|cause| found.place.error(cause))?.into_image();
-        Ok(Texture::new(resource.clone(), &image))
-    })?;
-    files.into_iter().for_each(|(resource, found)| bundle.add(resource, found.bytes));
+    let mut textures = parallel::map(&files, warnings, inspect)?;
+    let namesakes = Namesakes::among(files.iter().map(|file| file.stem.as_str()).chain([PLACEHOLDER]));
+    let mut names = Unique::default();
+    let resource = format!("{folder}/{}.png", names.file_stem(PLACEHOLDER));
+    for (file, texture) in files.into_iter().zip(&mut textures) {
+        let Some(texture) = texture else { continue };
+        let stem = names.file_stem(&namesakes.stem(&file.stem, file.image.get("id")));
+        texture.resource = format!("{folder}/{stem}.{}", file.extension);
+        bundle.add(texture.resource.clone(), file.found.bytes);
+    }
 
     let checker = RgbaImage::from_fn(64, 64, |x, y| {
         if (x / 8 + y / 8) % 2 == 0 { [200, 200, 200, 255] } else { [200, 120, 190, 255] }.into()
     });
-    if chosen.contains(&None) {
-        bundle.add(placeholder.clone(), texture::encode_png(64, 64, &checker));
+    let placeholder = Texture { resource, is_placeholder: true, ..Texture::new(&checker) };
+    let texture = |file: Option<usize>| file.and_then(|file| textures[file].as_ref()).unwrap_or(&placeholder).clone();
+    let textures: Textures = images.iter().copied().zip(chosen.into_iter().map(texture)).collect();
+    if textures.values().any(|texture| texture.is_placeholder) {
+        bundle.add(placeholder.resource, texture::encode_png(64, 64, &checker));
     }
-    let placeholder = Texture { is_placeholder: true, ..Texture::new(placeholder, &checker) };
-    let texture = |file: Option<usize>| file.map_or(&placeholder, |file| &textures[file]).clone();
-    Ok(images.iter().copied().zip(chosen.into_iter().map(texture)).collect())
+    Ok(textures)
 }
 
-/// The image's file name, its proper extension and its bytes.
-fn find(
-    image: Element,
-    surroundings: &mut Surroundings,
-    warnings: &mut Warnings,
-) -> Result<Option<(String, &'static str, Found)>> {
+/// Decodes a file. A damaged one is an error, and a sound one that we cannot read is a warning.
+fn inspect(file: &File, warnings: &mut Warnings) -> Result<Option<Texture>> {
+    let name = format!("{}.{}", file.stem, file.extension);
+    match texture::Texture::read(&name, &file.found.bytes) {
+        Ok(texture) => Ok(Some(Texture::new(&texture.into_image()))),
+        Err(fault @ Fault::Unsupported(_)) => {
+            file.image.warn(
+                warnings,
+                WarningKind::TextureFormat,
+                format!("\"{name}\": {fault}; a placeholder stands in"),
+            );
+            Ok(None)
+        }
+        Err(fault) => Err(file.found.place.error(fault)),
+    }
+}
+
+fn find<'a>(image: Element<'a>, surroundings: &mut Surroundings, warnings: &mut Warnings) -> Result<Option<File<'a>>> {
+    let (uri, label) = (map::uri(image), image.label().unwrap_or("image"));
     let (name, found) = if let Some(data) = image.find("data").or_else(|| image.find("hex")) {
         let digits: String = data.text().split_ascii_whitespace().collect();
         let bytes =
             hex::decode(digits).map_err(|error| data.error(format!("the embedded image is not hex: {error}")))?;
         let format = data.get("format").or(image.get("format")).unwrap_or_default();
-        (format!("{}.{format}", image.label().unwrap_or("image")), Found { place: data.place(), bytes })
+        (format!("{label}.{format}"), Found { place: data.place(), bytes })
+    } else if let Ok(url) = data_url::DataUrl::process(uri) {
+        let (bytes, _) = url.decode_to_vec().map_err(|_| image.error("the embedded image is not valid base64"))?;
+        let format = url.mime_type().subtype.trim_start_matches("x-");
+        (format!("{label}.{format}"), Found { place: image.place(), bytes })
+    } else if uri.is_empty() {
+        let cause = format!("the image \"{label}\" names no file; a placeholder stands in");
+        image.warn(warnings, WarningKind::MissingTexture, cause);
+        return Ok(None);
     } else {
-        let uri = image.find("ref").or_else(|| image.find("init_from")).map_or("", Element::text);
         let Some(found) = surroundings.find(uri)? else {
+            let uri = input::shortened(uri);
             let cause = format!("the image \"{uri}\" is not beside the Collada file; a placeholder stands in");
             image.warn(warnings, WarningKind::MissingTexture, cause);
             return Ok(None);
@@ -125,5 +161,6 @@ fn find(
         let cause = format!("\"{name}\" is not {}; a placeholder stands in", texture::FORMATS);
         image.warn(warnings, WarningKind::TextureFormat, cause);
     }
-    Ok(extension.map(|extension| (name, extension, found)))
+    let stem = name.rsplit_once('.').map_or(name.as_str(), |(stem, _)| stem).to_owned();
+    Ok(extension.map(|extension| File { image, stem, extension, found }))
 }

@@ -9,7 +9,7 @@ use crate::{
     asset::Exporter,
     bundle::Bundle,
     mesh::{self, Batch},
-    names::{self, Unique},
+    names::{self, Namesakes, Unique},
     read::{document::Element, input::Surroundings},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,6 +24,7 @@ pub struct Library<'a> {
     used: Vec<(Key<'a>, String)>,
     indices: FxHashMap<Key<'a>, usize>,
     names: Unique,
+    namesakes: Namesakes,
 }
 
 /// The `<instance_material>`s of an `<instance_geometry>` or `<instance_controller>`.
@@ -38,13 +39,16 @@ fn uv_bindings(binding: Element<'_>) -> impl Iterator<Item = (&str, usize)> {
 
 impl<'a> Library<'a> {
     /// `stem` is the scene's name.
-    pub fn new(stem: &str) -> Self {
-        Self { folder: stem.into(), used: Vec::new(), indices: FxHashMap::default(), names: Unique::default() }
-    }
-
-    /// The UV sets that an instance's materials ask for.
-    pub fn wanted_uvs(instance: Element<'a>) -> impl Iterator<Item = usize> {
-        bindings(instance).flat_map(uv_bindings).map(|(_, set)| set)
+    pub fn new(root: Element<'a>, stem: &str) -> Self {
+        let materials = root.all("library_materials").flat_map(|library| library.all("material"));
+        let namesakes = Namesakes::among(materials.map(Some).chain([None]).map(label));
+        Self {
+            folder: stem.into(),
+            used: Vec::new(),
+            indices: FxHashMap::default(),
+            names: Unique::default(),
+            namesakes,
+        }
     }
 
     /// The resource name of the material that an instance gives a batch.
@@ -78,7 +82,8 @@ impl<'a> Library<'a> {
                 (!variant.second_uvs.is_empty(), ".uv2"),
             ];
             let marks: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
-            let stem = self.names.file_stem(&format!("{}{marks}", label(*material)));
+            let stem = self.namesakes.stem(label(*material), material.and_then(|it| it.get("id")));
+            let stem = self.names.file_stem(&format!("{stem}{marks}"));
             self.used.push((key.clone(), format!("materials/{}/{stem}.material.xml", self.folder)));
             self.used.len() - 1
         });
@@ -113,6 +118,35 @@ impl<'a> Library<'a> {
         }
         let real = textures.values().filter(|texture| !texture.is_placeholder).map(|texture| &texture.resource);
         Ok([self.used.len(), real.collect::<FxHashSet<_>>().len()])
+    }
+}
+
+/// Tells which UV sets are drawn. Exporters bind every set of a mesh, whether or not a texture lies on it.
+#[derive(Default)]
+pub struct UvUse<'a> {
+    /// The `texcoord` names of each material's maps.
+    names: FxHashMap<Element<'a>, Vec<&'a str>>,
+}
+
+impl<'a> UvUse<'a> {
+    /// Adds the sets that the textures of an instance's materials lie on to `sets`.
+    pub fn gather(&mut self, instance: Element<'a>, sets: &mut Vec<usize>) {
+        for binding in bindings(instance) {
+            for (name, set) in uv_bindings(binding) {
+                if !sets.contains(&set) && self.names_in(binding).contains(&name) {
+                    sets.push(set);
+                }
+            }
+        }
+    }
+
+    /// Faults in the material are reported when it is bound and written.
+    fn names_in(&mut self, binding: Element<'a>) -> &[&'a str] {
+        let Ok(material) = binding.require("target", "material") else { return &[] };
+        self.names.entry(material).or_insert_with(|| {
+            let effect = Effect::read(material, &mut Warnings::default()).unwrap_or_default();
+            effect.maps().map(|map| map.texcoord).collect()
+        })
     }
 }
 

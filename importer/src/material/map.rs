@@ -38,7 +38,18 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// The path or URL that an `<image>` gives; empty if it gives none.
+pub fn uri(image: Element<'_>) -> &str {
+    image.find("ref").or_else(|| image.find("init_from")).map_or("", Element::text)
+}
+
 impl<'a> Map<'a> {
+    /// Whether both name one image. Autodesk's exporter writes an `<image>` for each use of a file.
+    pub fn shows_same_file(self, other: Self) -> bool {
+        let path = |map: Self| map.image.map(uri).filter(|uri| !uri.is_empty());
+        self.image == other.image || path(self).is_some() && path(self) == path(other)
+    }
+
     pub fn read(texture: Element<'a>, scope: Scope<'a>, warnings: &mut Warnings) -> Self {
         let sampler = texture.get("texture").unwrap_or_default();
         // Collada 1.5 names the image in the sampler, and 1.4 goes through a surface. Some exporters skip both.

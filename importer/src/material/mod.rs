@@ -7,4 +7,4 @@ mod map;
 mod opacity;
 mod translate;
 
-pub use library::{Library, Wearer};
+pub use library::{Library, UvUse, Wearer};

@@ -22,6 +22,10 @@ impl<'a> Opacity<'a> {
         // A map with a factor of 0 would be pointless; exporters that count transparency leave it so.
         let factor = if factor == 0.0 { 1.0 } else { factor };
         let (range, source) = match (effect.opaque, exporter) {
+            // Exporters name the colour map here whether or not it has any alpha.
+            _ if texture.is_placeholder && albedo.is_some_and(|albedo| albedo.shows_same_file(map)) => {
+                return Self { range: [0.0, 1.0], map: None };
+            }
             // Nothing is known of a missing map, except that the artist wanted to see through it.
             _ if texture.is_placeholder => return Self { range: [0.0, 0.5], map: None },
             // These write the artist's opacity map as it is, in which white is opaque.
@@ -53,6 +57,8 @@ fn constant(effect: &Effect, factor: f64, exporter: Exporter) -> f64 {
         // Before Collada 1.4.1 there was no mode, and `<transparency>` meant what it says. Autodesk's exporter still
         // means that, and no artist means an invisible material.
         (None, Exporter::Fbx) if effect.transparency.is_some() => 1.0 - factor * brightness,
+        // So does SketchUp before 7.1. Later versions write 1, and the opacity as the alpha.
+        (None, Exporter::SketchUp) if factor < 1.0 => 1.0 - factor,
         (None, _) if factor == 0.0 => 1.0,
         // What 3ds Max leaves of an opacity map that is switched off.
         (Some("RGB_ZERO"), Exporter::Max) if factor * brightness > 0.999 => 1.0,

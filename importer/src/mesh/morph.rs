@@ -53,7 +53,7 @@ fn differences(base: &Surface, shape: &Surface, relative: Option<DVec3>, target:
     }
     for (vertex, (&position, turn)) in (0..).zip(base.position_of.iter().zip(turns)) {
         let shift = shape.positions[position as usize] - relative.unwrap_or(base.positions[position as usize]);
-        if shift != DVec3::ZERO || turn != glam::Vec3::ZERO {
+        if shift.is_finite() && (shift != DVec3::ZERO || turn != glam::Vec3::ZERO) {
             target.vertices.push(vertex);
             target.differences[0].push(shift.as_vec3().into());
             target.differences[1].push(turn.into());

@@ -24,7 +24,7 @@ pub struct Primitive {
 
 impl Primitive {
     pub fn read(element: Element, positions: &[DVec3], warnings: &mut Warnings) -> Result<Self> {
-        element.count("count")?;
+        let declared = element.count("count")?;
         let offset = |input: Element| Ok(input.count("offset")?.unwrap_or(0));
         let stride = element.all("input").map(offset).try_fold(1, |most, it: Result<usize>| Ok(most.max(it? + 1)))?;
         let vertex = element.input("VERTEX").map_or(Ok(0), offset)?;
@@ -32,12 +32,17 @@ impl Primitive {
         let (mut triangulator, mut dropped) = (Triangulator::default(), false);
         let mut polygon = |primitive: &mut Self, corners: std::ops::Range<u32>, holes: &[u32]| {
             let Self { indices, order, .. } = primitive;
-            // An index that is out of range is reported when the vertices are gathered.
+            // An index that is out of range, or a position that is no number, is reported when the vertices are gathered.
             let point = |corner| positions.get(indices[corner as usize * stride + vertex] as usize).copied();
             match holes.first().map_or(corners.len(), |&hole| hole as usize) {
                 0..3 => dropped |= !corners.is_empty(),
                 3 if holes.is_empty() => order.extend(corners),
-                _ => triangulator.run(corners, holes, |corner| point(corner).unwrap_or_default().into(), order),
+                _ => triangulator.run(
+                    corners,
+                    holes,
+                    |corner| point(corner).filter(|it| it.is_finite()).unwrap_or_default().into(),
+                    order,
+                ),
             }
         };
 
@@ -67,11 +72,13 @@ impl Primitive {
                 }
             }
         }
+        let mut present = element.children().filter(|child| matches!(child.name(), "p" | "ph")).count();
         if element.name() == "polylist" {
             let sizes = element.child("vcount").map(Element::indices).transpose()?.unwrap_or_default();
-            let (needed, present) = (sizes.iter().map(|&size| u64::from(size)).sum::<u64>(), primitive.corners());
-            if needed != u64::from(present) {
-                return Err(element.error(format!("<vcount> adds up to {needed} corners, and <p> holds {present}")));
+            let (needed, corners) = (sizes.iter().map(|&size| u64::from(size)).sum::<u64>(), primitive.corners());
+            present = sizes.len();
+            if needed != u64::from(corners) {
+                return Err(element.error(format!("<vcount> adds up to {needed} corners, and <p> holds {corners}")));
             }
             sizes.into_iter().fold(0, |first, size| {
                 polygon(&mut primitive, first..first + size, &[]);
@@ -82,6 +89,13 @@ impl Primitive {
             (primitive.order.len(), if topology(element) == Some(Topology::LineList) { 2 } else { 3 });
         if corners % size != 0 {
             return Err(element.error(format!("<{}> has {corners} corners, not {size} for each", element.name())));
+        }
+        if matches!(element.name(), "triangles" | "lines") {
+            present = corners / size;
+        }
+        if let Some(declared) = declared.filter(|&declared| declared != present) {
+            let cause = format!("<{}> counts {declared} and holds {present}, which are used", element.name());
+            element.warn(warnings, WarningKind::Geometry, cause);
         }
         if dropped {
             element.warn(warnings, WarningKind::Geometry, "polygons with fewer than three corners are left out");

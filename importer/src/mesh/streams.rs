@@ -18,20 +18,28 @@ pub struct Stream<'a, T> {
 }
 
 impl<T: Copy + Default> Stream<'_, T> {
+    /// The value of an index, unless that is out of range.
+    #[inline]
+    pub fn find(&self, index: u32) -> Option<T> {
+        self.values.get(index as usize).copied().or_else(|| (index == NO_INDEX).then(T::default))
+    }
+
     #[inline]
     pub fn get(&self, index: u32) -> Result<T> {
-        match self.values.get(index as usize) {
-            Some(&value) => Ok(value),
-            None if index == NO_INDEX => Ok(T::default()),
-            None => Err(out_of_range(self.input, index, self.values.len())),
-        }
+        self.find(index).ok_or_else(|| self.input.error(out_of_range(self.input, index, self.values.len())))
+    }
+
+    /// Warns of an index that is out of range.
+    pub fn report(&self, index: u32, warnings: &mut Warnings) {
+        let cause = out_of_range(self.input, index, self.values.len());
+        self.input.warn(warnings, WarningKind::Geometry, format!("{cause}; 0 is used"));
     }
 }
 
 #[cold]
-pub fn out_of_range(input: Element, index: u32, count: usize) -> vizir_formats::Error {
+pub fn out_of_range(input: Element, index: u32, count: usize) -> String {
     let semantic = input.get("semantic").unwrap_or_default();
-    input.error(format!("index {} is outside the {count} values of this {semantic} input", index as i32))
+    format!("index {} is outside the {count} values of this {semantic} input", index as i32)
 }
 
 pub struct Streams<'a> {

@@ -57,11 +57,13 @@ impl<'a> Surface<'a> {
             let error = || Err(mesh.error("the <mesh> has no POSITION input in <vertices>"));
             return if primitives.is_empty() { Ok(Self::default()) } else { error() };
         };
-        let place = |row| placement.transform_point3(DVec3::from_array(streams::padded(row, 0.0)));
-        let positions: Vec<DVec3> = input.source_finite(warnings)?.rows().map(place).collect();
-        if !positions.iter().all(|position| fits(2.0 * position.abs().element_sum())) {
-            return Err(input.error("in metres, a position is too large for a number to hold"));
-        }
+        // Exporters leave junk in positions that nothing uses, so one that is no number is a fault only once it is used.
+        let place = |row| {
+            let position = placement.transform_point3(DVec3::from_array(streams::padded(row, 0.0)));
+            if fits(2.0 * position.abs().element_sum()) { position } else { DVec3::NAN }
+        };
+        let positions: Vec<DVec3> = input.source_floats(warnings)?.rows().map(place).collect();
+        let junk = positions.iter().any(|position| position.is_nan()).then_some(input);
 
         let mut converter = Converter::new(placement.matrix3.inverse().transpose(), exporter);
         let mut welder = Welder::new(positions.len());
@@ -73,7 +75,16 @@ impl<'a> Surface<'a> {
             }
             let streams = converter.streams([element, vertices], wanted_uvs, warnings)?;
             let (first_index, first_vertex) = (surface.geometry.indices.len() as u32, welder.start_batch());
-            surface.weld(element, &primitive, &streams, &mut welder)?;
+            surface.weld(element, &primitive, &streams, &mut welder, warnings)?;
+            if let Some(input) = junk
+                && let Some(vertex) = welder.vertices[first_vertex as usize..]
+                    .iter()
+                    .find(|it| surface.positions[it.position as usize].is_nan())
+            {
+                let cause =
+                    format!("position {} is not a number, or in metres is too large for one to hold", vertex.position);
+                return Err(input.require("source", "source")?.error(cause));
+            }
             let range = scene::Mesh {
                 batch_start: first_index,
                 batch_count: primitive.order.len() as u32,
@@ -90,14 +101,22 @@ impl<'a> Surface<'a> {
         Ok(surface)
     }
 
-    fn weld(&mut self, element: Element, primitive: &Primitive, streams: &Streams, welder: &mut Welder) -> Result<()> {
+    fn weld(
+        &mut self,
+        element: Element,
+        primitive: &Primitive,
+        streams: &Streams,
+        welder: &mut Welder,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
         let input = element.input("VERTEX").ok_or_else(|| element.error("the primitive has no VERTEX input"))?;
         let offset = input.count("offset")?.unwrap_or(0);
         let positions: Vec<u32> = primitive.order.iter().map(|&corner| primitive.index(corner, offset)).collect();
         if let Some(&index) = positions.iter().max().filter(|&&index| index as usize >= self.positions.len()) {
-            return Err(streams::out_of_range(input, index, self.positions.len()));
+            return Err(input.error(streams::out_of_range(input, index, self.positions.len())));
         }
         let (is_surface, mut generated) = (primitive::topology(element) == Some(Topology::TriangleList), None);
+        let mut stray_uv = None;
         self.geometry.indices.reserve(positions.len());
         for (number, (&corner, &position)) in primitive.order.iter().zip(&positions).enumerate() {
             let mut vertex = Vertex { position, color: [u8::MAX; 4], ..Vertex::default() };
@@ -108,12 +127,19 @@ impl<'a> Surface<'a> {
                 vertex.normal = generated.get_or_insert_with(|| normals::generate(&positions, &self.positions))[number];
             }
             for (uv, (_, uvs)) in vertex.uvs.iter_mut().zip(&streams.uvs) {
-                *uv = uvs.get(primitive.index(corner, uvs.offset))?.map(f32::to_bits);
+                let index = primitive.index(corner, uvs.offset);
+                match uvs.find(index) {
+                    Some(value) => *uv = value.map(f32::to_bits),
+                    None => stray_uv = stray_uv.or(Some((uvs, index))),
+                }
             }
             if let Some(colors) = &streams.colors {
                 vertex.color = colors.get(primitive.index(corner, colors.offset))?;
             }
             self.geometry.indices.push(welder.index(vertex));
+        }
+        if let Some((uvs, index)) = stray_uv {
+            uvs.report(index, warnings);
         }
         Ok(())
     }

@@ -1,9 +1,11 @@
 //! A Collada file as a tree of elements that borrows the file's text, with links by id and lines for messages.
 
-use super::parse::{Entry, Parsed, parse};
+use super::{
+    input::{parts, shortened},
+    parse::{Entry, Parsed, parse},
+};
 use crate::limits;
 use percent_encoding::percent_decode_str;
-use rustc_hash::FxHashMap;
 use std::{
     borrow::Cow,
     fmt::Display,
@@ -14,14 +16,16 @@ use vizir_formats::{
     Error, Place, Result, WarningKind, Warnings,
     text::{ENCODING_ADVICE, Lines},
 };
+use xxhash_rust::xxh3::xxh3_64;
 
 pub struct Document<'a> {
     file: Place,
     text: &'a str,
     lines: OnceLock<Lines>,
     parsed: Parsed<'a>,
-    /// Ids should be unique, but exporters give one id to a material, its effect and its image.
-    ids: FxHashMap<Cow<'a, str>, Vec<u32>>,
+    /// The hash of each id with its element's index, sorted. Ids should be unique, but exporters give one id to a
+    /// material, its effect and its image.
+    ids: Vec<(u64, u32)>,
 }
 
 impl<'a> Document<'a> {
@@ -30,12 +34,13 @@ impl<'a> Document<'a> {
             return Err(file.error(format!("as UTF-8 the file is past the limit of {} bytes", limits::FILE_BYTES)));
         }
         let parsed = parse(text).map_err(|(offset, cause)| file.at(Lines::new(text).line(offset)).error(cause))?;
-        let mut ids = FxHashMap::<_, Vec<u32>>::default();
+        let mut ids = Vec::new();
         for (index, entry) in (0..).zip(&parsed.entries) {
             if let Some((_, id)) = parsed.attributes_of(entry).iter().find(|(key, _)| *key == "id") {
-                ids.entry(id.clone()).or_default().push(index);
+                ids.push((xxh3_64(id.as_bytes()), index));
             }
         }
+        ids.sort_unstable();
         Ok(Self { file: file.clone(), text, lines: OnceLock::new(), parsed, ids })
     }
 
@@ -53,6 +58,13 @@ impl<'a> Document<'a> {
         let place = self.place(self.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
         warnings.add(WarningKind::Encoding, &place, ENCODING_ADVICE);
         Ok(())
+    }
+
+    /// Whether a path or URL ends in this file's name. Its folders are the artist's, and are not compared.
+    fn is_named(&self, path: &str) -> bool {
+        let name = |path: &str| parts(path).pop().map(str::to_lowercase);
+        let own = name(&self.file.to_string());
+        name(path) == own || name(&percent_decode_str(path).decode_utf8_lossy()) == own
     }
 
     fn line(&self, offset: usize) -> u32 {
@@ -137,7 +149,7 @@ impl<'a> Element<'a> {
         self.all(name).next()
     }
 
-    pub fn descendants(self) -> impl Iterator<Item = Self> {
+    pub fn descendants(self) -> impl ExactSizeIterator<Item = Self> {
         (self.index + 1..self.entry().end).map(move |index| self.at(index))
     }
 
@@ -158,18 +170,24 @@ impl<'a> Element<'a> {
     }
 
     /// Every element with this id, those within this element first.
-    pub fn with_id(self, id: &str) -> impl Iterator<Item = Self> + use<'a> {
-        let all = self.document.ids.get(id).map_or(&[][..], Vec::as_slice);
-        let near = &all[all.partition_point(|&index| index < self.index)..];
-        near.iter().take_while(move |&&index| index < self.entry().end).chain(all).map(move |&index| self.at(index))
+    pub fn with_id<'b>(self, id: &'b str) -> impl Iterator<Item = Self> + use<'a, 'b> {
+        let (ids, hash) = (&self.document.ids, xxh3_64(id.as_bytes()));
+        let from = move |first: u32, end: u32| {
+            let start = ids.partition_point(|&entry| entry < (hash, first));
+            ids[start..].iter().take_while(move |&&entry| entry < (hash, end))
+        };
+        let all = from(self.index, self.entry().end).chain(std::iter::once(()).flat_map(move |()| from(0, u32::MAX)));
+        all.map(move |&(_, index)| self.at(index)).filter(move |element| element.get("id") == Some(id))
     }
 
-    /// The element that a URL such as `#geom-Box` names, among those whose name ends in `kind`.
+    /// The element that a URL such as `#geom-Box` or `this-file.dae#geom-Box` names, among those whose name ends in
+    /// `kind`.
     pub fn resolve(self, url: &str, kind: &str) -> Option<Self> {
-        let id = url.trim_ascii();
-        let id = id.strip_prefix('#').unwrap_or(id);
         let find = |id: &str| self.parent().parent().with_id(id).find(|element| element.name().ends_with(kind));
-        find(id).or_else(|| find(&percent_decode_str(id).decode_utf8().ok()?))
+        let find = |id: &str| find(id).or_else(|| find(&percent_decode_str(id).decode_utf8().ok()?));
+        let url = url.trim_ascii();
+        find(url.strip_prefix('#').unwrap_or(url))
+            .or_else(|| find(url.split_once('#').filter(|(file, _)| self.document.is_named(file))?.1))
     }
 
     /// Follows the URL in an attribute, without which the work cannot go on.
@@ -187,8 +205,15 @@ impl<'a> Element<'a> {
     }
 
     fn broken(self, key: &str, kind: &str) -> String {
-        let (name, url) = (self.name(), self.get(key).unwrap_or_default());
-        format!("<{name}> names \"{url}\", which is no {} in this file", kind.trim_start_matches('_'))
+        let url = self.get(key).unwrap_or_default().trim_ascii();
+        let fault = match url.split_once('#') {
+            Some((file, _)) if !file.is_empty() && !self.document.is_named(file) => {
+                "in another file; merge the files before exporting, since links between files are not followed".into()
+            }
+            _ => format!("no {} in this file", kind.trim_start_matches('_')),
+        };
+        let proxy = if self.get("proxy").is_some() { ", and its proxy is not used" } else { "" };
+        format!("<{}> names \"{}\", which is {fault}{proxy}", self.name(), shortened(url))
     }
 
     /// Its `<input>` of a semantic.

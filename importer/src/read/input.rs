@@ -3,7 +3,9 @@
 //! An archive is read in memory and never extracted, so its entries' names cannot place a file anywhere.
 
 use crate::limits;
+use encoding_rs::{UTF_8, WINDOWS_1251, WINDOWS_1252};
 use percent_encoding::percent_decode_str;
+use rustc_hash::FxHashMap;
 use std::{
     fs,
     io::{Cursor, Read},
@@ -26,6 +28,10 @@ pub struct Archive {
     paths: Vec<Vec<String>>,
     /// The path of the Collada file's folder, likewise.
     base: Vec<String>,
+    /// The packed and the unpacked size of each entry that has been read.
+    sizes: FxHashMap<usize, [u64; 2]>,
+    /// The size of the archive, which the packed sizes of entries that overlap would pass.
+    length: u64,
 }
 
 /// A file that was read, and the name by which messages call it.
@@ -70,12 +76,23 @@ pub fn parts(path: &str) -> Vec<&str> {
     path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect()
 }
 
+/// A path or URL cut to a length that a message can hold.
+pub fn shortened(uri: &str) -> String {
+    let shown = &uri[..uri.floor_char_boundary(260)];
+    format!("{shown}{}", if shown.len() < uri.len() { "..." } else { "" })
+}
+
 impl Surroundings {
     /// Finds the file that `uri` names. The artist's folders are rarely here, so the longest end of the path that
     /// exists beside the Collada file will do, in any letter case, and failing that the name in any subfolder.
     pub fn find(&mut self, uri: &str) -> Result<Option<Found>> {
-        // A real file name may hold a percent sign, which not every exporter escapes.
-        for path in [&*percent_decode_str(uri).decode_utf8_lossy(), uri] {
+        // Nothing says whether escapes stand for UTF-8 or for the artist's code page, and a real name may hold a
+        // percent sign that was never escaped. The name that exists is the one meant.
+        let bytes: Vec<u8> = percent_decode_str(uri).collect();
+        let decoded = [UTF_8, WINDOWS_1251, WINDOWS_1252].map(|it| it.decode_without_bom_handling(&bytes).0);
+        let mut paths: Vec<&str> = decoded.iter().map(|path| &**path).chain([uri]).collect();
+        paths.dedup();
+        for path in paths {
             let found = match self {
                 Self::Folder(folder) => folder.as_ref().and_then(|it| in_folder(it, path)).map(|path| read(&path)),
                 Self::Archive(archive) => archive.locate(path).map(|index| archive.read(index)),
@@ -118,19 +135,15 @@ fn descend(folder: &Path, parts: &[&str]) -> Option<PathBuf> {
 
 impl Archive {
     fn new(file: Place, bytes: Vec<u8>) -> Result<Self> {
-        let limit = (bytes.len() as u64 * limits::UNPACK_RATIO).clamp(limits::UNPACKED_BYTES, limits::FILE_BYTES);
+        let length = bytes.len() as u64;
         let damaged = |error| file.error(format!("the archive is damaged or cut off: {error}"));
         let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-        let (mut paths, mut size) = (Vec::new(), 0u64);
+        let mut paths = Vec::new();
         for index in 0..zip.len() {
             let entry = zip.by_index_raw(index).map_err(damaged)?;
-            size = size.saturating_add(entry.size());
             paths.push(lower_parts(&entry.name().map_err(damaged)?));
         }
-        if size > limit {
-            return Err(file.error(format!("the archive unpacks to {size} bytes, past its limit of {limit}")));
-        }
-        Ok(Self { file, zip, paths, base: Vec::new() })
+        Ok(Self { file, zip, paths, base: Vec::new(), sizes: FxHashMap::default(), length })
     }
 
     /// The entry that the manifest names, else the `.dae` file nearest the top.
@@ -168,6 +181,20 @@ impl Archive {
         let entry = self.zip.by_index(index).map_err(|error| damaged(&error))?;
         let place = Place::file(&format!("{}/{}", self.file, entry.name().map_err(|error| damaged(&error))?));
         let (size, mut bytes) = (entry.size(), Vec::new());
+        self.sizes.insert(index, [entry.compressed_size(), size]);
+        let total = |part: usize| self.sizes.values().fold(0, |sum: u64, sizes| sum.saturating_add(sizes[part]));
+        let (unpacked, limit) = (total(1), total(0).min(self.length) * limits::UNPACK_RATIO + limits::UNPACKED_BYTES);
+        if unpacked > limit {
+            let advice = "if it is sound, unpack it and import the .dae file";
+            return Err(
+                place.error(format!("the archive unpacks to {unpacked} bytes, past its limit of {limit}; {advice}"))
+            );
+        }
+        if size > limits::FILE_BYTES {
+            return Err(place.error(format!("the entry is past the limit of {} bytes", limits::FILE_BYTES)));
+        }
+        let room = bytes.try_reserve_exact(size as usize + 1);
+        room.map_err(|_| place.error(format!("there is not enough memory to unpack its {size} bytes")))?;
         entry.take(size + 1).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
         if bytes.len() as u64 > size {
             return Err(place.error(format!("the entry unpacks to more than the {size} bytes that it states")));

@@ -3,7 +3,7 @@
 use crate::limits;
 use quick_xml::{
     Reader, XmlVersion,
-    escape::resolve_predefined_entity,
+    escape::{resolve_predefined_entity, unescape},
     events::{BytesStart, Event, attributes::Attributes},
 };
 use std::{borrow::Cow, ops::Range};
@@ -78,6 +78,25 @@ fn cut_off(text: &str) -> Fault {
     (text.len(), "the file is cut off".into())
 }
 
+/// Makes room for one more item, if the limit and the memory allow.
+fn make_room<T>(list: &mut Vec<T>, what: &str) -> Result<(), String> {
+    if list.len() >= limits::ELEMENTS {
+        return Err(format!("the file is past the limit of {} {what}", limits::ELEMENTS));
+    }
+    list.try_reserve(1).map_err(|_| format!("there is not enough memory for the file's {what}"))
+}
+
+/// A value in which some `&` starts no entity. That one stays, and the real entities beside it are resolved.
+fn unescape_known(value: &str) -> String {
+    let mut pieces = value.split('&');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let piece = format!("&{piece}");
+        text.push_str(unescape(&piece).as_deref().unwrap_or(&piece));
+    }
+    text
+}
+
 fn without_prefix(name: &str) -> &str {
     name.split_once(':').map_or(name, |(_, local)| local)
 }
@@ -94,14 +113,17 @@ impl<'a> Parsed<'a> {
             return Err(format!("elements are nested past the limit of {} deep", limits::ELEMENT_DEPTH));
         }
         let first = self.attributes.len() as u32;
-        for attribute in Attributes::new(content, name_length).with_checks(false).take(limits::ELEMENTS) {
+        for attribute in Attributes::new(content, name_length).with_checks(false) {
             let attribute = attribute.map_err(|error| format!("not well-formed XML in <{name}>: {error}"))?;
-            let value = attribute.normalized_value(XmlVersion::Implicit1_0).unwrap_or(attribute.value);
-            self.attributes.push((attribute.key.0, value));
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
+            let (key, value) = (attribute.key.0, value.unwrap_or_else(|_| unescape_known(&attribute.value).into()));
+            if value.len() > limits::NAME_BYTES && matches!(key, "name" | "id") {
+                return Err(format!("the {key} of <{name}> is past the limit of {} bytes", limits::NAME_BYTES));
+            }
+            make_room(&mut self.attributes, "attributes")?;
+            self.attributes.push((key, value));
         }
-        if self.entries.len().max(self.attributes.len()) >= limits::ELEMENTS {
-            return Err(format!("the file is past the limit of {} elements or attributes", limits::ELEMENTS));
-        }
+        make_room(&mut self.entries, "elements")?;
         let (index, parent) = (self.entries.len() as u32, open.last().copied().unwrap_or(0));
         let attributes = first..self.attributes.len() as u32;
         self.entries.push(Entry { name, offset: offset as u32, parent, end: index + 1, attributes, text: "".into() });

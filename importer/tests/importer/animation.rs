@@ -166,3 +166,67 @@ fn channels_that_lead_nowhere_or_have_no_keys_are_reported_and_change_nothing() 
     let tension = animated(&channel("Cam.01/at.X", "0 1", (1, "0 4"), &[("INTERPOLATION", 1, "TCB TCB")]));
     assert_eq!((tension.frames(0)[4].position.x, tension.warnings.clone()), (4.0, vec!["curve"]));
 }
+
+fn cuts(frames: &[Frame]) -> Vec<usize> {
+    (0..frames.len()).filter(|&frame| frames[frame].cut).collect()
+}
+
+#[test]
+fn a_few_even_keys_are_not_taken_for_baked_ones() {
+    for (kind, count, wanted) in [("LINEAR", 3, 30.0), ("LINEAR", 12, 10.0), ("BEZIER", 12, 30.0), ("BEZIER", 40, 10.0)]
+    {
+        let times: String = (0..count).map(|key| format!("{} ", f64::from(key) / 10.0)).collect();
+        let inputs = [
+            ("INTERPOLATION", 1, &*format!("{kind} ").repeat(count as usize)),
+            ("IN_TANGENT", 1, &times),
+            ("OUT_TANGENT", 1, &times),
+        ];
+        let node = format!(r#"<node id="c"><translate sid="at">0 0 0</translate>{CAMERA}</node>"#);
+        let output = import(&dae("", &(LENS.to_owned() + &channel("c/at.X", &times, (1, &times), &inputs)), &node));
+        assert_eq!(output.tracks.fps, wanted, "{count} {kind} keys");
+    }
+}
+
+#[test]
+fn an_object_holds_until_a_step_as_a_camera_does() {
+    let keys = channel("hook/at.X", "0 0.5 1", (1, "0 2 10"), &[("INTERPOLATION", 1, "LINEAR STEP LINEAR")]);
+    let node = format!(r#"<node id="hook"><translate sid="at">0 0 0</translate>{MESH}</node>"#);
+    let clip = import_at(&dae("", &(triangle("mesh") + &keys), &node), Some(4.0)).clip();
+    assert_eq!((clip.tracks.len(), &*clip.tracks[0].cuts), (1, &[4][..]));
+    assert_eq!([0.5, 3.9, 4.0].map(|frame| clip.tracks[0].at(frame).translation.x), [0.5, 2.0, 10.0]);
+}
+
+#[test]
+fn each_component_can_have_its_own_interpolation() {
+    let kinds = [("INTERPOLATION", 3, "LINEAR STEP LINEAR LINEAR STEP LINEAR")];
+    let output = animated(&channel("Cam.01/at", "0 1", (3, "0 0 0 4 4 8"), &kinds));
+    near(output.frames(0)[2].position, [2.0, 0.0, 4.0]);
+    assert_eq!(cuts(output.frames(0)), [4]);
+}
+
+#[test]
+fn a_repeating_curve_is_cut_wherever_it_jumps() {
+    for (behavior, kinds, values, wanted) in [
+        ("CYCLE", "LINEAR LINEAR LINEAR", "0 2 4", &[5, 8, 12][..]),
+        ("CYCLE", "LINEAR LINEAR LINEAR", "0 2 0", &[]),
+        ("CYCLE_RELATIVE", "LINEAR LINEAR LINEAR", "0 2 4", &[]),
+        ("CYCLE_RELATIVE", "STEP LINEAR LINEAR", "0 2 4", &[2, 6, 10]),
+        ("OSCILLATE", "STEP LINEAR LINEAR", "0 2 4", &[2, 7, 10]),
+    ] {
+        let short = channel("Cam.01/at.X", "0 0.5 1", (1, values), &[("INTERPOLATION", 1, kinds)])
+            .replace("<sampler ", &format!("<sampler post_behavior=\"{behavior}\" "));
+        let output = animated(&(short + &channel("Cam.01/at.Y", "0 3", (1, "0 1"), &[])));
+        assert_eq!(cuts(output.frames(0)), wanted, "{behavior} {kinds} {values}");
+    }
+}
+
+#[test]
+fn keys_a_hair_out_of_order_are_a_cut_and_those_far_out_are_refused() {
+    let output = animated(&channel("Cam.01/at.X", "0 0.3000001 0.3 1", (1, "0 0 7 7"), &[]));
+    assert_xs(output.frames(0), &[0.0, 0.0, 7.0, 7.0, 7.0]);
+    let node = r#"<node id="n"><translate sid="at">0 0 0</translate></node>"#;
+    mentions(
+        &refusal(dae("", &channel("n/at.X", "0 2 1", (1, "0 1 2"), &[]), node)),
+        &["backwards", "from 2 s to 1 s"],
+    );
+}

@@ -91,3 +91,38 @@ fn a_3ds_max_multiplier_counts_once_whether_or_not_the_colour_holds_it() {
         assert!(light.shadow_maps > 0);
     }
 }
+
+#[test]
+fn a_lens_too_narrow_for_the_scene_file_gets_the_default() {
+    for optics in ["<perspective><xfov>1e-38</xfov></perspective>", "<orthographic><ymag>1e-20</ymag></orthographic>"] {
+        let output = with_lens("", optics);
+        assert_eq!((output.frames(0)[0].lens.y, output.warnings), (Some(45.0), vec!["camera"]));
+    }
+    let narrow = with_lens("", "<perspective><xfov>0.001</xfov><znear>1e-6</znear></perspective>");
+    assert_eq!((narrow.frames(0)[0].lens.x, narrow.warnings), (Some(0.001), vec![]));
+}
+
+#[test]
+fn a_near_plane_behind_the_camera_is_reported() {
+    let output = with_lens("", "<orthographic><xmag>2</xmag><znear>-50</znear><zfar>50</zfar></orthographic>");
+    assert_eq!((output.tracks.cameras[0].near, output.warnings), (None, vec!["camera"]));
+}
+
+#[test]
+fn a_zoom_past_180_degrees_holds_and_is_reported() {
+    let libraries = LENS.to_owned() + &channel("lens/xfov", "0 1", (1, "100 220"), &[]);
+    let output = import_at(&dae("", &libraries, &format!("<node>{CAMERA}</node>")), Some(2.0));
+    assert_eq!(output.frames(0).iter().map(|it| it.lens.x.unwrap()).collect::<Vec<_>>(), [100.0, 160.0, 160.0]);
+    assert_eq!(output.warnings, ["camera"]);
+}
+
+#[test]
+fn a_library_camera_with_no_name_takes_that_of_the_node_that_instances_it() {
+    let library = format!(
+        r#"{LENS}<library_nodes><node id="ID7">{CAMERA}</node><node id="ID8" name="Cab">{CAMERA}</node></library_nodes>"#
+    );
+    let nodes = r##"<node name="North"><instance_node url="#ID7"/></node><node id="south"><instance_node url="#ID7"/></node>
+        <node name="Crane"><instance_node url="#ID8"/></node><node><instance_node url="#ID7"/></node>"##;
+    let cameras = import(&dae("", &library, nodes)).tracks.cameras;
+    assert_eq!(cameras.iter().map(|it| &*it.name).collect::<Vec<_>>(), ["North", "south", "Cab", "ID7"]);
+}

@@ -47,7 +47,7 @@ fn a_file_as_people_save_it_reads_like_the_clean_one() {
     let wide = |bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{}", text.replace("utf-8", "utf-16")).encode_utf16().flat_map(bytes).collect()
     };
-    let forms: [Vec<u8>; 9] = [
+    let forms: [Vec<u8>; 11] = [
         format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         wide(u16::to_le_bytes),
         wide(u16::to_be_bytes),
@@ -55,6 +55,8 @@ fn a_file_as_people_save_it_reads_like_the_clean_one() {
         text.replace("0.5", "0,5").replace("1.25", "1,25").into(),
         text.replace("0 1.5", "0\t<!-- a key -->\n<![CDATA[1.5]]>").into(),
         text.replace("&amp;", "&").into(),
+        text.replace("&amp;", "&").replace('«', "&#171;").replace('»', "&#xBB;").into(),
+        windows_1251(&format!("\r\n {}", text.replace("utf-8", "windows-1251"))),
         text.replace("2005/11", "2008/03").replace("1.4.1", "1.5.0").into(),
         archive(&[("__MACOSX/._a.dae", b"junk"), ("deep/A.DAE", text.as_bytes())]),
     ];
@@ -68,6 +70,16 @@ fn an_undeclared_encoding_is_refused_if_it_spoils_a_name() {
     mentions(&refusal(windows_1251(&clean())), &["x:", "encoding", "windows-1251"]);
     let comment = windows_1251(&dae("<!-- Привет -->", "", ""));
     assert_eq!(Output::new(Import::from_bytes("x", comment, None).unwrap()).warnings, ["encoding"]);
+}
+
+#[test]
+fn utf_16_without_its_mark_is_refused_by_name() {
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        mentions(
+            &refusal(clean().encode_utf16().flat_map(bytes).collect::<Vec<_>>()),
+            &["x:1:", "UTF-16", "byte-order"],
+        );
+    }
 }
 
 #[test]

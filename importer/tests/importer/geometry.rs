@@ -151,7 +151,10 @@ fn faults_in_a_mesh_name_their_line_and_cause() {
         &fault(SQUARE, format!("<polylist>{VERTEX}<vcount>4</vcount><p>0 1 2</p></polylist>")),
         &["4 corners", "holds 3"],
     );
-    mentions(&fault("0 0 1e99", String::new()), &["x:3:", "1e99"]);
+    mentions(
+        &fault("0 0 0 0 0 1e99", format!("<lines>{VERTEX}<p>0 1</p></lines>")),
+        &["x:3:", "position 1", "too large"],
+    );
 }
 
 #[test]
@@ -164,4 +167,74 @@ fn broken_links_and_unsupported_geometry_are_counted_warnings() {
     ));
     assert_eq!(output.warnings, ["broken-link", "unsupported"]);
     mentions(&output.import.warnings.as_slice()[0].to_string(), &["x:4:", "\"#a\"", "and 1 more"]);
+}
+
+#[test]
+fn a_position_that_is_no_number_matters_only_if_it_is_used() {
+    let (positions, face) =
+        (format!("{SQUARE} NaN 1.#INF 0"), |last| format!("<polygons>{VERTEX}<p>0 1 2 {last}</p></polygons>"));
+    let output = mesh(&positions, &face(3));
+    assert_eq!((areas(&output), output.warnings), (vec![0.5, 0.5], vec![]));
+    mentions(
+        &refusal(dae("", &geometry("mesh", &positions, &face(4)), &format!("<node>{MESH}</node>"))),
+        &["x:3:", "position 4"],
+    );
+}
+
+#[test]
+fn a_primitive_that_miscounts_is_reported() {
+    for (name, body, count) in [
+        ("triangles", "<p>0 1 2 0 2 3</p>", 2),
+        ("lines", "<p>0 1 1 2 2 3</p>", 3),
+        ("polylist", "<vcount>3 3</vcount><p>0 1 2 0 2 3</p>", 2),
+        ("polygons", "<p>0 1 2 3</p>", 1),
+        ("tristrips", "<p>0 1 3 2</p>", 1),
+    ] {
+        let warnings = |count| mesh(SQUARE, &format!(r#"<{name} count="{count}">{VERTEX}{body}</{name}>"#)).warnings;
+        assert_eq!([count, count + 1].map(warnings), [vec![], vec!["geometry"]], "{name}");
+    }
+}
+
+#[test]
+fn a_uv_index_out_of_range_is_reported() {
+    let (uvs, input) = (source("uv", 2, "1 1"), r##"<input semantic="TEXCOORD" source="#uv" offset="1"/>"##);
+    let output = mesh(SQUARE, &format!("{uvs}<triangles>{VERTEX}{input}<p>0 0 1 0 2 9</p></triangles>"));
+    assert_eq!(output.geometry("x.geo").uvs[0], [[1.0; 2], [1.0; 2], [0.0; 2]]);
+    mentions(&output.said(), &["[geometry]", "index 9", "TEXCOORD"]);
+}
+
+#[test]
+fn a_hidden_node_is_reported() {
+    for (value, wanted) in [("0", vec!["unsupported"]), ("0.000000", vec!["unsupported"]), ("1.000000", vec![])] {
+        let extra =
+            format!(r#"<extra><technique profile="FCOLLADA"><visibility>{value}</visibility></technique></extra>"#);
+        assert_eq!(import(&dae("", "", &format!("<node>{extra}</node>"))).warnings, wanted);
+    }
+}
+
+#[test]
+fn a_link_may_name_its_own_file_and_no_other() {
+    let linked = |link: &str| {
+        let text = dae("", &triangle("mesh").replace(r#" material="m""#, ""), &format!("<node>{link}</node>"));
+        Output::new(vizir_importer::Import::from_bytes("my hall.dae", text.into(), None).unwrap())
+    };
+    for file in ["my hall.dae", "./my%20hall.dae", r"file:///C:\work\MY HALL.DAE"] {
+        let output = linked(&format!(r#"<instance_geometry url="{file}#mesh"/>"#));
+        assert_eq!((output.triangles().len(), output.warnings), (1, vec![]), "{file}");
+    }
+    let other = linked(r#"<instance_geometry url="other.dae#mesh"/>"#);
+    assert_eq!(other.triangles().len(), 0);
+    mentions(&other.said(), &["[broken-link]", "other.dae#mesh", "in another file"]);
+    mentions(
+        &linked(r##"<instance_node url="other.dae#a" proxy="#b"/>"##).said(),
+        &["another file", "proxy is not used"],
+    );
+}
+
+#[test]
+fn a_unit_for_part_of_the_file_is_reported_and_the_whole_file_s_is_used() {
+    let output =
+        import(&dae("", &triangle("mesh"), &format!(r#"<node><asset><unit meter="2"/></asset>{MESH}</node>"#)));
+    near(output.triangles()[0][1], [1.0, 0.0, 0.0]);
+    mentions(&output.said(), &["[unsupported]", "x:6:", "unit"]);
 }

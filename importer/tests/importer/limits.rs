@@ -37,7 +37,7 @@ fn a_key_years_away() {
 
 #[test]
 fn too_many_frames_in_all() {
-    for (held, count, limit) in [(CAMERA, 3, "limit of 2000000"), (MESH, 60, "limit of 50000000")] {
+    for (held, count, limit) in [(CAMERA, 3, "limit of 2000000"), (MESH, 9, "limit of 8000000")] {
         let channels: String =
             (0..count).map(|index| channel(&format!("n{index}/at.X"), "0 30000", (1, "0 1"), &[])).collect();
         let nodes: String = (0..count)
@@ -57,7 +57,7 @@ fn a_node_that_holds_itself() {
 
 #[test]
 fn instances_that_double_at_each_level() {
-    mentions(&with_library(&chain(60, 2)), &["limit of 2000000 nodes"]);
+    mentions(&with_library(&chain(60, 2)), &["limit of 1000000 nodes"]);
 }
 
 #[test]
@@ -81,4 +81,39 @@ fn an_archive_that_unpacks_without_end_or_lies_about_its_size() {
     };
     mentions(&stating(4_000_000_000), &["unpacks to 4000000000 bytes", "limit"]);
     mentions(&stating(10), &["unpack"]);
+}
+
+/// A scene that shows `leaf` 2 to the power of `levels` times.
+fn doubled(levels: usize, libraries: &str, leaf: &str) -> String {
+    let nodes = format!(r#"<library_nodes>{}<node id="n{levels}">{leaf}</node></library_nodes>"#, chain(levels, 2));
+    refusal(dae("", &(nodes + libraries), r##"<node><instance_node url="#n0"/></node>"##))
+}
+
+#[test]
+fn whatever_multiplies_with_instances_counts_for_each() {
+    let parts = geometry("mesh", "0 0 0", &format!("<lines>{VERTEX}<p>0 0</p></lines>").repeat(1000));
+    mentions(&doubled(10, &parts, MESH), &["parts", "limit of 1000000 nodes"]);
+    mentions(&doubled(15, "", &format!(r#"<node name="{}"/>"#, "n".repeat(4000))), &["bytes of names"]);
+    mentions(&doubled(15, "", &"<scale>1 1 1</scale>".repeat(1000)), &["limit of 16000000 elements"]);
+    mentions(&doubled(14, LENS, CAMERA), &["limit of 10000 cameras"]);
+    let lamp =
+        r#"<library_lights><light id="l"><technique_common><point/></technique_common></light></library_lights>"#;
+    mentions(&doubled(10, lamp, &r##"<instance_light url="#l"/>"##.repeat(100)), &["limit of 100000 lights"]);
+}
+
+#[test]
+fn a_name_without_end() {
+    mentions(
+        &refusal(dae("", "", &format!(r#"<node name="{}"/>"#, "n".repeat(5000)))),
+        &["x:4:", "limit of 4096 bytes"],
+    );
+}
+
+#[test]
+fn only_the_entries_that_are_read_count_against_an_archive() {
+    let mut bytes = archive(&[("a.dae", dae("", "", "").as_bytes()), ("unused.bmp", &[0; 100_000])]);
+    while let Some(at) = bytes.windows(4).position(|it| it == 100_000u32.to_le_bytes()) {
+        bytes[at..at + 4].copy_from_slice(&4_000_000_000u32.to_le_bytes());
+    }
+    assert_eq!(vizir_importer::Import::from_bytes("x", bytes, None).unwrap().summary.nodes, 0);
 }

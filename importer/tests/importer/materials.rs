@@ -64,6 +64,9 @@ fn opacity_follows_the_specification_and_each_exporter_s_habit() {
         ("", "RGB_ONE", "0 1 0 1", 1.0, 0.71516),
         ("", "", "1 1 1 1", 0.8, 0.8),
         ("Google SketchUp 6.0", "", "1 1 1 1", 0.0, 1.0),
+        ("Google SketchUp 6.0", "", "1 1 1 1", 0.25, 0.75),
+        ("SketchUp 8.0", "", "1 1 1 0.25", 1.0, 0.25),
+        ("SketchUp 8.0", "A_ONE", "1 1 1 1", 0.25, 0.25),
         (FBX, "", "1 1 1 1", 0.2, 0.8),
         (FBX, "RGB_ZERO", "1 1 1 1", 0.3, 0.7),
         (MAX, "A_ONE", "1 1 1 1", 0.4, 0.4),
@@ -131,12 +134,15 @@ fn samplers_of_both_versions_give_their_image_and_wrap_modes() {
 }
 
 #[test]
-fn a_bound_uv_set_is_kept_before_others() {
+fn a_textured_uv_set_is_kept_before_others() {
     let inputs = [1, 3, 7]
         .map(|set| format!(r##"<input semantic="TEXCOORD" source="#uv{set}" offset="0" set="{set}"/>"##))
         .concat();
     let sources = [1, 3, 7].map(|set| source(&format!("uv{set}"), 2, &format!("{set} ").repeat(6))).concat();
     let text = document("", &phong(&format!("<diffuse>{TEXTURE}</diffuse>")), &embedded([[255; 4]; 2]));
+    // Exporters bind every set, though no texture lies on these two.
+    let idle = [1, 3].map(|set| format!(r#"<bind_vertex_input semantic="CHANNEL{set}" input_set="{set}"/>"#)).concat();
+    let text = text.replace("</instance_material>", &format!("{idle}</instance_material>"));
     let output =
         import(&text.replace(r#"<triangles material="m">"#, &format!(r#"{sources}<triangles material="m">{inputs}"#)));
     assert_eq!(output.geometry("x.geo").uvs.map(|uvs| uvs[0][0]), [1.0, 7.0]);
@@ -171,6 +177,9 @@ fn images_are_found_however_the_path_is_written() {
         (r"<![CDATA[D:\work\maps\steel.png]]>", "maps/steel.png"),
         (r"file://..\..\Maps\STEEL.PNG", "maps/steel.png"),
         ("./%D1%81%D1%82%D0%B0%D0%BB%D1%8C.png", "сталь.png"),
+        ("%F1%F2%E0%EB%FC.png", "сталь.png"),
+        ("gr%FCn.png", "grün.png"),
+        ("R&D &amp; co.png", "R&D & co.png"),
         ("R&amp;D 50%20.png", "R&D 50%20.png"),
         ("steel.png", "textures/steel.png"),
     ] {
@@ -207,4 +216,66 @@ fn a_texture_that_has_no_use_is_reported() {
         import(&document("", &phong(&format!("<reflective>{TEXTURE}</reflective>")), "")).warnings,
         ["material"]
     );
+}
+
+#[test]
+fn a_missing_opacity_map_is_see_through_unless_it_is_also_the_colour() {
+    let both = format!("<diffuse>{TEXTURE}</diffuse><transparent>{TEXTURE}</transparent>");
+    for (values, class) in [(both, ""), (format!("<transparent>{TEXTURE}</transparent>"), "Translucent")] {
+        assert_eq!(material("", &values, "<init_from>gone.png</init_from>").class, class);
+    }
+}
+
+#[test]
+fn a_data_url_is_an_embedded_image() {
+    // A TGA file of one grey texel, whose value is 0x7F.
+    let output = with_file("data:image/x-tga;base64,AAADAAAAAAAAAAAAAQABAAgAfw==", "a", b"").unwrap();
+    assert_eq!((output.files["textures/x/image.tga"].last(), output.warnings), (Some(&0x7F), vec![]));
+    mentions(&with_file("data:image/png;base64,@@", "a", b"").err().unwrap().to_string(), &["x.dae:3:", "base64"]);
+}
+
+#[test]
+fn an_empty_or_endless_path_gets_a_short_message() {
+    mentions(&with_file("", "a", b"").unwrap().said(), &["[missing-texture]", "\"image\" names no file"]);
+    let said = with_file(&"long".repeat(9000), "a", b"").unwrap().said();
+    assert!(said.contains("longlong...") && said.len() < 500, "{said}");
+}
+
+#[test]
+fn a_sound_image_that_cannot_be_read_gets_a_placeholder() {
+    // The tag that says RGB, changed to say that texels index a palette.
+    let mut tiff = encoded([[255; 4]; 2], ImageFormat::Tiff);
+    let tag = tiff.windows(9).position(|it| it == [6, 1, 3, 0, 1, 0, 0, 0, 2]).unwrap();
+    tiff[tag + 8] = 3;
+    let output = with_file("a.tif", "a.tif", &tiff).unwrap();
+    assert_eq!(output.materials()[0].samplers[0].map, "textures/x/placeholder.png");
+    assert!(output.files.contains_key("textures/x/placeholder.png") && !output.files.contains_key("textures/x/a.tiff"));
+    mentions(&output.said(), &["[texture-format]", "a.tif", "save it as PNG"]);
+}
+
+#[test]
+fn materials_and_images_of_one_name_keep_their_files_when_the_scene_is_reordered() {
+    let files = |order: [(&str, u8); 2]| {
+        let library = |(id, red): (&str, u8)| {
+            let (image, profile) =
+                (embedded([[red, 0, 0, 255]; 2]), phong(&format!(r#"<diffuse><texture texture="i{id}"/></diffuse>"#)));
+            format!(
+                r##"<library_images><image id="i{id}" name="Rust">{image}</image></library_images>
+                <library_effects><effect id="e{id}"><profile_COMMON>{profile}</profile_COMMON></effect></library_effects>
+                <library_materials><material id="{id}" name="Paint"><instance_effect url="#e{id}"/></material></library_materials>"##
+            )
+        };
+        let node = |(id, _)| {
+            format!(
+                r##"<node><instance_geometry url="#mesh"><bind_material><instance_material symbol="m" target="#{id}"/></bind_material></instance_geometry></node>"##
+            )
+        };
+        let mut files =
+            import(&dae("", &(order.map(library).concat() + &triangle("mesh")), &order.map(node).concat())).files;
+        files.retain(|name, _| name.contains('/'));
+        files
+    };
+    let first = files([("a", 1), ("b", 2)]);
+    assert!(first.contains_key("materials/x/Paint.b.material.xml") && first.contains_key("textures/x/Rust.ia.png"));
+    assert!(first == files([("b", 2), ("a", 1)]));
 }

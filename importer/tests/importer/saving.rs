@@ -79,8 +79,28 @@ fn the_next_import_finishes_one_that_was_killed_while_moving_its_files() {
 }
 
 #[test]
+fn a_damaged_manifest_is_reported_and_costs_no_edit() {
+    let folder = tempfile::tempdir().unwrap();
+    version("Paint", 0.0).save(folder.path()).unwrap();
+    let (paint, scene) = (edit(&folder.path().join(PAINT)), edit(&folder.path().join("x.scene.xml")));
+    fs::write(folder.path().join("x.import.xml"), "<Import>\n<File na").unwrap();
+    let saved = version("Paint", 1.0).save(folder.path()).unwrap();
+    mentions(&saved.warnings.as_slice()[0].to_string(), &["[manifest]", "x.import.xml:2:"]);
+    assert_eq!(fs::read_to_string(&saved.backups[0]).unwrap(), scene);
+    let again = version("Paint", 1.0).save(folder.path()).unwrap();
+    assert_eq!((again.warnings.as_slice().len(), fs::read_to_string(&again.kept[0]).unwrap()), (0, paint));
+}
+
+#[test]
 fn a_manifest_cannot_name_a_file_outside_its_folder() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("x.import.xml"), r#"<Import><File name="../mine" xxh3="0"/></Import>"#).unwrap();
-    mentions(&version("Paint", 0.0).save(folder.path()).unwrap_err().to_string(), &["x.import.xml:1:", "outside"]);
+    let (output, mine) = (folder.path().join("out"), folder.path().join("mine"));
+    fs::create_dir(&output).unwrap();
+    fs::write(&mine, "mine").unwrap();
+    let hash = xxhash_rust::xxh3::xxh3_64(b"mine");
+    fs::write(output.join("x.import.xml"), format!(r#"<Import><File name="../mine" xxh3="{hash:x}"/></Import>"#))
+        .unwrap();
+    let saved = version("Paint", 0.0).save(&output).unwrap();
+    mentions(&saved.warnings.as_slice()[0].to_string(), &["x.import.xml:1:", "outside"]);
+    assert!(mine.exists());
 }

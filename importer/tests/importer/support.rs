@@ -106,6 +106,11 @@ impl Output {
         Geometry::read(&Place::default(), &self.files[name]).unwrap()
     }
 
+    /// The warnings, as the user sees them.
+    pub fn said(&self) -> String {
+        self.import.warnings.as_slice().iter().map(|warning| format!("{warning}\n")).collect()
+    }
+
     pub fn clip(&self) -> Clip {
         Clip::read(&Place::default(), &self.files["x.anim"]).unwrap()
     }
