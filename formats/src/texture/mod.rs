@@ -3,16 +3,12 @@
 //! Stored values are taken as they are: gamma, chromaticity and profile chunks are ignored.
 
 mod container;
+mod psd;
 
 use crate::material::AlphaSource;
 use half::f16;
-use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
+use image::{ImageError, ImageFormat, ImageReader};
 use std::{error::Error, fmt, io::Cursor};
-use zune_psd::{
-    PSDDecoder,
-    errors::PSDDecodeErrors,
-    zune_core::{bytestream::ZCursor, result::DecodingResult},
-};
 
 pub use image::RgbaImage;
 
@@ -81,7 +77,7 @@ fn format(name: &str, bytes: &[u8]) -> Option<Format> {
     let guessed = image::guess_format(bytes).ok().filter(|&format| format != ImageFormat::Ico);
     match guessed.or_else(|| ImageFormat::from_path(name).ok()) {
         _ if bytes.starts_with(container::KTX_SIGNATURE) => Some(Format::Ktx),
-        _ if bytes.starts_with(b"8BPS") => Some(Format::Psd),
+        _ if bytes.starts_with(psd::SIGNATURE) => Some(Format::Psd),
         Some(ImageFormat::Dds) => Some(Format::Dds),
         format => format.filter(ImageFormat::reading_enabled).map(Format::Plain),
     }
@@ -109,7 +105,7 @@ impl Texture {
             Format::Plain(format) => decode_plain(format, bytes),
             Format::Dds => container::dds(bytes),
             Format::Ktx => container::ktx(bytes),
-            Format::Psd => decode_psd(bytes),
+            Format::Psd => psd::decode(bytes),
         };
         let texture = decoded.map_err(Fault::of)?;
         if texture.size.contains(&0) { Err(Fault::Damaged("it has no pixels".into())) } else { Ok(texture) }
@@ -170,38 +166,6 @@ fn decode_plain(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Er
         image.pixels_mut().for_each(|texel| texel[3] = u8::MAX);
     }
     Ok(image.into())
-}
-
-/// The flattened picture that Photoshop stores beside the layers.
-fn decode_psd(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
-    let mut decoder = PSDDecoder::new(ZCursor::new(bytes));
-    let fault = |error| {
-        let cause = format!("{error:?}").trim().to_owned();
-        match error {
-            PSDDecodeErrors::UnsupportedFileType(_)
-            | PSDDecodeErrors::UnsupportedChannelCount(_)
-            | PSDDecodeErrors::UnsupportedBitDepth(_)
-            | PSDDecodeErrors::UnsupportedColorFormat(_) => Fault::Unsupported(cause),
-            _ => Fault::Damaged(cause),
-        }
-    };
-    decoder.decode_headers().map_err(fault)?;
-    let (width, height) = decoder.dimensions().ok_or("it has no size")?;
-    // Its run-length coding packs at most 64 to 1.
-    if width * height > 64 * bytes.len() {
-        return Err("it is cut off".into());
-    }
-    let texels = match decoder.decode().map_err(fault)? {
-        DecodingResult::U16(wide) => wide.into_iter().map(|value| (value >> 8) as u8).collect(),
-        other => other.u8().ok_or("it holds floats")?,
-    };
-    let (channels, width, height) = (texels.len() / (width * height).max(1), width as u32, height as u32);
-    let image = match channels {
-        1 => image::GrayImage::from_raw(width, height, texels).map(DynamicImage::from),
-        3 => image::RgbImage::from_raw(width, height, texels).map(DynamicImage::from),
-        _ => RgbaImage::from_raw(width, height, texels).filter(|_| channels == 4).map(DynamicImage::from),
-    };
-    Ok(image.ok_or_else(|| Fault::Unsupported("it is not grey, RGB or RGBA".into()))?.into_rgba8().into())
 }
 
 /// Encodes 8-bit sRGB pixels, top row first: RGBA if there are four bytes for each, else RGB.

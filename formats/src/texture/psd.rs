@@ -1,0 +1,78 @@
+//! PSD: the flattened picture that Photoshop stores after the layers.
+
+use super::{Fault, RgbaImage, Texture, check_size};
+use crate::{Place, binary::Reader};
+use std::error::Error;
+
+pub const SIGNATURE: &[u8] = b"8BPS";
+
+const GREY: u16 = 1;
+const RGB: u16 = 3;
+
+pub fn decode(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
+    let file = Place::default();
+    let mut reader = Reader::after(&file, bytes, SIGNATURE.len());
+    let [version, _, _, _, channels] = reader.value::<[u16; 5]>()?.map(u16::from_be);
+    let [height, width] = reader.value::<[u32; 2]>()?.map(u32::from_be);
+    let [bits, mode] = reader.value::<[u16; 2]>()?.map(u16::from_be);
+    if version != 1 || !matches!((bits, mode), (8 | 16, GREY | RGB)) {
+        return Err(Fault::Unsupported("it is not a grey or RGB PSD file of 8 or 16 bits".into()).into());
+    }
+    check_size(width, height)?;
+    let colors = if mode == RGB { 3 } else { 1 };
+    if channels < colors {
+        return Err("it has too few channels".into());
+    }
+    // The palette, the resources and the layers.
+    for _ in 0..3 {
+        let length = u32::from_be(reader.value()?);
+        reader.take(length, 1)?;
+    }
+
+    // Each channel is a whole plane. One past the colours is the alpha, and any further ones are the artist's masks.
+    let (planes, sample) = (u32::from(channels.min(colors + 1)), usize::from(bits / 8));
+    let row = width as usize * sample;
+    let mut data = Vec::new();
+    match u16::from_be(reader.value()?) {
+        0 => data.extend(reader.take(planes * height, row)?),
+        1 => {
+            for length in
+                reader.array::<u16>(u32::from(channels) * height)?.into_iter().take((planes * height) as usize)
+            {
+                let start = data.len();
+                if unpack(reader.take(u16::from_be(length).into(), 1)?, &mut data).is_none()
+                    || data.len() - start != row
+                {
+                    return Err("a packed row has the wrong length".into());
+                }
+            }
+        }
+        _ => return Err(Fault::Unsupported("its picture is zipped".into()).into()),
+    }
+    let texel = |x: u32, y: u32| {
+        let plane =
+            |plane: u16| data.get((usize::from(plane) * height as usize + y as usize) * row + x as usize * sample);
+        let alpha = plane(colors).copied().unwrap_or(u8::MAX);
+        let [red, green, blue] = [0, 1, 2].map(|at| plane(at % colors).map_or(0, |&value| unmatted(value, alpha)));
+        [red, green, blue, alpha].into()
+    };
+    Ok(RgbaImage::from_fn(width, height, texel).into())
+}
+
+/// Appends the bytes that PackBits runs stand for. Fails if the last run is cut off.
+fn unpack(mut packed: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    while let Some(&head) = packed.split_off_first() {
+        match usize::from(head) {
+            head @ ..128 => out.extend(packed.split_off(..=head)?),
+            128 => {}
+            head => out.extend(std::iter::repeat_n(packed.split_off_first()?, 257 - head)),
+        }
+    }
+    Some(())
+}
+
+/// Photoshop stores see-through colours as they look over white.
+fn unmatted(value: u8, alpha: u8) -> u8 {
+    let darkness = (255 * u32::from(u8::MAX - value)).checked_div(alpha.into());
+    darkness.map_or(value, |darkness| u8::MAX - darkness.min(255) as u8)
+}

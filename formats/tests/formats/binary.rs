@@ -1,0 +1,108 @@
+use crate::support::*;
+use vizir_formats::{animation::Clip, geometry::Geometry};
+
+/// A sample with the four bytes at `offset` replaced.
+fn patched(name: &str, offset: usize, value: u32) -> Vec<u8> {
+    let mut bytes = sample(name);
+    bytes[offset..offset + 4].copy_from_slice(&value.to_le_bytes());
+    bytes
+}
+
+#[test]
+fn geometry_is_read_and_written_back() {
+    let geometry = Geometry::read(&file(), &sample("hall.geo")).unwrap();
+    assert_eq!((geometry.joints.len(), geometry.joints[1][13]), (2, -2.0));
+    assert_eq!(geometry.positions, [[0.0; 3], [1.5, 0.0, 0.0], [0.0, 2.0, 0.0]]);
+    assert_eq!(
+        [geometry.normals[2], geometry.tangents[2], geometry.bitangents[2]],
+        [[0, 0, 32767], [32767, 0, 0], [0, -32767, 0]]
+    );
+    assert_eq!(
+        [geometry.joint_indices[2], geometry.weights[2], geometry.colors[2]],
+        [[1, 0, 0, 0], [200, 55, 0, 0], [255, 128, 0, 64]]
+    );
+    assert_eq!(
+        (geometry.uvs[0][2], geometry.uvs[1][2], &*geometry.indices),
+        ([0.0, 1.0], [0.5, 0.25], &[0, 1, 2, 1, 2][..])
+    );
+    let morph = &geometry.morphs[0];
+    assert_eq!((&*morph.name, &*morph.vertices), ("Bent", &[2][..]));
+    assert_eq!(morph.differences, [vec![[0.0, 0.0, 0.5]], vec![[0.0, -0.25, 0.0]], vec![], vec![]]);
+    assert!(geometry.write() == sample("hall.geo"));
+}
+
+#[test]
+fn a_stream_of_an_unknown_id_is_skipped() {
+    let geometry = Geometry::read(&file(), &patched("hall.geo", 192, 99)).unwrap();
+    assert_eq!((geometry.normals.len(), geometry.tangents.len()), (0, 3));
+}
+
+#[test]
+fn unsound_geometry_is_refused() {
+    let first_index = sample("hall.geo").windows(24).position(|it| it == words(&[5, 0, 1, 2, 1, 2])).unwrap() + 4;
+    for (offset, value, cause) in [
+        (0, 0, "does not start with H3DG"),
+        (4, 6, "version 6; this Vizir reads version 5"),
+        (8, u32::MAX, "at byte 12: the file is cut off"),
+        (148, 99, "no positions"),
+        (152, 8, "8 bytes a vertex"),
+        (156, f32::NAN.to_bits(), "not a finite number"),
+        (first_index, 3, "index 3 is past the 3 vertices"),
+    ] {
+        refused(Geometry::read(&file(), &patched("hall.geo", offset, value)), &["f: ", cause]);
+    }
+}
+
+#[test]
+fn a_clip_is_read_and_written_back() {
+    let clip = Clip::read(&file(), &sample("hall.anim")).unwrap();
+    let shapes: Vec<_> = clip.tracks.iter().map(|it| (&*it.name, it.samples.len(), &*it.cuts)).collect();
+    assert_eq!((clip.frames, shapes), (3, vec![("Hook", 3, &[2][..]), ("Bend", 1, &[])]));
+    let second = clip.tracks[0].samples[1];
+    assert_eq!(
+        (second.rotation, second.translation, second.scale),
+        ([0.0, 0.0, 0.0, 1.0], [2.0, 0.0, 0.0], [1.0, 1.0, 2.0])
+    );
+    assert!(clip.write() == sample("hall.anim"));
+}
+
+#[test]
+fn a_track_blends_between_frames_and_holds_before_a_cut() {
+    let clip = Clip::read(&file(), &sample("hall.anim")).unwrap();
+    let xs = [-3.0, 0.25, 1.9, 2.0 - 1e-12, 9.0].map(|frame| clip.tracks[0].at(frame).translation.x);
+    assert_eq!((xs, clip.tracks[1].at(1.5).translation.x), ([0.0, 0.5, 2.0, 10.0, 10.0], 0.25));
+}
+
+#[test]
+fn a_clip_without_cuts_holds_no_addition() {
+    let mut clip = Clip::read(&file(), &sample("hall.anim")).unwrap();
+    clip.tracks[0].cuts.clear();
+    assert!(clip.write() == patched("hall.anim", 8, 2)[..16 + 2 * 257 + 4 * 40]);
+}
+
+#[test]
+fn a_clip_of_version_2_has_no_flags() {
+    let new = sample("hall.anim");
+    let old = [b"H3DA", &words(&[2, 1, 3])[..], &new[16..272], &new[273..393]].concat();
+    assert_eq!(Clip::read(&file(), &old).unwrap().tracks[0].samples[2].translation, [10.0, 0.0, 0.0]);
+}
+
+#[test]
+fn an_unsound_clip_is_refused() {
+    for (offset, value, cause) in [
+        (4, 4, "version 4; this Vizir reads version 2, 3"),
+        (8, u32::MAX, "cut off"),
+        (12, 0, "\"Hook\" is empty"),
+        (273, f32::INFINITY.to_bits(), "not finite"),
+        (sample("hall.anim").len() - 8, 3, "cuts of track \"Hook\""),
+    ] {
+        refused(Clip::read(&file(), &patched("hall.anim", offset, value)), &["f: ", cause]);
+    }
+}
+
+#[test]
+fn a_file_cut_at_any_byte_is_refused() {
+    let (geometry, clip) = (sample("hall.geo"), sample("hall.anim"));
+    assert!((0..geometry.len()).all(|length| Geometry::read(&file(), &geometry[..length]).is_err()));
+    assert!((0..clip.len()).all(|length| Clip::read(&file(), &clip[..length]).is_err()));
+}

@@ -1,0 +1,10 @@
+//! The tests of the file formats. The files in `samples/v1` stand for what users have on disk: they never change, and
+//! every later version of Vizir must read them.
+
+mod binary;
+mod scene;
+mod shader;
+mod support;
+mod texture;
+mod xml_files;
+mod xml_rules;
