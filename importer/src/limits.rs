@@ -4,11 +4,13 @@
 
 /// The size of a Collada file, an archive, an entry of an archive or an image.
 pub const FILE_BYTES: u64 = 2 << 30;
-/// The entries that are read from an archive may unpack to this many times their packed size, and [`UNPACKED_BYTES`]
-/// more. Collada text packs 3 to 30 times; deflate can reach 1000.
+/// The entries that are read from an archive may unpack to this many times their packed size, and the spare bytes below.
+/// Collada text packs 3 to 30 times; deflate can reach 1000.
 pub const UNPACK_RATIO: u64 = 50;
-/// Room for images of one colour, which pack as well as a bomb. Text in another encoding takes up to four times this.
-pub const UNPACKED_BYTES: u64 = 128 << 20;
+/// For the Collada file: as much text as is parsed in a second, however it is written.
+pub const SPARE_TEXT_BYTES: u64 = 32 << 20;
+/// For all entries, since an image of one colour packs as well as a bomb.
+pub const SPARE_BYTES: u64 = 256 << 20;
 /// XML elements, at 64 bytes, and separately XML attributes, at 40 and 16 more for an id.
 pub const ELEMENTS: usize = 4_000_000;
 /// How deep XML elements nest.

@@ -54,7 +54,7 @@ pub fn unpack(Found { place, bytes }: Found, folder: Option<PathBuf>) -> Result<
     let mut archive = Archive::new(place, bytes)?;
     let root = archive.root()?;
     archive.base = archive.paths[root].split_last().map_or(Vec::new(), |(_, folder)| folder.to_vec());
-    Ok((archive.read(root)?, Surroundings::Archive(archive)))
+    Ok((archive.read(root, limits::SPARE_TEXT_BYTES)?, Surroundings::Archive(archive)))
 }
 
 fn read(path: &Path) -> Result<Found> {
@@ -95,7 +95,7 @@ impl Surroundings {
         for path in paths {
             let found = match self {
                 Self::Folder(folder) => folder.as_ref().and_then(|it| in_folder(it, path)).map(|path| read(&path)),
-                Self::Archive(archive) => archive.locate(path).map(|index| archive.read(index)),
+                Self::Archive(archive) => archive.locate(path).map(|index| archive.read(index, limits::SPARE_BYTES)),
             };
             if found.is_some() {
                 return found.transpose();
@@ -149,7 +149,7 @@ impl Archive {
     /// The entry that the manifest names, else the `.dae` file nearest the top.
     fn root(&mut self) -> Result<usize> {
         if let Some(manifest) = self.paths.iter().position(|path| *path == ["manifest.xml"]) {
-            let Found { place, bytes } = self.read(manifest)?;
+            let Found { place, bytes } = self.read(manifest, 1 << 20)?;
             let text = text::decode(&place, &bytes)?.0;
             let document = roxmltree::Document::parse(&text).map_err(|it| place.error(format!("not XML: {it}")))?;
             let root = document.descendants().find(|node| node.has_tag_name("dae_root")).and_then(|node| node.text());
@@ -176,14 +176,15 @@ impl Archive {
         ranked.max().filter(|&(shared, ..)| shared > 0).map(|(.., index)| index)
     }
 
-    fn read(&mut self, index: usize) -> Result<Found> {
+    /// `spare` is how far the entries read so far, with this one, may pass the ratio.
+    fn read(&mut self, index: usize, spare: u64) -> Result<Found> {
         let damaged = |error: &dyn std::error::Error| self.file.error(format!("cannot unpack the archive: {error}"));
         let entry = self.zip.by_index(index).map_err(|error| damaged(&error))?;
         let place = Place::file(&format!("{}/{}", self.file, entry.name().map_err(|error| damaged(&error))?));
         let (size, mut bytes) = (entry.size(), Vec::new());
         self.sizes.insert(index, [entry.compressed_size(), size]);
         let total = |part: usize| self.sizes.values().fold(0, |sum: u64, sizes| sum.saturating_add(sizes[part]));
-        let (unpacked, limit) = (total(1), total(0).min(self.length) * limits::UNPACK_RATIO + limits::UNPACKED_BYTES);
+        let (unpacked, limit) = (total(1), total(0).min(self.length) * limits::UNPACK_RATIO + spare);
         if unpacked > limit {
             let advice = "if it is sound, unpack it and import the .dae file";
             return Err(

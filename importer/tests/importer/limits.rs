@@ -80,6 +80,7 @@ fn an_archive_that_unpacks_without_end_or_lies_about_its_size() {
         refusal(bytes)
     };
     mentions(&stating(4_000_000_000), &["unpacks to 4000000000 bytes", "limit"]);
+    mentions(&stating(40_000_000), &["unpacks to 40000000 bytes", "limit"]);
     mentions(&stating(10), &["unpack"]);
 }
 
