@@ -35,7 +35,7 @@ impl ComputeBuffer {
         xml::read(file, bytes, Some("ComputeBuffer"), warnings, |root| {
             root.allow(&["drawable"]);
             let mut buffer = Self { size: root.required_count("dataSize")?, ..Self::default() };
-            if !(1..=MAX_BYTES).contains(&buffer.size) || buffer.size % 4 != 0 {
+            if !(1..=MAX_BYTES).contains(&buffer.size) || !buffer.size.is_multiple_of(4) {
                 return Err(root.error(format!("dataSize must be a multiple of 4, from 4 to {MAX_BYTES}")));
             }
             for child in root.children() {

@@ -5,6 +5,8 @@
 //!
 //! This crate is an internal part of `vizir`. Only what `vizir` re-exports is a stable API.
 
+#![allow(clippy::mutable_key_type, reason = "an Element hashes by its index alone, not by its document's line cache")]
+
 mod animation;
 mod assemble;
 mod asset;

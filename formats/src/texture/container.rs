@@ -12,6 +12,9 @@ pub const KTX_SIGNATURE: &[u8] = b"\xABKTX 11\xBB\r\n\x1A\n";
 
 type Decoded = Result<Texture, Box<dyn Error>>;
 
+/// Turns the blocks of an image of a width and height into BGRA texels.
+type BlockDecoder = fn(&[u8], usize, usize, &mut [u32]) -> Result<(), &'static str>;
+
 /// An empty texture, if the header's sizes are believable for a file of `length` bytes.
 fn start(size: [u32; 3], is_cube: bool, levels: u32, length: usize) -> Decoded {
     check_size(size[0], size[1])?;
@@ -107,7 +110,7 @@ fn ktx_layer(
     [kind, layout, format]: [u32; 3],
 ) -> Result<Vec<u8>, Box<dyn Error>> {
     let (columns, rows) = (width as usize, height as usize);
-    let ericsson = |decode: fn(&[u8], usize, usize, &mut [u32]) -> Result<(), &'static str>| {
+    let ericsson = |decode: BlockDecoder| {
         let mut texels = vec![0; columns * rows];
         decode(data, columns, rows, &mut texels)?;
         Ok(texels

@@ -52,15 +52,22 @@ pub struct Streams<'a> {
 /// Converted sources by URL, since the primitives of a mesh share them.
 type Cache<'a, T> = FxHashMap<Option<&'a str>, Rc<[T]>>;
 
+#[derive(Default)]
+struct Caches<'a> {
+    normals: Cache<'a, [i16; 3]>,
+    uvs: Cache<'a, [f32; 2]>,
+    colors: Cache<'a, [u8; 4]>,
+}
+
 pub struct Converter<'a> {
     normal_matrix: DMat3,
     exporter: Exporter,
-    caches: (Cache<'a, [i16; 3]>, Cache<'a, [f32; 2]>, Cache<'a, [u8; 4]>),
+    caches: Caches<'a>,
 }
 
 impl<'a> Converter<'a> {
     pub fn new(normal_matrix: DMat3, exporter: Exporter) -> Self {
-        Self { normal_matrix, exporter, caches: Default::default() }
+        Self { normal_matrix, exporter, caches: Caches::default() }
     }
 
     /// The inputs of `primitive` and `vertices`. Where there are more than two UV sets, `wanted` ones are preferred.
@@ -100,10 +107,10 @@ impl<'a> Converter<'a> {
             let [red, green, blue] = exporter.linear([red, green, blue]).map(srgb_from_linear);
             [red, green, blue, alpha].map(|value| (value * 255.0).round() as u8)
         };
-        let uvs = uvs.into_iter().map(|(set, it)| Ok((set, stream(it, &mut caches.1, uv, warnings)?)));
+        let uvs = uvs.into_iter().map(|(set, it)| Ok((set, stream(it, &mut caches.uvs, uv, warnings)?)));
         let uvs = uvs.collect::<Result<_>>()?;
-        let normals = normals.first().map(|&it| stream(it, &mut caches.0, normal, warnings)).transpose()?;
-        let colors = colors.first().map(|&it| stream(it, &mut caches.2, color, warnings)).transpose()?;
+        let normals = normals.first().map(|&it| stream(it, &mut caches.normals, normal, warnings)).transpose()?;
+        let colors = colors.first().map(|&it| stream(it, &mut caches.colors, color, warnings)).transpose()?;
         // All white changes nothing, and all black is a channel that was never painted.
         let painted = |colors: &Stream<[u8; 4]>| {
             colors.values.iter().any(|it| *it != [255; 4]) && colors.values.iter().any(|it| it[..3] != [0; 3])
