@@ -54,7 +54,7 @@ impl<'a> Motion<'a> {
         let sampled = parallel::map(&nodes, warnings, |(node, stack), own| sample(*node, stack, space, frames, own))?;
         for ((node, stack), samples) in nodes.iter().zip(sampled) {
             let cuts = channels::cuts(stack.channels(), frames);
-            motion.add((*node, 0), node.label().unwrap_or("node"), (samples, cuts), &mut names);
+            motion.add((*node, 0), node.label().unwrap_or("node"), (samples, cuts), &mut names)?;
         }
         for weights in morphs {
             let at = |frame| {
@@ -68,7 +68,7 @@ impl<'a> Motion<'a> {
                     |row: &Vec<f64>| Transform { translation: glam::DVec3::X * row[index], ..Transform::default() };
                 let samples = table.iter().map(|row| Sample::from(moved(row))).collect();
                 let drivers = channels.on(weights.source).iter().filter(|channel| channel.drives(index));
-                motion.add((weights.source, index), name, (samples, channels::cuts(drivers, frames)), &mut names);
+                motion.add((weights.source, index), name, (samples, channels::cuts(drivers, frames)), &mut names)?;
             }
         }
         Ok(motion)
@@ -80,13 +80,19 @@ impl<'a> Motion<'a> {
         name: &str,
         (mut samples, mut cuts): (Vec<Sample>, Vec<u32>),
         names: &mut Unique,
-    ) {
+    ) -> Result<()> {
+        let is_finite =
+            |it: &Sample| it.rotation.iter().chain(&it.translation).chain(&it.scale).all(|it| it.is_finite());
+        if !samples.iter().all(is_finite) {
+            return Err(key.0.error(format!("the motion of \"{name}\" is too large for a number to hold")));
+        }
         if samples.iter().all(|sample| *sample == samples[0]) {
             (samples, cuts) = (vec![samples[0]], Vec::new());
         }
         self.tracks.insert(key, self.clip.tracks.len());
         // The file keeps 255 bytes of a name, and a repeat needs room for its number.
         self.clip.tracks.push(ClipTrack { name: names.name(&name[..name.floor_char_boundary(240)]), samples, cuts });
+        Ok(())
     }
 
     /// The name of the track of a node, or of the weight `index` of a morph's source.

@@ -230,3 +230,10 @@ fn keys_a_hair_out_of_order_are_a_cut_and_those_far_out_are_refused() {
         &["backwards", "from 2 s to 1 s"],
     );
 }
+
+#[test]
+fn a_moving_scale_that_overflows_is_refused() {
+    // Each cell fits single precision, and the length of their column does not.
+    let node = r#"<node id="n"><translate sid="at">0 0 0</translate><matrix>3e38 0 0 0 3e38 1 0 0 0 0 1 0 0 0 0 1</matrix></node>"#;
+    mentions(&refusal(dae("", &channel("n/at.X", "0 1", (1, "0 1"), &[]), node)), &["x:7:", "\"n\"", "too large"]);
+}

@@ -62,3 +62,20 @@ fn a_controller_of_itself_is_left_out() {
     ));
     assert_eq!(output.warnings, ["deformer"]);
 }
+
+#[test]
+fn a_moving_weight_that_overflows_is_refused() {
+    let inputs = r##"<targets><input semantic="MORPH_TARGET" source="#shapes"/><input semantic="MORPH_WEIGHT" source="#weights"/></targets>"##;
+    let morph = format!(
+        r##"<morph source="#mesh">{}{}{inputs}</morph>"##,
+        source("shapes", 1, "mesh"),
+        source("weights", 1, "0")
+    );
+    let tangents = [("INTERPOLATION", 1, "HERMITE HERMITE"), ("IN_TANGENT", 1, "0 0"), ("OUT_TANGENT", 1, "1e300 0")];
+    let libraries =
+        triangle("mesh") + &controller("morph", &morph) + &channel("weights(0)", "0 1", (1, "0 1"), &tangents);
+    mentions(
+        &refusal(dae("", &libraries, r##"<node><instance_controller url="#morph"/></node>"##)),
+        &["\"mesh\"", "too large"],
+    );
+}
