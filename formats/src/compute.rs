@@ -35,7 +35,7 @@ impl ComputeBuffer {
         xml::read(file, bytes, Some("ComputeBuffer"), warnings, |root| {
             root.allow(&["drawable"]);
             let mut buffer = Self { size: root.required_count("dataSize")?, ..Self::default() };
-            if !(1..=MAX_BYTES).contains(&buffer.size) || buffer.size % 4 != 0 {
+            if !(1..=MAX_BYTES).contains(&buffer.size) || !buffer.size.is_multiple_of(4) {
                 return Err(root.error(format!("dataSize must be a multiple of 4, from 4 to {MAX_BYTES}")));
             }
             for child in root.children() {
@@ -52,9 +52,10 @@ impl ComputeBuffer {
                     }
                     "Data" => {
                         for word in child.content().split([';', ' ', '\t', '\n']).filter(|word| !word.is_empty()) {
-                            let value =
-                                text::number(word).ok_or_else(|| child.error(format!("\"{word}\" is not a number")));
-                            buffer.data.push(value? as f32);
+                            let value = text::number(word).map(|value| value as f32).filter(|value| value.is_finite());
+                            buffer
+                                .data
+                                .push(value.ok_or_else(|| child.error(format!("\"{word}\" is not a finite number")))?);
                         }
                         if 4 * buffer.data.len() > buffer.size as usize {
                             return Err(child.error(format!("{} floats do not fit dataSize", buffer.data.len())));
