@@ -38,7 +38,6 @@ fn main(@builtin(position) pixel: vec4f, @location(0) uv: vec2f) -> Lit {
     let depth = textureLoad(depthBuf, at, 0).r;
     let point = frame.world_from_clip * vec4f(2.0 * uv.x - 1.0, 1.0 - 2.0 * uv.y, depth, 1.0);
     let normal = textureLoad(gbuf1, at, 0);
-    let unit = normal.xyz * inverseSqrt(max(dot(normal.xyz, normal.xyz), 1e-30));
-    let surface = Surface(point.xyz / point.w, unit, albedo.rgb, 1.0, textureLoad(gbuf2, at, 0).rgb, normal.w, textureLoad(gbuf3, at, 0).rgb);
+    let surface = Surface(point.xyz / point.w, unit(normal.xyz), albedo.rgb, 1.0, textureLoad(gbuf2, at, 0).rgb, normal.w, textureLoad(gbuf3, at, 0).rgb);
     return Lit(vec4f(shade(surface, pixel.xy), 1.0), depth);
 }

@@ -69,7 +69,10 @@ context SHADOWMAP_CUTOUT
 #include "builtin:shaders/include/model_varyings.wgsl"
 
 struct Vertex {
-    @builtin(instance_index) instance: u32,
+    @location(8) world_x: vec4f,
+    @location(9) world_y: vec4f,
+    @location(10) world_z: vec4f,
+    @location(11) first_row: u32,
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
     @location(5) uv0: vec2f,
@@ -90,27 +93,27 @@ fn image_uv(stated: vec2f) -> vec2f {
 
 @vertex
 fn main(in: Vertex) -> Varyings {
-    let instance = instances[in.instance];
+    let world = mat3x4f(in.world_x, in.world_y, in.world_z);
     var position = in.position;
     var normal = in.normal;
 #ifdef _F01_Skinning
     var skin = mat3x4f();
     for (var rank = 0; rank < 4; rank++) {
-        let row = instance.first_row + 3u * in.joints[rank];
+        let row = in.first_row + 3u * in.joints[rank];
         skin += mat3x4f(rows[row], rows[row + 1u], rows[row + 2u]) * in.weights[rank];
     }
     position = vec4f(position, 1.0) * skin;
     normal = vec4f(normal, 0.0) * skin;
 #endif
     var out: Varyings;
-    out.position = vec4f(position, 1.0) * instance.world;
+    out.position = vec4f(position, 1.0) * world;
     out.clip = frame.clip_from_world * vec4f(out.position, 1.0);
-    out.normal = normal_matrix(instance.world) * normal;
+    out.normal = normal_matrix(world) * normal;
     out.uvs = vec4f(image_uv(in.uv0), image_uv(in.uv1));
 #ifdef _F09_VertexColors
     out.color = vec4f(linear_from_srgb(in.color.rgb), in.color.a);
 #endif
-    return out;
+    return with_constants(out);
 }
 
 [[FS_LIT]]
@@ -119,7 +122,7 @@ fn main(in: Vertex) -> Varyings {
 @fragment
 fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
     let surface = surface(in, is_front);
-    return vec4f(shade(surface, in.clip.xy), surface.opacity);
+    return vec4f(shade_in(constants(in).around, surface, in.clip.xy), surface.opacity);
 }
 
 [[FS_SOLID]]

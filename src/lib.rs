@@ -22,8 +22,8 @@ pub use animation::{
 };
 pub use command::{Command, Engine, Reply};
 pub use engine::{
-    ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Settings, Statistics, builtin,
-    builtin_names, check, import,
+    Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Settings, Statistics,
+    builtin, builtin_names, check, import,
 };
 pub use render::gpu::Gpu;
 pub use scene::view::View;

@@ -11,7 +11,7 @@
     <Stage id="Attributes">
       <SwitchTarget target="GBUFFER"/>
       <ClearTarget depthBuf="true" colBuf0="true"/>
-      <DrawGeometry context="ATTRIBPASS" class="~Translucent"/>
+      <DrawGeometry context="ATTRIBPASS" class="~Translucent" occlusionCulling="true"/>
     </Stage>
     <Stage id="Lighting">
       <SwitchTarget target=""/>
@@ -27,7 +27,7 @@
     <Stage id="Translucent">
       <DrawGeometry context="SKY"/>
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
-      <DrawGeometry context="TRANSLUCENT" class="Translucent" order="BACK_TO_FRONT"/>
+      <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
     </Stage>
     <Stage id="Overlays">
       <DrawOverlays context="OVERLAY"/>

@@ -13,12 +13,12 @@
     <Stage id="Opaque">
       <SwitchTarget target="LIGHT"/>
       <ClearTarget depthBuf="true" colBuf0="true" col_R="0.04" col_G="0.045" col_B="0.055" col_A="1"/>
-      <DrawGeometry context="OPAQUE" class="~Translucent"/>
+      <DrawGeometry context="OPAQUE" class="~Translucent" occlusionCulling="true"/>
     </Stage>
     <Stage id="Translucent">
       <DrawGeometry context="SKY"/>
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
-      <DrawGeometry context="TRANSLUCENT" class="Translucent" order="BACK_TO_FRONT"/>
+      <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
     </Stage>
     <Stage id="Bloom">
       <SwitchTarget target="GLOW"/>

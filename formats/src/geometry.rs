@@ -1,12 +1,15 @@
-//! `.geo`: Horde3D's geometry, version 5, with one added stream for vertex colours.
+//! `.geo`: Horde3D's geometry, version 5, with an added stream for vertex colours, and levels of detail after its end.
 
 use crate::{
     Place, Result,
     binary::{Reader, Writer},
 };
-use bytemuck::{Pod, cast_slice};
+use bytemuck::{Pod, Zeroable, cast_slice};
 
 const SIGNATURE: &str = "H3DG";
+/// Starts the levels of detail, where Horde3D has stopped reading.
+const LEVELS_SIGNATURE: &[u8; 4] = b"VZLD";
+const LEVELS_VERSION: u32 = 1;
 
 /// Vertices and indices, of which mesh nodes draw ranges. A stream is empty or has an entry for each position.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +36,24 @@ pub struct Geometry {
     pub indices: Vec<u32>,
     /// Shapes that the mesh can be blended towards.
     pub morphs: Vec<Morph>,
+    /// Coarser copies of ranges of `indices`: in the order of those ranges, and then from the finest.
+    pub levels: Vec<Level>,
+    /// The triangles of the levels, as indices into the streams. Their vertices are apart from those of any mesh node.
+    pub coarse_indices: Vec<u32>,
+}
+
+/// A coarser copy of the triangles that a mesh node draws.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Level {
+    /// The first index and the number of indices that it stands for.
+    pub batch: [u32; 2],
+    /// The first of its own coarse indices.
+    pub start: u32,
+    /// How many it has.
+    pub count: u32,
+    /// How far it strays from the original, in the positions' units: without textures, and with them.
+    pub errors: [f32; 2],
 }
 
 /// A morph target, as differences from the base mesh. A stream is empty or has an entry for each of `vertices`.
@@ -86,7 +107,37 @@ impl Geometry {
             }
             geometry.morphs.push(morph);
         }
+        if reader.take(4, 1).is_ok_and(|signature| signature == LEVELS_SIGNATURE) {
+            geometry.read_levels(&mut reader)?;
+        }
         Ok(geometry)
+    }
+
+    fn read_levels(&mut self, reader: &mut Reader) -> Result<()> {
+        let version: u32 = reader.value()?;
+        if version != LEVELS_VERSION {
+            return Err(
+                reader.error(format!("the levels have version {version}; this Vizir reads version {LEVELS_VERSION}"))
+            );
+        }
+        (self.levels, self.coarse_indices) = (reader.counted()?, indices(reader, self.positions.len() as u32)?);
+        let is_sound = |level: &Level| {
+            let is_within = u64::from(level.start) + u64::from(level.count) <= self.coarse_indices.len() as u64;
+            is_within && level.errors.iter().all(|&error| error >= 0.0)
+        };
+        let follows = |a: &Level, b: &Level| {
+            a.batch < b.batch || a.batch == b.batch && (0..2).all(|at| a.errors[at] <= b.errors[at])
+        };
+        if !(self.levels.iter().all(is_sound) && self.levels.is_sorted_by(follows)) {
+            return Err(reader.error("a level of detail is out of order, or outside its indices"));
+        }
+        Ok(())
+    }
+
+    /// The levels that stand for the range of this first index and number of indices.
+    pub fn levels_of(&self, batch: [u32; 2]) -> &[Level] {
+        let from = &self.levels[self.levels.partition_point(|level| level.batch < batch)..];
+        &from[..from.partition_point(|level| level.batch == batch)]
     }
 
     /// The file's bytes.
@@ -115,6 +166,12 @@ impl Geometry {
             let streams = morph.differences.each_ref().map(|differences| cast_slice(differences));
             writer.count(streams.iter().filter(|bytes| !bytes.is_empty()).count());
             write_streams(&mut writer, &streams, morph.vertices.len());
+        }
+        if !self.levels.is_empty() {
+            writer.array(LEVELS_SIGNATURE);
+            writer.array(&[LEVELS_VERSION]);
+            writer.counted(&self.levels);
+            writer.counted(&self.coarse_indices);
         }
         writer.0
     }

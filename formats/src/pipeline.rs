@@ -130,6 +130,8 @@ pub struct Draw {
     pub class: String,
     /// The order of drawing.
     pub order: Order,
+    /// Whether a `DrawGeometry` in `StateChanges` order may leave out what is hidden.
+    pub culls_hidden: bool,
 }
 
 /// What a [`Draw`] draws.
@@ -160,6 +162,8 @@ pub enum Order {
     FrontToBack,
     /// Farthest first.
     BackToFront,
+    /// Each pixel's own fragments, farthest first. Only `DrawGeometry` can; elsewhere it is `BackToFront`.
+    PerPixel,
     /// Whatever takes the fewest draw calls.
     StateChanges,
 }
@@ -169,6 +173,7 @@ impl Keyword for Order {
         ("NONE", Self::None),
         ("FRONT_TO_BACK", Self::FrontToBack),
         ("BACK_TO_FRONT", Self::BackToFront),
+        ("PER_PIXEL", Self::PerPixel),
         ("STATECHANGES", Self::StateChanges),
     ];
 }
@@ -296,5 +301,7 @@ fn read_draw(element: &Element) -> Result<Option<Draw>> {
         None if subject == Subject::Overlays => Order::None,
         None => Order::StateChanges,
     };
-    Ok(Some(Draw { subject, context, class: element.string("class").unwrap_or_default(), order }))
+    let can_cull = subject == Subject::Geometry && order == Order::StateChanges;
+    let culls_hidden = can_cull && element.keyword("occlusionCulling")?.unwrap_or(false);
+    Ok(Some(Draw { subject, context, class: element.string("class").unwrap_or_default(), order, culls_hidden }))
 }

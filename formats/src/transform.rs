@@ -23,10 +23,11 @@ impl Default for Transform {
 
 impl Transform {
     /// The parts multiplied together.
+    #[inline]
     pub fn to_affine(&self) -> DAffine3 {
-        let [xy, xz, yz] = self.shear.to_array();
-        let shear = DMat3::from_cols(DVec3::X, DVec3::new(xy, 1.0, 0.0), DVec3::new(xz, yz, 1.0));
-        let linear = DMat3::from_quat(self.rotation) * DMat3::from_diagonal(self.scale) * shear;
+        let (turn, [xy, xz, yz]) = (DMat3::from_quat(self.rotation), self.shear.to_array());
+        let [x, y, z] = [turn.x_axis * self.scale.x, turn.y_axis * self.scale.y, turn.z_axis * self.scale.z];
+        let linear = DMat3::from_cols(x, y + x * xy, z + x * xz + y * yz);
         DAffine3::from_mat3_translation(linear, self.translation)
     }
 

@@ -13,6 +13,7 @@ mod asset;
 mod bundle;
 mod cameras;
 mod convert;
+mod detail;
 mod lights;
 mod limits;
 mod material;

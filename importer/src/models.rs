@@ -3,6 +3,7 @@
 use crate::{
     asset::{Exporter, Space},
     bundle::Bundle,
+    detail,
     material::UvUse,
     mesh::shape::{Recipe, Shape},
     names::Unique,
@@ -11,7 +12,10 @@ use crate::{
     tree::Tree,
 };
 use rustc_hash::FxHashMap;
-use vizir_formats::{Result, Warnings, geometry::Geometry};
+use vizir_formats::{
+    Result, Warnings,
+    geometry::{Geometry, Level},
+};
 
 pub struct Models<'a> {
     /// Each shape, without its vertices, and the resource that holds them.
@@ -27,22 +31,31 @@ impl<'a> Models<'a> {
         warnings: &mut Warnings,
     ) -> Result<Self> {
         let loose_morphs = if exporter == Exporter::Blender { morphs_by_mesh(tree) } else { FxHashMap::default() };
-        let (mut by_instance, mut by_recipe) = (FxHashMap::default(), FxHashMap::default());
-        let (mut wanted, mut uv_use) = (Vec::<(Recipe, Vec<usize>)>::new(), UvUse::default());
+        let (mut by_instance, mut by_recipe) = (FxHashMap::<_, usize>::default(), FxHashMap::default());
+        // Each recipe, with the UV sets that it needs and how often it stands in the scene.
+        let (mut wanted, mut uv_use) = (Vec::<(Recipe, Vec<usize>, usize)>::new(), UvUse::default());
         for (_, instance) in tree.instances("instance_geometry").chain(tree.instances("instance_controller")) {
-            if by_instance.contains_key(&instance) {
+            if let Some(&index) = by_instance.get(&instance) {
+                wanted[index].2 += 1;
                 continue;
             }
             let Some(mut recipe) = Recipe::of(instance, warnings) else { continue };
             recipe.morph = recipe.morph.or_else(|| loose_morphs.get(&recipe.geometry).copied());
             let index = *by_recipe.entry(recipe).or_insert_with(|| {
-                wanted.push((recipe, Vec::new()));
+                wanted.push((recipe, Vec::new(), 0));
                 wanted.len() - 1
             });
             by_instance.insert(instance, index);
+            wanted[index].2 += 1;
             uv_use.gather(instance, &mut wanted[index].1);
         }
-        let shapes = parallel::map(&wanted, warnings, |(it, uvs), own| Shape::read(*it, (space, exporter), uvs, own))?;
+        let shapes = parallel::map(&wanted, warnings, |(recipe, uvs, instances), own| {
+            let mut shape = Shape::read(*recipe, (space, exporter), uvs, own)?;
+            let batches: Vec<_> =
+                shape.batches.iter().filter(|_| !recipe.deforms()).map(|batch| &batch.range).collect();
+            detail::add_levels(&mut shape.geometry, &batches, *instances);
+            Ok(shape)
+        })?;
 
         let (mut shared, mut names) = (Vec::new(), Unique::default());
         let (mut first_index, mut first_vertex) = (0, 0);
@@ -97,7 +110,16 @@ fn join(parts: Vec<Geometry>) -> Geometry {
         all
     }
     let mut indices = Vec::with_capacity(parts.iter().map(|part| part.indices.len()).sum());
+    let (mut levels, mut coarse_indices) = (Vec::new(), Vec::new());
     parts.iter().fold(0, |first, part| {
+        let (first_index, first_coarse) = (indices.len() as u32, coarse_indices.len() as u32);
+        let moved = |it: &Level| Level {
+            batch: [it.batch[0] + first_index, it.batch[1]],
+            start: it.start + first_coarse,
+            ..*it
+        };
+        levels.extend(part.levels.iter().map(moved));
+        coarse_indices.extend(part.coarse_indices.iter().map(|index| index + first));
         indices.extend(part.indices.iter().map(|index| index + first));
         first + part.positions.len() as u32
     });
@@ -107,6 +129,8 @@ fn join(parts: Vec<Geometry>) -> Geometry {
         uvs: [0, 1].map(|set| stream(&parts, |part| &part.uvs[set], [0.0; 2])),
         colors: stream(&parts, |part| &part.colors, [u8::MAX; 4]),
         indices,
+        levels,
+        coarse_indices,
         ..Geometry::default()
     }
 }

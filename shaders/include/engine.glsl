@@ -61,3 +61,9 @@ float vz_depth(float depth) { return vz.depth_sign > 0.0 ? depth : 1.0 - depth; 
 mat2 vz_matrixCompMult(mat2 a, mat2 b) { return mat2(a[0] * b[0], a[1] * b[1]); }
 mat3 vz_matrixCompMult(mat3 a, mat3 b) { return mat3(a[0] * b[0], a[1] * b[1], a[2] * b[2]); }
 mat4 vz_matrixCompMult(mat4 a, mat4 b) { return mat4(a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]); }
+
+mat2 vz_mat2(float a) { return mat2(a); }
+mat2 vz_mat2(vec4 a) { return mat2(a.xy, a.zw); }
+mat2 vz_mat2(mat2 a) { return a; }
+mat2 vz_mat2(mat3 a) { return mat2(a); }
+mat2 vz_mat2(mat4 a) { return mat2(a); }

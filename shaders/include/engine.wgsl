@@ -1,6 +1,9 @@
 // What the engine gives every WGSL section. It is added by itself; do not include it.
 //
 // In a pipeline with conventions="Vizir", "world" has the scene's axes and the eye at its origin.
+//
+// For #ifdef, these say what the scene has, shown or not: HAS_SUN, a directional light or the default one; HAS_LAMPS,
+// any further light but ambient ones; HAS_SHADOWS; and HAS_FOG. SOFTWARE says that the adapter draws on the CPU.
 
 struct Frame {
     view_from_world: mat4x4f,
@@ -37,8 +40,11 @@ struct Frame {
     fog_color: vec3f,
     fog_density: f32,
     fog_start: f32,
+    // The first directional light, which is in no tile's list. It is black if there is none.
+    sun: Light,
 }
 
+// A vertex shader can also take these as inputs: `world` at locations 8, 9 and 10, and the two numbers at 11.
 struct Instance {
     // A row in each column, so a point is transformed by `vec4f(point, 1) * world`.
     world: mat3x4f,

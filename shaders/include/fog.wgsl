@@ -1,8 +1,16 @@
 // The share of a surface's own light that gets through the fog to the eye.
 fn clearness(position: vec3f) -> f32 {
+#ifdef HAS_FOG
     return exp(-frame.fog_density * max(distance(position, frame.eye) - frame.fog_start, 0.0));
+#else
+    return 1.0;
+#endif
 }
 
 fn fogged(color: vec3f, position: vec3f) -> vec3f {
+#ifdef HAS_FOG
     return mix(frame.fog_color, color, clearness(position));
+#else
+    return color;
+#endif
 }

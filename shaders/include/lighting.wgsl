@@ -1,6 +1,7 @@
 // Blinn-Phong shading by every light that reaches a pixel, with shadows and fog. For pixel shaders.
 
 #include "builtin:shaders/include/fog.wgsl"
+#include "builtin:shaders/include/surroundings.wgsl"
 
 struct Surface {
     position: vec3f,
@@ -11,6 +12,11 @@ struct Surface {
     specular: vec3f,
     shininess: f32,
     emission: vec3f,
+}
+
+// Zero stays zero.
+fn unit(vector: vec3f) -> vec3f {
+    return vector * inverseSqrt(max(dot(vector, vector), 1e-30));
 }
 
 // Where a point falls in a layer. It is first lifted off its surface by about a texel, which keeps a surface from
@@ -24,7 +30,7 @@ fn shadow_point(layer: u32, surface: Surface, to_light: vec3f, distance: f32) ->
 // The share of a light that nothing blocks. `distance` is 1 for a directional light.
 fn unshadowed(light: Light, surface: Surface, to_light: vec3f, distance: f32) -> f32 {
     var layer = light.first_shadow;
-    if light.shadows == 6u {
+    if light.kind != DIRECTIONAL && light.shadows == 6u {
         let size = abs(to_light);
         let axis = select(select(2u, 1u, size.y > size.z), 0u, size.x > max(size.y, size.z));
         layer += 2u * axis + u32(to_light[axis] > 0.0);
@@ -66,25 +72,41 @@ fn reflected(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
         strength *= smoothstep(light.cone.x, light.cone.y, cosine) * pow(max(cosine, 1e-6), light.exponent);
     }
     strength *= max(dot(surface.normal, to_light), 0.0);
+#ifdef HAS_SHADOWS
     if strength > 0.0 && light.shadows > 0u {
         strength *= unshadowed(light, surface, to_light, distance);
     }
-    let highlight = pow(max(dot(surface.normal, normalize(to_light + to_eye + 1e-9)), 1e-6), surface.shininess);
+#endif
+    let highlight = pow(max(dot(surface.normal, unit(to_light + to_eye)), 1e-6), surface.shininess);
     return light.color * strength * (surface.albedo + surface.specular * highlight);
 }
 
 // The light that reaches the eye from a surface. `pixel` is the fragment's position in the target.
 fn shade(surface: Surface, pixel: vec2f) -> vec3f {
+    return shade_in(surroundings(), surface, pixel);
+}
+
+fn shade_in(around: Surroundings, surface: Surface, pixel: vec2f) -> vec3f {
     var color = surface.albedo;
     if any(surface.normal != vec3f(0.0)) {
-        color *= mix(frame.ambient_down.rgb, frame.ambient_up.rgb, 0.5 + 0.5 * surface.normal.y);
-        let to_eye = select(normalize(frame.eye - surface.position), -frame.forward, frame.orthographic > 0.0);
+        color *= mix(around.ambient_down, around.ambient_up, 0.5 + 0.5 * surface.normal.y);
+        let to_eye = unit(around.viewpoint.xyz - around.viewpoint.w * surface.position);
+#ifdef HAS_SUN
+        // With its kind a constant, the compiler leaves out the code for the other kinds.
+        var sun = frame.sun;
+        sun.kind = DIRECTIONAL;
+        sun.direction = around.sun_direction;
+        sun.color = around.sun_color;
+        color += reflected(sun, surface, to_eye);
+#endif
+#ifdef HAS_LAMPS
         let tile = min(vec2u(pixel / frame.size * f32(TILES)), vec2u(TILES - 1u));
         let list = 2u * (tile.y * TILES + tile.x);
         let end = tiles[list + 1u];
         for (var entry = tiles[list]; entry < end; entry++) {
             color += reflected(lights[tiles[entry]], surface, to_eye);
         }
+#endif
     }
     return fogged(color + surface.emission, surface.position);
 }

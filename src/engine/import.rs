@@ -35,13 +35,14 @@ pub struct Imported {
 /// If it fails or the process is killed, the folder still holds the earlier import, whole.
 pub fn import(file: impl AsRef<Path>, folder: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported> {
     let import = Import::read(file.as_ref(), options.fps)?;
-    let warnings = import.warnings.as_slice().to_vec();
+    let mut warnings = import.warnings.as_slice().to_vec();
     if options.strict && !warnings.is_empty() {
         let lines: String = warnings.iter().map(|warning| format!("\n  {warning}")).collect();
         return Err(Place::path(file.as_ref())
             .error(format!("a strict import allows no warnings, so nothing was written:{lines}")));
     }
     let saved = import.save(folder.as_ref())?;
+    warnings.extend_from_slice(saved.warnings.as_slice());
     let scene = folder.as_ref().join(format!("{}{SUFFIX}", import.stem));
     Ok(Imported { scene, summary: import.summary, warnings, kept: saved.kept, backups: saved.backups })
 }

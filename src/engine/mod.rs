@@ -14,5 +14,5 @@ pub use import::{ImportOptions, Imported, import};
 pub use info::{Info, MaterialInfo};
 pub use picture::Picture;
 pub use renderer::{Renderer, Statistics};
-pub use scene::Scene;
+pub use scene::{Handle, Scene};
 pub use settings::{Settings, builtin, builtin_names};

@@ -6,7 +6,7 @@ use crate::{
         assets::Assets,
         gpu::flat_texture,
         output::{self, Copier, Flips},
-        viewport::{self, Purpose, Quality, Subjects, Viewport},
+        viewport::{self, Purpose, Quality, Subjects, Viewport, Work},
     },
     scene::{
         graph::{Graph, NodeId},
@@ -23,7 +23,7 @@ use wgpu::{TextureUsages, TextureView};
 
 pub struct Monitor {
     node: NodeId,
-    pub viewport: Viewport,
+    viewport: Viewport,
     /// Each level of the texture.
     levels: Vec<TextureView>,
     flips: Flips,
@@ -103,16 +103,14 @@ impl Monitor {
         (assets, copier): (&mut Assets, &mut Copier),
         subjects: &mut Subjects,
         (time, purpose): (f64, Purpose),
-        encoder: &mut wgpu::CommandEncoder,
+        (encoder, work): (&mut wgpu::CommandEncoder, &mut Work),
     ) {
         let Some(view) = self.view(&subjects.world.graph, time) else { return };
         self.viewport.plan(assets, subjects, &view, purpose);
-        if purpose != Purpose::Loading {
-            self.viewport.encode(assets, encoder);
-        }
+        self.viewport.encode(assets, encoder, purpose, work);
         let (mut from, mut flips) = (self.viewport.picture(), self.flips);
         for level in &self.levels {
-            copier.copy(&assets.gpu, encoder, from, (level, level.texture().format()), flips);
+            copier.copy(&assets.gpu, encoder, [from, level], from != self.viewport.picture(), flips);
             (from, flips) = (level, Flips { rows: false, columns: false });
         }
     }

@@ -12,13 +12,16 @@ use crate::{
     render::{
         assets::Assets,
         gpu::Gpu,
-        item::Source,
         output::{self, Copier, Flips},
-        viewport::{Purpose, Quality, Subjects, Viewport},
+        source::Source,
+        viewport::{Purpose, Quality, Subjects, Viewport, Work},
     },
     scene::{content::BUILTIN, view::View},
 };
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 use vizir_formats::{Error, Place, Result, Warning, WarningKind, pipeline::Pipeline};
 
 /// Horde3D's usual name for its default pipeline.
@@ -28,10 +31,17 @@ const HORDE3D_FORWARD: &str = "pipelines/forward.pipeline.xml";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// Calls to the device, each of which may draw many instances.
+    /// Calls to the device, each of which may draw many instances of many meshes.
     pub draw_calls: usize,
-    /// Every instance counted.
+    /// Those sent to the device, every instance counted.
     pub triangles: u64,
+    /// Those of them that the device then left out as hidden. The device counts this, so until
+    /// [`Renderer::finish`] it is of an earlier picture.
+    pub hidden_triangles: u64,
+    /// The pixels that had more see-through layers than are sorted. The device counts this too.
+    pub overflowed_pixels: u64,
+    /// From the call to the moment when its commands were ready to submit.
+    pub cpu_time: Duration,
     /// The render pipelines made so far. Drawing makes no more, unless a node becomes mirrored.
     pub render_pipelines: usize,
 }
@@ -68,9 +78,11 @@ impl Renderer {
         scene: &Scene,
         settings: &Settings,
     ) -> Result<Self, (Box<Assets>, Error)> {
-        let is_software = assets.gpu.adapter().get_info().device_type == wgpu::DeviceType::Cpu;
-        let anisotropy = settings.anisotropy.unwrap_or(if is_software { 1 } else { 8 }).clamp(1, 16);
-        let quality = Quality { size: settings.size, samples: settings.msaa, anisotropy, shadows: settings.shadows };
+        let anisotropy = settings.anisotropy.unwrap_or(if assets.gpu.is_software() { 1 } else { 8 }).clamp(1, 16);
+        let Settings { size, msaa: samples, shadows, exact_translucency, levels_of_detail, occlusion_culling, .. } =
+            *settings;
+        let quality =
+            Quality { size, samples, anisotropy, shadows, exact_translucency, levels_of_detail, occlusion_culling };
         let name = settings.pipeline.as_deref().unwrap_or_else(|| default_pipeline(scene, &assets));
         let parts = read_pipeline(&scene.world.content, name, &mut assets.warnings).and_then(|pipeline| {
             let monitors = Monitor::all(&scene.world, &mut assets, &pipeline, quality)?;
@@ -87,17 +99,32 @@ impl Renderer {
         assets.load_textures(pipeline.conventions);
         let (copier, cameras, statistics) = (Copier::default(), scene.cameras.clone(), Statistics::default());
         let mut renderer = Self { assets, sources, pipeline, quality, main, monitors, copier, cameras, statistics };
-        renderer.submit(scene, &scene.default_camera.view(0.0), Purpose::Loading, None);
+        renderer.rehearse(scene, None);
         renderer.report_undrawn(name);
         Ok(renderer)
+    }
+
+    /// Has everything compiled and allocated that a picture could need.
+    fn rehearse(&mut self, scene: &Scene, target: Option<&wgpu::Texture>) {
+        self.submit(scene, &scene.default_camera.view(0.0), (Purpose::Loading, Instant::now()), target);
+        let finished = self.finish();
+        self.assets.note(finished);
+    }
+
+    /// Compiles and allocates what [`Renderer::draw`] needs for a texture like this one, so that the first picture is
+    /// no slower than the others. The texture's contents are lost.
+    pub fn prepare(&mut self, scene: &Scene, target: &wgpu::Texture) -> Result<()> {
+        self.expect(scene)?;
+        self.rehearse(scene, Some(target));
+        self.first_problem()
     }
 
     /// Horde3D leaves out, in silence, a mesh whose shader lacks the pipeline's contexts.
     fn report_undrawn(&mut self, pipeline: &str) {
         let Self { assets, main, sources, .. } = self;
         let mut known: rustc_hash::FxHashSet<_> = main.drawn().collect();
-        for item in sources.iter().flat_map(|source| source.items()).filter(|_| assets.problems.is_empty()) {
-            let material = assets.parts[item.part.0 as usize].material;
+        for item in sources.iter().flat_map(|source| source.items().all()).filter(|_| assets.problems.is_empty()) {
+            let material = assets.parts[item.part].material;
             if known.insert(material) {
                 let cause = format!(
                     "no stage of the pipeline \"{pipeline}\" draws this material: check its class and its shader's contexts"
@@ -122,7 +149,13 @@ impl Renderer {
 
     /// The work that the last picture took.
     pub fn statistics(&self) -> Statistics {
-        self.statistics
+        let [hidden_triangles, overflowed_pixels] = self.assets.counters.values.map(u64::from);
+        Statistics { hidden_triangles, overflowed_pixels, ..self.statistics }
+    }
+
+    /// Waits until the device has finished all that was drawn.
+    pub fn finish(&mut self) -> Result<()> {
+        self.assets.gpu.finish().map(|()| self.assets.counters.receive())
     }
 
     /// Changes the picture's width and height. After an error it has its old size.
@@ -132,14 +165,20 @@ impl Renderer {
             self.main =
                 Viewport::new(&mut self.assets, &scene.world, &self.pipeline, Quality { size, ..self.quality })?;
             self.quality.size = size;
+            self.rehearse(scene, None);
         }
-        Ok(())
+        self.first_problem()
     }
 
     /// Draws a view, and waits for its pixels.
     pub fn picture(&mut self, scene: &mut Scene, view: &View) -> Result<Picture> {
+        if self.assets.counters.is_awaited() {
+            self.finish()?;
+        }
         self.frame(scene, view, None)?;
-        Ok(Picture { size: self.quality.size, rgb: output::read(&self.assets.gpu, self.main.picture().texture())? })
+        let rgb = output::read(&self.assets.gpu, self.main.picture().texture())?;
+        self.assets.counters.receive();
+        Ok(Picture { size: self.quality.size, rgb })
     }
 
     /// Draws a view over the whole of `target`, and returns once the work is submitted to the queue.
@@ -160,37 +199,49 @@ impl Renderer {
 
     fn frame(&mut self, scene: &mut Scene, view: &View, target: Option<&wgpu::Texture>) -> Result<()> {
         self.expect(scene)?;
+        let start = Instant::now();
         let view = scene.pose(view);
-        self.submit(scene, &view, Purpose::Picture, target);
+        self.submit(scene, &view, (Purpose::Picture, start), target);
         self.first_problem()
     }
 
-    fn submit(&mut self, scene: &Scene, view: &View, purpose: Purpose, target: Option<&wgpu::Texture>) {
+    fn submit(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        (purpose, start): (Purpose, Instant),
+        target: Option<&wgpu::Texture>,
+    ) {
         let Self { assets, sources, main, monitors, copier, statistics, .. } = self;
         let (gpu, is_loading) = (assets.gpu.clone(), purpose == Purpose::Loading);
         let submitted = gpu.checked(|| {
             let mut subjects = Subjects { world: &scene.world, clips: &scene.clips, sources };
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            assets.counters.receive();
             main.plan(assets, &mut subjects, view, purpose);
-            let mut work = vec![main.work()];
+            let mut work = Work::default();
             if is_loading || monitors.iter().any(|monitor| monitor.is_seen_by(main, assets)) {
                 monitors.iter().for_each(|monitor| monitor.clear(&mut encoder));
                 for monitor in monitors {
                     let purpose = if is_loading { purpose } else { Purpose::Texture };
-                    monitor.draw((assets, copier), &mut subjects, (view.time, purpose), &mut encoder);
-                    work.push(monitor.viewport.work());
+                    monitor.draw((assets, copier), &mut subjects, (view.time, purpose), (&mut encoder, &mut work));
                 }
             }
-            if !is_loading {
-                main.encode(assets, &mut encoder);
+            main.encode(assets, &mut encoder, purpose, &mut work);
+            if work.is_counted {
+                assets.counters.send(&mut encoder)
+            } else {
+                assets.counters.values = [0; 2]
             }
             if let Some(target) = target {
-                let to = (&target.create_view(&Default::default()), target.format());
-                copier.copy(&gpu, &mut encoder, main.picture(), to, Flips { rows: true, columns: false });
+                let (to, is_resized) =
+                    (&target.create_view(&Default::default()), target.size() != main.picture().texture().size());
+                copier.copy(&gpu, &mut encoder, [main.picture(), to], is_resized, Flips { rows: true, columns: false });
             }
-            gpu.queue.submit([encoder.finish()]);
-            let (draw_calls, corners) = work.into_iter().fold((0, 0), |all, own| (all.0 + own.0, all.1 + own.1));
-            *statistics = Statistics { draw_calls, triangles: corners / 3, render_pipelines: assets.pipelines.count() };
+            let (commands, render_pipelines) = (encoder.finish(), assets.pipelines.count() + copier.count());
+            let (draw_calls, triangles, cpu_time) = (work.calls, work.corners / 3, start.elapsed());
+            *statistics = Statistics { draw_calls, triangles, render_pipelines, cpu_time, ..Statistics::default() };
+            gpu.queue.submit([commands]);
         });
         assets.note(submitted.map_err(|cause| Error::new(format!("the graphics device refused the picture: {cause}"))));
     }

@@ -9,17 +9,23 @@ use crate::{
         player::Player,
     },
     scene::{
+        graph::NodeId,
         load::{self, Loaded, World},
         open,
         view::View,
     },
 };
+use glam::{DQuat, DVec3, DVec4};
 use rustc_hash::FxHashMap;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
-use vizir_formats::{Error, Result, Warning, Warnings, animation::Clip, transform::aim};
+use vizir_formats::{Error, Result, Warning, Warnings, animation::Clip, scene::Kind, transform::aim};
+
+/// A node of a [`Scene`], for moving many in each frame without looking their names up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Handle(NodeId);
 
 /// A scene graph with its cameras and animation. It needs no GPU.
 pub struct Scene {
@@ -86,6 +92,40 @@ impl Scene {
         Ok(self.world.graph[self.world.graph.find(node)?].attachment.as_deref())
     }
 
+    /// The node of a name, or of a path where names repeat.
+    pub fn node(&self, name: &str) -> Result<Handle> {
+        self.world.graph.find(name).map(Handle)
+    }
+
+    /// The nodes that draw meshes, in the order of its files.
+    pub fn meshes(&self) -> Vec<Handle> {
+        self.world
+            .graph
+            .iter()
+            .filter(|(_, node)| matches!(node.kind, Kind::Mesh(_)))
+            .map(|(id, _)| Handle(id))
+            .collect()
+    }
+
+    /// A node's position and rotation (x, y, z, w), relative to its parent.
+    pub fn placement(&self, Handle(id): Handle) -> Result<([f64; 3], [f64; 4])> {
+        let local = self.world.graph.get(id).ok_or_else(stranger)?.local;
+        Ok((local.translation.into(), local.rotation.into()))
+    }
+
+    /// Sets a node's position and rotation (x, y, z, w), relative to its parent. The scene's clip stops moving it.
+    #[inline]
+    pub fn place(&mut self, Handle(id): Handle, position: [f64; 3], rotation: [f64; 4]) -> Result<()> {
+        let rotation = DVec4::from(rotation).try_normalize().filter(|_| DVec3::from(position).is_finite());
+        let rotation =
+            rotation.ok_or_else(|| Error::new("a position must be finite, and a rotation must have a length"))?;
+        self.world.graph.get(id).ok_or_else(stranger)?;
+        self.clips.release(id);
+        let local = &mut self.world.graph.edit(id).local;
+        (local.translation, local.rotation) = (position.into(), DQuat::from_vec4(rotation));
+        Ok(())
+    }
+
     /// The files on disk that it and its renderers have read so far, for an application that reloads on a change.
     pub fn files(&self) -> Vec<PathBuf> {
         self.world.content.files()
@@ -102,6 +142,10 @@ impl Scene {
             None => view.clone(),
         }
     }
+}
+
+fn stranger() -> Error {
+    Error::new("the handle names no node of this scene")
 }
 
 impl std::fmt::Debug for Scene {

@@ -20,11 +20,26 @@ pub struct Settings {
     pub pipeline: Option<String>,
     /// Whether lights that have shadow maps cast shadows; true by default.
     pub shadows: bool,
+    /// Whether a pipeline's `PER_PIXEL` stages sort each pixel's fragments; true by default. If not, they sort objects.
+    pub exact_translucency: bool,
+    /// Whether coarser meshes stand in where they stray by less than a pixel; true by default.
+    pub levels_of_detail: bool,
+    /// Whether objects that others hide are left out, where the pipeline allows it; true by default.
+    pub occlusion_culling: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { size: [1280, 720], msaa: 4, anisotropy: None, pipeline: None, shadows: true }
+        Self {
+            size: [1280, 720],
+            msaa: 4,
+            anisotropy: None,
+            pipeline: None,
+            shadows: true,
+            exact_translucency: true,
+            levels_of_detail: true,
+            occlusion_culling: true,
+        }
     }
 }
 

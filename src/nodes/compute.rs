@@ -3,10 +3,12 @@
 use crate::{
     render::{
         assets::{
-            Assets, Part, PartId,
+            Assets,
             meshes::{Attribute, Stream},
+            parts::{Form, PartId},
         },
-        item::{Item, Rigid},
+        item::Item,
+        source::Rigid,
     },
     scene::{bounds::Aabb, load::World},
 };
@@ -23,7 +25,7 @@ pub fn drawn_buffers(world: &World, assets: &mut Assets) -> Rigid {
         let Kind::Compute(compute) = &node.kind else { continue };
         let part = part(compute, &node.place, assets);
         if let Some(part) = assets.note(part).flatten() {
-            drawn.add(Item::new(id, part), compute.bounds.chunks(3).map(DVec3::from_slice).collect::<Aabb>());
+            drawn.add(id, Item::new(id, part));
         }
     }
     drawn
@@ -45,6 +47,7 @@ fn part(compute: &Compute, place: &Place, assets: &mut Assets) -> Result<Option<
     });
     let mesh = assets.meshes.add(vec![(Stream { stride, attributes: attributes.collect() }, buffer)], None);
     let material = assets.material(&compute.material, place);
-    Ok(material
-        .map(|material| assets.part(Part { material, mesh, range: 0..compute.count, topology: compute.topology })))
+    let bounds = Some(compute.bounds.chunks(3).map(DVec3::from_slice).collect::<Aabb>());
+    let form = Form { topology: compute.topology, bounds, ..Form::new(mesh, 0..compute.count) };
+    Ok(material.map(|material| assets.parts.add(material, form)))
 }

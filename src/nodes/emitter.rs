@@ -4,25 +4,25 @@ use crate::{
     animation::particles::{self, Particle},
     render::{
         assets::{
-            Assets, Part,
+            Assets,
             meshes::{self, MeshId, attribute},
+            parts::{Form, Overlap},
         },
-        item::{Item, Source, Update},
+        crowd::Crowd,
+        item::Item,
+        source::{Source, Update},
     },
-    scene::{bounds::Aabb, load::World},
+    scene::{bounds::Aabb, graph::NodeId, load::World},
 };
 use glam::DVec4;
-use vizir_formats::{
-    particle::ParticleEffect,
-    scene::{Kind, Topology},
-};
+use vizir_formats::{particle::ParticleEffect, scene::Kind};
 use wgpu::VertexFormat::{Float32, Float32x2};
 
 #[derive(Default)]
 pub struct Emitters {
-    items: Vec<Item>,
-    /// For each item, its effect and seed.
-    effects: Vec<(ParticleEffect, u32)>,
+    items: Crowd,
+    /// For each item, its node, effect and seed.
+    effects: Vec<(NodeId, ParticleEffect, u32)>,
     alive: Vec<Particle>,
 }
 
@@ -39,9 +39,9 @@ impl Emitters {
             let resource = world.content.read(&emitter.effect, &node.place);
             let effect = resource.and_then(|it| ParticleEffect::read(&it.place, &it.bytes, &mut assets.warnings));
             if let Some((effect, material)) = assets.note(effect).zip(assets.material(&emitter.material, &node.place)) {
-                let part = Part { material, mesh, range: 0..6 * most, topology: Topology::TriangleList };
-                emitters.items.push(Item::new(id, assets.part(part)));
-                emitters.effects.push((effect, emitter.seed.unwrap_or(number)));
+                let form = Form { overlap: Overlap::Ordered, ..Form::new(mesh, 0..6 * emitter.max_count) };
+                emitters.items.add(Item::new(id, assets.parts.add(material, form)));
+                emitters.effects.push((id, effect, emitter.seed.unwrap_or(number)));
             }
         }
         emitters
@@ -64,29 +64,31 @@ fn squares(assets: &mut Assets, count: u32) -> MeshId {
 impl Source for Emitters {
     fn update(&mut self, update: &mut Update) {
         let (graph, clips, eye) = (&update.world.graph, update.clips, update.eye);
-        for (item, (effect, seed)) in self.items.iter_mut().zip(&self.effects) {
-            let (node, moves) = (&graph[item.node], clips.moves(graph, item.node));
+        for (index, (id, effect, seed)) in self.effects.iter().enumerate() {
+            let (item, node, moves) = (self.items.edit(index), &graph[*id], clips.moves(graph, *id));
             let Kind::Emitter(emitter) = &node.kind else { continue };
-            let world_at = |time| if moves { clips.world_at(graph, item.node, time) } else { *node.world() };
+            let world_at = |time| if moves { clips.world_at(graph, *id, time) } else { *node.world() };
             self.alive.clear();
             self.alive.extend(
                 particles::alive((emitter, effect), *seed, update.time, world_at).take_while(|_| node.is_shown()),
             );
-            self.alive.sort_by(|a, b| b.position.distance_squared(eye).total_cmp(&a.position.distance_squared(eye)));
+            // Squares that face the eye cannot cross, so this order is right at every pixel.
+            let depth = |particle: &Particle| (particle.position - eye).dot(update.forward);
+            self.alive.sort_by(|a, b| depth(b).total_cmp(&depth(a)));
 
             item.bounds =
                 self.alive.iter().map(|it| Aabb::around(it.position, it.size.abs())).fold(Aabb::EMPTY, Aabb::union);
-            (item.shown, item.rows, item.limit) =
-                (!self.alive.is_empty(), update.rows.len() as u32, Some(6 * self.alive.len() as u32));
+            (item.rows, item.limit) = (update.rows.len() as u32, 6 * self.alive.len() as u32);
             for Particle { position, size, angle, color } in &self.alive {
                 let rows =
                     [(position - update.origin).extend(1.0), DVec4::new(*size, *angle, 0.0, 0.0), DVec4::from(*color)];
                 update.rows.extend(rows.map(|row| row.as_vec4().to_array()));
             }
         }
+        self.items.settle();
     }
 
-    fn items(&self) -> &[Item] {
+    fn items(&self) -> &Crowd {
         &self.items
     }
 }

@@ -1,13 +1,16 @@
 //! `<Model>`, `<Mesh>` and `<Joint>`.
 
 use super::{
+    form,
     morph::{self, Morphed},
     skin::Skin,
 };
 use crate::{
     render::{
-        assets::{Assets, Part, meshes::MeshId},
-        item::{Item, Rigid, Source, Update},
+        assets::{Assets, meshes::MeshId, parts::FormId},
+        crowd::Crowd,
+        item::Item,
+        source::{Rigid, Source, Update},
     },
     scene::{
         bounds::Aabb,
@@ -15,7 +18,6 @@ use crate::{
         load::World,
     },
 };
-use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use vizir_formats::scene::{self, Kind};
@@ -25,17 +27,20 @@ pub struct Meshes {
     rigid: Rigid,
     /// By model.
     skins: BTreeMap<NodeId, Skin>,
-    morphed: Vec<Morphed>,
-    /// Each item that has levels of detail, and its model.
-    levelled: Vec<(usize, NodeId)>,
+    morphed: BTreeMap<NodeId, Morphed>,
+    /// Each item that its scene gives a level of detail: its node, its model, and the distances at which it shows.
+    levelled: Vec<(usize, [NodeId; 2], std::ops::Range<f64>)>,
 }
+
+/// A resource and, since a morphed one is each model's own, its model.
+type MeshKey<'a> = (&'a str, Option<NodeId>);
 
 /// What instances of one geometry share.
 #[derive(Default)]
 struct Shared<'a> {
-    /// By resource and, since a morphed one is each model's own, by model; with the morphs' reach.
-    meshes: FxHashMap<(&'a str, Option<NodeId>), Option<(MeshId, f64)>>,
-    boxes: FxHashMap<(&'a str, u32, u32), Aabb>,
+    /// With the morphs' reach.
+    meshes: FxHashMap<MeshKey<'a>, Option<(MeshId, f64)>>,
+    forms: FxHashMap<(MeshId, u32, u32, scene::Topology), FormId>,
 }
 
 impl Meshes {
@@ -74,11 +79,9 @@ impl Meshes {
             let mesh = assets.meshes.add_geometry(&assets.gpu, name, geometry);
             let mesh =
                 assets.note(mesh.map_err(|cause| node.place.error(format!("cannot load \"{name}\": {cause}"))))?;
-            self.morphed.extend(own.map(|model| Morphed {
-                model,
-                geometry: geometry.clone(),
-                mesh,
-                applied: Vec::new(),
+            let (applied, items) = Default::default();
+            self.morphed.extend(own.map(|model| {
+                (model, Morphed { model, geometry: geometry.clone(), mesh, applied, bounds: Aabb::EMPTY, items })
             }));
             Some((mesh, morph::reach(geometry)))
         }))?;
@@ -89,20 +92,18 @@ impl Meshes {
 
         let range = stated.batch_start..stated.batch_start + stated.batch_count;
         let indices = Some(&geometry.indices[range.start as usize..range.end as usize]).filter(|it| !it.is_empty())?;
-        let bounds = *shared.boxes.entry((name, range.start, range.end)).or_insert_with(|| {
-            let Aabb { min, max } =
-                indices.iter().map(|&index| DVec3::from(Vec3::from(geometry.positions[index as usize]))).collect();
-            Aabb { min: min - reach, max: max + reach }
-        });
-        let part = assets.part(Part { material: material?, mesh, range, topology: stated.topology });
-        let detail = (!distances.is_empty()).then_some((DVec3::ZERO, [from as f32, to as f32]));
-        let item = self.rigid.add(Item { detail, ..Item::new(id, part) }, bounds);
-        self.levelled.extend(detail.map(|_| (item, owner)));
+        let key = (mesh, range.start, range.end, stated.topology);
+        let form =
+            *shared.forms.entry(key).or_insert_with(|| assets.parts.add_form(form::form(stated, geometry, mesh)));
+        let item = self.rigid.add(id, Item::new(id, assets.parts.get(material?, form)));
+        self.levelled.extend((!distances.is_empty()).then_some((item, [id, owner], from..to)));
         if !geometry.joint_indices.is_empty() {
             self.skins
                 .entry(owner)
                 .or_insert_with(|| Skin::new(owner, geometry))
                 .add_mesh(item, indices, geometry, reach);
+        } else if let Some(morphed) = self.morphed.get_mut(&owner) {
+            morphed.items.push(item);
         }
         Some(())
     }
@@ -110,16 +111,19 @@ impl Meshes {
 
 impl Source for Meshes {
     fn update(&mut self, update: &mut Update) {
-        self.rigid.update(update);
-        let (graph, items) = (&update.world.graph, &mut self.rigid.items);
+        let graph = &update.world.graph;
+        self.rigid.follow(graph, update.assets);
+        let items = &mut self.rigid.items;
         self.skins.values_mut().for_each(|skin| skin.update(graph, items, update.rows));
-        self.morphed.iter_mut().for_each(|morphed| morphed.update(graph, update.assets));
-        for &(item, model) in &self.levelled {
-            items[item].detail.iter_mut().for_each(|(centre, _)| *centre = graph[model].world().translation);
+        self.morphed.values_mut().for_each(|morphed| morphed.update(graph, update.assets, items));
+        for (item, [node, model], distances) in &self.levelled {
+            let is_due = distances.contains(&graph[*model].world().translation.distance(update.eye));
+            items.edit(*item).show(is_due && graph[*node].is_shown());
         }
+        items.settle();
     }
 
-    fn items(&self) -> &[Item] {
+    fn items(&self) -> &Crowd {
         &self.rigid.items
     }
 }

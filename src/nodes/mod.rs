@@ -2,6 +2,7 @@
 
 mod compute;
 mod emitter;
+mod form;
 mod lettering;
 mod mesh;
 mod morph;
@@ -10,7 +11,7 @@ mod skin;
 mod sky;
 
 use crate::{
-    render::{assets::Assets, item::Source},
+    render::{assets::Assets, source::Source},
     scene::load::World,
 };
 

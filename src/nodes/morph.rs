@@ -2,17 +2,23 @@
 //! Horde3D's too, draws them.
 
 use crate::{
-    render::assets::{
-        Assets,
-        meshes::{self, MeshId},
+    render::{
+        assets::{
+            Assets,
+            meshes::{self, MeshId},
+        },
+        crowd::Crowd,
     },
-    scene::graph::{Graph, NodeId},
+    scene::{
+        bounds::Aabb,
+        graph::{Graph, NodeId},
+    },
 };
-use glam::{I16Vec3, Vec3};
+use glam::{DVec3, I16Vec3, Vec3};
 use std::sync::Arc;
 use vizir_formats::{
     geometry::Geometry,
-    scene::{Kind, MorphWeight},
+    scene::{Kind, Model, MorphWeight},
 };
 
 pub struct Morphed {
@@ -21,6 +27,10 @@ pub struct Morphed {
     pub mesh: MeshId,
     /// The weights that the buffer shows.
     pub applied: Vec<MorphWeight>,
+    /// The box around all its vertices under those weights.
+    pub bounds: Aabb,
+    /// Those of its meshes, unless a skin bounds them.
+    pub items: Vec<usize>,
 }
 
 /// How far a geometry's targets can move a vertex, with weights up to 1.
@@ -30,11 +40,18 @@ pub fn reach(geometry: &Geometry) -> f64 {
 }
 
 impl Morphed {
-    pub fn update(&mut self, graph: &Graph, assets: &Assets) {
+    pub fn update(&mut self, graph: &Graph, assets: &Assets, items: &mut Crowd) {
         let Kind::Model(model) = &graph[self.model].kind else { return };
-        if model.morphs == self.applied {
-            return;
+        if model.morphs != self.applied || self.bounds.is_empty() {
+            self.blend(model, assets);
         }
+        for &index in &self.items {
+            let item = items.edit(index);
+            item.bounds = self.bounds.transformed(&item.world(DVec3::ZERO));
+        }
+    }
+
+    fn blend(&mut self, model: &Model, assets: &Assets) {
         self.applied.clone_from(&model.morphs);
         let mut vertices = meshes::vertices(&self.geometry);
         let mut normals: Vec<Vec3> =
@@ -56,6 +73,7 @@ impl Morphed {
         for (vertex, normal) in vertices.iter_mut().zip(normals) {
             vertex.normal = (normal.normalize_or_zero() * 32767.0).as_i16vec3().extend(0).into();
         }
+        self.bounds = vertices.iter().map(|vertex| DVec3::from(Vec3::from(vertex.position))).collect();
         assets.gpu.queue.write_buffer(&assets.meshes[self.mesh].buffers[0], 0, bytemuck::cast_slice(&vertices));
     }
 }

@@ -5,20 +5,26 @@ use super::lettering::{Lettering, Style};
 use crate::{
     render::{
         assets::{
-            Assets, Part,
+            Assets,
             materials::MaterialId,
             meshes::{MeshId, Vertex},
+            parts::Form,
         },
-        item::{Item, Source, Update},
+        crowd::Crowd,
+        item::Item,
+        source::{Source, Update},
     },
-    scene::{graph::Node, load::World},
+    scene::{
+        graph::{Node, NodeId},
+        load::World,
+    },
 };
 use bytemuck::Zeroable;
 use glam::{DVec2, Vec3Swizzles};
 use vizir_formats::{
     Result, WarningKind,
     material::{Material, Sampler},
-    scene::{Kind, Overlay, Topology},
+    scene::{Kind, Overlay},
     texture::Texture,
 };
 
@@ -37,8 +43,8 @@ struct Sheet {
 
 #[derive(Default)]
 pub struct Overlays {
-    items: Vec<Item>,
-    sheets: Vec<Sheet>,
+    items: Crowd,
+    sheets: Vec<(NodeId, Sheet)>,
     /// Made for the first text, since finding the system's fonts takes time.
     lettering: Option<Lettering>,
 }
@@ -50,10 +56,8 @@ impl Overlays {
             let Kind::Overlay(overlay) = &node.kind else { continue };
             let sheet = overlays.sheet(node, overlay, assets);
             if let Some(sheet) = assets.note(sheet) {
-                let part =
-                    Part { material: sheet.material, mesh: sheet.mesh, range: 0..6, topology: Topology::TriangleList };
-                overlays.items.push(Item { is_overlay: true, ..Item::new(id, assets.part(part)) });
-                overlays.sheets.push(sheet);
+                overlays.items.add(Item::new(id, assets.parts.add(sheet.material, Form::new(sheet.mesh, 0..6))));
+                overlays.sheets.push((id, sheet));
             }
         }
         overlays
@@ -121,8 +125,8 @@ impl Source for Overlays {
             return;
         }
         let picture = DVec2::from(update.size.map(f64::from));
-        for (item, sheet) in self.items.iter_mut().zip(&mut self.sheets) {
-            let node = &update.world.graph[item.node];
+        for (index, (id, sheet)) in self.sheets.iter_mut().enumerate() {
+            let (item, node) = (self.items.edit(index), &update.world.graph[*id]);
             let Kind::Overlay(overlay) = &node.kind else { continue };
             let (height, width) = (overlay.height * picture.y, overlay.width.map(|width| width * picture.y));
             let mut size = DVec2::new(width.unwrap_or(height * sheet.texels.x / sheet.texels.y), height);
@@ -148,12 +152,18 @@ impl Source for Overlays {
                 0,
                 bytemuck::cast_slice(&corners),
             );
-            (item.shown, item.rows) = (node.is_shown(), update.rows.len() as u32);
+            item.show(node.is_shown());
+            item.rows = update.rows.len() as u32;
             update.rows.push(overlay.color.map(|channel| channel as f32));
         }
+        self.items.settle();
     }
 
-    fn items(&self) -> &[Item] {
+    fn items(&self) -> &Crowd {
         &self.items
+    }
+
+    fn is_overlay(&self) -> bool {
+        true
     }
 }

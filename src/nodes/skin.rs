@@ -1,13 +1,13 @@
 //! A model's joints as matrices for the vertex shader, and the boxes that its meshes then fill.
 
 use crate::{
-    render::{frame, item::Item},
+    render::{crowd::Crowd, frame},
     scene::{
         bounds::Aabb,
         graph::{Graph, NodeId},
     },
 };
-use glam::{DAffine3, Mat4};
+use glam::{DAffine3, DVec3, Mat4};
 use std::collections::BTreeMap;
 use vizir_formats::geometry::Geometry;
 
@@ -46,16 +46,16 @@ impl Skin {
         self.meshes.push((item, boxes));
     }
 
-    pub fn update(&mut self, graph: &Graph, items: &mut [Item], rows: &mut Vec<[f32; 4]>) {
+    pub fn update(&mut self, graph: &Graph, items: &mut Crowd, rows: &mut Vec<[f32; 4]>) {
         let model_from_world = graph[self.model].world().inverse();
         for &(index, joint, inverse_bind) in &self.joints {
             self.matrices[index] = model_from_world * *graph[joint].world() * inverse_bind;
         }
         for (item, boxes) in &self.meshes {
-            let item = &mut items[*item];
+            let item = items.edit(*item);
+            let world = item.world(DVec3::ZERO);
             // A vertex is a mean of where its joints would take it, so it stays within their boxes.
-            let moved =
-                boxes.iter().map(|(&joint, it)| it.transformed(&(item.world * self.matrices[usize::from(joint)])));
+            let moved = boxes.iter().map(|(&joint, it)| it.transformed(&(world * self.matrices[usize::from(joint)])));
             (item.bounds, item.rows) = (moved.fold(Aabb::EMPTY, Aabb::union), rows.len() as u32);
         }
         rows.extend(self.matrices.iter().flat_map(frame::rows));

@@ -1,12 +1,8 @@
 //! `<Sky>`: one triangle over the whole picture, which its shader puts behind everything.
 
 use crate::{
-    render::{
-        assets::Assets,
-        item::{Item, Rigid},
-        viewport::Shape,
-    },
-    scene::{bounds::Aabb, load::World},
+    render::{assets::Assets, item::Item, source::Rigid, viewport},
+    scene::load::World,
 };
 use vizir_formats::scene::Kind;
 
@@ -16,7 +12,8 @@ pub fn skies(world: &World, assets: &mut Assets) -> Rigid {
         if let Kind::Sky(material) = &node.kind
             && let Some(material) = assets.material(material, &node.place)
         {
-            skies.add(Item::new(id, Shape::screen(assets).wearing(assets, material)), Aabb::EVERYWHERE);
+            let screen = viewport::screen(assets);
+            skies.add(id, Item::new(id, assets.parts.get(material, screen)));
         }
     }
     skies

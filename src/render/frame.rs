@@ -3,6 +3,7 @@
 use super::{
     eye::{self, Eye},
     gpu::{Gpu, flat_texture},
+    kernels::{self, PARAMETERS_SIZE},
     targets::DEPTH_FORMAT,
 };
 use bytemuck::{Pod, Zeroable, cast_slice};
@@ -53,8 +54,10 @@ pub struct Uniforms {
     pub fog_color: [f32; 3],
     pub fog_density: f32,
     pub fog_start: f32,
+    gap: [f32; 3],
+    pub sun: Light,
     /// Up to a size that every adapter accepts as a dynamic offset.
-    padding: [[f32; 13]; 3],
+    padding: [f32; 16],
 }
 
 const _: () = assert!(size_of::<Uniforms>() == 1024);
@@ -79,7 +82,26 @@ pub struct Instance {
     pub world: [[f32; 4]; 3],
     pub rows: u32,
     pub node: u32,
-    pub padding: [u32; 2],
+    pub form: u32,
+    pub padding: u32,
+}
+
+/// Instances of a range of indices, as an indirect call reads it. For a mesh without indices, they are vertices.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Draw {
+    pub indices: u32,
+    pub instances: u32,
+    pub first_index: u32,
+    pub base_vertex: i32,
+    pub first_instance: u32,
+}
+
+impl Draw {
+    /// Its indices, every instance counted.
+    pub fn corners(&self) -> u64 {
+        u64::from(self.indices) * u64::from(self.instances)
+    }
 }
 
 /// The fields are explained in `engine.wgsl`.
@@ -106,6 +128,9 @@ pub struct FrameData {
     pub tiles: Vec<u32>,
     /// For each layer of the shadow maps, its matrix and then the size of a texel.
     pub shadows: Vec<[f32; 20]>,
+    pub draws: Vec<Draw>,
+    /// The values of the engine's own passes.
+    parameters: Vec<u8>,
     /// For each material, whether anything is drawn with it. This stays on the CPU.
     pub drawn: Vec<bool>,
 }
@@ -117,6 +142,8 @@ impl FrameData {
         self.lights.clear();
         self.tiles.clear();
         self.shadows.clear();
+        self.draws.clear();
+        self.parameters.clear();
         self.drawn.clear();
         self.rows.clear();
         self.rows.extend(rows(&DAffine3::IDENTITY));
@@ -128,8 +155,16 @@ impl FrameData {
         ((self.uniforms.len() - 1) * size_of::<Uniforms>()) as u32
     }
 
-    fn bytes(&self) -> [&[u8]; 6] {
-        let Self { uniforms, instances, rows, lights, tiles, shadows, .. } = self;
+    /// Adds values for one of the engine's own passes, and gives their offset.
+    pub fn add_parameters(&mut self, values: impl Pod) -> u32 {
+        let offset = self.parameters.len();
+        self.parameters.extend(bytemuck::bytes_of(&values));
+        self.parameters.resize(offset + PARAMETERS_SIZE, 0);
+        offset as u32
+    }
+
+    fn bytes(&self) -> [&[u8]; 8] {
+        let Self { uniforms, instances, rows, lights, tiles, shadows, draws, parameters, .. } = self;
         [
             cast_slice(uniforms),
             cast_slice(instances),
@@ -137,22 +172,23 @@ impl FrameData {
             cast_slice(lights),
             cast_slice(tiles),
             cast_slice(shadows),
+            cast_slice(draws),
+            parameters,
         ]
     }
 }
 
 pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
-    let buffer = |ty, has_dynamic_offset| BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
     let depth = |view_dimension| BindingType::Texture {
         sample_type: wgpu::TextureSampleType::Depth,
         view_dimension,
         multisampled: false,
     };
-    let storage = buffer(wgpu::BufferBindingType::Storage { read_only: true }, false);
     let (all, pixels) =
         (wgpu::ShaderStages::VERTEX_FRAGMENT | wgpu::ShaderStages::COMPUTE, wgpu::ShaderStages::FRAGMENT);
+    let storage = kernels::storage(true);
     let kinds = [
-        (buffer(wgpu::BufferBindingType::Uniform, true), all),
+        (kernels::PARAMETERS, all),
         (storage, all),
         (storage, all),
         (storage, pixels),
@@ -169,7 +205,10 @@ pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
 
 /// The buffers and bind groups behind [`FrameData`].
 pub struct FrameBuffers {
-    buffers: [wgpu::Buffer; 6],
+    /// In the order of [`FrameData::bytes`].
+    buffers: [wgpu::Buffer; 8],
+    /// Raised when a buffer is replaced by a larger one.
+    pub generation: u32,
     /// The layered shadow maps and a light loop's one, each real and then as a stand-in.
     maps: [[wgpu::TextureView; 2]; 2],
     layout: wgpu::BindGroupLayout,
@@ -189,19 +228,33 @@ impl FrameBuffers {
             });
         let maps = [[0, 1].map(|index| maps[index].as_ref().unwrap_or(&stand_ins[index]).clone()), stand_ins];
         let buffers = std::array::from_fn(|index| allocate(gpu, index, 0));
-        Self { groups: bind(gpu, layout, &buffers, &maps), buffers, maps, layout: layout.clone() }
+        Self { groups: bind(gpu, layout, &buffers, &maps), buffers, generation: 0, maps, layout: layout.clone() }
+    }
+
+    pub fn instances(&self) -> &wgpu::Buffer {
+        &self.buffers[1]
+    }
+
+    pub fn draws(&self) -> &wgpu::Buffer {
+        &self.buffers[6]
+    }
+
+    pub fn parameters(&self) -> BindingResource<'_> {
+        kernels::window(&self.buffers[7], PARAMETERS_SIZE)
     }
 
     /// Copies the data to the device. Buffers only grow, and loading has sized them for everything being in view.
     pub fn upload(&mut self, gpu: &Gpu, data: &FrameData) {
-        let mut grown = false;
+        let before = self.generation;
         for (index, (buffer, bytes)) in self.buffers.iter_mut().zip(data.bytes()).enumerate() {
             if buffer.size() < bytes.len() as u64 {
-                (*buffer, grown) = (allocate(gpu, index, bytes.len() as u64), true);
+                (*buffer, self.generation) = (allocate(gpu, index, bytes.len() as u64), before + 1);
             }
-            gpu.queue.write_buffer(buffer, 0, bytes);
+            if !bytes.is_empty() {
+                gpu.queue.write_buffer(buffer, 0, bytes);
+            }
         }
-        if grown {
+        if self.generation != before {
             self.groups = bind(gpu, &self.layout, &self.buffers, &self.maps);
         }
     }
@@ -209,14 +262,19 @@ impl FrameBuffers {
 
 fn allocate(gpu: &Gpu, index: usize, needed: u64) -> wgpu::Buffer {
     let roomy = (needed + needed / 2).min(gpu.device.limits().max_storage_buffer_binding_size).max(needed);
-    let usage = if index == 0 { BufferUsages::UNIFORM } else { BufferUsages::STORAGE };
-    gpu.empty_buffer("frame", roomy.max(1 << 16).next_multiple_of(1024), usage)
+    let usage = match index {
+        0 | 7 => BufferUsages::UNIFORM,
+        1 => BufferUsages::STORAGE | BufferUsages::VERTEX,
+        6 if gpu.draws_indirectly() => BufferUsages::STORAGE | BufferUsages::INDIRECT,
+        _ => BufferUsages::STORAGE,
+    };
+    gpu.empty_buffer("frame", roomy.max(1 << 18).next_multiple_of(1024), usage)
 }
 
 fn bind(
     gpu: &Gpu,
     layout: &wgpu::BindGroupLayout,
-    [uniforms, storage @ ..]: &[wgpu::Buffer; 6],
+    [uniforms, storage @ .., _, _]: &[wgpu::Buffer; 8],
     maps: &[[wgpu::TextureView; 2]; 2],
 ) -> [wgpu::BindGroup; 2] {
     let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
@@ -226,14 +284,13 @@ fn bind(
         ..Default::default()
     });
     maps.each_ref().map(|maps| {
-        let size = wgpu::BufferSize::new(size_of::<Uniforms>() as u64);
-        let resources =
-            [BindingResource::Buffer(wgpu::BufferBinding { buffer: uniforms, offset: 0, size })].into_iter();
-        let resources = resources.chain(storage.iter().map(wgpu::Buffer::as_entire_binding));
-        let resources =
-            resources.chain(maps.iter().map(BindingResource::TextureView)).chain([BindingResource::Sampler(&sampler)]);
-        let entries: Vec<_> =
-            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some("engine"), layout, entries: &entries })
+        let buffers = [kernels::window(uniforms, size_of::<Uniforms>())]
+            .into_iter()
+            .chain(storage.iter().map(wgpu::Buffer::as_entire_binding));
+        kernels::group(
+            gpu,
+            layout,
+            buffers.chain(maps.iter().map(BindingResource::TextureView)).chain([BindingResource::Sampler(&sampler)]),
+        )
     })
 }

@@ -9,6 +9,7 @@ pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     adapter: wgpu::Adapter,
+    abilities: wgpu::DownlevelFlags,
 }
 
 impl Gpu {
@@ -16,7 +17,10 @@ impl Gpu {
     ///
     /// wgpu's `WGPU_BACKEND` and `WGPU_POWER_PREF` variables steer the choice.
     pub fn new() -> Result<Self> {
-        Self::for_surface(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None)
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        // The engine writes all indirect draws itself, and wgpu would check each one in every frame.
+        descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+        Self::for_surface(&wgpu::Instance::new(descriptor.with_env()), None)
     }
 
     /// Opens the fastest adapter of `instance` that can show on `surface`.
@@ -34,7 +38,10 @@ impl Gpu {
         })?;
         let useful = Features::ADDRESS_MODE_CLAMP_TO_BORDER
             | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
-            | Features::FLOAT32_BLENDABLE;
+            | Features::FLOAT32_BLENDABLE
+            | Features::INDIRECT_FIRST_INSTANCE
+            | Features::MULTI_DRAW_INDIRECT_COUNT
+            | Features::SHADER_EARLY_DEPTH_TEST;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("vizir"),
             required_features: adapter.features() & useful,
@@ -43,12 +50,15 @@ impl Gpu {
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::new(format!("cannot open the adapter {}: {error}", adapter.get_info().name)))?;
-        Ok(Self { device, queue, adapter })
+        Ok(Self::from_device(adapter, device, queue))
     }
 
     /// Draws with the application's own device, which `adapter` made.
+    ///
+    /// No feature is needed. `INDIRECT_FIRST_INSTANCE` allows far fewer draw calls and occlusion culling, and
+    /// `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency cheaper.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, adapter }
+        Self { device, queue, abilities: adapter.get_downlevel_capabilities().flags, adapter }
     }
 
     /// The adapter.
@@ -64,6 +74,21 @@ impl Gpu {
     /// The queue to which pictures are submitted.
     pub fn queue(&self) -> &wgpu::Queue {
         &self.queue
+    }
+
+    /// Whether the adapter draws on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    pub(crate) fn can(&self, abilities: wgpu::DownlevelFlags) -> bool {
+        self.abilities.contains(abilities)
+    }
+
+    /// Whether one call can make a list of draws from a buffer.
+    pub(crate) fn draws_indirectly(&self) -> bool {
+        self.can(wgpu::DownlevelFlags::INDIRECT_EXECUTION)
+            && self.device.features().contains(Features::INDIRECT_FIRST_INSTANCE)
     }
 
     /// The most samples a pixel, up to `wanted`, that all of `formats` can have.

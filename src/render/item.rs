@@ -1,99 +1,77 @@
-//! The one interface between the renderer and the node types that draw.
+//! Something to draw, as a node offers it to the renderer.
 
-use super::assets::{Assets, PartId};
-use crate::{
-    animation::clips::SceneClips,
-    scene::{bounds::Aabb, graph::NodeId, load::World},
-};
-use glam::{DAffine3, DVec3};
-use slotmap::SecondaryMap;
+use super::{assets::parts::PartId, frame::Instance};
+use crate::scene::{bounds::Aabb, graph::NodeId};
+use glam::{DAffine3, DVec3, Mat3A, Vec3A};
+use slotmap::Key;
 
-/// Something to draw. Items of one part that follow each other are drawn as instances.
+/// Items of one part are drawn as instances. A frame reads thousands, so each fills just two cache lines.
 #[derive(Clone)]
+#[repr(C, align(64))]
 pub struct Item {
-    pub node: NodeId,
-    pub part: PartId,
-    /// World from mesh.
-    pub world: DAffine3,
     /// In world space.
     pub bounds: Aabb,
-    pub shown: bool,
+    pub part: PartId,
+    /// The most of the part's indices that are drawn. 0 hides it.
+    pub limit: u32,
     /// Where its own numbers start in this frame's rows. At 0 there is an identity skin matrix.
     pub rows: u32,
-    /// How many of the part's indices are drawn, if not all.
-    pub limit: Option<u32>,
-    /// It is drawn only while the eye is within these distances of this point.
-    pub detail: Option<(DVec3, [f32; 2])>,
-    /// It is drawn by `DrawOverlays`, and by nothing else.
-    pub is_overlay: bool,
+    /// Grows in the order of the scene.
+    pub node: u32,
+    /// World from mesh.
+    position: DVec3,
+    basis: [[f32; 3]; 3],
+    /// The most by which the transform lengthens anything; negative if it mirrors.
+    stretch: f32,
 }
+
+const _: () = assert!(size_of::<Item>() == 128);
 
 impl Item {
-    /// A visible item that is never culled.
+    /// A visible item at the origin that is never culled.
     pub fn new(node: NodeId, part: PartId) -> Self {
-        let (world, bounds) = (DAffine3::IDENTITY, Aabb::EVERYWHERE);
-        Self { node, part, world, bounds, shown: true, rows: 0, limit: None, detail: None, is_overlay: false }
-    }
-}
-
-/// What a source is told before each picture.
-pub struct Update<'a> {
-    pub world: &'a World,
-    pub clips: &'a SceneClips,
-    pub assets: &'a mut Assets,
-    /// Numbers for shaders, such as skin matrices and particles. They start anew for each picture.
-    pub rows: &'a mut Vec<[f32; 4]>,
-    /// The scene's clock, in seconds.
-    pub time: f64,
-    pub eye: DVec3,
-    /// What shaders see as 0, 0, 0. It must be taken from any position that is put into `rows`.
-    pub origin: DVec3,
-    /// The picture's, in pixels.
-    pub size: [u32; 2],
-    /// False for the picture of a monitor.
-    pub has_overlays: bool,
-}
-
-/// All the nodes of one type.
-pub trait Source: Send {
-    /// Brings the items up to date.
-    fn update(&mut self, update: &mut Update);
-
-    fn items(&self) -> &[Item];
-}
-
-/// Items that do nothing but follow their nodes. A node that does not change costs nothing.
-#[derive(Default)]
-pub struct Rigid {
-    pub items: Vec<Item>,
-    /// Each node's item, and that item's box in the node's space.
-    by_node: SecondaryMap<NodeId, (usize, Aabb)>,
-    seen: u64,
-}
-
-impl Rigid {
-    /// Gives the item's index.
-    pub fn add(&mut self, item: Item, bounds: Aabb) -> usize {
-        self.by_node.insert(item.node, (self.items.len(), bounds));
-        self.items.push(item);
-        self.items.len() - 1
-    }
-}
-
-impl Source for Rigid {
-    fn update(&mut self, update: &mut Update) {
-        if self.items.is_empty() {
-            return;
-        }
-        for id in update.world.graph.changes(&mut self.seen) {
-            let Some(&(index, bounds)) = self.by_node.get(id) else { continue };
-            let (item, node) = (&mut self.items[index], &update.world.graph[id]);
-            (item.world, item.shown) = (*node.world(), node.is_shown());
-            item.bounds = if bounds == Aabb::EVERYWHERE { bounds } else { bounds.transformed(node.world()) };
-        }
+        let (node, basis) = (node.data().as_ffi() as u32, Mat3A::IDENTITY.to_cols_array_2d());
+        let (bounds, position) = (Aabb::EVERYWHERE, DVec3::ZERO);
+        Self { bounds, part, limit: u32::MAX, rows: 0, node, position, basis, stretch: 1.0 }
     }
 
-    fn items(&self) -> &[Item] {
-        &self.items
+    pub fn show(&mut self, shown: bool) {
+        self.limit = if shown { u32::MAX } else { 0 };
+    }
+
+    /// Sets world from mesh. The bounds stay as they are.
+    #[inline]
+    pub fn place(&mut self, world: &DAffine3) {
+        let columns = Mat3A::from(world.matrix3.as_mat3());
+        let rows = columns.transpose();
+        // Gershgorin's bound on the greatest singular value, which is exact unless there is shear.
+        let stretch = ((rows * columns).abs() * Vec3A::ONE).max_element().sqrt();
+        (self.position, self.basis) = (world.translation, rows.to_cols_array_2d());
+        self.stretch = if columns.determinant() < 0.0 { -stretch } else { stretch };
+    }
+
+    /// World from mesh, with `origin` taken from the result.
+    pub fn world(&self, origin: DVec3) -> DAffine3 {
+        DAffine3::from_mat3_translation(
+            Mat3A::from_cols_array_2d(&self.basis).transpose().as_dmat3(),
+            self.position - origin,
+        )
+    }
+
+    /// The most by which its transform lengthens anything.
+    pub fn stretch(&self) -> f32 {
+        self.stretch.abs()
+    }
+
+    pub fn is_mirrored(&self) -> bool {
+        self.stretch < 0.0
+    }
+
+    /// What shaders get, with `origin` taken from its position.
+    #[inline]
+    pub fn instance(&self, origin: DVec3, form: u32) -> Instance {
+        let position = (self.position - origin).as_vec3();
+        let world = [0, 1, 2].map(|row| [self.basis[row][0], self.basis[row][1], self.basis[row][2], position[row]]);
+        Instance { world, rows: self.rows, node: self.node, form, padding: 0 }
     }
 }

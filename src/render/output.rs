@@ -1,7 +1,6 @@
 //! The way out for a finished picture: into another texture, or into memory.
 
-use super::gpu::Gpu;
-use crate::scene::content::builtin;
+use super::{gpu::Gpu, kernels};
 use rustc_hash::FxHashMap;
 use vizir_formats::{Error, Result};
 use wgpu::{TextureFormat, TextureView};
@@ -15,32 +14,54 @@ pub struct Flips {
     pub columns: bool,
 }
 
+/// All that tells the pipelines of copies apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    /// Whether what is read is linear light.
+    is_linear: bool,
+    is_resized: bool,
+    format: TextureFormat,
+    flips: Flips,
+}
+
 /// Copies pictures, at any size and in any colour format, so that they look the same.
 #[derive(Default)]
-pub struct Copier(FxHashMap<(bool, TextureFormat, Flips), (wgpu::RenderPipeline, wgpu::Sampler)>);
+pub struct Copier(FxHashMap<Key, (wgpu::RenderPipeline, wgpu::Sampler)>);
+
+fn holds_linear(format: TextureFormat) -> bool {
+    format.is_srgb() || matches!(format, TextureFormat::Rgba16Float | TextureFormat::Rgba32Float)
+}
 
 impl Copier {
-    /// `format` is that of the view `to`.
+    /// `is_resized` says that the two views differ in size. If they do not, `from` must be a viewport's picture.
     pub fn copy(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        from: &TextureView,
-        (to, format): (&TextureView, TextureFormat),
+        [from, to]: [&TextureView; 2],
+        is_resized: bool,
         flips: Flips,
     ) {
-        let is_linear = from.texture().format().is_srgb();
-        let (pipeline, sampler) =
-            self.0.entry((is_linear, format, flips)).or_insert_with(|| make(gpu, is_linear, format, flips));
+        let (source, format) = (from.texture(), to.texture().format());
+        let is_raw = source.format().is_srgb()
+            && !holds_linear(format)
+            && !is_resized
+            && gpu.can(wgpu::DownlevelFlags::VIEW_FORMATS);
+        let raw =
+            wgpu::TextureViewDescriptor { format: Some(source.format().remove_srgb_suffix()), ..Default::default() };
+        let from = &if is_raw { source.create_view(&raw) } else { from.clone() };
+        let key = Key { is_linear: source.format().is_srgb() && !is_raw, is_resized, format, flips };
+        let (pipeline, sampler) = self.0.entry(key).or_insert_with(|| make(gpu, key));
         let resources = [wgpu::BindingResource::TextureView(from), wgpu::BindingResource::Sampler(sampler)];
-        let entries: Vec<_> =
-            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-        let layout = &pipeline.get_bind_group_layout(0);
-        let group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });
+        let group = kernels::group(gpu, &pipeline.get_bind_group_layout(0), resources);
         let mut pass = begin_clearing(encoder, to);
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &group, &[]);
         pass.draw(0..3, 0..1);
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 }
 
@@ -52,13 +73,9 @@ pub fn begin_clearing<'a>(encoder: &'a mut wgpu::CommandEncoder, view: &TextureV
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() })
 }
 
-fn make(gpu: &Gpu, is_linear: bool, format: TextureFormat, flips: Flips) -> (wgpu::RenderPipeline, wgpu::Sampler) {
-    let code = ["shaders/include/color.wgsl", "shaders/include/copy.wgsl"]
-        .map(|name| builtin(name).unwrap_or_default())
-        .concat();
-    let source = wgpu::ShaderSource::Wgsl(String::from_utf8_lossy(&code));
-    let module = &gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("copy"), source });
-    let wants_linear = format.is_srgb() || matches!(format, TextureFormat::Rgba16Float | TextureFormat::Rgba32Float);
+fn make(gpu: &Gpu, Key { is_linear, is_resized, format, flips }: Key) -> (wgpu::RenderPipeline, wgpu::Sampler) {
+    let module = &kernels::module(gpu, "copy", kernels::code(&["color", "copy"], 1));
+    let wants_linear = holds_linear(format);
     let switches = [
         ("encode", is_linear && !wants_linear),
         ("decode", wants_linear && !is_linear),
@@ -83,12 +100,12 @@ fn make(gpu: &Gpu, is_linear: bool, format: TextureFormat, flips: Flips) -> (wgp
         multiview_mask: None,
         cache: None,
     });
-    let linear = wgpu::FilterMode::Linear;
+    let filter = if is_resized { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
     (
         pipeline,
         gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-            mag_filter: linear,
-            min_filter: linear,
+            mag_filter: filter,
+            min_filter: filter,
             ..Default::default()
         }),
     )

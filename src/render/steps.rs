@@ -2,13 +2,27 @@
 
 use super::{
     assets::{Assets, materials::MaterialId},
+    layers,
     targets::{Format, Targets},
-    technique::{Setting, Technique},
+    technique::Technique,
+    wear::Setting,
 };
 use vizir_formats::{
     WarningKind,
-    pipeline::{Clear, Command, Draw, Pipeline},
+    pipeline::{Clear, Command, Draw, Order, Pipeline, Subject},
 };
+
+/// What the user chooses about a viewport.
+#[derive(Clone, Copy)]
+pub struct Quality {
+    pub size: [u32; 2],
+    pub samples: u32,
+    pub anisotropy: u16,
+    pub shadows: bool,
+    pub exact_translucency: bool,
+    pub levels_of_detail: bool,
+    pub occlusion_culling: bool,
+}
 
 pub struct Step {
     /// An index into the targets.
@@ -21,11 +35,13 @@ pub enum Action {
     Draw(Box<DrawStep>),
 }
 
+/// A context, a light's material, and whether a shadow map is drawn.
+type Variant = (String, Option<MaterialId>, bool);
+
 pub struct DrawStep {
     pub draw: Draw,
     pub setting: Setting,
-    /// By context, light's material and whether it draws a shadow map.
-    techniques: Vec<((String, Option<MaterialId>, bool), Technique)>,
+    techniques: Vec<(Variant, Technique)>,
     /// Made when a compute step first runs.
     pub compute: Option<wgpu::ComputePipeline>,
 }
@@ -62,7 +78,7 @@ impl DrawStep {
     }
 }
 
-pub fn compile(pipeline: &Pipeline, targets: &Targets, assets: &mut Assets, max_anisotropy: u16) -> Vec<Step> {
+pub fn compile(pipeline: &Pipeline, targets: &Targets, assets: &mut Assets, quality: Quality) -> Vec<Step> {
     let stages = || pipeline.stages.iter().filter(|stage| stage.enabled);
     // `SetUniform` lasts, so a frame starts with what the one before it left.
     let mut uniforms = Vec::new();
@@ -95,18 +111,29 @@ pub fn compile(pipeline: &Pipeline, targets: &Targets, assets: &mut Assets, max_
                 Command::ClearTarget(clear) => steps.push(Step { target, action: Action::Clear(*clear) }),
                 Command::Draw(draw) => {
                     let current = &targets.list[target];
+                    let mut is_per_pixel = quality.exact_translucency
+                        && (&draw.subject, draw.order) == (&Subject::Geometry, Order::PerPixel);
+                    if is_per_pixel && !layers::is_possible(&assets.gpu, &current.format) {
+                        let cause = "objects are sorted whole: PER_PIXEL needs an adapter whose pixel shaders can store, \
+                            and a target with depth, one colour buffer and up to 8 samples";
+                        assets.warnings.add(WarningKind::Reduced, place, cause);
+                        is_per_pixel = false;
+                    }
                     let setting = Setting {
                         place: place.clone(),
                         conventions: pipeline.conventions,
-                        max_anisotropy,
+                        max_anisotropy: quality.anisotropy,
                         format: current.format,
                         links: links.clone(),
                         bound: bound.clone(),
                         uniforms: uniforms.clone(),
                         attachments: current.colors.iter().chain(&current.depth).cloned().collect(),
-                        is_volume: matches!(draw.subject, vizir_formats::pipeline::Subject::DeferredLights(_)),
+                        is_volume: matches!(draw.subject, Subject::DeferredLights(_)),
+                        is_per_pixel,
                     };
-                    let step = DrawStep { draw: draw.clone(), setting, techniques: Vec::new(), compute: None };
+                    let can_cull = quality.occlusion_culling && current.format.depth && assets.gpu.draws_indirectly();
+                    let draw = Draw { culls_hidden: draw.culls_hidden && can_cull, ..draw.clone() };
+                    let step = DrawStep { draw, setting, techniques: Vec::new(), compute: None };
                     steps.push(Step { target, action: Action::Draw(step.into()) });
                 }
             }

@@ -24,6 +24,11 @@ pub struct Format {
 }
 
 impl Format {
+    /// The same without its colour buffers.
+    pub fn depth_only(self) -> Self {
+        Self { colors: 0, ..self }
+    }
+
     pub const SHADOW_MAP: Self =
         Self { color: TextureFormat::Rgba8Unorm, colors: 0, depth: true, samples: 1, reversed: false };
 }
@@ -48,12 +53,18 @@ impl Target {
         let texture = |format, sample_count| {
             let reading = if sample_count == 1 {
                 TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC
+            } else if format == DEPTH_FORMAT {
+                TextureUsages::TEXTURE_BINDING
             } else {
                 TextureUsages::empty()
             };
             let descriptor = flat_texture(label, size, format, TextureUsages::RENDER_ATTACHMENT | reading);
+            // The picture's bytes can then be copied out as they are.
+            let plain = [format.remove_srgb_suffix()];
+            let view_formats =
+                if sample_count == 1 && gpu.can(wgpu::DownlevelFlags::VIEW_FORMATS) { &plain[..] } else { &[] };
             gpu.device
-                .create_texture(&wgpu::TextureDescriptor { sample_count, ..descriptor })
+                .create_texture(&wgpu::TextureDescriptor { sample_count, view_formats, ..descriptor })
                 .create_view(&Default::default())
         };
         let colors = |samples| (0..format.colors).map(|_| texture(format.color, samples)).collect();

@@ -2,16 +2,20 @@
 
 use super::{
     assets::{Assets, materials::MaterialId},
-    encode::encode,
+    encode::{Encoder, Helpers},
     eye::Eye,
-    frame::{FrameBuffers, FrameData, Uniforms},
-    item::{Item, Source, Update},
+    frame::{Draw, FrameBuffers, FrameData, Uniforms},
+    item::Item,
+    occlusion::{self, Thrift},
     plan::{
         self, Planner,
+        detail::Detail,
+        features::Features,
         lighting::{self, Lamp, Lighting},
         pass::Pass,
         shapes::Shapes,
     },
+    source::{Source, Update},
     steps::{self, Step},
     targets::Targets,
 };
@@ -24,18 +28,19 @@ use glam::DVec3;
 use vizir_formats::{
     Result, WarningKind,
     pipeline::{Command, Conventions, Pipeline, Subject},
-    scene::{Kind, LightKind},
+    scene::Kind,
 };
 
-pub use super::{plan::shapes::Shape, targets::picture_format};
+pub use super::{plan::shapes::screen, steps::Quality, targets::picture_format};
 
-/// What the user chooses about a viewport.
-#[derive(Clone, Copy)]
-pub struct Quality {
-    pub size: [u32; 2],
-    pub samples: u32,
-    pub anisotropy: u16,
-    pub shadows: bool,
+/// The work of a picture.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    pub calls: usize,
+    /// Indices or vertices, every instance counted.
+    pub corners: u64,
+    /// Whether the device counts something in it.
+    pub is_counted: bool,
 }
 
 /// What is drawn.
@@ -65,6 +70,10 @@ pub struct Viewport {
     buffers: FrameBuffers,
     /// The scene's lights and fog.
     atmosphere: Vec<NodeId>,
+    features: Features,
+    has_levels: bool,
+    helpers: Helpers,
+    thrift: Thrift,
     passes: Vec<Pass>,
 }
 
@@ -73,6 +82,9 @@ impl Viewport {
         let atmosphere = world.graph.iter().filter(|(_, node)| matches!(node.kind, Kind::Light(_) | Kind::Fog(_)));
         let atmosphere: Vec<NodeId> = atmosphere.map(|(id, _)| id).collect();
         let lamps: Vec<Lamp> = Lamp::all(atmosphere.iter().map(|&id| &world.graph[id])).map(|(_, lamp)| lamp).collect();
+        let features = Features::of(atmosphere.iter().map(|&id| &world.graph[id]));
+        assets.programs.defined = features.names(quality.shadows);
+        assets.programs.defined.extend(assets.gpu.is_software().then_some("SOFTWARE"));
         let mut targets = Targets::new(&assets.gpu, pipeline, quality.size, quality.samples)?;
         let casters = || lamps.iter().filter(|lamp| lighting::wanted_layers(lamp.light) > 0);
         let stages =
@@ -97,12 +109,16 @@ impl Viewport {
         let maps = [targets.layered.clone(), targets.loop_shadow.and_then(|index| targets.list[index].depth.clone())];
         Ok(Self {
             conventions: pipeline.conventions,
-            steps: steps::compile(pipeline, &targets, assets, quality.anisotropy),
+            steps: steps::compile(pipeline, &targets, assets, quality),
             shapes: Shapes::new(assets),
             data: FrameData::default(),
             buffers: FrameBuffers::new(&assets.gpu, &assets.engine_layout, maps),
             targets,
             atmosphere,
+            features,
+            has_levels: quality.levels_of_detail,
+            helpers: Helpers::default(),
+            thrift: Thrift::default(),
             passes: Vec::new(),
         })
     }
@@ -130,6 +146,7 @@ impl Viewport {
             rows,
             time,
             eye: eye.position,
+            forward: eye.forward(),
             origin,
             size,
             has_overlays: purpose != Purpose::Texture,
@@ -137,16 +154,11 @@ impl Viewport {
         subjects.sources.iter_mut().for_each(|source| source.update(&mut update));
 
         let (culls, frustum) = (purpose != Purpose::Loading, eye.frustum());
-        let is_due = |item: &Item| {
-            item.detail
-                .is_none_or(|(centre, [near, far])| (near..far).contains(&(centre.distance(eye.position) as f32)))
-        };
-        let shown =
-            subjects.sources.iter().flat_map(|source| source.items()).filter(|it| !culls || it.shown && is_due(it));
-        let (mut overlays, items): (Vec<&Item>, Vec<&Item>) = shown.partition(|item| item.is_overlay);
-        overlays.retain(|_| purpose != Purpose::Texture);
-        let in_view: Vec<&Item> =
-            items.iter().copied().filter(|item| !culls || frustum.touches(&item.bounds)).collect();
+        let of = |overlays| subjects.sources.iter().filter(move |it| it.is_overlay() == overlays).map(|it| it.items());
+        let is_due = |item: &&Item| purpose != Purpose::Texture && (!culls || item.limit > 0);
+        let overlays: Vec<&Item> = of(true).flat_map(|items| items.all()).filter(is_due).collect();
+        let crowds: Vec<_> = of(false).collect();
+        let in_view = plan::gather(&crowds, culls.then_some(&frustum));
 
         let mut uniforms = Uniforms::zeroed();
         uniforms.look(&eye, eye.clip_from_view(), origin, is_relative);
@@ -158,14 +170,15 @@ impl Viewport {
                 (uniforms.fog_density, uniforms.fog_start) = (fog.density as f32, fog.start as f32);
             }
         }
-        let is_unlit = Lamp::all(nodes()).all(|(_, lamp)| lamp.light.kind == LightKind::Ambient);
+        let (is_unlit, has_lamps) = (self.features.is_unlit(), self.features.has_lamps());
         let lamps: Vec<Lamp> = Lamp::all(nodes()).filter(|(shown, _)| *shown || !culls).map(|(_, lamp)| lamp).collect();
-        let lighting = Lighting { lamps: &lamps, is_unlit, has_shadows: self.targets.layered.is_some() };
+        let lighting = Lighting { lamps: &lamps, is_unlit, has_lamps, has_shadows: self.targets.layered.is_some() };
         lighting.gather(&eye, origin, &mut self.data, &mut uniforms);
 
+        let hidden = (!assets.counters.is_awaited()).then_some(assets.counters.values[0]);
         let Self { data, targets, shapes, conventions, .. } = self;
-        let (items, in_view, overlays, lamps, passes) =
-            (&items[..], &in_view[..], &overlays[..], &lamps[..], Vec::new());
+        let (crowds, in_view, overlays, lamps, passes) =
+            (&crowds[..], &in_view[..], &overlays[..], &lamps[..], Vec::new());
         let planner = Planner {
             assets,
             data,
@@ -175,29 +188,32 @@ impl Viewport {
             eye,
             origin,
             uniforms,
-            items,
+            detail: Detail::new(&eye, size[1], self.has_levels && culls),
+            crowds,
             in_view,
             overlays,
             lamps,
             culls,
+            tests_occlusion: self.thrift.allows(hidden),
             passes,
         };
         self.passes = plan::run(planner, &mut self.steps);
         self.buffers.upload(&assets.gpu, &self.data);
     }
 
-    /// Records what was last planned.
-    pub fn encode(&self, assets: &Assets, encoder: &mut wgpu::CommandEncoder) {
-        encode(encoder, &self.passes, &self.targets, (&self.buffers, &assets.meshes));
-    }
-
-    /// The draw calls of what was last planned, and their indices or vertices, every instance counted.
-    pub fn work(&self) -> (usize, u64) {
-        let passes =
-            self.passes.iter().filter_map(|pass| if let Pass::Render(pass) = pass { Some(&pass.draws) } else { None });
-        passes.flatten().fold((0, 0), |(calls, corners), it| {
-            (calls + 1, corners + it.range.len() as u64 * it.instances.len() as u64)
-        })
+    /// Records what was last planned, and adds its work to `work`.
+    pub fn encode(&mut self, assets: &Assets, commands: &mut wgpu::CommandEncoder, purpose: Purpose, work: &mut Work) {
+        let Self { targets, buffers, data, helpers, .. } = self;
+        let is_rehearsal = purpose == Purpose::Loading;
+        let encoder = Encoder { assets, targets, buffers, draws: &data.draws, is_rehearsal };
+        work.calls += encoder.encode(commands, &self.passes, helpers);
+        for call in self.passes.iter().flat_map(Pass::calls) {
+            let draws = &data.draws[call.draws.start as usize..call.draws.end as usize];
+            work.corners += draws.iter().map(Draw::corners).sum::<u64>();
+        }
+        let tests = self.passes.iter().filter(|pass| matches!(pass, Pass::Occlusion { .. }) && !is_rehearsal);
+        tests.filter_map(Pass::target).for_each(|target| self.thrift.owe(occlusion::cost(&self.targets.list[target])));
+        work.is_counted |= self.passes.iter().any(|pass| matches!(pass, Pass::Occlusion { .. } | Pass::Band(_)));
     }
 
     /// The materials that the last plan drew with.

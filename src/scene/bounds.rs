@@ -45,6 +45,7 @@ impl Aabb {
     }
 
     /// The smallest box around this one after a transform.
+    #[inline]
     pub fn transformed(&self, affine: &DAffine3) -> Self {
         if self.is_empty() {
             return *self;
@@ -74,9 +75,29 @@ impl Frustum {
 
     /// False only if the box is wholly outside.
     pub fn touches(&self, bounds: &Aabb) -> bool {
-        self.0.iter().all(|plane| {
-            let normal = plane.truncate();
-            (normal * bounds.min).max(normal * bounds.max).element_sum() + plane.w >= 0.0
+        self.touches_by(0b11_1111, bounds)
+    }
+
+    /// The same, by only the planes whose bits are set.
+    #[inline]
+    pub fn touches_by(&self, planes: u32, bounds: &Aabb) -> bool {
+        (0..6)
+            .filter(|index| planes & 1 << index != 0)
+            .all(|index| self.height(index, bounds).into_iter().sum::<f64>() >= 0.0)
+    }
+
+    /// A bit for each plane that cuts the box, or `None` if that is wholly outside.
+    pub fn cuts(&self, bounds: &Aabb) -> Option<u32> {
+        (0..6).try_fold(0, |planes, index| {
+            let [centre, reach] = self.height(index, bounds);
+            (centre + reach >= 0.0).then_some(planes | u32::from(centre < reach) << index)
         })
+    }
+
+    /// How far a box's centre is inside a plane, and how far the box reaches from there.
+    #[inline]
+    fn height(&self, index: usize, bounds: &Aabb) -> [f64; 2] {
+        let normal = self.0[index].truncate();
+        [normal.dot(bounds.centre()) + self.0[index].w, normal.abs().dot(bounds.max - bounds.min) / 2.0]
     }
 }

@@ -1,8 +1,12 @@
 //! The tree of nodes. A change costs work for the subtree that it touches, and for nothing else.
 
+use super::fetch::{BATCH, fetch};
 use glam::DAffine3;
 use slotmap::SlotMap;
-use std::ops::Index;
+use std::{
+    borrow::Cow,
+    ops::{Deref, DerefMut, Index},
+};
 use vizir_formats::{Error, Place, Result, listing, scene::Kind, transform::Transform};
 
 slotmap::new_key_type! {
@@ -10,7 +14,21 @@ slotmap::new_key_type! {
     pub struct NodeId;
 }
 
+/// Moving a node reads these fields, which are kept together. The others are reached through it as if they were its own.
+#[repr(C)]
 pub struct Node {
+    parent: Option<NodeId>,
+    /// Its own switch; a hidden ancestor hides it too.
+    pub visible: bool,
+    shown: bool,
+    dirty: bool,
+    is_leaf: bool,
+    pub local: Transform,
+    world: DAffine3,
+    about: Box<About>,
+}
+
+pub struct About {
     pub place: Place,
     pub name: String,
     pub kind: Kind,
@@ -18,20 +36,33 @@ pub struct Node {
     pub attachment: Option<String>,
     /// The name by which a clip drives it, if that is not its own.
     pub track: Option<String>,
-    pub local: Transform,
-    /// Its own switch; a hidden ancestor hides it too.
-    pub visible: bool,
-    parent: Option<NodeId>,
     children: Vec<NodeId>,
-    world: DAffine3,
-    shown: bool,
-    dirty: bool,
+}
+
+impl Deref for Node {
+    type Target = About;
+
+    fn deref(&self) -> &About {
+        &self.about
+    }
+}
+
+impl DerefMut for Node {
+    fn deref_mut(&mut self) -> &mut About {
+        &mut self.about
+    }
 }
 
 impl Node {
     /// World from node, as of the last [`Graph::update`].
     pub fn world(&self) -> &DAffine3 {
         &self.world
+    }
+
+    /// A value from each cache line of what [`Node::world`] and [`Node::is_shown`] read, to [`fetch`].
+    #[inline]
+    pub fn sample(&self) -> impl Copy + use<> {
+        (self.shown, self.world.x_axis.x, self.world.z_axis.x, self.world.translation.z)
     }
 
     /// Whether it and all its ancestors are visible, as of the last [`Graph::update`].
@@ -61,33 +92,38 @@ impl Index<NodeId> for Graph {
 impl Graph {
     /// Adds a node of a scene file, without its children. The node with no parent is the root.
     pub fn add(&mut self, parent: Option<NodeId>, stated: &vizir_formats::scene::Node, kind: Kind) -> NodeId {
+        let (place, name) = (stated.place.clone(), stated.name.clone());
+        let (attachment, track) = (stated.attachment.clone(), stated.track.clone());
         let id = self.nodes.insert(Node {
-            place: stated.place.clone(),
-            name: stated.name.clone(),
-            kind,
-            attachment: stated.attachment.clone(),
-            track: stated.track.clone(),
-            local: stated.transform,
-            visible: true,
             parent,
-            children: Vec::new(),
-            world: DAffine3::IDENTITY,
+            visible: true,
             shown: true,
             dirty: false,
+            is_leaf: true,
+            local: stated.transform,
+            world: DAffine3::IDENTITY,
+            about: About { place, name, kind, attachment, track, children: Vec::new() }.into(),
         });
         match parent {
-            Some(parent) => self.nodes[parent].children.push(id),
+            Some(parent) => self.adopt(parent, id),
             None => self.root = id,
         }
         self.edit(id);
         id
     }
 
+    fn adopt(&mut self, parent: NodeId, child: NodeId) {
+        self.nodes[parent].children.push(child);
+        self.nodes[parent].is_leaf = false;
+    }
+
+    #[inline]
     pub fn get(&self, id: NodeId) -> Option<&Node> {
         self.nodes.get(id)
     }
 
     /// Gives a node to change, and marks its subtree for the next update.
+    #[inline]
     pub fn edit(&mut self, id: NodeId) -> &mut Node {
         let node = &mut self.nodes[id];
         if !std::mem::replace(&mut node.dirty, true) {
@@ -104,7 +140,7 @@ impl Graph {
         if let Some(old) = self.edit(id).parent.replace(parent) {
             self.nodes[old].children.retain(|&child| child != id);
         }
-        self.nodes[parent].children.push(id);
+        self.adopt(parent, id);
         Ok(())
     }
 
@@ -115,24 +151,38 @@ impl Graph {
         }
         self.revision += 1;
         self.changed.clear();
-        let mut pending = Vec::new();
-        for top in std::mem::take(&mut self.dirty) {
-            pending.extend(self.nodes[top].dirty.then_some(top));
-            while let Some(id) = pending.pop() {
-                let above = self.nodes[id].parent.map(|parent| (self.nodes[parent].world, self.nodes[parent].shown));
-                let ((world, shown), node) = (above.unwrap_or((DAffine3::IDENTITY, true)), &mut self.nodes[id]);
-                (node.world, node.shown, node.dirty) = (world * node.local.to_affine(), shown && node.visible, false);
-                pending.extend(&node.children);
-                self.changed.push(id);
+        let (mut dirty, mut pending) = (std::mem::take(&mut self.dirty), Vec::new());
+        for tops in dirty.chunks(BATCH) {
+            let own = tops.iter().map(|&top| &self.nodes[top]);
+            fetch(own.clone().map(|node| (node.local.scale.x, node.sample())));
+            let parents = own.filter_map(|node| self.nodes.get(node.parent?));
+            fetch(parents.map(Node::sample));
+            for &top in tops {
+                pending.extend(self.nodes[top].dirty.then_some(top));
+                while let Some(id) = pending.pop() {
+                    let above =
+                        self.nodes[id].parent.map(|parent| (self.nodes[parent].world, self.nodes[parent].shown));
+                    let ((world, shown), node) = (above.unwrap_or((DAffine3::IDENTITY, true)), &mut self.nodes[id]);
+                    (node.world, node.shown, node.dirty) =
+                        (world * node.local.to_affine(), shown && node.visible, false);
+                    if !node.is_leaf {
+                        pending.extend(&node.children);
+                    }
+                    self.changed.push(id);
+                }
             }
         }
+        dirty.clear();
+        self.dirty = dirty;
     }
 
     /// The nodes that may have changed since the caller's `seen` revision, which is brought up to date.
-    pub fn changes(&self, seen: &mut u64) -> impl Iterator<Item = NodeId> + use<'_> {
-        let behind = self.revision - std::mem::replace(seen, self.revision);
-        let all = (behind > 1).then(|| self.nodes.keys()).into_iter().flatten();
-        all.chain(if behind == 1 { &self.changed[..] } else { &[] }.iter().copied())
+    pub fn changes(&self, seen: &mut u64) -> Cow<'_, [NodeId]> {
+        match self.revision - std::mem::replace(seen, self.revision) {
+            0 => Cow::default(),
+            1 => Cow::Borrowed(&self.changed),
+            _ => self.nodes.keys().collect(),
+        }
     }
 
     /// A node and its descendants, in the order of the scene file.

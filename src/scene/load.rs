@@ -15,7 +15,7 @@ use vizir_formats::{
     track::Tracks,
 };
 
-/// Nodes with every reference expanded: twice the importer's limit, as it makes a model and a mesh of each instance.
+/// Nodes with every reference expanded: room for four imports of the greatest size.
 const MAX_NODES: u64 = 4_000_000;
 /// How deep nodes nest, through references too.
 const MAX_DEPTH: usize = 400;

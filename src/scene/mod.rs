@@ -4,6 +4,7 @@
 
 pub mod bounds;
 pub mod content;
+pub mod fetch;
 pub mod graph;
 pub mod load;
 pub mod material;

@@ -85,6 +85,10 @@ fn a_morph_moves_its_own_model_only() {
         shows(&picture, RIGHT, color);
         shows(&picture, [52, 12], BACKGROUND);
     }
+    // A weight above 1 carries it into view from outside.
+    run(engine, r#"{"cmd": "set", "node": "A", "position": [-20, 0, -4]}"#);
+    run(engine, r#"{"cmd": "morph", "node": "A", "target": "wide", "weight": 6}"#);
+    shows(&engine.picture().unwrap(), RIGHT, RED);
 }
 
 #[test]

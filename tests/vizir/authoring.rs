@@ -5,7 +5,7 @@ fn a_wgsl_error_names_the_authors_line() {
     let (set, stock) = (Set::new(), vizir::builtin("shaders/model.shader").unwrap());
     set.material("own", "", "own.shader", "");
     for (old, new, cause) in [
-        ("let instance = instances[in.instance];", "let instance = instanses[0];", "instanses"),
+        ("var position = in.position;", "var position = instanses[0];", "instanses"),
         ("var out: Varyings;", "var out: Varyings", "expected"),
         ("ZWriteEnable = false;", "ZWriteEnable = maybe;", "maybe"),
     ] {

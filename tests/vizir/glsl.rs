@@ -84,7 +84,7 @@ fn and_and_or_leave_out_their_right_side() {
 fn valid_glsl_that_naga_rejects_runs() {
     for code in [
         "void main() { mat3 m = mat3(0.2); m[1].x = 0.4; m[2].yz = vec2(0.3); m[2][1] *= 2.0; gl_FragColor = vec4(m[0].x, m[1].x, m[2].y, 1); }",
-        "struct P { float x; mat2 m; }; void main() { P p[1]; p[0].x = 0.2; if (true) p[0].m[1].yx = vec2(0.6, 0.4); else discard; gl_FragColor = vec4(p[0].x, p[0].m[1], 1); }",
+        "struct P { float x; mat3 m; }; void main() { P p[1]; p[0].x = 0.2; if (true) p[0].m[1].yx = vec2(0.6, 0.4); else discard; gl_FragColor = vec4(p[0].x, p[0].m[1].xy, 1); }",
         "void main() { vec4 v = vec4(0.2); v.zyx.y = 0.4; v.xyz.z = 0.6; gl_FragColor = v; }",
         "const float all[] = float[](0.2, 0.4, 0.6); void main() { gl_FragColor = vec4(all[0], all[1], all[2], 1); }",
         "void main() { mat2 m = matrixCompMult(mat2(1, 2, 3, 4), mat2(vec4(0.2))); gl_FragColor = vec4(m[0], m[1]); }",

@@ -99,7 +99,7 @@ fn the_keys_and_the_panel_work_the_player() {
     window.press("c", "Camera02");
     window.press("c l l", "Camera01, 0 to 30, 25 fps, once, paused at 0");
     // The panel's first button.
-    window.xdotool("mousemove 30 324 sleep 0.2 click 1");
+    window.xdotool("mousemove 30 307 sleep 0.2 click 1");
     window.says("ended at 30");
     window.xdotool("key Escape");
     assert!(eventually(|| window.vizir.0.try_wait().unwrap(), Option::is_some).unwrap().success());
@@ -128,7 +128,7 @@ fn saved_files_show_at_once_and_a_broken_one_leaves_the_last_good_picture() {
     set.png("a.png", [1, 1], |_, _| [255, 0, 255, 255]);
     window.shows(at, [0, 0, 255]);
 
-    let old = "shade(surface, in.clip.xy)";
+    let old = "shade_in(constants(in).around, surface, in.clip.xy)";
     let place = format!("own.shader:{}:", stock.lines().position(|line| line.contains(old)).unwrap() + 1);
     set.write("own.shader", stock.replace(old, "oops"));
     eventually(|| std::fs::read_to_string(set.path("log/stderr")).unwrap(), |log| log.contains(&place));

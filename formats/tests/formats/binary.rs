@@ -1,5 +1,8 @@
 use crate::support::*;
-use vizir_formats::{animation::Clip, geometry::Geometry};
+use vizir_formats::{
+    animation::Clip,
+    geometry::{Geometry, Level},
+};
 
 /// A sample with the four bytes at `offset` replaced.
 fn patched(name: &str, offset: usize, value: u32) -> Vec<u8> {
@@ -50,6 +53,22 @@ fn unsound_geometry_is_refused() {
         (first_index, 3, "index 3 is past the 3 vertices"),
     ] {
         refused(Geometry::read(&file(), &patched("hall.geo", offset, value)), &["f: ", cause]);
+    }
+}
+
+#[test]
+fn levels_of_detail_follow_what_horde3d_reads() {
+    let (bytes, start) = (sample("levels.geo"), 108);
+    let geometry = Geometry::read(&file(), &bytes).unwrap();
+    assert_eq!(geometry.levels_of([0, 6]), [Level { batch: [0, 6], start: 0, count: 3, errors: [0.5, 0.75] }]);
+    assert_eq!((geometry.levels_of([0, 3]), &*geometry.coarse_indices), (&[][..], &[0, 1, 2][..]));
+    assert!(geometry.write() == bytes);
+    assert_eq!(Geometry::read(&file(), &bytes[..start]).unwrap().indices, geometry.indices);
+    assert!((start + 4..bytes.len()).all(|length| Geometry::read(&file(), &bytes[..length]).is_err()));
+    for (offset, value, cause) in
+        [(4, 2, "version 2"), (24, 4, "outside its indices"), (28, f32::NAN.to_bits(), "level"), (40, 4, "index 4")]
+    {
+        refused(Geometry::read(&file(), &patched("levels.geo", start + offset, value)), &[cause]);
     }
 }
 

@@ -93,7 +93,7 @@ fn a_pipeline_has_every_command() {
     let stages: Vec<_> = pipeline.stages.iter().map(|stage| (stage.enabled, stage.link.as_deref())).collect();
     assert_eq!(stages, [(true, Some("site.material.xml")), (false, None)]);
     let draw = |subject, context: &str, class: &str, order| {
-        Command::Draw(Draw { subject, context: context.into(), class: class.into(), order })
+        Command::Draw(Draw { subject, context: context.into(), class: class.into(), order, culls_hidden: false })
     };
     let wanted = [
         draw(Subject::Compute("dust.material.xml".into(), [8, 1, 1]), "MOVE", "", Order::StateChanges),

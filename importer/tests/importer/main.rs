@@ -5,6 +5,7 @@ mod cameras;
 mod deformers;
 mod files;
 mod geometry;
+mod levels;
 mod limits;
 mod materials;
 mod saving;

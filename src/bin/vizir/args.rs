@@ -103,6 +103,24 @@ pub enum Command {
         #[command(flatten)]
         drawing: Drawing,
     },
+    /// Time the frames of a segment
+    Bench {
+        #[command(flatten)]
+        scene: SceneArgs,
+        /// Draw every Kth frame
+        #[arg(long, value_name = "K", default_value = "1")]
+        every: std::num::NonZeroUsize,
+        /// Turn N mesh nodes, spread evenly over the scene, by 0.1 radians a frame
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        movers: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        segment: SegmentArgs,
+        #[command(flatten)]
+        drawing: Drawing,
+    },
     /// Load everything, compile every context in use, and list all problems
     Check {
         #[command(flatten)]
@@ -208,9 +226,15 @@ pub struct Drawing {
     /// Whether lights cast shadows
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     shadows: String,
-    /// How see-through objects are ordered: whole, from the farthest
-    #[arg(long, default_value = "sorted", value_parser = ["sorted"])]
+    /// Whether see-through things are ordered at each pixel, or as whole objects
+    #[arg(long, default_value = "exact", value_parser = ["exact", "sorted"])]
     translucency: String,
+    /// Whether coarser meshes stand in where they stray by less than a pixel
+    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
+    lod: String,
+    /// Whether hidden objects are left out
+    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
+    occlusion: String,
 }
 
 impl Drawing {
@@ -218,6 +242,8 @@ impl Drawing {
         let mut settings = Settings::default();
         (settings.size, settings.msaa, settings.anisotropy) = (self.size, self.msaa, self.anisotropy);
         (settings.pipeline, settings.shadows) = (self.pipeline.clone(), self.shadows == "on");
+        settings.exact_translucency = self.translucency == "exact";
+        (settings.levels_of_detail, settings.occlusion_culling) = (self.lod == "on", self.occlusion == "on");
         settings
     }
 }

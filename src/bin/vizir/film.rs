@@ -15,7 +15,7 @@ enum Sink {
 }
 
 pub fn run(
-    mut scene: Scene,
+    (gpu, mut scene): (&Gpu, Scene),
     (segment, rate): (&Segment, Option<f64>),
     settings: &Settings,
     output: &Path,
@@ -24,7 +24,7 @@ pub fn run(
     let mut player = scene.player();
     player.play(segment)?;
     let shots = player.shots(rate)?;
-    let mut renderer = Renderer::new(&Gpu::new()?, &scene, settings)?;
+    let mut renderer = Renderer::new(gpu, &scene, settings)?;
     console.warn(renderer.warnings());
     let mut sink = Sink::open(output, settings.size, rate.unwrap_or(player.fps()))?;
     let count = if matches!(sink, Sink::Still) { 1 } else { shots.len() };

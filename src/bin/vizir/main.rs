@@ -1,6 +1,7 @@
 //! The `vizir` command: a thin caller of the library.
 
 mod args;
+mod bench;
 mod console;
 mod demo;
 mod film;
@@ -51,7 +52,14 @@ fn run(command: Command, console: Console) -> Result<()> {
                 console::note("There is no display, so the demo is rendered.");
                 "vizir-demo".into()
             });
-            film::run(scene, (&segment.segment(), rate.rate), &drawing.settings(), &output, console)
+            let gpu = Gpu::new()?;
+            let rate = rate.rate.or_else(|| {
+                let is_long = gpu.is_software() && output.extension().is_none();
+                is_long.then_some(2.0).inspect(|_| {
+                    console::note("There is no GPU, so 2 pictures a second are drawn; --rate 30 draws all.")
+                })
+            });
+            film::run((&gpu, scene), (&segment.segment(), rate), &drawing.settings(), &output, console)
         }
         Command::Import { file, output, fps, strict } => import(&file, &output, (fps, strict), console),
         Command::Info { scene, json } => listings::info(&open(&scene)?, json),
@@ -59,11 +67,16 @@ fn run(command: Command, console: Console) -> Result<()> {
             listings::poses(&open(&scene)?, &segment.segment(), rate.rate, json)
         }
         Command::Render { scene, output, segment, rate, drawing } => {
-            film::run(open(&scene)?, (&segment.segment(), rate.rate), &drawing.settings(), &output, console)
+            let scene = open(&scene)?;
+            film::run((&Gpu::new()?, scene), (&segment.segment(), rate.rate), &drawing.settings(), &output, console)
         }
         Command::Play { scene, segment, repeat, drawing } => {
             let title = scene.path.file_name().unwrap_or(scene.path.as_os_str()).to_string_lossy();
             play::run(open(&scene)?, &title, (segment.segment(), repeat.into()), drawing.settings(), console)
+        }
+        Command::Bench { scene, every, movers, json, segment, drawing } => {
+            let load = bench::Load { segment: segment.segment(), every: every.get(), movers };
+            bench::run(open(&scene)?, &load, &drawing.settings(), console)?.print(json)
         }
         Command::Check { scene, drawing } => check(&scene, &drawing.settings()),
         Command::Serve { scene, lockstep, drawing, .. } => {

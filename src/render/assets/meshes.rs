@@ -1,13 +1,13 @@
 //! Vertices on the device, and how a shader's inputs find theirs.
 
-use crate::render::{gpu::Gpu, shader::Input};
+use crate::render::{frame::Instance, gpu::Gpu, shader::Input};
 use bytemuck::{Pod, Zeroable, cast_slice};
 use glam::I16Vec3;
 use std::borrow::Cow;
 use vizir_formats::geometry::Geometry;
 use wgpu::{BufferUsages, VertexFormat};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct MeshId(usize);
 
 /// One value of each vertex. GLSL finds it by name, and WGSL by location.
@@ -74,6 +74,13 @@ const EXTRAS: [Attribute; 5] = [
     attribute("texCoords1", 6, VertexFormat::Float32x2, 16),
     attribute("vertColor", 7, VertexFormat::Unorm8x4, 24),
 ];
+/// The values of an instance, which a shader can also take from `instances`. A software adapter reads these far faster.
+const INSTANCE: [Attribute; 4] = [
+    attribute("", 8, VertexFormat::Float32x4, 0),
+    attribute("", 9, VertexFormat::Float32x4, 16),
+    attribute("", 10, VertexFormat::Float32x4, 32),
+    attribute("", 11, VertexFormat::Uint32x2, 48),
+];
 /// What any other input gets: zeros, from among the missing extras.
 const NOTHING: Attribute = attribute("", u32::MAX, VertexFormat::Float32x2, 16);
 
@@ -121,14 +128,16 @@ impl Meshes {
         let uploaded = gpu.checked(|| {
             let mut streams = vec![stream(gpu, label, &vertices(geometry), &VERTEX)];
             streams.extend(has_extras.then(|| stream(gpu, label, &extras(geometry), &EXTRAS)));
-            (streams, gpu.buffer(label, cast_slice(&geometry.indices), BufferUsages::INDEX))
+            let indices = [&geometry.indices[..], &geometry.coarse_indices].concat();
+            (streams, gpu.buffer(label, cast_slice(&indices), BufferUsages::INDEX))
         });
         uploaded.map(|(streams, indices)| self.add(streams, Some(indices)))
     }
 
-    /// For each stream of a layout, its stride and the attributes that a shader reads from it.
+    /// For the instances and then each stream of a layout, its stride and the attributes that a shader reads from it.
     pub fn connect(&self, layout: usize, inputs: &[Input]) -> Vec<(u64, Vec<wgpu::VertexAttribute>)> {
-        let streams = &self.layouts[layout];
+        let instances = Stream { stride: size_of::<Instance>() as u64, attributes: INSTANCE.into() };
+        let streams: Vec<&Stream> = [&instances].into_iter().chain(&self.layouts[layout]).collect();
         let mut connected: Vec<_> = streams.iter().map(|stream| (stream.stride, Vec::new())).collect();
         let all = || streams.iter().enumerate().flat_map(|(index, it)| it.attributes.iter().map(move |it| (index, it)));
         for input in inputs {

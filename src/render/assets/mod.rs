@@ -3,31 +3,19 @@
 pub mod materials;
 pub mod meshes;
 mod mipmaps;
+pub mod parts;
 pub mod pipelines;
 pub mod textures;
 
-use super::{frame, gpu::Gpu, shader::Programs};
+use super::{counters::Counters, frame, gpu::Gpu, shader::Programs};
 use crate::scene::content::Content;
 use materials::{MaterialId, Materials};
-use meshes::{MeshId, Meshes};
+use meshes::Meshes;
+use parts::Parts;
 use pipelines::Pipelines;
 use rustc_hash::FxHashMap;
-use std::ops::Range;
 use textures::{Request, Textures};
-use vizir_formats::{Error, Place, Result, Warnings, compute::ComputeBuffer, pipeline::Conventions, scene::Topology};
-
-/// A range of a mesh with a material.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Part {
-    pub material: MaterialId,
-    pub mesh: MeshId,
-    /// Of indices or, if the mesh has none, of vertices.
-    pub range: Range<u32>,
-    pub topology: Topology,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct PartId(pub u32);
+use vizir_formats::{Error, Place, Result, Warnings, compute::ComputeBuffer, pipeline::Conventions};
 
 pub struct Assets {
     pub gpu: Gpu,
@@ -39,8 +27,8 @@ pub struct Assets {
     pub pipelines: Pipelines,
     /// That of bind group 0.
     pub engine_layout: wgpu::BindGroupLayout,
-    pub parts: Vec<Part>,
-    part_ids: FxHashMap<Part, PartId>,
+    pub parts: Parts,
+    pub counters: Counters,
     buffers: FxHashMap<String, (ComputeBuffer, wgpu::Buffer)>,
     pub warnings: Warnings,
     /// What is wrong. Whatever is at fault is not drawn, so that all faults are found in one pass.
@@ -58,8 +46,8 @@ impl Assets {
             programs: Programs::default(),
             pipelines: Pipelines::default(),
             engine_layout: frame::layout(gpu),
-            parts: Vec::new(),
-            part_ids: FxHashMap::default(),
+            parts: Parts::default(),
+            counters: Counters::new(gpu),
             buffers: FxHashMap::default(),
             warnings: Warnings::default(),
             problems: Vec::new(),
@@ -88,13 +76,6 @@ impl Assets {
             }
         }
         self.textures.load((&self.gpu, &self.content), requests, &mut self.warnings);
-    }
-
-    pub fn part(&mut self, part: Part) -> PartId {
-        *self.part_ids.entry(part).or_insert_with_key(|part| {
-            self.parts.push(part.clone());
-            PartId(self.parts.len() as u32 - 1)
-        })
     }
 
     /// A `.compute.xml` resource and its buffer, which everything that names it shares.

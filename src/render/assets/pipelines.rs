@@ -1,7 +1,12 @@
 //! wgpu's render pipelines. Each is made once, however many materials share it.
 
 use super::meshes::Meshes;
-use crate::render::{gpu::Gpu, shader::Program, states, targets::Format};
+use crate::render::{
+    gpu::Gpu,
+    shader::{Program, capture},
+    states,
+    targets::Format,
+};
 use rustc_hash::FxHashMap;
 use vizir_formats::{Result, scene::Topology, shader::States};
 
@@ -16,31 +21,59 @@ pub struct Key {
     pub vertex_layout: usize,
     pub topology: Topology,
     pub mirrored: bool,
+    pub role: Role,
+}
+
+/// What becomes of a draw's fragments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// They go into the target.
+    Plain,
+    /// They are collected, to be sorted.
+    Capture,
+    /// At pixels that had too many, the nearest are collected and the others go into the target.
+    Spill,
 }
 
 #[derive(Default)]
-pub struct Pipelines(FxHashMap<Key, Result<wgpu::RenderPipeline>>);
+pub struct Pipelines {
+    made: FxHashMap<Key, Result<wgpu::RenderPipeline>>,
+    /// By program and target, the pixel shaders for capturing and for spilling.
+    wrapped: FxHashMap<(usize, Format), Result<[wgpu::ShaderModule; 2], String>>,
+}
 
 impl Pipelines {
+    /// `wrapped` takes the place of the program's own pixel shader.
     pub fn get(
         &mut self,
         key: Key,
         gpu: &Gpu,
-        program: &Program,
+        (program, wrapped): (&Program, Option<&wgpu::ShaderModule>),
         (layout, meshes): (&wgpu::PipelineLayout, &Meshes),
     ) -> Result<wgpu::RenderPipeline> {
-        self.0.entry(key).or_insert_with(|| make(key, gpu, program, layout, meshes)).clone()
+        self.made.entry(key).or_insert_with(|| make(key, gpu, (program, wrapped), layout, meshes)).clone()
+    }
+
+    /// The pixel shaders for capturing and for spilling. The error is the cause alone.
+    pub fn wrapped(
+        &mut self,
+        gpu: &Gpu,
+        (program, code): (&Program, &naga::Module),
+        terms: &[String; 2],
+        format: Format,
+    ) -> Result<[wgpu::ShaderModule; 2], String> {
+        self.wrapped.entry((program.id, format)).or_insert_with(|| capture::modules(gpu, code, terms, &format)).clone()
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.made.len()
     }
 }
 
 fn make(
     key: Key,
     gpu: &Gpu,
-    program: &Program,
+    (program, wrapped): (&Program, Option<&wgpu::ShaderModule>),
     layout: &wgpu::PipelineLayout,
     meshes: &Meshes,
 ) -> Result<wgpu::RenderPipeline> {
@@ -52,10 +85,11 @@ fn make(
     let streams = meshes.connect(key.vertex_layout, &program.inputs);
     let buffers: Vec<_> = streams
         .iter()
-        .map(|(stride, attributes)| {
+        .enumerate()
+        .map(|(slot, (stride, attributes))| {
             Some(wgpu::VertexBufferLayout {
                 array_stride: *stride,
-                step_mode: wgpu::VertexStepMode::Vertex,
+                step_mode: if slot == 0 { wgpu::VertexStepMode::Instance } else { wgpu::VertexStepMode::Vertex },
                 attributes,
             })
         })
@@ -80,7 +114,7 @@ fn make(
             buffers: &buffers,
         },
         fragment: Some(wgpu::FragmentState {
-            module: fragment,
+            module: wrapped.unwrap_or(fragment),
             entry_point: None,
             compilation_options: Default::default(),
             targets: &targets,

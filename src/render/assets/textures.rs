@@ -55,6 +55,9 @@ impl Request {
                 false,
             ));
         };
+        if !name.contains('.') && !content.has(name) {
+            return Err(asker.error(format!("\"{name}\" is neither a file nor the outputTex of a camera in the scene")));
+        }
         let resource = content.read(name, asker)?;
         let mut texture = Texture::decode(name, &resource.bytes).map_err(|cause| resource.place.error(cause))?;
         if texture.is_cube != is_cube || self.kind == SamplerKind::Sampler2D && texture.size[2] > 1 {

@@ -1,16 +1,19 @@
-//! Items into draw calls: filtered by the technique, sorted, and joined into instances.
+//! Items into draw calls: filtered by the technique, sorted, and joined into instances and lists of draws.
 
 use super::{
-    pass::{DrawCall, Pass},
+    detail::{Casting, Sight},
+    pass::DrawCall,
     planner::Planner,
 };
 use crate::render::{
-    frame::{self, Instance, Uniforms},
+    frame::{Draw, Uniforms},
     item::Item,
-    technique::Technique,
+    technique::{Role, Technique},
 };
-use slotmap::Key;
 use vizir_formats::pipeline::{Conventions, Order};
+
+/// The most instances of a draw that is tested for occlusion. One thread goes through them, which keeps their order.
+const MAX_TESTED: usize = 64;
 
 /// Where and with what values a run of items is drawn.
 pub struct Batch {
@@ -20,67 +23,174 @@ pub struct Batch {
     pub order: Order,
     /// The x, y and side of the square drawn into, if that is not the whole target.
     pub square: Option<[u32; 3]>,
+    /// If the target is a shadow map.
+    pub casting: Option<Casting>,
+}
+
+/// An item to draw. From the top bit down: 4 for its slab, 1 if it is mirrored, 23 for its part's rank, 6 for its level
+/// of detail, and 30 for its index. So entries sort into the order that changes the least state.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry(u64);
+
+impl Entry {
+    pub fn index(self) -> usize {
+        self.0 as usize & ((1 << 30) - 1)
+    }
+
+    /// Equal for entries that can be instances of one draw.
+    fn state(self) -> u64 {
+        self.0 >> 30
+    }
+
+    pub fn level(self) -> usize {
+        self.state() as usize & 63
+    }
+
+    fn is_mirrored(self) -> bool {
+        self.0 >> 59 & 1 != 0
+    }
+
+    pub fn slab(self) -> u32 {
+        (self.0 >> 60) as u32
+    }
+
+    pub fn in_slab(self, slab: u32) -> Self {
+        Self(self.0 | u64::from(slab) << 60)
+    }
+}
+
+/// How calls are made of entries.
+#[derive(Clone, Copy)]
+pub struct Manner {
+    /// The offset of the engine's uniforms.
+    pub uniforms: u32,
+    pub role: Role,
+    pub square: Option<[u32; 3]>,
+    /// The draws will be tested for occlusion.
+    pub is_tested: bool,
+}
+
+impl Manner {
+    pub fn plain(uniforms: u32) -> Self {
+        Self { uniforms, role: Role::Plain, square: None, is_tested: false }
+    }
 }
 
 impl Planner<'_> {
     pub fn draw(&mut self, technique: &mut Technique, items: &[&Item], batch: Batch) {
-        let eye = self.eye.position;
-        let mut queue = Vec::with_capacity(items.len());
-        for (index, &item) in items.iter().enumerate() {
-            let material = self.assets.parts[item.part.0 as usize].material;
-            if technique.wear(self.assets, material).is_none() {
-                continue;
-            }
-            // Horde3D draws a mirrored mesh inside out, and its content is made for that.
-            let mirrored = self.conventions == Conventions::Vizir && item.world.matrix3.determinant() < 0.0;
-            // The bits of a positive float sort as it does. Among boxes that hold the eye, their centres decide.
-            let distance = || {
-                let squares = [item.bounds.distance_squared(eye), item.bounds.centre().distance_squared(eye)];
-                squares.into_iter().fold(0, |key: u64, square| key << 32 | u64::from((square as f32).to_bits()))
-            };
-            let key = match batch.order {
-                Order::None => 0,
-                Order::FrontToBack => distance(),
-                Order::BackToFront => !distance(),
-                Order::StateChanges => u64::from(material.0) << 33 | u64::from(item.part.0) << 1 | u64::from(mirrored),
-            };
-            queue.push((key, index as u32, mirrored));
+        let (mut queue, _) = self.queue(technique, items, batch.casting.as_ref());
+        if !queue.is_empty() {
+            self.sort(&mut queue, items, batch.order);
+            let manner = Manner { square: batch.square, ..Manner::plain(self.data.push(batch.uniforms)) };
+            self.add_calls(technique, (items, &queue), manner, batch.pass);
         }
-        if queue.is_empty() {
-            return;
-        }
-        queue.sort_unstable();
+    }
 
-        self.data.drawn.resize(self.assets.materials.list.len(), false);
-        let uniforms = self.data.push(batch.uniforms);
-        let Pass::Render(pass) = &mut self.passes[batch.pass] else { return };
-        let state = |&(_, index, mirrored): &(u64, u32, bool)| {
-            (items[index as usize].part, items[index as usize].limit, mirrored)
-        };
-        for run in queue.chunk_by(|a, b| state(a) == state(b)) {
-            let (id, limit, mirrored) = state(&run[0]);
-            let Some((group, pipelines)) = technique.draws(self.assets, id, mirrored) else { continue };
-            let (part, first) = (&self.assets.parts[id.0 as usize], self.data.instances.len() as u32);
-            self.data.drawn[part.material.0 as usize] = true;
-            self.data.instances.extend(run.iter().map(|&(_, index, _)| {
-                let Item { mut world, rows, node, .. } = *items[index as usize];
-                world.translation -= self.origin;
-                Instance { world: frame::rows(&world), rows, node: node.data().as_ffi() as u32, padding: [0; 2] }
-            }));
-            let range = part.range.start..limit.map_or(part.range.end, |limit| part.range.start + limit);
-            // Both sides of one item must be drawn before the next item.
-            let step = if pipelines.len() > 1 { 1 } else { run.len() };
-            for start in (first..first + run.len() as u32).step_by(step) {
-                pass.draws.extend(pipelines.iter().map(|pipeline| DrawCall {
-                    pipeline: pipeline.clone(),
-                    group: group.clone(),
-                    uniforms,
-                    mesh: part.mesh,
-                    range: range.clone(),
-                    instances: start..start + step as u32,
-                    square: batch.square,
-                }));
-            }
+    /// An entry for each item that the technique draws, and how it is seen if it is solid.
+    pub fn queue(
+        &mut self,
+        technique: &mut Technique,
+        items: &[&Item],
+        casting: Option<&Casting>,
+    ) -> (Vec<Entry>, Vec<Option<Sight>>) {
+        if items.is_empty() || self.culls && technique.is_idle() {
+            return Default::default();
         }
+        self.assets.parts.rank();
+        // Horde3D draws a mirrored mesh inside out, and its content is made for that.
+        let mirrors = self.conventions == Conventions::Vizir;
+        let (mut queue, mut sights) = (Vec::with_capacity(items.len()), Vec::with_capacity(items.len()));
+        for (index, &item) in (0..).zip(items) {
+            let part = self.assets.parts[item.part];
+            let Some(wear) = technique.wear(self.assets, part.material) else { continue };
+            let form = self.assets.parts.form(item.part);
+            let (sight, level) = self.detail.choose(item, form, wear.is_textured);
+            let level = casting.map_or(level, |it| it.refine(item, form, wear.is_textured, (sight, level)));
+            let (mirrored, rank) = (u64::from(mirrors && item.is_mirrored()), u64::from(part.rank));
+            queue.push(Entry(mirrored << 59 | rank << 36 | u64::from(level) << 30 | index));
+            sights.push(wear.is_solid.then_some(sight));
+        }
+        (queue, sights)
+    }
+
+    pub fn sort(&self, queue: &mut [Entry], items: &[&Item], order: Order) {
+        // The bits of a positive float sort as it does. Among boxes that hold the eye, their centres decide.
+        let distance = |Item { bounds, .. }: &Item| {
+            let squares =
+                [bounds.distance_squared(self.eye.position), bounds.centre().distance_squared(self.eye.position)];
+            squares.into_iter().fold(0, |key: u64, square| key << 32 | u64::from((square as f32).to_bits()))
+        };
+        let mut by = |key: &dyn Fn(&Item) -> u64| {
+            queue.sort_by_cached_key(|it| (key(items[it.index()]), items[it.index()].node))
+        };
+        match order {
+            Order::None => by(&|_| 0),
+            Order::FrontToBack => by(&distance),
+            Order::BackToFront | Order::PerPixel => by(&|item| !distance(item)),
+            Order::StateChanges => queue.sort_unstable(),
+        }
+    }
+
+    /// Draws entries in their order, at the end of a render pass.
+    pub fn add_calls(&mut self, technique: &mut Technique, queue: (&[&Item], &[Entry]), manner: Manner, pass: usize) {
+        let calls = self.calls(technique, queue, manner);
+        self.extend(pass, calls);
+    }
+
+    /// The calls that draw entries in their order.
+    pub fn calls(
+        &mut self,
+        technique: &mut Technique,
+        (items, queue): (&[&Item], &[Entry]),
+        manner: Manner,
+    ) -> Vec<DrawCall> {
+        let (mut calls, mut rest) = (Vec::new(), queue);
+        self.data.drawn.resize(self.assets.materials.list.len(), false);
+        while let Some(&first) = rest.first() {
+            let part = items[first.index()].part;
+            let (material, mesh) = (self.assets.parts[part].material, self.assets.parts.form(part).mesh);
+            let made = technique.pipelines(self.assets, part, first.is_mirrored(), manner.role);
+            // Both sides of one item must be drawn before the next item.
+            let most = if made.as_ref().is_some_and(|(_, pipelines)| pipelines.len() > 1) { 1 } else { rest.len() };
+            let start = self.data.draws.len() as u32;
+            rest = &rest[self.add_draws(items, &rest[..most], manner.is_tested)..];
+
+            let Some((group, pipelines)) = made else { continue };
+            self.data.drawn[material.0 as usize] = true;
+            calls.extend(pipelines.iter().map(|pipeline| DrawCall {
+                pipeline: pipeline.clone(),
+                group: group.clone(),
+                uniforms: manner.uniforms,
+                material,
+                parameters: 0,
+                mesh,
+                draws: start..self.data.draws.len() as u32,
+                square: manner.square,
+            }));
+        }
+        calls
+    }
+
+    /// Adds the draws and instances of as many entries as one call can take, and gives their number.
+    fn add_draws(&mut self, items: &[&Item], queue: &[Entry], is_tested: bool) -> usize {
+        let (parts, data, most) =
+            (&self.assets.parts, &mut *self.data, if is_tested { MAX_TESTED } else { usize::MAX });
+        let call = |entry: Entry| {
+            let part = items[entry.index()].part;
+            (parts[part].material, parts.form(part).mesh, parts.form(part).topology, entry.is_mirrored())
+        };
+        let (shared, mut taken) = (call(queue[0]), 0);
+        while let Some(&entry) = queue.get(taken).filter(|&&entry| call(entry) == shared) {
+            let (&Item { part, limit, .. }, first_instance) = (items[entry.index()], data.instances.len() as u32);
+            let run = queue[taken..].iter().take(most).take_while(|it| it.state() == entry.state());
+            let run = run.map(|it| items[it.index()]).take_while(|item| item.limit == limit);
+            data.instances.extend(run.map(|item| item.instance(self.origin, parts[part].form.0)));
+            let (range, instances) =
+                (parts.form(part).range(entry.level()), data.instances.len() as u32 - first_instance);
+            let indices = (range.end - range.start).min(limit);
+            data.draws.push(Draw { indices, instances, first_index: range.start, base_vertex: 0, first_instance });
+            taken += instances as usize;
+        }
+        taken
     }
 }

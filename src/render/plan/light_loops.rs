@@ -2,6 +2,7 @@
 
 use super::{
     batches::Batch,
+    detail::Casting,
     lighting::Lamp,
     planner::{self, Planner},
 };
@@ -55,7 +56,8 @@ impl Planner<'_> {
             }
 
             let context = step.draw.context.is_empty().then_some(light.contexts[0].as_str());
-            let batch = Batch { pass: self.resume(target), uniforms, order: step.draw.order, square: None };
+            let batch =
+                Batch { pass: self.resume(target), uniforms, order: step.draw.order, square: None, casting: None };
             if matches!(step.draw.subject, Subject::ForwardLights(_)) {
                 self.draw(step.technique(context, material, None), &lit, batch);
             } else if let Some(material) = material {
@@ -63,8 +65,8 @@ impl Planner<'_> {
                     true => (self.shapes.cone, cone.half.extend(1.0) * light.radius),
                     false => (self.shapes.sphere, DVec3::splat(light.radius)),
                 };
-                let world = DAffine3::from_scale_rotation_translation(scale, lamp.rotation, lamp.position);
-                let volume = Item { world, ..Item::new(Default::default(), shape.wearing(self.assets, material)) };
+                let mut volume = Item::new(Default::default(), self.assets.parts.get(material, shape));
+                volume.place(&DAffine3::from_scale_rotation_translation(scale, lamp.rotation, lamp.position));
                 self.draw(step.technique(context, Some(material), None), &[&volume], batch);
             }
         }
@@ -105,8 +107,9 @@ impl Planner<'_> {
             let mut own = *uniforms;
             own.look(cone, projection, self.origin, false);
             own.size = [LOOP_SHADOW_SIDE as f32; 2];
-            let casters = self.within(self.items, &Frustum::new(projection * cone.view_from_world(DVec3::ZERO)));
-            let batch = Batch { pass, uniforms: own, order: Order::StateChanges, square: Some(square) };
+            let casting = Some(Casting::new(cone, LOOP_SHADOW_SIDE, &camera, f64::INFINITY));
+            let casters = self.gather(&Frustum::new(projection * cone.view_from_world(DVec3::ZERO)));
+            let batch = Batch { pass, uniforms: own, order: Order::StateChanges, square: Some(square), casting };
             self.draw(step.technique(Some(&lamp.light.contexts[1]), material, Some("")), &casters, batch);
         }
     }

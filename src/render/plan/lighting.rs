@@ -82,8 +82,10 @@ pub fn wanted_layers(light: &Light) -> u32 {
 /// How the lights' values are settled for a picture.
 pub struct Lighting<'a> {
     pub lamps: &'a [Lamp<'a>],
-    /// The scene has no light but ambient ones, shown or hidden, and gets the default.
+    /// The scene gets the default light.
     pub is_unlit: bool,
+    /// Its shaders read the tiles' lists.
+    pub has_lamps: bool,
     pub has_shadows: bool,
 }
 
@@ -103,7 +105,7 @@ impl Lighting<'_> {
         }
         (uniforms.ambient_up, uniforms.ambient_down) = (frame::vector(up, 0.0), frame::vector(down, 0.0));
 
-        let (frustum, mut areas) = (eye.frustum(), Vec::new());
+        let (frustum, mut areas, mut has_sun) = (eye.frustum(), Vec::new(), false);
         for lamp in self.lamps.iter().chain(self.is_unlit.then_some(&default)) {
             let (light, bounds) = (lamp.light, lamp.bounds(lamp.reach()));
             if light.kind == LightKind::Ambient || light.color == [0.0; 3] || !frustum.touches(&bounds) {
@@ -111,7 +113,7 @@ impl Lighting<'_> {
             }
             let cosine = |degrees: f64| (degrees.to_radians() / 2.0).cos() as f32;
             let outer = cosine(light.fov.min(360.0));
-            data.lights.push(frame::Light {
+            let values = frame::Light {
                 position_radius: frame::vector(lamp.position - origin, light.radius),
                 direction_kind: frame::vector(lamp.direction(), f64::from(light.kind as u8)),
                 color_exponent: frame::vector(light.color.into(), light.exponent),
@@ -119,8 +121,16 @@ impl Lighting<'_> {
                 cone: [outer, cosine(light.hotspot).max(outer + 1e-4)],
                 first_shadow: lamp.layers.start,
                 shadows: if self.has_shadows { lamp.layers.len() as u32 } else { 0 },
-            });
-            areas.push(area(eye, &bounds));
+            };
+            if light.kind == LightKind::Directional && !std::mem::replace(&mut has_sun, true) {
+                uniforms.sun = values;
+            } else {
+                data.lights.push(values);
+                areas.push(area(eye, &bounds));
+            }
+        }
+        if !self.has_lamps {
+            return;
         }
         data.tiles.resize(2 * TILES * TILES, 0);
         for tile in 0..TILES * TILES {

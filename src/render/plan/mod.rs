@@ -1,13 +1,18 @@
 //! Turns a pipeline's steps and a view into passes of draws. It records nothing on the device.
 
+mod bands;
 mod batches;
+pub mod detail;
+pub mod features;
 mod light_loops;
 pub mod lighting;
 pub mod pass;
 mod planner;
 mod shadows;
 pub mod shapes;
+mod slabs;
 mod stages;
+mod tangles;
 
-pub use planner::Planner;
+pub use planner::{Planner, gather};
 pub use stages::run;

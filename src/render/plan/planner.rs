@@ -1,13 +1,15 @@
 //! What all kinds of step share while a frame is planned.
 
 use super::{
+    detail::Detail,
     lighting::Lamp,
-    pass::{Pass, RenderPass},
+    pass::{DrawCall, Pass, RenderPass},
     shapes::Shapes,
 };
 use crate::{
     render::{
         assets::Assets,
+        crowd::Crowd,
         eye::Eye,
         frame::{FrameData, Uniforms},
         item::Item,
@@ -29,18 +31,26 @@ pub struct Planner<'a> {
     pub origin: DVec3,
     /// The camera's values, from which each step makes its own.
     pub uniforms: Uniforms,
-    /// The items of the scene that are shown, at their level of detail.
-    pub items: &'a [&'a Item],
+    pub detail: Detail,
+    /// All the items of the scene but its overlays.
+    pub crowds: &'a [&'a Crowd],
     /// Those of them that the camera may see.
     pub in_view: &'a [&'a Item],
     pub overlays: &'a [&'a Item],
     pub lamps: &'a [Lamp<'a>],
     /// Off while loading, so that everything is compiled.
     pub culls: bool,
+    /// Off for a while after occlusion culling has not paid.
+    pub tests_occlusion: bool,
     pub passes: Vec<Pass>,
 }
 
 impl<'a> Planner<'a> {
+    /// The items of the scene that a frustum may hold.
+    pub fn gather(&self, frustum: &Frustum) -> Vec<&'a Item> {
+        gather(self.crowds, self.culls.then_some(frustum))
+    }
+
     /// The items among `items` that a frustum may hold.
     pub fn within(&self, items: &[&'a Item], frustum: &Frustum) -> Vec<&'a Item> {
         items.iter().copied().filter(|item| !self.culls || frustum.touches(&item.bounds)).collect()
@@ -55,8 +65,15 @@ impl<'a> Planner<'a> {
 
     /// Starts a pass, and gives its index.
     pub fn start(&mut self, target: usize, clear: Clear) -> usize {
-        self.passes.push(Pass::Render(RenderPass { target, clear, draws: Vec::new() }));
+        self.passes.push(Pass::Render(RenderPass { target, clear, calls: Vec::new() }));
         self.passes.len() - 1
+    }
+
+    /// Adds calls to the end of a render pass.
+    pub fn extend(&mut self, pass: usize, calls: Vec<DrawCall>) {
+        if let Pass::Render(pass) = &mut self.passes[pass] {
+            pass.calls.extend(calls);
+        }
     }
 
     /// The index of a pass that goes on drawing into a target.
@@ -71,4 +88,16 @@ impl<'a> Planner<'a> {
 /// The box around the items that have an extent, which a sky has not.
 pub fn bounds(items: &[&Item]) -> Aabb {
     items.iter().map(|item| item.bounds).filter(|bounds| *bounds != Aabb::EVERYWHERE).fold(Aabb::EMPTY, Aabb::union)
+}
+
+/// The shown items that a frustum may hold or, without one, all items.
+pub fn gather<'a>(crowds: &[&'a Crowd], frustum: Option<&Frustum>) -> Vec<&'a Item> {
+    let mut found = Vec::with_capacity(crowds.iter().map(|crowd| crowd.all().len()).sum());
+    for crowd in crowds {
+        match frustum {
+            Some(frustum) => crowd.gather(frustum, &mut found),
+            None => found.extend(crowd.all()),
+        }
+    }
+    found
 }

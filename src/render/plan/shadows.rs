@@ -1,11 +1,6 @@
 //! `DrawShadows`: a layer of one texture for each cascade, spot light and side of a point light.
 
-use super::{
-    batches::Batch,
-    lighting::Lamp,
-    pass::Pass,
-    planner::{self, Planner},
-};
+use super::{batches::Batch, detail::Casting, lighting::Lamp, pass::Pass, planner::Planner};
 use crate::{
     render::{eye::Eye, frame, steps::DrawStep},
     scene::bounds::Aabb,
@@ -21,7 +16,11 @@ const CUBE_DEGREES: f64 = 94.0;
 
 impl Planner<'_> {
     pub fn shadows(&mut self, step: &mut DrawStep) {
-        let (layers, frustum, scene) = (self.targets.layers.clone(), self.eye.frustum(), planner::bounds(self.items));
+        let (layers, frustum, scene) = (
+            self.targets.layers.clone(),
+            self.eye.frustum(),
+            self.crowds.iter().map(|it| it.bounds()).fold(Aabb::EMPTY, Aabb::union),
+        );
         self.data.shadows.resize(layers.len(), [0.0; 20]);
         let (context, class) = (step.draw.context.clone(), step.draw.class.clone());
         let is_seen = |lamp: &&Lamp| !self.culls || frustum.touches(&lamp.bounds(lamp.reach()));
@@ -41,10 +40,15 @@ impl Planner<'_> {
             let pass = drawn.unwrap_or_else(|| self.start(target, Clear { depth: true, ..Clear::default() }));
             let mut uniforms = self.uniforms_for(target);
             uniforms.look(&eye, eye.clip_from_view(), self.origin, false);
-            let (casters, batch) = (
-                self.within(self.items, &eye.frustum()),
-                Batch { pass, uniforms, order: Order::StateChanges, square: None },
-            );
+            // While loading, one layer compiles all that the others need.
+            let casters = if self.culls || layer == 0 { self.gather(&eye.frustum()) } else { Vec::new() };
+            let reach = if eye.orthographic {
+                slice(lamp, layer - lamp.layers.start, &self.eye)[1] + eye.half.x
+            } else {
+                f64::INFINITY
+            };
+            let casting = Some(Casting::new(&eye, side as u32, &self.eye, reach));
+            let batch = Batch { pass, uniforms, order: Order::StateChanges, square: None, casting };
             self.draw(step.technique(Some(&context), None, Some(&class)), &casters, batch);
         }
     }
@@ -66,13 +70,17 @@ fn shadow_eye(lamp: &Lamp, index: u32, (camera, scene): (&Eye, &Aabb), side: f64
     Eye::square(lamp.position, DQuat::from_rotation_arc(DVec3::NEG_Z, axis), CUBE_DEGREES, depths)
 }
 
+/// The distances from the camera at which a cascade starts and ends.
+fn slice(lamp: &Lamp, index: u32, camera: &Eye) -> [f64; 2] {
+    let far = lamp.light.radius.min(camera.far).max(camera.near + 0.01);
+    let splits = camera.splits(far, lamp.layers.len() as u32, lamp.light.split_lambda);
+    [if index == 0 { camera.near } else { splits[index as usize - 1] }, splits[index as usize]]
+}
+
 /// A parallel view of a slice of the camera's. Its size depends on the lens alone and it moves by whole texels, so
 /// the edges of shadows stay still while the camera moves and turns.
 fn cascade(lamp: &Lamp, index: u32, (camera, scene): (&Eye, &Aabb), side: f64) -> Eye {
-    let far = lamp.light.radius.min(camera.far).max(camera.near + 0.01);
-    let splits = camera.splits(far, lamp.layers.len() as u32, lamp.light.split_lambda);
-    let start = if index == 0 { camera.near } else { splits[index as usize - 1] };
-    let corners = [camera.corners(start), camera.corners(splits[index as usize])].concat();
+    let corners = slice(lamp, index, camera).map(|distance| camera.corners(distance)).concat();
     let middle = corners.iter().sum::<DVec3>() / 8.0;
     let radius = corners.iter().map(|corner| corner.distance(middle)).fold(0.0, f64::max) * (1.0 + 8.0 / side);
 

@@ -29,6 +29,8 @@ impl Planner<'_> {
     fn step(&mut self, step: &mut DrawStep, target: usize) {
         let (mut uniforms, order, quad) = (self.uniforms_for(target), step.draw.order, std::cell::OnceCell::new());
         let items = match step.draw.subject.clone() {
+            Subject::Geometry if step.setting.is_per_pixel => return self.draw_per_pixel(step.own(), target),
+            Subject::Geometry if step.draw.culls_hidden => return self.draw_in_slabs(step.own(), target),
             Subject::Geometry => self.in_view,
             Subject::Overlays => {
                 let [width, height] = self.targets.list[0].size.map(f64::from);
@@ -38,7 +40,8 @@ impl Planner<'_> {
             Subject::Quad(name) => {
                 let Some(material) = self.own_material(step, &name) else { return };
                 uniforms.gl_clip_from_view = flat_projection([1.0; 2], [-1.0; 2]);
-                &[quad.get_or_init(|| Item::new(Default::default(), self.shapes.screen.wearing(self.assets, material)))]
+                &[quad
+                    .get_or_init(|| Item::new(Default::default(), self.assets.parts.get(material, self.shapes.screen)))]
             }
             Subject::ForwardLights(shadows) | Subject::DeferredLights(shadows) => {
                 return self.light_loop(step, target, shadows);
@@ -50,7 +53,7 @@ impl Planner<'_> {
                 return;
             }
         };
-        let batch = Batch { pass: self.resume(target), uniforms, order, square: None };
+        let batch = Batch { pass: self.resume(target), uniforms, order, square: None, casting: None };
         self.draw(step.own(), items, batch);
     }
 

@@ -1,5 +1,6 @@
 //! From a `.shader` file's contexts to programs on the device. Faults are reported at the author's own line.
 
+pub mod capture;
 mod glsl;
 mod program;
 mod reflect;

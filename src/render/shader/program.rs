@@ -27,6 +27,8 @@ pub struct Program {
     pub states: States,
     /// A vertex and a fragment shader, or one compute shader.
     pub modules: Vec<wgpu::ShaderModule>,
+    /// The pixel shader as naga holds it, if the context blends.
+    pub blended: Option<naga::Module>,
     pub inputs: Vec<Input>,
     /// A bit for each colour buffer that it writes.
     pub outputs: u32,
@@ -43,6 +45,8 @@ impl Program {
 
 #[derive(Default)]
 pub struct Programs {
+    /// The names that all WGSL code finds defined.
+    pub defined: Vec<&'static str>,
     shaders: Vec<(String, Arc<Shader>)>,
     programs: FxHashMap<(ShaderId, String, u32), Result<Arc<Program>>>,
 }
@@ -71,8 +75,10 @@ impl Programs {
     ) -> Result<Option<Arc<Program>>> {
         let ((name, file), id) = (&self.shaders[shader.0], self.programs.len());
         let Some(stated) = file.effect.context(context) else { return Ok(None) };
-        let compile =
-            || upload(gpu, id, (file, stated), translate((name, file), stated, flags, content)?).map(Arc::new);
+        let compile = || {
+            upload(gpu, id, (file, stated), translate((name, file), stated, (flags, &self.defined), content)?)
+                .map(Arc::new)
+        };
         self.programs.entry((shader, context.into(), flags)).or_insert_with(compile).clone().map(Some)
     }
 }
@@ -81,7 +87,7 @@ impl Programs {
 fn translate<'a>(
     (name, shader): (&str, &Shader),
     context: &'a Context,
-    flags: u32,
+    (flags, defined): (u32, &[&str]),
     content: &Content,
 ) -> Result<Vec<(ShaderStage, &'a Place, Translated)>> {
     let mut programs: Vec<_> = context.programs.iter().collect();
@@ -107,7 +113,7 @@ fn translate<'a>(
         };
         let (code, place) = (Source::expand(shader.section(program)?, name, content)?, &program.place);
         let translated = match program.language {
-            Language::Wgsl => wgsl::translate(&code, flags, &shader.effect, content, place),
+            Language::Wgsl => wgsl::translate(&code, (flags, defined), &shader.effect, content, place),
             Language::Glsl => glsl::translate(&code, flags, &shader.effect, (stage, &mut varyings), place),
         };
         stages.push((stage, place, translated?));
@@ -127,6 +133,7 @@ fn upload(
         label: format!("the context {}", context.name),
         states: context.states,
         modules: Vec::new(),
+        blended: None,
         inputs: Vec::new(),
         outputs: 0,
         bindings: Vec::new(),
@@ -148,6 +155,8 @@ fn upload(
         program.outputs = translated.outputs();
         if stage == ShaderStage::Vertex {
             program.inputs = translated.inputs;
+        } else if context.states.blend.is_some() {
+            program.blended = Some(translated.module.clone());
         }
         let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(translated.module));
         let module = gpu.checked(|| {

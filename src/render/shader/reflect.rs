@@ -54,14 +54,22 @@ pub struct Translated {
     pub inputs: Vec<Input>,
 }
 
-fn locations(module: &naga::Module, binding: Option<&Binding>, kind: naga::Handle<naga::Type>) -> Vec<u32> {
-    match (binding, &module.types[kind].inner) {
-        (Some(Binding::Location { location, .. }), _) => vec![*location],
-        (None, TypeInner::Struct { members, .. }) => {
-            members.iter().flat_map(|it| locations(module, it.binding.as_ref(), it.ty)).collect()
-        }
-        _ => Vec::new(),
+/// The binding of an entry point's argument or result, or else those of its members.
+pub fn bindings<'a>(
+    module: &'a naga::Module,
+    own: Option<&'a Binding>,
+    kind: naga::Handle<naga::Type>,
+) -> Vec<&'a Binding> {
+    match &module.types[kind].inner {
+        TypeInner::Struct { members, .. } => members.iter().filter_map(|member| member.binding.as_ref()).collect(),
+        _ => own.into_iter().collect(),
     }
+}
+
+fn locations(module: &naga::Module, own: Option<&Binding>, kind: naga::Handle<naga::Type>) -> Vec<u32> {
+    let location =
+        |binding: &Binding| if let Binding::Location { location, .. } = binding { Some(*location) } else { None };
+    bindings(module, own, kind).into_iter().filter_map(location).collect()
 }
 
 /// The inputs of a module's vertex shader, by their locations alone.

@@ -13,8 +13,15 @@ use vizir_formats::{
 const ENGINE: &str = "builtin:shaders/include/engine.wgsl";
 
 /// `place` is the line that asks for the code.
-pub fn translate(code: &Source, flags: u32, effect: &Effect, content: &Content, place: &Place) -> Result<Translated> {
-    let mut source = conditionals(code, flags)?;
+pub fn translate(
+    code: &Source,
+    (flags, defined): (u32, &[&str]),
+    effect: &Effect,
+    content: &Content,
+    place: &Place,
+) -> Result<Translated> {
+    let mut source =
+        conditionals(code, source::flag_names(flags).chain(defined.iter().map(|&name| name.into())).collect())?;
     let engine = content.read(ENGINE, place)?;
     let engine = Source::expand(&Section::whole_file(&engine.place, &engine.bytes)?, ENGINE, content)?;
     engine.lines().for_each(|(line, _)| source.push(line, place.clone()));
@@ -29,8 +36,7 @@ pub fn translate(code: &Source, flags: u32, effect: &Effect, content: &Content, 
 }
 
 /// Applies `#ifdef`, `#ifndef`, `#else`, `#endif` and `#define NAME`.
-fn conditionals(code: &Source, flags: u32) -> Result<Source> {
-    let mut defined: Vec<String> = source::flag_names(flags).collect();
+fn conditionals(code: &Source, mut defined: Vec<String>) -> Result<Source> {
     let (mut open, mut kept) = (Vec::<(bool, &Place)>::new(), Source::default());
     for (line, place) in code.lines() {
         let (is_live, directive) = (open.iter().all(|&(holds, _)| holds), |name| source::directive(line, name));

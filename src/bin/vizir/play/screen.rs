@@ -17,6 +17,16 @@ fn failed(cause: impl std::fmt::Display) -> Error {
     Error::new(format!("cannot open a window: {cause}"))
 }
 
+/// egui comes with no font. This is the one that overlays use, so that cameras' Cyrillic names show.
+fn fonts() -> egui::FontDefinitions {
+    let (mut fonts, name) = (egui::FontDefinitions::empty(), "Ubuntu".to_owned());
+    fonts.font_data.insert(name.clone(), egui::FontData::from_static(epaint_default_fonts::UBUNTU_LIGHT).into());
+    fonts
+        .families
+        .extend([egui::FontFamily::Proportional, egui::FontFamily::Monospace].map(|it| (it, vec![name.clone()])));
+    fonts
+}
+
 impl Screen {
     pub fn open(events: &ActiveEventLoop, [width, height]: [u32; 2]) -> Result<Self> {
         let side = |pixels: u32| pixels.min(8192);
@@ -24,9 +34,10 @@ impl Screen {
             .with_title("Vizir")
             .with_inner_size(PhysicalSize::new(side(width), side(height)));
         let window = Arc::new(events.create_window(attributes).map_err(failed)?);
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(
-            events.owned_display_handle(),
-        )));
+        let mut descriptor = wgpu::InstanceDescriptor::new_with_display_handle(Box::new(events.owned_display_handle()));
+        // As in `Gpu::new`.
+        descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+        let instance = wgpu::Instance::new(descriptor.with_env());
         // With no adapter there is no surface either, and the adapter is the one to report.
         let surface = instance.create_surface(window.clone());
         let (gpu, surface) = (Gpu::for_surface(&instance, surface.as_ref().ok())?, surface.map_err(failed)?);
@@ -42,6 +53,7 @@ impl Screen {
         let painter = egui_wgpu::Renderer::new(gpu.device(), configuration.format, Default::default());
         let egui = egui_winit::State::new(Default::default(), egui::ViewportId::ROOT, &window, None, None, None);
         egui.egui_ctx().set_theme(egui::Theme::Dark);
+        egui.egui_ctx().set_fonts(fonts());
         Ok(Self { window, gpu, egui, surface, configuration, painter })
     }
 

@@ -11,6 +11,7 @@ pub fn apply(trees: &mut Vec<Tree>) {
     tokens::each_list(trees, &mut |list| {
         size_arrays(list);
         simplify_stores(list);
+        make_small_matrices(list);
         store_in_columns(list, &matrices);
         short_circuit(list);
     });
@@ -58,6 +59,18 @@ fn simplify_stores(list: &mut Vec<Tree>) {
             list.drain(at + 2..at + 4);
         }
         at += 1;
+    }
+}
+
+/// naga cannot make a `mat2` of a `vec4`, so one that is made of a single variable or call goes through `engine.glsl`.
+fn make_small_matrices(list: &mut [Tree]) {
+    for at in 1..list.len() {
+        let is_single =
+            list[at].is("(") && list[at].arguments().count() == 1 && list[at].inner.first().is_some_and(Tree::is_name);
+        let is_constant = || list[..at].iter().rev().take_while(|tree| !tree.is(";")).any(|tree| tree.is("const"));
+        if list[at - 1].is("mat2") && is_single && !is_constant() {
+            list[at - 1].text = "vz_mat2".into();
+        }
     }
 }
 

@@ -1,0 +1,75 @@
+use crate::support::*;
+use glam::Vec3;
+use std::f32::consts::TAU;
+use vizir_formats::geometry::{Geometry, Level};
+
+/// Imports a grid of 24 by 24 squares, whose points `place` gives from u and v, so many times over.
+fn grid(instances: usize, place: impl Fn(f32, f32) -> [f32; 3]) -> Geometry {
+    let points = (0..25 * 25).flat_map(|at| place((at % 25) as f32 / 24.0, (at / 25) as f32 / 24.0));
+    let corners = (0..24 * 24).map(|at| at + at / 24).flat_map(|at| [at, at + 1, at + 26, at, at + 26, at + 25]);
+    let triangles =
+        format!("<triangles>{VERTEX}<p>{}</p></triangles>", corners.map(|it| format!("{it} ")).collect::<String>());
+    let mesh = geometry("mesh", &points.map(|it| format!("{it} ")).collect::<String>(), &triangles);
+    import(&dae("", &mesh, &format!("<node>{MESH}</node>").repeat(instances))).geometry("x.geo")
+}
+
+fn corners(geometry: &Geometry, level: &Level) -> Vec<Vec3> {
+    let indices = &geometry.coarse_indices[level.start as usize..][..level.count as usize];
+    indices.iter().map(|&index| geometry.positions[index as usize].into()).collect()
+}
+
+fn ring(u: f32, v: f32) -> [f32; 3] {
+    let (around, across) = (TAU * u.fract(), TAU * v.fract());
+    [(2.0 + across.cos()) * around.cos(), (2.0 + across.cos()) * around.sin(), across.sin()]
+}
+
+#[test]
+fn a_level_strays_from_a_ring_by_no_more_than_it_says() {
+    let [quick, fitted] = [1, 10].map(|instances| grid(instances, ring));
+    assert!(quick.levels.len() >= 2 && fitted.levels.len() >= 10);
+    // The file's own triangles cut the true ring by this much.
+    let own = 4.0 * (1.0 - (TAU / 48.0).cos());
+    for (geometry, level) in [&quick, &fitted].into_iter().flat_map(|it| it.levels.iter().map(move |level| (it, level)))
+    {
+        let corners = corners(geometry, level);
+        let points = corners.chunks(3).flat_map(|it| [it[0], it[0].midpoint(it[1]), (it[0] + it[1] + it[2]) / 3.0]);
+        let worst = points.map(|it| ((it.truncate().length() - 2.0).hypot(it.z) - 1.0).abs()).fold(0.0, f32::max);
+        assert!(worst <= level.errors[0] + own, "{level:?} strays by {worst}");
+    }
+}
+
+#[test]
+fn a_level_that_loses_a_thin_spike_says_so() {
+    let geometry =
+        grid(
+            1,
+            |u, v| if (u, v) == (0.5, 0.5) { [0.0, 0.0, 3.0] } else { [(u - 0.5).powi(5), (v - 0.5).powi(5), 0.0] },
+        );
+    assert!(!geometry.levels.is_empty());
+    for level in &geometry.levels {
+        let tip = corners(&geometry, level).iter().map(|it| it.z).fold(0.0, f32::max);
+        assert!(3.0 - tip <= level.errors[0] + 1e-3, "{level:?} reaches {tip}");
+    }
+}
+
+#[test]
+fn the_edge_of_a_ground_tile_stays_put() {
+    let geometry = grid(10, |u, v| [u, 0.01 * (9.0 * u).sin() * (7.0 * v).cos(), -v]);
+    let coarsest = corners(&geometry, geometry.levels.last().unwrap());
+    let is_edge = |it: &Vec3| [it.x, -it.z].iter().any(|along| along.min(1.0 - along) < 1e-6);
+    let edge: Vec<Vec3> =
+        geometry.indices.iter().map(|&at| geometry.positions[at as usize].into()).filter(is_edge).collect();
+    assert!(coarsest.len() < geometry.indices.len() / 4 && edge.len() > 96);
+    assert!(edge.iter().all(|point| coarsest.iter().any(|it| it.distance(*point) < 1e-6)));
+}
+
+#[test]
+fn the_ends_of_a_long_thin_pipe_stay_round() {
+    for instances in [1, 10] {
+        let geometry = grid(instances, |u, v| [(TAU * u.fract()).cos(), (TAU * u.fract()).sin(), 200.0 * v]);
+        let coarsest = corners(&geometry, geometry.levels.last().unwrap());
+        let end: std::collections::HashSet<_> =
+            coarsest.iter().filter(|it| it.z == 0.0).map(|it| it.to_array().map(f32::to_bits)).collect();
+        assert_eq!(end.len(), 24);
+    }
+}

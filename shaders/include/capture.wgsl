@@ -1,0 +1,68 @@
+// What the engine puts around a pixel shader to collect its fragments, after records.wgsl. It also defines:
+// VZX_SPILLS, for the second drawing of pixels that overflowed; VZX_TESTED, if the device has tested depth already;
+// VZX_CLAMPED, if the target holds only 0 to 1; and vzx_added and vzx_through, from the context's blend mode.
+
+@group(LAYER_GROUP) @binding(3) var vzx_depths: DEPTH_TEXTURE;
+
+// Before the author's code, which may discard the fragment's neighbours. Gives the depth's slopes.
+fn vzx_before(position: vec4f) -> vec2f {
+    return vec2f(dpdx(position.z), dpdy(position.z));
+}
+
+// The bit of a sample, if the fragment is not behind what is there. The sample lies so many sixteenths of a pixel from
+// the middle, in the pattern that Vulkan, Direct3D and Metal share.
+fn vzx_passes(position: vec4f, slopes: vec2f, sample: u32, x: f32, y: f32) -> u32 {
+    let behind = vzx_band.depth_sign * (position.z + dot(slopes, vec2f(x, y)) / 16.0 - textureLoad(vzx_depths, vec2u(position.xy), sample).r);
+    // A surface must pass against its own depth, whatever the rounding.
+    return u32(behind <= vzx_band.slack * position.z + 0.01 * (abs(slopes.x) + abs(slopes.y))) << sample;
+}
+
+fn vzx_visible(at: vec4f, slopes: vec2f) -> u32 {
+    if VZX_SAMPLES == 1u {
+        return select(vzx_passes(at, slopes, 0u, 0.0, 0.0), 1u, VZX_TESTED);
+    } else if VZX_SAMPLES == 2u {
+        return vzx_passes(at, slopes, 0u, 4.0, 4.0) | vzx_passes(at, slopes, 1u, -4.0, -4.0);
+    } else if VZX_SAMPLES == 4u {
+        return vzx_passes(at, slopes, 0u, -2.0, -6.0) | vzx_passes(at, slopes, 1u, 6.0, -2.0)
+            | vzx_passes(at, slopes, 2u, -6.0, 2.0) | vzx_passes(at, slopes, 3u, 2.0, 6.0);
+    }
+    return vzx_passes(at, slopes, 0u, 1.0, -3.0) | vzx_passes(at, slopes, 1u, -1.0, 3.0)
+        | vzx_passes(at, slopes, 2u, 5.0, 1.0) | vzx_passes(at, slopes, 3u, -3.0, -5.0)
+        | vzx_passes(at, slopes, 4u, -5.0, 5.0) | vzx_passes(at, slopes, 5u, -7.0, -1.0)
+        | vzx_passes(at, slopes, 6u, 3.0, 7.0) | vzx_passes(at, slopes, 7u, 7.0, -7.0);
+}
+
+// After the author's code. Gives the colour of a fragment that is to be blended into the target.
+fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, stated: vec4f) -> vec4f {
+    let color = select(vec4f(stated.rgb, saturate(stated.a)), saturate(stated), VZX_CLAMPED);
+    let added = vzx_added(color);
+    let through = vzx_through(color);
+    let samples = select(covered, 1u, VZX_SAMPLES == 1u) & vzx_visible(position, slopes);
+    let pixel = vzx_pixel(position);
+    let counts = pixel < vzx_band.pixels && samples != 0u && (any(added != vec3f(0.0)) || any(through != vec3f(1.0)));
+
+    // The bits of a positive float sort as it does. 0 stands for no fragment.
+    let depth = bitcast<u32>(max(position.z, 1e-30));
+    let key = select(depth, 0x7f000000u - depth, vzx_band.depth_sign > 0.0) + vzx_band.bias;
+    var is_stored = counts;
+    var is_blended = false;
+    if VZX_SPILLS {
+        let cut = atomicLoad(&vzx_words[vzx_band.pixels + select(0u, pixel, counts)]);
+        is_stored = counts && cut != 0u && key > cut;
+        is_blended = counts && key <= cut;
+    }
+    if is_stored {
+        let slot = atomicAdd(&vzx_words[pixel], 1u);
+        let fits = slot < vzx_band.slots;
+        // One store serves for both cases, since a software adapter works through a branch that no fragment takes.
+        let gate = vec4u((vzx_band.pixels + 255u) / 256u, 1u, 1u, 0x7fffffffu);
+        vzx_records[select(0u, vzx_place(slot, pixel), fits)] = select(gate, vzx_record(key, added, through, samples), fits);
+        if !VZX_SPILLS && !fits && vzx_band.slots > VZX_LAYERS * VZX_SAMPLES {
+            vzx_offer(pixel, key);
+        }
+    }
+    if VZX_SPILLS && !is_blended {
+        discard;
+    }
+    return stated;
+}

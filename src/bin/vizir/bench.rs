@@ -1,0 +1,116 @@
+//! `vizir bench`: how long the frames of a segment take.
+
+use crate::console::{self, Console};
+use glam::DQuat;
+use indicatif::ProgressIterator;
+use serde_json::json;
+use std::time::{Duration, Instant};
+use vizir::{Error, Gpu, Renderer, Result, Scene, Segment, Settings, Statistics, wgpu};
+
+const RADIANS_PER_FRAME: f64 = 0.1;
+
+/// What is drawn.
+pub struct Load {
+    pub segment: Segment,
+    pub every: usize,
+    pub movers: usize,
+}
+
+struct Frame {
+    /// Until the device has finished it.
+    whole: Duration,
+    /// Until its commands are ready to submit.
+    cpu: Duration,
+    statistics: Statistics,
+}
+
+pub struct Results {
+    adapter: String,
+    frames: Vec<Frame>,
+    /// The render pipelines that were made after loading.
+    late_pipelines: usize,
+}
+
+/// Each frame goes into a texture, as for a display, and is waited for. No frame is drawn beforehand to warm up.
+pub fn run(mut scene: Scene, load: &Load, settings: &Settings, console: Console) -> Result<Results> {
+    let mut player = scene.player();
+    player.play(&load.segment)?;
+    let meshes = scene.meshes();
+    if load.movers > meshes.len() {
+        return Err(Error::new(format!("--movers is {}, and the scene has {} mesh nodes", load.movers, meshes.len())));
+    }
+    let movers = (0..load.movers).map(|index| meshes[index * meshes.len() / load.movers]);
+    let movers = movers.map(|node| Ok((node, scene.placement(node)?))).collect::<Result<Vec<_>>>()?;
+
+    let gpu = Gpu::new()?;
+    let mut renderer = Renderer::new(&gpu, &scene, settings)?;
+    console.warn(renderer.warnings());
+    let target = gpu.device().create_texture(&wgpu::TextureDescriptor {
+        label: Some("screen"),
+        size: wgpu::Extent3d { width: settings.size[0], height: settings.size[1], depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+        view_formats: &[],
+    });
+    renderer.prepare(&scene, &target)?;
+    let (loaded, mut frames) = (renderer.statistics().render_pipelines, Vec::new());
+    for shot in player.shots(None)?.step_by(load.every).progress() {
+        let (start, turn) = (Instant::now(), DQuat::from_rotation_y(shot.frame * RADIANS_PER_FRAME));
+        for &(node, (position, rotation)) in &movers {
+            scene.place(node, position, (DQuat::from_array(rotation) * turn).into())?;
+        }
+        let moving = start.elapsed();
+        renderer.draw(&mut scene, &shot.view, &target)?;
+        renderer.finish()?;
+        let (whole, statistics) = (start.elapsed(), renderer.statistics());
+        frames.push(Frame { whole, cpu: moving + statistics.cpu_time, statistics });
+    }
+    let late_pipelines = renderer.statistics().render_pipelines - loaded;
+    Ok(Results { adapter: gpu.adapter().get_info().name, frames, late_pipelines })
+}
+
+impl Results {
+    /// The median, the 99th percentile and the maximum, each by nearest rank.
+    fn spread<T: Ord + Copy>(&self, of: impl Fn(&Frame) -> T) -> [T; 3] {
+        let mut values: Vec<T> = self.frames.iter().map(of).collect();
+        values.sort_unstable();
+        [50, 99, 100].map(|percent| values[(values.len() * percent).div_ceil(100) - 1])
+    }
+
+    pub fn print(&self, json: bool) -> Result<()> {
+        let milliseconds = |times: [Duration; 3]| times.map(|time| time.as_micros() as f64 / 1e3);
+        let [whole, cpu] = [self.spread(|it| it.whole), self.spread(|it| it.cpu)].map(milliseconds);
+        let [calls, ..] = self.spread(|it| it.statistics.draw_calls);
+        let [triangles, ..] = self.spread(|it| it.statistics.triangles);
+        let [hidden, ..] = self.spread(|it| it.statistics.hidden_triangles);
+        let [.., overflowed] = self.spread(|it| it.statistics.overflowed_pixels);
+        if json {
+            let times = |[median, p99, max]: [f64; 3]| json!({"median": median, "p99": p99, "max": max});
+            return console::print([json!({
+                "adapter": self.adapter,
+                "frames": self.frames.len(),
+                "frame_ms": times(whole),
+                "cpu_ms": times(cpu),
+                "draw_calls": calls,
+                "triangles": triangles,
+                "hidden_triangles": hidden,
+                "overflowed_pixels": overflowed,
+                "late_pipelines": self.late_pipelines,
+            })]);
+        }
+        let times = |[median, p99, max]: [f64; 3]| format!("median {median:.2} ms, p99 {p99:.2} ms, max {max:.2} ms");
+        console::print([
+            format!("{} frames on {}", self.frames.len(), self.adapter),
+            format!("frame: {}", times(whole)),
+            format!("CPU:   {}", times(cpu)),
+            format!("median frame: {calls} draw calls, {triangles} triangles, {hidden} of them hidden and left out"),
+            format!(
+                "most pixels past the limit of layers: {overflowed}; pipelines made after loading: {}",
+                self.late_pipelines
+            ),
+        ])
+    }
+}

@@ -1,0 +1,101 @@
+//! Items in clusters of neighbours, so that finding those in view does not touch the others.
+
+use super::item::Item;
+use crate::scene::{
+    bounds::{Aabb, Frustum},
+    fetch::fetch,
+};
+use glam::DVec3;
+
+/// The items of a cluster.
+const SIZE: usize = 32;
+
+#[derive(Default)]
+pub struct Crowd {
+    items: Vec<Item>,
+    /// Indices of items, cluster by cluster. Items stay in the cluster of the place where they started.
+    members: Vec<u32>,
+    cluster_of: Vec<u32>,
+    /// Around each cluster's shown items.
+    boxes: Vec<Aabb>,
+    /// The clusters whose items have changed, as flags and as a list.
+    is_stale: Vec<bool>,
+    stale: Vec<u32>,
+}
+
+impl Crowd {
+    /// Gives the item's index.
+    pub fn add(&mut self, item: Item) -> usize {
+        self.items.push(item);
+        self.items.len() - 1
+    }
+
+    /// Shown or not, in the order in which they were added.
+    pub fn all(&self) -> &[Item] {
+        &self.items
+    }
+
+    /// Gives an item to change. [`Crowd::settle`] must follow.
+    #[inline]
+    pub fn edit(&mut self, index: usize) -> &mut Item {
+        if let Some(&cluster) = self.cluster_of.get(index)
+            && !std::mem::replace(&mut self.is_stale[cluster as usize], true)
+        {
+            self.stale.push(cluster);
+        }
+        &mut self.items[index]
+    }
+
+    /// Brings the clusters up to date.
+    pub fn settle(&mut self) {
+        if self.members.len() != self.items.len() {
+            self.arrange();
+        }
+        for cluster in self.stale.drain(..).map(|cluster| cluster as usize) {
+            let members = self.members[cluster * SIZE..].iter().take(SIZE).map(|&index| &self.items[index as usize]);
+            let shown = members.filter(|item| item.limit > 0).map(|item| item.bounds);
+            (self.boxes[cluster], self.is_stale[cluster]) = (shown.fold(Aabb::EMPTY, Aabb::union), false);
+        }
+    }
+
+    fn arrange(&mut self) {
+        let mut placed: Vec<_> = self.items.iter().map(|item| item.bounds.centre()).zip(0..).collect();
+        split(&mut placed);
+        self.members = placed.into_iter().map(|(_, index)| index).collect();
+        self.cluster_of = vec![0; self.items.len()];
+        (0..).zip(&self.members).for_each(|(at, &index)| self.cluster_of[index as usize] = at / SIZE as u32);
+        let count = self.items.len().div_ceil(SIZE);
+        (self.boxes, self.is_stale) = (vec![Aabb::EMPTY; count], vec![true; count]);
+        self.stale = (0..count as u32).collect();
+    }
+
+    /// Adds the shown items that a frustum may hold to `found`.
+    pub fn gather<'a>(&'a self, frustum: &Frustum, found: &mut Vec<&'a Item>) {
+        for (bounds, members) in self.boxes.iter().zip(self.members.chunks(SIZE)) {
+            let Some(planes) = frustum.cuts(bounds).filter(|_| !bounds.is_empty()) else { continue };
+            let items = members.iter().map(|&index| &self.items[index as usize]);
+            fetch(items.clone().map(|item| (item.limit, item.stretch())));
+            found.extend(
+                items.filter(|item| item.limit > 0 && (planes == 0 || frustum.touches_by(planes, &item.bounds))),
+            );
+        }
+    }
+
+    /// The box around the shown items that have an extent, which a sky has not.
+    pub fn bounds(&self) -> Aabb {
+        self.boxes.iter().copied().filter(|bounds| *bounds != Aabb::EVERYWHERE).fold(Aabb::EMPTY, Aabb::union)
+    }
+}
+
+/// Orders points so that each run of [`SIZE`] lies close together.
+fn split(points: &mut [(DVec3, u32)]) {
+    if points.len() <= SIZE {
+        return points.sort_unstable_by_key(|&(_, index)| index);
+    }
+    let Aabb { min, max } = points.iter().map(|&(point, _)| point).collect();
+    let (axis, half) = ((max - min).max_position(), (points.len() / 2).next_multiple_of(SIZE));
+    points.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+    let (low, high) = points.split_at_mut(half);
+    split(low);
+    split(high);
+}

@@ -1,0 +1,158 @@
+//! Wraps any blended pixel shader, WGSL or GLSL, so that its fragments are collected in place of being blended.
+//!
+//! The author's entry point becomes a plain function, which a new one calls between two stubs. naga writes that out as
+//! WGSL, and `capture.wgsl` then takes the stubs' place.
+
+use super::reflect;
+use crate::render::{gpu::Gpu, kernels, targets::Format};
+use naga::{
+    Binding, BuiltIn, Expression, Function, FunctionArgument, Handle, Module, Span, Statement, TypeInner, valid,
+};
+use vizir_formats::shader::{BlendFactor, DepthFunction, States};
+
+const STUBS: &str = "
+fn vzx_before(position: vec4f) -> vec2f { return vec2f(); }
+fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, stated: vec4f) -> vec4f { return stated; }";
+
+/// What a fragment of colour `c` adds and what it lets through, as WGSL, if a context's states allow its fragments to
+/// be blended later, in any grouping. The flag says that some colours may get through more than others.
+pub fn terms(states: &States) -> Option<([String; 2], bool)> {
+    let own = |factor| match factor {
+        BlendFactor::Zero => Some("0.0"),
+        BlendFactor::One => Some("1.0"),
+        BlendFactor::SrcAlpha => Some("c.a"),
+        BlendFactor::OneMinusSrcAlpha => Some("(1.0 - c.a)"),
+        BlendFactor::SrcColor => Some("c.rgb"),
+        BlendFactor::OneMinusSrcColor => Some("(1.0 - c.rgb)"),
+        _ => None,
+    };
+    let [source, destination] = states.blend?;
+    // What gets through must stay between 0 and 1.
+    let (added, through) = match (source, destination) {
+        (BlendFactor::DestColor, BlendFactor::Zero) => ("0.0", "c.rgb"),
+        (BlendFactor::OneMinusDestColor, BlendFactor::One) => ("1.0", "(1.0 - c.rgb)"),
+        _ => (own(source)?, own(destination)?),
+    };
+    let through = format!("vec3f({through})");
+    let tests = states.depth_test && matches!(states.depth_function, DepthFunction::Less | DepthFunction::LessEqual);
+    let filters = through.contains("rgb");
+    (tests && !states.depth_write && !states.alpha_to_coverage)
+        .then(|| ([format!("c.rgb * {added}"), through], filters))
+}
+
+/// The pixel shader for capturing, and the one for spilling. The error is the cause alone.
+pub fn modules(
+    gpu: &Gpu,
+    pixel_shader: &Module,
+    [added, through]: &[String; 2],
+    format: &Format,
+) -> Result<[wgpu::ShaderModule; 2], String> {
+    let wrapped =
+        wrap(pixel_shader.clone()).ok_or("its pixel shader must return one vec4 colour, and run once a pixel")?;
+    let mut validator = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all());
+    let info = validator.validate(&wrapped).map_err(|error| error.to_string())?;
+    let text = naga::back::wgsl::write_string(&wrapped, &info, naga::back::wgsl::WriterFlags::empty());
+    let text = text.map_err(|error| error.to_string())?.replace("fn vzx_", "fn vzx_stub_");
+    let is_early = gpu.device.features().contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST);
+    let is_clamped = !matches!(format.color, wgpu::TextureFormat::Rgba16Float | wgpu::TextureFormat::Rgba32Float);
+    let shared = kernels::code(&["records", "capture"], format.samples).replace("LAYER_GROUP", "2");
+    let module = |spills: bool| {
+        let text = format!(
+            "{text}{shared}const VZX_SPILLS = {spills}; const VZX_TESTED = {is_early}; const VZX_CLAMPED = {is_clamped};
+            fn vzx_added(c: vec4f) -> vec3f {{ return {added}; }} fn vzx_through(c: vec4f) -> vec3f {{ return {through}; }}"
+        );
+        let mut module = naga::front::wgsl::parse_str(&text).map_err(|error| error.message().to_owned())?;
+        // A shader that stores is otherwise run for hidden fragments too.
+        module.entry_points[0].early_depth_test = is_early.then_some(naga::EarlyDepthTest::Force);
+        let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module));
+        gpu.checked(|| gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("capture"), source }))
+    };
+    Ok([module(false)?, module(true)?])
+}
+
+fn wrap(mut module: Module) -> Option<Module> {
+    let mut own = std::mem::take(&mut module.entry_points.first_mut()?.function);
+    let mut main = Function { arguments: own.arguments.clone(), ..Function::default() };
+    let result = own.result.clone()?;
+    let outputs = reflect::bindings(&module, result.binding.as_ref(), result.ty);
+    let mut inputs = own.arguments.iter().flat_map(|it| reflect::bindings(&module, it.binding.as_ref(), it.ty));
+    let is_per_sample = |input: &Binding| {
+        matches!(
+            input,
+            Binding::BuiltIn(BuiltIn::SampleIndex) | Binding::Location { sampling: Some(naga::Sampling::Sample), .. }
+        )
+    };
+    if !matches!(outputs[..], [Binding::Location { location: 0, .. }]) || inputs.any(is_per_sample) {
+        return None;
+    }
+    let color_binding = Some(outputs[0].clone());
+
+    let [before, after] = add_stubs(&mut module)?;
+    own.arguments.iter_mut().for_each(|argument| argument.binding = None);
+    (own.name, own.result) = (Some("authored".into()), Some(naga::FunctionResult { binding: None, ..result }));
+    let own = module.functions.append(own, Span::UNDEFINED);
+    let arguments =
+        (0..main.arguments.len() as u32).map(|index| add(&mut main, Expression::FunctionArgument(index))).collect();
+
+    let [vec4, _, mask, _] = [0, 1, 2, 3].map(|index| module.functions[after].arguments[index].ty);
+    let position = builtin(&module, &mut main, BuiltIn::Position { invariant: false }, vec4);
+    let covered = builtin(&module, &mut main, BuiltIn::SampleMask, mask);
+    let slopes = call(&mut main, before, vec![position]);
+    let mut color = call(&mut main, own, arguments);
+    if result.binding.is_none() {
+        color = add(&mut main, Expression::AccessIndex { base: color, index: 0 });
+    }
+    let value = Some(call(&mut main, after, vec![position, slopes, covered, color]));
+    main.body.push(Statement::Return { value }, Span::UNDEFINED);
+    main.result = Some(naga::FunctionResult { ty: vec4, binding: color_binding });
+    module.entry_points[0].function = main;
+    Some(module)
+}
+
+/// Adds functions with the signatures of [`STUBS`]. Their bodies are never run, and only have to be valid.
+fn add_stubs(module: &mut Module) -> Option<[Handle<Function>; 2]> {
+    let stubs = naga::front::wgsl::parse_str(STUBS).ok()?;
+    let copy = |(_, stub): (_, &Function)| {
+        let mut local = |ty| module.types.insert(stubs.types[ty].clone(), Span::UNDEFINED);
+        let arguments = stub.arguments.iter().map(|it| FunctionArgument { ty: local(it.ty), ..it.clone() }).collect();
+        let ty = local(stub.result.as_ref()?.ty);
+        let result = Some(naga::FunctionResult { ty, binding: None });
+        let mut function = Function { name: stub.name.clone(), arguments, result, ..Function::default() };
+        let value = Some(add(&mut function, Expression::ZeroValue(ty)));
+        function.body.push(Statement::Return { value }, Span::UNDEFINED);
+        Some(module.functions.append(function, Span::UNDEFINED))
+    };
+    stubs.functions.iter().map(copy).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+fn add(function: &mut Function, expression: Expression) -> Handle<Expression> {
+    let (is_emitted, before) = (matches!(expression, Expression::AccessIndex { .. }), function.expressions.len());
+    let handle = function.expressions.append(expression, Span::UNDEFINED);
+    if is_emitted {
+        function.body.push(Statement::Emit(function.expressions.range_from(before)), Span::UNDEFINED);
+    }
+    handle
+}
+
+fn call(caller: &mut Function, function: Handle<Function>, arguments: Vec<Handle<Expression>>) -> Handle<Expression> {
+    let result = add(caller, Expression::CallResult(function));
+    caller.body.push(Statement::Call { function, arguments, result: Some(result) }, Span::UNDEFINED);
+    result
+}
+
+/// A built-in input: the author's own, or a new one.
+fn builtin(module: &Module, main: &mut Function, wanted: BuiltIn, ty: Handle<naga::Type>) -> Handle<Expression> {
+    let is_it = |binding: &Option<Binding>| matches!(binding, Some(Binding::BuiltIn(it)) if std::mem::discriminant(it) == std::mem::discriminant(&wanted));
+    let found = (0..).zip(&main.arguments).find_map(|(index, argument)| match &module.types[argument.ty].inner {
+        TypeInner::Struct { members, .. } => {
+            Some((index, Some(members.iter().position(|it| is_it(&it.binding))? as u32)))
+        }
+        _ => is_it(&argument.binding).then_some((index, None)),
+    });
+    let (index, member) = found.unwrap_or_else(|| {
+        main.arguments.push(FunctionArgument { name: None, ty, binding: Some(Binding::BuiltIn(wanted)) });
+        (main.arguments.len() as u32 - 1, None)
+    });
+    let base = add(main, Expression::FunctionArgument(index));
+    member.map_or(base, |index| add(main, Expression::AccessIndex { base, index }))
+}

@@ -1,0 +1,223 @@
+//! Translucency that is exact at each pixel.
+
+use crate::support::*;
+use glam::{DMat3, DVec3};
+use vizir::{Picture, Statistics};
+
+/// A pane that fills the view, through the point 4 m ahead, turned about the vertical. A positive angle brings its left
+/// side nearer.
+fn turned(material: &str, degrees: f64) -> String {
+    square(material, &format!(r#"tz="-4" ry="{degrees}" sx="30" sy="30""#))
+}
+
+/// Panes that all cross in the middle of the picture, and their layers at its left, from the farthest.
+fn fan(set: &Set, count: usize, opacity: f64) -> (String, Vec<(Color, f64)>) {
+    let colors = [RED, GREEN, BLUE];
+    (0..3).for_each(|at| set.glass(&format!("g{at}"), colors[at], opacity));
+    let pane = |at: usize| turned(&format!("g{}", at % 3), 60.0 * at as f64 / count as f64 - 30.0);
+    ((0..count).map(pane).collect(), (0..count).map(|at| (colors[at % 3], opacity)).collect())
+}
+
+fn drawn(set: &Set, nodes: &str) -> (Picture, Statistics) {
+    let (mut scene, mut renderer) = set.open(nodes).unwrap();
+    let (view, loaded) = (scene.player().view(), renderer.statistics().render_pipelines);
+    let picture = renderer.picture(&mut scene, &view).unwrap();
+    assert_eq!((renderer.warnings(), renderer.statistics().render_pipelines), (&[][..], loaded));
+    (picture, renderer.statistics())
+}
+
+#[test]
+fn thirty_two_crossing_panes_are_exact_and_sorting_them_whole_is_not() {
+    for (pipeline, msaa) in [("forward", 1), ("forward", 4), ("deferred", 1)] {
+        let mut set = Set::with_pipeline(pipeline);
+        set.settings.msaa = msaa;
+        let (nodes, layers) = fan(&set, 32, 0.2);
+        let (picture, statistics) = drawn(&set, &nodes);
+        let reversed: Vec<_> = layers.iter().rev().copied().collect();
+        // Every pixel counts, those on the panes' diagonals too.
+        for (x, y) in (0..31).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
+            shows(&picture, [x, y], over(BACKGROUND, &layers));
+            shows(&picture, [SIDE - 1 - x, y], over(BACKGROUND, &reversed));
+        }
+        assert_eq!(statistics.overflowed_pixels, 0);
+        set.settings.exact_translucency = false;
+        assert!(differing(&picture, &set.picture(&nodes), 8) > 1500);
+    }
+}
+
+#[test]
+fn past_the_limit_the_nearest_layers_stay_right_and_a_counter_says_so() {
+    for (msaa, count) in [(1, 100), (4, 150)] {
+        let mut set = Set::new();
+        set.settings.msaa = msaa;
+        let (nodes, layers) = fan(&set, count, 0.2);
+        let (picture, statistics) = drawn(&set, &nodes);
+        shows(&picture, LEFT, over(BACKGROUND, &layers));
+        shows(&picture, RIGHT, over(BACKGROUND, &layers.iter().rev().copied().collect::<Vec<_>>()));
+        assert_eq!(statistics.overflowed_pixels, 64 * 64);
+    }
+}
+
+#[test]
+fn past_the_limit_no_layer_is_lost_and_the_picture_repeats() {
+    let set = Set::with_pipeline("hdr");
+    set.glass("dark", BLACK, 0.02);
+    let panes: String = (0..80).map(|at| turned("dark", f64::from(at) / 2.0 - 20.0)).collect();
+    let engine = &mut set.engine(&(panes + &wall("white", 20.0)));
+    let first = engine.picture().unwrap();
+    shows(&first, LEFT, [0.98f64.powi(80); 3]);
+    assert_eq!(first, engine.picture().unwrap());
+}
+
+/// Panes and opaque squares at random, against rays cast through each of a pixel's samples.
+#[test]
+fn a_heap_of_panes_equals_a_ray_traced_one() {
+    let paints = [("r", RED, 0.5), ("g", GREEN, 0.3), ("b", BLUE, 0.7), ("white", WHITE, 1.0)];
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut between = |low: f64, high: f64| low + (high - low) * random.f64();
+    let panes: Vec<_> = (0..40)
+        .map(|at| {
+            (
+                paints[at % 4],
+                DVec3::new(between(-3.0, 3.0), between(-3.0, 3.0), between(-9.0, -2.0)),
+                between(-80.0, 80.0),
+            )
+        })
+        .collect();
+    let trace = |ray: DVec3| {
+        let hit = |&((_, color, opacity), centre, degrees): &((&str, Color, f64), DVec3, f64)| {
+            let turn = DMat3::from_rotation_y(-degrees.to_radians());
+            let (from, along) = (turn * -centre, turn * ray);
+            let distance = -from.z / along.z;
+            (from.z > 0.0 && distance > 0.0 && (from + along * distance).abs().max_element() < 1.0)
+                .then_some((distance, (color, opacity)))
+        };
+        let mut hits: Vec<_> = panes.iter().filter_map(hit).collect();
+        hits.sort_by(|a, b| b.0.total_cmp(&a.0));
+        DVec3::from(over(BACKGROUND, &hits.into_iter().map(|(_, layer)| layer).collect::<Vec<_>>()))
+    };
+    let nodes = panes.iter().map(|((name, ..), at, degrees)| {
+        square(name, &format!(r#"tx="{}" ty="{}" tz="{}" ry="{degrees}""#, at.x, at.y, at.z))
+    });
+    let nodes: String = nodes.collect();
+
+    // The large picture takes several bands.
+    let four = [[-2.0, -6.0], [6.0, -2.0], [-6.0, 2.0], [2.0, 6.0]];
+    for (side, samples) in [(96, &[[0.0; 2]][..]), (600, &four)] {
+        let mut set = Set::new();
+        (set.settings.size, set.settings.msaa) = ([side; 2], samples.len() as u32);
+        paints[..3].iter().for_each(|&(name, color, opacity)| set.glass(name, color, opacity));
+        let picture = set.picture(&nodes);
+        let is_wrong = |&(x, y): &(u32, u32)| {
+            let ray = |[right, up]: &[f64; 2]| {
+                let at =
+                    |pixel: u32, offset: f64| (f64::from(pixel) + 0.5 + offset / 16.0) / f64::from(side) * 2.0 - 1.0;
+                DVec3::new(at(x, *right), at(side - 1 - y, *up), -1.0)
+            };
+            let wanted = samples.iter().map(|it| trace(ray(it))).sum::<DVec3>() / samples.len() as f64;
+            !DVec3::from(linear(pixel(&picture, [x, y]))).abs_diff_eq(wanted, 0.02)
+        };
+        // With several samples, two panes that cross within a pixel are ordered by their depths at its middle.
+        let tried = || (0..side).flat_map(|x| (0..side).map(move |y| (x, y))).step_by(1 + side as usize / 100);
+        let wrong = tried().filter(is_wrong).count();
+        assert!(wrong * 400 < tried().count(), "{wrong} of {} pixels are wrong", tried().count());
+    }
+}
+
+#[test]
+fn an_authors_blend_modes_are_exact_in_wgsl_and_glsl() {
+    let wgsl = "[[VS]]\n@vertex fn main(@builtin(instance_index) index: u32, @location(0) at: vec3f) -> @builtin(position) vec4f {
+        return frame.clip_from_world * vec4f(vec4f(at, 1.0) * instances[index].world, 1.0); }
+        [[FS]]\n@fragment fn main() -> @location(0) vec4f { return vec4f(0.8, 0.4, 0.2, 0.5); }";
+    let glsl = "[[VS]]\nuniform mat4 viewProjMat, worldMat; attribute vec3 vertPos;
+        void main() { gl_Position = viewProjMat * worldMat * vec4(vertPos, 1.0); }
+        [[FS]]\n#version 120\nvoid main() { if (gl_FragCoord.y < 20.0) discard; gl_FragColor = vec4(0.8, 0.4, 0.2, 0.5); }";
+    let own = [0.8, 0.4, 0.2];
+    type Blend = fn(f64, f64) -> f64;
+    let modes: [(_, _, _, Blend); 4] = [
+        ("GLSL", glsl, "Blend", |own, back| (own + back) / 2.0),
+        ("WGSL", wgsl, "AddBlended", |own, back| own / 2.0 + back),
+        ("GLSL", glsl, "Mult", |own, back| own * back),
+        ("WGSL", wgsl, "{One, OneMinusSrcColor}", |own, back| own + back * (1.0 - own)),
+    ];
+    for (language, code, mode, blend) in modes {
+        let set = Set::new();
+        let stages = format!("VertexShader = compile {language} VS; PixelShader = compile {language} FS;");
+        set.write(
+            "own.shader",
+            format!("[[FX]]\ncontext TRANSLUCENT {{ {stages} ZWriteEnable = false; BlendMode = {mode}; }}\n{code}"),
+        );
+        set.material("own", r#"class="Translucent""#, "own.shader", "");
+        set.glass("glass", GREEN, 0.5);
+        let (picture, _) = drawn(&set, &(turned("own", 20.0) + &turned("glass", -20.0)));
+        let apply = |back: Color| [0, 1, 2].map(|at| blend(own[at], back[at]));
+        shows(&picture, LEFT, apply(over(BACKGROUND, &[(GREEN, 0.5)])));
+        shows(&picture, RIGHT, over(apply(BACKGROUND), &[(GREEN, 0.5)]));
+        assert_eq!(pixel(&picture, [12, 60]) == pixel(&picture, LEFT), language == "WGSL");
+    }
+}
+
+#[test]
+fn a_pane_cuts_through_a_particle() {
+    let set = Set::new();
+    let channels = [("size", 90.0), ("colG", 1.0), ("colA", 0.5)]
+        .map(|(name, start)| format!(r#"<ChannelOverLife channel="{name}" startMin="{start}"/>"#));
+    set.write(
+        "a.particle.xml",
+        format!(r#"<ParticleEffect lifeMin="9" lifeMax="9">{}</ParticleEffect>"#, channels.concat()),
+    );
+    set.glass("glass", RED, 0.5);
+    let emitter = r#"<Emitter tz="-4" material="builtin:materials/smoke.material.xml" particleEffect="a.particle.xml"
+        maxCount="1" respawnCount="1" emissionRate="1"/>"#;
+    let (picture, _) = drawn(&set, &(turned("glass", 20.0) + emitter));
+    shows(&picture, LEFT, over(BACKGROUND, &[(GREEN, 0.5), (RED, 0.5)]));
+    shows(&picture, RIGHT, over(BACKGROUND, &[(RED, 0.5), (GREEN, 0.5)]));
+}
+
+#[test]
+fn a_guards_solid_texels_pass_against_their_own_depth() {
+    let mut set = Set::new();
+    set.settings.msaa = 4;
+    set.glass("glass", BLUE, 0.5);
+    set.paint("guard", r#"class="Translucent.Cutout""#, (RED, 1.0), UNLIT);
+    let picture = set.picture(&(turned("guard", 33.0) + &turned("glass", -20.0)));
+    for (x, y) in (0..31).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
+        shows(&picture, [x, y], RED);
+        shows(&picture, [SIDE - 1 - x, y], [0.5, 0.0, 0.5]);
+    }
+}
+
+#[test]
+fn panes_that_some_order_draws_right_cost_no_more_than_sorted_ones() {
+    let mut set = Set::new();
+    let (tangle, _) = fan(&set, 2, 0.5);
+    let apart =
+        [wall("g0", 1.0), square("g1", r#"tx="-3" tz="-5" ry="40""#), square("g2", r#"tx="3" tz="-5" ry="-40""#)]
+            .concat();
+    let calls = |set: &Set| [&apart, &tangle].map(|nodes| drawn(set, nodes).1.draw_calls);
+    let exact = calls(&set);
+    set.settings.exact_translucency = false;
+    assert_eq!((exact, calls(&set)), ([3, 3], [3, 2]));
+}
+
+#[test]
+fn bands_join_without_a_seam() {
+    let mut set = Set::new();
+    (set.settings.size, set.settings.msaa) = ([400, 400], 4);
+    let (nodes, layers) = fan(&set, 20, 0.2);
+    let (picture, statistics) = drawn(&set, &nodes);
+    assert!(statistics.draw_calls > 14, "it should take three bands");
+    (0..400).flat_map(|y| [0, 1, 100].map(|x| [x, y])).for_each(|at| shows(&picture, at, over(BACKGROUND, &layers)));
+}
+
+#[test]
+fn a_sticker_on_glass_does_not_speckle() {
+    let set = Set::new();
+    fan(&set, 0, 0.5);
+    let picture = set.picture(
+        &(square("g0", r#"tz="-4" ry="25" sx="9" sy="9""#) + &square("g1", r#"tz="-4" ry="25" rz="10" sx="3" sy="3""#)),
+    );
+    for (x, y) in (20..44).flat_map(|x| (20..44).map(move |y| (x, y))) {
+        shows(&picture, [x, y], over(BACKGROUND, &[(RED, 0.5), (GREEN, 0.5)]));
+    }
+}
