@@ -7,7 +7,7 @@ use crate::{
     bundle::Bundle,
     cameras::{self, Camera},
     material::Library,
-    models::Models,
+    models::{Models, Rigid},
     names,
     read::{
         document::{Document, Element},
@@ -57,7 +57,7 @@ impl Import {
         let stem = names::file_stem(name);
         let mut import =
             Self { stem, files: Bundle::default(), summary: Summary::default(), warnings: Warnings::default() };
-        let (scene, tracks) = {
+        let (scene, tracks, rigid) = {
             let (text, damaged) = text::decode(&source.place, &source.bytes)?;
             let document = Document::parse(&source.place, &text)?;
             if damaged {
@@ -67,7 +67,9 @@ impl Import {
         };
         // The source is the largest thing in memory, and the text of the output comes next.
         drop(source);
-        let (scene, tracks) = rayon::join(move || scene.write(), move || tracks.write());
+        let texts = move || rayon::join(move || tracks.write(), move || scene.write());
+        let ((tracks, scene), geometry) = rayon::join(texts, move || rigid.write());
+        geometry.into_iter().for_each(|bytes| import.files.add(format!("{}.geo", import.stem), bytes));
         import.files.add(scene::tracks_name(&import.stem), tracks);
         import.files.add(format!("{}{}", import.stem, scene::SUFFIX), scene);
         Ok(import)
@@ -78,7 +80,7 @@ impl Import {
         root: Element,
         surroundings: &mut Surroundings,
         fps: Option<f64>,
-    ) -> Result<(SceneFile, Tracks)> {
+    ) -> Result<(SceneFile, Tracks, Rigid)> {
         let Self { stem, files, summary, warnings } = self;
         let (space, exporter) = (Space::read(root, warnings)?, Exporter::read(root));
         assemble::report_unused(root, warnings);
@@ -90,7 +92,7 @@ impl Import {
         channels.snap(fps);
         let tracks = cameras::tracks(&cameras, &channels, fps, tree.items[0].element, warnings)?;
 
-        let models = Models::read(&tree, (space, exporter), (files, stem), warnings)?;
+        let (models, rigid) = Models::read(&tree, (space, exporter), (files, stem), warnings)?;
         let morphs: Vec<_> = models.shapes.iter().filter_map(|(shape, _)| shape.weights.as_ref()).collect();
         let motion = Motion::sample(&tree, &morphs, &channels, (space, fps), warnings)?;
         let link = || ClipLink { name: format!("{stem}.anim"), fps, start: motion.frames.time(0) };
@@ -115,6 +117,6 @@ impl Import {
         [summary.materials, summary.textures] = library.write((exporter, surroundings), files, warnings)?;
         (summary.meshes, summary.tracks, summary.fps) = (models.shapes.len(), motion.clip.tracks.len(), fps);
         (summary.cameras, summary.camera_frames) = (cameras.len(), tracks.frames.len());
-        Ok((SceneFile { root, clip }, tracks))
+        Ok((SceneFile { root, clip }, tracks, rigid))
     }
 }

@@ -12,15 +12,27 @@ use crate::{
     tree::Tree,
 };
 use rustc_hash::FxHashMap;
-use vizir_formats::{
-    Result, Warnings,
-    geometry::{Geometry, Level},
-};
+use vizir_formats::{Result, Warnings, geometry::Geometry};
 
 pub struct Models<'a> {
     /// Each shape, without its vertices, and the resource that holds them.
     pub shapes: Vec<(Shape<'a>, String)>,
     by_instance: FxHashMap<Element<'a>, usize>,
+}
+
+/// The meshes that do not deform, which share one file. It needs nothing more of the Collada file.
+pub struct Rigid {
+    parts: Vec<Geometry>,
+    batches: Vec<detail::Batch>,
+}
+
+impl Rigid {
+    /// The file's bytes, with levels of detail; `None` if there is no such mesh.
+    pub fn write(self) -> Option<Vec<u8>> {
+        let mut geometry = Some(join(self.parts)).filter(|geometry| !geometry.indices.is_empty())?;
+        detail::add_levels(&mut geometry, &self.batches);
+        Some(geometry.write())
+    }
 }
 
 impl<'a> Models<'a> {
@@ -29,7 +41,7 @@ impl<'a> Models<'a> {
         (space, exporter): (Space, Exporter),
         (bundle, stem): (&mut Bundle, &str),
         warnings: &mut Warnings,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Rigid)> {
         let loose_morphs = if exporter == Exporter::Blender { morphs_by_mesh(tree) } else { FxHashMap::default() };
         let (mut by_instance, mut by_recipe) = (FxHashMap::<_, usize>::default(), FxHashMap::default());
         // Each recipe, with the UV sets that it needs and how often it stands in the scene.
@@ -49,17 +61,12 @@ impl<'a> Models<'a> {
             wanted[index].2 += 1;
             uv_use.gather(instance, &mut wanted[index].1);
         }
-        let shapes = parallel::map(&wanted, warnings, |(recipe, uvs, instances), own| {
-            let mut shape = Shape::read(*recipe, (space, exporter), uvs, own)?;
-            let batches: Vec<_> =
-                shape.batches.iter().filter(|_| !recipe.deforms()).map(|batch| &batch.range).collect();
-            detail::add_levels(&mut shape.geometry, &batches, *instances);
-            Ok(shape)
-        })?;
+        let shapes =
+            parallel::map(&wanted, warnings, |(it, uvs, _), own| Shape::read(*it, (space, exporter), uvs, own))?;
 
-        let (mut shared, mut names) = (Vec::new(), Unique::default());
+        let (mut shared, mut batches, mut names) = (Vec::new(), Vec::new(), Unique::default());
         let (mut first_index, mut first_vertex) = (0, 0);
-        let pack = |mut shape: Shape<'a>| {
+        let pack = |(mut shape, &(.., instances)): (Shape<'a>, &(_, _, usize))| {
             let geometry = std::mem::take(&mut shape.geometry);
             if shape.recipe.deforms() {
                 let name = names.file_stem(shape.recipe.geometry.label().unwrap_or("mesh"));
@@ -67,20 +74,19 @@ impl<'a> Models<'a> {
                 bundle.add(resource.clone(), geometry.write());
                 return (shape, resource);
             }
+            let has_neighbours = shape.batches.len() > 1;
             for batch in &mut shape.batches {
                 batch.range.batch_start += first_index;
                 batch.range.vertices = batch.range.vertices.map(|vertex| vertex + first_vertex);
+                batches.push(detail::Batch { mesh: batch.range.clone(), has_neighbours, instances });
             }
             first_index += geometry.indices.len() as u32;
             first_vertex += geometry.positions.len() as u32;
             shared.push(geometry);
             (shape, format!("{stem}.geo"))
         };
-        let shapes = shapes.into_iter().map(pack).collect();
-        if first_index > 0 {
-            bundle.add(format!("{stem}.geo"), join(shared).write());
-        }
-        Ok(Self { shapes, by_instance })
+        let shapes = shapes.into_iter().zip(&wanted).map(pack).collect();
+        Ok((Self { shapes, by_instance }, Rigid { parts: shared, batches }))
     }
 
     /// What an instance shows, unless its link is broken or its mesh is empty.
@@ -110,16 +116,7 @@ fn join(parts: Vec<Geometry>) -> Geometry {
         all
     }
     let mut indices = Vec::with_capacity(parts.iter().map(|part| part.indices.len()).sum());
-    let (mut levels, mut coarse_indices) = (Vec::new(), Vec::new());
     parts.iter().fold(0, |first, part| {
-        let (first_index, first_coarse) = (indices.len() as u32, coarse_indices.len() as u32);
-        let moved = |it: &Level| Level {
-            batch: [it.batch[0] + first_index, it.batch[1]],
-            start: it.start + first_coarse,
-            ..*it
-        };
-        levels.extend(part.levels.iter().map(moved));
-        coarse_indices.extend(part.coarse_indices.iter().map(|index| index + first));
         indices.extend(part.indices.iter().map(|index| index + first));
         first + part.positions.len() as u32
     });
@@ -129,8 +126,6 @@ fn join(parts: Vec<Geometry>) -> Geometry {
         uvs: [0, 1].map(|set| stream(&parts, |part| &part.uvs[set], [0.0; 2])),
         colors: stream(&parts, |part| &part.colors, [u8::MAX; 4]),
         indices,
-        levels,
-        coarse_indices,
         ..Geometry::default()
     }
 }

@@ -32,13 +32,24 @@ const UV_WEIGHT: f32 = 2.0;
 /// A simplified surface, and how far it strays: without textures, and with them.
 type Rung = (Surface, Vec2);
 
-/// Gives levels to the `batches` of one shape. Each has a range of vertices to itself.
-pub fn add_levels(geometry: &mut Geometry, batches: &[&Mesh], instances: usize) {
-    let is_worth =
-        |it: &&&Mesh| it.topology == Topology::TriangleList && it.batch_count as usize > 3 * FEWEST_TRIANGLES;
-    let make = |batch: &&Mesh| {
-        let rungs = ladder(Surface::read(geometry, batch), batches.len() > 1, instances >= MANY_INSTANCES);
-        ([batch.batch_start, batch.batch_count], rungs)
+/// A mesh to give levels to.
+pub struct Batch {
+    /// It has its range of vertices to itself.
+    pub mesh: Mesh,
+    /// Whether its shape has other batches.
+    pub has_neighbours: bool,
+    /// How often it stands in the scene.
+    pub instances: usize,
+}
+
+/// `batches` are in the order of their indices.
+pub fn add_levels(geometry: &mut Geometry, batches: &[Batch]) {
+    let is_worth = |Batch { mesh, .. }: &&Batch| {
+        mesh.topology == Topology::TriangleList && mesh.batch_count as usize > 3 * FEWEST_TRIANGLES
+    };
+    let make = |Batch { mesh, has_neighbours, instances }: &Batch| {
+        let rungs = ladder(Surface::read(geometry, mesh), *has_neighbours, *instances >= MANY_INSTANCES);
+        ([mesh.batch_start, mesh.batch_count], rungs)
     };
     for (batch, rungs) in batches.par_iter().filter(is_worth).map(make).collect::<Vec<_>>() {
         for (surface, errors) in rungs {
@@ -49,7 +60,6 @@ pub fn add_levels(geometry: &mut Geometry, batches: &[&Mesh], instances: usize) 
     }
 }
 
-/// `has_neighbours` says that the shape has other batches.
 fn ladder(mut original: Surface, has_neighbours: bool, is_fitted: bool) -> Vec<Rung> {
     original.locks = borders::locks(&original, has_neighbours);
     let simplifier = Simplifier { radius: original.radius() };

@@ -6,4 +6,4 @@ mod levels;
 mod nearby;
 mod surface;
 
-pub use levels::add_levels;
+pub use levels::{Batch, add_levels};
