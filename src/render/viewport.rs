@@ -13,6 +13,7 @@ use super::{
         features::Features,
         lighting::{self, Lamp, Lighting},
         pass::Pass,
+        scratch::Scratch,
         shapes::Shapes,
     },
     source::{Source, Update},
@@ -74,6 +75,7 @@ pub struct Viewport {
     has_levels: bool,
     helpers: Helpers,
     thrift: Thrift,
+    scratch: Scratch,
     passes: Vec<Pass>,
 }
 
@@ -119,6 +121,7 @@ impl Viewport {
             has_levels: quality.levels_of_detail,
             helpers: Helpers::default(),
             thrift: Thrift::default(),
+            scratch: Scratch::default(),
             passes: Vec::new(),
         })
     }
@@ -158,7 +161,7 @@ impl Viewport {
         let is_due = |item: &&Item| purpose != Purpose::Texture && (!culls || item.limit > 0);
         let overlays: Vec<&Item> = of(true).flat_map(|items| items.all()).filter(is_due).collect();
         let crowds: Vec<_> = of(false).collect();
-        let in_view = plan::gather(&crowds, culls.then_some(&frustum));
+        let seen = plan::gather(&crowds, culls.then_some(&frustum), &mut self.scratch);
 
         let mut uniforms = Uniforms::zeroed();
         uniforms.look(&eye, eye.clip_from_view(), origin, is_relative);
@@ -178,10 +181,11 @@ impl Viewport {
         let hidden = (!assets.counters.is_awaited()).then_some(assets.counters.values[0]);
         let Self { data, targets, shapes, conventions, .. } = self;
         let (crowds, in_view, overlays, lamps, passes) =
-            (&crowds[..], &in_view[..], &overlays[..], &lamps[..], Vec::new());
+            (&crowds[..], &seen[..], &overlays[..], &lamps[..], Vec::new());
         let planner = Planner {
             assets,
             data,
+            scratch: &mut self.scratch,
             targets,
             shapes,
             conventions: *conventions,
@@ -198,6 +202,7 @@ impl Viewport {
             passes,
         };
         self.passes = plan::run(planner, &mut self.steps);
+        self.scratch.give_back(seen);
         self.buffers.upload(&assets.gpu, &self.data);
     }
 

@@ -21,10 +21,7 @@ const TILE: u32 = 16;
 impl Planner<'_> {
     pub fn draw_per_pixel(&mut self, technique: &mut Technique, target: usize) {
         let (items, capacity) = (self.in_view, layers::capacity(&self.targets.list[target]));
-        let (queue, _) = self.queue(technique, items, None);
-        if queue.is_empty() {
-            return;
-        }
+        let queue = self.queue(technique, items, None);
         // A context that cannot be captured is sorted whole: first if it writes depth, and last if not.
         let (mut before, mut tangled, mut after) = (Vec::new(), Vec::new(), Vec::new());
         for &entry in &queue {
@@ -35,6 +32,10 @@ impl Planner<'_> {
                 None if states.depth_write && states.depth_test => before.push(entry),
                 None => after.push(entry),
             }
+        }
+        self.scratch.queue = queue;
+        if before.is_empty() && tangled.is_empty() && after.is_empty() {
+            return;
         }
         self.sort(&mut before, items, Order::BackToFront);
         self.sort(&mut after, items, Order::BackToFront);

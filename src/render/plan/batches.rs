@@ -1,10 +1,6 @@
 //! Items into draw calls: filtered by the technique, sorted, and joined into instances and lists of draws.
 
-use super::{
-    detail::{Casting, Sight},
-    pass::DrawCall,
-    planner::Planner,
-};
+use super::{detail::Casting, pass::DrawCall, planner::Planner};
 use crate::render::{
     frame::{Draw, Uniforms},
     item::Item,
@@ -78,28 +74,27 @@ impl Manner {
 
 impl Planner<'_> {
     pub fn draw(&mut self, technique: &mut Technique, items: &[&Item], batch: Batch) {
-        let (mut queue, _) = self.queue(technique, items, batch.casting.as_ref());
+        let mut queue = self.queue(technique, items, batch.casting.as_ref());
         if !queue.is_empty() {
             self.sort(&mut queue, items, batch.order);
             let manner = Manner { square: batch.square, ..Manner::plain(self.data.push(batch.uniforms)) };
             self.add_calls(technique, (items, &queue), manner, batch.pass);
         }
+        self.scratch.queue = queue;
     }
 
-    /// An entry for each item that the technique draws, and how it is seen if it is solid.
-    pub fn queue(
-        &mut self,
-        technique: &mut Technique,
-        items: &[&Item],
-        casting: Option<&Casting>,
-    ) -> (Vec<Entry>, Vec<Option<Sight>>) {
-        if items.is_empty() || self.culls && technique.is_idle() {
-            return Default::default();
+    /// An entry for each item that the technique draws. The scratch gets how each is seen, if it is solid, and
+    /// should get the list back.
+    pub fn queue(&mut self, technique: &mut Technique, items: &[&Item], casting: Option<&Casting>) -> Vec<Entry> {
+        let mut queue = std::mem::take(&mut self.scratch.queue);
+        queue.clear();
+        self.scratch.sights.clear();
+        if self.culls && technique.is_idle() {
+            return queue;
         }
         self.assets.parts.rank();
         // Horde3D draws a mirrored mesh inside out, and its content is made for that.
         let mirrors = self.conventions == Conventions::Vizir;
-        let (mut queue, mut sights) = (Vec::with_capacity(items.len()), Vec::with_capacity(items.len()));
         for (index, &item) in (0..).zip(items) {
             let part = self.assets.parts[item.part];
             let Some(wear) = technique.wear(self.assets, part.material) else { continue };
@@ -108,9 +103,9 @@ impl Planner<'_> {
             let level = casting.map_or(level, |it| it.refine(item, form, wear.is_textured, (sight, level)));
             let (mirrored, rank) = (u64::from(mirrors && item.is_mirrored()), u64::from(part.rank));
             queue.push(Entry(mirrored << 59 | rank << 36 | u64::from(level) << 30 | index));
-            sights.push(wear.is_solid.then_some(sight));
+            self.scratch.sights.push(wear.is_solid.then_some(sight));
         }
-        (queue, sights)
+        queue
     }
 
     pub fn sort(&self, queue: &mut [Entry], items: &[&Item], order: Order) {

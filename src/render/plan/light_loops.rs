@@ -111,6 +111,7 @@ impl Planner<'_> {
             let casters = self.gather(&Frustum::new(projection * cone.view_from_world(DVec3::ZERO)));
             let batch = Batch { pass, uniforms: own, order: Order::StateChanges, square: Some(square), casting };
             self.draw(step.technique(Some(&lamp.light.contexts[1]), material, Some("")), &casters, batch);
+            self.scratch.give_back(casters);
         }
     }
 }

@@ -8,6 +8,7 @@ mod light_loops;
 pub mod lighting;
 pub mod pass;
 mod planner;
+pub mod scratch;
 mod shadows;
 pub mod shapes;
 mod slabs;

@@ -4,6 +4,7 @@ use super::{
     detail::Detail,
     lighting::Lamp,
     pass::{DrawCall, Pass, RenderPass},
+    scratch::Scratch,
     shapes::Shapes,
 };
 use crate::{
@@ -23,6 +24,7 @@ use vizir_formats::pipeline::{Clear, Conventions};
 pub struct Planner<'a> {
     pub assets: &'a mut Assets,
     pub data: &'a mut FrameData,
+    pub scratch: &'a mut Scratch,
     pub targets: &'a Targets,
     pub shapes: &'a Shapes,
     pub conventions: Conventions,
@@ -46,9 +48,9 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    /// The items of the scene that a frustum may hold.
-    pub fn gather(&self, frustum: &Frustum) -> Vec<&'a Item> {
-        gather(self.crowds, self.culls.then_some(frustum))
+    /// The items of the scene that a frustum may hold. The list should go back to the scratch.
+    pub fn gather(&mut self, frustum: &Frustum) -> Vec<&'a Item> {
+        gather(self.crowds, self.culls.then_some(frustum), self.scratch)
     }
 
     /// The items among `items` that a frustum may hold.
@@ -91,8 +93,8 @@ pub fn bounds(items: &[&Item]) -> Aabb {
 }
 
 /// The shown items that a frustum may hold or, without one, all items.
-pub fn gather<'a>(crowds: &[&'a Crowd], frustum: Option<&Frustum>) -> Vec<&'a Item> {
-    let mut found = Vec::with_capacity(crowds.iter().map(|crowd| crowd.all().len()).sum());
+pub fn gather<'a>(crowds: &[&'a Crowd], frustum: Option<&Frustum>, scratch: &mut Scratch) -> Vec<&'a Item> {
+    let mut found = scratch.take();
     for crowd in crowds {
         match frustum {
             Some(frustum) => crowd.gather(frustum, &mut found),

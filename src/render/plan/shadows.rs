@@ -41,7 +41,7 @@ impl Planner<'_> {
             let mut uniforms = self.uniforms_for(target);
             uniforms.look(&eye, eye.clip_from_view(), self.origin, false);
             // While loading, one layer compiles all that the others need.
-            let casters = if self.culls || layer == 0 { self.gather(&eye.frustum()) } else { Vec::new() };
+            let casters = if self.culls || layer == 0 { self.gather(&eye.frustum()) } else { self.scratch.take() };
             let reach = if eye.orthographic {
                 slice(lamp, layer - lamp.layers.start, &self.eye)[1] + eye.half.x
             } else {
@@ -50,6 +50,7 @@ impl Planner<'_> {
             let casting = Some(Casting::new(&eye, side as u32, &self.eye, reach));
             let batch = Batch { pass, uniforms, order: Order::StateChanges, square: None, casting };
             self.draw(step.technique(Some(&context), None, Some(&class)), &casters, batch);
+            self.scratch.give_back(casters);
         }
     }
 }

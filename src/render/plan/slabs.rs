@@ -19,14 +19,16 @@ const MAX_CALLS: usize = 1000;
 impl Planner<'_> {
     pub fn draw_in_slabs(&mut self, technique: &mut Technique, target: usize) {
         let (items, uniforms) = (self.in_view, self.uniforms_for(target));
-        let (mut queue, sights) = self.queue(technique, items, None);
+        let mut queue = self.queue(technique, items, None);
         if queue.is_empty() {
+            self.scratch.queue = queue;
             return;
         }
+        let sights = &self.scratch.sights;
         let mean = sights.iter().flatten().map(|sight| sight.distance).sum::<f32>() / queue.len() as f32;
         let (starts, is_few) = (STARTS.map(|share| share * mean), self.assets.materials.list.len() * 8 <= MAX_CALLS);
         // What is not solid is never tested. Each slab's ground comes after what stands on it.
-        for (entry, sight) in queue.iter_mut().zip(sights).filter_map(|(entry, sight)| Some((entry, sight?))) {
+        for (entry, sight) in queue.iter_mut().zip(sights).filter_map(|(entry, sight)| Some((entry, (*sight)?))) {
             let slab = starts.iter().filter(|&&start| sight.distance > start).count() as u32;
             let slab = if is_few { slab } else { TESTED * u32::from(slab >= TESTED) };
             *entry = entry.in_slab(2 * slab + u32::from(sight.is_ground));
@@ -47,5 +49,6 @@ impl Planner<'_> {
         }
         let pass = self.resume(target);
         self.extend(pass, calls);
+        self.scratch.queue = queue;
     }
 }
