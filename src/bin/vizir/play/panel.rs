@@ -90,7 +90,8 @@ fn choices(ui: &mut Ui, deck: &mut Deck, readout: &Readout) -> Result<()> {
     }
     ui.separator();
     let Statistics { draw_calls, triangles, .. } = readout.statistics;
-    ui.label(format!("{:.1} ms a frame, {draw_calls} draws, {triangles} triangles", readout.frame_ms));
+    let figures = format!("{:.1} ms a frame, {draw_calls} draws, {triangles} triangles", readout.frame_ms);
+    ui.add(egui::Label::new(figures).extend());
     ui.separator();
     ui.label("keys").on_hover_text(KEYS);
     Ok(())
