@@ -160,3 +160,65 @@ fn particles_depend_on_seed_and_time_alone() {
     assert!(differing(&forward[0], &forward[1], 20) > 50);
     assert!(differing(&forward[0], &pictures(2, &[3.0])[0], 20) > 50);
 }
+
+#[test]
+fn an_imported_skin_and_an_imported_morph_play_on_the_cameras_clock() {
+    let source = |id: &str, array: &str, stride: usize, values: &str| {
+        let count = values.split(' ').count();
+        let accessor = format!(r##"<accessor source="#{id}-a" count="{}" stride="{stride}"/>"##, count / stride);
+        format!(
+            r#"<source id="{id}"><{array} id="{id}-a" count="{count}">{values}</{array}><technique_common>{accessor}</technique_common></source>"#
+        )
+    };
+    let inputs = |pairs: [(&str, &str); 2]| {
+        (0..)
+            .zip(pairs)
+            .map(|(at, (name, id))| format!(r##"<input semantic="{name}" source="#{id}" offset="{at}"/>"##))
+            .collect::<String>()
+    };
+    // Each stretches the pane's east edge by 4 m in a second, as the camera moves 2 m east.
+    let skin = format!(
+        r##"<skin source="#geom-Plane">{}{}{}<joints>{}</joints>
+        <vertex_weights count="4">{}<vcount>1 1 1 1</vcount><v>0 0 1 0 1 0 0 0</v></vertex_weights></skin>"##,
+        source("names", "Name_array", 1, "Base Tip"),
+        source("binds", "float_array", 16, &["1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1"; 2].join(" ")),
+        source("weights", "float_array", 1, "1"),
+        inputs([("JOINT", "names"), ("INV_BIND_MATRIX", "binds")]),
+        inputs([("JOINT", "names"), ("WEIGHT", "weights")]),
+    );
+    let morph = format!(
+        r##"<morph source="#geom-Plane">{}{}<targets>{}</targets></morph>"##,
+        source("shapes", "IDREF_array", 1, "geom-Wide"),
+        source("weights", "float_array", 1, "0"),
+        inputs([("MORPH_TARGET", "shapes"), ("MORPH_WEIGHT", "weights")]),
+    );
+    let plant = include_str!("plant.dae");
+    let plane = &plant[plant.find("<geometry ").unwrap()..plant.find("</library_geometries>").unwrap()];
+    let wide = plane
+        .replace("geom-Plane", "geom-Wide")
+        .replace("xyz", "wide")
+        .replace("-100 100 0 -100 100 0 100", "-100 500 0 -100 500 0 100");
+    for (controller, target, values) in [(skin, "Tip/shift.X", "0 400"), (morph, "weights(0)", "0 1")] {
+        let libraries = format!(
+            r##"{wide}</library_geometries><library_controllers><controller id="bend">{controller}</controller></library_controllers>
+            <library_animations><animation>{}<sampler id="bending">{}</sampler><channel source="#bending" target="{target}"/></animation></library_animations>"##,
+            source("bent", "float_array", 1, values),
+            inputs([("INPUT", "times"), ("OUTPUT", "bent")]),
+        );
+        let joints = r##"<node id="Base" sid="Base" type="JOINT"><node id="Tip" sid="Tip" type="JOINT"><translate sid="shift">0 0 0</translate></node></node>
+            <instance_controller url="#bend"><skeleton>#Base</skeleton>"##;
+        let file = plant.replace("</library_geometries>", &libraries).replacen(
+            r##"<instance_geometry url="#geom-Plane">"##,
+            joints,
+            1,
+        );
+        let set = Set::new();
+        max_export(&set);
+        set.write("plant.dae", file.replacen("</instance_geometry>", "</instance_controller>", 1));
+        assert_eq!(set.vizir("render plant.dae --rate 1 --size 64x64 -o frames")[1], "");
+        let pink = |number| {
+            [MIDDLE, RIGHT].map(|at| saved_pixel(&set.path(&format!("frames/frame_0000{number}.png")), at) != [255; 3])
+        };
+        assert_eq!([0, 1].map(pink), [[true, false], [true, true]], "{target}");
+    }
+}

@@ -73,3 +73,20 @@ fn a_built_in_can_be_copied_out() {
     set.vizir("render set.scene.xml --pipeline own.xml --size 64x64 -o a.png");
     assert_eq!(saved_pixel(&set.path("a.png"), MIDDLE)[0], 255);
 }
+
+#[test]
+fn the_shader_code_for_gpus_and_for_software_adapters_draws_the_same() {
+    let pictures = ["#ifdef SOFTWARE", "#ifndef SOFTWARE"].map(|condition| {
+        let set = Set::new();
+        for name in vizir::builtin_names().iter().filter_map(|name| name.strip_prefix("builtin:")).filter(|it| it.starts_with("shaders/")) {
+            set.write(name, vizir::builtin(name).unwrap().replace("builtin:", "").replace("#ifdef SOFTWARE", condition));
+        }
+        let body = r#"<Uniform name="matDiffuseCol" a="0.7" b="0.01" c="0.3" d="0.6"/><Uniform name="matEmissiveCol" b="0.1"/>
+            <Uniform name="matSpecParams" a="0.2" b="0.9" c="0.4" d="9"/>"#;
+        set.material("own", r#"class="Translucent""#, "shaders/model.shader", body);
+        let panes = [20, -20].map(|turn| square("own", &format!(r#"tz="-2" ry="{turn}""#)));
+        set.picture(&(panes.concat() + r#"<Light type="directional" ry="30" rx="-10" col_R="0.5" col_B="0.8"/>"#))
+    });
+    assert!(pixel(&pictures[0], MIDDLE)[1] > 150);
+    alike(&pictures[0], &pictures[1], 1, 0);
+}

@@ -73,3 +73,17 @@ fn the_ends_of_a_long_thin_pipe_stay_round() {
         assert_eq!(end.len(), 24);
     }
 }
+
+#[test]
+fn degenerate_and_extreme_meshes_give_files_that_can_be_read() {
+    for (instances, scale) in
+        [1, 10].into_iter().flat_map(|it| [0.0, 1e-38, 1e-20, 1e18, 1e36].map(|scale| (it, scale)))
+    {
+        let shapes = [
+            grid(instances, |u, v| ring(u, v).map(|it| it * scale)),
+            grid(instances, |u, v| [u * scale, v, 0.0]),
+            grid(instances, |u, v| if u == v { [scale; 3] } else { ring(u, v) }),
+        ];
+        assert!(shapes.iter().flat_map(|it| &it.levels).all(|it| it.errors[1].is_finite() && it.count < it.batch[1]));
+    }
+}
