@@ -8,17 +8,7 @@ use glam::DAffine3;
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use std::sync::Arc;
-use vizir_formats::{
-    WarningKind, Warnings,
-    animation::{Clip, ClipTrack},
-    scene::Kind,
-    transform::Transform,
-};
-
-/// A track's value at a frame, which need not be whole. Outside its frames it holds the nearest.
-pub fn sample(track: &ClipTrack, frame: f64) -> Transform {
-    track.at(frame)
-}
+use vizir_formats::{WarningKind, Warnings, animation::Clip, scene::Kind, transform::Transform};
 
 /// One track of a clip, tied to the scene's clock.
 #[derive(Clone)]
@@ -31,7 +21,7 @@ struct Driver {
 
 impl Driver {
     fn at(&self, time: f64) -> Transform {
-        sample(&self.clip.tracks[self.track], (time - self.start) * self.fps)
+        self.clip.tracks[self.track].at((time - self.start) * self.fps)
     }
 }
 

@@ -1,6 +1,5 @@
 //! Clips that the application starts on a node's subtree: blended, layered and additive, in Horde3D's stages.
 
-use super::clips::sample;
 use crate::scene::graph::{Graph, NodeId};
 use glam::{DQuat, DVec3};
 use rustc_hash::FxHashMap;
@@ -106,7 +105,7 @@ impl Mixer {
 
 /// `stages` are sorted from the highest layer down.
 fn mix(rest: &Transform, stages: &[(&Stage, usize)]) -> Transform {
-    let at = |&(stage, track): &(&Stage, usize), frame| sample(&stage.clip.tracks[track], frame);
+    let at = |&(stage, track): &(&Stage, usize), frame| stage.clip.tracks[track].at(frame);
     let (additive, blended): (Vec<_>, Vec<_>) = stages.iter().copied().partition(|(stage, _)| stage.playing.additive);
     let (mut pose, mut taken) = (*rest, 0.0);
     let mut layers = blended.chunk_by(|a, b| a.0.playing.layer == b.0.playing.layer).peekable();

@@ -68,7 +68,7 @@ impl Overlays {
         if let Some(image) = &overlay.image {
             let resource = assets.content.read(image, &node.place)?;
             let [width, height, _] =
-                Texture::decode(image, &resource.bytes).map_err(|cause| resource.place.error(cause))?.size;
+                Texture::read(image, &resource.bytes).map_err(|fault| resource.place.error(fault.to_string()))?.size;
             texels = DVec2::new(width.into(), height.into());
         }
         if let Some(font) = &overlay.font {

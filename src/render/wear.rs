@@ -12,7 +12,7 @@ use vizir_formats::{
     Place, Result, WarningKind,
     material::Material,
     pipeline::Conventions,
-    shader::{DepthFunction, Effect, Filter, SamplerDeclaration},
+    shader::{Effect, Filter, SamplerDeclaration},
 };
 use wgpu::{BindingResource, BindingType, TextureFormat, TextureView};
 
@@ -131,9 +131,7 @@ impl Setting {
         let is_textured = layers.iter().any(|(_, it)| !it.samplers.is_empty())
             || shader.effect.samplers.iter().any(|it| it.texture.is_some());
         let (states, captures) = (program.states, self.captures(assets, &program, &own));
-        let tests =
-            states.depth_test && matches!(states.depth_function, DepthFunction::Less | DepthFunction::LessEqual);
-        let is_solid = tests && states.depth_write && states.blend.is_none();
+        let is_solid = states.keeps_nearer() && states.depth_write && states.blend.is_none();
         Ok(Some(Wear { program, layout, group, unfilterable, is_textured, is_solid, captures }))
     }
 

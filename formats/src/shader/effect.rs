@@ -106,6 +106,13 @@ pub struct States {
     pub alpha_to_coverage: bool,
 }
 
+impl States {
+    /// Whether depth is tested the usual way: what is nearer passes, and what is farther fails.
+    pub fn keeps_nearer(&self) -> bool {
+        self.depth_test && matches!(self.depth_function, DepthFunction::Less | DepthFunction::LessEqual)
+    }
+}
+
 keywords! {
     /// The shape of a texture.
     SamplerKind {

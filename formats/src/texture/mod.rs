@@ -15,7 +15,7 @@ pub use image::RgbaImage;
 /// The greatest width or height.
 pub const MAX_SIDE: u32 = 16_384;
 
-/// The formats that [`Texture::decode`] reads, for messages.
+/// The formats that [`Texture::read`] reads, for messages.
 pub const FORMATS: &str = "PNG, JPEG, BMP, TGA, TIFF, GIF, PSD, HDR, DDS or KTX";
 
 /// Decoded texels, with straight alpha and the top row first.
@@ -94,11 +94,6 @@ pub fn extension(name: &str, bytes: &[u8]) -> Option<&'static str> {
 }
 
 impl Texture {
-    /// Decodes a file. The error is the cause alone.
-    pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, String> {
-        Self::read(name, bytes).map_err(|fault| fault.to_string())
-    }
-
     /// Decodes a file, and tells a damaged one from one of a kind that Vizir does not read.
     pub fn read(name: &str, bytes: &[u8]) -> Result<Self, Fault> {
         let decoded = match format(name, bytes).ok_or_else(|| Fault::Unsupported(format!("it is not {FORMATS}")))? {

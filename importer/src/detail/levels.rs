@@ -18,7 +18,7 @@ use vizir_formats::{
 const FEWEST_TRIANGLES: usize = 16;
 
 /// A shape that stands in the scene this often gets close, well-fitted levels from `FITTED_TRIANGLES` down. Those take
-/// forty times as long to make as quick ones, and halve the triangles drawn in a plant.
+/// far longer to make than quick ones, and halve the triangles drawn in a plant.
 const MANY_INSTANCES: usize = 8;
 const FITTED_TRIANGLES: usize = 4096;
 

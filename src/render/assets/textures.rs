@@ -59,7 +59,8 @@ impl Request {
             return Err(asker.error(format!("\"{name}\" is neither a file nor the outputTex of a camera in the scene")));
         }
         let resource = content.read(name, asker)?;
-        let mut texture = Texture::decode(name, &resource.bytes).map_err(|cause| resource.place.error(cause))?;
+        let mut texture =
+            Texture::read(name, &resource.bytes).map_err(|fault| resource.place.error(fault.to_string()))?;
         if texture.is_cube != is_cube || self.kind == SamplerKind::Sampler2D && texture.size[2] > 1 {
             let needed =
                 if is_cube { "a cube map, in DDS or KTX" } else { "an image that is no cube map, or of its shape" };

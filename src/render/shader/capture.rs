@@ -8,7 +8,7 @@ use crate::render::{gpu::Gpu, kernels, targets::Format};
 use naga::{
     Binding, BuiltIn, Expression, Function, FunctionArgument, Handle, Module, Span, Statement, TypeInner, valid,
 };
-use vizir_formats::shader::{BlendFactor, DepthFunction, States};
+use vizir_formats::shader::{BlendFactor, States};
 
 const STUBS: &str = "
 fn vzx_before(position: vec4f) -> vec2f { return vec2f(); }
@@ -34,9 +34,8 @@ pub fn terms(states: &States) -> Option<([String; 2], bool)> {
         _ => (own(source)?, own(destination)?),
     };
     let through = format!("vec3f({through})");
-    let tests = states.depth_test && matches!(states.depth_function, DepthFunction::Less | DepthFunction::LessEqual);
     let filters = through.contains("rgb");
-    (tests && !states.depth_write && !states.alpha_to_coverage)
+    (states.keeps_nearer() && !states.depth_write && !states.alpha_to_coverage)
         .then(|| ([format!("c.rgb * {added}"), through], filters))
 }
 
