@@ -17,16 +17,19 @@ mod scene;
 
 pub use animation::{
     cameras::Camera,
-    player::{Event, Player, Shot},
+    player::{Player, Shot},
     segment::{Repeat, Segment},
 };
-pub use command::{Command, Engine, Reply};
+pub use command::{Command, Engine, Replay, Reply};
 pub use engine::{
-    Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Settings, Statistics,
-    builtin, builtin_names, check, import,
+    Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Screen, Settings,
+    Statistics, builtin, builtin_names, check, import,
 };
 pub use render::gpu::Gpu;
-pub use scene::view::View;
+pub use scene::{
+    event::{Event, Hit},
+    view::View,
+};
 pub use vizir_formats::{Error, Result, Warning, WarningKind};
 pub use vizir_importer::Summary;
 /// The version of wgpu whose types the API takes.

@@ -8,6 +8,7 @@
 pub mod animation;
 mod binary;
 pub mod compute;
+pub mod entities;
 mod error;
 pub mod geometry;
 mod keyword;
@@ -16,6 +17,7 @@ pub mod material;
 pub mod particle;
 pub mod pipeline;
 pub mod scene;
+pub mod screens;
 pub mod shader;
 pub mod text;
 pub mod texture;

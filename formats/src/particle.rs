@@ -47,6 +47,11 @@ keywords! {
 }
 
 impl ParticleEffect {
+    /// The most seconds that a particle lives.
+    pub fn longest_life(&self) -> f64 {
+        self.life[0].max(self.life[1])
+    }
+
     /// Reads a file.
     pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("ParticleEffect"), warnings, |root| {

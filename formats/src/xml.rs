@@ -182,6 +182,16 @@ impl<'a, 'w> Element<'a, 'w> {
         Ok(defaults)
     }
 
+    /// Three numbers with spaces between them. A comma or semicolon may follow each.
+    pub fn point(&self, key: &str) -> Result<Option<glam::DVec3>> {
+        self.parsed(key, |words| {
+            let number = |word: &str| text::number(word.trim_end_matches([',', ';'])).filter(|it| it.is_finite());
+            let numbers: Option<Vec<f64>> = words.split_whitespace().map(number).collect();
+            let point = numbers.and_then(|numbers| <[f64; 3]>::try_from(numbers).ok());
+            point.map(Into::into).ok_or_else(|| format!("\"{words}\" is not three numbers with spaces between them"))
+        })
+    }
+
     pub fn count(&self, key: &str) -> Result<Option<u32>> {
         self.parsed(key, |word| word.parse().map_err(|_| format!("\"{word}\" is not a whole number from 0 up")))
     }
@@ -190,7 +200,7 @@ impl<'a, 'w> Element<'a, 'w> {
         self.parsed(key, T::from_word)
     }
 
-    fn require<T>(&self, key: &str, value: Option<T>) -> Result<T> {
+    pub fn require<T>(&self, key: &str, value: Option<T>) -> Result<T> {
         value.ok_or_else(|| self.error(format!("<{}> needs the attribute {key}", self.name())))
     }
 

@@ -20,9 +20,13 @@ pub struct Camera {
     name: String,
     /// Its own window of the track file's array, so that no pose can take in a neighbour's frame.
     frames: Arc<[Frame]>,
+    /// As many as `frames` has, unless it stands for a recording.
+    count: usize,
     fps: f64,
     /// Its clip planes, its node and the time of frame 0.
-    base: View,
+    pub(crate) base: View,
+    /// It is removed with this node: its own, or the root of the file that has its track.
+    pub(crate) owner: NodeId,
     /// The resource name of the pipeline that the scene gives it.
     pub(crate) pipeline: Option<String>,
     /// It draws a texture for a monitor or a mirror.
@@ -37,7 +41,7 @@ impl Camera {
 
     /// How many frames it has; at least 1.
     pub fn frames(&self) -> usize {
-        self.frames.len()
+        self.count
     }
 
     /// The time of its frame 0 on the scene's clock, in seconds.
@@ -50,9 +54,18 @@ impl Camera {
         self.fps
     }
 
-    fn still(name: String, base: View) -> Self {
+    pub(crate) fn still(name: String, base: View) -> Self {
         let frames = [Frame { position: base.position, rotation: base.rotation, lens: base.lens, cut: false }].into();
-        Self { name, frames, fps: DEFAULT_FPS, base, pipeline: None, has_output: false }
+        Self {
+            name,
+            frames,
+            count: 1,
+            fps: DEFAULT_FPS,
+            owner: base.node.unwrap_or_default(),
+            base,
+            pipeline: None,
+            has_output: false,
+        }
     }
 
     /// A view of everything in `bounds`, from the front, the right and above.
@@ -64,6 +77,16 @@ impl Camera {
         Self::still(String::new(), View { near: radius / 100.0, ..View::look_at(eye.into(), bounds.centre().into()) })
     }
 
+    /// One that only counts frames.
+    pub(crate) fn timeline(name: &str, count: usize) -> Self {
+        Self { count, ..Self::still(name.into(), View::look_at([0.0; 3], [0.0, 0.0, -1.0])) }
+    }
+
+    /// The view at a time of the scene's clock.
+    pub(crate) fn view_at(&self, time: f64) -> View {
+        self.view(((time - self.start()) * self.fps).clamp(0.0, (self.count - 1) as f64)).with_time(time)
+    }
+
     /// Whether any two of its frames differ.
     pub(crate) fn moves(&self) -> bool {
         self.frames.iter().any(|frame| *frame != self.frames[0])
@@ -71,7 +94,7 @@ impl Camera {
 
     /// The view at a frame from 0 to the last, which need not be whole.
     pub(crate) fn view(&self, frame: f64) -> View {
-        let from = &self.frames[frame as usize];
+        let from = &self.frames[(frame as usize).min(self.frames.len() - 1)];
         let to = self.frames.get(frame as usize + 1).filter(|to| !to.cut && frame.fract() > 0.0);
         let mut view = View { position: from.position, rotation: from.rotation, lens: from.lens, ..self.base };
         view.time += frame / self.fps;
@@ -127,7 +150,9 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
             cameras.push(Camera {
                 name: window.name.clone(),
                 frames,
+                count: window.frame_count,
                 fps: tracks.fps,
+                owner: node.map_or(*root, |&(id, _)| id),
                 base,
                 pipeline,
                 has_output: false,
@@ -141,15 +166,22 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
             cameras.push(Camera { pipeline: camera.pipeline.clone(), has_output: camera.output.is_some(), ..still });
         }
     }
-    // A file that is referred to twice brings its cameras twice.
-    let mut uses = rustc_hash::FxHashMap::<String, u32>::default();
-    for camera in &mut cameras {
-        let count = uses.entry(camera.name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if *count > 1 {
-            camera.name = format!("{}#{count}", camera.name);
-        }
-    }
     cameras
+}
+
+/// Both lists, with a number after each new name that is taken. A file that is used twice brings its cameras twice.
+pub fn join(known: &[Camera], new: Vec<Camera>) -> Arc<[Camera]> {
+    let mut uses: rustc_hash::FxHashMap<String, u32> = known.iter().map(|camera| (camera.name.clone(), 1)).collect();
+    let renamed = new.into_iter().map(|camera| {
+        let mut name = camera.name.clone();
+        while uses.contains_key(&name) {
+            name =
+                format!("{}#{}", camera.name, uses.entry(camera.name.clone()).and_modify(|it| *it += 1).or_default());
+        }
+        uses.insert(name.clone(), 1);
+        Camera { name, ..camera }
+    });
+    known.iter().cloned().chain(renamed).collect()
 }
 
 fn is_at(frame: &Frame, world: &DAffine3) -> bool {

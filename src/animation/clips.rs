@@ -25,7 +25,7 @@ impl Driver {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SceneClips {
     nodes: SecondaryMap<NodeId, Driver>,
     /// By model and index into its weights.
@@ -36,8 +36,8 @@ pub struct SceneClips {
 
 impl SceneClips {
     /// `files` has inner files first, so that a node gets the clip of its own file.
-    pub fn bind(graph: &Graph, files: &[(NodeId, Arc<File>)], warnings: &mut Warnings) -> Self {
-        let mut clips = Self::default();
+    pub fn bind(&mut self, graph: &Graph, files: &[(NodeId, Arc<File>)], warnings: &mut Warnings) {
+        self.applied = None;
         let mut weighted = SecondaryMap::new();
         for (root, file) in files {
             let Some((link, clip)) = &file.clip else { continue };
@@ -50,16 +50,21 @@ impl SceneClips {
                     }
                     track.map(|&track| Driver { clip: clip.clone(), track, fps: link.fps, start: link.start })
                 };
-                if !clips.nodes.contains_key(id) {
-                    clips.nodes.extend(node.track.as_ref().and_then(&mut driver).map(|driver| (id, driver)));
+                if !self.nodes.contains_key(id) {
+                    self.nodes.extend(node.track.as_ref().and_then(&mut driver).map(|driver| (id, driver)));
                 }
                 if let (Kind::Model(model), None) = (&node.kind, weighted.insert(id, ())) {
                     let moving = model.morphs.iter().enumerate().filter_map(|(at, it)| Some((at, it.track.as_ref()?)));
-                    clips.weights.extend(moving.filter_map(|(index, name)| Some((id, index, driver(name)?))));
+                    self.weights.extend(moving.filter_map(|(index, name)| Some((id, index, driver(name)?))));
                 }
             }
         }
-        clips
+    }
+
+    /// Drops the nodes that have been removed.
+    pub fn forget(&mut self, graph: &Graph) {
+        self.nodes.retain(|id, _| graph.has(id));
+        self.weights.retain(|(id, ..)| graph.has(*id));
     }
 
     /// Poses the graph for a time.

@@ -23,6 +23,7 @@ pub struct Playing {
     pub additive: bool,
 }
 
+#[derive(Clone)]
 struct Stage {
     clip: Arc<Clip>,
     playing: Playing,
@@ -38,7 +39,7 @@ impl Stage {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Mixer {
     /// By the node that they were started on, and their number there.
     stages: BTreeMap<(NodeId, u32), Stage>,
@@ -76,6 +77,14 @@ impl Mixer {
     /// Empties a stage. Nodes that nothing else moves go back to where they were.
     pub fn stop(&mut self, key: (NodeId, u32)) {
         self.is_stale |= self.stages.remove(&key).is_some();
+    }
+
+    /// Drops the nodes that have been removed.
+    pub fn forget(&mut self, graph: &Graph) {
+        self.stages.retain(|&(id, _), _| graph.has(id));
+        self.stages.values_mut().for_each(|stage| stage.tracks.retain(|&(id, _)| graph.has(id)));
+        self.rest.retain(|id, _| graph.has(id));
+        self.is_stale = true;
     }
 
     pub fn advance(&mut self, step: Duration) {

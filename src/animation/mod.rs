@@ -7,3 +7,4 @@ pub mod mixer;
 pub mod particles;
 pub mod player;
 pub mod segment;
+pub mod smoothing;

@@ -2,6 +2,7 @@
 //!
 //! So any time can be shown at once, and playing backwards is exact.
 
+use crate::scene::emission::Spell;
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use vizir_formats::{
     particle::{ParticleEffect, Quantity},
@@ -24,22 +25,25 @@ pub struct Particle {
 /// The particles that are alive at `time`. `world_at` gives the emitter's transform at any time.
 pub fn alive(
     (emitter, effect): (&Emitter, &ParticleEffect),
-    seed: u32,
+    spells: &[Spell],
     time: f64,
     world_at: impl Fn(f64) -> DAffine3,
 ) -> impl Iterator<Item = Particle> {
-    let (longest, slots) = (effect.life[0].max(effect.life[1]), f64::from(emitter.max_count));
-    // Horde3D waits for a free slot. Births are slowed to the rate that always finds one, which needs no history.
-    let rate = emitter.rate.min(slots / longest);
+    let (slots, seed) = (f64::from(emitter.max_count), u64::from(emitter.seed.unwrap_or(0)));
     let total = if emitter.respawn_count < 0.0 { f64::INFINITY } else { slots * emitter.respawn_count };
-    let since = time - emitter.delay;
-    let born = if rate > 0.0 && since >= 0.0 { ((since * rate).floor() + 1.0).min(total) as u64 } else { 0 };
-    let oldest = (((since - longest) * rate).ceil() as u64).max(born.saturating_sub(emitter.max_count.into()));
-
-    (oldest..born).filter_map(move |number| {
-        let mut random = fastrand::Rng::with_seed(number.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ u64::from(seed) << 32);
+    let births = spells.iter().enumerate().filter(move |(_, it)| it.rate > 0.0 && it.start <= time).flat_map(
+        move |(at, spell)| {
+            let end =
+                spells.get(at + 1).map_or(spell.count_at(time).floor() + 1.0, |next| next.count.ceil()).min(total);
+            let first = spell.count_at(time - effect.longest_life()).max(spell.count).ceil().max(end - slots);
+            (first as u64..end as u64)
+                .map(move |number| (number, spell.start + (number as f64 - spell.count) / spell.rate))
+        },
+    );
+    births.filter_map(move |(number, birth)| {
+        let mut random = fastrand::Rng::with_seed(number.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ seed << 32);
         let mut between = |[low, high]: [f64; 2]| low + (high - low) * random.f64();
-        let (birth, life) = (emitter.delay + number as f64 / rate, between(effect.life));
+        let life = between(effect.life);
         let age = (time - birth).max(0.0);
         if age >= life {
             return None;

@@ -4,9 +4,9 @@ use super::{
     cameras::Camera,
     segment::{self, Repeat, Run, Segment},
 };
-use crate::scene::view::View;
+use crate::scene::{event::Event, view::View};
 use std::{sync::Arc, time::Duration};
-use vizir_formats::{Error, Result};
+use vizir_formats::{Error, Result, track::DEFAULT_FPS};
 
 /// A time this close to a frame, in frames, is that frame. Callers' steps are rounded to nanoseconds, and without
 /// this a picture could fall a hair short of a cut or of the end.
@@ -14,16 +14,6 @@ const SNAP: f64 = 1e-4;
 
 /// The most pictures that one segment is filmed in: over four days at 25 a second.
 const MAX_PICTURES: f64 = 1e7;
-
-/// Something that happened while a [`Player`] advanced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Event {
-    /// A segment that plays once reached its last frame. This is reported once.
-    Finished,
-    /// A repeating segment started again or turned round.
-    Repeated,
-}
 
 /// One picture of a filmed segment.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +58,27 @@ impl Player {
         self.paused = false;
         self.restart_at(0.0);
         Ok(())
+    }
+
+    /// Goes on with a still camera. The scene's clock runs on from where it is.
+    pub(crate) fn hold(&mut self, name: &str, view: View) {
+        let was_still =
+            self.run.camera.frames() == 1 && self.run.camera.fps() == DEFAULT_FPS && self.run.fps == DEFAULT_FPS;
+        // If it can, it keeps the same count of time, so that it does not matter how many views came before.
+        let time = if was_still { self.run.camera.start() } else { self.view().time };
+        let camera = Camera::still(name.into(), view.with_time(time));
+        self.run = Run { camera, ends: [0; 2], fps: DEFAULT_FPS, repeat: Repeat::Once };
+        if !was_still {
+            self.restart_at(0.0);
+        }
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Result<&Camera> {
+        segment::named(&self.cameras, &self.default, name)
+    }
+
+    pub(crate) fn set_cameras(&mut self, cameras: Arc<[Camera]>) {
+        self.cameras = cameras;
     }
 
     fn restart_at(&mut self, travelled: f64) {

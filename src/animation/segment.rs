@@ -64,15 +64,7 @@ impl Segment {
 
     /// Checks the segment against a scene's cameras. `default` is the one to use if none is named.
     pub(crate) fn resolve(&self, cameras: &[Camera], default: &Camera) -> Result<Run> {
-        let camera = match &self.camera {
-            None => default,
-            Some(name) => cameras.iter().chain([default]).find(|camera| camera.name() == name).ok_or_else(|| {
-                Error::new(format!(
-                    "no camera \"{name}\"; the cameras are: {}",
-                    listing(cameras.iter().map(Camera::name))
-                ))
-            })?,
-        };
+        let camera = self.camera.as_ref().map_or(Ok(default), |name| named(cameras, default, name))?;
         let (count, name) = (camera.frames(), camera.name());
         let bound = |frame: i64| {
             let within = usize::try_from(frame).ok().filter(|&frame| frame <= count).map(|frame| frame.min(count - 1));
@@ -84,6 +76,12 @@ impl Segment {
         }
         Ok(Run { camera: camera.clone(), ends, fps: speed(self.fps.unwrap_or(camera.fps()))?, repeat: self.repeat })
     }
+}
+
+pub(crate) fn named<'a>(cameras: &'a [Camera], default: &'a Camera, name: &str) -> Result<&'a Camera> {
+    cameras.iter().chain([default]).find(|camera| camera.name() == name).ok_or_else(|| {
+        Error::new(format!("no camera \"{name}\"; the cameras are: {}", listing(cameras.iter().map(Camera::name))))
+    })
 }
 
 /// Refuses a speed at which nothing would play, or at which frames could not be counted.

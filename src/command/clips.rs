@@ -1,6 +1,6 @@
 //! The commands that pose models: `animate` and `morph`.
 
-use super::message::Animate;
+use super::{reply::Reply, request::Animate};
 use crate::{animation::mixer::Playing, engine::Scene};
 use std::sync::Arc;
 use vizir_formats::{
@@ -14,7 +14,7 @@ use vizir_formats::{
 /// As many as a model has in Horde3D.
 const STAGES: u32 = 16;
 
-pub fn animate(scene: &mut Scene, request: &Animate) -> Result<()> {
+pub fn animate(scene: &mut Scene, request: &Animate) -> Result<Reply> {
     let Animate { node, frame, fps, stage, layer, additive, .. } = request;
     let (id, weight) = (scene.world.graph.find(node)?, request.weight.unwrap_or(1.0));
     if *stage >= STAGES || !(0.0..=1e6).contains(&weight) || fps.is_some_and(|fps| fps.abs() > 1e6) {
@@ -25,7 +25,7 @@ pub fn animate(scene: &mut Scene, request: &Animate) -> Result<()> {
     }
     let Some(name) = &request.clip else {
         scene.mixer.stop((id, *stage));
-        return Ok(());
+        return Ok(Reply::Done {});
     };
     let (clip, graph) = (clip(scene, name)?, &scene.world.graph);
     let below = |start: &String| {
@@ -42,12 +42,12 @@ pub fn animate(scene: &mut Scene, request: &Animate) -> Result<()> {
         layer: *layer,
         additive: *additive,
     };
-    let moved = scene.mixer.start(graph, (id, *stage), top, clip, playing);
+    let (frames, moved) = (clip.frames, scene.mixer.start(graph, (id, *stage), top, clip, playing));
     moved.iter().for_each(|&id| scene.clips.release(id));
     if moved.is_empty() {
         Err(Error::new(format!("no track of \"{name}\" has the name of a node in \"{node}\"")))
     } else {
-        Ok(())
+        Ok(Reply::of(serde_json::json!({"frames": frames})))
     }
 }
 

@@ -1,116 +1,311 @@
 //! A scene, its player and its renderer, driven by commands.
 
 use super::{
-    clips,
-    message::{Command, Reply, Request, Set},
+    dispatch,
+    journal::Journal,
+    loads::{Audience, Job, Loads, Ticket},
+    message::Command,
+    nodes,
+    pictures::Pictures,
+    recording::Entry,
+    reply::Reply,
+    request::{Add, Request},
+    state::State,
 };
 use crate::{
-    animation::{
-        player::{Event, Player},
-        segment::Segment,
-    },
-    engine::{Picture, Renderer, Scene},
-    scene::load::World,
+    engine::{Handle, Picture, Renderer, Scene, Statistics, guest::Guest},
+    render::gpu::Gpu,
+    scene::{event::Event, graph::NodeId, view::View},
 };
-use glam::{DQuat, DVec3, DVec4};
-use std::time::Duration;
-use vizir_formats::{Error, Result, scene::Kind, transform::aim};
+use serde_json::json;
+use std::{collections::VecDeque, path::Path, time::Duration};
+use vizir_formats::{Error, Result};
+
+/// The most events that wait to be taken. Older ones are dropped.
+const MAX_EVENTS: usize = 10_000;
+
+/// A command's reply, or the ticket for which [`Engine::result`] will have it.
+pub enum Outcome {
+    Done(Reply),
+    Pending(Ticket),
+}
 
 /// Runs [`Command`]s. Time passes only by the `step` command or [`Engine::advance`].
-#[derive(Debug)]
 pub struct Engine {
-    scene: Scene,
-    player: Player,
-    renderer: Option<Renderer>,
-    events: Vec<Event>,
+    pub(crate) state: State,
+    pub(crate) pictures: Pictures,
+    pub(crate) journal: Journal,
+    loads: Loads,
+    results: Vec<(Ticket, Result<Reply>)>,
+    events: VecDeque<Event>,
+    /// It is no longer as its scene's files state it.
+    has_run: bool,
 }
 
 impl Engine {
     /// Starts with the default segment playing. Without a renderer, which must be one for `scene`, everything works
     /// but pictures.
     pub fn new(scene: Scene, renderer: Option<Renderer>) -> Self {
-        Self { player: scene.player(), scene, renderer, events: Vec::new() }
+        let (journal, loads, results, events, has_run) = Default::default();
+        Self { state: State::new(scene), pictures: Pictures::new(renderer), journal, loads, results, events, has_run }
     }
 
     /// Does what a command says. After an error, nothing has changed.
     pub fn run(&mut self, command: &Command) -> Result<Reply> {
-        match &command.0 {
-            Request::Play { camera, from, to, fps } => {
-                let segment = camera.iter().fold(Segment::default(), Segment::camera);
-                let segment = to.iter().copied().fold(from.iter().copied().fold(segment, Segment::from), Segment::to);
-                self.player.play(&fps.iter().copied().fold(segment, Segment::fps))?;
-            }
-            Request::Step { seconds } => {
-                let step = Duration::try_from_secs_f64(*seconds);
-                self.advance(step.map_err(|_| Error::new(format!("{seconds} is not a number of seconds from 0 up")))?);
-            }
-            Request::Set(set) => self.set(set)?,
-            Request::Get { node } => {
-                let id = self.scene.world.graph.find(node)?;
-                self.scene.pose(&self.player.view());
-                let world = self.scene.world.graph[id].world();
-                let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (aim(world) * axis).into());
-                return Ok(Reply::Pose { position: world.translation.into(), forward, up });
-            }
-            Request::Attach { node, parent } => self.attach(node, parent)?,
-            Request::Animate(request) => clips::animate(&mut self.scene, request)?,
-            Request::Morph { node, target, weight } => clips::morph(&mut self.scene, node, target, *weight)?,
-            Request::Text { node, text } => {
-                let id = self.scene.world.graph.find(node)?;
-                match &mut self.scene.world.graph.edit(id).kind {
-                    Kind::Overlay(overlay) if overlay.text.is_some() => overlay.text = Some(text.clone()),
-                    _ => return Err(Error::new(format!("\"{node}\" is not an overlay that has a text"))),
-                }
-            }
-            Request::Snapshot { path } => self.picture()?.save(path)?,
-        }
-        Ok(Reply::Done {})
+        self.start(command, false).and_then(|outcome| self.wait(outcome))
     }
 
-    fn attach(&mut self, node: &str, parent: &str) -> Result<()> {
-        let World { graph, .. } = &self.scene.world;
-        let (id, parent) = (graph.find(node)?, graph.find(parent)?);
-        let members = graph.subtree(id).filter(|(_, member)| matches!(member.kind, Kind::Mesh(_) | Kind::Joint(_)));
-        let is_outside = |(model, _, _)| graph.lineage(model).all(|ancestor| ancestor != id);
-        if members.filter_map(|(member, _)| self.scene.world.model_of(member)).any(is_outside) {
-            return Err(Error::new(format!("\"{node}\" is part of a model, and cannot leave it")));
-        }
-        self.scene.world.graph.reparent(id, parent)
-    }
-
-    fn set(&mut self, set: &Set) -> Result<()> {
-        let id = self.scene.world.graph.find(&set.node)?;
-        let unit = |parts: [f64; 4]| {
-            DVec4::from(parts).try_normalize().ok_or_else(|| Error::new("the rotation has no length"))
+    pub(crate) fn wait(&mut self, outcome: Outcome) -> Result<Reply> {
+        let ticket = match outcome {
+            Outcome::Done(reply) => return Ok(reply),
+            Outcome::Pending(ticket) => ticket,
         };
-        let rotation = set.rotation.map(unit).transpose()?.map(DQuat::from_vec4);
-        if set.position.is_some() || rotation.is_some() || set.scale.is_some() {
-            // The parts that are not set stay where the clip has them now.
-            self.scene.pose(&self.player.view());
-            self.scene.clips.release(id);
+        loop {
+            self.poll();
+            match self.result(ticket) {
+                Some(result) => return result,
+                None => std::thread::sleep(Duration::from_micros(200)),
+            }
         }
-        let node = self.scene.world.graph.edit(id);
-        node.local.translation = set.position.map_or(node.local.translation, DVec3::from);
-        node.local.rotation = rotation.unwrap_or(node.local.rotation);
-        node.local.scale = set.scale.map_or(node.local.scale, DVec3::from);
-        node.visible = set.visible.unwrap_or(node.visible);
-        Ok(())
     }
 
-    /// Lets time pass for the camera, the scene's clock and the clips that `animate` has started.
+    /// Does a command, or starts to load what it needs. With `holds`, a ticket is given even if it says not to wait.
+    pub(crate) fn start(&mut self, command: &Command, holds: bool) -> Result<Outcome> {
+        let request = command.request();
+        self.has_run |= !request.is_question();
+        let reply = match request {
+            Request::Step { seconds } => {
+                let step = Duration::try_from_secs_f64(*seconds).ok().filter(|_| *seconds <= 1e6);
+                self.advance(
+                    step.ok_or_else(|| Error::new(format!("{seconds} is not a number of seconds from 0 to 1000000")))?,
+                );
+                Reply::Done {}
+            }
+            Request::Stats {} => self.stats(),
+            Request::Add(add) => return self.load(command, add, None, holds),
+            _ => {
+                if let Some(first) = dispatch::prerequisite(&mut self.state, request)?
+                    && let Request::Add(add) = first.request()
+                {
+                    return self.load(&first, add, Some(command), holds);
+                }
+                let wants_nodes = self.journal.history.is_some() && !request.is_question();
+                let nodes = if wants_nodes { dispatch::subjects(&mut self.state, command) } else { Vec::new() };
+                let reply = dispatch::perform(&mut self.state, &mut self.pictures, request)?;
+                if !request.is_question() {
+                    self.journal.note(command, &nodes, &self.state);
+                }
+                reply
+            }
+        };
+        Ok(Outcome::Done(reply))
+    }
+
+    fn stats(&mut self) -> Reply {
+        let State { player, scene, clock, .. } = &self.state;
+        let mut all = self.pictures.statistics();
+        let own = json!({
+            "time": clock.as_secs_f64(), "camera": player.camera().name(), "frame": player.frame(), "paused": player.is_paused(),
+            "nodes": scene.world.graph.ids().len(), "loading": self.loads.jobs.len(), "recording": self.journal.is_recording(),
+        });
+        own.as_object().into_iter().flatten().for_each(|(key, value)| all[key] = value.clone());
+        Reply::of(all)
+    }
+
+    /// `then` is the command for whose sake the nodes are added.
+    fn load(&mut self, command: &Command, add: &Add, then: Option<&Command>, holds: bool) -> Result<Outcome> {
+        let (nodes, is_awaited) = (add.nodes()?, holds || add.wait.unwrap_or(true));
+        nodes::place_for(&mut self.state, add, &nodes.0.root.name)?;
+        if add.scene.is_none() && add.xml.is_none() && is_awaited {
+            let guest = self.state.scene.invite().read(nodes)?;
+            return self.admit(command, add, guest).map(|(_, reply)| Outcome::Done(reply));
+        }
+        let audience = if is_awaited { Audience::Holder } else { Audience::All };
+        let ticket = self.loads.push((command, then), nodes, audience)?;
+        self.journal.history.iter_mut().for_each(|history| history.coming.push(command.clone()));
+        self.loads.start(&self.state.scene, self.pictures.renderer.as_ref());
+        Ok(if is_awaited { Outcome::Pending(ticket) } else { Outcome::Done(Reply::Done {}) })
+    }
+
+    /// Starts to load what a command will need when it comes.
+    pub(crate) fn read_ahead(&mut self, command: &Command) {
+        if let Request::Add(add) = command.request() {
+            // The command itself will tell of any fault.
+            _ = add.nodes().and_then(|nodes| self.loads.push((command, None), nodes, Audience::Nobody));
+        }
+    }
+
+    fn admit(&mut self, command: &Command, add: &Add, mut guest: Guest) -> Result<(NodeId, Reply)> {
+        let graph = &guest.0.world.graph;
+        let parent = nodes::place_for(&mut self.state, add, &graph[graph.root()].name)?;
+        let warnings: Vec<String> = guest.0.warnings.as_slice().iter().map(ToString::to_string).collect();
+        self.state.scene.has_room(parent, &guest)?;
+        self.journal.receive(&mut guest.0.world)?;
+        let top = self.state.scene.admit(parent, guest);
+        self.state.player.set_cameras(self.state.scene.cameras.clone());
+        nodes::apply(&mut self.state, top, &add.placement(), false);
+        self.journal.note(command, &[top], &self.state);
+        Ok((top, if warnings.is_empty() { Reply::Done {} } else { Reply::of(json!({"warnings": warnings})) }))
+    }
+
+    fn finish(&mut self, job: &mut Job) -> Result<Reply> {
+        let ((guest, assets), command) = (job.join()?, job.command.clone());
+        let is_needed = |state: &mut State, then: &Command| dispatch::prerequisite(state, then.request()) != Ok(None);
+        let mut reply = Reply::Done {};
+        if let Request::Add(add) = command.request()
+            && job.then.as_ref().is_none_or(|then| is_needed(&mut self.state, then))
+        {
+            let top;
+            (top, reply) = self.admit(&command, add, guest)?;
+            self.loads.admitted(job, top);
+            if let Some(renderer) = &mut self.pictures.renderer {
+                assets.into_iter().for_each(|assets| renderer.absorb(assets));
+                renderer.follow(&self.state.scene)?;
+            }
+        }
+        job.then.as_ref().map_or(Ok(reply), |then| self.run(then))
+    }
+
+    /// Puts the nodes that have been loaded into the scene.
+    pub(crate) fn poll(&mut self) {
+        while let Some(mut job) = self.loads.take_ended() {
+            match (self.finish(&mut job), job.audience, job.name.clone()) {
+                (result, Audience::Holder, _) => self.results.push((job.ticket, result)),
+                (Ok(_), _, node) => self.tell(Event::Loaded { node }),
+                (Err(error), _, node) => self.tell(Event::LoadFailed { node, error: error.to_string() }),
+            }
+        }
+        self.loads.start(&self.state.scene, self.pictures.renderer.as_ref());
+        self.journal.pulse(self.state.clock);
+        let problems = self.state.scene.world.bodies.values_mut().flat_map(|body| body.problems());
+        for error in problems.chain(self.journal.failure.take()).collect::<Vec<_>>() {
+            self.tell(Event::Problem { error: error.to_string() });
+        }
+    }
+
+    /// The reply for a ticket, once its load has ended.
+    pub(crate) fn result(&mut self, ticket: Ticket) -> Option<Result<Reply>> {
+        self.results.iter().position(|(known, _)| *known == ticket).map(|at| self.results.swap_remove(at).1)
+    }
+
+    pub(crate) fn tell(&mut self, event: Event) {
+        self.events.push_back(event);
+        self.events.drain(..self.events.len().saturating_sub(MAX_EVENTS));
+    }
+
+    /// Lets time pass, and takes in the nodes that have been loaded meanwhile.
     pub fn advance(&mut self, step: Duration) {
-        self.events.extend(self.player.advance(step));
-        self.scene.mixer.advance(step);
+        self.has_run |= !step.is_zero();
+        self.state.advance(step).into_iter().for_each(|event| self.tell(event));
+        self.poll();
     }
 
     /// Takes what has happened since this was last called.
     pub fn events(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.events)
+        self.poll();
+        self.events.drain(..).collect()
+    }
+
+    /// The scene as the commands have left it.
+    pub fn scene(&self) -> &Scene {
+        &self.state.scene
+    }
+
+    /// Like the `set` command with a position and a rotation (x, y, z, w), but with no name to look up.
+    pub fn place(&mut self, node: Handle, position: [f64; 3], rotation: [f64; 4]) -> Result<()> {
+        let id = self.state.scene.id(node)?;
+        if self.journal.is_recording() || self.journal.history.is_some() {
+            let name = self.state.scene.world.graph.shortest_path(id);
+            // Numbers that are not finite become null, which the command refuses.
+            let set = json!({"cmd": "set", "node": name, "position": position, "rotation": rotation});
+            return self.run(&set.try_into()?).map(drop);
+        }
+        self.has_run = true;
+        self.state.smoothing.remove(id);
+        self.state.scene.place(node, position, rotation)
+    }
+
+    /// What the camera sees now.
+    pub fn view(&self) -> View {
+        self.state.player.view()
     }
 
     /// Draws what the camera sees now.
     pub fn picture(&mut self) -> Result<Picture> {
-        let renderer = self.renderer.as_mut().ok_or_else(|| Error::new("this engine has no renderer to draw with"))?;
-        renderer.picture(&mut self.scene, &self.player.view())
+        self.picture_of(&self.view(), self.pictures.size)
+    }
+
+    /// Draws any view at any width and height.
+    pub fn picture_of(&mut self, view: &View, size: [u32; 2]) -> Result<Picture> {
+        self.pictures.picture(&mut self.state, view, size)
+    }
+
+    /// Draws a view into a texture, at that texture's size. See [`Renderer::draw`].
+    pub fn draw(&mut self, view: &View, target: &wgpu::Texture) -> Result<()> {
+        self.pictures.draw(&mut self.state, view, target)
+    }
+
+    /// The work that the last picture took.
+    pub fn statistics(&self) -> Statistics {
+        self.pictures.renderer.as_ref().map(Renderer::statistics).unwrap_or_default()
+    }
+
+    /// The device that it draws with.
+    pub fn gpu(&self) -> Option<&Gpu> {
+        self.pictures.renderer.as_ref().map(Renderer::gpu)
+    }
+
+    /// Goes on drawing with another device, as after the first was lost. The scene stays as it is.
+    pub fn set_gpu(&mut self, gpu: &Gpu) -> Result<()> {
+        let renderer = self.pictures.renderer()?;
+        *renderer = renderer.moved_to(gpu, &self.state.scene)?;
+        Ok(())
+    }
+
+    /// Refuses an engine that is not as its scene's files state it.
+    pub(crate) fn expect_fresh(&self) -> Result<()> {
+        if self.has_run { Err(Error::new("the engine has already run commands or let time pass")) } else { Ok(()) }
+    }
+
+    /// From now on it shows another engine's exercise, and leaves the nodes' files alone.
+    pub(crate) fn show(&mut self, recording: Option<&Path>) -> Result<()> {
+        self.expect_fresh()?;
+        self.journal.show(recording, &mut self.state.scene.world)
+    }
+
+    /// Does what another engine did, at the time when it did.
+    pub(crate) fn repeat(&mut self, entry: &Entry) -> Result<()> {
+        self.advance(entry.time().saturating_sub(self.state.clock));
+        let Some(command) = &entry.command else { return Ok(()) };
+        // A file must not be able to make its reader write others.
+        if command.request().is_question() {
+            return Err(Error::new("a question has no place in an exercise"));
+        }
+        self.start(command, true).and_then(|outcome| self.wait(outcome)).map(drop)
+    }
+
+    /// Keeps all that happens in a new file, for a [`Replay`](crate::Replay). It must come before the first command.
+    pub fn record(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        self.expect_fresh()?;
+        self.journal.record(path.as_ref(), &mut self.state.scene.world)
+    }
+
+    /// Ends the recording and saves what the nodes keep on disk. Dropping it does the same, and cannot tell of a failure.
+    pub fn close(&mut self) -> Result<()> {
+        let saved: Vec<_> = self.state.scene.world.bodies.values_mut().map(|body| body.save()).collect();
+        let recorded = self.journal.close(self.state.clock).and(self.journal.failure.take().map_or(Ok(()), Err));
+        saved.into_iter().fold(recorded, Result::and)
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        _ = self.close();
+    }
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Engine").field("time", &self.state.clock).finish_non_exhaustive()
     }
 }

@@ -1,89 +1,73 @@
-//! Commands and replies. As JSON they are the lines of `vizir serve`; see `docs/serve.md`.
+//! A command, checked and as it was given.
 
-use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use super::request::Request;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+use std::sync::Arc;
+use vizir_formats::{Error, Result};
 
-/// Something to do or to ask. A node is given by name, or by path where names repeat.
+/// The greatest size of any number. It leaves room for the solar system, and none for an overflow.
+const MAX_NUMBER: f64 = 1e15;
+
+/// Something to do or to ask. They are the lines of `vizir serve`; see `docs/commands.md`.
 ///
-/// Commands gain fields, so make them from JSON, with [`str::parse`] or serde:
+/// Commands gain fields, so make them from JSON: with [`str::parse`], from a `serde_json::Value`, or by serde.
 ///
 /// ```
 /// let command: vizir::Command = r#"{"cmd": "step", "seconds": 0.04}"#.parse()?;
 /// # Ok::<(), vizir::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(transparent)]
-pub struct Command(pub(super) Request);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Command(Arc<(Request, Value)>);
 
-impl std::str::FromStr for Command {
-    type Err = vizir_formats::Error;
+impl Command {
+    pub(crate) fn request(&self) -> &Request {
+        &self.0.0
+    }
 
-    fn from_str(json: &str) -> Result<Self, Self::Err> {
-        serde_json::from_str(json).map_err(vizir_formats::Error::new)
+    pub(crate) fn json(&self) -> &Value {
+        &self.0.1
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(tag = "cmd", rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum Request {
-    Play { camera: Option<String>, from: Option<i64>, to: Option<i64>, fps: Option<f64> },
-    Step { seconds: f64 },
-    Set(Set),
-    Get { node: String },
-    Attach { node: String, parent: String },
-    Animate(Animate),
-    Morph { node: String, target: String, weight: f64 },
-    Text { node: String, text: String },
-    Snapshot { path: PathBuf },
+fn too_large(value: &Value) -> Option<f64> {
+    match value {
+        Value::Number(number) => number.as_f64().filter(|number| number.abs() > MAX_NUMBER),
+        Value::Array(values) => values.iter().find_map(too_large),
+        Value::Object(fields) => fields.values().find_map(too_large),
+        _ => None,
+    }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Set {
-    pub node: String,
-    pub position: Option<[f64; 3]>,
-    pub rotation: Option<[f64; 4]>,
-    pub scale: Option<[f64; 3]>,
-    pub visible: Option<bool>,
+impl TryFrom<Value> for Command {
+    type Error = Error;
+
+    fn try_from(json: Value) -> Result<Self> {
+        if !json.is_object() {
+            return Err(Error::new("a command is a JSON object, such as {\"cmd\": \"stats\"}"));
+        } else if let Some(number) = too_large(&json) {
+            return Err(Error::new(format!("{number:e} is past the limit of {MAX_NUMBER:e} for a number")));
+        }
+        Ok(Self(Arc::new((Request::deserialize(&json).map_err(Error::new)?, json))))
+    }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Animate {
-    pub node: String,
-    /// `null` empties the stage.
-    #[serde(deserialize_with = "Option::deserialize")]
-    pub clip: Option<String>,
-    pub frame: Option<f64>,
-    pub fps: Option<f64>,
-    #[serde(rename = "loop")]
-    pub looped: Option<bool>,
-    #[serde(default)]
-    pub stage: u32,
-    pub weight: Option<f64>,
-    #[serde(default)]
-    pub layer: i32,
-    #[serde(default)]
-    pub additive: bool,
-    /// The joint from which down the clip acts.
-    pub start: Option<String>,
+impl std::str::FromStr for Command {
+    type Err = Error;
+
+    fn from_str(json: &str) -> Result<Self> {
+        serde_json::from_str::<Value>(json).map_err(Error::new)?.try_into()
+    }
 }
 
-/// The answer to a [`Command`].
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(untagged)]
-#[non_exhaustive]
-pub enum Reply {
-    /// It was done, and there is nothing to tell.
-    Done {},
-    /// Where a node is in the scene.
-    #[non_exhaustive]
-    Pose {
-        /// In metres.
-        position: [f64; 3],
-        /// The unit vector along its -Z.
-        forward: [f64; 3],
-        /// The unit vector nearest its +Y that is square to `forward`.
-        up: [f64; 3],
-    },
+impl<'de> Deserialize<'de> for Command {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Value::deserialize(from)?.try_into().map_err(serde::de::Error::custom)
+    }
+}
+
+impl Serialize for Command {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.json().serialize(to)
+    }
 }

@@ -1,8 +1,25 @@
 //! The one way in for everything outside: a [`Command`], run by an [`Engine`].
 
+mod camera;
 mod clips;
+mod dispatch;
 mod engine;
+pub mod history;
+mod journal;
+mod loads;
+mod looks;
 mod message;
+mod nodes;
+mod pictures;
+pub mod rays;
+pub mod recording;
+mod replay;
+mod reply;
+pub mod request;
+mod state;
 
-pub use engine::Engine;
-pub use message::{Command, Reply};
+pub use engine::{Engine, Outcome};
+pub use loads::Ticket;
+pub use message::Command;
+pub use replay::Replay;
+pub use reply::Reply;

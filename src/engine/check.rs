@@ -1,10 +1,7 @@
 //! Finds all that is wrong with a scene, where opening it stops at the first fault.
 
-use super::{renderer::Renderer, scene::Scene, settings::Settings};
-use crate::{
-    nodes,
-    render::{assets::Assets, gpu::Gpu},
-};
+use super::{renderer::Renderer, scene::Scene, settings::Settings, stock::Stock};
+use crate::render::{assets::Assets, gpu::Gpu};
 use std::path::{Path, PathBuf};
 use vizir_formats::{Error, Warning};
 
@@ -24,9 +21,9 @@ pub fn check(gpu: &Gpu, path: impl AsRef<Path>, content: &[PathBuf], settings: &
         Ok(loaded) => loaded,
         Err(error) => return Report { errors: vec![error], warnings: Vec::new() },
     };
-    let mut assets = Assets::new(gpu, &scene.world.content);
-    let sources = nodes::sources(&scene.world, &mut assets);
-    let (assets, fatal) = match Renderer::load(assets, sources, &scene, settings) {
+    let mut stock = Stock::new(Assets::new(gpu, &scene.world.content));
+    stock.follow(&scene.world);
+    let (assets, fatal) = match Renderer::load(stock, &scene, settings) {
         Ok(renderer) => (renderer.into_assets(), None),
         Err((assets, error)) => (*assets, Some(error)),
     };

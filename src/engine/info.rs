@@ -1,6 +1,6 @@
 //! What a scene holds.
 
-use crate::scene::{self, bounds::Aabb, load::World};
+use crate::scene::{self, bounds::Aabb, world::World};
 use glam::Vec3;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -68,9 +68,8 @@ pub fn gather(world: &World) -> Result<Info> {
         let material = scene::material::read(&world.content, &mesh.material, &node.place, &mut Warnings::default())?;
         let (translucent, mut maps) = (material.is_of_class(TRANSLUCENT_CLASS), FxHashSet::default());
         let diffuse = material.uniforms.iter().rfind(|uniform| uniform.name == DIFFUSE_UNIFORM).filter(|_| translucent);
-        let file = mesh.material.rsplit('/').next().unwrap_or_default().trim_end_matches(".material.xml");
         materials.push(MaterialInfo {
-            name: material.name.unwrap_or_else(|| file.into()),
+            name: scene::material::name(&material, &mesh.material),
             translucent,
             opacity: diffuse.map_or(1.0, |uniform| (f64::from(uniform.value[3]) * 1e6).round() / 1e6),
             textures: material.samplers.into_iter().map(|it| it.map).filter(|map| maps.insert(map.clone())).collect(),

@@ -1,18 +1,25 @@
 //! The public API, put together from the parts below it.
 
 mod check;
+pub mod guest;
 mod import;
 mod info;
 mod monitors;
 mod picture;
 mod renderer;
 mod scene;
+mod screen;
 mod settings;
+mod stock;
+mod studio;
+pub mod trial;
 
 pub use check::{Report, check};
 pub use import::{ImportOptions, Imported, import};
 pub use info::{Info, MaterialInfo};
 pub use picture::Picture;
 pub use renderer::{Renderer, Statistics};
+pub(crate) use scene::unit;
 pub use scene::{Handle, Scene};
+pub use screen::Screen;
 pub use settings::{Settings, builtin, builtin_names};

@@ -1,6 +1,6 @@
 //! Cameras that draw into textures, for the mirrors and CCTV monitors of a cab.
 
-use super::settings::read_pipeline;
+use super::{settings::read_pipeline, stock::Stock};
 use crate::{
     render::{
         assets::Assets,
@@ -10,8 +10,8 @@ use crate::{
     },
     scene::{
         graph::{Graph, NodeId},
-        load::World,
         view::View,
+        world::World,
     },
 };
 use vizir_formats::{
@@ -22,20 +22,20 @@ use vizir_formats::{
 use wgpu::{TextureUsages, TextureView};
 
 pub struct Monitor {
-    node: NodeId,
-    viewport: Viewport,
+    pub node: NodeId,
+    pub viewport: Viewport,
     /// Each level of the texture.
     levels: Vec<TextureView>,
     flips: Flips,
     /// What materials give as their map.
-    name: String,
+    pub name: String,
 }
 
 impl Monitor {
     /// One for each camera that has an output. `main` is the picture's pipeline, which they use unless they name one.
-    pub fn all(world: &World, assets: &mut Assets, main: &Pipeline, quality: Quality) -> Result<Vec<Self>> {
-        let mut monitors = Vec::new();
-        for (id, node) in world.graph.iter() {
+    pub fn all(stock: &mut Stock, world: &World, main: &Pipeline, quality: Quality) -> Result<Vec<Self>> {
+        let (mut monitors, lamps, assets) = (Vec::new(), stock.lamps(world), &mut stock.assets);
+        for (id, node) in stock.outputs.iter().map(|&id| (id, &world.graph[id])) {
             let Kind::Camera(camera) = &node.kind else { continue };
             let Some(output) = &camera.output else { continue };
             let own = camera
@@ -44,7 +44,7 @@ impl Monitor {
                 .map(|name| read_pipeline(&world.content, name, &mut assets.warnings))
                 .transpose()?;
             let viewport =
-                Viewport::new(assets, world, own.as_ref().unwrap_or(main), Quality { size: output.size, ..quality });
+                Viewport::new(assets, &lamps, own.as_ref().unwrap_or(main), Quality { size: output.size, ..quality });
             let viewport =
                 viewport.map_err(|error| if error.file().is_none() { node.place.error(error) } else { error })?;
 

@@ -8,11 +8,14 @@ use crate::{
         mixer::Mixer,
         player::Player,
     },
+    nodes,
     scene::{
+        caster::Caster,
         graph::NodeId,
-        load::{self, Loaded, World},
+        load::{self, Loaded},
         open,
         view::View,
+        world::World,
     },
 };
 use glam::{DQuat, DVec3, DVec4};
@@ -21,11 +24,11 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
-use vizir_formats::{Error, Result, Warning, Warnings, animation::Clip, scene::Kind, transform::aim};
+use vizir_formats::{Error, Result, Warning, Warnings, animation::Clip, scene::Kind};
 
 /// A node of a [`Scene`], for moving many in each frame without looking their names up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Handle(NodeId);
+pub struct Handle(NodeId, usize);
 
 /// A scene graph with its cameras and animation. It needs no GPU.
 pub struct Scene {
@@ -34,9 +37,11 @@ pub struct Scene {
     pub(crate) mixer: Mixer,
     /// The clips that have been read, by resource name.
     pub(crate) loaded_clips: FxHashMap<String, Arc<Clip>>,
-    /// The pointer also tells this scene from any other.
     pub(crate) cameras: Arc<[Camera]>,
     pub(crate) default_camera: Camera,
+    /// Its address tells this scene from any other.
+    pub(crate) identity: Arc<()>,
+    pub(crate) caster: Caster,
     warnings: Warnings,
 }
 
@@ -54,17 +59,42 @@ impl Scene {
 
     /// The scene without the nodes that are at fault, and their faults.
     pub(crate) fn load(path: &Path, content: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
-        let Loaded { world, files, mut warnings, problems } = load::load(open::open(path, content)?)?;
-        let cameras: Arc<[Camera]> = cameras::collect(&world.graph, &files).into();
+        let mut loaded = load::load(open::open(path, content)?)?;
+        embody(&mut loaded);
+        let Loaded { world, files, mut warnings, problems } = loaded;
+        let cameras = cameras::join(&[], cameras::collect(&world.graph, &files));
         // A camera that draws a monitor is not the one to look through.
         let usable = || cameras.iter().filter(|camera| !camera.has_output);
         let first =
             usable().find(|it| it.moves()).or_else(|| usable().find(|it| it.frames() > 1)).or_else(|| usable().next());
         let default_camera = first.cloned().unwrap_or_else(|| Camera::framing(info::measure(&world).1));
-        let clips = SceneClips::bind(&world.graph, &files, &mut warnings);
+        let (mut clips, mixer, identity, caster): (SceneClips, _, _, _) = Default::default();
+        clips.bind(&world.graph, &files, &mut warnings);
         let own = files.iter().filter_map(|(_, file)| file.clip.as_ref());
         let loaded_clips = own.map(|(link, clip)| (link.name.clone(), clip.clone())).collect();
-        Ok((Self { world, clips, mixer: Mixer::default(), loaded_clips, cameras, default_camera, warnings }, problems))
+        Ok((Self { world, clips, mixer, loaded_clips, cameras, default_camera, identity, caster, warnings }, problems))
+    }
+
+    /// A copy of its state to go back to, which shares all that is large.
+    pub(crate) fn fork(&self) -> Self {
+        Self {
+            world: self.world.clone(),
+            clips: self.clips.clone(),
+            mixer: self.mixer.clone(),
+            loaded_clips: self.loaded_clips.clone(),
+            cameras: self.cameras.clone(),
+            default_camera: self.default_camera.clone(),
+            identity: self.identity.clone(),
+            caster: Caster::default(),
+            warnings: Warnings::default(),
+        }
+    }
+
+    /// Goes to the state of a fork. Its renderers follow.
+    pub(crate) fn restore(&mut self, fork: &Self) {
+        let (caster, warnings) = (std::mem::take(&mut self.caster), std::mem::take(&mut self.warnings));
+        let old = std::mem::replace(self, Self { caster, warnings, ..fork.fork() });
+        self.world.graph.succeed(&old.world.graph);
     }
 
     /// What was left out or approximated while it was read.
@@ -94,7 +124,17 @@ impl Scene {
 
     /// The node of a name, or of a path where names repeat.
     pub fn node(&self, name: &str) -> Result<Handle> {
-        self.world.graph.find(name).map(Handle)
+        self.world.graph.find(name).map(|id| self.handle(id))
+    }
+
+    fn handle(&self, id: NodeId) -> Handle {
+        Handle(id, Arc::as_ptr(&self.identity).addr())
+    }
+
+    #[inline]
+    pub(crate) fn id(&self, handle: Handle) -> Result<NodeId> {
+        let is_own = handle == self.handle(handle.0) && self.world.graph.has(handle.0);
+        is_own.then_some(handle.0).ok_or_else(|| Error::new("the handle names no node of this scene"))
     }
 
     /// The nodes that draw meshes, in the order of its files.
@@ -103,26 +143,26 @@ impl Scene {
             .graph
             .iter()
             .filter(|(_, node)| matches!(node.kind, Kind::Mesh(_)))
-            .map(|(id, _)| Handle(id))
+            .map(|(id, _)| self.handle(id))
             .collect()
     }
 
     /// A node's position and rotation (x, y, z, w), relative to its parent.
-    pub fn placement(&self, Handle(id): Handle) -> Result<([f64; 3], [f64; 4])> {
-        let local = self.world.graph.get(id).ok_or_else(stranger)?.local;
+    pub fn placement(&self, node: Handle) -> Result<([f64; 3], [f64; 4])> {
+        let local = self.world.graph[self.id(node)?].local;
         Ok((local.translation.into(), local.rotation.into()))
     }
 
     /// Sets a node's position and rotation (x, y, z, w), relative to its parent. The scene's clip stops moving it.
     #[inline]
-    pub fn place(&mut self, Handle(id): Handle, position: [f64; 3], rotation: [f64; 4]) -> Result<()> {
-        let rotation = DVec4::from(rotation).try_normalize().filter(|_| DVec3::from(position).is_finite());
-        let rotation =
-            rotation.ok_or_else(|| Error::new("a position must be finite, and a rotation must have a length"))?;
-        self.world.graph.get(id).ok_or_else(stranger)?;
+    pub fn place(&mut self, node: Handle, position: [f64; 3], rotation: [f64; 4]) -> Result<()> {
+        if !DVec3::from(position).is_finite() {
+            return Err(Error::new("a position must be finite"));
+        }
+        let (id, rotation) = (self.id(node)?, unit(rotation)?);
         self.clips.release(id);
         let local = &mut self.world.graph.edit(id).local;
-        (local.translation, local.rotation) = (position.into(), DQuat::from_vec4(rotation));
+        (local.translation, local.rotation) = (position.into(), rotation);
         Ok(())
     }
 
@@ -138,14 +178,36 @@ impl Scene {
         self.mixer.apply(graph);
         graph.update();
         match view.node.and_then(|id| graph.get(id)) {
-            Some(node) => View { position: node.world().translation, rotation: aim(node.world()), ..*view },
+            Some(node) => view.clone().carried_by(node.world()),
             None => view.clone(),
+        }
+    }
+
+    /// Tells the bodies where the next picture is taken from.
+    pub(crate) fn look_from(&mut self, eye: DVec3, is_live: bool) {
+        for (id, body) in &mut self.world.bodies {
+            let own = self.world.graph[id].world().inverse().transform_point3(eye);
+            if own.is_finite() {
+                body.follow(own, is_live);
+            }
         }
     }
 }
 
-fn stranger() -> Error {
-    Error::new("the handle names no node of this scene")
+/// Loads the state of the nodes whose type has any.
+pub(super) fn embody(Loaded { world, warnings, problems, .. }: &mut Loaded) {
+    for (id, node) in world.graph.iter() {
+        match nodes::body(node, &world.content, warnings) {
+            Ok(body) => world.bodies.extend(body.map(|body| (id, body))),
+            Err(problem) => problems.push(problem),
+        }
+    }
+}
+
+/// The rotation that x, y, z and w of any length stand for.
+#[inline]
+pub(crate) fn unit(parts: [f64; 4]) -> Result<DQuat> {
+    DVec4::from(parts).try_normalize().map(DQuat::from_vec4).ok_or_else(|| Error::new("the rotation has no length"))
 }
 
 impl std::fmt::Debug for Scene {

@@ -1,16 +1,12 @@
 //! `<Compute>`: a compute buffer drawn as vertices.
 
 use crate::{
-    render::{
-        assets::{
-            Assets,
-            meshes::{Attribute, Stream},
-            parts::{Form, PartId},
-        },
-        item::Item,
-        source::Rigid,
+    render::assets::{
+        Assets,
+        meshes::{Attribute, Stream},
+        parts::{Form, PartId},
     },
-    scene::{bounds::Aabb, load::World},
+    scene::{bounds::Aabb, graph::Node},
 };
 use glam::DVec3;
 use vizir_formats::{
@@ -19,19 +15,13 @@ use vizir_formats::{
 };
 use wgpu::VertexFormat::{Float32, Float32x2, Float32x3, Float32x4};
 
-pub fn drawn_buffers(world: &World, assets: &mut Assets) -> Rigid {
-    let mut drawn = Rigid::default();
-    for (id, node) in world.graph.iter() {
-        let Kind::Compute(compute) = &node.kind else { continue };
-        let part = part(compute, &node.place, assets);
-        if let Some(part) = assets.note(part).flatten() {
-            drawn.add(id, Item::new(id, part));
-        }
-    }
-    drawn
+pub fn part(node: &Node, assets: &mut Assets) -> Option<PartId> {
+    let Kind::Compute(compute) = &node.kind else { return None };
+    let part = load(compute, &node.place, assets);
+    assets.note(part).flatten()
 }
 
-fn part(compute: &Compute, place: &Place, assets: &mut Assets) -> Result<Option<PartId>> {
+fn load(compute: &Compute, place: &Place, assets: &mut Assets) -> Result<Option<PartId>> {
     let (stated, buffer) = assets.compute_buffer(&compute.buffer, place)?.clone();
     let stride = stated.attributes.iter().map(|it| u64::from(it.offset + 4 * it.floats)).max().unwrap_or(0);
     if stride == 0 || stride * u64::from(compute.count) > stated.size.into() {

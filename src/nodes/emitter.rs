@@ -12,7 +12,12 @@ use crate::{
         item::Item,
         source::{Source, Update},
     },
-    scene::{bounds::Aabb, graph::NodeId, load::World},
+    scene::{
+        bounds::Aabb,
+        emission::Spell,
+        graph::{Graph, NodeId},
+        world::World,
+    },
 };
 use glam::DVec4;
 use vizir_formats::{particle::ParticleEffect, scene::Kind};
@@ -21,31 +26,9 @@ use wgpu::VertexFormat::{Float32, Float32x2};
 #[derive(Default)]
 pub struct Emitters {
     items: Crowd,
-    /// For each item, its node, effect and seed.
-    effects: Vec<(NodeId, ParticleEffect, u32)>,
+    /// Each node with its item and effect.
+    effects: Vec<(NodeId, usize, ParticleEffect)>,
     alive: Vec<Particle>,
-}
-
-impl Emitters {
-    pub fn new(world: &World, assets: &mut Assets) -> Self {
-        let nodes = world
-            .graph
-            .iter()
-            .filter_map(|(id, it)| if let Kind::Emitter(own) = &it.kind { Some((id, it, own)) } else { None });
-        let (nodes, mut emitters): (Vec<_>, _) = (nodes.collect(), Self::default());
-        let Some(most) = nodes.iter().map(|(.., emitter)| emitter.max_count).max() else { return emitters };
-        let mesh = squares(assets, most);
-        for (number, (id, node, emitter)) in (0..).zip(nodes) {
-            let resource = world.content.read(&emitter.effect, &node.place);
-            let effect = resource.and_then(|it| ParticleEffect::read(&it.place, &it.bytes, &mut assets.warnings));
-            if let Some((effect, material)) = assets.note(effect).zip(assets.material(&emitter.material, &node.place)) {
-                let form = Form { overlap: Overlap::Ordered, ..Form::new(mesh, 0..6 * emitter.max_count) };
-                emitters.items.add(Item::new(id, assets.parts.add(material, form)));
-                emitters.effects.push((id, effect, emitter.seed.unwrap_or(number)));
-            }
-        }
-        emitters
-    }
 }
 
 /// Each corner has its UV and its particle's index, under the names that Horde3D's shaders use.
@@ -62,15 +45,41 @@ fn squares(assets: &mut Assets, count: u32) -> MeshId {
 }
 
 impl Source for Emitters {
+    fn add(&mut self, id: NodeId, world: &World, assets: &mut Assets) {
+        let node = &world.graph[id];
+        let Kind::Emitter(emitter) = &node.kind else { return };
+        let resource = world.content.read(&emitter.effect, &node.place);
+        let effect = resource.and_then(|it| ParticleEffect::read(&it.place, &it.bytes, &mut assets.warnings));
+        if let Some((effect, material)) = assets.note(effect).zip(assets.material(&emitter.material, &node.place)) {
+            let mesh = squares(assets, emitter.max_count);
+            let form = Form { overlap: Overlap::Ordered, ..Form::new(mesh, 0..6 * emitter.max_count) };
+            self.effects.push((id, self.items.add(Item::new(id, assets.parts.add(material, form))), effect));
+        }
+    }
+
+    fn forget(&mut self, graph: &Graph, _: &mut Assets) {
+        self.effects.extract_if(.., |(id, ..)| !graph.has(*id)).for_each(|(_, item, _)| self.items.remove(item));
+    }
+
     fn update(&mut self, update: &mut Update) {
         let (graph, clips, eye) = (&update.world.graph, update.clips, update.eye);
-        for (index, (id, effect, seed)) in self.effects.iter().enumerate() {
-            let (item, node, moves) = (self.items.edit(index), &graph[*id], clips.moves(graph, *id));
+        for (id, index, effect) in &self.effects {
+            let (item, node, moves) = (self.items.edit(*index), &graph[*id], clips.moves(graph, *id));
             let Kind::Emitter(emitter) = &node.kind else { continue };
-            let world_at = |time| if moves { clips.world_at(graph, *id, time) } else { *node.world() };
+            let stated = [Spell::stated(emitter, effect)];
+            let own = update
+                .world
+                .emissions
+                .get(*id)
+                .map(|it| (&it.spells[..], update.world.running.as_secs_f64() + it.offset));
+            let (spells, now) = own.unwrap_or((&stated, update.time));
+            let world_at =
+                |time| if moves { clips.world_at(graph, *id, time - now + update.time) } else { *node.world() };
             self.alive.clear();
             self.alive.extend(
-                particles::alive((emitter, effect), *seed, update.time, world_at).take_while(|_| node.is_shown()),
+                particles::alive((emitter, effect), spells, now, world_at)
+                    .take_while(|_| node.is_shown())
+                    .take(emitter.max_count as usize),
             );
             // Squares that face the eye cannot cross, so this order is right at every pixel.
             let depth = |particle: &Particle| (particle.position - eye).dot(update.forward);

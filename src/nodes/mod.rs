@@ -11,17 +11,23 @@ mod skin;
 mod sky;
 
 use crate::{
-    render::{assets::Assets, source::Source},
-    scene::load::World,
+    render::source::{Rigid, Simple, Source},
+    scene::{body::Body, content::Content, graph::Node},
 };
+use vizir_formats::{Result, Warnings};
 
-/// Loads what the scene's nodes need. Faults are noted in `assets`.
-pub fn sources(world: &World, assets: &mut Assets) -> Vec<Box<dyn Source>> {
+/// One for each node type, with no nodes yet.
+pub fn sources() -> Vec<Box<dyn Source>> {
     vec![
-        Box::new(mesh::Meshes::new(world, assets)),
-        Box::new(emitter::Emitters::new(world, assets)),
-        Box::new(compute::drawn_buffers(world, assets)),
-        Box::new(sky::skies(world, assets)),
-        Box::new(overlay::Overlays::new(world, assets)),
+        Box::new(mesh::Meshes::default()),
+        Box::new(emitter::Emitters::default()),
+        Box::new(Simple(compute::part, Rigid::default())),
+        Box::new(Simple(sky::part, Rigid::default())),
+        Box::new(overlay::Overlays::default()),
     ]
+}
+
+/// Loads the state of a node whose type has any.
+pub fn body(_node: &Node, _content: &Content, _warnings: &mut Warnings) -> Result<Option<Box<dyn Body>>> {
+    Ok(None)
 }

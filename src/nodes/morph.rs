@@ -22,24 +22,27 @@ use vizir_formats::{
 };
 
 pub struct Morphed {
-    pub model: NodeId,
-    pub geometry: Arc<Geometry>,
+    model: NodeId,
+    geometry: Arc<Geometry>,
     pub mesh: MeshId,
+    /// How far its targets can move a vertex, with weights up to 1.
+    pub reach: f64,
     /// The weights that the buffer shows.
-    pub applied: Vec<MorphWeight>,
+    applied: Vec<MorphWeight>,
     /// The box around all its vertices under those weights.
-    pub bounds: Aabb,
-    /// Those of its meshes, unless a skin bounds them.
+    bounds: Aabb,
+    /// Those of its meshes.
     pub items: Vec<usize>,
 }
 
-/// How far a geometry's targets can move a vertex, with weights up to 1.
-pub fn reach(geometry: &Geometry) -> f64 {
-    let longest = |shifts: &Vec<[f32; 3]>| shifts.iter().map(|&shift| Vec3::from(shift).length()).fold(0.0, f32::max);
-    geometry.morphs.iter().map(|morph| f64::from(longest(&morph.differences[0]))).sum()
-}
-
 impl Morphed {
+    pub fn new(model: NodeId, geometry: &Arc<Geometry>, mesh: MeshId) -> Self {
+        let longest = |shifts: &Vec<[f32; 3]>| shifts.iter().map(|&it| Vec3::from(it).length()).fold(0.0, f32::max);
+        let reach = geometry.morphs.iter().map(|morph| f64::from(longest(&morph.differences[0]))).sum();
+        let (applied, items) = Default::default();
+        Self { model, geometry: geometry.clone(), mesh, reach, applied, bounds: Aabb::EMPTY, items }
+    }
+
     pub fn update(&mut self, graph: &Graph, assets: &Assets, items: &mut Crowd) {
         let Kind::Model(model) = &graph[self.model].kind else { return };
         if model.morphs != self.applied || self.bounds.is_empty() {

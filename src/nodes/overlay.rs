@@ -15,8 +15,8 @@ use crate::{
         source::{Source, Update},
     },
     scene::{
-        graph::{Node, NodeId},
-        load::World,
+        graph::{Graph, Node, NodeId},
+        world::World,
     },
 };
 use bytemuck::Zeroable;
@@ -25,10 +25,13 @@ use vizir_formats::{
     Result, WarningKind,
     material::{Material, Sampler},
     scene::{Kind, Overlay},
-    texture::Texture,
+    texture::{RgbaImage, Texture},
 };
 
 const SHADER: &str = "builtin:shaders/overlay.shader";
+
+/// Starts the name of a text's texture.
+const TEXT: &str = "text:";
 
 struct Sheet {
     material: MaterialId,
@@ -44,26 +47,14 @@ struct Sheet {
 #[derive(Default)]
 pub struct Overlays {
     items: Crowd,
-    sheets: Vec<(NodeId, Sheet)>,
+    /// Each node with its item.
+    sheets: Vec<(NodeId, usize, Sheet)>,
     /// Made for the first text, since finding the system's fonts takes time.
     lettering: Option<Lettering>,
 }
 
 impl Overlays {
-    pub fn new(world: &World, assets: &mut Assets) -> Self {
-        let mut overlays = Self::default();
-        for (id, node) in world.graph.iter() {
-            let Kind::Overlay(overlay) = &node.kind else { continue };
-            let sheet = overlays.sheet(node, overlay, assets);
-            if let Some(sheet) = assets.note(sheet) {
-                overlays.items.add(Item::new(id, assets.parts.add(sheet.material, Form::new(sheet.mesh, 0..6))));
-                overlays.sheets.push((id, sheet));
-            }
-        }
-        overlays
-    }
-
-    fn sheet(&mut self, node: &Node, overlay: &Overlay, assets: &mut Assets) -> Result<Sheet> {
+    fn sheet(&mut self, (id, node): (NodeId, &Node), overlay: &Overlay, assets: &mut Assets) -> Result<Sheet> {
         let (mut texels, mut family) = (DVec2::ONE, None);
         if let Some(image) = &overlay.image {
             let resource = assets.content.read(image, &node.place)?;
@@ -76,7 +67,7 @@ impl Overlays {
             let added = self.lettering.get_or_insert_with(Lettering::new).add_font(resource.bytes.into_owned());
             family = Some(added.ok_or_else(|| resource.place.error("it is not a TrueType or OpenType font"))?);
         }
-        let map = overlay.image.clone().unwrap_or_else(|| format!("text:{}", self.sheets.len()));
+        let map = overlay.image.clone().unwrap_or_else(|| format!("{TEXT}{id:?}"));
         let sampler = Sampler {
             place: node.place.clone(),
             name: "albedoMap".into(),
@@ -85,6 +76,10 @@ impl Overlays {
             ..Sampler::default()
         };
         let samplers = if overlay.image.is_some() || overlay.text.is_some() { vec![sampler] } else { Vec::new() };
+        if overlay.text.is_some() {
+            // Its material can then be used before the text is set.
+            assets.textures.draw(&assets.gpu, &map, &RgbaImage::new(1, 1).into());
+        }
         let loaders = (&assets.content, &mut assets.programs, &mut assets.warnings);
         let material = match &overlay.material {
             Some(name) => assets.materials.load(name, &node.place, loaders)?,
@@ -115,18 +110,37 @@ impl Sheet {
         (self.texels, self.drawn) =
             (DVec2::new(image.width().into(), image.height().into()), Some((text.into(), style)));
         assets.textures.draw(&assets.gpu, &self.map, &image.into());
-        assets.materials.list[self.material.0 as usize].revision += 1;
+        assets.materials.touch(self.material);
     }
 }
 
 impl Source for Overlays {
+    fn add(&mut self, id: NodeId, world: &World, assets: &mut Assets) {
+        let node = &world.graph[id];
+        let Kind::Overlay(overlay) = &node.kind else { return };
+        let sheet = self.sheet((id, node), overlay, assets);
+        if let Some(sheet) = assets.note(sheet) {
+            let part = assets.parts.add(sheet.material, Form::new(sheet.mesh, 0..6));
+            self.sheets.push((id, self.items.add(Item::new(id, part)), sheet));
+        }
+    }
+
+    fn forget(&mut self, graph: &Graph, assets: &mut Assets) {
+        for (_, item, sheet) in self.sheets.extract_if(.., |(id, ..)| !graph.has(*id)) {
+            self.items.remove(item);
+            if sheet.map.starts_with(TEXT) {
+                assets.textures.drawn.remove(&sheet.map);
+            }
+        }
+    }
+
     fn update(&mut self, update: &mut Update) {
         if !update.has_overlays {
             return;
         }
         let picture = DVec2::from(update.size.map(f64::from));
-        for (index, (id, sheet)) in self.sheets.iter_mut().enumerate() {
-            let (item, node) = (self.items.edit(index), &update.world.graph[*id]);
+        for (id, index, sheet) in &mut self.sheets {
+            let (item, node) = (self.items.edit(*index), &update.world.graph[*id]);
             let Kind::Overlay(overlay) = &node.kind else { continue };
             let (height, width) = (overlay.height * picture.y, overlay.width.map(|width| width * picture.y));
             let mut size = DVec2::new(width.unwrap_or(height * sheet.texels.x / sheet.texels.y), height);

@@ -46,6 +46,14 @@ impl Skin {
         self.meshes.push((item, boxes));
     }
 
+    /// Drops the joints and meshes that have been removed. `is_kept` is asked of an item.
+    pub fn forget(&mut self, graph: &Graph, is_kept: impl Fn(usize) -> bool) {
+        for (index, ..) in self.joints.extract_if(.., |(_, joint, _)| !graph.has(*joint)) {
+            self.matrices[index] = DAffine3::IDENTITY;
+        }
+        self.meshes.retain(|(item, _)| is_kept(*item));
+    }
+
     pub fn update(&mut self, graph: &Graph, items: &mut Crowd, rows: &mut Vec<[f32; 4]>) {
         let model_from_world = graph[self.model].world().inverse();
         for &(index, joint, inverse_bind) in &self.joints {

@@ -1,20 +1,13 @@
 //! `<Sky>`: one triangle over the whole picture, which its shader puts behind everything.
 
 use crate::{
-    render::{assets::Assets, item::Item, source::Rigid, viewport},
-    scene::load::World,
+    render::assets::{Assets, parts::PartId},
+    scene::graph::Node,
 };
 use vizir_formats::scene::Kind;
 
-pub fn skies(world: &World, assets: &mut Assets) -> Rigid {
-    let mut skies = Rigid::default();
-    for (id, node) in world.graph.iter() {
-        if let Kind::Sky(material) = &node.kind
-            && let Some(material) = assets.material(material, &node.place)
-        {
-            let screen = viewport::screen(assets);
-            skies.add(id, Item::new(id, assets.parts.get(material, screen)));
-        }
-    }
-    skies
+pub fn part(node: &Node, assets: &mut Assets) -> Option<PartId> {
+    let Kind::Sky(material) = &node.kind else { return None };
+    let material = assets.material(material, &node.place)?;
+    Some(assets.parts.get(material, assets.shapes.screen))
 }

@@ -6,6 +6,7 @@ use wgpu::BufferUsages;
 
 const BYTES: u64 = 8;
 
+#[derive(Clone)]
 pub struct Counters {
     pub buffer: wgpu::Buffer,
     copy: wgpu::Buffer,

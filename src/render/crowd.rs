@@ -6,6 +6,7 @@ use crate::scene::{
     fetch::fetch,
 };
 use glam::DVec3;
+use std::{collections::BTreeSet, ops::Index};
 
 /// The items of a cluster.
 const SIZE: usize = 32;
@@ -21,18 +22,43 @@ pub struct Crowd {
     /// The clusters whose items have changed, as flags and as a list.
     is_stale: Vec<bool>,
     stale: Vec<u32>,
+    /// The places of removed items, which stay hidden until they are used again.
+    free: BTreeSet<usize>,
+}
+
+impl Index<usize> for Crowd {
+    type Output = Item;
+
+    #[inline]
+    fn index(&self, index: usize) -> &Item {
+        &self.items[index]
+    }
 }
 
 impl Crowd {
-    /// Gives the item's index.
+    /// Gives the item's index, which stays its own until it is removed.
     pub fn add(&mut self, item: Item) -> usize {
-        self.items.push(item);
-        self.items.len() - 1
+        let Some(index) = self.free.pop_first() else {
+            self.items.push(item);
+            return self.items.len() - 1;
+        };
+        *self.edit(index) = item;
+        index
     }
 
-    /// Shown or not, in the order in which they were added.
-    pub fn all(&self) -> &[Item] {
-        &self.items
+    pub fn remove(&mut self, index: usize) {
+        self.edit(index).show(false);
+        self.free.insert(index);
+    }
+
+    /// Whether the item of an index has not been removed.
+    pub fn has(&self, index: usize) -> bool {
+        !self.free.contains(&index)
+    }
+
+    /// Shown or not.
+    pub fn all(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().enumerate().filter(|(index, _)| self.has(*index)).map(|(_, item)| item)
     }
 
     /// Gives an item to change. [`Crowd::settle`] must follow.
@@ -58,15 +84,20 @@ impl Crowd {
         }
     }
 
+    /// Puts the new items into clusters, with those of the last one if that is not full.
     fn arrange(&mut self) {
-        let mut placed: Vec<_> = self.items.iter().map(|item| item.bounds.centre()).zip(0..).collect();
+        let (full, known, count) = (self.members.len() / SIZE, self.members.len(), self.items.len());
+        let loose = self.members.drain(full * SIZE..).chain(known as u32..count as u32);
+        let mut placed: Vec<_> = loose.map(|index| (self.items[index as usize].bounds.centre(), index)).collect();
         split(&mut placed);
-        self.members = placed.into_iter().map(|(_, index)| index).collect();
-        self.cluster_of = vec![0; self.items.len()];
-        (0..).zip(&self.members).for_each(|(at, &index)| self.cluster_of[index as usize] = at / SIZE as u32);
-        let count = self.items.len().div_ceil(SIZE);
-        (self.boxes, self.is_stale) = (vec![Aabb::EMPTY; count], vec![true; count]);
-        self.stale = (0..count as u32).collect();
+        self.cluster_of.resize(count, 0);
+        for (_, index) in placed {
+            self.cluster_of[index as usize] = (self.members.len() / SIZE) as u32;
+            self.members.push(index);
+        }
+        self.boxes.resize(count.div_ceil(SIZE), Aabb::EMPTY);
+        self.is_stale.resize(self.boxes.len(), true);
+        self.stale.extend(full as u32..self.boxes.len() as u32);
     }
 
     /// Adds the shown items that a frustum may hold to `found`.

@@ -20,10 +20,10 @@ pub struct Eye {
 }
 
 impl Eye {
-    pub fn new(view: &View, [width, height]: [u32; 2]) -> Self {
-        let View { position, rotation, lens, near, .. } = *view;
+    pub fn new(view: &View, size: [u32; 2]) -> Self {
+        let (&View { lens, near, .. }, (position, rotation)) = (view, view.eye());
         let far = view.far.unwrap_or(if lens.orthographic { near + ORTHOGRAPHIC_FAR } else { f64::INFINITY });
-        let half = lens.half_extents(f64::from(width) / f64::from(height)).into();
+        let half = view.half_extents(size).into();
         Self { position, rotation, half, shift: view.shift.into(), orthographic: lens.orthographic, near, far }
     }
 

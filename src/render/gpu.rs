@@ -1,5 +1,9 @@
 //! The graphics device.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 use vizir_formats::{Error, Result};
 use wgpu::{Features, TextureFormat};
 
@@ -10,6 +14,8 @@ pub struct Gpu {
     pub(crate) queue: wgpu::Queue,
     adapter: wgpu::Adapter,
     abilities: wgpu::DownlevelFlags,
+    /// Set once a device of our own opening is lost. Its address also tells this device from any other.
+    is_lost: Arc<AtomicBool>,
 }
 
 impl Gpu {
@@ -50,7 +56,10 @@ impl Gpu {
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::new(format!("cannot open the adapter {}: {error}", adapter.get_info().name)))?;
-        Ok(Self::from_device(adapter, device, queue))
+        let gpu = Self::from_device(adapter, device, queue);
+        let is_lost = gpu.is_lost.clone();
+        gpu.device.set_device_lost_callback(move |_, _| is_lost.store(true, Ordering::Relaxed));
+        Ok(gpu)
     }
 
     /// Draws with the application's own device, which `adapter` made.
@@ -58,7 +67,7 @@ impl Gpu {
     /// No feature is needed. `INDIRECT_FIRST_INSTANCE` allows far fewer draw calls and occlusion culling, and
     /// `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency cheaper.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, abilities: adapter.get_downlevel_capabilities().flags, adapter }
+        Self { device, queue, abilities: adapter.get_downlevel_capabilities().flags, adapter, is_lost: Arc::default() }
     }
 
     /// The adapter.
@@ -79,6 +88,18 @@ impl Gpu {
     /// Whether the adapter draws on the CPU.
     pub fn is_software(&self) -> bool {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Whether the device has stopped for good, as after a reset of the driver. Open another, and give it to
+    /// [`Engine::set_gpu`](crate::Engine::set_gpu). For the application's own device, ask wgpu.
+    pub fn is_lost(&self) -> bool {
+        // wgpu tells of a loss only while it is polled. An error here is the same news.
+        _ = self.device.poll(wgpu::PollType::Poll);
+        self.is_lost.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.is_lost, &other.is_lost)
     }
 
     pub(crate) fn can(&self, abilities: wgpu::DownlevelFlags) -> bool {

@@ -1,7 +1,7 @@
 //! Occlusion culling on the device: a pyramid of a target's farthest depths, and the test of instances against it.
 
 use super::{
-    assets::{Assets, parts::Form},
+    assets::Assets,
     frame::{self, FrameBuffers, Matrix, Uniforms},
     kernels,
     targets::Target,
@@ -68,6 +68,8 @@ pub struct Occlusion {
     depth: wgpu::TextureView,
     /// The pyramid, each form's box, and the counters.
     buffers: [wgpu::Buffer; 3],
+    /// That of the forms whose boxes it has.
+    revision: u64,
     /// With the generation of the frame's buffers that it binds.
     group: Option<(u32, wgpu::BindGroup)>,
 }
@@ -78,11 +80,6 @@ impl Occlusion {
         let [written, read] = [false, true].map(kernels::storage);
         let kinds = [kernels::PARAMETERS, kernels::depth(samples), written, written, written, read, written];
         let cells: u32 = CELLS.iter().map(|&cell| target.size[0].div_ceil(cell) * target.size[1].div_ceil(cell)).sum();
-        // A box that is inside out is never hidden.
-        let corners = |form: &Form| {
-            form.bounds.map_or([[1.0; 4], [0.0; 4]], |it| [it.min, it.max].map(|corner| frame::vector(corner, 1.0)))
-        };
-        let boxes: Vec<_> = assets.parts.forms.iter().map(corners).chain([[[0.0; 4]; 2]]).collect();
         let layout = kernels::layout(gpu, "occlusion", wgpu::ShaderStages::COMPUTE, &kinds);
         let (module, whole) = (
             kernels::module(gpu, "occlusion", kernels::code(&["occlusion"], samples)),
@@ -92,10 +89,18 @@ impl Occlusion {
             ["fine", "middle", "coarse", "test"].map(|name| kernels::compute(gpu, &module, &whole, Some(name)));
         let buffers = [
             gpu.empty_buffer("depth pyramid", 4 * u64::from(cells), BufferUsages::STORAGE),
-            gpu.buffer("boxes", bytemuck::cast_slice(&boxes), BufferUsages::STORAGE),
+            boxes(assets),
             assets.counters.buffer.clone(),
         ];
-        Self { layout, pipelines, size: target.size, depth: depth.clone(), buffers, group: None }
+        Self {
+            layout,
+            pipelines,
+            size: target.size,
+            depth: depth.clone(),
+            buffers,
+            revision: assets.parts.revision,
+            group: None,
+        }
     }
 
     pub fn encode(
@@ -105,6 +110,9 @@ impl Occlusion {
         frame: &FrameBuffers,
         (parameters, draws): (u32, u32),
     ) {
+        if std::mem::replace(&mut self.revision, assets.parts.revision) != assets.parts.revision {
+            (self.buffers[1], self.group) = (boxes(assets), None);
+        }
         self.group.take_if(|(generation, _)| *generation != frame.generation);
         let (_, group) = self.group.get_or_insert_with(|| {
             let buffers = [frame.instances(), frame.draws()]
@@ -122,4 +130,15 @@ impl Occlusion {
             pass.dispatch_workgroups(x, y, 1);
         }
     }
+}
+
+/// The lowest and highest corner of each form.
+fn boxes(assets: &Assets) -> wgpu::Buffer {
+    let count = assets.parts.forms().next_back().map_or(1, |(last, _)| last + 1);
+    // A box that is inside out is never hidden.
+    let mut boxes = vec![[[1.0; 4], [0.0; 4]]; count];
+    for (index, bounds) in assets.parts.forms().filter_map(|(index, form)| Some((index, form.bounds?))) {
+        boxes[index] = [bounds.min, bounds.max].map(|corner| frame::vector(corner, 1.0));
+    }
+    assets.gpu.buffer("boxes", bytemuck::cast_slice(&boxes), BufferUsages::STORAGE)
 }

@@ -111,8 +111,8 @@ fn make(gpu: &Gpu, Key { is_linear, is_resized, format, flips }: Key) -> (wgpu::
     )
 }
 
-/// Waits for a picture, and gives it as RGB bytes with the top row first.
-pub fn read(gpu: &Gpu, picture: &wgpu::Texture) -> Result<Vec<u8>> {
+/// Waits for a picture, and gives it as RGB bytes.
+pub fn read(gpu: &Gpu, picture: &wgpu::Texture, flips: Flips) -> Result<Vec<u8>> {
     let (width, height) = (picture.width() as usize, picture.height() as usize);
     let stride = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
     let failed = |cause: String| Error::new(format!("cannot read the picture back: {cause}"));
@@ -135,8 +135,12 @@ pub fn read(gpu: &Gpu, picture: &wgpu::Texture) -> Result<Vec<u8>> {
     gpu.finish()?;
     let bytes = buffer.get_mapped_range(..).map_err(|error| failed(error.to_string()))?;
     let mut pixels = vec![[0; 3]; width * height];
-    for (out, row) in pixels.chunks_exact_mut(width).zip(bytes.chunks_exact(stride).rev()) {
+    for (index, out) in pixels.chunks_exact_mut(width).enumerate() {
+        let row = &bytes[stride * if flips.rows { height - 1 - index } else { index }..];
         out.iter_mut().zip(row.as_chunks().0).for_each(|(out, &[red, green, blue, _])| *out = [red, green, blue]);
+        if flips.columns {
+            out.reverse();
+        }
     }
     Ok(pixels.into_flattened())
 }

@@ -1,13 +1,17 @@
 //! The one interface between the renderer and the node types that draw.
 
-use super::{assets::Assets, crowd::Crowd, item::Item};
+use super::{
+    assets::{Assets, parts::PartId},
+    crowd::Crowd,
+    item::Item,
+};
 use crate::{
     animation::clips::SceneClips,
     scene::{
         bounds::Aabb,
         fetch::{BATCH, fetch},
-        graph::{Graph, NodeId},
-        load::World,
+        graph::{Graph, Node, NodeId},
+        world::World,
     },
 };
 use glam::DVec3;
@@ -34,7 +38,15 @@ pub struct Update<'a> {
 }
 
 /// All the nodes of one type.
+///
+/// A mesh, form or material stays loaded while an item uses it, shown or not. Any other may go between two pictures.
 pub trait Source: Send {
+    /// Takes up a new node, if it is of its type. Faults are noted in `assets`.
+    fn add(&mut self, id: NodeId, world: &World, assets: &mut Assets);
+
+    /// Drops what it has for nodes that are no longer in the graph.
+    fn forget(&mut self, graph: &Graph, assets: &mut Assets);
+
     /// Brings the items up to date, and settles them.
     fn update(&mut self, update: &mut Update);
 
@@ -62,14 +74,28 @@ impl Rigid {
         index
     }
 
+    /// The index of a node's item.
+    pub fn index(&self, node: NodeId) -> Option<usize> {
+        self.by_node.get(node).map(|&index| index as usize)
+    }
+
+    pub fn forget(&mut self, graph: &Graph) {
+        self.by_node.retain(|id, index| {
+            if !graph.has(id) {
+                self.items.remove(*index as usize);
+            }
+            graph.has(id)
+        });
+    }
+
     /// Moves the items whose nodes have changed, and leaves them unsettled.
     pub fn follow(&mut self, graph: &Graph, assets: &Assets) {
-        if self.items.all().is_empty() {
-            return;
+        if self.by_node.is_empty() {
+            return graph.skip_changes(&mut self.seen);
         }
         for ids in graph.changes(&mut self.seen).chunks(BATCH) {
             let own = || ids.iter().filter_map(|&id| Some((*self.by_node.get(id)? as usize, &graph[id])));
-            let items = self.items.all();
+            let items = &self.items;
             fetch(own().map(|(at, node)| (items[at].limit, items[at].stretch(), node.sample())));
             for (index, node) in own() {
                 let item = self.items.edit(index);
@@ -82,13 +108,26 @@ impl Rigid {
     }
 }
 
-impl Source for Rigid {
+/// A node type whose nodes are one rigid item each. The function gives the part, for a node of the type.
+pub struct Simple(pub fn(&Node, &mut Assets) -> Option<PartId>, pub Rigid);
+
+impl Source for Simple {
+    fn add(&mut self, id: NodeId, world: &World, assets: &mut Assets) {
+        if let Some(part) = self.0(&world.graph[id], assets) {
+            self.1.add(id, Item::new(id, part));
+        }
+    }
+
+    fn forget(&mut self, graph: &Graph, _: &mut Assets) {
+        self.1.forget(graph);
+    }
+
     fn update(&mut self, update: &mut Update) {
-        self.follow(&update.world.graph, update.assets);
-        self.items.settle();
+        self.1.follow(&update.world.graph, update.assets);
+        self.1.items.settle();
     }
 
     fn items(&self) -> &Crowd {
-        &self.items
+        &self.1.items
     }
 }

@@ -19,6 +19,8 @@ pub struct Quality {
     pub samples: u32,
     pub anisotropy: u16,
     pub shadows: bool,
+    /// The most texels along the side of a layered shadow map.
+    pub shadow_side: u32,
     pub exact_translucency: bool,
     pub levels_of_detail: bool,
     pub occlusion_culling: bool,
@@ -50,6 +52,10 @@ impl DrawStep {
     /// The technique of the command's own context, for its own target.
     pub fn own(&mut self) -> &mut Technique {
         self.technique(None, None, None)
+    }
+
+    pub fn techniques(&mut self) -> impl Iterator<Item = &mut Technique> {
+        self.techniques.iter_mut().map(|(_, technique)| technique)
     }
 
     /// `context` stands in where the command names none. `shadow` is the class filter of a shadow map's casters.

@@ -1,7 +1,12 @@
 //! One context drawn in one setting: for each material its bind group and its render pipelines.
 
 use super::{
-    assets::{Assets, materials::MaterialId, parts::PartId, pipelines::Key},
+    assets::{
+        Assets,
+        materials::{Entry, MaterialId},
+        parts::PartId,
+        pipelines::Key,
+    },
     wear::{Setting, Wear},
 };
 use rustc_hash::FxHashMap;
@@ -19,7 +24,9 @@ pub struct Technique {
     /// By material: its revision, and `None` if it is not drawn here.
     wears: Vec<Option<(u32, Option<Wear>)>>,
     /// By material, vertex layout, topology, mirroring and role. A see-through part that has two sides has two.
-    pipelines: FxHashMap<(MaterialId, usize, Topology, bool, Role), Vec<wgpu::RenderPipeline>>,
+    pipelines: FxHashMap<(MaterialId, u64, Topology, bool, Role), Vec<wgpu::RenderPipeline>>,
+    /// Whether it is idle, with the generation of the materials for which that holds.
+    idle: Option<(u64, bool)>,
 }
 
 impl Technique {
@@ -30,6 +37,7 @@ impl Technique {
             class: class.into(),
             wears: Vec::new(),
             pipelines: FxHashMap::default(),
+            idle: None,
         }
     }
 
@@ -56,9 +64,18 @@ impl Technique {
         self.wears.get(id.0 as usize)?.as_ref()?.1.as_ref()
     }
 
-    /// Whether it has been asked for materials, which loading does for all, and draws none of them.
-    pub fn is_idle(&self) -> bool {
-        !self.wears.is_empty() && self.pipelines.is_empty()
+    /// Whether no material is of its class and has its context.
+    pub fn is_idle(&mut self, Assets { materials, programs, .. }: &Assets) -> bool {
+        self.idle.take_if(|(generation, _)| *generation != materials.generation);
+        let has_context = |shader| programs.shader(shader).effect.context(&self.context).is_some();
+        let fits = |entry: &Entry| entry.material.is_of_class(&self.class) && entry.shader.is_some_and(has_context);
+        self.idle.get_or_insert_with(|| (materials.generation, !materials.loaded().any(|(_, entry)| fits(entry)))).1
+    }
+
+    /// Lets go of materials that are retired, and so of their textures.
+    pub fn undress(&mut self, retired: &[MaterialId]) {
+        retired.iter().for_each(|id| _ = self.wears.get_mut(id.0 as usize).map(Option::take));
+        self.pipelines.retain(|(material, ..), _| self.wears[material.0 as usize].is_some());
     }
 
     /// The bind group and the render pipelines, each of which draws the part once.

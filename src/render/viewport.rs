@@ -14,15 +14,18 @@ use super::{
         lighting::{self, Lamp, Lighting},
         pass::Pass,
         scratch::Scratch,
-        shapes::Shapes,
     },
     source::{Source, Update},
-    steps::{self, Step},
+    steps::{self, Action, Step},
     targets::Targets,
 };
 use crate::{
     animation::clips::SceneClips,
-    scene::{graph::NodeId, load::World, view::View},
+    scene::{
+        graph::{Node, NodeId},
+        view::View,
+        world::World,
+    },
 };
 use bytemuck::Zeroable;
 use glam::DVec3;
@@ -32,7 +35,7 @@ use vizir_formats::{
     scene::Kind,
 };
 
-pub use super::{plan::shapes::screen, steps::Quality, targets::picture_format};
+pub use super::{steps::Quality, targets::picture_format};
 
 /// The work of a picture.
 #[derive(Clone, Copy, Default)]
@@ -48,6 +51,8 @@ pub struct Work {
 pub struct Subjects<'a> {
     pub world: &'a World,
     pub clips: &'a SceneClips,
+    /// The scene's lights and fog.
+    pub atmosphere: &'a [NodeId],
     pub sources: &'a mut [Box<dyn Source>],
 }
 
@@ -66,11 +71,9 @@ pub struct Viewport {
     conventions: Conventions,
     targets: Targets,
     steps: Vec<Step>,
-    shapes: Shapes,
     data: FrameData,
     buffers: FrameBuffers,
-    /// The scene's lights and fog.
-    atmosphere: Vec<NodeId>,
+    /// What its shaders and shadow maps were made for.
     features: Features,
     has_levels: bool,
     helpers: Helpers,
@@ -80,11 +83,9 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    pub fn new(assets: &mut Assets, world: &World, pipeline: &Pipeline, quality: Quality) -> Result<Self> {
-        let atmosphere = world.graph.iter().filter(|(_, node)| matches!(node.kind, Kind::Light(_) | Kind::Fog(_)));
-        let atmosphere: Vec<NodeId> = atmosphere.map(|(id, _)| id).collect();
-        let lamps: Vec<Lamp> = Lamp::all(atmosphere.iter().map(|&id| &world.graph[id])).map(|(_, lamp)| lamp).collect();
-        let features = Features::of(atmosphere.iter().map(|&id| &world.graph[id]));
+    pub fn new(assets: &mut Assets, atmosphere: &[&Node], pipeline: &Pipeline, quality: Quality) -> Result<Self> {
+        let lamps: Vec<Lamp> = Lamp::all(atmosphere.iter().copied()).map(|(_, lamp)| lamp).collect();
+        let features = Features::of(atmosphere.iter().copied());
         assets.programs.defined = features.names(quality.shadows);
         assets.programs.defined.extend(assets.gpu.is_software().then_some("SOFTWARE"));
         let mut targets = Targets::new(&assets.gpu, pipeline, quality.size, quality.samples)?;
@@ -98,7 +99,7 @@ impl Viewport {
                     targets.add_loop_shadow(&assets.gpu, place)?
                 }
                 Subject::Shadows(side) => {
-                    targets.add_layers(&assets.gpu, place, side, lamps.last().map_or(0, |lamp| lamp.layers.end))?;
+                    targets.add_layers(&assets.gpu, place, side.min(quality.shadow_side), features.layers)?;
                     for lamp in casters().filter(|lamp| lamp.layers.is_empty()) {
                         let cause =
                             format!("all {} shadow maps are taken; this light casts none", lighting::MAX_SHADOW_LAYERS);
@@ -112,11 +113,9 @@ impl Viewport {
         Ok(Self {
             conventions: pipeline.conventions,
             steps: steps::compile(pipeline, &targets, assets, quality),
-            shapes: Shapes::new(assets),
             data: FrameData::default(),
             buffers: FrameBuffers::new(&assets.gpu, &assets.engine_layout, maps),
             targets,
-            atmosphere,
             features,
             has_levels: quality.levels_of_detail,
             helpers: Helpers::default(),
@@ -124,6 +123,25 @@ impl Viewport {
             scratch: Scratch::default(),
             passes: Vec::new(),
         })
+    }
+
+    /// Whether it can draw a scene of these lights and this fog.
+    pub fn suits(&self, atmosphere: &[&Node]) -> bool {
+        self.features == Features::of(atmosphere.iter().copied())
+    }
+
+    /// Lets go of materials that are retired.
+    pub fn undress(&mut self, retired: &[MaterialId]) {
+        for Step { action, .. } in &mut self.steps {
+            if let Action::Draw(step) = action {
+                step.techniques().for_each(|technique| technique.undress(retired));
+            }
+        }
+        self.passes.clear();
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        self.targets.list[0].size
     }
 
     /// The finished picture, with its bottom row first.
@@ -139,7 +157,8 @@ impl Viewport {
     pub fn plan(&mut self, assets: &mut Assets, subjects: &mut Subjects, view: &View, purpose: Purpose) {
         let (world, size, is_relative) =
             (subjects.world, self.targets.list[0].size, self.conventions == Conventions::Vizir);
-        let (eye, origin) = (Eye::new(view, size), if is_relative { view.position } else { DVec3::ZERO });
+        let (eye, has_overlays) = (Eye::new(view, size), purpose != Purpose::Texture && view.has_overlays);
+        let origin = if is_relative { eye.position } else { DVec3::ZERO };
         self.data.clear();
         let (clips, rows, time) = (subjects.clips, &mut self.data.rows, view.time);
         let mut update = Update {
@@ -152,13 +171,13 @@ impl Viewport {
             forward: eye.forward(),
             origin,
             size,
-            has_overlays: purpose != Purpose::Texture,
+            has_overlays,
         };
         subjects.sources.iter_mut().for_each(|source| source.update(&mut update));
 
         let (culls, frustum) = (purpose != Purpose::Loading, eye.frustum());
         let of = |overlays| subjects.sources.iter().filter(move |it| it.is_overlay() == overlays).map(|it| it.items());
-        let is_due = |item: &&Item| purpose != Purpose::Texture && (!culls || item.limit > 0);
+        let is_due = |item: &&Item| has_overlays && (!culls || item.limit > 0);
         let overlays: Vec<&Item> = of(true).flat_map(|items| items.all()).filter(is_due).collect();
         let crowds: Vec<_> = of(false).collect();
         let seen = plan::gather(&crowds, culls.then_some(&frustum), &mut self.scratch);
@@ -166,20 +185,26 @@ impl Viewport {
         let mut uniforms = Uniforms::zeroed();
         uniforms.look(&eye, eye.clip_from_view(), origin, is_relative);
         uniforms.time = time as f32;
-        let nodes = || self.atmosphere.iter().map(|&id| &world.graph[id]);
+        let nodes = || subjects.atmosphere.iter().map(|&id| &world.graph[id]);
         for node in nodes().filter(|node| node.is_shown()) {
             if let Kind::Fog(fog) = &node.kind {
                 uniforms.fog_color = fog.color.map(|channel| channel as f32);
                 (uniforms.fog_density, uniforms.fog_start) = (fog.density as f32, fog.start as f32);
             }
         }
-        let (is_unlit, has_lamps) = (self.features.is_unlit(), self.features.has_lamps());
+        let (is_unlit, has_lamps) = (self.features.is_unlit, self.features.has_lamps);
         let lamps: Vec<Lamp> = Lamp::all(nodes()).filter(|(shown, _)| *shown || !culls).map(|(_, lamp)| lamp).collect();
-        let lighting = Lighting { lamps: &lamps, is_unlit, has_lamps, has_shadows: self.targets.layered.is_some() };
+        let lighting = Lighting {
+            lamps: &lamps,
+            head: view.rotation,
+            is_unlit,
+            has_lamps,
+            has_shadows: self.targets.layered.is_some(),
+        };
         lighting.gather(&eye, origin, &mut self.data, &mut uniforms);
 
         let hidden = (!assets.counters.is_awaited()).then_some(assets.counters.values[0]);
-        let Self { data, targets, shapes, conventions, .. } = self;
+        let Self { data, targets, conventions, .. } = self;
         let (crowds, in_view, overlays, lamps, passes) =
             (&crowds[..], &seen[..], &overlays[..], &lamps[..], Vec::new());
         let planner = Planner {
@@ -187,7 +212,6 @@ impl Viewport {
             data,
             scratch: &mut self.scratch,
             targets,
-            shapes,
             conventions: *conventions,
             eye,
             origin,

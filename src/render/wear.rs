@@ -1,7 +1,11 @@
 //! A material made ready to draw in one context: its values, textures and buffers in a bind group.
 
 use super::{
-    assets::{Assets, materials::MaterialId, textures::Request},
+    assets::{
+        Assets,
+        materials::{MaterialId, Materials},
+        textures::Request,
+    },
     kernels, layers,
     shader::{Program, Slot, capture},
     states::Sampling,
@@ -75,7 +79,7 @@ impl Setting {
         for &(slot, mut entry) in &program.bindings {
             resources.push(match slot {
                 Slot::Uniforms => {
-                    let values = self.values(&shader.effect, &layers);
+                    let values = self.values(&assets.materials, &shader.effect, &layers);
                     Owned::Buffer(assets.gpu.buffer(
                         &program.label,
                         bytemuck::cast_slice(&values),
@@ -152,9 +156,12 @@ impl Setting {
     }
 
     /// Four numbers for each of the shader's uniforms.
-    fn values(&self, effect: &Effect, layers: &[(MaterialId, Material)]) -> Vec<[f32; 4]> {
+    fn values(&self, materials: &Materials, effect: &Effect, layers: &[(MaterialId, Material)]) -> Vec<[f32; 4]> {
         let value = |name: &String| {
             layers.iter().rev().find_map(|(id, material)| {
+                if let Some(value) = materials.set_value(*id, name) {
+                    return Some(value);
+                }
                 let stated = material.uniforms.iter().rfind(|uniform| uniform.name == *name)?;
                 let set = self.uniforms.iter().rfind(|(material, uniform, _)| material == id && uniform == name);
                 Some(set.map_or(stated.value, |(.., value)| *value))

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use std::{
     borrow::Cow,
     collections::BTreeSet,
-    path::PathBuf,
-    sync::{Arc, Mutex},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, Weak},
 };
 use vizir_formats::{Place, Result, listing};
 
@@ -32,11 +32,14 @@ pub fn builtin_names() -> Vec<String> {
     [list(&ASSETS, ""), list(&SHADERS, "shaders/")].concat()
 }
 
+/// The output of an import, by resource name.
+pub type Files = FxHashMap<String, Vec<u8>>;
+
 #[derive(Clone)]
 pub enum Layer {
     Folder(PathBuf),
     /// The output of an import that was not saved.
-    Memory(Arc<FxHashMap<String, Vec<u8>>>),
+    Memory(Arc<Files>),
 }
 
 /// A file that was read, and the name by which messages call it.
@@ -50,20 +53,51 @@ pub struct Content {
     layers: Vec<Layer>,
     /// Every file on disk that was read, for those who watch for changes.
     files: Arc<Mutex<BTreeSet<PathBuf>>>,
+    /// Imports made while running, each as a folder of its Collada file's name, for as long as a node holds it.
+    mounts: Arc<Mutex<FxHashMap<String, Weak<Files>>>>,
 }
 
 impl Content {
     /// Earlier layers hide later ones.
     pub fn new(layers: Vec<Layer>) -> Self {
-        Self { layers, files: Arc::default() }
+        Self { layers, ..Self::default() }
+    }
+
+    /// The folders on disk, in the order in which they are searched.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.layers.iter().filter_map(|layer| match layer {
+            Layer::Folder(folder) if folder.as_os_str().is_empty() => Some(Path::new(".")),
+            Layer::Folder(folder) => Some(folder.as_path()),
+            Layer::Memory(_) => None,
+        })
+    }
+
+    /// The import that stands as the folder `name`. If there is none, `import` makes it.
+    pub fn mount(&self, name: &str, import: impl FnOnce() -> Result<Files>) -> Result<Arc<Files>> {
+        let known = self.mounts.lock().ok().and_then(|mounts| mounts.get(name)?.upgrade());
+        let files = known.map_or_else(|| import().map(Arc::new), Ok)?;
+        if let Ok(mut mounts) = self.mounts.lock() {
+            mounts.retain(|_, files| files.strong_count() > 0);
+            mounts.insert(name.into(), Arc::downgrade(&files));
+        }
+        Ok(files)
+    }
+
+    fn mounted<T>(&self, name: &str, with: impl FnOnce(&Vec<u8>) -> T) -> Option<T> {
+        let holds = |(folder, files): (&String, &Weak<Files>)| {
+            files.upgrade().zip(name.strip_prefix(folder.as_str())?.strip_prefix('/'))
+        };
+        let (files, inner) = self.mounts.lock().ok()?.iter().find_map(holds)?;
+        files.get(inner).map(with)
     }
 
     /// Whether a layer holds the resource. Built-ins do not count.
     pub fn has(&self, name: &str) -> bool {
-        self.layers.iter().any(|layer| match layer {
-            Layer::Folder(folder) => folder.join(name).is_file(),
-            Layer::Memory(files) => files.contains_key(name),
-        })
+        self.mounted(name, |_| ()).is_some()
+            || self.layers.iter().any(|layer| match layer {
+                Layer::Folder(folder) => folder.join(name).is_file(),
+                Layer::Memory(files) => files.contains_key(name),
+            })
     }
 
     /// What the resource `mentioner` means by `name`. Names count from the content root, as in Horde3D. But an
@@ -76,6 +110,9 @@ impl Content {
 
     /// `asker` is the line that names the resource, and gets the blame if there is none.
     pub fn read(&self, name: &str, asker: &Place) -> Result<Resource<'_>> {
+        if let Some(bytes) = self.mounted(name, Vec::clone) {
+            return Ok(Resource { place: Place::file(name), bytes: bytes.into() });
+        }
         for layer in self.layers.iter().filter(|_| !name.starts_with(BUILTIN)) {
             match layer {
                 Layer::Memory(files) if files.contains_key(name) => {
@@ -93,11 +130,7 @@ impl Content {
             }
         }
         let bytes = builtin(name).ok_or_else(|| {
-            let folders = self.layers.iter().filter_map(|layer| match layer {
-                Layer::Folder(folder) if folder.as_os_str().is_empty() => Some(".".into()),
-                Layer::Folder(folder) => Some(folder.display().to_string()),
-                Layer::Memory(_) => None,
-            });
+            let folders = self.folders().map(Path::display);
             asker.error(format!("\"{name}\" is not built in, and not in the content folders: {}", listing(folders)))
         })?;
         let place = Place::file(&format!("{BUILTIN}{}", name.trim_start_matches(BUILTIN)));

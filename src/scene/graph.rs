@@ -1,13 +1,20 @@
 //! The tree of nodes. A change costs work for the subtree that it touches, and for nothing else.
 
-use super::fetch::{BATCH, fetch};
+use super::{
+    fetch::{BATCH, fetch},
+    names::Names,
+};
 use glam::DAffine3;
-use slotmap::SlotMap;
+use slotmap::{SecondaryMap, SlotMap};
 use std::{
     borrow::Cow,
     ops::{Deref, DerefMut, Index},
+    sync::{Arc, OnceLock},
 };
 use vizir_formats::{Error, Place, Result, listing, scene::Kind, transform::Transform};
+
+/// How deep nodes nest, through references too.
+pub const MAX_DEPTH: usize = 400;
 
 slotmap::new_key_type! {
     /// A node's handle. It carries a generation, so a stale one never names another node.
@@ -15,6 +22,7 @@ slotmap::new_key_type! {
 }
 
 /// Moving a node reads these fields, which are kept together. The others are reached through it as if they were its own.
+#[derive(Clone)]
 #[repr(C)]
 pub struct Node {
     parent: Option<NodeId>,
@@ -25,9 +33,10 @@ pub struct Node {
     is_leaf: bool,
     pub local: Transform,
     world: DAffine3,
-    about: Box<About>,
+    about: Arc<About>,
 }
 
+#[derive(Clone)]
 pub struct About {
     pub place: Place,
     pub name: String,
@@ -49,7 +58,7 @@ impl Deref for Node {
 
 impl DerefMut for Node {
     fn deref_mut(&mut self) -> &mut About {
-        &mut self.about
+        Arc::make_mut(&mut self.about)
     }
 }
 
@@ -71,14 +80,18 @@ impl Node {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Graph {
     nodes: SlotMap<NodeId, Node>,
     root: NodeId,
     dirty: Vec<NodeId>,
-    /// How many updates have changed something, and what the last of them changed.
-    revision: u64,
+    /// The nodes that the last updates changed, and how many entries have been dropped before them.
     changed: Vec<NodeId>,
+    dropped: u64,
+    /// Made anew when a node comes, goes or gets another parent.
+    shape: Arc<()>,
+    /// Made for the first search.
+    names: OnceLock<Arc<Names<NodeId>>>,
 }
 
 impl Index<NodeId> for Graph {
@@ -94,27 +107,91 @@ impl Graph {
     pub fn add(&mut self, parent: Option<NodeId>, stated: &vizir_formats::scene::Node, kind: Kind) -> NodeId {
         let (place, name) = (stated.place.clone(), stated.name.clone());
         let (attachment, track) = (stated.attachment.clone(), stated.track.clone());
-        let id = self.nodes.insert(Node {
-            parent,
-            visible: true,
-            shown: true,
-            dirty: false,
-            is_leaf: true,
-            local: stated.transform,
-            world: DAffine3::IDENTITY,
-            about: About { place, name, kind, attachment, track, children: Vec::new() }.into(),
-        });
+        let about = About { place, name, kind, attachment, track, children: Vec::new() };
+        self.insert(parent, stated.transform, about)
+    }
+
+    fn insert(&mut self, parent: Option<NodeId>, local: Transform, about: About) -> NodeId {
+        let (world, about) = (DAffine3::IDENTITY, Arc::new(about));
+        let node = Node { parent, visible: true, shown: true, dirty: false, is_leaf: true, local, world, about };
+        let id = self.nodes.insert(node);
         match parent {
             Some(parent) => self.adopt(parent, id),
             None => self.root = id,
+        }
+        if let Some(names) = self.names.get_mut() {
+            Arc::make_mut(names).add(&self.nodes[id].name, id);
         }
         self.edit(id);
         id
     }
 
+    /// Copies another graph below `parent`. Gives the new handle for each of its own.
+    pub fn graft(&mut self, parent: NodeId, guest: &Self) -> SecondaryMap<NodeId, NodeId> {
+        let mut ids = SecondaryMap::new();
+        for (id, node) in guest.iter() {
+            ids.insert(id, self.copy(node.parent.map_or(parent, |own| ids[own]), node));
+        }
+        ids
+    }
+
+    /// Adds a copy of any graph's node, without its children.
+    pub fn copy(&mut self, parent: NodeId, node: &Node) -> NodeId {
+        self.insert(Some(parent), node.local, About { children: Vec::new(), ..About::clone(node) })
+    }
+
+    /// Removes a node and its subtree.
+    pub fn remove(&mut self, top: NodeId) {
+        self.detach(top);
+        for id in self.subtree(top).map(|(id, _)| id).collect::<Vec<_>>() {
+            if let (Some(node), Some(names)) = (self.nodes.remove(id), self.names.get_mut()) {
+                Arc::make_mut(names).remove(&node.name, id);
+            }
+        }
+        self.dirty.retain(|&id| self.nodes.contains_key(id));
+    }
+
+    /// Takes the place of a later or earlier state of the same graph. To its readers, every node has then changed.
+    pub fn succeed(&mut self, other: &Self) {
+        self.dropped = other.dropped + other.changed.len() as u64 + 1;
+        self.changed.clear();
+    }
+
+    fn detach(&mut self, id: NodeId) {
+        if let Some(parent) = self.nodes[id].parent {
+            self.nodes[parent].children.retain(|&child| child != id);
+        }
+        self.reshape();
+    }
+
+    fn reshape(&mut self) {
+        // Clones the token, and so changes its address, only if somebody holds the old one.
+        Arc::make_mut(&mut self.shape);
+    }
+
+    /// A token that stays the same while no node comes, goes or gets another parent.
+    pub fn shape(&self) -> &Arc<()> {
+        &self.shape
+    }
+
+    pub fn root(&self) -> NodeId {
+        self.root
+    }
+
+    #[inline]
+    pub fn has(&self, id: NodeId) -> bool {
+        self.nodes.contains_key(id)
+    }
+
+    /// Every node, in the order of their handles. This is quicker than [`Graph::iter`].
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = NodeId> {
+        self.nodes.keys()
+    }
+
     fn adopt(&mut self, parent: NodeId, child: NodeId) {
         self.nodes[parent].children.push(child);
         self.nodes[parent].is_leaf = false;
+        self.reshape();
     }
 
     #[inline]
@@ -137,11 +214,18 @@ impl Graph {
         if self.lineage(parent).any(|ancestor| ancestor == id) {
             return Err(Error::new(format!("\"{}\" cannot be put below itself", self.path(id))));
         }
-        if let Some(old) = self.edit(id).parent.replace(parent) {
-            self.nodes[old].children.retain(|&child| child != id);
+        if self.lineage(parent).count() + self.height(id) > MAX_DEPTH {
+            return Err(Error::new(format!("nodes would be nested past the limit of {MAX_DEPTH} deep")));
         }
+        self.detach(id);
+        self.edit(id).parent = Some(parent);
         self.adopt(parent, id);
         Ok(())
+    }
+
+    /// How many levels of nodes lie below one.
+    pub fn height(&self, id: NodeId) -> usize {
+        self.nodes[id].children.iter().map(|&child| 1 + self.height(child)).max().unwrap_or(0)
     }
 
     /// Brings world transforms and visibility up to date.
@@ -149,8 +233,9 @@ impl Graph {
         if self.dirty.is_empty() {
             return;
         }
-        self.revision += 1;
-        self.changed.clear();
+        if self.changed.len() >= self.nodes.len() {
+            self.dropped += self.changed.drain(..).len() as u64;
+        }
         let (mut dirty, mut pending) = (std::mem::take(&mut self.dirty), Vec::new());
         for tops in dirty.chunks(BATCH) {
             let own = tops.iter().map(|&top| &self.nodes[top]);
@@ -176,13 +261,17 @@ impl Graph {
         self.dirty = dirty;
     }
 
-    /// The nodes that may have changed since the caller's `seen` revision, which is brought up to date.
+    /// The nodes that may have changed since the caller's `seen` mark, which is brought up to date. Some may be gone.
     pub fn changes(&self, seen: &mut u64) -> Cow<'_, [NodeId]> {
-        match self.revision - std::mem::replace(seen, self.revision) {
-            0 => Cow::default(),
-            1 => Cow::Borrowed(&self.changed),
-            _ => self.nodes.keys().collect(),
+        match std::mem::replace(seen, self.dropped + self.changed.len() as u64).checked_sub(self.dropped) {
+            Some(start) => Cow::Borrowed(&self.changed[start as usize..]),
+            None => self.nodes.keys().collect(),
         }
+    }
+
+    /// Brings a mark of [`Graph::changes`] up to date, for a caller that has no use for them.
+    pub fn skip_changes(&self, seen: &mut u64) {
+        *seen = self.dropped + self.changed.len() as u64;
     }
 
     /// A node and its descendants, in the order of the scene file.
@@ -212,16 +301,35 @@ impl Graph {
         names.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("/")
     }
 
+    /// The shortest end of its path by which [`Graph::find`] finds the node, or else the whole path.
+    pub fn shortest_path(&self, id: NodeId) -> String {
+        let path = self.path(id);
+        let mut ends = path.rmatch_indices('/').map(|(at, _)| &path[at + 1..]);
+        ends.find(|end| self.find(end) == Ok(id)).map_or_else(|| path.clone(), str::to_owned)
+    }
+
+    /// The nodes whose path is one name longer than this one's.
+    pub fn named_children(&self, id: NodeId) -> Vec<NodeId> {
+        let named =
+            |&child: &NodeId| if self[child].name.is_empty() { self.named_children(child) } else { vec![child] };
+        self.nodes[id].children.iter().flat_map(named).collect()
+    }
+
     /// The one node that has this name, or whose path ends in these names.
     pub fn find(&self, wanted: &str) -> Result<NodeId> {
-        let matches = |&(id, node): &(NodeId, &Node)| {
-            let ends_path = || {
-                let path = self.path(id);
-                path == wanted || path.strip_suffix(wanted).is_some_and(|rest| rest.ends_with('/'))
-            };
-            !node.name.is_empty() && wanted.ends_with(&node.name) && ends_path()
+        let index = || Arc::new(Names::new(self.iter().map(|(id, node)| (node.name.as_str(), id))));
+        let ends_path = |&id: &NodeId| {
+            let mut rest = wanted;
+            for name in self.lineage(id).map(|id| self.nodes[id].name.as_str()).filter(|name| !name.is_empty()) {
+                match rest.strip_suffix(name).map(|before| (before, before.strip_suffix('/'))) {
+                    Some(("", _)) => return true,
+                    Some((_, Some(before))) => rest = before,
+                    _ => return false,
+                }
+            }
+            false
         };
-        let mut found: Vec<NodeId> = self.iter().filter(matches).map(|(id, _)| id).collect();
+        let mut found: Vec<NodeId> = self.names.get_or_init(index).ending(wanted).filter(ends_path).collect();
         // An importer names a camera or light after the node that holds it; the outer one is meant.
         let all = found.clone();
         found.retain(|&id| self.nodes[id].parent.is_none_or(|parent| all.len() > 64 || !all.contains(&parent)));

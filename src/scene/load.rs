@@ -2,8 +2,9 @@
 
 use super::{
     content::Content,
-    graph::{Graph, NodeId},
+    graph::{MAX_DEPTH, NodeId},
     open::Opened,
+    world::World,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -16,29 +17,7 @@ use vizir_formats::{
 };
 
 /// Nodes with every reference expanded: room for four imports of the greatest size.
-const MAX_NODES: u64 = 4_000_000;
-/// How deep nodes nest, through references too.
-const MAX_DEPTH: usize = 400;
-
-/// A scene's data.
-#[derive(Default)]
-pub struct World {
-    pub graph: Graph,
-    pub content: Content,
-    /// By resource name, for every model in the graph.
-    pub geometries: FxHashMap<String, Arc<Geometry>>,
-}
-
-impl World {
-    /// The model above a mesh or joint, and its geometry.
-    pub fn model_of(&self, id: NodeId) -> Option<(NodeId, &scene::Model, &Arc<Geometry>)> {
-        self.graph.lineage(id).find_map(|id| match &self.graph[id].kind {
-            Kind::Model(model) => Some((id, model, self.geometries.get(&model.geometry)?)),
-            _ => None,
-        })
-    }
-}
-
+pub const MAX_NODES: u64 = 4_000_000;
 /// A scene file with what lies beside it.
 pub struct File {
     pub scene: SceneFile,
@@ -59,6 +38,8 @@ struct Loader {
     loaded: Loaded,
     /// Each file with the size of its expansion; `None` while that is being measured.
     files: FxHashMap<String, Option<(Arc<File>, Size)>>,
+    /// For the next emitter that states none.
+    seed: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -68,16 +49,41 @@ struct Size {
 }
 
 pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
-    let loaded =
-        Loaded { world: World { content, ..World::default() }, files: Vec::new(), warnings, problems: Vec::new() };
-    let mut loader = Loader { loaded, files: FxHashMap::default() };
+    let mut loader = Loader::new(World { content, ..World::default() }, warnings, 0);
     let (file, _) = loader.file(&own, &name, &Place::default(), 0)?;
-    loader.expand(file, None);
-    loader.loaded.world.graph.update();
-    Ok(loader.loaded)
+    Ok(loader.finish(file))
+}
+
+/// Loads nodes that no file holds into a world whose graph is empty. `seed` is that of their first emitter.
+pub fn load_nodes(world: World, (mut scene, warnings): (SceneFile, Warnings), seed: u32) -> Result<Loaded> {
+    let mut loader = Loader::new(world, warnings, seed);
+    loader.prepare(&mut scene.root, ("", &mut FxHashMap::default()), 0)?;
+    let clip = loader.clip(&mut scene, "")?;
+    Ok(loader.finish(Arc::new(File { scene, tracks: None, clip })))
 }
 
 impl Loader {
+    fn new(world: World, warnings: Warnings, seed: u32) -> Self {
+        Self {
+            loaded: Loaded { world, files: Vec::new(), warnings, problems: Vec::new() },
+            files: FxHashMap::default(),
+            seed,
+        }
+    }
+
+    fn finish(mut self, top: Arc<File>) -> Loaded {
+        self.expand(top, None);
+        self.loaded.world.graph.update();
+        self.loaded
+    }
+
+    /// Reads the clip of the scene file `name`.
+    fn clip(&self, scene: &mut SceneFile, name: &str) -> Result<Option<(ClipLink, Arc<Clip>)>> {
+        let (Some(link), content) = (scene.clip.take(), &self.loaded.world.content) else { return Ok(None) };
+        let resource = content.read(&content.locate(&link.name, name), &scene.root.place)?;
+        Ok(Some((link, Arc::new(Clip::read(&resource.place, &resource.bytes)?))))
+    }
+
     /// Reads a file and those that it refers to, and measures it before anything is expanded.
     fn file(&mut self, content: &Content, name: &str, asker: &Place, level: usize) -> Result<(Arc<File>, Size)> {
         if let Some(known) = self.files.get(name) {
@@ -89,12 +95,7 @@ impl Loader {
         let tracks =
             stem.map(scene::tracks_name).filter(|name| content.has(name)).map(|name| content.read(&name, asker));
         let tracks = tracks.transpose()?.map(|it| Tracks::read(&it.place, &it.bytes, warnings)).transpose()?;
-        let content = self.loaded.world.content.clone();
-        let read_clip = |link: ClipLink| {
-            let resource = content.read(&content.locate(&link.name, name), &scene.root.place)?;
-            Ok((link, Arc::new(Clip::read(&resource.place, &resource.bytes)?)))
-        };
-        let clip = scene.clip.take().map(read_clip).transpose()?;
+        let clip = self.clip(&mut scene, name)?;
 
         self.files.insert(name.into(), None);
         let size = self.prepare(&mut scene.root, (name, &mut FxHashMap::default()), level);
@@ -169,7 +170,12 @@ impl Loader {
             }
             return None;
         } else {
-            self.loaded.world.graph.add(parent, node, node.kind.clone())
+            let mut kind = node.kind.clone();
+            if let Kind::Emitter(emitter) = &mut kind {
+                emitter.seed.get_or_insert(self.seed);
+                self.seed = self.seed.wrapping_add(1);
+            }
+            self.loaded.world.graph.add(parent, node, kind)
         };
         node.children.iter().for_each(|child| _ = self.add(child, Some(id)));
         Some(id)

@@ -2,11 +2,21 @@
 //!
 //! Space is right-handed, +Y up, in metres. World transforms are double precision.
 
+pub mod body;
 pub mod bounds;
+pub mod caster;
 pub mod content;
+pub mod emission;
+pub mod event;
 pub mod fetch;
 pub mod graph;
 pub mod load;
 pub mod material;
+mod names;
 pub mod open;
+pub mod paint;
+pub mod ray;
+pub mod roll;
+mod triangles;
 pub mod view;
+pub mod world;

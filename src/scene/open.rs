@@ -45,7 +45,8 @@ fn layers(folder: &Path) -> Vec<Layer> {
     pending.into_iter().chain([folder.to_owned()]).map(Layer::Folder).collect()
 }
 
-fn only_scene(folder: &Path) -> Result<String> {
+/// The name of the one scene file in a folder.
+pub fn only_scene(folder: &Path) -> Result<String> {
     let entries = [folder.join(PENDING), folder.to_owned()].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
     let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
     let mut names: std::collections::BTreeSet<_> = names.filter(|name| name.to_lowercase().ends_with(SUFFIX)).collect();

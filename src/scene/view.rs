@@ -17,30 +17,60 @@ pub struct View {
     pub(crate) time: f64,
     /// The camera node that it follows. Its pose is taken anew for each picture, as the application may move it.
     pub(crate) node: Option<NodeId>,
+    /// Its pose relative to that node.
+    pub(crate) seat: (DVec3, DQuat),
+    /// Half the width and height one metre ahead, kept at any picture shape. It takes the place of the lens.
+    pub(crate) window: Option<[f64; 2]>,
+    /// The eye's pose relative to the camera, for one screen of several.
+    pub(crate) gaze: (DVec3, DQuat),
+    /// Whether left and right are swapped, and top and bottom.
+    pub(crate) mirror: [bool; 2],
+    pub(crate) has_overlays: bool,
 }
 
 impl View {
     /// A view from `eye` towards `target`, with +Y up, 45 degrees from top to bottom, at time 0.
     pub fn look_at(eye: [f64; 3], target: [f64; 3]) -> Self {
-        let (position, rotation, near) = (DVec3::ZERO, DQuat::IDENTITY, Camera::DEFAULT_DEPTHS[0]);
-        let view =
-            Self { position, rotation, lens: Lens::default(), shift: [0.0; 2], near, far: None, time: 0.0, node: None };
+        let unmoved = (DVec3::ZERO, DQuat::IDENTITY);
+        let view = Self {
+            position: unmoved.0,
+            rotation: unmoved.1,
+            lens: Lens::default(),
+            shift: [0.0; 2],
+            near: Camera::DEFAULT_DEPTHS[0],
+            far: None,
+            time: 0.0,
+            node: None,
+            seat: unmoved,
+            window: None,
+            gaze: unmoved,
+            mirror: [false; 2],
+            has_overlays: true,
+        };
         view.with_pose(eye, (DVec3::from(target) - DVec3::from(eye)).into(), [0.0, 1.0, 0.0])
     }
 
     /// The view of a camera node that `world` places.
     pub(crate) fn of_node(id: NodeId, camera: &Camera, world: &DAffine3) -> Self {
         let Camera { lens, shift, near, far, .. } = *camera;
-        Self {
-            position: world.translation,
-            rotation: aim(world),
-            lens,
-            shift,
-            near,
-            far: Some(far),
-            time: 0.0,
-            node: Some(id),
-        }
+        let view = Self::look_at([0.0; 3], [0.0, 0.0, -1.0]);
+        Self { lens, shift, near, far: Some(far), node: Some(id), ..view }.carried_by(world)
+    }
+
+    /// The same view with its node at `world`.
+    pub(crate) fn carried_by(self, world: &DAffine3) -> Self {
+        let (position, rotation) = (world.translation + aim(world) * self.seat.0, aim(world) * self.seat.1);
+        Self { position, rotation, ..self }
+    }
+
+    /// The eye's position and rotation.
+    pub(crate) fn eye(&self) -> (DVec3, DQuat) {
+        (self.position + self.rotation * self.gaze.0, self.rotation * self.gaze.1)
+    }
+
+    /// Half the width and height of a picture of a size, one metre ahead or, if orthographic, at any distance.
+    pub(crate) fn half_extents(&self, [width, height]: [u32; 2]) -> [f64; 2] {
+        self.window.unwrap_or_else(|| self.lens.half_extents(f64::from(width) / f64::from(height)))
     }
 
     /// The same lens and time from another place. `up` need not be square to `forward`.

@@ -95,6 +95,24 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The name of its element.
+    pub fn tag(&self) -> &'static str {
+        match self {
+            Self::Group => "Group",
+            Self::Reference(_) => "Reference",
+            Self::Model(_) => "Model",
+            Self::Mesh(_) => "Mesh",
+            Self::Joint(_) => "Joint",
+            Self::Light(_) => "Light",
+            Self::Camera(_) => "Camera",
+            Self::Emitter(_) => "Emitter",
+            Self::Compute(_) => "Compute",
+            Self::Sky(_) => "Sky",
+            Self::Fog(_) => "Fog",
+            Self::Overlay(_) => "Overlay",
+        }
+    }
+
     /// Every resource name that it holds.
     pub fn resources(&mut self) -> Vec<&mut String> {
         match self {
@@ -254,20 +272,7 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
 }
 
 fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
-    out.open(match node.kind {
-        Kind::Group => "Group",
-        Kind::Reference(_) => "Reference",
-        Kind::Model(_) => "Model",
-        Kind::Mesh(_) => "Mesh",
-        Kind::Joint(_) => "Joint",
-        Kind::Light(_) => "Light",
-        Kind::Camera(_) => "Camera",
-        Kind::Emitter(_) => "Emitter",
-        Kind::Compute(_) => "Compute",
-        Kind::Sky(_) => "Sky",
-        Kind::Fog(_) => "Fog",
-        Kind::Overlay(_) => "Overlay",
-    });
+    out.open(node.kind.tag());
     out.optional("name", Some(node.name.as_str()).filter(|name| !name.is_empty()));
     write_transform(out, &node.transform);
     out.optional("track", node.track.as_deref());

@@ -6,7 +6,7 @@ use std::{
     io::{self, BufRead, Read},
     time::Instant,
 };
-use vizir::{Command, Engine, Error, Event, Gpu, Renderer, Result, Scene, Settings};
+use vizir::{Command, Engine, Error, Gpu, Renderer, Result, Scene, Settings};
 
 /// The longest line, in bytes.
 const MAX_LINE: u64 = 1 << 20;
@@ -19,7 +19,7 @@ pub fn run(scene: Scene, settings: &Settings, lockstep: bool, console: Console) 
     loop {
         let mut line = Vec::new();
         if input.by_ref().take(MAX_LINE + 1).read_until(b'\n', &mut line).map_err(unreadable)? == 0 {
-            return Ok(());
+            return engine.close();
         }
         if !lockstep {
             let before = std::mem::replace(&mut then, Instant::now());
@@ -33,10 +33,8 @@ pub fn run(scene: Scene, settings: &Settings, lockstep: bool, console: Console) 
         } else {
             answer(&mut engine, &line)
         };
-        let name = |event| if event == Event::Finished { "finished" } else { "repeated" };
-        console::print(
-            [reply].into_iter().chain(engine.events().into_iter().map(|event| json!({"event": name(event)}))),
-        )?;
+
+        console::print([reply].into_iter().chain(engine.events().into_iter().map(|event| json!(event))))?;
     }
 }
 

@@ -3,7 +3,14 @@
 use crate::render::{frame::Instance, gpu::Gpu, shader::Input};
 use bytemuck::{Pod, Zeroable, cast_slice};
 use glam::I16Vec3;
-use std::borrow::Cow;
+use rustc_hash::{FxHashMap, FxHashSet};
+use slab::Slab;
+use std::{
+    borrow::Cow,
+    collections::hash_map::Entry,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    sync::{Arc, Weak},
+};
 use vizir_formats::geometry::Geometry;
 use wgpu::{BufferUsages, VertexFormat};
 
@@ -30,9 +37,10 @@ pub struct Stream {
     pub attributes: Vec<Attribute>,
 }
 
+#[derive(Clone)]
 pub struct Mesh {
-    /// An index into [`Meshes::layouts`].
-    pub layout: usize,
+    /// The hash of its streams.
+    pub layout: u64,
     /// One for each of its layout's streams. The last holds the values of the attributes that it lacks.
     pub buffers: Vec<wgpu::Buffer>,
     pub indices: Option<wgpu::Buffer>,
@@ -84,9 +92,12 @@ const INSTANCE: [Attribute; 4] = [
 /// What any other input gets: zeros, from among the missing extras.
 const NOTHING: Attribute = attribute("", u32::MAX, VertexFormat::Float32x2, 16);
 
+#[derive(Clone)]
 pub struct Meshes {
-    list: Vec<Mesh>,
-    layouts: Vec<Vec<Stream>>,
+    list: Slab<Mesh>,
+    layouts: FxHashMap<u64, Vec<Stream>>,
+    /// The geometries that never change, by resource name.
+    shared: FxHashMap<String, (Weak<Geometry>, MeshId)>,
     no_extras: wgpu::Buffer,
 }
 
@@ -101,18 +112,42 @@ impl std::ops::Index<MeshId> for Meshes {
 impl Meshes {
     pub fn new(gpu: &Gpu) -> Self {
         let no_extras = gpu.buffer("missing attributes", bytemuck::bytes_of(&NO_EXTRAS), BufferUsages::VERTEX);
-        Self { list: Vec::new(), layouts: Vec::new(), no_extras }
+        Self { list: Slab::new(), layouts: FxHashMap::default(), shared: FxHashMap::default(), no_extras }
     }
 
     pub fn add(&mut self, streams: Vec<(Stream, wgpu::Buffer)>, indices: Option<wgpu::Buffer>) -> MeshId {
         let missing = (Stream { stride: 0, attributes: EXTRAS.into() }, self.no_extras.clone());
         let (streams, buffers): (Vec<_>, _) = streams.into_iter().chain([missing]).unzip();
-        let layout = self.layouts.iter().position(|known| *known == streams).unwrap_or_else(|| {
-            self.layouts.push(streams);
-            self.layouts.len() - 1
-        });
-        self.list.push(Mesh { layout, buffers, indices });
-        MeshId(self.list.len() - 1)
+        let layout = BuildHasherDefault::<DefaultHasher>::new().hash_one(&streams);
+        self.layouts.insert(layout, streams);
+        MeshId(self.list.insert(Mesh { layout, buffers, indices }))
+    }
+
+    /// The mesh of a geometry that never changes, which all its models share. The error is the cause alone.
+    pub fn shared(&mut self, gpu: &Gpu, name: &str, geometry: &Arc<Geometry>) -> Result<MeshId, String> {
+        if let Some((_, mesh)) = self.shared.get(name).filter(|(known, _)| known.as_ptr() == Arc::as_ptr(geometry)) {
+            return Ok(*mesh);
+        }
+        let mesh = self.add_geometry(gpu, name, geometry)?;
+        self.shared.insert(name.into(), (Arc::downgrade(geometry), mesh));
+        Ok(mesh)
+    }
+
+    /// Takes over the shared meshes that it lacks. Gives the new id for each of those.
+    pub fn absorb(&mut self, other: Self) -> FxHashMap<MeshId, MeshId> {
+        self.layouts.extend(other.layouts);
+        let mut ids = FxHashMap::default();
+        for (name, (geometry, old)) in other.shared {
+            if let Entry::Vacant(place) = self.shared.entry(name) {
+                ids.insert(old, place.insert((geometry, MeshId(self.list.insert(other.list[old.0].clone())))).1);
+            }
+        }
+        ids
+    }
+
+    pub fn sweep(&mut self, kept: &FxHashSet<MeshId>) {
+        self.list.retain(|index, _| kept.contains(&MeshId(index)));
+        self.shared.retain(|_, (_, mesh)| kept.contains(mesh));
     }
 
     /// Adds a mesh of plain vertices, whose buffer can be written to later.
@@ -135,9 +170,9 @@ impl Meshes {
     }
 
     /// For the instances and then each stream of a layout, its stride and the attributes that a shader reads from it.
-    pub fn connect(&self, layout: usize, inputs: &[Input]) -> Vec<(u64, Vec<wgpu::VertexAttribute>)> {
+    pub fn connect(&self, layout: u64, inputs: &[Input]) -> Vec<(u64, Vec<wgpu::VertexAttribute>)> {
         let instances = Stream { stride: size_of::<Instance>() as u64, attributes: INSTANCE.into() };
-        let streams: Vec<&Stream> = [&instances].into_iter().chain(&self.layouts[layout]).collect();
+        let streams: Vec<&Stream> = [&instances].into_iter().chain(&self.layouts[&layout]).collect();
         let mut connected: Vec<_> = streams.iter().map(|stream| (stream.stride, Vec::new())).collect();
         let all = || streams.iter().enumerate().flat_map(|(index, it)| it.attributes.iter().map(move |it| (index, it)));
         for input in inputs {

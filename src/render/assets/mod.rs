@@ -5,6 +5,8 @@ pub mod meshes;
 mod mipmaps;
 pub mod parts;
 pub mod pipelines;
+mod shapes;
+mod sweep;
 pub mod textures;
 
 use super::{counters::Counters, frame, gpu::Gpu, shader::Programs};
@@ -14,9 +16,12 @@ use meshes::Meshes;
 use parts::Parts;
 use pipelines::Pipelines;
 use rustc_hash::FxHashMap;
+use shapes::Shapes;
 use textures::{Request, Textures};
 use vizir_formats::{Error, Place, Result, Warnings, compute::ComputeBuffer, pipeline::Conventions};
 
+/// A clone shares what is on the device.
+#[derive(Clone)]
 pub struct Assets {
     pub gpu: Gpu,
     pub content: Content,
@@ -28,8 +33,11 @@ pub struct Assets {
     /// That of bind group 0.
     pub engine_layout: wgpu::BindGroupLayout,
     pub parts: Parts,
+    pub shapes: Shapes,
     pub counters: Counters,
     buffers: FxHashMap<String, (ComputeBuffer, wgpu::Buffer)>,
+    /// Set to have what no item uses freed before the next picture.
+    pub has_surplus: bool,
     pub warnings: Warnings,
     /// What is wrong. Whatever is at fault is not drawn, so that all faults are found in one pass.
     pub problems: Vec<Error>,
@@ -37,21 +45,39 @@ pub struct Assets {
 
 impl Assets {
     pub fn new(gpu: &Gpu, content: &Content) -> Self {
+        let (mut meshes, mut parts) = (Meshes::new(gpu), Parts::default());
         Self {
+            shapes: Shapes::new(&mut (gpu, &mut meshes, &mut parts)),
             gpu: gpu.clone(),
             content: content.clone(),
-            meshes: Meshes::new(gpu),
+            meshes,
             materials: Materials::default(),
             textures: Textures::default(),
             programs: Programs::default(),
             pipelines: Pipelines::default(),
             engine_layout: frame::layout(gpu),
-            parts: Parts::default(),
+            parts,
             counters: Counters::new(gpu),
             buffers: FxHashMap::default(),
+            has_surplus: false,
             warnings: Warnings::default(),
             problems: Vec::new(),
         }
+    }
+
+    /// A copy for loading more on another thread, to be given to [`Assets::absorb`].
+    pub fn lend(&self) -> Self {
+        Self { counters: Counters::new(&self.gpu), warnings: Warnings::default(), problems: Vec::new(), ..self.clone() }
+    }
+
+    /// Takes over what a copy has uploaded and compiled, so that loading the same nodes here is quick.
+    pub fn absorb(&mut self, lent: Self) {
+        let meshes = self.meshes.absorb(lent.meshes);
+        self.parts.absorb(lent.parts, &meshes);
+        self.textures.absorb(lent.textures);
+        self.programs.absorb(lent.programs);
+        self.pipelines.absorb(lent.pipelines);
+        self.has_surplus = true;
     }
 
     /// The value, or `None` with the error noted among the problems.
@@ -68,7 +94,7 @@ impl Assets {
     /// Decodes the images of all materials so far on every core, which asking for them one by one would not.
     pub fn load_textures(&mut self, conventions: Conventions) {
         let mut requests = Vec::new();
-        for entry in &self.materials.list {
+        for (_, entry) in self.materials.loaded() {
             let declarations = entry.shader.iter().flat_map(|&shader| &self.programs.shader(shader).effect.samplers);
             for declaration in declarations {
                 let given = entry.material.samplers.iter().filter(|sampler| sampler.name == declaration.name);

@@ -2,13 +2,15 @@
 
 use super::{materials::MaterialId, meshes::MeshId};
 use crate::scene::bounds::Aabb;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use slab::Slab;
 use std::ops::{Index, Range};
 use vizir_formats::scene::Topology;
 
 /// The most coarser levels of a form that are used.
 pub const MAX_LEVELS: usize = 63;
 
+#[derive(Clone)]
 pub struct Form {
     pub mesh: MeshId,
     /// Of indices or, if the mesh has none, of vertices.
@@ -57,12 +59,18 @@ pub struct Part {
     pub rank: u32,
 }
 
-#[derive(Default)]
+/// A mesh, the start and end of a range of it, and what that forms.
+type FormKey = (MeshId, u32, u32, Topology);
+
+#[derive(Clone, Default)]
 pub struct Parts {
-    pub forms: Vec<Form>,
-    list: Vec<Part>,
+    forms: Slab<Form>,
+    shared: FxHashMap<FormKey, FormId>,
+    /// Raised when a form is added or changed.
+    pub revision: u64,
+    list: Slab<Part>,
     ids: FxHashMap<(MaterialId, FormId), PartId>,
-    ranked: usize,
+    is_ranked: bool,
 }
 
 impl Index<PartId> for Parts {
@@ -75,14 +83,63 @@ impl Index<PartId> for Parts {
 
 impl Parts {
     pub fn add_form(&mut self, form: Form) -> FormId {
-        self.forms.push(form);
-        FormId(self.forms.len() as u32 - 1)
+        self.revision += 1;
+        FormId(self.forms.insert(form) as u32)
+    }
+
+    /// The form that all instances of a range share.
+    pub fn shared_form(&mut self, key: FormKey, make: impl FnOnce() -> Form) -> FormId {
+        self.shared.get(&key).copied().unwrap_or_else(|| {
+            let form = self.add_form(make());
+            *self.shared.entry(key).or_insert(form)
+        })
+    }
+
+    /// Each form with the number in its id.
+    pub fn forms(&self) -> impl DoubleEndedIterator<Item = (usize, &Form)> {
+        self.forms.iter()
+    }
+
+    /// Takes over the shared forms of meshes that have got new ids.
+    pub fn absorb(&mut self, other: Self, meshes: &FxHashMap<MeshId, MeshId>) {
+        for ((old, start, end, topology), id) in other.shared {
+            if let Some(&mesh) = meshes.get(&old) {
+                self.shared_form((mesh, start, end, topology), || Form { mesh, ..other.forms[id.0 as usize].clone() });
+            }
+        }
+    }
+
+    /// Keeps the parts that are used, their forms, and the `lasting` forms. Gives the materials of the parts that
+    /// stay, and those of the parts that went.
+    pub fn sweep(
+        &mut self,
+        used: impl Iterator<Item = PartId>,
+        lasting: &[FormId],
+    ) -> (FxHashSet<MaterialId>, Vec<MaterialId>) {
+        let mut is_used = vec![false; self.list.capacity()];
+        used.for_each(|part| is_used[part.0 as usize] = true);
+        let (mut kept, mut dropped, mut forms) =
+            (FxHashSet::default(), Vec::new(), FxHashSet::from_iter(lasting.iter().copied()));
+        self.ids.retain(|&(material, form), part| {
+            // The pipeline makes its own items of the lasting forms.
+            let stays = is_used[part.0 as usize] || lasting.contains(&form);
+            if stays {
+                kept.insert(material);
+                forms.insert(form);
+            } else {
+                dropped.push(self.list.remove(part.0 as usize).material);
+            }
+            stays
+        });
+        self.forms.retain(|index, _| forms.contains(&FormId(index as u32)));
+        self.shared.retain(|_, form| forms.contains(form));
+        (kept, dropped)
     }
 
     pub fn get(&mut self, material: MaterialId, form: FormId) -> PartId {
         *self.ids.entry((material, form)).or_insert_with(|| {
-            self.list.push(Part { material, form, rank: 0 });
-            PartId(self.list.len() as u32 - 1)
+            self.is_ranked = false;
+            PartId(self.list.insert(Part { material, form, rank: 0 }) as u32)
         })
     }
 
@@ -99,8 +156,8 @@ impl Parts {
 
     /// Works the ranks out again, if parts have been added.
     pub fn rank(&mut self) {
-        if std::mem::replace(&mut self.ranked, self.list.len()) != self.list.len() {
-            let mut order: Vec<&mut Part> = self.list.iter_mut().collect();
+        if !std::mem::replace(&mut self.is_ranked, true) {
+            let mut order: Vec<&mut Part> = self.list.iter_mut().map(|(_, part)| part).collect();
             order.sort_by_key(|part| (part.material.0, self.forms[part.form.0 as usize].mesh, part.form.0));
             (0..).zip(order).for_each(|(rank, part)| part.rank = rank);
         }

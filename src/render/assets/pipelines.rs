@@ -13,12 +13,12 @@ use vizir_formats::{Result, scene::Topology, shader::States};
 /// All that tells render pipelines apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
-    pub program: usize,
+    pub program: u64,
     /// A bit for each of the shader's samplers that reads a buffer which cannot be filtered.
     pub unfilterable: u128,
     pub states: States,
     pub format: Format,
-    pub vertex_layout: usize,
+    pub vertex_layout: u64,
     pub topology: Topology,
     pub mirrored: bool,
     pub role: Role,
@@ -35,11 +35,11 @@ pub enum Role {
     Spill,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Pipelines {
     made: FxHashMap<Key, Result<wgpu::RenderPipeline>>,
     /// By program and target, the pixel shaders for capturing and for spilling.
-    wrapped: FxHashMap<(usize, Format), Result<[wgpu::ShaderModule; 2], String>>,
+    wrapped: FxHashMap<(u64, Format), Result<[wgpu::ShaderModule; 2], String>>,
 }
 
 impl Pipelines {
@@ -63,6 +63,11 @@ impl Pipelines {
         format: Format,
     ) -> Result<[wgpu::ShaderModule; 2], String> {
         self.wrapped.entry((program.id, format)).or_insert_with(|| capture::modules(gpu, code, terms, &format)).clone()
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        other.made.into_iter().for_each(|(key, made)| _ = self.made.entry(key).or_insert(made));
+        other.wrapped.into_iter().for_each(|(key, made)| _ = self.wrapped.entry(key).or_insert(made));
     }
 
     pub fn count(&self) -> usize {

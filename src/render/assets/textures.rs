@@ -118,7 +118,7 @@ impl Request {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Textures {
     loaded: FxHashMap<Request, Result<TextureView>>,
     /// Textures that the engine draws, by the name that materials give as their map.
@@ -158,6 +158,15 @@ impl Textures {
             }
             gpu.queue.submit([]);
         }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        other.loaded.into_iter().for_each(|(request, view)| _ = self.loaded.entry(request).or_insert(view));
+    }
+
+    /// Keeps the images of these names.
+    pub fn sweep(&mut self, kept: &rustc_hash::FxHashSet<&String>) {
+        self.loaded.retain(|request, _| request.resource.as_ref().is_none_or(|name| kept.contains(name)));
     }
 
     fn drawn(&self, request: &Request) -> Option<&TextureView> {

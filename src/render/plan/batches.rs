@@ -89,7 +89,7 @@ impl Planner<'_> {
         let mut queue = std::mem::take(&mut self.scratch.queue);
         queue.clear();
         self.scratch.sights.clear();
-        if self.culls && technique.is_idle() {
+        if self.culls && technique.is_idle(self.assets) {
             return queue;
         }
         self.assets.parts.rank();

@@ -62,8 +62,8 @@ impl Planner<'_> {
                 self.draw(step.technique(context, material, None), &lit, batch);
             } else if let Some(material) = material {
                 let (shape, scale) = match is_cone {
-                    true => (self.shapes.cone, cone.half.extend(1.0) * light.radius),
-                    false => (self.shapes.sphere, DVec3::splat(light.radius)),
+                    true => (self.assets.shapes.cone, cone.half.extend(1.0) * light.radius),
+                    false => (self.assets.shapes.sphere, DVec3::splat(light.radius)),
                 };
                 let mut volume = Item::new(Default::default(), self.assets.parts.get(material, shape));
                 volume.place(&DAffine3::from_scale_rotation_translation(scale, lamp.rotation, lamp.position));

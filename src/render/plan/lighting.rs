@@ -82,6 +82,8 @@ pub fn wanted_layers(light: &Light) -> u32 {
 /// How the lights' values are settled for a picture.
 pub struct Lighting<'a> {
     pub lamps: &'a [Lamp<'a>],
+    /// The camera's rotation, which all its screens share.
+    pub head: DQuat,
     /// The scene gets the default light.
     pub is_unlit: bool,
     /// Its shaders read the tiles' lists.
@@ -97,7 +99,7 @@ impl Lighting<'_> {
         let (mut up, mut down) = ambient.map_or((DVec3::splat(0.05), DVec3::splat(0.03)), |it| (it, it));
         let default = Light { color: [0.7; 3], ..Light::new(LightKind::Directional) };
         // It shines from above the eye's left shoulder, so every side that comes into view is lit.
-        let rotation = eye.rotation * DQuat::from_rotation_arc(DVec3::NEG_Z, DVec3::new(0.3, -0.5, -0.8).normalize());
+        let rotation = self.head * DQuat::from_rotation_arc(DVec3::NEG_Z, DVec3::new(0.3, -0.5, -0.8).normalize());
         let default =
             Lamp { light: &default, place: &Place::default(), position: eye.position, rotation, layers: 0..0 };
         if self.is_unlit {

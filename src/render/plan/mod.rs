@@ -10,7 +10,6 @@ pub mod pass;
 mod planner;
 pub mod scratch;
 mod shadows;
-pub mod shapes;
 mod slabs;
 mod stages;
 mod tangles;

@@ -5,7 +5,6 @@ use super::{
     lighting::Lamp,
     pass::{DrawCall, Pass, RenderPass},
     scratch::Scratch,
-    shapes::Shapes,
 };
 use crate::{
     render::{
@@ -26,7 +25,6 @@ pub struct Planner<'a> {
     pub data: &'a mut FrameData,
     pub scratch: &'a mut Scratch,
     pub targets: &'a Targets,
-    pub shapes: &'a Shapes,
     pub conventions: Conventions,
     pub eye: Eye,
     /// What shaders see as 0, 0, 0.

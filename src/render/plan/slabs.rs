@@ -26,7 +26,8 @@ impl Planner<'_> {
         }
         let sights = &self.scratch.sights;
         let mean = sights.iter().flatten().map(|sight| sight.distance).sum::<f32>() / queue.len() as f32;
-        let (starts, is_few) = (STARTS.map(|share| share * mean), self.assets.materials.list.len() * 8 <= MAX_CALLS);
+        let (starts, is_few) =
+            (STARTS.map(|share| share * mean), self.assets.materials.loaded().count() * 8 <= MAX_CALLS);
         // What is not solid is never tested. Each slab's ground comes after what stands on it.
         for (entry, sight) in queue.iter_mut().zip(sights).filter_map(|(entry, sight)| Some((entry, (*sight)?))) {
             let slab = starts.iter().filter(|&&start| sight.distance > start).count() as u32;

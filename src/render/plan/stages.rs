@@ -40,8 +40,9 @@ impl Planner<'_> {
             Subject::Quad(name) => {
                 let Some(material) = self.own_material(step, &name) else { return };
                 uniforms.gl_clip_from_view = flat_projection([1.0; 2], [-1.0; 2]);
-                &[quad
-                    .get_or_init(|| Item::new(Default::default(), self.assets.parts.get(material, self.shapes.screen)))]
+                &[quad.get_or_init(|| {
+                    Item::new(Default::default(), self.assets.parts.get(material, self.assets.shapes.screen))
+                })]
             }
             Subject::ForwardLights(shadows) | Subject::DeferredLights(shadows) => {
                 return self.light_loop(step, target, shadows);

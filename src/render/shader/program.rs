@@ -9,7 +9,10 @@ use super::{
 use crate::{render::gpu::Gpu, scene::content::Content};
 use naga::ShaderStage;
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    sync::Arc,
+};
 use vizir_formats::{
     Error, Place, Result,
     shader::{Context, Language, Shader, Stage, States},
@@ -19,8 +22,8 @@ use vizir_formats::{
 pub struct ShaderId(usize);
 
 pub struct Program {
-    /// Unique among a renderer's programs.
-    pub id: usize,
+    /// The hash of all that it was compiled from.
+    pub id: u64,
     /// The context's line.
     pub place: Place,
     pub label: String,
@@ -43,12 +46,12 @@ impl Program {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Programs {
     /// The names that all WGSL code finds defined.
     pub defined: Vec<&'static str>,
     shaders: Vec<(String, Arc<Shader>)>,
-    programs: FxHashMap<(ShaderId, String, u32), Result<Arc<Program>>>,
+    programs: FxHashMap<u64, Result<Arc<Program>>>,
 }
 
 impl Programs {
@@ -59,6 +62,16 @@ impl Programs {
         let resource = content.read(name, asker)?;
         self.shaders.push((name.into(), Arc::new(Shader::read(&resource.place, &resource.bytes)?)));
         Ok(ShaderId(self.shaders.len() - 1))
+    }
+
+    /// Takes over the shaders and programs that it lacks.
+    pub fn absorb(&mut self, other: Self) {
+        for (name, shader) in other.shaders {
+            if self.shaders.iter().all(|(known, _)| *known != name) {
+                self.shaders.push((name, shader));
+            }
+        }
+        other.programs.into_iter().for_each(|(id, program)| _ = self.programs.entry(id).or_insert(program));
     }
 
     pub fn shader(&self, id: ShaderId) -> &Arc<Shader> {
@@ -73,13 +86,14 @@ impl Programs {
         context: &str,
         flags: u32,
     ) -> Result<Option<Arc<Program>>> {
-        let ((name, file), id) = (&self.shaders[shader.0], self.programs.len());
+        let (name, file) = &self.shaders[shader.0];
+        let id = BuildHasherDefault::<DefaultHasher>::new().hash_one((name, context, flags, &self.defined));
         let Some(stated) = file.effect.context(context) else { return Ok(None) };
         let compile = || {
             upload(gpu, id, (file, stated), translate((name, file), stated, (flags, &self.defined), content)?)
                 .map(Arc::new)
         };
-        self.programs.entry((shader, context.into(), flags)).or_insert_with(compile).clone().map(Some)
+        self.programs.entry(id).or_insert_with(compile).clone().map(Some)
     }
 }
 
@@ -123,7 +137,7 @@ fn translate<'a>(
 
 fn upload(
     gpu: &Gpu,
-    id: usize,
+    id: u64,
     (shader, context): (&Shader, &Context),
     stages: Vec<(ShaderStage, &Place, Translated)>,
 ) -> Result<Program> {

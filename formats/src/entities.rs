@@ -1,0 +1,77 @@
+//! `.entities.xml`: the scenes that a CIGI host's entity types and databases stand for. See `docs/cigi.md`.
+
+use crate::{
+    Place, Result, Warnings,
+    track::DEFAULT_FPS,
+    xml::{self, Element},
+};
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
+/// What a host's numbers mean.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entities {
+    /// By entity type.
+    pub types: BTreeMap<u32, EntityType>,
+    /// The scene of each database number.
+    pub databases: BTreeMap<u32, String>,
+}
+
+/// A model that a host can make entities of.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EntityType {
+    /// A scene file, a folder that holds one, or a Collada file, in the content.
+    pub scene: String,
+    /// The `.anim` resource that the host's animation bits play, and its frames a second.
+    pub clip: Option<(String, f64)>,
+    /// The node of each articulated part.
+    pub parts: BTreeMap<u32, String>,
+    /// The node that each component shows and hides.
+    pub components: BTreeMap<u32, String>,
+}
+
+impl Entities {
+    /// Reads a file.
+    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+        xml::read(file, bytes, Some("Entities"), warnings, |root| {
+            let mut all = Self::default();
+            for child in root.children() {
+                match child.name() {
+                    "Entity" => insert(&mut all.types, &child, ("type", 1..=65535), read_type(&child)?)?,
+                    "Database" => {
+                        insert(&mut all.databases, &child, ("number", 1..=127), child.required_string("scene")?)?
+                    }
+                    _ => child.skip(),
+                }
+            }
+            Ok(all)
+        })
+    }
+}
+
+fn read_type(element: &Element) -> Result<EntityType> {
+    let fps = element.positive("fps")?.unwrap_or(DEFAULT_FPS);
+    let (scene, clip) = (element.required_string("scene")?, element.string("clip").map(|clip| (clip, fps)));
+    let mut stated = EntityType { scene, clip, ..EntityType::default() };
+    for child in element.children() {
+        match child.name() {
+            "Part" => insert(&mut stated.parts, &child, ("id", 0..=255), child.required_string("node")?)?,
+            "Component" => insert(&mut stated.components, &child, ("id", 0..=65535), child.required_string("node")?)?,
+            _ => child.skip(),
+        }
+    }
+    Ok(stated)
+}
+
+/// Adds a value under the number in an attribute.
+fn insert<T>(
+    map: &mut BTreeMap<u32, T>,
+    element: &Element,
+    (key, range): (&str, RangeInclusive<u32>),
+    value: T,
+) -> Result<()> {
+    let number = element.required_count(key)?;
+    if !range.contains(&number) {
+        return Err(element.error(format!("{key} is {number}, and must be {} to {}", range.start(), range.end())));
+    }
+    map.insert(number, value).map_or(Ok(()), |_| Err(element.error(format!("{key} {number} is given twice"))))
+}

@@ -1,0 +1,82 @@
+//! Hands each command to what does it.
+
+use super::{
+    camera, clips,
+    looks::{self, CAPTION},
+    message::Command,
+    nodes,
+    pictures::Pictures,
+    rays,
+    reply::Reply,
+    request::{self, Request},
+    state::State,
+};
+use crate::scene::graph::NodeId;
+use serde_json::json;
+use vizir_formats::{Error, Result};
+
+/// Does a command that needs no loading and lets no time pass.
+pub fn perform(state: &mut State, pictures: &mut Pictures, request: &Request) -> Result<Reply> {
+    let done = match request {
+        Request::Step { .. } | Request::Add(_) | Request::Stats {} => Err(Error::new("only an engine can do that")),
+        Request::Play(play) => camera::play(state, play),
+        Request::Pause { paused } => {
+            state.player.set_paused(paused.unwrap_or(true));
+            Ok(())
+        }
+        Request::Seek { frame } => state.player.seek(*frame),
+        Request::Camera(stated) => camera::choose(state, stated),
+        Request::Set(set) => nodes::set(state, set),
+        Request::Attach { node, parent } => nodes::attach(state, node, parent),
+        Request::Remove { node } => nodes::remove(state, node),
+        Request::Animate(animate) => {
+            // The nodes' rest pose is where the scene's clip has them now.
+            state.pose();
+            return clips::animate(&mut state.scene, animate);
+        }
+        Request::Morph { node, target, weight } => clips::morph(&mut state.scene, node, target, *weight),
+        Request::Light(light) => looks::light(state, light),
+        Request::Fog { color, density, start } => looks::fog(state, *color, *density, *start),
+        Request::Emitter { node, rate, spread, force } => looks::emitter(state, node, [*rate, *spread], *force),
+        Request::Material(material) => looks::material(state, material),
+        Request::Highlight { node, color, on } => looks::highlight(state, node, *color, on.unwrap_or(true)),
+        Request::Text(text) => looks::text(state, text),
+        Request::Get { node } => return nodes::get(state, node),
+        Request::List { node } => return nodes::list(state, node.as_deref()),
+        Request::Ray { origin, direction, distance } => {
+            let ray = rays::ray((*origin).into(), (*direction).into(), distance.unwrap_or(f64::INFINITY))?;
+            return Ok(Reply::Ray { hit: rays::cast(state, ray, |_, _| true)?.map(|(_, hit)| hit) });
+        }
+        Request::Pick { x, y, screen } => {
+            let (view, size) = pictures.frame(state.player.view(), screen.as_deref())?;
+            return Ok(Reply::Ray { hit: rays::pick(state, &view, size, [*x, *y])? });
+        }
+        Request::Snapshot { path, screen } => {
+            let (view, size) = pictures.frame(state.player.view(), screen.as_deref())?;
+            pictures.picture(state, &view, size)?.save(path)
+        }
+    };
+    done.map(|()| Reply::Done {})
+}
+
+/// The command that adds a node which this one needs, and which is made when it is first wanted.
+pub fn prerequisite(state: &mut State, request: &Request) -> Result<Option<Command>> {
+    let xml = match request {
+        Request::Fog { .. } if looks::fogs(state).is_empty() => r#"<Fog name="vizir:fog" density="0"/>"#.into(),
+        Request::Text(request::Text { node: None, .. }) if state.find(CAPTION).is_err() => {
+            format!(r#"<Overlay name="{CAPTION}" text="" x="0.5" y="0.96" pivotX="0.5" pivotY="1" plate="0.7"/>"#)
+        }
+        _ => return Ok(None),
+    };
+    json!({"cmd": "add", "xml": xml}).try_into().map(Some)
+}
+
+/// The nodes that a command is about, before it is done.
+pub fn subjects(state: &mut State, command: &Command) -> Vec<NodeId> {
+    let named = command.json()["node"].as_str().and_then(|name| state.find(name).ok());
+    match (command.request(), named) {
+        (Request::Set(set), _) => nodes::changes(state, set).into_iter().flatten().map(|(id, ..)| id).collect(),
+        (Request::Remove { .. }, Some(top)) => state.scene.world.graph.subtree(top).map(|(id, _)| id).collect(),
+        _ => named.into_iter().collect(),
+    }
+}

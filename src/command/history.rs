@@ -1,0 +1,110 @@
+//! The commands that bring a fresh copy of the scene to its present state, for a display that joins late.
+//!
+//! It does not grow with the usual traffic: of commands that set the same things only the first and the last are kept,
+//! and nodes that were added and removed again leave nothing. The first matters since it stops a clip or a track.
+
+use super::{message::Command, recording::Entry, request::Request};
+use crate::scene::graph::{Graph, NodeId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+use std::{collections::BTreeMap, time::Duration};
+
+/// The fields whose values say what a command sets, and not to what.
+const SELECTORS: [&str; 5] = ["cmd", "material", "uniform", "target", "stage"];
+
+struct Kept {
+    entry: Entry,
+    /// The top of the guest that its node came with and, if it added that, of the one that the parent came with.
+    guest: Option<NodeId>,
+    host: Option<NodeId>,
+}
+
+#[derive(Default)]
+pub struct History {
+    kept: BTreeMap<u64, Kept>,
+    count: u64,
+    /// For what has been set, the number of the last command that did so, unless that is also the first.
+    last: FxHashMap<(Option<NodeId>, String), Option<u64>>,
+    /// For each added node, the top that it came with.
+    guests: FxHashMap<NodeId, NodeId>,
+    /// All entries since they were last taken, for those who are up to date.
+    pub news: Vec<Entry>,
+    /// The loads that have started since then.
+    pub coming: Vec<Command>,
+}
+
+impl History {
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.kept.values().map(|kept| &kept.entry)
+    }
+
+    /// Notes a command that has been run. `nodes` are those that it named or added, as they were found before it.
+    pub fn add(&mut self, time: Duration, command: &Command, nodes: &[NodeId], graph: &Graph) {
+        self.news.push(Entry::new(time, command));
+        let node = nodes.first().copied();
+        match (command.request(), node) {
+            (Request::Set(set), _) if set.nodes.is_some() => {
+                for (one, &id) in command.json()["nodes"].as_array().into_iter().flatten().zip(nodes) {
+                    let mut own = one.clone();
+                    (own["cmd"], own["smooth"]) = ("set".into(), one["smooth"].as_bool().or(set.smooth).into());
+                    own.try_into().into_iter().for_each(|own| self.keep(time, &own, Some(id), None));
+                }
+            }
+            (Request::Add(_), Some(top)) => {
+                self.guests.extend(graph.subtree(top).map(|(id, _)| (id, top)));
+                let host = graph.lineage(top).nth(1).and_then(|parent| self.guests.get(&parent).copied());
+                self.keep(time, command, node, host);
+            }
+            (Request::Remove { .. }, _) => {
+                self.keep(time, command, node, None);
+                self.forget(nodes, graph);
+            }
+            (Request::Play(_), _) => {
+                self.last.retain(|(_, what), _| what != "camera");
+                self.keep(time, command, None, None);
+            }
+            (Request::Camera(_), _) => self.keep(time, command, None, None),
+            _ => self.keep(time, command, node, None),
+        }
+    }
+
+    fn keep(&mut self, time: Duration, command: &Command, node: Option<NodeId>, host: Option<NodeId>) {
+        self.count += 1;
+        let guest = node.and_then(|id| self.guests.get(&id).copied());
+        self.kept.insert(self.count, Kept { entry: Entry::new(time, command), guest, host });
+        if let Some(what) = what_it_sets(command) {
+            let mut outdated = None;
+            self.last.entry((node, what)).and_modify(|last| outdated = last.replace(self.count)).or_default();
+            outdated.map(|number| self.kept.remove(&number));
+        }
+    }
+
+    /// Drops all about `removed` nodes, if they were whole guests on which nothing that is left was loaded.
+    fn forget(&mut self, removed: &[NodeId], graph: &Graph) {
+        let tops: Option<FxHashSet<NodeId>> = removed.iter().map(|id| self.guests.get(id).copied()).collect();
+        self.guests.retain(|&id, _| graph.has(id));
+        self.last.retain(|(node, _), _| node.is_none_or(|id| graph.has(id)));
+        let Some(tops) = tops.filter(|tops| !self.guests.values().any(|top| tops.contains(top))) else { return };
+        let is_gone = |top: Option<NodeId>| top.is_some_and(|top| tops.contains(&top));
+        if !self.kept.values().any(|kept| is_gone(kept.host) && !is_gone(kept.guest)) {
+            self.kept.retain(|_, kept| !is_gone(kept.guest));
+        }
+    }
+}
+
+/// Equal for two commands of one node if the second undoes all that the first did.
+fn what_it_sets(command: &Command) -> Option<String> {
+    use Request::{Animate, Camera, Fog, Highlight, Light, Material, Morph, Set, Text};
+    let field = |(key, value): (&String, &Value)| match value {
+        Value::Null => String::new(),
+        _ if SELECTORS.contains(&key.as_str()) => format!("{key}={value},"),
+        _ => format!("{key},"),
+    };
+    match command.request() {
+        Camera(_) => Some("camera".into()),
+        Set(_) | Animate(_) | Morph { .. } | Light(_) | Fog { .. } | Material(_) | Highlight { .. } | Text(_) => {
+            Some(command.json().as_object()?.iter().map(field).collect())
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,121 @@
+//! Nodes that are read while a scene runs, and then put into it.
+
+use super::scene::{Scene, embody};
+use crate::{
+    animation::cameras,
+    scene::{
+        content::Content,
+        graph::{MAX_DEPTH, NodeId},
+        load::{self, Loaded, MAX_NODES},
+        world::World,
+    },
+};
+use std::{
+    hash::{BuildHasher, Hasher},
+    path::Path,
+};
+use vizir_formats::{
+    Error, Place, Result, Warnings, listing,
+    scene::{self, Kind, SUFFIX, SceneFile},
+};
+use vizir_importer::Import;
+
+/// Nodes with all their files read.
+pub struct Guest(pub(crate) Loaded);
+
+/// What reading a guest needs of the running scene. It can go to another thread.
+pub struct Invitation(World);
+
+impl Invitation {
+    /// Reads the nodes. A reference at their top may also name a folder or a Collada file.
+    pub fn read(self, (mut file, mut warnings): (SceneFile, Warnings)) -> Result<Guest> {
+        let (Self(world), mut import) = (self, None);
+        if let Kind::Reference(name) = &mut file.root.kind
+            && !name.to_lowercase().ends_with(".xml")
+        {
+            let (content, given) = (&world.content, name.replace('\\', "/").trim_end_matches('/').to_owned());
+            let path = find(content, &given)?;
+            let inner = if path.is_dir() {
+                crate::scene::open::only_scene(&path)?
+            } else {
+                let files = import.insert(content.mount(&given, || {
+                    let imported = Import::read(&path, None)?;
+                    warnings.append(imported.warnings);
+                    Ok(imported.files.0.into_iter().collect())
+                })?);
+                files.keys().filter(|it| it.ends_with(SUFFIX)).min_by_key(|it| it.len()).cloned().unwrap_or_default()
+            };
+            *name = format!("{given}/{inner}");
+        }
+        // Emitters scatter by their top's name, so that two of a kind do not smoke in step.
+        let mut seed = rustc_hash::FxBuildHasher.build_hasher();
+        seed.write(file.root.name.as_bytes());
+        let mut loaded = load::load_nodes(world, (file, warnings), seed.finish() as u32)?;
+        embody(&mut loaded);
+        let World { graph, imports, geometries, .. } = &mut loaded.world;
+        imports.extend(import.iter().flat_map(|files| graph.ids().map(|id| (id, files.clone()))));
+        let model = |(_, node): (_, &crate::scene::graph::Node)| match &node.kind {
+            Kind::Model(scene::Model { geometry, .. }) => Some(geometry.clone()),
+            _ => None,
+        };
+        let used: rustc_hash::FxHashSet<String> = graph.iter().filter_map(model).collect();
+        geometries.retain(|name, _| used.contains(name));
+        let problem = loaded.problems.drain(..).next();
+        problem.map_or(Ok(Guest(loaded)), Err)
+    }
+}
+
+fn find(content: &Content, name: &str) -> Result<std::path::PathBuf> {
+    content.folders().map(|folder| folder.join(name)).find(|path| path.exists()).ok_or_else(|| {
+        let folders = listing(content.folders().map(Path::display));
+        Place::default().error(format!("\"{name}\" is not in the content folders: {folders}"))
+    })
+}
+
+impl Scene {
+    pub(crate) fn invite(&self) -> Invitation {
+        let World { content, geometries, .. } = &self.world;
+        Invitation(World { content: content.clone(), geometries: geometries.clone(), ..World::default() })
+    }
+
+    /// Refuses a guest that would take the scene past a limit.
+    pub(crate) fn has_room(&self, parent: NodeId, Guest(guest): &Guest) -> Result<()> {
+        let (own, graph, top) = (&self.world.graph, &guest.world.graph, guest.world.graph.root());
+        if (own.ids().len() + graph.ids().len()) as u64 > MAX_NODES {
+            return Err(Error::new(format!("the scene would be past the limit of {MAX_NODES} nodes")));
+        } else if own.lineage(parent).count() + graph.height(top) > MAX_DEPTH {
+            return Err(Error::new(format!("nodes would be nested past the limit of {MAX_DEPTH} deep")));
+        }
+        Ok(())
+    }
+
+    /// Puts a guest below a node, and gives its top.
+    pub(crate) fn admit(&mut self, parent: NodeId, Guest(guest): Guest) -> NodeId {
+        let (top, ids) = (guest.world.graph.root(), self.world.graft(parent, guest.world));
+        let files: Vec<_> = guest.files.into_iter().map(|(root, file)| (ids[root], file)).collect();
+        self.world.graph.update();
+        self.clips.bind(&self.world.graph, &files, &mut Warnings::default());
+        let new = cameras::collect(&self.world.graph, &files);
+        if !new.is_empty() {
+            self.cameras = cameras::join(&self.cameras, new);
+        }
+        ids[top]
+    }
+
+    /// Removes a node with all below it. What they keep on disk is saved first; if that fails, nothing has changed.
+    pub(crate) fn remove(&mut self, top: NodeId) -> Result<()> {
+        let World { graph, bodies, .. } = &mut self.world;
+        if top == graph.root() {
+            return Err(Error::new("the scene's root cannot be removed"));
+        }
+        bodies.iter_mut().filter(|(id, _)| graph.lineage(*id).any(|it| it == top)).try_for_each(|(_, it)| it.save())?;
+        self.world.remove(top);
+        let graph = &self.world.graph;
+        self.clips.forget(graph);
+        self.mixer.forget(graph);
+        if self.cameras.iter().any(|camera| !graph.has(camera.owner)) {
+            self.cameras = self.cameras.iter().filter(|camera| graph.has(camera.owner)).cloned().collect();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,57 @@
+//! One of several screens around the viewer.
+
+use crate::scene::view::View;
+use glam::{DMat3, DQuat, DVec2};
+use std::path::Path;
+use vizir_formats::{Place, Result, Warning, Warnings, screens};
+
+/// A flat screen that stands somewhere around the viewer's eye. Screens that meet show one picture with no seam.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Screen(screens::Screen);
+
+impl Screen {
+    /// Reads the screens of a `.screens.xml` file, which has at least one.
+    pub fn read_all(path: impl AsRef<Path>) -> Result<(Vec<Self>, Vec<Warning>)> {
+        let (place, mut warnings) = (Place::path(path.as_ref()), Warnings::default());
+        let bytes = std::fs::read(path).map_err(|error| place.error(format!("cannot read it: {error}")))?;
+        Ok((screens::read(&place, &bytes, &mut warnings)?.into_iter().map(Self).collect(), warnings.as_slice().into()))
+    }
+
+    /// Unique in its file.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Its width and height in pixels, if the file states them.
+    pub fn size(&self) -> Option<[u32; 2]> {
+        self.0.size
+    }
+
+    /// Where its window's top left corner should lie on the desktop, if the file says.
+    pub fn position(&self) -> Option<[i32; 2]> {
+        self.0.position
+    }
+
+    /// The monitor that it should fill, counted from 0, if the file names one.
+    pub fn monitor(&self) -> Option<usize> {
+        self.0.monitor.map(|index| index as usize)
+    }
+
+    /// What the viewer sees through it, for a camera's view.
+    pub fn view(&self, camera: &View) -> View {
+        let screens::Screen { eye, corners: [origin, right, top], has_overlays, .. } = self.0;
+        let (across, back) = ((right - origin).normalize(), (right - origin).cross(top - origin).normalize());
+        let basis = DMat3::from_cols(across, back.cross(across), back);
+        let (corner, diagonal) = (basis.transpose() * (origin - eye), basis.transpose() * (right + top - 2.0 * origin));
+        let half: DVec2 = diagonal.truncate() / (2.0 * -corner.z);
+        let mut view = View {
+            gaze: (eye, DQuat::from_mat3(&basis)),
+            window: Some(half.into()),
+            shift: (corner.truncate() / -corner.z + half).into(),
+            has_overlays,
+            ..*camera
+        };
+        view.lens.orthographic = false;
+        view
+    }
+}

@@ -1,0 +1,50 @@
+//! The one interface between the scene and the node types that have state of their own, such as ground.
+
+use super::ray::{Ray, Strike};
+use glam::DVec3;
+use std::{any::Any, path::Path, time::Duration};
+use vizir_formats::{Error, Result};
+
+/// A node's state beyond its attributes. It needs no GPU; the node type's `Source` draws it. Space is the node's own.
+///
+/// What it shows and answers must follow from its commands and the total of its time, and not from the sizes of the
+/// steps or the speed of a thread, so that a replay equals the exercise.
+pub trait Body: Any + Send + Sync {
+    /// The nearest surface within the ray's reach.
+    fn ray(&mut self, ray: &Ray) -> Result<Option<Strike>>;
+
+    /// A copy to go back to. A replay takes one for each second, so it should share what has not changed.
+    fn fork(&self) -> Box<dyn Body>;
+
+    /// Lets simulated time pass.
+    fn advance(&mut self, _step: Duration) {}
+
+    /// Comes before each picture. Unless `is_live`, all that the eye can see must be there when it returns.
+    fn follow(&mut self, _eye: DVec3, _is_live: bool) {}
+
+    /// Takes what has gone wrong in the background.
+    fn problems(&mut self) -> Vec<Error> {
+        Vec::new()
+    }
+
+    /// Writes what is not yet on disk, and waits for that.
+    fn save(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// A recording starts. Files that it will change are kept as they are now in `folder`, which does not yet exist.
+    fn archive(&mut self, _folder: &Path) -> Result<()> {
+        Ok(())
+    }
+
+    /// From now on it writes no file. With the folder of an [`archive`](Body::archive), it starts from what is there.
+    fn detach(&mut self, _archive: Option<&Path>) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Clone for Box<dyn Body> {
+    fn clone(&self) -> Self {
+        self.fork()
+    }
+}

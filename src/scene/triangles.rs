@@ -1,0 +1,113 @@
+//! Rays against the triangles of a mesh, in its own space.
+
+use super::{
+    bounds::Aabb,
+    graph::{Graph, NodeId},
+    ray::{Ray, Strike},
+};
+use glam::{DAffine3, DVec3, Mat4, Vec3, Vec3A};
+use obvhs::{
+    BvhBuildParams,
+    bvh2::{Bvh2, builder::build_bvh2},
+};
+use std::{
+    ops::Range,
+    sync::{Arc, OnceLock},
+};
+use vizir_formats::{geometry::Geometry, scene::Kind};
+
+/// A range of a geometry's indices. Its instances share it.
+pub struct Triangles {
+    pub geometry: Arc<Geometry>,
+    range: Range<usize>,
+    bounds: OnceLock<Aabb>,
+    tree: OnceLock<Bvh2>,
+}
+
+impl Triangles {
+    pub fn new(geometry: Arc<Geometry>, range: Range<usize>) -> Self {
+        Self { geometry, range, bounds: OnceLock::new(), tree: OnceLock::new() }
+    }
+
+    fn corners(&self) -> &[[u32; 3]] {
+        self.geometry.indices[self.range.clone()].as_chunks().0
+    }
+
+    fn point(&self, index: u32) -> DVec3 {
+        Vec3::from(self.geometry.positions[index as usize]).into()
+    }
+
+    /// Whether a skin or a morph can move its vertices.
+    pub fn is_soft(&self) -> bool {
+        !self.geometry.joint_indices.is_empty() || !self.geometry.morphs.is_empty()
+    }
+
+    /// At rest.
+    pub fn bounds(&self) -> Aabb {
+        *self.bounds.get_or_init(|| self.corners().as_flattened().iter().map(|&index| self.point(index)).collect())
+    }
+
+    /// Made at the first call.
+    pub fn tree(&self) -> &Bvh2 {
+        self.tree.get_or_init(|| {
+            // The tree is in single precision, and only chooses what to test in double.
+            let Aabb { min, max } = self.bounds();
+            let slack = 1e-6 * min.abs().max(max.abs()).max_element() as f32;
+            let around = |corners: &[u32; 3]| {
+                let tight = obvhs::aabb::Aabb::from_points(&corners.map(|it| Vec3A::from(self.point(it).as_vec3())));
+                obvhs::aabb::Aabb::new(tight.min - slack, tight.max + slack)
+            };
+            let boxes: Vec<_> = self.corners().iter().map(around).collect();
+            build_bvh2(&boxes, BvhBuildParams::fastest_build(), &mut Default::default())
+        })
+    }
+
+    /// The nearest strike on the mesh at rest.
+    pub fn ray(&self, ray: &Ray) -> Option<Strike> {
+        let (start, length) = (ray.span(&self.bounds())?.start, ray.direction.length());
+        let (origin, direction) = (ray.at(start).as_vec3().into(), (ray.direction / length).as_vec3().into());
+        let (tree, mut ray, mut nearest) = (self.tree(), *ray, None);
+        let rough = obvhs::ray::Ray::new_inf(origin, direction);
+        tree.ray_traverse(rough, &mut obvhs::ray::RayHit::none(), |_, leaf| {
+            let corners = self.corners()[tree.primitive_indices[leaf] as usize];
+            let Some(strike) = ray.triangle(corners.map(|index| self.point(index))) else { return f32::INFINITY };
+            ray.reach = nearest.insert(strike).t;
+            ((ray.reach - start) * length) as f32
+        });
+        nearest
+    }
+
+    /// The nearest strike on the mesh as the morph weights and joints of `model` shape it.
+    pub fn soft_ray(&self, ray: &Ray, graph: &Graph, model: NodeId) -> Option<Strike> {
+        let points = posed(&self.geometry, graph, model);
+        let strikes = self.corners().iter().filter_map(|it| ray.triangle(it.map(|index| points[index as usize])));
+        strikes.min_by(|a, b| a.t.total_cmp(&b.t))
+    }
+}
+
+fn posed(geometry: &Geometry, graph: &Graph, model: NodeId) -> Vec<DVec3> {
+    let mut points: Vec<DVec3> = geometry.positions.iter().map(|&it| Vec3::from(it).into()).collect();
+    let Kind::Model(stated) = &graph[model].kind else { return points };
+    for set in &stated.morphs {
+        for morph in geometry.morphs.iter().filter(|morph| morph.name == set.target) {
+            for (&at, &shift) in morph.vertices.iter().zip(&morph.differences[0]) {
+                points[at as usize] += Vec3::from(shift).as_dvec3() * set.weight;
+            }
+        }
+    }
+    let (model_from_world, mut matrices) = (graph[model].world().inverse(), vec![DAffine3::IDENTITY; 256]);
+    for (_, node) in graph.subtree(model) {
+        if let Kind::Joint(index @ ..256) = node.kind {
+            let inverse_bind = geometry.joints.get(index as usize).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
+            matrices[index as usize] = model_from_world * *node.world() * DAffine3::from_mat4(inverse_bind.as_dmat4());
+        }
+    }
+    for (index, (point, joints)) in points.iter_mut().zip(&geometry.joint_indices).enumerate() {
+        let pulls = joints.iter().zip(geometry.weights.get(index).unwrap_or(&[255, 0, 0, 0]));
+        let pulled = |(&joint, &weight): (&u8, &u8)| {
+            matrices[usize::from(joint)].transform_point3(*point) * (f64::from(weight) / 255.0)
+        };
+        *point = pulls.map(pulled).sum();
+    }
+    points
+}

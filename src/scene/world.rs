@@ -1,0 +1,80 @@
+//! A scene's data: the graph, and what its nodes refer to.
+
+use super::{
+    body::Body,
+    content::{Content, Files},
+    emission::Emission,
+    graph::{Graph, NodeId},
+    paint::Paints,
+};
+use rustc_hash::FxHashMap;
+use slotmap::SecondaryMap;
+use std::{sync::Arc, time::Duration};
+use vizir_formats::{
+    geometry::Geometry,
+    scene::{self, Kind},
+};
+
+/// A clone shares all that is large.
+#[derive(Clone, Default)]
+pub struct World {
+    pub graph: Graph,
+    pub content: Content,
+    /// By resource name, for every model in the graph.
+    pub geometries: FxHashMap<String, Arc<Geometry>>,
+    /// For each node whose type has state of its own.
+    pub bodies: SecondaryMap<NodeId, Box<dyn Body>>,
+    /// A change makes a new one wherever the old one is still held, which is how a renderer notices it.
+    pub paints: Arc<Paints>,
+    /// The time that has passed outside pauses. Unlike the scene's clock, it never goes back.
+    pub running: Duration,
+    pub emissions: SecondaryMap<NodeId, Emission>,
+    /// For each node that came from a Collada file while running, the import that the content leads to.
+    pub imports: SecondaryMap<NodeId, Arc<Files>>,
+}
+
+impl World {
+    /// The model above a mesh or joint, and its geometry.
+    pub fn model_of(&self, id: NodeId) -> Option<(NodeId, &scene::Model, &Arc<Geometry>)> {
+        self.graph.lineage(id).find_map(|id| match &self.graph[id].kind {
+            Kind::Model(model) => Some((id, model, self.geometries.get(&model.geometry)?)),
+            _ => None,
+        })
+    }
+
+    /// Puts all of another world below `parent`. Gives the new handle for each of its own.
+    pub fn graft(&mut self, parent: NodeId, guest: Self) -> SecondaryMap<NodeId, NodeId> {
+        let ids = self.graph.graft(parent, &guest.graph);
+        for (name, geometry) in guest.geometries {
+            self.geometries.entry(name).or_insert(geometry);
+        }
+        self.bodies.extend(guest.bodies.into_iter().map(|(id, body)| (ids[id], body)));
+        self.imports.extend(guest.imports.into_iter().map(|(id, files)| (ids[id], files)));
+        ids
+    }
+
+    /// Removes a node's subtree, and all that only it used.
+    pub fn remove(&mut self, top: NodeId) {
+        let geometry = |kind: &Kind| if let Kind::Model(model) = kind { Some(model.geometry.clone()) } else { None };
+        let mut unused: Vec<String> = self.graph.subtree(top).filter_map(|(_, node)| geometry(&node.kind)).collect();
+        unused.sort_unstable();
+        unused.dedup();
+        self.graph.remove(top);
+        let Self { graph, geometries, bodies, paints, emissions, imports, .. } = self;
+        let mut kinds = graph.ids().map(|id| &graph[id].kind);
+        while let Some(kind) = kinds.next().filter(|_| !unused.is_empty()) {
+            if let Kind::Model(model) = kind
+                && let Ok(index) = unused.binary_search(&model.geometry)
+            {
+                unused.remove(index);
+            }
+        }
+        unused.iter().for_each(|name| _ = geometries.remove(name));
+        bodies.retain(|id, _| graph.has(id));
+        emissions.retain(|id, _| graph.has(id));
+        imports.retain(|id, _| graph.has(id));
+        if paints.nodes.keys().any(|&id| !graph.has(id)) {
+            Arc::make_mut(paints).nodes.retain(|&id, _| graph.has(id));
+        }
+    }
+}
