@@ -16,6 +16,7 @@ pub mod manifest;
 pub mod material;
 pub mod particle;
 pub mod pipeline;
+pub mod region;
 pub mod scene;
 pub mod screens;
 pub mod shader;

@@ -1,7 +1,7 @@
 //! Hands each command to what does it.
 
 use super::{
-    camera, clips,
+    blocks, camera, clips,
     looks::{self, CAPTION},
     message::Command,
     nodes,
@@ -10,6 +10,7 @@ use super::{
     reply::Reply,
     request::{self, Request},
     state::State,
+    terrain,
 };
 use crate::scene::graph::NodeId;
 use serde_json::json;
@@ -41,6 +42,8 @@ pub fn perform(state: &mut State, pictures: &mut Pictures, request: &Request) ->
         Request::Material(material) => looks::material(state, material),
         Request::Highlight { node, color, on } => looks::highlight(state, node, *color, on.unwrap_or(true)),
         Request::Text(text) => looks::text(state, text),
+        Request::Terrain(request) => return terrain::perform(state, request),
+        Request::Blocks(request) => return blocks::perform(state, request),
         Request::Get { node } => return nodes::get(state, node),
         Request::List { node } => return nodes::list(state, node.as_deref()),
         Request::Ray { origin, direction, distance } => {

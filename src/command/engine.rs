@@ -240,9 +240,12 @@ impl Engine {
         self.pictures.picture(&mut self.state, view, size)
     }
 
-    /// Draws a view into a texture, at that texture's size. See [`Renderer::draw`].
+    /// Draws a view into a texture, at that texture's size, which `pick` and `snapshot` then go by.
+    /// See [`Renderer::draw`].
     pub fn draw(&mut self, view: &View, target: &wgpu::Texture) -> Result<()> {
-        self.pictures.draw(&mut self.state, view, target)
+        self.pictures.draw(&mut self.state, view, target)?;
+        self.pictures.size = [target.width(), target.height()];
+        Ok(())
     }
 
     /// The work that the last picture took.

@@ -48,7 +48,7 @@ impl TryFrom<Value> for Command {
         } else if let Some(number) = too_large(&json) {
             return Err(Error::new(format!("{number:e} is past the limit of {MAX_NUMBER:e} for a number")));
         }
-        Ok(Self(Arc::new((Request::deserialize(&json).map_err(Error::new)?, json))))
+        Ok(Self(Arc::new((Request::read(&json).map_err(Error::new)?, json))))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The one way in for everything outside: a [`Command`], run by an [`Engine`].
 
+mod blocks;
 mod camera;
 mod clips;
 mod dispatch;
@@ -17,6 +18,7 @@ mod replay;
 mod reply;
 pub mod request;
 mod state;
+mod terrain;
 
 pub use engine::{Engine, Outcome};
 pub use loads::Ticket;

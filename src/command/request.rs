@@ -1,5 +1,6 @@
 //! Every command with its fields. `docs/commands.md` explains them.
 
+use super::{blocks, terrain};
 use serde::Deserialize;
 use std::path::PathBuf;
 use vizir_formats::{
@@ -78,13 +79,30 @@ pub enum Request {
         path: PathBuf,
         screen: Option<String>,
     },
+    #[serde(skip)]
+    Terrain(terrain::Request),
+    #[serde(skip)]
+    Blocks(blocks::Request),
 }
 
 impl Request {
+    /// Node types have their own commands, each with its prefix.
+    pub fn read(json: &serde_json::Value) -> serde_json::Result<Self> {
+        match json["cmd"].as_str().and_then(|name| name.split_once('_')) {
+            Some(("terrain", _)) => Deserialize::deserialize(json).map(Self::Terrain),
+            Some(("block", _)) => Deserialize::deserialize(json).map(Self::Blocks),
+            _ => Self::deserialize(json),
+        }
+    }
+
     /// Whether it leaves the scene and its time as they are.
     pub fn is_question(&self) -> bool {
         use Request::{Get, List, Pick, Ray, Snapshot, Stats};
-        matches!(self, Get { .. } | List { .. } | Ray { .. } | Pick { .. } | Stats {} | Snapshot { .. })
+        match self {
+            Self::Terrain(request) => request.is_question(),
+            Self::Blocks(request) => request.is_question(),
+            _ => matches!(self, Get { .. } | List { .. } | Ray { .. } | Pick { .. } | Stats {} | Snapshot { .. }),
+        }
     }
 }
 

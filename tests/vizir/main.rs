@@ -2,6 +2,7 @@
 
 mod animation;
 mod authoring;
+mod blocks;
 mod commands;
 mod drawing;
 mod glsl;
@@ -14,6 +15,7 @@ mod savings;
 mod scenes;
 mod serve;
 mod support;
+mod terrain;
 mod textures;
 mod translucency;
 mod window;

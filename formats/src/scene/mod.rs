@@ -1,15 +1,17 @@
 //! `.scene.xml`: Horde3D's scene graph, with additions. See `docs/formats.md`.
 
+pub mod blocks;
 mod camera;
 mod effects;
 mod light;
+pub mod terrain;
 
 pub use camera::{Camera, Output};
 pub use effects::{Compute, Emitter, Fog, Overlay};
 pub use light::{Light, LightKind};
 
 use crate::{
-    Place, Result, WarningKind, Warnings,
+    Place, Result, Warnings,
     keyword::keywords,
     track::DEFAULT_FPS,
     transform::Transform,
@@ -92,6 +94,10 @@ pub enum Kind {
     Fog(Fog),
     /// Is drawn over the picture.
     Overlay(Box<Overlay>),
+    /// A landscape of a height map.
+    Terrain(Box<terrain::Terrain>),
+    /// Ground that can be dug and stacked.
+    Blocks(Box<blocks::Blocks>),
 }
 
 impl Kind {
@@ -110,6 +116,8 @@ impl Kind {
             Self::Sky(_) => "Sky",
             Self::Fog(_) => "Fog",
             Self::Overlay(_) => "Overlay",
+            Self::Terrain(_) => "Terrain",
+            Self::Blocks(_) => "Blocks",
         }
     }
 
@@ -125,6 +133,8 @@ impl Kind {
             Self::Emitter(emitter) => vec![&mut emitter.material, &mut emitter.effect],
             Self::Compute(compute) => vec![&mut compute.buffer, &mut compute.material],
             Self::Overlay(it) => [&mut it.image, &mut it.font, &mut it.material].into_iter().flatten().collect(),
+            Self::Terrain(terrain) => terrain.resources(),
+            Self::Blocks(blocks) => blocks.resources(),
         }
     }
 }
@@ -250,11 +260,8 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         "Sky" => Kind::Sky(element.required_string("material")?),
         "Fog" => Kind::Fog(Fog::read(element)?),
         "Overlay" => Kind::Overlay(Overlay::read(element)?.into()),
-        name @ "Terrain" => {
-            element.verbatim();
-            element.warn(WarningKind::Unsupported, format!("<{name}> nodes are left out"));
-            return Ok(None);
-        }
+        "Terrain" => Kind::Terrain(terrain::Terrain::read(element)?.into()),
+        "Blocks" => Kind::Blocks(blocks::Blocks::read(element)?.into()),
         _ => {
             element.skip();
             return Ok(None);
@@ -305,6 +312,8 @@ fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
         Kind::Compute(compute) => compute.write(out),
         Kind::Fog(fog) => fog.write(out),
         Kind::Overlay(overlay) => overlay.write(out),
+        Kind::Terrain(terrain) => terrain.write(out),
+        Kind::Blocks(blocks) => blocks.write(out),
         Kind::Sky(material) => _ = out.text("material", material),
     }
     if let Some(attachment) = &node.attachment {

@@ -2,9 +2,11 @@
 //! every later version of Vizir must read them.
 
 mod binary;
+mod blocks;
 mod scene;
 mod shader;
 mod support;
+mod terrain;
 mod texture;
 mod xml_files;
 mod xml_rules;

@@ -1,8 +1,9 @@
 //! The command line.
 
+use crate::{drawing::Drawing, land};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
-use vizir::{Repeat, Result, Scene, Segment, Settings};
+use vizir::{Repeat, Result, Scene, Segment};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,7 +29,7 @@ pub enum Command {
     /// Import and play a built-in scene; with no display, or with -o, render it
     Demo {
         /// The scene
-        #[arg(default_value = "crane-hall", value_parser = ["crane-hall"])]
+        #[arg(default_value = "crane-hall", value_parser = ["crane-hall", "flight", "quarry"])]
         name: String,
         /// A .png file, a video file, or a folder for numbered PNGs
         #[arg(short, long, value_name = "OUT")]
@@ -144,6 +145,8 @@ pub enum Command {
         #[command(flatten)]
         drawing: Drawing,
     },
+    /// Make the height and colour maps of a seeded fractal land that repeats without a seam
+    Land(land::Args),
     /// Print a built-in shader, pipeline or material, to copy and change; with no name, list them
     Builtin {
         /// Such as shaders/model.shader
@@ -208,46 +211,6 @@ pub struct Rate {
     pub rate: Option<f64>,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Drawing")]
-pub struct Drawing {
-    /// The picture's size in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
-    size: [u32; 2],
-    /// Samples for each pixel
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..=16))]
-    msaa: u32,
-    /// The most samples of a texture that is seen at a slant [default: 8, or 1 with no GPU]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=16))]
-    anisotropy: Option<u16>,
-    /// forward, deferred, hdr, or a .pipeline.xml resource or file [default: the camera's, else forward]
-    #[arg(long, value_name = "NAME|FILE")]
-    pipeline: Option<String>,
-    /// Whether lights cast shadows
-    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
-    shadows: String,
-    /// Whether see-through things are ordered at each pixel, or as whole objects
-    #[arg(long, default_value = "exact", value_parser = ["exact", "sorted"])]
-    translucency: String,
-    /// Whether coarser meshes stand in where they stray by less than a pixel
-    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
-    lod: String,
-    /// Whether hidden objects are left out
-    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
-    occlusion: String,
-}
-
-impl Drawing {
-    pub fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
-        (settings.size, settings.msaa, settings.anisotropy) = (self.size, self.msaa, self.anisotropy);
-        (settings.pipeline, settings.shadows) = (self.pipeline.clone(), self.shadows == "on");
-        settings.exact_translucency = self.translucency == "exact";
-        (settings.levels_of_detail, settings.occlusion_culling) = (self.lod == "on", self.occlusion == "on");
-        settings
-    }
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 pub enum RepeatArg {
     Once,
@@ -267,10 +230,4 @@ impl From<RepeatArg> for Repeat {
 
 fn positive(word: &str) -> Result<f64, &'static str> {
     word.parse().ok().filter(|&number: &f64| number > 0.0 && number.is_finite()).ok_or("it must be a number above 0")
-}
-
-fn size(word: &str) -> Result<[u32; 2], &'static str> {
-    let side = |word: &str| word.parse().ok().filter(|&side| side > 0);
-    let sides = word.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or("it must be a width and a height, such as 1920x1080")
 }

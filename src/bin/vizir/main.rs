@@ -4,7 +4,9 @@ mod args;
 mod bench;
 mod console;
 mod demo;
+mod drawing;
 mod film;
+mod land;
 mod listings;
 mod play;
 mod serve;
@@ -41,11 +43,13 @@ fn quiet_wayland() {
 fn run(command: Command, console: Console) -> Result<()> {
     let open = |scene: &SceneArgs| scene.open().inspect(|scene: &Scene| console.warn(scene.warnings()));
     match command {
-        Command::Demo { export: Some(folder), .. } => console::print([demo::build(&folder)?.display()]),
+        Command::Demo { name, export: Some(folder), .. } => console::print([demo::build(&name, &folder)?.display()]),
         Command::Demo { name, output, segment, rate, drawing, .. } => {
             let folder = tempfile::tempdir().map_err(console::failed(&std::env::temp_dir(), "make a folder here"))?;
-            let scene = open(&SceneArgs { path: demo::build(folder.path())?, content: Vec::new() })?;
-            if output.is_none() && play::has_display() {
+            let scene = open(&SceneArgs { path: demo::build(&name, folder.path())?, content: Vec::new() })?;
+            if output.is_none() && play::has_display() && name == "quarry" {
+                return demo::quarry::run(scene, drawing.settings(), console);
+            } else if output.is_none() && play::has_display() {
                 return play::run(scene, &name, (segment.segment(), vizir::Repeat::Loop), drawing.settings(), console);
             }
             let output = output.unwrap_or_else(|| {
@@ -82,6 +86,7 @@ fn run(command: Command, console: Console) -> Result<()> {
         Command::Serve { scene, lockstep, drawing, .. } => {
             serve::run(open(&scene)?, &drawing.settings(), lockstep, console)
         }
+        Command::Land(args) => land::run(&args),
         Command::Builtin { name: None } => console::print(vizir::builtin_names()),
         Command::Builtin { name: Some(name) } => {
             let unknown = || Error::new(format!("\"{name}\" is not built in; `vizir builtin` lists what is"));

@@ -6,9 +6,11 @@ mod building;
 mod cameras;
 mod collada;
 mod crane;
+mod flight;
 mod mesh;
 mod paints;
 mod plant;
+pub mod quarry;
 
 use crate::console;
 use collada::Document;
@@ -24,8 +26,16 @@ const ADDITIONS: [(&str, &str); 4] = [
     ("hall/materials/hall/Screen.material.xml", include_str!("files/screen.material.xml")),
 ];
 
-/// Writes the demo into `folder`, and gives its scene file.
-pub fn build(folder: &Path) -> Result<PathBuf> {
+/// Writes a demo into `folder`, and gives its scene file.
+pub fn build(name: &str, folder: &Path) -> Result<PathBuf> {
+    match name {
+        "flight" => flight::build(folder),
+        "quarry" => quarry::build(folder),
+        _ => crane_hall(folder),
+    }
+}
+
+fn crane_hall(folder: &Path) -> Result<PathBuf> {
     let write = |name: &str, bytes: &[u8]| {
         let path = folder.join(name);
         let written =

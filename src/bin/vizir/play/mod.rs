@@ -2,9 +2,9 @@
 
 mod app;
 mod deck;
-mod flight;
+pub mod flight;
 mod panel;
-mod screen;
+pub mod screen;
 mod watch;
 
 pub use app::{has_display, run};

@@ -1,0 +1,1 @@
+//! The file of one region of a `<Blocks>` store.

@@ -1,0 +1,50 @@
+//! The options of every command that draws.
+
+use clap::Args;
+use vizir::Settings;
+
+#[derive(Args)]
+#[command(next_help_heading = "Drawing")]
+pub struct Drawing {
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    size: [u32; 2],
+    /// Samples for each pixel
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..=16))]
+    msaa: u32,
+    /// The most samples of a texture that is seen at a slant [default: 8, or 1 with no GPU]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=16))]
+    anisotropy: Option<u16>,
+    /// forward, deferred, hdr, or a .pipeline.xml resource or file [default: the camera's, else forward]
+    #[arg(long, value_name = "NAME|FILE")]
+    pipeline: Option<String>,
+    /// Whether lights cast shadows
+    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
+    shadows: String,
+    /// Whether see-through things are ordered at each pixel, or as whole objects
+    #[arg(long, default_value = "exact", value_parser = ["exact", "sorted"])]
+    translucency: String,
+    /// Whether coarser meshes stand in where they stray by less than a pixel
+    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
+    lod: String,
+    /// Whether hidden objects are left out
+    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
+    occlusion: String,
+}
+
+impl Drawing {
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        (settings.size, settings.msaa, settings.anisotropy) = (self.size, self.msaa, self.anisotropy);
+        (settings.pipeline, settings.shadows) = (self.pipeline.clone(), self.shadows == "on");
+        settings.exact_translucency = self.translucency == "exact";
+        (settings.levels_of_detail, settings.occlusion_culling) = (self.lod == "on", self.occlusion == "on");
+        settings
+    }
+}
+
+fn size(word: &str) -> Result<[u32; 2], &'static str> {
+    let side = |word: &str| word.parse().ok().filter(|&side| side > 0);
+    let sides = word.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("it must be a width and a height, such as 1920x1080")
+}
