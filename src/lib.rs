@@ -9,17 +9,20 @@
 //! ```
 
 mod animation;
+mod bake;
 mod command;
 mod engine;
 mod nodes;
 mod render;
 mod scene;
+mod tracer;
 
 pub use animation::{
     cameras::Camera,
     player::{Player, Shot},
     segment::{Repeat, Segment},
 };
+pub use bake::public::*;
 pub use command::{Command, Engine, Replay, Reply};
 pub use engine::{
     Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Screen, Settings,

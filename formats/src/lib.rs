@@ -6,6 +6,7 @@
 //! This crate is an internal part of `vizir`. Only what `vizir` re-exports is a stable API.
 
 pub mod animation;
+pub mod bake;
 mod binary;
 pub mod compute;
 pub mod entities;

@@ -1,7 +1,7 @@
 //! Hands each command to what does it.
 
 use super::{
-    blocks, camera, clips,
+    blocks, camera, clips, doors,
     looks::{self, CAPTION},
     message::Command,
     nodes,
@@ -42,6 +42,7 @@ pub fn perform(state: &mut State, pictures: &mut Pictures, request: &Request) ->
         Request::Material(material) => looks::material(state, material),
         Request::Highlight { node, color, on } => looks::highlight(state, node, *color, on.unwrap_or(true)),
         Request::Text(text) => looks::text(state, text),
+        Request::Door { node, open } => doors::door(state, node, *open),
         Request::Terrain(request) => return terrain::perform(state, request),
         Request::Blocks(request) => return blocks::perform(state, request),
         Request::Get { node } => return nodes::get(state, node),

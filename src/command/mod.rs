@@ -4,6 +4,7 @@ mod blocks;
 mod camera;
 mod clips;
 mod dispatch;
+mod doors;
 mod engine;
 pub mod history;
 mod journal;

@@ -58,6 +58,10 @@ pub enum Request {
         on: Option<bool>,
     },
     Text(Text),
+    Door {
+        node: String,
+        open: bool,
+    },
     Get {
         node: String,
     },

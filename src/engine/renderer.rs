@@ -66,6 +66,11 @@ impl Renderer {
         renderer.first_problem().map(|()| renderer)
     }
 
+    /// Like [`Renderer::new`] on the best adapter, which is opened only if the pipeline needs one.
+    pub fn open(scene: &Scene, settings: &Settings) -> Result<Self> {
+        Self::new(&Gpu::new()?, scene, settings)
+    }
+
     /// Notes faults in its assets and goes on where it can. Where it cannot, it gives the assets back.
     pub(super) fn load(mut stock: Stock, scene: &Scene, settings: &Settings) -> Result<Self, (Box<Assets>, Error)> {
         let anisotropy = settings.anisotropy.unwrap_or(if stock.assets.gpu.is_software() { 1 } else { 8 }).clamp(1, 16);

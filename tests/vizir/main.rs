@@ -2,6 +2,7 @@
 
 mod animation;
 mod authoring;
+mod bake;
 mod blocks;
 mod commands;
 mod drawing;
@@ -11,11 +12,14 @@ mod lighting;
 mod overlays;
 mod pipelines;
 mod playback;
+mod portals;
 mod savings;
 mod scenes;
 mod serve;
+mod shading;
 mod support;
 mod terrain;
 mod textures;
+mod tracer;
 mod translucency;
 mod window;

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::{drawing::Drawing, land};
+use crate::{bake, drawing::Drawing, land};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use vizir::{Repeat, Result, Scene, Segment};
@@ -29,7 +29,7 @@ pub enum Command {
     /// Import and play a built-in scene; with no display, or with -o, render it
     Demo {
         /// The scene
-        #[arg(default_value = "crane-hall", value_parser = ["crane-hall", "flight", "quarry"])]
+        #[arg(default_value = "crane-hall", value_parser = ["crane-hall", "flight", "quarry", "rooms"])]
         name: String,
         /// A .png file, a video file, or a folder for numbered PNGs
         #[arg(short, long, value_name = "OUT")]
@@ -144,6 +144,13 @@ pub enum Command {
         lockstep: bool,
         #[command(flatten)]
         drawing: Drawing,
+    },
+    /// Work out a scene's diffuse light, with its bounces, and keep it in light maps; needs no GPU
+    Bake {
+        #[command(flatten)]
+        scene: SceneArgs,
+        #[command(flatten)]
+        args: bake::Args,
     },
     /// Make the height and colour maps of a seeded fractal land that repeats without a seam
     Land(land::Args),

@@ -1,6 +1,7 @@
 //! The `vizir` command: a thin caller of the library.
 
 mod args;
+mod bake;
 mod bench;
 mod console;
 mod demo;
@@ -86,6 +87,7 @@ fn run(command: Command, console: Console) -> Result<()> {
         Command::Serve { scene, lockstep, drawing, .. } => {
             serve::run(open(&scene)?, &drawing.settings(), lockstep, console)
         }
+        Command::Bake { scene, args } => bake::run(open(&scene)?, &args, console),
         Command::Land(args) => land::run(&args),
         Command::Builtin { name: None } => console::print(vizir::builtin_names()),
         Command::Builtin { name: Some(name) } => {

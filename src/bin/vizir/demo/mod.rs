@@ -11,6 +11,7 @@ mod mesh;
 mod paints;
 mod plant;
 pub mod quarry;
+mod rooms;
 
 use crate::console;
 use collada::Document;
@@ -31,6 +32,7 @@ pub fn build(name: &str, folder: &Path) -> Result<PathBuf> {
     match name {
         "flight" => flight::build(folder),
         "quarry" => quarry::build(folder),
+        "rooms" => rooms::build(folder),
         _ => crane_hall(folder),
     }
 }
