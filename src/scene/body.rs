@@ -13,6 +13,14 @@ pub trait Body: Any + Send + Sync {
     /// The nearest surface within the ray's reach.
     fn ray(&mut self, ray: &Ray) -> Result<Option<Strike>>;
 
+    /// For the ray tracer, from many threads at once: the nearest surface that a picture shows, of what
+    /// [`follow`](Body::follow) has brought in. The normal is the one to light it by, and `details` stays empty.
+    ///
+    /// Behind a see-through surface the ray is sent on from just past it, and must not strike that one again.
+    fn trace(&self, _ray: &Ray) -> Option<Strike> {
+        None
+    }
+
     /// A copy to go back to. A replay takes one for each second, so it should share what has not changed.
     fn fork(&self) -> Box<dyn Body>;
 
