@@ -1,27 +1,60 @@
-//! The attributes of `<Terrain>`.
+//! The attributes of `<Terrain>`. See `docs/terrain.md`.
 
+use super::SCALE;
 use crate::{
     Result,
+    keyword::keywords,
     xml::{Element, Writer},
 };
 
 /// The attributes of a `<Terrain>` node.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Terrain {
-    /// A resource name.
+    /// The resource name of the image of heights.
     pub heightmap: String,
+    /// The resource name of the image of colours. Without one the ground is white.
+    pub colormap: Option<String>,
+    /// The resource name of a material that takes the place of the built-in one.
+    pub material: Option<String>,
+    /// What lies between the texels.
+    pub mode: Mode,
+    /// The maps repeat without end.
+    pub periodic: bool,
+}
+
+keywords! {
+    /// What lies between the texels of a height map.
+    Mode {
+        /// Heights and colours are bilinear.
+        Smooth,
+        /// Each texel is a flat-topped column that reaches to the next.
+        Columns,
+    }
 }
 
 impl Terrain {
     pub(super) fn read(element: &Element) -> Result<Self> {
-        Ok(Self { heightmap: element.required_string("heightmap")? })
+        // These steer the mesh of Horde3D's terrain extension.
+        element.allow(&["blockSize", "meshQuality", "skirtHeight"]);
+        if let Some((key, _)) = SCALE.iter().zip(element.numbers(SCALE, [1.0; 3])?).find(|&(_, size)| size == 0.0) {
+            return Err(element.error(format!("{key} is 0, and a <Terrain> needs a size along each axis")));
+        }
+        Ok(Self {
+            heightmap: element.required_string("heightmap")?,
+            colormap: element.string("colormap"),
+            material: element.string("material"),
+            mode: element.keyword("mode")?.unwrap_or_default(),
+            periodic: element.keyword("periodic")?.unwrap_or(false),
+        })
     }
 
     pub(super) fn write(&self, out: &mut Writer) {
-        out.text("heightmap", &self.heightmap);
+        out.text("heightmap", &self.heightmap).optional("colormap", self.colormap.as_deref());
+        out.optional("material", self.material.as_deref()).keyword("mode", self.mode, Mode::Smooth);
+        out.keyword("periodic", self.periodic, false);
     }
 
     pub(super) fn resources(&mut self) -> Vec<&mut String> {
-        vec![&mut self.heightmap]
+        [&mut self.heightmap].into_iter().chain(&mut self.colormap).chain(&mut self.material).collect()
     }
 }

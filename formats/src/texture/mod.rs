@@ -3,6 +3,7 @@
 //! Stored values are taken as they are: gamma, chromaticity and profile chunks are ignored.
 
 mod container;
+mod heights;
 mod psd;
 
 use crate::material::AlphaSource;
@@ -10,6 +11,7 @@ use half::f16;
 use image::{ImageError, ImageFormat, ImageReader};
 use std::{error::Error, fmt, io::Cursor};
 
+pub use heights::Heights;
 pub use image::RgbaImage;
 
 /// The greatest width or height.
@@ -165,10 +167,16 @@ fn decode_plain(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Er
 
 /// Encodes 8-bit sRGB pixels, top row first: RGBA if there are four bytes for each, else RGB.
 pub fn encode_png(width: u32, height: u32, pixels: &[u8]) -> Vec<u8> {
+    let has_alpha = pixels.len() == 4 * width as usize * height as usize;
+    let color = if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb };
+    png_file([width, height], (color, png::BitDepth::Eight), pixels)
+}
+
+fn png_file([width, height]: [u32; 2], (color, depth): (png::ColorType, png::BitDepth), pixels: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
-    let has_alpha = pixels.len() == 4 * width as usize * height as usize;
-    encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
+    encoder.set_color(color);
+    encoder.set_depth(depth);
     encoder.set_compression(png::Compression::Fast);
     let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels));
     written.expect("callers pass whole, non-empty pictures, and writing to memory cannot fail");

@@ -1,10 +1,91 @@
-//! `vizir land`: the maps of a fractal land.
+//! `vizir land`: the maps of a fractal land, with a scene that shows it and a flight across it.
 
-use vizir::{Error, Result};
+mod bench;
+mod field;
+mod paint;
+mod relief;
+mod route;
+
+use crate::console::{self, failed};
+use field::Noise;
+use relief::{HEIGHT, Relief};
+use std::path::{Path, PathBuf};
+use vizir::Result;
+use vizir_formats::{
+    texture::{Heights, encode_png},
+    track::{Frame, Tracks, Window},
+};
+
+const SCENE: &str = include_str!("land/land.scene.xml");
+
+/// How far the flight's camera sees, in metres.
+const FAR: f64 = 50_000.0;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The folder for height.png, color.png, land.scene.xml and land.camera.xml
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// The same number gives the same land
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u32,
+    /// The texels along each side of the maps: a power of two from 16 to 8192
+    #[arg(long, value_name = "N", default_value_t = 4096, value_parser = side)]
+    side: u32,
+    /// Then time views of the flight against a plain march, and at twice the distance
+    #[arg(long)]
+    bench: bool,
+    /// The height in pixels of the pictures that are timed, which are 16 by 9
+    #[arg(long, value_name = "N", default_value_t = 1080, requires = "bench")]
+    #[arg(value_parser = clap::value_parser!(u32).range(9..=4320))]
+    lines: u32,
+}
 
-pub fn run(_: &Args) -> Result<()> {
-    Err(Error::new("not supported"))
+fn side(word: &str) -> Result<u32, &'static str> {
+    let fits = |side: &u32| side.is_power_of_two() && (16..=Heights::MAX_SIDE).contains(side);
+    word.parse().ok().filter(fits).ok_or("it must be a power of two from 16 to 8192")
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (scene, flight) = make(&args.output, args.seed, args.side)?;
+    console::print([scene.display()])?;
+    if args.bench { bench::run(&args.output, &flight, [args.lines * 16 / 9, args.lines]) } else { Ok(()) }
+}
+
+/// Writes a land into `folder`, and gives its scene file and its flight. A scene file that is there already is kept.
+pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)> {
+    std::fs::create_dir_all(folder).map_err(failed(folder, "make the folder"))?;
+    let noise = Noise(seed).and(0);
+    let relief = Relief::new(noise, side as usize);
+    let values = relief.heights.values.iter().map(|height| (height / HEIGHT * 65535.0 + 0.5) as u16).collect();
+    let (heights, colors) = rayon::join(
+        || Heights { size: [side; 2], values }.write(),
+        || encode_png(side, side, &paint::paint(&relief, noise)),
+    );
+    let (scene, flight) = (folder.join("land.scene.xml"), route::frames(&relief.heights));
+    write(folder, "height.png", &heights)?;
+    write(folder, "color.png", &colors)?;
+    write(folder, "land.camera.xml", &tracks(&flight, &[("Pilot", FAR)]))?;
+    if !scene.exists() {
+        write(folder, "land.scene.xml", SCENE.as_bytes())?;
+    }
+    Ok((scene, flight))
+}
+
+/// A track file in which each camera, given by its name and how far it sees, has the same frames.
+fn tracks(frames: &[Frame], cameras: &[(&str, f64)]) -> Vec<u8> {
+    let window = |(index, &(name, far)): (usize, &(&str, f64))| Window {
+        name: name.into(),
+        first_frame: index * frames.len(),
+        frame_count: frames.len(),
+        start: 0.0,
+        near: Some(1.0),
+        far: Some(far),
+    };
+    let windows = cameras.iter().enumerate().map(window).collect();
+    Tracks { fps: route::FPS, cameras: windows, frames: frames.repeat(cameras.len()) }.write()
+}
+
+fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+    std::fs::write(folder.join(name), bytes).map_err(failed(&folder.join(name), "write it"))
 }

@@ -1,15 +1,26 @@
-//! `<Terrain>` nodes.
+//! `<Terrain>`: a height map that rays are cast at, on the device for pictures and here for questions.
+//!
+//! "Map space" has x and z in texels of the height map, and y as in the node, from 0 to 1.
+
+mod cast;
+mod draw;
+mod grid;
+mod land;
+mod levels;
+mod material;
+
+pub use land::Land;
 
 use crate::{
-    render::source::{Rigid, Simple, Source},
+    render::source::Source,
     scene::{body::Body, content::Content, graph::Node},
 };
 use vizir_formats::{Result, Warnings, scene::terrain::Terrain};
 
 pub fn source() -> Box<dyn Source> {
-    Box::new(Simple(|_, _| None, Rigid::default()))
+    Box::new(draw::Terrains::default())
 }
 
-pub fn body(node: &Node, _: &Terrain, _: &Content, _: &mut Warnings) -> Result<Box<dyn Body>> {
-    Err(node.place.error("<Terrain> nodes are not supported"))
+pub fn body(node: &Node, stated: &Terrain, content: &Content, _: &mut Warnings) -> Result<Box<dyn Body>> {
+    Ok(Box::new(Land::read(stated, content, &node.place)?))
 }

@@ -1,9 +1,12 @@
 //! A flight over fractal land.
 
 use std::path::{Path, PathBuf};
-use vizir::{Error, Result};
+use vizir::Result;
+
+const SEED: u32 = 1;
+const SIDE: u32 = 2048;
 
 /// Writes the demo into `folder`, and gives its scene file.
-pub fn build(_: &Path) -> Result<PathBuf> {
-    Err(Error::new("not supported"))
+pub fn build(folder: &Path) -> Result<PathBuf> {
+    crate::land::make(folder, SEED, SIDE).map(|(scene, _)| scene)
 }

@@ -1,0 +1,169 @@
+// What a <Terrain> node is drawn with: each pixel casts a ray at the heights. docs/terrain.md lists its flags.
+
+[[FX]]
+version 1;
+
+// The node gives these two.
+sampler2D heightLevels;
+sampler2D colorMap = sampler_state { Texels = Color; };
+// It multiplies the colours, and repeats `detailRepeats` times along each side of the map.
+sampler2D detailMap = sampler_state { Texels = Color; };
+
+float4 matDiffuseCol = {1, 1, 1, 1};
+float detailRepeats = 300;
+// How many pixels wide the cells of distant ground are. 0 keeps the full detail.
+float coarseness = 2;
+
+context OPAQUE
+{
+    VertexShader = compile WGSL VS_RAYS;
+    PixelShader = compile WGSL FS_LIT;
+    CullMode = None;
+}
+
+context ATTRIBPASS
+{
+    VertexShader = compile WGSL VS_RAYS;
+    PixelShader = compile WGSL FS_ATTRIBPASS;
+    CullMode = None;
+}
+
+context SHADOWMAP
+{
+    VertexShader = compile WGSL VS_RAYS;
+    PixelShader = compile WGSL FS_SHADOWMAP;
+    CullMode = None;
+}
+
+// These two are for Horde3D's forward pipelines.
+context AMBIENT
+{
+    VertexShader = compile WGSL VS_RAYS;
+    PixelShader = compile WGSL FS_AMBIENT;
+    CullMode = None;
+}
+
+context LIGHTING
+{
+    VertexShader = compile WGSL VS_RAYS;
+    PixelShader = compile WGSL FS_LIGHTING;
+    CullMode = None;
+    ZWriteEnable = false;
+    BlendMode = Add;
+}
+
+[[VS_RAYS]]
+#include "builtin:shaders/terrain/rays.wgsl"
+
+@vertex
+fn main(@location(0) corner: vec3f, @location(11) row: u32) -> Rays {
+    let projection = frame.gl_clip_from_view;
+    let scale = 1.0 / vec2f(projection[0].x, projection[1].y);
+    let aside = frame.world_from_view * vec4f((corner.xy + projection[2].xy - projection[3].xy) * scale, 0.0, 0.0);
+    let pixel = 2.0 * scale / frame.size;
+    let at_eye = frame.clip_from_world * vec4f(frame.eye, 1.0);
+    let ahead = frame.clip_from_world * vec4f(frame.forward, 0.0);
+    // The near and the far plane, which may be at infinity.
+    let depths = 0.5 + vec2f(-0.5, 0.5) * frame.depth_sign;
+    let ends = depths * at_eye.w - at_eye.z;
+    let rates = ahead.z - depths * ahead.w;
+
+    var out: Rays;
+    out.clip = clip_from_gl(vec4f(corner.xy, 0.0, 1.0));
+    out.origin = frame.eye - rows[row + 3u].xyz + aside.xyz * frame.orthographic;
+    out.direction = frame.forward + aside.xyz * (1.0 - frame.orthographic);
+    out.right = vec4f(frame.world_from_view[0].xyz * pixel.x, ends.x / rates.x);
+    out.up = vec4f(frame.world_from_view[1].xyz * pixel.y, abs(ends.y) / max(abs(rates.y), 1e-15));
+    out.depth = vec4f(at_eye.zw, ahead.zw);
+    out.map_x = rows[row];
+    out.map_y = rows[row + 1u];
+    out.map_z = rows[row + 2u];
+    out.eye = rows[row + 3u];
+    out.texels = vec4i(rows[row + 4u]);
+    out.heights = rows[row + 5u];
+    out.heights.z = material.coarseness * pixel.y * out.eye.w;
+    return out;
+}
+
+[[FS_LIT]]
+#include "builtin:shaders/terrain/ground.wgsl"
+#include "builtin:shaders/include/lighting.wgsl"
+
+@fragment
+fn main(in: Rays) -> Shaded {
+    let it = ground(in);
+    var surface: Surface;
+    surface.position = it.position;
+    surface.normal = it.normal;
+    surface.albedo = it.albedo;
+    surface.opacity = 1.0;
+    surface.shininess = 1.0;
+    return Shaded(vec4f(shade(surface, in.clip.xy), 1.0), it.depth);
+}
+
+[[FS_ATTRIBPASS]]
+#include "builtin:shaders/terrain/ground.wgsl"
+
+struct Attributes {
+    @location(0) first: vec4f,
+    @location(1) normal: vec4f,
+    @location(2) third: vec4f,
+    @location(3) fourth: vec4f,
+    @builtin(frag_depth) depth: f32,
+}
+
+@fragment
+fn main(in: Rays) -> Attributes {
+    let it = ground(in);
+    var out = Attributes(vec4f(it.albedo, 1.0), vec4f(it.normal, 1.0), vec4f(0.0), vec4f(0.0), it.depth);
+    // Horde3D's buffers start with the position, and have the colour third.
+    if frame.depth_sign > 0.0 {
+        out.third = out.first;
+        out.first = vec4f(it.position - frame.eye, 1.0);
+    }
+    return out;
+}
+
+[[FS_SHADOWMAP]]
+#include "builtin:shaders/terrain/walk.wgsl"
+
+@fragment
+fn main(in: Rays) -> @builtin(frag_depth) f32 {
+    // A mountain can stand nearer the sun than its map starts.
+    let hit = first_hit(in, select(in.right.w, -1e9, frame.orthographic > 0.0));
+    // Horde3D's maps hold the distance as a share of the light's radius.
+    if frame.light_position.w > 0.0 {
+        return hit.t * length(in.direction) / frame.light_position.w + frame.shadow_bias;
+    }
+    // The camera sees other levels than the light does, so the caster is set back by one of its cells.
+    return depth_at(in, hit.t + pixel_metres(in, hit.t) * material.coarseness);
+}
+
+[[FS_AMBIENT]]
+#include "builtin:shaders/terrain/ground.wgsl"
+
+// Such a pipeline has no sun, so a light from above one side shows the relief.
+@fragment
+fn main(in: Rays) -> Shaded {
+    let it = ground(in);
+    return Shaded(vec4f(it.albedo * (0.55 + 0.4 * dot(it.normal, vec3f(-0.6, 0.8, 0.0))), 1.0), it.depth);
+}
+
+[[FS_LIGHTING]]
+#include "builtin:shaders/terrain/ground.wgsl"
+
+@fragment
+fn main(in: Rays) -> Shaded {
+    let it = ground(in);
+    let beam = it.position - frame.light_position.xyz;
+    let reach = length(beam) / frame.light_position.w;
+    let cone = saturate(5.0 * (dot(normalize(beam), frame.light_direction.xyz) - frame.light_direction.w));
+    var strength = cone * saturate(1.0 - reach * reach) * saturate(-dot(normalize(beam), it.normal));
+    if frame.shadow_map_size > 4.0 {
+        let passed = step(frame.shadow_splits.xyz, vec3f(dot(it.position - frame.eye, frame.forward)));
+        let point = frame.shadow_from_world[u32(dot(passed, vec3f(1.0)))] * vec4f(it.position, 1.0);
+        strength *= max(textureSampleCompareLevel(loop_shadow_map, shadow_sampler, point.xy / point.w, reach), 0.3);
+    }
+    // Two shaders may round one ray's depth differently.
+    return Shaded(vec4f(it.albedo * frame.light_color * strength, 1.0), it.depth - 3e-7 * frame.depth_sign);
+}

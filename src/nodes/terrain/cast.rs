@@ -1,0 +1,101 @@
+//! A ray's walk through the hierarchy, at full detail. `shaders/terrain/walk.wgsl` is its twin on the device.
+
+use super::levels::{FULL, Levels};
+use crate::scene::{bounds::Aabb, ray::Ray};
+use glam::{DVec2, DVec3, IVec2, Vec2Swizzles, Vec3Swizzles};
+
+/// A level ray can run along an endless valley, so it is given up after this many cells.
+const MAX_STEPS: u32 = 200_000;
+
+/// Where a ray meets the ground, in map space.
+pub struct Landing {
+    pub t: f64,
+    pub texel: IVec2,
+    /// From 0 to 1 across the texel's cell.
+    pub within: DVec2,
+    pub normal: DVec3,
+    /// It came through the side of a column, or of the map, or from below.
+    pub is_wall: bool,
+}
+
+/// The ground is solid down to 0, so a ray that starts in it lands at once.
+pub fn cast(levels: &Levels, ray: &Ray) -> Option<Landing> {
+    let (size, last) = (levels.size(), levels.grids.len() - 1);
+    let mut room = if levels.periodic {
+        Aabb::EVERYWHERE
+    } else {
+        Aabb { min: DVec3::ZERO, max: size.as_dvec2().extend(0.0).xzy() }
+    };
+    (room.min.y, room.max.y) = (0.0, f64::from(levels.whole().top) / FULL);
+    let start = ray.span(&room)?.start;
+    // Ground of height 0 must not be lost to rounding.
+    let end = ray.span(&Aabb { min: room.min.with_y(-1.0), ..room })?.end - start;
+    let (entry, step) = (ray.at(start), ray.direction.xz());
+    let mut wall = (0..3).find(|&axis| {
+        let face = if ray.direction[axis] > 0.0 { room.min[axis] } else { room.max[axis] };
+        start > 0.0
+            && (face - ray.origin[axis]) * ray.direction[axis].recip() == start
+            && (axis != 1 || face < room.max.y)
+    });
+
+    // From here t counts from the entry, and `origin` from the corner of the copy of the map that the ray is in.
+    let mut origin = if levels.periodic { entry.xz().rem_euclid(size.as_dvec2()) } else { entry.xz() };
+    let (forward, inverse) =
+        (step.cmpge(DVec2::ZERO), DVec2::select(step.cmpeq(DVec2::ZERO), DVec2::MAX, step.recip()));
+    let (mut texel, mut level, mut t) = (origin.as_ivec2().clamp(IVec2::ZERO, size - 1), last / 2, 0.0);
+    for _ in 0..MAX_STEPS {
+        let cell = texel >> level as i32;
+        let [low, high] = levels.extent(level, cell);
+        let exits = (IVec2::select(forward, high, low).as_dvec2() - origin) * inverse;
+        let exits = DVec2::select(step.cmpeq(DVec2::ZERO), DVec2::MAX, exits);
+        let (exit, top) = (exits.min_element().max(t), f64::from(levels.grids[level][cell].top) / FULL);
+        let y = entry.y + t * ray.direction.y;
+        let mut is_met = y.min(entry.y + exit * ray.direction.y) <= top;
+        if is_met && level == 0 {
+            let within = origin + t * step - texel.as_dvec2();
+            let corners = levels.corners(0, texel).as_dvec4() / FULL;
+            let (slopes, twist) =
+                (DVec2::new(corners.y, corners.z) - corners.x, corners.x - corners.y - corners.z + corners.w);
+            let slopes_at = |within: DVec2| slopes + twist * within.yx();
+            let gap = y - corners.x - slopes.dot(within) - twist * within.element_product();
+            let further = root([gap, ray.direction.y - slopes_at(within).dot(step), -twist * step.element_product()]);
+            if let Some(further) = further.filter(|further| t + further <= exit) {
+                let (within, wall) = (within + further * step, wall.filter(|_| gap < -1e-9 || t == 0.0 && gap <= 0.0));
+                let normal = wall.map_or((-slopes_at(within)).extend(1.0).xzy(), |axis| DVec3::AXES[axis]);
+                let landing = Landing { t: start + t + further, texel, within, normal, is_wall: wall.is_some() };
+                return (t + further <= end).then_some(landing);
+            }
+            is_met = false;
+        }
+        if !is_met {
+            t = exit;
+        } else if y > top {
+            (t, wall) = (((top - entry.y) / ray.direction.y).max(t), None);
+        }
+        if t > end {
+            return None;
+        }
+        // Rounding must neither take it out of the cell nor back.
+        let ahead = [IVec2::select(forward, texel, low), IVec2::select(forward, high - 1, texel)];
+        texel = (origin + t * step).as_ivec2().clamp(ahead[0], ahead[1]);
+        if is_met {
+            level -= 1;
+            continue;
+        }
+        let axis = exits.min_position();
+        (texel[axis], wall) = (if forward.test(axis) { high[axis] } else { low[axis] - 1 }, Some(2 * axis));
+        level += usize::from(level < last && texel[axis] >> (level + 1) != cell[axis] >> 1);
+        if !(0..size[axis]).contains(&texel[axis]) {
+            let shift = levels.periodic.then_some(texel[axis].div_euclid(size[axis]) * size[axis])?;
+            texel[axis] -= shift;
+            origin[axis] -= f64::from(shift);
+        }
+    }
+    None
+}
+
+/// The least s from 0 up at which `c + b s + a s²` is not above 0.
+fn root([c, b, a]: [f64; 3]) -> Option<f64> {
+    let divisor = (b * b - 4.0 * a * c).sqrt() - b;
+    if c <= 0.0 { Some(0.0) } else { (divisor > 0.0).then(|| 2.0 * c / divisor) }
+}
