@@ -1,8 +1,8 @@
 //! The visualisation subsystem of operator-training simulators: Collada in, camera tracks and pictures out.
 //!
 //! A [`Scene`] holds nodes and cameras, a [`Player`] turns time into a [`View`], and a [`Renderer`] draws that on a
-//! [`Gpu`]. Only the last two need a graphics adapter. An [`Engine`] puts the three behind [`Command`]s.
-//! Space is right-handed, +Y up, in metres.
+//! [`Gpu`]. Only the last two need a graphics adapter. An [`Engine`] puts the three behind [`Command`]s,
+//! and a [`Server`] takes those from other processes. Space is right-handed, +Y up, in metres.
 //!
 //! ```no_run
 #![doc = include_str!("../examples/film.rs")]
@@ -12,6 +12,7 @@ mod animation;
 mod bake;
 mod command;
 mod engine;
+mod link;
 mod nodes;
 mod render;
 mod scene;
@@ -28,6 +29,7 @@ pub use engine::{
     Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Screen, Settings,
     Statistics, builtin, builtin_names, check, import,
 };
+pub use link::{Links, Server};
 pub use render::gpu::Gpu;
 pub use scene::{
     event::{Event, Hit},

@@ -8,6 +8,7 @@
 pub mod animation;
 pub mod bake;
 mod binary;
+pub mod cigi;
 pub mod compute;
 pub mod entities;
 mod error;

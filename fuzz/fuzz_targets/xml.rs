@@ -3,8 +3,8 @@
 #![no_main]
 
 use vizir_formats::{
-    Place, Warnings, compute::ComputeBuffer, manifest::Manifest, material::Material, particle::ParticleEffect,
-    pipeline::Pipeline, scene::SceneFile, track::Tracks,
+    Place, Warnings, compute::ComputeBuffer, entities::Entities, manifest::Manifest, material::Material,
+    particle::ParticleEffect, pipeline::Pipeline, scene::SceneFile, screens, track::Tracks,
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -19,6 +19,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Pipeline::read(file, bytes, warnings).err(),
         ParticleEffect::read(file, bytes, warnings).err(),
         ComputeBuffer::read(file, bytes, warnings).err(),
+        Entities::read(file, bytes, warnings).err(),
+        screens::read(file, bytes, warnings).err(),
     ];
     assert!(errors.iter().flatten().all(|error| error.line().is_some()), "{errors:?}");
 });

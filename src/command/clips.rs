@@ -51,10 +51,13 @@ pub fn animate(scene: &mut Scene, request: &Animate) -> Result<Reply> {
     }
 }
 
-/// A clip by its resource name, or by that name without `.anim` or Horde3D's usual folder.
+/// A clip is given by its resource name, or by that without `.anim` or Horde3D's usual folder.
+pub fn names(name: &str) -> [String; 3] {
+    [name.into(), format!("{name}.anim"), format!("animations/{name}.anim")]
+}
+
 fn clip(scene: &mut Scene, name: &str) -> Result<Arc<Clip>> {
-    let (content, names) =
-        (&scene.world.content, [name.into(), format!("{name}.anim"), format!("animations/{name}.anim")]);
+    let (content, names) = (&scene.world.content, names(name));
     let resource =
         names.iter().find(|name| scene.loaded_clips.contains_key(*name) || content.has(name)).unwrap_or(&names[0]);
     if !scene.loaded_clips.contains_key(resource) {

@@ -17,12 +17,20 @@ use crate::{
     render::gpu::Gpu,
     scene::{event::Event, graph::NodeId, view::View},
 };
-use serde_json::json;
-use std::{collections::VecDeque, path::Path, time::Duration};
+use serde_json::{Value, json};
+use std::{
+    collections::VecDeque,
+    path::Path,
+    time::{Duration, Instant},
+};
 use vizir_formats::{Error, Result};
 
 /// The most events that wait to be taken. Older ones are dropped.
 const MAX_EVENTS: usize = 10_000;
+
+/// For how long a problem that comes back in each frame is not told again, and how many are told in that time.
+const QUIET: Duration = Duration::from_secs(60);
+const MAX_COMPLAINTS: usize = 100;
 
 /// A command's reply, or the ticket for which [`Engine::result`] will have it.
 pub enum Outcome {
@@ -38,6 +46,7 @@ pub struct Engine {
     loads: Loads,
     results: Vec<(Ticket, Result<Reply>)>,
     events: VecDeque<Event>,
+    complaints: Vec<(String, Instant)>,
     /// It is no longer as its scene's files state it.
     has_run: bool,
 }
@@ -46,8 +55,17 @@ impl Engine {
     /// Starts with the default segment playing. Without a renderer, which must be one for `scene`, everything works
     /// but pictures.
     pub fn new(scene: Scene, renderer: Option<Renderer>) -> Self {
-        let (journal, loads, results, events, has_run) = Default::default();
-        Self { state: State::new(scene), pictures: Pictures::new(renderer), journal, loads, results, events, has_run }
+        let (journal, loads, results, events, complaints, has_run) = Default::default();
+        Self {
+            state: State::new(scene),
+            pictures: Pictures::new(renderer),
+            journal,
+            loads,
+            results,
+            events,
+            complaints,
+            has_run,
+        }
     }
 
     /// Does what a command says. After an error, nothing has changed.
@@ -81,7 +99,7 @@ impl Engine {
                 );
                 Reply::Done {}
             }
-            Request::Stats {} => self.stats(),
+            Request::Stats {} => self.stats(Value::Null),
             Request::Add(add) => return self.load(command, add, None, holds),
             _ => {
                 if let Some(first) = dispatch::prerequisite(&mut self.state, request)?
@@ -101,14 +119,15 @@ impl Engine {
         Ok(Outcome::Done(reply))
     }
 
-    fn stats(&mut self) -> Reply {
+    /// With `more` fields.
+    pub(crate) fn stats(&self, more: Value) -> Reply {
         let State { player, scene, clock, .. } = &self.state;
         let mut all = self.pictures.statistics();
         let own = json!({
             "time": clock.as_secs_f64(), "camera": player.camera().name(), "frame": player.frame(), "paused": player.is_paused(),
             "nodes": scene.world.graph.ids().len(), "loading": self.loads.jobs.len(), "recording": self.journal.is_recording(),
         });
-        own.as_object().into_iter().flatten().for_each(|(key, value)| all[key] = value.clone());
+        [own, more].iter().flat_map(Value::as_object).flatten().for_each(|(key, value)| all[key] = value.clone());
         Reply::of(all)
     }
 
@@ -191,6 +210,18 @@ impl Engine {
     pub(crate) fn tell(&mut self, event: Event) {
         self.events.push_back(event);
         self.events.drain(..self.events.len().saturating_sub(MAX_EVENTS));
+    }
+
+    /// Tells of a problem, unless that was done a short while ago. Gives whether it did.
+    pub(crate) fn complain(&mut self, error: &Error) -> bool {
+        let error = error.to_string();
+        self.complaints.retain(|(_, when)| when.elapsed() < QUIET);
+        let is_new = self.complaints.len() < MAX_COMPLAINTS && self.complaints.iter().all(|(known, _)| *known != error);
+        if is_new {
+            self.complaints.push((error.clone(), Instant::now()));
+            self.tell(Event::Problem { error });
+        }
+        is_new
     }
 
     /// Lets time pass, and takes in the nodes that have been loaded meanwhile.

@@ -94,7 +94,7 @@ impl History {
 
 /// Equal for two commands of one node if the second undoes all that the first did.
 fn what_it_sets(command: &Command) -> Option<String> {
-    use Request::{Animate, Camera, Fog, Highlight, Light, Material, Morph, Set, Text};
+    use Request::{Animate, Camera, Door, Fog, Highlight, Light, Material, Morph, Set, Text};
     let field = |(key, value): (&String, &Value)| match value {
         Value::Null => String::new(),
         _ if SELECTORS.contains(&key.as_str()) => format!("{key}={value},"),
@@ -102,9 +102,15 @@ fn what_it_sets(command: &Command) -> Option<String> {
     };
     match command.request() {
         Camera(_) => Some("camera".into()),
-        Set(_) | Animate(_) | Morph { .. } | Light(_) | Fog { .. } | Material(_) | Highlight { .. } | Text(_) => {
-            Some(command.json().as_object()?.iter().map(field).collect())
-        }
+        Set(_)
+        | Door { .. }
+        | Animate(_)
+        | Morph { .. }
+        | Light(_)
+        | Fog { .. }
+        | Material(_)
+        | Highlight { .. }
+        | Text(_) => Some(command.json().as_object()?.iter().map(field).collect()),
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 mod blocks;
 mod camera;
-mod clips;
+pub mod clips;
 mod dispatch;
 mod doors;
 mod engine;
@@ -18,7 +18,7 @@ pub mod recording;
 mod replay;
 mod reply;
 pub mod request;
-mod state;
+pub mod state;
 mod terrain;
 
 pub use engine::{Engine, Outcome};

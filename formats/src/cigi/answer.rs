@@ -1,0 +1,144 @@
+//! Writes an image generator's datagram.
+
+/// The most bytes of a text, which with its end and the packet's head make 104.
+const MAX_TEXT: usize = 99;
+
+/// Start of Frame, which opens each message.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct StartOfFrame {
+    /// The database: below 0 while it loads, and -128 if it could not be.
+    pub database: i8,
+    /// As in IG Control.
+    pub mode: u8,
+    /// The image generator's frame number.
+    pub frame: u32,
+    /// Its time, in tens of microseconds.
+    pub ticks: u32,
+    /// The last frame number that the host sent.
+    pub host_frame: u32,
+}
+
+/// What a line of sight met.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sighting {
+    /// Whether there is anything to tell.
+    pub is_valid: bool,
+    /// Whether a segment reached its end.
+    pub is_clear: bool,
+    /// The entity that it hit.
+    pub entity: Option<u16>,
+    /// How far it went.
+    pub range: f64,
+    /// Where it ended: geodetic, or along the entity's axes.
+    pub point: [f64; 3],
+    /// The surface's red, green, blue and alpha.
+    pub color: [u8; 4],
+    /// The azimuth and elevation of its normal.
+    pub normal: [f64; 2],
+}
+
+/// Any packet after Start of Frame. The first field is the request's, the entity's or the text's number.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    /// HAT/HOT Response for a height above terrain, if there is ground.
+    AboveTerrain(u16, Option<f64>),
+    /// The same for a height of terrain.
+    OfTerrain(u16, Option<f64>),
+    /// HAT/HOT Extended Response: both heights, then the azimuth and elevation of the ground's normal.
+    Ground(u16, Option<[f64; 4]>),
+    /// Line of Sight Response.
+    Sight(u16, Sighting),
+    /// Line of Sight Extended Response.
+    ExtendedSight(u16, Sighting),
+    /// Animation Stop Notification.
+    AnimationStop(u16),
+    /// Image Generator Message. A long text is cut.
+    Text(u16, String),
+}
+
+/// A message to a host.
+#[derive(Clone, Debug)]
+pub struct Outgoing {
+    /// The datagram so far.
+    pub bytes: Vec<u8>,
+    is_big_endian: bool,
+    /// Where the last packet starts.
+    start: usize,
+}
+
+impl Outgoing {
+    /// A message of one packet.
+    pub fn new(start: &StartOfFrame, is_big_endian: bool) -> Self {
+        let mut message = Self { bytes: Vec::new(), is_big_endian, start: 0 };
+        // Minor version 3, and the time is valid.
+        message.open(101, 24).put(2, [3]).put(3, [start.database as u8]).put(5, [0x34 | start.mode & 3]);
+        message.put(6, 0x8000u16.to_be_bytes()).put(8, start.frame.to_be_bytes());
+        message.put(12, start.ticks.to_be_bytes()).put(16, start.host_frame.to_be_bytes());
+        message
+    }
+
+    fn open(&mut self, opcode: u8, size: usize) -> &mut Self {
+        self.start = self.bytes.len();
+        self.bytes.resize(self.start + size, 0);
+        self.put(0, [opcode]).put(1, [size as u8])
+    }
+
+    fn head(&mut self, opcode: u8, size: usize, id: u16) -> &mut Self {
+        self.open(opcode, size).put(2, id.to_be_bytes())
+    }
+
+    /// Sets a field of the last packet, which is given in big-endian order.
+    fn put<const N: usize>(&mut self, at: usize, mut bytes: [u8; N]) -> &mut Self {
+        if !self.is_big_endian {
+            bytes.reverse();
+        }
+        self.bytes[self.start + at..][..N].copy_from_slice(&bytes);
+        self
+    }
+
+    fn doubles(&mut self, at: usize, numbers: &[f64]) -> &mut Self {
+        (at..).step_by(8).zip(numbers).fold(self, |message, (at, number)| message.put(at, number.to_be_bytes()))
+    }
+
+    fn normal(&mut self, at: usize, [azimuth, elevation]: [f64; 2]) -> &mut Self {
+        self.put(at, (azimuth as f32).to_be_bytes()).put(at + 4, (elevation as f32).to_be_bytes())
+    }
+
+    /// Adds a packet that answers the host's message of a frame.
+    pub fn add(&mut self, answer: &Answer, host_frame: u32) {
+        let flags = |bits: &[bool]| {
+            [(0..).zip(bits).fold((host_frame << 4) as u8, |all, (at, &bit)| all | u8::from(bit) << at)]
+        };
+        match *answer {
+            Answer::AboveTerrain(id, height) | Answer::OfTerrain(id, height) => {
+                let flags = flags(&[height.is_some(), matches!(answer, Answer::OfTerrain(..))]);
+                self.head(102, 16, id).put(4, flags).doubles(8, height.as_slice());
+            }
+            Answer::Ground(id, ground) => {
+                let [above, own, normal @ ..] = ground.unwrap_or_default();
+                self.head(103, 40, id).put(4, flags(&[ground.is_some()])).doubles(8, &[above, own]).normal(28, normal);
+            }
+            Answer::Sight(id, sighting @ Sighting { is_valid, entity, is_clear, .. }) => {
+                self.head(104, 16, id).put(4, flags(&[is_valid, entity.is_some(), is_clear])).sighting(&sighting);
+            }
+            Answer::ExtendedSight(id, sighting @ Sighting { is_valid, entity, is_clear, .. }) => {
+                let flags = flags(&[is_valid, entity.is_some(), is_valid && !is_clear, is_clear]);
+                self.head(105, 56, id).put(4, flags).sighting(&sighting).doubles(16, &sighting.point);
+                self.normal(48, sighting.normal).bytes_at(40, &sighting.color);
+            }
+            Answer::AnimationStop(id) => _ = self.head(115, 8, id),
+            Answer::Text(id, ref text) => {
+                let text = &text[..text.floor_char_boundary(MAX_TEXT)];
+                self.head(117, (text.len() + 5).next_multiple_of(8), id).bytes_at(4, text.as_bytes());
+            }
+        }
+    }
+
+    fn sighting(&mut self, sighting: &Sighting) -> &mut Self {
+        self.put(5, [1]).put(6, sighting.entity.unwrap_or(0).to_be_bytes()).doubles(8, &[sighting.range])
+    }
+
+    fn bytes_at(&mut self, at: usize, bytes: &[u8]) {
+        self.bytes[self.start + at..][..bytes.len()].copy_from_slice(bytes);
+    }
+}

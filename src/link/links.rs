@@ -1,0 +1,59 @@
+//! What a server is connected to.
+
+use crate::engine::Screen;
+use std::{net::SocketAddr, path::PathBuf};
+
+/// How a [`Server`](crate::Server) is reached. Start from the default, which has no way in, and set what should differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Links {
+    /// Whether JSON lines are read from stdin and answered on stdout. The server then ends with the input.
+    pub stdio: bool,
+    /// Where clients connect for JSON lines. Any address but loopback needs a token.
+    pub listen: Option<SocketAddr>,
+    /// What a client must give first, and what a follower gives its leader.
+    pub token: Option<String>,
+    /// The folder from which snapshots' paths count, and which a network client's cannot leave; `.` by default.
+    pub output: PathBuf,
+    /// Whether time passes only by the `step` command.
+    pub lockstep: bool,
+    /// The most frames a second; 60 by default.
+    pub rate: f64,
+    /// The screens that each frame is drawn for. With none, it has one picture.
+    pub screens: Vec<Screen>,
+    /// Whether other displays may follow this one, at `listen`.
+    pub lead: bool,
+    /// The display whose frames this one shows. Its own clients can then only ask questions.
+    pub follow: Option<SocketAddr>,
+    /// Where CIGI datagrams are received.
+    pub cigi: Option<SocketAddr>,
+    /// Where CIGI answers go, and the one machine that is heard. By default the last sender is answered.
+    pub cigi_host: Option<SocketAddr>,
+    /// The CIGI view that is shown. By default it is the first that the host names.
+    pub cigi_view: Option<u16>,
+    /// The latitude, longitude and altitude of the scene's origin.
+    pub origin: [f64; 3],
+    /// The `.entities.xml` file that maps CIGI's numbers to scenes.
+    pub entities: Option<PathBuf>,
+}
+
+impl Default for Links {
+    fn default() -> Self {
+        Self {
+            stdio: false,
+            listen: None,
+            token: None,
+            output: ".".into(),
+            lockstep: false,
+            rate: 60.0,
+            screens: Vec::new(),
+            lead: false,
+            follow: None,
+            cigi: None,
+            cigi_host: None,
+            cigi_view: None,
+            origin: [0.0; 3],
+            entities: None,
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The ways into a running engine from other processes: JSON lines, CIGI, and other displays.
+
+mod cigi;
+mod client;
+mod clients;
+mod fence;
+mod follow;
+mod lead;
+mod line;
+mod links;
+mod server;
+mod stage;
+mod word;
+
+pub use links::Links;
+pub use server::Server;
