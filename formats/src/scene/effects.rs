@@ -110,16 +110,23 @@ pub struct Fog {
     pub density: f64,
     /// In metres from the eye.
     pub start: f64,
+    /// If the fog is linear, the distance at which nothing shows: (end - d) / (end - start) shows through as well.
+    pub end: Option<f64>,
 }
 
 impl Fog {
     pub(super) fn read(element: &Element) -> Result<Self> {
-        let (density, start) = (element.required_number("density")?.max(0.0), element.number("start")?.unwrap_or(0.0));
-        Ok(Self { color: element.numbers(COLOR, [0.5; 3])?, density, start })
+        let (start, end) = (element.number("start")?.unwrap_or(0.0), element.number("end")?);
+        if end.is_some_and(|end| end <= start) {
+            return Err(element.error("the fog's end must lie past its start"));
+        }
+        let density = element.require("density", element.number("density")?.or(end.map(|_| 0.0)))?;
+        Ok(Self { color: element.numbers(COLOR, [0.5; 3])?, density: density.max(0.0), start, end })
     }
 
     pub(super) fn write(&self, out: &mut Writer) {
         out.numbers(COLOR, self.color, [0.5; 3]).value("density", self.density).numbers(["start"], [self.start], [0.0]);
+        out.optional("end", self.end.map(|it| it.to_string()).as_deref());
     }
 }
 

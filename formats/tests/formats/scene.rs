@@ -87,7 +87,7 @@ fn every_other_kind_of_node_has_its_attributes() {
             (compute.topology, compute.count, compute.bounds),
             (Topology::PointList, 2, [-1.0, -2.0, -3.0, 1.0, 2.0, 3.0])
         );
-        assert_eq!(*fog, Fog { color: [0.5, 0.5, 0.75], density: 0.01, start: 5.0 });
+        assert_eq!(*fog, Fog { color: [0.5, 0.5, 0.75], density: 0.01, start: 5.0, end: None });
         assert_eq!((overlay.at, overlay.pivot, overlay.height, overlay.plate), ([0.5, 1.0], [0.5, 1.0], 0.1, 0.5));
         assert_eq!((overlay.text.as_deref(), overlay.color), (Some("Load\n12 t"), [1.0, 1.0, 1.0, 0.75]));
     }

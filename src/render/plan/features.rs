@@ -14,6 +14,7 @@ pub struct Features {
     /// It has more than one directional light to shine.
     pub has_lamps: bool,
     has_fog: bool,
+    has_linear_fog: bool,
     /// The layers of the shadow maps.
     pub layers: u32,
 }
@@ -26,8 +27,16 @@ impl Features {
             lamps += usize::from(matches!(lamp.light.kind, LightKind::Point | LightKind::Spot));
             layers = lamp.layers.end;
         }
+        let has_linear_fog = nodes.clone().any(|node| matches!(&node.kind, Kind::Fog(fog) if fog.end.is_some()));
         let (is_unlit, has_fog) = (suns + lamps == 0, nodes.any(|node| matches!(node.kind, Kind::Fog(_))));
-        Self { is_unlit, has_sun: suns > 0 || is_unlit, has_lamps: lamps > 0 || suns > 1, has_fog, layers }
+        Self {
+            is_unlit,
+            has_sun: suns > 0 || is_unlit,
+            has_lamps: lamps > 0 || suns > 1,
+            has_fog,
+            has_linear_fog,
+            layers,
+        }
     }
 
     /// The names that WGSL code finds defined. `engine.wgsl` explains them.
@@ -37,6 +46,7 @@ impl Features {
             ("HAS_LAMPS", self.has_lamps),
             ("HAS_SHADOWS", self.layers > 0 && shadows),
             ("HAS_FOG", self.has_fog),
+            ("HAS_LINEAR_FOG", self.has_linear_fog),
         ];
         all.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect()
     }
