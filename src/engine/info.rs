@@ -1,7 +1,7 @@
 //! What a scene holds.
 
 use crate::scene::{self, bounds::Aabb, world::World};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vizir_formats::{
@@ -36,7 +36,7 @@ pub struct MaterialInfo {
     pub textures: Vec<String>,
 }
 
-/// The number of triangles and the box around their vertices. Skins and morphs are taken at rest.
+/// The number of triangles and the box around their vertices and any terrain. Skins and morphs are taken at rest.
 pub fn measure(world: &World) -> (u64, Aabb) {
     let (mut triangles, mut instances) = (0, FxHashMap::default());
     for (id, node) in world.graph.iter() {
@@ -55,7 +55,10 @@ pub fn measure(world: &World) -> (u64, Aabb) {
             used.into_iter().map(|index| Vec3::from(geometry.positions[index as usize]).as_dvec3()).collect();
         transforms.iter().flat_map(|world| points.iter().map(|&point| world.transform_point3(point))).collect()
     });
-    (triangles, boxes.reduce(|| Aabb::EMPTY, Aabb::union))
+    let cube = Aabb { min: DVec3::ZERO, max: DVec3::ONE };
+    let lands = world.graph.iter().filter(|(_, node)| matches!(node.kind, Kind::Terrain(_)));
+    let lands = lands.map(|(_, node)| cube.transformed(node.world()));
+    (triangles, lands.fold(boxes.reduce(|| Aabb::EMPTY, Aabb::union), Aabb::union))
 }
 
 pub fn gather(world: &World) -> Result<Info> {
