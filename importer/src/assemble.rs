@@ -10,6 +10,7 @@ use crate::{
     models::Models,
     names,
     read::document::Element,
+    rooms::Markers,
     skeleton::Directory,
     summary::Summary,
     tree::Tree,
@@ -24,6 +25,7 @@ use vizir_formats::{
 pub struct Assembler<'a, 'b> {
     pub tree: &'b Tree<'a>,
     pub models: &'b Models<'a>,
+    pub markers: Markers<'a>,
     pub motion: &'b Motion<'a>,
     /// In the order of their items.
     pub cameras: &'b [Camera<'a>],
@@ -89,8 +91,8 @@ impl<'a> Assembler<'a, '_> {
     fn node(&mut self, item: usize) -> Result<Node> {
         let mut node = self.group(item)?;
         let (mut held, children) = (self.held(item)?, self.tree.children(item));
-        // A node that holds one thing becomes that thing. A camera or light has a turn of its own to take along, which
-        // children and tracks must not get.
+        // A node that holds one thing becomes that thing. A camera, light, room or portal has a turn of its own to
+        // take along, which children and tracks must not get.
         let is_plain = node.track.is_none() && self.tree.items[item].end == item + 1;
         let is_model = |node: &Node| matches!(node.kind, Kind::Model(_));
         if held.len() == 1 && (is_plain || is_model(&held[0])) {
@@ -138,6 +140,10 @@ impl<'a> Assembler<'a, '_> {
             held.extend(light.map(|light| self.spent.on(eye(name, Kind::Light(light.into())), instance)).transpose()?);
         }
         for instance in element.children() {
+            if let Some(marker) = self.markers.remove(&(item, instance)) {
+                held.push(self.spent.on(marker, instance)?);
+                continue;
+            }
             match self.models.shown_by(instance) {
                 Some((shape, resource)) if shape.recipe.skin.is_none() => {
                     held.push(self.model(instance, shape, resource)?)

@@ -13,6 +13,7 @@ use crate::{
         document::{Document, Element},
         input::{self, Found, Surroundings},
     },
+    rooms,
     summary::Summary,
     tree::Tree,
 };
@@ -92,7 +93,8 @@ impl Import {
         channels.snap(fps);
         let tracks = cameras::tracks(&cameras, &channels, fps, tree.items[0].element, warnings)?;
 
-        let (models, rigid) = Models::read(&tree, (space, exporter), (files, stem), warnings)?;
+        let markers = rooms::read(&tree, (space, exporter), warnings)?;
+        let (models, rigid) = Models::read((&tree, &markers), (space, exporter), (files, stem), warnings)?;
         let morphs: Vec<_> = models.shapes.iter().filter_map(|(shape, _)| shape.weights.as_ref()).collect();
         let motion = Motion::sample(&tree, &morphs, &channels, (space, fps), warnings)?;
         let link = || ClipLink { name: format!("{stem}.anim"), fps, start: motion.frames.time(0) };
@@ -104,6 +106,7 @@ impl Import {
         let root = Assembler {
             tree,
             models,
+            markers,
             motion,
             cameras,
             space,

@@ -22,6 +22,7 @@ mod models;
 mod names;
 mod parallel;
 mod read;
+mod rooms;
 mod save;
 mod skeleton;
 mod summary;

@@ -9,6 +9,7 @@ use crate::{
     names::Unique,
     parallel,
     read::document::Element,
+    rooms::Markers,
     tree::Tree,
 };
 use rustc_hash::FxHashMap;
@@ -37,7 +38,7 @@ impl Rigid {
 
 impl<'a> Models<'a> {
     pub fn read(
-        tree: &Tree<'a>,
+        (tree, markers): (&Tree<'a>, &Markers<'a>),
         (space, exporter): (Space, Exporter),
         (bundle, stem): (&mut Bundle, &str),
         warnings: &mut Warnings,
@@ -46,7 +47,8 @@ impl<'a> Models<'a> {
         let (mut by_instance, mut by_recipe) = (FxHashMap::<_, usize>::default(), FxHashMap::default());
         // Each recipe, with the UV sets that it needs and how often it stands in the scene.
         let (mut wanted, mut uv_use) = (Vec::<(Recipe, Vec<usize>, usize)>::new(), UvUse::default());
-        for (_, instance) in tree.instances("instance_geometry").chain(tree.instances("instance_controller")) {
+        let drawn = tree.instances("instance_geometry").filter(|key| !markers.contains_key(key));
+        for (_, instance) in drawn.chain(tree.instances("instance_controller")) {
             if let Some(&index) = by_instance.get(&instance) {
                 wanted[index].2 += 1;
                 continue;

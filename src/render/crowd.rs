@@ -112,6 +112,14 @@ impl Crowd {
         }
     }
 
+    /// The box and the shown items of each cluster that has any.
+    pub fn clusters(&self) -> impl Iterator<Item = (&Aabb, impl Iterator<Item = &Item>)> {
+        let clusters = self.boxes.iter().zip(self.members.chunks(SIZE)).filter(|(bounds, _)| !bounds.is_empty());
+        clusters.map(|(bounds, members)| {
+            (bounds, members.iter().map(|&index| &self.items[index as usize]).filter(|item| item.limit > 0))
+        })
+    }
+
     /// The box around the shown items that have an extent, which a sky has not.
     pub fn bounds(&self) -> Aabb {
         self.boxes.iter().copied().filter(|bounds| *bounds != Aabb::EVERYWHERE).fold(Aabb::EMPTY, Aabb::union)

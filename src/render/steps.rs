@@ -24,6 +24,7 @@ pub struct Quality {
     pub exact_translucency: bool,
     pub levels_of_detail: bool,
     pub occlusion_culling: bool,
+    pub portals: bool,
 }
 
 pub struct Step {

@@ -120,7 +120,7 @@ impl Viewport {
             has_levels: quality.levels_of_detail,
             helpers: Helpers::default(),
             thrift: Thrift::default(),
-            scratch: Scratch::default(),
+            scratch: Scratch::new(quality.portals),
             passes: Vec::new(),
         })
     }
@@ -175,12 +175,12 @@ impl Viewport {
         };
         subjects.sources.iter_mut().for_each(|source| source.update(&mut update));
 
-        let (culls, frustum) = (purpose != Purpose::Loading, eye.frustum());
+        let culls = purpose != Purpose::Loading;
         let of = |overlays| subjects.sources.iter().filter(move |it| it.is_overlay() == overlays).map(|it| it.items());
         let is_due = |item: &&Item| has_overlays && (!culls || item.limit > 0);
         let overlays: Vec<&Item> = of(true).flat_map(|items| items.all()).filter(is_due).collect();
         let crowds: Vec<_> = of(false).collect();
-        let seen = plan::gather(&crowds, culls.then_some(&frustum), &mut self.scratch);
+        let seen = self.scratch.in_view((&world.graph, &crowds, &assets.parts), culls.then_some((&eye, size)));
 
         let mut uniforms = Uniforms::zeroed();
         uniforms.look(&eye, eye.clip_from_view(), origin, is_relative);

@@ -61,7 +61,8 @@ impl Caster {
     /// Builds the meshes' trees on other threads, so that no ray has to.
     pub fn prepare(&mut self, world: &World) {
         self.follow(world);
-        for shape in self.shapes.values().filter(|shape| !shape.is_soft()).cloned() {
+        for shape in self.shapes.values().filter(|shape| !shape.is_soft()) {
+            let shape = shape.clone();
             rayon::spawn(move || _ = shape.tree());
         }
     }

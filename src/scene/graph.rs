@@ -90,6 +90,8 @@ pub struct Graph {
     dropped: u64,
     /// Made anew when a node comes, goes or gets another parent.
     shape: Arc<()>,
+    /// The rooms and portals.
+    rooms: Vec<NodeId>,
     /// Made for the first search.
     names: OnceLock<Arc<Names<NodeId>>>,
 }
@@ -114,7 +116,9 @@ impl Graph {
     fn insert(&mut self, parent: Option<NodeId>, local: Transform, about: About) -> NodeId {
         let (world, about) = (DAffine3::IDENTITY, Arc::new(about));
         let node = Node { parent, visible: true, shown: true, dirty: false, is_leaf: true, local, world, about };
+        let is_room = matches!(node.kind, Kind::Room(_) | Kind::Portal(_));
         let id = self.nodes.insert(node);
+        self.rooms.extend(is_room.then_some(id));
         match parent {
             Some(parent) => self.adopt(parent, id),
             None => self.root = id,
@@ -148,7 +152,7 @@ impl Graph {
                 Arc::make_mut(names).remove(&node.name, id);
             }
         }
-        self.dirty.retain(|&id| self.nodes.contains_key(id));
+        [&mut self.dirty, &mut self.rooms].into_iter().for_each(|ids| ids.retain(|&id| self.nodes.contains_key(id)));
     }
 
     /// Takes the place of a later or earlier state of the same graph. To its readers, every node has then changed.
@@ -172,6 +176,11 @@ impl Graph {
     /// A token that stays the same while no node comes, goes or gets another parent.
     pub fn shape(&self) -> &Arc<()> {
         &self.shape
+    }
+
+    /// The rooms and portals, in the order in which they came.
+    pub fn rooms(&self) -> &[NodeId] {
+        &self.rooms
     }
 
     pub fn root(&self) -> NodeId {

@@ -4,6 +4,7 @@ use super::{
     content::Content,
     graph::{MAX_DEPTH, NodeId},
     open::Opened,
+    rooms::Layout,
     world::World,
 };
 use rustc_hash::FxHashMap;
@@ -51,7 +52,9 @@ struct Size {
 pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
     let mut loader = Loader::new(World { content, ..World::default() }, warnings, 0);
     let (file, _) = loader.file(&own, &name, &Place::default(), 0)?;
-    Ok(loader.finish(file))
+    let mut loaded = loader.finish(file);
+    Layout::default().follow(&loaded.world.graph, &mut loaded.warnings);
+    Ok(loaded)
 }
 
 /// Loads nodes that no file holds into a world whose graph is empty. `seed` is that of their first emitter.

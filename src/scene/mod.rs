@@ -17,6 +17,7 @@ pub mod open;
 pub mod paint;
 pub mod ray;
 pub mod roll;
+pub mod rooms;
 mod triangles;
 pub mod view;
 pub mod world;

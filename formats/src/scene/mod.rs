@@ -4,11 +4,13 @@ pub mod blocks;
 mod camera;
 mod effects;
 mod light;
+mod rooms;
 pub mod terrain;
 
 pub use camera::{Camera, Output};
 pub use effects::{Compute, Emitter, Fog, Overlay};
 pub use light::{Light, LightKind};
+pub use rooms::{Portal, Room};
 
 use crate::{
     Place, Result, Warnings,
@@ -98,6 +100,10 @@ pub enum Kind {
     Terrain(Box<terrain::Terrain>),
     /// Ground that can be dug and stacked.
     Blocks(Box<blocks::Blocks>),
+    /// A box whose contents are seen from elsewhere only through portals.
+    Room(Room),
+    /// An opening between two rooms, or a room and the outside.
+    Portal(Portal),
 }
 
 impl Kind {
@@ -118,13 +124,15 @@ impl Kind {
             Self::Overlay(_) => "Overlay",
             Self::Terrain(_) => "Terrain",
             Self::Blocks(_) => "Blocks",
+            Self::Room(_) => "Room",
+            Self::Portal(_) => "Portal",
         }
     }
 
     /// Every resource name that it holds.
     pub fn resources(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Group | Self::Joint(_) | Self::Fog(_) => Vec::new(),
+            Self::Group | Self::Joint(_) | Self::Fog(_) | Self::Room(_) | Self::Portal(_) => Vec::new(),
             Self::Reference(name) | Self::Sky(name) => vec![name],
             Self::Model(model) => vec![&mut model.geometry],
             Self::Mesh(mesh) => vec![&mut mesh.material],
@@ -262,6 +270,8 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         "Overlay" => Kind::Overlay(Overlay::read(element)?.into()),
         "Terrain" => Kind::Terrain(terrain::Terrain::read(element)?.into()),
         "Blocks" => Kind::Blocks(blocks::Blocks::read(element)?.into()),
+        "Room" => Kind::Room(Room::read(element)?),
+        "Portal" => Kind::Portal(Portal::read(element)?),
         _ => {
             element.skip();
             return Ok(None);
@@ -314,6 +324,8 @@ fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
         Kind::Overlay(overlay) => overlay.write(out),
         Kind::Terrain(terrain) => terrain.write(out),
         Kind::Blocks(blocks) => blocks.write(out),
+        Kind::Room(room) => room.write(out),
+        Kind::Portal(portal) => portal.write(out),
         Kind::Sky(material) => _ = out.text("material", material),
     }
     if let Some(attachment) = &node.attachment {

@@ -8,5 +8,6 @@ mod geometry;
 mod levels;
 mod limits;
 mod materials;
+mod rooms;
 mod saving;
 mod support;

@@ -8,11 +8,12 @@ mod light_loops;
 pub mod lighting;
 pub mod pass;
 mod planner;
+mod portals;
 pub mod scratch;
 mod shadows;
 mod slabs;
 mod stages;
 mod tangles;
 
-pub use planner::{Planner, gather};
+pub use planner::Planner;
 pub use stages::run;

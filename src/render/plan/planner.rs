@@ -48,7 +48,7 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// The items of the scene that a frustum may hold. The list should go back to the scratch.
     pub fn gather(&mut self, frustum: &Frustum) -> Vec<&'a Item> {
-        gather(self.crowds, self.culls.then_some(frustum), self.scratch)
+        self.scratch.gather(self.crowds, self.culls.then_some(frustum))
     }
 
     /// The items among `items` that a frustum may hold.
@@ -88,16 +88,4 @@ impl<'a> Planner<'a> {
 /// The box around the items that have an extent, which a sky has not.
 pub fn bounds(items: &[&Item]) -> Aabb {
     items.iter().map(|item| item.bounds).filter(|bounds| *bounds != Aabb::EVERYWHERE).fold(Aabb::EMPTY, Aabb::union)
-}
-
-/// The shown items that a frustum may hold or, without one, all items.
-pub fn gather<'a>(crowds: &[&'a Crowd], frustum: Option<&Frustum>, scratch: &mut Scratch) -> Vec<&'a Item> {
-    let mut found = scratch.take();
-    for crowd in crowds {
-        match frustum {
-            Some(frustum) => crowd.gather(frustum, &mut found),
-            None => found.extend(crowd.all()),
-        }
-    }
-    found
 }

@@ -41,7 +41,11 @@ impl Planner<'_> {
             let mut uniforms = self.uniforms_for(target);
             uniforms.look(&eye, eye.clip_from_view(), self.origin, false);
             // While loading, one layer compiles all that the others need.
-            let casters = if self.culls || layer == 0 { self.gather(&eye.frustum()) } else { self.scratch.take() };
+            let casters = match self.culls {
+                true => self.scratch.casters((self.crowds, &self.assets.parts), &eye, side as u32),
+                false if layer == 0 => self.scratch.gather(self.crowds, None),
+                false => self.scratch.take(),
+            };
             let reach = if eye.orthographic {
                 slice(lamp, layer - lamp.layers.start, &self.eye)[1] + eye.half.x
             } else {

@@ -1,0 +1,57 @@
+//! The `<Room>` and `<Portal>` nodes.
+
+use crate::{
+    Result,
+    xml::{Element, Writer},
+};
+
+/// A box around its node's origin, whose contents are seen from elsewhere only through portals.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Room {
+    /// Along x, y and z.
+    pub size: [f64; 3],
+}
+
+/// A rectangle around its node's origin, through which the rooms on its two sides see each other.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Portal {
+    /// Along x and y.
+    pub size: [f64; 2],
+    /// Nothing is seen through a shut one.
+    pub open: bool,
+}
+
+const SIZE: [&str; 3] = ["width", "height", "depth"];
+
+fn read_size<const N: usize>(element: &Element) -> Result<[f64; N]> {
+    let mut size = [0.0; N];
+    for (side, key) in size.iter_mut().zip(SIZE) {
+        *side = element.require(key, element.positive(key)?)?;
+    }
+    Ok(size)
+}
+
+fn write_size(out: &mut Writer, size: &[f64]) {
+    size.iter().zip(SIZE).for_each(|(side, key)| _ = out.value(key, side));
+}
+
+impl Room {
+    pub(super) fn read(element: &Element) -> Result<Self> {
+        Ok(Self { size: read_size(element)? })
+    }
+
+    pub(super) fn write(&self, out: &mut Writer) {
+        write_size(out, &self.size);
+    }
+}
+
+impl Portal {
+    pub(super) fn read(element: &Element) -> Result<Self> {
+        Ok(Self { size: read_size(element)?, open: element.keyword("open")?.unwrap_or(true) })
+    }
+
+    pub(super) fn write(&self, out: &mut Writer) {
+        write_size(out, &self.size);
+        out.keyword("open", self.open, true);
+    }
+}

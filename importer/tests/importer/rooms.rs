@@ -1,0 +1,54 @@
+use crate::support::*;
+use glam::{DQuat, DVec3};
+use vizir_formats::scene::Kind;
+
+const FACES: &str = "0 2 3 1  4 5 7 6  0 1 5 4  2 6 7 3  0 4 6 2  1 3 7 5";
+
+/// A box of 2 by 3 by 4 with a corner at the origin, turned within its own mesh, or some of its faces.
+fn library(faces: usize) -> String {
+    let corner =
+        |bits: u8| turn() * (DVec3::from([1, 2, 4].map(|bit| f64::from(bits & bit != 0))) * DVec3::new(2.0, 3.0, 4.0));
+    let positions: String = (0..8).flat_map(|bits| corner(bits).to_array()).map(|it| format!("{it} ")).collect();
+    let (counts, indices) = ("4 ".repeat(faces), &FACES[..9 * faces - 2]);
+    geometry("mesh", &positions, &format!("<polylist>{VERTEX}<vcount>{counts}</vcount><p>{indices}</p></polylist>"))
+}
+
+fn turn() -> DQuat {
+    DQuat::from_rotation_y(0.5)
+}
+
+#[test]
+fn named_boxes_and_rectangles_become_rooms_and_portals() {
+    for (name, faces, wanted, centre) in
+        [("Room_Hall", 6, &[2.0, 3.0, 4.0][..], [1.0, 1.5, 2.0]), ("Portal_Gate", 1, &[2.0, 3.0], [1.0, 1.5, 0.0])]
+    {
+        // 3ds Max puts a mesh whose pivot is off centre into a nameless child.
+        let nodes = format!(r#"<node name="{name}"><translate>10 0 0</translate><node>{MESH}</node></node>"#);
+        let output = import(&dae("", &library(faces), &nodes));
+        assert_eq!((output.said(), output.triangles().len(), output.materials().len()), (String::new(), 0, 0));
+        let (node, world, _) = output.nodes().pop().unwrap();
+        let mut size = match &node.kind {
+            Kind::Room(room) => room.size.to_vec(),
+            Kind::Portal(portal) => portal.size.to_vec(),
+            other => panic!("{other:?}"),
+        };
+        size.sort_by(f64::total_cmp);
+        assert_eq!((node.name.as_str(), size.len()), (name, wanted.len()));
+        size.iter().zip(wanted).for_each(|(&got, &wanted)| close(got, wanted));
+        near(world.translation, (turn() * DVec3::from(centre) + 10.0 * DVec3::X).into());
+        if faces == 1 {
+            close(world.z_axis.dot(turn() * DVec3::Z).abs(), 1.0);
+        }
+    }
+}
+
+#[test]
+fn a_mesh_that_does_not_fit_its_name_is_drawn_with_a_warning() {
+    for (name, faces, cause) in
+        [("Room_Shell", 5, "not a box"), ("Room_Floor", 1, "not a box"), ("Portal_Frame", 6, "not a flat")]
+    {
+        let output = import(&dae("", &library(faces), &format!(r#"<node name="{name}">{MESH}</node>"#)));
+        mentions(&output.said(), &[name, cause]);
+        assert_eq!(output.triangles().len(), 2 * faces);
+    }
+}
