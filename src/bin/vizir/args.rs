@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::{bake, drawing::Drawing, land};
+use crate::{bake, drawing::Drawing, film, land, serve};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use vizir::{Repeat, Result, Scene, Segment};
@@ -12,7 +12,9 @@ Examples:
   vizir import plant.dae -o plant               write scene, camera, material and geometry files
   vizir render plant --camera Camera02 --from 60 --to 0 --fps 25 -o back.mp4
   vizir render plant --frame 30 -o still.png
-  vizir poses plant --camera Camera01 --json    print the camera's path";
+  vizir poses plant --camera Camera01 --json    print the camera's path
+  vizir serve plant --record lesson.jsonl       take a simulator's commands on port 7400
+  vizir play plant --replay lesson.jsonl        show the exercise again";
 
 #[derive(Parser)]
 #[command(version, about = "Imports Collada scenes, plays their cameras and draws them", after_help = EXAMPLES)]
@@ -86,6 +88,8 @@ pub enum Command {
         #[arg(short, long, value_name = "OUT")]
         output: PathBuf,
         #[command(flatten)]
+        args: film::Args,
+        #[command(flatten)]
         segment: SegmentArgs,
         #[command(flatten)]
         rate: Rate,
@@ -129,19 +133,12 @@ pub enum Command {
         #[command(flatten)]
         drawing: Drawing,
     },
-    /// Run commands, one JSON object on each line
+    /// Be the display process: take a simulator's commands as JSON lines or CIGI
     Serve {
         #[command(flatten)]
         scene: SceneArgs,
-        /// Read commands from stdin and reply on stdout, until the input ends
-        #[arg(long, required = true)]
-        stdio: bool,
-        /// Open no window
-        #[arg(long, required = true)]
-        headless: bool,
-        /// Let time pass only by the step command
-        #[arg(long)]
-        lockstep: bool,
+        #[command(flatten)]
+        args: serve::Args,
         #[command(flatten)]
         drawing: Drawing,
     },
@@ -182,7 +179,7 @@ impl SceneArgs {
 pub struct SegmentArgs {
     /// The camera [default: the first that moves]
     #[arg(long, value_name = "NAME")]
-    camera: Option<String>,
+    pub camera: Option<String>,
     /// The first frame [default: 0]
     #[arg(long, value_name = "A", allow_negative_numbers = true)]
     from: Option<i64>,
@@ -202,8 +199,12 @@ pub struct SegmentArgs {
 
 impl SegmentArgs {
     pub fn segment(&self) -> Segment {
-        let segment = self.camera.iter().fold(Segment::default(), Segment::camera);
-        let segment = self.from.or(self.frame).into_iter().fold(segment, Segment::from);
+        self.camera.iter().fold(self.frames(), Segment::camera)
+    }
+
+    /// The segment without its camera, as of a recording.
+    pub fn frames(&self) -> Segment {
+        let segment = self.from.or(self.frame).into_iter().fold(Segment::default(), Segment::from);
         let segment = self.to.or(self.frame).into_iter().fold(segment, Segment::to);
         let segment = self.fps.into_iter().fold(segment, Segment::fps);
         if self.reverse { segment.reversed() } else { segment }

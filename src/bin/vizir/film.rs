@@ -2,11 +2,29 @@
 
 use crate::{
     console::{self, Console},
+    screens::Screens,
+    stage::Stage,
     video::{self, Video},
 };
 use indicatif::{ProgressBar, ProgressIterator, ProgressStyle};
-use std::{path::Path, sync::mpsc};
-use vizir::{Error, Gpu, Picture, Renderer, Result, Scene, Segment, Settings};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::mpsc,
+};
+use vizir::{Error, Picture, Result, Screen, Segment};
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Film this recording of `vizir serve`; its frames count 30 to the second, and --camera replaces its own
+    #[arg(long, value_name = "FILE")]
+    pub replay: Option<PathBuf>,
+    /// Only the Ith of N equal runs of the pictures, with the numbers that they have in the whole; 0 stands for N
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<[usize; 2]>,
+    #[command(flatten)]
+    screens: Screens,
+}
 
 enum Sink {
     Still,
@@ -14,26 +32,49 @@ enum Sink {
     Video(Video),
 }
 
+fn shard(word: &str) -> Result<[usize; 2], &'static str> {
+    let numbers = word.split_once('/').and_then(|(one, all)| Some([one.parse::<u32>().ok()?, all.parse().ok()?]));
+    let numbers =
+        numbers.filter(|[one, all]| one <= all && *all > 0).ok_or("it must be I/N, with I up to N, as in 2/8")?;
+    Ok(numbers.map(|number| number as usize))
+}
+
+impl Args {
+    /// The numbers of its pictures, of so many.
+    fn share(&self, count: usize) -> Range<usize> {
+        let [one, all] = self.shard.map_or([1, 1], |[one, all]| [if one == 0 { all } else { one }, all]);
+        count * (one - 1) / all..count * one / all
+    }
+}
+
 pub fn run(
-    (gpu, mut scene): (&Gpu, Scene),
+    (mut stage, args): (Stage, &Args),
     (segment, rate): (&Segment, Option<f64>),
-    settings: &Settings,
+    size: [u32; 2],
     output: &Path,
     console: Console,
 ) -> Result<()> {
-    let mut player = scene.player();
+    let (mut player, screens) = (stage.player(), args.screens.read(console)?);
+    if screens.len() > 1 {
+        let names = vizir_formats::listing(screens.iter().map(Screen::name));
+        return Err(Error::new(format!("a film is of one screen; choose it with --screen: {names}")));
+    }
+    let (screen, size) = (screens.first(), screens.first().and_then(Screen::size).unwrap_or(size));
     player.play(segment)?;
     let shots = player.shots(rate)?;
-    let mut renderer = Renderer::new(gpu, &scene, settings)?;
-    console.warn(renderer.warnings());
-    let mut sink = Sink::open(output, settings.size, rate.unwrap_or(player.fps()))?;
-    let count = if matches!(sink, Sink::Still) { 1 } else { shots.len() };
-    if count < shots.len() {
+    let (total, mut numbers) = (shots.len(), args.share(shots.len()));
+    if numbers.is_empty() {
+        return console::print([format!("{}: this shard has none of the {total} pictures", output.display())]);
+    }
+    let mut sink = Sink::open(output, size, rate.unwrap_or(player.fps()))?;
+    if matches!(sink, Sink::Still) && numbers.len() > 1 {
         console::note(format_args!(
             "note: a .png holds one picture, the first of {}; --frame chooses another",
-            shots.len()
+            numbers.len()
         ));
+        numbers.end = numbers.start + 1;
     }
+    let count = numbers.len();
 
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} pictures, {eta} left");
     let bar = ProgressBar::new(count as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
@@ -42,23 +83,25 @@ pub fn run(
     let (sender, pictures) = mpsc::sync_channel::<Result<Picture>>(1);
     let write = |(number, picture): (usize, Result<Picture>)| match &mut sink {
         Sink::Still => picture?.save(output),
-        Sink::Folder => picture?.save(output.join(frame_name(number, count))),
+        Sink::Folder => picture?.save(output.join(frame_name(number, total))),
         Sink::Video(video) => video.add(&picture?),
     };
     std::thread::scope(|scope| {
-        let writer = scope.spawn(|| pictures.into_iter().progress_with(bar).enumerate().try_for_each(write));
+        let writer = scope.spawn(|| numbers.clone().zip(pictures.into_iter().progress_with(bar)).try_for_each(write));
         // Sending fails once the writer has stopped, and then it has the error.
-        _ = shots
-            .take(count)
-            .try_for_each(move |shot| sender.send(renderer.picture(&mut scene, &shot.view)).map_err(drop));
+        let mut draw = |shot: vizir::Shot| {
+            let view = stage.go_to(shot.frame, shot.view)?;
+            stage.picture(&screen.map(|screen| screen.view(&view)).unwrap_or(view), size)
+        };
+        _ = shots.skip(numbers.start).take(count).try_for_each(move |shot| sender.send(draw(shot)).map_err(drop));
         writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     match sink {
         Sink::Video(video) => video.finish()?,
-        Sink::Folder if output.join(frame_name(count, count)).exists() => {
+        Sink::Folder if output.join(frame_name(total, total)).exists() => {
             console::note(format_args!(
                 "note: {} and those after it are from an earlier render",
-                frame_name(count, count)
+                frame_name(total, total)
             ));
         }
         _ => {}

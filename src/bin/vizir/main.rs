@@ -3,6 +3,7 @@
 mod args;
 mod bake;
 mod bench;
+mod canvas;
 mod console;
 mod demo;
 mod drawing;
@@ -10,14 +11,17 @@ mod film;
 mod land;
 mod listings;
 mod play;
+mod screens;
 mod serve;
+mod stage;
 mod video;
 
 use args::{Cli, Command, SceneArgs};
 use clap::Parser;
 use console::Console;
+use stage::Stage;
 use std::{path::Path, process::ExitCode};
-use vizir::{Error, Gpu, ImportOptions, Result, Scene, Settings};
+use vizir::{Error, Gpu, ImportOptions, Renderer, Result, Scene, Settings};
 
 fn main() -> ExitCode {
     quiet_wayland();
@@ -43,6 +47,8 @@ fn quiet_wayland() {
 
 fn run(command: Command, console: Console) -> Result<()> {
     let open = |scene: &SceneArgs| scene.open().inspect(|scene: &Scene| console.warn(scene.warnings()));
+    let renderer =
+        |scene: &Scene, settings: &Settings| Renderer::open(scene, settings).inspect(|it| console.warn(it.warnings()));
     match command {
         Command::Demo { name, export: Some(folder), .. } => console::print([demo::build(&name, &folder)?.display()]),
         Command::Demo { name, output, segment, rate, drawing, .. } => {
@@ -57,23 +63,33 @@ fn run(command: Command, console: Console) -> Result<()> {
                 console::note("There is no display, so the demo is rendered.");
                 "vizir-demo".into()
             });
-            let gpu = Gpu::new()?;
+            let renderer = renderer(&scene, &drawing.settings())?;
             let rate = rate.rate.or_else(|| {
-                let is_long = gpu.is_software() && output.extension().is_none();
+                let is_long = Gpu::new().is_ok_and(|gpu| gpu.is_software()) && output.extension().is_none();
                 is_long.then_some(2.0).inspect(|_| {
                     console::note("There is no GPU, so 2 pictures a second are drawn; --rate 30 draws all.")
                 })
             });
-            film::run((&gpu, scene), (&segment.segment(), rate), &drawing.settings(), &output, console)
+            let stage = Stage::new(scene, renderer, None, None)?;
+            film::run(
+                (stage, &Default::default()),
+                (&segment.segment(), rate),
+                drawing.settings().size,
+                &output,
+                console,
+            )
         }
         Command::Import { file, output, fps, strict } => import(&file, &output, (fps, strict), console),
         Command::Info { scene, json } => listings::info(&open(&scene)?, json),
         Command::Poses { scene, segment, rate, json } => {
             listings::poses(&open(&scene)?, &segment.segment(), rate.rate, json)
         }
-        Command::Render { scene, output, segment, rate, drawing } => {
-            let scene = open(&scene)?;
-            film::run((&Gpu::new()?, scene), (&segment.segment(), rate.rate), &drawing.settings(), &output, console)
+        Command::Render { scene, output, args, segment, rate, drawing } => {
+            let (scene, settings) = (open(&scene)?, drawing.settings());
+            let renderer = renderer(&scene, &settings)?;
+            let stage = Stage::new(scene, renderer, args.replay.as_deref(), segment.camera.as_deref())?;
+            let segment = if args.replay.is_some() { segment.frames() } else { segment.segment() };
+            film::run((stage, &args), (&segment, rate.rate), settings.size, &output, console)
         }
         Command::Play { scene, segment, repeat, drawing } => {
             let title = scene.path.file_name().unwrap_or(scene.path.as_os_str()).to_string_lossy();
@@ -84,8 +100,11 @@ fn run(command: Command, console: Console) -> Result<()> {
             bench::run(open(&scene)?, &load, &drawing.settings(), console)?.print(json)
         }
         Command::Check { scene, drawing } => check(&scene, &drawing.settings()),
-        Command::Serve { scene, lockstep, drawing, .. } => {
-            serve::run(open(&scene)?, &drawing.settings(), lockstep, console)
+        Command::Serve { mut scene, args, drawing } => {
+            scene
+                .content
+                .extend(args.entities.as_deref().and_then(Path::parent).map(|folder| Path::new(".").join(folder)));
+            serve::run(open(&scene)?, &args, &drawing.settings(), console)
         }
         Command::Bake { scene, args } => bake::run(open(&scene)?, &args, console),
         Command::Land(args) => land::run(&args),

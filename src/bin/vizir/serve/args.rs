@@ -1,0 +1,100 @@
+//! The options of `vizir serve`.
+
+use crate::{console::Console, screens::Screens};
+use std::{
+    net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+};
+use vizir::{Error, Links, Result};
+
+/// Where it listens if it is given no way in.
+const PORT: u16 = 7400;
+
+/// A token on the command line would show in any list of processes.
+const TOKEN: &str = "VIZIR_TOKEN";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Read commands from stdin and reply on stdout, until the input ends
+    #[arg(long)]
+    stdio: bool,
+    /// Take clients on this TCP port or HOST:PORT; any host but loopback needs a token in VIZIR_TOKEN
+    /// [default with no other way in: 127.0.0.1:7400]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    listen: Option<SocketAddr>,
+    /// The folder for snapshots, which a network client cannot leave
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    output: PathBuf,
+    /// Let time pass only by the step command
+    #[arg(long)]
+    lockstep: bool,
+    /// The most frames a second [default: the monitor's, else 60]
+    #[arg(long, value_name = "R")]
+    pub rate: Option<f64>,
+    /// Keep the exercise in this new file, for play and render with --replay
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Open no window
+    #[arg(long)]
+    pub headless: bool,
+    /// Fill the monitor
+    #[arg(long, conflicts_with = "headless")]
+    pub fullscreen: bool,
+    #[command(flatten)]
+    screens: Screens,
+    /// Let other displays follow this one
+    #[arg(long, help_heading = "Screens")]
+    lead: bool,
+    /// Show the frames of the display that leads at this address
+    #[arg(long, value_name = "ADDR", value_parser = address, help_heading = "Screens")]
+    #[arg(conflicts_with_all = ["lead", "cigi", "record", "lockstep"])]
+    follow: Option<SocketAddr>,
+    /// Take CIGI 3.3 on this UDP port or HOST:PORT
+    #[arg(long, value_name = "ADDR", value_parser = address, help_heading = "CIGI")]
+    cigi: Option<SocketAddr>,
+    /// Answer to this address, and hear only its machine [default: the sender]
+    #[arg(long, value_name = "ADDR", value_parser = address, requires = "cigi", help_heading = "CIGI")]
+    cigi_host: Option<SocketAddr>,
+    /// The view to show [default: the first that the host names]
+    #[arg(long, value_name = "ID", requires = "cigi", help_heading = "CIGI")]
+    cigi_view: Option<u16>,
+    /// Where the scene's origin lies, in degrees and metres
+    #[arg(long, value_name = "LAT,LON,ALT", default_value = "0,0,0", value_parser = origin)]
+    #[arg(allow_hyphen_values = true, help_heading = "CIGI")]
+    origin: [f64; 3],
+    /// The .entities.xml file that maps entity types to scenes; its folder counts as content
+    #[arg(long, value_name = "FILE", help_heading = "CIGI")]
+    pub entities: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn links(&self, console: Console) -> Result<Links> {
+        let mut links = Links::default();
+        let is_alone = self.lead || !self.stdio && self.cigi.is_none() && self.follow.is_none();
+        links.listen = self.listen.or(is_alone.then_some((Ipv4Addr::LOCALHOST, PORT).into()));
+        links.token = std::env::var(TOKEN).ok();
+        if let (Some(address), None) = (links.listen.filter(|it| !it.ip().to_canonical().is_loopback()), &links.token) {
+            return Err(Error::new(format!("other machines can reach {address}, so set a token in {TOKEN}")));
+        } else if !self.output.is_dir() {
+            return Err(Error::new(format!("{}: the output folder does not exist", self.output.display())));
+        }
+        (links.stdio, links.output, links.lockstep) = (self.stdio, self.output.clone(), self.lockstep);
+        (links.rate, links.screens) = (self.rate.unwrap_or(links.rate), self.screens.read(console)?);
+        (links.lead, links.follow, links.cigi, links.cigi_host) = (self.lead, self.follow, self.cigi, self.cigi_host);
+        (links.cigi_view, links.origin, links.entities) = (self.cigi_view, self.origin, self.entities.clone());
+        Ok(links)
+    }
+}
+
+fn address(word: &str) -> Result<SocketAddr, String> {
+    if let Ok(port) = word.trim_start_matches(':').parse::<u16>() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let found = word.to_socket_addrs().map_err(|error| format!("it must be a port, or HOST:PORT ({error})"))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the host has no address".into())
+}
+
+fn origin(word: &str) -> Result<[f64; 3], &'static str> {
+    let numbers: Option<Vec<f64>> = word.split(',').map(|number| number.trim().parse().ok()).collect();
+    numbers.and_then(|it| it.try_into().ok()).ok_or("it must be three numbers, such as 55.75,37.62,150")
+}
