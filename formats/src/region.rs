@@ -1,1 +1,158 @@
-//! The file of one region of a `<Blocks>` store.
+//! One region of a `<Blocks>` store: a rhombus of knots from the floor up, and its file.
+
+mod block;
+mod file;
+pub mod lattice;
+mod slab;
+
+pub use block::{Block, COATINGS, Coat, Fragment, HOLDS};
+pub use file::{Summary, file_name, key_of};
+pub use slab::Slab;
+
+use glam::{IVec2, IVec3};
+use lattice::{Cell, KINDS};
+use slab::PLACES;
+use std::sync::Arc;
+
+/// The knots along a and along b.
+pub const SIDE: i32 = 32;
+/// The layers of a slab.
+pub const SLAB_LAYERS: i32 = 8;
+/// The layers of the world.
+pub const LAYERS: i32 = 4096;
+/// The greatest size of a and b.
+pub const MAX_COORDINATE: i32 = 1_000_000_000;
+
+/// A region's first a and b, over [`SIDE`].
+pub type Key = IVec2;
+
+/// The region that holds a knot.
+#[inline]
+pub fn key(knot: IVec3) -> Key {
+    knot.truncate() >> SIDE.ilog2()
+}
+
+/// The number of a knot's first block within its region. Over [`PLACES`] that gives its slab.
+#[inline]
+fn first_place(knot: IVec3) -> usize {
+    (knot.z as usize * (SIDE * SIDE) as usize + column(knot)) * usize::from(KINDS)
+}
+
+#[inline]
+fn column(knot: IVec3) -> usize {
+    ((knot.y & (SIDE - 1)) * SIDE + (knot.x & (SIDE - 1))) as usize
+}
+
+fn cell(key: Key, place: usize) -> Cell {
+    let knot = (place / usize::from(KINDS)) as i32;
+    let own = IVec3::new(knot % SIDE, knot / SIDE % SIDE, knot / (SIDE * SIDE));
+    Cell { knot: own + (key * SIDE).extend(0), kind: (place % usize::from(KINDS)) as u8 }
+}
+
+/// Its methods take the world's coordinates, and look only at where in a region they lie. A clone shares the slabs.
+#[derive(Clone, Debug)]
+pub struct Region {
+    slabs: Vec<Option<Arc<Slab>>>,
+    /// For each column of knots, the layer above its highest block.
+    heights: Vec<u16>,
+    /// The places that have changed, so that blocks at or beside them may fall.
+    unsettled: Vec<u32>,
+}
+
+impl Default for Region {
+    fn default() -> Self {
+        Self { slabs: Vec::new(), heights: vec![0; (SIDE * SIDE) as usize], unsettled: Vec::new() }
+    }
+}
+
+impl Region {
+    /// The slab of a number, unless that is known to be empty.
+    #[inline]
+    pub fn slab(&self, number: i32) -> Option<&Slab> {
+        self.slabs.get(number as usize)?.as_deref()
+    }
+
+    /// The place of a knot's first block within its slab.
+    #[inline]
+    pub fn place_in_slab(knot: IVec3) -> usize {
+        first_place(knot.with_z(knot.z & (SLAB_LAYERS - 1)))
+    }
+
+    /// There is nothing below the floor or above the highest layer.
+    #[inline]
+    pub fn get(&self, Cell { knot, kind }: Cell) -> &Block {
+        let Some(slab) = self.slab(knot.z >> SLAB_LAYERS.ilog2()) else { return &Block::EMPTY };
+        &slab.palette[slab.index(Self::place_in_slab(knot) + usize::from(kind))]
+    }
+
+    /// The cell must be within the world's layers.
+    pub fn set(&mut self, Cell { knot, kind }: Cell, block: &Block) {
+        let (number, is_empty) = ((knot.z / SLAB_LAYERS) as usize, block.present() == 0);
+        self.slabs.resize(self.slabs.len().max(number + 1), None);
+        let slab = Arc::make_mut(self.slabs[number].get_or_insert_default());
+        slab.set(Self::place_in_slab(knot) + usize::from(kind), if is_empty { &Block::EMPTY } else { block });
+        let height = self.height(knot);
+        self.heights[column(knot)] = if is_empty { self.scan(knot, height) } else { height.max(knot.z + 1) as u16 };
+    }
+
+    /// The height of a knot's column, which is known to be no more than `most`.
+    fn scan(&self, knot: IVec3, most: i32) -> u16 {
+        let is_used = |&h: &i32| (0..KINDS).any(|kind| self.get(Cell { knot: knot.with_z(h), kind }).present() != 0);
+        (0..most).rev().find(is_used).map_or(0, |h| h as u16 + 1)
+    }
+
+    fn measure(&mut self) {
+        let most = self.slabs.len() as i32 * SLAB_LAYERS;
+        self.heights = (0..SIDE * SIDE).map(|at| self.scan(IVec3::new(at % SIDE, at / SIDE, 0), most)).collect();
+    }
+
+    /// The layer above the highest block of a knot's column.
+    #[inline]
+    pub fn height(&self, knot: IVec3) -> i32 {
+        self.heights[column(knot)].into()
+    }
+
+    /// The layer above its highest block.
+    pub fn top(&self) -> i32 {
+        self.heights.iter().fold(0, |top, &height| top.max(height)).into()
+    }
+
+    /// Notes that blocks at or beside a cell may fall. [`Region::tidy`] should follow the last call.
+    pub fn unsettle(&mut self, cell: Cell) {
+        self.unsettled.push(first_place(cell.knot) as u32 + u32::from(cell.kind));
+    }
+
+    /// Drops repeated notes, and the slabs above the highest block.
+    pub fn tidy(&mut self) {
+        self.unsettled.sort();
+        self.unsettled.dedup();
+        self.slabs.truncate(((self.top() + SLAB_LAYERS - 1) / SLAB_LAYERS) as usize);
+    }
+
+    /// Whether any cell has been noted.
+    pub fn is_restless(&self) -> bool {
+        !self.unsettled.is_empty()
+    }
+
+    /// Takes the noted cells.
+    pub fn take_unsettled(&mut self, own: Key) -> impl Iterator<Item = Cell> + use<> {
+        std::mem::take(&mut self.unsettled).into_iter().map(move |place| cell(own, place as usize))
+    }
+
+    /// The cells in which it differs from an older self, for each slab that has any.
+    pub fn differences(&self, old: &Self, own: Key) -> impl Iterator<Item = Vec<Cell>> {
+        let empty = Slab::default();
+        let each = (0..self.slabs.len().max(old.slabs.len())).map(move |number| {
+            let [new, old] = [self, old].map(|region| region.slab(number as i32).unwrap_or(&empty));
+            let places = if std::ptr::eq(new, old) { Vec::new() } else { new.differences(old) };
+            places.into_iter().map(|place| cell(own, number * PLACES + place)).collect::<Vec<_>>()
+        });
+        each.filter(|cells| !cells.is_empty())
+    }
+
+    /// The memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let lists = size_of_val(&self.slabs[..]) + size_of_val(&self.heights[..]) + size_of_val(&self.unsettled[..]);
+        size_of::<Self>() + lists + self.slabs.iter().flatten().map(|slab| slab.bytes()).sum::<usize>()
+    }
+}

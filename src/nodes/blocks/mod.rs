@@ -1,15 +1,97 @@
-//! `<Blocks>` nodes.
+//! `<Blocks>`: ground that can be dug and stacked. See `docs/blocks.md`.
+//!
+//! A [`Site`] is a node's state. Its grid holds the regions that are in use, which come from its store and go back there
+//! whenever they change. Regions are copied on writing, so the source finds what to mesh again by comparing them.
+
+mod cast;
+mod drawing;
+pub mod edit;
+mod flow;
+mod grid;
+mod hexagon;
+mod later;
+mod materials;
+mod mesher;
+mod panels;
+mod patches;
+mod saver;
+mod site;
+mod store;
+mod support;
+mod walk;
+
+pub use site::Site;
 
 use crate::{
-    render::source::{Rigid, Simple, Source},
-    scene::{body::Body, content::Content, graph::Node},
+    render::source::Source,
+    scene::{
+        body::Body,
+        content::Content,
+        graph::Node,
+        ray::{Ray, Strike},
+    },
 };
-use vizir_formats::{Result, Warnings, scene::blocks::Blocks};
+use glam::DVec3;
+use std::{path::Path, time::Duration};
+use vizir_formats::{Error, Result, WarningKind, Warnings, scene::blocks::Blocks};
 
 pub fn source() -> Box<dyn Source> {
-    Box::new(Simple(|_, _| None, Rigid::default()))
+    Box::new(drawing::Drawing::default())
 }
 
-pub fn body(node: &Node, _: &Blocks, _: &Content, _: &mut Warnings) -> Result<Box<dyn Body>> {
-    Err(node.place.error("<Blocks> nodes are not supported"))
+pub fn body(node: &Node, stated: &Blocks, content: &Content, warnings: &mut Warnings) -> Result<Box<dyn Body>> {
+    let materials = materials::Materials::read(stated, &node.place, content, warnings)?;
+    // A node that a command adds is in no file, and goes by the scene that was opened.
+    let here = node.place.error("");
+    let file = here.file().map(Path::new).filter(|path| path.extension().is_some() && path.is_file());
+    let home = file.and_then(Path::parent).or(content.folders().last()).unwrap_or(Path::new("."));
+    let folder = home.join(&stated.store);
+    std::fs::create_dir_all(&folder)
+        .map_err(|error| node.place.error(format!("cannot make the store {}: {error}", folder.display())))?;
+    let (store, damage) = store::Store::open(&folder, materials.names.clone())?;
+    damage.iter().for_each(|error| warnings.add(WarningKind::Geometry, &node.place, error));
+    Ok(Box::new(Site::new(stated, materials, store)))
+}
+
+impl Body for Site {
+    fn ray(&mut self, ray: &Ray) -> Result<Option<Strike>> {
+        self.cast(ray)
+    }
+
+    fn trace(&self, ray: &Ray) -> Option<Strike> {
+        self.look_along(ray)
+    }
+
+    fn fork(&self) -> Box<dyn Body> {
+        Box::new(self.fork())
+    }
+
+    fn advance(&mut self, step: Duration) {
+        self.advance(step);
+    }
+
+    fn follow(&mut self, eye: DVec3, is_live: bool) {
+        self.follow(eye, is_live);
+    }
+
+    fn problems(&mut self) -> Vec<Error> {
+        self.grid.store.problems.take()
+    }
+
+    fn save(&mut self) -> Result<()> {
+        self.grid.store.save()
+    }
+
+    fn archive(&mut self, folder: &Path) -> Result<()> {
+        // What is copied must be what the exercise starts from, whoever has written since the scene was opened.
+        // A store that cannot be claimed cannot be changed either, and the edit that tries will say why.
+        _ = self.grid.draft();
+        self.grid.store.copy_to(folder)
+    }
+
+    fn detach(&mut self, archive: Option<&Path>) -> Result<()> {
+        let store = &self.grid.store;
+        self.grid = grid::Grid::new(archive.map_or_else(|| Ok(store.fork()), |folder| store.fork_from(folder))?);
+        Ok(())
+    }
 }

@@ -1,15 +1,106 @@
 //! A quarry to dig and build in.
 
-use crate::console::Console;
-use std::path::{Path, PathBuf};
-use vizir::{Error, Result, Scene, Settings};
+mod ground;
+mod tools;
+mod window;
 
-/// Writes the demo into `folder`, and gives its scene file.
-pub fn build(_: &Path) -> Result<PathBuf> {
-    Err(Error::new("not supported"))
+pub use window::run;
+
+use crate::console;
+use glam::{DMat3, DQuat, DVec3};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use vizir::{Engine, Reply, Result, Scene};
+use vizir_formats::{
+    geometry::Geometry,
+    track::{DEFAULT_FPS, Frame, Lens, Tracks, Window},
+};
+
+const NODE: &str = "Quarry";
+
+const SCENE: &str = r#"<Group version="1" name="Site">
+  <Blocks name="Quarry" edge="1" store="quarry"/>
+  <!-- The floor of the blocks is not drawn, so a mesh lies there. -->
+  <Model name="Plain" geometry="plain.geo"><Mesh material="plain.material.xml" batchStart="0" batchCount="6"/></Model>
+  <Light name="Sun" type="Directional" rx="-42" ry="-52" col_R="1.25" col_G="1.15" col_B="1" radius="90" shadowMapCount="2"/>
+  <Light type="Ambient" col_R="0.36" col_G="0.4" col_B="0.48"/>
+  <Sky material="builtin:materials/sky.material.xml"/>
+  <Fog density="0.003" start="30" col_R="0.62" col_G="0.72" col_B="0.85"/>
+</Group>
+"#;
+
+const PLAIN: &str = r#"<Material version="1">
+  <Shader source="builtin:shaders/model.shader"/>
+  <ShaderFlag name="_F12_NoAlbedoMap"/>
+  <Uniform name="matDiffuseCol" a="0.2" b="0.26" c="0.1" d="1"/>
+</Material>
+"#;
+
+const FRAMES: usize = 240;
+
+/// Writes the demo into `folder`, and gives its scene file. One that is there already is left as it has been dug.
+pub fn build(folder: &Path) -> Result<PathBuf> {
+    let scene = folder.join("quarry.scene.xml");
+    if scene.exists() {
+        return Ok(scene);
+    }
+    let plain = Geometry {
+        positions: [[-1.0, 1.0], [1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]].map(|[x, z]| [3e3 * x, 0.0, 3e3 * z]).into(),
+        normals: vec![[0, i16::MAX, 0]; 4],
+        indices: vec![0, 1, 2, 2, 3, 0],
+        ..Geometry::default()
+    };
+    let own = [
+        ("plain.geo", plain.write()),
+        ("plain.material.xml", PLAIN.into()),
+        ("quarry.camera.xml", track().write()),
+        ("quarry.scene.xml", SCENE.into()),
+    ];
+    let store = folder.join("quarry");
+    std::fs::create_dir_all(&store).map_err(console::failed(&store, "make the folder"))?;
+    let files = ground::files().map(|(name, bytes)| (store.join(name), bytes));
+    for (path, bytes) in files.chain(own.map(|(name, bytes)| (folder.join(name), bytes))) {
+        std::fs::write(&path, bytes).map_err(console::failed(&path, "write it"))?;
+    }
+    let mut engine = Engine::new(Scene::open(&scene)?, None);
+    exhibits().into_iter().try_for_each(|it| command(&mut engine, it).map(drop))?;
+    engine.advance(std::time::Duration::from_secs(1));
+    engine.close().map(|()| scene)
 }
 
-/// Opens its window.
-pub fn run(_: Scene, _: Settings, _: Console) -> Result<()> {
-    Err(Error::new("not supported"))
+/// Runs a `block_` command on the quarry.
+fn command(engine: &mut Engine, mut json: Value) -> Result<Reply> {
+    json["node"] = NODE.into();
+    engine.run(&json.try_into()?)
+}
+
+/// What stands on the quarry's floor, besides its buildings.
+fn exhibits() -> Vec<Value> {
+    vec![
+        // A jib that only its glue holds.
+        json!({"cmd": "block_set", "at": [5, -2, 1], "to": [5, -2, 4], "material": "stone"}),
+        json!({"cmd": "block_coat", "at": [5, -2, 1], "to": [5, -2, 4], "coating": "rust"}),
+        json!({"cmd": "block_set", "at": [1, -2, 5], "to": [5, -2, 5], "material": "clay", "glue": 3}),
+        json!({"cmd": "block_set", "at": [3, -6, 1, 0], "material": ["stone", "glass", "clay"]}),
+        json!({"cmd": "block_set", "at": [4, -6, 1, 0], "to": [6, -6, 1], "material": "sand"}),
+        json!({"cmd": "block_coat", "at": [4, -6, 1, 0], "coating": "paint", "color": [0.05, 0.15, 0.6]}),
+        json!({"cmd": "block_coat", "at": [5, -6, 1, 0], "coating": "soot"}),
+        json!({"cmd": "block_split", "at": [6, -6, 1, 0]}),
+        json!({"cmd": "block_remove", "at": [6, -6, 1, 0], "fragment": 0}),
+    ]
+}
+
+/// From within the quarry, up and back until the whole hill is in view.
+fn track() -> Tracks {
+    let frame = |index: usize| {
+        let share = (1.0 - (std::f64::consts::PI * index as f64 / (FRAMES - 1) as f64).cos()) / 2.0;
+        let (sine, cosine) = (0.1 - 0.7 * share).sin_cos();
+        let position = DVec3::new(sine, 0.0, cosine) * (15.0 + 35.0 * share) + DVec3::Y * (6.5 + 20.0 * share);
+        let back = (position - DVec3::Y * 2.5).normalize();
+        let right = DVec3::Y.cross(back).normalize();
+        let rotation = DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back));
+        Frame { position, rotation, lens: Lens::default(), cut: false }
+    };
+    let tour = Window { name: "Tour".into(), first_frame: 0, frame_count: FRAMES, start: 0.0, near: None, far: None };
+    Tracks { fps: DEFAULT_FPS, cameras: vec![tour], frames: (0..FRAMES).map(frame).collect() }
 }

@@ -1,0 +1,3 @@
+<Material version="1">
+  <Shader source="builtin:shaders/blocks.shader"/>
+</Material>

@@ -1,0 +1,89 @@
+//! A few layers of a region: each different block once, and for each place as few bits as tell those apart.
+
+use super::{Block, SIDE, SLAB_LAYERS, lattice::KINDS};
+use std::collections::HashMap;
+
+/// Those of a slab. They run by kind, then a, then b, then h.
+pub const PLACES: usize = (SIDE * SIDE * SLAB_LAYERS) as usize * KINDS as usize;
+
+/// [`SLAB_LAYERS`] layers of a region.
+#[derive(Clone, Debug)]
+pub struct Slab {
+    pub(super) palette: Vec<Block>,
+    /// For each place: 0, 1, 2, 4, 8 or 16.
+    pub(super) bits: usize,
+    /// Indices into the palette, from each word's lowest bit.
+    pub(super) words: Vec<u64>,
+}
+
+impl Default for Slab {
+    fn default() -> Self {
+        Self { palette: vec![Block::EMPTY], bits: 0, words: Vec::new() }
+    }
+}
+
+impl Slab {
+    /// Its different blocks, and perhaps some that it no longer has.
+    pub fn palette(&self) -> &[Block] {
+        &self.palette
+    }
+
+    /// Where in the palette a place's block is.
+    #[inline]
+    pub fn index(&self, place: usize) -> usize {
+        let bit = place * self.bits;
+        self.words.get(bit / 64).map_or(0, |word| (word >> (bit % 64)) as usize & ((1 << self.bits) - 1))
+    }
+
+    #[inline]
+    fn put(&mut self, place: usize, index: usize) {
+        let (bit, mask) = (place * self.bits, (1u64 << self.bits) - 1);
+        if let Some(word) = self.words.get_mut(bit / 64) {
+            *word = *word & !(mask << (bit % 64)) | (index as u64) << (bit % 64);
+        }
+    }
+
+    pub(super) fn set(&mut self, place: usize, block: &Block) {
+        let index = self.palette.iter().rposition(|known| known == block).unwrap_or_else(|| {
+            if self.palette.len() == 1 << self.bits {
+                *self = self.packed(true);
+            }
+            self.palette.push(*block);
+            self.palette.len() - 1
+        });
+        self.put(place, index);
+    }
+
+    /// A copy without the blocks that it no longer has and, if wanted, with room for a quarter more.
+    pub(super) fn packed(&self, has_room: bool) -> Self {
+        let mut is_used = vec![false; self.palette.len()];
+        (0..PLACES).for_each(|place| is_used[self.index(place)] = true);
+        let (mut palette, mut renumbered) = (Vec::new(), Vec::new());
+        for (block, is_used) in self.palette.iter().zip(is_used) {
+            renumbered.push(palette.len());
+            palette.extend(is_used.then_some(block));
+        }
+        let wanted = palette.len() + if has_room { palette.len() / 4 + 1 } else { 0 };
+        let bits = [0, 1, 2, 4, 8].into_iter().find(|bits| wanted <= 1 << bits).unwrap_or(16);
+        let mut packed = Self { palette, bits, words: vec![0; PLACES * bits / 64] };
+        (0..PLACES).for_each(|place| packed.put(place, renumbered[self.index(place)]));
+        packed
+    }
+
+    /// The places at which it differs from an older self.
+    pub(super) fn differences(&self, old: &Self) -> Vec<usize> {
+        if self.bits == old.bits && self.palette.starts_with(&old.palette) {
+            let (changed, each) = (self.words.iter().zip(&old.words).enumerate(), 64 / self.bits.max(1));
+            let places = changed.filter(|(_, (new, old))| new != old).flat_map(|(at, _)| at * each..(at + 1) * each);
+            return places.filter(|&place| self.index(place) != old.index(place)).collect();
+        }
+        let own: HashMap<&Block, usize> = self.palette.iter().zip(0..).collect();
+        let renumbered: Vec<_> = old.palette.iter().map(|block| own.get(block).copied()).collect();
+        (0..PLACES).filter(|&place| renumbered[old.index(place)] != Some(self.index(place))).collect()
+    }
+
+    /// The memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>() + self.palette.capacity() * size_of::<Block>() + size_of_val(&self.words[..])
+    }
+}
