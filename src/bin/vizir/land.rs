@@ -8,6 +8,7 @@ mod route;
 
 use crate::console::{self, failed};
 use field::Noise;
+use paint::GRAIN_SIDE;
 use relief::{HEIGHT, Relief};
 use std::path::{Path, PathBuf};
 use vizir::Result;
@@ -17,13 +18,14 @@ use vizir_formats::{
 };
 
 const SCENE: &str = include_str!("land/land.scene.xml");
+const MATERIAL: &str = include_str!("land/land.material.xml");
 
 /// How far the flight's camera sees, in metres.
 const FAR: f64 = 50_000.0;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder for height.png, color.png, land.scene.xml and land.camera.xml
+    /// The folder to write: height.png, color.png, and a scene with a flight across them
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     /// The same number gives the same land
@@ -52,7 +54,7 @@ pub fn run(args: &Args) -> Result<()> {
     if args.bench { bench::run(&args.output, &flight, [args.lines * 16 / 9, args.lines]) } else { Ok(()) }
 }
 
-/// Writes a land into `folder`, and gives its scene file and its flight. A scene file that is there already is kept.
+/// Writes a land into `folder`, and gives its scene file and its flight. A scene or material that is there is kept.
 pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)> {
     std::fs::create_dir_all(folder).map_err(failed(folder, "make the folder"))?;
     let noise = Noise(seed).and(0);
@@ -66,8 +68,11 @@ pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)
     write(folder, "height.png", &heights)?;
     write(folder, "color.png", &colors)?;
     write(folder, "land.camera.xml", &tracks(&flight, &[("Pilot", FAR)]))?;
-    if !scene.exists() {
-        write(folder, "land.scene.xml", SCENE.as_bytes())?;
+    write(folder, "grain.png", &encode_png(GRAIN_SIDE, GRAIN_SIDE, &paint::grain(noise)))?;
+    for (name, text) in [("land.scene.xml", SCENE), ("land.material.xml", MATERIAL)] {
+        if !folder.join(name).exists() {
+            write(folder, name, text.as_bytes())?;
+        }
     }
     Ok((scene, flight))
 }

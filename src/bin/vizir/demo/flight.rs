@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use vizir::Result;
 
 const SEED: u32 = 1;
-const SIDE: u32 = 2048;
+const SIDE: u32 = 4096;
 
 /// Writes the demo into `folder`, and gives its scene file.
 pub fn build(folder: &Path) -> Result<PathBuf> {

@@ -1,6 +1,6 @@
 //! `vizir land --bench`: what the hierarchy gains over a plain march, and what distance costs.
 
-use super::{FAR, SCENE, tracks, write};
+use super::{FAR, MATERIAL, SCENE, tracks, write};
 use crate::console::{self, failed};
 use std::{path::Path, time::Instant};
 use vizir::{Gpu, Renderer, Result, Scene, Segment, Settings, wgpu};
@@ -9,7 +9,7 @@ use vizir_formats::track::Frame;
 /// The views that are timed, spread evenly over the flight.
 const VIEWS: usize = 6;
 
-const MARCH: &str = r#"<Material><ShaderFlag name="_F05_FixedSteps"/></Material>"#;
+const MARCH: &str = r#"<ShaderFlag name="_F05_FixedSteps"/></Material>"#;
 
 /// Each case's words, whether it marches in fixed steps, whether it has shadows, and its distances as shares of `FAR`.
 const CASES: [(&str, bool, bool, &[f64]); 3] = [
@@ -24,7 +24,7 @@ pub fn run(maps: &Path, flight: &[Frame], size: [u32; 2]) -> Result<()> {
     let (folder, gpu) = (folder.path(), Gpu::new()?);
     let views: Vec<Frame> = flight.iter().copied().step_by(flight.len() / VIEWS).collect();
     write(folder, "bench.camera.xml", &tracks(&views, &[("1", FAR), ("2", 2.0 * FAR)]))?;
-    write(folder, "march.material.xml", MARCH.as_bytes())?;
+    write(folder, "bench.scene.xml", SCENE.as_bytes())?;
     let target = gpu.device().create_texture(&wgpu::TextureDescriptor {
         label: Some("screen"),
         size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
@@ -40,8 +40,8 @@ pub fn run(maps: &Path, flight: &[Frame], size: [u32; 2]) -> Result<()> {
 
     let mut times = Vec::new();
     for (words, marches, shadows, distances) in CASES {
-        let node = if marches { r#"<Terrain material="march.material.xml""# } else { "<Terrain" };
-        write(folder, "bench.scene.xml", SCENE.replace("<Terrain", node).as_bytes())?;
+        let material = if marches { MATERIAL.replace("</Material>", MARCH) } else { MATERIAL.into() };
+        write(folder, "land.material.xml", material.as_bytes())?;
         let mut scene = Scene::open_with(folder.join("bench.scene.xml"), &[folder.into(), maps.into()])?;
         let mut settings = Settings::default();
         (settings.size, settings.msaa, settings.shadows) = (size, 1, shadows);

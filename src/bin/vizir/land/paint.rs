@@ -16,7 +16,16 @@ const HEATH: Vec3 = vec3(138.0, 134.0, 82.0);
 const FOREST: Vec3 = vec3(42.0, 72.0, 42.0);
 const ROCK: Vec3 = vec3(104.0, 98.0, 94.0);
 const SCREE: Vec3 = vec3(146.0, 136.0, 122.0);
-const SNOW: Vec3 = vec3(238.0, 241.0, 246.0);
+const SNOW: Vec3 = vec3(216.0, 221.0, 230.0);
+
+/// The side of the picture that [`grain`] makes.
+pub const GRAIN_SIDE: u32 = 256;
+
+/// Light grey mottling, to be repeated many times over the colours, which would be a blur from close by.
+pub fn grain(noise: Noise) -> Vec<u8> {
+    let grey = |place| [(232.0 + 15.0 * noise.and(9).fractal(place, 3..8, 0.9)) as u8; 3];
+    square(GRAIN_SIDE as usize, grey).into_flattened()
+}
 
 /// Three bytes for each texel of the heights.
 pub fn paint(Relief { heights, uplift, streams }: &Relief, noise: Noise) -> Vec<u8> {
@@ -37,12 +46,12 @@ pub fn paint(Relief { heights, uplift, streams }: &Relief, noise: Noise) -> Vec<
         let woods = moisture + 0.9 * slope.min(0.5) + 0.12 * grain.y - ramp(500.0, 1100.0, height) * 2.0;
         let woods = ramp(0.1, 0.22, woods - ramp(10.0, 0.0, height));
         let mut color = grass.lerp(FOREST * (1.0 + 0.12 * soil), woods);
-        let bare = ramp(0.85, 1.15, slope + 0.1 * soil + 0.7 * ramp(600.0, 1400.0, height));
+        let bare = ramp(0.95, 1.3, slope + 0.1 * soil + 0.7 * ramp(600.0, 1400.0, height));
         let stone = SCREE.lerp(ROCK, ramp(0.5, 1.2, slope + 0.25 * moisture));
         color = color.lerp(stone, bare).lerp(SAND, ramp(1.6, 0.4, height + 0.6 * soil));
         color *= 1.0 + grain.x * (0.035 + 0.16 * woods * (1.0 - bare));
         color = color.lerp(RIVER, ramp(0.85, 1.05, stream) * ramp(0.5, 0.2, slope));
-        color.lerp(SNOW, ramp(1000.0, 1100.0, height + 110.0 * soil + 500.0 * stream - 380.0 * slope))
+        color.lerp(SNOW, ramp(900.0, 1020.0, height + 110.0 * soil + 700.0 * stream.min(0.5) - 380.0 * slope))
     };
     square(side, |place| color(place).to_array().map(|channel| channel as u8)).into_flattened()
 }

@@ -9,7 +9,7 @@ pub const FPS: f64 = 30.0;
 const FRAMES: usize = 1800;
 
 /// The least height over the ground, in metres.
-const CLEARANCE: f64 = 160.0;
+const CLEARANCE: f64 = 280.0;
 /// The frames before and after a mountain that it spends on climbing over it.
 const FORESIGHT: usize = 110;
 
@@ -19,7 +19,7 @@ pub fn frames(heights: &Field) -> Vec<Frame> {
     let peak = DVec2::new((peak % heights.side) as f64, (peak / heights.side) as f64) / heights.side as f64;
     let track = |frame: f64| {
         let share = frame / FRAMES as f64 - 2.0 / 3.0;
-        peak + DVec2::new(0.05 + 0.06 * (2.0 * TAU * share).sin() + 0.012 * (3.0 * TAU * share).sin(), -share)
+        peak + DVec2::new(0.08 + 0.05 * (2.0 * TAU * share).sin() + 0.012 * (3.0 * TAU * share).sin(), -share)
     };
     let near = |values: &[f64], frame: usize| {
         (0..=2 * FORESIGHT).map(|step| values[(frame + step + FRAMES - FORESIGHT) % FRAMES]).collect::<Vec<_>>()
