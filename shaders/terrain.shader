@@ -130,7 +130,7 @@ fn main(in: Rays) -> Attributes {
 @fragment
 fn main(in: Rays) -> @builtin(frag_depth) f32 {
     // A mountain can stand nearer the sun than its map starts.
-    let hit = first_hit(in, select(in.right.w, -1e9, frame.orthographic > 0.0));
+    let hit = first_hit(in, in.right.w - 5e4 * frame.orthographic);
     // Horde3D's maps hold the distance as a share of the light's radius.
     if frame.light_position.w > 0.0 {
         return hit.t * length(in.direction) / frame.light_position.w + frame.shadow_bias;

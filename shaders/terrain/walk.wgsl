@@ -4,7 +4,7 @@
 #include "builtin:shaders/terrain/rays.wgsl"
 
 // After these, a ray that points down is taken to meet the mean height.
-const MAX_STEPS = 1500;
+const MAX_STEPS = 3000;
 
 const NO_WALL = vec3f(0.0);
 
@@ -119,7 +119,7 @@ fn first_hit(in: Rays, near: f32) -> Hit {
     // The plain march that the benchmark compares with: a texel at a time, by one read of the map each.
     let stride = min(1.0 / length(direction.xz), abs(inverse.y) / 256.0);
     var place = vec2f(texel) + fract(origin.xz + t * direction.xz);
-    while !is_outside && t <= end && !is_found {
+    for (; !is_outside && t <= end && !is_found && steps < 60000; steps++) {
         texel = vec2i(place);
         is_found = origin.y + t * direction.y <= stored(size, 0u, texel).x;
         t += select(stride, 0.0, is_found);
@@ -192,13 +192,11 @@ fn first_hit(in: Rays, near: f32) -> Hit {
         // The last level is a plane.
         steps = select(steps, MAX_STEPS, level == last);
     }
-#ifdef _F02_Periodic
     if !is_found && !is_outside && steps >= MAX_STEPS && inverse.y < 0.0 {
         t = max(t, (in.heights.y - origin.y) * inverse.y);
         wall = NO_WALL;
         is_found = true;
     }
-#endif
 #endif
     if !is_found || t > end {
         discard;

@@ -67,7 +67,7 @@ pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)
     let (scene, flight) = (folder.join("land.scene.xml"), route::frames(&relief.heights));
     write(folder, "height.png", &heights)?;
     write(folder, "color.png", &colors)?;
-    write(folder, "land.camera.xml", &tracks(&flight, &[("Pilot", FAR)]))?;
+    write(folder, "land.camera.xml", &tracks(&flight, &[("Pilot".into(), FAR)]))?;
     write(folder, "grain.png", &encode_png(GRAIN_SIDE, GRAIN_SIDE, &paint::grain(noise)))?;
     for (name, text) in [("land.scene.xml", SCENE), ("land.material.xml", MATERIAL)] {
         if !folder.join(name).exists() {
@@ -78,14 +78,14 @@ pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)
 }
 
 /// A track file in which each camera, given by its name and how far it sees, has the same frames.
-fn tracks(frames: &[Frame], cameras: &[(&str, f64)]) -> Vec<u8> {
-    let window = |(index, &(name, far)): (usize, &(&str, f64))| Window {
-        name: name.into(),
+fn tracks(frames: &[Frame], cameras: &[(String, f64)]) -> Vec<u8> {
+    let window = |(index, (name, far)): (usize, &(String, f64))| Window {
+        name: name.clone(),
         first_frame: index * frames.len(),
         frame_count: frames.len(),
         start: 0.0,
         near: Some(1.0),
-        far: Some(far),
+        far: Some(*far),
     };
     let windows = cameras.iter().enumerate().map(window).collect();
     Tracks { fps: route::FPS, cameras: windows, frames: frames.repeat(cameras.len()) }.write()

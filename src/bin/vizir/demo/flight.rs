@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use vizir::Result;
 
-const SEED: u32 = 1;
+const SEED: u32 = 3;
 const SIDE: u32 = 4096;
 
 /// Writes the demo into `folder`, and gives its scene file.

@@ -11,10 +11,13 @@ const VIEWS: usize = 6;
 
 const MARCH: &str = r#"<ShaderFlag name="_F05_FixedSteps"/></Material>"#;
 
-/// Each case's words, whether it marches in fixed steps, whether it has shadows, and its distances as shares of `FAR`.
+/// As shares of `FAR`.
+const DISTANCES: [f64; 3] = [0.5, 1.0, 2.0];
+
+/// Each case's words, whether it marches in fixed steps, whether it has shadows, and its distances.
 const CASES: [(&str, bool, bool, &[f64]); 3] = [
-    ("hierarchy", false, false, &[1.0, 2.0]),
-    ("fixed steps", true, false, &[1.0, 2.0]),
+    ("hierarchy", false, false, &DISTANCES),
+    ("fixed steps", true, false, &DISTANCES),
     ("hierarchy and shadows", false, true, &[1.0]),
 ];
 
@@ -23,7 +26,7 @@ pub fn run(maps: &Path, flight: &[Frame], size: [u32; 2]) -> Result<()> {
     let folder = tempfile::tempdir().map_err(failed(&std::env::temp_dir(), "make a folder here"))?;
     let (folder, gpu) = (folder.path(), Gpu::new()?);
     let views: Vec<Frame> = flight.iter().copied().step_by(flight.len() / VIEWS).collect();
-    write(folder, "bench.camera.xml", &tracks(&views, &[("1", FAR), ("2", 2.0 * FAR)]))?;
+    write(folder, "bench.camera.xml", &tracks(&views, &DISTANCES.map(|share| (share.to_string(), share * FAR))))?;
     write(folder, "bench.scene.xml", SCENE.as_bytes())?;
     let target = gpu.device().create_texture(&wgpu::TextureDescriptor {
         label: Some("screen"),
@@ -65,11 +68,11 @@ pub fn run(maps: &Path, flight: &[Frame], size: [u32; 2]) -> Result<()> {
         console::print(distances.iter().zip(&sums).map(line))?;
         times.push(sums);
     }
-    let added = |times: &[f64]| 100.0 * (times[1] / times[0] - 1.0);
+    let added = |times: &[f64]| 100.0 * (times[2] / times[1] - 1.0);
     console::print([
-        format!("fixed steps take {:.1} times as long as the hierarchy", times[1][0] / times[0][0]),
+        format!("to 50 km, fixed steps take {:.1} times as long as the hierarchy", times[1][1] / times[0][1]),
         format!(
-            "twice the distance: {:+.1}% with the hierarchy, {:+.1}% with fixed steps",
+            "from 50 to 100 km: {:+.1}% with the hierarchy, {:+.1}% with fixed steps",
             added(&times[0]),
             added(&times[1])
         ),

@@ -1,0 +1,153 @@
+//! Rays and the device's depths, against the plain reference.
+
+use super::{
+    ask, height,
+    reference::{Reference, SCALE},
+    write_heights,
+};
+use crate::support::*;
+use glam::{DQuat, DVec3, EulerRot};
+use serde_json::json;
+use vizir::{Engine, Scene};
+
+const REACH: f64 = 256.0;
+
+/// Shows each pixel's distance along the view's axis, as a share of `REACH` in three digits of 6 bits.
+const DEPTH_SHADER: &str = r#"[[FX]]
+sampler2D depthBuf;
+context DEPTH { VertexShader = compile WGSL VS; PixelShader = compile WGSL FS; ZFunc = Always; }
+[[VS]]
+#include "builtin:shaders/include/quad.wgsl"
+[[FS]]
+#include "builtin:shaders/include/color.wgsl"
+@fragment fn main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    let depth = textureLoad(depthBuf, vec2u(pixel.xy), 0).r;
+    let point = frame.world_from_clip * vec4f(0.0, 0.0, depth, 1.0);
+    let share = u32(min(dot(point.xyz / point.w, frame.forward) * 1024.0, 262143.0));
+    return vec4f(linear_from_srgb(vec3f(((vec3u(share) >> vec3u(12, 6, 0)) & vec3u(63)) * 4 + 2) / 255.0), 1.0);
+}"#;
+
+const DEPTH_PIPELINE: &str = r#"<Pipeline conventions="Vizir">
+<Setup><RenderTarget id="DEPTH" depthBuf="true" numColBufs="1"/></Setup>
+<CommandQueue><Stage id="All">
+  <SwitchTarget target="DEPTH"/><ClearTarget depthBuf="true"/><DrawGeometry context="OPAQUE"/>
+  <SwitchTarget target=""/><BindBuffer sampler="depthBuf" sourceRT="DEPTH" bufIndex="32"/>
+  <DrawQuad material="depth.material.xml" context="DEPTH"/>
+</Stage></CommandQueue></Pipeline>"#;
+
+fn depth_set(side: u32) -> Set {
+    let mut set = Set::with_pipeline("depth.pipeline.xml");
+    set.settings.size = [side; 2];
+    set.write("depth.pipeline.xml", DEPTH_PIPELINE);
+    set.write("depth.shader", DEPTH_SHADER);
+    set.material("depth", "", "depth.shader", "");
+    set.write("exact.material.xml", r#"<Material><Uniform name="coarseness" a="0"/></Material>"#);
+    set
+}
+
+/// The depths that a camera at `eye` sees, with its yaw, pitch and roll in degrees; `None` where there is nothing.
+/// Each comes with its pixel's ray, whose direction is one metre deep.
+fn depths(set: &Set, node: &str, (eye, angles): (DVec3, [f64; 3]), parallel: bool) -> Vec<([DVec3; 2], Option<f64>)> {
+    let ([ry, rx, rz], half) = (angles, if parallel { 40.0 } else { 0.05 });
+    let planes = format!(r#"leftPlane="-{half}" rightPlane="{half}" bottomPlane="-{half}" topPlane="{half}""#);
+    let pose = format!(r#"tx="{}" ty="{}" tz="{}" rx="{rx}" ry="{ry}" rz="{rz}""#, eye.x, eye.y, eye.z);
+    let camera = format!(r#"<Camera name="Probe" {pose} {planes} farPlane="{REACH}" orthographic="{parallel}"/>"#);
+    let mut engine = set.engine(&format!("{node}{camera}"));
+    run(&mut engine, r#"{"cmd": "play", "camera": "Probe"}"#);
+    let (picture, side) = (engine.picture().unwrap(), set.settings.size[0]);
+    let turn = DQuat::from_euler(EulerRot::YXZ, ry.to_radians(), rx.to_radians(), rz.to_radians());
+    let sample = |at: [u32; 2]| {
+        let [x, y] = at.map(|pixel| (2.0 * f64::from(pixel) + 1.0) / f64::from(side) - 1.0);
+        let (aside, ahead) = (turn * DVec3::new(x, -y, 0.0), turn * DVec3::NEG_Z);
+        let depth = pixel(&picture, at).iter().fold(0.0, |sum, digit| 64.0 * sum + f64::from(digit / 4)) / 1024.0;
+        let ray = if parallel { [eye + half * aside, ahead] } else { [eye, ahead + 0.5 * aside] };
+        (ray, (depth < REACH - 0.1).then_some(depth))
+    };
+    (0..side * side).map(|index| sample([index % side, index / side])).collect()
+}
+
+#[test]
+fn the_devices_depths_are_those_of_the_reference() {
+    let set = depth_set(20);
+    for land in Reference::all() {
+        let node = land.node(&set, r#"material="exact.material.xml""#);
+        let parallel = (DVec3::new(61.0, 70.0, 83.0), [20.0, -55.0, 100.0]);
+        for (pose, is_parallel) in [((DVec3::new(-9.0, 31.0, 71.0), [-70.0, -19.0, 25.0]), false), (parallel, true)] {
+            let (mut grounds, mut wrong) = (0, Vec::new());
+            for ([origin, step], got) in depths(&set, &node, pose, is_parallel) {
+                let wanted = land.march(origin, step.normalize(), REACH * step.length()).map(|it| it / step.length());
+                grounds += usize::from(wanted.is_some());
+                if (got.unwrap_or(-1.0) - wanted.unwrap_or(-1.0)).abs() > 0.01 {
+                    wrong.push((got, wanted));
+                }
+            }
+            assert!(grounds > 150 && wrong.len() <= 3, "{node}: {grounds} pixels of ground, and {wrong:?}");
+        }
+    }
+}
+
+#[test]
+fn coarse_ground_has_no_holes_and_stays_within_a_pixel() {
+    let (set, turn) = (depth_set(64), std::f64::consts::TAU);
+    let hill = |at: u32| (f64::from(at % 300) / 300.0 * turn).sin() * (f64::from(at / 300) / 173.0 * turn).cos();
+    let heights: Vec<f64> = (0..300 * 173).map(|at| 0.4 + 0.3 * hill(at)).collect();
+    for columns in [false, true] {
+        let land = Reference { size: [300, 173], heights: heights.clone(), columns, periodic: true };
+        for ([origin, step], depth) in depths(&set, &land.node(&set, ""), (DVec3::Y * 50.0, [30.0, -42.0, 5.0]), false)
+        {
+            let (point, pixel) = depth.map(|depth| (origin + depth * step, DVec3::Y * depth / 64.0)).unwrap();
+            assert!(land.holds(point - pixel) && !land.holds(point + pixel), "{point} is off the ground");
+        }
+    }
+}
+
+#[test]
+fn rays_from_anywhere_strike_where_the_reference_does() {
+    let (set, mut random) = (Set::new(), fastrand::Rng::with_seed(1));
+    let (turn, shift) = (DQuat::from_rotation_y(0.5), DVec3::new(6e6, -3.0, 40.0));
+    let placement = format!(r#"tx="6e6" ty="-3" tz="40" ry="{}""#, 0.5f64.to_degrees());
+    for land in Reference::all() {
+        let mut engine = Engine::new(Scene::open(set.scene_file(&land.node(&set, &placement))).unwrap(), None);
+        let mut hits = 0;
+        for _ in 0..250 {
+            let mut point = || DVec3::new(random.f64(), random.f64(), random.f64()) * SCALE;
+            let origin = 1.6 * point() - 0.3 * SCALE;
+            let direction = (point() * DVec3::new(1.0, 0.4, 1.0) - origin).normalize();
+            let (from, along) = ((turn * origin + shift).to_array(), (turn * direction).to_array());
+            let hit =
+                &ask(&mut engine, json!({"cmd": "ray", "origin": from, "direction": along, "distance": 120}))["hit"];
+            let wanted = land.march(origin, direction, 120.0);
+            let Some(got) = hit["distance"].as_f64() else {
+                assert_eq!(wanted, None, "from {origin} along {direction}");
+                continue;
+            };
+            // It is on the surface, and the reference finds nothing before it.
+            let point = origin + got * direction;
+            assert!(land.holds(point + 1e-6 * direction) && got < wanted.unwrap_or(120.0) + 1e-6, "{hit} {wanted:?}");
+            if got > 0.0 {
+                let normal = turn.inverse() * DVec3::from([0, 1, 2].map(|axis| hit["normal"][axis].as_f64().unwrap()));
+                let beside = normal.any_orthonormal_pair();
+                for beside in [beside.0, beside.1].map(|it| point + 1e-4 * it) {
+                    assert!(land.holds(beside - 1e-6 * normal) && !land.holds(beside + 1e-6 * normal), "{hit}");
+                }
+                hits += 1;
+            }
+        }
+        assert!(hits > 100, "{hits}");
+    }
+}
+
+#[test]
+fn a_ray_tells_the_texel_and_ends_in_an_endless_valley() {
+    let set = Set::new();
+    write_heights(&set, [2, 1], |i, _| f64::from(i));
+    for (mode, share) in [("smooth", 0.25), ("columns", 0.0)] {
+        let node = format!(r#"<Terrain heightmap="height.png" periodic="1" mode="{mode}" sx="8"/>"#);
+        let mut engine = Engine::new(Scene::open(set.scene_file(&node)).unwrap(), None);
+        assert_eq!(height(&mut engine, 8e9 + 1.0, -0.5), share);
+        let down = run(&mut engine, r#"{"cmd": "ray", "origin": [-7, 9, 0], "direction": [0, -1, 0]}"#);
+        assert_eq!(json!(down)["hit"]["texel"], json!([0, 0]));
+        let along = ask(&mut engine, json!({"cmd": "ray", "origin": [1, 0.5, 0], "direction": [0, 0, 1]}));
+        assert_eq!(along, json!({"hit": null}));
+    }
+}
