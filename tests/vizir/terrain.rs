@@ -61,4 +61,6 @@ fn the_generator_makes_seamless_land_by_its_seed_with_a_flight_that_clears_it() 
         assert!(y > height(&mut engine, x, z) + 100.0);
     }
     mentions(&ended(&mut set.command("land -o d --side 100"), 2)[1], &["power of two"]);
+    set.write("own/height.png", "a survey");
+    mentions(&ended(&mut set.command("land -o own"), 1)[1], &["height.png", "would be replaced"]);
 }

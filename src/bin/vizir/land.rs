@@ -13,6 +13,7 @@ use relief::{HEIGHT, Relief};
 use std::path::{Path, PathBuf};
 use vizir::Result;
 use vizir_formats::{
+    Place,
     texture::{Heights, encode_png},
     track::{Frame, Tracks, Window},
 };
@@ -56,7 +57,17 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// Writes a land into `folder`, and gives its scene file and its flight. A scene or material that is there is kept.
 pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)> {
+    let scene = folder.join("land.scene.xml");
+    let mut maps = ["height.png", "color.png", "grain.png"].into_iter().map(|name| folder.join(name));
+    if let Some(foreign) = maps.find(|map| map.exists() && !scene.exists()) {
+        return Err(Place::path(&foreign).error("this file would be replaced; give another folder"));
+    }
     std::fs::create_dir_all(folder).map_err(failed(folder, "make the folder"))?;
+    for (name, text) in [("land.scene.xml", SCENE), ("land.material.xml", MATERIAL)] {
+        if !folder.join(name).exists() {
+            write(folder, name, text.as_bytes())?;
+        }
+    }
     let noise = Noise(seed).and(0);
     let relief = Relief::new(noise, side as usize);
     let values = relief.heights.values.iter().map(|height| (height / HEIGHT * 65535.0 + 0.5) as u16).collect();
@@ -64,16 +75,11 @@ pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)
         || Heights { size: [side; 2], values }.write(),
         || encode_png(side, side, &paint::paint(&relief, noise)),
     );
-    let (scene, flight) = (folder.join("land.scene.xml"), route::frames(&relief.heights));
+    let flight = route::frames(&relief.heights);
     write(folder, "height.png", &heights)?;
     write(folder, "color.png", &colors)?;
     write(folder, "land.camera.xml", &tracks(&flight, &[("Pilot".into(), FAR)]))?;
     write(folder, "grain.png", &encode_png(GRAIN_SIDE, GRAIN_SIDE, &paint::grain(noise)))?;
-    for (name, text) in [("land.scene.xml", SCENE), ("land.material.xml", MATERIAL)] {
-        if !folder.join(name).exists() {
-            write(folder, name, text.as_bytes())?;
-        }
-    }
     Ok((scene, flight))
 }
 

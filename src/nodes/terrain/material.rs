@@ -45,9 +45,9 @@ pub fn material((stated, place): (&Terrain, &Place), levels: &str, assets: &mut 
         name: name.into(),
         map: map.into(),
         mipmaps: true,
-        srgb: false,
         address: [Some(if stated.periodic { Address::Wrap } else { Address::Clamp }); 2],
         alpha: AlphaSource::None,
+        ..Sampler::default()
     };
     material.samplers.push(sampler(LEVELS, levels));
     material.samplers.extend(stated.colormap.iter().map(|map| sampler("colorMap", map)));
