@@ -25,6 +25,8 @@ pub use animation::{
 };
 pub use bake::public::*;
 pub use command::{Command, Engine, Replay, Reply};
+#[doc(hidden)]
+pub use engine::Canvas;
 pub use engine::{
     Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Screen, Settings,
     Statistics, builtin, builtin_names, check, import,

@@ -1,5 +1,6 @@
 //! The public API, put together from the parts below it.
 
+mod canvas;
 mod check;
 pub mod guest;
 mod import;
@@ -14,6 +15,7 @@ mod stock;
 mod studio;
 pub mod trial;
 
+pub use canvas::Canvas;
 pub use check::{Report, check};
 pub use import::{ImportOptions, Imported, import};
 pub use info::{Info, MaterialInfo};

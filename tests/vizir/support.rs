@@ -230,3 +230,26 @@ pub fn max_export(set: &Set) -> PathBuf {
     set.png("glass.png", [4, 4], |_, _| [255, 0, 0, 128]);
     set.write("plant.dae", include_str!("plant.dae"))
 }
+
+/// Stops a process when its test ends, however that is.
+pub struct Running(pub std::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+/// Waits for a state. The deadline only turns a hang into a failure.
+#[track_caller]
+pub fn eventually<T: std::fmt::Debug>(mut get: impl FnMut() -> T, holds: impl Fn(&T) -> bool) -> T {
+    let start = std::time::Instant::now();
+    loop {
+        let value = get();
+        if holds(&value) {
+            return value;
+        }
+        assert!(start.elapsed().as_secs() < 60, "it stayed at {value:?}");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}

@@ -1,90 +1,14 @@
-//! `vizir play` under Xvfb, with real key presses.
+//! `vizir play` and `vizir serve` under Xvfb, with real key presses and clicks.
 #![cfg(target_os = "linux")]
 
-use crate::support::*;
-use std::{
-    fmt::Debug,
-    io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
-    time::{Duration, Instant},
-};
-
-/// Stops a process when its test ends, however that is.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-struct Window {
-    vizir: Running,
-    display: String,
-    id: String,
-    _server: Running,
-}
-
-/// Waits for a state. The deadline only turns a hang into a failure.
-#[track_caller]
-fn eventually<T: Debug>(mut get: impl FnMut() -> T, holds: impl Fn(&T) -> bool) -> T {
-    let start = Instant::now();
-    loop {
-        let value = get();
-        if holds(&value) {
-            return value;
-        }
-        assert!(start.elapsed().as_secs() < 60, "it stayed at {value:?}");
-        std::thread::sleep(Duration::from_millis(30));
-    }
-}
-
-impl Window {
-    fn open(set: &Set, line: &str) -> Self {
-        let mut server = Command::new("Xvfb");
-        server.args("-displayfd 1 -nolisten tcp -noreset -screen 0 640x360x24".split(' '));
-        let mut server = Running(server.stdout(Stdio::piped()).spawn().expect("this test needs Xvfb and xdotool"));
-        let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-        let mut vizir = set.command(&format!("{line} --size 640x360 --msaa 1"));
-        vizir.env("DISPLAY", &display).stderr(std::fs::File::create(set.write("log/stderr", "")).unwrap());
-        let mut window = Self { vizir: Running(vizir.spawn().unwrap()), display, id: String::new(), _server: server };
-        window.id = eventually(|| window.xdotool("search --onlyvisible --name fps.*Vizir"), |id| !id.is_empty());
-        window.xdotool(&format!("windowfocus --sync {}", window.id));
-        window
-    }
-
-    fn tool(&self, name: &str, line: &str) -> Vec<u8> {
-        Command::new(name).args(line.split(' ')).env("DISPLAY", &self.display).output().unwrap().stdout
-    }
-
-    fn xdotool(&self, line: &str) -> String {
-        String::from_utf8(self.tool("xdotool", line)).unwrap().trim().into()
-    }
-
-    #[track_caller]
-    fn says(&self, words: &str) {
-        eventually(|| self.xdotool(&format!("getwindowname {}", self.id)), |title| title.contains(words));
-    }
-
-    #[track_caller]
-    fn press(&self, keys: &str, words: &str) {
-        self.xdotool(&format!("key {keys}"));
-        self.says(words);
-    }
-
-    #[track_caller]
-    fn shows(&self, [x, y]: [u32; 2], wanted: [u8; 3]) {
-        let grab = format!("-v error -f x11grab -draw_mouse 0 -video_size 2x2 -i {}+{x},{y}", self.display);
-        let grab = || self.tool("ffmpeg", &format!("{grab} -frames:v 1 -f rawvideo -pix_fmt rgb24 -"));
-        eventually(grab, |got| got.len() > 3 && (0..3).all(|at| got[at].abs_diff(wanted[at]) <= 2));
-    }
-}
+use crate::{desktop::Window, support::*, wire::*};
+use serde_json::json;
 
 #[test]
 fn the_keys_and_the_panel_work_the_player() {
     let set = Set::new();
     max_export(&set);
-    let mut window = Window::open(&set, "play plant.dae");
+    let mut window = Window::open(&set, "play plant.dae", "fps.*Vizir");
     window.says("Camera01, 0 to 30, 30 fps, once, ended at 30");
     window.shows([320, 150], [255; 3]);
     window.press("4 r", "30 to 0, 60 fps, once, ended at 0");
@@ -120,7 +44,7 @@ fn saved_files_show_at_once_and_a_broken_one_leaves_the_last_good_picture() {
     set.write("own.shader", stock);
     set.write("own.pipeline.xml", pipeline);
     set.scene_file(&wall("own", 1.0));
-    let window = Window::open(&set, "play set.scene.xml --pipeline own.pipeline.xml");
+    let window = Window::open(&set, "play set.scene.xml --pipeline own.pipeline.xml", "fps.*Vizir");
     window.press("space", "paused");
     window.shows(at, [255; 3]);
     paint(0);
@@ -138,4 +62,36 @@ fn saved_files_show_at_once_and_a_broken_one_leaves_the_last_good_picture() {
     window.shows(at, [255, 255, 0]);
     set.write("own.pipeline.xml", pipeline.replace("context=\"OPAQUE\"", "context=\"NONE\""));
     window.shows(at, [56, 60, 66]);
+}
+
+#[test]
+fn the_display_has_a_window_for_each_screen_tells_of_clicks_and_outlives_what_is_done_to_them() {
+    let set = Set::new();
+    set.scene_file(&(square("red", r#"name="A" tx="-2" tz="-4""#) + &square("green", r#"name="B" tx="2" tz="-4""#)));
+    set.write(
+        "two.screens.xml",
+        r#"<Screens>
+        <Screen name="left" lowerLeft="-1 -0.5 -1" lowerRight="0 -0.5 -1" upperLeft="-1 0.5 -1" width="100" height="100" x="0"/>
+        <Screen name="right" lowerLeft="0 -0.5 -1" lowerRight="1 -0.5 -1" upperLeft="0 0.5 -1" width="100" height="100" x="200"/>
+        </Screens>"#,
+    );
+    let mut window = Window::open(&set, "serve set.scene.xml --listen 0 --rate 20 --screens two.screens.xml", "right");
+    let (mut wire, id) = (Wire::to(address_in(&set.path("log/stderr"), "JSON")), window.id.clone());
+    window.shows([50, 50], [255, 0, 0]);
+    window.shows([250, 50], [0, 255, 0]);
+    window.xdotool("mousemove 250 60 click 3");
+    let click = wire.event("click");
+    assert_eq!(
+        json!([click["button"], click["x"], click["y"], click["screen"], click["hit"]["node"]]),
+        json!([3, 50.0, 60.0, "right", "B"])
+    );
+
+    window.xdotool(&format!("windowunmap --sync {id}"));
+    wire.ok(json!({"cmd": "material", "node": "B", "uniform": "matDiffuseCol", "value": [0, 0, 1]}));
+    window.xdotool(&format!(
+        "windowsize {id} 1 1 windowmap --sync {id} windowsize --sync {id} 300 300 windowmove {id} 200 0"
+    ));
+    window.shows([350, 150], [0, 0, 255]);
+    ended(std::process::Command::new("kill").arg(window.vizir.0.id().to_string()), 0);
+    assert!(eventually(|| window.vizir.0.try_wait().unwrap(), Option::is_some).unwrap().success());
 }

@@ -3,7 +3,6 @@
 mod args;
 mod bake;
 mod bench;
-mod canvas;
 mod console;
 mod demo;
 mod drawing;
@@ -15,6 +14,7 @@ mod screens;
 mod serve;
 mod stage;
 mod video;
+mod window;
 
 use args::{Cli, Command, SceneArgs};
 use clap::Parser;

@@ -1,6 +1,6 @@
 //! A window with a panel painted over its picture.
 
-use crate::canvas::{self, Canvas};
+use crate::window::{self, Pane};
 use std::sync::Arc;
 use vizir::{Gpu, Result, wgpu};
 use winit::{event::WindowEvent, event_loop::ActiveEventLoop, window::Window};
@@ -9,7 +9,7 @@ pub struct Screen {
     pub window: Arc<Window>,
     pub gpu: Gpu,
     pub egui: egui_winit::State,
-    canvas: Canvas,
+    pane: Pane,
     painter: egui_wgpu::Renderer,
 }
 
@@ -25,13 +25,13 @@ fn fonts() -> egui::FontDefinitions {
 
 impl Screen {
     pub fn open(events: &ActiveEventLoop, size: [u32; 2]) -> Result<Self> {
-        let mut canvas = Canvas::open(events, &canvas::instance(events), canvas::attributes(size))?;
-        let (gpu, window) = (canvas.gpu()?, canvas.window.clone());
-        let painter = egui_wgpu::Renderer::new(gpu.device(), canvas.format(&gpu)?, Default::default());
+        let mut pane = Pane::open(events, &window::instance(events), window::attributes(size))?;
+        let (gpu, window) = (pane.canvas.gpu()?, pane.window.clone());
+        let painter = egui_wgpu::Renderer::new(gpu.device(), pane.canvas.format(&gpu)?, Default::default());
         let egui = egui_winit::State::new(Default::default(), egui::ViewportId::ROOT, &window, None, None, None);
         egui.egui_ctx().set_theme(egui::Theme::Dark);
         egui.egui_ctx().set_fonts(fonts());
-        Ok(Self { window, gpu, egui, canvas, painter })
+        Ok(Self { window, gpu, egui, pane, painter })
     }
 
     /// Passes an event to the panel. Gives whether that took it, and whether it wants to be drawn again.
@@ -42,7 +42,7 @@ impl Screen {
 
     /// The texture to draw the next picture into, or `None` while nothing can be shown.
     pub fn acquire(&mut self) -> Option<wgpu::SurfaceTexture> {
-        self.canvas.acquire(&self.gpu)
+        self.pane.acquire(&self.gpu)
     }
 
     /// Paints the panel over what is in `frame`, and shows it.
@@ -66,7 +66,7 @@ impl Screen {
         let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
         self.painter.render(&mut pass.forget_lifetime(), &shapes, &screen);
         queue.submit(uploads.into_iter().chain([encoder.finish()]));
-        self.canvas.present(&self.gpu, frame);
+        self.pane.present(&self.gpu, frame);
         std::mem::take(&mut output.textures_delta.free).iter().for_each(|id| self.painter.free_texture(id));
     }
 }

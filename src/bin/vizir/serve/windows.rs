@@ -2,8 +2,8 @@
 
 use super::args::Args;
 use crate::{
-    canvas::{self, Canvas},
     console, play,
+    window::{self, Pane},
 };
 use std::time::{Duration, Instant};
 use vizir::{Error, Gpu, Links, Renderer, Result, Scene, Screen, Server, Settings};
@@ -18,15 +18,15 @@ use winit::{
 /// The time between tries to replace a lost device.
 const RETRY: Duration = Duration::from_secs(1);
 
-struct Pane {
-    canvas: Canvas,
+struct Outlet {
+    pane: Pane,
     pointer: [f64; 2],
     is_hidden: bool,
 }
 
 struct Shown {
     // The surfaces go first.
-    panes: Vec<Pane>,
+    outlets: Vec<Outlet>,
     server: Server,
     gpu: Gpu,
     /// When a lost device was last tried to be replaced.
@@ -52,15 +52,15 @@ pub fn run(
         return Err(Error::new("there is no display to open a window on; --headless needs none"));
     }
     let open = |events: &ActiveEventLoop| {
-        let (instance, screens) = (canvas::instance(events), links.screens.iter().map(Some));
-        let open = |screen| open_pane(events, &instance, screen, settings.size, args.fullscreen);
-        let mut panes =
+        let (instance, screens) = (window::instance(events), links.screens.iter().map(Some));
+        let open = |screen| open_outlet(events, &instance, screen, settings.size, args.fullscreen);
+        let mut outlets =
             screens.chain(links.screens.is_empty().then_some(None)).map(open).collect::<Result<Vec<_>>>()?;
-        let (gpu, monitor) = (panes[0].canvas.gpu()?, panes[0].canvas.window.current_monitor());
+        let (gpu, monitor) = (outlets[0].pane.canvas.gpu()?, outlets[0].pane.window.current_monitor());
         let refresh = monitor.and_then(|it| it.refresh_rate_millihertz()).map(|it| f64::from(it) / 1e3);
         links.rate = args.rate.or(refresh.filter(|rate| (20.0..=1000.0).contains(rate))).unwrap_or(links.rate);
         let renderer = Renderer::new(&gpu, &scene, settings)?;
-        Ok(Shown { panes, server: start(scene, renderer, &links)?, gpu, tried: None })
+        Ok(Shown { outlets, server: start(scene, renderer, &links)?, gpu, tried: None })
     };
     let mut app = App { open: Some(open), goes_on, shown: None, outcome: Ok(()) };
     let failed = |error| Error::new(format!("cannot use the display: {error}"));
@@ -68,14 +68,14 @@ pub fn run(
     app.outcome
 }
 
-fn open_pane(
+fn open_outlet(
     events: &ActiveEventLoop,
     instance: &vizir::wgpu::Instance,
     screen: Option<&Screen>,
     size: [u32; 2],
     is_full: bool,
-) -> Result<Pane> {
-    let mut attributes = canvas::attributes(screen.and_then(Screen::size).unwrap_or(size));
+) -> Result<Outlet> {
+    let mut attributes = window::attributes(screen.and_then(Screen::size).unwrap_or(size));
     attributes.fullscreen = is_full.then_some(Fullscreen::Borderless(None));
     if let Some(screen) = screen {
         attributes.title = format!("{} - Vizir", screen.name());
@@ -89,7 +89,7 @@ fn open_pane(
         attributes.fullscreen =
             Some(Fullscreen::Borderless(Some(events.available_monitors().nth(index).ok_or_else(missing)?)));
     }
-    Ok(Pane { canvas: Canvas::open(events, instance, attributes)?, pointer: [0.0; 2], is_hidden: false })
+    Ok(Outlet { pane: Pane::open(events, instance, attributes)?, pointer: [0.0; 2], is_hidden: false })
 }
 
 impl Shown {
@@ -101,20 +101,20 @@ impl Shown {
             let outcome = mended.map_or_else(|error| format!("another failed: {error}"), |()| "another draws".into());
             console::note(format_args!("warning: the graphics device was lost, and {outcome}"));
         }
-        let acquire = |Pane { canvas, is_hidden, .. }: &mut Pane| {
-            let is_seen = !is_lost && !*is_hidden && canvas.window.is_minimized() != Some(true);
-            is_seen.then(|| canvas.acquire(&self.gpu)).flatten()
+        let acquire = |Outlet { pane, is_hidden, .. }: &mut Outlet| {
+            let is_seen = !is_lost && !*is_hidden && pane.window.is_minimized() != Some(true);
+            is_seen.then(|| pane.acquire(&self.gpu)).flatten()
         };
-        let frames: Vec<_> = self.panes.iter_mut().map(acquire).collect();
+        let frames: Vec<_> = self.outlets.iter_mut().map(acquire).collect();
         self.server.frame(&frames.iter().map(|frame| frame.as_ref().map(|it| &it.texture)).collect::<Vec<_>>());
-        for (pane, frame) in self.panes.iter().zip(frames) {
-            frame.into_iter().for_each(|frame| pane.canvas.present(&self.gpu, frame));
+        for (outlet, frame) in self.outlets.iter().zip(frames) {
+            frame.into_iter().for_each(|frame| outlet.pane.present(&self.gpu, frame));
         }
     }
 
     fn mend(&mut self) -> Result<()> {
-        self.panes.iter_mut().try_for_each(|pane| pane.canvas.renew())?;
-        let gpu = self.panes[0].canvas.gpu()?;
+        self.outlets.iter_mut().try_for_each(|outlet| outlet.pane.canvas.renew())?;
+        let gpu = self.outlets[0].pane.canvas.gpu()?;
         self.server.engine().set_gpu(&gpu).map(|()| self.gpu = gpu)
     }
 }
@@ -130,19 +130,19 @@ where
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
-        let Some(Shown { panes, server, .. }) = &mut self.shown else { return };
-        let Some((index, pane)) = panes.iter_mut().enumerate().find(|(_, it)| it.canvas.window.id() == id) else {
+        let Some(Shown { outlets, server, .. }) = &mut self.shown else { return };
+        let Some((index, outlet)) = outlets.iter_mut().enumerate().find(|(_, it)| it.pane.window.id() == id) else {
             return;
         };
         match event {
             WindowEvent::CloseRequested => events.exit(),
-            WindowEvent::Occluded(is_hidden) => pane.is_hidden = is_hidden,
-            WindowEvent::CursorMoved { position, .. } => pane.pointer = position.into(),
+            WindowEvent::Occluded(is_hidden) => outlet.is_hidden = is_hidden,
+            WindowEvent::CursorMoved { position, .. } => outlet.pointer = position.into(),
             WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } => {
                 let buttons = [MouseButton::Left, MouseButton::Middle, MouseButton::Right].into_iter().zip(1..);
                 for (_, number) in buttons.filter(|(known, _)| *known == button) {
                     // While one button is held, another can be pressed outside the window.
-                    _ = server.click(index, pane.canvas.window.inner_size().into(), pane.pointer, number);
+                    _ = server.click(index, outlet.pane.window.inner_size().into(), outlet.pointer, number);
                 }
             }
             _ => {}

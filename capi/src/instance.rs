@@ -1,0 +1,128 @@
+//! The engines that C holds numbers for.
+
+use crate::boundary::{Failure, VizirStatus};
+use serde::Deserialize;
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+use vizir::{Canvas, Engine, Error, Gpu, Handle, Renderer, Result, Scene, Settings};
+
+type Table = BTreeMap<u64, Arc<Mutex<Option<Instance>>>>;
+
+/// C gets numbers and not pointers, since only a table can tell that a handle is stale.
+static ENGINES: Mutex<Table> = Mutex::new(BTreeMap::new());
+static LAST_HANDLE: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Options {
+    #[serde(default)]
+    content: Vec<PathBuf>,
+    draw: Option<bool>,
+    size: Option<[u32; 2]>,
+    msaa: Option<u32>,
+    pipeline: Option<String>,
+    shadows: Option<bool>,
+    exact_translucency: Option<bool>,
+    record: Option<PathBuf>,
+}
+
+pub struct Instance {
+    canvas: Option<Canvas>,
+    pub engine: Engine,
+    nodes: HashMap<u64, Handle>,
+    numbers: HashMap<Handle, u64>,
+}
+
+fn new_handle() -> u64 {
+    LAST_HANDLE.fetch_add(1, Ordering::Relaxed) + 1
+}
+
+fn table() -> MutexGuard<'static, Table> {
+    ENGINES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn stale(what: &str, handle: u64) -> Failure {
+    Failure(VizirStatus::VizirStale, format!("{handle} is not, or is no longer, the handle of {what}"))
+}
+
+pub fn add(instance: Instance) -> u64 {
+    let handle = new_handle();
+    table().insert(handle, Arc::new(Some(instance).into()));
+    handle
+}
+
+/// Calls on one engine take turns, and those on different ones do not wait for each other.
+pub fn with<T, E: Into<Failure>>(handle: u64, work: impl FnOnce(&mut Instance) -> Result<T, E>) -> Result<T, Failure> {
+    let shared = table().get(&handle).cloned().ok_or_else(|| stale("an engine", handle))?;
+    let broken = |_| Failure(VizirStatus::VizirPanic, "the engine has had a fault, and can only be closed".into());
+    let mut instance = shared.lock().map_err(broken)?;
+    work(instance.as_mut().ok_or_else(|| stale("an engine", handle))?).map_err(Into::into)
+}
+
+pub fn close(handle: u64) -> Result<(), Failure> {
+    let shared = table().remove(&handle).ok_or_else(|| stale("an engine", handle))?;
+    let instance = shared.lock().unwrap_or_else(PoisonError::into_inner).take();
+    Ok(instance.map_or(Ok(()), |mut instance| instance.engine.close())?)
+}
+
+impl Instance {
+    pub fn open(scene: &str, options: &str, mut canvas: Option<Canvas>) -> Result<Self> {
+        let options: Options =
+            serde_json::from_str(options).map_err(|error| Error::new(format!("options: {error}")))?;
+        let (scene, mut settings) = (Scene::open_with(scene, &options.content)?, Settings::default());
+        (settings.size, settings.msaa) = (options.size.unwrap_or(settings.size), options.msaa.unwrap_or(settings.msaa));
+        (settings.pipeline, settings.shadows) = (options.pipeline, options.shadows.unwrap_or(settings.shadows));
+        settings.exact_translucency = options.exact_translucency.unwrap_or(settings.exact_translucency);
+        let renderer = match &mut canvas {
+            _ if options.draw == Some(false) => None,
+            Some(canvas) => Some(Renderer::new(&canvas.gpu()?, &scene, &settings)?),
+            None => Some(Renderer::open(&scene, &settings)?),
+        };
+        let mut engine = Engine::new(scene, renderer);
+        options.record.iter().try_for_each(|path| engine.record(path))?;
+        Ok(Self { canvas, engine, nodes: HashMap::new(), numbers: HashMap::new() })
+    }
+
+    pub fn find(&mut self, name: &str) -> Result<u64> {
+        let (scene, Self { nodes, numbers, .. }) = (self.engine.scene(), &*self);
+        let node = scene.node(name)?;
+        // Before the tables grow, they drop the nodes that have been removed.
+        if nodes.len() == nodes.capacity() && !numbers.contains_key(&node) {
+            self.nodes.retain(|_, &mut node| scene.placement(node).is_ok());
+            self.numbers.retain(|_, number| self.nodes.contains_key(number));
+        }
+        let number = *self.numbers.entry(node).or_insert_with(new_handle);
+        self.nodes.insert(number, node);
+        Ok(number)
+    }
+
+    /// The node of a number, with its position and rotation.
+    pub fn node(&self, number: u64) -> Result<(Handle, [f64; 3], [f64; 4]), Failure> {
+        let placed =
+            |&node| self.engine.scene().placement(node).ok().map(|(position, rotation)| (node, position, rotation));
+        self.nodes.get(&number).and_then(placed).ok_or_else(|| stale("a node of this engine", number))
+    }
+
+    /// Opens another device if the engine's is lost.
+    pub fn mend(&mut self) -> Result<()> {
+        match self.engine.gpu().is_some_and(Gpu::is_lost) {
+            true => self.engine.set_gpu(&self.canvas.as_mut().map_or_else(Gpu::new, Canvas::gpu)?),
+            false => Ok(()),
+        }
+    }
+
+    pub fn present(&mut self, size: [u32; 2]) -> Result<()> {
+        self.mend()?;
+        let (Some(canvas), Some(gpu)) = (&mut self.canvas, self.engine.gpu().cloned()) else {
+            return Err(Error::new("the engine was not opened to draw into a window"));
+        };
+        let Some(frame) = canvas.acquire(&gpu, size) else { return Ok(()) };
+        self.engine.draw(&self.engine.view(), &frame.texture).map(|()| Canvas::present(&gpu, frame))
+    }
+}

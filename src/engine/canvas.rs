@@ -1,0 +1,95 @@
+//! A window's surface, which outlives being resized or lost, and the loss of the device.
+
+use crate::render::gpu::Gpu;
+use vizir_formats::{Error, Result};
+
+type Make = dyn Fn(&wgpu::Instance) -> Result<wgpu::Surface<'static>, wgpu::CreateSurfaceError> + Send;
+
+/// For the `vizir` command and the C API. It is not a stable part of the library.
+#[doc(hidden)]
+pub struct Canvas {
+    /// `None` after it was lost, until another can be made.
+    surface: Option<wgpu::Surface<'static>>,
+    /// What the surface is set up for.
+    size: Option<[u32; 2]>,
+    instance: wgpu::Instance,
+    make: Box<Make>,
+}
+
+fn failed(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("cannot show pictures in the window: {cause}"))
+}
+
+impl Canvas {
+    /// The instance for all of a display's windows.
+    pub fn instance(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
+        // As in `Gpu::new`.
+        descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+        wgpu::Instance::new(descriptor.with_env())
+    }
+
+    /// `make` is called whenever a surface is needed.
+    pub fn new(instance: &wgpu::Instance, make: Box<Make>) -> Self {
+        Self { surface: None, size: None, instance: instance.clone(), make }
+    }
+
+    /// Opens a device that can show on it.
+    pub fn gpu(&mut self) -> Result<Gpu> {
+        // With no adapter there is no surface either, and the adapter is the one to report.
+        let surface = self.renew();
+        let gpu = Gpu::for_surface(&self.instance, self.surface.as_ref())?;
+        surface.and_then(|()| self.format(&gpu)).map(|_| gpu)
+    }
+
+    /// Makes a new surface, as another device needs.
+    pub fn renew(&mut self) -> Result<()> {
+        (self.surface, self.size) = (None, None);
+        self.surface = Some((self.make)(&self.instance).map_err(failed)?);
+        Ok(())
+    }
+
+    /// The format of its textures: without sRGB conversion where there is the choice, since egui blends in sRGB.
+    pub fn format(&self, gpu: &Gpu) -> Result<wgpu::TextureFormat> {
+        let formats = self.surface.as_ref().map(|it| it.get_capabilities(gpu.adapter()).formats).unwrap_or_default();
+        let plain =
+            formats.iter().find(|it| matches!(it, wgpu::TextureFormat::Bgra8Unorm | wgpu::TextureFormat::Rgba8Unorm));
+        plain.or(formats.first()).copied().ok_or_else(|| failed("the adapter cannot show on this display"))
+    }
+
+    /// The texture for the next picture of a window that has a size, or `None` while nothing can be shown.
+    pub fn acquire(&mut self, gpu: &Gpu, size: [u32; 2]) -> Option<wgpu::SurfaceTexture> {
+        use wgpu::CurrentSurfaceTexture::{Occluded, Outdated, Suboptimal, Success, Timeout};
+        let size = size.map(|side| side.min(gpu.device.limits().max_texture_dimension_2d));
+        // A surface that turns out to be outdated or lost is mended, and tried once more.
+        for _ in 0..2 {
+            if size.contains(&0) || self.surface.is_none() && self.renew().is_err() {
+                break;
+            } else if self.size != Some(size) {
+                self.size = self.configure(gpu, size);
+            }
+            // A window can change or vanish between any two calls, and wgpu would panic at that.
+            match gpu.checked(|| self.size.and(self.surface.as_ref()).map(wgpu::Surface::get_current_texture)) {
+                Ok(Some(Success(texture) | Suboptimal(texture))) => return Some(texture),
+                Ok(Some(Timeout | Occluded)) => break,
+                Ok(Some(Outdated)) => self.size = None,
+                _ => self.surface = None,
+            }
+        }
+        None
+    }
+
+    /// Gives the size if it worked.
+    fn configure(&self, gpu: &Gpu, size @ [width, height]: [u32; 2]) -> Option<[u32; 2]> {
+        let surface = self.surface.as_ref()?;
+        let mut configuration = surface.get_default_config(gpu.adapter(), width, height)?;
+        (configuration.format, configuration.present_mode) = (self.format(gpu).ok()?, wgpu::PresentMode::AutoVsync);
+        // Each picture that waits for the screen is a frame more from a command to its effect.
+        configuration.desired_maximum_frame_latency = 1;
+        (gpu.checked(|| surface.configure(&gpu.device, &configuration)).is_ok() && !gpu.is_lost()).then_some(size)
+    }
+
+    /// Shows a picture. If that fails, the next [`Canvas::acquire`] finds out why.
+    pub fn present(gpu: &Gpu, frame: wgpu::SurfaceTexture) {
+        _ = gpu.checked(|| gpu.queue.present(frame));
+    }
+}

@@ -1,0 +1,120 @@
+//! Recording an exercise, and showing it again.
+
+use crate::{support::*, wire::*};
+use serde_json::json;
+use std::time::Duration;
+use vizir::Replay;
+
+const CRANE: &str = r#"<Group name="Crane"/>"#;
+
+fn crane_at(replay: &mut Replay, seconds: f64) -> [f64; 3] {
+    replay.seek(Duration::from_secs_f64(seconds)).unwrap();
+    vector(&json!(run(replay.engine(), r#"{"cmd": "get", "node": "Crane"}"#))["position"])
+}
+
+#[test]
+fn replayed_pictures_equal_the_live_ones_in_any_order() {
+    let (set, nodes) = (Set::new(), square("red", r#"name="A" tz="-3""#));
+    max_export(&set);
+    let commands = [
+        json!({"cmd": "set", "node": "A", "position": [0, 0, -2], "smooth": true}),
+        json!({"cmd": "set", "node": "A", "position": [0.3, 0, -2], "smooth": true}),
+        json!({"cmd": "highlight", "node": "A"}),
+        json!({"cmd": "load", "scene": "plant.dae"}),
+        json!({"cmd": "play", "camera": "Camera01", "from": 30, "to": 0, "fps": 25}),
+        json!({"cmd": "fog", "density": 0.2}),
+        json!({"cmd": "text", "text": "Stop", "height": 0.2}),
+        json!({"cmd": "camera", "node": "A", "position": [1, 0, 3]}),
+        json!({"cmd": "unload", "node": "plant"}),
+    ];
+    let mut engine = set.engine(&nodes);
+    engine.record(set.path("run.jsonl")).unwrap();
+    let live = commands.map(|command| {
+        run(&mut engine, &command.to_string());
+        engine.advance(Duration::from_millis(150));
+        let picture = engine.picture().unwrap();
+        engine.advance(Duration::from_millis(150));
+        picture
+    });
+    engine.close().unwrap();
+    assert!(live.is_sorted_by(|a, b| a != b));
+
+    let mut replay = Replay::open(set.engine(&nodes), set.path("run.jsonl")).unwrap();
+    assert_eq!(replay.duration(), Duration::from_millis(2700));
+    for index in (0..9).chain((0..9).rev()).chain([7, 2, 5, 0, 8, 4]) {
+        replay.seek(Duration::from_millis(150 + 300 * index as u64)).unwrap();
+        alike(&replay.engine().picture().unwrap(), &live[index], 0, 0);
+    }
+    mentions(&set.engine("").record(set.path("run.jsonl")).unwrap_err().to_string(), &["run.jsonl", "exists"]);
+}
+
+#[test]
+fn a_recording_is_filmed_backwards_by_another_camera_and_as_a_video() {
+    let set = Set::new();
+    let mut engine = blind(&set, &format!(r#"<Camera name="Rear" ry="180"/>{}"#, square("red", r#"name="A" tz="-3""#)));
+    engine.record(set.path("run.jsonl")).unwrap();
+    engine.advance(Duration::from_secs(1));
+    run(&mut engine, r#"{"cmd": "set", "node": "A", "position": [0, 0, 3], "rotation": [0, 1, 0, 0]}"#);
+    drop(engine);
+    let render = |more: &str| {
+        set.vizir(&format!("render set.scene.xml --replay run.jsonl --size 64x64 --msaa 1 --rate 2 {more}"))
+    };
+    render("--camera Rear --reverse -o back");
+    assert_eq!(
+        [0, 1, 2].map(|at| saved_pixel(&set.path(&format!("back/frame_0000{at}.png")), MIDDLE) == [255, 0, 0]),
+        [true, false, false]
+    );
+    assert_eq!(render("-o run.mp4")[0], "run.mp4: 3 pictures\n");
+}
+
+#[test]
+fn a_killed_display_leaves_a_recording_that_opens() {
+    let set = Set::new();
+    set.scene_file(CRANE);
+    let (running, address) = process(&set, "set.scene.xml --record run.jsonl --size 16x16 --rate 10", "log");
+    let mut wire = Wire::to(address);
+    wire.ok(json!({"cmd": "set", "node": "Crane", "position": [7, 0, 0]}));
+    eventually(|| std::fs::read_to_string(set.path("run.jsonl")).unwrap(), |text| text.contains("[7,0,0]"));
+    drop(running);
+    // As if it had been stopped in the middle of a line.
+    set.write("run.jsonl", std::fs::read_to_string(set.path("run.jsonl")).unwrap() + r#"{"ns":99000000000,"do":{"cm"#);
+    let mut replay = Replay::open(blind(&set, CRANE), set.path("run.jsonl")).unwrap();
+    assert_eq!(crane_at(&mut replay, 1e3), [7.0, 0.0, 0.0]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_reported_and_the_display_goes_on() {
+    let set = Set::new();
+    let mut engine = blind(&set, CRANE);
+    engine.record("/dev/full").unwrap();
+    let events = eventually(|| engine.events(), |events| !events.is_empty());
+    mentions(&json!(events).to_string(), &["problem", "/dev/full", "No space left"]);
+    run(&mut engine, r#"{"cmd": "set", "node": "Crane", "position": [1, 0, 0]}"#);
+    assert_eq!(json!(run(&mut engine, r#"{"cmd": "stats"}"#))["recording"], false);
+}
+
+#[test]
+fn version_1_opens_as_people_save_it_and_faults_name_their_line() {
+    let (set, sample) = (Set::new(), include_str!("../../formats/tests/samples/v1/lesson.jsonl"));
+    let open = |text: &str| Replay::open(blind(&set, CRANE), set.write("run.jsonl", text));
+    for text in [sample.into(), format!("\u{feff}{}\r\n", sample.replace('\n', "\r\n")), sample.trim_end().into()] {
+        let mut replay = open(&text).unwrap();
+        assert_eq!(
+            (replay.duration().as_secs(), [2.0, 0.5, 1.0].map(|at| crane_at(&mut replay, at)[0])),
+            (3, [6.0, 0.0, 1.0])
+        );
+    }
+    let faults = [
+        ("\"version\":1", "\"version\":2", "run.jsonl:1: the file has version 2"),
+        ("vizir-recording", "diary", "run.jsonl:1: this is not a recording"),
+        ("\"attach\"", "\"attach", "run.jsonl:5"),
+        ("\"parent\":\"Truck\"", "\"parent\":\"Boat\"", "run.jsonl:5: no node is named \"Boat\""),
+        (r#""attach","node":"Crane","parent":"Truck""#, r#""snapshot","path":"a.png""#, "question"),
+    ];
+    for (old, new, words) in faults {
+        let error =
+            open(&sample.replace(old, new)).and_then(|mut replay| replay.seek(Duration::from_secs(9))).unwrap_err();
+        mentions(&error.to_string(), &[words]);
+    }
+}

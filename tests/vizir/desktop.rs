@@ -1,0 +1,57 @@
+//! The command's windows under Xvfb.
+#![cfg(target_os = "linux")]
+
+use crate::support::*;
+use std::{
+    io::{BufRead, BufReader},
+    process::{Command, Stdio},
+};
+
+pub struct Window {
+    pub vizir: Running,
+    display: String,
+    pub id: String,
+    _server: Running,
+}
+
+impl Window {
+    /// Runs the command, and waits for a window whose title fits a pattern.
+    pub fn open(set: &Set, line: &str, title: &str) -> Self {
+        let mut server = Command::new("Xvfb");
+        server.args("-displayfd 1 -nolisten tcp -noreset -screen 0 640x360x24".split(' '));
+        let mut server = Running(server.stdout(Stdio::piped()).spawn().expect("this test needs Xvfb and xdotool"));
+        let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        let mut vizir = set.command(&format!("{line} --size 640x360 --msaa 1"));
+        vizir.env("DISPLAY", &display).stderr(std::fs::File::create(set.write("log/stderr", "")).unwrap());
+        let mut window = Self { vizir: Running(vizir.spawn().unwrap()), display, id: String::new(), _server: server };
+        window.id = eventually(|| window.xdotool(&format!("search --onlyvisible --name {title}")), |id| !id.is_empty());
+        window.xdotool(&format!("windowfocus --sync {}", window.id));
+        window
+    }
+
+    fn tool(&self, name: &str, line: &str) -> Vec<u8> {
+        Command::new(name).args(line.split(' ')).env("DISPLAY", &self.display).output().unwrap().stdout
+    }
+
+    pub fn xdotool(&self, line: &str) -> String {
+        String::from_utf8(self.tool("xdotool", line)).unwrap().trim().into()
+    }
+
+    #[track_caller]
+    pub fn says(&self, words: &str) {
+        eventually(|| self.xdotool(&format!("getwindowname {}", self.id)), |title| title.contains(words));
+    }
+
+    #[track_caller]
+    pub fn press(&self, keys: &str, words: &str) {
+        self.xdotool(&format!("key {keys}"));
+        self.says(words);
+    }
+
+    #[track_caller]
+    pub fn shows(&self, [x, y]: [u32; 2], wanted: [u8; 3]) {
+        let grab = format!("-v error -f x11grab -draw_mouse 0 -video_size 2x2 -i {}+{x},{y}", self.display);
+        let grab = || self.tool("ffmpeg", &format!("{grab} -frames:v 1 -f rawvideo -pix_fmt rgb24 -"));
+        eventually(grab, |got| got.len() > 3 && (0..3).all(|at| got[at].abs_diff(wanted[at]) <= 2));
+    }
+}

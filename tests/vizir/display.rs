@@ -1,0 +1,231 @@
+//! What each command of a display process does to the scene and its picture.
+
+use crate::{support::*, wire::*};
+use serde_json::{Value, json};
+use std::time::Duration;
+use vizir::{Engine, Gpu, Renderer, Scene};
+
+#[track_caller]
+fn ask(engine: &mut Engine, command: Value) -> Value {
+    json!(run(engine, &command.to_string()))
+}
+
+#[track_caller]
+fn refused(engine: &mut Engine, command: Value, words: &[&str]) {
+    mentions(&engine.run(&command.try_into().unwrap()).unwrap_err().to_string(), words);
+}
+
+/// What the picture shows at a pixel after a command.
+#[track_caller]
+fn then_shows(engine: &mut Engine, command: Value, at: [u32; 2], color: Color) {
+    ask(engine, command);
+    shows(&engine.picture().unwrap(), at, color);
+}
+
+fn position(engine: &mut Engine, node: &str) -> [f64; 3] {
+    vector(&ask(engine, json!({"cmd": "get", "node": node}))["position"])
+}
+
+#[test]
+fn scenes_are_loaded_moved_and_unloaded() {
+    let set = Set::new();
+    set.write("box.scene.xml", square("green", r#"name="Box""#));
+    max_export(&set);
+    let mut engine = set.engine(&wall("red", 9.0));
+    let before = engine.picture().unwrap();
+    ask(&mut engine, json!({"cmd": "add", "name": "Truck", "position": [0, 0, -4]}));
+    then_shows(&mut engine, json!({"cmd": "load", "scene": "box.scene.xml", "parent": "Truck"}), MIDDLE, GREEN);
+    refused(&mut engine, json!({"cmd": "load", "scene": "box.scene.xml", "parent": "Truck"}), &["already"]);
+    then_shows(&mut engine, json!({"cmd": "set", "node": "Truck", "position": [2.5, 0, -4]}), RIGHT, GREEN);
+    ask(&mut engine, json!({"cmd": "add", "xml": square("blue", r#"name="Sign" tx="-2.5" tz="-4""#)}));
+    ask(&mut engine, json!({"cmd": "attach", "node": "box", "parent": "Sign"}));
+    near(position(&mut engine, "box"), [-2.5, 0.0, -4.0]);
+    assert_eq!(ask(&mut engine, json!({"cmd": "list", "node": "Sign"}))["children"][0]["name"], "box");
+
+    ask(&mut engine, json!({"cmd": "load", "scene": "plant.dae"}));
+    ask(&mut engine, json!({"cmd": "play", "camera": "Camera01"}));
+    shows(&engine.picture().unwrap(), MIDDLE, over(WHITE, &[(RED, 0.5)]));
+    ask(&mut engine, json!({"cmd": "play", "camera": "Eye"}));
+    for node in ["plant", "Sign", "Truck"] {
+        ask(&mut engine, json!({"cmd": "unload", "node": node}));
+    }
+    refused(&mut engine, json!({"cmd": "get", "node": "box"}), &["box"]);
+    alike(&engine.picture().unwrap(), &before, 0, 0);
+}
+
+#[test]
+fn a_load_that_nobody_waits_for_ends_in_an_event_and_a_faulty_one_changes_nothing() {
+    let set = Set::new();
+    set.write("good.scene.xml", wall("green", 2.0));
+    set.write("bad.scene.xml", format!("<Group>\n{}</Group>", wall("lost", 1.0)));
+    let (mut engine, mut events) = (set.engine(""), Vec::new());
+    for scene in ["bad.scene.xml", "good.scene.xml"] {
+        ask(&mut engine, json!({"cmd": "load", "scene": scene, "wait": false}));
+    }
+    eventually(
+        || {
+            events.extend(engine.events().iter().map(|event| json!(event)));
+            events.len()
+        },
+        |&count| count == 2,
+    );
+    mentions(events[0]["error"].as_str().unwrap(), &["bad.scene.xml:2", "lost.material.xml"]);
+    assert_eq!([&events[0]["event"], &events[1]], [&json!("load_failed"), &json!({"event": "loaded", "node": "good"})]);
+    shows(&engine.picture().unwrap(), MIDDLE, GREEN);
+}
+
+#[test]
+fn many_nodes_are_set_together_or_not_at_all() {
+    let mut engine = blind(&Set::new(), r#"<Group name="A"/><Group name="B"/>"#);
+    let nodes = |other: &str| json!({"cmd": "set", "nodes": [{"node": "A", "position": [1, 0, 0]}, {"node": other, "position": [2, 0, 0]}]});
+    refused(&mut engine, nodes("C"), &["\"C\""]);
+    assert_eq!(position(&mut engine, "A"), [0.0; 3]);
+    ask(&mut engine, nodes("B"));
+    assert_eq!(["A", "B"].map(|node| position(&mut engine, node)[0]), [1.0, 2.0]);
+}
+
+#[test]
+fn segments_pause_seek_and_loop() {
+    let mut engine = Engine::new(Scene::open(max_export(&Set::new())).unwrap(), None);
+    let step = json!({"cmd": "step", "seconds": 0.5});
+    let steps = [
+        (json!({"cmd": "play", "camera": "Camera01", "repeat": "loop"}), 0.0),
+        (json!({"cmd": "seek", "frame": 6}), 6.0),
+        (json!({"cmd": "pause"}), 6.0),
+        (step.clone(), 6.0),
+        (json!({"cmd": "pause", "paused": false}), 6.0),
+        (step.clone(), 21.0),
+    ];
+    for (command, frame) in steps {
+        ask(&mut engine, command);
+        assert_eq!(ask(&mut engine, json!({"cmd": "stats"}))["frame"], frame);
+    }
+    assert_eq!(engine.events(), []);
+    ask(&mut engine, step);
+    assert_eq!(engine.events(), [vizir::Event::Repeated]);
+}
+
+#[test]
+fn the_camera_rides_on_a_node_and_a_pick_names_what_it_sees() {
+    let set = Set::new();
+    let mut engine =
+        set.engine(&format!(r#"<Group name="Cab"/>{}"#, square("green", r#"name="Sign" tx="5" ry="-90""#)));
+    then_shows(
+        &mut engine,
+        json!({"cmd": "camera", "node": "Cab", "position": [0, 0, -1], "yfov": 90}),
+        MIDDLE,
+        BACKGROUND,
+    );
+    then_shows(&mut engine, json!({"cmd": "set", "node": "Cab", "rotation": [0, -1, 0, 1]}), MIDDLE, GREEN);
+    let hit = &ask(&mut engine, json!({"cmd": "pick", "x": 36, "y": 28}))["hit"];
+    assert_eq!([&hit["node"], &hit["material"]], ["Sign", "green"]);
+    near(vector(&hit["position"]), [5.0, 0.5, 0.5]);
+    near(vector(&hit["normal"]), [-1.0, 0.0, 0.0]);
+    assert_eq!(ask(&mut engine, json!({"cmd": "pick", "x": 1, "y": 1})), json!({"hit": null}));
+    refused(&mut engine, json!({"cmd": "pick", "x": 65, "y": 1}), &["64 by 64"]);
+    // The sign is now at the left edge of an off-axis view, and in a mirror at the right.
+    let aside = json!({"cmd": "camera", "node": "Cab", "frustum": [-10, 45, -45, 45], "mirror": [true, false]});
+    then_shows(&mut engine, aside, RIGHT, GREEN);
+}
+
+#[test]
+fn materials_highlights_fog_and_text_change_the_picture_and_change_back() {
+    let set = Set::new();
+    let mut engine =
+        set.engine(&(square("red", r#"name="A" tx="-2.5" tz="-4""#) + &square("red", r#"name="B" tx="2.5" tz="-4""#)));
+    let before = engine.picture().unwrap();
+    let paint = |key: &str, name: &str, value: Value| json!({"cmd": "material", key: name, "uniform": "matDiffuseCol", "value": value});
+    then_shows(&mut engine, paint("material", "red", json!([0, 0, 1])), LEFT, BLUE);
+    then_shows(&mut engine, paint("node", "A", json!([0, 1, 0])), LEFT, GREEN);
+    shows(&engine.picture().unwrap(), RIGHT, BLUE);
+    then_shows(&mut engine, json!({"cmd": "highlight", "node": "A", "color": [1, 1, 1]}), LEFT, WHITE);
+    then_shows(&mut engine, json!({"cmd": "highlight", "node": "A", "on": false}), LEFT, GREEN);
+    then_shows(&mut engine, paint("node", "A", Value::Null), LEFT, BLUE);
+    then_shows(&mut engine, paint("material", "red", Value::Null), LEFT, RED);
+    refused(&mut engine, json!({"cmd": "material", "node": "A", "uniform": "tint", "value": 1}), &["matDiffuseCol"]);
+
+    let clear = (-0.1 * f64::hypot(4.0, 4.0 * 19.5 / 32.0)).exp();
+    then_shows(
+        &mut engine,
+        json!({"cmd": "fog", "color": [0, 0, 1], "density": 0.1}),
+        LEFT,
+        over(BLUE, &[(RED, clear)]),
+    );
+    ask(&mut engine, json!({"cmd": "fog", "density": 0}));
+    ask(&mut engine, json!({"cmd": "text", "text": "Стоп", "height": 0.3}));
+    assert!(differing(&engine.picture().unwrap(), &before, 30) > 30);
+    ask(&mut engine, json!({"cmd": "text", "text": ""}));
+    alike(&engine.picture().unwrap(), &before, 0, 0);
+}
+
+#[test]
+fn a_changed_light_or_emitter_looks_like_one_that_was_so_from_the_start() {
+    let set = Set::new();
+    set.paint("grey", "", ([0.5; 3], 1.0), "");
+    set.write(
+        "puff.particle.xml",
+        r#"<ParticleEffect lifeMin="1" lifeMax="1"><ChannelOverLife channel="size" startMin="1"/></ParticleEffect>"#,
+    );
+    let nodes = |light: &str, rate: u32| {
+        let emitter = format!(
+            r#"<Emitter name="Steam" tz="-3" material="builtin:materials/smoke.material.xml" particleEffect="puff.particle.xml" maxCount="50" respawnCount="-1" emissionRate="{rate}"/>"#
+        );
+        format!(r#"<Light name="Lamp" {light}/>{}{emitter}"#, wall("grey", 4.0))
+    };
+    let later = |engine: &mut Engine| {
+        engine.advance(Duration::from_secs(2));
+        engine.picture().unwrap()
+    };
+    let mut engine = set.engine(&nodes(r#"radius="3" fov="20""#, 20));
+    let wanted = later(&mut set.engine(&nodes(r#"radius="9" fov="60" col_G="0""#, 0)));
+    ask(&mut engine, json!({"cmd": "light", "node": "Lamp", "radius": 9, "fov": 60, "color": [1, 0, 1]}));
+    assert!(differing(&later(&mut engine), &wanted, 4) > 20);
+    ask(&mut engine, json!({"cmd": "emitter", "node": "Steam", "rate": 0}));
+    // The puffs that are out live their lives.
+    assert!(differing(&engine.picture().unwrap(), &wanted, 4) > 20);
+    alike(&later(&mut engine), &wanted, 0, 0);
+    refused(&mut engine, json!({"cmd": "light", "node": "Steam"}), &["not a light"]);
+}
+
+#[test]
+fn smoothing_makes_a_slow_model_steady_in_the_picture_alone() {
+    let set = Set::new();
+    // Where the picture's middle meets the wall, as it comes nearer at 3 m/s, told 20 times a second and seen 60.
+    let speeds = |smooth: bool| {
+        let (mut engine, mut distances) = (blind(&set, &square("red", r#"name="Wall""#)), Vec::new());
+        for frame in 0..90 {
+            if frame % 3 == 0 {
+                let truth = [0.0, 0.0, f64::from(frame) / 20.0 - 9.0];
+                ask(&mut engine, json!({"cmd": "set", "node": "Wall", "position": truth, "smooth": smooth}));
+            }
+            assert_eq!(position(&mut engine, "Wall")[2], f64::from(frame / 3 * 3) / 20.0 - 9.0);
+            distances.push(
+                ask(&mut engine, json!({"cmd": "pick", "x": 640, "y": 360}))["hit"]["distance"].as_f64().unwrap(),
+            );
+            engine.advance(Duration::from_secs(1) / 60);
+        }
+        distances[30..].windows(2).map(|pair| (60.0 * (pair[0] - pair[1]) - 3.0).abs()).fold(0.0, f64::max)
+    };
+    assert!(speeds(true) < 0.01 && speeds(false) > 2.9, "{} and {}", speeds(true), speeds(false));
+}
+
+#[test]
+fn a_lost_device_is_replaced_and_the_scene_is_kept() {
+    let (set, gpu) = (Set::new(), Gpu::new().unwrap());
+    let scene = Scene::open(set.scene_file("")).unwrap();
+    let renderer = Renderer::new(&gpu, &scene, &set.settings).unwrap();
+    let mut links = links(&set);
+    (links.lockstep, links.rate) = (false, 30.0);
+    let served = Served::new(Engine::new(scene, Some(renderer)), &links);
+    let mut wire = served.client();
+    wire.ok(json!({"cmd": "add", "xml": wall("red", 2.0), "name": "Wall"}));
+    wire.ok(json!({"cmd": "material", "node": "Wall", "uniform": "matDiffuseCol", "value": [0, 0, 1]}));
+    gpu.device().destroy();
+    let snapshot = || {
+        wire.send(json!({"cmd": "snapshot", "path": "after.png"}));
+        wire.reply()
+    };
+    eventually(snapshot, |reply| reply["ok"] == true);
+    assert!(gpu.is_lost());
+    assert_eq!(saved_pixel(&set.path("after.png"), MIDDLE), [0, 0, 255]);
+}

@@ -1,0 +1,130 @@
+//! JSON lines over TCP.
+
+use crate::{support::*, wire::*};
+use serde_json::json;
+use std::{io::Write, time::Duration};
+use vizir::Server;
+
+const CRANE: &str = r#"<Group name="Crane"/>"#;
+
+#[test]
+fn clients_share_the_scene_and_its_events_and_each_gets_its_own_replies_in_order() {
+    let set = Set::new();
+    max_export(&set);
+    let served = Served::new(blind(&set, CRANE), &links(&set));
+    let [mut model, mut instructor] = [served.client(), served.client()];
+    instructor.ok(json!({"cmd": "hello"}));
+    // The commands after a load wait for it.
+    model.send(json!({"cmd": "load", "scene": "plant.dae", "id": 1}));
+    model.send(r#"{"cmd": "play", "camera": "Camera01", "id": 2}"#);
+    model.send("\r\n{oops");
+    model.send(json!({"cmd": "step", "seconds": 2, "id": [4]}));
+    let replies = [(); 4].map(|()| model.reply()).map(|reply| json!([reply["ok"], reply["id"]]));
+    assert_eq!(json!(replies), json!([[true, 1], [true, 2], [false, null], [true, [4]]]));
+    assert_eq!(
+        [model.event("finished"), instructor.event("finished")],
+        [json!({"event": "finished"}), json!({"event": "finished"})]
+    );
+    model.ok(json!({"cmd": "set", "node": "Crane", "position": [1, 2, 3]}));
+    assert_eq!(instructor.position("Crane"), [1.0, 2.0, 3.0]);
+
+    // One that has said all it will still gets its replies.
+    model.send(json!({"cmd": "stats"}));
+    model.socket.get_ref().shutdown(std::net::Shutdown::Write).unwrap();
+    assert_eq!((model.reply()["clients"].clone(), model.line()), (json!(2), None));
+}
+
+#[test]
+fn a_token_is_needed_beyond_loopback_and_must_then_come_first() {
+    let set = Set::new();
+    let mut links = links(&set);
+    links.listen = "0.0.0.0:0".parse().ok();
+    mentions(&Server::new(blind(&set, ""), &links).unwrap_err().to_string(), &["needs a token"]);
+    let [_, error] =
+        ended(set.command("serve set.scene.xml --headless --listen 0.0.0.0:0").env_remove("VIZIR_TOKEN"), 1);
+    mentions(&error, &["VIZIR_TOKEN"]);
+
+    (links.listen, links.token) = ("127.0.0.1:0".parse().ok(), Some("пароль".into()));
+    let served = Served::new(blind(&set, CRANE), &links);
+    let remove = json!({"cmd": "remove", "node": "Crane"});
+    for (first, words) in [(remove.clone(), "first line"), (json!({"cmd": "hello", "token": "паром"}), "wrong")] {
+        let mut stranger = served.client();
+        stranger.refused(format!("{first}\n{remove}"), &[words]);
+        assert_eq!(stranger.line(), None);
+    }
+    let mut known = served.client();
+    known.ok(json!({"cmd": "hello", "token": "пароль"}));
+    known.ok(remove);
+}
+
+#[test]
+fn a_web_page_cannot_send_commands() {
+    let set = Set::new();
+    let served = Served::new(blind(&set, CRANE), &links(&set));
+    let mut browser = served.client();
+    browser.refused("POST / HTTP/1.1\r\nHost: localhost\r\n\r\n{\"cmd\": \"remove\", \"node\": \"Crane\"}", &["HTTP"]);
+    assert_eq!((browser.line(), served.client().position("Crane")), (None, [0.0; 3]));
+}
+
+#[test]
+fn a_network_clients_paths_stay_in_the_content_and_output_folders() {
+    let (set, outside) = (Set::new(), Set::new());
+    let (secret, mut links) = (outside.write("secret.scene.xml", "<Group/>"), links(&set));
+    let up = format!("../{}/secret.scene.xml", outside.path("").file_name().unwrap().display());
+    links.output = set.write("out/keep", "").parent().unwrap().into();
+    let served = Served::new(set.engine(CRANE), &links);
+    let (mut wire, mut scenes, mut snapshots) = (served.client(), vec![], vec![]);
+    scenes.extend([secret.display().to_string(), up.replace('/', "\\"), format!("builtin:{up}"), up.clone()]);
+    snapshots.extend([outside.path("a.png"), "../a.png".into(), "new/../../a.png".into(), "keep".into()]);
+    #[cfg(unix)]
+    for link in ["link", "out/link"] {
+        std::os::unix::fs::symlink(outside.path(""), set.path(link)).unwrap();
+        scenes.push(format!("{link}/secret.scene.xml"));
+        snapshots.push("link/a.png".into());
+    }
+    for name in scenes {
+        let nested = format!(r#"<Group name="A"><Group><Reference sceneGraph="{name}"/></Group></Group>"#);
+        let commands = [
+            json!({"cmd": "load", "scene": name}),
+            json!({"cmd": "add", "xml": nested}),
+            json!({"cmd": "animate", "node": "Crane", "clip": name}),
+            json!({"cmd": "material", "material": name, "uniform": "a", "value": 1}),
+        ];
+        commands.iter().for_each(|command| wire.refused(command, &["inside the content folders"]));
+    }
+    snapshots.iter().for_each(|path| wire.refused(json!({"cmd": "snapshot", "path": path}), &["output folder"]));
+    for path in ["a.png".into(), set.path("out/b.png")] {
+        wire.ok(json!({"cmd": "snapshot", "path": path}));
+    }
+    assert_eq!(
+        [set.path("out/a.png"), set.path("out/b.png"), outside.path("a.png")].map(|it| it.exists()),
+        [true, true, false]
+    );
+}
+
+#[test]
+fn a_client_that_floods_and_never_reads_holds_up_nobody() {
+    let set = Set::new();
+    let served = Served::new(blind(&set, CRANE), &links(&set));
+    let [mut deaf, mut other] = [served.client(), served.client()];
+    let line = format!("{}\n", json!({"cmd": "stats", "id": "x".repeat(100_000)}));
+    deaf.socket.get_ref().set_write_timeout(Some(Duration::from_millis(300))).unwrap();
+    // The server stops reading long before it has taken this much.
+    assert!((0..2000).any(|_| deaf.socket.get_mut().write_all(line.as_bytes()).is_err()));
+    let stats = other.stats();
+    assert!(stats["queued"].as_u64() <= Some(43), "{stats}");
+    eventually(|| other.stats(), |now| now["frames"].as_u64() > stats["frames"].as_u64().map(|frames| frames + 5));
+    drop(deaf);
+    eventually(|| other.stats(), |now| now["clients"] == 1);
+}
+
+#[test]
+fn the_client_past_the_limit_is_told_so() {
+    let set = Set::new();
+    let served = Served::new(blind(&set, ""), &links(&set));
+    let mut all: Vec<_> = (0..64).map(|_| served.client()).collect();
+    mentions(served.client().reply()["error"].as_str().unwrap(), &["64 clients"]);
+    all.pop();
+    eventually(|| all[0].stats(), |stats| stats["clients"] == 63);
+    assert_eq!(served.client().stats()["clients"], 64);
+}
