@@ -50,7 +50,14 @@ impl Invitation {
         // Emitters scatter by their top's name, so that two of a kind do not smoke in step.
         let mut seed = rustc_hash::FxBuildHasher.build_hasher();
         seed.write(file.root.name.as_bytes());
+        let is_named = file.root.place == Place::default();
         let mut loaded = load::load_nodes(world, (file, warnings), seed.finish() as u32)?;
+        // A `<Reference>` replaces its scene's transform. A scene that is just named stands as it does when opened.
+        let top = loaded.world.graph.root();
+        if let Some((_, own)) = loaded.files.iter().rev().filter(|(root, _)| is_named && *root == top).nth(1) {
+            loaded.world.graph.edit(top).local = own.scene.root.transform;
+            loaded.world.graph.update();
+        }
         embody(&mut loaded);
         let World { graph, imports, geometries, .. } = &mut loaded.world;
         imports.extend(import.iter().flat_map(|files| graph.ids().map(|id| (id, files.clone()))));

@@ -2,8 +2,8 @@
 
 use crate::support::*;
 use vizir_formats::{
-    Result, Warnings, compute::ComputeBuffer, manifest::Manifest, material::Material, particle::ParticleEffect,
-    pipeline::Pipeline, scene::SceneFile, text::Lines, track::Tracks,
+    Result, Warnings, compute::ComputeBuffer, entities::Entities, manifest::Manifest, material::Material, particle::ParticleEffect,
+    pipeline::Pipeline, scene::SceneFile, screens, text::Lines, track::Tracks,
 };
 
 const TRACKS: &str = "hall.camera.xml";
@@ -13,7 +13,9 @@ const PIPELINE: &str = "glow.pipeline.xml";
 const PARTICLE: &str = "steam.particle.xml";
 const COMPUTE: &str = "dust.compute.xml";
 const MANIFEST: &str = "hall.import.xml";
-const ALL: [&str; 7] = [TRACKS, SCENE, MATERIAL, PIPELINE, PARTICLE, COMPUTE, MANIFEST];
+const SCREENS: &str = "cab.screens.xml";
+const ENTITIES: &str = "yard.entities.xml";
+const ALL: [&str; 9] = [TRACKS, SCENE, MATERIAL, PIPELINE, PARTICLE, COMPUTE, MANIFEST, SCREENS, ENTITIES];
 
 /// Reads `bytes` in the format of a sample, and gives all that came of it as text.
 fn read_as(name: &str, bytes: impl AsRef<[u8]>) -> Result<String> {
@@ -25,6 +27,8 @@ fn read_as(name: &str, bytes: impl AsRef<[u8]>) -> Result<String> {
         PIPELINE => format!("{:?}", Pipeline::read(file, bytes, warnings)?),
         PARTICLE => format!("{:?}", ParticleEffect::read(file, bytes, warnings)?),
         COMPUTE => format!("{:?}", ComputeBuffer::read(file, bytes, warnings)?),
+        SCREENS => format!("{:?}", screens::read(file, bytes, warnings)?),
+        ENTITIES => format!("{:?}", Entities::read(file, bytes, warnings)?),
         _ => format!("{:?}", Manifest::read(file, bytes, warnings)?),
     };
     Ok(warnings.as_slice().iter().fold(content, |all, warning| format!("{all}\n{warning}")))

@@ -1,3 +1,4 @@
+<?xml version="1.0" encoding="utf-8"?>
 <Entities version="1">
   <Entity type="100" scene="crane.scene.xml" clip="lift.anim" fps="10">
     <Part id="1" node="Boom"/>
