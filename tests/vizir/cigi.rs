@@ -87,14 +87,22 @@ impl Host {
         let set = Set::new();
         set.glass("glass", BLUE, 0.4);
         let beacon = square("green", r#"name="Beacon" tz="-2""#);
-        set.write("crane.scene.xml", format!(r#"<Group><Group name="Boom" ty="2" ry="90"/><Group name="Hook"/>{beacon}</Group>"#));
+        set.write(
+            "crane.scene.xml",
+            format!(r#"<Group><Group name="Boom" ty="2" ry="90"/><Group name="Hook"/>{beacon}</Group>"#),
+        );
         set.write("сарай.scene.xml", square("red", r#"name="Shed""#));
         set.write("hill.scene.xml", square("white", r#"ty="30" rx="-90" sx="50" sy="50""#));
-        let samples = (0..=10).map(|y| Sample { rotation: [0.0, 0.0, 0.0, 1.0], translation: [0.0, y as f32, 0.0], scale: [1.0; 3] });
+        let samples = (0..=10).map(|y| Sample {
+            rotation: [0.0, 0.0, 0.0, 1.0],
+            translation: [0.0, y as f32, 0.0],
+            scale: [1.0; 3],
+        });
         let tracks = vec![ClipTrack { name: "Hook".into(), samples: samples.collect(), cuts: Vec::new() }];
         set.write("lift.anim", Clip { frames: 11, tracks }.write());
         let mut links = links(&set);
-        links.entities = Some(set.write("yard.entities.xml", include_str!("../../formats/tests/samples/v1/yard.entities.xml")));
+        links.entities =
+            Some(set.write("yard.entities.xml", include_str!("../../formats/tests/samples/v1/yard.entities.xml")));
         (links.cigi, links.origin) = ("127.0.0.1:0".parse().ok(), origin);
         let (served, socket) = (Served::new(set.engine(nodes), &links), UdpSocket::bind("127.0.0.1:0").unwrap());
         socket.connect(served.cigi.unwrap()).and(socket.set_read_timeout(Some(Duration::from_secs(60)))).unwrap();
@@ -138,7 +146,12 @@ impl Host {
         let message = self.message(packets);
         self.socket.send(&message).unwrap();
         // While a test does other things, frames fill the socket, and the later ones are lost.
-        std::iter::repeat_with(|| (self.receive(), self.field(self.datagrams.last().unwrap(), 16) == self.frame.to_be_bytes())).find(|(_, is_new)| *is_new).unwrap().0
+        std::iter::repeat_with(|| {
+            (self.receive(), self.field(self.datagrams.last().unwrap(), 16) == self.frame.to_be_bytes())
+        })
+        .find(|(_, is_new)| *is_new)
+        .unwrap()
+        .0
     }
 
     fn next(&mut self, opcode: u8) -> Vec<u8> {
@@ -236,7 +249,10 @@ fn entities_children_and_parts_stand_where_the_host_says_in_either_byte_order() 
 #[test]
 fn the_origin_places_the_scene_on_the_earth() {
     let mut host = Host::new("", false, [60.0, -30.0, 100.0]);
-    host.send(&[entity([1, 0, 0], [ACTIVE, 0], [0.0; 3], [60.0, -30.0, 112.0]), entity([2, 0, 0], [ACTIVE, 0], [0.0; 3], [60.0, 60.0, 0.0])]);
+    host.send(&[
+        entity([1, 0, 0], [ACTIVE, 0], [0.0; 3], [60.0, -30.0, 112.0]),
+        entity([2, 0, 0], [ACTIVE, 0], [0.0; 3], [60.0, 60.0, 0.0]),
+    ]);
     host.has("entity:1", [0.0, 12.0, 0.0], NORTH);
     // A quarter of the way round the parallel, whose radius on WGS 84 is this.
     let (radius, sin) = (3_197_104.586_9, 0.75f64.sqrt());
@@ -276,7 +292,9 @@ fn views_ride_on_entities_and_the_atmosphere_makes_fog() {
     let mut host = Host::new(&square("red", r#"tx="10" ry="-90""#), true, [0.0; 3]);
     let (red, background) = ([255, 0, 0], [56, 60, 66]);
     let view = |view: u16, group: u8, yaw| packet!(16, view, group, 32u8, 5u16).singles([0.0, 0.0, 0.0, 0.0, 0.0, yaw]);
-    let define = |group: u8, left, right| packet!(21, 7u16, group, 0b11_1100u8, 0u16).singles([0.0, 0.0, left, right, 30.0, -30.0]);
+    let define = |group: u8, left, right| {
+        packet!(21, 7u16, group, 0b11_1100u8, 0u16).singles([0.0, 0.0, left, right, 30.0, -30.0])
+    };
     host.send(&[entity([5, 0, 0], [ACTIVE, 0], [0.0, 0.0, 30.0], [0.0; 3]), view(7, 0, 60.0), view(8, 0, 0.0)]);
     host.shows(MIDDLE, red);
     host.send(&[define(0, -10.0, 40.0)]);
@@ -323,7 +341,13 @@ fn heights_are_of_the_ground_and_not_of_entities() {
     host.send(&[height(8, 1, 2, [0.0; 3])]);
     host.database = 1;
     eventually(|| host.send(&[])[3], |&database| database == 1);
-    eventually(|| { let answer = host.next(102); host.doubles::<1>(&answer, 8)[0] }, |height| (height - 30.0).abs() < 1e-3);
+    eventually(
+        || {
+            let answer = host.next(102);
+            host.doubles::<1>(&answer, 8)[0]
+        },
+        |height| (height - 30.0).abs() < 1e-3,
+    );
     host.database = 2;
     assert_eq!(host.send(&[])[3], 128);
 }
@@ -331,7 +355,10 @@ fn heights_are_of_the_ground_and_not_of_entities() {
 #[test]
 fn lines_of_sight_pass_glass_and_name_the_entity_that_they_hit() {
     let mut host = Host::new(&square("glass", r#"tz="-4""#), true, [0.0; 3]);
-    host.send(&[entity([1, 200, 0], [ACTIVE, 0], [0.0; 3], point(1.0, 0.0, 0.0)), entity([2, 200, 0], [ACTIVE, 0], [0.0; 3], point(9.0, 0.5, 0.0))]);
+    host.send(&[
+        entity([1, 200, 0], [ACTIVE, 0], [0.0; 3], point(1.0, 0.0, 0.0)),
+        entity([2, 200, 0], [ACTIVE, 0], [0.0; 3], point(9.0, 0.5, 0.0)),
+    ]);
     ["entity:1/model", "entity:2/model"].into_iter().for_each(|node| host.loaded(node));
     let (start, end) = (point(2.0, 0.0, 0.0), point(20.0, 0.0, 0.0));
     // Valid, an entity, and visible.
@@ -354,7 +381,8 @@ fn lines_of_sight_pass_glass_and_name_the_entity_that_they_hit() {
     close(host.doubles(&answer, 16), [0.0, -0.5, 0.0]);
     close(host.bearing(&answer, 48).map(f64::abs), [180.0, 0.0, 0.0]);
     let answer = host.ask(segment(1, 0, start, end), 105);
-    close(host.doubles(&answer, 16).map(|it| it * 1e4), point(4.0, 0.0, 0.0).map(|it| it * 1e4));
+    let scaled = |[latitude, longitude, altitude]: [f64; 3]| [latitude * 1e5, longitude * 1e5, altitude];
+    close(scaled(host.doubles(&answer, 16)), scaled(point(4.0, 0.0, 0.0)));
 }
 
 #[test]
@@ -365,8 +393,16 @@ fn what_cannot_be_used_is_skipped_counted_and_told() {
     for datagram in [&b"hello"[..], &cut[..9], &cut[24..], &cut[..30]] {
         host.socket.send(datagram).unwrap();
     }
-    host.send(&[packet!(230, 1u64), packet!(9, 0u32), place(2, 0, f64::NAN), place(3, 0, 91.0), packet!(2, 4u16), place(5, 77, 0.0)]);
-    let wanted = json!({"messages": 2, "refused": 3, "dropped": 0, "unknown": 2, "damaged": 4, "faults": 1, "entities": 1});
+    host.send(&[
+        packet!(230, 1u64),
+        packet!(9, 0u32),
+        place(2, 0, f64::NAN),
+        place(3, 0, 91.0),
+        packet!(2, 4u16),
+        place(5, 77, 0.0),
+    ]);
+    let wanted =
+        json!({"messages": 2, "refused": 3, "dropped": 0, "unknown": 2, "damaged": 4, "faults": 1, "entities": 1});
     assert_eq!(host.wire.stats()["cigi"], wanted);
     mentions(&String::from_utf8_lossy(&host.next(117)), &["entity type 77"]);
     mentions(host.wire.event("problem")["error"].as_str().unwrap(), &["entity type 77"]);
@@ -374,7 +410,8 @@ fn what_cannot_be_used_is_skipped_counted_and_told() {
 
 #[test]
 fn tshark_reads_all_that_is_sent_as_it_is_meant() {
-    let mut capture = [&0xa1b2_c3d4u32.to_be_bytes()[..], &[0, 2, 0, 4], &[0; 8], &[0, 1, 0, 0], &[0, 0, 0, 101]].concat();
+    let mut capture =
+        [&0xa1b2_c3d4u32.to_be_bytes()[..], &[0, 2, 0, 4], &[0; 8], &[0, 1, 0, 0], &[0, 0, 0, 101]].concat();
     let set = Set::new();
     for is_big in [false, true] {
         let mut host = Host::new(&floor(r#"ty="12" rx="-90""#), is_big, [0.0; 3]);
@@ -382,7 +419,12 @@ fn tshark_reads_all_that_is_sent_as_it_is_meant() {
         host.loaded("entity:6/model");
         host.step(2.0);
         let (top, bottom) = (point(0.0, 0.0, 20.0), [0.0; 3]);
-        host.send(&[height(3, 1, 0, top), height(4, 2, 0, top), segment(0, 0, top, bottom), segment(1, 0, top, bottom)]);
+        host.send(&[
+            height(3, 1, 0, top),
+            height(4, 2, 0, top),
+            segment(0, 0, top, bottom),
+            segment(1, 0, top, bottom),
+        ]);
         host.send(&[packet!(8, 99u16, 0u32).singles([0.0; 6])]);
         [102, 103, 104, 105, 115, 117].into_iter().for_each(|opcode| _ = host.next(opcode));
         for datagram in host.datagrams.iter().filter(|it| it.len() > 24) {
@@ -408,7 +450,13 @@ fn tshark_reads_all_that_is_sent_as_it_is_meant() {
         "Minor Version: 3",
     ];
     lines.iter().for_each(|line| assert!(text.matches(line).count() >= 2, "{line:?} is not twice in {text}"));
-    for (label, wanted, count) in [("Height: ", 12.0, 2), ("HOT (m): ", 12.0, 2), ("HAT (m): ", 8.0, 2), ("Range (m): ", 8.0, 4), ("Altitude (m)/Z Offset (m): ", 12.0, 2)] {
+    for (label, wanted, count) in [
+        ("Height: ", 12.0, 2),
+        ("HOT: ", 12.0, 2),
+        ("HAT: ", 8.0, 2),
+        ("Range (m): ", 8.0, 4),
+        ("Altitude (m)/Z Offset(m): ", 12.0, 2),
+    ] {
         let numbers = text.lines().filter_map(|line| line.trim().strip_prefix(label)?.parse::<f64>().ok());
         assert_eq!(numbers.filter(|number| (number - wanted).abs() < 1e-3).count(), count, "{label} in {text}");
     }

@@ -162,10 +162,7 @@ fn materials_highlights_fog_and_text_change_the_picture_and_change_back() {
 fn a_changed_light_or_emitter_looks_like_one_that_was_so_from_the_start() {
     let set = Set::new();
     set.paint("grey", "", ([0.5; 3], 1.0), "");
-    set.write(
-        "puff.particle.xml",
-        r#"<ParticleEffect lifeMin="1" lifeMax="1"><ChannelOverLife channel="size" startMin="1"/></ParticleEffect>"#,
-    );
+    set.write("puff.particle.xml", include_str!("../../src/bin/vizir/demo/files/steam.particle.xml"));
     let nodes = |light: &str, rate: u32| {
         let emitter = format!(
             r#"<Emitter name="Steam" tz="-3" material="builtin:materials/smoke.material.xml" particleEffect="puff.particle.xml" maxCount="50" respawnCount="-1" emissionRate="{rate}"/>"#
@@ -173,7 +170,7 @@ fn a_changed_light_or_emitter_looks_like_one_that_was_so_from_the_start() {
         format!(r#"<Light name="Lamp" {light}/>{}{emitter}"#, wall("grey", 4.0))
     };
     let later = |engine: &mut Engine| {
-        engine.advance(Duration::from_secs(2));
+        engine.advance(Duration::from_secs(20));
         engine.picture().unwrap()
     };
     let mut engine = set.engine(&nodes(r#"radius="3" fov="20""#, 20));

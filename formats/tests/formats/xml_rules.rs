@@ -2,8 +2,8 @@
 
 use crate::support::*;
 use vizir_formats::{
-    Result, Warnings, compute::ComputeBuffer, entities::Entities, manifest::Manifest, material::Material, particle::ParticleEffect,
-    pipeline::Pipeline, scene::SceneFile, screens, text::Lines, track::Tracks,
+    Result, Warnings, compute::ComputeBuffer, entities::Entities, manifest::Manifest, material::Material,
+    particle::ParticleEffect, pipeline::Pipeline, scene::SceneFile, screens, text::Lines, track::Tracks,
 };
 
 const TRACKS: &str = "hall.camera.xml";
