@@ -1,4 +1,5 @@
-// The shader of imported materials: Blinn-Phong in linear light. docs/shaders.md lists its flags.
+// The shader of imported materials: Blinn-Phong in linear light. docs/shaders.md lists its flags, and
+// docs/shading.md explains its modes.
 
 [[FX]]
 version 1;
@@ -8,6 +9,9 @@ sampler2D opacityMap;
 sampler2D normalMap;
 sampler2D specularMap = sampler_state { Texels = Color; };
 sampler2D emissiveMap = sampler_state { Texels = Color; };
+samplerCube envMap = sampler_state { Texels = Color; Address = Clamp; };
+sampler2D sphereMap = sampler_state { Texels = Color; Address = Clamp; };
+sampler2D matcapMap = sampler_state { Texels = Color; Address = Clamp; };
 
 // Colour and opacity.
 float4 matDiffuseCol = {1, 1, 1, 1};
@@ -21,15 +25,36 @@ float matBumpScale = 1;
 float4 matUvSets = {0, 0, 0, 0};
 // What u and v are multiplied by, then what is added to them.
 float4 matUvTransform = {1, 1, 0, 0};
+// How far height 0 of a parallax map lies below the surface, in metres.
+float matParallaxDepth = 0.03;
+// The share of each colour that is mirrored: from an environment map or, by the ray tracer, from the scene.
+float4 matReflectCol = {0, 0, 0};
+// The index of refraction, which only the ray tracer reads.
+float matRefraction = 1;
+// The colours of a wireframe's lines, and of the faces that hide lines.
+float4 matLineCol = {0.75, 0.85, 0.95};
+float4 matFillCol = {0.04, 0.045, 0.055};
+// The opacity of a glenz facet that faces the eye, and of one that is seen edge on.
+float4 matGlenzOpacity = {0.25, 0.6};
+
+shading "flat" { Flag = _F13_Flat; }
+shading "gouraud" { Flag = _F14_Gouraud; }
+shading "phong" { }
+shading "matcap" { Flag = _F15_Matcap; }
+shading "wireframe" { Flag = _F16_Wireframe; DoubleSided = true; }
+shading "hidden-line" { Flag = _F17_HiddenLine; }
+shading "glenz" { Flag = _F18_Glenz; Class = "Translucent.Glenz"; DoubleSided = true; }
 
 context OPAQUE
 {
+    Unless = _F16_Wireframe, _F17_HiddenLine;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_LIT;
 }
 
 context TRANSLUCENT
 {
+    Unless = _F16_Wireframe, _F17_HiddenLine;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_LIT;
     ZWriteEnable = false;
@@ -40,18 +65,21 @@ context TRANSLUCENT
 // whatever order its triangles come.
 context SOLID_DEPTH
 {
+    Unless = _F16_Wireframe, _F17_HiddenLine;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_SOLID;
 }
 
 context ATTRIBPASS
 {
+    Unless = _F16_Wireframe, _F17_HiddenLine;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_ATTRIBPASS;
 }
 
 context SHADOWMAP
 {
+    Unless = _F16_Wireframe;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_SHADOWMAP;
     CullMode = None;
@@ -59,14 +87,43 @@ context SHADOWMAP
 
 context SHADOWMAP_CUTOUT
 {
+    Unless = _F16_Wireframe;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_SHADOWMAP_CUTOUT;
     CullMode = None;
 }
 
+context LINES
+{
+    When = _F16_Wireframe, _F17_HiddenLine;
+    VertexShader = compile WGSL VS_GENERAL;
+    PixelShader = compile WGSL FS_LINES;
+    FillMode = Wireframe;
+}
+
+// The faces that hide lines stand back from their own.
+context OPAQUE
+{
+    When = _F17_HiddenLine;
+    VertexShader = compile WGSL VS_GENERAL;
+    PixelShader = compile WGSL FS_LIT;
+    ZBias = 2;
+}
+
+context ATTRIBPASS
+{
+    When = _F17_HiddenLine;
+    VertexShader = compile WGSL VS_GENERAL;
+    PixelShader = compile WGSL FS_ATTRIBPASS;
+    ZBias = 2;
+}
+
 [[VS_GENERAL]]
 #include "builtin:shaders/include/color.wgsl"
 #include "builtin:shaders/include/model_varyings.wgsl"
+#ifdef _F14_Gouraud
+#include "builtin:shaders/include/gouraud.wgsl"
+#endif
 
 struct Vertex {
     @location(8) world_x: vec4f,
@@ -113,16 +170,28 @@ fn main(in: Vertex) -> Varyings {
 #ifdef _F09_VertexColors
     out.color = vec4f(linear_from_srgb(in.color.rgb), in.color.a);
 #endif
+#ifdef _F14_Gouraud
+    out = with_light(out);
+#endif
     return with_constants(out);
 }
 
 [[FS_LIT]]
-#include "builtin:shaders/include/model_surface.wgsl"
+#include "builtin:shaders/include/model_modes.wgsl"
 
 @fragment
 fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    let surface = surface(in, is_front);
-    return vec4f(shade_in(constants(in).around, surface, in.clip.xy), surface.opacity);
+    let it = styled(in, is_front);
+    return vec4f(shade_under(ambient(in, it, is_front), constants(in).around, it, in.clip.xy), it.opacity);
+}
+
+[[FS_LINES]]
+#include "builtin:shaders/include/fog.wgsl"
+#include "builtin:shaders/include/model_varyings.wgsl"
+
+@fragment
+fn main(in: Varyings) -> @location(0) vec4f {
+    return vec4f(fogged(material.matLineCol.rgb, in.position), 1.0);
 }
 
 [[FS_SOLID]]
@@ -136,7 +205,7 @@ fn main(in: Varyings) {
 }
 
 [[FS_ATTRIBPASS]]
-#include "builtin:shaders/include/model_surface.wgsl"
+#include "builtin:shaders/include/model_modes.wgsl"
 
 // What deferred.shader reads.
 struct Attributes {
@@ -148,7 +217,7 @@ struct Attributes {
 
 @fragment
 fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Attributes {
-    let it = surface(in, is_front);
+    let it = styled(in, is_front);
     return Attributes(vec4f(it.albedo, 1.0), vec4f(it.normal, it.shininess), vec4f(it.specular, 0.0), vec4f(it.emission, 0.0));
 }
 

@@ -10,6 +10,18 @@ float4 zenithCol = {0.12, 0.28, 0.7};
 float4 horizonCol = {0.62, 0.72, 0.85};
 float4 groundCol = {0.2, 0.19, 0.17};
 
+// Lines are drawn on the plain background.
+shading "wireframe" { Flag = _F03_Hidden; }
+shading "hidden-line" { Flag = _F03_Hidden; }
+
+context SKY
+{
+    When = _F03_Hidden;
+    VertexShader = compile WGSL VS_SKY;
+    PixelShader = compile WGSL FS_NOTHING;
+    ZWriteEnable = false;
+}
+
 context SKY
 {
     VertexShader = compile WGSL VS_SKY;
@@ -33,6 +45,10 @@ fn main(@builtin(instance_index) instance: u32, @location(0) position: vec3f) ->
     return Corner(clip_from_gl(vec4f(gl, 1.0, 1.0)), (instances[instance].world * direction).xyz);
 }
 
+[[FS_NOTHING]]
+@fragment
+fn main() {}
+
 [[FS_SKY]]
 const TURN = 6.2831853;
 
@@ -49,6 +65,10 @@ fn main(@location(0) unscaled: vec3f) -> @location(0) vec4f {
     color = textureSampleLevel(panoramaMap, panoramaMap_sampler, uv, 0.0).rgb;
 #endif
     // Fog lies in a layer about 100 m deep, so it hides the horizon first.
-    let clear = exp(-frame.fog_density * 100.0 / max(direction.y, 1e-3));
+    let depth = 100.0 / max(direction.y, 1e-3);
+    var clear = exp(-frame.fog_density * depth);
+#ifdef HAS_LINEAR_FOG
+    clear *= saturate(1.0 - frame.fog_slope * max(depth - frame.fog_start, 0.0));
+#endif
     return vec4f(mix(frame.fog_color, color, clear), 1.0);
 }

@@ -26,6 +26,7 @@
     </Stage>
     <Stage id="Translucent">
       <DrawGeometry context="SKY"/>
+      <DrawGeometry context="LINES"/>
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
       <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
     </Stage>

@@ -3,7 +3,7 @@
 use crate::{
     Place, Result, WarningKind, Warnings,
     keyword::{Keyword, keywords},
-    shader::{self, Address},
+    shader::{self, Address, Shading},
     xml::{self, Element, Writer},
 };
 
@@ -58,6 +58,22 @@ pub struct Sampler {
     pub address: [Option<Address>; 2],
     /// What the shader sees as alpha.
     pub alpha: AlphaSource,
+    /// An override of the shader's `Filter`.
+    pub filter: Option<Filtering>,
+}
+
+keywords! {
+    /// How a texture's texels are blended.
+    Filtering {
+        /// Four texels of each of the two nearest sizes of the image.
+        Trilinear,
+        /// The one nearest texel of the nearest size.
+        Nearest,
+        /// Four texels of the nearest size.
+        Bilinear,
+        /// Several trilinear samples, along the direction in which a slanted texture is squeezed.
+        Anisotropic,
+    }
 }
 
 keywords! {
@@ -124,6 +140,7 @@ impl Material {
                     srgb: child.keyword("sRGB")?.unwrap_or(false),
                     address: [child.keyword(ADDRESSES[0])?, child.keyword(ADDRESSES[1])?],
                     alpha: child.keyword("alpha")?.unwrap_or_default(),
+                    filter: child.keyword("filter")?,
                 });
             }
             "Uniform" => self.uniforms.push(Uniform {
@@ -155,6 +172,7 @@ impl Material {
             for (key, address) in ADDRESSES.into_iter().zip(sampler.address) {
                 out.optional(key, address.map(Keyword::word));
             }
+            out.optional("filter", sampler.filter.map(Keyword::word));
             out.keyword("alpha", sampler.alpha, AlphaSource::Stored).close();
         }
         for uniform in &self.uniforms {
@@ -173,6 +191,20 @@ impl Material {
     /// The flags as a mask: flag n is bit n - 1.
     pub fn flag_mask(&self) -> u32 {
         self.flags.iter().filter_map(|name| shader::flag_bit(name)).fold(0, |mask, bit| mask | bit)
+    }
+
+    /// Puts it in the mode that a view names, if its shader has that, and gives it all that its mode brings.
+    pub fn shade(&mut self, shadings: &[Shading], view: Option<&str>) {
+        let bit = |shading: &Shading| shading.flag.as_deref().and_then(shader::flag_bit);
+        if let Some(chosen) = shadings.iter().find(|it| Some(it.name.as_str()) == view) {
+            self.flags.retain(|flag| shadings.iter().all(|other| bit(other) != shader::flag_bit(flag)));
+            self.flags.extend(chosen.flag.clone());
+        }
+        let mask = self.flag_mask();
+        for shading in shadings.iter().filter(|it| bit(it).is_some_and(|bit| bit & mask != 0)) {
+            self.class = shading.class.as_ref().unwrap_or(&self.class).clone();
+            self.double_sided |= shading.double_sided;
+        }
     }
 
     /// Whether the class passes a stage's filter: `A` takes `A` and `A.B`, `~A` all others, and an empty one all.

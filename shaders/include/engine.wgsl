@@ -3,7 +3,8 @@
 // In a pipeline with conventions="Vizir", "world" has the scene's axes and the eye at its origin.
 //
 // For #ifdef, these say what the scene has, shown or not: HAS_SUN, a directional light or the default one; HAS_LAMPS,
-// any further light but ambient ones; HAS_SHADOWS; and HAS_FOG. SOFTWARE says that the adapter draws on the CPU.
+// any further light but ambient ones; HAS_SHADOWS; HAS_FOG; and HAS_LINEAR_FOG.
+// SOFTWARE says that the adapter draws on the CPU.
 
 struct Frame {
     view_from_world: mat4x4f,
@@ -40,6 +41,10 @@ struct Frame {
     fog_color: vec3f,
     fog_density: f32,
     fog_start: f32,
+    // The share that linear fog hides with each metre.
+    fog_slope: f32,
+    // How many of `lights` may reach the picture.
+    light_count: u32,
     // The first directional light, which is in no tile's list. It is black if there is none.
     sun: Light,
 }
@@ -89,8 +94,8 @@ const TILES = 16u;
 @group(0) @binding(1) var<storage> instances: array<Instance>;
 // Three for each joint or particle, and one for an overlay.
 @group(0) @binding(2) var<storage> rows: array<vec4f>;
-// These three are for pixel shaders only. `tiles` has where each tile's list starts and ends, then the lists of lights.
 @group(0) @binding(3) var<storage> lights: array<Light>;
+// The rest is for pixel shaders only. `tiles` has where each tile's list starts and ends, then the lists of lights.
 @group(0) @binding(4) var<storage> tiles: array<u32>;
 @group(0) @binding(5) var<storage> shadow_layers: array<ShadowLayer>;
 @group(0) @binding(6) var shadow_maps: texture_depth_2d_array;

@@ -1,7 +1,12 @@
 // The share of a surface's own light that gets through the fog to the eye.
 fn clearness(position: vec3f) -> f32 {
 #ifdef HAS_FOG
-    return exp(-frame.fog_density * max(distance(position, frame.eye) - frame.fog_start, 0.0));
+    let depth = max(distance(position, frame.eye) - frame.fog_start, 0.0);
+    var clear = exp(-frame.fog_density * depth);
+#ifdef HAS_LINEAR_FOG
+    clear *= saturate(1.0 - frame.fog_slope * depth);
+#endif
+    return clear;
 #else
     return 1.0;
 #endif

@@ -1,4 +1,5 @@
-// Blinn-Phong shading by every light that reaches a pixel, with shadows and fog. For pixel shaders.
+// Blinn-Phong shading by every light that reaches a pixel, with shadows and fog. Vertex shaders can call only
+// `arriving` and `highlight`.
 
 #include "builtin:shaders/include/fog.wgsl"
 #include "builtin:shaders/include/surroundings.wgsl"
@@ -57,7 +58,15 @@ fn unshadowed(light: Light, surface: Surface, to_light: vec3f, distance: f32) ->
     return sum / 4.0;
 }
 
-fn reflected(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
+// How a light falls on a surface, before shadows.
+struct Arrival {
+    to_light: vec3f,
+    distance: f32,
+    // The share of its colour that a white surface gives back.
+    strength: f32,
+}
+
+fn arriving(light: Light, surface: Surface) -> Arrival {
     var to_light = -light.direction;
     var distance = 1.0;
     var strength = 1.0;
@@ -71,14 +80,40 @@ fn reflected(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
         let cosine = dot(light.direction, -to_light);
         strength *= smoothstep(light.cone.x, light.cone.y, cosine) * pow(max(cosine, 1e-6), light.exponent);
     }
-    strength *= max(dot(surface.normal, to_light), 0.0);
+    return Arrival(to_light, distance, strength * max(dot(surface.normal, to_light), 0.0));
+}
+
+fn highlight(surface: Surface, to_light: vec3f, to_eye: vec3f) -> f32 {
+    return pow(max(dot(surface.normal, unit(to_light + to_eye)), 1e-6), surface.shininess);
+}
+
+fn reflected(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
+    let arrival = arriving(light, surface);
+    var strength = arrival.strength;
 #ifdef HAS_SHADOWS
     if strength > 0.0 && light.shadows > 0u {
-        strength *= unshadowed(light, surface, to_light, distance);
+        strength *= unshadowed(light, surface, arrival.to_light, arrival.distance);
     }
 #endif
-    let highlight = pow(max(dot(surface.normal, unit(to_light + to_eye)), 1e-6), surface.shininess);
-    return light.color * strength * (surface.albedo + surface.specular * highlight);
+    return light.color * strength * (surface.albedo + surface.specular * highlight(surface, arrival.to_light, to_eye));
+}
+
+fn towards_eye(around: Surroundings, position: vec3f) -> vec3f {
+    return unit(around.viewpoint.xyz - around.viewpoint.w * position);
+}
+
+fn sun_of(around: Surroundings) -> Light {
+    // With its kind a constant, the compiler leaves out the code for the other kinds.
+    var sun = frame.sun;
+    sun.kind = DIRECTIONAL;
+    sun.direction = around.sun_direction;
+    sun.color = around.sun_color;
+    return sun;
+}
+
+// The light that falls on a surface from all round.
+fn ambient_on(around: Surroundings, surface: Surface) -> vec3f {
+    return mix(around.ambient_down, around.ambient_up, 0.5 + 0.5 * surface.normal.y);
 }
 
 // The light that reaches the eye from a surface. `pixel` is the fragment's position in the target.
@@ -87,17 +122,16 @@ fn shade(surface: Surface, pixel: vec2f) -> vec3f {
 }
 
 fn shade_in(around: Surroundings, surface: Surface, pixel: vec2f) -> vec3f {
+    return shade_under(ambient_on(around, surface), around, surface, pixel);
+}
+
+fn shade_under(ambient: vec3f, around: Surroundings, surface: Surface, pixel: vec2f) -> vec3f {
     var color = surface.albedo;
     if any(surface.normal != vec3f(0.0)) {
-        color *= mix(around.ambient_down, around.ambient_up, 0.5 + 0.5 * surface.normal.y);
-        let to_eye = unit(around.viewpoint.xyz - around.viewpoint.w * surface.position);
+        color *= ambient;
+        let to_eye = towards_eye(around, surface.position);
 #ifdef HAS_SUN
-        // With its kind a constant, the compiler leaves out the code for the other kinds.
-        var sun = frame.sun;
-        sun.kind = DIRECTIONAL;
-        sun.direction = around.sun_direction;
-        sun.color = around.sun_color;
-        color += reflected(sun, surface, to_eye);
+        color += reflected(sun_of(around), surface, to_eye);
 #endif
 #ifdef HAS_LAMPS
         let tile = min(vec2u(pixel / frame.size * f32(TILES)), vec2u(TILES - 1u));

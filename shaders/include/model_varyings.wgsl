@@ -21,6 +21,13 @@ struct Varyings {
     @location(7) @interpolate(flat) sun: vec4f,
     @location(8) @interpolate(flat) viewpoint: vec4f,
 #endif
+#ifdef _F14_Gouraud
+    // For the front and the back, the light of all lamps, with the share of the sun's in w.
+    @location(9) front_diffuse: vec4f,
+    @location(10) front_specular: vec4f,
+    @location(11) back_diffuse: vec4f,
+    @location(12) back_specular: vec4f,
+#endif
 }
 
 // The uniforms that every pixel needs.

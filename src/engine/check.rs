@@ -1,7 +1,7 @@
 //! Finds all that is wrong with a scene, where opening it stops at the first fault.
 
 use super::{renderer::Renderer, scene::Scene, settings::Settings, stock::Stock};
-use crate::render::{assets::Assets, gpu::Gpu};
+use crate::render::gpu::Gpu;
 use std::path::{Path, PathBuf};
 use vizir_formats::{Error, Warning};
 
@@ -21,7 +21,7 @@ pub fn check(gpu: &Gpu, path: impl AsRef<Path>, content: &[PathBuf], settings: &
         Ok(loaded) => loaded,
         Err(error) => return Report { errors: vec![error], warnings: Vec::new() },
     };
-    let mut stock = Stock::new(Assets::new(gpu, &scene.world.content));
+    let mut stock = Stock::new(settings.assets(gpu, &scene.world.content));
     stock.follow(&scene.world);
     let (assets, fatal) = match Renderer::load(stock, &scene, settings) {
         Ok(renderer) => (renderer.into_assets(), None),

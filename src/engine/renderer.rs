@@ -60,7 +60,7 @@ pub struct Renderer {
 impl Renderer {
     /// Loads all that `scene` can show. The error names the file and line of the first thing that is wrong.
     pub fn new(gpu: &Gpu, scene: &Scene, settings: &Settings) -> Result<Self> {
-        let mut stock = Stock::new(Assets::new(gpu, &scene.world.content));
+        let mut stock = Stock::new(settings.assets(gpu, &scene.world.content));
         stock.follow(&scene.world);
         let mut renderer = Self::load(stock, scene, settings).map_err(|(_, error)| error)?;
         renderer.first_problem().map(|()| renderer)

@@ -1,8 +1,11 @@
 //! How pictures are drawn, and the built-in resources that they are drawn with.
 
-use crate::scene::content::{self, BUILTIN, Content};
+use crate::{
+    render::{assets::Assets, gpu::Gpu},
+    scene::content::{self, BUILTIN, Content},
+};
 use std::path::Path;
-use vizir_formats::{Error, Place, Result, Warnings, pipeline::Pipeline};
+use vizir_formats::{Error, Place, Result, Warnings, material::Filtering, pipeline::Pipeline};
 
 /// How a [`Renderer`](crate::Renderer) draws. Start from the default and set what should differ.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,8 +18,8 @@ pub struct Settings {
     /// The most samples of a texture that is seen at a slant, from 1 to 16. By default it is 8, or 1 on a software
     /// adapter. Horde3D's pipelines always have 1.
     pub anisotropy: Option<u16>,
-    /// `forward`, `deferred` or `hdr`, a resource name, or a file. By default it is the one that the scene's camera
-    /// names, else `forward`.
+    /// `forward`, `deferred`, `hdr` or `raytrace`, a resource name, or a file. By default it is the one that the scene's
+    /// camera names, else `forward`.
     pub pipeline: Option<String>,
     /// Whether lights that have shadow maps cast shadows; true by default.
     pub shadows: bool,
@@ -26,6 +29,13 @@ pub struct Settings {
     pub levels_of_detail: bool,
     /// Whether objects that others hide are left out, where the pipeline allows it; true by default.
     pub occlusion_culling: bool,
+    /// Whether only the rooms seen through a chain of portals are drawn; true by default.
+    pub portals: bool,
+    /// The mode of all materials whose shaders have it: `flat`, `gouraud`, `phong`, `matcap`, `wireframe`,
+    /// `hidden-line`, `glenz`, or one that a shader of the scene declares. By default each material has its own.
+    pub shading: Option<String>,
+    /// How all materials' images are filtered. By default each is as its material or its shader says.
+    pub filtering: Option<Filtering>,
 }
 
 impl Default for Settings {
@@ -39,7 +49,19 @@ impl Default for Settings {
             exact_translucency: true,
             levels_of_detail: true,
             occlusion_culling: true,
+            portals: true,
+            shading: None,
+            filtering: None,
         }
+    }
+}
+
+impl Settings {
+    /// An empty store, which will load materials as these settings want them.
+    pub(crate) fn assets(&self, gpu: &Gpu, content: &Content) -> Assets {
+        let mut assets = Assets::new(gpu, content);
+        (assets.materials.shading, assets.filtering) = (self.shading.clone(), self.filtering);
+        assets
     }
 }
 
@@ -63,7 +85,9 @@ pub(crate) fn read_pipeline(content: &Content, name: &str, warnings: &mut Warnin
     } else {
         let file = Path::new(name).canonicalize().ok().map(|path| path.to_string_lossy().into_owned());
         file.or_else(|| content::builtin(name).map(|_| name.into())).ok_or_else(|| {
-            Error::new(format!("the pipeline \"{name}\" is not forward, deferred or hdr, nor a file or a resource"))
+            Error::new(format!(
+                "the pipeline \"{name}\" is not forward, deferred, hdr or raytrace, nor a file or a resource"
+            ))
         })?
     };
     let file = content.read(&resource, &Place::default())?;

@@ -47,6 +47,7 @@ impl Gpu {
             | Features::FLOAT32_BLENDABLE
             | Features::INDIRECT_FIRST_INSTANCE
             | Features::MULTI_DRAW_INDIRECT_COUNT
+            | Features::POLYGON_MODE_LINE
             | Features::SHADER_EARLY_DEPTH_TEST;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("vizir"),
@@ -64,8 +65,8 @@ impl Gpu {
 
     /// Draws with the application's own device, which `adapter` made.
     ///
-    /// No feature is needed. `INDIRECT_FIRST_INSTANCE` allows far fewer draw calls and occlusion culling, and
-    /// `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency cheaper.
+    /// Only wireframes need a feature, `POLYGON_MODE_LINE`. `INDIRECT_FIRST_INSTANCE` allows far fewer draw calls and
+    /// occlusion culling, and `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency cheaper.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self { device, queue, abilities: adapter.get_downlevel_capabilities().flags, adapter, is_lost: Arc::default() }
     }

@@ -2,8 +2,9 @@
 
 use super::targets::{DEPTH_FORMAT, Format};
 use vizir_formats::{
+    material::{Filtering, Sampler},
     scene::Topology,
-    shader::{Address, BlendFactor, CullMode, DepthFunction, Filter, SamplerDeclaration, States},
+    shader::{Address, BlendFactor, CullMode, DepthFunction, FillMode, Filter, SamplerDeclaration, States},
 };
 use wgpu::CompareFunction;
 
@@ -22,6 +23,10 @@ pub fn primitive(states: &States, topology: Topology, mirrored: bool) -> wgpu::P
             CullMode::Front => Some(wgpu::Face::Front),
             CullMode::None => None,
         },
+        polygon_mode: match states.fill {
+            FillMode::Solid => wgpu::PolygonMode::Fill,
+            FillMode::Wireframe => wgpu::PolygonMode::Line,
+        },
         ..Default::default()
     }
 }
@@ -36,12 +41,14 @@ pub fn depth(states: &States, format: &Format) -> Option<wgpu::DepthStencilState
         DepthFunction::Greater => [CompareFunction::Greater, CompareFunction::Less],
         DepthFunction::GreaterEqual => [CompareFunction::GreaterEqual, CompareFunction::LessEqual],
     };
+    let away = if format.reversed { -1 } else { 1 } * i32::from(states.depth_bias);
     format.depth.then(|| wgpu::DepthStencilState {
         format: DEPTH_FORMAT,
         depth_write_enabled: Some(states.depth_test && states.depth_write),
         depth_compare: Some(if format.reversed { reversed } else { plain }),
         stencil: Default::default(),
-        bias: Default::default(),
+        // The constant part is for triangles that face the eye, and so have no slope.
+        bias: wgpu::DepthBiasState { constant: 16 * away, slope_scale: away as f32, clamp: 0.0 },
     })
 }
 
@@ -74,6 +81,20 @@ impl Sampling {
     pub fn new(declaration: &SamplerDeclaration, address: [Option<Address>; 2], max_anisotropy: u16) -> Self {
         let address = address.map(|address| address.unwrap_or(declaration.address));
         Self { address, filter: declaration.filter, anisotropy: declaration.max_anisotropy.min(max_anisotropy) }
+    }
+
+    /// For a material's image. The view's filtering beats the material's, but spares what a shader reads in a way of
+    /// its own, such as a table.
+    pub fn of(declaration: &SamplerDeclaration, given: &Sampler, view: Option<Filtering>, max_anisotropy: u16) -> Self {
+        let own = Self::new(declaration, given.address, max_anisotropy);
+        let (filter, anisotropy) = match view.filter(|_| declaration.filter == Filter::Trilinear).or(given.filter) {
+            None => return own,
+            Some(Filtering::Nearest) => (Filter::None, 1),
+            Some(Filtering::Bilinear) => (Filter::Bilinear, 1),
+            Some(Filtering::Trilinear) => (Filter::Trilinear, 1),
+            Some(Filtering::Anisotropic) => (Filter::Trilinear, if max_anisotropy > 1 { max_anisotropy } else { 8 }),
+        };
+        Self { filter, anisotropy, ..own }
     }
 
     pub fn descriptor(&self, features: wgpu::Features) -> wgpu::SamplerDescriptor<'static> {

@@ -67,8 +67,10 @@ impl Technique {
     /// Whether no material is of its class and has its context.
     pub fn is_idle(&mut self, Assets { materials, programs, .. }: &Assets) -> bool {
         self.idle.take_if(|(generation, _)| *generation != materials.generation);
-        let has_context = |shader| programs.shader(shader).effect.context(&self.context).is_some();
-        let fits = |entry: &Entry| entry.material.is_of_class(&self.class) && entry.shader.is_some_and(has_context);
+        let fits = |Entry { material, shader, .. }: &Entry| {
+            let context = |shader| programs.shader(shader).effect.context_for(&self.context, material.flag_mask());
+            material.is_of_class(&self.class) && shader.and_then(context).is_some()
+        };
         self.idle.get_or_insert_with(|| (materials.generation, !materials.loaded().any(|(_, entry)| fits(entry)))).1
     }
 
@@ -110,7 +112,9 @@ impl Technique {
                 );
                 let format = if role == Role::Capture { format.depth_only() } else { format };
                 let pipeline = |cull| {
-                    let states = States { cull, depth_test: stated.depth_test && !is_volume, ..stated };
+                    // wgpu refuses a bias for lines and points.
+                    let depth_bias = if topology == Topology::TriangleList { stated.depth_bias } else { 0 };
+                    let states = States { cull, depth_test: stated.depth_test && !is_volume, depth_bias, ..stated };
                     let (program, unfilterable) = (wear.program.id, wear.unfilterable);
                     let key = Key { program, unfilterable, states, format, vertex_layout, topology, mirrored, role };
                     let made =

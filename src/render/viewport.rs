@@ -84,6 +84,7 @@ pub struct Viewport {
 
 impl Viewport {
     pub fn new(assets: &mut Assets, atmosphere: &[&Node], pipeline: &Pipeline, quality: Quality) -> Result<Self> {
+        assets.check_shading()?;
         let lamps: Vec<Lamp> = Lamp::all(atmosphere.iter().copied()).map(|(_, lamp)| lamp).collect();
         let features = Features::of(atmosphere.iter().copied());
         assets.programs.defined = features.names(quality.shadows);
@@ -190,6 +191,7 @@ impl Viewport {
             if let Kind::Fog(fog) = &node.kind {
                 uniforms.fog_color = fog.color.map(|channel| channel as f32);
                 (uniforms.fog_density, uniforms.fog_start) = (fog.density as f32, fog.start as f32);
+                uniforms.fog_slope = fog.end.map_or(0.0, |end| (end - fog.start).recip() as f32);
             }
         }
         let (is_unlit, has_lamps) = (self.features.is_unlit, self.features.has_lamps);
@@ -202,6 +204,7 @@ impl Viewport {
             has_shadows: self.targets.layered.is_some(),
         };
         lighting.gather(&eye, origin, &mut self.data, &mut uniforms);
+        uniforms.light_count = self.data.lights.len() as u32;
 
         let hidden = (!assets.counters.is_awaited()).then_some(assets.counters.values[0]);
         let Self { data, targets, conventions, .. } = self;

@@ -196,8 +196,9 @@ impl Setting {
         let (request, asker) =
             (Request::new(declaration, given, *conventions), given.map_or(&declaration.place, |it| &it.place));
         let view = assets.textures.get((&assets.gpu, &assets.content), request, asker, &mut assets.warnings)?;
-        let max_anisotropy = if given.is_some() && *conventions == Conventions::Vizir { *max_anisotropy } else { 1 };
-        Ok((view, Sampling::new(declaration, given.map_or([None; 2], |it| it.address), max_anisotropy)))
+        let max_anisotropy = if *conventions == Conventions::Vizir { *max_anisotropy } else { 1 };
+        let sampling = given.map(|given| Sampling::of(declaration, given, assets.filtering, max_anisotropy));
+        Ok((view, sampling.unwrap_or_else(|| Sampling::new(declaration, [None; 2], 1))))
     }
 }
 

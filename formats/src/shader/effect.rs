@@ -13,6 +13,8 @@ pub struct Effect {
     pub buffers: Vec<String>,
     /// The contexts of every backend.
     pub contexts: Vec<Context>,
+    /// The modes that it can draw a whole view in.
+    pub shadings: Vec<Shading>,
 }
 
 impl Effect {
@@ -21,6 +23,26 @@ impl Effect {
         let of = |backend| self.contexts.iter().find(|context| context.backend == backend && context.name == name);
         of(Some(Backend::OpenGL4)).or_else(|| of(None))
     }
+
+    /// Like [`Effect::context`], among the contexts that take a material with this mask of flags.
+    pub fn context_for(&self, name: &str, flags: u32) -> Option<&Context> {
+        let fits = |it: &&Context| it.name == name && (it.when == 0 || it.when & flags != 0) && it.unless & flags == 0;
+        let of = |backend| self.contexts.iter().filter(fits).find(|context| context.backend == backend);
+        of(Some(Backend::OpenGL4)).or_else(|| of(None))
+    }
+}
+
+/// A `shading` block: a mode, which a material chooses by its flag, and a view by its name.
+#[derive(Clone, Debug, Default)]
+pub struct Shading {
+    /// What a view calls it.
+    pub name: String,
+    /// What the code and the contexts test for. The shader's plain mode has none.
+    pub flag: Option<String>,
+    /// Takes the place of the class of a material in this mode.
+    pub class: Option<String>,
+    /// Whether both sides of a material in this mode are drawn.
+    pub double_sided: bool,
 }
 
 /// A `float` or a `float4`.
@@ -74,6 +96,10 @@ pub struct Context {
     pub states: States,
     /// The size of a patch, for tessellation.
     pub patch_vertices: u32,
+    /// A mask of flags. Unless it is 0, a material needs one of them.
+    pub when: u32,
+    /// A mask of flags, of which a material must have none.
+    pub unless: u32,
 }
 
 /// A `compile LANGUAGE SECTION` entry.
@@ -104,6 +130,10 @@ pub struct States {
     pub blend: Option<[BlendFactor; 2]>,
     /// `AlphaToCoverage`.
     pub alpha_to_coverage: bool,
+    /// `FillMode`.
+    pub fill: FillMode,
+    /// `ZBias`: triangles are pushed away by the depth that they gain over so many pixels.
+    pub depth_bias: u8,
 }
 
 impl States {
@@ -240,6 +270,16 @@ keywords! {
         Front,
         /// All are drawn.
         None,
+    }
+}
+
+keywords! {
+    /// What is drawn of a triangle.
+    FillMode {
+        /// All of it.
+        Solid,
+        /// Its edges, one pixel wide.
+        Wireframe,
     }
 }
 

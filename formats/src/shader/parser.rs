@@ -1,6 +1,6 @@
 //! The grammar of the `[[FX]]` section.
 
-use super::{Section, effect::*, tokens::Tokens};
+use super::{Section, effect::*, flag_bit, tokens::Tokens};
 use crate::{Place, Result, keyword::Keyword};
 
 /// The version of Vizir's additions and of the inputs that WGSL code is given.
@@ -13,6 +13,8 @@ pub(super) fn parse(section: &Section) -> Result<Effect> {
         let place = tokens.place();
         if tokens.eat("context") {
             context(tokens, &mut effect, None)?;
+        } else if tokens.eat("shading") {
+            shading(tokens, &mut effect)?;
         } else if let Some(backend) = tokens.take(|word| Backend::from_word(word).ok()) {
             tokens.expect("{")?;
             while !tokens.eat("}") {
@@ -50,7 +52,9 @@ fn declaration(tokens: &mut Tokens, effect: &mut Effect, place: Place) -> Result
             return Err(place.error(format!("the file has version {version}; this Vizir reads version {VERSION}")));
         }
     } else {
-        return Err(tokens.expected("float, float4, sampler2D, samplerCube, sampler3D, buffer, context or a backend"));
+        return Err(
+            tokens.expected("float, float4, sampler2D, samplerCube, sampler3D, buffer, context, shading or a backend")
+        );
     }
     Ok(())
 }
@@ -117,11 +121,40 @@ fn sampler_state(tokens: &mut Tokens, key: &str, sampler: &mut SamplerDeclaratio
     Ok(true)
 }
 
+fn flag(tokens: &mut Tokens) -> Result<(u32, String)> {
+    let flag = tokens.take(|name| Some((flag_bit(name)?, name.into())));
+    flag.ok_or_else(|| tokens.expected("a flag such as _F05_AlphaTest"))
+}
+
+/// The mask of a list of flags.
+fn flags(tokens: &mut Tokens) -> Result<u32> {
+    let mut mask = flag(tokens)?.0;
+    while tokens.eat(",") {
+        mask |= flag(tokens)?.0;
+    }
+    Ok(mask)
+}
+
+fn shading(tokens: &mut Tokens, effect: &mut Effect) -> Result<()> {
+    let (place, mut shading) = (tokens.place(), Shading { name: tokens.string()?, ..Shading::default() });
+    if effect.shadings.iter().any(|known| known.name == shading.name) {
+        return Err(place.error(format!("shading \"{}\" is declared twice", shading.name)));
+    }
+    entries(tokens, |tokens, key| {
+        match key {
+            "flag" => shading.flag = Some(flag(tokens)?.1),
+            "class" => shading.class = Some(tokens.string()?),
+            "doublesided" => shading.double_sided = tokens.keyword()?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    })?;
+    effect.shadings.push(shading);
+    Ok(())
+}
+
 fn context(tokens: &mut Tokens, effect: &mut Effect, backend: Option<Backend>) -> Result<()> {
     let (place, name) = (tokens.place(), name(tokens)?);
-    if effect.contexts.iter().any(|known| known.name == name && known.backend == backend) {
-        return Err(place.error(format!("context {name} is declared twice")));
-    }
     let states = States {
         depth_test: true,
         depth_write: true,
@@ -129,9 +162,16 @@ fn context(tokens: &mut Tokens, effect: &mut Effect, backend: Option<Backend>) -
         cull: CullMode::Back,
         blend: None,
         alpha_to_coverage: false,
+        fill: FillMode::Solid,
+        depth_bias: 0,
     };
-    let mut context = Context { place, name, backend, programs: Vec::new(), states, patch_vertices: 1 };
+    let mut context =
+        Context { place, name, backend, programs: Vec::new(), states, patch_vertices: 1, when: 0, unless: 0 };
     entries(tokens, |tokens, key| context_entry(tokens, key, &mut context))?;
+    let key = |it: &Context| (it.backend, it.when, it.unless);
+    if effect.contexts.iter().any(|known| known.name == context.name && key(known) == key(&context)) {
+        return Err(context.place.error(format!("context {} is declared twice", context.name)));
+    }
     let has = |stage| context.programs.iter().any(|program| program.stage == stage);
     let complete = match has(Stage::ComputeShader) {
         true => context.programs.len() == 1,
@@ -153,6 +193,10 @@ fn context_entry(tokens: &mut Tokens, key: &str, context: &mut Context) -> Resul
         "cullmode" => context.states.cull = tokens.keyword()?,
         "blendmode" => context.states.blend = blend_mode(tokens)?,
         "alphatocoverage" => context.states.alpha_to_coverage = tokens.keyword()?,
+        "fillmode" => context.states.fill = tokens.keyword()?,
+        "zbias" => context.states.depth_bias = tokens.number()? as u8,
+        "when" => context.when = flags(tokens)?,
+        "unless" => context.unless = flags(tokens)?,
         "tesspatchvertices" => context.patch_vertices = (tokens.number()? as u32).max(1),
         _ => {
             let Ok(stage) = Stage::from_word(key) else { return Ok(false) };

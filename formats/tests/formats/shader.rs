@@ -56,6 +56,8 @@ fn a_context_has_horde3d_s_defaults_and_takes_every_state() {
         cull: CullMode::Back,
         blend: None,
         alpha_to_coverage: false,
+        fill: FillMode::Solid,
+        depth_bias: 0,
     };
     assert_eq!(context("").states, default);
     assert_eq!(context("zenable = FALSE;").states, States { depth_test: false, ..default });

@@ -2,6 +2,17 @@
 
 use clap::Args;
 use vizir::Settings;
+use vizir_formats::material::Filtering;
+
+/// The modes of the built-in model shader.
+pub const SHADINGS: [&str; 7] = ["flat", "gouraud", "phong", "matcap", "wireframe", "hidden-line", "glenz"];
+
+pub const FILTERINGS: [(&str, Filtering); 4] = [
+    ("nearest", Filtering::Nearest),
+    ("bilinear", Filtering::Bilinear),
+    ("trilinear", Filtering::Trilinear),
+    ("anisotropic", Filtering::Anisotropic),
+];
 
 #[derive(Args)]
 #[command(next_help_heading = "Drawing")]
@@ -15,9 +26,15 @@ pub struct Drawing {
     /// The most samples of a texture that is seen at a slant [default: 8, or 1 with no GPU]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=16))]
     anisotropy: Option<u16>,
-    /// forward, deferred, hdr, or a .pipeline.xml resource or file [default: the camera's, else forward]
+    /// forward, deferred, hdr, raytrace, or a .pipeline.xml resource or file [default: the camera's, else forward]
     #[arg(long, value_name = "NAME|FILE")]
     pipeline: Option<String>,
+    /// flat, gouraud, phong, matcap, wireframe, hidden-line, glenz, or a mode of your own shader [default: each material's]
+    #[arg(long, value_name = "MODE")]
+    shading: Option<String>,
+    /// How all textures are filtered [default: as each material says]
+    #[arg(long, value_parser = FILTERINGS.map(|(name, _)| name))]
+    filter: Option<String>,
     /// Whether lights cast shadows
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     shadows: String,
@@ -30,6 +47,9 @@ pub struct Drawing {
     /// Whether hidden objects are left out
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     occlusion: String,
+    /// Whether rooms that no chain of openings shows are left out
+    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
+    portals: String,
 }
 
 impl Drawing {
@@ -39,6 +59,10 @@ impl Drawing {
         (settings.pipeline, settings.shadows) = (self.pipeline.clone(), self.shadows == "on");
         settings.exact_translucency = self.translucency == "exact";
         (settings.levels_of_detail, settings.occlusion_culling) = (self.lod == "on", self.occlusion == "on");
+        settings.portals = self.portals == "on";
+        settings.shading.clone_from(&self.shading);
+        settings.filtering =
+            FILTERINGS.into_iter().find(|(name, _)| Some(*name) == self.filter.as_deref()).map(|it| it.1);
         settings
     }
 }

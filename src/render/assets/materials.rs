@@ -42,6 +42,8 @@ pub struct Materials {
     pub generation: u64,
     /// The variants made since the last sweep.
     pub fresh_variants: usize,
+    /// The mode that the view puts all materials in.
+    pub shading: Option<String>,
 }
 
 impl std::ops::Index<MaterialId> for Materials {
@@ -154,9 +156,10 @@ impl Materials {
         retired
     }
 
-    fn entry(&mut self, material: Material, (content, programs, warnings): Loaders, links: usize) -> Result<Entry> {
+    fn entry(&mut self, mut material: Material, (content, programs, warnings): Loaders, links: usize) -> Result<Entry> {
         let shader = material.shader.as_ref().map(|(name, place)| programs.load(content, name, place)).transpose()?;
         if let Some(effect) = shader.map(|shader| &programs.shader(shader).effect) {
+            material.shade(&effect.shadings, self.shading.as_deref());
             let mut check = |what, (name, place): (&String, &Place), known: Vec<&String>| {
                 if !known.contains(&name) {
                     let cause = format!("the shader has no {what} \"{name}\"; it has: {}", listing(known));

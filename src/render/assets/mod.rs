@@ -17,8 +17,15 @@ use parts::Parts;
 use pipelines::Pipelines;
 use rustc_hash::FxHashMap;
 use shapes::Shapes;
+use std::collections::BTreeSet;
 use textures::{Request, Textures};
-use vizir_formats::{Error, Place, Result, Warnings, compute::ComputeBuffer, pipeline::Conventions};
+use vizir_formats::{
+    Error, Place, Result, WarningKind, Warnings,
+    compute::ComputeBuffer,
+    listing,
+    material::{Filtering, MODEL_SHADER},
+    pipeline::Conventions,
+};
 
 /// A clone shares what is on the device.
 #[derive(Clone)]
@@ -28,6 +35,8 @@ pub struct Assets {
     pub meshes: Meshes,
     pub materials: Materials,
     pub textures: Textures,
+    /// What the view has in place of each material's own.
+    pub filtering: Option<Filtering>,
     pub programs: Programs,
     pub pipelines: Pipelines,
     /// That of bind group 0.
@@ -53,6 +62,7 @@ impl Assets {
             meshes,
             materials: Materials::default(),
             textures: Textures::default(),
+            filtering: None,
             programs: Programs::default(),
             pipelines: Pipelines::default(),
             engine_layout: frame::layout(gpu),
@@ -89,6 +99,23 @@ impl Assets {
     pub fn material(&mut self, name: &str, asker: &Place) -> Option<MaterialId> {
         let loaded = self.materials.load(name, asker, (&self.content, &mut self.programs, &mut self.warnings));
         self.note(loaded)
+    }
+
+    /// Refuses a view's mode that no shader has, and warns of one that none of the scene's has.
+    pub fn check_shading(&mut self) -> Result<()> {
+        let Some(wanted) = &self.materials.shading else { return Ok(()) };
+        let (model, programs) = (self.programs.load(&self.content, MODEL_SHADER, &Place::default())?, &self.programs);
+        let names = |shader| programs.shader(shader).effect.shadings.iter().map(|it| &it.name);
+        let mut known: BTreeSet<_> = self.materials.loaded().filter_map(|(_, it)| it.shader).flat_map(names).collect();
+        let is_used = known.contains(wanted);
+        known.extend(names(model));
+        if !known.contains(wanted) {
+            return Err(Error::new(format!("the shading \"{wanted}\" is not one of {}", listing(known))));
+        } else if !is_used {
+            let cause = format!("no shader of the scene has the shading \"{wanted}\", so it changes nothing");
+            self.warnings.add(WarningKind::Material, &Place::default(), cause);
+        }
+        Ok(())
     }
 
     /// Decodes the images of all materials so far on every core, which asking for them one by one would not.

@@ -88,7 +88,7 @@ impl Programs {
     ) -> Result<Option<Arc<Program>>> {
         let (name, file) = &self.shaders[shader.0];
         let id = BuildHasherDefault::<DefaultHasher>::new().hash_one((name, context, flags, &self.defined));
-        let Some(stated) = file.effect.context(context) else { return Ok(None) };
+        let Some(stated) = file.effect.context_for(context, flags) else { return Ok(None) };
         let compile = || {
             upload(gpu, id, (file, stated), translate((name, file), stated, (flags, &self.defined), content)?)
                 .map(Arc::new)

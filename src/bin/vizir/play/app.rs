@@ -6,7 +6,10 @@ use super::{
     screen::Screen,
     watch::{self, Watch},
 };
-use crate::console::{self, Console};
+use crate::{
+    console::{self, Console},
+    drawing::SHADINGS,
+};
 use std::time::Instant;
 use vizir::{Error, Renderer, Repeat, Result, Scene, Segment, Settings};
 use winit::{
@@ -101,6 +104,22 @@ impl App {
         self.shown = Some((screen, loaded.unwrap_or(old)));
     }
 
+    /// Draws in another mode from now on or, if that cannot be loaded, says why.
+    fn restyle(&mut self, settings: Settings) {
+        let old = std::mem::replace(&mut self.settings, settings);
+        self.reload();
+        if self.problem.is_some() {
+            self.settings = old;
+        }
+    }
+
+    fn next_shading(&mut self) {
+        let mut settings = self.settings.clone();
+        let current = SHADINGS.iter().position(|&name| Some(name) == settings.shading.as_deref());
+        settings.shading = SHADINGS.get(current.map_or(0, |index| index + 1)).map(|&name| name.into());
+        self.restyle(settings);
+    }
+
     fn handle(&mut self, events: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
         let Some((screen, _)) = &mut self.shown else { return Ok(()) };
         let (is_taken, is_due) = screen.offer(&event);
@@ -118,6 +137,7 @@ impl App {
                         self.deck.flight.iter_mut().for_each(|flight| _ = flight.held.remove(&key))
                     }
                     (PhysicalKey::Code(KeyCode::Escape), true) if !is_taken => events.exit(),
+                    (PhysicalKey::Code(KeyCode::KeyM), true) if !is_taken && !event.repeat => self.next_shading(),
                     (PhysicalKey::Code(key), true)
                         if !is_taken && (!event.repeat || matches!(key, KeyCode::ArrowLeft | KeyCode::ArrowRight)) =>
                     {
@@ -147,7 +167,9 @@ impl App {
             Readout { frame_ms: self.frame_ms, statistics: renderer.statistics(), problem: self.problem.as_ref() };
         let (input, context, mut outcome) =
             (screen.egui.take_egui_input(&screen.window), screen.egui.egui_ctx(), Ok(()));
-        let output = context.run_ui(input, |ui| outcome = panel::show(ui, &mut self.deck, &readout));
+        self.settings.size = [frame.texture.width(), frame.texture.height()];
+        let mut chosen = self.settings.clone();
+        let output = context.run_ui(input, |ui| outcome = panel::show(ui, &mut self.deck, &mut chosen, &readout));
         if let Some(flight) = self.deck.flight.as_mut().filter(|_| !context.egui_wants_pointer_input()) {
             let (drag, scroll) =
                 context.input(|it| (it.pointer.delta() * f32::from(it.pointer.any_down()), it.smooth_scroll_delta));
@@ -155,7 +177,6 @@ impl App {
         }
         let is_panel_due = context.has_requested_repaint();
 
-        self.settings.size = [frame.texture.width(), frame.texture.height()];
         let resized = outcome.and_then(|()| renderer.resize(&self.scene, self.settings.size));
         let drawn = resized.and_then(|()| renderer.draw(&mut self.scene, &self.deck.view(), &frame.texture));
         screen.present(frame, output);
@@ -163,10 +184,14 @@ impl App {
         if self.deck.is_moving() || is_panel_due {
             screen.window.request_redraw();
         }
-        let title = format!("{} - {} - Vizir", self.name, self.deck.status());
+        let shading = self.settings.shading.as_ref().map_or(String::new(), |name| format!(" ({name})"));
+        let title = format!("{}{shading} - {} - Vizir", self.name, self.deck.status());
         if title != self.title {
             screen.window.set_title(&title);
             self.title = title;
+        }
+        if chosen != self.settings {
+            self.restyle(chosen);
         }
         drawn
     }

@@ -1,12 +1,13 @@
 //! The controls along the bottom of the window.
 
 use super::deck::{Deck, REPEATS, SPEEDS};
+use crate::drawing::{FILTERINGS, SHADINGS};
 use egui::{Color32, ComboBox, DragValue, Panel, Slider, Ui};
-use vizir::{Error, Result, Statistics};
+use vizir::{Error, Result, Settings, Statistics};
 
 const KEYS: &str = "Space: play or pause\nR: reverse\nLeft, Right: one frame\nHome, End: first or last frame\n\
     1, 2, 3, 4: 25, 30, 50 or 60 fps\nC: next camera\nL: once, loop or ping-pong\n\
-    F: free camera; drag to look, W A S D Q E to fly, the wheel for speed\nH: hide this panel\nEsc: quit";
+    F: free camera; drag to look, W A S D Q E to fly, the wheel for speed\nM: next shading mode\nH: hide this panel\nEsc: quit";
 
 /// What the panel tells, besides the deck's state.
 pub struct Readout<'a> {
@@ -16,7 +17,7 @@ pub struct Readout<'a> {
     pub problem: Option<&'a Error>,
 }
 
-pub fn show(ui: &mut Ui, deck: &mut Deck, readout: &Readout) -> Result<()> {
+pub fn show(ui: &mut Ui, deck: &mut Deck, settings: &mut Settings, readout: &Readout) -> Result<()> {
     let mut outcome = Ok(());
     if let Some(problem) = readout.problem {
         Panel::top("problem").show(ui, |ui| ui.colored_label(Color32::LIGHT_RED, problem.to_string()));
@@ -27,7 +28,7 @@ pub fn show(ui: &mut Ui, deck: &mut Deck, readout: &Readout) -> Result<()> {
             outcome = ui
                 .horizontal(|ui| timeline(ui, deck))
                 .inner
-                .and(ui.horizontal_wrapped(|ui| choices(ui, deck, readout)).inner);
+                .and(ui.horizontal_wrapped(|ui| choices(ui, deck, settings, readout)).inner);
         });
     }
     outcome
@@ -46,7 +47,26 @@ fn timeline(ui: &mut Ui, deck: &mut Deck) -> Result<()> {
     Ok(())
 }
 
-fn choices(ui: &mut Ui, deck: &mut Deck, readout: &Readout) -> Result<()> {
+/// A list whose first entry leaves the choice to each material.
+fn mode<T: PartialEq>(ui: &mut Ui, what: &str, current: &mut Option<T>, all: impl Iterator<Item = (&'static str, T)>) {
+    let all: Vec<_> = [("own", None)].into_iter().chain(all.map(|(name, value)| (name, Some(value)))).collect();
+    let name = all.iter().find(|(_, value)| value == current).map_or("other", |(name, _)| name);
+    ComboBox::from_id_salt(what).selected_text(format!("{what}: {name}")).show_ui(ui, |ui| {
+        all.into_iter().for_each(|(name, value)| _ = ui.selectable_value(current, value, name));
+    });
+}
+
+fn looks(ui: &mut Ui, settings: &mut Settings) {
+    mode(ui, "shading", &mut settings.shading, SHADINGS.into_iter().map(|name| (name, name.to_owned())));
+    mode(ui, "filter", &mut settings.filtering, FILTERINGS.into_iter());
+    // Any other pipeline is the user's own choice.
+    let glows = settings.pipeline.as_deref() == Some("hdr");
+    if (glows || settings.pipeline.is_none()) && ui.selectable_label(glows, "glow").clicked() {
+        settings.pipeline = (!glows).then(|| "hdr".into());
+    }
+}
+
+fn choices(ui: &mut Ui, deck: &mut Deck, settings: &mut Settings, readout: &Readout) -> Result<()> {
     let (current, mut chosen) = (deck.player.camera().name().to_owned(), None);
     ComboBox::from_id_salt("camera").selected_text(if current.is_empty() { "whole scene" } else { &current }).show_ui(
         ui,
@@ -88,6 +108,8 @@ fn choices(ui: &mut Ui, deck: &mut Deck, readout: &Readout) -> Result<()> {
     if ui.selectable_label(deck.flight.is_some(), "free camera").clicked() {
         deck.toggle_flight();
     }
+    ui.separator();
+    looks(ui, settings);
     ui.separator();
     let Statistics { draw_calls, triangles, .. } = readout.statistics;
     let figures = format!("{:.1} ms a frame, {draw_calls} draws, {triangles} triangles", readout.frame_ms);

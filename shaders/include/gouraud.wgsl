@@ -1,0 +1,30 @@
+// Lights a vertex of model.shader.
+
+#include "builtin:shaders/include/lighting.wgsl"
+
+// The diffuse and the specular light: that of all lamps, with the share of the sun's in w.
+fn vertex_light(position: vec3f, normal: vec3f) -> mat2x4f {
+    let around = surroundings();
+    let surface = Surface(position, unit(normal), vec3f(), 1.0, vec3f(), material.matSpecParams.w, vec3f());
+    let to_eye = towards_eye(around, position);
+    var sum = taken(arriving(sun_of(around), surface), vec4f(0.0, 0.0, 0.0, 1.0), surface, to_eye);
+    for (var index = 0u; index < frame.light_count; index++) {
+        sum += taken(arriving(lights[index], surface), vec4f(lights[index].color, 0.0), surface, to_eye);
+    }
+    return sum;
+}
+
+fn taken(arrival: Arrival, color: vec4f, surface: Surface, to_eye: vec3f) -> mat2x4f {
+    return mat2x4f(color, color * highlight(surface, arrival.to_light, to_eye)) * arrival.strength;
+}
+
+fn with_light(own: Varyings) -> Varyings {
+    var out = own;
+    let front = vertex_light(own.position, own.normal);
+    let back = vertex_light(own.position, -own.normal);
+    out.front_diffuse = front[0];
+    out.front_specular = front[1];
+    out.back_diffuse = back[0];
+    out.back_specular = back[1];
+    return out;
+}
