@@ -181,8 +181,8 @@ fn main(in: Vertex) -> Varyings {
 
 @fragment
 fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    let it = styled(in, is_front);
-    return vec4f(shade_under(ambient(in, it, is_front), constants(in).around, it, in.clip.xy), it.opacity);
+    let surface = styled(in, is_front);
+    return vec4f(shade_in(constants(in).around, surface, in.clip.xy), surface.opacity);
 }
 
 [[FS_LINES]]

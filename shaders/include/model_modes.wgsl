@@ -7,11 +7,6 @@ fn showing(color: vec3f, surface: Surface) -> Surface {
     return Surface(surface.position, vec3f(0.0), color, surface.opacity, vec3f(0.0), 1.0, surface.emission);
 }
 
-// The light that falls on a fragment from all round.
-fn ambient(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
-    return ambient_on(constants(in).around, surface);
-}
-
 // Where the image of a ball that faces the eye shows a normal.
 fn on_ball(normal: vec3f) -> vec2f {
     return 0.5 + vec2f(0.5, -0.5) * normal.xy;
@@ -44,7 +39,7 @@ fn gouraud(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
         sun *= unshadowed(sun_of(around), surface, -around.sun_direction, 1.0);
     }
 #endif
-    return surface.albedo * (ambient(in, surface, is_front) + diffuse.rgb + sun * diffuse.w)
+    return surface.albedo * (ambient_on(around, surface) + diffuse.rgb + sun * diffuse.w)
         + surface.specular * (specular.rgb + sun * specular.w);
 }
 #endif

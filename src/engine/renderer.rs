@@ -86,7 +86,7 @@ impl Renderer {
             exact_translucency,
             levels_of_detail,
             occlusion_culling,
-            portals: true,
+            portals: settings.portals,
         };
         let name = settings.pipeline.as_deref().unwrap_or_else(|| default_pipeline(scene, &stock.assets));
         let pipeline = read_pipeline(&scene.world.content, name, &mut stock.assets.warnings);

@@ -86,7 +86,7 @@ pub(crate) fn read_pipeline(content: &Content, name: &str, warnings: &mut Warnin
         let file = Path::new(name).canonicalize().ok().map(|path| path.to_string_lossy().into_owned());
         file.or_else(|| content::builtin(name).map(|_| name.into())).ok_or_else(|| {
             Error::new(format!(
-                "the pipeline \"{name}\" is not forward, deferred, hdr or raytrace, nor a file or a resource"
+                "the pipeline \"{name}\" is not raytrace, forward, deferred or hdr, nor a file or a resource"
             ))
         })?
     };

@@ -32,13 +32,14 @@ fn unit(vector: [f64; 3]) -> [f64; 3] {
     vector.map(|part| part / vector.iter().map(|it| it * it).sum::<f64>().sqrt())
 }
 
-/// A square whose normals lean outwards by 60 degrees at its left and right edges.
-fn bulge(set: &Set) {
+/// A `wall` whose normals lean outwards by 60 degrees at its left and right edges.
+fn bulge(set: &Set) -> String {
     let normals = [-1, 1, 1, -1].map(|side| [side * 28377, 0, 16384]).into();
     set.write("square.geo", Geometry { normals, ..square_geometry() }.write());
+    square("own", r#"tz="-4" sx="4.4" sy="4.4" sz="4.4""#)
 }
 
-/// The normal at a pixel of a `wall` with that `bulge`.
+/// The normal at a pixel of that `bulge`.
 fn bulge_normal(at: [u32; 2]) -> [f64; 3] {
     unit([0.75f64.sqrt() * ray(at)[0] / 1.1, 0.0, 0.5])
 }
@@ -52,8 +53,7 @@ fn ramps(set: &Set, name: &str) {
 #[test]
 fn flat_gouraud_and_phong_light_the_face_the_vertices_and_the_pixel() {
     let mut set = Set::new();
-    bulge(&set);
-    let nodes = [DARK, r#"<Light type="directional" ry="20"/>"#, &wall("own", 4.0)].concat();
+    let nodes = [DARK, r#"<Light type="directional" ry="20"/>"#, &bulge(&set)].concat();
     let (sine, cosine) = 20f64.to_radians().sin_cos();
     let lambert = |[x, _, z]: [f64; 3]| (x * sine + z * cosine).max(0.0);
     let ends = [-1.0, 1.0].map(|side| lambert([side * 0.75f64.sqrt(), 0.0, 0.5]));
@@ -81,10 +81,10 @@ fn gouraud_misses_the_highlight_between_vertices_that_phong_shows() {
 #[test]
 fn a_matcap_is_looked_up_by_the_normal() {
     let mut set = Set::new();
-    bulge(&set);
     ramps(&set, "ball.png");
     let body = r#"<Sampler name="matcapMap" map="ball.png"/>"#;
-    let picture = in_mode(&mut set, ["matcap", "_F15_Matcap"], ([1.0, 0.5, 1.0], body), &wall("own", 4.0));
+    let nodes = bulge(&set);
+    let picture = in_mode(&mut set, ["matcap", "_F15_Matcap"], ([1.0, 0.5, 1.0], body), &nodes);
     [LEFT, RIGHT].into_iter().for_each(|at| shows(&picture, at, [0.5 + 0.5 * bulge_normal(at)[0], 0.25, 0.0]));
 }
 

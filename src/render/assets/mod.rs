@@ -2,7 +2,7 @@
 
 pub mod materials;
 pub mod meshes;
-mod mipmaps;
+pub mod mipmaps;
 pub mod parts;
 pub mod pipelines;
 mod shapes;

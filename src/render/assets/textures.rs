@@ -46,7 +46,7 @@ impl Request {
     }
 
     /// Reads and prepares the image. The flag says that it was scaled down to `limit` texels a side.
-    fn prepare(&self, content: &Content, asker: &Place, limit: u32) -> Result<(Texture, bool)> {
+    pub fn prepare(&self, content: &Content, asker: &Place, limit: u32) -> Result<(Texture, bool)> {
         let is_cube = self.kind == SamplerKind::SamplerCube;
         let Some(name) = &self.resource else {
             let (texel, layers) = if is_cube { ([0, 0, 0, 255], 6) } else { ([255; 4], 1) };

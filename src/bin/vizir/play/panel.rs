@@ -26,18 +26,19 @@ pub fn show(ui: &mut Ui, deck: &mut Deck, settings: &mut Settings, readout: &Rea
         Panel::bottom("controls").show(ui, |ui| {
             ui.add_space(4.0);
             outcome = ui
-                .horizontal(|ui| timeline(ui, deck))
+                .horizontal(|ui| timeline(ui, deck, settings))
                 .inner
-                .and(ui.horizontal_wrapped(|ui| choices(ui, deck, settings, readout)).inner);
+                .and(ui.horizontal_wrapped(|ui| choices(ui, deck, readout)).inner);
         });
     }
     outcome
 }
 
-fn timeline(ui: &mut Ui, deck: &mut Deck) -> Result<()> {
+fn timeline(ui: &mut Ui, deck: &mut Deck, settings: &mut Settings) -> Result<()> {
     if ui.add_sized([56.0, 18.0], egui::Button::new(if deck.is_held() { "Play" } else { "Pause" })).clicked() {
         deck.toggle()?;
     }
+    looks(ui, settings);
     let (mut frame, last) = (deck.player.frame(), deck.player.camera().frames() - 1);
     ui.spacing_mut().slider_width = (ui.available_width() - 90.0).max(40.0);
     if ui.add(Slider::new(&mut frame, 0.0..=last as f64).show_value(false)).changed() {
@@ -66,7 +67,7 @@ fn looks(ui: &mut Ui, settings: &mut Settings) {
     }
 }
 
-fn choices(ui: &mut Ui, deck: &mut Deck, settings: &mut Settings, readout: &Readout) -> Result<()> {
+fn choices(ui: &mut Ui, deck: &mut Deck, readout: &Readout) -> Result<()> {
     let (current, mut chosen) = (deck.player.camera().name().to_owned(), None);
     ComboBox::from_id_salt("camera").selected_text(if current.is_empty() { "whole scene" } else { &current }).show_ui(
         ui,
@@ -108,8 +109,6 @@ fn choices(ui: &mut Ui, deck: &mut Deck, settings: &mut Settings, readout: &Read
     if ui.selectable_label(deck.flight.is_some(), "free camera").clicked() {
         deck.toggle_flight();
     }
-    ui.separator();
-    looks(ui, settings);
     ui.separator();
     let Statistics { draw_calls, triangles, .. } = readout.statistics;
     let figures = format!("{:.1} ms a frame, {draw_calls} draws, {triangles} triangles", readout.frame_ms);
