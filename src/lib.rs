@@ -27,6 +27,8 @@ pub use bake::public::*;
 pub use command::{Command, Engine, Replay, Reply};
 #[doc(hidden)]
 pub use engine::Canvas;
+#[doc(hidden)]
+pub use engine::workload;
 pub use engine::{
     Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Screen, Settings,
     Statistics, builtin, builtin_names, check, import,

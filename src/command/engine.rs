@@ -286,7 +286,7 @@ impl Engine {
 
     /// The device that it draws with.
     pub fn gpu(&self) -> Option<&Gpu> {
-        self.pictures.renderer.as_ref().map(Renderer::gpu)
+        self.pictures.renderer.as_ref().and_then(Renderer::gpu)
     }
 
     /// Goes on drawing with another device, as after the first was lost. The scene stays as it is.

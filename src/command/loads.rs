@@ -131,7 +131,7 @@ impl Loads {
             let trial = renderer.filter(|_| is_new).map(|renderer| renderer.trial(scene));
             job.thread = Some(std::thread::spawn(move || {
                 let guest = invitation.read(nodes)?;
-                let assets = trial.map(|trial| trial.run(&guest.0.world)).transpose()?;
+                let assets = trial.map(|trial| trial.run(&guest.0.world)).transpose()?.flatten();
                 Ok((guest, assets))
             }));
         }

@@ -77,7 +77,7 @@ impl Pictures {
             "triangles": last.triangles,
             "overflowed_pixels": last.overflowed_pixels,
             "render_pipelines": last.render_pipelines,
-            "adapter": self.renderer.as_ref().map(|renderer| renderer.gpu().adapter().get_info().name),
+            "adapter": self.renderer.as_ref().and_then(Renderer::gpu).map(|gpu| gpu.adapter().get_info().name),
         })
     }
 }

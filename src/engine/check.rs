@@ -1,6 +1,6 @@
 //! Finds all that is wrong with a scene, where opening it stops at the first fault.
 
-use super::{renderer::Renderer, scene::Scene, settings::Settings, stock::Stock};
+use super::{raster::Raster, scene::Scene, settings::Settings, stock::Stock, traced};
 use crate::render::gpu::Gpu;
 use std::path::{Path, PathBuf};
 use vizir_formats::{Error, Warning};
@@ -21,10 +21,15 @@ pub fn check(gpu: &Gpu, path: impl AsRef<Path>, content: &[PathBuf], settings: &
         Ok(loaded) => loaded,
         Err(error) => return Report { errors: vec![error], warnings: Vec::new() },
     };
+    if traced::is_wanted(&scene, settings) {
+        let mut tracer = traced::tracer(settings);
+        errors.extend(tracer.load(&scene.world));
+        return Report { errors, warnings: [scene.warnings(), tracer.warnings()].concat() };
+    }
     let mut stock = Stock::new(settings.assets(gpu, &scene.world.content));
     stock.follow(&scene.world);
-    let (assets, fatal) = match Renderer::load(stock, &scene, settings) {
-        Ok(renderer) => (renderer.into_assets(), None),
+    let (assets, fatal) = match Raster::load(stock, &scene, settings) {
+        Ok(raster) => (raster.into_assets(), None),
         Err((assets, error)) => (*assets, Some(error)),
     };
     errors.extend(assets.problems.into_iter().chain(fatal));

@@ -14,11 +14,27 @@ use crate::{
         view::View,
         world::World,
     },
+    tracer::Tracer,
 };
 use vizir_formats::{Error, Result, pipeline::Pipeline};
 
+pub enum Trial {
+    Raster(Box<Rehearsal>),
+    Traced(Box<Tracer>),
+}
+
+impl Trial {
+    /// Gives what it has loaded on a device for `guest`, or the first thing that is wrong.
+    pub fn run(self, guest: &World) -> Result<Option<Assets>> {
+        match self {
+            Self::Raster(rehearsal) => rehearsal.run(guest).map(Some),
+            Self::Traced(mut tracer) => tracer.follow(guest).map(|()| None),
+        }
+    }
+}
+
 /// A copy of what a renderer has loaded.
-pub struct Trial {
+pub struct Rehearsal {
     assets: Assets,
     pipeline: Pipeline,
     quality: Quality,
@@ -49,7 +65,7 @@ impl Source for StandIns {
     }
 }
 
-impl Trial {
+impl Rehearsal {
     pub(super) fn new(stock: &Stock, studio: &Studio, world: &World) -> Self {
         let stand_ins = stock.sources.iter().map(|source| {
             let (mut items, mut seen) = (Crowd::default(), rustc_hash::FxHashSet::default());
@@ -67,7 +83,7 @@ impl Trial {
     }
 
     /// Rehearses a picture of `guest`, and gives what that loaded, or the first thing that is wrong.
-    pub fn run(self, guest: &World) -> Result<Assets> {
+    fn run(self, guest: &World) -> Result<Assets> {
         let (mut world, mut stock) = (guest.clone(), Stock::new(self.assets));
         let root = world.graph.root();
         self.atmosphere.iter().for_each(|node| _ = world.graph.copy(root, node));

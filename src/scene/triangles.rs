@@ -3,9 +3,10 @@
 use super::{
     bounds::Aabb,
     graph::{Graph, NodeId},
+    posed::{self, Posed},
     ray::{Ray, Strike},
 };
-use glam::{DAffine3, DVec3, Mat4, Vec3, Vec3A};
+use glam::{DVec3, Vec3, Vec3A};
 use obvhs::{
     BvhBuildParams,
     bvh2::{Bvh2, builder::build_bvh2},
@@ -14,7 +15,7 @@ use std::{
     ops::Range,
     sync::{Arc, OnceLock},
 };
-use vizir_formats::{geometry::Geometry, scene::Kind};
+use vizir_formats::geometry::Geometry;
 
 /// A range of a geometry's indices. Its instances share it.
 pub struct Triangles {
@@ -39,7 +40,7 @@ impl Triangles {
 
     /// Whether a skin or a morph can move its vertices.
     pub fn is_soft(&self) -> bool {
-        !self.geometry.joint_indices.is_empty() || !self.geometry.morphs.is_empty()
+        posed::is_soft(&self.geometry)
     }
 
     /// At rest.
@@ -79,35 +80,8 @@ impl Triangles {
 
     /// The nearest strike on the mesh as the morph weights and joints of `model` shape it.
     pub fn soft_ray(&self, ray: &Ray, graph: &Graph, model: NodeId) -> Option<Strike> {
-        let points = posed(&self.geometry, graph, model);
+        let points = Posed::new(&self.geometry, graph, model, false).points;
         let strikes = self.corners().iter().filter_map(|it| ray.triangle(it.map(|index| points[index as usize])));
         strikes.min_by(|a, b| a.t.total_cmp(&b.t))
     }
-}
-
-fn posed(geometry: &Geometry, graph: &Graph, model: NodeId) -> Vec<DVec3> {
-    let mut points: Vec<DVec3> = geometry.positions.iter().map(|&it| Vec3::from(it).into()).collect();
-    let Kind::Model(stated) = &graph[model].kind else { return points };
-    for set in &stated.morphs {
-        for morph in geometry.morphs.iter().filter(|morph| morph.name == set.target) {
-            for (&at, &shift) in morph.vertices.iter().zip(&morph.differences[0]) {
-                points[at as usize] += Vec3::from(shift).as_dvec3() * set.weight;
-            }
-        }
-    }
-    let (model_from_world, mut matrices) = (graph[model].world().inverse(), vec![DAffine3::IDENTITY; 256]);
-    for (_, node) in graph.subtree(model) {
-        if let Kind::Joint(index @ ..256) = node.kind {
-            let inverse_bind = geometry.joints.get(index as usize).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
-            matrices[index as usize] = model_from_world * *node.world() * DAffine3::from_mat4(inverse_bind.as_dmat4());
-        }
-    }
-    for (index, (point, joints)) in points.iter_mut().zip(&geometry.joint_indices).enumerate() {
-        let pulls = joints.iter().zip(geometry.weights.get(index).unwrap_or(&[255, 0, 0, 0]));
-        let pulled = |(&joint, &weight): (&u8, &u8)| {
-            matrices[usize::from(joint)].transform_point3(*point) * (f64::from(weight) / 255.0)
-        };
-        *point = pulls.map(pulled).sum();
-    }
-    points
 }

@@ -1,1 +1,19 @@
-//! The ray tracer.
+//! The ray tracer: pictures of a world without a graphics device. It does the work of the built-in shaders itself.
+
+mod air;
+mod film;
+mod image;
+mod layers;
+mod library;
+mod light;
+mod look;
+mod shape;
+mod stage;
+mod surface;
+mod tree;
+mod views;
+pub mod workload;
+
+pub use library::Finish;
+pub use stage::Moment;
+pub use views::Tracer;

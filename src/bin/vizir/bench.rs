@@ -31,6 +31,20 @@ pub struct Results {
     late_pipelines: usize,
 }
 
+/// A texture like a display's.
+pub fn screen(gpu: &Gpu, [width, height]: [u32; 2]) -> wgpu::Texture {
+    gpu.device().create_texture(&wgpu::TextureDescriptor {
+        label: Some("screen"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+        view_formats: &[],
+    })
+}
+
 /// Each frame goes into a texture, as for a display, and is waited for. No frame is drawn beforehand to warm up.
 pub fn run(mut scene: Scene, load: &Load, settings: &Settings, console: Console) -> Result<Results> {
     let mut player = scene.player();
@@ -42,20 +56,15 @@ pub fn run(mut scene: Scene, load: &Load, settings: &Settings, console: Console)
     let movers = (0..load.movers).map(|index| meshes[index * meshes.len() / load.movers]);
     let movers = movers.map(|node| Ok((node, scene.placement(node)?))).collect::<Result<Vec<_>>>()?;
 
-    let gpu = Gpu::new()?;
-    let mut renderer = Renderer::new(&gpu, &scene, settings)?;
+    // The ray tracer needs no adapter, and its pictures stay in memory.
+    let gpu = (settings.pipeline.as_deref() != Some("raytrace")).then(Gpu::new).transpose()?;
+    let mut renderer = match &gpu {
+        Some(gpu) => Renderer::new(gpu, &scene, settings)?,
+        None => Renderer::open(&scene, settings)?,
+    };
     console.warn(renderer.warnings());
-    let target = gpu.device().create_texture(&wgpu::TextureDescriptor {
-        label: Some("screen"),
-        size: wgpu::Extent3d { width: settings.size[0], height: settings.size[1], depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-        view_formats: &[],
-    });
-    renderer.prepare(&scene, &target)?;
+    let target = gpu.as_ref().map(|gpu| screen(gpu, settings.size));
+    target.iter().try_for_each(|target| renderer.prepare(&scene, target))?;
     let (loaded, mut frames) = (renderer.statistics().render_pipelines, Vec::new());
     for shot in player.shots(None)?.step_by(load.every).progress() {
         let (start, turn) = (Instant::now(), DQuat::from_rotation_y(shot.frame * RADIANS_PER_FRAME));
@@ -63,13 +72,17 @@ pub fn run(mut scene: Scene, load: &Load, settings: &Settings, console: Console)
             scene.place(node, position, (DQuat::from_array(rotation) * turn).into())?;
         }
         let moving = start.elapsed();
-        renderer.draw(&mut scene, &shot.view, &target)?;
+        match &target {
+            Some(target) => renderer.draw(&mut scene, &shot.view, target)?,
+            None => _ = renderer.picture(&mut scene, &shot.view)?,
+        }
         renderer.finish()?;
         let (whole, statistics) = (start.elapsed(), renderer.statistics());
         frames.push(Frame { whole, cpu: moving + statistics.cpu_time, statistics });
     }
     let late_pipelines = renderer.statistics().render_pipelines - loaded;
-    Ok(Results { adapter: gpu.adapter().get_info().name, frames, late_pipelines })
+    let adapter = gpu.map_or_else(|| "the ray tracer".into(), |gpu| gpu.adapter().get_info().name);
+    Ok(Results { adapter, frames, late_pipelines })
 }
 
 impl Results {

@@ -45,6 +45,12 @@ impl<'a> Lamp<'a> {
         })
     }
 
+    /// The default light shines from above the left shoulder of a head, so every side that comes into view is lit.
+    pub fn over_shoulder((light, place): (&'a Light, &'a Place), head: DQuat) -> Self {
+        let rotation = head * DQuat::from_rotation_arc(DVec3::NEG_Z, DVec3::new(0.3, -0.5, -0.8).normalize());
+        Self { light, place, position: DVec3::ZERO, rotation, layers: 0..0 }
+    }
+
     pub fn direction(&self) -> DVec3 {
         self.rotation * DVec3::NEG_Z
     }
@@ -67,6 +73,20 @@ impl<'a> Lamp<'a> {
             LightKind::Spot | LightKind::Point => Aabb::around(self.position, reach),
         }
     }
+}
+
+/// That of a scene which has none.
+pub fn default_light() -> (Light, Place) {
+    (Light { color: [0.7; 3], ..Light::new(LightKind::Directional) }, Place::default())
+}
+
+/// The light that falls on every surface, from above and from below.
+pub fn ambient(lamps: &[Lamp], is_unlit: bool) -> [DVec3; 2] {
+    let stated = lamps.iter().filter(|lamp| lamp.light.kind == LightKind::Ambient);
+    let stated = stated.map(|lamp| DVec3::from(lamp.light.color)).reduce(|a, b| a + b);
+    // Without any, what a lamp does not reach would be pure black.
+    let [up, down] = stated.map_or([0.05, 0.03].map(DVec3::splat), |it| [it; 2]);
+    if is_unlit { [up.max(DVec3::splat(0.3)), down.max(DVec3::splat(0.12))] } else { [up, down] }
 }
 
 pub fn wanted_layers(light: &Light) -> u32 {
@@ -93,18 +113,8 @@ pub struct Lighting<'a> {
 
 impl Lighting<'_> {
     pub fn gather(&self, eye: &Eye, origin: DVec3, data: &mut FrameData, uniforms: &mut Uniforms) {
-        let ambient = self.lamps.iter().filter(|lamp| lamp.light.kind == LightKind::Ambient);
-        let ambient = ambient.map(|lamp| DVec3::from(lamp.light.color)).reduce(|a, b| a + b);
-        // Without any, what a lamp does not reach would be pure black.
-        let (mut up, mut down) = ambient.map_or((DVec3::splat(0.05), DVec3::splat(0.03)), |it| (it, it));
-        let default = Light { color: [0.7; 3], ..Light::new(LightKind::Directional) };
-        // It shines from above the eye's left shoulder, so every side that comes into view is lit.
-        let rotation = self.head * DQuat::from_rotation_arc(DVec3::NEG_Z, DVec3::new(0.3, -0.5, -0.8).normalize());
-        let default =
-            Lamp { light: &default, place: &Place::default(), position: eye.position, rotation, layers: 0..0 };
-        if self.is_unlit {
-            (up, down) = (up.max(DVec3::splat(0.3)), down.max(DVec3::splat(0.12)));
-        }
+        let ([up, down], (light, place)) = (ambient(self.lamps, self.is_unlit), default_light());
+        let default = Lamp::over_shoulder((&light, &place), self.head);
         (uniforms.ambient_up, uniforms.ambient_down) = (frame::vector(up, 0.0), frame::vector(down, 0.0));
 
         let (frustum, mut areas, mut has_sun) = (eye.frustum(), Vec::new(), false);

@@ -1,0 +1,96 @@
+//! The ray tracer as a renderer has it.
+
+use super::{picture::Picture, scene::Scene, settings::Settings};
+use crate::{
+    render::{
+        gpu::{Gpu, flat_texture},
+        output::{Copier, Flips},
+    },
+    scene::view::View,
+    tracer::{Finish, Moment, Tracer, workload::Workload},
+};
+use std::time::{Duration, Instant};
+use vizir_formats::{Error, Result};
+
+/// What stands for the ray tracer where a pipeline is named.
+const NAME: &str = "raytrace";
+
+pub struct Traced {
+    pub tracer: Tracer,
+    pub size: [u32; 2],
+    /// The device whose textures it can fill.
+    pub gpu: Option<Gpu>,
+    copier: Copier,
+    /// That of the last picture.
+    pub time: Duration,
+}
+
+/// Whether the settings, or else the scene's camera, ask for the ray tracer.
+pub fn is_wanted(scene: &Scene, settings: &Settings) -> bool {
+    settings.pipeline.as_ref().or(scene.default_camera.pipeline.as_ref()).is_some_and(|name| name == NAME)
+}
+
+/// One that has loaded nothing yet.
+pub fn tracer(settings: &Settings) -> Tracer {
+    let anisotropy = settings.anisotropy.unwrap_or(8).clamp(1, 16);
+    let finish = Finish { anisotropy, filtering: settings.filtering, shading: settings.shading.clone() };
+    Tracer::new(finish, settings.msaa, settings.shadows)
+}
+
+impl Traced {
+    pub fn new(gpu: Option<&Gpu>, scene: &Scene, settings: &Settings) -> Result<Self> {
+        Self::load(tracer(settings), gpu, scene, settings.size)
+    }
+
+    pub fn moved_to(&self, gpu: &Gpu, scene: &Scene) -> Result<Self> {
+        Self::load(self.tracer.blank(), Some(gpu), scene, self.size)
+    }
+
+    fn load(mut tracer: Tracer, gpu: Option<&Gpu>, scene: &Scene, size: [u32; 2]) -> Result<Self> {
+        Tracer::check_size(size)?;
+        tracer.follow(&scene.world)?;
+        Ok(Self { tracer, size, gpu: gpu.cloned(), copier: Copier::default(), time: Duration::ZERO })
+    }
+
+    pub fn picture(&mut self, scene: &mut Scene, view: &View) -> Result<Picture> {
+        self.tracer.follow(&scene.world)?;
+        let (start, view) = (Instant::now(), scene.pose(view));
+        scene.look_from(view.eye().0, false);
+        let rgb = self.tracer.picture(moment(scene, &view), &view, self.size)?;
+        self.time = start.elapsed();
+        Ok(Picture { size: self.size, rgb })
+    }
+
+    /// Copies a picture over the whole of a texture.
+    pub fn show(&mut self, picture: &Picture, target: &wgpu::Texture) -> Result<()> {
+        let no_device = || Error::new("this ray tracer has no device to draw on; make it with Renderer::new");
+        let gpu = self.gpu.as_ref().ok_or_else(no_device)?;
+        let texels: Vec<_> =
+            picture.rgb.as_chunks().0.iter().map(|&[red, green, blue]| [red, green, blue, 255]).collect();
+        let copied = gpu.checked(|| {
+            let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+            let texture =
+                gpu.device.create_texture(&flat_texture(NAME, picture.size, wgpu::TextureFormat::Rgba8Unorm, usage));
+            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * picture.size[0]), ..Default::default() };
+            gpu.queue.write_texture(texture.as_image_copy(), texels.as_flattened(), layout, texture.size());
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            let [from, to] = [&texture, target].map(|it| it.create_view(&Default::default()));
+            let (is_resized, flips) = (texture.size() != target.size(), Flips { rows: false, columns: false });
+            self.copier.copy(gpu, &mut encoder, [&from, &to], is_resized, flips);
+            gpu.queue.submit([encoder.finish()]);
+        });
+        copied.map_err(|cause| Error::new(format!("the graphics device refused the picture: {cause}")))
+    }
+}
+
+fn moment<'a>(scene: &'a Scene, view: &View) -> Moment<'a> {
+    Moment { world: &scene.world, clips: &scene.clips, time: view.time }
+}
+
+/// For the benchmark beside Embree, and not a stable interface.
+#[doc(hidden)]
+pub fn workload(scene: &mut Scene, view: &View, size: [u32; 2]) -> Result<Workload> {
+    let (mut tracer, view) = (tracer(&Settings::default()), scene.pose(view));
+    tracer.follow(&scene.world)?;
+    Ok(Workload::new(&mut tracer, moment(scene, &view), &view, size))
+}

@@ -1,0 +1,181 @@
+//! What the ray tracer loads and keeps: materials, images and particle effects.
+
+use super::{
+    image::{Image, Map},
+    look::{Recipe, Role},
+};
+use crate::{
+    render::assets::textures::Request,
+    scene::{self, content::Content, graph::Node, world::World},
+};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use vizir_formats::{
+    Place, Result, WarningKind, Warnings,
+    material::{Filtering, Material, Sampler},
+    particle::ParticleEffect,
+    pipeline::Conventions,
+    scene::{Kind, Topology},
+    shader::{Effect, SamplerDeclaration, Shader, Texels},
+    texture::RgbaImage,
+};
+
+/// The longest chain of links between materials.
+const MAX_LINKS: usize = 16;
+
+/// What the settings say of materials.
+#[derive(Clone)]
+pub struct Finish {
+    pub anisotropy: u16,
+    pub filtering: Option<Filtering>,
+    /// The view's mode.
+    pub shading: Option<String>,
+}
+
+pub struct Library {
+    pub finish: Finish,
+    /// For each role, by resource name.
+    recipes: [FxHashMap<String, Recipe>; 3],
+    shaders: FxHashMap<String, Arc<Effect>>,
+    pub effects: FxHashMap<String, ParticleEffect>,
+    pub images: Vec<Image>,
+    requests: FxHashMap<Request, usize>,
+    /// The images that are not yet read, each with the line that asks for it.
+    awaited: Vec<(usize, Request, Place)>,
+    /// The graph's shape when all was last loaded.
+    shape: Arc<()>,
+    pub warnings: Warnings,
+}
+
+impl Library {
+    pub fn new(finish: Finish) -> Self {
+        let (recipes, shaders, effects, images, requests, awaited, shape, warnings) = Default::default();
+        Self { finish, recipes, shaders, effects, images, requests, awaited, shape, warnings }
+    }
+
+    /// Loads what the world's nodes need, and gives all that is wrong.
+    pub fn follow(&mut self, world: &World) -> Vec<vizir_formats::Error> {
+        if Arc::ptr_eq(&self.shape, world.graph.shape()) {
+            return Vec::new();
+        }
+        let (mut problems, mut drawn) = (Vec::new(), Vec::new());
+        for (_, node) in world.graph.iter() {
+            problems.extend(self.add(node, &world.content).err().filter(|problem| !problems.contains(problem)));
+            if let Kind::Camera(camera) = &node.kind {
+                drawn.extend(camera.output.iter().map(|output| Some(output.name.clone())));
+            }
+        }
+        let wanted = self.awaited.par_drain(..).filter(|(_, request, _)| !drawn.contains(&request.resource));
+        let read = wanted.map(|(at, request, asker)| (at, request.prepare(&world.content, &asker, u32::MAX), request));
+        for (index, texture, request) in read.collect::<Vec<_>>() {
+            match texture {
+                Ok((texture, _)) => self.images[index].texture = texture,
+                Err(problem) => {
+                    // Whatever asks for it next gets the same error.
+                    self.requests.remove(&request);
+                    self.recipes.iter_mut().for_each(|recipes| recipes.retain(|_, recipe| !recipe.uses(index)));
+                    problems.push(problem);
+                }
+            }
+        }
+        if problems.is_empty() {
+            self.shape = world.graph.shape().clone();
+        }
+        problems
+    }
+
+    pub fn recipe(&self, role: Role, name: &str) -> &Recipe {
+        &self.recipes[role as usize][name]
+    }
+
+    /// The images that stand for a camera's texture.
+    pub fn drawn(&mut self, name: &str) -> impl Iterator<Item = &mut Image> {
+        let named = self.requests.iter().filter(|(request, _)| request.resource.as_deref() == Some(name));
+        let indices: Vec<usize> = named.map(|(_, &index)| index).collect();
+        self.images.iter_mut().enumerate().filter(move |(index, _)| indices.contains(index)).map(|(_, image)| image)
+    }
+
+    fn add(&mut self, node: &Node, content: &Content) -> Result<()> {
+        let (role, material) = match &node.kind {
+            Kind::Mesh(mesh) if mesh.topology == Topology::TriangleList => (Role::Model, &mesh.material),
+            Kind::Sky(material) => (Role::Sky, material),
+            Kind::Emitter(emitter) => {
+                if !self.effects.contains_key(&emitter.effect) {
+                    let resource = content.read(&emitter.effect, &node.place)?;
+                    let effect = ParticleEffect::read(&resource.place, &resource.bytes, &mut self.warnings)?;
+                    self.effects.insert(emitter.effect.clone(), effect);
+                }
+                (Role::Particle, &emitter.material)
+            }
+            Kind::Mesh(_) | Kind::Compute(_) | Kind::Overlay(_) => {
+                let cause = "the ray tracer leaves out lines, points, drawn buffers and overlays";
+                self.warnings.add(WarningKind::Unsupported, &node.place, cause);
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        if !self.recipes[role as usize].contains_key(material) {
+            let recipe = self.read(role, material, (content, &node.place))?;
+            self.recipes[role as usize].insert(material.clone(), recipe);
+        }
+        Ok(())
+    }
+
+    fn shader(&mut self, name: &str, (content, asker): (&Content, &Place)) -> Result<Arc<Effect>> {
+        if !self.shaders.contains_key(name) {
+            let resource = content.read(name, asker)?;
+            self.shaders.insert(name.into(), Shader::read(&resource.place, &resource.bytes)?.effect.into());
+        }
+        Ok(self.shaders[name].clone())
+    }
+
+    fn read(&mut self, role: Role, name: &str, (content, asker): (&Content, &Place)) -> Result<Recipe> {
+        let (mut layers, mut next) = (Vec::<(String, Material)>::new(), Some((name.to_owned(), asker.clone())));
+        while let Some((name, asker)) = next {
+            if layers.len() > MAX_LINKS {
+                return Err(
+                    asker.error(format!("the link to \"{name}\" makes a circle, or a chain of over {MAX_LINKS}"))
+                );
+            }
+            let material = scene::material::read(content, &name, &asker, &mut self.warnings)?;
+            next = material.link.clone().map(|link| (link, material.place.clone()));
+            layers.push((name, material));
+        }
+        let material = &layers[0].1;
+        let (shader, place) = material.shader.clone().unwrap_or_else(|| (role.shader().into(), material.place.clone()));
+        let (own, builtin) = (self.shader(&shader, (content, &place))?, self.shader(role.shader(), (content, asker))?);
+        if shader != role.shader() {
+            let cause = format!("the ray tracer cannot run \"{shader}\"; it shades as {} does", role.shader());
+            self.warnings.add(WarningKind::Material, &place, cause);
+        }
+        let mut recipe = Recipe::new(role, layers, [&builtin, &own]);
+        for flag in recipe.choose_flags(shader == role.shader(), self.finish.shading.as_deref()) {
+            let cause = format!("the ray tracer has no {flag}, and draws the material without it");
+            self.warnings.add(WarningKind::Material, &recipe.layers[0].1.place, cause);
+        }
+        for (slot, wanted) in recipe.wanted_maps() {
+            let [declared, stated] = [&builtin, &own].map(|it| it.samplers.iter().find(|it| it.name == wanted));
+            let given = recipe.layers.iter().flat_map(|(_, it)| &it.samplers).rfind(|it| it.name == wanted);
+            if let Some(declared) = declared.filter(|declared| stated.is_some_and(|it| it.kind == declared.kind)) {
+                recipe.maps[slot] = given.map(|given| self.map(declared, given));
+            }
+        }
+        Ok(recipe)
+    }
+
+    fn map(&mut self, declaration: &SamplerDeclaration, given: &Sampler) -> Map {
+        let image = *self
+            .requests
+            .entry(Request::new(declaration, Some(given), Conventions::Vizir))
+            .or_insert_with_key(|request| {
+                self.awaited.push((self.images.len(), request.clone(), given.place.clone()));
+                let is_srgb = declaration.texels == Texels::Color || given.srgb;
+                self.images.push(Image { texture: RgbaImage::new(1, 1).into(), is_srgb });
+                self.images.len() - 1
+            });
+        let filter = self.finish.filtering.or(given.filter).unwrap_or(Filtering::Anisotropic);
+        let anisotropy = if filter == Filtering::Anisotropic { self.finish.anisotropy.into() } else { 1.0 };
+        Map { image, address: given.address.map(|it| it.unwrap_or(declaration.address)), filter, anisotropy }
+    }
+}

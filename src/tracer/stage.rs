@@ -1,0 +1,163 @@
+//! The meshes and particles of one picture, as instances of shapes. Positions are taken from the eye.
+
+use super::{
+    library::Library,
+    look::{Look, Role},
+    shape::{self, Hit, Shape},
+    tree::{Line, Stack, Tree},
+};
+use crate::{
+    animation::{clips::SceneClips, particles},
+    render::eye::Eye,
+    scene::{
+        bounds::Aabb,
+        emission::Spell,
+        graph::NodeId,
+        paint::Values,
+        posed::{self, Posed},
+        world::World,
+    },
+};
+use glam::{Affine3A, DAffine3, DMat3, DQuat, DVec3, DVec4, Vec4};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use vizir_formats::{
+    geometry::Geometry,
+    scene::{Kind, Topology},
+};
+
+/// Those of rigid meshes, by the geometry's address, the first index and the count.
+pub type Shapes = FxHashMap<(usize, u32, u32), Arc<Shape>>;
+
+pub struct Instance {
+    pub own_from_world: Affine3A,
+    pub shape: Arc<Shape>,
+    pub look: Arc<Look>,
+    pub world_from_own: Affine3A,
+    /// A particle's colour and opacity.
+    pub tint: Vec4,
+}
+
+pub struct Stage {
+    pub instances: Vec<Instance>,
+    tree: Tree,
+}
+
+/// What a picture is of.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    pub world: &'a World,
+    pub clips: &'a SceneClips,
+    /// The scene's clock, in seconds.
+    pub time: f64,
+}
+
+type Placed = (Arc<Shape>, Arc<Look>, DAffine3, Vec4);
+
+impl Stage {
+    pub fn new(moment: Moment, eye: &Eye, library: &Library, shapes: &mut Shapes) -> Self {
+        let mut placed = meshes(moment.world, library, shapes);
+        placed.extend(moment.world.graph.ids().flat_map(|id| particles(id, moment, eye.rotation, library)));
+        let (instances, boxes): (Vec<_>, Vec<_>) =
+            placed.into_iter().filter_map(|it| instance(it, eye.position)).unzip();
+        Self { instances, tree: Tree::new(&boxes, 1, |members| members[0]) }
+    }
+
+    /// As [`Shape::cast`], with the index of each triangle's instance.
+    #[inline]
+    pub fn cast(&self, line: &Line, reach: f32, stack: &mut Stack, mut tell: impl FnMut(usize, Hit) -> f32) -> f32 {
+        self.tree.walk(line, reach, stack, |index, reach, stack| {
+            let Instance { own_from_world, shape, .. } = &self.instances[index as usize];
+            let own = Line::new(own_from_world.transform_point3a(line.origin), own_from_world.matrix3 * line.direction);
+            shape.cast(&own, reach, stack, |hit| tell(index as usize, hit))
+        })
+    }
+}
+
+/// An instance and its box; `None` if it has no area, or lies too far for single precision.
+fn instance((shape, look, mut world, tint): Placed, eye: DVec3) -> Option<(Instance, obvhs::aabb::Aabb)> {
+    world.translation -= eye;
+    // A plane may be scaled to no thickness.
+    for axis in 0..3 {
+        let [own, next, last] = [0, 1, 2].map(|turn| world.matrix3.col((axis + turn) % 3));
+        if own == DVec3::ZERO {
+            *world.matrix3.col_mut(axis) = 1e-4 * next.cross(last).normalize_or_zero();
+        }
+    }
+    let Aabb { min, max } =
+        Aabb { min: shape.bounds.min.as_dvec3(), max: shape.bounds.max.as_dvec3() }.transformed(&world);
+    let slack = 1e-6 * min.abs().max(max.abs()).max_element();
+    let bounds = obvhs::aabb::Aabb::new((min - slack).as_vec3().into(), (max + slack).as_vec3().into());
+    let single = |it: DAffine3| Affine3A::from_cols_array(&it.to_cols_array().map(|part| part as f32));
+    let instance =
+        Instance { own_from_world: single(world.inverse()), shape, look, world_from_own: single(world), tint };
+    (instance.own_from_world.is_finite() && shape::is_measurable(&bounds)).then_some((instance, bounds))
+}
+
+/// The shown meshes, at full detail.
+fn meshes(world: &World, library: &Library, shapes: &mut Shapes) -> Vec<Placed> {
+    let (mut wanted, mut posed, mut looks) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
+    let mut meshes = Vec::new();
+    for (id, node) in world.graph.iter().filter(|(_, node)| node.is_shown()) {
+        let Kind::Mesh(mesh) = &node.kind else { continue };
+        let is_drawn = (mesh.topology, mesh.lod_level) == (Topology::TriangleList, 0);
+        let Some((model, _, mut geometry)) = world.model_of(id).filter(|_| is_drawn) else { continue };
+        if posed::is_soft(geometry) {
+            geometry = posed.entry(model).or_insert_with(|| Arc::new(bent(geometry, world, model)));
+        }
+        let key = (Arc::as_ptr(geometry).addr(), mesh.batch_start, mesh.batch_count);
+        wanted.entry(key).or_insert_with(|| geometry.clone());
+        let look = |own: &Values| Arc::new(library.recipe(Role::Model, &mesh.material).look(&world.paints, own));
+        let look = match world.paints.nodes.get(&id) {
+            Some(paint) => look(&paint.shown()),
+            None => looks.entry(&mesh.material).or_insert_with(|| look(&Values::new())).clone(),
+        };
+        meshes.push((key, look, *node.world()));
+    }
+    let shape = |(key @ (_, start, count), geometry): ((usize, u32, u32), _)| {
+        let make = || Arc::new(Shape::new(geometry, start as usize..(start + count) as usize));
+        (key, shapes.get(&key).cloned().unwrap_or_else(make))
+    };
+    *shapes = wanted.into_par_iter().map(shape).collect();
+    meshes.into_iter().map(|(key, look, world)| (shapes[&key].clone(), look, world, Vec4::ONE)).collect()
+}
+
+/// A geometry as its model's morphs and joints shape it.
+fn bent(geometry: &Geometry, world: &World, model: NodeId) -> Geometry {
+    let Posed { points, normals } = Posed::new(geometry, &world.graph, model, true);
+    Geometry {
+        positions: points.into_iter().map(|point| point.as_vec3().into()).collect(),
+        normals: normals.into_iter().map(|normal| (normal.normalize_or_zero() * 32767.0).as_i16vec3().into()).collect(),
+        uvs: geometry.uvs.clone(),
+        colors: geometry.colors.clone(),
+        indices: geometry.indices.clone(),
+        ..Geometry::default()
+    }
+}
+
+/// An emitter's particles, as squares that face the eye.
+fn particles(id: NodeId, Moment { world, clips, time }: Moment, facing: DQuat, library: &Library) -> Vec<Placed> {
+    let (graph, node) = (&world.graph, &world.graph[id]);
+    let (Kind::Emitter(emitter), true) = (&node.kind, node.is_shown()) else { return Vec::new() };
+    let (effect, uvs) = (&library.effects[&emitter.effect], vec![[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]]);
+    let positions = uvs.iter().map(|[u, v]| [u - 0.5, v - 0.5, 0.0]).collect();
+    let square = Geometry { positions, uvs: [uvs, Vec::new()], indices: vec![0, 1, 2, 2, 3, 0], ..Geometry::default() };
+    let square = Arc::new(Shape::new(square.into(), 0..6));
+    let look = Arc::new(library.recipe(Role::Particle, &emitter.material).look(&world.paints, &Values::new()));
+
+    let (stated, moves) = ([Spell::stated(emitter, effect)], clips.moves(graph, id));
+    let own = world.emissions.get(id).map(|it| (&it.spells[..], world.running.as_secs_f64() + it.offset));
+    let (spells, now) = own.unwrap_or((&stated, time));
+    let world_at = |then| if moves { clips.world_at(graph, id, then - now + time) } else { *node.world() };
+    let place = |it: particles::Particle| {
+        let turn = DMat3::from_quat(facing * DQuat::from_rotation_z(it.angle)) * it.size;
+        (
+            square.clone(),
+            look.clone(),
+            DAffine3::from_mat3_translation(turn, it.position),
+            DVec4::from(it.color).as_vec4(),
+        )
+    };
+    particles::alive((emitter, effect), spells, now, world_at).take(emitter.max_count as usize).map(place).collect()
+}
