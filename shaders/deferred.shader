@@ -38,6 +38,8 @@ fn main(@builtin(position) pixel: vec4f, @location(0) uv: vec2f) -> Lit {
     let depth = textureLoad(depthBuf, at, 0).r;
     let point = frame.world_from_clip * vec4f(2.0 * uv.x - 1.0, 1.0 - 2.0 * uv.y, depth, 1.0);
     let normal = textureLoad(gbuf1, at, 0);
-    let surface = Surface(point.xyz / point.w, unit(normal.xyz), albedo.rgb, 1.0, textureLoad(gbuf2, at, 0).rgb, normal.w, textureLoad(gbuf3, at, 0).rgb);
-    return Lit(vec4f(shade(surface, pixel.xy), 1.0), depth);
+    let emission = textureLoad(gbuf3, at, 0);
+    let surface = Surface(point.xyz / point.w, unit(normal.xyz), albedo.rgb, 1.0, textureLoad(gbuf2, at, 0).rgb, normal.w, emission.rgb);
+    let ambient = ambient_on(surroundings(), surface) * (1.0 - emission.w);
+    return Lit(vec4f(shade_under(ambient, surroundings(), surface, pixel.xy), 1.0), depth);
 }

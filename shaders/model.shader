@@ -37,6 +37,9 @@ float4 matFillCol = {0.04, 0.045, 0.055};
 // The opacity of a glenz facet that faces the eye, and of one that is seen edge on.
 float4 matGlenzOpacity = {0.25, 0.6};
 
+// The engine sets this flag for the meshes that `vizir bake` has given a light map.
+lightmap _F32_LightMap;
+
 shading "flat" { Flag = _F13_Flat; }
 shading "gouraud" { Flag = _F14_Gouraud; }
 shading "phong" { }
@@ -141,6 +144,9 @@ struct Vertex {
 #ifdef _F09_VertexColors
     @location(7) color: vec4f,
 #endif
+#ifdef _F32_LightMap
+    @location(12) light_texel: vec3f,
+#endif
 }
 
 fn image_uv(stated: vec2f) -> vec2f {
@@ -153,6 +159,11 @@ fn main(in: Vertex) -> Varyings {
     let world = mat3x4f(in.world_x, in.world_y, in.world_z);
     var position = in.position;
     var normal = in.normal;
+    var out: Varyings;
+#ifdef _F32_LightMap
+    let first = vec2f(vec2u(in.first_row & 0xffffu, in.first_row >> 16u));
+    out.light_uv = (first.xyy + in.light_texel + 0.5) / vec2f(textureDimensions(baked_light_map)).xyy;
+#else
 #ifdef _F01_Skinning
     var skin = mat3x4f();
     for (var rank = 0; rank < 4; rank++) {
@@ -162,7 +173,7 @@ fn main(in: Vertex) -> Varyings {
     position = vec4f(position, 1.0) * skin;
     normal = vec4f(normal, 0.0) * skin;
 #endif
-    var out: Varyings;
+#endif
     out.position = vec4f(position, 1.0) * world;
     out.clip = frame.clip_from_world * vec4f(out.position, 1.0);
     out.normal = normal_matrix(world) * normal;
@@ -212,13 +223,18 @@ struct Attributes {
     @location(0) albedo: vec4f,
     @location(1) normal_shininess: vec4f,
     @location(2) specular: vec4f,
+    // With 1 in w if that holds the ambient light.
     @location(3) emission: vec4f,
 }
 
 @fragment
 fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Attributes {
     let it = styled(in, is_front);
-    return Attributes(vec4f(it.albedo, 1.0), vec4f(it.normal, it.shininess), vec4f(it.specular, 0.0), vec4f(it.emission, 0.0));
+    var emission = vec4f(it.emission, 0.0);
+#ifdef OWN_AMBIENT
+    emission.w = 1.0;
+#endif
+    return Attributes(vec4f(it.albedo, 1.0), vec4f(it.normal, it.shininess), vec4f(it.specular, 0.0), emission);
 }
 
 [[FS_SHADOWMAP]]

@@ -23,7 +23,7 @@ pub use animation::{
     player::{Player, Shot},
     segment::{Repeat, Segment},
 };
-pub use bake::public::*;
+pub use bake::{BakeOptions, Baked, bake};
 pub use command::{Command, Engine, Replay, Reply};
 #[doc(hidden)]
 pub use engine::Canvas;
@@ -39,7 +39,7 @@ pub use scene::{
     event::{Event, Hit},
     view::View,
 };
-pub use vizir_formats::{Error, Result, Warning, WarningKind};
+pub use vizir_formats::{Error, Result, Warning, WarningKind, material::Filtering};
 pub use vizir_importer::Summary;
 /// The version of wgpu whose types the API takes.
 pub use wgpu;

@@ -44,6 +44,13 @@ pub struct Input {
     pub world: [f64; 12],
 }
 
+impl Input {
+    /// Whether a transform differs from its own by no more than rounding.
+    pub fn is_at(&self, world: &[f64; 12]) -> bool {
+        self.world.iter().zip(world).all(|(a, b)| (a - b).abs() <= 1e-6 + 1e-12 * a.abs())
+    }
+}
+
 /// A mesh's triangles, laid out in a rectangle of texels.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {

@@ -38,6 +38,8 @@ pub enum WarningKind {
     Reduced,
     /// The record of the earlier import could not be read, so every file that differs was taken for the user's.
     Manifest,
+    /// Baked light is damaged or no longer fits its scene, and is not used.
+    Bake,
 }
 
 impl WarningKind {
@@ -58,6 +60,7 @@ impl WarningKind {
             Self::Unknown => "unknown",
             Self::Reduced => "reduced",
             Self::Manifest => "manifest",
+            Self::Bake => "bake",
         }
     }
 }

@@ -3,8 +3,8 @@
 // In a pipeline with conventions="Vizir", "world" has the scene's axes and the eye at its origin.
 //
 // For #ifdef, these say what the scene has, shown or not: HAS_SUN, a directional light or the default one; HAS_LAMPS,
-// any further light but ambient ones; HAS_SHADOWS; HAS_FOG; and HAS_LINEAR_FOG.
-// SOFTWARE says that the adapter draws on the CPU.
+// any further light but ambient ones; HAS_SHADOWS; HAS_FOG; HAS_LINEAR_FOG; and HAS_BAKE, in which case the lights that
+// are baked count for none of these. SOFTWARE says that the adapter draws on the CPU.
 
 struct Frame {
     view_from_world: mat4x4f,
@@ -47,13 +47,17 @@ struct Frame {
     light_count: u32,
     // The first directional light, which is in no tile's list. It is black if there is none.
     sun: Light,
+    // Of the baked probes, along each axis: where the first stands, how many stand in a metre, and how many in all.
+    probes_start: vec3f,
+    probes_density: vec3f,
+    probes_count: vec3f,
 }
 
 // A vertex shader can also take these as inputs: `world` at locations 8, 9 and 10, and the two numbers at 11.
 struct Instance {
     // A row in each column, so a point is transformed by `vec4f(point, 1) * world`.
     world: mat3x4f,
-    // Where the node's own numbers start in `rows`.
+    // Where the node's own numbers start in `rows`. With a light map, the column and row of its first texel instead.
     first_row: u32,
     node: u32,
 }
@@ -101,6 +105,10 @@ const TILES = 16u;
 @group(0) @binding(6) var shadow_maps: texture_depth_2d_array;
 @group(0) @binding(7) var loop_shadow_map: texture_depth_2d;
 @group(0) @binding(8) var shadow_sampler: sampler_comparison;
+// `baked_probes` has the grid six times, one behind the other: for surfaces that face +X, -X, +Y, -Y, +Z and -Z.
+@group(0) @binding(9) var baked_light_map: texture_2d<f32>;
+@group(0) @binding(10) var baked_probes: texture_3d<f32>;
+@group(0) @binding(11) var baked_sampler: sampler;
 
 // Targets have their bottom row first.
 fn clip_from_gl(position: vec4f) -> vec4f {

@@ -111,9 +111,29 @@ fn sun_of(around: Surroundings) -> Light {
     return sun;
 }
 
-// The light that falls on a surface from all round.
+// The baked light on a surface that has no light map, from the probes a little way before it.
+fn probed(surface: Surface) -> vec3f {
+    let count = frame.probes_count;
+    let cell = (surface.position - frame.probes_start) * frame.probes_density + 0.3 * surface.normal;
+    let at = (clamp(cell, vec3f(0.0), count - 1.0) + 0.5) / count;
+    let layers = (at.z + vec3f(0.0, 2.0, 4.0) + vec3f(surface.normal < vec3f(0.0))) / 6.0;
+    let x = textureSampleLevel(baked_probes, baked_sampler, vec3f(at.xy, layers.x), 0.0).rgb;
+    let y = textureSampleLevel(baked_probes, baked_sampler, vec3f(at.xy, layers.y), 0.0).rgb;
+    let z = textureSampleLevel(baked_probes, baked_sampler, vec3f(at.xy, layers.z), 0.0).rgb;
+    return mat3x3f(x, y, z) * (surface.normal * surface.normal);
+}
+
+// The light that falls on a surface from all round. Code that adds that itself defines OWN_AMBIENT.
 fn ambient_on(around: Surroundings, surface: Surface) -> vec3f {
+#ifdef OWN_AMBIENT
+    return vec3f(0.0);
+#else
+#ifdef HAS_BAKE
+    return probed(surface);
+#else
     return mix(around.ambient_down, around.ambient_up, 0.5 + 0.5 * surface.normal.y);
+#endif
+#endif
 }
 
 // The light that reaches the eye from a surface. `pixel` is the fragment's position in the target.

@@ -1,5 +1,8 @@
 // The modes and environment maps of model.shader. docs/shading.md has their formulas.
 
+#ifdef _F32_LightMap
+#define OWN_AMBIENT
+#endif
 #include "builtin:shaders/include/model_surface.wgsl"
 
 // A surface that shows a colour, whatever the lights.
@@ -58,9 +61,6 @@ fn styled(in: Varyings, is_front: bool) -> Surface {
     out.albedo *= 1.0 - material.matReflectCol.rgb;
     out.emission += material.matReflectCol.rgb * textureSample(sphereMap, sphereMap_sampler, on_ball(mirror_normal)).rgb;
 #endif
-#ifdef _F14_Gouraud
-    out = showing(select(out.albedo, gouraud(in, out, is_front), is_lit), out);
-#endif
 #ifdef _F15_Matcap
     out = showing(out.albedo * select(vec3f(1.0), matcap(out.normal), is_lit), out);
 #endif
@@ -72,6 +72,13 @@ fn styled(in: Varyings, is_front: bool) -> Surface {
     let facing = dot(facet(in), to_eye);
     out.opacity *= mix(material.matGlenzOpacity.y, material.matGlenzOpacity.x, facing);
     out = showing(out.albedo * (0.4 + 0.6 * facing) * select(0.5, 1.0, is_front), out);
+#endif
+#ifdef _F32_LightMap
+    let baked = textureSampleLevel(baked_light_map, baked_sampler, select(in.light_uv.xz, in.light_uv.xy, is_front), 0.0);
+    out.emission += out.albedo * baked.rgb * f32(any(out.normal != vec3f(0.0)));
+#endif
+#ifdef _F14_Gouraud
+    out = showing(select(out.albedo, gouraud(in, out, is_front), is_lit), out);
 #endif
     return out;
 }

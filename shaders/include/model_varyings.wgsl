@@ -28,6 +28,10 @@ struct Varyings {
     @location(11) back_diffuse: vec4f,
     @location(12) back_specular: vec4f,
 #endif
+#ifdef _F32_LightMap
+    // The light map's u, and its v for the front and the back. Past a triangle's edge lies another surface's light.
+    @location(13) @interpolate(perspective, centroid) light_uv: vec3f,
+#endif
 }
 
 // The uniforms that every pixel needs.

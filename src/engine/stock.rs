@@ -45,6 +45,7 @@ impl Stock {
             for id in turnover.came {
                 self.sources.iter_mut().for_each(|source| source.add(id, world, assets));
                 match &graph[id].kind {
+                    Kind::Light(_) if world.baked.contains_key(id) => {}
                     Kind::Light(_) | Kind::Fog(_) => self.atmosphere.push(id),
                     Kind::Camera(camera) if camera.output.is_some() => self.outputs.push(id),
                     _ => {}

@@ -3,7 +3,9 @@
 use super::{form, morph::Morphed, skin::Skin};
 use crate::{
     render::{
-        assets::{Assets, meshes::MeshId},
+        assets::{
+            Assets, baked::BakedLight, materials::MaterialId, meshes::MeshId, parts::FormId, unwrapped::Unwrapped,
+        },
         crowd::Crowd,
         item::Item,
         source::{Rigid, Source, Update},
@@ -15,10 +17,11 @@ use crate::{
     },
 };
 use std::{
-    collections::{BTreeMap, btree_map::Entry},
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     sync::Arc,
 };
 use vizir_formats::{
+    bake::{Bake, Placement},
     geometry::Geometry,
     scene::{self, Kind},
 };
@@ -33,6 +36,10 @@ pub struct Meshes {
     levelled: Vec<(usize, [NodeId; 2], std::ops::Range<f64>)>,
     /// Those that the items show.
     paints: Arc<Paints>,
+    /// Made for the first mesh that has a light map.
+    unwrapped: Option<Unwrapped>,
+    /// The light-mapped meshes that have left their places, and a mark in the graph's changes.
+    strays: (BTreeSet<NodeId>, u64),
 }
 
 impl Meshes {
@@ -44,20 +51,75 @@ impl Meshes {
         assets: &mut Assets,
     ) -> Result<(MeshId, f64), String> {
         if geometry.morphs.is_empty() {
-            return Ok((assets.meshes.shared(&assets.gpu, name, geometry)?, 0.0));
+            return Ok((assets.meshes.shared(&assets.gpu, name, geometry, &[])?, 0.0));
         }
         let morphed = match self.morphed.entry(model) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => {
-                place.insert(Morphed::new(model, geometry, assets.meshes.add_geometry(&assets.gpu, name, geometry)?))
-            }
+            Entry::Vacant(place) => place.insert(Morphed::new(
+                model,
+                geometry,
+                assets.meshes.add_geometry(&assets.gpu, name, geometry, &[])?,
+            )),
         };
         Ok((morphed.mesh, morphed.reach))
     }
 
+    fn light_mapped_form(
+        &mut self,
+        stated: &scene::Mesh,
+        (bake, placement): (&Bake, &Placement),
+        world: &World,
+        assets: &mut Assets,
+    ) -> Result<FormId, String> {
+        if !assets.baked.is_there() {
+            assets.baked = assets.gpu.checked(|| BakedLight::new(&assets.gpu, Some(bake)))?;
+        }
+        // A replay can bring back a node that was gone when the geometry was made.
+        self.unwrapped.take_if(|it| it.ranges[placement.layout as usize].is_empty());
+        let Unwrapped { geometry, texels, ranges } = self.unwrapped.get_or_insert_with(|| Unwrapped::new(world, bake));
+        let (mesh, range) =
+            (assets.meshes.shared(&assets.gpu, "the bake", geometry, texels)?, &ranges[placement.layout as usize]);
+        let batch = scene::Mesh { batch_start: range.start, batch_count: range.len() as u32, ..stated.clone() };
+        let key = (mesh, range.start, range.end, stated.topology);
+        Ok(assets.parts.shared_form(key, || form::form(&batch, geometry, mesh)))
+    }
+
+    /// What a mesh node is drawn with, and its item's `rows`. With a light map, that is the place of its first texel.
+    fn material(&self, id: NodeId, world: &World, assets: &mut Assets) -> Option<(MaterialId, u32)> {
+        let (Kind::Mesh(stated), place) = (&world.graph[id].kind, &world.graph[id].place) else { return None };
+        let (material, rows) = match placement(world, id).filter(|_| !self.strays.0.contains(&id)) {
+            Some((_, placement)) => (assets.light_mapped(&stated.material, place)?, bytemuck::cast(placement.at)),
+            None => (assets.material(&stated.material, place)?, 0),
+        };
+        Some((
+            assets.materials.variant(material, self.paints.nodes.get(&id).map(Paint::shown).unwrap_or_default()),
+            rows,
+        ))
+    }
+
+    /// A mesh shows its light map only where that was baked. Anywhere else the probes light it.
+    fn find_strays(&mut self, world: &World, assets: &mut Assets) {
+        if self.unwrapped.is_none() {
+            return;
+        }
+        for &id in world.graph.changes(&mut self.strays.1).iter() {
+            let Some((index, (bake, placement))) =
+                self.rigid.index(id).and_then(|it| Some((it, placement(world, id)?)))
+            else {
+                continue;
+            };
+            let is_home = bake.inputs[placement.input as usize].is_at(&world.graph[id].world().to_cols_array());
+            let has_changed = if is_home { self.strays.0.remove(&id) } else { self.strays.0.insert(id) };
+            if let Some((material, rows)) = has_changed.then(|| self.material(id, world, assets)).flatten() {
+                let item = self.rigid.items.edit(index);
+                (item.part, item.rows) = (assets.parts.get(material, assets.parts[item.part].form), rows);
+            }
+        }
+    }
+
     fn add_mesh(&mut self, id: NodeId, stated: &scene::Mesh, world: &World, assets: &mut Assets) -> Option<()> {
         let ((owner, model, geometry), place) = (world.model_of(id)?, &world.graph[id].place);
-        let (name, material) = (model.geometry.as_str(), assets.material(&stated.material, place));
+        let (name, material) = (model.geometry.as_str(), self.material(id, world, assets));
         // A level with no distance of its own never takes over.
         let (level, distances) = (stated.lod_level as usize, &model.lod_distances);
         let from = if level == 0 { 0.0 } else { *distances.get(level - 1)? };
@@ -65,13 +127,18 @@ impl Meshes {
 
         let range = stated.batch_start..stated.batch_start + stated.batch_count;
         let indices = Some(&geometry.indices[range.start as usize..range.end as usize]).filter(|it| !it.is_empty())?;
-        let uploaded = self.upload(owner, (name, geometry), assets);
-        let (mesh, reach) = assets.note(uploaded.map_err(|it| place.error(format!("cannot load \"{name}\": {it}"))))?;
-        let key = (mesh, range.start, range.end, stated.topology);
-        let form = assets.parts.shared_form(key, || form::form(stated, geometry, mesh));
-        let material =
-            assets.materials.variant(material?, self.paints.nodes.get(&id).map(Paint::shown).unwrap_or_default());
-        let item = self.rigid.add(id, Item::new(id, assets.parts.get(material, form)));
+        let uploaded = match placement(world, id) {
+            Some(placed) => self.light_mapped_form(stated, placed, world, assets).map(|form| (form, 0.0)),
+            None => self.upload(owner, (name, geometry), assets).map(|(mesh, reach)| {
+                let key = (mesh, range.start, range.end, stated.topology);
+                (assets.parts.shared_form(key, || form::form(stated, geometry, mesh)), reach)
+            }),
+        };
+        let (form, reach) = assets.note(uploaded.map_err(|it| place.error(format!("cannot load \"{name}\": {it}"))))?;
+        let (material, rows) = material?;
+        let mut item = Item::new(id, assets.parts.get(material, form));
+        item.rows = rows;
+        let item = self.rigid.add(id, item);
         self.levelled.extend((!distances.is_empty()).then_some((item, [id, owner], from..to)));
         if !geometry.joint_indices.is_empty() {
             self.skins
@@ -101,6 +168,12 @@ impl Meshes {
     }
 }
 
+/// Where a mesh's light is, if it has a light map.
+fn placement(world: &World, id: NodeId) -> Option<(&Bake, &Placement)> {
+    let bake = world.bake.as_deref()?;
+    Some((bake, &bake.placements[*world.baked.get(id)?]))
+}
+
 impl Source for Meshes {
     fn add(&mut self, id: NodeId, world: &World, assets: &mut Assets) {
         match &world.graph[id].kind {
@@ -128,6 +201,7 @@ impl Source for Meshes {
     fn update(&mut self, update: &mut Update) {
         let graph = &update.world.graph;
         self.paint(&update.world.paints, update.assets);
+        self.find_strays(update.world, update.assets);
         self.rigid.follow(graph, update.assets);
         let items = &mut self.rigid.items;
         self.morphed.values_mut().for_each(|morphed| morphed.update(graph, update.assets, items));

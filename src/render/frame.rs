@@ -58,8 +58,9 @@ pub struct Uniforms {
     pub light_count: u32,
     gap: f32,
     pub sun: Light,
+    pub probes: [[f32; 4]; 3],
     /// Up to a size that every adapter accepts as a dynamic offset.
-    padding: [f32; 16],
+    padding: [f32; 4],
 }
 
 const _: () = assert!(size_of::<Uniforms>() == 1024);
@@ -186,6 +187,11 @@ pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
         view_dimension,
         multisampled: false,
     };
+    let light = |view_dimension| BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable: true },
+        view_dimension,
+        multisampled: false,
+    };
     let (all, pixels) =
         (wgpu::ShaderStages::VERTEX_FRAGMENT | wgpu::ShaderStages::COMPUTE, wgpu::ShaderStages::FRAGMENT);
     let storage = kernels::storage(true);
@@ -199,6 +205,9 @@ pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
         (depth(TextureViewDimension::D2Array), pixels),
         (depth(TextureViewDimension::D2), pixels),
         (BindingType::Sampler(wgpu::SamplerBindingType::Comparison), pixels),
+        (light(TextureViewDimension::D2), wgpu::ShaderStages::VERTEX_FRAGMENT),
+        (light(TextureViewDimension::D3), pixels),
+        (BindingType::Sampler(wgpu::SamplerBindingType::Filtering), pixels),
     ];
     let entry = |(binding, (ty, visibility))| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
     let entries: Vec<_> = (0..).zip(kinds).map(entry).collect();
@@ -213,13 +222,20 @@ pub struct FrameBuffers {
     pub generation: u32,
     /// The layered shadow maps and a light loop's one, each real and then as a stand-in.
     maps: [[wgpu::TextureView; 2]; 2],
+    /// The light map and the probes.
+    baked: [wgpu::TextureView; 2],
     layout: wgpu::BindGroupLayout,
     /// For passes that may read the shadow maps, and for those that draw them.
     pub groups: [wgpu::BindGroup; 2],
 }
 
 impl FrameBuffers {
-    pub fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout, maps: [Option<wgpu::TextureView>; 2]) -> Self {
+    pub fn new(
+        gpu: &Gpu,
+        layout: &wgpu::BindGroupLayout,
+        maps: [Option<wgpu::TextureView>; 2],
+        baked: [wgpu::TextureView; 2],
+    ) -> Self {
         let stand_ins =
             [(2, TextureViewDimension::D2Array), (1, TextureViewDimension::D2)].map(|(layers, dimension)| {
                 let mut descriptor =
@@ -230,7 +246,14 @@ impl FrameBuffers {
             });
         let maps = [[0, 1].map(|index| maps[index].as_ref().unwrap_or(&stand_ins[index]).clone()), stand_ins];
         let buffers = std::array::from_fn(|index| allocate(gpu, index, 0));
-        Self { groups: bind(gpu, layout, &buffers, &maps), buffers, generation: 0, maps, layout: layout.clone() }
+        Self {
+            groups: bind(gpu, layout, &buffers, &maps, &baked),
+            buffers,
+            generation: 0,
+            maps,
+            baked,
+            layout: layout.clone(),
+        }
     }
 
     pub fn instances(&self) -> &wgpu::Buffer {
@@ -257,7 +280,7 @@ impl FrameBuffers {
             }
         }
         if self.generation != before {
-            self.groups = bind(gpu, &self.layout, &self.buffers, &self.maps);
+            self.groups = bind(gpu, &self.layout, &self.buffers, &self.maps, &self.baked);
         }
     }
 }
@@ -278,21 +301,19 @@ fn bind(
     layout: &wgpu::BindGroupLayout,
     [uniforms, storage @ .., _, _]: &[wgpu::Buffer; 8],
     maps: &[[wgpu::TextureView; 2]; 2],
+    baked: &[wgpu::TextureView; 2],
 ) -> [wgpu::BindGroup; 2] {
-    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-        mag_filter: wgpu::FilterMode::Linear,
-        min_filter: wgpu::FilterMode::Linear,
-        compare: Some(wgpu::CompareFunction::LessEqual),
-        ..Default::default()
+    let samplers = [Some(wgpu::CompareFunction::LessEqual), None].map(|compare| {
+        let (mag_filter, min_filter) = (wgpu::FilterMode::Linear, wgpu::FilterMode::Linear);
+        gpu.device.create_sampler(&wgpu::SamplerDescriptor { mag_filter, min_filter, compare, ..Default::default() })
     });
     maps.each_ref().map(|maps| {
         let buffers = [kernels::window(uniforms, size_of::<Uniforms>())]
             .into_iter()
             .chain(storage.iter().map(wgpu::Buffer::as_entire_binding));
-        kernels::group(
-            gpu,
-            layout,
-            buffers.chain(maps.iter().map(BindingResource::TextureView)).chain([BindingResource::Sampler(&sampler)]),
-        )
+        let textures = [maps, baked].into_iter().zip(&samplers).flat_map(|(views, sampler)| {
+            views.iter().map(BindingResource::TextureView).chain([BindingResource::Sampler(sampler)])
+        });
+        kernels::group(gpu, layout, buffers.chain(textures))
     })
 }

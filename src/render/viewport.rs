@@ -88,6 +88,11 @@ impl Viewport {
         let lamps: Vec<Lamp> = Lamp::all(atmosphere.iter().copied()).map(|(_, lamp)| lamp).collect();
         let features = Features::of(atmosphere.iter().copied());
         assets.programs.defined = features.names(quality.shadows);
+        if assets.baked.is_there() {
+            // Baked light leaves no need for the default one.
+            assets.programs.defined.retain(|&name| name != "HAS_SUN" || !features.is_unlit);
+            assets.programs.defined.push("HAS_BAKE");
+        }
         assets.programs.defined.extend(assets.gpu.is_software().then_some("SOFTWARE"));
         let mut targets = Targets::new(&assets.gpu, pipeline, quality.size, quality.samples)?;
         let casters = || lamps.iter().filter(|lamp| lighting::wanted_layers(lamp.light) > 0);
@@ -115,7 +120,7 @@ impl Viewport {
             conventions: pipeline.conventions,
             steps: steps::compile(pipeline, &targets, assets, quality),
             data: FrameData::default(),
-            buffers: FrameBuffers::new(&assets.gpu, &assets.engine_layout, maps),
+            buffers: FrameBuffers::new(&assets.gpu, &assets.engine_layout, maps, assets.baked.textures.clone()),
             targets,
             features,
             has_levels: quality.levels_of_detail,
@@ -185,6 +190,7 @@ impl Viewport {
 
         let mut uniforms = Uniforms::zeroed();
         uniforms.look(&eye, eye.clip_from_view(), origin, is_relative);
+        assets.baked.locate(&mut uniforms, origin);
         uniforms.time = time as f32;
         let nodes = || subjects.atmosphere.iter().map(|&id| &world.graph[id]);
         for node in nodes().filter(|node| node.is_shown()) {
@@ -194,7 +200,7 @@ impl Viewport {
                 uniforms.fog_slope = fog.end.map_or(0.0, |end| (end - fog.start).recip() as f32);
             }
         }
-        let (is_unlit, has_lamps) = (self.features.is_unlit, self.features.has_lamps);
+        let (is_unlit, has_lamps) = (self.features.is_unlit && !assets.baked.is_there(), self.features.has_lamps);
         let lamps: Vec<Lamp> = Lamp::all(nodes()).filter(|(shown, _)| *shown || !culls).map(|(_, lamp)| lamp).collect();
         let lighting = Lighting {
             lamps: &lamps,

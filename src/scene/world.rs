@@ -31,6 +31,10 @@ pub struct World {
     pub emissions: SecondaryMap<NodeId, Emission>,
     /// For each node that came from a Collada file while running, the import that the content leads to.
     pub imports: SecondaryMap<NodeId, Arc<Files>>,
+    /// The light that was baked for the scene, if that still fits it.
+    pub bake: Option<Arc<vizir_formats::bake::Bake>>,
+    /// The lights that are in the bake, and the meshes that have a light map, each with the index of its placement.
+    pub baked: SecondaryMap<NodeId, usize>,
 }
 
 impl World {

@@ -1,1 +1,273 @@
+use crate::support::*;
+use std::f64::consts::PI;
+use vizir::{BakeOptions, Baked, Picture, Renderer, Scene, View, WarningKind};
+use vizir_formats::geometry::Geometry;
 
+/// The ways to put a square on each side of the cube from -1 to 1, facing in: back, front, left, right, floor, ceiling.
+const SIDES: [&str; 6] = [
+    r#"tz="-1""#,
+    r#"tz="1" ry="180""#,
+    r#"tx="-1" ry="90""#,
+    r#"tx="1" ry="-90""#,
+    r#"ty="-1" rx="-90""#,
+    r#"ty="1" rx="90""#,
+];
+const LAMP: &str = r#"<Light name="Lamp" type="point" radius="1e4" colMult="0.5"/>"#;
+
+/// With a lit white material named "matt", and "lamp", which is black and glows with 1.
+fn stage() -> Set {
+    let set = Set::new();
+    set.paint("matt", "", (WHITE, 1.0), "");
+    set.paint("lamp", "", (BLACK, 1.0), &glow(1.0));
+    set
+}
+
+fn glow(light: f64) -> String {
+    format!(r#"<Uniform name="matEmissiveCol" a="{light}" b="{light}" c="{light}"/>"#)
+}
+
+fn options(texel: f64, rays: u32) -> BakeOptions {
+    let mut options = BakeOptions::default();
+    (options.texel, options.rays) = (Some(texel), rays);
+    options
+}
+
+#[track_caller]
+fn bake(set: &Set, nodes: &str, options: &BakeOptions) -> Baked {
+    vizir::bake(set.scene_file(nodes), &[], options, |_| true).unwrap().unwrap()
+}
+
+/// What the camera at the origin sees. The back side of the cube fills its picture.
+#[track_caller]
+fn baked(set: &Set, nodes: &str, texel: f64, rays: u32) -> Picture {
+    bake(set, nodes, &options(texel, rays));
+    set.picture(nodes)
+}
+
+/// Squares of a material on some of the [`SIDES`].
+fn sides(material: &str, which: impl IntoIterator<Item = usize>) -> String {
+    which.into_iter().map(|side| square(material, SIDES[side])).collect()
+}
+
+#[track_caller]
+fn averages(picture: &Picture, wanted: Color) {
+    let pixels = picture.rgb().as_chunks().0;
+    let mean = [0, 1, 2].map(|at| pixels.iter().map(|&it| linear(it)[at]).sum::<f64>() / pixels.len() as f64);
+    println!("{mean:.4?} for {wanted:.4?}");
+    assert!((0..3).all(|at| (mean[at] / wanted[at] - 1.0).abs() < 0.02), "{mean:?} is not within 2% of {wanted:?}");
+}
+
+#[test]
+fn form_factors_of_parallel_and_perpendicular_plates_match_their_closed_forms() {
+    let root = 2f64.sqrt();
+    let parallel = 2.0 / PI * ((4.0f64 / 3.0).sqrt().ln() + 2.0 * root * root.recip().atan() - PI / 2.0);
+    let perpendicular = (PI / 2.0 - root * root.recip().atan() + 0.75f64.ln() / 4.0) / PI;
+    for (side, factor) in [(1, parallel), (4, perpendicular)] {
+        let set = stage();
+        set.paint("matt", "", ([0.8; 3], 1.0), "");
+        let picture = baked(&set, &(sides("matt", [0]) + &sides("white", [side])), 0.125, 64);
+        averages(&picture, [0.8 * factor; 3]);
+    }
+}
+
+#[test]
+fn a_closed_furnace_settles_at_its_glow_over_what_it_absorbs() {
+    let set = stage();
+    let albedo = [0.2, 0.6, 0.9];
+    set.paint("furnace", "", (albedo, 1.0), &glow(0.08));
+    averages(&baked(&set, &sides("furnace", 0..6), 0.4, 64), albedo.map(|albedo| 0.08 / (1.0 - albedo)));
+}
+
+#[test]
+fn each_kind_of_lamp_bakes_as_it_shines_on_either_side_of_a_sheet() {
+    let mut set = stage();
+    set.paint("sheet", r#"doubleSided="true""#, ([0.9, 0.6, 0.3], 1.0), "");
+    let lights = r#"<Light type="ambient" colMult="0.1"/><Light type="directional" ry="60" colMult="0.3"/>
+        <Light type="point" tx="0.5" radius="3" attConstant="0" attQuadratic="2" col_R="0"/>
+        <Light type="spot" ty="-0.3" tz="1" fov="100" hotspot="10" falloffExponent="2" colMult="0.4"/>"#;
+    for (pipeline, placing) in [("forward", r#"tz="-1" sx="-1""#), ("deferred", r#"tz="-1" ry="180""#)] {
+        set.settings.pipeline = Some(pipeline.into());
+        let nodes = lights.to_owned() + &square("sheet", placing);
+        _ = std::fs::remove_file(set.path("set.bake"));
+        alike(&set.picture(&nodes), &baked(&set, &nodes, 0.125, 16), 2, 0);
+    }
+}
+
+#[test]
+fn a_coloured_wall_bleeds_and_a_sun_with_shadow_maps_is_not_counted_twice() {
+    let set = stage();
+    set.paint("matt", "", ([0.5; 3], 1.0), "");
+    set.paint("rust", "", ([0.9, 0.1, 0.1], 1.0), "");
+    // It shines square on the floor, and grazes the back wall.
+    for maps in [0, 1] {
+        let sun = format!(r#"<Light type="directional" rx="-90" shadowMapCount="{maps}" radius="5"/>"#);
+        let picture = baked(&set, &[sun, sides("matt", [0]), sides("rust", [4])].concat(), 0.25, 32);
+        let [red, green, _] = linear(pixel(&picture, MIDDLE));
+        // The form factor from the middle of the wall to the floor is 0.19.
+        assert!((red / (0.5 * 0.9 * 0.19) - 1.0).abs() < 0.1 && green < red / 6.0, "{red} and {green}");
+        let sun = format!(r#"<Light type="directional" shadowMapCount="{maps}" radius="5"/>"#);
+        shows(&baked(&set, &(sun + &sides("matt", [0])), 1.0, 16), MIDDLE, [0.5; 3]);
+    }
+}
+
+#[test]
+fn glass_and_holes_let_light_through_and_a_solid_does_not() {
+    let set = stage();
+    set.glass("glass", WHITE, 0.25);
+    set.png("holes.png", [1, 2], |_, y| [255, 255, 255, if y == 0 { 255 } else { 0 }]);
+    let guard = r#"<Sampler name="albedoMap" map="holes.png"/><ShaderFlag name="_F05_AlphaTest"/>"#;
+    set.paint("guard", "", (BLACK, 1.0), guard);
+    let panes = square("glass", r#"tx="-1" tz="1" sy="2""#) + &square("guard", r#"tx="1" tz="1" sy="2""#);
+    let picture = baked(&set, &[r#"<Light type="directional"/>"#, &panes, &sides("matt", [0])].concat(), 0.25, 16);
+    shows(&picture, LEFT, [0.75; 3]);
+    shows(&picture, [52, 12], BLACK);
+    shows(&picture, [52, 52], WHITE);
+}
+
+#[test]
+fn no_light_leaks_under_a_wall_of_any_thickness() {
+    let mut set = stage();
+    set.settings.msaa = 4;
+    // The camera is in the right half of a closed cube, and the lamp in the left.
+    for [left, right] in [[-0.25, -0.25], [-0.33, -0.31], [-0.7, -0.3]] {
+        let wall =
+            square("matt", &format!(r#"tx="{left}" ry="-90""#)) + &square("matt", &format!(r#"tx="{right}" ry="90""#));
+        let nodes = [r#"<Light type="point" tx="-0.85" colMult="50"/>"#, &wall, &sides("matt", 0..6)].concat();
+        assert_eq!(baked(&set, &nodes, 0.5, 16).rgb().iter().max(), Some(&0), "with the wall from {left} to {right}");
+    }
+}
+
+#[test]
+fn a_surface_shows_no_seam_where_it_is_cut() {
+    let set = stage();
+    // Two triangles of two meshes, whose texels are out of step along the diagonal, under a lamp close to it.
+    let positions = vec![[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-3.0, 1.3, 0.0]];
+    set.write("square.geo", Geometry { positions, ..square_geometry() }.write());
+    let halves =
+        [0, 3].map(|start| format!(r#"<Mesh material="matt.material.xml" batchStart="{start}" batchCount="3"/>"#));
+    let nodes =
+        format!(r#"<Light type="point" tz="-0.6"/><Model geometry="square.geo" tz="-1">{}</Model>"#, halves.concat());
+    bake(&set, &nodes, &options(0.3, 16));
+    let (mut scene, mut renderer) = set.open(&nodes).unwrap();
+    for along in [-0.7, -0.4, -0.15, 0.0, 0.25, 0.5] {
+        let view = scene.player().view().with_pose([along, along, -0.89], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]);
+        let picture = renderer.picture(&mut scene, &view).unwrap();
+        shows_bytes(&picture, [31, 31], pixel(&picture, [32, 32]));
+    }
+}
+
+#[test]
+fn a_moving_object_takes_the_light_of_its_place() {
+    let set = stage();
+    set.paint("furnace", "", ([0.5, 0.2, 0.0], 1.0), &glow(0.2));
+    let cart = square("matt", r#"name="Cart" tz="-0.5" ry="30" rx="20" sx="0.2" sy="0.2""#);
+    let (nodes, mut options) = (sides("furnace", 0..6) + &cart, options(0.5, 64));
+    options.moving.push("Cart".into());
+    assert_eq!(bake(&set, &nodes, &options).meshes, 6);
+    let got = linear(pixel(&set.picture(&nodes), MIDDLE));
+    assert!(got.iter().zip([0.4, 0.25, 0.2]).all(|(got, wanted)| (got / wanted - 1.0).abs() < 0.05), "{got:?}");
+
+    // One that was baked in the shade leaves its light map there, and finds it again.
+    let shade = r#"<Light type="directional"/>"#.to_owned() + &square("red", r#"tz="1""#);
+    let nodes = shade + &square("matt", r#"name="Cart" tz="-1" sx="0.5" sy="0.5""#);
+    let at_home = baked(&set, &nodes, 0.5, 16);
+    shows(&at_home, MIDDLE, BLACK);
+    let (mut scene, mut renderer) = set.open(&nodes).unwrap();
+    let mut put = |x: f64| {
+        scene.place(scene.node("Cart").unwrap(), [x, 0.0, -1.0], [0.0, 0.0, 0.0, 1.0]).unwrap();
+        let view = scene.player().view().with_pose([x, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]);
+        renderer.picture(&mut scene, &view).unwrap()
+    };
+    shows(&put(50.0), MIDDLE, WHITE);
+    alike(&put(0.0), &at_home, 0, 0);
+}
+
+#[test]
+fn a_bake_far_from_the_origin_looks_the_same() {
+    let set = stage();
+    let pictures = [0.0, 6e6].map(|x| {
+        let nodes = format!(r#"<Group tx="{x}">{LAMP}{}</Group>"#, sides("matt", [0, 2, 4]));
+        bake(&set, &nodes, &options(0.5, 16));
+        let mut scene = Scene::open(set.path("set.scene.xml")).unwrap();
+        let view = View::look_at([x, 0.0, 2.0], [x, 0.0, 0.0]);
+        Renderer::new(&GPU, &scene, &set.settings).unwrap().picture(&mut scene, &view).unwrap()
+    });
+    alike(&pictures[0], &pictures[1], 1, 0);
+}
+
+#[test]
+fn an_interrupted_bake_keeps_the_old_one_and_goes_on_to_the_same_result_on_any_number_of_cores() {
+    let set = stage();
+    let (nodes, read) = (LAMP.to_owned() + &sides("matt", [0, 4]), || std::fs::read(set.path("set.bake")).unwrap());
+    bake(&set, &nodes, &options(0.25, 16));
+    let whole = read();
+    bake(&set, &nodes, &options(1.0, 16));
+    let old = read();
+    assert!(vizir::bake(set.path("set.scene.xml"), &[], &options(0.25, 16), |share| share < 0.6).unwrap().is_none());
+    assert!(read() == old && old != whole);
+
+    // As if it had been killed in the middle of a batch.
+    let journal = std::fs::read(set.path("set.bake.unfinished")).unwrap();
+    set.write("set.bake.unfinished", &journal[..journal.len() - 7]);
+    let [result, notes] = ended(set.command("bake . --texel 0.25 --rays 16").env("RAYON_NUM_THREADS", "3"), 0);
+    mentions(&result, &["set.bake: 2 meshes, 162 texels of 0.25 m"]);
+    mentions(&notes, &["baking: 100%", "% was taken over"]);
+    assert!(read() == whole && !set.path("set.bake.unfinished").exists());
+}
+
+#[test]
+fn a_bake_that_no_longer_fits_is_reported_and_not_used() {
+    let set = stage();
+    let nodes = LAMP.to_owned() + &square("matt", r#"name="Desk" tz="-1""#);
+    bake(&set, &nodes, &options(1.0, 16));
+    let warnings = |nodes: &str| Scene::open(set.scene_file(nodes)).unwrap().warnings().to_vec();
+    let reports = |nodes: &str, words: &str| {
+        let [warning] = &warnings(nodes)[..] else { panic!("no warning that {words}") };
+        assert_eq!(warning.kind(), WarningKind::Bake);
+        mentions(&warning.to_string(), &["set.bake", words, "vizir bake"]);
+    };
+    assert_eq!(warnings(&(nodes.replace("Desk", "Table") + r#"<Fog density="1"/>"#)), []);
+    reports(&nodes.replace("-1", "-1.01"), r#""Desk" has moved"#);
+    reports(&nodes.replace("matt", "lamp"), r#""Desk" has another material"#);
+    reports(&nodes.replace(r#"batchCount="6""#, r#"batchCount="3""#), r#""Desk" has another shape"#);
+    reports(&(nodes.clone() + &square("matt", r#"name="Chair""#)), r#""Chair" is new"#);
+    reports(&nodes.replace(LAMP, ""), r#""Lamp" is gone"#);
+    let dimmed = nodes.replace("0.5", "0.2");
+    reports(&dimmed, r#""Lamp" gives other light"#);
+    shows(&set.picture(&dimmed), MIDDLE, [0.2 + 0.04; 3]);
+    set.write("set.bake", &std::fs::read(set.path("set.bake")).unwrap()[..100]);
+    reports(&nodes, "damaged");
+}
+
+#[test]
+fn a_bake_refuses_what_it_cannot_do_and_touches_no_file_of_the_users() {
+    let set = stage();
+    let refusal = |flags: &str| ended(&mut set.command(&format!("bake set.scene.xml {flags}")), 1)[1].clone();
+    set.scene_file(&sides("matt", [0]));
+    mentions(&refusal("--texel 1"), &["no light"]);
+    set.scene_file(&(LAMP.to_owned() + &sides("red", [0])));
+    mentions(&refusal(""), &["nothing can take a light map"]);
+    set.scene_file(&(LAMP.to_owned() + &sides("matt", [0])));
+    mentions(&refusal("--texel 0.0001"), &["4096 by 4096", "larger texel"]);
+    mentions(&refusal("--texel NaN"), &["0.0001 to 1000"]);
+    mentions(&refusal("--rays 0"), &["16 to 65536"]);
+    mentions(&refusal("--moving Cart"), &["no node is named"]);
+    for name in ["set.bake", "set.bake.unfinished"] {
+        let notes = set.write(name, "my notes");
+        mentions(&refusal(""), &[name, "move it away"]);
+        assert_eq!(std::fs::read_to_string(&notes).unwrap(), "my notes");
+        std::fs::remove_file(notes).unwrap();
+    }
+}
+
+#[test]
+fn triangles_without_area_are_counted() {
+    let set = stage();
+    set.write("square.geo", Geometry { indices: vec![0, 1, 2, 2, 2, 0], ..square_geometry() }.write());
+    let nodes = [LAMP, &sides("matt", [0]), &square("matt", r#"sx="0" sy="0""#)].concat();
+    mentions(
+        &bake(&set, &nodes, &options(1.0, 16)).warnings[0].to_string(),
+        &["1 of the mesh's triangles have no area"],
+    );
+    assert!(pixel(&set.picture(&nodes), [40, 40])[0] > 150);
+}

@@ -15,6 +15,8 @@ pub struct Effect {
     pub contexts: Vec<Context>,
     /// The modes that it can draw a whole view in.
     pub shadings: Vec<Shading>,
+    /// The flag with which it draws a mesh that has a light map, if it can.
+    pub light_map: Option<String>,
 }
 
 impl Effect {

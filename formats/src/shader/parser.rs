@@ -46,6 +46,8 @@ fn declaration(tokens: &mut Tokens, effect: &mut Effect, place: Place) -> Result
     } else if tokens.eat("buffer") {
         let name = input_name(tokens, effect)?;
         effect.buffers.push(name);
+    } else if tokens.eat("lightmap") {
+        effect.light_map = Some(flag(tokens)?.1);
     } else if tokens.eat("version") {
         let version = tokens.number()?;
         if version != VERSION {

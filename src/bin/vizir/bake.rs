@@ -1,11 +1,68 @@
 //! `vizir bake`: light maps for a scene.
 
-use crate::console::Console;
-use vizir::{Error, Result, Scene};
+use crate::{
+    args::SceneArgs,
+    console::{self, Console},
+};
+use indicatif::{ProgressBar, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+use vizir::{BakeOptions, Baked, Error, Result};
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(next_help_heading = "Baking")]
+pub struct Args {
+    /// The width of a texel of the light map [default: 0.05, or more in a large scene]
+    #[arg(long, value_name = "METRES")]
+    texel: Option<f64>,
+    /// Rays for each texel; more take longer and leave less noise
+    #[arg(long, value_name = "N", default_value_t = BakeOptions::default().rays)]
+    rays: u32,
+    /// Leave out a node that the simulator moves or a light that it switches, with all below it (repeatable)
+    #[arg(long, value_name = "NODE")]
+    moving: Vec<String>,
+}
 
-pub fn run(_: Scene, _: &Args, _: Console) -> Result<()> {
-    Err(Error::new("not supported"))
+/// Shows the share that is done: as a bar on a terminal, and else as a line for each tenth.
+fn progress() -> impl FnMut(f64) {
+    let style = ProgressStyle::with_template("baking {wide_bar} {percent}%, {eta} left");
+    let (bar, mut told) =
+        (ProgressBar::new(1000).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())), 0);
+    move |share| {
+        let thousandths = (share * 1000.0).round() as u64;
+        bar.set_position(thousandths);
+        if bar.is_hidden() && std::mem::replace(&mut told, thousandths / 100) < thousandths / 100 {
+            console::note(format_args!("baking: {}%", thousandths / 10));
+        }
+    }
+}
+
+pub fn run(scene: &SceneArgs, args: &Args, console: Console) -> Result<()> {
+    let mut options = BakeOptions::default();
+    (options.texel, options.rays, options.moving) = (args.texel, args.rays, args.moving.clone());
+    let (is_stopped, mut show) = (Arc::new(AtomicBool::new(false)), progress());
+    for signal in [SIGINT, SIGTERM] {
+        // A second signal ends it at once, which loses one batch more.
+        signal_hook::flag::register_conditional_shutdown(signal, 1, is_stopped.clone())
+            .and_then(|_| signal_hook::flag::register(signal, is_stopped.clone()))
+            .map_err(|error| Error::new(format!("cannot watch for interruptions: {error}")))?;
+    }
+    let baked = vizir::bake(&scene.path, &scene.content, &options, move |share| {
+        show(share);
+        !is_stopped.load(Ordering::Relaxed)
+    })?;
+    let Baked { file, meshes, texels, texel, resumed, warnings, .. } =
+        baked.ok_or_else(|| Error::new("the bake was interrupted; the same command goes on where it stopped"))?;
+    console.warn(&warnings);
+    if resumed > 0.0 {
+        console::note(format_args!("{:.0}% was taken over from an interrupted bake", 100.0 * resumed));
+    }
+    console::print([format!(
+        "{}: {meshes} meshes, {texels} texels of {} m",
+        file.display(),
+        (texel * 1e4).round() / 1e4
+    )])
 }

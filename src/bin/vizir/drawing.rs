@@ -1,8 +1,7 @@
 //! The options of every command that draws.
 
 use clap::Args;
-use vizir::Settings;
-use vizir_formats::material::Filtering;
+use vizir::{Filtering, Settings};
 
 /// The modes of the built-in model shader.
 pub const SHADINGS: [&str; 7] = ["flat", "gouraud", "phong", "matcap", "wireframe", "hidden-line", "glenz"];

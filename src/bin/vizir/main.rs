@@ -106,7 +106,7 @@ fn run(command: Command, console: Console) -> Result<()> {
                 .extend(args.entities.as_deref().and_then(Path::parent).map(|folder| Path::new(".").join(folder)));
             serve::run(open(&scene)?, &args, &drawing.settings(), console)
         }
-        Command::Bake { scene, args } => bake::run(open(&scene)?, &args, console),
+        Command::Bake { scene, args } => bake::run(&scene, &args, console),
         Command::Land(args) => land::run(&args),
         Command::Builtin { name: None } => console::print(vizir::builtin_names()),
         Command::Builtin { name: Some(name) } => {

@@ -29,12 +29,16 @@ pub struct Entry {
     is_retired: bool,
 }
 
+/// A material, and the bits of a variant's values.
+type VariantKey = (MaterialId, Vec<(String, [u32; 4])>);
+
 #[derive(Clone, Default)]
 pub struct Materials {
     pub list: Vec<Entry>,
     by_name: FxHashMap<String, Result<MaterialId>>,
-    /// By the material, and the bits of the values.
-    variants: FxHashMap<(MaterialId, Vec<(String, [u32; 4])>), MaterialId>,
+    variants: FxHashMap<VariantKey, MaterialId>,
+    /// By the material that each is a copy of.
+    light_mapped: FxHashMap<MaterialId, MaterialId>,
     /// What the application has set, by resource name.
     set: BTreeMap<String, Values>,
     free: Vec<MaterialId>,
@@ -77,6 +81,17 @@ impl Materials {
             self.by_name.insert(name.into(), loaded.clone());
         }
         loaded
+    }
+
+    /// A copy of a file's material with the flag by which its shader reads the light map.
+    pub fn light_mapped(&mut self, plain: MaterialId, programs: &Programs) -> MaterialId {
+        let known = self.light_mapped.get(&plain).copied();
+        known.filter(|&id| !self[id].is_retired).unwrap_or_else(|| {
+            let mut entry = self[plain].clone();
+            entry.material.flags.extend(entry.shader.and_then(|it| programs.shader(it).effect.light_map.clone()));
+            let id = self.put(known, entry);
+            *self.light_mapped.entry(plain).or_insert(id)
+        })
     }
 
     /// Adds a material that no file holds.

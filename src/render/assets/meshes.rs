@@ -82,6 +82,7 @@ const EXTRAS: [Attribute; 5] = [
     attribute("texCoords1", 6, VertexFormat::Float32x2, 16),
     attribute("vertColor", 7, VertexFormat::Unorm8x4, 24),
 ];
+const LIGHT_MAP: [Attribute; 1] = [attribute("", 12, VertexFormat::Float32x3, 0)];
 /// The values of an instance, which a shader can also take from `instances`. A software adapter reads these far faster.
 const INSTANCE: [Attribute; 4] = [
     attribute("", 8, VertexFormat::Float32x4, 0),
@@ -124,11 +125,17 @@ impl Meshes {
     }
 
     /// The mesh of a geometry that never changes, which all its models share. The error is the cause alone.
-    pub fn shared(&mut self, gpu: &Gpu, name: &str, geometry: &Arc<Geometry>) -> Result<MeshId, String> {
+    pub fn shared(
+        &mut self,
+        gpu: &Gpu,
+        name: &str,
+        geometry: &Arc<Geometry>,
+        texels: &[[f32; 3]],
+    ) -> Result<MeshId, String> {
         if let Some((_, mesh)) = self.shared.get(name).filter(|(known, _)| known.as_ptr() == Arc::as_ptr(geometry)) {
             return Ok(*mesh);
         }
-        let mesh = self.add_geometry(gpu, name, geometry)?;
+        let mesh = self.add_geometry(gpu, name, geometry, texels)?;
         self.shared.insert(name.into(), (Arc::downgrade(geometry), mesh));
         Ok(mesh)
     }
@@ -156,13 +163,20 @@ impl Meshes {
         self.add(vec![stream(gpu, label, vertices, &VERTEX)], Some(indices))
     }
 
-    /// Adds a geometry. The error is the cause alone.
-    pub fn add_geometry(&mut self, gpu: &Gpu, label: &str, geometry: &Geometry) -> Result<MeshId, String> {
+    /// Adds a geometry, with its vertices' places in the light map if it has any. The error is the cause alone.
+    pub fn add_geometry(
+        &mut self,
+        gpu: &Gpu,
+        label: &str,
+        geometry: &Geometry,
+        texels: &[[f32; 3]],
+    ) -> Result<MeshId, String> {
         let Geometry { tangents, joint_indices, weights, uvs, colors, .. } = geometry;
         let has_extras = [tangents.len(), joint_indices.len(), weights.len(), uvs[1].len(), colors.len()] != [0; 5];
         let uploaded = gpu.checked(|| {
             let mut streams = vec![stream(gpu, label, &vertices(geometry), &VERTEX)];
             streams.extend(has_extras.then(|| stream(gpu, label, &extras(geometry), &EXTRAS)));
+            streams.extend((!texels.is_empty()).then(|| stream(gpu, label, texels, &LIGHT_MAP)));
             let indices = [&geometry.indices[..], &geometry.coarse_indices].concat();
             (streams, gpu.buffer(label, cast_slice(&indices), BufferUsages::INDEX))
         });

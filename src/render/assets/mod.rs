@@ -1,5 +1,6 @@
 //! What a renderer has loaded: meshes, materials, textures, shaders and render pipelines, each once.
 
+pub mod baked;
 pub mod materials;
 pub mod meshes;
 pub mod mipmaps;
@@ -8,9 +9,11 @@ pub mod pipelines;
 mod shapes;
 mod sweep;
 pub mod textures;
+pub mod unwrapped;
 
 use super::{counters::Counters, frame, gpu::Gpu, shader::Programs};
 use crate::scene::content::Content;
+use baked::BakedLight;
 use materials::{MaterialId, Materials};
 use meshes::Meshes;
 use parts::Parts;
@@ -37,6 +40,7 @@ pub struct Assets {
     pub textures: Textures,
     /// What the view has in place of each material's own.
     pub filtering: Option<Filtering>,
+    pub baked: BakedLight,
     pub programs: Programs,
     pub pipelines: Pipelines,
     /// That of bind group 0.
@@ -63,6 +67,7 @@ impl Assets {
             materials: Materials::default(),
             textures: Textures::default(),
             filtering: None,
+            baked: BakedLight::new(gpu, None),
             programs: Programs::default(),
             pipelines: Pipelines::default(),
             engine_layout: frame::layout(gpu),
@@ -99,6 +104,12 @@ impl Assets {
     pub fn material(&mut self, name: &str, asker: &Place) -> Option<MaterialId> {
         let loaded = self.materials.load(name, asker, (&self.content, &mut self.programs, &mut self.warnings));
         self.note(loaded)
+    }
+
+    /// The same, as it draws a mesh that has a light map.
+    pub fn light_mapped(&mut self, name: &str, asker: &Place) -> Option<MaterialId> {
+        let plain = self.material(name, asker)?;
+        Some(self.materials.light_mapped(plain, &self.programs))
     }
 
     /// Refuses a view's mode that no shader has, and warns of one that none of the scene's has.

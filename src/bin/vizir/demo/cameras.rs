@@ -27,8 +27,8 @@ pub fn add(document: &mut Document) -> String {
     document.eased("Slinger-camera/xfov", &[[0.0, 70.0], [SECONDS, 48.0]]);
     let camera = |(name, [eye, target], xfov): (&str, [&[Point]; 2], f64)| {
         let rows_at = |time| aimed(along(eye, time), along(target, time));
-        document.baked(name, rows_at);
-        node(name, &(matrix(rows_at(0.0)) + &document.camera(name, xfov)))
+        document.baked(name, SECONDS, rows_at);
+        node(name, &(matrix(rows_at(0.0)) + &document.camera(name, xfov, 1.0)))
     };
     [("Flight", flight, 76.0), ("Slinger", slinger, 70.0)].map(camera).concat()
 }
@@ -38,5 +38,5 @@ pub fn operator(document: &mut Document) -> String {
     document.eased("node-Operator/rotationZ.ANGLE", &[[0.0, 78.0], [4.0, 100.0], [SECONDS, 82.0]]);
     document.eased("node-Operator/rotationX.ANGLE", &[[0.0, 62.0], [4.0, 76.0], [SECONDS, 66.0]]);
     let turns = rotate("rotationZ", [0.0, 0.0, 1.0], 78.0) + &rotate("rotationX", [1.0, 0.0, 0.0], 62.0);
-    node("Operator", &(translate([0.35, 0.0, 1.5]) + &turns + &document.camera("Operator", 88.0)))
+    node("Operator", &(translate([0.35, 0.0, 1.5]) + &turns + &document.camera("Operator", 88.0, 1.0)))
 }

@@ -5,7 +5,7 @@ use glam::{DMat4, DVec3};
 use std::collections::BTreeMap;
 
 pub const FPS: f64 = 30.0;
-/// The length of all animation.
+/// The length of the crane hall's animation.
 pub const SECONDS: f64 = 10.0;
 
 /// A Standard material.
@@ -19,6 +19,8 @@ pub enum Paint {
     SeeThrough(f64),
     /// Fully self-illuminated.
     Glowing([f64; 3]),
+    /// The same, with the image of the material's name.
+    Display,
 }
 
 #[derive(Default)]
@@ -96,6 +98,7 @@ impl Document {
                 r#"<extra><technique profile="MAX3D"><double_sided>1</double_sided></technique></extra>"#,
             ),
             Paint::Glowing(emission) => (format!("<constant><emission>{}</emission></constant>", color(emission)), ""),
+            Paint::Display => (format!("<constant><emission>{texture}</emission></constant>"), ""),
         };
         let mut parameters = String::new();
         if model.contains("<texture") {
@@ -161,10 +164,11 @@ impl Document {
         format!("<instance_light url=\"#{name}-light\"/>\n")
     }
 
-    /// Gives an instance of a camera.
-    pub fn camera(&mut self, name: &str, xfov: f64) -> String {
-        let lens =
-            format!(r#"<perspective><xfov sid="xfov">{xfov}</xfov><znear>1</znear><zfar>1000</zfar></perspective>"#);
+    /// Gives an instance of a camera that sees nothing within `near` metres.
+    pub fn camera(&mut self, name: &str, xfov: f64, near: f64) -> String {
+        let lens = format!(
+            r#"<perspective><xfov sid="xfov">{xfov}</xfov><znear>{near}</znear><zfar>1000</zfar></perspective>"#
+        );
         self.add("cameras", format!(r#"<camera id="{name}-camera" name="{name}"><optics><technique_common>{lens}</technique_common></optics></camera>"#));
         format!("<instance_camera url=\"#{name}-camera\"/>\n")
     }
@@ -183,8 +187,8 @@ impl Document {
     }
 
     /// A node's matrix, sampled at every frame as a target camera's is.
-    pub fn baked(&mut self, name: &str, rows_at: impl Fn(f64) -> [f64; 16]) {
-        let times: Vec<f64> = (0..=(SECONDS * FPS) as u32).map(|frame| f64::from(frame) / FPS).collect();
+    pub fn baked(&mut self, name: &str, seconds: f64, rows_at: impl Fn(f64) -> [f64; 16]) {
+        let times: Vec<f64> = (0..=(seconds * FPS) as u32).map(|frame| f64::from(frame) / FPS).collect();
         let output = ("OUTPUT", times.iter().flat_map(|&time| rows_at(time)).collect(), &["TRANSFORM"][..]);
         self.channel(&format!("node-{name}/matrix"), times, "LINEAR", vec![output]);
     }

@@ -37,17 +37,35 @@ pub fn build(name: &str, folder: &Path) -> Result<PathBuf> {
     }
 }
 
-fn crane_hall(folder: &Path) -> Result<PathBuf> {
-    let write = |name: &str, bytes: &[u8]| {
-        let path = folder.join(name);
-        let written =
-            std::fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| std::fs::write(&path, bytes));
-        written.map_err(console::failed(&path, "write it"))
-    };
-    let mut document = Document::default();
-    for (name, png) in paints::add(&mut document) {
-        write(&format!("source/images/{name}.png"), &png)?;
+fn write(path: PathBuf, bytes: &[u8]) -> Result<()> {
+    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, bytes));
+    written.map_err(console::failed(&path, "write it"))
+}
+
+/// Writes `source/NAME.dae` with its images, imports that into the folder `NAME`, and adds the files that Collada cannot
+/// hold. Gives the first of those, which is the scene.
+fn import(
+    folder: &Path,
+    name: &str,
+    (collada, images): (String, Vec<(&str, Vec<u8>)>),
+    additions: &[(&str, &str)],
+) -> Result<PathBuf> {
+    images.iter().try_for_each(|(name, png)| write(folder.join(format!("source/images/{name}.png")), png))?;
+    let (source, scene) = (folder.join(format!("source/{name}.dae")), folder.join(additions[0].0));
+    write(source.clone(), collada.as_bytes())?;
+    let mut options = ImportOptions::default();
+    options.strict = true;
+    vizir::import(source, folder.join(name), &options)?;
+    // An earlier export may have been worked on since.
+    if !scene.exists() {
+        additions.iter().try_for_each(|(name, text)| write(folder.join(name), text.as_bytes()))?;
     }
+    Ok(scene)
+}
+
+fn crane_hall(folder: &Path) -> Result<PathBuf> {
+    let mut document = Document::default();
+    let images = paints::add(&mut document, &[]);
     let nodes = [
         building::add(&mut document),
         plant::add(&mut document),
@@ -55,13 +73,5 @@ fn crane_hall(folder: &Path) -> Result<PathBuf> {
         cameras::add(&mut document),
     ];
     // The flight comes first, which makes it the camera that plays by default.
-    write("source/hall.dae", document.finish(&nodes.into_iter().rev().collect::<String>()).as_bytes())?;
-
-    let mut options = ImportOptions::default();
-    options.strict = true;
-    vizir::import(folder.join("source/hall.dae"), folder.join("hall"), &options)?;
-    // An earlier export may have been worked on since.
-    let is_new = !folder.join(ADDITIONS[0].0).exists();
-    ADDITIONS.iter().filter(|_| is_new).try_for_each(|(name, text)| write(name, text.as_bytes()))?;
-    Ok(folder.join(ADDITIONS[0].0))
+    import(folder, "hall", (document.finish(&nodes.into_iter().rev().collect::<String>()), images), &ADDITIONS)
 }

@@ -22,7 +22,10 @@ const PLAIN: [(&str, [f64; 3], f64); 11] = [
 /// From a place in the image, 0 to 1 each way, to sRGB and alpha.
 type Texel = fn(DVec2) -> DVec4;
 
-const IMAGES: [(&str, Paint, u32, Texel); 5] = [
+/// A material's name and kind, and the side and texels of its image.
+pub type Image = (&'static str, Paint, u32, Texel);
+
+const IMAGES: [Image; 5] = [
     ("Concrete", Paint::Mapped(0.3), 512, concrete),
     ("Cladding", Paint::Mapped(0.15), 128, cladding),
     ("Hazard", Paint::Mapped(0.3), 128, hazard),
@@ -30,13 +33,13 @@ const IMAGES: [(&str, Paint, u32, Texel); 5] = [
     ("Wire", Paint::SeeThrough(0.5), 64, wire),
 ];
 
-/// Gives each image's name and its PNG file.
-pub fn add(document: &mut Document) -> Vec<(&'static str, Vec<u8>)> {
+/// Adds these, and a demo's `own`. Gives each image's name and its PNG file.
+pub fn add(document: &mut Document, own: &[Image]) -> Vec<(&'static str, Vec<u8>)> {
     PLAIN.into_iter().for_each(|(name, color, shine)| document.material(name, Paint::Plain(color, shine)));
     document.material("Lamp", Paint::Glowing([4.0, 3.9, 3.5]));
     document.material("Signal", Paint::Glowing([0.2, 2.0, 0.6]));
     document.material("Screen", Paint::Glowing([0.1, 0.2, 0.25]));
-    let image = |(name, paint, side, texel): (&'static str, Paint, u32, Texel)| {
+    let image = |(name, paint, side, texel): Image| {
         document.material(name, paint);
         let places = (0..side * side)
             .map(|index| (DVec2::new((index % side).into(), (index / side).into()) + 0.5) / f64::from(side));
@@ -44,11 +47,11 @@ pub fn add(document: &mut Document) -> Vec<(&'static str, Vec<u8>)> {
             places.flat_map(|at| texel(at).to_array().map(|value| (value * 255.0).round() as u8)).collect();
         (name, encode_png(side, side, &texels))
     };
-    IMAGES.into_iter().map(image).collect()
+    IMAGES.iter().chain(own).copied().map(image).collect()
 }
 
 /// Smooth noise from -0.5 to 0.5 that repeats with the image, with `cells` bumps along each side.
-fn noise(at: DVec2, cells: u64) -> f64 {
+pub fn noise(at: DVec2, cells: u64) -> f64 {
     let (cell, within) = ((at * cells as f64).floor(), (at * cells as f64).fract());
     let value = |x: u64, y: u64| {
         let index = (cell.x as u64 + x) % cells + (cell.y as u64 + y) % cells * 4096 + (cells << 32);
