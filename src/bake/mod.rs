@@ -1,8 +1,8 @@
 //! Radiosity, baked into a light map and a grid of probes. It needs no GPU.
 //!
 //! `inputs` picks what stands still, `atlas` and `unwrap` lay that out in texels, and `sites` finds each texel's place
-//! in the scene. `radiosity` lights the sites with the rays of `gather`, `seams` joins the charts, and `probes` measures
-//! the space between. Each ray depends on its site alone, so the result is the same on any number of cores.
+//! in the scene. `radiosity` lights the sites with the rays of `gather`, `seals` stops leaks, `seams` joins the charts, and
+//! `probes` measures the space between. Each ray depends on its site alone, so any number of cores gives one result.
 
 mod atlas;
 mod finish;
@@ -11,6 +11,7 @@ mod inputs;
 mod journal;
 mod probes;
 mod radiosity;
+mod seals;
 mod seams;
 mod sites;
 mod space;

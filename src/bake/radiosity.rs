@@ -6,6 +6,7 @@
 use super::{
     gather::Sources,
     journal::{Halt, Journal},
+    seals::{Seals, Surroundings},
     sites::{self, Site},
 };
 use bytemuck::{Pod, Zeroable};
@@ -17,8 +18,6 @@ pub const LINKS: u32 = 16;
 /// Bounces end when one adds less than this share of all light.
 const SETTLED: f64 = 1e-4;
 const MAX_BOUNCES: usize = 200;
-/// A site that sees more of the hidden sides of things than this is inside something.
-const BURIED: f32 = 0.6;
 
 /// What the first rays tell of a site.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -28,30 +27,17 @@ struct Survey {
     lamps: [[f32; 3]; 2],
     /// Roughly, from glowing surfaces and the sky.
     rest: [f32; 3],
-    backs: f32,
-    /// A bit for each way to a neighbour that is open, and then one for each that something stands in.
-    ways: [u16; 2],
+    around: Surroundings,
     /// The site that each ray strikes, with the share that gets through in the top byte.
     links: [u32; LINKS as usize],
-}
-
-impl Survey {
-    fn is_buried(&self) -> bool {
-        self.backs > BURIED
-    }
 }
 
 pub struct Radiosity<'a> {
     sources: &'a Sources<'a>,
     surveys: Vec<Survey>,
-    /// Each site at the foot of a wall or the like, with the sites whose light it must not exceed.
-    seals: Vec<(usize, Vec<usize>)>,
+    around: Vec<Surroundings>,
     /// The light that each site gives back.
     pub given: Vec<Vec3A>,
-}
-
-fn ways(mask: u16) -> impl Iterator<Item = usize> {
-    (0..8).filter(move |way| mask & 1 << way != 0)
 }
 
 fn survey(sources: &Sources, site: &Site, seed: u64) -> Survey {
@@ -62,7 +48,7 @@ fn survey(sources: &Sources, site: &Site, seed: u64) -> Survey {
     let mut spread = Vec::new();
     for (way, other) in (0..8).filter_map(|way| Some((way, sites.list[sites.neighbour(site, way)?].point.position))) {
         let is_open = space.is_open(from, other, |face| sites::chart_of(space.atlas, face) != site.chart);
-        survey.ways[usize::from(!is_open)] |= 1 << way;
+        *if is_open { &mut survey.around.open } else { &mut survey.around.walled } |= 1 << way;
         // On a bulging surface the line between two sites runs inside.
         let shift = (other - from) * 0.3;
         let is_corner = !sites::AROUND[way].contains(&0);
@@ -76,23 +62,18 @@ fn survey(sources: &Sources, site: &Site, seed: u64) -> Survey {
         let share = (clear.element_sum() * 85.0).round() as u32;
         links.next().into_iter().for_each(|link| *link = struck as u32 | share << 24);
     });
-    Survey { rest: (found.glow + found.sky).into(), backs: found.backs, ..survey }
+    (survey.rest, survey.around.backs) = ((found.glow + found.sky).into(), found.backs);
+    survey
 }
 
 impl<'a> Radiosity<'a> {
     pub fn solve(sources: &'a Sources, journal: &mut Journal) -> Result<Self, Halt> {
         let sites = sources.sites;
         let surveys = journal.map(sites.list.len(), 2 * LINKS, |at| survey(sources, &sites.list[at], at as u64))?;
-        let seal = |(at, own): (usize, &Survey)| {
-            let mask = if own.is_buried() { own.ways[0] | own.ways[1] } else { own.ways[1] };
-            let others = ways(mask).filter_map(|way| sites.neighbour(&sites.list[at], way));
-            let mut others: Vec<_> = others.filter(|&other| !surveys[other].is_buried()).collect();
-            others.extend((!own.is_buried() && !others.is_empty()).then_some(at));
-            (!others.is_empty()).then_some((at, others))
-        };
-        let mut seals: Vec<_> = surveys.iter().enumerate().filter_map(seal).collect();
-        seals.sort_by_key(|&(at, _)| surveys[at].is_buried());
-        let mut solved = Self { sources, given: vec![Vec3A::ZERO; surveys.len()], surveys, seals };
+        let around: Vec<_> = surveys.iter().map(|survey| survey.around).collect();
+        // A crack may be dark for good reason, and must then give no light back.
+        let seals = Seals::new(sites, &around, Surroundings::is_buried);
+        let mut solved = Self { sources, given: vec![Vec3A::ZERO; surveys.len()], surveys, around };
 
         let mut before = 0.0;
         for _ in 0..MAX_BOUNCES {
@@ -104,7 +85,7 @@ impl<'a> Radiosity<'a> {
                     + linked.sum::<Vec3A>() / (255 * LINKS) as f32
             };
             let mut light: Vec<Vec3A> = solved.surveys.par_iter().map(arriving).collect();
-            solved.seal(&mut light);
+            seals.apply(&mut light);
             solved.given = light.into_iter().zip(&sites.list).map(|(light, site)| light * site.albedo).collect();
             let total: f64 = solved.given.iter().map(|light| f64::from(light.element_sum())).sum();
             journal.tell()?;
@@ -115,30 +96,17 @@ impl<'a> Radiosity<'a> {
         Ok(solved)
     }
 
-    /// Filtering blends a texel with its neighbours, so one that is walled off from a neighbour takes the darker
-    /// light of the two, and a buried one that of its darkest neighbour in the open.
-    fn seal(&self, light: &mut [Vec3A]) {
-        let (walled, buried) =
-            self.seals.split_at(self.seals.partition_point(|&(at, _)| !self.surveys[at].is_buried()));
-        for seals in [walled, buried] {
-            let darkest =
-                |(_, others): &(usize, Vec<usize>)| others.iter().map(|&it| light[it]).fold(Vec3A::MAX, Vec3A::min);
-            let sealed: Vec<Vec3A> = seals.iter().map(darkest).collect();
-            seals.iter().zip(sealed).for_each(|(&(at, _), value)| light[at] = value);
-        }
-    }
-
     /// Whether a site is in the open, with nothing between it and its neighbours.
     pub fn is_clear(&self, site: usize) -> bool {
-        self.surveys[site].ways[1] == 0 && !self.surveys[site].is_buried()
+        self.around[site].walled == 0 && !self.around[site].is_buried()
     }
 
     /// The light at each site, from so many rays.
     pub fn light(&self, rays: u32, journal: &mut Journal) -> Result<Vec<Vec3A>, Halt> {
         let sites = &self.sources.sites.list;
         let gathered: Vec<[[f32; 3]; 2]> = journal.map(sites.len(), rays * 3 / 2, |at| {
-            let (Survey { backs, lamps, .. }, mut bounced) = (self.surveys[at], Vec3A::ZERO);
-            if !sites[at].is_lit || backs > 0.99 && lamps == [[0.0; 3]; 2] {
+            let (Survey { around, lamps, .. }, mut bounced) = (self.surveys[at], Vec3A::ZERO);
+            if !sites[at].is_lit || around.backs > 0.99 && lamps == [[0.0; 3]; 2] {
                 return [[0.0; 3]; 2];
             }
             let found = self
@@ -151,7 +119,7 @@ impl<'a> Radiosity<'a> {
         let both = self.smoothed(&self.smoothed(&bounced)).into_iter().zip(glow).map(|(bounced, glow)| bounced + glow);
         let mut light = self.smoothed(&both.collect::<Vec<_>>());
         light.iter_mut().zip(&self.surveys).for_each(|(light, survey)| *light += Vec3A::from(survey.lamps[0]));
-        self.seal(&mut light);
+        Seals::new(self.sources.sites, &self.around, Surroundings::is_hidden).apply(&mut light);
         Ok(light)
     }
 
@@ -160,9 +128,9 @@ impl<'a> Radiosity<'a> {
     fn smoothed(&self, light: &[Vec3A]) -> Vec<Vec3A> {
         let sites = self.sources.sites;
         let smoothed = |(at, site): (usize, &Site)| {
-            let own = &self.surveys[at];
-            let is_alike = |&other: &usize| self.surveys[other].is_buried() == own.is_buried();
-            let open = |way: usize| sites.neighbour(site, way).filter(|_| own.ways[0] & 1 << way != 0).filter(is_alike);
+            let own = self.around[at];
+            let is_alike = |&other: &usize| self.around[other].is_buried() == own.is_buried();
+            let open = |way: usize| sites.neighbour(site, way).filter(|_| own.open & 1 << way != 0).filter(is_alike);
             let mut sum = light[at].extend(1.0) * 4.0;
             for (way, weight) in [1.0, 2.0, 1.0, 2.0].into_iter().enumerate() {
                 if let (Some(first), Some(second)) = (open(way), open(7 - way)) {

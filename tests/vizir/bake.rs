@@ -138,6 +138,21 @@ fn no_light_leaks_under_a_wall_of_any_thickness() {
 }
 
 #[test]
+fn the_dark_inside_a_box_or_a_crack_does_not_spread_round_it() {
+    let set = stage();
+    set.paint("matt", "", ([0.04; 3], 1.0), "");
+    // Sheets stand out from the back wall on both sides of its middle texels, back to back or face to face.
+    for turn in [90, -90] {
+        let sheet = |side: i32| {
+            square("matt", &format!(r#"tx="{}" tz="-1" sx="0.5" ry="{}""#, 0.02 * f64::from(side), turn * side))
+        };
+        let suns = r#"<Light type="directional" ry="60"/><Light type="directional" ry="-60"/>"#;
+        let picture = baked(&set, &[suns, &sheet(1), &sheet(-1), &sides("matt", [0])].concat(), 0.25, 16);
+        [[28, 32], [35, 32]].into_iter().for_each(|at| shows(&picture, at, [0.02; 3]));
+    }
+}
+
+#[test]
 fn a_surface_shows_no_seam_where_it_is_cut() {
     let set = stage();
     // Two triangles of two meshes, whose texels are out of step along the diagonal, under a lamp close to it.

@@ -30,7 +30,7 @@ const IMAGES: [Image; 7] = [
 /// Gives each image's name and its PNG file.
 pub fn add(document: &mut Document) -> Vec<(&'static str, Vec<u8>)> {
     PLAIN.into_iter().for_each(|(name, color)| document.material(name, Paint::Plain(color, 0.0)));
-    document.material("Panel", Paint::Glowing([2.25, 2.2, 2.1]));
+    document.material("Panel", Paint::Glowing([10.0, 9.9, 9.7]));
     paints::add(document, &IMAGES)
 }
 
