@@ -15,6 +15,8 @@ use obvhs::{
 
 /// How far past its edges a triangle counts, so that no ray slips between two.
 const OVERLAP: f32 = 1e-5;
+/// How much farther the back of a face counts as lying, in texels.
+const BACK_SLACK: f32 = 0.004;
 
 /// A triangle whose edges are in the order that makes `edges[0].cross(edges[1]) * side` its front.
 pub struct Face {
@@ -119,7 +121,13 @@ impl<'a> Space<'a> {
                 panes.push((distance, share));
                 return f32::INFINITY;
             }
-            nearest.insert(Hit { face, distance, weights }).distance
+            // Of two faces that stand back to back, the ray meets the one that is turned to it.
+            let is_back = self.faces[face].across().dot(direction) > 0.0;
+            let rank = if is_back { distance + BACK_SLACK * self.atlas.texel as f32 } else { distance };
+            if rank < ray.tmax {
+                nearest = Some(Hit { face, distance, weights });
+            }
+            rank
         });
         let end = nearest.as_ref().map_or(f32::INFINITY, |hit| hit.distance);
         (nearest, panes.into_iter().filter(|&(distance, _)| distance < end).map(|(_, share)| share).product())

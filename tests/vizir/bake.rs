@@ -141,13 +141,12 @@ fn no_light_leaks_under_a_wall_of_any_thickness() {
 fn the_dark_inside_a_box_or_a_crack_does_not_spread_round_it() {
     let set = stage();
     set.paint("matt", "", ([0.04; 3], 1.0), "");
-    // Sheets stand out from the back wall on both sides of its middle texels, back to back or face to face.
-    for turn in [90, -90] {
-        let sheet = |side: i32| {
-            square("matt", &format!(r#"tx="{}" tz="-1" sx="0.5" ry="{}""#, 0.02 * f64::from(side), turn * side))
-        };
+    set.paint("sheet", r#"doubleSided="true""#, (BLACK, 1.0), "");
+    // Two sheets stand out from the back wall, on both sides of its middle texels. They hide their backs, or show them.
+    for paint in ["matt", "sheet"] {
+        let sheet = |x: f64| square(paint, &format!(r#"tx="{x}" tz="-1" sx="0.5" ry="{}""#, 90.0 * x.signum()));
         let suns = r#"<Light type="directional" ry="60"/><Light type="directional" ry="-60"/>"#;
-        let picture = baked(&set, &[suns, &sheet(1), &sheet(-1), &sides("matt", [0])].concat(), 0.25, 16);
+        let picture = baked(&set, &[suns, &sheet(0.02), &sheet(-0.02), &sides("matt", [0])].concat(), 0.25, 16);
         [[28, 32], [35, 32]].into_iter().for_each(|at| shows(&picture, at, [0.02; 3]));
     }
 }
