@@ -19,8 +19,9 @@ pub struct Entities {
 /// A model that a host can make entities of.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EntityType {
-    /// A scene file, a folder that holds one, or a Collada file, in the content.
-    pub scene: String,
+    /// A scene file, a folder that holds one, or a Collada file, in the content. With none, the parts and components
+    /// are nodes of the display's own scene.
+    pub scene: Option<String>,
     /// The `.anim` resource that the host's animation bits play, and its frames a second.
     pub clip: Option<(String, f64)>,
     /// The node of each articulated part.
@@ -50,7 +51,10 @@ impl Entities {
 
 fn read_type(element: &Element) -> Result<EntityType> {
     let fps = element.positive("fps")?.unwrap_or(DEFAULT_FPS);
-    let (scene, clip) = (element.required_string("scene")?, element.string("clip").map(|clip| (clip, fps)));
+    let (scene, clip) = (element.string("scene"), element.string("clip").map(|clip| (clip, fps)));
+    if scene.is_none() && clip.is_some() {
+        return Err(element.error("a clip needs a scene to play on"));
+    }
     let mut stated = EntityType { scene, clip, ..EntityType::default() };
     for child in element.children() {
         match child.name() {

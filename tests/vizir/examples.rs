@@ -1,1 +1,55 @@
+//! The examples of `docs/connecting.md`, on the demo's crane. Those in C are run by the C API's tests.
 
+use crate::{support::*, wire::*};
+use std::{path::PathBuf, process::Command};
+use vizir::{Engine, Scene};
+
+#[path = "../../examples/crane.rs"]
+#[expect(dead_code)]
+mod crane;
+
+fn example(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "examples", name].iter().collect()
+}
+
+#[test]
+fn a_simulator_moves_the_crane_by_json_python_cigi_and_rust() {
+    let set = Set::new();
+    set.vizir("demo --export hall");
+    let (scene, mut links) = (set.path("hall/crane-hall.scene.xml"), links(&set));
+    (links.cigi, links.entities) = ("127.0.0.1:0".parse().ok(), Some(example("crane.entities.xml")));
+    let serve = || Served::new(Engine::new(Scene::open(&scene).unwrap(), None), &links);
+    let python = |name: &str, words: &[&str]| {
+        ended(Command::new("python3").arg(example(name)).args(words).env_remove("VIZIR_TOKEN"), 0)[0].clone()
+    };
+
+    let (served, page) = (serve(), include_str!("../../docs/connecting.md"));
+    let (mut wire, mut replies) = (served.client(), 0);
+    for line in page.lines() {
+        match line.split_once(' ') {
+            Some(("→", command)) => wire.send(command),
+            Some(("←", reply)) => {
+                assert_eq!(wire.line(), serde_json::from_str(reply).ok());
+                replies += 1;
+            }
+            _ => {}
+        }
+    }
+    assert!(replies > 4);
+
+    let served = serve();
+    let said = python("crane.py", &["--lockstep", "--port", &served.address.port().to_string()]);
+    assert!(said.starts_with("the load is at -2.0 ") && said.ends_with(" -11.0\n"), "{said}");
+
+    let served = serve();
+    assert_eq!(
+        python("cigi_host.py", &[&served.cigi.unwrap().port().to_string()]),
+        "the eye is 3.0 m above the floor\n"
+    );
+    let [x, _, z] = served.client().position("Trolley");
+    near([x, 0.0, z], [-2.5, 0.0, -9.0]);
+
+    let reply = crane::work(&scene, &set.path("out.png"), &set.settings).unwrap();
+    near([vector(&reply["position"])[0], 0.0, 0.0], [3.0, 0.0, 0.0]);
+    assert!(set.path("out.png").exists());
+}

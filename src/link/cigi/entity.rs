@@ -25,15 +25,17 @@ pub fn name(id: u16) -> String {
 }
 
 /// A node of a model, with a path that holds wherever its entity is attached, and its pose at rest.
+#[derive(Clone)]
 struct Member {
     node: NodeId,
     path: String,
     rest: (DVec3, DQuat),
 }
 
+#[derive(Clone)]
 pub struct Model {
     pub kind: u16,
-    /// `None` if it could not be loaded.
+    /// `None` if nothing has been loaded for it.
     pub path: Option<String>,
     parts: BTreeMap<u32, Member>,
     components: BTreeMap<u32, Member>,
@@ -45,6 +47,20 @@ impl Model {
         Self { kind, path: None, parts: BTreeMap::new(), components: BTreeMap::new(), is_shown: false }
     }
 
+    /// Finds what a type that has no scene names in the display's own.
+    pub fn borrow(graph: &Graph, kind: u16, stated: &EntityType) -> Result<Self> {
+        let find = |(number, path): (&u32, &String)| {
+            let node = graph.find(path).map_err(|error| Error::new(format!("entity type {kind}: {error}")))?;
+            Ok((
+                *number,
+                Member { node, path: path.clone(), rest: (graph[node].local.translation, graph[node].local.rotation) },
+            ))
+        };
+        let [parts, components] =
+            [&stated.parts, &stated.components].map(|it| it.iter().map(find).collect::<Result<_>>());
+        Ok(Self { parts: parts?, components: components?, ..Self::none(kind) })
+    }
+
     /// Finds what a type names in the model that has been loaded for an entity. A name that is not there is a fault.
     pub fn bind(graph: &Graph, (id, kind): (u16, u16), stated: &EntityType, faults: &mut Vec<Error>) -> Result<Self> {
         let path = format!("{}/model", name(id));
@@ -53,7 +69,9 @@ impl Model {
         let mut find = |(number, wanted): (&u32, &String)| {
             let (last, end) = (wanted.rsplit('/').next().unwrap_or_default(), format!("/{wanted}"));
             let found = graph.subtree(top).find(|(id, node)| node.name == last && graph.path(*id).ends_with(&end));
-            faults.extend(found.is_none().then(|| Error::new(format!("{} has no node \"{wanted}\"", stated.scene))));
+            faults.extend(found.is_none().then(|| {
+                Error::new(format!("{} has no node \"{wanted}\"", stated.scene.as_deref().unwrap_or_default()))
+            }));
             let (node, local) = found.map(|(id, node)| (id, node.local))?;
             let path = format!("{path}{}", &graph.path(node)[above..]);
             Some((*number, Member { node, path, rest: (local.translation, local.rotation) }))
@@ -142,12 +160,8 @@ impl Entity {
                 (self.stated.presence == Presence::Active, self.stated.smooth && !self.rates.moves());
             sets.push(place(&name(self.stated.id), self.pose(engine, probe)?, is_active, smooth));
         }
-        let (graph, Model { path: Some(path), parts, components, is_shown, .. }) =
-            (&engine.scene().world.graph, &mut self.model)
-        else {
-            return Ok(());
-        };
-        if std::mem::replace(is_shown, is_seen) != is_seen {
+        let (graph, Model { path, parts, components, is_shown, .. }) = (&engine.scene().world.graph, &mut self.model);
+        if path.is_some() && std::mem::replace(is_shown, is_seen) != is_seen {
             sets.push(json!({"node": path, "visible": is_seen}));
         }
         for (number, part) in self.parts.iter_mut().filter(|(_, part)| part.is_changed) {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     command::{Engine, Outcome, Ticket},
-    scene::graph::NodeId,
+    scene::graph::{Graph, NodeId},
 };
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -34,6 +34,8 @@ pub fn start(engine: &mut Engine, command: Value) -> Result<Option<Ticket>> {
 pub struct Fleet {
     pub entities: BTreeMap<u16, Entity>,
     pub types: BTreeMap<u32, EntityType>,
+    /// The types that stand for nodes of the display's own scene, as those were at the start.
+    own: BTreeMap<u16, Model>,
     pub probe: Probe,
     /// The type that is being loaded for an entity's number. That entity may be gone by the time it comes.
     loads: BTreeMap<u16, (Ticket, u16)>,
@@ -42,9 +44,12 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    pub fn new(types: BTreeMap<u32, EntityType>, earth: Earth) -> Self {
+    pub fn new(types: BTreeMap<u32, EntityType>, earth: Earth, graph: &Graph) -> Result<Self> {
+        let own = types.iter().filter(|(_, it)| it.scene.is_none());
+        let own =
+            own.map(|(&kind, it)| Ok((kind as u16, Model::borrow(graph, kind as u16, it)?))).collect::<Result<_>>()?;
         let (entities, loads, faults) = Default::default();
-        Self { entities, types, probe: Probe { earth, entities: None }, loads, faults }
+        Ok(Self { entities, types, own, probe: Probe { earth, entities: None }, loads, faults })
     }
 
     pub fn get(&mut self, id: u16) -> Result<&mut Entity> {
@@ -124,9 +129,9 @@ impl Fleet {
             return Ok(());
         };
         let (kind, old) = (entity.stated.kind, entity.model.path.take());
-        entity.wear(Model::none(kind));
+        entity.wear(self.own.get(&kind).cloned().unwrap_or_else(|| Model::none(kind)));
         old.map(|path| run(engine, json!({"cmd": "remove", "node": path}))).transpose()?;
-        if kind != 0 {
+        if kind != 0 && !self.own.contains_key(&kind) {
             let unknown = || Error::new(format!("entity type {kind} is not in the entities file"));
             let scene = &self.types.get(&kind.into()).ok_or_else(unknown)?.scene;
             let add = json!({"cmd": "add", "scene": scene, "name": "model", "parent": name(id), "visible": false});
@@ -141,8 +146,8 @@ impl Fleet {
             return Ok(());
         };
         entity.wear(Model::bind(&engine.scene().world.graph, (id, kind), stated, &mut self.faults)?);
-        if let Some((clip, fps)) = &stated.clip {
-            let clip = engine.scene().world.content.locate(clip, &format!("{}/", stated.scene));
+        if let Some(((clip, fps), scene)) = stated.clip.as_ref().zip(stated.scene.as_ref()) {
+            let clip = engine.scene().world.content.locate(clip, &format!("{scene}/"));
             let reply = run(engine, json!({"cmd": "animate", "node": entity.model.path, "clip": clip, "frame": 0}))?;
             entity.playback.clip = Some((clip, (reply["frames"].as_f64().unwrap_or(1.0) - 1.0).max(0.0), *fps));
         }

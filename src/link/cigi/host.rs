@@ -2,7 +2,6 @@
 
 use super::{
     axes::Rates,
-    earth::Earth,
     fleet::{self, Fleet},
     requests::{self, Requests},
     views::Views,
@@ -16,7 +15,6 @@ use std::{
 use vizir_formats::{
     Error, Result,
     cigi::{self, Answer, Control, Incoming, Outgoing, Packet, StartOfFrame},
-    entities::Entities,
 };
 
 /// The components of any entity that set its clip's speed and frame, and that of a view which plays a camera.
@@ -52,9 +50,9 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(Entities { types, databases }: Entities, origin: [f64; 3], shown_view: Option<u16>) -> Self {
+    pub fn new(fleet: Fleet, databases: BTreeMap<u32, String>, shown_view: Option<u16>) -> Self {
         let (requests, database, fog, control, is_big_endian, frame, then) = Default::default();
-        let (fleet, views) = (Fleet::new(types, Earth::new(origin)), Views::new(shown_view));
+        let views = Views::new(shown_view);
         Self { fleet, views, shown_view, requests, databases, database, fog, control, is_big_endian, frame, then }
     }
 

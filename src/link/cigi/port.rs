@@ -1,6 +1,6 @@
 //! The socket, and the count of what comes through it.
 
-use super::host::Host;
+use super::{earth::Earth, fleet::Fleet, host::Host};
 use crate::{
     command::Engine,
     link::{client::Bell, links::Links},
@@ -57,6 +57,10 @@ impl Cigi {
             return Err(Error::new("the origin is a latitude to 90, a longitude to 180, and an altitude to 1000000"));
         }
         let entities = links.entities.as_deref().map(|path| read_entities(path, engine)).transpose()?;
+        let (Entities { types, databases }, file) =
+            (entities.unwrap_or_default(), links.entities.as_deref().map(Place::path));
+        let fleet = Fleet::new(types, Earth::new(links.origin), &engine.scene().world.graph);
+        let host = Host::new(fleet.map_err(|error| file.unwrap_or_default().error(error))?, databases, links.cigi_view);
         let failed = |error| Error::new(format!("cannot receive CIGI on {address}: {error}"));
         let socket = UdpSocket::bind(address).map_err(failed)?;
         socket.set_read_timeout(Some(Duration::from_millis(200))).map_err(failed)?;
@@ -65,7 +69,6 @@ impl Cigi {
         let (own, fixed, weak, bell) =
             (socket.try_clone().map_err(failed)?, links.cigi_host, Arc::downgrade(&losses), bell.clone());
         std::thread::spawn(move || listen(&own, fixed, &weak, &sender, &bell));
-        let host = Host::new(entities.unwrap_or_default(), links.origin, links.cigi_view);
         Ok(Self { socket, messages, host, fixed, sender: None, losses, counts: [0; 4] })
     }
 
