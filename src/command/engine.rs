@@ -289,6 +289,11 @@ impl Engine {
         self.pictures.renderer.as_ref().and_then(Renderer::gpu)
     }
 
+    /// Draws with another renderer from now on, which must be one for [`Engine::scene`].
+    pub fn set_renderer(&mut self, renderer: Renderer) {
+        (self.pictures.size, self.pictures.renderer) = (renderer.size(), Some(renderer));
+    }
+
     /// Goes on drawing with another device, as after the first was lost. The scene stays as it is.
     pub fn set_gpu(&mut self, gpu: &Gpu) -> Result<()> {
         let renderer = self.pictures.renderer()?;

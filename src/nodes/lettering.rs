@@ -1,11 +1,18 @@
 //! Text in any script as an image. Shaping, direction and the choice of font for each letter are cosmic-text's.
 
 use cosmic_text::{Attrs, Buffer, Color, Family, FontSystem, Metrics, Shaping, SwashCache, fontdb};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use vizir_formats::texture::RgbaImage;
 
 /// The greatest side of a text's image; any more is cut off.
 const MAX_SIDE: f32 = 4096.0;
+
+/// Listing them takes long. For a text that comes while running, the thread that loads its node has done so.
+static SYSTEM_FONTS: LazyLock<fontdb::Database> = LazyLock::new(|| {
+    let mut fonts = fontdb::Database::new();
+    fonts.load_system_fonts();
+    fonts
+});
 
 pub struct Lettering {
     fonts: FontSystem,
@@ -31,12 +38,11 @@ impl Lettering {
     /// The system's fonts supply the letters that the chosen font lacks.
     pub fn new() -> Self {
         let mut lettering = Self {
-            fonts: FontSystem::new_with_locale_and_db("en-US".into(), fontdb::Database::new()),
+            fonts: FontSystem::new_with_locale_and_db("en-US".into(), SYSTEM_FONTS.clone()),
             glyphs: SwashCache::new(),
             default: String::new(),
         };
         lettering.default = lettering.add_font(epaint_default_fonts::UBUNTU_LIGHT.into()).unwrap_or_default();
-        lettering.fonts.db_mut().load_system_fonts();
         lettering
     }
 

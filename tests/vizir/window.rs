@@ -95,3 +95,23 @@ fn the_display_has_a_window_for_each_screen_tells_of_clicks_and_outlives_what_is
     ended(std::process::Command::new("kill").arg(window.vizir.0.id().to_string()), 0);
     assert!(eventually(|| window.vizir.0.try_wait().unwrap(), Option::is_some).unwrap().success());
 }
+
+#[test]
+fn a_recording_is_played_backwards_and_through_another_camera() {
+    let (set, at) = (Set::new(), [320, 150]);
+    let mut engine =
+        blind(&set, &format!(r#"<Camera name="Rear" ry="180"/><Group name="A">{}</Group>"#, wall("red", 3.0)));
+    engine.record(set.path("run.jsonl")).unwrap();
+    engine.advance(std::time::Duration::from_millis(500));
+    run(&mut engine, r#"{"cmd": "set", "node": "A", "rotation": [0, 1, 0, 0]}"#);
+    drop(engine);
+    let window = Window::open(&set, "play set.scene.xml --replay run.jsonl", "fps.*Vizir");
+    window.says("recording, 0 to 15, 30 fps, once, ended at 15");
+    window.shows(at, [56, 60, 66]);
+    window.press("c c", "Rear");
+    window.shows(at, [255, 0, 0]);
+    window.press("r", "Rear, 15 to 0, 30 fps, once, ended at 0");
+    window.shows(at, [56, 60, 66]);
+    window.press("c", "recording");
+    window.shows(at, [255, 0, 0]);
+}

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::{bake, drawing::Drawing, film, land, serve};
+use crate::{bake, drawing::Drawing, film, land, serve, stage::Stage};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use vizir::{Repeat, Result, Scene, Segment};
@@ -90,6 +90,8 @@ pub enum Command {
         #[command(flatten)]
         args: film::Args,
         #[command(flatten)]
+        replay: ReplayArg,
+        #[command(flatten)]
         segment: SegmentArgs,
         #[command(flatten)]
         rate: Rate,
@@ -105,6 +107,8 @@ pub enum Command {
         /// What happens at the segment's end
         #[arg(long, default_value = "once")]
         repeat: RepeatArg,
+        #[command(flatten)]
+        replay: ReplayArg,
         #[command(flatten)]
         drawing: Drawing,
     },
@@ -179,7 +183,7 @@ impl SceneArgs {
 pub struct SegmentArgs {
     /// The camera [default: the first that moves]
     #[arg(long, value_name = "NAME")]
-    pub camera: Option<String>,
+    camera: Option<String>,
     /// The first frame [default: 0]
     #[arg(long, value_name = "A", allow_negative_numbers = true)]
     from: Option<i64>,
@@ -203,11 +207,27 @@ impl SegmentArgs {
     }
 
     /// The segment without its camera, as of a recording.
-    pub fn frames(&self) -> Segment {
+    fn frames(&self) -> Segment {
         let segment = self.from.or(self.frame).into_iter().fold(Segment::default(), Segment::from);
         let segment = self.to.or(self.frame).into_iter().fold(segment, Segment::to);
         let segment = self.fps.into_iter().fold(segment, Segment::fps);
         if self.reverse { segment.reversed() } else { segment }
+    }
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Segment")]
+pub struct ReplayArg {
+    /// Show this recording of `vizir serve`; its frames count 30 to the second, and --camera replaces its own
+    #[arg(long, value_name = "FILE")]
+    replay: Option<PathBuf>,
+}
+
+impl ReplayArg {
+    /// What to draw, and the segment for its player.
+    pub fn stage(&self, scene: Scene, stated: &SegmentArgs) -> Result<(Stage, Segment)> {
+        let stage = Stage::new(scene, self.replay.as_deref(), stated.camera.as_deref())?;
+        Ok((stage, if self.replay.is_some() { stated.frames() } else { stated.segment() }))
     }
 }
 

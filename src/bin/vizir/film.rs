@@ -7,18 +7,11 @@ use crate::{
     video::{self, Video},
 };
 use indicatif::{ProgressBar, ProgressIterator, ProgressStyle};
-use std::{
-    ops::Range,
-    path::{Path, PathBuf},
-    sync::mpsc,
-};
-use vizir::{Error, Picture, Result, Screen, Segment};
+use std::{ops::Range, path::Path, sync::mpsc};
+use vizir::{Error, Picture, Renderer, Result, Screen, Segment, Settings};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
-    /// Film this recording of `vizir serve`; its frames count 30 to the second, and --camera replaces its own
-    #[arg(long, value_name = "FILE")]
-    pub replay: Option<PathBuf>,
     /// Only the Ith of N equal runs of the pictures, with the numbers that they have in the whole; 0 stands for N
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<[usize; 2]>,
@@ -50,7 +43,7 @@ impl Args {
 pub fn run(
     (mut stage, args): (Stage, &Args),
     (segment, rate): (&Segment, Option<f64>),
-    size: [u32; 2],
+    settings: &Settings,
     output: &Path,
     console: Console,
 ) -> Result<()> {
@@ -59,13 +52,18 @@ pub fn run(
         let names = vizir_formats::listing(screens.iter().map(Screen::name));
         return Err(Error::new(format!("a film is of one screen; choose it with --screen: {names}")));
     }
-    let (screen, size) = (screens.first(), screens.first().and_then(Screen::size).unwrap_or(size));
+    let (screen, size) = (screens.first(), screens.first().and_then(Screen::size).unwrap_or(settings.size));
     player.play(segment)?;
     let shots = player.shots(rate)?;
     let (total, mut numbers) = (shots.len(), args.share(shots.len()));
     if numbers.is_empty() {
         return console::print([format!("{}: this shard has none of the {total} pictures", output.display())]);
     }
+    let mut settings = settings.clone();
+    settings.size = size;
+    let renderer = Renderer::open(stage.engine().scene(), &settings)?;
+    console.warn(renderer.warnings());
+    stage.engine().set_renderer(renderer);
     let mut sink = Sink::open(output, size, rate.unwrap_or(player.fps()))?;
     if matches!(sink, Sink::Still) && numbers.len() > 1 {
         console::note(format_args!(
@@ -91,7 +89,7 @@ pub fn run(
         // Sending fails once the writer has stopped, and then it has the error.
         let mut draw = |shot: vizir::Shot| {
             let view = stage.go_to(shot.frame, shot.view)?;
-            stage.picture(&screen.map(|screen| screen.view(&view)).unwrap_or(view), size)
+            stage.engine().picture_of(&screen.map(|screen| screen.view(&view)).unwrap_or(view), size)
         };
         _ = shots.skip(numbers.start).take(count).try_for_each(move |shot| sender.send(draw(shot)).map_err(drop));
         writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

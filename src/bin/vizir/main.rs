@@ -16,12 +16,11 @@ mod stage;
 mod video;
 mod window;
 
-use args::{Cli, Command, SceneArgs};
+use args::{Cli, Command, ReplayArg, SceneArgs};
 use clap::Parser;
 use console::Console;
-use stage::Stage;
 use std::{path::Path, process::ExitCode};
-use vizir::{Error, Gpu, ImportOptions, Renderer, Result, Scene, Settings};
+use vizir::{Error, Gpu, ImportOptions, Result, Scene, Settings};
 
 fn main() -> ExitCode {
     quiet_wayland();
@@ -47,8 +46,6 @@ fn quiet_wayland() {
 
 fn run(command: Command, console: Console) -> Result<()> {
     let open = |scene: &SceneArgs| scene.open().inspect(|scene: &Scene| console.warn(scene.warnings()));
-    let renderer =
-        |scene: &Scene, settings: &Settings| Renderer::open(scene, settings).inspect(|it| console.warn(it.warnings()));
     match command {
         Command::Demo { name, export: Some(folder), .. } => console::print([demo::build(&name, &folder)?.display()]),
         Command::Demo { name, output, segment, rate, drawing, .. } => {
@@ -56,44 +53,36 @@ fn run(command: Command, console: Console) -> Result<()> {
             let scene = open(&SceneArgs { path: demo::build(&name, folder.path())?, content: Vec::new() })?;
             if output.is_none() && play::has_display() && name == "quarry" {
                 return demo::quarry::run(scene, drawing.settings(), console);
-            } else if output.is_none() && play::has_display() {
-                return play::run(scene, &name, (segment.segment(), vizir::Repeat::Loop), drawing.settings(), console);
+            }
+            let (stage, segment) = ReplayArg::default().stage(scene, &segment)?;
+            if output.is_none() && play::has_display() {
+                return play::run(stage, &name, (segment, vizir::Repeat::Loop), drawing.settings(), console);
             }
             let output = output.unwrap_or_else(|| {
                 console::note("There is no display, so the demo is rendered.");
                 "vizir-demo".into()
             });
-            let renderer = renderer(&scene, &drawing.settings())?;
             let rate = rate.rate.or_else(|| {
                 let is_long = Gpu::new().is_ok_and(|gpu| gpu.is_software()) && output.extension().is_none();
                 is_long.then_some(2.0).inspect(|_| {
                     console::note("There is no GPU, so 2 pictures a second are drawn; --rate 30 draws all.")
                 })
             });
-            let stage = Stage::new(scene, renderer, None, None)?;
-            film::run(
-                (stage, &Default::default()),
-                (&segment.segment(), rate),
-                drawing.settings().size,
-                &output,
-                console,
-            )
+            film::run((stage, &Default::default()), (&segment, rate), &drawing.settings(), &output, console)
         }
         Command::Import { file, output, fps, strict } => import(&file, &output, (fps, strict), console),
         Command::Info { scene, json } => listings::info(&open(&scene)?, json),
         Command::Poses { scene, segment, rate, json } => {
             listings::poses(&open(&scene)?, &segment.segment(), rate.rate, json)
         }
-        Command::Render { scene, output, args, segment, rate, drawing } => {
-            let (scene, settings) = (open(&scene)?, drawing.settings());
-            let renderer = renderer(&scene, &settings)?;
-            let stage = Stage::new(scene, renderer, args.replay.as_deref(), segment.camera.as_deref())?;
-            let segment = if args.replay.is_some() { segment.frames() } else { segment.segment() };
-            film::run((stage, &args), (&segment, rate.rate), settings.size, &output, console)
+        Command::Render { scene, output, args, replay, segment, rate, drawing } => {
+            let (stage, segment) = replay.stage(open(&scene)?, &segment)?;
+            film::run((stage, &args), (&segment, rate.rate), &drawing.settings(), &output, console)
         }
-        Command::Play { scene, segment, repeat, drawing } => {
+        Command::Play { scene, segment, repeat, replay, drawing } => {
             let title = scene.path.file_name().unwrap_or(scene.path.as_os_str()).to_string_lossy();
-            play::run(open(&scene)?, &title, (segment.segment(), repeat.into()), drawing.settings(), console)
+            let (stage, segment) = replay.stage(open(&scene)?, &segment)?;
+            play::run(stage, &title, (segment, repeat.into()), drawing.settings(), console)
         }
         Command::Bench { scene, every, movers, json, segment, drawing } => {
             let load = bench::Load { segment: segment.segment(), every: every.get(), movers };

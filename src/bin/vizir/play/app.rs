@@ -9,9 +9,10 @@ use super::{
 use crate::{
     console::{self, Console},
     drawing::SHADINGS,
+    stage::Stage,
 };
 use std::time::Instant;
-use vizir::{Error, Renderer, Repeat, Result, Scene, Segment, Settings};
+use vizir::{Error, Renderer, Repeat, Result, Segment, Settings};
 use winit::{
     application::ApplicationHandler,
     event::WindowEvent,
@@ -27,45 +28,32 @@ pub fn has_display() -> bool {
 }
 
 pub fn run(
-    scene: Scene,
+    stage: Stage,
     name: &str,
     (segment, repeat): (Segment, Repeat),
     settings: Settings,
     console: Console,
 ) -> Result<()> {
-    let deck = Deck::new(&scene, segment, repeat)?;
+    let deck = Deck::new(stage, segment, repeat)?;
     if !has_display() {
         return Err(Error::new("there is no display to open a window on; `vizir render` needs none"));
     }
     let failed = |error| Error::new(format!("cannot use the display: {error}"));
     let watch = Watch::new().inspect_err(|error| console::note(format_args!("warning: {error}"))).ok();
     let (name, title, shown, problem, outcome) = (name.into(), String::new(), None, None, Ok(()));
-    let mut app = App {
-        scene,
-        deck,
-        settings,
-        console,
-        name,
-        title,
-        shown,
-        watch,
-        problem,
-        last_frame: None,
-        frame_ms: 0.0,
-        outcome,
-    };
+    let mut app =
+        App { deck, settings, console, name, title, shown, watch, problem, last_frame: None, frame_ms: 0.0, outcome };
     EventLoop::new().map_err(failed)?.run_app(&mut app).map_err(failed)?;
     app.outcome
 }
 
 struct App {
-    scene: Scene,
     deck: Deck,
     settings: Settings,
     console: Console,
     name: String,
     title: String,
-    shown: Option<(Screen, Renderer)>,
+    shown: Option<Screen>,
     watch: Option<Watch>,
     /// Why the last edit to a file is not showing.
     problem: Option<Error>,
@@ -78,30 +66,31 @@ struct App {
 impl App {
     fn open(&mut self, events: &ActiveEventLoop) -> Result<()> {
         let screen = Screen::open(events, self.settings.size)?;
-        let renderer = self.load(&screen.gpu.clone())?;
+        self.load(&screen.gpu)?;
         screen.window.request_redraw();
-        self.shown = Some((screen, renderer));
+        self.shown = Some(screen);
         Ok(())
     }
 
-    fn load(&mut self, gpu: &vizir::Gpu) -> Result<Renderer> {
-        let renderer = Renderer::new(gpu, &self.scene, &self.settings).inspect(|it| self.console.warn(it.warnings()));
-        if let Some(Err(error)) = self.watch.as_mut().map(|watch| watch.add(self.scene.files())) {
+    fn load(&mut self, gpu: &vizir::Gpu) -> Result<()> {
+        let engine = self.deck.stage.engine();
+        let renderer =
+            Renderer::new(gpu, engine.scene(), &self.settings).inspect(|it| self.console.warn(it.warnings()));
+        if let Some(Err(error)) = self.watch.as_mut().map(|watch| watch.add(engine.scene().files())) {
             console::note(format_args!("warning: {error}"));
         }
         // The time that loading took is not time that the user has watched.
         self.last_frame = None;
-        renderer
+        renderer.map(|renderer| engine.set_renderer(renderer))
     }
 
     /// Reads the shaders, materials, pipeline and textures again. If one is broken, the last good ones go on drawing.
     fn reload(&mut self) {
-        let Some((screen, old)) = self.shown.take() else { return };
-        let loaded = self.load(&screen.gpu);
-        self.problem = loaded.as_ref().err().cloned();
+        let Some(screen) = self.shown.take() else { return };
+        self.problem = self.load(&screen.gpu).err();
         console::note(self.problem.as_ref().map_or("reloaded".into(), |error| format!("error: {error}")));
         screen.window.request_redraw();
-        self.shown = Some((screen, loaded.unwrap_or(old)));
+        self.shown = Some(screen);
     }
 
     /// Draws in another mode from now on or, if that cannot be loaded, says why.
@@ -121,7 +110,7 @@ impl App {
     }
 
     fn handle(&mut self, events: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
-        let Some((screen, _)) = &mut self.shown else { return Ok(()) };
+        let Some(screen) = &mut self.shown else { return Ok(()) };
         let (is_taken, is_due) = screen.offer(&event);
         if is_due && event != WindowEvent::RedrawRequested {
             screen.window.request_redraw();
@@ -153,7 +142,7 @@ impl App {
     }
 
     fn draw(&mut self) -> Result<()> {
-        let Some((screen, renderer)) = &mut self.shown else { return Ok(()) };
+        let Some(screen) = &mut self.shown else { return Ok(()) };
         let Some(frame) = screen.acquire() else { return Ok(()) };
         let now = Instant::now();
         if let Some(step) = self.last_frame.map(|last| now - last) {
@@ -163,8 +152,11 @@ impl App {
             self.frame_ms += (milliseconds - self.frame_ms) * (milliseconds / 300.0).min(1.0);
         }
 
-        let readout =
-            Readout { frame_ms: self.frame_ms, statistics: renderer.statistics(), problem: self.problem.as_ref() };
+        let readout = Readout {
+            frame_ms: self.frame_ms,
+            statistics: self.deck.stage.engine().statistics(),
+            problem: self.problem.as_ref(),
+        };
         let (input, context, mut outcome) =
             (screen.egui.take_egui_input(&screen.window), screen.egui.egui_ctx(), Ok(()));
         self.settings.size = [frame.texture.width(), frame.texture.height()];
@@ -177,8 +169,8 @@ impl App {
         }
         let is_panel_due = context.has_requested_repaint();
 
-        let resized = outcome.and_then(|()| renderer.resize(&self.scene, self.settings.size));
-        let drawn = resized.and_then(|()| renderer.draw(&mut self.scene, &self.deck.view(), &frame.texture));
+        let view = outcome.and_then(|()| self.deck.view());
+        let drawn = view.and_then(|view| self.deck.stage.engine().draw(&view, &frame.texture));
         screen.present(frame, output);
         self.last_frame = self.deck.is_moving().then_some(now);
         if self.deck.is_moving() || is_panel_due {

@@ -1,7 +1,8 @@
 //! What the panel's controls and the keys act on.
 
 use super::flight::Flight;
-use vizir::{Camera, Player, Repeat, Result, Scene, Segment, View};
+use crate::stage::Stage;
+use vizir::{Player, Repeat, Result, Segment, View};
 use winit::keyboard::KeyCode;
 
 /// The speeds that have a button and a key, in frames a second.
@@ -11,8 +12,8 @@ pub const REPEATS: [(Repeat, &str); 3] =
     [(Repeat::Once, "once"), (Repeat::Loop, "loop"), (Repeat::PingPong, "ping-pong")];
 
 pub struct Deck {
+    pub stage: Stage,
     pub player: Player,
-    pub cameras: Vec<Camera>,
     pub repeat: Repeat,
     /// The free camera, while it is on.
     pub flight: Option<Flight>,
@@ -22,15 +23,39 @@ pub struct Deck {
 }
 
 impl Deck {
-    pub fn new(scene: &Scene, segment: Segment, repeat: Repeat) -> Result<Self> {
-        let mut player = scene.player();
+    pub fn new(mut stage: Stage, segment: Segment, repeat: Repeat) -> Result<Self> {
+        let mut player = stage.player();
         player.play(&segment.repeat(repeat))?;
-        let extent = scene.info()?.bounds.map_or(10.0, |[min, max]| glam::DVec3::from(min).distance(max.into()));
-        Ok(Self { player, cameras: scene.cameras().into(), repeat, flight: None, shows_panel: true, extent })
+        // A camera that is not there is an error now, and not once the window is open.
+        stage.go_to(player.frame(), player.view())?;
+        let bounds = stage.engine().scene().info()?.bounds;
+        let extent = bounds.map_or(10.0, |[min, max]| glam::DVec3::from(min).distance(max.into()));
+        Ok(Self { stage, player, repeat, flight: None, shows_panel: true, extent })
     }
 
-    pub fn view(&self) -> View {
-        self.flight.iter().fold(self.player.view(), |view, flight| flight.apply(view))
+    /// Brings the stage to the player's frame, and gives what to draw.
+    pub fn view(&mut self) -> Result<View> {
+        match self.stage.go_to(self.player.frame(), self.player.view()) {
+            // In a recording, a camera goes when its node is unloaded.
+            Err(_) if self.look_through(None) => self.view(),
+            view => Ok(self.flight.iter().fold(view?, |view, flight| flight.apply(view))),
+        }
+    }
+
+    /// The names to choose from. For a recording, the first stands for the exercise's own view.
+    pub fn cameras(&mut self) -> Vec<String> {
+        let own = matches!(self.stage, Stage::Replay(..)).then(|| self.player.camera().name().to_owned());
+        own.into_iter().chain(self.stage.engine().scene().cameras().iter().map(|it| it.name().to_owned())).collect()
+    }
+
+    pub fn camera(&self) -> &str {
+        if let Stage::Replay(_, Some(name)) = &self.stage { name } else { self.player.camera().name() }
+    }
+
+    /// Changes the camera of a recording. Gives whether it had another than its own.
+    fn look_through(&mut self, name: Option<&str>) -> bool {
+        let Stage::Replay(_, camera) = &mut self.stage else { return false };
+        std::mem::replace(camera, name.map(Into::into)).is_some()
     }
 
     /// Whether the next picture may differ from this one with no further input.
@@ -46,9 +71,13 @@ impl Deck {
         Ok(())
     }
 
-    pub fn choose(&mut self, camera: usize) -> Result<()> {
-        let ([from, to], segment) = (self.player.ends(), Segment::default().camera(self.cameras[camera].name()));
+    pub fn choose(&mut self, camera: &str) -> Result<()> {
         self.flight = None;
+        if matches!(self.stage, Stage::Replay(..)) {
+            self.look_through((camera != self.player.camera().name()).then_some(camera));
+            return Ok(());
+        }
+        let ([from, to], segment) = (self.player.ends(), Segment::default().camera(camera));
         self.start(if from > to { segment.reversed() } else { segment })
     }
 
@@ -94,8 +123,10 @@ impl Deck {
         Ok(())
     }
 
-    pub fn toggle_flight(&mut self) {
-        self.flight = self.flight.is_none().then(|| Flight::new(&self.player.view(), self.extent));
+    pub fn toggle_flight(&mut self) -> Result<()> {
+        let view = self.view()?;
+        self.flight = self.flight.is_none().then(|| Flight::new(&view, self.extent));
+        Ok(())
     }
 
     fn step(&mut self, frames: f64) -> Result<()> {
@@ -116,14 +147,12 @@ impl Deck {
             KeyCode::Digit3 => self.player.set_fps(SPEEDS[2]),
             KeyCode::Digit4 => self.player.set_fps(SPEEDS[3]),
             KeyCode::KeyL => self.set_repeat(REPEATS[(self.repeat as usize + 1) % REPEATS.len()].0),
-            KeyCode::KeyC if !self.cameras.is_empty() => {
-                let current = self.cameras.iter().position(|camera| camera.name() == self.player.camera().name());
-                self.choose(current.map_or(0, |index| (index + 1) % self.cameras.len()))
+            KeyCode::KeyC => {
+                let cameras = self.cameras();
+                let next = cameras.iter().skip_while(|name| *name != self.camera()).nth(1).or(cameras.first());
+                next.map_or(Ok(()), |name| self.choose(name))
             }
-            KeyCode::KeyF => {
-                self.toggle_flight();
-                Ok(())
-            }
+            KeyCode::KeyF => self.toggle_flight(),
             KeyCode::KeyH => {
                 self.shows_panel ^= true;
                 Ok(())
@@ -134,7 +163,7 @@ impl Deck {
 
     /// The state in a few words, for the title bar.
     pub fn status(&self) -> String {
-        let ([from, to], name) = (self.player.ends(), self.player.camera().name());
+        let ([from, to], name) = (self.player.ends(), self.camera());
         let camera = if self.flight.is_some() {
             "free camera"
         } else if name.is_empty() {

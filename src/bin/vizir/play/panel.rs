@@ -68,18 +68,18 @@ fn looks(ui: &mut Ui, settings: &mut Settings) {
 }
 
 fn choices(ui: &mut Ui, deck: &mut Deck, readout: &Readout) -> Result<()> {
-    let (current, mut chosen) = (deck.player.camera().name().to_owned(), None);
+    let (current, mut chosen) = (deck.camera().to_owned(), None);
     ComboBox::from_id_salt("camera").selected_text(if current.is_empty() { "whole scene" } else { &current }).show_ui(
         ui,
         |ui| {
-            for (index, camera) in deck.cameras.iter().enumerate() {
-                if ui.selectable_label(camera.name() == current, camera.name()).clicked() {
-                    chosen = Some(index);
+            for name in deck.cameras() {
+                if ui.selectable_label(name == current, &name).clicked() {
+                    chosen = Some(name);
                 }
             }
         },
     );
-    chosen.into_iter().try_for_each(|camera| deck.choose(camera))?;
+    chosen.into_iter().try_for_each(|camera| deck.choose(&camera))?;
 
     let (mut ends, last) = (deck.player.ends(), deck.player.camera().frames() - 1);
     for (label, end) in ["from", "to"].into_iter().zip(&mut ends) {
@@ -107,7 +107,7 @@ fn choices(ui: &mut Ui, deck: &mut Deck, readout: &Readout) -> Result<()> {
     }
     ui.separator();
     if ui.selectable_label(deck.flight.is_some(), "free camera").clicked() {
-        deck.toggle_flight();
+        deck.toggle_flight()?;
     }
     ui.separator();
     let Statistics { draw_calls, triangles, .. } = readout.statistics;
