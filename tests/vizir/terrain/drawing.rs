@@ -130,3 +130,14 @@ fn horde3ds_terrain_is_drawn_in_its_own_pipeline() {
     let lamp = r#"<Light ty="2" tz="-3" rx="-90" shadowMapCount="1" col_G="0.25"/>"#;
     shows_bytes(&set.picture(&format!("{node}{lamp}")), BOTTOM, [0, 224, 0]);
 }
+
+#[test]
+fn the_ray_tracer_sees_the_same_colours_and_slopes() {
+    let mut set = Set::new();
+    write_heights(&set, [5, 4], |i, j| f64::from((3 * i + j * j) % 5) / 8.0);
+    set.png("color.png", [3, 3], |i, j| [255 - 60 * i as u8, 100 + 70 * j as u8, 90, 255]);
+    let nodes = format!(r#"<Light type="Directional" rx="-20" ry="25"/>{}"#, upright(r#"periodic="true""#));
+    let cast = set.picture(&nodes);
+    set.settings.pipeline = Some("raytrace".into());
+    alike(&cast, &set.picture(&nodes), 3, 10);
+}

@@ -1,9 +1,12 @@
 //! `vizir land --bench`: what the hierarchy gains over a plain march, and what distance costs.
 
 use super::{FAR, MATERIAL, SCENE, tracks, write};
-use crate::console::{self, failed};
+use crate::{
+    bench::screen,
+    console::{self, failed},
+};
 use std::{path::Path, time::Instant};
-use vizir::{Gpu, Renderer, Result, Scene, Segment, Settings, wgpu};
+use vizir::{Gpu, Renderer, Result, Scene, Segment, Settings};
 use vizir_formats::track::Frame;
 
 /// The views that are timed, spread evenly over the flight.
@@ -28,16 +31,7 @@ pub fn run(maps: &Path, flight: &[Frame], size: [u32; 2]) -> Result<()> {
     let views: Vec<Frame> = flight.iter().copied().step_by(flight.len() / VIEWS).collect();
     write(folder, "bench.camera.xml", &tracks(&views, &DISTANCES.map(|share| (share.to_string(), share * FAR))))?;
     write(folder, "bench.scene.xml", SCENE.as_bytes())?;
-    let target = gpu.device().create_texture(&wgpu::TextureDescriptor {
-        label: Some("screen"),
-        size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-        view_formats: &[],
-    });
+    let target = screen(&gpu, size);
     let adapter = gpu.adapter().get_info().name;
     console::print([format!("{} by {} pixels on {adapter}; the mean of {VIEWS} views", size[0], size[1])])?;
 
