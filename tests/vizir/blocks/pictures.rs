@@ -1,0 +1,146 @@
+use super::*;
+use vizir::{Picture, View, wgpu};
+
+const MATERIALS: &str = r#"<BlockMaterials>
+    <Material name="red" col_R="1" col_G="0" col_B="0"/><Material name="green" col_R="0" col_G="1" col_B="0"/>
+    <Material name="blue" col_R="0" col_G="0" col_B="1" opacity="0.4"/></BlockMaterials>"#;
+
+/// Lit so that a face shows its own colour.
+fn open(set: &Set, attributes: &str, others: &str) -> Site {
+    set.write("plain.xml", MATERIALS);
+    let node = format!(r#"<Blocks name="Site" store="site" materials="plain.xml" viewDistance="20" {attributes}/>"#);
+    Site(set.engine(&format!(r#"{node}<Light type="Ambient"/>{others}"#)))
+}
+
+fn picture(site: &mut Site, view: &View) -> Picture {
+    site.0.picture_of(view, [SIDE; 2]).unwrap()
+}
+
+#[test]
+fn each_pixel_shows_what_its_ray_hits() {
+    for (pipeline, attributes) in [("forward", ""), ("deferred", r#"sx="-1""#), ("hdr", r#"ry="70" sy="1.2""#)] {
+        let set = Set::with_pipeline(pipeline);
+        let mut site = open(&set, attributes, "");
+        // Four regions, six cuts and two slabs meet here, and all is half way down a layer.
+        site.scatter(4, ([-2, -2, 7], [1, 1, 9]), &["red", "green"]);
+        site.fill([-1, -1, 0], [0, 0, 7], "red");
+        site.step(0.15);
+        run(&mut site.0, r#"{"cmd": "camera", "position": [2, 9, 5], "target": [0, 6.5, 0]}"#);
+        let (picture, mut counts) = (site.0.picture().unwrap(), [0; 3]);
+        for [x, y] in (0..SIDE * SIDE).step_by(3).map(|at| [at % SIDE, at / SIDE]) {
+            let pick = json!({"cmd": "pick", "x": f64::from(x) + 0.5, "y": f64::from(y) + 0.5});
+            let hit = json!(run(&mut site.0, &pick.to_string()))["hit"]["material"].take();
+            let [red, green, _] = pixel(&picture, [x, y]).map(i32::from);
+            let seen = if (red - green).abs() < 50 { Value::Null } else { json!(if red > green { "red" } else { "green" }) };
+            counts[if seen != hit { 2 } else { usize::from(hit.is_null()) }] += 1;
+        }
+        assert!(counts[0] > 200 && counts[1] > 200 && counts[2] <= 5, "{pipeline}: {counts:?}");
+    }
+}
+
+#[test]
+fn only_exposed_faces_are_drawn() {
+    let (set, view) = (Set::new(), View::look_at([0.0, 9.0, 30.0], [0.0; 3]));
+    let mut site = open(&set, "", "");
+    let triangles = |site: &mut Site| (picture(site, &view), site.0.statistics().triangles).1;
+    site.put([0, 0, 0, 0], "red");
+    assert_eq!(triangles(&mut site), 3);
+    site.put([0, 0, 0, 2], "red");
+    assert_eq!(triangles(&mut site), 2 + 7);
+    // Each knot has three rhombi on top, and on the rim a slope and two upright faces, of which two corners share one.
+    // Between layers, each knot of the rim shows half a chisel's top or a third of a tooth's bottom, in two triangles.
+    let closed = 36 * 6 + 10 * (24 * 3 - 2) + 9 * 24 * 2;
+    site.fill([-3, -3, 0], [2, 2, 9], "red");
+    assert_eq!(triangles(&mut site), closed);
+    site.run("split", json!({"at": [-1, -1, 2], "to": [0, 0, 8]}));
+    assert_eq!(triangles(&mut site), closed);
+    site.run("remove", json!({"at": [-1, 0, 7, 0]}));
+    site.run("join", json!({"at": [-1, -1, 2], "to": [0, 0, 8]}));
+    assert_eq!(triangles(&mut site), closed + 3 + 6, "a cavity has three slopes and six triangles of floor");
+}
+
+#[test]
+fn a_picture_after_edits_equals_one_of_the_same_blocks_freshly_loaded() {
+    let (set, view) = (Set::new(), View::look_at([3.0, 12.0, 5.0], [0.0, 6.0, 0.0]));
+    let mut site = open(&set, "", "");
+    site.fill([-3, -3, 0], [2, 2, 8], "stone");
+    let mut chance = fastrand::Rng::with_seed(6);
+    for round in 0..12 {
+        picture(&mut site, &view);
+        let at = [chance.i32(-2..2), chance.i32(-2..2), chance.i32(7..9)];
+        site.scatter(round, (at, at), &["sand", "clay", "glass"]);
+        site.step(0.1);
+    }
+    site.step(2.0);
+    let (edited, triangles) = (picture(&mut site, &view), site.0.statistics().triangles);
+    drop(site);
+    let mut site = open(&set, "", "");
+    alike(&picture(&mut site, &view), &edited, 0, 0);
+    assert_eq!(site.0.statistics().triangles, triangles);
+    run(&mut site.0, r#"{"cmd": "set", "node": "Site", "visible": false}"#);
+    shows(&picture(&mut site, &view), MIDDLE, BACKGROUND);
+    run(&mut site.0, r#"{"cmd": "remove", "node": "Site"}"#);
+    shows(&picture(&mut site, &view), MIDDLE, BACKGROUND);
+}
+
+#[test]
+fn blocks_share_depth_glass_fog_and_shadows_with_meshes() {
+    // The top of a chisel fills the middle of the picture, 3 m ahead.
+    let placed = format!(r#"rx="90" tx="-0.5" tz="{}""#, -3.0 - LAYER);
+    for pipeline in ["forward", "deferred"] {
+        let set = Set::with_pipeline(pipeline);
+        set.glass("pane", GREEN, 0.5);
+        let middle = |material: &str, others: &str| {
+            let mut site = open(&set, &placed, others);
+            site.put([0, 0, 0, 2], material);
+            site.0.picture_of(&View::look_at([0.0; 3], [0.0, 0.0, -1.0]), [SIDE; 2]).unwrap()
+        };
+        shows(&middle("red", &(wall("white", 3.1) + &wall("pane", 2.9))), MIDDLE, over(RED, &[(GREEN, 0.5)]));
+        let around = wall("white", 5.0) + &wall("pane", 2.9) + &wall("pane", 3.05);
+        shows(&middle("blue", &around), MIDDLE, over(WHITE, &[(GREEN, 0.5), (BLUE, 0.4), (GREEN, 0.5)]));
+
+        // The sun comes from the right. A square shades the chisel, and the chisel a wall.
+        set.paint("lit", "", (GREEN, 1.0), "");
+        let sun = r#"<Light type="Directional" ry="45" shadowMapCount="1" radius="10"/><Fog density="0.1" col_R="0" col_G="0" col_B="0"/>"#;
+        let scene = |others: &str| {
+            let mut site = Site(set.engine(&format!(
+                r#"<Blocks name="Site" store="site" materials="plain.xml" {placed}/>{sun}{}{others}"#,
+                wall("lit", 4.5)
+            )));
+            site.put([0, 0, 0, 2], "red");
+            site.0.picture().unwrap()
+        };
+        let (open, shaded) = (scene(""), scene(&square("white", r#"tx="2" tz="-1" sx="0.3" sy="0.3""#)));
+        let [lit, dark] = [&open, &shaded].map(|picture| linear(pixel(picture, MIDDLE))[0]);
+        assert!((lit - dark - 0.5f64.sqrt() * (-0.3f64).exp()).abs() < 0.02, "{pipeline}: {lit} and {dark}");
+        assert!(pixel(&open, [22, 32])[1] + 40 < pixel(&open, [42, 32])[1], "{pipeline}: the chisel casts no shadow");
+    }
+}
+
+#[test]
+fn live_pictures_take_up_new_cuts_as_they_come_and_an_edit_at_once() {
+    let set = Set::new();
+    let mut site = open(&set, "", "");
+    site.fill([500, 0, 0], [503, 3, 0], "red");
+    let target = GPU.device().create_texture(&wgpu::TextureDescriptor {
+        size: wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: 1 },
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        dimension: wgpu::TextureDimension::D2,
+        label: None,
+        sample_count: 1,
+        mip_level_count: 1,
+        view_formats: &[],
+    });
+    let draw = |site: &mut Site, x: f64| {
+        site.0.draw(&View::look_at([x, 5.0, 8.0], [503.0, 0.0, 0.0]), &target).unwrap();
+        site.0.statistics().triangles
+    };
+    assert_eq!(draw(&mut site, 0.0), 0, "it is beyond the view distance");
+    let pipelines = site.0.statistics().render_pipelines;
+    let all = crate::window::eventually(|| draw(&mut site, 503.0), |&triangles| triangles > 0);
+    site.put([498, -1, 0, 0], "blue");
+    crate::window::eventually(|| draw(&mut site, 503.0), |&triangles| triangles == all + 3);
+    site.run("remove", json!({"at": [498, -1, 0]}));
+    assert_eq!((draw(&mut site, 503.0), site.0.statistics().render_pipelines), (all, pipelines));
+}

@@ -1,0 +1,135 @@
+use super::*;
+use crate::window::{Running, eventually};
+use std::{io::Write, process::Stdio, time::Duration};
+use vizir::{Event, Replay, View};
+
+#[test]
+fn all_is_there_after_a_clean_exit_and_a_fall_goes_on() {
+    let (set, area) = (Set::new(), ([-1, -1, 0], [0, 0, 0]));
+    let all = |site: &mut Site| cells(area.0, area.1).map(|cell| site.get(cell.numbers())).collect::<Vec<_>>();
+    let mut site = Site::open(&set);
+    site.scatter(2, area, &["stone", "clay", "glass"]);
+    site.run("glue", json!({"at": area.0, "to": area.1, "grade": 2}));
+    site.run("coat", json!({"at": area.0, "to": area.1, "coating": "dust"}));
+    site.put([500, 0, 9, 0], "sand");
+    site.step(0.35);
+    let before = all(&mut site);
+    drop(site);
+
+    let mut site = Site::open(&set);
+    assert_eq!(all(&mut site), before);
+    site.step(1.0);
+    assert_eq!(site.down(500.3, 0.3)["block"], json!([500, 0, 0, 0]));
+    site.run("remove", json!({"at": [500, 0, 0]}));
+    site.step(1.0);
+    site.0.close().unwrap();
+    assert!(set.path("site/0_0.region").exists() && !set.path("site/15_0.region").exists());
+}
+
+#[test]
+fn a_store_lies_beside_the_file_that_names_it() {
+    let set = Set::new();
+    set.write("pit/pit.scene.xml", SITE);
+    let scene = Scene::open(set.scene_file(r#"<Reference sceneGraph="pit/pit.scene.xml"/>"#)).unwrap();
+    let mut engine = Engine::new(scene, None);
+    run(&mut engine, r#"{"cmd": "add", "xml": "<Blocks name='Heap' store='heaps/1'/>"}"#);
+    assert!(set.path("pit/site").is_dir() && set.path("heaps/1").is_dir() && !set.path("site").exists());
+}
+
+#[test]
+fn a_killed_process_has_saved_by_itself_and_only_one_writes_at_a_time() {
+    let set = Set::new();
+    let mut second = Site::open(&set);
+    assert!(second.down(0.3, 0.3).is_null());
+    let mut command = set.command("serve set.scene.xml --stdio --headless --lockstep --size 16x16");
+    let mut first = Running(command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap());
+    let line = json!({"cmd": "block_set", "node": "Site", "at": [0, 0, 0, 0], "material": "clay"});
+    writeln!(first.0.stdin.as_ref().unwrap(), "{line}").unwrap();
+    eventually(|| set.path("site/0_0.region").exists(), |&is_saved| is_saved);
+    mentions(&second.attempt("remove", json!({"at": [0, 0, 0]})).unwrap_err(), &["site", "another process"]);
+    first.0.kill().and_then(|()| first.0.wait()).unwrap();
+    second.put([1, 0, 0, 0], "sand");
+    drop(second);
+    assert_eq!([0.3, 1.3].map(|a| Site::open(&set).down(a, 0.3)["material"].take()), ["clay", "sand"]);
+}
+
+#[test]
+fn a_damaged_file_is_named_and_left_alone_and_the_rest_works() {
+    let set = Set::new();
+    Site::open(&set).fill([30, 1, 0], [33, 2, 2], "stone");
+    let mut bytes = std::fs::read(set.path("site/1_0.region")).unwrap();
+    bytes.truncate(bytes.len() - 9);
+    set.write("site/1_0.region", &bytes);
+
+    let mut site = Site(set.engine(SITE));
+    mentions(&site.0.scene().warnings()[0].to_string(), &["1_0.region", "damaged"]);
+    site.0.picture().unwrap();
+    assert!(matches!(&site.0.events()[..], [Event::Problem { error, .. }] if error.contains("1_0.region")));
+    let across = json!({"at": [30, 1, 0], "to": [33, 2, 2]});
+    mentions(&site.attempt("remove", across).unwrap_err(), &["1_0.region", "left as it is"]);
+    assert_eq!(site.down(30.5, 1.4)["block"], json!([30, 1, 2, 4]), "a part of the failed edit was done");
+    let ray = r#"{"cmd": "ray", "origin": [40, 9, -5], "direction": [0, -1, 0]}"#.parse().unwrap();
+    mentions(&site.0.run(&ray).unwrap_err().to_string(), &["1_0.region"]);
+    site.put([31, 9, 7, 0], "sand");
+    site.step(2.0);
+    assert!(!site.get([31, 9, 0, 0]).is_null());
+    site.0.close().unwrap();
+    assert_eq!(std::fs::read(set.path("site/1_0.region")).unwrap(), bytes);
+}
+
+#[test]
+fn a_failed_write_is_told_and_tried_again() {
+    let set = Set::new();
+    let mut site = Site::open(&set);
+    std::fs::create_dir(set.path("site/draft")).unwrap();
+    site.put([0, 0, 0, 0], "clay");
+    let events = eventually(|| site.0.events(), |events| !events.is_empty());
+    mentions(&json!(events).to_string(), &["0_0.region", "cannot write"]);
+    assert!(site.0.close().is_err());
+    std::fs::remove_dir(set.path("site/draft")).unwrap();
+    site.0.close().unwrap();
+    assert_eq!(Site::open(&set).down(0.3, 0.3)["material"], "clay");
+}
+
+#[test]
+fn memory_follows_the_camera_and_what_was_unloaded_comes_back() {
+    let set = Set::new();
+    let mut site = Site(set.engine(SITE));
+    // A row of 300 regions.
+    (0..300).for_each(|region| site.put([32 * region, 0, 0, 0], "clay"));
+    let loaded = |site: &mut Site| site.run("stats", json!({}))["loaded"].as_u64().unwrap();
+    assert!(loaded(&mut site) <= 257);
+    assert!((0..300).all(|region| site.down(32.0 * f64::from(region) + 0.3, 0.3)["material"] == "clay"));
+    assert!(loaded(&mut site) <= 257);
+    for x in [3200.0, 64.0, 6400.0] {
+        let picture = site.0.picture_of(&View::look_at([x + 0.5, 0.3, 2.0], [x + 0.5, 0.3, 0.0]), [SIDE; 2]).unwrap();
+        let [red, _, blue] = pixel(&picture, MIDDLE);
+        assert!(red > blue + 20 && (1..=8).contains(&loaded(&mut site)));
+    }
+}
+
+#[test]
+fn a_replay_starts_from_the_store_as_it_was_and_leaves_it_alone() {
+    let (set, view) = (Set::new(), View::look_at([0.5, 4.0, 9.0], [0.5, 2.0, 0.0]));
+    Site::open(&set).fill([-1, -1, 0], [1, 1, 3], "clay");
+    let mut site = Site(set.engine(SITE));
+    site.0.record(set.path("dig.jsonl")).unwrap();
+    let mut pictures = Vec::new();
+    for stage in 0..4 {
+        site.run("remove", json!({"at": [-2, -2, 0], "to": [2, 2, 0]}));
+        site.put([stage - 2, 0, 8, 0], "sand");
+        site.step(0.13);
+        pictures.push(site.0.picture_of(&view, [SIDE; 2]).unwrap());
+        site.step(0.87);
+    }
+    drop(site);
+    let stored = std::fs::read(set.path("site/0_0.region")).unwrap();
+    let mut replay = Replay::open(set.engine(SITE), set.path("dig.jsonl")).unwrap();
+    for stage in [3, 0, 2, 1] {
+        replay.seek(Duration::from_millis(1000 * stage as u64 + 130)).unwrap();
+        alike(&replay.engine().picture_of(&view, [SIDE; 2]).unwrap(), &pictures[stage], 0, 0);
+    }
+    drop(replay);
+    assert!(differing(&pictures[0], &pictures[1], 8) > 50);
+    assert_eq!(std::fs::read(set.path("site/0_0.region")).unwrap(), stored);
+}
