@@ -71,7 +71,12 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     let count = build(&mut Engine::new(Scene::open(&path)?, None), length)? as f64;
     let sizes = std::fs::read_dir(folder.path().join("land"))?.map(|entry| Ok(entry?.metadata()?.len()));
     let disk = sizes.sum::<std::io::Result<u64>>()? as f64;
-    println!("{count} blocks built in {:.1?}; on disk {:.2} MB, {:.3} bytes a block", start.elapsed(), disk / 1e6, disk / count);
+    println!(
+        "{count} blocks built in {:.1?}; on disk {:.2} MB, {:.3} bytes a block",
+        start.elapsed(),
+        disk / 1e6,
+        disk / count
+    );
 
     let mut settings = Settings::default();
     (settings.size, settings.msaa) = ([1280, 720], 1);
@@ -80,7 +85,10 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     let mut engine = Engine::new(scene, Some(renderer));
     let view = |b: f64| View::look_at(above(b, 18.0), above(b + 40.0, 4.0));
     let first = draw(&mut engine, &view(0.0), settings.size)?;
-    println!("first picture: {first:.0?} on {}", engine.gpu().map(|gpu| gpu.adapter().get_info().name).unwrap_or_default());
+    println!(
+        "first picture: {first:.0?} on {}",
+        engine.gpu().map(|gpu| gpu.adapter().get_info().name).unwrap_or_default()
+    );
 
     let (mut frames, mut cpu, mut triangles, mut most) = (Vec::new(), Vec::new(), Vec::new(), [0; 3]);
     let mut stats = Value::Null;
@@ -90,15 +98,25 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
         triangles.push(engine.statistics().triangles);
         stats = run(&mut engine, json!({"cmd": "block_stats", "node": "Land"}))?;
         let device = engine.gpu().and_then(|gpu| gpu.device().generate_allocator_report());
-        let meshes = device.iter().flat_map(|it| &it.allocations).filter(|it| it.name == "blocks").map(|it| it.size).sum();
+        let meshes =
+            device.iter().flat_map(|it| &it.allocations).filter(|it| it.name == "blocks").map(|it| it.size).sum();
         let now = [stats["loaded"].as_u64().unwrap_or(0), stats["bytes"].as_u64().unwrap_or(0), meshes];
         most = [0, 1, 2].map(|at| most[at].max(now[at]));
     }
     triangles.sort_unstable();
-    println!("frame: {}; median {} triangles\n  its CPU part: {}", spread(frames), triangles[triangles.len() / 2], spread(cpu));
+    println!(
+        "frame: {}; median {} triangles\n  its CPU part: {}",
+        spread(frames),
+        triangles[triangles.len() / 2],
+        spread(cpu)
+    );
     let ([loaded, bytes, meshes], regions) = (most.map(|it| it as f64), stats["regions"].as_f64().unwrap_or(1.0));
     let blocks = count * loaded / regions;
-    println!("most in memory: {loaded} of {regions} regions in {:.2} MB, {:.2} bytes a block", bytes / 1e6, bytes / blocks);
+    println!(
+        "most in memory: {loaded} of {regions} regions in {:.2} MB, {:.2} bytes a block",
+        bytes / 1e6,
+        bytes / blocks
+    );
     println!("  and meshes of {:.1} MB, {:.1} bytes a block", meshes / 1e6, meshes / blocks);
 
     // A small picture is enough here, as the device's part is not timed.

@@ -41,7 +41,8 @@ fn holds(mut polygons: impl Iterator<Item = Vec<DVec3>>, point: DVec3) -> bool {
 #[test]
 fn the_shapes_have_the_stated_corners_and_a_tooth_is_regular() {
     // In thirds: the bottom, then the top.
-    let stated: [(&[[i32; 2]], &[[i32; 2]]); 5] = [
+    type Corners = &'static [[i32; 2]];
+    let stated: [(Corners, Corners); 5] = [
         (&[[0, 0], [3, 0], [0, 3]], &[[1, 1]]),
         (&[[3, 0], [3, 3], [0, 3]], &[[2, 2]]),
         (&[[0, 0], [3, 0]], &[[0, 0], [2, -1], [3, 0], [1, 1]]),
@@ -189,7 +190,8 @@ fn any_damage_to_a_region_is_found_and_a_forged_one_cannot_crash_the_reader() {
 
 #[test]
 fn the_node_and_its_materials_are_read_and_checked() {
-    let mut scene = clean(SceneFile::read, r#"<Blocks edge="0.25" store="pit" materials="soil.xml" viewDistance="30"/>"#);
+    let mut scene =
+        clean(SceneFile::read, r#"<Blocks edge="0.25" store="pit" materials="soil.xml" viewDistance="30"/>"#);
     assert_eq!(clean(SceneFile::read, scene.write()).root.kind, scene.root.kind);
     assert_eq!(scene.root.kind.resources(), ["pit", "soil.xml"]);
     let scene = |text: &str| SceneFile::read(&file(), text.as_bytes(), &mut Warnings::default());
@@ -198,7 +200,8 @@ fn the_node_and_its_materials_are_read_and_checked() {
     refused(scene(r#"<Blocks store="a" edge="0.5" viewDistance="600"/>"#), &["viewDistance", "512"]);
 
     let mut all = Vec::new();
-    let mut read = |bytes: &[u8]| Material::read(&file(), bytes, &mut all, &mut Warnings::default()).map(|()| all.clone());
+    let mut read =
+        |bytes: &[u8]| Material::read(&file(), bytes, &mut all, &mut Warnings::default()).map(|()| all.clone());
     let ice = Material { name: "ice".into(), color: [0.8, 0.9, 1.0], opacity: 0.6, gloss: 0.9, grain: 0.1 };
     assert_eq!(read(&sample("soils.xml")).unwrap()[1], ice);
     let mut more = |body: &str| read(format!("<BlockMaterials>\n{body}</BlockMaterials>").as_bytes());

@@ -20,6 +20,10 @@ use vizir_formats::{
 /// Two stretches of a line that are no farther apart than this, in edges, have no air between them.
 const GAP: f64 = 1e-6;
 
+/// Lines are moved aside by this, in edges. One that came straight down on a buried tooth's apex would take the ground
+/// for a slope.
+const NUDGE: DVec3 = DVec3::new(1.3e-8, 0.7e-8, 0.0);
+
 /// Where a line goes into a fragment or comes out of it.
 struct Crossing {
     line: Line,
@@ -58,7 +62,7 @@ impl Passage {
 impl Site {
     /// The lattice's units for each of the ray's, and its line among the blocks at rest and among any that fall.
     fn lines(&self, ray: &Ray) -> (f64, impl Iterator<Item = (Line, bool)> + use<>) {
-        let (origin, step) = (self.lattice_from_space * ray.origin, self.lattice_from_space * ray.direction);
+        let (origin, step) = (self.lattice_from_space * ray.origin + NUDGE, self.lattice_from_space * ray.direction);
         let line = step.try_normalize().filter(|_| origin.is_finite()).map(|direction| Line { origin, direction });
         let lowered =
             line.filter(|_| self.falling > 0).map(|it| Line { origin: origin - DVec3::Z * self.lift(), ..it });

@@ -110,7 +110,10 @@ fn a_block_is_split_changed_joined_and_coated() {
     ]);
     let wanted = json!({"materials": ["glass", "stone", "stone"], "split": false, "falling": false, "coatings": coatings, "glue": []});
     assert_eq!(site.get(at), wanted);
-    assert_eq!([(0.4, 0.1), (0.45, 0.45), (0.1, 0.4)].map(|(a, b)| site.down(a, b)["coating"].take()), ["paint", "rust", "none"]);
+    assert_eq!(
+        [(0.4, 0.1), (0.45, 0.45), (0.1, 0.4)].map(|(a, b)| site.down(a, b)["coating"].take()),
+        ["paint", "rust", "none"]
+    );
     assert_eq!(site.run("coat", json!({"at": [0, 0, 0], "to": [3, 3, 3], "coating": "none"}))["blocks"], 1);
     assert_eq!(site.get(at)["coatings"], json!([]));
     assert_eq!([1, 0].map(|_| site.run("remove", json!({"at": at}))["blocks"].take()), [1, 0]);

@@ -12,7 +12,10 @@ fn a_block_falls_smoothly_at_ten_layers_a_second_until_something_is_in_its_way()
     site.put([0, 0, 9, 0], "sand");
     for (seconds, layer) in [(0.05, 9.0), (0.05, 9.0), (0.025, 8.75), (0.4, 4.75), (1000.0, 0.0)] {
         site.step(seconds);
-        near(vector(&site.down(1.0 / 3.0, 0.3)["position"]), [1.0 / 3.0 + 0.15, (layer + 0.9) * LAYER, point(0.0, 0.3, 0.0).z]);
+        near(
+            vector(&site.down(1.0 / 3.0, 0.3)["position"]),
+            [1.0 / 3.0 + 0.15, (layer + 0.9) * LAYER, point(0.0, 0.3, 0.0).z],
+        );
     }
     // A tooth stops on an apex, a chisel on a slope, and a tooth on that chisel's top.
     for at in [[0, 0, 5, 0], [0, 0, 7, 2], [0, -1, 11, 1], [3, 3, 4, 4]] {

@@ -31,7 +31,8 @@ fn each_pixel_shows_what_its_ray_hits() {
             let pick = json!({"cmd": "pick", "x": f64::from(x) + 0.5, "y": f64::from(y) + 0.5});
             let hit = json!(run(&mut site.0, &pick.to_string()))["hit"]["material"].take();
             let [red, green, _] = pixel(&picture, [x, y]).map(i32::from);
-            let seen = if (red - green).abs() < 50 { Value::Null } else { json!(if red > green { "red" } else { "green" }) };
+            let seen =
+                if (red - green).abs() < 50 { Value::Null } else { json!(if red > green { "red" } else { "green" }) };
             counts[if seen != hit { 2 } else { usize::from(hit.is_null()) }] += 1;
         }
         assert!(counts[0] > 200 && counts[1] > 200 && counts[2] <= 5, "{pipeline}: {counts:?}");
@@ -139,8 +140,8 @@ fn live_pictures_take_up_new_cuts_as_they_come_and_an_edit_at_once() {
     assert_eq!(draw(&mut site, 0.0), 0, "it is beyond the view distance");
     let pipelines = site.0.statistics().render_pipelines;
     let all = crate::window::eventually(|| draw(&mut site, 503.0), |&triangles| triangles > 0);
-    site.put([498, -1, 0, 0], "blue");
+    site.put([504, -2, 0, 0], "blue");
     crate::window::eventually(|| draw(&mut site, 503.0), |&triangles| triangles == all + 3);
-    site.run("remove", json!({"at": [498, -1, 0]}));
+    site.run("remove", json!({"at": [504, -2, 0]}));
     assert_eq!((draw(&mut site, 503.0), site.0.statistics().render_pipelines), (all, pipelines));
 }
