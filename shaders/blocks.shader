@@ -3,14 +3,23 @@
 [[FX]]
 version 1;
 
+// The colours of a wireframe's lines, and of the faces that hide lines.
+float4 matLineCol = {0.75, 0.85, 0.95};
+float4 matFillCol = {0.04, 0.045, 0.055};
+
+shading "wireframe" { Flag = _F16_Wireframe; DoubleSided = true; }
+shading "hidden-line" { Flag = _F17_HiddenLine; }
+
 context OPAQUE
 {
+    Unless = _F16_Wireframe;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_LIT;
 }
 
 context TRANSLUCENT
 {
+    Unless = _F16_Wireframe;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_LIT;
     ZWriteEnable = false;
@@ -19,12 +28,21 @@ context TRANSLUCENT
 
 context ATTRIBPASS
 {
+    Unless = _F16_Wireframe;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_ATTRIBPASS;
 }
 
+context LINES
+{
+    When = _F16_Wireframe;
+    VertexShader = compile WGSL VS_GENERAL;
+    PixelShader = compile WGSL FS_LINES;
+}
+
 context SHADOWMAP
 {
+    Unless = _F16_Wireframe;
     VertexShader = compile WGSL VS_SHADOWMAP;
     PixelShader = compile WGSL FS_SHADOWMAP;
     CullMode = None;
@@ -69,6 +87,17 @@ fn main(in: Vertex) -> Varyings {
 fn main(in: Varyings) -> @location(0) vec4f {
     let surface = surface(in);
     return vec4f(shade(surface, in.clip.xy), surface.opacity);
+}
+
+[[FS_LINES]]
+#include "builtin:shaders/include/blocks_surface.wgsl"
+
+@fragment
+fn main(in: Varyings) -> @location(0) vec4f {
+    if outline(in) < 0.5 {
+        discard;
+    }
+    return vec4f(fogged(material.matLineCol.rgb, in.position), 1.0);
 }
 
 [[FS_ATTRIBPASS]]

@@ -22,6 +22,12 @@ fn noise(point: vec3f) -> f32 {
     return mix(line.x, line.y, share.x);
 }
 
+// 1 on the edges of a face, and 0 from a pixel away.
+fn outline(in: Varyings) -> f32 {
+    let pixels = in.edges / max(fwidth(in.edges), vec4f(1e-9));
+    return saturate(1.1 - min(min(pixels.x, pixels.y), min(pixels.z, pixels.w)));
+}
+
 fn surface(in: Varyings) -> Surface {
     // A pixel's size in edges. Patterns fade out before they are too fine for it.
     let pixel = max(length(fwidth(in.lattice)) / 12.0, 1e-5);
@@ -43,5 +49,9 @@ fn surface(in: Varyings) -> Surface {
     out.opacity = mix(opacity, 1.0, 0.5 * seam);
     out.specular = vec3f(0.6 * gloss);
     out.shininess = 10.0 + 110.0 * gloss;
+#ifdef _F17_HiddenLine
+    out.normal = vec3f(0.0);
+    out.albedo = mix(material.matFillCol.rgb, material.matLineCol.rgb, outline(in));
+#endif
     return out;
 }
