@@ -18,7 +18,9 @@ fn picture(site: &mut Site, view: &View) -> Picture {
 
 #[test]
 fn each_pixel_shows_what_its_ray_hits() {
-    for (pipeline, attributes) in [("forward", ""), ("deferred", r#"sx="-1""#), ("hdr", r#"ry="70" sy="1.2""#)] {
+    for (pipeline, attributes) in
+        [("forward", ""), ("deferred", r#"sx="-1""#), ("hdr", r#"ry="70" sy="1.2""#), ("raytrace", "")]
+    {
         let set = Set::with_pipeline(pipeline);
         let mut site = open(&set, attributes, "");
         // Four regions, six cuts and two slabs meet here, and all is half way down a layer.
@@ -88,7 +90,7 @@ fn a_picture_after_edits_equals_one_of_the_same_blocks_freshly_loaded() {
 fn blocks_share_depth_glass_fog_and_shadows_with_meshes() {
     // The top of a chisel fills the middle of the picture, 3 m ahead.
     let placed = format!(r#"rx="90" tx="-0.5" tz="{}""#, -3.0 - LAYER);
-    for pipeline in ["forward", "deferred"] {
+    for pipeline in ["forward", "deferred", "raytrace"] {
         let set = Set::with_pipeline(pipeline);
         set.glass("pane", GREEN, 0.5);
         let middle = |material: &str, others: &str| {
@@ -139,9 +141,23 @@ fn live_pictures_take_up_new_cuts_as_they_come_and_an_edit_at_once() {
     };
     assert_eq!(draw(&mut site, 0.0), 0, "it is beyond the view distance");
     let pipelines = site.0.statistics().render_pipelines;
-    let all = crate::window::eventually(|| draw(&mut site, 503.0), |&triangles| triangles > 0);
+    let all = eventually(|| draw(&mut site, 503.0), |&triangles| triangles > 0);
     site.put([504, -2, 0, 0], "blue");
-    crate::window::eventually(|| draw(&mut site, 503.0), |&triangles| triangles == all + 3);
+    eventually(|| draw(&mut site, 503.0), |&triangles| triangles == all + 3);
     site.run("remove", json!({"at": [504, -2, 0]}));
     assert_eq!((draw(&mut site, 503.0), site.0.statistics().render_pipelines), (all, pipelines));
+}
+
+#[test]
+fn line_modes_show_the_edges_of_faces() {
+    for (mode, middle) in [("wireframe", true), ("hidden-line", false)] {
+        let mut set = Set::new();
+        set.settings.shading = Some(mode.into());
+        let mut site = open(&set, "", "");
+        site.put([0, 0, 0, 0], "red");
+        // From here the far edge of the tooth lies behind the middle of its near face.
+        let picture = picture(&mut site, &View::look_at([0.5, 0.3, 2.0], [0.5, 0.3, 0.0]));
+        let lines = |columns: std::ops::Range<u32>| columns.filter(|&x| pixel(&picture, [x, 32])[1] > 150).count();
+        assert_eq!([lines(0..28) > 0, lines(28..36) > 0, lines(36..64) > 0], [true, middle, true], "{mode}");
+    }
 }

@@ -1,12 +1,10 @@
-use crate::{
-    support::*,
-    window::{Window, eventually},
-};
+use crate::support::*;
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_quarry_is_dug_built_and_glued_with_the_mouse() {
     let set = Set::new();
-    let mut window = Window::open(&set, "demo quarry --shadows off");
+    let mut window = crate::desktop::Window::open(&set, "demo quarry --shadows off", "quarry.*Vizir");
     // The pointer is on the quarry's floor, whose top is of chisels.
     let use_tool = |key: &str, tool: &str, deed: &str| {
         window.press(key, tool);

@@ -1,5 +1,4 @@
 use super::*;
-use crate::window::{Running, eventually};
 use std::{io::Write, process::Stdio, time::Duration};
 use vizir::{Event, Replay, View};
 
