@@ -137,5 +137,14 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
         edits.push(edit + engine.statistics().cpu_time);
     }
     println!("edit, support check and the next frame's CPU part: {}\n  with no edit: {}", spread(edits), spread(idle));
+
+    let slab = json!({"cmd": "block_set", "node": "Land", "at": [0, 0, 40], "to": [63, 63, 44], "material": "sand"});
+    let count = run(&mut engine, slab)?["blocks"].take();
+    let tick = |_| {
+        let start = Instant::now();
+        engine.advance(Duration::from_millis(100));
+        start.elapsed()
+    };
+    println!("a layer's fall of {count} blocks: {}", spread((0..20).map(tick).collect()));
     Ok(engine.close()?)
 }

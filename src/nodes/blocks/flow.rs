@@ -17,20 +17,16 @@ impl Network {
     pub const GROUND: usize = 0;
 
     pub fn new() -> Self {
-        Self { loads: vec![0], leaving: vec![Vec::new()], links: Vec::new() }
+        Self { loads: vec![0], leaving: Vec::new(), links: Vec::new() }
     }
 
     pub fn add(&mut self, weight: u64) -> usize {
         self.loads.push(weight);
-        self.leaving.push(Vec::new());
         self.loads.len() - 1
     }
 
     pub fn link(&mut self, from: usize, to: usize, limit: u64) {
-        for (from, to, room) in [(from, to, limit), (to, from, 0)] {
-            self.leaving[from].push(self.links.len() as u32);
-            self.links.push((to, room));
-        }
+        self.links.extend([(to, limit), (from, 0)]);
     }
 
     /// The nodes that links with room lead to from `found`, or with `back` 1 lead from. Gives them from the nearest,
@@ -54,6 +50,11 @@ impl Network {
     /// The set of nodes whose weight most exceeds the links out of it; of several, the smallest. There is only one
     /// such set, so the order of nodes and links does not matter.
     pub fn overloaded(mut self) -> Vec<usize> {
+        if self.links.iter().all(|&(to, _)| to != Self::GROUND) {
+            return (1..self.loads.len()).collect();
+        }
+        self.leaving.resize(self.loads.len(), Vec::new());
+        (0..self.links.len()).for_each(|link| self.leaving[self.links[link ^ 1].0].push(link as u32));
         loop {
             let (order, distances) = self.search(vec![Self::GROUND], 1);
             if order[1..].iter().all(|&node| self.loads[node] == 0) {

@@ -129,6 +129,12 @@ impl Draft<'_> {
         self.open(region::key(cell.knot)).map(|(region, _)| *region.get(cell))
     }
 
+    /// Whether whole blocks of a cell's kind fill all from the floor up to it.
+    pub fn has_pillar(&mut self, cell: Cell) -> bool {
+        let mut below = (0..cell.knot.z).rev().map(|h| Cell { knot: cell.knot.with_z(h), ..cell });
+        self.open(region::key(cell.knot)).is_ok_and(|(region, _)| below.all(|it| region.get(it).is_whole()))
+    }
+
     pub fn set(&mut self, cell: Cell, block: &Block) -> Result<()> {
         self.edit(region::key(cell.knot)).map(|region| region.set(cell, block))
     }

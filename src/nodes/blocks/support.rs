@@ -79,7 +79,10 @@ impl Survey<'_, '_> {
     fn stands(&mut self, piece: Piece) -> bool {
         let (mut path, mut next) = (Vec::new(), Some(piece));
         loop {
-            match next.map(|it| (it, if it.0.knot.z == 0 { Some(true) } else { self.stands.get(&it).copied() })) {
+            // Most ground is solid, and then there is nothing to search or to remember.
+            let known =
+                |it: Piece| self.stands.get(&it).copied().or_else(|| self.draft.has_pillar(it.0).then_some(true));
+            match next.zip(next.map(known)) {
                 Some((_, Some(true))) => {
                     self.stands.extend(path.into_iter().map(|(piece, _)| (piece, true)));
                     return true;

@@ -81,7 +81,7 @@ fn exhibits() -> Vec<Value> {
         json!({"cmd": "block_set", "at": [5, -2, 1], "to": [5, -2, 4], "material": "stone"}),
         json!({"cmd": "block_coat", "at": [5, -2, 1], "to": [5, -2, 4], "coating": "rust"}),
         json!({"cmd": "block_set", "at": [1, -2, 5], "to": [5, -2, 5], "material": "clay", "glue": 3}),
-        json!({"cmd": "block_set", "at": [3, -6, 1, 0], "material": ["stone", "glass", "clay"]}),
+        json!({"cmd": "block_set", "at": [3, -6, 1, 0], "material": ["glass", "sand", "clay"]}),
         json!({"cmd": "block_set", "at": [4, -6, 1, 0], "to": [6, -6, 1], "material": "sand"}),
         json!({"cmd": "block_coat", "at": [4, -6, 1, 0], "coating": "paint", "color": [0.05, 0.15, 0.6]}),
         json!({"cmd": "block_coat", "at": [5, -6, 1, 0], "coating": "soot"}),

@@ -31,15 +31,15 @@ const EXTENT: f64 = 80.0;
 /// Opens its window.
 pub fn run(scene: Scene, settings: Settings, console: Console) -> Result<()> {
     let failed = |error| Error::new(format!("cannot use the display: {error}"));
-    let mut app = App { unopened: Some((scene, settings, console)), open: None, outcome: Ok(()) };
+    let mut app = App { unopened: Some((scene, settings, console)), open: None, failure: None };
     EventLoop::new().map_err(failed)?.run_app(&mut app).map_err(failed)?;
-    app.outcome
+    app.failure.map_or(Ok(()), Err)
 }
 
 struct App {
     unopened: Option<(Scene, Settings, Console)>,
     open: Option<Quarry>,
-    outcome: Result<()>,
+    failure: Option<Error>,
 }
 
 struct Quarry {
@@ -177,29 +177,25 @@ impl Quarry {
     }
 }
 
-impl App {
-    fn end_on_error(&mut self, events: &ActiveEventLoop, outcome: Result<()>) {
-        if outcome.is_err() {
-            self.outcome = outcome;
-            events.exit();
-        }
-    }
-}
-
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        let opened = self.unopened.take().map(|it| Quarry::open(events, it).map(|quarry| self.open = Some(quarry)));
-        self.end_on_error(events, opened.unwrap_or(Ok(())));
+        if let Some(unopened) = self.unopened.take() {
+            self.open = Quarry::open(events, unopened).map_err(|error| self.failure = Some(error)).ok();
+        }
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let handled = self.open.as_mut().map_or(Ok(()), |quarry| quarry.handle(events, event));
-        self.end_on_error(events, handled);
+        if let Some(Err(error)) = self.open.as_mut().map(|quarry| quarry.handle(events, event)) {
+            self.failure.get_or_insert(error);
+        }
     }
 
-    fn exiting(&mut self, events: &ActiveEventLoop) {
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        self.failure.iter().for_each(|_| events.exit());
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
         // The surface must go before the connection to the display does.
-        let closed = self.open.take().map_or(Ok(()), |mut quarry| quarry.engine.close());
-        self.end_on_error(events, closed);
+        self.open = None;
     }
 }
