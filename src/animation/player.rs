@@ -159,6 +159,11 @@ impl Player {
         if camera.frames() == 1 { view.with_time(camera.start() + self.travelled() / camera.fps()) } else { view }
     }
 
+    /// The seconds since a segment that plays once reached its end.
+    pub(crate) fn overtime(&self) -> f64 {
+        if self.is_finished() { (self.travelled() - self.run.length()) / self.run.fps } else { 0.0 }
+    }
+
     fn travelled(&self) -> f64 {
         snapped(self.origin + self.elapsed.as_secs_f64() * self.run.fps)
     }

@@ -9,6 +9,9 @@ type Pose = (DVec3, DQuat);
 /// Poses further apart than this, in seconds, are jumps and not motion.
 const MAX_INTERVAL: f64 = 1.0;
 
+/// Poses closer together than this are parts of one, such as a position and then a rotation.
+const MIN_INTERVAL: f64 = 0.002;
+
 /// The intervals for which a node is carried on with no news. It then takes as long to go back to its last pose.
 const COASTING: f64 = 2.0;
 
@@ -46,13 +49,12 @@ impl Trail {
 
     fn next(self, now: f64, pose: Pose) -> Self {
         let gap = now - self.arrival;
-        if gap > MAX_INTERVAL.min(2.0 * COASTING * self.interval) || gap == 0.0 && self.count == 0.0 {
-            return Self::new(now, pose);
+        if gap > MAX_INTERVAL.min(2.0 * COASTING * self.interval) || gap < MIN_INTERVAL && self.count == 0.0 {
+            return Self::new(if gap < MIN_INTERVAL { self.arrival } else { now }, pose);
         }
-        let mut next = Self { pose, arrival: now, ..self };
-        // A second pose in one frame corrects the first.
-        if gap > 0.0 {
-            (next.before, next.count) = (self.pose, self.count + 1.0);
+        let mut next = Self { pose, ..self };
+        if gap >= MIN_INTERVAL {
+            (next.before, next.arrival, next.count) = (self.pose, now, self.count + 1.0);
             next.interval += (gap - self.interval) / next.count.min(20.0);
             let due = self.time + next.interval;
             next.time = (due + (now - due) / next.count.min(8.0)).clamp(now - next.interval, now + next.interval);

@@ -1,4 +1,4 @@
-//! The commands that choose what the picture is taken with: `play` and `camera`.
+//! The commands that choose what the picture is taken with: `play`, `seek` and `camera`.
 
 use super::{
     request::{self, Play},
@@ -20,7 +20,15 @@ pub fn play(state: &mut State, Play { camera, from, to, fps, repeat }: &Play) ->
         Some(request::Repeat::Loop) => Repeat::Loop,
         Some(request::Repeat::PingPong) => Repeat::PingPong,
     };
-    state.player.play(&fps.iter().copied().fold(segment, Segment::fps).repeat(repeat))
+    state.player.play(&fps.iter().copied().fold(segment, Segment::fps).repeat(repeat))?;
+    state.scene.world.overtime = 0.0;
+    Ok(())
+}
+
+pub fn seek(state: &mut State, frame: f64) -> Result<()> {
+    state.player.seek(frame)?;
+    state.scene.world.overtime = 0.0;
+    Ok(())
 }
 
 /// The command states the whole view, so that it does not depend on those before it.

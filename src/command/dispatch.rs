@@ -25,7 +25,7 @@ pub fn perform(state: &mut State, pictures: &mut Pictures, request: &Request) ->
             state.player.set_paused(paused.unwrap_or(true));
             Ok(())
         }
-        Request::Seek { frame } => state.player.seek(*frame),
+        Request::Seek { frame } => camera::seek(state, *frame),
         Request::Camera(stated) => camera::choose(state, stated),
         Request::Set(set) => nodes::set(state, set),
         Request::Attach { node, parent } => nodes::attach(state, node, parent),
@@ -37,7 +37,7 @@ pub fn perform(state: &mut State, pictures: &mut Pictures, request: &Request) ->
         }
         Request::Morph { node, target, weight } => clips::morph(&mut state.scene, node, target, *weight),
         Request::Light(light) => looks::light(state, light),
-        Request::Fog { color, density, start } => looks::fog(state, *color, *density, *start),
+        Request::Fog(fog) => looks::fog(state, fog),
         Request::Emitter { node, rate, spread, force } => looks::emitter(state, node, [*rate, *spread], *force),
         Request::Material(material) => looks::material(state, material),
         Request::Highlight { node, color, on } => looks::highlight(state, node, *color, on.unwrap_or(true)),
@@ -66,8 +66,12 @@ pub fn perform(state: &mut State, pictures: &mut Pictures, request: &Request) ->
 /// The command that adds a node which this one needs, and which is made when it is first wanted.
 pub fn prerequisite(state: &mut State, request: &Request) -> Result<Option<Command>> {
     let xml = match request {
-        Request::Fog { .. } if looks::fogs(state).is_empty() => r#"<Fog name="vizir:fog" density="0"/>"#.into(),
-        Request::Text(request::Text { node: None, .. }) if state.find(CAPTION).is_err() => {
+        Request::Fog(fog) if looks::fogs(state).is_empty() => {
+            looks::check_fog(fog, (0.0, None))?;
+            r#"<Fog name="vizir:fog" density="0"/>"#.into()
+        }
+        Request::Text(text @ request::Text { node: None, .. }) if state.find(CAPTION).is_err() => {
+            looks::check_text(text)?;
             format!(r#"<Overlay name="{CAPTION}" text="" x="0.5" y="0.96" pivotX="0.5" pivotY="1" plate="0.7"/>"#)
         }
         _ => return Ok(None),
@@ -81,6 +85,11 @@ pub fn subjects(state: &mut State, command: &Command) -> Vec<NodeId> {
     match (command.request(), named) {
         (Request::Set(set), _) => nodes::changes(state, set).into_iter().flatten().map(|(id, ..)| id).collect(),
         (Request::Remove { .. }, Some(top)) => state.scene.world.graph.subtree(top).map(|(id, _)| id).collect(),
+        (Request::Attach { parent, .. }, _) => named.into_iter().chain(state.find(parent)).collect(),
+        (Request::Play(request::Play { camera: name, .. }) | Request::Camera(request::Camera { name, .. }), _) => {
+            let owner = name.as_ref().and_then(|name| state.player.named(name).ok()).map(|camera| camera.owner);
+            named.into_iter().chain(owner).collect()
+        }
         _ => named.into_iter().collect(),
     }
 }

@@ -14,9 +14,10 @@ const SELECTORS: [&str; 5] = ["cmd", "material", "uniform", "target", "stage"];
 
 struct Kept {
     entry: Entry,
-    /// The top of the guest that its node came with and, if it added that, of the one that the parent came with.
+    /// The top of the guest that its node came with.
     guest: Option<NodeId>,
-    host: Option<NodeId>,
+    /// Those of the other guests that it cannot be done without: a parent's, or a camera's.
+    hosts: Vec<NodeId>,
 }
 
 #[derive(Default)]
@@ -47,31 +48,32 @@ impl History {
                 for (one, &id) in command.json()["nodes"].as_array().into_iter().flatten().zip(nodes) {
                     let mut own = one.clone();
                     (own["cmd"], own["smooth"]) = ("set".into(), one["smooth"].as_bool().or(set.smooth).into());
-                    own.try_into().into_iter().for_each(|own| self.keep(time, &own, Some(id), None));
+                    own.try_into().into_iter().for_each(|own| self.keep(time, &own, Some(id), &[]));
                 }
             }
             (Request::Add(_), Some(top)) => {
                 self.guests.extend(graph.subtree(top).map(|(id, _)| (id, top)));
-                let host = graph.lineage(top).nth(1).and_then(|parent| self.guests.get(&parent).copied());
-                self.keep(time, command, node, host);
+                self.keep(time, command, node, graph.lineage(top).nth(1).as_slice());
             }
             (Request::Remove { .. }, _) => {
-                self.keep(time, command, node, None);
+                self.keep(time, command, node, &[]);
                 self.forget(nodes, graph);
             }
             (Request::Play(_), _) => {
                 self.last.retain(|(_, what), _| what != "camera");
-                self.keep(time, command, None, None);
+                self.keep(time, command, None, nodes);
             }
-            (Request::Camera(_), _) => self.keep(time, command, None, None),
-            _ => self.keep(time, command, node, None),
+            (Request::Attach { .. }, Some(_)) => self.keep(time, command, node, &nodes[1..]),
+            (Request::Camera(_), _) => self.keep(time, command, None, nodes),
+            _ => self.keep(time, command, node, &[]),
         }
     }
 
-    fn keep(&mut self, time: Duration, command: &Command, node: Option<NodeId>, host: Option<NodeId>) {
+    fn keep(&mut self, time: Duration, command: &Command, node: Option<NodeId>, needed: &[NodeId]) {
         self.count += 1;
         let guest = node.and_then(|id| self.guests.get(&id).copied());
-        self.kept.insert(self.count, Kept { entry: Entry::new(time, command), guest, host });
+        let hosts = needed.iter().filter_map(|id| self.guests.get(id).copied()).collect();
+        self.kept.insert(self.count, Kept { entry: Entry::new(time, command), guest, hosts });
         if let Some(what) = what_it_sets(command) {
             let mut outdated = None;
             self.last.entry((node, what)).and_modify(|last| outdated = last.replace(self.count)).or_default();
@@ -79,14 +81,14 @@ impl History {
         }
     }
 
-    /// Drops all about `removed` nodes, if they were whole guests on which nothing that is left was loaded.
+    /// Drops all about `removed` nodes, if they were whole guests that nothing else has needed.
     fn forget(&mut self, removed: &[NodeId], graph: &Graph) {
         let tops: Option<FxHashSet<NodeId>> = removed.iter().map(|id| self.guests.get(id).copied()).collect();
         self.guests.retain(|&id, _| graph.has(id));
         self.last.retain(|(node, _), _| node.is_none_or(|id| graph.has(id)));
         let Some(tops) = tops.filter(|tops| !self.guests.values().any(|top| tops.contains(top))) else { return };
         let is_gone = |top: Option<NodeId>| top.is_some_and(|top| tops.contains(&top));
-        if !self.kept.values().any(|kept| is_gone(kept.host) && !is_gone(kept.guest)) {
+        if !self.kept.values().any(|kept| kept.hosts.iter().any(|host| tops.contains(host)) && !is_gone(kept.guest)) {
             self.kept.retain(|_, kept| !is_gone(kept.guest));
         }
     }
@@ -107,7 +109,7 @@ fn what_it_sets(command: &Command) -> Option<String> {
         | Animate(_)
         | Morph { .. }
         | Light(_)
-        | Fog { .. }
+        | Fog(_)
         | Material(_)
         | Highlight { .. }
         | Text(_) => Some(command.json().as_object()?.iter().map(field).collect()),

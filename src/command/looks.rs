@@ -52,12 +52,25 @@ pub fn fogs(state: &mut State) -> &[NodeId] {
     fogs
 }
 
-pub fn fog(state: &mut State, color: Option<[f64; 3]>, density: Option<f64>, start: Option<f64>) -> Result<()> {
-    within("density", density, 0.0..=1e6)?;
-    for id in fogs(state).to_vec() {
-        if let Kind::Fog(fog) = &mut state.scene.world.graph.edit(id).kind {
-            (fog.color, fog.density) = (color.unwrap_or(fog.color), density.unwrap_or(fog.density));
-            fog.start = start.unwrap_or(fog.start);
+/// Refuses a command that does not suit a fog of a start and an end.
+pub fn check_fog(set: &request::Fog, (start, end): (f64, Option<f64>)) -> Result<()> {
+    if set.end.or(end).is_some_and(|end| end <= set.start.unwrap_or(start)) {
+        return Err(Error::new("the fog's end must lie past its start"));
+    }
+    within("density", set.density, 0.0..=1e6)
+}
+
+pub fn fog(state: &mut State, set: &request::Fog) -> Result<()> {
+    let (ids, graph) = (fogs(state).to_vec(), &mut state.scene.world.graph);
+    for &id in &ids {
+        if let Kind::Fog(fog) = &graph[id].kind {
+            check_fog(set, (fog.start, fog.end))?;
+        }
+    }
+    for id in ids {
+        if let Kind::Fog(fog) = &mut graph.edit(id).kind {
+            (fog.color, fog.density) = (set.color.unwrap_or(fog.color), set.density.unwrap_or(fog.density));
+            (fog.start, fog.end) = (set.start.unwrap_or(fog.start), set.end.or(fog.end));
         }
     }
     Ok(())
@@ -73,7 +86,7 @@ pub fn emitter(state: &mut State, node: &str, [rate, spread]: [Option<f64>; 2], 
     if let Some(rate) = rate.filter(|&rate| rate != emitter.rate) {
         let (file, running) = (world.content.read(&emitter.effect, &place)?, world.running.as_secs_f64());
         let effect = ParticleEffect::read(&file.place, &file.bytes, &mut Warnings::default())?;
-        let first = Emission { offset: time - running, spells: vec![Spell::stated(emitter, &effect)] };
+        let first = Emission { offset: time + world.overtime - running, spells: vec![Spell::stated(emitter, &effect)] };
         emitter.rate = rate;
         if let Some(entry) = world.emissions.entry(id) {
             entry.or_insert(first).change(running, emitter, &effect);
@@ -175,10 +188,14 @@ pub fn highlight(state: &mut State, node: &str, color: Option<[f32; 3]>, is_on: 
     Ok(())
 }
 
+pub fn check_text(set: &request::Text) -> Result<()> {
+    within("the text's length in bytes", Some(set.text.len() as f64), 0.0..=MAX_TEXT as f64)?;
+    within("height", set.height, 1e-4..=1.0)
+}
+
 pub fn text(state: &mut State, set: &request::Text) -> Result<()> {
     let has_text = |kind: &Kind| matches!(kind, Kind::Overlay(overlay) if overlay.text.is_some());
-    within("the text's length in bytes", Some(set.text.len() as f64), 0.0..=MAX_TEXT as f64)?;
-    within("height", set.height, 1e-4..=1.0)?;
+    check_text(set)?;
     let id = state.find_kind(set.node.as_deref().unwrap_or(CAPTION), "an overlay that has a text", has_text)?;
     if let Kind::Overlay(overlay) = &mut state.scene.world.graph.edit(id).kind {
         overlay.text = Some(set.text.clone());

@@ -7,7 +7,10 @@ use super::{
 };
 use crate::{
     engine::unit,
-    scene::{graph::NodeId, view::View},
+    scene::{
+        graph::{Graph, NodeId},
+        view::View,
+    },
 };
 use glam::{DQuat, DVec3};
 use serde_json::json;
@@ -60,8 +63,15 @@ pub fn apply(state: &mut State, id: NodeId, set: &Set, is_smooth: bool) {
 
 pub fn get(state: &mut State, node: &str) -> Result<Reply> {
     let id = state.find(node)?;
-    state.pose();
-    let world = state.scene.world.graph[id].world();
+    let (time, graph) = (state.pose().time, &state.scene.world.graph);
+    // An importer names a camera after the node that holds it, and leaves their motion to the track.
+    let is_own = |owner| graph.lineage(owner).take(2).any(|it| it == id && graph[it].name == graph[owner].name);
+    let mut tracks = state.scene.cameras.iter().filter(|it| it.frames() > 1);
+    if let Some(camera) = tracks.find(|it| matches!(graph[it.owner].kind, Kind::Camera(_)) && is_own(it.owner)) {
+        let view = camera.view_at(time);
+        return Ok(Reply::Pose { position: view.position(), forward: view.forward(), up: view.up() });
+    }
+    let world = graph[id].world();
     let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (aim(world) * axis).into());
     Ok(Reply::Pose { position: world.translation.into(), forward, up })
 }
@@ -85,11 +95,15 @@ pub fn list(state: &mut State, node: Option<&str>) -> Result<Reply> {
 pub fn place_for(state: &mut State, add: &Add, name: &str) -> Result<NodeId> {
     add.rotation.map(unit).transpose()?;
     let parent = add.parent.as_ref().map_or(Ok(state.scene.world.graph.root()), |parent| state.find(parent))?;
-    let graph = &state.scene.world.graph;
-    if graph.named_children(parent).into_iter().any(|id| graph[id].name == name) {
-        return Err(Error::new(format!("a node there is already named \"{name}\"; give another name")));
+    expect_free(&state.scene.world.graph, parent, name, None).map(|()| parent)
+}
+
+/// Refuses a name that a child of `parent` other than `own` has, since no path could tell the two apart.
+fn expect_free(graph: &Graph, parent: NodeId, name: &str, own: Option<NodeId>) -> Result<()> {
+    if graph.named_children(parent).into_iter().any(|id| Some(id) != own && graph[id].name == name) {
+        return Err(Error::new(format!("a node there is already named \"{name}\"")));
     }
-    Ok(parent)
+    Ok(())
 }
 
 pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
@@ -99,6 +113,7 @@ pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
     if members.filter_map(|(member, _)| world.model_of(member)).any(is_outside) {
         return Err(Error::new(format!("\"{node}\" is part of a model, and cannot leave it")));
     }
+    expect_free(&world.graph, parent, &world.graph[id].name, Some(id))?;
     state.scene.world.graph.reparent(id, parent)?;
     state.smoothing.remove(id);
     Ok(())

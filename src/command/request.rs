@@ -40,11 +40,7 @@ pub enum Request {
         weight: f64,
     },
     Light(Light),
-    Fog {
-        color: Option<[f64; 3]>,
-        density: Option<f64>,
-        start: Option<f64>,
-    },
+    Fog(Fog),
     Emitter {
         node: String,
         rate: Option<f64>,
@@ -253,4 +249,13 @@ pub struct Text {
     pub y: Option<f64>,
     pub height: Option<f64>,
     pub color: Option<[f64; 3]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fog {
+    pub color: Option<[f64; 3]>,
+    pub density: Option<f64>,
+    pub start: Option<f64>,
+    pub end: Option<f64>,
 }

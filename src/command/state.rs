@@ -53,8 +53,13 @@ impl State {
             world.bodies.values_mut().for_each(|body| body.advance(step));
             self.scene.mixer.advance(step);
         }
-        // A still camera has no end to tell of.
-        self.player.advance(step).filter(|_| self.player.camera().frames() > 1)
+        let event = self.player.advance(step);
+        // A still camera has no end.
+        if self.player.camera().frames() == 1 {
+            return None;
+        }
+        self.scene.world.overtime = self.player.overtime();
+        event
     }
 
     /// Brings the nodes to the present time, and gives the camera's view.

@@ -5,7 +5,7 @@ use crate::{
     scene::content::{BUILTIN, Content},
 };
 use std::path::{Component, Path, PathBuf};
-use vizir_formats::{Error, Result};
+use vizir_formats::{Error, Result, scene::Kind};
 
 /// Refuses a command that would read or write a file outside.
 pub fn check(command: &Command, content: &Content, output: &Path) -> Result<()> {
@@ -19,6 +19,11 @@ pub fn check(command: &Command, content: &Content, output: &Path) -> Result<()> 
             let file = add.nodes()?.0;
             let (mut names, mut nodes) = (Vec::from_iter(file.clip.map(|clip| clip.name)), vec![file.root]);
             while let Some(mut node) = nodes.pop() {
+                if let Kind::Blocks(_) = node.kind {
+                    return Err(Error::new(
+                        "a network client cannot choose a store; load a scene file that has the node",
+                    ));
+                }
                 names.extend(node.kind.resources().into_iter().map(std::mem::take));
                 nodes.extend(node.children);
             }

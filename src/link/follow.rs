@@ -101,14 +101,11 @@ impl Follow {
     /// Goes to the newest whole frame. Gives whether there is one.
     pub fn begin(&mut self, engine: &mut Engine) -> bool {
         let Some(frame) = self.told.take() else { return false };
-        let is_new = std::mem::take(&mut self.is_new);
-        if is_new {
+        if std::mem::take(&mut self.is_new) {
             engine.state.restore(&self.start);
         }
         for entry in self.entries.drain(..std::mem::take(&mut self.whole)) {
-            // The history leaves out nodes that are gone, so a camera that once rode on one now fails, to no effect.
-            let is_outdated = is_new && entry.command.as_ref().is_some_and(|it| it.json()["cmd"] == "camera");
-            if let (Err(error), false) = (engine.repeat(&entry), is_outdated) {
+            if let Err(error) = engine.repeat(&entry) {
                 engine.complain(&Error::new(format!("a command of the leader's failed here: {error}")));
             }
         }

@@ -67,17 +67,12 @@ impl Source for Emitters {
             let (item, node, moves) = (self.items.edit(*index), &graph[*id], clips.moves(graph, *id));
             let Kind::Emitter(emitter) = &node.kind else { continue };
             let stated = [Spell::stated(emitter, effect)];
-            let own = update
-                .world
-                .emissions
-                .get(*id)
-                .map(|it| (&it.spells[..], update.world.running.as_secs_f64() + it.offset));
-            let (spells, now) = own.unwrap_or((&stated, update.time));
+            let (spells, now) = update.world.emission(*id, update.time);
             let world_at =
                 |time| if moves { clips.world_at(graph, *id, time - now + update.time) } else { *node.world() };
             self.alive.clear();
             self.alive.extend(
-                particles::alive((emitter, effect), spells, now, world_at)
+                particles::alive((emitter, effect), spells.unwrap_or(&stated), now, world_at)
                     .take_while(|_| node.is_shown())
                     .take(emitter.max_count as usize),
             );

@@ -313,8 +313,8 @@ impl Graph {
     /// The shortest end of its path by which [`Graph::find`] finds the node, or else the whole path.
     pub fn shortest_path(&self, id: NodeId) -> String {
         let path = self.path(id);
-        let mut ends = path.rmatch_indices('/').map(|(at, _)| &path[at + 1..]);
-        ends.find(|end| self.find(end) == Ok(id)).map_or_else(|| path.clone(), str::to_owned)
+        let mut ends = path.rmatch_indices('/').map(|(at, _)| &path[at + 1..]).chain([&*path]);
+        ends.find(|end| self.find(end) == Ok(id)).map_or_else(|| format!("/{path}"), str::to_owned)
     }
 
     /// The nodes whose path is one name longer than this one's.
@@ -324,7 +324,7 @@ impl Graph {
         self.nodes[id].children.iter().flat_map(named).collect()
     }
 
-    /// The one node that has this name, or whose path ends in these names.
+    /// The one node that has this name, or whose path ends in these names. A path that starts with `/` is whole.
     pub fn find(&self, wanted: &str) -> Result<NodeId> {
         let index = || Arc::new(Names::new(self.iter().map(|(id, node)| (node.name.as_str(), id))));
         let ends_path = |&id: &NodeId| {
@@ -336,7 +336,7 @@ impl Graph {
                     _ => return false,
                 }
             }
-            false
+            rest.is_empty()
         };
         let mut found: Vec<NodeId> = self.names.get_or_init(index).ending(wanted).filter(ends_path).collect();
         // An importer names a camera or light after the node that holds it; the outer one is meant.
@@ -346,7 +346,7 @@ impl Graph {
             [only] => Ok(only),
             [] => Err(Error::new(format!("no node is named \"{wanted}\""))),
             _ => {
-                let paths = listing(found.iter().take(5).map(|&id| self.path(id)));
+                let paths = listing(found.iter().take(5).map(|&id| format!("/{}", self.path(id))));
                 Err(Error::new(format!("{} nodes are named \"{wanted}\"; give a path, such as: {paths}", found.len())))
             }
         }

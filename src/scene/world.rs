@@ -3,7 +3,7 @@
 use super::{
     body::Body,
     content::{Content, Files},
-    emission::Emission,
+    emission::{Emission, Spell},
     graph::{Graph, NodeId},
     paint::Paints,
 };
@@ -28,6 +28,8 @@ pub struct World {
     pub paints: Arc<Paints>,
     /// The time that has passed outside pauses. Unlike the scene's clock, it never goes back.
     pub running: Duration,
+    /// The seconds for which the scene's clock has stood at a segment's end. Particles go on meanwhile.
+    pub overtime: f64,
     pub emissions: SecondaryMap<NodeId, Emission>,
     /// For each node that came from a Collada file while running, the import that the content leads to.
     pub imports: SecondaryMap<NodeId, Arc<Files>>,
@@ -38,6 +40,12 @@ pub struct World {
 }
 
 impl World {
+    /// The spells that commands have given an emitter, if any, and its own time at a time of the scene's clock.
+    pub fn emission(&self, id: NodeId, time: f64) -> (Option<&[Spell]>, f64) {
+        let own = self.emissions.get(id);
+        (own.map(|it| &it.spells[..]), own.map_or(time + self.overtime, |it| self.running.as_secs_f64() + it.offset))
+    }
+
     /// The model above a mesh or joint, and its geometry.
     pub fn model_of(&self, id: NodeId) -> Option<(NodeId, &scene::Model, &Arc<Geometry>)> {
         self.graph.lineage(id).find_map(|id| match &self.graph[id].kind {

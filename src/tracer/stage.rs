@@ -147,8 +147,8 @@ fn particles(id: NodeId, Moment { world, clips, time }: Moment, facing: DQuat, l
     let look = Arc::new(library.recipe(Role::Particle, &emitter.material).look(&world.paints, &Values::new()));
 
     let (stated, moves) = ([Spell::stated(emitter, effect)], clips.moves(graph, id));
-    let own = world.emissions.get(id).map(|it| (&it.spells[..], world.running.as_secs_f64() + it.offset));
-    let (spells, now) = own.unwrap_or((&stated, time));
+    let (spells, now) = world.emission(id, time);
+    let spells = spells.unwrap_or(&stated);
     let world_at = |then| if moves { clips.world_at(graph, id, then - now + time) } else { *node.world() };
     let place = |it: particles::Particle| {
         let turn = DMat3::from_quat(facing * DQuat::from_rotation_z(it.angle)) * it.size;

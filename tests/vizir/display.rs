@@ -186,6 +186,7 @@ fn a_changed_light_or_emitter_looks_like_one_that_was_so_from_the_start() {
 
 #[test]
 fn smoothing_makes_a_slow_model_steady_in_the_picture_alone() {
+    const MOMENT: Duration = Duration::from_micros(300);
     let set = Set::new();
     // Where the picture's middle meets the wall, as it comes nearer at 3 m/s, told 20 times a second and seen 60.
     let speeds = |smooth: bool| {
@@ -195,11 +196,15 @@ fn smoothing_makes_a_slow_model_steady_in_the_picture_alone() {
                 let truth = [0.0, 0.0, f64::from(frame) / 20.0 - 9.0];
                 ask(&mut engine, json!({"cmd": "set", "node": "Wall", "position": truth, "smooth": smooth}));
             }
+            engine.advance(MOMENT);
+            if frame % 3 == 0 {
+                ask(&mut engine, json!({"cmd": "set", "node": "Wall", "rotation": [0, 0, 0, 1], "smooth": smooth}));
+            }
             assert_eq!(position(&mut engine, "Wall")[2], f64::from(frame / 3 * 3) / 20.0 - 9.0);
             distances.push(
                 ask(&mut engine, json!({"cmd": "pick", "x": 640, "y": 360}))["hit"]["distance"].as_f64().unwrap(),
             );
-            engine.advance(Duration::from_secs(1) / 60);
+            engine.advance(Duration::from_secs(1) / 60 - MOMENT);
         }
         distances[30..].windows(2).map(|pair| (60.0 * (pair[0] - pair[1]) - 3.0).abs()).fold(0.0, f64::max)
     };
@@ -225,4 +230,38 @@ fn a_lost_device_is_replaced_and_the_scene_is_kept() {
     eventually(snapshot, |reply| reply["ok"] == true);
     assert!(gpu.is_lost());
     assert_eq!(saved_pixel(&set.path("after.png"), MIDDLE), [0, 0, 255]);
+}
+
+#[test]
+fn a_cameras_node_is_where_its_track_has_it_and_particles_outlast_the_segment() {
+    let set = Set::new();
+    let track = r#"<CameraAnimation version="1" fps="1"><Cameras><Camera name="Eye" firstFrame="0" frameCount="2" start="0"/></Cameras>
+        <Frames><Frame tx="0" ty="0" tz="0" qx="0" qy="0" qz="0" qw="1" yfov="60"/>
+        <Frame tx="0" ty="0" tz="1" qx="0" qy="0" qz="0" qw="1" yfov="60"/></Frames></CameraAnimation>"#;
+    set.write("set.camera.xml", track);
+    set.write("puff.particle.xml", include_str!("../../src/bin/vizir/demo/files/steam.particle.xml"));
+    let mut engine = set.engine(
+        r#"<Camera name="Eye"/><Emitter tz="-3" material="builtin:materials/smoke.material.xml"
+        particleEffect="puff.particle.xml" maxCount="50" respawnCount="-1" emissionRate="10"/>"#,
+    );
+    let pictures = [(0.5, 0.5), (1.0, 1.0), (2.0, 1.0)].map(|(seconds, z)| {
+        ask(&mut engine, json!({"cmd": "step", "seconds": seconds}));
+        near(position(&mut engine, "Eye"), [0.0, 0.0, z]);
+        engine.picture().unwrap()
+    });
+    assert!(differing(&pictures[1], &pictures[2], 2) > 10);
+}
+
+#[test]
+fn every_node_keeps_a_path_of_its_own_and_a_refusal_adds_none() {
+    let set = Set::new();
+    let mut engine = blind(&set, r#"<Group name="A" tx="1"><Group name="B"><Group name="A" tx="2"/></Group></Group>"#);
+    refused(&mut engine, json!({"cmd": "get", "node": "A"}), &["/A", "/A/B/A"]);
+    assert_eq!(["/A", "B/A"].map(|path| position(&mut engine, path)[0]), [1.0, 3.0]);
+    ask(&mut engine, json!({"cmd": "add", "name": "B"}));
+    refused(&mut engine, json!({"cmd": "attach", "node": "/B", "parent": "/A"}), &["already named"]);
+    let nodes = ask(&mut engine, json!({"cmd": "stats"}))["nodes"].clone();
+    refused(&mut engine, json!({"cmd": "fog", "start": 5, "end": 4}), &["past its start"]);
+    refused(&mut engine, json!({"cmd": "text", "text": "a", "height": 2}), &["height"]);
+    assert_eq!(ask(&mut engine, json!({"cmd": "stats"}))["nodes"], nodes);
 }

@@ -92,6 +92,7 @@ fn a_network_clients_paths_stay_in_the_content_and_output_folders() {
         ];
         commands.iter().for_each(|command| wire.refused(command, &["inside the content folders"]));
     }
+    wire.refused(json!({"cmd": "add", "xml": r#"<Blocks name="B" store="new"/>"#}), &["cannot choose a store"]);
     snapshots.iter().for_each(|path| wire.refused(json!({"cmd": "snapshot", "path": path}), &["output folder"]));
     for path in ["a.png".into(), set.path("out/b.png")] {
         wire.ok(json!({"cmd": "snapshot", "path": path}));

@@ -46,15 +46,17 @@ fn the_pictures_of_three_processes_join_into_the_wide_one() {
     let commands = [
         json!({"cmd": "load", "scene": "pane.scene.xml", "position": [0, 0, -3]}),
         json!({"cmd": "set", "node": "Banner", "rotation": [0, 0, -0.05, 1]}),
-        json!({"cmd": "camera", "position": [0.3, 0, 0], "yfov": 90}),
+        json!({"cmd": "add", "name": "Seat", "position": [0.3, 0, 0]}),
+        json!({"cmd": "camera", "node": "Seat", "yfov": 90}),
+        json!({"cmd": "remove", "node": "Seat"}),
         json!({"cmd": "set", "node": "pane", "position": [1, 0.5, -3]}),
         json!({"cmd": "step", "seconds": 0.1}),
     ];
     eventually(|| lead.stats(), |stats| stats["lead"]["followers"] == 1);
-    commands[..3].iter().for_each(|command| _ = lead.ok(command.clone()));
+    commands[..5].iter().for_each(|command| _ = lead.ok(command.clone()));
     let late = start("c", &follow);
     eventually(|| lead.stats(), |stats| stats["lead"]["followers"] == 2);
-    commands[3..].iter().for_each(|command| _ = lead.ok(command.clone()));
+    commands[5..].iter().for_each(|command| _ = lead.ok(command.clone()));
 
     let (mut joined, frame) = (RgbImage::new(192, 64), lead.stats()["lead"]["frame"].clone());
     for (index, address) in (0..).zip([early.1, address, late.1]) {

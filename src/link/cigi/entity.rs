@@ -51,10 +51,9 @@ impl Model {
     pub fn borrow(graph: &Graph, kind: u16, stated: &EntityType) -> Result<Self> {
         let find = |(number, path): (&u32, &String)| {
             let node = graph.find(path).map_err(|error| Error::new(format!("entity type {kind}: {error}")))?;
-            Ok((
-                *number,
-                Member { node, path: path.clone(), rest: (graph[node].local.translation, graph[node].local.rotation) },
-            ))
+            // Models that are loaded later may have nodes of the same name.
+            let (path, local) = (format!("/{}", graph.path(node)), graph[node].local);
+            Ok((*number, Member { node, path, rest: (local.translation, local.rotation) }))
         };
         let [parts, components] =
             [&stated.parts, &stated.components].map(|it| it.iter().map(find).collect::<Result<_>>());
@@ -161,7 +160,9 @@ impl Entity {
             sets.push(place(&name(self.stated.id), self.pose(engine, probe)?, is_active, smooth));
         }
         let (graph, Model { path, parts, components, is_shown, .. }) = (&engine.scene().world.graph, &mut self.model);
-        if path.is_some() && std::mem::replace(is_shown, is_seen) != is_seen {
+        // Another client may have removed it, and one name that fails would stop the whole command.
+        if path.as_ref().is_some_and(|path| *is_shown != is_seen && graph.find(path).is_ok()) {
+            *is_shown = is_seen;
             sets.push(json!({"node": path, "visible": is_seen}));
         }
         for (number, part) in self.parts.iter_mut().filter(|(_, part)| part.is_changed) {

@@ -7,9 +7,13 @@ pub use args::Args;
 
 use crate::console::{self, Console};
 use signal_hook::{consts::TERM_SIGNALS, flag};
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    fs::{remove_dir_all, remove_file},
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 use vizir::{Engine, Error, Event, Links, Renderer, Result, Scene, Server, Settings};
 
@@ -33,7 +37,10 @@ pub fn run(scene: Scene, args: &Args, settings: &Settings, console: Console) -> 
         console.warn(renderer.warnings());
         let mut engine = Engine::new(scene, Some(renderer));
         args.record.iter().try_for_each(|path| engine.record(path))?;
-        let server = Server::new(engine, links)?;
+        // The recording is new and empty, and would stand in the way of a second try.
+        let discard = |path: &PathBuf| _ = (remove_file(path), remove_dir_all(path.with_added_extension("files")));
+        let server = Server::new(engine, links)
+            .inspect_err(|_| args.record.iter().filter(|it| it.is_file()).for_each(discard))?;
         server.address().inspect(|address| console::note(format_args!("JSON lines on {address}")));
         server.cigi_address().inspect(|address| console::note(format_args!("CIGI on {address}")));
         Ok(server)
