@@ -125,7 +125,12 @@ fn write_materials(folder: &Path) -> Outcome {
         let text = format!(r#"<Material><Shader source="builtin:shaders/model.shader"/>{color}{body}</Material>"#);
         fs::write(folder.join(format!("{name}.material.xml")), text)?;
     }
-    Ok(())
+    let glass =
+        r#"<Uniform name="matDiffuseCol" a="0.5" b="0.9" c="0.8" d="0.2"/><Uniform name="matRefraction" a="1.5"/>"#;
+    let text = format!(
+        r#"<Material class="Translucent"><Shader source="builtin:shaders/model.shader"/>{glass}{SHINY}</Material>"#
+    );
+    Ok(fs::write(folder.join("glass.material.xml"), text)?)
 }
 
 /// A label, the nodes that are shown, and what is changed in the settings.
@@ -181,7 +186,10 @@ fn main() -> Outcome {
     };
     let glow = tile("glow", stage(["red", "lamp"]), |it| it.pipeline = Some("hdr".into()));
     let save = |name: &str, tiles| sheet(&gpu, folder, tiles, &Path::new(&out).join(format!("gallery-{name}.jpg")));
-    save("modes", modes.map(in_mode).into_iter().chain([glow]).collect())?;
+    save(
+        "modes",
+        modes.map(in_mode).into_iter().chain([glow, tile("glass", stage(["glass", "blue"]), |_| ())]).collect(),
+    )?;
 
     let slab = |material| SUN.to_owned() + &square(material, r#"ty="0.6" rx="-60" ry="20" sx="1.7" sy="1.7" sz="1.7""#);
     let reliefs = [("no map", "plain"), ("bump map", "bump"), ("normal map", "normal"), ("parallax map", "parallax")];
@@ -218,7 +226,7 @@ fn main() -> Outcome {
         vec![
             tile("direct light", room(["white"; 2]), |_| ()),
             tile("baked", room(["white"; 2]), |_| ()),
-            tile("ray traced", room(["mirror", "white"]), |it| it.pipeline = Some("raytrace".into())),
+            tile("ray traced", room(["glass", "mirror"]), |it| it.pipeline = Some("raytrace".into())),
         ],
     )
 }

@@ -3,7 +3,7 @@
 [[FX]]
 version 1;
 
-sampler2D albedoMap = sampler_state { Texels = Color; Address = Clamp; };
+sampler2D albedoMap = sampler_state { Texels = Color; Address = Clamp; Filter = Bilinear; };
 
 context OVERLAY
 {

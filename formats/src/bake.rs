@@ -114,6 +114,11 @@ pub fn pack(light: [f32; 3]) -> u32 {
     red | green << 9 | blue << 18 | exponent << 27
 }
 
+/// The light that [`pack`] was given, as a device reads it.
+pub fn unpack(texel: u32) -> [f32; 3] {
+    [0, 9, 18].map(|shift| (texel >> shift & 511) as f32 * 2f32.powi((texel >> 27) as i32 - 24))
+}
+
 impl Bake {
     /// Reads a file, and checks that it is whole and that all its parts fit together.
     pub fn read(file: &Place, bytes: &[u8]) -> Result<Self> {

@@ -87,15 +87,22 @@ impl<'a> Atlas<'a> {
             kept.fold((0.0, Aabb::EMPTY), |(sum, all), (_, (area, bounds))| (sum + area, all.union(*bounds)))
         };
         let (area, all) = around(None);
-        if !((all.max - all.min).max_element() <= MAX_EXTENT && area > 0.0) {
-            return Err(Error::new(format!("a bake needs meshes that have an area and lie within {MAX_EXTENT} m")));
+        if area <= 0.0 {
+            return Err(Error::new("no mesh that stands still has an area"));
+        } else if !(all.max - all.min).cmple(DVec3::splat(MAX_EXTENT)).all() {
+            let reach = |bounds: &Aabb| bounds.min.abs().max(bounds.max.abs()).max_element();
+            let farthest = pieces.iter().zip(&measures).max_by(|a, b| reach(&a.1.1).total_cmp(&reach(&b.1.1)));
+            let place = farthest.map(|(piece, _)| piece.node.place.clone()).unwrap_or_default();
+            return Err(
+                place.error(format!("a bake's meshes must lie within {MAX_EXTENT} m, and this is the farthest"))
+            );
         }
         // A ground that dwarfs all else gets coarser texels of its own.
         let vast = measures.iter().position(|&(own, _)| own > 0.8 * area && own < area);
         let vast = vast.filter(|_| wanted.is_none() && area / USUAL_TEXEL.powi(2) > USUAL_COUNT);
         let (area, bounds) = around(vast);
         let finest = USUAL_TEXEL.min(bounds.min.distance(bounds.max) / 100.0);
-        let texel = wanted.unwrap_or((area / USUAL_COUNT).sqrt().max(finest));
+        let texel = wanted.unwrap_or((area / USUAL_COUNT).sqrt().max(finest).max(1e-4));
         if area / (texel * texel) > f64::from(MAX_SIDE * MAX_SIDE) {
             return Err(too_many(texel, area / (texel * texel)));
         }

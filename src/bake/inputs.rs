@@ -119,19 +119,25 @@ pub fn file_of(scene: &Path) -> Result<PathBuf> {
     Ok(if has_two_extensions { file.with_extension("") } else { file }.with_extension("bake"))
 }
 
+/// The flags that name moving nodes, each after a space.
+pub fn flags(moving: &[String]) -> String {
+    moving.iter().map(|name| format!(" --moving {name:?}")).collect()
+}
+
 /// Gives a scene the light that was baked for it, if there is any and it still fits.
 pub fn attach(Loaded { world, warnings, problems, .. }: &mut Loaded, scene: &Path) {
     let Some(file) = file_of(scene).ok().filter(|_| problems.is_empty()) else { return };
-    let place = Place::path(&file);
+    let (place, mut moving) = (Place::path(&file), String::new());
     let attached = match std::fs::read(&file) {
         Err(error) if error.kind() == ErrorKind::NotFound => return,
         Err(error) => Err(place.error(format!("cannot read it: {error}"))),
         Ok(bytes) => Bake::read(&place, &bytes).and_then(|bake| {
+            moving = flags(&bake.moving);
             fit(world, bake).map_err(|cause| place.error(format!("it no longer fits the scene: {cause}")))
         }),
     };
     if let Err(cause) = attached {
-        let advice = "the scene is drawn without its baked light until `vizir bake` is run again";
+        let advice = format!("the scene is drawn without its baked light until `vizir bake{moving}` is run again");
         warnings.add(WarningKind::Bake, &Place::default(), format!("{cause}; {advice}"));
     }
 }

@@ -1,14 +1,14 @@
 //! Spreads work over all cores, and keeps each finished batch on disk, so that a bake which was stopped or killed
 //! goes on where it was.
 //!
-//! The file has its signature, its version and the checksum of all that the bake depends on. Then come the batches,
-//! each followed by its own checksum. What does not match is worked out again.
+//! The file has its signature, its version, the checksum of all that the bake depends on, and its options as a line.
+//! Then come the batches, each followed by its own checksum. What does not match is worked out again.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 use std::{
     fs::File,
-    io::{self, Read, Seek, SeekFrom, Write},
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
     path::Path,
 };
 use vizir_formats::bake::checksum;
@@ -44,14 +44,29 @@ pub struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
-    /// `key` stands for all that the bake depends on, and `total` is its work in rays.
-    pub fn open(path: &Path, key: u32, total: f64, progress: &'a mut dyn FnMut(f64) -> bool) -> io::Result<Self> {
+    /// `key` stands for all that the bake depends on, `flags` are its options, and `total` is its work in rays.
+    pub fn open(
+        path: &Path,
+        (key, flags): (u32, &str),
+        total: f64,
+        progress: &'a mut dyn FnMut(f64) -> bool,
+    ) -> io::Result<Self> {
         let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
         if let Err(std::fs::TryLockError::WouldBlock) = file.try_lock() {
             return Err(io::Error::other("another bake of the scene is running"));
         }
-        let (header, mut found) = ([*SIGNATURE, VERSION.to_le_bytes(), key.to_le_bytes()].concat(), [0; 12]);
-        if file.read_exact(&mut found).is_err() || found[..] != header {
+        let header = [&SIGNATURE[..], &VERSION.to_le_bytes(), &key.to_le_bytes(), flags.as_bytes(), b"\n"].concat();
+        let (mut found, mut reader, mut earlier) = ([0; 12], BufReader::new(&file), String::new());
+        let is_read = reader.read_exact(&mut found).and_then(|()| reader.read_line(&mut earlier)).is_ok();
+        let earlier = earlier.strip_suffix('\n').filter(|_| is_read && found[..8] == header[..8]);
+        if let Some(earlier) = earlier.filter(|&earlier| earlier != flags) {
+            return Err(io::Error::other(format!(
+                "it holds a bake with{earlier}; give the same to go on, or delete it"
+            )));
+        }
+        if earlier.is_some() && found[..] == header[..12] {
+            file.seek(SeekFrom::Start(header.len() as u64))?;
+        } else {
             file.set_len(0)?;
             file.rewind()?;
             file.write_all(&header)?;

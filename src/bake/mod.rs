@@ -57,6 +57,14 @@ impl Default for BakeOptions {
     }
 }
 
+impl BakeOptions {
+    /// As the command line has them.
+    fn flags(&self) -> String {
+        let texel = self.texel.map(|texel| format!(" --texel {texel}")).unwrap_or_default();
+        format!("{texel} --rays {}{}", self.rays, inputs::flags(&self.moving))
+    }
+}
+
 /// What [`bake`] did.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -104,11 +112,14 @@ pub fn bake(
             place.error("nothing can take a light map: that needs a lit mesh of the model shader which stands still")
         );
     }
-    let atlas = Atlas::new(&inputs.pieces, &world.content, options.texel, &mut warnings)?;
+    let atlas = Atlas::new(&inputs.pieces, &world.content, options.texel, &mut warnings);
+    let atlas = atlas.map_err(|error| if error.file().is_some() { error } else { place.error(error) })?;
     let space = Space::new(&atlas);
     let sites = Sites::new(&space);
     let sources = Sources::new(&space, &sites, &inputs);
-    if sources.is_dark() {
+    if sites.list.is_empty() {
+        return Err(place.error("its meshes are too small or too thin for a light map"));
+    } else if sources.is_dark() {
         return Err(place.error("there is no light to bake: no lamp, ambient light or glowing surface stands still"));
     }
     let mut baked =
@@ -118,8 +129,8 @@ pub fn bake(
     let key = checksum([&baked.write()[..], &options.rays.to_le_bytes(), &atlas.texel.to_le_bytes()]);
     let probes = f64::from(baked.grid.size.iter().product::<u32>()) * f64::from(probes::cost(options.rays));
     let total = sites.list.len() as f64 * f64::from(2 * LINKS + options.rays * 3 / 2) + probes;
-    let mut journal =
-        Journal::open(&unfinished, key, total, &mut progress).map_err(|error| failed(&unfinished, error))?;
+    let mut journal = Journal::open(&unfinished, (key, &options.flags()), total, &mut progress)
+        .map_err(|error| failed(&unfinished, error))?;
     match illuminate(&mut baked, &sources, options.rays, &mut journal) {
         Ok(()) => replace(&file, &baked.write()).map_err(|error| failed(&file, error))?,
         Err(Halt::Asked) => return Ok(None),

@@ -12,9 +12,9 @@ use super::{
     state::State,
     terrain,
 };
-use crate::scene::graph::NodeId;
+use crate::scene::{graph::NodeId, world::World};
 use serde_json::json;
-use vizir_formats::{Error, Result};
+use vizir_formats::{Error, Result, scene::Kind};
 
 /// Does a command that needs no loading and lets no time pass.
 pub fn perform(state: &mut State, pictures: &mut Pictures, request: &Request) -> Result<Reply> {
@@ -92,4 +92,14 @@ pub fn subjects(state: &mut State, command: &Command) -> Vec<NodeId> {
         }
         _ => named.into_iter().collect(),
     }
+}
+
+/// A warning, if a command is about to change a light whose shine is baked.
+pub fn baked_lamp(state: &mut State, command: &Command) -> Option<String> {
+    let changes = matches!(command.request(), Request::Set(_) | Request::Light(_) | Request::Remove { .. });
+    let tops = (changes && state.scene.world.bake.is_some()).then(|| subjects(state, command))?;
+    let World { graph, baked, .. } = &state.scene.world;
+    let mut nodes = tops.into_iter().flat_map(|top| graph.subtree(top));
+    let (id, _) = nodes.find(|(id, node)| baked.contains_key(*id) && matches!(node.kind, Kind::Light(_)))?;
+    Some(format!("the light \"{}\" is baked, and shines on as it did; bake with --moving for it", graph.path(id)))
 }

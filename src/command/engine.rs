@@ -109,11 +109,12 @@ impl Engine {
                 }
                 let wants_nodes = self.journal.history.is_some() && !request.is_question();
                 let nodes = if wants_nodes { dispatch::subjects(&mut self.state, command) } else { Vec::new() };
+                let warning = dispatch::baked_lamp(&mut self.state, command);
                 let reply = dispatch::perform(&mut self.state, &mut self.pictures, request)?;
                 if !request.is_question() {
                     self.journal.note(command, &nodes, &self.state);
                 }
-                reply
+                warning.map_or(reply, |warning| Reply::of(json!({"warnings": [warning]})))
             }
         };
         Ok(Outcome::Done(reply))

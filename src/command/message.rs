@@ -39,6 +39,18 @@ fn too_large(value: &Value) -> Option<f64> {
     }
 }
 
+/// serde does not say which field has a bad value. It is the one without which the error is another.
+fn blamed(json: &Value, cause: String) -> Error {
+    let is_at_fault = |key: &&String| {
+        let mut rest = json.clone();
+        rest.as_object_mut().map(|fields| fields.shift_remove(*key));
+        !Request::read(&rest).is_err_and(|error| error.to_string() == cause)
+    };
+    let keys = json.as_object().filter(|_| cause.starts_with("invalid")).into_iter().flat_map(|fields| fields.keys());
+    let key = keys.filter(|key| *key != "cmd").take(16).find(is_at_fault);
+    Error::new(key.map_or(cause.clone(), |key| format!("{key}: {cause}")))
+}
+
 impl TryFrom<Value> for Command {
     type Error = Error;
 
@@ -48,7 +60,7 @@ impl TryFrom<Value> for Command {
         } else if let Some(number) = too_large(&json) {
             return Err(Error::new(format!("{number:e} is past the limit of {MAX_NUMBER:e} for a number")));
         }
-        Ok(Self(Arc::new((Request::read(&json).map_err(Error::new)?, json))))
+        Ok(Self(Arc::new((Request::read(&json).map_err(|error| blamed(&json, error.to_string()))?, json))))
     }
 }
 

@@ -8,6 +8,7 @@ mod follow;
 mod lead;
 mod line;
 mod links;
+mod pace;
 mod server;
 mod stage;
 mod word;

@@ -21,7 +21,7 @@ impl Pace {
         let step = now - self.then.replace(now).unwrap_or(now);
         engine.advance(if self.strained.is_some_and(|until| now < until) { step.min(STRIDE) } else { step });
         let cost = now.elapsed();
-        if cost > STRIDE.max(step / 2) || cost > STRIDE / 2 && self.strained > Some(now) {
+        if cost > STRIDE / 2 {
             self.strained = Some(now + 10 * cost);
         }
     }

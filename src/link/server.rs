@@ -8,6 +8,7 @@ use super::{
     lead::Lead,
     line::{self, Line, Order, Talk},
     links::Links,
+    pace::Pace,
     stage::{self, Offscreen},
 };
 use crate::{
@@ -61,8 +62,8 @@ pub struct Server {
     offscreen: Offscreen,
     bell: Receiver<()>,
     events: VecDeque<Event>,
-    /// When time last passed, and when the next frame is due.
-    then: Option<Instant>,
+    pace: Pace,
+    /// When the next frame is due.
     due: Instant,
     period: Duration,
     /// How long the last frame took to draw.
@@ -93,7 +94,7 @@ impl Server {
             offscreen: Offscreen::default(),
             bell,
             events: VecDeque::new(),
-            then: None,
+            pace: Pace::default(),
             due: Instant::now(),
             period: Duration::from_secs_f64(links.rate.recip()),
             drawing: Duration::ZERO,
@@ -143,8 +144,7 @@ impl Server {
     /// Takes a line from each client in turn, until none has any or the time is up. Gives whether any had.
     fn take_commands(&mut self, until: Instant) -> bool {
         if !self.links.lockstep && self.follow.is_none() {
-            let now = Instant::now();
-            self.engine.advance(now - self.then.replace(now).unwrap_or(now));
+            self.pace.advance(&mut self.engine);
         }
         self.cigi.iter_mut().for_each(|cigi| cigi.receive(&mut self.engine, until));
         self.tell();

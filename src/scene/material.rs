@@ -2,8 +2,9 @@
 
 use super::{content::Content, paint::Values};
 use vizir_formats::{
-    Place, Result, Warnings,
+    Place, Result, WarningKind, Warnings, listing,
     material::{DIFFUSE_UNIFORM, Material},
+    shader::Effect,
     shader::Shader,
 };
 
@@ -45,4 +46,17 @@ impl Surface {
     pub fn diffuse(&self) -> [f32; 4] {
         self.uniforms.get(DIFFUSE_UNIFORM).copied().unwrap_or([1.0; 4])
     }
+}
+
+/// Warns of the uniforms and samplers that a material gives and its shader lacks.
+pub fn check_names(material: &Material, effect: &Effect, warnings: &mut Warnings) {
+    let mut check = |what, (name, place): (&String, &Place), known: Vec<&String>| {
+        if !known.contains(&name) {
+            let cause = format!("the shader has no {what} \"{name}\"; it has: {}", listing(known));
+            warnings.add(WarningKind::Unknown, place, cause);
+        }
+    };
+    let (uniforms, samplers) = (effect.uniforms.iter().map(|it| &it.name), effect.samplers.iter().map(|it| &it.name));
+    material.uniforms.iter().for_each(|it| check("uniform", (&it.name, &it.place), uniforms.clone().collect()));
+    material.samplers.iter().for_each(|it| check("sampler", (&it.name, &it.place), samplers.clone().collect()));
 }

@@ -134,7 +134,7 @@ impl Layout {
             let Stated::Room { volume, is_shown: true } = stated else { continue };
             match Space::new(volume) {
                 Some(room) => self.rooms.push(room),
-                None => warn(node, "is scaled to nothing, and is left out"),
+                None => warn(node, "is scaled to nothing or past all measure, and is left out"),
             }
         }
         let around = |rooms: &[Space]| rooms.iter().map(|room| room.bounds).fold(Aabb::EMPTY, Aabb::union);

@@ -1,6 +1,7 @@
 //! Lights, fog and sky. `lighting.wgsl`, `fog.wgsl` and `sky.shader` have the same formulas.
 
 use super::{
+    baked::BakedLight,
     image::{Image, Map, Patch},
     library::Library,
     look::{ALBEDO, EMISSIVE, Role},
@@ -49,6 +50,8 @@ pub struct Air {
     lights: Vec<Light>,
     /// From above and from below.
     ambient: [Vec3A; 2],
+    /// It takes the place of the ambient light.
+    pub baked: Option<BakedLight>,
     fog: Option<Fog>,
     pub fog_color: Vec3A,
     sky: Option<Sky>,
@@ -97,8 +100,10 @@ impl Light {
 impl Air {
     /// `head` is the camera's rotation, which the default light follows.
     pub fn new(world: &World, library: &Library, (eye, head): (DVec3, DQuat), shadows: bool) -> Self {
-        let nodes: Vec<_> = world.graph.ids().map(|id| &world.graph[id]).collect();
-        let (is_unlit, (default, place)) = (Features::of(nodes.iter().copied()).is_unlit, lighting::default_light());
+        let nodes: Vec<_> =
+            world.graph.ids().filter(|&id| !world.baked.contains_key(id)).map(|id| &world.graph[id]).collect();
+        let is_unlit = world.bake.is_none() && Features::of(nodes.iter().copied()).is_unlit;
+        let (default, place) = lighting::default_light();
         let mut lamps: Vec<Lamp> =
             Lamp::all(nodes.iter().copied()).filter_map(|(shown, it)| shown.then_some(it)).collect();
         lamps.extend(is_unlit.then(|| Lamp::over_shoulder((&default, &place), head)));
@@ -123,6 +128,7 @@ impl Air {
         Self {
             lights: lit.map(|lamp| Light::new(lamp, eye, shadows)).collect(),
             ambient: lighting::ambient(&lamps, is_unlit).map(single),
+            baked: world.bake.clone().map(|bake| BakedLight { bake, eye }),
             fog_color: fog.as_ref().map_or(Vec3A::ZERO, |fog| single(fog.color)),
             fog,
             sky,
@@ -130,10 +136,11 @@ impl Air {
     }
 
     /// The light that a surface sends towards the eye. `unblocked` gives the share that gets along a shadow ray, from
-    /// its origin, direction and length.
+    /// its origin, direction and length. `mapped` is its light map's light.
     pub fn shade(
         &self,
         surface: &Surface,
+        mapped: Option<Vec3A>,
         to_eye: Vec3A,
         mut unblocked: impl FnMut(Vec3A, Vec3A, f32) -> f32,
     ) -> Vec3A {
@@ -141,7 +148,9 @@ impl Air {
         if normal == Vec3A::ZERO {
             return albedo + surface.emission;
         }
-        let mut color = albedo * self.ambient[1].lerp(self.ambient[0], 0.5 + 0.5 * normal.y) + surface.emission;
+        let baked = mapped.or_else(|| self.baked.as_ref().map(|it| it.probed(position, normal)));
+        let ambient = baked.unwrap_or_else(|| self.ambient[1].lerp(self.ambient[0], 0.5 + 0.5 * normal.y));
+        let mut color = albedo * ambient + surface.emission;
         for light in &self.lights {
             let Some((to_light, distance, mut strength)) = light.from(position) else { continue };
             strength *= normal.dot(to_light).max(0.0);

@@ -66,8 +66,13 @@ impl Library {
                 drawn.extend(camera.output.iter().map(|output| Some(output.name.clone())));
             }
         }
-        let wanted = self.awaited.par_drain(..).filter(|(_, request, _)| !drawn.contains(&request.resource));
-        let read = wanted.map(|(at, request, asker)| (at, request.prepare(&world.content, &asker, u32::MAX), request));
+        let is_drawn = |request: &Request| drawn.contains(&request.resource);
+        let prepare = |request: &Request, asker: &Place| match is_drawn(request) {
+            true => Err(asker.error("a camera's texture is flat, and this sampler needs a cube map")),
+            false => request.prepare(&world.content, asker, u32::MAX),
+        };
+        let wanted = self.awaited.par_drain(..).filter(|(_, request, _)| !is_drawn(request) || !request.is_flat());
+        let read = wanted.map(|(at, request, asker)| (at, prepare(&request, &asker), request));
         for (index, texture, request) in read.collect::<Vec<_>>() {
             match texture {
                 Ok((texture, _)) => self.images[index].texture = texture,
@@ -149,6 +154,7 @@ impl Library {
             let cause = format!("the ray tracer cannot run \"{shader}\"; it shades as {} does", role.shader());
             self.warnings.add(WarningKind::Material, &place, cause);
         }
+        scene::material::check_names(material, &own, &mut self.warnings);
         let mut recipe = Recipe::new(role, layers, [&builtin, &own]);
         for flag in recipe.choose_flags(shader == role.shader(), self.finish.shading.as_deref()) {
             let cause = format!("the ray tracer has no {flag}, and draws the material without it");

@@ -61,10 +61,13 @@ impl Scenery<'_> {
         let fogged = |light: Vec3A, opacity: f32| ((self.air.fog_color * opacity).lerp(light, clear), opacity);
         // A picture cannot hold more than white, but a dim mirror can show what is brighter.
         let brightest = Vec3A::splat(if beam.bounces == 0 { clear.max(1e-9).recip() } else { f32::INFINITY });
+        let mut mapped = None;
         let (surface, look, is_front) = match what {
             What::Triangle(hit) => {
-                let (spot, look) =
-                    (self.matter.spot(&beam.cone, owner, hit), &*self.matter.stage.instances[owner].look);
+                let instance = &self.matter.stage.instances[owner];
+                let (spot, look) = (self.matter.spot(&beam.cone, owner, hit), &*instance.look);
+                let placed = self.air.baked.as_ref().zip(instance.placement);
+                mapped = placed.map(|(baked, placement)| baked.mapped(placement, instance.shape.range.start, hit));
                 if look.role == Role::Particle {
                     let own = spot.particle();
                     return fogged(Vec3A::from_vec4(own), if look.glows { 0.0 } else { own.w });
@@ -98,7 +101,7 @@ impl Scenery<'_> {
         let opacity = if is_front || look.is_some_and(|look| look.is_double_sided) { surface.opacity } else { 0.0 };
         let mut light = Vec3A::ZERO;
         if opacity > 0.0 {
-            let own = self.air.shade(&surface, -beam.cone.direction, |origin, direction, reach| {
+            let own = self.air.shade(&surface, mapped, -beam.cone.direction, |origin, direction, reach| {
                 self.matter.unblocked(&Cone { origin, direction, reach, width: 0.0, spread: 0.0 }, scratch)
             });
             light = opacity * own.min(brightest);

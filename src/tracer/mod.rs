@@ -1,6 +1,7 @@
 //! The ray tracer: pictures of a world without a graphics device. It does the work of the built-in shaders itself.
 
 mod air;
+mod baked;
 mod film;
 mod image;
 mod layers;

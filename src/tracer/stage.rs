@@ -37,6 +37,8 @@ pub struct Instance {
     pub world_from_own: Affine3A,
     /// A particle's colour and opacity.
     pub tint: Vec4,
+    /// An index into the bake's placements, if it stands where it has a light map.
+    pub placement: Option<usize>,
 }
 
 pub struct Stage {
@@ -53,7 +55,7 @@ pub struct Moment<'a> {
     pub time: f64,
 }
 
-type Placed = (Arc<Shape>, Arc<Look>, DAffine3, Vec4);
+type Placed = (Arc<Shape>, Arc<Look>, DAffine3, Vec4, Option<usize>);
 
 impl Stage {
     pub fn new(moment: Moment, eye: &Eye, library: &Library, shapes: &mut Shapes) -> Self {
@@ -76,7 +78,7 @@ impl Stage {
 }
 
 /// An instance and its box; `None` if it has no area, or lies too far for single precision.
-fn instance((shape, look, mut world, tint): Placed, eye: DVec3) -> Option<(Instance, obvhs::aabb::Aabb)> {
+fn instance((shape, look, mut world, tint, placement): Placed, eye: DVec3) -> Option<(Instance, obvhs::aabb::Aabb)> {
     world.translation -= eye;
     // A plane may be scaled to no thickness.
     for axis in 0..3 {
@@ -90,8 +92,14 @@ fn instance((shape, look, mut world, tint): Placed, eye: DVec3) -> Option<(Insta
     let slack = 1e-6 * min.abs().max(max.abs()).max_element();
     let bounds = obvhs::aabb::Aabb::new((min - slack).as_vec3().into(), (max + slack).as_vec3().into());
     let single = |it: DAffine3| Affine3A::from_cols_array(&it.to_cols_array().map(|part| part as f32));
-    let instance =
-        Instance { own_from_world: single(world.inverse()), shape, look, world_from_own: single(world), tint };
+    let instance = Instance {
+        own_from_world: single(world.inverse()),
+        shape,
+        look,
+        world_from_own: single(world),
+        tint,
+        placement,
+    };
     (instance.own_from_world.is_finite() && shape::is_measurable(&bounds)).then_some((instance, bounds))
 }
 
@@ -113,14 +121,21 @@ fn meshes(world: &World, library: &Library, shapes: &mut Shapes) -> Vec<Placed> 
             Some(paint) => look(&paint.shown()),
             None => looks.entry(&mesh.material).or_insert_with(|| look(&Values::new())).clone(),
         };
-        meshes.push((key, look, *node.world()));
+        let is_home = |&index: &usize| {
+            let input = world.bake.as_ref().map(|bake| &bake.inputs[bake.placements[index].input as usize]);
+            input.is_some_and(|input| input.is_at(&node.world().to_cols_array()))
+        };
+        meshes.push((key, look, *node.world(), world.baked.get(id).copied().filter(is_home)));
     }
     let shape = |(key @ (_, start, count), geometry): ((usize, u32, u32), _)| {
         let make = || Arc::new(Shape::new(geometry, start as usize..(start + count) as usize));
         (key, shapes.get(&key).cloned().unwrap_or_else(make))
     };
     *shapes = wanted.into_par_iter().map(shape).collect();
-    meshes.into_iter().map(|(key, look, world)| (shapes[&key].clone(), look, world, Vec4::ONE)).collect()
+    meshes
+        .into_iter()
+        .map(|(key, look, world, placement)| (shapes[&key].clone(), look, world, Vec4::ONE, placement))
+        .collect()
 }
 
 /// A geometry as its model's morphs and joints shape it.
@@ -157,6 +172,7 @@ fn particles(id: NodeId, Moment { world, clips, time }: Moment, facing: DQuat, l
             look.clone(),
             DAffine3::from_mat3_translation(turn, it.position),
             DVec4::from(it.color).as_vec4(),
+            None,
         )
     };
     particles::alive((emitter, effect), spells, now, world_at).take(emitter.max_count as usize).map(place).collect()

@@ -223,10 +223,26 @@ fn an_interrupted_bake_keeps_the_old_one_and_goes_on_to_the_same_result_on_any_n
     // As if it had been killed in the middle of a batch.
     let journal = std::fs::read(set.path("set.bake.unfinished")).unwrap();
     set.write("set.bake.unfinished", &journal[..journal.len() - 7]);
+    mentions(&ended(&mut set.command("bake . --texel 0.25"), 1)[1], &["set.bake.unfinished", "--texel 0.25 --rays 16"]);
     let [result, notes] = ended(set.command("bake . --texel 0.25 --rays 16").env("RAYON_NUM_THREADS", "3"), 0);
     mentions(&result, &["set.bake: 2 meshes, 162 texels of 0.25 m"]);
     mentions(&notes, &["baking: 100%", "% was taken over"]);
     assert!(read() == whole && !set.path("set.bake.unfinished").exists());
+}
+
+#[test]
+fn the_ray_tracer_shows_the_same_baked_light_and_a_baked_lamp_says_that_it_cannot_change() {
+    let mut set = stage();
+    let cart = square("matt", r#"name="Cart" tz="-0.5" ry="30" rx="20" sx="0.2" sy="0.2""#);
+    let nodes = LAMP.replace("type", r#"tx="0.6" ty="0.3" type"#) + &sides("matt", [0, 2, 4]) + &cart;
+    let mut options = options(0.25, 16);
+    options.moving.push("Cart".into());
+    bake(&set, &nodes, &options);
+    let drawn = set.picture(&nodes);
+    let reply = run(&mut set.engine(&nodes), r#"{"cmd": "set", "node": "Lamp", "visible": false}"#);
+    mentions(&serde_json::json!(reply)["warnings"].to_string(), &["Lamp", "--moving"]);
+    set.settings.pipeline = Some("raytrace".into());
+    alike(&set.picture(&nodes), &drawn, 3, 8);
 }
 
 #[test]

@@ -353,6 +353,24 @@ fn heights_are_of_the_ground_and_not_of_entities() {
 }
 
 #[test]
+fn terrain_and_blocks_answer_for_their_heights() {
+    let mut host = Host::new("", true, [0.0; 3]);
+    host.set.png("height.png", [2, 2], |_, _| [51, 51, 51, 255]);
+    let land = r#"<Terrain heightmap="height.png" tx="20" tz="-5" sx="10" sy="50" sz="10"/>"#;
+    host.set.write("ground.scene.xml", format!(r#"<Group>{land}<Blocks name="Site" store="site"/></Group>"#));
+    host.wire.ok(json!({"cmd": "load", "scene": "ground.scene.xml"}));
+    host.wire.ok(json!({"cmd": "block_set", "node": "Site", "at": [-3, -3, 0], "to": [3, 3, 2], "material": "clay"}));
+    // Flag 1 asks for the ground's own height, and 0 for the point's height above it.
+    let top = 3.0 * (2f64 / 3.0).sqrt();
+    for (flags, east, up, wanted) in
+        [(1, 25.0, 0.0, 10.0), (0, 25.0, 4.0, -6.0), (1, 0.3, 1.0, top), (0, 0.3, 9.0, 9.0 - top)]
+    {
+        let answer = host.ask(height(1, flags, 0, point(0.1, east, up)), 102);
+        close([host.doubles::<1>(&answer, 8)[0], f64::from(answer[4] & 1), 0.0], [wanted, 1.0, 0.0]);
+    }
+}
+
+#[test]
 fn lines_of_sight_pass_glass_and_name_the_entity_that_they_hit() {
     let mut host = Host::new(&square("glass", r#"tz="-4""#), true, [0.0; 3]);
     host.send(&[

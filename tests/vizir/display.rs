@@ -241,7 +241,7 @@ fn a_cameras_node_is_where_its_track_has_it_and_particles_outlast_the_segment() 
     set.write("set.camera.xml", track);
     set.write("puff.particle.xml", include_str!("../../src/bin/vizir/demo/files/steam.particle.xml"));
     let mut engine = set.engine(
-        r#"<Camera name="Eye"/><Emitter tz="-3" material="builtin:materials/smoke.material.xml"
+        r#"<Emitter tz="-3" material="builtin:materials/smoke.material.xml"
         particleEffect="puff.particle.xml" maxCount="50" respawnCount="-1" emissionRate="10"/>"#,
     );
     let pictures = [(0.5, 0.5), (1.0, 1.0), (2.0, 1.0)].map(|(seconds, z)| {
@@ -263,5 +263,7 @@ fn every_node_keeps_a_path_of_its_own_and_a_refusal_adds_none() {
     let nodes = ask(&mut engine, json!({"cmd": "stats"}))["nodes"].clone();
     refused(&mut engine, json!({"cmd": "fog", "start": 5, "end": 4}), &["past its start"]);
     refused(&mut engine, json!({"cmd": "text", "text": "a", "height": 2}), &["height"]);
+    let mistyped = r#"{"cmd": "set", "node": "A", "scale": true, "visible": true}"#.parse::<vizir::Command>();
+    mentions(&mistyped.unwrap_err().to_string(), &["scale: invalid type"]);
     assert_eq!(ask(&mut engine, json!({"cmd": "stats"}))["nodes"], nodes);
 }

@@ -120,6 +120,17 @@ fn glenz_shows_the_facets_behind_a_facet() {
 }
 
 #[test]
+fn panes_that_cross_read_the_same_uniforms_as_those_that_do_not() {
+    let mut set = Set::new();
+    set.paint("own", "", (RED, 1.0), &flag("_F18_Glenz"));
+    let nodes = square("own", r#"tz="-2" ry="30""#) + &square("own", r#"tz="-2" ry="-30""#);
+    let exact = set.picture(&nodes);
+    set.settings.exact_translucency = false;
+    // In the middle column both have the same colour, so their order does not matter.
+    shows_bytes(&exact, MIDDLE, pixel(&set.picture(&nodes), MIDDLE));
+}
+
+#[test]
 fn a_bump_map_tilts_the_surface_by_its_slope() {
     let set = Set::new();
     set.png("heights.png", [8, 1], |x, _| [0, 32 * x as u8, 0, 255]);

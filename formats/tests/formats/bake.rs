@@ -1,10 +1,5 @@
 use crate::support::*;
-use vizir_formats::bake::{Bake, pack};
-
-/// What a device makes of a packed texel.
-fn unpack(texel: u32) -> [f32; 3] {
-    [0, 9, 18].map(|shift| (texel >> shift & 511) as f32 * 2f32.powi((texel >> 27) as i32 - 24))
-}
+use vizir_formats::bake::{Bake, pack, unpack};
 
 /// The sample is of a square named Wall, 2 m wide, under an ambient light of 0.5, with a moving node named Cart.
 #[test]

@@ -19,14 +19,16 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// The first ground at or under a point, with its altitude.
+    /// The first ground at or under a point, with its altitude. A point inside a terrain has none.
     pub fn below(&self, engine: &mut Engine, [latitude, longitude, altitude]: [f64; 3]) -> Result<Option<(f64, Hit)>> {
         // From a hair above, so that a point on the ground finds that ground.
         let start = altitude + 1e-3;
         let (position, level) = self.earth.place([latitude, longitude, start]);
         let counts = |world: &World, id| world.graph.lineage(id).all(|it| Some(it) != self.entities);
         let ray = rays::ray(position, level * DVec3::NEG_Y, (start + SKY).max(0.0))?;
-        Ok(rays::cast(&mut engine.state, ray, counts)?.map(|(_, hit)| (start - hit.distance, hit)))
+        Ok(rays::cast(&mut engine.state, ray, counts)?
+            .map(|(_, hit)| (start - hit.distance, hit))
+            .filter(|it| it.1.distance > 0.0))
     }
 
     pub fn highest(&self, engine: &mut Engine, [latitude, longitude, _]: [f64; 3]) -> Result<Option<(f64, Hit)>> {

@@ -62,7 +62,7 @@ impl Saver {
     /// Fails if the store has another.
     pub fn start(folder: &Path, materials: Arc<[String]>, problems: Problems) -> Result<Self> {
         let failed = |error| Place::path(folder).error(format!("cannot write to the store: {error}"));
-        let claim = File::options().create(true).append(true).open(folder.join("lock")).map_err(failed)?;
+        let claim = File::options().create(true).append(true).open(folder.join("vizir.lock")).map_err(failed)?;
         claim.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Place::path(folder).error("another process or node is changing this store"),
             TryLockError::Error(error) => failed(error),
@@ -125,7 +125,7 @@ impl Desk {
         if region.top() == 0 && !region.is_restless() {
             return if path.exists() { fs::remove_file(path) } else { Ok(()) };
         }
-        let draft = self.folder.join("draft");
+        let draft = self.folder.join("vizir.draft");
         let mut file = File::create(&draft)?;
         file.write_all(&region.write(&self.materials))?;
         file.sync_all().and_then(|()| fs::rename(draft, path))

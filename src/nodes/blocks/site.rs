@@ -35,6 +35,8 @@ pub struct Site {
     pub(super) falling: usize,
     /// Whether the next picture may go without what is still being loaded.
     pub(super) is_hurried: bool,
+    /// It has told that a fall waits for another writer to leave the store.
+    is_locked_out: bool,
 }
 
 impl Site {
@@ -47,6 +49,7 @@ impl Site {
             phase: 0,
             falling: 0,
             is_hurried: false,
+            is_locked_out: false,
         }
     }
 
@@ -66,7 +69,14 @@ impl Site {
             if self.grid.store.restless.is_empty() {
                 return;
             }
-            let moved = self.grid.draft().and_then(|mut draft| support::step(&mut draft).inspect(|_| draft.commit()));
+            let moved = match self.grid.draft() {
+                Ok(mut draft) => support::step(&mut draft).inspect(|_| draft.commit()),
+                Err(_) if self.is_locked_out => return,
+                Err(error) => {
+                    self.is_locked_out = true;
+                    return self.grid.store.problems.add(&error);
+                }
+            };
             self.falling = moved.unwrap_or_else(|error| {
                 self.grid.store.restless.clear();
                 self.grid.store.problems.add(&error);

@@ -110,7 +110,8 @@ impl Land {
         };
         let area: [Vec<_>; 2] =
             [0, 1].map(|axis| (0..size[axis] as i32).filter(|&index| offset(axis, index).abs() <= radius).collect());
-        let is_touched = area.iter().all(|indices| !indices.is_empty());
+        let nearest = |axis: usize| area[axis].iter().map(|&it| offset(axis, it).abs()).fold(f64::INFINITY, f64::min);
+        let is_touched = nearest(0).hypot(nearest(1)) <= radius;
         self.levels.change(area, |texel, old| match offset(0, texel.x).hypot(offset(1, texel.y)) {
             distance if distance <= radius => stored(height(distance, f64::from(old) / FULL)),
             _ => old,

@@ -6,7 +6,7 @@ use crate::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
-use vizir_formats::{Place, Result, WarningKind, Warnings, listing, material::Material};
+use vizir_formats::{Place, Result, Warnings, material::Material};
 
 /// The longest chain of links. A longer one is a circle, in all likelihood.
 const MAX_LINKS: usize = 16;
@@ -175,16 +175,7 @@ impl Materials {
         let shader = material.shader.as_ref().map(|(name, place)| programs.load(content, name, place)).transpose()?;
         if let Some(effect) = shader.map(|shader| &programs.shader(shader).effect) {
             material.shade(&effect.shadings, self.shading.as_deref());
-            let mut check = |what, (name, place): (&String, &Place), known: Vec<&String>| {
-                if !known.contains(&name) {
-                    let cause = format!("the shader has no {what} \"{name}\"; it has: {}", listing(known));
-                    warnings.add(WarningKind::Unknown, place, cause);
-                }
-            };
-            let (uniforms, samplers) =
-                (effect.uniforms.iter().map(|it| &it.name), effect.samplers.iter().map(|it| &it.name));
-            material.uniforms.iter().for_each(|it| check("uniform", (&it.name, &it.place), uniforms.clone().collect()));
-            material.samplers.iter().for_each(|it| check("sampler", (&it.name, &it.place), samplers.clone().collect()));
+            crate::scene::material::check_names(&material, effect, warnings);
         }
         let link = material
             .link

@@ -32,6 +32,10 @@ pub struct Request {
 }
 
 impl Request {
+    pub fn is_flat(&self) -> bool {
+        self.kind == SamplerKind::Sampler2D
+    }
+
     /// What a shader's sampler gets from a material's, or by default.
     pub fn new(declaration: &SamplerDeclaration, given: Option<&Sampler>, conventions: Conventions) -> Self {
         let is_color = declaration.texels == Texels::Color;

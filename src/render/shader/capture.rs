@@ -61,12 +61,38 @@ pub fn modules(
             fn vzx_added(c: vec4f) -> vec3f {{ return {added}; }} fn vzx_through(c: vec4f) -> vec3f {{ return {through}; }}"
         );
         let mut module = naga::front::wgsl::parse_str(&text).map_err(|error| error.message().to_owned())?;
+        for (_, own) in wrapped.global_variables.iter().filter(|(_, it)| it.binding.is_some()) {
+            let copy = module.global_variables.iter().find(|(_, it)| it.binding == own.binding).map(|(_, it)| it.ty);
+            copy.into_iter().for_each(|copy| restore_layout((&wrapped, own.ty), (&mut module, copy)));
+        }
         // A shader that stores is otherwise run for hidden fragments too.
         module.entry_points[0].early_depth_test = is_early.then_some(naga::EarlyDepthTest::Force);
         let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module));
         gpu.checked(|| gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("capture"), source }))
     };
     Ok([module(false)?, module(true)?])
+}
+
+/// naga writes no `@size` or `@align`, so a type that has been through its WGSL gets its offsets from the original.
+fn restore_layout((from, own): (&Module, Handle<naga::Type>), (to, copy): (&mut Module, Handle<naga::Type>)) {
+    let mut restored = to.types[copy].clone();
+    match (&from.types[own].inner, &mut restored.inner) {
+        (TypeInner::Struct { members: stated, span: size }, TypeInner::Struct { members, span }) => {
+            *span = *size;
+            for (stated, member) in stated.iter().zip(members) {
+                member.offset = stated.offset;
+                restore_layout((from, stated.ty), (to, member.ty));
+            }
+        }
+        (TypeInner::Array { base: stated, stride: step, .. }, TypeInner::Array { base, stride, .. }) => {
+            *stride = *step;
+            restore_layout((from, *stated), (to, *base));
+        }
+        _ => {}
+    }
+    if to.types.get(&restored).is_none() {
+        to.types.replace(copy, restored);
+    }
 }
 
 fn wrap(mut module: Module) -> Option<Module> {

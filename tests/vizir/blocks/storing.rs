@@ -80,12 +80,12 @@ fn a_damaged_file_is_named_and_left_alone_and_the_rest_works() {
 fn a_failed_write_is_told_and_tried_again() {
     let set = Set::new();
     let mut site = Site::open(&set);
-    std::fs::create_dir(set.path("site/draft")).unwrap();
+    std::fs::create_dir(set.path("site/vizir.draft")).unwrap();
     site.put([0, 0, 0, 0], "clay");
     let events = eventually(|| site.0.events(), |events| !events.is_empty());
     mentions(&json!(events).to_string(), &["0_0.region", "cannot write"]);
     assert!(site.0.close().is_err());
-    std::fs::remove_dir(set.path("site/draft")).unwrap();
+    std::fs::remove_dir(set.path("site/vizir.draft")).unwrap();
     site.0.close().unwrap();
     assert_eq!(Site::open(&set).down(0.3, 0.3)["material"], "clay");
 }

@@ -6,7 +6,8 @@ use vizir::Result;
 const SEED: u32 = 3;
 const SIDE: u32 = 4096;
 
-/// Writes the demo into `folder`, and gives its scene file.
+/// Writes the demo into `folder`, and gives its scene file. Land that is there is kept.
 pub fn build(folder: &Path) -> Result<PathBuf> {
-    crate::land::make(folder, SEED, SIDE).map(|(scene, _)| scene)
+    let scene = folder.join("land.scene.xml");
+    if scene.exists() { Ok(scene) } else { crate::land::make(folder, SEED, SIDE).map(|(scene, _)| scene) }
 }

@@ -57,6 +57,9 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
         ("quarry.scene.xml", SCENE.into()),
     ];
     let store = folder.join("quarry");
+    if let Some(taken) = own.iter().map(|(name, _)| folder.join(name)).chain([store.clone()]).find(|it| it.exists()) {
+        return Err(vizir_formats::Place::path(&taken).error("this would be replaced; give another folder"));
+    }
     std::fs::create_dir_all(&store).map_err(console::failed(&store, "make the folder"))?;
     let files = ground::files().map(|(name, bytes)| (store.join(name), bytes));
     for (path, bytes) in files.chain(own.map(|(name, bytes)| (folder.join(name), bytes))) {

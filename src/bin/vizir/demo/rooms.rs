@@ -40,7 +40,7 @@ fn walked(time: f64, which: usize) -> DVec3 {
     (-1..3).map(|step| along.floor() as i32 + step).map(|it| point(it) * weight((along - f64::from(it)).abs())).sum()
 }
 
-/// Writes the demo into `folder`, and gives its scene file.
+/// Writes the demo into `folder`, and gives its scene file. A bake that is there is kept.
 pub fn build(folder: &Path) -> Result<PathBuf> {
     let mut document = Document::default();
     let images = decor::add(&mut document);
@@ -53,6 +53,9 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
     ];
     let scene = super::import(folder, "rooms", (document.finish(&nodes.concat()), images), &[SCENE])?;
 
+    if folder.join("control-building.bake").exists() {
+        return Ok(scene);
+    }
     // A quick bake. The yard is large, and the probes' light is good enough for it.
     let mut options = BakeOptions::default();
     (options.texel, options.rays, options.moving) = (Some(0.15), 32, vec!["Yard".into()]);

@@ -153,7 +153,8 @@ impl Quarry {
     fn draw(&mut self) -> Result<()> {
         let Some(frame) = self.screen.acquire() else { return Ok(()) };
         let step = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
-        self.engine.advance(step);
+        // A landslide may take longer to work out than to happen.
+        self.engine.advance(step.min(std::time::Duration::from_millis(250)));
         self.flight.advance(step.as_secs_f64());
         for event in self.engine.events() {
             if let Event::Problem { error, .. } = event {
