@@ -45,7 +45,8 @@ def main(port: int) -> None:
         answers: list[bytes] = []
         while not answers:
             answers = [packet for packet in packets(display.recv(65536)) if packet[0] == 102]
-    print("the eye is %.1f m above the floor" % struct.unpack("<8xd", answers[0]))
+    (height,) = struct.unpack("<8xd", answers[0])
+    print(f"the eye is {height:.1f} m above the floor")
 
 
 if __name__ == "__main__":
