@@ -1,6 +1,6 @@
 //! A scene's baked light, read as `model_modes.wgsl` and `lighting.wgsl` read it.
 
-use super::shape::Hit;
+use super::triangles::Hit;
 use glam::{DVec3, UVec3, Vec2, Vec3, Vec3A};
 use std::sync::Arc;
 use vizir_formats::bake::{Bake, unpack};

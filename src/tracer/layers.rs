@@ -3,10 +3,10 @@
 use super::{
     image::Image,
     look::Role,
-    shape::Hit,
     stage::Stage,
     surface::{CLEARANCE, Spot},
     tree::{Line, Stack},
+    triangles::Hit,
 };
 use crate::scene::{body::Body, ray::Ray, world::World};
 use glam::{DAffine3, DVec3, Vec3A, Vec4};
@@ -74,7 +74,7 @@ impl<'a> Matter<'a> {
     /// Adds what is seen along a cone to the scratch's layers, from the nearest. Any behind one that stops it tie with that.
     pub fn meet(&self, cone: &Cone, Scratch { stack, layers }: &mut Scratch) {
         let (base, mut reach, mut last) = (layers.len(), cone.reach, None::<Layer>);
-        self.stage.cast(&Line::new(cone.origin, cone.direction), reach, stack, |owner, hit| {
+        self.stage.search.cast(&Line::new(cone.origin, cone.direction), reach, stack, |owner, hit| {
             let look = &self.stage.instances[owner].look;
             if !(hit.is_front || look.is_double_sided || look.refraction.is_some()) {
                 return reach;
@@ -110,7 +110,7 @@ impl<'a> Matter<'a> {
             layers.push(Layer { what: What::Body(Vec3A::ZERO, Vec4::splat(opacity)), ..layer });
             if opacity < SOLID { cone.reach } else { -1.0 }
         };
-        let reach = self.stage.cast(&Line::new(cone.origin, cone.direction), cone.reach, stack, |owner, hit| {
+        let reach = self.stage.search.cast(&Line::new(cone.origin, cone.direction), cone.reach, stack, |owner, hit| {
             let look = &self.stage.instances[owner].look;
             if look.role == Role::Particle {
                 return cone.reach;

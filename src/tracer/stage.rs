@@ -3,8 +3,9 @@
 use super::{
     library::Library,
     look::{Look, Role},
-    shape::{self, Hit, Shape},
-    tree::{Line, Stack, Tree},
+    search::{Placed, Search},
+    shape::Shape,
+    triangles::is_measurable,
 };
 use crate::{
     animation::{clips::SceneClips, particles},
@@ -27,6 +28,9 @@ use vizir_formats::{
     scene::{Kind, Topology},
 };
 
+/// One tree of all triangles repays its building in a picture with so many pixels for each of them.
+const PIXELS_TO_JOIN: usize = 10;
+
 /// Those of rigid meshes, by the geometry's address, the first index and the count.
 pub type Shapes = FxHashMap<(usize, u32, u32), Arc<Shape>>;
 
@@ -43,7 +47,7 @@ pub struct Instance {
 
 pub struct Stage {
     pub instances: Vec<Instance>,
-    tree: Tree,
+    pub search: Search,
 }
 
 /// What a picture is of.
@@ -55,30 +59,20 @@ pub struct Moment<'a> {
     pub time: f64,
 }
 
-type Placed = (Arc<Shape>, Arc<Look>, DAffine3, Vec4, Option<usize>);
+type Wanted = (Arc<Shape>, Arc<Look>, DAffine3, Vec4, Option<usize>);
 
 impl Stage {
-    pub fn new(moment: Moment, eye: &Eye, library: &Library, shapes: &mut Shapes) -> Self {
-        let mut placed = meshes(moment.world, library, shapes);
-        placed.extend(moment.world.graph.ids().flat_map(|id| particles(id, moment, eye.rotation, library)));
-        let (instances, boxes): (Vec<_>, Vec<_>) =
-            placed.into_iter().filter_map(|it| instance(it, eye.position)).unzip();
-        Self { instances, tree: Tree::new(&boxes, 1, |members| members[0]) }
-    }
-
-    /// As [`Shape::cast`], with the index of each triangle's instance.
-    #[inline]
-    pub fn cast(&self, line: &Line, reach: f32, stack: &mut Stack, mut tell: impl FnMut(usize, Hit) -> f32) -> f32 {
-        self.tree.walk(line, reach, stack, |index, reach, stack| {
-            let Instance { own_from_world, shape, .. } = &self.instances[index as usize];
-            let own = Line::new(own_from_world.transform_point3a(line.origin), own_from_world.matrix3 * line.direction);
-            shape.cast(&own, reach, stack, |hit| tell(index as usize, hit))
-        })
+    /// The stage is built for a picture of `size` pixels.
+    pub fn new(moment: Moment, (eye, size): (&Eye, [u32; 2]), library: &Library, shapes: &mut Shapes) -> Self {
+        let mut wanted = meshes(moment.world, library, shapes);
+        wanted.extend(moment.world.graph.ids().flat_map(|id| particles(id, moment, eye.rotation, library)));
+        let (instances, placed) = wanted.into_iter().filter_map(|it| instance(it, eye.position)).unzip();
+        Self { instances, search: Search::new(placed, size[0] as usize * size[1] as usize / PIXELS_TO_JOIN) }
     }
 }
 
-/// An instance and its box; `None` if it has no area, or lies too far for single precision.
-fn instance((shape, look, mut world, tint, placement): Placed, eye: DVec3) -> Option<(Instance, obvhs::aabb::Aabb)> {
+/// `None` if it has no area, or lies too far for single precision.
+fn instance((shape, look, mut world, tint, placement): Wanted, eye: DVec3) -> Option<(Instance, Placed)> {
     world.translation -= eye;
     // A plane may be scaled to no thickness.
     for axis in 0..3 {
@@ -87,24 +81,18 @@ fn instance((shape, look, mut world, tint, placement): Placed, eye: DVec3) -> Op
             *world.matrix3.col_mut(axis) = 1e-4 * next.cross(last).normalize_or_zero();
         }
     }
-    let Aabb { min, max } =
-        Aabb { min: shape.bounds.min.as_dvec3(), max: shape.bounds.max.as_dvec3() }.transformed(&world);
+    let own = shape.triangles.bounds;
+    let Aabb { min, max } = Aabb { min: own.min.as_dvec3(), max: own.max.as_dvec3() }.transformed(&world);
     let slack = 1e-6 * min.abs().max(max.abs()).max_element();
     let bounds = obvhs::aabb::Aabb::new((min - slack).as_vec3().into(), (max + slack).as_vec3().into());
-    let single = |it: DAffine3| Affine3A::from_cols_array(&it.to_cols_array().map(|part| part as f32));
-    let instance = Instance {
-        own_from_world: single(world.inverse()),
-        shape,
-        look,
-        world_from_own: single(world),
-        tint,
-        placement,
-    };
-    (instance.own_from_world.is_finite() && shape::is_measurable(&bounds)).then_some((instance, bounds))
+    let [own_from_world, world_from_own] = [world.inverse(), world].map(|it| it.as_affine3a());
+    let placed = Placed { shape: shape.clone(), own_from_world, world_from_own, bounds };
+    let instance = Instance { own_from_world, shape, look, world_from_own, tint, placement };
+    (own_from_world.is_finite() && is_measurable(&bounds)).then_some((instance, placed))
 }
 
 /// The shown meshes, at full detail.
-fn meshes(world: &World, library: &Library, shapes: &mut Shapes) -> Vec<Placed> {
+fn meshes(world: &World, library: &Library, shapes: &mut Shapes) -> Vec<Wanted> {
     let (mut wanted, mut posed, mut looks) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
     let mut meshes = Vec::new();
     for (id, node) in world.graph.iter().filter(|(_, node)| node.is_shown()) {
@@ -152,7 +140,7 @@ fn bent(geometry: &Geometry, world: &World, model: NodeId) -> Geometry {
 }
 
 /// An emitter's particles, as squares that face the eye.
-fn particles(id: NodeId, Moment { world, clips, time }: Moment, facing: DQuat, library: &Library) -> Vec<Placed> {
+fn particles(id: NodeId, Moment { world, clips, time }: Moment, facing: DQuat, library: &Library) -> Vec<Wanted> {
     let (graph, node) = (&world.graph, &world.graph[id]);
     let (Kind::Emitter(emitter), true) = (&node.kind, node.is_shown()) else { return Vec::new() };
     let (effect, uvs) = (&library.effects[&emitter.effect], vec![[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]]);

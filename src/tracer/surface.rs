@@ -3,8 +3,8 @@
 use super::{
     image::{Image, Patch},
     look::{ALBEDO, EMISSIVE, Look, NORMAL, OPACITY, SPECULAR},
-    shape::Hit,
     stage::Instance,
+    triangles::Hit,
 };
 use glam::{I16Vec3, Vec2, Vec3A, Vec4, Vec4Swizzles};
 use vizir_formats::texture::linear_from_srgb;

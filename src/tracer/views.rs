@@ -100,13 +100,13 @@ impl Tracer {
     }
 
     /// The meshes and particles that an eye may see.
-    pub(super) fn stage(&mut self, moment: Moment, eye: &Eye) -> Stage {
-        Stage::new(moment, eye, &self.library, &mut self.shapes)
+    pub(super) fn stage(&mut self, moment: Moment, eye: &Eye, size: [u32; 2]) -> Stage {
+        Stage::new(moment, (eye, size), &self.library, &mut self.shapes)
     }
 
     fn trace(&mut self, moment: Moment, view: &View, size: [u32; 2]) -> Vec<u8> {
         let eye = Eye::new(view, size);
-        let stage = self.stage(moment, &eye);
+        let stage = self.stage(moment, &eye, size);
         self.triangles = stage.instances.iter().map(|it| it.shape.range.len() as u64 / 3).sum();
         let matter = Matter::new(stage, &self.library.images, moment.world, eye.position);
         let air = Air::new(moment.world, &self.library, (eye.position, view.rotation), self.shadows);

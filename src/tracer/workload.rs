@@ -34,14 +34,14 @@ fn line(ray: &Ray) -> Line {
 impl Workload {
     pub(crate) fn new(tracer: &mut Tracer, moment: Moment, view: &View, size: [u32; 2]) -> Self {
         let eye = Eye::new(view, size);
-        let (stage, film) = (tracer.stage(moment, &eye), Film::new(eye, size, [false; 2], 1));
+        let (stage, film) = (tracer.stage(moment, &eye, size), Film::new(eye, size, [false; 2], 1));
         let pixels = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| DVec2::new(x.into(), y.into()) + 0.5));
         let primary: Vec<_> =
             pixels.map(|at| film.beam(at).cone).map(|it| pack(it.origin, it.direction, it.reach)).collect();
         let (mut random, mut stack) = (fastrand::Rng::with_seed(1), Stack::new());
         let scatter = |ray: &Ray| {
             let (line, mut nearest) = (line(ray), None);
-            stage.cast(&line, ray[6], &mut stack, |owner, hit| nearest.insert((owner, hit)).1.t);
+            stage.search.cast(&line, ray[6], &mut stack, |owner, hit| nearest.insert((owner, hit)).1.t);
             let (owner, hit) = nearest?;
             let surface = Spot::new(&stage.instances[owner], hit, (line.direction, 0.0), tracer.images()).surface();
             let (height, (sine, cosine)) = (2.0 * random.f32() - 1.0, (std::f32::consts::TAU * random.f32()).sin_cos());
@@ -75,8 +75,9 @@ impl Workload {
     /// search and gives -1.
     pub fn cast(&self, rays: &[Ray], is_shadow: bool) -> Vec<f32> {
         let mut stack = Stack::new();
-        let cast =
-            |ray: &Ray| self.stage.cast(&line(ray), ray[6], &mut stack, |_, hit| if is_shadow { -1.0 } else { hit.t });
+        let cast = |ray: &Ray| {
+            self.stage.search.cast(&line(ray), ray[6], &mut stack, |_, hit| if is_shadow { -1.0 } else { hit.t })
+        };
         rays.iter().map(cast).collect()
     }
 }
