@@ -74,7 +74,7 @@ impl<'a> Matter<'a> {
     /// Adds what is seen along a cone to the scratch's layers, from the nearest. Any behind one that stops it tie with that.
     pub fn meet(&self, cone: &Cone, Scratch { stack, layers }: &mut Scratch) {
         let (base, mut reach, mut last) = (layers.len(), cone.reach, None::<Layer>);
-        self.stage.search.cast(&Line::new(cone.origin, cone.direction), reach, stack, |owner, hit| {
+        self.stage.search.cast::<true>(&Line::new(cone.origin, cone.direction), reach, stack, |owner, hit| {
             let look = &self.stage.instances[owner].look;
             if !(hit.is_front || look.is_double_sided || look.refraction.is_some()) {
                 return reach;
@@ -110,17 +110,22 @@ impl<'a> Matter<'a> {
             layers.push(Layer { what: What::Body(Vec3A::ZERO, Vec4::splat(opacity)), ..layer });
             if opacity < SOLID { cone.reach } else { -1.0 }
         };
-        let reach = self.stage.search.cast(&Line::new(cone.origin, cone.direction), cone.reach, stack, |owner, hit| {
-            let look = &self.stage.instances[owner].look;
-            if look.role == Role::Particle {
-                return cone.reach;
-            }
-            let stated =
-                if look.is_translucent || look.has_holes { self.spot(cone, owner, hit).albedo().w } else { 1.0 };
-            let kept = if look.is_translucent { stated } else { 1.0 };
-            let opacity = if look.is_alpha_tested && stated < 0.5 { 0.0 } else { kept };
-            pass(Layer { t: hit.t, owner, what: What::Triangle(hit) }, opacity)
-        });
+        let reach = self.stage.search.cast::<false>(
+            &Line::new(cone.origin, cone.direction),
+            cone.reach,
+            stack,
+            |owner, hit| {
+                let look = &self.stage.instances[owner].look;
+                if look.role == Role::Particle {
+                    return cone.reach;
+                }
+                let stated =
+                    if look.is_translucent || look.has_holes { self.spot(cone, owner, hit).albedo().w } else { 1.0 };
+                let kept = if look.is_translucent { stated } else { 1.0 };
+                let opacity = if look.is_alpha_tested && stated < 0.5 { 0.0 } else { kept };
+                pass(Layer { t: hit.t, owner, what: What::Triangle(hit) }, opacity)
+            },
+        );
         if reach < 0.0 {
             layers.truncate(base);
             return 0.0;

@@ -53,14 +53,20 @@ impl Search {
 
     /// As [`Triangles::cast`], with the index of each triangle's instance.
     #[inline]
-    pub fn cast(&self, line: &Line, reach: f32, stack: &mut Stack, mut tell: impl FnMut(usize, Hit) -> f32) -> f32 {
+    pub fn cast<const IS_ORDERED: bool>(
+        &self,
+        line: &Line,
+        reach: f32,
+        stack: &mut Stack,
+        mut tell: impl FnMut(usize, Hit) -> f32,
+    ) -> f32 {
         match self {
-            Self::Nested(tree, leaves) => tree.walk(line, reach, stack, |index, reach, stack| {
+            Self::Nested(tree, leaves) => tree.walk::<IS_ORDERED>(line, reach, stack, |index, reach, stack| {
                 let (into, shape) = &leaves[index as usize];
                 let own = Line::new(into.transform_point3a(line.origin), into.matrix3 * line.direction);
-                shape.triangles.cast(&own, reach, stack, |hit| tell(index as usize, hit))
+                shape.triangles.cast::<IS_ORDERED>(&own, reach, stack, |hit| tell(index as usize, hit))
             }),
-            Self::Joined(triangles, sources) => triangles.cast(line, reach, stack, |hit| {
+            Self::Joined(triangles, sources) => triangles.cast::<IS_ORDERED>(line, reach, stack, |hit| {
                 let Source { instance, start, is_mirrored } = sources[hit.start as usize];
                 tell(instance as usize, Hit { start, is_front: hit.is_front != is_mirrored, ..hit })
             }),
@@ -101,7 +107,7 @@ mod tests {
             let line = Line::new(vector().into(), vector().into());
             let [nested, joined] = searches.each_ref().map(|search| {
                 let mut hits = Vec::new();
-                search.cast(&line, 9.0, &mut Stack::new(), |owner, hit| {
+                search.cast::<true>(&line, 9.0, &mut Stack::new(), |owner, hit| {
                     hits.push(((owner, hit.start, hit.is_front), Vec3::from(hit.weights).extend(hit.t)));
                     9.0
                 });

@@ -84,10 +84,10 @@ impl Tree {
         Self { nodes }
     }
 
-    /// Visits the leaves that a line meets before `reach`, roughly from the nearest. Each visit gets the reach and gives
-    /// a new one, as does the walk. A negative one ends it.
+    /// Visits the leaves that a line meets before `reach`, roughly from the nearest if `IS_ORDERED`. Each visit gets
+    /// the reach and gives a new one, as does the walk. A negative one ends it.
     #[inline(always)]
-    pub fn walk(
+    pub fn walk<const IS_ORDERED: bool>(
         &self,
         line: &Line,
         mut reach: f32,
@@ -111,6 +111,9 @@ impl Tree {
                 };
                 if met != 0 {
                     let mut nearest = take(&mut met);
+                    while !IS_ORDERED && met != 0 {
+                        stack.push(std::mem::replace(&mut nearest, take(&mut met)));
+                    }
                     if met != 0 {
                         let mut second = take(&mut met);
                         (nearest, second) = (nearest.min(second), nearest.max(second));
@@ -132,7 +135,7 @@ impl Tree {
                     return reach;
                 }
                 let entry = stack.pop().unwrap_or_default();
-                if f32::from_bits((entry >> 32) as u32) <= reach * SLACK {
+                if !IS_ORDERED || f32::from_bits((entry >> 32) as u32) <= reach * SLACK {
                     break entry as u32;
                 }
             };

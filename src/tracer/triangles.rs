@@ -53,14 +53,20 @@ impl Triangles {
     /// The test is Woop, Benthin and Wald's: space is sheared to put the line along an axis. Neighbours then get the
     /// same value for the edge that they share, so no line slips between them.
     #[inline]
-    pub fn cast(&self, line: &Line, reach: f32, stack: &mut Stack, mut tell: impl FnMut(Hit) -> f32) -> f32 {
+    pub fn cast<const IS_ORDERED: bool>(
+        &self,
+        line: &Line,
+        reach: f32,
+        stack: &mut Stack,
+        mut tell: impl FnMut(Hit) -> f32,
+    ) -> f32 {
         let size = line.direction.abs();
         let z = usize::from(size.y > size.x).max(2 * usize::from(size.z > size.x.max(size.y)));
         let (x, y) = ((z + 1) % 3, (z + 2) % 3);
         let (origin, direction, scale) =
             (line.origin.to_array(), line.direction.to_array(), line.inverse.to_array()[z]);
         let (origin, shear) = ([x, y, z].map(|axis| origin[axis]), [x, y].map(|axis| direction[axis] * scale));
-        self.tree.walk(line, reach, stack, |leaf, mut reach, _| {
+        self.tree.walk::<IS_ORDERED>(line, reach, stack, |leaf, mut reach, _| {
             let packet = &self.packets[leaf as usize];
             let sheared = |corner: &[Vec4; 3]| {
                 let depth = corner[z] - origin[2];

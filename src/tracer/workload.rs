@@ -41,7 +41,7 @@ impl Workload {
         let (mut random, mut stack) = (fastrand::Rng::with_seed(1), Stack::new());
         let scatter = |ray: &Ray| {
             let (line, mut nearest) = (line(ray), None);
-            stage.search.cast(&line, ray[6], &mut stack, |owner, hit| nearest.insert((owner, hit)).1.t);
+            stage.search.cast::<true>(&line, ray[6], &mut stack, |owner, hit| nearest.insert((owner, hit)).1.t);
             let (owner, hit) = nearest?;
             let surface = Spot::new(&stage.instances[owner], hit, (line.direction, 0.0), tracer.images()).surface();
             let (height, (sine, cosine)) = (2.0 * random.f32() - 1.0, (std::f32::consts::TAU * random.f32()).sin_cos());
@@ -75,8 +75,9 @@ impl Workload {
     /// search and gives -1.
     pub fn cast(&self, rays: &[Ray], is_shadow: bool) -> Vec<f32> {
         let mut stack = Stack::new();
-        let cast = |ray: &Ray| {
-            self.stage.search.cast(&line(ray), ray[6], &mut stack, |_, hit| if is_shadow { -1.0 } else { hit.t })
+        let cast = |ray: &Ray| match is_shadow {
+            true => self.stage.search.cast::<false>(&line(ray), ray[6], &mut stack, |_, _| -1.0),
+            false => self.stage.search.cast::<true>(&line(ray), ray[6], &mut stack, |_, hit| hit.t),
         };
         rays.iter().map(cast).collect()
     }
