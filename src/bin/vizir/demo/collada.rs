@@ -138,11 +138,16 @@ impl Document {
             .collect();
         let (mut first, mut bindings) = (0, String::new());
         for (paint, quads) in &mesh.quads {
-            let indices = (first..first + quads.len())
-                .flat_map(|quad| [0, 1, 2, 2, 3, 0].map(|corner| (4 * quad + corner) as f64));
+            let triangles = (first..).zip(quads).flat_map(|(number, quad)| {
+                // At the axis of a turned shape, one half has no area.
+                let halves =
+                    [[0, 1, 2], [2, 3, 0]].into_iter().filter(|it| quad[it[0]].position != quad[it[1]].position);
+                halves.map(move |half| half.map(|corner| (4 * number + corner) as f64))
+            });
+            let indices: Vec<_> = triangles.flatten().collect();
             body += &format!(
                 "\n<triangles material=\"{paint}_1\" count=\"{}\">{inputs}<p>{}</p></triangles>",
-                2 * quads.len(),
+                indices.len() / 3,
                 list(indices)
             );
             bindings += &format!(
