@@ -67,7 +67,8 @@ impl Scenery<'_> {
                 let instance = &self.matter.stage.instances[owner];
                 let (spot, look) = (self.matter.spot(&beam.cone, owner, hit), &*instance.look);
                 let placed = self.air.baked.as_ref().zip(instance.placement);
-                mapped = placed.map(|(baked, placement)| baked.mapped(placement, instance.shape.range.start, hit));
+                mapped =
+                    placed.map(|(baked, placement)| baked.mapped(placement, instance.placed.shape.range.start, hit));
                 if look.role == Role::Particle {
                     let own = spot.particle();
                     return fogged(Vec3A::from_vec4(own), if look.glows { 0.0 } else { own.w });

@@ -32,20 +32,20 @@ pub struct Source {
 
 impl Search {
     /// It joins the instances if they have at most `most_joined` triangles.
-    pub fn new(placed: Vec<Placed>, most_joined: usize) -> Self {
+    pub fn new(placed: &[&Placed], most_joined: usize) -> Self {
         if placed.iter().map(|it| it.shape.range.len() / 3).sum::<usize>() > most_joined {
             let boxes: Vec<_> = placed.iter().map(|it| it.bounds).collect();
-            let leaves = placed.into_iter().map(|it| (it.own_from_world, it.shape)).collect();
+            let leaves = placed.iter().map(|it| (it.own_from_world, it.shape.clone())).collect();
             return Self::Nested(Tree::new(&boxes, 1, |members| members[0]), leaves);
         }
-        let sources = (0..).zip(&placed).flat_map(|(instance, it)| {
+        let sources = (0..).zip(placed).flat_map(|(instance, it)| {
             let is_mirrored = it.world_from_own.as_daffine3().matrix3.determinant() < 0.0;
             shape::starts(&it.shape.range).map(move |start| Source { instance, start, is_mirrored })
         });
         let sources: Vec<_> = sources.collect();
         let points = |index: u32| {
             let Source { instance, start, .. } = sources[index as usize];
-            let Placed { shape, world_from_own, .. } = &placed[instance as usize];
+            let Placed { shape, world_from_own, .. } = placed[instance as usize];
             shape::corners(&shape.geometry, start).map(|corner| world_from_own.transform_point3a(corner))
         };
         Self::Joined(Triangles::new(0..sources.len() as u32, points), sources)
@@ -99,8 +99,8 @@ mod tests {
             world_from_own,
             bounds: Aabb::new(Vec3A::splat(-5.0), Vec3A::splat(5.0)),
         };
-        let searches =
-            [299, 300].map(|most| Search::new(places.iter().zip(shapes.iter().cycle()).map(placed).collect(), most));
+        let placed: Vec<_> = places.iter().zip(shapes.iter().cycle()).map(placed).collect();
+        let searches = [299, 300].map(|most| Search::new(&Vec::from_iter(&placed), most));
         assert!(matches!(searches, [Search::Nested(..), Search::Joined(..)]));
         let mut count = 0;
         for _ in 0..50 {

@@ -19,7 +19,7 @@ use crate::{
         world::World,
     },
 };
-use glam::{Affine3A, DAffine3, DMat3, DQuat, DVec3, DVec4, Vec4};
+use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4, Vec4};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -35,10 +35,8 @@ const PIXELS_TO_JOIN: usize = 10;
 pub type Shapes = FxHashMap<(usize, u32, u32), Arc<Shape>>;
 
 pub struct Instance {
-    pub own_from_world: Affine3A,
-    pub shape: Arc<Shape>,
+    pub placed: Placed,
     pub look: Arc<Look>,
-    pub world_from_own: Affine3A,
     /// A particle's colour and opacity.
     pub tint: Vec4,
     /// An index into the bake's placements, if it stands where it has a light map.
@@ -66,13 +64,15 @@ impl Stage {
     pub fn new(moment: Moment, (eye, size): (&Eye, [u32; 2]), library: &Library, shapes: &mut Shapes) -> Self {
         let mut wanted = meshes(moment.world, library, shapes);
         wanted.extend(moment.world.graph.ids().flat_map(|id| particles(id, moment, eye.rotation, library)));
-        let (instances, placed) = wanted.into_iter().filter_map(|it| instance(it, eye.position)).unzip();
-        Self { instances, search: Search::new(placed, size[0] as usize * size[1] as usize / PIXELS_TO_JOIN) }
+        let instances: Vec<_> = wanted.into_iter().filter_map(|it| instance(it, eye.position)).collect();
+        let placed: Vec<_> = instances.iter().map(|it| &it.placed).collect();
+        let search = Search::new(&placed, size[0] as usize * size[1] as usize / PIXELS_TO_JOIN);
+        Self { instances, search }
     }
 }
 
 /// `None` if it has no area, or lies too far for single precision.
-fn instance((shape, look, mut world, tint, placement): Wanted, eye: DVec3) -> Option<(Instance, Placed)> {
+fn instance((shape, look, mut world, tint, placement): Wanted, eye: DVec3) -> Option<Instance> {
     world.translation -= eye;
     // A plane may be scaled to no thickness.
     for axis in 0..3 {
@@ -86,9 +86,8 @@ fn instance((shape, look, mut world, tint, placement): Wanted, eye: DVec3) -> Op
     let slack = 1e-6 * min.abs().max(max.abs()).max_element();
     let bounds = obvhs::aabb::Aabb::new((min - slack).as_vec3().into(), (max + slack).as_vec3().into());
     let [own_from_world, world_from_own] = [world.inverse(), world].map(|it| it.as_affine3a());
-    let placed = Placed { shape: shape.clone(), own_from_world, world_from_own, bounds };
-    let instance = Instance { own_from_world, shape, look, world_from_own, tint, placement };
-    (own_from_world.is_finite() && is_measurable(&bounds)).then_some((instance, placed))
+    let placed = Placed { shape, own_from_world, world_from_own, bounds };
+    (own_from_world.is_finite() && is_measurable(&bounds)).then_some(Instance { placed, look, tint, placement })
 }
 
 /// The shown meshes, at full detail.

@@ -46,7 +46,7 @@ pub struct Spot<'a> {
 impl<'a> Spot<'a> {
     /// `width` is that of the ray's cone here, in metres.
     pub fn new(instance: &'a Instance, hit: Hit, (direction, width): (Vec3A, f32), images: &'a [Image]) -> Self {
-        let (geometry, world) = (&instance.shape.geometry, &instance.world_from_own);
+        let (geometry, world) = (&instance.placed.shape.geometry, &instance.placed.world_from_own);
         let vertices = [0, 1, 2].map(|corner| geometry.indices[hit.start as usize + corner] as usize);
         let own = vertices.map(|vertex| Vec3A::from(geometry.positions[vertex]));
         let [ab, ac] = [own[1], own[2]].map(|corner| world.matrix3 * (corner - own[0]));
@@ -71,7 +71,8 @@ impl<'a> Spot<'a> {
 
     /// Its place on a map, and how u and v change with position.
     fn patch(&self, slot: usize) -> (Patch, [Vec3A; 2]) {
-        let (stream, transform) = (&self.instance.shape.geometry.uvs[self.look.uv_sets[slot]], self.look.uv_transform);
+        let (stream, transform) =
+            (&self.instance.placed.shape.geometry.uvs[self.look.uv_sets[slot]], self.look.uv_transform);
         let [a, b, c] = self.vertices.map(|vertex| {
             let uv = Vec2::from(stream.get(vertex).copied().unwrap_or_default()) * transform.xy() + transform.zw();
             uv.with_y(1.0 - uv.y)
@@ -90,7 +91,7 @@ impl<'a> Spot<'a> {
         let (look, texel) = (self.look, self.texel(ALBEDO));
         let opacity = look.opacity_floor + (look.diffuse.w - look.opacity_floor) * texel.w * self.texel(OPACITY).w;
         let mut color = (look.diffuse * texel / texel.w.max(1e-4)).with_w(opacity);
-        let colors = &self.instance.shape.geometry.colors;
+        let colors = &self.instance.placed.shape.geometry.colors;
         if look.has_vertex_colors && !colors.is_empty() {
             color *= self.mix(self.vertices.map(|vertex| {
                 let [red, green, blue, alpha] = colors[vertex].map(|byte| f64::from(byte) / 255.0);
@@ -124,8 +125,8 @@ impl<'a> Spot<'a> {
 
     pub fn surface(&self) -> Surface {
         let (look, color, position) = (self.look, self.albedo(), self.mix(self.points));
-        let (stream, side) = (&self.instance.shape.geometry.normals, if self.hit.is_front { 1.0 } else { -1.0 });
-        let to_world = self.instance.own_from_world.matrix3.transpose();
+        let (stream, side) = (&self.instance.placed.shape.geometry.normals, if self.hit.is_front { 1.0 } else { -1.0 });
+        let to_world = self.instance.placed.own_from_world.matrix3.transpose();
         let normals =
             self.vertices.map(|at| to_world * I16Vec3::from(stream.get(at).copied().unwrap_or_default()).as_vec3a());
         let smooth = self.mix(normals).normalize_or_zero();
@@ -137,7 +138,7 @@ impl<'a> Spot<'a> {
             if is_round { normal * (self.points[corner] - position).dot(normal).max(0.0) } else { Vec3A::ZERO }
         });
         let farthest =
-            self.points.iter().fold(self.instance.world_from_own.translation.abs(), |far, it| far.max(it.abs()));
+            self.points.iter().fold(self.instance.placed.world_from_own.translation.abs(), |far, it| far.max(it.abs()));
         Surface {
             position,
             normal: if look.is_unlit { Vec3A::ZERO } else { side * self.tilted(normal) },

@@ -58,14 +58,14 @@ impl Workload {
     pub fn triangles(&self) -> (Vec<Vec<[f32; 3]>>, Vec<(u32, [f32; 12])>) {
         let (mut meshes, mut known) = (Vec::new(), rustc_hash::FxHashMap::default());
         let instances = self.stage.instances.iter().map(|instance| {
-            let (shape, geometry) = (&instance.shape, &instance.shape.geometry);
+            let (shape, geometry) = (&instance.placed.shape, &instance.placed.shape.geometry);
             let mesh = known.entry(Arc::as_ptr(shape)).or_insert_with(|| {
                 meshes.push(
                     geometry.indices[shape.range.clone()].iter().map(|&at| geometry.positions[at as usize]).collect(),
                 );
                 meshes.len() as u32 - 1
             });
-            (*mesh, instance.world_from_own.to_cols_array())
+            (*mesh, instance.placed.world_from_own.to_cols_array())
         });
         let instances = instances.collect();
         (meshes, instances)
