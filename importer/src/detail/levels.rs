@@ -1,14 +1,10 @@
-//! Makes the levels with meshoptimizer.
+//! Makes a batch's levels: quick ones with meshoptimizer, and fitted ones.
 
-use super::{
-    borders,
-    deviation::{self, SHADING},
-    nearby::Nearby,
-    surface::{self, Attributes, Surface, UVS},
-};
+use super::{borders, deviation::Gauge, fit::Model, nearby::Nearby, surface::Surface, thinner::Thinner};
 use glam::Vec2;
-use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
+use meshopt::{SimplifyOptions, VertexDataAdapter};
 use rayon::prelude::*;
+use std::ops::Range;
 use vizir_formats::{
     geometry::{Geometry, Level},
     scene::{Mesh, Topology},
@@ -22,12 +18,19 @@ const FEWEST_TRIANGLES: usize = 16;
 const MANY_INSTANCES: usize = 8;
 const FITTED_TRIANGLES: usize = 4096;
 
-/// The share of its triangles that each level keeps of the one before.
+/// The share of its triangles that a quick level keeps of the one before, and the most that a fitted one does.
 const QUICK_STEP: f32 = 0.2;
-const FITTED_STEP: f32 = 0.8;
+const FITTED_STEP: f32 = 0.9;
 
-/// What a texture's slide counts for beside a change of shape. On lathed parts this gave the fewest triangles.
-const UV_WEIGHT: f32 = 2.0;
+/// The first fitted level strays by this share of the batch's radius, and each further step by so many times more.
+const FIRST_TOLERANCE: f32 = 0.01;
+const GROWTH: f32 = 1.2;
+const STEPS: i32 = 22;
+/// The first steps take the longest, so plain materials share them with textured ones.
+const SHARED_STEPS: i32 = 4;
+
+/// A mesh with fewer vertices than this is also held to the middles of its edges.
+const SAMPLES: usize = 300;
 
 /// A simplified surface, and how far it strays: without textures, and with them.
 type Rung = (Surface, Vec2);
@@ -62,22 +65,18 @@ pub fn add_levels(geometry: &mut Geometry, batches: &[Batch]) {
 
 fn ladder(mut original: Surface, has_neighbours: bool, is_fitted: bool) -> Vec<Rung> {
     original.locks = borders::locks(&original, has_neighbours);
-    let simplifier = Simplifier { radius: original.radius() };
+    let gauge = Gauge { radius: original.radius(), sets: original.sets() };
 
     let (mut rungs, least) =
         (vec![(original, Vec2::ZERO)], if is_fitted { FITTED_TRIANGLES } else { FEWEST_TRIANGLES });
-    while let Some(next) = rungs.last().filter(|it| it.0.triangles().len() > least).and_then(|it| simplifier.quick(it))
-    {
+    let coarser = |finer: &Rung| quick(finer, gauge, QUICK_STEP, 0.5);
+    while let Some(next) = rungs.last().filter(|it| it.0.triangles().len() > least).and_then(coarser) {
         rungs.push(next);
     }
     let base = rungs.last().filter(|it| is_fitted && it.0.triangles().len() <= FITTED_TRIANGLES);
-    // Keeping a texture in place takes triangles that a plain material can do without.
-    let both = |base: &Rung| {
-        let mut weights = vec![simplifier.weights(&base.0, 0.0), simplifier.weights(&base.0, UV_WEIGHT)];
-        weights.dedup();
-        weights.iter().flat_map(|weights| simplifier.fitted(base, weights)).collect::<Vec<_>>()
-    };
-    rungs.extend(base.map(both).unwrap_or_default());
+    // What is flat loses triangles at no cost, however near it is.
+    let further = |base| [fitted(base, gauge), quick(base, gauge, 0.0, 1e-4).into_iter().collect()].concat();
+    rungs.extend(base.map(further).unwrap_or_default());
     rungs.sort_by_key(|(surface, _)| std::cmp::Reverse(surface.indices.len()));
 
     // A level is of use only if it strays less than all coarser ones. It gets their error where that is the lesser,
@@ -93,82 +92,50 @@ fn ladder(mut original: Surface, has_neighbours: bool, is_fitted: bool) -> Vec<R
     useful
 }
 
-struct Simplifier {
-    radius: f32,
+/// A level from some of the vertices of a finer one. It aims to keep a `share` of the triangles, with a mean error
+/// under `most` of the radius.
+fn quick((finer, errors): &Rung, gauge: Gauge, share: f32, most: f32) -> Option<Rung> {
+    let positions = VertexDataAdapter::new(bytemuck::cast_slice(&finer.positions), 12, 0).ok()?;
+    let (wanted, mut estimate) = (3 * (finer.triangles().len() as f32 * share) as usize, 0.0);
+    let indices = meshopt::simplify_with_locks(
+        &finer.indices,
+        &positions,
+        &finer.locks,
+        wanted,
+        most * gauge.radius,
+        SimplifyOptions::ErrorAbsolute,
+        Some(&mut estimate),
+    );
+    let coarse =
+        finer.with_triangles(Some(&indices).filter(|it| (1..finer.indices.len() * 2 / 3).contains(&it.len()))?);
+    // meshoptimizer's own figure is a mean, in which a thin spike counts for nothing. It only starts the search.
+    let own = gauge.measure(finer, &Nearby::new(&coarse), Vec2::splat(2.0 * estimate));
+    Some((coarse, errors + own))
 }
 
-impl Simplifier {
-    /// The next level, from some of the vertices of the one before.
-    fn quick(&self, (finer, errors): &Rung) -> Option<Rung> {
-        let positions = VertexDataAdapter::new(bytemuck::cast_slice(&finer.positions), 12, 0).ok()?;
-        let (wanted, mut estimate) = (3 * (finer.triangles().len() as f32 * QUICK_STEP) as usize, 0.0);
-        let indices = meshopt::simplify_with_locks(
-            &finer.indices,
-            &positions,
-            &finer.locks,
-            wanted,
-            self.radius / 2.0,
-            SimplifyOptions::ErrorAbsolute,
-            Some(&mut estimate),
-        );
-        let coarse =
-            finer.with_triangles(Some(&indices).filter(|it| (1..finer.indices.len() * 2 / 3).contains(&it.len()))?);
-        // meshoptimizer's own figure is a mean, in which a thin spike counts for nothing. It only starts the search.
-        let own = deviation::measure(finer, &Nearby::new(&coarse), self.radius, Vec2::splat(2.0 * estimate));
-        Some((coarse, errors + own))
-    }
-
-    /// All further levels, each made from the same base, with its vertices moved to where they fit best.
-    fn fitted(&self, (base, errors): &Rung, weights: &Attributes) -> Vec<Rung> {
-        let (nearby, mut rungs) = (Nearby::new(base), Vec::<Rung>::new());
-        let locks: Vec<_> =
-            base.locks.iter().map(|&it| if it { SimplifyVertex::Lock } else { SimplifyVertex::None }).collect();
-        let mut triangles = base.triangles().len();
-        while triangles > FEWEST_TRIANGLES {
-            let (mut moved, wanted) = (base.clone(), (triangles as f32 * FITTED_STEP) as usize);
-            let Surface { positions, attributes, indices, .. } = &mut moved;
-            let (attributes, stride, limit) =
-                (attributes.as_flattened_mut(), size_of::<Attributes>(), self.radius / 2.0);
-            let count = meshopt::simplify_with_update(
-                indices,
-                positions,
-                attributes,
-                weights,
-                stride,
-                Some(&locks),
-                3 * wanted,
-                limit,
-                SimplifyOptions::ErrorAbsolute,
-                None,
-            );
-            if count == 0 || count / 3 > wanted.midpoint(triangles) {
+/// All further levels, each fitted to the same base.
+fn fitted((base, errors): &Rung, gauge: Gauge) -> Vec<Rung> {
+    let (nearby, samples, mut rungs) = (Nearby::new(base), base.samples(SAMPLES), Vec::new());
+    let mut climb = |thinner: &mut Thinner, steps: Range<i32>, is_textured: bool| {
+        let mut triangles = thinner.web.count();
+        for tolerance in steps.map(|step| FIRST_TOLERANCE * GROWTH.powi(step) * gauge.radius) {
+            if triangles <= FEWEST_TRIANGLES {
                 break;
             }
-            let coarse = moved.with_triangles(&moved.indices[..count]);
-            let inward = deviation::measure(base, &Nearby::new(&coarse), self.radius, Vec2::ZERO);
-            let both = deviation::measure(&coarse.probes(), &nearby, self.radius, inward);
-            triangles = count / 3;
-            rungs.push((coarse, errors + both));
+            thinner.thin(tolerance);
+            if thinner.web.count() as f32 <= triangles as f32 * FITTED_STEP {
+                triangles = thinner.web.count();
+                let own = Vec2::new(tolerance, if is_textured { tolerance } else { f32::MAX });
+                rungs.push((thinner.web.surface(), errors + own));
+            }
         }
-        rungs
+    };
+    let mut thinner = Thinner::new(base, Model { gauge, surface: &nearby, samples: &samples });
+    climb(&mut thinner, 0..SHARED_STEPS, true);
+    // Keeping a texture in place takes triangles that a plain material can do without.
+    if gauge.sets > 0 {
+        climb(&mut thinner.untextured(), SHARED_STEPS..STEPS, false);
     }
-
-    /// What a change of each attribute counts for, as a share of the surface's width.
-    fn weights(&self, surface: &Surface, uv_weight: f32) -> Attributes {
-        let mut weights = [SHADING / 2.0; _];
-        for (set, first) in UVS.into_iter().enumerate() {
-            let areas = surface.triangles().iter().map(|triangle| {
-                let [a, b, c] = triangle.map(|index| surface.position(index));
-                let [d, e, f] = triangle.map(|index| surface::uv(&surface.attributes[index as usize], set));
-                Vec2::new((b - a).cross(c - a).length(), (e - d).perp_dot(f - d).abs())
-            });
-            let areas: Vec2 = areas.sum();
-            weights[first..first + 2].fill(
-                Some(uv_weight * (areas.x / areas.y).sqrt() / (2.0 * self.radius))
-                    .filter(|it| it.is_finite())
-                    .unwrap_or(0.0),
-            );
-        }
-        weights
-    }
+    climb(&mut thinner, SHARED_STEPS..STEPS, true);
+    rungs
 }

@@ -2,8 +2,13 @@
 
 mod borders;
 mod deviation;
+mod fit;
+mod lawson;
 mod levels;
 mod nearby;
+mod patch;
 mod surface;
+mod thinner;
+mod web;
 
 pub use levels::{Batch, add_levels};

@@ -1,6 +1,6 @@
 //! Finds the triangles near a point.
 
-use super::surface::Surface;
+use super::surface::{Surface, Triangle};
 use glam::Vec3A;
 
 /// The most triangles that are tried one by one.
@@ -8,7 +8,7 @@ const LEAF: usize = 4;
 
 /// A tree of boxes. Node n has the children 2n and 2n + 1, each with half its triangles.
 pub struct Nearby<'a> {
-    pub surface: &'a Surface,
+    surface: &'a Surface,
     triangles: Vec<([u32; 3], Vec3A, Vec3A)>,
     boxes: Vec<(Vec3A, Vec3A)>,
 }
@@ -46,7 +46,8 @@ impl<'a> Nearby<'a> {
 
     /// Offers triangles to `visit`, which answers with the square of the distance within which it wants more. It
     /// starts with the triangle `first`, and gives the last one offered, to start with for a point close by.
-    pub fn search(&self, point: Vec3A, first: usize, mut visit: impl FnMut([u32; 3]) -> f32) -> usize {
+    pub fn search(&self, point: Vec3A, first: usize, mut visit: impl FnMut(Triangle<'a>) -> f32) -> usize {
+        let mut visit = |corners| visit(self.surface.triangle(corners));
         let mut found = (first, visit(self.triangles[first].0));
         self.descend((1, 0, self.triangles.len()), point, &mut found, &mut visit);
         found.0

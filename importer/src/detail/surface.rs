@@ -3,11 +3,15 @@
 use glam::{I16Vec3, U8Vec4, Vec2, Vec3, Vec3A, Vec4};
 use vizir_formats::{geometry::Geometry, scene::Mesh};
 
-/// A vertex's normal, two UV sets and colour. What the geometry lacks is zero.
+/// A vertex's unit normal, two UV sets and colour. What the geometry lacks is zero.
 pub type Attributes = [f32; 11];
 const NORMAL: usize = 0;
 pub const UVS: [usize; 2] = [3, 5];
 const COLOR: usize = 7;
+
+/// A position with its attributes.
+pub type Point<'a> = (Vec3A, &'a Attributes);
+pub type Triangle<'a> = [Point<'a>; 3];
 
 #[derive(Clone, Default)]
 pub struct Surface {
@@ -23,7 +27,8 @@ impl Surface {
     pub fn read(geometry: &Geometry, batch: &Mesh) -> Self {
         let [first, last] = batch.vertices.map(|vertex| vertex as usize);
         let attributes = |vertex: usize| {
-            let normal = I16Vec3::from(geometry.normals.get(vertex).copied().unwrap_or_default()).as_vec3() / 32767.0;
+            let normal = I16Vec3::from(geometry.normals.get(vertex).copied().unwrap_or_default());
+            let normal = normal.as_vec3().normalize_or_zero();
             let color = U8Vec4::from(geometry.colors.get(vertex).copied().unwrap_or_default()).as_vec4() / 255.0;
             let [[u, v], [s, t]] = geometry.uvs.each_ref().map(|uvs| uvs.get(vertex).copied().unwrap_or_default());
             [normal.x, normal.y, normal.z, u, v, s, t, color.x, color.y, color.z, color.w]
@@ -48,7 +53,7 @@ impl Surface {
             }
         }
         let all = &self.attributes;
-        extend(&mut geometry.normals, all, |it| (normal(it).normalize_or_zero() * 32767.0).as_i16vec3().into());
+        extend(&mut geometry.normals, all, |it| (normal(it) * 32767.0).as_i16vec3().into());
         extend(&mut geometry.colors, all, |it| (color(it) * 255.0).round().as_u8vec4().into());
         (0..2).for_each(|set| extend(&mut geometry.uvs[set], all, |it| uv(it, set).into()));
     }
@@ -68,28 +73,48 @@ impl Surface {
         new
     }
 
-    /// Its vertices, the middles of its edges and those of its triangles, with no triangles between them.
-    pub fn probes(&self) -> Self {
-        let mut probes =
-            Self { positions: self.positions.clone(), attributes: self.attributes.clone(), ..Self::default() };
-        for &[a, b, c] in self.triangles() {
-            // Most edges have two triangles, and run upwards in one of them.
-            let edges = [[a, b], [b, c], [c, a]];
-            for corners in edges.iter().filter(|[from, to]| from < to).map(|edge| &edge[..]).chain([&[a, b, c][..]]) {
-                let mean = |value: &dyn Fn(usize) -> f32| {
-                    corners.iter().map(|&it| value(it as usize)).sum::<f32>() / corners.len() as f32
-                };
-                probes.positions.push(std::array::from_fn(|axis| mean(&|vertex| self.positions[vertex][axis])));
-                probes.attributes.push(std::array::from_fn(|at| mean(&|vertex| self.attributes[vertex][at])));
-            }
+    /// Its vertices and, up to `count` points in all, the middles of its longest edges. There are no triangles: each
+    /// point's index is that of a vertex beside it.
+    pub fn samples(&self, count: usize) -> Self {
+        let edges = self.triangles().iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+        let mut edges: Vec<_> = edges.map(|[from, to]| [from.min(to), from.max(to)]).collect();
+        let length = |&[from, to]: &[u32; 2]| self.position(from).distance_squared(self.position(to)).to_bits();
+        edges.sort_by_cached_key(|edge| (std::cmp::Reverse(length(edge)), *edge));
+        edges.dedup();
+        let mut samples = Self { indices: (0..self.positions.len() as u32).collect(), ..self.clone() };
+        for edge in edges.iter().take(count.saturating_sub(self.positions.len())) {
+            let (position, attributes) = middle(edge.iter().map(|&end| self.point(end)));
+            samples.positions.push(position.into());
+            samples.attributes.push(attributes);
+            samples.indices.push(edge[0]);
         }
-        probes
+        samples
     }
 
     pub fn triangles(&self) -> &[[u32; 3]] {
         self.indices.as_chunks().0
     }
 
+    #[inline]
+    pub fn point(&self, index: u32) -> Point<'_> {
+        (self.position(index), &self.attributes[index as usize])
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = Point<'_>> {
+        self.positions.iter().map(|&position| position.into()).zip(&self.attributes)
+    }
+
+    #[inline]
+    pub fn triangle(&self, [a, b, c]: [u32; 3]) -> Triangle<'_> {
+        [self.point(a), self.point(b), self.point(c)]
+    }
+
+    /// How many of the UV sets it has.
+    pub fn sets(&self) -> usize {
+        (0..2).rposition(|set| self.attributes.iter().any(|it| uv(it, set) != Vec2::ZERO)).map_or(0, |set| set + 1)
+    }
+
+    #[inline]
     pub fn position(&self, index: u32) -> Vec3A {
         self.positions[index as usize].into()
     }
@@ -100,6 +125,27 @@ impl Surface {
         let (low, high) = points.fold((Vec3::MAX, Vec3::MIN), |(low, high), it| (low.min(it), high.max(it)));
         (high - low).max_element() / 2.0
     }
+}
+
+/// The sum of attributes with these weights. Its normal is then of unit length, and its colour within bounds.
+pub fn blend<'a>(terms: impl IntoIterator<Item = (f32, &'a Attributes)>) -> Attributes {
+    let add = |sum: Attributes, (weight, it): (f32, &Attributes)| std::array::from_fn(|at| sum[at] + weight * it[at]);
+    let mut sum = terms.into_iter().fold([0.0; _], add);
+    normal(&sum).normalize_or_zero().write_to_slice(&mut sum[NORMAL..]);
+    color(&sum).saturate().write_to_slice(&mut sum[COLOR..]);
+    sum
+}
+
+#[inline]
+pub fn middle<'a>(points: impl ExactSizeIterator<Item = Point<'a>> + Clone) -> (Vec3A, Attributes) {
+    let share = (points.len() as f32).recip();
+    (points.clone().map(|it| it.0 * share).sum(), blend(points.map(|it| (share, it.1))))
+}
+
+/// A triangle's unit normal, or zero.
+#[inline]
+pub fn facing([(a, _), (b, _), (c, _)]: Triangle) -> Vec3A {
+    (b - a).cross(c - a).normalize_or_zero()
 }
 
 pub fn normal(attributes: &Attributes) -> Vec3A {

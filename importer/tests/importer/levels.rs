@@ -1,15 +1,24 @@
 use crate::support::*;
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use std::f32::consts::TAU;
 use vizir_formats::geometry::{Geometry, Level};
 
 /// Imports a grid of 24 by 24 squares, whose points `place` gives from u and v, so many times over.
 fn grid(instances: usize, place: impl Fn(f32, f32) -> [f32; 3]) -> Geometry {
-    let points = (0..25 * 25).flat_map(|at| place((at % 25) as f32 / 24.0, (at / 25) as f32 / 24.0));
+    mapped_grid(instances, place, "")
+}
+
+/// `inputs` can take u and v from the source `uv`.
+fn mapped_grid(instances: usize, place: impl Fn(f32, f32) -> [f32; 3], inputs: &str) -> Geometry {
+    let uvs = (0..25 * 25).map(|at| [(at % 25) as f32 / 24.0, (at / 25) as f32 / 24.0]);
+    let points = uvs.clone().flat_map(|[u, v]| place(u, v));
     let corners = (0..24 * 24).map(|at| at + at / 24).flat_map(|at| [at, at + 1, at + 26, at, at + 26, at + 25]);
-    let triangles =
-        format!("<triangles>{VERTEX}<p>{}</p></triangles>", corners.map(|it| format!("{it} ")).collect::<String>());
-    let mesh = geometry("mesh", &points.map(|it| format!("{it} ")).collect::<String>(), &triangles);
+    let rest = format!(
+        "{}<triangles>{VERTEX}{inputs}<p>{}</p></triangles>",
+        source("uv", 2, &uvs.flatten().map(|it| format!("{it} ")).collect::<String>()),
+        corners.map(|it| format!("{it} ")).collect::<String>()
+    );
+    let mesh = geometry("mesh", &points.map(|it| format!("{it} ")).collect::<String>(), &rest);
     import(&dae("", &mesh, &format!("<node>{MESH}</node>").repeat(instances))).geometry("x.geo")
 }
 
@@ -17,6 +26,9 @@ fn corners(geometry: &Geometry, level: &Level) -> Vec<Vec3> {
     let indices = &geometry.coarse_indices[level.start as usize..][..level.count as usize];
     indices.iter().map(|&index| geometry.positions[index as usize].into()).collect()
 }
+
+/// The file's own triangles cut the true ring by this much: 4 (1 - cos 7.5°).
+const FACETING: f32 = 0.0343;
 
 fn ring(u: f32, v: f32) -> [f32; 3] {
     let (around, across) = (TAU * u.fract(), TAU * v.fract());
@@ -27,15 +39,38 @@ fn ring(u: f32, v: f32) -> [f32; 3] {
 fn a_level_strays_from_a_ring_by_no_more_than_it_says() {
     let [quick, fitted] = [1, 10].map(|instances| grid(instances, ring));
     assert!(quick.levels.len() >= 2 && fitted.levels.len() >= 10);
-    // The file's own triangles cut the true ring by this much.
-    let own = 4.0 * (1.0 - (TAU / 48.0).cos());
     for (geometry, level) in [&quick, &fitted].into_iter().flat_map(|it| it.levels.iter().map(move |level| (it, level)))
     {
         let corners = corners(geometry, level);
         let points = corners.chunks(3).flat_map(|it| [it[0], it[0].midpoint(it[1]), (it[0] + it[1] + it[2]) / 3.0]);
         let worst = points.map(|it| ((it.truncate().length() - 2.0).hypot(it.z) - 1.0).abs()).fold(0.0, f32::max);
-        assert!(worst <= level.errors[0] + own, "{level:?} strays by {worst}");
+        assert!(worst <= level.errors[0] + FACETING, "{level:?} strays by {worst}");
     }
+}
+
+#[test]
+fn a_fitted_level_moves_no_texel_by_more_than_it_says() {
+    let geometry = mapped_grid(10, ring, r##"<input semantic="TEXCOORD" source="#uv" offset="0"/>"##);
+    let textured: Vec<_> = geometry.levels.iter().filter(|it| it.errors[1] < 1.0).collect();
+    assert!(textured.len() >= 8);
+    for level in textured {
+        for triangle in geometry.coarse_indices[level.start as usize..][..level.count as usize].chunks(3) {
+            let at = |corner: usize| triangle[corner] as usize;
+            for weights in [[1.0, 0.0, 0.0], [0.5, 0.5, 0.0], [0.0, 0.5, 0.5], [0.5, 0.0, 0.5], [1.0 / 3.0; 3]] {
+                let point: Vec3 = (0..3).map(|it| Vec3::from(geometry.positions[at(it)]) * weights[it]).sum();
+                let uv: Vec2 = (0..3).map(|it| Vec2::from(geometry.uvs[0][at(it)]) * weights[it]).sum();
+                let moved = point.distance(ring(uv.x, uv.y).into());
+                assert!(moved <= level.errors[1] + FACETING, "{level:?} moves a texel by {moved}");
+            }
+        }
+    }
+}
+
+#[test]
+fn fitted_levels_need_fewer_triangles_than_quick_ones_for_the_same_error() {
+    let [quick, fitted] = [1, 10].map(|instances| grid(instances, ring).levels);
+    let fewest = fitted.iter().filter(|it| it.errors[0] <= quick[0].errors[0]).map(|it| it.count).min().unwrap();
+    assert!(3 * fewest < 2 * quick[0].count, "{fewest} indices beside {:?}", quick[0]);
 }
 
 #[test]
