@@ -149,8 +149,8 @@ struct Vertex {
 #endif
 }
 
-fn image_uv(stated: vec2f) -> vec2f {
-    let uv = stated * material.matUvTransform.xy + material.matUvTransform.zw;
+fn image_uv(in: Vertex, which: f32) -> vec2f {
+    let uv = select(in.uv0, in.uv1, which > 0.5) * material.matUvTransform.xy + material.matUvTransform.zw;
     return vec2f(uv.x, 1.0 - uv.y);
 }
 
@@ -174,10 +174,14 @@ fn main(in: Vertex) -> Varyings {
     normal = vec4f(normal, 0.0) * skin;
 #endif
 #endif
-    out.position = vec4f(position, 1.0) * world;
-    out.clip = frame.clip_from_world * vec4f(out.position, 1.0);
-    out.normal = normal_matrix(world) * normal;
-    out.uvs = vec4f(image_uv(in.uv0), image_uv(in.uv1));
+    let uv = image_uv(in, material.matUvSets.x);
+    out.position_u = vec4f(vec4f(position, 1.0) * world, uv.x);
+    out.normal_v = vec4f(normal_matrix(world) * normal, uv.y);
+    out.clip = frame.clip_from_world * vec4f(out.position_u.xyz, 1.0);
+#ifdef MORE_MAPS
+    out.normal_uv = image_uv(in, material.matUvSets.z);
+    out.other_uvs = vec4f(image_uv(in, material.matUvSets.y), image_uv(in, material.matUvSets.w));
+#endif
 #ifdef _F09_VertexColors
     out.color = vec4f(linear_from_srgb(in.color.rgb), in.color.a);
 #endif
@@ -202,7 +206,7 @@ fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec
 
 @fragment
 fn main(in: Varyings) -> @location(0) vec4f {
-    return vec4f(fogged(material.matLineCol.rgb, in.position), 1.0);
+    return vec4f(fogged(material.matLineCol.rgb, in.position_u.xyz), 1.0);
 }
 
 [[FS_SOLID]]

@@ -20,8 +20,8 @@ fn taken(arrival: Arrival, color: vec4f, surface: Surface, to_eye: vec3f) -> mat
 
 fn with_light(own: Varyings) -> Varyings {
     var out = own;
-    let front = vertex_light(own.position, own.normal);
-    let back = vertex_light(own.position, -own.normal);
+    let front = vertex_light(own.position_u.xyz, own.normal_v.xyz);
+    let back = vertex_light(own.position_u.xyz, -own.normal_v.xyz);
     out.front_diffuse = front[0];
     out.front_specular = front[1];
     out.back_diffuse = back[0];

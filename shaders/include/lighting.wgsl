@@ -83,8 +83,29 @@ fn arriving(light: Light, surface: Surface) -> Arrival {
     return Arrival(to_light, distance, strength * max(dot(surface.normal, to_light), 0.0));
 }
 
+// A power of a number above 0 and at most 1.
+fn power(base: f32, exponent: f32) -> f32 {
+#ifdef SOFTWARE
+    // Within 0.0005 of it, in half the steps of that driver's `pow`. The base is split into a power of two and a
+    // factor near 1, and the result's logarithm into a whole number and a fraction. Each small part gets a polynomial.
+    const ROOT_HALF = 0x3f3504f3;
+    let bits = bitcast<i32>(base) - ROOT_HALF;
+    let m = bitcast<f32>((bits & 0x7fffff) + ROOT_HALF) - 1.0;
+    let scaled = m * exponent;
+    let small = scaled * (1.44227 - 0.72430 * m) + scaled * (m * m) * (0.51128 - 0.32778 * m);
+    let logarithm = max(f32(bits >> 23u) * exponent + small, -60.0);
+    let f = fract(logarithm);
+    return bitcast<f32>((i32(floor(logarithm)) + 127) << 23u) * (1.0 + 0.69512 * f + f * f * (0.22764 + 0.07707 * f));
+#else
+    return pow(base, exponent);
+#endif
+}
+
+// `to_eye` may have any length. Working with the cosine's square spares a root.
 fn highlight(surface: Surface, to_light: vec3f, to_eye: vec3f) -> f32 {
-    return pow(max(dot(surface.normal, unit(to_light + to_eye)), 1e-6), surface.shininess);
+    let between = to_light * length(to_eye) + to_eye;
+    let along = max(dot(surface.normal, between), 1e-12);
+    return power(along * along / max(dot(between, between), 1e-12), 0.5 * surface.shininess);
 }
 
 fn reflected(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
@@ -98,8 +119,13 @@ fn reflected(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
     return light.color * strength * (surface.albedo + surface.specular * highlight(surface, arrival.to_light, to_eye));
 }
 
+// Of any length.
+fn way_to_eye(around: Surroundings, position: vec3f) -> vec3f {
+    return around.viewpoint.xyz - around.viewpoint.w * position;
+}
+
 fn towards_eye(around: Surroundings, position: vec3f) -> vec3f {
-    return unit(around.viewpoint.xyz - around.viewpoint.w * position);
+    return unit(way_to_eye(around, position));
 }
 
 fn sun_of(around: Surroundings) -> Light {
@@ -149,7 +175,7 @@ fn shade_under(ambient: vec3f, around: Surroundings, surface: Surface, pixel: ve
     var color = surface.albedo;
     if any(surface.normal != vec3f(0.0)) {
         color *= ambient;
-        let to_eye = towards_eye(around, surface.position);
+        let to_eye = way_to_eye(around, surface.position);
 #ifdef HAS_SUN
         color += reflected(sun_of(around), surface, to_eye);
 #endif

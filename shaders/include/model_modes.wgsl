@@ -50,7 +50,7 @@ fn gouraud(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
 // The material's surface as its mode has it. Only what keeps its normal is left for the lights.
 fn styled(in: Varyings, is_front: bool) -> Surface {
     var out = surface(in, is_front);
-    let to_eye = towards_eye(constants(in).around, in.position);
+    let to_eye = towards_eye(constants(in).around, out.position);
     let is_lit = any(out.normal != vec3f(0.0));
 #ifdef _F04_EnvMapping
     out.albedo *= 1.0 - material.matReflectCol.rgb;

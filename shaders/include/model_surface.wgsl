@@ -3,8 +3,8 @@
 #include "builtin:shaders/include/model_varyings.wgsl"
 #include "builtin:shaders/include/lighting.wgsl"
 
-fn uv(in: Varyings, which: f32) -> vec2f {
-    return select(in.uvs.xy, in.uvs.zw, which > 0.5);
+fn albedo_uv(in: Varyings) -> vec2f {
+    return vec2f(in.position_u.w, in.normal_v.w);
 }
 
 // Straight colour and opacity.
@@ -12,11 +12,11 @@ fn albedo(in: Varyings) -> vec4f {
     let given = constants(in);
     var color = vec4f(given.diffuse.rgb, 1.0);
 #ifndef _F12_NoAlbedoMap
-    let texel = textureSample(albedoMap, albedoMap_sampler, uv(in, given.uv_sets.x));
+    let texel = textureSample(albedoMap, albedoMap_sampler, albedo_uv(in));
     color *= vec4f(texel.rgb * (1.0 / max(texel.a, 1e-4)), texel.a);
 #endif
 #ifdef _F07_OpacityMap
-    color.a *= textureSample(opacityMap, opacityMap_sampler, uv(in, given.uv_sets.y)).a;
+    color.a *= textureSample(opacityMap, opacityMap_sampler, in.other_uvs.xy).a;
 #endif
     color.a = mix(given.emission.w, given.diffuse.a, color.a);
 #ifdef _F09_VertexColors
@@ -27,8 +27,9 @@ fn albedo(in: Varyings) -> vec4f {
 
 // The normal of the triangle itself, on the side of the eye.
 fn facet(in: Varyings) -> vec3f {
-    let normal = unit(cross(unit(dpdx(in.position)), unit(dpdy(in.position))));
-    return normal * sign(dot(normal, towards_eye(constants(in).around, in.position)));
+    let position = in.position_u.xyz;
+    let normal = unit(cross(unit(dpdx(position)), unit(dpdy(position))));
+    return normal * sign(dot(normal, towards_eye(constants(in).around, position)));
 }
 
 // Tilts a normal by slopes along u and v. Their directions come from how the position and the UVs change from pixel
@@ -46,22 +47,23 @@ fn tilted(normal: vec3f, slopes: vec2f, position: vec3f, uv: vec2f) -> vec3f {
 #ifdef _F03_ParallaxMapping
 const PARALLAX_STEPS = 12.0;
 
-// The UVs at which the ray from the eye meets the relief, which is cut into the surface.
-fn displaced(in: Varyings) -> vec4f {
-    let given = constants(in);
-    let normal = unit(in.normal);
-    let to_eye = towards_eye(given.around, in.position);
+// Moves the UVs to where the ray from the eye meets the relief, which is cut into the surface.
+fn displaced(in: Varyings) -> Varyings {
+    let position = in.position_u.xyz;
+    let normal = unit(in.normal_v.xyz);
+    let to_eye = towards_eye(constants(in).around, position);
     // The way along the surface that the ray makes on its way down to height 0.
     let cosine = dot(normal, to_eye);
     let way = (normal * cosine - to_eye) * material.matParallaxDepth / max(abs(cosine), 0.1);
-    let across = cross(dpdy(in.position), normal);
-    let area = dot(dpdx(in.position), across);
-    let pixels = vec2f(dot(way, across), dot(way, cross(normal, dpdx(in.position)))) * sign(area) / max(abs(area), 1e-30);
-    let shift = pixels.x * dpdx(in.uvs) + pixels.y * dpdy(in.uvs);
-
-    let start = uv(in, given.uv_sets.z);
-    let end = select(shift.xy, shift.zw, given.uv_sets.z > 0.5);
+    let across = cross(dpdy(position), normal);
+    let area = dot(dpdx(position), across);
+    let pixels = vec2f(dot(way, across), dot(way, cross(normal, dpdx(position)))) * sign(area) / max(abs(area), 1e-30);
+    let start = in.normal_uv;
     let slopes = mat2x2f(dpdx(start), dpdy(start));
+    let end = slopes * pixels;
+    let albedo_end = mat2x2f(dpdx(albedo_uv(in)), dpdy(albedo_uv(in))) * pixels;
+    let other_ends = mat2x4f(dpdx(in.other_uvs), dpdy(in.other_uvs)) * pixels;
+
     var depth = 0.0;
     var gap = 0.0;
     for (var step = 0.0; step <= PARALLAX_STEPS; step += 1.0) {
@@ -78,41 +80,45 @@ fn displaced(in: Varyings) -> vec4f {
         }
         gap = next;
     }
-    return in.uvs + depth * shift;
+    var out = in;
+    out.position_u.w += depth * albedo_end.x;
+    out.normal_v.w += depth * albedo_end.y;
+    out.normal_uv += depth * end;
+    out.other_uvs += depth * other_ends;
+    return out;
 }
 #endif
 
 fn surface(stated: Varyings, is_front: bool) -> Surface {
     var in = stated;
 #ifdef _F03_ParallaxMapping
-    in.uvs = displaced(stated);
+    in = displaced(stated);
 #endif
     let given = constants(in);
     let color = albedo(in);
-    var out = Surface(in.position, vec3f(0.0), color.rgb, color.a, given.specular.rgb, given.specular.a, given.emission.rgb);
+    let position = in.position_u.xyz;
+    var out = Surface(position, vec3f(0.0), color.rgb, color.a, given.specular.rgb, given.specular.a, given.emission.rgb);
 #ifdef _F11_SpecularMap
-    out.specular *= textureSample(specularMap, specularMap_sampler, uv(in, given.uv_sets.x)).rgb;
+    out.specular *= textureSample(specularMap, specularMap_sampler, albedo_uv(in)).rgb;
 #endif
 #ifdef _F08_EmissiveMap
-    out.emission *= textureSample(emissiveMap, emissiveMap_sampler, uv(in, given.uv_sets.w)).rgb;
+    out.emission *= textureSample(emissiveMap, emissiveMap_sampler, in.other_uvs.zw).rgb;
 #endif
 #ifndef _F06_Unlit
-    var normal = in.normal;
+    var normal = in.normal_v.xyz;
 #ifdef _F13_Flat
     normal = facet(in) * select(-1.0, 1.0, is_front) * f32(any(normal != vec3f(0.0)));
 #endif
-    let at = uv(stated, given.uv_sets.z);
-    let shifted = uv(in, given.uv_sets.z);
 #ifdef _F02_NormalMapping
-    let stored = 2.0 * textureSample(normalMap, normalMap_sampler, shifted).xyz - 1.0;
-    normal = tilted(unit(normal), stored.xy / max(stored.z, 0.05), in.position, at);
+    let stored = 2.0 * textureSample(normalMap, normalMap_sampler, in.normal_uv).xyz - 1.0;
+    normal = tilted(unit(normal), stored.xy / max(stored.z, 0.05), position, stated.normal_uv);
 #endif
 #ifdef _F10_BumpMap
     let step = 1.0 / vec2f(textureDimensions(normalMap));
-    let height = textureSample(normalMap, normalMap_sampler, shifted).g;
-    let right = textureSample(normalMap, normalMap_sampler, shifted + vec2f(step.x, 0.0)).g;
-    let above = textureSample(normalMap, normalMap_sampler, shifted - vec2f(0.0, step.y)).g;
-    normal = tilted(unit(normal), 2.0 * (height - vec2f(right, above)), in.position, at);
+    let height = textureSample(normalMap, normalMap_sampler, in.normal_uv).g;
+    let right = textureSample(normalMap, normalMap_sampler, in.normal_uv + vec2f(step.x, 0.0)).g;
+    let above = textureSample(normalMap, normalMap_sampler, in.normal_uv - vec2f(0.0, step.y)).g;
+    normal = tilted(unit(normal), 2.0 * (height - vec2f(right, above)), position, stated.normal_uv);
 #endif
     out.normal = unit(normal) * select(-1.0, 1.0, is_front);
 #endif

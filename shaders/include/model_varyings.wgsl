@@ -1,24 +1,45 @@
 #include "builtin:shaders/include/surroundings.wgsl"
 
-// What VS_GENERAL of model.shader hands to a pixel shader.
+// The maps that may use another UV set than the albedo map.
+#ifdef _F02_NormalMapping
+#define MORE_MAPS
+#endif
+#ifdef _F03_ParallaxMapping
+#define MORE_MAPS
+#endif
+#ifdef _F07_OpacityMap
+#define MORE_MAPS
+#endif
+#ifdef _F08_EmissiveMap
+#define MORE_MAPS
+#endif
+#ifdef _F10_BumpMap
+#define MORE_MAPS
+#endif
+
+// What VS_GENERAL of model.shader hands to a pixel shader. It is packed: a software adapter pays for each location
+// in each triangle.
 struct Varyings {
     // Contexts that draw a surface twice need the same depth both times.
     @builtin(position) @invariant clip: vec4f,
-    @location(0) position: vec3f,
-    @location(1) normal: vec3f,
-    // Both sets, with v running down the image.
-    @location(2) uvs: vec4f,
+    // With the albedo map's u and v in w. All v run down the image.
+    @location(0) position_u: vec4f,
+    @location(1) normal_v: vec4f,
+#ifdef MORE_MAPS
+    // The UVs of the normal map, and those of the opacity and emissive maps.
+    @location(2) normal_uv: vec2f,
+    @location(3) other_uvs: vec4f,
+#endif
 #ifdef _F09_VertexColors
     // In linear light.
-    @location(3) color: vec4f,
+    @location(4) color: vec4f,
 #endif
 #ifdef SOFTWARE
     // The constants. To Mesa's software driver, reading one number of a uniform in a pixel shader costs as much as 25
     // multiplications, and reading an input next to nothing.
-    @location(4) @interpolate(flat) paint: vec4u,
-    @location(5) @interpolate(flat) finish: vec4u,
-    @location(6) @interpolate(flat) ambient: vec4u,
-    @location(7) @interpolate(flat) sun: vec4f,
+    @location(5) @interpolate(flat) paint: vec4u,
+    @location(6) @interpolate(flat) glow: vec4u,
+    @location(7) @interpolate(flat) ambient: vec4u,
     @location(8) @interpolate(flat) viewpoint: vec4f,
 #endif
 #ifdef _F14_Gouraud
@@ -40,22 +61,23 @@ struct Constants {
     specular: vec4f,
     // With the opacity floor in w.
     emission: vec4f,
-    uv_sets: vec4f,
     around: Surroundings,
 }
 
 fn stated_constants() -> Constants {
     let emission = vec4f(material.matEmissiveCol.rgb, material.matOpacityFloor);
-    return Constants(material.matDiffuseCol, material.matSpecParams, emission, material.matUvSets, surroundings());
+    return Constants(material.matDiffuseCol, material.matSpecParams, emission, surroundings());
 }
 
 #ifdef SOFTWARE
-// Two numbers from 0 to 60,000 in each word, as floats with 5 bits of exponent and 11 of fraction. That driver's own
-// half floats are slow.
-fn pack(a: vec4f, b: vec4f) -> vec4u {
-    let first = bitcast<vec4u>(clamp(a, vec4f(0.0), vec4f(6e4)) * 0x1p-112f) + 0x800u;
-    let second = bitcast<vec4u>(clamp(b, vec4f(0.0), vec4f(6e4)) * 0x1p-112f) + 0x800u;
-    return (first >> vec4u(12u)) | ((second >> vec4u(12u)) << vec4u(16u));
+// Numbers from 0 to 60,000 as floats of 16 bits: 5 of exponent and 11 of fraction. That driver's own half floats are
+// slow.
+fn halved(numbers: vec4f) -> vec4u {
+    return (bitcast<vec4u>(clamp(numbers, vec4f(0.0), vec4f(6e4)) * 0x1p-112f) + 0x800u) >> vec4u(12u);
+}
+
+fn pair(low: vec4u, high: vec4u) -> vec4u {
+    return low | high << vec4u(16u);
 }
 
 fn low(words: vec4u) -> vec4f {
@@ -73,10 +95,11 @@ fn with_constants(own: Varyings) -> Varyings {
 #ifdef SOFTWARE
     let all = stated_constants();
     let around = all.around;
-    out.paint = pack(all.diffuse, all.specular);
-    out.finish = pack(all.emission, all.uv_sets);
-    out.ambient = pack(vec4f(around.ambient_up, around.sun_color.r), vec4f(around.ambient_down, around.sun_color.g));
-    out.sun = vec4f(around.sun_direction, around.sun_color.b);
+    let direction = bitcast<vec3u>(vec3i(round(around.sun_direction * 32767.0)));
+    out.paint = pair(halved(all.diffuse), halved(all.specular));
+    out.glow = pair(halved(all.emission), vec4u(direction, halved(around.sun_color.bbbb).x));
+    let up = vec4f(around.ambient_up, around.sun_color.r);
+    out.ambient = pair(halved(up), halved(vec4f(around.ambient_down, around.sun_color.g)));
     out.viewpoint = around.viewpoint;
 #endif
     return out;
@@ -84,9 +107,10 @@ fn with_constants(own: Varyings) -> Varyings {
 
 fn constants(in: Varyings) -> Constants {
 #ifdef SOFTWARE
-    let sun_color = vec3f(low(in.ambient).w, high(in.ambient).w, in.sun.w);
-    let around = Surroundings(low(in.ambient).rgb, high(in.ambient).rgb, in.sun.xyz, sun_color, in.viewpoint);
-    return Constants(low(in.paint), high(in.paint), low(in.finish), high(in.finish), around);
+    let direction = vec3f(bitcast<vec3i>(in.glow.xyz) >> vec3u(16u)) * (1.0 / 32767.0);
+    let sun_color = vec3f(low(in.ambient).w, high(in.ambient).w, high(in.glow).w);
+    let around = Surroundings(low(in.ambient).rgb, high(in.ambient).rgb, direction, sun_color, in.viewpoint);
+    return Constants(low(in.paint), high(in.paint), low(in.glow), around);
 #else
     return stated_constants();
 #endif

@@ -48,7 +48,8 @@ impl Gpu {
             | Features::INDIRECT_FIRST_INSTANCE
             | Features::MULTI_DRAW_INDIRECT_COUNT
             | Features::POLYGON_MODE_LINE
-            | Features::SHADER_EARLY_DEPTH_TEST;
+            | Features::SHADER_EARLY_DEPTH_TEST
+            | Features::TEXTURE_FORMAT_16BIT_NORM;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("vizir"),
             required_features: adapter.features() & useful,
@@ -67,6 +68,7 @@ impl Gpu {
     ///
     /// Only wireframes need a feature, `POLYGON_MODE_LINE`. `INDIRECT_FIRST_INSTANCE` allows far fewer draw calls and
     /// occlusion culling, and `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency cheaper.
+    /// On a software adapter, `TEXTURE_FORMAT_16BIT_NORM` speeds up textures.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self { device, queue, abilities: adapter.get_downlevel_capabilities().flags, adapter, is_lost: Arc::default() }
     }

@@ -72,6 +72,12 @@ pub fn apply_alpha(texture: &mut Texture, source: AlphaSource, premultiply: bool
     }
 }
 
+/// sRGB texels in linear light, with 16 bits a channel.
+pub fn widened(texels: &[u8]) -> Vec<u8> {
+    let channels = texels.chunks_exact(4).flat_map(|texel| Coding::Srgb.read(texel).to_array());
+    channels.flat_map(|value| ((value * 65535.0 + 0.5) as u16).to_le_bytes()).collect()
+}
+
 /// Makes all the smaller levels, if the file holds none. Each texel is the mean of those that it covers.
 pub fn complete(texture: &mut Texture, srgb: bool) {
     if texture.levels.len() > 1 {

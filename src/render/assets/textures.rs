@@ -19,6 +19,10 @@ use vizir_formats::{
 };
 use wgpu::{TextureFormat, TextureUsages, TextureView};
 
+/// A software adapter would decode each of the eight sRGB texels that a pixel reads. It gets images of up to this many
+/// texels in linear light instead, which takes twice the memory.
+const MAX_WIDENED: usize = 1 << 20;
+
 /// An image, and all that decides how it is prepared.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Request {
@@ -87,13 +91,19 @@ impl Request {
     }
 
     fn upload(&self, gpu: &Gpu, texture: &Texture) -> TextureView {
+        let is_widened = self.srgb
+            && !texture.is_float
+            && texture.levels[0].len() <= 4 * MAX_WIDENED
+            && gpu.is_software()
+            && gpu.device.features().contains(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM);
         let format = match (texture.is_float, self.srgb) {
             (true, _) => TextureFormat::Rgba16Float,
+            _ if is_widened => TextureFormat::Rgba16Unorm,
             (_, true) => TextureFormat::Rgba8UnormSrgb,
             _ => TextureFormat::Rgba8Unorm,
         };
         // Compute shaders can write to a texture of one level that is not sRGB.
-        let is_writable = !self.mipmaps && !format.is_srgb();
+        let is_writable = !self.mipmaps && !format.is_srgb() && !is_widened;
         let writing = if is_writable { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | writing;
         let mut descriptor = flat_texture(self.resource.as_deref().unwrap_or("plain"), [1; 2], format, usage);
@@ -109,11 +119,12 @@ impl Request {
         let made = gpu.device.create_texture(&descriptor);
         for (level, texels) in texture.levels.iter().enumerate() {
             let size = extent(texture.level_size(level));
-            let bytes_per_row = Some(size.width * if texture.is_float { 8 } else { 4 });
+            let bytes_per_row = Some(size.width * if texture.is_float || is_widened { 8 } else { 4 });
+            let wide = is_widened.then(|| mipmaps::widened(texels));
             let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(size.height) };
             gpu.queue.write_texture(
                 wgpu::TexelCopyTextureInfo { mip_level: level as u32, ..made.as_image_copy() },
-                texels,
+                wide.as_ref().unwrap_or(texels),
                 layout,
                 size,
             );
