@@ -1,7 +1,9 @@
 // What the engine puts around a pixel shader to collect its fragments, after records.wgsl. It also defines:
 // VZX_SPILLS, for the second drawing of pixels that overflowed; VZX_TESTED, if the device has tested depth already;
-// VZX_CLAMPED, if the target holds only 0 to 1; and vzx_added and vzx_through, from the context's blend mode.
+// VZX_CLAMPED, if the target holds only 0 to 1; VZX_REVERSED, if depth falls with distance; and vzx_added and
+// vzx_through, from the context's blend mode.
 
+@group(LAYER_GROUP) @binding(2) var vzx_records: texture_storage_2d<rgba32uint, write>;
 @group(LAYER_GROUP) @binding(3) var vzx_depths: DEPTH_TEXTURE;
 
 // Before the author's code, which may discard the fragment's neighbours. Gives the depth's slopes.
@@ -12,7 +14,8 @@ fn vzx_before(position: vec4f) -> vec2f {
 // The bit of a sample, if the fragment is not behind what is there. The sample lies so many sixteenths of a pixel from
 // the middle, in the pattern that Vulkan, Direct3D and Metal share.
 fn vzx_passes(position: vec4f, slopes: vec2f, sample: u32, x: f32, y: f32) -> u32 {
-    let behind = vzx_band.depth_sign * (position.z + dot(slopes, vec2f(x, y)) / 16.0 - textureLoad(vzx_depths, vec2u(position.xy), sample).r);
+    let own = position.z + dot(slopes, vec2f(x, y)) / 16.0;
+    let behind = select(1.0, -1.0, VZX_REVERSED) * (own - textureLoad(vzx_depths, vec2u(position.xy), sample).r);
     // A surface must pass against its own depth, whatever the rounding.
     return u32(behind <= vzx_band.slack * position.z + 0.01 * (abs(slopes.x) + abs(slopes.y))) << sample;
 }
@@ -43,7 +46,7 @@ fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, stated: vec4f) -> vec
 
     // The bits of a positive float sort as it does. 0 stands for no fragment.
     let depth = bitcast<u32>(max(position.z, 1e-30));
-    let key = select(depth, 0x7f000000u - depth, vzx_band.depth_sign > 0.0) + vzx_band.bias;
+    let key = select(0x7f000000u - depth, depth, VZX_REVERSED) + vzx_band.bias;
     var is_stored = counts;
     var is_blended = false;
     if VZX_SPILLS {
@@ -56,7 +59,8 @@ fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, stated: vec4f) -> vec
         let fits = slot < vzx_band.slots;
         // One store serves for both cases, since a software adapter works through a branch that no fragment takes.
         let gate = vec4u((vzx_band.pixels + 255u) / 256u, 1u, 1u, 0x7fffffffu);
-        vzx_records[select(0u, vzx_place(slot, pixel), fits)] = select(gate, vzx_record(key, added, through, samples), fits);
+        let record = select(gate, vzx_record(key, added, through, samples), fits);
+        textureStore(vzx_records, select(vec2u(), vzx_place(slot, pixel), fits), record);
         if !VZX_SPILLS && !fits && vzx_band.slots > VZX_LAYERS * VZX_SAMPLES {
             vzx_offer(pixel, key);
         }

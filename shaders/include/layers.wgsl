@@ -1,6 +1,14 @@
 // Sorts and blends the fragments that capture.wgsl has collected. The engine runs this itself, after records.wgsl.
 
+// To the pixel shaders, these are the results.
+@group(0) @binding(2) var records: texture_2d<u32>;
 @group(0) @binding(3) var<storage, read_write> counters: array<atomic<u32>, 2>;
+// Laid out as the records are, with a slot for each sample.
+@group(0) @binding(4) var results: texture_storage_2d<rgba32uint, write>;
+
+fn stored(slot: u32, pixel: u32) -> vec4u {
+    return textureLoad(records, vzx_place(slot, pixel), 0);
+}
 
 fn count(pixel: u32) -> u32 {
     return select(0u, atomicLoad(&vzx_words[pixel]), pixel < vzx_band.pixels);
@@ -22,7 +30,7 @@ fn cut(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     for (var slot = 0u; slot < vzx_band.slots; slot++) {
-        vzx_offer(pixel, vzx_records[vzx_place(slot, pixel)].x);
+        vzx_offer(pixel, stored(slot, pixel).x);
     }
     var last = 0u;
     for (var link = 0u; link <= VZX_LAYERS; link++) {
@@ -58,14 +66,14 @@ fn blend_samples(pixel: u32, total: u32, first_sample: u32) {
         var near = Four();
         var far = Four();
         for (var slot = 0u; slot < total; slot++) {
-            var key = vzx_records[vzx_place(slot, pixel)].x;
+            var key = stored(slot, pixel).x;
             key = select(0u, key, key < last.x || (key == last.x && slot < last.y));
             far = insert(far, key, slot, vec2u(near.keys.w, near.slots.w));
             near = insert(near, key, slot, vec2u(0xffffffffu));
         }
         last = vec2u(far.keys.w, far.slots.w);
         for (var left = min(total - done, 8u); left > 0u; left--) {
-            let record = vzx_records[vzx_place(near.slots.x, pixel)];
+            let record = stored(near.slots.x, pixel);
             near.slots = vec4u(near.slots.yzw, far.slots.x);
             far.slots = far.slots.yzwx;
             let covers = (vec4u(record.w >> (24u + first_sample)) & vec4u(1u, 2u, 4u, 8u)) != vec4u(0u);
@@ -79,20 +87,18 @@ fn blend_samples(pixel: u32, total: u32, first_sample: u32) {
             clear[2] = select(clear[2], clear[2] * passed.b, covers);
         }
     }
-    let at = vzx_place(vzx_band.slots + first_sample, pixel);
     let lights = transpose(light);
     let clears = transpose(clear);
-    vzx_records[at] = vzx_record(0u, lights[0], clears[0], 0u);
+    textureStore(results, vzx_place(first_sample, pixel), vzx_record(0u, lights[0], clears[0], 0u));
     if VZX_SAMPLES > 1u {
-        vzx_records[at + vzx_band.pixels] = vzx_record(0u, lights[1], clears[1], 0u);
+        textureStore(results, vzx_place(first_sample + 1u, pixel), vzx_record(0u, lights[1], clears[1], 0u));
     }
     if VZX_SAMPLES > 2u {
-        vzx_records[at + 2u * vzx_band.pixels] = vzx_record(0u, lights[2], clears[2], 0u);
-        vzx_records[at + 3u * vzx_band.pixels] = vzx_record(0u, lights[3], clears[3], 0u);
+        textureStore(results, vzx_place(first_sample + 2u, pixel), vzx_record(0u, lights[2], clears[2], 0u));
+        textureStore(results, vzx_place(first_sample + 3u, pixel), vzx_record(0u, lights[3], clears[3], 0u));
     }
 }
 
-// Leaves each sample's result in a record past the pixel's slots.
 @compute @workgroup_size(256)
 fn blend(@builtin(global_invocation_id) id: vec3u) {
     if id.x < vzx_band.pixels {
@@ -114,7 +120,7 @@ fn result(position: vec4f, sample: u32) -> vec4u {
     if pixel >= vzx_band.pixels {
         discard;
     }
-    return vzx_records[vzx_place(vzx_band.slots + sample, pixel)];
+    return stored(sample, pixel);
 }
 
 @fragment

@@ -18,7 +18,6 @@ struct VzxBand {
     slots: u32,
     // Added to the key, so that materials which lie in one plane keep an order, whatever the rounding.
     bias: u32,
-    depth_sign: f32,
     // The share of a depth that may be rounding.
     slack: f32,
 }
@@ -26,10 +25,6 @@ struct VzxBand {
 @group(LAYER_GROUP) @binding(0) var<uniform> vzx_band: VzxBand;
 // Each pixel's count; each pixel's cut; and, from the end, the chains.
 @group(LAYER_GROUP) @binding(1) var<storage, read_write> vzx_words: array<atomic<u32>>;
-// The gate, which a pixel that overflows sets, and then the records, slot by slot. In a record, x is the key, which is
-// greater for nearer fragments; y and z hold what is added and the opacity, in half floats; w holds the tint of what gets
-// through and the samples covered, in bytes.
-@group(LAYER_GROUP) @binding(2) var<storage, read_write> vzx_records: array<vec4u>;
 
 // The index of a fragment's pixel, which is `pixels` or more outside the band. A scissor rectangle is not enough: with
 // several samples, Mesa's software driver lets some of the next pixel's through it.
@@ -38,10 +33,15 @@ fn vzx_pixel(position: vec4f) -> u32 {
     return select(0xffffffffu, at.y * vzx_band.width + at.x, at.x < vzx_band.width && at.y < 0x10000u);
 }
 
-fn vzx_place(slot: u32, pixel: u32) -> u32 {
-    return 1u + slot * vzx_band.pixels + pixel;
+// Records are texels, which a software adapter reads several times as fast as a buffer. The first is the gate, which a
+// pixel that overflows sets. The others follow slot by slot.
+fn vzx_place(slot: u32, pixel: u32) -> vec2u {
+    let index = 1u + slot * vzx_band.pixels + pixel;
+    return vec2u(index % 4096u, index / 4096u);
 }
 
+// x is the key, which is greater for nearer fragments; y and z hold what is added and the opacity, in half floats; w
+// holds the tint of what gets through and the samples covered, in bytes.
 fn vzx_record(key: u32, added: vec3f, through: vec3f, samples: u32) -> vec4u {
     let most = max(max(through.r, through.g), max(through.b, 1e-9));
     let light = clamp(added, vec3f(-6e4), vec3f(6e4));
@@ -54,9 +54,12 @@ fn vzx_link(pixel: u32, link: u32) -> u32 {
     return arrayLength(&vzx_words) - 1u - (link * vzx_band.pixels + pixel);
 }
 
+// The first step only looks at the last link, which turns most keys away. It is part of the loop, since a software
+// adapter works through each access once, even if no fragment comes here.
 fn vzx_offer(pixel: u32, key: u32) {
-    var carried = select(0u, key, key > atomicLoad(&vzx_words[vzx_link(pixel, VZX_LAYERS)]));
-    for (var link = 0u; link <= VZX_LAYERS && carried != 0u; link++) {
-        carried = min(carried, atomicMax(&vzx_words[vzx_link(pixel, link)], carried));
+    var carried = key;
+    for (var link = -1; link <= i32(VZX_LAYERS) && carried != 0u; link++) {
+        let held = atomicMax(&vzx_words[vzx_link(pixel, min(u32(link), VZX_LAYERS))], select(carried, 0u, link < 0));
+        carried = select(min(carried, held), select(0u, key, key > held), link < 0);
     }
 }

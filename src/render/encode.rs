@@ -88,8 +88,8 @@ impl Encoder<'_> {
 
     fn band(&self, commands: &mut CommandEncoder, band: &Band, layers: &mut Layers) -> usize {
         let ([x, y, width, height], target) = (band.area, &self.targets.list[band.target]);
-        let [capturing, own] = &layers.start(&self.assets.gpu, commands, self.buffers, width * height);
-        let (groups, own) = ([Some(&self.buffers.groups[0]), Some(capturing)], (own, band.parameters));
+        let [capturing, computing, applying] = &layers.start(&self.assets.gpu, commands, self.buffers, width * height);
+        let groups = [Some(&self.buffers.groups[0]), Some(capturing)];
         let start = |commands: &mut CommandEncoder, buffers| {
             let mut pass = begin(commands, target, buffers).forget_lifetime();
             // The shaders keep to the band. The margin is for drivers whose scissor is off by part of a pixel.
@@ -100,14 +100,14 @@ impl Encoder<'_> {
         };
         let mut count = self.draw(&mut start(commands, Buffers::Tested(false)), &band.captures, groups, None);
         if !band.spills.is_empty() {
-            layers.cut(commands, own, self.is_rehearsal);
+            layers.cut(commands, (computing, band.parameters), self.is_rehearsal);
             count += self.draw(&mut start(commands, Buffers::Tested(true)), &band.spills, groups, Some(&layers.gate));
         }
-        layers.blend(commands, own, width * height);
+        layers.blend(commands, (computing, band.parameters), width * height);
         count
             + layers.apply(
                 &mut start(commands, Buffers::Color),
-                own,
+                (applying, band.parameters),
                 [!band.filters || self.is_rehearsal, band.filters],
             )
     }

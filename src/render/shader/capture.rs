@@ -54,10 +54,12 @@ pub fn modules(
     let text = text.map_err(|error| error.to_string())?.replace("fn vzx_", "fn vzx_stub_");
     let is_early = gpu.device.features().contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST);
     let is_clamped = !matches!(format.color, wgpu::TextureFormat::Rgba16Float | wgpu::TextureFormat::Rgba32Float);
+    let is_reversed = format.reversed;
     let shared = kernels::code(&["records", "capture"], format.samples).replace("LAYER_GROUP", "2");
     let module = |spills: bool| {
         let text = format!(
             "{text}{shared}const VZX_SPILLS = {spills}; const VZX_TESTED = {is_early}; const VZX_CLAMPED = {is_clamped};
+            const VZX_REVERSED = {is_reversed};
             fn vzx_added(c: vec4f) -> vec3f {{ return {added}; }} fn vzx_through(c: vec4f) -> vec3f {{ return {through}; }}"
         );
         let mut module = naga::front::wgsl::parse_str(&text).map_err(|error| error.message().to_owned())?;
