@@ -51,7 +51,9 @@ fn a_level_strays_from_a_ring_by_no_more_than_it_says() {
 #[test]
 fn a_fitted_level_moves_no_texel_by_more_than_it_says() {
     let geometry = mapped_grid(10, ring, r##"<input semantic="TEXCOORD" source="#uv" offset="0"/>"##);
-    let textured: Vec<_> = geometry.levels.iter().filter(|it| it.errors[1] < 1.0).collect();
+    // The coarsest level within a tolerance is drawn, so one that states the error of the next never is.
+    let coarsest = geometry.levels.chunk_by(|a, b| a.errors[1] == b.errors[1]).filter_map(<[Level]>::last);
+    let textured: Vec<_> = coarsest.filter(|it| it.errors[1] < 1.0).collect();
     assert!(textured.len() >= 8);
     for level in textured {
         for triangle in geometry.coarse_indices[level.start as usize..][..level.count as usize].chunks(3) {
@@ -60,7 +62,9 @@ fn a_fitted_level_moves_no_texel_by_more_than_it_says() {
                 let point: Vec3 = (0..3).map(|it| Vec3::from(geometry.positions[at(it)]) * weights[it]).sum();
                 let uv: Vec2 = (0..3).map(|it| Vec2::from(geometry.uvs[0][at(it)]) * weights[it]).sum();
                 let moved = point.distance(ring(uv.x, uv.y).into());
-                assert!(moved <= level.errors[1] + FACETING, "{level:?} moves a texel by {moved}");
+                // A slide is measured along a flat triangle, from which a tube of radius 1 bends away.
+                let bend = level.errors[1].powi(2) / 2.0;
+                assert!(moved <= level.errors[1] + bend + FACETING, "{level:?} moves a texel by {moved}");
             }
         }
     }
