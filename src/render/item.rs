@@ -70,8 +70,8 @@ impl Item {
     /// What shaders get, with `origin` taken from its position.
     #[inline]
     pub fn instance(&self, origin: DVec3, form: u32) -> Instance {
-        let position = (self.position - origin).as_vec3();
-        let world = [0, 1, 2].map(|row| [self.basis[row][0], self.basis[row][1], self.basis[row][2], position[row]]);
+        let (position, [x, y, z]) = ((self.position - origin).as_vec3(), self.basis);
+        let world = [[x[0], x[1], x[2], position.x], [y[0], y[1], y[2], position.y], [z[0], z[1], z[2], position.z]];
         Instance { world, rows: self.rows, node: self.node, form, padding: 0 }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{detail::Casting, pass::DrawCall, planner::Planner};
 use crate::render::{
+    assets::parts::PartId,
     frame::{Draw, Uniforms},
     item::Item,
     technique::{Role, Technique},
@@ -9,7 +10,7 @@ use crate::render::{
 use vizir_formats::pipeline::{Conventions, Order};
 
 /// The most instances of a draw that is tested for occlusion. One thread goes through them, which keeps their order.
-const MAX_TESTED: usize = 64;
+const MAX_TESTED: u32 = 64;
 
 /// Where and with what values a run of items is drawn.
 pub struct Batch {
@@ -168,24 +169,28 @@ impl Planner<'_> {
 
     /// Adds the draws and instances of as many entries as one call can take, and gives their number.
     fn add_draws(&mut self, items: &[&Item], queue: &[Entry], is_tested: bool) -> usize {
-        let (parts, data, most) =
-            (&self.assets.parts, &mut *self.data, if is_tested { MAX_TESTED } else { usize::MAX });
-        let call = |entry: Entry| {
-            let part = items[entry.index()].part;
+        let (parts, data, most) = (&self.assets.parts, &mut *self.data, if is_tested { MAX_TESTED } else { u32::MAX });
+        let call = |entry: Entry, part: PartId| {
             (parts[part].material, parts.form(part).mesh, parts.form(part).topology, entry.is_mirrored())
         };
-        let (shared, mut taken) = (call(queue[0]), 0);
-        while let Some(&entry) = queue.get(taken).filter(|&&entry| call(entry) == shared) {
-            let (&Item { part, limit, .. }, first_instance) = (items[entry.index()], data.instances.len() as u32);
-            let run = queue[taken..].iter().take(most).take_while(|it| it.state() == entry.state());
-            let run = run.map(|it| items[it.index()]).take_while(|item| item.limit == limit);
-            data.instances.extend(run.map(|item| item.instance(self.origin, parts[part].form.0)));
-            let (range, instances) =
-                (parts.form(part).range(entry.level()), data.instances.len() as u32 - first_instance);
-            let indices = (range.end - range.start).min(limit);
-            data.draws.push(Draw { indices, instances, first_index: range.start, base_vertex: 0, first_instance });
-            taken += instances as usize;
+        let (shared, mut before) = (call(queue[0], items[queue[0].index()].part), None);
+        for (taken, &entry) in queue.iter().enumerate() {
+            let item = items[entry.index()];
+            if call(entry, item.part) != shared {
+                return taken;
+            }
+            let is_alike = before.replace((entry.state(), item.limit)) == Some((entry.state(), item.limit));
+            match data.draws.last_mut().filter(|draw| is_alike && draw.instances < most) {
+                Some(draw) => draw.instances += 1,
+                None => {
+                    let (range, first_instance) =
+                        (parts.form(item.part).range(entry.level()), data.instances.len() as u32);
+                    let (indices, first_index) = ((range.end - range.start).min(item.limit), range.start);
+                    data.draws.push(Draw { indices, instances: 1, first_index, base_vertex: 0, first_instance });
+                }
+            }
+            data.instances.push(item.instance(self.origin, parts[item.part].form.0));
         }
-        taken
+        queue.len()
     }
 }

@@ -42,7 +42,7 @@ impl Detail {
     /// Where an item lies, and the coarsest level that is good enough there.
     #[inline]
     pub fn choose(&self, item: &Item, form: &Form, is_textured: bool) -> (Sight, u32) {
-        let [low, high] = [item.bounds.min, item.bounds.max].map(|corner| Vec3A::from((corner - self.eye).as_vec3()));
+        let (low, high) = ((item.bounds.min - self.eye).as_vec3a(), (item.bounds.max - self.eye).as_vec3a());
         let distance = low.max(-high).max(Vec3A::ZERO).length();
         let mut allowed = self.tolerance;
         if self.corner_cosine > 0.0 {
