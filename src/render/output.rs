@@ -3,7 +3,7 @@
 use super::{gpu::Gpu, kernels};
 use rustc_hash::FxHashMap;
 use vizir_formats::{Error, Result};
-use wgpu::{TextureFormat, TextureView};
+use wgpu::{LoadOp, TextureFormat, TextureView};
 
 /// How a copy changes the picture.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,7 +54,8 @@ impl Copier {
         let (pipeline, sampler) = self.0.entry(key).or_insert_with(|| make(gpu, key));
         let resources = [wgpu::BindingResource::TextureView(from), wgpu::BindingResource::Sampler(sampler)];
         let group = kernels::group(gpu, &pipeline.get_bind_group_layout(0), resources);
-        let mut pass = begin_clearing(encoder, to);
+        // Clearing spares a tiled GPU the reading of what is there. To a software adapter it is only more work.
+        let mut pass = if gpu.is_software() { begin(encoder, to, LoadOp::Load) } else { begin_clearing(encoder, to) };
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &group, &[]);
         pass.draw(0..3, 0..1);
@@ -67,7 +68,15 @@ impl Copier {
 
 /// Starts a pass that first makes a texture black.
 pub fn begin_clearing<'a>(encoder: &'a mut wgpu::CommandEncoder, view: &TextureView) -> wgpu::RenderPass<'a> {
-    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store };
+    begin(encoder, view, LoadOp::Clear(wgpu::Color::BLACK))
+}
+
+fn begin<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    view: &TextureView,
+    load: LoadOp<wgpu::Color>,
+) -> wgpu::RenderPass<'a> {
+    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
     let color_attachments =
         &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() })
