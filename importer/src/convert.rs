@@ -68,11 +68,11 @@ impl Import {
         };
         // The source is the largest thing in memory, and the text of the output comes next.
         drop(source);
-        let texts = move || rayon::join(move || tracks.write(), move || scene.write());
-        let ((tracks, scene), geometry) = rayon::join(texts, move || rigid.write());
+        let texts = || rayon::join(move || tracks.write(), || scene.write());
+        let ((tracks, text), geometry) = rayon::join(texts, || rigid.write(&scene.root));
         geometry.into_iter().for_each(|bytes| import.files.add(format!("{}.geo", import.stem), bytes));
         import.files.add(scene::tracks_name(&import.stem), tracks);
-        import.files.add(format!("{}{}", import.stem, scene::SUFFIX), scene);
+        import.files.add(format!("{}{}", import.stem, scene::SUFFIX), text);
         Ok(import)
     }
 

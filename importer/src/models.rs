@@ -13,7 +13,7 @@ use crate::{
     tree::Tree,
 };
 use rustc_hash::FxHashMap;
-use vizir_formats::{Result, Warnings, geometry::Geometry};
+use vizir_formats::{Result, Warnings, geometry::Geometry, scene::Node};
 
 pub struct Models<'a> {
     /// Each shape, without its vertices, and the resource that holds them.
@@ -25,13 +25,14 @@ pub struct Models<'a> {
 pub struct Rigid {
     parts: Vec<Geometry>,
     batches: Vec<detail::Batch>,
+    resource: String,
 }
 
 impl Rigid {
     /// The file's bytes, with levels of detail; `None` if there is no such mesh.
-    pub fn write(self) -> Option<Vec<u8>> {
+    pub fn write(self, scene: &Node) -> Option<Vec<u8>> {
         let mut geometry = Some(join(self.parts)).filter(|geometry| !geometry.indices.is_empty())?;
-        detail::add_levels(&mut geometry, &self.batches);
+        detail::add_levels(&mut geometry, &self.batches, (scene, &self.resource));
         Some(geometry.write())
     }
 }
@@ -45,30 +46,27 @@ impl<'a> Models<'a> {
     ) -> Result<(Self, Rigid)> {
         let loose_morphs = if exporter == Exporter::Blender { morphs_by_mesh(tree) } else { FxHashMap::default() };
         let (mut by_instance, mut by_recipe) = (FxHashMap::<_, usize>::default(), FxHashMap::default());
-        // Each recipe, with the UV sets that it needs and how often it stands in the scene.
-        let (mut wanted, mut uv_use) = (Vec::<(Recipe, Vec<usize>, usize)>::new(), UvUse::default());
+        // Each recipe, with the UV sets that it needs.
+        let (mut wanted, mut uv_use) = (Vec::<(Recipe, Vec<usize>)>::new(), UvUse::default());
         let drawn = tree.instances("instance_geometry").filter(|key| !markers.contains_key(key));
         for (_, instance) in drawn.chain(tree.instances("instance_controller")) {
-            if let Some(&index) = by_instance.get(&instance) {
-                wanted[index].2 += 1;
+            if by_instance.contains_key(&instance) {
                 continue;
             }
             let Some(mut recipe) = Recipe::of(instance, warnings) else { continue };
             recipe.morph = recipe.morph.or_else(|| loose_morphs.get(&recipe.geometry).copied());
             let index = *by_recipe.entry(recipe).or_insert_with(|| {
-                wanted.push((recipe, Vec::new(), 0));
+                wanted.push((recipe, Vec::new()));
                 wanted.len() - 1
             });
             by_instance.insert(instance, index);
-            wanted[index].2 += 1;
             uv_use.gather(instance, &mut wanted[index].1);
         }
-        let shapes =
-            parallel::map(&wanted, warnings, |(it, uvs, _), own| Shape::read(*it, (space, exporter), uvs, own))?;
+        let shapes = parallel::map(&wanted, warnings, |(it, uvs), own| Shape::read(*it, (space, exporter), uvs, own))?;
 
         let (mut shared, mut batches, mut names) = (Vec::new(), Vec::new(), Unique::default());
-        let (mut first_index, mut first_vertex) = (0, 0);
-        let pack = |(mut shape, &(.., instances)): (Shape<'a>, &(_, _, usize))| {
+        let (mut first_index, mut first_vertex, resource) = (0, 0, format!("{stem}.geo"));
+        let pack = |mut shape: Shape<'a>| {
             let geometry = std::mem::take(&mut shape.geometry);
             if shape.recipe.deforms() {
                 let name = names.file_stem(shape.recipe.geometry.label().unwrap_or("mesh"));
@@ -80,15 +78,15 @@ impl<'a> Models<'a> {
             for batch in &mut shape.batches {
                 batch.range.batch_start += first_index;
                 batch.range.vertices = batch.range.vertices.map(|vertex| vertex + first_vertex);
-                batches.push(detail::Batch { mesh: batch.range.clone(), has_neighbours, instances });
+                batches.push(detail::Batch { mesh: batch.range.clone(), has_neighbours });
             }
             first_index += geometry.indices.len() as u32;
             first_vertex += geometry.positions.len() as u32;
             shared.push(geometry);
-            (shape, format!("{stem}.geo"))
+            (shape, resource.clone())
         };
-        let shapes = shapes.into_iter().zip(&wanted).map(pack).collect();
-        Ok((Self { shapes, by_instance }, Rigid { parts: shared, batches }))
+        let shapes = shapes.into_iter().map(pack).collect();
+        Ok((Self { shapes, by_instance }, Rigid { parts: shared, batches, resource }))
     }
 
     /// What an instance shows, unless its link is broken or its mesh is empty.

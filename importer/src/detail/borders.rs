@@ -52,7 +52,8 @@ pub fn locks(surface: &Surface, keeps_all: bool) -> Vec<bool> {
     places.iter().map(|&place| borders.contains_key(&root(&mut parents, place as usize))).collect()
 }
 
-fn root(parents: &mut [usize], mut vertex: usize) -> usize {
+/// The vertex that stands for all that have been joined to one.
+pub fn root(parents: &mut [usize], mut vertex: usize) -> usize {
     while parents[vertex] != vertex {
         parents[vertex] = parents[parents[vertex]];
         vertex = parents[vertex];

@@ -20,6 +20,8 @@ pub struct Model<'a> {
     pub surface: &'a Nearby<'a>,
     /// Points on it.
     pub samples: &'a Surface,
+    /// No vertex may move, so that what is flat or convex never bulges.
+    pub is_pinned: bool,
 }
 
 /// Its lists are kept for their memory.

@@ -1,13 +1,13 @@
 //! Makes a batch's levels: quick ones with meshoptimizer, and fitted ones.
 
-use super::{borders, deviation::Gauge, fit::Model, nearby::Nearby, surface::Surface, thinner::Thinner};
-use glam::Vec2;
+use super::{borders, deviation::Gauge, fit::Model, nearby::Nearby, signs, surface::Surface, thinner::Thinner};
+use glam::{DAffine3, Vec2};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 use rayon::prelude::*;
 use std::ops::Range;
 use vizir_formats::{
     geometry::{Geometry, Level},
-    scene::{Mesh, Topology},
+    scene::{Kind, Mesh, Node, Topology},
 };
 
 /// Below this, a batch costs less to draw than to choose a level for.
@@ -41,20 +41,23 @@ pub struct Batch {
     pub mesh: Mesh,
     /// Whether its shape has other batches.
     pub has_neighbours: bool,
-    /// How often it stands in the scene.
-    pub instances: usize,
 }
 
-/// `batches` are in the order of their indices.
-pub fn add_levels(geometry: &mut Geometry, batches: &[Batch]) {
-    let is_worth = |Batch { mesh, .. }: &&Batch| {
-        mesh.topology == Topology::TriangleList && mesh.batch_count as usize > 3 * FEWEST_TRIANGLES
-    };
-    let make = |Batch { mesh, has_neighbours, instances }: &Batch| {
-        let rungs = ladder(Surface::read(geometry, mesh), *has_neighbours, *instances >= MANY_INSTANCES);
+/// `batches` are in the order of their indices. The scene knows the geometry by the name `resource`.
+pub fn add_levels(geometry: &mut Geometry, batches: &[Batch], (scene, resource): (&Node, &str)) {
+    let is_solid = |Batch { mesh, .. }: &&Batch| mesh.topology == Topology::TriangleList && mesh.batch_count > 0;
+    let batches: Vec<&Batch> = batches.iter().filter(is_solid).collect();
+    let placed = place(&batches, scene, resource);
+    let is_worth = |index: usize| batches[index].mesh.batch_count as usize > 3 * FEWEST_TRIANGLES;
+    let is_fitted = |index: usize| is_worth(index) && placed[index].1.len() >= MANY_INSTANCES;
+    let bearers = signs::bearers(geometry, &placed, is_fitted);
+    let make = |index: usize| {
+        let Batch { mesh, has_neighbours } = batches[index];
+        let rungs = ladder(Surface::read(geometry, mesh), *has_neighbours, is_fitted(index), bearers[index]);
         ([mesh.batch_start, mesh.batch_count], rungs)
     };
-    for (batch, rungs) in batches.par_iter().filter(is_worth).map(make).collect::<Vec<_>>() {
+    let worthy = (0..batches.len()).into_par_iter().filter(|&index| is_worth(index));
+    for (batch, rungs) in worthy.map(make).collect::<Vec<_>>() {
         for (surface, errors) in rungs {
             let (start, count) = (geometry.coarse_indices.len() as u32, surface.indices.len() as u32);
             geometry.levels.push(Level { batch, start, count, errors: errors.into() });
@@ -63,7 +66,26 @@ pub fn add_levels(geometry: &mut Geometry, batches: &[Batch]) {
     }
 }
 
-fn ladder(mut original: Surface, has_neighbours: bool, is_fitted: bool) -> Vec<Rung> {
+/// Each batch's mesh, with its world transform wherever it stands.
+fn place<'a>(batches: &[&'a Batch], scene: &Node, resource: &str) -> Vec<(&'a Mesh, Vec<DAffine3>)> {
+    let mut placed: Vec<_> = batches.iter().map(|batch| (&batch.mesh, Vec::new())).collect();
+    let mut pending = vec![(std::slice::from_ref(scene), DAffine3::IDENTITY, false)];
+    while let Some((nodes, above, is_ours)) = pending.pop() {
+        for node in nodes {
+            let world = above * node.transform.to_affine();
+            let is_ours = if let Kind::Model(model) = &node.kind { model.geometry == resource } else { is_ours };
+            if let Kind::Mesh(mesh) = &node.kind
+                && let Ok(index) = placed.binary_search_by_key(&mesh.batch_start, |it| it.0.batch_start)
+            {
+                placed[index].1.extend(is_ours.then_some(world));
+            }
+            pending.extend((!node.children.is_empty()).then_some((&node.children[..], world, is_ours)));
+        }
+    }
+    placed
+}
+
+fn ladder(mut original: Surface, has_neighbours: bool, is_fitted: bool, is_pinned: bool) -> Vec<Rung> {
     original.locks = borders::locks(&original, has_neighbours);
     let gauge = Gauge { radius: original.radius(), sets: original.sets() };
 
@@ -74,8 +96,15 @@ fn ladder(mut original: Surface, has_neighbours: bool, is_fitted: bool) -> Vec<R
         rungs.push(next);
     }
     let base = rungs.last().filter(|it| is_fitted && it.0.triangles().len() <= FITTED_TRIANGLES);
-    // What is flat loses triangles at no cost, however near it is.
-    let further = |base| [fitted(base, gauge), quick(base, gauge, 0.0, 1e-4).into_iter().collect()].concat();
+    let further = |base: &Rung| {
+        let mut own = fitted(base, gauge, is_pinned);
+        // Fitting gets nowhere with edges that have over two faces, as in a sheet that is modelled from both sides.
+        if own.iter().all(|it| 2 * it.0.indices.len() > base.0.indices.len()) {
+            own.extend(std::iter::successors(coarser(base), coarser));
+        }
+        // What is flat loses triangles at no cost, however near it is.
+        own.into_iter().chain(quick(base, gauge, 0.0, 1e-4)).collect::<Vec<_>>()
+    };
     rungs.extend(base.map(further).unwrap_or_default());
     rungs.sort_by_key(|(surface, _)| std::cmp::Reverse(surface.indices.len()));
 
@@ -114,7 +143,7 @@ fn quick((finer, errors): &Rung, gauge: Gauge, share: f32, most: f32) -> Option<
 }
 
 /// All further levels, each fitted to the same base.
-fn fitted((base, errors): &Rung, gauge: Gauge) -> Vec<Rung> {
+fn fitted((base, errors): &Rung, gauge: Gauge, is_pinned: bool) -> Vec<Rung> {
     let (nearby, samples, mut rungs) = (Nearby::new(base), base.samples(SAMPLES), Vec::new());
     let mut climb = |thinner: &mut Thinner, steps: Range<i32>, is_textured: bool| {
         let mut triangles = thinner.web.count();
@@ -130,7 +159,7 @@ fn fitted((base, errors): &Rung, gauge: Gauge) -> Vec<Rung> {
             }
         }
     };
-    let mut thinner = Thinner::new(base, Model { gauge, surface: &nearby, samples: &samples });
+    let mut thinner = Thinner::new(base, Model { gauge, surface: &nearby, samples: &samples, is_pinned });
     climb(&mut thinner, 0..SHARED_STEPS, true);
     // Keeping a texture in place takes triangles that a plain material can do without.
     if gauge.sets > 0 {

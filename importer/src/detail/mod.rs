@@ -7,6 +7,7 @@ mod lawson;
 mod levels;
 mod nearby;
 mod patch;
+mod signs;
 mod surface;
 mod thinner;
 mod web;

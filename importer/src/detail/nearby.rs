@@ -32,6 +32,11 @@ impl<'a> Nearby<'a> {
         tree
     }
 
+    /// The lowest and highest corners of the box around it all.
+    pub fn bounds(&self) -> (Vec3A, Vec3A) {
+        self.boxes[1]
+    }
+
     fn split(&mut self, node: usize, start: usize, end: usize) {
         let own = &mut self.triangles[start..end];
         let (low, high) = own.iter().fold((Vec3A::MAX, Vec3A::MIN), |all, it| (all.0.min(it.1), all.1.max(it.2)));

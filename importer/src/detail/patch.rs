@@ -40,14 +40,15 @@ pub struct Patch {
 }
 
 impl Patch {
-    /// Becomes what is left around an edge that is shrunk to its middle or its locked end, if it may be.
-    pub fn collapse(&mut self, web: &Web, [a, b]: [u32; 2]) -> Option<()> {
+    /// Becomes what is left around an edge that is shrunk to its middle or its locked end, if it may be. One that
+    /// is pinned is shrunk to its first end in place of its middle.
+    pub fn collapse(&mut self, web: &Web, [a, b]: [u32; 2], is_pinned: bool) -> Option<()> {
         let is_locked = |place: u32| web.vertices.locks[place as usize];
         let (kept, gone) = if is_locked(b) { (b, a) } else { (a, b) };
         if is_locked(gone) || web.around(a).len() + web.around(b).len() > MAX_FACES {
             return None;
         }
-        (self.place, self.position, self.is_locked) = (kept, web.vertices.position(kept), is_locked(kept));
+        (self.place, self.position, self.is_locked) = (kept, web.vertices.position(kept), is_pinned || is_locked(kept));
         self.vertices.clear();
         self.faces.clear();
         self.dropped.clear();

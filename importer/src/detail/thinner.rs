@@ -68,6 +68,7 @@ impl<'a> Thinner<'a> {
         for edge in edges {
             if self.web.joins(edge)
                 && let Err(cost) = self.collapse(edge, limit)
+                && !(self.model.is_pinned && self.collapse([edge[1], edge[0]], limit).is_ok())
             {
                 self.costs.insert(edge, cost);
             }
@@ -78,7 +79,7 @@ impl<'a> Thinner<'a> {
     fn collapse(&mut self, edge: [u32; 2], limit: f32) -> Result<(), f32> {
         let Self { web, model, held, hints, patch, fit, samples, .. } = self;
         let check = |holds: bool| holds.then_some(()).ok_or(FAILED * limit);
-        check(patch.collapse(web, edge).is_some())?;
+        check(patch.collapse(web, edge, model.is_pinned).is_some())?;
         samples.clear();
         patch.touched().for_each(|face| samples.extend(held[face as usize].iter().map(|&sample| (sample, face))));
 

@@ -10,6 +10,10 @@ fn grid(instances: usize, place: impl Fn(f32, f32) -> [f32; 3]) -> Geometry {
 
 /// `inputs` can take u and v from the source `uv`.
 fn mapped_grid(instances: usize, place: impl Fn(f32, f32) -> [f32; 3], inputs: &str) -> Geometry {
+    import(&dae("", &grid_mesh(place, inputs), &format!("<node>{MESH}</node>").repeat(instances))).geometry("x.geo")
+}
+
+fn grid_mesh(place: impl Fn(f32, f32) -> [f32; 3], inputs: &str) -> String {
     let uvs = (0..25 * 25).map(|at| [(at % 25) as f32 / 24.0, (at / 25) as f32 / 24.0]);
     let points = uvs.clone().flat_map(|[u, v]| place(u, v));
     let corners = (0..24 * 24).map(|at| at + at / 24).flat_map(|at| [at, at + 1, at + 26, at, at + 26, at + 25]);
@@ -18,8 +22,7 @@ fn mapped_grid(instances: usize, place: impl Fn(f32, f32) -> [f32; 3], inputs: &
         source("uv", 2, &uvs.flatten().map(|it| format!("{it} ")).collect::<String>()),
         corners.map(|it| format!("{it} ")).collect::<String>()
     );
-    let mesh = geometry("mesh", &points.map(|it| format!("{it} ")).collect::<String>(), &rest);
-    import(&dae("", &mesh, &format!("<node>{MESH}</node>").repeat(instances))).geometry("x.geo")
+    geometry("mesh", &points.map(|it| format!("{it} ")).collect::<String>(), &rest)
 }
 
 fn corners(geometry: &Geometry, level: &Level) -> Vec<Vec3> {
@@ -75,6 +78,37 @@ fn fitted_levels_need_fewer_triangles_than_quick_ones_for_the_same_error() {
     let [quick, fitted] = [1, 10].map(|instances| grid(instances, ring).levels);
     let fewest = fitted.iter().filter(|it| it.errors[0] <= quick[0].errors[0]).map(|it| it.count).min().unwrap();
     assert!(3 * fewest < 2 * quick[0].count, "{fewest} indices beside {:?}", quick[0]);
+}
+
+#[test]
+fn a_ball_does_not_bulge_if_one_of_its_instances_bears_a_sign() {
+    let ball = |u: f32, v: f32| {
+        let ((sin, cos), height) = ((TAU * u.fract()).sin_cos(), 2.0 * v - 1.0);
+        let radius = (1.0 - height * height).sqrt();
+        [radius * cos + 0.0, radius * sin + 0.0, height]
+    };
+    let farthest = |lift: f32| {
+        let points = format!("{0} -0.05 0 {0} 0.05 0 {0} 0 0.05", 1.0 + lift);
+        let sign = geometry("sign", &points, &format!("<triangles>{VERTEX}<p>0 1 2</p></triangles>"));
+        let node = |at: usize, what: &str| format!("<node><translate>{} 0 0</translate>{what}</node>", 5 * at);
+        let nodes: String = (0..10).map(|at| node(at, MESH)).collect();
+        let nodes = nodes + &node(7, r##"<instance_geometry url="#sign"/>"##);
+        let geometry = import(&dae("", &(grid_mesh(ball, "") + &sign), &nodes)).geometry("x.geo");
+        assert!(geometry.levels.len() >= 8);
+        geometry.levels.iter().flat_map(|level| corners(&geometry, level)).map(Vec3::length).fold(0.0, f32::max)
+    };
+    assert!(farthest(0.001) < 1.0001);
+    assert!(farthest(0.5) > 1.01);
+}
+
+#[test]
+fn a_sheet_that_is_modelled_from_both_sides_gets_levels() {
+    let front = grid_mesh(ring, r##"<input semantic="NORMAL" source="#xyz" offset="0"/>"##);
+    let corners = front.split_once("<p>").unwrap().1.split_once("</p>").unwrap().0;
+    let back: Vec<_> = corners.split_whitespace().rev().collect();
+    let mesh = front.replace("</p>", &(back.join(" ") + "</p>"));
+    let levels = import(&dae("", &mesh, &format!("<node>{MESH}</node>").repeat(10))).geometry("x.geo").levels;
+    assert!(levels.last().is_some_and(|it| it.batch[1] == 2 * 3456 && 2 * it.count < it.batch[1]), "{levels:?}");
 }
 
 #[test]
