@@ -14,6 +14,7 @@ pub struct Gpu {
     pub(crate) queue: wgpu::Queue,
     adapter: wgpu::Adapter,
     abilities: wgpu::DownlevelFlags,
+    kind: wgpu::DeviceType,
     /// Set once a device of our own opening is lost. Its address also tells this device from any other.
     is_lost: Arc<AtomicBool>,
 }
@@ -70,7 +71,8 @@ impl Gpu {
     /// occlusion culling, and `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency cheaper.
     /// On a software adapter, `TEXTURE_FORMAT_16BIT_NORM` speeds up textures.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, abilities: adapter.get_downlevel_capabilities().flags, adapter, is_lost: Arc::default() }
+        let (abilities, kind) = (adapter.get_downlevel_capabilities().flags, adapter.get_info().device_type);
+        Self { device, queue, abilities, kind, adapter, is_lost: Arc::default() }
     }
 
     /// The adapter.
@@ -90,7 +92,7 @@ impl Gpu {
 
     /// Whether the adapter draws on the CPU.
     pub fn is_software(&self) -> bool {
-        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+        self.kind == wgpu::DeviceType::Cpu
     }
 
     /// Whether the device has stopped for good, as after a reset of the driver. Open another, and give it to

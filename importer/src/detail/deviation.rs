@@ -59,12 +59,10 @@ impl Gauge {
     /// It gives up once the errors are known to be above `enough`.
     #[inline]
     pub fn compare(self, (point, own): Point, triangle: Triangle, enough: f32) -> Miss {
-        let ([a, b, c], corners) = (triangle.map(|it| it.0), triangle.map(|it| it.1));
-        let Vec2 { x: u, y: v } = nearest([b - a, c - a], point - a);
-        let (weights, gap) = (Vec3A::new(1.0 - u - v, u, v), a - point + (b - a) * u + (c - a) * v);
+        let (weights, gap) = approach(point, triangle);
         let mut errors = Vec2::splat(gap.length_squared());
         if errors.x <= enough {
-            let [a, b, c] = corners;
+            let ([(_, a), (_, b), (_, c)], u, v) = (triangle, weights.y, weights.z);
             let turn = (normal(a) * weights.x + normal(b) * u + normal(c) * v).normalize_or_zero() - normal(own);
             let tinge: Vec4 = color(a) * weights.x + color(b) * u + color(c) * v - color(own);
             let shading = (SHADING * self.radius).powi(2) * turn.length_squared().max(tinge.length_squared());
@@ -96,6 +94,13 @@ impl Gauge {
         }
         worst.map(f32::sqrt)
     }
+}
+
+/// The weights of a triangle's corners where it is nearest to a point, and the way from the point to there.
+#[inline]
+pub fn approach(point: Vec3A, [(a, _), (b, _), (c, _)]: Triangle) -> (Vec3A, Vec3A) {
+    let Vec2 { x: u, y: v } = nearest([b - a, c - a], point - a);
+    (Vec3A::new(1.0 - u - v, u, v), a - point + (b - a) * u + (c - a) * v)
 }
 
 /// The weights of a triangle's two edges that lead to its point nearest to `offset`. All start at its first corner.

@@ -3,7 +3,7 @@
 
 use super::{
     borders::root,
-    deviation::Gauge,
+    deviation::approach,
     nearby::Nearby,
     surface::{Surface, facing},
 };
@@ -78,13 +78,13 @@ fn pieces(geometry: &Geometry, mesh: &Mesh) -> Vec<Piece> {
 
 /// Whether, at one of the places where a surface stands, a piece is near it all over and above it somewhere.
 fn bears(surface: &Surface, worlds: &[DAffine3], standing: &[Standing]) -> bool {
-    let (nearby, gauge) = (Nearby::new(surface), Gauge { radius: surface.radius(), sets: 0 });
-    let (lift, (low, high), mut around) = (LIFT * gauge.radius, nearby.bounds(), Vec::new());
+    let nearby = Nearby::new(surface);
+    let (lift, (low, high), mut around) = (LIFT * surface.radius(), nearby.bounds(), Vec::new());
     // Whether a point is near the surface, and whether it is above it.
     let judge = |point: Vec3A| {
         let (mut is_near, mut is_above) = (false, false);
         nearby.search(point, 0, |triangle| {
-            let gap = gauge.compare((point, &[0.0; _]), triangle, -1.0).gap;
+            let (_, gap) = approach(point, triangle);
             if gap.length() <= lift {
                 (is_near, is_above) = (true, -gap.dot(facing(triangle)) > (0.9 * gap.length()).max(1e-3 * lift));
             }

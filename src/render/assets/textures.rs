@@ -119,7 +119,7 @@ impl Request {
         let made = gpu.device.create_texture(&descriptor);
         for (level, texels) in texture.levels.iter().enumerate() {
             let size = extent(texture.level_size(level));
-            let bytes_per_row = Some(size.width * if texture.is_float || is_widened { 8 } else { 4 });
+            let bytes_per_row = format.block_copy_size(None).map(|bytes| size.width * bytes);
             let wide = is_widened.then(|| mipmaps::widened(texels));
             let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(size.height) };
             gpu.queue.write_texture(
