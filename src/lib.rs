@@ -9,37 +9,36 @@
 //! ```
 
 mod animation;
-mod bake;
 mod command;
 mod engine;
-mod link;
 mod nodes;
+mod offline;
 mod render;
 mod scene;
-mod tracer;
+mod server;
 
 pub use animation::{
     cameras::Camera,
     player::{Player, Shot},
     segment::{Repeat, Segment},
 };
-pub use bake::{BakeOptions, Baked, bake};
-pub use command::{Command, Engine, Replay, Reply};
+pub use command::{Command, Reply};
 #[doc(hidden)]
 pub use engine::Canvas;
 #[doc(hidden)]
 pub use engine::workload;
 pub use engine::{
-    Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Report, Scene, Screen, Settings,
-    Statistics, builtin, builtin_names, check, import,
+    Engine, Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Replay, Report, Scene, Screen,
+    Settings, Statistics, builtin, builtin_names, check, import,
 };
-pub use link::{Links, Server};
+pub use offline::bake::{BakeOptions, Baked, bake};
 pub use render::gpu::Gpu;
 pub use scene::{
     event::{Event, Hit},
     view::View,
 };
-pub use vizir_formats::{Error, Result, Warning, WarningKind, material::Filtering};
+pub use server::{Links, Server};
+pub use vizir_formats::{Error, ErrorKind, Result, Warning, WarningKind, material::Filtering};
 pub use vizir_importer::Summary;
 /// The version of wgpu whose types the API takes.
 pub use wgpu;

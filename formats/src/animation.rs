@@ -1,7 +1,7 @@
 //! `.anim`: Horde3D's sampled clips, versions 2 and 3. The file holds no frame rate; the scene states it.
 
 use crate::{
-    Place, Result,
+    Result, SourceLocation,
     binary::{NAME_BYTES, Reader, Writer},
     transform::Transform,
 };
@@ -82,7 +82,7 @@ impl From<Sample> for Transform {
 
 impl Clip {
     /// Reads a file and checks that every track has a sample and every number is finite.
-    pub fn read(file: &Place, bytes: &[u8]) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
         let (mut reader, version) = Reader::new(file, bytes, SIGNATURE, &[2, 3])?;
         let [count, frames]: [u32; 2] = reader.value()?;
         let mut tracks = Vec::new();

@@ -2,7 +2,7 @@
 //! See `docs/baking.md`.
 
 use crate::{
-    Place, Result,
+    Result, SourceLocation,
     binary::{Reader, Writer},
 };
 use bytemuck::{Pod, Zeroable};
@@ -121,7 +121,7 @@ pub fn unpack(texel: u32) -> [f32; 3] {
 
 impl Bake {
     /// Reads a file, and checks that it is whole and that all its parts fit together.
-    pub fn read(file: &Place, bytes: &[u8]) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
         let (mut reader, _) = Reader::new(file, bytes, SIGNATURE, &[1])?;
         if reader.value::<u32>()? != checksum([&bytes[12..]]) {
             return Err(file.error("the file is damaged or cut off"));

@@ -1,6 +1,6 @@
 //! What the binary formats share: little-endian, unpadded values, and names of 256 bytes.
 
-use crate::{Error, Place, Result};
+use crate::{Error, Result, SourceLocation};
 use bytemuck::Pod;
 
 // Arrays are copied as they lie in the file.
@@ -10,14 +10,14 @@ pub(crate) const NAME_BYTES: usize = 256;
 
 /// Reads a file front to back. Every count is checked against the bytes left before anything is allocated.
 pub(crate) struct Reader<'a> {
-    file: &'a Place,
+    file: &'a SourceLocation,
     bytes: &'a [u8],
     offset: usize,
 }
 
 impl<'a> Reader<'a> {
     /// Checks the signature and gives the version, which must be one of `versions`.
-    pub fn new(file: &'a Place, bytes: &'a [u8], signature: &str, versions: &[u32]) -> Result<(Self, u32)> {
+    pub fn new(file: &'a SourceLocation, bytes: &'a [u8], signature: &str, versions: &[u32]) -> Result<(Self, u32)> {
         if !bytes.starts_with(signature.as_bytes()) {
             return Err(file.error(format!("the file does not start with {signature}")));
         }
@@ -31,7 +31,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads on from `offset`, which is within `bytes`.
-    pub fn after(file: &'a Place, bytes: &'a [u8], offset: usize) -> Self {
+    pub fn after(file: &'a SourceLocation, bytes: &'a [u8], offset: usize) -> Self {
         Self { file, bytes, offset }
     }
 

@@ -1,6 +1,6 @@
 //! `.compute.xml`: a buffer that compute shaders work on, and that a scene can draw. See `docs/formats.md`.
 
-use crate::{Place, Result, Warnings, text, xml};
+use crate::{Result, SourceLocation, Warnings, text, xml};
 
 /// The greatest `dataSize`: what every wgpu adapter can bind.
 pub const MAX_BYTES: u32 = 128 << 20;
@@ -31,7 +31,7 @@ pub struct Attribute {
 
 impl ComputeBuffer {
     /// Reads a file.
-    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("ComputeBuffer"), warnings, |root| {
             root.allow(&["drawable"]);
             let mut buffer = Self { size: root.required_count("dataSize")?, ..Self::default() };

@@ -1,7 +1,7 @@
 //! `.entities.xml`: the scenes that a CIGI host's entity types and databases stand for. See `docs/cigi.md`.
 
 use crate::{
-    Place, Result, Warnings,
+    Result, SourceLocation, Warnings,
     track::DEFAULT_FPS,
     xml::{self, Element},
 };
@@ -32,7 +32,7 @@ pub struct EntityType {
 
 impl Entities {
     /// Reads a file.
-    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("Entities"), warnings, |root| {
             let mut all = Self::default();
             for child in root.children() {

@@ -1,18 +1,18 @@
-//! The one error type: a cause, and the place in the user's files that it concerns.
+//! The one error type: a kind, a cause, and the place in the user's files that it concerns.
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{fmt, io, path::Path, sync::Arc};
 
 /// A result whose error is Vizir's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A file and, for text files, a line in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Place {
+pub struct SourceLocation {
     file: Option<Arc<str>>,
     line: Option<u32>,
 }
 
-impl Place {
+impl SourceLocation {
     /// A whole file, by the name that messages should show.
     pub fn file(name: &str) -> Self {
         Self { file: Some(name.into()), line: None }
@@ -28,30 +28,104 @@ impl Place {
         Self { file: self.file.clone(), line: Some(line) }
     }
 
-    /// An error here.
+    /// An [`ErrorKind::InvalidContent`] here.
     pub fn error(&self, cause: impl fmt::Display) -> Error {
-        Error { place: self.clone(), cause: cause.to_string() }
+        Error { kind: ErrorKind::InvalidContent, place: self.clone(), cause: cause.to_string() }
+    }
+
+    /// The system's refusal to `action` this file, such as "read it".
+    pub fn io_error(&self, action: &str, error: &io::Error) -> Error {
+        self.error(format!("cannot {action}: {error}")).with_kind(error.kind().into())
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for SourceLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.file.as_deref().unwrap_or_default())?;
         self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
     }
 }
 
+/// The class of an [`Error`], for programs to act on. The message is for people, and may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument or a command is malformed, out of range, or does not apply to its node.
+    InvalidInput,
+    /// A file or a resource is malformed.
+    InvalidContent,
+    /// No node, camera, clip, resource or file has that name or handle.
+    NotFound,
+    /// The input is past a stated limit.
+    LimitExceeded,
+    /// The input is valid, but Vizir or the adapter cannot do it.
+    Unsupported,
+    /// The client, or the process, may not do that.
+    PermissionDenied,
+    /// A recording or a leader has other content than this scene.
+    ContentMismatch,
+    /// The disk is full.
+    StorageFull,
+    /// Any other failure of a file or a socket.
+    Io,
+    /// There is no graphics adapter that can draw.
+    NoAdapter,
+    /// The graphics device was lost, as when its driver resets.
+    DeviceLost,
+}
+
+impl ErrorKind {
+    /// Its spelling in the `code` of a JSON reply.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::InvalidInput => "invalid_input",
+            Self::InvalidContent => "invalid_content",
+            Self::NotFound => "not_found",
+            Self::LimitExceeded => "limit_exceeded",
+            Self::Unsupported => "unsupported",
+            Self::PermissionDenied => "permission_denied",
+            Self::ContentMismatch => "content_mismatch",
+            Self::StorageFull => "storage_full",
+            Self::Io => "io",
+            Self::NoAdapter => "no_adapter",
+            Self::DeviceLost => "device_lost",
+        }
+    }
+}
+
+impl From<io::ErrorKind> for ErrorKind {
+    fn from(kind: io::ErrorKind) -> Self {
+        match kind {
+            io::ErrorKind::NotFound => Self::NotFound,
+            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => Self::PermissionDenied,
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::StorageFull,
+            _ => Self::Io,
+        }
+    }
+}
+
 /// What went wrong and where. It prints as `file:line: cause`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
-    place: Place,
+    kind: ErrorKind,
+    place: SourceLocation,
     cause: String,
 }
 
 impl Error {
-    /// An error that concerns no file.
+    /// An [`ErrorKind::InvalidInput`] that concerns no file.
     pub fn new(cause: impl fmt::Display) -> Self {
-        Place::default().error(cause)
+        SourceLocation::default().error(cause).with_kind(ErrorKind::InvalidInput)
+    }
+
+    /// The same error, as one of another kind.
+    pub fn with_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Its class.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
     }
 
     /// The file at fault, if there is one.

@@ -1,7 +1,7 @@
 //! `.geo`: Horde3D's geometry, version 5, with an added stream for vertex colours, and levels of detail after its end.
 
 use crate::{
-    Place, Result,
+    Result, SourceLocation,
     binary::{Reader, Writer},
 };
 use bytemuck::{Pod, Zeroable, cast_slice};
@@ -74,7 +74,7 @@ pub struct Morph {
 
 impl Geometry {
     /// Reads a file and checks that positions are finite and every index is in range.
-    pub fn read(file: &Place, bytes: &[u8]) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
         let (mut reader, _) = Reader::new(file, bytes, SIGNATURE, &[5])?;
         let mut geometry = Self { joints: reader.counted()?, ..Self::default() };
         let [streams, count]: [u32; 2] = reader.value()?;

@@ -30,5 +30,5 @@ pub mod transform;
 mod warning;
 mod xml;
 
-pub use error::{Error, Place, Result, listing};
+pub use error::{Error, ErrorKind, Result, SourceLocation, listing};
 pub use warning::{Warning, WarningKind, Warnings};

@@ -1,7 +1,7 @@
 //! `.import.xml`: the files that an import wrote, by which the next one tells the user's edits from its own work.
 
 use crate::{
-    Place, Result, Warnings,
+    Result, SourceLocation, Warnings,
     xml::{self, Writer},
 };
 use std::{
@@ -26,7 +26,7 @@ impl Manifest {
     }
 
     /// Reads a file and checks that every name stays within its folder, since listed files may be removed.
-    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("Import"), warnings, |root| {
             let entries = root.only("File").map(|entry| {
                 let (name, hash) = (entry.required_string("name")?, entry.required_string("xxh3")?);

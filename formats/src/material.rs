@@ -1,7 +1,7 @@
 //! `.material.xml`: Horde3D's materials, with additions. See `docs/formats.md`.
 
 use crate::{
-    Place, Result, WarningKind, Warnings,
+    Result, SourceLocation, WarningKind, Warnings,
     keyword::{Keyword, keywords},
     shader::{self, Address, Shading},
     xml::{self, Element, Writer},
@@ -20,7 +20,7 @@ pub const DIFFUSE_UNIFORM: &str = "matDiffuseCol";
 #[derive(Clone, Debug, Default)]
 pub struct Material {
     /// Where it was read.
-    pub place: Place,
+    pub place: SourceLocation,
     /// What the artist calls it.
     pub name: Option<String>,
     /// A dotted path, by which pipeline stages select it.
@@ -30,7 +30,7 @@ pub struct Material {
     /// Both sides are drawn, whatever a context's `CullMode` says.
     pub double_sided: bool,
     /// The shader's resource name, and the line that gives it.
-    pub shader: Option<(String, Place)>,
+    pub shader: Option<(String, SourceLocation)>,
     /// Names such as `_F05_AlphaTest`.
     pub flags: Vec<String>,
     /// Textures.
@@ -45,7 +45,7 @@ pub struct Material {
 #[derive(Clone, Debug, Default)]
 pub struct Sampler {
     /// Where it was read.
-    pub place: Place,
+    pub place: SourceLocation,
     /// The sampler's name in the shader.
     pub name: String,
     /// The image's resource name.
@@ -96,7 +96,7 @@ keywords! {
 #[derive(Clone, Debug)]
 pub struct Uniform {
     /// Where it was read.
-    pub place: Place,
+    pub place: SourceLocation,
     /// The uniform's name in the shader.
     pub name: String,
     /// A `float` takes the first.
@@ -108,7 +108,7 @@ const ADDRESSES: [&str; 2] = ["addressU", "addressV"];
 
 impl Material {
     /// Reads a file.
-    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("Material"), warnings, |root| {
             let mut material = Self {
                 place: root.place(),

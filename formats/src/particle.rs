@@ -1,7 +1,7 @@
 //! `.particle.xml`: how long particles live, and how they change over their lives. See `docs/formats.md`.
 
 use crate::{
-    Place, Result, WarningKind, Warnings,
+    Result, SourceLocation, WarningKind, Warnings,
     keyword::{Keyword, keywords},
     xml,
 };
@@ -53,7 +53,7 @@ impl ParticleEffect {
     }
 
     /// Reads a file.
-    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("ParticleEffect"), warnings, |root| {
             let life = [root.required_number("lifeMin")?, root.required_number("lifeMax")?];
             let mut effect = Self { life: life.map(|seconds| seconds.max(0.0)), ..Self::default() };

@@ -1,7 +1,7 @@
 //! `.pipeline.xml`: the targets and stages of a frame, in Horde3D's format. See `docs/pipelines.md`.
 
 use crate::{
-    Place, Result, WarningKind, Warnings,
+    Result, SourceLocation, WarningKind, Warnings,
     keyword::{Keyword, keywords},
     listing,
     xml::{self, Element},
@@ -35,7 +35,7 @@ keywords! {
 #[derive(Clone, Debug)]
 pub struct Target {
     /// Where it was read.
-    pub place: Place,
+    pub place: SourceLocation,
     /// What commands call it.
     pub id: String,
     /// Whether it has a depth buffer.
@@ -68,13 +68,13 @@ keywords! {
 #[derive(Clone, Debug)]
 pub struct Stage {
     /// Where it was read.
-    pub place: Place,
+    pub place: SourceLocation,
     /// Whether it runs.
     pub enabled: bool,
     /// A material whose values override those of everything that the stage draws.
     pub link: Option<String>,
     /// In order, each with its line.
-    pub commands: Vec<(Place, Command)>,
+    pub commands: Vec<(SourceLocation, Command)>,
 }
 
 /// One step of a stage. Targets are indices into [`Pipeline::targets`].
@@ -193,7 +193,7 @@ impl Pipeline {
     }
 
     /// Reads a file and checks that every target and buffer that a command names is there.
-    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("Pipeline"), warnings, |root| {
             let (mut targets, mut stages) = (Vec::new(), Vec::new());
             for part in root.children() {

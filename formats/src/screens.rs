@@ -1,7 +1,7 @@
 //! `.screens.xml`: where a trainer's screens stand around the eye. See `docs/screens.md`.
 
 use crate::{
-    Place, Result, Warnings,
+    Result, SourceLocation, Warnings,
     xml::{self, Element},
 };
 use glam::DVec3;
@@ -32,7 +32,7 @@ pub struct Screen {
 }
 
 /// Reads a file. It gives at least one screen.
-pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Vec<Screen>> {
+pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Vec<Screen>> {
     xml::read(file, bytes, Some("Screens"), warnings, |root| {
         let (eye, mut screens) = (root.point("eye")?.unwrap_or_default(), Vec::<Screen>::new());
         for element in root.only("Screen") {

@@ -1,6 +1,6 @@
 //! From bytes to text, from offsets to lines, and from words to numbers.
 
-use crate::{Place, Result};
+use crate::{Result, SourceLocation};
 use encoding_rs::{Encoding, UTF_8};
 use quick_xml::{Reader, events::Event};
 use std::{borrow::Cow, str::FromStr};
@@ -11,7 +11,7 @@ pub const ENCODING_ADVICE: &str = "this is not valid text in the file's encoding
 
 /// Decodes by the byte-order mark, else the XML declaration, else as UTF-8.
 /// The flag tells whether some bytes were unreadable; each became U+FFFD.
-pub fn decode<'a>(file: &Place, bytes: &'a [u8]) -> Result<(Cow<'a, str>, bool)> {
+pub fn decode<'a>(file: &SourceLocation, bytes: &'a [u8]) -> Result<(Cow<'a, str>, bool)> {
     let mut encoding = UTF_8;
     if matches!(bytes, [1..=0x7F, 0, 1..=0x7F, 0, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..]) {
         return Err(file.at(1).error("this looks like UTF-16 with no byte-order mark; save it with one, or as UTF-8"));

@@ -1,7 +1,7 @@
 //! `.camera.xml`: every camera's poses in one array, of which each camera owns a window. See `docs/tracks.md`.
 
 use crate::{
-    Place, Result, Warnings,
+    Result, SourceLocation, Warnings,
     xml::{self, Element, Writer},
 };
 use glam::{DQuat, DVec3};
@@ -95,7 +95,7 @@ impl Lens {
 
 impl Tracks {
     /// Reads a file and checks that every window lies within the array.
-    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("CameraAnimation"), warnings, |root| {
             let (mut cameras, mut frames) = (Vec::new(), Vec::new());
             for list in root.children() {

@@ -1,6 +1,6 @@
 //! Warnings: things that were dropped or replaced while the rest of the work went on.
 
-use crate::{Error, Place};
+use crate::{Error, SourceLocation};
 use std::fmt;
 
 /// How many occurrences of a kind keep their message. Further ones are only counted.
@@ -103,7 +103,7 @@ pub struct Warnings(Vec<Warning>);
 
 impl Warnings {
     /// Notes one occurrence. A repeat of the same words at the same place is not counted again.
-    pub fn add(&mut self, kind: WarningKind, place: &Place, cause: impl fmt::Display) {
+    pub fn add(&mut self, kind: WarningKind, place: &SourceLocation, cause: impl fmt::Display) {
         self.push(kind, place.error(cause));
     }
 

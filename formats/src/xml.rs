@@ -1,7 +1,7 @@
 //! What the XML formats share: typed attributes with errors that name the line, and a writer.
 
 use crate::{
-    Error, Place, Result, WarningKind, Warnings,
+    Error, Result, SourceLocation, WarningKind, Warnings,
     keyword::Keyword,
     text::{self, Lines},
 };
@@ -23,14 +23,14 @@ const MAX_INDENT: usize = 24;
 struct Source<'a> {
     /// The length of the blank space before the first tag, which the parser is not shown.
     margin: usize,
-    file: &'a Place,
+    file: &'a SourceLocation,
     lines: Lines,
     warnings: RefCell<&'a mut Warnings>,
 }
 
 /// Parses `bytes` and hands the root to `read`. `root` is the name it must have, if only one will do.
 pub(crate) fn read<T>(
-    file: &Place,
+    file: &SourceLocation,
     bytes: &[u8],
     root: Option<&str>,
     warnings: &mut Warnings,
@@ -95,7 +95,7 @@ impl<'a, 'w> Element<'a, 'w> {
         self.node.tag_name().name()
     }
 
-    pub fn place(&self) -> Place {
+    pub fn place(&self) -> SourceLocation {
         self.source.file.at(self.source.lines.line(self.source.margin + self.node.range().start))
     }
 

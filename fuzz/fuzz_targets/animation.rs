@@ -2,13 +2,13 @@
 
 #![no_main]
 
-use vizir_formats::{Place, animation::Clip};
+use vizir_formats::{SourceLocation, animation::Clip};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(clip) = Clip::read(&Place::default(), bytes) else { return };
+    let Ok(clip) = Clip::read(&SourceLocation::default(), bytes) else { return };
     for track in &clip.tracks {
         assert!([-1.0, 0.5, 1.5, 1e9].iter().all(|&frame| track.at(frame).to_affine().is_finite()));
     }
     let written = clip.write();
-    assert!(Clip::read(&Place::default(), &written).unwrap().write() == written);
+    assert!(Clip::read(&SourceLocation::default(), &written).unwrap().write() == written);
 });

@@ -3,7 +3,7 @@
 #![no_main]
 
 use vizir_formats::{
-    Place, Warnings, animation::Clip, geometry::Geometry, material::Material, scene::SceneFile, track::Tracks,
+    SourceLocation, Warnings, animation::Clip, geometry::Geometry, material::Material, scene::SceneFile, track::Tracks,
 };
 use vizir_importer::Import;
 
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(import) = Import::from_bytes("x", bytes.into(), fps) else { return };
     let warnings = &mut Warnings::default();
     for (name, bytes) in &import.files.0 {
-        let file = &Place::file(name);
+        let file = &SourceLocation::file(name);
         match name.as_str() {
             "x.scene.xml" => _ = SceneFile::read(file, bytes, warnings).unwrap(),
             "x.camera.xml" => _ = Tracks::read(file, bytes, warnings).unwrap(),

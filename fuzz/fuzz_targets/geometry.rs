@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use vizir_formats::{Place, geometry::Geometry};
+use vizir_formats::{SourceLocation, geometry::Geometry};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(geometry) = Geometry::read(&Place::default(), bytes) else { return };
+    let Ok(geometry) = Geometry::read(&SourceLocation::default(), bytes) else { return };
     let written = geometry.write();
-    assert!(Geometry::read(&Place::default(), &written).unwrap().write() == written);
+    assert!(Geometry::read(&SourceLocation::default(), &written).unwrap().write() == written);
 });

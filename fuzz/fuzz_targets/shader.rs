@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use vizir_formats::{Place, shader::Shader};
+use vizir_formats::{SourceLocation, shader::Shader};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Err(error) = Shader::read(&Place::file("f"), bytes) {
+    if let Err(error) = Shader::read(&SourceLocation::file("f"), bytes) {
         assert!(error.line().is_some(), "{error}");
     }
 });

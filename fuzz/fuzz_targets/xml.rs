@@ -3,12 +3,12 @@
 #![no_main]
 
 use vizir_formats::{
-    Place, Warnings, compute::ComputeBuffer, entities::Entities, manifest::Manifest, material::Material,
+    SourceLocation, Warnings, compute::ComputeBuffer, entities::Entities, manifest::Manifest, material::Material,
     particle::ParticleEffect, pipeline::Pipeline, scene::SceneFile, screens, track::Tracks,
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (file, warnings) = (&Place::file("f"), &mut Warnings::default());
+    let (file, warnings) = (&SourceLocation::file("f"), &mut Warnings::default());
     let errors = [
         SceneFile::read(file, bytes, warnings).map(|scene| scene.write()).err(),
         Tracks::read(file, bytes, warnings).map(|tracks| tracks.write()).err(),

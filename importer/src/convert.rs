@@ -52,7 +52,8 @@ impl Import {
 
     /// Converts a file that is in memory. Only the images within it are found.
     pub fn from_bytes(name: &str, bytes: Vec<u8>, fps: Option<f64>) -> Result<Self> {
-        let (found, surroundings) = input::unpack(Found { place: vizir_formats::Place::file(name), bytes }, None)?;
+        let (found, surroundings) =
+            input::unpack(Found { place: vizir_formats::SourceLocation::file(name), bytes }, None)?;
         Self::convert(name, found, surroundings, fps)
     }
 

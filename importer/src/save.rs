@@ -13,7 +13,7 @@ use std::{
     path::{Path, PathBuf},
 };
 use vizir_formats::{
-    Place, Result, WarningKind, Warnings,
+    Result, SourceLocation, WarningKind, Warnings,
     manifest::{self, Manifest},
     material::Material,
     safe_write,
@@ -33,7 +33,7 @@ pub struct Saved {
 
 /// Attaches the path and the deed to an error from the file system.
 fn attempt<T>(deed: &str, path: &Path, action: impl FnOnce(&Path) -> io::Result<T>) -> Result<T> {
-    action(path).map_err(|error| Place::path(path).error(format!("cannot {deed}: {error}")))
+    action(path).map_err(|error| SourceLocation::path(path).error(format!("cannot {deed}: {error}")))
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -81,10 +81,10 @@ impl<'a> Plan<'a> {
         finish(&folder.join(manifest::PENDING), folder)?;
         let (manifest, mut saved) = (Manifest::name(stem), Saved::default());
         let path = folder.join(&manifest);
-        let parse = |bytes: Vec<u8>| Manifest::read(&Place::path(&path), &bytes, &mut Warnings::default());
+        let parse = |bytes: Vec<u8>| Manifest::read(&SourceLocation::path(&path), &bytes, &mut Warnings::default());
         let earlier = read(&path)?.map(parse).transpose().unwrap_or_else(|error| {
             let cause = format!("{error}; it is written anew, and every file that differs counts as edited");
-            saved.warnings.add(WarningKind::Manifest, &Place::default(), cause);
+            saved.warnings.add(WarningKind::Manifest, &SourceLocation::default(), cause);
             None
         });
         let (staging, earlier) = (folder.join(".vizir-staging"), earlier.unwrap_or_default());
@@ -186,7 +186,7 @@ impl<'a> Plan<'a> {
 
 /// The textures that a file names, if it is a material.
 fn maps(bytes: &[u8]) -> impl Iterator<Item = String> + use<> {
-    let material = Material::read(&Place::default(), bytes, &mut Warnings::default());
+    let material = Material::read(&SourceLocation::default(), bytes, &mut Warnings::default());
     material.into_iter().flat_map(|material| material.samplers).map(|sampler| sampler.map)
 }
 

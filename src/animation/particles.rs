@@ -2,7 +2,7 @@
 //!
 //! So any time can be shown at once, and playing backwards is exact.
 
-use crate::scene::emission::Spell;
+use crate::scene::emission::EmissionInterval;
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use vizir_formats::{
     particle::{ParticleEffect, Quantity},
@@ -25,19 +25,21 @@ pub struct Particle {
 /// The particles that are alive at `time`. `world_at` gives the emitter's transform at any time.
 pub fn alive(
     (emitter, effect): (&Emitter, &ParticleEffect),
-    spells: &[Spell],
+    intervals: &[EmissionInterval],
     time: f64,
     world_at: impl Fn(f64) -> DAffine3,
 ) -> impl Iterator<Item = Particle> {
     let (slots, seed) = (f64::from(emitter.max_count), u64::from(emitter.seed.unwrap_or(0)));
     let total = if emitter.respawn_count < 0.0 { f64::INFINITY } else { slots * emitter.respawn_count };
-    let births = spells.iter().enumerate().filter(move |(_, it)| it.rate > 0.0 && it.start <= time).flat_map(
-        move |(at, spell)| {
-            let end =
-                spells.get(at + 1).map_or(spell.count_at(time).floor() + 1.0, |next| next.count.ceil()).min(total);
-            let first = spell.count_at(time - effect.longest_life()).max(spell.count).ceil().max(end - slots);
+    let births = intervals.iter().enumerate().filter(move |(_, it)| it.rate > 0.0 && it.start <= time).flat_map(
+        move |(at, interval)| {
+            let end = intervals
+                .get(at + 1)
+                .map_or(interval.count_at(time).floor() + 1.0, |next| next.count.ceil())
+                .min(total);
+            let first = interval.count_at(time - effect.longest_life()).max(interval.count).ceil().max(end - slots);
             (first as u64..end as u64)
-                .map(move |number| (number, spell.start + (number as f64 - spell.count) / spell.rate))
+                .map(move |number| (number, interval.start + (number as f64 - interval.count) / interval.rate))
         },
     );
     births.filter_map(move |(number, birth)| {

@@ -1,10 +1,10 @@
 //! Every command with its fields. `docs/commands.md` explains them.
 
-use super::{blocks, terrain};
+use crate::engine::handlers::{blocks, terrain};
 use serde::Deserialize;
 use std::path::PathBuf;
 use vizir_formats::{
-    Error, Place, Result, Warnings,
+    Error, Result, SourceLocation, Warnings,
     scene::{Kind, Node, SUFFIX, SceneFile},
 };
 
@@ -96,11 +96,11 @@ impl Request {
     }
 
     /// Whether it leaves the scene and its time as they are.
-    pub fn is_question(&self) -> bool {
+    pub fn is_query(&self) -> bool {
         use Request::{Get, List, Pick, Ray, Snapshot, Stats};
         match self {
-            Self::Terrain(request) => request.is_question(),
-            Self::Blocks(request) => request.is_question(),
+            Self::Terrain(request) => request.is_query(),
+            Self::Blocks(request) => request.is_query(),
             _ => matches!(self, Get { .. } | List { .. } | Ray { .. } | Pick { .. } | Stats {} | Snapshot { .. }),
         }
     }
@@ -177,7 +177,7 @@ impl Add {
         let (mut file, mut warnings) = (SceneFile::default(), Warnings::default());
         match (&self.scene, &self.xml) {
             (Some(_), Some(_)) => return Err(Error::new("give scene or xml, not both")),
-            (None, Some(xml)) => file = SceneFile::read(&Place::file("xml"), xml.as_bytes(), &mut warnings)?,
+            (None, Some(xml)) => file = SceneFile::read(&SourceLocation::file("xml"), xml.as_bytes(), &mut warnings)?,
             (Some(scene), None) => {
                 let last = scene.rsplit(['/', '\\']).find(|it| !it.is_empty()).unwrap_or_default();
                 let stem = last.strip_suffix(SUFFIX).or_else(|| Some(last.rsplit_once('.')?.0)).unwrap_or(last);

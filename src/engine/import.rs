@@ -1,7 +1,7 @@
 //! Importing a Collada file into a folder.
 
 use std::path::{Path, PathBuf};
-use vizir_formats::{Place, Result, Warning, scene::SUFFIX};
+use vizir_formats::{Result, SourceLocation, Warning, scene::SUFFIX};
 use vizir_importer::{Import, Summary};
 
 /// How [`import`] works. Start from the default and set what should differ.
@@ -38,7 +38,7 @@ pub fn import(file: impl AsRef<Path>, folder: impl AsRef<Path>, options: &Import
     let mut warnings = import.warnings.as_slice().to_vec();
     if options.strict && !warnings.is_empty() {
         let lines: String = warnings.iter().map(|warning| format!("\n  {warning}")).collect();
-        return Err(Place::path(file.as_ref())
+        return Err(SourceLocation::path(file.as_ref())
             .error(format!("a strict import allows no warnings, so nothing was written:{lines}")));
     }
     let saved = import.save(folder.as_ref())?;

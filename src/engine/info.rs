@@ -64,7 +64,7 @@ fn measure(world: &World) -> (u64, Aabb) {
 
 /// The box for a view that frames the scene. Of blocks that spread too far to be drawn at once, it holds the middle.
 pub fn framed(world: &World) -> Aabb {
-    let bodies = world.bodies.iter().map(|(id, body)| {
+    let node_states = world.node_states.iter().map(|(id, body)| {
         let transform = world.graph[id].world();
         let whole = body.bounds(transform);
         // A framing view stands 2.6 radii from the box's centre, and has to see a radius past that.
@@ -72,7 +72,7 @@ pub fn framed(world: &World) -> Aabb {
         let most = DVec3::new(reach, f64::INFINITY, reach);
         Aabb { min: whole.min.max(whole.centre() - most), max: whole.max.min(whole.centre() + most) }
     });
-    bodies.fold(measure(world).1, Aabb::union)
+    node_states.fold(measure(world).1, Aabb::union)
 }
 
 pub fn gather(world: &World) -> Result<Info> {
@@ -93,6 +93,7 @@ pub fn gather(world: &World) -> Result<Info> {
         });
     }
     let (triangles, bounds) = measure(world);
-    let bounds = world.bodies.iter().map(|(id, body)| body.bounds(world.graph[id].world())).fold(bounds, Aabb::union);
+    let bounds =
+        world.node_states.iter().map(|(id, body)| body.bounds(world.graph[id].world())).fold(bounds, Aabb::union);
     Ok(Info { triangles, bounds: (!bounds.is_empty()).then(|| [bounds.min.into(), bounds.max.into()]), materials })
 }

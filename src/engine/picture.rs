@@ -1,7 +1,7 @@
 //! A finished picture in memory.
 
 use std::path::Path;
-use vizir_formats::{Place, Result, safe_write, texture};
+use vizir_formats::{Result, SourceLocation, safe_write, texture};
 
 /// Pixels in 8-bit sRGB.
 #[derive(Clone, PartialEq, Eq)]
@@ -25,7 +25,8 @@ impl Picture {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let png = texture::encode_png(self.size[0], self.size[1], &self.rgb);
-        safe_write::write(path, &png).map_err(|error| Place::path(path).error(format!("cannot write it: {error}")))
+        safe_write::write(path, &png)
+            .map_err(|error| SourceLocation::path(path).error(format!("cannot write it: {error}")))
     }
 }
 

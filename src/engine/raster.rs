@@ -19,7 +19,7 @@ use crate::{
     scene::{content::BUILTIN, view::View},
 };
 use std::time::Instant;
-use vizir_formats::{Error, Place, Result, Warning, WarningKind};
+use vizir_formats::{Error, Result, SourceLocation, Warning, WarningKind};
 
 /// Horde3D's usual name for its default pipeline.
 const HORDE3D_FORWARD: &str = "pipelines/forward.pipeline.xml";
@@ -72,7 +72,7 @@ impl Raster {
         };
         if studio.main.samples() < samples {
             let cause = format!("the adapter has no {samples} samples a pixel; {} are used", studio.main.samples());
-            stock.assets.warnings.add(WarningKind::Reduced, &Place::default(), cause);
+            stock.assets.warnings.add(WarningKind::Reduced, &SourceLocation::default(), cause);
         }
         let settings = Settings { pipeline: Some(name.into()), ..settings.clone() };
         let mut raster = Self { stock, studio, settings, statistics: Statistics::default() };

@@ -10,9 +10,9 @@ use super::{
     trial::Trial,
 };
 use crate::{
+    offline::tracer::Tracer,
     render::{assets::Assets, gpu::Gpu},
     scene::view::View,
-    tracer::Tracer,
 };
 use vizir_formats::{Error, Result, Warning};
 

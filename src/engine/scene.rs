@@ -72,8 +72,8 @@ impl Scene {
     /// The scene without the nodes that are at fault, and their faults.
     pub(crate) fn load(path: &Path, content: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
         let mut loaded = load::load(open::open(path, content)?)?;
-        embody(&mut loaded);
-        crate::bake::attach(&mut loaded, Some(path));
+        load_node_states(&mut loaded);
+        crate::offline::bake::attach(&mut loaded, Some(path));
         let Loaded { world, files, mut warnings, problems } = loaded;
         let cameras = cameras::join(&[], cameras::collect(&world.graph, &files));
         // A camera that draws a monitor is not the one to look through.
@@ -211,11 +211,11 @@ impl Scene {
 
     /// Tells the bodies where the next picture is taken from, and those of the monitors that are on.
     pub(crate) fn look_from(&mut self, eye: DVec3, is_live: bool) {
-        let World { graph, bodies, .. } = &mut self.world;
+        let World { graph, node_states, .. } = &mut self.world;
         let nodes = self.cameras.iter().filter_map(|camera| graph.get(camera.owner)).filter(|node| node.is_shown());
         let monitors = nodes.filter(|node| node.output().is_some());
         let eyes = std::iter::once(eye).chain(monitors.map(|node| node.world().translation));
-        for (id, body) in bodies {
+        for (id, body) in node_states {
             let node_from_world = graph[id].world().inverse();
             let own = eyes.clone().map(|eye| node_from_world.transform_point3(eye));
             body.follow(&Vec::from_iter(own.filter(|eye| eye.is_finite())), is_live);
@@ -224,10 +224,10 @@ impl Scene {
 }
 
 /// Loads the state of the nodes whose type has any.
-pub(super) fn embody(Loaded { world, warnings, problems, .. }: &mut Loaded) {
+pub(super) fn load_node_states(Loaded { world, warnings, problems, .. }: &mut Loaded) {
     for (id, node) in world.graph.iter() {
         match nodes::body(node, &world.content, warnings) {
-            Ok(body) => world.bodies.extend(body.map(|body| (id, body))),
+            Ok(body) => world.node_states.extend(body.map(|body| (id, body))),
             Err(problem) => problems.push(problem),
         }
     }

@@ -3,7 +3,7 @@
 use crate::scene::view::View;
 use glam::{DMat3, DQuat, DVec2};
 use std::path::Path;
-use vizir_formats::{Place, Result, Warning, Warnings, screens};
+use vizir_formats::{Result, SourceLocation, Warning, Warnings, screens};
 
 /// A flat screen that stands somewhere around the viewer's eye. Screens that meet show one picture with no seam.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,7 +12,7 @@ pub struct Screen(screens::Screen);
 impl Screen {
     /// Reads the screens of a `.screens.xml` file, which has at least one.
     pub fn read_all(path: impl AsRef<Path>) -> Result<(Vec<Self>, Vec<Warning>)> {
-        let (place, mut warnings) = (Place::path(path.as_ref()), Warnings::default());
+        let (place, mut warnings) = (SourceLocation::path(path.as_ref()), Warnings::default());
         let bytes = std::fs::read(path).map_err(|error| place.error(format!("cannot read it: {error}")))?;
         Ok((screens::read(&place, &bytes, &mut warnings)?.into_iter().map(Self).collect(), warnings.as_slice().into()))
     }
@@ -45,8 +45,8 @@ impl Screen {
         let (corner, diagonal) = (basis.transpose() * (origin - eye), basis.transpose() * (right + top - 2.0 * origin));
         let half: DVec2 = diagonal.truncate() / (2.0 * -corner.z);
         let mut view = View {
-            gaze: (eye, DQuat::from_mat3(&basis)),
-            window: Some(half.into()),
+            eye_offset: (eye, DQuat::from_mat3(&basis)),
+            frustum_extents: Some(half.into()),
             shift: (corner.truncate() / -corner.z + half).into(),
             has_overlays,
             ..*camera

@@ -5,7 +5,7 @@ use crate::{
     scene::content::{self, BUILTIN, Content},
 };
 use std::path::Path;
-use vizir_formats::{Error, Place, Result, Warnings, material::Filtering, pipeline::Pipeline};
+use vizir_formats::{Error, Result, SourceLocation, Warnings, material::Filtering, pipeline::Pipeline};
 
 /// How a [`Renderer`](crate::Renderer) draws. Start from the default and set what should differ.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,7 +90,7 @@ pub(crate) fn read_pipeline(content: &Content, name: &str, warnings: &mut Warnin
             ))
         })?
     };
-    let file = content.read(&resource, &Place::default())?;
+    let file = content.read(&resource, &SourceLocation::default())?;
     let mut pipeline = Pipeline::read(&file.place, &file.bytes, warnings)?;
     pipeline.resources().for_each(|mentioned| *mentioned = content.locate(mentioned, &resource));
     Ok(pipeline)

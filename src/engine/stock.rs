@@ -7,8 +7,8 @@ use crate::{
         source::Source,
     },
     scene::{
+        delta::DeltaReader,
         graph::{Node, NodeId},
-        roll::Roll,
         world::World,
     },
 };
@@ -24,15 +24,15 @@ pub struct Stock {
     pub atmosphere: Vec<NodeId>,
     /// The cameras that draw textures.
     pub outputs: Vec<NodeId>,
-    roll: Roll,
+    deltas: DeltaReader,
     /// Nodes have been removed since the last sweep.
     has_lost: bool,
 }
 
 impl Stock {
     pub fn new(assets: Assets) -> Self {
-        let (atmosphere, outputs, roll) = Default::default();
-        Self { assets, sources: nodes::sources(), atmosphere, outputs, roll, has_lost: false }
+        let (atmosphere, outputs, deltas) = Default::default();
+        Self { assets, sources: nodes::sources(), atmosphere, outputs, deltas, has_lost: false }
     }
 
     /// Loads what new nodes need, and drops the items of removed ones.
@@ -40,8 +40,9 @@ impl Stock {
         let (graph, assets) = (&world.graph, &mut self.assets);
         let baked = assets.baked.follow(&assets.gpu, world, &mut assets.warnings);
         assets.note(baked.map_err(|cause| Error::new(format!("cannot load the baked light: {cause}"))));
-        if let Some(turnover) = self.roll.call(graph) {
-            if turnover.has_lost {
+        let delta = self.deltas.read(graph);
+        if !delta.added.is_empty() || !delta.removed.is_empty() {
+            if !delta.removed.is_empty() {
                 self.sources.iter_mut().for_each(|source| source.forget(graph, assets));
                 [&mut self.atmosphere, &mut self.outputs].into_iter().for_each(|ids| ids.retain(|&id| graph.has(id)));
                 assets.outputs.names.clear();
@@ -49,9 +50,9 @@ impl Stock {
             }
             // A material needs to know that its map is a camera's texture before it is loaded.
             let output = |&id: &NodeId| graph[id].output();
-            self.outputs.extend(turnover.came.iter().filter(|id| output(id).is_some()));
+            self.outputs.extend(delta.added.iter().filter(|id| output(id).is_some()));
             assets.outputs.names.extend(self.outputs.iter().filter_map(output).map(|output| output.name.clone()));
-            for id in turnover.came {
+            for id in delta.added {
                 self.sources.iter_mut().for_each(|source| source.add(id, world, assets));
                 match &graph[id].kind {
                     Kind::Light(_) if world.bakes.replaces(id) => {}
@@ -62,7 +63,10 @@ impl Stock {
             self.atmosphere.sort_unstable();
             self.outputs.sort_unstable();
         }
-        assets.materials.set(&world.paints.materials);
+        for id in delta.restyled {
+            self.sources.iter_mut().for_each(|source| source.restyle(id, graph, assets));
+        }
+        assets.materials.set(&world.overrides.materials);
     }
 
     /// Frees what nothing uses any more, if that is due. The viewports must be up to date. Gives the materials that

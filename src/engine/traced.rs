@@ -2,12 +2,12 @@
 
 use super::{picture::Picture, scene::Scene, settings::Settings};
 use crate::{
+    offline::tracer::{Finish, Moment, Tracer, workload::Workload},
     render::{
         gpu::{Gpu, flat_texture},
         output::{Copier, Flips},
     },
     scene::view::View,
-    tracer::{Finish, Moment, Tracer, workload::Workload},
 };
 use std::time::{Duration, Instant};
 use vizir_formats::{Error, Result};

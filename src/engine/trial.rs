@@ -3,6 +3,7 @@
 use super::{stock::Stock, studio::Studio};
 use crate::{
     animation::clips::SceneClips,
+    offline::tracer::Tracer,
     render::{
         assets::Assets,
         crowd::Crowd,
@@ -14,7 +15,6 @@ use crate::{
         view::View,
         world::World,
     },
-    tracer::Tracer,
 };
 use vizir_formats::{Error, Result, pipeline::Pipeline};
 
@@ -24,18 +24,18 @@ pub enum Trial {
 }
 
 impl Trial {
-    /// Gives what it has loaded on a device for `guest`, or the first thing that is wrong. On a device that is lost it
+    /// Gives what it has loaded on a device for `subscene`, or the first thing that is wrong. On a device that is lost it
     /// gives nothing: the renderer that takes over loads the whole scene.
-    pub fn run(self, guest: &World) -> Result<Option<Assets>> {
+    pub fn run(self, subscene: &World) -> Result<Option<Assets>> {
         match self {
             Self::Raster(rehearsal) => {
                 let gpu = rehearsal.assets.gpu.clone();
-                match gpu.guarded(|| rehearsal.run(guest)) {
+                match gpu.guarded(|| rehearsal.run(subscene)) {
                     Err(_) if gpu.is_lost() => Ok(None),
                     outcome => outcome.map(Some),
                 }
             }
-            Self::Traced(mut tracer) => tracer.follow(guest).map(|()| None),
+            Self::Traced(mut tracer) => tracer.follow(subscene).map(|()| None),
         }
     }
 }
@@ -89,9 +89,9 @@ impl Rehearsal {
         }
     }
 
-    /// Rehearses a picture of `guest`, and gives what that loaded, or the first thing that is wrong.
-    fn run(self, guest: &World) -> Result<Assets> {
-        let (mut world, mut stock) = (guest.clone(), Stock::new(self.assets));
+    /// Rehearses a picture of `subscene`, and gives what that loaded, or the first thing that is wrong.
+    fn run(self, subscene: &World) -> Result<Assets> {
+        let (mut world, mut stock) = (subscene.clone(), Stock::new(self.assets));
         let root = world.graph.root();
         self.atmosphere.iter().for_each(|node| _ = world.graph.copy(root, node));
         world.graph.update();

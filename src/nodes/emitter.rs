@@ -14,7 +14,7 @@ use crate::{
     },
     scene::{
         bounds::Aabb,
-        emission::Spell,
+        emission::EmissionInterval,
         graph::{Graph, NodeId},
         world::World,
     },
@@ -66,13 +66,13 @@ impl Source for Emitters {
         for (id, index, effect) in &self.effects {
             let (item, node, moves) = (self.items.edit(*index), &graph[*id], clips.moves(graph, *id));
             let Kind::Emitter(emitter) = &node.kind else { continue };
-            let stated = [Spell::stated(emitter, effect)];
-            let (spells, now) = update.world.emission(*id, update.time);
+            let stated = [EmissionInterval::stated(emitter, effect)];
+            let (intervals, now) = update.world.emission(*id, update.time);
             let world_at =
                 |time| if moves { clips.world_at(graph, *id, time - now + update.time) } else { *node.world() };
             self.alive.clear();
             self.alive.extend(
-                particles::alive((emitter, effect), spells.unwrap_or(&stated), now, world_at)
+                particles::alive((emitter, effect), intervals.unwrap_or(&stated), now, world_at)
                     .take_while(|_| node.is_shown())
                     .take(emitter.max_count as usize),
             );

@@ -11,7 +11,7 @@ use crate::{
     scene::{
         bakes::{BakedScene, LightMap},
         graph::{Graph, NodeId},
-        paint::{Paint, Paints},
+        material_overrides::MeshOverrides,
         world::World,
     },
 };
@@ -33,8 +33,6 @@ pub struct Meshes {
     morphed: BTreeMap<NodeId, Morphed>,
     /// Each item that its scene gives a level of detail: its node, its model, and the distances at which it shows.
     levelled: Vec<(usize, [NodeId; 2], std::ops::Range<f64>)>,
-    /// Those that the items show.
-    paints: Arc<Paints>,
     /// For each bake, made for its first mesh.
     unwrapped: Vec<(Arc<Bake>, Unwrapped)>,
     /// The baked scenes for which the items have their places in the atlas of light maps.
@@ -101,10 +99,7 @@ impl Meshes {
             Some(texel) => (assets.light_mapped(&stated.material, node)?, bytemuck::cast(texel)),
             None => (assets.node_material(&stated.material, node)?, 0),
         };
-        Some((
-            assets.materials.variant(material, self.paints.nodes.get(&id).map(Paint::shown).unwrap_or_default()),
-            rows,
-        ))
+        Some((assets.materials.variant(material, node.overrides().map(MeshOverrides::shown).unwrap_or_default()), rows))
     }
 
     /// A mesh shows its light map only where that was baked. Anywhere else the probes light it.
@@ -170,24 +165,17 @@ impl Meshes {
         }
         Some(())
     }
-
-    /// Gives each mesh whose values have changed a variant of its material that has them.
-    fn paint(&mut self, paints: &Arc<Paints>, assets: &mut Assets) {
-        if Arc::ptr_eq(&self.paints, paints) {
-            return;
-        }
-        let old = std::mem::replace(&mut self.paints, paints.clone());
-        let changed = paints.nodes.iter().filter(|(id, paint)| old.nodes.get(id) != Some(paint)).map(|(id, _)| id);
-        for id in changed.chain(old.nodes.keys().filter(|id| !paints.nodes.contains_key(id))) {
-            let Some(item) = self.rigid.index(*id).map(|index| self.rigid.items.edit(index)) else { continue };
-            let (part, values) = (assets.parts[item.part], paints.nodes.get(id).map(Paint::shown));
-            item.part =
-                assets.parts.get(assets.materials.variant(part.material, values.unwrap_or_default()), part.form);
-        }
-    }
 }
 
 impl Source for Meshes {
+    /// Gives the mesh a variant of its material that has its overrides.
+    fn restyle(&mut self, id: NodeId, graph: &Graph, assets: &mut Assets) {
+        let Some(item) = self.rigid.index(id).map(|index| self.rigid.items.edit(index)) else { return };
+        let part = assets.parts[item.part];
+        let values = graph[id].overrides().map(MeshOverrides::shown).unwrap_or_default();
+        item.part = assets.parts.get(assets.materials.variant(part.material, values), part.form);
+    }
+
     fn add(&mut self, id: NodeId, world: &World, assets: &mut Assets) {
         match &world.graph[id].kind {
             Kind::Mesh(mesh) => _ = self.add_mesh(id, mesh, world, assets),
@@ -214,7 +202,6 @@ impl Source for Meshes {
 
     fn update(&mut self, update: &mut Update) {
         let graph = &update.world.graph;
-        self.paint(&update.world.paints, update.assets);
         self.find_strays(update.world, update.assets);
         self.rigid.follow(graph, update.assets);
         let changes = graph.changes(&mut self.lod_limits_seen);
@@ -231,7 +218,7 @@ impl Source for Meshes {
                 moved.push(*item);
             }
         }
-        self.lod_limits.update(items, moved, !update.world.bodies.is_empty());
+        self.lod_limits.update(items, moved, !update.world.node_states.is_empty());
         items.settle();
     }
 

@@ -15,7 +15,7 @@ pub mod terrain;
 
 use crate::{
     render::source::{Rigid, Simple, Source},
-    scene::{body::Body, content::Content, graph::Node},
+    scene::{content::Content, graph::Node, node_state::NodeState},
 };
 use vizir_formats::{Result, Warnings, scene::Kind};
 
@@ -33,7 +33,7 @@ pub fn sources() -> Vec<Box<dyn Source>> {
 }
 
 /// Loads the state of a node whose type has any.
-pub fn body(node: &Node, content: &Content, warnings: &mut Warnings) -> Result<Option<Box<dyn Body>>> {
+pub fn body(node: &Node, content: &Content, warnings: &mut Warnings) -> Result<Option<Box<dyn NodeState>>> {
     match &node.kind {
         Kind::Terrain(stated) => terrain::body(node, stated, content, warnings).map(Some),
         Kind::Blocks(stated) => blocks::body(node, stated, content, warnings).map(Some),

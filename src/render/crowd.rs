@@ -3,7 +3,7 @@
 use super::item::Item;
 use crate::scene::{
     bounds::{Aabb, Frustum},
-    fetch::fetch,
+    prefetch::prefetch,
 };
 use glam::DVec3;
 use std::{collections::BTreeSet, ops::Index};
@@ -105,7 +105,7 @@ impl Crowd {
         for (bounds, members) in self.boxes.iter().zip(self.members.chunks(SIZE)) {
             let Some(planes) = frustum.cuts(bounds).filter(|_| !bounds.is_empty()) else { continue };
             let items = members.iter().map(|&index| &self.items[index as usize]);
-            fetch(items.clone().map(|item| (item.limit, item.stretch())));
+            prefetch(items.clone().map(|item| (item.limit, item.stretch())));
             found.extend(
                 items.filter(|item| item.limit > 0 && (planes == 0 || frustum.touches_by(planes, &item.bounds))),
             );

@@ -53,8 +53,8 @@ pub fn is_possible(gpu: &Gpu, format: &Format) -> bool {
         | DownlevelFlags::INDIRECT_EXECUTION;
     let needed = needed | DownlevelFlags::READ_ONLY_DEPTH_STENCIL | DownlevelFlags::MULTISAMPLED_SHADING;
     let limits = gpu.device.limits();
-    let has_room = limits.max_texture_dimension_2d >= ROW && limits.max_storage_textures_per_shader_stage > 0;
-    gpu.can(needed) && has_room && format.depth && format.colors == 1 && format.samples <= 8
+    let check_limits = limits.max_texture_dimension_2d >= ROW && limits.max_storage_textures_per_shader_stage > 0;
+    gpu.can(needed) && check_limits && format.depth && format.colors == 1 && format.samples <= 8
 }
 
 /// The records of the store for a target. One row of pixels always fits.

@@ -11,7 +11,6 @@ pub mod assets;
 mod counters;
 pub mod crowd;
 mod encode;
-pub mod eye;
 pub mod frame;
 pub mod gpu;
 pub mod item;

@@ -9,8 +9,8 @@ use crate::{
     animation::clips::SceneClips,
     scene::{
         bounds::Aabb,
-        fetch::{BATCH, fetch},
         graph::{Graph, Node, NodeId},
+        prefetch::{BATCH, prefetch},
         world::World,
     },
 };
@@ -46,6 +46,9 @@ pub trait Source: Send {
 
     /// Drops what it has for nodes that are no longer in the graph.
     fn forget(&mut self, graph: &Graph, assets: &mut Assets);
+
+    /// Takes up a node's changed material overrides, if it is of its type.
+    fn restyle(&mut self, _id: NodeId, _graph: &Graph, _assets: &mut Assets) {}
 
     /// Brings the items up to date, and settles them.
     fn update(&mut self, update: &mut Update);
@@ -96,7 +99,7 @@ impl Rigid {
         for ids in graph.changes(&mut self.seen).chunks(BATCH) {
             let own = || ids.iter().filter_map(|&id| Some((*self.by_node.get(id)? as usize, &graph[id])));
             let items = &self.items;
-            fetch(own().map(|(at, node)| (items[at].limit, items[at].stretch(), node.sample())));
+            prefetch(own().map(|(at, node)| (items[at].limit, items[at].stretch(), node.sample())));
             for (index, node) in own() {
                 let item = self.items.edit(index);
                 item.place(node.world());

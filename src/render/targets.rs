@@ -2,7 +2,7 @@
 
 use super::gpu::{Gpu, flat_texture};
 use vizir_formats::{
-    Place, Result,
+    Result, SourceLocation,
     pipeline::{self, Command, Conventions, DEPTH_BUFFER, Pipeline, TargetFormat},
 };
 use wgpu::{TextureFormat, TextureUsages, TextureView};
@@ -44,7 +44,7 @@ pub struct Target {
 }
 
 impl Target {
-    fn new(gpu: &Gpu, (label, place): (&str, &Place), size: [u32; 2], format: Format) -> Result<Self> {
+    fn new(gpu: &Gpu, (label, place): (&str, &SourceLocation), size: [u32; 2], format: Format) -> Result<Self> {
         let limit = gpu.device.limits().max_texture_dimension_2d;
         if size.iter().any(|side| !(1..=limit).contains(side)) {
             let [width, height] = size;
@@ -105,7 +105,7 @@ impl Targets {
             reversed,
         };
         let picture = format(picture_format(pipeline.conventions), 1, true, samples);
-        let mut list = vec![Target::new(gpu, ("the picture", &Place::default()), size, picture)?];
+        let mut list = vec![Target::new(gpu, ("the picture", &SourceLocation::default()), size, picture)?];
         for (index, target) in pipeline.targets.iter().enumerate() {
             let mut commands = pipeline.stages.iter().flat_map(|stage| &stage.commands);
             // A device cannot resolve depth, so a target whose depth is read has one sample.
@@ -130,7 +130,7 @@ impl Targets {
     pub fn add_layers(
         &mut self,
         gpu: &Gpu,
-        place: &Place,
+        place: &SourceLocation,
         side: u32,
         count: u32,
         shared: &mut Option<wgpu::Texture>,
@@ -163,7 +163,7 @@ impl Targets {
     }
 
     /// Makes the light loops' shadow map, unless it is there.
-    pub fn add_loop_shadow(&mut self, gpu: &Gpu, place: &Place) -> Result<()> {
+    pub fn add_loop_shadow(&mut self, gpu: &Gpu, place: &SourceLocation) -> Result<()> {
         if self.loop_shadow.is_none() {
             self.loop_shadow = Some(self.list.len());
             self.list.push(Target::new(gpu, ("the shadow map", place), [LOOP_SHADOW_SIDE; 2], Format::SHADOW_MAP)?);

@@ -14,7 +14,7 @@ use super::{
 use crate::scene::outputs::OUTPUT_IS_FLAT;
 use std::sync::Arc;
 use vizir_formats::{
-    Place, Result, WarningKind,
+    Result, SourceLocation, WarningKind,
     material::Material,
     pipeline::Conventions,
     shader::{Effect, Filter, SamplerDeclaration},
@@ -25,7 +25,7 @@ use wgpu::{BindingResource, BindingType, TextureFormat, TextureView};
 #[derive(Clone)]
 pub struct Setting {
     /// The command's line.
-    pub place: Place,
+    pub place: SourceLocation,
     pub conventions: Conventions,
     pub max_anisotropy: u16,
     pub format: Format,
@@ -102,8 +102,9 @@ impl Setting {
                     let mut given =
                         layers.iter().flat_map(|(_, it)| it.buffers.iter().map(move |buffer| (buffer, &it.place)));
                     let missing = || own.place.error(format!("the material needs a <DataBuffer> named \"{name}\""));
-                    let ((_, source), asker) = given.rfind(|((known, _), _)| known == name).ok_or_else(missing)?;
-                    Owned::Buffer(assets.compute_buffer(source, asker)?.1.clone())
+                    let ((_, source), referenced_at) =
+                        given.rfind(|((known, _), _)| known == name).ok_or_else(missing)?;
+                    Owned::Buffer(assets.compute_buffer(source, referenced_at)?.1.clone())
                 }
                 Slot::Texture(index) | Slot::Sampler(index) => {
                     let (view, mut sampling) = self.texture(assets, &shader.effect.samplers[index], &layers)?;
@@ -203,13 +204,15 @@ impl Setting {
             return Ok((view.clone(), Sampling::new(declaration, [None; 2], 1)));
         }
         let given = given.map(|(_, sampler)| sampler);
-        let (request, asker) =
+        let (request, referenced_at) =
             (Request::new(declaration, given, *conventions), given.map_or(&declaration.place, |it| &it.place));
         let output = request.resource.as_ref().and_then(|map| assets.outputs.find(map, &assets.materials, layers[0].0));
         let view = match output {
-            Some(_) if !request.is_flat() => return Err(asker.error(OUTPUT_IS_FLAT)),
+            Some(_) if !request.is_flat() => return Err(referenced_at.error(OUTPUT_IS_FLAT)),
             Some(output) => output.view.clone(),
-            None => assets.textures.get((&assets.gpu, &assets.content), request, asker, &mut assets.warnings)?,
+            None => {
+                assets.textures.get((&assets.gpu, &assets.content), request, referenced_at, &mut assets.warnings)?
+            }
         };
         let max_anisotropy = if *conventions == Conventions::Vizir { *max_anisotropy } else { 1 };
         let sampling = given.map(|given| Sampling::of(declaration, given, assets.filtering, max_anisotropy));

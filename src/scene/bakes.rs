@@ -156,11 +156,11 @@ impl Bakes {
     }
 
     /// Adds those of another world, whose nodes have become `ids`.
-    pub fn graft(&mut self, guest: &Self, ids: &SecondaryMap<NodeId, NodeId>) {
-        for scene in guest.scenes.iter() {
-            let own = guest.light_maps().filter(|(_, it)| Arc::ptr_eq(&it.scene, scene));
+    pub fn graft(&mut self, subscene: &Self, ids: &SecondaryMap<NodeId, NodeId>) {
+        for scene in subscene.scenes.iter() {
+            let own = subscene.light_maps().filter(|(_, it)| Arc::ptr_eq(&it.scene, scene));
             let moved = BakedScene { root: ids[scene.root], ..BakedScene::clone(scene) };
-            let lights = guest.lights.iter().filter(|(_, it)| Arc::ptr_eq(it, scene));
+            let lights = subscene.lights.iter().filter(|(_, it)| Arc::ptr_eq(it, scene));
             self.add(moved, own.map(|(id, it)| (ids[id], it.placement)), lights.map(|(id, _)| ids[id]));
         }
     }

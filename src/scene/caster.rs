@@ -2,9 +2,9 @@
 
 use super::{
     bounds::Aabb,
+    delta::DeltaReader,
     graph::{Graph, NodeId},
-    ray::{Ray, Strike},
-    roll::Roll,
+    ray::{Ray, RayHit},
     triangles::Triangles,
     world::World,
 };
@@ -19,8 +19,7 @@ use vizir_formats::{
 /// The boxes of a scene's meshes. It is filled by the first ray, and a node that does not change then costs nothing.
 #[derive(Default)]
 pub struct Caster {
-    roll: Roll,
-    seen: u64,
+    deltas: DeltaReader,
     /// Each mesh's box in the world, which is empty while it is hidden, its triangles and its model.
     meshes: SecondaryMap<NodeId, (Aabb, Arc<Triangles>, NodeId)>,
     /// By the geometry's address, the first index and the count.
@@ -37,11 +36,12 @@ impl Caster {
 
     fn follow(&mut self, world: &World) {
         let graph = &world.graph;
-        if let Some(turnover) = self.roll.call(graph) {
-            if turnover.has_lost {
+        let delta = self.deltas.read(graph);
+        if !delta.added.is_empty() || !delta.removed.is_empty() {
+            if !delta.removed.is_empty() {
                 self.forget(graph);
             }
-            for id in turnover.came {
+            for id in delta.added {
                 if let Kind::Mesh(mesh) = &graph[id].kind
                     && (mesh.topology, mesh.lod_level) == (Topology::TriangleList, 0)
                     && mesh.batch_count >= 3
@@ -54,11 +54,11 @@ impl Caster {
                 }
             }
         }
-        for &id in graph.changes(&mut self.seen).iter() {
+        for &id in delta.moved.iter() {
             let Some((bounds, shape, _)) = self.meshes.get_mut(id) else { continue };
             *bounds = match &graph[id] {
                 node if !node.is_shown() => Aabb::EMPTY,
-                _ if shape.is_soft() => Aabb::EVERYWHERE,
+                _ if shape.is_deformable() => Aabb::EVERYWHERE,
                 node => shape.bounds().transformed(node.world()).padded(),
             };
         }
@@ -67,7 +67,7 @@ impl Caster {
     /// Builds the meshes' trees on other threads, so that no ray has to.
     pub fn prepare(&mut self, world: &World) {
         self.follow(world);
-        for shape in self.shapes.values().filter(|shape| !shape.is_soft()) {
+        for shape in self.shapes.values().filter(|shape| !shape.is_deformable()) {
             let shape = shape.clone();
             rayon::spawn(move || _ = shape.tree());
         }
@@ -79,29 +79,29 @@ impl Caster {
         world: &mut World,
         mut ray: Ray,
         mut counts: impl FnMut(&World, NodeId) -> bool,
-    ) -> Result<Option<(NodeId, Strike)>> {
+    ) -> Result<Option<(NodeId, RayHit)>> {
         self.follow(world);
         let met = self.meshes.iter().filter_map(|(id, (bounds, ..))| Some((ray.span(bounds)?.start, id)));
-        let bodies = world.bodies.keys().filter(|&id| world.graph[id].is_shown());
+        let node_states = world.node_states.keys().filter(|&id| world.graph[id].is_shown());
         // Bodies come last, since what has been struck by then shortens their search.
-        let (mut met, bodies): (Vec<_>, Vec<_>) = (met.collect(), bodies.map(|id| (0.0, id)).collect());
+        let (mut met, node_states): (Vec<_>, Vec<_>) = (met.collect(), node_states.map(|id| (0.0, id)).collect());
         met.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut nearest = None;
-        for (start, id) in met.into_iter().chain(bodies) {
+        for (start, id) in met.into_iter().chain(node_states) {
             let placement = *world.graph[id].world();
             let Some(local) = ray.within(&placement).filter(|_| start <= ray.reach && counts(world, id)) else {
                 continue;
             };
             let strike = match self.meshes.get(id) {
-                Some((_, shape, model)) if shape.is_soft() => shape.soft_ray(&local, &world.graph, *model),
+                Some((_, shape, model)) if shape.is_deformable() => shape.soft_ray(&local, &world.graph, *model),
                 Some((_, shape, _)) => shape.ray(&local),
-                None => world.bodies[id].ray(&local)?,
+                None => world.node_states[id].ray(&local)?,
             };
             if let Some(strike) = strike {
                 let normal = (placement.matrix3.inverse().transpose() * strike.normal).normalize_or_zero();
                 let normal = if normal.dot(ray.direction) > 0.0 { -normal } else { normal };
                 ray.reach = strike.t;
-                nearest = Some((id, Strike { normal, ..strike }));
+                nearest = Some((id, RayHit { normal, ..strike }));
             }
         }
         Ok(nearest)

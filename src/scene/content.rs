@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{Arc, Mutex, Weak},
 };
-use vizir_formats::{Place, Result, listing};
+use vizir_formats::{Result, SourceLocation, listing};
 
 /// Starts a name that no folder can shadow.
 pub const BUILTIN: &str = "builtin:";
@@ -44,7 +44,7 @@ pub enum Layer {
 
 /// A file that was read, and the name by which messages call it.
 pub struct Resource<'a> {
-    pub place: Place,
+    pub place: SourceLocation,
     pub bytes: Cow<'a, [u8]>,
 }
 
@@ -120,19 +120,19 @@ impl Content {
         folders.map(|folder| format!("{folder}{name}")).find(|nested| self.has(nested)).unwrap_or(name)
     }
 
-    /// `asker` is the line that names the resource, and gets the blame if there is none.
-    pub fn read(&self, name: &str, asker: &Place) -> Result<Resource<'_>> {
+    /// `referenced_at` is the line that names the resource, and gets the blame if there is none.
+    pub fn read(&self, name: &str, referenced_at: &SourceLocation) -> Result<Resource<'_>> {
         if let Some(bytes) = self.mounted(name, Vec::clone) {
-            return Ok(Resource { place: Place::file(name), bytes: bytes.into() });
+            return Ok(Resource { place: SourceLocation::file(name), bytes: bytes.into() });
         }
         for layer in self.layers.iter().filter(|_| !name.starts_with(BUILTIN)) {
             match layer {
                 Layer::Memory(files) if files.contains_key(name) => {
-                    return Ok(Resource { place: Place::file(name), bytes: files[name].as_slice().into() });
+                    return Ok(Resource { place: SourceLocation::file(name), bytes: files[name].as_slice().into() });
                 }
                 Layer::Folder(folder) if folder.join(name).is_file() => {
                     let path = folder.join(name);
-                    let place = Place::path(&path);
+                    let place = SourceLocation::path(&path);
                     let bytes =
                         std::fs::read(&path).map_err(|error| place.error(format!("cannot read it: {error}")))?;
                     self.note_files([path]);
@@ -143,9 +143,10 @@ impl Content {
         }
         let bytes = builtin(name).ok_or_else(|| {
             let folders = self.folders().map(Path::display);
-            asker.error(format!("\"{name}\" is not built in, and not in the content folders: {}", listing(folders)))
+            referenced_at
+                .error(format!("\"{name}\" is not built in, and not in the content folders: {}", listing(folders)))
         })?;
-        let place = Place::file(&format!("{BUILTIN}{}", name.trim_start_matches(BUILTIN)));
+        let place = SourceLocation::file(&format!("{BUILTIN}{}", name.trim_start_matches(BUILTIN)));
         Ok(Resource { place, bytes: bytes.into() })
     }
 

@@ -4,14 +4,14 @@ use vizir_formats::{particle::ParticleEffect, scene::Emitter};
 
 /// From a time on, particles are born at a steady rate. Particle n is born when the count passes n.
 #[derive(Clone, Copy)]
-pub struct Spell {
+pub struct EmissionInterval {
     pub start: f64,
     /// The count at its start.
     pub count: f64,
     pub rate: f64,
 }
 
-impl Spell {
+impl EmissionInterval {
     /// The one spell of an emitter that no command has changed.
     pub fn stated(emitter: &Emitter, effect: &ParticleEffect) -> Self {
         // Horde3D waits for a free slot. Births are slowed to the rate that always finds one, which needs no history.
@@ -30,17 +30,17 @@ pub struct Emission {
     /// Its own time less the world's running time.
     pub offset: f64,
     /// In order. Those whose particles have all died are dropped.
-    pub spells: Vec<Spell>,
+    pub intervals: Vec<EmissionInterval>,
 }
 
 impl Emission {
     /// Changes to the emitter's new rate. The particles that are alive live on.
     pub fn change(&mut self, running: f64, emitter: &Emitter, effect: &ParticleEffect) {
-        let (start, rate) = (running + self.offset, Spell::stated(emitter, effect).rate);
-        let count = self.spells.last().map_or(0.0, |last| last.count_at(start).max(last.count));
-        self.spells.retain(|spell| spell.start < start);
-        self.spells.push(Spell { start, count, rate });
-        let past = self.spells.partition_point(|spell| spell.start < start - effect.longest_life());
-        self.spells.drain(..past.saturating_sub(1));
+        let (start, rate) = (running + self.offset, EmissionInterval::stated(emitter, effect).rate);
+        let count = self.intervals.last().map_or(0.0, |last| last.count_at(start).max(last.count));
+        self.intervals.retain(|interval| interval.start < start);
+        self.intervals.push(EmissionInterval { start, count, rate });
+        let past = self.intervals.partition_point(|interval| interval.start < start - effect.longest_life());
+        self.intervals.drain(..past.saturating_sub(1));
     }
 }

@@ -1,129 +1,65 @@
-//! The tree of nodes. A change costs work for the subtree that it touches, and for nothing else.
+//! The scene graph. A change costs work for the subtree that it touches, and for nothing else.
 
+pub use super::node::{Node, NodeId};
 use super::{
-    fetch::{BATCH, fetch},
-    names::Names,
+    change_log::ChangeLog,
+    material_overrides::MeshOverrides,
+    names::{NameIndex, NameKey},
+    node::{Children, NodeData, OPAQUE},
+    prefetch::{BATCH, prefetch},
 };
 use glam::DAffine3;
-use slotmap::{SecondaryMap, SlotMap};
+use rustc_hash::FxHashMap;
+use slotmap::{Key, SecondaryMap, SlotMap};
 use std::{
     borrow::Cow,
-    ops::{Deref, DerefMut, Index},
+    collections::BTreeMap,
+    ops::Index,
     sync::{Arc, OnceLock},
 };
-use vizir_formats::{
-    Error, Place, Result,
-    scene::{Kind, Output},
-    transform::Transform,
-};
+use vizir_formats::{Error, ErrorKind, Result, scene::Kind};
 
 /// How deep nodes nest, through references too.
 pub const MAX_DEPTH: usize = 400;
 
-/// Opacities are kept in 16 bits, which fit beside a node's switches.
-const OPAQUE: u16 = u16::MAX;
+/// The fewest entries that a log keeps, however small the graph.
+const MIN_LOG: usize = 1024;
 
-slotmap::new_key_type! {
-    /// A node's handle. It carries a generation, so a stale one never names another node.
-    pub struct NodeId;
+/// An entry of the log from which [deltas](super::delta) are made.
+#[derive(Clone, Copy)]
+pub enum NodeEvent {
+    Added(NodeId),
+    Removed(NodeId),
+    Restyled(NodeId),
 }
 
-/// Moving a node reads these fields, which are kept together. The others are reached through it as if they were its own.
-#[derive(Clone)]
-#[repr(C)]
-pub struct Node {
-    parent: Option<NodeId>,
-    /// Its own switch; a hidden ancestor hides it too.
-    pub visible: bool,
-    shown: bool,
-    dirty: bool,
-    is_leaf: bool,
-    /// In units of 1 / [`OPAQUE`]: its own, and the product of its own and its ancestors'.
-    own_opacity: u16,
-    opacity: u16,
-    pub local: Transform,
-    world: DAffine3,
-    about: Arc<About>,
-}
-
-#[derive(Clone)]
-pub struct About {
-    pub place: Place,
-    pub name: String,
-    /// Its place among its parent's children in their scene file, from 0. It stays when siblings come and go.
-    pub number: u32,
-    pub kind: Kind,
-    /// The application's own `<Attachment>` element.
-    pub attachment: Option<String>,
-    /// The name by which a clip drives it, if that is not its own.
-    pub track: Option<String>,
-    /// The roots of the copies of scene files that it was loaded in, from the outermost. Another parent changes nothing.
-    pub scope: Arc<[NodeId]>,
-    children: Vec<NodeId>,
-}
-
-impl Deref for Node {
-    type Target = About;
-
-    fn deref(&self) -> &About {
-        &self.about
-    }
-}
-
-impl DerefMut for Node {
-    fn deref_mut(&mut self) -> &mut About {
-        Arc::make_mut(&mut self.about)
-    }
-}
-
-impl Node {
-    /// World from node, as of the last [`Graph::update`].
-    pub fn world(&self) -> &DAffine3 {
-        &self.world
-    }
-
-    /// A value from each cache line of what [`Node::world`] and [`Node::is_shown`] read, to [`fetch`].
-    #[inline]
-    pub fn sample(&self) -> impl Copy + use<> {
-        (self.shown, self.world.x_axis.x, self.world.z_axis.x, self.world.translation.z)
-    }
-
-    /// Whether it and all its ancestors are visible and not faded out, as of the last [`Graph::update`].
-    pub fn is_shown(&self) -> bool {
-        self.shown
-    }
-
-    /// Its own opacity times its ancestors', as of the last [`Graph::update`].
-    pub fn opacity(&self) -> f32 {
-        f32::from(self.opacity) / f32::from(OPAQUE)
-    }
-
-    /// The texture that it draws, if it is a camera that has one.
-    pub fn output(&self) -> Option<&Output> {
-        if let Kind::Camera(camera) = &self.kind { camera.output.as_ref() } else { None }
-    }
-
-    pub fn own_opacity(&self) -> f32 {
-        f32::from(self.own_opacity) / f32::from(OPAQUE)
-    }
+/// What a numbered step of a path, such as `Bolt#2`, says of a child.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct StepKey {
+    parent: NodeId,
+    number: u32,
+    name: String,
 }
 
 #[derive(Clone, Default)]
 pub struct Graph {
     nodes: SlotMap<NodeId, Node>,
     root: NodeId,
+    next_serial: u64,
+    next_adoption: u64,
+    /// The tops of the subtrees that the next update visits. Some may be gone.
     dirty: Vec<NodeId>,
-    /// The nodes that the last updates changed, and how many entries have been dropped before them.
-    changed: Vec<NodeId>,
-    dropped: u64,
+    moves: ChangeLog<NodeId>,
+    events: ChangeLog<NodeEvent>,
     /// Made anew when a node comes, goes or gets another parent.
     shape: Arc<()>,
-    /// The rooms and portals.
-    rooms: Vec<NodeId>,
+    /// By XML tag and then by serial number. The types that make up the bulk of a scene are left out.
+    by_type: FxHashMap<&'static str, BTreeMap<u64, NodeId>>,
+    adopted_by_step: FxHashMap<StepKey, NodeId>,
+    /// Made for the first search.
+    names: OnceLock<NameIndex>,
     /// Whether any node has ever been faded. Until then, readers need not look at opacities.
     has_fades: bool,
-    /// Made for the first search.
-    names: OnceLock<Arc<Names<NodeId>>>,
 }
 
 impl Index<NodeId> for Graph {
@@ -134,15 +70,29 @@ impl Index<NodeId> for Graph {
     }
 }
 
+/// Adding, removing and re-parenting.
 impl Graph {
     /// Adds a node of a scene file, without its children. The node with no parent is the root.
-    pub fn add(&mut self, parent: Option<NodeId>, stated: &vizir_formats::scene::Node, kind: Kind) -> NodeId {
-        let (place, name) = (stated.place.clone(), stated.name.clone());
-        let (attachment, track) = (stated.attachment.clone(), stated.track.clone());
-        let number = parent.map_or(0, |parent| self.children(parent).len() as u32);
-        let scope = parent.map(|parent| self.nodes[parent].scope.clone()).unwrap_or_default();
-        let about = About { place, name, number, kind, attachment, track, scope, children: Vec::new() };
-        self.insert(parent, stated.transform, about)
+    pub fn add(&mut self, parent: Option<NodeId>, declared: &vizir_formats::scene::Node, kind: Kind) -> NodeId {
+        let data = NodeData {
+            place: declared.place.clone(),
+            name: declared.name.clone(),
+            serial: self.next_serial,
+            number: parent.map_or(0, |parent| self[parent].children.original.len() as u32),
+            kind,
+            attachment: declared.attachment.clone(),
+            track: declared.track.clone(),
+            scope: parent.map(|parent| self[parent].scope.clone()).unwrap_or_default(),
+            overrides: None,
+            adoption: None,
+            children: Children::default(),
+        };
+        let id = self.insert(Node::new(declared.transform, data));
+        match parent {
+            Some(parent) => self.link(id, parent, None),
+            None => self.root = id,
+        }
+        id
     }
 
     /// Makes a node that has no children yet the root of a copy of a scene file.
@@ -151,39 +101,14 @@ impl Graph {
         node.scope = node.scope.iter().copied().chain([root]).collect();
     }
 
-    fn insert(&mut self, parent: Option<NodeId>, local: Transform, about: About) -> NodeId {
-        let (world, about) = (DAffine3::IDENTITY, Arc::new(about));
-        let node = Node {
-            parent,
-            visible: true,
-            shown: true,
-            dirty: false,
-            is_leaf: true,
-            own_opacity: OPAQUE,
-            opacity: OPAQUE,
-            local,
-            world,
-            about,
-        };
-        let is_room = matches!(node.kind, Kind::Room(_) | Kind::Portal(_));
-        let id = self.nodes.insert(node);
-        self.rooms.extend(is_room.then_some(id));
-        match parent {
-            Some(parent) => self.adopt(parent, id),
-            None => self.root = id,
-        }
-        if let Some(names) = self.names.get_mut() {
-            Arc::make_mut(names).add(&self.nodes[id].name, id);
-        }
-        self.edit(id);
-        id
-    }
-
     /// Copies another graph below `parent`. Gives the new handle for each of its own.
-    pub fn graft(&mut self, parent: NodeId, guest: &Self) -> SecondaryMap<NodeId, NodeId> {
+    pub fn graft(&mut self, parent: NodeId, other: &Self) -> SecondaryMap<NodeId, NodeId> {
         let mut ids = SecondaryMap::new();
-        for (id, node) in guest.iter() {
-            let copy = self.copy(node.parent.map_or(parent, |own| ids[own]), node);
+        for (id, node) in other.iter() {
+            let copy = match node.parent {
+                Some(own_parent) => self.copy_with(ids[own_parent], node, None),
+                None => self.copy(parent, node),
+            };
             if node.scope.last() == Some(&id) {
                 self.start_scope(copy);
             }
@@ -194,75 +119,146 @@ impl Graph {
 
     /// Adds a copy of any graph's node, without its children.
     pub fn copy(&mut self, parent: NodeId, node: &Node) -> NodeId {
-        let scope = self.nodes[parent].scope.clone();
-        self.insert(Some(parent), node.local, About { scope, children: Vec::new(), ..About::clone(node) })
+        let adoption = self.new_adoption();
+        self.copy_with(parent, node, Some(adoption))
     }
 
-    /// Removes a node and its subtree.
-    pub fn remove(&mut self, top: NodeId) {
-        self.detach(top);
-        for id in self.subtree(top).map(|(id, _)| id).collect::<Vec<_>>() {
-            if let (Some(node), Some(names)) = (self.nodes.remove(id), self.names.get_mut()) {
-                Arc::make_mut(names).remove(&node.name, id);
+    fn copy_with(&mut self, parent: NodeId, node: &Node, adoption: Option<u64>) -> NodeId {
+        let data = NodeData {
+            serial: self.next_serial,
+            scope: self[parent].scope.clone(),
+            children: Children::default(),
+            ..NodeData::clone(node)
+        };
+        let id = self.insert(Node::new(node.local, data));
+        self.link(id, parent, adoption);
+        id
+    }
+
+    /// Removes a node and its subtree, and gives them.
+    pub fn remove(&mut self, top: NodeId) -> Vec<(NodeId, Node)> {
+        let ids: Vec<NodeId> = self.subtree(top).map(|(id, _)| id).collect();
+        let mut removed = Vec::with_capacity(ids.len());
+        // Children go first, since their keys in the indexes are made from their ancestors.
+        for &id in ids.iter().rev() {
+            self.unlink(id);
+            let Some(node) = self.nodes.remove(id) else { continue };
+            if let Some(same_type) = self.by_type.get_mut(node.kind.tag()) {
+                same_type.remove(&node.serial);
             }
+            self.log(NodeEvent::Removed(id));
+            removed.push((id, node));
         }
-        [&mut self.dirty, &mut self.rooms].into_iter().for_each(|ids| ids.retain(|&id| self.nodes.contains_key(id)));
+        removed
+    }
+
+    /// Makes `id` the last child of `parent`, with its local transform unchanged.
+    pub fn reparent(&mut self, id: NodeId, parent: NodeId) -> Result<()> {
+        if self.lineage(parent).any(|ancestor| ancestor == id) {
+            return Err(Error::new(format!("\"{}\" cannot be put below itself", self.path(id))));
+        }
+        self.check_depth(parent, self.height(id))?;
+        self.unlink(id);
+        let adoption = self.new_adoption();
+        self.link(id, parent, Some(adoption));
+        Ok(())
+    }
+
+    /// Refuses a new child of `parent` that has `height` levels below it, if those would nest too deep.
+    pub fn check_depth(&self, parent: NodeId, height: usize) -> Result<()> {
+        if self.lineage(parent).count() + height > MAX_DEPTH {
+            let cause = format!("nodes would be nested past the limit of {MAX_DEPTH} deep");
+            return Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded));
+        }
+        Ok(())
     }
 
     /// Takes the place of a later or earlier state of the same graph. To its readers, every node has then changed.
     pub fn succeed(&mut self, other: &Self) {
-        self.dropped = other.dropped + other.changed.len() as u64 + 1;
-        self.changed.clear();
+        self.moves.skip_past(&other.moves);
+        self.events.skip_past(&other.events);
         self.has_fades |= other.has_fades;
     }
 
-    fn detach(&mut self, id: NodeId) {
-        if let Some(parent) = self.nodes[id].parent {
-            self.nodes[parent].children.retain(|&child| child != id);
+    fn insert(&mut self, node: Node) -> NodeId {
+        self.next_serial = self.next_serial.max(node.serial + 1);
+        let id = self.nodes.insert(node);
+        let node = &self.nodes[id];
+        if !matches!(node.kind, Kind::Group | Kind::Model(_) | Kind::Mesh(_) | Kind::Joint(_)) {
+            self.by_type.entry(node.kind.tag()).or_default().insert(node.serial, id);
+        }
+        self.log(NodeEvent::Added(id));
+        self.edit(id);
+        id
+    }
+
+    fn new_adoption(&mut self) -> u64 {
+        self.next_adoption += 1;
+        self.next_adoption
+    }
+
+    /// Gives a node that has no parent one: as an adopted child with a key, or else at its number.
+    fn link(&mut self, id: NodeId, parent: NodeId, adoption: Option<u64>) {
+        let node = self.edit(id);
+        node.parent = Some(parent);
+        node.adoption = adoption;
+        let number = node.number as usize;
+        if adoption.is_some() {
+            self.adopted_by_step.insert(self.step_key(id, parent), id);
+        }
+        let parent = &mut self.nodes[parent];
+        parent.is_leaf = false;
+        let Children { original, adopted } = &mut parent.children;
+        if let Some(key) = adoption {
+            adopted.insert(key, id);
+        } else {
+            original.resize(original.len().max(number + 1), NodeId::null());
+            original[number] = id;
+        }
+        let keys = self.name_keys_from(id);
+        if let Some(names) = self.names.get_mut() {
+            names.0.extend(keys);
         }
         self.reshape();
+    }
+
+    /// Takes a node from its parent.
+    fn unlink(&mut self, id: NodeId) {
+        let Some(parent) = self[id].parent else { return };
+        for (key, _) in self.name_keys_from(id) {
+            self.names.get_mut().and_then(|names| names.0.remove(&key));
+        }
+        match self[id].adoption {
+            Some(key) => {
+                self.adopted_by_step.remove(&self.step_key(id, parent));
+                self.nodes[parent].children.adopted.remove(&key);
+            }
+            None => {
+                let number = self[id].number as usize;
+                self.nodes[parent].children.original[number] = NodeId::null();
+            }
+        }
+        self.nodes[id].parent = None;
+        self.reshape();
+    }
+
+    fn step_key(&self, id: NodeId, parent: NodeId) -> StepKey {
+        StepKey { parent, number: self[id].number, name: self[id].name.clone() }
+    }
+
+    fn log(&mut self, event: NodeEvent) {
+        self.events.trim(MIN_LOG.max(self.nodes.len() / 8));
+        self.events.push(event);
     }
 
     fn reshape(&mut self) {
         // Clones the token, and so changes its address, only if somebody holds the old one.
         Arc::make_mut(&mut self.shape);
     }
+}
 
-    /// A token that stays the same while no node comes, goes or gets another parent.
-    pub fn shape(&self) -> &Arc<()> {
-        &self.shape
-    }
-
-    /// The rooms and portals, in the order in which they came.
-    pub fn rooms(&self) -> &[NodeId] {
-        &self.rooms
-    }
-
-    pub fn root(&self) -> NodeId {
-        self.root
-    }
-
-    #[inline]
-    pub fn has(&self, id: NodeId) -> bool {
-        self.nodes.contains_key(id)
-    }
-
-    /// Every node, in the order of their handles. This is quicker than [`Graph::iter`].
-    pub fn ids(&self) -> impl ExactSizeIterator<Item = NodeId> {
-        self.nodes.keys()
-    }
-
-    fn adopt(&mut self, parent: NodeId, child: NodeId) {
-        self.nodes[parent].children.push(child);
-        self.nodes[parent].is_leaf = false;
-        self.reshape();
-    }
-
-    #[inline]
-    pub fn get(&self, id: NodeId) -> Option<&Node> {
-        self.nodes.get(id)
-    }
-
+/// Editing nodes, and the log of changes.
+impl Graph {
     /// Gives a node to change, and marks its subtree for the next update.
     #[inline]
     pub fn edit(&mut self, id: NodeId) -> &mut Node {
@@ -283,23 +279,13 @@ impl Graph {
         self.has_fades
     }
 
-    /// Makes `id` a child of `parent`, with its local transform unchanged.
-    pub fn reparent(&mut self, id: NodeId, parent: NodeId) -> Result<()> {
-        if self.lineage(parent).any(|ancestor| ancestor == id) {
-            return Err(Error::new(format!("\"{}\" cannot be put below itself", self.path(id))));
-        }
-        if self.lineage(parent).count() + self.height(id) > MAX_DEPTH {
-            return Err(Error::new(format!("nodes would be nested past the limit of {MAX_DEPTH} deep")));
-        }
-        self.detach(id);
-        self.edit(id).parent = Some(parent);
-        self.adopt(parent, id);
-        Ok(())
-    }
-
-    /// How many levels of nodes lie below one.
-    pub fn height(&self, id: NodeId) -> usize {
-        self.nodes[id].children.iter().map(|&child| 1 + self.height(child)).max().unwrap_or(0)
+    /// Changes a mesh's material overrides.
+    pub fn restyle(&mut self, id: NodeId, change: impl FnOnce(&mut MeshOverrides)) {
+        let node = &mut self.nodes[id];
+        let mut overrides = node.overrides.take().unwrap_or_default();
+        change(&mut overrides);
+        node.overrides = Some(overrides).filter(|overrides| **overrides != MeshOverrides::default());
+        self.log(NodeEvent::Restyled(id));
     }
 
     /// Brings world transforms, visibility and opacity up to date.
@@ -307,30 +293,29 @@ impl Graph {
         if self.dirty.is_empty() {
             return;
         }
-        if self.changed.len() >= self.nodes.len() {
-            self.dropped += self.changed.drain(..).len() as u64;
-        }
-        let (mut dirty, mut pending) = (std::mem::take(&mut self.dirty), Vec::new());
+        self.moves.trim(MIN_LOG.max(self.nodes.len() / 2));
+        let mut dirty = std::mem::take(&mut self.dirty);
+        let mut pending = Vec::new();
         for tops in dirty.chunks(BATCH) {
-            let own = tops.iter().map(|&top| &self.nodes[top]);
-            fetch(own.clone().map(|node| (node.local.scale.x, node.sample())));
-            let parents = own.filter_map(|node| self.nodes.get(node.parent?));
-            fetch(parents.map(Node::sample));
+            let batch = tops.iter().filter_map(|&top| self.nodes.get(top));
+            prefetch(batch.clone().map(|node| (node.local.scale.x, node.sample())));
+            prefetch(batch.filter_map(|node| self.nodes.get(node.parent?)).map(Node::sample));
             for &top in tops {
-                pending.extend(self.nodes[top].dirty.then_some(top));
+                pending.extend(self.nodes.get(top).is_some_and(|node| node.dirty).then_some(top));
                 while let Some(id) = pending.pop() {
-                    let above = self.nodes[id].parent.map(|parent| &self.nodes[parent]);
-                    let (world, shown, opacity) =
-                        above.map_or((DAffine3::IDENTITY, true, OPAQUE), |it| (it.world, it.shown, it.opacity));
+                    let parent = self.nodes[id].parent.map(|parent| &self.nodes[parent]);
+                    let world_from_parent = parent.map_or(DAffine3::IDENTITY, |parent| parent.world);
+                    let is_parent_shown = parent.is_none_or(|parent| parent.shown);
+                    let parent_opacity = u32::from(parent.map_or(OPAQUE, |parent| parent.opacity));
                     let node = &mut self.nodes[id];
-                    node.world = world * node.local.to_affine();
-                    node.opacity = (u32::from(opacity) * u32::from(node.own_opacity) / u32::from(OPAQUE)) as u16;
-                    node.shown = shown && node.visible && node.opacity > 0;
+                    node.world = world_from_parent * node.local.to_affine();
+                    node.opacity = (parent_opacity * u32::from(node.own_opacity) / u32::from(OPAQUE)) as u16;
+                    node.shown = is_parent_shown && node.visible && node.opacity > 0;
                     node.dirty = false;
                     if !node.is_leaf {
-                        pending.extend(&node.children);
+                        pending.extend(node.children.iter());
                     }
-                    self.changed.push(id);
+                    self.moves.push(id);
                 }
             }
         }
@@ -338,20 +323,53 @@ impl Graph {
         self.dirty = dirty;
     }
 
-    /// The nodes that may have changed since the caller's `seen` mark, which is brought up to date. Some may be gone.
-    pub fn changes(&self, seen: &mut u64) -> Cow<'_, [NodeId]> {
-        match std::mem::replace(seen, self.dropped + self.changed.len() as u64).checked_sub(self.dropped) {
-            Some(start) => Cow::Borrowed(&self.changed[start as usize..]),
-            None => self.nodes.keys().collect(),
-        }
+    /// The [moved](super::delta::SceneDelta::moved) nodes since the caller's `position`, which is brought up to date.
+    pub fn changes(&self, position: &mut u64) -> Cow<'_, [NodeId]> {
+        self.moves.read(position).map_or_else(|| self.ids().collect(), Cow::Borrowed)
     }
 
-    /// Brings a mark of [`Graph::changes`] up to date, for a caller that has no use for them.
-    pub fn skip_changes(&self, seen: &mut u64) {
-        *seen = self.dropped + self.changed.len() as u64;
+    /// Brings a position of [`Graph::changes`] up to date, for a caller that has no use for them.
+    pub fn skip_changes(&self, position: &mut u64) {
+        self.moves.read(position);
     }
 
-    /// A node and its descendants, in the order of the scene file.
+    pub(super) fn events(&self) -> &ChangeLog<NodeEvent> {
+        &self.events
+    }
+
+    /// A token that stays the same while no node comes, goes or gets another parent.
+    pub fn shape(&self) -> &Arc<()> {
+        &self.shape
+    }
+}
+
+/// Queries.
+impl Graph {
+    pub fn root(&self) -> NodeId {
+        self.root
+    }
+
+    #[inline]
+    pub fn has(&self, id: NodeId) -> bool {
+        self.nodes.contains_key(id)
+    }
+
+    #[inline]
+    pub fn get(&self, id: NodeId) -> Option<&Node> {
+        self.nodes.get(id)
+    }
+
+    /// Every node, in no order that a replay would share. This is quicker than [`Graph::iter`].
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = NodeId> {
+        self.nodes.keys()
+    }
+
+    /// The nodes of an XML tag such as `Light`, by their serial numbers. Groups, models, meshes and joints are not indexed.
+    pub fn of_type(&self, tag: &str) -> impl Iterator<Item = NodeId> + Clone + use<'_> {
+        self.by_type.get(tag).into_iter().flat_map(BTreeMap::values).copied()
+    }
+
+    /// A node and its descendants, depth first.
     pub fn subtree(&self, top: NodeId) -> impl Iterator<Item = (NodeId, &Node)> {
         let mut pending = vec![top];
         std::iter::from_fn(move || {
@@ -362,13 +380,21 @@ impl Graph {
         })
     }
 
-    /// Every node, in the order of the scene file.
+    /// Every node, depth first.
     pub fn iter(&self) -> impl Iterator<Item = (NodeId, &Node)> {
         self.subtree(self.root)
     }
 
-    pub fn children(&self, id: NodeId) -> &[NodeId] {
-        &self.nodes[id].children
+    /// Those of its scene file, and then those that were loaded or attached.
+    pub fn children(&self, id: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.nodes[id].children.iter()
+    }
+
+    /// The child that has a number and a name, which may be empty.
+    pub fn numbered_child(&self, parent: NodeId, number: u32, name: &str) -> Option<NodeId> {
+        let original = self[parent].children.original.get(number as usize).copied();
+        let adopted = || self.adopted_by_step.get(&StepKey { parent, number, name: name.into() }).copied();
+        original.filter(|&id| self.get(id).is_some_and(|child| child.name == name)).or_else(adopted)
     }
 
     /// The node, its parent and so on.
@@ -376,33 +402,57 @@ impl Graph {
         std::iter::successors(Some(id), |&id| self.nodes[id].parent)
     }
 
+    /// How many levels of nodes lie below one.
+    pub fn height(&self, id: NodeId) -> usize {
+        self.children(id).map(|child| 1 + self.height(child)).max().unwrap_or(0)
+    }
+
     /// The names from the root down to the node, with `/` between them. Other nodes may have the same.
     pub fn path(&self, id: NodeId) -> String {
-        let names = self.lineage(id).map(|id| self.nodes[id].name.as_str()).filter(|name| !name.is_empty());
-        names.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("/")
+        let mut names: Vec<&str> = self.names_upwards(id).collect();
+        names.reverse();
+        names.join("/")
+    }
+
+    /// The names in a node's lineage that are not empty.
+    pub(super) fn names_upwards(&self, id: NodeId) -> impl Iterator<Item = &str> {
+        self.lineage(id).map(|id| self[id].name.as_str()).filter(|name| !name.is_empty())
     }
 
     /// The nodes whose path is one name longer than this one's.
     pub fn named_children(&self, id: NodeId) -> Vec<NodeId> {
-        let named =
-            |&child: &NodeId| if self[child].name.is_empty() { self.named_children(child) } else { vec![child] };
-        self.nodes[id].children.iter().flat_map(named).collect()
+        self.children(id).flat_map(|child| self.nearest_named(child)).collect()
     }
 
-    /// The nodes that have this name, or whose path ends in these names. A path that starts with `/` is whole.
-    pub(super) fn with_path_ending<'a>(&'a self, wanted: &'a str) -> impl Iterator<Item = NodeId> + 'a {
-        let index = || Arc::new(Names::new(self.iter().map(|(id, node)| (node.name.as_str(), id))));
-        let ends_path = move |&id: &NodeId| {
-            let mut rest = wanted;
-            for name in self.lineage(id).map(|id| self.nodes[id].name.as_str()).filter(|name| !name.is_empty()) {
-                match rest.strip_suffix(name).map(|before| (before, before.strip_suffix('/'))) {
-                    Some(("", _)) => return true,
-                    Some((_, Some(before))) => rest = before,
-                    _ => return false,
-                }
-            }
-            rest.is_empty()
-        };
-        self.names.get_or_init(index).ending(wanted).filter(ends_path)
+    /// Those of [`Graph::named_children`] that have a name.
+    pub fn children_named<'a>(&'a self, parent: NodeId, name: &'a str) -> impl Iterator<Item = NodeId> + 'a {
+        let candidates = self.names().candidates_below(name, self.named_serial(Some(parent)));
+        candidates.filter(move |&id| self[id].name == name && self.lineage(id).skip(1).any(|above| above == parent))
+    }
+
+    /// The node if it has a name, or else its named children.
+    fn nearest_named(&self, id: NodeId) -> Vec<NodeId> {
+        if self[id].name.is_empty() { self.named_children(id) } else { vec![id] }
+    }
+
+    /// The serial number of the first node of a lineage that has a name.
+    fn named_serial(&self, id: Option<NodeId>) -> Option<u64> {
+        self.lineage(id?).map(|id| &self[id]).find(|node| !node.name.is_empty()).map(|node| node.serial)
+    }
+
+    fn name_key(&self, id: NodeId) -> (NameKey, NodeId) {
+        let node = &self[id];
+        (NameKey::new(&node.name, self.named_serial(node.parent), node.serial), id)
+    }
+
+    /// The entries of the name index that depend on a node's parent. There are none until the index is made.
+    fn name_keys_from(&self, id: NodeId) -> Vec<(NameKey, NodeId)> {
+        let named = self.names.get().map(|_| self.nearest_named(id)).unwrap_or_default();
+        named.into_iter().map(|id| self.name_key(id)).collect()
+    }
+
+    pub(super) fn names(&self) -> &NameIndex {
+        let named = || self.ids().filter(|&id| !self[id].name.is_empty());
+        self.names.get_or_init(|| NameIndex(named().map(|id| self.name_key(id)).collect()))
     }
 }

@@ -10,7 +10,7 @@ use super::{
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vizir_formats::{
-    Error, Place, Result, Warnings,
+    Error, Result, SourceLocation, Warnings,
     animation::Clip,
     geometry::Geometry,
     scene::{self, ClipLink, Kind, SceneFile},
@@ -53,7 +53,7 @@ struct Size {
 
 pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
     let mut loader = Loader::new(World { content, ..World::default() }, warnings, 0);
-    let (file, _) = loader.file(&own, &name, &Place::default(), 0)?;
+    let (file, _) = loader.file(&own, &name, &SourceLocation::default(), 0)?;
     let mut loaded = loader.finish(file);
     Layout::default().follow(&loaded.world.graph, &mut loaded.warnings);
     Ok(loaded)
@@ -71,7 +71,7 @@ pub fn load_nodes(world: World, (mut scene, warnings): (SceneFile, Warnings), se
 pub fn load_alone(host: &World, name: &str) -> Result<World> {
     let world = World { content: host.content.clone(), geometries: host.geometries.clone(), ..World::default() };
     let mut loader = Loader::new(world, Warnings::default(), 0);
-    let (file, _) = loader.file(&host.content, name, &Place::default(), 0)?;
+    let (file, _) = loader.file(&host.content, name, &SourceLocation::default(), 0)?;
     Ok(loader.finish(file).world)
 }
 
@@ -98,15 +98,25 @@ impl Loader {
     }
 
     /// Reads a file and those that it refers to, and measures it before anything is expanded.
-    fn file(&mut self, content: &Content, name: &str, asker: &Place, level: usize) -> Result<(Arc<File>, Size)> {
+    fn file(
+        &mut self,
+        content: &Content,
+        name: &str,
+        referenced_at: &SourceLocation,
+        level: usize,
+    ) -> Result<(Arc<File>, Size)> {
         if let Some(known) = self.files.get(name) {
-            return known.clone().ok_or_else(|| asker.error(format!("this reference makes \"{name}\" hold itself")));
+            return known
+                .clone()
+                .ok_or_else(|| referenced_at.error(format!("this reference makes \"{name}\" hold itself")));
         }
-        let (resource, warnings) = (content.read(name, asker)?, &mut self.loaded.warnings);
+        let (resource, warnings) = (content.read(name, referenced_at)?, &mut self.loaded.warnings);
         let mut scene = SceneFile::read(&resource.place, &resource.bytes, warnings)?;
         let stem = name.len().checked_sub(scene::SUFFIX.len()).and_then(|end| name.get(..end));
-        let tracks =
-            stem.map(scene::tracks_name).filter(|name| content.has(name)).map(|name| content.read(&name, asker));
+        let tracks = stem
+            .map(scene::tracks_name)
+            .filter(|name| content.has(name))
+            .map(|name| content.read(&name, referenced_at));
         let tracks = tracks.transpose()?.map(|it| Tracks::read(&it.place, &it.bytes, warnings)).transpose()?;
         let clip = self.clip(&mut scene, name)?;
 

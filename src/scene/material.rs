@@ -1,15 +1,20 @@
 //! Reads a material with the resource names in it settled.
 
-use super::{content::Content, paint::Values};
+use super::{content::Content, material_overrides::Values};
 use vizir_formats::{
-    Place, Result, WarningKind, Warnings, listing,
+    Result, SourceLocation, WarningKind, Warnings, listing,
     material::{DIFFUSE_UNIFORM, Material},
     shader::Effect,
     shader::Shader,
 };
 
-pub fn read(content: &Content, name: &str, asker: &Place, warnings: &mut Warnings) -> Result<Material> {
-    let resource = content.read(name, asker)?;
+pub fn read(
+    content: &Content,
+    name: &str,
+    referenced_at: &SourceLocation,
+    warnings: &mut Warnings,
+) -> Result<Material> {
+    let resource = content.read(name, referenced_at)?;
     let mut material = Material::read(&resource.place, &resource.bytes, warnings)?;
     let Material { link, shader, samplers, buffers, .. } = &mut material;
     let (maps, buffers) = (samplers.iter_mut().map(|it| &mut it.map), buffers.iter_mut().map(|(_, it)| it));
@@ -34,7 +39,7 @@ pub struct Surface {
 
 impl Surface {
     pub fn read(content: &Content, resource: &str) -> Result<Self> {
-        let material = read(content, resource, &Place::default(), &mut Warnings::default())?;
+        let material = read(content, resource, &SourceLocation::default(), &mut Warnings::default())?;
         let file = material.shader.as_ref().map(|(name, place)| content.read(name, place)).transpose()?;
         let shader = file.map(|file| Shader::read(&file.place, &file.bytes)).transpose()?;
         let declared = shader.into_iter().flat_map(|it| it.effect.uniforms).map(|it| (it.name, it.default));
@@ -50,7 +55,7 @@ impl Surface {
 
 /// Warns of the uniforms and samplers that a material gives and its shader lacks.
 pub fn check_names(material: &Material, effect: &Effect, warnings: &mut Warnings) {
-    let mut check = |what, (name, place): (&String, &Place), known: Vec<&String>| {
+    let mut check = |what, (name, place): (&String, &SourceLocation), known: Vec<&String>| {
         if !known.contains(&name) {
             let cause = format!("the shader has no {what} \"{name}\"; it has: {}", listing(known));
             warnings.add(WarningKind::Unknown, place, cause);

@@ -3,24 +3,27 @@
 //! Space is right-handed, +Y up, in metres. World transforms are double precision.
 
 pub mod bakes;
-pub mod body;
 pub mod bounds;
+pub mod camera_matrices;
 pub mod caster;
+mod change_log;
 pub mod content;
+pub mod cpu_skinning;
+pub mod delta;
 pub mod emission;
 pub mod event;
-pub mod fetch;
 pub mod graph;
 pub mod load;
 pub mod material;
+pub mod material_overrides;
 mod names;
+mod node;
+pub mod node_state;
 pub mod open;
 pub mod outputs;
-pub mod paint;
 mod paths;
-pub mod posed;
+pub mod prefetch;
 pub mod ray;
-pub mod roll;
 pub mod rooms;
 pub mod triangles;
 pub mod view;

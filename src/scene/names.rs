@@ -1,37 +1,40 @@
-//! Nodes by their names, so that finding one does not go through the scene.
+//! The index of node names, by which a path is found in the logarithm of the scene.
 
-use rustc_hash::FxHashMap;
+use super::node::NodeId;
+use rustc_hash::FxBuildHasher;
+use std::{collections::BTreeMap, hash::BuildHasher};
 
-#[derive(Clone)]
-pub struct Names<Id>(FxHashMap<String, Vec<Id>>);
+/// Where a named node stands in the index. The order of the fields puts namesakes, and among them siblings, together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NameKey {
+    name_hash: u64,
+    /// The serial number of its nearest ancestor that has a name.
+    named_parent: Option<u64>,
+    serial: u64,
+}
 
-impl<Id: Copy + PartialEq> Names<Id> {
-    pub fn new<'a>(nodes: impl Iterator<Item = (&'a str, Id)>) -> Self {
-        let mut names = Self(FxHashMap::default());
-        nodes.for_each(|(name, id)| names.add(name, id));
-        names
-    }
-
-    pub fn add(&mut self, name: &str, id: Id) {
-        if !name.is_empty() {
-            self.0.entry(name.into()).or_default().push(id);
-        }
-    }
-
-    pub fn remove(&mut self, name: &str, id: Id) {
-        let Some(ids) = self.0.get_mut(name) else { return };
-        ids.retain(|&known| known != id);
-        if ids.is_empty() {
-            self.0.remove(name);
-        }
-    }
-
-    /// The nodes whose name could be the last of a path. A name may hold slashes itself.
-    pub fn ending<'a>(&'a self, path: &'a str) -> impl Iterator<Item = Id> + 'a {
-        let starts = [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at + 1).take(MAX_STEPS));
-        starts.filter_map(|start| self.0.get(&path[start..])).flatten().copied()
+impl NameKey {
+    pub fn new(name: &str, named_parent: Option<u64>, serial: u64) -> Self {
+        Self { name_hash: FxBuildHasher.hash_one(name), named_parent, serial }
     }
 }
 
-/// More than nodes can nest. It bounds the work that a long path makes.
-const MAX_STEPS: usize = 1000;
+/// It keeps hashes and not names, so the caller checks the name of each candidate.
+#[derive(Clone, Default)]
+pub struct NameIndex(pub BTreeMap<NameKey, NodeId>);
+
+impl NameIndex {
+    /// The nodes that may have a name.
+    pub fn candidates(&self, name: &str) -> impl Iterator<Item = NodeId> + use<'_> {
+        self.between(NameKey::new(name, None, 0), NameKey::new(name, Some(u64::MAX), u64::MAX))
+    }
+
+    /// Those of them whose nearest named ancestor has a serial number, or that have none.
+    pub fn candidates_below(&self, name: &str, named_parent: Option<u64>) -> impl Iterator<Item = NodeId> + use<'_> {
+        self.between(NameKey::new(name, named_parent, 0), NameKey::new(name, named_parent, u64::MAX))
+    }
+
+    fn between(&self, first: NameKey, last: NameKey) -> impl Iterator<Item = NodeId> + use<'_> {
+        self.0.range(first..=last).map(|(_, &id)| id)
+    }
+}

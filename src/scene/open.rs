@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
-use vizir_formats::{Place, Result, Warnings, listing, manifest::PENDING, scene::SUFFIX};
+use vizir_formats::{Result, SourceLocation, Warnings, listing, manifest::PENDING, scene::SUFFIX};
 use vizir_importer::Import;
 
 pub struct Opened {
@@ -20,7 +20,7 @@ pub struct Opened {
 
 pub fn open(path: &Path, folders: &[PathBuf]) -> Result<Opened> {
     if let Some(missing) = folders.iter().find(|folder| !folder.is_dir()) {
-        return Err(Place::path(missing).error("the content folder does not exist"));
+        return Err(SourceLocation::path(missing).error("the content folder does not exist"));
     }
     let file_name = path.file_name().unwrap_or_default().to_string_lossy();
     let mut imported = Vec::new();
@@ -29,7 +29,8 @@ pub fn open(path: &Path, folders: &[PathBuf]) -> Result<Opened> {
     } else if file_name.to_lowercase().ends_with(".xml") {
         let folder = path.parent().unwrap_or(Path::new(""));
         if !folder.join(PENDING).join(&*file_name).exists() {
-            std::fs::metadata(path).map_err(|error| Place::path(path).error(format!("cannot read it: {error}")))?;
+            std::fs::metadata(path)
+                .map_err(|error| SourceLocation::path(path).error(format!("cannot read it: {error}")))?;
         }
         (file_name.into(), layers(folder), Warnings::default())
     } else {
@@ -54,5 +55,5 @@ pub fn only_scene(folder: &Path) -> Result<String> {
     let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
     let mut names: std::collections::BTreeSet<_> = names.filter(|name| name.to_lowercase().ends_with(SUFFIX)).collect();
     let cause = format!("a folder must hold exactly one {SUFFIX} file, and this one holds: {}", listing(&names));
-    names.pop_first().filter(|_| names.is_empty()).ok_or_else(|| Place::path(folder).error(cause))
+    names.pop_first().filter(|_| names.is_empty()).ok_or_else(|| SourceLocation::path(folder).error(cause))
 }

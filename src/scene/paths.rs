@@ -5,14 +5,26 @@
 //! so the text means the same node in a replay and on a follower, whose node ids differ.
 
 use super::graph::{Graph, NodeId};
-use vizir_formats::{Error, Result, listing};
+use vizir_formats::{Error, ErrorKind, Result, listing};
 
 /// Among more nodes than this, none is looked for that holds all the others.
 const MAX_NESTED: usize = 64;
 
+/// Up to so many namesakes are told apart by their ancestors. Among more, the search starts from their parents.
+const MAX_NAMESAKES: usize = 8;
+
+/// How many names from a path's end the search may start, and how many slashes one name may hold. They bound the work
+/// that a long path makes.
+const MAX_SEARCH_DEPTH: usize = 16;
+const MAX_SLASHES: usize = 64;
+
 /// A name as it stands in a numbered step, which holds no slash.
 fn escaped(name: &str) -> String {
     name.replace('%', "%25").replace('/', "%2F")
+}
+
+fn unescaped(name: &str) -> String {
+    name.replace("%2F", "/").replace("%25", "%")
 }
 
 /// The escaped name and the number of a step such as `Bolt#2`.
@@ -33,13 +45,50 @@ impl Graph {
     /// The one node that has this name, or whose path ends in these names. A path that starts with `/` is whole.
     pub fn find(&self, wanted: &str) -> Result<NodeId> {
         self.find_by_names(wanted).or_else(|| self.find_by_steps(wanted)).ok_or_else(|| {
-            let found: Vec<NodeId> = self.with_path_ending(wanted).collect();
+            let mut found: Vec<NodeId> = self.with_path_ending(wanted).collect();
+            found.sort_by_key(|&id| self[id].serial);
             if found.is_empty() {
-                return Error::new(format!("no node is named \"{wanted}\""));
+                return Error::new(format!("no node is named \"{wanted}\"")).with_kind(ErrorKind::NotFound);
             }
             let paths = listing(found.iter().take(5).map(|&id| self.whole_path(id)));
             Error::new(format!("{} nodes are named \"{wanted}\"; give a path, such as: {paths}", found.len()))
         })
+    }
+
+    /// The nodes that have this name, or whose path ends in these names. A path that starts with `/` is whole.
+    fn with_path_ending<'a>(&'a self, wanted: &'a str) -> Box<dyn Iterator<Item = NodeId> + 'a> {
+        self.search(wanted, MAX_SEARCH_DEPTH)
+    }
+
+    fn search<'a>(&'a self, wanted: &'a str, depth: usize) -> Box<dyn Iterator<Item = NodeId> + 'a> {
+        let names = self.names();
+        let mut name_starts = wanted.rmatch_indices('/').map(|(at, _)| at + 1).take(MAX_SLASHES).chain([0]);
+        let start = name_starts.next().unwrap_or(0);
+        let last = &wanted[start..];
+        let is_common = start > 0 && depth > 0 && names.candidates(last).nth(MAX_NAMESAKES).is_some();
+        let by_last: Box<dyn Iterator<Item = NodeId>> = match start {
+            1 => Box::new(names.candidates_below(last, None)),
+            _ if is_common => {
+                let parents = self.search(&wanted[..start - 1], depth - 1);
+                Box::new(parents.flat_map(move |parent| names.candidates_below(last, Some(self[parent].serial))))
+            }
+            _ => Box::new(names.candidates(last)),
+        };
+        // A name may hold slashes itself.
+        let by_longer = name_starts.flat_map(move |start| names.candidates(&wanted[start..]));
+        Box::new(by_last.chain(by_longer).filter(move |&id| self.path_ends_in(id, wanted)))
+    }
+
+    fn path_ends_in(&self, id: NodeId, wanted: &str) -> bool {
+        let mut rest = wanted;
+        for name in self.names_upwards(id) {
+            let Some(before) = rest.strip_suffix(name) else { return false };
+            match before.strip_suffix('/') {
+                Some(before) => rest = before,
+                None => return before.is_empty(),
+            }
+        }
+        rest.is_empty()
     }
 
     fn find_by_names(&self, wanted: &str) -> Option<NodeId> {
@@ -59,10 +108,7 @@ impl Graph {
         let start = if start.is_empty() { self.root() } else { self.find_by_names(start)? };
         steps.try_fold(start, |parent, step| {
             let (name, number) = numbered_step(step)?;
-            // Until siblings are removed or attached, a child stands at its number.
-            let children = self.children(parent);
-            let mut candidates = children.get(number as usize).into_iter().chain(children).copied();
-            candidates.find(|&child| self[child].number == number && escaped(&self[child].name) == name)
+            self.numbered_child(parent, number, &unescaped(name))
         })
     }
 

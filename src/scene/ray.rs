@@ -15,7 +15,7 @@ pub struct Ray {
 
 /// Where a ray meets a surface, in the ray's space.
 #[derive(Clone, Debug)]
-pub struct Strike {
+pub struct RayHit {
     pub t: f64,
     /// Square to the surface, of any length and on either side.
     pub normal: DVec3,
@@ -51,17 +51,17 @@ impl Ray {
     }
 
     /// Möller and Trumbore's test, from either side. Edges overlap a little, so that no ray slips between neighbours.
-    pub fn triangle(&self, [a, b, c]: [DVec3; 3]) -> Option<Strike> {
+    pub fn triangle(&self, [a, b, c]: [DVec3; 3]) -> Option<RayHit> {
         const OVERLAP: f64 = 1e-9;
         let (ab, ac, from_a) = (b - a, c - a, self.origin - a);
         let (across, along) = (self.direction.cross(ac), from_a.cross(ab));
         let [u, v, t] = [from_a.dot(across), self.direction.dot(along), ac.dot(along)].map(|it| it / ab.dot(across));
         let is_inside = u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP;
-        (is_inside && (0.0..=self.reach).contains(&t)).then(|| Strike::new(t, ab.cross(ac)))
+        (is_inside && (0.0..=self.reach).contains(&t)).then(|| RayHit::new(t, ab.cross(ac)))
     }
 }
 
-impl Strike {
+impl RayHit {
     pub fn new(t: f64, normal: DVec3) -> Self {
         Self { t, normal, color: [1.0; 4], details: Default::default() }
     }

@@ -118,7 +118,12 @@ impl Space {
 impl Layout {
     /// Follows the graph, which must be up to date. What is wrong with a room or portal is noted, and it is left out.
     pub fn follow(&mut self, graph: &Graph, warnings: &mut Warnings) {
-        let nodes = || graph.rooms().iter().filter_map(|&id| Some((&graph[id], Stated::of(&graph[id])?)));
+        let nodes = || {
+            graph
+                .of_type("Room")
+                .chain(graph.of_type("Portal"))
+                .filter_map(|id| Some((&graph[id], Stated::of(&graph[id])?)))
+        };
         if nodes().map(|(_, stated)| stated).eq(self.stated.iter().copied()) {
             return;
         }

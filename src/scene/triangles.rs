@@ -2,9 +2,9 @@
 
 use super::{
     bounds::Aabb,
+    cpu_skinning::{self, Posed},
     graph::{Graph, NodeId},
-    posed::{self, Posed},
-    ray::{Ray, Strike},
+    ray::{Ray, RayHit},
 };
 use glam::{DVec3, Vec3, Vec3A};
 use obvhs::{
@@ -49,8 +49,8 @@ impl Triangles {
     }
 
     /// Whether a skin or a morph can move its vertices.
-    pub fn is_soft(&self) -> bool {
-        posed::is_soft(&self.geometry)
+    pub fn is_deformable(&self) -> bool {
+        cpu_skinning::is_deformable(&self.geometry)
     }
 
     /// At rest.
@@ -74,7 +74,7 @@ impl Triangles {
     }
 
     /// The nearest strike on the mesh at rest.
-    pub fn ray(&self, ray: &Ray) -> Option<Strike> {
+    pub fn ray(&self, ray: &Ray) -> Option<RayHit> {
         let (start, length) = (ray.span(&self.bounds())?.start, ray.direction.length());
         let (origin, direction) = (ray.at(start).as_vec3().into(), (ray.direction / length).as_vec3().into());
         let (tree, mut ray, mut nearest) = (self.tree(), *ray, None);
@@ -89,7 +89,7 @@ impl Triangles {
     }
 
     /// The nearest strike on the mesh as the morph weights and joints of `model` shape it.
-    pub fn soft_ray(&self, ray: &Ray, graph: &Graph, model: NodeId) -> Option<Strike> {
+    pub fn soft_ray(&self, ray: &Ray, graph: &Graph, model: NodeId) -> Option<RayHit> {
         let points = Posed::new(&self.geometry, graph, model, false).points;
         let strikes = self.corners().iter().filter_map(|it| ray.triangle(it.map(|index| points[index as usize])));
         strikes.min_by(|a, b| a.t.total_cmp(&b.t))

@@ -18,11 +18,11 @@ pub struct View {
     /// The camera node that it follows. Its pose is taken anew for each picture, as the application may move it.
     pub(crate) node: Option<NodeId>,
     /// Its pose relative to that node.
-    pub(crate) seat: (DVec3, DQuat),
+    pub(crate) mount_offset: (DVec3, DQuat),
     /// Half the width and height one metre ahead, kept at any picture shape. It takes the place of the lens.
-    pub(crate) window: Option<[f64; 2]>,
+    pub(crate) frustum_extents: Option<[f64; 2]>,
     /// The eye's pose relative to the camera, for one screen of several.
-    pub(crate) gaze: (DVec3, DQuat),
+    pub(crate) eye_offset: (DVec3, DQuat),
     /// Whether left and right are swapped, and top and bottom.
     pub(crate) mirror: [bool; 2],
     pub(crate) has_overlays: bool,
@@ -41,9 +41,9 @@ impl View {
             far: None,
             time: 0.0,
             node: None,
-            seat: unmoved,
-            window: None,
-            gaze: unmoved,
+            mount_offset: unmoved,
+            frustum_extents: None,
+            eye_offset: unmoved,
             mirror: [false; 2],
             has_overlays: true,
         };
@@ -59,18 +59,19 @@ impl View {
 
     /// The same view with its node at `world`.
     pub(crate) fn carried_by(self, world: &DAffine3) -> Self {
-        let (position, rotation) = (world.translation + aim(world) * self.seat.0, aim(world) * self.seat.1);
+        let (position, rotation) =
+            (world.translation + aim(world) * self.mount_offset.0, aim(world) * self.mount_offset.1);
         Self { position, rotation, ..self }
     }
 
     /// The eye's position and rotation.
     pub(crate) fn eye(&self) -> (DVec3, DQuat) {
-        (self.position + self.rotation * self.gaze.0, self.rotation * self.gaze.1)
+        (self.position + self.rotation * self.eye_offset.0, self.rotation * self.eye_offset.1)
     }
 
     /// Half the width and height of a picture of a size, one metre ahead or, if orthographic, at any distance.
     pub(crate) fn half_extents(&self, [width, height]: [u32; 2]) -> [f64; 2] {
-        self.window.unwrap_or_else(|| self.lens.half_extents(f64::from(width) / f64::from(height)))
+        self.frustum_extents.unwrap_or_else(|| self.lens.half_extents(f64::from(width) / f64::from(height)))
     }
 
     /// The same lens and time from another place. `up` need not be square to `forward`.

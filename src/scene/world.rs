@@ -2,11 +2,11 @@
 
 use super::{
     bakes::Bakes,
-    body::Body,
     content::{Content, Files},
-    emission::{Emission, Spell},
+    emission::{Emission, EmissionInterval},
     graph::{Graph, NodeId},
-    paint::Paints,
+    material_overrides::MaterialOverrides,
+    node_state::NodeState,
 };
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
@@ -24,9 +24,8 @@ pub struct World {
     /// By resource name, for every model in the graph.
     pub geometries: FxHashMap<String, Arc<Geometry>>,
     /// For each node whose type has state of its own.
-    pub bodies: SecondaryMap<NodeId, Box<dyn Body>>,
-    /// A change makes a new one wherever the old one is still held, which is how a renderer notices it.
-    pub paints: Arc<Paints>,
+    pub node_states: SecondaryMap<NodeId, Box<dyn NodeState>>,
+    pub overrides: MaterialOverrides,
     /// The time that has passed outside pauses. Unlike the scene's clock, it never goes back.
     pub running: Duration,
     /// The seconds for which the scene's clock has stood at a segment's end. Particles go on meanwhile.
@@ -39,9 +38,9 @@ pub struct World {
 
 impl World {
     /// The spells that commands have given an emitter, if any, and its own time at a time of the scene's clock.
-    pub fn emission(&self, id: NodeId, time: f64) -> (Option<&[Spell]>, f64) {
+    pub fn emission(&self, id: NodeId, time: f64) -> (Option<&[EmissionInterval]>, f64) {
         let own = self.emissions.get(id);
-        (own.map(|it| &it.spells[..]), own.map_or(time + self.overtime, |it| self.running.as_secs_f64() + it.offset))
+        (own.map(|it| &it.intervals[..]), own.map_or(time + self.overtime, |it| self.running.as_secs_f64() + it.offset))
     }
 
     /// The model above a mesh or joint, and its geometry.
@@ -53,14 +52,14 @@ impl World {
     }
 
     /// Puts all of another world below `parent`. Gives the new handle for each of its own.
-    pub fn graft(&mut self, parent: NodeId, guest: Self) -> SecondaryMap<NodeId, NodeId> {
-        let ids = self.graph.graft(parent, &guest.graph);
-        for (name, geometry) in guest.geometries {
+    pub fn graft(&mut self, parent: NodeId, subscene: Self) -> SecondaryMap<NodeId, NodeId> {
+        let ids = self.graph.graft(parent, &subscene.graph);
+        for (name, geometry) in subscene.geometries {
             self.geometries.entry(name).or_insert(geometry);
         }
-        self.bakes.graft(&guest.bakes, &ids);
-        self.bodies.extend(guest.bodies.into_iter().map(|(id, body)| (ids[id], body)));
-        self.imports.extend(guest.imports.into_iter().map(|(id, files)| (ids[id], files)));
+        self.bakes.graft(&subscene.bakes, &ids);
+        self.node_states.extend(subscene.node_states.into_iter().map(|(id, body)| (ids[id], body)));
+        self.imports.extend(subscene.imports.into_iter().map(|(id, files)| (ids[id], files)));
         ids
     }
 
@@ -72,7 +71,7 @@ impl World {
         unused.dedup();
         self.graph.remove(top);
         self.bakes.forget(&self.graph);
-        let Self { graph, geometries, bodies, paints, emissions, imports, .. } = self;
+        let Self { graph, geometries, node_states, emissions, imports, .. } = self;
         let mut kinds = graph.ids().map(|id| &graph[id].kind);
         while let Some(kind) = kinds.next().filter(|_| !unused.is_empty()) {
             if let Kind::Model(model) = kind
@@ -82,11 +81,8 @@ impl World {
             }
         }
         unused.iter().for_each(|name| _ = geometries.remove(name));
-        bodies.retain(|id, _| graph.has(id));
+        node_states.retain(|id, _| graph.has(id));
         emissions.retain(|id, _| graph.has(id));
         imports.retain(|id, _| graph.has(id));
-        if paints.nodes.keys().any(|&id| !graph.has(id)) {
-            Arc::make_mut(paints).nodes.retain(|&id, _| graph.has(id));
-        }
     }
 }

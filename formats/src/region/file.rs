@@ -2,7 +2,7 @@
 
 use super::{Block, Key, LAYERS, Region, SLAB_LAYERS, Slab, slab::PLACES};
 use crate::{
-    Place, Result,
+    Result, SourceLocation,
     binary::{Reader, Writer},
     listing,
 };
@@ -39,11 +39,11 @@ pub struct Summary {
 
 impl Summary {
     /// Checks a whole file. `materials` are the names that are known, from number 1 on.
-    pub fn read(file: &Place, bytes: &[u8], materials: &[String]) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], materials: &[String]) -> Result<Self> {
         Self::start(file, bytes, materials).map(|(summary, _)| summary)
     }
 
-    fn start<'a>(file: &'a Place, bytes: &'a [u8], known: &[String]) -> Result<(Self, Reader<'a>)> {
+    fn start<'a>(file: &'a SourceLocation, bytes: &'a [u8], known: &[String]) -> Result<(Self, Reader<'a>)> {
         let (mut reader, _) = Reader::new(file, bytes, SIGNATURE, &[VERSION])?;
         if bytes.split_last_chunk().is_none_or(|(rest, sum)| crc32fast::hash(rest) != u32::from_le_bytes(*sum)) {
             return Err(file.error("the file is damaged or cut off: its checksum is wrong"));
@@ -60,7 +60,7 @@ impl Summary {
 
 impl Region {
     /// Reads a file. `materials` are the names that are known, from number 1 on.
-    pub fn read(file: &Place, bytes: &[u8], materials: &[String]) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], materials: &[String]) -> Result<Self> {
         let (Summary { materials, .. }, mut reader) = Summary::start(file, bytes, materials)?;
         let (size, packed) = (reader.value::<u32>()? as usize, reader.counted::<u8>()?);
         let damaged = |what: &str| file.error(format!("the file is damaged: {what}"));

@@ -2,7 +2,7 @@
 
 use super::COLOR;
 use crate::{
-    Place, Result, Warnings,
+    Result, SourceLocation, Warnings,
     xml::{self, Element, Writer},
 };
 use std::ops::RangeInclusive;
@@ -78,7 +78,7 @@ pub struct Material {
 
 impl Material {
     /// Reads a file's materials into `all`, where each replaces one of its name from an earlier file.
-    pub fn read(file: &Place, bytes: &[u8], all: &mut Vec<Self>, warnings: &mut Warnings) -> Result<()> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], all: &mut Vec<Self>, warnings: &mut Warnings) -> Result<()> {
         xml::read(file, bytes, Some("BlockMaterials"), warnings, |root| {
             let mut names = Vec::new();
             for element in root.only("Material") {

@@ -13,7 +13,7 @@ pub use light::{Light, LightKind};
 pub use rooms::{Portal, Room};
 
 use crate::{
-    Place, Result, Warnings,
+    Result, SourceLocation, Warnings,
     keyword::keywords,
     track::DEFAULT_FPS,
     transform::Transform,
@@ -53,7 +53,7 @@ pub struct ClipLink {
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     /// Where it was read.
-    pub place: Place,
+    pub place: SourceLocation,
     /// Need not be unique.
     pub name: String,
     /// Relative to its parent.
@@ -209,7 +209,7 @@ const SHEAR: [&str; 3] = ["shearXY", "shearXZ", "shearYZ"];
 
 impl SceneFile {
     /// Reads a file. Unknown nodes are left out with their subtrees and a warning.
-    pub fn read(file: &Place, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, None, warnings, |root| {
             let (fps, start) = (root.positive("clipFps")?.unwrap_or(DEFAULT_FPS), root.number("clipStart")?);
             let clip = root.string("clip").map(|name| ClipLink { name, fps, start: start.unwrap_or(0.0) });

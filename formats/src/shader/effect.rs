@@ -1,6 +1,6 @@
 //! What an `[[FX]]` section declares.
 
-use crate::{Place, keyword::keywords};
+use crate::{SourceLocation, keyword::keywords};
 
 /// The inputs that materials can set, and the ways in which the shader can draw.
 #[derive(Clone, Debug, Default)]
@@ -51,7 +51,7 @@ pub struct Shading {
 #[derive(Clone, Debug)]
 pub struct UniformDeclaration {
     /// Where it is declared.
-    pub place: Place,
+    pub place: SourceLocation,
     /// Its name in materials and code.
     pub name: String,
     /// Whether it is a `float4`.
@@ -64,7 +64,7 @@ pub struct UniformDeclaration {
 #[derive(Clone, Debug, Default)]
 pub struct SamplerDeclaration {
     /// Where it is declared.
-    pub place: Place,
+    pub place: SourceLocation,
     /// Its name in materials and code.
     pub name: String,
     /// The texture's shape.
@@ -87,7 +87,7 @@ pub struct SamplerDeclaration {
 #[derive(Clone, Debug)]
 pub struct Context {
     /// Where it is declared.
-    pub place: Place,
+    pub place: SourceLocation,
     /// What pipelines call it.
     pub name: String,
     /// The block that it stands in, if any.
@@ -108,7 +108,7 @@ pub struct Context {
 #[derive(Clone, Debug)]
 pub struct Program {
     /// Where it stands.
-    pub place: Place,
+    pub place: SourceLocation,
     /// The key that it is given for.
     pub stage: Stage,
     /// The language of the code.

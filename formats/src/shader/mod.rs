@@ -7,7 +7,7 @@ mod tokens;
 
 pub use effect::*;
 
-use crate::{Place, Result, listing, text};
+use crate::{Result, SourceLocation, listing, text};
 
 /// A shader file.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ pub struct Section {
     /// The name between the brackets.
     pub name: String,
     /// The file that holds it.
-    pub file: Place,
+    pub file: SourceLocation,
     /// The line on which `code` starts.
     pub first_line: u32,
     /// The text, with LF line ends.
@@ -33,7 +33,7 @@ pub struct Section {
 
 impl Section {
     /// A whole file as one section, as `#include` needs it.
-    pub fn whole_file(file: &Place, bytes: &[u8]) -> Result<Self> {
+    pub fn whole_file(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
         // Old shaders have comments in 8-bit encodings. A bad byte anywhere else fails to compile, with its line.
         let code = text::decode(file, bytes)?.0.replace("\r\n", "\n").replace('\r', "\n");
         Ok(Self { name: String::new(), file: file.clone(), first_line: 1, code })
@@ -42,7 +42,7 @@ impl Section {
 
 impl Shader {
     /// Reads a file and checks that every section that a context names is there. The code itself is not looked at.
-    pub fn read(file: &Place, bytes: &[u8]) -> Result<Self> {
+    pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
         let mut sections = split(&Section::whole_file(file, bytes)?)?;
         let fx = sections.iter().position(|section| section.name == "FX");
         let fx = sections.remove(fx.ok_or_else(|| file.at(1).error("the shader has no [[FX]] section"))?);

@@ -1,7 +1,7 @@
 //! The grammar of the `[[FX]]` section.
 
 use super::{Section, effect::*, flag_bit, tokens::Tokens};
-use crate::{Place, Result, keyword::Keyword};
+use crate::{Result, SourceLocation, keyword::Keyword};
 
 /// The version of Vizir's additions and of the inputs that WGSL code is given.
 const VERSION: f32 = 1.0;
@@ -29,7 +29,7 @@ pub(super) fn parse(section: &Section) -> Result<Effect> {
     Ok(effect)
 }
 
-fn declaration(tokens: &mut Tokens, effect: &mut Effect, place: Place) -> Result<()> {
+fn declaration(tokens: &mut Tokens, effect: &mut Effect, place: SourceLocation) -> Result<()> {
     let is_vector = tokens.eat("float4");
     if is_vector || tokens.eat("float") {
         let name = input_name(tokens, effect)?;

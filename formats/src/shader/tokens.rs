@@ -1,13 +1,13 @@
 //! The tokens of an `[[FX]]` section.
 
 use super::Section;
-use crate::{Error, Place, Result, keyword::Keyword};
+use crate::{Error, Result, SourceLocation, keyword::Keyword};
 
 const PUNCTUATION: &str = "{}()<>=,;";
 
 /// A section's tokens with a cursor. A string token keeps its quotes; past the end, every token is empty.
 pub(super) struct Tokens<'a> {
-    file: &'a Place,
+    file: &'a SourceLocation,
     tokens: Vec<(&'a str, u32)>,
     next: usize,
 }
@@ -45,7 +45,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The place of the next token.
-    pub fn place(&self) -> Place {
+    pub fn place(&self) -> SourceLocation {
         self.file.at(self.tokens.get(self.next).or(self.tokens.last()).map_or(1, |&(_, line)| line))
     }
 

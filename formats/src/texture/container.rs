@@ -1,7 +1,7 @@
 //! DDS and KTX files, which can hold cube maps, volumes and their own smaller levels.
 
 use super::{Channel, Fault, Texture, check_size};
-use crate::{Place, binary::Reader};
+use crate::{SourceLocation, binary::Reader};
 use dds::{
     ColorFormat, Format, ImageViewMut, Precision, Size,
     header::{Dx9Header, Dx9PixelFormat, Header, ParseOptions, PixelFormatFlags, RgbBitCount},
@@ -85,7 +85,7 @@ pub fn dds(bytes: &[u8]) -> Decoded {
 }
 
 pub fn ktx(bytes: &[u8]) -> Decoded {
-    let file = Place::default();
+    let file = SourceLocation::default();
     let mut reader = Reader::after(&file, bytes, KTX_SIGNATURE.len());
     let [order, kind, _, layout, format, _, width, height, depth, _, faces, levels, keys]: [u32; 13] =
         reader.value()?;

@@ -1,7 +1,7 @@
 //! Height maps: one channel of 16 bits.
 
 use super::{Fault, Format, format, png_file};
-use crate::{Place, Result};
+use crate::{Result, SourceLocation};
 use image::{ColorType, ImageReader};
 use std::io::Cursor;
 
@@ -19,7 +19,7 @@ impl Heights {
     pub const MAX_SIDE: u32 = 8192;
 
     /// Decodes a grey image. With `packed`, it may also have Horde3D's coding: the high byte in red, the low in green.
-    pub fn read(file: &Place, name: &str, bytes: &[u8], packed: bool) -> Result<Self> {
+    pub fn read(file: &SourceLocation, name: &str, bytes: &[u8], packed: bool) -> Result<Self> {
         let Some(Format::Plain(format)) = format(name, bytes) else {
             return Err(file.error("a height map must be a grey PNG of 8 or 16 bits"));
         };

@@ -1,7 +1,7 @@
 //! PSD: the flattened picture that Photoshop stores after the layers.
 
 use super::{Channel, Fault, Texture, check_size};
-use crate::{Place, binary::Reader};
+use crate::{SourceLocation, binary::Reader};
 use std::error::Error;
 
 pub const SIGNATURE: &[u8] = b"8BPS";
@@ -10,7 +10,7 @@ const GREY: u16 = 1;
 const RGB: u16 = 3;
 
 pub fn decode(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
-    let file = Place::default();
+    let file = SourceLocation::default();
     let mut reader = Reader::after(&file, bytes, SIGNATURE.len());
     let [version, _, _, _, channels] = reader.value::<[u16; 5]>()?.map(u16::from_be);
     let [height, width] = reader.value::<[u32; 2]>()?.map(u32::from_be);

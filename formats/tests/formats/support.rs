@@ -1,8 +1,8 @@
 use std::{fmt::Debug, fs, path::Path};
-use vizir_formats::{Place, Result, Warnings};
+use vizir_formats::{Result, SourceLocation, Warnings};
 
 /// The reader of an XML format.
-pub type Reader<T> = fn(&Place, &[u8], &mut Warnings) -> Result<T>;
+pub type Reader<T> = fn(&SourceLocation, &[u8], &mut Warnings) -> Result<T>;
 
 pub fn sample(name: &str) -> Vec<u8> {
     fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/v1").join(name)).unwrap()
@@ -12,8 +12,8 @@ pub fn sample_text(name: &str) -> String {
     String::from_utf8(sample(name)).unwrap()
 }
 
-pub fn file() -> Place {
-    Place::file("f")
+pub fn file() -> SourceLocation {
+    SourceLocation::file("f")
 }
 
 /// Reads a file that must give no warning.

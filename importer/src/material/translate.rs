@@ -8,7 +8,7 @@ use super::{
 };
 use crate::asset::Exporter;
 use vizir_formats::{
-    Place,
+    SourceLocation,
     material::{AlphaSource, DIFFUSE_UNIFORM, MODEL_SHADER, Material, Sampler, TRANSLUCENT_CLASS, Uniform},
     shader::Address,
 };
@@ -40,7 +40,7 @@ impl<'a> Builder<'a, '_> {
 
     fn uniform(&mut self, name: &str, value: [f64; 4]) {
         let value = value.map(|part| ((part * 1e6).round() / 1e6).clamp(-1e30, 1e30) as f32);
-        self.material.uniforms.push(Uniform { place: Place::default(), name: name.into(), value });
+        self.material.uniforms.push(Uniform { place: SourceLocation::default(), name: name.into(), value });
     }
 
     fn sampler(&mut self, (name, slot): (&str, Option<usize>), map: Map<'a>, alpha: AlphaSource) {
@@ -74,7 +74,7 @@ pub fn material<'a>(
     textures: &Textures<'a>,
 ) -> Material {
     let material = Material {
-        shader: Some((MODEL_SHADER.into(), Place::default())),
+        shader: Some((MODEL_SHADER.into(), SourceLocation::default())),
         double_sided: effect.double_sided || variant.double_sided,
         ..Material::default()
     };

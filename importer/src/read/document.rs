@@ -13,13 +13,13 @@ use std::{
     sync::OnceLock,
 };
 use vizir_formats::{
-    Error, Place, Result, WarningKind, Warnings,
+    Error, Result, SourceLocation, WarningKind, Warnings,
     text::{ENCODING_ADVICE, Lines},
 };
 use xxhash_rust::xxh3::xxh3_64;
 
 pub struct Document<'a> {
-    file: Place,
+    file: SourceLocation,
     text: &'a str,
     lines: OnceLock<Lines>,
     parsed: Parsed<'a>,
@@ -29,7 +29,7 @@ pub struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn parse(file: &Place, text: &'a str) -> Result<Self> {
+    pub fn parse(file: &SourceLocation, text: &'a str) -> Result<Self> {
         if text.len() as u64 > limits::FILE_BYTES {
             return Err(file.error(format!("as UTF-8 the file is past the limit of {} bytes", limits::FILE_BYTES)));
         }
@@ -71,7 +71,7 @@ impl<'a> Document<'a> {
         self.lines.get_or_init(|| Lines::new(self.text)).line(offset)
     }
 
-    fn place(&self, offset: usize) -> Place {
+    fn place(&self, offset: usize) -> SourceLocation {
         self.file.at(self.line(offset))
     }
 }
@@ -226,12 +226,12 @@ impl<'a> Element<'a> {
         self.document.text.len()
     }
 
-    pub fn place(self) -> Place {
+    pub fn place(self) -> SourceLocation {
         self.document.place(self.entry().offset as usize)
     }
 
     /// The place of `word`, which is a slice of its text.
-    pub fn place_of(self, word: &str) -> Place {
+    pub fn place_of(self, word: &str) -> SourceLocation {
         let Entry { text, offset, .. } = self.entry();
         let within = Lines::new(text).line(word.as_ptr().addr().saturating_sub(text.as_ptr().addr()));
         self.document.file.at(self.document.line(*offset as usize) + within - 1)

@@ -11,7 +11,7 @@ use std::{
     io::{Cursor, Read},
     path::{Path, PathBuf},
 };
-use vizir_formats::{Place, Result, text};
+use vizir_formats::{Result, SourceLocation, text};
 use zip::ZipArchive;
 
 /// Where the files that a document names are looked for.
@@ -26,7 +26,7 @@ pub enum Surroundings {
 }
 
 pub struct Archive {
-    file: Place,
+    file: SourceLocation,
     zip: ZipArchive<Cursor<Vec<u8>>>,
     /// Each entry's path, in lower case.
     paths: Vec<Vec<String>>,
@@ -40,7 +40,7 @@ pub struct Archive {
 
 /// A file that was read, and the name by which messages call it.
 pub struct Found {
-    pub place: Place,
+    pub place: SourceLocation,
     pub bytes: Vec<u8>,
 }
 
@@ -62,7 +62,7 @@ pub fn unpack(Found { place, bytes }: Found, folder: Option<PathBuf>) -> Result<
 }
 
 fn read(path: &Path) -> Result<Found> {
-    let place = Place::path(path);
+    let place = SourceLocation::path(path);
     let unreadable = |error| place.error(format!("cannot read it: {error}"));
     let metadata = fs::metadata(path).map_err(unreadable)?;
     if !metadata.is_file() {
@@ -150,7 +150,7 @@ fn descend(folder: &Path, parts: &[&str]) -> Option<PathBuf> {
 }
 
 impl Archive {
-    fn new(file: Place, bytes: Vec<u8>) -> Result<Self> {
+    fn new(file: SourceLocation, bytes: Vec<u8>) -> Result<Self> {
         let length = bytes.len() as u64;
         let damaged = |error| file.error(format!("the archive is damaged or cut off: {error}"));
         let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
@@ -196,7 +196,7 @@ impl Archive {
     fn read(&mut self, index: usize, spare: u64) -> Result<Found> {
         let damaged = |error: &dyn std::error::Error| self.file.error(format!("cannot unpack the archive: {error}"));
         let entry = self.zip.by_index(index).map_err(|error| damaged(&error))?;
-        let place = Place::file(&format!("{}/{}", self.file, entry.name().map_err(|error| damaged(&error))?));
+        let place = SourceLocation::file(&format!("{}/{}", self.file, entry.name().map_err(|error| damaged(&error))?));
         let (size, mut bytes) = (entry.size(), Vec::new());
         self.sizes.insert(index, [entry.compressed_size(), size]);
         let total = |part: usize| self.sizes.values().fold(0, |sum: u64, sizes| sum.saturating_add(sizes[part]));

@@ -1,7 +1,7 @@
 use glam::{DAffine3, DVec3, Vec3};
 use std::collections::HashMap;
 use vizir_formats::{
-    Place, Warnings,
+    SourceLocation, Warnings,
     animation::Clip,
     geometry::Geometry,
     material::Material,
@@ -93,8 +93,10 @@ impl Output {
     pub fn new(import: Import) -> Self {
         let (files, mut own): (HashMap<_, _>, _) = (import.files.0.iter().cloned().collect(), Warnings::default());
         let scene =
-            SceneFile::read(&Place::default(), &files[&format!("{}.scene.xml", import.stem)], &mut own).unwrap();
-        let tracks = Tracks::read(&Place::default(), &files[&format!("{}.camera.xml", import.stem)], &mut own).unwrap();
+            SceneFile::read(&SourceLocation::default(), &files[&format!("{}.scene.xml", import.stem)], &mut own)
+                .unwrap();
+        let tracks =
+            Tracks::read(&SourceLocation::default(), &files[&format!("{}.camera.xml", import.stem)], &mut own).unwrap();
         assert_eq!(own.as_slice(), []);
         let warnings = import.warnings.as_slice().iter().map(|warning| warning.kind().name()).collect();
         let output = Self { files, scene, tracks, warnings, import };
@@ -103,7 +105,7 @@ impl Output {
     }
 
     pub fn geometry(&self, name: &str) -> Geometry {
-        Geometry::read(&Place::default(), &self.files[name]).unwrap()
+        Geometry::read(&SourceLocation::default(), &self.files[name]).unwrap()
     }
 
     /// The warnings, as the user sees them.
@@ -112,7 +114,7 @@ impl Output {
     }
 
     pub fn clip(&self) -> Clip {
-        Clip::read(&Place::default(), &self.files["x.anim"]).unwrap()
+        Clip::read(&SourceLocation::default(), &self.files["x.anim"]).unwrap()
     }
 
     /// Each node, with its world transform and the geometry of the model that it is in.
@@ -146,7 +148,9 @@ impl Output {
 
     /// Those of the meshes, in order.
     pub fn materials(&self) -> Vec<Material> {
-        let read = |name: &str| Material::read(&Place::default(), &self.files[name], &mut Warnings::default()).unwrap();
+        let read = |name: &str| {
+            Material::read(&SourceLocation::default(), &self.files[name], &mut Warnings::default()).unwrap()
+        };
         let meshes =
             self.nodes().into_iter().filter_map(|(it, ..)| if let Kind::Mesh(it) = &it.kind { Some(it) } else { None });
         meshes.map(|mesh| read(&mesh.material)).collect()

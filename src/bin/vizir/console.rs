@@ -54,5 +54,5 @@ pub fn print<T: Display>(lines: impl IntoIterator<Item = T>) -> Result<()> {
 
 /// An error of the file system's, with the path that it concerns.
 pub fn failed(path: &std::path::Path, deed: &str) -> impl FnOnce(io::Error) -> Error {
-    move |error| vizir_formats::Place::path(path).error(format!("cannot {deed}: {error}"))
+    move |error| vizir_formats::SourceLocation::path(path).error(format!("cannot {deed}: {error}"))
 }

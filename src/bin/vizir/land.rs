@@ -13,7 +13,7 @@ use relief::{HEIGHT, Relief};
 use std::path::{Path, PathBuf};
 use vizir::Result;
 use vizir_formats::{
-    Place, safe_write,
+    SourceLocation, safe_write,
     texture::{Heights, encode_png},
     track::{Frame, Tracks, Window},
 };
@@ -60,7 +60,7 @@ pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)
     let scene = folder.join("land.scene.xml");
     let mut maps = ["height.png", "color.png", "grain.png"].into_iter().map(|name| folder.join(name));
     if let Some(foreign) = maps.find(|map| map.exists() && !scene.exists()) {
-        return Err(Place::path(&foreign).error("this file would be replaced; give another folder"));
+        return Err(SourceLocation::path(&foreign).error("this file would be replaced; give another folder"));
     }
     let noise = Noise(seed).and(0);
     let relief = Relief::new(noise, side as usize);

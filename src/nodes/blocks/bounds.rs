@@ -30,7 +30,7 @@ impl Site {
         for (key, most) in regions {
             let slack = DVec3::splat(1e-9);
             let is_within = (most.min + slack).cmpge(bounds.min).all() && (most.max - slack).cmple(bounds.max).all();
-            if !is_within && let Ok(region) = store.fetch(key).wait() {
+            if !is_within && let Ok(region) = store.prefetch(key).wait() {
                 bounds = bounds.union(corners(key, region).map(|it| world_from_lattice.transform_point3(it)).collect());
             }
         }

@@ -5,7 +5,7 @@ use super::{
     site::Site,
     walk::{Line, Passage},
 };
-use crate::scene::ray::{Ray, Strike};
+use crate::scene::ray::{Ray, RayHit};
 use glam::DVec3;
 use serde_json::json;
 use std::sync::LazyLock;
@@ -69,15 +69,15 @@ impl Site {
         (step.length(), [line, lowered].into_iter().zip([false, true]).filter_map(|(line, falls)| Some((line?, falls))))
     }
 
-    fn strike(&self, crossing: &Crossing, scale: f64) -> Strike {
+    fn strike(&self, crossing: &Crossing, scale: f64) -> RayHit {
         let (Passage { cell, fragment, block, .. }, side) = (&crossing.passage, crossing.side());
         let normal = self.lattice_from_space.transpose() * side.normal.as_dvec3();
         let color = self.materials.look(*cell, block, *fragment, side.face).mean();
-        Strike { color, ..Strike::new(crossing.t().max(0.0) / scale, normal) }
+        RayHit { color, ..RayHit::new(crossing.t().max(0.0) / scale, normal) }
     }
 
     /// Loads what it needs. As with a mesh, a ray that starts inside strikes where it comes out.
-    pub(super) fn cast(&mut self, ray: &Ray) -> Result<Option<Strike>> {
+    pub(super) fn cast(&mut self, ray: &Ray) -> Result<Option<RayHit>> {
         let (atlas, (scale, lines)) = (self.grid.store.atlas.clone(), self.lines(ray));
         let Some(bounds) = atlas.bounds else { return Ok(None) };
         let (mut nearest, mut reach) = (None, ray.reach * scale);
@@ -114,12 +114,12 @@ impl Site {
                 ("beside_fragment", json!(beside.1)),
             ];
             let details = details.into_iter().map(|(key, value)| (key.into(), value)).collect();
-            Strike { details, ..self.strike(&crossing, scale) }
+            RayHit { details, ..self.strike(&crossing, scale) }
         }))
     }
 
     /// The nearest face that a view of the hexagon `sight` shows.
-    pub(super) fn look_along(&self, ray: &Ray, sight: Hexagon) -> Option<Strike> {
+    pub(super) fn look_along(&self, ray: &Ray, sight: Hexagon) -> Option<RayHit> {
         static EMPTY: LazyLock<Region> = LazyLock::new(Region::default);
         let (scale, lines) = self.lines(ray);
         let ([low, high], mut nearest, mut reach) = (sight.bounds(), None, ray.reach * scale);

@@ -109,7 +109,8 @@ impl Source for Drawing {
 
     fn update(&mut self, Update { world, assets, eye, .. }: &mut Update) {
         for Drawn { node, materials, patches, items, placed, view } in &mut self.sites {
-            let Some(site) = world.bodies.get(*node).and_then(|it| (&**it as &dyn Any).downcast_ref::<Site>()) else {
+            let Some(site) = world.node_states.get(*node).and_then(|it| (&**it as &dyn Any).downcast_ref::<Site>())
+            else {
                 continue;
             };
             let mut drop = |crowd: &mut Crowd, item: usize| {

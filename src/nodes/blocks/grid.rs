@@ -51,7 +51,7 @@ impl Grid {
     fn prefetch(&mut self) {
         let wanted = self.sight.hexagons().iter().flat_map(|hexagon| hexagon.regions(WANTED));
         for key in wanted.filter(|key| self.store.atlas.tops.contains_key(key)) {
-            self.loaded.entry(key).or_insert_with(|| self.store.fetch(key).started());
+            self.loaded.entry(key).or_insert_with(|| self.store.prefetch(key).started());
         }
     }
 
@@ -81,7 +81,7 @@ impl Grid {
         } else if !self.store.atlas.tops.contains_key(&key) {
             return Ok(self.empty.clone());
         }
-        let slot = self.store.fetch(key);
+        let slot = self.store.prefetch(key);
         let region = slot.wait().clone();
         self.keep(key, slot);
         region

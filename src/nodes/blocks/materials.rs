@@ -3,7 +3,7 @@
 use crate::scene::content::Content;
 use std::{hash::BuildHasher, sync::Arc};
 use vizir_formats::{
-    Error, Place, Result, Warnings, listing,
+    Error, Result, SourceLocation, Warnings, listing,
     region::{Block, COATINGS, Coat, lattice::Cell},
     scene::blocks::{Blocks, Material},
     texture::{linear_from_srgb, srgb_from_linear},
@@ -65,10 +65,15 @@ pub struct Materials {
 }
 
 impl Materials {
-    pub fn read(stated: &Blocks, asker: &Place, content: &Content, warnings: &mut Warnings) -> Result<Self> {
+    pub fn read(
+        stated: &Blocks,
+        referenced_at: &SourceLocation,
+        content: &Content,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
         let mut all = Vec::new();
         for name in [BUILTIN].into_iter().chain(stated.materials.as_deref()) {
-            let resource = content.read(name, asker)?;
+            let resource = content.read(name, referenced_at)?;
             Material::read(&resource.place, &resource.bytes, &mut all, warnings)?;
         }
         let look = |it: &Material| {

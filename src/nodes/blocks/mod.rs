@@ -27,11 +27,11 @@ pub use site::Site;
 use crate::{
     render::source::Source,
     scene::{
-        body::Body,
         bounds::Aabb,
         content::Content,
         graph::Node,
-        ray::{Ray, Strike},
+        node_state::NodeState,
+        ray::{Ray, RayHit},
     },
 };
 use glam::{DAffine3, DVec3};
@@ -42,7 +42,7 @@ pub fn source() -> Box<dyn Source> {
     Box::new(drawing::Drawing::default())
 }
 
-pub fn body(node: &Node, stated: &Blocks, content: &Content, warnings: &mut Warnings) -> Result<Box<dyn Body>> {
+pub fn body(node: &Node, stated: &Blocks, content: &Content, warnings: &mut Warnings) -> Result<Box<dyn NodeState>> {
     let materials = materials::Materials::read(stated, &node.place, content, warnings)?;
     // A node that a command adds is in no file, and goes by the scene that was opened.
     let here = node.place.error("");
@@ -56,12 +56,12 @@ pub fn body(node: &Node, stated: &Blocks, content: &Content, warnings: &mut Warn
     Ok(Box::new(Site::new(stated, materials, store)))
 }
 
-impl Body for Site {
-    fn ray(&mut self, ray: &Ray) -> Result<Option<Strike>> {
+impl NodeState for Site {
+    fn ray(&mut self, ray: &Ray) -> Result<Option<RayHit>> {
         self.cast(ray)
     }
 
-    fn trace(&self, ray: &Ray, eye: DVec3) -> Option<Strike> {
+    fn trace(&self, ray: &Ray, eye: DVec3) -> Option<RayHit> {
         self.look_along(ray, self.hexagon(eye))
     }
 
@@ -73,7 +73,7 @@ impl Body for Site {
         self.view_distance * self.edge
     }
 
-    fn fork(&self) -> Box<dyn Body> {
+    fn fork(&self) -> Box<dyn NodeState> {
         Box::new(self.fork())
     }
 

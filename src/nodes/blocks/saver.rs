@@ -14,7 +14,7 @@ use std::{
     time::Duration,
 };
 use vizir_formats::{
-    Error, Place, Result,
+    Error, Result, SourceLocation,
     region::{self, Key, Region},
     safe_write,
 };
@@ -76,10 +76,12 @@ pub struct Saver {
 impl Saver {
     /// Fails if the store has another. `known` are the files that the regions in memory come from.
     pub fn start(folder: &Path, materials: Arc<[String]>, known: Fingerprints, problems: Problems) -> Result<Self> {
-        let failed = |error| Place::path(folder).error(format!("cannot write to the store: {error}"));
+        let failed = |error| SourceLocation::path(folder).error(format!("cannot write to the store: {error}"));
         let claim = safe_write::open_lock(&folder.join("vizir.lock")).map_err(failed)?;
         claim.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Place::path(folder).error("another process or node is changing this store"),
+            TryLockError::WouldBlock => {
+                SourceLocation::path(folder).error("another process or node is changing this store")
+            }
             TryLockError::Error(error) => failed(error),
         })?;
         safe_write::remove_abandoned(folder, |name| region::key_of(name).is_some());
@@ -140,7 +142,7 @@ impl Desk {
                         unsaved.remove(key);
                     }
                 }
-                Err(error) => outcome = Err(Place::path(&path).error(format!("cannot write it: {error}"))),
+                Err(error) => outcome = Err(SourceLocation::path(&path).error(format!("cannot write it: {error}"))),
             }
         }
         outcome
@@ -173,7 +175,7 @@ impl Desk {
         let backup = safe_write::backup_path(path);
         safe_write::write(&backup, &found)?;
         lock(&self.known).insert(key, print);
-        self.problems.add(&Place::path(path).error(format!(
+        self.problems.add(&SourceLocation::path(path).error(format!(
             "it was damaged or replaced while in use; what was found is kept as {}, and the region is saved as it is shown",
             backup.display()
         )));

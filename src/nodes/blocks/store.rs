@@ -14,7 +14,7 @@ use std::{
     time::SystemTime,
 };
 use vizir_formats::{
-    Error, Place, Result,
+    Error, Result, SourceLocation,
     region::{self, Key, LAYERS, Region, Summary},
     safe_write,
 };
@@ -65,27 +65,29 @@ pub struct Store {
 
 fn list(folder: &Path) -> Result<Listing> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    let entries = entries.map_err(|error| Place::path(folder).error(format!("cannot read the store: {error}")))?;
+    let entries =
+        entries.map_err(|error| SourceLocation::path(folder).error(format!("cannot read the store: {error}")))?;
     let stamp = |entry: &fs::DirEntry| entry.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
     Ok(entries.iter().filter_map(|it| Some((region::key_of(it.file_name().to_str()?)?, stamp(it)))).collect())
 }
 
 /// `None` if there is no such file.
-fn read<T>(path: &Path, parse: impl FnOnce(&Place, &[u8]) -> Result<T>) -> Result<Option<T>> {
+fn read<T>(path: &Path, parse: impl FnOnce(&SourceLocation, &[u8]) -> Result<T>) -> Result<Option<T>> {
     let parsed = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         Err(error) => Err(Error::new(format!("cannot read it: {error}"))),
-        Ok(bytes) => parse(&Place::default(), &bytes),
+        Ok(bytes) => parse(&SourceLocation::default(), &bytes),
     };
     let advice = "it is left as it is, and its region cannot be used";
-    parsed.map(Some).map_err(|error| Place::path(path).error(format!("{error}; {advice}")))
+    parsed.map(Some).map_err(|error| SourceLocation::path(path).error(format!("{error}; {advice}")))
 }
 
 impl Store {
     /// Checks every file, and gives the faults too.
     pub fn open(folder: &Path, materials: Arc<[String]>) -> Result<(Self, Vec<Error>)> {
         let listing = list(folder)?;
-        let summarise = |file: &Place, bytes: &[u8]| Ok((Summary::read(file, bytes, &materials)?, fingerprint(bytes)));
+        let summarise =
+            |file: &SourceLocation, bytes: &[u8]| Ok((Summary::read(file, bytes, &materials)?, fingerprint(bytes)));
         let check = |key| read(&folder.join(region::file_name(key)), summarise);
         let mut summaries: Vec<_> = listing.par_iter().map(|(&key, _)| (key, check(key))).collect();
         summaries.sort_by_key(|(key, _)| key.to_array());
@@ -158,7 +160,7 @@ impl Store {
     }
 
     /// A region as it is now. It must be waited for before that region is changed.
-    pub fn fetch(&self, key: Key) -> Later<Result<Arc<Region>>> {
+    pub fn prefetch(&self, key: Key) -> Later<Result<Arc<Region>>> {
         let changed = match &self.role {
             Role::Reader(..) => None,
             Role::Writer(saver) => saver.unsaved().get(&key).cloned(),
@@ -171,7 +173,7 @@ impl Store {
         Later::new(move || {
             let load = || match read(&path, |file, bytes| Region::read(file, bytes, &materials))? {
                 None if must_exist => {
-                    Err(Place::path(&path).error("it was removed while in use, and its region cannot be used"))
+                    Err(SourceLocation::path(&path).error("it was removed while in use, and its region cannot be used"))
                 }
                 region => Ok(region.unwrap_or_default().into()),
             };
@@ -207,7 +209,8 @@ impl Store {
         let copy = |name: String| safe_write::write(&folder.join(&name), &fs::read(self.folder.join(&name))?);
         let names: Vec<String> = list(&self.folder)?.into_keys().map(region::file_name).collect();
         let copied = safe_write::create_folder(folder).and_then(|()| names.into_par_iter().try_for_each(copy));
-        copied
-            .map_err(|error| Place::path(folder).error(format!("cannot copy {} here: {error}", self.folder.display())))
+        copied.map_err(|error| {
+            SourceLocation::path(folder).error(format!("cannot copy {} here: {error}", self.folder.display()))
+        })
     }
 }

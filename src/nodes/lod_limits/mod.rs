@@ -58,7 +58,7 @@ pub struct LodLimits {
 impl LodLimits {
     pub fn add(&mut self, item: usize, mesh: &Mesh, geometry: &Arc<Geometry>, is_two_sided: bool) {
         let shape = self.shapes.get(mesh, geometry);
-        self.soft.extend(shape.triangles.is_soft().then_some(item));
+        self.soft.extend(shape.triangles.is_deformable().then_some(item));
         self.entries.resize_with(self.entries.len().max(item + 1), || None);
         self.entries[item] = Some(Entry { shape, is_two_sided, limiter: None, is_stale: false });
         self.changed.push(item);

@@ -68,7 +68,8 @@ impl Shapes {
         let make = || {
             let start = mesh.batch_start as usize;
             let triangles = Triangles::new(geometry.clone(), start..start + mesh.batch_count as usize);
-            let is_known = mesh.topology == Topology::TriangleList && mesh.batch_count >= 3 && !triangles.is_soft();
+            let is_known =
+                mesh.topology == Topology::TriangleList && mesh.batch_count >= 3 && !triangles.is_deformable();
             let mut gaps = vec![0.0f32];
             for level in geometry.levels_of(batch).iter().take(if is_known { MAX_LEVELS } else { 0 }) {
                 gaps.push(gaps[gaps.len() - 1].max(2.0 * level.distance));

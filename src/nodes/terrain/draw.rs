@@ -53,7 +53,7 @@ pub struct Terrains {
 }
 
 fn land(world: &World, id: NodeId) -> Option<&Land> {
-    (world.bodies.get(id)?.as_ref() as &dyn Any).downcast_ref()
+    (world.node_states.get(id)?.as_ref() as &dyn Any).downcast_ref()
 }
 
 /// Where a level starts in the texture: the coarser ones lie in a row below the first. `walk.wgsl` has the same sum.

@@ -5,14 +5,14 @@ use super::{
     levels::{CORNERS, FULL, Levels},
 };
 use crate::scene::{
-    body::Body,
     content::Content,
-    ray::{Ray, Strike},
+    node_state::NodeState,
+    ray::{Ray, RayHit},
 };
 use glam::{DAffine3, DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
 use std::sync::{Arc, LazyLock};
 use vizir_formats::{
-    Error, Place, Result,
+    Error, Result, SourceLocation,
     scene::terrain::{Mode, Terrain},
     texture::{Heights, RgbaImage, Texture, linear_from_srgb},
 };
@@ -32,16 +32,16 @@ fn stored(height: f64) -> u16 {
 }
 
 impl Land {
-    pub(super) fn read(stated: &Terrain, content: &Content, asker: &Place) -> Result<Self> {
+    pub(super) fn read(stated: &Terrain, content: &Content, referenced_at: &SourceLocation) -> Result<Self> {
         let heights = || {
-            let file = content.read(&stated.heightmap, asker)?;
+            let file = content.read(&stated.heightmap, referenced_at)?;
             // Horde3D's nodes have a material and no colour map.
             let is_packed = stated.material.is_some() && stated.colormap.is_none();
             let heights = Heights::read(&file.place, &stated.heightmap, &file.bytes, is_packed)?;
             Ok(Levels::new(&heights, stated.mode, stated.periodic))
         };
         let colors = |name: &String| {
-            let file = content.read(name, asker)?;
+            let file = content.read(name, referenced_at)?;
             let texture = Texture::read(name, &file.bytes).map_err(|fault| file.place.error(fault))?;
             Ok(Arc::new(texture.into_image()))
         };
@@ -129,7 +129,7 @@ impl Land {
         self.levels.size().as_dvec2().extend(1.0).xzy()
     }
 
-    fn strike(&self, landing: &Landing, normal: DVec3) -> Strike {
+    fn strike(&self, landing: &Landing, normal: DVec3) -> RayHit {
         let color = self.colors.as_ref().map_or(Vec3::ONE, |image| {
             let size = IVec2::new(image.width() as i32, image.height() as i32);
             let point = landing.texel.as_dvec2() + landing.within.clamp(DVec2::splat(1e-6), DVec2::splat(1.0 - 1e-6));
@@ -141,7 +141,7 @@ impl Land {
             let within = point.fract().as_vec2() * f32::from(self.levels.mode == Mode::Smooth);
             a.lerp(b, within.x).lerp(c.lerp(d, within.x), within.y)
         });
-        Strike { color: color.extend(1.0).into(), ..Strike::new(landing.t, normal * self.scale()) }
+        RayHit { color: color.extend(1.0).into(), ..RayHit::new(landing.t, normal * self.scale()) }
     }
 
     /// The normal of the quadratic B-spline of the heights, which has none of the creases between cells.
@@ -157,8 +157,8 @@ impl Land {
     }
 }
 
-impl Body for Land {
-    fn ray(&mut self, ray: &Ray) -> Result<Option<Strike>> {
+impl NodeState for Land {
+    fn ray(&mut self, ray: &Ray) -> Result<Option<RayHit>> {
         let landing = self.land(ray).map_err(|TooLong| {
             Error::new(format!("the ray skims more than {MAX_STEPS} cells of endless land; give it a distance"))
         })?;
@@ -169,14 +169,14 @@ impl Body for Land {
         }))
     }
 
-    fn trace(&self, ray: &Ray, _eye: DVec3) -> Option<Strike> {
+    fn trace(&self, ray: &Ray, _eye: DVec3) -> Option<RayHit> {
         // Ground that far away covers no measurable part of a pixel.
         let landing = self.land(ray).ok()??;
         let is_flat = landing.is_wall || self.levels.mode == Mode::Columns;
         Some(self.strike(&landing, if is_flat { landing.normal } else { self.rounded(&landing) }))
     }
 
-    fn fork(&self) -> Box<dyn Body> {
+    fn fork(&self) -> Box<dyn NodeState> {
         Box::new(self.clone())
     }
 }

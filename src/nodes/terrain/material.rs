@@ -5,7 +5,7 @@ use crate::{
     scene,
 };
 use vizir_formats::{
-    Place, Result, WarningKind,
+    Result, SourceLocation, WarningKind,
     material::{AlphaSource, Material, Sampler},
     scene::terrain::{Mode, Terrain},
     shader::{Address, Shader},
@@ -18,7 +18,7 @@ const LEVELS: &str = "heightLevels";
 const DETAIL: &str = "detailMap";
 
 /// `levels` is the name of the hierarchy's texture.
-pub fn material((stated, place): (&Terrain, &Place), levels: &str, assets: &mut Assets) -> Result<MaterialId> {
+pub fn material((stated, place): (&Terrain, &SourceLocation), levels: &str, assets: &mut Assets) -> Result<MaterialId> {
     let own = stated.material.as_ref();
     let own = own.map(|name| scene::material::read(&assets.content, name, place, &mut assets.warnings)).transpose()?;
     let mut material = own.unwrap_or_else(|| Material { place: place.clone(), ..Material::default() });

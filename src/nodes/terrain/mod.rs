@@ -13,7 +13,7 @@ pub use land::Land;
 
 use crate::{
     render::source::Source,
-    scene::{body::Body, content::Content, graph::Node},
+    scene::{content::Content, graph::Node, node_state::NodeState},
 };
 use vizir_formats::{Result, Warnings, scene::terrain::Terrain};
 
@@ -21,6 +21,6 @@ pub fn source() -> Box<dyn Source> {
     Box::new(draw::Terrains::default())
 }
 
-pub fn body(node: &Node, stated: &Terrain, content: &Content, _: &mut Warnings) -> Result<Box<dyn Body>> {
+pub fn body(node: &Node, stated: &Terrain, content: &Content, _: &mut Warnings) -> Result<Box<dyn NodeState>> {
     Ok(Box::new(Land::read(stated, content, &node.place)?))
 }

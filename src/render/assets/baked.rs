@@ -14,7 +14,7 @@ use crate::{
 use glam::{DVec3, UVec2, UVec3};
 use slotmap::Key;
 use std::sync::Arc;
-use vizir_formats::{Place, WarningKind, Warnings, bake::Bake};
+use vizir_formats::{SourceLocation, WarningKind, Warnings, bake::Bake};
 use wgpu::{TextureDimension, TextureFormat, TextureUsages};
 
 /// An instance has 16 bits for the column of its first texel, and 16 for the row.
@@ -149,7 +149,7 @@ impl BakedLight {
             let slot = place();
             if slot.is_none() {
                 let cause = "the adapter's textures have no room for one more bake; its scene is drawn without it";
-                warnings.add(WarningKind::Reduced, &Place::file(file), cause);
+                warnings.add(WarningKind::Reduced, &SourceLocation::file(file), cause);
             }
             self.bakes.push((bake.clone(), slot));
         }

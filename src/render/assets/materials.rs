@@ -2,7 +2,7 @@
 
 use crate::{
     render::shader::{Programs, ShaderId},
-    scene::{self, content::Content, graph::NodeId, paint::Values},
+    scene::{self, content::Content, graph::NodeId, material_overrides::Values},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
@@ -11,7 +11,7 @@ use std::{
     sync::{Arc, Weak},
 };
 use vizir_formats::{
-    Place, Result, Warnings,
+    Result, SourceLocation, Warnings,
     material::{Material, TRANSLUCENT_CLASS},
 };
 
@@ -101,19 +101,27 @@ impl std::ops::Index<MaterialId> for Materials {
 type Loaders<'a> = (&'a Content, &'a mut Programs, &'a mut Warnings);
 
 impl Materials {
-    pub fn load(&mut self, name: &str, asker: &Place, loaders: Loaders) -> Result<MaterialId> {
-        self.load_linked(name, asker, loaders, 0)
+    pub fn load(&mut self, name: &str, referenced_at: &SourceLocation, loaders: Loaders) -> Result<MaterialId> {
+        self.load_linked(name, referenced_at, loaders, 0)
     }
 
-    fn load_linked(&mut self, name: &str, asker: &Place, loaders: Loaders, links: usize) -> Result<MaterialId> {
+    fn load_linked(
+        &mut self,
+        name: &str,
+        referenced_at: &SourceLocation,
+        loaders: Loaders,
+        links: usize,
+    ) -> Result<MaterialId> {
         if let Some(known) = self.by_name.get(name) {
             return known.clone();
         }
         if links > MAX_LINKS {
-            return Err(asker.error(format!("the link to \"{name}\" makes a circle, or a chain of over {MAX_LINKS}")));
+            return Err(
+                referenced_at.error(format!("the link to \"{name}\" makes a circle, or a chain of over {MAX_LINKS}"))
+            );
         }
-        let entry =
-            scene::material::read(loaders.0, name, asker, loaders.2).and_then(|it| self.entry(it, loaders, links));
+        let entry = scene::material::read(loaders.0, name, referenced_at, loaders.2)
+            .and_then(|it| self.entry(it, loaders, links));
         let loaded = entry.map(|entry| self.put(Entry { name: Some(name.into()), ..entry }));
         self.by_name.insert(name.into(), loaded.clone());
         loaded

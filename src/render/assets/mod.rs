@@ -26,7 +26,7 @@ use shapes::Shapes;
 use std::collections::BTreeSet;
 use textures::{Request, Textures};
 use vizir_formats::{
-    Error, Place, Result, WarningKind, Warnings,
+    Error, Result, SourceLocation, WarningKind, Warnings,
     compute::ComputeBuffer,
     listing,
     material::{Filtering, MODEL_SHADER},
@@ -114,9 +114,9 @@ impl Assets {
         result.map_err(|problem| self.problems.extend((!self.problems.contains(&problem)).then_some(problem))).ok()
     }
 
-    /// Loads a material with its shader and links. `asker` is the line that names it.
-    pub fn material(&mut self, name: &str, asker: &Place) -> Option<MaterialId> {
-        let loaded = self.materials.load(name, asker, (&self.content, &mut self.programs, &mut self.warnings));
+    /// Loads a material with its shader and links. `referenced_at` is the line that names it.
+    pub fn material(&mut self, name: &str, referenced_at: &SourceLocation) -> Option<MaterialId> {
+        let loaded = self.materials.load(name, referenced_at, (&self.content, &mut self.programs, &mut self.warnings));
         self.note(loaded)
     }
 
@@ -144,7 +144,8 @@ impl Assets {
     /// Refuses a view's mode that no shader has, and warns of one that none of the scene's has.
     pub fn check_shading(&mut self) -> Result<()> {
         let Some(wanted) = &self.materials.shading else { return Ok(()) };
-        let (model, programs) = (self.programs.load(&self.content, MODEL_SHADER, &Place::default())?, &self.programs);
+        let (model, programs) =
+            (self.programs.load(&self.content, MODEL_SHADER, &SourceLocation::default())?, &self.programs);
         let names = |shader| programs.shader(shader).effect.shadings.iter().map(|it| &it.name);
         let mut known: BTreeSet<_> = self.materials.loaded().filter_map(|(_, it)| it.shader).flat_map(names).collect();
         let is_used = known.contains(wanted);
@@ -153,7 +154,7 @@ impl Assets {
             return Err(Error::new(format!("the shading \"{wanted}\" is not one of {}", listing(known))));
         } else if !is_used {
             let cause = format!("no shader of the scene has the shading \"{wanted}\", so it changes nothing");
-            self.warnings.add(WarningKind::Material, &Place::default(), cause);
+            self.warnings.add(WarningKind::Material, &SourceLocation::default(), cause);
         }
         Ok(())
     }
@@ -173,9 +174,13 @@ impl Assets {
     }
 
     /// A `.compute.xml` resource and its buffer, which everything that names it shares.
-    pub fn compute_buffer(&mut self, name: &str, asker: &Place) -> Result<&(ComputeBuffer, wgpu::Buffer)> {
+    pub fn compute_buffer(
+        &mut self,
+        name: &str,
+        referenced_at: &SourceLocation,
+    ) -> Result<&(ComputeBuffer, wgpu::Buffer)> {
         if !self.buffers.contains_key(name) {
-            let resource = self.content.read(name, asker)?;
+            let resource = self.content.read(name, referenced_at)?;
             let stated = ComputeBuffer::read(&resource.place, &resource.bytes, &mut self.warnings)?;
             let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::VERTEX;
             let buffer = self.gpu.empty_buffer(name, stated.size.into(), usage);

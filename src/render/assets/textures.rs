@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::hash::{Hash, Hasher};
 use vizir_formats::{
-    Place, Result, WarningKind, Warnings,
+    Result, SourceLocation, WarningKind, Warnings,
     material::{AlphaSource, Sampler},
     pipeline::Conventions,
     shader::{SamplerDeclaration, SamplerKind, Texels, Usage},
@@ -72,7 +72,7 @@ impl Request {
     }
 
     /// Reads and prepares the image. The flag says that it was scaled down to `limit` texels a side.
-    pub fn prepare(&self, content: &Content, asker: &Place, limit: u32) -> Result<(Texture, bool)> {
+    pub fn prepare(&self, content: &Content, referenced_at: &SourceLocation, limit: u32) -> Result<(Texture, bool)> {
         let is_cube = self.kind == SamplerKind::SamplerCube;
         let Some(name) = &self.resource else {
             let (texel, layers) = if is_cube { ([0, 0, 0, 255], 6) } else { ([255; 4], 1) };
@@ -87,17 +87,18 @@ impl Request {
             ));
         };
         if !name.contains('.') && !content.has(name) {
-            return Err(asker.error(format!("\"{name}\" is neither a file nor the outputTex of a camera in the scene")));
+            return Err(
+                referenced_at.error(format!("\"{name}\" is neither a file nor the outputTex of a camera in the scene"))
+            );
         }
-        let resource = content.read(name, asker)?;
+        let resource = content.read(name, referenced_at)?;
         let mut texture =
             Texture::read(name, &resource.bytes).map_err(|fault| resource.place.error(fault.to_string()))?;
         if texture.is_cube != is_cube || self.kind == SamplerKind::Sampler2D && texture.size[2] > 1 {
             let needed =
                 if is_cube { "a cube map, in DDS or KTX" } else { "an image that is no cube map, or of its shape" };
-            return Err(
-                asker.error(format!("\"{name}\" does not fit the shader's {:?}, which needs {needed}", self.kind))
-            );
+            return Err(referenced_at
+                .error(format!("\"{name}\" does not fit the shader's {:?}, which needs {needed}", self.kind)));
         }
         if self.storage.0 && texture.channel == Channel::Unorm16 {
             texture.convert(Channel::Unorm8);
@@ -179,7 +180,7 @@ impl Textures {
     pub fn load(
         &mut self,
         (gpu, content): (&Gpu, &Content),
-        mut requests: Vec<(Request, Place)>,
+        mut requests: Vec<(Request, SourceLocation)>,
         warnings: &mut Warnings,
     ) {
         // Of equal requests the first counts, and that must be a compute shader's.
@@ -189,20 +190,22 @@ impl Textures {
         let limit = gpu.device.limits().max_texture_dimension_2d;
         // A few at a time, so that a large scene's texels are never all in memory.
         for batch in requests.chunks(4 * rayon::current_num_threads()) {
-            let prepared: Vec<_> =
-                batch.par_iter().map(|(request, asker)| request.prepare(content, asker, limit)).collect();
-            for ((request, asker), prepared) in batch.iter().zip(prepared) {
+            let prepared: Vec<_> = batch
+                .par_iter()
+                .map(|(request, referenced_at)| request.prepare(content, referenced_at, limit))
+                .collect();
+            for ((request, referenced_at), prepared) in batch.iter().zip(prepared) {
                 let name = request.resource.as_deref().unwrap_or_default();
                 let view = prepared.and_then(|(texture, reduced)| {
                     if reduced {
                         warnings.add(
                             WarningKind::Reduced,
-                            asker,
+                            referenced_at,
                             format!("\"{name}\" is scaled to the adapter's {limit} texels"),
                         );
                     }
                     gpu.checked(|| request.upload(gpu, &texture))
-                        .map_err(|it| asker.error(format!("cannot load \"{name}\": {it}")))
+                        .map_err(|it| referenced_at.error(format!("cannot load \"{name}\": {it}")))
                 });
                 self.loaded.insert(request.clone(), view);
             }
@@ -232,13 +235,13 @@ impl Textures {
         &mut self,
         from: (&Gpu, &Content),
         request: Request,
-        asker: &Place,
+        referenced_at: &SourceLocation,
         warnings: &mut Warnings,
     ) -> Result<TextureView> {
         if let Some(view) = self.drawn(&request) {
             return Ok(view.clone());
         }
-        self.load(from, vec![(request.clone(), asker.clone())], warnings);
+        self.load(from, vec![(request.clone(), referenced_at.clone())], warnings);
         self.loaded[&request].clone()
     }
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 /// Errors in what wgpu 30 makes of valid WebGPU, each by the phrases that its message has.
-const WGPU_FAULTS: [&[&str]; 3] = [
+const WGPU_FAULTS: [&[&str]; 4] = [
     // naga declares `sample_mask` as an integer, not as an array of one (gfx-rs/wgpu#7311). Exact translucency has no
     // other way to learn a fragment's samples.
     &["VUID-SampleMask-SampleMask-04359"],
@@ -15,6 +15,9 @@ const WGPU_FAULTS: [&[&str]; 3] = [
     ],
     // Debugging information names WGSL as a shader's language, which Debian 12's layers do not know yet.
     &["Invalid source language operand: 10"],
+    // Another process can resize a window between wgpu's query of the surface and its creation of the swapchain. wgpu-hal
+    // drops this as a false positive (`vulkan/instance.rs`), but only under the name that newer layers give it.
+    &["VUID-VkSwapchainCreateInfoKHR-imageExtent-01274"],
 ];
 
 /// The loader reports on the same channel, as of a driver that it cannot load. A message starts with its type.

@@ -2,13 +2,11 @@
 
 use super::cascades::{self, Cascades};
 use crate::{
-    render::{
-        eye::Eye,
-        frame::{self, FrameData, Uniforms},
-    },
+    render::frame::{self, FrameData, Uniforms},
     scene::{
         bakes::BakedScene,
         bounds::Aabb,
+        camera_matrices::CameraMatrices,
         graph::{Node, NodeId},
         world::World,
     },
@@ -16,7 +14,7 @@ use crate::{
 use glam::{DQuat, DVec2, DVec3, Vec4Swizzles};
 use std::sync::Arc;
 use vizir_formats::{
-    Place,
+    SourceLocation,
     scene::{Kind, Light, LightKind},
     transform::aim,
 };
@@ -36,7 +34,7 @@ pub const EVERY_BAKE: i32 = -1;
 
 pub struct Lamp<'a> {
     pub light: &'a Light,
-    pub place: &'a Place,
+    pub place: &'a SourceLocation,
     pub position: DVec3,
     pub rotation: DQuat,
     /// Its layers of the shadow maps.
@@ -83,13 +81,13 @@ impl<'a> Lamp<'a> {
     }
 
     /// The default light shines from above the left shoulder of a head, so every side that comes into view is lit.
-    pub fn over_shoulder((light, place): (&'a Light, &'a Place), head: DQuat) -> Self {
+    pub fn over_shoulder((light, place): (&'a Light, &'a SourceLocation), head: DQuat) -> Self {
         let rotation = head * DQuat::from_rotation_arc(DVec3::NEG_Z, DVec3::new(0.3, -0.5, -0.8).normalize());
         Self { light, place, position: DVec3::ZERO, rotation, layers: 0..0, baked_in: EVERY_BAKE }
     }
 
     /// Gives up the far cascades in which a camera sees none of the boxes, so that they are neither drawn nor read.
-    pub fn drop_unused_cascades(&mut self, camera: &Eye, scene: &Aabb, in_view: impl Iterator<Item = Aabb>) {
+    pub fn drop_unused_cascades(&mut self, camera: &CameraMatrices, scene: &Aabb, in_view: impl Iterator<Item = Aabb>) {
         if self.light.kind == LightKind::Directional && !self.layers.is_empty() {
             self.layers.end = self.layers.start + Cascades::new(self.light, camera, scene).needed(in_view);
         }
@@ -111,7 +109,8 @@ impl<'a> Lamp<'a> {
         match self.light.kind {
             LightKind::Directional | LightKind::Ambient => Aabb::EVERYWHERE,
             LightKind::Spot if self.light.fov < 120.0 => {
-                let corners = Eye::square(self.position, self.rotation, self.light.fov, [0.0, reach]).corners(reach);
+                let corners =
+                    CameraMatrices::square(self.position, self.rotation, self.light.fov, [0.0, reach]).corners(reach);
                 corners.into_iter().chain([DVec3::ZERO]).map(|it| self.position + self.rotation * it).collect()
             }
             LightKind::Spot | LightKind::Point => Aabb::around(self.position, reach),
@@ -120,8 +119,8 @@ impl<'a> Lamp<'a> {
 }
 
 /// That of a scene which has none.
-pub fn default_light() -> (Light, Place) {
-    (Light { color: [0.7; 3], ..Light::new(LightKind::Directional) }, Place::default())
+pub fn default_light() -> (Light, SourceLocation) {
+    (Light { color: [0.7; 3], ..Light::new(LightKind::Directional) }, SourceLocation::default())
 }
 
 /// The light that falls on every surface, from above and from below.
@@ -156,7 +155,7 @@ pub struct Lighting<'a> {
 }
 
 impl Lighting<'_> {
-    pub fn gather(&self, eye: &Eye, origin: DVec3, data: &mut FrameData, uniforms: &mut Uniforms) {
+    pub fn gather(&self, eye: &CameraMatrices, origin: DVec3, data: &mut FrameData, uniforms: &mut Uniforms) {
         let ([up, down], (light, place)) = (ambient(self.lamps, self.is_unlit), default_light());
         let default = Lamp::over_shoulder((&light, &place), self.head);
         (uniforms.ambient_up, uniforms.ambient_down) = (frame::vector(up, 0.0), frame::vector(down, 0.0));
@@ -201,7 +200,7 @@ impl Lighting<'_> {
 }
 
 /// The columns and rows of the tiles that a box may cover.
-fn area(eye: &Eye, bounds: &Aabb) -> [std::ops::Range<usize>; 2] {
+fn area(eye: &CameraMatrices, bounds: &Aabb) -> [std::ops::Range<usize>; 2] {
     let (clip_from_world, mut low, mut high) = (eye.clip_from_world(DVec3::ZERO), DVec2::MAX, DVec2::MIN);
     for corner in bounds.corners() {
         let clip = clip_from_world * corner.extend(1.0);

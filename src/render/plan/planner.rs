@@ -10,12 +10,14 @@ use crate::{
     render::{
         assets::Assets,
         crowd::Crowd,
-        eye::Eye,
         frame::{FrameData, Uniforms},
         item::Item,
         targets::Targets,
     },
-    scene::bounds::{Aabb, Frustum},
+    scene::{
+        bounds::{Aabb, Frustum},
+        camera_matrices::CameraMatrices,
+    },
 };
 use glam::DVec3;
 use vizir_formats::pipeline::{Clear, Conventions};
@@ -26,7 +28,7 @@ pub struct Planner<'a> {
     pub scratch: &'a mut Scratch,
     pub targets: &'a Targets,
     pub conventions: Conventions,
-    pub eye: Eye,
+    pub eye: CameraMatrices,
     /// What shaders see as 0, 0, 0.
     pub origin: DVec3,
     /// The camera's values, from which each step makes its own.

@@ -15,11 +15,10 @@ use crate::{
             parts::{Overlap, Parts},
         },
         crowd::Crowd,
-        eye::Eye,
         item::Item,
         technique::Technique,
     },
-    scene::{bounds::Aabb, rooms::Layout},
+    scene::{bounds::Aabb, camera_matrices::CameraMatrices, rooms::Layout},
 };
 use std::cmp::Reverse;
 use vizir_formats::{
@@ -89,7 +88,7 @@ pub struct RoomCuller<'a> {
     pub layout: &'a Layout,
     pub parts: &'a Parts,
     pub occlusion: &'a OcclusionTable,
-    pub eye: &'a Eye,
+    pub eye: &'a CameraMatrices,
     /// The picture's, in pixels.
     pub size: [u32; 2],
 }

@@ -5,8 +5,8 @@ use super::{
     rooms::{OcclusionTable, RoomCuller},
 };
 use crate::{
-    render::{assets::parts::Parts, crowd::Crowd, eye::Eye, item::Item},
-    scene::{bounds::Frustum, graph::Graph, rooms::Layout},
+    render::{assets::parts::Parts, crowd::Crowd, item::Item},
+    scene::{bounds::Frustum, camera_matrices::CameraMatrices, graph::Graph, rooms::Layout},
 };
 
 #[derive(Default)]
@@ -59,7 +59,7 @@ impl Scratch {
         crowds: &[&'a Crowd],
         parts: &Parts,
         occlusion: &OcclusionTable,
-        eye: &Eye,
+        eye: &CameraMatrices,
         size: [u32; 2],
     ) -> Vec<&'a Item> {
         if !self.has_rooms() {

@@ -1,7 +1,7 @@
 //! Tells the see-through items that can be drawn whole, in some order, from those whose fragments must be sorted.
 
 use super::batches::Entry;
-use crate::{render::eye::Eye, scene::bounds::Aabb};
+use crate::scene::{bounds::Aabb, camera_matrices::CameraMatrices};
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 /// How many others an item is compared with before it is taken to be tangled, which is never wrong.
@@ -23,7 +23,12 @@ pub struct Footprint {
 }
 
 /// The pixels and depths of a box, which `to_view` takes to the eye's space.
-pub fn project(bounds: &Aabb, to_view: impl Fn(DVec3) -> DVec3, eye: &Eye, size: [u32; 2]) -> ([UVec2; 2], [f32; 2]) {
+pub fn project(
+    bounds: &Aabb,
+    to_view: impl Fn(DVec3) -> DVec3,
+    eye: &CameraMatrices,
+    size: [u32; 2],
+) -> ([UVec2; 2], [f32; 2]) {
     let (corners, size) = (bounds.corners().map(to_view), UVec2::from(size).as_dvec2());
     let (mut low, mut high, near) = (DVec2::MAX, DVec2::MIN, -eye.near);
     let mut add = |point: DVec3| {

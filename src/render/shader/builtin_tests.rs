@@ -6,7 +6,7 @@ use naga::ShaderStage;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use vizir_formats::{
-    Place, Result,
+    Result, SourceLocation,
     shader::{Program, Shader, Stage, flag_bit},
 };
 
@@ -65,7 +65,7 @@ fn combinations(mask: u32, most: u32) -> BTreeSet<u32> {
 
 /// Gives the number of variants of contexts that it has validated.
 fn validate(name: &str, text: &[u8]) -> Result<usize> {
-    let shader = Shader::read(&Place::file(name), text)?;
+    let shader = Shader::read(&SourceLocation::file(name), text)?;
     let key = |program: &Program| (program.section.clone(), program.stage as u8);
     let programs = shader.effect.contexts.iter().flat_map(|context| &context.programs);
     let sections: BTreeMap<_, _> = programs.map(|it| (key(it), Section::new(name, &shader, it))).collect();
@@ -81,7 +81,9 @@ fn validate(name: &str, text: &[u8]) -> Result<usize> {
             .flat_map(|(key, it)| combinations(it.flags, most).into_iter().map(move |flags| (key, flags)));
         let validate = |(key, flags)| {
             let varyings = sections[key].validate(&shader, flags, defined).map(|varyings| ((key, flags), varyings));
-            varyings.map_err(|error| Place::default().error(format!("{error}, with flags {flags:#x} and {defined:?}")))
+            varyings.map_err(|error| {
+                SourceLocation::default().error(format!("{error}, with flags {flags:#x} and {defined:?}"))
+            })
         };
         let varyings: BTreeMap<_, _> = Vec::from_iter(variants).into_par_iter().map(validate).collect::<Result<_>>()?;
         for context in &shader.effect.contexts {

@@ -15,7 +15,7 @@ use std::{
     sync::Arc,
 };
 use vizir_formats::{
-    Error, Place, Result,
+    Error, Result, SourceLocation,
     shader::{Context, FillMode, Language, Shader, Stage, States},
 };
 
@@ -26,7 +26,7 @@ pub struct Program {
     /// The hash of all that it was compiled from.
     pub id: u64,
     /// The context's line.
-    pub place: Place,
+    pub place: SourceLocation,
     pub label: String,
     pub states: States,
     /// A vertex and a fragment shader, or one compute shader.
@@ -90,11 +90,11 @@ impl Programs {
         self.shaders.iter().find(|(_, (known, _))| known == name).map(|(index, _)| ShaderId(index))
     }
 
-    pub fn load(&mut self, content: &Content, name: &str, asker: &Place) -> Result<ShaderId> {
+    pub fn load(&mut self, content: &Content, name: &str, referenced_at: &SourceLocation) -> Result<ShaderId> {
         if let Some(id) = self.find(name) {
             return Ok(id);
         }
-        let resource = content.read(name, asker)?;
+        let resource = content.read(name, referenced_at)?;
         Ok(ShaderId(self.shaders.insert((name.into(), Arc::new(Shader::read(&resource.place, &resource.bytes)?)))))
     }
 
@@ -175,7 +175,7 @@ fn translate<'a>(
     context: &'a Context,
     (flags, defined): (u32, &[&str]),
     content: &Content,
-) -> Result<Vec<(ShaderStage, &'a Place, Translated)>> {
+) -> Result<Vec<(ShaderStage, &'a SourceLocation, Translated)>> {
     let mut programs: Vec<_> = context.programs.iter().collect();
     programs.sort_by_key(|program| program.stage as u8);
     if let Some(extra) =
@@ -211,7 +211,7 @@ fn upload(
     gpu: &Gpu,
     id: u64,
     (shader, context): (&Shader, &Context),
-    stages: Vec<(ShaderStage, &Place, Translated)>,
+    stages: Vec<(ShaderStage, &SourceLocation, Translated)>,
     fade: Option<fade::Method>,
 ) -> Result<Program> {
     let mut program = Program {

@@ -2,7 +2,7 @@
 
 use super::source::Source;
 use naga::{AddressSpace, Binding, ImageClass, ImageDimension, StorageAccess, TypeInner, valid};
-use vizir_formats::{Place, Result, shader::Effect};
+use vizir_formats::{Result, SourceLocation, shader::Effect};
 use wgpu::{BindingType, BufferBindingType, TextureSampleType};
 
 /// The most samplers that a shader can declare.
@@ -109,7 +109,7 @@ impl Translated {
     }
 
     /// Keeps the one entry point of `stage`, and validates it.
-    pub fn check(&mut self, stage: naga::ShaderStage, effect: &Effect, place: &Place) -> Result<Reflection> {
+    pub fn check(&mut self, stage: naga::ShaderStage, effect: &Effect, place: &SourceLocation) -> Result<Reflection> {
         self.module.entry_points.retain(|entry| entry.stage == stage);
         if self.module.entry_points.len() != 1 {
             let (count, stage) = (self.module.entry_points.len(), format!("{stage:?}").to_lowercase());

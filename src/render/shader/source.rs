@@ -2,7 +2,7 @@
 
 use crate::scene::content::Content;
 use vizir_formats::{
-    Error, Place, Result,
+    Error, Result, SourceLocation,
     shader::{Section, flag_bit},
 };
 
@@ -14,7 +14,7 @@ const MAX_INCLUDE_DEPTH: usize = 32;
 pub struct Source {
     pub text: String,
     /// One for each line of `text`.
-    pub places: Vec<Place>,
+    pub places: Vec<SourceLocation>,
 }
 
 impl Source {
@@ -53,19 +53,19 @@ impl Source {
     }
 
     /// Adds lines that all come from one place.
-    pub fn push(&mut self, text: &str, place: Place) {
+    pub fn push(&mut self, text: &str, place: SourceLocation) {
         for line in text.split('\n') {
             self.text.extend([line, "\n"]);
             self.places.push(place.clone());
         }
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = (&str, &Place)> {
+    pub fn lines(&self) -> impl Iterator<Item = (&str, &SourceLocation)> {
         self.text.split('\n').zip(&self.places)
     }
 
     /// An error at a byte of the text or, without one, at `fallback`.
-    pub fn error(&self, offset: Option<usize>, fallback: &Place, cause: impl std::fmt::Display) -> Error {
+    pub fn error(&self, offset: Option<usize>, fallback: &SourceLocation, cause: impl std::fmt::Display) -> Error {
         let line = offset.map(|offset| self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
         line.and_then(|line| self.places.get(line).or(self.places.last())).unwrap_or(fallback).error(cause)
     }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::scene::content::Content;
 use vizir_formats::{
-    Place, Result,
+    Result, SourceLocation,
     shader::{Effect, SamplerKind, Section, Usage},
 };
 
@@ -18,7 +18,7 @@ pub fn translate(
     (flags, defined): (u32, &[&str]),
     effect: &Effect,
     content: &Content,
-    place: &Place,
+    place: &SourceLocation,
 ) -> Result<Translated> {
     let mut source =
         conditionals(code, source::flag_names(flags).chain(defined.iter().map(|&name| name.into())).collect())?;
@@ -37,7 +37,7 @@ pub fn translate(
 
 /// Applies `#ifdef`, `#ifndef`, `#else`, `#endif` and `#define NAME`.
 fn conditionals(code: &Source, mut defined: Vec<String>) -> Result<Source> {
-    let (mut open, mut kept) = (Vec::<(bool, &Place)>::new(), Source::default());
+    let (mut open, mut kept) = (Vec::<(bool, &SourceLocation)>::new(), Source::default());
     for (line, place) in code.lines() {
         let (is_live, directive) = (open.iter().all(|&(holds, _)| holds), |name| source::directive(line, name));
         let stray = || place.error("this line has no #ifdef before it");
@@ -58,7 +58,7 @@ fn conditionals(code: &Source, mut defined: Vec<String>) -> Result<Source> {
     open.last().map_or(Ok(kept), |(_, place)| Err(place.error("this line has no #endif")))
 }
 
-fn declare(effect: &Effect, source: &mut Source, place: &Place) {
+fn declare(effect: &Effect, source: &mut Source, place: &SourceLocation) {
     if !effect.uniforms.is_empty() {
         source.push("struct Material {", place.clone());
         for uniform in &effect.uniforms {

@@ -58,7 +58,7 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
     if let Some(taken) =
         own.iter().map(|(name, _)| folder.join(name)).chain([folder.join("quarry")]).find(|it| it.exists())
     {
-        return Err(vizir_formats::Place::path(&taken).error("this would be replaced; give another folder"));
+        return Err(vizir_formats::SourceLocation::path(&taken).error("this would be replaced; give another folder"));
     }
     let regions = ground::files().map(|(name, bytes)| (format!("quarry/{name}"), bytes));
     super::write(folder, regions.chain(own.map(|(name, bytes)| (name.into(), bytes))))?;

@@ -14,7 +14,7 @@ use crate::{
 };
 use naga::ShaderStage;
 use rustc_hash::FxHashSet;
-use vizir_formats::{Place, Result, shader::Effect};
+use vizir_formats::{Result, SourceLocation, shader::Effect};
 
 /// Horde3D's uniforms, each with its value in `engine.glsl`'s terms. `#` stands for an array's index.
 const ENGINE_UNIFORMS: [(&str, &str); 19] = [
@@ -71,7 +71,7 @@ pub struct Interface<'a> {
     effect: &'a Effect,
     varyings: &'a mut Vec<Varying>,
     /// The line that gets the blame for code that the author did not write.
-    place: &'a Place,
+    place: &'a SourceLocation,
     /// The entries of [`RENAMED`] that the code uses.
     used: FxHashSet<&'static str>,
     /// Uniforms that are declared, since includes may repeat one.
@@ -84,7 +84,12 @@ pub struct Interface<'a> {
 }
 
 impl<'a> Interface<'a> {
-    pub fn new(stage: ShaderStage, effect: &'a Effect, varyings: &'a mut Vec<Varying>, place: &'a Place) -> Self {
+    pub fn new(
+        stage: ShaderStage,
+        effect: &'a Effect,
+        varyings: &'a mut Vec<Varying>,
+        place: &'a SourceLocation,
+    ) -> Self {
         let (used, declared, inputs, before, after) = Default::default();
         Self { stage, effect, varyings, place, used, declared, inputs, outputs: 0, before, after }
     }

@@ -17,7 +17,7 @@ use declaration::Declaration;
 use interface::Interface;
 use naga::ShaderStage;
 use samplers::Samplers;
-use vizir_formats::{Place, Result, shader::Effect};
+use vizir_formats::{Result, SourceLocation, shader::Effect};
 
 /// A vertex stage adds its outputs to `varyings`, where the fragment stage finds them.
 pub fn translate(
@@ -25,7 +25,7 @@ pub fn translate(
     flags: u32,
     effect: &Effect,
     (stage, varyings): (ShaderStage, &mut Vec<Varying>),
-    place: &Place,
+    place: &SourceLocation,
 ) -> Result<Translated> {
     let mut trees = tokens::read(code, flags)?;
     let mut interface = Interface::new(stage, effect, varyings, place);

@@ -5,7 +5,7 @@ use pp_rs::{
     pp::Preprocessor,
     token::{Punct, TokenValue},
 };
-use vizir_formats::{Place, Result, text::Lines};
+use vizir_formats::{Result, SourceLocation, text::Lines};
 
 /// The deepest nesting of brackets. naga and the rewriter recurse.
 const MAX_DEPTH: usize = 48;
@@ -16,7 +16,7 @@ const MAX_TOKENS: usize = 1_000_000;
 pub struct Tree {
     /// A token, or the opening bracket of a group.
     pub text: String,
-    pub place: Place,
+    pub place: SourceLocation,
     /// What a group holds.
     pub inner: Vec<Tree>,
 }
@@ -64,7 +64,7 @@ pub fn read(code: &Source, flags: u32) -> Result<Vec<Tree>> {
     let place = |offset: u32| {
         code.places.get(lines.line(offset as usize) as usize - 1).or(code.places.last()).cloned().unwrap_or_default()
     };
-    let mut open = vec![Tree { text: String::new(), place: Place::default(), inner: Vec::new() }];
+    let mut open = vec![Tree { text: String::new(), place: SourceLocation::default(), inner: Vec::new() }];
     for (count, token) in preprocessor.enumerate() {
         let token =
             token.map_err(|(error, at)| place(at.start).error(format!("the preprocessor stopped: {error:?}")))?;
@@ -96,7 +96,7 @@ pub fn read(code: &Source, flags: u32) -> Result<Vec<Tree>> {
     if open.is_empty() { Ok(last.inner) } else { Err(last.place.error(format!("this {} is never closed", last.text))) }
 }
 
-fn flatten<'a>(trees: &'a [Tree], out: &mut Vec<(&'a str, Option<&'a Place>)>) {
+fn flatten<'a>(trees: &'a [Tree], out: &mut Vec<(&'a str, Option<&'a SourceLocation>)>) {
     for tree in trees {
         out.push((&tree.text, Some(&tree.place)));
         flatten(&tree.inner, out);

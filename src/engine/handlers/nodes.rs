@@ -1,0 +1,143 @@
+//! The commands that place, re-parent, remove and describe nodes.
+
+use crate::{
+    command::{
+        Reply,
+        request::{Add, Set},
+    },
+    engine::{state::State, unit},
+    scene::{
+        graph::{Graph, NodeId},
+        view::View,
+    },
+};
+use glam::{DQuat, DVec3};
+use serde_json::json;
+use vizir_formats::{Error, Result, scene::Kind, transform::aim};
+
+/// Each node of a `set` with what is said of it, and whether it is smoothed. All of them are checked.
+pub fn changes<'a>(state: &mut State, set: &'a Set) -> Result<Vec<(NodeId, &'a Set, bool)>> {
+    let list = match &set.nodes {
+        None => std::slice::from_ref(set),
+        Some(_) if (Set { nodes: None, smooth: None, node: set.node.clone(), ..*set }) != Set::default() => {
+            return Err(Error::new("with nodes, each one has its own node, position and so on"));
+        }
+        Some(list) => list,
+    };
+    let check = |one: &'a Set| {
+        let name = one.node.as_ref().filter(|_| one.nodes.is_none());
+        let name = name.ok_or_else(|| Error::new("set needs node, or nodes that each have one"))?;
+        one.rotation.map(unit).transpose().map_err(|error| Error::new(format!("{name}: {error}")))?;
+        for (field, value) in [("opacity", one.opacity), ("age", one.age)] {
+            if let Some(value) = value.filter(|value| !(0.0..=1.0).contains(value)) {
+                return Err(Error::new(format!("{name}: {field} is {value}, and must be 0 to 1")));
+            }
+        }
+        Ok((state.find(name)?, one, one.smooth.or(set.smooth).unwrap_or(false)))
+    };
+    list.iter().map(check).collect()
+}
+
+pub fn set(state: &mut State, set: &Set) -> Result<()> {
+    let changes = changes(state, set)?;
+    // The parts that are not set stay where a clip has them now.
+    state.pose();
+    changes.into_iter().for_each(|(id, one, is_smooth)| apply(state, id, one, is_smooth));
+    Ok(())
+}
+
+/// The rotation, opacity and age must have been checked.
+pub fn apply(state: &mut State, id: NodeId, set: &Set, is_smooth: bool) {
+    let rotation: Option<DQuat> = set.rotation.and_then(|parts| unit(parts).ok());
+    if let Some(opacity) = set.opacity {
+        state.scene.world.graph.set_opacity(id, opacity);
+    }
+    let node = state.scene.world.graph.edit(id);
+    node.local.translation = set.position.map_or(node.local.translation, DVec3::from);
+    node.local.rotation = rotation.unwrap_or(node.local.rotation);
+    node.local.scale = set.scale.map_or(node.local.scale, DVec3::from);
+    node.visible = set.visible.unwrap_or(node.visible);
+    let moves = set.position.is_some() || rotation.is_some();
+    if moves && is_smooth {
+        state.smoothing.add(id, state.clock.as_secs_f64(), (node.local.translation, node.local.rotation), set.age);
+    } else if moves {
+        state.smoothing.remove(id);
+    }
+    if moves || set.scale.is_some() {
+        state.scene.clips.release(id);
+    }
+}
+
+pub fn get(state: &mut State, node: &str) -> Result<Reply> {
+    let id = state.find(node)?;
+    let (time, graph) = (state.pose().time, &state.scene.world.graph);
+    // An importer names a camera after the node that holds it, and leaves their motion to the track.
+    let is_own = |owner| graph.lineage(owner).take(2).any(|it| it == id && graph[it].name == graph[owner].name);
+    let mut tracks = state.scene.cameras.iter().filter(|it| it.frames() > 1);
+    if let Some(camera) = tracks.find(|it| matches!(graph[it.owner].kind, Kind::Camera(_)) && is_own(it.owner)) {
+        let view = camera.view_at(time);
+        return Ok(Reply::Pose { position: view.position(), forward: view.forward(), up: view.up() });
+    }
+    let world = graph[id].world();
+    let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (aim(world) * axis).into());
+    Ok(Reply::Pose { position: world.translation.into(), forward, up })
+}
+
+pub fn list(state: &mut State, node: Option<&str>) -> Result<Reply> {
+    let id = node.map_or(Ok(state.scene.world.graph.root()), |name| state.find(name))?;
+    state.pose();
+    let graph = &state.scene.world.graph;
+    let describe = |id: NodeId| {
+        let (node, local) = (&graph[id], graph[id].local);
+        let (position, rotation, scale) =
+            (local.translation.to_array(), local.rotation.to_array(), local.scale.to_array());
+        json!({"name": node.name, "node": graph.shortest_path(id), "type": node.kind.tag(), "position": position, "rotation": rotation, "scale": scale, "visible": node.visible, "opacity": node.own_opacity()})
+    };
+    let mut own = describe(id);
+    own["children"] = graph.named_children(id).into_iter().map(describe).collect();
+    Ok(Reply::of(own))
+}
+
+/// The parent of new nodes whose top has a name, if they can go there.
+pub fn place_for(state: &mut State, add: &Add, name: &str) -> Result<NodeId> {
+    add.rotation.map(unit).transpose()?;
+    let parent = add.parent.as_ref().map_or(Ok(state.scene.world.graph.root()), |parent| state.find(parent))?;
+    expect_free(&state.scene.world.graph, parent, name, None).map(|()| parent)
+}
+
+/// Refuses a name that a child of `parent` other than `own` has, so that names tell added nodes apart.
+fn expect_free(graph: &Graph, parent: NodeId, name: &str, own: Option<NodeId>) -> Result<()> {
+    if graph.children_named(parent, name).any(|id| Some(id) != own) {
+        return Err(Error::new(format!("a node there is already named \"{name}\"")));
+    }
+    Ok(())
+}
+
+pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
+    let (id, parent, world) = (state.find(node)?, state.find(parent)?, &state.scene.world);
+    let members = world.graph.subtree(id).filter(|(_, member)| matches!(member.kind, Kind::Mesh(_) | Kind::Joint(_)));
+    let is_outside = |(model, _, _)| world.graph.lineage(model).all(|ancestor| ancestor != id);
+    if members.filter_map(|(member, _)| world.model_of(member)).any(is_outside) {
+        return Err(Error::new(format!("\"{node}\" is part of a model, and cannot leave it")));
+    }
+    expect_free(&world.graph, parent, &world.graph[id].name, Some(id))?;
+    let twin = world.graph.numbered_child(parent, world.graph[id].number, "");
+    if world.graph[id].name.is_empty() && twin.is_some_and(|twin| twin != id) {
+        return Err(Error::new(format!("\"{node}\" has no name, and a nameless node there already has its number")));
+    }
+    state.scene.world.graph.reparent(id, parent)?;
+    state.smoothing.remove(id);
+    Ok(())
+}
+
+pub fn remove(state: &mut State, node: &str) -> Result<()> {
+    let (id, view) = (state.find(node)?, state.pose());
+    state.scene.remove(id)?;
+    state.forget();
+    state.player.set_cameras(state.scene.cameras.clone());
+    // A camera that rode on it stays where it was.
+    if view.node.is_some_and(|node| !state.scene.world.graph.has(node)) {
+        state.player.hold("", View { node: None, ..view });
+    }
+    Ok(())
+}

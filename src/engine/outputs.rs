@@ -1,0 +1,116 @@
+//! An engine's renderer and screens.
+
+use super::{Blueprint, Picture, Renderer, Screen, state::State};
+use crate::scene::view::View;
+use serde_json::{Value, json};
+use std::{collections::VecDeque, time::Instant};
+use vizir_formats::{Error, Result, listing};
+
+/// The pictures over which the frame time is taken.
+const RECENT: usize = 120;
+
+pub struct Outputs {
+    pub renderer: Option<Renderer>,
+    /// Stands for the renderer from the loss of its device until there is another.
+    pub lost: Option<LostRenderer>,
+    /// The first is the one that commands mean by default.
+    pub screens: Vec<Screen>,
+    /// The size of the picture where no screen states one.
+    pub size: [u32; 2],
+    frames: u64,
+    /// When the last frames ended.
+    ends: VecDeque<Instant>,
+}
+
+/// What is kept of a renderer whose device was lost. It holds nothing of that device.
+pub struct LostRenderer {
+    pub blueprint: Blueprint,
+    pub was_software: bool,
+    /// The error that pictures fail with.
+    pub loss: Error,
+    /// Why there is no other renderer yet.
+    pub failure: Error,
+    pub since: Instant,
+    pub next_try: Instant,
+}
+
+impl LostRenderer {
+    pub fn new(renderer: Renderer, loss: Error) -> Self {
+        let now = Instant::now();
+        Self {
+            blueprint: renderer.blueprint(),
+            was_software: renderer.gpu().is_some_and(|gpu| gpu.is_software()),
+            failure: loss.clone(),
+            loss,
+            since: now,
+            next_try: now,
+        }
+    }
+}
+
+impl Outputs {
+    pub fn new(renderer: Option<Renderer>) -> Self {
+        let size = renderer.as_ref().map_or(crate::engine::Settings::default().size, Renderer::size);
+        Self { renderer, lost: None, screens: Vec::new(), size, frames: 0, ends: VecDeque::new() }
+    }
+
+    pub fn renderer(&mut self) -> Result<&mut Renderer> {
+        self.renderer.as_mut().ok_or_else(|| match &self.lost {
+            Some(lost) => lost.loss.clone(),
+            None => Error::new("this engine has no renderer to draw with"),
+        })
+    }
+
+    pub fn replace(&mut self, renderer: Renderer) {
+        self.renderer = Some(renderer);
+        self.lost = None;
+    }
+
+    /// The view and size of a screen, or of the whole picture where there are no screens.
+    pub fn frame(&self, camera: View, name: Option<&str>) -> Result<(View, [u32; 2])> {
+        match (self.screens.iter().find(|screen| name.is_none_or(|name| name == screen.name())), name) {
+            (Some(screen), _) => Ok((screen.view(&camera), screen.size().unwrap_or(self.size))),
+            (None, None) => Ok((camera, self.size)),
+            (None, Some(name)) => Err(Error::new(format!(
+                "no screen \"{name}\"; there are: {}",
+                listing(self.screens.iter().map(Screen::name))
+            ))),
+        }
+    }
+
+    pub fn picture(&mut self, state: &mut State, view: &View, size: [u32; 2]) -> Result<Picture> {
+        let renderer = self.renderer()?;
+        renderer.resize(&state.scene, size)?;
+        state.smoothed(|state| renderer.picture(&mut state.scene, view))
+    }
+
+    pub fn draw(&mut self, state: &mut State, view: &View, target: &wgpu::Texture) -> Result<()> {
+        let renderer = self.renderer()?;
+        renderer.resize(&state.scene, [target.width(), target.height()])?;
+        state.smoothed(|state| renderer.draw(&mut state.scene, view, target))
+    }
+
+    /// Counts a frame, which has a picture for each screen.
+    pub fn count_frame(&mut self) {
+        self.frames += 1;
+        self.ends.push_back(Instant::now());
+        self.ends.drain(..self.ends.len().saturating_sub(RECENT + 1));
+    }
+
+    pub fn statistics(&self) -> Value {
+        let gaps = self.ends.iter().zip(self.ends.iter().skip(1));
+        let mut times: Vec<f64> = gaps.map(|(start, end)| (*end - *start).as_micros() as f64 / 1e3).collect();
+        times.sort_by(f64::total_cmp);
+        let last = self.renderer.as_ref().map(Renderer::statistics).unwrap_or_default();
+        json!({
+            "frames": self.frames,
+            "frame_ms": {"median": times.get(times.len() / 2), "max": times.last()},
+            "cpu_ms": last.cpu_time.as_micros() as f64 / 1e3,
+            "draw_calls": last.draw_calls,
+            "triangles": last.triangles,
+            "overflowed_pixels": last.overflowed_pixels,
+            "render_pipelines": last.render_pipelines,
+            "adapter": self.renderer.as_ref().and_then(Renderer::gpu).map(|gpu| gpu.adapter().get_info().name),
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! All that commands change. A picture follows from it alone.
+
+use super::Scene;
+use crate::{
+    animation::{
+        player::Player,
+        smoothing::{self, Smoothing},
+    },
+    scene::{
+        event::Event,
+        graph::{Graph, NodeId},
+        material::Surface,
+        view::View,
+    },
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{sync::Arc, time::Duration};
+use vizir_formats::{Result, listing, scene::Kind};
+
+/// The most names whose nodes are remembered.
+const MAX_FOUND: usize = 100_000;
+
+/// Paths and their nodes, both ways. A thousand wheels of one name take long to tell apart.
+#[derive(Default)]
+struct PathCache {
+    /// The shape of the graph for which they hold.
+    shape: Arc<()>,
+    nodes: FxHashMap<String, NodeId>,
+    shortest: FxHashMap<NodeId, String>,
+}
+
+impl PathCache {
+    fn valid_for(&mut self, graph: &Graph) -> &mut Self {
+        if !Arc::ptr_eq(&self.shape, graph.shape()) || self.nodes.len() >= MAX_FOUND {
+            *self = Self { shape: graph.shape().clone(), ..Self::default() };
+        }
+        self
+    }
+}
+
+pub struct State {
+    pub scene: Scene,
+    pub player: Player,
+    /// All the time that has passed, pauses included.
+    pub clock: Duration,
+    pub smoothing: Smoothing,
+    paths: PathCache,
+    /// The fog nodes, with the shape of the graph that they were found in.
+    pub fogs: (Arc<()>, Vec<NodeId>),
+    surfaces: FxHashMap<String, Arc<Surface>>,
+}
+
+impl State {
+    pub fn new(scene: Scene) -> Self {
+        let (clock, smoothing, paths, fogs, surfaces) = Default::default();
+        Self { player: scene.player(), scene, clock, smoothing, paths, fogs, surfaces }
+    }
+
+    /// A copy to go back to.
+    pub fn fork(&self) -> Self {
+        let (player, smoothing) = (self.player.clone(), self.smoothing.clone());
+        Self { player, smoothing, clock: self.clock, ..Self::new(self.scene.fork()) }
+    }
+
+    pub fn restore(&mut self, fork: &Self) {
+        self.scene.restore(&fork.scene);
+        (self.player, self.smoothing, self.clock) = (fork.player.clone(), fork.smoothing.clone(), fork.clock);
+        self.forget();
+    }
+
+    pub fn advance(&mut self, step: Duration) -> Option<Event> {
+        self.clock = self.clock.saturating_add(step);
+        if !self.player.is_paused() {
+            let world = &mut self.scene.world;
+            world.running = world.running.saturating_add(step);
+            world.node_states.values_mut().for_each(|body| body.advance(step));
+            self.scene.mixer.advance(step);
+        }
+        let event = self.player.advance(step);
+        // A still camera has no end.
+        if self.player.camera().frames() == 1 {
+            return None;
+        }
+        self.scene.world.overtime = self.player.overtime();
+        event
+    }
+
+    /// Brings the nodes to the present time, and gives the camera's view.
+    pub fn pose(&mut self) -> View {
+        self.scene.pose(&self.player.view())
+    }
+
+    /// Does something with the nodes where the picture shows them.
+    pub fn smoothed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let truth = self.smoothing.apply(&mut self.scene.world.graph, self.clock.as_secs_f64());
+        let result = work(self);
+        smoothing::put(&mut self.scene.world.graph, truth);
+        result
+    }
+
+    pub fn find(&mut self, name: &str) -> Result<NodeId> {
+        let graph = &self.scene.world.graph;
+        let found = &mut self.paths.valid_for(graph).nodes;
+        found.get(name).copied().map_or_else(|| graph.find(name).inspect(|&id| _ = found.insert(name.into(), id)), Ok)
+    }
+
+    /// What a command must say to mean this node, here and wherever the command is repeated.
+    pub fn path_of(&mut self, id: NodeId) -> String {
+        let graph = &self.scene.world.graph;
+        self.paths.valid_for(graph).shortest.entry(id).or_insert_with(|| graph.shortest_path(id)).clone()
+    }
+
+    /// The one node of a type that a name stands for: itself, or a child, since an importer wraps lights in groups.
+    pub fn find_kind(&mut self, name: &str, what: &str, fits: fn(&Kind) -> bool) -> Result<NodeId> {
+        let (id, graph) = (self.find(name)?, &self.scene.world.graph);
+        let all: Vec<_> = graph.subtree(id).filter(|(_, node)| fits(&node.kind)).map(|(id, _)| id).take(5).collect();
+        match all[..] {
+            [first, ..] if first == id || all.len() == 1 => Ok(first),
+            [] => Err(vizir_formats::Error::new(format!("\"{name}\" is not {what}"))),
+            _ => {
+                let paths = listing(all.iter().map(|&id| graph.whole_path(id)));
+                Err(vizir_formats::Error::new(format!("\"{name}\" is not {what}, and holds several: {paths}")))
+            }
+        }
+    }
+
+    /// Drops what was kept for nodes that have been removed.
+    pub fn forget(&mut self) {
+        let graph = &self.scene.world.graph;
+        if !self.surfaces.is_empty() {
+            let material = |id| if let Kind::Mesh(mesh) = &graph[id].kind { Some(&mesh.material) } else { None };
+            let used: FxHashSet<&String> = graph.ids().filter_map(material).collect();
+            self.surfaces.retain(|name, _| used.contains(name));
+        }
+        self.smoothing.forget(graph);
+    }
+
+    /// What commands need to know of a material.
+    pub fn surface(&mut self, material: &str) -> Result<Arc<Surface>> {
+        if !self.surfaces.contains_key(material) {
+            self.surfaces.insert(material.into(), Surface::read(&self.scene.world.content, material)?.into());
+        }
+        Ok(self.surfaces[material].clone())
+    }
+}

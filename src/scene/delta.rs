@@ -1,0 +1,67 @@
+//! Scene deltas: what has changed since a reader, such as a renderer or a BVH, last looked.
+
+use super::graph::{Graph, NodeEvent, NodeId};
+use slotmap::SecondaryMap;
+use std::borrow::Cow;
+
+/// The changes to a graph. Apply them in the order of the fields: a new node may have the slot of a removed one.
+#[derive(Default)]
+pub struct SceneDelta<'a> {
+    /// Only nodes that an earlier delta has added.
+    pub removed: Vec<NodeId>,
+    /// In the order of their serial numbers. All of them are in the graph.
+    pub added: Vec<NodeId>,
+    /// The nodes whose world transform, visibility, opacity or attributes may have changed, new ones included, as of the
+    /// graph's last update. Some may be listed twice, or be gone.
+    pub moved: Cow<'a, [NodeId]>,
+    /// The nodes whose material overrides may have changed. All of them are in the graph.
+    pub restyled: Vec<NodeId>,
+}
+
+/// One reader's position in a graph's changes. Its first delta adds every node.
+///
+/// A delta costs in proportion to the changes. Only after more than the graph logs, which is a fixed share of its size,
+/// are all nodes compared.
+#[derive(Default)]
+pub struct DeltaReader {
+    known: SecondaryMap<NodeId, ()>,
+    events_position: u64,
+    moves_position: u64,
+}
+
+impl DeltaReader {
+    pub fn read<'a>(&mut self, graph: &'a Graph) -> SceneDelta<'a> {
+        let mut delta = SceneDelta { moved: graph.changes(&mut self.moves_position), ..SceneDelta::default() };
+        match graph.events().read(&mut self.events_position) {
+            Some(events) => self.replay(events, graph, &mut delta),
+            None => self.compare(graph, &mut delta),
+        }
+        delta.added.sort_by_key(|&id| graph[id].serial);
+        delta
+    }
+
+    fn replay(&mut self, events: &[NodeEvent], graph: &Graph, delta: &mut SceneDelta) {
+        for &event in events {
+            match event {
+                NodeEvent::Added(id) if graph.has(id) => {
+                    self.known.insert(id, ());
+                    delta.added.push(id);
+                }
+                NodeEvent::Removed(id) => delta.removed.extend(self.known.remove(id).map(|()| id)),
+                NodeEvent::Restyled(id) if graph.has(id) => delta.restyled.push(id),
+                NodeEvent::Added(_) | NodeEvent::Restyled(_) => {}
+            }
+        }
+    }
+
+    fn compare(&mut self, graph: &Graph, delta: &mut SceneDelta) {
+        delta.removed = self.known.keys().filter(|&id| !graph.has(id)).collect();
+        self.known.retain(|id, ()| graph.has(id));
+        for id in graph.ids() {
+            match self.known.insert(id, ()) {
+                Some(()) => delta.restyled.push(id),
+                None => delta.added.push(id),
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The fog that a host's visibility makes.
+
+use super::fleet;
+use crate::engine::{Engine, Ticket};
+use serde_json::json;
+use vizir_formats::{Result, scene::Kind};
+
+/// Koschmieder's law: at the limit of visibility, 2% of the contrast is left.
+const EXTINCTION: f64 = 3.912;
+
+#[derive(Default)]
+pub struct Atmosphere {
+    /// The density that the host wants, and the one that is shown for it. `None` leaves the scene's own.
+    wanted: Option<f64>,
+    shown: Option<f64>,
+    /// The scene's own density, from before the host's was first shown.
+    own: f64,
+    /// The load that a scene's first fog needs.
+    load: Option<Ticket>,
+}
+
+impl Atmosphere {
+    pub fn set_visibility(&mut self, metres: f64) {
+        // Hosts that do not model it leave it at 0.
+        self.wanted = Some(if metres > 0.0 { (EXTINCTION / metres).min(1e3) } else { 0.0 });
+    }
+
+    pub fn reset(&mut self) {
+        self.wanted = None;
+    }
+
+    /// Brings the scene's fog up to date.
+    pub fn show(&mut self, engine: &mut Engine) -> Result<()> {
+        if let Some(ticket) = self.load {
+            let Some(result) = engine.result(ticket) else { return Ok(()) };
+            self.load = None;
+            result?;
+        }
+        if self.shown == self.wanted {
+            return Ok(());
+        } else if self.shown.is_none() {
+            self.own = density(engine);
+        }
+        self.shown = self.wanted;
+        self.load = fleet::start(engine, json!({"cmd": "fog", "density": self.wanted.unwrap_or(self.own)}))?;
+        Ok(())
+    }
+}
+
+/// That of the fog which pictures have: the last that is shown.
+fn density(engine: &Engine) -> f64 {
+    let graph = &engine.scene().world.graph;
+    let shown = graph.ids().map(|id| &graph[id]).filter(|node| node.is_shown());
+    let densities = shown.filter_map(|node| if let Kind::Fog(fog) = &node.kind { Some(fog.density) } else { None });
+    densities.last().unwrap_or(0.0)
+}
