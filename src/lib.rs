@@ -11,6 +11,7 @@
 mod animation;
 mod command;
 mod engine;
+mod model;
 mod nodes;
 mod offline;
 mod render;

@@ -1,10 +1,12 @@
 //! A scene's cameras, each with its own frames.
 
-use crate::scene::{
-    bounds::Aabb,
-    graph::{Graph, NodeId},
-    load::File,
-    view::View,
+use crate::{
+    model::bounds::Aabb,
+    scene::{
+        graph::{Graph, NodeId},
+        load::File,
+        view::View,
+    },
 };
 use glam::{DAffine3, DVec3};
 use std::sync::Arc;

@@ -1,6 +1,9 @@
 //! What a scene holds.
 
-use crate::scene::{self, bounds::Aabb, world::World};
+use crate::{
+    model::bounds::Aabb,
+    scene::{self, world::World},
+};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -10,13 +10,14 @@ use super::{
     trial::Rehearsal,
 };
 use crate::{
+    model::content::BUILTIN,
     render::{
         assets::Assets,
         gpu::Gpu,
         output::{self, Flips},
         viewport::{Purpose, Quality},
     },
-    scene::{content::BUILTIN, view::View},
+    scene::view::View,
 };
 use std::time::Instant;
 use vizir_formats::{Error, Result, SourceLocation, Warning, WarningKind};

@@ -1,8 +1,8 @@
 //! How pictures are drawn, and the built-in resources that they are drawn with.
 
 use crate::{
+    model::content::{self, BUILTIN, Content},
     render::{assets::Assets, gpu::Gpu},
-    scene::content::{self, BUILTIN, Content},
 };
 use std::path::Path;
 use vizir_formats::{Error, Result, SourceLocation, Warnings, material::Filtering, pipeline::Pipeline};

@@ -3,8 +3,8 @@
 use super::scene::{Scene, load_node_states};
 use crate::{
     animation::cameras,
+    model::content::Content,
     scene::{
-        content::Content,
         graph::{MAX_DEPTH, NodeId},
         load::{self, Loaded, MAX_NODES},
         world::World,

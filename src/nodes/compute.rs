@@ -1,12 +1,13 @@
 //! `<Compute>`: a compute buffer drawn as vertices.
 
 use crate::{
+    model::bounds::Aabb,
     render::assets::{
         Assets,
         meshes::{Attribute, Stream},
         parts::{Form, PartId},
     },
-    scene::{bounds::Aabb, graph::Node},
+    scene::graph::Node,
 };
 use glam::DVec3;
 use vizir_formats::{

@@ -2,6 +2,7 @@
 
 use crate::{
     animation::particles::{self, Particle},
+    model::bounds::Aabb,
     render::{
         assets::{
             Assets,
@@ -13,7 +14,6 @@ use crate::{
         source::{Source, Update},
     },
     scene::{
-        bounds::Aabb,
         emission::EmissionInterval,
         graph::{Graph, NodeId},
         world::World,

@@ -1,12 +1,12 @@
 //! What the renderer is told of a mesh's shape, so that it can draw less.
 
 use crate::{
+    model::bounds::Aabb,
     render::assets::{
         meshes::MeshId,
         occluder::Occluder,
         parts::{Form, MAX_LEVELS, Overlap},
     },
-    scene::bounds::Aabb,
 };
 use glam::{DVec3, Vec3};
 use std::sync::Arc;

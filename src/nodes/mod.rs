@@ -14,8 +14,9 @@ mod sky;
 pub mod terrain;
 
 use crate::{
+    model::content::Content,
     render::source::{Rigid, Simple, Source},
-    scene::{content::Content, graph::Node, node_state::NodeState},
+    scene::{graph::Node, node_state::NodeState},
 };
 use vizir_formats::{Result, Warnings, scene::Kind};
 

@@ -2,6 +2,7 @@
 //! Horde3D's too, draws them.
 
 use crate::{
+    model::bounds::Aabb,
     render::{
         assets::{
             Assets,
@@ -9,10 +10,7 @@ use crate::{
         },
         crowd::Crowd,
     },
-    scene::{
-        bounds::Aabb,
-        graph::{Graph, NodeId},
-    },
+    scene::graph::{Graph, NodeId},
 };
 use glam::{DVec3, I16Vec3, Vec3};
 use std::sync::Arc;

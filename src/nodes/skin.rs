@@ -1,11 +1,9 @@
 //! A model's joints as matrices for the vertex shader, and the boxes that its meshes then fill.
 
 use crate::{
+    model::bounds::Aabb,
     render::{crowd::Crowd, frame},
-    scene::{
-        bounds::Aabb,
-        graph::{Graph, NodeId},
-    },
+    scene::graph::{Graph, NodeId},
 };
 use glam::{DAffine3, DVec3, Mat4};
 use std::collections::BTreeMap;

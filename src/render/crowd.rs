@@ -1,9 +1,9 @@
 //! Items in clusters of neighbours, so that finding those in view does not touch the others.
 
 use super::item::Item;
-use crate::scene::{
-    bounds::{Aabb, Frustum},
-    prefetch::prefetch,
+use crate::{
+    model::bounds::{Aabb, Frustum},
+    scene::prefetch::prefetch,
 };
 use glam::DVec3;
 use std::{collections::BTreeSet, ops::Index};

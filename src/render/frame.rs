@@ -5,7 +5,7 @@ use super::{
     kernels::{self, PARAMETERS_SIZE},
     targets::DEPTH_FORMAT,
 };
-use crate::scene::camera_matrices::{self, CameraMatrices};
+use crate::model::camera::{self, Camera};
 use bytemuck::{Pod, Zeroable, cast_slice};
 use glam::{DAffine3, DMat4, DVec3};
 use wgpu::{BindingResource, BindingType, BufferUsages, TextureViewDimension};
@@ -69,10 +69,9 @@ const _: () = assert!(size_of::<Uniforms>() == 1024);
 
 impl Uniforms {
     /// Sets the matrices of an eye whose projection may have been changed.
-    pub fn look(&mut self, eye: &CameraMatrices, gl_clip_from_view: DMat4, origin: DVec3, reversed: bool) {
+    pub fn look(&mut self, eye: &Camera, gl_clip_from_view: DMat4, origin: DVec3, reversed: bool) {
         let view = eye.view_from_world(origin);
-        let (gl_clip, clip) =
-            (gl_clip_from_view * view, camera_matrices::clip_from_gl(reversed) * gl_clip_from_view * view);
+        let (gl_clip, clip) = (gl_clip_from_view * view, camera::clip_from_gl(reversed) * gl_clip_from_view * view);
         (self.view_from_world, self.world_from_view) = (matrix(view), matrix(view.inverse()));
         (self.gl_clip_from_world, self.world_from_gl_clip) = (matrix(gl_clip), matrix(gl_clip.inverse()));
         (self.clip_from_world, self.world_from_clip) = (matrix(clip), matrix(clip.inverse()));

@@ -4,7 +4,10 @@ use super::{
     assets::parts::{PartId, Parts},
     frame::Instance,
 };
-use crate::scene::{bounds::Aabb, graph::NodeId, rooms::Volume};
+use crate::{
+    model::bounds::Aabb,
+    scene::{graph::NodeId, rooms::Volume},
+};
 use glam::{DAffine3, DVec3, Mat3A, Vec3A};
 use half::bf16;
 use slotmap::Key;

@@ -1,7 +1,7 @@
 //! What the engine's own passes share: their shaders, layouts and bind groups.
 
 use super::gpu::Gpu;
-use crate::scene::content::builtin;
+use crate::model::content::builtin;
 use wgpu::{BindingResource, BindingType, BufferBindingType};
 
 /// The size of an entry of the frame's parameters, which every adapter accepts as a dynamic offset.

@@ -7,8 +7,8 @@ use super::{
 };
 use crate::{
     animation::clips::SceneClips,
+    model::bounds::Aabb,
     scene::{
-        bounds::Aabb,
         graph::{Graph, Node, NodeId},
         prefetch::{BATCH, prefetch},
         world::World,

@@ -21,9 +21,8 @@ use super::{
 };
 use crate::{
     animation::clips::SceneClips,
+    model::bounds::Aabb,
     scene::{
-        bounds::Aabb,
-        camera_matrices::CameraMatrices,
         graph::{Node, NodeId},
         view::View,
         world::World,
@@ -169,7 +168,7 @@ impl Viewport {
     pub fn plan(&mut self, assets: &mut Assets, subjects: &mut Subjects, view: &View, purpose: Purpose) {
         let (world, size, is_relative) =
             (subjects.world, self.targets.list[0].size, self.conventions == Conventions::Vizir);
-        let (eye, has_overlays) = (CameraMatrices::new(view, size), purpose != Purpose::Texture && view.has_overlays);
+        let (eye, has_overlays) = (view.camera(size), purpose != Purpose::Texture && view.has_overlays);
         let origin = if is_relative { eye.position } else { DVec3::ZERO };
         self.data.clear();
         let (clips, rows, time) = (subjects.clips, &mut self.data.rows, view.time);

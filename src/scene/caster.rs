@@ -1,13 +1,13 @@
 //! Finds the nearest thing along a ray.
 
 use super::{
-    bounds::Aabb,
     delta::DeltaReader,
     graph::{Graph, NodeId},
     ray::{Ray, RayHit},
     triangles::Triangles,
     world::World,
 };
+use crate::model::bounds::Aabb;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SecondaryMap;
 use std::sync::Arc;

@@ -1,12 +1,12 @@
 //! Scene files into one graph: references expanded, geometry read, and every range and link checked.
 
 use super::{
-    content::Content,
     graph::{MAX_DEPTH, NodeId},
     open::Opened,
     rooms::Layout,
     world::World,
 };
+use crate::model::content::Content;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vizir_formats::{

@@ -1,6 +1,7 @@
 //! Reads a material with the resource names in it settled.
 
-use super::{content::Content, material_overrides::Values};
+use super::material_overrides::Values;
+use crate::model::content::Content;
 use vizir_formats::{
     Result, SourceLocation, WarningKind, Warnings, listing,
     material::{DIFFUSE_UNIFORM, Material},

@@ -3,11 +3,8 @@
 //! Space is right-handed, +Y up, in metres. World transforms are double precision.
 
 pub mod bakes;
-pub mod bounds;
-pub mod camera_matrices;
 pub mod caster;
 mod change_log;
-pub mod content;
 pub mod cpu_skinning;
 pub mod delta;
 pub mod emission;

@@ -1,9 +1,7 @@
 //! The one interface between the scene and the node types that have state of their own, such as ground.
 
-use super::{
-    bounds::Aabb,
-    ray::{Ray, RayHit},
-};
+use super::ray::{Ray, RayHit};
+use crate::model::bounds::Aabb;
 use glam::{DAffine3, DVec3};
 use std::{any::Any, path::Path, time::Duration};
 use vizir_formats::{Error, Result};

@@ -1,6 +1,6 @@
 //! From what the user names, a scene file, a folder or a Collada file, to a resource and its content.
 
-use super::content::{Content, Layer};
+use crate::model::content::{Content, Layer};
 use std::{
     path::{Path, PathBuf},
     sync::Arc,

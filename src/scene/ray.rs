@@ -1,6 +1,6 @@
 //! Rays, and where they strike.
 
-use super::bounds::Aabb;
+use crate::model::bounds::Aabb;
 use glam::{DAffine3, DVec3};
 use std::ops::Range;
 

@@ -1,9 +1,7 @@
 //! Rooms, and the portals between them. All follows from where things stand, so nothing has to be told of a move.
 
-use super::{
-    bounds::Aabb,
-    graph::{Graph, Node},
-};
+use super::graph::{Graph, Node};
+use crate::model::bounds::Aabb;
 use glam::{DAffine3, DMat3, DVec3};
 use vizir_formats::{WarningKind, Warnings, scene::Kind};
 

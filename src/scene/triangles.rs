@@ -1,11 +1,11 @@
 //! Rays against the triangles of a mesh, in its own space.
 
 use super::{
-    bounds::Aabb,
     cpu_skinning::{self, Posed},
     graph::{Graph, NodeId},
     ray::{Ray, RayHit},
 };
+use crate::model::bounds::Aabb;
 use glam::{DVec3, Vec3, Vec3A};
 use obvhs::{
     BvhBuildParams,

@@ -1,8 +1,9 @@
 //! What a picture is taken with: a pose, a lens and a time.
 
 use super::graph::NodeId;
+use crate::model::camera::Camera;
 use glam::{DAffine3, DQuat, DVec3};
-use vizir_formats::{scene::Camera, track::Lens, transform::aim};
+use vizir_formats::{scene, track::Lens, transform::aim};
 
 /// A camera's pose and lens at one moment of the scene's clock. A [`Player`](crate::Player) gives one for each picture.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,7 +38,7 @@ impl View {
             rotation: unmoved.1,
             lens: Lens::default(),
             shift: [0.0; 2],
-            near: Camera::DEFAULT_NEAR,
+            near: scene::Camera::DEFAULT_NEAR,
             far: None,
             time: 0.0,
             node: None,
@@ -51,8 +52,8 @@ impl View {
     }
 
     /// The view of a camera node that `world` places.
-    pub(crate) fn of_node(id: NodeId, camera: &Camera, world: &DAffine3) -> Self {
-        let Camera { lens, shift, near, far, .. } = *camera;
+    pub(crate) fn of_node(id: NodeId, camera: &scene::Camera, world: &DAffine3) -> Self {
+        let scene::Camera { lens, shift, near, far, .. } = *camera;
         let view = Self::look_at([0.0; 3], [0.0, 0.0, -1.0]);
         Self { lens, shift, near, far, node: Some(id), ..view }.carried_by(world)
     }
@@ -67,6 +68,20 @@ impl View {
     /// The eye's position and rotation.
     pub(crate) fn eye(&self) -> (DVec3, DQuat) {
         (self.position + self.rotation * self.eye_offset.0, self.rotation * self.eye_offset.1)
+    }
+
+    /// The camera that takes a picture of a size.
+    pub(crate) fn camera(&self, size: [u32; 2]) -> Camera {
+        let (position, rotation) = self.eye();
+        Camera {
+            position,
+            rotation,
+            half: self.half_extents(size).into(),
+            shift: self.shift.into(),
+            orthographic: self.lens.orthographic,
+            near: self.near,
+            far: self.far.unwrap_or(f64::INFINITY),
+        }
     }
 
     /// Half the width and height of a picture of a size, one metre ahead or, if orthographic, at any distance.

@@ -2,12 +2,12 @@
 
 use super::{
     bakes::Bakes,
-    content::{Content, Files},
     emission::{Emission, EmissionInterval},
     graph::{Graph, NodeId},
     material_overrides::MaterialOverrides,
     node_state::NodeState,
 };
+use crate::model::content::{Content, Files};
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use std::{sync::Arc, time::Duration};

@@ -2,7 +2,7 @@
 
 use crate::{
     command::{Command, request::Request},
-    scene::content::{BUILTIN, Content},
+    model::content::{BUILTIN, Content},
 };
 use std::path::{Component, Path, PathBuf};
 use vizir_formats::{Error, Result, scene::Kind};

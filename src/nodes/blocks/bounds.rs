@@ -1,7 +1,7 @@
 //! The box around a site's blocks.
 
 use super::site::Site;
-use crate::scene::bounds::Aabb;
+use crate::model::bounds::Aabb;
 use glam::{DAffine3, DVec3, IVec2};
 use vizir_formats::region::{
     Key, Region, SIDE,

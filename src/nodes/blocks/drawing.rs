@@ -7,6 +7,7 @@ use super::{
     site::Site,
 };
 use crate::{
+    model::bounds::Aabb,
     render::{
         assets::{
             Assets,
@@ -19,7 +20,6 @@ use crate::{
         source::{Source, Update},
     },
     scene::{
-        bounds::Aabb,
         graph::{Graph, NodeId},
         world::World,
     },

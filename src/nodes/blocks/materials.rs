@@ -1,6 +1,6 @@
 //! A node's materials, and how they look.
 
-use crate::scene::content::Content;
+use crate::model::content::Content;
 use std::{hash::BuildHasher, sync::Arc};
 use vizir_formats::{
     Error, Result, SourceLocation, Warnings, listing,

@@ -25,10 +25,9 @@ mod walk;
 pub use site::Site;
 
 use crate::{
+    model::{bounds::Aabb, content::Content},
     render::source::Source,
     scene::{
-        bounds::Aabb,
-        content::Content,
         graph::Node,
         node_state::NodeState,
         ray::{Ray, RayHit},

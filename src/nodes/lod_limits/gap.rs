@@ -4,7 +4,7 @@
 //! steeply only move their line of crossing by the level's error.
 
 use super::shape::Shape;
-use crate::{render::item::Item, scene::bounds::Aabb};
+use crate::{model::bounds::Aabb, render::item::Item};
 use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec3A};
 use obvhs::bvh2::{Bvh2, node::Bvh2Node};
 use rustc_hash::FxHashMap;

@@ -1,6 +1,6 @@
 //! A dynamic BVH of items' boxes.
 
-use crate::scene::bounds::Aabb;
+use crate::model::bounds::Aabb;
 use glam::Vec3A;
 use obvhs::bvh2::Bvh2;
 use rustc_hash::FxHashMap;

@@ -1,7 +1,7 @@
 //! A ray's walk through the hierarchy, at full detail. `shaders/terrain/walk.wgsl` is its twin on the device.
 
 use super::levels::{FULL, Levels};
-use crate::scene::{bounds::Aabb, ray::Ray};
+use crate::{model::bounds::Aabb, scene::ray::Ray};
 use glam::{DVec2, DVec3, IVec2, Vec2Swizzles, Vec3Swizzles};
 
 /// The most cells that a ray visits. Only one that runs almost, but not quite, along an endless valley gets there.

@@ -7,6 +7,7 @@ use super::{
     material::material,
 };
 use crate::{
+    model::bounds::Aabb,
     render::{
         assets::{Assets, meshes::Vertex, parts::Form},
         crowd::Crowd,
@@ -17,7 +18,6 @@ use crate::{
         source::{Source, Update},
     },
     scene::{
-        bounds::Aabb,
         graph::{Graph, NodeId},
         world::World,
     },

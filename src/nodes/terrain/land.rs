@@ -4,10 +4,12 @@ use super::{
     cast::{Landing, MAX_STEPS, TooLong, cast},
     levels::{CORNERS, FULL, Levels},
 };
-use crate::scene::{
-    content::Content,
-    node_state::NodeState,
-    ray::{Ray, RayHit},
+use crate::{
+    model::content::Content,
+    scene::{
+        node_state::NodeState,
+        ray::{Ray, RayHit},
+    },
 };
 use glam::{DAffine3, DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
 use std::sync::{Arc, LazyLock};

@@ -12,8 +12,9 @@ mod material;
 pub use land::Land;
 
 use crate::{
+    model::content::Content,
     render::source::Source,
-    scene::{content::Content, graph::Node, node_state::NodeState},
+    scene::{graph::Node, node_state::NodeState},
 };
 use vizir_formats::{Result, Warnings, scene::terrain::Terrain};
 

@@ -5,7 +5,7 @@ use super::{
     inputs::Piece,
     unwrap::{self, NO_CHART, Unwrapped},
 };
-use crate::scene::{bounds::Aabb, content::Content};
+use crate::model::{bounds::Aabb, content::Content};
 use glam::{Affine3A, DAffine3, DVec3, Mat3A, UVec2, Vec3, Vec3A};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

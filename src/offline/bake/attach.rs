@@ -4,12 +4,14 @@ use super::{
     exposure,
     inputs::{Inputs, file_of, flags, stays_live},
 };
-use crate::scene::{
-    bakes::BakedScene,
-    content::Content,
-    graph::NodeId,
-    load::{self, Loaded},
-    world::World,
+use crate::{
+    model::content::Content,
+    scene::{
+        bakes::BakedScene,
+        graph::NodeId,
+        load::{self, Loaded},
+        world::World,
+    },
 };
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;

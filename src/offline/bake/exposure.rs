@@ -7,7 +7,7 @@ use super::{
     probes::FACINGS,
     space::Space,
 };
-use crate::scene::content::Content;
+use crate::model::content::Content;
 use glam::{DVec3, IVec3, UVec3, Vec3A};
 use rayon::prelude::*;
 use vizir_formats::{

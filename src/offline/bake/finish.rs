@@ -1,6 +1,6 @@
 //! What a material does to diffuse light.
 
-use crate::scene::{self, content::Content};
+use crate::{model::content::Content, scene};
 use glam::{Vec2, Vec3A, Vec4, Vec4Swizzles};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;

@@ -4,13 +4,13 @@ use super::{
     layers::{Cone, Scratch},
     light::{Beam, Scenery},
 };
-use crate::scene::camera_matrices::CameraMatrices;
+use crate::model::camera::Camera;
 use glam::{DVec2, Vec3A};
 use rayon::prelude::*;
 use vizir_formats::texture::srgb_from_linear;
 
 pub struct Film {
-    eye: CameraMatrices,
+    eye: Camera,
     size: [u32; 2],
     /// Whether left and right are swapped, and top and bottom.
     mirror: [bool; 2],
@@ -27,7 +27,7 @@ fn pattern(count: u32) -> Vec<DVec2> {
 }
 
 impl Film {
-    pub fn new(eye: CameraMatrices, size: [u32; 2], mirror: [bool; 2], samples: u32) -> Self {
+    pub fn new(eye: Camera, size: [u32; 2], mirror: [bool; 2], samples: u32) -> Self {
         Self { eye, size, mirror, samples: pattern(samples) }
     }
 

@@ -5,10 +5,10 @@ use super::{
     look::{Look, Recipe, Role},
 };
 use crate::{
+    model::content::{BUILTIN, Content},
     render::assets::textures::Request,
     scene::{
         self,
-        content::{BUILTIN, Content},
         graph::{Node, NodeId},
         material_overrides::{MaterialOverrides, Values},
         outputs::{self, OUTPUT_IS_FLAT, OutputCamera},

@@ -9,10 +9,9 @@ use super::{
 };
 use crate::{
     animation::{clips::SceneClips, particles},
+    model::{bounds::Aabb, camera::Camera},
     scene::{
         bakes::LightMap,
-        bounds::Aabb,
-        camera_matrices::CameraMatrices,
         cpu_skinning::{self, Posed},
         emission::EmissionInterval,
         graph::NodeId,
@@ -62,12 +61,7 @@ type Wanted = (Arc<Shape>, Arc<Look>, DAffine3, Vec4, Option<LightMap>);
 
 impl Stage {
     /// The stage is built for a picture of `size` pixels.
-    pub fn new(
-        moment: Moment,
-        (eye, size): (&CameraMatrices, [u32; 2]),
-        library: &Library,
-        shapes: &mut Shapes,
-    ) -> Self {
+    pub fn new(moment: Moment, (eye, size): (&Camera, [u32; 2]), library: &Library, shapes: &mut Shapes) -> Self {
         let mut wanted = meshes(moment.world, library, shapes);
         wanted.extend(moment.world.graph.ids().flat_map(|id| particles(id, moment, eye.rotation, library)));
         let instances: Vec<_> = wanted.into_iter().filter_map(|it| instance(it, eye.position)).collect();

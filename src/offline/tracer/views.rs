@@ -10,9 +10,9 @@ use super::{
     stage::{Moment, Shapes, Stage},
 };
 use crate::{
+    model::camera::Camera,
     render::assets::mipmaps,
     scene::{
-        camera_matrices::CameraMatrices,
         outputs::{self, OutputCamera},
         view::View,
         world::World,
@@ -113,12 +113,12 @@ impl Tracer {
     }
 
     /// The meshes and particles that an eye may see.
-    pub(super) fn stage(&mut self, moment: Moment, eye: &CameraMatrices, size: [u32; 2]) -> Stage {
+    pub(super) fn stage(&mut self, moment: Moment, eye: &Camera, size: [u32; 2]) -> Stage {
         Stage::new(moment, (eye, size), &self.library, &mut self.shapes)
     }
 
     fn trace(&mut self, moment: Moment, view: &View, size: [u32; 2]) -> Vec<u8> {
-        let eye = CameraMatrices::new(view, size);
+        let eye = view.camera(size);
         let stage = self.stage(moment, &eye, size);
         self.triangles = stage.instances.iter().map(|it| it.placed.shape.range.len() as u64 / 3).sum();
         let matter = Matter::new(stage, &self.library.images, moment.world, eye.position);

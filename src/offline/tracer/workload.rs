@@ -7,7 +7,7 @@ use super::{
     tree::{Line, Stack},
     views::Tracer,
 };
-use crate::scene::{camera_matrices::CameraMatrices, view::View};
+use crate::scene::view::View;
 use glam::{DVec2, Vec3A};
 use std::sync::Arc;
 
@@ -33,7 +33,7 @@ fn line(ray: &Ray) -> Line {
 
 impl Workload {
     pub(crate) fn new(tracer: &mut Tracer, moment: Moment, view: &View, size: [u32; 2]) -> Self {
-        let eye = CameraMatrices::new(view, size);
+        let eye = view.camera(size);
         let (stage, film) = (tracer.stage(moment, &eye, size), Film::new(eye, size, [false; 2], 1));
         let pixels = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| DVec2::new(x.into(), y.into()) + 0.5));
         let primary: Vec<_> =

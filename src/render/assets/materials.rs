@@ -1,8 +1,9 @@
 //! Materials with their shaders and links.
 
 use crate::{
+    model::content::Content,
     render::shader::{Programs, ShaderId},
-    scene::{self, content::Content, graph::NodeId, material_overrides::Values},
+    scene::{self, graph::NodeId, material_overrides::Values},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{

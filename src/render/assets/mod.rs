@@ -14,7 +14,7 @@ pub mod textures;
 pub mod unwrapped;
 
 use super::{counters::Counters, frame, gpu::Gpu, shader::Programs};
-use crate::scene::{content::Content, graph::Node};
+use crate::{model::content::Content, scene::graph::Node};
 use baked::BakedLight;
 use materials::{MaterialId, Materials};
 use meshes::Meshes;

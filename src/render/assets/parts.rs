@@ -5,7 +5,7 @@ use super::{
     meshes::MeshId,
     occluder::Occluder,
 };
-use crate::scene::bounds::Aabb;
+use crate::model::bounds::Aabb;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 use std::{

@@ -2,11 +2,11 @@
 
 use super::mipmaps;
 use crate::{
+    model::content::Content,
     render::{
         gpu::{Gpu, flat_texture},
         states::Sampling,
     },
-    scene::content::Content,
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

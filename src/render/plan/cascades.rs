@@ -5,7 +5,10 @@
 //! a cascade moves by whole texels, so edges do not shimmer (Valient, "Stable Rendering of Cascaded Shadow Maps").
 //! Only under a long or an orthographic lens does a cascade shrink to what is in view, and then by halves.
 
-use crate::scene::{bounds::Aabb, camera_matrices::CameraMatrices, ray::Ray, rooms::Volume};
+use crate::{
+    model::{bounds::Aabb, camera::Camera},
+    scene::{ray::Ray, rooms::Volume},
+};
 use glam::{DMat3, DQuat, DVec2, DVec3};
 use std::ops::Range;
 use vizir_formats::scene::Light;
@@ -30,12 +33,12 @@ pub fn reach(light: &Light) -> f64 {
 /// One light's cascades for one camera.
 pub struct Cascades<'a> {
     light: &'a Light,
-    camera: CameraMatrices,
+    camera: Camera,
     scene: Aabb,
 }
 
 impl<'a> Cascades<'a> {
-    pub fn new(light: &'a Light, camera: &CameraMatrices, scene: &Aabb) -> Self {
+    pub fn new(light: &'a Light, camera: &Camera, scene: &Aabb) -> Self {
         Self { light, camera: *camera, scene: *scene }
     }
 
@@ -86,7 +89,7 @@ impl<'a> Cascades<'a> {
 
     /// The part of a slice in which the view may meet a receiver: where its axis comes within its half width of one.
     fn trimmed(&self, slice: Range<f64>, receivers: &[Volume]) -> Range<f64> {
-        let CameraMatrices { position, rotation, shift, orthographic, .. } = self.camera;
+        let Camera { position, rotation, shift, orthographic, .. } = self.camera;
         let (start, slope) = if orthographic { (shift, DVec2::ZERO) } else { (DVec2::ZERO, shift) };
         let origin = position + rotation * start.extend(0.0);
         let axis = Ray { origin, direction: rotation * slope.extend(-1.0), reach: slice.end };
@@ -123,7 +126,7 @@ impl<'a> Cascades<'a> {
         // Casters may stand anywhere between the slice and the light.
         let casters = scene.corners().into_iter().filter(|_| !scene.is_empty());
         let top = casters.map(|corner| (light_from_world * corner).z).fold(centre.z + radius, f64::max).ceil() + 1.0;
-        let eye = CameraMatrices {
+        let eye = Camera {
             position: rotation * ((centre.truncate() / texel).round() * texel).extend(top),
             rotation,
             half: DVec2::splat(radius),
@@ -154,7 +157,7 @@ struct Sphere {
 
 /// The view of one shadow map.
 pub struct ShadowView {
-    pub eye: CameraMatrices,
+    pub eye: Camera,
     /// How far from the camera the map is read.
     pub reach: f64,
 }

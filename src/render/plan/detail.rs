@@ -1,8 +1,8 @@
 //! Chooses each item's level of detail by how far that strays on screen.
 
 use crate::{
+    model::{bounds::Frustum, camera::Camera},
     render::{assets::parts::Form, item::Item},
-    scene::{bounds::Frustum, camera_matrices::CameraMatrices},
 };
 use glam::{DVec3, Vec3A};
 
@@ -30,7 +30,7 @@ pub struct Choice {
 
 impl Detail {
     /// `height` is the picture's, in pixels.
-    pub fn new(eye: &CameraMatrices, height: u32, is_on: bool) -> Self {
+    pub fn new(eye: &Camera, height: u32, is_on: bool) -> Self {
         let corner = (eye.half + eye.shift.abs()).extend(1.0).length_recip();
         Self {
             eye: eye.position,
@@ -71,7 +71,7 @@ pub struct Casting {
 
 impl Casting {
     /// `side` is the map's, in texels.
-    pub fn new(light: &CameraMatrices, side: u32, camera: &CameraMatrices, reach: f64) -> Self {
+    pub fn new(light: &Camera, side: u32, camera: &Camera, reach: f64) -> Self {
         // A texel can cover several pixels.
         Self { light: Detail::new(light, 4 * side, true), camera: camera.frustum(), reach: reach as f32 }
     }

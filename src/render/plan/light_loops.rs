@@ -7,16 +7,16 @@ use super::{
     planner::{self, Planner},
 };
 use crate::{
+    model::{
+        bounds::{Aabb, Frustum},
+        camera::Camera,
+    },
     render::{
         assets::materials::MaterialId,
         frame::{self, Uniforms},
         item::Item,
         steps::DrawStep,
         targets::LOOP_SHADOW_SIDE,
-    },
-    scene::{
-        bounds::{Aabb, Frustum},
-        camera_matrices::CameraMatrices,
     },
 };
 use glam::{DAffine3, DMat4, DVec3, Vec4Swizzles};
@@ -43,13 +43,13 @@ impl Planner<'_> {
             uniforms.light_color = light.color.map(|channel| channel as f32);
             (uniforms.shadow_bias, uniforms.shadow_map_size) = (light.shadow_bias as f32, NO_SHADOW_MAP);
             let is_cone = light.kind == LightKind::Spot && light.fov < 180.0;
-            let cone = CameraMatrices::square(
+            let cone = Camera::square(
                 lamp.position,
                 lamp.rotation,
                 light.fov,
                 [self.eye.near.clamp(1e-3, 1e3).min(light.range() / 2.0), light.range()],
             );
-            let volume = CameraMatrices { near: 1e-6, ..cone }.frustum();
+            let volume = Camera { near: 1e-6, ..cone }.frustum();
             let lit: Vec<&Item> = match is_cone {
                 true => self.within(self.in_view, &volume),
                 false => self.in_view.iter().copied().filter(|it| !self.culls || it.bounds.touches(&bounds)).collect(),
@@ -84,7 +84,7 @@ impl Planner<'_> {
     fn loop_shadow(
         &mut self,
         step: &mut DrawStep,
-        (lamp, material, cone): (&Lamp, Option<MaterialId>, &CameraMatrices),
+        (lamp, material, cone): (&Lamp, Option<MaterialId>, &Camera),
         (map, lit): (usize, Aabb),
         receivers: &[&Item],
         uniforms: &mut Uniforms,
@@ -100,11 +100,8 @@ impl Planner<'_> {
             (splits.map(|split| split as f32), LOOP_SHADOW_SIDE as f32);
         let pass = self.start(map, Clear { depth: true, ..Clear::default() });
         for index in 0..count as usize {
-            let slice = CameraMatrices {
-                near: if index == 0 { camera.near } else { splits[index - 1] },
-                far: splits[index],
-                ..camera
-            };
+            let slice =
+                Camera { near: if index == 0 { camera.near } else { splits[index - 1] }, far: splits[index], ..camera };
             let projection = crop(cone, &slice, &self.within(receivers, &slice.frustum())) * cone.clip_from_view();
             let side = if count == 1 { LOOP_SHADOW_SIDE } else { LOOP_SHADOW_SIDE / 2 };
             let square = [side * (index as u32 % 2), side * (index as u32 / 2), side];
@@ -128,7 +125,7 @@ impl Planner<'_> {
 }
 
 /// Narrows a light's clip space to where a slice of the camera's view and the items in it overlap.
-fn crop(light: &CameraMatrices, slice: &CameraMatrices, items: &[&Item]) -> DMat4 {
+fn crop(light: &Camera, slice: &Camera, items: &[&Item]) -> DMat4 {
     let (clip_from_world, whole) = (light.clip_from_world(DVec3::ZERO), Aabb::around(DVec3::ZERO, 1.0));
     // What reaches round or behind the light may cover any part of its view.
     let project = |corners: &[DVec3], holds_light: bool| {

@@ -2,11 +2,10 @@
 
 use super::cascades::{self, Cascades};
 use crate::{
+    model::{bounds::Aabb, camera::Camera},
     render::frame::{self, FrameData, Uniforms},
     scene::{
         bakes::BakedScene,
-        bounds::Aabb,
-        camera_matrices::CameraMatrices,
         graph::{Node, NodeId},
         world::World,
     },
@@ -87,7 +86,7 @@ impl<'a> Lamp<'a> {
     }
 
     /// Gives up the far cascades in which a camera sees none of the boxes, so that they are neither drawn nor read.
-    pub fn drop_unused_cascades(&mut self, camera: &CameraMatrices, scene: &Aabb, in_view: impl Iterator<Item = Aabb>) {
+    pub fn drop_unused_cascades(&mut self, camera: &Camera, scene: &Aabb, in_view: impl Iterator<Item = Aabb>) {
         if self.light.kind == LightKind::Directional && !self.layers.is_empty() {
             self.layers.end = self.layers.start + Cascades::new(self.light, camera, scene).needed(in_view);
         }
@@ -109,8 +108,7 @@ impl<'a> Lamp<'a> {
         match self.light.kind {
             LightKind::Directional | LightKind::Ambient => Aabb::EVERYWHERE,
             LightKind::Spot if self.light.fov < 120.0 => {
-                let corners =
-                    CameraMatrices::square(self.position, self.rotation, self.light.fov, [0.0, reach]).corners(reach);
+                let corners = Camera::square(self.position, self.rotation, self.light.fov, [0.0, reach]).corners(reach);
                 corners.into_iter().chain([DVec3::ZERO]).map(|it| self.position + self.rotation * it).collect()
             }
             LightKind::Spot | LightKind::Point => Aabb::around(self.position, reach),
@@ -155,7 +153,7 @@ pub struct Lighting<'a> {
 }
 
 impl Lighting<'_> {
-    pub fn gather(&self, eye: &CameraMatrices, origin: DVec3, data: &mut FrameData, uniforms: &mut Uniforms) {
+    pub fn gather(&self, eye: &Camera, origin: DVec3, data: &mut FrameData, uniforms: &mut Uniforms) {
         let ([up, down], (light, place)) = (ambient(self.lamps, self.is_unlit), default_light());
         let default = Lamp::over_shoulder((&light, &place), self.head);
         (uniforms.ambient_up, uniforms.ambient_down) = (frame::vector(up, 0.0), frame::vector(down, 0.0));
@@ -200,7 +198,7 @@ impl Lighting<'_> {
 }
 
 /// The columns and rows of the tiles that a box may cover.
-fn area(eye: &CameraMatrices, bounds: &Aabb) -> [std::ops::Range<usize>; 2] {
+fn area(eye: &Camera, bounds: &Aabb) -> [std::ops::Range<usize>; 2] {
     let (clip_from_world, mut low, mut high) = (eye.clip_from_world(DVec3::ZERO), DVec2::MAX, DVec2::MIN);
     for corner in bounds.corners() {
         let clip = clip_from_world * corner.extend(1.0);

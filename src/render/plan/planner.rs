@@ -7,16 +7,16 @@ use super::{
     scratch::Scratch,
 };
 use crate::{
+    model::{
+        bounds::{Aabb, Frustum},
+        camera::Camera,
+    },
     render::{
         assets::Assets,
         crowd::Crowd,
         frame::{FrameData, Uniforms},
         item::Item,
         targets::Targets,
-    },
-    scene::{
-        bounds::{Aabb, Frustum},
-        camera_matrices::CameraMatrices,
     },
 };
 use glam::DVec3;
@@ -28,7 +28,7 @@ pub struct Planner<'a> {
     pub scratch: &'a mut Scratch,
     pub targets: &'a Targets,
     pub conventions: Conventions,
-    pub eye: CameraMatrices,
+    pub eye: Camera,
     /// What shaders see as 0, 0, 0.
     pub origin: DVec3,
     /// The camera's values, from which each step makes its own.

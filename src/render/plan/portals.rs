@@ -1,10 +1,12 @@
 //! Portal traversal (Luebke and Georges 1995): the cells that an eye sees through chains of portals.
 
 use super::software_hi_z::beyond_near_plane;
-use crate::scene::{
-    bounds::{Aabb, Frustum},
-    camera_matrices::CameraMatrices,
-    rooms::{Layout, Link, TOUCH, Volume},
+use crate::{
+    model::{
+        bounds::{Aabb, Frustum},
+        camera::Camera,
+    },
+    scene::rooms::{Layout, Link, TOUCH, Volume},
 };
 use glam::{DMat3, DMat4, DVec2, DVec3, Vec3Swizzles, Vec4Swizzles};
 use std::collections::VecDeque;
@@ -31,7 +33,7 @@ impl SeenCell {
 
 /// A cell is looked out of again only if its window has grown. Windows take their edges from the portals, which have
 /// only so many, so cycles end.
-pub fn seen_cells(layout: &Layout, eye: &CameraMatrices) -> Vec<SeenCell> {
+pub fn seen_cells(layout: &Layout, eye: &Camera) -> Vec<SeenCell> {
     let mut windows = vec![Window::EMPTY; layout.exits.len()];
     let mut pending = VecDeque::from(layout.cells_around(&near_plane(eye)));
     pending.iter().for_each(|&cell| windows[cell] = Window::around(DVec3::ZERO, 1.0));
@@ -68,7 +70,7 @@ pub fn seen_cells(layout: &Layout, eye: &CameraMatrices) -> Vec<SeenCell> {
 }
 
 /// The rectangle from which an eye's rays start.
-fn near_plane(eye: &CameraMatrices) -> Volume {
+fn near_plane(eye: &Camera) -> Volume {
     let [a, b, c, _] = eye.corners(eye.near).map(|corner| eye.rotation * corner);
     let edges = DMat3::from_cols((b - a) / 2.0, (c - b) / 2.0, DVec3::ZERO);
     Volume::from_mat3_translation(edges, eye.position + a.midpoint(c))

@@ -9,6 +9,7 @@ use super::{
     software_hi_z::SoftwareHiZ,
 };
 use crate::{
+    model::{bounds::Aabb, camera::Camera},
     render::{
         assets::{
             Assets,
@@ -18,7 +19,7 @@ use crate::{
         item::Item,
         technique::Technique,
     },
-    scene::{bounds::Aabb, camera_matrices::CameraMatrices, rooms::Layout},
+    scene::rooms::Layout,
 };
 use std::cmp::Reverse;
 use vizir_formats::{
@@ -88,7 +89,7 @@ pub struct RoomCuller<'a> {
     pub layout: &'a Layout,
     pub parts: &'a Parts,
     pub occlusion: &'a OcclusionTable,
-    pub eye: &'a CameraMatrices,
+    pub eye: &'a Camera,
     /// The picture's, in pixels.
     pub size: [u32; 2],
 }

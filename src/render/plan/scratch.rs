@@ -5,8 +5,9 @@ use super::{
     rooms::{OcclusionTable, RoomCuller},
 };
 use crate::{
+    model::{bounds::Frustum, camera::Camera},
     render::{assets::parts::Parts, crowd::Crowd, item::Item},
-    scene::{bounds::Frustum, camera_matrices::CameraMatrices, graph::Graph, rooms::Layout},
+    scene::{graph::Graph, rooms::Layout},
 };
 
 #[derive(Default)]
@@ -59,7 +60,7 @@ impl Scratch {
         crowds: &[&'a Crowd],
         parts: &Parts,
         occlusion: &OcclusionTable,
-        eye: &CameraMatrices,
+        eye: &Camera,
         size: [u32; 2],
     ) -> Vec<&'a Item> {
         if !self.has_rooms() {

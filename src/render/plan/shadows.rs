@@ -10,8 +10,9 @@ use super::{
     rooms::OcclusionTable,
 };
 use crate::{
+    model::{bounds::Aabb, camera::Camera},
     render::{frame, steps::DrawStep},
-    scene::{bounds::Aabb, camera_matrices::CameraMatrices, rooms::Volume},
+    scene::rooms::Volume,
 };
 use glam::{DMat4, DQuat, DVec3};
 use vizir_formats::{
@@ -81,14 +82,7 @@ impl Planner<'_> {
 }
 
 /// The view from which one of a lamp's layers is drawn.
-fn shadow_view(
-    lamp: &Lamp,
-    index: u32,
-    camera: &CameraMatrices,
-    scene: &Aabb,
-    side: f64,
-    receivers: &[Volume],
-) -> ShadowView {
+fn shadow_view(lamp: &Lamp, index: u32, camera: &Camera, scene: &Aabb, side: f64, receivers: &[Volume]) -> ShadowView {
     if lamp.light.kind == LightKind::Directional {
         return Cascades::new(lamp.light, camera, scene).view(index, lamp.rotation, side, receivers);
     }
@@ -96,11 +90,11 @@ fn shadow_view(
     let far = lamp.reach().min(1.01 * farthest).max(1e-3);
     let depths = [(far / 2000.0).min(0.2), far];
     let eye = if lamp.layers.len() == 1 {
-        CameraMatrices::square(lamp.position, lamp.rotation, lamp.light.fov + 4.0, depths)
+        Camera::square(lamp.position, lamp.rotation, lamp.light.fov + 4.0, depths)
     } else {
         // In the order +X, -X, +Y, -Y, +Z, -Z, as the shader picks them.
         let axis = DVec3::AXES[index as usize / 2] * if index.is_multiple_of(2) { 1.0 } else { -1.0 };
-        CameraMatrices::square(lamp.position, DQuat::from_rotation_arc(DVec3::NEG_Z, axis), CUBE_DEGREES, depths)
+        Camera::square(lamp.position, DQuat::from_rotation_arc(DVec3::NEG_Z, axis), CUBE_DEGREES, depths)
     };
     ShadowView { eye, reach: f64::INFINITY }
 }

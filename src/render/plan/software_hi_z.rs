@@ -4,7 +4,7 @@
 //! 2016), several triangles may cover a tile together. Here their coverage is exact and not sampled: they are
 //! subtracted from the tile as polygons, from the nearest, until nothing is left of it.
 
-use crate::scene::{camera_matrices::CameraMatrices, rooms::Volume};
+use crate::{model::camera::Camera, scene::rooms::Volume};
 use arrayvec::ArrayVec;
 use glam::{DMat4, DVec2, DVec3, DVec4, UVec2, Vec3Swizzles, Vec4Swizzles};
 use vizir_formats::shader::CullMode;
@@ -85,7 +85,7 @@ fn tiles_of(min: DVec2, max: DVec2) -> impl Iterator<Item = UVec2> {
 
 impl SoftwareHiZ {
     /// An empty one, for a picture of `size` pixels.
-    pub fn new(eye: &CameraMatrices, size: [u32; 2]) -> Self {
+    pub fn new(eye: &Camera, size: [u32; 2]) -> Self {
         Self {
             eye: eye.position,
             clip_from_offset: eye.clip_from_world(eye.position),

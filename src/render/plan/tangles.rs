@@ -1,7 +1,7 @@
 //! Tells the see-through items that can be drawn whole, in some order, from those whose fragments must be sorted.
 
 use super::batches::Entry;
-use crate::scene::{bounds::Aabb, camera_matrices::CameraMatrices};
+use crate::model::{bounds::Aabb, camera::Camera};
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 /// How many others an item is compared with before it is taken to be tangled, which is never wrong.
@@ -26,7 +26,7 @@ pub struct Footprint {
 pub fn project(
     bounds: &Aabb,
     to_view: impl Fn(DVec3) -> DVec3,
-    eye: &CameraMatrices,
+    eye: &Camera,
     size: [u32; 2],
 ) -> ([UVec2; 2], [f32; 2]) {
     let (corners, size) = (bounds.corners().map(to_view), UVec2::from(size).as_dvec2());

@@ -1,7 +1,7 @@
 //! Validates each context of the built-in shaders with no flag, each flag and each pair. This needs no device.
 
 use super::{reflect, source::Source, wgsl};
-use crate::scene::content::{self, Content};
+use crate::model::content::{self, Content};
 use naga::ShaderStage;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};

@@ -6,7 +6,7 @@ use super::{
     source::Source,
     wgsl,
 };
-use crate::{render::gpu::Gpu, scene::content::Content};
+use crate::{model::content::Content, render::gpu::Gpu};
 use naga::ShaderStage;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;

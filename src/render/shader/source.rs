@@ -1,6 +1,6 @@
 //! Shader code that remembers where each line came from.
 
-use crate::scene::content::Content;
+use crate::model::content::Content;
 use vizir_formats::{
     Error, Result, SourceLocation,
     shader::{Section, flag_bit},

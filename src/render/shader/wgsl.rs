@@ -4,7 +4,7 @@ use super::{
     reflect::{self, Slot, Translated},
     source::{self, Source},
 };
-use crate::scene::content::Content;
+use crate::model::content::Content;
 use vizir_formats::{
     Result, SourceLocation,
     shader::{Effect, SamplerKind, Section, Usage},

@@ -6,11 +6,11 @@ use super::{
     tokens::{self, Tree},
 };
 use crate::{
+    model::content::builtin,
     render::shader::{
         reflect::{Input, MAX_SAMPLERS, Slot},
         source::Source,
     },
-    scene::content::builtin,
 };
 use naga::ShaderStage;
 use rustc_hash::FxHashSet;

@@ -1,9 +1,6 @@
-//! A view at a picture's shape, as matrices.
+//! A camera at a picture's shape: its pose, its lens and clip planes, and the matrices that follow from them.
 
-use super::{
-    bounds::{Aabb, Frustum},
-    view::View,
-};
+use super::bounds::{Aabb, Frustum};
 use glam::{DMat4, DQuat, DVec2, DVec3, DVec4, Vec3Swizzles};
 use std::ops::Range;
 
@@ -11,7 +8,7 @@ use std::ops::Range;
 const ORTHOGRAPHIC_FAR: f64 = 10_000.0;
 
 #[derive(Clone, Copy)]
-pub struct CameraMatrices {
+pub struct Camera {
     pub position: DVec3,
     pub rotation: DQuat,
     /// Half the window's size, and its middle: one metre ahead or, if orthographic, at any distance.
@@ -19,18 +16,11 @@ pub struct CameraMatrices {
     pub shift: DVec2,
     pub orthographic: bool,
     pub near: f64,
-    /// It may be infinite. An orthographic view then has no matrix until it is [fitted](Eye::fitted_to).
+    /// It may be infinite. An orthographic view then has no matrix until it is [fitted](Camera::fitted_to).
     pub far: f64,
 }
 
-impl CameraMatrices {
-    pub fn new(view: &View, size: [u32; 2]) -> Self {
-        let (&View { lens, near, .. }, (position, rotation)) = (view, view.eye());
-        let far = view.far.unwrap_or(f64::INFINITY);
-        let half = view.half_extents(size).into();
-        Self { position, rotation, half, shift: view.shift.into(), orthographic: lens.orthographic, near, far }
-    }
-
+impl Camera {
     /// An orthographic projection needs a far plane, so one that has none gets it behind the whole scene.
     pub fn fitted_to(self, scene: &Aabb) -> Self {
         if !self.orthographic || self.far.is_finite() {
