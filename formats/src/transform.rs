@@ -1,9 +1,10 @@
 //! A node's local transform in parts, as scenes and clips store it.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
+use serde::{Deserialize, Serialize};
 
 /// Any affine transform as translation · rotation · scale · shear.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transform {
     /// In the parent's space.
     pub translation: DVec3,

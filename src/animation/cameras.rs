@@ -63,7 +63,7 @@ impl Camera {
             frames,
             count: 1,
             fps: DEFAULT_FPS,
-            owner: base.node.unwrap_or_default(),
+            owner: NodeId::default(),
             base,
             pipeline: None,
             has_output: false,
@@ -145,7 +145,8 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
                 // A still camera rides on its node, as in a cab that the application drives, unless its frame was edited.
                 node: node
                     .map(|&(id, _)| id)
-                    .filter(|&id| matches!(*frames, [only] if is_at(&only, graph[id].world()))),
+                    .filter(|&id| matches!(*frames, [only] if is_at(&only, graph[id].world())))
+                    .map(|id| graph[id].serial),
                 ..View::look_at([0.0; 3], [0.0, 0.0, -1.0])
             };
             let pipeline = node.and_then(|(_, camera)| camera.pipeline.clone());
@@ -164,8 +165,13 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
     for (id, node, camera) in files.last().into_iter().flat_map(|(root, _)| nodes(*root)) {
         if !tracked.contains(&id) {
             let name = if node.name.is_empty() { "Camera".into() } else { node.name.clone() };
-            let still = Camera::still(name, View::of_node(id, camera, node.world()));
-            cameras.push(Camera { pipeline: camera.pipeline.clone(), has_output: camera.output.is_some(), ..still });
+            let still = Camera::still(name, View::of_node(node, camera));
+            cameras.push(Camera {
+                pipeline: camera.pipeline.clone(),
+                has_output: camera.output.is_some(),
+                owner: id,
+                ..still
+            });
         }
     }
     cameras

@@ -76,7 +76,7 @@ impl Monitor {
     fn view(&self, graph: &Graph, time: f64) -> Option<View> {
         let node = &graph[self.node];
         let Kind::Camera(camera) = &node.kind else { return None };
-        node.is_shown().then(|| View::of_node(self.node, camera, node.world()).with_time(time))
+        node.is_shown().then(|| View::of_node(node, camera).with_time(time))
     }
 
     /// Makes the texture black, so that no picture holds anything of the one before.

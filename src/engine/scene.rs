@@ -203,7 +203,7 @@ impl Scene {
         self.clips.apply(graph, view.time);
         self.mixer.apply(graph);
         graph.update();
-        match view.node.and_then(|id| graph.get(id)) {
+        match view.node.and_then(|serial| graph.get(graph.by_serial(serial)?)) {
             Some(node) => view.clone().carried_by(node.world()),
             None => view.clone(),
         }

@@ -1,11 +1,12 @@
 //! The scene graph. A change costs work for the subtree that it touches, and for nothing else.
 
-pub use super::node::{Node, NodeId};
+pub use super::node::{Node, NodeId, Serial};
 use super::{
     change_log::ChangeLog,
     material_overrides::MeshOverrides,
     names::{NameIndex, NameKey},
     node::{Children, NodeData, OPAQUE},
+    node_values::NodeValues,
     prefetch::{BATCH, prefetch},
 };
 use glam::DAffine3;
@@ -35,7 +36,7 @@ pub enum NodeEvent {
 
 /// What a numbered step of a path, such as `Bolt#2`, says of a child.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct StepKey {
+pub(super) struct StepKey {
     parent: NodeId,
     number: u32,
     name: String,
@@ -45,8 +46,11 @@ struct StepKey {
 pub struct Graph {
     nodes: SlotMap<NodeId, Node>,
     root: NodeId,
-    next_serial: u64,
-    next_adoption: u64,
+    by_serial: FxHashMap<Serial, NodeId>,
+    pub(super) next_serial: Serial,
+    pub(super) last_adoption: u64,
+    /// The values that each edited node had when it was loaded.
+    pub(super) baselines: FxHashMap<NodeId, NodeValues>,
     /// The tops of the subtrees that the next update visits. Some may be gone.
     dirty: Vec<NodeId>,
     moves: ChangeLog<NodeId>,
@@ -54,8 +58,8 @@ pub struct Graph {
     /// Made anew when a node comes, goes or gets another parent.
     shape: Arc<()>,
     /// By XML tag and then by serial number. The types that make up the bulk of a scene are left out.
-    by_type: FxHashMap<&'static str, BTreeMap<u64, NodeId>>,
-    adopted_by_step: FxHashMap<StepKey, NodeId>,
+    by_type: FxHashMap<&'static str, BTreeMap<Serial, NodeId>>,
+    pub(super) adopted_by_step: FxHashMap<StepKey, NodeId>,
     /// Made for the first search.
     names: OnceLock<NameIndex>,
     /// Whether any node has ever been faded. Until then, readers need not look at opacities.
@@ -78,6 +82,7 @@ impl Graph {
             place: declared.place.clone(),
             name: declared.name.clone(),
             serial: self.next_serial,
+            original_parent: parent.map(|parent| self[parent].serial),
             number: parent.map_or(0, |parent| self[parent].children.original.len() as u32),
             kind,
             attachment: declared.attachment.clone(),
@@ -98,40 +103,55 @@ impl Graph {
     /// Makes a node that has no children yet the root of a copy of a scene file.
     pub fn start_scope(&mut self, root: NodeId) {
         let node = &mut self.nodes[root];
-        node.scope = node.scope.iter().copied().chain([root]).collect();
+        node.scope = node.scope.iter().copied().chain([node.serial]).collect();
     }
 
     /// Copies another graph below `parent`. Gives the new handle for each of its own.
     pub fn graft(&mut self, parent: NodeId, other: &Self) -> SecondaryMap<NodeId, NodeId> {
+        let ids = self.graft_at(other, self.next_serial(), &self[parent].scope.clone());
+        self.adopt(parent, ids[other.root]);
+        ids
+    }
+
+    /// Copies the nodes of a freshly loaded graph, with `first` added to their serial numbers and `outer_scope` before
+    /// their scopes. Those that are here already stay as they are. The copy of the top has no parent yet. Gives the
+    /// handle of each new node.
+    pub fn graft_at(&mut self, other: &Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
         let mut ids = SecondaryMap::new();
-        for (id, node) in other.iter() {
-            let copy = match node.parent {
-                Some(own_parent) => self.copy_with(ids[own_parent], node, None),
-                None => self.copy(parent, node),
-            };
-            if node.scope.last() == Some(&id) {
-                self.start_scope(copy);
+        let mut scopes: FxHashMap<Option<&Serial>, Arc<[Serial]>> = FxHashMap::default();
+        for (own_id, node) in other.iter() {
+            if self.by_serial(first + node.serial).is_some() {
+                continue;
             }
-            ids.insert(id, copy);
+            let shifted = || outer_scope.iter().copied().chain(node.scope.iter().map(|root| first + root)).collect();
+            let original_parent = node.original_parent.map(|parent| first + parent);
+            let data = NodeData {
+                serial: first + node.serial,
+                original_parent,
+                scope: scopes.entry(node.scope.last()).or_insert_with(shifted).clone(),
+                children: Children::default(),
+                ..NodeData::clone(node)
+            };
+            let id = self.insert(Node::new(node.local, data));
+            if let Some(parent) = original_parent.and_then(|parent| self.by_serial(parent)) {
+                self.link(id, parent, None);
+            }
+            ids.insert(own_id, id);
         }
         ids
     }
 
     /// Adds a copy of any graph's node, without its children.
     pub fn copy(&mut self, parent: NodeId, node: &Node) -> NodeId {
-        let adoption = self.new_adoption();
-        self.copy_with(parent, node, Some(adoption))
-    }
-
-    fn copy_with(&mut self, parent: NodeId, node: &Node, adoption: Option<u64>) -> NodeId {
         let data = NodeData {
             serial: self.next_serial,
+            original_parent: None,
             scope: self[parent].scope.clone(),
             children: Children::default(),
             ..NodeData::clone(node)
         };
         let id = self.insert(Node::new(node.local, data));
-        self.link(id, parent, adoption);
+        self.adopt(parent, id);
         id
     }
 
@@ -142,7 +162,10 @@ impl Graph {
         // Children go first, since their keys in the indexes are made from their ancestors.
         for &id in ids.iter().rev() {
             self.unlink(id);
+            self.unindex_names(id);
             let Some(node) = self.nodes.remove(id) else { continue };
+            self.by_serial.remove(&node.serial);
+            self.baselines.remove(&id);
             if let Some(same_type) = self.by_type.get_mut(node.kind.tag()) {
                 same_type.remove(&node.serial);
             }
@@ -158,10 +181,15 @@ impl Graph {
             return Err(Error::new(format!("\"{}\" cannot be put below itself", self.path(id))));
         }
         self.check_depth(parent, self.height(id))?;
-        self.unlink(id);
-        let adoption = self.new_adoption();
-        self.link(id, parent, Some(adoption));
+        self.adopt(parent, id);
         Ok(())
+    }
+
+    /// Like [`Graph::reparent`], with no checks.
+    pub fn adopt(&mut self, parent: NodeId, id: NodeId) {
+        let adoption = self.new_adoption();
+        self.unlink(id);
+        self.link(id, parent, Some(adoption));
     }
 
     /// Refuses a new child of `parent` that has `height` levels below it, if those would nest too deep.
@@ -187,20 +215,22 @@ impl Graph {
         if !matches!(node.kind, Kind::Group | Kind::Model(_) | Kind::Mesh(_) | Kind::Joint(_)) {
             self.by_type.entry(node.kind.tag()).or_default().insert(node.serial, id);
         }
+        self.by_serial.insert(node.serial, id);
+        self.index_names(id);
         self.log(NodeEvent::Added(id));
-        self.edit(id);
+        self.mark_dirty(id);
         id
     }
 
     fn new_adoption(&mut self) -> u64 {
-        self.next_adoption += 1;
-        self.next_adoption
+        self.last_adoption += 1;
+        self.last_adoption
     }
 
     /// Gives a node that has no parent one: as an adopted child with a key, or else at its number.
-    fn link(&mut self, id: NodeId, parent: NodeId, adoption: Option<u64>) {
-        let node = self.edit(id);
-        node.parent = Some(parent);
+    pub(super) fn link(&mut self, id: NodeId, parent: NodeId, adoption: Option<u64>) {
+        self.set_parent(id, Some(parent));
+        let node = self.mark_dirty(id);
         node.adoption = adoption;
         let number = node.number as usize;
         if adoption.is_some() {
@@ -215,19 +245,11 @@ impl Graph {
             original.resize(original.len().max(number + 1), NodeId::null());
             original[number] = id;
         }
-        let keys = self.name_keys_from(id);
-        if let Some(names) = self.names.get_mut() {
-            names.0.extend(keys);
-        }
-        self.reshape();
     }
 
     /// Takes a node from its parent.
-    fn unlink(&mut self, id: NodeId) {
+    pub(super) fn unlink(&mut self, id: NodeId) {
         let Some(parent) = self[id].parent else { return };
-        for (key, _) in self.name_keys_from(id) {
-            self.names.get_mut().and_then(|names| names.0.remove(&key));
-        }
         match self[id].adoption {
             Some(key) => {
                 self.adopted_by_step.remove(&self.step_key(id, parent));
@@ -238,8 +260,26 @@ impl Graph {
                 self.nodes[parent].children.original[number] = NodeId::null();
             }
         }
-        self.nodes[id].parent = None;
+        self.set_parent(id, None);
+    }
+
+    fn set_parent(&mut self, id: NodeId, parent: Option<NodeId>) {
+        self.unindex_names(id);
+        self.nodes[id].parent = parent;
+        self.index_names(id);
         self.reshape();
+    }
+
+    fn index_names(&mut self, id: NodeId) {
+        for (key, named) in self.name_keys_from(id) {
+            self.names.get_mut().and_then(|names| names.0.insert(key, named));
+        }
+    }
+
+    fn unindex_names(&mut self, id: NodeId) {
+        for (key, _) in self.name_keys_from(id) {
+            self.names.get_mut().and_then(|names| names.0.remove(&key));
+        }
     }
 
     fn step_key(&self, id: NodeId, parent: NodeId) -> StepKey {
@@ -262,6 +302,38 @@ impl Graph {
     /// Gives a node to change, and marks its subtree for the next update.
     #[inline]
     pub fn edit(&mut self, id: NodeId) -> &mut Node {
+        if !self.nodes[id].is_edited {
+            self.keep_baseline(id);
+        }
+        self.mark_dirty(id)
+    }
+
+    #[cold]
+    fn keep_baseline(&mut self, id: NodeId) {
+        let node = &mut self.nodes[id];
+        if !std::mem::replace(&mut node.is_edited, true) {
+            self.baselines.insert(id, NodeValues::of(node));
+        }
+    }
+
+    /// Makes the present values of the nodes those that they were loaded with.
+    pub fn accept_edits(&mut self) {
+        for (id, _) in self.baselines.drain() {
+            self.nodes[id].is_edited = false;
+        }
+    }
+
+    /// Replaces all of a node's values.
+    pub(super) fn set_values(&mut self, id: NodeId, values: &NodeValues) {
+        if self[id].overrides != values.overrides {
+            self.log(NodeEvent::Restyled(id));
+        }
+        self.has_fades |= values.opacity < OPAQUE;
+        values.write(self.edit(id));
+    }
+
+    #[inline]
+    fn mark_dirty(&mut self, id: NodeId) -> &mut Node {
         let node = &mut self.nodes[id];
         if !std::mem::replace(&mut node.dirty, true) {
             self.dirty.push(id);
@@ -281,6 +353,7 @@ impl Graph {
 
     /// Changes a mesh's material overrides.
     pub fn restyle(&mut self, id: NodeId, change: impl FnOnce(&mut MeshOverrides)) {
+        self.keep_baseline(id);
         let node = &mut self.nodes[id];
         let mut overrides = node.overrides.take().unwrap_or_default();
         change(&mut overrides);
@@ -357,6 +430,15 @@ impl Graph {
     #[inline]
     pub fn get(&self, id: NodeId) -> Option<&Node> {
         self.nodes.get(id)
+    }
+
+    pub fn by_serial(&self, serial: Serial) -> Option<NodeId> {
+        self.by_serial.get(&serial).copied()
+    }
+
+    /// That of the next node to be added.
+    pub fn next_serial(&self) -> Serial {
+        self.next_serial
     }
 
     /// Every node, in no order that a replay would share. This is quicker than [`Graph::iter`].

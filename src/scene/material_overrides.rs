@@ -1,17 +1,18 @@
 //! Values of materials that the application has changed.
 
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// Uniforms by name.
 pub type Values = BTreeMap<String, [f32; 4]>;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MaterialOverrides {
     /// By the material's resource name, for all that is drawn with it.
     pub materials: BTreeMap<String, Values>,
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MeshOverrides {
     pub values: Values,
     /// Those of a highlight, which hide the others while it is on.

@@ -16,6 +16,7 @@ pub mod material_overrides;
 mod names;
 mod node;
 pub mod node_state;
+mod node_values;
 pub mod open;
 pub mod outputs;
 mod paths;

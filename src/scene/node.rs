@@ -17,6 +17,11 @@ use vizir_formats::{
 /// Opacities are kept in 16 bits, which fit beside a node's flags.
 pub(super) const OPAQUE: u16 = u16::MAX;
 
+/// Counts the nodes in the order in which they were added, and within a file in its order. Unlike a [`NodeId`] it is the
+/// same in a replay and on a follower. So snapshots name nodes by it, and it settles every tie that a picture or a reply
+/// could show.
+pub type Serial = u64;
+
 slotmap::new_key_type! {
     /// A node's handle within one process. It carries a generation, so a stale one never names another node.
     pub struct NodeId;
@@ -32,6 +37,8 @@ pub struct Node {
     pub(super) shown: bool,
     pub(super) dirty: bool,
     pub(super) is_leaf: bool,
+    /// Whether the graph keeps its values from before an edit.
+    pub(super) is_edited: bool,
     /// In units of 1 / [`OPAQUE`].
     pub(super) own_opacity: u16,
     /// The product of its own opacity and its ancestors'.
@@ -46,9 +53,9 @@ pub struct Node {
 pub struct NodeData {
     pub place: SourceLocation,
     pub name: String,
-    /// Counts the nodes in the order in which they were added, and within a file in its order. Unlike a [`NodeId`] it is
-    /// the same in a replay and on a follower, so it settles every tie that a picture or a reply could show.
-    pub serial: u64,
+    pub serial: Serial,
+    /// Its parent in its scene file. The top of what was loaded has none.
+    pub(super) original_parent: Option<Serial>,
     /// Its index among its parent's children in their scene file. It stays when siblings come and go.
     pub number: u32,
     pub kind: Kind,
@@ -57,7 +64,7 @@ pub struct NodeData {
     /// The name by which a clip drives it, if that is not its own.
     pub track: Option<String>,
     /// The roots of the copies of scene files that it was loaded in, from the outermost. Another parent changes nothing.
-    pub scope: Arc<[NodeId]>,
+    pub scope: Arc<[Serial]>,
     pub(super) overrides: Option<Box<MeshOverrides>>,
     /// Its key among the [adopted](Children::adopted) children of its parent, if it is one.
     pub(super) adoption: Option<u64>,
@@ -102,6 +109,7 @@ impl Node {
             shown: true,
             dirty: false,
             is_leaf: true,
+            is_edited: false,
             own_opacity: OPAQUE,
             opacity: OPAQUE,
             local,

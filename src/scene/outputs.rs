@@ -1,6 +1,6 @@
 //! Which camera's `outputTex` a material shows, where several have the same name.
 
-use super::graph::{Graph, Node, NodeId};
+use super::graph::{Graph, Node, NodeId, Serial};
 use std::cmp::Reverse;
 use vizir_formats::scene::{Camera, Kind, Output};
 
@@ -25,7 +25,7 @@ pub fn cameras(graph: &Graph) -> impl Iterator<Item = OutputCamera<'_>> {
 
 /// The candidate that a node of a [scope](Node::scope) shows: one of its own copy of a scene file, else of the nearest
 /// enclosing one, else any. Among those the least nested wins, and then the first.
-pub fn nearest<'a, T>(scope: &[NodeId], candidates: impl Iterator<Item = (&'a [NodeId], T)>) -> Option<T> {
-    let shared = |other: &[NodeId]| scope.iter().zip(other).take_while(|(own, other)| own == other).count();
+pub fn nearest<'a, T>(scope: &[Serial], candidates: impl Iterator<Item = (&'a [Serial], T)>) -> Option<T> {
+    let shared = |other: &[Serial]| scope.iter().zip(other).take_while(|(own, other)| own == other).count();
     candidates.min_by_key(|(other, _)| (Reverse(shared(other)), other.len())).map(|(_, candidate)| candidate)
 }

@@ -1,6 +1,6 @@
 //! What a picture is taken with: a pose, a lens and a time.
 
-use super::graph::NodeId;
+use super::graph::{Node, Serial};
 use crate::model::camera::Camera;
 use glam::{DAffine3, DQuat, DVec3};
 use vizir_formats::{scene, track::Lens, transform::aim};
@@ -17,7 +17,7 @@ pub struct View {
     pub(crate) far: Option<f64>,
     pub(crate) time: f64,
     /// The camera node that it follows. Its pose is taken anew for each picture, as the application may move it.
-    pub(crate) node: Option<NodeId>,
+    pub(crate) node: Option<Serial>,
     /// Its pose relative to that node.
     pub(crate) mount_offset: (DVec3, DQuat),
     /// Half the width and height one metre ahead, kept at any picture shape. It takes the place of the lens.
@@ -51,11 +51,11 @@ impl View {
         view.with_pose(eye, (DVec3::from(target) - DVec3::from(eye)).into(), [0.0, 1.0, 0.0])
     }
 
-    /// The view of a camera node that `world` places.
-    pub(crate) fn of_node(id: NodeId, camera: &scene::Camera, world: &DAffine3) -> Self {
+    /// The view of a camera node.
+    pub(crate) fn of_node(node: &Node, camera: &scene::Camera) -> Self {
         let scene::Camera { lens, shift, near, far, .. } = *camera;
         let view = Self::look_at([0.0; 3], [0.0, 0.0, -1.0]);
-        Self { lens, shift, near, far, node: Some(id), ..view }.carried_by(world)
+        Self { lens, shift, near, far, node: Some(node.serial), ..view }.carried_by(node.world())
     }
 
     /// The same view with its node at `world`.

@@ -40,7 +40,13 @@ pub fn choose(state: &mut State, stated: &request::Camera) -> Result<()> {
             (rotation, _) => rotation.map_or(Ok(DQuat::IDENTITY), unit)?,
         };
         let (position, node) = (DVec3::from(position), stated.node.as_ref().map(|name| state.find(name)).transpose()?);
-        view = View { position, rotation, mount_offset: (position, rotation), node, ..view };
+        view = View {
+            position,
+            rotation,
+            mount_offset: (position, rotation),
+            node: node.map(|id| state.scene.world.graph[id].serial),
+            ..view
+        };
     } else if stated.name.is_none() {
         return Err(Error::new("a camera needs a name, a node or a position"));
     }

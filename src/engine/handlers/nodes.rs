@@ -136,7 +136,7 @@ pub fn remove(state: &mut State, node: &str) -> Result<()> {
     state.forget();
     state.player.set_cameras(state.scene.cameras.clone());
     // A camera that rode on it stays where it was.
-    if view.node.is_some_and(|node| !state.scene.world.graph.has(node)) {
+    if view.node.is_some_and(|node| state.scene.world.graph.by_serial(node).is_none()) {
         state.player.hold("", View { node: None, ..view });
     }
     Ok(())

@@ -9,7 +9,7 @@ use crate::{
     render::assets::textures::Request,
     scene::{
         self,
-        graph::{Node, NodeId},
+        graph::{Node, NodeId, Serial},
         material_overrides::{MaterialOverrides, Values},
         outputs::{self, OUTPUT_IS_FLAT, OutputCamera},
         world::World,
@@ -44,7 +44,7 @@ pub struct Finish {
 struct OutputImage {
     camera: NodeId,
     /// The camera's.
-    scope: Arc<[NodeId]>,
+    scope: Arc<[Serial]>,
     /// The index of the image that materials name, and of the one that stands for it.
     placeholder: usize,
     image: usize,

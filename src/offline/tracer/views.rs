@@ -97,7 +97,7 @@ impl Tracer {
         shown().try_for_each(|it| Self::check_size(it.output.size).map_err(|error| it.node.place.error(error)))?;
         monitors.iter().for_each(|monitor| self.library.start_output(monitor));
         for &OutputCamera { id, node, camera, output } in shown() {
-            let view = View { mirror: [output.mirror, false], ..View::of_node(id, camera, node.world()) };
+            let view = View { mirror: [output.mirror, false], ..View::of_node(node, camera) };
             let texels = self.trace(moment, &view, output.size);
             let texel = |x, y| {
                 let [red, green, blue] = texels.as_chunks().0[(y * output.size[0] + x) as usize];

@@ -3,7 +3,7 @@
 use crate::{
     model::content::Content,
     render::shader::{Programs, ShaderId},
-    scene::{self, graph::NodeId, material_overrides::Values},
+    scene::{self, graph::Serial, material_overrides::Values},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
@@ -43,7 +43,7 @@ pub struct Entry {
     /// If it is the copy for a light map or a scope: of which material.
     plain: Option<MaterialId>,
     /// That of the nodes that are drawn with it, if it shows a camera's texture.
-    pub scope: Arc<[NodeId]>,
+    pub scope: Arc<[Serial]>,
     /// Grows with each material that is loaded, whichever id that gets. Its copies and variants have the same.
     pub sequence: u64,
     /// Below 1 for a variant that is faded.
@@ -77,7 +77,7 @@ pub struct Materials {
     variants: FxHashMap<VariantKey, MaterialId>,
     /// By the material that each is a copy of.
     light_mapped: FxHashMap<MaterialId, MaterialId>,
-    scoped: FxHashMap<(MaterialId, Arc<[NodeId]>), MaterialId>,
+    scoped: FxHashMap<(MaterialId, Arc<[Serial]>), MaterialId>,
     /// What the application has set, by resource name.
     set: BTreeMap<String, Values>,
     free: Vec<MaterialId>,
@@ -139,7 +139,7 @@ impl Materials {
     }
 
     /// A copy of a material for the nodes of a scope.
-    pub fn scoped(&mut self, plain: MaterialId, scope: &Arc<[NodeId]>) -> MaterialId {
+    pub fn scoped(&mut self, plain: MaterialId, scope: &Arc<[Serial]>) -> MaterialId {
         let key = (plain, scope.clone());
         self.scoped.get(&key).copied().unwrap_or_else(|| {
             let id = self.put(Entry { plain: Some(plain), scope: scope.clone(), ..self[plain].clone() });

@@ -1,7 +1,10 @@
 //! The textures that cameras draw, for monitors and mirrors.
 
 use super::materials::{MaterialId, Materials};
-use crate::scene::{graph::NodeId, outputs};
+use crate::scene::{
+    graph::{NodeId, Serial},
+    outputs,
+};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
@@ -9,7 +12,7 @@ use std::sync::Arc;
 pub struct OutputTexture {
     pub camera: NodeId,
     /// The camera's.
-    pub scope: Arc<[NodeId]>,
+    pub scope: Arc<[Serial]>,
     /// What materials give as their map.
     pub name: String,
     pub view: wgpu::TextureView,

@@ -1,0 +1,102 @@
+//! The values of a node that commands can change, as a snapshot holds them.
+
+use super::{material_overrides::MeshOverrides, node::Node};
+use vizir_formats::{
+    scene::{Kind, MorphWeight},
+    transform::Transform,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NodeValues {
+    pub local: Transform,
+    visible: bool,
+    pub(super) opacity: u16,
+    attributes: Attributes,
+    pub(super) overrides: Option<Box<MeshOverrides>>,
+}
+
+/// The attributes of a node's type that commands set. A command that sets another must add it here.
+#[derive(Clone, Debug, PartialEq)]
+enum Attributes {
+    None,
+    Model { morphs: Vec<MorphWeight> },
+    Light { color: [f64; 3], radius: Option<f64>, fov: f64, hotspot: f64 },
+    Fog { color: [f64; 3], density: f64, start: f64, end: Option<f64> },
+    Emitter { rate: f64, spread: f64, force: [f64; 3] },
+    Overlay { text: Option<String>, at: [f64; 2], height: f64, color: [f64; 4] },
+    Portal { open: bool },
+}
+
+impl NodeValues {
+    pub(super) fn of(node: &Node) -> Self {
+        Self {
+            local: node.local,
+            visible: node.visible,
+            opacity: node.own_opacity,
+            attributes: Attributes::of(&node.kind),
+            overrides: node.overrides.clone(),
+        }
+    }
+
+    pub(super) fn write(&self, node: &mut Node) {
+        node.local = self.local;
+        node.visible = self.visible;
+        node.own_opacity = self.opacity;
+        node.overrides.clone_from(&self.overrides);
+        self.attributes.clone().write(&mut node.kind);
+    }
+}
+
+impl Attributes {
+    fn of(kind: &Kind) -> Self {
+        match kind {
+            Kind::Model(model) => Self::Model { morphs: model.morphs.clone() },
+            Kind::Light(light) => {
+                Self::Light { color: light.color, radius: light.radius, fov: light.fov, hotspot: light.hotspot }
+            }
+            Kind::Fog(fog) => Self::Fog { color: fog.color, density: fog.density, start: fog.start, end: fog.end },
+            Kind::Emitter(emitter) => {
+                Self::Emitter { rate: emitter.rate, spread: emitter.spread, force: emitter.force }
+            }
+            Kind::Overlay(overlay) => Self::Overlay {
+                text: overlay.text.clone(),
+                at: overlay.at,
+                height: overlay.height,
+                color: overlay.color,
+            },
+            Kind::Portal(portal) => Self::Portal { open: portal.open },
+            _ => Self::None,
+        }
+    }
+
+    fn write(self, kind: &mut Kind) {
+        match (self, kind) {
+            (Self::Model { morphs }, Kind::Model(model)) => model.morphs = morphs,
+            (Self::Light { color, radius, fov, hotspot }, Kind::Light(light)) => {
+                light.color = color;
+                light.radius = radius;
+                light.fov = fov;
+                light.hotspot = hotspot;
+            }
+            (Self::Fog { color, density, start, end }, Kind::Fog(fog)) => {
+                fog.color = color;
+                fog.density = density;
+                fog.start = start;
+                fog.end = end;
+            }
+            (Self::Emitter { rate, spread, force }, Kind::Emitter(emitter)) => {
+                emitter.rate = rate;
+                emitter.spread = spread;
+                emitter.force = force;
+            }
+            (Self::Overlay { text, at, height, color }, Kind::Overlay(overlay)) => {
+                overlay.text = text;
+                overlay.at = at;
+                overlay.height = height;
+                overlay.color = color;
+            }
+            (Self::Portal { open }, Kind::Portal(portal)) => portal.open = open,
+            _ => {}
+        }
+    }
+}
