@@ -9,7 +9,7 @@
 //! ```
 
 mod animation;
-mod command;
+pub mod command;
 mod engine;
 mod model;
 mod nodes;
@@ -21,23 +21,20 @@ mod server;
 pub use animation::{
     cameras::Camera,
     player::{Player, Shot},
-    segment::{Repeat, Segment},
+    segment::Segment,
 };
-pub use command::{Command, Reply};
+pub use command::{Command, Event, Hit, HitDetails, Repeat, Reply};
 #[doc(hidden)]
 pub use engine::Canvas;
 #[doc(hidden)]
 pub use engine::workload;
 pub use engine::{
-    Engine, Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Renderer, Replay, Report, Scene, Screen,
-    Settings, Statistics, builtin, builtin_names, check, import,
+    Engine, Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Placement, Renderer, Replay, Report, Scene,
+    Screen, Settings, Statistics, builtin, builtin_names, check, import,
 };
 pub use offline::bake::{BakeOptions, Baked, bake};
 pub use render::gpu::Gpu;
-pub use scene::{
-    event::{Event, Hit},
-    view::View,
-};
+pub use scene::view::{Projection, View};
 pub use server::{Links, Server};
 pub use vizir_formats::{Error, ErrorKind, Result, Warning, WarningKind, material::Filtering};
 pub use vizir_importer::Summary;

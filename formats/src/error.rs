@@ -47,7 +47,10 @@ impl fmt::Display for SourceLocation {
 }
 
 /// The class of an [`Error`], for programs to act on. The message is for people, and may change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// In JSON it is the `code`, in snake case, such as `not_found`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// An argument or a command is malformed, out of range, or does not apply to its node.
@@ -72,25 +75,6 @@ pub enum ErrorKind {
     NoAdapter,
     /// The graphics device was lost, as when its driver resets.
     DeviceLost,
-}
-
-impl ErrorKind {
-    /// Its spelling in the `code` of a JSON reply.
-    pub fn code(self) -> &'static str {
-        match self {
-            Self::InvalidInput => "invalid_input",
-            Self::InvalidContent => "invalid_content",
-            Self::NotFound => "not_found",
-            Self::LimitExceeded => "limit_exceeded",
-            Self::Unsupported => "unsupported",
-            Self::PermissionDenied => "permission_denied",
-            Self::ContentMismatch => "content_mismatch",
-            Self::StorageFull => "storage_full",
-            Self::Io => "io",
-            Self::NoAdapter => "no_adapter",
-            Self::DeviceLost => "device_lost",
-        }
-    }
 }
 
 impl From<io::ErrorKind> for ErrorKind {
@@ -121,6 +105,11 @@ impl Error {
     /// The same error, as one of another kind.
     pub fn with_kind(self, kind: ErrorKind) -> Self {
         Self { kind, ..self }
+    }
+
+    /// The same kind of error, with `subject` and a colon in front of the whole message.
+    pub fn context(self, subject: impl fmt::Display) -> Self {
+        Self::new(format_args!("{subject}: {self}")).with_kind(self.kind)
     }
 
     /// Its class.

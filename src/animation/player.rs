@@ -2,9 +2,12 @@
 
 use super::{
     cameras::Camera,
-    segment::{self, Repeat, Run, Segment},
+    segment::{self, Run, Segment},
 };
-use crate::scene::{event::Event, view::View};
+use crate::{
+    command::{Event, Repeat},
+    scene::view::View,
+};
 use std::{sync::Arc, time::Duration};
 use vizir_formats::{Error, Result, track::DEFAULT_FPS};
 

@@ -1,19 +1,8 @@
 //! What to play.
 
 use super::cameras::Camera;
+use crate::command::Repeat;
 use vizir_formats::{Error, Result, listing};
-
-/// What happens when a segment reaches its last frame.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Repeat {
-    /// It stays there.
-    #[default]
-    Once,
-    /// It shows that frame for one frame's time, and starts again.
-    Loop,
-    /// It runs back to the first frame, and so on.
-    PingPong,
-}
 
 /// A run of one camera's frames. The default is the whole track of the first camera that moves, at its own speed.
 ///

@@ -1,8 +1,92 @@
-//! What an [`Engine`](crate::Engine) is told and what it answers, as plain data. JSON is one spelling of them.
+//! The commands that an [`Engine`](crate::Engine) runs, its replies and its events, as plain data.
+//!
+//! Each command is a struct. `new` takes its required fields, a method of the same name sets each optional one, and
+//! `into` makes it a [`Command`]. JSON is another spelling of the same values; `docs/commands.md` is its reference.
+//!
+//! ```
+//! use vizir::command::{Command, Set};
+//!
+//! let typed: Command = Set::new("Hook").position([0.0, -3.0, 0.0]).into();
+//! let parsed: Command = r#"{"cmd": "set", "node": "Hook", "position": [0, -3, 0]}"#.parse()?;
+//! assert_eq!(typed, parsed);
+//! # Ok::<(), vizir::Error>(())
+//! ```
+//!
+//! Space is right-handed, +Y up, in metres. A rotation is a quaternion (x, y, z, w), an angle is in degrees, and a
+//! colour is linear RGB. A node is given by its name or, where names repeat, by a path such as `Crane2/Hook`.
 
-mod message;
+mod appearance;
+mod blocks;
+mod event;
+mod hit;
+mod json;
+mod limits;
+mod macros;
+mod nodes;
+mod playback;
+mod queries;
 mod reply;
-pub mod request;
+mod stats;
+mod terrain;
 
-pub use message::Command;
-pub use reply::Reply;
+pub use appearance::*;
+pub use blocks::*;
+pub use event::Event;
+pub use hit::{Hit, HitDetails};
+pub(crate) use limits::{MAX_JSON_BYTES, check_numbers};
+pub use nodes::*;
+pub use playback::*;
+pub use queries::*;
+pub use reply::{NodeInfo, Reply};
+pub use stats::*;
+pub use terrain::*;
+
+use macros::command_enum;
+
+command_enum! {
+    /// Something for an [`Engine`](crate::Engine) to do or to answer.
+    ///
+    /// Make one from a struct of [this module](self) with `into`, or from JSON: with [`str::parse`], from a
+    /// `serde_json::Value`, or by serde.
+    pub enum Command {
+        "step" => Step,
+        "play" => Play,
+        "pause" => Pause,
+        "seek" => Seek,
+        "camera" => SetCamera,
+        "set" => Set,
+        "set" => SetMany,
+        "attach" => Attach,
+        "add" => Add,
+        "remove" => Remove,
+        "animate" => Animate,
+        "morph" => Morph,
+        "door" => SetDoor,
+        "light" => SetLight,
+        "fog" => SetFog,
+        "emitter" => SetEmitter,
+        "material" => SetUniform,
+        "highlight" => Highlight,
+        "text" => SetText,
+    }
+    queries {
+        "get" => GetPose,
+        "list" => ListNode,
+        "ray" => CastRay,
+        "pick" => Pick,
+        "stats" => GetStats,
+        "snapshot" => SavePicture,
+    }
+    node_types {
+        Terrain(TerrainCommand),
+        Blocks(BlockCommand),
+    }
+}
+
+impl Command {
+    /// Refuses a number that is not finite or is past the limit, and a command too large to record. An engine does this
+    /// before it runs a command, however that was made.
+    pub(crate) fn check(&self) -> vizir_formats::Result<()> {
+        limits::check_command(self)
+    }
+}

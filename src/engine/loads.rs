@@ -1,58 +1,70 @@
-//! Reads and prepares new nodes on other threads.
+//! Reads new nodes and warms up their pipelines on other threads, so that frames go on meanwhile.
 
 use super::{Renderer, Scene, subscene::LoadedSubscene};
 use crate::{
-    command::{Command, request::Request},
+    command::{Add, Command},
     render::assets::Assets,
-    scene::graph::NodeId,
+    scene::graph::{Graph, NodeId},
 };
+use rustc_hash::FxHashMap;
 use std::thread::JoinHandle;
-use vizir_formats::{Error, Result, Warnings, scene::SceneFile};
+use vizir_formats::{Error, ErrorKind, Result, Warnings, scene::SceneFile};
 
 /// The most loads that may wait.
-pub const MAX_LOADS: usize = 4096;
+const MAX_LOADS: usize = 4096;
 
 /// The most that are read at a time.
 const MAX_THREADS: usize = 8;
 
-/// For how many later loads one that was read ahead is kept.
-const MAX_AHEAD: u64 = 64;
+/// For how many later loads a prefetched one is kept.
+const PREFETCH_LIFETIME: u64 = 64;
 
 /// Tells one load from all others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ticket(u64);
 
-/// The nodes, and what a renderer needs for them if it may lack any of that.
-pub type Prepared = (LoadedSubscene, Option<Assets>);
-
-pub struct Job {
-    pub ticket: Ticket,
-    /// The `add` command, and the one for whose sake that is done.
-    pub command: Command,
-    pub then: Option<Command>,
-    pub name: String,
-    /// Who is told of its end.
-    pub audience: Audience,
-    nodes: Option<(SceneFile, Warnings)>,
-    thread: Option<JoinHandle<Result<Prepared>>>,
-    is_trial: bool,
+/// What a load's thread gives.
+pub struct Prepared {
+    pub subscene: LoadedSubscene,
+    /// What the renderer needs for the nodes, if it may lack any of that.
+    pub assets: Option<Assets>,
 }
 
+/// Who learns of a load's end.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Audience {
-    /// Somebody holds its ticket.
-    Holder,
-    /// An event goes to all.
-    All,
-    /// It is read ahead of a command that is still to come.
-    Nobody,
+pub enum Completion {
+    /// The holder of its ticket gets a reply.
+    Reply,
+    /// All get an event.
+    Event,
+    /// Nobody yet: it is read ahead of a command that is still to come.
+    Prefetch,
 }
 
-impl Job {
-    /// What its nodes are made from.
+/// One `add` command, from when it is accepted until its nodes are in the scene.
+pub struct Load {
+    pub ticket: Ticket,
+    pub add: Add,
+    /// The command that needs these nodes, and runs once they are there.
+    pub then: Option<Command>,
+    /// That of the top node.
+    pub name: String,
+    pub completion: Completion,
+    /// The nodes to read, until its thread starts.
+    file: Option<(SceneFile, Warnings)>,
+    thread: Option<JoinHandle<Result<Prepared>>>,
+    /// Whether its thread also loads and compiles what the renderer needs.
+    warms_up: bool,
+}
+
+impl Load {
+    /// The file name or the XML that its nodes are made from.
     fn source(&self) -> Option<&String> {
-        let Request::Add(add) = self.command.request() else { return None };
-        add.scene.as_ref().or(add.xml.as_ref())
+        self.add.scene.as_ref().or(self.add.xml.as_ref())
+    }
+
+    fn is_prefetch(&self) -> bool {
+        self.completion == Completion::Prefetch
     }
 
     fn has_ended(&self) -> bool {
@@ -67,91 +79,131 @@ impl Job {
 }
 
 /// A driver that is still in use on another thread when the process ends can crash it.
-impl Drop for Job {
+impl Drop for Load {
     fn drop(&mut self) {
         _ = self.join();
     }
 }
 
+/// The subscenes that have been added, by what they were made from. While one is in the scene, the renderer holds all
+/// that another copy needs.
+#[derive(Default)]
+struct ResidentSources {
+    tops: FxHashMap<String, Vec<NodeId>>,
+    /// The entries since those of removed subscenes were last dropped, and how many were left then.
+    added: usize,
+    kept: usize,
+}
+
+impl ResidentSources {
+    fn contains(&self, source: &str, graph: &Graph) -> bool {
+        self.tops.get(source).is_some_and(|tops| tops.iter().rev().any(|&top| graph.has(top)))
+    }
+
+    fn insert(&mut self, source: &str, top: NodeId, graph: &Graph) {
+        self.tops.entry(source.into()).or_default().push(top);
+        self.added += 1;
+        // Sweeping only when the table has doubled costs each entry a constant time.
+        if self.added > self.kept {
+            self.tops.retain(|_, tops| {
+                tops.retain(|&top| graph.has(top));
+                !tops.is_empty()
+            });
+            self.kept = self.tops.values().map(Vec::len).sum();
+            self.added = 0;
+        }
+    }
+}
+
+/// The loads that have not ended, in the order in which they came.
 #[derive(Default)]
 pub struct Loads {
-    pub jobs: Vec<Job>,
-    issued: u64,
-    /// The top of each guest in the scene, with what it was made from. Another of its kind needs no trial.
-    present: Vec<(NodeId, String)>,
+    pending: Vec<Load>,
+    last_ticket: u64,
+    resident: ResidentSources,
 }
 
 impl Loads {
+    pub fn count(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// Queues a load, or takes over the one that was prefetched for the same command.
     pub fn push(
         &mut self,
-        (command, then): (&Command, Option<&Command>),
-        nodes: (SceneFile, Warnings),
-        audience: Audience,
+        add: &Add,
+        file: (SceneFile, Warnings),
+        completion: Completion,
+        then: Option<&Command>,
     ) -> Result<Ticket> {
-        let is_ahead = |job: &Job| job.audience == Audience::Nobody;
-        if let Some(job) = self.jobs.iter_mut().find(|job| is_ahead(job) && job.command == *command) {
-            (job.audience, job.then) = (audience, then.cloned());
-            return Ok(job.ticket);
-        } else if self.jobs.len() >= MAX_LOADS {
-            return Err(Error::new(format!("{MAX_LOADS} loads are waiting already")));
+        if let Some(load) = self.pending.iter_mut().find(|load| load.is_prefetch() && load.add == *add) {
+            load.completion = completion;
+            load.then = then.cloned();
+            return Ok(load.ticket);
+        } else if self.pending.len() >= MAX_LOADS {
+            return Err(
+                Error::new(format!("{MAX_LOADS} loads are waiting already")).with_kind(ErrorKind::LimitExceeded)
+            );
         }
-        // The command for which one was read ahead may have failed, and never come.
-        self.jobs.retain(|job| !is_ahead(job) || !job.has_ended() || self.issued < job.ticket.0 + MAX_AHEAD);
-        self.issued += 1;
-        let (ticket, command, name) = (Ticket(self.issued), command.clone(), nodes.0.root.name.clone());
-        self.jobs.push(Job {
+        // The command for which one was prefetched may have failed, and never come.
+        let is_old = |load: &Load| load.ticket.0 + PREFETCH_LIFETIME <= self.last_ticket;
+        self.pending.retain(|load| !(load.is_prefetch() && load.has_ended() && is_old(load)));
+        self.last_ticket += 1;
+        let ticket = Ticket(self.last_ticket);
+        self.pending.push(Load {
             ticket,
-            command,
+            add: add.clone(),
             then: then.cloned(),
-            name,
-            audience,
-            nodes: Some(nodes),
+            name: file.0.root.name.clone(),
+            completion,
+            file: Some(file),
             thread: None,
-            is_trial: false,
+            warms_up: false,
         });
         Ok(ticket)
     }
 
-    /// Whether any job has yet to start.
+    /// Whether any load has yet to start.
     pub fn has_waiting(&self) -> bool {
-        self.jobs.iter().any(|job| job.nodes.is_some())
+        self.pending.iter().any(|load| load.file.is_some())
     }
 
-    /// Starts the jobs whose turn has come. Trials go one at a time, so that each can use what the last one made.
+    /// Starts the loads whose turn has come. Warm-ups go one at a time, so that each can use what the last one made.
     pub fn start(&mut self, scene: &Scene, renderer: Option<&Renderer>) {
-        if self.jobs.is_empty() {
-            return;
-        }
-        self.present.retain(|(top, _)| scene.world.graph.has(*top));
-        let mut threads = self.jobs.iter().filter(|job| job.thread.is_some() && !job.has_ended()).count();
-        let mut is_trying =
-            self.jobs.iter().any(|it| it.is_trial && (it.audience != Audience::Nobody || !it.has_ended()));
-        for job in self.jobs.iter_mut().filter(|job| job.nodes.is_some()) {
-            let is_new = self.present.iter().all(|(_, source)| Some(source) != job.source());
-            if threads == MAX_THREADS || is_new && is_trying {
+        let mut threads = self.pending.iter().filter(|load| load.thread.is_some() && !load.has_ended()).count();
+        let mut is_warming_up =
+            self.pending.iter().any(|load| load.warms_up && !(load.is_prefetch() && load.has_ended()));
+        for load in self.pending.iter_mut().filter(|load| load.file.is_some()) {
+            let warms_up = load.source().is_none_or(|source| !self.resident.contains(source, &scene.world.graph));
+            if threads == MAX_THREADS || warms_up && is_warming_up {
                 continue;
             }
-            (threads, is_trying, job.is_trial) = (threads + 1, is_trying || is_new, is_new);
-            let (nodes, context) = (job.nodes.take().unwrap_or_default(), scene.load_context());
-            let trial = renderer.filter(|_| is_new).map(|renderer| renderer.trial(scene));
-            job.thread = Some(std::thread::spawn(move || {
-                let subscene = context.read(nodes)?;
-                let assets = trial.map(|trial| trial.run(&subscene.0.world)).transpose()?.flatten();
-                Ok((subscene, assets))
+            threads += 1;
+            is_warming_up |= warms_up;
+            load.warms_up = warms_up;
+            let file = load.file.take().unwrap_or_default();
+            let context = scene.load_context();
+            let warm_up = renderer.filter(|_| warms_up).map(|renderer| renderer.trial(scene));
+            let span = tracing::info_span!(parent: None, "load", node = load.name, scene = load.add.scene);
+            load.thread = Some(std::thread::spawn(move || {
+                let _entered = span.enter();
+                let subscene = context.read(file)?;
+                let assets = warm_up.map(|warm_up| warm_up.run(&subscene.0.world)).transpose()?.flatten();
+                Ok(Prepared { subscene, assets })
             }));
         }
     }
 
-    /// Takes out a job that has ended and that somebody is to be told of.
-    pub fn take_ended(&mut self) -> Option<Job> {
-        self.jobs
-            .iter()
-            .position(|job| job.has_ended() && job.audience != Audience::Nobody)
-            .map(|at| self.jobs.remove(at))
+    /// Takes out a load that has ended, other than a prefetch.
+    pub fn take_ended(&mut self) -> Option<Load> {
+        let index = self.pending.iter().position(|load| load.has_ended() && !load.is_prefetch())?;
+        Some(self.pending.remove(index))
     }
 
-    /// Notes that a job's nodes are in the scene.
-    pub fn admitted(&mut self, job: &Job, top: NodeId) {
-        self.present.extend(job.source().map(|source| (top, source.clone())));
+    /// Notes that a load's nodes are in the graph, from `top` down.
+    pub fn note_added(&mut self, load: &Load, top: NodeId, graph: &Graph) {
+        if let Some(source) = load.source() {
+            self.resident.insert(source, top, graph);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod canvas;
 mod check;
+mod events;
 pub mod handlers;
 mod import;
 mod info;
@@ -9,6 +10,7 @@ mod loads;
 mod monitors;
 mod outputs;
 mod picture;
+mod placement;
 mod raster;
 pub mod recording;
 mod recovery;
@@ -31,6 +33,7 @@ pub use import::{ImportOptions, Imported, import};
 pub use info::{Info, MaterialInfo};
 pub use loads::Ticket;
 pub use picture::Picture;
+pub use placement::Placement;
 pub use recording::replay::Replay;
 pub use recovery::RESET_PATIENCE;
 pub use renderer::Renderer;

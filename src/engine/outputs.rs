@@ -1,14 +1,11 @@
 //! An engine's renderer and screens.
 
 use super::{Blueprint, Picture, Renderer, Screen, state::State};
-use crate::scene::view::View;
-use serde_json::{Value, json};
+use crate::{command::FrameTimes, scene::view::View};
 use std::{collections::VecDeque, time::Instant};
-use vizir_formats::{Error, Result, listing};
+use vizir_formats::{Error, ErrorKind, Result, listing};
 
-/// The pictures over which the frame time is taken.
-const RECENT: usize = 120;
-
+/// Where an engine's pictures are drawn.
 pub struct Outputs {
     pub renderer: Option<Renderer>,
     /// Stands for the renderer from the loss of its device until there is another.
@@ -17,9 +14,7 @@ pub struct Outputs {
     pub screens: Vec<Screen>,
     /// The size of the picture where no screen states one.
     pub size: [u32; 2],
-    frames: u64,
-    /// When the last frames ended.
-    ends: VecDeque<Instant>,
+    pub frame_history: FrameHistory,
 }
 
 /// What is kept of a renderer whose device was lost. It holds nothing of that device.
@@ -51,13 +46,13 @@ impl LostRenderer {
 impl Outputs {
     pub fn new(renderer: Option<Renderer>) -> Self {
         let size = renderer.as_ref().map_or(crate::engine::Settings::default().size, Renderer::size);
-        Self { renderer, lost: None, screens: Vec::new(), size, frames: 0, ends: VecDeque::new() }
+        Self { renderer, lost: None, screens: Vec::new(), size, frame_history: FrameHistory::default() }
     }
 
     pub fn renderer(&mut self) -> Result<&mut Renderer> {
         self.renderer.as_mut().ok_or_else(|| match &self.lost {
             Some(lost) => lost.loss.clone(),
-            None => Error::new("this engine has no renderer to draw with"),
+            None => Error::new("this engine has no renderer to draw with").with_kind(ErrorKind::Unsupported),
         })
     }
 
@@ -74,7 +69,8 @@ impl Outputs {
             (None, Some(name)) => Err(Error::new(format!(
                 "no screen \"{name}\"; there are: {}",
                 listing(self.screens.iter().map(Screen::name))
-            ))),
+            ))
+            .with_kind(ErrorKind::NotFound)),
         }
     }
 
@@ -89,28 +85,36 @@ impl Outputs {
         renderer.resize(&state.scene, [target.width(), target.height()])?;
         state.smoothed(|state| renderer.draw(&mut state.scene, view, target))
     }
+}
+
+/// How many frames a server has drawn, and when the last ones ended.
+#[derive(Default)]
+pub struct FrameHistory {
+    count: u64,
+    ends: VecDeque<Instant>,
+}
+
+impl FrameHistory {
+    /// The frames over which the frame time is taken.
+    const WINDOW: usize = 120;
 
     /// Counts a frame, which has a picture for each screen.
-    pub fn count_frame(&mut self) {
-        self.frames += 1;
+    pub fn end_frame(&mut self) {
+        self.count += 1;
+        if self.ends.len() > Self::WINDOW {
+            self.ends.pop_front();
+        }
         self.ends.push_back(Instant::now());
-        self.ends.drain(..self.ends.len().saturating_sub(RECENT + 1));
     }
 
-    pub fn statistics(&self) -> Value {
-        let gaps = self.ends.iter().zip(self.ends.iter().skip(1));
-        let mut times: Vec<f64> = gaps.map(|(start, end)| (*end - *start).as_micros() as f64 / 1e3).collect();
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub fn times(&self) -> FrameTimes {
+        let intervals = self.ends.iter().zip(self.ends.iter().skip(1));
+        let mut times: Vec<f64> = intervals.map(|(start, end)| (*end - *start).as_micros() as f64 / 1e3).collect();
         times.sort_by(f64::total_cmp);
-        let last = self.renderer.as_ref().map(Renderer::statistics).unwrap_or_default();
-        json!({
-            "frames": self.frames,
-            "frame_ms": {"median": times.get(times.len() / 2), "max": times.last()},
-            "cpu_ms": last.cpu_time.as_micros() as f64 / 1e3,
-            "draw_calls": last.draw_calls,
-            "triangles": last.triangles,
-            "overflowed_pixels": last.overflowed_pixels,
-            "render_pipelines": last.render_pipelines,
-            "adapter": self.renderer.as_ref().and_then(Renderer::gpu).map(|gpu| gpu.adapter().get_info().name),
-        })
+        FrameTimes { median: times.get(times.len() / 2).copied(), max: times.last().copied() }
     }
 }

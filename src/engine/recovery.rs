@@ -1,9 +1,9 @@
 //! Replaces an engine's graphics device once that is lost, as in a reset of the driver.
 
 use super::{MAX_LOSSES, Renderer, outputs::LostRenderer, runtime::Engine};
-use crate::{render::gpu::Gpu, scene::event::Event};
+use crate::{command::Event, render::gpu::Gpu};
 use std::time::{Duration, Instant};
-use vizir_formats::{Error, Result};
+use vizir_formats::{Error, ErrorKind, Result};
 
 /// The time between tries to open a device.
 const RETRY: Duration = Duration::from_millis(250);
@@ -22,7 +22,7 @@ impl Engine {
 
     /// Replaces a lost device by the one that `open` gives, such as [`Gpu::new`], and gives whether the engine can draw.
     /// The scene stays as it is. Call this before each frame: it is quick while the device works, and never waits for
-    /// a driver. The loss, and a failure to make up for it, are told as an [`Event::Problem`].
+    /// a driver. The loss, and a failure to make up for it, are reported as an [`Event::Problem`].
     ///
     /// `open` must first drop the caller's own textures, surfaces and clones of the lost [`Gpu`]. Direct3D 12 opens no
     /// device on an adapter while anything of the lost one is left.
@@ -45,18 +45,19 @@ impl Engine {
         let rebuilt = open().and_then(|gpu| {
             // While a GPU's driver restarts, a software one may be all that is listed, and the display would stay on it.
             if gpu.is_software() && !lost.was_software && lost.since.elapsed() < RESET_PATIENCE {
-                return Err(Error::new("there is only a software adapter so far"));
+                return Err(Error::new("there is only a software adapter so far").with_kind(ErrorKind::NoAdapter));
             }
             Renderer::rebuild(&lost.blueprint, &gpu, &self.state.scene)
         });
         match rebuilt {
             Ok((renderer, problems)) => {
                 self.outputs.replace(renderer);
-                self.emit(Event::Problem { error: format!("{loss}; another has taken its place") });
+                self.emit(Event::Problem { error: format!("{loss}; another has taken its place"), code: loss.kind() });
                 Some(problems)
             }
             Err(cause) => {
-                let failure = Error::new(format!("{loss}; no other can take its place yet: {cause}"));
+                let failure =
+                    Error::new(format!("{loss}; no other can take its place yet: {cause}")).with_kind(loss.kind());
                 lost.next_try = Instant::now() + RETRY;
                 lost.failure = failure.clone();
                 self.report_once(&failure);
@@ -75,7 +76,7 @@ impl Engine {
     ) -> Result<T> {
         for _ in 0..MAX_LOSSES {
             match work(self) {
-                Err(error) if self.is_device_loss(&error) => {}
+                Err(error) if error.kind() == ErrorKind::DeviceLost => {}
                 outcome => return outcome,
             }
             if let Some(problem) = self.await_device(&mut open)?.into_iter().next() {
@@ -97,11 +98,6 @@ impl Engine {
             // A load that has ended holds on to the lost device until it is taken in.
             self.poll();
         }
-    }
-
-    /// Whether the loss of the device is all that an error is about.
-    pub(crate) fn is_device_loss(&self, error: &Error) -> bool {
-        self.device_loss().as_ref() == Some(error)
     }
 
     /// Goes on drawing with another device. The scene stays as it is.

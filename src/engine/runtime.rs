@@ -1,41 +1,40 @@
 //! A scene, its player and its renderer, driven by commands.
 
 use super::{
-    Handle, Picture, Renderer, Scene, Statistics,
+    Picture, Renderer, Scene, Statistics,
+    events::EventQueue,
     handlers::{self, nodes},
-    loads::{Audience, Job, Loads, Ticket},
+    loads::{Completion, Load, Loads, Prepared, Ticket},
     outputs::Outputs,
     recording::{command_log::CommandLog, file::Entry},
     state::State,
     subscene::LoadedSubscene,
 };
 use crate::{
-    command::{
-        Command, Reply,
-        request::{Add, Request},
-    },
+    command::{Add, Command, EngineStats, Event, Reply},
     render::gpu::Gpu,
-    scene::{event::Event, graph::NodeId, view::View},
+    scene::{graph::NodeId, view::View},
 };
-use serde_json::{Value, json};
-use std::{
-    collections::VecDeque,
-    path::Path,
-    time::{Duration, Instant},
-};
+use rustc_hash::FxHashMap;
+use std::{path::Path, time::Duration};
 use vizir_formats::{Error, Result};
 
-/// The most events that wait to be taken. Older ones are dropped.
-const MAX_EVENTS: usize = 10_000;
+/// The longest `step`, in seconds.
+const MAX_STEP: f64 = 1e6;
 
-/// For how long a problem that comes back in each frame is not told again, and how many are told in that time.
-const QUIET: Duration = Duration::from_secs(60);
-const MAX_COMPLAINTS: usize = 100;
+/// How often a caller that waits for a load looks whether it has ended.
+const LOAD_POLL: Duration = Duration::from_micros(200);
 
-/// A command's reply, or the ticket for which [`Engine::result`] will have it.
+/// A command's reply, or the ticket for which [`Engine::take_result`] will have it.
 pub enum Outcome {
     Done(Reply),
     Pending(Ticket),
+}
+
+/// The nodes that an `add` command has put into the scene.
+struct Added {
+    top: NodeId,
+    reply: Reply,
 }
 
 /// Runs [`Command`]s. Time passes only by the `step` command or [`Engine::advance`].
@@ -44,31 +43,40 @@ pub struct Engine {
     pub(crate) outputs: Outputs,
     pub(crate) command_log: CommandLog,
     loads: Loads,
-    results: Vec<(Ticket, Result<Reply>)>,
-    events: VecDeque<Event>,
-    complaints: Vec<(String, Instant)>,
-    /// It is no longer as its scene's files state it.
-    has_run: bool,
+    /// The replies of loads that have ended, until the holders of their tickets take them.
+    results: FxHashMap<Ticket, Result<Reply>>,
+    events: EventQueue,
+    /// Whether a command or time has changed it since its scene was opened.
+    pub(super) has_run: bool,
 }
 
 impl Engine {
     /// Starts with the default segment playing. Without a renderer, which must be one for `scene`, everything works
     /// but pictures.
     pub fn new(scene: Scene, renderer: Option<Renderer>) -> Self {
-        let (command_log, loads, results, events, complaints, has_run) = Default::default();
         Self {
             state: State::new(scene),
             outputs: Outputs::new(renderer),
-            command_log,
-            loads,
-            results,
-            events,
-            complaints,
-            has_run,
+            command_log: CommandLog::default(),
+            loads: Loads::default(),
+            results: FxHashMap::default(),
+            events: EventQueue::default(),
+            has_run: false,
         }
     }
 
     /// Does what a command says. After an error, nothing has changed.
+    ///
+    /// ```no_run
+    /// use vizir::{Reply, command::{GetPose, Set}};
+    ///
+    /// # let mut engine = vizir::Engine::new(vizir::Scene::open("hall")?, None);
+    /// engine.run(&Set::new("Trolley").position([2.0, 0.0, 0.0]).into())?;
+    /// if let Reply::Pose { position, .. } = engine.run(&GetPose::new("Hook").into())? {
+    ///     println!("the hook is at {position:?}");
+    /// }
+    /// # Ok::<(), vizir::Error>(())
+    /// ```
     pub fn run(&mut self, command: &Command) -> Result<Reply> {
         self.start(command, false).and_then(|outcome| self.wait(outcome))
     }
@@ -80,80 +88,109 @@ impl Engine {
         };
         loop {
             self.poll();
-            match self.result(ticket) {
+            match self.take_result(ticket) {
                 Some(result) => return result,
-                None => std::thread::sleep(Duration::from_micros(200)),
+                None => std::thread::sleep(LOAD_POLL),
             }
         }
     }
 
-    /// Does a command, or starts to load what it needs. With `holds`, a ticket is given even if it says not to wait.
-    pub(crate) fn start(&mut self, command: &Command, holds: bool) -> Result<Outcome> {
-        let request = command.request();
-        self.has_run |= !request.is_query();
-        let reply = match request {
-            Request::Step { seconds } => {
-                let step = Duration::try_from_secs_f64(*seconds).ok().filter(|_| *seconds <= 1e6);
-                self.advance(
-                    step.ok_or_else(|| Error::new(format!("{seconds} is not a number of seconds from 0 to 1000000")))?,
-                );
-                Reply::Done {}
-            }
-            Request::Stats {} => self.stats(Value::Null),
-            Request::Add(add) => return self.load(command, add, None, holds),
-            _ => {
-                if let Some(first) = handlers::prerequisite(&mut self.state, request)?
-                    && let Request::Add(add) = first.request()
-                {
-                    return self.load(&first, add, Some(command), holds);
-                }
-                let wants_nodes = self.command_log.history.is_some() && !request.is_query();
-                let nodes = if wants_nodes { handlers::subjects(&mut self.state, command) } else { Vec::new() };
-                let warning = handlers::baked_lamp(&mut self.state, command);
-                let reply = handlers::perform(&mut self.state, &mut self.outputs, request)?;
-                if !request.is_query() {
-                    self.command_log.note(command, &nodes, &self.state);
-                }
-                warning.map_or(reply, |warning| Reply::of(json!({"warnings": [warning]})))
-            }
+    /// Does a command, or starts to load what it needs. With `wants_ticket`, a load gives a ticket even if its command
+    /// says not to wait.
+    pub(crate) fn start(&mut self, command: &Command, wants_ticket: bool) -> Result<Outcome> {
+        let _span = tracing::debug_span!("command", cmd = command.name()).entered();
+        let outcome = command.check().and_then(|()| self.dispatch(command, wants_ticket));
+        outcome.inspect_err(|error| tracing::debug!(code = ?error.kind(), "refused: {error}"))
+    }
+
+    fn dispatch(&mut self, command: &Command, wants_ticket: bool) -> Result<Outcome> {
+        self.has_run |= !command.is_query();
+        let reply = match command {
+            Command::Step(step) => self.step(step.seconds)?,
+            Command::GetStats(_) => Reply::Stats(self.stats().into()),
+            Command::Add(add) => return self.load(add, None, wants_ticket),
+            _ => match handlers::prerequisite(&mut self.state, command)? {
+                Some(add) => return self.load(&add, Some(command), wants_ticket),
+                None => self.perform(command)?,
+            },
         };
         Ok(Outcome::Done(reply))
     }
 
-    /// With `more` fields.
-    pub(crate) fn stats(&self, more: Value) -> Reply {
-        let State { player, scene, clock, .. } = &self.state;
-        let mut all = self.outputs.statistics();
-        let own = json!({
-            "time": clock.as_secs_f64(), "camera": player.camera().name(), "frame": player.frame(), "paused": player.is_paused(),
-            "nodes": scene.world.graph.ids().len(), "loading": self.loads.jobs.len(), "recording": self.command_log.is_recording(),
-        });
-        let mut counts = vec![("geometries", scene.world.geometries.len()), ("clips", scene.loaded_clips.count())];
-        counts.extend(self.outputs.renderer.iter().flat_map(Renderer::resource_counts));
-        all["resources"] = counts.into_iter().collect();
-        [own, more].iter().flat_map(Value::as_object).flatten().for_each(|(key, value)| all[key] = value.clone());
-        Reply::of(all)
+    fn step(&mut self, seconds: f64) -> Result<Reply> {
+        if !(0.0..=MAX_STEP).contains(&seconds) {
+            return Err(Error::new(format!("{seconds} is not a number of seconds from 0 to {MAX_STEP}")));
+        }
+        self.advance(Duration::from_secs_f64(seconds));
+        Ok(Reply::Done {})
     }
 
-    /// `then` is the command for whose sake the nodes are added.
-    fn load(&mut self, command: &Command, add: &Add, then: Option<&Command>, holds: bool) -> Result<Outcome> {
-        let (nodes, is_awaited) = (add.nodes()?, holds || add.wait.unwrap_or(true));
-        nodes::place_for(&mut self.state, add, &nodes.0.root.name)?;
-        if add.scene.is_none() && add.xml.is_none() && is_awaited {
-            let subscene = self.state.scene.load_context().read(nodes)?;
-            return self.admit(command, add, subscene).map(|(_, reply)| Outcome::Done(reply));
+    /// Hands a command to its handler, and logs it if it has changed the scene.
+    fn perform(&mut self, command: &Command) -> Result<Reply> {
+        let wants_nodes = self.command_log.history.is_some() && !command.is_query();
+        let nodes = if wants_nodes { handlers::subjects(&mut self.state, command) } else { Vec::new() };
+        let warning = handlers::baked_light_warning(&mut self.state, command);
+        let reply = handlers::perform(&mut self.state, &mut self.outputs, command)?;
+        if !command.is_query() {
+            self.command_log.note(command, &nodes, &self.state);
         }
-        let audience = if is_awaited { Audience::Holder } else { Audience::All };
-        let ticket = self.loads.push((command, then), nodes, audience)?;
-        self.command_log.history.iter_mut().for_each(|history| history.coming.push(command.clone()));
+        Ok(if warning.is_some() { Reply::done_with(warning) } else { reply })
+    }
+
+    /// Whether a recording or a follower gets its commands, so that every change must be one.
+    pub(super) fn logs_commands(&self) -> bool {
+        self.command_log.is_recording() || self.command_log.history.is_some()
+    }
+
+    pub(crate) fn stats(&self) -> EngineStats {
+        let State { player, scene, clock, .. } = &self.state;
+        let picture = self.statistics();
+        let mut resources = vec![("geometries", scene.world.geometries.len()), ("clips", scene.loaded_clips.count())];
+        resources.extend(self.outputs.renderer.iter().flat_map(Renderer::resource_counts));
+        EngineStats {
+            time: clock.as_secs_f64(),
+            camera: player.camera().name().into(),
+            frame: player.frame(),
+            paused: player.is_paused(),
+            nodes: scene.world.graph.ids().len(),
+            loading: self.loads.count(),
+            recording: self.command_log.is_recording(),
+            frames: self.outputs.frame_history.count(),
+            frame_ms: self.outputs.frame_history.times(),
+            cpu_ms: picture.cpu_time.as_micros() as f64 / 1e3,
+            draw_calls: picture.draw_calls,
+            triangles: picture.triangles,
+            overflowed_pixels: picture.overflowed_pixels,
+            render_pipelines: picture.render_pipelines,
+            adapter: self.gpu().map(|gpu| gpu.adapter().get_info().name),
+            resources: resources.into_iter().map(|(kind, count)| (kind.into(), count)).collect(),
+            server: None,
+        }
+    }
+
+    /// Adds an empty group at once, and queues any other nodes. `then` is the command that needs them.
+    fn load(&mut self, add: &Add, then: Option<&Command>, wants_ticket: bool) -> Result<Outcome> {
+        let file = add.scene_file()?;
+        let is_awaited = wants_ticket || add.wait.unwrap_or(true);
+        nodes::parent_for(&mut self.state, add, &file.0.root.name)?;
+        if add.scene.is_none() && add.xml.is_none() && is_awaited {
+            let subscene = self.state.scene.load_context().read(file)?;
+            return self.insert(add, subscene).map(|added| Outcome::Done(added.reply));
+        }
+        let completion = if is_awaited { Completion::Reply } else { Completion::Event };
+        let ticket = self.loads.push(add, file, completion, then)?;
+        self.command_log.history.iter_mut().for_each(|history| history.coming.push(add.clone().into()));
         self.start_loads();
         Ok(if is_awaited { Outcome::Pending(ticket) } else { Outcome::Done(Reply::Done {}) })
     }
 
     fn start_loads(&mut self) {
+        if !self.loads.has_waiting() {
+            return;
+        }
         // A load starts from what the renderer holds, which must not be left from nodes that have been unloaded since
-        // the last picture: their files may have changed. The next picture tells of any fault.
-        if let Some(renderer) = self.outputs.renderer.as_mut().filter(|_| self.loads.has_waiting()) {
+        // the last picture: their files may have changed. The next picture reports any fault.
+        if let Some(renderer) = &mut self.outputs.renderer {
             _ = renderer.follow(&self.state.scene);
         }
         self.loads.start(&self.state.scene, self.outputs.renderer.as_ref());
@@ -161,16 +198,17 @@ impl Engine {
 
     /// Starts to load what a command will need when it comes.
     pub(crate) fn read_ahead(&mut self, command: &Command) {
-        if let Request::Add(add) = command.request() {
-            // The command itself will tell of any fault.
-            _ = add.nodes().and_then(|nodes| self.loads.push((command, None), nodes, Audience::Nobody));
+        if let Command::Add(add) = command {
+            // The command itself will report any fault.
+            _ = add.scene_file().and_then(|file| self.loads.push(add, file, Completion::Prefetch, None));
         }
     }
 
-    fn admit(&mut self, command: &Command, add: &Add, mut subscene: LoadedSubscene) -> Result<(NodeId, Reply)> {
+    /// Puts nodes that have been read into the scene, as their command says.
+    fn insert(&mut self, add: &Add, mut subscene: LoadedSubscene) -> Result<Added> {
         let graph = &subscene.0.world.graph;
-        let parent = nodes::place_for(&mut self.state, add, &graph[graph.root()].name)?;
-        let warnings: Vec<String> = subscene.0.warnings.as_slice().iter().map(ToString::to_string).collect();
+        let parent = nodes::parent_for(&mut self.state, add, &graph[graph.root()].name)?;
+        let reply = Reply::done_with(subscene.0.warnings.as_slice());
         self.state.scene.check_limits(parent, &subscene)?;
         let cameras = add.cameras.as_deref().unwrap_or_default();
         self.command_log.receive(&mut subscene.0.world)?;
@@ -178,106 +216,104 @@ impl Engine {
         let top = self.state.scene.admit(parent, subscene, cameras);
         self.state.player.set_cameras(self.state.scene.cameras.clone());
         nodes::apply(&mut self.state, top, &add.placement(), false);
-        self.command_log.note(command, &[top], &self.state);
+        self.command_log.note(&add.clone().into(), &[top], &self.state);
         if let Some(history) = &mut self.command_log.history {
             history.name_cameras(&self.state.scene.cameras[known_cameras..]);
         }
-        Ok((top, if warnings.is_empty() { Reply::Done {} } else { Reply::of(json!({"warnings": warnings})) }))
+        Ok(Added { top, reply })
     }
 
-    /// Gives the reply, and the top of the nodes if they were added.
-    fn finish(&mut self, job: &mut Job) -> Result<(Reply, Option<NodeId>)> {
-        let ((subscene, assets), command) = (job.join()?, job.command.clone());
-        let is_needed = |state: &mut State, then: &Command| handlers::prerequisite(state, then.request()) != Ok(None);
-        let mut reply = Reply::Done {};
-        let mut added = None;
-        if let Request::Add(add) = command.request()
-            && job.then.as_ref().is_none_or(|then| is_needed(&mut self.state, then))
-        {
-            let top;
-            (top, reply) = self.admit(&command, add, subscene)?;
-            self.loads.admitted(job, top);
-            added = Some(top);
-            if let Some(renderer) = &mut self.outputs.renderer {
-                assets.into_iter().for_each(|assets| renderer.absorb(assets));
-                renderer.follow(&self.state.scene)?;
+    /// Takes in the nodes of a load that has ended.
+    fn finish(&mut self, load: &mut Load) -> Result<Added> {
+        let Prepared { subscene, assets } = load.join()?;
+        let added = self.insert(&load.add, subscene)?;
+        self.loads.note_added(load, added.top, &self.state.scene.world.graph);
+        if let Some(renderer) = &mut self.outputs.renderer {
+            if let Some(assets) = assets {
+                renderer.absorb(assets);
             }
+            renderer.follow(&self.state.scene)?;
         }
-        Ok((job.then.as_ref().map_or(Ok(reply), |then| self.run(then))?, added))
+        Ok(added)
     }
 
-    /// Puts the nodes that have been loaded into the scene.
-    pub(crate) fn poll(&mut self) {
-        while let Some(mut job) = self.loads.take_ended() {
-            match (self.finish(&mut job), job.audience, job.name.clone()) {
-                (result, Audience::Holder, _) => self.results.push((job.ticket, result.map(|(reply, _)| reply))),
-                (Ok((_, top)), _, node) => {
-                    let path = top.map(|top| self.state.path_of(top)).filter(|path| *path != node);
-                    self.emit(Event::Loaded { node, path });
-                }
-                (Err(error), _, node) => self.emit(Event::LoadFailed { node, error: error.to_string() }),
+    /// Takes in the node that a command needed, unless another load has brought it meanwhile, and runs the command.
+    fn finish_prerequisite(&mut self, load: &mut Load, then: &Command) -> Result<Reply> {
+        if handlers::prerequisite(&mut self.state, then)?.is_some() {
+            self.finish(load)?;
+        }
+        self.run(then)
+    }
+
+    fn complete(&mut self, mut load: Load) {
+        if let Some(then) = load.then.take() {
+            let result = self.finish_prerequisite(&mut load, &then);
+            self.results.insert(load.ticket, result);
+            return;
+        }
+        let result = self.finish(&mut load);
+        let node = load.name.clone();
+        match &result {
+            Ok(_) => tracing::info!(node, "loaded"),
+            Err(error) => tracing::info!(node, code = ?error.kind(), "cannot load: {error}"),
+        }
+        match result {
+            _ if load.completion == Completion::Reply => {
+                self.results.insert(load.ticket, result.map(|added| added.reply));
             }
+            Ok(added) => {
+                let path = Some(self.state.path_of(added.top)).filter(|path| *path != node);
+                self.emit(Event::Loaded { node, path });
+            }
+            Err(error) => self.emit(Event::LoadFailed { node, error: error.to_string(), code: error.kind() }),
+        }
+    }
+
+    /// Puts the nodes that have been loaded into the scene, and reports what has failed in the background.
+    pub(crate) fn poll(&mut self) {
+        while let Some(load) = self.loads.take_ended() {
+            self.complete(load);
         }
         self.start_loads();
         self.command_log.pulse(self.state.clock);
-        let problems = self.state.scene.world.node_states.values_mut().flat_map(|body| body.problems());
-        for error in problems.chain(self.command_log.failure.take()).collect::<Vec<_>>() {
-            self.emit(Event::Problem { error: error.to_string() });
+        let problems = self.state.scene.world.node_states.values_mut().flat_map(|node| node.problems());
+        for error in problems.chain(self.command_log.failure.take()) {
+            self.events.push(Event::problem(&error));
         }
     }
 
     /// The reply for a ticket, once its load has ended.
-    pub(crate) fn result(&mut self, ticket: Ticket) -> Option<Result<Reply>> {
-        self.results.iter().position(|(known, _)| *known == ticket).map(|at| self.results.swap_remove(at).1)
+    pub(crate) fn take_result(&mut self, ticket: Ticket) -> Option<Result<Reply>> {
+        self.results.remove(&ticket)
     }
 
     pub(crate) fn emit(&mut self, event: Event) {
-        self.events.push_back(event);
-        self.events.drain(..self.events.len().saturating_sub(MAX_EVENTS));
+        self.events.push(event);
     }
 
-    /// Tells of a problem, unless that was done a short while ago. Gives whether it did.
+    /// Reports a problem as an event, unless that was done a short while ago. Gives whether it did.
     pub(crate) fn report_once(&mut self, error: &Error) -> bool {
-        let error = error.to_string();
-        self.complaints.retain(|(_, when)| when.elapsed() < QUIET);
-        let is_new = self.complaints.len() < MAX_COMPLAINTS && self.complaints.iter().all(|(known, _)| *known != error);
-        if is_new {
-            self.complaints.push((error.clone(), Instant::now()));
-            self.emit(Event::Problem { error });
-        }
-        is_new
+        self.events.report_once(error)
     }
 
     /// Lets time pass, and takes in the nodes that have been loaded meanwhile.
     pub fn advance(&mut self, step: Duration) {
         self.has_run |= !step.is_zero();
-        self.state.advance(step).into_iter().for_each(|event| self.emit(event));
+        if let Some(event) = self.state.advance(step) {
+            self.emit(event);
+        }
         self.poll();
     }
 
     /// Takes what has happened since this was last called.
     pub fn events(&mut self) -> Vec<Event> {
         self.poll();
-        self.events.drain(..).collect()
+        self.events.take()
     }
 
     /// The scene as the commands have left it.
     pub fn scene(&self) -> &Scene {
         &self.state.scene
-    }
-
-    /// Like the `set` command with a position and a rotation (x, y, z, w), but with no name to look up.
-    pub fn place(&mut self, node: Handle, position: [f64; 3], rotation: [f64; 4]) -> Result<()> {
-        let id = self.state.scene.id(node)?;
-        if self.command_log.is_recording() || self.command_log.history.is_some() {
-            let name = self.state.path_of(id);
-            // Numbers that are not finite become null, which the command refuses.
-            let set = json!({"cmd": "set", "node": name, "position": position, "rotation": rotation});
-            return self.run(&set.try_into()?).map(drop);
-        }
-        self.has_run = true;
-        self.state.smoothing.remove(id);
-        self.state.scene.place(node, position, rotation)
     }
 
     /// What the camera sees now.
@@ -335,7 +371,7 @@ impl Engine {
         self.advance(entry.time().saturating_sub(self.state.clock));
         let Some(command) = &entry.command else { return Ok(()) };
         // A file must not be able to make its reader write others.
-        if command.request().is_query() {
+        if command.is_query() {
             return Err(Error::new("a question has no place in an exercise"));
         }
         self.start(command, true).and_then(|outcome| self.wait(outcome)).map(drop)
@@ -347,9 +383,9 @@ impl Engine {
         self.command_log.record(path.as_ref(), &mut self.state.scene.world)
     }
 
-    /// Ends the recording and saves what the nodes keep on disk. Dropping it does the same, and cannot tell of a failure.
+    /// Ends the recording and saves what the nodes keep on disk. Dropping it does the same, and cannot report a failure.
     pub fn close(&mut self) -> Result<()> {
-        let saved: Vec<_> = self.state.scene.world.node_states.values_mut().map(|body| body.save()).collect();
+        let saved: Vec<_> = self.state.scene.world.node_states.values_mut().map(|node| node.save()).collect();
         let recorded =
             self.command_log.close(self.state.clock).and(self.command_log.failure.take().map_or(Ok(()), Err));
         saved.into_iter().fold(recorded, Result::and)

@@ -6,8 +6,8 @@ use crate::{
         player::Player,
         smoothing::{self, Smoothing},
     },
+    command::Event,
     scene::{
-        event::Event,
         graph::{Graph, NodeId},
         material::Surface,
         view::View,
@@ -45,15 +45,13 @@ pub struct State {
     pub clock: Duration,
     pub smoothing: Smoothing,
     paths: PathCache,
-    /// The fog nodes, with the shape of the graph that they were found in.
-    pub fogs: (Arc<()>, Vec<NodeId>),
     surfaces: FxHashMap<String, Arc<Surface>>,
 }
 
 impl State {
     pub fn new(scene: Scene) -> Self {
-        let (clock, smoothing, paths, fogs, surfaces) = Default::default();
-        Self { player: scene.player(), scene, clock, smoothing, paths, fogs, surfaces }
+        let (clock, smoothing, paths, surfaces) = Default::default();
+        Self { player: scene.player(), scene, clock, smoothing, paths, surfaces }
     }
 
     /// A copy to go back to.

@@ -8,7 +8,6 @@ mod change_log;
 pub mod cpu_skinning;
 pub mod delta;
 pub mod emission;
-pub mod event;
 pub mod graph;
 pub mod load;
 pub mod material;

@@ -22,7 +22,7 @@ pub struct RayHit {
     /// In linear light, with its opacity. A mesh leaves this to its material.
     pub color: [f32; 4],
     /// What the node type adds to the reply.
-    pub details: serde_json::Map<String, serde_json::Value>,
+    pub details: Option<crate::command::HitDetails>,
 }
 
 impl Ray {

@@ -1,9 +1,45 @@
 //! What a picture is taken with: a pose, a lens and a time.
 
 use super::graph::{Node, Serial};
-use crate::model::camera::Camera;
+use crate::{command::check_numbers, model::camera::Camera};
 use glam::{DAffine3, DQuat, DVec3};
-use vizir_formats::{scene, track::Lens, transform::aim};
+use vizir_formats::{Error, Result, scene, track::Lens, transform::aim};
+
+/// The least angle across a view, in degrees, and the least height of an orthographic one, in metres.
+const MIN_EXTENT: f64 = 1e-6;
+
+/// The lens of a [`View`]: how much it sees, and whether with perspective.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Projection {
+    /// Perspective. The picture's width follows from its shape.
+    VerticalFov {
+        /// The full angle from bottom to top, between 0 and 180.
+        degrees: f64,
+    },
+    /// Perspective. The picture's height follows from its shape.
+    HorizontalFov {
+        /// The full angle from left to right, between 0 and 180.
+        degrees: f64,
+    },
+    /// Perspective with an asymmetric frustum, which is kept at any picture shape. Each side is given by its angle
+    /// from the view's axis, between -90 and 90 degrees.
+    OffAxis {
+        /// Below 0 if that side is left of the axis.
+        left: f64,
+        /// Greater than `left`.
+        right: f64,
+        /// Below 0 if that side is under the axis.
+        bottom: f64,
+        /// Greater than `bottom`.
+        top: f64,
+    },
+    /// Parallel rays. The picture's width follows from its shape.
+    Orthographic {
+        /// From the picture's bottom to its top, in metres.
+        height: f64,
+    },
+}
 
 /// A camera's pose and lens at one moment of the scene's clock. A [`Player`](crate::Player) gives one for each picture.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,19 +68,19 @@ pub struct View {
 impl View {
     /// A view from `eye` towards `target`, with +Y up, 45 degrees from top to bottom, at time 0.
     pub fn look_at(eye: [f64; 3], target: [f64; 3]) -> Self {
-        let unmoved = (DVec3::ZERO, DQuat::IDENTITY);
+        let identity = (DVec3::ZERO, DQuat::IDENTITY);
         let view = Self {
-            position: unmoved.0,
-            rotation: unmoved.1,
+            position: DVec3::ZERO,
+            rotation: DQuat::IDENTITY,
             lens: Lens::default(),
             shift: [0.0; 2],
             near: scene::Camera::DEFAULT_NEAR,
             far: None,
             time: 0.0,
             node: None,
-            mount_offset: unmoved,
+            mount_offset: identity,
             frustum_extents: None,
-            eye_offset: unmoved,
+            eye_offset: identity,
             mirror: [false; 2],
             has_overlays: true,
         };
@@ -60,9 +96,9 @@ impl View {
 
     /// The same view with its node at `world`.
     pub(crate) fn carried_by(self, world: &DAffine3) -> Self {
-        let (position, rotation) =
-            (world.translation + aim(world) * self.mount_offset.0, aim(world) * self.mount_offset.1);
-        Self { position, rotation, ..self }
+        let (offset, turn) = self.mount_offset;
+        let node_rotation = aim(world);
+        Self { position: world.translation + node_rotation * offset, rotation: node_rotation * turn, ..self }
     }
 
     /// The eye's position and rotation.
@@ -89,11 +125,70 @@ impl View {
         self.frustum_extents.unwrap_or_else(|| self.lens.half_extents(f64::from(width) / f64::from(height)))
     }
 
-    /// The same lens and time from another place. `up` need not be square to `forward`.
+    /// The same lens and time from another place. `up` need not be perpendicular to `forward`.
     #[must_use]
     pub fn with_pose(self, position: [f64; 3], forward: [f64; 3], up: [f64; 3]) -> Self {
         let rotation = aim(&DAffine3::from_cols(DVec3::ZERO, up.into(), -DVec3::from(forward), DVec3::ZERO));
         Self { position: position.into(), rotation, node: None, ..self }
+    }
+
+    /// The same pose and clip planes with another lens. Perspective needs a near plane in front of the eye.
+    ///
+    /// ```
+    /// use vizir::{Projection, View};
+    ///
+    /// let view = View::look_at([0.0, 2.0, 10.0], [0.0, 0.0, 0.0])
+    ///     .with_projection(Projection::HorizontalFov { degrees: 90.0 })?
+    ///     .with_clip_planes(0.5, Some(2000.0))?;
+    /// assert_eq!(view.xfov_degrees(), Some(90.0));
+    /// # Ok::<(), vizir::Error>(())
+    /// ```
+    pub fn with_projection(self, projection: Projection) -> Result<Self> {
+        let angle = |name: &str, degrees: f64| match degrees {
+            MIN_EXTENT..180.0 => Ok(Some(degrees)),
+            _ => Err(Error::new(format!("{name} is {degrees}, and must be between 0 and 180 degrees"))),
+        };
+        let mut view = Self { lens: Lens::default(), shift: [0.0; 2], frustum_extents: None, ..self };
+        match projection {
+            Projection::VerticalFov { degrees } => view.lens.y = angle("yfov", degrees)?,
+            Projection::HorizontalFov { degrees } => {
+                view.lens = Lens { orthographic: false, x: angle("xfov", degrees)?, y: None };
+            }
+            Projection::OffAxis { left, right, bottom, top } => {
+                let angles = [left, right, bottom, top];
+                let has_area = right - left >= MIN_EXTENT && top - bottom >= MIN_EXTENT;
+                if !has_area || angles.iter().any(|angle| angle.abs() >= 90.0) {
+                    let cause = "a frustum is left < right and bottom < top, each between -90 and 90 degrees";
+                    return Err(Error::new(cause));
+                }
+                let [left, right, bottom, top] = angles.map(|angle| angle.to_radians().tan() / 2.0);
+                view.frustum_extents = Some([right - left, top - bottom]);
+                view.shift = [left + right, bottom + top];
+            }
+            Projection::Orthographic { height } => {
+                check_numbers(&[height])?;
+                if height < MIN_EXTENT {
+                    return Err(Error::new(format!("an orthographic view's height is {height}, and must be above 0")));
+                }
+                view.lens = Lens { orthographic: true, x: None, y: Some(height / 2.0) };
+            }
+        }
+        view.checked()
+    }
+
+    /// The same view, showing only what lies from `near` to `far` metres ahead. With no `far` it sees without end.
+    /// `near` must be above 0, unless the view is orthographic.
+    pub fn with_clip_planes(self, near: f64, far: Option<f64>) -> Result<Self> {
+        Self { near, far, ..self }.checked()
+    }
+
+    /// The view, unless its clip planes do not suit its lens.
+    pub(crate) fn checked(self) -> Result<Self> {
+        check_numbers(&[self.near, self.far.unwrap_or_default()])?;
+        if self.near <= 0.0 && !self.lens.orthographic || self.far.is_some_and(|far| far <= self.near) {
+            return Err(Error::new("near must be above 0, and far beyond it"));
+        }
+        Ok(self)
     }
 
     /// The same view at another time of the scene's clock, in seconds.
@@ -119,12 +214,34 @@ impl View {
 
     /// The full horizontal angle, if the camera settles it.
     pub fn xfov_degrees(&self) -> Option<f64> {
-        self.lens.x.filter(|_| !self.lens.orthographic)
+        self.off_axis_fov(0).or(self.lens.x.filter(|_| !self.lens.orthographic))
     }
 
     /// The full vertical angle, if the camera settles it. If so, it is kept at any picture shape.
     pub fn yfov_degrees(&self) -> Option<f64> {
-        self.lens.y.filter(|_| !self.lens.orthographic)
+        self.off_axis_fov(1).or(self.lens.y.filter(|_| !self.lens.orthographic))
+    }
+
+    /// The full angle of an off-axis frustum across (axis 0) or upwards (axis 1).
+    fn off_axis_fov(&self, axis: usize) -> Option<f64> {
+        let half = self.frustum_extents?[axis];
+        let middle = self.shift[axis];
+        Some(((middle + half).atan() - (middle - half).atan()).to_degrees())
+    }
+
+    /// Whether its rays are parallel.
+    pub fn is_orthographic(&self) -> bool {
+        self.lens.orthographic
+    }
+
+    /// The distance of the near clip plane, in metres.
+    pub fn near(&self) -> f64 {
+        self.near
+    }
+
+    /// The distance of the far clip plane, if it has one.
+    pub fn far(&self) -> Option<f64> {
+        self.far
     }
 
     /// The time of the scene's clock, in seconds, which moving objects and particles follow.

@@ -2,40 +2,43 @@
 
 use super::{
     cigi::Cigi,
-    clients::{Clients, Postponed},
-    fence,
+    config::Links,
     follow::Follow,
+    frame_clock::FrameClock,
+    json_lines::{
+        clients::{Client, Clients, ReceivedCommand},
+        path_sandbox,
+        protocol::{ClientMessage, ControlMessage, MessageBody},
+    },
     lead::Lead,
-    line::{Line, Order, Talk},
-    links::Links,
-    pace::Pace,
     stage::{self, Offscreen},
+    wakeup::Wakeup,
 };
 use crate::{
-    command::{Command, Reply, request::Request},
-    engine::{Engine, Outcome, RESET_PATIENCE, state::State},
-    scene::event::Event,
+    command::{Command, EngineStats, Event, FollowerStats, LeaderStats, Reply, SavePicture, ServerStats},
+    engine::{Engine, Outcome, RESET_PATIENCE},
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::{
     collections::VecDeque,
     net::SocketAddr,
-    sync::mpsc::{self, Receiver},
+    sync::mpsc::Receiver,
     time::{Duration, Instant},
 };
-use vizir_formats::{Error, Result};
+use vizir_formats::{Error, ErrorKind, Result};
 
 /// How long after a command the next one is waited for, though a frame is due. Many clients await each reply.
 const LINGER: Duration = Duration::from_millis(1);
 
 /// The least and the most time that commands get between two frames that follow with no pause.
-const SHARE: [Duration; 2] = [Duration::from_millis(2), Duration::from_millis(50)];
+const MIN_COMMAND_TIME: Duration = Duration::from_millis(2);
+const MAX_COMMAND_TIME: Duration = Duration::from_millis(50);
 
 /// How often a follower that gets no frames draws the last one again.
-const IDLE: Duration = Duration::from_millis(100);
+const IDLE_REDRAW: Duration = Duration::from_millis(100);
 
 /// How long a `step` in lockstep waits for the followers.
-const STEP_PATIENCE: Duration = Duration::from_secs(10);
+const STEP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The most events that wait for [`Server::events`].
 const MAX_EVENTS: usize = 1000;
@@ -55,50 +58,54 @@ const MAX_EVENTS: usize = 1000;
 /// ```
 pub struct Server {
     engine: Engine,
-    links: Links,
+    config: Links,
     clients: Clients,
     cigi: Option<Cigi>,
     lead: Option<Lead>,
     follow: Option<Follow>,
     offscreen: Offscreen,
-    bell: Receiver<()>,
+    wakeups: Receiver<()>,
     events: VecDeque<Event>,
-    pace: Pace,
+    clock: FrameClock,
     /// When the next frame is due.
     due: Instant,
     period: Duration,
     /// How long the last frame took to draw.
-    drawing: Duration,
+    draw_time: Duration,
 }
 
 impl Server {
     /// Opens the ways in. To lead or follow, the engine must not have run anything yet.
-    pub fn new(mut engine: Engine, links: &Links) -> Result<Self> {
-        if !(1.0..=1000.0).contains(&links.rate) {
-            return Err(Error::new(format!("the rate is {}, and must be 1 to 1000 frames a second", links.rate)));
-        } else if links.follow.is_some() && (links.lead || links.cigi.is_some()) {
+    pub fn new(mut engine: Engine, config: &Links) -> Result<Self> {
+        if !(1.0..=1000.0).contains(&config.rate) {
+            return Err(Error::new(format!("the rate is {}, and must be 1 to 1000 frames a second", config.rate)));
+        } else if config.follow.is_some() && (config.lead || config.cigi.is_some()) {
             return Err(Error::new("a display that follows another can neither lead nor take CIGI"));
-        } else if links.lead && links.listen.is_none() {
+        } else if config.lead && config.listen.is_none() {
             return Err(Error::new("a display that leads must listen"));
         }
-        let ((ring, bell), State { scene, .. }) = (mpsc::sync_channel(1), &mut engine.state);
+        let (wakeup, wakeups) = Wakeup::new();
+        let scene = &mut engine.state.scene;
         scene.caster.prepare(&scene.world);
-        engine.outputs.screens = links.screens.clone();
-        engine.outputs.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(links.screens.len()));
+        engine.outputs.screens = config.screens.clone();
+        engine.outputs.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(config.screens.len()));
         Ok(Self {
-            cigi: links.cigi.map(|address| Cigi::open(address, links, &mut engine, &ring)).transpose()?,
-            lead: links.lead.then(|| Lead::new(&mut engine)).transpose()?,
-            follow: links.follow.map(|it| Follow::new(&mut engine, it, links.token.clone(), &ring)).transpose()?,
-            clients: Clients::open(links, &ring)?,
+            cigi: config.cigi.map(|address| Cigi::open(address, config, &mut engine, &wakeup)).transpose()?,
+            lead: config.lead.then(|| Lead::new(&mut engine)).transpose()?,
+            follow: config
+                .follow
+                .map(|leader| Follow::new(&mut engine, leader, config.token.clone(), &wakeup))
+                .transpose()?,
+            clients: Clients::open(config, &wakeup)?,
             engine,
-            links: links.clone(),
+            config: config.clone(),
             offscreen: Offscreen::default(),
-            bell,
+            wakeups,
             events: VecDeque::new(),
-            pace: Pace::default(),
+            clock: FrameClock::default(),
             due: Instant::now(),
-            period: Duration::from_secs_f64(links.rate.recip()),
-            drawing: Duration::ZERO,
+            period: Duration::from_secs_f64(config.rate.recip()),
+            draw_time: Duration::ZERO,
         })
     }
 
@@ -117,136 +124,155 @@ impl Server {
         self.cigi.as_ref()?.address()
     }
 
-    /// Takes the events that the clients have been told of.
+    /// Takes the events that have been sent to the clients.
     pub fn events(&mut self) -> Vec<Event> {
-        self.emit();
+        self.broadcast_events();
         self.events.drain(..).collect()
     }
 
     /// Runs commands until the next frame is due. False once stdin has ended and all of it is answered.
     pub fn serve(&mut self) -> bool {
-        let latest = self.due.max(Instant::now() + self.drawing.clamp(SHARE[0], SHARE[1]));
+        let latest = self.due.max(Instant::now() + self.draw_time.clamp(MIN_COMMAND_TIME, MAX_COMMAND_TIME));
         loop {
-            self.clients.turn_over(self.lead.as_ref().map_or(0, |lead| lead.count()[0]));
-            if self.links.stdio && !self.clients.has_stdio() {
+            self.clients.update(self.lead.as_ref().map_or(0, |lead| lead.count()[0]));
+            if self.config.stdio && !self.clients.has_stdio() {
                 return false;
             }
-            let (has_run, now) = (self.take_commands(latest), Instant::now());
+            let has_run = self.take_commands(latest);
+            let now = Instant::now();
             let until = if has_run { self.due.max(now + LINGER).min(latest) } else { self.due };
             if until <= now || self.follow.as_mut().is_some_and(|follow| follow.hear(&mut self.engine)) {
                 return true;
             }
-            // The end of a load rings no bell.
-            let is_loading = self.clients.seats.iter().any(|mount_offset| mount_offset.waiting.is_some());
-            _ = self.bell.recv_timeout(if is_loading { LINGER.min(until - now) } else { until - now });
+            // The end of a load wakes nobody.
+            let is_loading = self.clients.connected.iter().any(Client::is_loading);
+            _ = self.wakeups.recv_timeout(if is_loading { LINGER.min(until - now) } else { until - now });
         }
     }
 
-    /// Takes a line from each client in turn, until none has any or the time is up. Gives whether any had.
+    /// Takes a message from each client in turn, until none has any or the time is up. Gives whether any had.
     fn take_commands(&mut self, until: Instant) -> bool {
-        if !self.links.lockstep && self.follow.is_none() {
-            self.pace.advance(&mut self.engine);
+        if !self.config.lockstep && self.follow.is_none() {
+            self.clock.advance(&mut self.engine);
         }
         self.cigi.iter_mut().for_each(|cigi| cigi.receive(&mut self.engine, until));
-        self.emit();
-        for index in 0..self.clients.seats.len() {
-            if let Some(Postponed { command, id, since }) = self.clients.seats[index].postponed.take() {
-                self.run_for(index, command, id, since);
+        self.broadcast_events();
+        for client in 0..self.clients.connected.len() {
+            if let Some(postponed) = self.clients.connected[client].postponed.take() {
+                self.run_for(client, postponed);
             }
         }
-        let (mut has_run, mut is_idle) = (false, false);
+        let mut has_run = false;
+        let mut is_idle = false;
         while !is_idle && (!has_run || Instant::now() < until) {
             is_idle = true;
-            // Backwards, since a follower leaves its seat.
-            for index in (0..self.clients.seats.len()).rev() {
-                let mount_offset = &mut self.clients.seats[index];
-                if let Some(line) = mount_offset.is_free(&mut self.engine).then(|| mount_offset.client.next()).flatten()
-                {
-                    self.answer(index, line);
-                    self.emit();
-                    (has_run, is_idle) = (true, false);
+            // Backwards, since a client that becomes a follower leaves the list.
+            for client in (0..self.clients.connected.len()).rev() {
+                if let Some(message) = self.clients.connected[client].next(&mut self.engine) {
+                    self.answer(client, message);
+                    self.broadcast_events();
+                    has_run = true;
+                    is_idle = false;
                 }
             }
         }
         has_run
     }
 
-    fn answer(&mut self, index: usize, Line { id, order, .. }: Line) {
-        let (is_network, mut follows) = (self.clients.seats[index].client.is_network(), false);
-        let talk = match order {
-            Ok(Order::Run(command)) => return self.run_for(index, command, id, Instant::now()),
-            Ok(Order::Talk(talk)) => Ok(talk),
-            Err(error) => Err(error),
-        };
-        let outcome = talk.and_then(|talk| match (talk, &self.lead) {
-            (Talk::Hello { .. }, _) => Ok(Outcome::Done(Reply::Done {})),
-            (Talk::Follow { version, nodes }, Some(lead)) if is_network => {
-                lead.suits(version, nodes).inspect(|()| follows = true).map(|()| Outcome::Done(Reply::Done {}))
+    fn answer(&mut self, client: usize, message: ClientMessage) {
+        let ClientMessage { id, body, .. } = message;
+        let _span = self.clients.connected[client].connection.span().entered();
+        match body {
+            Ok(MessageBody::Command(command)) => {
+                self.run_for(client, ReceivedCommand { command, id, time: Instant::now() })
             }
-            _ => Err(Error::new("that display does not lead; start it with --lead")),
-        });
-        self.clients.seats[index].reply(id, outcome);
-        if let Some(lead) = self.lead.as_mut().filter(|_| follows) {
-            lead.join(self.clients.seats.remove(index).client, &mut self.engine);
+            Ok(MessageBody::Control(control)) => self.answer_control(client, id, control),
+            Err(error) => {
+                tracing::debug!("malformed line: {error}");
+                self.clients.connected[client].reply(id, Err(error));
+            }
         }
     }
 
-    /// Runs a command that the client in a seat sent at the time `since`.
-    fn run_for(&mut self, index: usize, command: Command, id: Option<Value>, since: Instant) {
-        match self.run(&command, self.clients.seats[index].client.is_network()) {
-            Err(error) if since.elapsed() < RESET_PATIENCE && self.engine.is_device_loss(&error) => {
-                self.clients.seats[index].postponed = Some(Postponed { command, id, since });
+    fn answer_control(&mut self, index: usize, id: Option<Value>, control: ControlMessage) {
+        let client = &mut self.clients.connected[index];
+        let done = |()| Outcome::Done(Reply::Done {});
+        match (control, &mut self.lead) {
+            (ControlMessage::Hello { .. }, _) => client.reply(id, Ok(done(()))),
+            (ControlMessage::Follow { version, nodes }, Some(lead)) if client.connection.is_network() => {
+                let accepted = lead.suits(version, nodes);
+                client.reply(id, accepted.clone().map(done));
+                if accepted.is_ok() {
+                    lead.join(self.clients.connected.remove(index).connection, &mut self.engine);
+                }
             }
-            outcome => self.clients.seats[index].reply(id, outcome),
+            _ => client.reply(id, Err(Error::new("that display does not lead; start it with --lead"))),
+        }
+    }
+
+    /// Runs a client's command, and replies. While the graphics device is being replaced, it waits for that.
+    fn run_for(&mut self, client: usize, received: ReceivedCommand) {
+        let outcome = self.run(&received.command, self.clients.connected[client].connection.is_network());
+        let client = &mut self.clients.connected[client];
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::DeviceLost && received.time.elapsed() < RESET_PATIENCE => {
+                client.postponed = Some(received);
+            }
+            outcome => client.reply(received.id, outcome),
         }
     }
 
     fn run(&mut self, command: &Command, is_network: bool) -> Result<Outcome> {
-        if self.follow.is_some() && !command.request().is_query() {
-            return Err(Error::new("this display follows another, which is the one to send changes to"));
+        if self.follow.is_some() && !command.is_query() {
+            let cause = "this display follows another, which is the one to send changes to";
+            return Err(Error::new(cause).with_kind(ErrorKind::PermissionDenied));
         } else if is_network {
-            fence::check(command, &self.engine.scene().world.content, &self.links.output)?;
+            path_sandbox::check(command, &self.engine.scene().world.content, &self.config.output)?;
         }
-        match command.request() {
-            Request::Stats {} => Ok(Outcome::Done(self.engine.stats(self.statistics()))),
-            Request::Snapshot { path, screen } => {
-                let path = self.links.output.join(path);
-                let own = json!({"cmd": "snapshot", "path": path.to_string_lossy(), "screen": screen});
-                self.engine.start(&own.try_into()?, false)
+        match command {
+            Command::GetStats(_) => {
+                let stats = EngineStats { server: Some(self.stats()), ..self.engine.stats() };
+                Ok(Outcome::Done(Reply::Stats(stats.into())))
             }
-            request => {
+            Command::SavePicture(save) => {
+                let save = SavePicture { path: self.config.output.join(&save.path), ..save.clone() };
+                self.engine.start(&save.into(), false)
+            }
+            _ => {
                 let outcome = self.engine.start(command, false)?;
-                if let (Some(lead), Request::Step { .. }, true) = (&mut self.lead, request, self.links.lockstep) {
+                if let (Some(lead), Command::Step(_), true) = (&mut self.lead, command, self.config.lockstep) {
                     lead.begin(&mut self.engine);
-                    lead.end(&self.bell, Some(STEP_PATIENCE));
+                    lead.end(&self.wakeups, Some(STEP_TIMEOUT));
                 }
                 Ok(outcome)
             }
         }
     }
 
-    fn statistics(&self) -> Value {
-        let queued: usize = self.clients.seats.iter().map(|mount_offset| mount_offset.client.queued()).sum();
-        let lead = |it: &Lead| json!({"frame": it.frame, "followers": it.count()[0], "late": it.count()[1]});
-        json!({
-            "clients": self.clients.seats.len(),
-            "queued": queued,
-            "lead": self.lead.as_ref().map(lead),
-            "follow": self.follow.as_ref().map(|it| json!({"frame": it.frame, "joined": it.is_joined()})),
-            "cigi": self.cigi.as_ref().map(Cigi::statistics),
-        })
+    fn stats(&self) -> ServerStats {
+        let leader = |lead: &Lead| LeaderStats { frame: lead.frame, followers: lead.count()[0], late: lead.count()[1] };
+        ServerStats {
+            clients: self.clients.connected.len(),
+            queued: self.clients.connected.iter().map(|client| client.connection.queued()).sum(),
+            lead: self.lead.as_ref().map(leader),
+            follow: self
+                .follow
+                .as_ref()
+                .map(|follow| FollowerStats { frame: follow.frame, joined: follow.is_joined() }),
+            cigi: self.cigi.as_ref().map(Cigi::stats),
+        }
     }
 
-    fn emit(&mut self) {
+    fn broadcast_events(&mut self) {
         for event in self.engine.events() {
-            self.clients.emit(&event);
+            self.clients.broadcast(&event);
             self.events.push_back(event);
         }
         self.events.drain(..self.events.len().saturating_sub(MAX_EVENTS));
     }
 
     /// Draws a frame: each screen into its texture, if it has one now. Present them when this returns, which other
-    /// displays then do too. A failure is told as an [`Event::Problem`]. Call [`Engine::recover`] before
+    /// displays then do too. A failure is reported as an [`Event::Problem`]. Call [`Engine::recover`] before
     /// getting the textures.
     pub fn frame(&mut self, targets: &[Option<&wgpu::Texture>]) {
         self.frame_by(|server, _| stage::draw(&mut server.engine, targets));
@@ -254,13 +280,14 @@ impl Server {
 
     /// A frame for a display that has no windows. In lockstep nothing is drawn. A lost device is replaced.
     pub fn frame_offscreen(&mut self) {
-        self.frame_by(|Self { offscreen, engine, links, .. }, is_new| {
+        self.frame_by(|Self { offscreen, engine, config, .. }, is_new| {
             offscreen.recover(engine);
-            if is_new && !links.lockstep { offscreen.draw(engine) } else { Ok(()) }
+            if is_new && !config.lockstep { offscreen.draw(engine) } else { Ok(()) }
         });
     }
 
     fn frame_by(&mut self, draw: impl FnOnce(&mut Self, bool) -> Result<()>) {
+        let _span = tracing::trace_span!("frame").entered();
         let start = Instant::now();
         // Where the screen's refresh has held the caller back, the next frame is due a little before the next refresh.
         self.due = (self.due + self.period).max(start + self.period * 7 / 8);
@@ -270,14 +297,18 @@ impl Server {
         let is_new = self.follow.as_mut().is_none_or(|follow| follow.begin(&mut self.engine));
         let is_shared = self.follow.is_some() || self.lead.as_ref().is_some_and(|lead| lead.count()[0] > 0);
         let drawn = draw(self, is_new).and_then(|()| if is_shared { stage::finish(&mut self.engine) } else { Ok(()) });
-        drawn.unwrap_or_else(|error| _ = self.engine.report_once(&error));
-        self.drawing = start.elapsed();
-        self.lead.iter_mut().for_each(|lead| lead.end(&self.bell, None));
-        if let Some(follow) = &mut self.follow {
-            is_new.then(|| follow.end(&mut self.engine));
-            self.due = Instant::now() + IDLE;
+        if let Err(error) = drawn {
+            self.engine.report_once(&error);
         }
-        self.engine.outputs.count_frame();
+        self.draw_time = start.elapsed();
+        self.lead.iter_mut().for_each(|lead| lead.end(&self.wakeups, None));
+        if let Some(follow) = &mut self.follow {
+            if is_new {
+                follow.end(&mut self.engine);
+            }
+            self.due = Instant::now() + IDLE_REDRAW;
+        }
+        self.engine.outputs.frame_history.end_frame();
     }
 
     /// Tells the clients of a press of a mouse button, at a point of a screen's picture, which has a size.

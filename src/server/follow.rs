@@ -1,8 +1,11 @@
 //! Shows the frames of another display.
 
 use super::{
-    client::{self, Bell},
-    line::{self, Talk},
+    json_lines::{
+        connection,
+        protocol::{self, ControlMessage},
+    },
+    wakeup::Wakeup,
     word::{PATIENCE, VERSION, Word},
 };
 use crate::engine::{
@@ -49,14 +52,14 @@ pub struct Follow {
 }
 
 impl Follow {
-    pub fn new(engine: &mut Engine, leader: SocketAddr, token: Option<String>, bell: &Bell) -> Result<Self> {
+    pub fn new(engine: &mut Engine, leader: SocketAddr, token: Option<String>, wakeup: &Wakeup) -> Result<Self> {
         engine.show(None)?;
-        let follow = Talk::Follow { version: VERSION, nodes: engine.scene().world.graph.ids().len() };
-        let (greetings, bell) = ([Talk::Hello { token }, follow], bell.clone());
+        let follow = ControlMessage::Follow { version: VERSION, nodes: engine.scene().world.graph.ids().len() };
+        let (greetings, wakeup) = ([ControlMessage::Hello { token }, follow], wakeup.clone());
         let (sender, news) = mpsc::sync_channel(MAX_QUEUE);
         std::thread::spawn(move || {
             loop {
-                let Err(cause) = listen(leader, &greetings, &sender, &bell);
+                let Err(cause) = listen(leader, &greetings, &sender, &wakeup);
                 let error = Error::new(format!("cannot follow {leader}, and will keep trying: {cause}"));
                 if sender.send(News::Lost(error)).is_err() {
                     break;
@@ -116,7 +119,9 @@ impl Follow {
     /// Says that the frame is drawn, and waits until all have drawn it.
     pub fn end(&mut self, engine: &mut Engine) {
         // If this fails, so does the reading, which tells of it.
-        self.socket.as_mut().map(|socket| socket.write_all(&line::encode(&Talk::Ready { frame: self.frame })));
+        self.socket
+            .as_mut()
+            .map(|socket| socket.write_all(&protocol::encode(&ControlMessage::Ready { frame: self.frame })));
         let deadline = Instant::now() + 2 * PATIENCE;
         while self.shown < self.frame && self.told.is_none() && self.is_joined() {
             let Ok(news) = self.news.recv_timeout(deadline.saturating_duration_since(Instant::now())) else { break };
@@ -134,12 +139,12 @@ impl Drop for Follow {
 /// Joins the leader, and passes its words on until something fails.
 fn listen(
     leader: SocketAddr,
-    greetings: &[Talk],
+    greetings: &[ControlMessage],
     to: &SyncSender<News>,
-    bell: &Bell,
+    wakeup: &Wakeup,
 ) -> io::Result<std::convert::Infallible> {
     let mut socket = TcpStream::connect_timeout(&leader, 8 * RETRY)?;
-    client::tune(&socket)?;
+    connection::configure_socket(&socket)?;
     let mut input = BufReader::with_capacity(1 << 16, socket.try_clone()?);
     let mut read = || {
         let mut line = Vec::new();
@@ -147,7 +152,7 @@ fn listen(
         if line.ends_with(b"\n") { Ok(line) } else { Err(io::Error::other("it closed the connection")) }
     };
     for greeting in greetings {
-        socket.write_all(&line::encode(greeting))?;
+        socket.write_all(&protocol::encode(greeting))?;
         let mut reply = Value::Null;
         while reply["ok"].is_null() {
             reply = serde_json::from_slice(&read()?)?;
@@ -157,7 +162,7 @@ fn listen(
     let mut news = News::Joined(socket);
     loop {
         to.send(news).map_err(|_| io::ErrorKind::BrokenPipe)?;
-        _ = bell.try_send(());
+        wakeup.wake();
         news = News::Word(serde_json::from_slice(&read()?)?);
     }
 }

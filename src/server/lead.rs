@@ -1,8 +1,10 @@
 //! Passes an engine's commands on to other displays, and has all show each frame together.
 
 use super::{
-    client::Client,
-    line::{self, Order, Talk},
+    json_lines::{
+        connection::Connection,
+        protocol::{self, ControlMessage, MessageBody},
+    },
     word::{PATIENCE, VERSION, Word},
 };
 use crate::engine::{
@@ -20,7 +22,7 @@ use vizir_formats::{Error, Result};
 const MAX_UNREAD: usize = 64 << 20;
 
 struct Follower {
-    client: Client,
+    client: Connection,
     /// The last frame that it has drawn.
     ready: u64,
     /// It is not waited for until it is quick again.
@@ -60,17 +62,17 @@ impl Lead {
     }
 
     /// Brings a new follower up to date.
-    pub fn join(&mut self, client: Client, engine: &mut Engine) {
+    pub fn join(&mut self, client: Connection, engine: &mut Engine) {
         self.pass_on(engine);
         let entries = engine.command_log.history.iter().flat_map(History::entries);
-        entries.for_each(|entry| client.send(line::encode(&Word::Entry(entry.clone()))));
+        entries.for_each(|entry| client.send(protocol::encode(&Word::Entry(entry.clone()))));
         self.followers.push(Follower { client, ready: 0, is_late: true });
         self.sent = None;
     }
 
     fn say(&self, word: &Word) {
         if !self.followers.is_empty() {
-            let bytes = line::encode(word);
+            let bytes = protocol::encode(word);
             self.followers.iter().for_each(|follower| follower.client.send(bytes.clone()));
         }
     }
@@ -111,7 +113,7 @@ impl Lead {
     fn listen(&mut self) {
         for follower in &mut self.followers {
             for line in std::iter::from_fn(|| follower.client.next()).take(100) {
-                if let Ok(Order::Talk(Talk::Ready { frame })) = line.order {
+                if let Ok(MessageBody::Control(ControlMessage::Ready { frame })) = line.body {
                     let sent = self.frame.checked_sub(frame).and_then(|age| self.recent.get(age as usize));
                     follower.is_late &= sent.is_none_or(|sent| sent.elapsed() > PATIENCE);
                     follower.ready = frame;

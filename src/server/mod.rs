@@ -1,17 +1,15 @@
 //! The ways into a running engine from other processes: JSON lines, CIGI, and other displays.
 
 mod cigi;
-mod client;
-mod clients;
+mod config;
 mod event_loop;
-mod fence;
 mod follow;
+mod frame_clock;
+mod json_lines;
 mod lead;
-mod line;
-mod links;
-mod pace;
 mod stage;
+mod wakeup;
 mod word;
 
+pub use config::Links;
 pub use event_loop::Server;
-pub use links::Links;

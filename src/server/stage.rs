@@ -1,9 +1,10 @@
 //! Draws a frame for each of a server's screens.
 
 use crate::{
+    command::Event,
     engine::{Engine, handlers::rays},
     render::gpu::{Gpu, flat_texture},
-    scene::{event::Event, view::View},
+    scene::view::View,
 };
 use vizir_formats::{Error, Result};
 

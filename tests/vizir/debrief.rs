@@ -74,7 +74,7 @@ fn a_killed_display_leaves_a_recording_that_opens() {
     let (running, address) = process(&set, "set.scene.xml --record run.jsonl --size 16x16 --rate 10", "log");
     let mut wire = Wire::to(address);
     wire.ok(json!({"cmd": "set", "node": "Crane", "position": [7, 0, 0]}));
-    eventually(|| std::fs::read_to_string(set.path("run.jsonl")).unwrap(), |text| text.contains("[7,0,0]"));
+    eventually(|| std::fs::read_to_string(set.path("run.jsonl")).unwrap(), |text| text.contains("[7.0,0.0,0.0]"));
     drop(running);
     // As if it had been stopped in the middle of a line.
     set.write("run.jsonl", std::fs::read_to_string(set.path("run.jsonl")).unwrap() + r#"{"ns":99000000000,"do":{"cm"#);

@@ -1,6 +1,7 @@
 //! The library and the command, tested as their users call them. Picture tests fail without a graphics adapter.
 
 mod animation;
+mod api;
 mod authoring;
 mod bake;
 mod blocks;

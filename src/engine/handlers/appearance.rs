@@ -1,16 +1,16 @@
 //! The commands that change how things look: lights, fog, emitters, material values, highlights and text.
 
 use crate::{
-    command::request::{self, Numbers},
+    command::{Highlight, SetEmitter, SetFog, SetLight, SetText, SetUniform, UniformValue},
     engine::state::State,
     scene::{
         emission::{Emission, EmissionInterval},
-        graph::NodeId,
+        graph::{Graph, NodeId},
     },
 };
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 use vizir_formats::{
-    Error, Result, Warnings, listing, material::DIFFUSE_UNIFORM, particle::ParticleEffect, scene::Kind,
+    Error, ErrorKind, Result, Warnings, listing, material::DIFFUSE_UNIFORM, particle::ParticleEffect, scene::Kind,
 };
 
 /// The overlay of a `text` that names no node.
@@ -28,7 +28,7 @@ fn within(name: &str, value: Option<f64>, range: std::ops::RangeInclusive<f64>) 
     })
 }
 
-pub fn light(state: &mut State, set: &request::Light) -> Result<()> {
+pub fn light(state: &mut State, set: &SetLight) -> Result<()> {
     let id = state.find_kind(&set.node, "a light", |kind| matches!(kind, Kind::Light(_)))?;
     within("radius", set.radius, 1e-6..=1e9)?;
     within("fov", set.fov, 1e-3..=360.0)?;
@@ -37,54 +37,55 @@ pub fn light(state: &mut State, set: &request::Light) -> Result<()> {
         light.color = set.color.unwrap_or(light.color);
         light.radius = set.radius.or(light.radius);
         let fov = set.fov.unwrap_or(light.fov);
-        (light.hotspot, light.fov) = (set.hotspot.unwrap_or(fov * light.hotspot / light.fov.max(1e-3)), fov);
+        light.hotspot = set.hotspot.unwrap_or(fov * light.hotspot / light.fov.max(1e-3));
+        light.fov = fov;
     }
     Ok(())
 }
 
-/// The scene's fog nodes.
-pub fn fogs(state: &mut State) -> &[NodeId] {
-    let (graph, (shape, fogs)) = (&state.scene.world.graph, &mut state.fogs);
-    if !Arc::ptr_eq(shape, graph.shape()) {
-        (*shape, *fogs) =
-            (graph.shape().clone(), graph.ids().filter(|&id| matches!(graph[id].kind, Kind::Fog(_))).collect());
-    }
-    fogs
+pub fn fog_nodes(graph: &Graph) -> impl Iterator<Item = NodeId> {
+    graph.of_type("Fog")
 }
 
-/// Refuses a command that does not suit a fog of a start and an end.
-pub fn check_fog(set: &request::Fog, (start, end): (f64, Option<f64>)) -> Result<()> {
+/// Refuses a command that does not suit a fog of this start and end.
+pub fn check_fog(set: &SetFog, start: f64, end: Option<f64>) -> Result<()> {
     if set.end.or(end).is_some_and(|end| end <= set.start.unwrap_or(start)) {
         return Err(Error::new("the fog's end must lie past its start"));
     }
     within("density", set.density, 0.0..=1e6)
 }
 
-pub fn fog(state: &mut State, set: &request::Fog) -> Result<()> {
-    let (ids, graph) = (fogs(state).to_vec(), &mut state.scene.world.graph);
+pub fn fog(state: &mut State, set: &SetFog) -> Result<()> {
+    let graph = &mut state.scene.world.graph;
+    let ids: Vec<NodeId> = fog_nodes(graph).collect();
     for &id in &ids {
         if let Kind::Fog(fog) = &graph[id].kind {
-            check_fog(set, (fog.start, fog.end))?;
+            check_fog(set, fog.start, fog.end)?;
         }
     }
     for id in ids {
         if let Kind::Fog(fog) = &mut graph.edit(id).kind {
-            (fog.color, fog.density) = (set.color.unwrap_or(fog.color), set.density.unwrap_or(fog.density));
-            (fog.start, fog.end) = (set.start.unwrap_or(fog.start), set.end.or(fog.end));
+            fog.color = set.color.unwrap_or(fog.color);
+            fog.density = set.density.unwrap_or(fog.density);
+            fog.start = set.start.unwrap_or(fog.start);
+            fog.end = set.end.or(fog.end);
         }
     }
     Ok(())
 }
 
-pub fn emitter(state: &mut State, node: &str, [rate, spread]: [Option<f64>; 2], force: Option<[f64; 3]>) -> Result<()> {
+pub fn emitter(state: &mut State, set: &SetEmitter) -> Result<()> {
+    let SetEmitter { ref node, rate, spread, force } = *set;
     let id = state.find_kind(node, "an emitter", |kind| matches!(kind, Kind::Emitter(_)))?;
     within("rate", rate, 0.0..=1e9)?;
     within("spread", spread, 0.0..=360.0)?;
-    let (time, world) = (state.player.view().time, &mut state.scene.world);
+    let time = state.player.view().time;
+    let world = &mut state.scene.world;
     let place = world.graph[id].place.clone();
     let Kind::Emitter(emitter) = &mut world.graph.edit(id).kind else { return Ok(()) };
     if let Some(rate) = rate.filter(|&rate| rate != emitter.rate) {
-        let (file, running) = (world.content.read(&emitter.effect, &place)?, world.running.as_secs_f64());
+        let file = world.content.read(&emitter.effect, &place)?;
+        let running = world.running.as_secs_f64();
         let effect = ParticleEffect::read(&file.place, &file.bytes, &mut Warnings::default())?;
         let first = Emission {
             offset: time + world.overtime - running,
@@ -95,7 +96,8 @@ pub fn emitter(state: &mut State, node: &str, [rate, spread]: [Option<f64>; 2], 
             entry.or_insert(first).change(running, emitter, &effect);
         }
     }
-    (emitter.spread, emitter.force) = (spread.unwrap_or(emitter.spread), force.unwrap_or(emitter.force));
+    emitter.spread = spread.unwrap_or(emitter.spread);
+    emitter.force = force.unwrap_or(emitter.force);
     Ok(())
 }
 
@@ -121,17 +123,18 @@ fn materials(state: &mut State, wanted: &str) -> Result<BTreeSet<String>> {
     for name in all.into_iter().cloned().collect::<Vec<_>>() {
         found.extend((state.surface(&name)?.name == wanted).then_some(name));
     }
-    if found.is_empty() { Err(Error::new(format!("no mesh has a material named \"{wanted}\""))) } else { Ok(found) }
+    if found.is_empty() {
+        return Err(Error::new(format!("no mesh has a material named \"{wanted}\"")).with_kind(ErrorKind::NotFound));
+    }
+    Ok(found)
 }
 
-pub fn material(
-    state: &mut State,
-    request::Material { node, material, uniform, value }: &request::Material,
-) -> Result<()> {
+pub fn uniform(state: &mut State, set: &SetUniform) -> Result<()> {
+    let SetUniform { node, material, uniform, value } = set;
     let numbers = match value {
-        Some(Numbers::One(number)) => std::slice::from_ref(number),
-        Some(Numbers::Several(numbers)) if (1..=4).contains(&numbers.len()) => numbers,
-        Some(Numbers::Several(_)) => return Err(Error::new("a value has 1 to 4 numbers")),
+        Some(UniformValue::Scalar(number)) => std::slice::from_ref(number),
+        Some(UniformValue::Vector(numbers)) if (1..=4).contains(&numbers.len()) => numbers,
+        Some(UniformValue::Vector(_)) => return Err(Error::new("a value has 1 to 4 numbers")),
         None => &[],
     };
     let targets: Vec<(Option<NodeId>, String)> = match (node, material) {
@@ -152,10 +155,8 @@ pub fn material(
         }
     }
     if changes.is_empty() {
-        return Err(Error::new(format!(
-            "no such material has a uniform \"{uniform}\"; there are: {}",
-            listing(offered)
-        )));
+        let cause = format!("no such material has a uniform \"{uniform}\"; there are: {}", listing(offered));
+        return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
     }
     for (id, name, own) in changes {
         let change = |values: &mut crate::scene::material_overrides::Values| match value {
@@ -171,9 +172,10 @@ pub fn material(
 }
 
 /// Half of the colour is lit, so that the part keeps its shape, and half glows, so that it shows in the dark.
-pub fn highlight(state: &mut State, node: &str, color: Option<[f32; 3]>, is_on: bool) -> Result<()> {
-    let [red, green, blue] = color.unwrap_or(HIGHLIGHT).map(|channel| channel / 2.0);
-    let meshes = meshes(state, node)?;
+pub fn highlight(state: &mut State, highlight: &Highlight) -> Result<()> {
+    let is_on = highlight.on.unwrap_or(true);
+    let [red, green, blue] = highlight.color.unwrap_or(HIGHLIGHT).map(|channel| channel / 2.0);
+    let meshes = meshes(state, &highlight.node)?;
     let opacity = |(id, material): (NodeId, String)| Ok((id, state.surface(&material)?.diffuse()[3]));
     for (id, opacity) in meshes.into_iter().map(opacity).collect::<Result<Vec<_>>>()? {
         let values = [(DIFFUSE_UNIFORM, opacity), ("matEmissiveCol", 0.0)].into_iter().filter(|_| is_on);
@@ -183,12 +185,13 @@ pub fn highlight(state: &mut State, node: &str, color: Option<[f32; 3]>, is_on: 
     Ok(())
 }
 
-pub fn check_text(set: &request::Text) -> Result<()> {
-    within("the text's length in bytes", Some(set.text.len() as f64), 0.0..=MAX_TEXT as f64)?;
+pub fn check_text(set: &SetText) -> Result<()> {
+    within("the text's length in bytes", Some(set.text.len() as f64), 0.0..=MAX_TEXT as f64)
+        .map_err(|error| error.with_kind(ErrorKind::LimitExceeded))?;
     within("height", set.height, 1e-4..=1.0)
 }
 
-pub fn text(state: &mut State, set: &request::Text) -> Result<()> {
+pub fn text(state: &mut State, set: &SetText) -> Result<()> {
     let has_text = |kind: &Kind| matches!(kind, Kind::Overlay(overlay) if overlay.text.is_some());
     check_text(set)?;
     let id = state.find_kind(set.node.as_deref().unwrap_or(CAPTION), "an overlay that has a text", has_text)?;

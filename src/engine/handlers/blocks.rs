@@ -1,7 +1,7 @@
-//! The commands of `<Blocks>` nodes. `docs/blocks.md` explains them.
+//! Does the commands of `<Blocks>` nodes. `docs/blocks.md` explains them.
 
 use crate::{
-    command::Reply,
+    command::{BlockAddress, BlockCommand, BlockMaterial, BlockReply, BlockSet},
     engine::state::State,
     nodes::blocks::{
         Site,
@@ -9,107 +9,90 @@ use crate::{
     },
 };
 use glam::IVec3;
-use serde::Deserialize;
-use serde_json::json;
 use std::any::Any;
 use vizir_formats::{
-    Error, Result,
+    Error, ErrorKind, Result,
     region::{
-        HOLDS, LAYERS, MAX_COORDINATE,
+        HOLDS,
         lattice::{KINDS, SHAPES, Shape},
     },
     scene::Kind,
 };
 
-/// The most places of one command, and the most knots along a side of its box.
-const MAX_PLACES: i64 = 5_000_000;
+/// The most blocks of one command, and the most knots along a side of its box.
+const MAX_BLOCKS: i64 = 5_000_000;
 const MAX_SIDE: i64 = 1024;
 
-/// Whole numbers are read as any others, since many clients write 1 as 1.0.
-type Numbers = Vec<f64>;
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(tag = "cmd", deny_unknown_fields)]
-pub enum Request {
-    #[serde(rename = "block_set")]
-    Set { node: String, at: Numbers, to: Option<Numbers>, material: Names, fragment: Option<f64>, glue: Option<f64> },
-    #[serde(rename = "block_remove")]
-    Remove { node: String, at: Numbers, to: Option<Numbers>, fragment: Option<f64> },
-    #[serde(rename = "block_split")]
-    Split { node: String, at: Numbers, to: Option<Numbers> },
-    #[serde(rename = "block_join")]
-    Join { node: String, at: Numbers, to: Option<Numbers> },
-    #[serde(rename = "block_coat")]
-    Coat {
-        node: String,
-        at: Numbers,
-        to: Option<Numbers>,
-        coating: String,
-        color: Option<[f64; 3]>,
-        face: Option<f64>,
-        fragment: Option<f64>,
-    },
-    #[serde(rename = "block_glue")]
-    Glue { node: String, at: Numbers, to: Option<Numbers>, grade: f64, face: Option<f64> },
-    #[serde(rename = "block_get")]
-    Get { node: String, at: Numbers },
-    #[serde(rename = "block_stats")]
-    Stats { node: String },
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(untagged, expecting = "material is a name, or a list with a name for each fragment")]
-pub enum Names {
-    One(String),
-    Each(Vec<String>),
-}
-
-impl Request {
-    /// Whether it leaves the scene as it is.
-    pub fn is_query(&self) -> bool {
-        matches!(self, Self::Get { .. } | Self::Stats { .. })
+pub fn perform(state: &mut State, command: &BlockCommand) -> Result<BlockReply> {
+    match command {
+        BlockCommand::BlockGetStats(get) => Ok(BlockReply::Stats(site(state, &get.node)?.statistics())),
+        BlockCommand::BlockGet(get) => {
+            let cell = area(get.at, None)?.single().ok_or_else(|| Error::new("at needs a kind: [a, b, h, kind]"))?;
+            Ok(BlockReply::Block { block: site(state, &get.node)?.describe(cell)? })
+        }
+        BlockCommand::BlockSet(set) => {
+            let area = area(set.at, set.to)?;
+            let edit = set_edit(site(state, &set.node)?, area, set)?;
+            apply(state, &set.node, area, edit)
+        }
+        BlockCommand::BlockRemove(remove) => {
+            let area = area(remove.at, remove.to)?;
+            let edit = match fragment(area, remove.fragment)? {
+                Some(fragment) => Edit::Fragment { fragment, material: 0 },
+                None => Edit::Remove,
+            };
+            apply(state, &remove.node, area, edit)
+        }
+        BlockCommand::BlockSplit(split) => apply(state, &split.node, area(split.at, split.to)?, Edit::Split),
+        BlockCommand::BlockJoin(join) => apply(state, &join.node, area(join.at, join.to)?, Edit::Join),
+        BlockCommand::BlockCoat(coat) => {
+            let area = area(coat.at, coat.to)?;
+            let edit = Edit::Coat {
+                fragment: fragment(area, coat.fragment)?,
+                face: face(area, coat.face)?,
+                coat: edit::coat(&coat.coating, coat.color)?,
+            };
+            apply(state, &coat.node, area, edit)
+        }
+        BlockCommand::BlockGlue(glue) => {
+            let area = area(glue.at, glue.to)?;
+            let edit = Edit::Glue { face: face(area, glue.face)?, grade: index("the grade", glue.grade, HOLDS.len())? };
+            apply(state, &glue.node, area, edit)
+        }
     }
+}
+
+fn apply(state: &mut State, node: &str, area: Area, edit: Edit) -> Result<BlockReply> {
+    Ok(BlockReply::Edited { blocks: site(state, node)?.edit(area, edit)? })
 }
 
 fn site<'a>(state: &'a mut State, name: &str) -> Result<&'a mut Site> {
     let id = state.find_kind(name, "a <Blocks> node", |kind| matches!(kind, Kind::Blocks(_)))?;
-    let site = state.scene.world.node_states.get_mut(id).and_then(|body| (&mut **body as &mut dyn Any).downcast_mut());
+    let site = state.scene.world.node_states.get_mut(id).and_then(|site| (&mut **site as &mut dyn Any).downcast_mut());
     site.ok_or_else(|| Error::new(format!("\"{name}\" could not be loaded")))
 }
 
-fn whole(name: &str, value: f64, [least, most]: [i32; 2]) -> Result<i32> {
-    let fits = value.fract() == 0.0 && (f64::from(least)..=f64::from(most)).contains(&value);
-    let cause = || Error::new(format!("{name} is {value}, and must be a whole number from {least} to {most}"));
-    fits.then_some(value as i32).ok_or_else(cause)
-}
-
 /// One of `count` things that are numbered from 0.
-fn one_of(name: &str, value: f64, count: usize) -> Result<u8> {
-    whole(name, value, [0, count as i32 - 1]).map(|it| it as u8)
-}
-
-fn corner(name: &str, numbers: &[f64]) -> Result<(IVec3, Option<u8>)> {
-    let (&[a, b, h] | &[a, b, h, _]) = numbers else {
-        return Err(Error::new(format!("{name} is [a, b, h, kind], or [a, b, h] for a whole knot")));
-    };
-    let range = [-MAX_COORDINATE, MAX_COORDINATE];
-    let knot = IVec3::new(whole("a", a, range)?, whole("b", b, range)?, whole("h", h, [0, LAYERS - 1])?);
-    Ok((knot, numbers.get(3).map(|&kind| one_of("the kind", kind, KINDS.into())).transpose()?))
-}
-
-fn area(at: &[f64], to: Option<&[f64]>) -> Result<Area> {
-    let ((first, kind), (last, other)) = (corner("at", at)?, corner("to", to.unwrap_or(at))?);
-    let size = (first.as_i64vec3() - last.as_i64vec3()).abs() + 1;
-    if other.is_some() && other != kind {
-        return Err(Error::new("to is [a, b, h]; the kind is that of at"));
-    } else if size.x.max(size.y) > MAX_SIDE || size.element_product() * kind.map_or(KINDS.into(), |_| 1) > MAX_PLACES {
-        let limits = format!("{MAX_PLACES} blocks, or of {MAX_SIDE} knots along a or b");
-        return Err(Error::new(format!(
-            "a box of {} by {} by {} is past the limit of {limits}",
-            size.x, size.y, size.z
-        )));
+fn index(name: &str, value: u8, count: usize) -> Result<u8> {
+    if usize::from(value) >= count {
+        return Err(Error::new(format!("{name} is {value}, and must be a whole number from 0 to {}", count - 1)));
     }
-    Ok(Area { low: first.min(last), high: first.max(last), kind })
+    Ok(value)
+}
+
+fn area(at: BlockAddress, to: Option<BlockAddress>) -> Result<Area> {
+    let to = to.unwrap_or(at);
+    let [first, last] = [at.knot, to.knot].map(IVec3::from);
+    let size = (first.as_i64vec3() - last.as_i64vec3()).abs() + 1;
+    let kinds = if at.kind.is_some() { 1 } else { KINDS.into() };
+    if to.kind.is_some() && to.kind != at.kind {
+        return Err(Error::new("to is [a, b, h]; the kind is that of at"));
+    } else if size.x.max(size.y) > MAX_SIDE || size.element_product() * kinds > MAX_BLOCKS {
+        let limits = format!("{MAX_BLOCKS} blocks, or of {MAX_SIDE} knots along a or b");
+        let cause = format!("a box of {} by {} by {} is past the limit of {limits}", size.x, size.y, size.z);
+        return Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded));
+    }
+    Ok(Area { low: first.min(last), high: first.max(last), kind: at.kind })
 }
 
 /// The shape of an area's blocks, which `what` has no meaning without.
@@ -118,22 +101,22 @@ fn shape(area: Area, what: &str) -> Result<&'static Shape> {
     Ok(&SHAPES[usize::from(kind)])
 }
 
-fn fragment(area: Area, number: Option<f64>) -> Result<Option<u8>> {
-    number.map(|it| one_of("the fragment", it, shape(area, "a fragment")?.fragments.len())).transpose()
+fn fragment(area: Area, number: Option<u8>) -> Result<Option<u8>> {
+    number.map(|number| index("the fragment", number, shape(area, "a fragment")?.fragments.len())).transpose()
 }
 
-fn face(area: Area, number: Option<f64>) -> Result<Option<u8>> {
-    number.map(|it| one_of("the face", it, shape(area, "a face")?.faces.len())).transpose()
+fn face(area: Area, number: Option<u8>) -> Result<Option<u8>> {
+    number.map(|number| index("the face", number, shape(area, "a face")?.faces.len())).transpose()
 }
 
-fn set(site: &Site, area: Area, names: &Names, fragment: Option<u8>, glue: Option<f64>) -> Result<Edit> {
-    let materials = match (names, fragment, glue) {
-        (Names::One(name), Some(fragment), None) => {
+fn set_edit(site: &Site, area: Area, set: &BlockSet) -> Result<Edit> {
+    let materials = match (&set.material, fragment(area, set.fragment)?, set.glue) {
+        (BlockMaterial::Uniform(name), Some(fragment), None) => {
             return Ok(Edit::Fragment { fragment, material: site.materials.number(name)? });
         }
         (_, Some(_), _) => return Err(Error::new("a loose fragment has one material, and takes no glue")),
-        (Names::One(name), ..) => [site.materials.number(name)?; 4],
-        (Names::Each(names), ..) => {
+        (BlockMaterial::Uniform(name), ..) => [site.materials.number(name)?; 4],
+        (BlockMaterial::Composite(names), ..) => {
             let count = shape(area, "a list of materials")?.fragments.len();
             if names.len() != count {
                 return Err(Error::new(format!("this kind has {count} fragments, and material lists {}", names.len())));
@@ -142,40 +125,5 @@ fn set(site: &Site, area: Area, names: &Names, fragment: Option<u8>, glue: Optio
             [a?, b?, c?, d?]
         }
     };
-    Ok(Edit::Set { materials, glue: one_of("the grade of glue", glue.unwrap_or(0.0), HOLDS.len())? })
-}
-
-pub fn perform(state: &mut State, request: &Request) -> Result<Reply> {
-    use Request::{Coat, Get, Glue, Join, Remove, Set, Split, Stats};
-    let (node, area) = match request {
-        Stats { node } => return Ok(Reply::of(site(state, node)?.statistics())),
-        Get { node, at } => {
-            let cell = area(at, None)?.single().ok_or_else(|| Error::new("at needs a kind: [a, b, h, kind]"))?;
-            return Ok(Reply::of(json!({"block": site(state, node)?.describe(cell)?})));
-        }
-        Set { node, at, to, .. }
-        | Remove { node, at, to, .. }
-        | Split { node, at, to }
-        | Join { node, at, to }
-        | Coat { node, at, to, .. }
-        | Glue { node, at, to, .. } => (node, area(at, to.as_deref())?),
-    };
-    let site = site(state, node)?;
-    let edit = match request {
-        Set { material, fragment: number, glue, .. } => set(site, area, material, fragment(area, *number)?, *glue)?,
-        Remove { fragment: number, .. } => {
-            fragment(area, *number)?.map_or(Edit::Remove, |fragment| Edit::Fragment { fragment, material: 0 })
-        }
-        Coat { coating, color, face: own, fragment: number, .. } => Edit::Coat {
-            fragment: fragment(area, *number)?,
-            face: face(area, *own)?,
-            coat: edit::coat(coating, *color)?,
-        },
-        Glue { grade, face: own, .. } => {
-            Edit::Glue { face: face(area, *own)?, grade: one_of("the grade", *grade, HOLDS.len())? }
-        }
-        Split { .. } => Edit::Split,
-        _ => Edit::Join,
-    };
-    Ok(Reply::of(json!({"blocks": site.edit(area, edit)?})))
+    Ok(Edit::Set { materials, glue: index("the grade of glue", set.glue.unwrap_or(0), HOLDS.len())? })
 }

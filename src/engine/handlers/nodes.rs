@@ -1,10 +1,7 @@
 //! The commands that place, re-parent, remove and describe nodes.
 
 use crate::{
-    command::{
-        Reply,
-        request::{Add, Set},
-    },
+    command::{Add, NodeInfo, Reply, Set},
     engine::{state::State, unit},
     scene::{
         graph::{Graph, NodeId},
@@ -12,37 +9,26 @@ use crate::{
     },
 };
 use glam::{DQuat, DVec3};
-use serde_json::json;
 use vizir_formats::{Error, Result, scene::Kind, transform::aim};
 
-/// Each node of a `set` with what is said of it, and whether it is smoothed. All of them are checked.
-pub fn changes<'a>(state: &mut State, set: &'a Set) -> Result<Vec<(NodeId, &'a Set, bool)>> {
-    let list = match &set.nodes {
-        None => std::slice::from_ref(set),
-        Some(_) if (Set { nodes: None, smooth: None, node: set.node.clone(), ..*set }) != Set::default() => {
-            return Err(Error::new("with nodes, each one has its own node, position and so on"));
-        }
-        Some(list) => list,
-    };
-    let check = |one: &'a Set| {
-        let name = one.node.as_ref().filter(|_| one.nodes.is_none());
-        let name = name.ok_or_else(|| Error::new("set needs node, or nodes that each have one"))?;
-        one.rotation.map(unit).transpose().map_err(|error| Error::new(format!("{name}: {error}")))?;
-        for (field, value) in [("opacity", one.opacity), ("age", one.age)] {
-            if let Some(value) = value.filter(|value| !(0.0..=1.0).contains(value)) {
-                return Err(Error::new(format!("{name}: {field} is {value}, and must be 0 to 1")));
-            }
-        }
-        Ok((state.find(name)?, one, one.smooth.or(set.smooth).unwrap_or(false)))
-    };
-    list.iter().map(check).collect()
-}
-
-pub fn set(state: &mut State, set: &Set) -> Result<()> {
-    let changes = changes(state, set)?;
+/// Applies all of `sets`, or none. `smooth` holds for those that do not state it.
+pub fn set(state: &mut State, sets: &[Set], smooth: bool) -> Result<()> {
+    let ids = sets.iter().map(|set| check(set).and_then(|()| state.find(&set.node))).collect::<Result<Vec<_>>>()?;
     // The parts that are not set stay where a clip has them now.
     state.pose();
-    changes.into_iter().for_each(|(id, one, is_smooth)| apply(state, id, one, is_smooth));
+    for (id, set) in ids.into_iter().zip(sets) {
+        apply(state, id, set, set.smooth.unwrap_or(smooth));
+    }
+    Ok(())
+}
+
+fn check(set: &Set) -> Result<()> {
+    set.rotation.map(unit).transpose().map_err(|error| error.context(&set.node))?;
+    for (field, value) in [("opacity", set.opacity), ("age", set.age)] {
+        if let Some(value) = value.filter(|value| !(0.0..=1.0).contains(value)) {
+            return Err(Error::new(format!("{}: {field} is {value}, and must be 0 to 1", set.node)));
+        }
+    }
     Ok(())
 }
 
@@ -68,13 +54,16 @@ pub fn apply(state: &mut State, id: NodeId, set: &Set, is_smooth: bool) {
     }
 }
 
-pub fn get(state: &mut State, node: &str) -> Result<Reply> {
+pub fn pose(state: &mut State, node: &str) -> Result<Reply> {
     let id = state.find(node)?;
-    let (time, graph) = (state.pose().time, &state.scene.world.graph);
+    let time = state.pose().time;
+    let graph = &state.scene.world.graph;
     // An importer names a camera after the node that holds it, and leaves their motion to the track.
-    let is_own = |owner| graph.lineage(owner).take(2).any(|it| it == id && graph[it].name == graph[owner].name);
-    let mut tracks = state.scene.cameras.iter().filter(|it| it.frames() > 1);
-    if let Some(camera) = tracks.find(|it| matches!(graph[it.owner].kind, Kind::Camera(_)) && is_own(it.owner)) {
+    let stands_for = |camera_node: NodeId| {
+        let is_holder = graph[camera_node].parent() == Some(id) && graph[id].name == graph[camera_node].name;
+        matches!(graph[camera_node].kind, Kind::Camera(_)) && (camera_node == id || is_holder)
+    };
+    if let Some(camera) = state.scene.cameras.iter().find(|camera| camera.frames() > 1 && stands_for(camera.owner)) {
         let view = camera.view_at(time);
         return Ok(Reply::Pose { position: view.position(), forward: view.forward(), up: view.up() });
     }
@@ -88,18 +77,26 @@ pub fn list(state: &mut State, node: Option<&str>) -> Result<Reply> {
     state.pose();
     let graph = &state.scene.world.graph;
     let describe = |id: NodeId| {
-        let (node, local) = (&graph[id], graph[id].local);
-        let (position, rotation, scale) =
-            (local.translation.to_array(), local.rotation.to_array(), local.scale.to_array());
-        json!({"name": node.name, "node": graph.shortest_path(id), "type": node.kind.tag(), "position": position, "rotation": rotation, "scale": scale, "visible": node.visible, "opacity": node.own_opacity()})
+        let node = &graph[id];
+        NodeInfo {
+            name: node.name.clone(),
+            node: graph.shortest_path(id),
+            node_type: node.kind.tag().into(),
+            position: node.local.translation.into(),
+            rotation: node.local.rotation.into(),
+            scale: node.local.scale.into(),
+            visible: node.visible,
+            opacity: node.own_opacity().into(),
+        }
     };
-    let mut own = describe(id);
-    own["children"] = graph.named_children(id).into_iter().map(describe).collect();
-    Ok(Reply::of(own))
+    Ok(Reply::Node {
+        node: describe(id).into(),
+        children: graph.named_children(id).into_iter().map(describe).collect(),
+    })
 }
 
 /// The parent of new nodes whose top has a name, if they can go there.
-pub fn place_for(state: &mut State, add: &Add, name: &str) -> Result<NodeId> {
+pub fn parent_for(state: &mut State, add: &Add, name: &str) -> Result<NodeId> {
     add.rotation.map(unit).transpose()?;
     let parent = add.parent.as_ref().map_or(Ok(state.scene.world.graph.root()), |parent| state.find(parent))?;
     expect_free(&state.scene.world.graph, parent, name, None).map(|()| parent)
@@ -114,7 +111,9 @@ fn expect_free(graph: &Graph, parent: NodeId, name: &str, own: Option<NodeId>) -
 }
 
 pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
-    let (id, parent, world) = (state.find(node)?, state.find(parent)?, &state.scene.world);
+    let id = state.find(node)?;
+    let parent = state.find(parent)?;
+    let world = &state.scene.world;
     let members = world.graph.subtree(id).filter(|(_, member)| matches!(member.kind, Kind::Mesh(_) | Kind::Joint(_)));
     let is_outside = |(model, _, _)| world.graph.lineage(model).all(|ancestor| ancestor != id);
     if members.filter_map(|(member, _)| world.model_of(member)).any(is_outside) {
@@ -131,7 +130,8 @@ pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
 }
 
 pub fn remove(state: &mut State, node: &str) -> Result<()> {
-    let (id, view) = (state.find(node)?, state.pose());
+    let id = state.find(node)?;
+    let view = state.pose();
     state.scene.remove(id)?;
     state.forget();
     state.player.set_cameras(state.scene.cameras.clone());

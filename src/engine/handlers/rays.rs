@@ -1,8 +1,9 @@
 //! The commands that ask what lies along a line: `ray` and `pick`.
 
 use crate::{
+    command::{Hit, HitDetails},
     engine::state::State,
-    scene::{event::Hit, graph::NodeId, ray::Ray, view::View, world::World},
+    scene::{graph::NodeId, ray::Ray, view::View, world::World},
 };
 use glam::{DVec2, DVec3};
 use vizir_formats::{Error, Result, scene::Kind};
@@ -21,8 +22,7 @@ pub fn cast(state: &mut State, ray: Ray, counts: impl FnMut(&World, NodeId) -> b
     let Some((id, mut strike)) = state.scene.caster.cast(&mut state.scene.world, ray, counts)? else { return Ok(None) };
     if let Kind::Mesh(mesh) = &state.scene.world.graph[id].kind {
         let surface = state.surface(&mesh.material.clone())?;
-        strike.details.insert("material".into(), surface.name.clone().into());
-        strike.details.insert("mesh".into(), state.path_of(id).into());
+        strike.details = Some(HitDetails::Mesh { material: surface.name.clone(), mesh: state.path_of(id) });
         strike.color = surface.diffuse();
         strike.color[3] *= state.scene.world.graph[id].opacity();
     }

@@ -23,8 +23,8 @@ const PULSE: Duration = Duration::from_millis(200);
 /// The most entries that wait for the disk.
 const MAX_BACKLOG: usize = 100_000;
 
-/// The longest line. Writing a command again can lengthen its numbers, so this is well above a client's limit.
-pub const MAX_ENTRY: u64 = 16 << 20;
+/// The longest line: the longest command, and room for its time.
+pub const MAX_ENTRY: u64 = crate::command::MAX_JSON_BYTES as u64 + 1024;
 
 #[derive(Serialize, Deserialize)]
 struct Header {

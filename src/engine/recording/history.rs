@@ -6,7 +6,7 @@
 use super::file::Entry;
 use crate::{
     animation::cameras::Camera,
-    command::{Command, request::Request},
+    command::Command,
     scene::graph::{Graph, NodeId},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -47,28 +47,28 @@ impl History {
     pub fn add(&mut self, time: Duration, command: &Command, nodes: &[NodeId], graph: &Graph) {
         self.news.push(Entry::new(time, command));
         let node = nodes.first().copied();
-        match (command.request(), node) {
-            (Request::Set(set), _) if set.nodes.is_some() => {
-                for (one, &id) in command.json()["nodes"].as_array().into_iter().flatten().zip(nodes) {
+        match (command, node) {
+            (Command::SetMany(set), _) => {
+                for (one, &id) in serde_json::json!(command)["nodes"].as_array().into_iter().flatten().zip(nodes) {
                     let mut own = one.clone();
                     (own["cmd"], own["smooth"]) = ("set".into(), one["smooth"].as_bool().or(set.smooth).into());
                     own.try_into().into_iter().for_each(|own| self.keep(time, &own, Some(id), &[]));
                 }
             }
-            (Request::Add(_), Some(top)) => {
+            (Command::Add(_), Some(top)) => {
                 self.guests.extend(graph.subtree(top).map(|(id, _)| (id, top)));
                 self.keep(time, command, node, graph.lineage(top).nth(1).as_slice());
             }
-            (Request::Remove { .. }, _) => {
+            (Command::Remove { .. }, _) => {
                 self.keep(time, command, node, &[]);
                 self.forget(nodes, graph);
             }
-            (Request::Play(_), _) => {
+            (Command::Play(_), _) => {
                 self.last.retain(|(_, what), _| what != "camera");
                 self.keep(time, command, None, nodes);
             }
-            (Request::Attach { .. }, Some(_)) => self.keep(time, command, node, &nodes[1..]),
-            (Request::Camera(_), _) => self.keep(time, command, None, nodes),
+            (Command::Attach { .. }, Some(_)) => self.keep(time, command, node, &nodes[1..]),
+            (Command::SetCamera(_), _) => self.keep(time, command, None, nodes),
             _ => self.keep(time, command, node, &[]),
         }
     }
@@ -79,7 +79,7 @@ impl History {
         let Some(Kept { entry: Entry { command: Some(command), .. }, .. }) = self.kept.get_mut(&self.count) else {
             return;
         };
-        let mut named = command.json().clone();
+        let mut named = serde_json::json!(command);
         named["cameras"] = cameras.iter().map(Camera::name).collect();
         if let Ok(named) = named.try_into() {
             *command = named;
@@ -114,13 +114,16 @@ impl History {
 
 /// Equal for two commands of one node if the second undoes all that the first did.
 fn what_it_sets(command: &Command) -> Option<String> {
-    use Request::{Animate, Camera, Door, Fog, Highlight, Light, Material, Morph, Set, Text};
+    use Command::{
+        Animate, Highlight, Morph, Set, SetCamera as Camera, SetDoor as Door, SetFog as Fog, SetLight as Light,
+        SetText as Text, SetUniform as Material,
+    };
     let field = |(key, value): (&String, &Value)| match value {
         Value::Null => String::new(),
         _ if SELECTORS.contains(&key.as_str()) => format!("{key}={value},"),
         _ => format!("{key},"),
     };
-    match command.request() {
+    match command {
         Camera(_) => Some("camera".into()),
         Set(_)
         | Door { .. }
@@ -130,7 +133,7 @@ fn what_it_sets(command: &Command) -> Option<String> {
         | Fog(_)
         | Material(_)
         | Highlight { .. }
-        | Text(_) => Some(command.json().as_object()?.iter().map(field).collect()),
+        | Text(_) => Some(serde_json::json!(command).as_object()?.iter().map(field).collect()),
         _ => None,
     }
 }

@@ -5,9 +5,9 @@ use super::{
     site::Site,
     walk::{Line, Passage},
 };
+use crate::command::{BlockHit, HitDetails};
 use crate::scene::ray::{Ray, RayHit};
 use glam::DVec3;
-use serde_json::json;
 use std::sync::LazyLock;
 use vizir_formats::{
     Result,
@@ -104,17 +104,16 @@ impl Site {
             let middle = cell.corners(&side.corners).sum::<DVec3>() / side.corners.len() as f64;
             let outside = crossing.line.at(crossing.t()).midpoint(middle) + 1e-4 * side.normal.as_dvec3();
             let (beside, coat) = (lattice::locate(outside), block.fragments[usize::from(*fragment)].coat(side.face));
-            let details = [
-                ("block", json!(cell.numbers())),
-                ("fragment", json!(fragment)),
-                ("face", json!(side.face)),
-                ("material", json!(self.materials.name(crossing.passage.material()))),
-                ("coating", json!(COATINGS[usize::from(coat.kind)])),
-                ("beside", json!(beside.0.numbers())),
-                ("beside_fragment", json!(beside.1)),
-            ];
-            let details = details.into_iter().map(|(key, value)| (key.into(), value)).collect();
-            RayHit { details, ..self.strike(&crossing, scale) }
+            let details = BlockHit {
+                block: (*cell).into(),
+                fragment: *fragment,
+                face: side.face,
+                material: self.materials.name(crossing.passage.material()).unwrap_or_default().into(),
+                coating: COATINGS[usize::from(coat.kind)].into(),
+                beside: beside.0.into(),
+                beside_fragment: beside.1,
+            };
+            RayHit { details: Some(HitDetails::Block(details.into())), ..self.strike(&crossing, scale) }
         }))
     }
 

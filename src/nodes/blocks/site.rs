@@ -9,8 +9,8 @@ use super::{
     store::Store,
     support,
 };
+use crate::command::{BlockCoating, BlockInfo, BlockJoint, BlockStats};
 use glam::{DMat3, DVec3};
-use serde_json::{Value, json};
 use std::{sync::Arc, time::Duration};
 use vizir_formats::{
     Result,
@@ -110,38 +110,39 @@ impl Site {
     }
 
     /// What a cell holds, as `block_get` tells it.
-    pub fn describe(&mut self, cell: Cell) -> Result<Value> {
+    pub fn describe(&mut self, cell: Cell) -> Result<Option<BlockInfo>> {
         let (block, shape) = (*self.grid.region(region::key(cell.knot))?.get(cell), cell.shape());
         let coats = |(index, (own, sides)): (u8, (&Fragment, &Vec<Side>))| {
             let coats = sides.iter().map(|side| (side.face, own.coat(side.face))).filter(|(_, coat)| coat.kind != 0);
             let tell = |(face, coat): (_, region::Coat)| {
                 let color = coat.color.map(|byte| (materials::linear(byte) * 1e4).round() / 1e4);
-                json!({"fragment": index, "face": face, "coating": COATINGS[usize::from(coat.kind)], "color": color})
+                BlockCoating { fragment: index, face, coating: COATINGS[usize::from(coat.kind)].into(), color }
             };
             coats.map(tell).collect::<Vec<_>>()
         };
         let (fragments, joints) = (block.fragments.iter().zip(&shape.fragments), shape.joints.iter().zip(block.glue));
-        let glue = joints
-            .filter(|(_, grade)| *grade > 0)
-            .map(|(it, grade)| json!({"face": it.face, "to": it.other.moved(cell.knot).numbers(), "grade": grade}));
-        let whole = json!({
-            "materials": fragments.clone().map(|(it, _)| self.materials.name(it.material)).collect::<Vec<_>>(),
-            "split": !block.is_whole(),
-            "falling": block.falling != 0,
-            "coatings": (0..).zip(fragments).flat_map(coats).collect::<Vec<_>>(),
-            "glue": glue.collect::<Vec<_>>(),
+        let glue = joints.filter(|(_, grade)| *grade > 0).map(|(it, grade)| BlockJoint {
+            face: it.face,
+            to: it.other.moved(cell.knot).into(),
+            grade,
         });
-        Ok(if block.present() == 0 { Value::Null } else { whole })
+        let whole = BlockInfo {
+            materials: fragments.clone().map(|(it, _)| self.materials.name(it.material).map(String::from)).collect(),
+            split: !block.is_whole(),
+            falling: block.falling != 0,
+            coatings: (0..).zip(fragments).flat_map(coats).collect(),
+            glue: glue.collect(),
+        };
+        Ok((block.present() != 0).then_some(whole))
     }
 
-    /// As `block_stats` tells them.
-    pub fn statistics(&self) -> Value {
-        json!({
-            "regions": self.grid.store.atlas.tops.values().filter(|&&top| top > 0).count(),
-            "loaded": self.grid.regions().count(),
-            "bytes": self.grid.regions().map(|region| region.bytes()).sum::<usize>(),
-            "unsaved": self.grid.store.unsaved(),
-            "falling": self.falling,
-        })
+    pub fn statistics(&self) -> BlockStats {
+        BlockStats {
+            regions: self.grid.store.atlas.tops.values().filter(|&&top| top > 0).count(),
+            loaded: self.grid.regions().count(),
+            bytes: self.grid.regions().map(|region| region.bytes()).sum(),
+            unsaved: self.grid.store.unsaved(),
+            falling: self.falling,
+        }
     }
 }

@@ -166,7 +166,7 @@ impl NodeState for Land {
         })?;
         Ok(landing.map(|landing| {
             let mut strike = self.strike(&landing, landing.normal);
-            strike.details.insert("texel".into(), landing.texel.to_array().into());
+            strike.details = Some(crate::command::HitDetails::Terrain { texel: landing.texel.into() });
             strike
         }))
     }

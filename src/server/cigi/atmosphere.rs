@@ -1,8 +1,10 @@
 //! The fog that a host's visibility makes.
 
-use super::fleet;
-use crate::engine::{Engine, Ticket};
-use serde_json::json;
+use super::commands;
+use crate::{
+    command::SetFog,
+    engine::{Engine, Ticket, handlers::appearance},
+};
 use vizir_formats::{Result, scene::Kind};
 
 /// Koschmieder's law: at the limit of visibility, 2% of the contrast is left.
@@ -14,7 +16,7 @@ pub struct Atmosphere {
     wanted: Option<f64>,
     shown: Option<f64>,
     /// The scene's own density, from before the host's was first shown.
-    own: f64,
+    scene_density: f64,
     /// The load that a scene's first fog needs.
     load: Option<Ticket>,
 }
@@ -30,27 +32,27 @@ impl Atmosphere {
     }
 
     /// Brings the scene's fog up to date.
-    pub fn show(&mut self, engine: &mut Engine) -> Result<()> {
+    pub fn apply(&mut self, engine: &mut Engine) -> Result<()> {
         if let Some(ticket) = self.load {
-            let Some(result) = engine.result(ticket) else { return Ok(()) };
+            let Some(result) = engine.take_result(ticket) else { return Ok(()) };
             self.load = None;
             result?;
         }
         if self.shown == self.wanted {
             return Ok(());
         } else if self.shown.is_none() {
-            self.own = density(engine);
+            self.scene_density = density(engine);
         }
         self.shown = self.wanted;
-        self.load = fleet::start(engine, json!({"cmd": "fog", "density": self.wanted.unwrap_or(self.own)}))?;
+        self.load = commands::start(engine, SetFog::new().density(self.wanted.unwrap_or(self.scene_density)))?;
         Ok(())
     }
 }
 
-/// That of the fog which pictures have: the last that is shown.
+/// The density of the fog that pictures have, which is the last fog node that is shown.
 fn density(engine: &Engine) -> f64 {
     let graph = &engine.scene().world.graph;
-    let shown = graph.ids().map(|id| &graph[id]).filter(|node| node.is_shown());
+    let shown = appearance::fog_nodes(graph).map(|id| &graph[id]).filter(|node| node.is_shown());
     let densities = shown.filter_map(|node| if let Kind::Fog(fog) = &node.kind { Some(fog.density) } else { None });
     densities.last().unwrap_or(0.0)
 }

@@ -1,7 +1,7 @@
 //! CIGI's body axes, which are forward, right and down, and poses along them.
 
-use glam::{DQuat, DVec3, EulerRot};
-use vizir_formats::cigi::Axes;
+use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use vizir_formats::{cigi::Axes, transform::aim};
 
 pub fn vector([forward, right, down]: [f64; 3]) -> DVec3 {
     DVec3::new(right, -down, -forward)
@@ -29,24 +29,65 @@ pub fn bearing(direction: DVec3) -> [f64; 2] {
     [f64::atan2(direction.x, 0.0 - direction.z), direction.y.clamp(-1.0, 1.0).asin()].map(f64::to_degrees)
 }
 
-/// An offset, and roll, pitch and yaw.
+/// A position and a rotation, in the scene's axes.
 #[derive(Clone, Copy, Default)]
-pub struct Pose(pub [f64; 3], pub [f64; 3]);
+pub struct RigidTransform {
+    pub position: DVec3,
+    pub rotation: DQuat,
+}
 
-impl Pose {
-    pub fn update(&mut self, axes: Axes) {
-        self.0.iter_mut().chain(&mut self.1).zip(axes).for_each(|(old, new)| *old = new.unwrap_or(*old));
+impl RigidTransform {
+    /// A node's world transform without its scale.
+    pub fn of_node(world: &DAffine3) -> Self {
+        Self { position: world.translation, rotation: aim(world) }
     }
 
-    /// The position and rotation that it has in the space where its origin has these.
-    pub fn from(self, (position, turn): (DVec3, DQuat)) -> (DVec3, DQuat) {
-        (position + turn * vector(self.0), turn * rotation(self.1))
+    pub fn transform_point(self, point: DVec3) -> DVec3 {
+        self.position + self.rotation * point
+    }
+
+    pub fn inverse_transform_point(self, point: DVec3) -> DVec3 {
+        self.rotation.inverse() * (point - self.position)
     }
 }
 
+/// `parent * child`, as with matrices.
+impl std::ops::Mul for RigidTransform {
+    type Output = Self;
+
+    fn mul(self, child: Self) -> Self {
+        Self { position: self.transform_point(child.position), rotation: self.rotation * child.rotation }
+    }
+}
+
+/// A pose as CIGI states it.
+#[derive(Clone, Copy, Default)]
+pub struct BodyPose {
+    /// Forward, right and down, in metres.
+    pub offset: [f64; 3],
+    /// Roll, pitch and yaw, in degrees.
+    pub attitude: [f64; 3],
+}
+
+impl BodyPose {
+    /// Takes the axes that a packet states, and keeps the others.
+    pub fn update(&mut self, axes: Axes) {
+        for (old, new) in self.offset.iter_mut().chain(&mut self.attitude).zip(axes) {
+            *old = new.unwrap_or(*old);
+        }
+    }
+
+    pub fn transform(self) -> RigidTransform {
+        RigidTransform { position: vector(self.offset), rotation: rotation(self.attitude) }
+    }
+}
+
+/// Linear and angular velocity, as Rate Control states them.
 #[derive(Clone, Copy, Default)]
 pub struct Rates {
+    /// Along the three axes and then about them, per second.
     pub values: [f64; 6],
+    /// Whether they are in the body's own axes, and not its parent's.
     pub is_local: bool,
 }
 
@@ -55,14 +96,17 @@ impl Rates {
         self.values != [0.0; 6]
     }
 
-    pub fn advance(&self, pose: Pose, seconds: f64) -> Pose {
+    pub fn advance(&self, pose: BodyPose, seconds: f64) -> BodyPose {
         let [x, y, z, angles @ ..] = self.values.map(|rate| rate * seconds);
         if !self.is_local {
-            return Pose(offset(vector(pose.0) + vector([x, y, z])), [0, 1, 2].map(|at| pose.1[at] + angles[at]));
+            return BodyPose {
+                offset: offset(vector(pose.offset) + vector([x, y, z])),
+                attitude: std::array::from_fn(|axis| pose.attitude[axis] + angles[axis]),
+            };
         }
-        // It moves as it heads half way through, which keeps a circle from widening.
+        // The midpoint method: it moves as it heads half way through, which keeps a circle from widening.
         let half = DQuat::from_scaled_axis(vector(angles.map(f64::to_radians)) / 2.0);
-        let middle = rotation(pose.1) * half;
-        Pose(offset(vector(pose.0) + middle * vector([x, y, z])), attitude(middle * half))
+        let middle = rotation(pose.attitude) * half;
+        BodyPose { offset: offset(vector(pose.offset) + middle * vector([x, y, z])), attitude: attitude(middle * half) }
     }
 }

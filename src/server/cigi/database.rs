@@ -3,11 +3,13 @@
 //! The host states a number until it sees that negated, and then states 0. Only then, and once the load has ended, is the
 //! number reported as it is.
 
-use super::fleet;
-use crate::engine::{Engine, Ticket};
-use serde_json::json;
+use super::commands;
+use crate::{
+    command::{Add, Remove},
+    engine::{Engine, Ticket},
+};
 use std::collections::BTreeMap;
-use vizir_formats::{Error, Result};
+use vizir_formats::{Error, ErrorKind, Result};
 
 /// The name of the node that holds it.
 const NODE: &str = "cigi:database";
@@ -19,15 +21,15 @@ const FAILED: i8 = -128;
 pub struct Database {
     /// By number. `None` stands for the display's own scene.
     scenes: BTreeMap<u32, Option<String>>,
-    /// What the host's newest message states.
-    stated: i8,
+    /// The number in the host's newest message.
+    requested: i8,
     /// The one to load as soon as no other is being loaded.
     wanted: Option<i8>,
     /// The last that was started, or [`FAILED`].
     number: i8,
     load: Option<Ticket>,
-    /// The host has not been told of the last start.
-    is_news: bool,
+    /// The last load has not been in a Start of Frame yet.
+    is_unreported: bool,
 }
 
 impl Database {
@@ -36,30 +38,30 @@ impl Database {
     }
 
     /// Takes a message's number. Repeating one asks for nothing, but stating it anew loads it again.
-    pub fn ask(&mut self, number: i8) {
-        if std::mem::replace(&mut self.stated, number) != number && number > 0 {
+    pub fn request(&mut self, number: i8) {
+        if std::mem::replace(&mut self.requested, number) != number && number > 0 {
             self.wanted = Some(number);
         }
     }
 
     /// Ends and starts loads. Gives whether the ground may have changed.
     pub fn advance(&mut self, engine: &mut Engine, faults: &mut Vec<Error>) -> bool {
-        let ended = self.load.and_then(|ticket| engine.result(ticket)).map(|result| result.map(drop));
+        let ended = self.load.and_then(|ticket| engine.take_result(ticket)).map(|result| result.map(drop));
         self.load = self.load.filter(|_| ended.is_none());
         let mut has_changed = false;
         if let Some(result) = ended {
-            self.note(result, faults);
+            self.note_failure(result, faults);
             has_changed = true;
         }
         if let Some(number) = self.wanted.take_if(|_| self.load.is_none()) {
             let started = self.start(engine, number);
-            self.note(started, faults);
+            self.note_failure(started, faults);
             has_changed |= self.load.is_none();
         }
         has_changed
     }
 
-    fn note(&mut self, result: Result<()>, faults: &mut Vec<Error>) {
+    fn note_failure(&mut self, result: Result<()>, faults: &mut Vec<Error>) {
         if let Err(fault) = result {
             self.number = FAILED;
             faults.push(fault);
@@ -67,26 +69,27 @@ impl Database {
     }
 
     fn start(&mut self, engine: &mut Engine, number: i8) -> Result<()> {
-        let unknown = || Error::new(format!("database {number} is not in the entities file"));
+        let unknown =
+            || Error::new(format!("database {number} is not in the entities file")).with_kind(ErrorKind::NotFound);
         let scene = self.scenes.get(&(number as u32)).ok_or_else(unknown)?;
         if engine.state.find(NODE).is_ok() {
-            fleet::run(engine, json!({"cmd": "remove", "node": NODE}))?;
+            commands::run(engine, Remove::new(NODE))?;
         }
         if let Some(scene) = scene {
-            self.load = fleet::start(engine, json!({"cmd": "add", "scene": scene, "name": NODE}))?;
+            self.load = commands::start(engine, Add::new().scene(scene).name(NODE))?;
         }
         self.number = number;
-        self.is_news = true;
+        self.is_unreported = true;
         Ok(())
     }
 
     /// The number for this frame's Start of Frame.
     pub fn report(&mut self) -> i8 {
-        let is_news = std::mem::take(&mut self.is_news);
+        let is_unreported = std::mem::take(&mut self.is_unreported);
         match (self.wanted, self.number) {
             (Some(wanted), _) => -wanted,
             (None, FAILED) => FAILED,
-            (None, number) if is_news || self.load.is_some() || self.stated > 0 => -number,
+            (None, number) if is_unreported || self.load.is_some() || self.requested > 0 => -number,
             (None, number) => number,
         }
     }

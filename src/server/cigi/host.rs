@@ -1,16 +1,16 @@
-//! What a host's messages do, and what it is told in each frame.
+//! What a host's messages do, and what it is sent in each frame.
 
 use super::{
     atmosphere::Atmosphere,
     axes::Rates,
     clock::HostClock,
     database::Database,
-    fleet::Fleet,
-    ledger::Ledger,
-    positions,
-    queue::{Query, Queue, Served},
-    requests,
-    sequence::{Arrival, Order, Sequence, Stamp},
+    entities::EntitySet,
+    entity::Component,
+    packet_history::PacketHistory,
+    position_requests, ray_requests,
+    request_queue::{Query, RequestQueue, Served},
+    sequence::{Arrival, MessageOrder, Sequence, Stamp},
     views::{CAMERA, Views},
 };
 use crate::engine::Engine;
@@ -19,7 +19,7 @@ use std::{
     time::{Duration, Instant},
 };
 use vizir_formats::{
-    Error, Result,
+    Error, ErrorKind, Result,
     cigi::{self, Answer, Control, Incoming, Outgoing, Packet, Presence, StartOfFrame},
 };
 
@@ -28,29 +28,33 @@ const SPEED: u16 = 65534;
 const SEEK: u16 = 65535;
 
 /// Once a message has this many bytes, or requests have taken this long, the others wait for the next frame.
-const MAX_ANSWERS: (usize, Duration) = (48_000, Duration::from_millis(8));
+const MAX_MESSAGE_BYTES: usize = 48_000;
+const MAX_ANSWER_TIME: Duration = Duration::from_millis(8);
+
+/// The most Animation Stop Notifications in a message.
+const MAX_NOTIFICATIONS: usize = 1000;
 
 pub struct Host {
-    pub fleet: Fleet,
+    pub entities: EntitySet,
     pub sequence: Sequence,
-    ledger: Ledger,
+    history: PacketHistory,
     clock: HostClock,
     views: Views,
     shown_view: Option<u16>,
-    queue: Queue,
+    requests: RequestQueue,
     database: Database,
     atmosphere: Atmosphere,
-    /// That of the newest message.
+    /// The IG Control of the newest message.
     control: Control,
     is_big_endian: bool,
     frame: u64,
     /// The scene's running time at the last frame.
-    then: Duration,
+    last_running: Duration,
 }
 
 /// When the message of a packet was sent.
 #[derive(Clone, Copy)]
-struct Sent {
+struct MessageTime {
     /// The host's frame number.
     frame: u32,
     /// The time on the engine's clock at which the message was true, if its timestamp tells.
@@ -58,33 +62,33 @@ struct Sent {
 }
 
 impl Host {
-    pub fn new(fleet: Fleet, databases: BTreeMap<u32, Option<String>>, shown_view: Option<u16>) -> Self {
+    pub fn new(entities: EntitySet, databases: BTreeMap<u32, Option<String>>, shown_view: Option<u16>) -> Self {
         Self {
-            fleet,
+            entities,
             sequence: Sequence::default(),
-            ledger: Ledger::default(),
+            history: PacketHistory::default(),
             clock: HostClock::default(),
             views: Views::new(shown_view),
             shown_view,
-            queue: Queue::default(),
+            requests: RequestQueue::default(),
             database: Database::new(databases),
             atmosphere: Atmosphere::default(),
             control: Control { minor: 3, ..Control::default() },
             is_big_endian: false,
             frame: 0,
-            then: Duration::ZERO,
+            last_running: Duration::ZERO,
         }
     }
 
     pub fn receive(&mut self, engine: &mut Engine, message: Incoming, arrival: Arrival) {
-        self.fleet.forget(engine);
+        self.entities.drop_removed(engine);
         match self.sequence.place(&message, arrival) {
-            Order::Newest(stamp) => self.take_newest(engine, message, stamp),
-            Order::Late(stamp) => self.take_late(engine, message, stamp),
-            Order::Duplicate => {}
-            Order::Restart(messages) => {
+            MessageOrder::Newest(stamp) => self.take_newest(engine, message, stamp),
+            MessageOrder::Late(stamp) => self.take_late(engine, message, stamp),
+            MessageOrder::Duplicate => {}
+            MessageOrder::Restart(messages) => {
                 self.clock = HostClock::default();
-                self.database.ask(0);
+                self.database.request(0);
                 messages.into_iter().for_each(|(stamp, message)| self.take_newest(engine, message, stamp));
             }
         }
@@ -97,22 +101,23 @@ impl Host {
         if control.mode == 0 {
             return self.reset(engine, stamp);
         }
-        self.database.ask(control.database);
-        let sent = Sent { frame: control.frame, time: self.clock.time_of(&control, engine.state.clock.as_secs_f64()) };
+        self.database.request(control.database);
+        let sent =
+            MessageTime { frame: control.frame, time: self.clock.time_of(&control, engine.state.clock.as_secs_f64()) };
         for packet in message.packets {
-            self.ledger.admit(packet, stamp);
+            self.history.add(packet, stamp);
             self.apply(engine, packet, sent);
         }
-        self.ledger.prune(stamp);
+        self.history.prune(stamp);
     }
 
     fn reset(&mut self, engine: &mut Engine, stamp: Stamp) {
-        self.ledger.reset(stamp);
-        self.queue = Queue::default();
-        self.database.ask(0);
+        self.history.reset(stamp);
+        self.requests = RequestQueue::default();
+        self.database.request(0);
         self.atmosphere.reset();
-        let results = [self.fleet.reset(engine), self.views.reset(engine, self.shown_view)];
-        self.fleet.faults.extend(results.into_iter().filter_map(Result::err));
+        let results = [self.entities.reset(engine), self.views.reset(engine, self.shown_view)];
+        self.entities.faults.extend(results.into_iter().filter_map(Result::err));
     }
 
     /// Does those packets of an overtaken message that no newer one has replaced. Its mode and database are replaced.
@@ -120,23 +125,25 @@ impl Host {
         if message.control.mode == 0 {
             return;
         }
-        let sent = Sent { frame: message.control.frame, time: None };
+        let sent = MessageTime { frame: message.control.frame, time: None };
         for packet in message.packets {
-            let left = self.ledger.admit(packet, stamp);
+            let left = self.history.add(packet, stamp);
             match (packet, left) {
-                (Packet::Entity(stated), _) if stated.presence == Presence::Destroyed => {
-                    self.destroy_late(engine, stated.id, stamp)
+                (Packet::Entity(state), _) if state.presence == Presence::Destroyed => {
+                    self.destroy_late(engine, state.id, stamp)
                 }
-                (_, Some(Packet::Entity(stated))) => {
-                    let is_new = !self.fleet.entities.contains_key(&stated.id);
-                    self.apply(engine, Packet::Entity(stated), sent);
-                    self.catch_up(engine, stated.id, stamp, is_new);
+                (_, Some(Packet::Entity(state))) => {
+                    let is_new = !self.entities.by_id.contains_key(&state.id);
+                    self.apply(engine, Packet::Entity(state), sent);
+                    self.catch_up(engine, state.id, stamp, is_new);
                 }
                 (_, Some(left)) => self.apply(engine, left, sent),
                 // A request is still owed its answer, but must not replace the newer one of its number.
                 (_, None) => {
-                    let query = Query::of(packet).filter(|query| query.has_entities(&self.fleet));
-                    self.fleet.faults.extend(query.and_then(|query| self.queue.add_once(query, sent.frame).err()));
+                    let query = Query::of(packet).filter(|query| query.has_entities(&self.entities));
+                    self.entities
+                        .faults
+                        .extend(query.and_then(|query| self.requests.add_once(query, sent.frame).err()));
                 }
             }
         }
@@ -144,35 +151,35 @@ impl Host {
 
     /// An entity that a newer message has made again stays, without what belonged to the one before.
     fn destroy_late(&mut self, engine: &mut Engine, id: u16, stamp: Stamp) {
-        let done = if self.ledger.is_stated_after(id, stamp) {
-            self.fleet.children(id).into_iter().for_each(|child| {
-                if !self.ledger.is_stated_after(child, stamp) {
-                    self.ledger.destroy(child, stamp);
-                    let destroyed = self.fleet.destroy(engine, child);
-                    self.fleet.faults.extend(destroyed.err());
+        let done = if self.history.is_controlled_after(id, stamp) {
+            for child in self.entities.children(id) {
+                if !self.history.is_controlled_after(child, stamp) {
+                    self.history.destroy(child, stamp);
+                    let destroyed = self.entities.destroy(engine, child);
+                    self.entities.faults.extend(destroyed.err());
                 }
-            });
-            self.fleet.renew(engine, id).map(|()| self.catch_up(engine, id, stamp, true))
+            }
+            self.entities.recreate(engine, id).map(|()| self.catch_up(engine, id, stamp, true))
         } else {
-            self.fleet.destroy(engine, id)
+            self.entities.destroy(engine, id)
         };
-        self.fleet.faults.extend(done.err());
-        self.queue.end_orphans(&self.fleet);
+        self.entities.faults.extend(done.err());
+        self.requests.end_orphans(&self.entities);
     }
 
     /// Does again what newer messages have said of an entity that a late one has changed. If that has made it, they
     /// could not be done when they came.
     fn catch_up(&mut self, engine: &mut Engine, id: u16, stamp: Stamp, is_new: bool) {
-        let sent = Sent { frame: self.control.frame, time: None };
-        for packet in self.ledger.about(id, stamp) {
+        let sent = MessageTime { frame: self.control.frame, time: None };
+        for packet in self.history.newer_packets_for(id, stamp) {
             match packet {
-                Packet::Entity(child) if !self.fleet.entities.contains_key(&child.id) => {
+                Packet::Entity(child) if !self.entities.by_id.contains_key(&child.id) => {
                     self.apply(engine, packet, sent);
-                    if self.fleet.entities.contains_key(&child.id) {
+                    if self.entities.by_id.contains_key(&child.id) {
                         self.catch_up(engine, child.id, stamp, true);
                     }
                 }
-                Packet::Entity(own) if own.id == id => {}
+                Packet::Entity(same) if same.id == id => {}
                 Packet::Conformal { .. } => self.apply(engine, packet, sent),
                 _ if is_new => self.apply(engine, packet, sent),
                 _ => {}
@@ -180,26 +187,27 @@ impl Host {
         }
     }
 
-    fn apply(&mut self, engine: &mut Engine, packet: Packet, sent: Sent) {
+    fn apply(&mut self, engine: &mut Engine, packet: Packet, sent: MessageTime) {
         let done = self.try_apply(engine, packet, sent);
-        self.fleet.faults.extend(done.err());
+        self.entities.faults.extend(done.err());
     }
 
-    fn try_apply(&mut self, engine: &mut Engine, packet: Packet, sent: Sent) -> Result<()> {
+    fn try_apply(&mut self, engine: &mut Engine, packet: Packet, sent: MessageTime) -> Result<()> {
         match packet {
-            Packet::Entity(stated) if stated.presence == Presence::Destroyed => {
-                self.fleet.destroy(engine, stated.id)?;
-                self.queue.end_orphans(&self.fleet);
+            Packet::Entity(state) if state.presence == Presence::Destroyed => {
+                self.entities.destroy(engine, state.id)?;
+                self.requests.end_orphans(&self.entities);
             }
-            Packet::Entity(stated) => {
-                let smooth = stated.smooth && self.control.smooth;
-                self.fleet.control(engine, cigi::Entity { smooth, ..stated }, sent.time)?
+            Packet::Entity(state) => {
+                let smooth = state.smooth && self.control.smooth;
+                self.entities.control(engine, cigi::Entity { smooth, ..state }, sent.time)?
             }
             Packet::Conformal { entity, yaw, latitude, longitude } => {
-                self.fleet.get(entity)?.move_on_ground([latitude, longitude], yaw, sent.time)?
+                self.entities.get(entity)?.move_on_ground([latitude, longitude], yaw, sent.time)?
             }
             Packet::Component { class: 0, instance, id: id @ (SPEED | SEEK), words, .. } => {
-                let (playback, value) = (&mut self.fleet.get(instance)?.playback, f64::from(f32::from_bits(words[0])));
+                let playback = &mut self.entities.get(instance)?.playback;
+                let value = f64::from(f32::from_bits(words[0]));
                 match id {
                     _ if !(0.0..=1e6).contains(&value) => {
                         return Err(Error::new("a clip's speed or frame is 0 to 1000000"));
@@ -209,34 +217,46 @@ impl Host {
                 }
             }
             Packet::Component { class: 0, instance, id, state, .. } => {
-                let kind = self.fleet.get(instance)?.stated.kind;
-                if !self.fleet.types.get(&kind.into()).is_some_and(|it| it.components.contains_key(&id.into())) {
-                    return Err(Error::new(format!("entity type {kind} has no component {id}")));
+                let kind = self.entities.get(instance)?.state.kind;
+                if !self
+                    .entities
+                    .types
+                    .get(&kind.into())
+                    .is_some_and(|entity_type| entity_type.components.contains_key(&id.into()))
+                {
+                    return Err(
+                        Error::new(format!("entity type {kind} has no component {id}")).with_kind(ErrorKind::NotFound)
+                    );
                 }
-                self.fleet.get(instance)?.components.insert(id, (state != 0, true));
+                self.entities
+                    .get(instance)?
+                    .components
+                    .insert(id, Component { is_visible: state != 0, is_changed: true });
             }
             Packet::Component { class: 1, instance, id: CAMERA, state, words } if self.views.is_shown(instance) => {
                 self.views.play(engine, state, words)?
             }
             Packet::Component { class: 1, id: CAMERA, .. } => {}
             Packet::Component { class, id, .. } => {
-                return Err(Error::new(format!("class {class} has no component {id}")));
+                return Err(
+                    Error::new(format!("class {class} has no component {id}")).with_kind(ErrorKind::Unsupported)
+                );
             }
             Packet::Part { entity, part, is_shown, axes } => {
-                let time = self.fleet.get(entity)?.stated.smooth.then_some(sent.time).flatten();
-                self.fleet.part(entity, part)?.control(axes, is_shown, time)
+                let time = self.entities.get(entity)?.state.smooth.then_some(sent.time).flatten();
+                self.entities.part(entity, part)?.control(axes, is_shown, time)
             }
             Packet::Rate { entity, part: None, is_local, rates } => {
-                self.fleet.get(entity)?.rates = Rates { values: rates, is_local }
+                self.entities.get(entity)?.rates = Rates { values: rates, is_local }
             }
             Packet::Rate { entity, part: Some(part), is_local, rates } => {
-                self.fleet.part(entity, part)?.rates = Rates { values: rates, is_local }
+                self.entities.part(entity, part)?.rates = Rates { values: rates, is_local }
             }
             Packet::Atmosphere { visibility } => self.atmosphere.set_visibility(visibility),
-            Packet::View { view, group, entity, axes } => self.views.control((view, group), entity, axes),
-            Packet::ViewDefinition(stated) => self.views.define(&stated)?,
-            Packet::Request(request) => self.queue.add(Query::Ray(request), sent.frame)?,
-            Packet::Position(request) => self.queue.add(Query::Position(request), sent.frame)?,
+            Packet::View { view, group, entity, axes } => self.views.control(view, group, entity, axes),
+            Packet::ViewDefinition(definition) => self.views.define(&definition)?,
+            Packet::Request(request) => self.requests.add(Query::Ray(request), sent.frame)?,
+            Packet::Position(request) => self.requests.add(Query::Position(request), sent.frame)?,
         }
         Ok(())
     }
@@ -244,18 +264,21 @@ impl Host {
     /// Brings the scene up to date, and gives the frame's message.
     pub fn frame(&mut self, engine: &mut Engine) -> Outgoing {
         let now = engine.scene().world.running;
-        self.fleet.forget(engine);
-        self.queue.end_orphans(&self.fleet);
-        let seconds = now.saturating_sub(std::mem::replace(&mut self.then, now)).as_secs_f64();
-        let ended = self.fleet.advance(seconds, engine.state.clock.as_secs_f64());
-        self.fleet.take_loads(engine);
-        if self.database.advance(engine, &mut self.fleet.faults) {
+        self.entities.drop_removed(engine);
+        self.requests.end_orphans(&self.entities);
+        let seconds = now.saturating_sub(std::mem::replace(&mut self.last_running, now)).as_secs_f64();
+        let ended = self.entities.advance(seconds, engine.state.clock.as_secs_f64());
+        self.entities.take_loads(engine);
+        if self.database.advance(engine, &mut self.entities.faults) {
             // Those that keep to the ground have a new one.
-            self.fleet.entities.values_mut().for_each(|entity| entity.is_changed = true);
+            self.entities.by_id.values_mut().for_each(|entity| entity.is_changed = true);
         }
-        let shown =
-            [self.fleet.show(engine), self.views.show(engine, &self.fleet.entities), self.atmosphere.show(engine)];
-        self.fleet.faults.extend(shown.into_iter().filter_map(Result::err));
+        let applied = [
+            self.entities.apply(engine),
+            self.views.apply(engine, &self.entities.by_id),
+            self.atmosphere.apply(engine),
+        ];
+        self.entities.faults.extend(applied.into_iter().filter_map(Result::err));
 
         self.frame += 1;
         let host_frame = self.sequence.acknowledged();
@@ -267,30 +290,31 @@ impl Host {
             host_frame,
             is_before_3_2: self.control.is_before_3_2(),
         };
-        let (mut message, started) = (Outgoing::new(&start, self.is_big_endian), Instant::now());
+        let mut message = Outgoing::new(&start, self.is_big_endian);
+        let started = Instant::now();
         let mut has_answered = false;
-        self.queue.serve(self.frame, |query, asked| {
-            if has_answered && (message.bytes.len() >= MAX_ANSWERS.0 || started.elapsed() >= MAX_ANSWERS.1) {
+        self.requests.serve(self.frame, |query, asked| {
+            if has_answered && (message.bytes.len() >= MAX_MESSAGE_BYTES || started.elapsed() >= MAX_ANSWER_TIME) {
                 return Served::NoTime;
             }
             let answer = match query {
-                Query::Ray(request) => Ok(Some(requests::answer(engine, &mut self.fleet, request))),
-                Query::Position(request) => positions::answer(engine, &mut self.fleet, &self.views, request),
+                Query::Ray(request) => Ok(Some(ray_requests::answer(engine, &mut self.entities, request))),
+                Query::Position(request) => position_requests::answer(engine, &mut self.entities, &self.views, request),
             };
             match answer {
                 Ok(Some(answer)) => {
                     has_answered = true;
                     message.add(&answer, asked.unwrap_or(host_frame));
-                    if query.has_entities(&self.fleet) { Served::Answered } else { Served::Ended }
+                    if query.has_entities(&self.entities) { Served::Answered } else { Served::Ended }
                 }
                 Ok(None) => Served::NotYet,
                 Err(fault) => {
-                    self.fleet.faults.push(fault);
+                    self.entities.faults.push(fault);
                     Served::Ended
                 }
             }
         });
-        ended.into_iter().take(1000).for_each(|id| message.add(&Answer::AnimationStop(id), host_frame));
+        ended.into_iter().take(MAX_NOTIFICATIONS).for_each(|id| message.add(&Answer::AnimationStop(id), host_frame));
         message
     }
 }

@@ -1,64 +1,97 @@
-//! The state of an entity's clip.
+//! The playback of an entity's clip, by the animation fields of Entity Control.
 
-use serde_json::{Value, json};
+use crate::command::Animate;
 use vizir_formats::cigi::{Animation, Entity};
+
+/// The clip of an entity's type.
+pub struct EntityClip {
+    pub resource: String,
+    pub last_frame: f64,
+    pub fps: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct AnimationControl {
+    state: Animation,
+    is_backward: bool,
+    is_looped: bool,
+}
+
+/// Where a clip is, and how it goes on.
+struct Playhead {
+    frame: f64,
+    /// Below 0 backwards, and 0 at rest.
+    fps: f64,
+    last_frame: f64,
+    is_looped: bool,
+}
 
 #[derive(Default)]
 pub struct Playback {
-    /// The clip's resource name, its last frame and its own speed, once the model is there.
-    pub clip: Option<(String, f64, f64)>,
+    /// `None` until the model is there.
+    pub clip: Option<EntityClip>,
     /// `None` at the start, which for a clip that runs backwards is its last frame.
     frame: Option<f64>,
-    speed: Option<f64>,
-    stated: Option<(Animation, bool, bool)>,
+    /// The host's speed, in place of the clip's own.
+    fps: Option<f64>,
+    control: Option<AnimationControl>,
     is_running: bool,
+    /// The engine has not had a command for its present state.
     pub is_changed: bool,
 }
 
 impl Playback {
     pub fn control(&mut self, entity: &Entity) {
-        let stated = (entity.animation, entity.is_backward, entity.is_looped);
-        let before = self.stated.replace(stated);
-        if before == Some(stated) && entity.animation != Animation::Play {
+        let control =
+            AnimationControl { state: entity.animation, is_backward: entity.is_backward, is_looped: entity.is_looped };
+        let before = self.control.replace(control);
+        if before == Some(control) && control.state != Animation::Play {
             return;
         }
-        let was_paused = matches!(before, Some((Animation::Pause, ..)));
-        if entity.animation == Animation::Stop || entity.animation == Animation::Play && !was_paused {
+        let was_paused = before.is_some_and(|before| before.state == Animation::Pause);
+        if control.state == Animation::Stop || control.state == Animation::Play && !was_paused {
             self.frame = None;
         }
-        (self.is_running, self.is_changed) = (matches!(entity.animation, Animation::Play | Animation::Continue), true);
+        self.is_running = matches!(control.state, Animation::Play | Animation::Continue);
+        self.is_changed = true;
     }
 
     pub fn seek(&mut self, frame: f64) {
-        (self.frame, self.is_changed) = (Some(frame), true);
+        self.frame = Some(frame);
+        self.is_changed = true;
     }
 
     pub fn set_speed(&mut self, fps: f64) {
-        (self.speed, self.is_changed) = (Some(fps), true);
+        self.fps = Some(fps);
+        self.is_changed = true;
     }
 
-    /// The frame, the frames a second, the last frame, and whether it loops.
-    fn course(&self) -> Option<(f64, f64, f64, bool)> {
-        let ((_, last, own), (_, is_backward, is_looped)) = (self.clip.as_ref()?, self.stated?);
-        let (start, sign) = if is_backward { (*last, -1.0) } else { (0.0, 1.0) };
-        let fps = if self.is_running { sign * self.speed.unwrap_or(*own) } else { 0.0 };
-        Some((self.frame.unwrap_or(start), fps, *last, is_looped))
+    fn playhead(&self) -> Option<Playhead> {
+        let clip = self.clip.as_ref()?;
+        let control = self.control?;
+        let direction = if control.is_backward { -1.0 } else { 1.0 };
+        Some(Playhead {
+            frame: self.frame.unwrap_or(if control.is_backward { clip.last_frame } else { 0.0 }),
+            fps: if self.is_running { direction * self.fps.unwrap_or(clip.fps) } else { 0.0 },
+            last_frame: clip.last_frame,
+            is_looped: control.is_looped,
+        })
     }
 
     /// Keeps up with the engine. Gives whether a clip that plays once has reached its end.
     pub fn advance(&mut self, seconds: f64) -> bool {
-        let course = self.course().filter(|(_, fps, ..)| *fps != 0.0 && !self.is_changed);
-        let Some((frame, fps, last, is_looped)) = course else { return false };
+        let playhead = self.playhead().filter(|playhead| playhead.fps != 0.0 && !self.is_changed);
+        let Some(Playhead { frame, fps, last_frame, is_looped }) = playhead else { return false };
         let frame = frame + fps * seconds;
-        self.frame = Some(if is_looped { frame.rem_euclid(last + 1.0) } else { frame.clamp(0.0, last) });
-        self.is_running = is_looped || if fps > 0.0 { frame < last } else { frame > 0.0 };
+        self.frame = Some(if is_looped { frame.rem_euclid(last_frame + 1.0) } else { frame.clamp(0.0, last_frame) });
+        self.is_running = is_looped || if fps > 0.0 { frame < last_frame } else { frame > 0.0 };
         !self.is_running
     }
 
-    /// The command for a model, but for its `node`, if one is due.
-    pub fn command(&mut self) -> Option<Value> {
-        let (frame, fps, _, looped) = self.course().filter(|_| std::mem::take(&mut self.is_changed))?;
-        let clip = &self.clip.as_ref()?.0;
-        Some(json!({"cmd": "animate", "clip": clip, "frame": frame, "fps": fps, "loop": looped}))
+    /// The command for the model, if one is due. `path` gives the model's node.
+    pub fn take_command(&mut self, path: impl FnOnce() -> String) -> Option<Animate> {
+        let playhead = self.playhead().filter(|_| std::mem::take(&mut self.is_changed))?;
+        let animate = Animate::new(path()).clip(&self.clip.as_ref()?.resource);
+        Some(animate.frame(playhead.frame).fps(playhead.fps).looped(playhead.is_looped))
     }
 }

@@ -57,7 +57,7 @@ impl Arrival {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Order {
+pub enum MessageOrder {
     /// No message is newer, though others may be of the same frame.
     Newest(Stamp),
     Late(Stamp),
@@ -242,7 +242,7 @@ impl Sequence {
         self.acknowledged
     }
 
-    pub fn place(&mut self, message: &Incoming, arrival: Arrival) -> Order {
+    pub fn place(&mut self, message: &Incoming, arrival: Arrival) -> MessageOrder {
         let control = message.control;
         let pause = self.heard.replace(arrival.time).map_or(Duration::ZERO, |heard| arrival.time - heard);
         if let Some(order) = self.straggler(control.frame, arrival) {
@@ -255,7 +255,7 @@ impl Sequence {
         if stamp >= count.stamp {
             self.run = Run::default();
             self.acknowledged = control.frame;
-            return Order::Newest(count.add(control, arrival));
+            return MessageOrder::Newest(count.add(control, arrival));
         }
 
         let fit = count.fit(stamp, arrival, pause);
@@ -275,11 +275,11 @@ impl Sequence {
         self.run.hold(message.clone(), arrival, fit);
         count.add(control, arrival);
         self.late += 1;
-        if fit == Fit::Copy { Order::Duplicate } else { Order::Late(stamp) }
+        if fit == Fit::Copy { MessageOrder::Duplicate } else { MessageOrder::Late(stamp) }
     }
 
     /// The order of a message that belongs to the count before the restart.
-    fn straggler(&self, frame: u32, arrival: Arrival) -> Option<Order> {
+    fn straggler(&self, frame: u32, arrival: Arrival) -> Option<MessageOrder> {
         let count = self.count.as_ref()?;
         let (former, _) = self
             .former
@@ -289,12 +289,12 @@ impl Sequence {
         let from_former = (stamp - former.stamp).abs();
         let is_nearer = distance(count.control.frame, frame).abs() > NEAR.max(from_former);
         if is_nearer && former.has_seen(stamp, arrival) {
-            return Some(Order::Duplicate);
+            return Some(MessageOrder::Duplicate);
         }
-        (from_former <= NEAR && (is_nearer || arrival.sender != count.sender)).then_some(Order::Late(stamp))
+        (from_former <= NEAR && (is_nearer || arrival.sender != count.sender)).then_some(MessageOrder::Late(stamp))
     }
 
-    fn restart(&mut self, last: Held, start: Stamp) -> Order {
+    fn restart(&mut self, last: Held, start: Stamp) -> MessageOrder {
         self.former = self.count.take().map(|count| (count, last.arrival.time));
         self.restarts += 1;
         let mut messages = Vec::new();
@@ -303,6 +303,6 @@ impl Sequence {
             self.acknowledged = message.control.frame;
             messages.push((count.add(message.control, arrival), message));
         }
-        Order::Restart(messages)
+        MessageOrder::Restart(messages)
     }
 }

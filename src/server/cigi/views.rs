@@ -1,48 +1,60 @@
 //! A host's views, one of which this display shows.
 
-use super::{axes::Pose, entity, fleet};
-use crate::{engine::Engine, scene::graph::NodeId};
-use glam::{DQuat, DVec3};
-use serde_json::json;
+use super::{
+    axes::{BodyPose, RigidTransform},
+    commands,
+    entity::Entity,
+};
+use crate::{
+    command::{Play, SetCamera},
+    engine::Engine,
+    scene::graph::NodeId,
+};
 use std::collections::BTreeMap;
 use vizir_formats::{
-    Error, Result,
+    Error, ErrorKind, Result,
     cigi::{Axes, ViewDefinition},
 };
 
 /// The component of a view that plays one of the scene's cameras.
 pub const CAMERA: u16 = 1;
 
-/// Left, right, top and bottom, where a host defines some and not others.
-const ANGLES: [f64; 4] = [-30.0, 30.0, 22.5, -22.5];
+/// The frustum's sides in degrees, where a host defines some and not others.
+const DEFAULT_HALF_WIDTH: f64 = 30.0;
+const DEFAULT_HALF_HEIGHT: f64 = 22.5;
 
-/// An entity's number, and a pose on it. Until the host says otherwise, that is entity 0, its own vehicle.
-type Seat = (u16, Pose);
+/// What View Control states of a view or a group. Until the host says otherwise, it is on entity 0, the ownship.
+#[derive(Clone, Copy, Default)]
+struct Attachment {
+    entity: u16,
+    pose: BodyPose,
+}
 
 #[derive(Clone, Copy, Default)]
-struct View {
-    mount_offset: Seat,
+struct HostView {
+    attachment: Attachment,
     /// The group that it belongs to, or 0.
     group: u8,
 }
 
-/// The entity that a view or a group rides on, and its position and rotation there.
+/// The entity that a view or a group rides on, and its pose there.
 pub struct Mount {
     pub entity: u16,
-    pub pose: (DVec3, DQuat),
+    pub pose: RigidTransform,
 }
 
 #[derive(Default)]
 pub struct Views {
     shown: Option<u16>,
-    views: BTreeMap<u16, View>,
-    groups: BTreeMap<u8, Seat>,
+    views: BTreeMap<u16, HostView>,
+    groups: BTreeMap<u8, Attachment>,
+    /// Near, far, left, right, top and bottom, as in View Definition.
     frustum: [Option<f64>; 6],
     mirror: [bool; 2],
-    /// The node that the camera was last put on, unless something has changed since.
-    rider: Option<NodeId>,
-    /// A camera of the scene's plays, until the host places the view again.
-    is_lent: bool,
+    /// The node that the camera was last put on, unless the view has changed since.
+    camera_node: Option<NodeId>,
+    /// One of the scene's cameras plays, until the host places the view again.
+    plays_track: bool,
     /// The host has changed the display's camera.
     has_camera: bool,
 }
@@ -59,85 +71,101 @@ impl Views {
     /// Goes back to the state at the start, in which `shown` was chosen.
     pub fn reset(&mut self, engine: &mut Engine, shown: Option<u16>) -> Result<()> {
         let had_camera = std::mem::replace(self, Self::new(shown)).has_camera;
-        if had_camera { fleet::run(engine, json!({"cmd": "play"})).map(drop) } else { Ok(()) }
+        if had_camera { commands::run(engine, Play::new()) } else { Ok(()) }
     }
 
-    fn view(&self, view: Option<u16>) -> View {
+    fn view(&self, view: Option<u16>) -> HostView {
         view.and_then(|view| self.views.get(&view)).copied().unwrap_or_default()
     }
 
     /// Whether a view shows one of the scene's cameras, and not its mount.
     pub fn is_playing(&self, view: u16) -> bool {
-        self.is_lent && self.shown == Some(view)
+        self.plays_track && self.shown == Some(view)
     }
 
     /// `None` stands for a view of which the host has said nothing.
     pub fn mount(&self, view: Option<u16>) -> Mount {
-        let View { mount_offset: (entity, pose), group } = self.view(view);
-        let base = self.group_mount(group).unwrap_or(Mount { entity, pose: (DVec3::ZERO, DQuat::IDENTITY) });
-        Mount { pose: pose.from(base.pose), ..base }
+        let HostView { attachment, group } = self.view(view);
+        let base =
+            self.group_mount(group).unwrap_or(Mount { entity: attachment.entity, pose: RigidTransform::default() });
+        Mount { pose: base.pose * attachment.pose.transform(), ..base }
     }
 
     pub fn group_mount(&self, group: u8) -> Option<Mount> {
-        self.groups.get(&group).map(|&(entity, pose)| Mount { entity, pose: pose.from((DVec3::ZERO, DQuat::IDENTITY)) })
+        self.groups.get(&group).map(|attachment| Mount { entity: attachment.entity, pose: attachment.pose.transform() })
     }
 
-    pub fn control(&mut self, (view, group): (u16, u8), entity: u16, axes: Axes) {
-        let is_own = if group == 0 { self.is_shown(view) } else { group == self.view(self.shown).group };
-        let mount_offset = match group {
-            0 => &mut self.views.entry(view).or_default().mount_offset,
+    /// Takes View Control, which is for the view if `group` is 0.
+    pub fn control(&mut self, view: u16, group: u8, entity: u16, axes: Axes) {
+        let moves_camera = if group == 0 { self.is_shown(view) } else { group == self.view(self.shown).group };
+        let attachment = match group {
+            0 => &mut self.views.entry(view).or_default().attachment,
             _ => self.groups.entry(group).or_default(),
         };
-        mount_offset.0 = entity;
-        mount_offset.1.update(axes);
-        if is_own {
-            (self.rider, self.is_lent) = (None, false);
+        attachment.entity = entity;
+        attachment.pose.update(axes);
+        if moves_camera {
+            self.camera_node = None;
+            self.plays_track = false;
         }
     }
 
-    pub fn define(&mut self, stated: &ViewDefinition) -> Result<()> {
-        self.views.entry(stated.view).or_default().group = stated.group;
-        if !self.is_shown(stated.view) {
+    pub fn define(&mut self, definition: &ViewDefinition) -> Result<()> {
+        self.views.entry(definition.view).or_default().group = definition.group;
+        if !self.is_shown(definition.view) {
             return Ok(());
-        } else if stated.is_orthographic {
-            return Err(Error::new(format!("view {} is orthographic, and only perspective is drawn", stated.view)));
+        } else if definition.is_orthographic {
+            let cause = format!("view {} is orthographic, and only perspective is drawn", definition.view);
+            return Err(Error::new(cause).with_kind(ErrorKind::Unsupported));
         }
-        self.frustum.iter_mut().zip(stated.frustum).for_each(|(old, new)| *old = new.or(*old));
-        self.mirror = stated.mirror;
-        self.rider = None;
+        self.frustum.iter_mut().zip(definition.frustum).for_each(|(old, new)| *old = new.or(*old));
+        self.mirror = definition.mirror;
+        self.camera_node = None;
         Ok(())
     }
 
     /// Plays one of the scene's cameras. The words are its number, the speed, and the first and last frame.
     pub fn play(&mut self, engine: &mut Engine, state: u8, [number, speed, from, to, ..]: [u32; 6]) -> Result<()> {
-        let camera = engine.scene().cameras().get(number as usize);
-        let camera = camera.ok_or_else(|| Error::new(format!("the scene has no camera number {number}")))?;
-        let (last, fps) = (camera.frames() as u32, Some(f32::from_bits(speed)).filter(|&fps| fps != 0.0));
-        let ends = [[0, last], [last, 0], [from, to]].get(usize::from(state)).copied();
-        let [from, to] = ends.ok_or_else(|| Error::new(format!("a camera's state is 0 to 2, not {state}")))?;
-        let play = json!({"cmd": "play", "camera": camera.name(), "from": from, "to": to, "fps": fps});
-        fleet::run(engine, play)?;
-        self.is_lent = true;
+        let unknown = || Error::new(format!("the scene has no camera number {number}")).with_kind(ErrorKind::NotFound);
+        let camera = engine.scene().cameras().get(number as usize).ok_or_else(unknown)?;
+        let last = camera.frames() as u32;
+        let [from, to] = match state {
+            0 => [0, last],
+            1 => [last, 0],
+            2 => [from, to],
+            _ => return Err(Error::new(format!("a camera's state is 0 to 2, not {state}"))),
+        };
+        // A data word may hold any bits, and what is no speed leaves the track's own.
+        let fps = Some(f32::from_bits(speed).into()).filter(|&fps: &f64| fps != 0.0 && fps.is_finite());
+        let play = Play { fps, ..Play::new().camera(camera.name()).from(from).to(to) };
+        commands::run(engine, play)?;
+        self.plays_track = true;
         self.has_camera = true;
         Ok(())
     }
 
     /// Puts the camera where the host wants it, once its entity is there.
-    pub fn show(&mut self, engine: &mut Engine, entities: &BTreeMap<u16, entity::Entity>) -> Result<()> {
-        let Mount { entity: id, pose: (position, rotation) } = self.mount(self.shown);
-        let Some(rider) = entities.get(&id).map(|it| it.node).filter(|&it| self.rider != Some(it) && !self.is_lent)
-        else {
+    pub fn apply(&mut self, engine: &mut Engine, entities: &BTreeMap<u16, Entity>) -> Result<()> {
+        let mount = self.mount(self.shown);
+        let Some(node) = entities.get(&mount.entity).map(|entity| entity.node) else { return Ok(()) };
+        if self.plays_track || self.camera_node == Some(node) {
             return Ok(());
-        };
-        self.rider = Some(rider);
+        }
+        self.camera_node = Some(node);
         self.has_camera = true;
-        let [near, far, angles @ ..] = self.frustum;
-        let frustum = (angles != [None; 4]).then(|| [0, 1, 3, 2].map(|side| angles[side].unwrap_or(ANGLES[side])));
-        let camera = json!({
-            "cmd": "camera", "node": engine.state.path_of(rider),
-            "position": position.to_array(), "rotation": rotation.to_array(),
-            "frustum": frustum, "near": near, "far": far, "mirror": self.mirror,
+        let [near, far, left, right, top, bottom] = self.frustum;
+        let frustum = left.or(right).or(top).or(bottom).map(|_| {
+            [
+                left.unwrap_or(-DEFAULT_HALF_WIDTH),
+                right.unwrap_or(DEFAULT_HALF_WIDTH),
+                bottom.unwrap_or(-DEFAULT_HALF_HEIGHT),
+                top.unwrap_or(DEFAULT_HALF_HEIGHT),
+            ]
         });
-        fleet::run(engine, camera).map(drop)
+        let posed = SetCamera::new()
+            .node(engine.state.path_of(node))
+            .position(mount.pose.position)
+            .rotation(mount.pose.rotation);
+        commands::run(engine, SetCamera { frustum, near, far, ..posed.mirror(self.mirror) })
     }
 }

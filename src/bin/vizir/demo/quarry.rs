@@ -7,9 +7,11 @@ mod window;
 pub use window::run;
 
 use glam::{DMat3, DQuat, DVec3};
-use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
-use vizir::{Engine, Reply, Result, Scene};
+use vizir::{
+    Command, Engine, Result, Scene,
+    command::{BlockAddress, BlockCoat, BlockRemove, BlockSet, BlockSplit},
+};
 use vizir_formats::{
     geometry::Geometry,
     track::{DEFAULT_FPS, Frame, Lens, Tracks, Window},
@@ -63,30 +65,27 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
     let regions = ground::files().map(|(name, bytes)| (format!("quarry/{name}"), bytes));
     super::write(folder, regions.chain(own.map(|(name, bytes)| (name.into(), bytes))))?;
     let mut engine = Engine::new(Scene::open(&scene)?, None);
-    exhibits().into_iter().try_for_each(|it| command(&mut engine, it).map(drop))?;
+    for command in exhibits() {
+        engine.run(&command)?;
+    }
     engine.advance(std::time::Duration::from_secs(1));
     engine.close().map(|()| scene)
 }
 
-/// Runs a `block_` command on the quarry.
-fn command(engine: &mut Engine, mut json: Value) -> Result<Reply> {
-    json["node"] = NODE.into();
-    engine.run(&json.try_into()?)
-}
-
 /// What stands on the quarry's floor, besides its buildings.
-fn exhibits() -> Vec<Value> {
+fn exhibits() -> Vec<Command> {
+    let in_row = |a| BlockAddress::new([a, -6, 1], 0);
     vec![
         // A jib that only its glue holds.
-        json!({"cmd": "block_set", "at": [5, -2, 1], "to": [5, -2, 4], "material": "stone"}),
-        json!({"cmd": "block_coat", "at": [5, -2, 1], "to": [5, -2, 4], "coating": "rust"}),
-        json!({"cmd": "block_set", "at": [1, -2, 5], "to": [5, -2, 5], "material": "clay", "glue": 3}),
-        json!({"cmd": "block_set", "at": [3, -6, 1, 0], "material": ["glass", "sand", "clay"]}),
-        json!({"cmd": "block_set", "at": [4, -6, 1, 0], "to": [6, -6, 1], "material": "sand"}),
-        json!({"cmd": "block_coat", "at": [4, -6, 1, 0], "coating": "paint", "color": [0.05, 0.15, 0.6]}),
-        json!({"cmd": "block_coat", "at": [5, -6, 1, 0], "coating": "soot"}),
-        json!({"cmd": "block_split", "at": [6, -6, 1, 0]}),
-        json!({"cmd": "block_remove", "at": [6, -6, 1, 0], "fragment": 0}),
+        BlockSet::new(NODE, [5, -2, 1], "stone").to([5, -2, 4]).into(),
+        BlockCoat::new(NODE, [5, -2, 1], "rust").to([5, -2, 4]).into(),
+        BlockSet::new(NODE, [1, -2, 5], "clay").to([5, -2, 5]).glue(3).into(),
+        BlockSet::new(NODE, in_row(3), ["glass", "sand", "clay"]).into(),
+        BlockSet::new(NODE, in_row(4), "sand").to([6, -6, 1]).into(),
+        BlockCoat::new(NODE, in_row(4), "paint").color([0.05, 0.15, 0.6]).into(),
+        BlockCoat::new(NODE, in_row(5), "soot").into(),
+        BlockSplit::new(NODE, in_row(6)).into(),
+        BlockRemove::new(NODE, in_row(6)).fragment(0).into(),
     ]
 }
 

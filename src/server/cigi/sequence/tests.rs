@@ -28,10 +28,10 @@ impl Link {
         let control = Control { frame, ticks: self.ticks, ..Control::default() };
         let arrival = Arrival::new(bytes.as_bytes(), ([127, 0, 0, 1], self.port).into(), self.now);
         match self.sequence.place(&Incoming { control, ..Incoming::default() }, arrival) {
-            Order::Newest(_) => 'N',
-            Order::Late(_) => 'L',
-            Order::Duplicate => 'D',
-            Order::Restart(messages) => {
+            MessageOrder::Newest(_) => 'N',
+            MessageOrder::Late(_) => 'L',
+            MessageOrder::Duplicate => 'D',
+            MessageOrder::Restart(messages) => {
                 self.redone = messages.iter().map(|(_, message)| message.control.frame).collect();
                 'R'
             }

@@ -1,9 +1,12 @@
 //! What a click does, and the panel that chooses it.
 
+use super::NODE;
 use egui::{Color32, Panel, Ui};
-use glam::{DVec3, IVec3};
-use serde_json::{Value, json};
-use vizir::Hit;
+use glam::DVec3;
+use vizir::{
+    Command, Hit, HitDetails,
+    command::{BlockCoat, BlockGlue, BlockHit, BlockJoin, BlockRemove, BlockSet, BlockSplit},
+};
 use vizir_formats::region::{
     COATINGS, HOLDS,
     lattice::{self, Cell},
@@ -32,11 +35,15 @@ pub struct Kit {
     material: &'static str,
     coating: &'static str,
     paint: [f32; 3],
-    grade: usize,
+    grade: u8,
     /// Whether new blocks get glue.
     sticks: bool,
     /// Whether digging takes all around the block, as a bucket does.
     scoops: bool,
+}
+
+fn block_hit(hit: &Hit) -> Option<&BlockHit> {
+    if let Some(HitDetails::Block(block)) = &hit.details { Some(block) } else { None }
 }
 
 impl Kit {
@@ -47,35 +54,42 @@ impl Kit {
 
     /// The block that a click would act on. Anything that is no block is the plain.
     pub fn target(&self, hit: &Hit) -> Option<Cell> {
-        let Some(numbers) = hit.details.get(if self.tool == Tool::Build { "beside" } else { "block" }) else {
+        let Some(block) = block_hit(hit) else {
             let point = lattice::space_from_lattice(1.0).inverse() * DVec3::from(hit.position);
             return (self.tool == Tool::Build).then(|| lattice::locate(point.with_z(1e-3)).0);
         };
-        let [a, b, h, kind]: [i32; 4] = serde_json::from_value(numbers.clone()).ok()?;
-        Some(Cell { knot: IVec3::new(a, b, h), kind: kind as u8 })
+        let address = if self.tool == Tool::Build { block.beside } else { block.block };
+        Some(Cell { knot: address.knot.into(), kind: address.kind? })
     }
 
     /// The command for a click. `is_split` says that the target has loose fragments.
-    pub fn command(&self, hit: &Hit, target: Cell, is_split: bool) -> Value {
-        let (at, detail) = (target.numbers(), |key: &str| hit.details.get(key));
+    pub fn command(&self, hit: &Hit, target: Cell, is_split: bool) -> Command {
+        let block = block_hit(hit);
         match self.tool {
             Tool::Dig if self.scoops => {
-                let corners =
-                    [(target.knot - 1).with_z((target.knot.z - 1).max(0)), (target.knot + 1).with_z(target.knot.z)];
-                json!({"cmd": "block_remove", "at": corners[0].to_array(), "to": corners[1].to_array()})
+                let low = (target.knot - 1).with_z((target.knot.z - 1).max(0));
+                let high = (target.knot + 1).with_z(target.knot.z);
+                BlockRemove::new(NODE, low.to_array()).to(high.to_array()).into()
             }
-            Tool::Dig => json!({"cmd": "block_remove", "at": at, "fragment": detail("fragment").filter(|_| is_split)}),
+            Tool::Dig => {
+                let mut remove = BlockRemove::new(NODE, target);
+                remove.fragment = block.map(|block| block.fragment).filter(|_| is_split);
+                remove.into()
+            }
             Tool::Build => {
-                let (fragment, glue) = (detail("beside_fragment").filter(|_| is_split), self.sticks && !is_split);
-                let glue = glue.then_some(self.grade);
-                json!({"cmd": "block_set", "at": at, "material": self.material, "fragment": fragment, "glue": glue})
+                let mut set = BlockSet::new(NODE, target, self.material);
+                set.fragment = block.map(|block| block.beside_fragment).filter(|_| is_split);
+                set.glue = (self.sticks && !is_split).then_some(self.grade);
+                set.into()
             }
-            Tool::Glue => json!({"cmd": "block_glue", "at": at, "grade": self.grade}),
-            Tool::Split => json!({"cmd": "block_split", "at": at}),
-            Tool::Join => json!({"cmd": "block_join", "at": at}),
+            Tool::Glue => BlockGlue::new(NODE, target, self.grade).into(),
+            Tool::Split => BlockSplit::new(NODE, target).into(),
+            Tool::Join => BlockJoin::new(NODE, target).into(),
             Tool::Coat => {
-                let color = (self.coating == "paint").then_some(self.paint);
-                json!({"cmd": "block_coat", "at": at, "face": detail("face"), "coating": self.coating, "color": color})
+                let mut coat = BlockCoat::new(NODE, target, self.coating);
+                coat.face = block.and_then(|block| block.face);
+                coat.color = (self.coating == "paint").then(|| self.paint.map(f64::from));
+                coat.into()
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The quarry's window. Like any simulator, it drives the engine by commands alone.
 
 use super::{
-    command,
+    NODE,
     tools::{Kit, TOOLS},
 };
 use crate::{
@@ -13,9 +13,11 @@ use crate::{
 };
 use egui::{Color32, PointerButton, Pos2, Rect, Stroke};
 use glam::{DMat3, DVec2, DVec3};
-use serde_json::json;
 use std::time::Instant;
-use vizir::{Engine, Error, Hit, Reply, Result, Scene, Settings, View};
+use vizir::{
+    Engine, Error, Hit, Reply, Result, Scene, Settings, View,
+    command::{BlockGet, BlockReply, CastRay},
+};
 use vizir_formats::region::lattice::{self, Cell};
 use winit::{
     application::ApplicationHandler,
@@ -74,8 +76,8 @@ impl Sight {
 
     fn pick(&self, engine: &mut Engine, at: Pos2) -> Result<Option<Hit>> {
         let direction = self.axes * DVec2::new((at - self.middle).x.into(), (at - self.middle).y.into()).extend(1.0);
-        let ray = json!({"cmd": "ray", "origin": self.eye.to_array(), "direction": direction.to_array()});
-        Ok(if let Reply::Ray { hit, .. } = engine.run(&ray.try_into()?)? { hit } else { None })
+        let ray = CastRay::new(self.eye, direction);
+        Ok(if let Reply::Ray { hit, .. } = engine.run(&ray.into())? { hit } else { None })
     }
 
     fn outline(&self, painter: &egui::Painter, cell: Cell) {
@@ -124,10 +126,12 @@ impl Quarry {
     }
 
     fn click(&mut self, hit: &Hit, target: Cell) -> Result<String> {
-        let there = json!(command(&mut self.engine, json!({"cmd": "block_get", "at": target.numbers()}))?);
-        let json = self.kit.command(hit, target, there["block"]["split"] == true);
-        let deed = format!("{} {}", json["cmd"].as_str().unwrap_or_default(), json["at"]);
-        command(&mut self.engine, json).map(|_| deed)
+        let there = self.engine.run(&BlockGet::new(NODE, target).into())?;
+        let is_split = matches!(there, Reply::Blocks(BlockReply::Block { block: Some(block), .. }) if block.split);
+        let command = self.kit.command(hit, target, is_split);
+        self.engine.run(&command)?;
+        let [a, b, h, kind] = target.numbers();
+        Ok(format!("{} [{a},{b},{h},{kind}]", command.name()))
     }
 
     /// Follows the mouse, and gives the view.

@@ -1,15 +1,16 @@
 //! The requests that wait for their answers, or repeat.
 
-use super::fleet::Fleet;
+use super::entities::EntitySet;
 use std::collections::VecDeque;
 use vizir_formats::{
-    Error, Result,
+    Error, ErrorKind, Result,
     cigi::{Goal, Object, Packet, PositionRequest, Question, Request},
 };
 
 /// The most requests that wait or repeat.
 const MAX_REQUESTS: usize = 4096;
 
+/// A request of the host's.
 #[derive(Clone, Copy)]
 pub enum Query {
     /// For a height or a line of sight.
@@ -17,7 +18,7 @@ pub enum Query {
     Position(PositionRequest),
 }
 
-/// A request replaces the repeating one that has the same.
+/// What a request asks about. A request replaces the repeating one that has the same.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum QueryId {
     Height(u16),
@@ -64,8 +65,8 @@ impl Query {
         }
     }
 
-    pub fn has_entities(&self, fleet: &Fleet) -> bool {
-        self.entities().iter().flatten().all(|id| fleet.entities.contains_key(id))
+    pub fn has_entities(&self, entities: &EntitySet) -> bool {
+        self.entities().iter().flatten().all(|id| entities.by_id.contains_key(id))
     }
 }
 
@@ -80,47 +81,49 @@ pub enum Served {
     NoTime,
 }
 
-struct Waiting {
+struct PendingRequest {
     query: Query,
     period: u8,
     /// The host's frame that asked it, until it has had its first answer.
-    asked: Option<u32>,
+    host_frame: Option<u32>,
     /// The frame of ours in which it is next due.
-    due: u64,
+    due_frame: u64,
 }
 
 #[derive(Default)]
-pub struct Queue {
-    waiting: VecDeque<Waiting>,
+pub struct RequestQueue {
+    waiting: VecDeque<PendingRequest>,
 }
 
-impl Queue {
+impl RequestQueue {
     pub fn add(&mut self, query: Query, host_frame: u32) -> Result<()> {
         self.waiting.retain(|old| old.period == 0 || old.query.id() != query.id());
-        self.push(Waiting { query, period: query.period(), asked: Some(host_frame), due: 0 })
+        self.push(PendingRequest { query, period: query.period(), host_frame: Some(host_frame), due_frame: 0 })
     }
 
     /// Has a request answered once, and leaves the others as they are.
     pub fn add_once(&mut self, query: Query, host_frame: u32) -> Result<()> {
-        self.push(Waiting { query, period: 0, asked: Some(host_frame), due: 0 })
+        self.push(PendingRequest { query, period: 0, host_frame: Some(host_frame), due_frame: 0 })
     }
 
-    fn push(&mut self, waiting: Waiting) -> Result<()> {
+    fn push(&mut self, waiting: PendingRequest) -> Result<()> {
         if self.waiting.len() == MAX_REQUESTS {
-            return Err(Error::new(format!("{MAX_REQUESTS} requests are waiting already")));
+            return Err(
+                Error::new(format!("{MAX_REQUESTS} requests are waiting already")).with_kind(ErrorKind::LimitExceeded)
+            );
         }
         self.waiting.push_back(waiting);
         Ok(())
     }
 
     /// Stops repeating those whose entity is gone. One that has had no answer yet still gets that.
-    pub fn end_orphans(&mut self, fleet: &Fleet) {
+    pub fn end_orphans(&mut self, entities: &EntitySet) {
         self.waiting.retain_mut(|waiting| {
-            let is_orphan = !waiting.query.has_entities(fleet);
+            let is_orphan = !waiting.query.has_entities(entities);
             if is_orphan {
                 waiting.period = 0;
             }
-            !is_orphan || waiting.asked.is_some()
+            !is_orphan || waiting.host_frame.is_some()
         });
     }
 
@@ -128,10 +131,12 @@ impl Queue {
     pub fn serve(&mut self, frame: u64, mut answer: impl FnMut(&Query, Option<u32>) -> Served) {
         for _ in 0..self.waiting.len() {
             let Some(waiting) = self.waiting.pop_front() else { return };
-            match if waiting.due > frame { Served::NotYet } else { answer(&waiting.query, waiting.asked) } {
-                Served::Answered if waiting.period > 0 => {
-                    self.waiting.push_back(Waiting { asked: None, due: frame + u64::from(waiting.period), ..waiting })
-                }
+            match if waiting.due_frame > frame { Served::NotYet } else { answer(&waiting.query, waiting.host_frame) } {
+                Served::Answered if waiting.period > 0 => self.waiting.push_back(PendingRequest {
+                    host_frame: None,
+                    due_frame: frame + u64::from(waiting.period),
+                    ..waiting
+                }),
                 Served::Answered | Served::Ended => {}
                 Served::NotYet => self.waiting.push_back(waiting),
                 Served::NoTime => return self.waiting.push_front(waiting),

@@ -1,9 +1,10 @@
-//! What a server is connected to.
+//! A server's configuration.
 
 use crate::engine::Screen;
 use std::{net::SocketAddr, path::PathBuf};
 
-/// How a [`Server`](crate::Server) is reached. Start from the default, which has no way in, and set what should differ.
+/// The configuration of a [`Server`](crate::Server). Start from the default, which has no way in, and set what should
+/// differ.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Links {
@@ -23,7 +24,7 @@ pub struct Links {
     pub screens: Vec<Screen>,
     /// Whether other displays may follow this one, at `listen`.
     pub lead: bool,
-    /// The display whose frames this one shows. Its own clients can then only ask questions.
+    /// The display whose frames this one shows. Its own clients can then only send queries.
     pub follow: Option<SocketAddr>,
     /// Where CIGI datagrams are received.
     pub cigi: Option<SocketAddr>,

@@ -1,7 +1,7 @@
 //! Remembers which message last stated each thing, so that a late message changes only what no newer one has.
 
 use super::{
-    queue::{Query, QueryId},
+    request_queue::{Query, QueryId},
     sequence::{Stamp, WINDOW},
     views::CAMERA,
 };
@@ -11,9 +11,9 @@ use vizir_formats::cigi::{Axes, Packet, Presence, ViewDefinition};
 /// The most things that are remembered. Only a host that never counts its frames can get there.
 const MAX_RECORDS: usize = 1 << 18;
 
-/// What a packet states.
+/// The piece of state that a packet sets.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Subject {
+enum StateKey {
     Entity(u16),
     Conformal(u16),
     Component { class: u8, instance: u16, id: u16 },
@@ -26,10 +26,10 @@ enum Subject {
     Query(QueryId),
 }
 
-impl Subject {
+impl StateKey {
     fn of(packet: &Packet) -> Self {
         match *packet {
-            Packet::Entity(stated) => Self::Entity(stated.id),
+            Packet::Entity(state) => Self::Entity(state.id),
             Packet::Conformal { entity, .. } => Self::Conformal(entity),
             Packet::Component { class, instance, id, .. } => Self::Component { class, instance, id },
             Packet::Part { entity, part, .. } => Self::Part(entity, part),
@@ -37,14 +37,14 @@ impl Subject {
             Packet::Atmosphere { .. } => Self::Atmosphere,
             Packet::View { view, group: 0, .. } => Self::View(view),
             Packet::View { group, .. } => Self::Group(group),
-            Packet::ViewDefinition(stated) => Self::ViewDefinition(stated.view),
+            Packet::ViewDefinition(state) => Self::ViewDefinition(state.view),
             Packet::Request(request) => Self::Query(Query::Ray(request).id()),
             Packet::Position(request) => Self::Query(Query::Position(request).id()),
         }
     }
 
-    /// Another subject whose packets replace this one's too.
-    fn rival(self) -> Option<Self> {
+    /// Another key whose packets replace this one's too.
+    fn superseded_by(self) -> Option<Self> {
         match self {
             Self::Conformal(id) => Some(Self::Entity(id)),
             Self::Component { class: 1, instance, id: CAMERA } => Some(Self::View(instance)),
@@ -57,7 +57,7 @@ impl Subject {
 /// The entities without which a packet cannot be done.
 fn entities(packet: &Packet) -> [Option<u16>; 2] {
     match *packet {
-        Packet::Entity(stated) => [Some(stated.id), stated.point.entity()],
+        Packet::Entity(state) => [Some(state.id), state.point.entity()],
         Packet::Conformal { entity, .. }
         | Packet::Part { entity, .. }
         | Packet::Rate { entity, .. }
@@ -76,7 +76,7 @@ fn optional_fields(packet: &mut Packet) -> Option<&mut Axes> {
     }
 }
 
-struct Record {
+struct LatestPacket {
     /// The newest packet, and the message that it came in.
     packet: Packet,
     stamp: Stamp,
@@ -84,38 +84,39 @@ struct Record {
     fields: [Option<(Stamp, f64)>; 6],
 }
 
-impl Record {
+impl LatestPacket {
     fn packet_with(&self, fields: Axes) -> Packet {
         let mut packet = self.packet;
-        optional_fields(&mut packet).into_iter().for_each(|own| *own = fields);
+        optional_fields(&mut packet).into_iter().for_each(|axes| *axes = fields);
         packet
     }
 }
 
 #[derive(Default)]
-pub struct Ledger {
-    records: FxHashMap<Subject, Record>,
+pub struct PacketHistory {
+    records: FxHashMap<StateKey, LatestPacket>,
     /// When each entity was last destroyed, and when all were.
     destroyed: FxHashMap<u16, Stamp>,
     reset: Option<Stamp>,
     pruned: Stamp,
 }
 
-impl Ledger {
-    /// Notes a packet, and gives what is left of it beside the newer ones.
-    pub fn admit(&mut self, mut packet: Packet, stamp: Stamp) -> Option<Packet> {
-        let subject = Subject::of(&packet);
-        if let Packet::Entity(stated) = packet
-            && stated.presence == Presence::Destroyed
+impl PacketHistory {
+    /// Notes a packet, and gives what is left of it once the fields that newer ones have set are taken out.
+    pub fn add(&mut self, mut packet: Packet, stamp: Stamp) -> Option<Packet> {
+        let key = StateKey::of(&packet);
+        if let Packet::Entity(state) = packet
+            && state.presence == Presence::Destroyed
         {
-            self.destroy(stated.id, stamp);
+            self.destroy(state.id, stamp);
         }
-        let rival = subject.rival().and_then(|rival| self.records.get(&rival)).map(|record| record.stamp);
+        let superseded_by =
+            key.superseded_by().and_then(|superseded_by| self.records.get(&superseded_by)).map(|record| record.stamp);
         let ends = entities(&packet).map(|id| self.destroyed.get(&id?).copied());
-        if [self.reset, rival].into_iter().chain(ends).flatten().any(|newer| newer > stamp) {
+        if [self.reset, superseded_by].into_iter().chain(ends).flatten().any(|newer| newer > stamp) {
             return None;
         }
-        let record = self.records.entry(subject).or_insert(Record { packet, stamp, fields: [None; 6] });
+        let record = self.records.entry(key).or_insert(LatestPacket { packet, stamp, fields: [None; 6] });
         let mut left = optional_fields(&mut packet).copied().unwrap_or_default();
         for (value, known) in left.iter_mut().zip(&mut record.fields) {
             value.take_if(|_| known.is_some_and(|(newer, _)| newer > stamp));
@@ -140,31 +141,31 @@ impl Ledger {
     }
 
     /// Whether a newer message has an Entity Control for an entity, or may have made it since a reset.
-    pub fn is_stated_after(&self, id: u16, stamp: Stamp) -> bool {
-        self.reset > Some(stamp) || self.records.get(&Subject::Entity(id)).is_some_and(|record| record.stamp > stamp)
+    pub fn is_controlled_after(&self, id: u16, stamp: Stamp) -> bool {
+        self.reset > Some(stamp) || self.records.get(&StateKey::Entity(id)).is_some_and(|record| record.stamp > stamp)
     }
 
     /// What newer messages have said that needs an entity, and that still holds. Entity Controls come first.
-    pub fn about(&self, id: u16, stamp: Stamp) -> Vec<Packet> {
+    pub fn newer_packets_for(&self, id: u16, stamp: Stamp) -> Vec<Packet> {
         let since = self.destroyed.get(&id).map_or(stamp, |&destroyed| stamp.max(destroyed - 1));
-        let holds = |(subject, record): &(&Subject, &Record)| {
-            let rival = subject.rival().and_then(|rival| self.records.get(&rival));
+        let holds = |(key, record): &(&StateKey, &LatestPacket)| {
+            let superseded_by = key.superseded_by().and_then(|superseded_by| self.records.get(&superseded_by));
             let has_ended = match record.packet {
-                Packet::Entity(stated) => stated.presence == Presence::Destroyed,
+                Packet::Entity(state) => state.presence == Presence::Destroyed,
                 packet => Query::of(packet).is_some_and(|query| query.period() == 0),
             };
             record.stamp > since
                 && entities(&record.packet).contains(&Some(id))
                 && !has_ended
-                && rival.is_none_or(|rival| rival.stamp <= record.stamp)
+                && superseded_by.is_none_or(|superseded_by| superseded_by.stamp <= record.stamp)
         };
-        let mut records: Vec<&Record> = self.records.iter().filter(holds).map(|(_, record)| record).collect();
+        let mut records: Vec<&LatestPacket> = self.records.iter().filter(holds).map(|(_, record)| record).collect();
         records.sort_by_key(|record| (!matches!(record.packet, Packet::Entity(_)), record.stamp));
-        let newer = |field: Option<(Stamp, f64)>| field.filter(|(stated, _)| *stated > since).map(|(_, value)| value);
+        let newer = |field: Option<(Stamp, f64)>| field.filter(|(stamp, _)| *stamp > since).map(|(_, value)| value);
         records.into_iter().map(|record| record.packet_with(record.fields.map(newer))).collect()
     }
 
-    /// Forgets what is too old for any late message to undo.
+    /// Drops what is too old for any late message to undo.
     pub fn prune(&mut self, newest: Stamp) {
         if self.records.len() > MAX_RECORDS {
             self.records.clear();

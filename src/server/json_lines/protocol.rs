@@ -1,18 +1,18 @@
-//! A client's line, and the reply to it.
+//! The lines of the protocol: a client's messages, and the replies to them.
 
 use crate::command::{Command, Reply};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 use std::io::{self, BufRead, Read};
-use vizir_formats::{Error, Result};
+use vizir_formats::{Error, ErrorKind, Result};
 
 /// The longest line, in bytes.
 const MAX_LINE: u64 = 1 << 20;
 
-/// What is said about the connection itself.
+/// A message about the connection itself.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "cmd", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Talk {
+pub enum ControlMessage {
     Hello {
         token: Option<String>,
     },
@@ -27,20 +27,22 @@ pub enum Talk {
     },
 }
 
-pub enum Order {
-    Run(Command),
-    Talk(Talk),
+pub enum MessageBody {
+    Command(Box<Command>),
+    Control(ControlMessage),
 }
 
-pub struct Line {
+/// One line from a client.
+pub struct ClientMessage {
+    /// Its `id`, which the reply echoes.
     pub id: Option<Value>,
-    pub order: Result<Order>,
+    pub body: Result<MessageBody>,
     pub bytes: usize,
-    /// Whether it starts a request of a web browser's, which any page can make to any port.
+    /// Whether it starts an HTTP request, which any web page can make to any port.
     pub is_http: bool,
 }
 
-impl Line {
+impl ClientMessage {
     /// The next line that is not blank; `None` at the end.
     pub fn read(input: &mut impl BufRead) -> io::Result<Option<Self>> {
         loop {
@@ -52,36 +54,55 @@ impl Line {
             let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
             let is_http = [&b"GET "[..], b"POST ", b"HEAD ", b"OPTIONS "].iter().any(|method| text.starts_with(method));
             let mut id = None;
-            let order = if bytes.len() as u64 > MAX_LINE && !bytes.ends_with(b"\n") {
+            let body = if bytes.len() as u64 > MAX_LINE && !bytes.ends_with(b"\n") {
                 input.skip_until(b'\n')?;
-                Err(Error::new(format!("the line is past the limit of {MAX_LINE} bytes")))
+                let cause = format!("the line is past the limit of {MAX_LINE} bytes");
+                Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded))
             } else if text.is_empty() {
                 continue;
             } else {
                 parse(text, &mut id)
             };
-            return Ok(Some(Self { id, order, bytes: bytes.len(), is_http }));
+            return Ok(Some(Self { id, body, bytes: bytes.len(), is_http }));
         }
     }
 }
 
-fn parse(text: &[u8], id: &mut Option<Value>) -> Result<Order> {
+fn parse(text: &[u8], id: &mut Option<Value>) -> Result<MessageBody> {
     let mut json: Value = serde_json::from_slice(text).map_err(Error::new)?;
     *id = json.as_object_mut().and_then(|fields| fields.shift_remove("id"));
     match json["cmd"].as_str() {
-        Some("hello" | "follow" | "ready") => serde_json::from_value(json).map(Order::Talk).map_err(Error::new),
-        _ => json.try_into().map(Order::Run),
+        Some("hello" | "follow" | "ready") => {
+            serde_json::from_value(json).map(MessageBody::Control).map_err(Error::new)
+        }
+        _ => Ok(MessageBody::Command(Box::new(json.try_into()?))),
     }
 }
 
-pub fn reply(id: Option<Value>, outcome: Result<Reply>) -> Value {
-    let mut reply = Map::from_iter([("ok".to_owned(), outcome.is_ok().into())]);
-    reply.extend(id.map(|id| ("id".to_owned(), id)));
-    if let Value::Object(fields) = outcome.map_or_else(|error| json!({"error": error.to_string()}), |done| json!(done))
-    {
-        reply.extend(fields);
-    }
-    reply.into()
+#[derive(Serialize)]
+struct ReplyLine {
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<Value>,
+    #[serde(flatten)]
+    body: ReplyBody,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ReplyBody {
+    Done(Box<Reply>),
+    Failed { error: String, code: ErrorKind },
+}
+
+/// The line that answers the message of an `id`.
+pub fn encode_reply(id: Option<Value>, result: Result<Reply>) -> Vec<u8> {
+    let ok = result.is_ok();
+    let body = match result {
+        Ok(reply) => ReplyBody::Done(reply.into()),
+        Err(error) => ReplyBody::Failed { error: error.to_string(), code: error.kind() },
+    };
+    encode(&ReplyLine { ok, id, body })
 }
 
 /// The bytes of a line.

@@ -1,9 +1,11 @@
-//! What the engine tells unasked, and what a ray hits.
+//! The events that an engine reports unasked.
 
-use serde::Serialize;
+use super::Hit;
+use serde::{Deserialize, Serialize};
+use vizir_formats::{Error, ErrorKind};
 
 /// Something that happened. As JSON it has an `event` key.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {
@@ -27,6 +29,8 @@ pub enum Event {
         node: String,
         /// Why.
         error: String,
+        /// The error's kind.
+        code: ErrorKind,
     },
     /// A mouse button was pressed in a window.
     #[non_exhaustive]
@@ -47,28 +51,13 @@ pub enum Event {
     Problem {
         /// What it was.
         error: String,
+        /// The error's kind.
+        code: ErrorKind,
     },
 }
 
-/// Where a ray meets the scene.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Hit {
-    /// The name of the node or, for a mesh, of its model; if that has none, of the nearest node above that has one.
-    /// Where the name repeats, it is a path that tells them apart. Commands take it as it is.
-    pub node: String,
-    /// The names from the scene's root down to it, with `/` between them. With `/` in front, commands take it.
-    pub path: String,
-    /// In metres.
-    pub position: [f64; 3],
-    /// The unit vector square to the surface, on the ray's side.
-    pub normal: [f64; 3],
-    /// From the ray's origin, in metres.
-    pub distance: f64,
-    /// The surface's colour in linear light, and its opacity. For a mesh, no texture goes into it.
-    #[serde(skip)]
-    pub color: [f32; 4],
-    /// What the node's type adds, such as a mesh's `material`, and `mesh`, by which commands find that very mesh.
-    #[serde(flatten)]
-    pub details: serde_json::Map<String, serde_json::Value>,
+impl Event {
+    pub(crate) fn problem(error: &Error) -> Self {
+        Self::Problem { error: error.to_string(), code: error.kind() }
+    }
 }

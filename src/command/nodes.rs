@@ -1,0 +1,153 @@
+//! The commands that add, place, pose and remove nodes.
+
+use super::macros::command_structs;
+use vizir_formats::{
+    Error, Result, SourceLocation, Warnings,
+    scene::{Kind, Node, SUFFIX, SceneFile},
+};
+
+command_structs! {
+    /// Places, hides or fades a node. Once it is placed, the scene's clip stops moving it.
+    pub struct Set {
+        /// The node.
+        node: String,
+    }
+    optional {
+        /// Its position relative to its parent.
+        position: [f64; 3],
+        /// Its rotation relative to its parent.
+        rotation: [f64; 4],
+        /// Its scale along its own axes.
+        scale: [f64; 3],
+        /// Whether it is shown, with all below it.
+        visible: bool,
+        /// From 0 to 1. It multiplies with that of the nodes above.
+        opacity: f64,
+        /// Whether pictures extrapolate from its last two poses (dead reckoning).
+        smooth: bool,
+        /// How many seconds ago a smoothed pose was true, from 0 to 1.
+        age: f64,
+    }
+
+    /// Does several [`Set`]s in the same frame, or none of them.
+    pub struct SetMany {
+        /// One for each node.
+        nodes: Vec<Set>,
+    }
+    optional {
+        /// The `smooth` of those that do not state it.
+        smooth: bool,
+    }
+
+    /// Moves a node below another, and keeps its local transform.
+    pub struct Attach {
+        /// The node.
+        node: String,
+        /// Its new parent, which must have no child of its name.
+        parent: String,
+    }
+
+    /// Adds nodes: a `scene`, those of `xml`, or else an empty group.
+    pub struct Add {}
+    optional {
+        /// A scene file, a folder that holds one, or a model's file, in the content folders.
+        scene: String,
+        /// Nodes as in a scene file.
+        xml: String,
+        /// The name of the top node, which no sibling may have; by default the file's.
+        name: String,
+        /// The node to go below; the root by default.
+        parent: String,
+        /// The top node's position relative to its parent.
+        position: [f64; 3],
+        /// Its rotation relative to its parent.
+        rotation: [f64; 4],
+        /// Its scale along its own axes.
+        scale: [f64; 3],
+        /// Whether it is shown.
+        visible: bool,
+        /// False replies at once, and an [`Event`](super::Event) follows when the load ends.
+        wait: bool,
+        /// Other names for the cameras that it brings, in their order.
+        cameras: Vec<String>,
+    }
+
+    /// Removes a node with all below it, and frees what only they used.
+    pub struct Remove {
+        /// The node.
+        node: String,
+    }
+
+    /// Plays a clip on the nodes below a node, by their names. The reply is a [`Reply::Clip`](super::Reply::Clip).
+    pub struct Animate {
+        /// The node.
+        node: String,
+    }
+    nullable {
+        /// An `.anim` resource. With none, the stage stops.
+        clip: String,
+    }
+    optional {
+        /// The frame to hold or, with `fps`, to start from.
+        frame: f64,
+        /// Frames a second; 30 by default, or 0 with `frame`.
+        fps: f64,
+        /// Whether it starts again after its last frame; true by default.
+        #[serde(rename = "loop")]
+        looped: bool,
+        /// From 0, the default, to 15. A node plays one clip in each stage.
+        stage: u32,
+        /// Its share among the stages of its layer; 1 by default.
+        weight: f64,
+        /// Higher layers take their weight first; 0 by default.
+        layer: i32,
+        /// Whether its difference from its own frame 0 is added to the other stages' result.
+        additive: bool,
+        /// The joint from which down it acts.
+        start: String,
+    }
+
+    /// Blends a model towards a morph target.
+    pub struct Morph {
+        /// The model.
+        node: String,
+        /// The morph target's name.
+        target: String,
+        /// 0 for none of the target, and 1 for all.
+        weight: f64,
+    }
+
+    /// Opens or shuts a portal.
+    pub struct SetDoor {
+        /// The portal.
+        node: String,
+        /// Whether it is open.
+        open: bool,
+    }
+}
+
+impl Add {
+    /// The nodes that it states, with their top named. Nothing is read from disk.
+    pub(crate) fn scene_file(&self) -> Result<(SceneFile, Warnings)> {
+        let mut file = SceneFile::default();
+        let mut warnings = Warnings::default();
+        match (&self.scene, &self.xml) {
+            (Some(_), Some(_)) => return Err(Error::new("give scene or xml, not both")),
+            (None, Some(xml)) => file = SceneFile::read(&SourceLocation::file("xml"), xml.as_bytes(), &mut warnings)?,
+            (Some(scene), None) => {
+                let last = scene.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default();
+                let stem = last.strip_suffix(SUFFIX).or_else(|| Some(last.rsplit_once('.')?.0)).unwrap_or(last);
+                file.root = Node { name: stem.into(), kind: Kind::Reference(scene.clone()), ..Node::default() };
+            }
+            (None, None) => {}
+        }
+        file.root.name = self.name.clone().unwrap_or(file.root.name);
+        if file.root.name.is_empty() { Err(Error::new("the new node needs a name")) } else { Ok((file, warnings)) }
+    }
+
+    /// What it says of its top node's transform and visibility.
+    pub(crate) fn placement(&self) -> Set {
+        let Self { position, rotation, scale, visible, .. } = *self;
+        Set { position, rotation, scale, visible, ..Set::new("") }
+    }
+}

@@ -1,0 +1,89 @@
+//! The commands for time and the camera.
+
+use super::{limits::Limited, macros::command_structs};
+use serde::{Deserialize, Serialize};
+use vizir_formats::Result;
+
+/// What happens when a segment reaches its last frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Repeat {
+    /// It stays there.
+    #[default]
+    Once,
+    /// It shows that frame for one frame's time, and starts again.
+    Loop,
+    /// It runs back to the first frame, and so on.
+    PingPong,
+}
+
+impl Limited for Repeat {
+    fn check_limits(&self) -> Result<usize> {
+        "ping-pong".check_limits()
+    }
+}
+
+command_structs! {
+    /// Lets time pass.
+    pub struct Step {
+        /// From 0 to 1,000,000.
+        seconds: f64,
+    }
+
+    /// Starts a [`Segment`](crate::Segment) of a camera's track, and ends a pause.
+    pub struct Play {}
+    optional {
+        /// The camera's name; by default the first that moves.
+        camera: String,
+        /// The first frame; 0 by default.
+        from: i64,
+        /// The last frame; the camera's last by default.
+        to: i64,
+        /// Track frames a second; the track's own by default.
+        fps: f64,
+        /// What happens at the end.
+        repeat: Repeat,
+    }
+
+    /// Holds the camera, clips, particles and falling blocks.
+    pub struct Pause {}
+    optional {
+        /// False lets them go on.
+        paused: bool,
+    }
+
+    /// Goes to a frame of the segment.
+    pub struct Seek {
+        /// It may lie between two frames of the track.
+        frame: f64,
+    }
+
+    /// Stops the segment, and takes the view that it states. It needs a `name`, a `node` or a pose.
+    pub struct SetCamera {}
+    optional {
+        /// One of the scene's cameras, to start from.
+        name: String,
+        /// The node to ride on. The pose is then relative to that.
+        node: String,
+        /// Where the camera is.
+        position: [f64; 3],
+        /// How it is turned. It looks along its -Z.
+        rotation: [f64; 4],
+        /// The point to look at, in place of `rotation`.
+        target: [f64; 3],
+        /// The full vertical angle of a perspective lens.
+        yfov: f64,
+        /// The full horizontal angle of a perspective lens.
+        xfov: f64,
+        /// The left, right, bottom and top angle of an off-axis lens.
+        frustum: [f64; 4],
+        /// The height in metres that an orthographic lens shows.
+        orthographic: f64,
+        /// The distance of the near clip plane.
+        near: f64,
+        /// The distance of the far clip plane.
+        far: f64,
+        /// Whether left and right are swapped, and top and bottom.
+        mirror: [bool; 2],
+    }
+}

@@ -1,0 +1,155 @@
+//! Answers a host's requests for the height above or of terrain (HAT, HOT) and for a line of sight (LOS).
+
+use super::{
+    axes::{self, RigidTransform},
+    entities::EntitySet,
+};
+use crate::{
+    command::Hit,
+    engine::{Engine, handlers::rays},
+    scene::{graph::NodeId, ray::Ray},
+};
+use glam::DVec3;
+use vizir_formats::{
+    Result,
+    cigi::{Answer, Goal, Height, Point, Question, Request, Sighting},
+    texture::srgb_from_linear,
+};
+
+/// The most translucent surfaces that a line of sight passes. The next one stops it.
+const MAX_LAYERS: usize = 64;
+
+/// What the ground is like at a point.
+#[derive(Clone, Copy)]
+struct TerrainSample {
+    height_above: f64,
+    height_of: f64,
+    /// The azimuth and elevation of its normal.
+    normal: [f64; 2],
+}
+
+/// A request that cannot be answered gets an answer that says so, and leaves a fault.
+pub fn answer(engine: &mut Engine, entities: &mut EntitySet, request: &Request) -> Answer {
+    let Request { id, point, question, .. } = *request;
+    engine.state.pose();
+    match question {
+        Question::Height(kind) => {
+            let sample = sample_terrain(engine, entities, point, kind);
+            let sample = sample.map_err(|error| entities.faults.push(error)).ok().flatten();
+            match kind {
+                Height::AboveTerrain => Answer::AboveTerrain(id, sample.map(|sample| sample.height_above)),
+                Height::OfTerrain => Answer::OfTerrain(id, sample.map(|sample| sample.height_of)),
+                Height::Extended => {
+                    let fields = |TerrainSample { height_above, height_of, normal: [azimuth, elevation] }| {
+                        [height_above, height_of, azimuth, elevation]
+                    };
+                    Answer::Ground(id, sample.map(fields))
+                }
+            }
+        }
+        Question::Sight { goal, threshold, is_extended, is_relative } => {
+            let sighting = line_of_sight(engine, entities, point, goal, threshold, is_relative);
+            let sighting = sighting.map_err(|error| entities.faults.push(error)).unwrap_or_default();
+            if is_extended { Answer::ExtendedSight(id, sighting) } else { Answer::Sight(id, sighting) }
+        }
+    }
+}
+
+/// A point's position in the world, and the rotation from which angles count there.
+fn frame_at(engine: &Engine, entities: &mut EntitySet, point: Point) -> Result<RigidTransform> {
+    match point {
+        Point::Geodetic(point) => Ok(entities.heights.earth.local_frame(point)),
+        Point::Entity(id, offset) => {
+            let entity = RigidTransform::of_node(engine.scene().world.graph[entities.get(id)?.node].world());
+            Ok(RigidTransform { position: entity.transform_point(axes::vector(offset)), ..entity })
+        }
+    }
+}
+
+fn sample_terrain(
+    engine: &mut Engine,
+    entities: &mut EntitySet,
+    point: Point,
+    kind: Height,
+) -> Result<Option<TerrainSample>> {
+    let heights = entities.heights;
+    let point @ [.., altitude] = match point {
+        Point::Geodetic(point) => point,
+        Point::Entity(..) => heights.earth.geodetic(frame_at(engine, entities, point)?.position),
+    };
+    // Indoors, the ground is the floor and not the roof.
+    let below = if kind == Height::OfTerrain { None } else { heights.below(engine, point)? };
+    let ground = if below.is_some() { below } else { heights.highest(engine, point)? };
+    Ok(ground.map(|ground| TerrainSample {
+        height_above: altitude - ground.altitude,
+        height_of: ground.altitude,
+        normal: axes::bearing(heights.earth.local_frame(point).rotation.inverse() * ground.normal),
+    }))
+}
+
+fn line_of_sight(
+    engine: &mut Engine,
+    entities: &mut EntitySet,
+    source: Point,
+    goal: Goal,
+    threshold: u8,
+    is_relative: bool,
+) -> Result<Sighting> {
+    let earth = entities.heights.earth;
+    let start = frame_at(engine, entities, source)?;
+    let (direction, [near, far]) = match goal {
+        Goal::Point(point) => {
+            let span = frame_at(engine, entities, point)?.position - start.position;
+            (span.normalize_or(DVec3::Y), [0.0, span.length()])
+        }
+        Goal::Vector([azimuth, elevation], range) => {
+            (start.rotation * axes::rotation([0.0, elevation, azimuth]) * DVec3::NEG_Z, range)
+        }
+    };
+    let own = if let Point::Entity(id, _) = source { entities.get(id)?.model.top } else { None };
+    let ray = rays::ray(start.position + near * direction, direction, far - near)?;
+    let Some((node, hit)) = pierce(engine, ray, own, threshold)? else {
+        let clear = Sighting {
+            is_valid: true,
+            is_clear: true,
+            range: far,
+            point: earth.geodetic(ray.at(ray.reach)),
+            ..Sighting::default()
+        };
+        return Ok(if matches!(goal, Goal::Point(_)) { clear } else { Sighting::default() });
+    };
+    let entity = entities.owner(engine, node);
+    let position = DVec3::from(hit.position);
+    let (point, frame) = match entity.filter(|_| is_relative) {
+        Some(id) => {
+            let frame = frame_at(engine, entities, Point::Entity(id, [0.0; 3]))?;
+            (axes::offset(frame.inverse_transform_point(position)), frame)
+        }
+        None => {
+            let point = earth.geodetic(position);
+            (point, earth.local_frame(point))
+        }
+    };
+    let [red, green, blue, alpha] = hit.color.map(|channel| f64::from(channel).clamp(0.0, 1.0));
+    let color = [srgb_from_linear(red), srgb_from_linear(green), srgb_from_linear(blue), alpha]
+        .map(|channel| (255.0 * channel).round() as u8);
+    let normal = axes::bearing(frame.rotation.inverse() * DVec3::from(hit.normal));
+    let is_relative = is_relative && entity.is_some();
+    let range = position.distance(start.position);
+    Ok(Sighting { is_valid: true, is_clear: false, entity, range, point, is_relative, color, normal })
+}
+
+/// The first surface with enough alpha, other than those of the model that looks.
+fn pierce(engine: &mut Engine, mut ray: Ray, own: Option<NodeId>, threshold: u8) -> Result<Option<(NodeId, Hit)>> {
+    for layer in 0.. {
+        match rays::cast(&mut engine.state, ray, |world, id| world.graph.lineage(id).all(|it| Some(it) != own))? {
+            Some((_, hit)) if (255.0 * hit.color[3]).round() < threshold.into() && layer < MAX_LAYERS => {
+                let past = hit.distance + 1e-4;
+                ray = Ray { origin: ray.at(past), reach: (ray.reach - past).max(0.0), ..ray };
+            }
+            None => break,
+            found => return Ok(found),
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,74 @@
+//! Keeps a network client's paths inside the content and output folders.
+
+use crate::{
+    command::{Add, Command},
+    engine::handlers::clips,
+    model::content::{BUILTIN, Content},
+};
+use std::path::{Component, Path, PathBuf};
+use vizir_formats::{Error, ErrorKind, Result, scene::Kind};
+
+fn denied(cause: impl std::fmt::Display) -> Error {
+    Error::new(cause).with_kind(ErrorKind::PermissionDenied)
+}
+
+/// Refuses a command that would read or write a file outside.
+pub fn check(command: &Command, content: &Content, output: &Path) -> Result<()> {
+    let names = match command {
+        Command::SavePicture(save) => return check_output(&save.path, output),
+        Command::Add(add) => resources_of(add)?,
+        Command::Animate(animate) => animate.clip.iter().flat_map(|name| clips::resource_names(name)).collect(),
+        Command::SetUniform(set) => {
+            set.material.iter().filter(|name| name.to_lowercase().ends_with(".xml")).cloned().collect()
+        }
+        _ => return Ok(()),
+    };
+    let folders: Vec<&Path> = content.folders().collect();
+    let is_inside = |name: &&String| {
+        let path = PathBuf::from(name.strip_prefix(BUILTIN).unwrap_or(name).replace('\\', "/"));
+        path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+            && folders.iter().all(|folder| stays_in(&folder.join(&path), &folders))
+    };
+    let outside = names.iter().find(|name| !is_inside(name));
+    outside.map_or(Ok(()), |name| Err(denied(format!("\"{name}\" is not a name inside the content folders"))))
+}
+
+fn check_output(path: &Path, output: &Path) -> Result<()> {
+    let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+    if !is_png || !stays_in(&output.join(path), &[output]) {
+        return Err(denied(format!("\"{}\" is not a .png file in the output folder", path.display())));
+    }
+    Ok(())
+}
+
+/// The names of the resources that an `add` command itself refers to.
+fn resources_of(add: &Add) -> Result<Vec<String>> {
+    let (file, _) = add.scene_file()?;
+    let mut names = Vec::from_iter(file.clip.map(|clip| clip.name));
+    let mut nodes = vec![file.root];
+    while let Some(mut node) = nodes.pop() {
+        if let Kind::Blocks(_) = node.kind {
+            return Err(denied("a network client cannot choose a store; load a scene file that has the node"));
+        }
+        names.extend(node.kind.resources().into_iter().map(std::mem::take));
+        nodes.extend(node.children);
+    }
+    Ok(names)
+}
+
+/// Whether as much of a path as exists leads into one of the folders, with its links followed.
+fn stays_in(path: &Path, folders: &[&Path]) -> bool {
+    let real = path
+        .ancestors()
+        .find(|ancestor| ancestor.symlink_metadata().is_ok())
+        .and_then(|existing| existing.canonicalize().ok());
+    let holds =
+        |real: PathBuf| folders.iter().flat_map(|folder| folder.canonicalize()).any(|folder| real.starts_with(folder));
+    path.components().all(|part| part != Component::ParentDir || folders.iter().any(|folder| is_below(path, folder)))
+        && real.is_some_and(holds)
+}
+
+/// Whether a path starts with a folder's, and never goes up after that.
+fn is_below(path: &Path, folder: &Path) -> bool {
+    path.strip_prefix(folder).is_ok_and(|rest| rest.components().all(|part| part != Component::ParentDir))
+}
