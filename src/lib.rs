@@ -14,6 +14,7 @@ mod engine;
 mod model;
 mod nodes;
 mod offline;
+mod raycast;
 mod render;
 mod scene;
 mod server;

@@ -1,54 +1,154 @@
-//! A geometry's vertices as the morph weights and joints of its model shape them.
+//! Morphing and linear blend skinning on the CPU, for rays and the ray tracer, and boxes that hold the result.
 
 use super::graph::{Graph, NodeId};
+use crate::model::bounds::Aabb;
 use glam::{DAffine3, DVec3, I16Vec3, Mat4, Vec3};
+use std::collections::BTreeMap;
 use vizir_formats::{geometry::Geometry, scene::Kind};
 
-/// Whether a skin or a morph can move its vertices.
+/// The places of positions and normals among a morph target's differences.
+const POSITIONS: usize = 0;
+const NORMALS: usize = 1;
+
+/// Whether a skin or a morph can move a geometry's vertices.
 pub fn is_deformable(geometry: &Geometry) -> bool {
     !geometry.joint_indices.is_empty() || !geometry.morphs.is_empty()
 }
 
-pub struct Posed {
-    pub points: Vec<DVec3>,
-    /// Of any length. There are none unless they were asked for.
-    pub normals: Vec<DVec3>,
+/// The joints that move a vertex, with their weights.
+fn influences(geometry: &Geometry, vertex: usize) -> impl Iterator<Item = (u8, f64)> {
+    let weights = geometry.weights.get(vertex).unwrap_or(&[255, 0, 0, 0]);
+    let all = geometry.joint_indices[vertex].iter().zip(weights);
+    all.filter(|(_, weight)| **weight > 0).map(|(&joint, &weight)| (joint, f64::from(weight) / 255.0))
 }
 
-impl Posed {
-    pub fn new(geometry: &Geometry, graph: &Graph, model: NodeId, with_normals: bool) -> Self {
-        let points = geometry.positions.iter().map(|&it| Vec3::from(it).into()).collect();
-        let normals = geometry.normals.iter().take_while(|_| with_normals);
-        let mut streams: [Vec<DVec3>; 2] =
-            [points, normals.map(|&it| I16Vec3::from(it).as_dvec3() / 32767.0).collect()];
-        let weights = if let Kind::Model(stated) = &graph[model].kind { &stated.morphs[..] } else { &[] };
-        for set in weights {
-            for morph in geometry.morphs.iter().filter(|morph| morph.name == set.target) {
-                for (stream, shifts) in streams.iter_mut().zip(&morph.differences).filter(|(it, _)| !it.is_empty()) {
-                    for (&at, &shift) in morph.vertices.iter().zip(shifts) {
-                        stream[at as usize] += Vec3::from(shift).as_dvec3() * set.weight;
-                    }
+/// All that a model's deformed vertices depend on. They are in the model's space.
+#[derive(Default, PartialEq)]
+pub struct Pose {
+    /// Model from bind pose, by joint index. A joint with no node has the identity.
+    joint_matrices: Vec<DAffine3>,
+    /// By the geometry's morph targets.
+    morph_weights: Vec<f64>,
+}
+
+impl Pose {
+    pub fn new(graph: &Graph, model: NodeId, geometry: &Geometry) -> Self {
+        let declared = if let Kind::Model(model) = &graph[model].kind { &model.morphs[..] } else { &[] };
+        let weight_of = |name: &str| declared.iter().filter(|set| set.target == name).map(|set| set.weight).sum();
+        let morph_weights = geometry.morphs.iter().map(|morph| weight_of(&morph.name)).collect();
+
+        let model_from_world = graph[model].world().inverse();
+        let mut joint_matrices = Vec::new();
+        let mut pending: Vec<NodeId> = graph.children(model).rev().collect();
+        while let Some(id) = pending.pop() {
+            match graph[id].kind {
+                // A model within this one has joints of its own.
+                Kind::Model(_) => continue,
+                Kind::Joint(index @ ..256) => {
+                    let index = index as usize;
+                    let inverse_bind = geometry.joints.get(index).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
+                    joint_matrices.resize(joint_matrices.len().max(index + 1), DAffine3::IDENTITY);
+                    joint_matrices[index] =
+                        model_from_world * *graph[id].world() * DAffine3::from_mat4(inverse_bind.as_dmat4());
                 }
+                _ => {}
+            }
+            pending.extend(graph.children(id).rev());
+        }
+        Self { joint_matrices, morph_weights }
+    }
+
+    fn joint_matrix(&self, joint: u8) -> &DAffine3 {
+        self.joint_matrices.get(usize::from(joint)).unwrap_or(&DAffine3::IDENTITY)
+    }
+
+    pub fn positions(&self, geometry: &Geometry) -> Vec<DVec3> {
+        let at_rest = geometry.positions.iter().map(|&position| Vec3::from(position).into()).collect();
+        self.deform(geometry, at_rest, POSITIONS, DAffine3::transform_point3)
+    }
+
+    /// They are of any length.
+    pub fn normals(&self, geometry: &Geometry) -> Vec<DVec3> {
+        let at_rest = geometry.normals.iter().map(|&normal| I16Vec3::from(normal).as_dvec3() / 32767.0).collect();
+        self.deform(geometry, at_rest, NORMALS, DAffine3::transform_vector3)
+    }
+
+    fn deform(
+        &self,
+        geometry: &Geometry,
+        mut vectors: Vec<DVec3>,
+        attribute: usize,
+        transform: impl Fn(&DAffine3, DVec3) -> DVec3,
+    ) -> Vec<DVec3> {
+        if vectors.is_empty() {
+            return vectors;
+        }
+        for (morph, &weight) in geometry.morphs.iter().zip(&self.morph_weights).filter(|(_, weight)| **weight != 0.0) {
+            for (&vertex, &difference) in morph.vertices.iter().zip(&morph.differences[attribute]) {
+                vectors[vertex as usize] += Vec3::from(difference).as_dvec3() * weight;
             }
         }
-        let (model_from_world, mut matrices) = (graph[model].world().inverse(), vec![DAffine3::IDENTITY; 256]);
-        for (_, node) in graph.subtree(model) {
-            if let Kind::Joint(index @ ..256) = node.kind {
-                let inverse_bind = geometry.joints.get(index as usize).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
-                matrices[index as usize] =
-                    model_from_world * *node.world() * DAffine3::from_mat4(inverse_bind.as_dmat4());
-            }
+        for (vertex, vector) in vectors.iter_mut().enumerate().take(geometry.joint_indices.len()) {
+            let moved = |(joint, weight)| transform(self.joint_matrix(joint), *vector) * weight;
+            *vector = influences(geometry, vertex).map(moved).sum();
         }
-        for (stream, apply) in streams.iter_mut().zip([DAffine3::transform_point3, DAffine3::transform_vector3]) {
-            for (index, (vector, joints)) in stream.iter_mut().zip(&geometry.joint_indices).enumerate() {
-                let pulls = joints.iter().zip(geometry.weights.get(index).unwrap_or(&[255, 0, 0, 0]));
-                let pulled = |(&joint, &weight): (&u8, &u8)| {
-                    apply(&matrices[usize::from(joint)], *vector) * (f64::from(weight) / 255.0)
-                };
-                *vector = pulls.map(pulled).sum();
+        vectors
+    }
+}
+
+/// What it takes to bound a mesh in any pose, at a cost for each joint and morph target and none for each vertex.
+pub struct DeformationBounds {
+    at_rest: Aabb,
+    /// Around the vertices that each joint moves, at rest.
+    by_joint: Vec<(u8, Aabb)>,
+    /// The least and the greatest sum of a vertex's weights. Being bytes, they need not add up to 1.
+    weight_sums: [f64; 2],
+    /// For each morph target, around 0 and its differences.
+    morph_differences: Vec<Aabb>,
+}
+
+impl DeformationBounds {
+    /// For the mesh that has these vertices of a geometry.
+    pub fn new(geometry: &Geometry, vertices: &[u32]) -> Self {
+        let mut at_rest = Aabb::EMPTY;
+        let mut by_joint = BTreeMap::new();
+        let mut weight_sums = [1.0f64; 2];
+        for vertex in vertices.iter().map(|&vertex| vertex as usize) {
+            let point = Aabb::around(Vec3::from(geometry.positions[vertex]).into(), 0.0);
+            at_rest = at_rest.union(point);
+            if geometry.joint_indices.is_empty() {
+                continue;
             }
+            let mut sum = 0.0;
+            for (joint, weight) in influences(geometry, vertex) {
+                let bounds = by_joint.entry(joint).or_insert(point);
+                *bounds = bounds.union(point);
+                sum += weight;
+            }
+            weight_sums = [weight_sums[0].min(sum), weight_sums[1].max(sum)];
         }
-        let [points, normals] = streams;
-        Self { points, normals }
+        let around = |differences: &[[f32; 3]]| {
+            differences.iter().map(|&difference| Vec3::from(difference).into()).chain([DVec3::ZERO]).collect()
+        };
+        let morph_differences = geometry.morphs.iter().map(|morph| around(&morph.differences[POSITIONS])).collect();
+        Self { at_rest, by_joint: by_joint.into_iter().collect(), weight_sums, morph_differences }
+    }
+
+    /// A box in the model's space that holds the mesh in a pose.
+    pub fn in_pose(&self, pose: &Pose) -> Aabb {
+        let mut shift = Aabb::around(DVec3::ZERO, 0.0);
+        for (differences, &weight) in self.morph_differences.iter().zip(&pose.morph_weights) {
+            let [a, b] = [differences.min * weight, differences.max * weight];
+            shift = Aabb { min: shift.min + a.min(b), max: shift.max + a.max(b) };
+        }
+        let morphed = |bounds: &Aabb| Aabb { min: bounds.min + shift.min, max: bounds.max + shift.max };
+        if self.by_joint.is_empty() {
+            return morphed(&self.at_rest);
+        }
+        // A vertex is a mean of where its joints would take it, which lies within their boxes, times its weights' sum.
+        let by_joint =
+            self.by_joint.iter().map(|(joint, bounds)| morphed(bounds).transformed(pose.joint_matrix(*joint)));
+        let Aabb { min, max } = by_joint.fold(Aabb::EMPTY, Aabb::union);
+        self.weight_sums.iter().flat_map(|&sum| [min * sum, max * sum]).collect()
     }
 }

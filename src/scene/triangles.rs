@@ -1,7 +1,7 @@
 //! Rays against the triangles of a mesh, in its own space.
 
 use super::{
-    cpu_skinning::{self, Posed},
+    cpu_skinning::{self, Pose},
     graph::{Graph, NodeId},
     ray::{Ray, RayHit},
 };
@@ -90,7 +90,7 @@ impl Triangles {
 
     /// The nearest strike on the mesh as the morph weights and joints of `model` shape it.
     pub fn soft_ray(&self, ray: &Ray, graph: &Graph, model: NodeId) -> Option<RayHit> {
-        let points = Posed::new(&self.geometry, graph, model, false).points;
+        let points = Pose::new(graph, model, &self.geometry).positions(&self.geometry);
         let strikes = self.corners().iter().filter_map(|it| ray.triangle(it.map(|index| points[index as usize])));
         strikes.min_by(|a, b| a.t.total_cmp(&b.t))
     }

@@ -5,16 +5,10 @@ use super::{
     finish::Spot,
     unwrap::{self, NO_CHART},
 };
+use crate::raycast::{ANY_ORDER, Blas, BuildQuality, BvhRay, NEAREST_FIRST, TraversalStack};
 use glam::Vec3A;
-use obvhs::{
-    BvhBuildParams,
-    aabb::Aabb,
-    cwbvh::{CwBvh, builder::build_cwbvh},
-    ray::{Ray, RayHit},
-};
+use std::cell::RefCell;
 
-/// How far past its edges a triangle counts, so that no ray slips between two.
-const OVERLAP: f32 = 1e-5;
 /// How much farther the back of a face counts as lying, in texels.
 const BACK_SLACK: f32 = 0.004;
 
@@ -34,21 +28,10 @@ impl Face {
     pub fn across(&self) -> Vec3A {
         self.edges[0].cross(self.edges[1]) * self.side
     }
-
-    /// The distance along a ray, and the weights of the last two corners.
-    #[inline]
-    fn meet(&self, ray: &Ray) -> Option<(f32, [f32; 2])> {
-        let (lever, offset) = (ray.direction.cross(self.edges[1]), ray.origin - self.corner);
-        let (scale, turned) = (self.edges[0].dot(lever).recip(), offset.cross(self.edges[0]));
-        let (u, v, t) =
-            (offset.dot(lever) * scale, ray.direction.dot(turned) * scale, self.edges[1].dot(turned) * scale);
-        (u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP && t > 0.0 && t < ray.tmax).then_some((t, [u, v]))
-    }
 }
 
-fn ray(origin: Vec3A, direction: Vec3A, reach: f32) -> Ray {
-    // The tree misses everything along a direction that has a negative zero, which adding 0 turns into a plain one.
-    Ray::new(origin, direction + 0.0, 0.0, reach)
+thread_local! {
+    static STACK: RefCell<TraversalStack> = RefCell::default();
 }
 
 pub struct Hit {
@@ -60,37 +43,45 @@ pub struct Hit {
 
 pub struct Space<'a> {
     pub atlas: &'a Atlas<'a>,
-    /// In the order of the tree's leaves.
+    /// By their numbers in the BLAS.
     pub faces: Vec<Face>,
-    tree: CwBvh,
+    blas: Blas,
 }
 
 impl<'a> Space<'a> {
     pub fn new(atlas: &'a Atlas) -> Self {
-        let (mut faces, mut boxes) = (Vec::new(), Vec::new());
+        let mut faces = Vec::new();
         for (index, surface) in (0..).zip(&atlas.surfaces) {
-            let (side, is_see_through) =
-                (surface.transform.matrix3.determinant().signum(), surface.finish.is_see_through());
+            let side = surface.transform.matrix3.determinant().signum();
+            let is_see_through = surface.finish.is_see_through();
             for (triangle, &chart) in (0..).zip(&atlas.layouts[surface.layout].charts) {
                 let corners @ [a, b, c] = surface.corners(triangle as usize);
                 if chart != NO_CHART && unwrap::normal(corners).is_some() {
-                    let tight = Aabb::from_points(&corners);
-                    let slack = 2.0 * OVERLAP * tight.diagonal().max_element();
-                    boxes.push(Aabb::new(tight.min - slack, tight.max + slack));
-                    faces.push(Some(Face {
-                        corner: a,
-                        edges: [b - a, c - a],
-                        surface: index,
-                        triangle,
-                        side,
-                        is_see_through,
-                    }));
+                    let edges = [b - a, c - a];
+                    faces.push(Face { corner: a, edges, surface: index, triangle, side, is_see_through });
                 }
             }
         }
-        let tree = build_cwbvh(&boxes, BvhBuildParams::fast_build(), &mut Default::default());
-        let faces = tree.primitive_indices.iter().filter_map(|&index| faces[index as usize].take()).collect();
-        Self { atlas, faces, tree }
+        let blas = Blas::new(faces.len() as u32, BuildQuality::FastTrace, |number| {
+            let Face { surface, triangle, .. } = faces[number as usize];
+            atlas.surfaces[surface as usize].corners(triangle as usize)
+        });
+        Self { atlas, faces, blas }
+    }
+
+    /// Reports the faces that a ray meets, as [`Blas::intersect`] does. A face that the ray starts on is not met.
+    #[inline]
+    fn intersect<const ORDERED: bool>(&self, ray: &BvhRay, distance: f32, mut on_hit: impl FnMut(Hit) -> f32) {
+        let mut t_max = distance;
+        STACK.with_borrow_mut(|stack| {
+            self.blas.intersect::<ORDERED, f32>(ray, distance, stack, |hit| {
+                if hit.t > 0.0 {
+                    let [_, u, v] = hit.barycentrics;
+                    t_max = on_hit(Hit { face: hit.triangle as usize, distance: hit.t, weights: [u, v] });
+                }
+                t_max
+            })
+        });
     }
 
     pub fn surface(&self, face: &Face) -> &Surface<'a> {
@@ -114,20 +105,23 @@ impl<'a> Space<'a> {
 
     /// The nearest solid point along a unit direction, and the share of its light that gets through what lies between.
     pub fn cast(&self, origin: Vec3A, direction: Vec3A) -> (Option<Hit>, Vec3A) {
-        let (mut nearest, mut panes) = (None, Vec::new());
-        self.tree.ray_traverse(ray(origin, direction, f32::INFINITY), &mut RayHit::none(), |ray, face| {
-            let Some((distance, weights)) = self.faces[face].meet(ray) else { return f32::INFINITY };
-            if let Some(share) = self.through(&self.faces[face], weights) {
-                panes.push((distance, share));
-                return f32::INFINITY;
+        let mut nearest = None;
+        let mut least_rank = f32::INFINITY;
+        let mut panes = Vec::new();
+        self.intersect::<NEAREST_FIRST>(&BvhRay::new(origin, direction), least_rank, |hit| {
+            let face = &self.faces[hit.face];
+            if let Some(share) = self.through(face, hit.weights) {
+                panes.push((hit.distance, share));
+                return least_rank;
             }
             // Of two faces that stand back to back, the ray meets the one that is turned to it.
-            let is_back = self.faces[face].across().dot(direction) > 0.0;
-            let rank = if is_back { distance + BACK_SLACK * self.atlas.texel as f32 } else { distance };
-            if rank < ray.tmax {
-                nearest = Some(Hit { face, distance, weights });
+            let is_back = face.across().dot(direction) > 0.0;
+            let rank = if is_back { hit.distance + BACK_SLACK * self.atlas.texel as f32 } else { hit.distance };
+            if rank < least_rank {
+                least_rank = rank;
+                nearest = Some(hit);
             }
-            rank
+            least_rank
         });
         let end = nearest.as_ref().map_or(f32::INFINITY, |hit| hit.distance);
         (nearest, panes.into_iter().filter(|&(distance, _)| distance < end).map(|(_, share)| share).product())
@@ -136,12 +130,12 @@ impl<'a> Space<'a> {
     /// The share of light that gets along a unit direction for a distance. Only the faces that `count` are in its way.
     pub fn clearness(&self, origin: Vec3A, direction: Vec3A, distance: f32, counts: impl Fn(&Face) -> bool) -> Vec3A {
         let mut clear = Vec3A::ONE;
-        self.tree.ray_traverse_miss(ray(origin, direction, distance), |ray, face| {
-            let face = &self.faces[face];
-            if let Some((_, weights)) = face.meet(ray).filter(|_| counts(face)) {
-                clear *= self.through(face, weights).unwrap_or(Vec3A::ZERO);
+        self.intersect::<ANY_ORDER>(&BvhRay::new(origin, direction), distance, |hit| {
+            let face = &self.faces[hit.face];
+            if counts(face) {
+                clear *= self.through(face, hit.weights).unwrap_or(Vec3A::ZERO);
             }
-            if clear == Vec3A::ZERO { 0.0 } else { f32::INFINITY }
+            if clear == Vec3A::ZERO { -1.0 } else { distance }
         });
         clear
     }

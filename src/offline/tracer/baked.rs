@@ -1,7 +1,7 @@
 //! The world's baked light, read as `model_modes.wgsl` and `probes.wgsl` read it.
 
-use super::triangles::Hit;
 use crate::{
+    raycast::TriangleHit,
     render::plan::lighting::EVERY_BAKE,
     scene::{
         bakes::{BakedScene, InnerScenes, LightMap},
@@ -75,12 +75,12 @@ pub struct Mapped<'a> {
     scene: &'a Arc<BakedScene>,
 }
 
-/// A light map's light, for a mesh whose triangles start at `first` in its geometry's indices.
-pub fn mapped(LightMap { scene, placement }: &LightMap, first: usize, hit: Hit) -> Mapped<'_> {
+/// A light map's light where a ray has hit its mesh.
+pub fn mapped(LightMap { scene, placement }: &LightMap, hit: TriangleHit) -> Mapped<'_> {
     let Bake { layouts, size, texels, .. } = &*scene.bake;
     let layout = &layouts[placement.layout as usize];
-    let corners = layout.indices[hit.start as usize - first..].iter().map(|&it| layout.corners[it as usize].at);
-    let within: Vec2 = corners.zip(hit.weights).map(|(at, weight)| Vec2::from(at) * weight).sum();
+    let corners = layout.indices[3 * hit.triangle as usize..].iter().map(|&it| layout.corners[it as usize].at);
+    let within: Vec2 = corners.zip(hit.barycentrics).map(|(at, weight)| Vec2::from(at) * weight).sum();
     let side = if hit.is_front { 0.0 } else { layout.size[1] as f32 };
     let at = Vec2::from(placement.at.map(f32::from)) + within + side * Vec2::Y;
     Mapped { light: blend(texels, UVec3::new(size[0], size[1], 1), at.extend(0.0)), scene }

@@ -5,9 +5,8 @@ use super::{
     look::Role,
     stage::Stage,
     surface::{CLEARANCE, Spot},
-    tree::{Line, Stack},
-    triangles::Hit,
 };
+use crate::raycast::{ANY_ORDER, BvhRay, NEAREST_FIRST, TraversalStack, TriangleHit};
 use crate::scene::{node_state::NodeState, ray::Ray, world::World};
 use glam::{DAffine3, DVec3, Vec3A, Vec4};
 
@@ -32,14 +31,14 @@ pub struct Cone {
 #[derive(Clone, Copy)]
 pub struct Layer {
     pub t: f32,
-    /// The index of its instance, or a greater number for each body.
+    /// The index of its instance, or a greater number for each node state. Of two at one distance the greater is in front.
     pub owner: usize,
     pub what: What,
 }
 
 #[derive(Clone, Copy)]
 pub enum What {
-    Triangle(Hit),
+    Triangle(TriangleHit),
     /// With a unit normal, and its colour and opacity.
     NodeState(Vec3A, Vec4),
 }
@@ -47,7 +46,7 @@ pub enum What {
 /// A thread's lists. A ray's layers lie on top of those of the ray that it comes from.
 #[derive(Default)]
 pub struct Scratch {
-    stack: Stack,
+    stack: TraversalStack,
     pub layers: Vec<Layer>,
 }
 
@@ -61,9 +60,11 @@ pub struct Matter<'a> {
 
 impl<'a> Matter<'a> {
     pub fn new(stage: Stage, images: &'a [Image], world: &'a World, eye: DVec3) -> Self {
-        let shown = world.node_states.iter().filter(|(id, _)| world.graph[*id].is_shown());
-        let node_states =
-            shown.map(|(id, body)| (&**body, world.graph[id].world().inverse() * DAffine3::from_translation(eye)));
+        let mut shown: Vec<_> = world.node_states.iter().filter(|(id, _)| world.graph[*id].is_shown()).collect();
+        shown.sort_by_key(|(id, _)| world.graph[*id].serial);
+        let node_states = shown
+            .into_iter()
+            .map(|(id, body)| (&**body, world.graph[id].world().inverse() * DAffine3::from_translation(eye)));
         Self {
             stage,
             images,
@@ -71,34 +72,39 @@ impl<'a> Matter<'a> {
         }
     }
 
-    pub fn spot(&self, cone: &Cone, instance: usize, hit: Hit) -> Spot<'_> {
+    pub fn spot(&self, cone: &Cone, instance: usize, hit: TriangleHit) -> Spot<'_> {
         Spot::new(&self.stage.instances[instance], hit, (cone.direction, cone.width + cone.spread * hit.t), self.images)
     }
 
     /// Adds what is seen along a cone to the scratch's layers, from the nearest. Any behind one that stops it tie with that.
     pub fn meet(&self, cone: &Cone, Scratch { stack, layers }: &mut Scratch) {
         let (base, mut reach, mut last) = (layers.len(), cone.reach, None::<Layer>);
-        self.stage.search.cast::<true>(&Line::new(cone.origin, cone.direction), reach, stack, |owner, hit| {
-            let look = &self.stage.instances[owner].look;
-            if !(hit.is_front || look.is_double_sided || look.refraction.is_some()) {
-                return reach;
-            }
-            let opacity = look.has_holes.then(|| self.spot(cone, owner, hit).albedo().w);
-            if opacity.is_some_and(|opacity| opacity == 0.0 || look.is_alpha_tested && opacity < 0.5) {
-                return reach;
-            }
-            let layer = Layer { t: hit.t, owner, what: What::Triangle(hit) };
-            let is_faded = self.stage.instances[owner].tint.w < 1.0;
-            if is_faded
-                || look.is_translucent && look.refraction.is_none() && opacity.is_none_or(|opacity| opacity < SOLID)
-            {
-                layers.push(layer);
-            } else if last.is_none_or(|last| hit.t < last.t) {
-                // Glass that lies on a solid surface is seen.
-                (last, reach) = (Some(layer), hit.t * (1.0 + TIE));
-            }
-            reach
-        });
+        self.stage.tlas.intersect::<NEAREST_FIRST>(
+            &BvhRay::new(cone.origin, cone.direction),
+            reach,
+            stack,
+            |owner, hit| {
+                let look = &self.stage.instances[owner].look;
+                if !(hit.is_front || look.is_double_sided || look.refraction.is_some()) {
+                    return reach;
+                }
+                let opacity = look.has_holes.then(|| self.spot(cone, owner, hit).albedo().w);
+                if opacity.is_some_and(|opacity| opacity == 0.0 || look.is_alpha_tested && opacity < 0.5) {
+                    return reach;
+                }
+                let layer = Layer { t: hit.t, owner, what: What::Triangle(hit) };
+                let is_faded = self.stage.instances[owner].tint.w < 1.0;
+                if is_faded
+                    || look.is_translucent && look.refraction.is_none() && opacity.is_none_or(|opacity| opacity < SOLID)
+                {
+                    layers.push(layer);
+                } else if last.is_none_or(|last| hit.t < last.t || hit.t == last.t && owner > last.owner) {
+                    // Glass that lies on a solid surface is seen.
+                    (last, reach) = (Some(layer), hit.t * (1.0 + TIE));
+                }
+                reach
+            },
+        );
         self.meet_bodies(cone, reach, |layer, opacity| match opacity < SOLID {
             true => layers.push(layer),
             false => last = Some(layer),
@@ -117,8 +123,8 @@ impl<'a> Matter<'a> {
             layers.push(Layer { what: What::NodeState(Vec3A::ZERO, Vec4::splat(opacity)), ..layer });
             if opacity < SOLID { cone.reach } else { -1.0 }
         };
-        let reach = self.stage.search.cast::<false>(
-            &Line::new(cone.origin, cone.direction),
+        let reach = self.stage.tlas.intersect::<ANY_ORDER>(
+            &BvhRay::new(cone.origin, cone.direction),
             cone.reach,
             stack,
             |owner, hit| {

@@ -67,8 +67,7 @@ impl Scenery<'_> {
             What::Triangle(hit) => {
                 let instance = &self.matter.stage.instances[owner];
                 let (spot, look) = (self.matter.spot(&beam.cone, owner, hit), &*instance.look);
-                mapped =
-                    instance.light_map.as_ref().map(|it| baked::mapped(it, instance.placed.shape.range.start, hit));
+                mapped = instance.light_map.as_ref().map(|it| baked::mapped(it, hit));
                 if look.role == Role::Particle {
                     let own = spot.particle();
                     return fogged(Vec3A::from_vec4(own), if look.glows { 0.0 } else { own.w });

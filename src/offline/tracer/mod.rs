@@ -8,12 +8,8 @@ mod layers;
 mod library;
 mod light;
 mod look;
-mod search;
-mod shape;
 mod stage;
 mod surface;
-mod tree;
-mod triangles;
 mod views;
 pub mod workload;
 

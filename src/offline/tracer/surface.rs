@@ -4,8 +4,8 @@ use super::{
     image::{Image, Patch},
     look::{ALBEDO, EMISSIVE, Look, NORMAL, OPACITY, SPECULAR},
     stage::Instance,
-    triangles::Hit,
 };
+use crate::raycast::TriangleHit;
 use glam::{I16Vec3, Vec2, Vec3A, Vec4, Vec4Swizzles};
 use vizir_formats::texture::linear_from_srgb;
 
@@ -32,7 +32,7 @@ pub struct Spot<'a> {
     instance: &'a Instance,
     look: &'a Look,
     images: &'a [Image],
-    hit: Hit,
+    hit: TriangleHit,
     vertices: [usize; 3],
     points: [Vec3A; 3],
     /// The triangle's unit normal, on its front.
@@ -45,9 +45,14 @@ pub struct Spot<'a> {
 
 impl<'a> Spot<'a> {
     /// `width` is that of the ray's cone here, in metres.
-    pub fn new(instance: &'a Instance, hit: Hit, (direction, width): (Vec3A, f32), images: &'a [Image]) -> Self {
-        let (geometry, world) = (&instance.placed.shape.geometry, &instance.placed.world_from_own);
-        let vertices = [0, 1, 2].map(|corner| geometry.indices[hit.start as usize + corner] as usize);
+    pub fn new(
+        instance: &'a Instance,
+        hit: TriangleHit,
+        (direction, width): (Vec3A, f32),
+        images: &'a [Image],
+    ) -> Self {
+        let (geometry, world) = (&instance.placed.mesh.geometry, &instance.placed.world_from_mesh);
+        let vertices = instance.placed.mesh.triangles()[hit.triangle as usize].map(|vertex| vertex as usize);
         let own = vertices.map(|vertex| Vec3A::from(geometry.positions[vertex]));
         let [ab, ac] = [own[1], own[2]].map(|corner| world.matrix3 * (corner - own[0]));
         let (normal, area) = ab.cross(ac).normalize_and_length();
@@ -66,13 +71,13 @@ impl<'a> Spot<'a> {
     }
 
     fn mix<T: std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>(&self, [a, b, c]: [T; 3]) -> T {
-        a * self.hit.weights[0] + b * self.hit.weights[1] + c * self.hit.weights[2]
+        a * self.hit.barycentrics[0] + b * self.hit.barycentrics[1] + c * self.hit.barycentrics[2]
     }
 
     /// Its place on a map, and how u and v change with position.
     fn patch(&self, slot: usize) -> (Patch, [Vec3A; 2]) {
         let (stream, transform) =
-            (&self.instance.placed.shape.geometry.uvs[self.look.uv_sets[slot]], self.look.uv_transform);
+            (&self.instance.placed.mesh.geometry.uvs[self.look.uv_sets[slot]], self.look.uv_transform);
         let [a, b, c] = self.vertices.map(|vertex| {
             let uv = Vec2::from(stream.get(vertex).copied().unwrap_or_default()) * transform.xy() + transform.zw();
             uv.with_y(1.0 - uv.y)
@@ -91,7 +96,7 @@ impl<'a> Spot<'a> {
         let (look, texel) = (self.look, self.texel(ALBEDO));
         let opacity = look.opacity_floor + (look.diffuse.w - look.opacity_floor) * texel.w * self.texel(OPACITY).w;
         let mut color = (look.diffuse * texel / texel.w.max(1e-4)).with_w(opacity);
-        let colors = &self.instance.placed.shape.geometry.colors;
+        let colors = &self.instance.placed.mesh.geometry.colors;
         if look.has_vertex_colors && !colors.is_empty() {
             color *= self.mix(self.vertices.map(|vertex| {
                 let [red, green, blue, alpha] = colors[vertex].map(|byte| f64::from(byte) / 255.0);
@@ -125,8 +130,8 @@ impl<'a> Spot<'a> {
 
     pub fn surface(&self) -> Surface {
         let (look, color, position) = (self.look, self.albedo(), self.mix(self.points));
-        let (stream, side) = (&self.instance.placed.shape.geometry.normals, if self.hit.is_front { 1.0 } else { -1.0 });
-        let to_world = self.instance.placed.own_from_world.matrix3.transpose();
+        let (stream, side) = (&self.instance.placed.mesh.geometry.normals, if self.hit.is_front { 1.0 } else { -1.0 });
+        let to_world = self.instance.placed.mesh_from_world.matrix3.transpose();
         let normals =
             self.vertices.map(|at| to_world * I16Vec3::from(stream.get(at).copied().unwrap_or_default()).as_vec3a());
         let smooth = self.mix(normals).normalize_or_zero();
@@ -137,8 +142,10 @@ impl<'a> Spot<'a> {
             let is_round = normal.dot(self.facet) > 0.8 && self.hit.is_front && !look.is_flat;
             if is_round { normal * (self.points[corner] - position).dot(normal).max(0.0) } else { Vec3A::ZERO }
         });
-        let farthest =
-            self.points.iter().fold(self.instance.placed.world_from_own.translation.abs(), |far, it| far.max(it.abs()));
+        let farthest = self
+            .points
+            .iter()
+            .fold(self.instance.placed.world_from_mesh.translation.abs(), |far, it| far.max(it.abs()));
         Surface {
             position,
             normal: if look.is_unlit { Vec3A::ZERO } else { side * self.tilted(normal) },

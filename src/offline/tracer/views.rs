@@ -7,7 +7,7 @@ use super::{
     layers::Matter,
     library::{Finish, Library},
     light::Scenery,
-    stage::{Moment, Shapes, Stage},
+    stage::{Moment, RetainedBlases, Stage},
 };
 use crate::{
     model::camera::Camera,
@@ -28,7 +28,7 @@ const MAX_SAMPLES: u32 = 256;
 
 pub struct Tracer {
     library: Library,
-    shapes: Shapes,
+    blases: RetainedBlases,
     samples: u32,
     shadows: bool,
     /// Those of the last picture, every instance counted.
@@ -46,7 +46,13 @@ impl Tracer {
             let cause = format!("the ray tracer takes at most {MAX_SAMPLES} samples a pixel");
             library.warnings.add(WarningKind::Reduced, &Default::default(), cause);
         }
-        Self { library, shapes: Shapes::default(), samples: samples.clamp(1, MAX_SAMPLES), shadows, triangles: 0 }
+        Self {
+            library,
+            blases: RetainedBlases::default(),
+            samples: samples.clamp(1, MAX_SAMPLES),
+            shadows,
+            triangles: 0,
+        }
     }
 
     /// Refuses a picture that is empty or past the limit.
@@ -114,13 +120,13 @@ impl Tracer {
 
     /// The meshes and particles that an eye may see.
     pub(super) fn stage(&mut self, moment: Moment, eye: &Camera, size: [u32; 2]) -> Stage {
-        Stage::new(moment, (eye, size), &self.library, &mut self.shapes)
+        Stage::new(moment, (eye, size), &self.library, &mut self.blases)
     }
 
     fn trace(&mut self, moment: Moment, view: &View, size: [u32; 2]) -> Vec<u8> {
         let eye = view.camera(size);
         let stage = self.stage(moment, &eye, size);
-        self.triangles = stage.instances.iter().map(|it| it.placed.shape.range.len() as u64 / 3).sum();
+        self.triangles = stage.instances.iter().map(|it| it.placed.mesh.triangles().len() as u64).sum();
         let matter = Matter::new(stage, &self.library.images, moment.world, eye.position);
         let air = Air::new(moment.world, &self.library, (eye.position, view.rotation), self.shadows);
         Film::new(eye, size, view.mirror, self.samples).expose(&Scenery { matter, air })

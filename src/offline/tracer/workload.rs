@@ -4,10 +4,12 @@ use super::{
     film::Film,
     stage::{Moment, Stage},
     surface::Spot,
-    tree::{Line, Stack},
     views::Tracer,
 };
-use crate::scene::view::View;
+use crate::{
+    raycast::{ANY_ORDER, BvhRay, NEAREST_FIRST, TraversalStack},
+    scene::view::View,
+};
 use glam::{DVec2, Vec3A};
 use std::sync::Arc;
 
@@ -27,8 +29,8 @@ fn pack(origin: Vec3A, direction: Vec3A, reach: f32) -> Ray {
     [origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, reach]
 }
 
-fn line(ray: &Ray) -> Line {
-    Line::new(Vec3A::from_slice(ray), Vec3A::from_slice(&ray[3..]))
+fn line(ray: &Ray) -> BvhRay {
+    BvhRay::new(Vec3A::from_slice(ray), Vec3A::from_slice(&ray[3..]))
 }
 
 impl Workload {
@@ -38,10 +40,12 @@ impl Workload {
         let pixels = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| DVec2::new(x.into(), y.into()) + 0.5));
         let primary: Vec<_> =
             pixels.map(|at| film.beam(at).cone).map(|it| pack(it.origin, it.direction, it.reach)).collect();
-        let (mut random, mut stack) = (fastrand::Rng::with_seed(1), Stack::new());
+        let (mut random, mut stack) = (fastrand::Rng::with_seed(1), TraversalStack::default());
         let scatter = |ray: &Ray| {
             let (line, mut nearest) = (line(ray), None);
-            stage.search.cast::<true>(&line, ray[6], &mut stack, |owner, hit| nearest.insert((owner, hit)).1.t);
+            stage
+                .tlas
+                .intersect::<NEAREST_FIRST>(&line, ray[6], &mut stack, |owner, hit| nearest.insert((owner, hit)).1.t);
             let (owner, hit) = nearest?;
             let surface = Spot::new(&stage.instances[owner], hit, (line.direction, 0.0), tracer.images()).surface();
             let (height, (sine, cosine)) = (2.0 * random.f32() - 1.0, (std::f32::consts::TAU * random.f32()).sin_cos());
@@ -58,14 +62,13 @@ impl Workload {
     pub fn triangles(&self) -> (Vec<Vec<[f32; 3]>>, Vec<(u32, [f32; 12])>) {
         let (mut meshes, mut known) = (Vec::new(), rustc_hash::FxHashMap::default());
         let instances = self.stage.instances.iter().map(|instance| {
-            let (shape, geometry) = (&instance.placed.shape, &instance.placed.shape.geometry);
-            let mesh = known.entry(Arc::as_ptr(shape)).or_insert_with(|| {
-                meshes.push(
-                    geometry.indices[shape.range.clone()].iter().map(|&at| geometry.positions[at as usize]).collect(),
-                );
+            let mesh = &instance.placed.mesh;
+            let mesh = known.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
+                let vertices = mesh.triangles().as_flattened().iter();
+                meshes.push(vertices.map(|&vertex| mesh.geometry.positions[vertex as usize]).collect());
                 meshes.len() as u32 - 1
             });
-            (*mesh, instance.placed.world_from_own.to_cols_array())
+            (*mesh, instance.placed.world_from_mesh.to_cols_array())
         });
         let instances = instances.collect();
         (meshes, instances)
@@ -74,10 +77,10 @@ impl Workload {
     /// For each ray, the distance to the nearest triangle, or else its reach. With `is_shadow`, any triangle ends the
     /// search and gives -1.
     pub fn cast(&self, rays: &[Ray], is_shadow: bool) -> Vec<f32> {
-        let mut stack = Stack::new();
+        let mut stack = TraversalStack::default();
         let cast = |ray: &Ray| match is_shadow {
-            true => self.stage.search.cast::<false>(&line(ray), ray[6], &mut stack, |_, _| -1.0),
-            false => self.stage.search.cast::<true>(&line(ray), ray[6], &mut stack, |_, hit| hit.t),
+            true => self.stage.tlas.intersect::<ANY_ORDER>(&line(ray), ray[6], &mut stack, |_, _| -1.0),
+            false => self.stage.tlas.intersect::<NEAREST_FIRST>(&line(ray), ray[6], &mut stack, |_, hit| hit.t),
         };
         rays.iter().map(cast).collect()
     }

@@ -1,0 +1,30 @@
+//! Ray casting: the one bounding volume hierarchy (BVH) and the one triangle test. Nothing here needs a GPU.
+//!
+//! The hierarchy has two levels. Each mesh has a bottom-level structure (BLAS) over its triangles, in its own space,
+//! which its instances share. A top-level structure (TLAS) holds the instances.
+//!
+//! | User | Top level | Precision |
+//! |---|---|---|
+//! | The ray tracer | [`StaticTlas`], built for each picture | `f32`, from the eye |
+//! | The baker | None: one [`Blas`] of all that stands still | `f32`, from the scene's middle |
+
+#![expect(dead_code, reason = "the rays of commands and the LOD limits are not yet on it")]
+
+mod blas;
+mod boxes;
+mod bvh;
+mod dynamic_bvh;
+mod mesh_blas;
+mod precision;
+mod sah_build;
+mod static_tlas;
+mod triangle;
+mod work;
+
+pub use blas::Blas;
+pub use bvh::{ANY_ORDER, NEAREST_FIRST, TraversalStack};
+pub use mesh_blas::{BlasCache, MeshBlas};
+pub use precision::BvhRay;
+pub use sah_build::BuildQuality;
+pub use static_tlas::{MeshInstance, StaticTlas};
+pub use triangle::TriangleHit;
