@@ -31,9 +31,9 @@ pub use engine::Canvas;
 pub use engine::workload;
 pub use engine::{
     Engine, Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Placement, Renderer, Replay, Report, Scene,
-    Screen, Settings, Statistics, builtin, builtin_names, check, import,
+    Screen, Settings, Statistics, bake, builtin, builtin_names, check, import,
 };
-pub use offline::bake::{BakeOptions, Baked, bake};
+pub use offline::bake::{BakeOptions, Baked};
 pub use render::gpu::Gpu;
 pub use scene::view::{Projection, View};
 pub use server::{Links, Server};

@@ -33,6 +33,11 @@ impl SourceLocation {
         Error { kind: ErrorKind::InvalidContent, place: self.clone(), cause: cause.to_string() }
     }
 
+    /// An [`ErrorKind::LimitExceeded`] here.
+    pub fn limit_error(&self, cause: impl fmt::Display) -> Error {
+        self.error(cause).with_kind(ErrorKind::LimitExceeded)
+    }
+
     /// The system's refusal to `action` this file, such as "read it".
     pub fn io_error(&self, action: &str, error: &io::Error) -> Error {
         self.error(format!("cannot {action}: {error}")).with_kind(error.kind().into())

@@ -10,6 +10,7 @@ pub mod bake;
 mod binary;
 pub mod cigi;
 pub mod compute;
+pub mod document;
 pub mod entities;
 mod error;
 pub mod geometry;

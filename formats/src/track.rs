@@ -4,7 +4,8 @@ use crate::{
     Result, SourceLocation, Warnings,
     xml::{self, Element, Writer},
 };
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec3, DVec4};
+use serde::{Deserialize, Serialize};
 
 /// The frame rate where nothing gives one.
 pub const DEFAULT_FPS: f64 = 30.0;
@@ -38,7 +39,7 @@ pub struct Window {
 }
 
 /// A camera's pose and lens in scene space. The camera looks along its -Z with +Y up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
     /// In metres.
     pub position: DVec3,
@@ -53,7 +54,7 @@ pub struct Frame {
 /// How much a camera sees: full angles in degrees or, if orthographic, half sizes in metres.
 ///
 /// With `y`, that is kept at any picture shape; otherwise `x` is.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lens {
     /// Whether the projection is parallel.
     pub orthographic: bool,
@@ -120,6 +121,23 @@ impl Tracks {
         })
     }
 
+    /// See [`Document::round_as_saved`](crate::document::Document::round_as_saved).
+    pub(crate) fn round_as_saved(&mut self) {
+        for camera in &mut self.cameras {
+            camera.near = camera.near.map(xml::round);
+            camera.far = camera.far.map(xml::round);
+        }
+        for frame in &mut self.frames {
+            frame.position = frame.position.map(xml::round);
+            frame.lens.x = frame.lens.x.map(xml::round);
+            frame.lens.y = frame.lens.y.map(xml::round);
+            // The file has the shortest decimal of each `f32`, which is not the `f64` that the `f32` widens to.
+            let decimal = |part: f64| (xml::round(part) as f32).to_string().parse().unwrap_or(part);
+            let rotation = DVec4::from(frame.rotation).map(decimal).try_normalize();
+            frame.rotation = rotation.map_or(frame.rotation, DQuat::from_vec4);
+        }
+    }
+
     /// The file's bytes.
     pub fn write(&self) -> Vec<u8> {
         let mut out = Writer::new();
@@ -134,14 +152,14 @@ impl Tracks {
         for frame in &self.frames {
             out.open("Frame");
             for (key, value) in POSITION.into_iter().zip(frame.position.to_array()) {
-                out.value(key, xml::tidy(value));
+                out.value(key, xml::round(value));
             }
             for (key, value) in ROTATION.into_iter().zip(frame.rotation.to_array()) {
-                out.value(key, xml::tidy(value) as f32);
+                out.value(key, xml::round(value) as f32);
             }
             for (key, extent) in Lens::keys(frame.lens.orthographic).into_iter().zip([frame.lens.x, frame.lens.y]) {
                 if let Some(extent) = extent {
-                    out.value(key, xml::tidy(extent));
+                    out.value(key, xml::round(extent));
                 }
             }
             out.keyword("cut", frame.cut, false).close();
@@ -180,7 +198,7 @@ fn read_frame(frame: &Element) -> Result<Frame> {
     if !lens.is_usable() {
         return Err(frame.error("a frame needs xfov or yfov between 0 and 180 degrees, or xmag or ymag above 0"));
     }
-    let rotation = glam::DVec4::from_array(frame.numbers(ROTATION, [0.0, 0.0, 0.0, 1.0])?).try_normalize();
+    let rotation = DVec4::from_array(frame.numbers(ROTATION, [0.0, 0.0, 0.0, 1.0])?).try_normalize();
     Ok(Frame {
         position: frame.numbers(POSITION, [0.0; 3])?.into(),
         rotation: DQuat::from_vec4(rotation.ok_or_else(|| frame.error("qx, qy, qz and qw are not a rotation"))?),

@@ -295,7 +295,7 @@ impl Writer {
 
     /// Writes the values that differ from their defaults.
     pub fn numbers<const N: usize>(&mut self, keys: [&str; N], values: [f64; N], defaults: [f64; N]) -> &mut Self {
-        for ((key, value), default) in keys.into_iter().zip(values.map(tidy)).zip(defaults) {
+        for ((key, value), default) in keys.into_iter().zip(values.map(round)).zip(defaults) {
             if value != default {
                 self.value(key, value);
             }
@@ -312,7 +312,7 @@ impl Writer {
 }
 
 /// Rounds off the noise of arithmetic: to nine decimals, but to no fewer than nine digits unless it is noise about 0.
-pub(crate) fn tidy(value: f64) -> f64 {
+pub(crate) fn round(value: f64) -> f64 {
     let scale = match value.abs() {
         ..1e-13 => return 0.0,
         size @ ..0.1 => 10f64.powi(8 - size.log10().floor() as i32),

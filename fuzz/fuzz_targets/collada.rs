@@ -12,7 +12,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let fps = bytes.len().is_multiple_of(2).then_some(2.0);
     let Ok(import) = Import::from_bytes("x", bytes.into(), fps) else { return };
     let warnings = &mut Warnings::default();
-    for (name, bytes) in &import.files.0 {
+    for (name, document) in &import.documents {
+        let bytes = &document.write();
         let file = &SourceLocation::file(name);
         match name.as_str() {
             "x.scene.xml" => _ = SceneFile::read(file, bytes, warnings).unwrap(),

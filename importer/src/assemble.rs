@@ -65,7 +65,7 @@ impl Spent {
         } else if self.text > limits::NODE_TEXT_BYTES {
             format!("{} bytes of names", limits::NODE_TEXT_BYTES)
         } else {
-            return Ok(node);
+            return Ok(Node { place: source.place(), ..node });
         };
         Err(source.error(format!("with its instances and their parts the scene is past the limit of {limit}")))
     }
@@ -73,7 +73,7 @@ impl Spent {
 
 impl<'a> Assembler<'a, '_> {
     pub fn root(&mut self, name: &str) -> Result<Node> {
-        let mut root = Node { name: names::text(name), ..Node::default() };
+        let mut root = Node { place: self.tree.items[0].element.place(), name: names::text(name), ..Node::default() };
         root.children = self.tree.children(0).map(|item| self.node(item)).collect::<Result<_>>()?;
         self.skins(&mut root)?;
         Ok(root)

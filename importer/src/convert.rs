@@ -4,7 +4,6 @@ use crate::{
     animation::{channels::Channels, clip::Motion},
     assemble::{self, Assembler, Spent},
     asset::{Exporter, Space},
-    bundle::Bundle,
     cameras::{self, Camera},
     material::Library,
     models::{Models, Rigid},
@@ -20,6 +19,7 @@ use crate::{
 use std::path::{Path, PathBuf};
 use vizir_formats::{
     Error, Result, Warnings,
+    document::{self, Documents},
     scene::{self, ClipLink, SceneFile},
     text,
     track::Tracks,
@@ -31,7 +31,7 @@ pub struct Import {
     /// What the output's names start with.
     pub stem: String,
     /// The output.
-    pub files: Bundle,
+    pub documents: Documents,
     /// What came in.
     pub summary: Summary,
     /// What did not.
@@ -64,7 +64,7 @@ impl Import {
         let stem = names::file_stem(name);
         let mut import = Self {
             stem,
-            files: Bundle::default(),
+            documents: Documents::new(),
             summary: Summary::default(),
             warnings: Warnings::default(),
             sources: Vec::new(),
@@ -78,13 +78,14 @@ impl Import {
             import.build(document.root(), &mut surroundings, fps)?
         };
         import.sources = surroundings.into_files();
-        // The source is the largest thing in memory, and the text of the output comes next.
+        // The source is the largest thing in memory.
         drop(source);
-        let texts = || rayon::join(move || tracks.write(), || scene.write());
-        let ((tracks, text), geometry) = rayon::join(texts, || rigid.write(&scene.root));
-        geometry.into_iter().for_each(|bytes| import.files.add(format!("{}.geo", import.stem), bytes));
-        import.files.add(scene::tracks_name(&import.stem), tracks);
-        import.files.add(format!("{}{}", import.stem, scene::SUFFIX), text);
+        let Self { stem, documents, .. } = &mut import;
+        if let Some(geometry) = rigid.finish(&scene.root) {
+            documents.insert(format!("{stem}.geo"), document::Document::Geometry(geometry.into()));
+        }
+        documents.insert(scene::tracks_name(stem), document::Document::Tracks(tracks.into()));
+        documents.insert(format!("{stem}{}", scene::SUFFIX), document::Document::Scene(scene.into()));
         Ok(import)
     }
 
@@ -94,7 +95,7 @@ impl Import {
         surroundings: &mut Surroundings,
         fps: Option<f64>,
     ) -> Result<(SceneFile, Tracks, Rigid)> {
-        let Self { stem, files, summary, warnings, .. } = self;
+        let Self { stem, documents: files, summary, warnings, .. } = self;
         let (space, exporter) = (Space::read(root, warnings)?, Exporter::read(root));
         assemble::report_unused(root, warnings);
         let tree = Tree::read(root, warnings)?;
@@ -110,16 +111,15 @@ impl Import {
         let morphs: Vec<_> = models.shapes.iter().filter_map(|(shape, _)| shape.weights.as_ref()).collect();
         let motion = Motion::sample(&tree, &morphs, &channels, (space, fps), warnings)?;
         let link = || ClipLink { name: format!("{stem}.anim"), fps, start: motion.frames.time(0) };
-        let clip =
-            (!motion.clip.tracks.is_empty()).then(link).inspect(|it| files.add(it.name.clone(), motion.clip.write()));
+        let clip = (!motion.clip.tracks.is_empty()).then(link);
 
         let (mut library, spent) = (Library::new(root, stem), Spent::default());
-        let (tree, models, motion, cameras) = (&tree, &models, &motion, &cameras[..]);
+        let (tree, models, cameras) = (&tree, &models, &cameras[..]);
         let root = Assembler {
             tree,
             models,
             markers,
-            motion,
+            motion: &motion,
             cameras,
             space,
             exporter,
@@ -132,6 +132,7 @@ impl Import {
         [summary.materials, summary.textures] = library.write((exporter, surroundings), files, warnings)?;
         (summary.meshes, summary.tracks, summary.fps) = (models.shapes.len(), motion.clip.tracks.len(), fps);
         (summary.cameras, summary.camera_frames) = (cameras.len(), tracks.frames.len());
+        files.extend(clip.as_ref().map(|link| (link.name.clone(), document::Document::Clip(motion.clip.into()))));
         Ok((SceneFile { root, clip }, tracks, rigid))
     }
 }

@@ -10,7 +10,6 @@
 mod animation;
 mod assemble;
 mod asset;
-mod bundle;
 mod cameras;
 mod convert;
 mod detail;
@@ -28,7 +27,6 @@ mod skeleton;
 mod summary;
 mod tree;
 
-pub use bundle::Bundle;
 pub use convert::Import;
 pub use save::Saved;
 pub use summary::Summary;

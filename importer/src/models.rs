@@ -2,7 +2,6 @@
 
 use crate::{
     asset::{Exporter, Space},
-    bundle::Bundle,
     detail,
     material::UvUse,
     mesh::shape::{Recipe, Shape},
@@ -15,6 +14,7 @@ use crate::{
 use rustc_hash::FxHashMap;
 use vizir_formats::{
     Result, Warnings,
+    document::{Document, Documents},
     geometry::Geometry,
     scene::{Mesh, Node},
 };
@@ -33,11 +33,11 @@ pub struct Rigid {
 }
 
 impl Rigid {
-    /// The file's bytes, with levels of detail; `None` if there is no such mesh.
-    pub fn write(self, scene: &Node) -> Option<Vec<u8>> {
+    /// The geometry, with levels of detail; `None` if there is no such mesh.
+    pub fn finish(self, scene: &Node) -> Option<Geometry> {
         let mut geometry = Some(join(self.parts)).filter(|geometry| !geometry.indices.is_empty())?;
         detail::add_levels(&mut geometry, &self.batches, scene, &self.resource);
-        Some(geometry.write())
+        Some(geometry)
     }
 }
 
@@ -45,7 +45,7 @@ impl<'a> Models<'a> {
     pub fn read(
         (tree, markers): (&Tree<'a>, &Markers<'a>),
         (space, exporter): (Space, Exporter),
-        (bundle, stem): (&mut Bundle, &str),
+        (bundle, stem): (&mut Documents, &str),
         warnings: &mut Warnings,
     ) -> Result<(Self, Rigid)> {
         let loose_morphs = if exporter == Exporter::Blender { morphs_by_mesh(tree) } else { FxHashMap::default() };
@@ -75,7 +75,7 @@ impl<'a> Models<'a> {
             if shape.recipe.deforms() {
                 let name = names.file_stem(shape.recipe.geometry.label().unwrap_or("mesh"));
                 let resource = format!("geometry/{stem}/{name}.geo");
-                bundle.add(resource.clone(), geometry.write());
+                bundle.insert(resource.clone(), Document::Geometry(geometry.into()));
                 return (shape, resource);
             }
             for batch in &mut shape.batches {

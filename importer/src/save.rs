@@ -5,7 +5,7 @@
 //! import finishes moving them. So a kill or a power cut at any point leaves the old output or the new one, whole.
 //! Files that are no longer needed stay in the manifest until they are gone, so a kill cannot orphan them.
 
-use crate::{bundle::Bundle, convert::Import};
+use crate::convert::Import;
 use rustc_hash::FxHashSet;
 use std::{
     fs,
@@ -14,6 +14,7 @@ use std::{
 };
 use vizir_formats::{
     Result, SourceLocation, WarningKind, Warnings,
+    document::Documents,
     manifest::{self, Manifest},
     material::Material,
     safe_write,
@@ -55,7 +56,7 @@ impl Import {
             attempt("write in this folder", folder, |folder| safe_write::open_lock(&folder.join(".vizir-lock")))?;
         attempt("lock the folder", folder, |_| lock.lock())?;
         let mut plan = Plan::new(folder, &self.stem)?;
-        plan.commit(|plan| plan.stage(&self.files))?;
+        plan.commit(|plan| plan.stage(&self.documents))?;
         plan.sweep()?;
         Ok(plan.saved)
     }
@@ -125,9 +126,10 @@ impl<'a> Plan<'a> {
     }
 
     /// Writes what must change to the staging folder, and notes the files that are no longer needed.
-    fn stage(&mut self, files: &Bundle) -> Result<()> {
+    fn stage(&mut self, documents: &Documents) -> Result<()> {
         let mut still_used = FxHashSet::default();
-        for (name, bytes) in &files.0 {
+        for (name, document) in documents {
+            let bytes = &*document.write();
             let (path, hash, recorded) = (self.folder.join(name), xxh3_64(bytes), self.earlier.files.remove(name));
             self.next.files.insert(name.clone(), hash);
             match read(&path)? {
@@ -211,6 +213,7 @@ fn finish(pending: &Path, folder: &Path) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use vizir_formats::document::Document;
 
     /// No call from outside can stop between the two steps, as a kill does.
     #[test]
@@ -218,7 +221,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let save = |name: &str, killed: bool| {
             let mut plan = Plan::new(folder.path(), "x").unwrap();
-            plan.commit(|plan| plan.stage(&Bundle(vec![(name.into(), vec![1])]))).unwrap();
+            plan.commit(|plan| plan.stage(&[(name.into(), Document::Bytes(vec![1].into()))].into())).unwrap();
             if !killed {
                 plan.sweep().unwrap();
             }

@@ -1,7 +1,8 @@
-//! Importing a Collada file into a folder.
+//! Imports a model file, into a folder or in memory. Nothing else in the engine calls the importer.
 
+use crate::scene::open::ImportedModel;
 use std::path::{Path, PathBuf};
-use vizir_formats::{Result, SourceLocation, Warning, scene::SUFFIX};
+use vizir_formats::{Result, SourceLocation, Warning, document::Document, scene::SUFFIX};
 use vizir_importer::{Import, Summary};
 
 /// How [`import`] works. Start from the default and set what should differ.
@@ -45,4 +46,11 @@ pub fn import(file: impl AsRef<Path>, folder: impl AsRef<Path>, options: &Import
     warnings.extend_from_slice(saved.warnings.as_slice());
     let scene = folder.as_ref().join(format!("{}{SUFFIX}", import.stem));
     Ok(Imported { scene, summary: import.summary, warnings, kept: saved.kept, backups: saved.backups })
+}
+
+/// Imports a model file that is opened or loaded directly. The result equals its saved import, read back.
+pub(super) fn import_in_memory(file: &Path) -> Result<ImportedModel> {
+    let Import { mut documents, warnings, sources, .. } = Import::read(file, None)?;
+    documents.values_mut().for_each(Document::round_as_saved);
+    Ok(ImportedModel { documents, warnings, files: sources })
 }

@@ -1,5 +1,6 @@
 //! The public API, put together from the parts below it.
 
+mod bake;
 mod canvas;
 mod check;
 mod events;
@@ -27,6 +28,7 @@ pub mod subscene;
 mod traced;
 pub mod trial;
 
+pub use bake::bake;
 pub use canvas::Canvas;
 pub use check::{Report, check};
 pub use import::{ImportOptions, Imported, import};

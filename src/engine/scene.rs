@@ -1,6 +1,9 @@
 //! A loaded scene.
 
-use super::info::{self, Info};
+use super::{
+    import::import_in_memory,
+    info::{self, Info},
+};
 use crate::{
     animation::{
         cameras::{self, Camera},
@@ -71,7 +74,7 @@ impl Scene {
 
     /// The scene without the nodes that are at fault, and their faults.
     pub(crate) fn load(path: &Path, content: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
-        let mut loaded = load::load(open::open(path, content)?)?;
+        let mut loaded = load::load(open::open(path, content, import_in_memory)?)?;
         load_node_states(&mut loaded);
         crate::offline::bake::attach(&mut loaded, Some(path));
         let Loaded { world, files, mut warnings, problems } = loaded;

@@ -1,24 +1,23 @@
 //! Nodes that are read while a scene runs, and then put into it.
 
-use super::scene::{Scene, load_node_states};
+use super::{
+    import::import_in_memory,
+    scene::{Scene, load_node_states},
+};
 use crate::{
     animation::cameras,
-    model::content::Content,
     scene::{
         graph::{MAX_DEPTH, NodeId},
         load::{self, Loaded, MAX_NODES},
+        open,
         world::World,
     },
 };
-use std::{
-    hash::{BuildHasher, Hasher},
-    path::Path,
-};
+use std::hash::{BuildHasher, Hasher};
 use vizir_formats::{
-    Error, Result, SourceLocation, Warnings, listing,
-    scene::{self, Kind, SUFFIX, SceneFile},
+    Error, Result, SourceLocation, Warnings,
+    scene::{self, Kind, SceneFile},
 };
-use vizir_importer::Import;
 
 /// Nodes with all their files read.
 pub struct LoadedSubscene(pub(crate) Loaded);
@@ -29,24 +28,12 @@ pub struct LoadContext(World);
 impl LoadContext {
     /// Reads the nodes. A reference at their top may also name a folder or a Collada file.
     pub fn read(self, (mut file, mut warnings): (SceneFile, Warnings)) -> Result<LoadedSubscene> {
-        let (Self(world), mut import) = (self, None);
-        if let Kind::Reference(name) = &mut file.root.kind
-            && !name.to_lowercase().ends_with(".xml")
-        {
-            let (content, given) = (&world.content, name.replace('\\', "/").trim_end_matches('/').to_owned());
-            let path = find(content, &given)?;
-            let inner = if path.is_dir() {
-                crate::scene::open::only_scene(&path)?
-            } else {
-                let files = import.insert(content.mount(&given, || {
-                    let imported = Import::read(&path, None)?;
-                    warnings.append(imported.warnings);
-                    content.note_files(imported.sources);
-                    Ok(imported.files.0.into_iter().collect())
-                })?);
-                files.keys().filter(|it| it.ends_with(SUFFIX)).min_by_key(|it| it.len()).cloned().unwrap_or_default()
-            };
-            *name = format!("{given}/{inner}");
+        let Self(world) = self;
+        let mut import = None;
+        if let Kind::Reference(name) = &mut file.root.kind {
+            let mounted = open::mount(&world.content, name, import_in_memory, &mut warnings)?;
+            *name = mounted.name;
+            import = mounted.import;
         }
         // Emitters scatter by their top's name, so that two of a kind do not smoke in step.
         let mut seed = rustc_hash::FxBuildHasher.build_hasher();
@@ -72,13 +59,6 @@ impl LoadContext {
         let problem = loaded.problems.drain(..).next();
         problem.map_or(Ok(LoadedSubscene(loaded)), Err)
     }
-}
-
-fn find(content: &Content, name: &str) -> Result<std::path::PathBuf> {
-    content.folders().map(|folder| folder.join(name)).find(|path| path.exists()).ok_or_else(|| {
-        let folders = listing(content.folders().map(Path::display));
-        SourceLocation::default().error(format!("\"{name}\" is not in the content folders: {folders}"))
-    })
 }
 
 impl Scene {

@@ -3,12 +3,20 @@
 use include_dir::{Dir, include_dir};
 use rustc_hash::FxHashMap;
 use std::{
-    borrow::Cow,
     collections::BTreeSet,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, Weak},
 };
-use vizir_formats::{Result, SourceLocation, listing};
+use vizir_formats::{
+    ErrorKind, Result, SourceLocation, Warnings,
+    animation::Clip,
+    document::{Document, Documents},
+    geometry::Geometry,
+    listing,
+    material::Material,
+    scene::SceneFile,
+    track::Tracks,
+};
 
 /// Starts a name that no folder can shadow.
 pub const BUILTIN: &str = "builtin:";
@@ -32,29 +40,34 @@ pub fn builtin_names() -> Vec<String> {
     [list(&ASSETS, ""), list(&SHADERS, "shaders/")].concat()
 }
 
-/// The output of an import, by resource name.
-pub type Files = FxHashMap<String, Vec<u8>>;
-
+/// One place in which resources are looked for.
 #[derive(Clone)]
 pub enum Layer {
     Folder(PathBuf),
     /// The output of an import that was not saved.
-    Memory(Arc<Files>),
+    Memory(Arc<Documents>),
 }
 
-/// A file that was read, and the name by which messages call it.
-pub struct Resource<'a> {
+/// A resource's bytes, and the name by which messages call it.
+pub struct Resource {
     pub place: SourceLocation,
-    pub bytes: Cow<'a, [u8]>,
+    pub bytes: Arc<Vec<u8>>,
 }
 
+/// Where a resource was found.
+enum Location {
+    Memory(Document),
+    File(PathBuf),
+}
+
+/// Serves resources by name. The typed getters parse a file, and share a document that is in memory.
 #[derive(Clone, Default)]
 pub struct Content {
     layers: Vec<Layer>,
-    /// Every file on disk that was read, for those who watch for changes.
+    /// Every file on disk that was read, for hot reloading.
     files: Arc<Mutex<BTreeSet<PathBuf>>>,
-    /// Imports made while running, each as a folder of its Collada file's name, for as long as a node holds it.
-    mounts: Arc<Mutex<FxHashMap<String, Weak<Files>>>>,
+    /// Imports made while running, each as a folder of its model file's name, for as long as a node holds it.
+    mounts: Arc<Mutex<FxHashMap<String, Weak<Documents>>>>,
 }
 
 impl Content {
@@ -68,7 +81,12 @@ impl Content {
         Self { layers, files: self.files.clone(), ..Self::default() }
     }
 
-    /// Lists files that were read for it, as an import's are.
+    /// The files on disk that have been read so far.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files.lock().map_or(Vec::new(), |files| files.iter().cloned().collect())
+    }
+
+    /// Adds to [`Content::files`] those that were read on its behalf, as an import's are.
     pub fn note_files(&self, paths: impl IntoIterator<Item = PathBuf>) {
         if let Ok(mut files) = self.files.lock() {
             files.extend(paths);
@@ -84,74 +102,123 @@ impl Content {
         })
     }
 
-    /// The import that stands as the folder `name`. If there is none, `import` makes it.
-    pub fn mount(&self, name: &str, import: impl FnOnce() -> Result<Files>) -> Result<Arc<Files>> {
-        let known = self.mounts.lock().ok().and_then(|mounts| mounts.get(name)?.upgrade());
-        let files = known.map_or_else(|| import().map(Arc::new), Ok)?;
+    /// The import that is mounted as the folder `name`. If there is none, `import` makes it.
+    pub fn mount(&self, name: &str, import: impl FnOnce() -> Result<Documents>) -> Result<Arc<Documents>> {
+        let mounted = self.mounts.lock().ok().and_then(|mounts| mounts.get(name)?.upgrade());
+        let documents = mounted.map_or_else(|| import().map(Arc::new), Ok)?;
         if let Ok(mut mounts) = self.mounts.lock() {
-            mounts.retain(|_, files| files.strong_count() > 0);
-            mounts.insert(name.into(), Arc::downgrade(&files));
+            mounts.retain(|_, documents| documents.strong_count() > 0);
+            mounts.insert(name.into(), Arc::downgrade(&documents));
         }
-        Ok(files)
+        Ok(documents)
     }
 
-    fn mounted<T>(&self, name: &str, with: impl FnOnce(&Vec<u8>) -> T) -> Option<T> {
-        let holds = |(folder, files): (&String, &Weak<Files>)| {
-            files.upgrade().zip(name.strip_prefix(folder.as_str())?.strip_prefix('/'))
-        };
-        let (files, inner) = self.mounts.lock().ok()?.iter().find_map(holds)?;
-        files.get(inner).map(with)
-    }
-
-    /// Whether a layer holds the resource. Built-ins do not count.
+    /// Whether a mount or a layer holds the resource. Built-ins do not count.
     pub fn has(&self, name: &str) -> bool {
-        self.mounted(name, |_| ()).is_some()
-            || self.layers.iter().any(|layer| match layer {
-                Layer::Folder(folder) => folder.join(name).is_file(),
-                Layer::Memory(files) => files.contains_key(name),
-            })
+        self.find(name).is_some()
     }
 
-    /// What the resource `mentioner` means by `name`. Names count from the content root, as in Horde3D. But an
-    /// imported folder is a root of its own and may be put anywhere, so the folders that hold `mentioner` come first.
-    pub fn locate(&self, name: &str, mentioner: &str) -> String {
+    /// What the resource `referrer` means by `name`. Names count from the content root, as in Horde3D. But an
+    /// imported folder is a root of its own and may be put anywhere, so the folders that hold `referrer` come first.
+    pub fn locate(&self, name: &str, referrer: &str) -> String {
         let name = name.replace('\\', "/");
-        let folders = mentioner.rmatch_indices('/').map(|(end, _)| &mentioner[..=end]);
+        let folders = referrer.rmatch_indices('/').map(|(end, _)| &referrer[..=end]);
         folders.map(|folder| format!("{folder}{name}")).find(|nested| self.has(nested)).unwrap_or(name)
     }
 
-    /// `referenced_at` is the line that names the resource, and gets the blame if there is none.
-    pub fn read(&self, name: &str, referenced_at: &SourceLocation) -> Result<Resource<'_>> {
-        if let Some(bytes) = self.mounted(name, Vec::clone) {
-            return Ok(Resource { place: SourceLocation::file(name), bytes: bytes.into() });
+    pub fn scene(&self, name: &str, referenced_at: &SourceLocation, warnings: &mut Warnings) -> Result<Arc<SceneFile>> {
+        match self.find(name) {
+            Some(Location::Memory(Document::Scene(scene))) => Ok(scene),
+            found => self.fetch(name, found, referenced_at)?.parse(|file, xml| SceneFile::read(file, xml, warnings)),
         }
-        for layer in self.layers.iter().filter(|_| !name.starts_with(BUILTIN)) {
-            match layer {
-                Layer::Memory(files) if files.contains_key(name) => {
-                    return Ok(Resource { place: SourceLocation::file(name), bytes: files[name].as_slice().into() });
-                }
-                Layer::Folder(folder) if folder.join(name).is_file() => {
-                    let path = folder.join(name);
-                    let place = SourceLocation::path(&path);
-                    let bytes =
-                        std::fs::read(&path).map_err(|error| place.error(format!("cannot read it: {error}")))?;
-                    self.note_files([path]);
-                    return Ok(Resource { place, bytes: bytes.into() });
-                }
-                _ => {}
-            }
-        }
-        let bytes = builtin(name).ok_or_else(|| {
-            let folders = self.folders().map(Path::display);
-            referenced_at
-                .error(format!("\"{name}\" is not built in, and not in the content folders: {}", listing(folders)))
-        })?;
-        let place = SourceLocation::file(&format!("{BUILTIN}{}", name.trim_start_matches(BUILTIN)));
-        Ok(Resource { place, bytes: bytes.into() })
     }
 
-    /// The files on disk that have been read so far.
-    pub fn files(&self) -> Vec<PathBuf> {
-        self.files.lock().map_or(Vec::new(), |files| files.iter().cloned().collect())
+    pub fn tracks(&self, name: &str, referenced_at: &SourceLocation, warnings: &mut Warnings) -> Result<Arc<Tracks>> {
+        match self.find(name) {
+            Some(Location::Memory(Document::Tracks(tracks))) => Ok(tracks),
+            found => self.fetch(name, found, referenced_at)?.parse(|file, xml| Tracks::read(file, xml, warnings)),
+        }
+    }
+
+    pub fn material(
+        &self,
+        name: &str,
+        referenced_at: &SourceLocation,
+        warnings: &mut Warnings,
+    ) -> Result<Arc<Material>> {
+        match self.find(name) {
+            Some(Location::Memory(Document::Material(material))) => Ok(material),
+            found => self.fetch(name, found, referenced_at)?.parse(|file, xml| Material::read(file, xml, warnings)),
+        }
+    }
+
+    pub fn geometry(&self, name: &str, referenced_at: &SourceLocation) -> Result<Arc<Geometry>> {
+        match self.find(name) {
+            Some(Location::Memory(Document::Geometry(geometry))) => Ok(geometry),
+            found => self.fetch(name, found, referenced_at)?.parse(Geometry::read),
+        }
+    }
+
+    pub fn clip(&self, name: &str, referenced_at: &SourceLocation) -> Result<Arc<Clip>> {
+        match self.find(name) {
+            Some(Location::Memory(Document::Clip(clip))) => Ok(clip),
+            found => self.fetch(name, found, referenced_at)?.parse(Clip::read),
+        }
+    }
+
+    /// The bytes of a resource that has no typed getter. Here and in those, `referenced_at` is the line that names the
+    /// resource, which the error blames if there is none.
+    pub fn read(&self, name: &str, referenced_at: &SourceLocation) -> Result<Resource> {
+        self.fetch(name, self.find(name), referenced_at)
+    }
+
+    /// Searches the mounts, and then the layers.
+    fn find(&self, name: &str) -> Option<Location> {
+        if name.starts_with(BUILTIN) {
+            return None;
+        }
+        let in_layer = |layer: &Layer| match layer {
+            Layer::Memory(documents) => documents.get(name).cloned().map(Location::Memory),
+            Layer::Folder(folder) => Some(folder.join(name)).filter(|path| path.is_file()).map(Location::File),
+        };
+        self.find_mounted(name).map(Location::Memory).or_else(|| self.layers.iter().find_map(in_layer))
+    }
+
+    fn find_mounted(&self, name: &str) -> Option<Document> {
+        self.mounts.lock().ok()?.iter().find_map(|(folder, documents)| {
+            let inner = name.strip_prefix(folder.as_str())?.strip_prefix('/')?;
+            documents.upgrade()?.get(inner).cloned()
+        })
+    }
+
+    /// The bytes of what [`Content::find`] found, else of the built-in resource. A document that is asked for as
+    /// another type is written out, so that its reader reports what it would of the file.
+    fn fetch(&self, name: &str, found: Option<Location>, referenced_at: &SourceLocation) -> Result<Resource> {
+        match found {
+            Some(Location::Memory(document)) => {
+                Ok(Resource { place: SourceLocation::file(name), bytes: document.write() })
+            }
+            Some(Location::File(path)) => {
+                let place = SourceLocation::path(&path);
+                let bytes = std::fs::read(&path).map_err(|error| place.io_error("read it", &error))?;
+                self.note_files([path]);
+                Ok(Resource { place, bytes: bytes.into() })
+            }
+            None => {
+                let bytes = builtin(name).ok_or_else(|| {
+                    let folders = listing(self.folders().map(Path::display));
+                    let cause = format!("\"{name}\" is not built in, and not in the content folders: {folders}");
+                    referenced_at.error(cause).with_kind(ErrorKind::NotFound)
+                })?;
+                let place = SourceLocation::file(&format!("{BUILTIN}{}", name.trim_start_matches(BUILTIN)));
+                Ok(Resource { place, bytes: bytes.to_vec().into() })
+            }
+        }
+    }
+}
+
+impl Resource {
+    fn parse<T>(self, read: impl FnOnce(&SourceLocation, &[u8]) -> Result<T>) -> Result<Arc<T>> {
+        read(&self.place, &self.bytes).map(Arc::new)
     }
 }

@@ -64,8 +64,7 @@ impl Overlays {
         }
         if let Some(font) = &overlay.font {
             let resource = assets.content.read(font, &node.place)?;
-            let added =
-                self.lettering.get_or_insert_with(Lettering::new).add_font(font, resource.bytes.into_owned().into());
+            let added = self.lettering.get_or_insert_with(Lettering::new).add_font(font, resource.bytes);
             family = Some(added.ok_or_else(|| resource.place.error("it is not a TrueType or OpenType font"))?);
         }
         let map = overlay.image.clone().unwrap_or_else(|| format!("{TEXT}{id:?}"));

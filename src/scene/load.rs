@@ -1,4 +1,4 @@
-//! Scene files into one graph: references expanded, geometry read, and every range and link checked.
+//! Loads scene files into one graph: expands references, reads geometry, and checks every range and link.
 
 use super::{
     graph::{MAX_DEPTH, NodeId},
@@ -12,19 +12,19 @@ use std::sync::Arc;
 use vizir_formats::{
     Error, Result, SourceLocation, Warnings,
     animation::Clip,
-    geometry::Geometry,
     scene::{self, ClipLink, Kind, SceneFile},
     track::Tracks,
 };
 
 /// Nodes with every reference expanded: room for four imports of the greatest size.
 pub const MAX_NODES: u64 = 4_000_000;
-/// A scene file with what lies beside it.
+
+/// A scene file with its camera tracks and its clip.
 pub struct File {
     /// Its resource name, which is empty for nodes that no file holds.
     pub name: String,
     pub scene: SceneFile,
-    pub tracks: Option<Tracks>,
+    pub tracks: Option<Arc<Tracks>>,
     pub clip: Option<(ClipLink, Arc<Clip>)>,
 }
 
@@ -41,7 +41,7 @@ struct Loader {
     loaded: Loaded,
     /// Each file with the size of its expansion; `None` while that is being measured.
     files: FxHashMap<String, Option<(Arc<File>, Size)>>,
-    /// For the next emitter that states none.
+    /// The random seed of the next emitter that has none of its own.
     seed: u32,
 }
 
@@ -62,7 +62,7 @@ pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
 /// Loads nodes that no file holds into a world whose graph is empty. `seed` is that of their first emitter.
 pub fn load_nodes(world: World, (mut scene, warnings): (SceneFile, Warnings), seed: u32) -> Result<Loaded> {
     let mut loader = Loader::new(world, warnings, seed);
-    loader.prepare(&mut scene.root, ("", &mut FxHashMap::default()), 0)?;
+    loader.prepare(&mut scene.root, "", &mut FxHashMap::default(), 0)?;
     let clip = loader.clip(&mut scene, "")?;
     Ok(loader.finish(Arc::new(File { name: String::new(), scene, tracks: None, clip })))
 }
@@ -92,9 +92,10 @@ impl Loader {
 
     /// Reads the clip of the scene file `name`.
     fn clip(&self, scene: &mut SceneFile, name: &str) -> Result<Option<(ClipLink, Arc<Clip>)>> {
-        let (Some(link), content) = (scene.clip.take(), &self.loaded.world.content) else { return Ok(None) };
-        let resource = content.read(&content.locate(&link.name, name), &scene.root.place)?;
-        Ok(Some((link, Arc::new(Clip::read(&resource.place, &resource.bytes)?))))
+        let Some(link) = scene.clip.take() else { return Ok(None) };
+        let content = &self.loaded.world.content;
+        let clip = content.clip(&content.locate(&link.name, name), &scene.root.place)?;
+        Ok(Some((link, clip)))
     }
 
     /// Reads a file and those that it refers to, and measures it before anything is expanded.
@@ -110,29 +111,27 @@ impl Loader {
                 .clone()
                 .ok_or_else(|| referenced_at.error(format!("this reference makes \"{name}\" hold itself")));
         }
-        let (resource, warnings) = (content.read(name, referenced_at)?, &mut self.loaded.warnings);
-        let mut scene = SceneFile::read(&resource.place, &resource.bytes, warnings)?;
+        let warnings = &mut self.loaded.warnings;
+        let mut scene = Arc::unwrap_or_clone(content.scene(name, referenced_at, warnings)?);
         let stem = name.len().checked_sub(scene::SUFFIX.len()).and_then(|end| name.get(..end));
-        let tracks = stem
-            .map(scene::tracks_name)
-            .filter(|name| content.has(name))
-            .map(|name| content.read(&name, referenced_at));
-        let tracks = tracks.transpose()?.map(|it| Tracks::read(&it.place, &it.bytes, warnings)).transpose()?;
+        let tracks = stem.map(scene::tracks_name).filter(|name| content.has(name));
+        let tracks = tracks.map(|name| content.tracks(&name, referenced_at, warnings)).transpose()?;
         let clip = self.clip(&mut scene, name)?;
 
         self.files.insert(name.into(), None);
-        let size = self.prepare(&mut scene.root, (name, &mut FxHashMap::default()), level);
+        let size = self.prepare(&mut scene.root, name, &mut FxHashMap::default(), level);
         self.files.remove(name);
         let known = (Arc::new(File { name: name.into(), scene, tracks, clip }), size?);
         self.files.insert(name.into(), Some(known.clone()));
         Ok(known)
     }
 
-    /// Settles the resource names in a subtree of the file `name`, and measures it.
+    /// Resolves the resource names in a subtree of the file `name`, and measures it. `located` caches the names.
     fn prepare(
         &mut self,
         node: &mut scene::Node,
-        (name, located): (&str, &mut FxHashMap<String, String>),
+        name: &str,
+        located: &mut FxHashMap<String, String>,
         level: usize,
     ) -> Result<Size> {
         let content = &self.loaded.world.content;
@@ -140,7 +139,7 @@ impl Loader {
             *resource = located.entry(resource.clone()).or_insert_with(|| content.locate(resource, name)).clone();
         }
         node.kind.resources().into_iter().filter(|it| it.contains('\\')).for_each(|it| *it = it.replace('\\', "/"));
-        let too_deep = || node.place.error(format!("nodes are nested past the limit of {MAX_DEPTH} deep"));
+        let too_deep = || node.place.limit_error(format!("nodes are nested past the limit of {MAX_DEPTH} deep"));
         if level > MAX_DEPTH {
             return Err(too_deep());
         }
@@ -159,12 +158,11 @@ impl Loader {
             }
         }
         for child in &mut node.children {
-            let inner = self.prepare(child, (name, located), level + 1)?;
+            let inner = self.prepare(child, name, located, level + 1)?;
             size = Size { nodes: size.nodes + inner.nodes, depth: size.depth.max(inner.depth + 1) };
             if size.nodes > MAX_NODES {
-                return Err(node
-                    .place
-                    .error(format!("with its references the scene is past the limit of {MAX_NODES} nodes")));
+                let cause = format!("with its references the scene is past the limit of {MAX_NODES} nodes");
+                return Err(node.place.limit_error(cause));
             }
         }
         Ok(size)
@@ -204,7 +202,9 @@ impl Loader {
             }
             id
         };
-        node.children.iter().for_each(|child| _ = self.add(child, Some(id), false));
+        for child in &node.children {
+            self.add(child, Some(id), false);
+        }
         Some(id)
     }
 
@@ -213,9 +213,8 @@ impl Loader {
         let world = &mut self.loaded.world;
         if let Kind::Model(model) = &node.kind {
             if !world.geometries.contains_key(&model.geometry) {
-                let resource = world.content.read(&model.geometry, &node.place)?;
-                let geometry = Geometry::read(&resource.place, &resource.bytes)?;
-                world.geometries.insert(model.geometry.clone(), Arc::new(geometry));
+                let geometry = world.content.geometry(&model.geometry, &node.place)?;
+                world.geometries.insert(model.geometry.clone(), geometry);
             }
             let targets = &world.geometries[&model.geometry].morphs;
             if let Some(unknown) = model.morphs.iter().find(|morph| targets.iter().all(|it| it.name != morph.target)) {

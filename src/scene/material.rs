@@ -15,8 +15,7 @@ pub fn read(
     referenced_at: &SourceLocation,
     warnings: &mut Warnings,
 ) -> Result<Material> {
-    let resource = content.read(name, referenced_at)?;
-    let mut material = Material::read(&resource.place, &resource.bytes, warnings)?;
+    let mut material = std::sync::Arc::unwrap_or_clone(content.material(name, referenced_at, warnings)?);
     let Material { link, shader, samplers, buffers, .. } = &mut material;
     let (maps, buffers) = (samplers.iter_mut().map(|it| &mut it.map), buffers.iter_mut().map(|(_, it)| it));
     for mentioned in maps.chain(buffers).chain(link).chain(shader.as_mut().map(|(it, _)| it)) {

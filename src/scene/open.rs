@@ -1,12 +1,30 @@
-//! From what the user names, a scene file, a folder or a Collada file, to a resource and its content.
+//! Finds the scene file and the content behind what the user names: a scene file, a folder or a model file.
 
 use crate::model::content::{Content, Layer};
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
-use vizir_formats::{Result, SourceLocation, Warnings, listing, manifest::PENDING, scene::SUFFIX};
-use vizir_importer::Import;
+use vizir_formats::{
+    Error, ErrorKind, Result, SourceLocation, Warnings,
+    document::{Document, Documents},
+    listing,
+    manifest::PENDING,
+    scene::SUFFIX,
+};
+
+/// Imports a model file in memory. The engine passes it in, so that the scene graph does not depend on the importer.
+pub type Importer = fn(&Path) -> Result<ImportedModel>;
+
+/// What an [`Importer`] gives.
+pub struct ImportedModel {
+    /// Exactly one is a scene.
+    pub documents: Documents,
+    pub warnings: Warnings,
+    /// The files on disk that were read.
+    pub files: Vec<PathBuf>,
+}
 
 pub struct Opened {
     /// The scene file's resource name.
@@ -18,32 +36,74 @@ pub struct Opened {
     pub warnings: Warnings,
 }
 
-pub fn open(path: &Path, folders: &[PathBuf]) -> Result<Opened> {
-    if let Some(missing) = folders.iter().find(|folder| !folder.is_dir()) {
-        return Err(SourceLocation::path(missing).error("the content folder does not exist"));
-    }
-    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-    let mut imported = Vec::new();
-    let (name, own, warnings) = if path.is_dir() {
-        (only_scene(path)?, layers(path), Warnings::default())
-    } else if file_name.to_lowercase().ends_with(".xml") {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        if !folder.join(PENDING).join(&*file_name).exists() {
-            std::fs::metadata(path)
-                .map_err(|error| SourceLocation::path(path).error(format!("cannot read it: {error}")))?;
-        }
-        (file_name.into(), layers(folder), Warnings::default())
-    } else {
-        let Import { stem, files, warnings, sources, .. } = Import::read(path, None)?;
-        imported = sources;
-        let beside = Layer::Folder(path.parent().unwrap_or(Path::new("")).into());
-        (format!("{stem}{SUFFIX}"), vec![Layer::Memory(Arc::new(files.0.into_iter().collect())), beside], warnings)
-    };
-    let content = Content::new(folders.iter().cloned().map(Layer::Folder).chain(own.iter().cloned()).collect());
-    content.note_files(imported);
-    Ok(Opened { name, own: content.with_layers(own), content, warnings })
+/// A scene that is named while running.
+pub struct Mounted {
+    /// The scene file's resource name.
+    pub name: String,
+    /// A model's import, which stays in the content for as long as this is held.
+    pub import: Option<Arc<Documents>>,
 }
 
+pub fn open(path: &Path, folders: &[PathBuf], import: Importer) -> Result<Opened> {
+    if let Some(missing) = folders.iter().find(|folder| !folder.is_dir()) {
+        let error = SourceLocation::path(missing).error("the content folder does not exist");
+        return Err(error.with_kind(ErrorKind::NotFound));
+    }
+    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let opened = |name: String, own: Vec<Layer>| {
+        let content = Content::new(folders.iter().cloned().map(Layer::Folder).chain(own.iter().cloned()).collect());
+        Opened { name, own: content.with_layers(own), content, warnings: Warnings::default() }
+    };
+    if path.is_dir() {
+        Ok(opened(only_scene(path)?, layers(path)))
+    } else if is_scene_file(&file_name) {
+        if !folder.join(PENDING).join(&*file_name).exists() {
+            std::fs::metadata(path).map_err(|error| SourceLocation::path(path).io_error("read it", &error))?;
+        }
+        Ok(opened(file_name.into(), layers(folder)))
+    } else {
+        let ImportedModel { documents, warnings, files } = import(path)?;
+        let name = scene_among(&documents).to_owned();
+        let opened = opened(name, vec![Layer::Memory(documents.into()), Layer::Folder(folder.into())]);
+        opened.content.note_files(files);
+        Ok(Opened { warnings, ..opened })
+    }
+}
+
+/// Like [`open`], for a name within the content of a running scene.
+pub fn mount(content: &Content, name: &str, import: Importer, warnings: &mut Warnings) -> Result<Mounted> {
+    if is_scene_file(name) {
+        return Ok(Mounted { name: name.into(), import: None });
+    }
+    let name = name.replace('\\', "/");
+    let name = name.trim_end_matches('/');
+    let path = content.folders().map(|folder| folder.join(name)).find(|path| path.exists()).ok_or_else(|| {
+        let folders = listing(content.folders().map(Path::display));
+        Error::new(format!("\"{name}\" is not in the content folders: {folders}")).with_kind(ErrorKind::NotFound)
+    })?;
+    if path.is_dir() {
+        return Ok(Mounted { name: format!("{name}/{}", only_scene(&path)?), import: None });
+    }
+    let documents = content.mount(name, || {
+        let model = import(&path)?;
+        warnings.append(model.warnings);
+        content.note_files(model.files);
+        Ok(model.documents)
+    })?;
+    Ok(Mounted { name: format!("{name}/{}", scene_among(&documents)), import: Some(documents) })
+}
+
+fn is_scene_file(name: &str) -> bool {
+    name.to_lowercase().ends_with(".xml")
+}
+
+/// The resource name of an import's scene.
+fn scene_among(documents: &Documents) -> &str {
+    documents.iter().find(|(_, document)| matches!(document, Document::Scene(_))).map_or("", |(name, _)| name)
+}
+
+/// The files of an interrupted import come before those of its folder.
 fn layers(folder: &Path) -> Vec<Layer> {
     let pending = Some(folder.join(PENDING)).filter(|pending| pending.is_dir());
     pending.into_iter().chain([folder.to_owned()]).map(Layer::Folder).collect()
@@ -53,7 +113,11 @@ fn layers(folder: &Path) -> Vec<Layer> {
 pub fn only_scene(folder: &Path) -> Result<String> {
     let entries = [folder.join(PENDING), folder.to_owned()].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
     let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let mut names: std::collections::BTreeSet<_> = names.filter(|name| name.to_lowercase().ends_with(SUFFIX)).collect();
+    let mut names: BTreeSet<_> = names.filter(|name| name.to_lowercase().ends_with(SUFFIX)).collect();
     let cause = format!("a folder must hold exactly one {SUFFIX} file, and this one holds: {}", listing(&names));
-    names.pop_first().filter(|_| names.is_empty()).ok_or_else(|| SourceLocation::path(folder).error(cause))
+    let kind = if names.is_empty() { ErrorKind::NotFound } else { ErrorKind::InvalidInput };
+    names
+        .pop_first()
+        .filter(|_| names.is_empty())
+        .ok_or_else(|| SourceLocation::path(folder).error(cause).with_kind(kind))
 }

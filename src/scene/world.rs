@@ -7,11 +7,12 @@ use super::{
     material_overrides::MaterialOverrides,
     node_state::NodeState,
 };
-use crate::model::content::{Content, Files};
+use crate::model::content::Content;
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use std::{sync::Arc, time::Duration};
 use vizir_formats::{
+    document::Documents,
     geometry::Geometry,
     scene::{self, Kind},
 };
@@ -32,7 +33,7 @@ pub struct World {
     pub overtime: f64,
     pub emissions: SecondaryMap<NodeId, Emission>,
     /// For each node that came from a Collada file while running, the import that the content leads to.
-    pub imports: SecondaryMap<NodeId, Arc<Files>>,
+    pub imports: SecondaryMap<NodeId, Arc<Documents>>,
     pub bakes: Bakes,
 }
 

@@ -67,6 +67,17 @@ fn an_imported_folder_can_be_moved_and_equals_the_file_opened_directly() {
 }
 
 #[test]
+fn a_model_opened_directly_is_rounded_as_its_saved_import_is() {
+    let set = Set::new();
+    let text = std::fs::read_to_string(max_export(&set)).unwrap();
+    let skewed = "<translate>0.123456789012345 0 0</translate><rotate>1 2 3 10</rotate><instance_geometry";
+    let file = set.write("plant.dae", text.replace("<instance_geometry", skewed));
+    let imported = vizir::import(&file, set.path("out"), &ImportOptions::default()).unwrap();
+    let bounds = |path| Scene::open(path).unwrap().info().unwrap().bounds.unwrap();
+    assert_eq!(bounds(&file), bounds(&imported.scene));
+}
+
+#[test]
 fn a_scene_without_a_camera_is_framed() {
     let set = Set::new();
     set.write("bare.scene.xml", square("green", r#"tx="500" sx="0.01" sy="0.01""#));

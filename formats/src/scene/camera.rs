@@ -3,7 +3,7 @@
 use crate::{
     Result,
     track::Lens,
-    xml::{Element, Writer},
+    xml::{self, Element, Writer},
 };
 
 /// A camera that stands in the scene. A track of the same name takes its place.
@@ -43,13 +43,11 @@ impl Camera {
 
     pub(super) fn read(element: &Element) -> Result<Self> {
         element.allow(&["occlusionCulling", "outputBufferIndex"]);
-        let [left, right, bottom, top] = element.numbers(EDGES, DEFAULT_EDGES)?;
+        let edges @ [left, right, bottom, top] = element.numbers(EDGES, DEFAULT_EDGES)?;
         let near = element.number("nearPlane")?.unwrap_or(Self::DEFAULT_NEAR);
         let far = element.number("farPlane")?;
         let orthographic = element.keyword("orthographic")?.unwrap_or(false);
-        let half = |size: f64| size / 2.0 / if orthographic { 1.0 } else { near };
-        let extent = |size| Some(if orthographic { half(size) } else { 2.0 * half(size).atan().to_degrees() });
-        let lens = Lens { orthographic, x: extent(right - left), y: extent(top - bottom) };
+        let (lens, shift) = lens_and_shift(edges, near, orthographic);
         if !lens.is_usable() || far.is_some_and(|far| near >= far) {
             return Err(element.error("the camera's planes enclose nothing"));
         }
@@ -60,12 +58,12 @@ impl Camera {
                 .unwrap_or((f64::from(height) * (right - left) / (top - bottom)).round() as u32);
             Ok(Output { name, size: [width, height], mirror: element.keyword("mirror")?.unwrap_or(false) })
         };
-        let (shift, output) =
-            ([half(left + right), half(bottom + top)], element.string("outputTex").map(output).transpose()?);
+        let output = element.string("outputTex").map(output).transpose()?;
         Ok(Self { lens, shift, near, far, pipeline: element.string("pipeline"), output })
     }
 
-    pub(super) fn write(&self, out: &mut Writer) {
+    /// The left, right, bottom and top of its frustum, on the near plane.
+    fn edges(&self) -> [f64; 4] {
         let aspect = match self.lens {
             Lens { x: Some(_), y: Some(_), .. } => {
                 Lens { y: None, ..self.lens }.half_extents(1.0)[0] / self.lens.half_extents(1.0)[1]
@@ -73,9 +71,19 @@ impl Camera {
             _ => 4.0 / 3.0,
         };
         let depth = if self.lens.orthographic { 1.0 } else { self.near };
-        let ([x, y], [across, up]) = (self.lens.half_extents(aspect), self.shift);
-        let edges = [across - x, across + x, up - y, up + y].map(|edge| edge * depth);
-        out.optional("pipeline", self.pipeline.as_deref()).numbers(EDGES, edges, DEFAULT_EDGES);
+        let [x, y] = self.lens.half_extents(aspect);
+        let [across, up] = self.shift;
+        [across - x, across + x, up - y, up + y].map(|edge| edge * depth)
+    }
+
+    pub(super) fn round_as_saved(&mut self) {
+        let edges = self.edges().map(xml::round);
+        self.near = xml::round(self.near);
+        (self.lens, self.shift) = lens_and_shift(edges, self.near, self.lens.orthographic);
+    }
+
+    pub(super) fn write(&self, out: &mut Writer) {
+        out.optional("pipeline", self.pipeline.as_deref()).numbers(EDGES, self.edges(), DEFAULT_EDGES);
         out.numbers(["nearPlane"], [self.near], [Self::DEFAULT_NEAR]);
         if let Some(far) = self.far {
             out.value("farPlane", far);
@@ -86,4 +94,13 @@ impl Camera {
             out.keyword("mirror", *mirror, false);
         }
     }
+}
+
+/// The inverse of [`Camera::edges`].
+fn lens_and_shift(edges: [f64; 4], near: f64, orthographic: bool) -> (Lens, [f64; 2]) {
+    let [left, right, bottom, top] = edges;
+    let half = |size: f64| size / 2.0 / if orthographic { 1.0 } else { near };
+    let extent = |size| Some(if orthographic { half(size) } else { 2.0 * half(size).atan().to_degrees() });
+    let lens = Lens { orthographic, x: extent(right - left), y: extent(top - bottom) };
+    (lens, [half(left + right), half(bottom + top)])
 }

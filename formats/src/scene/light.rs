@@ -4,7 +4,7 @@ use super::COLOR;
 use crate::{
     Result,
     keyword::{Keyword, keywords},
-    xml::{Element, Writer},
+    xml::{self, Element, Writer},
 };
 
 /// A lamp. At distance d its colour is divided by constant + linear · d + quadratic · d², where that is above 1.
@@ -56,6 +56,13 @@ const SHADOW: [&str; 2] = ["shadowSplitLambda", "shadowMapBias"];
 const SHADOW_DEFAULTS: [f64; 2] = [0.5, 0.005];
 const ATTENUATION: [&str; 3] = ["attConstant", "attLinear", "attQuadratic"];
 const UNDIMMED: [f64; 3] = [1.0, 0.0, 0.0];
+const DEFAULT_FOV: f64 = 90.0;
+/// Horde3D has only spot lights, and takes this angle for one that shines all round.
+const POINT_FOV: f64 = 360.0;
+
+fn default_hotspot(fov: f64) -> f64 {
+    fov * 81.0 / DEFAULT_FOV
+}
 
 impl Light {
     /// A white light with Horde3D's defaults.
@@ -65,8 +72,8 @@ impl Light {
             color: [1.0; 3],
             radius: None,
             attenuation: UNDIMMED,
-            fov: 90.0,
-            hotspot: 81.0,
+            fov: DEFAULT_FOV,
+            hotspot: default_hotspot(DEFAULT_FOV),
             exponent: 0.0,
             shadow_maps: 0,
             split_lambda: SHADOW_DEFAULTS[0],
@@ -92,7 +99,7 @@ impl Light {
             radius: element.positive("radius")?,
             attenuation: element.numbers(ATTENUATION, UNDIMMED)?,
             fov,
-            hotspot: element.number("hotspot")?.unwrap_or(fov * default.hotspot / default.fov),
+            hotspot: element.number("hotspot")?.unwrap_or(default_hotspot(fov)),
             exponent: element.number("falloffExponent")?.unwrap_or(default.exponent),
             shadow_maps: element.count("shadowMapCount")?.unwrap_or(0).min(4),
             split_lambda: split_lambda.clamp(0.0, 1.0),
@@ -100,6 +107,23 @@ impl Light {
             contexts: [0, 1].map(|at| element.string(CONTEXTS[at]).unwrap_or_else(|| default.contexts[at].clone())),
             material: element.string("material"),
         })
+    }
+
+    /// The file leaves out what its kind of light has no use for, so that takes the default.
+    pub(super) fn round_as_saved(&mut self) {
+        [self.fov, self.hotspot, self.exponent] = match self.kind {
+            LightKind::Spot => [self.fov, self.hotspot, self.exponent].map(xml::round),
+            LightKind::Point => [POINT_FOV, default_hotspot(POINT_FOV), 0.0],
+            LightKind::Directional | LightKind::Ambient => [DEFAULT_FOV, default_hotspot(DEFAULT_FOV), 0.0],
+        };
+        if self.kind == LightKind::Ambient {
+            self.radius = None;
+            self.attenuation = UNDIMMED;
+        }
+        self.color = self.color.map(xml::round);
+        self.attenuation = self.attenuation.map(xml::round);
+        self.split_lambda = xml::round(self.split_lambda);
+        self.shadow_bias = xml::round(self.shadow_bias);
     }
 
     pub(super) fn write(&self, out: &mut Writer) {
@@ -113,12 +137,11 @@ impl Light {
         out.numbers(SHADOW, [self.split_lambda, self.shadow_bias], SHADOW_DEFAULTS);
         out.numbers(COLOR, self.color, [1.0; 3]);
         match self.kind {
-            LightKind::Spot => out.numbers(
-                ["fov", "hotspot", "falloffExponent"],
-                [self.fov, self.hotspot, self.exponent],
-                [-1.0, -1.0, 0.0],
-            ),
-            LightKind::Point => out.value("fov", 360),
+            LightKind::Spot => {
+                out.value("fov", xml::round(self.fov)).value("hotspot", xml::round(self.hotspot));
+                out.numbers(["falloffExponent"], [self.exponent], [0.0])
+            }
+            LightKind::Point => out.value("fov", POINT_FOV),
             LightKind::Directional => out,
             LightKind::Ambient => return,
         };

@@ -6,6 +6,7 @@ mod effects;
 mod light;
 mod rooms;
 pub mod terrain;
+mod transform;
 
 pub use camera::{Camera, Output};
 pub use effects::{Compute, Emitter, Fog, Overlay};
@@ -19,7 +20,8 @@ use crate::{
     transform::Transform,
     xml::{self, Element, Writer},
 };
-use glam::{DQuat, EulerRot};
+use serde::{Deserialize, Serialize};
+use transform::TransformAttributes;
 
 /// What a scene's file name ends in.
 pub const SUFFIX: &str = ".scene.xml";
@@ -66,6 +68,20 @@ pub struct Node {
     pub attachment: Option<String>,
     /// The nodes that move with it.
     pub children: Vec<Node>,
+}
+
+impl Node {
+    /// See [`Document::round_as_saved`](crate::document::Document::round_as_saved). It covers the types of node that an
+    /// import makes.
+    pub(crate) fn round_as_saved(&mut self) {
+        self.transform = TransformAttributes::from(self.transform).rounded().into();
+        match &mut self.kind {
+            Kind::Camera(camera) => camera.round_as_saved(),
+            Kind::Light(light) => light.round_as_saved(),
+            _ => {}
+        }
+        self.children.iter_mut().for_each(Self::round_as_saved);
+    }
 }
 
 /// The types of node.
@@ -159,7 +175,7 @@ pub struct Model {
 }
 
 /// How far a model is blended towards a morph target.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MorphWeight {
     /// The target's name in the geometry.
     pub target: String,
@@ -202,10 +218,6 @@ keywords! {
 
 const COLOR: [&str; 3] = ["col_R", "col_G", "col_B"];
 const LOD_DISTANCES: [&str; 4] = ["lodDist1", "lodDist2", "lodDist3", "lodDist4"];
-const TRANSLATION: [&str; 3] = ["tx", "ty", "tz"];
-const ROTATION: [&str; 3] = ["rx", "ry", "rz"];
-const SCALE: [&str; 3] = ["sx", "sy", "sz"];
-const SHEAR: [&str; 3] = ["shearXY", "shearXZ", "shearYZ"];
 
 impl SceneFile {
     /// Reads a file. Unknown nodes are left out with their subtrees and a warning.
@@ -277,13 +289,7 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
             return Ok(None);
         }
     };
-    let [x, y, z] = element.numbers(ROTATION, [0.0; 3])?.map(f64::to_radians);
-    let transform = Transform {
-        translation: element.numbers(TRANSLATION, [0.0; 3])?.into(),
-        rotation: DQuat::from_euler(EulerRot::YXZ, y, x, z),
-        scale: element.numbers(SCALE, [1.0; 3])?.into(),
-        shear: element.numbers(SHEAR, [0.0; 3])?.into(),
-    };
+    let transform = TransformAttributes::read(element)?.into();
     let (name, track) = (element.string("name").unwrap_or_default(), element.string("track"));
     Ok(Some(Node { place: element.place(), name, transform, track, kind, ..Node::default() }))
 }
@@ -291,7 +297,7 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
 fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
     out.open(node.kind.tag());
     out.optional("name", Some(node.name.as_str()).filter(|name| !name.is_empty()));
-    write_transform(out, &node.transform);
+    TransformAttributes::from(node.transform).write(out);
     out.optional("track", node.track.as_deref());
     if let Some(clip) = clip {
         out.text("clip", &clip.name).value("clipFps", clip.fps).value("clipStart", clip.start);
@@ -335,22 +341,4 @@ fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
         write_node(out, child, None);
     }
     out.close();
-}
-
-fn write_transform(out: &mut Writer, transform: &Transform) {
-    out.numbers(TRANSLATION, transform.translation.to_array(), [0.0; 3]);
-    if transform.rotation != DQuat::IDENTITY {
-        out.numbers(ROTATION, euler_degrees(transform.rotation), [0.0; 3]);
-    }
-    out.numbers(SCALE, transform.scale.to_array(), [1.0; 3]);
-    // Matrices rounded to six digits are all slightly sheared, by too little to be worth three attributes.
-    out.numbers(SHEAR, transform.shear.to_array().map(|shear| if shear.abs() < 5e-6 { 0.0 } else { shear }), [0.0; 3]);
-}
-
-/// Horde3D's rx, ry and rz. With rx near 90 degrees, ry and rz are each ill-defined, so rz takes up what ry leaves.
-fn euler_degrees(rotation: DQuat) -> [f64; 3] {
-    let (y, x, _) = rotation.to_euler(EulerRot::YXZ);
-    let rest = DQuat::from_euler(EulerRot::YXZ, y, x, 0.0).inverse() * rotation;
-    let right = rest * glam::DVec3::X;
-    [x, y, right.y.atan2(right.x)].map(f64::to_degrees)
 }

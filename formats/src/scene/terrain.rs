@@ -1,6 +1,6 @@
 //! The attributes of `<Terrain>`. See `docs/terrain.md`.
 
-use super::SCALE;
+use super::transform::SCALE;
 use crate::{
     Result,
     keyword::keywords,

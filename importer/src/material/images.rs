@@ -2,7 +2,6 @@
 
 use super::map;
 use crate::{
-    bundle::Bundle,
     names::{Namesakes, Unique},
     parallel,
     read::{
@@ -13,6 +12,7 @@ use crate::{
 use rustc_hash::FxHashMap;
 use vizir_formats::{
     Result, WarningKind, Warnings,
+    document::{Document, Documents},
     material::AlphaSource,
     texture::{self, Fault, RgbaImage},
 };
@@ -78,7 +78,7 @@ const PLACEHOLDER: &str = "placeholder";
 pub fn load<'a>(
     images: &[Option<Element<'a>>],
     surroundings: &mut Surroundings,
-    (bundle, folder): (&mut Bundle, &str),
+    (bundle, folder): (&mut Documents, &str),
     warnings: &mut Warnings,
 ) -> Result<Textures<'a>> {
     let (mut files, mut by_hash, mut chosen) = (Vec::new(), FxHashMap::default(), Vec::new());
@@ -99,7 +99,7 @@ pub fn load<'a>(
         let Some(texture) = texture else { continue };
         let stem = names.file_stem(&namesakes.stem(&file.stem, file.image.get("id")));
         texture.resource = format!("{folder}/{stem}.{}", file.extension);
-        bundle.add(texture.resource.clone(), file.found.bytes);
+        bundle.insert(texture.resource.clone(), Document::Bytes(file.found.bytes.into()));
     }
 
     let checker = RgbaImage::from_fn(64, 64, |x, y| {
@@ -109,7 +109,7 @@ pub fn load<'a>(
     let texture = |file: Option<usize>| file.and_then(|file| textures[file].as_ref()).unwrap_or(&placeholder).clone();
     let textures: Textures = images.iter().copied().zip(chosen.into_iter().map(texture)).collect();
     if textures.values().any(|texture| texture.is_placeholder) {
-        bundle.add(placeholder.resource, texture::encode_png(64, 64, &checker));
+        bundle.insert(placeholder.resource, Document::Bytes(texture::encode_png(64, 64, &checker).into()));
     }
     Ok(textures)
 }

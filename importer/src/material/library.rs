@@ -7,13 +7,15 @@ use super::{
 };
 use crate::{
     asset::Exporter,
-    bundle::Bundle,
     mesh::{self, Batch},
     names::{self, Namesakes, Unique},
     read::{document::Element, input::Surroundings},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
-use vizir_formats::{Result, WarningKind, Warnings};
+use vizir_formats::{
+    Result, WarningKind, Warnings,
+    document::{Document, Documents},
+};
 
 /// The material that a batch wears; `None` is the plain grey of one that has none.
 type Key<'a> = (Option<Element<'a>>, Variant<'a>);
@@ -94,7 +96,7 @@ impl<'a> Library<'a> {
     pub fn write(
         self,
         (exporter, surroundings): (Exporter, &mut Surroundings),
-        bundle: &mut Bundle,
+        bundle: &mut Documents,
         warnings: &mut Warnings,
     ) -> Result<[usize; 2]> {
         let read = |material: Option<Element<'a>>, warnings: &mut Warnings| {
@@ -114,7 +116,8 @@ impl<'a> Library<'a> {
         for (((element, variant), resource), effect) in self.used.iter().zip(&effects) {
             let mut material = translate::material(effect, variant, exporter, &textures);
             material.name = Some(names::text(label(*element)));
-            bundle.add(resource.clone(), material.write());
+            material.place = element.map(Element::place).unwrap_or_default();
+            bundle.insert(resource.clone(), Document::Material(material.into()));
         }
         let real = textures.values().filter(|texture| !texture.is_placeholder).map(|texture| &texture.resource);
         Ok([self.used.len(), real.collect::<FxHashSet<_>>().len()])

@@ -18,8 +18,8 @@ fn clean() -> String {
     )
 }
 
-fn files(bytes: impl Into<Vec<u8>>) -> Vec<(String, Vec<u8>)> {
-    Import::from_bytes("x", bytes.into(), None).unwrap().files.0
+fn files(bytes: impl Into<Vec<u8>>) -> std::collections::HashMap<String, Vec<u8>> {
+    written(&Import::from_bytes("x", bytes.into(), None).unwrap())
 }
 
 fn windows_1251(text: &str) -> Vec<u8> {
@@ -105,7 +105,7 @@ fn an_archive_s_manifest_names_its_scene_and_its_images_are_found_within_it() {
         ("my scenes/b.dae", text.as_bytes()),
         ("../../Maps/A.png", &png),
     ];
-    assert!(files(archive(&entries)).contains(&("textures/x/A.png".into(), png)));
+    assert_eq!(files(archive(&entries))["textures/x/A.png"], png);
 }
 
 #[test]

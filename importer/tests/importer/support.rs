@@ -3,6 +3,7 @@ use std::collections::HashMap;
 use vizir_formats::{
     SourceLocation, Warnings,
     animation::Clip,
+    document::Document,
     geometry::Geometry,
     material::Material,
     scene::{Kind, Node, SceneFile},
@@ -88,10 +89,44 @@ pub fn refusal(bytes: impl Into<Vec<u8>>) -> String {
     Import::from_bytes("x", bytes.into(), None).unwrap_err().to_string()
 }
 
+/// The files that saving an import would write.
+pub fn written(import: &Import) -> HashMap<String, Vec<u8>> {
+    import.documents.iter().map(|(name, document)| (name.clone(), document.write().to_vec())).collect()
+}
+
+/// Checks that a document, once rounded, equals what is read from its file.
+fn check_rounding(document: &Document) {
+    fn flatten(node: &Node) -> Vec<String> {
+        let own = format!("{:?}", (&node.name, node.transform, &node.track, &node.kind, node.children.len()));
+        [own].into_iter().chain(node.children.iter().flat_map(flatten)).collect()
+    }
+    let file = &SourceLocation::default();
+    let bytes = &document.write();
+    let warnings = &mut Warnings::default();
+    let mut rounded = document.clone();
+    rounded.round_as_saved();
+    match rounded {
+        Document::Scene(scene) => {
+            let read = SceneFile::read(file, bytes, warnings).unwrap();
+            assert_eq!((flatten(&scene.root), &scene.clip), (flatten(&read.root), &read.clip));
+        }
+        Document::Tracks(tracks) => assert_eq!(*tracks, Tracks::read(file, bytes, warnings).unwrap()),
+        Document::Geometry(geometry) => assert_eq!(*geometry, Geometry::read(file, bytes).unwrap()),
+        Document::Clip(clip) => assert_eq!(*clip, Clip::read(file, bytes).unwrap()),
+        Document::Material(material) => {
+            let values = |material: &Material| Vec::from_iter(material.uniforms.iter().map(|uniform| uniform.value));
+            assert_eq!(values(&material), values(&Material::read(file, bytes, warnings).unwrap()));
+        }
+        Document::Bytes(_) => {}
+    }
+}
+
 impl Output {
     /// Also checks what every import must hold to.
     pub fn new(import: Import) -> Self {
-        let (files, mut own): (HashMap<_, _>, _) = (import.files.0.iter().cloned().collect(), Warnings::default());
+        import.documents.values().for_each(check_rounding);
+        let files = written(&import);
+        let mut own = Warnings::default();
         let scene =
             SceneFile::read(&SourceLocation::default(), &files[&format!("{}.scene.xml", import.stem)], &mut own)
                 .unwrap();

@@ -71,10 +71,7 @@ fn clip(scene: &Scene, name: &str) -> Result<(String, Arc<Clip>)> {
         names.iter().find(|name| scene.loaded_clips.get(name).is_some() || content.has(name)).unwrap_or(&names[0]);
     let clip = match scene.loaded_clips.get(resource) {
         Some(clip) => clip.clone(),
-        None => {
-            let file = content.read(resource, &SourceLocation::default())?;
-            Arc::new(Clip::read(&file.place, &file.bytes)?)
-        }
+        None => content.clip(resource, &SourceLocation::default())?,
     };
     Ok((resource.clone(), clip))
 }

@@ -21,7 +21,7 @@ mod unwrap;
 
 pub use attach::attach;
 
-use crate::scene::{load, open};
+use crate::scene::load::Loaded;
 use atlas::Atlas;
 use gather::Sources;
 use inputs::Inputs;
@@ -42,7 +42,7 @@ use vizir_formats::{
 
 const RAYS: std::ops::RangeInclusive<u32> = 16..=65_536;
 
-/// How [`bake`] works. Start from the default and set what should differ.
+/// How [`bake`](crate::bake) works. Start from the default and set what should differ.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct BakeOptions {
@@ -68,7 +68,7 @@ impl BakeOptions {
     }
 }
 
-/// What [`bake`] did.
+/// What [`bake`](crate::bake) did.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Baked {
@@ -86,30 +86,37 @@ pub struct Baked {
     pub warnings: Vec<Warning>,
 }
 
-/// Works out the diffuse light of a scene, named as for [`Scene::open_with`](crate::Scene::open_with), and writes it
-/// to `NAME.bake` beside the scene's file. From then on, opening the scene uses it. No other file is changed.
-///
-/// `progress` is told the share that is done. If it gives false, the bake stops with `None`. The next call then goes on
-/// from there, as it does after the process was killed, and until that has ended any earlier bake stays in use.
-pub fn bake(
-    scene: impl AsRef<Path>,
-    content: &[PathBuf],
+impl BakeOptions {
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Some(texel) = self.texel.filter(|texel| !(1e-4..=1e3).contains(texel)) {
+            return Err(Error::new(format!("a texel must be from 0.0001 to 1000 m wide, not {texel}")));
+        } else if !RAYS.contains(&self.rays) {
+            return Err(Error::new(format!(
+                "a texel takes {} to {} rays, not {}",
+                RAYS.start(),
+                RAYS.end(),
+                self.rays
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// Does the work of [`bake`](crate::bake) for a scene that was loaded from the path `scene`.
+pub fn bake_loaded(
+    loaded: Loaded,
+    scene: &Path,
     options: &BakeOptions,
     mut progress: impl FnMut(f64) -> bool,
 ) -> Result<Option<Baked>> {
-    if let Some(texel) = options.texel.filter(|texel| !(1e-4..=1e3).contains(texel)) {
-        return Err(Error::new(format!("a texel must be from 0.0001 to 1000 m wide, not {texel}")));
-    } else if !RAYS.contains(&options.rays) {
-        return Err(Error::new(format!("a texel takes {} to {} rays, not {}", RAYS.start(), RAYS.end(), options.rays)));
-    }
-    let load::Loaded { world, mut warnings, problems, .. } = load::load(open::open(scene.as_ref(), content)?)?;
+    let Loaded { world, mut warnings, problems, .. } = loaded;
     problems.into_iter().next().map_or(Ok(()), Err)?;
-    let file = inputs::file_of(scene.as_ref())?;
+    let file = inputs::file_of(scene)?;
     let unfinished = file.with_added_extension("unfinished");
     check_ours(&file, bake::SIGNATURE.as_bytes())?;
     check_ours(&unfinished, journal::SIGNATURE)?;
 
-    let (inputs, place) = (Inputs::of(&world, &options.moving)?, SourceLocation::path(scene.as_ref()));
+    let (inputs, place) = (Inputs::of(&world, &options.moving)?, SourceLocation::path(scene));
     if !inputs.pieces.iter().any(|piece| piece.stated.takes_light_map) {
         return Err(
             place.error("nothing can take a light map: that needs a lit mesh of the model shader which stands still")

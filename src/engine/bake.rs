@@ -1,0 +1,25 @@
+//! Bakes the light of a scene that is named by its path.
+
+use super::import::import_in_memory;
+use crate::{
+    offline::bake::{BakeOptions, Baked, bake_loaded},
+    scene::{load::load, open::open},
+};
+use std::path::{Path, PathBuf};
+use vizir_formats::Result;
+
+/// Works out the diffuse light of a scene, named as for [`Scene::open_with`](crate::Scene::open_with), and writes it
+/// to `NAME.bake` beside the scene's file. From then on, opening the scene uses it. No other file is changed.
+///
+/// `progress` is told the share that is done. If it gives false, the bake stops with `None`. The next call then goes on
+/// from there, as it does after the process was killed, and until that has ended any earlier bake stays in use.
+pub fn bake(
+    scene: impl AsRef<Path>,
+    content: &[PathBuf],
+    options: &BakeOptions,
+    progress: impl FnMut(f64) -> bool,
+) -> Result<Option<Baked>> {
+    options.check()?;
+    let loaded = load(open(scene.as_ref(), content, import_in_memory)?)?;
+    bake_loaded(loaded, scene.as_ref(), options, progress)
+}
