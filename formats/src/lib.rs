@@ -8,6 +8,7 @@
 pub mod animation;
 pub mod bake;
 mod binary;
+pub mod blob;
 pub mod cigi;
 pub mod compute;
 pub mod document;
@@ -19,6 +20,7 @@ pub mod manifest;
 pub mod material;
 pub mod particle;
 pub mod pipeline;
+pub mod recording;
 pub mod region;
 pub mod safe_write;
 pub mod scene;

@@ -1,0 +1,137 @@
+//! Content-addressed bytes: the bulk of a snapshot, which is stored or sent once however many snapshots have it.
+
+use crate::{ErrorKind, Result, SourceLocation};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use std::{fmt, path::PathBuf, sync::Arc};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+/// The 64-bit XXH3 of some bytes, spelt as 16 hexadecimal digits. It finds accidents, and is no proof against forgery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ContentHash(u64);
+
+impl ContentHash {
+    /// That of the bytes as they are.
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(xxh3_64(bytes))
+    }
+
+    /// That of a text without its byte-order mark and carriage returns, which editors and git add and take away.
+    pub fn of_text(bytes: &[u8]) -> Self {
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let mut hasher = Xxh3::new();
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\r', text).chain([text.len()]) {
+            hasher.update(&text[start..end]);
+            start = end + 1;
+        }
+        Self(hasher.digest())
+    }
+}
+
+impl fmt::Display for ContentHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl Serialize for ContentHash {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for ContentHash {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        u64::from_str_radix(&String::deserialize(deserializer)?, 16).map(Self).map_err(de::Error::custom)
+    }
+}
+
+/// Bytes that are known by their hash. Only the hash is compared and serialised.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Blob {
+    hash: ContentHash,
+    #[serde(skip)]
+    source: BlobSource,
+}
+
+#[derive(Clone, Default)]
+enum BlobSource {
+    /// It was deserialised, and has not been told where its bytes are.
+    #[default]
+    Unresolved,
+    Memory(Arc<[u8]>),
+    File(PathBuf),
+}
+
+impl Blob {
+    /// One that holds its bytes.
+    pub fn new(bytes: impl Into<Arc<[u8]>>) -> Self {
+        let bytes = bytes.into();
+        Self { hash: ContentHash::of(&bytes), source: BlobSource::Memory(bytes) }
+    }
+
+    /// One whose bytes are read from a file when they are needed.
+    pub fn in_file(hash: ContentHash, path: PathBuf) -> Self {
+        Self { hash, source: BlobSource::File(path) }
+    }
+
+    /// That of its bytes.
+    pub fn hash(&self) -> ContentHash {
+        self.hash
+    }
+
+    /// The file that has its bytes, for messages.
+    pub fn location(&self) -> SourceLocation {
+        match &self.source {
+            BlobSource::File(path) => SourceLocation::path(path),
+            _ => SourceLocation::default(),
+        }
+    }
+
+    /// Fails if its file has gone or changed.
+    pub fn bytes(&self) -> Result<Arc<[u8]>> {
+        let location = self.location();
+        match &self.source {
+            BlobSource::Memory(bytes) => Ok(bytes.clone()),
+            BlobSource::Unresolved => Err(location.error(format!("the data {} of a snapshot is missing", self.hash))),
+            BlobSource::File(path) => {
+                let bytes = std::fs::read(path).map_err(|error| location.io_error("read it", &error))?;
+                if ContentHash::of(&bytes) != self.hash {
+                    return Err(location.error("it is damaged, or was replaced").with_kind(ErrorKind::ContentMismatch));
+                }
+                Ok(bytes.into())
+            }
+        }
+    }
+}
+
+impl PartialEq for Blob {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash
+    }
+}
+
+impl fmt::Debug for Blob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Blob({})", self.hash)
+    }
+}
+
+/// Bytes that JSON spells in Base64.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Base64(pub Arc<[u8]>);
+
+impl Serialize for Base64 {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(&self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for Base64 {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)?;
+        Ok(Self(bytes.into()))
+    }
+}
