@@ -81,7 +81,7 @@ impl Caster {
         mut counts: impl FnMut(&World, NodeId) -> bool,
     ) -> Result<Option<(NodeId, RayHit)>> {
         self.follow(world);
-        let met = self.meshes.iter().filter_map(|(id, (bounds, ..))| Some((ray.span(bounds)?.start, id)));
+        let met = self.meshes.iter().filter_map(|(id, (bounds, ..))| Some((ray.clip(bounds)?.start, id)));
         let node_states = world.node_states.keys().filter(|&id| world.graph[id].is_shown());
         // Bodies come last, since what has been struck by then shortens their search.
         let (mut met, node_states): (Vec<_>, Vec<_>) = (met.collect(), node_states.map(|id| (0.0, id)).collect());
@@ -89,7 +89,7 @@ impl Caster {
         let mut nearest = None;
         for (start, id) in met.into_iter().chain(node_states) {
             let placement = *world.graph[id].world();
-            let Some(local) = ray.within(&placement).filter(|_| start <= ray.reach && counts(world, id)) else {
+            let Some(local) = ray.to_local(&placement).filter(|_| start <= ray.t_max && counts(world, id)) else {
                 continue;
             };
             let strike = match self.meshes.get(id) {
@@ -100,7 +100,7 @@ impl Caster {
             if let Some(strike) = strike {
                 let normal = (placement.matrix3.inverse().transpose() * strike.normal).normalize_or_zero();
                 let normal = if normal.dot(ray.direction) > 0.0 { -normal } else { normal };
-                ray.reach = strike.t;
+                ray.t_max = strike.t;
                 nearest = Some((id, RayHit { normal, ..strike }));
             }
         }

@@ -75,15 +75,15 @@ impl Triangles {
 
     /// The nearest strike on the mesh at rest.
     pub fn ray(&self, ray: &Ray) -> Option<RayHit> {
-        let (start, length) = (ray.span(&self.bounds())?.start, ray.direction.length());
+        let (start, length) = (ray.clip(&self.bounds())?.start, ray.direction.length());
         let (origin, direction) = (ray.at(start).as_vec3().into(), (ray.direction / length).as_vec3().into());
         let (tree, mut ray, mut nearest) = (self.tree(), *ray, None);
         let rough = obvhs::ray::Ray::new_inf(origin, direction);
         tree.ray_traverse(rough, &mut obvhs::ray::RayHit::none(), |_, leaf| {
             let corners = self.corners()[tree.primitive_indices[leaf] as usize];
             let Some(strike) = ray.triangle(corners.map(|index| self.point(index))) else { return f32::INFINITY };
-            ray.reach = nearest.insert(strike).t;
-            ((ray.reach - start) * length) as f32
+            ray.t_max = nearest.insert(strike).t;
+            ((ray.t_max - start) * length) as f32
         });
         nearest
     }

@@ -9,11 +9,11 @@ use glam::{DVec2, DVec3};
 use vizir_formats::{Error, Result, scene::Kind};
 
 /// A ray with a unit direction.
-pub fn ray(origin: DVec3, direction: DVec3, reach: f64) -> Result<Ray> {
-    let direction = direction.try_normalize().filter(|_| reach >= 0.0 && origin.is_finite());
+pub fn ray(origin: DVec3, direction: DVec3, t_max: f64) -> Result<Ray> {
+    let direction = direction.try_normalize().filter(|_| t_max >= 0.0 && origin.is_finite());
     let direction =
         direction.ok_or_else(|| Error::new("a ray needs a direction with a length, and a distance from 0 up"))?;
-    Ok(Ray { origin, direction, reach })
+    Ok(Ray { origin, direction, t_max })
 }
 
 /// The nearest shown node that `counts`, as the scene stands now.
@@ -61,8 +61,8 @@ pub fn pick(state: &mut State, view: &View, size: [u32; 2], point: [f64; 2]) -> 
             false => (eye, rotation * aside.extend(-1.0)),
         };
         // What the clip planes cut away is not in the picture.
-        let reach = view.far.map_or(f64::INFINITY, |far| (far - view.near) * step.length());
-        let found = cast(state, ray(origin + step * view.near, step, reach)?, |_, _| true)?;
+        let t_max = view.far.map_or(f64::INFINITY, |far| (far - view.near) * step.length());
+        let found = cast(state, ray(origin + step * view.near, step, t_max)?, |_, _| true)?;
         Ok(found.map(|(_, hit)| Hit { distance: hit.distance + view.near * step.length(), ..hit }))
     })
 }

@@ -80,7 +80,7 @@ impl Site {
     pub(super) fn cast(&mut self, ray: &Ray) -> Result<Option<RayHit>> {
         let (atlas, (scale, lines)) = (self.grid.store.atlas.clone(), self.lines(ray));
         let Some(bounds) = atlas.bounds else { return Ok(None) };
-        let (mut nearest, mut reach) = (None, ray.reach * scale);
+        let (mut nearest, mut reach) = (None, ray.t_max * scale);
         for (line, falls) in lines {
             let mut found: Option<Crossing> = None;
             // It starts a little early, to tell a point on the surface from one inside.
@@ -121,7 +121,7 @@ impl Site {
     pub(super) fn look_along(&self, ray: &Ray, sight: Hexagon) -> Option<RayHit> {
         static EMPTY: LazyLock<Region> = LazyLock::new(Region::default);
         let (scale, lines) = self.lines(ray);
-        let ([low, high], mut nearest, mut reach) = (sight.bounds(), None, ray.reach * scale);
+        let ([low, high], mut nearest, mut reach) = (sight.bounds(), None, ray.t_max * scale);
         for (line, falls) in lines {
             // The end and the material of the stretch before.
             let mut last = (0.0, None);

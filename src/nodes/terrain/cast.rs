@@ -53,7 +53,7 @@ fn first_lap_to_land(levels: &Levels, ray: &Ray, start: f64, period: f64) -> Opt
     }
     let lap = |index: u64| {
         let origin = origin.with_y((origin.y - index as f64 * descent).max(0.0));
-        let Some(End::Landed(landing)) = walk(levels, &Ray { origin, reach: period, ..*ray }) else { return None };
+        let Some(End::Landed(landing)) = walk(levels, &Ray { origin, t_max: period, ..*ray }) else { return None };
         Some(Landing { t: start + index as f64 * period + landing.t, ..landing })
     };
     let mut laps = 0..(origin.y / descent).ceil() as u64;
@@ -61,7 +61,7 @@ fn first_lap_to_land(levels: &Levels, ray: &Ray, start: f64, period: f64) -> Opt
         let middle = laps.start.midpoint(laps.end);
         laps = if lap(middle).is_some() { laps.start..middle } else { middle + 1..laps.end };
     }
-    lap(laps.start).filter(|landing| landing.t <= ray.reach)
+    lap(laps.start).filter(|landing| landing.t <= ray.t_max)
 }
 
 fn walk(levels: &Levels, ray: &Ray) -> Option<End> {
@@ -72,9 +72,9 @@ fn walk(levels: &Levels, ray: &Ray) -> Option<End> {
         Aabb { min: DVec3::ZERO, max: size.as_dvec2().extend(0.0).xzy() }
     };
     (room.min.y, room.max.y) = (0.0, f64::from(levels.whole().top) / FULL);
-    let start = ray.span(&room)?.start;
+    let start = ray.clip(&room)?.start;
     // Ground of height 0 must not be lost to rounding.
-    let end = ray.span(&Aabb { min: room.min.with_y(-1.0), ..room })?.end - start;
+    let end = ray.clip(&Aabb { min: room.min.with_y(-1.0), ..room })?.end - start;
     let (entry, step) = (ray.at(start), ray.direction.xz());
     let mut wall = (0..3).find(|&axis| {
         let face = if ray.direction[axis] > 0.0 { room.min[axis] } else { room.max[axis] };

@@ -156,11 +156,11 @@ impl<'a> Matter<'a> {
     fn meet_bodies(&self, cone: &Cone, mut reach: f32, mut tell: impl FnMut(Layer, f32)) {
         for (owner, (body, own_from_world)) in (self.stage.instances.len()..).zip(&self.node_states) {
             let origin = own_from_world.transform_point3(cone.origin.as_dvec3());
-            let whole = Ray { origin, direction: own_from_world.matrix3 * cone.direction.as_dvec3(), reach: 0.0 };
+            let whole = Ray { origin, direction: own_from_world.matrix3 * cone.direction.as_dvec3(), t_max: 0.0 };
             let mut start = 0.0;
             while start < reach.into()
                 && let Some(strike) = body.trace(
-                    &Ray { origin: whole.at(start), reach: f64::from(reach) - start, ..whole },
+                    &Ray { origin: whole.at(start), t_max: f64::from(reach) - start, ..whole },
                     own_from_world.translation,
                 )
             {

@@ -92,7 +92,7 @@ impl<'a> Cascades<'a> {
         let Camera { position, rotation, shift, orthographic, .. } = self.camera;
         let (start, slope) = if orthographic { (shift, DVec2::ZERO) } else { (DVec2::ZERO, shift) };
         let origin = position + rotation * start.extend(0.0);
-        let axis = Ray { origin, direction: rotation * slope.extend(-1.0), reach: slice.end };
+        let axis = Ray { origin, direction: rotation * slope.extend(-1.0), t_max: slice.end };
         let width = self.half_width(slice.end);
         let spans = receivers.iter().filter_map(|volume| span_within(&axis, volume, width));
         let hull = spans.filter(|span| span.end >= slice.start).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
@@ -147,7 +147,7 @@ fn span_within(ray: &Ray, volume: &Volume, margin: f64) -> Option<Range<f64>> {
     let along_normals = DMat3::from_cols(x, y, z).transpose();
     let half = (along_normals * volume.matrix3).abs() * DVec3::ONE + margin;
     let origin = along_normals * (ray.origin - volume.translation);
-    Ray { origin, direction: along_normals * ray.direction, ..*ray }.span(&Aabb { min: -half, max: half })
+    Ray { origin, direction: along_normals * ray.direction, ..*ray }.clip(&Aabb { min: -half, max: half })
 }
 
 struct Sphere {

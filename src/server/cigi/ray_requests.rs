@@ -113,7 +113,7 @@ fn line_of_sight(
             is_valid: true,
             is_clear: true,
             range: far,
-            point: earth.geodetic(ray.at(ray.reach)),
+            point: earth.geodetic(ray.at(ray.t_max)),
             ..Sighting::default()
         };
         return Ok(if matches!(goal, Goal::Point(_)) { clear } else { Sighting::default() });
@@ -145,7 +145,7 @@ fn pierce(engine: &mut Engine, mut ray: Ray, own: Option<NodeId>, threshold: u8)
         match rays::cast(&mut engine.state, ray, |world, id| world.graph.lineage(id).all(|it| Some(it) != own))? {
             Some((_, hit)) if (255.0 * hit.color[3]).round() < threshold.into() && layer < MAX_LAYERS => {
                 let past = hit.distance + 1e-4;
-                ray = Ray { origin: ray.at(past), reach: (ray.reach - past).max(0.0), ..ray };
+                ray = Ray { origin: ray.at(past), t_max: (ray.t_max - past).max(0.0), ..ray };
             }
             None => break,
             found => return Ok(found),
