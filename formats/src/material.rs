@@ -1,5 +1,7 @@
 //! `.material.xml`: Horde3D's materials, with additions. See `docs/formats.md`.
 
+pub mod model_shader;
+
 use crate::{
     Result, SourceLocation, WarningKind, Warnings,
     keyword::{Keyword, keywords},
@@ -9,6 +11,9 @@ use crate::{
 
 /// The class that the importer gives see-through materials, and the built-in pipeline draws last.
 pub const TRANSLUCENT_CLASS: &str = "Translucent";
+
+/// The class of a see-through material that has solid texels too, which write depth and cast shadows.
+pub const CUTOUT_CLASS: &str = "Translucent.Cutout";
 
 /// The built-in shader, which imported materials use.
 pub const MODEL_SHADER: &str = "builtin:shaders/model.shader";

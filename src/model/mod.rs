@@ -1,7 +1,19 @@
 //! The typed model of a scene's content, between the files of `vizir_formats` and all that draws, traces or queries it.
 //!
-//! It uses no other module of this crate, and no GPU.
+//! It uses no other module of this crate, and no GPU. It holds the one Rust copy of the built-in shaders' formulas; the
+//! other copy is the WGSL in `shaders/`, and the ray tracer's tests hold the two together.
+//!
+//! Light is linear, and counted as the shaders count it: an irradiance of 1 gives a white Lambertian surface a radiance
+//! of 1, so the factor π is left out of both.
+
+#![allow(dead_code, unused_imports, reason = "its readers are moving over to it")]
 
 pub mod bounds;
+pub mod brdf;
 pub mod camera;
 pub mod content;
+pub mod fog;
+pub mod light;
+pub mod material;
+pub mod mesh;
+pub mod texture;

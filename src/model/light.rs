@@ -1,0 +1,218 @@
+//! Lights in their places, with their falloff and cones as in `lighting.wgsl`, and the light of a scene that has none.
+
+use super::{bounds::Aabb, camera::Camera};
+use glam::{DAffine3, DQuat, DVec3, Vec3A};
+use std::sync::LazyLock;
+use vizir_formats::{
+    scene::{Kind, Light as LightDesc, LightKind},
+    transform::aim,
+};
+
+/// A light that gives less irradiance than this is left out. It is under half a step of the darkest sRGB.
+pub const MIN_IRRADIANCE: f32 = 1.5e-4;
+
+/// A light in its place in the world. It shines along its -Z.
+#[derive(Clone, Copy)]
+pub struct Light<'a> {
+    pub desc: &'a LightDesc,
+    pub position: DVec3,
+    pub rotation: DQuat,
+}
+
+impl<'a> Light<'a> {
+    pub fn new(desc: &'a LightDesc, world_from_node: &DAffine3) -> Self {
+        Self { desc, position: world_from_node.translation, rotation: aim(world_from_node) }
+    }
+
+    /// The light of a scene that has none. It shines from above the camera's left shoulder, so every side that comes
+    /// into view is lit.
+    pub fn headlight(camera_rotation: DQuat) -> Self {
+        static DESC: LazyLock<LightDesc> =
+            LazyLock::new(|| LightDesc { color: [0.7; 3], ..LightDesc::new(LightKind::Directional) });
+        let aside = DQuat::from_rotation_arc(DVec3::NEG_Z, DVec3::new(0.3, -0.5, -0.8).normalize());
+        Self { desc: &DESC, position: DVec3::ZERO, rotation: camera_rotation * aside }
+    }
+
+    pub fn direction(&self) -> DVec3 {
+        self.rotation * DVec3::NEG_Z
+    }
+
+    /// The distance beyond which it gives less than [`MIN_IRRADIANCE`].
+    pub fn influence_radius(&self) -> f64 {
+        let [constant, linear, quadratic] = self.desc.attenuation.map(|term| term.max(0.0));
+        let brightest = DVec3::from(self.desc.color).abs().max_element();
+        let rest = (brightest / f64::from(MIN_IRRADIANCE) - constant).max(0.0);
+        // The root of the quadratic, in the form that also holds when its leading term is 0.
+        let root = 2.0 * rest / (linear + (linear * linear + 4.0 * quadratic * rest).sqrt());
+        root.min(self.desc.range())
+    }
+
+    /// A box around all that it lights within a radius.
+    pub fn bounds(&self, radius: f64) -> Aabb {
+        match self.desc.kind {
+            LightKind::Directional | LightKind::Ambient => Aabb::EVERYWHERE,
+            LightKind::Spot if self.desc.fov < 120.0 => {
+                let base = Camera::square(self.position, self.rotation, self.desc.fov, [0.0, radius]).corners(radius);
+                base.into_iter().chain([DVec3::ZERO]).map(|corner| self.position + self.rotation * corner).collect()
+            }
+            LightKind::Spot | LightKind::Point => Aabb::around(self.position, radius),
+        }
+    }
+
+    /// Its values for shading points that are counted from `origin`. `None` for an ambient light, and for a black one.
+    pub fn punctual(&self, origin: DVec3) -> Option<PunctualLight> {
+        let desc = self.desc;
+        let cosine = |full_angle: f64| (full_angle.to_radians() / 2.0).cos() as f32;
+        let cos_outer = cosine(desc.fov.min(360.0));
+        (desc.kind != LightKind::Ambient && desc.color != [0.0; 3]).then(|| PunctualLight {
+            kind: desc.kind,
+            position: single(self.position - origin),
+            direction: single(self.direction()),
+            color: single(desc.color.into()),
+            range: desc.range() as f32,
+            influence_radius: self.influence_radius() as f32,
+            attenuation: single(desc.attenuation.into()),
+            cos_outer,
+            cos_inner: cosine(desc.hotspot).max(cos_outer + 1e-4),
+            exponent: desc.exponent as f32,
+        })
+    }
+}
+
+fn single(vector: DVec3) -> Vec3A {
+    vector.as_vec3().into()
+}
+
+/// A point, spot or directional light as shading takes it, on the GPU and the CPU alike.
+#[derive(Clone, Copy)]
+pub struct PunctualLight {
+    pub kind: LightKind,
+    pub position: Vec3A,
+    pub direction: Vec3A,
+    pub color: Vec3A,
+    /// The distance at which it has faded to nothing.
+    pub range: f32,
+    influence_radius: f32,
+    /// The constant, linear and quadratic terms.
+    pub attenuation: Vec3A,
+    /// The cosines of half the angle of its cone, and of its hotspot.
+    pub cos_outer: f32,
+    pub cos_inner: f32,
+    /// A spot light is also dimmed by this power of the cosine to its axis.
+    pub exponent: f32,
+}
+
+/// How a light falls on a point, before shadows and before the cosine at the surface.
+pub struct Incidence {
+    /// A unit vector.
+    pub to_light: Vec3A,
+    /// Infinite for a directional light.
+    pub distance: f32,
+    /// The share of the light's colour that arrives.
+    pub falloff: f32,
+}
+
+impl PunctualLight {
+    /// The unit vector from a point towards it, and its distance.
+    #[inline]
+    pub fn seen_from(&self, point: Vec3A) -> (Vec3A, f32) {
+        if self.kind == LightKind::Directional {
+            return (-self.direction, f32::INFINITY);
+        }
+        let distance = self.position.distance(point).max(1e-6);
+        ((self.position - point) / distance, distance)
+    }
+
+    /// `None` beyond its influence radius.
+    #[inline]
+    pub fn incidence(&self, point: Vec3A) -> Option<Incidence> {
+        let is_local = self.kind != LightKind::Directional;
+        if is_local && self.position.distance_squared(point) >= self.influence_radius * self.influence_radius {
+            return None;
+        }
+        let (to_light, distance) = self.seen_from(point);
+        let mut falloff = 1.0;
+        if is_local {
+            let window = (1.0 - (distance / self.range).powi(2)).max(0.0);
+            falloff = window / self.attenuation.dot(Vec3A::new(1.0, distance, distance * distance)).max(1.0);
+        }
+        if self.kind == LightKind::Spot {
+            let cosine = -self.direction.dot(to_light);
+            falloff *= smoothstep(self.cos_outer, self.cos_inner, cosine) * cosine.max(1e-6).powf(self.exponent);
+        }
+        Some(Incidence { to_light, distance, falloff })
+    }
+}
+
+fn smoothstep(low: f32, high: f32, value: f32) -> f32 {
+    let t = ((value - low) / (high - low)).clamp(0.0, 1.0);
+    t * t * (3.0 - 2.0 * t)
+}
+
+/// Hemispheric ambient light: the irradiance on surfaces that face up, and on those that face down.
+#[derive(Clone, Copy)]
+pub struct AmbientLight {
+    pub up: DVec3,
+    pub down: DVec3,
+}
+
+impl AmbientLight {
+    /// The sum of the ambient ones among `lights`, or a dim default, without which shadows would be pure black. Under
+    /// the [headlight](Light::headlight) it is brighter.
+    pub fn new<'a>(lights: impl Iterator<Item = &'a LightDesc>, has_headlight: bool) -> Self {
+        let ambient = lights.filter(|light| light.kind == LightKind::Ambient);
+        let sum = ambient.map(|light| DVec3::from(light.color)).reduce(|a, b| a + b);
+        let up = sum.unwrap_or(DVec3::splat(0.05));
+        let down = sum.unwrap_or(DVec3::splat(0.03));
+        match has_headlight {
+            true => Self { up: up.max(DVec3::splat(0.3)), down: down.max(DVec3::splat(0.12)) },
+            false => Self { up, down },
+        }
+    }
+
+    #[inline]
+    pub fn irradiance(&self, normal: Vec3A) -> Vec3A {
+        single(self.down).lerp(single(self.up), 0.5 + 0.5 * normal.y)
+    }
+}
+
+/// The kinds of light and fog that a scene has. Hidden nodes count, so that switching one on changes none of these.
+#[derive(Clone, Copy, PartialEq)]
+pub struct LightingFeatures {
+    /// It has no light but ambient ones, and so gets the [headlight](Light::headlight).
+    pub needs_headlight: bool,
+    /// It has a directional light, or the headlight.
+    pub has_sun: bool,
+    /// It has a point or spot light, or a second directional one.
+    pub has_further_lights: bool,
+    pub has_fog: bool,
+    pub has_linear_fog: bool,
+}
+
+impl LightingFeatures {
+    pub fn of<'a>(nodes: impl Iterator<Item = &'a Kind>) -> Self {
+        let mut directional = 0;
+        let mut local = 0;
+        let mut has_fog = false;
+        let mut has_linear_fog = false;
+        for node in nodes {
+            match node {
+                Kind::Light(light) if light.kind == LightKind::Directional => directional += 1,
+                Kind::Light(light) if light.kind != LightKind::Ambient => local += 1,
+                Kind::Fog(fog) => {
+                    has_fog = true;
+                    has_linear_fog |= fog.end.is_some();
+                }
+                _ => {}
+            }
+        }
+        let needs_headlight = directional + local == 0;
+        Self {
+            needs_headlight,
+            has_sun: directional > 0 || needs_headlight,
+            has_further_lights: local > 0 || directional > 1,
+            has_fog,
+            has_linear_fog,
+        }
+    }
+}
