@@ -20,6 +20,7 @@ pub mod manifest;
 pub mod material;
 pub mod particle;
 pub mod pipeline;
+pub mod polygon;
 pub mod recording;
 pub mod region;
 pub mod safe_write;

@@ -190,8 +190,9 @@ impl Source for Meshes {
     }
 
     fn forget(&mut self, graph: &Graph, _: &mut Assets) {
-        self.rigid.forget(graph);
-        self.lod_limits.forget(&self.rigid.items);
+        for item in self.rigid.forget(graph) {
+            self.lod_limits.remove(item);
+        }
         let is_kept = |item: usize| self.rigid.items.has(item);
         self.skins.retain(|&model, _| graph.has(model));
         self.skins.values_mut().for_each(|skin| skin.forget(graph, is_kept));

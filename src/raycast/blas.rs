@@ -25,8 +25,8 @@ struct Packet {
 }
 
 impl Packet {
-    fn triangle_numbers(&self) -> impl Iterator<Item = u32> {
-        self.numbers.into_iter().take_while(|&number| number != NO_TRIANGLE)
+    fn triangle_numbers(&self) -> impl Iterator<Item = usize> {
+        self.numbers.into_iter().take_while(|&number| number != NO_TRIANGLE).map(|number| number as usize)
     }
 
     fn triangle(&self, lane: usize) -> [Vec3A; 3] {
@@ -42,13 +42,13 @@ impl Packet {
 impl Blas {
     /// `triangle` gives the vertices for each number below `count`. Triangles that are not finite, or too far out for
     /// single precision, are left out.
-    pub fn new(count: u32, quality: BuildQuality, triangle: impl Fn(u32) -> [Vec3A; 3]) -> Self {
-        let all = (0..count).map(|number| (number, Aabb32::from_points(&triangle(number))));
+    pub fn new(count: usize, quality: BuildQuality, triangle: impl Fn(usize) -> [Vec3A; 3]) -> Self {
+        let all = (0..count).map(|number| (number as u32, Aabb32::from_points(&triangle(number))));
         let (numbers, boxes): (Vec<_>, Vec<_>) = all.filter(|(_, bounds)| is_in_range(bounds)).unzip();
         let mut packets = Vec::new();
         let bvh = sah_build::build(&boxes, WIDTH, quality, |members| {
             let number_in = |lane: usize| members.get(lane).map_or(NO_TRIANGLE, |&member| numbers[member as usize]);
-            let vertices = pack::<f32>((0..members.len()).map(|lane| triangle(number_in(lane))));
+            let vertices = pack::<f32>((0..members.len()).map(|lane| triangle(number_in(lane) as usize)));
             packets.push(Packet { vertices, numbers: std::array::from_fn(number_in) });
             packets.len() as u32 - 1
         });
@@ -74,7 +74,7 @@ impl Blas {
     }
 
     /// Its tree, refitted to the vertices that `triangle` now gives for each number.
-    pub fn refit(&self, triangle: impl Fn(u32) -> [DVec3; 3]) -> RefittedBvh {
+    pub fn refit(&self, triangle: impl Fn(usize) -> [DVec3; 3]) -> RefittedBvh {
         RefittedBvh(self.bvh.refitted(|leaf| {
             let vertices = self.packets[leaf].triangle_numbers().flat_map(&triangle);
             round_outward(&vertices.collect())
@@ -85,7 +85,7 @@ impl Blas {
     pub fn intersect_refitted(
         &self,
         bvh: &RefittedBvh,
-        triangle: impl Fn(u32) -> [DVec3; 3],
+        triangle: impl Fn(usize) -> [DVec3; 3],
         ray: &BvhRay<f64>,
         t_max: f64,
         stack: &mut TraversalStack,

@@ -8,7 +8,7 @@
 //! | The ray tracer | [`StaticTlas`], built for each picture | `f32`, from the eye |
 //! | The baker | None: one [`Blas`] of all that stands still | `f32`, from the scene's middle |
 
-#![expect(dead_code, reason = "the rays of commands and the LOD limits are not yet on it")]
+#![expect(dead_code, reason = "the rays of commands are not yet on it")]
 
 mod blas;
 mod boxes;
@@ -23,6 +23,7 @@ mod work;
 
 pub use blas::Blas;
 pub use bvh::{ANY_ORDER, NEAREST_FIRST, TraversalStack};
+pub use dynamic_bvh::DynamicBvh;
 pub use mesh_blas::{BlasCache, MeshBlas};
 pub use precision::BvhRay;
 pub use sah_build::BuildQuality;

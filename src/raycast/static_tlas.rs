@@ -12,14 +12,14 @@ use super::{
     sah_build::{self, BuildQuality},
     triangle::TriangleHit,
 };
-use crate::model::bounds::Aabb;
+use crate::model::{bounds::Aabb, mesh::Mesh};
 use glam::{Affine3A, DAffine3, DVec3};
 use rayon::prelude::*;
 use std::sync::Arc;
 
 /// A mesh in its place.
 pub struct MeshInstance {
-    pub mesh: Arc<MeshBlas>,
+    blas: Arc<MeshBlas>,
     pub mesh_from_world: Affine3A,
     pub world_from_mesh: Affine3A,
     bounds: Aabb32,
@@ -27,15 +27,20 @@ pub struct MeshInstance {
 
 impl MeshInstance {
     /// `None` if it has no area, or lies too far out for single precision.
-    pub fn new(mesh: Arc<MeshBlas>, world_from_mesh: DAffine3) -> Option<Self> {
+    pub fn new(blas: Arc<MeshBlas>, world_from_mesh: DAffine3) -> Option<Self> {
         let world_from_mesh = with_thickness(world_from_mesh);
-        let Aabb { min, max } = mesh.bounds().transformed(&world_from_mesh);
+        let Aabb { min, max } = blas.bounds().transformed(&world_from_mesh);
         // The margin covers the rounding of a ray on its way into the mesh's space.
         let margin = 1e-6 * min.abs().max(max.abs()).max_element();
         let bounds = Aabb32::new((min - margin).as_vec3a(), (max + margin).as_vec3a());
         let mesh_from_world = world_from_mesh.inverse().as_affine3a();
-        let instance = Self { mesh, mesh_from_world, world_from_mesh: world_from_mesh.as_affine3a(), bounds };
+        let instance = Self { blas, mesh_from_world, world_from_mesh: world_from_mesh.as_affine3a(), bounds };
         (mesh_from_world.is_finite() && is_in_range(&bounds)).then_some(instance)
+    }
+
+    #[inline]
+    pub fn mesh(&self) -> &Mesh {
+        &self.blas.mesh
     }
 }
 
@@ -75,7 +80,7 @@ struct TriangleOrigin {
 impl StaticTlas {
     /// It flattens the instances into one tree if they have at most `max_flattened` triangles.
     pub fn new(instances: &[&MeshInstance], max_flattened: usize) -> Self {
-        let triangle_count: usize = instances.iter().map(|instance| instance.mesh.triangles().len()).sum();
+        let triangle_count: usize = instances.iter().map(|instance| instance.mesh().triangles().len()).sum();
         Self(if triangle_count > max_flattened { two_level(instances) } else { flattened(instances) })
     }
 
@@ -106,7 +111,7 @@ impl StaticTlas {
 }
 
 fn two_level(instances: &[&MeshInstance]) -> Layout {
-    let mut meshes: Vec<_> = instances.iter().map(|instance| &instance.mesh).collect();
+    let mut meshes: Vec<_> = instances.iter().map(|instance| &instance.blas).collect();
     meshes.sort_unstable_by_key(|mesh| Arc::as_ptr(mesh));
     meshes.dedup_by_key(|mesh| Arc::as_ptr(mesh));
     meshes.into_par_iter().for_each(|mesh| {
@@ -115,7 +120,7 @@ fn two_level(instances: &[&MeshInstance]) -> Layout {
     let boxes: Vec<_> = instances.iter().map(|instance| instance.bounds).collect();
     let leaf = |instance: &&MeshInstance| InstanceLeaf {
         mesh_from_world: instance.mesh_from_world,
-        mesh: instance.mesh.clone(),
+        mesh: instance.blas.clone(),
     };
     let bvh = sah_build::build(&boxes, 1, BuildQuality::FastTrace, |members| members[0]);
     Layout::TwoLevel { bvh, leaves: instances.iter().map(leaf).collect() }
@@ -123,15 +128,15 @@ fn two_level(instances: &[&MeshInstance]) -> Layout {
 
 fn flattened(instances: &[&MeshInstance]) -> Layout {
     let mut origins = Vec::new();
-    for (instance, MeshInstance { mesh, world_from_mesh, .. }) in (0..).zip(instances) {
+    for (instance, MeshInstance { blas, world_from_mesh, .. }) in (0..).zip(instances) {
         let is_mirrored = world_from_mesh.as_daffine3().matrix3.determinant() < 0.0;
-        let triangles = 0..mesh.triangles().len() as u32;
+        let triangles = 0..blas.mesh.triangles().len() as u32;
         origins.extend(triangles.map(|triangle| TriangleOrigin { instance, triangle, is_mirrored }));
     }
-    let blas = Blas::new(origins.len() as u32, BuildQuality::FastTrace, |number| {
-        let TriangleOrigin { instance, triangle, .. } = origins[number as usize];
-        let MeshInstance { mesh, world_from_mesh, .. } = instances[instance as usize];
-        mesh.positions(triangle).map(|position| world_from_mesh.transform_point3a(position))
+    let blas = Blas::new(origins.len(), BuildQuality::FastTrace, |number| {
+        let TriangleOrigin { instance, triangle, .. } = origins[number];
+        let MeshInstance { blas, world_from_mesh, .. } = instances[instance as usize];
+        blas.mesh.positions(triangle as usize).map(|position| world_from_mesh.transform_point3a(position))
     });
     Layout::Flattened { blas, origins }
 }
@@ -149,8 +154,8 @@ mod tests {
         let mut vector = || DVec3::from([(); 3].map(|()| 2.0 * random.f64() - 1.0));
         let positions = (0..90).map(|_| vector().as_vec3().into()).collect();
         let geometry = Arc::new(Geometry { positions, indices: (0..90).collect(), ..Geometry::default() });
-        let meshes =
-            [0..30, 30..90].map(|range| Arc::new(MeshBlas::new(geometry.clone(), range, BuildQuality::FastTrace)));
+        let meshes = [0..30, 30..90]
+            .map(|range| Arc::new(MeshBlas::new(Mesh { geometry: geometry.clone(), range }, BuildQuality::FastTrace)));
         // About half of them are mirrored.
         let place = |mesh: &Arc<MeshBlas>| {
             let scale = vector().signum() + 0.5 * vector();

@@ -82,13 +82,17 @@ impl Rigid {
         self.by_node.get(node).map(|&index| index as usize)
     }
 
-    pub fn forget(&mut self, graph: &Graph) {
+    /// Gives the indices of the items that it drops.
+    pub fn forget(&mut self, graph: &Graph) -> Vec<usize> {
+        let mut dropped = Vec::new();
         self.by_node.retain(|id, index| {
             if !graph.has(id) {
                 self.items.remove(*index as usize);
+                dropped.push(*index as usize);
             }
             graph.has(id)
         });
+        dropped
     }
 
     /// Moves and fades the items whose nodes have changed, and leaves them unsettled.

@@ -1,7 +1,7 @@
 //! Morphing and linear blend skinning on the CPU, for rays and the ray tracer, and boxes that hold the result.
 
 use super::graph::{Graph, NodeId};
-use crate::model::bounds::Aabb;
+use crate::model::{bounds::Aabb, mesh::Mesh};
 use glam::{DAffine3, DVec3, I16Vec3, Mat4, Vec3};
 use std::collections::BTreeMap;
 use vizir_formats::{geometry::Geometry, scene::Kind};
@@ -9,11 +9,6 @@ use vizir_formats::{geometry::Geometry, scene::Kind};
 /// The places of positions and normals among a morph target's differences.
 const POSITIONS: usize = 0;
 const NORMALS: usize = 1;
-
-/// Whether a skin or a morph can move a geometry's vertices.
-pub fn is_deformable(geometry: &Geometry) -> bool {
-    !geometry.joint_indices.is_empty() || !geometry.morphs.is_empty()
-}
 
 /// The joints that move a vertex, with their weights.
 fn influences(geometry: &Geometry, vertex: usize) -> impl Iterator<Item = (u8, f64)> {
@@ -108,12 +103,12 @@ pub struct DeformationBounds {
 }
 
 impl DeformationBounds {
-    /// For the mesh that has these vertices of a geometry.
-    pub fn new(geometry: &Geometry, vertices: &[u32]) -> Self {
+    pub fn new(mesh: &Mesh) -> Self {
+        let geometry = &*mesh.geometry;
         let mut at_rest = Aabb::EMPTY;
         let mut by_joint = BTreeMap::new();
         let mut weight_sums = [1.0f64; 2];
-        for vertex in vertices.iter().map(|&vertex| vertex as usize) {
+        for vertex in mesh.triangles().as_flattened().iter().map(|&vertex| vertex as usize) {
             let point = Aabb::around(Vec3::from(geometry.positions[vertex]).into(), 0.0);
             at_rest = at_rest.union(point);
             if geometry.joint_indices.is_empty() {

@@ -1,7 +1,7 @@
 //! Rays against the triangles of a mesh, in its own space.
 
 use super::{
-    cpu_skinning::{self, Pose},
+    cpu_skinning::Pose,
     graph::{Graph, NodeId},
     ray::{Ray, RayHit},
 };
@@ -38,19 +38,9 @@ impl Triangles {
         Vec3::from(self.geometry.positions[index as usize]).into()
     }
 
-    pub fn count(&self) -> usize {
-        self.corners().len()
-    }
-
-    /// The corners of the triangle of this number, at rest.
-    pub fn triangle(&self, index: usize) -> [DVec3; 3] {
-        let [a, b, c] = self.corners()[index];
-        [self.point(a), self.point(b), self.point(c)]
-    }
-
     /// Whether a skin or a morph can move its vertices.
     pub fn is_deformable(&self) -> bool {
-        cpu_skinning::is_deformable(&self.geometry)
+        !self.geometry.joint_indices.is_empty() || !self.geometry.morphs.is_empty()
     }
 
     /// At rest.

@@ -1,166 +1,185 @@
-//! Keeps a mesh's level of detail from changing places with a surface that lies just in front of it or just behind.
+//! LOD limits keep a simplified mesh from changing places with a *layer*: a surface that lies just in front of it or
+//! just behind, and faces the same way.
 //!
-//! A sign a millimetre off a drum is buried by a level that bulges, and a lining shows through one that sinks, however
-//! far below a pixel that is. No level can be made safe against both, since any mesh can be put anywhere. So each item
-//! gets a coarsest level, which moves its surface by under half the gap to the nearest such layer. That follows from
-//! where the items stand and not from the view, and is worked out again only around those that change.
+//! A sign a millimetre off a drum is buried by a LOD that bulges, and a lining shows through one that sinks, however
+//! far below a pixel that is. No LOD can be made safe against both, since any mesh can be put anywhere. So each instance
+//! gets a coarsest LOD, which moves its surface by under half the gap to the nearest layer. That is the least of what
+//! each neighbour allows, so it follows from where the instances stand: not from the view, their indices or the order of
+//! their changes. It is worked out again only around the instances that change.
 
 mod gap;
 mod shape;
 mod support;
-mod tree;
 
-use crate::render::crowd::Crowd;
-use gap::{Gaps, Placed};
+use crate::{model::bounds::Aabb, raycast::DynamicBvh, render::crowd::Crowd};
+use gap::{GapCache, PlacedShape};
 use rayon::prelude::*;
-use shape::{Shape, Shapes};
+use shape::{LodShape, LodShapeCache};
 use std::{collections::BTreeSet, sync::Arc};
-use tree::Tree;
 use vizir_formats::{geometry::Geometry, scene::Mesh};
 
-/// The fewest items that are worth another thread.
-const PER_THREAD: usize = 256;
+/// The fewest instances that are worth another thread.
+const MIN_PER_THREAD: usize = 256;
 
-struct Entry {
-    shape: Arc<Shape>,
+/// What is kept for each instance.
+struct Tracked {
+    shape: Arc<LodShape>,
     is_two_sided: bool,
-    /// The item that keeps it from a coarser level.
+    /// The instance that keeps it from a coarser LOD.
     limiter: Option<usize>,
-    /// Within an update, whether its limit is being found afresh.
-    is_stale: bool,
 }
 
-/// An item's coarsest level, and why.
+/// What an update has to do for an instance.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Status {
+    /// Its limit holds, unless a changed neighbour lowers it.
+    Settled,
+    /// Its limiter has changed, so its limit is found afresh.
+    Released,
+    /// It has changed itself, so it may limit its neighbours too.
+    Changed,
+}
+
+/// An instance's coarsest LOD, and the neighbour that sets it.
 #[derive(Clone, Copy)]
 struct Limit {
-    item: usize,
-    level: u8,
+    instance: usize,
+    max_lod: u8,
     limiter: Option<usize>,
 }
 
-/// It knows items by their indices in one [`Crowd`].
+/// It knows instances by their indices in one [`Crowd`].
 #[derive(Default)]
 pub struct LodLimits {
-    entries: Vec<Option<Entry>>,
-    shapes: Shapes,
-    /// The items that are shown.
-    tree: Tree,
-    gaps: Gaps,
-    /// Each limiter with an item that it limits.
+    tracked: Vec<Option<Tracked>>,
+    statuses: Vec<Status>,
+    /// The instances that are not settled.
+    unsettled: Vec<usize>,
+    shapes: LodShapeCache,
+    /// Of the [search bounds](PlacedShape::search_bounds) of the instances that are shown.
+    bvh: DynamicBvh,
+    gaps: GapCache,
+    /// Each limiter, with an instance that it limits.
     limited: BTreeSet<(usize, usize)>,
-    /// The items that a skin or a morph can change in any picture.
-    soft: BTreeSet<usize>,
-    /// Since the last update.
-    changed: Vec<usize>,
+    /// The instances that a skin or a morph can change in any picture.
+    deformable: BTreeSet<usize>,
     has_ground: bool,
 }
 
 impl LodLimits {
-    pub fn add(&mut self, item: usize, mesh: &Mesh, geometry: &Arc<Geometry>, is_two_sided: bool) {
-        let shape = self.shapes.get(mesh, geometry);
-        self.soft.extend(shape.triangles.is_deformable().then_some(item));
-        self.entries.resize_with(self.entries.len().max(item + 1), || None);
-        self.entries[item] = Some(Entry { shape, is_two_sided, limiter: None, is_stale: false });
-        self.changed.push(item);
+    pub fn add(&mut self, instance: usize, mesh: &Mesh, geometry: &Arc<Geometry>, is_two_sided: bool) {
+        if instance >= self.tracked.len() {
+            self.tracked.resize_with(instance + 1, || None);
+            self.statuses.resize(instance + 1, Status::Settled);
+        }
+        let shape = self.shapes.acquire(mesh, geometry);
+        self.deformable.extend(shape.triangles.mesh.is_deformable().then_some(instance));
+        self.tracked[instance] = Some(Tracked { shape, is_two_sided, limiter: None });
+        self.unsettle(instance, Status::Changed);
     }
 
-    /// Drops the items that are no longer in the crowd.
-    pub fn forget(&mut self, items: &Crowd) {
-        for (item, slot) in self.entries.iter_mut().enumerate() {
-            let Some(entry) = slot.take_if(|_| !items.has(item)) else { continue };
-            entry.limiter.into_iter().for_each(|limiter| _ = self.limited.remove(&(limiter, item)));
-            self.soft.remove(&item);
-            self.changed.push(item);
-        }
-        self.shapes.sweep();
-    }
-
-    /// Sets the items' `max_level` wherever it may have changed. `moved` are the items that were placed, shown or hidden,
-    /// and `has_ground` is whether the scene has surfaces that are not meshes, such as terrain.
-    pub fn update(&mut self, items: &mut Crowd, moved: Vec<usize>, has_ground: bool) {
-        let mut changed = std::mem::take(&mut self.changed);
-        changed.extend(moved.into_iter().chain(self.soft.iter().copied()));
-        if std::mem::replace(&mut self.has_ground, has_ground) != has_ground {
-            changed.extend(0..self.entries.len());
-        }
-        changed.sort_unstable();
-        changed.dedup();
-        for &item in &changed {
-            match self.placed(items, item).filter(|it| it.item.limit > 0).map(|it| it.reach()) {
-                Some(reach) => self.tree.place(item, &reach),
-                None => self.tree.remove(item),
-            }
-        }
-
-        // What has changed, or was limited by that, starts afresh. Anything else can only be limited further.
-        let dependents = changed.iter().flat_map(|&item| self.limited.range((item, 0)..(item + 1, 0)).map(|it| it.1));
-        let mut stale: Vec<usize> = dependents.chain(changed.iter().copied()).collect();
-        stale.sort_unstable();
-        stale.dedup();
-        self.mark(&stale, true);
-        let are_any_settled = stale.len() < self.entries.len();
-        let revise = |mut limits, &item: &usize| {
-            self.revise(items, item, are_any_settled && changed.binary_search(&item).is_ok(), &mut limits);
-            limits
+    pub fn remove(&mut self, instance: usize) {
+        let Some(Tracked { shape, limiter, .. }) = self.tracked.get_mut(instance).and_then(Option::take) else {
+            return;
         };
-        let limits: Vec<Vec<Limit>> = stale.par_iter().with_min_len(PER_THREAD).fold(Vec::new, revise).collect();
-        for limit in limits.into_iter().flatten() {
-            if limit.level < items[limit.item].max_level || self.is_stale(limit.item) {
-                self.apply(items, limit);
+        if let Some(limiter) = limiter {
+            self.limited.remove(&(limiter, instance));
+        }
+        self.shapes.release(shape);
+        self.deformable.remove(&instance);
+        self.unsettle(instance, Status::Changed);
+    }
+
+    /// Sets the instances' `max_lod` wherever it may have changed. `moved` are those that were placed, shown or hidden,
+    /// and `has_ground` is whether the scene has surfaces that are not meshes, such as terrain.
+    pub fn update(&mut self, instances: &mut Crowd, moved: impl IntoIterator<Item = usize>, has_ground: bool) {
+        let ground_changed = std::mem::replace(&mut self.has_ground, has_ground) != has_ground;
+        let all = 0..if ground_changed { self.tracked.len() } else { 0 };
+        for instance in moved.into_iter().chain(Vec::from_iter(self.deformable.iter().copied())).chain(all) {
+            self.unsettle(instance, Status::Changed);
+        }
+        if self.unsettled.is_empty() {
+            return;
+        }
+        let mut bvh = std::mem::take(&mut self.bvh);
+        bvh.update(self.unsettled.iter().map(|&instance| {
+            (instance, self.shown(instances, instance).map_or(Aabb::EMPTY, |placed| placed.search_bounds()))
+        }));
+        self.bvh = bvh;
+
+        let limited_by = |&limiter: &usize| self.limited.range((limiter, 0)..(limiter + 1, 0));
+        let released: Vec<usize> = self.unsettled.iter().flat_map(limited_by).map(|&(_, instance)| instance).collect();
+        for instance in released {
+            self.unsettle(instance, Status::Released);
+        }
+
+        let unsettled = self.unsettled.par_iter().with_min_len(MIN_PER_THREAD);
+        let batches: Vec<Vec<Limit>> = unsettled
+            .fold(Vec::new, |mut limits, &instance| {
+                self.find_limits(instances, instance, &mut limits);
+                limits
+            })
+            .collect();
+        for limit in batches.into_iter().flatten() {
+            if self.statuses[limit.instance] != Status::Settled || limit.max_lod < instances[limit.instance].max_level {
+                self.apply(instances, limit);
             }
         }
-        self.mark(&stale, false);
-    }
-
-    fn mark(&mut self, items: &[usize], is_stale: bool) {
-        for &item in items {
-            self.entries.get_mut(item).into_iter().flatten().for_each(|entry| entry.is_stale = is_stale);
+        for instance in self.unsettled.drain(..) {
+            self.statuses[instance] = Status::Settled;
         }
     }
 
-    fn is_stale(&self, item: usize) -> bool {
-        self.entries[item].as_ref().is_some_and(|entry| entry.is_stale)
+    fn unsettle(&mut self, instance: usize, status: Status) {
+        let Some(current) = self.statuses.get_mut(instance).filter(|current| **current < status) else { return };
+        if std::mem::replace(current, status) == Status::Settled {
+            self.unsettled.push(instance);
+        }
     }
 
-    fn placed<'a>(&'a self, items: &'a Crowd, item: usize) -> Option<Placed<'a>> {
-        let entry = self.entries.get(item)?.as_ref()?;
-        Some(Placed { item: &items[item], shape: &entry.shape, is_two_sided: entry.is_two_sided })
+    #[inline]
+    fn shown<'a>(&'a self, instances: &'a Crowd, index: usize) -> Option<PlacedShape<'a>> {
+        let Tracked { shape, is_two_sided, .. } = self.tracked[index].as_ref()?;
+        let instance = &instances[index];
+        (instance.limit > 0).then_some(PlacedShape { instance, shape, is_two_sided: *is_two_sided })
     }
 
-    /// Adds a stale item's limit and, if asked, those that it puts on items that are not stale.
-    fn revise(&self, items: &Crowd, item: usize, limits_others: bool, limits: &mut Vec<Limit>) {
-        let Some(own) = self.placed(items, item) else { return };
-        let level = if self.has_ground { own.shape.level_on_ground() } else { own.shape.levels() };
-        let mut limit = Limit { item, level, limiter: None };
-        let reach = own.reach();
-        self.tree.neighbours(item, |index| {
-            if let Some(other) = self.placed(items, index).filter(|it| it.reach().touches(&reach)) {
-                let level = self.gaps.coarsest(own, other, limit.level);
-                if level < limit.level {
-                    limit = Limit { item, level, limiter: Some(index) };
+    /// Adds an unsettled instance's own limit to `limits` and, if it has changed, those that it puts on settled ones.
+    fn find_limits(&self, instances: &Crowd, instance: usize, limits: &mut Vec<Limit>) {
+        let Some(own) = self.shown(instances, instance) else { return };
+        let max_lod = if self.has_ground { own.shape.coarsest_lod_on_ground() } else { own.shape.coarsest_lod() };
+        let mut own_limit = Limit { instance, max_lod, limiter: None };
+        let limits_others = self.statuses[instance] == Status::Changed && self.unsettled.len() < self.tracked.len();
+        if max_lod > 0 || limits_others {
+            self.bvh.visit_touching(instance, |neighbour| {
+                let Some(other) = self.shown(instances, neighbour) else { return true };
+                let max_lod = self.gaps.max_lod(own, other, own_limit.max_lod);
+                if max_lod < own_limit.max_lod {
+                    own_limit = Limit { instance, max_lod, limiter: Some(neighbour) };
                 }
-                if limits_others && other.item.max_level > 0 && !self.is_stale(index) {
-                    let level = self.gaps.coarsest(other, own, other.item.max_level);
-                    limits.extend((level < other.item.max_level).then_some(Limit {
-                        item: index,
-                        level,
-                        limiter: Some(item),
-                    }));
+                if limits_others && self.statuses[neighbour] == Status::Settled {
+                    let max_lod = self.gaps.max_lod(other, own, other.instance.max_level);
+                    if max_lod < other.instance.max_level {
+                        limits.push(Limit { instance: neighbour, max_lod, limiter: Some(instance) });
+                    }
                 }
+                own_limit.max_lod > 0 || limits_others
+            });
+        }
+        limits.push(own_limit);
+    }
+
+    fn apply(&mut self, instances: &mut Crowd, Limit { instance, max_lod, limiter }: Limit) {
+        let Some(tracked) = &mut self.tracked[instance] else { return };
+        let old_limiter = std::mem::replace(&mut tracked.limiter, limiter);
+        if old_limiter != limiter {
+            if let Some(old_limiter) = old_limiter {
+                self.limited.remove(&(old_limiter, instance));
             }
-            limit.level > 0 || limits_others
-        });
-        limits.push(limit);
-    }
-
-    fn apply(&mut self, items: &mut Crowd, Limit { item, level, limiter }: Limit) {
-        let Some(entry) = &mut self.entries[item] else { return };
-        if let Some(old) = std::mem::replace(&mut entry.limiter, limiter) {
-            self.limited.remove(&(old, item));
+            self.limited.extend(limiter.map(|limiter| (limiter, instance)));
         }
-        self.limited.extend(limiter.map(|limiter| (limiter, item)));
-        if items[item].max_level != level {
-            items.edit(item).max_level = level;
+        if instances[instance].max_level != max_lod {
+            instances.edit(instance).max_level = max_lod;
         }
     }
 }

@@ -1,88 +1,100 @@
-//! What the instances of a mesh share.
+//! What the LOD limits know of a mesh, which its instances share.
 
-use super::support::Support;
-use crate::{render::assets::parts::MAX_LEVELS, scene::triangles::Triangles};
+use super::support::SupportTable;
+use crate::{
+    model::mesh::Mesh,
+    raycast::{BuildQuality, MeshBlas},
+    render::assets::parts::MAX_LEVELS,
+};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock};
 use vizir_formats::{
     geometry::Geometry,
-    scene::{Mesh, Topology},
+    scene::{Mesh as MeshDesc, Topology},
 };
 
-pub struct Shape {
+pub struct LodShape {
     /// No other shape ever has it.
     pub id: u64,
-    pub triangles: Triangles,
-    /// Whether it is rigid triangles. Of any other shape, only an item's box is known.
-    pub is_known: bool,
-    /// For the full detail and then each level, the gap that it and all finer ones need. That is twice the way that they
-    /// move the surface, since the other layer may move too.
-    gaps: Vec<f32>,
-    support: OnceLock<Support>,
+    key: ShapeKey,
+    pub triangles: MeshBlas,
+    /// Of any other shape, only an instance's box is known.
+    pub has_rigid_triangles: bool,
+    /// For the full detail and then each LOD, the gap that it and all finer ones need. That is twice the distance by
+    /// which they move the surface, since the other layer may move too.
+    needed_gaps: Vec<f32>,
+    support: OnceLock<SupportTable>,
 }
 
-impl Shape {
-    /// The number of its coarsest level.
-    pub fn levels(&self) -> u8 {
-        (self.gaps.len() - 1) as u8
+impl LodShape {
+    /// The full detail is LOD 0.
+    #[inline]
+    pub fn coarsest_lod(&self) -> u8 {
+        (self.needed_gaps.len() - 1) as u8
     }
 
-    /// The gap that a level needs, in the mesh's units.
-    pub fn gap_for(&self, level: u8) -> f32 {
-        self.gaps[usize::from(level)]
+    /// In the mesh's units.
+    #[inline]
+    pub fn needed_gap(&self, lod: u8) -> f32 {
+        self.needed_gaps[usize::from(lod)]
     }
 
-    /// The coarsest level that fits a gap.
-    pub fn level_for(&self, gap: f32) -> u8 {
-        self.gaps[1..].partition_point(|&needed| needed <= gap) as u8
+    /// The coarsest LOD that fits a gap.
+    pub fn lod_for_gap(&self, gap: f32) -> u8 {
+        self.needed_gaps[1..].partition_point(|&needed| needed <= gap) as u8
     }
 
-    /// The coarsest level that cannot sink into ground that the shape lies on, as a road on terrain would.
-    pub fn level_on_ground(&self) -> u8 {
-        if self.levels() == 0 { 0 } else { self.level_for(self.support().least_depth()) }
+    /// The coarsest LOD that cannot sink into ground that the shape lies on, as a road on terrain would.
+    pub fn coarsest_lod_on_ground(&self) -> u8 {
+        if self.coarsest_lod() == 0 { 0 } else { self.lod_for_gap(self.support().least_thickness) }
     }
 
     /// Made at the first call.
-    pub fn support(&self) -> &Support {
-        self.support.get_or_init(|| Support::new(&self.triangles))
+    #[inline]
+    pub fn support(&self) -> &SupportTable {
+        self.support.get_or_init(|| SupportTable::new(&self.triangles))
     }
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    /// The geometry's address, which stays its own while a shape holds it.
-    geometry: usize,
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ShapeKey {
+    /// It stays the geometry's own while a shape holds that.
+    geometry_address: usize,
     batch: [u32; 2],
     topology: Topology,
 }
 
 #[derive(Default)]
-pub struct Shapes {
-    known: FxHashMap<Key, Arc<Shape>>,
-    made: u64,
+pub struct LodShapeCache {
+    shapes: FxHashMap<ShapeKey, Arc<LodShape>>,
+    next_id: u64,
 }
 
-impl Shapes {
-    pub fn get(&mut self, mesh: &Mesh, geometry: &Arc<Geometry>) -> Arc<Shape> {
-        let batch = [mesh.batch_start, mesh.batch_count];
+impl LodShapeCache {
+    pub fn acquire(&mut self, desc: &MeshDesc, geometry: &Arc<Geometry>) -> Arc<LodShape> {
+        let batch = [desc.batch_start, desc.batch_count];
+        let key = ShapeKey { geometry_address: Arc::as_ptr(geometry).addr(), batch, topology: desc.topology };
         let make = || {
-            let start = mesh.batch_start as usize;
-            let triangles = Triangles::new(geometry.clone(), start..start + mesh.batch_count as usize);
-            let is_known =
-                mesh.topology == Topology::TriangleList && mesh.batch_count >= 3 && !triangles.is_deformable();
-            let mut gaps = vec![0.0f32];
-            for level in geometry.levels_of(batch).iter().take(if is_known { MAX_LEVELS } else { 0 }) {
-                gaps.push(gaps[gaps.len() - 1].max(2.0 * level.distance));
+            let first = desc.batch_start as usize;
+            let mesh = Mesh { geometry: geometry.clone(), range: first..first + desc.batch_count as usize };
+            let has_rigid_triangles =
+                desc.topology == Topology::TriangleList && desc.batch_count >= 3 && !mesh.is_deformable();
+            let mut needed_gaps = vec![0.0f32];
+            for level in geometry.levels_of(batch).iter().take(if has_rigid_triangles { MAX_LEVELS } else { 0 }) {
+                needed_gaps.push(needed_gaps[needed_gaps.len() - 1].max(2.0 * level.distance));
             }
-            self.made += 1;
-            Arc::new(Shape { id: self.made, triangles, is_known, gaps, support: OnceLock::new() })
+            self.next_id += 1;
+            let triangles = MeshBlas::new(mesh, BuildQuality::FastBuild);
+            let support = OnceLock::new();
+            Arc::new(LodShape { id: self.next_id, key, triangles, has_rigid_triangles, needed_gaps, support })
         };
-        let key = Key { geometry: Arc::as_ptr(geometry).addr(), batch, topology: mesh.topology };
-        self.known.entry(key).or_insert_with(make).clone()
+        self.shapes.entry(key).or_insert_with(make).clone()
     }
 
-    /// Drops those that no item has.
-    pub fn sweep(&mut self) {
-        self.known.retain(|_, shape| Arc::strong_count(shape) > 1);
+    /// Drops a shape if no other instance has it.
+    pub fn release(&mut self, shape: Arc<LodShape>) {
+        if Arc::strong_count(&shape) == 2 {
+            self.shapes.remove(&shape.key);
+        }
     }
 }

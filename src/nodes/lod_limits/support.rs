@@ -1,93 +1,96 @@
-//! A table of a mesh's support function: how far it reaches in each direction. With it, most neighbours are seen to
+//! A table of a mesh's support function: how far it extends in each direction. With it, most neighbours are seen to
 //! be no layers of each other without a look at their triangles.
 
-use crate::scene::triangles::Triangles;
+use crate::raycast::MeshBlas;
 use glam::{DVec3, Vec2, Vec3A, Vec4};
 
 /// The directions are a grid of this many by this many on each face of a cube. It is odd, so that the axes are among them.
-const SIDE: usize = 5;
-const DIRECTIONS: usize = 6 * SIDE * SIDE;
+const GRID_SIDE: usize = 5;
+const DIRECTION_COUNT: usize = 6 * GRID_SIDE * GRID_SIDE;
 
-/// A face is turned away from a direction if their cosine is below this.
-const AWAY: f32 = -0.3;
+/// A triangle faces away from a direction if their cosine is below this.
+const FACING_AWAY: f32 = -0.3;
 
-/// How a mesh looks from one direction. Lengths are multiplied by that of the direction.
+/// A mesh along one direction. Lengths are multiplied by that of the direction.
 #[derive(Clone, Copy)]
-pub struct Side {
+pub struct Support<T> {
     /// No point is farther out than this.
-    pub reach: f64,
-    /// How far behind that the first face lies that is turned away. It is zero for a sheet that is seen from behind,
+    pub extent: T,
+    /// How far behind that the first triangle lies that faces away. It is zero for a sheet that is seen from behind,
     /// and infinite for one that is seen from the front.
-    pub depth: f64,
+    pub thickness: T,
 }
 
-pub struct Support {
+pub struct SupportTable {
     /// Of the mesh's box. The table is measured from here.
     centre: DVec3,
-    /// For each direction, the reach and the depth.
-    table: Vec<Vec2>,
+    /// By direction.
+    samples: Vec<Support<f32>>,
+    /// Along any unit direction.
+    pub least_thickness: f32,
 }
 
 fn direction(index: usize) -> Vec3A {
-    let [column, row] = [index % SIDE, index / SIDE % SIDE].map(|it| 2.0 * it as f32 / (SIDE - 1) as f32 - 1.0);
-    let face = index / (SIDE * SIDE);
+    let coordinate = |step: usize| 2.0 * (step % GRID_SIDE) as f32 / (GRID_SIDE - 1) as f32 - 1.0;
+    let cube_face = index / (GRID_SIDE * GRID_SIDE);
     let mut direction = Vec3A::ZERO;
-    direction[face % 3] = if face < 3 { 1.0 } else { -1.0 };
-    direction[(face + 1) % 3] = column;
-    direction[(face + 2) % 3] = row;
+    direction[cube_face % 3] = if cube_face < 3 { 1.0 } else { -1.0 };
+    direction[(cube_face + 1) % 3] = coordinate(index);
+    direction[(cube_face + 2) % 3] = coordinate(index / GRID_SIDE);
     direction
 }
 
-impl Support {
-    pub fn new(triangles: &Triangles) -> Self {
-        let centre = triangles.bounds().centre();
-        let prepare = |index: usize| {
-            let corners = triangles.triangle(index).map(|corner| (corner - centre).as_vec3a());
-            (corners, (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize_or_zero())
+impl SupportTable {
+    pub fn new(source: &MeshBlas) -> Self {
+        let mesh = &source.mesh;
+        let centre = source.bounds().centre();
+        let with_normal = |triangle: usize| {
+            let [a, b, c] = mesh.positions(triangle).map(|position| (position.as_dvec3() - centre).as_vec3a());
+            ([a, b, c], (b - a).cross(c - a).normalize_or_zero())
         };
-        let faces: Vec<_> = (0..triangles.count()).map(prepare).collect();
-        let mut table = Vec::new();
+        let triangles: Vec<_> = (0..mesh.triangles().len()).map(with_normal).collect();
+        let mut samples = Vec::new();
         // Four directions at a time, for SIMD.
-        for first in (0..DIRECTIONS).step_by(4) {
-            let four = [0, 1, 2, 3].map(|lane| direction((first + lane) % DIRECTIONS));
-            let [x, y, z] = [0, 1, 2].map(|axis| Vec4::from(four.map(|it| it[axis])));
+        for first in (0..DIRECTION_COUNT).step_by(4) {
+            let directions = [0, 1, 2, 3].map(|lane| direction((first + lane) % DIRECTION_COUNT));
+            let [x, y, z] = [0, 1, 2].map(|axis| Vec4::from(directions.map(|direction| direction[axis])));
             let along = |vector: Vec3A| x * vector.x + y * vector.y + z * vector.z;
-            let away = AWAY * Vec4::from(four.map(Vec3A::length));
-            let mut reach = Vec4::NEG_INFINITY;
-            let mut back = Vec4::NEG_INFINITY;
-            for &([a, b, c], normal) in &faces {
+            let facing_away = FACING_AWAY * Vec4::from(directions.map(Vec3A::length));
+            let mut extent = Vec4::NEG_INFINITY;
+            let mut back_extent = Vec4::NEG_INFINITY;
+            for &([a, b, c], normal) in &triangles {
                 let own = along(a).max(along(b)).max(along(c));
-                reach = reach.max(own);
-                back = Vec4::select(along(normal).cmplt(away), back.max(own), back);
+                extent = extent.max(own);
+                back_extent = Vec4::select(along(normal).cmplt(facing_away), back_extent.max(own), back_extent);
             }
-            table.extend((0..4).map(|lane| Vec2::new(reach[lane], reach[lane] - back[lane])));
+            let thickness = extent - back_extent;
+            samples.extend((0..4).map(|lane| Support { extent: extent[lane], thickness: thickness[lane] }));
         }
-        table.truncate(DIRECTIONS);
-        Self { centre, table }
+        samples.truncate(DIRECTION_COUNT);
+        let thicknesses =
+            samples.iter().enumerate().map(|(index, sample)| sample.thickness / direction(index).length());
+        Self { centre, least_thickness: thicknesses.fold(f32::INFINITY, f32::min), samples }
     }
 
     /// The direction is in the mesh's space, and of any length.
     #[inline]
-    pub fn side(&self, direction: DVec3) -> Side {
+    pub fn along(&self, direction: DVec3) -> Support<f64> {
         let axis = direction.abs().max_position();
         let length = direction[axis].abs();
         let on_cube =
             Vec2::new((direction[(axis + 1) % 3] / length) as f32, (direction[(axis + 2) % 3] / length) as f32);
-        let place = (on_cube + 1.0) * (SIDE - 1) as f32 / 2.0;
-        let [column, row] = place.to_array().map(|it| (it as usize).min(SIDE - 2));
-        let first = ((axis + if direction[axis] < 0.0 { 3 } else { 0 }) * SIDE + row) * SIDE + column;
-        let [a, b, c, d] = [0, 1, SIDE, SIDE + 1].map(|offset| self.table[first + offset]);
+        let on_grid = (on_cube + 1.0) * (GRID_SIDE - 1) as f32 / 2.0;
+        let [column, row] = on_grid.to_array().map(|coordinate| (coordinate as usize).min(GRID_SIDE - 2));
+        let cube_face = axis + if direction[axis] < 0.0 { 3 } else { 0 };
+        let first = (cube_face * GRID_SIDE + row) * GRID_SIDE + column;
+        let [a, b, c, d] = [0, 1, GRID_SIDE, GRID_SIDE + 1].map(|offset| self.samples[first + offset]);
         // A support function is convex, so interpolating it never gives too little.
-        let [u, v] = [place.x - column as f32, place.y - row as f32];
-        let reach = (a.x * (1.0 - u) + b.x * u) * (1.0 - v) + (c.x * (1.0 - u) + d.x * u) * v;
-        Side {
-            reach: self.centre.dot(direction) + length * f64::from(reach),
-            depth: length * f64::from(a.min(b).min(c).min(d).y),
+        let [u, v] = [on_grid.x - column as f32, on_grid.y - row as f32];
+        let extent = (a.extent * (1.0 - u) + b.extent * u) * (1.0 - v) + (c.extent * (1.0 - u) + d.extent * u) * v;
+        let thickness = a.thickness.min(b.thickness).min(c.thickness.min(d.thickness));
+        Support {
+            extent: self.centre.dot(direction) + length * f64::from(extent),
+            thickness: length * f64::from(thickness),
         }
-    }
-
-    /// From any direction.
-    pub fn least_depth(&self) -> f32 {
-        self.table.iter().enumerate().map(|(index, it)| it.y / direction(index).length()).fold(f32::INFINITY, f32::min)
     }
 }

@@ -62,8 +62,8 @@ impl<'a> Space<'a> {
                 }
             }
         }
-        let blas = Blas::new(faces.len() as u32, BuildQuality::FastTrace, |number| {
-            let Face { surface, triangle, .. } = faces[number as usize];
+        let blas = Blas::new(faces.len(), BuildQuality::FastTrace, |number| {
+            let Face { surface, triangle, .. } = faces[number];
             atlas.surfaces[surface as usize].corners(triangle as usize)
         });
         Self { atlas, faces, blas }

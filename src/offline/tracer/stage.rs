@@ -6,24 +6,17 @@ use super::{
 };
 use crate::{
     animation::{clips::SceneClips, particles},
-    model::camera::Camera,
+    model::{camera::Camera, mesh::Mesh},
     raycast::{BlasCache, BuildQuality, MeshBlas, MeshInstance, StaticTlas},
     scene::{
-        bakes::LightMap,
-        cpu_skinning::{self, Pose},
-        emission::EmissionInterval,
-        graph::NodeId,
-        material_overrides::Values,
+        bakes::LightMap, cpu_skinning::Pose, emission::EmissionInterval, graph::NodeId, material_overrides::Values,
         world::World,
     },
 };
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4, Vec4};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use vizir_formats::{
-    geometry::Geometry,
-    scene::{Kind, Topology},
-};
+use vizir_formats::{geometry::Geometry, scene::Kind};
 
 /// One tree of all triangles repays its building in a picture with so many pixels for each of them.
 const PIXELS_TO_JOIN: usize = 10;
@@ -99,13 +92,12 @@ fn meshes(world: &World, library: &Library, blases: &mut RetainedBlases) -> Vec<
     shown.sort_by_key(|(_, node)| node.serial);
     for (id, node) in shown {
         let Kind::Mesh(mesh) = &node.kind else { continue };
-        let is_drawn = (mesh.topology, mesh.lod_level) == (Topology::TriangleList, 0);
-        let Some((model, _, mut geometry)) = world.model_of(id).filter(|_| is_drawn) else { continue };
-        if cpu_skinning::is_deformable(geometry) {
-            geometry = posed.entry(model).or_insert_with(|| Arc::new(bent(geometry, world, model)));
+        let Some((model, _, geometry)) = world.model_of(id) else { continue };
+        let Some(mut triangles) = Mesh::full_detail(mesh, geometry) else { continue };
+        if triangles.is_deformable() {
+            triangles.geometry = posed.entry(model).or_insert_with(|| Arc::new(bent(geometry, world, model))).clone();
         }
-        let blas =
-            blases.cache.get(geometry, mesh.batch_start as usize..(mesh.batch_start + mesh.batch_count) as usize);
+        let blas = blases.cache.get(&triangles);
         let look = |own: &Values| Arc::new(library.look(Role::Model, &mesh.material, node, &world.overrides, own));
         let look = match node.overrides() {
             Some(paint) => look(&paint.shown()),
@@ -139,7 +131,7 @@ fn particles(id: NodeId, Moment { world, clips, time }: Moment, facing: DQuat, l
     let (effect, uvs) = (&library.effects[&emitter.effect], vec![[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]]);
     let positions = uvs.iter().map(|[u, v]| [u - 0.5, v - 0.5, 0.0]).collect();
     let square = Geometry { positions, uvs: [uvs, Vec::new()], indices: vec![0, 1, 2, 2, 3, 0], ..Geometry::default() };
-    let square = Arc::new(MeshBlas::new(square.into(), 0..6, BuildQuality::FastTrace));
+    let square = Arc::new(MeshBlas::new(Mesh { geometry: square.into(), range: 0..6 }, BuildQuality::FastTrace));
     let look = Arc::new(library.look(Role::Particle, &emitter.material, node, &world.overrides, &Values::new()));
 
     let (stated, moves) = ([EmissionInterval::stated(emitter, effect)], clips.moves(graph, id));

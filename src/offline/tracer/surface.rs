@@ -51,8 +51,8 @@ impl<'a> Spot<'a> {
         (direction, width): (Vec3A, f32),
         images: &'a [Image],
     ) -> Self {
-        let (geometry, world) = (&instance.placed.mesh.geometry, &instance.placed.world_from_mesh);
-        let vertices = instance.placed.mesh.triangles()[hit.triangle as usize].map(|vertex| vertex as usize);
+        let (geometry, world) = (&instance.placed.mesh().geometry, &instance.placed.world_from_mesh);
+        let vertices = instance.placed.mesh().triangles()[hit.triangle as usize].map(|vertex| vertex as usize);
         let own = vertices.map(|vertex| Vec3A::from(geometry.positions[vertex]));
         let [ab, ac] = [own[1], own[2]].map(|corner| world.matrix3 * (corner - own[0]));
         let (normal, area) = ab.cross(ac).normalize_and_length();
@@ -77,7 +77,7 @@ impl<'a> Spot<'a> {
     /// Its place on a map, and how u and v change with position.
     fn patch(&self, slot: usize) -> (Patch, [Vec3A; 2]) {
         let (stream, transform) =
-            (&self.instance.placed.mesh.geometry.uvs[self.look.uv_sets[slot]], self.look.uv_transform);
+            (&self.instance.placed.mesh().geometry.uvs[self.look.uv_sets[slot]], self.look.uv_transform);
         let [a, b, c] = self.vertices.map(|vertex| {
             let uv = Vec2::from(stream.get(vertex).copied().unwrap_or_default()) * transform.xy() + transform.zw();
             uv.with_y(1.0 - uv.y)
@@ -96,7 +96,7 @@ impl<'a> Spot<'a> {
         let (look, texel) = (self.look, self.texel(ALBEDO));
         let opacity = look.opacity_floor + (look.diffuse.w - look.opacity_floor) * texel.w * self.texel(OPACITY).w;
         let mut color = (look.diffuse * texel / texel.w.max(1e-4)).with_w(opacity);
-        let colors = &self.instance.placed.mesh.geometry.colors;
+        let colors = &self.instance.placed.mesh().geometry.colors;
         if look.has_vertex_colors && !colors.is_empty() {
             color *= self.mix(self.vertices.map(|vertex| {
                 let [red, green, blue, alpha] = colors[vertex].map(|byte| f64::from(byte) / 255.0);
@@ -130,7 +130,8 @@ impl<'a> Spot<'a> {
 
     pub fn surface(&self) -> Surface {
         let (look, color, position) = (self.look, self.albedo(), self.mix(self.points));
-        let (stream, side) = (&self.instance.placed.mesh.geometry.normals, if self.hit.is_front { 1.0 } else { -1.0 });
+        let (stream, side) =
+            (&self.instance.placed.mesh().geometry.normals, if self.hit.is_front { 1.0 } else { -1.0 });
         let to_world = self.instance.placed.mesh_from_world.matrix3.transpose();
         let normals =
             self.vertices.map(|at| to_world * I16Vec3::from(stream.get(at).copied().unwrap_or_default()).as_vec3a());

@@ -126,7 +126,7 @@ impl Tracer {
     fn trace(&mut self, moment: Moment, view: &View, size: [u32; 2]) -> Vec<u8> {
         let eye = view.camera(size);
         let stage = self.stage(moment, &eye, size);
-        self.triangles = stage.instances.iter().map(|it| it.placed.mesh.triangles().len() as u64).sum();
+        self.triangles = stage.instances.iter().map(|it| it.placed.mesh().triangles().len() as u64).sum();
         let matter = Matter::new(stage, &self.library.images, moment.world, eye.position);
         let air = Air::new(moment.world, &self.library, (eye.position, view.rotation), self.shadows);
         Film::new(eye, size, view.mirror, self.samples).expose(&Scenery { matter, air })

@@ -11,7 +11,6 @@ use crate::{
     scene::view::View,
 };
 use glam::{DVec2, Vec3A};
-use std::sync::Arc;
 
 /// An origin, a unit direction and a reach.
 pub type Ray = [f32; 7];
@@ -62,8 +61,8 @@ impl Workload {
     pub fn triangles(&self) -> (Vec<Vec<[f32; 3]>>, Vec<(u32, [f32; 12])>) {
         let (mut meshes, mut known) = (Vec::new(), rustc_hash::FxHashMap::default());
         let instances = self.stage.instances.iter().map(|instance| {
-            let mesh = &instance.placed.mesh;
-            let mesh = known.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
+            let mesh = instance.placed.mesh();
+            let mesh = known.entry(mesh.key()).or_insert_with(|| {
                 let vertices = mesh.triangles().as_flattened().iter();
                 meshes.push(vertices.map(|&vertex| mesh.geometry.positions[vertex as usize]).collect());
                 meshes.len() as u32 - 1

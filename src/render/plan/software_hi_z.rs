@@ -7,7 +7,7 @@
 use crate::{model::camera::Camera, scene::rooms::Volume};
 use arrayvec::ArrayVec;
 use glam::{DMat4, DVec2, DVec3, DVec4, UVec2, Vec3Swizzles, Vec4Swizzles};
-use vizir_formats::shader::CullMode;
+use vizir_formats::{polygon, shader::CullMode};
 
 /// Along each side of the picture.
 const TILES: u32 = 48;
@@ -60,14 +60,8 @@ pub struct SoftwareHiZ {
 
 /// The part of a convex polygon in clip space that lies beyond the near plane.
 pub fn beyond_near_plane(corners: &[DVec4]) -> ArrayVec<DVec4, 6> {
-    let depth = |clip: DVec4| clip.z + clip.w;
     let mut kept = ArrayVec::new();
-    for (&a, &b) in corners.iter().zip(corners.iter().cycle().skip(1)) {
-        kept.extend((depth(a) >= 0.0).then_some(a));
-        if depth(a) * depth(b) < 0.0 {
-            kept.push(a.lerp(b, depth(a) / (depth(a) - depth(b))));
-        }
-    }
+    polygon::split(corners, |clip| clip.z + clip.w, |corner| kept.push(corner), drop);
     kept
 }
 
@@ -210,15 +204,14 @@ fn subtract(mut polygon: Polygon, triangle: &[Edge; 3], left: &mut Vec<Polygon>)
 }
 
 /// The parts of a polygon inside a line and outside it, or `None` if one has too many corners.
-fn split(polygon: &Polygon, edge: &Edge) -> Option<[Polygon; 2]> {
-    let mut sides = [Polygon::new(), Polygon::new()];
-    for (&a, &b) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
-        let [from, to] = [a, b].map(|point| edge.dot(point.extend(1.0)));
-        sides[usize::from(from < 0.0)].try_push(a).ok()?;
-        if (from < 0.0) != (to < 0.0) {
-            let crossing = a.lerp(b, from / (from - to));
-            sides.iter_mut().try_for_each(|side| side.try_push(crossing)).ok()?;
-        }
-    }
-    Some(sides)
+fn split(whole: &Polygon, edge: &Edge) -> Option<[Polygon; 2]> {
+    let [mut inside, mut outside] = [Polygon::new(), Polygon::new()];
+    let [mut inside_fits, mut outside_fits] = [true; 2];
+    polygon::split(
+        whole,
+        |point| edge.dot(point.extend(1.0)),
+        |point| inside_fits &= inside.try_push(point).is_ok(),
+        |point| outside_fits &= outside.try_push(point).is_ok(),
+    );
+    (inside_fits && outside_fits).then_some([inside, outside])
 }
