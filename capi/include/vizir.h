@@ -6,7 +6,37 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// How a call went. Unless it is `VIZIR_OK`, `vizir_error` says why.
+// The class of a failure. Each but `NONE` and `INTERNAL` is the `code` of that name in JSON, and more may be added.
+typedef enum VizirErrorKind {
+  // The call did not fail.
+  VIZIR_ERROR_NONE = 0,
+  // An argument or a command is malformed, out of range, or does not apply to its node.
+  VIZIR_ERROR_INVALID_INPUT = 1,
+  // A file or a resource is malformed.
+  VIZIR_ERROR_INVALID_CONTENT = 2,
+  // No node, camera, clip, resource or file has that name or handle.
+  VIZIR_ERROR_NOT_FOUND = 3,
+  // The input is past a stated limit.
+  VIZIR_ERROR_LIMIT_EXCEEDED = 4,
+  // The input is valid, but Vizir or the adapter cannot do it.
+  VIZIR_ERROR_UNSUPPORTED = 5,
+  // The process may not do that.
+  VIZIR_ERROR_PERMISSION_DENIED = 6,
+  // A recording has other content than the scene.
+  VIZIR_ERROR_CONTENT_MISMATCH = 7,
+  // The disk is full.
+  VIZIR_ERROR_STORAGE_FULL = 8,
+  // Any other failure of a file.
+  VIZIR_ERROR_IO = 9,
+  // There is no graphics adapter that can draw.
+  VIZIR_ERROR_NO_ADAPTER = 10,
+  // The graphics device was lost, and no other could take its place.
+  VIZIR_ERROR_DEVICE_LOST = 11,
+  // A fault of Vizir's own.
+  VIZIR_ERROR_INTERNAL = 12,
+} VizirErrorKind;
+
+// How a call went. Unless it is `VIZIR_OK`, `vizir_error` and `vizir_error_kind` say why.
 typedef enum VizirStatus {
   // It was done.
   VIZIR_OK = 0,
@@ -42,6 +72,9 @@ const char *vizir_version(void);
 // Why this thread's last call failed, or "". The text lasts until the thread's next call that gives a status.
 const char *vizir_error(void);
 
+// The class of this thread's last failure, or `VIZIR_ERROR_NONE`. It lasts as the text of `vizir_error` does.
+enum VizirErrorKind vizir_error_kind(void);
+
 // Opens a scene file, a folder or a Collada file. `options` is a JSON object or NULL. With a `window`, `vizir_present`
 // draws into that.
 //
@@ -52,11 +85,19 @@ enum VizirStatus vizir_open(const char *scene,
                             const struct VizirWindow *window,
                             VizirEngine *engine);
 
+// Gives what was left out or approximated while the engine was opened, as a JSON array of texts. It lasts as the reply
+// of `vizir_command` does.
+//
+// # Safety
+// `warnings` is NULL, which is an error, or can be written.
+enum VizirStatus vizir_warnings(VizirEngine engine, const char **warnings);
+
 // Ends an engine's recording, saves its ground and frees it. Its handle and its nodes' are stale from then on.
 enum VizirStatus vizir_close(VizirEngine engine);
 
 // Runs a command, which is a JSON object as `vizir serve` takes them. Unless `reply` is NULL, it gets a JSON object
-// with the answer's fields, which lasts until this thread's next `vizir_command` or `vizir_events`.
+// with the answer's fields, which lasts until this thread's next `vizir_command`, `vizir_events` or
+// `vizir_warnings`.
 //
 // # Safety
 // The text ends in a 0.
@@ -82,6 +123,16 @@ enum VizirStatus vizir_node(VizirEngine engine, const char *name, VizirNode *nod
 // # Safety
 // The arrays have 3 and 4 numbers.
 enum VizirStatus vizir_place(VizirEngine engine, VizirNode node, const double *position, const double *rotation);
+
+// Like `vizir_place` for `count` nodes. After an error none has moved, and a recording gets one command for all.
+//
+// # Safety
+// `nodes` has `count` handles. `positions` has 3 numbers for each and `rotations` 4, unless it is NULL.
+enum VizirStatus vizir_place_many(VizirEngine engine,
+                                  size_t count,
+                                  const VizirNode *nodes,
+                                  const double *positions,
+                                  const double *rotations);
 
 // Draws what the camera sees, as 3 bytes of sRGB for each pixel, row by row from the top.
 //

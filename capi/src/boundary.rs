@@ -1,14 +1,14 @@
 //! What crosses between C and Rust: pointers, texts and failures.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     ffi::{CStr, CString, c_char},
     mem::MaybeUninit,
     panic::{AssertUnwindSafe, catch_unwind},
 };
-use vizir::{Error, Result};
+use vizir::{Error, ErrorKind, Result};
 
-/// How a call went. Unless it is `VIZIR_OK`, `vizir_error` says why.
+/// How a call went. Unless it is `VIZIR_OK`, `vizir_error` and `vizir_error_kind` say why.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VizirStatus {
@@ -22,16 +22,85 @@ pub enum VizirStatus {
     VizirPanic = 3,
 }
 
-pub struct Failure(pub VizirStatus, pub String);
+/// The class of a failure. Each but `NONE` and `INTERNAL` is the `code` of that name in JSON, and more may be added.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VizirErrorKind {
+    /// The call did not fail.
+    VizirErrorNone = 0,
+    /// An argument or a command is malformed, out of range, or does not apply to its node.
+    VizirErrorInvalidInput = 1,
+    /// A file or a resource is malformed.
+    VizirErrorInvalidContent = 2,
+    /// No node, camera, clip, resource or file has that name or handle.
+    VizirErrorNotFound = 3,
+    /// The input is past a stated limit.
+    VizirErrorLimitExceeded = 4,
+    /// The input is valid, but Vizir or the adapter cannot do it.
+    VizirErrorUnsupported = 5,
+    /// The process may not do that.
+    VizirErrorPermissionDenied = 6,
+    /// A recording has other content than the scene.
+    VizirErrorContentMismatch = 7,
+    /// The disk is full.
+    VizirErrorStorageFull = 8,
+    /// Any other failure of a file.
+    VizirErrorIo = 9,
+    /// There is no graphics adapter that can draw.
+    VizirErrorNoAdapter = 10,
+    /// The graphics device was lost, and no other could take its place.
+    VizirErrorDeviceLost = 11,
+    /// A fault of Vizir's own.
+    VizirErrorInternal = 12,
+}
+
+impl From<ErrorKind> for VizirErrorKind {
+    fn from(kind: ErrorKind) -> Self {
+        match kind {
+            ErrorKind::InvalidInput => Self::VizirErrorInvalidInput,
+            ErrorKind::InvalidContent => Self::VizirErrorInvalidContent,
+            ErrorKind::NotFound => Self::VizirErrorNotFound,
+            ErrorKind::LimitExceeded => Self::VizirErrorLimitExceeded,
+            ErrorKind::Unsupported => Self::VizirErrorUnsupported,
+            ErrorKind::PermissionDenied => Self::VizirErrorPermissionDenied,
+            ErrorKind::ContentMismatch => Self::VizirErrorContentMismatch,
+            ErrorKind::StorageFull => Self::VizirErrorStorageFull,
+            ErrorKind::Io => Self::VizirErrorIo,
+            ErrorKind::NoAdapter => Self::VizirErrorNoAdapter,
+            ErrorKind::DeviceLost => Self::VizirErrorDeviceLost,
+            _ => Self::VizirErrorInternal,
+        }
+    }
+}
+
+/// All that C learns of a call that failed.
+pub struct Failure {
+    status: VizirStatus,
+    kind: VizirErrorKind,
+    message: String,
+}
+
+impl Failure {
+    /// `what` is what the handle should have stood for.
+    pub fn stale(what: &str, handle: u64) -> Self {
+        let message = format!("{handle} is not, or is no longer, the handle of {what}");
+        Self { status: VizirStatus::VizirStale, kind: VizirErrorKind::VizirErrorNotFound, message }
+    }
+
+    pub fn panic(message: String) -> Self {
+        Self { status: VizirStatus::VizirPanic, kind: VizirErrorKind::VizirErrorInternal, message }
+    }
+}
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self(VizirStatus::VizirError, error.to_string())
+        Self { status: VizirStatus::VizirError, kind: error.kind().into(), message: error.to_string() }
     }
 }
 
 thread_local! {
     static ERROR: RefCell<CString> = RefCell::default();
+    static ERROR_KIND: Cell<VizirErrorKind> = const { Cell::new(VizirErrorKind::VizirErrorNone) };
     static REPLY: RefCell<CString> = RefCell::default();
 }
 
@@ -48,21 +117,34 @@ pub fn last_error() -> *const c_char {
     ERROR.try_with(|error| error.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
-pub fn hand_out(json: &serde_json::Value) -> *const c_char {
-    keep(&REPLY, &json.to_string())
+pub fn last_error_kind() -> VizirErrorKind {
+    ERROR_KIND.get()
 }
 
-/// Does a call's work. No panic leaves it.
+/// Keeps a value's JSON for C to read, until this thread's next one.
+pub fn keep_json(value: &impl serde::Serialize) -> Result<*const c_char> {
+    Ok(keep(&REPLY, &serde_json::to_string(value).map_err(Error::new)?))
+}
+
+/// Does a call's work, and notes how it went. No panic leaves it.
 pub fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> VizirStatus {
-    let Failure(status, cause) = match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(outcome) => outcome.err().unwrap_or(Failure(VizirStatus::VizirOk, String::new())),
-        Err(panic) => {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Failure(VizirStatus::VizirPanic, format!("a fault in Vizir: {}", text.unwrap_or("unknown")))
-        }
-    };
-    keep(&ERROR, &cause);
-    status
+    let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Failure::panic(format!("a fault in Vizir: {}", text.unwrap_or("unknown"))))
+    });
+    let failure = outcome.err();
+    keep(&ERROR, failure.as_ref().map_or("", |failure| &failure.message));
+    ERROR_KIND.set(failure.as_ref().map_or(VizirErrorKind::VizirErrorNone, |failure| failure.kind));
+    failure.map_or(VizirStatus::VizirOk, |failure| failure.status)
+}
+
+/// `None` for a null pointer.
+///
+/// # Safety
+/// The pointer is null, or to `count` items that outlive the call.
+pub unsafe fn array<'a, T>(pointer: *const T, count: usize) -> Option<&'a [T]> {
+    // SAFETY: as the caller promises.
+    (!pointer.is_null()).then(|| unsafe { std::slice::from_raw_parts(pointer, count) })
 }
 
 /// # Safety
@@ -80,7 +162,7 @@ pub unsafe fn pointee<'a, T>(pointer: *mut T, name: &str) -> Result<&'a mut Mayb
     unsafe { pointer.cast::<MaybeUninit<T>>().as_mut() }.ok_or_else(|| null(name))
 }
 
-fn null(name: &str) -> Error {
+pub fn null(name: &str) -> Error {
     Error::new(format!("{name} is NULL"))
 }
 
@@ -92,5 +174,6 @@ mod tests {
     fn a_panic_becomes_a_status_and_a_text() {
         assert_eq!(guarded(|| panic!("part {} broke", 7)), VizirStatus::VizirPanic);
         assert_eq!(unsafe { text(last_error(), "") }, Ok("a fault in Vizir: part 7 broke"));
+        assert_eq!(last_error_kind(), VizirErrorKind::VizirErrorInternal);
     }
 }

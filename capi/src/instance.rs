@@ -1,6 +1,6 @@
 //! The engines that C holds numbers for.
 
-use crate::boundary::{Failure, VizirStatus};
+use crate::boundary::Failure;
 use serde::Deserialize;
 use std::{
     collections::{BTreeMap, HashMap},
@@ -10,7 +10,7 @@ use std::{
         atomic::{AtomicU64, Ordering},
     },
 };
-use vizir::{Canvas, Engine, Error, Gpu, Handle, Renderer, Result, Scene, Settings};
+use vizir::{Canvas, Engine, Error, ErrorKind, Gpu, Handle, Placement, Renderer, Result, Scene, Settings};
 
 type Table = BTreeMap<u64, Arc<Mutex<Option<Instance>>>>;
 
@@ -18,6 +18,7 @@ type Table = BTreeMap<u64, Arc<Mutex<Option<Instance>>>>;
 static ENGINES: Mutex<Table> = Mutex::new(BTreeMap::new());
 static LAST_HANDLE: AtomicU64 = AtomicU64::new(0);
 
+/// The `options` of `vizir_open`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Options {
@@ -35,6 +36,9 @@ struct Options {
 pub struct Instance {
     canvas: Option<Canvas>,
     pub engine: Engine,
+    /// Those of opening the scene and its renderer.
+    pub warnings: Vec<String>,
+    /// The nodes that C has numbers for, both ways.
     nodes: HashMap<u64, Handle>,
     numbers: HashMap<Handle, u64>,
 }
@@ -47,10 +51,6 @@ fn table() -> MutexGuard<'static, Table> {
     ENGINES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn stale(what: &str, handle: u64) -> Failure {
-    Failure(VizirStatus::VizirStale, format!("{handle} is not, or is no longer, the handle of {what}"))
-}
-
 pub fn add(instance: Instance) -> u64 {
     let handle = new_handle();
     table().insert(handle, Arc::new(Some(instance).into()));
@@ -59,14 +59,14 @@ pub fn add(instance: Instance) -> u64 {
 
 /// Calls on one engine take turns, and those on different ones do not wait for each other.
 pub fn with<T, E: Into<Failure>>(handle: u64, work: impl FnOnce(&mut Instance) -> Result<T, E>) -> Result<T, Failure> {
-    let shared = table().get(&handle).cloned().ok_or_else(|| stale("an engine", handle))?;
-    let broken = |_| Failure(VizirStatus::VizirPanic, "the engine has had a fault, and can only be closed".into());
+    let shared = table().get(&handle).cloned().ok_or_else(|| Failure::stale("an engine", handle))?;
+    let broken = |_| Failure::panic("the engine has had a fault, and can only be closed".into());
     let mut instance = shared.lock().map_err(broken)?;
-    work(instance.as_mut().ok_or_else(|| stale("an engine", handle))?).map_err(Into::into)
+    work(instance.as_mut().ok_or_else(|| Failure::stale("an engine", handle))?).map_err(Into::into)
 }
 
 pub fn close(handle: u64) -> Result<(), Failure> {
-    let shared = table().remove(&handle).ok_or_else(|| stale("an engine", handle))?;
+    let shared = table().remove(&handle).ok_or_else(|| Failure::stale("an engine", handle))?;
     let instance = shared.lock().unwrap_or_else(PoisonError::into_inner).take();
     Ok(instance.map_or(Ok(()), |mut instance| instance.engine.close())?)
 }
@@ -75,25 +75,30 @@ impl Instance {
     pub fn open(scene: &str, options: &str, mut canvas: Option<Canvas>) -> Result<Self> {
         let options: Options =
             serde_json::from_str(options).map_err(|error| Error::new(format!("options: {error}")))?;
-        let (scene, mut settings) = (Scene::open_with(scene, &options.content)?, Settings::default());
-        (settings.size, settings.msaa) = (options.size.unwrap_or(settings.size), options.msaa.unwrap_or(settings.msaa));
-        (settings.pipeline, settings.shadows) = (options.pipeline, options.shadows.unwrap_or(settings.shadows));
+        let scene = Scene::open_with(scene, &options.content)?;
+        let mut settings = Settings::default();
+        settings.size = options.size.unwrap_or(settings.size);
+        settings.msaa = options.msaa.unwrap_or(settings.msaa);
+        settings.pipeline = options.pipeline;
+        settings.shadows = options.shadows.unwrap_or(settings.shadows);
         settings.exact_translucency = options.exact_translucency.unwrap_or(settings.exact_translucency);
         let renderer = match &mut canvas {
             _ if options.draw == Some(false) => None,
             Some(canvas) => Some(Renderer::open_on(|| canvas.gpu(), &scene, &settings)?),
             None => Some(Renderer::open(&scene, &settings)?),
         };
+        let warnings = scene.warnings().iter().chain(renderer.iter().flat_map(Renderer::warnings));
+        let warnings = warnings.map(ToString::to_string).collect();
         let mut engine = Engine::new(scene, renderer);
         options.record.iter().try_for_each(|path| engine.record(path))?;
-        Ok(Self { canvas, engine, nodes: HashMap::new(), numbers: HashMap::new() })
+        Ok(Self { canvas, engine, warnings, nodes: HashMap::new(), numbers: HashMap::new() })
     }
 
     pub fn find(&mut self, name: &str) -> Result<u64> {
-        let (scene, Self { nodes, numbers, .. }) = (self.engine.scene(), &*self);
+        let scene = self.engine.scene();
         let node = scene.node(name)?;
         // Before the tables grow, they drop the nodes that have been removed.
-        if nodes.len() == nodes.capacity() && !numbers.contains_key(&node) {
+        if self.nodes.len() == self.nodes.capacity() && !self.numbers.contains_key(&node) {
             self.nodes.retain(|_, &mut node| scene.placement(node).is_ok());
             self.numbers.retain(|_, number| self.nodes.contains_key(number));
         }
@@ -102,11 +107,12 @@ impl Instance {
         Ok(number)
     }
 
-    /// The node of a number, with its position and rotation.
-    pub fn node(&self, number: u64) -> Result<(Handle, [f64; 3], [f64; 4]), Failure> {
-        let placed =
-            |&node| self.engine.scene().placement(node).ok().map(|(position, rotation)| (node, position, rotation));
-        self.nodes.get(&number).and_then(placed).ok_or_else(|| stale("a node of this engine", number))
+    /// The node of a number, and where it is.
+    pub fn placement(&self, number: u64) -> Result<Placement, Failure> {
+        let stale = || Failure::stale("a node of this engine", number);
+        let node = *self.nodes.get(&number).ok_or_else(stale)?;
+        let (position, rotation) = self.engine.scene().placement(node).map_err(|_| stale())?;
+        Ok(Placement { node, position, rotation })
     }
 
     /// Runs `work`, and again on another device if the engine's was lost.
@@ -114,7 +120,7 @@ impl Instance {
         self.engine.with_recovery(|| self.canvas.as_mut().map_or_else(Gpu::new, Canvas::gpu), work)
     }
 
-    /// The loss of the device costs a picture or more, and is no error. The engine tells of it as an event.
+    /// The loss of the device costs a picture or more, and is no error. The engine reports it as an event.
     pub fn present(&mut self, size: [u32; 2]) -> Result<()> {
         let no_window = || Error::new("the engine was not opened to draw into a window");
         let canvas = self.canvas.as_mut().ok_or_else(no_window)?;
@@ -125,7 +131,7 @@ impl Instance {
         let Some(frame) = canvas.acquire(&gpu, size) else { return Ok(()) };
         match self.engine.draw(&self.engine.view(), &frame.texture) {
             Ok(()) => Canvas::present(&gpu, frame),
-            Err(_) if gpu.is_lost() => {}
+            Err(error) if error.kind() == ErrorKind::DeviceLost => {}
             Err(error) => return Err(error),
         }
         Ok(())

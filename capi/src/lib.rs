@@ -5,10 +5,10 @@ mod boundary;
 mod instance;
 mod window;
 
-pub use boundary::VizirStatus;
+pub use boundary::{VizirErrorKind, VizirStatus};
 pub use window::VizirWindow;
 
-use boundary::{guarded, hand_out, pointee, text};
+use boundary::{Failure, array, guarded, keep_json, null, pointee, text};
 use instance::Instance;
 use std::{ffi::c_char, time::Duration};
 use vizir::Error;
@@ -31,6 +31,12 @@ pub extern "C" fn vizir_error() -> *const c_char {
     boundary::last_error()
 }
 
+/// The class of this thread's last failure, or `VIZIR_ERROR_NONE`. It lasts as the text of `vizir_error` does.
+#[unsafe(no_mangle)]
+pub extern "C" fn vizir_error_kind() -> VizirErrorKind {
+    boundary::last_error_kind()
+}
+
 /// Opens a scene file, a folder or a Collada file. `options` is a JSON object or NULL. With a `window`, `vizir_present`
 /// draws into that.
 ///
@@ -45,17 +51,31 @@ pub unsafe extern "C" fn vizir_open(
 ) -> VizirStatus {
     guarded(|| {
         // SAFETY: as the caller promises.
-        let (engine, scene, options, canvas) = unsafe {
-            let options = (!options.is_null()).then(|| text(options, "options")).transpose()?;
-            (
-                pointee(engine, "engine")?,
-                text(scene, "scene")?,
-                options,
-                window.as_ref().map(|it| it.canvas()).transpose()?,
-            )
-        };
+        let engine = unsafe { pointee(engine, "engine")? };
+        // SAFETY: as the caller promises.
+        let scene = unsafe { text(scene, "scene")? };
+        // SAFETY: as the caller promises.
+        let options = if options.is_null() { "{}" } else { unsafe { text(options, "options")? } };
+        // SAFETY: as the caller promises.
+        let canvas = unsafe { window.as_ref().map(|window| window.canvas()).transpose()? };
         engine.write(0);
-        engine.write(instance::add(Instance::open(scene, options.unwrap_or("{}"), canvas)?));
+        engine.write(instance::add(Instance::open(scene, options, canvas)?));
+        Ok(())
+    })
+}
+
+/// Gives what was left out or approximated while the engine was opened, as a JSON array of texts. It lasts as the reply
+/// of `vizir_command` does.
+///
+/// # Safety
+/// `warnings` is NULL, which is an error, or can be written.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vizir_warnings(engine: VizirEngine, warnings: *mut *const c_char) -> VizirStatus {
+    guarded(|| {
+        // SAFETY: as the caller promises.
+        let warnings = unsafe { pointee(warnings, "warnings")? };
+        warnings.write(c"[]".as_ptr());
+        warnings.write(instance::with(engine, |instance| keep_json(&instance.warnings))?);
         Ok(())
     })
 }
@@ -67,7 +87,8 @@ pub extern "C" fn vizir_close(engine: VizirEngine) -> VizirStatus {
 }
 
 /// Runs a command, which is a JSON object as `vizir serve` takes them. Unless `reply` is NULL, it gets a JSON object
-/// with the answer's fields, which lasts until this thread's next `vizir_command` or `vizir_events`.
+/// with the answer's fields, which lasts until this thread's next `vizir_command`, `vizir_events` or
+/// `vizir_warnings`.
 ///
 /// # Safety
 /// The text ends in a 0.
@@ -79,13 +100,16 @@ pub unsafe extern "C" fn vizir_command(
 ) -> VizirStatus {
     guarded(|| {
         // SAFETY: as the caller promises.
-        let (command, mut reply) = unsafe { (text(command, "command"), pointee(reply, "reply").ok()) };
-        reply.as_mut().map(|reply| reply.write(c"{}".as_ptr()));
-        let answer = instance::with(engine, |it| {
+        let command = unsafe { text(command, "command") };
+        // SAFETY: as the caller promises.
+        let reply = unsafe { pointee(reply, "reply") }.ok().map(|reply| reply.write(c"{}".as_ptr()));
+        let answer = instance::with(engine, |instance| {
             let command = command?.parse()?;
-            it.with_recovery(|engine| engine.run(&command))
+            instance.with_recovery(|engine| engine.run(&command))
         })?;
-        reply.map(|reply| reply.write(hand_out(&serde_json::json!(answer))));
+        if let Some(reply) = reply {
+            *reply = keep_json(&answer)?;
+        }
         Ok(())
     })
 }
@@ -96,7 +120,7 @@ pub extern "C" fn vizir_advance(engine: VizirEngine, seconds: f64) -> VizirStatu
     guarded(|| {
         let step =
             Duration::try_from_secs_f64(seconds).map_err(|_| Error::new(format!("{seconds} seconds cannot pass")));
-        instance::with(engine, |it| step.map(|step| it.engine.advance(step)))
+        instance::with(engine, |instance| step.map(|step| instance.engine.advance(step)))
     })
 }
 
@@ -110,7 +134,7 @@ pub unsafe extern "C" fn vizir_events(engine: VizirEngine, events: *mut *const c
         // SAFETY: as the caller promises.
         let events = unsafe { pointee(events, "events")? };
         events.write(c"[]".as_ptr());
-        events.write(hand_out(&serde_json::json!(instance::with(engine, |it| Ok::<_, Error>(it.engine.events()))?)));
+        events.write(instance::with(engine, |instance| keep_json(&instance.engine.events()))?);
         Ok(())
     })
 }
@@ -123,9 +147,11 @@ pub unsafe extern "C" fn vizir_events(engine: VizirEngine, events: *mut *const c
 pub unsafe extern "C" fn vizir_node(engine: VizirEngine, name: *const c_char, node: *mut VizirNode) -> VizirStatus {
     guarded(|| {
         // SAFETY: as the caller promises.
-        let (name, node) = unsafe { (text(name, "name")?, pointee(node, "node")?) };
+        let name = unsafe { text(name, "name")? };
+        // SAFETY: as the caller promises.
+        let node = unsafe { pointee(node, "node")? };
         node.write(0);
-        node.write(instance::with(engine, |it| it.find(name))?);
+        node.write(instance::with(engine, |instance| instance.find(name))?);
         Ok(())
     })
 }
@@ -142,15 +168,37 @@ pub unsafe extern "C" fn vizir_place(
     rotation: *const f64,
 ) -> VizirStatus {
     // SAFETY: as the caller promises.
-    let (position, rotation) = unsafe { (position.cast::<[f64; 3]>().as_ref(), rotation.cast::<[f64; 4]>().as_ref()) };
+    unsafe { vizir_place_many(engine, 1, &node, position, rotation) }
+}
+
+/// Like `vizir_place` for `count` nodes. After an error none has moved, and a recording gets one command for all.
+///
+/// # Safety
+/// `nodes` has `count` handles. `positions` has 3 numbers for each and `rotations` 4, unless it is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vizir_place_many(
+    engine: VizirEngine,
+    count: usize,
+    nodes: *const VizirNode,
+    positions: *const f64,
+    rotations: *const f64,
+) -> VizirStatus {
     guarded(|| {
-        instance::with(engine, |it| {
-            let (node, old_position, old_rotation) = it.node(node)?;
-            Ok::<_, boundary::Failure>(it.engine.place(
-                node,
-                *position.unwrap_or(&old_position),
-                *rotation.unwrap_or(&old_rotation),
-            )?)
+        // SAFETY: as the caller promises.
+        let nodes = unsafe { array(nodes, count) }.or((count == 0).then_some(&[])).ok_or_else(|| null("nodes"))?;
+        // SAFETY: as the caller promises.
+        let positions = unsafe { array(positions.cast::<[f64; 3]>(), count) };
+        // SAFETY: as the caller promises.
+        let rotations = unsafe { array(rotations.cast::<[f64; 4]>(), count) };
+        instance::with(engine, |instance| -> Result<(), Failure> {
+            let mut placements = Vec::with_capacity(count);
+            for (index, &node) in nodes.iter().enumerate() {
+                let mut placement = instance.placement(node)?;
+                placement.position = positions.map_or(placement.position, |positions| positions[index]);
+                placement.rotation = rotations.map_or(placement.rotation, |rotations| rotations[index]);
+                placements.push(placement);
+            }
+            Ok(instance.engine.place_many(&placements)?)
         })
     })
 }
@@ -175,8 +223,9 @@ pub unsafe extern "C" fn vizir_picture(
             ))
             .into());
         }
-        let picture =
-            instance::with(engine, |it| it.with_recovery(|engine| engine.picture_of(&engine.view(), [width, height])))?;
+        let picture = instance::with(engine, |instance| {
+            instance.with_recovery(|engine| engine.picture_of(&engine.view(), [width, height]))
+        })?;
         // SAFETY: the caller promises `size` bytes, and no more are written.
         unsafe { rgb.copy_from_nonoverlapping(picture.rgb().as_ptr(), picture.rgb().len().min(size)) };
         Ok(())
@@ -187,5 +236,5 @@ pub unsafe extern "C" fn vizir_picture(
 /// refresh. While nothing can be shown, as at a size of 0, it does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn vizir_present(engine: VizirEngine, width: u32, height: u32) -> VizirStatus {
-    guarded(|| instance::with(engine, |it| it.present([width, height])))
+    guarded(|| instance::with(engine, |instance| instance.present([width, height])))
 }

@@ -24,7 +24,8 @@ impl VizirWindow {
     /// # Safety
     /// The window and its display outlive the canvas.
     pub(crate) unsafe fn canvas(self) -> Result<Canvas> {
-        let (display, window) = (self.display.expose_provenance(), NonZeroIsize::new(self.window as isize));
+        let display = self.display.expose_provenance();
+        let window = NonZeroIsize::new(self.window as isize);
         let window = window.filter(|_| display != 0).ok_or_else(|| Error::new("the window or its display is 0"))?;
         let make = move |instance: &wgpu::Instance| {
             let (raw_display_handle, raw_window_handle) = if cfg!(windows) {

@@ -14,13 +14,14 @@ use tempfile::TempDir;
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
 
-/// The demo's names, and a green sheet that hangs from the hook, 3 m to the left of the camera's axis.
-const SCENE: &str = r#"<Group><Camera name="Eye"/><Group name="Trolley"><Group name="Hook" ty="-1" tz="-5">
+/// The demo's names, and a green sheet that hangs from the hook, 3 m to the left of the camera's axis. The
+/// camera has an attribute to warn of.
+const SCENE: &str = r#"<Group><Camera name="Eye" colour="red"/><Group name="Trolley"><Group name="Hook" ty="-1" tz="-5">
     <Reference sceneGraph="sheet.scene.xml" tx="-3" ty="1"/></Group></Group></Group>"#;
 
 /// Compiles a program in a folder that holds the scene.
 fn program(source: &str, libraries: &[&str]) -> (TempDir, Command) {
-    let (folder, own) = (TempDir::new().unwrap(), std::env::current_exe().unwrap());
+    let folder = TempDir::new().unwrap();
     let geometry = vizir_formats::geometry::Geometry {
         positions: vec![[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [0.0, 1.0, 0.0]],
         indices: vec![0, 1, 2],
@@ -35,7 +36,9 @@ fn program(source: &str, libraries: &[&str]) -> (TempDir, Command) {
     texts.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
     std::fs::write(folder.path().join("a.geo"), geometry.write()).unwrap();
 
-    let (built, path) = (own.parent().unwrap(), folder.path().join("program"));
+    let test_program = std::env::current_exe().unwrap();
+    let built = test_program.parent().unwrap();
+    let path = folder.path().join("program");
     let mut cc = Command::new("cc");
     cc.args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-Iinclude", source, "-o"]).arg(&path);
     output(cc.arg("-L").arg(built).arg("-lvizir_c").args(libraries).current_dir(CRATE));

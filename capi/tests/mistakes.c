@@ -12,6 +12,32 @@ static int failures;
         failures += printf("line %d gave \"%s\"\n", __LINE__, vizir_error()); \
     }
 
+#define ENSURE(condition)                                  \
+    if (!(condition)) {                                    \
+        failures += printf("line %d is false\n", __LINE__); \
+    }
+
+/* A batch moves all of its nodes or none. */
+static void place_two(VizirEngine engine) {
+    const double positions[6] = {1, 0, 0, 0, 2, 0}, rotations[8] = {0, 0, 0, 1, 0, 0, 0, 0};
+    const char *where = "{\"cmd\": \"get\", \"node\": \"Hook\"}", *reply;
+    VizirNode nodes[2] = {0, 0};
+    EXPECT(vizir_node(engine, "Trolley", &nodes[0]), VIZIR_OK, "");
+    EXPECT(vizir_place_many(engine, 2, nodes, positions, NULL), VIZIR_STALE, "node");
+    ENSURE(vizir_error_kind() == VIZIR_ERROR_NOT_FOUND);
+    EXPECT(vizir_node(engine, "Hook", &nodes[1]), VIZIR_OK, "");
+    EXPECT(vizir_place_many(engine, 2, nodes, positions, rotations), VIZIR_ERROR, "no length");
+    ENSURE(vizir_error_kind() == VIZIR_ERROR_INVALID_INPUT);
+    EXPECT(vizir_place_many(engine, 2, NULL, positions, NULL), VIZIR_ERROR, "nodes is NULL");
+    EXPECT(vizir_place_many(engine, 0, NULL, NULL, NULL), VIZIR_OK, "");
+    EXPECT(vizir_command(engine, where, &reply), VIZIR_OK, "");
+    ENSURE(strstr(reply, "[0.0,-1.0,-5.0]"));
+    EXPECT(vizir_place_many(engine, 2, nodes, positions, NULL), VIZIR_OK, "");
+    ENSURE(vizir_error_kind() == VIZIR_ERROR_NONE);
+    EXPECT(vizir_command(engine, where, &reply), VIZIR_OK, "");
+    ENSURE(strstr(reply, "[1.0,2.0,0.0]"));
+}
+
 int main(int count, char **words) {
     const char *scene = words[count - 1], *blind = "{\"draw\": false}", *text;
     const double far[3] = {INFINITY, 0, 0}, near[3] = {1, 2, 3};
@@ -28,6 +54,9 @@ int main(int count, char **words) {
     EXPECT(vizir_advance(0, 1), VIZIR_STALE, "engine");
     EXPECT(vizir_open(scene, blind, NULL, &engine), VIZIR_OK, "");
     EXPECT(vizir_open(scene, blind, NULL, &other), VIZIR_OK, "");
+    EXPECT(vizir_warnings(other, &text), VIZIR_OK, "");
+    ENSURE(strstr(text, "a.scene.xml:1") && strstr(text, "colour"));
+    place_two(other);
 
     EXPECT(vizir_command(engine, "{", &text), VIZIR_ERROR, "EOF");
     EXPECT(vizir_command(engine, "\xff", NULL), VIZIR_ERROR, "UTF-8");
@@ -35,6 +64,7 @@ int main(int count, char **words) {
     EXPECT(vizir_advance(engine, NAN), VIZIR_ERROR, "NaN");
     EXPECT(vizir_picture(engine, 2, 3, rgb, sizeof rgb), VIZIR_ERROR, "18 bytes");
     EXPECT(vizir_picture(engine, 2, 2, rgb, sizeof rgb), VIZIR_ERROR, "no renderer");
+    ENSURE(vizir_error_kind() == VIZIR_ERROR_UNSUPPORTED);
     EXPECT(vizir_present(engine, 2, 2), VIZIR_ERROR, "window");
 
     EXPECT(vizir_node(engine, "Hook", &node), VIZIR_OK, "");

@@ -123,10 +123,14 @@ impl Host {
         set.write("lift.anim", Clip { frames: 11, tracks }.write());
         let mut links = links(&set);
         links.entities = Some(set.write("yard.entities.xml", entities));
-        (links.cigi, links.origin) = ("127.0.0.1:0".parse().ok(), origin);
-        let (served, socket) = (Served::new(set.engine(nodes), &links), UdpSocket::bind("127.0.0.1:0").unwrap());
+        links.cigi = "127.0.0.1:0".parse().ok();
+        links.origin = origin;
+        let served = Served::new(set.engine(nodes), &links);
+        let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
         socket.connect(served.cigi.unwrap()).and(socket.set_read_timeout(Some(Duration::from_secs(60)))).unwrap();
-        let (datagrams, packets, wire) = (Vec::new(), Vec::new(), served.client());
+        let datagrams = Vec::new();
+        let packets = Vec::new();
+        let wire = served.client();
         Self {
             socket,
             is_big,
@@ -291,7 +295,8 @@ fn the_origin_places_the_scene_on_the_earth() {
     ]);
     host.has("entity:1", [0.0, 12.0, 0.0], NORTH);
     // A quarter of the way round the parallel, whose radius on WGS 84 is this.
-    let (radius, sin) = (3_197_104.586_9, 0.75f64.sqrt());
+    let radius = 3_197_104.586_9;
+    let sin = 0.75f64.sqrt();
     host.has("entity:2", [radius, -radius / 2.0 - 100.0, -radius * sin], [-sin, sin / 2.0, -0.25]);
 }
 
@@ -326,7 +331,8 @@ fn rates_and_clips_run_in_the_engines_time() {
 #[test]
 fn views_ride_on_entities_and_the_atmosphere_makes_fog() {
     let mut host = Host::new(&square("red", r#"tx="10" ry="-90""#), true, [0.0; 3]);
-    let (red, background) = ([255, 0, 0], [56, 60, 66]);
+    let red = [255, 0, 0];
+    let background = [56, 60, 66];
     let view = |view: u16, group: u8, yaw| packet!(16, view, group, 32u8, 5u16).singles([0.0, 0.0, 0.0, 0.0, 0.0, yaw]);
     let define = |group: u8, left, right| {
         packet!(21, 7u16, group, 0b11_1100u8, 0u16).singles([0.0, 0.0, left, right, 30.0, -30.0])
@@ -368,7 +374,8 @@ fn heights_are_of_the_ground_and_not_of_entities() {
         close([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [wanted, 0.0, 0.0]);
     }
     let answer = host.ask(height(7, 2, 0, point(10.0, 0.0, 9.0)), 103);
-    let ([above, own], [azimuth, elevation, _]) = (host.doubles(&answer, 8), host.bearing(&answer, 28));
+    let [above, own] = host.doubles(&answer, 8);
+    let [azimuth, elevation, _] = host.bearing(&answer, 28);
     close([above, own, azimuth.abs() + elevation], [9.0 - rise, rise, 240.0]);
 
     host.send(&[entity([2, 0, 0], [ACTIVE | 2 << 5, 0], [0.0; 3], point(10.0, 0.0, 1.0))]);
@@ -416,7 +423,8 @@ fn lines_of_sight_pass_glass_and_name_the_entity_that_they_hit() {
         entity([2, 200, 0], [ACTIVE, 0], [0.0; 3], point(9.0, 0.5, 0.0)),
     ]);
     ["entity:1/model", "entity:2/model"].into_iter().for_each(|node| host.loaded(node));
-    let (start, end) = (point(2.0, 0.0, 0.0), point(20.0, 0.0, 0.0));
+    let start = point(2.0, 0.0, 0.0);
+    let end = point(20.0, 0.0, 0.0);
     // Valid, an entity, and visible.
     let sights = [
         (segment(0, 100, start, end), 0b001, 0, 2.0),
@@ -476,7 +484,8 @@ fn tshark_reads_all_that_is_sent_as_it_is_meant() {
         host.send(&[entity([6, 100, 0], [ACTIVE, 2 << 2], [0.0; 3], point(0.0, 9.0, 0.0))]);
         host.loaded("entity:6/model");
         host.step(2.0);
-        let (top, bottom) = (point(0.0, 0.0, 20.0), [0.0; 3]);
+        let top = point(0.0, 0.0, 20.0);
+        let bottom = [0.0; 3];
         host.send(&[
             height(3, 1, 0, top),
             height(4, 2, 0, top),
@@ -486,7 +495,9 @@ fn tshark_reads_all_that_is_sent_as_it_is_meant() {
             packet!(27, 6u16, 1u8, 0b10_0010u8),
         ]);
         host.send(&[packet!(8, 99u16, 0u32).singles([0.0; 6])]);
-        [102, 103, 104, 105, 108, 115, 117].into_iter().for_each(|opcode| _ = host.next(opcode));
+        for opcode in [102, 103, 104, 105, 108, 115, 117] {
+            host.next(opcode);
+        }
         for datagram in host.datagrams.iter().filter(|it| it.len() > 24) {
             let [whole, udp] = [28, 8].map(|head| (datagram.len() as u16 + head).to_be_bytes());
             let record = [&[0; 10][..], &whole, &[0; 2], &whole].concat();

@@ -16,15 +16,19 @@ fn example(name: &str) -> PathBuf {
 fn a_simulator_moves_the_crane_by_json_python_cigi_and_rust() {
     let set = Set::new();
     set.vizir("demo --export hall");
-    let (scene, mut links) = (set.path("hall/crane-hall.scene.xml"), links(&set));
-    (links.cigi, links.entities) = ("127.0.0.1:0".parse().ok(), Some(example("crane.entities.xml")));
+    let scene = set.path("hall/crane-hall.scene.xml");
+    let mut links = links(&set);
+    links.cigi = "127.0.0.1:0".parse().ok();
+    links.entities = Some(example("crane.entities.xml"));
     let serve = || Served::new(Engine::new(Scene::open(&scene).unwrap(), None), &links);
     let python = |name: &str, words: &[&str]| {
         ended(Command::new("python3").arg(example(name)).args(words).env_remove("VIZIR_TOKEN"), 0)[0].clone()
     };
 
-    let (served, page) = (serve(), include_str!("../../docs/connecting.md"));
-    let (mut wire, mut replies) = (served.client(), 0);
+    let served = serve();
+    let page = include_str!("../../docs/connecting.md");
+    let mut wire = served.client();
+    let mut replies = 0;
     for line in page.lines() {
         match line.split_once(' ') {
             Some(("→", command)) => wire.send(command),

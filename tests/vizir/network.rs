@@ -44,7 +44,8 @@ fn a_token_is_needed_beyond_loopback_and_must_then_come_first() {
         ended(set.command("serve set.scene.xml --headless --listen 0.0.0.0:0").env_remove("VIZIR_TOKEN"), 1);
     mentions(&error, &["VIZIR_TOKEN"]);
 
-    (links.listen, links.token) = ("127.0.0.1:0".parse().ok(), Some("пароль".into()));
+    links.listen = "127.0.0.1:0".parse().ok();
+    links.token = Some("пароль".into());
     let served = Served::new(blind(&set, CRANE), &links);
     let remove = json!({"cmd": "remove", "node": "Crane"});
     for (first, words) in [(remove.clone(), "first line"), (json!({"cmd": "hello", "token": "паром"}), "wrong")] {
@@ -68,12 +69,16 @@ fn a_web_page_cannot_send_commands() {
 
 #[test]
 fn a_network_clients_paths_stay_in_the_content_and_output_folders() {
-    let (set, outside) = (Set::new(), Set::new());
-    let (secret, mut links) = (outside.write("secret.scene.xml", "<Group/>"), links(&set));
+    let set = Set::new();
+    let outside = Set::new();
+    let secret = outside.write("secret.scene.xml", "<Group/>");
+    let mut links = links(&set);
     let up = format!("../{}/secret.scene.xml", outside.path("").file_name().unwrap().display());
     links.output = set.write("out/keep", "").parent().unwrap().into();
     let served = Served::new(set.engine(CRANE), &links);
-    let (mut wire, mut scenes, mut snapshots) = (served.client(), vec![], vec![]);
+    let mut wire = served.client();
+    let mut scenes = vec![];
+    let mut snapshots = vec![];
     scenes.extend([secret.display().to_string(), up.replace('/', "\\"), format!("builtin:{up}"), up.clone()]);
     snapshots.extend([outside.path("a.png"), "../a.png".into(), "new/../../a.png".into(), "keep".into()]);
     #[cfg(unix)]

@@ -1,3 +1,5 @@
+//! `vizir serve` on stdio.
+
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -18,7 +20,8 @@ fn commands_are_answered_in_order_and_the_end_is_an_event() {
         json!({"cmd": "get", "node": "Pane"}),
         json!({"cmd": "snapshot", "path": "снимок.png"}),
     ];
-    let (done, input) = (json!({"ok": true}), commands.map(|it| format!("{it}\r\n")).concat());
+    let done = json!({"ok": true});
+    let input = commands.map(|it| format!("{it}\r\n")).concat();
     let pose = json!({"ok": true, "position": [2.0, 0.0, -3.0], "forward": [0.0, 0.0, -1.0], "up": [0.0, 1.0, 0.0]});
     let wanted = [json!({"ok": true, "id": "a"}), done.clone(), json!({"event": "finished"}), done.clone(), pose, done];
     assert_eq!(served(&set, &format!("\u{feff}{input}")), wanted);
@@ -44,4 +47,23 @@ fn a_bad_line_gets_an_error_and_the_next_one_works() {
         served(&Set::new(), &(bad.map(|(line, _)| format!("{line}\n")).concat() + r#"{"cmd": "step", "seconds": 0}"#));
     bad.iter().zip(&replies).for_each(|((_, word), reply)| mentions(reply["error"].as_str().unwrap(), &[word]));
     assert_eq!(replies[bad.len()..], [json!({"ok": true})]);
+}
+
+#[test]
+fn the_log_is_quiet_until_a_flag_or_the_environment_asks_for_it() {
+    let set = Set::new();
+    set.scene_file("");
+    let script =
+        set.write("script", "{\"cmd\": \"add\", \"xml\": \"<Group name='A'/>\"}\n{\"cmd\": \"seek\", \"frame\": 9}\n");
+    let log = |flags: &str, variable: &str, code| {
+        let mut serve = set.command(&format!("serve set.scene.xml --stdio --headless --lockstep --size 8x8 {flags}"));
+        let [_, stderr] = ended(serve.env("VIZIR_LOG", variable).stdin(std::fs::File::open(&script).unwrap()), code);
+        stderr
+    };
+    assert_eq!(log("", "", 0), "");
+    let connection = r#"connection{peer="stdio"}"#;
+    mentions(&log("", "vizir=debug", 0), &[connection, r#"load{node="A"}"#, r#"command{cmd="seek"}"#, "refused"]);
+    let only_info = log("--log vizir=info", "trace", 0);
+    assert!(only_info.contains("loaded") && !only_info.contains("command"), "{only_info}");
+    mentions(&log("", "loud", 1), &["VIZIR_LOG: \"loud\" is neither"]);
 }

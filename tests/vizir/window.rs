@@ -31,7 +31,9 @@ fn the_keys_and_the_panel_work_the_player() {
 
 #[test]
 fn saved_files_show_at_once_and_a_broken_one_leaves_the_last_good_picture() {
-    let (set, stock, at) = (Set::new(), vizir::builtin("shaders/model.shader").unwrap(), [320, 150]);
+    let set = Set::new();
+    let stock = vizir::builtin("shaders/model.shader").unwrap();
+    let at = [320, 150];
     let paint = |red| {
         let body = format!(
             r#"{UNLIT}<Sampler name="albedoMap" map="a.png"/><Uniform name="matDiffuseCol" a="{red}" b="1" c="1"/>"#
@@ -77,7 +79,8 @@ fn track(frames: usize) -> String {
 #[test]
 fn saved_scenes_geometry_clips_and_tracks_show_at_once_at_the_same_frame() {
     let set = Set::new();
-    let (middle, background) = ([320, 150], [56, 60, 66]);
+    let middle = [320, 150];
+    let background = [56, 60, 66];
     let log = || std::fs::read_to_string(set.path("log/stderr")).unwrap();
     let sign = |material| format!("<Group>{}</Group>", square(material, r#"tx="4" tz="-3""#));
     set.scene_file(r#"<Reference sceneGraph="parts/sign.scene.xml"/>"#);
@@ -173,7 +176,8 @@ fn the_display_has_a_window_for_each_screen_tells_of_clicks_and_outlives_what_is
         </Screens>"#,
     );
     let mut window = Window::open(&set, "serve set.scene.xml --listen 0 --rate 20 --screens two.screens.xml", "right");
-    let (mut wire, id) = (Wire::to(address_in(&set.path("log/stderr"), "JSON")), window.id.clone());
+    let mut wire = Wire::to(address_in(&set.path("log/stderr"), "JSON"));
+    let id = window.id.clone();
     window.shows([50, 50], [255, 0, 0]);
     window.shows([250, 50], [0, 255, 0]);
     window.xdotool("mousemove 250 60 click 3");
@@ -195,7 +199,8 @@ fn the_display_has_a_window_for_each_screen_tells_of_clicks_and_outlives_what_is
 
 #[test]
 fn a_recording_is_played_backwards_and_through_another_camera() {
-    let (set, at) = (Set::new(), [320, 150]);
+    let set = Set::new();
+    let at = [320, 150];
     let mut engine =
         blind(&set, &format!(r#"<Camera name="Rear" ry="180"/><Group name="A">{}</Group>"#, wall("red", 3.0)));
     engine.record(set.path("run.jsonl")).unwrap();

@@ -15,7 +15,9 @@ use vizir::{Engine, Links, Scene, Server};
 /// In lockstep, on any free port of loopback, with the set's folder for output.
 pub fn links(set: &Set) -> Links {
     let mut links = Links::default();
-    (links.listen, links.lockstep, links.rate) = ("127.0.0.1:0".parse().ok(), true, 200.0);
+    links.listen = "127.0.0.1:0".parse().ok();
+    links.lockstep = true;
+    links.rate = 200.0;
     links.output = set.path("");
     links
 }
@@ -33,8 +35,10 @@ pub struct Served {
 
 impl Served {
     pub fn new(engine: Engine, links: &Links) -> Self {
-        let (mut server, (keep, kept)) = (Server::new(engine, links).unwrap(), mpsc::channel());
-        let (address, cigi) = (server.address().unwrap(), server.cigi_address());
+        let mut server = Server::new(engine, links).unwrap();
+        let (keep, kept) = mpsc::channel();
+        let address = server.address().unwrap();
+        let cigi = server.cigi_address();
         let thread = std::thread::spawn(move || {
             while server.serve() && kept.try_recv() == Err(mpsc::TryRecvError::Empty) {
                 server.frame_offscreen();

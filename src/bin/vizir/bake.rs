@@ -1,8 +1,8 @@
 //! `vizir bake`: light maps for a scene.
 
 use crate::{
-    args::SceneArgs,
     console::{self, Console, interrupt},
+    options::SceneArgs,
 };
 use indicatif::{ProgressBar, ProgressStyle};
 use vizir::{BakeOptions, Baked, Error, Result};
@@ -24,12 +24,12 @@ pub struct Args {
 /// Shows the share that is done: as a bar on a terminal, and else as a line for each tenth.
 fn progress() -> impl FnMut(f64) {
     let style = ProgressStyle::with_template("baking {wide_bar} {percent}%, {eta} left");
-    let (bar, mut told) =
-        (ProgressBar::new(1000).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())), 0);
+    let bar = ProgressBar::new(1000).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let mut printed_tenths = 0;
     move |share| {
         let thousandths = (share * 1000.0).round() as u64;
         bar.set_position(thousandths);
-        if bar.is_hidden() && std::mem::replace(&mut told, thousandths / 100) < thousandths / 100 {
+        if bar.is_hidden() && std::mem::replace(&mut printed_tenths, thousandths / 100) < thousandths / 100 {
             console::note(format_args!("baking: {}%", thousandths / 10));
         }
     }
@@ -37,7 +37,9 @@ fn progress() -> impl FnMut(f64) {
 
 pub fn run(scene: &SceneArgs, args: &Args, console: Console) -> Result<()> {
     let mut options = BakeOptions::default();
-    (options.texel, options.rays, options.moving) = (args.texel, args.rays, args.moving.clone());
+    options.texel = args.texel;
+    options.rays = args.rays;
+    options.moving.clone_from(&args.moving);
     interrupt::watch()?;
     let mut show = progress();
     let baked = vizir::bake(&scene.path, &scene.content, &options, move |share| {

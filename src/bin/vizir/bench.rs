@@ -10,13 +10,13 @@ use vizir::{Error, Gpu, Renderer, Result, Scene, Segment, Settings, Statistics, 
 const RADIANS_PER_FRAME: f64 = 0.1;
 
 /// What is drawn.
-pub struct Load {
+pub struct Workload {
     pub segment: Segment,
     pub every: usize,
     pub movers: usize,
 }
 
-struct Frame {
+struct FrameSample {
     /// Until the device has finished it.
     whole: Duration,
     /// Until its commands are ready to submit.
@@ -24,9 +24,9 @@ struct Frame {
     statistics: Statistics,
 }
 
-pub struct Results {
+pub struct BenchReport {
     adapter: String,
-    frames: Vec<Frame>,
+    frames: Vec<FrameSample>,
     /// The render pipelines that were made after loading.
     late_pipelines: usize,
 }
@@ -46,14 +46,18 @@ pub fn screen(gpu: &Gpu, [width, height]: [u32; 2]) -> wgpu::Texture {
 }
 
 /// Each frame goes into a texture, as for a display, and is waited for. No frame is drawn beforehand to warm up.
-pub fn run(mut scene: Scene, load: &Load, settings: &Settings, console: Console) -> Result<Results> {
+pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: Console) -> Result<BenchReport> {
     let mut player = scene.player();
-    player.play(&load.segment)?;
+    player.play(&workload.segment)?;
     let meshes = scene.meshes();
-    if load.movers > meshes.len() {
-        return Err(Error::new(format!("--movers is {}, and the scene has {} mesh nodes", load.movers, meshes.len())));
+    if workload.movers > meshes.len() {
+        return Err(Error::new(format!(
+            "--movers is {}, and the scene has {} mesh nodes",
+            workload.movers,
+            meshes.len()
+        )));
     }
-    let movers = (0..load.movers).map(|index| meshes[index * meshes.len() / load.movers]);
+    let movers = (0..workload.movers).map(|index| meshes[index * meshes.len() / workload.movers]);
     let movers = movers.map(|node| Ok((node, scene.placement(node)?))).collect::<Result<Vec<_>>>()?;
 
     // The ray tracer needs no adapter, and its pictures stay in memory.
@@ -65,9 +69,11 @@ pub fn run(mut scene: Scene, load: &Load, settings: &Settings, console: Console)
     console.warn(renderer.warnings());
     let target = gpu.as_ref().map(|gpu| screen(gpu, settings.size));
     target.iter().try_for_each(|target| renderer.prepare(&scene, target))?;
-    let (loaded, mut frames) = (renderer.statistics().render_pipelines, Vec::new());
-    for shot in player.shots(None)?.step_by(load.every).progress() {
-        let (start, turn) = (Instant::now(), DQuat::from_rotation_y(shot.frame * RADIANS_PER_FRAME));
+    let loaded_pipelines = renderer.statistics().render_pipelines;
+    let mut frames = Vec::new();
+    for shot in player.shots(None)?.step_by(workload.every).progress() {
+        let start = Instant::now();
+        let turn = DQuat::from_rotation_y(shot.frame * RADIANS_PER_FRAME);
         for &(node, (position, rotation)) in &movers {
             scene.place(node, position, (DQuat::from_array(rotation) * turn).into())?;
         }
@@ -77,17 +83,18 @@ pub fn run(mut scene: Scene, load: &Load, settings: &Settings, console: Console)
             None => _ = renderer.picture(&mut scene, &shot.view)?,
         }
         renderer.finish()?;
-        let (whole, statistics) = (start.elapsed(), renderer.statistics());
-        frames.push(Frame { whole, cpu: moving + statistics.cpu_time, statistics });
+        let whole = start.elapsed();
+        let statistics = renderer.statistics();
+        frames.push(FrameSample { whole, cpu: moving + statistics.cpu_time, statistics });
     }
-    let late_pipelines = renderer.statistics().render_pipelines - loaded;
+    let late_pipelines = renderer.statistics().render_pipelines - loaded_pipelines;
     let adapter = gpu.map_or_else(|| "the ray tracer".into(), |gpu| gpu.adapter().get_info().name);
-    Ok(Results { adapter, frames, late_pipelines })
+    Ok(BenchReport { adapter, frames, late_pipelines })
 }
 
-impl Results {
+impl BenchReport {
     /// The median, the 99th percentile and the maximum, each by nearest rank.
-    fn spread<T: Ord + Copy>(&self, of: impl Fn(&Frame) -> T) -> [T; 3] {
+    fn percentiles<T: Ord + Copy>(&self, of: impl Fn(&FrameSample) -> T) -> [T; 3] {
         let mut values: Vec<T> = self.frames.iter().map(of).collect();
         values.sort_unstable();
         [50, 99, 100].map(|percent| values[(values.len() * percent).div_ceil(100) - 1])
@@ -95,11 +102,12 @@ impl Results {
 
     pub fn print(&self, json: bool) -> Result<()> {
         let milliseconds = |times: [Duration; 3]| times.map(|time| time.as_micros() as f64 / 1e3);
-        let [whole, cpu] = [self.spread(|it| it.whole), self.spread(|it| it.cpu)].map(milliseconds);
-        let [calls, ..] = self.spread(|it| it.statistics.draw_calls);
-        let [triangles, ..] = self.spread(|it| it.statistics.triangles);
-        let [hidden, ..] = self.spread(|it| it.statistics.hidden_triangles);
-        let [.., overflowed] = self.spread(|it| it.statistics.overflowed_pixels);
+        let [whole, cpu] =
+            [self.percentiles(|frame| frame.whole), self.percentiles(|frame| frame.cpu)].map(milliseconds);
+        let [calls, ..] = self.percentiles(|frame| frame.statistics.draw_calls);
+        let [triangles, ..] = self.percentiles(|frame| frame.statistics.triangles);
+        let [hidden, ..] = self.percentiles(|frame| frame.statistics.hidden_triangles);
+        let [.., overflowed] = self.percentiles(|frame| frame.statistics.overflowed_pixels);
         if json {
             let times = |[median, p99, max]: [f64; 3]| json!({"median": median, "p99": p99, "max": max});
             return console::print([json!({
@@ -110,7 +118,7 @@ impl Results {
                 "draw_calls": calls,
                 "triangles": triangles,
                 "hidden_triangles": hidden,
-                "prepass_triangles": self.spread(|it| it.statistics.prepass_triangles)[0],
+                "prepass_triangles": self.percentiles(|frame| frame.statistics.prepass_triangles)[0],
                 "overflowed_pixels": overflowed,
                 "late_pipelines": self.late_pipelines,
             })]);

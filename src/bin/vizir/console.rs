@@ -8,6 +8,7 @@ use std::{
 };
 use vizir::{Error, Event, Result, Warning};
 
+/// How much is printed of a warning.
 #[derive(Clone, Copy)]
 pub struct Console {
     pub verbose: bool,
@@ -17,12 +18,9 @@ impl Console {
     pub fn warn(self, warnings: &[Warning]) {
         for warning in warnings {
             note(format_args!("warning: {warning}"));
-            warning
-                .details()
-                .iter()
-                .skip(1)
-                .filter(|_| self.verbose)
-                .for_each(|detail| note(format_args!("  {detail}")));
+            if self.verbose {
+                warning.details().iter().skip(1).for_each(|detail| note(format_args!("  {detail}")));
+            }
         }
     }
 }
@@ -46,13 +44,13 @@ pub fn print<T: Display>(lines: impl IntoIterator<Item = T>) -> Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     match lines.into_iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::new(format!("cannot write the output: {error}")))
+            Err(Error::new(format!("cannot write the output: {error}")).with_kind(error.kind().into()))
         }
         _ => Ok(()),
     }
 }
 
 /// An error of the file system's, with the path that it concerns.
-pub fn failed(path: &std::path::Path, deed: &str) -> impl FnOnce(io::Error) -> Error {
-    move |error| vizir_formats::SourceLocation::path(path).error(format!("cannot {deed}: {error}"))
+pub fn failed(path: &std::path::Path, action: &str) -> impl FnOnce(io::Error) -> Error {
+    move |error| vizir_formats::SourceLocation::path(path).io_error(action, &error)
 }

@@ -2,7 +2,7 @@
 
 use crate::console;
 use serde_json::json;
-use vizir::{Result, Scene, Segment, Shot};
+use vizir::{MaterialInfo, Result, Scene, Segment, Shot};
 
 /// Rounds off the noise of arithmetic, so that 1 prints as 1 and 0 has no sign.
 fn tidy(value: f64) -> f64 {
@@ -20,9 +20,9 @@ pub fn info(scene: &Scene, json: bool) -> Result<()> {
         let cameras = scene
             .cameras()
             .iter()
-            .map(|it| json!({"name": it.name(), "frames": it.frames(), "start": it.start(), "fps": it.fps()}));
-        let materials = info.materials.iter().map(|it| {
-            json!({"name": it.name, "translucent": it.translucent, "opacity": it.opacity, "textures": it.textures})
+            .map(|camera| json!({"name": camera.name(), "frames": camera.frames(), "start": camera.start(), "fps": camera.fps()}));
+        let materials = info.materials.iter().map(|MaterialInfo { name, translucent, opacity, textures, .. }| {
+            json!({"name": name, "translucent": translucent, "opacity": opacity, "textures": textures})
         });
         return console::print([json!({
             "triangles": info.triangles,
@@ -56,11 +56,16 @@ pub fn poses(scene: &Scene, segment: &Segment, rate: Option<f64>, json: bool) ->
         let [position, forward, up] = [view.position(), view.forward(), view.up()].map(|vector| vector.map(tidy));
         let [xfov, yfov] = [view.xfov_degrees(), view.yfov_degrees()].map(|angle| angle.map(tidy));
         if json {
-            let (time, frame) = (tidy(time), tidy(frame));
-            return json!({"time": time, "frame": frame, "position": position, "forward": forward, "up": up, "xfov_deg": xfov, "yfov_deg": yfov}).to_string();
+            let line = json!({
+                "time": tidy(time), "frame": tidy(frame), "position": position, "forward": forward, "up": up,
+                "xfov_deg": xfov, "yfov_deg": yfov,
+            });
+            return line.to_string();
         }
-        let angle = |name: &str, angle: Option<f64>| angle.map(|angle| format!("  {name} {angle:.2}")).unwrap_or_default();
+        let angle =
+            |name: &str, angle: Option<f64>| angle.map(|angle| format!("  {name} {angle:.2}")).unwrap_or_default();
+        let angles = angle("xfov", xfov) + &angle("yfov", yfov);
         let [position, forward, up] = [position, forward, up].map(triple);
-        format!("{time:8.3} s  frame {frame:7.2}  at {position}  forward {forward}  up {up}{}{}", angle("xfov", xfov), angle("yfov", yfov))
+        format!("{time:8.3} s  frame {frame:7.2}  at {position}  forward {forward}  up {up}{angles}")
     }))
 }

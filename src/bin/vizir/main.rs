@@ -1,32 +1,36 @@
 //! The `vizir` command: a thin caller of the library.
 
-mod args;
 mod bake;
 mod bench;
+mod cli;
 mod console;
 mod demo;
-mod drawing;
 mod film;
 mod land;
 mod listings;
+mod logging;
+mod options;
 mod play;
-mod screens;
 mod serve;
-mod stage;
-mod video;
+mod timeline;
 mod window;
 
-use args::{Cli, Command, SceneArgs};
 use clap::Parser;
+use cli::{Cli, CliCommand};
 use console::Console;
-use stage::Stage;
-use std::{path::Path, process::ExitCode};
-use vizir::{Error, Gpu, ImportOptions, Result, Scene, Settings};
+use film::Film;
+use options::SceneArgs;
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+use timeline::Timeline;
+use vizir::{Error, ErrorKind, Gpu, ImportOptions, Repeat, Result, Scene, Segment, Settings};
 
 fn main() -> ExitCode {
     quiet_wayland();
-    let Cli { command, verbose } = Cli::parse();
-    match run(command, Console { verbose }) {
+    let Cli { command, verbose, log } = Cli::parse();
+    match logging::start(log).and_then(|()| run(command, Console { verbose })) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             console::note(format_args!("error: {error}"));
@@ -45,73 +49,97 @@ fn quiet_wayland() {
     }
 }
 
-fn run(command: Command, console: Console) -> Result<()> {
-    let open = |scene: &SceneArgs| scene.open().inspect(|scene: &Scene| console.warn(scene.warnings()));
+/// Opens a scene, and prints its warnings.
+fn open_scene(scene: &SceneArgs, console: Console) -> Result<Scene> {
+    scene.open().inspect(|scene| console.warn(scene.warnings()))
+}
+
+fn run(command: CliCommand, console: Console) -> Result<()> {
+    let open = |scene: &SceneArgs| open_scene(scene, console);
     match command {
-        Command::Demo { name, export: Some(folder), .. } => console::print([demo::build(&name, &folder)?.display()]),
-        Command::Demo { name, output, segment, rate, drawing, .. } => {
-            let folder = tempfile::tempdir().map_err(console::failed(&std::env::temp_dir(), "make a folder here"))?;
-            let scene = SceneArgs { path: demo::build(&name, folder.path())?, content: Vec::new() };
-            if output.is_none() && play::has_display() && name == "quarry" {
-                return demo::quarry::run(open(&scene)?, drawing.settings(), console);
-            }
-            let open_stage = || Stage::new(open(&scene)?, None, None);
-            let segment = segment.segment();
-            if output.is_none() && play::has_display() {
-                return play::run(&open_stage, &name, (segment, vizir::Repeat::Loop), drawing.settings(), console);
-            }
-            let stage = open_stage()?;
-            let output = output.unwrap_or_else(|| {
-                console::note("There is no display, so the demo is rendered.");
-                "vizir-demo".into()
-            });
-            let rate = rate.rate.or_else(|| {
-                let is_long = Gpu::new().is_ok_and(|gpu| gpu.is_software()) && output.extension().is_none();
-                is_long.then_some(2.0).inspect(|_| {
-                    console::note("There is no GPU, so 2 pictures a second are drawn; --rate 30 draws all.")
-                })
-            });
-            film::run((stage, &Default::default()), (&segment, rate), &drawing.settings(), &output, console)
+        CliCommand::Demo { name, export: Some(folder), .. } => console::print([demo::build(&name, &folder)?.display()]),
+        CliCommand::Demo { name, output, segment, rate, drawing, .. } => {
+            show_demo(&name, output, segment.segment(), rate.rate, drawing.settings(), console)
         }
-        Command::Import { file, output, fps, strict } => import(&file, &output, (fps, strict), console),
-        Command::Info { scene, json } => listings::info(&open(&scene)?, json),
-        Command::Poses { scene, segment, rate, json } => {
+        CliCommand::Import { file, output, fps, strict } => {
+            let mut options = ImportOptions::default();
+            options.fps = fps;
+            options.strict = strict;
+            import(&file, &output, &options, console)
+        }
+        CliCommand::Info { scene, json } => listings::info(&open(&scene)?, json),
+        CliCommand::Poses { scene, segment, rate, json } => {
             listings::poses(&open(&scene)?, &segment.segment(), rate.rate, json)
         }
-        Command::Render { scene, output, args, replay, segment, rate, drawing } => {
-            let stage = replay.stage(open(&scene)?, &segment)?;
-            film::run((stage, &args), (&replay.segment(&segment), rate.rate), &drawing.settings(), &output, console)
+        CliCommand::Render { scene, output, args, replay, segment, rate, drawing } => {
+            let timeline = replay.timeline(open(&scene)?, &segment)?;
+            let film =
+                Film { segment: replay.segment(&segment), rate: rate.rate, settings: drawing.settings(), output };
+            film::run(timeline, &film, &args, console)
         }
-        Command::Play { scene, segment, repeat, replay, drawing } => {
+        CliCommand::Play { scene, segment, repeat, replay, drawing } => {
             let title = scene.path.file_name().unwrap_or(scene.path.as_os_str()).to_string_lossy();
-            let open_stage = || replay.stage(open(&scene)?, &segment);
-            play::run(&open_stage, &title, (replay.segment(&segment), repeat.into()), drawing.settings(), console)
+            let open_timeline = || replay.timeline(open(&scene)?, &segment);
+            play::run(&open_timeline, &title, replay.segment(&segment), repeat.into(), drawing.settings(), console)
         }
-        Command::Bench { scene, every, movers, json, segment, drawing } => {
-            let load = bench::Load { segment: segment.segment(), every: every.get(), movers };
-            bench::run(open(&scene)?, &load, &drawing.settings(), console)?.print(json)
+        CliCommand::Bench { scene, every, movers, json, segment, drawing } => {
+            let workload = bench::Workload { segment: segment.segment(), every: every.get(), movers };
+            bench::run(open(&scene)?, &workload, &drawing.settings(), console)?.print(json)
         }
-        Command::Check { scene, drawing } => check(&scene, &drawing.settings()),
-        Command::Serve { mut scene, args, drawing } => {
-            scene
-                .content
-                .extend(args.entities.as_deref().and_then(Path::parent).map(|folder| Path::new(".").join(folder)));
+        CliCommand::Check { scene, drawing } => check(&scene, &drawing.settings()),
+        CliCommand::Serve { mut scene, args, drawing } => {
+            let entities_folder = args.entities.as_deref().and_then(Path::parent);
+            scene.content.extend(entities_folder.map(|folder| Path::new(".").join(folder)));
             serve::run(open(&scene)?, &args, &drawing.settings(), console)
         }
-        Command::Bake { scene, args } => bake::run(&scene, &args, console),
-        Command::Land(args) => land::run(&args),
-        Command::Builtin { name: None } => console::print(vizir::builtin_names()),
-        Command::Builtin { name: Some(name) } => {
-            let unknown = || Error::new(format!("\"{name}\" is not built in; `vizir builtin` lists what is"));
+        CliCommand::Bake { scene, args } => bake::run(&scene, &args, console),
+        CliCommand::Land(args) => land::run(&args),
+        CliCommand::Builtin { name: None } => console::print(vizir::builtin_names()),
+        CliCommand::Builtin { name: Some(name) } => {
+            let unknown = || {
+                Error::new(format!("\"{name}\" is not built in; `vizir builtin` lists what is"))
+                    .with_kind(ErrorKind::NotFound)
+            };
             console::print(vizir::builtin(&name).ok_or_else(unknown)?.lines())
         }
     }
 }
 
-fn import(file: &Path, folder: &Path, choices: (Option<f64>, bool), console: Console) -> Result<()> {
-    let mut options = ImportOptions::default();
-    (options.fps, options.strict) = choices;
-    let imported = vizir::import(file, folder, &options)?;
+/// Plays a demo in a window or, with an `output` or with no display, films it.
+fn show_demo(
+    name: &str,
+    output: Option<PathBuf>,
+    segment: Segment,
+    rate: Option<f64>,
+    settings: Settings,
+    console: Console,
+) -> Result<()> {
+    let folder = tempfile::tempdir().map_err(console::failed(&std::env::temp_dir(), "make a folder here"))?;
+    let scene = SceneArgs { path: demo::build(name, folder.path())?, content: Vec::new() };
+    let open_timeline = || Timeline::new(open_scene(&scene, console)?, None, None);
+    if output.is_none() && window::has_display() {
+        return match name {
+            "quarry" => demo::quarry::run(open_scene(&scene, console)?, settings, console),
+            _ => play::run(&open_timeline, name, segment, Repeat::Loop, settings, console),
+        };
+    }
+    let timeline = open_timeline()?;
+    let output = output.unwrap_or_else(|| {
+        console::note("There is no display, so the demo is rendered.");
+        "vizir-demo".into()
+    });
+    let rate = rate.or_else(|| {
+        let is_slow = Gpu::new().is_ok_and(|gpu| gpu.is_software()) && output.extension().is_none();
+        is_slow.then(|| {
+            console::note("There is no GPU, so 2 pictures a second are drawn; --rate 30 draws all.");
+            2.0
+        })
+    });
+    film::run(timeline, &Film { segment, rate, settings, output }, &film::Args::default(), console)
+}
+
+fn import(file: &Path, folder: &Path, options: &ImportOptions, console: Console) -> Result<()> {
+    let imported = vizir::import(file, folder, options)?;
     console.warn(&imported.warnings);
     for path in &imported.kept {
         console::note(format_args!("kept {}, which was edited; delete it to have it imported again", path.display()));
@@ -128,5 +156,9 @@ fn check(scene: &SceneArgs, settings: &Settings) -> Result<()> {
     report.errors.iter().for_each(|error| console::note(format_args!("error: {error}")));
     let warnings: usize = report.warnings.iter().map(vizir::Warning::count).sum();
     let summary = format!("{}: errors: {}, warnings: {warnings}", scene.path.display(), report.errors.len());
-    if report.errors.is_empty() { console::print([summary]) } else { Err(Error::new(summary)) }
+    if report.errors.is_empty() {
+        console::print([summary])
+    } else {
+        Err(Error::new(summary).with_kind(ErrorKind::InvalidContent))
+    }
 }

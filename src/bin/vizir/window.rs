@@ -1,11 +1,28 @@
 //! What all of the command's windows share.
 
-use vizir::{Canvas, Error, Result, wgpu};
+use vizir::{Canvas, Error, ErrorKind, Result, wgpu};
 use winit::{
     dpi::PhysicalSize,
+    error::EventLoopError,
     event_loop::{ActiveEventLoop, OwnedDisplayHandle},
     window::{Window, WindowAttributes},
 };
+
+/// Whether a window could be opened at all.
+pub fn has_display() -> bool {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+/// Refuses to go on with no display. `remedy` is what needs none.
+pub fn expect_display(remedy: &str) -> Result<()> {
+    let cause = format!("there is no display to open a window on; {remedy} needs none");
+    if has_display() { Ok(()) } else { Err(Error::new(cause).with_kind(ErrorKind::Unsupported)) }
+}
+
+pub fn display_error(error: EventLoopError) -> Error {
+    Error::new(format!("cannot use the display: {error}")).with_kind(ErrorKind::Io)
+}
 
 pub fn instance(display: OwnedDisplayHandle) -> wgpu::Instance {
     Canvas::instance(wgpu::InstanceDescriptor::new_with_display_handle(Box::new(display)))
@@ -21,5 +38,5 @@ pub fn open(events: &ActiveEventLoop, attributes: WindowAttributes) -> Result<st
     events
         .create_window(attributes)
         .map(Into::into)
-        .map_err(|error| Error::new(format!("cannot open a window: {error}")))
+        .map_err(|error| Error::new(format!("cannot open a window: {error}")).with_kind(ErrorKind::Io))
 }

@@ -27,7 +27,9 @@ impl Host {
     /// Sends two messages so that the second comes first, and waits for the frame that shows both.
     fn swap(&mut self, older: &[Packet], newer: &[Packet]) {
         let messages = [self.message(older), self.message(newer)];
-        messages.iter().rev().for_each(|message| _ = self.socket.send(message).unwrap());
+        for message in messages.iter().rev() {
+            self.socket.send(message).unwrap();
+        }
         self.send(&[]);
     }
 
@@ -58,7 +60,9 @@ fn an_old_datagram_does_not_undo_a_newer_one_where_the_count_wraps_or_anywhere()
         let reset = host.message(&[]);
         host.mode = 1;
         let newer = host.message(&[at(1, 100, 8.0)]);
-        [newer, reset].iter().for_each(|message| _ = host.socket.send(message).unwrap());
+        for message in &[newer, reset] {
+            host.socket.send(message).unwrap();
+        }
         host.send(&[]);
         // The same frame number again is not an old one.
         host.frame -= 1;

@@ -149,10 +149,14 @@ fn repeating_requests_end_with_their_entity_even_if_it_is_made_again() {
     let state = |id, flags| entity([id, 0, 2], [flags, 0], [0.0; 3], [0.0; 3]);
     let both = [state(2, ACTIVE), state(1, ACTIVE | ATTACHED)];
     host.send(&[&both[..], &[height(8, 4, 1, [0.0; 3]), packet!(27, 1u16, 0u8, 1u8)]].concat());
-    [102, 108, 102, 108].into_iter().for_each(|opcode| _ = host.next(opcode));
+    for opcode in [102, 108, 102, 108] {
+        host.next(opcode);
+    }
     host.send(&[&[state(2, 2)][..], &both].concat());
     host.packets.clear();
-    (0..3).for_each(|_| _ = host.send(&[]));
+    for _ in 0..3 {
+        host.send(&[]);
+    }
     assert_eq!((host.packets.len(), &host.wire.stats()["cigi"]["faults"]), (0, &json!(0)));
 }
 
@@ -225,7 +229,8 @@ fn alpha_fades_an_entity_and_the_children_that_inherit_it() {
     ["entity:1/model", "entity:2/model", "entity:3/model"].into_iter().for_each(|node| host.loaded(node));
     for alpha in [153, 0, 255] {
         host.send(&[parent(alpha)]);
-        let (picture, own) = (host.snapshot(), f64::from(alpha) / 255.0);
+        let picture = host.snapshot();
+        let own = f64::from(alpha) / 255.0;
         for ([x, y], opacity) in [(MIDDLE, own), (LEFT, own * 128.0 / 255.0), (RIGHT, 1.0)] {
             let green = linear(picture.get_pixel(x, y).0)[1];
             assert!((green - (1.0 - opacity)).abs() < 0.01, "{green} at {x}, with alpha {alpha}");

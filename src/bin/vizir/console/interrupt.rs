@@ -23,7 +23,8 @@ pub fn is_requested() -> bool {
 
 /// From now on an interruption does not end the process, and the caller must ask [`is_requested`].
 pub fn watch() -> Result<()> {
-    listen().map_err(|error| Error::new(format!("cannot watch for interruptions: {error}")))
+    listen()
+        .map_err(|error| Error::new(format!("cannot watch for interruptions: {error}")).with_kind(error.kind().into()))
 }
 
 fn listen() -> io::Result<()> {

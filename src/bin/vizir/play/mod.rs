@@ -1,11 +1,11 @@
 //! `vizir play`: a window with a small panel.
 
 mod app;
-mod deck;
-pub mod flight;
+mod file_watcher;
+pub mod free_camera;
 mod panel;
+pub mod panel_window;
 mod reloader;
-pub mod screen;
-mod watch;
+mod transport;
 
-pub use app::{has_display, run};
+pub use app::run;

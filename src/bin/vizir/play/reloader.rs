@@ -1,12 +1,12 @@
 //! Loads the scene or its renderer again when their files are saved. If that fails, the last good ones go on.
 
 use super::{
-    deck::Deck,
-    watch::{Reload, Watch},
+    file_watcher::{FileWatcher, Reload},
+    transport::Transport,
 };
 use crate::{
     console::{self, Console},
-    stage::Stage,
+    timeline::Timeline,
 };
 use std::path::{Path, PathBuf};
 use vizir::{Error, Gpu, Renderer, Result, Scene, Settings};
@@ -15,11 +15,11 @@ use vizir::{Error, Gpu, Renderer, Result, Scene, Settings};
 const IMAGES: [&str; 12] = ["bmp", "dds", "gif", "hdr", "jpeg", "jpg", "ktx", "png", "psd", "tga", "tif", "tiff"];
 
 /// Reads the scene from its files, with its recording if one is played.
-pub type OpenStage<'a> = &'a dyn Fn() -> Result<Stage>;
+pub type OpenTimeline<'a> = &'a dyn Fn() -> Result<Timeline>;
 
 pub struct Reloader<'a> {
-    open_stage: OpenStage<'a>,
-    watch: Option<Watch>,
+    open_timeline: OpenTimeline<'a>,
+    watcher: Option<FileWatcher>,
     console: Console,
     /// What failed to load, and why.
     failure: Option<(Reload, Error)>,
@@ -28,10 +28,10 @@ pub struct Reloader<'a> {
 }
 
 impl<'a> Reloader<'a> {
-    /// `scene` is what `open_stage` gave last. It has no renderer yet, so the files that it has read are its own.
-    pub fn new(open_stage: OpenStage<'a>, scene: &Scene, console: Console) -> Self {
-        let watch = Watch::new().inspect_err(|error| console::note(format_args!("warning: {error}"))).ok();
-        let mut reloader = Self { open_stage, watch, console, failure: None, interrupted: None };
+    /// `scene` is what `open_timeline` gave last. It has no renderer yet, so the files that it has read are its own.
+    pub fn new(open_timeline: OpenTimeline<'a>, scene: &Scene, console: Console) -> Self {
+        let watcher = FileWatcher::new().inspect_err(|error| console::note(format_args!("warning: {error}"))).ok();
+        let mut reloader = Self { open_timeline, watcher, console, failure: None, interrupted: None };
         reloader.watch(scene.files(), Reload::Scene);
         reloader
     }
@@ -42,65 +42,65 @@ impl<'a> Reloader<'a> {
     }
 
     fn watch(&mut self, files: Vec<PathBuf>, reload: Reload) {
-        if let Some(Err(error)) = self.watch.as_mut().map(|watch| watch.add(files, reload)) {
+        if let Some(Err(error)) = self.watcher.as_mut().map(|watcher| watcher.add(files, reload)) {
             console::note(format_args!("warning: {error}"));
         }
     }
 
-    /// Has the stage draw with a renderer that was just made for it, or tried to be.
-    pub fn install(&mut self, stage: &mut Stage, renderer: Result<Renderer>) -> Result<()> {
+    /// Has the timeline draw with a renderer that was just made for it, or tried to be.
+    pub fn install(&mut self, timeline: &mut Timeline, renderer: Result<Renderer>) -> Result<()> {
         // A recording reads more scenes as it plays, and their files cannot be told from the renderer's.
-        let reload = if matches!(stage, Stage::Replay(..)) { Reload::Scene } else { Reload::Renderer };
-        self.watch(stage.engine().scene().files(), reload);
+        let reload = if matches!(timeline, Timeline::Replay(..)) { Reload::Scene } else { Reload::Renderer };
+        self.watch(timeline.engine().scene().files(), reload);
         let renderer = renderer?;
         self.console.warn(renderer.warnings());
-        stage.engine().set_renderer(renderer);
+        timeline.engine().set_renderer(renderer);
         Ok(())
     }
 
-    fn load_renderer(&mut self, stage: &mut Stage, gpu: &Gpu, settings: &Settings) -> Result<()> {
-        let renderer = Renderer::new(gpu, stage.engine().scene(), settings);
-        self.install(stage, renderer)
+    fn load_renderer(&mut self, timeline: &mut Timeline, gpu: &Gpu, settings: &Settings) -> Result<()> {
+        let renderer = Renderer::new(gpu, timeline.engine().scene(), settings);
+        self.install(timeline, renderer)
     }
 
-    fn load_scene(&mut self, deck: &mut Deck, gpu: &Gpu, settings: &Settings) -> Result<()> {
-        let mut stage = (self.open_stage)()?;
-        self.watch(stage.engine().scene().files(), Reload::Scene);
-        self.load_renderer(&mut stage, gpu, settings)?;
-        deck.replace_stage(stage)
+    fn load_scene(&mut self, transport: &mut Transport, gpu: &Gpu, settings: &Settings) -> Result<()> {
+        let mut timeline = (self.open_timeline)()?;
+        self.watch(timeline.engine().scene().files(), Reload::Scene);
+        self.load_renderer(&mut timeline, gpu, settings)?;
+        transport.replace_timeline(timeline)
     }
 
     /// Draws with other settings from now on, and gives whether they could be loaded.
-    pub fn restyle(&mut self, deck: &mut Deck, gpu: &Gpu, settings: &Settings) -> bool {
-        let outcome = self.load_renderer(&mut deck.stage, gpu, settings);
+    pub fn apply_settings(&mut self, transport: &mut Transport, gpu: &Gpu, settings: &Settings) -> bool {
+        let outcome = self.load_renderer(&mut transport.timeline, gpu, settings);
         let has_loaded = outcome.is_ok();
         // A scene that is broken on disk stays so.
         if !gpu.is_lost() && !matches!(self.failure, Some((Reload::Scene, _))) {
-            self.conclude(Reload::Renderer, outcome);
+            self.report(Reload::Renderer, outcome);
         }
         has_loaded
     }
 
     /// Loads what has been saved, and gives whether there was any.
-    pub fn poll(&mut self, deck: &mut Deck, gpu: &Gpu, settings: &Settings) -> bool {
+    pub fn poll(&mut self, transport: &mut Transport, gpu: &Gpu, settings: &Settings) -> bool {
         let failed = self.failure.as_ref().map(|(reload, _)| *reload);
-        let has_warnings = !deck.stage.engine().scene().warnings().is_empty();
+        let has_warnings = !transport.timeline.engine().scene().warnings().is_empty();
         let awaited = |path: &Path| failed.max((has_warnings && is_image(path)).then_some(Reload::Scene));
-        let saved = self.watch.as_mut().and_then(|watch| watch.poll(awaited));
+        let saved = self.watcher.as_mut().and_then(|watcher| watcher.poll(awaited));
         let Some(reload) = saved.max(self.interrupted.take()) else { return false };
         let outcome = match reload {
-            Reload::Renderer => self.load_renderer(&mut deck.stage, gpu, settings),
-            Reload::Scene => self.load_scene(deck, gpu, settings),
+            Reload::Renderer => self.load_renderer(&mut transport.timeline, gpu, settings),
+            Reload::Scene => self.load_scene(transport, gpu, settings),
         };
         if gpu.is_lost() {
             self.interrupted = Some(reload);
         } else {
-            self.conclude(reload, outcome);
+            self.report(reload, outcome);
         }
         true
     }
 
-    fn conclude(&mut self, reload: Reload, outcome: Result<()>) {
+    fn report(&mut self, reload: Reload, outcome: Result<()>) {
         match &outcome {
             Ok(()) => console::note("reloaded"),
             // Said again, it would be another change in a log that lies beside the scene, and so without end.

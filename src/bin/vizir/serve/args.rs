@@ -1,11 +1,11 @@
 //! The options of `vizir serve`.
 
-use crate::{console::Console, screens::Screens};
+use crate::{console::Console, options::ScreenArgs};
 use std::{
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
 };
-use vizir::{Error, Links, Result};
+use vizir::{Error, ErrorKind, Links, Result};
 
 /// Where it listens if it is given no way in.
 const PORT: u16 = 7400;
@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "headless")]
     pub fullscreen: bool,
     #[command(flatten)]
-    screens: Screens,
+    screens: ScreenArgs,
     /// Let other displays follow this one
     #[arg(long, help_heading = "Screens")]
     lead: bool,
@@ -68,21 +68,31 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn links(&self, console: Console) -> Result<Links> {
-        let mut links = Links::default();
-        let is_alone = self.lead || !self.stdio && self.cigi.is_none() && self.follow.is_none();
-        links.listen = self.listen.or(is_alone.then_some((Ipv4Addr::LOCALHOST, PORT).into()));
-        links.token = std::env::var(TOKEN).ok();
-        if let (Some(address), None) = (links.listen.filter(|it| !it.ip().to_canonical().is_loopback()), &links.token) {
+    pub fn server_config(&self, console: Console) -> Result<Links> {
+        let mut config = Links::default();
+        let needs_port = self.lead || !self.stdio && self.cigi.is_none() && self.follow.is_none();
+        config.listen = self.listen.or(needs_port.then_some((Ipv4Addr::LOCALHOST, PORT).into()));
+        config.token = std::env::var(TOKEN).ok();
+        let public_address = config.listen.filter(|address| !address.ip().to_canonical().is_loopback());
+        if let (Some(address), None) = (public_address, &config.token) {
             return Err(Error::new(format!("other machines can reach {address}, so set a token in {TOKEN}")));
         } else if !self.output.is_dir() {
-            return Err(Error::new(format!("{}: the output folder does not exist", self.output.display())));
+            let cause = format!("{}: the output folder does not exist", self.output.display());
+            return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
         }
-        (links.stdio, links.output, links.lockstep) = (self.stdio, self.output.clone(), self.lockstep);
-        (links.rate, links.screens) = (self.rate.unwrap_or(links.rate), self.screens.read(console)?);
-        (links.lead, links.follow, links.cigi, links.cigi_host) = (self.lead, self.follow, self.cigi, self.cigi_host);
-        (links.cigi_view, links.origin, links.entities) = (self.cigi_view, self.origin, self.entities.clone());
-        Ok(links)
+        config.stdio = self.stdio;
+        config.output.clone_from(&self.output);
+        config.lockstep = self.lockstep;
+        config.rate = self.rate.unwrap_or(config.rate);
+        config.screens = self.screens.read(console)?;
+        config.lead = self.lead;
+        config.follow = self.follow;
+        config.cigi = self.cigi;
+        config.cigi_host = self.cigi_host;
+        config.cigi_view = self.cigi_view;
+        config.origin = self.origin;
+        config.entities.clone_from(&self.entities);
+        Ok(config)
     }
 }
 
@@ -96,5 +106,5 @@ fn address(word: &str) -> Result<SocketAddr, String> {
 
 fn origin(word: &str) -> Result<[f64; 3], &'static str> {
     let numbers: Option<Vec<f64>> = word.split(',').map(|number| number.trim().parse().ok()).collect();
-    numbers.and_then(|it| it.try_into().ok()).ok_or("it must be three numbers, such as 55.75,37.62,150")
+    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or("it must be three numbers, such as 55.75,37.62,150")
 }

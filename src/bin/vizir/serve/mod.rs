@@ -1,8 +1,8 @@
 //! `vizir serve`: the display process.
 
 mod args;
-mod outlet;
 mod session;
+mod window_surface;
 mod windows;
 
 pub use args::Args;
@@ -11,11 +11,11 @@ use crate::console::{Console, interrupt};
 use vizir::{Renderer, Result, Scene, Server, Settings};
 
 pub fn run(scene: Scene, args: &Args, settings: &Settings, console: Console) -> Result<()> {
-    let links = args.links(console)?;
+    let config = args.server_config(console)?;
     interrupt::watch()?;
     if !args.headless {
-        return windows::run(scene, settings, links, args, console);
+        return windows::run(scene, settings, config, args, console);
     }
     let renderer = Renderer::open(&scene, settings)?;
-    session::run(session::start(scene, renderer, &links, args, console)?, Server::frame_offscreen)
+    session::run(session::start(scene, renderer, &config, args, console)?, Server::frame_offscreen)
 }

@@ -1,24 +1,28 @@
-//! The server's start and its turns, with or without windows.
+//! Starts the server and runs its loop, with or without windows.
 
 use super::args::Args;
 use crate::console::{self, Console, interrupt};
-use std::{
-    fs::{remove_dir_all, remove_file},
-    path::PathBuf,
-};
+use std::{fs, path::Path};
 use vizir::{Engine, Links, Renderer, Result, Scene, Server};
 
-pub fn start(scene: Scene, renderer: Renderer, links: &Links, args: &Args, console: Console) -> Result<Server> {
+pub fn start(scene: Scene, renderer: Renderer, config: &Links, args: &Args, console: Console) -> Result<Server> {
     console.warn(renderer.warnings());
     let mut engine = Engine::new(scene, Some(renderer));
     args.record.iter().try_for_each(|path| engine.record(path))?;
-    // The recording is new and empty, and would stand in the way of a second try.
-    let discard = |path: &PathBuf| _ = (remove_file(path), remove_dir_all(path.with_added_extension("files")));
     let server =
-        Server::new(engine, links).inspect_err(|_| args.record.iter().filter(|it| it.is_file()).for_each(discard))?;
+        Server::new(engine, config).inspect_err(|_| args.record.iter().for_each(|path| discard_recording(path)))?;
     server.address().inspect(|address| console::note(format_args!("JSON lines on {address}")));
     server.cigi_address().inspect(|address| console::note(format_args!("CIGI on {address}")));
     Ok(server)
+}
+
+/// Removes a recording that is new and empty, and would stand in the way of a second try.
+fn discard_recording(path: &Path) {
+    if path.is_file() {
+        // The failure to start is the one to report.
+        _ = fs::remove_file(path);
+        _ = fs::remove_dir_all(path.with_added_extension("files"));
+    }
 }
 
 /// Runs commands, and has `frame` draw whenever one is due, until the display is to end.

@@ -5,12 +5,12 @@
 
 use super::{
     args::Args,
-    outlet::{self, Notice, Outlet},
     session,
+    window_surface::{self, WindowSurface, WindowUpdate},
 };
 use crate::{
     console::{self, Console, interrupt},
-    play, window,
+    window,
 };
 use std::{
     sync::{
@@ -21,7 +21,7 @@ use std::{
     time::{Duration, Instant},
 };
 use vizir::{
-    Canvas, Error, Links, Renderer, Result, Scene, Screen, Settings,
+    Canvas, Error, ErrorKind, Links, Renderer, Result, Scene, Screen, Settings,
     wgpu::{
         self,
         rwh::{HasDisplayHandle, RawDisplayHandle},
@@ -40,7 +40,7 @@ use winit::{
 const POLL: Duration = Duration::from_millis(50);
 
 /// How long the serving thread waits for a surface. It asks again at its next frame.
-const SURFACE_PATIENCE: Duration = Duration::from_secs(1);
+const SURFACE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// On Windows and macOS only the event loop's thread can make a window's surface.
 struct SurfaceRequest {
@@ -49,49 +49,46 @@ struct SurfaceRequest {
 }
 
 /// A window as the event loop has it.
-struct Pane {
+struct ScreenWindow {
     window: Arc<Window>,
-    notices: Sender<Notice>,
+    updates: Sender<WindowUpdate>,
     pointer: [f64; 2],
     is_occluded: bool,
-    /// What the serving thread was last told.
+    /// The size that the serving thread was last sent.
     size: Option<[u32; 2]>,
 }
 
 struct App<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
     /// Until the windows are open.
-    unserved: Option<(Scene, Links)>,
+    startup: Option<(Scene, Links)>,
     settings: &'env Settings,
     args: &'env Args,
     console: Console,
     instance: wgpu::Instance,
     proxy: EventLoopProxy<SurfaceRequest>,
-    panes: Vec<Pane>,
+    windows: Vec<ScreenWindow>,
     serving: Option<ScopedJoinHandle<'scope, Result<()>>>,
     outcome: Result<()>,
 }
 
-pub fn run(scene: Scene, settings: &Settings, links: Links, args: &Args, console: Console) -> Result<()> {
-    if !play::has_display() {
-        return Err(Error::new("there is no display to open a window on; --headless needs none"));
-    }
-    let failed = |error| Error::new(format!("cannot use the display: {error}"));
-    let event_loop = event_loop(&links.screens).map_err(failed)?;
+pub fn run(scene: Scene, settings: &Settings, config: Links, args: &Args, console: Console) -> Result<()> {
+    window::expect_display("--headless")?;
+    let event_loop = event_loop(&config.screens).map_err(window::display_error)?;
     std::thread::scope(|scope| {
         let mut app = App {
             scope,
-            unserved: Some((scene, links)),
+            startup: Some((scene, config)),
             settings,
             args,
             console,
             instance: window::instance(event_loop.owned_display_handle()),
             proxy: event_loop.create_proxy(),
-            panes: Vec::new(),
+            windows: Vec::new(),
             serving: None,
             outcome: Ok(()),
         };
-        let ran = event_loop.run_app(&mut app).map_err(failed);
+        let ran = event_loop.run_app(&mut app).map_err(window::display_error);
         app.end();
         ran.and(app.outcome)
     })
@@ -131,20 +128,22 @@ impl App<'_, '_> {
         }
         if let Some(index) = screen.monitor() {
             let count = events.available_monitors().count();
-            let missing =
-                || Error::new(format!("the screen \"{name}\" wants monitor {index}, and there are {count}, from 0"));
+            let missing = || {
+                Error::new(format!("the screen \"{name}\" wants monitor {index}, and there are {count}, from 0"))
+                    .with_kind(ErrorKind::NotFound)
+            };
             let monitor = events.available_monitors().nth(index).ok_or_else(missing)?;
             attributes.fullscreen = Some(Fullscreen::Borderless(Some(monitor)));
         }
         Ok(attributes)
     }
 
-    fn open_window(&mut self, events: &ActiveEventLoop, screen: Option<&Screen>) -> Result<Outlet> {
+    fn open_window(&mut self, events: &ActiveEventLoop, screen: Option<&Screen>) -> Result<WindowSurface> {
         let window = window::open(events, self.attributes(events, screen)?)?;
         let (sender, receiver) = mpsc::channel();
-        self.panes.push(Pane {
+        self.windows.push(ScreenWindow {
             window: window.clone(),
-            notices: sender,
+            updates: sender,
             pointer: [0.0; 2],
             is_occluded: false,
             size: None,
@@ -155,25 +154,30 @@ impl App<'_, '_> {
             let (reply, surface) = mpsc::channel();
             // If the loop has ended, the request is dropped, and no reply comes.
             _ = proxy.send_event(SurfaceRequest { window: target.clone(), reply });
-            surface.recv_timeout(SURFACE_PATIENCE).map_err(|_| Error::new("the window does not respond"))?
+            surface.recv_timeout(SURFACE_TIMEOUT).map_err(|_| Error::new("the window does not respond"))?
         };
-        Ok(Outlet::new(Canvas::new(&self.instance, Box::new(make_surface)), window, receiver, is_wayland(events)))
+        Ok(WindowSurface::new(
+            Canvas::new(&self.instance, Box::new(make_surface)),
+            window,
+            receiver,
+            is_wayland(events),
+        ))
     }
 
     /// Opens the windows, and starts the serving thread.
-    fn start(&mut self, events: &ActiveEventLoop, scene: Scene, mut links: Links) -> Result<()> {
-        let mut outlets = match &links.screens[..] {
+    fn start(&mut self, events: &ActiveEventLoop, scene: Scene, mut config: Links) -> Result<()> {
+        let mut surfaces = match &config.screens[..] {
             [] => vec![self.open_window(events, None)?],
             screens => screens.iter().map(|screen| self.open_window(events, Some(screen))).collect::<Result<_>>()?,
         };
-        let monitor = self.panes[0].window.current_monitor();
-        let refresh = monitor.and_then(|it| it.refresh_rate_millihertz()).map(|it| f64::from(it) / 1e3);
-        links.rate = self.args.rate.or(refresh.filter(|rate| (20.0..=1000.0).contains(rate))).unwrap_or(links.rate);
+        let monitor = self.windows[0].window.current_monitor();
+        let refresh = monitor.and_then(|monitor| monitor.refresh_rate_millihertz()).map(|rate| f64::from(rate) / 1e3);
+        config.rate = self.args.rate.or(refresh.filter(|rate| (20.0..=1000.0).contains(rate))).unwrap_or(config.rate);
         let Self { settings, args, console, .. } = *self;
         self.serving = Some(self.scope.spawn(move || {
-            let renderer = Renderer::open_on(|| outlet::open_gpu(&mut outlets), &scene, settings)?;
-            let server = session::start(scene, renderer, &links, args, console)?;
-            session::run(server, |server| outlet::frame(&mut outlets, server))
+            let renderer = Renderer::open_on(|| window_surface::open_gpu(&mut surfaces), &scene, settings)?;
+            let server = session::start(scene, renderer, &config, args, console)?;
+            session::run(server, |server| window_surface::frame(&mut surfaces, server))
         }));
         Ok(())
     }
@@ -184,29 +188,29 @@ impl App<'_, '_> {
         if let Some(serving) = self.serving.take() {
             self.outcome = serving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
-        self.panes.clear();
+        self.windows.clear();
     }
 }
 
-impl Pane {
-    fn tell(&self, notice: Notice) {
+impl ScreenWindow {
+    fn send(&self, update: WindowUpdate) {
         // This fails only once the serving thread has ended.
-        _ = self.notices.send(notice);
+        _ = self.updates.send(update);
     }
 
-    fn tell_size(&mut self) {
+    fn send_size(&mut self) {
         let is_hidden = self.is_occluded || self.window.is_minimized() == Some(true);
         let size = if is_hidden { [0; 2] } else { self.window.inner_size().into() };
         if self.size.replace(size) != Some(size) {
-            self.tell(Notice::Size(size));
+            self.send(WindowUpdate::Size(size));
         }
     }
 }
 
 impl ApplicationHandler<SurfaceRequest> for App<'_, '_> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        if let Some((scene, links)) = self.unserved.take() {
-            self.outcome = self.start(events, scene, links);
+        if let Some((scene, config)) = self.startup.take() {
+            self.outcome = self.start(events, scene, config);
         }
     }
 
@@ -215,13 +219,13 @@ impl ApplicationHandler<SurfaceRequest> for App<'_, '_> {
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
-        let Some(pane) = self.panes.iter_mut().find(|pane| pane.window.id() == id) else { return };
+        let Some(screen) = self.windows.iter_mut().find(|screen| screen.window.id() == id) else { return };
         match event {
             WindowEvent::CloseRequested => interrupt::request(),
-            WindowEvent::RedrawRequested => pane.tell(Notice::Redraw(Instant::now())),
-            WindowEvent::Resized(_) => pane.tell_size(),
-            WindowEvent::Occluded(is_occluded) => pane.is_occluded = is_occluded,
-            WindowEvent::CursorMoved { position, .. } => pane.pointer = position.into(),
+            WindowEvent::RedrawRequested => screen.send(WindowUpdate::Redraw(Instant::now())),
+            WindowEvent::Resized(_) => screen.send_size(),
+            WindowEvent::Occluded(is_occluded) => screen.is_occluded = is_occluded,
+            WindowEvent::CursorMoved { position, .. } => screen.pointer = position.into(),
             WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } => {
                 let button = match button {
                     MouseButton::Left => 1,
@@ -229,14 +233,14 @@ impl ApplicationHandler<SurfaceRequest> for App<'_, '_> {
                     MouseButton::Right => 3,
                     _ => return,
                 };
-                pane.tell(Notice::Click { point: pane.pointer, button });
+                screen.send(WindowUpdate::Click { point: screen.pointer, button });
             }
             _ => {}
         }
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        self.panes.iter_mut().for_each(Pane::tell_size);
+        self.windows.iter_mut().for_each(ScreenWindow::send_size);
         events.set_control_flow(ControlFlow::wait_duration(POLL));
         if self.serving.as_ref().is_none_or(ScopedJoinHandle::is_finished) {
             events.exit();

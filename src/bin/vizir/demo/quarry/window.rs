@@ -7,8 +7,8 @@ use super::{
 use crate::{
     console::Console,
     play::{
-        flight::Flight,
-        screen::{self, Screen},
+        free_camera::FreeCamera,
+        panel_window::{self, PanelWindow},
     },
 };
 use egui::{Color32, PointerButton, Pos2, Rect, Stroke};
@@ -35,9 +35,8 @@ const EXTENT: f64 = 80.0;
 
 /// Opens its window.
 pub fn run(scene: Scene, settings: Settings, console: Console) -> Result<()> {
-    let failed = |error| Error::new(format!("cannot use the display: {error}"));
     let mut app = App { unopened: Some((scene, settings, console)), open: None, failure: None };
-    EventLoop::new().map_err(failed)?.run_app(&mut app).map_err(failed)?;
+    EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(crate::window::display_error)?;
     app.failure.map_or(Ok(()), Err)
 }
 
@@ -48,9 +47,9 @@ struct App {
 }
 
 struct Quarry {
-    screen: Screen,
+    screen: PanelWindow,
     engine: Engine,
-    flight: Flight,
+    free_camera: FreeCamera,
     kit: Kit,
     last_frame: Instant,
     /// What the last click did, or why it did nothing.
@@ -95,26 +94,34 @@ impl Sight {
 
 impl Quarry {
     fn open(events: &ActiveEventLoop, (scene, settings, console): (Scene, Settings, Console)) -> Result<Self> {
-        let mut screen = Screen::open(events, settings.size)?;
+        let mut screen = PanelWindow::open(events, settings.size)?;
         let renderer = screen.open_renderer(&scene, &settings)?;
         console.warn(renderer.warnings());
         screen.window.request_redraw();
         let engine = Engine::new(scene, Some(renderer));
-        let (flight, deed) = (Flight::new(&engine.view(), EXTENT), Ok("ready".into()));
-        Ok(Self { screen, engine, flight, kit: Kit::new(), last_frame: Instant::now(), deed, title: String::new() })
+        let (free_camera, deed) = (FreeCamera::new(&engine.view(), EXTENT), Ok("ready".into()));
+        Ok(Self {
+            screen,
+            engine,
+            free_camera,
+            kit: Kit::new(),
+            last_frame: Instant::now(),
+            deed,
+            title: String::new(),
+        })
     }
 
     fn handle(&mut self, events: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
-        let (is_taken, _) = self.screen.offer(&event);
+        let is_taken = self.screen.offer(&event).consumed;
         match event {
             WindowEvent::CloseRequested => events.exit(),
             WindowEvent::RedrawRequested => return self.draw(),
-            WindowEvent::Focused(false) => self.flight.held.clear(),
+            WindowEvent::Focused(false) => self.free_camera.held.clear(),
             WindowEvent::KeyboardInput { event, .. } => match (event.physical_key, event.state.is_pressed()) {
-                (PhysicalKey::Code(key), false) => _ = self.flight.held.remove(&key),
+                (PhysicalKey::Code(key), false) => _ = self.free_camera.held.remove(&key),
                 (PhysicalKey::Code(KeyCode::Escape), true) if !is_taken => events.exit(),
                 (PhysicalKey::Code(key), true) if !is_taken => {
-                    self.flight.held.insert(key);
+                    self.free_camera.held.insert(key);
                     self.kit.tool = DIGITS.iter().position(|&it| it == key).map_or(self.kit.tool, |at| TOOLS[at]);
                 }
                 _ => {}
@@ -139,8 +146,8 @@ impl Quarry {
         self.kit.show(ui, self.deed.as_ref().err().map(Error::to_string).as_deref());
         let scene = ui.allocate_rect(ui.available_rect_before_wrap(), egui::Sense::click_and_drag());
         let drag = scene.drag_delta() * f32::from(scene.dragged_by(PointerButton::Secondary));
-        self.flight.steer([drag.x.into(), drag.y.into()], ui.input(|it| it.smooth_scroll_delta.y).into());
-        let view = self.flight.apply(self.engine.view());
+        self.free_camera.steer([drag.x.into(), drag.y.into()], ui.input(|it| it.smooth_scroll_delta.y).into());
+        let view = self.free_camera.apply(self.engine.view());
         let sight = Sight::new(&view, ui.ctx().viewport_rect());
         let Some(pointer) = scene.hover_pos() else { return Ok(view) };
         for is_click in [ui.input(|it| it.pointer.primary_pressed()), false] {
@@ -162,7 +169,7 @@ impl Quarry {
         let step = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
         // A landslide may take longer to work out than to happen.
         self.engine.advance(step.min(std::time::Duration::from_millis(250)));
-        self.flight.advance(step.as_secs_f64());
+        self.free_camera.advance(step.as_secs_f64());
         let (input, context) =
             (self.screen.egui.take_egui_input(&self.screen.window), self.screen.egui.egui_ctx().clone());
         let mut view = Ok(self.engine.view());
@@ -176,7 +183,7 @@ impl Quarry {
             self.screen.window.set_title(&title);
             self.title = title;
         }
-        screen::forgive_loss(&self.engine, drawn.and(presented))
+        panel_window::ignore_device_loss(drawn.and(presented))
     }
 }
 
@@ -198,7 +205,7 @@ impl ApplicationHandler for App {
         if let Some(quarry) = self.open.as_mut().filter(|quarry| quarry.engine.device_loss().is_some()) {
             self.failure = self.failure.take().or(quarry.draw().err());
         }
-        events.set_control_flow(ControlFlow::wait_duration(screen::POLL));
+        events.set_control_flow(ControlFlow::wait_duration(panel_window::POLL));
         self.failure.iter().for_each(|_| events.exit());
     }
 

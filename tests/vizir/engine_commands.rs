@@ -58,7 +58,8 @@ fn a_load_that_nobody_waits_for_ends_in_an_event_and_a_faulty_one_changes_nothin
     let set = Set::new();
     set.write("good.scene.xml", wall("green", 2.0));
     set.write("bad.scene.xml", format!("<Group>\n{}</Group>", wall("lost", 1.0)));
-    let (mut engine, mut events) = (set.engine(""), Vec::new());
+    let mut engine = set.engine("");
+    let mut events = Vec::new();
     for scene in ["bad.scene.xml", "good.scene.xml"] {
         ask(&mut engine, json!({"cmd": "load", "scene": scene, "wait": false}));
     }
@@ -190,7 +191,8 @@ fn smoothing_makes_a_slow_model_steady_in_the_picture_alone() {
     let set = Set::new();
     // Where the picture's middle meets the wall, as it comes nearer at 3 m/s, told 20 times a second and seen 60.
     let speeds = |smooth: bool| {
-        let (mut engine, mut distances) = (blind(&set, &square("red", r#"name="Wall""#)), Vec::new());
+        let mut engine = blind(&set, &square("red", r#"name="Wall""#));
+        let mut distances = Vec::new();
         for frame in 0..90 {
             if frame % 3 == 0 {
                 let truth = [0.0, 0.0, f64::from(frame) / 20.0 - 9.0];
@@ -213,11 +215,13 @@ fn smoothing_makes_a_slow_model_steady_in_the_picture_alone() {
 
 #[test]
 fn a_lost_device_is_replaced_and_the_scene_is_kept() {
-    let (set, gpu) = (Set::new(), Gpu::new().unwrap());
+    let set = Set::new();
+    let gpu = Gpu::new().unwrap();
     let scene = Scene::open(set.scene_file("")).unwrap();
     let renderer = Renderer::new(&gpu, &scene, &set.settings).unwrap();
     let mut links = links(&set);
-    (links.lockstep, links.rate) = (false, 30.0);
+    links.lockstep = false;
+    links.rate = 30.0;
     let served = Served::new(Engine::new(scene, Some(renderer)), &links);
     let mut wire = served.client();
     wire.ok(json!({"cmd": "add", "xml": wall("red", 2.0), "name": "Wall"}));

@@ -3,13 +3,13 @@
 use std::path::Path;
 use vizir::{Engine, Player, Replay, Result, Scene, View};
 
-pub enum Stage {
+pub enum Timeline {
     Scene(Box<Engine>),
     /// With the camera to use in place of the exercise's own.
     Replay(Box<Replay>, Option<String>),
 }
 
-impl Stage {
+impl Timeline {
     /// It has no renderer yet. `camera` matters only with a recording.
     pub fn new(scene: Scene, recording: Option<&Path>, camera: Option<&str>) -> Result<Self> {
         let engine = Engine::new(scene, None);

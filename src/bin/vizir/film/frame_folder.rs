@@ -12,7 +12,7 @@ use vizir_formats::{
     texture,
 };
 
-pub struct Frames {
+pub struct FrameFolder {
     folder: PathBuf,
     /// The frames that this process writes, of the film's `total`.
     numbers: Range<usize>,
@@ -34,7 +34,7 @@ fn frame_number(name: &str) -> Option<usize> {
     digits.parse().ok().filter(|_| (5..=7).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-impl Frames {
+impl FrameFolder {
     pub fn open(folder: &Path, numbers: Range<usize>, total: usize) -> Result<Self> {
         let mut frames = Self { folder: folder.into(), numbers, total, earlier: Vec::new(), staging: None };
         safe_write::remove_abandoned(folder, |name| name == safe_write::SEVERAL || frames.replaces(name));
@@ -58,7 +58,7 @@ impl Frames {
         let entries = entries.map_err(console::failed(&self.folder, "list the folder"))?;
         let is_earlier = |entry: &&fs::DirEntry| {
             entry.file_name().to_str().is_some_and(|name| self.replaces(name))
-                && entry.file_type().is_ok_and(|it| it.is_file())
+                && entry.file_type().is_ok_and(|file_type| file_type.is_file())
                 && fs::File::open(entry.path()).is_ok_and(texture::is_own_png)
         };
         Ok(entries.iter().filter(is_earlier).map(fs::DirEntry::path).collect())

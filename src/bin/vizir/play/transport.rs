@@ -1,7 +1,7 @@
-//! What the panel's controls and the keys act on.
+//! The transport controls: what the panel's buttons and the keys do to the playback.
 
-use super::flight::Flight;
-use crate::stage::Stage;
+use super::free_camera::FreeCamera;
+use crate::timeline::Timeline;
 use vizir::{Player, Repeat, Result, Segment, View};
 use winit::keyboard::KeyCode;
 
@@ -11,75 +11,77 @@ pub const SPEEDS: [f64; 4] = [25.0, 30.0, 50.0, 60.0];
 pub const REPEATS: [(Repeat, &str); 3] =
     [(Repeat::Once, "once"), (Repeat::Loop, "loop"), (Repeat::PingPong, "ping-pong")];
 
-pub struct Deck {
-    pub stage: Stage,
+pub struct Transport {
+    pub timeline: Timeline,
     pub player: Player,
     pub repeat: Repeat,
     /// The free camera, while it is on.
-    pub flight: Option<Flight>,
+    pub free_camera: Option<FreeCamera>,
     pub shows_panel: bool,
     /// The size of the scene, in metres, which sets the free camera's speed.
     extent: f64,
 }
 
-fn extent(stage: &mut Stage) -> Result<f64> {
-    let bounds = stage.engine().scene().info()?.bounds;
+fn extent(timeline: &mut Timeline) -> Result<f64> {
+    let bounds = timeline.engine().scene().info()?.bounds;
     Ok(bounds.map_or(10.0, |[min, max]| glam::DVec3::from(min).distance(max.into())))
 }
 
-impl Deck {
-    pub fn new(mut stage: Stage, segment: Segment, repeat: Repeat) -> Result<Self> {
-        let mut player = stage.player();
+impl Transport {
+    pub fn new(mut timeline: Timeline, segment: Segment, repeat: Repeat) -> Result<Self> {
+        let mut player = timeline.player();
         player.play(&segment.repeat(repeat))?;
         // A camera that is not there is an error now, and not once the window is open.
-        stage.go_to(player.frame(), player.view())?;
-        let extent = extent(&mut stage)?;
-        Ok(Self { stage, player, repeat, flight: None, shows_panel: true, extent })
+        timeline.go_to(player.frame(), player.view())?;
+        let extent = extent(&mut timeline)?;
+        Ok(Self { timeline, player, repeat, free_camera: None, shows_panel: true, extent })
     }
 
-    /// Goes on with a stage that was read anew, from the same camera and frame where it still has them.
-    pub fn replace_stage(&mut self, mut stage: Stage) -> Result<()> {
-        let mut player = stage.player();
+    /// Goes on with a timeline that was read anew, from the same camera and frame where it still has them.
+    pub fn replace_timeline(&mut self, mut timeline: Timeline) -> Result<()> {
+        let mut player = timeline.player();
         player.continue_from(&self.player);
-        self.extent = extent(&mut stage)?;
+        self.extent = extent(&mut timeline)?;
         // A recording that does not fit the changed scene is an error now, and not at the next picture.
-        if let Stage::Replay(replay, camera) = &mut stage {
+        if let Timeline::Replay(replay, camera) = &mut timeline {
             replay.seek_frame(player.frame())?;
-            *camera = if let Stage::Replay(_, chosen) = &self.stage { chosen.clone() } else { None };
+            *camera = if let Timeline::Replay(_, chosen) = &self.timeline { chosen.clone() } else { None };
         }
-        self.stage = stage;
+        self.timeline = timeline;
         self.player = player;
         Ok(())
     }
 
-    /// Brings the stage to the player's frame, and gives what to draw.
+    /// Brings the timeline to the player's frame, and gives what to draw.
     pub fn view(&mut self) -> Result<View> {
-        match self.stage.go_to(self.player.frame(), self.player.view()) {
+        match self.timeline.go_to(self.player.frame(), self.player.view()) {
             // In a recording, a camera goes when its node is unloaded.
             Err(_) if self.look_through(None) => self.view(),
-            view => Ok(self.flight.iter().fold(view?, |view, flight| flight.apply(view))),
+            view => Ok(self.free_camera.iter().fold(view?, |view, free_camera| free_camera.apply(view))),
         }
     }
 
     /// The names to choose from. For a recording, the first stands for the exercise's own view.
     pub fn cameras(&mut self) -> Vec<String> {
-        let own = matches!(self.stage, Stage::Replay(..)).then(|| self.player.camera().name().to_owned());
-        own.into_iter().chain(self.stage.engine().scene().cameras().iter().map(|it| it.name().to_owned())).collect()
+        let own = matches!(self.timeline, Timeline::Replay(..)).then(|| self.player.camera().name().to_owned());
+        own.into_iter()
+            .chain(self.timeline.engine().scene().cameras().iter().map(|camera| camera.name().to_owned()))
+            .collect()
     }
 
     pub fn camera(&self) -> &str {
-        if let Stage::Replay(_, Some(name)) = &self.stage { name } else { self.player.camera().name() }
+        if let Timeline::Replay(_, Some(name)) = &self.timeline { name } else { self.player.camera().name() }
     }
 
     /// Changes the camera of a recording. Gives whether it had another than its own.
     fn look_through(&mut self, name: Option<&str>) -> bool {
-        let Stage::Replay(_, camera) = &mut self.stage else { return false };
+        let Timeline::Replay(_, camera) = &mut self.timeline else { return false };
         std::mem::replace(camera, name.map(Into::into)).is_some()
     }
 
     /// Whether the next picture may differ from this one with no further input.
     pub fn is_moving(&self) -> bool {
-        !self.is_held() || self.flight.as_ref().is_some_and(Flight::is_moving)
+        !self.is_held() || self.free_camera.as_ref().is_some_and(FreeCamera::is_moving)
     }
 
     /// Plays a segment at the present speed, and stays paused if it was.
@@ -91,12 +93,13 @@ impl Deck {
     }
 
     pub fn choose(&mut self, camera: &str) -> Result<()> {
-        self.flight = None;
-        if matches!(self.stage, Stage::Replay(..)) {
+        self.free_camera = None;
+        if matches!(self.timeline, Timeline::Replay(..)) {
             self.look_through((camera != self.player.camera().name()).then_some(camera));
             return Ok(());
         }
-        let ([from, to], segment) = (self.player.ends(), Segment::default().camera(camera));
+        let [from, to] = self.player.ends();
+        let segment = Segment::default().camera(camera);
         self.start(if from > to { segment.reversed() } else { segment })
     }
 
@@ -142,15 +145,24 @@ impl Deck {
         Ok(())
     }
 
-    pub fn toggle_flight(&mut self) -> Result<()> {
+    pub fn toggle_free_camera(&mut self) -> Result<()> {
         let view = self.view()?;
-        self.flight = self.flight.is_none().then(|| Flight::new(&view, self.extent));
+        self.free_camera = self.free_camera.is_none().then(|| FreeCamera::new(&view, self.extent));
         Ok(())
     }
 
     fn step(&mut self, frames: f64) -> Result<()> {
         self.player.set_paused(true);
         self.go_to(self.player.frame().round() + frames)
+    }
+
+    /// Passes the state of a key to the free camera.
+    pub fn set_key_held(&mut self, key: KeyCode, is_held: bool) {
+        match &mut self.free_camera {
+            Some(free_camera) if is_held => free_camera.held.insert(key),
+            Some(free_camera) => free_camera.held.remove(&key),
+            None => false,
+        };
     }
 
     pub fn press(&mut self, key: KeyCode) -> Result<()> {
@@ -171,7 +183,7 @@ impl Deck {
                 let next = cameras.iter().skip_while(|name| *name != self.camera()).nth(1).or(cameras.first());
                 next.map_or(Ok(()), |name| self.choose(name))
             }
-            KeyCode::KeyF => self.toggle_flight(),
+            KeyCode::KeyF => self.toggle_free_camera(),
             KeyCode::KeyH => {
                 self.shows_panel ^= true;
                 Ok(())
@@ -182,8 +194,9 @@ impl Deck {
 
     /// The state in a few words, for the title bar.
     pub fn status(&self) -> String {
-        let ([from, to], name) = (self.player.ends(), self.camera());
-        let camera = if self.flight.is_some() {
+        let [from, to] = self.player.ends();
+        let name = self.camera();
+        let camera = if self.free_camera.is_some() {
             "free camera"
         } else if name.is_empty() {
             "whole scene"
@@ -196,7 +209,8 @@ impl Deck {
             }
             false => "playing".into(),
         };
-        let (fps, repeat) = ((self.player.fps() * 100.0).round() / 100.0, REPEATS[self.repeat as usize].1);
+        let fps = (self.player.fps() * 100.0).round() / 100.0;
+        let (_, repeat) = REPEATS[self.repeat as usize];
         format!("{camera}, {from} to {to}, {fps} fps, {repeat}, {state}")
     }
 }

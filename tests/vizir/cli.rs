@@ -1,3 +1,5 @@
+//! The subcommands of `vizir` that need no window.
+
 mod films;
 
 use crate::support::*;
@@ -31,7 +33,8 @@ fn the_main_job_runs_from_a_max_export_to_pictures() {
     assert_eq!([&info["cameras"][0]["frames"], &info["materials"][0]["translucent"]], [&json!(31), &json!(true)]);
 
     let poses = lines(&set.vizir("poses out --camera Camera01 --from 31 --to 0 --fps 60 --rate 4 --json")[0]);
-    let (forward, up) = ([0.0, 0.0, -1.0], [0.0, 1.0, 0.0]);
+    let forward = [0.0, 0.0, -1.0];
+    let up = [0.0, 1.0, 0.0];
     let middle = json!({"time": 0.25, "frame": 15.0, "position": [1.0, 0.0, 0.0], "forward": forward, "up": up, "xfov_deg": 90.0, "yfov_deg": null});
     assert_eq!((poses.len(), &poses[1]), (3, &middle));
 
@@ -67,7 +70,8 @@ fn the_demo_renders_with_no_display_and_says_where() {
 
 #[test]
 fn bad_input_gets_one_clear_error_and_status_1() {
-    let (set, whole) = (plant(), include_str!("plant.dae"));
+    let set = plant();
+    let whole = include_str!("plant.dae");
     set.write("empty.dae", "");
     set.write("cut.dae", &whole[..whole.find("<library_cameras>").unwrap()]);
     set.write("page.dae", "<html>\n</html>");

@@ -7,10 +7,10 @@ use std::{
     sync::mpsc::{self, Receiver},
     time::{Duration, Instant},
 };
-use vizir::{Error, Result};
+use vizir::{Error, ErrorKind, Result};
 
 /// An editor saves in several steps. A file counts as saved once it has been quiet for this long.
-const QUIET: Duration = Duration::from_millis(80);
+const DEBOUNCE: Duration = Duration::from_millis(80);
 
 /// The endings of the files that a scene takes in if they are there, though it does not name them.
 const COMPANIONS: [&str; 2] = [".camera.xml", ".bake"];
@@ -22,7 +22,7 @@ pub enum Reload {
     Scene,
 }
 
-pub struct Watch {
+pub struct FileWatcher {
     watcher: RecommendedWatcher,
     events: Receiver<notify::Result<notify::Event>>,
     files: BTreeMap<PathBuf, Reload>,
@@ -31,10 +31,10 @@ pub struct Watch {
 }
 
 fn failed(error: notify::Error) -> Error {
-    Error::new(format!("saved files will not be shown, since they cannot be watched: {error}"))
+    Error::new(format!("saved files will not be shown, since they cannot be watched: {error}")).with_kind(ErrorKind::Io)
 }
 
-impl Watch {
+impl FileWatcher {
     pub fn new() -> Result<Self> {
         let (sender, events) = mpsc::channel();
         let watcher = notify::recommended_watcher(sender).map_err(failed)?;
@@ -48,7 +48,7 @@ impl Watch {
             *known = reload.max(*known);
         }
         let folders: BTreeSet<_> =
-            self.files.keys().filter_map(|file| file.parent()).filter(|it| it.exists()).collect();
+            self.files.keys().filter_map(|file| file.parent()).filter(|folder| folder.exists()).collect();
         folders
             .into_iter()
             .try_for_each(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive))
@@ -70,6 +70,6 @@ impl Watch {
             let earlier = self.changed.map_or(reload, |(earlier, _)| earlier);
             self.changed = Some((reload.max(earlier), Instant::now()));
         }
-        self.changed.take_if(|(_, last)| last.elapsed() >= QUIET).map(|(reload, _)| reload)
+        self.changed.take_if(|(_, last)| last.elapsed() >= DEBOUNCE).map(|(reload, _)| reload)
     }
 }

@@ -15,7 +15,7 @@ pub const FILTERINGS: [(&str, Filtering); 4] = [
 
 #[derive(Args)]
 #[command(next_help_heading = "Drawing")]
-pub struct Drawing {
+pub struct DrawingArgs {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
     size: [u32; 2],
@@ -51,17 +51,21 @@ pub struct Drawing {
     portals: String,
 }
 
-impl Drawing {
+impl DrawingArgs {
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        (settings.size, settings.msaa, settings.anisotropy) = (self.size, self.msaa, self.anisotropy);
-        (settings.pipeline, settings.shadows) = (self.pipeline.clone(), self.shadows == "on");
-        settings.exact_translucency = self.translucency == "exact";
-        (settings.levels_of_detail, settings.occlusion_culling) = (self.lod == "on", self.occlusion == "on");
-        settings.portals = self.portals == "on";
+        settings.size = self.size;
+        settings.msaa = self.msaa;
+        settings.anisotropy = self.anisotropy;
+        settings.pipeline.clone_from(&self.pipeline);
         settings.shading.clone_from(&self.shading);
-        settings.filtering =
-            FILTERINGS.into_iter().find(|(name, _)| Some(*name) == self.filter.as_deref()).map(|it| it.1);
+        let filtering = FILTERINGS.into_iter().find(|(name, _)| Some(*name) == self.filter.as_deref());
+        settings.filtering = filtering.map(|(_, filtering)| filtering);
+        settings.shadows = self.shadows == "on";
+        settings.exact_translucency = self.translucency == "exact";
+        settings.levels_of_detail = self.lod == "on";
+        settings.occlusion_culling = self.occlusion == "on";
+        settings.portals = self.portals == "on";
         settings
     }
 }

@@ -1,4 +1,4 @@
-//! A screen's window as the serving thread has it: a surface, and what the event loop has told of the window.
+//! A screen's window as the serving thread has it: a surface, and what the event loop has reported of the window.
 
 use std::{
     sync::{Arc, mpsc::Receiver},
@@ -8,10 +8,10 @@ use vizir::{Canvas, Gpu, Server, wgpu};
 use winit::window::Window;
 
 /// How long a Wayland compositor may take to ask for the next picture before the window counts as hidden.
-const FRAME_CALLBACK_PATIENCE: Duration = Duration::from_millis(100);
+const FRAME_CALLBACK_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// What the event loop tells of a window.
-pub enum Notice {
+/// What the event loop reports of a window.
+pub enum WindowUpdate {
     /// Its size in pixels, which is 0 while it is hidden.
     Size([u32; 2]),
     Click {
@@ -22,10 +22,10 @@ pub enum Notice {
     Redraw(Instant),
 }
 
-pub struct Outlet {
+pub struct WindowSurface {
     pub canvas: Canvas,
     window: Arc<Window>,
-    notices: Receiver<Notice>,
+    updates: Receiver<WindowUpdate>,
     size: [u32; 2],
     is_wayland: bool,
     /// When a picture was presented whose frame callback has not come yet.
@@ -35,21 +35,21 @@ pub struct Outlet {
     unconfirmed: Option<Instant>,
 }
 
-impl Outlet {
-    pub fn new(canvas: Canvas, window: Arc<Window>, notices: Receiver<Notice>, is_wayland: bool) -> Self {
-        Self { canvas, size: window.inner_size().into(), window, notices, is_wayland, unconfirmed: None }
+impl WindowSurface {
+    pub fn new(canvas: Canvas, window: Arc<Window>, updates: Receiver<WindowUpdate>, is_wayland: bool) -> Self {
+        Self { canvas, size: window.inner_size().into(), window, updates, is_wayland, unconfirmed: None }
     }
 
-    /// Takes in the notices, and passes the clicks on as those of the screen `index`.
-    fn listen(&mut self, index: usize, server: &mut Server) {
+    /// Takes in the updates, and passes the clicks on as those of the screen `index`.
+    fn take_updates(&mut self, index: usize, server: &mut Server) {
         loop {
-            let patience = self.unconfirmed.map(|since| FRAME_CALLBACK_PATIENCE.saturating_sub(since.elapsed()));
-            match self.notices.recv_timeout(patience.unwrap_or_default()) {
-                Ok(Notice::Size(size)) => self.size = size,
+            let timeout = self.unconfirmed.map(|since| FRAME_CALLBACK_TIMEOUT.saturating_sub(since.elapsed()));
+            match self.updates.recv_timeout(timeout.unwrap_or_default()) {
+                Ok(WindowUpdate::Size(size)) => self.size = size,
                 // While one button is held, another can be pressed outside the window.
-                Ok(Notice::Click { point, button }) => _ = server.click(index, self.size, point, button),
+                Ok(WindowUpdate::Click { point, button }) => _ = server.click(index, self.size, point, button),
                 // One from before the last picture, as for a change of focus, says nothing about that picture.
-                Ok(Notice::Redraw(when)) => _ = self.unconfirmed.take_if(|since| *since <= when),
+                Ok(WindowUpdate::Redraw(when)) => _ = self.unconfirmed.take_if(|since| *since <= when),
                 Err(_) => return,
             }
         }
@@ -71,27 +71,27 @@ impl Outlet {
 }
 
 /// Lets go of any earlier device, and opens one that can show in the windows.
-pub fn open_gpu(outlets: &mut [Outlet]) -> vizir::Result<Gpu> {
-    for outlet in outlets.iter_mut() {
-        outlet.canvas.release();
+pub fn open_gpu(surfaces: &mut [WindowSurface]) -> vizir::Result<Gpu> {
+    for surface in surfaces.iter_mut() {
+        surface.canvas.release();
         // The last picture may never have reached the compositor.
-        outlet.unconfirmed = None;
+        surface.unconfirmed = None;
     }
-    outlets[0].canvas.gpu()
+    surfaces[0].canvas.gpu()
 }
 
 /// Draws and shows a frame in each window that can take one.
-pub fn frame(outlets: &mut [Outlet], server: &mut Server) {
-    for (index, outlet) in outlets.iter_mut().enumerate() {
-        outlet.listen(index, server);
+pub fn frame(surfaces: &mut [WindowSurface], server: &mut Server) {
+    for (index, surface) in surfaces.iter_mut().enumerate() {
+        surface.take_updates(index, server);
     }
-    server.engine().recover(|| open_gpu(outlets));
+    server.engine().recover(|| open_gpu(surfaces));
     let Some(gpu) = server.engine().gpu().cloned() else { return server.frame(&[]) };
-    let frames: Vec<_> = outlets.iter_mut().map(|outlet| outlet.acquire(&gpu)).collect();
-    server.frame(&frames.iter().map(|frame| frame.as_ref().map(|it| &it.texture)).collect::<Vec<_>>());
-    for (outlet, frame) in outlets.iter_mut().zip(frames) {
+    let frames: Vec<_> = surfaces.iter_mut().map(|surface| surface.acquire(&gpu)).collect();
+    server.frame(&frames.iter().map(|frame| frame.as_ref().map(|frame| &frame.texture)).collect::<Vec<_>>());
+    for (surface, frame) in surfaces.iter_mut().zip(frames) {
         if let Some(frame) = frame {
-            outlet.present(&gpu, frame);
+            surface.present(&gpu, frame);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The free camera.
+//! The free camera, which the keys and the mouse fly.
 
 use glam::{DQuat, DVec3, EulerRot};
 use std::collections::HashSet;
@@ -18,20 +18,22 @@ const DIRECTIONS: [(KeyCode, DVec3); 6] = [
     (KeyCode::KeyE, DVec3::Y),
 ];
 
-pub struct Flight {
+pub struct FreeCamera {
     position: DVec3,
     yaw: f64,
     pitch: f64,
     /// In metres a second.
     speed: f64,
+    /// The keys that are down.
     pub held: HashSet<KeyCode>,
 }
 
-impl Flight {
-    /// Takes off from `view`, in a scene that is `extent` metres across.
+impl FreeCamera {
+    /// Starts from `view`, in a scene that is `extent` metres across.
     pub fn new(view: &View, extent: f64) -> Self {
         let [x, y, z] = view.forward();
-        let (yaw, pitch) = (f64::atan2(-x, -z), y.clamp(-1.0, 1.0).asin());
+        let yaw = f64::atan2(-x, -z);
+        let pitch = y.clamp(-1.0, 1.0).asin();
         Self { position: view.position().into(), yaw, pitch, speed: extent / CROSSING_SECONDS, held: HashSet::new() }
     }
 
@@ -48,8 +50,8 @@ impl Flight {
     }
 
     pub fn advance(&mut self, seconds: f64) {
-        let haste = if self.held.contains(&KeyCode::ShiftLeft) { 4.0 } else { 1.0 };
-        self.position += self.rotation() * self.direction().normalize_or_zero() * self.speed * haste * seconds;
+        let boost = if self.held.contains(&KeyCode::ShiftLeft) { 4.0 } else { 1.0 };
+        self.position += self.rotation() * self.direction().normalize_or_zero() * self.speed * boost * seconds;
     }
 
     /// Follows the mouse, by pixels dragged and scrolled.

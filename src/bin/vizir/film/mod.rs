@@ -1,73 +1,93 @@
 //! `vizir render`: a segment as one picture, numbered pictures or a video.
 
-mod frames;
+mod frame_folder;
+mod video;
 
 use crate::{
     console::{self, Console, interrupt},
-    screens::Screens,
-    stage::Stage,
-    video::{Encoding, Video},
+    options::ScreenArgs,
+    timeline::Timeline,
 };
-use frames::Frames;
+use frame_folder::FrameFolder;
 use indicatif::{ProgressBar, ProgressIterator, ProgressStyle};
-use std::{ops::Range, path::Path, sync::mpsc};
-use vizir::{Error, Gpu, Picture, Renderer, Result, Screen, Segment, Settings};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::mpsc,
+};
+use video::{Encoding, Video};
+use vizir::{Error, ErrorKind, Gpu, Picture, Renderer, Result, Screen, Segment, Settings};
 use vizir_formats::safe_write;
 
 #[derive(clap::Args, Default)]
 pub struct Args {
     /// Only the Ith of N equal runs of the pictures, with the numbers that they have in the whole; 0 stands for N
     #[arg(long, value_name = "I/N", value_parser = shard)]
-    shard: Option<[usize; 2]>,
+    shard: Option<Shard>,
     #[command(flatten)]
-    screens: Screens,
+    screens: ScreenArgs,
 }
 
-enum Sink {
-    Still,
-    Folder(Frames),
-    Video(Video),
+/// What to film, and where to.
+pub struct Film {
+    pub segment: Segment,
+    /// Pictures a second, if that is not the segment's speed.
+    pub rate: Option<f64>,
+    pub settings: Settings,
+    pub output: PathBuf,
 }
 
-fn shard(word: &str) -> Result<[usize; 2], &'static str> {
-    let numbers = word.split_once('/').and_then(|(one, all)| Some([one.parse::<u32>().ok()?, all.parse().ok()?]));
-    let numbers =
-        numbers.filter(|[one, all]| one <= all && *all > 0).ok_or("it must be I/N, with I up to N, as in 2/8")?;
-    Ok(numbers.map(|number| number as usize))
+/// One of several equal runs of a film's pictures.
+#[derive(Clone, Copy)]
+struct Shard {
+    /// From 0.
+    index: usize,
+    count: usize,
 }
 
-impl Args {
+impl Shard {
     /// The numbers of its pictures, of so many.
-    fn share(&self, count: usize) -> Range<usize> {
-        let [one, all] = self.shard.map_or([1, 1], |[one, all]| [if one == 0 { all } else { one }, all]);
-        count * (one - 1) / all..count * one / all
+    fn numbers(self, total: usize) -> Range<usize> {
+        total * self.index / self.count..total * (self.index + 1) / self.count
     }
 }
 
-pub fn run(
-    (mut stage, args): (Stage, &Args),
-    (segment, rate): (&Segment, Option<f64>),
-    settings: &Settings,
-    output: &Path,
-    console: Console,
-) -> Result<()> {
-    let (mut player, screens) = (stage.player(), args.screens.read(console)?);
+fn shard(word: &str) -> Result<Shard, &'static str> {
+    let numbers = word.split_once('/').and_then(|(one, all)| Some([one.parse::<u32>().ok()?, all.parse().ok()?]));
+    let numbers = numbers.filter(|[one, all]| one <= all && *all > 0);
+    let [one, count] = numbers.ok_or("it must be I/N, with I up to N, as in 2/8")?.map(|number| number as usize);
+    Ok(Shard { index: one.checked_sub(1).unwrap_or(count - 1), count })
+}
+
+/// Where a film's pictures go.
+enum Sink {
+    Still,
+    Folder(FrameFolder),
+    Video(Video),
+}
+
+pub fn run(mut timeline: Timeline, film: &Film, args: &Args, console: Console) -> Result<()> {
+    let Film { ref segment, rate, ref output, .. } = *film;
+    let mut player = timeline.player();
+    let screens = args.screens.read(console)?;
     if screens.len() > 1 {
         let names = vizir_formats::listing(screens.iter().map(Screen::name));
         return Err(Error::new(format!("a film is of one screen; choose it with --screen: {names}")));
     }
-    let (screen, size) = (screens.first(), screens.first().and_then(Screen::size).unwrap_or(settings.size));
+    let screen = screens.first();
+    let size = screen.and_then(Screen::size).unwrap_or(film.settings.size);
     player.play(segment)?;
     let shots = player.shots(rate)?;
-    let (total, mut numbers) = (shots.len(), args.share(shots.len()));
+    let total = shots.len();
+    let mut numbers = args.shard.map_or(0..total, |shard| shard.numbers(total));
     if numbers.is_empty() {
         return console::print([format!("{}: this shard has none of the {total} pictures", output.display())]);
     }
-    let mut settings = settings.clone();
+    let mut settings = film.settings.clone();
     settings.size = size;
-    let renderer = Renderer::open(stage.engine().scene(), &settings)?;
+    let renderer = Renderer::open(timeline.engine().scene(), &settings)?;
     console.warn(renderer.warnings());
-    stage.engine().set_renderer(renderer);
+    timeline.engine().set_renderer(renderer);
     let mut sink = Sink::open(output, size, rate.unwrap_or(player.fps()), numbers.clone(), total)?;
     if sink.is_staged() {
         interrupt::watch()?;
@@ -93,17 +113,17 @@ pub fn run(
     };
     std::thread::scope(|scope| {
         let writer = scope.spawn(|| numbers.clone().zip(pictures.into_iter().progress_with(bar)).try_for_each(write));
-        // Sending fails once the writer has stopped, and then it has the error.
         let mut draw = |shot: vizir::Shot| {
             if interrupt::is_requested() {
                 return Err(Error::new(format!("the film was interrupted; {} is as it was", output.display())));
             }
-            let view = stage.go_to(shot.frame, shot.view)?;
+            let view = timeline.go_to(shot.frame, shot.view)?;
             let view = screen.map(|screen| screen.view(&view)).unwrap_or(view);
-            let picture = stage.engine().with_recovery(Gpu::new, |engine| engine.picture_of(&view, size))?;
-            console::report_problems(stage.engine().events());
+            let picture = timeline.engine().with_recovery(Gpu::new, |engine| engine.picture_of(&view, size))?;
+            console::report_problems(timeline.engine().events());
             Ok(picture)
         };
+        // Sending fails once the writer has stopped, and then it has the error.
         _ = shots.skip(numbers.start).take(count).try_for_each(move |shot| sender.send(draw(shot)).map_err(drop));
         writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
@@ -121,7 +141,8 @@ impl Sink {
         let extension =
             path.extension().filter(|_| !path.is_dir()).unwrap_or_default().to_string_lossy().to_lowercase();
         if matches!(&*extension, "jpg" | "jpeg" | "bmp" | "tga" | "tif" | "tiff" | "webp" | "exr") {
-            return Err(Error::new(format!("{}: pictures are written as .png only", path.display())));
+            return Err(Error::new(format!("{}: pictures are written as .png only", path.display()))
+                .with_kind(ErrorKind::Unsupported));
         }
         let encoding = Encoding::of(&extension);
         let folder = if extension == "png" || encoding.is_some() { safe_write::folder_of(path) } else { path };
@@ -132,7 +153,7 @@ impl Sink {
             safe_write::remove_abandoned_of(path);
             Ok(Self::Still)
         } else {
-            Frames::open(path, numbers, total).map(Self::Folder)
+            FrameFolder::open(path, numbers, total).map(Self::Folder)
         }
     }
 

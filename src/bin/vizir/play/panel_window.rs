@@ -2,13 +2,13 @@
 
 use crate::{console, window};
 use std::{sync::Arc, time::Duration};
-use vizir::{Canvas, Engine, Error, Gpu, Renderer, Result, Scene, Settings, wgpu};
+use vizir::{Canvas, Engine, Error, ErrorKind, Gpu, Renderer, Result, Scene, Settings, wgpu};
 use winit::{event::WindowEvent, event_loop::ActiveEventLoop, window::Window};
 
 /// How often a window that gets no events looks whether its device is lost, or a file was saved.
 pub const POLL: Duration = Duration::from_millis(80);
 
-pub struct Screen {
+pub struct PanelWindow {
     pub window: Arc<Window>,
     pub egui: egui_winit::State,
     canvas: Canvas,
@@ -17,12 +17,12 @@ pub struct Screen {
 }
 
 /// The texture to draw the next picture into.
-pub struct Frame {
+pub struct WindowFrame {
     surface: wgpu::SurfaceTexture,
     gpu: Gpu,
 }
 
-impl Frame {
+impl WindowFrame {
     pub fn texture(&self) -> &wgpu::Texture {
         &self.surface.texture
     }
@@ -30,11 +30,12 @@ impl Frame {
 
 /// egui comes with no font. This is the one that overlays use, so that cameras' Cyrillic names show.
 fn fonts() -> egui::FontDefinitions {
-    let (mut fonts, name) = (egui::FontDefinitions::empty(), "Ubuntu".to_owned());
+    let mut fonts = egui::FontDefinitions::empty();
+    let name = "Ubuntu".to_owned();
     fonts.font_data.insert(name.clone(), egui::FontData::from_static(epaint_default_fonts::UBUNTU_LIGHT).into());
-    fonts
-        .families
-        .extend([egui::FontFamily::Proportional, egui::FontFamily::Monospace].map(|it| (it, vec![name.clone()])));
+    for family in [egui::FontFamily::Proportional, egui::FontFamily::Monospace] {
+        fonts.families.insert(family, vec![name.clone()]);
+    }
     fonts
 }
 
@@ -45,7 +46,7 @@ fn egui_state(window: &Window) -> egui_winit::State {
     egui
 }
 
-impl Screen {
+impl PanelWindow {
     pub fn open(events: &ActiveEventLoop, size: [u32; 2]) -> Result<Self> {
         let window = window::open(events, window::attributes(size))?;
         let target = window.clone();
@@ -59,10 +60,9 @@ impl Screen {
         Renderer::open_on(|| self.canvas.gpu(), scene, settings)
     }
 
-    /// Passes an event to the panel. Gives whether that took it, and whether it wants to be drawn again.
-    pub fn offer(&mut self, event: &WindowEvent) -> (bool, bool) {
-        let response = self.egui.on_window_event(&self.window, event);
-        (response.consumed, response.repaint)
+    /// Passes an event to the panel.
+    pub fn offer(&mut self, event: &WindowEvent) -> egui_winit::EventResponse {
+        self.egui.on_window_event(&self.window, event)
     }
 
     /// Replaces the engine's device if that is lost, and prints the engine's problems. Gives whether it can draw.
@@ -78,14 +78,14 @@ impl Screen {
     }
 
     /// `None` while nothing can be shown.
-    pub fn acquire(&mut self, engine: &mut Engine) -> Option<Frame> {
+    pub fn acquire(&mut self, engine: &mut Engine) -> Option<WindowFrame> {
         let gpu = self.recover(engine).then(|| engine.gpu().cloned())??;
         let surface = self.canvas.acquire(&gpu, self.window.inner_size().into())?;
-        Some(Frame { surface, gpu })
+        Some(WindowFrame { surface, gpu })
     }
 
     /// Paints the panel over what is in `frame`, and shows it.
-    pub fn present(&mut self, frame: Frame, mut output: egui::FullOutput) -> Result<()> {
+    pub fn present(&mut self, frame: WindowFrame, mut output: egui::FullOutput) -> Result<()> {
         self.egui.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         let painted = Canvas::paint(&frame.gpu, || self.paint(&frame, &mut output));
         // What a lost device did not take must still count as handled.
@@ -96,8 +96,9 @@ impl Screen {
         Ok(())
     }
 
-    fn paint(&mut self, frame: &Frame, output: &mut egui::FullOutput) {
-        let (device, queue) = (frame.gpu.device(), frame.gpu.queue());
+    fn paint(&mut self, frame: &WindowFrame, output: &mut egui::FullOutput) {
+        let device = frame.gpu.device();
+        let queue = frame.gpu.queue();
         let texture = frame.texture();
         let painter =
             self.painter.get_or_insert_with(|| egui_wgpu::Renderer::new(device, texture.format(), Default::default()));
@@ -121,6 +122,6 @@ impl Screen {
 }
 
 /// The outcome of drawing, in which a lost device is no failure: the next frame replaces it.
-pub fn forgive_loss(engine: &Engine, drawn: Result<()>) -> Result<()> {
-    drawn.or_else(|error| if engine.device_loss().is_some() { Ok(()) } else { Err(error) })
+pub fn ignore_device_loss(drawn: Result<()>) -> Result<()> {
+    drawn.or_else(|error| if error.kind() == ErrorKind::DeviceLost { Ok(()) } else { Err(error) })
 }

@@ -1,9 +1,13 @@
-//! The command line.
+//! The command line: its subcommands and their options.
 
-use crate::{bake, drawing::Drawing, film, land, serve, stage::Stage};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use crate::{
+    bake, film, land, logging,
+    options::{DrawingArgs, RateArg, RepeatArg, ReplayArg, SceneArgs, SegmentArgs, positive},
+    serve,
+};
+use clap::{Parser, Subcommand};
 use std::path::PathBuf;
-use vizir::{Repeat, Result, Scene, Segment};
+use tracing_subscriber::filter::Targets;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,14 +24,17 @@ Examples:
 #[command(version, about = "Imports Collada scenes, plays their cameras and draws them", after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: CliCommand,
     /// List every place that a warning concerns, not just the first
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    /// Log to stderr: a level such as debug, or levels by module such as vizir=debug,wgpu=warn [default: $VIZIR_LOG, else off]
+    #[arg(long, global = true, value_name = "FILTER", value_parser = logging::parse_filter)]
+    pub log: Option<Targets>,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Import and play a built-in scene; with no display, or with -o, render it
     Demo {
         /// The scene
@@ -42,9 +49,9 @@ pub enum Command {
         #[command(flatten)]
         segment: SegmentArgs,
         #[command(flatten)]
-        rate: Rate,
+        rate: RateArg,
         #[command(flatten)]
-        drawing: Drawing,
+        drawing: DrawingArgs,
     },
     /// Convert a Collada file (.dae or .zae) into a folder of scene, camera, material and geometry files
     Import {
@@ -75,7 +82,7 @@ pub enum Command {
         #[command(flatten)]
         segment: SegmentArgs,
         #[command(flatten)]
-        rate: Rate,
+        rate: RateArg,
         /// Print a JSON object on each line
         #[arg(long)]
         json: bool,
@@ -94,9 +101,9 @@ pub enum Command {
         #[command(flatten)]
         segment: SegmentArgs,
         #[command(flatten)]
-        rate: Rate,
+        rate: RateArg,
         #[command(flatten)]
-        drawing: Drawing,
+        drawing: DrawingArgs,
     },
     /// Play a segment in a window; saved shaders, materials, pipelines and textures show at once
     Play {
@@ -110,7 +117,7 @@ pub enum Command {
         #[command(flatten)]
         replay: ReplayArg,
         #[command(flatten)]
-        drawing: Drawing,
+        drawing: DrawingArgs,
     },
     /// Time the frames of a segment
     Bench {
@@ -128,14 +135,14 @@ pub enum Command {
         #[command(flatten)]
         segment: SegmentArgs,
         #[command(flatten)]
-        drawing: Drawing,
+        drawing: DrawingArgs,
     },
     /// Load everything, compile every context in use, and list all problems
     Check {
         #[command(flatten)]
         scene: SceneArgs,
         #[command(flatten)]
-        drawing: Drawing,
+        drawing: DrawingArgs,
     },
     /// Be the display process: take a simulator's commands as JSON lines or CIGI
     Serve {
@@ -144,7 +151,7 @@ pub enum Command {
         #[command(flatten)]
         args: serve::Args,
         #[command(flatten)]
-        drawing: Drawing,
+        drawing: DrawingArgs,
     },
     /// Work out a scene's diffuse light, with its bounces, and keep it in light maps; needs no GPU
     Bake {
@@ -160,106 +167,4 @@ pub enum Command {
         /// Such as shaders/model.shader
         name: Option<String>,
     },
-}
-
-#[derive(Args)]
-pub struct SceneArgs {
-    /// A .scene.xml file, a folder that holds exactly one, or a Collada file
-    #[arg(value_name = "SCENE")]
-    pub path: PathBuf,
-    /// A folder in which resources are looked for before the scene's own; may be repeated
-    #[arg(long, value_name = "DIR")]
-    pub content: Vec<PathBuf>,
-}
-
-impl SceneArgs {
-    pub fn open(&self) -> Result<Scene> {
-        Scene::open_with(&self.path, &self.content)
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Segment")]
-pub struct SegmentArgs {
-    /// The camera [default: the first that moves]
-    #[arg(long, value_name = "NAME")]
-    camera: Option<String>,
-    /// The first frame [default: 0]
-    #[arg(long, value_name = "A", allow_negative_numbers = true)]
-    from: Option<i64>,
-    /// The last frame; if it is before A, the segment runs backwards [default: the camera's last]
-    #[arg(long, value_name = "B", allow_negative_numbers = true)]
-    to: Option<i64>,
-    /// Just this frame
-    #[arg(long, value_name = "K", allow_negative_numbers = true, conflicts_with_all = ["from", "to"])]
-    frame: Option<i64>,
-    /// Swap A and B
-    #[arg(long)]
-    reverse: bool,
-    /// The speed, in track frames a second: 25, 30, 50, 60 or any other [default: the track's own]
-    #[arg(long, value_name = "F", value_parser = positive)]
-    fps: Option<f64>,
-}
-
-impl SegmentArgs {
-    pub fn segment(&self) -> Segment {
-        self.camera.iter().fold(self.frames(), Segment::camera)
-    }
-
-    /// The segment without its camera, as of a recording.
-    fn frames(&self) -> Segment {
-        let segment = self.from.or(self.frame).into_iter().fold(Segment::default(), Segment::from);
-        let segment = self.to.or(self.frame).into_iter().fold(segment, Segment::to);
-        let segment = self.fps.into_iter().fold(segment, Segment::fps);
-        if self.reverse { segment.reversed() } else { segment }
-    }
-}
-
-#[derive(Args, Default)]
-#[command(next_help_heading = "Segment")]
-pub struct ReplayArg {
-    /// Show this recording of `vizir serve`; its frames count 30 to the second, and --camera replaces its own
-    #[arg(long, value_name = "FILE")]
-    replay: Option<PathBuf>,
-}
-
-impl ReplayArg {
-    /// What to draw.
-    pub fn stage(&self, scene: Scene, stated: &SegmentArgs) -> Result<Stage> {
-        Stage::new(scene, self.replay.as_deref(), stated.camera.as_deref())
-    }
-
-    /// The segment for the stage's player.
-    pub fn segment(&self, stated: &SegmentArgs) -> Segment {
-        if self.replay.is_some() { stated.frames() } else { stated.segment() }
-    }
-}
-
-#[derive(Args, Clone, Copy)]
-#[command(next_help_heading = "Segment")]
-pub struct Rate {
-    /// Pictures a second [default: the speed]
-    #[arg(long, value_name = "R", value_parser = positive)]
-    pub rate: Option<f64>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum RepeatArg {
-    Once,
-    Loop,
-    PingPong,
-}
-
-impl From<RepeatArg> for Repeat {
-    fn from(repeat: RepeatArg) -> Self {
-        match repeat {
-            RepeatArg::Once => Self::Once,
-            RepeatArg::Loop => Self::Loop,
-            RepeatArg::PingPong => Self::PingPong,
-        }
-    }
-}
-
-fn positive(word: &str) -> Result<f64, &'static str> {
-    word.parse().ok().filter(|&number: &f64| number > 0.0 && number.is_finite()).ok_or("it must be a number above 0")
 }

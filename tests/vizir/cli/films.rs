@@ -144,7 +144,9 @@ fn a_shorter_film_leaves_no_frame_of_a_longer_one_and_all_that_is_not_ours() {
         let ours = fs::read(set.path("out/frame_00000.png")).unwrap();
         // As a film of more than 100,000 pictures names its frames.
         set.write("out/frame_000001.png", &ours);
-        foreign.iter().for_each(|name| _ = set.write(&format!("out/{name}"), &ours));
+        for name in &foreign {
+            set.write(&format!("out/{name}"), &ours);
+        }
         set.png("out/frame_00099.png", [4, 4], |_, _| [9; 4]);
 
         film(&set, |_, _| PATCHES[shards]);

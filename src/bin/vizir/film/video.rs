@@ -126,8 +126,9 @@ impl Ffmpeg {
             ErrorKind::NotFound => Error::new(
                 "a video needs ffmpeg, which is not on the PATH; install it (on Debian: apt-get install ffmpeg), \
                  or give -o a folder to get PNGs",
-            ),
-            _ => Error::new(format!("cannot start ffmpeg: {error}")),
+            )
+            .with_kind(vizir::ErrorKind::NotFound),
+            _ => Error::new(format!("cannot start ffmpeg: {error}")).with_kind(error.kind().into()),
         })?;
         let log = process.stderr.take().map(|mut stderr| {
             std::thread::spawn(move || {

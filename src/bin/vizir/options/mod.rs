@@ -1,0 +1,11 @@
+//! The groups of options that several subcommands share.
+
+mod drawing;
+mod scene;
+mod screens;
+mod segment;
+
+pub use drawing::{DrawingArgs, FILTERINGS, SHADINGS};
+pub use scene::SceneArgs;
+pub use screens::ScreenArgs;
+pub use segment::{RateArg, RepeatArg, ReplayArg, SegmentArgs, positive};
