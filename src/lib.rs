@@ -31,7 +31,7 @@ pub use engine::Canvas;
 pub use engine::workload;
 pub use engine::{
     Engine, Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Placement, Renderer, Replay, Report, Scene,
-    Screen, Settings, Statistics, bake, builtin, builtin_names, check, import,
+    Screen, Settings, Snapshot, Statistics, bake, builtin, builtin_names, check, import,
 };
 pub use offline::bake::{BakeOptions, Baked};
 pub use render::gpu::Gpu;

@@ -3,16 +3,19 @@
 use crate::{
     model::bounds::Aabb,
     scene::{
-        graph::{Graph, NodeId},
+        graph::{Graph, NodeId, Serial},
         load::File,
         view::View,
     },
 };
 use glam::{DAffine3, DVec3};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use vizir_formats::{
+    Error, ErrorKind, Result,
     scene::{self, Kind},
-    track::{DEFAULT_FPS, Frame, Lens},
+    track::{DEFAULT_FPS, Frame, Lens, Tracks},
     transform::aim,
 };
 
@@ -20,15 +23,19 @@ use vizir_formats::{
 #[derive(Clone, Debug)]
 pub struct Camera {
     pub(crate) name: String,
-    /// Its own window of the track file's array, so that no pose can take in a neighbour's frame.
+    /// Its own range of the track file's array, so that no pose can take in a neighbour's frame. They are in the space of
+    /// that file, which a reference or a command may have moved.
     frames: Arc<[Frame]>,
+    world_from_track: Option<DAffine3>,
+    /// Where the frames are from, if it has several.
+    track: Option<TrackId>,
     /// As many as `frames` has, unless it stands for a recording.
     count: usize,
     fps: f64,
     /// Its clip planes, its node and the time of frame 0.
     pub(crate) base: View,
     /// It is removed with this node: its own, or the root of the file that has its track.
-    pub(crate) owner: NodeId,
+    pub(crate) owner: Serial,
     /// The resource name of the pipeline that the scene gives it.
     pub(crate) pipeline: Option<String>,
     /// It draws a texture for a monitor or a mirror.
@@ -63,7 +70,9 @@ impl Camera {
             frames,
             count: 1,
             fps: DEFAULT_FPS,
-            owner: NodeId::default(),
+            owner: base.node.unwrap_or_default(),
+            world_from_track: None,
+            track: None,
             base,
             pipeline: None,
             has_output: false,
@@ -96,8 +105,9 @@ impl Camera {
 
     /// The view at a frame from 0 to the last, which need not be whole.
     pub(crate) fn view(&self, frame: f64) -> View {
-        let from = &self.frames[(frame as usize).min(self.frames.len() - 1)];
-        let to = self.frames.get(frame as usize + 1).filter(|to| !to.cut && frame.fract() > 0.0);
+        let in_world = |frame: &Frame| placed(frame, self.world_from_track);
+        let from = in_world(&self.frames[(frame as usize).min(self.frames.len() - 1)]);
+        let to = self.frames.get(frame as usize + 1).filter(|to| !to.cut && frame.fract() > 0.0).map(in_world);
         let mut view = View { position: from.position, rotation: from.rotation, lens: from.lens, ..self.base };
         view.time += frame / self.fps;
         if let Some(to) = to {
@@ -113,65 +123,166 @@ impl Camera {
     }
 }
 
+/// One camera's frames in one use of a scene file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct TrackId {
+    /// The node that the file's root became. A file that starts with a reference shares that with another.
+    root: Serial,
+    file: String,
+    index: usize,
+}
+
+/// A camera as a value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CameraSnapshot {
+    name: String,
+    frames: FramesSnapshot,
+    world_from_track: Option<DAffine3>,
+    fps: f64,
+    base: View,
+    owner: Serial,
+    pipeline: Option<String>,
+    has_output: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum FramesSnapshot {
+    Track(TrackId),
+    Inline(Vec<Frame>),
+}
+
+impl Camera {
+    pub(crate) fn snapshot(&self) -> CameraSnapshot {
+        self.snapshot_among(std::iter::once(self))
+    }
+
+    /// It has its frames in it unless one of `others`, whose files are loaded, has the same track.
+    pub(crate) fn snapshot_among<'a>(&self, mut others: impl Iterator<Item = &'a Self>) -> CameraSnapshot {
+        let track = self.track.clone().filter(|_| others.any(|other| other.track == self.track));
+        CameraSnapshot {
+            name: self.name.clone(),
+            frames: track.map_or_else(|| FramesSnapshot::Inline(self.frames.to_vec()), FramesSnapshot::Track),
+            world_from_track: self.world_from_track,
+            fps: self.fps,
+            base: self.base.clone(),
+            owner: self.owner,
+            pipeline: self.pipeline.clone(),
+            has_output: self.has_output,
+        }
+    }
+}
+
+/// The frames that snapshots of cameras may name.
+#[derive(Default)]
+pub struct TrackLibrary(FxHashMap<TrackId, Arc<[Frame]>>);
+
+impl TrackLibrary {
+    pub fn add_cameras<'a>(&mut self, cameras: impl Iterator<Item = &'a Camera>) {
+        self.0.extend(cameras.filter_map(|camera| Some((camera.track.clone()?, camera.frames.clone()))));
+    }
+
+    pub fn add_files(&mut self, graph: &Graph, files: &[(NodeId, Arc<File>)]) {
+        for (root, file) in files {
+            let Some(tracks) = &file.tracks else { continue };
+            for index in 0..tracks.cameras.len() {
+                let id = TrackId { root: graph[*root].serial, file: file.name.clone(), index };
+                self.0.insert(id, frames_of(tracks, index));
+            }
+        }
+    }
+
+    pub fn restore(&self, snapshot: &CameraSnapshot) -> Result<Camera> {
+        let CameraSnapshot { name, frames, world_from_track, fps, base, owner, pipeline, has_output } =
+            snapshot.clone();
+        let (frames, track) = match frames {
+            FramesSnapshot::Track(id) => (self.0.get(&id).cloned(), Some(id)),
+            FramesSnapshot::Inline(frames) => (Some(frames.into()), None),
+        };
+        let missing =
+            || Error::new(format!("the camera \"{name}\" has no track here")).with_kind(ErrorKind::ContentMismatch);
+        let frames = frames.filter(|frames| !frames.is_empty()).ok_or_else(missing)?;
+        Ok(Camera {
+            name,
+            count: frames.len(),
+            frames,
+            world_from_track,
+            track,
+            fps,
+            base,
+            owner,
+            pipeline,
+            has_output,
+        })
+    }
+}
+
+fn frames_of(tracks: &Tracks, index: usize) -> Arc<[Frame]> {
+    let camera = &tracks.cameras[index];
+    tracks.frames[camera.first_frame..][..camera.frame_count].into()
+}
+
+fn placed(frame: &Frame, world_from_track: Option<DAffine3>) -> Frame {
+    let Some(world_from_track) = world_from_track else { return *frame };
+    let pose = world_from_track * DAffine3::from_rotation_translation(frame.rotation, frame.position);
+    Frame { position: pose.translation, rotation: aim(&pose), ..*frame }
+}
+
 /// The tracks of every file, those of the top one first, and then the camera nodes that have no track.
 pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
-    let nodes = |top| {
-        graph.subtree(top).filter_map(|(id, node)| match &node.kind {
-            Kind::Camera(camera) => Some((id, node, camera)),
+    let camera_nodes = |top| {
+        graph.subtree(top).filter_map(|(_, node)| match &node.kind {
+            Kind::Camera(camera) => Some((node, camera)),
             _ => None,
         })
     };
-    let (mut cameras, mut tracked) = (Vec::new(), rustc_hash::FxHashSet::default());
+    let mut cameras = Vec::new();
+    let mut tracked = FxHashSet::default();
     for (root, file) in files.iter().rev() {
         let Some(tracks) = &file.tracks else { continue };
-        let mut by_name = rustc_hash::FxHashMap::default();
-        nodes(*root).for_each(|(id, node, camera)| _ = by_name.entry(node.name.as_str()).or_insert((id, camera)));
-        // Frames are in the space of their own file, which a reference may have moved.
-        let placement = *graph[*root].world() * file.scene.root.transform.to_affine().inverse();
-        let place = |frame: &Frame| {
-            let pose = placement * DAffine3::from_rotation_translation(frame.rotation, frame.position);
-            Frame { position: pose.translation, rotation: aim(&pose), ..*frame }
-        };
-        let is_moved = placement.is_finite() && !placement.abs_diff_eq(DAffine3::IDENTITY, 1e-12);
-        for window in &tracks.cameras {
-            let frames = &tracks.frames[window.first_frame..][..window.frame_count];
-            let frames: Arc<[Frame]> = if is_moved { frames.iter().map(place).collect() } else { frames.into() };
-            let node = by_name.get(window.name.as_str());
-            tracked.extend(node.map(|&(id, _)| id));
+        let mut by_name = FxHashMap::default();
+        for (node, camera) in camera_nodes(*root) {
+            by_name.entry(node.name.as_str()).or_insert((node, camera));
+        }
+        let world_from_track = Some(*graph[*root].world() * file.scene.root.transform.to_affine().inverse())
+            .filter(|moved| moved.is_finite() && !moved.abs_diff_eq(DAffine3::IDENTITY, 1e-12));
+        for (index, track) in tracks.cameras.iter().enumerate() {
+            let frames = frames_of(tracks, index);
+            let own = by_name.get(track.name.as_str());
+            let node = own.map(|&(node, _)| node);
+            tracked.extend(node.map(|node| node.serial));
+            // A still camera rides on its node, as in a cab that the application drives, unless its frame was edited.
+            let carrier =
+                node.filter(|node| matches!(&*frames, [only] if is_at(&placed(only, world_from_track), node.world())));
             let base = View {
-                near: window.near.unwrap_or(scene::Camera::DEFAULT_NEAR.min(window.far.unwrap_or(1.0) / 2.0)),
-                far: window.far,
-                time: window.start,
-                // A still camera rides on its node, as in a cab that the application drives, unless its frame was edited.
-                node: node
-                    .map(|&(id, _)| id)
-                    .filter(|&id| matches!(*frames, [only] if is_at(&only, graph[id].world())))
-                    .map(|id| graph[id].serial),
+                near: track.near.unwrap_or(scene::Camera::DEFAULT_NEAR.min(track.far.unwrap_or(1.0) / 2.0)),
+                far: track.far,
+                time: track.start,
+                node: carrier.map(|node| node.serial),
                 ..View::look_at([0.0; 3], [0.0, 0.0, -1.0])
             };
-            let pipeline = node.and_then(|(_, camera)| camera.pipeline.clone());
             cameras.push(Camera {
-                name: window.name.clone(),
+                name: track.name.clone(),
+                count: frames.len(),
+                track: (frames.len() > 1).then(|| TrackId {
+                    root: graph[*root].serial,
+                    file: file.name.clone(),
+                    index,
+                }),
                 frames,
-                count: window.frame_count,
+                world_from_track,
                 fps: tracks.fps,
-                owner: node.map_or(*root, |&(id, _)| id),
+                owner: node.unwrap_or(&graph[*root]).serial,
                 base,
-                pipeline,
+                pipeline: own.and_then(|(_, camera)| camera.pipeline.clone()),
                 has_output: false,
             });
         }
     }
-    for (id, node, camera) in files.last().into_iter().flat_map(|(root, _)| nodes(*root)) {
-        if !tracked.contains(&id) {
+    for (node, camera) in files.last().into_iter().flat_map(|(root, _)| camera_nodes(*root)) {
+        if !tracked.contains(&node.serial) {
             let name = if node.name.is_empty() { "Camera".into() } else { node.name.clone() };
             let still = Camera::still(name, View::of_node(node, camera));
-            cameras.push(Camera {
-                pipeline: camera.pipeline.clone(),
-                has_output: camera.output.is_some(),
-                owner: id,
-                ..still
-            });
+            cameras.push(Camera { pipeline: camera.pipeline.clone(), has_output: camera.output.is_some(), ..still });
         }
     }
     cameras
@@ -179,7 +290,7 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
 
 /// Both lists, with a number after each new name that is taken. A file that is used twice brings its cameras twice.
 pub fn join(known: &[Camera], new: Vec<Camera>) -> Arc<[Camera]> {
-    let mut uses: rustc_hash::FxHashMap<String, u32> = known.iter().map(|camera| (camera.name.clone(), 1)).collect();
+    let mut uses: FxHashMap<String, u32> = known.iter().map(|camera| (camera.name.clone(), 1)).collect();
     let renamed = new.into_iter().map(|camera| {
         let mut name = camera.name.clone();
         while uses.contains_key(&name) {

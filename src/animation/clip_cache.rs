@@ -1,41 +1,38 @@
 //! The clips that have been read, each for as long as a node that has played it is in the scene.
 
-use crate::scene::graph::{Graph, NodeId};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::sync::Arc;
+use crate::scene::graph::NodeId;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Weak};
 use vizir_formats::animation::Clip;
 
-#[derive(Clone)]
-struct Cached {
-    clip: Arc<Clip>,
-    users: FxHashSet<NodeId>,
+#[derive(Default)]
+pub struct ClipCache {
+    /// By resource name.
+    clips: FxHashMap<String, Weak<Clip>>,
+    by_user: FxHashMap<NodeId, Vec<Arc<Clip>>>,
 }
 
-/// By resource name.
-#[derive(Clone, Default)]
-pub struct ClipCache(FxHashMap<String, Cached>);
-
 impl ClipCache {
-    pub fn get(&self, name: &str) -> Option<&Arc<Clip>> {
-        self.0.get(name).map(|cached| &cached.clip)
+    pub fn get(&self, name: &str) -> Option<Arc<Clip>> {
+        self.clips.get(name)?.upgrade()
     }
 
     /// Keeps a clip at least until `user` is removed.
     pub fn keep(&mut self, name: &str, clip: &Arc<Clip>, user: NodeId) {
-        let cached =
-            self.0.entry(name.into()).or_insert_with(|| Cached { clip: clip.clone(), users: FxHashSet::default() });
-        cached.users.insert(user);
+        self.clips.insert(name.into(), Arc::downgrade(clip));
+        let kept = self.by_user.entry(user).or_default();
+        if !kept.iter().any(|other| Arc::ptr_eq(other, clip)) {
+            kept.push(clip.clone());
+        }
     }
 
-    /// Drops the clips whose users have all been removed.
-    pub fn forget(&mut self, graph: &Graph) {
-        self.0.retain(|_, cached| {
-            cached.users.retain(|&id| graph.has(id));
-            !cached.users.is_empty()
-        });
+    pub fn remove_node(&mut self, id: NodeId) {
+        if self.by_user.remove(&id).is_some() {
+            self.clips.retain(|_, clip| clip.strong_count() > 0);
+        }
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.clips.values().filter(|clip| clip.strong_count() > 0).count()
     }
 }

@@ -1,70 +1,93 @@
 //! The clips that scene files carry. They move nodes and morph weights by the scene's clock.
 
 use crate::scene::{
-    graph::{Graph, NodeId},
+    graph::{Graph, NodeId, Serial},
     load::File,
 };
 use glam::DAffine3;
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 use vizir_formats::{WarningKind, Warnings, animation::Clip, scene::Kind, transform::Transform};
 
 /// One track of a clip, tied to the scene's clock.
 #[derive(Clone)]
-struct Driver {
+struct Channel {
     clip: Arc<Clip>,
     track: usize,
     fps: f64,
     start: f64,
 }
 
-impl Driver {
-    fn at(&self, time: f64) -> Transform {
+impl Channel {
+    fn sample(&self, time: f64) -> Transform {
         self.clip.tracks[self.track].at((time - self.start) * self.fps)
     }
 }
 
+/// A channel whose x translation is a morph weight.
+#[derive(Clone)]
+struct WeightChannel {
+    /// Into the model's weights.
+    index: usize,
+    channel: Channel,
+}
+
 #[derive(Clone, Default)]
 pub struct SceneClips {
-    nodes: SecondaryMap<NodeId, Driver>,
-    /// By model and index into its weights.
-    weights: Vec<(NodeId, usize, Driver)>,
-    /// The time that the graph shows.
+    transforms: SecondaryMap<NodeId, Channel>,
+    /// The channels of the nodes that the application has taken over.
+    released: FxHashMap<NodeId, Channel>,
+    /// By model. A weight that a command has set has lost its `track`, and is left alone.
+    weights: FxHashMap<NodeId, Vec<WeightChannel>>,
+    /// The time that the graph is posed for.
     applied: Option<f64>,
 }
 
 impl SceneClips {
-    /// `files` has inner files first, so that a node gets the clip of its own file.
-    pub fn bind(&mut self, graph: &Graph, files: &[(NodeId, Arc<File>)], warnings: &mut Warnings) {
-        self.applied = None;
-        let mut weighted = SecondaryMap::new();
+    /// Binds the clips of a freshly loaded graph. `files` has inner files first, so that a node gets its own file's clip.
+    pub fn bind(graph: &Graph, files: &[(NodeId, Arc<File>)], warnings: &mut Warnings) -> Self {
+        let mut clips = Self::default();
+        let mut visited = SecondaryMap::new();
         for (root, file) in files {
             let Some((link, clip)) = &file.clip else { continue };
             let tracks: FxHashMap<&str, usize> = clip.tracks.iter().map(|track| track.name.as_str()).zip(0..).collect();
             for (id, node) in graph.subtree(*root) {
-                let mut driver = |name: &String| {
+                let mut channel = |name: &String| {
                     let track = tracks.get(name.as_str());
                     if track.is_none() {
                         warnings.add(WarningKind::BrokenLink, &node.place, format!("the clip has no track \"{name}\""));
                     }
-                    track.map(|&track| Driver { clip: clip.clone(), track, fps: link.fps, start: link.start })
+                    track.map(|&track| Channel { clip: clip.clone(), track, fps: link.fps, start: link.start })
                 };
-                if !self.nodes.contains_key(id) {
-                    self.nodes.extend(node.track.as_ref().and_then(&mut driver).map(|driver| (id, driver)));
+                if !clips.transforms.contains_key(id) {
+                    clips.transforms.extend(node.track.as_ref().and_then(&mut channel).map(|channel| (id, channel)));
                 }
-                if let (Kind::Model(model), None) = (&node.kind, weighted.insert(id, ())) {
-                    let moving = model.morphs.iter().enumerate().filter_map(|(at, it)| Some((at, it.track.as_ref()?)));
-                    self.weights.extend(moving.filter_map(|(index, name)| Some((id, index, driver(name)?))));
+                if let Kind::Model(model) = &node.kind
+                    && visited.insert(id, ()).is_none()
+                {
+                    for (index, morph) in model.morphs.iter().enumerate() {
+                        if let Some(channel) = morph.track.as_ref().and_then(&mut channel) {
+                            clips.weights.entry(id).or_default().push(WeightChannel { index, channel });
+                        }
+                    }
                 }
             }
         }
+        clips
     }
 
-    /// Drops the nodes that have been removed.
-    pub fn forget(&mut self, graph: &Graph) {
-        self.nodes.retain(|id, _| graph.has(id));
-        self.weights.retain(|(id, ..)| graph.has(*id));
+    /// Adds the channels of another graph's nodes that have been copied to `ids`.
+    pub fn graft(&mut self, other: Self, ids: &SecondaryMap<NodeId, NodeId>) {
+        self.transforms.extend(other.transforms.into_iter().filter_map(|(id, own)| Some((*ids.get(id)?, own))));
+        self.weights.extend(other.weights.into_iter().filter_map(|(id, own)| Some((*ids.get(id)?, own))));
+        self.applied = None;
+    }
+
+    pub fn remove_node(&mut self, id: NodeId) {
+        self.transforms.remove(id);
+        self.released.remove(&id);
+        self.weights.remove(&id);
     }
 
     /// Poses the graph for a time.
@@ -72,39 +95,55 @@ impl SceneClips {
         if self.applied.replace(time) == Some(time) {
             return;
         }
-        for (id, driver) in &self.nodes {
-            let local = Transform { shear: graph[id].local.shear, ..driver.at(time) };
+        for (id, channel) in &self.transforms {
+            let local = Transform { shear: graph[id].local.shear, ..channel.sample(time) };
             if local != graph[id].local {
                 graph.edit(id).local = local;
             }
         }
-        for (id, index, driver) in &self.weights {
-            if let Kind::Model(model) = &mut graph.edit(*id).kind {
-                model.morphs[*index].weight = driver.at(time).translation.x;
+        for (&id, channels) in &self.weights {
+            let Kind::Model(model) = &mut graph.edit(id).kind else { continue };
+            for WeightChannel { index, channel } in channels {
+                if let Some(morph) = model.morphs.get_mut(*index).filter(|morph| morph.track.is_some()) {
+                    morph.weight = channel.sample(time).translation.x;
+                }
             }
         }
     }
 
     /// Stops moving a node, which the application has taken over.
+    #[inline]
     pub fn release(&mut self, id: NodeId) {
-        self.nodes.remove(id);
+        self.released.extend(self.transforms.remove(id).map(|channel| (id, channel)));
     }
 
-    /// Stops moving one of a model's morph weights.
-    pub fn release_weight(&mut self, id: NodeId, index: usize) {
-        self.weights.retain(|&(model, weight, _)| (model, weight) != (id, index));
+    /// Whether a clip sets the node's own transform.
+    pub fn animates(&self, id: NodeId) -> bool {
+        self.transforms.contains_key(id)
     }
 
     /// Whether a clip moves the node or an ancestor.
     pub fn moves(&self, graph: &Graph, id: NodeId) -> bool {
-        graph.lineage(id).any(|id| self.nodes.contains_key(id))
+        graph.lineage(id).any(|id| self.animates(id))
     }
 
     /// The node's world transform at any time, with the nodes that no clip moves where they are now.
     pub fn world_at(&self, graph: &Graph, id: NodeId, time: f64) -> DAffine3 {
         graph.lineage(id).fold(DAffine3::IDENTITY, |below, id| {
-            let stated = graph[id].local;
-            self.nodes.get(id).map_or(stated, |it| Transform { shear: stated.shear, ..it.at(time) }).to_affine() * below
+            let local = graph[id].local;
+            let sample = |channel: &Channel| Transform { shear: local.shear, ..channel.sample(time) };
+            self.transforms.get(id).map_or(local, sample).to_affine() * below
         })
+    }
+
+    /// The released nodes, which are all its state.
+    pub fn snapshot(&self, graph: &Graph) -> BTreeSet<Serial> {
+        self.released.keys().map(|&id| graph[id].serial).collect()
+    }
+
+    pub fn restore(&mut self, released: &BTreeSet<Serial>, graph: &Graph) {
+        self.transforms.extend(self.released.drain());
+        released.iter().filter_map(|&serial| graph.by_serial(serial)).for_each(|id| self.release(id));
+        self.applied = None;
     }
 }

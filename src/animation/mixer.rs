@@ -1,15 +1,26 @@
-//! Clips that the application starts on a node's subtree: blended, layered and additive, in Horde3D's stages.
+//! Clips that the application starts on a node's subtree: blended, layered and additive, in Horde3D's animation stages.
 
-use crate::scene::graph::{Graph, NodeId};
+use crate::scene::graph::{Graph, Node, NodeId, Serial};
 use glam::{DQuat, DVec3};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use slotmap::SecondaryMap;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
-use vizir_formats::{animation::Clip, transform::Transform};
+use vizir_formats::{Result, animation::Clip, transform::Transform};
 
-/// How a clip plays in a stage.
-#[derive(Clone, Copy)]
-pub struct Playing {
+/// One of a node's animation stages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StageKey {
+    /// The node that the clip was started on.
+    pub node: Serial,
+    pub number: u32,
+}
+
+/// Which clip a stage plays, and how.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Playback {
+    /// Its resource name.
+    pub clip: String,
     /// The frame at the start.
     pub frame: f64,
     /// Frames a second: 0 holds the frame, and below 0 runs backwards.
@@ -23,29 +34,54 @@ pub struct Playing {
     pub additive: bool,
 }
 
-#[derive(Clone)]
-struct Stage {
+struct AnimationStage {
     clip: Arc<Clip>,
-    playing: Playing,
+    playback: Playback,
     elapsed: Duration,
-    /// Each node that it moves, with its track.
+    /// Each node that it moves, with its track. Some may have been removed.
     tracks: Vec<(NodeId, usize)>,
 }
 
-impl Stage {
-    fn frame(&self) -> f64 {
-        let frame = self.playing.frame + self.elapsed.as_secs_f64() * self.playing.fps;
-        if self.playing.looped { frame.rem_euclid(self.clip.frames.max(1).into()) } else { frame }
+/// The track of a stage that moves one node.
+#[derive(Clone, Copy)]
+struct Contribution<'a> {
+    stage: &'a AnimationStage,
+    track: usize,
+}
+
+impl Contribution<'_> {
+    fn sample(&self, frame: f64) -> Transform {
+        self.stage.clip.tracks[self.track].at(frame)
+    }
+
+    fn current(&self) -> Transform {
+        let AnimationStage { clip, playback, elapsed, .. } = self.stage;
+        let frame = playback.frame + elapsed.as_secs_f64() * playback.fps;
+        self.sample(if playback.looped { frame.rem_euclid(clip.frames.max(1).into()) } else { frame })
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Mixer {
-    /// By the node that they were started on, and their number there.
-    stages: BTreeMap<(NodeId, u32), Stage>,
+    stages: BTreeMap<StageKey, AnimationStage>,
     /// The transform of each node from before a stage first moved it.
-    rest: SecondaryMap<NodeId, Transform>,
+    rest_pose: SecondaryMap<NodeId, Transform>,
     is_stale: bool,
+}
+
+/// The state of a mixer that has posed its graph.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MixerSnapshot {
+    stages: Vec<StageSnapshot>,
+    rest_pose: BTreeMap<Serial, Transform>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct StageSnapshot {
+    key: StageKey,
+    playback: Playback,
+    elapsed: Duration,
+    tracks: Vec<(Serial, usize)>,
 }
 
 impl Mixer {
@@ -53,42 +89,38 @@ impl Mixer {
     pub fn start(
         &mut self,
         graph: &Graph,
-        key: (NodeId, u32),
+        key: StageKey,
         top: NodeId,
         clip: Arc<Clip>,
-        playing: Playing,
+        playback: Playback,
     ) -> Vec<NodeId> {
         let by_name: FxHashMap<&str, usize> = clip.tracks.iter().map(|track| track.name.as_str()).zip(0..).collect();
-        let track = |(id, node): (NodeId, &crate::scene::graph::Node)| {
-            Some((id, *by_name.get(node.track.as_deref().unwrap_or(&node.name))?))
-        };
-        let tracks: Vec<(NodeId, usize)> = graph.subtree(top).filter_map(track).collect();
+        let track_of = |node: &Node| by_name.get(node.track.as_deref().unwrap_or(&node.name)).copied();
+        let tracks: Vec<_> = graph.subtree(top).filter_map(|(id, node)| Some((id, track_of(node)?))).collect();
         let moved: Vec<NodeId> = tracks.iter().map(|&(id, _)| id).collect();
         if !moved.is_empty() {
             for &id in &moved {
-                self.rest.entry(id).map(|entry| entry.or_insert(graph[id].local));
+                self.rest_pose.entry(id).map(|entry| entry.or_insert(graph[id].local));
             }
-            self.stages.insert(key, Stage { clip, playing, elapsed: Duration::ZERO, tracks });
+            self.stages.insert(key, AnimationStage { clip, playback, elapsed: Duration::ZERO, tracks });
             self.is_stale = true;
         }
         moved
     }
 
     /// Empties a stage. Nodes that nothing else moves go back to where they were.
-    pub fn stop(&mut self, key: (NodeId, u32)) {
+    pub fn stop(&mut self, key: StageKey) {
         self.is_stale |= self.stages.remove(&key).is_some();
     }
 
-    /// Drops the nodes that have been removed.
-    pub fn forget(&mut self, graph: &Graph) {
-        self.stages.retain(|&(id, _), _| graph.has(id));
-        self.stages.values_mut().for_each(|stage| stage.tracks.retain(|&(id, _)| graph.has(id)));
-        self.rest.retain(|id, _| graph.has(id));
-        self.is_stale = true;
+    pub fn remove_node(&mut self, id: NodeId, node: Serial) {
+        self.rest_pose.remove(id);
+        let own = StageKey { node, number: 0 }..=StageKey { node, number: u32::MAX };
+        self.is_stale |= self.stages.extract_if(own, |_, _| true).count() > 0;
     }
 
     pub fn advance(&mut self, step: Duration) {
-        for stage in self.stages.values_mut().filter(|stage| stage.playing.fps != 0.0) {
+        for stage in self.stages.values_mut().filter(|stage| stage.playback.fps != 0.0 && !step.is_zero()) {
             stage.elapsed = stage.elapsed.saturating_add(step);
             self.is_stale = true;
         }
@@ -99,39 +131,81 @@ impl Mixer {
         if !std::mem::take(&mut self.is_stale) {
             return;
         }
-        let mut stages: Vec<&Stage> = self.stages.values().filter(|stage| stage.playing.weight > 0.0).collect();
-        stages.sort_by_key(|stage| std::cmp::Reverse(stage.playing.layer));
-        let mut by_node = FxHashMap::<NodeId, Vec<(&Stage, usize)>>::default();
+        let mut stages: Vec<_> = self.stages.values().filter(|stage| stage.playback.weight > 0.0).collect();
+        stages.sort_by_key(|stage| std::cmp::Reverse(stage.playback.layer));
+        let mut by_node = FxHashMap::<NodeId, Vec<Contribution>>::default();
         for stage in stages {
-            stage.tracks.iter().for_each(|&(id, track)| by_node.entry(id).or_default().push((stage, track)));
+            for &(id, track) in &stage.tracks {
+                by_node.entry(id).or_default().push(Contribution { stage, track });
+            }
         }
-        for (id, rest) in &self.rest {
-            graph.edit(id).local = by_node.get(&id).map_or(*rest, |stages| mix(rest, stages));
+        for (id, rest) in &self.rest_pose {
+            graph.edit(id).local = by_node.get(&id).map_or(*rest, |contributions| blend(rest, contributions));
         }
-        self.rest.retain(|id, _| by_node.contains_key(&id));
+        self.rest_pose.retain(|id, _| by_node.contains_key(&id));
+    }
+
+    /// The resource names of the clips that are playing.
+    pub fn clip_names(&self) -> impl Iterator<Item = &str> {
+        self.stages.values().map(|stage| stage.playback.clip.as_str())
+    }
+
+    pub fn snapshot(&self, graph: &Graph) -> MixerSnapshot {
+        let stage_snapshot = |(&key, stage): (&StageKey, &AnimationStage)| StageSnapshot {
+            key,
+            playback: stage.playback.clone(),
+            elapsed: stage.elapsed,
+            tracks: stage.tracks.iter().filter_map(|&(id, track)| Some((graph.get(id)?.serial, track))).collect(),
+        };
+        MixerSnapshot {
+            stages: self.stages.iter().map(stage_snapshot).collect(),
+            rest_pose: self.rest_pose.iter().map(|(id, rest)| (graph[id].serial, *rest)).collect(),
+        }
+    }
+
+    /// `load_clip` gives the clip of a resource name, for the node that plays it.
+    pub fn restore(
+        snapshot: &MixerSnapshot,
+        graph: &Graph,
+        mut load_clip: impl FnMut(&str, NodeId) -> Result<Arc<Clip>>,
+    ) -> Result<Self> {
+        let mut mixer = Self::default();
+        for StageSnapshot { key, playback, elapsed, tracks } in &snapshot.stages {
+            let Some(owner) = graph.by_serial(key.node) else { continue };
+            let clip = load_clip(&playback.clip, owner)?;
+            let present = tracks.iter().filter(|(_, track)| *track < clip.tracks.len());
+            let tracks = present.filter_map(|&(serial, track)| Some((graph.by_serial(serial)?, track))).collect();
+            mixer.stages.insert(*key, AnimationStage { clip, playback: playback.clone(), elapsed: *elapsed, tracks });
+        }
+        let rest_pose = snapshot.rest_pose.iter().filter_map(|(&serial, rest)| Some((graph.by_serial(serial)?, *rest)));
+        mixer.rest_pose.extend(rest_pose);
+        Ok(mixer)
     }
 }
 
-/// `stages` are sorted from the highest layer down.
-fn mix(rest: &Transform, stages: &[(&Stage, usize)]) -> Transform {
-    let at = |&(stage, track): &(&Stage, usize), frame| stage.clip.tracks[track].at(frame);
-    let (additive, blended): (Vec<_>, Vec<_>) = stages.iter().copied().partition(|(stage, _)| stage.playing.additive);
-    let (mut pose, mut taken) = (*rest, 0.0);
-    let mut layers = blended.chunk_by(|a, b| a.0.playing.layer == b.0.playing.layer).peekable();
+/// `contributions` are sorted from the highest layer down.
+fn blend(rest: &Transform, contributions: &[Contribution]) -> Transform {
+    let (additive, blended): (Vec<&Contribution>, Vec<_>) =
+        contributions.iter().partition(|own| own.stage.playback.additive);
+    let mut pose = *rest;
+    let mut weight_taken = 0.0;
+    let mut layers = blended.chunk_by(|a, b| a.stage.playback.layer == b.stage.playback.layer).peekable();
     while let Some(layer) = layers.next() {
-        let total: f64 = layer.iter().map(|(stage, _)| stage.playing.weight).sum();
-        let share = (1.0 - taken) * if layers.peek().is_some() { total.min(1.0) } else { 1.0 };
-        for entry in layer {
-            let weight = share * entry.0.playing.weight / total;
-            taken += weight;
-            pose = pose.blend(&at(entry, entry.0.frame()), weight / taken);
+        let total: f64 = layer.iter().map(|own| own.stage.playback.weight).sum();
+        let share = (1.0 - weight_taken) * if layers.peek().is_some() { total.min(1.0) } else { 1.0 };
+        for contribution in layer {
+            let weight = share * contribution.stage.playback.weight / total;
+            weight_taken += weight;
+            pose = pose.blend(&contribution.current(), weight / weight_taken);
         }
     }
-    for entry in &additive {
-        let (first, now, weight) = (at(entry, 0.0), at(entry, entry.0.frame()), entry.0.playing.weight);
-        let growth = Some(now.scale / first.scale).filter(|growth| growth.is_finite()).unwrap_or(DVec3::ONE);
-        pose.rotation *= DQuat::IDENTITY.slerp(first.rotation.inverse() * now.rotation, weight);
-        pose.translation += (now.translation - first.translation) * weight;
+    for contribution in additive {
+        let reference = contribution.sample(0.0);
+        let current = contribution.current();
+        let weight = contribution.stage.playback.weight;
+        let growth = Some(current.scale / reference.scale).filter(|growth| growth.is_finite()).unwrap_or(DVec3::ONE);
+        pose.rotation *= DQuat::IDENTITY.slerp(reference.rotation.inverse() * current.rotation, weight);
+        pose.translation += (current.translation - reference.translation) * weight;
         pose.scale *= DVec3::ONE.lerp(growth, weight);
     }
     Transform { shear: rest.shear, ..pose }

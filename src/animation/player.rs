@@ -1,13 +1,14 @@
 //! Plays a segment by the caller's clock.
 
 use super::{
-    cameras::Camera,
+    cameras::{Camera, CameraSnapshot, TrackLibrary},
     segment::{self, Run, Segment},
 };
 use crate::{
     command::{Event, Repeat},
     scene::view::View,
 };
+use serde::{Deserialize, Serialize};
 use std::{sync::Arc, time::Duration};
 use vizir_formats::{Error, Result, track::DEFAULT_FPS};
 
@@ -47,7 +48,34 @@ pub struct Player {
     paused: bool,
 }
 
+/// A player as a value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlayerSnapshot {
+    camera: CameraSnapshot,
+    ends: [usize; 2],
+    fps: f64,
+    repeat: Repeat,
+    origin: f64,
+    elapsed: Duration,
+    paused: bool,
+}
+
 impl Player {
+    pub(crate) fn snapshot(&self) -> PlayerSnapshot {
+        let Run { ref camera, ends, fps, repeat } = self.run;
+        // A camera plays on after its nodes are unloaded.
+        let camera = camera.snapshot_among(self.cameras.iter().chain([&self.default]));
+        PlayerSnapshot { camera, ends, fps, repeat, origin: self.origin, elapsed: self.elapsed, paused: self.paused }
+    }
+
+    /// `fresh` is a new player of the restored scene.
+    pub(crate) fn restore(snapshot: &PlayerSnapshot, fresh: Self, tracks: &TrackLibrary) -> Result<Self> {
+        let PlayerSnapshot { ref camera, ends, fps, repeat, origin, elapsed, paused } = *snapshot;
+        let run = Run { camera: tracks.restore(camera)?, ends, fps, repeat };
+        let player = Self { run, origin, elapsed, paused, ..fresh };
+        Ok(Self { laps: player.run.laps(player.travelled()), ..player })
+    }
+
     /// `default` plays where no camera is named.
     pub(crate) fn new(cameras: Arc<[Camera]>, default: Camera) -> Self {
         let run =

@@ -68,8 +68,6 @@ command_structs! {
         visible: bool,
         /// False replies at once, and an [`Event`](super::Event) follows when the load ends.
         wait: bool,
-        /// Other names for the cameras that it brings, in their order.
-        cameras: Vec<String>,
     }
 
     /// Removes a node with all below it, and frees what only they used.

@@ -7,7 +7,10 @@ use crate::{
     scene::graph::{Graph, NodeId},
 };
 use rustc_hash::FxHashMap;
-use std::thread::JoinHandle;
+use std::{
+    thread::JoinHandle,
+    time::{Duration, Instant},
+};
 use vizir_formats::{Error, ErrorKind, Result, Warnings, scene::SceneFile};
 
 /// The most loads that may wait.
@@ -28,6 +31,8 @@ pub struct Prepared {
     pub subscene: LoadedSubscene,
     /// What the renderer needs for the nodes, if it may lack any of that.
     pub assets: Option<Assets>,
+    /// How long the subscene took to read.
+    pub read_time: Duration,
 }
 
 /// Who learns of a load's end.
@@ -187,9 +192,11 @@ impl Loads {
             let span = tracing::info_span!(parent: None, "load", node = load.name, scene = load.add.scene);
             load.thread = Some(std::thread::spawn(move || {
                 let _entered = span.enter();
+                let started = Instant::now();
                 let subscene = context.read(file)?;
-                let assets = warm_up.map(|warm_up| warm_up.run(&subscene.0.world)).transpose()?.flatten();
-                Ok(Prepared { subscene, assets })
+                let read_time = started.elapsed();
+                let assets = warm_up.map(|warm_up| warm_up.run(&subscene.world)).transpose()?.flatten();
+                Ok(Prepared { subscene, assets, read_time })
             }));
         }
     }

@@ -42,14 +42,14 @@ impl Engine {
 
     /// Like [`Engine::place`] for several nodes. After an error, none has moved. A recording gets one command for all.
     pub fn place_many(&mut self, placements: &[Placement]) -> Result<()> {
-        if self.logs_commands() {
+        if self.command_log.is_active() {
             let command = self.placing_command(placements)?;
             return self.run(&command).map(drop);
         }
         self.state.scene.place_many(placements)?;
         self.has_run = true;
         for placement in placements {
-            self.state.smoothing.remove(self.state.scene.id(placement.node)?);
+            self.state.stop_smoothing(self.state.scene.id(placement.node)?);
         }
         Ok(())
     }

@@ -6,7 +6,8 @@ use super::{
     handlers::{self, nodes},
     loads::{Completion, Load, Loads, Prepared, Ticket},
     outputs::Outputs,
-    recording::{command_log::CommandLog, file::Entry},
+    recording::{command_log::CommandLog, replica::Replica},
+    snapshot::Snapshot,
     state::State,
     subscene::LoadedSubscene,
 };
@@ -16,7 +17,10 @@ use crate::{
     scene::{graph::NodeId, view::View},
 };
 use rustc_hash::FxHashMap;
-use std::{path::Path, time::Duration};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 use vizir_formats::{Error, Result};
 
 /// The longest `step`, in seconds.
@@ -42,6 +46,8 @@ pub struct Engine {
     pub(crate) state: State,
     pub(crate) outputs: Outputs,
     pub(crate) command_log: CommandLog,
+    /// Set while it shows another engine's exercise.
+    pub(super) replica: Option<Replica>,
     loads: Loads,
     /// The replies of loads that have ended, until the holders of their tickets take them.
     results: FxHashMap<Ticket, Result<Reply>>,
@@ -58,6 +64,7 @@ impl Engine {
             state: State::new(scene),
             outputs: Outputs::new(renderer),
             command_log: CommandLog::default(),
+            replica: None,
             loads: Loads::default(),
             results: FxHashMap::default(),
             events: EventQueue::default(),
@@ -127,19 +134,13 @@ impl Engine {
 
     /// Hands a command to its handler, and logs it if it has changed the scene.
     fn perform(&mut self, command: &Command) -> Result<Reply> {
-        let wants_nodes = self.command_log.history.is_some() && !command.is_query();
-        let nodes = if wants_nodes { handlers::subjects(&mut self.state, command) } else { Vec::new() };
+        let started = Instant::now();
         let warning = handlers::baked_light_warning(&mut self.state, command);
         let reply = handlers::perform(&mut self.state, &mut self.outputs, command)?;
         if !command.is_query() {
-            self.command_log.note(command, &nodes, &self.state);
+            self.command_log.add_command(command, started.elapsed(), &self.state);
         }
         Ok(if warning.is_some() { Reply::done_with(warning) } else { reply })
-    }
-
-    /// Whether a recording or a follower gets its commands, so that every change must be one.
-    pub(super) fn logs_commands(&self) -> bool {
-        self.command_log.is_recording() || self.command_log.history.is_some()
     }
 
     pub(crate) fn stats(&self) -> EngineStats {
@@ -174,12 +175,13 @@ impl Engine {
         let is_awaited = wants_ticket || add.wait.unwrap_or(true);
         nodes::parent_for(&mut self.state, add, &file.0.root.name)?;
         if add.scene.is_none() && add.xml.is_none() && is_awaited {
+            let started = Instant::now();
             let subscene = self.state.scene.load_context().read(file)?;
-            return self.insert(add, subscene).map(|added| Outcome::Done(added.reply));
+            return self.insert(add, subscene, started.elapsed()).map(|added| Outcome::Done(added.reply));
         }
         let completion = if is_awaited { Completion::Reply } else { Completion::Event };
         let ticket = self.loads.push(add, file, completion, then)?;
-        self.command_log.history.iter_mut().for_each(|history| history.coming.push(add.clone().into()));
+        self.command_log.announce_load(add);
         self.start_loads();
         Ok(if is_awaited { Outcome::Pending(ticket) } else { Outcome::Done(Reply::Done {}) })
     }
@@ -197,36 +199,36 @@ impl Engine {
     }
 
     /// Starts to load what a command will need when it comes.
-    pub(crate) fn read_ahead(&mut self, command: &Command) {
-        if let Command::Add(add) = command {
-            // The command itself will report any fault.
-            _ = add.scene_file().and_then(|file| self.loads.push(add, file, Completion::Prefetch, None));
-        }
+    pub(crate) fn read_ahead(&mut self, add: &Add) {
+        // The command itself will report any fault.
+        _ = add.scene_file().and_then(|file| self.loads.push(add, file, Completion::Prefetch, None));
     }
 
     /// Puts nodes that have been read into the scene, as their command says.
-    fn insert(&mut self, add: &Add, mut subscene: LoadedSubscene) -> Result<Added> {
-        let graph = &subscene.0.world.graph;
-        let parent = nodes::parent_for(&mut self.state, add, &graph[graph.root()].name)?;
-        let reply = Reply::done_with(subscene.0.warnings.as_slice());
+    fn insert(&mut self, add: &Add, mut subscene: LoadedSubscene, read_time: Duration) -> Result<Added> {
+        let parent = nodes::parent_for(&mut self.state, add, subscene.name())?;
+        let reply = Reply::done_with(subscene.warnings.as_slice());
         self.state.scene.check_limits(parent, &subscene)?;
-        let cameras = add.cameras.as_deref().unwrap_or_default();
-        self.command_log.receive(&mut subscene.0.world)?;
-        let known_cameras = self.state.scene.cameras.len();
-        let top = self.state.scene.admit(parent, subscene, cameras);
+        if let Some(replica) = &mut self.replica {
+            replica.detach(&mut subscene.world)?;
+        }
+        let is_persistent = subscene.world.node_states.values().any(|state| state.is_persistent());
+        // Its camera tracks are tied to where the parent is now.
+        self.state.pose();
+        let top =
+            self.state.scene.insert(parent, subscene, add, |scene, top| nodes::apply(scene, top, &add.placement()));
         self.state.player.set_cameras(self.state.scene.cameras.clone());
-        nodes::apply(&mut self.state, top, &add.placement(), false);
-        self.command_log.note(&add.clone().into(), &[top], &self.state);
-        if let Some(history) = &mut self.command_log.history {
-            history.name_cameras(&self.state.scene.cameras[known_cameras..]);
+        self.command_log.add_command(&add.clone().into(), read_time, &self.state);
+        if is_persistent {
+            self.command_log.add_persistent_state(&mut self.state);
         }
         Ok(Added { top, reply })
     }
 
     /// Takes in the nodes of a load that has ended.
     fn finish(&mut self, load: &mut Load) -> Result<Added> {
-        let Prepared { subscene, assets } = load.join()?;
-        let added = self.insert(&load.add, subscene)?;
+        let Prepared { subscene, assets, read_time } = load.join()?;
+        let added = self.insert(&load.add, subscene, read_time)?;
         self.loads.note_added(load, added.top, &self.state.scene.world.graph);
         if let Some(renderer) = &mut self.outputs.renderer {
             if let Some(assets) = assets {
@@ -275,7 +277,7 @@ impl Engine {
             self.complete(load);
         }
         self.start_loads();
-        self.command_log.pulse(self.state.clock);
+        self.command_log.poll(&mut self.state);
         let problems = self.state.scene.world.node_states.values_mut().flat_map(|node| node.problems());
         for error in problems.chain(self.command_log.failure.take()) {
             self.events.push(Event::problem(&error));
@@ -299,9 +301,11 @@ impl Engine {
     /// Lets time pass, and takes in the nodes that have been loaded meanwhile.
     pub fn advance(&mut self, step: Duration) {
         self.has_run |= !step.is_zero();
+        let started = Instant::now();
         if let Some(event) = self.state.advance(step) {
             self.emit(event);
         }
+        self.command_log.add_cost(started.elapsed());
         self.poll();
     }
 
@@ -360,27 +364,15 @@ impl Engine {
         if self.has_run { Err(Error::new("the engine has already run commands or let time pass")) } else { Ok(()) }
     }
 
-    /// From now on it shows another engine's exercise, and leaves the nodes' files alone.
-    pub(crate) fn show(&mut self, recording: Option<&Path>) -> Result<()> {
-        self.expect_fresh()?;
-        self.command_log.show(recording, &mut self.state.scene.world)
-    }
-
-    /// Does what another engine did, at the time when it did.
-    pub(crate) fn repeat(&mut self, entry: &Entry) -> Result<()> {
-        self.advance(entry.time().saturating_sub(self.state.clock));
-        let Some(command) = &entry.command else { return Ok(()) };
-        // A file must not be able to make its reader write others.
-        if command.is_query() {
-            return Err(Error::new("a question has no place in an exercise"));
-        }
-        self.start(command, true).and_then(|outcome| self.wait(outcome)).map(drop)
+    /// All that commands and time have changed, as a value.
+    pub fn snapshot(&mut self) -> Result<Snapshot> {
+        self.state.snapshot().map(Snapshot)
     }
 
     /// Keeps all that happens in a new file, for a [`Replay`](crate::Replay). It must come before the first command.
     pub fn record(&mut self, path: impl AsRef<Path>) -> Result<()> {
         self.expect_fresh()?;
-        self.command_log.record(path.as_ref(), &mut self.state.scene.world)
+        self.command_log.start_recording(path.as_ref(), &mut self.state)
     }
 
     /// Ends the recording and saves what the nodes keep on disk. Dropping it does the same, and cannot report a failure.

@@ -1,8 +1,9 @@
 //! A loaded scene.
 
 use super::{
-    import::import_in_memory,
+    content_hashes::ContentHasher,
     info::{self, Info},
+    subscene::{LoadedSubscene, Subscene, SubsceneRecord},
 };
 use crate::{
     animation::{
@@ -12,18 +13,16 @@ use crate::{
         mixer::Mixer,
         player::Player,
     },
-    nodes,
     scene::{
         caster::Caster,
-        graph::NodeId,
-        load::{self, Loaded},
-        open,
+        graph::{NodeId, Serial},
         view::View,
         world::World,
     },
 };
 use glam::{DQuat, DVec3, DVec4};
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -57,6 +56,13 @@ pub struct Scene {
     pub(crate) default_camera: Camera,
     pub(crate) identity: SceneId,
     pub(crate) caster: Caster,
+    /// By their first serial numbers. The opened scene's is 0.
+    pub(crate) subscenes: BTreeMap<Serial, Subscene>,
+    /// Set once a recording or another display needs the hashes of its content.
+    pub(crate) hasher: Option<ContentHasher>,
+    /// What it was opened with.
+    path: PathBuf,
+    content_folders: Vec<PathBuf>,
     warnings: Warnings,
 }
 
@@ -74,18 +80,16 @@ impl Scene {
 
     /// The scene without the nodes that are at fault, and their faults.
     pub(crate) fn load(path: &Path, content: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
-        let mut loaded = load::load(open::open(path, content, import_in_memory)?)?;
-        load_node_states(&mut loaded);
-        crate::offline::bake::attach(&mut loaded, Some(path));
-        let Loaded { world, files, mut warnings, problems } = loaded;
+        let (opened, problems) = LoadedSubscene::open(path, content)?;
+        let LoadedSubscene { world, files, clips, content: own_content, warnings } = opened;
         let cameras = cameras::join(&[], cameras::collect(&world.graph, &files));
         // A camera that draws a monitor is not the one to look through.
         let usable = || cameras.iter().filter(|camera| !camera.has_output);
         let first =
             usable().find(|it| it.moves()).or_else(|| usable().find(|it| it.frames() > 1)).or_else(|| usable().next());
         let default_camera = first.cloned().unwrap_or_else(|| Camera::framing(info::framed(&world)));
-        let mut clips = SceneClips::default();
-        clips.bind(&world.graph, &files, &mut warnings);
+        let serials = 0..world.graph.next_serial();
+        let record = SubsceneRecord { source: None, serials, outer_scope: Vec::new(), removed: Default::default() };
         let mut loaded_clips = ClipCache::default();
         for (root, file) in &files {
             file.clip.iter().for_each(|(link, clip)| loaded_clips.keep(&link.name, clip, *root));
@@ -99,31 +103,22 @@ impl Scene {
             default_camera,
             identity: SceneId::unique(),
             caster: Caster::default(),
+            subscenes: [(0, Subscene { record, content: own_content })].into(),
+            hasher: None,
+            path: path.into(),
+            content_folders: content.into(),
             warnings,
         };
         Ok((scene, problems))
     }
 
-    /// A copy of its state to go back to, which shares all that is large.
-    pub(crate) fn fork(&self) -> Self {
-        Self {
-            world: self.world.clone(),
-            clips: self.clips.clone(),
-            mixer: self.mixer.clone(),
-            loaded_clips: self.loaded_clips.clone(),
-            cameras: self.cameras.clone(),
-            default_camera: self.default_camera.clone(),
-            identity: self.identity,
-            caster: Caster::default(),
-            warnings: Warnings::default(),
+    /// Reads the opened scene again, for nodes of it that were removed and are wanted back.
+    pub(super) fn reopen(&self) -> Result<LoadedSubscene> {
+        let (mut opened, problems) = LoadedSubscene::open(&self.path, &self.content_folders)?;
+        if let Some(hasher) = &self.hasher {
+            opened.content.hashes = hasher.hash_all(&self.world.content, opened.content.names.clone());
         }
-    }
-
-    /// Goes to the state of a fork. Its renderers follow.
-    pub(crate) fn restore(&mut self, fork: &Self) {
-        let (caster, warnings) = (std::mem::take(&mut self.caster), std::mem::take(&mut self.warnings));
-        let old = std::mem::replace(self, Self { caster, warnings, ..fork.fork() });
-        self.world.graph.succeed(&old.world.graph);
+        problems.into_iter().next().map_or(Ok(opened), Err)
     }
 
     /// What was left out or approximated while it was read.
@@ -215,23 +210,17 @@ impl Scene {
     /// Tells the bodies where the next picture is taken from, and those of the monitors that are on.
     pub(crate) fn look_from(&mut self, eye: DVec3, is_live: bool) {
         let World { graph, node_states, .. } = &mut self.world;
-        let nodes = self.cameras.iter().filter_map(|camera| graph.get(camera.owner)).filter(|node| node.is_shown());
+        let nodes = self
+            .cameras
+            .iter()
+            .filter_map(|camera| graph.get(graph.by_serial(camera.owner)?))
+            .filter(|node| node.is_shown());
         let monitors = nodes.filter(|node| node.output().is_some());
         let eyes = std::iter::once(eye).chain(monitors.map(|node| node.world().translation));
         for (id, body) in node_states {
             let node_from_world = graph[id].world().inverse();
             let own = eyes.clone().map(|eye| node_from_world.transform_point3(eye));
             body.follow(&Vec::from_iter(own.filter(|eye| eye.is_finite())), is_live);
-        }
-    }
-}
-
-/// Loads the state of the nodes whose type has any.
-pub(super) fn load_node_states(Loaded { world, warnings, problems, .. }: &mut Loaded) {
-    for (id, node) in world.graph.iter() {
-        match nodes::body(node, &world.content, warnings) {
-            Ok(body) => world.node_states.extend(body.map(|body| (id, body))),
-            Err(problem) => problems.push(problem),
         }
     }
 }

@@ -54,18 +54,6 @@ impl State {
         Self { player: scene.player(), scene, clock, smoothing, paths, surfaces }
     }
 
-    /// A copy to go back to.
-    pub fn fork(&self) -> Self {
-        let (player, smoothing) = (self.player.clone(), self.smoothing.clone());
-        Self { player, smoothing, clock: self.clock, ..Self::new(self.scene.fork()) }
-    }
-
-    pub fn restore(&mut self, fork: &Self) {
-        self.scene.restore(&fork.scene);
-        (self.player, self.smoothing, self.clock) = (fork.player.clone(), fork.smoothing.clone(), fork.clock);
-        self.forget();
-    }
-
     pub fn advance(&mut self, step: Duration) -> Option<Event> {
         self.clock = self.clock.saturating_add(step);
         if !self.player.is_paused() {
@@ -90,10 +78,18 @@ impl State {
 
     /// Does something with the nodes where the picture shows them.
     pub fn smoothed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let truth = self.smoothing.apply(&mut self.scene.world.graph, self.clock.as_secs_f64());
+        let mut truth = self.smoothing.apply(&mut self.scene.world.graph, self.clock.as_secs_f64());
         let result = work(self);
-        smoothing::put(&mut self.scene.world.graph, truth);
+        smoothing::swap_poses(&mut self.scene.world.graph, &mut truth);
         result
+    }
+
+    /// Shows a node at its true pose from now on.
+    #[inline]
+    pub fn stop_smoothing(&mut self, id: NodeId) {
+        if !self.smoothing.is_empty() {
+            self.smoothing.remove(self.scene.world.graph[id].serial);
+        }
     }
 
     pub fn find(&mut self, name: &str) -> Result<NodeId> {
@@ -130,7 +126,6 @@ impl State {
             let used: FxHashSet<&String> = graph.ids().filter_map(material).collect();
             self.surfaces.retain(|name, _| used.contains(name));
         }
-        self.smoothing.forget(graph);
     }
 
     /// What commands need to know of a material.

@@ -1,121 +1,144 @@
-//! Nodes that are read while a scene runs, and then put into it.
+//! Subscenes: the nodes that are read together, as the opened scene's or those of one `add`, and then put into a scene.
 
-use super::{
-    import::import_in_memory,
-    scene::{Scene, load_node_states},
-};
+use super::{content_hashes::ContentHasher, import::import_in_memory};
 use crate::{
-    animation::cameras,
+    animation::clips::SceneClips,
+    command::Add,
+    nodes,
+    offline::bake,
     scene::{
-        graph::{MAX_DEPTH, NodeId},
-        load::{self, Loaded, MAX_NODES},
+        graph::{NodeId, Serial},
+        load::{self, File, Loaded},
         open,
+        serial_set::SerialSet,
         world::World,
     },
 };
-use std::hash::{BuildHasher, Hasher};
+use serde::{Deserialize, Serialize};
+use std::{
+    collections::BTreeMap,
+    hash::{BuildHasher, Hasher},
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 use vizir_formats::{
     Error, Result, SourceLocation, Warnings,
-    scene::{self, Kind, SceneFile},
+    document::Documents,
+    recording::ContentHashes,
+    scene::{Kind, SceneFile},
 };
 
-/// Nodes with all their files read.
-pub struct LoadedSubscene(pub(crate) Loaded);
+/// What it takes to read a subscene again, and to give its nodes their places. Snapshots hold this and not the nodes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SubsceneRecord {
+    /// The command that added it. The opened scene has none.
+    pub source: Option<Add>,
+    /// Those of its nodes, which are in the order of its files.
+    pub serials: Range<Serial>,
+    /// The scope of the parent that it was loaded below.
+    pub outer_scope: Vec<Serial>,
+    pub removed: SerialSet,
+}
 
-/// What reading a guest needs of the running scene. It can go to another thread.
-pub struct LoadContext(World);
+/// What a subscene needs of its files for as long as any of its nodes is in the scene.
+#[derive(Default)]
+pub struct SubsceneContent {
+    /// The resources that its scene files are and name.
+    pub names: Vec<String>,
+    /// Those of these and of all that they name, as they were read. Empty unless the engine logs its commands.
+    pub hashes: ContentHashes,
+    /// A model's import, which the content serves while this is held.
+    _import: Option<Arc<Documents>>,
+}
+
+/// A subscene that is in a scene.
+pub struct Subscene {
+    pub record: SubsceneRecord,
+    pub content: SubsceneContent,
+}
+
+/// A subscene with all its files read, in a world of its own.
+pub struct LoadedSubscene {
+    pub world: World,
+    /// As [`Loaded::files`].
+    pub files: Vec<(NodeId, Arc<File>)>,
+    pub clips: SceneClips,
+    pub content: SubsceneContent,
+    pub warnings: Warnings,
+}
+
+impl LoadedSubscene {
+    /// Reads the scene that the user names. Gives it without the nodes that are at fault, and their faults.
+    pub fn open(path: &Path, folders: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
+        let loaded = load::load(open::open(path, folders, import_in_memory)?)?;
+        let (mut subscene, problems) = Self::finish(loaded, Some(path));
+        subscene.content.names.extend(path.file_name().map(|name| name.to_string_lossy().into()));
+        Ok((subscene, problems))
+    }
+
+    /// Reads what the scene files leave to others: node states and bakes.
+    fn finish(mut loaded: Loaded, opened: Option<&Path>) -> (Self, Vec<Error>) {
+        let Loaded { world, warnings, problems, .. } = &mut loaded;
+        for (id, node) in world.graph.iter() {
+            match nodes::body(node, &world.content, warnings) {
+                Ok(state) => world.node_states.extend(state.map(|state| (id, state))),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        bake::attach(&mut loaded, opened);
+        let Loaded { mut world, files, mut warnings, problems } = loaded;
+        world.finish_loading();
+        let clips = SceneClips::bind(&world.graph, &files, &mut warnings);
+        let bakes = world.bakes.scenes().iter().map(|scene| world.content.name_of(Path::new(&scene.file)));
+        let distinct: BTreeMap<&String, &Arc<File>> = files.iter().map(|(_, file)| (&file.name, file)).collect();
+        let resources = distinct.into_iter().flat_map(|(name, file)| file.resources.iter().chain([name])).cloned();
+        let content = SubsceneContent { names: resources.chain(bakes).collect(), ..Default::default() };
+        (Self { world, files, clips, content, warnings }, problems)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.world.graph[self.world.graph.root()].name
+    }
+}
+
+/// What reading a subscene needs of the running scene. It can go to another thread.
+pub struct LoadContext {
+    /// It has no nodes, and shares the scene's resources.
+    pub world: World,
+    pub hasher: Option<ContentHasher>,
+}
 
 impl LoadContext {
-    /// Reads the nodes. A reference at their top may also name a folder or a Collada file.
+    /// Reads the nodes. A reference at their top may also name a folder or a model file.
     pub fn read(self, (mut file, mut warnings): (SceneFile, Warnings)) -> Result<LoadedSubscene> {
-        let Self(world) = self;
         let mut import = None;
+        let mut model_name = None;
         if let Kind::Reference(name) = &mut file.root.kind {
-            let mounted = open::mount(&world.content, name, import_in_memory, &mut warnings)?;
-            *name = mounted.name;
+            let mounted = open::mount(&self.world.content, name, import_in_memory, &mut warnings)?;
+            model_name = Some(std::mem::replace(name, mounted.name).replace('\\', "/"));
             import = mounted.import;
         }
         // Emitters scatter by their top's name, so that two of a kind do not smoke in step.
         let mut seed = rustc_hash::FxBuildHasher.build_hasher();
         seed.write(file.root.name.as_bytes());
         let is_named = file.root.place == SourceLocation::default();
-        let mut loaded = load::load_nodes(world, (file, warnings), seed.finish() as u32)?;
+        let mut loaded = load::load_nodes(self.world, (file, warnings), seed.finish() as u32)?;
         // A `<Reference>` replaces its scene's transform. A scene that is just named stands as it does when opened.
         let top = loaded.world.graph.root();
         if let Some((_, own)) = loaded.files.iter().rev().filter(|(root, _)| is_named && *root == top).nth(1) {
             loaded.world.graph.edit(top).local = own.scene.root.transform;
             loaded.world.graph.update();
         }
-        load_node_states(&mut loaded);
-        crate::offline::bake::attach(&mut loaded, None);
-        let World { graph, imports, geometries, .. } = &mut loaded.world;
-        imports.extend(import.iter().flat_map(|files| graph.ids().map(|id| (id, files.clone()))));
-        let model = |(_, node): (_, &crate::scene::graph::Node)| match &node.kind {
-            Kind::Model(scene::Model { geometry, .. }) => Some(geometry.clone()),
-            _ => None,
-        };
-        let used: rustc_hash::FxHashSet<String> = graph.iter().filter_map(model).collect();
-        geometries.retain(|name, _| used.contains(name));
-        let problem = loaded.problems.drain(..).next();
-        problem.map_or(Ok(LoadedSubscene(loaded)), Err)
-    }
-}
-
-impl Scene {
-    pub(crate) fn load_context(&self) -> LoadContext {
-        let World { content, geometries, .. } = &self.world;
-        LoadContext(World { content: content.clone(), geometries: geometries.clone(), ..World::default() })
-    }
-
-    /// Refuses a guest that would take the scene past a limit.
-    pub(crate) fn check_limits(&self, parent: NodeId, LoadedSubscene(subscene): &LoadedSubscene) -> Result<()> {
-        let (own, graph, top) = (&self.world.graph, &subscene.world.graph, subscene.world.graph.root());
-        if (own.ids().len() + graph.ids().len()) as u64 > MAX_NODES {
-            return Err(Error::new(format!("the scene would be past the limit of {MAX_NODES} nodes")));
-        } else if own.lineage(parent).count() + graph.height(top) > MAX_DEPTH {
-            return Err(Error::new(format!("nodes would be nested past the limit of {MAX_DEPTH} deep")));
+        let (mut subscene, problems) = LoadedSubscene::finish(loaded, None);
+        if let Some(problem) = problems.into_iter().next() {
+            return Err(problem);
         }
-        Ok(())
-    }
-
-    /// Puts a guest below a node, and gives its top. Its first cameras are renamed to `camera_names`.
-    pub(crate) fn admit(
-        &mut self,
-        parent: NodeId,
-        LoadedSubscene(subscene): LoadedSubscene,
-        camera_names: &[String],
-    ) -> NodeId {
-        let (top, ids) = (subscene.world.graph.root(), self.world.graft(parent, subscene.world));
-        let files: Vec<_> = subscene.files.into_iter().map(|(root, file)| (ids[root], file)).collect();
-        self.world.graph.update();
-        self.clips.bind(&self.world.graph, &files, &mut Warnings::default());
-        let mut new = cameras::collect(&self.world.graph, &files);
-        new.iter_mut().zip(camera_names).for_each(|(camera, name)| camera.name.clone_from(name));
-        if !new.is_empty() {
-            self.cameras = cameras::join(&self.cameras, new);
+        subscene.content._import = import;
+        subscene.content.names.extend(model_name);
+        if let Some(hasher) = self.hasher {
+            subscene.content.hashes = hasher.hash_all(&subscene.world.content, subscene.content.names.clone());
         }
-        ids[top]
-    }
-
-    /// Removes a node with all below it. What they keep on disk is saved first; if that fails, nothing has changed.
-    pub(crate) fn remove(&mut self, top: NodeId) -> Result<()> {
-        let World { graph, node_states, .. } = &mut self.world;
-        if top == graph.root() {
-            return Err(Error::new("the scene's root cannot be removed"));
-        }
-        node_states
-            .iter_mut()
-            .filter(|(id, _)| graph.lineage(*id).any(|it| it == top))
-            .try_for_each(|(_, it)| it.save())?;
-        self.world.remove(top);
-        let graph = &self.world.graph;
-        self.clips.forget(graph);
-        self.mixer.forget(graph);
-        self.loaded_clips.forget(graph);
-        self.caster.forget(graph);
-        if self.cameras.iter().any(|camera| !graph.has(camera.owner)) {
-            self.cameras = self.cameras.iter().filter(|camera| graph.has(camera.owner)).cloned().collect();
-        }
-        Ok(())
+        Ok(subscene)
     }
 }

@@ -55,7 +55,7 @@ pub struct Resource {
 }
 
 /// Where a resource was found.
-enum Location {
+pub enum Location {
     Memory(Document),
     File(PathBuf),
 }
@@ -100,6 +100,12 @@ impl Content {
             Layer::Folder(folder) => Some(folder.as_path()),
             Layer::Memory(_) => None,
         })
+    }
+
+    /// The resource name of a file in one of the folders.
+    pub fn name_of(&self, path: &Path) -> String {
+        let relative = self.folders().find_map(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
+        relative.to_string_lossy().replace('\\', "/")
     }
 
     /// The import that is mounted as the folder `name`. If there is none, `import` makes it.
@@ -173,7 +179,7 @@ impl Content {
     }
 
     /// Searches the mounts, and then the layers.
-    fn find(&self, name: &str) -> Option<Location> {
+    pub fn find(&self, name: &str) -> Option<Location> {
         if name.starts_with(BUILTIN) {
             return None;
         }

@@ -155,20 +155,37 @@ impl Bakes {
         self.scenes = self.scenes.iter().cloned().chain([scene]).collect();
     }
 
-    /// Adds those of another world, whose nodes have become `ids`.
-    pub fn graft(&mut self, subscene: &Self, ids: &SecondaryMap<NodeId, NodeId>) {
-        for scene in subscene.scenes.iter() {
-            let own = subscene.light_maps().filter(|(_, it)| Arc::ptr_eq(&it.scene, scene));
-            let moved = BakedScene { root: ids[scene.root], ..BakedScene::clone(scene) };
-            let lights = subscene.lights.iter().filter(|(_, it)| Arc::ptr_eq(it, scene));
-            self.add(moved, own.map(|(id, it)| (ids[id], it.placement)), lights.map(|(id, _)| ids[id]));
+    /// Adds those of another world, whose nodes have become those that `copy_of` gives. Some may have been here before.
+    pub fn graft(&mut self, other: &Self, copy_of: impl Fn(NodeId) -> Option<NodeId>) {
+        for scene in other.scenes.iter() {
+            let Some(root) = copy_of(scene.root) else { continue };
+            if self.scenes.iter().any(|known| known.root == root) {
+                self.scenes = self.scenes.iter().filter(|known| known.root != root).cloned().collect();
+            }
+            let meshes = other.light_maps().filter(|(_, light_map)| Arc::ptr_eq(&light_map.scene, scene));
+            let lights = other.lights.iter().filter(|(_, own)| Arc::ptr_eq(own, scene));
+            self.add(
+                BakedScene { root, ..BakedScene::clone(scene) },
+                meshes.filter_map(|(id, light_map)| Some((copy_of(id)?, light_map.placement))),
+                lights.filter_map(|(id, _)| copy_of(id)),
+            );
         }
     }
 
-    /// Drops what belongs to nodes that are gone.
-    pub fn forget(&mut self, graph: &Graph) {
-        self.light_maps.retain(|id, _| graph.has(id));
-        self.lights.retain(|id, _| graph.has(id));
+    /// Puts the scenes in the order of their roots, which does not depend on the order of loading.
+    pub fn sort(&mut self, graph: &Graph) {
+        let serial = |scene: &Arc<BakedScene>| graph[scene.root].serial;
+        if !self.scenes.is_sorted_by_key(serial) {
+            Arc::make_mut(&mut self.scenes).sort_by_key(serial);
+        }
+    }
+
+    pub fn remove_node(&mut self, id: NodeId) {
+        self.light_maps.remove(id);
+        self.lights.remove(id);
+    }
+
+    pub fn drop_removed_scenes(&mut self, graph: &Graph) {
         if self.scenes.iter().any(|scene| !graph.has(scene.root)) {
             self.scenes = self.scenes.iter().filter(|scene| graph.has(scene.root)).cloned().collect();
         }

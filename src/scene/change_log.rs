@@ -32,10 +32,4 @@ impl<T> ChangeLog<T> {
         let start = std::mem::replace(position, self.dropped + self.entries.len() as u64).checked_sub(self.dropped)?;
         self.entries.get(start as usize..)
     }
-
-    /// Continues after another log, whose readers have then all fallen behind.
-    pub fn skip_past(&mut self, other: &Self) {
-        self.dropped = other.dropped + other.entries.len() as u64 + 1;
-        self.entries.clear();
-    }
 }

@@ -1,9 +1,10 @@
 //! When an emitter's particles are born.
 
+use serde::{Deserialize, Serialize};
 use vizir_formats::{particle::ParticleEffect, scene::Emitter};
 
 /// From a time on, particles are born at a steady rate. Particle n is born when the count passes n.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EmissionInterval {
     pub start: f64,
     /// The count at its start.
@@ -25,7 +26,7 @@ impl EmissionInterval {
 }
 
 /// The births of an emitter whose rate the application sets. It has left the scene's clock, which may jump.
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Emission {
     /// Its own time less the world's running time.
     pub offset: f64,

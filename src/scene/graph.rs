@@ -106,17 +106,10 @@ impl Graph {
         node.scope = node.scope.iter().copied().chain([node.serial]).collect();
     }
 
-    /// Copies another graph below `parent`. Gives the new handle for each of its own.
-    pub fn graft(&mut self, parent: NodeId, other: &Self) -> SecondaryMap<NodeId, NodeId> {
-        let ids = self.graft_at(other, self.next_serial(), &self[parent].scope.clone());
-        self.adopt(parent, ids[other.root]);
-        ids
-    }
-
     /// Copies the nodes of a freshly loaded graph, with `first` added to their serial numbers and `outer_scope` before
     /// their scopes. Those that are here already stay as they are. The copy of the top has no parent yet. Gives the
     /// handle of each new node.
-    pub fn graft_at(&mut self, other: &Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
+    pub fn graft(&mut self, other: &Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
         let mut ids = SecondaryMap::new();
         let mut scopes: FxHashMap<Option<&Serial>, Arc<[Serial]>> = FxHashMap::default();
         for (own_id, node) in other.iter() {
@@ -199,13 +192,6 @@ impl Graph {
             return Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded));
         }
         Ok(())
-    }
-
-    /// Takes the place of a later or earlier state of the same graph. To its readers, every node has then changed.
-    pub fn succeed(&mut self, other: &Self) {
-        self.moves.skip_past(&other.moves);
-        self.events.skip_past(&other.events);
-        self.has_fades |= other.has_fades;
     }
 
     fn insert(&mut self, node: Node) -> NodeId {

@@ -26,6 +26,8 @@ pub struct File {
     pub scene: SceneFile,
     pub tracks: Option<Arc<Tracks>>,
     pub clip: Option<(ClipLink, Arc<Clip>)>,
+    /// The resources that it names, its clip and its tracks included.
+    pub resources: Vec<String>,
 }
 
 pub struct Loaded {
@@ -62,15 +64,21 @@ pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
 /// Loads nodes that no file holds into a world whose graph is empty. `seed` is that of their first emitter.
 pub fn load_nodes(world: World, (mut scene, warnings): (SceneFile, Warnings), seed: u32) -> Result<Loaded> {
     let mut loader = Loader::new(world, warnings, seed);
-    loader.prepare(&mut scene.root, "", &mut FxHashMap::default(), 0)?;
-    let clip = loader.clip(&mut scene, "")?;
-    Ok(loader.finish(Arc::new(File { name: String::new(), scene, tracks: None, clip })))
+    let mut located = FxHashMap::default();
+    loader.prepare(&mut scene.root, "", &mut located, 0)?;
+    let clip = loader.clip(&mut scene, "", &mut located)?;
+    Ok(loader.finish(Arc::new(File {
+        name: String::new(),
+        scene,
+        tracks: None,
+        clip,
+        resources: located.into_values().collect(),
+    })))
 }
 
 /// Loads one of a world's files again by itself, as it stands when it is opened.
 pub fn load_alone(host: &World, name: &str) -> Result<World> {
-    let world = World { content: host.content.clone(), geometries: host.geometries.clone(), ..World::default() };
-    let mut loader = Loader::new(world, Warnings::default(), 0);
+    let mut loader = Loader::new(host.without_nodes(), Warnings::default(), 0);
     let (file, _) = loader.file(&host.content, name, &SourceLocation::default(), 0)?;
     Ok(loader.finish(file).world)
 }
@@ -91,10 +99,17 @@ impl Loader {
     }
 
     /// Reads the clip of the scene file `name`.
-    fn clip(&self, scene: &mut SceneFile, name: &str) -> Result<Option<(ClipLink, Arc<Clip>)>> {
+    fn clip(
+        &self,
+        scene: &mut SceneFile,
+        name: &str,
+        located: &mut FxHashMap<String, String>,
+    ) -> Result<Option<(ClipLink, Arc<Clip>)>> {
         let Some(link) = scene.clip.take() else { return Ok(None) };
         let content = &self.loaded.world.content;
-        let clip = content.clip(&content.locate(&link.name, name), &scene.root.place)?;
+        let resource = content.locate(&link.name, name);
+        let clip = content.clip(&resource, &scene.root.place)?;
+        located.insert(link.name.clone(), resource);
         Ok(Some((link, clip)))
     }
 
@@ -115,13 +130,17 @@ impl Loader {
         let mut scene = Arc::unwrap_or_clone(content.scene(name, referenced_at, warnings)?);
         let stem = name.len().checked_sub(scene::SUFFIX.len()).and_then(|end| name.get(..end));
         let tracks = stem.map(scene::tracks_name).filter(|name| content.has(name));
+        let mut located: FxHashMap<_, _> = tracks.iter().map(|name| (name.clone(), name.clone())).collect();
         let tracks = tracks.map(|name| content.tracks(&name, referenced_at, warnings)).transpose()?;
-        let clip = self.clip(&mut scene, name)?;
+        let clip = self.clip(&mut scene, name, &mut located)?;
 
         self.files.insert(name.into(), None);
-        let size = self.prepare(&mut scene.root, name, &mut FxHashMap::default(), level);
+        let size = self.prepare(&mut scene.root, name, &mut located, level);
         self.files.remove(name);
-        let known = (Arc::new(File { name: name.into(), scene, tracks, clip }), size?);
+        let known = (
+            Arc::new(File { name: name.into(), scene, tracks, clip, resources: located.into_values().collect() }),
+            size?,
+        );
         self.files.insert(name.into(), Some(known.clone()));
         Ok(known)
     }
@@ -135,10 +154,12 @@ impl Loader {
         level: usize,
     ) -> Result<Size> {
         let content = &self.loaded.world.content;
-        for resource in node.kind.resources().into_iter().filter(|_| name.contains('/') || name.contains('\\')) {
-            *resource = located.entry(resource.clone()).or_insert_with(|| content.locate(resource, name)).clone();
+        for resource in node.kind.resources() {
+            if !located.contains_key(resource) {
+                located.insert(resource.clone(), content.locate(resource, name));
+            }
+            resource.clone_from(&located[resource.as_str()]);
         }
-        node.kind.resources().into_iter().filter(|it| it.contains('\\')).for_each(|it| *it = it.replace('\\', "/"));
         let too_deep = || node.place.limit_error(format!("nodes are nested past the limit of {MAX_DEPTH} deep"));
         if level > MAX_DEPTH {
             return Err(too_deep());

@@ -3,8 +3,32 @@
 use super::ray::{Ray, RayHit};
 use crate::model::bounds::Aabb;
 use glam::{DAffine3, DVec3};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{any::Any, path::Path, time::Duration};
-use vizir_formats::{Error, Result};
+use vizir_formats::{
+    Error, Result,
+    blob::{Base64, Blob},
+    recording,
+};
+
+/// A [`NodeState`] as a value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeStateSnapshot {
+    data: Base64,
+    /// Its bulk, in pieces that seldom change. A recording stores each once.
+    pub blobs: Vec<Blob>,
+}
+
+impl NodeStateSnapshot {
+    /// `data` is of a type of the node type's own.
+    pub fn new(data: &impl Serialize, blobs: Vec<Blob>) -> Result<Self> {
+        Ok(Self { data: recording::pack(data)?, blobs })
+    }
+
+    pub fn data<T: DeserializeOwned>(&self) -> Result<T> {
+        recording::unpack(&self.data)
+    }
+}
 
 /// A node's state beyond its attributes. It needs no GPU; the node type's `Source` draws it. Space is the node's own.
 ///
@@ -32,7 +56,7 @@ pub trait NodeState: Any + Send + Sync {
         f64::INFINITY
     }
 
-    /// A copy to go back to. A replay takes one for each second, so it should share what has not changed.
+    /// A copy that shares what is large and writes no file, for warming pipelines up on another thread.
     fn fork(&self) -> Box<dyn NodeState>;
 
     /// Lets simulated time pass.
@@ -52,12 +76,21 @@ pub trait NodeState: Any + Send + Sync {
         Ok(())
     }
 
-    /// A recording starts. Files that it will change are kept as they are now in `folder`, which does not yet exist.
-    fn archive(&mut self, _folder: &Path) -> Result<()> {
-        Ok(())
+    /// All that commands and time have changed. Equal states give equal snapshots, whatever led to them.
+    fn snapshot(&mut self) -> Result<NodeStateSnapshot>;
+
+    /// Goes to the state of a snapshot of the same node. From then on it writes no file.
+    fn restore(&mut self, snapshot: &NodeStateSnapshot) -> Result<()>;
+
+    /// Whether it changes the files that it is loaded from. A replica must then be sent its state.
+    fn is_persistent(&self) -> bool {
+        false
     }
 
-    /// From now on it writes no file. With the folder of an [`archive`](NodeState::archive), it starts from what is there.
+    /// Keeps other processes from changing its files, if it can, since that would reach no replica.
+    fn lock(&mut self) {}
+
+    /// From now on it writes no file. `archive` has its files as a recording of version 1 kept them.
     fn detach(&mut self, _archive: Option<&Path>) -> Result<()> {
         Ok(())
     }

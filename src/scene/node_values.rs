@@ -1,12 +1,13 @@
 //! The values of a node that commands can change, as a snapshot holds them.
 
 use super::{material_overrides::MeshOverrides, node::Node};
+use serde::{Deserialize, Serialize};
 use vizir_formats::{
     scene::{Kind, MorphWeight},
     transform::Transform,
 };
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NodeValues {
     pub local: Transform,
     visible: bool,
@@ -16,7 +17,7 @@ pub struct NodeValues {
 }
 
 /// The attributes of a node's type that commands set. A command that sets another must add it here.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Attributes {
     None,
     Model { morphs: Vec<MorphWeight> },

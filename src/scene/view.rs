@@ -3,6 +3,7 @@
 use super::graph::{Node, Serial};
 use crate::{command::check_numbers, model::camera::Camera};
 use glam::{DAffine3, DQuat, DVec3};
+use serde::{Deserialize, Serialize};
 use vizir_formats::{Error, Result, scene, track::Lens, transform::aim};
 
 /// The least angle across a view, in degrees, and the least height of an orthographic one, in metres.
@@ -42,7 +43,7 @@ pub enum Projection {
 }
 
 /// A camera's pose and lens at one moment of the scene's clock. A [`Player`](crate::Player) gives one for each picture.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub(crate) position: DVec3,
     pub(crate) rotation: DQuat,

@@ -3,7 +3,7 @@
 use super::{
     bakes::Bakes,
     emission::{Emission, EmissionInterval},
-    graph::{Graph, NodeId},
+    graph::{Graph, Node, NodeId, Serial},
     material_overrides::MaterialOverrides,
     node_state::NodeState,
 };
@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use std::{sync::Arc, time::Duration};
 use vizir_formats::{
-    document::Documents,
     geometry::Geometry,
     scene::{self, Kind},
 };
@@ -24,6 +23,8 @@ pub struct World {
     pub content: Content,
     /// By resource name, for every model in the graph.
     pub geometries: FxHashMap<String, Arc<Geometry>>,
+    /// How many models use each.
+    pub(super) geometry_users: FxHashMap<String, usize>,
     /// For each node whose type has state of its own.
     pub node_states: SecondaryMap<NodeId, Box<dyn NodeState>>,
     pub overrides: MaterialOverrides,
@@ -32,13 +33,34 @@ pub struct World {
     /// The seconds for which the scene's clock has stood at a segment's end. Particles go on meanwhile.
     pub overtime: f64,
     pub emissions: SecondaryMap<NodeId, Emission>,
-    /// For each node that came from a Collada file while running, the import that the content leads to.
-    pub imports: SecondaryMap<NodeId, Arc<Documents>>,
     pub bakes: Bakes,
 }
 
 impl World {
-    /// The spells that commands have given an emitter, if any, and its own time at a time of the scene's clock.
+    /// One with no nodes yet, which shares its resources.
+    pub fn without_nodes(&self) -> Self {
+        Self { content: self.content.clone(), geometries: self.geometries.clone(), ..Self::default() }
+    }
+
+    /// Ends the loading of its files: edits count from here, and shared resources that its nodes do not use are let go.
+    pub fn finish_loading(&mut self) {
+        self.graph.accept_edits();
+        self.count_users(self.graph.ids().collect());
+        self.geometries.retain(|name, _| self.geometry_users.contains_key(name));
+        self.bakes.sort(&self.graph);
+    }
+
+    fn count_users(&mut self, added: Vec<NodeId>) {
+        for id in added {
+            let Kind::Model(model) = &self.graph[id].kind else { continue };
+            match self.geometry_users.get_mut(&model.geometry) {
+                Some(users) => *users += 1,
+                None => drop(self.geometry_users.insert(model.geometry.clone(), 1)),
+            }
+        }
+    }
+
+    /// The intervals that commands have given an emitter, if any, and its own time at a time of the scene's clock.
     pub fn emission(&self, id: NodeId, time: f64) -> (Option<&[EmissionInterval]>, f64) {
         let own = self.emissions.get(id);
         (own.map(|it| &it.intervals[..]), own.map_or(time + self.overtime, |it| self.running.as_secs_f64() + it.offset))
@@ -52,38 +74,37 @@ impl World {
         })
     }
 
-    /// Puts all of another world below `parent`. Gives the new handle for each of its own.
-    pub fn graft(&mut self, parent: NodeId, subscene: Self) -> SecondaryMap<NodeId, NodeId> {
-        let ids = self.graph.graft(parent, &subscene.graph);
-        for (name, geometry) in subscene.geometries {
+    /// Copies those nodes of a freshly loaded world that it lacks, as [`Graph::graft`] does, with their resources.
+    pub fn graft(&mut self, other: Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
+        let ids = self.graph.graft(&other.graph, first, outer_scope);
+        self.count_users(ids.values().copied().collect());
+        for (name, geometry) in other.geometries {
             self.geometries.entry(name).or_insert(geometry);
         }
-        self.bakes.graft(&subscene.bakes, &ids);
-        self.node_states.extend(subscene.node_states.into_iter().map(|(id, body)| (ids[id], body)));
-        self.imports.extend(subscene.imports.into_iter().map(|(id, files)| (ids[id], files)));
+        self.bakes.graft(&other.bakes, |id| self.graph.by_serial(first + other.graph[id].serial));
+        self.bakes.sort(&self.graph);
+        self.node_states.extend(other.node_states.into_iter().filter_map(|(id, state)| Some((*ids.get(id)?, state))));
         ids
     }
 
-    /// Removes a node's subtree, and all that only it used.
-    pub fn remove(&mut self, top: NodeId) {
-        let geometry = |kind: &Kind| if let Kind::Model(model) = kind { Some(model.geometry.clone()) } else { None };
-        let mut unused: Vec<String> = self.graph.subtree(top).filter_map(|(_, node)| geometry(&node.kind)).collect();
-        unused.sort_unstable();
-        unused.dedup();
-        self.graph.remove(top);
-        self.bakes.forget(&self.graph);
-        let Self { graph, geometries, node_states, emissions, imports, .. } = self;
-        let mut kinds = graph.ids().map(|id| &graph[id].kind);
-        while let Some(kind) = kinds.next().filter(|_| !unused.is_empty()) {
-            if let Kind::Model(model) = kind
-                && let Ok(index) = unused.binary_search(&model.geometry)
+    /// Removes a node's subtree and all that only it used, and gives the nodes.
+    pub fn remove(&mut self, top: NodeId) -> Vec<(NodeId, Node)> {
+        let removed = self.graph.remove(top);
+        for (id, node) in &removed {
+            self.bakes.remove_node(*id);
+            self.node_states.remove(*id);
+            self.emissions.remove(*id);
+            if let Kind::Model(model) = &node.kind
+                && let Some(users) = self.geometry_users.get_mut(&model.geometry)
             {
-                unused.remove(index);
+                *users -= 1;
+                if *users == 0 {
+                    self.geometry_users.remove(&model.geometry);
+                    self.geometries.remove(&model.geometry);
+                }
             }
         }
-        unused.iter().for_each(|name| _ = geometries.remove(name));
-        node_states.retain(|id, _| graph.has(id));
-        emissions.retain(|id, _| graph.has(id));
-        imports.retain(|id, _| graph.has(id));
+        self.bakes.drop_removed_scenes(&self.graph);
+        removed
     }
 }

@@ -2,20 +2,19 @@
 
 use super::{
     cigi::Cigi,
+    cluster::{Follower, Leader},
     config::Links,
-    follow::Follow,
     frame_clock::FrameClock,
     json_lines::{
         clients::{Client, Clients, ReceivedCommand},
         path_sandbox,
         protocol::{ClientMessage, ControlMessage, MessageBody},
     },
-    lead::Lead,
     stage::{self, Offscreen},
     wakeup::Wakeup,
 };
 use crate::{
-    command::{Command, EngineStats, Event, FollowerStats, LeaderStats, Reply, SavePicture, ServerStats},
+    command::{Command, EngineStats, Event, Reply, SavePicture, ServerStats},
     engine::{Engine, Outcome, RESET_PATIENCE},
 };
 use serde_json::Value;
@@ -61,8 +60,8 @@ pub struct Server {
     config: Links,
     clients: Clients,
     cigi: Option<Cigi>,
-    lead: Option<Lead>,
-    follow: Option<Follow>,
+    lead: Option<Leader>,
+    follow: Option<Follower>,
     offscreen: Offscreen,
     wakeups: Receiver<()>,
     events: VecDeque<Event>,
@@ -75,7 +74,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// Opens the ways in. To lead or follow, the engine must not have run anything yet.
+    /// Opens the ways in. To follow, the engine must not have run anything yet.
     pub fn new(mut engine: Engine, config: &Links) -> Result<Self> {
         if !(1.0..=1000.0).contains(&config.rate) {
             return Err(Error::new(format!("the rate is {}, and must be 1 to 1000 frames a second", config.rate)));
@@ -91,10 +90,10 @@ impl Server {
         engine.outputs.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(config.screens.len()));
         Ok(Self {
             cigi: config.cigi.map(|address| Cigi::open(address, config, &mut engine, &wakeup)).transpose()?,
-            lead: config.lead.then(|| Lead::new(&mut engine)).transpose()?,
+            lead: config.lead.then(|| Leader::new(&mut engine)),
             follow: config
                 .follow
-                .map(|leader| Follow::new(&mut engine, leader, config.token.clone(), &wakeup))
+                .map(|leader| Follower::new(&mut engine, leader, config.token.clone(), &wakeup))
                 .transpose()?,
             clients: Clients::open(config, &wakeup)?,
             engine,
@@ -134,14 +133,14 @@ impl Server {
     pub fn serve(&mut self) -> bool {
         let latest = self.due.max(Instant::now() + self.draw_time.clamp(MIN_COMMAND_TIME, MAX_COMMAND_TIME));
         loop {
-            self.clients.update(self.lead.as_ref().map_or(0, |lead| lead.count()[0]));
+            self.clients.update(self.lead.as_ref().map_or(0, |lead| lead.stats().followers));
             if self.config.stdio && !self.clients.has_stdio() {
                 return false;
             }
             let has_run = self.take_commands(latest);
             let now = Instant::now();
             let until = if has_run { self.due.max(now + LINGER).min(latest) } else { self.due };
-            if until <= now || self.follow.as_mut().is_some_and(|follow| follow.hear(&mut self.engine)) {
+            if until <= now || self.follow.as_mut().is_some_and(|follow| follow.receive(&mut self.engine)) {
                 return true;
             }
             // The end of a load wakes nobody.
@@ -199,8 +198,8 @@ impl Server {
         let done = |()| Outcome::Done(Reply::Done {});
         match (control, &mut self.lead) {
             (ControlMessage::Hello { .. }, _) => client.reply(id, Ok(done(()))),
-            (ControlMessage::Follow { version, nodes }, Some(lead)) if client.connection.is_network() => {
-                let accepted = lead.suits(version, nodes);
+            (ControlMessage::Follow { version }, Some(lead)) if client.connection.is_network() => {
+                let accepted = Leader::check_version(version);
                 client.reply(id, accepted.clone().map(done));
                 if accepted.is_ok() {
                     lead.join(self.clients.connected.remove(index).connection, &mut self.engine);
@@ -241,8 +240,8 @@ impl Server {
             _ => {
                 let outcome = self.engine.start(command, false)?;
                 if let (Some(lead), Command::Step(_), true) = (&mut self.lead, command, self.config.lockstep) {
-                    lead.begin(&mut self.engine);
-                    lead.end(&self.wakeups, Some(STEP_TIMEOUT));
+                    lead.begin_frame(&mut self.engine);
+                    lead.end_frame(&self.wakeups, Some(STEP_TIMEOUT));
                 }
                 Ok(outcome)
             }
@@ -250,15 +249,11 @@ impl Server {
     }
 
     fn stats(&self) -> ServerStats {
-        let leader = |lead: &Lead| LeaderStats { frame: lead.frame, followers: lead.count()[0], late: lead.count()[1] };
         ServerStats {
             clients: self.clients.connected.len(),
             queued: self.clients.connected.iter().map(|client| client.connection.queued()).sum(),
-            lead: self.lead.as_ref().map(leader),
-            follow: self
-                .follow
-                .as_ref()
-                .map(|follow| FollowerStats { frame: follow.frame, joined: follow.is_joined() }),
+            lead: self.lead.as_ref().map(Leader::stats),
+            follow: self.follow.as_ref().map(Follower::stats),
             cigi: self.cigi.as_ref().map(Cigi::stats),
         }
     }
@@ -293,18 +288,18 @@ impl Server {
         self.due = (self.due + self.period).max(start + self.period * 7 / 8);
         self.take_commands(start + LINGER);
         self.cigi.iter_mut().for_each(|cigi| cigi.frame(&mut self.engine));
-        self.lead.iter_mut().for_each(|lead| lead.begin(&mut self.engine));
-        let is_new = self.follow.as_mut().is_none_or(|follow| follow.begin(&mut self.engine));
-        let is_shared = self.follow.is_some() || self.lead.as_ref().is_some_and(|lead| lead.count()[0] > 0);
+        self.lead.iter_mut().for_each(|lead| lead.begin_frame(&mut self.engine));
+        let is_new = self.follow.as_mut().is_none_or(|follow| follow.begin_frame(&mut self.engine));
+        let is_shared = self.follow.is_some() || self.lead.as_ref().is_some_and(|lead| lead.stats().followers > 0);
         let drawn = draw(self, is_new).and_then(|()| if is_shared { stage::finish(&mut self.engine) } else { Ok(()) });
         if let Err(error) = drawn {
             self.engine.report_once(&error);
         }
         self.draw_time = start.elapsed();
-        self.lead.iter_mut().for_each(|lead| lead.end(&self.wakeups, None));
+        self.lead.iter_mut().for_each(|lead| lead.end_frame(&self.wakeups, None));
         if let Some(follow) = &mut self.follow {
             if is_new {
-                follow.end(&mut self.engine);
+                follow.end_frame(&mut self.engine);
             }
             self.due = Instant::now() + IDLE_REDRAW;
         }

@@ -60,7 +60,17 @@ impl Summary {
 
 impl Region {
     /// Reads a file. `materials` are the names that are known, from number 1 on.
+    /// What was falling when it was written stands still until the next step of the fall.
     pub fn read(file: &SourceLocation, bytes: &[u8], materials: &[String]) -> Result<Self> {
+        Self::decode(file, bytes, materials, false)
+    }
+
+    /// Like [`Region::read`], within the run that wrote the file: what was falling is still under way.
+    pub fn resume(file: &SourceLocation, bytes: &[u8], materials: &[String]) -> Result<Self> {
+        Self::decode(file, bytes, materials, true)
+    }
+
+    fn decode(file: &SourceLocation, bytes: &[u8], materials: &[String], keeps_falling: bool) -> Result<Self> {
         let (Summary { materials, .. }, mut reader) = Summary::start(file, bytes, materials)?;
         let (size, packed) = (reader.value::<u32>()? as usize, reader.counted::<u8>()?);
         let damaged = |what: &str| file.error(format!("the file is damaged: {what}"));
@@ -79,7 +89,7 @@ impl Region {
                 return Err(damaged("it has a block that cannot be"));
             }
             for block in &mut palette {
-                block.falling = 0;
+                block.falling = if keeps_falling { block.falling & 0b1111 } else { 0 };
                 block.fragments.iter_mut().for_each(|it| it.material = materials[usize::from(it.material)]);
             }
             let bits = reader.value::<u32>()? as usize;

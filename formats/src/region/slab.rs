@@ -54,14 +54,16 @@ impl Slab {
         self.put(place, index);
     }
 
-    /// A copy without the blocks that it no longer has and, if wanted, with room for a quarter more.
+    /// A copy without the blocks that it no longer has and, if wanted, with room for a quarter more. Its palette is in the
+    /// order of first use, so that equal regions have equal files whatever edits led to them.
     pub(super) fn packed(&self, has_room: bool) -> Self {
-        let mut is_used = vec![false; self.palette.len()];
-        (0..PLACES).for_each(|place| is_used[self.index(place)] = true);
-        let (mut palette, mut renumbered) = (Vec::new(), Vec::new());
-        for (block, is_used) in self.palette.iter().zip(is_used) {
-            renumbered.push(palette.len());
-            palette.extend(is_used.then_some(block));
+        let mut palette = Vec::new();
+        let mut renumbered = vec![usize::MAX; self.palette.len()];
+        for old in (0..PLACES).map(|place| self.index(place)) {
+            if renumbered[old] == usize::MAX {
+                renumbered[old] = palette.len();
+                palette.push(self.palette[old]);
+            }
         }
         let wanted = palette.len() + if has_room { palette.len() / 4 + 1 } else { 0 };
         let bits = [0, 1, 2, 4, 8].into_iter().find(|bits| wanted <= 1 << bits).unwrap_or(16);

@@ -1,7 +1,7 @@
 //! The commands that pose models: `animate` and `morph`.
 
 use crate::{
-    animation::mixer::Playing,
+    animation::mixer::{Playback, StageKey},
     command::{Animate, Morph, Reply},
     engine::Scene,
 };
@@ -28,8 +28,9 @@ pub fn animate(scene: &mut Scene, animate: &Animate) -> Result<Reply> {
             STAGES - 1
         )));
     }
+    let key = StageKey { node: scene.world.graph[id].serial, number: stage };
     let Some(name) = &animate.clip else {
-        scene.mixer.stop((id, stage));
+        scene.mixer.stop(key);
         return Ok(Reply::Done {});
     };
     let (resource, clip) = clip(scene, name)?;
@@ -39,7 +40,8 @@ pub fn animate(scene: &mut Scene, animate: &Animate) -> Result<Reply> {
         found.ok_or_else(|| Error::new(format!("\"{node}\" holds no node \"{start}\"")).with_kind(ErrorKind::NotFound))
     };
     let top = animate.start.as_ref().map_or(Ok(id), find_joint)?;
-    let playing = Playing {
+    let playback = Playback {
+        clip: resource.clone(),
         frame: frame.unwrap_or(0.0),
         fps: fps.unwrap_or(if frame.is_some() { 0.0 } else { DEFAULT_FPS }),
         looped: animate.looped.unwrap_or(true),
@@ -47,7 +49,7 @@ pub fn animate(scene: &mut Scene, animate: &Animate) -> Result<Reply> {
         layer: animate.layer.unwrap_or(0),
         additive: animate.additive.unwrap_or(false),
     };
-    let moved = scene.mixer.start(graph, (id, stage), top, clip.clone(), playing);
+    let moved = scene.mixer.start(graph, key, top, clip.clone(), playback);
     if moved.is_empty() {
         return Err(Error::new(format!("no track of \"{name}\" has the name of a node in \"{node}\"")));
     }
@@ -70,7 +72,7 @@ fn clip(scene: &Scene, name: &str) -> Result<(String, Arc<Clip>)> {
     let resource =
         names.iter().find(|name| scene.loaded_clips.get(name).is_some() || content.has(name)).unwrap_or(&names[0]);
     let clip = match scene.loaded_clips.get(resource) {
-        Some(clip) => clip.clone(),
+        Some(clip) => clip,
         None => content.clip(resource, &SourceLocation::default())?,
     };
     Ok((resource.clone(), clip))
@@ -89,10 +91,7 @@ pub fn morph(scene: &mut Scene, morph: &Morph) -> Result<()> {
     }
     let set = MorphWeight { target: target.into(), weight: *weight, track: None };
     match model.morphs.iter().position(|morph| morph.target == *target) {
-        Some(index) => {
-            model.morphs[index] = set;
-            scene.clips.release_weight(id, index);
-        }
+        Some(index) => model.morphs[index] = set,
         None => model.morphs.push(set),
     }
     Ok(())

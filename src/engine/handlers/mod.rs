@@ -11,7 +11,7 @@ mod terrain;
 
 use super::{outputs::Outputs, state::State};
 use crate::{
-    command::{Add, Command, Reply, SetCamera, SetText},
+    command::{Add, Command, Reply, SetText},
     scene::{graph::NodeId, world::World},
 };
 use appearance::CAPTION;
@@ -78,21 +78,6 @@ pub fn prerequisite(state: &mut State, command: &Command) -> Result<Option<Add>>
         _ => return Ok(None),
     };
     Ok(Some(Add::new().xml(xml)))
-}
-
-/// The nodes that a command is about, before it is done.
-pub fn subjects(state: &mut State, command: &Command) -> Vec<NodeId> {
-    let named = serde_json::json!(command)["node"].as_str().and_then(|name| state.find(name).ok());
-    match (command, named) {
-        (Command::SetMany(many), _) => many.nodes.iter().flat_map(|set| state.find(&set.node)).collect(),
-        (Command::Remove(_), Some(top)) => state.scene.world.graph.subtree(top).map(|(id, _)| id).collect(),
-        (Command::Attach(attach), _) => named.into_iter().chain(state.find(&attach.parent)).collect(),
-        (Command::Play(crate::command::Play { camera: name, .. }) | Command::SetCamera(SetCamera { name, .. }), _) => {
-            let owner = name.as_ref().and_then(|name| state.player.named(name).ok()).map(|camera| camera.owner);
-            named.into_iter().chain(owner).collect()
-        }
-        _ => named.into_iter().collect(),
-    }
 }
 
 /// A warning, if a command is about to change a light that is baked into the lightmaps.

@@ -1,8 +1,9 @@
 //! The commands that place, re-parent, remove and describe nodes.
 
 use crate::{
+    animation::smoothing::Pose,
     command::{Add, NodeInfo, Reply, Set},
-    engine::{state::State, unit},
+    engine::{Scene, state::State, unit},
     scene::{
         graph::{Graph, NodeId},
         view::View,
@@ -17,7 +18,16 @@ pub fn set(state: &mut State, sets: &[Set], smooth: bool) -> Result<()> {
     // The parts that are not set stay where a clip has them now.
     state.pose();
     for (id, set) in ids.into_iter().zip(sets) {
-        apply(state, id, set, set.smooth.unwrap_or(smooth));
+        apply(&mut state.scene, id, set);
+        if set.position.is_none() && set.rotation.is_none() {
+            continue;
+        } else if set.smooth.unwrap_or(smooth) {
+            let node = &state.scene.world.graph[id];
+            let pose = Pose { position: node.local.translation, rotation: node.local.rotation };
+            state.smoothing.add(node.serial, state.clock.as_secs_f64(), pose, set.age);
+        } else {
+            state.stop_smoothing(id);
+        }
     }
     Ok(())
 }
@@ -32,25 +42,19 @@ fn check(set: &Set) -> Result<()> {
     Ok(())
 }
 
-/// The rotation, opacity and age must have been checked.
-pub fn apply(state: &mut State, id: NodeId, set: &Set, is_smooth: bool) {
+/// Sets what a command says of a node. The rotation and the opacity must have been checked.
+pub fn apply(scene: &mut Scene, id: NodeId, set: &Set) {
     let rotation: Option<DQuat> = set.rotation.and_then(|parts| unit(parts).ok());
     if let Some(opacity) = set.opacity {
-        state.scene.world.graph.set_opacity(id, opacity);
+        scene.world.graph.set_opacity(id, opacity);
     }
-    let node = state.scene.world.graph.edit(id);
+    let node = scene.world.graph.edit(id);
     node.local.translation = set.position.map_or(node.local.translation, DVec3::from);
     node.local.rotation = rotation.unwrap_or(node.local.rotation);
     node.local.scale = set.scale.map_or(node.local.scale, DVec3::from);
     node.visible = set.visible.unwrap_or(node.visible);
-    let moves = set.position.is_some() || rotation.is_some();
-    if moves && is_smooth {
-        state.smoothing.add(id, state.clock.as_secs_f64(), (node.local.translation, node.local.rotation), set.age);
-    } else if moves {
-        state.smoothing.remove(id);
-    }
-    if moves || set.scale.is_some() {
-        state.scene.clips.release(id);
+    if set.position.is_some() || rotation.is_some() || set.scale.is_some() {
+        scene.clips.release(id);
     }
 }
 
@@ -63,7 +67,12 @@ pub fn pose(state: &mut State, node: &str) -> Result<Reply> {
         let is_holder = graph[camera_node].parent() == Some(id) && graph[id].name == graph[camera_node].name;
         matches!(graph[camera_node].kind, Kind::Camera(_)) && (camera_node == id || is_holder)
     };
-    if let Some(camera) = state.scene.cameras.iter().find(|camera| camera.frames() > 1 && stands_for(camera.owner)) {
+    if let Some(camera) = state
+        .scene
+        .cameras
+        .iter()
+        .find(|camera| camera.frames() > 1 && graph.by_serial(camera.owner).is_some_and(stands_for))
+    {
         let view = camera.view_at(time);
         return Ok(Reply::Pose { position: view.position(), forward: view.forward(), up: view.up() });
     }
@@ -125,7 +134,7 @@ pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
         return Err(Error::new(format!("\"{node}\" has no name, and a nameless node there already has its number")));
     }
     state.scene.world.graph.reparent(id, parent)?;
-    state.smoothing.remove(id);
+    state.stop_smoothing(id);
     Ok(())
 }
 

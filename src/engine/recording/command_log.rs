@@ -1,76 +1,166 @@
-//! Passes what changes the scene on to a recording, and to the history for other displays.
+//! Passes what changes the scene on to a recording and to followers: commands, and snapshots where those do not suffice.
 
-use super::{
-    file::{self, Entry, Recorder},
-    history::History,
-};
+use super::recorder::Recorder;
 use crate::{
-    command::Command,
-    engine::state::State,
-    scene::{graph::NodeId, world::World},
+    command::{Add, Command},
+    engine::{snapshot::SnapshotData, state::State},
 };
 use std::{
-    path::{Path, PathBuf},
-    time::Duration,
+    path::Path,
+    time::{Duration, Instant},
 };
-use vizir_formats::{Error, Result};
+use vizir_formats::{
+    Error, Result,
+    blob::Blob,
+    recording::{self, ContentHashes, Entry},
+};
+
+/// A snapshot with the hashes of the content that it is of.
+#[derive(Clone)]
+pub struct LoggedSnapshot {
+    pub data: SnapshotData,
+    pub content: ContentHashes,
+    /// See [`Entry::required`].
+    pub is_required: bool,
+}
+
+impl LoggedSnapshot {
+    pub fn take(state: &mut State, is_required: bool) -> Result<Self> {
+        Ok(Self { data: state.snapshot()?, content: state.scene.content_hashes(), is_required })
+    }
+
+    /// One for followers, with its blobs read before a store's files can change. A follower finds one that could not be
+    /// read damaged, as it is here.
+    pub fn take_in_memory(state: &mut State) -> Result<Self> {
+        let mut snapshot = Self::take(state, true)?;
+        for blob in snapshot.data.blobs() {
+            if let Ok(bytes) = blob.bytes() {
+                *blob = Blob::new(bytes);
+            }
+        }
+        Ok(snapshot)
+    }
+
+    pub fn entry(&self) -> Result<Entry<Command>> {
+        let mut entry = Entry::at(self.data.clock);
+        entry.snapshot = Some(recording::pack(&self.data)?);
+        entry.content = self.content.clone();
+        entry.required = self.is_required;
+        Ok(entry)
+    }
+}
+
+/// What a leader has yet to send.
+pub enum Outgoing {
+    Entry(Entry<Command>),
+    Snapshot(Box<LoggedSnapshot>),
+    /// A load has started, and is likely to be an entry soon.
+    Prefetch(Add),
+}
 
 #[derive(Default)]
 pub struct CommandLog {
     recorder: Option<Recorder>,
-    pub history: Option<History>,
-    /// Set while it shows another engine's exercise: with the recording, if that is where it comes from.
-    shown: Option<Option<PathBuf>>,
-    /// The bodies that have come into the scene since it started to record or show.
-    pub node_states: usize,
-    /// Why the recording stopped, until that has been told.
+    /// Whether other displays may follow.
+    is_leading: bool,
+    /// `None` while none does.
+    pub outbox: Option<Vec<Outgoing>>,
+    /// Why the recording stopped or a snapshot failed, until that has been reported.
     pub failure: Option<Error>,
 }
 
 impl CommandLog {
-    pub fn record(&mut self, path: &Path, world: &mut World) -> Result<()> {
-        self.recorder = Some(Recorder::create(path)?);
-        self.receive(world).inspect_err(|_| self.recorder.take().into_iter().for_each(Recorder::discard))
+    pub fn start_recording(&mut self, path: &Path, state: &mut State) -> Result<()> {
+        let mut recorder = Recorder::create(path)?;
+        state.scene.prepare_for_replicas();
+        match LoggedSnapshot::take(state, true).and_then(|first| recorder.add_snapshot(first, Instant::now())) {
+            Ok(()) => self.recorder = Some(recorder),
+            Err(error) => {
+                recorder.discard();
+                return Err(error);
+            }
+        }
+        Ok(())
     }
 
-    /// From now on no body writes its files.
-    pub fn show(&mut self, recording: Option<&Path>, world: &mut World) -> Result<()> {
-        self.shown = Some(recording.map(PathBuf::from));
-        self.receive(world)
+    pub fn start_leading(&mut self, state: &mut State) {
+        self.is_leading = true;
+        state.scene.prepare_for_replicas();
     }
 
     pub fn is_recording(&self) -> bool {
         self.recorder.is_some()
     }
 
-    /// Tells new bodies what becomes of their files.
-    pub fn receive(&mut self, world: &mut World) -> Result<()> {
-        for body in world.node_states.values_mut() {
-            match (&self.shown, &self.recorder) {
-                (Some(path), _) => {
-                    body.detach(path.as_ref().map(|it| file::archive(it, self.node_states)).as_deref())?
-                }
-                (None, Some(recorder)) => body.archive(&file::archive(&recorder.path, self.node_states))?,
-                (None, None) => continue,
-            }
-            self.node_states += 1;
+    /// Whether anybody gets the commands, so that every change must be one.
+    pub fn is_active(&self) -> bool {
+        self.recorder.is_some() || self.outbox.is_some()
+    }
+
+    /// Logs a command that has changed the scene, and what it cost.
+    pub fn add_command(&mut self, command: &Command, cost: Duration, state: &State) {
+        if !self.is_active() {
+            return;
         }
-        Ok(())
+        let content = state.scene.content_read_by(command);
+        if let Some(outbox) = &mut self.outbox {
+            let mut entry = Entry::at(state.clock);
+            entry.command = Some(command.clone());
+            entry.content = content.clone();
+            outbox.push(Outgoing::Entry(entry));
+        }
+        if let Some(recorder) = &mut self.recorder {
+            recorder.add_command(state.clock, command, content);
+        }
+        self.add_cost(cost);
     }
 
-    /// Notes a command that has changed the scene. `nodes` are those that it was about.
-    pub fn note(&mut self, command: &Command, nodes: &[NodeId], state: &State) {
-        self.history.iter_mut().for_each(|it| it.add(state.clock, command, nodes, &state.scene.world.graph));
-        self.write(|recorder| recorder.add(Entry::new(state.clock, command)));
+    /// Counts work that a replay will have to do too.
+    pub fn add_cost(&mut self, cost: Duration) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.add_cost(cost);
+        }
     }
 
-    pub fn pulse(&mut self, time: Duration) {
-        self.write(|recorder| recorder.pulse(time));
+    pub fn announce_load(&mut self, add: &Add) {
+        if let Some(outbox) = &mut self.outbox {
+            outbox.push(Outgoing::Prefetch(add.clone()));
+        }
     }
 
-    fn write(&mut self, goes_on: impl FnOnce(&mut Recorder) -> bool) {
-        if let Some(recorder) = self.recorder.take_if(|recorder| !goes_on(recorder)) {
+    /// Logs the state after nodes have come whose files change, so that a replica cannot read them as they were.
+    pub fn add_persistent_state(&mut self, state: &mut State) {
+        if self.is_leading || self.is_recording() {
+            state.scene.prepare_for_replicas();
+        }
+        if let Some(outbox) = &mut self.outbox {
+            match LoggedSnapshot::take_in_memory(state) {
+                Ok(snapshot) => outbox.push(Outgoing::Snapshot(snapshot.into())),
+                Err(error) => self.failure = Some(error),
+            }
+        }
+        if let Some(recorder) = &mut self.recorder
+            && let Err(error) =
+                LoggedSnapshot::take(state, true).and_then(|it| recorder.add_snapshot(it, Instant::now()))
+        {
+            self.recorder = None;
+            self.failure = Some(error.context("the recording stops here, and what was written is kept"));
+        }
+    }
+
+    /// Records the time and a snapshot where those are due. Call it between commands.
+    pub fn poll(&mut self, state: &mut State) {
+        if let Some(recorder) = self.recorder.take_if(|recorder| recorder.has_failed()) {
             self.failure = Some(recorder.abandon());
+        }
+        let Some(recorder) = &mut self.recorder else { return };
+        recorder.mark(state.clock);
+        if recorder.wants_snapshot() {
+            let started = Instant::now();
+            if let Err(error) = LoggedSnapshot::take(state, false).and_then(|it| recorder.add_snapshot(it, started)) {
+                // A replay then repeats the commands.
+                tracing::warn!("a snapshot is left out of the recording: {error}");
+            }
         }
     }
 

@@ -1,6 +1,7 @@
-//! Recording an exercise, and replaying it.
+//! Recording an exercise and replaying it. Followers get the same commands and snapshots as a recording does.
 
 pub mod command_log;
-pub mod file;
-pub mod history;
+mod content;
+mod recorder;
 pub mod replay;
+pub mod replica;

@@ -1,54 +1,92 @@
 //! Shows a recorded exercise again, at any time of it.
 
-use super::file::{Cursor, Entry, Reader};
 use crate::{
     animation::{cameras::Camera, player::Player},
-    engine::{runtime::Engine, state::State},
+    command::Command,
+    engine::{Engine, snapshot::SnapshotData},
     scene::view::View,
 };
-use std::{path::Path, time::Duration};
-use vizir_formats::{Error, Result, track::DEFAULT_FPS};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+use vizir_formats::{
+    Error, Result, SourceLocation,
+    blob::{Base64, Blob},
+    recording::{self, Entry, Reader},
+    track::DEFAULT_FPS,
+};
 
 /// An entry this little after the wanted time counts as at it. Steps such as 1/60 s are rounded to nanoseconds.
 const SLACK: Duration = Duration::from_micros(200);
 
-/// The recorded time between the states that are kept to go back to, and how many are kept.
-const SPACING: Duration = Duration::from_millis(500);
-const MAX_STOPS: usize = 32;
+/// The least recorded time between keyframes, and how many are kept.
+const KEYFRAME_SPACING: Duration = Duration::from_millis(500);
+const MAX_KEYFRAMES: usize = 32;
 
-struct Stop {
-    state: State,
+/// Over less recorded time than this, the commands are repeated and the file is not searched for a snapshot.
+const MIN_JUMP: Duration = Duration::from_secs(1);
+
+/// A snapshot in memory. They lie closer together than those of the file, so that playing backwards is smooth.
+struct Keyframe {
+    snapshot: SnapshotData,
+    /// That of the next entry.
+    position: u64,
+    /// See [`Replica::node_states`](super::replica::Replica::node_states).
     node_states: usize,
-    cursor: Cursor,
 }
 
 /// An exercise that [`Engine::record`] kept. The same time gives the same picture as it did then, however it is reached.
 pub struct Replay {
     engine: Engine,
+    path: PathBuf,
     reader: Reader,
-    /// The next entry, with the place before it.
-    next: Option<(Entry, Cursor)>,
+    /// The next entry, with its position.
+    next: Option<(u64, Entry<Command>)>,
     /// In the order of their times. The first is the start.
-    stops: Vec<Stop>,
+    keyframes: Vec<Keyframe>,
+    checks_content: bool,
+    /// False once a snapshot of the file has proved unusable.
+    jumps: bool,
+    /// After an error the engine may be in no state of the exercise.
+    has_failed: bool,
 }
 
 impl Replay {
-    /// Opens a recording for an engine of the same scene, which must not have run anything yet.
-    pub fn open(mut engine: Engine, path: impl AsRef<Path>) -> Result<Self> {
-        let reader = Reader::open(path.as_ref())?;
-        engine.show(Some(path.as_ref()))?;
-        let stops = vec![Stop {
-            state: engine.state.fork(),
-            node_states: engine.command_log.node_states,
-            cursor: reader.cursor,
-        }];
-        let mut replay = Self { engine, reader, next: None, stops };
-        replay.read().and_then(|()| replay.seek(Duration::ZERO)).map(|()| replay)
+    /// Opens a recording for an engine of the same scene, which must not have run anything yet. Content that has changed
+    /// since is an error of the kind [`ContentMismatch`](crate::ErrorKind::ContentMismatch), which names the files.
+    pub fn open(engine: Engine, path: impl AsRef<Path>) -> Result<Self> {
+        Self::new(engine, path.as_ref(), true)
+    }
+
+    /// Like [`Replay::open`], but it shows the exercise in the content as it is now, as far as that is possible.
+    pub fn open_ignoring_changes(engine: Engine, path: impl AsRef<Path>) -> Result<Self> {
+        Self::new(engine, path.as_ref(), false)
+    }
+
+    fn new(mut engine: Engine, path: &Path, checks_content: bool) -> Result<Self> {
+        let reader = Reader::open(path)?;
+        engine.become_replica((reader.version() == 1).then(|| recording::files_folder(path)))?;
+        let position = reader.position();
+        let mut replay = Self {
+            engine,
+            path: path.into(),
+            reader,
+            next: None,
+            keyframes: Vec::new(),
+            checks_content,
+            jumps: true,
+            has_failed: false,
+        };
+        let start = replay.keyframe(position)?;
+        replay.keyframes.push(start);
+        replay.next = replay.reader.read()?;
+        replay.seek(Duration::ZERO).map(|()| replay)
     }
 
     /// How long the exercise took.
     pub fn duration(&self) -> Duration {
-        self.reader.duration
+        self.reader.duration()
     }
 
     /// A player whose one camera stands for the recording, at 30 frames a second. Give its frames to
@@ -67,47 +105,119 @@ impl Replay {
     /// Goes to a time, or to the end if that is earlier. An error names the line that could not be read or done.
     pub fn seek(&mut self, time: Duration) -> Result<()> {
         let time = time.min(self.duration());
-        let (now, until) = (self.engine.state.clock, time + SLACK);
-        let stop = &self.stops[self.stops.partition_point(|stop| stop.state.clock <= time).saturating_sub(1)];
-        if now > until || stop.state.clock > now {
-            self.engine.state.restore(&stop.state);
-            self.engine.command_log.node_states = stop.node_states;
-            self.reader.seek(stop.cursor).and_then(|()| self.read())?;
-        }
-        while let Some((entry, cursor)) = self.next.clone().filter(|(entry, _)| entry.time() <= until) {
-            if entry.time() > self.engine.state.clock {
-                self.engine.repeat(&Entry::mark(entry.time()))?;
-                self.keep_stop(cursor, time);
-            }
-            self.engine.repeat(&entry).map_err(|error| self.reader.error(error))?;
-            self.read()?;
-        }
-        self.engine.repeat(&Entry::mark(time))
+        let outcome = self.rewind_or_jump(time).and_then(|()| self.run_until(time));
+        self.has_failed = outcome.is_err();
+        outcome
     }
 
-    fn read(&mut self) -> Result<()> {
-        let cursor = self.reader.cursor;
-        self.next = self.reader.next()?.map(|entry| (entry, cursor));
+    /// Goes to the latest state before `time` that is at hand: the present one, a keyframe, or a snapshot of the file.
+    fn rewind_or_jump(&mut self, time: Duration) -> Result<()> {
+        let now = self.engine.state.clock;
+        let index = self.keyframes.partition_point(|keyframe| keyframe.snapshot.clock <= time).saturating_sub(1);
+        let keyframe = &self.keyframes[index];
+        let mut needs_keyframe = self.has_failed || now > time + SLACK || keyframe.snapshot.clock > now;
+        let (start, position) = match &self.next {
+            _ if needs_keyframe => (keyframe.snapshot.clock, keyframe.position),
+            Some((position, _)) => (now, *position),
+            None => return Ok(()),
+        };
+        if self.jumps
+            && time > start + MIN_JUMP
+            && let Some(found) = self.reader.find_snapshot(position, time)?
+        {
+            match self.jump(found) {
+                Ok(()) => return Ok(()),
+                // Repeating the commands gives the same state, or finds the line that is at fault.
+                Err(error) => tracing::warn!("the recording's snapshots cannot be used, so seeking is slow: {error}"),
+            }
+            self.jumps = false;
+            needs_keyframe = true;
+        }
+        if needs_keyframe {
+            let keyframe = &self.keyframes[index];
+            self.engine.restore(&keyframe.snapshot)?;
+            if let Some(replica) = &mut self.engine.replica {
+                replica.node_states = keyframe.node_states;
+            }
+            self.reader.seek(keyframe.position)?;
+            self.next = self.reader.read()?;
+        }
         Ok(())
     }
 
-    /// Keeps the present state, unless one is near. They stand ever further apart away from the `goal`.
-    fn keep_stop(&mut self, cursor: Cursor, goal: Duration) {
+    fn jump(&mut self, position: u64) -> Result<()> {
+        self.reader.seek(position)?;
+        if let Some((_, mut entry)) = self.reader.read()? {
+            entry.required = true;
+            self.apply(&entry)?;
+        }
+        self.next = self.reader.read()?;
+        Ok(())
+    }
+
+    fn run_until(&mut self, time: Duration) -> Result<()> {
+        while let Some((position, entry)) = self.next.take_if(|(_, entry)| entry.time() <= time + SLACK) {
+            if entry.time() > self.engine.state.clock {
+                self.engine.advance_to(entry.time());
+                self.keep_keyframe(position, time)?;
+            }
+            self.apply(&entry).map_err(|error| self.reader.error_at(position, error))?;
+            self.next = self.reader.read()?;
+        }
+        self.engine.advance_to(time);
+        Ok(())
+    }
+
+    fn apply(&mut self, entry: &Entry<Command>) -> Result<()> {
+        let outcome = match (&entry.command, &entry.snapshot) {
+            (Some(command), _) => self.engine.repeat(command),
+            (None, Some(packed)) if entry.required => self.restore(packed),
+            (None, _) => return Ok(()),
+        };
+        if self.checks_content && self.reader.version() > 1 {
+            self.engine.compare_content(entry.command.as_ref(), outcome.is_err(), &entry.content, "the recording")?;
+        }
+        outcome
+    }
+
+    fn restore(&mut self, packed: &Base64) -> Result<()> {
+        let mut snapshot: SnapshotData = recording::unpack(packed)?;
+        let mut has_blobs = false;
+        for blob in snapshot.blobs() {
+            let path = recording::blob_path(&self.path, blob.hash());
+            path.metadata().map_err(|error| SourceLocation::path(&path).io_error("read it", &error))?;
+            *blob = Blob::in_file(blob.hash(), path);
+            has_blobs = true;
+        }
+        let outcome = self.engine.restore(&snapshot);
+        // A snapshot knows nodes by their numbers, so a scene that has gained or lost some can only repeat the commands,
+        // which know them by name.
+        let is_bare_start = snapshot.clock.is_zero() && !has_blobs;
+        outcome.or_else(|error| if is_bare_start && !self.checks_content { Ok(()) } else { Err(error) })
+    }
+
+    fn keyframe(&mut self, position: u64) -> Result<Keyframe> {
+        let node_states = self.engine.replica.as_ref().map_or(0, |replica| replica.node_states);
+        Ok(Keyframe { snapshot: self.engine.state.snapshot()?, position, node_states })
+    }
+
+    /// Keeps the present state, unless a keyframe is near. They lie ever further apart away from the `goal`.
+    fn keep_keyframe(&mut self, position: u64, goal: Duration) -> Result<()> {
         let now = self.engine.state.clock;
-        let at = self.stops.partition_point(|stop| stop.state.clock <= now);
-        if now - self.stops[at - 1].state.clock < SPACING.max(goal.abs_diff(now) / 4) {
-            return;
+        let index = self.keyframes.partition_point(|keyframe| keyframe.snapshot.clock <= now);
+        if now - self.keyframes[index - 1].snapshot.clock < KEYFRAME_SPACING.max(goal.abs_diff(now) / 4) {
+            return Ok(());
         }
-        self.stops.insert(
-            at,
-            Stop { state: self.engine.state.fork(), node_states: self.engine.command_log.node_states, cursor },
-        );
-        if self.stops.len() > MAX_STOPS {
-            let time = |index: usize| self.stops[index].state.clock.as_secs_f64();
+        let keyframe = self.keyframe(position)?;
+        self.keyframes.insert(index, keyframe);
+        if self.keyframes.len() > MAX_KEYFRAMES {
+            let time = |index: usize| self.keyframes[index].snapshot.clock.as_secs_f64();
             let worth = |at: usize| (time(at + 1) - time(at - 1)) / ((time(at) - goal.as_secs_f64()).abs() + 1.0);
-            let least = (1..self.stops.len() - 1).min_by(|&a, &b| worth(a).total_cmp(&worth(b)));
-            least.map(|index| self.stops.remove(index));
+            if let Some(least) = (1..self.keyframes.len() - 1).min_by(|&a, &b| worth(a).total_cmp(&worth(b))) {
+                self.keyframes.remove(least);
+            }
         }
+        Ok(())
     }
 
     /// What the exercise's own camera sees now, or what another of the scene's would.

@@ -1,10 +1,15 @@
 //! The regions that are in memory, and changes to them.
 
-use super::{later::Later, sight::Sight, store::Store};
+use super::{
+    later::Later,
+    sight::Sight,
+    store::{RegionRecords, Store},
+};
 use rustc_hash::FxHashMap;
 use std::{collections::hash_map::Entry, sync::Arc};
 use vizir_formats::{
     Result,
+    blob::Blob,
     region::{self, Block, Key, Region, lattice::Cell},
 };
 
@@ -37,6 +42,13 @@ impl Grid {
             strays: self.strays,
             empty: self.empty.clone(),
         }
+    }
+
+    /// Takes the regions of a snapshot. Those that it has as they are stay loaded.
+    pub fn restore(&mut self, records: &RegionRecords, blobs: &[Blob]) {
+        let is_unchanged = self.store.restore(records, blobs);
+        self.loaded.retain(|&key, slot| is_unchanged(key) && slot.now().is_some_and(Result::is_ok));
+        self.prefetch();
     }
 
     /// Starts to load what is around the hexagons, and lets go of what is far from them.
@@ -159,7 +171,9 @@ impl Draft<'_> {
 
     /// Takes all cells that are to be looked at, but for those of regions that cannot be read.
     pub fn take_unsettled(&mut self) -> Vec<Cell> {
-        let keys = std::mem::take(&mut self.grid.store.restless);
+        let mut keys = Vec::from_iter(std::mem::take(&mut self.grid.store.restless));
+        // A set's order depends on its history, which a restored store does not share.
+        keys.sort_unstable_by_key(Key::to_array);
         keys.into_iter().filter_map(|key| Some(self.edit(key).ok()?.take_unsettled(key))).flatten().collect()
     }
 

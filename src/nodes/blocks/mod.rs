@@ -18,6 +18,7 @@ mod patches;
 mod saver;
 mod sight;
 mod site;
+mod snapshot;
 mod store;
 mod support;
 mod walk;
@@ -29,7 +30,7 @@ use crate::{
     render::source::Source,
     scene::{
         graph::Node,
-        node_state::NodeState,
+        node_state::{NodeState, NodeStateSnapshot},
         ray::{Ray, RayHit},
     },
 };
@@ -92,11 +93,21 @@ impl NodeState for Site {
         self.grid.store.save()
     }
 
-    fn archive(&mut self, folder: &Path) -> Result<()> {
-        // What is copied must be what the exercise starts from, whoever has written since the scene was opened.
+    fn snapshot(&mut self) -> Result<NodeStateSnapshot> {
+        self.take_snapshot()
+    }
+
+    fn restore(&mut self, snapshot: &NodeStateSnapshot) -> Result<()> {
+        self.restore_snapshot(snapshot)
+    }
+
+    fn is_persistent(&self) -> bool {
+        true
+    }
+
+    fn lock(&mut self) {
         // A store that cannot be claimed cannot be changed either, and the edit that tries will say why.
         _ = self.grid.draft();
-        self.grid.store.copy_to(folder)
     }
 
     fn detach(&mut self, archive: Option<&Path>) -> Result<()> {

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 use std::{
     fs::{self, File, TryLockError},
-    hash::{DefaultHasher, Hasher},
     io::{self, ErrorKind},
     path::{Path, PathBuf},
     sync::{
@@ -15,6 +14,7 @@ use std::{
 };
 use vizir_formats::{
     Error, Result, SourceLocation,
+    blob::ContentHash,
     region::{self, Key, Region},
     safe_write,
 };
@@ -24,15 +24,8 @@ const PAUSE: Duration = Duration::from_millis(250);
 
 pub type Regions = FxHashMap<Key, Arc<Region>>;
 
-/// The [`fingerprint`] of each region's file.
-pub type Fingerprints = FxHashMap<Key, u64>;
-
-/// Tells a file's contents from any other. Its time and size would miss damage on the disk.
-pub fn fingerprint(bytes: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
-    hasher.finish()
-}
+/// The hash of each region's file. Its time and size would miss damage on the disk.
+pub type FileHashes = FxHashMap<Key, ContentHash>;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -61,7 +54,7 @@ struct Desk {
     /// Each stays here until it is on the disk.
     unsaved: Mutex<Regions>,
     /// The files as they were found or last written. Only those may be replaced without a copy being kept.
-    known: Mutex<Fingerprints>,
+    known: Mutex<FileHashes>,
     problems: Problems,
     /// The locked file that keeps other writers out of the store. Whoever writes holds the mutex.
     claim: Mutex<File>,
@@ -75,7 +68,7 @@ pub struct Saver {
 
 impl Saver {
     /// Fails if the store has another. `known` are the files that the regions in memory come from.
-    pub fn start(folder: &Path, materials: Arc<[String]>, known: Fingerprints, problems: Problems) -> Result<Self> {
+    pub fn start(folder: &Path, materials: Arc<[String]>, known: FileHashes, problems: Problems) -> Result<Self> {
         let failed = |error| SourceLocation::path(folder).error(format!("cannot write to the store: {error}"));
         let claim = safe_write::open_lock(&folder.join("vizir.lock")).map_err(failed)?;
         claim.try_lock().map_err(|error| match error {
@@ -109,7 +102,7 @@ impl Saver {
         lock(&self.desk.unsaved)
     }
 
-    pub fn known(&self) -> MutexGuard<'_, Fingerprints> {
+    pub fn known(&self) -> MutexGuard<'_, FileHashes> {
         lock(&self.desk.known)
     }
 
@@ -157,7 +150,7 @@ impl Desk {
         }
         let bytes = region.write(&self.materials);
         safe_write::write(path, &bytes)?;
-        lock(&self.known).insert(key, fingerprint(&bytes));
+        lock(&self.known).insert(key, ContentHash::of(&bytes));
         Ok(())
     }
 
@@ -168,13 +161,13 @@ impl Desk {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
             read => read?,
         };
-        let print = fingerprint(&found);
-        if lock(&self.known).get(&key) == Some(&print) {
+        let hash = ContentHash::of(&found);
+        if lock(&self.known).get(&key) == Some(&hash) {
             return Ok(());
         }
         let backup = safe_write::backup_path(path);
         safe_write::write(&backup, &found)?;
-        lock(&self.known).insert(key, print);
+        lock(&self.known).insert(key, hash);
         self.problems.add(&SourceLocation::path(path).error(format!(
             "it was damaged or replaced while in use; what was found is kept as {}, and the region is saved as it is shown",
             backup.display()

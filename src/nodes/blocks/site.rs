@@ -33,7 +33,7 @@ pub struct Site {
     /// In edges.
     pub(super) view_distance: f64,
     /// The nanoseconds since the last tick.
-    phase: u128,
+    pub(super) phase: u128,
     /// The pieces that the last tick moved.
     pub(super) falling: usize,
     /// Whether the next picture may go without what is still being loaded.

@@ -2,11 +2,13 @@
 
 use super::{
     later::Later,
-    saver::{Fingerprints, Problems, Regions, Saver, fingerprint},
+    saver::{FileHashes, Problems, Regions, Saver},
 };
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 use std::{
+    collections::BTreeMap,
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
@@ -15,12 +17,14 @@ use std::{
 };
 use vizir_formats::{
     Error, Result, SourceLocation,
+    blob::{Blob, ContentHash},
     region::{self, Key, LAYERS, Region, Summary},
-    safe_write,
 };
 
 /// The regions along each side of a district, which a ray crosses in one step if it is empty.
 pub const DISTRICT: i32 = 1024;
+
+const DAMAGE_ADVICE: &str = "it is left as it is, and its region cannot be used";
 
 /// Where there are blocks, without any region being loaded.
 #[derive(Clone, Default)]
@@ -47,11 +51,27 @@ type Listing = FxHashMap<Key, Option<(SystemTime, u64)>>;
 
 enum Role {
     /// Nothing has been changed yet, so others may write. This is what the folder held when it was opened.
-    Reader(Listing, Fingerprints),
+    Reader(Listing, FileHashes),
     Writer(Saver),
-    /// Changes stay in memory.
-    Detached(Regions),
+    /// It writes no file. Regions come from `base`, unless they have changed since.
+    Detached {
+        base: FxHashMap<Key, Blob>,
+        changed: Regions,
+    },
 }
+
+/// A region as a snapshot has it.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct RegionRecord {
+    /// That of its file. A damaged region has none.
+    pub hash: Option<ContentHash>,
+    top: i32,
+    is_restless: bool,
+    is_edited: bool,
+}
+
+/// Every region that holds anything, by its key.
+pub type RegionRecords = BTreeMap<[i32; 2], RegionRecord>;
 
 pub struct Store {
     folder: PathBuf,
@@ -60,6 +80,10 @@ pub struct Store {
     pub atlas: Arc<Atlas>,
     /// The regions in which blocks may be about to fall.
     pub restless: FxHashSet<Key>,
+    /// The regions that have changed since it was opened. Their files may hold falls that are under way.
+    edited: FxHashSet<Key>,
+    /// The unsaved regions of the last snapshot, so that only those that have changed since are encoded for the next.
+    encoded: FxHashMap<Key, (Arc<Region>, Blob)>,
     pub problems: Problems,
 }
 
@@ -78,8 +102,7 @@ fn read<T>(path: &Path, parse: impl FnOnce(&SourceLocation, &[u8]) -> Result<T>)
         Err(error) => Err(Error::new(format!("cannot read it: {error}"))),
         Ok(bytes) => parse(&SourceLocation::default(), &bytes),
     };
-    let advice = "it is left as it is, and its region cannot be used";
-    parsed.map(Some).map_err(|error| SourceLocation::path(path).error(format!("{error}; {advice}")))
+    parsed.map(Some).map_err(|error| SourceLocation::path(path).error(format!("{error}; {DAMAGE_ADVICE}")))
 }
 
 impl Store {
@@ -87,16 +110,16 @@ impl Store {
     pub fn open(folder: &Path, materials: Arc<[String]>) -> Result<(Self, Vec<Error>)> {
         let listing = list(folder)?;
         let summarise =
-            |file: &SourceLocation, bytes: &[u8]| Ok((Summary::read(file, bytes, &materials)?, fingerprint(bytes)));
+            |file: &SourceLocation, bytes: &[u8]| Ok((Summary::read(file, bytes, &materials)?, ContentHash::of(bytes)));
         let check = |key| read(&folder.join(region::file_name(key)), summarise);
         let mut summaries: Vec<_> = listing.par_iter().map(|(&key, _)| (key, check(key))).collect();
         summaries.sort_by_key(|(key, _)| key.to_array());
         let (mut atlas, mut restless, mut damage) = (Atlas::default(), FxHashSet::default(), Vec::new());
-        let mut fingerprints = Fingerprints::default();
+        let mut hashes = FileHashes::default();
         for (key, summary) in summaries {
             match summary {
-                Ok(summary) => summary.into_iter().for_each(|(it, print)| {
-                    fingerprints.insert(key, print);
+                Ok(summary) => summary.into_iter().for_each(|(it, hash)| {
+                    hashes.insert(key, hash);
                     atlas.note(key, it.top);
                     restless.extend(it.is_restless.then_some(key));
                 }),
@@ -106,7 +129,7 @@ impl Store {
                 }
             }
         }
-        let role = Role::Reader(listing, fingerprints);
+        let role = Role::Reader(listing, hashes);
         Ok((
             Self {
                 folder: folder.into(),
@@ -114,6 +137,8 @@ impl Store {
                 role,
                 atlas: atlas.into(),
                 restless,
+                edited: FxHashSet::default(),
+                encoded: FxHashMap::default(),
                 problems: Problems::default(),
             },
             damage,
@@ -122,17 +147,14 @@ impl Store {
 
     /// A copy that writes no file.
     pub fn fork(&self) -> Self {
-        let changed = match &self.role {
-            Role::Reader(..) => Regions::default(),
-            Role::Writer(saver) => saver.unsaved().clone(),
-            Role::Detached(changed) => changed.clone(),
-        };
         Self {
             folder: self.folder.clone(),
             materials: self.materials.clone(),
-            role: Role::Detached(changed),
+            role: Role::Detached { changed: self.unsaved_regions(), base: self.saved_regions() },
             atlas: self.atlas.clone(),
             restless: self.restless.clone(),
+            edited: self.edited.clone(),
+            encoded: FxHashMap::default(),
             problems: self.problems.clone(),
         }
     }
@@ -142,17 +164,75 @@ impl Store {
         Self::open(folder, self.materials.clone()).map(|(store, _)| store.fork())
     }
 
+    fn unsaved_regions(&self) -> Regions {
+        match &self.role {
+            Role::Reader(..) => Regions::default(),
+            Role::Writer(saver) => saver.unsaved().clone(),
+            Role::Detached { changed, .. } => changed.clone(),
+        }
+    }
+
+    /// Ask for these after the unsaved ones, so that a region that is saved meanwhile is in either.
+    fn saved_regions(&self) -> FxHashMap<Key, Blob> {
+        let in_file = |(&key, &hash): (&Key, _)| (key, Blob::in_file(hash, self.folder.join(region::file_name(key))));
+        match &self.role {
+            Role::Reader(_, hashes) => hashes.iter().map(in_file).collect(),
+            Role::Writer(saver) => saver.known().iter().map(in_file).collect(),
+            Role::Detached { base, .. } => base.clone(),
+        }
+    }
+
+    /// All its regions, and their files. Read those before the next change.
+    pub fn snapshot(&mut self) -> (RegionRecords, Vec<Blob>) {
+        let unsaved = self.unsaved_regions();
+        let mut files = self.saved_regions();
+        self.encoded.retain(|key, (region, _)| unsaved.get(key).is_some_and(|newest| Arc::ptr_eq(newest, region)));
+        for (key, region) in unsaved {
+            let encode = || (region.clone(), Blob::new(region.write(&self.materials)));
+            files.insert(key, self.encoded.entry(key).or_insert_with(encode).1.clone());
+        }
+        let record = |(key, &top): (&Key, &i32)| {
+            let is_restless = self.restless.contains(key);
+            let hash = files.get(key).map(Blob::hash);
+            let record = RegionRecord { hash, top, is_restless, is_edited: self.edited.contains(key) };
+            (top > 0 || is_restless).then_some((key.to_array(), record))
+        };
+        let records: RegionRecords = self.atlas.tops.iter().filter_map(record).collect();
+        let blobs = records.keys().filter_map(|&key| files.remove(&Key::from(key))).collect();
+        (records, blobs)
+    }
+
+    /// Takes the regions of a snapshot, and is detached from then on. Gives whether a region is as it was.
+    pub fn restore<'a>(&mut self, records: &'a RegionRecords, blobs: &[Blob]) -> impl Fn(Key) -> bool + use<'a> {
+        let (before, _) = self.snapshot();
+        let by_hash: FxHashMap<ContentHash, &Blob> = blobs.iter().map(|blob| (blob.hash(), blob)).collect();
+        let mut atlas = Atlas::default();
+        let mut base = FxHashMap::default();
+        self.restless.clear();
+        self.edited.clear();
+        for (&key, record) in records {
+            let key = Key::from(key);
+            atlas.note(key, record.top);
+            base.extend(record.hash.and_then(|hash| by_hash.get(&hash)).map(|&blob| (key, blob.clone())));
+            self.restless.extend(record.is_restless.then_some(key));
+            self.edited.extend(record.is_edited.then_some(key));
+        }
+        self.atlas = atlas.into();
+        self.role = Role::Detached { base, changed: Regions::default() };
+        move |key| before.get(&key.to_array()) == records.get(&key.to_array())
+    }
+
     /// Must come before regions are read to be changed. Gives whether somebody else has changed any meanwhile.
     pub fn claim(&mut self) -> Result<bool> {
-        let Role::Reader(listing, fingerprints) = &self.role else { return Ok(false) };
-        let saver = Saver::start(&self.folder, self.materials.clone(), fingerprints.clone(), self.problems.clone())?;
+        let Role::Reader(listing, hashes) = &self.role else { return Ok(false) };
+        let saver = Saver::start(&self.folder, self.materials.clone(), hashes.clone(), self.problems.clone())?;
         let has_changed = list(&self.folder)? != *listing;
         if has_changed {
             let (now, _) = Self::open(&self.folder, self.materials.clone())?;
             self.atlas = now.atlas;
             self.restless = now.restless;
-            if let Role::Reader(_, fingerprints) = now.role {
-                *saver.known() = fingerprints;
+            if let Role::Reader(_, hashes) = now.role {
+                *saver.known() = hashes;
             }
         }
         self.role = Role::Writer(saver);
@@ -164,20 +244,34 @@ impl Store {
         let changed = match &self.role {
             Role::Reader(..) => None,
             Role::Writer(saver) => saver.unsaved().get(&key).cloned(),
-            Role::Detached(changed) => changed.get(&key).cloned(),
+            Role::Detached { changed, .. } => changed.get(&key).cloned(),
         };
-        let (path, materials, problems) =
-            (self.folder.join(region::file_name(key)), self.materials.clone(), self.problems.clone());
+        if let Some(region) = changed {
+            return Later::ready(Ok(region));
+        }
+        let path = self.folder.join(region::file_name(key));
+        let materials = self.materials.clone();
+        let problems = self.problems.clone();
+        let decode = if self.edited.contains(&key) { Region::resume } else { Region::read };
+        if let Role::Detached { base, .. } = &self.role {
+            let blob = base.get(&key).cloned();
+            return Later::new(move || {
+                let damaged = || SourceLocation::path(&path).error(format!("it is damaged; {DAMAGE_ADVICE}"));
+                let region =
+                    blob.ok_or_else(damaged).and_then(|blob| decode(&blob.location(), &blob.bytes()?, &materials));
+                region.map(Arc::new).inspect_err(|error| problems.add(error))
+            });
+        }
         // Another writer may empty a region, which removes its file, until this store is the writer itself.
         let must_exist = matches!(&self.role, Role::Writer(saver) if saver.known().contains_key(&key));
         Later::new(move || {
-            let load = || match read(&path, |file, bytes| Region::read(file, bytes, &materials))? {
+            let region = read(&path, |file, bytes| decode(file, bytes, &materials)).and_then(|region| match region {
                 None if must_exist => {
                     Err(SourceLocation::path(&path).error("it was removed while in use, and its region cannot be used"))
                 }
                 region => Ok(region.unwrap_or_default().into()),
-            };
-            changed.map_or_else(load, Ok).inspect_err(|it| problems.add(it))
+            });
+            region.inspect_err(|error| problems.add(error))
         })
     }
 
@@ -191,8 +285,9 @@ impl Store {
         match &mut self.role {
             Role::Reader(..) => unreachable!("a draft claims its store"),
             Role::Writer(saver) => saver.unsaved().insert(key, region),
-            Role::Detached(changed) => changed.insert(key, region),
+            Role::Detached { changed, .. } => changed.insert(key, region),
         };
+        self.edited.insert(key);
     }
 
     /// How many regions wait to be written.
@@ -202,15 +297,5 @@ impl Store {
 
     pub fn save(&self) -> Result<()> {
         if let Role::Writer(saver) = &self.role { saver.flush() } else { Ok(()) }
-    }
-
-    pub fn copy_to(&self, folder: &Path) -> Result<()> {
-        self.save()?;
-        let copy = |name: String| safe_write::write(&folder.join(&name), &fs::read(self.folder.join(&name))?);
-        let names: Vec<String> = list(&self.folder)?.into_keys().map(region::file_name).collect();
-        let copied = safe_write::create_folder(folder).and_then(|()| names.into_par_iter().try_for_each(copy));
-        copied.map_err(|error| {
-            SourceLocation::path(folder).error(format!("cannot copy {} here: {error}", self.folder.display()))
-        })
     }
 }

@@ -49,6 +49,11 @@ impl Grid {
         (z / side * self.across + x / side, z % side * side + x % side)
     }
 
+    /// The tile that holds a texel.
+    pub fn tile(&self, at: IVec2) -> &Tile {
+        &self.tiles[self.place(at).0]
+    }
+
     /// Puts a value into the texels of row `z` at the columns `xs`.
     pub fn write(&mut self, (xs, z): (&[i32], i32), values: &[u16], field: impl Fn(&mut Texel) -> &mut u16) {
         let mut values = values.iter();

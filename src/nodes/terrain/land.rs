@@ -2,12 +2,13 @@
 
 use super::{
     cast::{Landing, MAX_STEPS, TooLong, cast},
+    edits::Edits,
     levels::{CORNERS, FULL, Levels},
 };
 use crate::{
     model::content::Content,
     scene::{
-        node_state::NodeState,
+        node_state::{NodeState, NodeStateSnapshot},
         ray::{Ray, RayHit},
     },
 };
@@ -25,6 +26,7 @@ static LINEAR: LazyLock<[f32; 256]> =
 #[derive(Clone)]
 pub struct Land {
     pub(super) levels: Levels,
+    edits: Edits,
     colors: Option<Arc<RgbaImage>>,
 }
 
@@ -49,7 +51,8 @@ impl Land {
         };
         let (levels, colors): (Result<_>, Result<_>) =
             rayon::join(heights, || stated.colormap.as_ref().map(colors).transpose());
-        Ok(Self { levels: levels?, colors: colors? })
+        let levels = levels?;
+        Ok(Self { edits: Edits::new(&levels), levels, colors: colors? })
     }
 
     /// The height map's width and height.
@@ -176,6 +179,14 @@ impl NodeState for Land {
         let landing = self.land(ray).ok()??;
         let is_flat = landing.is_wall || self.levels.mode == Mode::Columns;
         Some(self.strike(&landing, if is_flat { landing.normal } else { self.rounded(&landing) }))
+    }
+
+    fn snapshot(&mut self) -> Result<NodeStateSnapshot> {
+        self.edits.snapshot(&self.levels)
+    }
+
+    fn restore(&mut self, snapshot: &NodeStateSnapshot) -> Result<()> {
+        self.edits.restore(&mut self.levels, snapshot)
     }
 
     fn fork(&self) -> Box<dyn NodeState> {

@@ -4,6 +4,7 @@
 
 mod cast;
 mod draw;
+mod edits;
 mod grid;
 mod land;
 mod levels;

@@ -11,15 +11,14 @@ const MAX_LINE: u64 = 1 << 20;
 
 /// A message about the connection itself.
 #[derive(Serialize, Deserialize)]
-#[serde(tag = "cmd", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(tag = "cmd", rename_all = "snake_case")]
 pub enum ControlMessage {
     Hello {
         token: Option<String>,
     },
-    /// From another display, with the size of its scene.
+    /// From another display, with the version of the cluster's protocol.
     Follow {
         version: u32,
-        nodes: usize,
     },
     /// A follower has drawn a frame.
     Ready {

@@ -1,0 +1,112 @@
+//! Hashes of the files that a scene is made from, by which a replay or a follower finds that its content differs.
+
+use crate::model::content::{Content, Location};
+use rustc_hash::FxHashMap;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+    time::SystemTime,
+};
+use vizir_formats::{
+    Error, ErrorKind, Result, SourceLocation, Warnings, blob::ContentHash, document::Document, listing,
+    recording::ContentHashes,
+};
+
+/// The files whose line ends and byte-order mark mean nothing.
+const TEXT_EXTENSIONS: [&str; 5] = ["xml", "dae", "shader", "glsl", "wgsl"];
+const SHADER_EXTENSIONS: [&str; 3] = ["shader", "glsl", "wgsl"];
+
+/// The most files that an error names.
+const MAX_NAMED: usize = 5;
+
+/// A file's time and size, for which its hash is remembered.
+#[derive(PartialEq, Eq, Hash)]
+struct FileStamp {
+    path: PathBuf,
+    modified: SystemTime,
+    length: u64,
+}
+
+/// Clones share what they have hashed, so the thousandth truck of a kind reads no texture again.
+#[derive(Clone, Default)]
+pub struct ContentHasher(Arc<Mutex<FxHashMap<FileStamp, ContentHash>>>);
+
+impl ContentHasher {
+    /// Those of some resources and of all that they name. Built-in and missing ones have none.
+    pub fn hash_all(&self, content: &Content, names: impl IntoIterator<Item = String>) -> ContentHashes {
+        let mut pending = Vec::from_iter(names);
+        let mut visited = BTreeSet::new();
+        while let Some(name) = pending.pop() {
+            if !visited.contains(&name) {
+                pending.extend(dependencies(content, &name));
+                visited.insert(name);
+            }
+        }
+        visited.into_iter().filter_map(|name| self.hash(content, &name).map(|hash| (name, hash))).collect()
+    }
+
+    /// A document of an import in memory has none, unless it is an image: the model file stands for it.
+    pub fn hash(&self, content: &Content, name: &str) -> Option<ContentHash> {
+        let path = match content.find(name)? {
+            Location::File(path) => path,
+            Location::Memory(Document::Bytes(bytes)) => return Some(ContentHash::of(&bytes)),
+            Location::Memory(_) => return None,
+        };
+        let metadata = path.metadata().ok()?;
+        let stamp = FileStamp { path, modified: metadata.modified().ok()?, length: metadata.len() };
+        if let Some(&known) = self.0.lock().ok()?.get(&stamp) {
+            return Some(known);
+        }
+        let bytes = std::fs::read(&stamp.path).ok()?;
+        let hash =
+            if has_extension(name, &TEXT_EXTENSIONS) { ContentHash::of_text(&bytes) } else { ContentHash::of(&bytes) };
+        self.0.lock().ok()?.insert(stamp, hash);
+        Some(hash)
+    }
+}
+
+fn has_extension(name: &str, extensions: &[&str]) -> bool {
+    Path::new(name).extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
+/// The resources that a material or a shader names. Whoever uses a faulty one reports that.
+fn dependencies(content: &Content, name: &str) -> Vec<String> {
+    let nowhere = SourceLocation::default();
+    let mut names = Vec::new();
+    if name.to_lowercase().ends_with(".material.xml")
+        && let Ok(material) = content.material(name, &nowhere, &mut Warnings::default())
+    {
+        names.extend(material.link.clone());
+        names.extend(material.shader.iter().map(|(shader, _)| shader.clone()));
+        names.extend(material.samplers.iter().map(|sampler| sampler.map.clone()));
+        names.extend(material.buffers.iter().map(|(_, buffer)| buffer.clone()));
+    } else if has_extension(name, &SHADER_EXTENSIONS)
+        && let Ok(shader) = content.read(name, &nowhere)
+    {
+        let text = String::from_utf8_lossy(&shader.bytes);
+        let includes = text.lines().filter_map(|line| line.trim().strip_prefix("#include")?.split('"').nth(1));
+        names.extend(includes.map(String::from));
+    }
+    names.iter().map(|named| content.locate(named, name)).collect()
+}
+
+/// Fails with the names of the files in which the content here differs from that of `other`, such as "the leader".
+pub fn compare(own: &ContentHashes, expected: &ContentHashes, other: &str) -> Result<()> {
+    let differing = expected.iter().filter_map(|(name, hash)| match own.get(name) {
+        Some(own) => (own != hash).then(|| format!("\"{name}\" differs")),
+        None => Some(format!("\"{name}\" is missing")),
+    });
+    let extra = own.keys().filter(|name| !expected.contains_key(*name)).map(|name| format!("\"{name}\" is extra"));
+    let mut differences: Vec<String> = differing.chain(extra).collect();
+    // A file that differs is the likely cause of those that are missing or extra.
+    differences.sort_by_key(|difference| !difference.ends_with("differs"));
+    if differences.is_empty() {
+        return Ok(());
+    } else if differences.len() > MAX_NAMED {
+        let more = differences.len() - MAX_NAMED;
+        differences.splice(MAX_NAMED.., [format!("and {more} more")]);
+    }
+    let cause = format!("the content is not that of {other}: {}", listing(differences));
+    Err(Error::new(cause).with_kind(ErrorKind::ContentMismatch))
+}

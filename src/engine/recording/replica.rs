@@ -1,0 +1,76 @@
+//! An engine as a replica, which shows another's exercise: that of a recording, or of a leading display.
+
+use crate::{
+    command::Command,
+    engine::{Engine, content_hashes, snapshot::SnapshotData},
+};
+use std::{path::PathBuf, time::Duration};
+use vizir_formats::{Error, ErrorKind, Result, recording::ContentHashes};
+
+impl Engine {
+    /// From now on no node writes its files. `archives` is the folder of a recording of version 1.
+    pub(crate) fn become_replica(&mut self, archives: Option<PathBuf>) -> Result<()> {
+        self.expect_fresh()?;
+        self.state.scene.hash_content();
+        self.replica.insert(Replica { archives, node_states: 0 }).detach(&mut self.state.scene.world)
+    }
+
+    /// Lets time pass up to a time of the other engine's clock.
+    pub(crate) fn advance_to(&mut self, time: Duration) {
+        if time > self.state.clock {
+            self.advance(time - self.state.clock);
+        }
+    }
+
+    /// Does what the other engine did.
+    pub(crate) fn repeat(&mut self, command: &Command) -> Result<()> {
+        // A file must not be able to make its reader write others.
+        if command.is_query() {
+            return Err(Error::new("a question has no place in an exercise").with_kind(ErrorKind::InvalidContent));
+        }
+        self.start(command, true).and_then(|outcome| self.wait(outcome)).map(drop)
+    }
+
+    /// Goes to the state that the other engine had.
+    pub(crate) fn restore(&mut self, snapshot: &SnapshotData) -> Result<()> {
+        self.has_run = true;
+        self.state.restore(snapshot)
+    }
+
+    /// Compares the files of `other` with those that a command has just read here or, with none, with all that are in use.
+    /// If the command or the restore `has_failed`, each file is looked for now, to find the one that is to blame.
+    pub(crate) fn compare_content(
+        &self,
+        command: Option<&Command>,
+        has_failed: bool,
+        expected: &ContentHashes,
+        other: &str,
+    ) -> Result<()> {
+        let scene = &self.state.scene;
+        let own = match command {
+            _ if has_failed => scene.hashes_of(expected.keys()),
+            Some(command) => scene.content_read_by(command),
+            None => scene.content_hashes(),
+        };
+        content_hashes::compare(&own, expected, other)
+    }
+}
+
+/// What keeps a replica's nodes from their files.
+pub struct Replica {
+    /// A recording of version 1 has no snapshots. It keeps each store as it was loaded, in a numbered folder of this one.
+    archives: Option<PathBuf>,
+    /// How many nodes with state have been loaded, which numbers the folders.
+    pub node_states: usize,
+}
+
+impl Replica {
+    /// Takes new nodes, before they go into the scene.
+    pub fn detach(&mut self, world: &mut crate::scene::world::World) -> Result<()> {
+        for state in world.node_states.values_mut() {
+            state.detach(self.archives.as_ref().map(|folder| folder.join(self.node_states.to_string())).as_deref())?;
+            self.node_states += 1;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,208 @@
+//! State as a value: all that commands and time can change, for recordings, replays and followers.
+//!
+//! A snapshot names the subscenes that are loaded and says how they differ from their files, so its size follows what has
+//! changed. Restoring one reconciles the scene with it by ordinary additions, removals and edits. Renderers and BVHs
+//! therefore see a restore as one more delta, and no handle ever comes to name another node.
+//!
+//! Recordings store it with its fields' names, here and in the types that it holds. A new field needs a serde default.
+
+use super::{
+    scene::Scene,
+    state::State,
+    subscene::{LoadedSubscene, SubsceneRecord},
+};
+use crate::{
+    animation::{
+        cameras::{Camera, CameraSnapshot, TrackLibrary},
+        mixer::{Mixer, MixerSnapshot},
+        player::{Player, PlayerSnapshot},
+        smoothing::Smoothing,
+    },
+    scene::{
+        emission::Emission, graph::Serial, graph_snapshot::GraphSnapshot, material_overrides::MaterialOverrides,
+        node_state::NodeStateSnapshot, world::World,
+    },
+};
+use serde::{Deserialize, Serialize};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+use vizir_formats::{Error, ErrorKind, Result, SourceLocation, blob::Blob};
+
+/// The state of an [`Engine`](crate::Engine): all that commands and time have changed, edits of the ground included.
+///
+/// Two engines of the same content whose snapshots are equal draw the same pictures and give the same answers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snapshot(pub(crate) SnapshotData);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SnapshotData {
+    pub clock: Duration,
+    running: Duration,
+    overtime: f64,
+    /// In the order of their serial numbers. The first is the opened scene.
+    subscenes: Vec<SubsceneRecord>,
+    graph: GraphSnapshot,
+    node_states: BTreeMap<Serial, NodeStateSnapshot>,
+    material_overrides: MaterialOverrides,
+    emissions: BTreeMap<Serial, Emission>,
+    /// The nodes that their scene's clip no longer moves.
+    released: BTreeSet<Serial>,
+    mixer: MixerSnapshot,
+    smoothing: Smoothing,
+    cameras: Vec<CameraSnapshot>,
+    default_camera: CameraSnapshot,
+    player: PlayerSnapshot,
+}
+
+impl SnapshotData {
+    /// Its bulk. Serialising keeps only their hashes, so a reader must replace each by one that has its bytes.
+    pub fn blobs(&mut self) -> impl Iterator<Item = &mut Blob> {
+        self.node_states.values_mut().flat_map(|state| &mut state.blobs)
+    }
+}
+
+/// A subscene that a restore has had to read, since some or all of its nodes are not in the scene.
+struct MissingSubscene {
+    record: SubsceneRecord,
+    loaded: LoadedSubscene,
+}
+
+impl State {
+    pub fn snapshot(&mut self) -> Result<SnapshotData> {
+        self.pose();
+        let Scene { world, clips, mixer, cameras, default_camera, subscenes, .. } = &mut self.scene;
+        let World { graph, node_states, .. } = world;
+        self.smoothing.prune(graph, self.clock.as_secs_f64());
+        let node_states = node_states.iter_mut().map(|(id, state)| Ok((graph[id].serial, state.snapshot()?)));
+        Ok(SnapshotData {
+            node_states: node_states.collect::<Result<_>>()?,
+            clock: self.clock,
+            running: world.running,
+            overtime: world.overtime,
+            subscenes: subscenes.values().map(|subscene| subscene.record.clone()).collect(),
+            graph: graph.snapshot(|id| clips.animates(id)),
+            material_overrides: world.overrides.clone(),
+            emissions: world.emissions.iter().map(|(id, emission)| (graph[id].serial, emission.clone())).collect(),
+            released: clips.snapshot(graph),
+            mixer: mixer.snapshot(graph),
+            smoothing: self.smoothing.clone(),
+            cameras: cameras.iter().map(Camera::snapshot).collect(),
+            default_camera: default_camera.snapshot(),
+            player: self.player.snapshot(),
+        })
+    }
+
+    /// Goes to the state of a snapshot. From then on no node writes its files. After an error the scene is sound, but may be
+    /// in neither state.
+    pub fn restore(&mut self, snapshot: &SnapshotData) -> Result<()> {
+        let scene = &mut self.scene;
+        let missing = scene.read_missing(&snapshot.subscenes)?;
+        let mut tracks = TrackLibrary::default();
+        tracks.add_cameras(scene.cameras.iter().chain([&scene.default_camera]));
+        scene.restore_structure(snapshot, missing, &mut tracks)?;
+
+        let Scene { world, clips, loaded_clips, .. } = scene;
+        world.graph.restore_values(&snapshot.graph);
+        clips.restore(&snapshot.released, &world.graph);
+        world.running = snapshot.running;
+        world.overtime = snapshot.overtime;
+        world.overrides = snapshot.material_overrides.clone();
+        let graph = &world.graph;
+        let emissions = snapshot.emissions.iter();
+        world.emissions =
+            emissions.filter_map(|(&serial, own)| Some((graph.by_serial(serial)?, own.clone()))).collect();
+        for (id, state) in &mut world.node_states {
+            snapshot.node_states.get(&graph[id].serial).map_or(Ok(()), |own| state.restore(own))?;
+        }
+        scene.mixer = Mixer::restore(&snapshot.mixer, graph, |name, user| {
+            let clip =
+                loaded_clips.get(name).map_or_else(|| world.content.clip(name, &SourceLocation::default()), Ok)?;
+            loaded_clips.keep(name, &clip, user);
+            Ok(clip)
+        })?;
+        scene.cameras = snapshot.cameras.iter().map(|camera| tracks.restore(camera)).collect::<Result<_>>()?;
+        scene.default_camera = tracks.restore(&snapshot.default_camera)?;
+        self.player = Player::restore(&snapshot.player, scene.player(), &tracks)?;
+        self.smoothing = snapshot.smoothing.clone();
+        self.clock = snapshot.clock;
+        self.forget();
+        Ok(())
+    }
+}
+
+impl SubsceneRecord {
+    /// Whether both are of the same nodes, whichever of them have been removed.
+    fn is_same_load(&self, other: &Self) -> bool {
+        self.serials == other.serials && self.source == other.source && self.outer_scope == other.outer_scope
+    }
+}
+
+impl Scene {
+    /// Reads the subscenes of which the scene lacks a node that the records have. It changes nothing.
+    fn read_missing(&self, records: &[SubsceneRecord]) -> Result<Vec<MissingSubscene>> {
+        let mut missing = Vec::new();
+        let mut shared = self.world.without_nodes();
+        for record in records {
+            let present = self.subscenes.get(&record.serials.start).map(|subscene| &subscene.record);
+            let loaded = match (&record.source, present) {
+                (_, Some(own)) if own.is_same_load(record) && own.removed.is_subset(&record.removed) => continue,
+                (None, Some(own)) if !own.is_same_load(record) => return Err(other_size(record, own.serials.end)),
+                (None, _) => self.reopen()?,
+                (Some(add), _) => {
+                    let context = super::subscene::LoadContext { world: shared.without_nodes(), ..self.load_context() };
+                    context.read(add.scene_file()?)?
+                }
+            };
+            let count = loaded.world.graph.next_serial();
+            if record.serials.start + count != record.serials.end {
+                return Err(other_size(record, count));
+            }
+            shared.geometries.extend(loaded.world.geometries.clone());
+            missing.push(MissingSubscene { record: record.clone(), loaded });
+        }
+        Ok(missing)
+    }
+
+    /// Makes the scene's nodes and their parents those of the snapshot.
+    fn restore_structure(
+        &mut self,
+        snapshot: &SnapshotData,
+        missing: Vec<MissingSubscene>,
+        tracks: &mut TrackLibrary,
+    ) -> Result<()> {
+        let wanted: BTreeMap<Serial, _> =
+            snapshot.subscenes.iter().map(|record| (record.serials.start, record)).collect();
+        let is_wanted =
+            |own: &SubsceneRecord| wanted.get(&own.serials.start).is_some_and(|record| own.is_same_load(record));
+        let surplus = self.subscenes.values().map(|subscene| &subscene.record).filter(|own| !is_wanted(own));
+        let surplus: BTreeSet<Serial> = surplus.flat_map(|own| own.serials.clone()).collect();
+        let orphans = self.world.graph.release_adoptions(&snapshot.graph, |serial| surplus.contains(&serial));
+        self.remove_serials(surplus)?;
+        for MissingSubscene { record, mut loaded } in missing {
+            loaded.world.node_states.values_mut().try_for_each(|state| state.detach(None))?;
+            let files = self.graft(loaded, SubsceneRecord { removed: Default::default(), ..record });
+            tracks.add_files(&self.world.graph, &files);
+        }
+        self.world.graph.restore_parents(&snapshot.graph, &orphans);
+        let present =
+            |record: &&SubsceneRecord| self.subscenes.get(&record.serials.start).map(|own| &own.record) != Some(record);
+        let unfinished: Vec<_> = snapshot.subscenes.iter().filter(present).collect();
+        self.remove_serials(unfinished.into_iter().flat_map(|record| record.removed.iter()))
+    }
+
+    fn remove_serials(&mut self, serials: impl IntoIterator<Item = Serial>) -> Result<()> {
+        serials
+            .into_iter()
+            .try_for_each(|serial| self.world.graph.by_serial(serial).map_or(Ok(()), |id| self.remove(id)))
+    }
+}
+
+fn other_size(record: &SubsceneRecord, count: u64) -> Error {
+    let name = record.source.as_ref().and_then(|add| add.scene.as_ref().or(add.name.as_ref()));
+    let what = name.map_or("the scene".into(), |name| format!("\"{name}\""));
+    let expected = record.serials.end - record.serials.start;
+    Error::new(format!("{what} has {count} nodes here, and should have {expected}"))
+        .with_kind(ErrorKind::ContentMismatch)
+}
