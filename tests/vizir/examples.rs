@@ -53,7 +53,7 @@ fn a_simulator_moves_the_crane_by_json_python_cigi_and_rust() {
     let [x, _, z] = served.client().position("Trolley");
     near([x, 0.0, z], [-2.5, 0.0, -9.0]);
 
-    let reply = crane::work(&scene, &set.path("out.png"), &set.settings).unwrap();
+    let reply = crane::move_trolley(&scene, &set.path("out.png"), &set.settings).unwrap();
     near([vector(&reply["position"])[0], 0.0, 0.0], [3.0, 0.0, 0.0]);
     assert!(set.path("out.png").exists());
 }

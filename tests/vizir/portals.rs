@@ -40,7 +40,7 @@ fn a_hundred_rooms_look_the_same_with_a_tenth_of_the_triangles() {
     let mut scene = Scene::open(set.path("offices.scene.xml")).unwrap();
     assert_eq!(scene.warnings(), []);
     // Every other one is in a doorway.
-    let shots = scene.player().shots(None).unwrap().step_by(3 * building::STEPS as usize / 2);
+    let shots = scene.player().shots(None).unwrap().step_by(3 * building::FRAMES_PER_ROOM as usize / 2);
     let views: Vec<View> = shots.map(|shot| shot.view).collect();
     let (_, [with, without]) = compare(&set, &mut scene, &views);
     assert!(10 * with <= without, "{with} of {without} triangles");

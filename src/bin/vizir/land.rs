@@ -1,15 +1,16 @@
-//! `vizir land`: the maps of a fractal land, with a scene that shows it and a flight across it.
+//! `vizir land`: generates the height and colour maps of a fractal terrain, with a scene and a flight across it.
 
 mod bench;
-mod field;
-mod paint;
-mod relief;
-mod route;
+mod colormap;
+mod erosion;
+mod flight;
+mod grid;
+mod noise;
 
 use crate::console::{self, failed};
-use field::Noise;
-use paint::GRAIN_SIDE;
-use relief::{HEIGHT, Relief};
+use colormap::GRAIN_SIDE;
+use erosion::{Landform, PEAK_HEIGHT};
+use noise::Noise;
 use std::path::{Path, PathBuf};
 use vizir::Result;
 use vizir_formats::{
@@ -33,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u32,
     /// The texels along each side of the maps: a power of two from 16 to 8192
-    #[arg(long, value_name = "N", default_value_t = 4096, value_parser = side)]
+    #[arg(long, value_name = "N", default_value_t = 4096, value_parser = parse_side)]
     side: u32,
     /// Then time views of the flight against a plain march, and at twice the distance
     #[arg(long)]
@@ -44,34 +45,41 @@ pub struct Args {
     lines: u32,
 }
 
-fn side(word: &str) -> Result<u32, &'static str> {
+fn parse_side(word: &str) -> Result<u32, &'static str> {
     let fits = |side: &u32| side.is_power_of_two() && (16..=Heights::MAX_SIDE).contains(side);
     word.parse().ok().filter(fits).ok_or("it must be a power of two from 16 to 8192")
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (scene, flight) = make(&args.output, args.seed, args.side)?;
+    let Land { scene, flight } = generate(&args.output, args.seed, args.side)?;
     console::print([scene.display()])?;
     if args.bench { bench::run(&args.output, &flight, [args.lines * 16 / 9, args.lines]) } else { Ok(()) }
 }
 
-/// Writes a land into `folder`, and gives its scene file and its flight. A scene or material that is there is kept.
-pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)> {
+/// A generated terrain.
+pub struct Land {
+    /// The path of its scene file.
+    pub scene: PathBuf,
+    flight: Vec<Frame>,
+}
+
+/// Writes a terrain into `folder`. An existing scene or material file is kept.
+pub fn generate(folder: &Path, seed: u32, side: u32) -> Result<Land> {
     let scene = folder.join("land.scene.xml");
     let mut maps = ["height.png", "color.png", "grain.png"].into_iter().map(|name| folder.join(name));
     if let Some(foreign) = maps.find(|map| map.exists() && !scene.exists()) {
         return Err(SourceLocation::path(&foreign).error("this file would be replaced; give another folder"));
     }
-    let noise = Noise(seed).and(0);
-    let relief = Relief::new(noise, side as usize);
-    let values = relief.heights.values.iter().map(|height| (height / HEIGHT * 65535.0 + 0.5) as u16).collect();
+    let noise = Noise(seed).derive(0);
+    let landform = Landform::new(noise, side as usize);
+    let values = landform.heights.values.iter().map(|height| (height / PEAK_HEIGHT * 65535.0 + 0.5) as u16).collect();
     let (heights, colors) = rayon::join(
         || Heights { size: [side; 2], values }.write(),
-        || encode_png(side, side, &paint::paint(&relief, noise)),
+        || encode_png(side, side, &colormap::colors(&landform, noise)),
     );
-    let flight = route::frames(&relief.heights);
+    let flight = flight::frames(&landform.heights);
     let mut files = Vec::new();
-    // The scene goes before its maps, which would count as somebody else's without it.
+    // The scene is written first: maps without it would be taken for somebody else's files.
     for (name, text) in [("land.scene.xml", SCENE), ("land.material.xml", MATERIAL)] {
         if !folder.join(name).exists() {
             files.push((name.into(), text.into()));
@@ -80,23 +88,28 @@ pub fn make(folder: &Path, seed: u32, side: u32) -> Result<(PathBuf, Vec<Frame>)
     files.extend([
         ("height.png".into(), heights),
         ("color.png".into(), colors),
-        ("land.camera.xml".into(), tracks(&flight, &[("Pilot".into(), FAR)])),
-        ("grain.png".into(), encode_png(GRAIN_SIDE, GRAIN_SIDE, &paint::grain(noise))),
+        ("land.camera.xml".into(), tracks(&flight, &[FlightCamera { name: "Pilot".into(), far: FAR }])),
+        ("grain.png".into(), encode_png(GRAIN_SIDE, GRAIN_SIDE, &colormap::grain(noise))),
     ]);
     safe_write::write_together(folder, &files).map_err(failed(folder, "write in this folder"))?;
-    Ok((scene, flight))
+    Ok(Land { scene, flight })
 }
 
-/// A track file in which each camera, given by its name and how far it sees, has the same frames.
-fn tracks(frames: &[Frame], cameras: &[(String, f64)]) -> Vec<u8> {
-    let window = |(index, (name, far)): (usize, &(String, f64))| Window {
-        name: name.clone(),
+struct FlightCamera {
+    name: String,
+    far: f64,
+}
+
+/// Returns a track file in which all cameras have the same frames.
+fn tracks(frames: &[Frame], cameras: &[FlightCamera]) -> Vec<u8> {
+    let camera_window = |index: usize, camera: &FlightCamera| Window {
+        name: camera.name.clone(),
         first_frame: index * frames.len(),
         frame_count: frames.len(),
         start: 0.0,
         near: Some(1.0),
-        far: Some(*far),
+        far: Some(camera.far),
     };
-    let windows = cameras.iter().enumerate().map(window).collect();
-    Tracks { fps: route::FPS, cameras: windows, frames: frames.repeat(cameras.len()) }.write()
+    let windows = cameras.iter().enumerate().map(|(index, camera)| camera_window(index, camera)).collect();
+    Tracks { fps: flight::FPS, cameras: windows, frames: frames.repeat(cameras.len()) }.write()
 }

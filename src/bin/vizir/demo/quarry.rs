@@ -1,4 +1,4 @@
-//! A quarry to dig and build in.
+//! The `quarry` demo: blocks to dig and build with.
 
 mod ground;
 mod tools;
@@ -30,7 +30,7 @@ const SCENE: &str = r#"<Group version="1" name="Site">
 </Group>
 "#;
 
-const PLAIN: &str = r#"<Material version="1">
+const PLAIN_MATERIAL: &str = r#"<Material version="1">
   <Shader source="builtin:shaders/model.shader"/>
   <ShaderFlag name="_F12_NoAlbedoMap"/>
   <Uniform name="matDiffuseCol" a="0.2" b="0.26" c="0.1" d="1"/>
@@ -39,7 +39,7 @@ const PLAIN: &str = r#"<Material version="1">
 
 const FRAMES: usize = 240;
 
-/// Writes the demo into `folder`, and gives its scene file. One that is there already is left as it has been dug.
+/// Writes the demo into `folder`, and returns its scene file. An existing quarry is kept, with its edits.
 pub fn build(folder: &Path) -> Result<PathBuf> {
     let scene = folder.join("quarry.scene.xml");
     if scene.exists() {
@@ -51,19 +51,19 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
         indices: vec![0, 1, 2, 2, 3, 0],
         ..Geometry::default()
     };
-    let own = [
+    let files = [
         ("plain.geo", plain.write()),
-        ("plain.material.xml", PLAIN.into()),
+        ("plain.material.xml", PLAIN_MATERIAL.into()),
         ("quarry.camera.xml", track().write()),
         ("quarry.scene.xml", SCENE.into()),
     ];
-    if let Some(taken) =
-        own.iter().map(|(name, _)| folder.join(name)).chain([folder.join("quarry")]).find(|it| it.exists())
+    if let Some(existing) =
+        files.iter().map(|(name, _)| folder.join(name)).chain([folder.join("quarry")]).find(|it| it.exists())
     {
-        return Err(vizir_formats::SourceLocation::path(&taken).error("this would be replaced; give another folder"));
+        return Err(vizir_formats::SourceLocation::path(&existing).error("this would be replaced; give another folder"));
     }
     let regions = ground::files().map(|(name, bytes)| (format!("quarry/{name}"), bytes));
-    super::write(folder, regions.chain(own.map(|(name, bytes)| (name.into(), bytes))))?;
+    super::write(folder, regions.chain(files.map(|(name, bytes)| (name.into(), bytes))))?;
     let mut engine = Engine::new(Scene::open(&scene)?, None);
     for command in exhibits() {
         engine.run(&command)?;
@@ -72,7 +72,7 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
     engine.close().map(|()| scene)
 }
 
-/// What stands on the quarry's floor, besides its buildings.
+/// Returns the commands that build the samples of glue, coatings and fragments on the quarry's floor.
 fn exhibits() -> Vec<Command> {
     let in_row = |a| BlockAddress::new([a, -6, 1], 0);
     vec![
@@ -89,12 +89,12 @@ fn exhibits() -> Vec<Command> {
     ]
 }
 
-/// From within the quarry, up and back until the whole hill is in view.
+/// Returns a camera track that starts in the quarry, and pulls up and back until the whole hill is in view.
 fn track() -> Tracks {
     let frame = |index: usize| {
-        let share = (1.0 - (std::f64::consts::PI * index as f64 / (FRAMES - 1) as f64).cos()) / 2.0;
-        let (sine, cosine) = (0.1 - 0.7 * share).sin_cos();
-        let position = DVec3::new(sine, 0.0, cosine) * (15.0 + 35.0 * share) + DVec3::Y * (6.5 + 20.0 * share);
+        let progress = (1.0 - (std::f64::consts::PI * index as f64 / (FRAMES - 1) as f64).cos()) / 2.0;
+        let (sine, cosine) = (0.1 - 0.7 * progress).sin_cos();
+        let position = DVec3::new(sine, 0.0, cosine) * (15.0 + 35.0 * progress) + DVec3::Y * (6.5 + 20.0 * progress);
         let back = (position - DVec3::Y * 2.5).normalize();
         let right = DVec3::Y.cross(back).normalize();
         let rotation = DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back));

@@ -2,7 +2,7 @@
 
 use super::{
     NODE,
-    tools::{Kit, TOOLS},
+    tools::{TOOLS, Toolbar},
 };
 use crate::{
     console::Console,
@@ -33,58 +33,69 @@ const DIGITS: [KeyCode; 6] =
 /// The quarry's width in metres, which sets the speed of flight.
 const EXTENT: f64 = 80.0;
 
-/// Opens its window.
+/// Opens the quarry's window, and runs until it is closed.
 pub fn run(scene: Scene, settings: Settings, console: Console) -> Result<()> {
-    let mut app = App { unopened: Some((scene, settings, console)), open: None, failure: None };
+    let mut app = App { startup: Some(Startup { scene, settings, console }), open: None, failure: None };
     EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(crate::window::display_error)?;
     app.failure.map_or(Ok(()), Err)
 }
 
+/// What opening the window needs. winit allows that only once its event loop has resumed.
+struct Startup {
+    scene: Scene,
+    settings: Settings,
+    console: Console,
+}
+
 struct App {
-    unopened: Option<(Scene, Settings, Console)>,
+    startup: Option<Startup>,
     open: Option<Quarry>,
     failure: Option<Error>,
 }
 
 struct Quarry {
-    screen: PanelWindow,
+    panel_window: PanelWindow,
     engine: Engine,
     free_camera: FreeCamera,
-    kit: Kit,
+    toolbar: Toolbar,
     last_frame: Instant,
     /// What the last click did, or why it did nothing.
-    deed: Result<String>,
+    last_action: Result<String>,
     title: String,
 }
 
-/// Between the window's points and the scene.
-struct Sight {
+/// Converts between window coordinates, in egui's points, and the scene.
+struct ScreenProjection {
     eye: DVec3,
-    /// Takes (x, y, 1), in points from the window's middle, to a direction.
-    axes: DMat3,
-    middle: Pos2,
+    /// Maps (x, y, 1), measured from the window's centre, to a direction in the scene.
+    world_from_screen: DMat3,
+    centre: Pos2,
 }
 
-impl Sight {
+impl ScreenProjection {
     fn new(view: &View, window: Rect) -> Self {
         let [forward, up] = [view.forward(), view.up()].map(DVec3::from);
-        let point = (view.yfov_degrees().unwrap_or(45.0) / 2.0).to_radians().tan() * 2.0 / f64::from(window.height());
-        let axes = DMat3::from_cols(forward.cross(up) * point, -up * point, forward);
-        Self { eye: view.position().into(), axes, middle: window.center() }
+        let metres_per_point =
+            (view.yfov_degrees().unwrap_or(45.0) / 2.0).to_radians().tan() * 2.0 / f64::from(window.height());
+        let world_from_screen = DMat3::from_cols(forward.cross(up) * metres_per_point, -up * metres_per_point, forward);
+        Self { eye: view.position().into(), world_from_screen, centre: window.center() }
     }
 
     fn pick(&self, engine: &mut Engine, at: Pos2) -> Result<Option<Hit>> {
-        let direction = self.axes * DVec2::new((at - self.middle).x.into(), (at - self.middle).y.into()).extend(1.0);
+        let direction =
+            self.world_from_screen * DVec2::new((at - self.centre).x.into(), (at - self.centre).y.into()).extend(1.0);
         let ray = CastRay::new(self.eye, direction);
         Ok(if let Reply::Ray { hit, .. } = engine.run(&ray.into())? { hit } else { None })
     }
 
     fn outline(&self, painter: &egui::Painter, cell: Cell) {
         for face in &cell.shape().faces {
-            let own = |corner| self.axes.inverse() * (lattice::space_from_lattice(1.0) * corner - self.eye);
-            let point =
-                |it: DVec3| (it.z > 0.05).then(|| self.middle + egui::vec2(it.x as f32, it.y as f32) / it.z as f32);
-            let points: Vec<Pos2> = cell.corners(face).map(own).map(point).collect::<Option<_>>().unwrap_or_default();
+            let to_camera =
+                |corner| self.world_from_screen.inverse() * (lattice::space_from_lattice(1.0) * corner - self.eye);
+            let project =
+                |it: DVec3| (it.z > 0.05).then(|| self.centre + egui::vec2(it.x as f32, it.y as f32) / it.z as f32);
+            let points: Vec<Pos2> =
+                cell.corners(face).map(to_camera).map(project).collect::<Option<_>>().unwrap_or_default();
             for (&from, &to) in points.iter().zip(points.iter().cycle().skip(1)) {
                 painter.line_segment([from, to], Stroke::new(1.0, Color32::from_white_alpha(110)));
             }
@@ -93,69 +104,72 @@ impl Sight {
 }
 
 impl Quarry {
-    fn open(events: &ActiveEventLoop, (scene, settings, console): (Scene, Settings, Console)) -> Result<Self> {
-        let mut screen = PanelWindow::open(events, settings.size)?;
-        let renderer = screen.open_renderer(&scene, &settings)?;
+    fn open(events: &ActiveEventLoop, Startup { scene, settings, console }: Startup) -> Result<Self> {
+        let mut panel_window = PanelWindow::open(events, settings.size)?;
+        let renderer = panel_window.open_renderer(&scene, &settings)?;
         console.warn(renderer.warnings());
-        screen.window.request_redraw();
+        panel_window.window.request_redraw();
         let engine = Engine::new(scene, Some(renderer));
-        let (free_camera, deed) = (FreeCamera::new(&engine.view(), EXTENT), Ok("ready".into()));
+        let free_camera = FreeCamera::new(&engine.view(), EXTENT);
+        let last_action = Ok("ready".into());
         Ok(Self {
-            screen,
+            panel_window,
             engine,
             free_camera,
-            kit: Kit::new(),
+            toolbar: Toolbar::new(),
             last_frame: Instant::now(),
-            deed,
+            last_action,
             title: String::new(),
         })
     }
 
     fn handle(&mut self, events: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
-        let is_taken = self.screen.offer(&event).consumed;
+        let is_consumed = self.panel_window.offer(&event).consumed;
         match event {
             WindowEvent::CloseRequested => events.exit(),
             WindowEvent::RedrawRequested => return self.draw(),
             WindowEvent::Focused(false) => self.free_camera.held.clear(),
             WindowEvent::KeyboardInput { event, .. } => match (event.physical_key, event.state.is_pressed()) {
                 (PhysicalKey::Code(key), false) => _ = self.free_camera.held.remove(&key),
-                (PhysicalKey::Code(KeyCode::Escape), true) if !is_taken => events.exit(),
-                (PhysicalKey::Code(key), true) if !is_taken => {
+                (PhysicalKey::Code(KeyCode::Escape), true) if !is_consumed => events.exit(),
+                (PhysicalKey::Code(key), true) if !is_consumed => {
                     self.free_camera.held.insert(key);
-                    self.kit.tool = DIGITS.iter().position(|&it| it == key).map_or(self.kit.tool, |at| TOOLS[at]);
+                    self.toolbar.tool =
+                        DIGITS.iter().position(|&it| it == key).map_or(self.toolbar.tool, |at| TOOLS[at]);
                 }
                 _ => {}
             },
             _ => {}
         }
-        self.screen.window.request_redraw();
+        self.panel_window.window.request_redraw();
         Ok(())
     }
 
     fn click(&mut self, hit: &Hit, target: Cell) -> Result<String> {
-        let there = self.engine.run(&BlockGet::new(NODE, target).into())?;
-        let is_split = matches!(there, Reply::Blocks(BlockReply::Block { block: Some(block), .. }) if block.split);
-        let command = self.kit.command(hit, target, is_split);
+        let block = self.engine.run(&BlockGet::new(NODE, target).into())?;
+        let is_split = matches!(block, Reply::Blocks(BlockReply::Block { block: Some(block), .. }) if block.split);
+        let command = self.toolbar.command(hit, target, is_split);
         self.engine.run(&command)?;
         let [a, b, h, kind] = target.numbers();
         Ok(format!("{} [{a},{b},{h},{kind}]", command.name()))
     }
 
-    /// Follows the mouse, and gives the view.
+    /// Handles the mouse, and returns the view to draw.
     fn interact(&mut self, ui: &mut egui::Ui) -> Result<View> {
-        self.kit.show(ui, self.deed.as_ref().err().map(Error::to_string).as_deref());
+        self.toolbar.show(ui, self.last_action.as_ref().err().map(Error::to_string).as_deref());
         let scene = ui.allocate_rect(ui.available_rect_before_wrap(), egui::Sense::click_and_drag());
         let drag = scene.drag_delta() * f32::from(scene.dragged_by(PointerButton::Secondary));
         self.free_camera.steer([drag.x.into(), drag.y.into()], ui.input(|it| it.smooth_scroll_delta.y).into());
         let view = self.free_camera.apply(self.engine.view());
-        let sight = Sight::new(&view, ui.ctx().viewport_rect());
+        let projection = ScreenProjection::new(&view, ui.ctx().viewport_rect());
         let Some(pointer) = scene.hover_pos() else { return Ok(view) };
+        // After a click the ray is cast again, so that the outline shows the changed blocks.
         for is_click in [ui.input(|it| it.pointer.primary_pressed()), false] {
-            let hit = sight.pick(&mut self.engine, pointer)?;
-            match hit.and_then(|hit| Some((self.kit.target(&hit)?, hit))) {
-                Some((target, hit)) if is_click => self.deed = self.click(&hit, target),
+            let hit = projection.pick(&mut self.engine, pointer)?;
+            match hit.and_then(|hit| Some((self.toolbar.target(&hit)?, hit))) {
+                Some((target, hit)) if is_click => self.last_action = self.click(&hit, target),
                 Some((target, _)) => {
-                    sight.outline(&ui.painter_at(scene.rect), target);
+                    projection.outline(&ui.painter_at(scene.rect), target);
                     break;
                 }
                 None => break,
@@ -165,22 +179,22 @@ impl Quarry {
     }
 
     fn draw(&mut self) -> Result<()> {
-        let Some(frame) = self.screen.acquire(&mut self.engine) else { return Ok(()) };
+        let Some(frame) = self.panel_window.acquire(&mut self.engine) else { return Ok(()) };
         let step = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
-        // A landslide may take longer to work out than to happen.
+        // The step is capped, since a landslide can take longer to simulate than it lasts.
         self.engine.advance(step.min(std::time::Duration::from_millis(250)));
         self.free_camera.advance(step.as_secs_f64());
-        let (input, context) =
-            (self.screen.egui.take_egui_input(&self.screen.window), self.screen.egui.egui_ctx().clone());
+        let input = self.panel_window.egui.take_egui_input(&self.panel_window.window);
+        let context = self.panel_window.egui.egui_ctx().clone();
         let mut view = Ok(self.engine.view());
         let output = context.run_ui(input, |ui| view = self.interact(ui));
         let drawn = view.and_then(|view| self.engine.draw(&view, frame.texture()));
-        let presented = self.screen.present(frame, output);
-        self.screen.window.request_redraw();
-        let deed = self.deed.clone().unwrap_or_else(|error| error.to_string());
-        let title = format!("quarry - {:?} - {deed} - Vizir", self.kit.tool);
+        let presented = self.panel_window.present(frame, output);
+        self.panel_window.window.request_redraw();
+        let last_action = self.last_action.clone().unwrap_or_else(|error| error.to_string());
+        let title = format!("quarry - {:?} - {last_action} - Vizir", self.toolbar.tool);
         if title != self.title {
-            self.screen.window.set_title(&title);
+            self.panel_window.window.set_title(&title);
             self.title = title;
         }
         panel_window::ignore_device_loss(drawn.and(presented))
@@ -189,8 +203,8 @@ impl Quarry {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        if let Some(unopened) = self.unopened.take() {
-            self.open = Quarry::open(events, unopened).map_err(|error| self.failure = Some(error)).ok();
+        if let Some(startup) = self.startup.take() {
+            self.open = Quarry::open(events, startup).map_err(|error| self.failure = Some(error)).ok();
         }
     }
 
@@ -206,7 +220,9 @@ impl ApplicationHandler for App {
             self.failure = self.failure.take().or(quarry.draw().err());
         }
         events.set_control_flow(ControlFlow::wait_duration(panel_window::POLL));
-        self.failure.iter().for_each(|_| events.exit());
+        if self.failure.is_some() {
+            events.exit();
+        }
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
