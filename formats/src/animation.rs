@@ -10,9 +10,9 @@ use glam::{DQuat, DVec4, Vec3, Vec4};
 
 const SIGNATURE: &str = "H3DA";
 
-/// The name of a last, still track that says that a table of cuts follows it. No node can have that name, so Horde3D
-/// binds the track to nothing, and it reads no further.
-const CUTS: &str = "\u{1}cuts";
+/// The name of a constant last track, which marks that a table of cuts follows. No node can have this name, so Horde3D
+/// binds the track to nothing, and it does not read past it.
+const CUTS_MARKER: &str = "\u{1}cuts";
 
 /// Local transforms of named nodes, frame by frame.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,7 +26,7 @@ pub struct Clip {
 /// The motion of one node.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClipTrack {
-    /// What nodes call it; at most 255 bytes are stored.
+    /// The name by which nodes refer to the track. At most 255 bytes are stored.
     pub name: String,
     /// A sample for each frame, or a single one for all.
     pub samples: Vec<Sample>,
@@ -35,12 +35,14 @@ pub struct ClipTrack {
 }
 
 impl ClipTrack {
-    /// The value at a frame, which need not be whole. It holds before a cut, and outside its frames.
+    /// Returns the transform at a frame, interpolated if the frame is fractional. The value is held before a cut, and
+    /// outside the track's frames.
     pub fn at(&self, frame: f64) -> Transform {
         let frame = frame.clamp(0.0, (self.samples.len() - 1) as f64);
-        // Clocks that went through seconds and back are a hair off the frame.
+        // A frame number that was converted to seconds and back can be slightly too small.
         let index = (frame + 1e-6) as usize;
-        let (from, fraction) = (Transform::from(self.samples[index]), frame - index as f64);
+        let from = Transform::from(self.samples[index]);
+        let fraction = frame - index as f64;
         let blends = fraction > 1e-9 && self.cuts.binary_search(&(index as u32 + 1)).is_err();
         if blends { from.blend(&self.samples[index + 1].into(), fraction) } else { from }
     }
@@ -88,14 +90,14 @@ impl Clip {
         let mut tracks = Vec::new();
         for _ in 0..count {
             let name = reader.name()?;
-            let still = version == 3 && reader.value::<u8>()? != 0;
-            let samples: Vec<Sample> = reader.array(if still { 1 } else { frames })?;
+            let is_constant = version == 3 && reader.value::<u8>()? != 0;
+            let samples: Vec<Sample> = reader.array(if is_constant { 1 } else { frames })?;
             if samples.is_empty() || !bytemuck::cast_slice::<_, f32>(&samples).iter().all(|value| value.is_finite()) {
                 return Err(reader.error(format!("track \"{name}\" is empty or holds a number that is not finite")));
             }
             tracks.push(ClipTrack { name, samples, cuts: Vec::new() });
         }
-        if tracks.pop_if(|last| last.name == CUTS).is_some() {
+        if tracks.pop_if(|last| last.name == CUTS_MARKER).is_some() {
             for track in &mut tracks {
                 track.cuts = reader.counted()?;
                 if !track.cuts.is_sorted() || track.cuts.last().is_some_and(|&last| last >= frames) {
@@ -106,13 +108,14 @@ impl Clip {
         Ok(Self { frames, tracks })
     }
 
-    /// The file's bytes, in version 3.
+    /// Returns the file's bytes, in version 3.
     pub fn write(&self) -> Vec<u8> {
         let mut writer = Writer::new(SIGNATURE, 3);
         let has_cuts = self.tracks.iter().any(|track| !track.cuts.is_empty());
-        let mark = ClipTrack { name: CUTS.into(), samples: vec![Transform::default().into()], cuts: Vec::new() };
-        let tracks = self.tracks.iter().chain(has_cuts.then_some(&mark));
-        // A long clip is the largest thing that an import holds, so it must not grow by doubling.
+        let marker =
+            ClipTrack { name: CUTS_MARKER.into(), samples: vec![Transform::default().into()], cuts: Vec::new() };
+        let tracks = self.tracks.iter().chain(has_cuts.then_some(&marker));
+        // A long clip is an import's largest allocation, so the buffer must not grow by doubling.
         let size = |track: &ClipTrack| NAME_BYTES + 16 + size_of_val(&*track.samples) + size_of_val(&*track.cuts);
         writer.0.reserve_exact(tracks.clone().map(size).sum());
         writer.array(&[tracks.clone().count() as u32, self.frames]);

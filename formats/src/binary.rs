@@ -1,9 +1,9 @@
-//! What the binary formats share: little-endian, unpadded values, and names of 256 bytes.
+//! The reader and writer that the binary formats share: little-endian, unpadded values, and names of 256 bytes.
 
 use crate::{Error, Result, SourceLocation};
 use bytemuck::Pod;
 
-// Arrays are copied as they lie in the file.
+// Arrays are copied without byte swapping.
 const _: () = assert!(cfg!(target_endian = "little"));
 
 pub(crate) const NAME_BYTES: usize = 256;
@@ -16,7 +16,7 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Checks the signature and gives the version, which must be one of `versions`.
+    /// Checks the signature. Returns the reader and the file's version, which must be one of `versions`.
     pub fn new(file: &'a SourceLocation, bytes: &'a [u8], signature: &str, versions: &[u32]) -> Result<(Self, u32)> {
         if !bytes.starts_with(signature.as_bytes()) {
             return Err(file.error(format!("the file does not start with {signature}")));
@@ -30,7 +30,7 @@ impl<'a> Reader<'a> {
         Ok((reader, version))
     }
 
-    /// Reads on from `offset`, which is within `bytes`.
+    /// Starts at `offset`, which must be within `bytes`.
     pub fn after(file: &'a SourceLocation, bytes: &'a [u8], offset: usize) -> Self {
         Self { file, bytes, offset }
     }
@@ -55,7 +55,7 @@ impl<'a> Reader<'a> {
         self.take(count, size_of::<T>()).map(bytemuck::pod_collect_to_vec)
     }
 
-    /// An array that follows its own count.
+    /// Reads a `u32` count, and then that many elements.
     pub fn counted<T: Pod>(&mut self) -> Result<Vec<T>> {
         let count = self.value()?;
         self.array(count)

@@ -10,13 +10,13 @@ pub const MAX_BYTES: u32 = 128 << 20;
 pub struct ComputeBuffer {
     /// In bytes: a multiple of 4.
     pub size: u32,
-    /// How it reads as vertices.
+    /// The vertex layout, for drawing the buffer.
     pub attributes: Vec<Attribute>,
-    /// Its first floats; the rest is zero.
+    /// The initial contents. The rest of the buffer is zero.
     pub data: Vec<f32>,
 }
 
-/// One to four floats of each vertex.
+/// A vertex attribute of one to four floats.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attribute {
     /// Its name in GLSL.
@@ -41,10 +41,10 @@ impl ComputeBuffer {
             for child in root.children() {
                 match child.name() {
                     "Bindings" => {
-                        let [location, offset, floats] =
-                            ["attribNumber", "offset", "size"].map(|it| child.required_count(it));
-                        let (name, location, offset, floats) =
-                            (child.required_string("name")?, location?, offset?, floats?);
+                        let name = child.required_string("name")?;
+                        let location = child.required_count("attribNumber")?;
+                        let offset = child.required_count("offset")?;
+                        let floats = child.required_count("size")?;
                         if !(1..=4).contains(&floats) || offset % 4 != 0 || offset > 1024 {
                             return Err(child.error("a binding has 1 to 4 floats, at a multiple of 4 bytes up to 1024"));
                         }

@@ -24,7 +24,7 @@ pub enum Document {
 }
 
 impl Document {
-    /// The bytes of its file.
+    /// Returns the bytes of the document's file.
     pub fn write(&self) -> Arc<Vec<u8>> {
         Arc::new(match self {
             Self::Scene(scene) => scene.write(),
@@ -36,7 +36,7 @@ impl Document {
         })
     }
 
-    /// Gives its numbers the values that they would have after its file was written and read back. A model that is
+    /// Rounds the numbers to the values that they would have after the file was written and read back. A model that is
     /// opened directly then matches its saved import to the bit, which a bake's checksums rely on.
     pub fn round_as_saved(&mut self) {
         match self {

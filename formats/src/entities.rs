@@ -7,10 +7,10 @@ use crate::{
 };
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
-/// What a host's numbers mean.
+/// The content that a host's entity types and database numbers refer to.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entities {
-    /// By entity type.
+    /// The model of each entity type.
     pub types: BTreeMap<u32, EntityType>,
     /// The scene of each database number. `None` stands for the display's own scene.
     pub databases: BTreeMap<u32, Option<String>>,
@@ -34,41 +34,47 @@ impl Entities {
     /// Reads a file.
     pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("Entities"), warnings, |root| {
-            let mut all = Self::default();
+            let mut entities = Self::default();
             for child in root.children() {
                 match child.name() {
-                    "Entity" => insert(&mut all.types, &child, ("type", 1..=65535), read_type(&child)?)?,
-                    "Database" => insert(&mut all.databases, &child, ("number", 1..=127), child.string("scene"))?,
+                    "Entity" => insert_numbered(&mut entities.types, &child, "type", 1..=65535, read_type(&child)?)?,
+                    "Database" => {
+                        insert_numbered(&mut entities.databases, &child, "number", 1..=127, child.string("scene"))?
+                    }
                     _ => child.skip(),
                 }
             }
-            Ok(all)
+            Ok(entities)
         })
     }
 }
 
 fn read_type(element: &Element) -> Result<EntityType> {
     let fps = element.positive("fps")?.unwrap_or(DEFAULT_FPS);
-    let (scene, clip) = (element.string("scene"), element.string("clip").map(|clip| (clip, fps)));
+    let scene = element.string("scene");
+    let clip = element.string("clip").map(|clip| (clip, fps));
     if scene.is_none() && clip.is_some() {
         return Err(element.error("a clip needs a scene to play on"));
     }
-    let mut stated = EntityType { scene, clip, ..EntityType::default() };
+    let mut entity_type = EntityType { scene, clip, ..EntityType::default() };
     for child in element.children() {
         match child.name() {
-            "Part" => insert(&mut stated.parts, &child, ("id", 0..=255), child.required_string("node")?)?,
-            "Component" => insert(&mut stated.components, &child, ("id", 0..=65535), child.required_string("node")?)?,
+            "Part" => insert_numbered(&mut entity_type.parts, &child, "id", 0..=255, child.required_string("node")?)?,
+            "Component" => {
+                insert_numbered(&mut entity_type.components, &child, "id", 0..=65535, child.required_string("node")?)?
+            }
             _ => child.skip(),
         }
     }
-    Ok(stated)
+    Ok(entity_type)
 }
 
-/// Adds a value under the number in an attribute.
-fn insert<T>(
+/// Inserts `value` under the number in the attribute `key`, which must be in `range` and not yet taken.
+fn insert_numbered<T>(
     map: &mut BTreeMap<u32, T>,
     element: &Element,
-    (key, range): (&str, RangeInclusive<u32>),
+    key: &str,
+    range: RangeInclusive<u32>,
     value: T,
 ) -> Result<()> {
     let number = element.required_count(key)?;

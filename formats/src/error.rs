@@ -38,7 +38,7 @@ impl SourceLocation {
         self.error(cause).with_kind(ErrorKind::LimitExceeded)
     }
 
-    /// The system's refusal to `action` this file, such as "read it".
+    /// An error for a failure to `action` this file, where `action` is such as "read it".
     pub fn io_error(&self, action: &str, error: &io::Error) -> Error {
         self.error(format!("cannot {action}: {error}")).with_kind(error.kind().into())
     }
@@ -107,17 +107,17 @@ impl Error {
         SourceLocation::default().error(cause).with_kind(ErrorKind::InvalidInput)
     }
 
-    /// The same error, as one of another kind.
+    /// Returns the error with another kind.
     pub fn with_kind(self, kind: ErrorKind) -> Self {
         Self { kind, ..self }
     }
 
-    /// The same kind of error, with `subject` and a colon in front of the whole message.
+    /// Returns the error with `subject` and a colon in front of the whole message.
     pub fn context(self, subject: impl fmt::Display) -> Self {
         Self::new(format_args!("{subject}: {self}")).with_kind(self.kind)
     }
 
-    /// Its class.
+    /// The kind of error.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
@@ -151,7 +151,7 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// The alternatives for a message to offer: `a, b, c`, or `none`.
+/// Formats names for a message: `a, b, c`, or `none`.
 pub fn listing<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
     let names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
     if names.is_empty() { "none".into() } else { names.join(", ") }

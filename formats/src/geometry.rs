@@ -1,4 +1,5 @@
-//! `.geo`: Horde3D's geometry, version 5, with an added stream for vertex colours, and levels of detail after its end.
+//! `.geo`: Horde3D's geometry, version 5, with an added stream for vertex colours, and levels of detail (LODs)
+//! appended.
 
 use crate::{
     Result, SourceLocation,
@@ -7,11 +8,11 @@ use crate::{
 use bytemuck::{Pod, Zeroable, cast_slice};
 
 const SIGNATURE: &str = "H3DG";
-/// Starts the levels of detail, where Horde3D has stopped reading.
-const LEVELS_SIGNATURE: &[u8; 4] = b"VZLD";
-const LEVELS_VERSION: u32 = 2;
-/// Levels of this version may lack a mesh's thin parts and understate their errors, so they are skipped.
-const UNBOUNDED_LEVELS_VERSION: u32 = 1;
+/// Starts the LODs, which lie past the end of what Horde3D reads.
+const LOD_SIGNATURE: &[u8; 4] = b"VZLD";
+const LOD_VERSION: u32 = 2;
+/// LODs of this version may lack a mesh's thin parts and understate their errors, so they are skipped.
+const UNBOUNDED_LOD_VERSION: u32 = 1;
 
 /// Vertices and indices, of which mesh nodes draw ranges. A stream is empty or has an entry for each position.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,35 +37,35 @@ pub struct Geometry {
     pub colors: Vec<[u8; 4]>,
     /// Indices into the streams.
     pub indices: Vec<u32>,
-    /// Shapes that the mesh can be blended towards.
+    /// The morph targets.
     pub morphs: Vec<Morph>,
-    /// Coarser copies of ranges of `indices`: in the order of those ranges, and then from the finest.
+    /// The LODs, sorted by the range of `indices` that they simplify, and then from fine to coarse.
     pub levels: Vec<Level>,
-    /// The triangles of the levels, as indices into the streams. Their vertices are apart from those of any mesh node.
+    /// The LODs' triangles, as indices into the streams. They share no vertex with a mesh node.
     pub coarse_indices: Vec<u32>,
 }
 
-/// A coarser copy of the triangles that a mesh node draws.
+/// One LOD: a simplified copy of the triangles that a mesh node draws.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Level {
-    /// The first index and the number of indices that it stands for.
+    /// The mesh's `batchStart` and `batchCount`.
     pub batch: [u32; 2],
-    /// The first of its own coarse indices.
+    /// The LOD's first index in [`Geometry::coarse_indices`].
     pub start: u32,
-    /// How many it has.
+    /// The number of its indices.
     pub count: u32,
-    /// The most that any point of it strays from the original, in the positions' units: without textures, and with
-    /// them. The second is infinite for a level that does not keep textures in place.
+    /// The LOD's greatest geometric error, in the positions' units: for an untextured material, and for a textured one.
+    /// The second is infinite if the LOD does not preserve the UVs.
     pub errors: [f32; 2],
-    /// The farthest that a point of it is from the original, or one of the original from it.
+    /// The two-sided Hausdorff distance between the LOD and the original.
     pub distance: f32,
 }
 
 /// A morph target, as differences from the base mesh. A stream is empty or has an entry for each of `vertices`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Morph {
-    /// What the application calls it.
+    /// The name by which scenes and commands refer to the target.
     pub name: String,
     /// The vertices that move.
     pub vertices: Vec<u32>,
@@ -82,14 +83,14 @@ impl Geometry {
             let [id, size]: [u32; 2] = reader.value()?;
             let reader = &mut reader;
             match id {
-                0 => geometry.positions = stream(reader, size, count)?,
-                1 => geometry.normals = stream(reader, size, count)?,
-                2 => geometry.tangents = stream(reader, size, count)?,
-                3 => geometry.bitangents = stream(reader, size, count)?,
-                4 => geometry.joint_indices = stream(reader, size, count)?,
-                5 => geometry.weights = stream(reader, size, count)?,
-                6 | 7 => geometry.uvs[id as usize - 6] = stream(reader, size, count)?,
-                8 => geometry.colors = stream(reader, size, count)?,
+                0 => geometry.positions = read_stream(reader, size, count)?,
+                1 => geometry.normals = read_stream(reader, size, count)?,
+                2 => geometry.tangents = read_stream(reader, size, count)?,
+                3 => geometry.bitangents = read_stream(reader, size, count)?,
+                4 => geometry.joint_indices = read_stream(reader, size, count)?,
+                5 => geometry.weights = read_stream(reader, size, count)?,
+                6 | 7 => geometry.uvs[id as usize - 6] = read_stream(reader, size, count)?,
+                8 => geometry.colors = read_stream(reader, size, count)?,
                 _ => _ = reader.take(count, size as usize)?,
             }
         }
@@ -99,46 +100,48 @@ impl Geometry {
         if !geometry.positions.as_flattened().iter().all(|value| value.is_finite()) {
             return Err(reader.error("a position is not a finite number"));
         }
-        geometry.indices = indices(&mut reader, count)?;
+        geometry.indices = read_indices(&mut reader, count)?;
         for _ in 0..reader.value::<u32>()? {
-            let mut morph = Morph { name: reader.name()?, vertices: indices(&mut reader, count)?, ..Morph::default() };
-            let moved = morph.vertices.len() as u32;
+            let mut morph =
+                Morph { name: reader.name()?, vertices: read_indices(&mut reader, count)?, ..Morph::default() };
+            let morph_vertex_count = morph.vertices.len() as u32;
             for _ in 0..reader.value::<u32>()? {
                 let [id, size]: [u32; 2] = reader.value()?;
                 match morph.differences.get_mut(id as usize) {
-                    Some(differences) => *differences = stream(&mut reader, size, moved)?,
-                    None => _ = reader.take(moved, size as usize)?,
+                    Some(differences) => *differences = read_stream(&mut reader, size, morph_vertex_count)?,
+                    None => _ = reader.take(morph_vertex_count, size as usize)?,
                 }
             }
             geometry.morphs.push(morph);
         }
-        if reader.take(4, 1).is_ok_and(|signature| signature == LEVELS_SIGNATURE) {
-            geometry.read_levels(&mut reader)?;
+        if reader.take(4, 1).is_ok_and(|signature| signature == LOD_SIGNATURE) {
+            geometry.read_lods(&mut reader)?;
         }
         Ok(geometry)
     }
 
-    fn read_levels(&mut self, reader: &mut Reader) -> Result<()> {
+    fn read_lods(&mut self, reader: &mut Reader) -> Result<()> {
         let version: u32 = reader.value()?;
-        if version == UNBOUNDED_LEVELS_VERSION {
+        if version == UNBOUNDED_LOD_VERSION {
             return Ok(());
         }
-        if version != LEVELS_VERSION {
+        if version != LOD_VERSION {
             return Err(reader
-                .error(format!("the levels have version {version}; this Vizir reads up to version {LEVELS_VERSION}")));
+                .error(format!("the levels have version {version}; this Vizir reads up to version {LOD_VERSION}")));
         }
-        (self.levels, self.coarse_indices) = (reader.counted()?, indices(reader, self.positions.len() as u32)?);
-        let is_sound = |level: &Level| {
+        self.levels = reader.counted()?;
+        self.coarse_indices = read_indices(reader, self.positions.len() as u32)?;
+        let is_valid = |level: &Level| {
             let is_within = u64::from(level.start) + u64::from(level.count) <= self.coarse_indices.len() as u64;
             is_within && level.errors.iter().all(|&error| error >= 0.0) && level.distance >= 0.0
         };
-        if !(self.levels.iter().all(is_sound) && self.levels.is_sorted_by_key(|level| level.batch)) {
+        if !(self.levels.iter().all(is_valid) && self.levels.is_sorted_by_key(|level| level.batch)) {
             return Err(reader.error("a level of detail is out of order, or outside its indices"));
         }
         Ok(())
     }
 
-    /// The levels that stand for the range of this first index and number of indices.
+    /// Returns the LODs of the mesh with this `batchStart` and `batchCount`.
     pub fn levels_of(&self, batch: [u32; 2]) -> &[Level] {
         let from = &self.levels[self.levels.partition_point(|level| level.batch < batch)..];
         &from[..from.partition_point(|level| level.batch == batch)]
@@ -172,8 +175,8 @@ impl Geometry {
             write_streams(&mut writer, &streams, morph.vertices.len());
         }
         if !self.levels.is_empty() {
-            writer.array(LEVELS_SIGNATURE);
-            writer.array(&[LEVELS_VERSION]);
+            writer.array(LOD_SIGNATURE);
+            writer.array(&[LOD_VERSION]);
             writer.counted(&self.levels);
             writer.counted(&self.coarse_indices);
         }
@@ -181,14 +184,14 @@ impl Geometry {
     }
 }
 
-fn stream<T: Pod>(reader: &mut Reader, size: u32, count: u32) -> Result<Vec<T>> {
+fn read_stream<T: Pod>(reader: &mut Reader, size: u32, count: u32) -> Result<Vec<T>> {
     if size as usize != size_of::<T>() {
         return Err(reader.error(format!("a stream has {size} bytes a vertex, and should have {}", size_of::<T>())));
     }
     reader.array(count)
 }
 
-fn indices(reader: &mut Reader, vertices: u32) -> Result<Vec<u32>> {
+fn read_indices(reader: &mut Reader, vertices: u32) -> Result<Vec<u32>> {
     let indices: Vec<u32> = reader.counted()?;
     match indices.iter().max() {
         Some(&index) if index >= vertices => {

@@ -2,9 +2,9 @@
 
 use crate::listing;
 
-/// A type whose every value has a word.
+/// A type whose values are spelt as words in files.
 pub(crate) trait Keyword: Copy + PartialEq + 'static {
-    /// The first word given for a value is the one that is written.
+    /// Each word with its value. A value is written as the first of its words.
     const WORDS: &'static [(&'static str, Self)];
 
     fn from_word(word: &str) -> Result<Self, String> {

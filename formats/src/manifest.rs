@@ -1,4 +1,4 @@
-//! `.import.xml`: the files that an import wrote, by which the next one tells the user's edits from its own work.
+//! `.import.xml`: the list of files that an import wrote. The next import uses it to detect the user's edits.
 
 use crate::{
     Result, SourceLocation, Warnings,
@@ -9,7 +9,8 @@ use std::{
     path::{Component, Path},
 };
 
-/// The folder, beside a scene, of files that an interrupted import had not yet moved into place. They count first.
+/// The folder, beside a scene, of the files that an interrupted import had not yet moved into place. They take
+/// precedence over the files that they replace.
 pub const PENDING: &str = ".vizir-pending";
 
 /// The output of one import.
@@ -29,7 +30,8 @@ impl Manifest {
     pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("Import"), warnings, |root| {
             let entries = root.only("File").map(|entry| {
-                let (name, hash) = (entry.required_string("name")?, entry.required_string("xxh3")?);
+                let name = entry.required_string("name")?;
+                let hash = entry.required_string("xxh3")?;
                 if !Path::new(&name).components().all(|part| matches!(part, Component::Normal(_))) {
                     return Err(entry.error(format!("\"{name}\" is outside the scene's folder")));
                 }

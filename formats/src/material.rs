@@ -21,12 +21,12 @@ pub const MODEL_SHADER: &str = "builtin:shaders/model.shader";
 /// The uniform whose fourth value is the opacity in the built-in shader.
 pub const DIFFUSE_UNIFORM: &str = "matDiffuseCol";
 
-/// A shader with the values to run it on.
+/// A shader with its flags, textures and uniform values.
 #[derive(Clone, Debug, Default)]
 pub struct Material {
     /// Where it was read.
     pub place: SourceLocation,
-    /// What the artist calls it.
+    /// The name that the artist gave it.
     pub name: Option<String>,
     /// A dotted path, by which pipeline stages select it.
     pub class: String,
@@ -38,9 +38,9 @@ pub struct Material {
     pub shader: Option<(String, SourceLocation)>,
     /// Names such as `_F05_AlphaTest`.
     pub flags: Vec<String>,
-    /// Textures.
+    /// The textures.
     pub samplers: Vec<Sampler>,
-    /// Numbers.
+    /// The uniform values.
     pub uniforms: Vec<Uniform>,
     /// For each of the shader's buffers, its name and a `.compute.xml` resource.
     pub buffers: Vec<(String, String)>,
@@ -55,28 +55,28 @@ pub struct Sampler {
     pub name: String,
     /// The image's resource name.
     pub map: String,
-    /// Whether smaller levels are made.
+    /// Whether mipmaps are generated.
     pub mipmaps: bool,
     /// Whether texels are decoded from sRGB even where the shader does not ask for it.
     pub srgb: bool,
     /// Overrides of the shader's `Address` along U and V.
     pub address: [Option<Address>; 2],
-    /// What the shader sees as alpha.
+    /// The source of the alpha that the shader samples.
     pub alpha: AlphaSource,
     /// An override of the shader's `Filter`.
     pub filter: Option<Filtering>,
 }
 
 keywords! {
-    /// How a texture's texels are blended.
+    /// A texture filter.
     Filtering {
-        /// Four texels of each of the two nearest sizes of the image.
+        /// Bilinear samples of the two nearest mip levels, blended.
         Trilinear,
-        /// The one nearest texel of the nearest size.
+        /// The nearest texel of the nearest mip level.
         Nearest,
-        /// Four texels of the nearest size.
+        /// Four texels of the nearest mip level.
         Bilinear,
-        /// Several trilinear samples, along the direction in which a slanted texture is squeezed.
+        /// Several trilinear samples along the pixel's footprint, which keeps oblique surfaces sharp.
         Anisotropic,
     }
 }
@@ -84,15 +84,15 @@ keywords! {
 keywords! {
     /// Where a texture's alpha comes from.
     AlphaSource {
-        /// The image's own.
+        /// The image's alpha.
         Stored,
-        /// The opposite of the image's own.
+        /// One minus the image's alpha.
         Inverse,
-        /// Nowhere: every texel is opaque.
+        /// No alpha: every texel is opaque.
         None,
-        /// The brightness: white is opaque.
+        /// The luminance: white is opaque.
         Luminance,
-        /// The darkness: black is opaque.
+        /// One minus the luminance: black is opaque.
         InverseLuminance,
     }
 }
@@ -104,7 +104,7 @@ pub struct Uniform {
     pub place: SourceLocation,
     /// The uniform's name in the shader.
     pub name: String,
-    /// A `float` takes the first.
+    /// The four components. A `float` uniform takes the first.
     pub value: [f32; 4],
 }
 
@@ -198,7 +198,8 @@ impl Material {
         self.flags.iter().filter_map(|name| shader::flag_bit(name)).fold(0, |mask, bit| mask | bit)
     }
 
-    /// Puts it in the mode that a view names, if its shader has that, and gives it all that its mode brings.
+    /// Switches the material to the shading mode `view`, if its shader declares that mode. Then applies the class and
+    /// double-sidedness of the mode that the material is in.
     pub fn shade(&mut self, shadings: &[Shading], view: Option<&str>) {
         let bit = |shading: &Shading| shading.flag.as_deref().and_then(shader::flag_bit);
         if let Some(chosen) = shadings.iter().find(|it| Some(it.name.as_str()) == view) {
@@ -212,7 +213,7 @@ impl Material {
         }
     }
 
-    /// Whether the class passes a stage's filter: `A` takes `A` and `A.B`, `~A` all others, and an empty one all.
+    /// Whether the class matches a stage's filter: `A` matches `A` and `A.B`, `~A` all others, and an empty filter all.
     pub fn is_of_class(&self, filter: &str) -> bool {
         let (wanted, path) = filter.strip_prefix('~').map_or((true, filter), |path| (false, path));
         let within = self.class.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));

@@ -11,16 +11,16 @@ use crate::{
 pub struct ParticleEffect {
     /// The shortest and longest life, in seconds.
     pub life: [f64; 2],
-    /// By [`Quantity`].
+    /// The channels, indexed by [`Quantity`].
     pub channels: [Channel; 8],
 }
 
-/// A value that is drawn at birth and then changes linearly.
+/// A value that is chosen at random at birth, and then changes linearly.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Channel {
     /// The least and greatest value at birth.
     pub start: [f64; 2],
-    /// What the value has been multiplied by at death.
+    /// The ratio of the value at death to the value at birth.
     pub end_rate: f64,
 }
 
@@ -47,7 +47,7 @@ keywords! {
 }
 
 impl ParticleEffect {
-    /// The most seconds that a particle lives.
+    /// The longest life of a particle, in seconds.
     pub fn longest_life(&self) -> f64 {
         self.life[0].max(self.life[1])
     }
@@ -58,12 +58,12 @@ impl ParticleEffect {
             let life = [root.required_number("lifeMin")?, root.required_number("lifeMax")?];
             let mut effect = Self { life: life.map(|seconds| seconds.max(0.0)), ..Self::default() };
             for element in root.only("ChannelOverLife") {
-                let (least, most) = (element.number("startMin")?, element.number("startMax")?);
+                let min = element.number("startMin")?;
+                let max = element.number("startMax")?;
                 let end_rate = element.number("endRate")?.unwrap_or(1.0);
-                match (Quantity::from_word(&element.required_string("channel")?), least) {
-                    (Ok(quantity), Some(least)) => {
-                        effect.channels[quantity as usize] =
-                            Channel { start: [least, most.unwrap_or(least)], end_rate };
+                match (Quantity::from_word(&element.required_string("channel")?), min) {
+                    (Ok(quantity), Some(min)) => {
+                        effect.channels[quantity as usize] = Channel { start: [min, max.unwrap_or(min)], end_rate };
                     }
                     (Ok(_), None) => element.warn(WarningKind::Unknown, "a channel with no startMin stays 0"),
                     (Err(cause), _) => element.warn(WarningKind::Unknown, format!("the channel {cause}")),

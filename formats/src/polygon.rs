@@ -20,8 +20,8 @@ pub fn split<Point, Scalar>(
     for &to in polygon {
         let to_distance = distance(to);
         if is_outside(to_distance) != is_outside(from_distance) {
-            let share = from_distance / (from_distance - to_distance);
-            let crossing = from * (Scalar::from(1.0) - share) + to * share;
+            let t = from_distance / (from_distance - to_distance);
+            let crossing = from * (Scalar::from(1.0) - t) + to * t;
             inside(crossing);
             outside(crossing);
         }

@@ -14,25 +14,25 @@ use lattice::{Cell, KINDS};
 use slab::PLACES;
 use std::sync::Arc;
 
-/// The knots along a and along b.
+/// The number of knots in a region along a, and along b.
 pub const SIDE: i32 = 32;
-/// The layers of a slab.
+/// The number of layers in a slab.
 pub const SLAB_LAYERS: i32 = 8;
-/// The layers of the world.
+/// The number of layers in the world.
 pub const LAYERS: i32 = 4096;
-/// The greatest size of a and b.
+/// The greatest magnitude of a and b.
 pub const MAX_COORDINATE: i32 = 1_000_000_000;
 
-/// A region's first a and b, over [`SIDE`].
+/// A region's coordinates: its first a and b, divided by [`SIDE`].
 pub type Key = IVec2;
 
-/// The region that holds a knot.
+/// Returns the key of the region that holds a knot.
 #[inline]
 pub fn key(knot: IVec3) -> Key {
     knot.truncate() >> SIDE.ilog2()
 }
 
-/// The number of a knot's first block within its region. Over [`PLACES`] that gives its slab.
+/// Returns the place number of a knot's first block within its region. Divided by [`PLACES`], that gives its slab.
 #[inline]
 fn first_place(knot: IVec3) -> usize {
     (knot.z as usize * (SIDE * SIDE) as usize + column(knot)) * usize::from(KINDS)
@@ -45,11 +45,12 @@ fn column(knot: IVec3) -> usize {
 
 fn cell(key: Key, place: usize) -> Cell {
     let knot = (place / usize::from(KINDS)) as i32;
-    let own = IVec3::new(knot % SIDE, knot / SIDE % SIDE, knot / (SIDE * SIDE));
-    Cell { knot: own + (key * SIDE).extend(0), kind: (place % usize::from(KINDS)) as u8 }
+    let local = IVec3::new(knot % SIDE, knot / SIDE % SIDE, knot / (SIDE * SIDE));
+    Cell { knot: local + (key * SIDE).extend(0), kind: (place % usize::from(KINDS)) as u8 }
 }
 
-/// Its methods take the world's coordinates, and look only at where in a region they lie. A clone shares the slabs.
+/// The blocks of one region. Methods take world coordinates, and use them modulo [`SIDE`]. A clone shares the slabs
+/// until either is changed.
 #[derive(Clone, Debug)]
 pub struct Region {
     slabs: Vec<Option<Arc<Slab>>>,
@@ -66,7 +67,7 @@ impl Default for Region {
 }
 
 impl Region {
-    /// The slab of a number, unless that is known to be empty.
+    /// Returns a slab by its number, or `None` if it is known to be empty.
     #[inline]
     pub fn slab(&self, number: i32) -> Option<&Slab> {
         self.slabs.get(number as usize)?.as_deref()
@@ -78,32 +79,35 @@ impl Region {
         first_place(knot.with_z(knot.z & (SLAB_LAYERS - 1)))
     }
 
-    /// There is nothing below the floor or above the highest layer.
+    /// Returns a cell's block. Cells below the floor or above the highest layer are empty.
     #[inline]
     pub fn get(&self, Cell { knot, kind }: Cell) -> &Block {
         let Some(slab) = self.slab(knot.z >> SLAB_LAYERS.ilog2()) else { return &Block::EMPTY };
         &slab.palette[slab.index(Self::place_in_slab(knot) + usize::from(kind))]
     }
 
-    /// The cell must be within the world's layers.
+    /// Replaces a cell's block. The cell must be within the world's layers.
     pub fn set(&mut self, Cell { knot, kind }: Cell, block: &Block) {
-        let (number, is_empty) = ((knot.z / SLAB_LAYERS) as usize, block.present() == 0);
+        let number = (knot.z / SLAB_LAYERS) as usize;
+        let is_empty = block.present() == 0;
         self.slabs.resize(self.slabs.len().max(number + 1), None);
         let slab = Arc::make_mut(self.slabs[number].get_or_insert_default());
         slab.set(Self::place_in_slab(knot) + usize::from(kind), if is_empty { &Block::EMPTY } else { block });
         let height = self.height(knot);
-        self.heights[column(knot)] = if is_empty { self.scan(knot, height) } else { height.max(knot.z + 1) as u16 };
+        self.heights[column(knot)] =
+            if is_empty { self.column_height(knot, height) } else { height.max(knot.z + 1) as u16 };
     }
 
-    /// The height of a knot's column, which is known to be no more than `most`.
-    fn scan(&self, knot: IVec3, most: i32) -> u16 {
+    /// Finds the height of a knot's column, which is known to be at most `max_height`.
+    fn column_height(&self, knot: IVec3, max_height: i32) -> u16 {
         let is_used = |&h: &i32| (0..KINDS).any(|kind| self.get(Cell { knot: knot.with_z(h), kind }).present() != 0);
-        (0..most).rev().find(is_used).map_or(0, |h| h as u16 + 1)
+        (0..max_height).rev().find(is_used).map_or(0, |h| h as u16 + 1)
     }
 
-    fn measure(&mut self) {
-        let most = self.slabs.len() as i32 * SLAB_LAYERS;
-        self.heights = (0..SIDE * SIDE).map(|at| self.scan(IVec3::new(at % SIDE, at / SIDE, 0), most)).collect();
+    fn recompute_heights(&mut self) {
+        let max_height = self.slabs.len() as i32 * SLAB_LAYERS;
+        self.heights =
+            (0..SIDE * SIDE).map(|at| self.column_height(IVec3::new(at % SIDE, at / SIDE, 0), max_height)).collect();
     }
 
     /// The layer above the highest block of a knot's column.
@@ -117,40 +121,40 @@ impl Region {
         self.heights.iter().fold(0, |top, &height| top.max(height)).into()
     }
 
-    /// Notes that blocks at or beside a cell may fall. [`Region::tidy`] should follow the last call.
+    /// Marks a cell as unsettled: blocks at or beside it may fall. [`Region::tidy`] should follow the last call.
     pub fn unsettle(&mut self, cell: Cell) {
         self.unsettled.push(first_place(cell.knot) as u32 + u32::from(cell.kind));
     }
 
-    /// Drops repeated notes, and the slabs above the highest block.
+    /// Removes duplicates from the unsettled cells, and the slabs above the highest block.
     pub fn tidy(&mut self) {
         self.unsettled.sort();
         self.unsettled.dedup();
         self.slabs.truncate(((self.top() + SLAB_LAYERS - 1) / SLAB_LAYERS) as usize);
     }
 
-    /// Whether any cell has been noted.
+    /// Whether any cell is unsettled.
     pub fn is_restless(&self) -> bool {
         !self.unsettled.is_empty()
     }
 
-    /// Takes the noted cells.
-    pub fn take_unsettled(&mut self, own: Key) -> impl Iterator<Item = Cell> + use<> {
-        std::mem::take(&mut self.unsettled).into_iter().map(move |place| cell(own, place as usize))
+    /// Removes and returns the unsettled cells. `key` is the region's own.
+    pub fn take_unsettled(&mut self, key: Key) -> impl Iterator<Item = Cell> + use<> {
+        std::mem::take(&mut self.unsettled).into_iter().map(move |place| cell(key, place as usize))
     }
 
-    /// The cells in which it differs from an older self, for each slab that has any.
-    pub fn differences(&self, old: &Self, own: Key) -> impl Iterator<Item = Vec<Cell>> {
+    /// Returns the cells that differ from an older version of the region, grouped by slab.
+    pub fn differences(&self, old: &Self, key: Key) -> impl Iterator<Item = Vec<Cell>> {
         let empty = Slab::default();
         let each = (0..self.slabs.len().max(old.slabs.len())).map(move |number| {
             let [new, old] = [self, old].map(|region| region.slab(number as i32).unwrap_or(&empty));
             let places = if std::ptr::eq(new, old) { Vec::new() } else { new.differences(old) };
-            places.into_iter().map(|place| cell(own, number * PLACES + place)).collect::<Vec<_>>()
+            places.into_iter().map(|place| cell(key, number * PLACES + place)).collect::<Vec<_>>()
         });
         each.filter(|cells| !cells.is_empty())
     }
 
-    /// The memory that it takes.
+    /// The memory that the region uses, in bytes.
     pub fn bytes(&self) -> usize {
         let lists = size_of_val(&self.slabs[..]) + size_of_val(&self.heights[..]) + size_of_val(&self.unsettled[..]);
         size_of::<Self>() + lists + self.slabs.iter().flatten().map(|slab| slab.bytes()).sum::<usize>()

@@ -1,6 +1,6 @@
-//! The one way to write a file: as a draft beside its target, which is synced and then renamed over it.
+//! Atomic, durable file writes: a temporary file, the draft, is written beside its target, synced, and renamed over it.
 //!
-//! Whatever stops the writer, a power cut included, the target is the earlier file or the new one, whole. A file that is
+//! Whatever stops the writer, a power cut included, the target is the old file or the new one, complete. A file that is
 //! replaced keeps its permissions, and a symbolic link leads to the new file. A failure removes the draft. A killed
 //! process cannot, so [`remove_abandoned`] does that later.
 
@@ -13,16 +13,16 @@ use std::{
 use tempfile::{Builder, TempDir};
 
 /// A draft is named `.TARGET.RANDOM.vizir-draft`.
-const SUFFIX: &str = ".vizir-draft";
-/// Stands for the target in the name of a [`Staging`] folder that has several.
+const DRAFT_SUFFIX: &str = ".vizir-draft";
+/// Takes the place of TARGET in the name of a [`Staging`] folder that holds several files.
 pub const SEVERAL: &str = "files";
 /// The most bytes of the target's name that go into a draft's, which must stay within a file system's 255.
 const MAX_NAME: usize = 200;
 /// The file in a [`Staging`] folder that its process keeps locked.
 const STAGING_LOCK: &str = ".lock";
-/// As on Linux.
+/// The most symbolic links that are followed, as on Linux.
 const MAX_LINKS: usize = 40;
-/// A sync waits for the disk, not for a core, and a file system commits the syncs that wait together in one go.
+/// Syncs wait for the disk, not for a core, and a file system commits concurrent syncs together.
 const SYNC_THREADS: usize = 16;
 
 /// Writes a whole file, and returns once it is on the disk. A pipe or a device is written to directly.
@@ -32,7 +32,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // tempfile's own files are private to their owner, whereas this one gets the permissions of any new file.
     let create = |path: &Path| File::create_new(path);
     let mut draft =
-        Builder::new().prefix(&format!(".{}.", short_name(&target))).suffix(SUFFIX).make_in(folder, create)?;
+        Builder::new().prefix(&format!(".{}.", short_name(&target))).suffix(DRAFT_SUFFIX).make_in(folder, create)?;
     // Without locks on this file system, `remove_abandoned` cannot take one either, and leaves the draft alone.
     _ = draft.as_file().try_lock();
     inherit_permissions(draft.path(), &target)?;
@@ -81,7 +81,7 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// One on the file system that `target` will be on.
+    /// Creates a staging folder on the file system of `target`.
     pub fn beside(target: &Path) -> io::Result<Self> {
         match resolve(target)? {
             Some(target) => Self::new(folder_of(&target), &short_name(&target)),
@@ -89,14 +89,14 @@ impl Staging {
         }
     }
 
-    /// One for several files of `folder`.
+    /// Creates a staging folder for several files of `folder`.
     pub fn within(folder: &Path) -> io::Result<Self> {
         Self::new(folder, SEVERAL)
     }
 
     fn new(parent: &Path, target: &str) -> io::Result<Self> {
         remove_abandoned(parent, |name| name == target);
-        let folder = Builder::new().prefix(&format!(".{target}.")).suffix(SUFFIX).tempdir_in(parent)?;
+        let folder = Builder::new().prefix(&format!(".{target}.")).suffix(DRAFT_SUFFIX).tempdir_in(parent)?;
         let lock = open_lock(&folder.path().join(STAGING_LOCK))?;
         _ = lock.try_lock();
         Ok(Self { _lock: lock, folder })
@@ -107,7 +107,7 @@ impl Staging {
         self.folder.path()
     }
 
-    /// Makes the file `name` the new `target`.
+    /// Replaces `target` with the staged file `name`.
     pub fn commit_file(self, name: &str, target: &Path) -> io::Result<()> {
         let staged = self.path().join(name);
         sync_file(&staged)?;
@@ -116,16 +116,16 @@ impl Staging {
         sync_folder(folder_of(&target))
     }
 
-    /// Moves the files `names` into `folder`, in place of the files `earlier`. Those go only when the new ones are on
-    /// the disk, and all go before the first new one comes, so that the folder never holds some of each.
-    pub fn commit_files(self, names: &[String], folder: &Path, earlier: &[PathBuf]) -> io::Result<()> {
+    /// Moves the staged files `names` into `folder`, and removes the files `replaced`. The old files are removed only
+    /// once the new ones are on the disk, and before the first is moved, so that the folder never holds a mix.
+    pub fn commit_files(self, names: &[String], folder: &Path, replaced: &[PathBuf]) -> io::Result<()> {
         let staged: Vec<PathBuf> = names.iter().map(|name| self.path().join(name)).collect();
         sync_files(&staged)?;
         let targets: Vec<PathBuf> = names.iter().map(|name| folder.join(name)).collect();
         let folders: BTreeSet<&Path> = targets.iter().map(|target| folder_of(target)).collect();
         folders.iter().try_for_each(|folder| create_folder(folder))?;
         staged.iter().zip(&targets).try_for_each(|(staged, target)| inherit_permissions(staged, target))?;
-        earlier.iter().try_for_each(|path| remove(path))?;
+        replaced.iter().try_for_each(|path| remove(path))?;
         sync_folder(folder)?;
         staged.iter().zip(&targets).try_for_each(|(staged, target)| install(staged, target))?;
         folders.into_iter().try_for_each(sync_folder)
@@ -143,7 +143,7 @@ pub fn install(staged: &Path, target: &Path) -> io::Result<()> {
     fs::rename(staged, target)
 }
 
-/// The first of `PATH.1.bak`, `PATH.2.bak` and so on that is free.
+/// Returns the first of `PATH.1.bak`, `PATH.2.bak` and so on that does not exist.
 pub fn backup_path(path: &Path) -> PathBuf {
     let mut paths = (1u64..).map(|number| path.with_added_extension(format!("{number}.bak")));
     paths.find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
@@ -154,13 +154,13 @@ pub fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
-/// Removes the drafts and staging folders that killed processes left in `folder`, for the targets whose names `is_own`
+/// Removes the drafts and staging folders that killed processes left in `folder`, for the targets whose names `is_target`
 /// accepts. They only waste space, so one that cannot be removed is no error.
-pub fn remove_abandoned(folder: &Path, is_own: impl Fn(&str) -> bool) {
+pub fn remove_abandoned(folder: &Path, is_target: impl Fn(&str) -> bool) {
     let is_unlocked = |path: &Path| File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok());
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let path = entry.path();
-        if !entry.file_name().to_str().and_then(target_of_draft).is_some_and(&is_own) {
+        if !entry.file_name().to_str().and_then(target_of_draft).is_some_and(&is_target) {
             continue;
         }
         if is_unlocked(&path.join(STAGING_LOCK)) {
@@ -182,9 +182,9 @@ pub fn remove_abandoned_of(path: &Path) {
 /// Returns once the contents of all the files are on the disk.
 pub fn sync_files(paths: &[PathBuf]) -> io::Result<()> {
     std::thread::scope(|scope| {
-        let shares = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(1));
+        let batches = paths.chunks(paths.len().div_ceil(SYNC_THREADS).max(1));
         let threads: Vec<_> =
-            shares.map(|share| scope.spawn(|| share.iter().try_for_each(|it| sync_file(it)))).collect();
+            batches.map(|batch| scope.spawn(|| batch.iter().try_for_each(|it| sync_file(it)))).collect();
         threads.into_iter().try_for_each(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
@@ -194,7 +194,7 @@ fn sync_file(path: &Path) -> io::Result<()> {
     File::options().write(true).open(path)?.sync_all()
 }
 
-/// Returns once the names in a folder are on the disk, where the system offers that.
+/// Syncs a folder's entries to the disk, where the system allows that.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     // Windows does not open a folder as a file; NTFS journals its names.
     if cfg!(windows) {
@@ -219,7 +219,8 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// The file that writing to `path` reaches, whether or not it exists yet. `None` for a pipe, a device or a folder.
+/// Returns the file that a write to `path` reaches, whether or not it exists yet. `None` for a pipe, a device or a
+/// folder.
 fn resolve(path: &Path) -> io::Result<Option<PathBuf>> {
     if path.metadata().is_ok_and(|it| !it.is_file()) {
         return Ok(None);
@@ -235,8 +236,8 @@ fn resolve(path: &Path) -> io::Result<Option<PathBuf>> {
     Err(io::Error::other("its symbolic links lead in a circle"))
 }
 
-fn inherit_permissions(new: &Path, earlier: &Path) -> io::Result<()> {
-    match earlier.metadata() {
+fn inherit_permissions(new: &Path, replaced: &Path) -> io::Result<()> {
+    match replaced.metadata() {
         // A file system without permissions, such as FAT, gives all files the same, and may refuse to set any.
         Ok(it) if it.is_file() && it.permissions() != new.metadata()?.permissions() => {
             fs::set_permissions(new, it.permissions())
@@ -251,6 +252,6 @@ fn short_name(target: &Path) -> String {
 }
 
 fn target_of_draft(name: &str) -> Option<&str> {
-    let (target, _random) = name.strip_prefix('.')?.strip_suffix(SUFFIX)?.rsplit_once('.')?;
+    let (target, _random) = name.strip_prefix('.')?.strip_suffix(DRAFT_SUFFIX)?.rsplit_once('.')?;
     Some(target)
 }

@@ -9,19 +9,19 @@ use glam::DVec3;
 /// The most screens of one file.
 pub const MAX_SCREENS: usize = 64;
 
-/// How far the cosine of a corner's angle may be from 0: about half a degree, which allows for a tape measure.
+/// The greatest cosine of a corner's angle: about half a degree off square, which allows for measuring by tape.
 const MAX_SKEW: f64 = 0.01;
 
 /// A flat rectangle. Points are in metres from the camera, which looks along -Z with +Y up.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Screen {
-    /// Unique in its file.
+    /// The screen's name, which is unique in its file.
     pub name: String,
     /// Where the viewer's eye is.
     pub eye: DVec3,
     /// The lower left, lower right and upper left corner, as the viewer sees them.
     pub corners: [DVec3; 3],
-    /// In pixels, if it is stated.
+    /// The resolution, if it is stated.
     pub size: Option<[u32; 2]>,
     /// Where its window's top left corner lies on the desktop.
     pub position: Option<[i32; 2]>,
@@ -31,13 +31,14 @@ pub struct Screen {
     pub has_overlays: bool,
 }
 
-/// Reads a file. It gives at least one screen.
+/// Reads a file, which must have at least one screen.
 pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Vec<Screen>> {
     xml::read(file, bytes, Some("Screens"), warnings, |root| {
-        let (eye, mut screens) = (root.point("eye")?.unwrap_or_default(), Vec::<Screen>::new());
+        let eye = root.point("eye")?.unwrap_or_default();
+        let mut screens = Vec::<Screen>::new();
         for element in root.only("Screen") {
             let screen = read_screen(&element, eye, screens.is_empty())?;
-            if screens.iter().any(|known| known.name == screen.name) {
+            if screens.iter().any(|other| other.name == screen.name) {
                 return Err(element.error(format!("two screens are named \"{}\"", screen.name)));
             } else if screens.len() == MAX_SCREENS {
                 return Err(element.error(format!("the file is past the limit of {MAX_SCREENS} screens")));
@@ -51,8 +52,8 @@ pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Res
 fn read_screen(element: &Element, eye: DVec3, is_first: bool) -> Result<Screen> {
     let corner = |key| element.point(key).and_then(|point| element.require(key, point));
     let corners @ [origin, right, top] = [corner("lowerLeft")?, corner("lowerRight")?, corner("upperLeft")?];
-    let (eye, [across, up]) =
-        (element.point("eye")?.unwrap_or(eye), [right, top].map(|it| (it - origin).try_normalize()));
+    let eye = element.point("eye")?.unwrap_or(eye);
+    let [across, up] = [right, top].map(|it| (it - origin).try_normalize());
     let Some((across, up)) = across.zip(up).filter(|(across, up)| across.dot(*up).abs() <= MAX_SKEW) else {
         return Err(element.error("the corners do not form a rectangle: the angle at lowerLeft must be a right one"));
     };

@@ -1,4 +1,4 @@
-//! `.camera.xml`: every camera's poses in one array, of which each camera owns a window. See `docs/tracks.md`.
+//! `.camera.xml`: the frames of all cameras in one array, of which each camera owns a range. See `docs/tracks.md`.
 
 use crate::{
     Result, SourceLocation, Warnings,
@@ -7,7 +7,7 @@ use crate::{
 use glam::{DQuat, DVec3, DVec4};
 use serde::{Deserialize, Serialize};
 
-/// The frame rate where nothing gives one.
+/// The frame rate where none is stated.
 pub const DEFAULT_FPS: f64 = 30.0;
 
 /// The cameras of a scene.
@@ -15,20 +15,20 @@ pub const DEFAULT_FPS: f64 = 30.0;
 pub struct Tracks {
     /// The rate at which the frames were sampled.
     pub fps: f64,
-    /// The windows of `frames`.
+    /// Each camera's range of `frames`.
     pub cameras: Vec<Window>,
     /// The array that all cameras share.
     pub frames: Vec<Frame>,
 }
 
-/// One camera's part of the frame array.
+/// One camera's range of the frame array.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Window {
-    /// Unique among the cameras.
+    /// The camera's name, which is unique in the file.
     pub name: String,
-    /// Where its frame 0 lies in the array.
+    /// The index of its frame 0 in the array.
     pub first_frame: usize,
-    /// At least 1.
+    /// The number of its frames; at least 1.
     pub frame_count: usize,
     /// The scene time of its frame 0, in seconds.
     pub start: f64,
@@ -45,22 +45,22 @@ pub struct Frame {
     pub position: DVec3,
     /// A unit quaternion.
     pub rotation: DQuat,
-    /// How much it sees.
+    /// The field of view.
     pub lens: Lens,
-    /// The frame is jumped to, not interpolated into.
+    /// Whether the frame is jumped to, not interpolated into.
     pub cut: bool,
 }
 
-/// How much a camera sees: full angles in degrees or, if orthographic, half sizes in metres.
+/// A camera's field of view: full angles in degrees or, if orthographic, half sizes in metres.
 ///
-/// With `y`, that is kept at any picture shape; otherwise `x` is.
+/// If `y` is set, it is kept at any aspect ratio; otherwise `x` is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lens {
     /// Whether the projection is parallel.
     pub orthographic: bool,
-    /// The horizontal extent, if it is settled.
+    /// The horizontal extent, if it is fixed.
     pub x: Option<f64>,
-    /// The vertical extent, if it is settled.
+    /// The vertical extent, if it is fixed.
     pub y: Option<f64>,
 }
 
@@ -72,7 +72,8 @@ impl Default for Lens {
 }
 
 impl Lens {
-    /// Half the width and height of a picture `aspect` times as wide as high, one metre in front of the camera.
+    /// Returns half the width and height of the view one metre in front of the camera, at an aspect ratio of width over
+    /// height.
     pub fn half_extents(&self, aspect: f64) -> [f64; 2] {
         let half = |extent: f64| if self.orthographic { extent } else { (extent.to_radians() / 2.0).tan() };
         let height = match (self.x, self.y) {
@@ -95,10 +96,11 @@ impl Lens {
 }
 
 impl Tracks {
-    /// Reads a file and checks that every window lies within the array.
+    /// Reads a file and checks that every camera's range lies within the array.
     pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("CameraAnimation"), warnings, |root| {
-            let (mut cameras, mut frames) = (Vec::new(), Vec::new());
+            let mut cameras = Vec::new();
+            let mut frames = Vec::new();
             for list in root.children() {
                 match list.name() {
                     "Cameras" => cameras.extend(list.only("Camera")),

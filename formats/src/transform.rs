@@ -23,29 +23,37 @@ impl Default for Transform {
 }
 
 impl Transform {
-    /// The parts multiplied together.
+    /// Composes the matrix.
     #[inline]
     pub fn to_affine(&self) -> DAffine3 {
-        let (turn, [xy, xz, yz]) = (DMat3::from_quat(self.rotation), self.shear.to_array());
-        let [x, y, z] = [turn.x_axis * self.scale.x, turn.y_axis * self.scale.y, turn.z_axis * self.scale.z];
+        let rotation_matrix = DMat3::from_quat(self.rotation);
+        let [xy, xz, yz] = self.shear.to_array();
+        let [x, y, z] = [
+            rotation_matrix.x_axis * self.scale.x,
+            rotation_matrix.y_axis * self.scale.y,
+            rotation_matrix.z_axis * self.scale.z,
+        ];
         let linear = DMat3::from_cols(x, y + x * xy, z + x * xz + y * yz);
         DAffine3::from_mat3_translation(linear, self.translation)
     }
 
-    /// Splits a matrix by Gram-Schmidt. Mirrored and flattened matrices are split exactly too.
+    /// Decomposes a matrix by Gram-Schmidt orthogonalisation. Mirrored and singular matrices are decomposed exactly
+    /// too.
     pub fn from_affine(affine: &DAffine3) -> Self {
         let columns = [affine.matrix3.x_axis, affine.matrix3.y_axis, affine.matrix3.z_axis];
         let mut axes = [DVec3::ZERO; 3];
         for (index, column) in columns.into_iter().enumerate() {
-            let rest = axes.iter().fold(column, |rest, &axis| rest - axis * axis.dot(rest));
-            if rest.length() > 1e-9 * column.length() {
-                axes[index] = rest.normalize_or_zero();
+            let residual = axes.iter().fold(column, |residual, &axis| residual - axis * axis.dot(residual));
+            if residual.length() > 1e-9 * column.length() {
+                axes[index] = residual.normalize_or_zero();
             }
         }
-        // A flattened axis has no direction of its own. One that is square to the others has no part in any column.
+        // A collapsed axis has no direction. Any axis orthogonal to the others will do, since no column has a part
+        // along it.
         for index in 0..3 {
             if axes[index] == DVec3::ZERO {
-                let (next, last) = (axes[(index + 1) % 3], axes[(index + 2) % 3]);
+                let next = axes[(index + 1) % 3];
+                let last = axes[(index + 2) % 3];
                 axes[index] = next.cross(last).try_normalize().unwrap_or_else(|| {
                     (next + last).try_normalize().map_or(DVec3::AXES[index], |only| only.any_orthonormal_vector())
                 });
@@ -56,8 +64,8 @@ impl Transform {
         }
         let scale = DVec3::from_array([0, 1, 2].map(|index| axes[index].dot(columns[index])));
         let shear = |row: usize, column: usize| {
-            let flat = scale[row].abs() <= 1e-9 * columns[row].length();
-            if flat { 0.0 } else { axes[row].dot(columns[column]) / scale[row] }
+            let is_degenerate = scale[row].abs() <= 1e-9 * columns[row].length();
+            if is_degenerate { 0.0 } else { axes[row].dot(columns[column]) / scale[row] }
         };
         Self {
             translation: affine.translation,
@@ -67,7 +75,7 @@ impl Transform {
         }
     }
 
-    /// The transform a fraction `t` of the way to `other`, turning the short way round.
+    /// Interpolates towards `other` by `t`: linearly, and the rotation by the shortest slerp.
     pub fn blend(&self, other: &Self, t: f64) -> Self {
         Self {
             translation: self.translation.lerp(other.translation, t),
@@ -78,7 +86,8 @@ impl Transform {
     }
 }
 
-/// The rotation of a camera or light that `affine` places: it keeps -Z exactly, and +Y as nearly as it can.
+/// Returns the rotation of a camera or light with this transform. It keeps the -Z axis exactly, and +Y as nearly as it
+/// can.
 pub fn aim(affine: &DAffine3) -> DQuat {
     let back = affine.matrix3.z_axis.normalize_or(DVec3::Z);
     let right = affine.matrix3.y_axis.cross(back).try_normalize().unwrap_or_else(|| back.any_orthonormal_vector());

@@ -14,9 +14,9 @@ pub enum WarningKind {
     Encoding,
     /// A link names something that is not in the file.
     BrokenLink,
-    /// An image was not found; a placeholder stands in.
+    /// An image was not found, and is replaced by a placeholder.
     MissingTexture,
-    /// An image is in a format that Vizir does not read; a placeholder stands in.
+    /// An image is in a format that Vizir does not read, and is replaced by a placeholder.
     TextureFormat,
     /// Part of a material was dropped or approximated.
     Material,
@@ -74,7 +74,7 @@ pub struct Warning {
 }
 
 impl Warning {
-    /// What it is about.
+    /// The kind of warning.
     pub fn kind(&self) -> WarningKind {
         self.kind
     }
@@ -102,7 +102,7 @@ impl fmt::Display for Warning {
 pub struct Warnings(Vec<Warning>);
 
 impl Warnings {
-    /// Notes one occurrence. A repeat of the same words at the same place is not counted again.
+    /// Records one occurrence. A repeat of the same message at the same location is not counted again.
     pub fn add(&mut self, kind: WarningKind, place: &SourceLocation, cause: impl fmt::Display) {
         self.push(kind, place.error(cause));
     }
@@ -122,7 +122,7 @@ impl Warnings {
         warning
     }
 
-    /// Takes over the warnings of later work.
+    /// Adds the warnings of later work.
     pub fn append(&mut self, later: Self) {
         for Warning { kind, count, details } in later.0 {
             let mut unlisted = count - details.len();

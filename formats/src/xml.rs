@@ -1,4 +1,4 @@
-//! What the XML formats share: typed attributes with errors that name the line, and a writer.
+//! The reader and writer that the XML formats share: typed attributes, with errors that name the line.
 
 use crate::{
     Error, Result, SourceLocation, WarningKind, Warnings,
@@ -20,9 +20,9 @@ const MAX_DEPTH: usize = 300;
 /// Deeper elements are indented no further, or a deep scene's file would be mostly spaces.
 const MAX_INDENT: usize = 24;
 
-struct Source<'a> {
-    /// The length of the blank space before the first tag, which the parser is not shown.
-    margin: usize,
+struct ParseContext<'a> {
+    /// The length of the whitespace before the first tag, which is hidden from the parser.
+    leading_whitespace: usize,
     file: &'a SourceLocation,
     lines: Lines,
     warnings: RefCell<&'a mut Warnings>,
@@ -38,26 +38,26 @@ pub(crate) fn read<T>(
 ) -> Result<T> {
     let (text, damaged) = text::decode(file, bytes)?;
     // XML allows nothing before its declaration, but editors and scripts leave blank lines there.
-    let margin = text.len() - text.trim_ascii_start().len();
-    let source = Source { margin, file, lines: Lines::new(&text), warnings: RefCell::new(warnings) };
-    let place = |offset| file.at(source.lines.line(offset));
+    let leading_whitespace = text.len() - text.trim_ascii_start().len();
+    let context = ParseContext { leading_whitespace, file, lines: Lines::new(&text), warnings: RefCell::new(warnings) };
+    let place = |offset| file.at(context.lines.line(offset));
     if damaged {
         return Err(place(text.find('\u{fffd}').unwrap_or(0)).error(text::ENCODING_ADVICE));
     }
-    if let Some(offset) = too_deep(&text) {
+    if let Some(offset) = find_excess_depth(&text) {
         return Err(place(offset).error(format!("elements are nested more than {MAX_DEPTH} deep")));
     }
-    let document = roxmltree::Document::parse(&text[margin..]).map_err(|error| {
+    let document = roxmltree::Document::parse(&text[leading_whitespace..]).map_err(|error| {
         use roxmltree::Error::{NoRootNode, UnclosedRootNode, UnexpectedEndOfStream};
         match error {
             NoRootNode => place(0).error("the file holds no XML"),
             UnclosedRootNode | UnexpectedEndOfStream => place(text.len()).error("the file is cut off"),
-            _ => {
-                file.at(source.lines.line(margin) - 1 + error.pos().row).error(format!("not well-formed XML: {error}"))
-            }
+            _ => file
+                .at(context.lines.line(leading_whitespace) - 1 + error.pos().row)
+                .error(format!("not well-formed XML: {error}")),
         }
     })?;
-    let element = Element { node: document.root_element(), source: &source, asked: Cell::new(0) };
+    let element = Element { node: document.root_element(), context: &context, read_mask: Cell::new(0) };
     if let Some(root) = root.filter(|&root| root != element.name()) {
         return Err(element.error(format!("expected <{root}>, found <{}>", element.name())));
     }
@@ -67,7 +67,7 @@ pub(crate) fn read<T>(
     }
 }
 
-fn too_deep(text: &str) -> Option<usize> {
+fn find_excess_depth(text: &str) -> Option<usize> {
     let mut reader = quick_xml::Reader::from_str(text);
     reader.config_mut().check_end_names = false;
     let mut depth = 0usize;
@@ -82,12 +82,12 @@ fn too_deep(text: &str) -> Option<usize> {
     Some(reader.buffer_position() as usize)
 }
 
-/// An element being read. When it is dropped, attributes that nobody asked for are reported as unknown.
+/// An element being read. When it is dropped, the attributes that were never read are reported as unknown.
 pub(crate) struct Element<'a, 'w> {
     node: roxmltree::Node<'a, 'a>,
-    source: &'a Source<'w>,
-    /// A bit for each of the first 64 attributes.
-    asked: Cell<u64>,
+    context: &'a ParseContext<'w>,
+    /// Which attributes have been read: a bit for each of the first 64.
+    read_mask: Cell<u64>,
 }
 
 impl<'a, 'w> Element<'a, 'w> {
@@ -96,7 +96,7 @@ impl<'a, 'w> Element<'a, 'w> {
     }
 
     pub fn place(&self) -> SourceLocation {
-        self.source.file.at(self.source.lines.line(self.source.margin + self.node.range().start))
+        self.context.file.at(self.context.lines.line(self.context.leading_whitespace + self.node.range().start))
     }
 
     pub fn error(&self, cause: impl Display) -> Error {
@@ -104,33 +104,33 @@ impl<'a, 'w> Element<'a, 'w> {
     }
 
     pub fn warn(&self, kind: WarningKind, cause: impl Display) {
-        self.source.warnings.borrow_mut().add(kind, &self.place(), cause);
+        self.context.warnings.borrow_mut().add(kind, &self.place(), cause);
     }
 
     /// Reports the whole element as unknown.
     pub fn skip(&self) {
-        self.asked.set(u64::MAX);
+        self.read_mask.set(u64::MAX);
         self.warn(WarningKind::Unknown, format!("<{}> means nothing here and is left out", self.name()));
     }
 
-    /// The element as it stands in the file.
+    /// Returns the element's source text.
     pub fn verbatim(&self) -> &'a str {
-        self.asked.set(u64::MAX);
+        self.read_mask.set(u64::MAX);
         &self.node.document().input_text()[self.node.range()]
     }
 
-    /// The text between its tags, without comments.
+    /// Returns the text between the element's tags, without comments.
     pub fn content(&self) -> String {
         self.node.children().filter(roxmltree::Node::is_text).filter_map(|piece| piece.text()).collect()
     }
 
     pub fn children(&self) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w> {
-        let source = self.source;
+        let context = self.context;
         let elements = self.node.children().filter(roxmltree::Node::is_element);
-        elements.map(move |node| Element { node, source, asked: Cell::new(0) })
+        elements.map(move |node| Element { node, context, read_mask: Cell::new(0) })
     }
 
-    /// The children of one name; any other is reported as unknown.
+    /// Returns the children of one name, and reports any others as unknown.
     pub fn only(&self, name: &'static str) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w> {
         self.children().filter(move |child| {
             if child.name() != name {
@@ -142,7 +142,7 @@ impl<'a, 'w> Element<'a, 'w> {
 
     pub fn text(&self, key: &str) -> Option<&'a str> {
         let (index, attribute) = self.node.attributes().enumerate().find(|(_, attribute)| attribute.name() == key)?;
-        self.asked.set(self.asked.get() | 1 << index.min(63));
+        self.read_mask.set(self.read_mask.get() | 1 << index.min(63));
         Some(attribute.value())
     }
 
@@ -182,7 +182,7 @@ impl<'a, 'w> Element<'a, 'w> {
         Ok(defaults)
     }
 
-    /// Three numbers with spaces between them. A comma or semicolon may follow each.
+    /// Reads three numbers with spaces between them. A comma or semicolon may follow each.
     pub fn point(&self, key: &str) -> Result<Option<glam::DVec3>> {
         self.parsed(key, |words| {
             let number = |word: &str| text::number(word.trim_end_matches([',', ';'])).filter(|it| it.is_finite());
@@ -220,7 +220,7 @@ impl<'a, 'w> Element<'a, 'w> {
 impl Drop for Element<'_, '_> {
     fn drop(&mut self) {
         for (index, attribute) in self.node.attributes().enumerate() {
-            if self.asked.get() & 1 << index.min(63) == 0 {
+            if self.read_mask.get() & 1 << index.min(63) == 0 {
                 self.warn(WarningKind::Unknown, format!("<{}> has no attribute {}", self.name(), attribute.name()));
             }
         }
@@ -231,7 +231,7 @@ impl Drop for Element<'_, '_> {
 pub(crate) struct Writer {
     text: String,
     open: Vec<&'static str>,
-    /// The last start tag still takes attributes.
+    /// Whether the last start tag is still open for attributes.
     in_tag: bool,
 }
 
@@ -271,7 +271,7 @@ impl Writer {
         self.text.extend([xml, "\n"]);
     }
 
-    /// An attribute whose value needs no escaping.
+    /// Writes an attribute whose value needs no escaping.
     pub fn value(&mut self, key: &str, value: impl Display) -> &mut Self {
         write!(self.text, " {key}=\"{value}\"").expect("writing to a String cannot fail");
         self
@@ -311,7 +311,8 @@ impl Writer {
     }
 }
 
-/// Rounds off the noise of arithmetic: to nine decimals, but to no fewer than nine digits unless it is noise about 0.
+/// Removes floating-point noise: rounds to nine decimals, or to nine significant digits for a small value. A value
+/// below 1e-13 becomes 0.
 pub(crate) fn round(value: f64) -> f64 {
     let scale = match value.abs() {
         ..1e-13 => return 0.0,

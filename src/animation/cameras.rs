@@ -23,34 +23,34 @@ use vizir_formats::{
 #[derive(Clone, Debug)]
 pub struct Camera {
     pub(crate) name: String,
-    /// Its own range of the track file's array, so that no pose can take in a neighbour's frame. They are in the space of
-    /// that file, which a reference or a command may have moved.
+    /// A copy of the camera's range of the track file's frames, so that interpolation cannot reach another camera's.
+    /// They are in the space of that file, which a reference or a command may have moved.
     frames: Arc<[Frame]>,
     world_from_track: Option<DAffine3>,
-    /// Where the frames are from, if it has several.
+    /// The track that the frames come from. `None` for a camera of one frame.
     track: Option<TrackId>,
-    /// As many as `frames` has, unless it stands for a recording.
-    count: usize,
+    /// The length of `frames`, except in a [`Camera::timeline`].
+    frame_count: usize,
     fps: f64,
-    /// Its clip planes, its node and the time of frame 0.
+    /// What all the camera's views share: the clip planes, the node that carries it, and the time of frame 0.
     pub(crate) base: View,
-    /// It is removed with this node: its own, or the root of the file that has its track.
+    /// The camera is removed with this node: its camera node, or else the root of the file that has its track.
     pub(crate) owner: Serial,
     /// The resource name of the pipeline that the scene gives it.
     pub(crate) pipeline: Option<String>,
-    /// It draws a texture for a monitor or a mirror.
+    /// Whether the camera renders to a texture (`outputTex`).
     pub(crate) has_output: bool,
 }
 
 impl Camera {
-    /// Unique in its scene. It is empty for the view that frames a scene without cameras.
+    /// The camera's name, which is unique in its scene. It is empty for the view that frames a scene without cameras.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// How many frames it has; at least 1.
+    /// The number of frames; at least 1.
     pub fn frames(&self) -> usize {
-        self.count
+        self.frame_count
     }
 
     /// The time of its frame 0 on the scene's clock, in seconds.
@@ -68,7 +68,7 @@ impl Camera {
         Self {
             name,
             frames,
-            count: 1,
+            frame_count: 1,
             fps: DEFAULT_FPS,
             owner: base.node.unwrap_or_default(),
             world_from_track: None,
@@ -79,7 +79,7 @@ impl Camera {
         }
     }
 
-    /// A view of everything in `bounds`, from the front, the right and above.
+    /// Returns a still camera that sees all of `bounds`, from the front, the right and above.
     pub(crate) fn framing(bounds: Aabb) -> Self {
         let bounds = if bounds.is_empty() { Aabb::around(DVec3::ZERO, 1.0) } else { bounds };
         let radius = (bounds.min.distance(bounds.max) / 2.0).max(1e-6);
@@ -88,14 +88,14 @@ impl Camera {
         Self::still(String::new(), View { near: radius / 100.0, ..View::look_at(eye.into(), bounds.centre().into()) })
     }
 
-    /// One that only counts frames.
-    pub(crate) fn timeline(name: &str, count: usize) -> Self {
-        Self { count, ..Self::still(name.into(), View::look_at([0.0; 3], [0.0, 0.0, -1.0])) }
+    /// Returns a camera with no poses, whose frames serve as the timeline of a recording.
+    pub(crate) fn timeline(name: &str, frame_count: usize) -> Self {
+        Self { frame_count, ..Self::still(name.into(), View::look_at([0.0; 3], [0.0, 0.0, -1.0])) }
     }
 
-    /// The view at a time of the scene's clock.
+    /// Returns the view at a time on the scene's clock.
     pub(crate) fn view_at(&self, time: f64) -> View {
-        self.view(((time - self.start()) * self.fps).clamp(0.0, (self.count - 1) as f64)).with_time(time)
+        self.view(((time - self.start()) * self.fps).clamp(0.0, (self.frame_count - 1) as f64)).with_time(time)
     }
 
     /// Whether any two of its frames differ.
@@ -103,9 +103,9 @@ impl Camera {
         self.frames.iter().any(|frame| *frame != self.frames[0])
     }
 
-    /// The view at a frame from 0 to the last, which need not be whole.
+    /// Returns the view at a frame from 0 to the last, interpolated if the frame is fractional.
     pub(crate) fn view(&self, frame: f64) -> View {
-        let in_world = |frame: &Frame| placed(frame, self.world_from_track);
+        let in_world = |frame: &Frame| transformed(frame, self.world_from_track);
         let from = in_world(&self.frames[(frame as usize).min(self.frames.len() - 1)]);
         let to = self.frames.get(frame as usize + 1).filter(|to| !to.cut && frame.fract() > 0.0).map(in_world);
         let mut view = View { position: from.position, rotation: from.rotation, lens: from.lens, ..self.base };
@@ -114,16 +114,17 @@ impl Camera {
             let fraction = frame.fract();
             view.position = from.position.lerp(to.position, fraction);
             view.rotation = from.rotation.slerp(to.rotation, fraction).normalize();
-            let alike = from.lens.orthographic == to.lens.orthographic;
-            let blend =
-                |a: Option<f64>, b: Option<f64>| a.map(|a| b.filter(|_| alike).map_or(a, |b| a + (b - a) * fraction));
+            let same_projection = from.lens.orthographic == to.lens.orthographic;
+            let blend = |a: Option<f64>, b: Option<f64>| {
+                a.map(|a| b.filter(|_| same_projection).map_or(a, |b| a + (b - a) * fraction))
+            };
             view.lens = Lens { x: blend(from.lens.x, to.lens.x), y: blend(from.lens.y, to.lens.y), ..from.lens };
         }
         view
     }
 }
 
-/// One camera's frames in one use of a scene file.
+/// Identifies one camera's frames in one instance of a scene file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct TrackId {
     /// The node that the file's root became. A file that starts with a reference shares that with another.
@@ -132,7 +133,7 @@ struct TrackId {
     index: usize,
 }
 
-/// A camera as a value.
+/// The serialisable state of a [`Camera`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CameraSnapshot {
     name: String,
@@ -156,7 +157,8 @@ impl Camera {
         self.snapshot_among(std::iter::once(self))
     }
 
-    /// It has its frames in it unless one of `others`, whose files are loaded, has the same track.
+    /// Returns a snapshot that refers to the frames by track if one of `others`, whose files are loaded, has the same
+    /// track. Otherwise the snapshot holds the frames.
     pub(crate) fn snapshot_among<'a>(&self, mut others: impl Iterator<Item = &'a Self>) -> CameraSnapshot {
         let track = self.track.clone().filter(|_| others.any(|other| other.track == self.track));
         CameraSnapshot {
@@ -172,7 +174,7 @@ impl Camera {
     }
 }
 
-/// The frames that snapshots of cameras may name.
+/// The frames of the loaded tracks, which camera snapshots refer to.
 #[derive(Default)]
 pub struct TrackLibrary(FxHashMap<TrackId, Arc<[Frame]>>);
 
@@ -203,7 +205,7 @@ impl TrackLibrary {
         let frames = frames.filter(|frames| !frames.is_empty()).ok_or_else(missing)?;
         Ok(Camera {
             name,
-            count: frames.len(),
+            frame_count: frames.len(),
             frames,
             world_from_track,
             track,
@@ -221,13 +223,13 @@ fn frames_of(tracks: &Tracks, index: usize) -> Arc<[Frame]> {
     tracks.frames[camera.first_frame..][..camera.frame_count].into()
 }
 
-fn placed(frame: &Frame, world_from_track: Option<DAffine3>) -> Frame {
+fn transformed(frame: &Frame, world_from_track: Option<DAffine3>) -> Frame {
     let Some(world_from_track) = world_from_track else { return *frame };
     let pose = world_from_track * DAffine3::from_rotation_translation(frame.rotation, frame.position);
     Frame { position: pose.translation, rotation: aim(&pose), ..*frame }
 }
 
-/// The tracks of every file, those of the top one first, and then the camera nodes that have no track.
+/// Returns the cameras of all files' tracks, the outermost file's first, and then the camera nodes that have no track.
 pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
     let camera_nodes = |top| {
         graph.subtree(top).filter_map(|(_, node)| match &node.kind {
@@ -247,22 +249,23 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
             .filter(|moved| moved.is_finite() && !moved.abs_diff_eq(DAffine3::IDENTITY, 1e-12));
         for (index, track) in tracks.cameras.iter().enumerate() {
             let frames = frames_of(tracks, index);
-            let own = by_name.get(track.name.as_str());
-            let node = own.map(|&(node, _)| node);
+            let camera_node = by_name.get(track.name.as_str());
+            let node = camera_node.map(|&(node, _)| node);
             tracked.extend(node.map(|node| node.serial));
-            // A still camera rides on its node, as in a cab that the application drives, unless its frame was edited.
-            let carrier =
-                node.filter(|node| matches!(&*frames, [only] if is_at(&placed(only, world_from_track), node.world())));
+            // A camera of one frame follows its node, as in a cab that the application drives, unless its frame was
+            // edited.
+            let parent_node = node
+                .filter(|node| matches!(&*frames, [only] if is_at(&transformed(only, world_from_track), node.world())));
             let base = View {
                 near: track.near.unwrap_or(scene::Camera::DEFAULT_NEAR.min(track.far.unwrap_or(1.0) / 2.0)),
                 far: track.far,
                 time: track.start,
-                node: carrier.map(|node| node.serial),
+                node: parent_node.map(|node| node.serial),
                 ..View::look_at([0.0; 3], [0.0, 0.0, -1.0])
             };
             cameras.push(Camera {
                 name: track.name.clone(),
-                count: frames.len(),
+                frame_count: frames.len(),
                 track: (frames.len() > 1).then(|| TrackId {
                     root: graph[*root].serial,
                     file: file.name.clone(),
@@ -273,7 +276,7 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
                 fps: tracks.fps,
                 owner: node.unwrap_or(&graph[*root]).serial,
                 base,
-                pipeline: own.and_then(|(_, camera)| camera.pipeline.clone()),
+                pipeline: camera_node.and_then(|(_, camera)| camera.pipeline.clone()),
                 has_output: false,
             });
         }
@@ -288,22 +291,27 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
     cameras
 }
 
-/// Both lists, with a number after each new name that is taken. A file that is used twice brings its cameras twice.
+/// Appends `new` to `known`, and adds `#2`, `#3` and so on to names that are taken. A file that is instanced twice
+/// brings its cameras twice.
 pub fn join(known: &[Camera], new: Vec<Camera>) -> Arc<[Camera]> {
-    let mut uses: FxHashMap<String, u32> = known.iter().map(|camera| (camera.name.clone(), 1)).collect();
+    let mut name_counts: FxHashMap<String, u32> = known.iter().map(|camera| (camera.name.clone(), 1)).collect();
     let renamed = new.into_iter().map(|camera| {
         let mut name = camera.name.clone();
-        while uses.contains_key(&name) {
-            name =
-                format!("{}#{}", camera.name, uses.entry(camera.name.clone()).and_modify(|it| *it += 1).or_default());
+        while name_counts.contains_key(&name) {
+            name = format!(
+                "{}#{}",
+                camera.name,
+                name_counts.entry(camera.name.clone()).and_modify(|it| *it += 1).or_default()
+            );
         }
-        uses.insert(name.clone(), 1);
+        name_counts.insert(name.clone(), 1);
         Camera { name, ..camera }
     });
     known.iter().cloned().chain(renamed).collect()
 }
 
+/// Whether a frame has the pose of `world`, within the rounding of a track file.
 fn is_at(frame: &Frame, world: &DAffine3) -> bool {
-    let near = 1e-4 * (1.0 + frame.position.length());
-    frame.position.distance(world.translation) < near && frame.rotation.angle_between(aim(world)) < 1e-3
+    let tolerance = 1e-4 * (1.0 + frame.position.length());
+    frame.position.distance(world.translation) < tolerance && frame.rotation.angle_between(aim(world)) < 1e-3
 }

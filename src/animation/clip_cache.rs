@@ -1,4 +1,4 @@
-//! The clips that have been read, each for as long as a node that has played it is in the scene.
+//! A cache of the clips that commands play. A clip is kept while a node that has played it is in the scene.
 
 use crate::scene::graph::NodeId;
 use rustc_hash::FxHashMap;

@@ -1,4 +1,4 @@
-//! The clips that scene files carry. They move nodes and morph weights by the scene's clock.
+//! Plays the clips that scene files name, which animate transforms and morph weights by the scene's clock.
 
 use crate::scene::{
     graph::{Graph, NodeId, Serial},
@@ -28,7 +28,7 @@ impl Channel {
 /// A channel whose x translation is a morph weight.
 #[derive(Clone)]
 struct WeightChannel {
-    /// Into the model's weights.
+    /// The index into the model's morph weights.
     index: usize,
     channel: Channel,
 }
@@ -38,7 +38,7 @@ pub struct SceneClips {
     transforms: SecondaryMap<NodeId, Channel>,
     /// The channels of the nodes that the application has taken over.
     released: FxHashMap<NodeId, Channel>,
-    /// By model. A weight that a command has set has lost its `track`, and is left alone.
+    /// The morph channels of each model. A command that sets a weight clears its `track`, which stops the channel.
     weights: FxHashMap<NodeId, Vec<WeightChannel>>,
     /// The time that the graph is posed for.
     applied: Option<f64>,
@@ -77,10 +77,10 @@ impl SceneClips {
         clips
     }
 
-    /// Adds the channels of another graph's nodes that have been copied to `ids`.
+    /// Adds the channels of a subscene. `ids` maps its nodes to their copies in this graph.
     pub fn graft(&mut self, other: Self, ids: &SecondaryMap<NodeId, NodeId>) {
-        self.transforms.extend(other.transforms.into_iter().filter_map(|(id, own)| Some((*ids.get(id)?, own))));
-        self.weights.extend(other.weights.into_iter().filter_map(|(id, own)| Some((*ids.get(id)?, own))));
+        self.transforms.extend(other.transforms.into_iter().filter_map(|(id, channel)| Some((*ids.get(id)?, channel))));
+        self.weights.extend(other.weights.into_iter().filter_map(|(id, channel)| Some((*ids.get(id)?, channel))));
         self.applied = None;
     }
 
@@ -111,7 +111,7 @@ impl SceneClips {
         }
     }
 
-    /// Stops moving a node, which the application has taken over.
+    /// Stops animating a node, because the application has taken it over.
     #[inline]
     pub fn release(&mut self, id: NodeId) {
         self.released.extend(self.transforms.remove(id).map(|channel| (id, channel)));
@@ -127,7 +127,7 @@ impl SceneClips {
         graph.lineage(id).any(|id| self.animates(id))
     }
 
-    /// The node's world transform at any time, with the nodes that no clip moves where they are now.
+    /// Returns the node's world transform at any time. Nodes that no clip animates keep their current transforms.
     pub fn world_at(&self, graph: &Graph, id: NodeId, time: f64) -> DAffine3 {
         graph.lineage(id).fold(DAffine3::IDENTITY, |below, id| {
             let local = graph[id].local;
@@ -136,7 +136,7 @@ impl SceneClips {
         })
     }
 
-    /// The released nodes, which are all its state.
+    /// Returns the released nodes, which are the only state that commands can change.
     pub fn snapshot(&self, graph: &Graph) -> BTreeSet<Serial> {
         self.released.keys().map(|&id| graph[id].serial).collect()
     }

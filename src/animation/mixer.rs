@@ -1,4 +1,5 @@
-//! Clips that the application starts on a node's subtree: blended, layered and additive, in Horde3D's animation stages.
+//! Mixes the clips that the application starts on a subtree: blended, layered and additive, like Horde3D's animation
+//! stages.
 
 use crate::scene::graph::{Graph, Node, NodeId, Serial};
 use glam::{DQuat, DVec3};
@@ -19,18 +20,18 @@ pub struct StageKey {
 /// Which clip a stage plays, and how.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Playback {
-    /// Its resource name.
+    /// The clip's resource name.
     pub clip: String,
     /// The frame at the start.
     pub frame: f64,
     /// Frames a second: 0 holds the frame, and below 0 runs backwards.
     pub fps: f64,
-    /// Whether it starts again after its last frame, or holds that.
+    /// Whether the clip loops. Otherwise it holds its last frame.
     pub looped: bool,
     pub weight: f64,
     /// Higher layers take their weight first, and lower ones share what is left.
     pub layer: i32,
-    /// Its difference from its own frame 0 is added to the other stages' result.
+    /// Whether the clip's difference from its frame 0 is added to the other stages' result.
     pub additive: bool,
 }
 
@@ -38,7 +39,7 @@ struct AnimationStage {
     clip: Arc<Clip>,
     playback: Playback,
     elapsed: Duration,
-    /// Each node that it moves, with its track. Some may have been removed.
+    /// Each animated node, with the index of its track. Some of the nodes may have been removed since.
     tracks: Vec<(NodeId, usize)>,
 }
 
@@ -69,7 +70,7 @@ pub struct Mixer {
     is_stale: bool,
 }
 
-/// The state of a mixer that has posed its graph.
+/// The serialisable state of a [`Mixer`], taken after it has posed its graph.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MixerSnapshot {
     stages: Vec<StageSnapshot>,
@@ -85,18 +86,18 @@ struct StageSnapshot {
 }
 
 impl Mixer {
-    /// Starts a clip on the subtree of `top`, in place of what that stage played. Gives the nodes that it moves.
+    /// Starts a clip on the subtree of `root`, in place of what that stage played. Returns the nodes that it animates.
     pub fn start(
         &mut self,
         graph: &Graph,
         key: StageKey,
-        top: NodeId,
+        root: NodeId,
         clip: Arc<Clip>,
         playback: Playback,
     ) -> Vec<NodeId> {
         let by_name: FxHashMap<&str, usize> = clip.tracks.iter().map(|track| track.name.as_str()).zip(0..).collect();
         let track_of = |node: &Node| by_name.get(node.track.as_deref().unwrap_or(&node.name)).copied();
-        let tracks: Vec<_> = graph.subtree(top).filter_map(|(id, node)| Some((id, track_of(node)?))).collect();
+        let tracks: Vec<_> = graph.subtree(root).filter_map(|(id, node)| Some((id, track_of(node)?))).collect();
         let moved: Vec<NodeId> = tracks.iter().map(|&(id, _)| id).collect();
         if !moved.is_empty() {
             for &id in &moved {
@@ -108,15 +109,15 @@ impl Mixer {
         moved
     }
 
-    /// Empties a stage. Nodes that nothing else moves go back to where they were.
+    /// Empties a stage. Nodes that no other stage animates return to their rest pose.
     pub fn stop(&mut self, key: StageKey) {
         self.is_stale |= self.stages.remove(&key).is_some();
     }
 
     pub fn remove_node(&mut self, id: NodeId, node: Serial) {
         self.rest_pose.remove(id);
-        let own = StageKey { node, number: 0 }..=StageKey { node, number: u32::MAX };
-        self.is_stale |= self.stages.extract_if(own, |_, _| true).count() > 0;
+        let stages_of_node = StageKey { node, number: 0 }..=StageKey { node, number: u32::MAX };
+        self.is_stale |= self.stages.extract_if(stages_of_node, |_, _| true).count() > 0;
     }
 
     pub fn advance(&mut self, step: Duration) {
@@ -163,7 +164,7 @@ impl Mixer {
         }
     }
 
-    /// `load_clip` gives the clip of a resource name, for the node that plays it.
+    /// Rebuilds a mixer. `load_clip` returns the clip of a resource name, for the node that plays it.
     pub fn restore(
         snapshot: &MixerSnapshot,
         graph: &Graph,
@@ -183,18 +184,18 @@ impl Mixer {
     }
 }
 
-/// `contributions` are sorted from the highest layer down.
+/// Blends one node's contributions, which are sorted from the highest layer down, and then applies the additive ones.
 fn blend(rest: &Transform, contributions: &[Contribution]) -> Transform {
     let (additive, blended): (Vec<&Contribution>, Vec<_>) =
-        contributions.iter().partition(|own| own.stage.playback.additive);
+        contributions.iter().partition(|contribution| contribution.stage.playback.additive);
     let mut pose = *rest;
     let mut weight_taken = 0.0;
     let mut layers = blended.chunk_by(|a, b| a.stage.playback.layer == b.stage.playback.layer).peekable();
     while let Some(layer) = layers.next() {
-        let total: f64 = layer.iter().map(|own| own.stage.playback.weight).sum();
-        let share = (1.0 - weight_taken) * if layers.peek().is_some() { total.min(1.0) } else { 1.0 };
+        let total: f64 = layer.iter().map(|contribution| contribution.stage.playback.weight).sum();
+        let layer_weight = (1.0 - weight_taken) * if layers.peek().is_some() { total.min(1.0) } else { 1.0 };
         for contribution in layer {
-            let weight = share * contribution.stage.playback.weight / total;
+            let weight = layer_weight * contribution.stage.playback.weight / total;
             weight_taken += weight;
             pose = pose.blend(&contribution.current(), weight / weight_taken);
         }
@@ -203,10 +204,11 @@ fn blend(rest: &Transform, contributions: &[Contribution]) -> Transform {
         let reference = contribution.sample(0.0);
         let current = contribution.current();
         let weight = contribution.stage.playback.weight;
-        let growth = Some(current.scale / reference.scale).filter(|growth| growth.is_finite()).unwrap_or(DVec3::ONE);
+        let scale_ratio =
+            Some(current.scale / reference.scale).filter(|scale_ratio| scale_ratio.is_finite()).unwrap_or(DVec3::ONE);
         pose.rotation *= DQuat::IDENTITY.slerp(reference.rotation.inverse() * current.rotation, weight);
         pose.translation += (current.translation - reference.translation) * weight;
-        pose.scale *= DVec3::ONE.lerp(growth, weight);
+        pose.scale *= DVec3::ONE.lerp(scale_ratio, weight);
     }
     Transform { shear: rest.shear, ..pose }
 }

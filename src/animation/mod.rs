@@ -1,4 +1,4 @@
-//! What moves: cameras, clips and particles. Each is a function of time, never of the steps that led there.
+//! Animation of cameras, nodes and particles. Each pose is a function of time, never of the steps that led to it.
 //! Nothing here needs a GPU.
 
 pub mod cameras;

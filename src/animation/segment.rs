@@ -1,10 +1,10 @@
-//! What to play.
+//! Segments: the range of a camera's frames to play, and how.
 
 use super::cameras::Camera;
 use crate::command::Repeat;
 use vizir_formats::{Error, Result, listing};
 
-/// A run of one camera's frames. The default is the whole track of the first camera that moves, at its own speed.
+/// A range of one camera's frames. The default is the whole track of the first camera that moves, at its own speed.
 ///
 /// ```
 /// let back_at_50 = vizir::Segment::default().camera("Camera02").from(60).to(0).fps(50.0);
@@ -52,9 +52,10 @@ impl Segment {
     }
 
     /// Checks the segment against a scene's cameras. `default` is the one to use if none is named.
-    pub(crate) fn resolve(&self, cameras: &[Camera], default: &Camera) -> Result<Run> {
-        let camera = self.camera.as_ref().map_or(Ok(default), |name| named(cameras, default, name))?;
-        let (count, name) = (camera.frames(), camera.name());
+    pub(crate) fn resolve(&self, cameras: &[Camera], default: &Camera) -> Result<ResolvedSegment> {
+        let camera = self.camera.as_ref().map_or(Ok(default), |name| find_camera(cameras, default, name))?;
+        let count = camera.frames();
+        let name = camera.name();
         let bound = |frame: i64| {
             let within = usize::try_from(frame).ok().filter(|&frame| frame <= count).map(|frame| frame.min(count - 1));
             within.ok_or_else(|| Error::new(format!("frame {frame} is outside camera \"{name}\": use 0 to {count}")))
@@ -63,25 +64,30 @@ impl Segment {
         if self.reversed {
             ends.reverse();
         }
-        Ok(Run { camera: camera.clone(), ends, fps: speed(self.fps.unwrap_or(camera.fps()))?, repeat: self.repeat })
+        Ok(ResolvedSegment {
+            camera: camera.clone(),
+            ends,
+            fps: check_fps(self.fps.unwrap_or(camera.fps()))?,
+            repeat: self.repeat,
+        })
     }
 }
 
-pub(crate) fn named<'a>(cameras: &'a [Camera], default: &'a Camera, name: &str) -> Result<&'a Camera> {
+pub(crate) fn find_camera<'a>(cameras: &'a [Camera], default: &'a Camera, name: &str) -> Result<&'a Camera> {
     cameras.iter().chain([default]).find(|camera| camera.name() == name).ok_or_else(|| {
         Error::new(format!("no camera \"{name}\"; the cameras are: {}", listing(cameras.iter().map(Camera::name))))
     })
 }
 
 /// Refuses a speed at which nothing would play, or at which frames could not be counted.
-pub(crate) fn speed(fps: f64) -> Result<f64> {
+pub(crate) fn check_fps(fps: f64) -> Result<f64> {
     let cause = || Error::new(format!("a speed of {fps} fps is outside 0.000001 to 1000000"));
     Some(fps).filter(|fps| (1e-6..=1e6).contains(fps)).ok_or_else(cause)
 }
 
-/// A segment that has been checked.
+/// A [`Segment`] that has been checked against the scene's cameras, with its defaults filled in.
 #[derive(Clone, Debug)]
-pub(crate) struct Run {
+pub(crate) struct ResolvedSegment {
     pub camera: Camera,
     /// The first and last frame shown.
     pub ends: [usize; 2],
@@ -89,25 +95,27 @@ pub(crate) struct Run {
     pub repeat: Repeat,
 }
 
-impl Run {
-    /// The distance from its first frame to its last.
+impl ResolvedSegment {
+    /// The number of frame intervals between the first and the last frame.
     pub fn length(&self) -> f64 {
-        self.ends[0].abs_diff(self.ends[1]) as f64
+        let [first, last] = self.ends;
+        first.abs_diff(last) as f64
     }
 
     /// The frame shown after `travelled` frames of play.
     pub fn frame(&self, travelled: f64) -> f64 {
         let length = self.length();
-        let along = match self.repeat {
+        let offset = match self.repeat {
             Repeat::Once => travelled.min(length),
             Repeat::Loop => (travelled % (length + 1.0)).min(length),
             Repeat::PingPong => length - (travelled % (2.0 * length).max(1.0) - length).abs().min(length),
         };
-        self.ends[0] as f64 + if self.ends[0] <= self.ends[1] { along } else { -along }
+        let [first, last] = self.ends;
+        first as f64 + if first <= last { offset } else { -offset }
     }
 
-    /// How many times it has reached an end after `travelled` frames of play.
-    pub fn laps(&self, travelled: f64) -> u64 {
+    /// How many times play has reached an end of the segment after `travelled` frames.
+    pub fn ends_reached(&self, travelled: f64) -> u64 {
         let length = self.length();
         match self.repeat {
             Repeat::Once => u64::from(travelled >= length),

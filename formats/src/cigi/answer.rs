@@ -2,19 +2,19 @@
 
 use super::packet::{Coordinates, Object};
 
-/// The most bytes of a text, which with its end and the packet's head make 104.
+/// The most bytes of a message's text. With its NUL and the packet's header that makes 104.
 const MAX_TEXT: usize = 99;
 
 /// Start of Frame, which opens each message.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct StartOfFrame {
-    /// The database: below 0 while it loads, and -128 if it could not be.
+    /// The database number: negated while it loads, and -128 if it failed to load.
     pub database: i8,
-    /// As in IG Control.
+    /// The IG mode, as in IG Control.
     pub mode: u8,
     /// The image generator's frame number.
     pub frame: u32,
-    /// Its time, in tens of microseconds.
+    /// The timestamp, in tens of microseconds.
     pub ticks: u32,
     /// The last frame number that the host sent.
     pub host_frame: u32,
@@ -22,18 +22,18 @@ pub struct StartOfFrame {
     pub is_before_3_2: bool,
 }
 
-/// What a line of sight met.
+/// The result of a line of sight request.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Sighting {
-    /// Whether there is anything to tell.
+    /// Whether the result is valid.
     pub is_valid: bool,
-    /// Whether a segment reached its end.
+    /// Whether a segment reached its end without a hit.
     pub is_clear: bool,
     /// The entity that it hit.
     pub entity: Option<u16>,
-    /// How far it went.
+    /// The distance to the end point.
     pub range: f64,
-    /// Where it ended: geodetic, or along the entity's axes.
+    /// The end point: geodetic, or along the entity's axes.
     pub point: [f64; 3],
     /// Whether `point` is along the entity's axes.
     pub is_relative: bool,
@@ -46,9 +46,9 @@ pub struct Sighting {
 /// Position Response.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Position {
-    /// What it is about.
+    /// The object whose position this is.
     pub object: Object,
-    /// What it is relative to.
+    /// The coordinate system.
     pub coordinates: Coordinates,
     /// Latitude, longitude and altitude, or an offset.
     pub point: [f64; 3],
@@ -56,12 +56,12 @@ pub struct Position {
     pub attitude: [f64; 3],
 }
 
-/// Any packet after Start of Frame. The first field is the request's, the entity's or the text's number.
+/// Any packet after Start of Frame. The first field is the id of the request, the entity or the message.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
     /// HAT/HOT Response for a height above terrain, if there is ground.
     AboveTerrain(u16, Option<f64>),
-    /// The same for a height of terrain.
+    /// HAT/HOT Response for a height of terrain, if there is ground.
     OfTerrain(u16, Option<f64>),
     /// HAT/HOT Extended Response: both heights, then the azimuth and elevation of the ground's normal.
     Ground(u16, Option<[f64; 4]>),
@@ -84,15 +84,15 @@ pub struct Outgoing {
     pub bytes: Vec<u8>,
     is_big_endian: bool,
     is_before_3_2: bool,
-    /// Where the last packet starts.
-    start: usize,
+    /// The offset of the last packet.
+    packet_start: usize,
 }
 
 impl Outgoing {
-    /// A message of one packet.
+    /// Starts a message with its Start of Frame packet.
     pub fn new(start: &StartOfFrame, is_big_endian: bool) -> Self {
         let is_before_3_2 = start.is_before_3_2;
-        let mut message = Self { bytes: Vec::new(), is_big_endian, is_before_3_2, start: 0 };
+        let mut message = Self { bytes: Vec::new(), is_big_endian, is_before_3_2, packet_start: 0 };
         let (size, minor) = if is_before_3_2 { (16, 0) } else { (24, 3) };
         // Bit 2 says that the time is valid.
         message.open(101, size).put(2, [3]).put(3, [start.database as u8]).put(5, [minor << 4 | 4 | start.mode & 3]);
@@ -104,12 +104,12 @@ impl Outgoing {
     }
 
     fn open(&mut self, opcode: u8, size: usize) -> &mut Self {
-        self.start = self.bytes.len();
-        self.bytes.resize(self.start + size, 0);
+        self.packet_start = self.bytes.len();
+        self.bytes.resize(self.packet_start + size, 0);
         self.put(0, [opcode]).put(1, [size as u8])
     }
 
-    fn head(&mut self, opcode: u8, size: usize, id: u16) -> &mut Self {
+    fn open_with_id(&mut self, opcode: u8, size: usize, id: u16) -> &mut Self {
         self.open(opcode, size).put(2, id.to_be_bytes())
     }
 
@@ -118,43 +118,45 @@ impl Outgoing {
         if !self.is_big_endian {
             bytes.reverse();
         }
-        self.bytes[self.start + at..][..N].copy_from_slice(&bytes);
+        self.bytes[self.packet_start + at..][..N].copy_from_slice(&bytes);
         self
     }
 
-    fn doubles(&mut self, at: usize, numbers: &[f64]) -> &mut Self {
+    fn put_f64s(&mut self, at: usize, numbers: &[f64]) -> &mut Self {
         (at..).step_by(8).zip(numbers).fold(self, |message, (at, number)| message.put(at, number.to_be_bytes()))
     }
 
-    fn singles(&mut self, at: usize, numbers: &[f64]) -> &mut Self {
+    fn put_f32s(&mut self, at: usize, numbers: &[f64]) -> &mut Self {
         let fields = (at..).step_by(4).zip(numbers);
         fields.fold(self, |message, (at, &number)| message.put(at, (number as f32).to_be_bytes()))
     }
 
-    /// Adds a packet that answers the host's message of a frame.
+    /// Appends a packet. `host_frame` is the frame number of the host's message that it answers.
     pub fn add(&mut self, answer: &Answer, host_frame: u32) {
         let frame_bits = if self.is_before_3_2 { 0 } else { (host_frame << 4) as u8 };
         let flags = |bits: &[bool]| [(0..).zip(bits).fold(frame_bits, |all, (at, &bit)| all | u8::from(bit) << at)];
         match *answer {
             Answer::AboveTerrain(id, height) | Answer::OfTerrain(id, height) => {
                 let flags = flags(&[height.is_some(), matches!(answer, Answer::OfTerrain(..))]);
-                self.head(102, 16, id).put(4, flags).doubles(8, height.as_slice());
+                self.open_with_id(102, 16, id).put(4, flags).put_f64s(8, height.as_slice());
             }
             Answer::Ground(id, ground) => {
-                let [above, own, normal @ ..] = ground.unwrap_or_default();
-                self.head(103, 40, id)
+                let [height_above, height_of_terrain, normal @ ..] = ground.unwrap_or_default();
+                self.open_with_id(103, 40, id)
                     .put(4, flags(&[ground.is_some()]))
-                    .doubles(8, &[above, own])
-                    .singles(28, &normal);
+                    .put_f64s(8, &[height_above, height_of_terrain])
+                    .put_f32s(28, &normal);
             }
             Answer::Sight(id, sighting @ Sighting { is_valid, entity, is_clear, .. }) => {
-                self.head(104, 16, id).put(4, flags(&[is_valid, entity.is_some(), is_clear])).sighting(&sighting);
+                self.open_with_id(104, 16, id)
+                    .put(4, flags(&[is_valid, entity.is_some(), is_clear]))
+                    .sighting(&sighting);
             }
             Answer::ExtendedSight(id, sighting @ Sighting { is_valid, entity, is_clear, .. }) => {
                 let says_relative = self.is_before_3_2 && sighting.is_relative;
                 let flags = flags(&[is_valid, entity.is_some(), is_valid && !is_clear, is_clear, says_relative]);
-                self.head(105, 56, id).put(4, flags).sighting(&sighting).doubles(16, &sighting.point);
-                self.singles(48, &sighting.normal).bytes_at(40, &sighting.color);
+                self.open_with_id(105, 56, id).put(4, flags).sighting(&sighting).put_f64s(16, &sighting.point);
+                self.put_f32s(48, &sighting.normal).put_bytes(40, &sighting.color);
             }
             Answer::Position(Position { object, coordinates, point, attitude }) => {
                 let (class, id, part) = match object {
@@ -164,22 +166,24 @@ impl Outgoing {
                     Object::Group(id) => (3, id, 0),
                     Object::Tracker(id) => (4, id, 0),
                 };
-                self.head(108, 48, id).put(4, [part]).put(5, [class | (coordinates as u8) << 3]);
-                self.doubles(8, &point).singles(32, &attitude);
+                self.open_with_id(108, 48, id).put(4, [part]).put(5, [class | (coordinates as u8) << 3]);
+                self.put_f64s(8, &point).put_f32s(32, &attitude);
             }
-            Answer::AnimationStop(id) => _ = self.head(115, 8, id),
+            Answer::AnimationStop(id) => {
+                self.open_with_id(115, 8, id);
+            }
             Answer::Text(id, ref text) => {
                 let text = &text[..text.floor_char_boundary(MAX_TEXT)];
-                self.head(117, (text.len() + 5).next_multiple_of(8), id).bytes_at(4, text.as_bytes());
+                self.open_with_id(117, (text.len() + 5).next_multiple_of(8), id).put_bytes(4, text.as_bytes());
             }
         }
     }
 
     fn sighting(&mut self, sighting: &Sighting) -> &mut Self {
-        self.put(5, [1]).put(6, sighting.entity.unwrap_or(0).to_be_bytes()).doubles(8, &[sighting.range])
+        self.put(5, [1]).put(6, sighting.entity.unwrap_or(0).to_be_bytes()).put_f64s(8, &[sighting.range])
     }
 
-    fn bytes_at(&mut self, at: usize, bytes: &[u8]) {
-        self.bytes[self.start + at..][..bytes.len()].copy_from_slice(bytes);
+    fn put_bytes(&mut self, at: usize, bytes: &[u8]) {
+        self.bytes[self.packet_start + at..][..bytes.len()].copy_from_slice(bytes);
     }
 }

@@ -1,4 +1,4 @@
-//! What a host sends.
+//! The packets that a host sends.
 
 /// X, Y, Z, roll, pitch and yaw; each is `None` where it keeps its old value.
 pub type Axes = [Option<f64>; 6];
@@ -8,7 +8,7 @@ pub type Axes = [Option<f64>; 6];
 pub struct Control {
     /// The minor version. Before 3.2 it was not stated, and is 0.
     pub minor: u8,
-    /// From 1 up, it asks for a database.
+    /// The database to load, if it is 1 or more.
     pub database: i8,
     /// 0 to reset and stand by, 1 to operate, 2 to debug.
     pub mode: u8,
@@ -18,7 +18,7 @@ pub struct Control {
     pub frame: u32,
     /// The host's time in tens of microseconds, if it says that this is valid.
     pub ticks: Option<u32>,
-    /// The last frame number that it has had from the image generator, or 0.
+    /// The last frame number that the host has received from the image generator, or 0.
     pub ig_frame: u32,
 }
 
@@ -29,7 +29,7 @@ impl Control {
     }
 }
 
-/// A place.
+/// A point in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Point {
     /// Latitude, longitude and altitude.
@@ -56,54 +56,54 @@ pub enum Presence {
     Destroyed,
 }
 
-/// How an entity keeps to the ground.
+/// An entity's ground clamp.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Clamp {
-    /// Its altitude counts from sea level.
+    /// No clamp: the altitude is above sea level.
     Free,
-    /// Its altitude counts from the ground.
+    /// Non-conformal: the altitude is above the ground.
     Upright,
-    /// So do its pitch and roll.
+    /// Conformal: the altitude, the pitch and the roll are relative to the ground.
     Conformal,
 }
 
-/// What an entity's clip does.
+/// The state of an entity's animation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Animation {
-    /// It goes back to its start, and waits.
+    /// The clip rewinds and waits.
     Stop,
-    /// It holds its frame.
+    /// The clip holds its frame.
     Pause,
-    /// It runs: from its start, unless it was paused.
+    /// The clip plays: from its start, unless it was paused.
     Play,
-    /// It runs on from where it is.
+    /// The clip plays on from its current frame.
     Continue,
 }
 
 /// Entity Control.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entity {
-    /// Its number.
+    /// The entity's id.
     pub id: u16,
-    /// Its type; 0 has no model.
+    /// The entity type. Type 0 has no model.
     pub kind: u16,
-    /// Its state.
+    /// The entity state.
     pub presence: Presence,
-    /// Where it is. An offset from an entity makes it a child of that.
+    /// The position. An offset from an entity attaches this one to it as a child.
     pub point: Point,
     /// Roll, pitch and yaw.
     pub attitude: [f64; 3],
-    /// How it keeps to the ground.
+    /// The ground clamp.
     pub clamp: Clamp,
-    /// From 0, unseen, to 255.
+    /// The opacity, from 0 to 255.
     pub alpha: u8,
-    /// Whether its parent's alpha acts on it too.
+    /// Whether the parent's alpha multiplies it.
     pub inherits_alpha: bool,
-    /// What its clip does.
+    /// The animation state.
     pub animation: Animation,
-    /// Whether that runs backwards.
+    /// Whether the animation plays backwards.
     pub is_backward: bool,
-    /// Whether it loops.
+    /// Whether the animation loops.
     pub is_looped: bool,
     /// Whether its motion may be smoothed.
     pub smooth: bool,
@@ -112,26 +112,26 @@ pub struct Entity {
 /// View Definition. A `None` keeps its old value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ViewDefinition {
-    /// The view's number.
+    /// The view's id.
     pub view: u16,
-    /// The group that it joins, or 0.
+    /// The view group, or 0 for none.
     pub group: u8,
     /// The near and far distance, then the left, right, top and bottom angle.
     pub frustum: [Option<f64>; 6],
     /// Whether left and right are swapped, and top and bottom.
     pub mirror: [bool; 2],
-    /// Whether it has no perspective.
+    /// Whether the projection is orthographic.
     pub is_orthographic: bool,
 }
 
 /// Which height is asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Height {
-    /// HAT: the point's, over the ground.
+    /// HAT: the point's height above terrain.
     AboveTerrain,
-    /// HOT: the ground's own.
+    /// HOT: the height of terrain.
     OfTerrain,
-    /// Both, with the ground's slope.
+    /// Both heights, and the terrain's normal.
     Extended,
 }
 
@@ -144,7 +144,7 @@ pub enum Goal {
     Vector([f64; 2], [f64; 2]),
 }
 
-/// What is asked about a point.
+/// The mission function that a request asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Question {
     /// HAT/HOT Request.
@@ -153,29 +153,29 @@ pub enum Question {
     Sight {
         /// Where the line ends.
         goal: Goal,
-        /// Surfaces with less alpha than this do not stop it.
+        /// The alpha threshold: the line passes through surfaces with less alpha.
         threshold: u8,
-        /// Whether the point, colour and slope of what it hits are wanted.
+        /// Whether the extended response is wanted, with the hit's position, colour and normal.
         is_extended: bool,
-        /// Whether a point on an entity is wanted along that entity's axes.
+        /// Whether a hit on an entity is reported along that entity's axes.
         is_relative: bool,
     },
 }
 
-/// A question that is answered in a later message.
+/// A HAT/HOT or line of sight request, which is answered in a later message.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Request {
-    /// The answer repeats it.
+    /// The request's id, which the response repeats.
     pub id: u16,
-    /// The frames between answers, or 0 for just one.
+    /// The update period in frames, or 0 for a single response.
     pub period: u8,
-    /// What it is asked about.
+    /// The test point, or the start of the line of sight.
     pub point: Point,
-    /// What is asked.
+    /// What is requested.
     pub question: Question,
 }
 
-/// What a position is asked of.
+/// The object of a Position Request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Object {
     /// An entity.
@@ -190,7 +190,7 @@ pub enum Object {
     Tracker(u16),
 }
 
-/// What a position is relative to. The values are those on the wire.
+/// The coordinate system of a position. The values are those on the wire.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coordinates {
     /// The ellipsoid, with angles from north and the horizon.
@@ -204,9 +204,9 @@ pub enum Coordinates {
 /// Position Request.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PositionRequest {
-    /// What it is about.
+    /// The object whose position is requested.
     pub object: Object,
-    /// How the answer is wanted.
+    /// The coordinate system of the response.
     pub coordinates: Coordinates,
     /// Whether it is answered in every frame.
     pub is_continuous: bool,
@@ -219,64 +219,64 @@ pub enum Packet {
     Entity(Entity),
     /// Conformal Clamped Entity Control.
     Conformal {
-        /// The entity's number.
+        /// The entity's id.
         entity: u16,
-        /// Its heading.
+        /// The heading.
         yaw: f64,
-        /// Its latitude.
+        /// The latitude.
         latitude: f64,
-        /// Its longitude.
+        /// The longitude.
         longitude: f64,
     },
     /// Component Control, long or short.
     Component {
-        /// 0 for an entity, 1 for a view, and so on.
+        /// The component class: 0 for an entity, 1 for a view, and so on.
         class: u8,
-        /// Which of that class.
+        /// The id of the instance within that class.
         instance: u16,
-        /// Which of its components.
+        /// The component's id.
         id: u16,
         /// The component's state.
         state: u8,
-        /// Its data. A short packet leaves the last four at 0.
+        /// The component data. A short packet leaves the last four words at 0.
         words: [u32; 6],
     },
     /// Articulated Part Control, or half of a short one.
     Part {
-        /// The entity's number.
+        /// The entity's id.
         entity: u16,
-        /// The part's.
+        /// The part's id.
         part: u8,
-        /// Whether it is shown.
+        /// Whether the part is shown.
         is_shown: bool,
-        /// Its pose, from its rest.
+        /// The part's pose, relative to its rest pose.
         axes: Axes,
     },
     /// Rate Control.
     Rate {
-        /// The entity's number.
+        /// The entity's id.
         entity: u16,
-        /// The part's, unless the whole entity moves.
+        /// The part's id, or `None` if the whole entity moves.
         part: Option<u8>,
         /// Whether the axes are the entity's own. A part's never are, and before 3.2 an entity's always are.
         is_local: bool,
-        /// A second's change in X, Y, Z, roll, pitch and yaw.
+        /// The change per second in X, Y, Z, roll, pitch and yaw.
         rates: [f64; 6],
     },
     /// Atmosphere Control.
     Atmosphere {
-        /// How far one can see.
+        /// The visibility range.
         visibility: f64,
     },
     /// View Control.
     View {
-        /// The view's number.
+        /// The view's id.
         view: u16,
-        /// If it is not 0, this group is meant instead.
+        /// The view group. If it is not 0, the packet controls the group and not the view.
         group: u8,
-        /// The entity that it rides on.
+        /// The entity that the view is attached to.
         entity: u16,
-        /// Its pose there.
+        /// The view's pose relative to that entity.
         axes: Axes,
     },
     /// View Definition.

@@ -1,12 +1,13 @@
-//! The names by which a material talks to the built-in `model.shader`. The importer writes them, and the engine reads them.
+//! The flag, uniform and sampler names of the built-in `model.shader`. The importer writes them, and the engine reads
+//! them.
 
-/// Its flags. `docs/shaders.md` says what each does.
+/// The shader's flags. `docs/shaders.md` says what each does.
 pub mod flag {
     /// Joints move the vertices.
     pub const SKINNING: &str = "_F01_Skinning";
     /// The normal map holds normals.
     pub const NORMAL_MAP: &str = "_F02_NormalMapping";
-    /// A cube map is mirrored.
+    /// The surface reflects a cube map.
     pub const ENVIRONMENT_MAP: &str = "_F04_EnvMapping";
     /// Fragments under half opacity are dropped.
     pub const ALPHA_TEST: &str = "_F05_AlphaTest";
@@ -26,17 +27,17 @@ pub mod flag {
     pub const NO_ALBEDO_MAP: &str = "_F12_NoAlbedoMap";
     /// Each triangle is lit by its own normal.
     pub const FLAT: &str = "_F13_Flat";
-    /// The image of a mirror ball is mirrored.
+    /// The surface reflects a sphere map.
     pub const SPHERE_MAP: &str = "_F19_SphereMap";
 }
 
-/// Its uniforms. `model.shader` gives their defaults.
+/// The shader's uniforms. `model.shader` gives their defaults.
 pub mod uniform {
     /// Colour and opacity.
     pub const DIFFUSE: &str = "matDiffuseCol";
-    /// The highlight's colour and exponent.
+    /// The specular colour and exponent.
     pub const SPECULAR: &str = "matSpecParams";
-    /// The surface's own light.
+    /// The emitted light.
     pub const EMISSION: &str = "matEmissiveCol";
     /// The opacity where a map's alpha is 0.
     pub const OPACITY_FLOOR: &str = "matOpacityFloor";
@@ -44,15 +45,15 @@ pub mod uniform {
     pub const BUMP_SCALE: &str = "matBumpScale";
     /// The UV set of each map: see [`MapSlot::uv_set_index`](super::MapSlot::uv_set_index).
     pub const UV_SETS: &str = "matUvSets";
-    /// What u and v are multiplied by, then what is added to them.
+    /// The scale of u and v, then their offset.
     pub const UV_TRANSFORM: &str = "matUvTransform";
-    /// The share of each colour that is mirrored.
+    /// The mirror reflectance of each channel.
     pub const REFLECTANCE: &str = "matReflectCol";
     /// The index of refraction.
     pub const REFRACTION: &str = "matRefraction";
 }
 
-/// One of the maps that are laid on a mesh by its UVs.
+/// One of the shader's UV-mapped textures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MapSlot {
     /// Multiplies colour and opacity.
@@ -63,15 +64,15 @@ pub enum MapSlot {
     Normal,
     /// Multiplies the emission.
     Emissive,
-    /// Multiplies the highlight.
+    /// Multiplies the specular colour.
     Specular,
 }
 
 impl MapSlot {
-    /// In the order of their discriminants.
+    /// All slots, in the order of their discriminants.
     pub const ALL: [Self; 5] = [Self::Albedo, Self::Opacity, Self::Normal, Self::Emissive, Self::Specular];
 
-    /// The name of its sampler.
+    /// The name of the slot's sampler.
     pub fn sampler(self) -> &'static str {
         match self {
             Self::Albedo => "albedoMap",

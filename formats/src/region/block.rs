@@ -1,4 +1,4 @@
-//! What one place of the lattice holds.
+//! The contents of one cell of the lattice.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -8,7 +8,7 @@ pub const COATINGS: [&str; 5] = ["none", "dust", "soot", "rust", "paint"];
 /// How many blocks one joint holds, by its grade of glue.
 pub const HOLDS: [u32; 5] = [0, 2, 8, 32, 128];
 
-/// What lies on a face.
+/// The coating of a face.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Coat {
@@ -22,19 +22,19 @@ pub struct Coat {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Fragment {
-    /// Counted from 1. With 0 the fragment is missing.
+    /// The material's number, counted from 1. With 0 the fragment is missing.
     pub material: u8,
-    /// On its parts of face 0, of one of the faces 1 to 4, and of face 5 or 6.
+    /// The coats on the fragment's part of face 0, of one of the faces 1 to 4, and of face 5 or 6.
     pub coats: [Coat; 3],
 }
 
 impl Fragment {
-    /// The index among `coats` for a face that it has a part of.
+    /// Returns the index into `coats` for a face that the fragment has a part of.
     pub fn slot(face: u8) -> usize {
         usize::from(face).div_ceil(4)
     }
 
-    /// That of one of its sides, of which the inner ones have no face and no coat.
+    /// Returns the coat of one of the fragment's sides. An inner side has no face and no coat.
     #[inline]
     pub fn coat(&self, face: Option<u8>) -> Coat {
         face.map_or(Coat::default(), |face| self.coats[Self::slot(face)])
@@ -45,9 +45,10 @@ impl Fragment {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Block {
-    /// The fourth means nothing for a tooth. A whole one has it all the same, to share a palette's entry with a chisel.
+    /// A tooth does not use the fourth. A rigid tooth sets it anyway, so that it can share a palette entry with a
+    /// chisel.
     pub fragments: [Fragment; 4],
-    /// The grade of each of its shape's joints. The lower of a joint's two ends counts.
+    /// The glue grade of each of the shape's joints. A joint has the lower grade of its two blocks.
     pub glue: [u8; 8],
     /// 1 if it is one rigid piece, and then no fragment is missing. Only such a block has glue.
     pub whole: u8,
@@ -95,12 +96,15 @@ impl Block {
         self.mask(|material| material != 0)
     }
 
-    /// Whether a file with so many materials may hold it.
-    pub(super) fn is_sound(&self, materials: usize) -> bool {
+    /// Whether the block is valid in a file that has `material_count` materials.
+    pub(super) fn is_valid(&self, material_count: usize) -> bool {
         let is_known = |it: &Fragment| {
-            usize::from(it.material) <= materials && it.coats.iter().all(|coat| usize::from(coat.kind) < COATINGS.len())
+            usize::from(it.material) <= material_count
+                && it.coats.iter().all(|coat| usize::from(coat.kind) < COATINGS.len())
         };
-        let fits = if self.is_whole() { self.present() == 15 } else { !self.is_glued() };
-        fits && self.fragments.iter().all(is_known) && self.glue.iter().all(|&grade| usize::from(grade) < HOLDS.len())
+        let is_consistent = if self.is_whole() { self.present() == 15 } else { !self.is_glued() };
+        is_consistent
+            && self.fragments.iter().all(is_known)
+            && self.glue.iter().all(|&grade| usize::from(grade) < HOLDS.len())
     }
 }

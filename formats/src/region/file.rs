@@ -11,41 +11,44 @@ use std::sync::Arc;
 const SIGNATURE: &str = "VZBR";
 const VERSION: u32 = 1;
 
-/// LZ4 cannot make more of a byte than this.
+/// The greatest compression ratio of LZ4.
 const MAX_RATIO: usize = 255;
 
-/// What the file of a region is called.
+/// Returns the name of a region's file.
 pub fn file_name(key: Key) -> String {
     format!("{}_{}.region", key.x, key.y)
 }
 
-/// The region whose file is called so.
+/// Returns the key of the region that has this file name.
 pub fn key_of(name: &str) -> Option<Key> {
     let (a, b) = name.strip_suffix(".region")?.split_once('_')?;
     let key = Key::new(a.parse().ok()?, b.parse().ok()?);
-    let most = super::MAX_COORDINATE / super::SIDE + 1;
-    (file_name(key) == name && key.cmpge(Key::splat(-most)).all() && key.max_element() <= most).then_some(key)
+    let max = super::MAX_COORDINATE / super::SIDE + 1;
+    (file_name(key) == name && key.cmpge(Key::splat(-max)).all() && key.max_element() <= max).then_some(key)
 }
 
-/// What a file tells without being unpacked.
+/// The header of a region's file, which is read without decompressing the body.
 pub struct Summary {
     /// How many layers are in use.
     pub top: i32,
     /// Whether blocks may be about to fall.
     pub is_restless: bool,
-    /// For each of the file's materials, from none on, the reader's.
+    /// Maps each of the file's material numbers, 0 included, to the reader's.
     materials: Vec<u8>,
 }
 
 impl Summary {
-    /// Checks a whole file. `materials` are the names that are known, from number 1 on.
+    /// Reads the header, and verifies the whole file's checksum. `materials` are the known names, from number 1 on.
     pub fn read(file: &SourceLocation, bytes: &[u8], materials: &[String]) -> Result<Self> {
-        Self::start(file, bytes, materials).map(|(summary, _)| summary)
+        Self::read_header(file, bytes, materials).map(|(summary, _)| summary)
     }
 
-    fn start<'a>(file: &'a SourceLocation, bytes: &'a [u8], known: &[String]) -> Result<(Self, Reader<'a>)> {
+    fn read_header<'a>(file: &'a SourceLocation, bytes: &'a [u8], known: &[String]) -> Result<(Self, Reader<'a>)> {
         let (mut reader, _) = Reader::new(file, bytes, SIGNATURE, &[VERSION])?;
-        if bytes.split_last_chunk().is_none_or(|(rest, sum)| crc32fast::hash(rest) != u32::from_le_bytes(*sum)) {
+        if bytes
+            .split_last_chunk()
+            .is_none_or(|(rest, checksum)| crc32fast::hash(rest) != u32::from_le_bytes(*checksum))
+        {
             return Err(file.error("the file is damaged or cut off: its checksum is wrong"));
         }
         let [top, is_restless]: [u32; 2] = reader.value()?;
@@ -60,32 +63,35 @@ impl Summary {
 
 impl Region {
     /// Reads a file. `materials` are the names that are known, from number 1 on.
-    /// What was falling when it was written stands still until the next step of the fall.
+    /// Blocks that were falling when it was written stand still until the next step of the fall.
     pub fn read(file: &SourceLocation, bytes: &[u8], materials: &[String]) -> Result<Self> {
         Self::decode(file, bytes, materials, false)
     }
 
-    /// Like [`Region::read`], within the run that wrote the file: what was falling is still under way.
+    /// Like [`Region::read`], for the run that wrote the file: falling blocks keep falling.
     pub fn resume(file: &SourceLocation, bytes: &[u8], materials: &[String]) -> Result<Self> {
         Self::decode(file, bytes, materials, true)
     }
 
     fn decode(file: &SourceLocation, bytes: &[u8], materials: &[String], keeps_falling: bool) -> Result<Self> {
-        let (Summary { materials, .. }, mut reader) = Summary::start(file, bytes, materials)?;
-        let (size, packed) = (reader.value::<u32>()? as usize, reader.counted::<u8>()?);
+        let (Summary { materials, .. }, mut reader) = Summary::read_header(file, bytes, materials)?;
+        let size = reader.value::<u32>()? as usize;
+        let compressed = reader.counted::<u8>()?;
         let damaged = |what: &str| file.error(format!("the file is damaged: {what}"));
-        let body = (size <= packed.len() * MAX_RATIO).then(|| lz4_flex::decompress(&packed, size).ok()).flatten();
+        let body =
+            (size <= compressed.len() * MAX_RATIO).then(|| lz4_flex::decompress(&compressed, size).ok()).flatten();
         let body = body.ok_or_else(|| damaged("it cannot be unpacked"))?;
 
         let mut reader = Reader::after(file, &body, 0);
         let mut region = Self { unsettled: reader.counted()?, ..Self::default() };
-        let (count, most) = (reader.value::<u32>()?, (LAYERS / SLAB_LAYERS) as u32);
-        if count > most || region.unsettled.iter().any(|&place| place >= most * PLACES as u32) {
+        let count = reader.value::<u32>()?;
+        let max = (LAYERS / SLAB_LAYERS) as u32;
+        if count > max || region.unsettled.iter().any(|&place| place >= max * PLACES as u32) {
             return Err(damaged("it is higher than the limit"));
         }
         for _ in 0..count {
             let mut palette: Vec<Block> = reader.counted()?;
-            if !palette.iter().all(|block| block.is_sound(materials.len() - 1)) {
+            if !palette.iter().all(|block| block.is_valid(materials.len() - 1)) {
                 return Err(damaged("it has a block that cannot be"));
             }
             for block in &mut palette {
@@ -102,27 +108,30 @@ impl Region {
             }
             region.slabs.push((slab.palette != [Block::EMPTY]).then(|| Arc::new(slab)));
         }
-        region.measure();
+        region.recompute_heights();
         Ok(region)
     }
 
-    /// The file's bytes. `materials` name the blocks' numbers, from 1 on; it holds only those that it uses.
+    /// Returns the file's bytes. `materials` are the names of the material numbers from 1 on; only those in use are
+    /// stored.
     pub fn write(&self, materials: &[String]) -> Vec<u8> {
-        let (mut body, mut used) = (Writer(Vec::new()), vec![0]);
+        let mut body = Writer(Vec::new());
+        let mut used_materials = vec![0];
         let count = (self.top() + SLAB_LAYERS - 1) / SLAB_LAYERS;
         body.counted(&self.unsettled);
         body.count(count as usize);
         for slab in &self.slabs[..count as usize] {
-            let mut slab = slab.as_ref().map_or_else(Slab::default, |it| it.packed(false));
+            let mut slab = slab.as_ref().map_or_else(Slab::default, |it| it.compacted(false));
             for fragment in slab.palette.iter_mut().flat_map(|block| &mut block.fragments) {
-                used.extend((!used.contains(&fragment.material)).then_some(fragment.material));
-                fragment.material = used.iter().position(|&it| it == fragment.material).unwrap_or(0) as u8;
+                used_materials.extend((!used_materials.contains(&fragment.material)).then_some(fragment.material));
+                fragment.material = used_materials.iter().position(|&it| it == fragment.material).unwrap_or(0) as u8;
             }
             body.counted(&slab.palette);
             body.count(slab.bits);
             body.array(&slab.words);
         }
-        let names: String = used[1..].iter().flat_map(|&it| [&materials[usize::from(it) - 1], "\0"]).collect();
+        let names: String =
+            used_materials[1..].iter().flat_map(|&it| [&materials[usize::from(it) - 1], "\0"]).collect();
         let mut out = Writer::new(SIGNATURE, VERSION as usize);
         out.array(&[self.top() as u32, self.is_restless().into()]);
         out.counted(names.as_bytes());

@@ -5,7 +5,7 @@
 use glam::{DMat3, DVec3, IVec2, IVec3, ivec2, ivec3};
 use std::sync::LazyLock;
 
-/// The blocks of a knot: two teeth, then three chisels.
+/// The number of blocks in a knot: two teeth, then three chisels.
 pub const KINDS: u8 = 5;
 
 /// A tooth's bottom corners, or a chisel's top ones, of which the first and third lie over its edge.
@@ -23,7 +23,7 @@ const CHISELS: [[(IVec2, u8, [u8; 2]); 3]; 2] = [
     [(ivec2(1, 0), 3, [3, 2]), (ivec2(0, 1), 2, [1, 0]), (ivec2(0, 0), 4, [1, 0])],
 ];
 
-/// Takes (a, b, h) to x, y and z.
+/// Returns the matrix that maps (a, b, h) to the node's x, y and z.
 pub fn space_from_lattice(edge: f64) -> DMat3 {
     DMat3::from_cols(DVec3::X, DVec3::new(0.5, 0.0, -0.75f64.sqrt()), DVec3::Y * (2.0f64 / 3.0).sqrt()) * edge
 }
@@ -31,14 +31,14 @@ pub fn space_from_lattice(edge: f64) -> DMat3 {
 /// The place of one block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell {
-    /// Its lattice point.
+    /// The lattice point of its knot.
     pub knot: IVec3,
-    /// Below [`KINDS`].
+    /// Which of the knot's blocks it is; below [`KINDS`].
     pub kind: u8,
 }
 
 impl Cell {
-    /// The same kind so many knots away.
+    /// Returns the cell of the same kind, `by` knots away.
     #[must_use]
     pub fn moved(self, by: IVec3) -> Self {
         Self { knot: self.knot + by, ..self }
@@ -49,61 +49,62 @@ impl Cell {
         polygon.iter().map(move |corner| self.knot.as_dvec3() + corner.as_dvec3() / 6.0)
     }
 
-    /// As commands give it.
+    /// Returns `[a, b, h, kind]`, as commands spell a block.
     pub fn numbers(self) -> [i32; 4] {
         self.knot.extend(self.kind.into()).into()
     }
 
-    /// That of its kind.
+    /// The shape of the cell's kind.
     pub fn shape(self) -> &'static Shape {
         &SHAPES[usize::from(self.kind)]
     }
 }
 
-/// The block that holds a point, and its fragment.
+/// Returns the cell and the fragment that contain a point.
 pub fn locate(point: DVec3) -> (Cell, u8) {
     locate_near(point.floor().as_ivec3(), point - point.floor())
 }
 
-/// The same, for a point that is from 0 to 1 along each axis from `knot`.
+/// Like [`locate`], for a point that is given as an offset of 0 to 1 along each axis from `knot`.
 #[inline]
 pub fn locate_near(knot: IVec3, DVec3 { x: a, y: b, z: h }: DVec3) -> (Cell, u8) {
     let tooth = usize::from(a + b > 1.0);
-    let weights = [[1.0 - a - b, a, b], [1.0 - b, a + b - 1.0, 1.0 - a]][tooth];
-    let farthest = DVec3::from(weights).min_position();
-    let (start, end) = ((farthest + 1) % 3, (farthest + 2) % 3);
-    if h < 3.0 * weights[farthest] {
+    let barycentrics = [[1.0 - a - b, a, b], [1.0 - b, a + b - 1.0, 1.0 - a]][tooth];
+    let farthest = DVec3::from(barycentrics).min_position();
+    let start = (farthest + 1) % 3;
+    let end = (farthest + 2) % 3;
+    if h < 3.0 * barycentrics[farthest] {
         return (Cell { knot, kind: tooth as u8 }, start as u8);
     }
     let (step, kind, fragments) = CHISELS[tooth][start];
-    (Cell { knot: knot + step.extend(0), kind }, fragments[usize::from(weights[end] > weights[start])])
+    (Cell { knot: knot + step.extend(0), kind }, fragments[usize::from(barycentrics[end] > barycentrics[start])])
 }
 
 /// One kind of block, at the knot (0, 0, 0). All polygons run counter-clockwise, seen from outside.
 pub struct Shape {
-    /// By their numbers.
+    /// The corners of each face, by face number.
     pub faces: Vec<Vec<IVec3>>,
     /// The sides of each fragment.
     pub fragments: Vec<Vec<Side>>,
-    /// At most 8.
+    /// The joints with neighbouring blocks; at most 8.
     pub joints: Vec<Joint>,
 }
 
 /// A flat side of a fragment.
 pub struct Side {
-    /// Its outline.
+    /// The side's corners.
     pub corners: Vec<IVec3>,
-    /// Its dot product with a point grows outwards. No part is larger than 3.
+    /// The outward normal as a covector: its dot product with a point grows outwards. No component is larger than 3.
     pub normal: IVec3,
     /// The block's face that it is a part of; `None` inside the block.
     pub face: Option<u8>,
-    /// Its one or two parts.
+    /// The one or two facets in which the side touches other fragments.
     pub facets: Vec<Facet>,
 }
 
 /// Where two fragments touch.
 pub struct Facet {
-    /// Its outline.
+    /// The facet's corners.
     pub corners: Vec<IVec3>,
     /// The other block and fragment.
     pub across: (Cell, u8),
@@ -112,15 +113,15 @@ pub struct Facet {
 /// Where two blocks touch, and can be glued.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Joint {
-    /// The own block's.
+    /// This block's face.
     pub face: u8,
     /// The other block.
     pub other: Cell,
-    /// The same joint's index among the other's.
+    /// The index of the same joint among the other block's.
     pub back: usize,
 }
 
-/// By kind.
+/// The shape of each kind of block.
 pub static SHAPES: LazyLock<[Shape; 5]> = LazyLock::new(|| {
     let mut shapes = CORNERS.map(Shape::new);
     for kind in 0..shapes.len() {
@@ -134,37 +135,61 @@ pub static SHAPES: LazyLock<[Shape; 5]> = LazyLock::new(|| {
     shapes
 });
 
-type Outline = (Vec<IVec3>, Option<u8>);
+/// A side of a fragment, before its winding and its facets are known.
+struct Outline {
+    corners: Vec<IVec3>,
+    face: Option<u8>,
+}
+
+impl Outline {
+    fn on_face(face: u8, corners: Vec<IVec3>) -> Self {
+        Self { corners, face: Some(face) }
+    }
+
+    fn inner(corners: Vec<IVec3>) -> Self {
+        Self { corners, face: None }
+    }
+}
 
 impl Shape {
     fn new(corners: &[[i32; 2]]) -> Self {
-        let (count, is_tooth) = (corners.len(), corners.len() == 3);
+        let count = corners.len();
+        let is_tooth = corners.len() == 3;
         let at = |index: usize, height: i32| IVec2::from(corners[index % count]).extend(height);
         let middle = |height: i32| (0..count).map(|index| at(index, height)).sum::<IVec3>() / count as i32;
         let mut faces = vec![(0..count).map(|index| at(index, if is_tooth { 0 } else { 6 })).collect::<Vec<_>>()];
         let mut fragments = Vec::new();
         for index in 0..count {
-            let own = Some(index as u8 + 1);
-            let outlines: Vec<Outline> = if is_tooth {
-                let (start, end, foot, apex) = (at(index, 0), at(index + 1, 0), middle(0), middle(6));
-                let outer = [(vec![start, end, foot], Some(0)), (vec![start, end, apex], own)];
-                outer.into_iter().chain([start, end].map(|corner| (vec![corner, foot, apex], None))).collect()
-            } else {
-                let (end, tip) = (index.next_multiple_of(2), at(index | 1, 6));
+            let side_face = index as u8 + 1;
+            let outlines = if is_tooth {
+                let start = at(index, 0);
+                let end = at(index + 1, 0);
+                let foot = middle(0);
+                let apex = middle(6);
                 vec![
-                    (vec![at(end, 6), middle(6), tip], Some(0)),
-                    (vec![at(end, 0), at(end, 6), tip], own),
-                    (vec![at(end, 0), middle(0), tip], Some(5 + index as u8 / 2)),
-                    (vec![middle(0), middle(6), tip], None),
-                    (vec![at(end, 0), middle(0), middle(6), at(end, 6)], None),
+                    Outline::on_face(0, vec![start, end, foot]),
+                    Outline::on_face(side_face, vec![start, end, apex]),
+                    Outline::inner(vec![start, foot, apex]),
+                    Outline::inner(vec![end, foot, apex]),
+                ]
+            } else {
+                let end = index.next_multiple_of(2);
+                let tip = at(index | 1, 6);
+                vec![
+                    Outline::on_face(0, vec![at(end, 6), middle(6), tip]),
+                    Outline::on_face(side_face, vec![at(end, 0), at(end, 6), tip]),
+                    Outline::on_face(5 + index as u8 / 2, vec![at(end, 0), middle(0), tip]),
+                    Outline::inner(vec![middle(0), middle(6), tip]),
+                    Outline::inner(vec![at(end, 0), middle(0), middle(6), at(end, 6)]),
                 ]
             };
-            faces.push(outlines[1].0.clone());
-            let inside = centre(outlines.iter().flat_map(|(corners, _)| corners));
+            faces.extend(outlines.iter().find(|it| it.face == Some(side_face)).map(|it| it.corners.clone()));
+            let inside = centroid(outlines.iter().flat_map(|outline| &outline.corners));
             fragments.push(outlines.into_iter().map(|it| Side::new(it, inside, is_tooth)).collect::<Vec<_>>());
         }
         faces.extend([1, 3].into_iter().filter(|_| !is_tooth).map(|tip| vec![at(0, 0), at(2, 0), at(tip, 6)]));
-        let (inside, mut joints) = (centre(faces.iter().flatten()), Vec::new());
+        let inside = centroid(faces.iter().flatten());
+        let mut joints = Vec::new();
         for side in fragments.iter().flatten() {
             for (face, facet) in side.facets.iter().filter_map(|facet| Some((side.face?, facet))) {
                 let joint = Joint { face, other: facet.across.0, back: 0 };
@@ -172,7 +197,7 @@ impl Shape {
             }
         }
         joints.sort_by_key(|it| (it.face, it.other.kind));
-        Self { faces: faces.into_iter().map(|face| outwards(face, inside)).collect(), fragments, joints }
+        Self { faces: faces.into_iter().map(|face| wind_outwards(face, inside)).collect(), fragments, joints }
     }
 
     /// A bit for each of its fragments.
@@ -183,32 +208,33 @@ impl Shape {
 }
 
 impl Side {
-    fn new((corners, face): Outline, inside: DVec3, is_tooth: bool) -> Self {
+    fn new(Outline { corners, face }: Outline, inside: DVec3, is_tooth: bool) -> Self {
         // Each outer side of a tooth's fragment meets two of a chisel's, which part in the middle of its first edge.
         let halves = (is_tooth && face.is_some())
             .then(|| [0, 1].map(|end| vec![corners[end], (corners[0] + corners[1]) / 2, corners[2]]).to_vec());
-        let (corners, parts) = (outwards(corners.clone(), inside), halves.unwrap_or(vec![corners]));
+        let parts = halves.unwrap_or_else(|| vec![corners.clone()]);
+        let corners = wind_outwards(corners, inside);
         let normal = normal(&corners);
         let facet = |part: Vec<IVec3>| Facet {
-            across: locate(centre(part.iter()) / 6.0 + 1e-3 * normal.as_dvec3()),
-            corners: outwards(part, inside),
+            across: locate(centroid(part.iter()) / 6.0 + 1e-3 * normal.as_dvec3()),
+            corners: wind_outwards(part, inside),
         };
         Self { facets: parts.into_iter().map(facet).collect(), corners, normal, face }
     }
 }
 
-fn centre<'a>(corners: impl Iterator<Item = &'a IVec3>) -> DVec3 {
+fn centroid<'a>(corners: impl Iterator<Item = &'a IVec3>) -> DVec3 {
     let sum = corners.map(|corner| corner.extend(1)).sum::<glam::IVec4>().as_dvec4();
     sum.truncate() / sum.w
 }
 
-/// That of a polygon of a shape, in the smallest whole numbers.
+/// Returns the normal of a shape's polygon, in the smallest whole numbers.
 pub fn normal(corners: &[IVec3]) -> IVec3 {
     let long = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
     long / (1..=36).rev().find(|divisor| long % divisor == ivec3(0, 0, 0)).unwrap_or(1)
 }
 
-fn outwards(mut corners: Vec<IVec3>, inside: DVec3) -> Vec<IVec3> {
+fn wind_outwards(mut corners: Vec<IVec3>, inside: DVec3) -> Vec<IVec3> {
     if normal(&corners).as_dvec3().dot(corners[0].as_dvec3() - inside) < 0.0 {
         corners.reverse();
     }

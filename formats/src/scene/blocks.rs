@@ -7,12 +7,12 @@ use crate::{
 };
 use std::ops::RangeInclusive;
 
-/// In metres.
-const EDGES: RangeInclusive<f64> = 1e-3..=1e3;
+/// The allowed edge lengths, in metres.
+const EDGE_RANGE: RangeInclusive<f64> = 1e-3..=1e3;
 
 /// View distances, in edges.
-const USUAL_VIEW: f64 = 144.0;
-const MAX_VIEW: f64 = 1024.0;
+const DEFAULT_VIEW_DISTANCE: f64 = 144.0;
+const MAX_VIEW_DISTANCE: f64 = 1024.0;
 
 /// A block names its material by one byte, and 0 is none.
 const MAX_MATERIALS: usize = 255;
@@ -20,20 +20,21 @@ const MAX_MATERIALS: usize = 255;
 /// The attributes of a `<Blocks>` node.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Blocks {
-    /// A tooth's, in metres.
+    /// The length of a tooth's edge, in metres.
     pub edge: f64,
     /// The folder of its regions.
     pub store: String,
     /// The resource that adds to the built-in materials.
     pub materials: Option<String>,
-    /// How far from the camera blocks are drawn at the least, along the floor and in metres.
+    /// The horizontal distance from the camera, in metres, within which all blocks are drawn.
     pub view_distance: f64,
 }
 
 impl Blocks {
     pub(super) fn read(element: &Element) -> Result<Self> {
-        let edge = within(element, "edge", EDGES)?.unwrap_or(1.0);
-        let view_distance = within(element, "viewDistance", 0.0..=MAX_VIEW * edge)?.unwrap_or(USUAL_VIEW * edge);
+        let edge = number_in_range(element, "edge", EDGE_RANGE)?.unwrap_or(1.0);
+        let view_distance = number_in_range(element, "viewDistance", 0.0..=MAX_VIEW_DISTANCE * edge)?
+            .unwrap_or(DEFAULT_VIEW_DISTANCE * edge);
         Ok(Self {
             edge,
             store: element.required_string("store")?,
@@ -52,7 +53,7 @@ impl Blocks {
     }
 }
 
-fn within(element: &Element, key: &str, range: RangeInclusive<f64>) -> Result<Option<f64>> {
+fn number_in_range(element: &Element, key: &str, range: RangeInclusive<f64>) -> Result<Option<f64>> {
     match element.number(key)? {
         Some(value) if !range.contains(&value) => {
             Err(element.error(format!("{key} is {value}, and must be from {} to {}", range.start(), range.end())))
@@ -61,14 +62,14 @@ fn within(element: &Element, key: &str, range: RangeInclusive<f64>) -> Result<Op
     }
 }
 
-/// What blocks can be made of. All numbers are from 0 to 1.
+/// A material of blocks. All its numbers are from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
-    /// What commands and regions call it.
+    /// The name by which commands and region files refer to it.
     pub name: String,
     /// In linear light.
     pub color: [f64; 3],
-    /// Below 1 it is see-through.
+    /// Below 1 the material is translucent.
     pub opacity: f64,
     /// The strength and sharpness of its highlight.
     pub gloss: f64,
@@ -77,22 +78,25 @@ pub struct Material {
 }
 
 impl Material {
-    /// Reads a file's materials into `all`, where each replaces one of its name from an earlier file.
-    pub fn read(file: &SourceLocation, bytes: &[u8], all: &mut Vec<Self>, warnings: &mut Warnings) -> Result<()> {
+    /// Reads a file's materials into `materials`, where each replaces one of its name from an earlier file.
+    pub fn read(file: &SourceLocation, bytes: &[u8], materials: &mut Vec<Self>, warnings: &mut Warnings) -> Result<()> {
         xml::read(file, bytes, Some("BlockMaterials"), warnings, |root| {
             let mut names = Vec::new();
             for element in root.only("Material") {
-                let share = |key, usual| within(&element, key, 0.0..=1.0).map(|it| it.unwrap_or(usual));
+                let unit_number =
+                    |key, default| number_in_range(&element, key, 0.0..=1.0).map(|it| it.unwrap_or(default));
                 let name = element.required_string("name")?;
                 if names.contains(&name) {
                     return Err(element.error(format!("there are two materials \"{name}\"")));
                 }
                 names.push(name.clone());
-                all.retain(|earlier| earlier.name != name);
-                let color = [share(COLOR[0], 0.5)?, share(COLOR[1], 0.5)?, share(COLOR[2], 0.5)?];
-                let (opacity, gloss, grain) = (share("opacity", 1.0)?, share("gloss", 0.0)?, share("grain", 0.0)?);
-                all.push(Self { name, color, opacity, gloss, grain });
-                if all.len() > MAX_MATERIALS {
+                materials.retain(|earlier| earlier.name != name);
+                let color = [unit_number(COLOR[0], 0.5)?, unit_number(COLOR[1], 0.5)?, unit_number(COLOR[2], 0.5)?];
+                let opacity = unit_number("opacity", 1.0)?;
+                let gloss = unit_number("gloss", 0.0)?;
+                let grain = unit_number("grain", 0.0)?;
+                materials.push(Self { name, color, opacity, gloss, grain });
+                if materials.len() > MAX_MATERIALS {
                     return Err(element.error(format!("this is past the limit of {MAX_MATERIALS} materials")));
                 }
             }

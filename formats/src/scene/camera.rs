@@ -6,12 +6,12 @@ use crate::{
     xml::{self, Element, Writer},
 };
 
-/// A camera that stands in the scene. A track of the same name takes its place.
+/// The attributes of a `<Camera>` node. A track of the same name takes its place.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Camera {
-    /// Read back with both extents settled, as Horde3D's planes state them.
+    /// The field of view. After reading a file both extents are set, since Horde3D's planes state both.
     pub lens: Lens,
-    /// The middle of an off-axis view, one metre in front of the camera.
+    /// The lens shift: the centre of an off-axis frustum, one metre in front of the camera.
     pub shift: [f64; 2],
     /// The distance of the near clip plane.
     pub near: f64,
@@ -19,23 +19,23 @@ pub struct Camera {
     pub far: Option<f64>,
     /// The resource name of the pipeline that draws its view.
     pub pipeline: Option<String>,
-    /// The texture that it draws into in every frame.
+    /// The texture that the camera renders to in every frame.
     pub output: Option<Output>,
 }
 
-/// A texture that a camera draws, for a monitor or a mirror.
+/// A camera's render target, for a monitor or a mirror.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Output {
-    /// What materials give as their sampler's `map`.
+    /// The name that materials give as their sampler's `map`.
     pub name: String,
     /// In pixels.
     pub size: [u32; 2],
-    /// Left and right are swapped.
+    /// Whether left and right are swapped.
     pub mirror: bool,
 }
 
-const EDGES: [&str; 4] = ["leftPlane", "rightPlane", "bottomPlane", "topPlane"];
-const DEFAULT_EDGES: [f64; 4] = [-0.055228457, 0.055228457, -0.041421354, 0.041421354];
+const PLANE_KEYS: [&str; 4] = ["leftPlane", "rightPlane", "bottomPlane", "topPlane"];
+const DEFAULT_PLANES: [f64; 4] = [-0.055228457, 0.055228457, -0.041421354, 0.041421354];
 
 impl Camera {
     /// Horde3D's near plane.
@@ -43,11 +43,11 @@ impl Camera {
 
     pub(super) fn read(element: &Element) -> Result<Self> {
         element.allow(&["occlusionCulling", "outputBufferIndex"]);
-        let edges @ [left, right, bottom, top] = element.numbers(EDGES, DEFAULT_EDGES)?;
+        let frustum_extents @ [left, right, bottom, top] = element.numbers(PLANE_KEYS, DEFAULT_PLANES)?;
         let near = element.number("nearPlane")?.unwrap_or(Self::DEFAULT_NEAR);
         let far = element.number("farPlane")?;
         let orthographic = element.keyword("orthographic")?.unwrap_or(false);
-        let (lens, shift) = lens_and_shift(edges, near, orthographic);
+        let (lens, shift) = lens_and_shift(frustum_extents, near, orthographic);
         if !lens.is_usable() || far.is_some_and(|far| near >= far) {
             return Err(element.error("the camera's planes enclose nothing"));
         }
@@ -62,8 +62,8 @@ impl Camera {
         Ok(Self { lens, shift, near, far, pipeline: element.string("pipeline"), output })
     }
 
-    /// The left, right, bottom and top of its frustum, on the near plane.
-    fn edges(&self) -> [f64; 4] {
+    /// Returns the frustum's left, right, bottom and top on the near plane.
+    fn frustum_extents(&self) -> [f64; 4] {
         let aspect = match self.lens {
             Lens { x: Some(_), y: Some(_), .. } => {
                 Lens { y: None, ..self.lens }.half_extents(1.0)[0] / self.lens.half_extents(1.0)[1]
@@ -77,13 +77,13 @@ impl Camera {
     }
 
     pub(super) fn round_as_saved(&mut self) {
-        let edges = self.edges().map(xml::round);
+        let frustum_extents = self.frustum_extents().map(xml::round);
         self.near = xml::round(self.near);
-        (self.lens, self.shift) = lens_and_shift(edges, self.near, self.lens.orthographic);
+        (self.lens, self.shift) = lens_and_shift(frustum_extents, self.near, self.lens.orthographic);
     }
 
     pub(super) fn write(&self, out: &mut Writer) {
-        out.optional("pipeline", self.pipeline.as_deref()).numbers(EDGES, self.edges(), DEFAULT_EDGES);
+        out.optional("pipeline", self.pipeline.as_deref()).numbers(PLANE_KEYS, self.frustum_extents(), DEFAULT_PLANES);
         out.numbers(["nearPlane"], [self.near], [Self::DEFAULT_NEAR]);
         if let Some(far) = self.far {
             out.value("farPlane", far);
@@ -96,9 +96,9 @@ impl Camera {
     }
 }
 
-/// The inverse of [`Camera::edges`].
-fn lens_and_shift(edges: [f64; 4], near: f64, orthographic: bool) -> (Lens, [f64; 2]) {
-    let [left, right, bottom, top] = edges;
+/// The inverse of [`Camera::frustum_extents`].
+fn lens_and_shift(frustum_extents: [f64; 4], near: f64, orthographic: bool) -> (Lens, [f64; 2]) {
+    let [left, right, bottom, top] = frustum_extents;
     let half = |size: f64| size / 2.0 / if orthographic { 1.0 } else { near };
     let extent = |size| Some(if orthographic { half(size) } else { 2.0 * half(size).atan().to_degrees() });
     let lens = Lens { orthographic, x: extent(right - left), y: extent(top - bottom) };

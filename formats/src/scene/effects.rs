@@ -9,16 +9,16 @@ use crate::{
 /// The most particles of one emitter.
 pub const MAX_PARTICLES: u32 = 1_000_000;
 
-/// Gives off particles along its -Z.
+/// The attributes of an `<Emitter>` node, which emits particles along its -Z.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Emitter {
     /// The material's resource name.
     pub material: String,
     /// The `.particle.xml` resource.
     pub effect: String,
-    /// The most that live at once.
+    /// The most particles that are alive at once.
     pub max_count: u32,
-    /// How often each of those is born; without end if negative.
+    /// How many times each of those particles is spawned; without end if negative.
     pub respawn_count: f64,
     /// The scene time of the first birth, in seconds.
     pub delay: f64,
@@ -28,7 +28,7 @@ pub struct Emitter {
     pub spread: f64,
     /// A velocity added to every particle's, in scene space.
     pub force: [f64; 3],
-    /// Emitters of different seeds scatter differently. By default it comes from the node's place in the scene.
+    /// The random seed. By default it is derived from the node's place in the scene.
     pub seed: Option<u32>,
 }
 
@@ -62,18 +62,18 @@ impl Emitter {
     }
 }
 
-/// Draws a compute buffer as vertices.
+/// The attributes of a `<Compute>` node, which draws a compute buffer as vertices.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Compute {
     /// The `.compute.xml` resource.
     pub buffer: String,
     /// The material's resource name.
     pub material: String,
-    /// What the vertices form.
+    /// The primitive topology.
     pub topology: Topology,
     /// How many vertices.
     pub count: u32,
-    /// The lowest and then the highest corner of a box that holds them.
+    /// The minimum and then the maximum corner of the vertices' bounding box.
     pub bounds: [f64; 6],
 }
 
@@ -84,11 +84,12 @@ const DRAW_TYPES: [(&str, Topology); 3] =
 impl Compute {
     pub(super) fn read(element: &Element) -> Result<Self> {
         let word = element.required_string("drawType")?;
-        let topology = DRAW_TYPES.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(&word));
+        let draw_type = DRAW_TYPES.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(&word));
+        let topology = draw_type.map(|(_, topology)| topology);
         Ok(Self {
             buffer: element.required_string("computeBuffer")?,
             material: element.required_string("material")?,
-            topology: topology.ok_or_else(|| element.error("drawType is not triangles, lines or points"))?.1,
+            topology: topology.ok_or_else(|| element.error("drawType is not triangles, lines or points"))?,
             count: element.required_count("elementsCount")?,
             bounds: element.numbers(BOUNDS, [0.0; 6])?,
         })
@@ -101,22 +102,24 @@ impl Compute {
     }
 }
 
-/// Haze over the whole scene. At distance d, a share exp(-density · (d - start)) of a surface shows through.
+/// Uniform fog over the whole scene. At distance d, the transmittance is exp(-density · (d - start)).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fog {
     /// In linear light.
     pub color: [f64; 3],
-    /// For each metre.
+    /// The extinction coefficient, per metre.
     pub density: f64,
     /// In metres from the eye.
     pub start: f64,
-    /// If the fog is linear, the distance at which nothing shows: (end - d) / (end - start) shows through as well.
+    /// For linear fog, the distance at which nothing shows. The transmittance is also multiplied by (end - d) / (end -
+    /// start).
     pub end: Option<f64>,
 }
 
 impl Fog {
     pub(super) fn read(element: &Element) -> Result<Self> {
-        let (start, end) = (element.number("start")?.unwrap_or(0.0), element.number("end")?);
+        let start = element.number("start")?.unwrap_or(0.0);
+        let end = element.number("end")?;
         if end.is_some_and(|end| end <= start) {
             return Err(element.error("the fog's end must lie past its start"));
         }
@@ -133,19 +136,19 @@ impl Fog {
 /// An image, a text or a plain plate, drawn over the picture. The node's `rz` turns it about its pivot.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Overlay {
-    /// Where its pivot lies, from 0, 0 at the picture's top left to 1, 1.
+    /// The pivot's position in the picture, from 0, 0 at the top left to 1, 1.
     pub at: [f64; 2],
-    /// Its pivot, from 0, 0 at its own top left to 1, 1.
+    /// The pivot's position within the overlay, from 0, 0 at the top left to 1, 1.
     pub pivot: [f64; 2],
     /// Its height, or that of a line of its text, as a share of the picture's height.
     pub height: f64,
     /// In the same unit: an image's width, or where text wraps. By default it follows from the content.
     pub width: Option<f64>,
-    /// What it is multiplied by: linear light, and opacity.
+    /// The tint: linear light, and opacity.
     pub color: [f64; 4],
     /// The opacity of a black plate behind text.
     pub plate: f64,
-    /// What it says.
+    /// The text to show.
     pub text: Option<String>,
     /// The resource name of an image to show.
     pub image: Option<String>,
@@ -155,12 +158,12 @@ pub struct Overlay {
     pub material: Option<String>,
 }
 
-const PLACING: [&str; 6] = ["x", "y", "pivotX", "pivotY", "plate", "col_A"];
-const PLACING_DEFAULTS: [f64; 6] = [0.0, 0.0, 0.0, 0.0, 0.0, 1.0];
+const LAYOUT: [&str; 6] = ["x", "y", "pivotX", "pivotY", "plate", "col_A"];
+const LAYOUT_DEFAULTS: [f64; 6] = [0.0, 0.0, 0.0, 0.0, 0.0, 1.0];
 
 impl Overlay {
     pub(super) fn read(element: &Element) -> Result<Self> {
-        let [x, y, pivot_x, pivot_y, plate, alpha] = element.numbers(PLACING, PLACING_DEFAULTS)?;
+        let [x, y, pivot_x, pivot_y, plate, alpha] = element.numbers(LAYOUT, LAYOUT_DEFAULTS)?;
         let [red, green, blue] = element.numbers(COLOR, [1.0; 3])?;
         let overlay = Self {
             at: [x, y],
@@ -181,8 +184,10 @@ impl Overlay {
     }
 
     pub(super) fn write(&self, out: &mut Writer) {
-        let ([x, y], [pivot_x, pivot_y], [red, green, blue, alpha]) = (self.at, self.pivot, self.color);
-        out.numbers(PLACING, [x, y, pivot_x, pivot_y, self.plate, alpha], PLACING_DEFAULTS);
+        let [x, y] = self.at;
+        let [pivot_x, pivot_y] = self.pivot;
+        let [red, green, blue, alpha] = self.color;
+        out.numbers(LAYOUT, [x, y, pivot_x, pivot_y, self.plate, alpha], LAYOUT_DEFAULTS);
         out.numbers(["height", "width"], [self.height, self.width.unwrap_or(0.0)], [0.0; 2]);
         out.numbers(COLOR, [red, green, blue], [1.0; 3]);
         for (key, value) in

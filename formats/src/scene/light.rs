@@ -7,38 +7,40 @@ use crate::{
     xml::{self, Element, Writer},
 };
 
-/// A lamp. At distance d its colour is divided by constant + linear · d + quadratic · d², where that is above 1.
+/// The attributes of a `<Light>` node. At distance d its colour is divided by constant + linear · d + quadratic · d²,
+/// where that is above 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Light {
-    /// How it shines.
+    /// The type of light.
     pub kind: LightKind,
     /// Linear light; 1 makes a white surface that faces it white.
     pub color: [f64; 3],
     /// The distance at which a point or spot light has faded to nothing, or a directional one's shadows end.
-    /// Without it a lamp has Horde3D's [range](Light::range), and a directional light's shadows do not end.
+    /// Without it a point or spot light has Horde3D's [range](Light::range), and a directional light's shadows do not
+    /// end.
     pub radius: Option<f64>,
     /// The constant, linear and quadratic terms.
     pub attenuation: [f64; 3],
     /// A spot light's full cone angle, in degrees.
     pub fov: f64,
-    /// The full angle within which a spot light is undimmed by the cone's edge.
+    /// A spot light's full inner cone angle, within which the edge does not dim it.
     pub hotspot: f64,
     /// A spot light is also dimmed by this power of the cosine to its axis.
     pub exponent: f64,
     /// 0 for no shadows; else how many cascades there are, up to 4, where the pipeline uses cascades.
     pub shadow_maps: u32,
-    /// From 0 for cascades of equal depth to 1 for depths in equal ratios.
+    /// Blends the cascade splits from uniform, at 0, to logarithmic, at 1.
     pub split_lambda: f64,
-    /// For Horde3D's shaders.
+    /// The depth bias that is passed to Horde3D's shaders.
     pub shadow_bias: f64,
-    /// The contexts in which a light loop draws what the light reaches, and what casts its shadows.
+    /// The shader contexts of a light loop: the lighting context, then the shadow context.
     pub contexts: [String; 2],
     /// The material whose values a light loop applies, and with which a deferred one draws the light.
     pub material: Option<String>,
 }
 
 keywords! {
-    /// How a light shines.
+    /// The type of a light.
     LightKind {
         /// From its position, in a cone.
         Spot,
@@ -55,7 +57,7 @@ const CONTEXTS: [&str; 2] = ["lightingContext", "shadowContext"];
 const SHADOW: [&str; 2] = ["shadowSplitLambda", "shadowMapBias"];
 const SHADOW_DEFAULTS: [f64; 2] = [0.5, 0.005];
 const ATTENUATION: [&str; 3] = ["attConstant", "attLinear", "attQuadratic"];
-const UNDIMMED: [f64; 3] = [1.0, 0.0, 0.0];
+const NO_ATTENUATION: [f64; 3] = [1.0, 0.0, 0.0];
 const DEFAULT_FOV: f64 = 90.0;
 /// Horde3D has only spot lights, and takes this angle for one that shines all round.
 const POINT_FOV: f64 = 360.0;
@@ -71,7 +73,7 @@ impl Light {
             kind,
             color: [1.0; 3],
             radius: None,
-            attenuation: UNDIMMED,
+            attenuation: NO_ATTENUATION,
             fov: DEFAULT_FOV,
             hotspot: default_hotspot(DEFAULT_FOV),
             exponent: 0.0,
@@ -83,7 +85,7 @@ impl Light {
         }
     }
 
-    /// Its radius, or Horde3D's default.
+    /// The radius, or else Horde3D's default.
     pub fn range(&self) -> f64 {
         self.radius.unwrap_or(100.0)
     }
@@ -97,7 +99,7 @@ impl Light {
             kind: element.keyword("type")?.unwrap_or(if fov < 180.0 { LightKind::Spot } else { LightKind::Point }),
             color: element.numbers(COLOR, default.color)?.map(|channel| channel * multiplier),
             radius: element.positive("radius")?,
-            attenuation: element.numbers(ATTENUATION, UNDIMMED)?,
+            attenuation: element.numbers(ATTENUATION, NO_ATTENUATION)?,
             fov,
             hotspot: element.number("hotspot")?.unwrap_or(default_hotspot(fov)),
             exponent: element.number("falloffExponent")?.unwrap_or(default.exponent),
@@ -109,7 +111,7 @@ impl Light {
         })
     }
 
-    /// The file leaves out what its kind of light has no use for, so that takes the default.
+    /// Rounds as a file does. A file omits what the type of light does not use, so those values become the defaults.
     pub(super) fn round_as_saved(&mut self) {
         [self.fov, self.hotspot, self.exponent] = match self.kind {
             LightKind::Spot => [self.fov, self.hotspot, self.exponent].map(xml::round),
@@ -118,7 +120,7 @@ impl Light {
         };
         if self.kind == LightKind::Ambient {
             self.radius = None;
-            self.attenuation = UNDIMMED;
+            self.attenuation = NO_ATTENUATION;
         }
         self.color = self.color.map(xml::round);
         self.attenuation = self.attenuation.map(xml::round);
@@ -148,6 +150,6 @@ impl Light {
         if let Some(radius) = self.radius {
             out.value("radius", radius);
         }
-        out.numbers(ATTENUATION, self.attenuation, UNDIMMED);
+        out.numbers(ATTENUATION, self.attenuation, NO_ATTENUATION);
     }
 }

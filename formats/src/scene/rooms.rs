@@ -5,19 +5,19 @@ use crate::{
     xml::{Element, Writer},
 };
 
-/// A box around its node's origin, whose walls may hide what lies beyond them.
+/// A cell for portal culling: a box around its node's origin, whose walls may hide what lies beyond them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Room {
-    /// Along x, y and z.
+    /// The size along x, y and z.
     pub size: [f64; 3],
 }
 
 /// A rectangle around its node's origin, through which the rooms on its two sides see each other.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Portal {
-    /// Along x and y.
+    /// The size along x and y.
     pub size: [f64; 2],
-    /// Portal traversal stops at a shut one.
+    /// Whether the portal is open. Portal traversal stops at a closed one.
     pub open: bool,
 }
 
@@ -32,7 +32,9 @@ fn read_size<const N: usize>(element: &Element) -> Result<[f64; N]> {
 }
 
 fn write_size(out: &mut Writer, size: &[f64]) {
-    size.iter().zip(SIZE).for_each(|(side, key)| _ = out.value(key, side));
+    for (side, key) in size.iter().zip(SIZE) {
+        out.value(key, side);
+    }
 }
 
 impl Room {

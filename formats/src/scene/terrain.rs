@@ -16,14 +16,14 @@ pub struct Terrain {
     pub colormap: Option<String>,
     /// The resource name of a material that takes the place of the built-in one.
     pub material: Option<String>,
-    /// What lies between the texels.
+    /// How the heights are interpolated.
     pub mode: Mode,
-    /// The maps repeat without end.
+    /// Whether the maps repeat without end.
     pub periodic: bool,
 }
 
 keywords! {
-    /// What lies between the texels of a height map.
+    /// How a height map is interpolated between its texels.
     Mode {
         /// Heights and colours are bilinear.
         Smooth,
@@ -34,7 +34,7 @@ keywords! {
 
 impl Terrain {
     pub(super) fn read(element: &Element) -> Result<Self> {
-        // These steer the mesh of Horde3D's terrain extension.
+        // These control the mesh of Horde3D's terrain extension, and have no effect here.
         element.allow(&["blockSize", "meshQuality", "skirtHeight"]);
         if let Some((key, _)) = SCALE.iter().zip(element.numbers(SCALE, [1.0; 3])?).find(|&(_, size)| size == 0.0) {
             return Err(element.error(format!("{key} is 0, and a <Terrain> needs a size along each axis")));

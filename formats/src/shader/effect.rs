@@ -2,7 +2,7 @@
 
 use crate::{SourceLocation, keyword::keywords};
 
-/// The inputs that materials can set, and the ways in which the shader can draw.
+/// The inputs that materials can set, and the contexts in which the shader can draw.
 #[derive(Clone, Debug, Default)]
 pub struct Effect {
     /// `float` and `float4` declarations.
@@ -13,35 +13,37 @@ pub struct Effect {
     pub buffers: Vec<String>,
     /// The contexts of every backend.
     pub contexts: Vec<Context>,
-    /// The modes that it can draw a whole view in.
+    /// The shading modes that a whole view can be drawn in.
     pub shadings: Vec<Shading>,
-    /// The flag with which it draws a mesh that has a light map, if it can.
+    /// The flag that is set for a mesh that has a light map, if the shader supports light maps.
     pub light_map: Option<String>,
 }
 
 impl Effect {
-    /// The context that Vizir draws by this name: the `OpenGL4` block's if it has one, else the top-level one.
+    /// Returns the context of this name: the `OpenGL4` block's if it has one, else the top-level one.
     pub fn context(&self, name: &str) -> Option<&Context> {
-        let of = |backend| self.contexts.iter().find(|context| context.backend == backend && context.name == name);
-        of(Some(Backend::OpenGL4)).or_else(|| of(None))
+        let for_backend =
+            |backend| self.contexts.iter().find(|context| context.backend == backend && context.name == name);
+        for_backend(Some(Backend::OpenGL4)).or_else(|| for_backend(None))
     }
 
-    /// Like [`Effect::context`], among the contexts that take a material with this mask of flags.
+    /// Like [`Effect::context`], among the contexts whose `when` and `unless` accept this mask of flags.
     pub fn context_for(&self, name: &str, flags: u32) -> Option<&Context> {
-        let fits = |it: &&Context| it.name == name && (it.when == 0 || it.when & flags != 0) && it.unless & flags == 0;
-        let of = |backend| self.contexts.iter().filter(fits).find(|context| context.backend == backend);
-        of(Some(Backend::OpenGL4)).or_else(|| of(None))
+        let matches =
+            |it: &&Context| it.name == name && (it.when == 0 || it.when & flags != 0) && it.unless & flags == 0;
+        let for_backend = |backend| self.contexts.iter().filter(matches).find(|context| context.backend == backend);
+        for_backend(Some(Backend::OpenGL4)).or_else(|| for_backend(None))
     }
 }
 
 /// A `shading` block: a mode, which a material chooses by its flag, and a view by its name.
 #[derive(Clone, Debug, Default)]
 pub struct Shading {
-    /// What a view calls it.
+    /// The name by which a view selects the mode.
     pub name: String,
-    /// What the code and the contexts test for. The shader's plain mode has none.
+    /// The flag that the code and the contexts test for. The shader's default mode has none.
     pub flag: Option<String>,
-    /// Takes the place of the class of a material in this mode.
+    /// The class that replaces that of a material in this mode.
     pub class: Option<String>,
     /// Whether both sides of a material in this mode are drawn.
     pub double_sided: bool,
@@ -67,30 +69,30 @@ pub struct SamplerDeclaration {
     pub place: SourceLocation,
     /// Its name in materials and code.
     pub name: String,
-    /// The texture's shape.
+    /// The texture's dimension.
     pub kind: SamplerKind,
     /// The resource used where no material gives one; plain white if there is none.
     pub texture: Option<String>,
-    /// What lies outside the image.
+    /// The address mode.
     pub address: Address,
-    /// How texels are blended.
+    /// The texture filter.
     pub filter: Filter,
     /// 1, 2, 4, 8 or 16.
     pub max_anisotropy: u16,
-    /// How the code uses it.
+    /// Whether the code samples it, or uses it as a storage image.
     pub usage: Usage,
-    /// What the texels mean.
+    /// Whether the texels are colours or data.
     pub texels: Texels,
 }
 
-/// One way of drawing: programs and render states.
+/// A `context` block: the programs and render states of one kind of pass.
 #[derive(Clone, Debug)]
 pub struct Context {
     /// Where it is declared.
     pub place: SourceLocation,
-    /// What pipelines call it.
+    /// The name by which pipelines refer to it.
     pub name: String,
-    /// The block that it stands in, if any.
+    /// The backend block that contains it, if any.
     pub backend: Option<Backend>,
     /// A vertex and a pixel shader with any further stages, or one compute shader.
     pub programs: Vec<Program>,
@@ -107,9 +109,9 @@ pub struct Context {
 /// A `compile LANGUAGE SECTION` entry.
 #[derive(Clone, Debug)]
 pub struct Program {
-    /// Where it stands.
+    /// Where it is declared.
     pub place: SourceLocation,
-    /// The key that it is given for.
+    /// The shader stage that it is compiled for.
     pub stage: Stage,
     /// The language of the code.
     pub language: Language,
@@ -134,7 +136,7 @@ pub struct States {
     pub alpha_to_coverage: bool,
     /// `FillMode`.
     pub fill: FillMode,
-    /// `ZBias`: triangles are pushed away by the depth that they gain over so many pixels.
+    /// `ZBias`: the slope-scaled depth bias, in pixels.
     pub depth_bias: u8,
 }
 
@@ -146,39 +148,39 @@ impl States {
 }
 
 keywords! {
-    /// The shape of a texture.
+    /// The dimension of a texture.
     SamplerKind {
-        /// Flat.
+        /// A 2D texture.
         Sampler2D,
-        /// Six faces.
+        /// A cube map.
         SamplerCube,
-        /// A volume.
+        /// A 3D texture.
         Sampler3D,
     }
 }
 
 keywords! {
-    /// What lies outside a texture.
+    /// The address mode: what is sampled outside a texture.
     Address {
-        /// It repeats.
+        /// The texture repeats.
         Wrap,
-        /// Its edge goes on.
+        /// The edge texels extend outwards.
         Clamp,
         /// Transparent black.
         Border,
-        /// It repeats, flipped each time.
+        /// The texture repeats, mirrored each time.
         Mirror,
     }
 }
 
 keywords! {
-    /// How texels are blended.
+    /// A texture filter.
     Filter {
-        /// Within and between levels.
+        /// Linear within and between mip levels.
         Trilinear,
-        /// Within the nearest level.
+        /// Linear within the nearest mip level.
         Bilinear,
-        /// Not at all.
+        /// The nearest texel.
         None,
     }
 }
@@ -186,7 +188,7 @@ keywords! {
 keywords! {
     /// How code uses a texture.
     Usage {
-        /// It samples it.
+        /// As a sampled texture.
         Texture,
         /// A compute shader reads it.
         ComputeImageRO,
@@ -248,17 +250,17 @@ keywords! {
 keywords! {
     /// Which fragments pass the depth test.
     DepthFunction {
-        /// Nearer or level ones.
+        /// Nearer or equal ones.
         LessEqual,
         /// All.
         Always,
-        /// Level ones.
+        /// Equal ones.
         Equal,
         /// Nearer ones.
         Less,
         /// Farther ones.
         Greater,
-        /// Farther or level ones.
+        /// Farther or equal ones.
         GreaterEqual,
     }
 }
@@ -278,7 +280,7 @@ keywords! {
 keywords! {
     /// What is drawn of a triangle.
     FillMode {
-        /// All of it.
+        /// The whole triangle.
         Solid,
         /// Its edges, one pixel wide.
         Wireframe,
@@ -286,27 +288,27 @@ keywords! {
 }
 
 keywords! {
-    /// What a colour is multiplied by in blending.
+    /// A factor of the blend equation.
     BlendFactor {
         /// 0.
         Zero,
         /// 1.
         One,
-        /// The fragment's alpha.
+        /// The source alpha.
         SrcAlpha,
-        /// 1 - the fragment's alpha.
+        /// 1 - the source alpha.
         OneMinusSrcAlpha,
-        /// The picture's alpha.
+        /// The destination alpha.
         DestAlpha,
-        /// 1 - the picture's alpha.
+        /// 1 - the destination alpha.
         OneMinusDestAlpha,
-        /// The fragment's colour.
+        /// The source colour.
         SrcColor,
-        /// 1 - the fragment's colour.
+        /// 1 - the source colour.
         OneMinusSrcColor,
-        /// The picture's colour.
+        /// The destination colour.
         DestColor,
-        /// 1 - the picture's colour.
+        /// 1 - the destination colour.
         OneMinusDestColor,
     }
 }

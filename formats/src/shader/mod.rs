@@ -18,7 +18,7 @@ pub struct Shader {
     pub sections: Vec<Section>,
 }
 
-/// A run of source text.
+/// A section of source code.
 #[derive(Clone, Debug)]
 pub struct Section {
     /// The name between the brackets.
@@ -32,7 +32,7 @@ pub struct Section {
 }
 
 impl Section {
-    /// A whole file as one section, as `#include` needs it.
+    /// Returns a whole file as one section, for `#include`.
     pub fn whole_file(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
         // Old shaders have comments in 8-bit encodings. A bad byte anywhere else fails to compile, with its line.
         let code = text::decode(file, bytes)?.0.replace("\r\n", "\n").replace('\r', "\n");
@@ -43,7 +43,7 @@ impl Section {
 impl Shader {
     /// Reads a file and checks that every section that a context names is there. The code itself is not looked at.
     pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
-        let mut sections = split(&Section::whole_file(file, bytes)?)?;
+        let mut sections = split_sections(&Section::whole_file(file, bytes)?)?;
         let fx = sections.iter().position(|section| section.name == "FX");
         let fx = sections.remove(fx.ok_or_else(|| file.at(1).error("the shader has no [[FX]] section"))?);
         let shader = Self { effect: parser::parse(&fx)?, sections };
@@ -53,7 +53,7 @@ impl Shader {
         Ok(shader)
     }
 
-    /// The code that `program` names.
+    /// Returns the section that `program` names.
     pub fn section(&self, program: &Program) -> Result<&Section> {
         self.sections.iter().find(|section| section.name == program.section).ok_or_else(|| {
             let known = listing(self.sections.iter().map(|section| &section.name));
@@ -62,7 +62,7 @@ impl Shader {
     }
 }
 
-fn split(whole: &Section) -> Result<Vec<Section>> {
+fn split_sections(whole: &Section) -> Result<Vec<Section>> {
     let mut sections: Vec<Section> = Vec::new();
     for (number, line) in (1..).zip(whole.code.split_inclusive('\n')) {
         if let Some(header) = line.trim_start().strip_prefix("[[") {
@@ -80,7 +80,7 @@ fn split(whole: &Section) -> Result<Vec<Section>> {
     Ok(sections)
 }
 
-/// The bit of a flag such as `_F05_AlphaTest`. Only its number, 01 to 32, counts.
+/// Returns the bit of a flag such as `_F05_AlphaTest`. Only its number, 01 to 32, counts.
 pub fn flag_bit(name: &str) -> Option<u32> {
     match name.as_bytes() {
         [b'_', b'F', tens @ b'0'..=b'9', ones @ b'0'..=b'9', b'_', ..] => {

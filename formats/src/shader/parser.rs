@@ -47,7 +47,7 @@ fn declaration(tokens: &mut Tokens, effect: &mut Effect, place: SourceLocation) 
         let name = input_name(tokens, effect)?;
         effect.buffers.push(name);
     } else if tokens.eat("lightmap") {
-        effect.light_map = Some(flag(tokens)?.1);
+        effect.light_map = Some(flag(tokens)?.name);
     } else if tokens.eat("version") {
         let version = tokens.number()?;
         if version != VERSION {
@@ -61,7 +61,7 @@ fn declaration(tokens: &mut Tokens, effect: &mut Effect, place: SourceLocation) 
     Ok(())
 }
 
-/// A declared name; an annotation after it is skipped.
+/// Reads a declared name, and skips any annotation after it.
 fn name(tokens: &mut Tokens) -> Result<String> {
     let name = tokens.identifier()?;
     if tokens.eat("<") {
@@ -72,7 +72,8 @@ fn name(tokens: &mut Tokens) -> Result<String> {
 }
 
 fn input_name(tokens: &mut Tokens, effect: &Effect) -> Result<String> {
-    let (place, name) = (tokens.place(), name(tokens)?);
+    let place = tokens.place();
+    let name = name(tokens)?;
     let uniforms = effect.uniforms.iter().map(|uniform| &uniform.name);
     if uniforms.chain(effect.samplers.iter().map(|it| &it.name)).chain(&effect.buffers).any(|known| *known == name) {
         return Err(place.error(format!("{name} is declared twice")));
@@ -98,7 +99,8 @@ fn uniform_value(tokens: &mut Tokens, is_vector: bool) -> Result<[f32; 4]> {
 fn entries(tokens: &mut Tokens, mut entry: impl FnMut(&mut Tokens, &str) -> Result<bool>) -> Result<()> {
     tokens.expect("{")?;
     while !tokens.eat("}") {
-        let (place, key) = (tokens.place(), tokens.identifier()?);
+        let place = tokens.place();
+        let key = tokens.identifier()?;
         tokens.expect("=")?;
         if !entry(tokens, &key.to_ascii_lowercase())? {
             return Err(place.error(format!("unknown key \"{key}\"")));
@@ -123,28 +125,34 @@ fn sampler_state(tokens: &mut Tokens, key: &str, sampler: &mut SamplerDeclaratio
     Ok(true)
 }
 
-fn flag(tokens: &mut Tokens) -> Result<(u32, String)> {
-    let flag = tokens.take(|name| Some((flag_bit(name)?, name.into())));
+struct Flag {
+    bit: u32,
+    name: String,
+}
+
+fn flag(tokens: &mut Tokens) -> Result<Flag> {
+    let flag = tokens.take(|name| Some(Flag { bit: flag_bit(name)?, name: name.into() }));
     flag.ok_or_else(|| tokens.expected("a flag such as _F05_AlphaTest"))
 }
 
-/// The mask of a list of flags.
+/// Reads a list of flags, and returns their mask.
 fn flags(tokens: &mut Tokens) -> Result<u32> {
-    let mut mask = flag(tokens)?.0;
+    let mut mask = flag(tokens)?.bit;
     while tokens.eat(",") {
-        mask |= flag(tokens)?.0;
+        mask |= flag(tokens)?.bit;
     }
     Ok(mask)
 }
 
 fn shading(tokens: &mut Tokens, effect: &mut Effect) -> Result<()> {
-    let (place, mut shading) = (tokens.place(), Shading { name: tokens.string()?, ..Shading::default() });
+    let place = tokens.place();
+    let mut shading = Shading { name: tokens.string()?, ..Shading::default() };
     if effect.shadings.iter().any(|known| known.name == shading.name) {
         return Err(place.error(format!("shading \"{}\" is declared twice", shading.name)));
     }
     entries(tokens, |tokens, key| {
         match key {
-            "flag" => shading.flag = Some(flag(tokens)?.1),
+            "flag" => shading.flag = Some(flag(tokens)?.name),
             "class" => shading.class = Some(tokens.string()?),
             "doublesided" => shading.double_sided = tokens.keyword()?,
             _ => return Ok(false),
@@ -156,7 +164,8 @@ fn shading(tokens: &mut Tokens, effect: &mut Effect) -> Result<()> {
 }
 
 fn context(tokens: &mut Tokens, effect: &mut Effect, backend: Option<Backend>) -> Result<()> {
-    let (place, name) = (tokens.place(), name(tokens)?);
+    let place = tokens.place();
+    let name = name(tokens)?;
     let states = States {
         depth_test: true,
         depth_write: true,

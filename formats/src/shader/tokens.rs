@@ -5,16 +5,23 @@ use crate::{Error, Result, SourceLocation, keyword::Keyword};
 
 const PUNCTUATION: &str = "{}()<>=,;";
 
+struct Token<'a> {
+    text: &'a str,
+    line: u32,
+}
+
 /// A section's tokens with a cursor. A string token keeps its quotes; past the end, every token is empty.
 pub(super) struct Tokens<'a> {
     file: &'a SourceLocation,
-    tokens: Vec<(&'a str, u32)>,
+    tokens: Vec<Token<'a>>,
     next: usize,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(section: &'a Section) -> Result<Self> {
-        let (mut rest, mut line, mut tokens) = (section.code.as_str(), section.first_line, Vec::new());
+        let mut rest = section.code.as_str();
+        let mut line = section.first_line;
+        let mut tokens = Vec::new();
         while let Some(first) = rest.chars().next() {
             let unclosed = |what| section.file.at(line).error(format!("the {what} is never closed"));
             let (length, is_token) = if rest.starts_with("//") {
@@ -32,7 +39,7 @@ impl<'a> Tokens<'a> {
             };
             let (text, after) = rest.split_at(length);
             if is_token {
-                tokens.push((text, line));
+                tokens.push(Token { text, line });
             }
             line += text.matches('\n').count() as u32;
             rest = after;
@@ -41,12 +48,12 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn peek(&self) -> &'a str {
-        self.tokens.get(self.next).map_or("", |(text, _)| text)
+        self.tokens.get(self.next).map_or("", |token| token.text)
     }
 
-    /// The place of the next token.
+    /// The location of the next token.
     pub fn place(&self) -> SourceLocation {
-        self.file.at(self.tokens.get(self.next).or(self.tokens.last()).map_or(1, |&(_, line)| line))
+        self.file.at(self.tokens.get(self.next).or(self.tokens.last()).map_or(1, |token| token.line))
     }
 
     pub fn expected(&self, what: &str) -> Error {
@@ -56,12 +63,12 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// Takes the next token if `read` makes something of it.
+    /// Consumes the next token if `read` accepts it.
     pub fn take<T>(&mut self, read: impl FnOnce(&'a str) -> Option<T>) -> Option<T> {
         read(self.peek()).inspect(|_| self.next += 1)
     }
 
-    /// Takes the next token if it is `word`, in any letter case.
+    /// Consumes the next token if it is `word`, in any letter case.
     pub fn eat(&mut self, word: &str) -> bool {
         self.take(|token| token.eq_ignore_ascii_case(word).then_some(())).is_some()
     }

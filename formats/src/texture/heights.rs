@@ -1,6 +1,6 @@
 //! Height maps: one channel of 16 bits.
 
-use super::{Fault, Format, format, png_file};
+use super::{Fault, Format, detect_format, write_png};
 use crate::{Result, SourceLocation};
 use image::{ColorType, ImageReader};
 use std::io::Cursor;
@@ -20,10 +20,10 @@ impl Heights {
 
     /// Decodes a grey image. With `packed`, it may also have Horde3D's coding: the high byte in red, the low in green.
     pub fn read(file: &SourceLocation, name: &str, bytes: &[u8], packed: bool) -> Result<Self> {
-        let Some(Format::Plain(format)) = format(name, bytes) else {
+        let Some(Format::Image(format)) = detect_format(name, bytes) else {
             return Err(file.error("a height map must be a grey PNG of 8 or 16 bits"));
         };
-        let fault = |error: image::ImageError| file.error(Fault::of(error.into()));
+        let fault = |error: image::ImageError| file.error(Fault::classify(error.into()));
         let (width, height) = ImageReader::with_format(Cursor::new(bytes), format).into_dimensions().map_err(fault)?;
         if width.min(height) == 0 || width.max(height) > Self::MAX_SIDE {
             let limit = Self::MAX_SIDE;
@@ -49,9 +49,9 @@ impl Heights {
         Ok(Self { size: [width, height], values })
     }
 
-    /// The bytes of a 16-bit grey PNG.
+    /// Returns the bytes of a 16-bit grey PNG.
     pub fn write(&self) -> Vec<u8> {
         let bytes: Vec<u8> = self.values.iter().flat_map(|value| value.to_be_bytes()).collect();
-        png_file(self.size, (png::ColorType::Grayscale, png::BitDepth::Sixteen), &bytes)
+        write_png(self.size, png::ColorType::Grayscale, png::BitDepth::Sixteen, &bytes)
     }
 }

@@ -1,4 +1,4 @@
-//! Images of every format that Horde3D reads, and TIFF, in; PNG out; and the sRGB curve.
+//! Decodes every image format that Horde3D reads, and TIFF. Encodes PNG. Converts between sRGB and linear light.
 //!
 //! Stored values are taken as they are: gamma, chromaticity and profile chunks are ignored.
 
@@ -29,11 +29,11 @@ pub const FORMATS: &str = "PNG, JPEG, BMP, TGA, TIFF, GIF, PSD, HDR, DDS or KTX"
 pub struct Texture {
     /// The width, the height, and the number of faces or slices.
     pub size: [u32; 3],
-    /// Its six faces are +X, -X, +Y, -Y, +Z and -Z.
+    /// Whether it is a cube map, whose faces are +X, -X, +Y, -Y, +Z and -Z.
     pub is_cube: bool,
     /// How each of a texel's four channels is stored.
     pub channel: Channel,
-    /// The full size and any smaller levels that the file holds, each with all its faces or slices.
+    /// The mip levels that the file holds, from the full size down, each with all its faces or slices.
     pub levels: Vec<Vec<u8>>,
 }
 
@@ -49,30 +49,32 @@ pub enum Channel {
 }
 
 impl Channel {
-    /// The bytes of a texel.
+    /// The size of a texel, in bytes.
     pub fn texel_size(self) -> usize {
         if self == Self::Unorm8 { 4 } else { 8 }
     }
 
-    /// The values of the texel that `bytes` starts with.
+    /// Returns the values of the texel at the start of `bytes`.
     #[inline]
     pub fn read(self, bytes: &[u8]) -> [f32; 4] {
-        let pair = |at: usize| [bytes[2 * at], bytes[2 * at + 1]];
-        std::array::from_fn(|at| match self {
-            Self::Unorm8 => f32::from(bytes[at]) / 255.0,
-            Self::Unorm16 => f32::from(u16::from_le_bytes(pair(at))) / 65535.0,
-            Self::Float16 => f16::from_le_bytes(pair(at)).to_f32(),
+        let pair = |index: usize| [bytes[2 * index], bytes[2 * index + 1]];
+        std::array::from_fn(|index| match self {
+            Self::Unorm8 => f32::from(bytes[index]) / 255.0,
+            Self::Unorm16 => f32::from(u16::from_le_bytes(pair(index))) / 65535.0,
+            Self::Float16 => f16::from_le_bytes(pair(index)).to_f32(),
         })
     }
 
-    /// Stores the nearest values in the texel that `bytes` starts with.
+    /// Quantises `values` into the texel at the start of `bytes`.
     #[inline]
     pub fn write(self, values: [f32; 4], bytes: &mut [u8]) {
-        for (at, value) in values.into_iter().enumerate() {
+        for (index, value) in values.into_iter().enumerate() {
             match self {
-                Self::Unorm8 => bytes[at] = (value * 255.0 + 0.5) as u8,
-                Self::Unorm16 => bytes[2 * at..][..2].copy_from_slice(&((value * 65535.0 + 0.5) as u16).to_le_bytes()),
-                Self::Float16 => bytes[2 * at..][..2].copy_from_slice(&f16::from_f32(value).to_le_bytes()),
+                Self::Unorm8 => bytes[index] = (value * 255.0 + 0.5) as u8,
+                Self::Unorm16 => {
+                    bytes[2 * index..][..2].copy_from_slice(&((value * 65535.0 + 0.5) as u16).to_le_bytes())
+                }
+                Self::Float16 => bytes[2 * index..][..2].copy_from_slice(&f16::from_f32(value).to_le_bytes()),
             }
         }
     }
@@ -81,9 +83,9 @@ impl Channel {
 /// Why an image was not decoded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
-    /// It may be sound, but Vizir does not read its kind.
+    /// The file may be valid, but Vizir does not read its kind.
     Unsupported(String),
-    /// It is broken, or past a limit.
+    /// The file is malformed, or past a limit.
     Damaged(String),
 }
 
@@ -101,39 +103,40 @@ impl fmt::Display for Fault {
 impl Error for Fault {}
 
 impl Fault {
-    /// Sorts the errors of the decoders.
-    fn of(error: Box<dyn Error>) -> Self {
-        let is_foreign = matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
+    /// Classifies a decoder's error.
+    fn classify(error: Box<dyn Error>) -> Self {
+        let is_unsupported = matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
             || matches!(error.downcast_ref(), Some(dds::DecodingError::Format(_)));
-        let sorted =
-            || if is_foreign { Self::Unsupported(error.to_string()) } else { Self::Damaged(error.to_string()) };
-        error.downcast_ref().cloned().unwrap_or_else(sorted)
+        let classified =
+            || if is_unsupported { Self::Unsupported(error.to_string()) } else { Self::Damaged(error.to_string()) };
+        error.downcast_ref().cloned().unwrap_or_else(classified)
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
-    Plain(ImageFormat),
+    /// One that the `image` crate decodes.
+    Image(ImageFormat),
     Dds,
     Ktx,
     Psd,
 }
 
-/// The format by the content or, since TGA has no signature and a broken file may have none, by the name.
-fn format(name: &str, bytes: &[u8]) -> Option<Format> {
+/// Detects the format from the content or, since TGA has no signature and a broken file may have none, from the name.
+fn detect_format(name: &str, bytes: &[u8]) -> Option<Format> {
     let guessed = image::guess_format(bytes).ok().filter(|&format| format != ImageFormat::Ico);
     match guessed.or_else(|| ImageFormat::from_path(name).ok()) {
         _ if bytes.starts_with(container::KTX_SIGNATURE) => Some(Format::Ktx),
         _ if bytes.starts_with(psd::SIGNATURE) => Some(Format::Psd),
         Some(ImageFormat::Dds) => Some(Format::Dds),
-        format => format.filter(ImageFormat::reading_enabled).map(Format::Plain),
+        format => format.filter(ImageFormat::reading_enabled).map(Format::Image),
     }
 }
 
 /// The usual file extension of the image's format, or `None` if Vizir does not read that format.
 pub fn extension(name: &str, bytes: &[u8]) -> Option<&'static str> {
-    format(name, bytes).map(|format| match format {
-        Format::Plain(format) => format.extensions_str()[0],
+    detect_format(name, bytes).map(|format| match format {
+        Format::Image(format) => format.extensions_str()[0],
         Format::Dds => "dds",
         Format::Ktx => "ktx",
         Format::Psd => "psd",
@@ -143,29 +146,30 @@ pub fn extension(name: &str, bytes: &[u8]) -> Option<&'static str> {
 impl Texture {
     /// Decodes a file, and tells a damaged one from one of a kind that Vizir does not read.
     pub fn read(name: &str, bytes: &[u8]) -> Result<Self, Fault> {
-        let decoded = match format(name, bytes).ok_or_else(|| Fault::Unsupported(format!("it is not {FORMATS}")))? {
-            Format::Plain(format) => decode_plain(format, bytes),
-            Format::Dds => container::dds(bytes),
-            Format::Ktx => container::ktx(bytes),
-            Format::Psd => psd::decode(bytes),
-        };
-        let texture = decoded.map_err(Fault::of)?;
+        let decoded =
+            match detect_format(name, bytes).ok_or_else(|| Fault::Unsupported(format!("it is not {FORMATS}")))? {
+                Format::Image(format) => decode_image(format, bytes),
+                Format::Dds => container::dds(bytes),
+                Format::Ktx => container::ktx(bytes),
+                Format::Psd => psd::decode(bytes),
+            };
+        let texture = decoded.map_err(Fault::classify)?;
         if texture.size.contains(&0) { Err(Fault::Damaged("it has no pixels".into())) } else { Ok(texture) }
     }
 
-    /// The width, height and number of faces or slices of a level.
+    /// Returns the width, height and number of faces or slices of a mip level.
     pub fn level_size(&self, level: usize) -> [u32; 3] {
         let [width, height, slices] = self.size.map(|size| (size >> level).max(1));
         [width, height, if self.is_cube { 6 } else { slices }]
     }
 
-    /// A flat image of 16-bit RGBA values.
-    fn of_unorm16([width, height]: [u32; 2], values: Vec<u16>) -> Self {
+    /// Returns a 2D texture of 16-bit RGBA values.
+    fn from_unorm16([width, height]: [u32; 2], values: Vec<u16>) -> Self {
         let levels = vec![values.into_iter().flat_map(u16::to_le_bytes).collect()];
         Self { size: [width, height, 1], is_cube: false, channel: Channel::Unorm16, levels }
     }
 
-    /// Stores the same values, as nearly as it can, in another type.
+    /// Converts the texels to another channel type.
     pub fn convert(&mut self, to: Channel) {
         let from = std::mem::replace(&mut self.channel, to);
         for level in self.levels.iter_mut().filter(|_| from != to) {
@@ -177,7 +181,7 @@ impl Texture {
         }
     }
 
-    /// The first face or slice at full size, in bytes.
+    /// Returns the first face or slice of the top mip level, as RGBA8.
     pub fn into_image(mut self) -> RgbaImage {
         self.levels.truncate(1);
         self.convert(Channel::Unorm8);
@@ -198,7 +202,7 @@ impl From<RgbaImage> for Texture {
     }
 }
 
-/// Floats as the bytes of half floats.
+/// Returns the bytes of `values` as half floats.
 pub fn halves(values: &[f32]) -> Vec<u8> {
     values.iter().flat_map(|&value| f16::from_f32(value).min(f16::MAX).to_le_bytes()).collect()
 }
@@ -210,7 +214,7 @@ fn check_size(width: u32, height: u32) -> Result<(), String> {
     Ok(())
 }
 
-fn decode_plain(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
+fn decode_image(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
     let (width, height) = ImageReader::with_format(Cursor::new(bytes), format).into_dimensions()?;
     check_size(width, height)?;
     let image = image::load_from_memory_with_format(bytes, format)?;
@@ -219,7 +223,7 @@ fn decode_plain(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Er
         return Ok(Texture { size: [width, height, 1], is_cube: false, channel: Channel::Float16, levels });
     }
     if image.color().bytes_per_pixel() > image.color().channel_count() {
-        return Ok(Texture::of_unorm16([width, height], image.into_rgba16().into_raw()));
+        return Ok(Texture::from_unorm16([width, height], image.into_rgba16().into_raw()));
     }
     let mut image = image.into_rgba8();
     // Many tools save 32-bit TGA and BMP files with an unused fourth byte of zero.
@@ -233,11 +237,11 @@ fn decode_plain(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Er
 pub fn encode_png(width: u32, height: u32, pixels: &[u8]) -> Vec<u8> {
     let has_alpha = pixels.len() == 4 * width as usize * height as usize;
     let color = if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb };
-    png_file([width, height], (color, png::BitDepth::Eight), pixels)
+    write_png([width, height], color, png::BitDepth::Eight, pixels)
 }
 
-/// Whether a file starts as the pictures do that [`encode_png`] makes of RGB pixels: with no chunk between the header
-/// and the data, which is packed at the fastest level. Other programs add chunks, or pack harder.
+/// Whether a file starts like an RGB picture from [`encode_png`]: no chunk between IHDR and IDAT, and the fastest zlib
+/// level. Other programs add chunks, or compress harder.
 pub fn is_own_png(mut file: impl Read) -> bool {
     let own = encode_png(1, 1, &[0; 3]);
     let mut start = [0; 43];
@@ -245,7 +249,7 @@ pub fn is_own_png(mut file: impl Read) -> bool {
     file.read_exact(&mut start).is_ok() && [0..16, 24..29, 37..43].into_iter().all(|it| start[it.clone()] == own[it])
 }
 
-fn png_file([width, height]: [u32; 2], (color, depth): (png::ColorType, png::BitDepth), pixels: &[u8]) -> Vec<u8> {
+fn write_png([width, height]: [u32; 2], color: png::ColorType, depth: png::BitDepth, pixels: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(color);
@@ -256,7 +260,7 @@ fn png_file([width, height]: [u32; 2], (color, depth): (png::ColorType, png::Bit
     bytes
 }
 
-/// The alpha that `source` gives a texel.
+/// Returns the alpha that `source` gives an 8-bit texel.
 #[inline]
 pub fn alpha(texel: [u8; 4], source: AlphaSource) -> u8 {
     if source == AlphaSource::Stored {
@@ -265,29 +269,30 @@ pub fn alpha(texel: [u8; 4], source: AlphaSource) -> u8 {
     (exact_alpha(Channel::Unorm8.read(&texel), source) * 255.0 + 0.5) as u8
 }
 
-/// The same for values from 0 to 1.
+/// Like [`alpha`], for values from 0 to 1.
 pub fn exact_alpha([red, green, blue, alpha]: [f32; 4], source: AlphaSource) -> f32 {
-    let bright = || luminance([red, green, blue].map(f64::from)) as f32;
+    let texel_luminance = || luminance([red, green, blue].map(f64::from)) as f32;
     match source {
         AlphaSource::Stored => alpha,
         AlphaSource::Inverse => 1.0 - alpha,
         AlphaSource::None => 1.0,
-        AlphaSource::Luminance => bright(),
-        AlphaSource::InverseLuminance => 1.0 - bright(),
+        AlphaSource::Luminance => texel_luminance(),
+        AlphaSource::InverseLuminance => 1.0 - texel_luminance(),
     }
 }
 
-/// Brightness by the weights of the Collada specification's opacity formulas, which are those of ITU-R BT.709.
+/// Returns the luminance by the weights of the Collada specification's opacity formulas, which are those of ITU-R
+/// BT.709.
 pub fn luminance([red, green, blue]: [f64; 3]) -> f64 {
     0.212671 * red + 0.715160 * green + 0.072169 * blue
 }
 
-/// Linear light from an sRGB value, both with white at 1.
+/// Decodes an sRGB value to linear light. White is 1 in both.
 pub fn linear_from_srgb(value: f64) -> f64 {
     if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }
 
-/// An sRGB value from linear light, both with white at 1.
+/// Encodes linear light as an sRGB value. White is 1 in both.
 pub fn srgb_from_linear(light: f64) -> f64 {
     if light <= 0.0031308 { light * 12.92 } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 }
 }

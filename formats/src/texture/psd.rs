@@ -19,29 +19,30 @@ pub fn decode(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
         return Err(Fault::Unsupported("it is not a grey or RGB PSD file of 8 or 16 bits".into()).into());
     }
     check_size(width, height)?;
-    let colors = if mode == RGB { 3 } else { 1 };
-    if channels < colors {
+    let color_channels = if mode == RGB { 3 } else { 1 };
+    if channels < color_channels {
         return Err("it has too few channels".into());
     }
-    // The palette, the resources and the layers.
+    // Skips the colour mode data, the image resources and the layers.
     for _ in 0..3 {
         let length = u32::from_be(reader.value()?);
         reader.take(length, 1)?;
     }
 
-    // Each channel is a whole plane. One past the colours is the alpha, and any further ones are the artist's masks.
-    let (planes, sample) = (u32::from(channels.min(colors + 1)), usize::from(bits / 8));
-    let row = width as usize * sample;
+    // The channels are planar. The one after the colours is alpha, and any further ones are masks.
+    let planes = u32::from(channels.min(color_channels + 1));
+    let sample_bytes = usize::from(bits / 8);
+    let row_bytes = width as usize * sample_bytes;
     let mut data = Vec::new();
     match u16::from_be(reader.value()?) {
-        0 => data.extend(reader.take(planes * height, row)?),
+        0 => data.extend(reader.take(planes * height, row_bytes)?),
         1 => {
             for length in
                 reader.array::<u16>(u32::from(channels) * height)?.into_iter().take((planes * height) as usize)
             {
                 let start = data.len();
-                if unpack(reader.take(u16::from_be(length).into(), 1)?, &mut data).is_none()
-                    || data.len() - start != row
+                if unpack_bits(reader.take(u16::from_be(length).into(), 1)?, &mut data).is_none()
+                    || data.len() - start != row_bytes
                 {
                     return Err("a packed row has the wrong length".into());
                 }
@@ -49,28 +50,29 @@ pub fn decode(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
         }
         _ => return Err(Fault::Unsupported("its picture is zipped".into()).into()),
     }
-    // A byte is read twice over, which scales it to 16 bits.
+    // An 8-bit sample fills both bytes, which scales it to 16 bits.
     let stored = |plane: u16, texel: usize| {
-        let bytes =
-            data.get((usize::from(plane) * height as usize * width as usize + texel) * sample..)?.get(..sample)?;
-        Some(u16::from_be_bytes([bytes[0], bytes[sample - 1]]))
+        let bytes = data
+            .get((usize::from(plane) * height as usize * width as usize + texel) * sample_bytes..)?
+            .get(..sample_bytes)?;
+        Some(u16::from_be_bytes([bytes[0], bytes[sample_bytes - 1]]))
     };
     let texel = |index: usize| {
-        let alpha = stored(colors, index).unwrap_or(u16::MAX);
+        let alpha = stored(color_channels, index).unwrap_or(u16::MAX);
         let [red, green, blue] =
-            [0, 1, 2].map(|at| stored(at % colors, index).map_or(0, |value| unmatted(value, alpha)));
+            [0, 1, 2].map(|at| stored(at % color_channels, index).map_or(0, |value| remove_white_matte(value, alpha)));
         [red, green, blue, alpha]
     };
     let mut texture =
-        Texture::of_unorm16([width, height], (0..width as usize * height as usize).flat_map(texel).collect());
+        Texture::from_unorm16([width, height], (0..width as usize * height as usize).flat_map(texel).collect());
     if bits == 8 {
         texture.convert(Channel::Unorm8);
     }
     Ok(texture)
 }
 
-/// Appends the bytes that PackBits runs stand for. Fails if the last run is cut off.
-fn unpack(mut packed: &[u8], out: &mut Vec<u8>) -> Option<()> {
+/// Appends the decoded PackBits runs. Returns `None` if the last run is cut off.
+fn unpack_bits(mut packed: &[u8], out: &mut Vec<u8>) -> Option<()> {
     while let Some(&head) = packed.split_off_first() {
         match usize::from(head) {
             head @ ..128 => out.extend(packed.split_off(..=head)?),
@@ -81,8 +83,8 @@ fn unpack(mut packed: &[u8], out: &mut Vec<u8>) -> Option<()> {
     Some(())
 }
 
-/// Photoshop stores see-through colours as they look over white.
-fn unmatted(value: u16, alpha: u16) -> u16 {
+/// Photoshop stores translucent colours composited over white. This undoes that.
+fn remove_white_matte(value: u16, alpha: u16) -> u16 {
     let darkness = (65535 * u32::from(u16::MAX - value)).checked_div(alpha.into());
     darkness.map_or(value, |darkness| u16::MAX - darkness.min(65535) as u16)
 }
