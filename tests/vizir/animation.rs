@@ -7,7 +7,7 @@ use vizir_formats::{
     transform::Transform,
 };
 
-/// Writes a clip in which each named node moves evenly by so much a frame, for 11 frames.
+/// Writes a clip of 11 frames, in which each named node moves by a constant step per frame.
 fn clip(set: &Set, name: &str, moves: &[(&str, [f64; 3])]) {
     let track = |&(name, step): &(&str, [f64; 3])| {
         let at = |frame| Transform { translation: DVec3::from(step) * f64::from(frame), ..Transform::default() }.into();
@@ -17,7 +17,7 @@ fn clip(set: &Set, name: &str, moves: &[(&str, [f64; 3])]) {
 }
 
 #[track_caller]
-fn stands(engine: &mut Engine, node: &str, wanted: [f64; 3]) {
+fn assert_position(engine: &mut Engine, node: &str, wanted: [f64; 3]) {
     let Reply::Pose { position, .. } = run(engine, &format!(r#"{{"cmd": "get", "node": "{node}"}}"#)) else { panic!() };
     near(position, wanted);
 }
@@ -34,17 +34,19 @@ fn clips_blend_layer_add_and_stop() {
         |engine: &mut Engine, fields| run(engine, &format!(r#"{{"cmd": "animate", "node": "Man", {fields}}}"#));
     animate(engine, r#""clip": "east", "fps": 10"#);
     run(engine, r#"{"cmd": "step", "seconds": 0.25}"#);
-    stands(engine, "Arm", [2.5, 0.0, 0.0]);
+    assert_position(engine, "Arm", [2.5, 0.0, 0.0]);
     animate(engine, r#""clip": "east.anim", "frame": 8, "weight": 3"#);
     animate(engine, r#""clip": "up", "frame": 8, "stage": 1"#);
-    stands(engine, "Arm", [6.0, 2.0, 0.0]);
+    assert_position(engine, "Arm", [6.0, 2.0, 0.0]);
     animate(engine, r#""clip": "up", "frame": 8, "stage": 1, "layer": 1, "weight": 0.5, "start": "Leg""#);
-    stands(engine, "Arm", [8.0, 0.0, 0.0]);
-    stands(engine, "Leg", [4.0, 4.0, 0.0]);
+    assert_position(engine, "Arm", [8.0, 0.0, 0.0]);
+    assert_position(engine, "Leg", [4.0, 4.0, 0.0]);
     animate(engine, r#""clip": "south", "frame": 4, "stage": 2, "additive": true, "weight": 0.5"#);
-    stands(engine, "Leg", [4.0, 4.0, 2.0]);
-    [r#""clip": null"#, r#""clip": null, "stage": 2"#].into_iter().for_each(|fields| _ = animate(engine, fields));
-    stands(engine, "Arm", [0.0, 0.0, 9.0]);
+    assert_position(engine, "Leg", [4.0, 4.0, 2.0]);
+    for fields in [r#""clip": null"#, r#""clip": null, "stage": 2"#] {
+        animate(engine, fields);
+    }
+    assert_position(engine, "Arm", [0.0, 0.0, 9.0]);
 }
 
 #[test]
@@ -85,7 +87,7 @@ fn a_morph_moves_its_own_model_only() {
         shows(&picture, RIGHT, color);
         shows(&picture, [52, 12], BACKGROUND);
     }
-    // A weight above 1 carries it into view from outside.
+    // A morph weight above 1 carries the mesh into view from outside.
     run(engine, r#"{"cmd": "set", "node": "A", "position": [-20, 0, -4]}"#);
     run(engine, r#"{"cmd": "morph", "node": "A", "target": "wide", "weight": 6}"#);
     shows(&engine.picture().unwrap(), RIGHT, RED);
@@ -110,9 +112,9 @@ fn a_scenes_clip_follows_the_cameras_clock_backwards_too() {
     let scene = r#"<Group clip="crane.anim" clipFps="10" clipStart="2"><Group track="jib"><Group name="Hook" tx="2"/></Group></Group>"#;
     let engine = &mut Engine::new(Scene::open(set.write("x.scene.xml", scene)).unwrap(), None);
     run(engine, r#"{"cmd": "play", "from": 11, "to": 0, "fps": 50}"#);
-    stands(engine, "Hook", [0.0, 0.0, -2.0]);
+    assert_position(engine, "Hook", [0.0, 0.0, -2.0]);
     run(engine, r#"{"cmd": "step", "seconds": 0.1}"#);
-    stands(engine, "Hook", [2f64.sqrt(), 0.0, -(2f64.sqrt())]);
+    assert_position(engine, "Hook", [2f64.sqrt(), 0.0, -(2f64.sqrt())]);
 }
 
 fn emitter(set: &Set, attributes: &str) -> String {
@@ -155,7 +157,8 @@ fn particles_depend_on_seed_and_time_alone() {
             .map(|&time| renderer.picture(&mut scene, &view.clone().with_time(time)).unwrap())
             .collect::<Vec<_>>()
     };
-    let (forward, back) = (pictures(1, &[3.0, 3.5, 7200.0]), pictures(1, &[7200.0, 3.5, 3.0]));
+    let forward = pictures(1, &[3.0, 3.5, 7200.0]);
+    let back = pictures(1, &[7200.0, 3.5, 3.0]);
     assert!(forward.iter().eq(back.iter().rev()));
     assert!(differing(&forward[0], &forward[1], 20) > 50);
     assert!(differing(&forward[0], &pictures(2, &[3.0])[0], 20) > 50);
@@ -176,7 +179,7 @@ fn an_imported_skin_and_an_imported_morph_play_on_the_cameras_clock() {
             .map(|(at, (name, id))| format!(r##"<input semantic="{name}" source="#{id}" offset="{at}"/>"##))
             .collect::<String>()
     };
-    // Each stretches the pane's east edge by 4 m in a second, as the camera moves 2 m east.
+    // Each deformer stretches the pane's east edge by 4 m in a second, while the camera moves 2 m east.
     let skin = format!(
         r##"<skin source="#geom-Plane">{}{}{}<joints>{}</joints>
         <vertex_weights count="4">{}<vcount>1 1 1 1</vcount><v>0 0 1 0 1 0 0 0</v></vertex_weights></skin>"##,

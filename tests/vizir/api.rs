@@ -10,7 +10,7 @@ use vizir::{Engine, ErrorKind, Placement, Projection, Replay, Scene, View, comma
 const NO_ROTATION: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
 
 /// One of each command, with its JSON.
-fn spellings() -> Vec<(Command, Value)> {
+fn commands_with_json() -> Vec<(Command, Value)> {
     let block = BlockAddress::new([1, -2, 3], 4);
     vec![
         (Step::new(0.1).into(), json!({"cmd": "step", "seconds": 0.1})),
@@ -70,7 +70,7 @@ fn parse(json: Value) -> vizir::Result<Command> {
 
 #[test]
 fn a_command_is_written_with_only_its_own_fields_and_read_back_exactly() {
-    for (command, json) in spellings() {
+    for (command, json) in commands_with_json() {
         let text = serde_json::to_string(&command).unwrap();
         assert_eq!(text, json.to_string());
         assert_eq!(json["cmd"], command.name());
@@ -82,7 +82,7 @@ fn a_command_is_written_with_only_its_own_fields_and_read_back_exactly() {
 
 #[test]
 fn other_spellings_give_the_same_commands() {
-    let spellings: [(Value, Command); 5] = [
+    let commands_with_json: [(Value, Command); 5] = [
         (json!({"cmd": "load", "name": "A", "xml": null}), Add::new().name("A").into()),
         (json!({"cmd": "unload", "node": "A"}), Remove::new("A").into()),
         (json!({"cmd": "set", "node": "A", "nodes": null}), Set::new("A").into()),
@@ -95,7 +95,7 @@ fn other_spellings_give_the_same_commands() {
             BlockGlue::new("B", [1, 2, 3], 2).into(),
         ),
     ];
-    for (json, command) in spellings {
+    for (json, command) in commands_with_json {
         assert_eq!(parse(json), Ok(command));
     }
 }

@@ -2,15 +2,16 @@ use crate::support::*;
 
 #[test]
 fn a_wgsl_error_names_the_authors_line() {
-    let (set, stock) = (Set::new(), vizir::builtin("shaders/model.shader").unwrap());
+    let set = Set::new();
+    let builtin_shader = vizir::builtin("shaders/model.shader").unwrap();
     set.material("own", "", "own.shader", "");
     for (old, new, cause) in [
         ("var position = in.position;", "var position = instanses[0];", "instanses"),
         ("var out: Varyings;", "var out: Varyings", "expected"),
         ("ZWriteEnable = false;", "ZWriteEnable = maybe;", "maybe"),
     ] {
-        set.write("own.shader", stock.replacen(old, &format!("{new} let next = 1;"), 1));
-        let line = stock.lines().position(|line| line.contains(old)).unwrap() + 1;
+        set.write("own.shader", builtin_shader.replacen(old, &format!("{new} let next = 1;"), 1));
+        let line = builtin_shader.lines().position(|line| line.contains(old)).unwrap() + 1;
         mentions(&set.refusal(&wall("own", 1.0)), &[&format!("own.shader:{line}:"), cause]);
     }
 }
@@ -29,7 +30,7 @@ fn check_lists_every_problem_at_once() {
         "[[FX]]\ncontext OPAQUE { VertexShader = compile WGSL A; PixelShader = compile WGSL A; }\n[[A]]\nfn (",
     );
     set.material("bad", "", "bad.shader", "");
-    // The last is hidden behind the camera, and must be checked all the same.
+    // The last node is behind the camera, and its material must be checked all the same.
     let nodes =
         [r#"<Model geometry="lost.geo"/>"#, &wall("absent", 1.0), &wall("unmapped", 1.0), &square("bad", r#"tz="9""#)];
     set.scene_file(&nodes.join("\n"));

@@ -17,13 +17,14 @@ const SITE: &str = r#"<Blocks name="Site" store="site" viewDistance="20"/>"#;
 struct Site(Engine);
 
 impl Site {
-    /// With no renderer.
+    /// Opens the site with no renderer.
     fn open(set: &Set) -> Self {
         Self(Engine::new(Scene::open(set.scene_file(SITE)).unwrap(), None))
     }
 
     fn attempt(&mut self, name: &str, mut fields: Value) -> Result<Value, String> {
-        (fields["cmd"], fields["node"]) = (format!("block_{name}").into(), "Site".into());
+        fields["cmd"] = format!("block_{name}").into();
+        fields["node"] = "Site".into();
         fields.try_into().and_then(|it| self.0.run(&it)).map(|reply| json!(reply)).map_err(|error| error.to_string())
     }
 
@@ -62,17 +63,18 @@ impl Site {
         self.ray(point(a, b, 500.0), DVec3::NEG_Y)
     }
 
-    /// Whole blocks, composites and loose fragments, in about half the places of a box.
+    /// Fills about half the cells of a box at random with whole blocks, composites and loose fragments.
     fn scatter(&mut self, seed: u64, (low, high): ([i32; 3], [i32; 3]), materials: &[&str]) {
-        let mut chance = fastrand::Rng::with_seed(seed);
+        let mut random = fastrand::Rng::with_seed(seed);
         for cell in cells(low, high) {
-            let (at, count) = (cell.numbers(), cell.shape().fragments.len());
-            let each: Vec<&str> = (0..count).map(|_| materials[chance.usize(..materials.len())]).collect();
+            let at = cell.numbers();
+            let count = cell.shape().fragments.len();
+            let each: Vec<&str> = (0..count).map(|_| materials[random.usize(..materials.len())]).collect();
             self.run("remove", json!({"at": at}));
-            match chance.u8(..8) {
+            match random.u8(..8) {
                 0..2 => self.put(at, each[0]),
                 2 => _ = self.run("set", json!({"at": at, "material": each})),
-                3 => _ = self.run("set", json!({"at": at, "material": each[0], "fragment": chance.usize(..count)})),
+                3 => _ = self.run("set", json!({"at": at, "material": each[0], "fragment": random.usize(..count)})),
                 _ => {}
             }
         }

@@ -1,10 +1,10 @@
-//! Surfaces that lie in one plane: culling does not change which of them shows.
+//! Coplanar surfaces: occlusion culling does not change which of them shows.
 
 use crate::support::*;
 use vizir::{Picture, View};
 
-/// The pictures of the views, which must be the same with occlusion culling and without.
-fn film(set: &mut Set, nodes: &str, views: &[View]) -> Vec<Picture> {
+/// Returns the pictures of the views, and asserts that they are the same with occlusion culling and without.
+fn pictures_equal_with_culling(set: &mut Set, nodes: &str, views: &[View]) -> Vec<Picture> {
     let [on, off] = [true, false].map(|is_on| {
         set.settings.occlusion_culling = is_on;
         let (mut scene, mut renderer) = set.open(nodes).unwrap();
@@ -29,7 +29,9 @@ fn the_later_material_wins_a_tie_in_depth_from_every_place() {
     for pipeline in ["forward", "deferred"] {
         let mut set = Set::with_pipeline(pipeline);
         for (nodes, wanted) in [(format!("{wall}{sign}"), RED), (format!("{sign}{wall}"), WHITE)] {
-            film(&mut set, &(nodes + &clutter()), &views).iter().for_each(|picture| shows(picture, MIDDLE, wanted));
+            pictures_equal_with_culling(&mut set, &(nodes + &clutter()), &views)
+                .iter()
+                .for_each(|picture| shows(picture, MIDDLE, wanted));
         }
     }
 }
@@ -65,5 +67,5 @@ fn markings_on_a_floor_and_a_wall_look_the_same_with_culling_off() {
         View::look_at([-20.0, 1.0, 0.0], [10.0, 2.0, -8.0]),
         View::look_at([5.0, 0.0, 6.0], [5.0, -2.0, -4.0]),
     ];
-    film(&mut set, &nodes, &views);
+    pictures_equal_with_culling(&mut set, &nodes, &views);
 }

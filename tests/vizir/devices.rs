@@ -1,4 +1,4 @@
-//! Drivers that are reset, missing or objected to, and back ends that lack something.
+//! Device loss, missing adapters, validation errors, and back ends that lack a feature.
 #![cfg(target_os = "linux")]
 
 use crate::{desktop::Window, driver::Driver, support::*, wire::*};
@@ -20,7 +20,7 @@ fn log(set: &Set) -> String {
     fs::read_to_string(set.path("log/stderr")).unwrap()
 }
 
-/// Has the driver of a running process go through a script while `meanwhile` is repeated.
+/// Makes the driver of a running process follow a script, and repeats `meanwhile` until it has.
 #[track_caller]
 fn reset(set: &Set, driver: &Driver, script: &str, mut meanwhile: impl FnMut()) {
     let wanted = Driver::failures(&log(set)) + script.split(',').count();
@@ -63,7 +63,7 @@ fn a_headless_display_answers_every_command_through_resets() {
     }
     mentions(wire.event("problem")["error"].as_str().unwrap(), &["device was lost", "the driver reports"]);
 
-    // A file that has gone since it was read costs only what it drew.
+    // If a file was deleted after it was loaded, only what used it is missing after the recovery.
     wire.ok(json!({"cmd": "add", "name": "Near", "xml": square("green", r#"tz="-2" sx="0.5""#)}));
     fs::remove_file(set.path("green.material.xml")).unwrap();
     driver.fail_at("vkQueueSubmit 0");
@@ -132,7 +132,7 @@ fn the_player_and_its_panel_outlive_resets() {
     for script in WINDOW_SCRIPTS {
         reset(&set, &driver, script, || {});
     }
-    // Paused, it submits nothing until a saved file is loaded.
+    // A paused player submits nothing until a saved file is reloaded.
     window.press("space", "paused");
     driver.fail_at("vkWaitSemaphores 0");
     set.scene_file(&wall("green", 1.0));

@@ -13,7 +13,7 @@ fn set_with_matt_paint() -> Set {
     set
 }
 
-/// The picture of a scene of a camera with these attributes, and the nodes.
+/// Returns the picture of the nodes from a camera with these attributes.
 fn seen_by(set: &Set, camera: &str, nodes: &str) -> vizir::Picture {
     let file = set.write("own.scene.xml", format!("<Group><Camera {camera}/>{nodes}</Group>"));
     let mut scene = vizir::Scene::open(file).unwrap();

@@ -31,7 +31,8 @@ fn backs_are_culled_unless_double_sided_and_mirrored_nodes_keep_their_front() {
 fn instances_share_a_draw_call_and_those_out_of_view_cost_nothing() {
     let row = |z| (0..50).map(move |at| square("red", &format!(r#"tx="{}" tz="{z}""#, 3 * at - 75)));
     let (mut scene, mut renderer) = Set::new().open(&row(-100).chain(row(100)).collect::<String>()).unwrap();
-    let (view, loaded) = (scene.player().view(), renderer.statistics().render_pipelines);
+    let view = scene.player().view();
+    let loaded = renderer.statistics().render_pipelines;
     renderer.picture(&mut scene, &view).unwrap();
     let statistics = renderer.statistics();
     assert_eq!((statistics.draw_calls, statistics.triangles, statistics.render_pipelines), (1, 100, loaded));
@@ -97,11 +98,17 @@ fn a_models_level_of_detail_follows_its_distance() {
 #[test]
 fn it_draws_into_the_callers_texture_and_can_be_resized() {
     let (mut scene, mut renderer) = Set::new().open(&square("green", r#"ty="2" tz="-3""#)).unwrap();
-    let (view, device, usage) = (scene.player().view(), GPU.device(), wgpu::TextureUsages::COPY_SRC);
+    let view = scene.player().view();
+    let device = GPU.device();
+    let usage = wgpu::TextureUsages::COPY_SRC;
     let size = wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: 1 };
     let target = |usage| {
-        let (dimension, format) = (wgpu::TextureDimension::D2, wgpu::TextureFormat::Bgra8Unorm);
-        let (label, view_formats, mip_level_count, sample_count) = (None, &[][..], 1, 1);
+        let dimension = wgpu::TextureDimension::D2;
+        let format = wgpu::TextureFormat::Bgra8Unorm;
+        let label = None;
+        let view_formats = &[][..];
+        let mip_level_count = 1;
+        let sample_count = 1;
         device.create_texture(&wgpu::TextureDescriptor {
             label,
             size,
@@ -145,7 +152,8 @@ fn it_draws_into_the_callers_texture_and_can_be_resized() {
 #[test]
 fn a_renderer_refuses_another_scene() {
     let set = Set::new();
-    let ((mut other, _), (_, mut renderer)) = (set.open("").unwrap(), set.open("").unwrap());
+    let (mut other, _) = set.open("").unwrap();
+    let (_, mut renderer) = set.open("").unwrap();
     let view = other.player().view();
     mentions(&renderer.picture(&mut other, &view).unwrap_err().to_string(), &["another scene"]);
 }

@@ -6,24 +6,24 @@ use std::time::Duration;
 use vizir::{Engine, Gpu, Renderer, Scene};
 
 #[track_caller]
-fn ask(engine: &mut Engine, command: Value) -> Value {
+fn reply_to(engine: &mut Engine, command: Value) -> Value {
     json!(run(engine, &command.to_string()))
 }
 
 #[track_caller]
-fn refused(engine: &mut Engine, command: Value, words: &[&str]) {
+fn assert_refused(engine: &mut Engine, command: Value, words: &[&str]) {
     mentions(&engine.run(&command.try_into().unwrap()).unwrap_err().to_string(), words);
 }
 
-/// What the picture shows at a pixel after a command.
+/// Runs a command, and asserts the colour of a pixel.
 #[track_caller]
-fn then_shows(engine: &mut Engine, command: Value, at: [u32; 2], color: Color) {
-    ask(engine, command);
+fn assert_pixel_after(engine: &mut Engine, command: Value, at: [u32; 2], color: Color) {
+    reply_to(engine, command);
     shows(&engine.picture().unwrap(), at, color);
 }
 
 fn position(engine: &mut Engine, node: &str) -> [f64; 3] {
-    vector(&ask(engine, json!({"cmd": "get", "node": node}))["position"])
+    vector(&reply_to(engine, json!({"cmd": "get", "node": node}))["position"])
 }
 
 #[test]
@@ -33,23 +33,23 @@ fn scenes_are_loaded_moved_and_unloaded() {
     max_export(&set);
     let mut engine = set.engine(&wall("red", 9.0));
     let before = engine.picture().unwrap();
-    ask(&mut engine, json!({"cmd": "add", "name": "Truck", "position": [0, 0, -4]}));
-    then_shows(&mut engine, json!({"cmd": "load", "scene": "box.scene.xml", "parent": "Truck"}), MIDDLE, GREEN);
-    refused(&mut engine, json!({"cmd": "load", "scene": "box.scene.xml", "parent": "Truck"}), &["already"]);
-    then_shows(&mut engine, json!({"cmd": "set", "node": "Truck", "position": [2.5, 0, -4]}), RIGHT, GREEN);
-    ask(&mut engine, json!({"cmd": "add", "xml": square("blue", r#"name="Sign" tx="-2.5" tz="-4""#)}));
-    ask(&mut engine, json!({"cmd": "attach", "node": "box", "parent": "Sign"}));
+    reply_to(&mut engine, json!({"cmd": "add", "name": "Truck", "position": [0, 0, -4]}));
+    assert_pixel_after(&mut engine, json!({"cmd": "load", "scene": "box.scene.xml", "parent": "Truck"}), MIDDLE, GREEN);
+    assert_refused(&mut engine, json!({"cmd": "load", "scene": "box.scene.xml", "parent": "Truck"}), &["already"]);
+    assert_pixel_after(&mut engine, json!({"cmd": "set", "node": "Truck", "position": [2.5, 0, -4]}), RIGHT, GREEN);
+    reply_to(&mut engine, json!({"cmd": "add", "xml": square("blue", r#"name="Sign" tx="-2.5" tz="-4""#)}));
+    reply_to(&mut engine, json!({"cmd": "attach", "node": "box", "parent": "Sign"}));
     near(position(&mut engine, "box"), [-2.5, 0.0, -4.0]);
-    assert_eq!(ask(&mut engine, json!({"cmd": "list", "node": "Sign"}))["children"][0]["name"], "box");
+    assert_eq!(reply_to(&mut engine, json!({"cmd": "list", "node": "Sign"}))["children"][0]["name"], "box");
 
-    ask(&mut engine, json!({"cmd": "load", "scene": "plant.dae"}));
-    ask(&mut engine, json!({"cmd": "play", "camera": "Camera01"}));
+    reply_to(&mut engine, json!({"cmd": "load", "scene": "plant.dae"}));
+    reply_to(&mut engine, json!({"cmd": "play", "camera": "Camera01"}));
     shows(&engine.picture().unwrap(), MIDDLE, over(WHITE, &[(RED, 0.5)]));
-    ask(&mut engine, json!({"cmd": "play", "camera": "Eye"}));
+    reply_to(&mut engine, json!({"cmd": "play", "camera": "Eye"}));
     for node in ["plant", "Sign", "Truck"] {
-        ask(&mut engine, json!({"cmd": "unload", "node": node}));
+        reply_to(&mut engine, json!({"cmd": "unload", "node": node}));
     }
-    refused(&mut engine, json!({"cmd": "get", "node": "box"}), &["box"]);
+    assert_refused(&mut engine, json!({"cmd": "get", "node": "box"}), &["box"]);
     alike(&engine.picture().unwrap(), &before, 0, 0);
 }
 
@@ -61,7 +61,7 @@ fn a_load_that_nobody_waits_for_ends_in_an_event_and_a_faulty_one_changes_nothin
     let mut engine = set.engine("");
     let mut events = Vec::new();
     for scene in ["bad.scene.xml", "good.scene.xml"] {
-        ask(&mut engine, json!({"cmd": "load", "scene": scene, "wait": false}));
+        reply_to(&mut engine, json!({"cmd": "load", "scene": scene, "wait": false}));
     }
     eventually(
         || {
@@ -79,9 +79,9 @@ fn a_load_that_nobody_waits_for_ends_in_an_event_and_a_faulty_one_changes_nothin
 fn many_nodes_are_set_together_or_not_at_all() {
     let mut engine = blind(&Set::new(), r#"<Group name="A"/><Group name="B"/>"#);
     let nodes = |other: &str| json!({"cmd": "set", "nodes": [{"node": "A", "position": [1, 0, 0]}, {"node": other, "position": [2, 0, 0]}]});
-    refused(&mut engine, nodes("C"), &["\"C\""]);
+    assert_refused(&mut engine, nodes("C"), &["\"C\""]);
     assert_eq!(position(&mut engine, "A"), [0.0; 3]);
-    ask(&mut engine, nodes("B"));
+    reply_to(&mut engine, nodes("B"));
     assert_eq!(["A", "B"].map(|node| position(&mut engine, node)[0]), [1.0, 2.0]);
 }
 
@@ -98,11 +98,11 @@ fn segments_pause_seek_and_loop() {
         (step.clone(), 21.0),
     ];
     for (command, frame) in steps {
-        ask(&mut engine, command);
-        assert_eq!(ask(&mut engine, json!({"cmd": "stats"}))["frame"], frame);
+        reply_to(&mut engine, command);
+        assert_eq!(reply_to(&mut engine, json!({"cmd": "stats"}))["frame"], frame);
     }
     assert_eq!(engine.events(), []);
-    ask(&mut engine, step);
+    reply_to(&mut engine, step);
     assert_eq!(engine.events(), [vizir::Event::Repeated]);
 }
 
@@ -111,22 +111,22 @@ fn the_camera_rides_on_a_node_and_a_pick_names_what_it_sees() {
     let set = Set::new();
     let mut engine =
         set.engine(&format!(r#"<Group name="Cab"/>{}"#, square("green", r#"name="Sign" tx="5" ry="-90""#)));
-    then_shows(
+    assert_pixel_after(
         &mut engine,
         json!({"cmd": "camera", "node": "Cab", "position": [0, 0, -1], "yfov": 90}),
         MIDDLE,
         BACKGROUND,
     );
-    then_shows(&mut engine, json!({"cmd": "set", "node": "Cab", "rotation": [0, -1, 0, 1]}), MIDDLE, GREEN);
-    let hit = &ask(&mut engine, json!({"cmd": "pick", "x": 36, "y": 28}))["hit"];
+    assert_pixel_after(&mut engine, json!({"cmd": "set", "node": "Cab", "rotation": [0, -1, 0, 1]}), MIDDLE, GREEN);
+    let hit = &reply_to(&mut engine, json!({"cmd": "pick", "x": 36, "y": 28}))["hit"];
     assert_eq!([&hit["node"], &hit["material"]], ["Sign", "green"]);
     near(vector(&hit["position"]), [5.0, 0.5, 0.5]);
     near(vector(&hit["normal"]), [-1.0, 0.0, 0.0]);
-    assert_eq!(ask(&mut engine, json!({"cmd": "pick", "x": 1, "y": 1})), json!({"hit": null}));
-    refused(&mut engine, json!({"cmd": "pick", "x": 65, "y": 1}), &["64 by 64"]);
+    assert_eq!(reply_to(&mut engine, json!({"cmd": "pick", "x": 1, "y": 1})), json!({"hit": null}));
+    assert_refused(&mut engine, json!({"cmd": "pick", "x": 65, "y": 1}), &["64 by 64"]);
     // The sign is now at the left edge of an off-axis view, and in a mirror at the right.
     let aside = json!({"cmd": "camera", "node": "Cab", "frustum": [-10, 45, -45, 45], "mirror": [true, false]});
-    then_shows(&mut engine, aside, RIGHT, GREEN);
+    assert_pixel_after(&mut engine, aside, RIGHT, GREEN);
 }
 
 #[test]
@@ -136,26 +136,30 @@ fn materials_highlights_fog_and_text_change_the_picture_and_change_back() {
         set.engine(&(square("red", r#"name="A" tx="-2.5" tz="-4""#) + &square("red", r#"name="B" tx="2.5" tz="-4""#)));
     let before = engine.picture().unwrap();
     let paint = |key: &str, name: &str, value: Value| json!({"cmd": "material", key: name, "uniform": "matDiffuseCol", "value": value});
-    then_shows(&mut engine, paint("material", "red", json!([0, 0, 1])), LEFT, BLUE);
-    then_shows(&mut engine, paint("node", "A", json!([0, 1, 0])), LEFT, GREEN);
+    assert_pixel_after(&mut engine, paint("material", "red", json!([0, 0, 1])), LEFT, BLUE);
+    assert_pixel_after(&mut engine, paint("node", "A", json!([0, 1, 0])), LEFT, GREEN);
     shows(&engine.picture().unwrap(), RIGHT, BLUE);
-    then_shows(&mut engine, json!({"cmd": "highlight", "node": "A", "color": [1, 1, 1]}), LEFT, WHITE);
-    then_shows(&mut engine, json!({"cmd": "highlight", "node": "A", "on": false}), LEFT, GREEN);
-    then_shows(&mut engine, paint("node", "A", Value::Null), LEFT, BLUE);
-    then_shows(&mut engine, paint("material", "red", Value::Null), LEFT, RED);
-    refused(&mut engine, json!({"cmd": "material", "node": "A", "uniform": "tint", "value": 1}), &["matDiffuseCol"]);
+    assert_pixel_after(&mut engine, json!({"cmd": "highlight", "node": "A", "color": [1, 1, 1]}), LEFT, WHITE);
+    assert_pixel_after(&mut engine, json!({"cmd": "highlight", "node": "A", "on": false}), LEFT, GREEN);
+    assert_pixel_after(&mut engine, paint("node", "A", Value::Null), LEFT, BLUE);
+    assert_pixel_after(&mut engine, paint("material", "red", Value::Null), LEFT, RED);
+    assert_refused(
+        &mut engine,
+        json!({"cmd": "material", "node": "A", "uniform": "tint", "value": 1}),
+        &["matDiffuseCol"],
+    );
 
     let clear = (-0.1 * f64::hypot(4.0, 4.0 * 19.5 / 32.0)).exp();
-    then_shows(
+    assert_pixel_after(
         &mut engine,
         json!({"cmd": "fog", "color": [0, 0, 1], "density": 0.1}),
         LEFT,
         over(BLUE, &[(RED, clear)]),
     );
-    ask(&mut engine, json!({"cmd": "fog", "density": 0}));
-    ask(&mut engine, json!({"cmd": "text", "text": "Стоп", "height": 0.3}));
+    reply_to(&mut engine, json!({"cmd": "fog", "density": 0}));
+    reply_to(&mut engine, json!({"cmd": "text", "text": "Стоп", "height": 0.3}));
     assert!(differing(&engine.picture().unwrap(), &before, 30) > 30);
-    ask(&mut engine, json!({"cmd": "text", "text": ""}));
+    reply_to(&mut engine, json!({"cmd": "text", "text": ""}));
     alike(&engine.picture().unwrap(), &before, 0, 0);
 }
 
@@ -176,35 +180,39 @@ fn a_changed_light_or_emitter_looks_like_one_that_was_so_from_the_start() {
     };
     let mut engine = set.engine(&nodes(r#"radius="3" fov="20""#, 20));
     let wanted = later(&mut set.engine(&nodes(r#"radius="9" fov="60" col_G="0""#, 0)));
-    ask(&mut engine, json!({"cmd": "light", "node": "Lamp", "radius": 9, "fov": 60, "color": [1, 0, 1]}));
+    reply_to(&mut engine, json!({"cmd": "light", "node": "Lamp", "radius": 9, "fov": 60, "color": [1, 0, 1]}));
     assert!(differing(&later(&mut engine), &wanted, 4) > 20);
-    ask(&mut engine, json!({"cmd": "emitter", "node": "Steam", "rate": 0}));
-    // The puffs that are out live their lives.
+    reply_to(&mut engine, json!({"cmd": "emitter", "node": "Steam", "rate": 0}));
+    // Particles that were already emitted live out their lives.
     assert!(differing(&engine.picture().unwrap(), &wanted, 4) > 20);
     alike(&later(&mut engine), &wanted, 0, 0);
-    refused(&mut engine, json!({"cmd": "light", "node": "Steam"}), &["not a light"]);
+    assert_refused(&mut engine, json!({"cmd": "light", "node": "Steam"}), &["not a light"]);
 }
 
 #[test]
 fn smoothing_makes_a_slow_model_steady_in_the_picture_alone() {
     const MOMENT: Duration = Duration::from_micros(300);
     let set = Set::new();
-    // Where the picture's middle meets the wall, as it comes nearer at 3 m/s, told 20 times a second and seen 60.
+    // Measures the depth at the picture's centre as a wall approaches at 3 m/s. Poses come at 20 Hz, and pictures at 60
+    // Hz.
     let speeds = |smooth: bool| {
         let mut engine = blind(&set, &square("red", r#"name="Wall""#));
         let mut distances = Vec::new();
         for frame in 0..90 {
             if frame % 3 == 0 {
                 let truth = [0.0, 0.0, f64::from(frame) / 20.0 - 9.0];
-                ask(&mut engine, json!({"cmd": "set", "node": "Wall", "position": truth, "smooth": smooth}));
+                reply_to(&mut engine, json!({"cmd": "set", "node": "Wall", "position": truth, "smooth": smooth}));
             }
             engine.advance(MOMENT);
             if frame % 3 == 0 {
-                ask(&mut engine, json!({"cmd": "set", "node": "Wall", "rotation": [0, 0, 0, 1], "smooth": smooth}));
+                reply_to(
+                    &mut engine,
+                    json!({"cmd": "set", "node": "Wall", "rotation": [0, 0, 0, 1], "smooth": smooth}),
+                );
             }
             assert_eq!(position(&mut engine, "Wall")[2], f64::from(frame / 3 * 3) / 20.0 - 9.0);
             distances.push(
-                ask(&mut engine, json!({"cmd": "pick", "x": 640, "y": 360}))["hit"]["distance"].as_f64().unwrap(),
+                reply_to(&mut engine, json!({"cmd": "pick", "x": 640, "y": 360}))["hit"]["distance"].as_f64().unwrap(),
             );
             engine.advance(Duration::from_secs(1) / 60 - MOMENT);
         }
@@ -249,7 +257,7 @@ fn a_cameras_node_is_where_its_track_has_it_and_particles_outlast_the_segment() 
         particleEffect="puff.particle.xml" maxCount="50" respawnCount="-1" emissionRate="10"/>"#,
     );
     let pictures = [(0.5, 0.5), (1.0, 1.0), (2.0, 1.0)].map(|(seconds, z)| {
-        ask(&mut engine, json!({"cmd": "step", "seconds": seconds}));
+        reply_to(&mut engine, json!({"cmd": "step", "seconds": seconds}));
         near(position(&mut engine, "Eye"), [0.0, 0.0, z]);
         engine.picture().unwrap()
     });
@@ -260,14 +268,14 @@ fn a_cameras_node_is_where_its_track_has_it_and_particles_outlast_the_segment() 
 fn every_node_keeps_a_path_of_its_own_and_a_refusal_adds_none() {
     let set = Set::new();
     let mut engine = blind(&set, r#"<Group name="A" tx="1"><Group name="B"><Group name="A" tx="2"/></Group></Group>"#);
-    refused(&mut engine, json!({"cmd": "get", "node": "A"}), &["/A", "/A/B/A"]);
+    assert_refused(&mut engine, json!({"cmd": "get", "node": "A"}), &["/A", "/A/B/A"]);
     assert_eq!(["/A", "B/A"].map(|path| position(&mut engine, path)[0]), [1.0, 3.0]);
-    ask(&mut engine, json!({"cmd": "add", "name": "B"}));
-    refused(&mut engine, json!({"cmd": "attach", "node": "/B", "parent": "/A"}), &["already named"]);
-    let nodes = ask(&mut engine, json!({"cmd": "stats"}))["nodes"].clone();
-    refused(&mut engine, json!({"cmd": "fog", "start": 5, "end": 4}), &["past its start"]);
-    refused(&mut engine, json!({"cmd": "text", "text": "a", "height": 2}), &["height"]);
+    reply_to(&mut engine, json!({"cmd": "add", "name": "B"}));
+    assert_refused(&mut engine, json!({"cmd": "attach", "node": "/B", "parent": "/A"}), &["already named"]);
+    let nodes = reply_to(&mut engine, json!({"cmd": "stats"}))["nodes"].clone();
+    assert_refused(&mut engine, json!({"cmd": "fog", "start": 5, "end": 4}), &["past its start"]);
+    assert_refused(&mut engine, json!({"cmd": "text", "text": "a", "height": 2}), &["height"]);
     let mistyped = r#"{"cmd": "set", "node": "A", "scale": true, "visible": true}"#.parse::<vizir::Command>();
     mentions(&mistyped.unwrap_err().to_string(), &["scale: invalid type"]);
-    assert_eq!(ask(&mut engine, json!({"cmd": "stats"}))["nodes"], nodes);
+    assert_eq!(reply_to(&mut engine, json!({"cmd": "stats"}))["nodes"], nodes);
 }

@@ -63,7 +63,7 @@ fn an_authors_opaque_shader_fades_in_either_language() {
         set.write("own.shader", format!("[[FX]]\ncontext OPAQUE {{ {context} }}\n{code}"));
         set.material("own", "", "own.shader", "");
         set.glass("glass", BLUE, 0.5);
-        // The glass cuts through it, so that only sorting at each pixel is right.
+        // The glass intersects the faded node, so only per-pixel sorting gives the right picture.
         let nodes = square("own", r#"name="A" tz="-2" sx="2""#) + &square("glass", r#"tz="-2" ry="30" sx="2""#);
         let picture = faded(&mut set.engine(&nodes), "A", 0.25);
         shows(&picture, [24, 32], over(BACKGROUND, &[(RED, 0.25), (BLUE, 0.5)]));

@@ -26,24 +26,25 @@ fn context(name: &str, section: &str, states: &str) -> String {
     )
 }
 
-/// Content in Horde3D's manner, whose material "own" runs `code`. That starts on line 5 of `own.shader`.
-fn content(fx: &str, code: &str) -> Set {
+/// Returns Horde3D-style content whose material "own" runs `code`, which starts on line 5 of `own.shader`.
+fn glsl_fixture(fx: &str, code: &str) -> Set {
     let set = Set::with_pipeline("own.pipeline.xml");
     set.write("own.pipeline.xml", PIPELINE);
-    let (ambient, uniforms) = (context("AMBIENT", "FS", ""), "float4 tint = {0.2, 0.4, 0.6, 1}; float one = 1;");
+    let ambient = context("AMBIENT", "FS", "");
+    let uniforms = "float4 tint = {0.2, 0.4, 0.6, 1}; float one = 1;";
     set.write("own.shader", format!("[[FX]]\n{uniforms} {fx}\n{ambient}\n[[FS]]\n{code}\n{VERTEX}"));
     set.material("own", "", "own.shader", "");
     set
 }
 
 #[track_caller]
-fn drawn(code: &str) -> Picture {
-    content("", code).picture(&square("own", r#"tz="-1""#))
+fn picture_of_code(code: &str) -> Picture {
+    glsl_fixture("", code).picture(&square("own", r#"tz="-1""#))
 }
 
 #[track_caller]
-fn gives_tint(code: &str) {
-    shows_bytes(&drawn(code), MIDDLE, [51, 102, 153]);
+fn assert_tint(code: &str) {
+    shows_bytes(&picture_of_code(code), MIDDLE, [51, 102, 153]);
 }
 
 #[test]
@@ -52,7 +53,7 @@ fn a_translucent_context_in_glsl_1_20_shows_png_glass() {
         void main() { gl_FragColor = texture2D(albedoMap, uv * vec2(1, -1)); }";
     let fx = "sampler2D albedoMap;".to_owned()
         + &context("TRANSLUCENT", "FS_GLASS", "ZWriteEnable = false; BlendMode = Blend;");
-    let set = content(&fx, &format!("uniform vec4 tint; void main() {{ gl_FragColor = tint; }}\n{glass}"));
+    let set = glsl_fixture(&fx, &format!("uniform vec4 tint; void main() {{ gl_FragColor = tint; }}\n{glass}"));
     set.png("glass.png", [32, 32], |_, y| if y < 16 { [255, 0, 0, 128] } else { [0; 4] });
     set.material("glass", r#"class="Translucent""#, "own.shader", r#"<Sampler name="albedoMap" map="glass.png"/>"#);
     let picture = set.picture(&(wall("glass", 1.0) + &wall("own", 3.0)));
@@ -62,12 +63,12 @@ fn a_translucent_context_in_glsl_1_20_shows_png_glass() {
 
 #[test]
 fn a_global_that_is_set_from_a_uniform_keeps_its_value() {
-    gives_tint("uniform vec4 tint; vec4 half_tint = tint * 0.5; void main() { gl_FragColor = half_tint * 2.0; }");
+    assert_tint("uniform vec4 tint; vec4 half_tint = tint * 0.5; void main() { gl_FragColor = half_tint * 2.0; }");
 }
 
 #[test]
 fn and_and_or_leave_out_their_right_side() {
-    gives_tint(
+    assert_tint(
         "uniform float one; float calls = 0.2; bool count() { calls += 0.2; return true; }
         void main() {
             bool no = one < 0.0 && count();
@@ -93,7 +94,7 @@ fn valid_glsl_that_naga_rejects_runs() {
         "varying mat3 basis; void main() { gl_FragColor.rgb = basis * vec3(0.2, 0.4, 0.6); }",
         "uniform vec4 tint; layout(location = 0) out vec4 color; void main() { float sample = 1.; color = tint * sample; }",
     ] {
-        gives_tint(code);
+        assert_tint(code);
     }
 }
 
@@ -101,14 +102,14 @@ fn valid_glsl_that_naga_rejects_runs() {
 fn samplers_pass_through_functions_and_their_names_can_be_shadowed() {
     let code = "uniform sampler2D map; vec4 read(const sampler2D from) { return texture2D(from, vec2(0.5)); }
         void main() { vec4 map = read(map); gl_FragColor = map; }";
-    let set = content(r#"sampler2D map = sampler_state { Texture = "a.png"; };"#, code);
+    let set = glsl_fixture(r#"sampler2D map = sampler_state { Texture = "a.png"; };"#, code);
     set.png("a.png", [1, 1], |_, _| [9, 99, 199, 255]);
     shows_bytes(&set.picture(&wall("own", 1.0)), MIDDLE, [9, 99, 199]);
 }
 
 #[test]
 fn fragment_coordinates_are_opengls() {
-    let picture = drawn(
+    let picture = picture_of_code(
         "uniform vec2 frameBufSize; void main() { gl_FragColor.rgb = gl_FragCoord.xyz / vec3(frameBufSize, 1); }",
     );
     shows_bytes(&picture, TOP, [129, 205, 230]);
@@ -116,7 +117,7 @@ fn fragment_coordinates_are_opengls() {
 
 #[test]
 fn flags_and_includes_choose_the_code() {
-    let set = content("", "#include \"lib/color.glsl\"\nvoid main() { gl_FragColor = color(); }");
+    let set = glsl_fixture("", "#include \"lib/color.glsl\"\nvoid main() { gl_FragColor = color(); }");
     let library =
         b"// \xE4\xEE\nvec4 color() {\n#ifdef _F03_Red\nreturn vec4(1, 0, 0, 1);\n#endif\nreturn vec4(0, 0, 1, 1); }";
     set.write("lib/color.glsl", library);
@@ -131,7 +132,7 @@ fn an_opengl4_context_wins_over_the_legacy_one() {
     let fx =
         format!("OpenGLES3 {{ {} }} OpenGL4 {{ {} }}", context("AMBIENT", "FS", ""), context("AMBIENT", "FS_GL4", ""));
     let code = "void main() { gl_FragColor = vec4(1); }\n[[FS_GL4]]\nout vec4 c; void main() { c = vec4(0, 1, 0, 1); }";
-    shows(&content(&fx, code).picture(&wall("own", 1.0)), MIDDLE, GREEN);
+    shows(&glsl_fixture(&fx, code).picture(&wall("own", 1.0)), MIDDLE, GREEN);
 }
 
 #[test]
@@ -154,7 +155,7 @@ fn a_light_loop_adds_each_light_with_its_shadow_map() {
             <Light fov="360" col_R="0" col_G="0" col_B="0.4"/>"#
         );
         let caster = square("own", r#"tx="2.5" tz="-1.5" ry="45" sx="0.3" sy="0.3""#);
-        let picture = content(&fx, code).picture(&(lights + &caster + &wall("own", 4.0)));
+        let picture = glsl_fixture(&fx, code).picture(&(lights + &caster + &wall("own", 4.0)));
         shows_bytes(&picture, MIDDLE, [0, 0, 102]);
         shows_bytes(&picture, TOP, [255, 0, 102]);
     }
@@ -162,7 +163,7 @@ fn a_light_loop_adds_each_light_with_its_shadow_map() {
 
 #[test]
 fn errors_name_the_authors_own_file_and_line() {
-    let refusal = |fx: &str, code| content(fx, code).refusal(&wall("own", 1.0));
+    let refusal = |fx: &str, code| glsl_fixture(fx, code).refusal(&wall("own", 1.0));
     mentions(&refusal("", "void main() {\n  gl_FragColor = missing;\n}"), &["own.shader:6:", "missing"]);
     mentions(&refusal("", "void main() {\n  gl_FragColor = vec4(1;\n}"), &["own.shader:7:"]);
     mentions(&refusal("", "\n#include \"nowhere.glsl\""), &["own.shader:6:", "nowhere.glsl"]);
@@ -175,7 +176,7 @@ fn errors_name_the_authors_own_file_and_line() {
         mentions(&refusal(&fx, "void main() {}"), &["own.shader:2:", stage, "no geometry or tessellation stage"]);
     }
 
-    let set = content("", "#include \"a.glsl\"");
+    let set = glsl_fixture("", "#include \"a.glsl\"");
     set.write("a.glsl", "\n\nvoid main() { oops(); }");
     mentions(&set.refusal(&wall("own", 1.0)), &["a.glsl:3:", "oops"]);
     set.write("a.glsl", "#include \"b.glsl\"");

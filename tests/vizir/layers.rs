@@ -1,4 +1,4 @@
-//! Translucency that is exact at each pixel.
+//! Order-independent transparency (OIT): translucent layers are sorted at each pixel.
 
 use crate::support::*;
 use glam::{DMat3, DVec3};
@@ -6,21 +6,23 @@ use vizir::{Picture, Statistics};
 
 /// A pane that fills the view, through the point 4 m ahead, turned about the vertical. A positive angle brings its left
 /// side nearer.
-fn turned(material: &str, degrees: f64) -> String {
+fn rotated_pane(material: &str, degrees: f64) -> String {
     square(material, &format!(r#"tz="-4" ry="{degrees}" sx="30" sy="30""#))
 }
 
-/// Panes that all cross in the middle of the picture, and their layers at its left, from the farthest.
-fn fan(set: &Set, count: usize, opacity: f64) -> (String, Vec<(Color, f64)>) {
+/// Returns the nodes of panes that all cross in the middle of the picture, and their layers at its left, farthest
+/// first.
+fn crossing_panes(set: &Set, count: usize, opacity: f64) -> (String, Vec<(Color, f64)>) {
     let colors = [RED, GREEN, BLUE];
     (0..3).for_each(|at| set.glass(&format!("g{at}"), colors[at], opacity));
-    let pane = |at: usize| turned(&format!("g{}", at % 3), 60.0 * at as f64 / count as f64 - 30.0);
+    let pane = |at: usize| rotated_pane(&format!("g{}", at % 3), 60.0 * at as f64 / count as f64 - 30.0);
     ((0..count).map(pane).collect(), (0..count).map(|at| (colors[at % 3], opacity)).collect())
 }
 
-fn drawn(set: &Set, nodes: &str) -> (Picture, Statistics) {
+fn picture_and_statistics(set: &Set, nodes: &str) -> (Picture, Statistics) {
     let (mut scene, mut renderer) = set.open(nodes).unwrap();
-    let (view, loaded) = (scene.player().view(), renderer.statistics().render_pipelines);
+    let view = scene.player().view();
+    let loaded = renderer.statistics().render_pipelines;
     let picture = renderer.picture(&mut scene, &view).unwrap();
     assert_eq!((renderer.warnings(), renderer.statistics().render_pipelines), (&[][..], loaded));
     (picture, renderer.statistics())
@@ -31,8 +33,8 @@ fn thirty_two_crossing_panes_are_exact_and_sorting_them_whole_is_not() {
     for (pipeline, msaa) in [("forward", 1), ("forward", 4), ("deferred", 1)] {
         let mut set = Set::with_pipeline(pipeline);
         set.settings.msaa = msaa;
-        let (nodes, layers) = fan(&set, 32, 0.2);
-        let (picture, statistics) = drawn(&set, &nodes);
+        let (nodes, layers) = crossing_panes(&set, 32, 0.2);
+        let (picture, statistics) = picture_and_statistics(&set, &nodes);
         let reversed: Vec<_> = layers.iter().rev().copied().collect();
         // Every pixel counts, those on the panes' diagonals too.
         for (x, y) in (0..31).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
@@ -50,8 +52,8 @@ fn past_the_limit_the_nearest_layers_stay_right_and_a_counter_says_so() {
     for (msaa, count) in [(1, 100), (4, 150)] {
         let mut set = Set::new();
         set.settings.msaa = msaa;
-        let (nodes, layers) = fan(&set, count, 0.2);
-        let (picture, statistics) = drawn(&set, &nodes);
+        let (nodes, layers) = crossing_panes(&set, count, 0.2);
+        let (picture, statistics) = picture_and_statistics(&set, &nodes);
         shows(&picture, LEFT, over(BACKGROUND, &layers));
         shows(&picture, RIGHT, over(BACKGROUND, &layers.iter().rev().copied().collect::<Vec<_>>()));
         assert_eq!(statistics.overflowed_pixels, 64 * 64);
@@ -62,7 +64,7 @@ fn past_the_limit_the_nearest_layers_stay_right_and_a_counter_says_so() {
 fn past_the_limit_no_layer_is_lost_and_the_picture_repeats() {
     let set = Set::with_pipeline("hdr");
     set.glass("dark", BLACK, 0.02);
-    let panes: String = (0..80).map(|at| turned("dark", f64::from(at) / 2.0 - 20.0)).collect();
+    let panes: String = (0..80).map(|at| rotated_pane("dark", f64::from(at) / 2.0 - 20.0)).collect();
     let engine = &mut set.engine(&(panes + &wall("white", 20.0)));
     let first = engine.picture().unwrap();
     shows(&first, LEFT, [0.98f64.powi(80); 3]);
@@ -87,7 +89,8 @@ fn a_heap_of_panes_equals_a_ray_traced_one() {
     let trace = |ray: DVec3| {
         let hit = |&((_, color, opacity), centre, degrees): &((&str, Color, f64), DVec3, f64)| {
             let turn = DMat3::from_rotation_y(-degrees.to_radians());
-            let (from, along) = (turn * -centre, turn * ray);
+            let from = turn * -centre;
+            let along = turn * ray;
             let distance = -from.z / along.z;
             (from.z > 0.0 && distance > 0.0 && (from + along * distance).abs().max_element() < 1.0)
                 .then_some((distance, (color, opacity)))
@@ -105,7 +108,8 @@ fn a_heap_of_panes_equals_a_ray_traced_one() {
     let four = [[-2.0, -6.0], [6.0, -2.0], [-6.0, 2.0], [2.0, 6.0]];
     for (side, samples) in [(96, &[[0.0; 2]][..]), (600, &four)] {
         let mut set = Set::new();
-        (set.settings.size, set.settings.msaa) = ([side; 2], samples.len() as u32);
+        set.settings.size = [side; 2];
+        set.settings.msaa = samples.len() as u32;
         paints[..3].iter().for_each(|&(name, color, opacity)| set.glass(name, color, opacity));
         let picture = set.picture(&nodes);
         let is_wrong = |&(x, y): &(u32, u32)| {
@@ -149,7 +153,7 @@ fn an_authors_blend_modes_are_exact_in_wgsl_and_glsl() {
         );
         set.material("own", r#"class="Translucent""#, "own.shader", "");
         set.glass("glass", GREEN, 0.5);
-        let (picture, _) = drawn(&set, &(turned("own", 20.0) + &turned("glass", -20.0)));
+        let (picture, _) = picture_and_statistics(&set, &(rotated_pane("own", 20.0) + &rotated_pane("glass", -20.0)));
         let apply = |back: Color| [0, 1, 2].map(|at| blend(own[at], back[at]));
         shows(&picture, LEFT, apply(over(BACKGROUND, &[(GREEN, 0.5)])));
         shows(&picture, RIGHT, over(apply(BACKGROUND), &[(GREEN, 0.5)]));
@@ -169,7 +173,7 @@ fn a_pane_cuts_through_a_particle() {
     set.glass("glass", RED, 0.5);
     let emitter = r#"<Emitter tz="-4" material="builtin:materials/smoke.material.xml" particleEffect="a.particle.xml"
         maxCount="1" respawnCount="1" emissionRate="1"/>"#;
-    let (picture, _) = drawn(&set, &(turned("glass", 20.0) + emitter));
+    let (picture, _) = picture_and_statistics(&set, &(rotated_pane("glass", 20.0) + emitter));
     shows(&picture, LEFT, over(BACKGROUND, &[(GREEN, 0.5), (RED, 0.5)]));
     shows(&picture, RIGHT, over(BACKGROUND, &[(RED, 0.5), (GREEN, 0.5)]));
 }
@@ -180,7 +184,7 @@ fn a_guards_solid_texels_pass_against_their_own_depth() {
     set.settings.msaa = 4;
     set.glass("glass", BLUE, 0.5);
     set.paint("guard", r#"class="Translucent.Cutout""#, (RED, 1.0), UNLIT);
-    let picture = set.picture(&(turned("guard", 33.0) + &turned("glass", -20.0)));
+    let picture = set.picture(&(rotated_pane("guard", 33.0) + &rotated_pane("glass", -20.0)));
     for (x, y) in (0..31).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
         shows(&picture, [x, y], RED);
         shows(&picture, [SIDE - 1 - x, y], [0.5, 0.0, 0.5]);
@@ -190,11 +194,11 @@ fn a_guards_solid_texels_pass_against_their_own_depth() {
 #[test]
 fn panes_that_some_order_draws_right_cost_no_more_than_sorted_ones() {
     let mut set = Set::new();
-    let (tangle, _) = fan(&set, 2, 0.5);
+    let (intersecting, _) = crossing_panes(&set, 2, 0.5);
     let apart =
         [wall("g0", 1.0), square("g1", r#"tx="-3" tz="-5" ry="40""#), square("g2", r#"tx="3" tz="-5" ry="-40""#)]
             .concat();
-    let calls = |set: &Set| [&apart, &tangle].map(|nodes| drawn(set, nodes).1.draw_calls);
+    let calls = |set: &Set| [&apart, &intersecting].map(|nodes| picture_and_statistics(set, nodes).1.draw_calls);
     let exact = calls(&set);
     set.settings.exact_translucency = false;
     assert_eq!((exact, calls(&set)), ([3, 3], [3, 2]));
@@ -203,9 +207,10 @@ fn panes_that_some_order_draws_right_cost_no_more_than_sorted_ones() {
 #[test]
 fn bands_join_without_a_seam() {
     let mut set = Set::new();
-    (set.settings.size, set.settings.msaa) = ([400, 400], 4);
-    let (nodes, layers) = fan(&set, 20, 0.2);
-    let (picture, statistics) = drawn(&set, &nodes);
+    set.settings.size = [400, 400];
+    set.settings.msaa = 4;
+    let (nodes, layers) = crossing_panes(&set, 20, 0.2);
+    let (picture, statistics) = picture_and_statistics(&set, &nodes);
     assert!(statistics.draw_calls > 14, "it should take three bands");
     (0..400).flat_map(|y| [0, 1, 100].map(|x| [x, y])).for_each(|at| shows(&picture, at, over(BACKGROUND, &layers)));
 }
@@ -213,7 +218,7 @@ fn bands_join_without_a_seam() {
 #[test]
 fn a_sticker_on_glass_does_not_speckle() {
     let set = Set::new();
-    fan(&set, 0, 0.5);
+    crossing_panes(&set, 0, 0.5);
     let picture = set.picture(
         &(square("g0", r#"tz="-4" ry="25" sx="9" sy="9""#) + &square("g1", r#"tz="-4" ry="25" rz="10" sx="3" sy="3""#)),
     );

@@ -4,7 +4,7 @@ use vizir::View;
 const DARK: &str = r#"<Light type="ambient" col_R="0" col_G="0" col_B="0"/>"#;
 
 /// Runs a test in the pipelines that do no tone mapping, with a matt white material named "matt".
-fn in_both(test: impl Fn(&mut Set)) {
+fn in_forward_and_deferred(test: impl Fn(&mut Set)) {
     for pipeline in ["forward", "deferred"] {
         let mut set = Set::with_pipeline(pipeline);
         set.paint("matt", "", (WHITE, 1.0), "");
@@ -14,7 +14,7 @@ fn in_both(test: impl Fn(&mut Set)) {
 
 #[test]
 fn each_kind_of_light_follows_its_formula() {
-    in_both(|set| {
+    in_forward_and_deferred(|set| {
         let lit = |light: &str| set.picture(&[DARK, light, &wall("matt", 4.0)].concat());
         shows(&lit(r#"<Light type="directional" ry="60" col_B="0.2"/>"#), LEFT, [0.5, 0.5, 0.1]);
         let point = lit(r#"<Light type="point" tz="-2" radius="4" attConstant="0" attQuadratic="1"/>"#);
@@ -27,7 +27,7 @@ fn each_kind_of_light_follows_its_formula() {
 
 #[test]
 fn a_scene_with_no_light_gets_one_and_a_scene_with_its_light_off_does_not() {
-    in_both(|set| {
+    in_forward_and_deferred(|set| {
         assert!(pixel(&set.picture(&wall("matt", 4.0)), MIDDLE)[0] > 200);
         let mut engine = set.engine(&[DARK, r#"<Light name="Sun" type="directional"/>"#, &wall("matt", 4.0)].concat());
         run(&mut engine, r#"{"cmd": "set", "node": "Sun", "visible": false}"#);
@@ -37,11 +37,13 @@ fn a_scene_with_no_light_gets_one_and_a_scene_with_its_light_off_does_not() {
 
 #[test]
 fn each_of_256_lights_reaches_its_own_patch() {
-    in_both(|set| {
-        // Each stands before the middle of a pixel, and is red or green as on a chessboard.
+    in_forward_and_deferred(|set| {
+        // Each light stands before the centre of a pixel, and is red or green as on a chessboard.
         let place = |index: u32| (f64::from(4 * index + 2) + 0.5) / 8.0 - 4.0;
         let light = |at: u32| {
-            let (x, y, red) = (place(at % 16), -place(at / 16), (at + at / 16) % 2);
+            let x = place(at % 16);
+            let y = -place(at / 16);
+            let red = (at + at / 16) % 2;
             format!(
                 r#"<Light type="point" tx="{x}" ty="{y}" tz="-3.8" radius="0.4" col_R="{red}" col_G="{}" col_B="0"/>"#,
                 1 - red
@@ -55,19 +57,19 @@ fn each_of_256_lights_reaches_its_own_patch() {
     });
 }
 
-/// Each shines from the right, past x = 2, z = -2, at the middle of a wall 4 m away.
-const CASTING: [&str; 3] = [
+/// Lights that shine from the right, past x = 2, z = -2, at the middle of a wall 4 m away.
+const SHADOW_LIGHTS: [&str; 3] = [
     r#"<Light type="directional" ry="45" shadowMapCount="3" radius="20"/>"#,
     r#"<Light type="spot" tx="4" ry="45" shadowMapCount="1"/>"#,
     r#"<Light type="point" tx="4" shadowMapCount="1"/>"#,
 ];
-const IN_THE_WAY: &str = r#"tx="2" tz="-2" ry="45" sx="0.4" sy="0.4""#;
+const SHADOW_CASTER: &str = r#"tx="2" tz="-2" ry="45" sx="0.4" sy="0.4""#;
 
 #[test]
 fn each_kind_of_light_casts_shadows_unless_they_are_off() {
-    in_both(|set| {
-        for light in CASTING {
-            let nodes = [DARK, light, &wall("matt", 4.0), &square("matt", IN_THE_WAY)].concat();
+    in_forward_and_deferred(|set| {
+        for light in SHADOW_LIGHTS {
+            let nodes = [DARK, light, &wall("matt", 4.0), &square("matt", SHADOW_CASTER)].concat();
             set.settings.shadows = true;
             let shadowed = set.picture(&nodes);
             set.settings.shadows = false;
@@ -81,13 +83,14 @@ fn each_kind_of_light_casts_shadows_unless_they_are_off() {
 
 #[test]
 fn light_passes_through_the_holes_of_a_caster() {
-    in_both(|set| {
+    in_forward_and_deferred(|set| {
         set.png("holes.png", [8, 8], |_, y| [255, 255, 255, if y < 4 { 255 } else { 0 }]);
         let map = r#"<Sampler name="albedoMap" map="holes.png"/>"#;
         set.paint("tested", "", (WHITE, 1.0), &format!(r#"{map}<ShaderFlag name="_F05_AlphaTest"/>"#));
         set.paint("guard", r#"class="Translucent.Cutout""#, (WHITE, 1.0), map);
         for material in ["tested", "guard"] {
-            let picture = set.picture(&[DARK, CASTING[0], &wall("matt", 4.0), &square(material, IN_THE_WAY)].concat());
+            let picture =
+                set.picture(&[DARK, SHADOW_LIGHTS[0], &wall("matt", 4.0), &square(material, SHADOW_CASTER)].concat());
             shows(&picture, [32, 30], BLACK);
             shows(&picture, [32, 33], [0.5f64.sqrt(); 3]);
         }
@@ -102,13 +105,16 @@ fn a_shadows_edge_stays_still_under_a_moving_camera() {
     let sun = r#"<Light type="directional" ry="45" shadowMapCount="1" radius="300"/>"#;
     let nodes = [DARK, sun, &wall("matt", 8.0), &square("matt", r#"tx="8" ry="45" rz="30""#)].concat();
     let (mut scene, mut renderer) = set.open(&nodes).unwrap();
-    let (view, forward, up) = (scene.player().view(), [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]);
+    let view = scene.player().view();
+    let forward = [0.0, 0.0, -1.0];
+    let up = [0.0, 1.0, 0.0];
     let mut moved = |pixels: u32| {
         renderer
             .picture(&mut scene, &view.clone().with_pose([f64::from(pixels) / 8.0, 0.0, -4.0], forward, up))
             .unwrap()
     };
-    let (first, second) = (moved(0), moved(3));
+    let first = moved(0);
+    let second = moved(3);
     assert!(first.rgb().iter().filter(|it| (30..190).contains(*it)).count() > 100, "the edge should be filtered");
     for (x, y) in (3..SIDE).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
         shows_bytes(&second, [x - 3, y], pixel(&first, [x, y]));
@@ -117,7 +123,7 @@ fn a_shadows_edge_stays_still_under_a_moving_camera() {
 
 #[test]
 fn a_normal_map_tilts_the_surface_along_its_uvs() {
-    in_both(|set| {
+    in_forward_and_deferred(|set| {
         set.png("normals.png", [1, 1], |_, _| [204, 128, 230, 255]);
         let body = r#"<ShaderFlag name="_F02_NormalMapping"/><Sampler name="normalMap" map="normals.png"/>"#;
         set.paint("bumpy", "", (WHITE, 1.0), body);

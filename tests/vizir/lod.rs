@@ -1,12 +1,12 @@
-//! Levels of detail: they draw less, and it does not show.
+//! Levels of detail (LODs): they draw fewer triangles with no visible change.
 
 use crate::{shapes::*, support::*};
 use glam::DVec3;
 use std::f64::consts::TAU;
 use vizir::{Picture, View};
 
-/// The pixels of `a` whose colour lies outside those within one pixel in `b`, by more than `steps`.
-fn strays(a: &Picture, b: &Picture, steps: u8) -> usize {
+/// Counts the pixels of `a` whose colour is more than `steps` outside the range of their 3 by 3 neighbourhood in `b`.
+fn displaced_pixels(a: &Picture, b: &Picture, steps: u8) -> usize {
     let [width, height] = a.size();
     let is_stray = |&(x, y): &(u32, u32)| {
         let around = || (0..9).map(|at| pixel(b, [x + at % 3 - 1, y + at / 3 - 1]));
@@ -21,12 +21,13 @@ fn strays(a: &Picture, b: &Picture, steps: u8) -> usize {
 
 #[test]
 fn levels_of_detail_move_no_edge_or_texel_by_more_than_a_pixel() {
-    [1, 20].into_iter().for_each(compare_levels);
+    [1, 20].into_iter().for_each(compare_lods);
 }
 
-fn compare_levels(instances: usize) {
+fn compare_lods(instances: usize) {
     let mut set = Set::new();
-    (set.settings.size, set.settings.msaa) = ([320; 2], 4);
+    set.settings.size = [320; 2];
+    set.settings.msaa = 4;
     import_ball(&set, instances);
     set.png("checks.png", [64, 64], |x, y| if (x / 16 + y / 16) % 2 == 0 { [255; 4] } else { [255, 0, 0, 255] });
     set.paint("checked", "", (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" map="checks.png"/>"#));
@@ -43,7 +44,7 @@ fn compare_levels(instances: usize) {
     set.settings.levels_of_detail = false;
     let full = film(&set, &nodes.concat(), &eyes);
     for ((a, _), (b, _)) in coarse.iter().zip(&full) {
-        assert_eq!([strays(a, b, 70), strays(b, a, 70)], [0; 2]);
+        assert_eq!([displaced_pixels(a, b, 70), displaced_pixels(b, a, 70)], [0; 2]);
     }
     let [far, farthest] = [3, 4].map(|at| coarse[at].1.triangles as f64 / full[at].1.triangles as f64);
     assert!(far < 0.8 && farthest < 0.25 && farthest < far, "{far} and {farthest} of the triangles are drawn");
@@ -64,15 +65,15 @@ fn a_far_object_whose_shadow_falls_near_casts_it_in_full_detail() {
     let coarse = set.picture(&nodes);
     set.settings.levels_of_detail = false;
     assert!(pixel(&coarse, [100, 100])[0] < 100);
-    assert_eq!(strays(&coarse, &set.picture(&nodes), 40), 0);
+    assert_eq!(displaced_pixels(&coarse, &set.picture(&nodes), 40), 0);
 }
 
-/// How many pixels' worth of red a picture has.
-fn redness(picture: &Picture) -> f64 {
+/// Returns the area of red in a picture, in pixels.
+fn red_coverage(picture: &Picture) -> f64 {
     picture.rgb().as_chunks().0.iter().map(|&pixel| linear(pixel)).map(|[red, _, blue]| (red - blue).max(0.0)).sum()
 }
 
-/// What one view shows with levels of detail, and without.
+/// One view's results with LODs and without.
 struct Compared {
     reds: [f64; 2],
     triangles: [u64; 2],
@@ -87,7 +88,7 @@ fn compare(set: &mut Set, nodes: &str, distances: &[f64]) -> Vec<Compared> {
     });
     let pairs = with.iter().zip(&without).map(|(with, without)| [with, without]);
     pairs
-        .map(|pair| Compared { reds: pair.map(|it| redness(&it.0)), triangles: pair.map(|it| it.1.triangles) })
+        .map(|pair| Compared { reds: pair.map(|it| red_coverage(&it.0)), triangles: pair.map(|it| it.1.triangles) })
         .collect()
 }
 
@@ -117,20 +118,20 @@ fn a_railing_keeps_its_coverage_when_its_bars_are_far_thinner_than_a_pixel() {
     }
 }
 
-/// The side of a body that faces +Z, with its front to the eye.
+/// The shape of a surface that a decal lies on. It faces +Z, towards the eye.
 #[derive(Clone, Copy, Debug)]
-enum Bearer {
+enum Substrate {
     Ball,
     Bumpy,
     /// The far half of a ball, from inside.
     Bowl,
 }
 
-impl Bearer {
+impl Substrate {
     const ALL: [Self; 3] = [Self::Ball, Self::Bumpy, Self::Bowl];
     const CELLS: [usize; 2] = [48, 24];
 
-    /// The point that is `lift` in front of it.
+    /// Returns the point at `u`, `v` that is `lift` in front of the surface.
     fn point(self, u: f64, v: f64, lift: f64) -> DVec3 {
         match self {
             Self::Ball => on_sphere(u, v) * (1.0 + lift),
@@ -143,12 +144,12 @@ impl Bearer {
         Shape::grid(Self::CELLS, |u, v| self.point(u, v, lift))
     }
 
-    /// A sheet that follows 12 by 12 of its cells.
+    /// A decal that follows 12 by 12 of the surface's cells.
     fn patch(self, lift: f64) -> Shape {
         Shape::grid([12, 12], |u, v| self.point(0.625 + u / 4.0, 0.25 + v / 2.0, lift))
     }
 
-    /// The same as a closed plate, 1 mm thick.
+    /// The same decal as a closed plate, 1 mm thick.
     fn plate(self, lift: f64) -> Shape {
         let mut plate = self.patch(lift + 0.001).and(self.patch(lift));
         let front = plate.indices.len() / 2;
@@ -163,10 +164,10 @@ impl Bearer {
     }
 }
 
-/// From these, the bearers are 13, 5 and 2 pixels in radius, and would be drawn with ever coarser levels.
-const SIGN_DISTANCES: [f64; 3] = [10.0, 25.0, 60.0];
+/// From these distances the substrates are 13, 5 and 2 pixels in radius, and would get ever coarser LODs.
+const DECAL_DISTANCES: [f64; 3] = [10.0, 25.0, 60.0];
 
-fn sign_set() -> Set {
+fn decal_set() -> Set {
     let mut set = Set::new();
     set.settings.size = [256; 2];
     set.settings.msaa = 4;
@@ -174,76 +175,84 @@ fn sign_set() -> Set {
 }
 
 #[track_caller]
-fn keeps_its_red(set: &mut Set, nodes: &str, case: &str) {
-    for Compared { reds: [with, without], .. } in compare(set, nodes, &SIGN_DISTANCES) {
+fn assert_decal_coverage(set: &mut Set, nodes: &str, case: &str) {
+    for Compared { reds: [with, without], .. } in compare(set, nodes, &DECAL_DISTANCES) {
         assert!(without > 3.0 && (with - without).abs() <= 0.03 * without + 0.25, "{case}: {with} of {without}");
     }
 }
 
 #[test]
-fn a_sign_from_another_file_stays_in_front_of_its_bearer() {
-    for (bearer, instances) in Bearer::ALL.into_iter().flat_map(|it| [(it, 1), (it, 10)]) {
-        let mut set = sign_set();
-        let body = bearer.shape(0.0);
+fn a_decal_from_another_file_stays_in_front_of_its_substrate() {
+    for (substrate, instances) in Substrate::ALL.into_iter().flat_map(|it| [(it, 1), (it, 10)]) {
+        let mut set = decal_set();
+        let body = substrate.shape(0.0);
         body.import(&set, "body", instances);
-        for (name, sign) in [("sheet", bearer.patch(0.001)), ("plate", bearer.plate(0.001))] {
-            sign.import(&set, name, instances);
-            let nodes = body.model("body", "blue", "") + &sign.model(name, "red", "");
-            keeps_its_red(&mut set, &nodes, &format!("a {name} on {bearer:?}, {instances} times"));
+        for (name, decal) in [("sheet", substrate.patch(0.001)), ("plate", substrate.plate(0.001))] {
+            decal.import(&set, name, instances);
+            let nodes = body.model("body", "blue", "") + &decal.model(name, "red", "");
+            assert_decal_coverage(&mut set, &nodes, &format!("a {name} on {substrate:?}, {instances} times"));
         }
     }
 }
 
 #[test]
-fn a_sign_that_is_part_of_its_bearers_mesh_stays_in_front() {
-    for (bearer, instances) in Bearer::ALL.into_iter().flat_map(|it| [(it, 1), (it, 10)]) {
-        let mut set = sign_set();
+fn a_decal_that_is_part_of_its_substrates_mesh_stays_in_front() {
+    for (substrate, instances) in Substrate::ALL.into_iter().flat_map(|it| [(it, 1), (it, 10)]) {
+        let mut set = decal_set();
         set.png("halves.png", [8, 8], |x, _| if x < 4 { [0, 0, 255, 255] } else { [255, 0, 0, 255] });
         set.paint("halves", "", (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" map="halves.png"/>"#));
         let painted = |shape: Shape, u| Shape { uvs: vec![[u, 0.5]; shape.points.len()], ..shape };
-        let both = painted(bearer.shape(0.0), 0.25).and(painted(bearer.patch(0.001), 0.75));
+        let both = painted(substrate.shape(0.0), 0.25).and(painted(substrate.patch(0.001), 0.75));
         both.import(&set, "both", instances);
-        keeps_its_red(&mut set, &both.model("both", "halves", ""), &format!("{bearer:?}, {instances} times"));
+        assert_decal_coverage(
+            &mut set,
+            &both.model("both", "halves", ""),
+            &format!("{substrate:?}, {instances} times"),
+        );
     }
 }
 
 #[test]
 fn a_lining_stays_behind_what_covers_it() {
-    for (bearer, instances) in Bearer::ALL.into_iter().flat_map(|it| [(it, 1), (it, 10)]) {
-        let mut set = sign_set();
-        let [cover, lining] = [bearer.shape(0.0), bearer.patch(-0.001)];
+    for (substrate, instances) in Substrate::ALL.into_iter().flat_map(|it| [(it, 1), (it, 10)]) {
+        let mut set = decal_set();
+        let [cover, lining] = [substrate.shape(0.0), substrate.patch(-0.001)];
         cover.import(&set, "cover", instances);
         lining.import(&set, "lining", instances);
         // The second pair is stretched and mirrored.
         let pair = |place| cover.model("cover", "blue", place) + &lining.model("lining", "red", place);
         let nodes = pair(r#"tx="-2""#) + &pair(r#"tx="2" sx="-1.5" sz="0.5""#);
-        for Compared { reds, .. } in compare(&mut set, &nodes, &SIGN_DISTANCES) {
-            assert_eq!(reds, [0.0; 2], "{bearer:?}, {instances} times");
+        for Compared { reds, .. } in compare(&mut set, &nodes, &DECAL_DISTANCES) {
+            assert_eq!(reds, [0.0; 2], "{substrate:?}, {instances} times");
         }
     }
 }
 
 #[test]
 fn a_two_sided_sign_stays_in_front_whichever_way_it_faces() {
-    let mut set = sign_set();
+    let mut set = decal_set();
     set.paint("sheet", r#"doubleSided="true""#, (RED, 1.0), UNLIT);
-    let body = Bearer::Ball.shape(0.0);
-    let mut sign = Bearer::Ball.patch(0.001);
-    sign.indices.reverse();
+    let body = Substrate::Ball.shape(0.0);
+    let mut decal = Substrate::Ball.patch(0.001);
+    decal.indices.reverse();
     body.import(&set, "body", 10);
-    sign.import(&set, "sign", 10);
-    keeps_its_red(&mut set, &(body.model("body", "blue", "") + &sign.model("sign", "sheet", "")), "turned over");
+    decal.import(&set, "sign", 10);
+    assert_decal_coverage(
+        &mut set,
+        &(body.model("body", "blue", "") + &decal.model("sign", "sheet", "")),
+        "turned over",
+    );
 }
 
 #[test]
-fn a_bearer_is_drawn_in_detail_only_while_a_sign_is_on_it() {
-    let set = sign_set();
-    let body = Bearer::Ball.shape(0.0);
+fn a_substrate_is_drawn_at_full_detail_only_while_a_decal_is_on_it() {
+    let set = decal_set();
+    let body = Substrate::Ball.shape(0.0);
     body.import(&set, "body", 10);
-    let sign = square("red", r#"name="Sign" tx="5" sx="0.3" sy="0.3""#);
+    let decal = square("red", r#"name="Sign" tx="5" sx="0.3" sy="0.3""#);
     set.write("sign.scene.xml", format!("<Group>{}</Group>", square("red", r#"tz="1.001" sx="0.3" sy="0.3""#)));
-    let mut engine = set.engine(&(body.model("body", "blue", r#"name="Body""#) + &sign));
-    let mut is_in_detail_after = |command: &str| {
+    let mut engine = set.engine(&(body.model("body", "blue", r#"name="Body""#) + &decal));
+    let mut is_at_full_detail_after = |command: &str| {
         run(&mut engine, command);
         engine.picture_of(&View::look_at([0.0, 0.0, 200.0], [0.0; 3]), [256; 2]).unwrap();
         engine.statistics().triangles > 2000
@@ -264,14 +273,14 @@ fn a_bearer_is_drawn_in_detail_only_while_a_sign_is_on_it() {
         (r#"{"cmd": "load", "scene": "sign.scene.xml", "name": "Added"}"#, true),
         (r#"{"cmd": "unload", "node": "Added"}"#, false),
     ] {
-        assert_eq!(is_in_detail_after(command), is_in_detail, "after {command}");
+        assert_eq!(is_at_full_detail_after(command), is_in_detail, "after {command}");
     }
 }
 
 #[test]
 fn solids_that_stand_on_each_other_keep_their_levels() {
-    let mut set = sign_set();
-    let body = Bearer::Ball.shape(0.0);
+    let mut set = decal_set();
+    let body = Substrate::Ball.shape(0.0);
     body.import(&set, "body", 10);
     let triangles = |set: &mut Set, spacing: f64| {
         let balls = [-1.0, 0.0, 1.0].map(|at| body.model("body", "blue", &format!(r#"ty="{}""#, at * spacing)));
@@ -283,12 +292,12 @@ fn solids_that_stand_on_each_other_keep_their_levels() {
 }
 
 #[test]
-fn a_sheet_that_could_sink_into_terrain_is_drawn_in_detail_and_a_solid_is_not() {
-    let mut set = sign_set();
+fn a_sheet_that_could_sink_into_terrain_is_drawn_at_full_detail_and_a_solid_is_not() {
+    let mut set = decal_set();
     set.png("height.png", [4, 4], |_, _| [0, 0, 0, 255]);
     let land = r#"<Terrain heightmap="height.png" ty="-1" sx="4" sz="4"/>"#;
     let road = Shape::grid([24, 24], |u, v| DVec3::new(4.0 * u, 0.2 * (u - 0.5).powi(2) - 0.999, 4.0 - 4.0 * v));
-    for (name, shape, may_sink) in [("road", road, true), ("ball", Bearer::Ball.shape(0.0), false)] {
+    for (name, shape, may_sink) in [("road", road, true), ("ball", Substrate::Ball.shape(0.0), false)] {
         shape.import(&set, name, 10);
         for ground in ["", land] {
             let [with, without] = compare(&mut set, &(shape.model(name, "red", "") + ground), &[200.0])[0].triangles;

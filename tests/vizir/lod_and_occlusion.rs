@@ -1,4 +1,4 @@
-//! Culling: it draws less, and it does not show.
+//! Occlusion culling: it draws fewer triangles with no visible change.
 
 use crate::{shapes::*, support::*};
 use vizir::{Gpu, Renderer, Scene, View, wgpu};
@@ -24,7 +24,8 @@ fn occlusion_culling_changes_no_pixel_and_nothing_comes_late_after_a_cut() {
     for (pipeline, msaa) in [("forward", 4), ("deferred", 1)] {
         let mut set = Set::with_pipeline(pipeline);
         set.settings.msaa = msaa;
-        let (nodes, eyes) = (yard(&mut set), [[0.0; 3], [0.0, 0.0, -3.0], [0.3, 0.0, 0.0]]);
+        let nodes = yard(&mut set);
+        let eyes = [[0.0; 3], [0.0, 0.0, -3.0], [0.3, 0.0, 0.0]];
         let culled = film(&set, &nodes, &eyes);
         set.settings.occlusion_culling = false;
         for ((a, _), (b, plain)) in culled.iter().zip(film(&set, &nodes, &eyes)) {
@@ -44,8 +45,8 @@ fn a_device_with_no_features_draws_the_same_picture() {
     let panes: String = (0..40).map(|at| square("glass", &format!(r#"tz="-1.5" ry="{}""#, at - 20))).collect();
     let nodes = yard(&mut set) + &panes;
     let (device, queue) = pollster::block_on(GPU.adapter().request_device(&wgpu::DeviceDescriptor::default())).unwrap();
-    let (plain, mut scene) =
-        (Gpu::from_device(GPU.adapter().clone(), device, queue), Scene::open(set.scene_file(&nodes)).unwrap());
+    let plain = Gpu::from_device(GPU.adapter().clone(), device, queue);
+    let mut scene = Scene::open(set.scene_file(&nodes)).unwrap();
     let view = View::look_at([0.0; 3], [0.0, 0.0, -1.0]);
     let [a, b] = [&plain, &GPU]
         .map(|gpu| Renderer::new(gpu, &scene, &set.settings).unwrap().picture(&mut scene, &view).unwrap());

@@ -28,7 +28,7 @@ fn clients_share_the_scene_and_its_events_and_each_gets_its_own_replies_in_order
     model.ok(json!({"cmd": "set", "node": "Crane", "position": [1, 2, 3]}));
     assert_eq!(instructor.position("Crane"), [1.0, 2.0, 3.0]);
 
-    // One that has said all it will still gets its replies.
+    // A client that has shut down its sending side still gets its replies.
     model.send(json!({"cmd": "stats"}));
     model.socket.get_ref().shutdown(std::net::Shutdown::Write).unwrap();
     assert_eq!((model.reply()["clients"].clone(), model.line()), (json!(2), None));

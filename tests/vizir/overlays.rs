@@ -7,7 +7,8 @@ fn an_image_is_blended_upright_over_the_scene_and_turns_about_its_pivot() {
         set.png("needle.png", [8, 64], |_, y| if y < 32 { [255, 0, 0, 128] } else { [0; 4] });
         let overlay =
             r#"<Overlay name="Needle" image="needle.png" x="0.5" y="0.5" pivotX="0.5" pivotY="0.5" height="1"/>"#;
-        let (engine, blend) = (&mut set.engine(&(wall("blue", 0.2) + overlay)), over(BLUE, &[(RED, 0.5)]));
+        let engine = &mut set.engine(&(wall("blue", 0.2) + overlay));
+        let blend = over(BLUE, &[(RED, 0.5)]);
         shows(&engine.picture().unwrap(), TOP, blend);
         shows(&engine.picture().unwrap(), BOTTOM, BLUE);
         run(engine, r#"{"cmd": "set", "node": "Needle", "rotation": [0, 0, 1, 1]}"#);

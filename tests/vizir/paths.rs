@@ -12,7 +12,7 @@ fn rack() -> String {
     squares.collect()
 }
 
-fn ask(engine: &mut Engine, command: Value) -> Value {
+fn reply_to(engine: &mut Engine, command: Value) -> Value {
     json!(run(engine, &command.to_string()))
 }
 
@@ -40,8 +40,8 @@ fn place_moves_nameless_nodes_and_twins_alike_live_and_in_a_replay() {
     let first = place_all(&mut engine, 1.0);
     assert_eq!(mesh_positions(&engine), first);
     engine.advance(Duration::from_secs(1));
-    ask(&mut engine, json!({"cmd": "remove", "node": "/Bolt#1"}));
-    ask(&mut engine, json!({"cmd": "load", "scene": "rack.scene.xml", "parent": "/Rack#9"}));
+    reply_to(&mut engine, json!({"cmd": "remove", "node": "/Bolt#1"}));
+    reply_to(&mut engine, json!({"cmd": "load", "scene": "rack.scene.xml", "parent": "/Rack#9"}));
     let second = place_all(&mut engine, 2.0);
     assert_eq!(mesh_positions(&engine), second);
     engine.close().unwrap();
@@ -61,11 +61,14 @@ fn a_late_follower_moves_the_same_nodes_though_it_never_loads_what_is_gone() {
     leads.lead = true;
     let mut leader = Server::new(blind(&set, &rack()), &leads).unwrap();
     for (name, x) in [("gone", 1), ("kept", 2)] {
-        ask(leader.engine(), json!({"cmd": "load", "scene": "rack.scene.xml", "name": name, "position": [x, 0, 0]}));
+        reply_to(
+            leader.engine(),
+            json!({"cmd": "load", "scene": "rack.scene.xml", "name": name, "position": [x, 0, 0]}),
+        );
     }
     place_all(leader.engine(), 1.0);
-    ask(leader.engine(), json!({"cmd": "unload", "node": "gone"}));
-    ask(leader.engine(), json!({"cmd": "camera", "name": "Cab#2"}));
+    reply_to(leader.engine(), json!({"cmd": "unload", "node": "gone"}));
+    reply_to(leader.engine(), json!({"cmd": "camera", "name": "Cab#2"}));
 
     let mut follows = links(&set);
     follows.follow = leader.address();
@@ -93,19 +96,19 @@ fn what_a_hit_or_a_list_calls_a_node_can_be_sent_back() {
     let set = Set::new();
     let mut engine = blind(&set, &rack());
     let hit = |engine: &mut Engine, x: usize| {
-        ask(engine, json!({"cmd": "ray", "origin": [x, 0, 5], "direction": [0, 0, -1]}))["hit"].clone()
+        reply_to(engine, json!({"cmd": "ray", "origin": [x, 0, 5], "direction": [0, 0, -1]}))["hit"].clone()
     };
     let hits: Vec<Value> = (0..7).map(|at| hit(&mut engine, 3 * at)).collect();
-    let listed = ask(&mut engine, json!({"cmd": "list"}))["children"].clone();
+    let listed = reply_to(&mut engine, json!({"cmd": "list"}))["children"].clone();
     assert_eq!([&listed[1]["node"], &listed[2]["node"]], [&hits[0]["node"], &hits[1]["node"]]);
-    // The later ones must keep their meaning while the earlier ones go.
+    // The paths of later siblings must keep their meaning while earlier siblings are removed.
     for (at, found) in hits.iter().enumerate() {
         let whole = json!(format!("/{}", found["path"].as_str().unwrap()));
         for node in [&found["node"], &found["mesh"], &whole] {
-            let pose = ask(&mut engine, json!({"cmd": "get", "node": node}));
+            let pose = reply_to(&mut engine, json!({"cmd": "get", "node": node}));
             assert_eq!(vector(&pose["position"]), [3.0 * at as f64, 0.0, 0.0], "{node}");
         }
-        ask(&mut engine, json!({"cmd": "remove", "node": found["node"]}));
+        reply_to(&mut engine, json!({"cmd": "remove", "node": found["node"]}));
         assert_eq!(hit(&mut engine, 3 * at), Value::Null);
     }
 }
@@ -116,9 +119,15 @@ fn an_error_and_an_event_give_paths_that_tell_twins_apart() {
     let mut engine = blind(&set, r#"<Group name="Bolt"/><Group name="Bolt"/>"#);
     let error = engine.run(&json!({"cmd": "get", "node": "Bolt"}).try_into().unwrap()).unwrap_err();
     mentions(&error.to_string(), &["/Bolt#1", "/Bolt#2"]);
-    ask(&mut engine, json!({"cmd": "add", "name": "Nut", "parent": "/Bolt#1"}));
-    ask(&mut engine, json!({"cmd": "add", "name": "Nut", "parent": "/Bolt#2", "position": [7, 0, 0], "wait": false}));
+    reply_to(&mut engine, json!({"cmd": "add", "name": "Nut", "parent": "/Bolt#1"}));
+    reply_to(
+        &mut engine,
+        json!({"cmd": "add", "name": "Nut", "parent": "/Bolt#2", "position": [7, 0, 0], "wait": false}),
+    );
     let event = json!(eventually(|| engine.events(), |events| !events.is_empty())[0]);
     assert_eq!(event["node"], "Nut");
-    assert_eq!(vector(&ask(&mut engine, json!({"cmd": "get", "node": event["path"]}))["position"]), [7.0, 0.0, 0.0]);
+    assert_eq!(
+        vector(&reply_to(&mut engine, json!({"cmd": "get", "node": event["path"]}))["position"]),
+        [7.0, 0.0, 0.0]
+    );
 }

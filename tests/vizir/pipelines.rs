@@ -12,8 +12,8 @@ context SHOW { VertexShader = compile WGSL VS; PixelShader = compile WGSL FS; ZE
 }"#;
 const OPAQUE: &str = r#"<ClearTarget depthBuf="true" colBuf0="true"/><DrawGeometry context="OPAQUE"/>"#;
 
-/// The stages start on line 2.
-fn running(stages: &str) -> Set {
+/// Returns a fixture whose pipeline has these stages, which start on line 2.
+fn with_stages(stages: &str) -> Set {
     let set = Set::with_pipeline("own.pipeline.xml");
     let setup =
         r#"<Setup><RenderTarget id="HALF" depthBuf="true" numColBufs="1" format="RGBA16F" scale="0.5"/></Setup>"#;
@@ -36,7 +36,7 @@ fn a_target_is_drawn_bound_and_shown_with_a_uniform_set() {
             <DrawQuad material="show.material.xml" context="SHOW"/></Stage>
             <Stage enabled="false"><ClearTarget colBuf0="true"/></Stage>"#
         );
-        running(&stages).picture(&square("white", r#"ty="1" tz="-1""#))
+        with_stages(&stages).picture(&square("white", r#"ty="1" tz="-1""#))
     };
     shows(&shown(0), TOP, [0.5, 0.25, 0.0]);
     shows(&shown(0), BOTTOM, BLACK);
@@ -46,7 +46,7 @@ fn a_target_is_drawn_bound_and_shown_with_a_uniform_set() {
 
 #[test]
 fn classes_choose_what_a_stage_draws_and_links_override_values() {
-    let set = running(
+    let set = with_stages(
         r#"<Stage link="stage.material.xml"><ClearTarget depthBuf="true" colBuf0="true"/>
         <DrawGeometry context="OPAQUE" class="Plant"/></Stage>"#,
     );
@@ -77,7 +77,7 @@ fn compute_contexts_fill_a_buffer_that_a_node_draws() {
         @compute @workgroup_size(3) fn main(@builtin(global_invocation_id) id: vec3u) { corners[id.x].x -= 2.0; }";
     for (language, code) in [("GLSL", glsl), ("WGSL", wgsl)] {
         let set =
-            running(&format!(r#"<Stage><DoCompute material="move.material.xml" context="MOVE"/>{OPAQUE}</Stage>"#));
+            with_stages(&format!(r#"<Stage><DoCompute material="move.material.xml" context="MOVE"/>{OPAQUE}</Stage>"#));
         set.write(
             "move.shader",
             format!(
@@ -101,7 +101,7 @@ fn compute_contexts_fill_a_buffer_that_a_node_draws() {
 
 #[test]
 fn a_compute_context_writes_a_texture() {
-    let set = running(
+    let set = with_stages(
         r#"<Stage><DoCompute material="fill.material.xml" context="FILL" groupsX="2" groupsY="2"/>
         <DrawQuad material="show.material.xml" context="SHOW"/></Stage>"#,
     );
@@ -122,11 +122,11 @@ fn a_compute_context_writes_a_texture() {
 #[test]
 fn faults_in_a_pipeline_name_its_line() {
     mentions(
-        &running(r#"<Stage><SwitchTarget target="GBUF"/></Stage>"#).refusal(""),
+        &with_stages(r#"<Stage><SwitchTarget target="GBUF"/></Stage>"#).refusal(""),
         &["own.pipeline.xml:2:", "GBUF", "HALF"],
     );
     let feedback = r#"<Stage><SwitchTarget target="HALF"/><BindBuffer sampler="source" sourceRT="HALF" bufIndex="0"/>
         <DrawQuad material="show.material.xml" context="SHOW"/></Stage>"#;
-    mentions(&running(feedback).refusal(""), &["own.pipeline.xml:3:", "being drawn into"]);
+    mentions(&with_stages(feedback).refusal(""), &["own.pipeline.xml:3:", "being drawn into"]);
     mentions(&Set::with_pipeline("fastest").refusal(""), &["fastest", "forward, deferred or hdr"]);
 }

@@ -3,7 +3,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use std::{sync::LazyLock, time::Duration};
 use vizir::{Event, Player, Repeat, Scene, Segment};
 
-fn tracked(cameras: &str, frames: &str) -> vizir::Result<Scene> {
+fn open_with_tracks(cameras: &str, frames: &str) -> vizir::Result<Scene> {
     let set = Set::new();
     let text = format!(
         "<CameraAnimation fps=\"30\">\n<Cameras>{cameras}</Cameras>\n<Frames>{frames}</Frames></CameraAnimation>"
@@ -17,11 +17,12 @@ static PLAYER: LazyLock<Player> = LazyLock::new(|| {
     let camera =
         |(at, name)| format!(r#"<Camera name="{name}" firstFrame="{}" frameCount="60" start="{at}"/>"#, 60 * at);
     let frame = |at: u32| {
-        let (y, (sine, cosine)) = (at / 60 * 1000, (f64::from(at) * 0.4).sin_cos());
+        let y = at / 60 * 1000;
+        let (sine, cosine) = (f64::from(at) * 0.4).sin_cos();
         format!(r#"<Frame tx="{at}" ty="{y}" qy="{sine}" qw="{cosine}" yfov="{}"/>"#, 20 + at / 2)
     };
     let cameras: String = (0..).zip(["A", "B", "C"]).map(camera).collect();
-    tracked(&cameras, &(0..180).map(frame).collect::<String>()).unwrap().player()
+    open_with_tracks(&cameras, &(0..180).map(frame).collect::<String>()).unwrap().player()
 });
 
 fn playing(segment: Segment) -> Player {
@@ -47,7 +48,8 @@ proptest! {
 
     #[test]
     fn reverse_mirrors_forward(from in 0..60i64, to in 0..60i64, fps in speeds(), share in 0.0..1.0) {
-        let (mut forward, mut back) = (playing(between(from, to).fps(fps)), playing(between(to, from).fps(fps)));
+let mut forward = playing(between(from, to).fps(fps));
+let mut back = playing(between(to, from).fps(fps));
         let length = from.abs_diff(to) as f64 / fps;
         forward.advance(Duration::from_secs_f64(length * share));
         back.advance(Duration::from_secs_f64(length * (1.0 - share)));
@@ -75,7 +77,7 @@ proptest! {
     ) {
         let mut stepped = playing(between(50, 3).fps(fps).repeat(repeat));
         let mut jumped = stepped.clone();
-        steps.iter().for_each(|&step| _ = stepped.advance(Duration::from_nanos(step)));
+for &step in steps.iter() { stepped.advance(Duration::from_nanos(step)); }
         jumped.advance(Duration::from_nanos(steps.iter().sum()));
         prop_assert_eq!(stepped.view(), jumped.view());
     }
@@ -95,7 +97,9 @@ fn a_segment_shows_both_its_ends_and_n_means_the_last_frame() {
 fn the_speed_does_not_depend_on_the_screens_rate() {
     for (fps, hertz) in [(25.0, 60), (30.0, 144), (50.0, 75), (60.0, 24)] {
         let mut player = playing(Segment::default().fps(fps));
-        (0..hertz / 3).for_each(|_| _ = player.advance(Duration::from_secs(1) / hertz));
+        for _ in 0..hertz / 3 {
+            player.advance(Duration::from_secs(1) / hertz);
+        }
         assert!((player.frame() - fps / 3.0).abs() < 1e-4, "{fps} fps at {hertz} Hz");
     }
 }
@@ -128,7 +132,8 @@ fn a_bad_request_states_the_range_and_disturbs_nothing() {
 
 #[test]
 fn it_pauses_seeks_changes_speed_and_reports_the_end_once() {
-    let (mut player, tenth) = (playing(between(20, 0)), Duration::from_millis(100));
+    let mut player = playing(between(20, 0));
+    let tenth = Duration::from_millis(100);
     player.set_paused(true);
     assert_eq!((player.advance(tenth), player.frame()), (None, 20.0));
     player.set_paused(false);
@@ -154,7 +159,8 @@ fn it_loops_and_ping_pongs() {
 fn between_frames_it_interpolates_the_short_way_except_into_a_cut() {
     // The second quaternion is a quarter turn, written the long way round.
     let frames = r#"<Frame yfov="40"/><Frame tx="2" qy="-1" qw="-1" yfov="60"/><Frame tx="9" yfov="10" cut="true"/>"#;
-    let mut player = tracked(r#"<Camera name="A" firstFrame="0" frameCount="3" start="2"/>"#, frames).unwrap().player();
+    let mut player =
+        open_with_tracks(r#"<Camera name="A" firstFrame="0" frameCount="3" start="2"/>"#, frames).unwrap().player();
     player.seek(0.5).unwrap();
     let view = player.view();
     near([view.position()[0], view.yfov_degrees().unwrap(), view.time()], [1.0, 50.0, 2.0 + 0.5 / 30.0]);
@@ -165,6 +171,7 @@ fn between_frames_it_interpolates_the_short_way_except_into_a_cut() {
 
 #[test]
 fn a_window_outside_the_array_is_refused_with_its_line() {
-    let error = tracked(r#"<Camera name="A" firstFrame="1" frameCount="1"/>"#, r#"<Frame yfov="40"/>"#).unwrap_err();
+    let error =
+        open_with_tracks(r#"<Camera name="A" firstFrame="1" frameCount="1"/>"#, r#"<Frame yfov="40"/>"#).unwrap_err();
     mentions(&error.to_string(), &["x.camera.xml:2:", "\"A\""]);
 }

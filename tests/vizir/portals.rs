@@ -17,32 +17,43 @@ fn snapshot(set: &Set, engine: &mut Engine, at: [u32; 2]) -> [u8; 3] {
     saved_pixel(&set.path("now.png"), at)
 }
 
-/// Checks that each view is the same with portals and without, and gives the pictures and the triangles of both.
+struct Comparison {
+    pictures: Vec<Picture>,
+    /// The triangles of all the views, with portal culling.
+    with: u64,
+    /// The same without it.
+    without: u64,
+}
+
+/// Asserts that each view is the same with portal culling and without.
 #[track_caller]
-fn compare(set: &Set, scene: &mut Scene, views: &[View]) -> (Vec<Picture>, [u64; 2]) {
-    let [(with, fewer), (without, all)] = [true, false].map(|portals| {
-        let (mut settings, mut triangles) = (set.settings.clone(), 0);
-        (settings.portals, settings.occlusion_culling) = (portals, false);
+fn compare(set: &Set, scene: &mut Scene, views: &[View]) -> Comparison {
+    let [(pictures, with), (unculled, without)] = [true, false].map(|portals| {
+        let mut settings = set.settings.clone();
+        settings.portals = portals;
+        settings.occlusion_culling = false;
+        let mut triangles = 0;
         let mut renderer = Renderer::new(&GPU, scene, &settings).unwrap();
         let draw =
             |view| renderer.picture(scene, view).inspect(|_| triangles += renderer.statistics().triangles).unwrap();
         (views.iter().map(draw).collect::<Vec<_>>(), triangles)
     });
-    with.iter().zip(&without).for_each(|(a, b)| alike(a, b, 0, 0));
-    (with, [fewer, all])
+    pictures.iter().zip(&unculled).for_each(|(a, b)| alike(a, b, 0, 0));
+    Comparison { pictures, with, without }
 }
 
 #[test]
 fn a_hundred_rooms_look_the_same_with_a_tenth_of_the_triangles() {
     let mut set = Set::new();
-    (set.settings.size, set.settings.shadows) = ([96, 54], false);
+    set.settings.size = [96, 54];
+    set.settings.shadows = false;
     building::write(&set.path("")).unwrap();
     let mut scene = Scene::open(set.path("offices.scene.xml")).unwrap();
     assert_eq!(scene.warnings(), []);
     // Every other one is in a doorway.
     let shots = scene.player().shots(None).unwrap().step_by(3 * building::FRAMES_PER_ROOM as usize / 2);
     let views: Vec<View> = shots.map(|shot| shot.view).collect();
-    let (_, [with, without]) = compare(&set, &mut scene, &views);
+    let Comparison { with, without, .. } = compare(&set, &mut scene, &views);
     assert!(10 * with <= without, "{with} of {without} triangles");
     let along_the_portal = views[0].clone().with_pose(views[0].position(), [0.0, -0.2, 1.0], [0.0, 1.0, 0.0]);
     let from_outside = View::look_at([-5.0, 1.7, 20.0], [10.0, 1.5, 28.0]);
@@ -66,13 +77,18 @@ fn crate_of(material: &str) -> String {
     square(material, r#"name="Crate" tx="4.4" tz="-7""#)
 }
 
-/// The picture from the scene's camera, which is the same without portals, and the triangles that they saved.
+struct CulledView {
+    picture: Picture,
+    saved_triangles: u64,
+}
+
+/// Draws from the scene's camera, and asserts that the picture is the same without portal culling.
 #[track_caller]
-fn saving(set: &Set, nodes: &str) -> (Picture, u64) {
+fn culled_view(set: &Set, nodes: &str) -> CulledView {
     let mut scene = Scene::open(set.scene_file(nodes)).unwrap();
     let view = scene.player().view();
-    let (mut pictures, [with, without]) = compare(set, &mut scene, &[view]);
-    (pictures.remove(0), without - with)
+    let Comparison { mut pictures, with, without } = compare(set, &mut scene, &[view]);
+    CulledView { picture: pictures.remove(0), saved_triangles: without - with }
 }
 
 #[test]
@@ -83,10 +99,12 @@ fn doors_shut_and_things_change_rooms_by_themselves() {
     let mut after = |command: &str, at| {
         run(&mut engine, command);
         let color = snapshot(&set, &mut engine, at);
-        // The partition has 8.
+        // The partition has 8 triangles.
         (color, serde_json::json!(run(&mut engine, r#"{"cmd":"stats"}"#))["triangles"].as_u64().unwrap() - 8)
     };
-    let (red, blue, white) = ([255, 0, 0], [0, 0, 255], [255; 3]);
+    let red = [255, 0, 0];
+    let blue = [0, 0, 255];
+    let white = [255; 3];
     assert_eq!(after(r#"{"cmd":"door","node":"Door","open":true}"#, RIGHT), (white, 0), "beside the opening");
     assert_eq!(after(r#"{"cmd":"set","node":"Crate","position":[0,0,-7]}"#, MIDDLE), (red, 2));
     assert_eq!(after(r#"{"cmd":"door","node":"Door","open":false}"#, MIDDLE), (red, 2), "the leaf is not yet home");
@@ -108,15 +126,15 @@ fn what_shows_through_a_gap_that_has_no_portal_is_drawn() {
     let mut set = Set::new();
     set.settings.msaa = 4;
     let with_gap = |gap| [two_rooms(0.1), partition("white", gap), crate_of("red")].concat();
-    assert_eq!(saving(&set, &with_gap([-3.0, -2.0])).1, 2);
-    shows(&saving(&set, &with_gap([2.0, 3.0])).0, RIGHT, RED);
+    assert_eq!(culled_view(&set, &with_gap([-3.0, -2.0])).saved_triangles, 2);
+    shows(&culled_view(&set, &with_gap([2.0, 3.0])).picture, RIGHT, RED);
     // A third of a pixel.
-    let (picture, saved) = saving(&set, &with_gap([2.47, 2.51]));
+    let CulledView { picture, saved_triangles: saved } = culled_view(&set, &with_gap([2.47, 2.51]));
     assert!(saved == 0 && pixel(&picture, RIGHT)[1] < 240);
     // With no walls at all, and with nothing but the outside behind the gap.
-    shows(&saving(&set, &(two_rooms(0.1) + &crate_of("red"))).0, RIGHT, RED);
+    shows(&culled_view(&set, &(two_rooms(0.1) + &crate_of("red"))).picture, RIGHT, RED);
     let outside = [two_rooms(0.1), partition("white", [2.0, 3.0]), square("red", r#"tx="25" tz="-40" sx="2" sy="2""#)];
-    shows(&saving(&set, &outside.concat()).0, RIGHT, RED);
+    shows(&culled_view(&set, &outside.concat()).picture, RIGHT, RED);
 }
 
 #[test]
@@ -134,14 +152,18 @@ fn a_wall_that_is_seen_through_hides_nothing() {
     let behind = |wall: String| [two_rooms(0.1), wall, crate_of("red")].concat();
     let solid = || partition("white", [-3.0, -2.0]);
     for material in ["glass", "mesh", "casing"] {
-        assert_eq!(saving(&set, &behind(partition(material, [-3.0, -2.0]))).1, 0, "{material}");
+        assert_eq!(culled_view(&set, &behind(partition(material, [-3.0, -2.0]))).saved_triangles, 0, "{material}");
     }
     let from_the_back = format!(r#"<Group ry="180" tz="-7.8">{}</Group>"#, solid());
-    shows(&saving(&set, &behind(from_the_back)).0, RIGHT, RED);
-    assert_eq!(saving(&set, &behind(format!(r#"<Group sx="-1">{}</Group>"#, partition("white", [2.0, 3.0])))).1, 2);
+    shows(&culled_view(&set, &behind(from_the_back)).picture, RIGHT, RED);
+    assert_eq!(
+        culled_view(&set, &behind(format!(r#"<Group sx="-1">{}</Group>"#, partition("white", [2.0, 3.0]))))
+            .saved_triangles,
+        2
+    );
     for (mode, hides) in [("wireframe", false), ("glenz", false), ("hidden-line", false), ("flat", true)] {
         set.settings.shading = Some(mode.into());
-        assert_eq!(saving(&set, &behind(solid())).1 > 0, hides, "{mode}");
+        assert_eq!(culled_view(&set, &behind(solid())).saved_triangles > 0, hides, "{mode}");
     }
 }
 
@@ -157,16 +179,16 @@ fn what_is_drawn_over_the_walls_is_not_culled_by_them() {
         &format!(r#"{UNLIT}<Uniform name="matDiffuseCol" a="1" d="1"/>"#),
     );
     let behind = |material| [two_rooms(0.1), partition("white", [-3.0, -2.0]), crate_of(material)].concat();
-    shows(&saving(&set, &behind("marker")).0, RIGHT, RED);
+    shows(&culled_view(&set, &behind("marker")).picture, RIGHT, RED);
 
     set.glass("last", RED, 1.0);
     let pipeline = vizir::builtin("pipelines/forward.pipeline.xml").unwrap();
     let stage = r#"<Stage id="Translucent">"#;
     set.write("over.pipeline.xml", pipeline.replace(stage, &format!(r#"{stage}<ClearTarget depthBuf="true"/>"#)));
     set.settings.pipeline = Some("over.pipeline.xml".into());
-    shows(&saving(&set, &behind("last")).0, RIGHT, RED);
+    shows(&culled_view(&set, &behind("last")).picture, RIGHT, RED);
     set.settings.pipeline = Some("deferred".into());
-    assert_eq!(saving(&set, &behind("last")).1, 2);
+    assert_eq!(culled_view(&set, &behind("last")).saved_triangles, 2);
 }
 
 #[test]
@@ -192,7 +214,8 @@ fn a_building_with_walls_missing_and_askew_looks_the_same_from_anywhere() {
     set.settings.size = [96, 54];
     building::write(&set.path("")).unwrap();
     let file = set.path("offices.scene.xml");
-    let (mut scene, mut random) = (Scene::open(file).unwrap(), fastrand::Rng::with_seed(3));
+    let mut scene = Scene::open(file).unwrap();
+    let mut random = fastrand::Rng::with_seed(3);
     for mesh in scene.meshes() {
         let ([x, y, z], _) = scene.placement(mesh).unwrap();
         match random.u32(..12) {
@@ -203,7 +226,7 @@ fn a_building_with_walls_missing_and_askew_looks_the_same_from_anywhere() {
     }
     let mut point = |height: f64| [60.0 * random.f64(), height * random.f64(), 60.0 * random.f64()];
     let views: Vec<_> = (0..8).map(|at| View::look_at(point(if at < 6 { 3.0 } else { 20.0 }), point(3.0))).collect();
-    let (_, [with, without]) = compare(&set, &mut scene, &views);
+    let Comparison { with, without, .. } = compare(&set, &mut scene, &views);
     assert!(2 * with < without, "{with} of {without} triangles");
 }
 
@@ -222,7 +245,7 @@ fn what_stands_in_an_unseen_room_still_casts_its_shadow() {
     );
     let mut scene = Scene::open(set.scene_file(&nodes)).unwrap();
     let view = scene.player().view();
-    let (pictures, _) = compare(&set, &mut scene, &[view]);
+    let Comparison { pictures, .. } = compare(&set, &mut scene, &[view]);
     assert!(pixel(&pictures[0], LEFT)[0] > 200 && pixel(&pictures[0], RIGHT)[0] < 80);
 }
 

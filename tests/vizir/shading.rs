@@ -11,19 +11,20 @@ fn flag(name: &str) -> String {
 
 /// Draws nodes whose material "own" is in a mode: by its flag, and by the view against another flag. The pictures of
 /// both pipelines must be the same.
-fn in_mode(set: &mut Set, [name, own]: [&str; 2], (color, body): (Color, &str), nodes: &str) -> Picture {
-    set.paint("own", "", (color, 1.0), &(flag(own) + body));
+fn picture_in_mode(set: &mut Set, [name, mode_flag]: [&str; 2], color: Color, body: &str, nodes: &str) -> Picture {
+    set.paint("own", "", (color, 1.0), &(flag(mode_flag) + body));
     set.settings.pipeline = Some("deferred".into());
     let by_flag = set.picture(nodes);
     set.paint("own", "", (color, 1.0), &(flag(if name == "matcap" { "_F13_Flat" } else { "_F15_Matcap" }) + body));
-    (set.settings.pipeline, set.settings.shading) = (None, Some(name.into()));
+    set.settings.pipeline = None;
+    set.settings.shading = Some(name.into());
     let by_view = set.picture(nodes);
     alike(&by_flag, &by_view, 2, 0);
     set.settings.shading = None;
     by_view
 }
 
-/// The direction from the eye through the middle of a pixel, with z = -1.
+/// Returns the direction from the eye through the centre of a pixel, with z = -1.
 fn ray([x, y]: [u32; 2]) -> [f64; 3] {
     [(f64::from(x) + 0.5) / 32.0 - 1.0, 1.0 - (f64::from(y) + 0.5) / 32.0, -1.0]
 }
@@ -45,7 +46,7 @@ fn bulge_normal(at: [u32; 2]) -> [f64; 3] {
 }
 
 /// An image whose red is u and whose green is v, in linear light, from the top left.
-fn ramps(set: &Set, name: &str) {
+fn write_uv_ramp(set: &Set, name: &str) {
     let byte = |at: u32| (vizir_formats::texture::srgb_from_linear((f64::from(at) + 0.5) / 64.0) * 255.0).round() as u8;
     set.png(name, [64, 64], |x, y| [byte(x), byte(y), 0, 255]);
 }
@@ -57,9 +58,9 @@ fn flat_gouraud_and_phong_light_the_face_the_vertices_and_the_pixel() {
     let (sine, cosine) = 20f64.to_radians().sin_cos();
     let lambert = |[x, _, z]: [f64; 3]| (x * sine + z * cosine).max(0.0);
     let ends = [-1.0, 1.0].map(|side| lambert([side * 0.75f64.sqrt(), 0.0, 0.5]));
-    let flat = in_mode(&mut set, ["flat", "_F13_Flat"], (WHITE, ""), &nodes);
-    let gouraud = in_mode(&mut set, ["gouraud", "_F14_Gouraud"], (WHITE, ""), &nodes);
-    let phong = in_mode(&mut set, ["phong", "_F12_NoAlbedoMap"], (WHITE, ""), &nodes);
+    let flat = picture_in_mode(&mut set, ["flat", "_F13_Flat"], WHITE, "", &nodes);
+    let gouraud = picture_in_mode(&mut set, ["gouraud", "_F14_Gouraud"], WHITE, "", &nodes);
+    let phong = picture_in_mode(&mut set, ["phong", "_F12_NoAlbedoMap"], WHITE, "", &nodes);
     for at in [LEFT, MIDDLE, RIGHT] {
         shows(&flat, at, [cosine; 3]);
         shows(&gouraud, at, [ends[0] + (ends[1] - ends[0]) * (0.5 + ray(at)[0] / 2.2); 3]);
@@ -70,21 +71,25 @@ fn flat_gouraud_and_phong_light_the_face_the_vertices_and_the_pixel() {
 #[test]
 fn gouraud_misses_the_highlight_between_vertices_that_phong_shows() {
     let mut set = Set::new();
-    let shiny = (BLACK, r#"<Uniform name="matSpecParams" a="1" b="1" c="1" d="2"/>"#);
+    let shiny = r#"<Uniform name="matSpecParams" a="1" b="1" c="1" d="2"/>"#;
     let nodes = [DARK, r#"<Light type="point" radius="1e4"/>"#, &wall("own", 4.0)].concat();
     // With the lamp at the eye, the cosine counts once for the light and twice for the highlight.
     let cubed = |direction| [(-unit(direction)[2]).powi(3); 3];
-    shows(&in_mode(&mut set, ["gouraud", "_F14_Gouraud"], shiny, &nodes), MIDDLE, cubed([1.1, 1.1, -1.0]));
-    shows(&in_mode(&mut set, ["phong", "_F12_NoAlbedoMap"], shiny, &nodes), LEFT, cubed(ray(LEFT)));
+    shows(
+        &picture_in_mode(&mut set, ["gouraud", "_F14_Gouraud"], BLACK, shiny, &nodes),
+        MIDDLE,
+        cubed([1.1, 1.1, -1.0]),
+    );
+    shows(&picture_in_mode(&mut set, ["phong", "_F12_NoAlbedoMap"], BLACK, shiny, &nodes), LEFT, cubed(ray(LEFT)));
 }
 
 #[test]
 fn a_matcap_is_looked_up_by_the_normal() {
     let mut set = Set::new();
-    ramps(&set, "ball.png");
+    write_uv_ramp(&set, "ball.png");
     let body = r#"<Sampler name="matcapMap" map="ball.png"/>"#;
     let nodes = bulge(&set);
-    let picture = in_mode(&mut set, ["matcap", "_F15_Matcap"], ([1.0, 0.5, 1.0], body), &nodes);
+    let picture = picture_in_mode(&mut set, ["matcap", "_F15_Matcap"], [1.0, 0.5, 1.0], body, &nodes);
     [LEFT, RIGHT].into_iter().for_each(|at| shows(&picture, at, [0.5 + 0.5 * bulge_normal(at)[0], 0.25, 0.0]));
 }
 
@@ -94,9 +99,9 @@ fn a_wireframe_shows_all_edges_and_hidden_line_only_those_in_sight() {
     // The edges run through the middles of pixels: 16.5 from the picture's middle, and 8.5.
     let squares = [r#"tz="-2" sx="1.03125" sy="1.03125""#, r#"tz="-4" sx="1.0625" sy="1.0625""#];
     let nodes = squares.map(|it| square("own", it)).concat();
-    let fill = (RED, r#"<Uniform name="matFillCol" c="1"/>"#);
-    let wires = in_mode(&mut set, ["wireframe", "_F16_Wireframe"], fill, &nodes);
-    let hidden = in_mode(&mut set, ["hidden-line", "_F17_HiddenLine"], fill, &nodes);
+    let fill = r#"<Uniform name="matFillCol" c="1"/>"#;
+    let wires = picture_in_mode(&mut set, ["wireframe", "_F16_Wireframe"], RED, fill, &nodes);
+    let hidden = picture_in_mode(&mut set, ["hidden-line", "_F17_HiddenLine"], RED, fill, &nodes);
     for (at, in_wires, in_hidden) in
         [([48, 30], LINE, LINE), ([20, 43], LINE, LINE), ([40, 30], LINE, BLUE), ([44, 30], BACKGROUND, BLUE)]
     {
@@ -111,10 +116,11 @@ fn a_wireframe_shows_all_edges_and_hidden_line_only_those_in_sight() {
 fn glenz_shows_the_facets_behind_a_facet() {
     let mut set = Set::new();
     let nodes = wall("own", 2.0) + &square("own", r#"tz="-4" ry="180" sx="5" sy="5""#);
-    let picture = in_mode(&mut set, ["glenz", "_F18_Glenz"], (RED, ""), &nodes);
+    let picture = picture_in_mode(&mut set, ["glenz", "_F18_Glenz"], RED, "", &nodes);
     for at in [MIDDLE, LEFT] {
         let facing = -unit(ray(at))[2];
-        let (light, opacity) = (0.4 + 0.6 * facing, 0.6 + (0.25 - 0.6) * facing);
+        let light = 0.4 + 0.6 * facing;
+        let opacity = 0.6 + (0.25 - 0.6) * facing;
         shows(&picture, at, over(BACKGROUND, &[([light / 2.0, 0.0, 0.0], opacity), ([light, 0.0, 0.0], opacity)]));
     }
 }
@@ -143,7 +149,7 @@ fn a_bump_map_tilts_the_surface_by_its_slope() {
 #[test]
 fn a_parallax_map_shows_the_texel_that_the_ray_meets_below_the_surface() {
     let set = Set::new();
-    ramps(&set, "ramps.png");
+    write_uv_ramp(&set, "ramps.png");
     set.png("heights.png", [1, 1], |_, _| [0, 102, 0, 255]);
     let body = r#"<Sampler name="albedoMap" map="ramps.png"/><Sampler name="normalMap" map="heights.png"/>
         <Uniform name="matParallaxDepth" a="2"/>"#;
@@ -158,7 +164,7 @@ fn a_parallax_map_shows_the_texel_that_the_ray_meets_below_the_surface() {
 #[test]
 fn environment_maps_are_looked_up_by_the_mirrored_ray() {
     let set = Set::new();
-    ramps(&set, "ball.png");
+    write_uv_ramp(&set, "ball.png");
     let half = r#"<Uniform name="matReflectCol" a="0.5" b="0.5" c="0.5"/>"#;
     let body = [&flag("_F19_SphereMap"), half, r#"<Sampler name="sphereMap" map="ball.png"/>"#].concat();
     set.paint("own", "", (BLUE, 1.0), &body);
@@ -217,7 +223,9 @@ fn each_filter_blends_the_texels_that_it_should() {
         linear(pixel(&by_material, [0, 32]))[0]
     };
     // Each has the texels that a pixel covers across and down, and where in the image the first pixel starts.
-    let (near, between, squeezed) = ([0.5, 0.5, 2.0], [2.5, 2.5, 1.75], [0.25, 4.0, 2.875]);
+    let near = [0.5, 0.5, 2.0];
+    let between = [2.5, 2.5, 1.75];
+    let squeezed = [0.25, 4.0, 2.875];
     for (filter, placing, wanted, slack) in [
         (Filtering::Nearest, near, 1.0, 0.01),
         (Filtering::Bilinear, near, 0.75, 0.01),

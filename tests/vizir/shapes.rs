@@ -14,14 +14,15 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// A grid of squares, whose points `place` gives from u and v. From the front, u runs to the right and v up.
-    pub fn grid([columns, rows]: [usize; 2], place: impl Fn(f64, f64) -> DVec3) -> Self {
+    /// Returns a grid of quads whose vertices `position_at` computes from u and v. From the front, u runs right and v
+    /// up.
+    pub fn grid([columns, rows]: [usize; 2], position_at: impl Fn(f64, f64) -> DVec3) -> Self {
         let stride = columns + 1;
         let uv = |at: usize| [(at % stride) as f64 / columns as f64, (at / stride) as f64 / rows as f64];
         let uvs: Vec<_> = (0..stride * (rows + 1)).map(uv).collect();
         let corners = (0..rows).flat_map(|row| (0..columns).map(move |column| row * stride + column));
         let indices = corners.flat_map(|at| [0, 1, stride + 1, 0, stride + 1, stride].map(|offset| at + offset));
-        Self { points: uvs.iter().map(|&[u, v]| place(u, v)).collect(), uvs, indices: indices.collect() }
+        Self { points: uvs.iter().map(|&[u, v]| position_at(u, v)).collect(), uvs, indices: indices.collect() }
     }
 
     pub fn and(mut self, other: Self) -> Self {
@@ -31,7 +32,7 @@ impl Shape {
         self
     }
 
-    /// Imports it as `NAME.geo`, from a file in which it stands so many times. Many instances get it finer levels.
+    /// Imports the shape as `NAME.geo`, from a file that instances it so many times. More instances give it finer LODs.
     pub fn import(&self, set: &Set, name: &str, instances: usize) {
         let source = |id, stride, values: Vec<f64>| {
             let text: String = values.iter().map(|it| format!("{it} ")).collect();
@@ -58,7 +59,7 @@ impl Shape {
         vizir::import(set.write(&format!("{name}.dae"), file), set.path(""), &ImportOptions::default()).unwrap();
     }
 
-    /// A node that shows it, once it is imported under this name.
+    /// Returns a node that shows the shape, once it is imported under this name.
     pub fn model(&self, name: &str, material: &str, attributes: &str) -> String {
         model(name, self.indices.len(), material, attributes)
     }
@@ -76,7 +77,7 @@ pub fn on_sphere(u: f64, v: f64) -> DVec3 {
     DVec3::new(ring * cosine, -(PI * v).cos(), -ring * sine)
 }
 
-/// Imports `ball.geo`: a lumpy ball of radius 1 and 4,608 triangles. Many instances get it finer levels.
+/// Imports `ball.geo`: a lumpy ball of radius 1 and 4,608 triangles. More instances give it finer LODs.
 pub fn import_ball(set: &Set, instances: usize) {
     Shape::grid([64, 36], |u, v| on_sphere(u, v) * (1.0 + 0.1 * (3.0 * TAU * v).sin())).import(set, "ball", instances);
 }

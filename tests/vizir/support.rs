@@ -65,7 +65,8 @@ pub struct Set {
 impl Set {
     pub fn new() -> Self {
         let mut set = Self { folder: tempfile::tempdir().unwrap(), settings: Settings::default() };
-        (set.settings.size, set.settings.msaa) = ([SIDE; 2], 1);
+        set.settings.size = [SIDE; 2];
+        set.settings.msaa = 1;
         set.write("square.geo", square_geometry().write());
         for (name, color) in [("red", RED), ("green", GREEN), ("blue", BLUE), ("white", WHITE)] {
             set.paint(name, "", (color, 1.0), UNLIT);

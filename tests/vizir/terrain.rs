@@ -10,13 +10,13 @@ use serde_json::{Value, json};
 use vizir::{Engine, Scene};
 use vizir_formats::texture::Heights;
 
-fn ask(engine: &mut Engine, command: Value) -> Value {
+fn reply_to(engine: &mut Engine, command: Value) -> Value {
     serde_json::to_value(run(engine, &command.to_string())).unwrap()
 }
 
 /// The height of the ground under a point.
 fn height(engine: &mut Engine, x: f64, z: f64) -> f64 {
-    let reply = ask(engine, json!({"cmd": "ray", "origin": [x, 5000, z], "direction": [0, -1, 0]}));
+    let reply = reply_to(engine, json!({"cmd": "ray", "origin": [x, 5000, z], "direction": [0, -1, 0]}));
     reply["hit"]["position"][1].as_f64().unwrap()
 }
 

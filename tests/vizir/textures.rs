@@ -19,9 +19,11 @@ fn an_unlit_texel_comes_out_unchanged_and_upright() {
 }
 
 /// An image of one pixel, for which an interlaced file differs from a plain one in its header alone.
-fn png(color: ColorType, depth: BitDepth, data: &[u8], (palette, trns): (&[u8], &[u8]), interlaced: bool) -> Vec<u8> {
+fn png(color: ColorType, depth: BitDepth, data: &[u8], palette: &[u8], trns: &[u8], interlaced: bool) -> Vec<u8> {
     let mut info = png::Info::with_size(1, 1);
-    (info.color_type, info.bit_depth, info.interlaced) = (color, depth, interlaced);
+    info.color_type = color;
+    info.bit_depth = depth;
+    info.interlaced = interlaced;
     [info.palette, info.trns] = [palette, trns].map(|it| (!it.is_empty()).then(|| it.to_vec().into()));
     let mut bytes = Vec::new();
     png::Encoder::with_info(&mut bytes, info).unwrap().write_header().unwrap().write_image_data(data).unwrap();
@@ -31,18 +33,19 @@ fn png(color: ColorType, depth: BitDepth, data: &[u8], (palette, trns): (&[u8], 
 #[test]
 fn every_kind_of_png_alpha_is_blended_with_no_edit_by_the_artist() {
     use {BitDepth::*, ColorType::*};
-    let (set, none, orange) = (Set::new(), (&[][..], &[][..]), [200, 100, 0]);
+    let set = Set::new();
+    let orange = [200, 100, 0];
     let file = max_export(&set);
     for (bytes, color, alpha) in [
-        (png(Rgba, Eight, &[200, 100, 0, 51], none, false), orange, 0.2),
-        (png(Rgba, Eight, &[200, 100, 0, 153], none, true), orange, 0.6),
-        (png(Rgba, Sixteen, &[200, 200, 100, 100, 0, 0, 102, 102], none, false), orange, 0.4),
-        (png(GrayscaleAlpha, Eight, &[60, 204], none, false), [60; 3], 0.8),
-        (png(GrayscaleAlpha, Sixteen, &[60, 60, 153, 153], none, false), [60; 3], 0.6),
-        (png(Indexed, Eight, &[1], (&[0, 0, 0, 200, 100, 0], &[0, 102]), false), orange, 0.4),
-        (png(Indexed, Eight, &[1], (&[0, 0, 0, 200, 100, 0], &[0]), false), orange, 1.0),
-        (png(Rgb, Eight, &orange, (&[], &[0, 200, 0, 100, 0, 0]), false), orange, 0.0),
-        (png(Grayscale, Eight, &[60], (&[], &[0, 60]), false), [60; 3], 0.0),
+        (png(Rgba, Eight, &[200, 100, 0, 51], &[], &[], false), orange, 0.2),
+        (png(Rgba, Eight, &[200, 100, 0, 153], &[], &[], true), orange, 0.6),
+        (png(Rgba, Sixteen, &[200, 200, 100, 100, 0, 0, 102, 102], &[], &[], false), orange, 0.4),
+        (png(GrayscaleAlpha, Eight, &[60, 204], &[], &[], false), [60; 3], 0.8),
+        (png(GrayscaleAlpha, Sixteen, &[60, 60, 153, 153], &[], &[], false), [60; 3], 0.6),
+        (png(Indexed, Eight, &[1], &[0, 0, 0, 200, 100, 0], &[0, 102], false), orange, 0.4),
+        (png(Indexed, Eight, &[1], &[0, 0, 0, 200, 100, 0], &[0], false), orange, 1.0),
+        (png(Rgb, Eight, &orange, &[], &[0, 200, 0, 100, 0, 0], false), orange, 0.0),
+        (png(Grayscale, Eight, &[60], &[], &[0, 60], false), [60; 3], 0.0),
     ] {
         set.write("glass.png", bytes);
         let mut scene = Scene::open(&file).unwrap();
@@ -83,7 +86,8 @@ fn anisotropic_filtering_keeps_stripes_that_run_into_the_distance() {
         let row = || (20..44).map(|x| pixel(&picture, [x, 32])[0]);
         row().max().unwrap() - row().min().unwrap()
     };
-    let (plain, sharp) = (contrast(1), contrast(8));
+    let plain = contrast(1);
+    let sharp = contrast(8);
     assert!(plain < 40 && sharp > 120, "{plain} and {sharp}");
 }
 

@@ -20,8 +20,8 @@ fn map(name: &str, image: &str) -> String {
     format!(r#"<Sampler name="{name}" map="{image}"/>"#)
 }
 
-/// The ray tracer's picture, and the forward pipeline's.
-fn both(set: &mut Set, nodes: &str) -> [Picture; 2] {
+/// Returns the ray tracer's picture, and the forward pipeline's.
+fn traced_and_rasterised(set: &mut Set, nodes: &str) -> [Picture; 2] {
     ["raytrace", "forward"].map(|pipeline| {
         set.settings.pipeline = Some(pipeline.into());
         set.picture(nodes)
@@ -64,7 +64,7 @@ fn it_agrees_with_the_forward_pipeline() {
     let nodes = showroom(&set);
     for samples in [1, 4] {
         set.settings.msaa = samples;
-        let [traced, drawn] = both(&mut set, &nodes);
+        let [traced, drawn] = traced_and_rasterised(&mut set, &nodes);
         alike(&traced, &drawn, 3, 20);
     }
 }
@@ -84,7 +84,7 @@ fn it_agrees_on_monitors_particles_and_parallel_views() {
         square("screen", r#"tz="-4" sx="2" sy="2""#),
         square("green", r#"tx="1" ty="1" tz="-9""#),
     );
-    let [traced, drawn] = both(&mut set, &nodes);
+    let [traced, drawn] = traced_and_rasterised(&mut set, &nodes);
     shows(&traced, [18, 24], GREEN);
     assert!(pixel(&traced, BOTTOM)[0] > 100, "no particles");
     alike(&traced, &drawn, 3, 10);
@@ -205,7 +205,8 @@ fn what_it_cannot_run_is_shaded_by_its_values_with_a_warning() {
     let flattened = square("red", r#"sx="0" sy="0""#) + &square("red", r#"tz="-1e30""#);
     let nodes = SUN.to_owned() + &wall("own", 4.0) + &square("wires", r#"tx="-2" tz="-3" sz="0""#) + &flattened;
     let mut scene = Scene::open(set.scene_file(&nodes)).unwrap();
-    let (mut renderer, view) = (Renderer::open(&scene, &set.settings).unwrap(), scene.player().view());
+    let mut renderer = Renderer::open(&scene, &set.settings).unwrap();
+    let view = scene.player().view();
     let [warning] = renderer.warnings() else { panic!("{:?}", renderer.warnings()) };
     assert_eq!((warning.kind(), warning.count()), (WarningKind::Material, 2));
     mentions(&format!("{warning} {}", warning.details()[1]), &["own.material.xml:2", "own.shader", "_F16_Wireframe"]);

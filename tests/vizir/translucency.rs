@@ -27,12 +27,12 @@ fn glass_is_lit() {
 #[test]
 fn the_translucent_contexts_states_come_from_the_shader_file() {
     let set = Set::new();
-    let stock = vizir::builtin("builtin:shaders/model.shader").unwrap();
+    let builtin_shader = vizir::builtin("builtin:shaders/model.shader").unwrap();
     let body = format!(r#"{UNLIT}<Uniform name="matDiffuseCol" a="1" d="0.5"/>"#);
     set.material("own", r#"class="Translucent""#, "own.shader", &body);
     let picture = |old: &str, new: &str, nodes: &str| {
-        assert!(stock.contains(old));
-        set.write("own.shader", stock.replace(old, new));
+        assert!(builtin_shader.contains(old));
+        set.write("own.shader", builtin_shader.replace(old, new));
         set.picture(nodes)
     };
     let pane = wall("own", 2.0) + &wall("blue", 9.0);

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use vizir::Engine;
 use vizir_formats::animation::{Clip, ClipTrack, Sample};
 
-/// The counts of what is loaded, once a picture has been drawn.
-fn held(engine: &mut Engine) -> Value {
+/// Draws a picture, and returns the counts of loaded resources.
+fn resource_counts(engine: &mut Engine) -> Value {
     engine.picture().unwrap();
     json!(run(engine, r#"{"cmd": "stats"}"#))["resources"].clone()
 }
@@ -17,8 +17,8 @@ fn write_clip(set: &Set, frames: u32) {
     set.write("swing.anim", Clip { frames, tracks }.write());
 }
 
-/// A scene that brings one of everything: its own shader, link, images, geometry, buffer, sky, particles and lamp.
-fn write_guest(set: &Set) {
+/// Writes a scene with one of each kind of resource: shader, link, images, geometry, buffer, sky, particles and light.
+fn write_subscene(set: &Set) {
     set.write("own.shader", vizir::builtin("shaders/model.shader").unwrap());
     set.write("own.geo", square_geometry().write());
     set.png("linked.png", [1, 1], |_, _| [0, 255, 0, 255]);
@@ -42,12 +42,12 @@ fn write_guest(set: &Set) {
             aabbMinX="-9" aabbMinY="-9" aabbMinZ="-9" aabbMaxX="9" aabbMaxY="9" aabbMaxZ="9"/>"#
             .into(),
     ];
-    set.write("guest.scene.xml", format!("<Group>{}</Group>", nodes.concat()));
+    set.write("subscene.scene.xml", format!("<Group>{}</Group>", nodes.concat()));
     write_clip(set, 2);
 }
 
 fn load(engine: &mut Engine, name: &str) -> Value {
-    run(engine, &json!({"cmd": "load", "scene": "guest.scene.xml", "name": name}).to_string());
+    run(engine, &json!({"cmd": "load", "scene": "subscene.scene.xml", "name": name}).to_string());
     json!(run(engine, &json!({"cmd": "animate", "node": name, "clip": "swing"}).to_string()))["frames"].clone()
 }
 
@@ -55,19 +55,20 @@ fn load(engine: &mut Engine, name: &str) -> Value {
 fn all_counts_go_back_and_what_another_copy_uses_stays() {
     for pipeline in ["forward", "deferred", "raytrace"] {
         let set = Set::with_pipeline(pipeline);
-        write_guest(&set);
+        write_subscene(&set);
         let mut engine = set.engine(&wall("red", 9.0));
-        let (before, picture) = (held(&mut engine), engine.picture().unwrap());
+        let before = resource_counts(&mut engine);
+        let picture = engine.picture().unwrap();
         load(&mut engine, "a");
-        let with_one = held(&mut engine);
+        let with_one = resource_counts(&mut engine);
         for (name, count) in before.as_object().unwrap() {
-            assert!(with_one[name].as_u64() > count.as_u64(), "{pipeline}: the guest brings no {name}");
+            assert!(with_one[name].as_u64() > count.as_u64(), "{pipeline}: the subscene brings no {name}");
         }
         load(&mut engine, "b");
         run(&mut engine, r#"{"cmd": "unload", "node": "a"}"#);
-        assert_eq!(held(&mut engine), with_one, "{pipeline}");
+        assert_eq!(resource_counts(&mut engine), with_one, "{pipeline}");
         run(&mut engine, r#"{"cmd": "unload", "node": "b"}"#);
-        assert_eq!(held(&mut engine), before, "{pipeline}");
+        assert_eq!(resource_counts(&mut engine), before, "{pipeline}");
         alike(&engine.picture().unwrap(), &picture, 0, 0);
     }
 }
@@ -76,7 +77,7 @@ fn all_counts_go_back_and_what_another_copy_uses_stays() {
 fn files_that_changed_meanwhile_are_read_anew() {
     for pipeline in ["forward", "raytrace"] {
         let set = Set::with_pipeline(pipeline);
-        write_guest(&set);
+        write_subscene(&set);
         let mut engine = set.engine("");
         let material =
             |engine: &mut Engine| json!(run(engine, r#"{"cmd": "pick", "x": 32, "y": 32}"#))["hit"]["material"].clone();
@@ -85,8 +86,8 @@ fn files_that_changed_meanwhile_are_read_anew() {
         run(&mut engine, r#"{"cmd": "unload", "node": "a"}"#);
 
         set.png("linked.png", [1, 1], |_, _| [255; 4]);
-        let stock = vizir::builtin("shaders/model.shader").unwrap();
-        set.write("own.shader", stock.replace("matDiffuseCol = {1, 1, 1, 1}", "matDiffuseCol = {1, 0, 1, 1}"));
+        let builtin_shader = vizir::builtin("shaders/model.shader").unwrap();
+        set.write("own.shader", builtin_shader.replace("matDiffuseCol = {1, 1, 1, 1}", "matDiffuseCol = {1, 0, 1, 1}"));
         set.material("own", r#"name="New" link="link.material.xml""#, "own.shader", UNLIT);
         write_clip(&set, 5);
         assert_eq!((load(&mut engine, "a"), material(&mut engine)), (json!(5), json!("New")));

@@ -32,7 +32,7 @@ fn the_keys_and_the_panel_work_the_player() {
 #[test]
 fn saved_files_show_at_once_and_a_broken_one_leaves_the_last_good_picture() {
     let set = Set::new();
-    let stock = vizir::builtin("shaders/model.shader").unwrap();
+    let builtin_shader = vizir::builtin("shaders/model.shader").unwrap();
     let at = [320, 150];
     let paint = |red| {
         let body = format!(
@@ -43,7 +43,7 @@ fn saved_files_show_at_once_and_a_broken_one_leaves_the_last_good_picture() {
     let pipeline = vizir::builtin("pipelines/forward.pipeline.xml").unwrap();
     paint(1);
     set.png("a.png", [1, 1], |_, _| [255; 4]);
-    set.write("own.shader", stock);
+    set.write("own.shader", builtin_shader);
     set.write("own.pipeline.xml", pipeline);
     set.scene_file(&wall("own", 1.0));
     let window = Window::open(&set, "play set.scene.xml --pipeline own.pipeline.xml", "fps.*Vizir");
@@ -55,12 +55,13 @@ fn saved_files_show_at_once_and_a_broken_one_leaves_the_last_good_picture() {
     window.shows(at, [0, 0, 255]);
 
     let old = "shade_in(constants(in).around, surface, in.clip.xy)";
-    let place = format!("own.shader:{}:", stock.lines().position(|line| line.contains(old)).unwrap() + 1);
-    set.write("own.shader", stock.replace(old, "oops"));
+    let place = format!("own.shader:{}:", builtin_shader.lines().position(|line| line.contains(old)).unwrap() + 1);
+    set.write("own.shader", builtin_shader.replace(old, "oops"));
     eventually(|| std::fs::read_to_string(set.path("log/stderr")).unwrap(), |log| log.contains(&place));
     window.shows(at, [0, 0, 255]);
     // As editors save: a new file takes the old one's place.
-    std::fs::rename(set.write("own.new", stock.replace(old, "1.0, 1.0, 0.0")), set.path("own.shader")).unwrap();
+    std::fs::rename(set.write("own.new", builtin_shader.replace(old, "1.0, 1.0, 0.0")), set.path("own.shader"))
+        .unwrap();
     window.shows(at, [255, 255, 0]);
     set.write("own.pipeline.xml", pipeline.replace("context=\"OPAQUE\"", "context=\"NONE\""));
     window.shows(at, [56, 60, 66]);

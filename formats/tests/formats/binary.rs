@@ -44,7 +44,7 @@ fn a_stream_of_an_unknown_id_is_skipped() {
 }
 
 #[test]
-fn unsound_geometry_is_refused() {
+fn invalid_geometry_is_refused() {
     let first_index = sample("hall.geo").windows(24).position(|it| it == words(&[5, 0, 1, 2, 1, 2])).unwrap() + 4;
     for (offset, value, cause) in [
         (0, 0, "does not start with H3DG"),
@@ -123,7 +123,7 @@ fn a_clip_of_version_2_has_no_flags() {
 }
 
 #[test]
-fn an_unsound_clip_is_refused() {
+fn an_invalid_clip_is_refused() {
     for (offset, value, cause) in [
         (4, 4, "version 4; this Vizir reads version 2, 3"),
         (8, u32::MAX, "cut off"),
@@ -137,7 +137,8 @@ fn an_unsound_clip_is_refused() {
 
 #[test]
 fn a_file_cut_at_any_byte_is_refused() {
-    let (geometry, clip) = (sample("hall.geo"), sample("hall.anim"));
+    let geometry = sample("hall.geo");
+    let clip = sample("hall.anim");
     assert!((0..geometry.len()).all(|length| Geometry::read(&file(), &geometry[..length]).is_err()));
     assert!((0..clip.len()).all(|length| Clip::read(&file(), &clip[..length]).is_err()));
 }

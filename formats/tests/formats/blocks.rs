@@ -23,18 +23,18 @@ fn points(cell: Cell, polygon: &[IVec3]) -> Vec<DVec3> {
     cell.corners(polygon).map(|corner| lattice::space_from_lattice(1.0) * corner).collect()
 }
 
-/// Twice the area, along the normal.
+/// Returns the polygon's normal, scaled to twice its area.
 fn area(polygon: &[DVec3]) -> DVec3 {
     polygon[1..].windows(2).map(|pair| (pair[0] - polygon[0]).cross(pair[1] - polygon[0])).sum()
 }
 
-/// The polygons must be closed and face outwards.
+/// Returns a polyhedron's volume, and asserts that it is closed. Its polygons must face outwards.
 fn volume(polygons: impl Iterator<Item = Vec<DVec3>> + Clone) -> f64 {
     assert!(polygons.clone().map(|it| area(&it)).sum::<DVec3>().length() < 1e-9);
     polygons.map(|it| (it[0] - DVec3::ONE).dot(area(&it)) / 6.0).sum()
 }
 
-fn holds(mut polygons: impl Iterator<Item = Vec<DVec3>>, point: DVec3) -> bool {
+fn contains(mut polygons: impl Iterator<Item = Vec<DVec3>>, point: DVec3) -> bool {
     polygons.all(|it| area(&it).dot(point - it[0]) < 0.0)
 }
 
@@ -50,12 +50,13 @@ fn the_shapes_have_the_stated_corners_and_a_tooth_is_regular() {
         (&[[3, 0], [0, 3]], &[[3, 0], [2, 2], [0, 3], [1, 1]]),
     ];
     for (kind, (bottom, top)) in (0..).zip(stated) {
-        let (own, shape) = (cell(0, 0, 0, kind), cell(0, 0, 0, kind).shape());
+        let this = cell(0, 0, 0, kind);
+        let shape = cell(0, 0, 0, kind).shape();
         let wanted = bottom.iter().map(|&[a, b]| [2 * a, 2 * b, 0]).chain(top.iter().map(|&[a, b]| [2 * a, 2 * b, 6]));
         let got: std::collections::BTreeSet<_> = shape.faces.concat().iter().map(IVec3::to_array).collect();
         assert_eq!(got, wanted.collect());
         assert_eq!([shape.faces.len(), shape.fragments.len()], if kind < 2 { [4, 3] } else { [7, 4] });
-        for face in shape.faces.iter().map(|face| points(own, face)).filter(|_| kind < 2) {
+        for face in shape.faces.iter().map(|face| points(this, face)).filter(|_| kind < 2) {
             assert!((0..3).all(|at| (face[at].distance(face[(at + 1) % 3]) - 1.0).abs() < 1e-12));
         }
     }
@@ -68,31 +69,34 @@ proptest! {
 
     #[test]
     fn all_fragments_have_one_volume_and_a_knot_has_that_of_its_rhombus(a in -50..50, b in -50..50, h in 0..50) {
-        let (each, mut sum) = (2.0f64.sqrt() / 12.0 / 3.0, 0.0);
-        for own in (0..KINDS).map(|kind| cell(a, b, h, kind)) {
-            for sides in &own.shape().fragments {
-                prop_assert!((volume(sides.iter().map(|side| points(own, &side.corners))) - each).abs() < 1e-9);
+let each = 2.0f64.sqrt() / 12.0 / 3.0;
+let mut sum = 0.0;
+        for this in (0..KINDS).map(|kind| cell(a, b, h, kind)) {
+            for sides in &this.shape().fragments {
+                prop_assert!((volume(sides.iter().map(|side| points(this, &side.corners))) - each).abs() < 1e-9);
             }
-            let whole = volume(own.shape().faces.iter().map(|face| points(own, face)));
-            prop_assert!((whole - each * own.shape().fragments.len() as f64).abs() < 1e-9);
+            let whole = volume(this.shape().faces.iter().map(|face| points(this, face)));
+            prop_assert!((whole - each * this.shape().fragments.len() as f64).abs() < 1e-9);
             sum += whole;
         }
         prop_assert!((sum - 0.75f64.sqrt() * (2.0f64 / 3.0).sqrt()).abs() < 1e-9);
     }
 
     #[test]
-    fn every_point_lies_in_exactly_one_block_and_one_fragment(own in prop::array::uniform3(-40.0..40.0)) {
-        let (own, mut blocks, mut fragments) = (DVec3::from(own), Vec::new(), Vec::new());
-        let point = lattice::space_from_lattice(1.0) * own;
+    fn every_point_lies_in_exactly_one_block_and_one_fragment(lattice_point in prop::array::uniform3(-40.0..40.0)) {
+let lattice_point = DVec3::from(lattice_point);
+let mut blocks = Vec::new();
+let mut fragments = Vec::new();
+        let point = lattice::space_from_lattice(1.0) * lattice_point;
         for step in (0..135).map(|at| cell(at % 3 - 1, at / 3 % 3 - 1, at / 9 % 3 - 1, (at / 27) as u8)) {
-            let near = step.moved(own.floor().as_ivec3());
-            blocks.extend(holds(near.shape().faces.iter().map(|face| points(near, face)), point).then_some(near));
+            let near = step.moved(lattice_point.floor().as_ivec3());
+            blocks.extend(contains(near.shape().faces.iter().map(|face| points(near, face)), point).then_some(near));
             for (index, sides) in (0..).zip(&near.shape().fragments) {
-                let is_inside = holds(sides.iter().map(|side| points(near, &side.corners)), point);
+                let is_inside = contains(sides.iter().map(|side| points(near, &side.corners)), point);
                 fragments.extend(is_inside.then_some((near, index)));
             }
         }
-        prop_assert_eq!((blocks, fragments), (vec![lattice::locate(own).0], vec![lattice::locate(own)]));
+        prop_assert_eq!((blocks, fragments), (vec![lattice::locate(lattice_point).0], vec![lattice::locate(lattice_point)]));
     }
 }
 
@@ -101,19 +105,19 @@ fn every_side_is_covered_exactly_by_those_of_its_neighbours() {
     let sorted = |corners: &[IVec3], knot: IVec3| {
         corners.iter().map(|corner| (corner + 6 * knot).to_array()).collect::<std::collections::BTreeSet<_>>()
     };
-    for own in (0..KINDS).map(|kind| cell(0, 0, 0, kind)) {
-        for (index, side) in (0..).zip(&own.shape().fragments).flat_map(|(at, it)| it.iter().map(move |it| (at, it))) {
-            let covered: DVec3 = side.facets.iter().map(|facet| area(&points(own, &facet.corners))).sum();
-            assert!(covered.abs_diff_eq(area(&points(own, &side.corners)), 1e-12));
+    for this in (0..KINDS).map(|kind| cell(0, 0, 0, kind)) {
+        for (index, side) in (0..).zip(&this.shape().fragments).flat_map(|(at, it)| it.iter().map(move |it| (at, it))) {
+            let covered: DVec3 = side.facets.iter().map(|facet| area(&points(this, &facet.corners))).sum();
+            assert!(covered.abs_diff_eq(area(&points(this, &side.corners)), 1e-12));
             for facet in &side.facets {
                 let (other, fragment) = facet.across;
                 let mut theirs = other.shape().fragments[usize::from(fragment)].iter().flat_map(|side| &side.facets);
-                let back = theirs.find(|it| sorted(&it.corners, other.knot) == sorted(&facet.corners, own.knot));
-                assert_eq!(back.map(|it| it.across), Some((own.moved(-other.knot), index)));
-                assert_eq!(side.face.is_none(), other == own);
+                let back = theirs.find(|it| sorted(&it.corners, other.knot) == sorted(&facet.corners, this.knot));
+                assert_eq!(back.map(|it| it.across), Some((this.moved(-other.knot), index)));
+                assert_eq!(side.face.is_none(), other == this);
             }
         }
-        assert_eq!(own.shape().joints.len(), if own.kind < 2 { 6 } else { 8 });
+        assert_eq!(this.shape().joints.len(), if this.kind < 2 { 6 } else { 8 });
     }
 }
 
@@ -121,8 +125,8 @@ fn names(list: &str) -> Vec<String> {
     list.split(' ').map(String::from).collect()
 }
 
-/// One of 65,535 different blocks, or for 0 none.
-fn painted(number: u16) -> Block {
+/// Returns one of 65,535 different blocks, or for 0 the empty one.
+fn numbered_block(number: u16) -> Block {
     let mut block = Block::of([1 + (number % 2) as u8; 4]);
     block.fragments[0].coats[0] = Coat { kind: 4, color: [number as u8, (number >> 8) as u8, 0] };
     if number == 0 { Block::EMPTY } else { block }
@@ -136,16 +140,19 @@ proptest! {
         variety in prop::sample::select(vec![2u16, 4, 20, 60000]),
         edits in prop::collection::vec((-32..-26, 32..38, 0..12, 0..KINDS, any::<u16>()), 1..900),
     ) {
-        let (mut region, mut model, key) = (Region::default(), HashMap::new(), IVec2::new(-1, 1));
+let mut region = Region::default();
+let mut model = HashMap::new();
+let key = IVec2::new(-1, 1);
         for edits in edits.chunks(150) {
-            let (old, before) = (region.clone(), model.clone());
+let old = region.clone();
+let before = model.clone();
             for &(a, b, h, kind, number) in edits {
-                region.set(cell(a, b, h, kind), &painted(number % variety));
+                region.set(cell(a, b, h, kind), &numbered_block(number % variety));
                 model.insert(cell(a, b, h, kind), number % variety);
             }
             let changed = model.iter().filter(|(cell, new)| before.get(cell).unwrap_or(&0) != *new).map(|it| *it.0);
-            let told: std::collections::HashSet<_> = region.differences(&old, key).flatten().collect();
-            prop_assert_eq!(told, changed.collect());
+            let reported: std::collections::HashSet<_> = region.differences(&old, key).flatten().collect();
+            prop_assert_eq!(reported, changed.collect());
         }
         region.tidy();
         let read = Region::read(&file(), &region.write(&names("a b")), &names("a b")).unwrap();
@@ -153,7 +160,7 @@ proptest! {
         for (&cell, &number) in &model {
             let used = model.iter().filter(|(it, number)| it.knot.truncate() == cell.knot.truncate() && **number > 0);
             let height = used.map(|(it, _)| it.knot.z + 1).max().unwrap_or(0);
-            prop_assert_eq!((read.get(cell), [region.height(cell.knot), read.height(cell.knot)]), (&painted(number), [height; 2]));
+            prop_assert_eq!((read.get(cell), [region.height(cell.knot), read.height(cell.knot)]), (&numbered_block(number), [height; 2]));
         }
     }
 }
@@ -172,7 +179,8 @@ fn version_1_of_a_region_is_read_with_its_materials_by_name() {
 
 #[test]
 fn any_damage_to_a_region_is_found_and_a_forged_one_cannot_crash_the_reader() {
-    let (bytes, known) = (sample("0_0.region"), names("glass clay stone"));
+    let bytes = sample("0_0.region");
+    let known = names("glass clay stone");
     for at in 0..bytes.len() {
         let mut bad = bytes.clone();
         bad[at] ^= 1 << (at % 8);

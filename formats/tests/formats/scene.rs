@@ -111,7 +111,8 @@ fn a_node_is_turned_about_z_then_x_then_y() {
 
 #[test]
 fn unknown_nodes_are_left_out_with_a_warning() {
-    let (text, mut warnings) = (b"<Group>\n\n<Lamp><Group/></Lamp></Group>", Warnings::default());
+    let text = b"<Group>\n\n<Lamp><Group/></Lamp></Group>";
+    let mut warnings = Warnings::default();
     assert!(SceneFile::read(&file(), text, &mut warnings).unwrap().root.children.is_empty());
     mentions(&warnings.as_slice()[0].to_string(), &["[unknown] f:3:", "Lamp"]);
 }

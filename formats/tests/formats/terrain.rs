@@ -47,7 +47,8 @@ fn bad_attributes_are_refused_with_their_line() {
 
 #[test]
 fn heights_count_from_the_formats_maximum_however_the_grey_is_saved() {
-    let (byte, wanted) = (|x: u32| [0, 51, 255u8][x as usize], [0, 13_107, 65_535]);
+    let byte = |x: u32| [0, 51, 255u8][x as usize];
+    let wanted = [0, 13_107, 65_535];
     assert_eq!(read(ImageBuffer::from_fn(3, 1, |x, _| Luma([byte(x)])), false).unwrap(), wanted);
     assert_eq!(read(ImageBuffer::from_fn(3, 1, |x, _| LumaA([byte(x), 7])), false).unwrap(), wanted);
     for packed in [false, true] {

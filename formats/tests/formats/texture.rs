@@ -48,7 +48,8 @@ fn plain_images_come_top_row_first_whatever_their_name() {
     for format in
         [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Bmp, ImageFormat::Tga, ImageFormat::Tiff, ImageFormat::Gif]
     {
-        let (bytes, wanted) = (encoded(image.clone(), format), format.extensions_str()[0]);
+        let bytes = encoded(image.clone(), format);
+        let wanted = format.extensions_str()[0];
         let [red, _, blue, alpha] = first_texel("a.TGA", &bytes);
         assert!(red.abs_diff(200) < 4 && blue < 4 && alpha == 255, "{format:?}");
         assert_eq!(texture::extension("a.TGA", &bytes), Some(wanted));
@@ -56,13 +57,15 @@ fn plain_images_come_top_row_first_whatever_their_name() {
 }
 
 #[test]
-fn psd_files_are_read_plain_or_packed_and_freed_of_their_white_ground() {
+fn psd_files_are_read_plain_or_packed_and_lose_their_white_matte() {
     assert_eq!(first_texel("a", &psd(3, &[1, 2, 3])), [1, 2, 3, 255]);
     assert_eq!(first_texel("a", &psd(3, &[204, 255, 224, 51, 9])), [0, 255, 100, 51]);
     assert_eq!(first_texel("a", &psd(1, &[70])), [70, 70, 70, 255]);
     // Two grey texels of 16 bits, in one row: a literal run of one byte, and a byte three times.
     let mut packed = psd(1, &[0]);
-    (packed[21], packed[23], packed[39]) = (2, 16, 1);
+    packed[21] = 2;
+    packed[23] = 16;
+    packed[39] = 1;
     packed.extend([4, 0, 70, 254, 9]);
     assert_eq!(
         Texture::read("a", &packed).unwrap().levels,
@@ -143,7 +146,7 @@ fn ktx_rows_are_padded_and_a_cube_has_six_faces() {
 }
 
 #[test]
-fn a_foreign_image_is_told_from_a_damaged_one() {
+fn an_unsupported_image_is_told_from_a_damaged_one() {
     for bytes in [
         b"text".into(),
         dds([4, 4, 0], 1, 0, four_cc(b"ABCD"), &[0; 8]),
@@ -172,7 +175,8 @@ fn a_container_cut_at_any_byte_is_refused() {
 fn sixteen_bits_are_kept() {
     let grey = image::ImageBuffer::<image::Luma<u16>, _>::from_pixel(1, 1, [0x1234].into());
     let color = image::ImageBuffer::<image::Rgba<u16>, _>::from_pixel(1, 1, [0x1234, 1, 2, 0xFFFE].into());
-    let (as_grey, as_color) = ([0x34, 0x12, 0x34, 0x12, 0x34, 0x12, 0xFF, 0xFF], [0x34, 0x12, 1, 0, 2, 0, 0xFE, 0xFF]);
+    let as_grey = [0x34, 0x12, 0x34, 0x12, 0x34, 0x12, 0xFF, 0xFF];
+    let as_color = [0x34, 0x12, 1, 0, 2, 0, 0xFE, 0xFF];
     for (bytes, wanted) in [
         (encoded(grey.clone(), ImageFormat::Png), as_grey),
         (encoded(grey, ImageFormat::Tiff), as_grey),

@@ -17,9 +17,11 @@ const SCREENS: &str = "cab.screens.xml";
 const ENTITIES: &str = "yard.entities.xml";
 const ALL: [&str; 9] = [TRACKS, SCENE, MATERIAL, PIPELINE, PARTICLE, COMPUTE, MANIFEST, SCREENS, ENTITIES];
 
-/// Reads `bytes` in the format of a sample, and gives all that came of it as text.
+/// Reads `bytes` in the format of a sample, and returns the result and its warnings as text.
 fn read_as(name: &str, bytes: impl AsRef<[u8]>) -> Result<String> {
-    let (file, bytes, warnings) = (&file(), bytes.as_ref(), &mut Warnings::default());
+    let file = &file();
+    let bytes = bytes.as_ref();
+    let warnings = &mut Warnings::default();
     let content = match name {
         TRACKS => format!("{:?}", Tracks::read(file, bytes, warnings)?),
         SCENE => format!("{:?}", SceneFile::read(file, bytes, warnings)?),

@@ -1,4 +1,4 @@
-//! Bakes of scenes that are referred to or loaded.
+//! Bakes of scenes that are referenced or loaded into another.
 
 use super::*;
 use serde_json::json;
@@ -21,14 +21,14 @@ fn room(set: &Set, name: &str, [red, green, blue]: Color) -> std::path::PathBuf 
     file
 }
 
-fn opened(set: &Set, file: &std::path::Path) -> Picture {
+fn picture_of_file(set: &Set, file: &std::path::Path) -> Picture {
     let mut scene = Scene::open(file).unwrap();
     let view = scene.player().view();
     Renderer::new(&GPU, &scene, &set.settings).unwrap().picture(&mut scene, &view).unwrap()
 }
 
-/// What the camera of the room of a name sees.
-fn inside(engine: &mut vizir::Engine, room: &str) -> Picture {
+/// Returns the picture from the camera of the named room.
+fn picture_inside(engine: &mut vizir::Engine, room: &str) -> Picture {
     run(engine, &json!({"cmd": "camera", "node": format!("{room}/Eye"), "yfov": 90}).to_string());
     engine.picture().unwrap()
 }
@@ -37,15 +37,16 @@ fn inside(engine: &mut vizir::Engine, room: &str) -> Picture {
 fn a_bake_goes_with_its_scene_wherever_and_however_often_that_is_put() {
     for pipeline in ["forward", "deferred", "raytrace"] {
         let set = Set::with_pipeline(pipeline);
-        let warm = opened(&set, &room(&set, "warm", [0.3, 0.2, 0.05]));
-        let cold = opened(&set, &room(&set, "cold", [0.05, 0.1, 0.3]));
+        let warm = picture_of_file(&set, &room(&set, "warm", [0.3, 0.2, 0.05]));
+        let cold = picture_of_file(&set, &room(&set, "cold", [0.05, 0.1, 0.3]));
         let mut engine = set.engine(
             r#"<Light type="Ambient" colMult="0.5"/>
             <Reference name="A" sceneGraph="warm/warm.scene.xml" tx="10"><Group name="Extra"/></Reference>"#,
         );
         assert_eq!(engine.scene().warnings(), []);
-        let same =
-            |engine: &mut vizir::Engine, room: &str, wanted: &Picture| alike(&inside(engine, room), wanted, 2, 8);
+        let same = |engine: &mut vizir::Engine, room: &str, wanted: &Picture| {
+            alike(&picture_inside(engine, room), wanted, 2, 8)
+        };
         same(&mut engine, "A", &warm);
         for (name, scene) in [("B", "cold"), ("C", "warm/warm.scene.xml")] {
             let load = json!({"cmd": "load", "scene": scene, "name": name});
@@ -58,7 +59,7 @@ fn a_bake_goes_with_its_scene_wherever_and_however_often_that_is_put() {
         for (room, wanted) in [("A", &warm), ("B", &cold), ("C", &warm)] {
             same(&mut engine, room, wanted);
         }
-        // The bake that stays moves up in the atlas.
+        // The remaining bake moves up in the atlas.
         run(&mut engine, r#"{"cmd": "unload", "node": "A"}"#);
         same(&mut engine, "C", &warm);
         run(&mut engine, r#"{"cmd": "unload", "node": "C"}"#);
@@ -74,7 +75,7 @@ fn what_is_outside_a_loaded_bake_keeps_its_own_light_and_unloading_leaves_no_tra
         for lights in ["", r#"<Light type="Ambient" colMult="0.3"/><Light type="Directional" colMult="0.3"/>"#] {
             let mut engine = set.engine(&(wall("grey", 2.0) + lights));
             let before = engine.picture().unwrap();
-            // It hangs over the wall, as a cab does over the ground.
+            // The baked scene hangs over the wall, as a cab does over the ground.
             run(&mut engine, r#"{"cmd": "load", "scene": "warm", "name": "Cab", "position": [0, 9, -2]}"#);
             if !lights.is_empty() {
                 alike(&engine.picture().unwrap(), &before, 1, 0);
@@ -89,13 +90,13 @@ fn what_is_outside_a_loaded_bake_keeps_its_own_light_and_unloading_leaves_no_tra
 fn an_outer_bake_replaces_the_inner_one_and_a_stale_inner_one_is_reported() {
     let set = Set::new();
     let file = room(&set, "warm", [0.3, 0.2, 0.05]);
-    let alone = opened(&set, &file);
+    let alone = picture_of_file(&set, &file);
     let nodes = format!(r#"<Reference name="A" sceneGraph="warm/warm.scene.xml"/>{LAMP}"#);
     bake(&set, &nodes, &options(0.25, 16));
-    let with_both = inside(&mut set.engine(&nodes), "A");
+    let with_both = picture_inside(&mut set.engine(&nodes), "A");
     assert!(differing(&with_both, &alone, 8) > 3000);
     std::fs::rename(set.path("warm/warm.bake"), set.path("aside")).unwrap();
-    alike(&inside(&mut set.engine(&nodes), "A"), &with_both, 0, 0);
+    alike(&picture_inside(&mut set.engine(&nodes), "A"), &with_both, 0, 0);
 
     std::fs::rename(set.path("aside"), set.path("warm/warm.bake")).unwrap();
     std::fs::remove_file(set.path("set.bake")).unwrap();
@@ -112,9 +113,9 @@ fn a_loaded_collada_file_brings_its_bake() {
     let lit =
         "<lambert><emission><color>0.3 0.3 0.3 1</color></emission><diffuse><color>1 1 1 1</color></diffuse></lambert>";
     std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace(unlit, lit)).unwrap();
-    let live = opened(&set, &file);
+    let live = picture_of_file(&set, &file);
     vizir::bake(&file, &[], &options(1.0, 16), |_| true).unwrap().unwrap();
-    let baked = opened(&set, &file);
+    let baked = picture_of_file(&set, &file);
     assert!(differing(&live, &baked, 8) > 1000);
     let mut engine = set.engine("");
     run(&mut engine, r#"{"cmd": "load", "scene": "plant.dae"}"#);
@@ -182,13 +183,13 @@ fn a_closed_room_lights_a_visitor_by_its_probes_and_keeps_the_outer_ambient_out(
         let set = Set::with_pipeline(pipeline);
         set.paint("furnace", "", ([0.5; 3], 1.0), &glow(0.1));
         set.paint("matt", "", (WHITE, 1.0), "");
-        // The plate far off puts three of the room's walls well inside the bake's box.
+        // The distant plate puts three of the room's walls well inside the bake's bounds.
         let nodes = sides("furnace", 0..6) + &square("matt", r#"tx="3" ty="2" tz="-3""#);
         let file = set.write("room.scene.xml", format!("<Group>{nodes}</Group>"));
         vizir::bake(file, &[], &options(0.125, 16), |_| true).unwrap().unwrap();
         let visitor = square("matt", r#"tz="-0.2" sx="0.1" sy="0.1""#);
         let host = format!(r#"<Reference sceneGraph="room.scene.xml"/>{visitor}<Light type="Ambient" colMult="0.8"/>"#);
-        // The furnace settles at 0.1 / (1 - 0.5), and white gives back all of that.
+        // A furnace test: the radiance converges to 0.1 / (1 - 0.5), and a white surface reflects all of it.
         averages(&set.picture(&host), [0.2; 3]);
     }
 }

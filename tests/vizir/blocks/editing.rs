@@ -1,8 +1,9 @@
 use super::*;
 
-/// Where a ray enters and leaves a convex body, with the index of the side by which it enters.
-fn through(sides: impl Iterator<Item = (DVec3, DVec3)>, origin: DVec3, direction: DVec3) -> Option<(f64, usize)> {
-    let (mut entry, mut exit) = ((f64::MIN, 0), f64::MAX);
+/// Returns the distance at which a ray enters a convex body, and the index of the side that it enters by.
+fn ray_entry(sides: impl Iterator<Item = (DVec3, DVec3)>, origin: DVec3, direction: DVec3) -> Option<(f64, usize)> {
+    let mut entry = (f64::MIN, 0);
+    let mut exit = f64::MAX;
     for (index, (on, normal)) in sides.enumerate() {
         let t = normal.dot(on - origin) / normal.dot(direction);
         if normal.dot(direction) > 0.0 {
@@ -17,7 +18,10 @@ fn through(sides: impl Iterator<Item = (DVec3, DVec3)>, origin: DVec3, direction
 #[test]
 fn a_ray_names_the_block_fragment_and_face_that_a_search_of_all_finds() {
     // Four regions meet here.
-    let (set, area, mut chance, mut hits) = (Set::new(), ([-2, -2, 6], [1, 1, 8]), fastrand::Rng::with_seed(3), 0);
+    let set = Set::new();
+    let area = ([-2, -2, 6], [1, 1, 8]);
+    let mut chance = fastrand::Rng::with_seed(3);
+    let mut hits = 0;
     let mut site = Site::open(&set);
     site.scatter(1, area, &["stone", "glass"]);
     let mut fragments = Vec::new();
@@ -35,9 +39,11 @@ fn a_ray_names_the_block_fragment_and_face_that_a_search_of_all_finds() {
         };
         let met = fragments.iter().filter_map(|own: &(Cell, usize, Value)| {
             let sides = &own.0.shape().fragments[own.1];
-            through(sides.iter().map(|side| plane(own.0, side)), origin, direction).map(|(t, at)| (t, own, &sides[at]))
+            ray_entry(sides.iter().map(|side| plane(own.0, side)), origin, direction)
+                .map(|(t, at)| (t, own, &sides[at]))
         });
-        let (wanted, hit) = (met.min_by(|a, b| a.0.total_cmp(&b.0)), site.ray(origin, direction));
+        let wanted = met.min_by(|a, b| a.0.total_cmp(&b.0));
+        let hit = site.ray(origin, direction);
         assert_eq!(hit.is_null(), wanted.is_none());
         let Some((t, (cell, fragment, material), side)) = wanted else { continue };
         near(vector(&hit["position"]), (origin + t * direction).into());
@@ -88,7 +94,8 @@ fn the_edge_and_the_nodes_transform_place_the_lattice() {
 
 #[test]
 fn a_block_is_split_changed_joined_and_coated() {
-    let (set, at) = (Set::new(), [0, 0, 0, 0]);
+    let set = Set::new();
+    let at = [0, 0, 0, 0];
     let mut site = Site::open(&set);
     site.put(at, "stone");
     mentions(&site.attempt("remove", json!({"at": at, "fragment": 0})).unwrap_err(), &["[0, 0, 0, 0]", "split it"]);
@@ -121,7 +128,8 @@ fn a_block_is_split_changed_joined_and_coated() {
 
 #[test]
 fn bad_commands_say_what_is_wrong_and_change_nothing() {
-    let (set, at) = (Set::new(), [0, 0, 0, 0]);
+    let set = Set::new();
+    let at = [0, 0, 0, 0];
     let mut site = Site::open(&set);
     site.put(at, "stone");
     let before = site.get(at);

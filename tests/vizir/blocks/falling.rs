@@ -1,7 +1,7 @@
 use super::*;
 
-/// The layers at which a column has a block.
-fn layers(site: &mut Site, [a, b, kind]: [i32; 3]) -> Vec<i32> {
+/// Returns the layers at which a column has a block.
+fn occupied_layers(site: &mut Site, [a, b, kind]: [i32; 3]) -> Vec<i32> {
     (0..12).filter(|&h| !site.get([a, b, h, kind]).is_null()).collect()
 }
 
@@ -22,16 +22,17 @@ fn a_block_falls_smoothly_at_ten_layers_a_second_until_something_is_in_its_way()
         site.put(at, "clay");
     }
     site.step(2.0);
-    let columns = [[0, 0, 0], [0, 0, 2], [0, -1, 1], [3, 3, 4]].map(|column| layers(&mut site, column));
+    let columns = [[0, 0, 0], [0, 0, 2], [0, -1, 1], [3, 3, 4]].map(|column| occupied_layers(&mut site, column));
     assert_eq!(columns, [vec![0, 1], vec![1], vec![2], vec![0]]);
     site.run("remove", json!({"at": [0, 0, 0, 0]}));
     site.step(2.0);
-    assert_eq!([[0, 0, 0], [0, 0, 2], [0, -1, 1]].map(|column| layers(&mut site, column)), [[0], [0], [1]]);
+    assert_eq!([[0, 0, 0], [0, 0, 2], [0, -1, 1]].map(|column| occupied_layers(&mut site, column)), [[0], [0], [1]]);
 }
 
 #[test]
 fn a_rigid_block_stays_where_its_loose_fragments_fall() {
-    let (set, at) = (Set::new(), [0, 0, 1, 0]);
+    let set = Set::new();
+    let at = [0, 0, 1, 0];
     let mut site = Site::open(&set);
     site.put([0, 0, 0, 2], "stone");
     site.run("set", json!({"at": at, "material": ["sand", "clay", "glass"]}));
@@ -63,7 +64,10 @@ fn each_grade_of_glue_holds_its_number_of_blocks_and_not_one_more() {
         let [held, heavy] = [0, 1].map(|more| overhang(&mut site, b + 4 * more, grade, holds + more));
         site.step(1.0);
         assert!(held.iter().all(|&at| !site.get(at).is_null()), "grade {grade} gave way");
-        assert!(heavy.iter().all(|&[a, b, _, kind]| layers(&mut site, [a, b, kind]) == [0]), "grade {grade} held");
+        assert!(
+            heavy.iter().all(|&[a, b, _, kind]| occupied_layers(&mut site, [a, b, kind]) == [0]),
+            "grade {grade} held"
+        );
         // Only the joint that was overloaded is broken.
         assert_eq!(site.get([31, b + 4, 5, 4])["glue"], json!([]));
         assert_eq!(site.get([32, b + 4, 0, 3])["glue"].as_array().unwrap().len(), usize::from(holds > 0));
@@ -78,14 +82,15 @@ fn joints_add_up_and_what_lies_on_an_overhang_weighs_on_it() {
     let row = overhang(&mut site, 0, 1, 4);
     site.run("set", json!({"at": [34, 0, 0, 3], "to": [34, 0, 4], "material": "stone"}));
     site.run("set", json!({"at": [34, 0, 5, 3], "material": "stone", "glue": 1}));
-    let (full, unglued) = (overhang(&mut site, 4, 1, 2), overhang(&mut site, 8, 4, 2));
+    let full = overhang(&mut site, 4, 1, 2);
+    let unglued = overhang(&mut site, 8, 4, 2);
     site.step(1.0);
     assert!([&row[..], &full, &unglued].concat().into_iter().all(|at| !site.get(at).is_null()));
     site.run("remove", json!({"at": [34, 0, 5, 3]}));
     site.run("set", json!({"at": [32, 4, 9, 4], "material": "sand", "fragment": 0}));
     site.run("glue", json!({"at": [31, 8, 5, 4], "grade": 0}));
     site.step(2.0);
-    assert_eq!([0, 4, 8].map(|b| layers(&mut site, [32, b, 3])), [[0]; 3]);
+    assert_eq!([0, 4, 8].map(|b| occupied_layers(&mut site, [32, b, 3])), [[0]; 3]);
 }
 
 #[test]
@@ -106,7 +111,7 @@ fn a_collapse_loses_nothing_and_does_not_depend_on_the_steps() {
             all(&mut site)
         });
         assert!(start != midway && midway != end && fragments(&start) == fragments(&end));
-        // Looking at every block again finds none that was overlooked.
+        // A check of every block finds no unsupported one that was overlooked.
         site.run("glue", json!({"at": [-2, -2, 0], "to": [1, 1, 9], "grade": 0}));
         site.step(5.0);
         let unglued = all(&mut site);

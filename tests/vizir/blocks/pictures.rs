@@ -5,7 +5,7 @@ const MATERIALS: &str = r#"<BlockMaterials>
     <Material name="red" col_R="1" col_G="0" col_B="0"/><Material name="green" col_R="0" col_G="1" col_B="0"/>
     <Material name="blue" col_R="0" col_G="0" col_B="1" opacity="0.4"/></BlockMaterials>"#;
 
-/// Lit so that a face shows its own colour.
+/// Opens a site that is lit so that each face shows its own colour.
 fn open(set: &Set, attributes: &str, others: &str) -> Site {
     set.write("plain.xml", MATERIALS);
     let node = format!(r#"<Blocks name="Site" store="site" materials="plain.xml" viewDistance="20" {attributes}/>"#);
@@ -28,7 +28,8 @@ fn each_pixel_shows_what_its_ray_hits() {
         site.fill([-1, -1, 0], [0, 0, 7], "red");
         site.step(0.15);
         run(&mut site.0, r#"{"cmd": "camera", "position": [2, 9, 5], "target": [0, 6.5, 0]}"#);
-        let (picture, mut counts) = (site.0.picture().unwrap(), [0; 3]);
+        let picture = site.0.picture().unwrap();
+        let mut counts = [0; 3];
         for [x, y] in (0..SIDE * SIDE).step_by(3).map(|at| [at % SIDE, at / SIDE]) {
             let pick = json!({"cmd": "pick", "x": f64::from(x) + 0.5, "y": f64::from(y) + 0.5});
             let hit = json!(run(&mut site.0, &pick.to_string()))["hit"]["material"].take();
@@ -43,7 +44,8 @@ fn each_pixel_shows_what_its_ray_hits() {
 
 #[test]
 fn only_exposed_faces_are_drawn() {
-    let (set, view) = (Set::new(), View::look_at([0.0, 9.0, 30.0], [0.0; 3]));
+    let set = Set::new();
+    let view = View::look_at([0.0, 9.0, 30.0], [0.0; 3]);
     let mut site = open(&set, "", "");
     let triangles = |site: &mut Site| (picture(site, &view), site.0.statistics().triangles).1;
     site.put([0, 0, 0, 0], "red");
@@ -64,7 +66,8 @@ fn only_exposed_faces_are_drawn() {
 
 #[test]
 fn a_picture_after_edits_equals_one_of_the_same_blocks_freshly_loaded() {
-    let (set, view) = (Set::new(), View::look_at([3.0, 12.0, 5.0], [0.0, 6.0, 0.0]));
+    let set = Set::new();
+    let view = View::look_at([3.0, 12.0, 5.0], [0.0, 6.0, 0.0]);
     let mut site = open(&set, "", "");
     site.fill([-3, -3, 0], [2, 2, 8], "stone");
     let mut chance = fastrand::Rng::with_seed(6);
@@ -75,7 +78,8 @@ fn a_picture_after_edits_equals_one_of_the_same_blocks_freshly_loaded() {
         site.step(0.1);
     }
     site.step(2.0);
-    let (edited, triangles) = (picture(&mut site, &view), site.0.statistics().triangles);
+    let edited = picture(&mut site, &view);
+    let triangles = site.0.statistics().triangles;
     drop(site);
     let mut site = open(&set, "", "");
     alike(&picture(&mut site, &view), &edited, 0, 0);
@@ -113,7 +117,8 @@ fn blocks_share_depth_glass_fog_and_shadows_with_meshes() {
             site.put([0, 0, 0, 2], "red");
             site.0.picture().unwrap()
         };
-        let (open, shaded) = (scene(""), scene(&square("white", r#"tx="2" tz="-1" sx="0.3" sy="0.3""#)));
+        let open = scene("");
+        let shaded = scene(&square("white", r#"tx="2" tz="-1" sx="0.3" sy="0.3""#));
         let [lit, dark] = [&open, &shaded].map(|picture| linear(pixel(picture, MIDDLE))[0]);
         assert!((lit - dark - 0.5f64.sqrt() * (-0.3f64).exp()).abs() < 0.02, "{pipeline}: {lit} and {dark}");
         assert!(pixel(&open, [22, 32])[1] + 40 < pixel(&open, [42, 32])[1], "{pipeline}: the chisel casts no shadow");

@@ -1,8 +1,8 @@
-//! Datagrams that overtake one another, and hosts that start again.
+//! Datagrams that arrive out of order, and hosts that restart.
 
 use super::*;
 
-fn at(id: u16, kind: u16, up: f64) -> Packet {
+fn entity_at(id: u16, kind: u16, up: f64) -> Packet {
     entity([id, kind, 0], [ACTIVE, 0], [0.0; 3], [0.0, 0.0, up])
 }
 
@@ -25,7 +25,7 @@ fn beacon(state: u8) -> Packet {
 
 impl Host {
     /// Sends two messages so that the second comes first, and waits for the frame that shows both.
-    fn swap(&mut self, older: &[Packet], newer: &[Packet]) {
+    fn send_reordered(&mut self, older: &[Packet], newer: &[Packet]) {
         let messages = [self.message(older), self.message(newer)];
         for message in messages.iter().rev() {
             self.socket.send(message).unwrap();
@@ -38,7 +38,7 @@ impl Host {
     }
 
     #[track_caller]
-    fn lacks(&mut self, node: &str) {
+    fn assert_absent(&mut self, node: &str) {
         self.wire.refused(json!({"cmd": "get", "node": node}), &["no node"]);
     }
 }
@@ -48,25 +48,25 @@ fn an_old_datagram_does_not_undo_a_newer_one_where_the_count_wraps_or_anywhere()
     for first in [100, u32::MAX - 2] {
         let mut host = Host::new("", false, [0.0; 3]);
         host.frame = first;
-        host.send(&[at(1, 100, 5.0), at(2, 0, 0.0)]);
-        host.swap(&[at(1, 100, 6.0), beacon(1)], &[at(1, 100, 7.0), beacon(0)]);
+        host.send(&[entity_at(1, 100, 5.0), entity_at(2, 0, 0.0)]);
+        host.send_reordered(&[entity_at(1, 100, 6.0), beacon(1)], &[entity_at(1, 100, 7.0), beacon(0)]);
         host.loaded("entity:1/model");
         host.has("entity:1", [0.0, 7.0, 0.0], NORTH);
         assert!(!host.is_visible("Beacon"));
-        host.swap(&[at(2, 0, 1.0), child(3, 2)], &[destroyed(2)]);
-        ["entity:2", "entity:3"].into_iter().for_each(|node| host.lacks(node));
+        host.send_reordered(&[entity_at(2, 0, 1.0), child(3, 2)], &[destroyed(2)]);
+        ["entity:2", "entity:3"].into_iter().for_each(|node| host.assert_absent(node));
 
         host.mode = 0;
         let reset = host.message(&[]);
         host.mode = 1;
-        let newer = host.message(&[at(1, 100, 8.0)]);
+        let newer = host.message(&[entity_at(1, 100, 8.0)]);
         for message in &[newer, reset] {
             host.socket.send(message).unwrap();
         }
         host.send(&[]);
-        // The same frame number again is not an old one.
+        // A repeated frame number does not make a message stale.
         host.frame -= 1;
-        let again = host.message(&[at(1, 100, 9.0)]);
+        let again = host.message(&[entity_at(1, 100, 9.0)]);
         host.socket.send(&again).unwrap();
         host.send(&[]);
         host.has("entity:1", [0.0, 9.0, 0.0], NORTH);
@@ -80,8 +80,8 @@ fn what_only_a_late_datagram_says_is_done() {
     let mut host = Host::new(&floor(r#"ty="-3" rx="-90""#), false, [0.0; 3]);
     host.frame = 100;
     // The newer packets need the entity that only the older message makes.
-    host.swap(
-        &[at(1, 100, 5.0), boom(0b1010, 1.0, -1.0)],
+    host.send_reordered(
+        &[entity_at(1, 100, 5.0), boom(0b1010, 1.0, -1.0)],
         &[child(2, 1), child(3, 2), boom(0b10, 4.0, 0.0), beacon(0)],
     );
     host.loaded("entity:1/model");
@@ -89,18 +89,21 @@ fn what_only_a_late_datagram_says_is_done() {
     host.has("Boom", [-4.0, 8.0, 0.0], [-1.0, 0.0, 0.0]);
     assert!(!host.is_visible("Beacon"));
 
-    host.swap(&[beacon(1), destroyed(3), height(7, 1, 0, [0.0; 3])], &[at(1, 100, 6.0), height(7, 0, 0, [0.0; 3])]);
+    host.send_reordered(
+        &[beacon(1), destroyed(3), height(7, 1, 0, [0.0; 3])],
+        &[entity_at(1, 100, 6.0), height(7, 0, 0, [0.0; 3])],
+    );
     assert!(host.is_visible("Beacon"));
-    host.lacks("entity:3");
+    host.assert_absent("entity:3");
     let heights = [host.next(102), host.next(102)].map(|answer| host.doubles::<1>(&answer, 8)[0]);
     close([heights[0], heights[1], 0.0], [3.0, -3.0, 0.0]);
 
-    host.swap(&[at(1, 100, 9.0)], &[conformal(1, 90.0, point(10.0, 0.0, 0.0))]);
+    host.send_reordered(&[entity_at(1, 100, 9.0)], &[conformal(1, 90.0, point(10.0, 0.0, 0.0))]);
     host.has("entity:1", [0.0, 9.0, -10.0], EAST);
-    // The entity of the newer message is another, which has nothing of the first.
-    host.swap(&[destroyed(1)], &[at(1, 100, 1.0), beacon(0)]);
+    // The newer message creates another entity of that id, which inherits nothing from the first.
+    host.send_reordered(&[destroyed(1)], &[entity_at(1, 100, 1.0), beacon(0)]);
     host.has("Boom", [0.0, 3.0, 0.0], [-1.0, 0.0, 0.0]);
-    host.lacks("entity:2");
+    host.assert_absent("entity:2");
     assert!(!host.is_visible("Beacon"));
 }
 
@@ -108,9 +111,9 @@ fn what_only_a_late_datagram_says_is_done() {
 fn a_host_that_starts_its_count_again_is_heard_at_once() {
     for (frames, is_same_port) in [(3, true), (3, false), (20, true), (5000, true), (5000, false)] {
         let mut host = Host::new("", false, [0.0; 3]);
-        host.send(&[at(1, 0, 1.0)]);
+        host.send(&[entity_at(1, 0, 1.0)]);
         host.frame = frames;
-        host.send(&[at(1, 0, 2.0)]);
+        host.send(&[entity_at(1, 0, 2.0)]);
         if !is_same_port {
             let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
             socket.connect(host.socket.peer_addr().unwrap()).unwrap();
@@ -119,7 +122,7 @@ fn a_host_that_starts_its_count_again_is_heard_at_once() {
         }
         host.frame = 0;
         for up in [3.0, 4.0] {
-            host.send(&[at(1, 0, up)]);
+            host.send(&[entity_at(1, 0, up)]);
             host.has("entity:1", [0.0, up, 0.0], NORTH);
         }
     }
@@ -130,7 +133,7 @@ fn a_restarted_host_that_says_what_it_said_before_loses_none_of_it() {
     let mut host = Host::new("", false, [0.0; 3]);
     let start = |host: &mut Host, pause: u64| {
         host.frame = 0;
-        host.send(&[at(1, 0, 1.0)]);
+        host.send(&[entity_at(1, 0, 1.0)]);
         for _ in 0..7 {
             std::thread::sleep(std::time::Duration::from_millis(pause));
             host.send(&[]);
@@ -138,8 +141,8 @@ fn a_restarted_host_that_says_what_it_said_before_loses_none_of_it() {
     };
     start(&mut host, 0);
     host.frame = 100;
-    host.send(&[at(1, 0, 2.0)]);
-    // Only their going on tells these datagrams from copies.
+    host.send(&[entity_at(1, 0, 2.0)]);
+    // Only the fact that their frame numbers keep rising tells these datagrams from duplicates.
     start(&mut host, 80);
     host.has("entity:1", [0.0, 1.0, 0.0], NORTH);
 }

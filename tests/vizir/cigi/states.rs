@@ -1,4 +1,4 @@
-//! What the Interface Control Document says beyond the packets' layout.
+//! The behaviour that the CIGI Interface Control Document requires, beyond the packets' layout.
 
 use super::*;
 
@@ -11,7 +11,7 @@ const TIMED: u8 = 0b1101;
 const EXTRAPOLATED: u8 = 16;
 
 impl Packet {
-    /// For Entity Control.
+    /// Sets the alpha of an Entity Control packet.
     fn alpha(mut self, alpha: u8) -> Self {
         self.1[3] = vec![alpha];
         self

@@ -11,9 +11,9 @@ use std::{
 const CONTAINERS: [&str; 10] = ["mp4", "m4v", "mov", "mkv", "webm", "avi", "mpg", "mpeg", "ogv", "gif"];
 const PATCHES: [[u8; 3]; 4] = [[255, 79, 79], [0, 200, 0], [30, 60, 220], [128, 128, 128]];
 
-/// Writes a scene whose picture `texel` fills, and a long recording in which nothing happens. The ray tracer draws it,
-/// which starts quicker than a graphics device.
-fn film(set: &Set, texel: impl Fn(u32, u32) -> [u8; 3]) {
+/// Writes a scene whose picture is filled by `texel`, and a long recording in which nothing happens. The tests draw it
+/// with the ray tracer, which starts faster than a graphics device.
+fn write_film_scene(set: &Set, texel: impl Fn(u32, u32) -> [u8; 3]) {
     set.png("a.png", [SIDE; 2], |x, y| {
         let [red, green, blue] = texel(x, y);
         [red, green, blue, 255]
@@ -33,14 +33,14 @@ fn noise(x: u32, y: u32) -> [u8; 3] {
     std::array::from_fn(|_| chance.u8(..))
 }
 
-fn probe(path: &Path, entries: &str) -> String {
+fn ffprobe(path: &Path, entries: &str) -> String {
     let mut command = Command::new("ffprobe");
     command.args(["-v", "error", "-count_frames", "-show_entries", &format!("stream={entries}")]);
     let [out, _] = ended(command.args(["-of", "default=nw=1:nk=1"]).arg(path), 0);
     out.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// All that a folder holds, by name. A folder in it has no bytes.
+/// Returns a folder's contents by name. A subfolder has no bytes.
 fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
     entries.map(|it| (it.file_name().into_string().unwrap(), fs::read(it.path()).unwrap_or_default())).collect()
@@ -54,8 +54,8 @@ fn frames(numbers: std::ops::Range<usize>) -> Vec<String> {
     numbers.map(|number| format!("frame_{number:05}.png")).collect()
 }
 
-/// The command, on a disk that takes no more than so many blocks of 512 bytes in a file.
-fn with_little_room(set: &Set, line: &str, blocks: u64) -> Command {
+/// Returns the command, limited to files of `blocks` blocks of 512 bytes, as if the disk were full.
+fn with_file_size_limit(set: &Set, line: &str, blocks: u64) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {line}"), env!("CARGO_BIN_EXE_vizir")]);
     command.current_dir(set.path(""));
@@ -65,7 +65,7 @@ fn with_little_room(set: &Set, line: &str, blocks: u64) -> Command {
 #[test]
 fn every_container_has_the_right_colours_tags_and_ntsc_rate() {
     let set = Set::new();
-    film(&set, |x, y| PATCHES[(y / 32 * 2 + x / 32) as usize]);
+    write_film_scene(&set, |x, y| PATCHES[(y / 32 * 2 + x / 32) as usize]);
     for container in CONTAINERS {
         set.vizir(&render(&format!("--to 5 --fps 29.97 -o a.{container}")));
         let path = set.path(&format!("a.{container}"));
@@ -76,27 +76,27 @@ fn every_container_has_the_right_colours_tags_and_ntsc_rate() {
             assert!((0..3).all(|it| got[it].abs_diff(wanted[it]) <= 3), "{container}: {got:?} for {wanted:?}");
         }
         if container != "gif" {
-            assert_eq!(probe(&path, "r_frame_rate"), "30000/1001", "{container}");
+            assert_eq!(ffprobe(&path, "r_frame_rate"), "30000/1001", "{container}");
         }
         // Theora stores no picture for a frame that repeats the last.
         if container != "ogv" {
-            assert_eq!(probe(&path, "nb_read_frames"), "6", "{container}");
+            assert_eq!(ffprobe(&path, "nb_read_frames"), "6", "{container}");
         }
         if !["avi", "ogv", "gif"].contains(&container) {
-            let tags = probe(&path, "color_range,color_space,color_transfer,color_primaries");
+            let tags = ffprobe(&path, "color_range,color_space,color_transfer,color_primaries");
             assert_eq!(tags, "tv bt709 iec61966-2-1 bt709", "{container}");
         }
     }
     for (rate, wanted) in [("23.976", "24000/1001"), ("59.94", "60000/1001"), ("30", "30/1"), ("12.5", "25/2")] {
         set.vizir(&render(&format!("--to 2 --fps {rate} -o a.mp4")));
-        assert_eq!(probe(&set.path("a.mp4"), "r_frame_rate"), wanted);
+        assert_eq!(ffprobe(&set.path("a.mp4"), "r_frame_rate"), wanted);
     }
 }
 
 #[test]
 fn a_video_that_does_not_fit_fails_and_keeps_the_earlier_one() {
     let set = Set::new();
-    film(&set, noise);
+    write_film_scene(&set, noise);
     for container in CONTAINERS {
         let line = render(&format!("--to 3 -o out/a.{container}"));
         set.vizir(&line);
@@ -104,9 +104,9 @@ fn a_video_that_does_not_fit_fails_and_keeps_the_earlier_one() {
         let blocks = (set.path(&name).metadata().unwrap().len() - 1) / 512;
         set.write(&name, "the earlier film");
         let before = contents(&set.path("out"));
-        // The room ends within the first picture, or within the last bytes.
+        // The limit is reached within the first picture, or within the last bytes.
         for blocks in [1, blocks] {
-            mentions(&ended(&mut with_little_room(&set, &line, blocks), 1)[1], &[&name, "File too large"]);
+            mentions(&ended(&mut with_file_size_limit(&set, &line, blocks), 1)[1], &[&name, "File too large"]);
             assert_eq!(contents(&set.path("out")), before, "{container} in {blocks} blocks");
         }
     }
@@ -115,7 +115,7 @@ fn a_video_that_does_not_fit_fails_and_keeps_the_earlier_one() {
 #[test]
 fn a_stopped_video_keeps_the_earlier_one_and_its_draft_goes() {
     let set = Set::new();
-    film(&set, noise);
+    write_film_scene(&set, noise);
     set.write("out/a.mkv", "the earlier film");
     let before = contents(&set.path("out"));
     // A stand-in for ffmpeg, which is killed when it has written a part.
@@ -137,7 +137,7 @@ fn a_stopped_video_keeps_the_earlier_one_and_its_draft_goes() {
 #[test]
 fn a_shorter_film_leaves_no_frame_of_a_longer_one_and_all_that_is_not_ours() {
     let set = Set::new();
-    film(&set, |_, _| PATCHES[0]);
+    write_film_scene(&set, |_, _| PATCHES[0]);
     let foreign = ["frame_00007.png.bak", "frame_00099.png", "frame_7.png", "notes.txt"];
     for shards in [1, 3] {
         set.vizir(&render("--to 8 -o out"));
@@ -149,7 +149,7 @@ fn a_shorter_film_leaves_no_frame_of_a_longer_one_and_all_that_is_not_ours() {
         }
         set.png("out/frame_00099.png", [4, 4], |_, _| [9; 4]);
 
-        film(&set, |_, _| PATCHES[shards]);
+        write_film_scene(&set, |_, _| PATCHES[shards]);
         let start = |shard| {
             set.command(&render(&format!("--to 4 --shard {shard}/{shards} -o out"))).stdout(Stdio::null()).spawn()
         };
@@ -163,11 +163,11 @@ fn a_shorter_film_leaves_no_frame_of_a_longer_one_and_all_that_is_not_ours() {
 #[test]
 fn a_failed_or_killed_film_leaves_the_earlier_frames_as_they_were() {
     let set = Set::new();
-    film(&set, |_, _| PATCHES[0]);
+    write_film_scene(&set, |_, _| PATCHES[0]);
     set.vizir(&render("--to 3 -o out"));
     let before = contents(&set.path("out"));
-    film(&set, noise);
-    ended(&mut with_little_room(&set, &render("--to 2 -o out"), 2), 1);
+    write_film_scene(&set, noise);
+    ended(&mut with_file_size_limit(&set, &render("--to 2 -o out"), 2), 1);
     assert_eq!(contents(&set.path("out")), before);
 
     let running = Running(set.command(&render("-o out")).spawn().unwrap());
@@ -184,24 +184,24 @@ fn a_failed_or_killed_film_leaves_the_earlier_frames_as_they_were() {
 #[test]
 fn a_failed_shard_leaves_a_gap_and_not_the_earlier_films_frames() {
     let set = Set::new();
-    film(&set, |_, _| PATCHES[0]);
+    write_film_scene(&set, |_, _| PATCHES[0]);
     set.vizir(&render("--to 3 -o out"));
-    film(&set, noise);
+    write_film_scene(&set, noise);
     set.vizir(&render("--to 3 --shard 1/2 -o out"));
-    ended(&mut with_little_room(&set, &render("--to 3 --shard 2/2 -o out"), 2), 1);
+    ended(&mut with_file_size_limit(&set, &render("--to 3 --shard 2/2 -o out"), 2), 1);
     assert_eq!(names(&set.path("out")), frames(0..2));
 }
 
 #[test]
 fn a_picture_or_a_land_that_does_not_fit_leaves_the_earlier_one() {
     let set = Set::new();
-    film(&set, noise);
+    write_film_scene(&set, noise);
     set.vizir("land -o out --side 64 --seed 1");
     set.write("out/a.png", "the earlier picture");
     let before = contents(&set.path("out"));
-    ended(&mut with_little_room(&set, &render("--frame 0 -o out/a.png"), 2), 1);
-    // There is room for the heights, and not for the colours.
+    ended(&mut with_file_size_limit(&set, &render("--frame 0 -o out/a.png"), 2), 1);
+    // The limit allows the height map, and not the colour map.
     let blocks = before["height.png"].len() as u64 / 512 + 2;
-    ended(&mut with_little_room(&set, "land -o out --side 64 --seed 2", blocks), 1);
+    ended(&mut with_file_size_limit(&set, "land -o out --side 64 --seed 2", blocks), 1);
     assert_eq!(contents(&set.path("out")), before);
 }

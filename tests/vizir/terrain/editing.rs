@@ -1,6 +1,6 @@
 //! Changing heights while running.
 
-use super::{ask, height, write_heights};
+use super::{height, reply_to, write_heights};
 use crate::support::*;
 use serde_json::json;
 use std::time::Duration;
@@ -29,19 +29,21 @@ fn an_edit_equals_loading_the_edited_map() {
     for (attributes, at) in
         [(r#"periodic="true""#, [-5, 207]), (r#"periodic="true" mode="columns""#, [145, 67]), ("", [140, 64])]
     {
-        let (set, spike) = (flat(), |i: u32, j: u32| f64::from((7 * i + 3 * j) % 6) / 5.0);
+        let set = flat();
+        let spike = |i: u32, j: u32| f64::from((7 * i + 3 * j) % 6) / 5.0;
         let mut engine = set.engine(&node(attributes));
         let before = views(&mut engine);
         let heights: Vec<Vec<f64>> = (0..6).map(|j| (0..10).map(|i| spike(i, j)).collect()).collect();
-        ask(&mut engine, json!({"cmd": "terrain_set", "node": "Land", "at": at, "heights": heights}));
-        let reply = ask(&mut engine, json!({"cmd": "terrain_get", "node": "Land", "at": at, "size": [10, 6]}));
+        reply_to(&mut engine, json!({"cmd": "terrain_set", "node": "Land", "at": at, "heights": heights}));
+        let reply = reply_to(&mut engine, json!({"cmd": "terrain_get", "node": "Land", "at": at, "size": [10, 6]}));
         assert_eq!(reply, json!({"map": SIZE, "heights": heights}));
 
         write_heights(&set, SIZE, |i, j| {
             let [i, j] = [(i as i32 - at[0]).rem_euclid(150) as u32, (j as i32 - at[1]).rem_euclid(70) as u32];
             if i < 10 && j < 6 { spike(i, j) } else { 0.4 }
         });
-        let (edited, loaded) = (views(&mut engine), views(&mut set.engine(&node(attributes))));
+        let edited = views(&mut engine);
+        let loaded = views(&mut set.engine(&node(attributes)));
         (0..2).for_each(|view| alike(&edited[view], &loaded[view], 0, 0));
         assert!(differing(&before[0], &edited[0], 10) > 30);
     }
@@ -56,11 +58,17 @@ fn digging_and_levelling_are_in_metres() {
             assert!((height(engine, x, z) - wanted).abs() < 1e-3, "{} at {x}, {z}", height(engine, x, z));
         }
     };
-    ask(&mut engine, json!({"cmd": "terrain_dig", "node": "Land", "position": [600, 0, 2], "radius": 8, "depth": 3}));
+    reply_to(
+        &mut engine,
+        json!({"cmd": "terrain_dig", "node": "Land", "position": [600, 0, 2], "radius": 8, "depth": 3}),
+    );
     check(&mut engine, &[([0.0, 2.0], -19.0), ([-4.0, 2.0], -17.5), ([0.0, -2.0], -17.5), ([8.0, 2.0], -16.0)]);
-    ask(&mut engine, json!({"cmd": "terrain_dig", "node": "Land", "position": [50, 0, 50], "radius": 4, "depth": -99}));
+    reply_to(
+        &mut engine,
+        json!({"cmd": "terrain_dig", "node": "Land", "position": [50, 0, 50], "radius": 4, "depth": -99}),
+    );
     let level = json!({"cmd": "terrain_level", "node": "Land", "position": [100, -12, 50], "radius": 6, "rim": 8});
-    ask(&mut engine, level);
+    reply_to(&mut engine, level);
     check(
         &mut engine,
         &[([50.0, 50.0], -10.0), ([106.0, 50.0], -12.0), ([110.0, 50.0], -14.0), ([114.0, 50.0], -16.0)],
@@ -89,14 +97,15 @@ fn a_bad_edit_says_why_and_changes_nothing() {
 
 #[test]
 fn a_replay_goes_back_and_forth_over_a_terrain_that_is_added_dug_and_removed() {
-    let (set, mut live) = (flat(), Vec::new());
+    let set = flat();
+    let mut live = Vec::new();
     let mut engine = set.engine("");
     engine.record(set.path("exercise")).unwrap();
     let dig = |x| json!({"cmd": "terrain_dig", "node": "Land", "position": [x, 0, 125], "radius": 12, "depth": -5});
     for command in
         [json!({"cmd": "add", "xml": node("")}), dig(270), dig(290), json!({"cmd": "remove", "node": "Land"})]
     {
-        ask(&mut engine, command);
+        reply_to(&mut engine, command);
         live.push(views(&mut engine));
         engine.advance(Duration::from_secs(2));
     }

@@ -1,4 +1,5 @@
-//! The plain reference: the definition of the ground, and a march in tiny steps. It shares no code with the engine.
+//! The reference for terrain tests: the ground's definition, and a ray march in tiny steps. It shares no code with the
+//! engine.
 
 use super::write_heights;
 use crate::support::Set;
@@ -24,18 +25,22 @@ impl Reference {
         })
     }
 
-    /// Writes the map, and gives the node.
+    /// Writes the height map, and returns the node.
     pub fn node(&self, set: &Set, attributes: &str) -> String {
         write_heights(set, self.size, |i, j| self.heights[(j * self.size[0] + i) as usize]);
-        let (DVec3 { x, y, z }, mode) = (SCALE, if self.columns { "columns" } else { "smooth" });
+        let DVec3 { x, y, z } = SCALE;
+        let mode = if self.columns { "columns" } else { "smooth" };
         let shape = format!(r#"mode="{mode}" periodic="{}" sx="{x}" sy="{y}" sz="{z}""#, self.periodic);
         format!(r#"<Terrain name="Land" heightmap="height.png" {shape} {attributes}/>"#)
     }
 
-    pub fn holds(&self, point: DVec3) -> bool {
+    pub fn contains(&self, point: DVec3) -> bool {
         let [width, depth] = [self.size[0] as i64, self.size[1] as i64];
-        let (x, y, z) = (point.x / SCALE.x * width as f64, point.y / SCALE.y, point.z / SCALE.z * depth as f64);
-        let (i, j) = (x.floor() as i64, z.floor() as i64);
+        let x = point.x / SCALE.x * width as f64;
+        let y = point.y / SCALE.y;
+        let z = point.z / SCALE.z * depth as f64;
+        let i = x.floor() as i64;
+        let j = z.floor() as i64;
         if !(0.0..=1.0).contains(&y) || !self.periodic && (i < 0 || j < 0 || i >= width || j >= depth) {
             return false;
         }
@@ -48,11 +53,11 @@ impl Reference {
     /// The distance along a unit vector to the first ground within `reach`. It can step over the tip of a corner.
     pub fn march(&self, origin: DVec3, direction: DVec3, reach: f64) -> Option<f64> {
         const STEP: f64 = 0.1;
-        let holds = |distance: f64| self.holds(origin + distance * direction);
-        let inside = (0..(reach / STEP) as u32).map(|step| f64::from(step) * STEP).find(|&it| holds(it))?;
+        let contains = |distance: f64| self.contains(origin + distance * direction);
+        let inside = (0..(reach / STEP) as u32).map(|step| f64::from(step) * STEP).find(|&it| contains(it))?;
         let halve = |(low, high): (f64, f64), _| {
             let middle = low.midpoint(high);
-            if holds(middle) { (low, middle) } else { (middle, high) }
+            if contains(middle) { (low, middle) } else { (middle, high) }
         };
         Some((0..30).fold(((inside - STEP).max(0.0), inside), halve).1)
     }

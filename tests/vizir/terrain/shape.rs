@@ -1,9 +1,9 @@
-//! Rays and the device's depths, against the plain reference.
+//! Ray hits and the GPU's depths, against the reference ray march.
 
 use super::{
-    ask, height,
+    height,
     reference::{Reference, SCALE},
-    write_heights,
+    reply_to, write_heights,
 };
 use crate::support::*;
 use glam::{DQuat, DVec3, EulerRot};
@@ -45,23 +45,43 @@ fn depth_set(side: u32) -> Set {
     set
 }
 
-/// The depths that a camera at `eye` sees, with its yaw, pitch and roll in degrees; `None` where there is nothing.
-/// Each comes with its pixel's ray, whose direction is one metre deep.
-fn depths(set: &Set, node: &str, (eye, angles): (DVec3, [f64; 3]), parallel: bool) -> Vec<([DVec3; 2], Option<f64>)> {
-    let ([ry, rx, rz], half) = (angles, if parallel { 40.0 } else { 0.05 });
+#[derive(Clone, Copy)]
+struct Probe {
+    eye: DVec3,
+    /// In degrees.
+    yaw_pitch_roll: [f64; 3],
+    is_orthographic: bool,
+}
+
+/// A pixel's ray, and the depth that the GPU drew there.
+struct DepthSample {
+    origin: DVec3,
+    /// The ray's direction, scaled to one metre of depth.
+    step: DVec3,
+    /// `None` where there is no ground.
+    depth: Option<f64>,
+}
+
+fn depths(set: &Set, node: &str, probe: Probe) -> Vec<DepthSample> {
+    let Probe { eye, yaw_pitch_roll, is_orthographic } = probe;
+    let [ry, rx, rz] = yaw_pitch_roll;
+    let half = if is_orthographic { 40.0 } else { 0.05 };
     let planes = format!(r#"leftPlane="-{half}" rightPlane="{half}" bottomPlane="-{half}" topPlane="{half}""#);
     let pose = format!(r#"tx="{}" ty="{}" tz="{}" rx="{rx}" ry="{ry}" rz="{rz}""#, eye.x, eye.y, eye.z);
-    let camera = format!(r#"<Camera name="Probe" {pose} {planes} farPlane="{REACH}" orthographic="{parallel}"/>"#);
+    let camera =
+        format!(r#"<Camera name="Probe" {pose} {planes} farPlane="{REACH}" orthographic="{is_orthographic}"/>"#);
     let mut engine = set.engine(&format!("{node}{camera}"));
     run(&mut engine, r#"{"cmd": "play", "camera": "Probe"}"#);
-    let (picture, side) = (engine.picture().unwrap(), set.settings.size[0]);
+    let picture = engine.picture().unwrap();
+    let side = set.settings.size[0];
     let turn = DQuat::from_euler(EulerRot::YXZ, ry.to_radians(), rx.to_radians(), rz.to_radians());
     let sample = |at: [u32; 2]| {
         let [x, y] = at.map(|pixel| (2.0 * f64::from(pixel) + 1.0) / f64::from(side) - 1.0);
-        let (aside, ahead) = (turn * DVec3::new(x, -y, 0.0), turn * DVec3::NEG_Z);
+        let aside = turn * DVec3::new(x, -y, 0.0);
+        let ahead = turn * DVec3::NEG_Z;
         let depth = pixel(&picture, at).iter().fold(0.0, |sum, digit| 64.0 * sum + f64::from(digit / 4)) / 1024.0;
-        let ray = if parallel { [eye + half * aside, ahead] } else { [eye, ahead + 0.5 * aside] };
-        (ray, (depth < REACH - 0.1).then_some(depth))
+        let [origin, step] = if is_orthographic { [eye + half * aside, ahead] } else { [eye, ahead + 0.5 * aside] };
+        DepthSample { origin, step, depth: (depth < REACH - 0.1).then_some(depth) }
     };
     (0..side * side).map(|index| sample([index % side, index / side])).collect()
 }
@@ -71,10 +91,13 @@ fn the_devices_depths_are_those_of_the_reference() {
     let set = depth_set(20);
     for land in Reference::all() {
         let node = land.node(&set, r#"material="exact.material.xml""#);
-        let parallel = (DVec3::new(61.0, 70.0, 83.0), [20.0, -55.0, 100.0]);
-        for (pose, is_parallel) in [((DVec3::new(-9.0, 31.0, 71.0), [-70.0, -19.0, 25.0]), false), (parallel, true)] {
-            let (mut grounds, mut wrong) = (0, Vec::new());
-            for ([origin, step], got) in depths(&set, &node, pose, is_parallel) {
+        for probe in [
+            Probe { eye: DVec3::new(-9.0, 31.0, 71.0), yaw_pitch_roll: [-70.0, -19.0, 25.0], is_orthographic: false },
+            Probe { eye: DVec3::new(61.0, 70.0, 83.0), yaw_pitch_roll: [20.0, -55.0, 100.0], is_orthographic: true },
+        ] {
+            let mut grounds = 0;
+            let mut wrong = Vec::new();
+            for DepthSample { origin, step, depth: got } in depths(&set, &node, probe) {
                 let wanted = land.march(origin, step.normalize(), REACH * step.length()).map(|it| it / step.length());
                 grounds += usize::from(wanted.is_some());
                 if (got.unwrap_or(-1.0) - wanted.unwrap_or(-1.0)).abs() > 0.01 {
@@ -88,23 +111,26 @@ fn the_devices_depths_are_those_of_the_reference() {
 
 #[test]
 fn coarse_ground_has_no_holes_and_stays_within_a_pixel() {
-    let (set, turn) = (depth_set(64), std::f64::consts::TAU);
+    let set = depth_set(64);
+    let turn = std::f64::consts::TAU;
     let hill = |at: u32| (f64::from(at % 300) / 300.0 * turn).sin() * (f64::from(at / 300) / 173.0 * turn).cos();
     let heights: Vec<f64> = (0..300 * 173).map(|at| 0.4 + 0.3 * hill(at)).collect();
     for columns in [false, true] {
         let land = Reference { size: [300, 173], heights: heights.clone(), columns, periodic: true };
-        for ([origin, step], depth) in depths(&set, &land.node(&set, ""), (DVec3::Y * 50.0, [30.0, -42.0, 5.0]), false)
-        {
+        let probe = Probe { eye: DVec3::Y * 50.0, yaw_pitch_roll: [30.0, -42.0, 5.0], is_orthographic: false };
+        for DepthSample { origin, step, depth } in depths(&set, &land.node(&set, ""), probe) {
             let (point, pixel) = depth.map(|depth| (origin + depth * step, DVec3::Y * depth / 64.0)).unwrap();
-            assert!(land.holds(point - pixel) && !land.holds(point + pixel), "{point} is off the ground");
+            assert!(land.contains(point - pixel) && !land.contains(point + pixel), "{point} is off the ground");
         }
     }
 }
 
 #[test]
-fn rays_from_anywhere_strike_where_the_reference_does() {
-    let (set, mut random) = (Set::new(), fastrand::Rng::with_seed(1));
-    let (turn, shift) = (DQuat::from_rotation_y(0.5), DVec3::new(6e6, -3.0, 40.0));
+fn rays_from_anywhere_hit_where_the_reference_does() {
+    let set = Set::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    let turn = DQuat::from_rotation_y(0.5);
+    let shift = DVec3::new(6e6, -3.0, 40.0);
     let placement = format!(r#"tx="6e6" ty="-3" tz="40" ry="{}""#, 0.5f64.to_degrees());
     for land in Reference::all() {
         let mut engine = Engine::new(Scene::open(set.scene_file(&land.node(&set, &placement))).unwrap(), None);
@@ -113,22 +139,28 @@ fn rays_from_anywhere_strike_where_the_reference_does() {
             let mut point = || DVec3::new(random.f64(), random.f64(), random.f64()) * SCALE;
             let origin = 1.6 * point() - 0.3 * SCALE;
             let direction = (point() * DVec3::new(1.0, 0.4, 1.0) - origin).normalize();
-            let (from, along) = ((turn * origin + shift).to_array(), (turn * direction).to_array());
-            let hit =
-                &ask(&mut engine, json!({"cmd": "ray", "origin": from, "direction": along, "distance": 120}))["hit"];
+            let from = (turn * origin + shift).to_array();
+            let along = (turn * direction).to_array();
+            let hit = &reply_to(
+                &mut engine,
+                json!({"cmd": "ray", "origin": from, "direction": along, "distance": 120}),
+            )["hit"];
             let wanted = land.march(origin, direction, 120.0);
             let Some(got) = hit["distance"].as_f64() else {
                 assert_eq!(wanted, None, "from {origin} along {direction}");
                 continue;
             };
-            // It is on the surface, and the reference finds nothing before it.
+            // The hit is on the surface, and the reference finds nothing before it.
             let point = origin + got * direction;
-            assert!(land.holds(point + 1e-6 * direction) && got < wanted.unwrap_or(120.0) + 1e-6, "{hit} {wanted:?}");
+            assert!(
+                land.contains(point + 1e-6 * direction) && got < wanted.unwrap_or(120.0) + 1e-6,
+                "{hit} {wanted:?}"
+            );
             if got > 0.0 {
                 let normal = turn.inverse() * DVec3::from([0, 1, 2].map(|axis| hit["normal"][axis].as_f64().unwrap()));
                 let beside = normal.any_orthonormal_pair();
                 for beside in [beside.0, beside.1].map(|it| point + 1e-4 * it) {
-                    assert!(land.holds(beside - 1e-6 * normal) && !land.holds(beside + 1e-6 * normal), "{hit}");
+                    assert!(land.contains(beside - 1e-6 * normal) && !land.contains(beside + 1e-6 * normal), "{hit}");
                 }
                 hits += 1;
             }
@@ -147,7 +179,7 @@ fn a_ray_tells_the_texel_and_ends_in_an_endless_valley() {
         assert_eq!(height(&mut engine, 8e9 + 1.0, -0.5), share);
         let down = run(&mut engine, r#"{"cmd": "ray", "origin": [-7, 9, 0], "direction": [0, -1, 0]}"#);
         assert_eq!(json!(down)["hit"]["texel"], json!([0, 0]));
-        let along = ask(&mut engine, json!({"cmd": "ray", "origin": [1, 0.5, 0], "direction": [0, 0, 1]}));
+        let along = reply_to(&mut engine, json!({"cmd": "ray", "origin": [1, 0.5, 0], "direction": [0, 0, 1]}));
         assert_eq!(along, json!({"hit": null}));
     }
 }
@@ -160,7 +192,7 @@ fn a_ray_lands_however_far_it_runs_along_an_endless_valley() {
     let node = r#"<Terrain heightmap="height.png" periodic="1" mode="columns" sx="4" sz="4"/>"#;
     let mut engine = Engine::new(Scene::open(set.scene_file(node)).unwrap(), None);
     let ray = |direction: [f64; 3]| json!({"cmd": "ray", "origin": [0.5, 0.75, 0], "direction": direction});
-    let mut landing = |direction| ask(&mut engine, ray(direction))["hit"]["position"][2].as_f64().unwrap();
+    let mut landing = |direction| reply_to(&mut engine, ray(direction))["hit"]["position"][2].as_f64().unwrap();
 
     let sunk = (0.75 - (0.25f64 * 65535.0).round() / 65535.0) / 1e-8;
     assert!((sunk..sunk + 4.0).contains(&landing([0.0, -1e-8, 1.0])), "on the first bump that is high enough");
@@ -168,7 +200,7 @@ fn a_ray_lands_however_far_it_runs_along_an_endless_valley() {
 
     let mut short = ray([0.0, -1e-8, 1.0]);
     short["distance"] = json!(sunk - 10.0);
-    assert_eq!(ask(&mut engine, short), json!({"hit": null}));
+    assert_eq!(reply_to(&mut engine, short), json!({"hit": null}));
     let undecided = engine.run(&ray([1e-10, 0.0, 1.0]).to_string().parse().unwrap()).unwrap_err();
     mentions(&undecided.to_string(), &["endless land", "distance"]);
 }
