@@ -131,3 +131,17 @@ fn importing_again_keeps_an_edited_material_and_says_so() {
     set.vizir("render out --frame 0 --size 64x64 -o a.png");
     assert_eq!(saved_pixel(&set.path("a.png"), LEFT), [0, 255, 0]);
 }
+
+#[test]
+fn a_recording_of_changed_content_is_filmed_only_with_ignore_changes() {
+    let set = Set::new();
+    let mut engine = crate::wire::blind(&set, &wall("red", 3.0));
+    engine.record(set.path("run.jsonl")).unwrap();
+    engine.close().unwrap();
+    set.paint("red", "", (BLUE, 1.0), UNLIT);
+    let render = "render set.scene.xml --replay run.jsonl --size 64x64 --msaa 1 -o a.png";
+    let [_, refusal] = ended(&mut set.command(render), 1);
+    mentions(&refusal, &["red.material.xml", "--ignore-changes"]);
+    set.vizir(&format!("{render} --ignore-changes"));
+    assert_eq!(saved_pixel(&set.path("a.png"), MIDDLE), [0, 0, 255]);
+}

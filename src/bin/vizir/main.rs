@@ -116,7 +116,7 @@ fn show_demo(
 ) -> Result<()> {
     let folder = tempfile::tempdir().map_err(console::failed(&std::env::temp_dir(), "make a folder here"))?;
     let scene = SceneArgs { path: demo::build(name, folder.path())?, content: Vec::new() };
-    let open_timeline = || Timeline::new(open_scene(&scene, console)?, None, None);
+    let open_timeline = || open_scene(&scene, console).map(Timeline::of_scene);
     if output.is_none() && window::has_display() {
         return match name {
             "quarry" => demo::quarry::run(open_scene(&scene, console)?, settings, console),

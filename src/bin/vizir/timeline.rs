@@ -1,6 +1,5 @@
 //! What `play` and `render` draw: a scene by its own cameras, or a recorded exercise.
 
-use std::path::Path;
 use vizir::{Engine, Player, Replay, Result, Scene, View};
 
 pub enum Timeline {
@@ -10,11 +9,9 @@ pub enum Timeline {
 }
 
 impl Timeline {
-    /// It has no renderer yet. `camera` matters only with a recording.
-    pub fn new(scene: Scene, recording: Option<&Path>, camera: Option<&str>) -> Result<Self> {
-        let engine = Engine::new(scene, None);
-        let Some(recording) = recording else { return Ok(Self::Scene(engine.into())) };
-        Ok(Self::Replay(Replay::open(engine, recording)?.into(), camera.map(Into::into)))
+    /// It has no renderer yet.
+    pub fn of_scene(scene: Scene) -> Self {
+        Self::Scene(Engine::new(scene, None).into())
     }
 
     pub fn engine(&mut self) -> &mut Engine {

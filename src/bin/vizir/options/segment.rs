@@ -3,7 +3,7 @@
 use crate::timeline::Timeline;
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
-use vizir::{Repeat, Result, Scene, Segment};
+use vizir::{Engine, Error, ErrorKind, Repeat, Replay, Result, Scene, Segment};
 
 #[derive(Args)]
 #[command(next_help_heading = "Segment")]
@@ -48,17 +48,36 @@ pub struct ReplayArg {
     /// Show this recording of `vizir serve`; its frames count 30 to the second, and --camera replaces its own
     #[arg(long, value_name = "FILE")]
     replay: Option<PathBuf>,
+    /// Show the recording although the scene's files have changed since it was made
+    #[arg(long, requires = "replay")]
+    ignore_changes: bool,
 }
 
 impl ReplayArg {
     /// What to draw.
     pub fn timeline(&self, scene: Scene, segment: &SegmentArgs) -> Result<Timeline> {
-        Timeline::new(scene, self.replay.as_deref(), segment.camera.as_deref())
+        let Some(recording) = &self.replay else { return Ok(Timeline::of_scene(scene)) };
+        let engine = Engine::new(scene, None);
+        let replay = if self.ignore_changes {
+            Replay::open_ignoring_changes(engine, recording)?
+        } else {
+            Replay::open(engine, recording).map_err(suggest_ignoring_changes)?
+        };
+        Ok(Timeline::Replay(replay.into(), segment.camera.clone()))
     }
 
     /// The segment for the timeline's player.
     pub fn segment(&self, segment: &SegmentArgs) -> Segment {
         if self.replay.is_some() { segment.frames() } else { segment.segment() }
+    }
+}
+
+fn suggest_ignoring_changes(error: Error) -> Error {
+    match error.kind() {
+        kind @ ErrorKind::ContentMismatch => {
+            Error::new(format!("{error}; --ignore-changes shows it in the content as it is now")).with_kind(kind)
+        }
+        _ => error,
     }
 }
 
