@@ -23,9 +23,11 @@ mod json;
 mod limits;
 mod macros;
 mod nodes;
+mod packed_array;
 mod playback;
 mod queries;
 mod reply;
+mod resources;
 mod stats;
 mod terrain;
 
@@ -35,9 +37,11 @@ pub use event::Event;
 pub use hit::{Hit, HitDetails};
 pub(crate) use limits::{MAX_JSON_BYTES, check_numbers};
 pub use nodes::*;
+pub use packed_array::PackedArray;
 pub use playback::*;
 pub use queries::*;
 pub use reply::{NodeInfo, Reply};
+pub use resources::*;
 pub use stats::*;
 pub use terrain::*;
 
@@ -59,6 +63,10 @@ command_enum! {
         "attach" => Attach,
         "add" => Add,
         "remove" => Remove,
+        "define_mesh" => DefineMesh,
+        "define_texture" => DefineTexture,
+        "define_material" => DefineMaterial,
+        "free" => Free,
         "animate" => Animate,
         "morph" => Morph,
         "door" => SetDoor,

@@ -47,14 +47,18 @@ command_structs! {
         parent: String,
     }
 
-    /// Adds nodes: a `scene`, those of `xml`, or else an empty group.
+    /// Adds nodes: a `scene`, those of `xml`, a model of a `mesh` and a `material`, or else an empty group.
     pub struct Add {}
     optional {
         /// A scene file, a folder that holds one, or a model's file, in the content folders.
         scene: String,
         /// Nodes as in a scene file.
         xml: String,
-        /// The name of the top node, which no sibling may have; by default the file's.
+        /// The name of a [`DefineMesh`](super::DefineMesh).
+        mesh: String,
+        /// The name of the [`DefineMaterial`](super::DefineMaterial) that `mesh` is drawn with.
+        material: String,
+        /// The name of the top node, which no sibling may have; by default the file's or the mesh's.
         name: String,
         /// The node to go below; the root by default.
         parent: String,

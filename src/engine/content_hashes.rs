@@ -1,5 +1,6 @@
 //! Hashes of the files that a scene is made from, by which a replay or a follower finds that its content differs.
 
+use super::defined::is_defined_resource;
 use crate::model::content::{Content, Location};
 use rustc_hash::FxHashMap;
 use std::{
@@ -46,9 +47,10 @@ impl ContentHasher {
         visited.into_iter().filter_map(|name| self.hash(content, &name).map(|hash| (name, hash))).collect()
     }
 
-    /// A document of an import in memory has none, unless it is an image: the model file stands for it.
+    /// A document of an import in memory has none, unless it is an image: the model file stands for it. Nor has a
+    /// definition, whose resource name is its hash.
     pub fn hash(&self, content: &Content, name: &str) -> Option<ContentHash> {
-        let path = match content.find(name)? {
+        let path = match content.find(name).filter(|_| !is_defined_resource(name))? {
             Location::File(path) => path,
             Location::Memory(Document::Bytes(bytes)) => return Some(ContentHash::of(&bytes)),
             Location::Memory(_) => return None,

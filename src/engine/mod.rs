@@ -4,6 +4,8 @@ mod bake;
 mod canvas;
 mod check;
 mod content_hashes;
+mod defined;
+mod editing;
 mod events;
 pub mod handlers;
 mod import;

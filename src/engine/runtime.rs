@@ -146,7 +146,11 @@ impl Engine {
     pub(crate) fn stats(&self) -> EngineStats {
         let State { player, scene, clock, .. } = &self.state;
         let picture = self.statistics();
-        let mut resources = vec![("geometries", scene.world.geometries.len()), ("clips", scene.loaded_clips.count())];
+        let mut resources = vec![
+            ("geometries", scene.world.geometries.len()),
+            ("clips", scene.loaded_clips.count()),
+            ("defined", scene.definitions.count()),
+        ];
         resources.extend(self.outputs.renderer.iter().flat_map(Renderer::resource_counts));
         EngineStats {
             time: clock.as_secs_f64(),
@@ -171,9 +175,12 @@ impl Engine {
 
     /// Adds an empty group at once, and queues any other nodes. `then` is the command that needs them.
     fn load(&mut self, add: &Add, then: Option<&Command>, wants_ticket: bool) -> Result<Outcome> {
+        // A follower may not have the definitions until the command itself comes.
+        let can_prefetch = add.mesh.is_none();
+        let add = &self.state.scene.definitions.resolve(add)?;
         let file = add.scene_file()?;
         let is_awaited = wants_ticket || add.wait.unwrap_or(true);
-        nodes::parent_for(&mut self.state, add, &file.0.root.name)?;
+        nodes::parent_for(&self.state.scene.world.graph, add, &file.0.root.name)?;
         if add.scene.is_none() && add.xml.is_none() && is_awaited {
             let started = Instant::now();
             let subscene = self.state.scene.load_context().read(file)?;
@@ -181,7 +188,9 @@ impl Engine {
         }
         let completion = if is_awaited { Completion::Reply } else { Completion::Event };
         let ticket = self.loads.push(add, file, completion, then)?;
-        self.command_log.announce_load(add);
+        if can_prefetch {
+            self.command_log.announce_load(add);
+        }
         self.start_loads();
         Ok(if is_awaited { Outcome::Pending(ticket) } else { Outcome::Done(Reply::Done {}) })
     }
@@ -206,9 +215,9 @@ impl Engine {
 
     /// Puts nodes that have been read into the scene, as their command says.
     fn insert(&mut self, add: &Add, mut subscene: LoadedSubscene, read_time: Duration) -> Result<Added> {
-        let parent = nodes::parent_for(&mut self.state, add, subscene.name())?;
+        let parent = nodes::parent_for(&self.state.scene.world.graph, add, subscene.name())?;
         let reply = Reply::done_with(subscene.warnings.as_slice());
-        self.state.scene.check_limits(parent, &subscene)?;
+        self.state.scene.check_insertion(parent, &subscene)?;
         if let Some(replica) = &mut self.replica {
             replica.detach(&mut subscene.world)?;
         }

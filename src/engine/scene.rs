@@ -2,8 +2,9 @@
 
 use super::{
     content_hashes::ContentHasher,
+    defined::{Definitions, UseCounts},
     info::{self, Info},
-    subscene::{LoadedSubscene, Subscene, SubsceneRecord},
+    subscene::{LoadContext, LoadedSubscene, Subscene, SubsceneRecord},
 };
 use crate::{
     animation::{
@@ -29,7 +30,7 @@ use std::{
         atomic::{AtomicU64, Ordering},
     },
 };
-use vizir_formats::{Error, Result, Warning, Warnings, scene::Kind};
+use vizir_formats::{Error, ErrorKind, Result, Warning, Warnings, scene::Kind};
 
 /// A node of a [`Scene`], for moving many in each frame without looking their names up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,15 +59,24 @@ pub struct Scene {
     pub(crate) caster: Caster,
     /// By their first serial numbers. The opened scene's is 0.
     pub(crate) subscenes: BTreeMap<Serial, Subscene>,
+    /// What the application has defined from memory, and the uses of that by the subscenes.
+    pub(super) definitions: Definitions,
+    pub(super) definition_uses: UseCounts,
     /// Set once a recording or another display needs the hashes of its content.
     pub(crate) hasher: Option<ContentHasher>,
     /// What it was opened with.
     path: PathBuf,
     content_folders: Vec<PathBuf>,
-    warnings: Warnings,
+    pub(super) warnings: Warnings,
 }
 
 impl Scene {
+    /// A scene with only its root, for nodes [from memory](Scene::define_mesh). It has no content folders.
+    pub fn empty() -> Self {
+        let root = LoadContext { world: World::default(), hasher: None }.read(Default::default());
+        Self::new(root.expect("an empty group reads no file"), Path::new(""), &[])
+    }
+
     /// Opens a `.scene.xml` file, a folder that holds exactly one, or a Collada file, which is imported in memory.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &[])
@@ -81,6 +91,10 @@ impl Scene {
     /// The scene without the nodes that are at fault, and their faults.
     pub(crate) fn load(path: &Path, content: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
         let (opened, problems) = LoadedSubscene::open(path, content)?;
+        Ok((Self::new(opened, path, content), problems))
+    }
+
+    fn new(opened: LoadedSubscene, path: &Path, content: &[PathBuf]) -> Self {
         let LoadedSubscene { world, files, clips, content: own_content, warnings } = opened;
         let cameras = cameras::join(&[], cameras::collect(&world.graph, &files));
         // A camera that draws a monitor is not the one to look through.
@@ -94,7 +108,7 @@ impl Scene {
         for (root, file) in &files {
             file.clip.iter().for_each(|(link, clip)| loaded_clips.keep(&link.name, clip, *root));
         }
-        let scene = Self {
+        Self {
             world,
             clips,
             mixer: Mixer::default(),
@@ -104,12 +118,13 @@ impl Scene {
             identity: SceneId::unique(),
             caster: Caster::default(),
             subscenes: [(0, Subscene { record, content: own_content })].into(),
+            definitions: Definitions::default(),
+            definition_uses: UseCounts::default(),
             hasher: None,
             path: path.into(),
             content_folders: content.into(),
             warnings,
-        };
-        Ok((scene, problems))
+        }
     }
 
     /// Reads the opened scene again, for nodes of it that were removed and are wanted back.
@@ -151,14 +166,15 @@ impl Scene {
         self.world.graph.find(name).map(|id| self.handle(id))
     }
 
-    fn handle(&self, id: NodeId) -> Handle {
+    pub(super) fn handle(&self, id: NodeId) -> Handle {
         Handle(id, self.identity)
     }
 
     #[inline]
     pub(crate) fn id(&self, handle: Handle) -> Result<NodeId> {
         let is_own = handle == self.handle(handle.0) && self.world.graph.has(handle.0);
-        is_own.then_some(handle.0).ok_or_else(|| Error::new("the handle names no node of this scene"))
+        let stale = || Error::new("the handle names no node of this scene").with_kind(ErrorKind::NotFound);
+        is_own.then_some(handle.0).ok_or_else(stale)
     }
 
     /// The nodes that draw meshes, in the order of its files.

@@ -43,6 +43,9 @@ pub struct SnapshotData {
     overtime: f64,
     /// In the order of their serial numbers. The first is the opened scene.
     subscenes: Vec<SubsceneRecord>,
+    /// The commands that define meshes, textures and materials, as JSON.
+    #[serde(default)]
+    definitions: Vec<Blob>,
     graph: GraphSnapshot,
     node_states: BTreeMap<Serial, NodeStateSnapshot>,
     material_overrides: MaterialOverrides,
@@ -59,7 +62,7 @@ pub struct SnapshotData {
 impl SnapshotData {
     /// Its bulk. Serialising keeps only their hashes, so a reader must replace each by one that has its bytes.
     pub fn blobs(&mut self) -> impl Iterator<Item = &mut Blob> {
-        self.node_states.values_mut().flat_map(|state| &mut state.blobs)
+        self.node_states.values_mut().flat_map(|state| &mut state.blobs).chain(&mut self.definitions)
     }
 }
 
@@ -72,7 +75,7 @@ struct MissingSubscene {
 impl State {
     pub fn snapshot(&mut self) -> Result<SnapshotData> {
         self.pose();
-        let Scene { world, clips, mixer, cameras, default_camera, subscenes, .. } = &mut self.scene;
+        let Scene { world, clips, mixer, cameras, default_camera, subscenes, definitions, .. } = &mut self.scene;
         let World { graph, node_states, .. } = world;
         self.smoothing.prune(graph, self.clock.as_secs_f64());
         let node_states = node_states.iter_mut().map(|(id, state)| Ok((graph[id].serial, state.snapshot()?)));
@@ -82,6 +85,7 @@ impl State {
             running: world.running,
             overtime: world.overtime,
             subscenes: subscenes.values().map(|subscene| subscene.record.clone()).collect(),
+            definitions: definitions.snapshot(),
             graph: graph.snapshot(|id| clips.animates(id)),
             material_overrides: world.overrides.clone(),
             emissions: world.emissions.iter().map(|(id, emission)| (graph[id].serial, emission.clone())).collect(),
@@ -98,7 +102,9 @@ impl State {
     /// in neither state.
     pub fn restore(&mut self, snapshot: &SnapshotData) -> Result<()> {
         let scene = &mut self.scene;
+        let definitions = scene.definitions.restored(&scene.world.content, &snapshot.definitions)?;
         let missing = scene.read_missing(&snapshot.subscenes)?;
+        scene.definitions = definitions;
         let mut tracks = TrackLibrary::default();
         tracks.add_cameras(scene.cameras.iter().chain([&scene.default_camera]));
         scene.restore_structure(snapshot, missing, &mut tracks)?;
@@ -195,7 +201,7 @@ impl Scene {
     fn remove_serials(&mut self, serials: impl IntoIterator<Item = Serial>) -> Result<()> {
         serials
             .into_iter()
-            .try_for_each(|serial| self.world.graph.by_serial(serial).map_or(Ok(()), |id| self.remove(id)))
+            .try_for_each(|serial| self.world.graph.by_serial(serial).map_or(Ok(()), |id| self.remove_subtree(id)))
     }
 }
 

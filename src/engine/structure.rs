@@ -1,6 +1,7 @@
 //! Puts subscenes into a scene, and takes nodes out. Both cost in proportion to the nodes that come or go.
 
 use super::{
+    defined::is_defined_resource,
     scene::Scene,
     subscene::{LoadContext, LoadedSubscene, Subscene, SubsceneRecord},
 };
@@ -20,8 +21,12 @@ impl Scene {
         LoadContext { world: self.world.without_nodes(), hasher: self.hasher.clone() }
     }
 
-    /// Refuses a subscene that would take the scene past a limit.
-    pub(crate) fn check_limits(&self, parent: NodeId, subscene: &LoadedSubscene) -> Result<()> {
+    /// Refuses a subscene that would take the scene past a limit, or whose definitions were freed while it was read.
+    pub(crate) fn check_insertion(&self, parent: NodeId, subscene: &LoadedSubscene) -> Result<()> {
+        if subscene.content.names.iter().any(|name| is_defined_resource(name) && !self.world.content.has(name)) {
+            let cause = "its mesh or material was freed while the node was being loaded";
+            return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
+        }
         let added = &subscene.world.graph;
         if (self.world.graph.ids().len() + added.ids().len()) as u64 > MAX_NODES {
             let cause = format!("the scene would be past the limit of {MAX_NODES} nodes");
@@ -66,12 +71,15 @@ impl Scene {
         let roots: Vec<_> = files.into_iter().map(|(root, file)| (first + world.graph[root].serial, file)).collect();
         let ids = self.world.graft(world, first, &record.outer_scope);
         self.clips.graft(clips, &ids);
-        self.subscenes.insert(first, Subscene { record, content });
+        self.definition_uses.add(&content.names);
+        if let Some(replaced) = self.subscenes.insert(first, Subscene { record, content }) {
+            self.definition_uses.remove(&replaced.content.names);
+        }
         roots.into_iter().filter_map(|(root, file)| Some((self.world.graph.by_serial(root)?, file))).collect()
     }
 
     /// Removes a node with all below it. What they keep on disk is saved first; if that fails, nothing has changed.
-    pub(crate) fn remove(&mut self, top: NodeId) -> Result<()> {
+    pub(crate) fn remove_subtree(&mut self, top: NodeId) -> Result<()> {
         if top == self.world.graph.root() {
             return Err(Error::new("the scene's root cannot be removed"));
         }
@@ -82,11 +90,13 @@ impl Scene {
             self.clips.remove_node(id);
             self.mixer.remove_node(id, node.serial);
             self.loaded_clips.remove_node(id);
-            let Some((&first, Subscene { record, .. })) = self.subscenes.range_mut(..=node.serial).next_back() else {
+            let Some((&first, Subscene { record, content })) = self.subscenes.range_mut(..=node.serial).next_back()
+            else {
                 continue;
             };
             record.removed.insert(node.serial);
             if record.removed.covers(first, record.serials.end) {
+                self.definition_uses.remove(&content.names);
                 self.subscenes.remove(&first);
             }
         }

@@ -113,7 +113,12 @@ impl Content {
         let mounted = self.mounts.lock().ok().and_then(|mounts| mounts.get(name)?.upgrade());
         let documents = mounted.map_or_else(|| import().map(Arc::new), Ok)?;
         if let Ok(mut mounts) = self.mounts.lock() {
-            mounts.retain(|_, documents| documents.strong_count() > 0);
+            // Sweeping only before the table grows costs each mount a constant time.
+            if mounts.len() == mounts.capacity() {
+                mounts.retain(|_, documents| documents.strong_count() > 0);
+                let kept = mounts.len();
+                mounts.reserve(kept);
+            }
             mounts.insert(name.into(), Arc::downgrade(&documents));
         }
         Ok(documents)
@@ -191,10 +196,8 @@ impl Content {
     }
 
     fn find_mounted(&self, name: &str) -> Option<Document> {
-        self.mounts.lock().ok()?.iter().find_map(|(folder, documents)| {
-            let inner = name.strip_prefix(folder.as_str())?.strip_prefix('/')?;
-            documents.upgrade()?.get(inner).cloned()
-        })
+        let mounts = self.mounts.lock().ok()?;
+        name.match_indices('/').find_map(|(end, _)| mounts.get(&name[..end])?.upgrade()?.get(&name[end + 1..]).cloned())
     }
 
     /// The bytes of what [`Content::find`] found, else of the built-in resource. A document that is asked for as

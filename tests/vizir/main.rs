@@ -19,6 +19,7 @@ mod driver;
 mod engine_commands;
 mod examples;
 mod fading;
+mod from_memory;
 mod glsl;
 mod layers;
 mod lighting;

@@ -31,6 +31,10 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::SetMany(many) => nodes::set(state, &many.nodes, many.smooth.unwrap_or(false))?,
         Command::Attach(attach) => nodes::attach(state, &attach.node, &attach.parent)?,
         Command::Remove(remove) => nodes::remove(state, &remove.node)?,
+        Command::DefineMesh(mesh) => state.scene.define_mesh(mesh)?,
+        Command::DefineTexture(texture) => state.scene.define_texture(texture)?,
+        Command::DefineMaterial(material) => state.scene.define_material(material)?,
+        Command::Free(free) => state.scene.free(&free.name)?,
         Command::Animate(animate) => {
             // The nodes' rest pose is where the scene's clip has them now.
             state.pose();

@@ -105,10 +105,10 @@ pub fn list(state: &mut State, node: Option<&str>) -> Result<Reply> {
 }
 
 /// The parent of new nodes whose top has a name, if they can go there.
-pub fn parent_for(state: &mut State, add: &Add, name: &str) -> Result<NodeId> {
+pub fn parent_for(graph: &Graph, add: &Add, name: &str) -> Result<NodeId> {
     add.rotation.map(unit).transpose()?;
-    let parent = add.parent.as_ref().map_or(Ok(state.scene.world.graph.root()), |parent| state.find(parent))?;
-    expect_free(&state.scene.world.graph, parent, name, None).map(|()| parent)
+    let parent = add.parent.as_ref().map_or(Ok(graph.root()), |parent| graph.find(parent))?;
+    expect_free(graph, parent, name, None).map(|()| parent)
 }
 
 /// Refuses a name that a child of `parent` other than `own` has, so that names tell added nodes apart.
@@ -141,7 +141,7 @@ pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
 pub fn remove(state: &mut State, node: &str) -> Result<()> {
     let id = state.find(node)?;
     let view = state.pose();
-    state.scene.remove(id)?;
+    state.scene.remove_subtree(id)?;
     state.forget();
     state.player.set_cameras(state.scene.cameras.clone());
     // A camera that rode on it stays where it was.

@@ -16,7 +16,7 @@ fn denied(cause: impl std::fmt::Display) -> Error {
 pub fn check(command: &Command, content: &Content, output: &Path) -> Result<()> {
     let names = match command {
         Command::SavePicture(save) => return check_output(&save.path, output),
-        Command::Add(add) => resources_of(add)?,
+        Command::Add(add) if add.mesh.is_none() => resources_of(add)?,
         Command::Animate(animate) => animate.clip.iter().flat_map(|name| clips::resource_names(name)).collect(),
         Command::SetUniform(set) => {
             set.material.iter().filter(|name| name.to_lowercase().ends_with(".xml")).cloned().collect()

@@ -1,0 +1,72 @@
+//! The commands that define meshes, textures and materials from memory, and free them.
+
+use super::{PackedArray, macros::command_structs};
+
+command_structs! {
+    /// Defines a triangle mesh, which [`Add::mesh`](super::Add::mesh) can then put into the scene any number of times.
+    ///
+    /// A triangle's front is the side from which its vertices run anticlockwise.
+    pub struct DefineMesh {
+        /// A name that no defined mesh, texture or material has, of 1 to 255 bytes.
+        name: String,
+        /// One for each vertex, in metres.
+        positions: PackedArray<[f32; 3]>,
+    }
+    optional {
+        /// Three vertices for each triangle. By default every three vertices are one.
+        indices: PackedArray<u32>,
+        /// One for each vertex, of any length above 0. By default a vertex has the mean of its triangles', by their areas.
+        normals: PackedArray<[f32; 3]>,
+        /// One for each vertex. (0, 0) is a texture's bottom left corner, and (1, 1) its top right.
+        uvs: PackedArray<[f32; 2]>,
+        /// One for each vertex: sRGB with straight alpha. A material with `vertex_colors` shows them.
+        colors: PackedArray<[u8; 4]>,
+    }
+
+    /// Defines a texture, for the maps of a [`DefineMaterial`].
+    pub struct DefineTexture {
+        /// A name that no defined mesh, texture or material has.
+        name: String,
+        /// Its width and height, each from 1 to 16,384.
+        size: [u32; 2],
+        /// Red, green, blue and straight alpha for each pixel, row by row from the top. Colours are sRGB.
+        pixels: PackedArray<u8>,
+    }
+
+    /// Defines a material of the built-in Blinn-Phong shader. Its maps are the names of defined textures.
+    pub struct DefineMaterial {
+        /// A name that no defined mesh, texture or material has.
+        name: String,
+    }
+    optional {
+        /// The diffuse colour; white by default.
+        color: [f32; 3],
+        /// From 0 to 1, the default.
+        opacity: f32,
+        /// The highlight's colour; black by default.
+        specular: [f32; 3],
+        /// The highlight's exponent, from 1 up; 20 by default.
+        shininess: f32,
+        /// The surface's own light; black by default, or white with an `emissive_map`.
+        emission: [f32; 3],
+        /// Multiplies the colour, and its alpha the opacity.
+        color_map: String,
+        /// Holds tangent-space normals, with x along u and y along v.
+        normal_map: String,
+        /// Multiplies the emission.
+        emissive_map: String,
+        /// Whether the mesh's colours multiply the colour and the opacity. It is blended only if `opacity` or the
+        /// `color_map` is under 1.
+        vertex_colors: bool,
+        /// Whether the colour is shown as it is, with no lighting.
+        unlit: bool,
+        /// Whether the back of a triangle is drawn too.
+        double_sided: bool,
+    }
+
+    /// Frees a defined mesh, texture or material, which no node or material may be using. Its name is then free too.
+    pub struct Free {
+        /// The name that it was defined with.
+        name: String,
+    }
+}
