@@ -6,7 +6,10 @@ use std::{
     mem::MaybeUninit,
     panic::{AssertUnwindSafe, catch_unwind},
 };
-use vizir::{Error, ErrorKind, Result};
+use vizir::{
+    Error, ErrorKind, Result,
+    command::{MAX_JSON_BYTES, PackedArray},
+};
 
 /// How a call went. Unless it is `VIZIR_OK`, `vizir_error` and `vizir_error_kind` say why.
 #[repr(C)]
@@ -145,6 +148,19 @@ pub fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> VizirStatus {
 pub unsafe fn array<'a, T>(pointer: *const T, count: usize) -> Option<&'a [T]> {
     // SAFETY: as the caller promises.
     (!pointer.is_null()).then(|| unsafe { std::slice::from_raw_parts(pointer, count) })
+}
+
+/// Copies an array for a command, and returns `None` for a null pointer. One that no command could hold is refused unread.
+///
+/// # Safety
+/// As for [`array()`].
+pub unsafe fn packed_array<T: Clone>(pointer: *const T, count: usize, name: &str) -> Result<Option<PackedArray<T>>> {
+    if !pointer.is_null() && count > MAX_JSON_BYTES / size_of::<T>() {
+        let cause = format!("{name}: {count} items are past the limit of {MAX_JSON_BYTES} bytes for a command");
+        return Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded));
+    }
+    // SAFETY: as the caller promises.
+    Ok(unsafe { array(pointer, count) }.map(PackedArray::from))
 }
 
 /// # Safety

@@ -75,7 +75,11 @@ impl Instance {
     pub fn open(scene: &str, options: &str, mut canvas: Option<Canvas>) -> Result<Self> {
         let options: Options =
             serde_json::from_str(options).map_err(|error| Error::new(format!("options: {error}")))?;
-        let scene = Scene::open_with(scene, &options.content)?;
+        let scene = match scene {
+            "" if options.content.is_empty() => Scene::empty(),
+            "" => return Err(Error::new("options: an empty scene has no content folders")),
+            path => Scene::open_with(path, &options.content)?,
+        };
         let mut settings = Settings::default();
         settings.size = options.size.unwrap_or(settings.size);
         settings.msaa = options.msaa.unwrap_or(settings.msaa);

@@ -3,15 +3,17 @@
 
 mod boundary;
 mod instance;
+mod mesh;
 mod window;
 
 pub use boundary::{VizirErrorKind, VizirStatus};
+pub use mesh::VizirMesh;
 pub use window::VizirWindow;
 
-use boundary::{Failure, array, guarded, keep_json, null, pointee, text};
+use boundary::{Failure, array, guarded, keep_json, null, packed_array, pointee, text};
 use instance::Instance;
 use std::{ffi::c_char, time::Duration};
-use vizir::Error;
+use vizir::{Error, command::DefineTexture};
 
 /// An engine: a scene with its cameras and renderer. 0 is never one, and a number is never used twice.
 pub type VizirEngine = u64;
@@ -37,8 +39,8 @@ pub extern "C" fn vizir_error_kind() -> VizirErrorKind {
     boundary::last_error_kind()
 }
 
-/// Opens a scene file, a folder or a Collada file. `options` is a JSON object or NULL. With a `window`, `vizir_present`
-/// draws into that.
+/// Opens a scene file, a folder or a Collada file, or for "" an empty scene. `options` is a JSON object or NULL. With a
+/// `window`, `vizir_present` draws into that.
 ///
 /// # Safety
 /// Texts end in a 0. A window and its display stay open until `vizir_close`.
@@ -200,6 +202,47 @@ pub unsafe extern "C" fn vizir_place_many(
             }
             Ok(instance.engine.place_many(&placements)?)
         })
+    })
+}
+
+/// Runs the `define_mesh` command on arrays in memory, which it copies. The `add` command then shows the mesh.
+///
+/// # Safety
+/// `name` is NUL-terminated. Each array of `mesh` is NULL, or has the length that its field states.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vizir_define_mesh(
+    engine: VizirEngine,
+    name: *const c_char,
+    mesh: *const VizirMesh,
+) -> VizirStatus {
+    guarded(|| {
+        // SAFETY: as the caller promises.
+        let command = unsafe { mesh.as_ref().ok_or_else(|| null("mesh"))?.to_command(text(name, "name")?)? };
+        instance::with(engine, |instance| instance.engine.run(&command.into()).map(drop))
+    })
+}
+
+/// Runs the `define_texture` command on pixels in memory, which it copies: 4 bytes of sRGB and straight alpha for each,
+/// row by row from the top. A `define_material` command can then use the texture.
+///
+/// # Safety
+/// `name` is NUL-terminated, and `rgba` has `size` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vizir_define_texture(
+    engine: VizirEngine,
+    name: *const c_char,
+    width: u32,
+    height: u32,
+    rgba: *const u8,
+    size: usize,
+) -> VizirStatus {
+    guarded(|| {
+        // SAFETY: as the caller promises.
+        let name = unsafe { text(name, "name")? };
+        // SAFETY: as the caller promises.
+        let pixels = unsafe { packed_array(rgba, size, "rgba")? }.ok_or_else(|| null("rgba"))?;
+        let command = DefineTexture::new(name, [width, height], pixels);
+        instance::with(engine, |instance| instance.engine.run(&command.into()).map(drop))
     })
 }
 

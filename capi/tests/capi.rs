@@ -85,6 +85,16 @@ fn the_example_moves_a_node_into_its_picture_even_if_the_driver_is_reset() {
 }
 
 #[test]
+fn the_example_draws_a_mesh_and_a_texture_from_memory() {
+    let (folder, mut example) = program("examples/from_memory.c", &[]);
+    output(example.arg("out.ppm"));
+    let picture = std::fs::read(folder.path().join("out.ppm")).unwrap();
+    let pixels = picture.strip_prefix(b"P6 64 64 255\n").unwrap().as_chunks::<3>().0;
+    let quarters = [[16, 16], [48, 16], [16, 48], [48, 48]].map(|[x, y]| pixels[64 * y + x]);
+    assert_eq!(quarters, [[255, 255, 0], [0, 255, 0], [255, 0, 0], [0, 0, 0]]);
+}
+
+#[test]
 fn mistakes_and_stale_handles_are_errors() {
     let (_folder, mut mistakes) = program("tests/mistakes.c", &[]);
     assert_eq!(output(mistakes.arg("a.scene.xml")), "[]\n");

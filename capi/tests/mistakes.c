@@ -38,6 +38,29 @@ static void place_two(VizirEngine engine) {
     ENSURE(strstr(reply, "[1.0,2.0,0.0]"));
 }
 
+/* A refused definition leaves its name free. */
+static void define_badly(VizirEngine engine) {
+    float positions[9] = {0, 0, 0, 1, 0, 0, 0, NAN, 0};
+    const uint32_t indices[3] = {0, 1, 3};
+    const uint8_t rgba[4] = {0, 0, 0, 255};
+    VizirMesh mesh = {.vertex_count = 3};
+    EXPECT(vizir_define_mesh(engine, "a", NULL), VIZIR_ERROR, "mesh is NULL");
+    EXPECT(vizir_define_mesh(engine, "a", &mesh), VIZIR_ERROR, "positions is NULL");
+    mesh.positions = positions;
+    EXPECT(vizir_define_mesh(engine, "a", &mesh), VIZIR_ERROR, "positions: item 2: NaN");
+    positions[7] = 1;
+    mesh.index_count = 3;
+    EXPECT(vizir_define_mesh(engine, "a", &mesh), VIZIR_ERROR, "indices is NULL");
+    mesh.indices = indices;
+    EXPECT(vizir_define_mesh(engine, "a", &mesh), VIZIR_ERROR, "index 3");
+    mesh.vertex_count = (size_t)-1;
+    EXPECT(vizir_define_mesh(engine, "a", &mesh), VIZIR_ERROR, "past the limit");
+    ENSURE(vizir_error_kind() == VIZIR_ERROR_LIMIT_EXCEEDED);
+    EXPECT(vizir_define_texture(engine, "a", 2, 1, rgba, sizeof rgba), VIZIR_ERROR, "8 bytes of RGBA, not 4");
+    EXPECT(vizir_define_texture(engine, "a", 1, 1, NULL, 4), VIZIR_ERROR, "rgba is NULL");
+    EXPECT(vizir_define_texture(engine, "a", 1, 1, rgba, sizeof rgba), VIZIR_OK, "");
+}
+
 int main(int count, char **words) {
     const char *scene = words[count - 1], *blind = "{\"draw\": false}", *text;
     const double far[3] = {INFINITY, 0, 0}, near[3] = {1, 2, 3};
@@ -49,14 +72,18 @@ int main(int count, char **words) {
     EXPECT(vizir_open(NULL, NULL, NULL, &engine), VIZIR_ERROR, "scene is NULL");
     EXPECT(vizir_open(scene, NULL, NULL, NULL), VIZIR_ERROR, "engine is NULL");
     EXPECT(vizir_open("lost.dae", NULL, NULL, &engine), VIZIR_ERROR, "lost.dae");
+    ENSURE(vizir_error_kind() == VIZIR_ERROR_NOT_FOUND);
     EXPECT(vizir_open(scene, "{\"mssa\": 1}", NULL, &engine), VIZIR_ERROR, "mssa");
     EXPECT(vizir_open(scene, NULL, &nowhere, &engine), VIZIR_ERROR, "window");
+    ENSURE(vizir_error_kind() == VIZIR_ERROR_INVALID_INPUT);
+    EXPECT(vizir_open("", "{\"content\": [\".\"]}", NULL, &engine), VIZIR_ERROR, "no content folders");
     EXPECT(vizir_advance(0, 1), VIZIR_STALE, "engine");
     EXPECT(vizir_open(scene, blind, NULL, &engine), VIZIR_OK, "");
     EXPECT(vizir_open(scene, blind, NULL, &other), VIZIR_OK, "");
     EXPECT(vizir_warnings(other, &text), VIZIR_OK, "");
     ENSURE(strstr(text, "a.scene.xml:1") && strstr(text, "colour"));
     place_two(other);
+    define_badly(other);
 
     EXPECT(vizir_command(engine, "{", &text), VIZIR_ERROR, "EOF");
     EXPECT(vizir_command(engine, "\xff", NULL), VIZIR_ERROR, "UTF-8");
