@@ -36,8 +36,12 @@ pub use engine::{
 pub use offline::bake::{BakeOptions, Baked};
 pub use render::gpu::Gpu;
 pub use scene::view::{Projection, View};
-pub use server::{Links, Server};
+pub use server::{Server, ServerConfig};
 pub use vizir_formats::{Error, ErrorKind, Result, Warning, WarningKind, material::Filtering};
 pub use vizir_importer::Summary;
 /// The version of wgpu whose types the API takes.
 pub use wgpu;
+
+/// The name that [`ServerConfig`] had in version 0.1.0.
+#[deprecated = "it is now called `ServerConfig`"]
+pub type Links = ServerConfig;

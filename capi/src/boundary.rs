@@ -1,4 +1,4 @@
-//! What crosses between C and Rust: pointers, texts and failures.
+//! What crosses between C and Rust: pointers, strings and failures.
 
 use std::{
     cell::{Cell, RefCell},
@@ -11,7 +11,7 @@ use vizir::{
     command::{MAX_JSON_BYTES, PackedArray},
 };
 
-/// How a call went. Unless it is `VIZIR_OK`, `vizir_error` and `vizir_error_kind` say why.
+/// The outcome of a call. Unless it is `VIZIR_OK`, `vizir_error` and `vizir_error_kind` say why.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VizirStatus {
@@ -19,7 +19,7 @@ pub enum VizirStatus {
     VizirOk = 0,
     /// It was refused, and nothing has changed.
     VizirError = 1,
-    /// The engine was closed, the node was removed, or the number never was a handle.
+    /// The engine was closed, the node was removed, or the value never was a handle.
     VizirStale = 2,
     /// A fault of Vizir's own. All that can still be done with the engine is to close it.
     VizirPanic = 3,
@@ -76,7 +76,7 @@ impl From<ErrorKind> for VizirErrorKind {
     }
 }
 
-/// All that C learns of a call that failed.
+/// The status, kind and message of a failed call.
 pub struct Failure {
     status: VizirStatus,
     kind: VizirErrorKind,
@@ -107,7 +107,7 @@ thread_local! {
     static REPLY: RefCell<CString> = RefCell::default();
 }
 
-/// Keeps a text for C to read. While a thread ends there is nowhere to keep it, and C gets "".
+/// Keeps a string for C to read. While a thread ends there is nowhere to keep it, and C gets "".
 fn keep(place: &'static std::thread::LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
     let keep = |kept: &RefCell<CString>| {
         kept.replace(CString::new(text.replace('\0', "\\0")).unwrap_or_default());
@@ -129,7 +129,7 @@ pub fn keep_json(value: &impl serde::Serialize) -> Result<*const c_char> {
     Ok(keep(&REPLY, &serde_json::to_string(value).map_err(Error::new)?))
 }
 
-/// Does a call's work, and notes how it went. No panic leaves it.
+/// Runs a call's work, catches any panic, and stores the error for `vizir_error`.
 pub fn guarded(work: impl FnOnce() -> Result<(), Failure>) -> VizirStatus {
     let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -164,7 +164,7 @@ pub unsafe fn packed_array<T: Clone>(pointer: *const T, count: usize, name: &str
 }
 
 /// # Safety
-/// The pointer is null, or to a text that ends in a 0 and outlives the call.
+/// The pointer is null, or to a NUL-terminated string that outlives the call.
 pub unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str> {
     // SAFETY: as the caller promises.
     let text = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) });

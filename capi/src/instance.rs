@@ -1,4 +1,4 @@
-//! The engines that C holds numbers for.
+//! The table of the engines that C has handles for.
 
 use crate::boundary::Failure;
 use serde::Deserialize;
@@ -14,7 +14,7 @@ use vizir::{Canvas, Engine, Error, ErrorKind, Gpu, Handle, Placement, Renderer, 
 
 type Table = BTreeMap<u64, Arc<Mutex<Option<Instance>>>>;
 
-/// C gets numbers and not pointers, since only a table can tell that a handle is stale.
+/// C gets integer handles and not pointers, since only a table can tell that a handle is stale.
 static ENGINES: Mutex<Table> = Mutex::new(BTreeMap::new());
 static LAST_HANDLE: AtomicU64 = AtomicU64::new(0);
 
@@ -36,11 +36,11 @@ struct Options {
 pub struct Instance {
     canvas: Option<Canvas>,
     pub engine: Engine,
-    /// Those of opening the scene and its renderer.
+    /// The warnings from opening the scene and its renderer.
     pub warnings: Vec<String>,
-    /// The nodes that C has numbers for, both ways.
+    /// The node of each of C's handles, and the reverse.
     nodes: HashMap<u64, Handle>,
-    numbers: HashMap<Handle, u64>,
+    c_handles: HashMap<Handle, u64>,
 }
 
 fn new_handle() -> u64 {
@@ -95,26 +95,26 @@ impl Instance {
         let warnings = warnings.map(ToString::to_string).collect();
         let mut engine = Engine::new(scene, renderer);
         options.record.iter().try_for_each(|path| engine.record(path))?;
-        Ok(Self { canvas, engine, warnings, nodes: HashMap::new(), numbers: HashMap::new() })
+        Ok(Self { canvas, engine, warnings, nodes: HashMap::new(), c_handles: HashMap::new() })
     }
 
     pub fn find(&mut self, name: &str) -> Result<u64> {
         let scene = self.engine.scene();
         let node = scene.node(name)?;
         // Before the tables grow, they drop the nodes that have been removed.
-        if self.nodes.len() == self.nodes.capacity() && !self.numbers.contains_key(&node) {
+        if self.nodes.len() == self.nodes.capacity() && !self.c_handles.contains_key(&node) {
             self.nodes.retain(|_, &mut node| scene.placement(node).is_ok());
-            self.numbers.retain(|_, number| self.nodes.contains_key(number));
+            self.c_handles.retain(|_, c_handle| self.nodes.contains_key(c_handle));
         }
-        let number = *self.numbers.entry(node).or_insert_with(new_handle);
-        self.nodes.insert(number, node);
-        Ok(number)
+        let c_handle = *self.c_handles.entry(node).or_insert_with(new_handle);
+        self.nodes.insert(c_handle, node);
+        Ok(c_handle)
     }
 
-    /// The node of a number, and where it is.
-    pub fn placement(&self, number: u64) -> Result<Placement, Failure> {
-        let stale = || Failure::stale("a node of this engine", number);
-        let node = *self.nodes.get(&number).ok_or_else(stale)?;
+    /// Returns the node of one of C's handles, with its present pose.
+    pub fn placement(&self, c_handle: u64) -> Result<Placement, Failure> {
+        let stale = || Failure::stale("a node of this engine", c_handle);
+        let node = *self.nodes.get(&c_handle).ok_or_else(stale)?;
         let (position, rotation) = self.engine.scene().placement(node).map_err(|_| stale())?;
         Ok(Placement { node, position, rotation })
     }

@@ -27,13 +27,14 @@ pub extern "C" fn vizir_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Why this thread's last call failed, or "". The text lasts until the thread's next call that gives a status.
+/// Why this thread's last call failed, or "". The string is valid until
+/// the thread's next call that returns a status.
 #[unsafe(no_mangle)]
 pub extern "C" fn vizir_error() -> *const c_char {
     boundary::last_error()
 }
 
-/// The class of this thread's last failure, or `VIZIR_ERROR_NONE`. It lasts as the text of `vizir_error` does.
+/// The class of this thread's last failure, or `VIZIR_ERROR_NONE`. It changes when `vizir_error` does.
 #[unsafe(no_mangle)]
 pub extern "C" fn vizir_error_kind() -> VizirErrorKind {
     boundary::last_error_kind()
@@ -43,7 +44,7 @@ pub extern "C" fn vizir_error_kind() -> VizirErrorKind {
 /// `window`, `vizir_present` draws into that.
 ///
 /// # Safety
-/// Texts end in a 0. A window and its display stay open until `vizir_close`.
+/// Strings are NUL-terminated. A window and its display stay open until `vizir_close`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vizir_open(
     scene: *const c_char,
@@ -66,8 +67,8 @@ pub unsafe extern "C" fn vizir_open(
     })
 }
 
-/// Gives what was left out or approximated while the engine was opened, as a JSON array of texts. It lasts as the reply
-/// of `vizir_command` does.
+/// Gets the warnings from opening the engine, as a JSON array of strings. It is valid for as long as a reply of
+/// `vizir_command` is.
 ///
 /// # Safety
 /// `warnings` is NULL, which is an error, or can be written.
@@ -82,18 +83,18 @@ pub unsafe extern "C" fn vizir_warnings(engine: VizirEngine, warnings: *mut *con
     })
 }
 
-/// Ends an engine's recording, saves its ground and frees it. Its handle and its nodes' are stale from then on.
+/// Ends an engine's recording, saves its blocks and frees it. Its handle and its nodes' are stale from then on.
 #[unsafe(no_mangle)]
 pub extern "C" fn vizir_close(engine: VizirEngine) -> VizirStatus {
     guarded(|| instance::close(engine))
 }
 
 /// Runs a command, which is a JSON object as `vizir serve` takes them. Unless `reply` is NULL, it gets a JSON object
-/// with the answer's fields, which lasts until this thread's next `vizir_command`, `vizir_events` or
+/// with the answer's fields, which is valid until this thread's next `vizir_command`, `vizir_events` or
 /// `vizir_warnings`.
 ///
 /// # Safety
-/// The text ends in a 0.
+/// The string is NUL-terminated.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vizir_command(
     engine: VizirEngine,
@@ -116,17 +117,17 @@ pub unsafe extern "C" fn vizir_command(
     })
 }
 
-/// Lets time pass.
+/// Advances the engine's clock.
 #[unsafe(no_mangle)]
 pub extern "C" fn vizir_advance(engine: VizirEngine, seconds: f64) -> VizirStatus {
     guarded(|| {
-        let step =
-            Duration::try_from_secs_f64(seconds).map_err(|_| Error::new(format!("{seconds} seconds cannot pass")));
+        let step = Duration::try_from_secs_f64(seconds)
+            .map_err(|_| Error::new(format!("{seconds} is not a number of seconds from 0 up")));
         instance::with(engine, |instance| step.map(|step| instance.engine.advance(step)))
     })
 }
 
-/// Takes what has happened since the last call, as a JSON array. It lasts as a reply does.
+/// Gets the events since the last call, as a JSON array. It is valid for as long as a reply of `vizir_command` is.
 ///
 /// # Safety
 /// `events` is NULL, which is an error, or can be written.
@@ -144,7 +145,7 @@ pub unsafe extern "C" fn vizir_events(engine: VizirEngine, events: *mut *const c
 /// Finds a node by its name, or by its path where names repeat.
 ///
 /// # Safety
-/// The text ends in a 0.
+/// The string is NUL-terminated.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vizir_node(engine: VizirEngine, name: *const c_char, node: *mut VizirNode) -> VizirStatus {
     guarded(|| {

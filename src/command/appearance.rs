@@ -17,7 +17,7 @@ command_structs! {
         radius: f64,
         /// The full angle of its cone.
         fov: f64,
-        /// The full angle within which it is at full strength. By default that keeps its share of `fov`.
+        /// The full angle of its inner cone, where it is at full strength. By default its ratio to `fov` is kept.
         hotspot: f64,
     }
 
@@ -40,7 +40,7 @@ command_structs! {
         node: String,
     }
     optional {
-        /// Particles a second. Those that are out live on.
+        /// Particles a second. Those already emitted live on.
         rate: f64,
         /// The angle over which their directions spread.
         spread: f64,
@@ -84,11 +84,11 @@ command_structs! {
     optional {
         /// The overlay; by default a caption at the bottom.
         node: String,
-        /// Its place from the left, as a share of the picture's width.
+        /// Its distance from the left, as a fraction of the picture's width.
         x: f64,
-        /// Its place from the top, as a share of the picture's height.
+        /// Its distance from the top, as a fraction of the picture's height.
         y: f64,
-        /// A line's height, as a share of the picture's.
+        /// A line's height, as a fraction of the picture's.
         height: f64,
         /// The text's colour.
         color: [f64; 3],

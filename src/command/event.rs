@@ -1,4 +1,4 @@
-//! The events that an engine reports unasked.
+//! The events that an engine reports of its own accord.
 
 use super::Hit;
 use serde::{Deserialize, Serialize};
@@ -13,21 +13,21 @@ pub enum Event {
     Finished,
     /// A repeating segment started again or turned round.
     Repeated,
-    /// Nodes that nobody waited for are now in the scene.
+    /// An [`Add`](super::Add) with `wait` false has put its nodes into the scene.
     #[non_exhaustive]
     Loaded {
-        /// The name of the top one.
+        /// The name of the top node.
         node: String,
         /// If other nodes have that name too, a path by which commands find this one.
         #[serde(skip_serializing_if = "Option::is_none")]
         path: Option<String>,
     },
-    /// Nodes that nobody waited for could not be loaded.
+    /// An [`Add`](super::Add) with `wait` false has failed.
     #[non_exhaustive]
     LoadFailed {
-        /// The name that the top one would have had.
+        /// The name that the top node would have had.
         node: String,
-        /// Why.
+        /// The error's message.
         error: String,
         /// The error's kind.
         code: ErrorKind,
@@ -43,13 +43,13 @@ pub enum Event {
         y: f64,
         /// The screen's name, if there are screens.
         screen: Option<String>,
-        /// What was there.
+        /// The surface at that point, as [`Pick`](super::Pick) finds it.
         hit: Option<Box<Hit>>,
     },
-    /// Something went wrong that no command is to blame for, such as a full disk. The engine goes on.
+    /// A failure that no command caused, such as a full disk. The engine goes on.
     #[non_exhaustive]
     Problem {
-        /// What it was.
+        /// The error's message.
         error: String,
         /// The error's kind.
         code: ErrorKind,

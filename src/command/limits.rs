@@ -6,7 +6,7 @@ use vizir_formats::{Error, ErrorKind, Result};
 /// The greatest magnitude of any number. It leaves room for the solar system, and none for an overflow.
 const MAX_NUMBER: f64 = 1e15;
 
-/// The most bytes of a command as JSON. Recordings and followers read lines of this length, and no longer ones.
+/// The most bytes that a command may take as JSON, which is the longest line that recordings and followers read.
 pub const MAX_JSON_BYTES: usize = 128 << 20;
 
 /// The longest that an `f64` is written, as in `-2.2250738585072014e-308`.
@@ -14,7 +14,7 @@ const NUMBER_BYTES: usize = 24;
 
 /// A value in a command.
 pub trait Limited {
-    /// Refuses a number that is past the limit, and gives an upper bound of the value's bytes as JSON.
+    /// Refuses a number that is past the limit, and returns an upper bound of the value's bytes as JSON.
     fn check_limits(&self) -> Result<usize>;
 }
 
@@ -41,7 +41,7 @@ pub fn check_fields(fields: &[(&str, &dyn Limited)]) -> Result<usize> {
     Ok(bytes)
 }
 
-/// Refuses what a command would, for callers that change the scene without one.
+/// Refuses the numbers that a command may not hold. Callers that change the scene without a command use it too.
 #[inline]
 pub fn check_numbers(numbers: &[f64]) -> Result<()> {
     match numbers.iter().find(|number| !(-MAX_NUMBER..=MAX_NUMBER).contains(*number)) {

@@ -1,7 +1,7 @@
 //! The commands that an [`Engine`](crate::Engine) runs, its replies and its events, as plain data.
 //!
 //! Each command is a struct. `new` takes its required fields, a method of the same name sets each optional one, and
-//! `into` makes it a [`Command`]. JSON is another spelling of the same values; `docs/commands.md` is its reference.
+//! `into` makes it a [`Command`]. JSON is another form of the same values; `docs/commands.md` is its reference.
 //!
 //! ```
 //! use vizir::command::{Command, Set};

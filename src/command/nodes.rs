@@ -29,7 +29,7 @@ command_structs! {
         age: f64,
     }
 
-    /// Does several [`Set`]s in the same frame, or none of them.
+    /// Applies several [`Set`]s in the same frame, or none of them.
     pub struct SetMany {
         /// One for each node.
         nodes: Vec<Set>,
@@ -105,7 +105,7 @@ command_structs! {
         layer: i32,
         /// Whether its difference from its own frame 0 is added to the other stages' result.
         additive: bool,
-        /// The joint from which down it acts.
+        /// The joint whose subtree the clip acts on; `node` by default.
         start: String,
     }
 
@@ -129,7 +129,7 @@ command_structs! {
 }
 
 impl Add {
-    /// The nodes that it states, with their top named. Nothing is read from disk.
+    /// Returns the nodes that it states, with the top one named. Nothing is read from disk.
     pub(crate) fn scene_file(&self) -> Result<(SceneFile, Warnings)> {
         let mut file = SceneFile::default();
         let mut warnings = Warnings::default();
@@ -147,7 +147,7 @@ impl Add {
         if file.root.name.is_empty() { Err(Error::new("the new node needs a name")) } else { Ok((file, warnings)) }
     }
 
-    /// What it says of its top node's transform and visibility.
+    /// Returns the transform and visibility that it states for its top node.
     pub(crate) fn placement(&self) -> Set {
         let Self { position, rotation, scale, visible, .. } = *self;
         Set { position, rotation, scale, visible, ..Set::new("") }

@@ -24,7 +24,7 @@ impl Limited for Repeat {
 }
 
 command_structs! {
-    /// Lets time pass.
+    /// Advances the engine's clock.
     pub struct Step {
         /// From 0 to 1,000,000.
         seconds: f64,
@@ -45,10 +45,10 @@ command_structs! {
         repeat: Repeat,
     }
 
-    /// Holds the camera, clips, particles and falling blocks.
+    /// Pauses the camera, clips, particles and falling blocks.
     pub struct Pause {}
     optional {
-        /// False lets them go on.
+        /// False resumes them.
         paused: bool,
     }
 
@@ -58,12 +58,12 @@ command_structs! {
         frame: f64,
     }
 
-    /// Stops the segment, and takes the view that it states. It needs a `name`, a `node` or a pose.
+    /// Stops the segment, and sets the view. It needs a `name`, a `node` or a pose.
     pub struct SetCamera {}
     optional {
         /// One of the scene's cameras, to start from.
         name: String,
-        /// The node to ride on. The pose is then relative to that.
+        /// The node that the camera is attached to. The pose is then relative to that.
         node: String,
         /// Where the camera is.
         position: [f64; 3],

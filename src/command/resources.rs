@@ -15,7 +15,7 @@ command_structs! {
     optional {
         /// Three vertices for each triangle. By default every three vertices are one.
         indices: PackedArray<u32>,
-        /// One for each vertex, of any length above 0. By default a vertex has the mean of its triangles', by their areas.
+        /// One for each vertex, of any length above 0. By default, the area-weighted mean of its triangles' normals.
         normals: PackedArray<[f32; 3]>,
         /// One for each vertex. (0, 0) is a texture's bottom left corner, and (1, 1) its top right.
         uvs: PackedArray<[f32; 2]>,
@@ -41,19 +41,19 @@ command_structs! {
     optional {
         /// The diffuse colour; white by default.
         color: [f32; 3],
-        /// From 0 to 1, the default.
+        /// From 0 to 1; 1 by default.
         opacity: f32,
-        /// The highlight's colour; black by default.
+        /// The specular colour; black by default.
         specular: [f32; 3],
-        /// The highlight's exponent, from 1 up; 20 by default.
+        /// The specular exponent, from 1 up; 20 by default.
         shininess: f32,
-        /// The surface's own light; black by default, or white with an `emissive_map`.
+        /// The emitted light; black by default, or white with an `emissive_map`.
         emission: [f32; 3],
-        /// Multiplies the colour, and its alpha the opacity.
+        /// A texture that multiplies the colour. Its alpha multiplies the opacity.
         color_map: String,
-        /// Holds tangent-space normals, with x along u and y along v.
+        /// A texture of tangent-space normals, with x along u and y along v.
         normal_map: String,
-        /// Multiplies the emission.
+        /// A texture that multiplies the emission.
         emissive_map: String,
         /// Whether the mesh's colours multiply the colour and the opacity. It is blended only if `opacity` or the
         /// `color_map` is under 1.

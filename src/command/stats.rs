@@ -23,15 +23,15 @@ pub struct EngineStats {
     pub recording: bool,
     /// The frames that a server has drawn.
     pub frames: u64,
-    /// The time between the last 120 of them.
+    /// The time between the last 120 frames.
     pub frame_ms: FrameTimes,
     /// The CPU time of the last picture. For it and the next four, see [`Statistics`](crate::Statistics).
     pub cpu_ms: f64,
-    /// Its draw calls.
+    /// The last picture's draw calls.
     pub draw_calls: usize,
-    /// Its triangles.
+    /// The last picture's triangles.
     pub triangles: u64,
-    /// Its pixels with more translucent layers than are sorted.
+    /// The last picture's pixels with more translucent layers than are sorted.
     pub overflowed_pixels: u64,
     /// The render pipelines that the renderer holds.
     pub render_pipelines: usize,
@@ -39,7 +39,7 @@ pub struct EngineStats {
     pub adapter: Option<String>,
     /// How many resources of each kind are loaded.
     pub resources: BTreeMap<String, usize>,
-    /// What a [`Server`](crate::Server) adds for its clients.
+    /// The counts that a [`Server`](crate::Server) adds in a reply to a client.
     #[serde(flatten)]
     pub server: Option<ServerStats>,
 }
@@ -102,7 +102,7 @@ pub struct CigiStats {
     pub refused: u64,
     /// The messages that found the queue full.
     pub dropped: u64,
-    /// The messages that were overtaken or doubled.
+    /// The messages that were overtaken or duplicated.
     pub late: u64,
     /// How often the host's frame count started again.
     pub restarts: u64,

@@ -13,7 +13,7 @@ const MAX_EVENTS: usize = 10_000;
 /// For how long a problem that comes back in each frame is not reported again.
 const QUIET_TIME: Duration = Duration::from_secs(60);
 
-/// The most problems that [`EventQueue::report_once`] reports in that time.
+/// The most problems that [`EventQueue::report_once`] reports within [`QUIET_TIME`].
 const MAX_REPORTS: usize = 100;
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl EventQueue {
         self.events.push_back(event);
     }
 
-    /// Reports a problem, unless that was done a short while ago. Gives whether it did.
+    /// Reports a problem, unless that was done a short while ago. Returns whether it did.
     pub fn report_once(&mut self, error: &Error) -> bool {
         let message = error.to_string();
         self.reported.retain(|(_, time)| time.elapsed() < QUIET_TIME);

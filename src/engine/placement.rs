@@ -4,7 +4,7 @@ use super::{Engine, Handle, Scene, unit};
 use crate::command::{Command, Set, SetMany, check_numbers};
 use vizir_formats::Result;
 
-/// Where a node is to be, relative to its parent.
+/// A node's position and rotation relative to its parent, for [`Scene::place_many`] and [`Engine::place_many`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
     /// The node.

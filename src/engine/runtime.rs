@@ -46,7 +46,7 @@ pub struct Engine {
     pub(crate) state: State,
     pub(crate) outputs: Outputs,
     pub(crate) command_log: CommandLog,
-    /// Set while it shows another engine's exercise.
+    /// Set while it replays a recording or follows a leader.
     pub(super) replica: Option<Replica>,
     loads: Loads,
     /// The replies of loads that have ended, until the holders of their tickets take them.
@@ -72,7 +72,7 @@ impl Engine {
         }
     }
 
-    /// Does what a command says. After an error, nothing has changed.
+    /// Runs a command, and waits for any load that it needs. After an error, nothing has changed.
     ///
     /// ```no_run
     /// use vizir::{Reply, command::{GetPose, Set}};
@@ -102,7 +102,7 @@ impl Engine {
         }
     }
 
-    /// Does a command, or starts to load what it needs. With `wants_ticket`, a load gives a ticket even if its command
+    /// Runs a command, or starts to load what it needs. With `wants_ticket`, a load gives a ticket even if its command
     /// says not to wait.
     pub(crate) fn start(&mut self, command: &Command, wants_ticket: bool) -> Result<Outcome> {
         let _span = tracing::debug_span!("command", cmd = command.name()).entered();
@@ -302,12 +302,12 @@ impl Engine {
         self.events.push(event);
     }
 
-    /// Reports a problem as an event, unless that was done a short while ago. Gives whether it did.
+    /// Reports a problem as an event, unless that was done a short while ago. Returns whether it did.
     pub(crate) fn report_once(&mut self, error: &Error) -> bool {
         self.events.report_once(error)
     }
 
-    /// Lets time pass, and takes in the nodes that have been loaded meanwhile.
+    /// Advances the clock, and adds the nodes that have been loaded in the background meanwhile.
     pub fn advance(&mut self, step: Duration) {
         self.has_run |= !step.is_zero();
         let started = Instant::now();
@@ -318,7 +318,7 @@ impl Engine {
         self.poll();
     }
 
-    /// Takes what has happened since this was last called.
+    /// Returns the events since the last call.
     pub fn events(&mut self) -> Vec<Event> {
         self.poll();
         self.events.take()
@@ -329,7 +329,7 @@ impl Engine {
         &self.state.scene
     }
 
-    /// What the camera sees now.
+    /// The camera's present view.
     pub fn view(&self) -> View {
         self.state.player.view()
     }
@@ -344,7 +344,7 @@ impl Engine {
         self.outputs.picture(&mut self.state, view, size)
     }
 
-    /// Draws a view into a texture, at that texture's size, which `pick` and `snapshot` then go by.
+    /// Draws a view into a texture, at that texture's size, which `pick` and `snapshot` then use.
     /// See [`Renderer::draw`].
     pub fn draw(&mut self, view: &View, target: &wgpu::Texture) -> Result<()> {
         self.outputs.draw(&mut self.state, view, target)?;
@@ -368,7 +368,7 @@ impl Engine {
         self.outputs.replace(renderer);
     }
 
-    /// Refuses an engine that is not as its scene's files state it.
+    /// Fails once a command has run or time has passed.
     pub(crate) fn expect_fresh(&self) -> Result<()> {
         if self.has_run { Err(Error::new("the engine has already run commands or let time pass")) } else { Ok(()) }
     }
@@ -378,7 +378,7 @@ impl Engine {
         self.state.snapshot().map(Snapshot)
     }
 
-    /// Keeps all that happens in a new file, for a [`Replay`](crate::Replay). It must come before the first command.
+    /// Records all commands in a new file, for a [`Replay`](crate::Replay). It must come before the first command.
     pub fn record(&mut self, path: impl AsRef<Path>) -> Result<()> {
         self.expect_fresh()?;
         self.command_log.start_recording(path.as_ref(), &mut self.state)

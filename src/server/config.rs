@@ -3,18 +3,18 @@
 use crate::engine::Screen;
 use std::{net::SocketAddr, path::PathBuf};
 
-/// The configuration of a [`Server`](crate::Server). Start from the default, which has no way in, and set what should
-/// differ.
+/// The configuration of a [`Server`](crate::Server). Start from the default, which opens no connection, and set
+/// what should differ.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Links {
+pub struct ServerConfig {
     /// Whether JSON lines are read from stdin and answered on stdout. The server then ends with the input.
     pub stdio: bool,
     /// Where clients connect for JSON lines. Any address but loopback needs a token.
     pub listen: Option<SocketAddr>,
-    /// What a client must give first, and what a follower gives its leader.
+    /// The secret that a client must send first, and that a follower sends to its leader.
     pub token: Option<String>,
-    /// The folder from which snapshots' paths count, and which a network client's cannot leave; `.` by default.
+    /// The base folder of the `snapshot` command's paths, which a network client cannot leave; `.` by default.
     pub output: PathBuf,
     /// Whether time passes only by the `step` command.
     pub lockstep: bool,
@@ -28,7 +28,7 @@ pub struct Links {
     pub follow: Option<SocketAddr>,
     /// Where CIGI datagrams are received.
     pub cigi: Option<SocketAddr>,
-    /// Where CIGI answers go, and the one machine that is heard. By default the last sender is answered.
+    /// Where CIGI answers go. Only that machine's datagrams are then accepted. By default the last sender is answered.
     pub cigi_host: Option<SocketAddr>,
     /// The CIGI view that is shown. By default it is the first that the host names.
     pub cigi_view: Option<u16>,
@@ -38,7 +38,7 @@ pub struct Links {
     pub entities: Option<PathBuf>,
 }
 
-impl Default for Links {
+impl Default for ServerConfig {
     fn default() -> Self {
         Self {
             stdio: false,

@@ -1,9 +1,9 @@
-//! Runs the commands that come from outside, between frames.
+//! A server's main loop: it runs its clients' commands between frames.
 
 use super::{
     cigi::Cigi,
     cluster::{Follower, Leader},
-    config::Links,
+    config::ServerConfig,
     frame_clock::FrameClock,
     json_lines::{
         clients::{Client, Clients, ReceivedCommand},
@@ -46,9 +46,9 @@ const MAX_EVENTS: usize = 1000;
 ///
 /// ```no_run
 /// # let engine = vizir::Engine::new(vizir::Scene::open("plant")?, None);
-/// let mut links = vizir::Links::default();
-/// links.stdio = true;
-/// let mut server = vizir::Server::new(engine, &links)?;
+/// let mut config = vizir::ServerConfig::default();
+/// config.stdio = true;
+/// let mut server = vizir::Server::new(engine, &config)?;
 /// while server.serve() {
 ///     server.frame_offscreen();
 /// }
@@ -57,11 +57,11 @@ const MAX_EVENTS: usize = 1000;
 /// ```
 pub struct Server {
     engine: Engine,
-    config: Links,
+    config: ServerConfig,
     clients: Clients,
     cigi: Option<Cigi>,
-    lead: Option<Leader>,
-    follow: Option<Follower>,
+    leader: Option<Leader>,
+    follower: Option<Follower>,
     offscreen: Offscreen,
     wakeups: Receiver<()>,
     events: VecDeque<Event>,
@@ -74,8 +74,8 @@ pub struct Server {
 }
 
 impl Server {
-    /// Opens the ways in. To follow, the engine must not have run anything yet.
-    pub fn new(mut engine: Engine, config: &Links) -> Result<Self> {
+    /// Opens the sockets and streams that `config` names. To follow a leader, the engine must not have run anything yet.
+    pub fn new(mut engine: Engine, config: &ServerConfig) -> Result<Self> {
         if !(1.0..=1000.0).contains(&config.rate) {
             return Err(Error::new(format!("the rate is {}, and must be 1 to 1000 frames a second", config.rate)));
         } else if config.follow.is_some() && (config.lead || config.cigi.is_some()) {
@@ -90,8 +90,8 @@ impl Server {
         engine.outputs.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(config.screens.len()));
         Ok(Self {
             cigi: config.cigi.map(|address| Cigi::open(address, config, &mut engine, &wakeup)).transpose()?,
-            lead: config.lead.then(|| Leader::new(&mut engine)),
-            follow: config
+            leader: config.lead.then(|| Leader::new(&mut engine)),
+            follower: config
                 .follow
                 .map(|leader| Follower::new(&mut engine, leader, config.token.clone(), &wakeup))
                 .transpose()?,
@@ -113,12 +113,12 @@ impl Server {
         &mut self.engine
     }
 
-    /// Where it listens for JSON lines, with the port that the system chose if 0 was asked for.
+    /// Returns the address at which it listens for JSON lines, with the port that the system chose if 0 was asked for.
     pub fn address(&self) -> Option<SocketAddr> {
         self.clients.address()
     }
 
-    /// Where it receives CIGI.
+    /// Returns the address at which it receives CIGI.
     pub fn cigi_address(&self) -> Option<SocketAddr> {
         self.cigi.as_ref()?.address()
     }
@@ -129,29 +129,29 @@ impl Server {
         self.events.drain(..).collect()
     }
 
-    /// Runs commands until the next frame is due. False once stdin has ended and all of it is answered.
+    /// Runs commands until the next frame is due. Returns false once stdin has ended and all of it is answered.
     pub fn serve(&mut self) -> bool {
         let latest = self.due.max(Instant::now() + self.draw_time.clamp(MIN_COMMAND_TIME, MAX_COMMAND_TIME));
         loop {
-            self.clients.update(self.lead.as_ref().map_or(0, |lead| lead.stats().followers));
+            self.clients.update(self.leader.as_ref().map_or(0, |leader| leader.stats().followers));
             if self.config.stdio && !self.clients.has_stdio() {
                 return false;
             }
-            let has_run = self.take_commands(latest);
+            let has_run = self.run_commands(latest);
             let now = Instant::now();
             let until = if has_run { self.due.max(now + LINGER).min(latest) } else { self.due };
-            if until <= now || self.follow.as_mut().is_some_and(|follow| follow.receive(&mut self.engine)) {
+            if until <= now || self.follower.as_mut().is_some_and(|follower| follower.receive(&mut self.engine)) {
                 return true;
             }
-            // The end of a load wakes nobody.
+            // A load that ends sends no wakeup, so it is polled.
             let is_loading = self.clients.connected.iter().any(Client::is_loading);
             _ = self.wakeups.recv_timeout(if is_loading { LINGER.min(until - now) } else { until - now });
         }
     }
 
-    /// Takes a message from each client in turn, until none has any or the time is up. Gives whether any had.
-    fn take_commands(&mut self, until: Instant) -> bool {
-        if !self.config.lockstep && self.follow.is_none() {
+    /// Takes a message from each client in turn, until none has any or the time is up. Returns whether any had one.
+    fn run_commands(&mut self, until: Instant) -> bool {
+        if !self.config.lockstep && self.follower.is_none() {
             self.clock.advance(&mut self.engine);
         }
         self.cigi.iter_mut().for_each(|cigi| cigi.receive(&mut self.engine, until));
@@ -196,20 +196,20 @@ impl Server {
     fn answer_control(&mut self, index: usize, id: Option<Value>, control: ControlMessage) {
         let client = &mut self.clients.connected[index];
         let done = |()| Outcome::Done(Reply::Done {});
-        match (control, &mut self.lead) {
+        match (control, &mut self.leader) {
             (ControlMessage::Hello { .. }, _) => client.reply(id, Ok(done(()))),
-            (ControlMessage::Follow { version }, Some(lead)) if client.connection.is_network() => {
+            (ControlMessage::Follow { version }, Some(leader)) if client.connection.is_network() => {
                 let accepted = Leader::check_version(version);
                 client.reply(id, accepted.clone().map(done));
                 if accepted.is_ok() {
-                    lead.join(self.clients.connected.remove(index).connection, &mut self.engine);
+                    leader.join(self.clients.connected.remove(index).connection, &mut self.engine);
                 }
             }
             _ => client.reply(id, Err(Error::new("that display does not lead; start it with --lead"))),
         }
     }
 
-    /// Runs a client's command, and replies. While the graphics device is being replaced, it waits for that.
+    /// Runs a client's command, and replies. One that finds the graphics device lost is postponed.
     fn run_for(&mut self, client: usize, received: ReceivedCommand) {
         let outcome = self.run(&received.command, self.clients.connected[client].connection.is_network());
         let client = &mut self.clients.connected[client];
@@ -222,7 +222,7 @@ impl Server {
     }
 
     fn run(&mut self, command: &Command, is_network: bool) -> Result<Outcome> {
-        if self.follow.is_some() && !command.is_query() {
+        if self.follower.is_some() && !command.is_query() {
             let cause = "this display follows another, which is the one to send changes to";
             return Err(Error::new(cause).with_kind(ErrorKind::PermissionDenied));
         } else if is_network {
@@ -239,9 +239,12 @@ impl Server {
             }
             _ => {
                 let outcome = self.engine.start(command, false)?;
-                if let (Some(lead), Command::Step(_), true) = (&mut self.lead, command, self.config.lockstep) {
-                    lead.begin_frame(&mut self.engine);
-                    lead.end_frame(&self.wakeups, Some(STEP_TIMEOUT));
+                if let Some(leader) = &mut self.leader
+                    && self.config.lockstep
+                    && matches!(command, Command::Step(_))
+                {
+                    leader.begin_frame(&mut self.engine);
+                    leader.end_frame(&self.wakeups, Some(STEP_TIMEOUT));
                 }
                 Ok(outcome)
             }
@@ -252,8 +255,8 @@ impl Server {
         ServerStats {
             clients: self.clients.connected.len(),
             queued: self.clients.connected.iter().map(|client| client.connection.queued()).sum(),
-            lead: self.lead.as_ref().map(Leader::stats),
-            follow: self.follow.as_ref().map(Follower::stats),
+            lead: self.leader.as_ref().map(Leader::stats),
+            follow: self.follower.as_ref().map(Follower::stats),
             cigi: self.cigi.as_ref().map(Cigi::stats),
         }
     }
@@ -266,48 +269,50 @@ impl Server {
         self.events.drain(..self.events.len().saturating_sub(MAX_EVENTS));
     }
 
-    /// Draws a frame: each screen into its texture, if it has one now. Present them when this returns, which other
-    /// displays then do too. A failure is reported as an [`Event::Problem`]. Call [`Engine::recover`] before
-    /// getting the textures.
+    /// Draws a frame. `targets` has a texture for each screen, or `None` to skip that screen.
+    ///
+    /// Call [`Engine::recover`] before acquiring the textures, and present them when this returns: the displays of a
+    /// cluster all return together. A failure is reported as an [`Event::Problem`].
     pub fn frame(&mut self, targets: &[Option<&wgpu::Texture>]) {
-        self.frame_by(|server, _| stage::draw(&mut server.engine, targets));
+        self.run_frame(|server, _| stage::draw(&mut server.engine, targets));
     }
 
-    /// A frame for a display that has no windows. In lockstep nothing is drawn. A lost device is replaced.
+    /// Runs a frame for a display that has no windows. In lockstep nothing is drawn. A lost device is replaced.
     pub fn frame_offscreen(&mut self) {
-        self.frame_by(|Self { offscreen, engine, config, .. }, is_new| {
+        self.run_frame(|Self { offscreen, engine, config, .. }, is_new| {
             offscreen.recover(engine);
             if is_new && !config.lockstep { offscreen.draw(engine) } else { Ok(()) }
         });
     }
 
-    fn frame_by(&mut self, draw: impl FnOnce(&mut Self, bool) -> Result<()>) {
+    fn run_frame(&mut self, draw: impl FnOnce(&mut Self, bool) -> Result<()>) {
         let _span = tracing::trace_span!("frame").entered();
         let start = Instant::now();
-        // Where the screen's refresh has held the caller back, the next frame is due a little before the next refresh.
+        // If vsync has delayed the caller, the next frame is due a little before the next refresh.
         self.due = (self.due + self.period).max(start + self.period * 7 / 8);
-        self.take_commands(start + LINGER);
+        self.run_commands(start + LINGER);
         self.cigi.iter_mut().for_each(|cigi| cigi.frame(&mut self.engine));
-        self.lead.iter_mut().for_each(|lead| lead.begin_frame(&mut self.engine));
-        let is_new = self.follow.as_mut().is_none_or(|follow| follow.begin_frame(&mut self.engine));
-        let is_shared = self.follow.is_some() || self.lead.as_ref().is_some_and(|lead| lead.stats().followers > 0);
+        self.leader.iter_mut().for_each(|leader| leader.begin_frame(&mut self.engine));
+        let is_new = self.follower.as_mut().is_none_or(|follower| follower.begin_frame(&mut self.engine));
+        let is_shared =
+            self.follower.is_some() || self.leader.as_ref().is_some_and(|leader| leader.stats().followers > 0);
         let drawn = draw(self, is_new).and_then(|()| if is_shared { stage::finish(&mut self.engine) } else { Ok(()) });
         if let Err(error) = drawn {
             self.engine.report_once(&error);
         }
         self.draw_time = start.elapsed();
-        self.lead.iter_mut().for_each(|lead| lead.end_frame(&self.wakeups, None));
-        if let Some(follow) = &mut self.follow {
+        self.leader.iter_mut().for_each(|leader| leader.end_frame(&self.wakeups, None));
+        if let Some(follower) = &mut self.follower {
             if is_new {
-                follow.end_frame(&mut self.engine);
+                follower.end_frame(&mut self.engine);
             }
             self.due = Instant::now() + IDLE_REDRAW;
         }
         self.engine.outputs.frame_history.end_frame();
     }
 
-    /// Tells the clients of a press of a mouse button, at a point of a screen's picture, which has a size.
-    /// Screens count from 0, and buttons as in [`Event::Click`].
+    /// Sends the clients an [`Event::Click`] for a mouse button that was pressed at `point` in a picture of `size`.
+    /// `screen` counts from 0, and `button` is numbered as in the event.
     pub fn click(&mut self, screen: usize, size: [u32; 2], point: [f64; 2], button: u32) -> Result<()> {
         stage::click(&mut self.engine, screen, size, point, button)
     }

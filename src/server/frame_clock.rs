@@ -13,8 +13,8 @@ pub struct FrameClock {
 }
 
 impl FrameClock {
-    /// Where steps take long to simulate, as in a landslide, time slows down. Each step would else be longer than the
-    /// last.
+    /// Advances by the time since the last call. While steps are slow to simulate, as in a landslide, they are capped:
+    /// each would otherwise be longer than the last (the "spiral of death").
     pub fn advance(&mut self, engine: &mut Engine) {
         let now = Instant::now();
         let step = now - self.last_advance.replace(now).unwrap_or(now);

@@ -1,4 +1,4 @@
-//! The ways into a running engine from other processes: JSON lines, CIGI, and other displays.
+//! Connects an engine to other processes: by JSON lines, by CIGI, and as a cluster of displays.
 
 mod cigi;
 mod cluster;
@@ -9,5 +9,5 @@ mod json_lines;
 mod stage;
 mod wakeup;
 
-pub use config::Links;
+pub use config::ServerConfig;
 pub use event_loop::Server;

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 pub struct Wakeup(SyncSender<()>);
 
 impl Wakeup {
-    /// With the receiver on which the server's thread sleeps.
+    /// Also returns the receiver on which the server's thread sleeps.
     pub fn new() -> (Self, Receiver<()>) {
         let (sender, receiver) = mpsc::sync_channel(1);
         (Self(sender), receiver)

@@ -10,11 +10,11 @@ use std::{
     thread::JoinHandle,
     time::Duration,
 };
-use vizir::{Engine, Links, Scene, Server};
+use vizir::{Engine, Scene, Server, ServerConfig};
 
 /// In lockstep, on any free port of loopback, with the set's folder for output.
-pub fn links(set: &Set) -> Links {
-    let mut links = Links::default();
+pub fn links(set: &Set) -> ServerConfig {
+    let mut links = ServerConfig::default();
     links.listen = "127.0.0.1:0".parse().ok();
     links.lockstep = true;
     links.rate = 200.0;
@@ -34,7 +34,7 @@ pub struct Served {
 }
 
 impl Served {
-    pub fn new(engine: Engine, links: &Links) -> Self {
+    pub fn new(engine: Engine, links: &ServerConfig) -> Self {
         let mut server = Server::new(engine, links).unwrap();
         let (keep, kept) = mpsc::channel();
         let address = server.address().unwrap();

@@ -5,7 +5,7 @@ use glam::DQuat;
 use indicatif::ProgressIterator;
 use serde_json::json;
 use std::time::{Duration, Instant};
-use vizir::{Error, Gpu, Renderer, Result, Scene, Segment, Settings, Statistics, wgpu};
+use vizir::{Error, Gpu, Placement, Renderer, Result, Scene, Segment, Settings, Statistics, wgpu};
 
 const RADIANS_PER_FRAME: f64 = 0.1;
 
@@ -17,9 +17,9 @@ pub struct Workload {
 }
 
 struct FrameSample {
-    /// Until the device has finished it.
-    whole: Duration,
-    /// Until its commands are ready to submit.
+    /// The time until the device has finished the frame.
+    total: Duration,
+    /// The time until its commands are ready to submit.
     cpu: Duration,
     statistics: Statistics,
 }
@@ -31,7 +31,7 @@ pub struct BenchReport {
     late_pipelines: usize,
 }
 
-/// A texture like a display's.
+/// Creates a render target like a window's.
 pub fn screen(gpu: &Gpu, [width, height]: [u32; 2]) -> wgpu::Texture {
     gpu.device().create_texture(&wgpu::TextureDescriptor {
         label: Some("screen"),
@@ -58,7 +58,9 @@ pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: 
         )));
     }
     let movers = (0..workload.movers).map(|index| meshes[index * meshes.len() / workload.movers]);
-    let movers = movers.map(|node| Ok((node, scene.placement(node)?))).collect::<Result<Vec<_>>>()?;
+    let movers = movers
+        .map(|node| scene.placement(node).map(|(position, rotation)| Placement { node, position, rotation }))
+        .collect::<Result<Vec<_>>>()?;
 
     // The ray tracer needs no adapter, and its pictures stay in memory.
     let gpu = (settings.pipeline.as_deref() != Some("raytrace")).then(Gpu::new).transpose()?;
@@ -74,7 +76,7 @@ pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: 
     for shot in player.shots(None)?.step_by(workload.every).progress() {
         let start = Instant::now();
         let turn = DQuat::from_rotation_y(shot.frame * RADIANS_PER_FRAME);
-        for &(node, (position, rotation)) in &movers {
+        for &Placement { node, position, rotation } in &movers {
             scene.place(node, position, (DQuat::from_array(rotation) * turn).into())?;
         }
         let moving = start.elapsed();
@@ -83,50 +85,64 @@ pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: 
             None => _ = renderer.picture(&mut scene, &shot.view)?,
         }
         renderer.finish()?;
-        let whole = start.elapsed();
+        let total = start.elapsed();
         let statistics = renderer.statistics();
-        frames.push(FrameSample { whole, cpu: moving + statistics.cpu_time, statistics });
+        frames.push(FrameSample { total, cpu: moving + statistics.cpu_time, statistics });
     }
     let late_pipelines = renderer.statistics().render_pipelines - loaded_pipelines;
     let adapter = gpu.map_or_else(|| "the ray tracer".into(), |gpu| gpu.adapter().get_info().name);
     Ok(BenchReport { adapter, frames, late_pipelines })
 }
 
+/// The distribution of a value over the frames, by nearest rank.
+#[derive(Clone, Copy, serde::Serialize)]
+struct Percentiles<T> {
+    median: T,
+    p99: T,
+    max: T,
+}
+
 impl BenchReport {
-    /// The median, the 99th percentile and the maximum, each by nearest rank.
-    fn percentiles<T: Ord + Copy>(&self, of: impl Fn(&FrameSample) -> T) -> [T; 3] {
+    fn percentiles<T: Ord + Copy>(&self, of: impl Fn(&FrameSample) -> T) -> Percentiles<T> {
         let mut values: Vec<T> = self.frames.iter().map(of).collect();
         values.sort_unstable();
-        [50, 99, 100].map(|percent| values[(values.len() * percent).div_ceil(100) - 1])
+        let at = |percent: usize| values[(values.len() * percent).div_ceil(100) - 1];
+        Percentiles { median: at(50), p99: at(99), max: at(100) }
+    }
+
+    fn milliseconds(&self, of: impl Fn(&FrameSample) -> Duration) -> Percentiles<f64> {
+        let Percentiles { median, p99, max } = self.percentiles(of);
+        let in_ms = |time: Duration| time.as_micros() as f64 / 1e3;
+        Percentiles { median: in_ms(median), p99: in_ms(p99), max: in_ms(max) }
     }
 
     pub fn print(&self, json: bool) -> Result<()> {
-        let milliseconds = |times: [Duration; 3]| times.map(|time| time.as_micros() as f64 / 1e3);
-        let [whole, cpu] =
-            [self.percentiles(|frame| frame.whole), self.percentiles(|frame| frame.cpu)].map(milliseconds);
-        let [calls, ..] = self.percentiles(|frame| frame.statistics.draw_calls);
-        let [triangles, ..] = self.percentiles(|frame| frame.statistics.triangles);
-        let [hidden, ..] = self.percentiles(|frame| frame.statistics.hidden_triangles);
-        let [.., overflowed] = self.percentiles(|frame| frame.statistics.overflowed_pixels);
+        let total = self.milliseconds(|frame| frame.total);
+        let cpu = self.milliseconds(|frame| frame.cpu);
+        let calls = self.percentiles(|frame| frame.statistics.draw_calls).median;
+        let triangles = self.percentiles(|frame| frame.statistics.triangles).median;
+        let hidden = self.percentiles(|frame| frame.statistics.hidden_triangles).median;
+        let overflowed = self.percentiles(|frame| frame.statistics.overflowed_pixels).max;
         if json {
-            let times = |[median, p99, max]: [f64; 3]| json!({"median": median, "p99": p99, "max": max});
             return console::print([json!({
                 "adapter": self.adapter,
                 "frames": self.frames.len(),
-                "frame_ms": times(whole),
-                "cpu_ms": times(cpu),
+                "frame_ms": total,
+                "cpu_ms": cpu,
                 "draw_calls": calls,
                 "triangles": triangles,
                 "hidden_triangles": hidden,
-                "prepass_triangles": self.percentiles(|frame| frame.statistics.prepass_triangles)[0],
+                "prepass_triangles": self.percentiles(|frame| frame.statistics.prepass_triangles).median,
                 "overflowed_pixels": overflowed,
                 "late_pipelines": self.late_pipelines,
             })]);
         }
-        let times = |[median, p99, max]: [f64; 3]| format!("median {median:.2} ms, p99 {p99:.2} ms, max {max:.2} ms");
+        let times = |Percentiles::<f64> { median, p99, max }| {
+            format!("median {median:.2} ms, p99 {p99:.2} ms, max {max:.2} ms")
+        };
         console::print([
             format!("{} frames on {}", self.frames.len(), self.adapter),
-            format!("frame: {}", times(whole)),
+            format!("frame: {}", times(total)),
             format!("CPU:   {}", times(cpu)),
             format!("median frame: {calls} draw calls, {triangles} triangles, {hidden} of them hidden and left out"),
             format!(

@@ -153,7 +153,7 @@ pub enum CliCommand {
         #[command(flatten)]
         drawing: DrawingArgs,
     },
-    /// Work out a scene's diffuse light, with its bounces, and keep it in light maps; needs no GPU
+    /// Compute a scene's direct and indirect diffuse light, and store it in light maps; needs no GPU
     Bake {
         #[command(flatten)]
         scene: SceneArgs,

@@ -5,11 +5,11 @@ use serde_json::json;
 use vizir::{MaterialInfo, Result, Scene, Segment, Shot};
 
 /// Rounds off the noise of arithmetic, so that 1 prints as 1 and 0 has no sign.
-fn tidy(value: f64) -> f64 {
+fn rounded(value: f64) -> f64 {
     if value.abs() < 1e6 { (value * 1e9).round() / 1e9 + 0.0 } else { value }
 }
 
-fn triple([x, y, z]: [f64; 3]) -> String {
+fn format_vector([x, y, z]: [f64; 3]) -> String {
     let [x, y, z] = [x, y, z].map(|value| (value * 1e3).round() / 1e3 + 0.0);
     format!("({x:.3}, {y:.3}, {z:.3})")
 }
@@ -26,18 +26,24 @@ pub fn info(scene: &Scene, json: bool) -> Result<()> {
         });
         return console::print([json!({
             "triangles": info.triangles,
-            "bounds": info.bounds.map(|[min, max]| json!({"min": min.map(tidy), "max": max.map(tidy)})),
+            "bounds": info.bounds.map(|[min, max]| json!({"min": min.map(rounded), "max": max.map(rounded)})),
             "cameras": cameras.collect::<Vec<_>>(),
             "materials": materials.collect::<Vec<_>>(),
         })]);
     }
-    let bounds = info.bounds.map_or("none".into(), |[min, max]| format!("{} to {} m", triple(min), triple(max)));
+    let bounds =
+        info.bounds.map_or("none".into(), |[min, max]| format!("{} to {} m", format_vector(min), format_vector(max)));
     let mut lines = vec![format!("triangles: {}", info.triangles), format!("bounds: {bounds}")];
     lines.push(format!("cameras: {}", scene.cameras().len()));
     lines.extend(scene.cameras().iter().map(|camera| match camera.frames() {
         1 => format!("  {}: still", camera.name()),
         count => {
-            format!("  {}: {count} frames at {} fps from {} s", camera.name(), tidy(camera.fps()), tidy(camera.start()))
+            format!(
+                "  {}: {count} frames at {} fps from {} s",
+                camera.name(),
+                rounded(camera.fps()),
+                rounded(camera.start())
+            )
         }
     }));
     lines.push(format!("materials: {}", info.materials.len()));
@@ -53,11 +59,11 @@ pub fn poses(scene: &Scene, segment: &Segment, rate: Option<f64>, json: bool) ->
     let mut player = scene.player();
     player.play(segment)?;
     console::print(player.shots(rate)?.map(|Shot { time, frame, view, .. }| {
-        let [position, forward, up] = [view.position(), view.forward(), view.up()].map(|vector| vector.map(tidy));
-        let [xfov, yfov] = [view.xfov_degrees(), view.yfov_degrees()].map(|angle| angle.map(tidy));
+        let [position, forward, up] = [view.position(), view.forward(), view.up()].map(|vector| vector.map(rounded));
+        let [xfov, yfov] = [view.xfov_degrees(), view.yfov_degrees()].map(|angle| angle.map(rounded));
         if json {
             let line = json!({
-                "time": tidy(time), "frame": tidy(frame), "position": position, "forward": forward, "up": up,
+                "time": rounded(time), "frame": rounded(frame), "position": position, "forward": forward, "up": up,
                 "xfov_deg": xfov, "yfov_deg": yfov,
             });
             return line.to_string();
@@ -65,7 +71,7 @@ pub fn poses(scene: &Scene, segment: &Segment, rate: Option<f64>, json: bool) ->
         let angle =
             |name: &str, angle: Option<f64>| angle.map(|angle| format!("  {name} {angle:.2}")).unwrap_or_default();
         let angles = angle("xfov", xfov) + &angle("yfov", yfov);
-        let [position, forward, up] = [position, forward, up].map(triple);
+        let [position, forward, up] = [position, forward, up].map(format_vector);
         format!("{time:8.3} s  frame {frame:7.2}  at {position}  forward {forward}  up {up}{angles}")
     }))
 }

@@ -4,12 +4,15 @@ use vizir::{Engine, Player, Replay, Result, Scene, View};
 
 pub enum Timeline {
     Scene(Box<Engine>),
-    /// With the camera to use in place of the exercise's own.
-    Replay(Box<Replay>, Option<String>),
+    Replay {
+        replay: Box<Replay>,
+        /// The camera to use in place of the exercise's own.
+        camera: Option<String>,
+    },
 }
 
 impl Timeline {
-    /// It has no renderer yet.
+    /// Makes the timeline of a scene, with no renderer yet.
     pub fn of_scene(scene: Scene) -> Self {
         Self::Scene(Engine::new(scene, None).into())
     }
@@ -17,22 +20,22 @@ impl Timeline {
     pub fn engine(&mut self) -> &mut Engine {
         match self {
             Self::Scene(engine) => engine,
-            Self::Replay(replay, _) => replay.engine(),
+            Self::Replay { replay, .. } => replay.engine(),
         }
     }
 
     pub fn player(&self) -> Player {
         match self {
             Self::Scene(engine) => engine.scene().player(),
-            Self::Replay(replay, _) => replay.player(),
+            Self::Replay { replay, .. } => replay.player(),
         }
     }
 
-    /// Goes to a frame of its player, which has a view there, and gives the view to draw.
+    /// Goes to a frame of its player, and returns the view to draw. `view` is the player's at that frame.
     pub fn go_to(&mut self, frame: f64, view: View) -> Result<View> {
         match self {
             Self::Scene(_) => Ok(view),
-            Self::Replay(replay, camera) => replay.seek_frame(frame).and_then(|()| replay.view(camera.as_deref())),
+            Self::Replay { replay, camera } => replay.seek_frame(frame).and_then(|()| replay.view(camera.as_deref())),
         }
     }
 }

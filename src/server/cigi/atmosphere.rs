@@ -1,4 +1,4 @@
-//! The fog that a host's visibility makes.
+//! Turns the visibility of Atmosphere Control into fog.
 
 use super::commands;
 use crate::{
@@ -12,8 +12,9 @@ const EXTINCTION: f64 = 3.912;
 
 #[derive(Default)]
 pub struct Atmosphere {
-    /// The density that the host wants, and the one that is shown for it. `None` leaves the scene's own.
+    /// The density that the host wants. `None` leaves the scene's own.
     wanted: Option<f64>,
+    /// The value of `wanted` that was last applied.
     shown: Option<f64>,
     /// The scene's own density, from before the host's was first shown.
     scene_density: f64,
@@ -49,7 +50,7 @@ impl Atmosphere {
     }
 }
 
-/// The density of the fog that pictures have, which is the last fog node that is shown.
+/// Returns the density of the active fog, which is the last visible fog node.
 fn density(engine: &Engine) -> f64 {
     let graph = &engine.scene().world.graph;
     let shown = appearance::fog_nodes(graph).map(|id| &graph[id]).filter(|node| node.is_shown());

@@ -3,14 +3,17 @@
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use vizir_formats::{cigi::Axes, transform::aim};
 
+/// Converts an offset along the body axes to a vector in the scene's axes.
 pub fn vector([forward, right, down]: [f64; 3]) -> DVec3 {
     DVec3::new(right, -down, -forward)
 }
 
+/// The inverse of [`vector`].
 pub fn offset(vector: DVec3) -> [f64; 3] {
     [-vector.z, vector.x, -vector.y]
 }
 
+/// Converts roll, pitch and yaw in degrees to a rotation in the scene's axes.
 pub fn rotation(attitude: [f64; 3]) -> DQuat {
     let [roll, pitch, yaw] = attitude.map(f64::to_radians);
     DQuat::from_euler(EulerRot::YXZ, -yaw, pitch, -roll)
@@ -104,7 +107,7 @@ impl Rates {
                 attitude: std::array::from_fn(|axis| pose.attitude[axis] + angles[axis]),
             };
         }
-        // The midpoint method: it moves as it heads half way through, which keeps a circle from widening.
+        // The midpoint method: it moves along its heading at half the step, so a circular path does not spiral out.
         let half = DQuat::from_scaled_axis(vector(angles.map(f64::to_radians)) / 2.0);
         let middle = rotation(pose.attitude) * half;
         BodyPose { offset: offset(vector(pose.offset) + middle * vector([x, y, z])), attitude: attitude(middle * half) }

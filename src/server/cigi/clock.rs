@@ -5,7 +5,7 @@
 
 use vizir_formats::cigi::Control;
 
-/// In seconds.
+/// The unit of a timestamp, in seconds.
 const TICK: f64 = 1e-5;
 
 /// The share by which the host's clock may be slower than ours. Quartz clocks differ by a tenth of this.
@@ -28,7 +28,8 @@ struct Reading {
 }
 
 impl HostClock {
-    /// When a message that has come `now` was true, if it has a timestamp that runs. Messages must be in their order.
+    /// Returns the engine's time at which a message that arrived `now` was sent, unless its timestamp is missing or
+    /// stands still. Messages must be given in order.
     pub fn time_of(&mut self, control: &Control, now: f64) -> Option<f64> {
         let ticks = control.ticks?;
         if self.last.is_some_and(|last| last.ticks == ticks && last.frame != control.frame) {

@@ -30,7 +30,7 @@ pub fn run(engine: &mut Engine, command: impl Into<Command>) -> Result<()> {
     engine.run(&command.into()).map(drop)
 }
 
-/// Starts a command that may need a load, and gives the ticket if it does.
+/// Starts a command that may need a load, and returns the ticket if it does.
 pub fn start(engine: &mut Engine, command: impl Into<Command>) -> Result<Option<Ticket>> {
     Ok(if let Outcome::Pending(ticket) = engine.start(&command.into(), true)? { Some(ticket) } else { None })
 }

@@ -11,21 +11,21 @@ use crate::{
 use std::collections::BTreeMap;
 use vizir_formats::{Error, ErrorKind, Result};
 
-/// The name of the node that holds it.
+/// The name of the node that holds the database.
 const NODE: &str = "cigi:database";
 
-/// What is reported for one that is not listed or cannot be loaded.
+/// The number that is reported for a database that is not listed or cannot be loaded.
 const FAILED: i8 = -128;
 
 #[derive(Default)]
 pub struct Database {
-    /// By number. `None` stands for the display's own scene.
+    /// The scene of each database number. `None` stands for the display's own scene.
     scenes: BTreeMap<u32, Option<String>>,
     /// The number in the host's newest message.
     requested: i8,
-    /// The one to load as soon as no other is being loaded.
+    /// The database to load as soon as no other is being loaded.
     wanted: Option<i8>,
-    /// The last that was started, or [`FAILED`].
+    /// The database whose load was started last, or [`FAILED`].
     number: i8,
     load: Option<Ticket>,
     /// The last load has not been in a Start of Frame yet.
@@ -44,7 +44,7 @@ impl Database {
         }
     }
 
-    /// Ends and starts loads. Gives whether the ground may have changed.
+    /// Ends and starts loads. Returns whether the ground may have changed.
     pub fn advance(&mut self, engine: &mut Engine, faults: &mut Vec<Error>) -> bool {
         let ended = self.load.and_then(|ticket| engine.take_result(ticket)).map(|result| result.map(drop));
         self.load = self.load.filter(|_| ended.is_none());

@@ -16,8 +16,8 @@ fn ecef([latitude, longitude, altitude]: [f64; 3]) -> DVec3 {
     map_3d::geodetic2ecef(latitude.to_radians(), longitude.to_radians(), altitude, WGS84).into()
 }
 
-/// East, up and south at a point, in ECEF.
-fn level_axes([latitude, longitude, _]: [f64; 3]) -> DQuat {
+/// The axes of the local tangent plane at a point, in ECEF: east, up and south.
+fn local_tangent_axes([latitude, longitude, _]: [f64; 3]) -> DQuat {
     let (sin_latitude, cos_latitude) = latitude.to_radians().sin_cos();
     let (sin_longitude, cos_longitude) = longitude.to_radians().sin_cos();
     let east = DVec3::new(-sin_longitude, cos_longitude, 0.0);
@@ -27,7 +27,7 @@ fn level_axes([latitude, longitude, _]: [f64; 3]) -> DQuat {
 
 impl Earth {
     pub fn new(origin: [f64; 3]) -> Self {
-        Self { origin: ecef(origin), axes: level_axes(origin) }
+        Self { origin: ecef(origin), axes: local_tangent_axes(origin) }
     }
 
     /// A point's position in the scene, and the rotation of something there that is level and heads north.
@@ -35,7 +35,7 @@ impl Earth {
         let scene_from_ecef = self.axes.inverse();
         RigidTransform {
             position: scene_from_ecef * (ecef(point) - self.origin),
-            rotation: scene_from_ecef * level_axes(point),
+            rotation: scene_from_ecef * local_tangent_axes(point),
         }
     }
 

@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use vizir_formats::{Error, ErrorKind, Result, cigi, entities::EntityType, transform::Transform};
 
-/// The node that holds them all.
+/// The name of the node that holds all entities.
 const TOP: &str = "cigi:entities";
 
 /// The name of an entity's model, below the entity's own node.
@@ -47,12 +47,12 @@ pub struct EntitySet {
     pub types: BTreeMap<u32, EntityType>,
     /// By type, the models that are nodes of the display's own scene, as those were at the start.
     scene_models: BTreeMap<u16, EntityModel>,
-    /// Those of their nodes that the host has changed since the last reset.
+    /// The nodes of `scene_models` that the host has changed since the last reset.
     changed_scene_nodes: FxHashSet<NodeId>,
     pub heights: HeightQuery,
-    /// By entity. An entity may be gone by the time that its model comes.
+    /// The running loads, by entity. An entity may be gone by the time that its model comes.
     loads: BTreeMap<u16, ModelLoad>,
-    /// What has gone wrong since it was last taken.
+    /// The errors that have yet to be reported.
     pub faults: Vec<Error>,
 }
 
@@ -94,7 +94,7 @@ impl EntitySet {
         })
     }
 
-    /// Drops those whose nodes are gone, with a parent or by another client's command.
+    /// Drops the entities whose nodes are gone, with a parent or by another client's command.
     pub fn drop_removed(&mut self, engine: &Engine) {
         let graph = &engine.scene().world.graph;
         self.by_id.retain(|_, entity| graph.has(entity.node));
@@ -115,7 +115,7 @@ impl EntitySet {
         self.heights.entities.take().map_or(Ok(()), |top| commands::remove(engine, top))
     }
 
-    /// Makes an entity as if it had been destroyed and made again, without the gap in which its model would load.
+    /// Resets an entity as if it had been destroyed and created again, without the gap in which its model would load.
     pub fn recreate(&mut self, engine: &mut Engine, id: u16) -> Result<()> {
         let Some(entity) = self.by_id.get_mut(&id) else { return Ok(()) };
         let is_loaded = entity.model.top.is_some();
@@ -151,7 +151,8 @@ impl EntitySet {
         Ok(*self.heights.entities.insert(child(engine, root, TOP)?))
     }
 
-    /// Makes or changes an entity that is not destroyed. `time` is when its pose was true, on the engine's clock.
+    /// Applies an Entity Control that creates or changes an entity. `time` is when its pose was true, on the engine's
+    /// clock.
     pub fn control(&mut self, engine: &mut Engine, state: cigi::Entity, time: Option<f64>) -> Result<()> {
         let parent = state.point.entity();
         let parent_node = match parent {
@@ -224,7 +225,7 @@ impl EntitySet {
         }
     }
 
-    /// Moves all by their rates, up to `now` on the engine's clock. Gives those whose clip has ended.
+    /// Moves all entities by their rates, up to `now` on the engine's clock. Returns those whose clip has ended.
     pub fn advance(&mut self, seconds: f64, now: f64) -> Vec<u16> {
         self.by_id.values_mut().for_each(|entity| entity.advance(&self.heights.earth, seconds, now));
         self.by_id.iter_mut().filter_map(|(&id, entity)| entity.playback.advance(seconds).then_some(id)).collect()

@@ -95,14 +95,14 @@ impl Entity {
         }
     }
 
-    /// Takes Entity Control.
+    /// Applies Entity Control.
     pub fn control(&mut self, state: cigi::Entity, time: Option<f64>) {
         self.state = state;
         self.playback.control(&state);
         self.note_update(PoseUpdate::All, time);
     }
 
-    /// Takes Conformal Clamped Entity Control, which keeps the altitude, pitch and roll.
+    /// Applies Conformal Clamped Entity Control, which keeps the altitude, pitch and roll.
     pub fn move_on_ground(&mut self, [latitude, longitude]: [f64; 2], yaw: f64, time: Option<f64>) -> Result<()> {
         let Point::Geodetic([.., altitude]) = self.state.point else {
             return Err(Error::new(format!("entity {} is attached, and has no latitude of its own", self.state.id)));
@@ -119,7 +119,7 @@ impl Entity {
         self.is_changed = true;
     }
 
-    /// Resets all but its last Entity Control. Gives the changes that its model's nodes need for that.
+    /// Resets all but its last Entity Control. Returns the changes that its model's nodes need for that.
     pub fn reset(&mut self) -> impl Iterator<Item = NodeChange> {
         self.rates = Rates::default();
         self.parts.clear();
@@ -131,7 +131,7 @@ impl Entity {
         self.state.point.entity()
     }
 
-    /// Takes another model, which gets the states of the parts, the components and the clip.
+    /// Replaces its model by another, which gets the states of the parts, the components and the clip.
     pub fn set_model(&mut self, model: EntityModel) {
         self.model = model;
         self.playback.clip = None;
@@ -140,8 +140,8 @@ impl Entity {
         self.components.values_mut().for_each(|component| component.is_changed = true);
     }
 
-    /// Moves it and its parts by their rates. What the host has just stated moves on from the next frame, and until
-    /// then only by its age.
+    /// Moves it and its parts by their rates. A pose that the host has just sent is extrapolated only by its age; the
+    /// rates move it from the next frame on.
     pub fn advance(&mut self, earth: &Earth, seconds: f64, now: f64) {
         for part in self.parts.values_mut() {
             let updated = std::mem::take(&mut part.updated);
@@ -215,7 +215,7 @@ impl Entity {
     ) -> Result<()> {
         let is_smooth = self.state.smooth;
         let now = engine.state.clock.as_secs_f64();
-        // What moves by its rates is extrapolated here already.
+        // A node that moves by its rates is extrapolated here already, and needs no smoothing.
         let smoothed = |mut change: NodeChange, rates: &Rates, time: Option<f64>| {
             if is_smooth && !rates.moves() {
                 change.set.smooth = Some(true);

@@ -1,4 +1,4 @@
-//! What a host's messages do, and what it is sent in each frame.
+//! Applies a host's messages, and builds the message that it is sent in each frame.
 
 use super::{
     atmosphere::Atmosphere,
@@ -10,7 +10,7 @@ use super::{
     packet_history::PacketHistory,
     position_requests, ray_requests,
     request_queue::{Query, RequestQueue, Served},
-    sequence::{Arrival, MessageOrder, Sequence, Stamp},
+    sequence::{Arrival, MessageOrder, Sequence, SequenceNumber},
     views::{CAMERA, Views},
 };
 use crate::engine::Engine;
@@ -24,8 +24,8 @@ use vizir_formats::{
 };
 
 /// The components of any entity that set its clip's speed and frame.
-const SPEED: u16 = 65534;
-const SEEK: u16 = 65535;
+const CLIP_SPEED: u16 = 65534;
+const CLIP_FRAME: u16 = 65535;
 
 /// Once a message has this many bytes, or requests have taken this long, the others wait for the next frame.
 const MAX_MESSAGE_BYTES: usize = 48_000;
@@ -82,37 +82,37 @@ impl Host {
 
     pub fn receive(&mut self, engine: &mut Engine, message: Incoming, arrival: Arrival) {
         self.entities.drop_removed(engine);
-        match self.sequence.place(&message, arrival) {
-            MessageOrder::Newest(stamp) => self.take_newest(engine, message, stamp),
-            MessageOrder::Late(stamp) => self.take_late(engine, message, stamp),
+        match self.sequence.classify(&message, arrival) {
+            MessageOrder::Newest(seq) => self.apply_newest(engine, message, seq),
+            MessageOrder::Late(seq) => self.apply_late(engine, message, seq),
             MessageOrder::Duplicate => {}
             MessageOrder::Restart(messages) => {
                 self.clock = HostClock::default();
                 self.database.request(0);
-                messages.into_iter().for_each(|(stamp, message)| self.take_newest(engine, message, stamp));
+                messages.into_iter().for_each(|(seq, message)| self.apply_newest(engine, message, seq));
             }
         }
     }
 
-    fn take_newest(&mut self, engine: &mut Engine, message: Incoming, stamp: Stamp) {
+    fn apply_newest(&mut self, engine: &mut Engine, message: Incoming, seq: SequenceNumber) {
         let control = message.control;
         self.control = control;
         self.is_big_endian = message.is_big_endian;
         if control.mode == 0 {
-            return self.reset(engine, stamp);
+            return self.reset(engine, seq);
         }
         self.database.request(control.database);
         let sent =
             MessageTime { frame: control.frame, time: self.clock.time_of(&control, engine.state.clock.as_secs_f64()) };
         for packet in message.packets {
-            self.history.add(packet, stamp);
+            self.history.add(packet, seq);
             self.apply(engine, packet, sent);
         }
-        self.history.prune(stamp);
+        self.history.prune(seq);
     }
 
-    fn reset(&mut self, engine: &mut Engine, stamp: Stamp) {
-        self.history.reset(stamp);
+    fn reset(&mut self, engine: &mut Engine, seq: SequenceNumber) {
+        self.history.reset(seq);
         self.requests = RequestQueue::default();
         self.database.request(0);
         self.atmosphere.reset();
@@ -120,24 +120,24 @@ impl Host {
         self.entities.faults.extend(results.into_iter().filter_map(Result::err));
     }
 
-    /// Does those packets of an overtaken message that no newer one has replaced. Its mode and database are replaced.
-    fn take_late(&mut self, engine: &mut Engine, message: Incoming, stamp: Stamp) {
+    /// Applies those packets of an overtaken message that no newer one has replaced. Its mode and database are ignored.
+    fn apply_late(&mut self, engine: &mut Engine, message: Incoming, seq: SequenceNumber) {
         if message.control.mode == 0 {
             return;
         }
         let sent = MessageTime { frame: message.control.frame, time: None };
         for packet in message.packets {
-            let left = self.history.add(packet, stamp);
-            match (packet, left) {
+            let remainder = self.history.add(packet, seq);
+            match (packet, remainder) {
                 (Packet::Entity(state), _) if state.presence == Presence::Destroyed => {
-                    self.destroy_late(engine, state.id, stamp)
+                    self.destroy_late(engine, state.id, seq)
                 }
                 (_, Some(Packet::Entity(state))) => {
                     let is_new = !self.entities.by_id.contains_key(&state.id);
                     self.apply(engine, Packet::Entity(state), sent);
-                    self.catch_up(engine, state.id, stamp, is_new);
+                    self.reapply_newer(engine, state.id, seq, is_new);
                 }
-                (_, Some(left)) => self.apply(engine, left, sent),
+                (_, Some(remainder)) => self.apply(engine, remainder, sent),
                 // A request is still owed its answer, but must not replace the newer one of its number.
                 (_, None) => {
                     let query = Query::of(packet).filter(|query| query.has_entities(&self.entities));
@@ -149,17 +149,17 @@ impl Host {
         }
     }
 
-    /// An entity that a newer message has made again stays, without what belonged to the one before.
-    fn destroy_late(&mut self, engine: &mut Engine, id: u16, stamp: Stamp) {
-        let done = if self.history.is_controlled_after(id, stamp) {
+    /// Applies a late destruction. If a newer message has created the entity again, it stays, but loses its older state.
+    fn destroy_late(&mut self, engine: &mut Engine, id: u16, seq: SequenceNumber) {
+        let done = if self.history.is_controlled_after(id, seq) {
             for child in self.entities.children(id) {
-                if !self.history.is_controlled_after(child, stamp) {
-                    self.history.destroy(child, stamp);
+                if !self.history.is_controlled_after(child, seq) {
+                    self.history.destroy(child, seq);
                     let destroyed = self.entities.destroy(engine, child);
                     self.entities.faults.extend(destroyed.err());
                 }
             }
-            self.entities.recreate(engine, id).map(|()| self.catch_up(engine, id, stamp, true))
+            self.entities.recreate(engine, id).map(|()| self.reapply_newer(engine, id, seq, true))
         } else {
             self.entities.destroy(engine, id)
         };
@@ -167,16 +167,16 @@ impl Host {
         self.requests.end_orphans(&self.entities);
     }
 
-    /// Does again what newer messages have said of an entity that a late one has changed. If that has made it, they
-    /// could not be done when they came.
-    fn catch_up(&mut self, engine: &mut Engine, id: u16, stamp: Stamp, is_new: bool) {
+    /// Applies again the newer packets for an entity that a late message has changed. If that message created it
+    /// (`is_new`), they failed when they came.
+    fn reapply_newer(&mut self, engine: &mut Engine, id: u16, seq: SequenceNumber, is_new: bool) {
         let sent = MessageTime { frame: self.control.frame, time: None };
-        for packet in self.history.newer_packets_for(id, stamp) {
+        for packet in self.history.newer_packets_for(id, seq) {
             match packet {
                 Packet::Entity(child) if !self.entities.by_id.contains_key(&child.id) => {
                     self.apply(engine, packet, sent);
                     if self.entities.by_id.contains_key(&child.id) {
-                        self.catch_up(engine, child.id, stamp, true);
+                        self.reapply_newer(engine, child.id, seq, true);
                     }
                 }
                 Packet::Entity(same) if same.id == id => {}
@@ -205,25 +205,21 @@ impl Host {
             Packet::Conformal { entity, yaw, latitude, longitude } => {
                 self.entities.get(entity)?.move_on_ground([latitude, longitude], yaw, sent.time)?
             }
-            Packet::Component { class: 0, instance, id: id @ (SPEED | SEEK), words, .. } => {
+            Packet::Component { class: 0, instance, id: id @ (CLIP_SPEED | CLIP_FRAME), words, .. } => {
                 let playback = &mut self.entities.get(instance)?.playback;
                 let value = f64::from(f32::from_bits(words[0]));
                 match id {
                     _ if !(0.0..=1e6).contains(&value) => {
                         return Err(Error::new("a clip's speed or frame is 0 to 1000000"));
                     }
-                    SPEED => playback.set_speed(value),
+                    CLIP_SPEED => playback.set_speed(value),
                     _ => playback.seek(value),
                 }
             }
             Packet::Component { class: 0, instance, id, state, .. } => {
                 let kind = self.entities.get(instance)?.state.kind;
-                if !self
-                    .entities
-                    .types
-                    .get(&kind.into())
-                    .is_some_and(|entity_type| entity_type.components.contains_key(&id.into()))
-                {
+                let entity_type = self.entities.types.get(&kind.into());
+                if !entity_type.is_some_and(|entity_type| entity_type.components.contains_key(&id.into())) {
                     return Err(
                         Error::new(format!("entity type {kind} has no component {id}")).with_kind(ErrorKind::NotFound)
                     );
@@ -261,7 +257,7 @@ impl Host {
         Ok(())
     }
 
-    /// Brings the scene up to date, and gives the frame's message.
+    /// Brings the scene up to date, and returns the frame's message.
     pub fn frame(&mut self, engine: &mut Engine) -> Outgoing {
         let now = engine.scene().world.running;
         self.entities.drop_removed(engine);
@@ -270,7 +266,7 @@ impl Host {
         let ended = self.entities.advance(seconds, engine.state.clock.as_secs_f64());
         self.entities.take_loads(engine);
         if self.database.advance(engine, &mut self.entities.faults) {
-            // Those that keep to the ground have a new one.
+            // Ground-clamped entities must be clamped to the new terrain.
             self.entities.by_id.values_mut().for_each(|entity| entity.is_changed = true);
         }
         let applied = [

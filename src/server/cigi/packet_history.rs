@@ -1,14 +1,14 @@
-//! Remembers which message last stated each thing, so that a late message changes only what no newer one has.
+//! Remembers which message last set each piece of state, so that a late message changes only what no newer one has.
 
 use super::{
     request_queue::{Query, QueryId},
-    sequence::{Stamp, WINDOW},
+    sequence::{REORDER_WINDOW, SequenceNumber},
     views::CAMERA,
 };
 use rustc_hash::FxHashMap;
 use vizir_formats::cigi::{Axes, Packet, Presence, ViewDefinition};
 
-/// The most things that are remembered. Only a host that never counts its frames can get there.
+/// The most pieces of state that are remembered. Only a host that never counts its frames can get there.
 const MAX_RECORDS: usize = 1 << 18;
 
 /// The piece of state that a packet sets.
@@ -54,7 +54,7 @@ impl StateKey {
     }
 }
 
-/// The entities without which a packet cannot be done.
+/// The entities that a packet needs.
 fn entities(packet: &Packet) -> [Option<u16>; 2] {
     match *packet {
         Packet::Entity(state) => [Some(state.id), state.point.entity()],
@@ -79,9 +79,9 @@ fn optional_fields(packet: &mut Packet) -> Option<&mut Axes> {
 struct LatestPacket {
     /// The newest packet, and the message that it came in.
     packet: Packet,
-    stamp: Stamp,
+    seq: SequenceNumber,
     /// The newest value of each optional field.
-    fields: [Option<(Stamp, f64)>; 6],
+    fields: [Option<(SequenceNumber, f64)>; 6],
 }
 
 impl LatestPacket {
@@ -96,82 +96,84 @@ impl LatestPacket {
 pub struct PacketHistory {
     records: FxHashMap<StateKey, LatestPacket>,
     /// When each entity was last destroyed, and when all were.
-    destroyed: FxHashMap<u16, Stamp>,
-    reset: Option<Stamp>,
-    pruned: Stamp,
+    destroyed: FxHashMap<u16, SequenceNumber>,
+    reset: Option<SequenceNumber>,
+    pruned: SequenceNumber,
 }
 
 impl PacketHistory {
-    /// Notes a packet, and gives what is left of it once the fields that newer ones have set are taken out.
-    pub fn add(&mut self, mut packet: Packet, stamp: Stamp) -> Option<Packet> {
+    /// Notes a packet, and returns what is left of it once the fields that newer ones have set are taken out.
+    pub fn add(&mut self, mut packet: Packet, seq: SequenceNumber) -> Option<Packet> {
         let key = StateKey::of(&packet);
         if let Packet::Entity(state) = packet
             && state.presence == Presence::Destroyed
         {
-            self.destroy(state.id, stamp);
+            self.destroy(state.id, seq);
         }
         let superseded_by =
-            key.superseded_by().and_then(|superseded_by| self.records.get(&superseded_by)).map(|record| record.stamp);
-        let ends = entities(&packet).map(|id| self.destroyed.get(&id?).copied());
-        if [self.reset, superseded_by].into_iter().chain(ends).flatten().any(|newer| newer > stamp) {
+            key.superseded_by().and_then(|superseded_by| self.records.get(&superseded_by)).map(|record| record.seq);
+        let destructions = entities(&packet).map(|id| self.destroyed.get(&id?).copied());
+        if [self.reset, superseded_by].into_iter().chain(destructions).flatten().any(|newer| newer > seq) {
             return None;
         }
-        let record = self.records.entry(key).or_insert(LatestPacket { packet, stamp, fields: [None; 6] });
-        let mut left = optional_fields(&mut packet).copied().unwrap_or_default();
-        for (value, known) in left.iter_mut().zip(&mut record.fields) {
-            value.take_if(|_| known.is_some_and(|(newer, _)| newer > stamp));
-            *known = value.map(|value| (stamp, value)).or(*known);
+        let record = self.records.entry(key).or_insert(LatestPacket { packet, seq, fields: [None; 6] });
+        let mut remainder = optional_fields(&mut packet).copied().unwrap_or_default();
+        for (value, known) in remainder.iter_mut().zip(&mut record.fields) {
+            value.take_if(|_| known.is_some_and(|(newer, _)| newer > seq));
+            *known = value.map(|value| (seq, value)).or(*known);
         }
-        if record.stamp <= stamp {
+        if record.seq <= seq {
             record.packet = packet;
-            record.stamp = stamp;
-        } else if left == [None; 6] {
+            record.seq = seq;
+        } else if remainder == [None; 6] {
             return None;
         }
-        Some(record.packet_with(left))
+        Some(record.packet_with(remainder))
     }
 
-    pub fn destroy(&mut self, id: u16, stamp: Stamp) {
-        let last = self.destroyed.entry(id).or_insert(stamp);
-        *last = stamp.max(*last);
+    pub fn destroy(&mut self, id: u16, seq: SequenceNumber) {
+        let last = self.destroyed.entry(id).or_insert(seq);
+        *last = seq.max(*last);
     }
 
-    pub fn reset(&mut self, stamp: Stamp) {
-        *self = Self { reset: Some(stamp), pruned: stamp, ..Self::default() };
+    pub fn reset(&mut self, seq: SequenceNumber) {
+        *self = Self { reset: Some(seq), pruned: seq, ..Self::default() };
     }
 
     /// Whether a newer message has an Entity Control for an entity, or may have made it since a reset.
-    pub fn is_controlled_after(&self, id: u16, stamp: Stamp) -> bool {
-        self.reset > Some(stamp) || self.records.get(&StateKey::Entity(id)).is_some_and(|record| record.stamp > stamp)
+    pub fn is_controlled_after(&self, id: u16, seq: SequenceNumber) -> bool {
+        self.reset > Some(seq) || self.records.get(&StateKey::Entity(id)).is_some_and(|record| record.seq > seq)
     }
 
-    /// What newer messages have said that needs an entity, and that still holds. Entity Controls come first.
-    pub fn newer_packets_for(&self, id: u16, stamp: Stamp) -> Vec<Packet> {
-        let since = self.destroyed.get(&id).map_or(stamp, |&destroyed| stamp.max(destroyed - 1));
-        let holds = |(key, record): &(&StateKey, &LatestPacket)| {
+    /// Returns the packets newer than `seq` that need an entity and are still in force. Entity Controls come first.
+    pub fn newer_packets_for(&self, id: u16, seq: SequenceNumber) -> Vec<Packet> {
+        let since = self.destroyed.get(&id).map_or(seq, |&destroyed| seq.max(destroyed - 1));
+        let is_current = |(key, record): &(&StateKey, &LatestPacket)| {
             let superseded_by = key.superseded_by().and_then(|superseded_by| self.records.get(&superseded_by));
             let has_ended = match record.packet {
                 Packet::Entity(state) => state.presence == Presence::Destroyed,
                 packet => Query::of(packet).is_some_and(|query| query.period() == 0),
             };
-            record.stamp > since
+            record.seq > since
                 && entities(&record.packet).contains(&Some(id))
                 && !has_ended
-                && superseded_by.is_none_or(|superseded_by| superseded_by.stamp <= record.stamp)
+                && superseded_by.is_none_or(|superseded_by| superseded_by.seq <= record.seq)
         };
-        let mut records: Vec<&LatestPacket> = self.records.iter().filter(holds).map(|(_, record)| record).collect();
-        records.sort_by_key(|record| (!matches!(record.packet, Packet::Entity(_)), record.stamp));
-        let newer = |field: Option<(Stamp, f64)>| field.filter(|(stamp, _)| *stamp > since).map(|(_, value)| value);
+        let mut records: Vec<&LatestPacket> =
+            self.records.iter().filter(is_current).map(|(_, record)| record).collect();
+        records.sort_by_key(|record| (!matches!(record.packet, Packet::Entity(_)), record.seq));
+        let newer =
+            |field: Option<(SequenceNumber, f64)>| field.filter(|(seq, _)| *seq > since).map(|(_, value)| value);
         records.into_iter().map(|record| record.packet_with(record.fields.map(newer))).collect()
     }
 
     /// Drops what is too old for any late message to undo.
-    pub fn prune(&mut self, newest: Stamp) {
+    pub fn prune(&mut self, newest: SequenceNumber) {
         if self.records.len() > MAX_RECORDS {
             self.records.clear();
-        } else if newest - self.pruned > WINDOW {
-            self.records.retain(|_, record| record.stamp >= newest - WINDOW);
-            self.destroyed.retain(|_, stamp| *stamp >= newest - WINDOW);
+        } else if newest - self.pruned > REORDER_WINDOW {
+            self.records.retain(|_, record| record.seq >= newest - REORDER_WINDOW);
+            self.destroyed.retain(|_, seq| *seq >= newest - REORDER_WINDOW);
             self.pruned = newest;
         }
     }

@@ -78,7 +78,7 @@ impl Playback {
         })
     }
 
-    /// Keeps up with the engine. Gives whether a clip that plays once has reached its end.
+    /// Advances the playhead as the engine does. Returns whether a clip that plays once has reached its end.
     pub fn advance(&mut self, seconds: f64) -> bool {
         let playhead = self.playhead().filter(|playhead| playhead.fps != 0.0 && !self.is_changed);
         let Some(Playhead { frame, fps, last_frame, is_looped }) = playhead else { return false };
@@ -88,7 +88,7 @@ impl Playback {
         !self.is_running
     }
 
-    /// The command for the model, if one is due. `path` gives the model's node.
+    /// Returns the `animate` command for the model, if its state has changed. `path` gives the model's node.
     pub fn take_command(&mut self, path: impl FnOnce() -> String) -> Option<Animate> {
         let playhead = self.playhead().filter(|_| std::mem::take(&mut self.is_changed))?;
         let animate = Animate::new(path()).clip(&self.clip.as_ref()?.resource);

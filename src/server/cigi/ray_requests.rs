@@ -19,7 +19,7 @@ use vizir_formats::{
 /// The most translucent surfaces that a line of sight passes. The next one stops it.
 const MAX_LAYERS: usize = 64;
 
-/// What the ground is like at a point.
+/// The height and slope of the ground at a point.
 #[derive(Clone, Copy)]
 struct TerrainSample {
     height_above: f64,
@@ -28,7 +28,7 @@ struct TerrainSample {
     normal: [f64; 2],
 }
 
-/// A request that cannot be answered gets an answer that says so, and leaves a fault.
+/// A request that cannot be answered gets an answer that says so, and a fault is noted.
 pub fn answer(engine: &mut Engine, entities: &mut EntitySet, request: &Request) -> Answer {
     let Request { id, point, question, .. } = *request;
     engine.state.pose();
@@ -108,7 +108,7 @@ fn line_of_sight(
     };
     let own = if let Point::Entity(id, _) = source { entities.get(id)?.model.top } else { None };
     let ray = rays::ray(start.position + near * direction, direction, far - near)?;
-    let Some((node, hit)) = pierce(engine, ray, own, threshold)? else {
+    let Some((node, hit)) = first_blocking_hit(engine, ray, own, threshold)? else {
         let clear = Sighting {
             is_valid: true,
             is_clear: true,
@@ -139,8 +139,13 @@ fn line_of_sight(
     Ok(Sighting { is_valid: true, is_clear: false, entity, range, point, is_relative, color, normal })
 }
 
-/// The first surface with enough alpha, other than those of the model that looks.
-fn pierce(engine: &mut Engine, mut ray: Ray, own: Option<NodeId>, threshold: u8) -> Result<Option<(NodeId, Hit)>> {
+/// Returns the first surface whose alpha reaches `threshold`, other than those of `own`, the source entity's model.
+fn first_blocking_hit(
+    engine: &mut Engine,
+    mut ray: Ray,
+    own: Option<NodeId>,
+    threshold: u8,
+) -> Result<Option<(NodeId, Hit)>> {
     for layer in 0.. {
         match rays::cast(&mut engine.state, ray, |world, id| world.graph.lineage(id).all(|it| Some(it) != own))? {
             Some((_, hit)) if (255.0 * hit.color[3]).round() < threshold.into() && layer < MAX_LAYERS => {

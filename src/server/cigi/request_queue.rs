@@ -77,7 +77,7 @@ pub enum Served {
     Ended,
     /// It cannot be answered in this frame.
     NotYet,
-    /// Neither it nor any other can.
+    /// The frame has no time or room for more answers.
     NoTime,
 }
 
@@ -101,7 +101,7 @@ impl RequestQueue {
         self.push(PendingRequest { query, period: query.period(), host_frame: Some(host_frame), due_frame: 0 })
     }
 
-    /// Has a request answered once, and leaves the others as they are.
+    /// Queues a request for one answer, without replacing a repeating one.
     pub fn add_once(&mut self, query: Query, host_frame: u32) -> Result<()> {
         self.push(PendingRequest { query, period: 0, host_frame: Some(host_frame), due_frame: 0 })
     }
@@ -116,7 +116,7 @@ impl RequestQueue {
         Ok(())
     }
 
-    /// Stops repeating those whose entity is gone. One that has had no answer yet still gets that.
+    /// Ends the requests whose entity is gone. One that has had no answer yet still gets one.
     pub fn end_orphans(&mut self, entities: &EntitySet) {
         self.waiting.retain_mut(|waiting| {
             let is_orphan = !waiting.query.has_entities(entities);
@@ -127,7 +127,7 @@ impl RequestQueue {
         });
     }
 
-    /// Gives those that are due to `answer`, with the host's frame if they are new.
+    /// Calls `answer` for each request that is due, with the host's frame number if the request is new.
     pub fn serve(&mut self, frame: u64, mut answer: impl FnMut(&Query, Option<u32>) -> Served) {
         for _ in 0..self.waiting.len() {
             let Some(waiting) = self.waiting.pop_front() else { return };

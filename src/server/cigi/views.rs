@@ -95,7 +95,7 @@ impl Views {
         self.groups.get(&group).map(|attachment| Mount { entity: attachment.entity, pose: attachment.pose.transform() })
     }
 
-    /// Takes View Control, which is for the view if `group` is 0.
+    /// Applies View Control, which is for the view if `group` is 0.
     pub fn control(&mut self, view: u16, group: u8, entity: u16, axes: Axes) {
         let moves_camera = if group == 0 { self.is_shown(view) } else { group == self.view(self.shown).group };
         let attachment = match group {
@@ -135,7 +135,7 @@ impl Views {
             2 => [from, to],
             _ => return Err(Error::new(format!("a camera's state is 0 to 2, not {state}"))),
         };
-        // A data word may hold any bits, and what is no speed leaves the track's own.
+        // A data word may hold any bits, and one that is not a valid speed leaves the track's own.
         let fps = Some(f32::from_bits(speed).into()).filter(|&fps: &f64| fps != 0.0 && fps.is_finite());
         let play = Play { fps, ..Play::new().camera(camera.name()).from(from).to(to) };
         commands::run(engine, play)?;

@@ -4,7 +4,7 @@ use super::{connection::Connection, protocol};
 use crate::{
     command::{Command, Event},
     engine::{Engine, Outcome, Ticket},
-    server::{config::Links, wakeup::Wakeup},
+    server::{config::ServerConfig, wakeup::Wakeup},
 };
 use serde_json::Value;
 use std::{
@@ -20,7 +20,7 @@ const MAX_CLIENTS: usize = 64;
 /// A client that has left so many bytes unread gets no events.
 const MAX_UNREAD: usize = 16 << 20;
 
-/// A connection, and the command of it that has had no reply yet. Its later messages wait for that.
+/// A connection, with its command that is still unanswered. Its later messages wait for that reply.
 pub struct Client {
     pub connection: Connection,
     loading: Option<AwaitedLoad>,
@@ -63,7 +63,7 @@ impl Client {
         self.is_loading() || self.postponed.is_some()
     }
 
-    /// Replies if its load has ended, and then gives its next message, unless a reply is still owed.
+    /// Replies if its load has ended, and then returns its next message, unless a reply is still owed.
     pub fn next(&mut self, engine: &mut Engine) -> Option<protocol::ClientMessage> {
         if let Some(result) = self.loading.as_ref().and_then(|load| engine.take_result(load.ticket)) {
             let id = self.loading.take().and_then(|load| load.id);
@@ -89,7 +89,7 @@ fn listen(address: SocketAddr, has_token: bool) -> Result<TcpListener> {
 }
 
 impl Clients {
-    pub fn open(config: &Links, wakeup: &Wakeup) -> Result<Self> {
+    pub fn open(config: &ServerConfig, wakeup: &Wakeup) -> Result<Self> {
         if config.token.as_deref() == Some("") {
             return Err(Error::new("the token is empty"));
         }

@@ -29,7 +29,7 @@ const MAX_UNREAD: usize = 1 << 20;
 /// How long a client may take to give the token, and to read anything of what waits for it.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// What a connection and its two threads all see.
+/// The state that a connection shares with its two threads.
 struct Shared {
     queued_messages: AtomicUsize,
     queued_bytes: AtomicUsize,
@@ -52,7 +52,7 @@ pub struct Connection {
     pub has_ended: bool,
 }
 
-/// Has a socket send small lines at once, and find out within a minute or two that the other machine is gone.
+/// Turns Nagle's algorithm off, and TCP keepalive on, which detects a dead peer within a minute or two.
 pub fn configure_socket(socket: &TcpStream) -> io::Result<()> {
     let keepalive = socket2::TcpKeepalive::new().with_time(TIMEOUT).with_interval(TIMEOUT);
     socket2::SockRef::from(socket).set_tcp_keepalive(&keepalive)?;
@@ -104,7 +104,7 @@ impl Connection {
         let (outgoing, outgoing_receiver) = mpsc::channel();
         let writer_side = shared.clone();
         let writer = thread::Builder::new().spawn(move || {
-            // A client that does not read is as good as gone.
+            // A client that does not read is disconnected.
             if let Err(error) = writer_side.write_lines(output, &outgoing_receiver) {
                 tracing::info!(parent: &writer_side.span, "cannot write: {error}");
             }
@@ -137,12 +137,12 @@ impl Connection {
         if self.writer.is_finished() { 0 } else { self.shared.unread_bytes.load(SeqCst) }
     }
 
-    /// Whether nothing more will come of it.
+    /// Whether it can be dropped: all is read and answered, or the token did not come in time.
     pub fn is_over(&self) -> bool {
         self.has_ended && self.unread() == 0 || !self.is_authenticated() && self.opened.elapsed() > TIMEOUT
     }
 
-    /// Its next message, unless the client is far behind with reading.
+    /// Returns its next message, unless the client is far behind with reading.
     pub fn next(&mut self) -> Option<ClientMessage> {
         if self.unread() > MAX_UNREAD {
             return None;
@@ -201,7 +201,7 @@ impl Shared {
         }
     }
 
-    /// Why a client is turned away for a message, which must give the `token` if there is one.
+    /// Returns why a message gets its client disconnected, if it does. With a `token`, the message must have that.
     fn refusal(&self, message: &ClientMessage, token: Option<String>) -> Option<&'static str> {
         match (token, &message.body) {
             _ if message.is_http && self.socket.is_some() => Some("this port speaks JSON lines, not HTTP"),

@@ -12,10 +12,11 @@ fn denied(cause: impl std::fmt::Display) -> Error {
     Error::new(cause).with_kind(ErrorKind::PermissionDenied)
 }
 
-/// Refuses a command that would read or write a file outside.
+/// Refuses a command that would read or write a file outside those folders.
 pub fn check(command: &Command, content: &Content, output: &Path) -> Result<()> {
     let names = match command {
         Command::SavePicture(save) => return check_output(&save.path, output),
+        // With `mesh`, the engine refuses `scene` and `xml`.
         Command::Add(add) if add.mesh.is_none() => resources_of(add)?,
         Command::Animate(animate) => animate.clip.iter().flat_map(|name| clips::resource_names(name)).collect(),
         Command::SetUniform(set) => {
@@ -56,7 +57,7 @@ fn resources_of(add: &Add) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Whether as much of a path as exists leads into one of the folders, with its links followed.
+/// Whether a path's longest existing prefix is inside one of the folders, once symbolic links are resolved.
 fn stays_in(path: &Path, folders: &[&Path]) -> bool {
     let real = path
         .ancestors()

@@ -42,7 +42,7 @@ pub struct ClientMessage {
 }
 
 impl ClientMessage {
-    /// The next line that is not blank; `None` at the end.
+    /// Reads the next line that is not blank. Returns `None` at the end of the input.
     pub fn read(input: &mut impl BufRead) -> io::Result<Option<Self>> {
         loop {
             let mut bytes = Vec::new();
@@ -94,7 +94,7 @@ enum ReplyBody {
     Failed { error: String, code: ErrorKind },
 }
 
-/// The line that answers the message of an `id`.
+/// Encodes the reply to the message that had `id`.
 pub fn encode_reply(id: Option<Value>, result: Result<Reply>) -> Vec<u8> {
     let ok = result.is_ok();
     let body = match result {
@@ -104,7 +104,7 @@ pub fn encode_reply(id: Option<Value>, result: Result<Reply>) -> Vec<u8> {
     encode(&ReplyLine { ok, id, body })
 }
 
-/// The bytes of a line.
+/// Encodes a value as one line of JSON.
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
     // Only a map whose keys are not strings can fail, and none is sent.
     let mut bytes = serde_json::to_vec(value).unwrap_or_default();

@@ -21,7 +21,7 @@ use vizir_formats::safe_write;
 
 #[derive(clap::Args, Default)]
 pub struct Args {
-    /// Only the Ith of N equal runs of the pictures, with the numbers that they have in the whole; 0 stands for N
+    /// Only the Ith of N equal parts of the pictures, with the numbers that they have in the whole; 0 stands for N
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<Shard>,
     #[command(flatten)]
@@ -37,7 +37,7 @@ pub struct Film {
     pub output: PathBuf,
 }
 
-/// One of several equal runs of a film's pictures.
+/// One of several equal, consecutive parts of a film's pictures.
 #[derive(Clone, Copy)]
 struct Shard {
     /// From 0.
@@ -46,7 +46,7 @@ struct Shard {
 }
 
 impl Shard {
-    /// The numbers of its pictures, of so many.
+    /// Returns the numbers of its pictures, in a film of `total`.
     fn numbers(self, total: usize) -> Range<usize> {
         total * self.index / self.count..total * (self.index + 1) / self.count
     }

@@ -93,14 +93,14 @@ impl Video {
         command.args(["-loglevel", "level+error", "-xerror", "-f", "rawvideo", "-pixel_format", "rgb24"]);
         command.args(["-video_size", &format!("{}x{}", size[0], size[1]), "-framerate", &exact_rate(rate), "-i", "-"]);
         command.args(encoding.colors.options().split_whitespace()).args(encoding.options.split_whitespace());
-        // What is still buffered when ffmpeg closes the file, some versions lose without a word.
+        // Some versions of ffmpeg report no error if the last flush, as they close the file, fails.
         command.args(["-flush_packets", "1"]).arg(&name).current_dir(staging.path());
         Ok(Self { ffmpeg: Ffmpeg::start(command)?, staging, name, path: path.into() })
     }
 
     pub fn add(&mut self, picture: &Picture) -> Result<()> {
         let written = self.ffmpeg.process.stdin.as_mut().map_or(Ok(()), |input| input.write_all(picture.rgb()));
-        // ffmpeg's own words say more than "broken pipe".
+        // ffmpeg's own message says more than "broken pipe".
         written.or_else(|error| self.ffmpeg.wait().and(Err(error))).map_err(console::failed(&self.path, "write it"))
     }
 

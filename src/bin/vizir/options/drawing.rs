@@ -19,10 +19,10 @@ pub struct DrawingArgs {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
     size: [u32; 2],
-    /// Samples for each pixel
+    /// Multisample anti-aliasing: samples for each pixel
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..=16))]
     msaa: u32,
-    /// The most samples of a texture that is seen at a slant [default: 8, or 1 with no GPU]
+    /// Anisotropic filtering: the most samples of a texture seen at a slant [default: 8, or 1 with no GPU]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=16))]
     anisotropy: Option<u16>,
     /// forward, deferred, hdr, raytrace, or a .pipeline.xml resource or file [default: the camera's, else forward]
@@ -37,16 +37,16 @@ pub struct DrawingArgs {
     /// Whether lights cast shadows
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     shadows: String,
-    /// Whether see-through things are ordered at each pixel, or as whole objects
+    /// Order-independent transparency at each pixel (exact), or objects sorted by distance
     #[arg(long, default_value = "exact", value_parser = ["exact", "sorted"])]
     translucency: String,
-    /// Whether coarser meshes stand in where they stray by less than a pixel
+    /// Levels of detail: coarser meshes, where their error is under a pixel
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     lod: String,
-    /// Whether hidden objects are left out
+    /// Occlusion culling: hidden objects are not drawn
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     occlusion: String,
-    /// Whether rooms that no chain of openings shows are left out
+    /// Portal culling: rooms that no opening shows are not drawn
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     portals: String,
 }

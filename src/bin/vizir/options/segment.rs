@@ -54,7 +54,7 @@ pub struct ReplayArg {
 }
 
 impl ReplayArg {
-    /// What to draw.
+    /// Opens the recording, if one is named, and else plays the scene itself.
     pub fn timeline(&self, scene: Scene, segment: &SegmentArgs) -> Result<Timeline> {
         let Some(recording) = &self.replay else { return Ok(Timeline::of_scene(scene)) };
         let engine = Engine::new(scene, None);
@@ -63,7 +63,7 @@ impl ReplayArg {
         } else {
             Replay::open(engine, recording).map_err(suggest_ignoring_changes)?
         };
-        Ok(Timeline::Replay(replay.into(), segment.camera.clone()))
+        Ok(Timeline::Replay { replay: replay.into(), camera: segment.camera.clone() })
     }
 
     /// The segment for the timeline's player.

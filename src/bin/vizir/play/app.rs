@@ -2,7 +2,7 @@
 
 use super::{
     panel::{self, Readout},
-    panel_window::{self, PanelWindow},
+    panel_window::{POLL, PanelWindow, ignore_device_loss},
     reloader::{OpenTimeline, Reloader},
     transport::Transport,
 };
@@ -34,7 +34,7 @@ pub fn run(
         settings,
         name: name.into(),
         title: String::new(),
-        screen: None,
+        panel_window: None,
         reloader,
         last_frame: None,
         frame_ms: 0.0,
@@ -49,7 +49,7 @@ struct App<'a> {
     settings: Settings,
     name: String,
     title: String,
-    screen: Option<PanelWindow>,
+    panel_window: Option<PanelWindow>,
     reloader: Reloader<'a>,
     /// When the last picture was started, if things have been moving since.
     last_frame: Option<Instant>,
@@ -59,10 +59,10 @@ struct App<'a> {
 
 impl App<'_> {
     fn open(&mut self, events: &ActiveEventLoop) -> Result<()> {
-        let mut screen = PanelWindow::open(events, self.settings.size)?;
-        let renderer = screen.open_renderer(self.transport.timeline.engine().scene(), &self.settings);
+        let mut panel_window = PanelWindow::open(events, self.settings.size)?;
+        let renderer = panel_window.open_renderer(self.transport.timeline.engine().scene(), &self.settings);
         self.reloader.install(&mut self.transport.timeline, renderer)?;
-        self.screen = Some(screen);
+        self.panel_window = Some(panel_window);
         self.show_loaded();
         Ok(())
     }
@@ -70,7 +70,7 @@ impl App<'_> {
     fn show_loaded(&mut self) {
         // The time that loading took is not time that the user has watched.
         self.last_frame = None;
-        self.screen.iter().for_each(|screen| screen.window.request_redraw());
+        self.panel_window.iter().for_each(|panel_window| panel_window.window.request_redraw());
     }
 
     /// Draws in another mode from now on or, if that cannot be loaded, says why.
@@ -82,7 +82,7 @@ impl App<'_> {
         self.show_loaded();
     }
 
-    /// Replaces a lost device, and loads what has been saved. Neither brings an event.
+    /// Replaces a lost device, and loads what has been saved. Neither causes a window event, so they are polled.
     fn poll(&mut self) -> Result<()> {
         if self.transport.timeline.engine().device_loss().is_some() {
             self.last_frame = None;
@@ -104,10 +104,10 @@ impl App<'_> {
     }
 
     fn handle(&mut self, events: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
-        let Some(screen) = &mut self.screen else { return Ok(()) };
-        let response = screen.offer(&event);
+        let Some(panel_window) = &mut self.panel_window else { return Ok(()) };
+        let response = panel_window.offer(&event);
         if response.repaint && event != WindowEvent::RedrawRequested {
-            screen.window.request_redraw();
+            panel_window.window.request_redraw();
         }
         match event {
             WindowEvent::CloseRequested => events.exit(),
@@ -124,7 +124,7 @@ impl App<'_> {
     }
 
     fn handle_key(&mut self, events: &ActiveEventLoop, event: &KeyEvent, is_for_panel: bool) -> Result<()> {
-        // By the key's place, so that the keys work under any layout.
+        // By physical key, so that the keys work under any layout.
         let PhysicalKey::Code(key) = event.physical_key else { return Ok(()) };
         if !event.state.is_pressed() {
             self.transport.set_key_held(key, false);
@@ -144,8 +144,8 @@ impl App<'_> {
     }
 
     fn draw(&mut self) -> Result<()> {
-        let Some(screen) = &mut self.screen else { return Ok(()) };
-        let Some(frame) = screen.acquire(self.transport.timeline.engine()) else { return Ok(()) };
+        let Some(panel_window) = &mut self.panel_window else { return Ok(()) };
+        let Some(frame) = panel_window.acquire(self.transport.timeline.engine()) else { return Ok(()) };
         let now = Instant::now();
         if let Some(step) = self.last_frame.map(|last| now - last) {
             self.transport.player.advance(step);
@@ -159,8 +159,8 @@ impl App<'_> {
             statistics: self.transport.timeline.engine().statistics(),
             problem: self.reloader.problem(),
         };
-        let input = screen.egui.take_egui_input(&screen.window);
-        let context = screen.egui.egui_ctx();
+        let input = panel_window.egui.take_egui_input(&panel_window.window);
+        let context = panel_window.egui.egui_ctx();
         let mut outcome = Ok(());
         self.settings.size = [frame.texture().width(), frame.texture().height()];
         let mut chosen = self.settings.clone();
@@ -174,16 +174,16 @@ impl App<'_> {
 
         let view = outcome.and_then(|()| self.transport.view());
         let drawn = view.and_then(|view| self.transport.timeline.engine().draw(&view, frame.texture()));
-        let presented = screen.present(frame, output);
-        let drawn = panel_window::ignore_device_loss(drawn.and(presented));
+        let presented = panel_window.present(frame, output);
+        let drawn = ignore_device_loss(drawn.and(presented));
         self.last_frame = self.transport.is_moving().then_some(now);
         if self.transport.is_moving() || is_panel_due {
-            screen.window.request_redraw();
+            panel_window.window.request_redraw();
         }
         let shading = self.settings.shading.as_ref().map_or(String::new(), |name| format!(" ({name})"));
         let title = format!("{}{shading} - {} - Vizir", self.name, self.transport.status());
         if title != self.title {
-            screen.window.set_title(&title);
+            panel_window.window.set_title(&title);
             self.title = title;
         }
         if chosen != self.settings {
@@ -202,7 +202,7 @@ impl App<'_> {
 
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        let opened = if self.screen.is_none() { self.open(events) } else { Ok(()) };
+        let opened = if self.panel_window.is_none() { self.open(events) } else { Ok(()) };
         self.end_on_error(events, opened);
     }
 
@@ -214,11 +214,11 @@ impl ApplicationHandler for App<'_> {
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
         let polled = self.poll();
         self.end_on_error(events, polled);
-        events.set_control_flow(ControlFlow::wait_duration(panel_window::POLL));
+        events.set_control_flow(ControlFlow::wait_duration(POLL));
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // The surface must go before the connection to the display does.
-        self.screen = None;
+        self.panel_window = None;
     }
 }

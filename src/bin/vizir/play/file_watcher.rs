@@ -12,8 +12,8 @@ use vizir::{Error, ErrorKind, Result};
 /// An editor saves in several steps. A file counts as saved once it has been quiet for this long.
 const DEBOUNCE: Duration = Duration::from_millis(80);
 
-/// The endings of the files that a scene takes in if they are there, though it does not name them.
-const COMPANIONS: [&str; 2] = [".camera.xml", ".bake"];
+/// The suffixes of the sidecar files that a scene reads if they are there, though it does not name them.
+const SIDECARS: [&str; 2] = [".camera.xml", ".bake"];
 
 /// What must be loaded again to show a change. The scene's renderer is loaded with the scene.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +26,7 @@ pub struct FileWatcher {
     watcher: RecommendedWatcher,
     events: Receiver<notify::Result<notify::Event>>,
     files: BTreeMap<PathBuf, Reload>,
-    /// What the changes so far call for, and when the last was.
+    /// The reload that the changes so far need, and the time of the last change.
     changed: Option<(Reload, Instant)>,
 }
 
@@ -55,15 +55,15 @@ impl FileWatcher {
             .map_err(failed)
     }
 
-    /// What the files that were saved or deleted since the last answer call for. Any other file that is saved in
-    /// those folders calls for `awaited`, as it may be one that was missing.
+    /// Returns the reload that the files saved or deleted since the last one need. `awaited` decides that for any other
+    /// file in those folders, which may be one that was missing.
     pub fn poll(&mut self, awaited: impl Fn(&Path) -> Option<Reload>) -> Option<Reload> {
         let is_change = |event: &notify::Event| {
             matches!(event.kind, EventKind::Create(_) | EventKind::Modify(_) | EventKind::Remove(_))
         };
         let need = |path: PathBuf| {
-            let is_companion = COMPANIONS.iter().any(|ending| path.to_string_lossy().ends_with(ending));
-            if is_companion { Some(Reload::Scene) } else { self.files.get(&path).copied().max(awaited(&path)) }
+            let is_sidecar = SIDECARS.iter().any(|suffix| path.to_string_lossy().ends_with(suffix));
+            if is_sidecar { Some(Reload::Scene) } else { self.files.get(&path).copied().max(awaited(&path)) }
         };
         let paths = self.events.try_iter().flatten().filter(is_change).flat_map(|event| event.paths);
         if let Some(reload) = paths.filter_map(need).max() {

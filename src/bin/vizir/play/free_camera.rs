@@ -62,7 +62,7 @@ impl FreeCamera {
         self.speed = (self.speed * (scroll / 200.0).exp()).clamp(1e-3, 1e5);
     }
 
-    /// `view`'s lens and time from here.
+    /// Returns `view` with this camera's pose.
     pub fn apply(&self, view: View) -> View {
         let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (self.rotation() * axis).into());
         view.with_pose(self.position.into(), forward, up)

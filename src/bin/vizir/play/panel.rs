@@ -35,7 +35,7 @@ pub fn show(ui: &mut Ui, transport: &mut Transport, settings: &mut Settings, rea
 }
 
 fn scrubber_row(ui: &mut Ui, transport: &mut Transport, settings: &mut Settings) -> Result<()> {
-    if ui.add_sized([56.0, 18.0], egui::Button::new(if transport.is_held() { "Play" } else { "Pause" })).clicked() {
+    if ui.add_sized([56.0, 18.0], egui::Button::new(if transport.is_stopped() { "Play" } else { "Pause" })).clicked() {
         transport.toggle()?;
     }
     shading_controls(ui, settings);
@@ -88,7 +88,7 @@ fn segment_row(ui: &mut Ui, transport: &mut Transport, readout: &Readout) -> Res
             }
         },
     );
-    chosen.into_iter().try_for_each(|camera| transport.choose(&camera))?;
+    chosen.into_iter().try_for_each(|camera| transport.select_camera(&camera))?;
 
     let mut ends = transport.player.ends();
     let last = transport.player.camera().frames() - 1;

@@ -65,7 +65,7 @@ impl PanelWindow {
         self.egui.on_window_event(&self.window, event)
     }
 
-    /// Replaces the engine's device if that is lost, and prints the engine's problems. Gives whether it can draw.
+    /// Replaces the engine's device if that is lost, and prints the engine's problems. Returns whether it can draw.
     pub fn recover(&mut self, engine: &mut Engine) -> bool {
         let can_draw = engine.recover(|| {
             // egui sends each texture once, so a new painter needs a new context.
@@ -77,7 +77,7 @@ impl PanelWindow {
         can_draw
     }
 
-    /// `None` while nothing can be shown.
+    /// Returns the next frame, or `None` while nothing can be shown.
     pub fn acquire(&mut self, engine: &mut Engine) -> Option<WindowFrame> {
         let gpu = self.recover(engine).then(|| engine.gpu().cloned())??;
         let surface = self.canvas.acquire(&gpu, self.window.inner_size().into())?;
@@ -88,7 +88,7 @@ impl PanelWindow {
     pub fn present(&mut self, frame: WindowFrame, mut output: egui::FullOutput) -> Result<()> {
         self.egui.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         let painted = Canvas::paint(&frame.gpu, || self.paint(&frame, &mut output));
-        // What a lost device did not take must still count as handled.
+        // Texture updates that a lost device did not take must still count as handled.
         output.textures_delta.clear();
         painted?;
         self.window.pre_present_notify();
@@ -114,14 +114,15 @@ impl PanelWindow {
         let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
         let color_attachments =
             &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
-        let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        let descriptor = wgpu::RenderPassDescriptor { label: Some("panel"), color_attachments, ..Default::default() };
+        let pass = encoder.begin_render_pass(&descriptor);
         painter.render(&mut pass.forget_lifetime(), &shapes, &screen);
         queue.submit(uploads.into_iter().chain([encoder.finish()]));
         output.textures_delta.free.iter().for_each(|id| painter.free_texture(id));
     }
 }
 
-/// The outcome of drawing, in which a lost device is no failure: the next frame replaces it.
+/// Drops the error of a lost device, since the next frame replaces that.
 pub fn ignore_device_loss(drawn: Result<()>) -> Result<()> {
     drawn.or_else(|error| if error.kind() == ErrorKind::DeviceLost { Ok(()) } else { Err(error) })
 }

@@ -11,8 +11,9 @@ use crate::{
 use std::path::{Path, PathBuf};
 use vizir::{Error, Gpu, Renderer, Result, Scene, Settings};
 
-/// The endings of the images that a Collada file can do without, with a warning.
-const IMAGES: [&str; 12] = ["bmp", "dds", "gif", "hdr", "jpeg", "jpg", "ktx", "png", "psd", "tga", "tif", "tiff"];
+/// The extensions of the images that a Collada file can do without, with a warning.
+const IMAGE_EXTENSIONS: [&str; 12] =
+    ["bmp", "dds", "gif", "hdr", "jpeg", "jpg", "ktx", "png", "psd", "tga", "tif", "tiff"];
 
 /// Reads the scene from its files, with its recording if one is played.
 pub type OpenTimeline<'a> = &'a dyn Fn() -> Result<Timeline>;
@@ -47,10 +48,10 @@ impl<'a> Reloader<'a> {
         }
     }
 
-    /// Has the timeline draw with a renderer that was just made for it, or tried to be.
+    /// Gives the timeline its new renderer. The files that were read are watched even if making the renderer failed.
     pub fn install(&mut self, timeline: &mut Timeline, renderer: Result<Renderer>) -> Result<()> {
         // A recording reads more scenes as it plays, and their files cannot be told from the renderer's.
-        let reload = if matches!(timeline, Timeline::Replay(..)) { Reload::Scene } else { Reload::Renderer };
+        let reload = if matches!(timeline, Timeline::Replay { .. }) { Reload::Scene } else { Reload::Renderer };
         self.watch(timeline.engine().scene().files(), reload);
         let renderer = renderer?;
         self.console.warn(renderer.warnings());
@@ -70,7 +71,7 @@ impl<'a> Reloader<'a> {
         transport.replace_timeline(timeline)
     }
 
-    /// Draws with other settings from now on, and gives whether they could be loaded.
+    /// Draws with other settings from now on, and returns whether they could be loaded.
     pub fn apply_settings(&mut self, transport: &mut Transport, gpu: &Gpu, settings: &Settings) -> bool {
         let outcome = self.load_renderer(&mut transport.timeline, gpu, settings);
         let has_loaded = outcome.is_ok();
@@ -81,7 +82,7 @@ impl<'a> Reloader<'a> {
         has_loaded
     }
 
-    /// Loads what has been saved, and gives whether there was any.
+    /// Loads what has been saved, and returns whether there was any.
     pub fn poll(&mut self, transport: &mut Transport, gpu: &Gpu, settings: &Settings) -> bool {
         let failed = self.failure.as_ref().map(|(reload, _)| *reload);
         let has_warnings = !transport.timeline.engine().scene().warnings().is_empty();
@@ -103,7 +104,7 @@ impl<'a> Reloader<'a> {
     fn report(&mut self, reload: Reload, outcome: Result<()>) {
         match &outcome {
             Ok(()) => console::note("reloaded"),
-            // Said again, it would be another change in a log that lies beside the scene, and so without end.
+            // Printing it again could change a log file beside the scene, and so trigger reloads without end.
             Err(error) if self.problem() == Some(error) => {}
             Err(error) => {
                 console::note(format_args!("error: {error}"));
@@ -116,5 +117,5 @@ impl<'a> Reloader<'a> {
 }
 
 fn is_image(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| IMAGES.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|extension| IMAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }

@@ -43,45 +43,49 @@ impl Transport {
         player.continue_from(&self.player);
         self.extent = extent(&mut timeline)?;
         // A recording that does not fit the changed scene is an error now, and not at the next picture.
-        if let Timeline::Replay(replay, camera) = &mut timeline {
+        if let Timeline::Replay { replay, camera } = &mut timeline {
             replay.seek_frame(player.frame())?;
-            *camera = if let Timeline::Replay(_, chosen) = &self.timeline { chosen.clone() } else { None };
+            *camera = if let Timeline::Replay { camera: chosen, .. } = &self.timeline { chosen.clone() } else { None };
         }
         self.timeline = timeline;
         self.player = player;
         Ok(())
     }
 
-    /// Brings the timeline to the player's frame, and gives what to draw.
+    /// Brings the timeline to the player's frame, and returns what to draw.
     pub fn view(&mut self) -> Result<View> {
         match self.timeline.go_to(self.player.frame(), self.player.view()) {
             // In a recording, a camera goes when its node is unloaded.
-            Err(_) if self.look_through(None) => self.view(),
+            Err(_) if self.set_replay_camera(None) => self.view(),
             view => Ok(self.free_camera.iter().fold(view?, |view, free_camera| free_camera.apply(view))),
         }
     }
 
     /// The names to choose from. For a recording, the first stands for the exercise's own view.
     pub fn cameras(&mut self) -> Vec<String> {
-        let own = matches!(self.timeline, Timeline::Replay(..)).then(|| self.player.camera().name().to_owned());
+        let own = matches!(self.timeline, Timeline::Replay { .. }).then(|| self.player.camera().name().to_owned());
         own.into_iter()
             .chain(self.timeline.engine().scene().cameras().iter().map(|camera| camera.name().to_owned()))
             .collect()
     }
 
     pub fn camera(&self) -> &str {
-        if let Timeline::Replay(_, Some(name)) = &self.timeline { name } else { self.player.camera().name() }
+        if let Timeline::Replay { camera: Some(name), .. } = &self.timeline {
+            name
+        } else {
+            self.player.camera().name()
+        }
     }
 
-    /// Changes the camera of a recording. Gives whether it had another than its own.
-    fn look_through(&mut self, name: Option<&str>) -> bool {
-        let Timeline::Replay(_, camera) = &mut self.timeline else { return false };
+    /// Sets the camera that replaces a recording's own. Returns whether one was set before.
+    fn set_replay_camera(&mut self, name: Option<&str>) -> bool {
+        let Timeline::Replay { camera, .. } = &mut self.timeline else { return false };
         std::mem::replace(camera, name.map(Into::into)).is_some()
     }
 
     /// Whether the next picture may differ from this one with no further input.
     pub fn is_moving(&self) -> bool {
-        !self.is_held() || self.free_camera.as_ref().is_some_and(FreeCamera::is_moving)
+        !self.is_stopped() || self.free_camera.as_ref().is_some_and(FreeCamera::is_moving)
     }
 
     /// Plays a segment at the present speed, and stays paused if it was.
@@ -92,10 +96,10 @@ impl Transport {
         Ok(())
     }
 
-    pub fn choose(&mut self, camera: &str) -> Result<()> {
+    pub fn select_camera(&mut self, camera: &str) -> Result<()> {
         self.free_camera = None;
-        if matches!(self.timeline, Timeline::Replay(..)) {
-            self.look_through((camera != self.player.camera().name()).then_some(camera));
+        if matches!(self.timeline, Timeline::Replay { .. }) {
+            self.set_replay_camera((camera != self.player.camera().name()).then_some(camera));
             return Ok(());
         }
         let [from, to] = self.player.ends();
@@ -125,21 +129,21 @@ impl Transport {
         self.set_ends(self.player.ends())
     }
 
-    /// Under a still camera the scene's clock runs on, so that never ends.
+    /// Under a still camera the scene's clock runs on, so its playback never ends.
     fn has_ended(&self) -> bool {
         self.player.is_finished() && self.player.camera().frames() > 1
     }
 
     /// Whether it waits for the user: paused, or at the end of a track.
-    pub fn is_held(&self) -> bool {
+    pub fn is_stopped(&self) -> bool {
         self.player.is_paused() || self.has_ended()
     }
 
     /// Pauses or plays. At the end, it plays from the start.
     pub fn toggle(&mut self) -> Result<()> {
-        let was_held = self.is_held();
-        self.player.set_paused(!was_held);
-        if was_held && self.has_ended() {
+        let was_stopped = self.is_stopped();
+        self.player.set_paused(!was_stopped);
+        if was_stopped && self.has_ended() {
             self.go_to(self.player.ends()[0] as f64)?;
         }
         Ok(())
@@ -181,7 +185,7 @@ impl Transport {
             KeyCode::KeyC => {
                 let cameras = self.cameras();
                 let next = cameras.iter().skip_while(|name| *name != self.camera()).nth(1).or(cameras.first());
-                next.map_or(Ok(()), |name| self.choose(name))
+                next.map_or(Ok(()), |name| self.select_camera(name))
             }
             KeyCode::KeyF => self.toggle_free_camera(),
             KeyCode::KeyH => {
@@ -203,7 +207,7 @@ impl Transport {
         } else {
             name
         };
-        let state = match self.is_held() {
+        let state = match self.is_stopped() {
             true => {
                 format!("{} at {:.0}", if self.player.is_paused() { "paused" } else { "ended" }, self.player.frame())
             }

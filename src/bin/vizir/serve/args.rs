@@ -5,12 +5,12 @@ use std::{
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
 };
-use vizir::{Error, ErrorKind, Links, Result};
+use vizir::{Error, ErrorKind, Result, ServerConfig};
 
-/// Where it listens if it is given no way in.
-const PORT: u16 = 7400;
+/// The TCP port that is used if no other input is named.
+const DEFAULT_PORT: u16 = 7400;
 
-/// A token on the command line would show in any list of processes.
+/// The environment variable for the token, which on the command line would show in any list of processes.
 const TOKEN: &str = "VIZIR_TOKEN";
 
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long)]
     stdio: bool,
     /// Take clients on this TCP port or HOST:PORT; any host but loopback needs a token in VIZIR_TOKEN
-    /// [default with no other way in: 127.0.0.1:7400]
+    /// [default with no other input: 127.0.0.1:7400]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
     /// The folder for snapshots, which a network client cannot leave
@@ -52,7 +52,7 @@ pub struct Args {
     /// Take CIGI 3.3 on this UDP port or HOST:PORT
     #[arg(long, value_name = "ADDR", value_parser = address, help_heading = "CIGI")]
     cigi: Option<SocketAddr>,
-    /// Answer to this address, and hear only its machine [default: the sender]
+    /// Answer to this address, and accept only its machine [default: the sender]
     #[arg(long, value_name = "ADDR", value_parser = address, requires = "cigi", help_heading = "CIGI")]
     cigi_host: Option<SocketAddr>,
     /// The view to show [default: the first that the host names]
@@ -68,10 +68,10 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn server_config(&self, console: Console) -> Result<Links> {
-        let mut config = Links::default();
+    pub fn server_config(&self, console: Console) -> Result<ServerConfig> {
+        let mut config = ServerConfig::default();
         let needs_port = self.lead || !self.stdio && self.cigi.is_none() && self.follow.is_none();
-        config.listen = self.listen.or(needs_port.then_some((Ipv4Addr::LOCALHOST, PORT).into()));
+        config.listen = self.listen.or(needs_port.then_some((Ipv4Addr::LOCALHOST, DEFAULT_PORT).into()));
         config.token = std::env::var(TOKEN).ok();
         let public_address = config.listen.filter(|address| !address.ip().to_canonical().is_loopback());
         if let (Some(address), None) = (public_address, &config.token) {

@@ -1,4 +1,4 @@
-//! A screen's window as the serving thread has it: a surface, and what the event loop has reported of the window.
+//! The serving thread's side of a screen's window: a surface, and what the event loop has reported of the window.
 
 use std::{
     sync::{Arc, mpsc::Receiver},
@@ -18,7 +18,7 @@ pub enum WindowUpdate {
         point: [f64; 2],
         button: u32,
     },
-    /// At that time it could take another picture.
+    /// The time at which it became ready for another picture.
     Redraw(Instant),
 }
 
@@ -32,50 +32,51 @@ pub struct WindowSurface {
     ///
     /// Wayland does not say that a window is hidden. It only withholds the callback, and a second picture would wait
     /// for that inside the driver, with all clients unanswered.
-    unconfirmed: Option<Instant>,
+    awaits_callback_since: Option<Instant>,
 }
 
 impl WindowSurface {
     pub fn new(canvas: Canvas, window: Arc<Window>, updates: Receiver<WindowUpdate>, is_wayland: bool) -> Self {
-        Self { canvas, size: window.inner_size().into(), window, updates, is_wayland, unconfirmed: None }
+        Self { canvas, size: window.inner_size().into(), window, updates, is_wayland, awaits_callback_since: None }
     }
 
     /// Takes in the updates, and passes the clicks on as those of the screen `index`.
     fn take_updates(&mut self, index: usize, server: &mut Server) {
         loop {
-            let timeout = self.unconfirmed.map(|since| FRAME_CALLBACK_TIMEOUT.saturating_sub(since.elapsed()));
+            let timeout =
+                self.awaits_callback_since.map(|since| FRAME_CALLBACK_TIMEOUT.saturating_sub(since.elapsed()));
             match self.updates.recv_timeout(timeout.unwrap_or_default()) {
                 Ok(WindowUpdate::Size(size)) => self.size = size,
                 // While one button is held, another can be pressed outside the window.
                 Ok(WindowUpdate::Click { point, button }) => _ = server.click(index, self.size, point, button),
                 // One from before the last picture, as for a change of focus, says nothing about that picture.
-                Ok(WindowUpdate::Redraw(when)) => _ = self.unconfirmed.take_if(|since| *since <= when),
+                Ok(WindowUpdate::Redraw(when)) => _ = self.awaits_callback_since.take_if(|since| *since <= when),
                 Err(_) => return,
             }
         }
     }
 
     fn acquire(&mut self, gpu: &Gpu) -> Option<wgpu::SurfaceTexture> {
-        self.unconfirmed.is_none().then(|| self.canvas.acquire(gpu, self.size))?
+        self.awaits_callback_since.is_none().then(|| self.canvas.acquire(gpu, self.size))?
     }
 
     fn present(&mut self, gpu: &Gpu, frame: wgpu::SurfaceTexture) {
         if self.is_wayland {
             // winit asks for a frame callback, and holds the redraw back until that comes.
             self.window.pre_present_notify();
-            self.unconfirmed = Some(Instant::now());
+            self.awaits_callback_since = Some(Instant::now());
             self.window.request_redraw();
         }
         Canvas::present(gpu, frame);
     }
 }
 
-/// Lets go of any earlier device, and opens one that can show in the windows.
+/// Releases any earlier device, and opens one that can show in the windows.
 pub fn open_gpu(surfaces: &mut [WindowSurface]) -> vizir::Result<Gpu> {
     for surface in surfaces.iter_mut() {
         surface.canvas.release();
         // The last picture may never have reached the compositor.
-        surface.unconfirmed = None;
+        surface.awaits_callback_since = None;
     }
     surfaces[0].canvas.gpu()
 }

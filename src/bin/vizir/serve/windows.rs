@@ -21,7 +21,7 @@ use std::{
     time::{Duration, Instant},
 };
 use vizir::{
-    Canvas, Error, ErrorKind, Links, Renderer, Result, Scene, Screen, Settings,
+    Canvas, Error, ErrorKind, Renderer, Result, Scene, Screen, ServerConfig, Settings,
     wgpu::{
         self,
         rwh::{HasDisplayHandle, RawDisplayHandle},
@@ -36,7 +36,7 @@ use winit::{
     window::{Fullscreen, Window, WindowAttributes, WindowId},
 };
 
-/// How often the loop looks for what brings no event: a window minimised on X11, and the serving thread's end.
+/// How often the loop polls for what causes no event: a window minimised on X11, and the serving thread's end.
 const POLL: Duration = Duration::from_millis(50);
 
 /// How long the serving thread waits for a surface. It asks again at its next frame.
@@ -48,7 +48,7 @@ struct SurfaceRequest {
     reply: Sender<Result<wgpu::Surface<'static>>>,
 }
 
-/// A window as the event loop has it.
+/// The event loop's side of a screen's window.
 struct ScreenWindow {
     window: Arc<Window>,
     updates: Sender<WindowUpdate>,
@@ -58,10 +58,15 @@ struct ScreenWindow {
     size: Option<[u32; 2]>,
 }
 
+struct Startup {
+    scene: Scene,
+    config: ServerConfig,
+}
+
 struct App<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
-    /// Until the windows are open.
-    startup: Option<(Scene, Links)>,
+    /// Taken when the windows are opened.
+    startup: Option<Startup>,
     settings: &'env Settings,
     args: &'env Args,
     console: Console,
@@ -72,13 +77,13 @@ struct App<'scope, 'env> {
     outcome: Result<()>,
 }
 
-pub fn run(scene: Scene, settings: &Settings, config: Links, args: &Args, console: Console) -> Result<()> {
+pub fn run(scene: Scene, settings: &Settings, config: ServerConfig, args: &Args, console: Console) -> Result<()> {
     window::expect_display("--headless")?;
     let event_loop = event_loop(&config.screens).map_err(window::display_error)?;
     std::thread::scope(|scope| {
         let mut app = App {
             scope,
-            startup: Some((scene, config)),
+            startup: Some(Startup { scene, config }),
             settings,
             args,
             console,
@@ -165,7 +170,7 @@ impl App<'_, '_> {
     }
 
     /// Opens the windows, and starts the serving thread.
-    fn start(&mut self, events: &ActiveEventLoop, scene: Scene, mut config: Links) -> Result<()> {
+    fn start(&mut self, events: &ActiveEventLoop, scene: Scene, mut config: ServerConfig) -> Result<()> {
         let mut surfaces = match &config.screens[..] {
             [] => vec![self.open_window(events, None)?],
             screens => screens.iter().map(|screen| self.open_window(events, Some(screen))).collect::<Result<_>>()?,
@@ -209,7 +214,7 @@ impl ScreenWindow {
 
 impl ApplicationHandler<SurfaceRequest> for App<'_, '_> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        if let Some((scene, config)) = self.startup.take() {
+        if let Some(Startup { scene, config }) = self.startup.take() {
             self.outcome = self.start(events, scene, config);
         }
     }
