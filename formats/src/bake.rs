@@ -1,6 +1,8 @@
 //! `.bake`: the light that `vizir bake` has worked out for a scene, and a record of what it was worked out for.
 //! See `docs/baking.md`.
 
+pub mod checkpoint;
+
 use crate::{
     Result, SourceLocation,
     binary::{Reader, Writer},
@@ -14,9 +16,21 @@ pub const MAX_SIDE: u32 = 4096;
 /// The most probes along a side of the grid. Six grids, one behind the other, make one texture.
 pub const MAX_PROBES: u32 = 256;
 
-/// A scene's baked light. All light is what a white surface gives back, as [`pack`] holds it.
+/// The versions of the file. They differ only in what the checksum of a material covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BakeVersion {
+    /// Colour, emission, opacity, UVs and maps.
+    V1 = 1,
+    /// Also the reflectance, the maps' addressing, and the flags of an author's own shader.
+    #[default]
+    V2 = 2,
+}
+
+/// A scene's baked light. It is irradiance, of which 1 makes a white surface white, as [`pack`] holds it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bake {
+    /// That of the file, which says how to check the inputs.
+    pub version: BakeVersion,
     /// The nodes that were left out by name, with all below them.
     pub moving: Vec<String>,
     /// The meshes and lights that went into it, in the order of the scene.
@@ -122,12 +136,13 @@ pub fn unpack(texel: u32) -> [f32; 3] {
 impl Bake {
     /// Reads a file, and checks that it is whole and that all its parts fit together.
     pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
-        let (mut reader, _) = Reader::new(file, bytes, SIGNATURE, &[1])?;
+        let (mut reader, version) = Reader::new(file, bytes, SIGNATURE, &[1, 2])?;
         if reader.value::<u32>()? != checksum([&bytes[12..]]) {
             return Err(file.error("the file is damaged or cut off"));
         }
         let text = |reader: &mut Reader| Ok(String::from_utf8_lossy(&reader.counted::<u8>()?).into_owned());
         let bake = Self {
+            version: if version == 1 { BakeVersion::V1 } else { BakeVersion::V2 },
             moving: list(&mut reader, text)?,
             inputs: list(&mut reader, |it| Ok(Input { name: text(it)?, checksums: it.value()?, world: it.value()? }))?,
             layouts: list(&mut reader, |it| {
@@ -182,7 +197,7 @@ impl Bake {
         body.array(&self.grid.size);
         body.counted(&self.grid.light);
 
-        let mut file = Writer::new(SIGNATURE, 1);
+        let mut file = Writer::new(SIGNATURE, self.version as usize);
         file.array(&[checksum([&body.0[..]])]);
         file.array(&body.0);
         file.0

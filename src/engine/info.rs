@@ -1,17 +1,16 @@
 //! What a scene holds.
 
 use crate::{
-    model::bounds::Aabb,
-    scene::{self, world::World},
+    model::{
+        bounds::Aabb,
+        material::{Material, MaterialValues, SurfaceMaterial},
+    },
+    scene::world::World,
 };
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vizir_formats::{
-    Result, Warnings,
-    material::{DIFFUSE_UNIFORM, TRANSLUCENT_CLASS},
-    scene::{Kind, Topology},
-};
+use vizir_formats::{Result, scene::Kind};
 
 /// The size and materials of a scene.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,23 +39,36 @@ pub struct MaterialInfo {
     pub textures: Vec<String>,
 }
 
-/// The number of triangles and the box around their vertices and any terrain. Skins and morphs are taken at rest.
-fn measure(world: &World) -> (u64, Aabb) {
-    let (mut triangles, mut instances) = (0, FxHashMap::default());
-    for (id, node) in world.graph.iter() {
-        if let Kind::Mesh(mesh) = &node.kind
-            && (mesh.topology, mesh.lod_level) == (Topology::TriangleList, 0)
-            && let Some((_, model, geometry)) = world.model_of(id)
-        {
-            triangles += u64::from(mesh.batch_count / 3);
-            let key = (&model.geometry, mesh.batch_start as usize, mesh.batch_count as usize);
-            instances.entry(key).or_insert_with(|| (geometry, Vec::new())).1.push(node.world());
+impl MaterialInfo {
+    fn new(material: &Material) -> Self {
+        let values = MaterialValues::of(material);
+        let surface = SurfaceMaterial::new(values, &material.state(None));
+        let samplers = values.layers().flat_map(|layer| &layer.desc.samplers);
+        let maps = samplers.filter_map(|sampler| Some(&values.sampler(&sampler.name)?.map));
+        let mut seen = FxHashSet::default();
+        Self {
+            name: material.name().into(),
+            translucent: surface.is_blended,
+            opacity: if surface.is_blended { (f64::from(surface.diffuse.w) * 1e6).round() / 1e6 } else { 1.0 },
+            textures: maps.filter(|&map| seen.insert(map)).cloned().collect(),
         }
     }
-    let boxes = instances.par_iter().map(|(&(_, start, count), (geometry, transforms))| {
-        let used: FxHashSet<u32> = geometry.indices[start..][..count].iter().copied().collect();
+}
+
+/// The number of triangles and the box around their vertices and any terrain. Skins and morphs are taken at rest.
+fn measure(world: &World) -> (u64, Aabb) {
+    let mut triangles = 0;
+    let mut instances = FxHashMap::default();
+    for (id, node) in world.graph.iter() {
+        let Some(mesh) = world.mesh(id) else { continue };
+        triangles += mesh.triangles().len() as u64;
+        let (_, transforms) = instances.entry(mesh.key()).or_insert_with(|| (mesh, Vec::new()));
+        transforms.push(node.world());
+    }
+    let boxes = instances.par_iter().map(|(_, (mesh, transforms))| {
+        let used: FxHashSet<u32> = mesh.triangles().as_flattened().iter().copied().collect();
         let points: Vec<_> =
-            used.into_iter().map(|index| Vec3::from(geometry.positions[index as usize]).as_dvec3()).collect();
+            used.into_iter().map(|index| Vec3::from(mesh.geometry.positions[index as usize]).as_dvec3()).collect();
         transforms.iter().flat_map(|world| points.iter().map(|&point| world.transform_point3(point))).collect()
     });
     let cube = Aabb { min: DVec3::ZERO, max: DVec3::ONE };
@@ -79,21 +91,14 @@ pub fn framed(world: &World) -> Aabb {
 }
 
 pub fn gather(world: &World) -> Result<Info> {
-    let (mut seen, mut materials) = (FxHashSet::default(), Vec::new());
+    let mut seen = FxHashSet::default();
+    let mut materials = Vec::new();
     for (_, node) in world.graph.iter() {
-        let Kind::Mesh(mesh) = &node.kind else { continue };
-        if !seen.insert(&mesh.material) {
-            continue;
+        if let Kind::Mesh(mesh) = &node.kind
+            && seen.insert(&mesh.material)
+        {
+            materials.push(MaterialInfo::new(&*world.material(&mesh.material, &node.place)?));
         }
-        let material = scene::material::read(&world.content, &mesh.material, &node.place, &mut Warnings::default())?;
-        let (translucent, mut maps) = (material.is_of_class(TRANSLUCENT_CLASS), FxHashSet::default());
-        let diffuse = material.uniforms.iter().rfind(|uniform| uniform.name == DIFFUSE_UNIFORM).filter(|_| translucent);
-        materials.push(MaterialInfo {
-            name: scene::material::name(&material, &mesh.material),
-            translucent,
-            opacity: diffuse.map_or(1.0, |uniform| (f64::from(uniform.value[3]) * 1e6).round() / 1e6),
-            textures: material.samplers.into_iter().map(|it| it.map).filter(|map| maps.insert(map.clone())).collect(),
-        });
     }
     let (triangles, bounds) = measure(world);
     let bounds =

@@ -42,10 +42,11 @@ pub enum Blueprint {
 impl Renderer {
     /// Loads all that `scene` can show. The error names the file and line of the first thing that is wrong.
     pub fn new(gpu: &Gpu, scene: &Scene, settings: &Settings) -> Result<Self> {
-        let means = gpu.guarded(|| match traced::is_wanted(scene, settings) {
+        let load = || match traced::is_wanted(scene, settings) {
             true => Ok(Means::Traced(Traced::new(Some(gpu), scene, settings)?.into())),
             false => Ok(Means::Raster(Raster::new(gpu, scene, settings)?.into())),
-        })?;
+        };
+        let means = scene.world.materials.reload(|| gpu.guarded(load))?;
         Ok(Self { means, identity: scene.identity })
     }
 
@@ -55,7 +56,8 @@ impl Renderer {
         if !traced::is_wanted(scene, settings) {
             return Self::open_on(Gpu::new, scene, settings);
         }
-        Ok(Self { means: Means::Traced(Traced::new(None, scene, settings)?.into()), identity: scene.identity })
+        let traced = scene.world.materials.reload(|| Traced::new(None, scene, settings))?;
+        Ok(Self { means: Means::Traced(traced.into()), identity: scene.identity })
     }
 
     /// Like [`Renderer::new`] on the device that `open` gives, and on another if that is lost meanwhile.
@@ -133,7 +135,7 @@ impl Renderer {
     pub(crate) fn follow(&mut self, scene: &Scene) -> Result<()> {
         let followed = self.with_means(scene.identity, |means| match means {
             Means::Raster(raster) => raster.follow(scene),
-            Means::Traced(traced) => traced.tracer.follow(&scene.world),
+            Means::Traced(traced) => traced.tracer.sync(&scene.world),
         });
         followed.or_else(|error| if self.gpu().is_some_and(Gpu::is_lost) { Ok(()) } else { Err(error) })
     }

@@ -133,7 +133,6 @@ impl State {
         self.player = Player::restore(&snapshot.player, scene.player(), &tracks)?;
         self.smoothing = snapshot.smoothing.clone();
         self.clock = snapshot.clock;
-        self.forget();
         Ok(())
     }
 }

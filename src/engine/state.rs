@@ -9,11 +9,10 @@ use crate::{
     command::Event,
     scene::{
         graph::{Graph, NodeId},
-        material::Surface,
         view::View,
     },
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::{sync::Arc, time::Duration};
 use vizir_formats::{Result, listing, scene::Kind};
 
@@ -45,13 +44,17 @@ pub struct State {
     pub clock: Duration,
     pub smoothing: Smoothing,
     paths: PathCache,
-    surfaces: FxHashMap<String, Arc<Surface>>,
 }
 
 impl State {
     pub fn new(scene: Scene) -> Self {
-        let (clock, smoothing, paths, surfaces) = Default::default();
-        Self { player: scene.player(), scene, clock, smoothing, paths, surfaces }
+        Self {
+            player: scene.player(),
+            scene,
+            clock: Duration::ZERO,
+            smoothing: Smoothing::default(),
+            paths: PathCache::default(),
+        }
     }
 
     pub fn advance(&mut self, step: Duration) -> Option<Event> {
@@ -116,23 +119,5 @@ impl State {
                 Err(vizir_formats::Error::new(format!("\"{name}\" is not {what}, and holds several: {paths}")))
             }
         }
-    }
-
-    /// Drops what was kept for nodes that have been removed.
-    pub fn forget(&mut self) {
-        let graph = &self.scene.world.graph;
-        if !self.surfaces.is_empty() {
-            let material = |id| if let Kind::Mesh(mesh) = &graph[id].kind { Some(&mesh.material) } else { None };
-            let used: FxHashSet<&String> = graph.ids().filter_map(material).collect();
-            self.surfaces.retain(|name, _| used.contains(name));
-        }
-    }
-
-    /// What commands need to know of a material.
-    pub fn surface(&mut self, material: &str) -> Result<Arc<Surface>> {
-        if !self.surfaces.contains_key(material) {
-            self.surfaces.insert(material.into(), Surface::read(&self.scene.world.content, material)?.into());
-        }
-        Ok(self.surfaces[material].clone())
     }
 }

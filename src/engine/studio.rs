@@ -10,9 +10,12 @@ use crate::{
         output::Copier,
         viewport::{Purpose, Quality, Subjects, Viewport, Work},
     },
-    scene::{graph::NodeId, view::View, world::World},
+    scene::{
+        outputs::{DependencyOrder, Step},
+        view::View,
+        world::World,
+    },
 };
-use rustc_hash::FxHashSet;
 use vizir_formats::{Result, pipeline::Pipeline};
 
 pub struct Studio {
@@ -27,14 +30,6 @@ pub struct Studio {
     pub copier: Copier,
     /// That of the baked light which its viewports have bound.
     baked_generation: u32,
-}
-
-/// A step of the walk through the monitors that a picture needs.
-enum Visit {
-    /// With the monitor's camera.
-    Plan(NodeId),
-    /// With its index.
-    Encode(usize),
 }
 
 impl Studio {
@@ -110,23 +105,17 @@ impl Studio {
         let monitor_purpose = if is_loading { purpose } else { Purpose::Texture };
         let shown =
             if is_loading { monitors.iter().map(|it| it.node).collect() } else { monitors::shown_by(main, assets) };
-        // A mirror may look at a screen, so the cameras are walked depth first, and each is drawn after those that it
-        // shows. Where that goes in a circle, the texture that is still to be drawn is black.
-        let mut pending: Vec<Visit> = shown.into_iter().rev().map(Visit::Plan).collect();
-        let mut visited = FxHashSet::default();
-        while let Some(visit) = pending.pop() {
-            match visit {
-                Visit::Plan(camera) if visited.insert(camera) => {
-                    let Some(index) = monitors.iter().position(|it| it.node == camera) else { continue };
-                    monitors[index].clear(encoder);
-                    if monitors[index].plan(assets, &mut subjects, view.time, monitor_purpose) {
-                        pending.push(Visit::Encode(index));
-                        pending
-                            .extend(monitors::shown_by(&monitors[index].viewport, assets).into_iter().map(Visit::Plan));
+        let mut order = DependencyOrder::new(shown);
+        while let Some(step @ (Step::Plan(camera) | Step::Draw(camera))) = order.next() {
+            let Some(monitor) = monitors.iter_mut().find(|monitor| monitor.node == camera) else { continue };
+            match step {
+                Step::Plan(_) => {
+                    monitor.clear(encoder);
+                    if monitor.plan(assets, &mut subjects, view.time, monitor_purpose) {
+                        order.draw_after(camera, monitors::shown_by(&monitor.viewport, assets));
                     }
                 }
-                Visit::Plan(_) => {}
-                Visit::Encode(index) => monitors[index].encode(assets, copier, encoder, monitor_purpose, &mut work),
+                Step::Draw(_) => monitor.encode(assets, copier, encoder, monitor_purpose, &mut work),
             }
         }
         main.encode(assets, encoder, purpose, &mut work);

@@ -2,7 +2,7 @@
 
 use super::{picture::Picture, scene::Scene, settings::Settings};
 use crate::{
-    offline::tracer::{Finish, Moment, Tracer, workload::Workload},
+    offline::tracer::{Moment, Tracer, TracerSettings, workload::Workload},
     render::{
         gpu::{Gpu, flat_texture},
         output::{Copier, Flips},
@@ -32,9 +32,13 @@ pub fn is_wanted(scene: &Scene, settings: &Settings) -> bool {
 
 /// One that has loaded nothing yet.
 pub fn tracer(settings: &Settings) -> Tracer {
-    let anisotropy = settings.anisotropy.unwrap_or(8).clamp(1, 16);
-    let finish = Finish { anisotropy, filtering: settings.filtering, shading: settings.shading.clone() };
-    Tracer::new(finish, settings.msaa, settings.shadows)
+    Tracer::new(TracerSettings {
+        samples: settings.msaa,
+        shadows: settings.shadows,
+        max_anisotropy: settings.anisotropy.unwrap_or(8).clamp(1, 16),
+        filtering: settings.filtering,
+        shading: settings.shading.clone(),
+    })
 }
 
 impl Traced {
@@ -44,12 +48,12 @@ impl Traced {
 
     pub fn load(mut tracer: Tracer, gpu: Option<&Gpu>, scene: &Scene, size: [u32; 2]) -> Result<Self> {
         Tracer::check_size(size)?;
-        tracer.follow(&scene.world)?;
+        tracer.sync(&scene.world)?;
         Ok(Self { tracer, size, gpu: gpu.cloned(), copier: Copier::default(), time: Duration::ZERO })
     }
 
     pub fn picture(&mut self, scene: &mut Scene, view: &View) -> Result<Picture> {
-        self.tracer.follow(&scene.world)?;
+        self.tracer.sync(&scene.world)?;
         let (start, view) = (Instant::now(), scene.pose(view));
         scene.look_from(view.eye().0, false);
         let rgb = self.tracer.picture(moment(scene, &view), &view, self.size)?;
@@ -87,6 +91,6 @@ fn moment<'a>(scene: &'a Scene, view: &View) -> Moment<'a> {
 #[doc(hidden)]
 pub fn workload(scene: &mut Scene, view: &View, size: [u32; 2]) -> Result<Workload> {
     let (mut tracer, view) = (tracer(&Settings::default()), scene.pose(view));
-    tracer.follow(&scene.world)?;
-    Ok(Workload::new(&mut tracer, moment(scene, &view), &view, size))
+    tracer.sync(&scene.world)?;
+    Ok(Workload::new(&tracer, moment(scene, &view), &view, size))
 }

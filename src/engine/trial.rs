@@ -35,7 +35,7 @@ impl Trial {
                     outcome => outcome.map(Some),
                 }
             }
-            Self::Traced(mut tracer) => tracer.follow(subscene).map(|()| None),
+            Self::Traced(mut tracer) => tracer.sync(subscene).map(|()| None),
         }
     }
 }

@@ -71,8 +71,10 @@ impl Camera {
 
     /// In OpenGL's convention: the visible cube runs from -1 to 1, with the near plane at -1.
     pub fn clip_from_view(&self) -> DMat4 {
-        let (scale, shift, Self { near, far, .. }) = (self.half.recip(), self.shift / self.half, *self);
-        let (x, y) = (DVec4::X * scale.x, DVec4::Y * scale.y);
+        let Self { near, far, .. } = *self;
+        let shift = self.shift / self.half;
+        let x = DVec4::X / self.half.x;
+        let y = DVec4::Y / self.half.y;
         if self.orthographic {
             let w = DVec4::new(-shift.x, -shift.y, (far + near) / (near - far), 1.0);
             return DMat4::from_cols(x, y, DVec4::Z * 2.0 / (near - far), w);

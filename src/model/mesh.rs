@@ -98,6 +98,11 @@ impl MeshPoint<'_> {
         self.vertices.map(|vertex| stream.get(vertex as usize).copied().unwrap_or_default())
     }
 
+    #[inline]
+    pub fn vertex_positions(&self) -> [Vec3A; 3] {
+        self.values(&self.geometry.positions).map(Vec3A::from)
+    }
+
     /// The vertices' normals, of any length. A vertex that is not lit has zero.
     #[inline]
     pub fn vertex_normals(&self) -> [Vec3A; 3] {

@@ -13,6 +13,10 @@ use vizir_formats::{
     scene::{Kind, LightKind},
 };
 
+/// In place of an inner scene's number: a light that no baked surface needs, as the headlight is. `probes.wgsl` has the
+/// same number.
+pub const EVERY_BAKE: i32 = -1;
+
 /// One use of a scene file that has a bake.
 #[derive(Clone)]
 pub struct BakedScene {

@@ -4,6 +4,7 @@ pub use super::node::{Node, NodeId, Serial};
 use super::{
     change_log::ChangeLog,
     material_overrides::MeshOverrides,
+    material_users::MaterialUsers,
     names::{NameIndex, NameKey},
     node::{Children, NodeData, OPAQUE},
     node_values::NodeValues,
@@ -59,6 +60,7 @@ pub struct Graph {
     shape: Arc<()>,
     /// By XML tag and then by serial number. The types that make up the bulk of a scene are left out.
     by_type: FxHashMap<&'static str, BTreeMap<Serial, NodeId>>,
+    material_users: MaterialUsers,
     pub(super) adopted_by_step: FxHashMap<StepKey, NodeId>,
     /// Made for the first search.
     names: OnceLock<NameIndex>,
@@ -162,6 +164,7 @@ impl Graph {
             if let Some(same_type) = self.by_type.get_mut(node.kind.tag()) {
                 same_type.remove(&node.serial);
             }
+            self.material_users.remove(&node.kind);
             self.log(NodeEvent::Removed(id));
             removed.push((id, node));
         }
@@ -202,6 +205,7 @@ impl Graph {
             self.by_type.entry(node.kind.tag()).or_default().insert(node.serial, id);
         }
         self.by_serial.insert(node.serial, id);
+        self.material_users.add(&node.kind);
         self.index_names(id);
         self.log(NodeEvent::Added(id));
         self.mark_dirty(id);
@@ -435,6 +439,10 @@ impl Graph {
     /// The nodes of an XML tag such as `Light`, by their serial numbers. Groups, models, meshes and joints are not indexed.
     pub fn of_type(&self, tag: &str) -> impl Iterator<Item = NodeId> + Clone + use<'_> {
         self.by_type.get(tag).into_iter().flat_map(BTreeMap::values).copied()
+    }
+
+    pub fn material_users(&self) -> &MaterialUsers {
+        &self.material_users
     }
 
     /// A node and its descendants, depth first.

@@ -1,13 +1,7 @@
 //! Reads a material with the resource names in it settled.
 
-use super::material_overrides::Values;
 use crate::model::content::Content;
-use vizir_formats::{
-    Result, SourceLocation, WarningKind, Warnings, listing,
-    material::{DIFFUSE_UNIFORM, Material},
-    shader::Effect,
-    shader::Shader,
-};
+use vizir_formats::{Result, SourceLocation, WarningKind, Warnings, listing, material::Material, shader::Effect};
 
 pub fn read(
     content: &Content,
@@ -22,35 +16,6 @@ pub fn read(
         *mentioned = content.locate(mentioned, name);
     }
     Ok(material)
-}
-
-/// What the artist calls a material, or else its file's name.
-pub fn name(material: &Material, resource: &str) -> String {
-    let file = || resource.rsplit('/').next().unwrap_or_default().trim_end_matches(".material.xml").into();
-    material.name.clone().unwrap_or_else(file)
-}
-
-/// What can be known of a material without a device.
-pub struct Surface {
-    pub name: String,
-    /// All that its shader has, with the material's values.
-    pub uniforms: Values,
-}
-
-impl Surface {
-    pub fn read(content: &Content, resource: &str) -> Result<Self> {
-        let material = read(content, resource, &SourceLocation::default(), &mut Warnings::default())?;
-        let file = material.shader.as_ref().map(|(name, place)| content.read(name, place)).transpose()?;
-        let shader = file.map(|file| Shader::read(&file.place, &file.bytes)).transpose()?;
-        let declared = shader.into_iter().flat_map(|it| it.effect.uniforms).map(|it| (it.name, it.default));
-        let uniforms = declared.chain(material.uniforms.iter().map(|it| (it.name.clone(), it.value))).collect();
-        Ok(Self { name: name(&material, resource), uniforms })
-    }
-
-    /// Its colour and opacity, before any map.
-    pub fn diffuse(&self) -> [f32; 4] {
-        self.uniforms.get(DIFFUSE_UNIFORM).copied().unwrap_or([1.0; 4])
-    }
 }
 
 /// Warns of the uniforms and samplers that a material gives and its shader lacks.

@@ -13,6 +13,8 @@ pub mod graph_snapshot;
 pub mod load;
 pub mod material;
 pub mod material_overrides;
+mod material_users;
+mod materials;
 mod names;
 mod node;
 pub mod node_state;

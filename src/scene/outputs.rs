@@ -1,6 +1,7 @@
-//! Which camera's `outputTex` a material shows, where several have the same name.
+//! Cameras that draw textures: which one a material shows, and the order in which they are drawn.
 
 use super::graph::{Graph, Node, NodeId, Serial};
+use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 use vizir_formats::scene::{Camera, Kind, Output};
 
@@ -15,12 +16,18 @@ pub struct OutputCamera<'a> {
     pub output: &'a Output,
 }
 
-/// In the order of the scene.
+impl<'a> OutputCamera<'a> {
+    /// Returns `None` for a node that is no camera with an `outputTex`.
+    pub fn of(graph: &'a Graph, id: NodeId) -> Option<Self> {
+        let node = &graph[id];
+        let Kind::Camera(camera) = &node.kind else { return None };
+        Some(Self { id, node, camera, output: camera.output.as_ref()? })
+    }
+}
+
+/// Returns the cameras that draw textures, by their serial numbers.
 pub fn cameras(graph: &Graph) -> impl Iterator<Item = OutputCamera<'_>> {
-    graph.iter().filter_map(|(id, node)| match &node.kind {
-        Kind::Camera(camera) => Some(OutputCamera { id, node, camera, output: camera.output.as_ref()? }),
-        _ => None,
-    })
+    graph.of_type("Camera").filter_map(|id| OutputCamera::of(graph, id))
 }
 
 /// The candidate that a node of a [scope](Node::scope) shows: one of its own copy of a scene file, else of the nearest
@@ -28,4 +35,51 @@ pub fn cameras(graph: &Graph) -> impl Iterator<Item = OutputCamera<'_>> {
 pub fn nearest<'a, T>(scope: &[Serial], candidates: impl Iterator<Item = (&'a [Serial], T)>) -> Option<T> {
     let shared = |other: &[Serial]| scope.iter().zip(other).take_while(|(own, other)| own == other).count();
     candidates.min_by_key(|(other, _)| (Reverse(shared(other)), other.len())).map(|(_, candidate)| candidate)
+}
+
+/// What a renderer does next with a camera.
+#[derive(Clone, Copy)]
+pub enum Step {
+    /// Finds out which cameras' textures it sees, and answers with [`DependencyOrder::draw_after`]. Comes once a camera.
+    Plan(NodeId),
+    /// Draws its texture.
+    Draw(NodeId),
+}
+
+/// A depth-first topological order of cameras, in which each is drawn after those whose textures it sees. Where that goes
+/// in a circle, a camera sees a texture that is planned and still to be drawn, which the renderer shows as black.
+pub struct DependencyOrder {
+    /// The next step is last.
+    pending: Vec<Step>,
+    planned: FxHashSet<NodeId>,
+}
+
+impl DependencyOrder {
+    /// Starts from the cameras that the picture needs.
+    pub fn new(cameras: Vec<NodeId>) -> Self {
+        Self { pending: cameras.into_iter().rev().map(Step::Plan).collect(), planned: FxHashSet::default() }
+    }
+
+    pub fn is_planned(&self, camera: NodeId) -> bool {
+        self.planned.contains(&camera)
+    }
+
+    /// Has a camera that was just planned drawn after those that it sees.
+    pub fn draw_after(&mut self, camera: NodeId, seen: Vec<NodeId>) {
+        self.pending.push(Step::Draw(camera));
+        self.pending.extend(seen.into_iter().map(Step::Plan));
+    }
+}
+
+impl Iterator for DependencyOrder {
+    type Item = Step;
+
+    fn next(&mut self) -> Option<Step> {
+        loop {
+            match self.pending.pop()? {
+                Step::Plan(camera) if !self.planned.insert(camera) => {}
+                step => return Some(step),
+            }
+        }
+    }
 }

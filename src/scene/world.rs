@@ -7,7 +7,7 @@ use super::{
     material_overrides::MaterialOverrides,
     node_state::NodeState,
 };
-use crate::model::content::Content;
+use crate::model::{content::Content, material::MaterialCache, mesh::Mesh};
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use std::{sync::Arc, time::Duration};
@@ -21,6 +21,8 @@ use vizir_formats::{
 pub struct World {
     pub graph: Graph,
     pub content: Content,
+    /// Holds the materials that have been read, until no node names them.
+    pub materials: MaterialCache,
     /// By resource name, for every model in the graph.
     pub geometries: FxHashMap<String, Arc<Geometry>>,
     /// How many models use each.
@@ -39,7 +41,12 @@ pub struct World {
 impl World {
     /// One with no nodes yet, which shares its resources.
     pub fn without_nodes(&self) -> Self {
-        Self { content: self.content.clone(), geometries: self.geometries.clone(), ..Self::default() }
+        Self {
+            content: self.content.clone(),
+            materials: self.materials.fork(),
+            geometries: self.geometries.clone(),
+            ..Self::default()
+        }
     }
 
     /// Ends the loading of its files: edits count from here, and shared resources that its nodes do not use are let go.
@@ -47,6 +54,7 @@ impl World {
         self.graph.accept_edits();
         self.count_users(self.graph.ids().collect());
         self.geometries.retain(|name, _| self.geometry_users.contains_key(name));
+        self.release_unused_materials();
         self.bakes.sort(&self.graph);
     }
 
@@ -74,6 +82,13 @@ impl World {
         })
     }
 
+    /// The triangles of a mesh node, if it has any at full detail.
+    pub fn mesh(&self, id: NodeId) -> Option<Mesh> {
+        let Kind::Mesh(desc) = &self.graph[id].kind else { return None };
+        let (.., geometry) = self.model_of(id)?;
+        Mesh::full_detail(desc, geometry)
+    }
+
     /// Copies those nodes of a freshly loaded world that it lacks, as [`Graph::graft`] does, with their resources.
     pub fn graft(&mut self, other: Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
         let ids = self.graph.graft(&other.graph, first, outer_scope);
@@ -81,6 +96,7 @@ impl World {
         for (name, geometry) in other.geometries {
             self.geometries.entry(name).or_insert(geometry);
         }
+        self.materials.merge(&other.materials, |name| self.graph.material_users().contains(name));
         self.bakes.graft(&other.bakes, |id| self.graph.by_serial(first + other.graph[id].serial));
         self.bakes.sort(&self.graph);
         self.node_states.extend(other.node_states.into_iter().filter_map(|(id, state)| Some((*ids.get(id)?, state))));
@@ -103,6 +119,9 @@ impl World {
                     self.geometries.remove(&model.geometry);
                 }
             }
+        }
+        if removed.iter().any(|(_, node)| self.may_leave_material_unused(&node.kind)) {
+            self.release_unused_materials();
         }
         self.bakes.drop_removed_scenes(&self.graph);
         removed

@@ -303,3 +303,50 @@ fn triangles_without_area_are_counted() {
     );
     assert!(pixel(&set.picture(&nodes), [40, 40])[0] > 150);
 }
+
+#[test]
+fn what_a_surface_mirrors_is_not_bounced_as_diffuse_light() {
+    let set = stage();
+    let reflectance = r#"<Uniform name="matReflectCol" a="0" b="0.5" c="1"/>"#;
+    set.paint("polished", "", ([0.8; 3], 1.0), reflectance);
+    let nodes = [r#"<Light type="directional" rx="-90"/>"#, &sides("matt", [0]), &sides("polished", [4])].concat();
+    let [red, green, blue] = linear(pixel(&baked(&set, &nodes, 0.25, 32), MIDDLE));
+    assert!(red > 0.1 && (green / red - 0.5).abs() < 0.02 && blue == 0.0, "{red}, {green} and {blue}");
+
+    set.paint("polished", "", ([0.8; 3], 1.0), "");
+    mentions(&Scene::open(set.scene_file(&nodes)).unwrap().warnings()[0].to_string(), &["has another material"]);
+}
+
+#[test]
+fn holes_lie_where_a_clamped_map_of_an_authors_shader_has_them() {
+    let set = stage();
+    set.png("holes.png", [1, 2], |_, y| [0, 0, 0, if y == 0 { 255 } else { 0 }]);
+    set.write("own.shader", "[[FX]]\nsampler2D albedoMap;\nfloat4 matUvTransform;\n");
+    // Below the image, v runs through the solid row if it wraps, and stays in the clear one if it is clamped.
+    let body = r#"<Sampler name="albedoMap" map="holes.png" addressV="Clamp"/><ShaderFlag name="_F05_AlphaTest"/>
+        <Uniform name="matUvTransform" a="1" b="2" d="-1"/>"#;
+    set.material("guard", "", "own.shader", body);
+    let nodes = [r#"<Light type="directional"/>"#, &square("guard", r#"tz="1""#), &sides("matt", [0])].concat();
+    let picture = baked(&set, &nodes, 0.125, 16);
+    shows(&picture, [32, 3], BLACK);
+    shows(&picture, [32, 40], WHITE);
+}
+
+/// The sample has links, maps, a mirror and a shader of its own, for which version 2 has other checksums.
+#[test]
+fn a_bake_of_version_1_fits_its_scene_until_a_material_changes() {
+    let set = Set::new();
+    let sample = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vizir/bake/v1");
+    for entry in sample.read_dir().unwrap().map(Result::unwrap) {
+        std::fs::copy(entry.path(), set.path("").join(entry.file_name())).unwrap();
+    }
+    let mut engine = vizir::Engine::new(Scene::open(set.path("room.scene.xml")).unwrap(), None);
+    assert_eq!(engine.scene().warnings(), []);
+    let reply = run(&mut engine, r#"{"cmd": "light", "node": "Lamp", "color": [1, 0, 0]}"#);
+    mentions(&serde_json::json!(reply)["warnings"].to_string(), &["Lamp", "baked"]);
+
+    let paint = std::fs::read_to_string(set.path("paint.material.xml")).unwrap();
+    set.write("paint.material.xml", paint.replace("0.2", "0.3"));
+    let scene = Scene::open(set.path("room.scene.xml")).unwrap();
+    mentions(&scene.warnings()[0].to_string(), &[r#""Pane" has another material"#]);
+}

@@ -2,6 +2,7 @@
 
 mod animation;
 mod api;
+mod architecture;
 mod authoring;
 mod bake;
 mod blocks;
@@ -25,6 +26,7 @@ mod layers;
 mod lighting;
 mod lod;
 mod lod_and_occlusion;
+mod materials;
 mod monitors;
 mod network;
 mod overlays;

@@ -92,15 +92,41 @@ fn only_the_monitors_in_view_are_drawn() {
     assert_eq!([triangles(1.25), triangles(300.0)], [8, 4]);
 }
 
+/// Expects red on the screen of a camera named by the texture `rear`, which stands among `surroundings`, whether that
+/// comes before or after the camera that sees the red load.
+#[track_caller]
+fn rear_view_shows_the_load(set: &Set, surroundings: &str) {
+    write_cab(set);
+    set.paint("mirror", "", (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" map="rear"/>"#));
+    let rear = format!(r#"<Group tx="50"><Camera outputTex="rear" outputHeight="16" {LENS}/>{surroundings}</Group>"#);
+    let hook = camera("") + &load("red", "");
+    for [first, second] in [[&rear, &hook], [&hook, &rear]] {
+        shows(&set.picture(&format!("{first}{second}{}", wall("mirror", 2.0))), MIDDLE, RED);
+    }
+}
+
 #[test]
 fn a_camera_that_looks_at_a_screen_sees_its_picture_whichever_comes_first() {
-    let set = Set::new();
-    write_cab(&set);
-    set.paint("mirror", "", (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" map="rear"/>"#));
-    let rear =
-        format!(r#"<Group tx="50"><Camera outputTex="rear" outputHeight="16" {LENS}/>{}</Group>"#, wall("screen", 1.0));
-    let hook = camera("") + &load("red", "");
-    for cameras in [[&rear, &hook], [&hook, &rear]] {
-        shows(&set.picture(&format!("{}{}{}", cameras[0], cameras[1], wall("mirror", 2.0))), MIDDLE, RED);
+    for pipeline in ["forward", "raytrace"] {
+        rear_view_shows_the_load(&Set::with_pipeline(pipeline), &wall("screen", 1.0));
+    }
+}
+
+#[test]
+fn a_traced_camera_sees_a_screen_behind_it_in_a_true_mirror() {
+    let set = Set::with_pipeline("raytrace");
+    set.paint("silver", "", (WHITE, 1.0), r#"<Uniform name="matReflectCol" a="1" b="1" c="1"/>"#);
+    rear_view_shows_the_load(&set, &(wall("silver", 1.0) + &square("screen", r#"tz="1" ry="180" sx="4" sy="4""#)));
+}
+
+#[test]
+fn a_camera_that_sees_its_own_screen_sees_it_black() {
+    for pipeline in ["forward", "raytrace"] {
+        let set = Set::with_pipeline(pipeline);
+        write_cab(&set);
+        let nodes = format!(r#"<Camera outputTex="feed" outputHeight="64" outputWidth="64" {LENS}/>"#)
+            + &square("screen", r#"tz="-2""#)
+            + &wall("green", 3.0);
+        shows_all(&set.picture(&nodes), &[(MIDDLE, BLACK), ([20, 32], GREEN)]);
     }
 }

@@ -69,6 +69,77 @@ fn it_agrees_with_the_forward_pipeline() {
     }
 }
 
+/// Draws each variant of a scene with the Rust copy of the shading formulas and with the WGSL. Each must also differ from
+/// the one before it, so that no term agrees by having no effect.
+#[track_caller]
+fn each_agrees(set: &mut Set, variants: impl IntoIterator<Item = String>) {
+    let mut previous: Option<Picture> = None;
+    for nodes in variants {
+        println!("{nodes}");
+        let [traced, drawn] = traced_and_rasterised(set, &nodes);
+        alike(&traced, &drawn, 3, 10);
+        assert!(previous.is_none_or(|previous| differing(&previous, &traced, 6) > 100), "it changes nothing");
+        previous = Some(traced);
+    }
+}
+
+#[test]
+fn each_term_of_a_material_agrees_with_the_wgsl() {
+    let mut set = set();
+    set.png("ramp.png", [16, 16], |x, y| [16 * x as u8, 16 * y as u8, 128, 255 - 12 * x as u8]);
+    let mut bulge = square_geometry();
+    bulge.normals = bulge.positions.iter().map(|[x, y, _]| [(8e3 * x) as i16, (8e3 * y) as i16, 30_750]).collect();
+    bulge.colors = vec![[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 128], [255; 4]];
+    bulge.uvs[1] = bulge.uvs[0].iter().map(|&[u, v]| [v, u]).collect();
+    set.write("square.geo", bulge.write());
+    let ramp = |name| format!(r#"<Sampler name="{name}" map="ramp.png" addressU="Clamp" addressV="Clamp"/>"#);
+    let gloss = uniform("matSpecParams", [0.6, 0.6, 0.6, 8.0]);
+    let opacity_map = flag("_F07_OpacityMap") + &ramp("opacityMap");
+    let terms = [
+        String::new(),
+        flag("_F13_Flat"),
+        gloss.clone(),
+        gloss + &flag("_F11_SpecularMap") + &ramp("specularMap"),
+        flag("_F09_VertexColors"),
+        ramp("albedoMap"),
+        ramp("albedoMap") + &uniform("matUvSets", [1.0; 4]),
+        ramp("albedoMap") + &uniform("matUvTransform", [0.5, -0.5, 0.25, 0.75]),
+        opacity_map.clone(),
+        opacity_map + &uniform("matOpacityFloor", [0.6; 4]),
+        String::new(),
+        flag("_F10_BumpMap") + &ramp("normalMap") + &uniform("matBumpScale", [4.0; 4]),
+    ];
+    for (index, term) in terms.iter().enumerate() {
+        set.paint(&format!("term{index}"), r#"class="Translucent""#, ([0.6, 0.5, 0.4], 0.9), term);
+    }
+    let light = r#"<Light type="Directional" rx="-30" ry="30"/>"#;
+    let lit_square = |index| light.to_owned() + &square(&format!("term{index}"), r#"tz="-1.6""#);
+    each_agrees(&mut set, (0..terms.len()).map(lit_square));
+}
+
+#[test]
+fn each_term_of_a_light_of_fog_and_of_the_sky_agrees_with_the_wgsl() {
+    let mut set = set();
+    set.paint("plaster", "", ([0.7; 3], 1.0), "");
+    set.png("ramp.png", [16, 16], |x, y| [16 * x as u8, 16 * y as u8, 128, 255]);
+    set.material("photo", "", "builtin:shaders/sky.shader", &(flag("_F02_Panorama") + &map("panoramaMap", "ramp.png")));
+    let terms = [
+        "",
+        r#"<Light type="Ambient" col_R="0.2" colMult="0.8"/>"#,
+        r#"<Light type="Point" radius="4"/>"#,
+        r#"<Light type="Point" radius="50" attConstant="0.5" attLinear="0.2" attQuadratic="0.4"/>"#,
+        r#"<Light type="Spot" fov="80" hotspot="30"/>"#,
+        r#"<Light type="Spot" fov="80" hotspot="30" falloffExponent="12"/>"#,
+        r#"<Fog density="0.4"/>"#,
+        r#"<Fog density="0" start="1.5" end="5"/>"#,
+        r#"<Sky material="builtin:materials/sky.material.xml"/>"#,
+        r#"<Sky material="builtin:materials/sky.material.xml"/><Fog density="0.005" col_R="1" col_G="0" col_B="0"/>"#,
+        r#"<Sky material="photo.material.xml" ry="20"/>"#,
+    ];
+    let slanted = square("plaster", r#"tz="-2.2" rx="-25" sx="1.3" sy="1.3""#);
+    each_agrees(&mut set, terms.map(|term| slanted.clone() + term));
+}
+
 #[test]
 fn it_agrees_on_monitors_particles_and_parallel_views() {
     let mut set = set();

@@ -161,6 +161,20 @@ impl Kind {
             Self::Blocks(blocks) => blocks.resources(),
         }
     }
+
+    /// The resource name of the `.material.xml` file that it names, if any.
+    pub fn material(&self) -> Option<&str> {
+        match self {
+            Self::Mesh(mesh) => Some(&mesh.material),
+            Self::Sky(material) => Some(material),
+            Self::Emitter(emitter) => Some(&emitter.material),
+            Self::Compute(compute) => Some(&compute.material),
+            Self::Light(light) => light.material.as_deref(),
+            Self::Overlay(overlay) => overlay.material.as_deref(),
+            Self::Terrain(terrain) => terrain.material.as_deref(),
+            _ => None,
+        }
+    }
 }
 
 /// The attributes of a model.

@@ -3,14 +3,19 @@
 use crate::{
     command::{Highlight, SetEmitter, SetFog, SetLight, SetText, SetUniform, UniformValue},
     engine::state::State,
+    model::material::{Material, MaterialValues, Uniforms},
     scene::{
         emission::{Emission, EmissionInterval},
         graph::{Graph, NodeId},
+        world::World,
     },
 };
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 use vizir_formats::{
-    Error, ErrorKind, Result, Warnings, listing, material::DIFFUSE_UNIFORM, particle::ParticleEffect, scene::Kind,
+    Error, ErrorKind, Result, SourceLocation, Warnings, listing,
+    material::model_shader::uniform::{DIFFUSE, EMISSION},
+    particle::ParticleEffect,
+    scene::Kind,
 };
 
 /// The overlay of a `text` that names no node.
@@ -101,86 +106,104 @@ pub fn emitter(state: &mut State, set: &SetEmitter) -> Result<()> {
     Ok(())
 }
 
+/// A material, on one mesh or wherever it is used.
+struct MaterialUse {
+    mesh: Option<NodeId>,
+    material: Arc<Material>,
+}
+
 /// The meshes from a node down, each with its material.
-fn meshes(state: &mut State, node: &str) -> Result<Vec<(NodeId, String)>> {
+fn meshes(state: &mut State, node: &str) -> Result<Vec<(NodeId, Arc<Material>)>> {
     let top = state.find(node)?;
-    let mesh = |(id, node): (NodeId, &crate::scene::graph::Node)| match &node.kind {
-        Kind::Mesh(mesh) => Some((id, mesh.material.clone())),
-        _ => None,
-    };
-    let meshes: Vec<_> = state.scene.world.graph.subtree(top).filter_map(mesh).collect();
+    let world = &state.scene.world;
+    let mut meshes = Vec::new();
+    for (id, node) in world.graph.subtree(top) {
+        if let Kind::Mesh(mesh) = &node.kind {
+            meshes.push((id, world.material(&mesh.material, &node.place)?));
+        }
+    }
     if meshes.is_empty() { Err(Error::new(format!("\"{node}\" holds no mesh"))) } else { Ok(meshes) }
 }
 
-/// The resource names of the materials that a name stands for: a resource name itself, or what an artist called some.
-fn materials(state: &mut State, wanted: &str) -> Result<BTreeSet<String>> {
+/// The materials that a name stands for: that of a resource name, or those of meshes that an artist called so.
+fn materials(world: &World, wanted: &str) -> Result<Vec<Arc<Material>>> {
+    let read = |resource: &str| world.material(resource, &SourceLocation::default());
     if wanted.to_lowercase().ends_with(".xml") {
-        return Ok([wanted.into()].into());
+        return Ok(vec![read(wanted)?]);
     }
-    let (graph, mut found) = (&state.scene.world.graph, BTreeSet::new());
-    let of_mesh = |id| if let Kind::Mesh(mesh) = &graph[id].kind { Some(&mesh.material) } else { None };
-    let all: rustc_hash::FxHashSet<&String> = graph.ids().filter_map(of_mesh).collect();
-    for name in all.into_iter().cloned().collect::<Vec<_>>() {
-        found.extend((state.surface(&name)?.name == wanted).then_some(name));
-    }
+    let mut found = world.graph.material_users().of_meshes().map(read).collect::<Result<Vec<_>>>()?;
+    found.retain(|material| material.name() == wanted);
     if found.is_empty() {
         return Err(Error::new(format!("no mesh has a material named \"{wanted}\"")).with_kind(ErrorKind::NotFound));
     }
     Ok(found)
 }
 
+/// What a `material` command applies to.
+fn material_uses(state: &mut State, set: &SetUniform) -> Result<Vec<MaterialUse>> {
+    match (&set.node, set.material.as_deref()) {
+        (Some(node), wanted) => {
+            let mut meshes = meshes(state, node)?;
+            meshes
+                .retain(|(_, material)| wanted.is_none_or(|name| name == material.resource || name == material.name()));
+            Ok(meshes.into_iter().map(|(id, material)| MaterialUse { mesh: Some(id), material }).collect())
+        }
+        (None, Some(wanted)) => {
+            let materials = materials(&state.scene.world, wanted)?;
+            Ok(materials.into_iter().map(|material| MaterialUse { mesh: None, material }).collect())
+        }
+        (None, None) => Err(Error::new("material needs a node, a material or both")),
+    }
+}
+
 pub fn uniform(state: &mut State, set: &SetUniform) -> Result<()> {
-    let SetUniform { node, material, uniform, value } = set;
-    let numbers = match value {
-        Some(UniformValue::Scalar(number)) => std::slice::from_ref(number),
-        Some(UniformValue::Vector(numbers)) if (1..=4).contains(&numbers.len()) => numbers,
+    let name = &set.uniform;
+    let numbers = match &set.value {
+        Some(UniformValue::Scalar(number)) => Some(std::slice::from_ref(number)),
+        Some(UniformValue::Vector(numbers)) if (1..=4).contains(&numbers.len()) => Some(&numbers[..]),
         Some(UniformValue::Vector(_)) => return Err(Error::new("a value has 1 to 4 numbers")),
-        None => &[],
+        None => None,
     };
-    let targets: Vec<(Option<NodeId>, String)> = match (node, material) {
-        (Some(node), _) => meshes(state, node)?.into_iter().map(|(id, name)| (Some(id), name)).collect(),
-        (None, Some(name)) => materials(state, name)?.into_iter().map(|name| (None, name)).collect(),
-        (None, None) => return Err(Error::new("material needs a node, a material or both")),
-    };
-    let (mut changes, mut offered) = (Vec::new(), BTreeSet::new());
-    for (id, name) in targets {
-        let surface = state.surface(&name)?;
-        if material.as_ref().is_none_or(|wanted| [&name, &surface.name].contains(&wanted)) {
-            let Some(mut own) = surface.uniforms.get(uniform).copied() else {
-                offered.extend(surface.uniforms.keys().cloned());
-                continue;
-            };
-            own[..numbers.len()].copy_from_slice(numbers);
-            changes.push((id, name, own));
-        }
-    }
-    if changes.is_empty() {
-        let cause = format!("no such material has a uniform \"{uniform}\"; there are: {}", listing(offered));
-        return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
-    }
-    for (id, name, own) in changes {
-        let change = |values: &mut crate::scene::material_overrides::Values| match value {
-            Some(_) => _ = values.insert(uniform.clone(), own),
-            None => _ = values.remove(uniform),
+    let uses = material_uses(state, set)?;
+    let world = &mut state.scene.world;
+    let mut is_found = false;
+    for MaterialUse { mesh, material } in &uses {
+        let Some(mut value) = MaterialValues::of(material).uniform(name) else { continue };
+        is_found = true;
+        let mut change = |uniforms: &mut Uniforms| {
+            if let Some(numbers) = numbers {
+                value[..numbers.len()].copy_from_slice(numbers);
+                uniforms.insert(name.clone(), value);
+            } else {
+                uniforms.remove(name);
+            }
         };
-        match id {
-            Some(id) => state.scene.world.graph.restyle(id, |paint| change(&mut paint.values)),
-            None => change(state.scene.world.overrides.materials.entry(name).or_default()),
+        match mesh {
+            Some(id) => world.graph.restyle(*id, |overrides| change(&mut overrides.values)),
+            None => change(world.overrides.materials.entry(material.resource.clone()).or_default()),
         }
+    }
+    if !is_found {
+        let names: BTreeSet<_> =
+            uses.iter().flat_map(|used| MaterialValues::of(&used.material).uniform_names()).collect();
+        let cause = format!("no such material has a uniform \"{name}\"; there are: {}", listing(names));
+        return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
     }
     Ok(())
 }
 
 /// Half of the colour is lit, so that the part keeps its shape, and half glows, so that it shows in the dark.
 pub fn highlight(state: &mut State, highlight: &Highlight) -> Result<()> {
-    let is_on = highlight.on.unwrap_or(true);
     let [red, green, blue] = highlight.color.unwrap_or(HIGHLIGHT).map(|channel| channel / 2.0);
-    let meshes = meshes(state, &highlight.node)?;
-    let opacity = |(id, material): (NodeId, String)| Ok((id, state.surface(&material)?.diffuse()[3]));
-    for (id, opacity) in meshes.into_iter().map(opacity).collect::<Result<Vec<_>>>()? {
-        let values = [(DIFFUSE_UNIFORM, opacity), ("matEmissiveCol", 0.0)].into_iter().filter(|_| is_on);
-        let values = values.map(|(uniform, last)| (uniform.into(), [red, green, blue, last])).collect();
-        state.scene.world.graph.restyle(id, |paint| paint.highlight = values);
+    for (id, material) in meshes(state, &highlight.node)? {
+        let world = &mut state.scene.world;
+        world.graph.restyle(id, |overrides| overrides.highlight.clear());
+        if highlight.on.unwrap_or(true) {
+            let diffuse = world.with_material_values(&material, &world.graph[id], |values| values.uniform(DIFFUSE));
+            let opacity = diffuse.map_or(1.0, |[.., alpha]| alpha);
+            let uniforms = [(DIFFUSE.into(), [red, green, blue, opacity]), (EMISSION.into(), [red, green, blue, 0.0])];
+            world.graph.restyle(id, |overrides| overrides.highlight = uniforms.into());
+        }
     }
     Ok(())
 }

@@ -142,7 +142,6 @@ pub fn remove(state: &mut State, node: &str) -> Result<()> {
     let id = state.find(node)?;
     let view = state.pose();
     state.scene.remove_subtree(id)?;
-    state.forget();
     state.player.set_cameras(state.scene.cameras.clone());
     // A camera that rode on it stays where it was.
     if view.node.is_some_and(|node| state.scene.world.graph.by_serial(node).is_none()) {

@@ -20,11 +20,12 @@ pub fn ray(origin: DVec3, direction: DVec3, t_max: f64) -> Result<Ray> {
 pub fn cast(state: &mut State, ray: Ray, counts: impl FnMut(&World, NodeId) -> bool) -> Result<Option<(NodeId, Hit)>> {
     state.pose();
     let Some((id, mut strike)) = state.scene.caster.cast(&mut state.scene.world, ray, counts)? else { return Ok(None) };
-    if let Kind::Mesh(mesh) = &state.scene.world.graph[id].kind {
-        let surface = state.surface(&mesh.material.clone())?;
-        strike.details = Some(HitDetails::Mesh { material: surface.name.clone(), mesh: state.path_of(id) });
-        strike.color = surface.diffuse();
-        strike.color[3] *= state.scene.world.graph[id].opacity();
+    let node = &state.scene.world.graph[id];
+    if let Kind::Mesh(mesh) = &node.kind {
+        let material = state.scene.world.material(&mesh.material, &node.place)?;
+        let diffuse = state.scene.world.surface(&material, node).diffuse;
+        strike.color = diffuse.with_w(diffuse.w * node.opacity()).into();
+        strike.details = Some(HitDetails::Mesh { material: material.name().into(), mesh: state.path_of(id) });
     }
     let (world, graph) = (&state.scene.world, &state.scene.world.graph);
     let holder = world.model_of(id).filter(|_| matches!(graph[id].kind, Kind::Mesh(_))).map_or(id, |(model, ..)| model);

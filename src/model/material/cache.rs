@@ -6,7 +6,10 @@ use crate::model::{
     texture::{Texture, TextureDesc, TextureLimits},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{
+    hash::Hash,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 use vizir_formats::{
     Result, SourceLocation, WarningKind, Warnings, listing,
     material::Material as MaterialDesc,
@@ -51,7 +54,7 @@ impl MaterialCache {
         let cached = self.lock().materials.get(name).cloned();
         if depth + cached.as_ref().map_or(0, |material| material.chain().count() - 1) > MAX_LINKS {
             let cause = format!("the link to \"{name}\" makes a circle, or a chain of over {MAX_LINKS}");
-            return Err(referenced_at.error(cause));
+            return Err(referenced_at.limit_error(cause));
         }
         if let Some(material) = cached {
             return Ok(material);
@@ -110,9 +113,11 @@ impl MaterialCache {
         Ok(self.lock().textures.entry(desc.clone()).or_insert(Arc::new(texture)).clone())
     }
 
-    /// Drops everything, so that the files are read again as they now are.
-    pub fn clear(&self) {
-        *self.lock() = Cached::default();
+    /// Runs `load` on an emptied cache, so that it reads the files as they now are. If it fails, the cache gets its old
+    /// contents back, and a broken edit does no harm to a running scene.
+    pub fn reload<T>(&self, load: impl FnOnce() -> Result<T>) -> Result<T> {
+        let old = std::mem::take(&mut *self.lock());
+        load().inspect_err(|_| *self.lock() = old)
     }
 
     /// Keeps the materials that are used, with their links, shaders and textures.
@@ -133,14 +138,21 @@ impl MaterialCache {
         Self(Arc::new(Mutex::new(self.lock().clone())))
     }
 
-    /// Takes over what a fork has and this one lacks.
-    pub fn merge(&self, fork: &Self) {
-        let mut merged = fork.lock().clone();
+    /// Takes over the used materials that a fork has and this one lacks, with what they need.
+    pub fn merge(&self, fork: &Self, is_used: impl Fn(&str) -> bool) {
+        let new = fork.fork();
+        new.retain(is_used);
+        let Cached { materials, shaders, textures } = std::mem::take(&mut *new.lock());
         let own = &mut *self.lock();
-        merged.materials.extend(own.materials.drain());
-        merged.shaders.extend(own.shaders.drain());
-        merged.textures.extend(own.textures.drain());
-        *own = merged;
+        insert_missing(&mut own.materials, materials);
+        insert_missing(&mut own.shaders, shaders);
+        insert_missing(&mut own.textures, textures);
+    }
+}
+
+fn insert_missing<K: Eq + Hash, V>(map: &mut FxHashMap<K, V>, others: FxHashMap<K, V>) {
+    for (key, value) in others {
+        map.entry(key).or_insert(value);
     }
 }
 
@@ -151,8 +163,7 @@ fn read(
     referenced_at: &SourceLocation,
     warnings: &mut Warnings,
 ) -> Result<MaterialDesc> {
-    let resource = content.read(name, referenced_at)?;
-    let mut desc = MaterialDesc::read(&resource.place, &resource.bytes, warnings)?;
+    let mut desc = Arc::unwrap_or_clone(content.material(name, referenced_at, warnings)?);
     let maps = desc.samplers.iter_mut().map(|sampler| &mut sampler.map);
     let buffers = desc.buffers.iter_mut().map(|(_, resource)| resource);
     let shader = desc.shader.as_mut().map(|(resource, _)| resource);

@@ -55,7 +55,7 @@ impl<'a> MaterialValues<'a> {
     }
 
     /// The names for which [`MaterialValues::uniform`] has a value from a file. Some may come twice.
-    pub fn uniform_names(&self) -> impl Iterator<Item = &'a String> {
+    pub fn uniform_names(&self) -> impl Iterator<Item = &'a String> + use<'a> {
         let declared = self.material.effect().into_iter().flat_map(|effect| &effect.uniforms);
         let given = self.layers().flat_map(|material| &material.desc.uniforms);
         declared.map(|uniform| &uniform.name).chain(given.map(|uniform| &uniform.name))

@@ -1,8 +1,9 @@
 //! Gives each scene file of a world the light that was baked for it, if there is any and it still fits.
 
 use super::{
-    exposure,
-    inputs::{Inputs, file_of, flags, stays_live},
+    checksums,
+    inputs::{BakeInputs, bake_path, moving_flags, stays_live},
+    sky_visibility,
 };
 use crate::{
     model::content::Content,
@@ -24,28 +25,29 @@ use vizir_formats::{
     bake::{Bake, Input, Placement},
 };
 
-/// A bake, and the nodes that it fits. They are given by their places in the order of the scene, which are the same for
+/// A bake, and the nodes that it fits. They are given by their indices in the order of the scene, which are the same for
 /// each use of its file: the children of a `<Reference>` come after all of the file's own nodes.
-struct Fit {
+struct MatchedBake {
     bake: Arc<Bake>,
-    exposure: Option<Arc<[u32]>>,
+    sky_visibility: Option<Arc<[u32]>>,
     meshes: Vec<(usize, Placement)>,
     lights: Vec<usize>,
 }
 
 /// `opened` is what the user named, if the top file of `loaded` is that.
-pub fn attach(Loaded { world, files, warnings, problems }: &mut Loaded, opened: Option<&Path>) {
+pub fn attach(loaded: &mut Loaded, opened: Option<&Path>) {
+    let Loaded { world, files, warnings, problems } = loaded;
     if !problems.is_empty() {
         return;
     }
     let mut paths: FxHashMap<&str, Option<PathBuf>> = FxHashMap::default();
-    let mut fits: FxHashMap<&str, Option<Fit>> = FxHashMap::default();
+    let mut matches: FxHashMap<&str, Option<MatchedBake>> = FxHashMap::default();
     // Backwards, a file comes before those that it refers to.
     for (index, (root, file)) in files.iter().rev().enumerate() {
         let opened = opened.filter(|_| index == 0);
         let path = paths.entry(&file.name).or_insert_with(|| match opened {
-            Some(scene) => file_of(scene).ok().filter(|path| path.exists()),
-            None => find(&world.content, &file.name),
+            Some(scene) => bake_path(scene).ok().filter(|path| path.exists()),
+            None => find_bake(&world.content, &file.name),
         });
         let Some(path) = path else { continue };
         let nodes: Vec<NodeId> = world.graph.subtree(*root).map(|(id, _)| id).collect();
@@ -53,81 +55,96 @@ pub fn attach(Loaded { world, files, warnings, problems }: &mut Loaded, opened: 
         if nodes.iter().any(|&id| world.bakes.light_map(id).is_some() || world.bakes.has_light(id)) {
             continue;
         }
-        let fit = fits.entry(&file.name).or_insert_with(|| {
-            read(path, warnings, |bake| match opened {
-                Some(_) => fit(world, bake, false),
-                None => fit(&load::load_alone(world, &file.name)?, bake, true),
+        let matched = matches.entry(&file.name).or_insert_with(|| {
+            read_or_warn(path, warnings, |bake| match opened {
+                Some(_) => MatchedBake::new(world, bake, false),
+                None => MatchedBake::new(&load::load_alone(world, &file.name)?, bake, true),
             })
         });
-        let Some(Fit { bake, exposure, meshes, lights }) = fit else { continue };
+        let Some(MatchedBake { bake, sky_visibility, meshes, lights }) = matched else { continue };
         let scene = BakedScene {
             file: path.display().to_string(),
             bake: bake.clone(),
-            exposure: exposure.clone(),
+            exposure: sky_visibility.clone(),
             root: *root,
             bake_from_root: file.scene.root.transform.to_affine(),
         };
-        let meshes = meshes.iter().filter_map(|&(at, placement)| Some((*nodes.get(at)?, placement)));
-        world.bakes.add(scene, meshes, lights.iter().filter_map(|&at| nodes.get(at).copied()));
+        let meshes = meshes.iter().filter_map(|&(index, placement)| Some((*nodes.get(index)?, placement)));
+        world.bakes.add(scene, meshes, lights.iter().filter_map(|&index| nodes.get(index).copied()));
     }
 }
 
-/// The bake of a scene resource. One that was imported in memory is named as if its Collada file were a folder.
-fn find(content: &Content, name: &str) -> Option<PathBuf> {
-    let mut sources = Path::new(name).ancestors().flat_map(|it| content.folders().map(move |folder| folder.join(it)));
-    file_of(&sources.find(|path| path.is_file())?).ok().filter(|path| path.exists())
+/// The bake of a scene resource. One that was imported in memory is named as if its model file were a folder.
+fn find_bake(content: &Content, name: &str) -> Option<PathBuf> {
+    let in_folders = |name| content.folders().map(move |folder| folder.join(name));
+    let source = Path::new(name).ancestors().flat_map(in_folders).find(|path| path.is_file())?;
+    bake_path(&source).ok().filter(|path| path.exists())
 }
 
-/// Warns if the file cannot be read, or if `fit` refuses it.
-fn read(path: &Path, warnings: &mut Warnings, fit: impl FnOnce(Bake) -> Result<Fit>) -> Option<Fit> {
+/// Warns if the file cannot be read, or if `match_scene` refuses it.
+fn read_or_warn(
+    path: &Path,
+    warnings: &mut Warnings,
+    match_scene: impl FnOnce(Bake) -> Result<MatchedBake>,
+) -> Option<MatchedBake> {
     let place = SourceLocation::path(path);
     let mut moving = String::new();
-    let bytes = std::fs::read(path).map_err(|error| place.error(format!("cannot read it: {error}")));
-    let fitted = bytes.and_then(|bytes| Bake::read(&place, &bytes)).and_then(|bake| {
-        moving = flags(&bake.moving);
-        fit(bake).map_err(|cause| place.error(format!("it no longer fits the scene: {cause}")))
+    let bytes = std::fs::read(path).map_err(|error| place.io_error("read it", &error));
+    let matched = bytes.and_then(|bytes| Bake::read(&place, &bytes)).and_then(|bake| {
+        moving = moving_flags(&bake.moving);
+        match_scene(bake).map_err(|cause| place.error(format!("it no longer fits the scene: {cause}")))
     });
     let warn = |cause: &Error| {
         let advice = format!("the scene is drawn without its baked light until `vizir bake{moving}` is run again");
         warnings.add(WarningKind::Bake, &SourceLocation::default(), format!("{cause}; {advice}"));
     };
-    fitted.inspect_err(warn).ok()
+    matched.inspect_err(warn).ok()
 }
 
-/// `world` holds the bake's scene and nothing else. `is_inner` says that it goes into another.
-fn fit(world: &World, bake: Bake, is_inner: bool) -> Result<Fit> {
-    let inputs = Inputs::of(world, &bake.moving)?;
-    if let Some(change) = change(&bake.inputs, &inputs.records(world)) {
-        return Err(Error::new(change));
+impl MatchedBake {
+    /// `world` holds the bake's scene and nothing else. `is_inner` says that it goes into another.
+    fn new(world: &World, bake: Bake, is_inner: bool) -> Result<Self> {
+        let inputs = BakeInputs::of(world, &bake.moving)?;
+        if let Some(difference) = first_difference(&bake.inputs, &checksums::records(&inputs, world, bake.version)?) {
+            return Err(Error::new(difference));
+        }
+        let order: SecondaryMap<NodeId, usize> = world.graph.iter().map(|(id, _)| id).zip(0..).collect();
+        let owner = |placement: &Placement| {
+            let input = inputs.meshes.get(placement.input as usize)?;
+            let layout = &bake.layouts[placement.layout as usize];
+            let vertices = layout.indices.iter().map(|&index| &layout.corners[index as usize].vertex);
+            let vertex_count = input.mesh.geometry.positions.len();
+            let is_within = layout.corners.iter().all(|corner| (corner.vertex as usize) < vertex_count);
+            (is_within && vertices.eq(input.mesh.triangles().as_flattened())).then_some((order[input.id], *placement))
+        };
+        let meshes: Option<Vec<_>> = bake.placements.iter().map(owner).collect();
+        let meshes = meshes.ok_or_else(|| Error::new("a light map is of another mesh"))?;
+        let baked_lights = inputs.lights.iter().filter(|input| !stays_live(input.light.desc));
+        let sky_visibility = is_inner.then(|| sky_visibility::measure(&bake.grid, &inputs.meshes, &world.content));
+        Ok(Self {
+            sky_visibility: sky_visibility.transpose()?.map(Arc::from),
+            bake: Arc::new(bake),
+            meshes,
+            lights: baked_lights.map(|input| order[input.id]).collect(),
+        })
     }
-    let order: SecondaryMap<NodeId, usize> = world.graph.iter().map(|(id, _)| id).zip(0..).collect();
-    let owner = |placement: &Placement| {
-        let piece = inputs.pieces.get(placement.input as usize)?;
-        let layout = &bake.layouts[placement.layout as usize];
-        let vertices = layout.indices.iter().map(|&corner| &layout.corners[corner as usize].vertex);
-        let is_within = layout.corners.iter().all(|corner| (corner.vertex as usize) < piece.geometry.positions.len());
-        (is_within && vertices.eq(piece.triangles.as_flattened())).then_some((order[piece.id], *placement))
-    };
-    let meshes: Option<Vec<_>> = bake.placements.iter().map(owner).collect();
-    let meshes = meshes.ok_or_else(|| Error::new("a light map is of another mesh"))?;
-    let lights = inputs.lamps.iter().filter(|(.., light)| !stays_live(light)).map(|&(id, ..)| order[id]).collect();
-    let exposure = is_inner.then(|| exposure::measure(&bake.grid, &inputs.pieces, &world.content)).transpose()?;
-    Ok(Fit { bake: Arc::new(bake), exposure: exposure.map(Arc::from), meshes, lights })
 }
 
-/// The first difference, in words.
-fn change(old: &[Input], new: &[Input]) -> Option<String> {
-    let is_same = |(old, new): &(&Input, &Input)| old.checksums == new.checksums && old.is_at(&new.world);
-    let at = old.iter().zip(new).take_while(is_same).count();
-    let (input, what) = match (old.get(at), new.get(at)) {
+/// In words.
+fn first_difference(old: &[Input], new: &[Input]) -> Option<String> {
+    let index =
+        old.iter().zip(new).take_while(|(old, new)| old.checksums == new.checksums && old.is_at(&new.world)).count();
+    let (input, what) = match (old.get(index), new.get(index)) {
         (None, None) => return None,
         (_, Some(input)) if new.len() > old.len() => (input, "is new"),
         (Some(before), Some(input)) if new.len() == old.len() => {
-            match [0, 1].map(|at| before.checksums[at] == input.checksums[at]) {
-                [false, _] => (input, "has another shape"),
-                [_, false] if input.checksums[0] == 0 => (input, "gives other light"),
-                [_, false] => (input, "has another material"),
-                _ => (input, "has moved"),
+            let [shape, values] = input.checksums;
+            let is_light = shape == 0;
+            match before.checksums {
+                [old_shape, _] if old_shape != shape => (input, "has another shape"),
+                [_, old_values] if old_values == values => (input, "has moved"),
+                _ if is_light => (input, "gives other light"),
+                _ => (input, "has another material"),
             }
         }
         (gone, _) => (gone?, "is gone"),

@@ -1,46 +1,63 @@
-//! Radiosity, baked into a light map and a grid of probes. It needs no GPU.
+//! The baker: radiosity, stored as a light map and a grid of irradiance probes. It needs no GPU.
 //!
-//! `inputs` picks what stands still, `atlas` and `unwrap` lay that out in texels, and `sites` finds each texel's place
-//! in the scene. `radiosity` lights the sites with the rays of `gather`, `seals` stops leaks, `seams` joins the charts, and
-//! `probes` measures the space between. Each ray depends on its site alone, so any number of cores gives one result.
+//! | Step | Modules |
+//! |---|---|
+//! | Pick what stands still | `inputs`, `material`, `checksums` |
+//! | Lay it out in texels | `unwrap`, `atlas`, `texel_samples` |
+//! | Light the texels | `geometry`, `light_sources`, `gather`, `radiosity`, run by `batches` |
+//! | Hide the texels' artefacts | `leak_fix`, `seams` |
+//! | Light the space between | `probes` |
+//! | Give a loaded scene its bake | `attach`, `sky_visibility` |
+//!
+//! Each ray depends on its texel or probe alone, so any number of cores gives the same bytes.
 
 mod atlas;
 mod attach;
-mod exposure;
-mod finish;
+mod batches;
+mod checksums;
 mod gather;
+mod geometry;
 mod inputs;
-mod journal;
+mod leak_fix;
+mod light_sources;
+mod material;
 mod probes;
 mod radiosity;
-mod seals;
 mod seams;
-mod sites;
-mod space;
+mod sky_visibility;
+mod texel_samples;
 mod unwrap;
 
 pub use attach::attach;
 
 use crate::scene::load::Loaded;
 use atlas::Atlas;
-use gather::Sources;
-use inputs::Inputs;
-use journal::{Halt, Journal};
-use radiosity::{LINKS, Radiosity};
-use sites::Sites;
-use space::Space;
+use batches::{BatchRunner, Interruption};
+use gather::BakeScene;
+use geometry::StaticGeometry;
+use inputs::BakeInputs;
+use light_sources::LightSources;
+use radiosity::Radiosity;
 use std::{
     fs::File,
     io::{self, Read},
+    ops::RangeInclusive,
     path::{Path, PathBuf},
 };
+use texel_samples::TexelSamples;
 use vizir_formats::{
-    Error, Result, SourceLocation, Warning,
-    bake::{self, Bake, Placement, checksum},
+    Error, ErrorKind, Result, SourceLocation, Warning,
+    bake::{
+        self, Bake, BakeVersion, Placement,
+        checkpoint::{self, Checkpoint},
+        checksum,
+    },
     safe_write,
 };
 
-const RAYS: std::ops::RangeInclusive<u32> = 16..=65_536;
+/// In metres.
+const TEXEL_WIDTHS: RangeInclusive<f64> = 1e-4..=1e3;
+const RAYS: RangeInclusive<u32> = 16..=65_536;
 
 /// How [`bake`](crate::bake) works. Start from the default and set what should differ.
 #[derive(Clone, Debug)]
@@ -61,10 +78,22 @@ impl Default for BakeOptions {
 }
 
 impl BakeOptions {
-    /// As the command line has them.
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Some(texel) = self.texel.filter(|texel| !TEXEL_WIDTHS.contains(texel)) {
+            let [least, most] = [TEXEL_WIDTHS.start(), TEXEL_WIDTHS.end()];
+            return Err(Error::new(format!("a texel must be from {least} to {most} m wide, not {texel}")));
+        }
+        if !RAYS.contains(&self.rays) {
+            let [least, most] = [RAYS.start(), RAYS.end()];
+            return Err(Error::new(format!("a texel takes {least} to {most} rays, not {}", self.rays)));
+        }
+        Ok(())
+    }
+
+    /// As the command line has them, each after a space.
     fn flags(&self) -> String {
         let texel = self.texel.map(|texel| format!(" --texel {texel}")).unwrap_or_default();
-        format!("{texel} --rays {}{}", self.rays, inputs::flags(&self.moving))
+        format!("{texel} --rays {}{}", self.rays, inputs::moving_flags(&self.moving))
     }
 }
 
@@ -86,22 +115,6 @@ pub struct Baked {
     pub warnings: Vec<Warning>,
 }
 
-impl BakeOptions {
-    pub(crate) fn check(&self) -> Result<()> {
-        if let Some(texel) = self.texel.filter(|texel| !(1e-4..=1e3).contains(texel)) {
-            return Err(Error::new(format!("a texel must be from 0.0001 to 1000 m wide, not {texel}")));
-        } else if !RAYS.contains(&self.rays) {
-            return Err(Error::new(format!(
-                "a texel takes {} to {} rays, not {}",
-                RAYS.start(),
-                RAYS.end(),
-                self.rays
-            )));
-        }
-        Ok(())
-    }
-}
-
 /// Does the work of [`bake`](crate::bake) for a scene that was loaded from the path `scene`.
 pub fn bake_loaded(
     loaded: Loaded,
@@ -111,77 +124,98 @@ pub fn bake_loaded(
 ) -> Result<Option<Baked>> {
     let Loaded { world, mut warnings, problems, .. } = loaded;
     problems.into_iter().next().map_or(Ok(()), Err)?;
-    let file = inputs::file_of(scene)?;
-    let unfinished = file.with_added_extension("unfinished");
-    check_ours(&file, bake::SIGNATURE.as_bytes())?;
-    check_ours(&unfinished, journal::SIGNATURE)?;
+    let file = inputs::bake_path(scene)?;
+    let checkpoint_file = file.with_added_extension("unfinished");
+    check_replaceable(&file, bake::SIGNATURE)?;
+    check_replaceable(&checkpoint_file, checkpoint::SIGNATURE)?;
 
-    let (inputs, place) = (Inputs::of(&world, &options.moving)?, SourceLocation::path(scene));
-    if !inputs.pieces.iter().any(|piece| piece.stated.takes_light_map) {
-        return Err(
-            place.error("nothing can take a light map: that needs a lit mesh of the model shader which stands still")
-        );
+    let place = SourceLocation::path(scene);
+    let inputs = BakeInputs::of(&world, &options.moving)?;
+    if !inputs.meshes.iter().any(|mesh| mesh.material.takes_light_map) {
+        let cause = "nothing can take a light map: that needs a lit mesh of the model shader which stands still";
+        return Err(place.error(cause));
     }
-    let atlas = Atlas::new(&inputs.pieces, &world.content, options.texel, &mut warnings);
-    let atlas = atlas.map_err(|error| if error.file().is_some() { error } else { place.error(error) })?;
-    let space = Space::new(&atlas);
-    let sites = Sites::new(&space);
-    let sources = Sources::new(&space, &sites, &inputs);
-    if sites.list.is_empty() {
+    let atlas = Atlas::new(&inputs.meshes, &world.content, options.texel, &mut warnings);
+    let atlas = atlas
+        .map_err(|error| if error.file().is_some() { error } else { place.error(&error).with_kind(error.kind()) })?;
+    let geometry = StaticGeometry::new(&atlas);
+    let samples = TexelSamples::new(&geometry);
+    let lights = LightSources::new(&geometry, &inputs);
+    if samples.list.is_empty() {
         return Err(place.error("its meshes are too small or too thin for a light map"));
-    } else if sources.is_dark() {
+    } else if lights.is_dark() {
         return Err(place.error("there is no light to bake: no lamp, ambient light or glowing surface stands still"));
     }
-    let mut baked =
-        outline(&atlas, Bake { moving: options.moving.clone(), inputs: inputs.records(&world), ..Bake::default() });
+    let mut baked = Bake {
+        moving: options.moving.clone(),
+        inputs: checksums::records(&inputs, &world, BakeVersion::default())?,
+        ..unlit_bake(&atlas)
+    };
 
-    let failed = |path: &Path, error: io::Error| SourceLocation::path(path).error(format!("cannot write it: {error}"));
+    let write_error = |path: &Path, error: io::Error| SourceLocation::path(path).io_error("write it", &error);
     let key = checksum([&baked.write()[..], &options.rays.to_le_bytes(), &atlas.texel.to_le_bytes()]);
-    let probes = f64::from(baked.grid.size.iter().product::<u32>()) * f64::from(probes::cost(options.rays));
-    let total = sites.list.len() as f64 * f64::from(2 * LINKS + options.rays * 3 / 2) + probes;
-    let mut journal = Journal::open(&unfinished, (key, &options.flags()), total, &mut progress)
-        .map_err(|error| failed(&unfinished, error))?;
+    let checkpoint = Checkpoint::open(&checkpoint_file, key, &options.flags());
+    let checkpoint = checkpoint.map_err(|error| write_error(&checkpoint_file, error))?;
+    let total_rays = samples.list.len() as f64 * f64::from(radiosity::rays_per_sample(options.rays))
+        + f64::from(baked.grid.size.iter().product::<u32>()) * f64::from(probes::rays_per_probe(options.rays));
+    let mut runner = BatchRunner::new(checkpoint, total_rays, &mut progress);
     safe_write::remove_abandoned_of(&file);
-    match illuminate(&mut baked, &sources, options.rays, &mut journal) {
-        Ok(()) => safe_write::write(&file, &baked.write()).map_err(|error| failed(&file, error))?,
-        Err(Halt::Asked) => return Ok(None),
-        Err(Halt::Failed(error)) => return Err(failed(&unfinished, error)),
+    let scene = BakeScene { geometry: &geometry, samples: &samples, lights: &lights };
+    match illuminate(&mut baked, scene, options.rays, &mut runner) {
+        Ok(()) => safe_write::write(&file, &baked.write()).map_err(|error| write_error(&file, error))?,
+        Err(Interruption::Cancelled) => return Ok(None),
+        Err(Interruption::Failed(error)) => return Err(write_error(&checkpoint_file, error)),
     }
-    std::fs::remove_file(&unfinished).map_err(|error| failed(&unfinished, error))?;
-    let (meshes, texels, warnings) = (baked.placements.len(), sites.list.len(), warnings.as_slice().to_vec());
-    Ok(Some(Baked { file, meshes, texels, texel: atlas.texel, resumed: journal.resumed(), warnings }))
+    std::fs::remove_file(&checkpoint_file).map_err(|error| write_error(&checkpoint_file, error))?;
+    Ok(Some(Baked {
+        file,
+        meshes: baked.placements.len(),
+        texels: samples.list.len(),
+        texel: atlas.texel,
+        resumed: runner.resumed_share(),
+        warnings: warnings.as_slice().to_vec(),
+    }))
 }
 
-/// Adds all but the light.
-fn outline(atlas: &Atlas, bake: Bake) -> Bake {
-    let mapped = (0..).zip(&atlas.surfaces).filter(|(_, surface)| surface.piece.stated.takes_light_map);
-    let placements =
-        mapped.map(|(input, it)| Placement { input, layout: it.layout as u32, at: it.at.as_u16vec2().into() });
-    let layouts = atlas.layouts.iter().map(|unwrapped| unwrapped.layout.clone()).collect();
-    Bake { layouts, placements: placements.collect(), size: atlas.size.into(), grid: probes::plan(atlas), ..bake }
+/// The layout of a bake's texels and probes, with no light in them yet.
+fn unlit_bake(atlas: &Atlas) -> Bake {
+    let light_mapped = (0..).zip(&atlas.instances).filter(|(_, instance)| instance.input.material.takes_light_map);
+    let placements = light_mapped.map(|(input, instance)| Placement {
+        input,
+        layout: instance.layout as u32,
+        at: instance.first_texel.as_u16vec2().into(),
+    });
+    Bake {
+        layouts: atlas.layouts.iter().map(|unwrapped| unwrapped.layout.clone()).collect(),
+        placements: placements.collect(),
+        size: atlas.size.into(),
+        grid: probes::place(atlas),
+        ..Bake::default()
+    }
 }
 
-fn illuminate(baked: &mut Bake, sources: &Sources, rays: u32, journal: &mut Journal) -> Result<(), Halt> {
-    let radiosity = Radiosity::solve(sources, journal)?;
-    let mut light = radiosity.light(rays, journal)?;
-    probes::measure(&mut baked.grid, sources, &radiosity.given, rays, journal)?;
-    seams::stitch(sources, &radiosity, &mut light);
+fn illuminate(baked: &mut Bake, scene: BakeScene, rays: u32, runner: &mut BatchRunner) -> Result<(), Interruption> {
+    let radiosity = Radiosity::solve(scene, runner)?;
+    let mut irradiance = radiosity.final_gather(rays, runner)?;
+    probes::illuminate(&mut baked.grid, scene, &radiosity.radiance, rays, runner)?;
+    seams::stitch(scene, &radiosity, &mut irradiance);
     baked.texels = vec![0; (baked.size[0] * baked.size[1]) as usize];
-    for (site, light) in sources.sites.list.iter().zip(light) {
-        baked.texels[(site.at.y * baked.size[0] + site.at.x) as usize] = bake::pack(light.into());
+    for (sample, irradiance) in scene.samples.list.iter().zip(irradiance) {
+        baked.texels[(sample.texel.y * baked.size[0] + sample.texel.x) as usize] = bake::pack(irradiance.into());
     }
     Ok(())
 }
 
-/// Refuses to go on if a file that a bake would replace is somebody else's.
-fn check_ours(path: &Path, signature: &[u8]) -> Result<()> {
+/// Refuses to go on if a file that a bake would replace was not written by one.
+fn check_replaceable(path: &Path, signature: &str) -> Result<()> {
+    let place = SourceLocation::path(path);
     let mut start = Vec::new();
     match File::open(path).and_then(|file| file.take(4).read_to_end(&mut start)) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            Err(SourceLocation::path(path).error(format!("cannot read it: {error}")))
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(place.io_error("read it", &error)),
+        _ if signature.as_bytes().starts_with(&start) => Ok(()),
+        _ => {
+            let cause = "a bake would replace this file, which no bake has written; move it away first";
+            Err(place.error(cause).with_kind(ErrorKind::PermissionDenied))
         }
-        _ if signature.starts_with(&start) => Ok(()),
-        _ => Err(SourceLocation::path(path)
-            .error("a bake would replace this file, which no bake has written; move it away first")),
     }
 }

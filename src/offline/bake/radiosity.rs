@@ -1,144 +1,210 @@
-//! Solves for the light at every site.
+//! Solves for the irradiance at every texel sample: radiosity (Goral et al. 1984), and then a final gather.
 //!
-//! A few rays from each site stand for its form factors, and light is passed along them until it settles. Many more
-//! rays then gather from that result, which averages its noise away.
+//! A few rays from each sample stand for its form factors, and Jacobi iteration passes light along them until it
+//! converges. Many more rays then gather from that solution, which averages its noise away.
 
 use super::{
-    gather::Sources,
-    journal::{Halt, Journal},
-    seals::{Seals, Surroundings},
-    sites::{self, Site},
+    batches::{BatchRunner, Interruption},
+    gather::{BakeScene, gather},
+    leak_fix::{LeakFix, Neighbourhood},
+    light_sources::DirectIrradiance,
+    texel_samples::{NEIGHBOURS, TexelSample},
 };
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3A;
 use rayon::prelude::*;
 
-/// The rays that stand for a site's form factors.
-pub const LINKS: u32 = 16;
-/// Bounces end when one adds less than this share of all light.
-const SETTLED: f64 = 1e-4;
+/// The rays that stand for a sample's form factors.
+const FORM_FACTOR_RAYS: u32 = 16;
+/// About all the rays of a sample's first pass, with those for shadows and to its neighbours.
+const FIRST_PASS_RAYS: u32 = 2 * FORM_FACTOR_RAYS;
+/// Iteration ends when a bounce adds less than this share of all light.
+const CONVERGED: f64 = 1e-4;
 const MAX_BOUNCES: usize = 200;
 
-/// What the first rays tell of a site.
+/// With those at area lights.
+fn final_gather_rays(rays: u32) -> u32 {
+    rays * 3 / 2
+}
+
+/// About how many rays a sample casts in all, if its final gather has so many over the hemisphere.
+pub fn rays_per_sample(rays: u32) -> u32 {
+    FIRST_PASS_RAYS + final_gather_rays(rays)
+}
+
+/// One ray's part of a form factor: the index of the sample that it hits, with the transmittance in the top byte.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+struct FormFactor(u32);
+
+impl FormFactor {
+    fn new(sample: usize, transmittance: Vec3A) -> Self {
+        let byte = (transmittance.element_sum() * (255.0 / 3.0)).round() as u32;
+        Self(sample as u32 | byte << 24)
+    }
+
+    /// What it brings from the samples' radiance, times 255.
+    fn apply(self, radiance: &[Vec3A]) -> Vec3A {
+        radiance[self.0 as usize & 0xff_ffff] * (self.0 >> 24) as f32
+    }
+}
+
+/// What the first pass finds out about a sample.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Survey {
-    /// From the baked lamps, and from those that stay live.
-    lamps: [[f32; 3]; 2],
-    /// Roughly, from glowing surfaces and the sky.
-    rest: [f32; 3],
-    around: Surroundings,
-    /// The site that each ray strikes, with the share that gets through in the top byte.
-    links: [u32; LINKS as usize],
+struct FirstPass {
+    direct: DirectIrradiance,
+    /// A rough estimate of the irradiance from area lights and the sky.
+    emitted_and_sky: [f32; 3],
+    neighbourhood: Neighbourhood,
+    form_factors: [FormFactor; FORM_FACTOR_RAYS as usize],
+}
+
+impl FirstPass {
+    fn new(scene: BakeScene, sample: &TexelSample, seed: u64) -> Self {
+        let BakeScene { geometry, samples, lights } = scene;
+        let receiver = &sample.receiver;
+        let mut pass = Self::zeroed();
+        if !sample.is_lit {
+            return pass;
+        }
+        let mut shadow_origins = Vec::new();
+        for (neighbour, offset) in NEIGHBOURS.iter().enumerate() {
+            let Some(other) = samples.neighbour(sample, neighbour) else { continue };
+            let other = samples.list[other].receiver.position;
+            if !geometry.is_visible(receiver.position, other, |face| geometry.chart(face) != sample.chart) {
+                pass.neighbourhood.occluded |= 1 << neighbour;
+                continue;
+            }
+            pass.neighbourhood.visible |= 1 << neighbour;
+            let is_diagonal = !offset.contains(&0);
+            if is_diagonal {
+                // On a convex surface the line between two samples runs inside, so the origin is lifted out.
+                let shift = (other - receiver.position) * 0.3;
+                let depth = shift.dot(receiver.geometric_normal).min(0.0);
+                shadow_origins.push(receiver.position + shift - receiver.geometric_normal * depth);
+            }
+        }
+        pass.direct = lights.direct_irradiance(geometry, receiver, &shadow_origins);
+        let mut hits = 0;
+        let gathered = gather(scene, receiver, FORM_FACTOR_RAYS, seed, |hit, transmittance| {
+            pass.form_factors[hits] = FormFactor::new(hit, transmittance);
+            hits += 1;
+        });
+        pass.emitted_and_sky = (gathered.emitted + gathered.sky).into();
+        pass.neighbourhood.back_face_share = gathered.back_face_share;
+        pass
+    }
+
+    /// Its irradiance when the samples have this radiance.
+    fn irradiance(&self, radiance: &[Vec3A]) -> Vec3A {
+        let reflected: Vec3A = self.form_factors.iter().map(|form_factor| form_factor.apply(radiance)).sum();
+        Vec3A::from(self.direct.baked)
+            + Vec3A::from(self.direct.live)
+            + Vec3A::from(self.emitted_and_sky)
+            + reflected / (255 * FORM_FACTOR_RAYS) as f32
+    }
+}
+
+/// The irradiance that the final gather finds for a sample.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct FinalGather {
+    emitted: [f32; 3],
+    /// From the sky and from other surfaces.
+    indirect: [f32; 3],
 }
 
 pub struct Radiosity<'a> {
-    sources: &'a Sources<'a>,
-    surveys: Vec<Survey>,
-    around: Vec<Surroundings>,
-    /// The light that each site gives back.
-    pub given: Vec<Vec3A>,
-}
-
-fn survey(sources: &Sources, site: &Site, seed: u64) -> Survey {
-    let (mut survey, Sources { space, sites, .. }, from) = (Survey::zeroed(), sources, site.point.position);
-    if !site.is_lit {
-        return survey;
-    }
-    let mut spread = Vec::new();
-    for (way, other) in (0..8).filter_map(|way| Some((way, sites.list[sites.neighbour(site, way)?].point.position))) {
-        let is_open = space.is_open(from, other, |face| sites::chart_of(space.atlas, face) != site.chart);
-        *if is_open { &mut survey.around.open } else { &mut survey.around.walled } |= 1 << way;
-        // On a bulging surface the line between two sites runs inside.
-        let shift = (other - from) * 0.3;
-        let is_corner = !sites::AROUND[way].contains(&0);
-        spread.extend(
-            (is_open && is_corner).then(|| from + shift - site.point.flat * shift.dot(site.point.flat).min(0.0)),
-        );
-    }
-    survey.lamps = sources.lamps(&site.point, &spread).map(Into::into);
-    let mut links = survey.links.iter_mut();
-    let found = sources.gather(&site.point, LINKS, seed, |struck, clear| {
-        let share = (clear.element_sum() * 85.0).round() as u32;
-        links.next().into_iter().for_each(|link| *link = struck as u32 | share << 24);
-    });
-    (survey.rest, survey.around.backs) = ((found.glow + found.sky).into(), found.backs);
-    survey
+    scene: BakeScene<'a>,
+    /// These three have an entry for each sample.
+    first_pass: Vec<FirstPass>,
+    neighbourhoods: Vec<Neighbourhood>,
+    /// What it reflects.
+    pub radiance: Vec<Vec3A>,
 }
 
 impl<'a> Radiosity<'a> {
-    pub fn solve(sources: &'a Sources, journal: &mut Journal) -> Result<Self, Halt> {
-        let sites = sources.sites;
-        let surveys = journal.map(sites.list.len(), 2 * LINKS, |at| survey(sources, &sites.list[at], at as u64))?;
-        let around: Vec<_> = surveys.iter().map(|survey| survey.around).collect();
-        // A crack may be dark for good reason, and must then give no light back.
-        let seals = Seals::new(sites, &around, Surroundings::is_buried);
-        let mut solved = Self { sources, given: vec![Vec3A::ZERO; surveys.len()], surveys, around };
+    pub fn solve(scene: BakeScene<'a>, runner: &mut BatchRunner) -> Result<Self, Interruption> {
+        let samples = &scene.samples.list;
+        let first_pass =
+            runner.map(samples.len(), FIRST_PASS_RAYS, |index| FirstPass::new(scene, &samples[index], index as u64))?;
+        let neighbourhoods: Vec<_> = first_pass.iter().map(|pass| pass.neighbourhood).collect();
+        // A crack may be dark for good reason, and must then reflect no light.
+        let leak_fix = LeakFix::new(scene.samples, &neighbourhoods, Neighbourhood::is_inside_solid);
 
-        let mut before = 0.0;
+        let mut radiance = vec![Vec3A::ZERO; samples.len()];
+        let mut last_total = 0.0;
         for _ in 0..MAX_BOUNCES {
-            let arriving = |Survey { lamps: [baked, live], rest, links, .. }: &Survey| {
-                let linked = links.iter().map(|link| solved.given[*link as usize & 0xff_ffff] * (link >> 24) as f32);
-                Vec3A::from(*baked)
-                    + Vec3A::from(*live)
-                    + Vec3A::from(*rest)
-                    + linked.sum::<Vec3A>() / (255 * LINKS) as f32
-            };
-            let mut light: Vec<Vec3A> = solved.surveys.par_iter().map(arriving).collect();
-            seals.apply(&mut light);
-            solved.given = light.into_iter().zip(&sites.list).map(|(light, site)| light * site.albedo).collect();
-            let total: f64 = solved.given.iter().map(|light| f64::from(light.element_sum())).sum();
-            journal.tell()?;
-            if total - std::mem::replace(&mut before, total) <= SETTLED * total {
+            let mut irradiance: Vec<Vec3A> = first_pass.par_iter().map(|pass| pass.irradiance(&radiance)).collect();
+            leak_fix.apply(&mut irradiance);
+            radiance = irradiance.into_iter().zip(samples).map(|(light, sample)| light * sample.albedo).collect();
+            let total: f64 = radiance.iter().map(|radiance| f64::from(radiance.element_sum())).sum();
+            runner.report_progress()?;
+            if total - last_total <= CONVERGED * total {
                 break;
             }
+            last_total = total;
         }
-        Ok(solved)
+        Ok(Self { scene, first_pass, neighbourhoods, radiance })
     }
 
-    /// Whether a site is in the open, with nothing between it and its neighbours.
-    pub fn is_clear(&self, site: usize) -> bool {
-        self.around[site].walled == 0 && !self.around[site].is_buried()
+    /// Whether a sample is in the open, with nothing between it and its neighbours.
+    pub fn is_unobstructed(&self, sample: usize) -> bool {
+        self.neighbourhoods[sample].occluded == 0 && !self.neighbourhoods[sample].is_inside_solid()
     }
 
-    /// The light at each site, from so many rays.
-    pub fn light(&self, rays: u32, journal: &mut Journal) -> Result<Vec<Vec3A>, Halt> {
-        let sites = &self.sources.sites.list;
-        let gathered: Vec<[[f32; 3]; 2]> = journal.map(sites.len(), rays * 3 / 2, |at| {
-            let (Survey { around, lamps, .. }, mut bounced) = (self.surveys[at], Vec3A::ZERO);
-            if !sites[at].is_lit || around.backs > 0.99 && lamps == [[0.0; 3]; 2] {
-                return [[0.0; 3]; 2];
-            }
-            let found = self
-                .sources
-                .gather(&sites[at].point, rays, !(at as u64), |site, clear| bounced += self.given[site] * clear);
-            [found.glow, found.sky + bounced / rays as f32].map(Into::into)
-        })?;
-        let [glow, bounced] = [0, 1].map(|kind| gathered.iter().map(|it| Vec3A::from(it[kind])).collect::<Vec<_>>());
-        // Light that has bounced is the noisier, and has the less detail to lose.
-        let both = self.smoothed(&self.smoothed(&bounced)).into_iter().zip(glow).map(|(bounced, glow)| bounced + glow);
-        let mut light = self.smoothed(&both.collect::<Vec<_>>());
-        light.iter_mut().zip(&self.surveys).for_each(|(light, survey)| *light += Vec3A::from(survey.lamps[0]));
-        Seals::new(self.sources.sites, &self.around, Surroundings::is_hidden).apply(&mut light);
-        Ok(light)
+    /// The baked irradiance at each sample, from so many rays.
+    pub fn final_gather(&self, rays: u32, runner: &mut BatchRunner) -> Result<Vec<Vec3A>, Interruption> {
+        let count = self.first_pass.len();
+        let gathered = runner.map(count, final_gather_rays(rays), |index| self.gather_at(index, rays))?;
+        // Indirect light is the noisier and has the less detail to lose, so it is filtered three times, and the area
+        // lights' once.
+        let indirect: Vec<Vec3A> = gathered.iter().map(|gathered| gathered.indirect.into()).collect();
+        let mut irradiance = self.denoise(&self.denoise(&indirect));
+        for (irradiance, gathered) in irradiance.iter_mut().zip(&gathered) {
+            *irradiance += Vec3A::from(gathered.emitted);
+        }
+        let mut irradiance = self.denoise(&irradiance);
+        for (irradiance, pass) in irradiance.iter_mut().zip(&self.first_pass) {
+            *irradiance += Vec3A::from(pass.direct.baked);
+        }
+        LeakFix::new(self.scene.samples, &self.neighbourhoods, Neighbourhood::is_hidden).apply(&mut irradiance);
+        Ok(irradiance)
     }
 
-    /// Blends each site with those pairs of opposite neighbours that it can see. An even slope stays as it is, up to
-    /// the edge of its chart.
-    fn smoothed(&self, light: &[Vec3A]) -> Vec<Vec3A> {
-        let sites = self.sources.sites;
-        let smoothed = |(at, site): (usize, &Site)| {
-            let own = self.around[at];
-            let is_alike = |&other: &usize| self.around[other].is_buried() == own.is_buried();
-            let open = |way: usize| sites.neighbour(site, way).filter(|_| own.open & 1 << way != 0).filter(is_alike);
-            let mut sum = light[at].extend(1.0) * 4.0;
-            for (way, weight) in [1.0, 2.0, 1.0, 2.0].into_iter().enumerate() {
-                if let (Some(first), Some(second)) = (open(way), open(7 - way)) {
-                    sum += (light[first] + light[second]).extend(2.0) * weight;
+    fn gather_at(&self, index: usize, rays: u32) -> FinalGather {
+        let sample = &self.scene.samples.list[index];
+        let pass = &self.first_pass[index];
+        let is_sealed_in = pass.neighbourhood.back_face_share > 0.99 && pass.direct == DirectIrradiance::default();
+        if !sample.is_lit || is_sealed_in {
+            return FinalGather::zeroed();
+        }
+        let mut reflected = Vec3A::ZERO;
+        let gathered = gather(self.scene, &sample.receiver, rays, !(index as u64), |hit, transmittance| {
+            reflected += self.radiance[hit] * transmittance;
+        });
+        FinalGather { emitted: gathered.emitted.into(), indirect: (gathered.sky + reflected / rays as f32).into() }
+    }
+
+    /// A 3 by 3 binomial filter over those pairs of opposite neighbours that a sample can see. An even gradient stays
+    /// as it is, up to the edge of its chart.
+    fn denoise(&self, irradiance: &[Vec3A]) -> Vec<Vec3A> {
+        let samples = self.scene.samples;
+        let filter = |(index, sample): (usize, &TexelSample)| {
+            let own = self.neighbourhoods[index];
+            let usable = |neighbour: usize| {
+                let other = samples.neighbour(sample, neighbour).filter(|_| own.visible & 1 << neighbour != 0)?;
+                (self.neighbourhoods[other].is_inside_solid() == own.is_inside_solid()).then_some(other)
+            };
+            let mut sum = irradiance[index].extend(1.0) * 4.0;
+            for (neighbour, weight) in [1.0, 2.0, 1.0, 2.0].into_iter().enumerate() {
+                if let Some((first, second)) = usable(neighbour).zip(usable(7 - neighbour)) {
+                    sum += (irradiance[first] + irradiance[second]).extend(2.0) * weight;
                 }
             }
             Vec3A::from_vec4(sum / sum.w)
         };
-        sites.list.par_iter().enumerate().map(smoothed).collect()
+        samples.list.par_iter().enumerate().map(filter).collect()
     }
 }

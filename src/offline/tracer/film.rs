@@ -1,8 +1,8 @@
-//! From pixels to the rays of their samples, and from the light of those to sRGB.
+//! The film: makes the camera rays of each pixel's samples, and resolves their radiance to sRGB.
 
 use super::{
-    layers::{Cone, Scratch},
-    light::{Beam, Scenery},
+    geometry::{RayBuffers, RayCone},
+    integrator::{Integrator, PathState},
 };
 use crate::model::camera::Camera;
 use glam::{DVec2, Vec3A};
@@ -10,58 +10,65 @@ use rayon::prelude::*;
 use vizir_formats::texture::srgb_from_linear;
 
 pub struct Film {
-    eye: Camera,
+    camera: Camera,
     size: [u32; 2],
-    /// Whether left and right are swapped, and top and bottom.
-    mirror: [bool; 2],
     /// Where a pixel's samples lie, from its bottom left.
     samples: Vec<DVec2>,
 }
 
-/// Each sample has a row and a column of the pixel to itself. Four lie where a graphics device has them.
-fn pattern(count: u32) -> Vec<DVec2> {
-    let has_no_factor = |step: &u32| (2..=count).all(|it| !step.is_multiple_of(it) || !count.is_multiple_of(it));
-    let step = ((0.3 * f64::from(count)).ceil() as u32..).find(has_no_factor).unwrap_or(1);
+/// An N-rooks pattern: each sample has a row and a column of the pixel to itself. Four lie where a GPU has them.
+fn sample_pattern(count: u32) -> Vec<DVec2> {
+    let is_coprime =
+        |step: &u32| (2..=count).all(|factor| !step.is_multiple_of(factor) || !count.is_multiple_of(factor));
+    let step = ((0.3 * f64::from(count)).ceil() as u32..).find(is_coprime).unwrap_or(1);
     let column = |row: u32| if count == 4 { [1, 3, 0, 2][row as usize] } else { row * step % count };
     (0..count).map(|row| (DVec2::new(column(row).into(), row.into()) + 0.5) / f64::from(count)).collect()
 }
 
 impl Film {
-    pub fn new(eye: Camera, size: [u32; 2], mirror: [bool; 2], samples: u32) -> Self {
-        Self { eye, size, mirror, samples: pattern(samples) }
+    pub fn new(camera: Camera, size: [u32; 2], samples: u32) -> Self {
+        Self { camera, size, samples: sample_pattern(samples) }
     }
 
-    /// The ray through a place in pixels from the bottom left, between the near and far planes.
-    pub fn beam(&self, place: DVec2) -> Beam {
-        let (eye, pixel) = (&self.eye, 2.0 * self.eye.half / DVec2::from(self.size.map(f64::from)));
-        let (point, width) = (eye.shift - eye.half + place * pixel, pixel.y / (self.samples.len() as f64).sqrt());
-        let (start, ahead) = if eye.orthographic { (point, DVec2::ZERO) } else { (DVec2::ZERO, point) };
-        let (direction, length) = (eye.rotation * ahead.extend(-1.0)).normalize_and_length();
-        let spread = if eye.orthographic { 0.0 } else { width / (length * length) };
-        let cone = Cone {
-            origin: (eye.rotation * start.extend(0.0) + direction * eye.near * length).as_vec3().into(),
-            direction: direction.as_vec3().into(),
-            reach: ((eye.far - eye.near) * length) as f32,
-            width: if eye.orthographic { width } else { spread * eye.near * length } as f32,
+    /// The ray through a position in pixels from the bottom left, between the near and far planes.
+    pub fn camera_ray(&self, position: DVec2) -> PathState {
+        let camera = &self.camera;
+        let pixel_size = 2.0 * camera.half / DVec2::from(self.size.map(f64::from));
+        let on_window = camera.shift - camera.half + position * pixel_size;
+        let sample_width = pixel_size.y / (self.samples.len() as f64).sqrt();
+        let start = if camera.orthographic { on_window } else { DVec2::ZERO };
+        let (direction, length) = (camera.rotation * (on_window - start).extend(-1.0)).normalize_and_length();
+        let spread = if camera.orthographic { 0.0 } else { sample_width / (length * length) };
+        let ray = RayCone {
+            origin: (camera.rotation * start.extend(0.0) + direction * camera.near * length).as_vec3a(),
+            direction: direction.as_vec3a(),
+            t_max: ((camera.far - camera.near) * length) as f32,
+            width: if camera.orthographic { sample_width } else { spread * camera.near * length } as f32,
             spread: spread as f32,
         };
-        Beam::new(cone, (eye.near * length) as f32)
+        PathState::new(ray, (camera.near * length) as f32)
     }
 
     /// Red, green and blue for each pixel, from the top. A pixel depends on no other, and so not on its thread.
-    pub fn expose(&self, scenery: &Scenery) -> Vec<u8> {
+    pub fn render(&self, integrator: &Integrator, [mirror_x, mirror_y]: [bool; 2]) -> Vec<u8> {
         let [width, height] = self.size.map(|side| side as usize);
         let mut pixels = vec![[0; 3]; width * height];
         pixels.par_chunks_mut(width).with_max_len(1).enumerate().for_each(|(row, pixels)| {
-            let (y, mut scratch) = (if self.mirror[1] { row } else { height - 1 - row }, Scratch::default());
+            let y = if mirror_y { row } else { height - 1 - row };
+            let mut buffers = RayBuffers::default();
             for (column, pixel) in pixels.iter_mut().enumerate() {
-                let corner = DVec2::new(if self.mirror[0] { width - 1 - column } else { column } as f64, y as f64);
-                let lights = self.samples.iter().map(|sample| scenery.light(&self.beam(corner + sample), &mut scratch));
-                let mean =
-                    lights.map(|it| it.max(Vec3A::ZERO).min(Vec3A::ONE)).sum::<Vec3A>() / self.samples.len() as f32;
-                *pixel = mean.to_array().map(|light| (srgb_from_linear(light.into()) * 255.0 + 0.5) as u8);
+                let x = if mirror_x { width - 1 - column } else { column };
+                *pixel = self.resolve(integrator, DVec2::new(x as f64, y as f64), &mut buffers);
             }
         });
         pixels.into_flattened()
+    }
+
+    /// Each sample is clamped to white first, as in a multisampled 8-bit target.
+    fn resolve(&self, integrator: &Integrator, pixel: DVec2, buffers: &mut RayBuffers) -> [u8; 3] {
+        let samples = self.samples.iter().map(|sample| integrator.radiance(&self.camera_ray(pixel + sample), buffers));
+        let sum: Vec3A = samples.map(|radiance| radiance.max(Vec3A::ZERO).min(Vec3A::ONE)).sum();
+        let mean = sum / self.samples.len() as f32;
+        mean.to_array().map(|radiance| (srgb_from_linear(radiance.into()) * 255.0 + 0.5) as u8)
     }
 }

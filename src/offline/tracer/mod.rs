@@ -1,18 +1,135 @@
-//! The ray tracer: pictures of a world without a graphics device. It does the work of the built-in shaders itself.
+//! The ray tracer: pictures of a world on the CPU, shaded by the formulas of [`crate::model`].
+//!
+//! | Lasts | Modules |
+//! |---|---|
+//! | From picture to picture, kept up by deltas | `nodes`, `materials` |
+//! | For one picture | `monitors` |
+//! | For one view, in single precision from its eye | `instances`, `geometry`, `lights`, `baked_light`, `environment` |
+//! | For one ray | `film`, `integrator`, `interaction` |
 
-mod air;
-mod baked;
+mod baked_light;
+mod environment;
 mod film;
-mod image;
-mod layers;
-mod library;
-mod light;
-mod look;
-mod stage;
-mod surface;
-mod views;
+mod geometry;
+mod instances;
+mod integrator;
+mod interaction;
+mod lights;
+mod materials;
+mod monitors;
+mod nodes;
+mod settings;
 pub mod workload;
 
-pub use library::Finish;
-pub use stage::Moment;
-pub use views::Tracer;
+pub use instances::Moment;
+pub use settings::TracerSettings;
+
+use crate::scene::{outputs, view::View, world::World};
+use environment::Environment;
+use film::Film;
+use geometry::SceneGeometry;
+use instances::Instances;
+use integrator::Integrator;
+use lights::SceneLights;
+use materials::MaterialBinder;
+use monitors::{Monitors, TracedView};
+use nodes::TracedNodes;
+use settings::{MAX_SAMPLES, SHADING_MODES};
+use vizir_formats::{Error, ErrorKind, Result, SourceLocation, Warning, WarningKind, Warnings, texture::MAX_SIDE};
+
+pub struct Tracer {
+    settings: TracerSettings,
+    nodes: TracedNodes,
+    warnings: Warnings,
+    /// Those of the last picture, every instance counted.
+    pub triangles: u64,
+}
+
+impl Tracer {
+    pub fn new(settings: TracerSettings) -> Self {
+        let mut warnings = Warnings::default();
+        if let Some(mode) = settings.shading.as_deref().filter(|mode| !SHADING_MODES.contains(mode)) {
+            let cause = format!("the ray tracer has the modes flat and phong, and draws \"{mode}\" as phong");
+            warnings.add(WarningKind::Unsupported, &SourceLocation::default(), cause);
+        }
+        if settings.samples > MAX_SAMPLES {
+            let cause = format!("the ray tracer takes at most {MAX_SAMPLES} samples a pixel");
+            warnings.add(WarningKind::Reduced, &SourceLocation::default(), cause);
+        }
+        Self { settings, nodes: TracedNodes::default(), warnings, triangles: 0 }
+    }
+
+    /// One of the same settings that has loaded nothing.
+    pub fn blank(&self) -> Self {
+        Self::new(self.settings.clone())
+    }
+
+    /// A blank one for nodes that are to be added to `host`, whose cameras their materials may show.
+    pub fn for_nodes_of(&self, host: &World) -> Self {
+        let mut tracer = self.blank();
+        tracer.nodes.host_outputs = outputs::cameras(&host.graph).map(|camera| camera.output.name.clone()).collect();
+        tracer
+    }
+
+    /// Refuses a picture that is empty or past the limit.
+    pub fn check_size([width, height]: [u32; 2]) -> Result<()> {
+        let kind = match width.max(height) {
+            1..=MAX_SIDE if width.min(height) > 0 => return Ok(()),
+            ..=MAX_SIDE => ErrorKind::InvalidInput,
+            _ => ErrorKind::LimitExceeded,
+        };
+        let cause =
+            format!("a picture of {width} by {height} pixels is not within the limits of 1 and {MAX_SIDE} a side");
+        Err(Error::new(cause).with_kind(kind))
+    }
+
+    /// Loads what new nodes need, frees what removed ones used, and gives all that is wrong.
+    pub fn load(&mut self, world: &World) -> Vec<Error> {
+        self.nodes.sync(world, &mut self.warnings)
+    }
+
+    /// The same, with the first fault as an error. There can be no picture until this succeeds.
+    pub fn sync(&mut self, world: &World) -> Result<()> {
+        self.load(world).into_iter().next().map_or(Ok(()), Err)
+    }
+
+    /// How many materials and textures it holds.
+    pub fn resource_counts(&self) -> Vec<(&'static str, usize)> {
+        self.nodes.materials.counts()
+    }
+
+    pub fn warnings(&self) -> &[Warning] {
+        self.warnings.as_slice()
+    }
+
+    /// Red, green and blue in sRGB for each pixel, from the top. The world must be posed and synced.
+    pub fn picture(&mut self, moment: Moment, view: &View, size: [u32; 2]) -> Result<Vec<u8>> {
+        for camera in outputs::cameras(&moment.world.graph).filter(|camera| camera.node.is_shown()) {
+            let located = |error: Error| camera.node.place.error(&error).with_kind(error.kind());
+            Self::check_size(camera.output.size).map_err(located)?;
+        }
+        let monitors =
+            Monitors::trace_all(moment.world, |monitors, view, size| self.trace(moment, monitors, view, size));
+        let traced = self.trace(moment, &monitors, view, size);
+        self.triangles = traced.triangles;
+        Ok(traced.rgb)
+    }
+
+    fn trace(&self, moment: Moment, monitors: &Monitors, view: &View, size: [u32; 2]) -> TracedView {
+        let world = moment.world;
+        let camera = view.camera(size);
+        let mut binder = MaterialBinder::new(world, &self.settings, monitors);
+        let instances = Instances::new(moment, &self.nodes, &camera, size, &mut binder);
+        let integrator = Integrator {
+            geometry: SceneGeometry::new(instances, world, camera.position),
+            lights: SceneLights::new(world, camera.position, view.rotation, self.settings.shadows),
+            environment: Environment::new(world, &self.nodes, &mut binder),
+        };
+        let film = Film::new(camera, size, self.settings.samples.clamp(1, MAX_SAMPLES));
+        TracedView {
+            rgb: film.render(&integrator, view.mirror),
+            triangles: integrator.geometry.instances.triangle_count(),
+            monitors_seen: binder.monitors_seen(),
+        }
+    }
+}

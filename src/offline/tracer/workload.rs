@@ -1,85 +1,101 @@
-//! The ray tracer's triangles and its search of them, laid open for the benchmark in `examples/embree/`.
+//! The ray tracer's triangles and its traversal of them, laid open for the benchmark in `examples/embree/`.
 
 use super::{
+    Moment, Tracer,
     film::Film,
-    stage::{Moment, Stage},
-    surface::Spot,
-    views::Tracer,
+    geometry::RayCone,
+    instances::Instances,
+    interaction::TriangleInteraction,
+    materials::{MaterialBinder, Shading},
+    monitors::Monitors,
 };
 use crate::{
     raycast::{ANY_ORDER, BvhRay, NEAREST_FIRST, TraversalStack},
     scene::view::View,
 };
 use glam::{DVec2, Vec3A};
+use rustc_hash::FxHashMap;
+use std::f32::consts::TAU;
 
-/// An origin, a unit direction and a reach.
-pub type Ray = [f32; 7];
+/// An origin, a unit direction and the greatest distance.
+pub type PackedRay = [f32; 7];
 
 /// Not a stable interface. Positions are taken from the eye.
 pub struct Workload {
-    stage: Stage,
+    instances: Instances,
     /// One from the eye through each pixel.
-    pub primary: Vec<Ray>,
-    /// One in a random direction from each point that those meet.
-    pub scattered: Vec<Ray>,
+    pub primary: Vec<PackedRay>,
+    /// One in a random direction from each point that those hit on a mesh.
+    pub scattered: Vec<PackedRay>,
 }
 
-fn pack(origin: Vec3A, direction: Vec3A, reach: f32) -> Ray {
-    [origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, reach]
+fn pack(ray: &RayCone) -> PackedRay {
+    let RayCone { origin, direction, t_max, .. } = *ray;
+    [origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, t_max]
 }
 
-fn line(ray: &Ray) -> BvhRay {
-    BvhRay::new(Vec3A::from_slice(ray), Vec3A::from_slice(&ray[3..]))
+/// A cosine-weighted ray from where another first hits a mesh.
+fn scatter(instances: &Instances, ray: &RayCone, random: &mut fastrand::Rng) -> Option<RayCone> {
+    let mut closest = None;
+    let bvh_ray = BvhRay::new(ray.origin, ray.direction);
+    instances.tlas.intersect::<NEAREST_FIRST>(&bvh_ray, ray.t_max, &mut TraversalStack::default(), |owner, hit| {
+        closest = Some((&instances.list[owner], hit));
+        hit.t
+    });
+    let (instance, hit) = closest?;
+    let Shading::Surface(material) = &instance.material.shading else { return None };
+    let surface = TriangleInteraction::new(instance, hit, ray).surface(material);
+    let normal = surface.geometric_normal;
+    let height = 2.0 * random.f32() - 1.0;
+    let (sine, cosine) = (TAU * random.f32()).sin_cos();
+    let on_sphere = (Vec3A::new(sine, cosine, 0.0) * (1.0 - height * height).sqrt()).with_z(height);
+    let origin = surface.position + normal * surface.ray_offset;
+    Some(RayCone::thin(origin, (normal + on_sphere).normalize_or(normal), f32::INFINITY))
 }
 
 impl Workload {
-    pub(crate) fn new(tracer: &mut Tracer, moment: Moment, view: &View, size: [u32; 2]) -> Self {
-        let eye = view.camera(size);
-        let (stage, film) = (tracer.stage(moment, &eye, size), Film::new(eye, size, [false; 2], 1));
-        let pixels = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| DVec2::new(x.into(), y.into()) + 0.5));
-        let primary: Vec<_> =
-            pixels.map(|at| film.beam(at).cone).map(|it| pack(it.origin, it.direction, it.reach)).collect();
-        let (mut random, mut stack) = (fastrand::Rng::with_seed(1), TraversalStack::default());
-        let scatter = |ray: &Ray| {
-            let (line, mut nearest) = (line(ray), None);
-            stage
-                .tlas
-                .intersect::<NEAREST_FIRST>(&line, ray[6], &mut stack, |owner, hit| nearest.insert((owner, hit)).1.t);
-            let (owner, hit) = nearest?;
-            let surface = Spot::new(&stage.instances[owner], hit, (line.direction, 0.0), tracer.images()).surface();
-            let (height, (sine, cosine)) = (2.0 * random.f32() - 1.0, (std::f32::consts::TAU * random.f32()).sin_cos());
-            let any = (Vec3A::new(sine, cosine, 0.0) * (1.0 - height * height).sqrt()).with_z(height);
-            let direction = (surface.facet + any).normalize_or(surface.facet);
-            Some(pack(surface.position + surface.facet * surface.clearance, direction, f32::INFINITY))
-        };
-        let scattered = primary.iter().filter_map(scatter).collect();
-        Self { stage, primary, scattered }
+    pub(crate) fn new(tracer: &Tracer, moment: Moment, view: &View, size: [u32; 2]) -> Self {
+        let camera = view.camera(size);
+        let monitors = Monitors::untraced(moment.world);
+        let mut binder = MaterialBinder::new(moment.world, &tracer.settings, &monitors);
+        let instances = Instances::new(moment, &tracer.nodes, &camera, size, &mut binder);
+        let film = Film::new(camera, size, 1);
+        let centres = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| DVec2::new(x.into(), y.into()) + 0.5));
+        let primary: Vec<RayCone> = centres.map(|centre| film.camera_ray(centre).ray).collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        let scattered: Vec<RayCone> = primary.iter().filter_map(|ray| scatter(&instances, ray, &mut random)).collect();
+        Self { instances, primary: primary.iter().map(pack).collect(), scattered: scattered.iter().map(pack).collect() }
     }
 
-    /// The corners of each mesh's triangles; and for each instance, its mesh and the columns of its transform.
+    /// The vertices of each mesh's triangles; and for each instance, its mesh and the columns of its transform.
     #[expect(clippy::type_complexity, reason = "plain lists are what the benchmark writes out")]
     pub fn triangles(&self) -> (Vec<Vec<[f32; 3]>>, Vec<(u32, [f32; 12])>) {
-        let (mut meshes, mut known) = (Vec::new(), rustc_hash::FxHashMap::default());
-        let instances = self.stage.instances.iter().map(|instance| {
+        let mut meshes = Vec::new();
+        let mut numbers = FxHashMap::default();
+        let mut instances = Vec::new();
+        for instance in &self.instances.list {
             let mesh = instance.placed.mesh();
-            let mesh = known.entry(mesh.key()).or_insert_with(|| {
+            let number = numbers.entry(mesh.key()).or_insert_with(|| {
                 let vertices = mesh.triangles().as_flattened().iter();
                 meshes.push(vertices.map(|&vertex| mesh.geometry.positions[vertex as usize]).collect());
                 meshes.len() as u32 - 1
             });
-            (*mesh, instance.placed.world_from_mesh.to_cols_array())
-        });
-        let instances = instances.collect();
+            instances.push((*number, instance.placed.world_from_mesh.to_cols_array()));
+        }
         (meshes, instances)
     }
 
-    /// For each ray, the distance to the nearest triangle, or else its reach. With `is_shadow`, any triangle ends the
-    /// search and gives -1.
-    pub fn cast(&self, rays: &[Ray], is_shadow: bool) -> Vec<f32> {
+    /// For each ray, the distance to the closest triangle, or else its greatest distance. With `is_shadow`, any
+    /// triangle ends the search and gives -1.
+    pub fn cast(&self, rays: &[PackedRay], is_shadow: bool) -> Vec<f32> {
+        let tlas = &self.instances.tlas;
         let mut stack = TraversalStack::default();
-        let cast = |ray: &Ray| match is_shadow {
-            true => self.stage.tlas.intersect::<ANY_ORDER>(&line(ray), ray[6], &mut stack, |_, _| -1.0),
-            false => self.stage.tlas.intersect::<NEAREST_FIRST>(&line(ray), ray[6], &mut stack, |_, hit| hit.t),
+        let cast = |packed @ &[.., t_max]: &PackedRay| {
+            let ray = BvhRay::new(Vec3A::from_slice(packed), Vec3A::from_slice(&packed[3..]));
+            match is_shadow {
+                true => tlas.intersect::<ANY_ORDER>(&ray, t_max, &mut stack, |_, _| -1.0),
+                false => tlas.intersect::<NEAREST_FIRST>(&ray, t_max, &mut stack, |_, hit| hit.t),
+            }
         };
         rays.iter().map(cast).collect()
     }

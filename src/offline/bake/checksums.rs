@@ -1,0 +1,145 @@
+//! The checksums by which a bake's file records its inputs.
+//!
+//! What goes into them is part of the file's format: a change needs a new [`BakeVersion`], or stored bakes would no
+//! longer fit their scenes.
+
+use super::{
+    inputs::{BakeInputs, stays_live},
+    material::{BakeMaterial, DEFAULT_DIFFUSE},
+};
+use crate::{
+    model::{content::Content, material::MaterialValues, mesh::Mesh},
+    scene::{graph::NodeId, world::World},
+};
+use bytemuck::cast_slice;
+use glam::Vec4;
+use rustc_hash::FxHashMap;
+use std::{collections::hash_map::Entry, sync::Arc};
+use vizir_formats::{
+    Result,
+    bake::{BakeVersion, Input, checksum},
+    geometry::Geometry,
+    material::{
+        Sampler,
+        model_shader::{MapSlot, flag, uniform},
+    },
+    scene::Light as LightDesc,
+    shader::flag_bit,
+};
+
+/// The maps that bear on diffuse light.
+const SLOTS: [MapSlot; 3] = [MapSlot::Albedo, MapSlot::Opacity, MapSlot::Emissive];
+
+/// One for each mesh, and then for each light.
+pub fn records(inputs: &BakeInputs, world: &World, version: BakeVersion) -> Result<Vec<Input>> {
+    let record = |id: NodeId, checksums| {
+        let mut names = world.graph.lineage(id).map(|id| &world.graph[id].name);
+        let name = names.find(|name| !name.is_empty()).cloned().unwrap_or_default();
+        Input { name, checksums, world: world.graph[id].world().to_cols_array() }
+    };
+    let mut shapes = FxHashMap::default();
+    let mut materials = FxHashMap::default();
+    let mut images = ImageChecksums { content: &world.content, known: FxHashMap::default() };
+    let mut records = Vec::new();
+    for input in &inputs.meshes {
+        let shape = *shapes.entry(input.mesh.key()).or_insert_with(|| of_mesh(&input.mesh));
+        let material = match materials.entry(Arc::as_ptr(&input.material)) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => *new.insert(match version {
+                BakeVersion::V1 => of_material_v1(&input.material, &mut images)?,
+                BakeVersion::V2 => of_material_v2(&input.material, &mut images)?,
+            }),
+        };
+        records.push(record(input.id, [shape, material]));
+    }
+    records.extend(inputs.lights.iter().map(|input| record(input.id, [0, of_light(input.light.desc)])));
+    Ok(records)
+}
+
+fn of_light(light: &LightDesc) -> u32 {
+    let cone = [light.fov, light.hotspot, light.exponent];
+    let rest = [light.range(), f64::from(light.kind as u8), f64::from(stays_live(light))];
+    let values = [light.color, light.attenuation, cone, rest].map(|values| values.map(|value| value as f32));
+    checksum([cast_slice(&values)])
+}
+
+fn of_mesh(mesh: &Mesh) -> u32 {
+    fn part<T: bytemuck::Pod>(stream: &[T], [first, last]: [u32; 2]) -> &[u8] {
+        cast_slice(stream.get(first as usize..=last as usize).unwrap_or_default())
+    }
+    let Geometry { positions, normals, uvs, colors, .. } = &*mesh.geometry;
+    let indices = mesh.triangles().as_flattened();
+    let used = indices.iter().fold([u32::MAX, 0], |[first, last], &index| [first.min(index), last.max(index)]);
+    checksum([
+        cast_slice(indices),
+        part(positions, used),
+        part(normals, used),
+        part(colors, used),
+        part(&uvs[0], used),
+        part(&uvs[1], used),
+    ])
+}
+
+/// Reads each image's file once.
+struct ImageChecksums<'a> {
+    content: &'a Content,
+    known: FxHashMap<String, u32>,
+}
+
+impl ImageChecksums<'_> {
+    /// That of a map's file, and the source of its alpha. Zeros stand for no map, and for a monitor's, which is no file.
+    fn of(&mut self, sampler: Option<&Sampler>) -> Result<[u32; 2]> {
+        let Some(sampler) = sampler.filter(|sampler| self.content.has(&sampler.map)) else { return Ok([0; 2]) };
+        if !self.known.contains_key(&sampler.map) {
+            let file = self.content.read(&sampler.map, &sampler.place)?;
+            self.known.insert(sampler.map.clone(), checksum([&file.bytes[..]]));
+        }
+        Ok([self.known[&sampler.map], sampler.alpha as u32])
+    }
+}
+
+/// It takes flags by number from any shader that has the model shader's opacity floor, and none from any other.
+fn of_material_v1(material: &BakeMaterial, images: &mut ImageChecksums) -> Result<u32> {
+    let values = MaterialValues::of(&material.source);
+    let value = |name, otherwise| values.uniform(name).map_or(otherwise, Vec4::from);
+    let effect = material.source.effect();
+    let mut declared = effect.into_iter().flat_map(|effect| &effect.uniforms);
+    let has_model_flags = declared.any(|declared| declared.name == uniform::OPACITY_FLOOR);
+    let mask = if has_model_flags { material.source.state(None).flag_mask() } else { 0 };
+    let has = |flag| flag_bit(flag).is_some_and(|bit| mask & bit != 0);
+
+    let switches = [
+        has(flag::VERTEX_COLORS),
+        has(flag::ALPHA_TEST),
+        material.surface.is_blended,
+        has(flag::UNLIT),
+        material.surface.is_double_sided,
+        effect.is_some_and(|effect| effect.light_map.is_some()) && !has(flag::UNLIT),
+    ];
+    let numbers = [
+        value(uniform::DIFFUSE, DEFAULT_DIFFUSE),
+        value(uniform::EMISSION, Vec4::ZERO).with_w(value(uniform::OPACITY_FLOOR, Vec4::ZERO).x),
+        value(uniform::UV_SETS, Vec4::ZERO),
+        value(uniform::UV_TRANSFORM, Vec4::new(1.0, 1.0, 0.0, 0.0)),
+    ];
+    let mut maps = Vec::new();
+    let are_read = [!has(flag::NO_ALBEDO_MAP), has(flag::OPACITY_MAP), has(flag::EMISSIVE_MAP)];
+    for (slot, is_read) in SLOTS.into_iter().zip(are_read) {
+        maps.extend(images.of(values.sampler(slot.sampler()).filter(|_| is_read))?);
+    }
+    Ok(checksum([&switches.map(u8::from), cast_slice(&numbers.map(<[f32; 4]>::from)), cast_slice(&maps)]))
+}
+
+/// It adds the reflectance, the maps' addressing, and the flags and maps that are read from an author's own shader.
+fn of_material_v2(material: &BakeMaterial, images: &mut ImageChecksums) -> Result<u32> {
+    let surface = &material.surface;
+    let mut words = vec![of_material_v1(material, images)?];
+    words.extend(surface.reflectance.to_array().map(f32::to_bits));
+    words.extend([surface.has_vertex_colors, surface.is_alpha_tested, surface.is_unlit].map(u32::from));
+    for slot in SLOTS {
+        let map = surface.map(slot);
+        words.extend(images.of(map.and(MaterialValues::of(&material.source).sampler(slot.sampler())))?);
+        words.extend(map.map_or([0; 2], |map| map.sampler.address.map(|address| address as u32)));
+    }
+    Ok(checksum([cast_slice(&words)]))
+}

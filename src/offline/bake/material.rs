@@ -1,0 +1,111 @@
+//! What a material does to diffuse light: its albedo, emission and transmittance.
+
+use crate::model::{
+    content::Content,
+    material::{Material, MaterialValues, SurfaceMaterial},
+    mesh::MeshPoint,
+    texture::TextureLimits,
+};
+use glam::{Vec3A, Vec4};
+use std::sync::Arc;
+use vizir_formats::{
+    Result,
+    material::{
+        Filtering,
+        model_shader::{MapSlot, uniform},
+    },
+};
+
+/// That of an author's shader that has no diffuse colour.
+pub const DEFAULT_DIFFUSE: Vec4 = Vec4::new(0.5, 0.5, 0.5, 1.0);
+/// Colours are read from a mip level of at most this side, which stands for their mean over a light map's texel.
+const MAX_COLOR_SIDE: u32 = 32;
+/// No paint reflects more, and the bounces of one that reflected all would never end.
+const MAX_ALBEDO: f32 = 0.95;
+const MAX_RADIANCE: f32 = 1e6;
+/// A blended surface that is so opaque counts as solid, as in `model.shader`.
+const SOLID_OPACITY: f32 = 0.995;
+
+/// A material as a bake reads it, with no image decoded. That is enough to check a bake against its scene.
+pub struct BakeMaterial {
+    pub source: Arc<Material>,
+    pub surface: SurfaceMaterial,
+    /// Whether its shader can draw it with a light map.
+    pub takes_light_map: bool,
+}
+
+impl BakeMaterial {
+    pub fn new(source: Arc<Material>) -> Self {
+        let values = MaterialValues::of(&source);
+        let mut surface = SurfaceMaterial::new(values, &source.state(None));
+        if values.uniform(uniform::DIFFUSE).is_none() {
+            surface.diffuse = DEFAULT_DIFFUSE;
+        }
+        let takes_light_map = source.effect().is_some_and(|effect| effect.light_map.is_some()) && !surface.is_unlit;
+        Self { source, surface, takes_light_map }
+    }
+
+    pub fn load_maps(&self, content: &Content) -> Result<TexturedMaterial> {
+        Ok(TexturedMaterial {
+            colors: self.with_maps(&[MapSlot::Albedo, MapSlot::Emissive], MAX_COLOR_SIDE, content)?,
+            coverage: self.with_maps(self.surface.opacity_slots(), u32::MAX, content)?,
+        })
+    }
+
+    fn with_maps(&self, slots: &'static [MapSlot], max_side: u32, content: &Content) -> Result<SurfaceMaterial> {
+        let mut surface = self.surface.clone();
+        for map in surface.maps_mut(slots).filter(|map| map.is_file(content)) {
+            map.desc.has_mipmaps = false;
+            map.sampler.filter = Filtering::Nearest;
+            let limits = TextureLimits { max_side, ..TextureLimits::NONE };
+            map.texture = Some(Arc::new(map.desc.load(content, &map.referenced_at, limits)?));
+        }
+        Ok(surface)
+    }
+}
+
+/// A material with the images that rays look up.
+pub struct TexturedMaterial {
+    /// With small copies of the albedo and emissive maps.
+    colors: SurfaceMaterial,
+    /// With the maps that decide opacity, at their full size.
+    coverage: SurfaceMaterial,
+}
+
+impl TexturedMaterial {
+    pub fn is_opaque(&self) -> bool {
+        self.coverage.is_opaque()
+    }
+
+    pub fn may_emit(&self) -> bool {
+        self.colors.is_unlit || self.colors.emission.max_element() > 0.0
+    }
+
+    fn diffuse_color(&self, point: &MeshPoint) -> Vec3A {
+        self.colors.brdf(point, self.colors.base_color(point)).albedo
+    }
+
+    /// The share of its irradiance that it reflects.
+    pub fn albedo(&self, point: &MeshPoint) -> Vec3A {
+        if self.colors.is_unlit { Vec3A::ZERO } else { self.diffuse_color(point).min(Vec3A::splat(MAX_ALBEDO)) }
+    }
+
+    /// An unlit surface emits its colour, and glass emits nothing.
+    pub fn emitted_radiance(&self, point: &MeshPoint) -> Vec3A {
+        if self.transmittance(point).is_some() {
+            return Vec3A::ZERO;
+        }
+        let unlit = if self.colors.is_unlit { self.diffuse_color(point) } else { Vec3A::ZERO };
+        (self.colors.emitted_radiance(point) + unlit).clamp(Vec3A::ZERO, Vec3A::splat(MAX_RADIANCE))
+    }
+
+    /// The share of light that passes it, or `None` where it is solid. Glass tints that as far as it is opaque.
+    pub fn transmittance(&self, point: &MeshPoint) -> Option<Vec3A> {
+        let opacity = self.coverage.opacity(point);
+        if opacity <= 0.0 {
+            return Some(Vec3A::ONE);
+        }
+        let tint = || Vec3A::from_vec4(self.colors.base_color(point)).min(Vec3A::ONE);
+        (opacity < SOLID_OPACITY).then(|| Vec3A::ONE.lerp(tint(), opacity) * (1.0 - opacity))
+    }
+}

@@ -1,0 +1,228 @@
+//! Finds the layers along a ray, up to the first that stops it, and the transmittance along a shadow ray.
+
+use super::{
+    instances::{Instance, Instances, shown_in_order},
+    interaction::{RELATIVE_RAY_OFFSET, TriangleInteraction},
+    materials::Shading,
+};
+use crate::{
+    model::material::SurfaceMaterial,
+    raycast::{ANY_ORDER, BvhRay, NEAREST_FIRST, TraversalStack, TriangleHit},
+    scene::{node_state::NodeState, ray::Ray, world::World},
+};
+use glam::{DAffine3, DVec3, Vec3A, Vec4};
+
+/// Distances that differ by less than this share are the same.
+const TIE: f32 = 1e-5;
+/// So much opacity hides all that is behind it.
+const SOLID_OPACITY: f32 = 0.9999;
+/// How far a ray starts from the surface of terrain or blocks, in metres.
+pub const GROUND_RAY_OFFSET: f32 = 1e-3;
+/// The `t_max` that ends a traversal.
+const STOP: f32 = -1.0;
+
+/// A ray with the width of a sample, which grows along it and chooses mip levels (Akenine-Möller et al. 2019).
+#[derive(Clone, Copy)]
+pub struct RayCone {
+    pub origin: Vec3A,
+    /// A unit vector.
+    pub direction: Vec3A,
+    pub t_max: f32,
+    /// At the origin, in metres.
+    pub width: f32,
+    /// The width that it gains in a metre.
+    pub spread: f32,
+}
+
+impl RayCone {
+    /// One of no width.
+    pub fn thin(origin: Vec3A, direction: Vec3A, t_max: f32) -> Self {
+        Self { origin, direction, t_max, width: 0.0, spread: 0.0 }
+    }
+
+    pub fn width_at(&self, t: f32) -> f32 {
+        self.width + self.spread * t
+    }
+
+    fn bvh_ray(&self) -> BvhRay {
+        BvhRay::new(self.origin, self.direction)
+    }
+}
+
+/// One of the surfaces along a ray.
+#[derive(Clone, Copy)]
+pub struct Layer<T = LayerSurface> {
+    pub t: f32,
+    /// The index of its instance, or a greater number for each ground. Of two at one distance the greater is in front.
+    pub owner: usize,
+    pub surface: T,
+}
+
+#[derive(Clone, Copy)]
+pub enum LayerSurface {
+    Triangle(TriangleHit),
+    Ground(GroundHit),
+}
+
+/// A point of terrain or blocks.
+#[derive(Clone, Copy)]
+pub struct GroundHit {
+    /// A unit vector.
+    pub normal: Vec3A,
+    /// With its opacity.
+    pub color: Vec4,
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct RayBuffers {
+    stack: TraversalStack,
+    /// A ray's layers lie on top of those of the ray that spawned it.
+    pub layers: Vec<Layer>,
+    /// The opacities along one shadow ray.
+    occluders: Vec<Layer<f32>>,
+}
+
+/// A node that finds its own hits, as terrain and blocks do.
+struct Ground<'a> {
+    state: &'a dyn NodeState,
+    /// From positions that are taken from the eye.
+    node_from_world: DAffine3,
+}
+
+/// All that the rays of one view can hit.
+pub struct SceneGeometry<'a> {
+    pub instances: Instances,
+    grounds: Vec<Ground<'a>>,
+}
+
+/// What a triangle does to a ray from the eye.
+enum Coverage {
+    Clear,
+    Partial,
+    /// The ray ends here. Refraction goes on with a new one.
+    Full,
+}
+
+impl<'a> SceneGeometry<'a> {
+    pub fn new(instances: Instances, world: &'a World, eye: DVec3) -> Self {
+        let grounds = shown_in_order(&world.node_states, &world.graph).into_iter().map(|(id, state)| Ground {
+            state: &**state,
+            node_from_world: world.graph[id].world().inverse() * DAffine3::from_translation(eye),
+        });
+        Self { instances, grounds: grounds.filter(|ground| ground.node_from_world.is_finite()).collect() }
+    }
+
+    /// Pushes the layers along a ray, from the nearest. Any that lie behind the one that stops it tie with that.
+    pub fn push_layers(&self, ray: &RayCone, buffers: &mut RayBuffers) {
+        let RayBuffers { stack, layers, .. } = buffers;
+        let first = layers.len();
+        let mut t_max = ray.t_max;
+        let mut last: Option<Layer> = None;
+        self.instances.tlas.intersect::<NEAREST_FIRST>(&ray.bvh_ray(), t_max, stack, |owner, hit| {
+            let layer = Layer { t: hit.t, owner, surface: LayerSurface::Triangle(hit) };
+            match coverage(&self.instances.list[owner], hit, ray) {
+                Coverage::Partial => layers.push(layer),
+                Coverage::Full if last.is_none_or(|last| hit.t < last.t) => {
+                    last = Some(layer);
+                    // Glass that lies on a solid surface is seen.
+                    t_max = hit.t * (1.0 + TIE);
+                }
+                Coverage::Full | Coverage::Clear => {}
+            }
+            t_max
+        });
+        self.intersect_grounds(ray, t_max, |Layer { t, owner, surface: hit }| {
+            let layer = Layer { t, owner, surface: LayerSurface::Ground(hit) };
+            if hit.color.w < SOLID_OPACITY {
+                layers.push(layer);
+            } else {
+                last = Some(layer);
+            }
+        });
+        sort_and_deduplicate(layers, first);
+        let limit = last.map_or(f32::INFINITY, |last| last.t * (1.0 + TIE));
+        layers.truncate(first + layers[first..].partition_point(|layer| layer.t <= limit));
+        layers.extend(last);
+    }
+
+    /// The share of a light that gets along a shadow ray. Both sides of a surface cast shadows, and particles cast none.
+    pub fn transmittance(&self, ray: &RayCone, buffers: &mut RayBuffers) -> f32 {
+        let RayBuffers { stack, occluders, .. } = buffers;
+        occluders.clear();
+        let t_max = self.instances.tlas.intersect::<ANY_ORDER>(&ray.bvh_ray(), ray.t_max, stack, |owner, hit| {
+            let instance = &self.instances.list[owner];
+            let Shading::Surface(material) = &instance.material.shading else { return ray.t_max };
+            let alpha = if material.is_opaque() { 1.0 } else { alpha(instance, material, hit, ray) };
+            let opacity = material.opacity_of_alpha(alpha) * instance.tint.w;
+            occluders.push(Layer { t: hit.t, owner, surface: opacity });
+            if opacity < SOLID_OPACITY { ray.t_max } else { STOP }
+        });
+        if t_max < 0.0 {
+            return 0.0;
+        }
+        self.intersect_grounds(ray, t_max, |Layer { t, owner, surface: hit }| {
+            occluders.push(Layer { t, owner, surface: hit.color.w });
+        });
+        sort_and_deduplicate(occluders, 0);
+        occluders.iter().map(|occluder| 1.0 - occluder.surface).product()
+    }
+
+    /// Reports each surface of terrain and blocks. Each solid one is nearer than any before it.
+    fn intersect_grounds(&self, ray: &RayCone, mut t_max: f32, mut on_hit: impl FnMut(Layer<GroundHit>)) {
+        for (owner, Ground { state, node_from_world }) in (self.instances.list.len()..).zip(&self.grounds) {
+            let origin = node_from_world.transform_point3(ray.origin.as_dvec3());
+            let direction = node_from_world.matrix3 * ray.direction.as_dvec3();
+            let mut start = 0.0;
+            while start < f64::from(t_max) {
+                let rest = Ray { origin: origin + start * direction, direction, t_max: f64::from(t_max) - start };
+                let Some(hit) = state.trace(&rest, node_from_world.translation) else { break };
+                let t = start + hit.t;
+                let normal = (node_from_world.matrix3.transpose() * hit.normal).normalize_or_zero().as_vec3a();
+                let color = Vec4::from(hit.color);
+                on_hit(Layer { t: t as f32, owner, surface: GroundHit { normal, color } });
+                start = t + f64::from(GROUND_RAY_OFFSET / 10.0 + RELATIVE_RAY_OFFSET * t as f32);
+                if color.w >= SOLID_OPACITY {
+                    t_max = t as f32;
+                }
+            }
+        }
+    }
+}
+
+fn alpha(instance: &Instance, material: &SurfaceMaterial, hit: TriangleHit, ray: &RayCone) -> f32 {
+    material.base_color(&TriangleInteraction::new(instance, hit, ray).point).w
+}
+
+#[inline]
+fn coverage(instance: &Instance, hit: TriangleHit, ray: &RayCone) -> Coverage {
+    let Shading::Surface(material) = &instance.material.shading else { return Coverage::Partial };
+    if !hit.is_front && !material.is_double_sided && material.ior.is_none() {
+        return Coverage::Clear;
+    }
+    // Only where texels may be clear or solid is it worth looking at them before the layer is shaded.
+    let has_holes = material.is_alpha_tested || material.is_cutout;
+    let opacity = has_holes.then(|| material.opacity_of_alpha(alpha(instance, material, hit, ray)));
+    let is_blended = material.is_blended && material.ior.is_none();
+    match opacity {
+        Some(0.0) => Coverage::Clear,
+        _ if instance.tint.w < 1.0 => Coverage::Partial,
+        _ if is_blended && opacity.is_none_or(|opacity| opacity < SOLID_OPACITY) => Coverage::Partial,
+        _ => Coverage::Full,
+    }
+}
+
+/// Sorts the layers from `first` on. A ray along the edge between two triangles hits both, and they count as one.
+fn sort_and_deduplicate<T: Copy>(layers: &mut Vec<Layer<T>>, first: usize) {
+    layers[first..].sort_unstable_by(|a, b| a.t.total_cmp(&b.t).then(b.owner.cmp(&a.owner)));
+    let mut kept = first;
+    for index in first..layers.len() {
+        let layer = layers[index];
+        let mut tied = layers[first..kept].iter().rev().take_while(|nearer| nearer.t * (1.0 + TIE) >= layer.t);
+        if !tied.any(|nearer| nearer.owner == layer.owner) {
+            layers[kept] = layer;
+            kept += 1;
+        }
+    }
+    layers.truncate(kept);
+}

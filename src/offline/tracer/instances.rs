@@ -1,0 +1,165 @@
+//! The meshes and particles of one view, in a TLAS. Positions are taken from the eye.
+
+use super::{
+    materials::{BoundMaterial, MaterialBinder},
+    nodes::{MeshShape, TracedEmitter, TracedNodes},
+};
+use crate::{
+    animation::{clips::SceneClips, particles},
+    model::{camera::Camera, mesh::Mesh},
+    raycast::{BlasCache, BuildQuality, MeshBlas, MeshInstance, StaticTlas},
+    scene::{
+        bakes::LightMap,
+        cpu_skinning::Pose,
+        emission::EmissionInterval,
+        graph::{Graph, NodeId},
+        world::World,
+    },
+};
+use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4, Vec4};
+use rustc_hash::FxHashMap;
+use slotmap::SecondaryMap;
+use std::sync::Arc;
+use vizir_formats::{geometry::Geometry, scene::Kind};
+
+/// One flat BVH of all triangles repays its building in a picture with so many pixels for each of them.
+const PIXELS_PER_FLATTENED_TRIANGLE: usize = 10;
+
+/// The scene at the time of a picture.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    pub world: &'a World,
+    pub clips: &'a SceneClips,
+    /// The scene's clock, in seconds.
+    pub time: f64,
+}
+
+pub struct Instance {
+    pub placed: MeshInstance,
+    pub material: Arc<BoundMaterial>,
+    /// A particle's colour and opacity. A mesh has white, with its node's opacity.
+    pub tint: Vec4,
+    /// If it has one, and stands where that was baked.
+    pub light_map: Option<LightMap>,
+}
+
+pub struct Instances {
+    /// Meshes and then particles, each by their nodes' serial numbers.
+    pub list: Vec<Instance>,
+    pub tlas: StaticTlas,
+}
+
+impl Instances {
+    /// `size` is the picture's, in pixels.
+    pub fn new(
+        moment: Moment,
+        nodes: &TracedNodes,
+        camera: &Camera,
+        size: [u32; 2],
+        binder: &mut MaterialBinder,
+    ) -> Self {
+        let mut list = meshes(moment.world, nodes, camera.position, binder);
+        for (id, emitter) in shown_in_order(&nodes.emitters, &moment.world.graph) {
+            list.extend(particle_quads(moment, id, emitter, camera, binder));
+        }
+        let placed: Vec<_> = list.iter().map(|instance| &instance.placed).collect();
+        let pixels = size[0] as usize * size[1] as usize;
+        Self { tlas: StaticTlas::new(&placed, pixels / PIXELS_PER_FLATTENED_TRIANGLE), list }
+    }
+
+    pub fn triangle_count(&self) -> u64 {
+        self.list.iter().map(|instance| instance.placed.mesh().triangles().len() as u64).sum()
+    }
+}
+
+/// The entries of the shown nodes, by their serial numbers.
+pub fn shown_in_order<'a, T>(nodes: &'a SecondaryMap<NodeId, T>, graph: &Graph) -> Vec<(NodeId, &'a T)> {
+    let mut shown: Vec<_> = nodes.iter().filter(|&(id, _)| graph[id].is_shown()).collect();
+    shown.sort_by_key(|&(id, _)| graph[id].serial);
+    shown
+}
+
+/// `None` if the mesh has no area there, or lies too far from the eye for single precision.
+fn place(blas: Arc<MeshBlas>, mut world_from_mesh: DAffine3, eye: DVec3) -> Option<MeshInstance> {
+    world_from_mesh.translation -= eye;
+    MeshInstance::new(blas, world_from_mesh)
+}
+
+fn meshes(world: &World, nodes: &TracedNodes, eye: DVec3, binder: &mut MaterialBinder) -> Vec<Instance> {
+    let graph = &world.graph;
+    let mut posed_geometries = FxHashMap::default();
+    let mut posed_blases = BlasCache::new(BuildQuality::FastTrace);
+    let mut instances = Vec::new();
+    for (id, traced) in shown_in_order(&nodes.meshes, graph) {
+        let node = &graph[id];
+        let blas = match &traced.shape {
+            MeshShape::Rigid(blas) => blas.clone(),
+            MeshShape::Deformable { at_rest, model } => {
+                let geometry = posed_geometries.entry(model).or_insert_with(|| posed(&at_rest.geometry, graph, *model));
+                posed_blases.get(&Mesh { geometry: geometry.clone(), range: at_rest.range.clone() })
+            }
+        };
+        instances.extend(place(blas, *node.world(), eye).map(|placed| Instance {
+            placed,
+            material: binder.bind(&traced.material, node),
+            tint: Vec4::ONE.with_w(node.opacity()),
+            light_map: world.bakes.light_map(id).filter(|light_map| light_map.is_valid(graph, id)).cloned(),
+        }));
+    }
+    instances
+}
+
+/// A geometry as its model's morphs and joints shape it.
+fn posed(geometry: &Geometry, graph: &Graph, model: NodeId) -> Arc<Geometry> {
+    let pose = Pose::new(graph, model, geometry);
+    let quantised = |normal: DVec3| (normal.normalize_or_zero() * 32767.0).as_i16vec3().into();
+    Arc::new(Geometry {
+        positions: pose.positions(geometry).into_iter().map(|position| position.as_vec3().into()).collect(),
+        normals: pose.normals(geometry).into_iter().map(quantised).collect(),
+        uvs: geometry.uvs.clone(),
+        colors: geometry.colors.clone(),
+        indices: geometry.indices.clone(),
+        ..Geometry::default()
+    })
+}
+
+/// A square of side 1 around the origin, facing +Z.
+fn unit_quad() -> Arc<MeshBlas> {
+    let uvs = vec![[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
+    let positions = uvs.iter().map(|[u, v]| [u - 0.5, v - 0.5, 0.0]).collect();
+    let geometry =
+        Geometry { positions, uvs: [uvs, Vec::new()], indices: vec![0, 1, 2, 2, 3, 0], ..Geometry::default() };
+    Arc::new(MeshBlas::new(Mesh { geometry: geometry.into(), range: 0..6 }, BuildQuality::FastTrace))
+}
+
+/// An emitter's particles, as billboards.
+fn particle_quads(
+    moment: Moment,
+    id: NodeId,
+    traced: &TracedEmitter,
+    camera: &Camera,
+    binder: &mut MaterialBinder,
+) -> Vec<Instance> {
+    let Moment { world, clips, time } = moment;
+    let graph = &world.graph;
+    let node = &graph[id];
+    let Kind::Emitter(emitter) = &node.kind else { return Vec::new() };
+    let quad = unit_quad();
+    let material = binder.bind(&traced.material, node);
+
+    let declared = [EmissionInterval::stated(emitter, &traced.effect)];
+    let (intervals, now) = world.emission(id, time);
+    let moves = clips.moves(graph, id);
+    let world_at = |then| if moves { clips.world_at(graph, id, then - now + time) } else { *node.world() };
+    let alive = particles::alive((emitter, &traced.effect), intervals.unwrap_or(&declared), now, world_at);
+    let billboard = |particle: particles::Particle| {
+        let axes = DMat3::from_quat(camera.rotation * DQuat::from_rotation_z(particle.angle)) * particle.size;
+        Some(Instance {
+            placed: place(quad.clone(), DAffine3::from_mat3_translation(axes, particle.position), camera.position)?,
+            material: material.clone(),
+            tint: DVec4::from(particle.color).as_vec4() * Vec4::ONE.with_w(node.opacity()),
+            light_map: None,
+        })
+    };
+    alive.take(emitter.max_count as usize).filter_map(billboard).collect()
+}

@@ -1,0 +1,198 @@
+//! The integrator, after Whitted (1980): the radiance along a ray is its layers, shaded and composited from the front,
+//! with a further ray for what each mirrors and refracts.
+
+use super::{
+    baked_light::LightMapSample,
+    environment::Environment,
+    geometry::{Layer, LayerSurface, RayBuffers, RayCone, SceneGeometry},
+    instances::Instance,
+    interaction::{SurfaceInteraction, TriangleInteraction},
+    lights::SceneLights,
+    materials::Shading,
+};
+use crate::{
+    model::{brdf::fresnel, material::SurfaceMaterial},
+    raycast::TriangleHit,
+};
+use glam::Vec3A;
+
+/// The most reflections and refractions in a row.
+const MAX_BOUNCES: u32 = 16;
+/// A ray that would add less than this share to its sample is not traced.
+const MIN_THROUGHPUT: f32 = 1.0 / 512.0;
+/// Layers that less of a ray reaches are not shaded.
+const MIN_TRANSMITTANCE: f32 = 1e-5;
+
+/// A ray, and the path by which it has come from the eye.
+#[derive(Clone, Copy)]
+pub struct PathState {
+    pub ray: RayCone,
+    /// From the eye to the ray's origin, in metres.
+    length: f32,
+    /// The share of its sample that it makes up.
+    throughput: f32,
+    bounces: u32,
+}
+
+impl PathState {
+    /// A camera ray that starts so far from the eye.
+    pub fn new(ray: RayCone, length: f32) -> Self {
+        Self { ray, length, throughput: 1.0, bounces: 0 }
+    }
+}
+
+/// What one layer adds to a ray, and the share of what is behind it that it hides.
+struct Contribution {
+    /// Premultiplied by the opacity.
+    radiance: Vec3A,
+    opacity: f32,
+}
+
+/// A path at one of its ray's layers.
+struct PathVertex<'a> {
+    path: &'a PathState,
+    t: f32,
+    /// Of the fog between the ray's origin and here.
+    fog_transmittance: f32,
+}
+
+pub struct Integrator<'a> {
+    pub geometry: SceneGeometry<'a>,
+    pub lights: SceneLights,
+    pub environment: Environment,
+}
+
+impl Integrator<'_> {
+    pub fn radiance(&self, path: &PathState, buffers: &mut RayBuffers) -> Vec3A {
+        let first = buffers.layers.len();
+        self.geometry.push_layers(&path.ray, buffers);
+        let mut radiance = Vec3A::ZERO;
+        let mut transmittance = 1.0;
+        for index in first..buffers.layers.len() {
+            let path = PathState { throughput: path.throughput * transmittance, ..*path };
+            let layer = self.shade_layer(&path, buffers.layers[index], buffers);
+            radiance += layer.radiance * transmittance;
+            transmittance *= 1.0 - layer.opacity;
+            if transmittance < MIN_TRANSMITTANCE {
+                buffers.layers.truncate(first);
+                return radiance;
+            }
+        }
+        buffers.layers.truncate(first);
+        radiance + transmittance * self.environment.miss(path.ray.direction)
+    }
+
+    fn shade_layer(&self, path: &PathState, layer: Layer, buffers: &mut RayBuffers) -> Contribution {
+        let fog = &self.environment.fog;
+        // The fog before a mirror is counted by the ray that hits the mirror.
+        let counted = if path.bounces == 0 { 1.0 } else { fog.transmittance(path.length).max(1e-9) };
+        let fog_transmittance = fog.transmittance(path.length + layer.t) / counted;
+        let vertex = PathVertex { path, t: layer.t, fog_transmittance };
+        let Contribution { radiance, opacity } = match layer.surface {
+            LayerSurface::Triangle(hit) => {
+                self.shade_triangle(&vertex, &self.geometry.instances.list[layer.owner], hit, buffers)
+            }
+            LayerSurface::Ground(hit) => {
+                let surface = SurfaceInteraction::on_ground(path.ray.origin + layer.t * path.ray.direction, hit);
+                Contribution {
+                    radiance: self.local_radiance(&vertex, &surface, None, buffers),
+                    opacity: surface.opacity,
+                }
+            }
+        };
+        Contribution { radiance: (fog.color * opacity).lerp(radiance, fog_transmittance), opacity }
+    }
+
+    fn shade_triangle(
+        &self,
+        vertex: &PathVertex,
+        instance: &Instance,
+        hit: TriangleHit,
+        buffers: &mut RayBuffers,
+    ) -> Contribution {
+        instance.material.mark_seen();
+        let interaction = TriangleInteraction::new(instance, hit, &vertex.path.ray);
+        let material = match &instance.material.shading {
+            Shading::Surface(material) => material,
+            Shading::Particle(material) => {
+                let color = material.shade(&interaction.point, instance.tint);
+                return Contribution { radiance: Vec3A::from_vec4(color), opacity: color.w };
+            }
+            Shading::Sky(_) => unreachable!("a sky is no instance"),
+        };
+        let mut surface = interaction.surface(material);
+        if !hit.is_front && !material.is_double_sided {
+            // The far side of a solid piece of glass bends rays, and has no colour of its own.
+            surface.opacity = 0.0;
+        }
+        let light_map = instance.light_map.as_ref().map(|light_map| LightMapSample::new(light_map, hit));
+        let radiance = self.local_radiance(vertex, &surface, light_map, buffers)
+            + self.specular_radiance(vertex, &surface, material, hit.is_front, buffers);
+        // What is behind refracting glass comes by the refracted ray.
+        let opacity = if material.ior.is_some() { 1.0 } else { surface.opacity };
+        let fade = instance.tint.w;
+        Contribution { radiance: fade * radiance, opacity: fade * opacity }
+    }
+
+    /// What a surface emits and what it reflects of the lights, times its opacity.
+    fn local_radiance(
+        &self,
+        vertex: &PathVertex,
+        surface: &SurfaceInteraction,
+        light_map: Option<LightMapSample>,
+        buffers: &mut RayBuffers,
+    ) -> Vec3A {
+        if surface.opacity <= 0.0 {
+            return Vec3A::ZERO;
+        }
+        let to_eye = -vertex.path.ray.direction;
+        let radiance = self.lights.shade(surface, light_map, to_eye, |ray| self.geometry.transmittance(ray, buffers));
+        // A picture cannot hold more than white, but a dim mirror can show what is brighter.
+        let max = if vertex.path.bounces == 0 { vertex.fog_transmittance.max(1e-9).recip() } else { f32::INFINITY };
+        surface.opacity * radiance.min(Vec3A::splat(max))
+    }
+
+    /// What a surface mirrors and refracts.
+    fn specular_radiance(
+        &self,
+        vertex: &PathVertex,
+        surface: &SurfaceInteraction,
+        material: &SurfaceMaterial,
+        is_front: bool,
+        buffers: &mut RayBuffers,
+    ) -> Vec3A {
+        let &PathVertex { path, t, fog_transmittance } = vertex;
+        let &SurfaceInteraction { geometric_normal, opacity, .. } = surface;
+        // `side` is 1 for a ray that stays on this side of the surface, and -1 for one that goes through.
+        let mut spawn = |weight: Vec3A, direction: Vec3A, side: f32| {
+            let throughput = path.throughput * fog_transmittance * weight.max_element();
+            if throughput < MIN_THROUGHPUT || path.bounces >= MAX_BOUNCES {
+                return Vec3A::ZERO;
+            }
+            // A smooth normal can send a ray to the wrong side of its triangle.
+            let is_wrong_side = direction.dot(geometric_normal) * side < 0.0;
+            let ray = RayCone {
+                origin: surface.position + side * surface.ray_offset * geometric_normal,
+                direction: if is_wrong_side { direction.reflect(geometric_normal) } else { direction },
+                t_max: f32::INFINITY,
+                width: path.ray.width_at(t),
+                spread: path.ray.spread,
+            };
+            let next = PathState { ray, length: path.length + t, throughput, bounces: path.bounces + 1 };
+            weight * self.radiance(&next, buffers)
+        };
+
+        let incident = path.ray.direction;
+        let normal = if surface.normal.dot(incident) < 0.0 { surface.normal } else { geometric_normal };
+        let mut reflectance = opacity * material.reflectance;
+        let mut refracted = Vec3A::ZERO;
+        if let Some(ior) = material.ior {
+            let eta = if is_front { ior.recip() } else { ior };
+            let transmitted = incident.refract(normal, eta);
+            let fresnel = fresnel(-incident.dot(normal), -transmitted.dot(normal), eta);
+            refracted = spawn(Vec3A::splat((1.0 - opacity) * (1.0 - fresnel)), transmitted, -1.0);
+            reflectance += (1.0 - opacity) * fresnel;
+        }
+        refracted + spawn(reflectance, incident.reflect(normal), 1.0)
+    }
+}

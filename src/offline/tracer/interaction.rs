@@ -1,0 +1,129 @@
+//! Surface interactions: the position, normals and material values where a ray hits a surface.
+
+use super::{
+    geometry::{GROUND_RAY_OFFSET, GroundHit, RayCone},
+    instances::Instance,
+};
+use crate::{
+    model::{brdf::Brdf, material::SurfaceMaterial, mesh::MeshPoint},
+    raycast::TriangleHit,
+};
+use glam::{Vec2, Vec3A};
+use vizir_formats::material::model_shader::MapSlot;
+
+/// How far a new ray starts from its surface, as a share of the numbers that were rounded on the way there.
+pub const RELATIVE_RAY_OFFSET: f32 = 2e-6;
+/// A vertex normal whose cosine to its triangle's is greater is taken to stand for a curved surface.
+const MIN_CURVED_COSINE: f32 = 0.8;
+
+/// All that shading needs of a point. Its normals are on the ray's side.
+pub struct SurfaceInteraction {
+    pub position: Vec3A,
+    /// The normal to light by; zero if the surface is not lit.
+    pub normal: Vec3A,
+    pub geometric_normal: Vec3A,
+    /// How far along the geometric normal a new ray starts.
+    pub ray_offset: f32,
+    /// From the triangle to the curved surface that its normals stand for. Shadow rays that graze start there, which
+    /// smooths the shadow terminator of a coarse mesh (Hanika 2021).
+    pub terminator_offset: Vec3A,
+    pub brdf: Brdf,
+    pub emitted_radiance: Vec3A,
+    pub opacity: f32,
+}
+
+impl SurfaceInteraction {
+    pub fn on_ground(position: Vec3A, hit: GroundHit) -> Self {
+        Self {
+            position,
+            normal: hit.normal,
+            geometric_normal: hit.normal,
+            ray_offset: GROUND_RAY_OFFSET + RELATIVE_RAY_OFFSET * position.length(),
+            terminator_offset: Vec3A::ZERO,
+            brdf: Brdf::lambertian(Vec3A::from_vec4(hit.color)),
+            emitted_radiance: Vec3A::ZERO,
+            opacity: hit.color.w,
+        }
+    }
+}
+
+/// The geometry where a ray hits a triangle.
+pub struct TriangleInteraction<'a> {
+    instance: &'a Instance,
+    /// With the ellipse that the ray's cone cuts from the triangle as its footprint.
+    pub point: MeshPoint<'a>,
+    is_front: bool,
+    /// The triangle's unit normal, on its front.
+    front_normal: Vec3A,
+    /// How the second and third barycentric coordinates change with position.
+    barycentric_gradients: [Vec3A; 2],
+}
+
+impl<'a> TriangleInteraction<'a> {
+    pub fn new(instance: &'a Instance, hit: TriangleHit, ray: &RayCone) -> Self {
+        let [a, b, c] = instance.placed.mesh().positions(hit.triangle as usize);
+        let [ab, ac] = [b - a, c - a].map(|edge| instance.placed.world_from_mesh.matrix3 * edge);
+        let (normal, doubled_area) = ab.cross(ac).normalize_and_length();
+        let barycentric_gradients = [ac.cross(normal) / doubled_area, normal.cross(ab) / doubled_area];
+
+        let cosine = normal.dot(ray.direction);
+        let width = ray.width_at(hit.t);
+        let across = normal.cross(ray.direction).normalize_or(ab.normalize_or_zero());
+        let axes = [across * width, across.cross(normal) * width / cosine.abs().max(1e-3)];
+        let footprint = axes.map(|axis| Vec2::from(barycentric_gradients.map(|gradient| gradient.dot(axis))));
+        Self {
+            instance,
+            point: MeshPoint {
+                footprint,
+                ..instance.placed.mesh().point(hit.triangle as usize, hit.barycentrics.into())
+            },
+            is_front: hit.is_front,
+            front_normal: if (cosine < 0.0) == hit.is_front { normal } else { -normal },
+            barycentric_gradients,
+        }
+    }
+
+    pub fn surface(&self, material: &SurfaceMaterial) -> SurfaceInteraction {
+        let point = &self.point;
+        let placed = &self.instance.placed;
+        let positions = point.vertex_positions().map(|position| placed.world_from_mesh.transform_point3a(position));
+        let position = point.interpolate(positions);
+        let largest =
+            positions.iter().fold(placed.world_from_mesh.translation.abs(), |max, vertex| max.max(vertex.abs()));
+
+        let normal_matrix = placed.mesh_from_world.matrix3.transpose();
+        let vertex_normals = point.vertex_normals().map(|normal| normal_matrix * normal);
+        let smooth_normal = point.interpolate(vertex_normals).normalize_or_zero();
+        let normal = if material.is_flat && smooth_normal != Vec3A::ZERO { self.front_normal } else { smooth_normal };
+        let to_tangent_plane = |vertex: usize| {
+            let normal = vertex_normals[vertex].normalize_or_zero();
+            let is_curved = normal.dot(self.front_normal) > MIN_CURVED_COSINE && self.is_front && !material.is_flat;
+            if is_curved { normal * (positions[vertex] - position).dot(normal).max(0.0) } else { Vec3A::ZERO }
+        };
+
+        let side = if self.is_front { 1.0 } else { -1.0 };
+        let base_color = material.base_color(point);
+        SurfaceInteraction {
+            position,
+            normal: if material.is_unlit { Vec3A::ZERO } else { side * self.mapped_normal(material, normal) },
+            geometric_normal: side * self.front_normal,
+            ray_offset: RELATIVE_RAY_OFFSET * largest.element_sum(),
+            terminator_offset: point.interpolate([0, 1, 2].map(to_tangent_plane)),
+            brdf: material.brdf(point, base_color),
+            emitted_radiance: material.emitted_radiance(point),
+            opacity: material.opacity_of_alpha(base_color.w),
+        }
+    }
+
+    /// A unit normal, tilted by the normal or bump map. The tangents are the gradients of the UVs, so meshes need none.
+    fn mapped_normal(&self, material: &SurfaceMaterial, normal: Vec3A) -> Vec3A {
+        let Some(slopes) = material.normal_slopes(&self.point).filter(|_| normal != Vec3A::ZERO) else { return normal };
+        let [a, b, c] = material.vertex_uvs(MapSlot::Normal, &self.point);
+        let [second, third] = self.barycentric_gradients;
+        let tangent = |axis: usize| {
+            let gradient = second * (b - a)[axis] + third * (c - a)[axis];
+            gradient.reject_from_normalized(normal).normalize_or_zero()
+        };
+        (normal + slopes.x * tangent(0) + slopes.y * tangent(1)).normalize_or_zero()
+    }
+}

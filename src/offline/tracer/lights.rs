@@ -1,0 +1,91 @@
+//! Direct and ambient lighting of a surface, as `lighting.wgsl` has it, with shadow rays in place of shadow maps.
+
+use super::{
+    baked_light::{LightMapSample, Probes},
+    geometry::RayCone,
+    interaction::SurfaceInteraction,
+};
+use crate::{
+    model::light::{AmbientLight, Light, LightingFeatures, PunctualLight},
+    scene::{bakes::EVERY_BAKE, graph::NodeId, world::World},
+};
+use glam::{DQuat, DVec3, Vec3A};
+use vizir_formats::scene::Kind;
+
+/// The cosine below which light grazes a surface, and its shadow ray starts from the terminator offset.
+const GRAZING_COSINE: f32 = 0.4;
+
+struct SceneLight {
+    light: PunctualLight,
+    casts_shadows: bool,
+    /// The number of the inner baked scene that already has its light, 0 for none, or [`EVERY_BAKE`].
+    baked_in: i32,
+}
+
+/// The lights of one view. Positions are taken from the eye.
+pub struct SceneLights {
+    /// By their nodes' serial numbers.
+    punctual: Vec<SceneLight>,
+    ambient: AmbientLight,
+    probes: Probes,
+}
+
+impl SceneLights {
+    /// The headlight of a scene that has no light follows `camera_rotation`.
+    pub fn new(world: &World, eye: DVec3, camera_rotation: DQuat, shadows: bool) -> Self {
+        let World { graph, bakes, .. } = world;
+        let live: Vec<NodeId> = graph.of_type("Light").filter(|&id| !bakes.replaces(id)).collect();
+        let probes = Probes::new(world, &live, eye);
+        let features = LightingFeatures::of(live.iter().map(|&id| &graph[id].kind));
+        let has_headlight = features.needs_headlight && !bakes.has_opened();
+
+        let mut lights = Vec::new();
+        for &id in live.iter().filter(|&&id| graph[id].is_shown()) {
+            let Kind::Light(desc) = &graph[id].kind else { continue };
+            let baked_in = bakes.scene_of_light(id).map_or(0, |scene| probes.inner_scenes.number(scene));
+            lights.push((Light::new(desc, graph[id].world()), baked_in as i32));
+        }
+        lights.extend(has_headlight.then(|| (Light::headlight(camera_rotation), EVERY_BAKE)));
+        let punctual = lights.iter().filter_map(|&(light, baked_in)| {
+            let casts_shadows = shadows && light.desc.shadow_maps > 0;
+            Some(SceneLight { light: light.punctual(eye)?, casts_shadows, baked_in })
+        });
+        Self {
+            punctual: punctual.collect(),
+            ambient: AmbientLight::new(lights.iter().map(|(light, _)| light.desc), has_headlight),
+            probes,
+        }
+    }
+
+    /// The radiance that a surface sends towards the eye, apart from what it mirrors and refracts.
+    pub fn shade(
+        &self,
+        surface: &SurfaceInteraction,
+        light_map: Option<LightMapSample>,
+        to_eye: Vec3A,
+        mut transmittance: impl FnMut(&RayCone) -> f32,
+    ) -> Vec3A {
+        let &SurfaceInteraction { position, normal, geometric_normal, brdf, .. } = surface;
+        if normal == Vec3A::ZERO {
+            return brdf.albedo + surface.emitted_radiance;
+        }
+        let indirect = self.probes.indirect(position, normal, light_map, self.ambient.irradiance(normal));
+        let mut radiance = brdf.albedo * indirect.irradiance + surface.emitted_radiance;
+        for SceneLight { light, casts_shadows, baked_in } in &self.punctual {
+            let Some(incidence) = light.incidence(position) else { continue };
+            let to_light = incidence.to_light;
+            let mut share = incidence.falloff * (normal.dot(to_light).max(0.0) * indirect.unbaked_share(*baked_in));
+            if share > 0.0 && *casts_shadows {
+                let grazing = (2.0 - 2.0 * geometric_normal.dot(to_light) / GRAZING_COSINE).clamp(0.0, 1.0);
+                let offset = geometric_normal * surface.ray_offset + surface.terminator_offset * grazing;
+                // The ray stops short, since a light may lie in the surface that holds it.
+                let t_max = (incidence.distance - offset.dot(to_light)) * 0.999;
+                share *= transmittance(&RayCone::thin(position + offset, to_light, t_max));
+            }
+            if share > 0.0 {
+                radiance += light.color * share * brdf.evaluate(normal, to_light, to_eye);
+            }
+        }
+        radiance
+    }
+}

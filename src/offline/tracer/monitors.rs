@@ -1,0 +1,92 @@
+//! Traces the pictures of the cameras that draw textures, each after those that it sees.
+
+use crate::{
+    model::texture::{Texture, TextureDesc, mipmaps},
+    scene::{
+        graph::{Node, NodeId},
+        outputs::{self, DependencyOrder, OutputCamera, Step},
+        view::View,
+        world::World,
+    },
+};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use vizir_formats::texture::{RgbaImage, Texture as Image};
+
+/// The outcome of tracing one view.
+pub struct TracedView {
+    /// Red, green and blue in sRGB for each pixel, from the top.
+    pub rgb: Vec<u8>,
+    pub triangles: u64,
+    /// The cameras whose screens its rays have hit.
+    pub monitors_seen: Vec<NodeId>,
+}
+
+/// A camera's picture, for the samplers that decode sRGB and for those that do not.
+struct MonitorTextures {
+    srgb: Arc<Texture>,
+    raw: Arc<Texture>,
+}
+
+impl MonitorTextures {
+    fn new(rgb: &[u8], [width, height]: [u32; 2]) -> Self {
+        let texel = |x, y| {
+            let [red, green, blue] = rgb.as_chunks().0[(y * width + x) as usize];
+            [red, green, blue, 255].into()
+        };
+        let mut image = Image::from(RgbaImage::from_fn(width, height, texel));
+        mipmaps::generate(&mut image, true);
+        let texture = |image, is_srgb| Arc::new(Texture { image, is_srgb, is_downscaled: false });
+        Self { srgb: texture(image.clone(), true), raw: texture(image, false) }
+    }
+}
+
+pub struct Monitors<'a> {
+    cameras: Vec<OutputCamera<'a>>,
+    traced: FxHashMap<NodeId, MonitorTextures>,
+    black: MonitorTextures,
+}
+
+impl<'a> Monitors<'a> {
+    /// With every screen black.
+    pub fn untraced(world: &'a World) -> Self {
+        Self {
+            cameras: outputs::cameras(&world.graph).collect(),
+            traced: FxHashMap::default(),
+            black: MonitorTextures::new(&[0; 3], [1; 2]),
+        }
+    }
+
+    /// Only rays can tell which screens a camera sees, since mirrors and glass bend them. So a camera is planned by
+    /// tracing it, and is traced again if its rays hit screens that are still to be traced.
+    pub fn trace_all(world: &'a World, trace: impl Fn(&Self, &View, [u32; 2]) -> TracedView) -> Self {
+        let mut monitors = Self::untraced(world);
+        let mut order = DependencyOrder::new(monitors.cameras.iter().map(|camera| camera.id).collect());
+        while let Some(step @ (Step::Plan(id) | Step::Draw(id))) = order.next() {
+            // A hidden camera switches its monitor off.
+            let shown = OutputCamera::of(&world.graph, id).filter(|camera| camera.node.is_shown());
+            let Some(OutputCamera { node, camera, output, .. }) = shown else { continue };
+            let view = View { mirror: [output.mirror, false], ..View::of_node(node, camera) };
+            let TracedView { rgb, monitors_seen, .. } = trace(&monitors, &view, output.size);
+            if matches!(step, Step::Plan(_)) && monitors_seen.iter().any(|&seen| !order.is_planned(seen)) {
+                order.draw_after(id, monitors_seen);
+            } else {
+                monitors.traced.insert(id, MonitorTextures::new(&rgb, output.size));
+            }
+        }
+        monitors
+    }
+
+    /// Returns the camera whose texture a map shows on a node, if the map names one.
+    pub fn shown_by(&self, map: &TextureDesc, node: &Node) -> Option<NodeId> {
+        let name = map.resource.as_ref().filter(|_| map.is_2d())?;
+        let named = self.cameras.iter().filter(|camera| camera.output.name == *name);
+        outputs::nearest(&node.scope, named.map(|camera| (&*camera.node.scope, camera.id)))
+    }
+
+    /// Returns a camera's texture. It is black until the camera is traced, and for a screen whose camera is gone.
+    pub fn texture(&self, camera: Option<NodeId>, is_srgb: bool) -> Arc<Texture> {
+        let textures = camera.and_then(|id| self.traced.get(&id)).unwrap_or(&self.black);
+        if is_srgb { textures.srgb.clone() } else { textures.raw.clone() }
+    }
+}

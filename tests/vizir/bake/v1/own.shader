@@ -1,0 +1,2 @@
+[[FX]]
+sampler2D albedoMap;

@@ -1,0 +1,3 @@
+<Material>
+  <Shader source="builtin:shaders/model.shader"/>
+</Material>
