@@ -1,5 +1,5 @@
-//! `.bake`: the light that `vizir bake` has worked out for a scene, and a record of what it was worked out for.
-//! See `docs/baking.md`.
+//! `.bake`: a scene's light map and irradiance probes, with a record of the inputs that they were baked from. See
+//! `docs/baking.md`.
 
 pub mod checkpoint;
 
@@ -13,7 +13,7 @@ use bytemuck::{Pod, Zeroable};
 pub const SIGNATURE: &str = "VZBK";
 /// The most texels along a side of the light map.
 pub const MAX_SIDE: u32 = 4096;
-/// The most probes along a side of the grid. Six grids, one behind the other, make one texture.
+/// The most probes along a side of the grid. The grids of the six directions are stacked in one 3D texture.
 pub const MAX_PROBES: u32 = 256;
 
 /// The versions of the file. They differ only in what the checksum of a material covers.
@@ -26,31 +26,31 @@ pub enum BakeVersion {
     V2 = 2,
 }
 
-/// A scene's baked light. It is irradiance, of which 1 makes a white surface white, as [`pack`] holds it.
+/// A scene's baked light. All values are irradiance, encoded by [`pack`]; 1 makes a white surface white.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bake {
-    /// That of the file, which says how to check the inputs.
+    /// The file's version, which says how to check the inputs.
     pub version: BakeVersion,
-    /// The nodes that were left out by name, with all below them.
+    /// The names of the nodes that were left out as moving, with their subtrees.
     pub moving: Vec<String>,
-    /// The meshes and lights that went into it, in the order of the scene.
+    /// The meshes and lights that were baked, in the order of the scene.
     pub inputs: Vec<Input>,
-    /// How meshes are unwrapped. Instances of one size share one.
+    /// The meshes' light map UV layouts. Instances of one size share a layout.
     pub layouts: Vec<Layout>,
     /// One for each mesh that has a light map.
     pub placements: Vec<Placement>,
     /// The light map's width and height.
     pub size: [u32; 2],
-    /// Its texels, row by row.
+    /// The light map's texels, row by row.
     pub texels: Vec<u32>,
-    /// The light in the space between the surfaces.
+    /// The irradiance probes, which light whatever has no light map.
     pub grid: Grid,
 }
 
-/// A mesh or a light as it was.
+/// The state of a mesh or a light when it was baked.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Input {
-    /// The end of its path in the scene, for messages.
+    /// The end of the node's path, for messages.
     pub name: String,
     /// The [`checksum`]s of its shape, and of its material or its light's values.
     pub checksums: [u32; 2],
@@ -59,18 +59,18 @@ pub struct Input {
 }
 
 impl Input {
-    /// Whether a transform differs from its own by no more than rounding.
+    /// Whether `world` equals the baked transform, within rounding.
     pub fn is_at(&self, world: &[f64; 12]) -> bool {
         self.world.iter().zip(world).all(|(a, b)| (a - b).abs() <= 1e-6 + 1e-12 * a.abs())
     }
 }
 
-/// A mesh's triangles, laid out in a rectangle of texels.
+/// A mesh's light map UVs: its triangles, unwrapped into a rectangle of texels.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     /// The rectangle's width and height.
     pub size: [u32; 2],
-    /// The mesh's vertices, split where its surface is cut.
+    /// The mesh's vertices, split along the UV seams.
     pub corners: Vec<Corner>,
     /// Three corners for each of the mesh's triangles, in their order.
     pub indices: Vec<u32>,
@@ -82,11 +82,11 @@ pub struct Layout {
 pub struct Corner {
     /// An index into the geometry's streams.
     pub vertex: u32,
-    /// In texels. The middle of the rectangle's first is at 0, 0.
+    /// The position in texels. The centre of the rectangle's first texel is at 0, 0.
     pub at: [f32; 2],
 }
 
-/// Where a mesh's light is. That of a back side follows in the rows below.
+/// The position of a mesh's rectangle in the light map. The rectangle of a back side follows in the rows below.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Placement {
@@ -98,27 +98,27 @@ pub struct Placement {
     pub at: [u16; 2],
 }
 
-/// Probes, at even steps along the scene's axes.
+/// A regular grid of irradiance probes, each an ambient cube of six directions.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Grid {
-    /// Where the first stands.
+    /// The position of the first probe.
     pub origin: [f64; 3],
-    /// In metres.
+    /// The spacing of the probes, in metres.
     pub step: [f64; 3],
-    /// How many stand along x, y and z.
+    /// The number of probes along x, y and z.
     pub size: [u32; 3],
     /// For surfaces that face +X, -X, +Y, -Y, +Z and -Z in turn, the light at each probe, with x running fastest.
     pub light: Vec<u32>,
 }
 
-/// The CRC-32 of some runs of bytes, one after the other.
+/// Returns the CRC-32 of the concatenated parts.
 pub fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     parts.into_iter().for_each(|part| hasher.update(part));
     hasher.finalize()
 }
 
-/// Red, green and blue in nine bits each, with an exponent that they share: the RGB9E5 of graphics devices.
+/// Encodes a colour as RGB9E5: nine bits for each channel, and a shared exponent.
 pub fn pack(light: [f32; 3]) -> u32 {
     let light = light.map(|channel| if channel > 0.0 { channel.min(65_000.0) } else { 0.0 });
     // The factor allows for a mantissa that is rounded up.
@@ -128,13 +128,13 @@ pub fn pack(light: [f32; 3]) -> u32 {
     red | green << 9 | blue << 18 | exponent << 27
 }
 
-/// The light that [`pack`] was given, as a device reads it.
+/// Decodes RGB9E5, as a GPU does.
 pub fn unpack(texel: u32) -> [f32; 3] {
     [0, 9, 18].map(|shift| (texel >> shift & 511) as f32 * 2f32.powi((texel >> 27) as i32 - 24))
 }
 
 impl Bake {
-    /// Reads a file, and checks that it is whole and that all its parts fit together.
+    /// Reads a file, and checks its checksum, its sizes and its indices.
     pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
         let (mut reader, version) = Reader::new(file, bytes, SIGNATURE, &[1, 2])?;
         if reader.value::<u32>()? != checksum([&bytes[12..]]) {
@@ -143,9 +143,11 @@ impl Bake {
         let text = |reader: &mut Reader| Ok(String::from_utf8_lossy(&reader.counted::<u8>()?).into_owned());
         let bake = Self {
             version: if version == 1 { BakeVersion::V1 } else { BakeVersion::V2 },
-            moving: list(&mut reader, text)?,
-            inputs: list(&mut reader, |it| Ok(Input { name: text(it)?, checksums: it.value()?, world: it.value()? }))?,
-            layouts: list(&mut reader, |it| {
+            moving: read_list(&mut reader, text)?,
+            inputs: read_list(&mut reader, |it| {
+                Ok(Input { name: text(it)?, checksums: it.value()?, world: it.value()? })
+            })?,
+            layouts: read_list(&mut reader, |it| {
                 Ok(Layout { size: it.value()?, corners: it.counted()?, indices: it.counted()? })
             })?,
             placements: reader.counted()?,
@@ -158,18 +160,18 @@ impl Bake {
                 light: reader.counted()?,
             },
         };
-        if bake.is_sound() { Ok(bake) } else { Err(file.error("its parts do not fit together")) }
+        if bake.is_consistent() { Ok(bake) } else { Err(file.error("its parts do not fit together")) }
     }
 
-    fn is_sound(&self) -> bool {
-        let holds = |size: &[u32], most: u32, count: usize| {
-            size.iter().all(|side| (1..=most).contains(side)) && size.iter().product::<u32>() as usize == count
+    fn is_consistent(&self) -> bool {
+        let has_size = |size: &[u32], max_side: u32, count: usize| {
+            size.iter().all(|side| (1..=max_side).contains(side)) && size.iter().product::<u32>() as usize == count
         };
-        let is_listed =
+        let has_valid_indices =
             |it: &Placement| (it.input as usize) < self.inputs.len() && (it.layout as usize) < self.layouts.len();
-        holds(&self.size, MAX_SIDE, self.texels.len())
-            && holds(&self.grid.size, MAX_PROBES, self.grid.light.len() / 6)
-            && self.placements.iter().all(is_listed)
+        has_size(&self.size, MAX_SIDE, self.texels.len())
+            && has_size(&self.grid.size, MAX_PROBES, self.grid.light.len() / 6)
+            && self.placements.iter().all(has_valid_indices)
             && self.layouts.iter().all(|it| it.indices.iter().all(|&index| (index as usize) < it.corners.len()))
     }
 
@@ -204,6 +206,6 @@ impl Bake {
     }
 }
 
-fn list<T>(reader: &mut Reader, mut item: impl FnMut(&mut Reader) -> Result<T>) -> Result<Vec<T>> {
+fn read_list<T>(reader: &mut Reader, mut item: impl FnMut(&mut Reader) -> Result<T>) -> Result<Vec<T>> {
     (0..reader.value::<u32>()?).map(|_| item(reader)).collect()
 }

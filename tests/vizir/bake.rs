@@ -5,7 +5,8 @@ use std::f64::consts::PI;
 use vizir::{BakeOptions, Baked, Picture, Renderer, Scene, View, WarningKind};
 use vizir_formats::geometry::Geometry;
 
-/// The ways to put a square on each side of the cube from -1 to 1, facing in: back, front, left, right, floor, ceiling.
+/// The transforms that put a square on each side of the cube from -1 to 1, facing in: back, front, left, right, floor,
+/// ceiling.
 const SIDES: [&str; 6] = [
     r#"tz="-1""#,
     r#"tz="1" ry="180""#,
@@ -16,8 +17,8 @@ const SIDES: [&str; 6] = [
 ];
 const LAMP: &str = r#"<Light name="Lamp" type="point" radius="1e4" colMult="0.5"/>"#;
 
-/// With a lit white material named "matt", and "lamp", which is black and glows with 1.
-fn stage() -> Set {
+/// Returns a fixture with a lit white material named "matt", and a black one named "lamp" that emits 1.
+fn bake_fixture() -> Set {
     let set = Set::new();
     set.paint("matt", "", (WHITE, 1.0), "");
     set.paint("lamp", "", (BLACK, 1.0), &glow(1.0));
@@ -30,7 +31,8 @@ fn glow(light: f64) -> String {
 
 fn options(texel: f64, rays: u32) -> BakeOptions {
     let mut options = BakeOptions::default();
-    (options.texel, options.rays) = (Some(texel), rays);
+    options.texel = Some(texel);
+    options.rays = rays;
     options
 }
 
@@ -39,7 +41,7 @@ fn bake(set: &Set, nodes: &str, options: &BakeOptions) -> Baked {
     vizir::bake(set.scene_file(nodes), &[], options, |_| true).unwrap().unwrap()
 }
 
-/// What the camera at the origin sees. The back side of the cube fills its picture.
+/// Bakes the nodes, and returns the picture from the origin, which the cube's back side fills.
 #[track_caller]
 fn baked(set: &Set, nodes: &str, texel: f64, rays: u32) -> Picture {
     bake(set, nodes, &options(texel, rays));
@@ -52,7 +54,7 @@ fn sides(material: &str, which: impl IntoIterator<Item = usize>) -> String {
 }
 
 #[track_caller]
-fn averages(picture: &Picture, wanted: Color) {
+fn assert_mean(picture: &Picture, wanted: Color) {
     let pixels = picture.rgb().as_chunks().0;
     let mean = [0, 1, 2].map(|at| pixels.iter().map(|&it| linear(it)[at]).sum::<f64>() / pixels.len() as f64);
     println!("{mean:.4?} for {wanted:.4?}");
@@ -65,24 +67,24 @@ fn form_factors_of_parallel_and_perpendicular_plates_match_their_closed_forms() 
     let parallel = 2.0 / PI * ((4.0f64 / 3.0).sqrt().ln() + 2.0 * root * root.recip().atan() - PI / 2.0);
     let perpendicular = (PI / 2.0 - root * root.recip().atan() + 0.75f64.ln() / 4.0) / PI;
     for (side, factor) in [(1, parallel), (4, perpendicular)] {
-        let set = stage();
+        let set = bake_fixture();
         set.paint("matt", "", ([0.8; 3], 1.0), "");
         let picture = baked(&set, &(sides("matt", [0]) + &sides("white", [side])), 0.125, 64);
-        averages(&picture, [0.8 * factor; 3]);
+        assert_mean(&picture, [0.8 * factor; 3]);
     }
 }
 
 #[test]
 fn a_closed_furnace_settles_at_its_glow_over_what_it_absorbs() {
-    let set = stage();
+    let set = bake_fixture();
     let albedo = [0.2, 0.6, 0.9];
     set.paint("furnace", "", (albedo, 1.0), &glow(0.08));
-    averages(&baked(&set, &sides("furnace", 0..6), 0.4, 64), albedo.map(|albedo| 0.08 / (1.0 - albedo)));
+    assert_mean(&baked(&set, &sides("furnace", 0..6), 0.4, 64), albedo.map(|albedo| 0.08 / (1.0 - albedo)));
 }
 
 #[test]
 fn each_kind_of_lamp_bakes_as_it_shines_on_either_side_of_a_sheet() {
-    let mut set = stage();
+    let mut set = bake_fixture();
     set.paint("sheet", r#"doubleSided="true""#, ([0.9, 0.6, 0.3], 1.0), "");
     let lights = r#"<Light type="ambient" colMult="0.1"/><Light type="directional" ry="60" colMult="0.3"/>
         <Light type="point" tx="0.5" radius="3" attConstant="0" attQuadratic="2" col_R="0"/>
@@ -97,10 +99,10 @@ fn each_kind_of_lamp_bakes_as_it_shines_on_either_side_of_a_sheet() {
 
 #[test]
 fn a_coloured_wall_bleeds_and_a_sun_with_shadow_maps_is_not_counted_twice() {
-    let set = stage();
+    let set = bake_fixture();
     set.paint("matt", "", ([0.5; 3], 1.0), "");
     set.paint("rust", "", ([0.9, 0.1, 0.1], 1.0), "");
-    // It shines square on the floor, and grazes the back wall.
+    // The light falls straight on the floor, and grazes the back wall.
     for maps in [0, 1] {
         let sun = format!(r#"<Light type="directional" rx="-90" shadowMapCount="{maps}" radius="5"/>"#);
         let picture = baked(&set, &[sun, sides("matt", [0]), sides("rust", [4])].concat(), 0.25, 32);
@@ -114,7 +116,7 @@ fn a_coloured_wall_bleeds_and_a_sun_with_shadow_maps_is_not_counted_twice() {
 
 #[test]
 fn glass_and_holes_let_light_through_and_a_solid_does_not() {
-    let set = stage();
+    let set = bake_fixture();
     set.glass("glass", WHITE, 0.25);
     set.png("holes.png", [1, 2], |_, y| [255, 255, 255, if y == 0 { 255 } else { 0 }]);
     let guard = r#"<Sampler name="albedoMap" map="holes.png"/><ShaderFlag name="_F05_AlphaTest"/>"#;
@@ -128,7 +130,7 @@ fn glass_and_holes_let_light_through_and_a_solid_does_not() {
 
 #[test]
 fn no_light_leaks_under_a_wall_of_any_thickness() {
-    let mut set = stage();
+    let mut set = bake_fixture();
     set.settings.msaa = 4;
     // The camera is in the right half of a closed cube, and the lamp in the left.
     for [left, right] in [[-0.25, -0.25], [-0.33, -0.31], [-0.7, -0.3]] {
@@ -141,7 +143,7 @@ fn no_light_leaks_under_a_wall_of_any_thickness() {
 
 #[test]
 fn the_dark_inside_a_box_or_a_crack_does_not_spread_round_it() {
-    let set = stage();
+    let set = bake_fixture();
     set.paint("matt", "", ([0.04; 3], 1.0), "");
     set.paint("sheet", r#"doubleSided="true""#, (BLACK, 1.0), "");
     // Two sheets stand out from the back wall, on both sides of its middle texels. They hide their backs, or show them.
@@ -155,7 +157,7 @@ fn the_dark_inside_a_box_or_a_crack_does_not_spread_round_it() {
 
 #[test]
 fn a_surface_shows_no_seam_where_it_is_cut() {
-    let set = stage();
+    let set = bake_fixture();
     // Two triangles of two meshes, whose texels are out of step along the diagonal, under a lamp close to it.
     let positions = vec![[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-3.0, 1.3, 0.0]];
     set.write("square.geo", Geometry { positions, ..square_geometry() }.write());
@@ -174,16 +176,17 @@ fn a_surface_shows_no_seam_where_it_is_cut() {
 
 #[test]
 fn a_moving_object_takes_the_light_of_its_place() {
-    let set = stage();
+    let set = bake_fixture();
     set.paint("furnace", "", ([0.5, 0.2, 0.0], 1.0), &glow(0.2));
     let cart = square("matt", r#"name="Cart" tz="-0.5" ry="30" rx="20" sx="0.2" sy="0.2""#);
-    let (nodes, mut options) = (sides("furnace", 0..6) + &cart, options(0.5, 64));
+    let nodes = sides("furnace", 0..6) + &cart;
+    let mut options = options(0.5, 64);
     options.moving.push("Cart".into());
     assert_eq!(bake(&set, &nodes, &options).meshes, 6);
     let got = linear(pixel(&set.picture(&nodes), MIDDLE));
     assert!(got.iter().zip([0.4, 0.25, 0.2]).all(|(got, wanted)| (got / wanted - 1.0).abs() < 0.05), "{got:?}");
 
-    // One that was baked in the shade leaves its light map there, and finds it again.
+    // A node that was baked in the shade loses its light map when it moves, and gets it back when it returns.
     let shade = r#"<Light type="directional"/>"#.to_owned() + &square("red", r#"tz="1""#);
     let nodes = shade + &square("matt", r#"name="Cart" tz="-1" sx="0.5" sy="0.5""#);
     let at_home = baked(&set, &nodes, 0.5, 16);
@@ -200,7 +203,7 @@ fn a_moving_object_takes_the_light_of_its_place() {
 
 #[test]
 fn a_bake_far_from_the_origin_looks_the_same() {
-    let set = stage();
+    let set = bake_fixture();
     let pictures = [0.0, 6e6].map(|x| {
         let nodes = format!(r#"<Group tx="{x}">{LAMP}{}</Group>"#, sides("matt", [0, 2, 4]));
         bake(&set, &nodes, &options(0.5, 16));
@@ -213,8 +216,9 @@ fn a_bake_far_from_the_origin_looks_the_same() {
 
 #[test]
 fn an_interrupted_bake_keeps_the_old_one_and_goes_on_to_the_same_result_on_any_number_of_cores() {
-    let set = stage();
-    let (nodes, read) = (LAMP.to_owned() + &sides("matt", [0, 4]), || std::fs::read(set.path("set.bake")).unwrap());
+    let set = bake_fixture();
+    let nodes = LAMP.to_owned() + &sides("matt", [0, 4]);
+    let read = || std::fs::read(set.path("set.bake")).unwrap();
     bake(&set, &nodes, &options(0.25, 16));
     let whole = read();
     bake(&set, &nodes, &options(1.0, 16));
@@ -222,9 +226,9 @@ fn an_interrupted_bake_keeps_the_old_one_and_goes_on_to_the_same_result_on_any_n
     assert!(vizir::bake(set.path("set.scene.xml"), &[], &options(0.25, 16), |share| share < 0.6).unwrap().is_none());
     assert!(read() == old && old != whole);
 
-    // As if it had been killed in the middle of a batch.
-    let journal = std::fs::read(set.path("set.bake.unfinished")).unwrap();
-    set.write("set.bake.unfinished", &journal[..journal.len() - 7]);
+    // As if the bake had been killed in the middle of a batch.
+    let checkpoint = std::fs::read(set.path("set.bake.unfinished")).unwrap();
+    set.write("set.bake.unfinished", &checkpoint[..checkpoint.len() - 7]);
     mentions(&ended(&mut set.command("bake . --texel 0.25"), 1)[1], &["set.bake.unfinished", "--texel 0.25 --rays 16"]);
     let [result, notes] = ended(set.command("bake . --texel 0.25 --rays 16").env("RAYON_NUM_THREADS", "3"), 0);
     mentions(&result, &["set.bake: 2 meshes, 162 texels of 0.25 m"]);
@@ -234,7 +238,7 @@ fn an_interrupted_bake_keeps_the_old_one_and_goes_on_to_the_same_result_on_any_n
 
 #[test]
 fn the_ray_tracer_shows_the_same_baked_light_and_a_baked_lamp_says_that_it_cannot_change() {
-    let mut set = stage();
+    let mut set = bake_fixture();
     let cart = square("matt", r#"name="Cart" tz="-0.5" ry="30" rx="20" sx="0.2" sy="0.2""#);
     let nodes = LAMP.replace("type", r#"tx="0.6" ty="0.3" type"#) + &sides("matt", [0, 2, 4]) + &cart;
     let mut options = options(0.25, 16);
@@ -249,7 +253,7 @@ fn the_ray_tracer_shows_the_same_baked_light_and_a_baked_lamp_says_that_it_canno
 
 #[test]
 fn a_bake_that_no_longer_fits_is_reported_and_not_used() {
-    let set = stage();
+    let set = bake_fixture();
     let nodes = LAMP.to_owned() + &square("matt", r#"name="Desk" tz="-1""#);
     bake(&set, &nodes, &options(1.0, 16));
     let warnings = |nodes: &str| Scene::open(set.scene_file(nodes)).unwrap().warnings().to_vec();
@@ -273,7 +277,7 @@ fn a_bake_that_no_longer_fits_is_reported_and_not_used() {
 
 #[test]
 fn a_bake_refuses_what_it_cannot_do_and_touches_no_file_of_the_users() {
-    let set = stage();
+    let set = bake_fixture();
     let refusal = |flags: &str| ended(&mut set.command(&format!("bake set.scene.xml {flags}")), 1)[1].clone();
     set.scene_file(&sides("matt", [0]));
     mentions(&refusal("--texel 1"), &["no light"]);
@@ -294,7 +298,7 @@ fn a_bake_refuses_what_it_cannot_do_and_touches_no_file_of_the_users() {
 
 #[test]
 fn triangles_without_area_are_counted() {
-    let set = stage();
+    let set = bake_fixture();
     set.write("square.geo", Geometry { indices: vec![0, 1, 2, 2, 2, 0], ..square_geometry() }.write());
     let nodes = [LAMP, &sides("matt", [0]), &square("matt", r#"sx="0" sy="0""#)].concat();
     mentions(
@@ -306,7 +310,7 @@ fn triangles_without_area_are_counted() {
 
 #[test]
 fn what_a_surface_mirrors_is_not_bounced_as_diffuse_light() {
-    let set = stage();
+    let set = bake_fixture();
     let reflectance = r#"<Uniform name="matReflectCol" a="0" b="0.5" c="1"/>"#;
     set.paint("polished", "", ([0.8; 3], 1.0), reflectance);
     let nodes = [r#"<Light type="directional" rx="-90"/>"#, &sides("matt", [0]), &sides("polished", [4])].concat();
@@ -319,7 +323,7 @@ fn what_a_surface_mirrors_is_not_bounced_as_diffuse_light() {
 
 #[test]
 fn holes_lie_where_a_clamped_map_of_an_authors_shader_has_them() {
-    let set = stage();
+    let set = bake_fixture();
     set.png("holes.png", [1, 2], |_, y| [0, 0, 0, if y == 0 { 255 } else { 0 }]);
     set.write("own.shader", "[[FX]]\nsampler2D albedoMap;\nfloat4 matUvTransform;\n");
     // Below the image, v runs through the solid row if it wraps, and stays in the clear one if it is clamped.

@@ -1,4 +1,4 @@
-//! `.bake.unfinished`: the checkpoint from which a bake that was stopped or killed goes on.
+//! `.bake.unfinished`: the checkpoint from which a stopped or killed bake resumes.
 //!
 //! The file has its signature, its version, the checksum of all that the bake depends on, and the bake's options as a
 //! line of text. Then come the finished batches, each followed by its own checksum. Only the baker knows their lengths.
@@ -25,7 +25,7 @@ struct Header {
 }
 
 impl Header {
-    /// `None` if it is cut off, or of another version.
+    /// Returns `None` if the header is cut off, or of another version.
     fn read(file: &File) -> Option<Self> {
         let mut reader = BufReader::new(file);
         let mut words = [[0; 4]; 3];
@@ -44,8 +44,8 @@ impl Header {
 }
 
 impl Checkpoint {
-    /// `key` stands for all that the bake depends on, and a file with another is started anew. `options` are the bake's
-    /// command-line flags, each after a space, and a file with others is refused.
+    /// Opens or creates a checkpoint. `key` is a checksum of the bake's inputs; a file with another key is started
+    /// anew. `options` are the bake's command-line flags, each after a space; a file with other options is refused.
     pub fn open(path: &Path, key: u32, options: &str) -> io::Result<Self> {
         let mut file = safe_write::open_lock(path)?;
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
@@ -69,8 +69,8 @@ impl Checkpoint {
         Ok(Self(file))
     }
 
-    /// Fills `batch` with the next one. Gives false if that is missing or damaged: the file then ends before it, ready
-    /// for [`Checkpoint::write_batch`].
+    /// Reads the next batch into `batch`. Returns false if it is missing or damaged: the file is then truncated before
+    /// it, ready for [`Checkpoint::write_batch`].
     pub fn read_batch(&mut self, batch: &mut [u8]) -> io::Result<bool> {
         let start = self.0.stream_position()?;
         let mut stored_checksum = [0; 4];

@@ -34,18 +34,18 @@ pub fn tracks_name(stem: &str) -> String {
 /// A tree of nodes, and the clip that moves them.
 #[derive(Clone, Debug, Default)]
 pub struct SceneFile {
-    /// The top of the tree.
+    /// The root node.
     pub root: Node,
     /// The motion of the nodes that name a track.
     pub clip: Option<ClipLink>,
 }
 
-/// Ties a clip to the scene's clock.
+/// The clip that plays on the scene's clock.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClipLink {
     /// The `.anim` resource.
     pub name: String,
-    /// Its frames a second.
+    /// The clip's frames a second.
     pub fps: f64,
     /// The scene time of its frame 0, in seconds.
     pub start: f64,
@@ -56,17 +56,17 @@ pub struct ClipLink {
 pub struct Node {
     /// Where it was read.
     pub place: SourceLocation,
-    /// Need not be unique.
+    /// The node's name, which need not be unique.
     pub name: String,
     /// Relative to its parent.
     pub transform: Transform,
     /// The track of the scene's clip that replaces its translation, rotation and scale.
     pub track: Option<String>,
-    /// What it is.
+    /// The node's type, with its attributes.
     pub kind: Kind,
     /// The application's own `<Attachment>` element, as XML.
     pub attachment: Option<String>,
-    /// The nodes that move with it.
+    /// The child nodes.
     pub children: Vec<Node>,
 }
 
@@ -90,29 +90,29 @@ pub enum Kind {
     /// Only holds other nodes.
     #[default]
     Group,
-    /// Stands for the scene file of this resource name.
+    /// Instances the scene file of this resource name.
     Reference(String),
     /// Gives the meshes and joints below it their geometry.
     Model(Model),
     /// Draws a range of its model's indices.
     Mesh(Mesh),
-    /// Is the entry of this index in its model's joint table.
+    /// A joint of a skeleton, with its index into the model's joint table.
     Joint(u32),
-    /// Shines along its -Z.
+    /// A light, which shines along its -Z.
     Light(Box<Light>),
-    /// Looks along its -Z.
+    /// A camera, which looks along its -Z.
     Camera(Box<Camera>),
-    /// Gives off particles.
+    /// A particle emitter.
     Emitter(Box<Emitter>),
     /// Draws a compute buffer.
     Compute(Box<Compute>),
     /// Draws the material of this resource name behind everything.
     Sky(String),
-    /// Dims what is far away.
+    /// Fog over the whole scene.
     Fog(Fog),
-    /// Is drawn over the picture.
+    /// A 2D image or text over the picture.
     Overlay(Box<Overlay>),
-    /// A landscape of a height map.
+    /// A terrain from a height map.
     Terrain(Box<terrain::Terrain>),
     /// Ground that can be dug and stacked.
     Blocks(Box<blocks::Blocks>),
@@ -123,7 +123,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// The name of its element.
+    /// The name of the node's XML element.
     pub fn tag(&self) -> &'static str {
         match self {
             Self::Group => "Group",
@@ -145,7 +145,7 @@ impl Kind {
         }
     }
 
-    /// Every resource name that it holds.
+    /// Returns every resource name in the node's attributes.
     pub fn resources(&mut self) -> Vec<&mut String> {
         match self {
             Self::Group | Self::Joint(_) | Self::Fog(_) | Self::Room(_) | Self::Portal(_) => Vec::new(),
@@ -162,7 +162,7 @@ impl Kind {
         }
     }
 
-    /// The resource name of the `.material.xml` file that it names, if any.
+    /// The resource name of the node's material, if it has one.
     pub fn material(&self) -> Option<&str> {
         match self {
             Self::Mesh(mesh) => Some(&mesh.material),
@@ -184,7 +184,7 @@ pub struct Model {
     pub geometry: String,
     /// The weights of its morph targets.
     pub morphs: Vec<MorphWeight>,
-    /// The distances at which its meshes' levels of detail 1, 2 and so on take over.
+    /// The distances at which the meshes of LOD 1, 2 and so on take over.
     pub lod_distances: Vec<f64>,
 }
 
@@ -210,14 +210,14 @@ pub struct Mesh {
     pub batch_count: u32,
     /// The lowest and highest vertex used.
     pub vertices: [u32; 2],
-    /// 0 for the full detail.
+    /// The LOD that the mesh belongs to; 0 is the full detail.
     pub lod_level: u32,
-    /// What the indices form.
+    /// The primitive topology.
     pub topology: Topology,
 }
 
 keywords! {
-    /// What a mesh's indices form.
+    /// The primitives that a mesh's indices form.
     Topology {
         /// Three for each triangle, counter-clockwise from the front.
         TriangleList,
@@ -237,7 +237,8 @@ impl SceneFile {
     /// Reads a file. Unknown nodes are left out with their subtrees and a warning.
     pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, None, warnings, |root| {
-            let (fps, start) = (root.positive("clipFps")?.unwrap_or(DEFAULT_FPS), root.number("clipStart")?);
+            let fps = root.positive("clipFps")?.unwrap_or(DEFAULT_FPS);
+            let start = root.number("clipStart")?;
             let clip = root.string("clip").map(|name| ClipLink { name, fps, start: start.unwrap_or(0.0) });
             let not_a_scene = || root.error(format!("<{}> is not a scene node that Vizir can show", root.name()));
             Ok(Self { root: read_node(root)?.ok_or_else(not_a_scene)?, clip })
@@ -304,7 +305,8 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         }
     };
     let transform = TransformAttributes::read(element)?.into();
-    let (name, track) = (element.string("name").unwrap_or_default(), element.string("track"));
+    let name = element.string("name").unwrap_or_default();
+    let track = element.string("track");
     Ok(Some(Node { place: element.place(), name, transform, track, kind, ..Node::default() }))
 }
 

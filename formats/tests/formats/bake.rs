@@ -39,7 +39,7 @@ fn a_checkpoint_gives_back_its_whole_batches_to_the_same_bake_alone() {
 }
 
 #[test]
-fn a_damaged_newer_or_unsound_bake_is_refused() {
+fn a_damaged_newer_or_inconsistent_bake_is_refused() {
     let whole = sample("wall.bake");
     refused(Bake::read(&file(), &whole[..whole.len() - 1]), &["damaged or cut off"]);
     refused(Bake::read(&file(), &[b"VZBK", &words(&[3])[..], &whole[8..]].concat()), &["version 3"]);

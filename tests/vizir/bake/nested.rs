@@ -190,6 +190,6 @@ fn a_closed_room_lights_a_visitor_by_its_probes_and_keeps_the_outer_ambient_out(
         let visitor = square("matt", r#"tz="-0.2" sx="0.1" sy="0.1""#);
         let host = format!(r#"<Reference sceneGraph="room.scene.xml"/>{visitor}<Light type="Ambient" colMult="0.8"/>"#);
         // A furnace test: the radiance converges to 0.1 / (1 - 0.5), and a white surface reflects all of it.
-        averages(&set.picture(&host), [0.2; 3]);
+        assert_mean(&set.picture(&host), [0.2; 3]);
     }
 }
