@@ -7,10 +7,16 @@ demo:
 	@scripts/install-packages draw
 	cargo run --release --locked -- demo
 
-# Under Vulkan's validation layers, where an error fails the test that caused it.
+# The test modules that judge pictures of the built-in shaders, textures and passes.
+PICTURE_TESTS = bake:: blocks:: coplanar:: drawing:: fading:: glsl:: layers:: lighting:: monitors:: overlays:: \
+	pipelines:: shading:: terrain:: textures:: translucency::
+
+# Under Vulkan's validation layers, where an error fails the test that caused it. A software adapter gets code of its own,
+# so the picture tests run again with the code that GPUs get.
 test:
 	@scripts/install-packages draw test
 	WGPU_VALIDATION=1 cargo test --workspace --locked
+	WGPU_VALIDATION=1 VIZIR_SOFTWARE_TUNING=0 cargo test --workspace --locked --test vizir -- $(PICTURE_TESTS)
 
 lint:
 	@scripts/install-packages

@@ -103,7 +103,7 @@ fn main(in: Varyings) -> @location(0) vec4f {
 [[FS_ATTRIBPASS]]
 #include "builtin:shaders/include/blocks_surface.wgsl"
 
-// What deferred.shader reads.
+// The G-buffer, which deferred.shader reads.
 struct Attributes {
     @location(0) albedo: vec4f,
     @location(1) normal_shininess: vec4f,
@@ -113,8 +113,8 @@ struct Attributes {
 
 @fragment
 fn main(in: Varyings) -> Attributes {
-    let it = surface(in);
-    return Attributes(vec4f(it.albedo, 1.0), vec4f(it.normal, it.shininess), vec4f(it.specular, 0.0), vec4f(0.0));
+    let shaded = surface(in);
+    return Attributes(vec4f(shaded.albedo, 1.0), vec4f(shaded.normal, shaded.shininess), vec4f(shaded.specular, 0.0), vec4f(0.0));
 }
 
 [[VS_SHADOWMAP]]

@@ -1,4 +1,4 @@
-// Lights the surfaces that the ATTRIBPASS context of model.shader has left in four buffers.
+// Deferred lighting of the G-buffer that the ATTRIBPASS context of model.shader has filled.
 
 [[FX]]
 version 1;
@@ -9,7 +9,7 @@ sampler2D gbuf2;
 sampler2D gbuf3;
 sampler2D depthBuf;
 
-// It also copies the depth, against which the sky and see-through objects are then drawn.
+// It also copies the depth, against which the sky and translucent objects are then drawn.
 context LIGHTING
 {
     VertexShader = compile WGSL VS_QUAD;

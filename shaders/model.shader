@@ -1,4 +1,4 @@
-// The shader of imported materials: Blinn-Phong in linear light. docs/shaders.md lists its flags, and
+// The shader of imported materials: the Blinn-Phong BRDF in linear light. docs/shaders.md lists its flags, and
 // docs/shading.md explains its modes.
 
 [[FX]]
@@ -64,7 +64,7 @@ context TRANSLUCENT
     BlendMode = Blend;
 }
 
-// The depth of a see-through material's solid texels, so that the wires of a guard hide what is behind them in
+// The depth of a translucent material's solid texels, so that the wires of a guard hide what is behind them in
 // whatever order its triangles come.
 context SOLID_DEPTH
 {
@@ -195,7 +195,10 @@ fn main(in: Vertex) -> Varyings {
 #ifdef _F14_Gouraud
     out = with_light(out);
 #endif
-    return with_constants(out);
+#ifdef PACKED_CONSTANTS
+    out = pack_constants(out);
+#endif
+    return out;
 }
 
 [[FS_LIT]]
@@ -229,7 +232,7 @@ fn main(in: Varyings) {
 [[FS_ATTRIBPASS]]
 #include "builtin:shaders/include/model_modes.wgsl"
 
-// What deferred.shader reads.
+// The G-buffer, which deferred.shader reads.
 struct Attributes {
     @location(0) albedo: vec4f,
     @location(1) normal_shininess: vec4f,
@@ -241,12 +244,12 @@ struct Attributes {
 
 @fragment
 fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Attributes {
-    let it = styled(in, is_front);
-    var emission = vec4f(it.emission, 0.0);
+    let shaded = styled(in, is_front);
+    var emission = vec4f(shaded.emission, 0.0);
 #ifdef OWN_AMBIENT
     emission.w = f32(1u + (baked_scene >> 10u));
 #endif
-    return Attributes(vec4f(it.albedo, 1.0), vec4f(it.normal, it.shininess), vec4f(it.specular, f32(baked_scene & 1023u)), emission);
+    return Attributes(vec4f(shaded.albedo, 1.0), vec4f(shaded.normal, shaded.shininess), vec4f(shaded.specular, f32(baked_scene & 1023u)), emission);
 }
 
 [[FS_SHADOWMAP]]

@@ -15,16 +15,16 @@ context OVERLAY
 }
 
 [[VS_OVERLAY]]
-struct Corner {
+struct Varyings {
     @builtin(position) clip: vec4f,
     @location(0) uv: vec2f,
     @location(1) tint: vec4f,
 }
 
 @vertex
-fn main(@builtin(instance_index) instance: u32, @location(0) position: vec2f, @location(5) uv: vec2f) -> Corner {
+fn main(@builtin(instance_index) instance: u32, @location(0) position: vec2f, @location(5) uv: vec2f) -> Varyings {
     let clip = clip_from_gl(frame.gl_clip_from_view * vec4f(position, 1.0, 1.0));
-    return Corner(clip, vec2f(uv.x, 1.0 - uv.y), rows[instances[instance].first_row]);
+    return Varyings(clip, vec2f(uv.x, 1.0 - uv.y), rows[instances[instance].first_row]);
 }
 
 [[FS_OVERLAY]]

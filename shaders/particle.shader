@@ -1,4 +1,4 @@
-// Particles as squares that face the eye. They are soft discs unless _F01_Texture gives them albedoMap.
+// Particles as billboards. They are soft discs unless _F01_Texture gives them albedoMap.
 // They cover what is behind them, as smoke does, unless _F02_Glow adds their light, as sparks do.
 
 [[FX]]
@@ -16,7 +16,7 @@ context TRANSLUCENT
 }
 
 [[VS_PARTICLE]]
-struct Corner {
+struct Varyings {
     @builtin(position) clip: vec4f,
     @location(0) uv: vec2f,
     @location(1) color: vec4f,
@@ -24,13 +24,13 @@ struct Corner {
 }
 
 @vertex
-fn main(@builtin(instance_index) instance: u32, @location(0) uv: vec2f, @location(1) particle: f32) -> Corner {
+fn main(@builtin(instance_index) instance: u32, @location(0) uv: vec2f, @location(1) particle: f32) -> Varyings {
     let row = instances[instance].first_row + 3u * u32(particle);
     let size_angle = rows[row + 1u];
     let turn = vec2f(cos(size_angle.y), sin(size_angle.y));
     let offset = mat2x2f(turn, vec2f(-turn.y, turn.x)) * (uv - 0.5) * size_angle.x;
     let position = rows[row].xyz + (frame.world_from_view * vec4f(offset, 0.0, 0.0)).xyz;
-    return Corner(frame.clip_from_world * vec4f(position, 1.0), vec2f(uv.x, 1.0 - uv.y), rows[row + 2u], position);
+    return Varyings(frame.clip_from_world * vec4f(position, 1.0), vec2f(uv.x, 1.0 - uv.y), rows[row + 2u], position);
 }
 
 [[FS_PARTICLE]]

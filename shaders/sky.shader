@@ -30,19 +30,19 @@ context SKY
 }
 
 [[VS_SKY]]
-struct Corner {
+struct Varyings {
     @builtin(position) clip: vec4f,
     @location(0) direction: vec3f,
 }
 
 @vertex
-fn main(@builtin(instance_index) instance: u32, @location(0) position: vec3f) -> Corner {
+fn main(@builtin(instance_index) instance: u32, @location(0) position: vec3f) -> Varyings {
     let gl = 2.0 * position.xy - 1.0;
     let projection = frame.gl_clip_from_view;
     let ahead = (gl + projection[2].xy) / vec2f(projection[0].x, projection[1].y) * (1.0 - frame.orthographic);
     let direction = (frame.world_from_view * vec4f(ahead, -1.0, 0.0)).xyz;
     // The transpose of the node's rotation undoes it.
-    return Corner(clip_from_gl(vec4f(gl, 1.0, 1.0)), (instances[instance].world * direction).xyz);
+    return Varyings(clip_from_gl(vec4f(gl, 1.0, 1.0)), (instances[instance].world * direction).xyz);
 }
 
 [[FS_NOTHING]]

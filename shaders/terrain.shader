@@ -91,14 +91,14 @@ fn main(@location(0) corner: vec3f, @location(11) row: u32) -> Rays {
 
 @fragment
 fn main(in: Rays) -> Shaded {
-    let it = ground(in);
+    let terrain = ground(in);
     var surface: Surface;
-    surface.position = it.position;
-    surface.normal = it.normal;
-    surface.albedo = it.albedo;
+    surface.position = terrain.position;
+    surface.normal = terrain.normal;
+    surface.albedo = terrain.albedo;
     surface.opacity = 1.0;
     surface.shininess = 1.0;
-    return Shaded(vec4f(shade(surface, in.clip.xy), 1.0), it.depth);
+    return Shaded(vec4f(shade(surface, in.clip.xy), 1.0), terrain.depth);
 }
 
 [[FS_ATTRIBPASS]]
@@ -114,12 +114,12 @@ struct Attributes {
 
 @fragment
 fn main(in: Rays) -> Attributes {
-    let it = ground(in);
-    var out = Attributes(vec4f(it.albedo, 1.0), vec4f(it.normal, 1.0), vec4f(0.0), vec4f(0.0), it.depth);
+    let terrain = ground(in);
+    var out = Attributes(vec4f(terrain.albedo, 1.0), vec4f(terrain.normal, 1.0), vec4f(0.0), vec4f(0.0), terrain.depth);
     // Horde3D's buffers start with the position, and have the colour third.
     if frame.depth_sign > 0.0 {
         out.third = out.first;
-        out.first = vec4f(it.position - frame.eye, 1.0);
+        out.first = vec4f(terrain.position - frame.eye, 1.0);
     }
     return out;
 }
@@ -145,8 +145,8 @@ fn main(in: Rays) -> @builtin(frag_depth) f32 {
 // Such a pipeline has no sun, so a light from above one side shows the relief.
 @fragment
 fn main(in: Rays) -> Shaded {
-    let it = ground(in);
-    return Shaded(vec4f(it.albedo * (0.55 + 0.4 * dot(it.normal, vec3f(-0.6, 0.8, 0.0))), 1.0), it.depth);
+    let terrain = ground(in);
+    return Shaded(vec4f(terrain.albedo * (0.55 + 0.4 * dot(terrain.normal, vec3f(-0.6, 0.8, 0.0))), 1.0), terrain.depth);
 }
 
 [[FS_LIGHTING]]
@@ -154,16 +154,16 @@ fn main(in: Rays) -> Shaded {
 
 @fragment
 fn main(in: Rays) -> Shaded {
-    let it = ground(in);
-    let beam = it.position - frame.light_position.xyz;
-    let reach = length(beam) / frame.light_position.w;
+    let terrain = ground(in);
+    let beam = terrain.position - frame.light_position.xyz;
+    let relative_distance = length(beam) / frame.light_position.w;
     let cone = saturate(5.0 * (dot(normalize(beam), frame.light_direction.xyz) - frame.light_direction.w));
-    var strength = cone * saturate(1.0 - reach * reach) * saturate(-dot(normalize(beam), it.normal));
+    var strength = cone * saturate(1.0 - relative_distance * relative_distance) * saturate(-dot(normalize(beam), terrain.normal));
     if frame.shadow_map_size > 4.0 {
-        let passed = step(frame.shadow_splits.xyz, vec3f(dot(it.position - frame.eye, frame.forward)));
-        let point = frame.shadow_from_world[u32(dot(passed, vec3f(1.0)))] * vec4f(it.position, 1.0);
-        strength *= max(textureSampleCompareLevel(loop_shadow_map, shadow_sampler, point.xy / point.w, reach), 0.3);
+        let passed = step(frame.shadow_splits.xyz, vec3f(dot(terrain.position - frame.eye, frame.forward)));
+        let point = frame.shadow_from_world[u32(dot(passed, vec3f(1.0)))] * vec4f(terrain.position, 1.0);
+        strength *= max(textureSampleCompareLevel(loop_shadow_map, shadow_sampler, point.xy / point.w, relative_distance), 0.3);
     }
     // Two shaders may round one ray's depth differently.
-    return Shaded(vec4f(it.albedo * frame.light_color * strength, 1.0), it.depth - 3e-7 * frame.depth_sign);
+    return Shaded(vec4f(terrain.albedo * frame.light_color * strength, 1.0), terrain.depth - 3e-7 * frame.depth_sign);
 }

@@ -26,15 +26,15 @@ pub use animation::{
 };
 pub use command::{Command, Event, Hit, HitDetails, Repeat, Reply};
 #[doc(hidden)]
-pub use engine::Canvas;
-#[doc(hidden)]
 pub use engine::workload;
 pub use engine::{
     Engine, Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Placement, Renderer, Replay, Report, Scene,
-    Screen, Settings, Snapshot, Statistics, bake, builtin, builtin_names, check, import,
+    Screen, Snapshot, bake, builtin, builtin_names, check, import,
 };
 pub use offline::bake::{BakeOptions, Baked};
-pub use render::gpu::Gpu;
+#[doc(hidden)]
+pub use render::device::canvas::Canvas;
+pub use render::{device::gpu::Gpu, settings::Settings, statistics::Statistics};
 pub use scene::view::{Projection, View};
 pub use server::{Server, ServerConfig};
 pub use vizir_formats::{Error, ErrorKind, Result, Warning, WarningKind, material::Filtering};

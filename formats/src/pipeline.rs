@@ -69,6 +69,8 @@ keywords! {
 pub struct Stage {
     /// Where it was read.
     pub place: SourceLocation,
+    /// Its name, by which debuggers and profilers show its passes. It may be empty.
+    pub id: String,
     /// Whether it runs.
     pub enabled: bool,
     /// A material whose values override those of everything that the stage draws.
@@ -228,7 +230,6 @@ fn read_target(element: &Element) -> Result<Target> {
 }
 
 fn read_stage(stage: &Element, targets: &[Target]) -> Result<Stage> {
-    stage.allow(&["id"]);
     let mut commands = Vec::new();
     for element in stage.children() {
         match read_command(&element, targets)? {
@@ -237,7 +238,13 @@ fn read_stage(stage: &Element, targets: &[Target]) -> Result<Stage> {
         }
     }
     let enabled = stage.keyword("enabled")?.unwrap_or(true);
-    Ok(Stage { place: stage.place(), enabled, link: stage.string("link"), commands })
+    Ok(Stage {
+        place: stage.place(),
+        id: stage.string("id").unwrap_or_default(),
+        enabled,
+        link: stage.string("link"),
+        commands,
+    })
 }
 
 fn read_command(element: &Element, targets: &[Target]) -> Result<Option<Command>> {

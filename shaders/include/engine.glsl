@@ -2,22 +2,22 @@
 // What stands before every GLSL section once it is rewritten. The blocks are the start of those in engine.wgsl.
 
 layout(set = 0, binding = 0) uniform VzFrame {
-    mat4 view_from_world;
-    mat4 world_from_view;
-    mat4 clip_from_view;
-    mat4 clip_from_world;
-    mat4 world_from_clip;
     mat4 shadow_from_world[4];
     vec4 shadow_splits;
     vec4 light_position;
     vec4 light_direction;
     vec3 light_color;
     float shadow_map_size;
-    vec3 eye;
     float shadow_bias;
+    mat4 view_from_world;
+    mat4 world_from_view;
+    mat4 gl_clip_from_view;
+    mat4 gl_clip_from_world;
+    mat4 world_from_gl_clip;
+    vec3 eye;
+    float time;
     vec2 size;
     float depth_sign;
-    float time;
 } vz;
 
 struct VzInstance {

@@ -2,40 +2,41 @@
 //
 // In a pipeline with conventions="Vizir", "world" has the scene's axes and the eye at its origin.
 //
-// For #ifdef, these say what the scene has, shown or not: HAS_SUN, a directional light or the default one; HAS_LAMPS,
+// For #ifdef, these say what the scene has, shown or not: HAS_SUN, a directional light or the headlight; HAS_LAMPS,
 // any further light but ambient ones; HAS_SHADOWS; HAS_FOG; HAS_LINEAR_FOG; HAS_BAKE, a bake of the opened
 // scene, whose lights then count for none of these; and HAS_INNER_BAKE, that of a scene which is referred to or loaded.
-// SOFTWARE says that the adapter draws on the CPU.
+// SOFTWARE says that the adapter draws on the CPU. No shader needs to test it.
 
 struct Frame {
-    view_from_world: mat4x4f,
-    world_from_view: mat4x4f,
-    // In OpenGL's clip space. For a quad it maps 0..1 to the target, and for overlays the picture. See clip_from_gl.
-    gl_clip_from_view: mat4x4f,
-    gl_clip_from_world: mat4x4f,
-    world_from_gl_clip: mat4x4f,
-
-    // The current light of a light loop, as Horde3D's uniforms state it.
+    // The current light of a light loop, as Horde3D's uniforms give it.
     shadow_from_world: array<mat4x4f, 4>,
     shadow_splits: vec4f,
     light_position: vec4f,
     light_direction: vec4f,
     light_color: vec3f,
     shadow_map_size: f32,
-
-    eye: vec3f,
     shadow_bias: f32,
-    // The target's, in pixels.
+
+    view_from_world: mat4x4f,
+    world_from_view: mat4x4f,
+    // In OpenGL's clip space. For a quad it maps 0..1 to the target, and for overlays the picture. See clip_from_gl.
+    gl_clip_from_view: mat4x4f,
+    gl_clip_from_world: mat4x4f,
+    world_from_gl_clip: mat4x4f,
+    eye: vec3f,
+    // The scene's clock, in seconds.
+    time: f32,
+    // The target's width and height in pixels.
     size: vec2f,
     // 1 where depth grows with distance, and -1 where it is reversed.
     depth_sign: f32,
-    // The scene's clock, in seconds.
-    time: f32,
+    // 1 for an orthographic view, else 0.
+    orthographic: f32,
     clip_from_world: mat4x4f,
     world_from_clip: mat4x4f,
     forward: vec3f,
-    // 1 for a parallel view, else 0.
-    orthographic: f32,
+    // How many of `lights` may reach the picture.
+    light_count: u32,
     // The ambient light on surfaces that face up and down.
     ambient_up: vec4f,
     ambient_down: vec4f,
@@ -44,12 +45,11 @@ struct Frame {
     fog_start: f32,
     // The share that linear fog hides with each metre.
     fog_slope: f32,
-    // How many of `lights` may reach the picture.
-    light_count: u32,
+    // Where the inner scenes' grids of baked probes start and end in `rows`. probes.wgsl explains the grids and the runs.
+    probe_rows: vec2u,
     // The first directional light, which is in no tile's list. It is black if there is none.
     sun: Light,
-    // Where the inner scenes' grids of baked probes start and end in `rows`. probes.wgsl explains these three.
-    probe_rows: vec2u,
+    // Where the runs of light-mapped nodes start and end in `rows`.
     light_map_runs: vec2u,
     // Where the opened scene's grid starts, or 0.
     opened_grid: u32,
@@ -61,6 +61,7 @@ struct Instance {
     world: mat3x4f,
     // Where the node's own numbers start in `rows`. With a light map, the column and row of its first texel instead.
     first_row: u32,
+    // Counts the nodes from 1, in the order in which they were added.
     node: u32,
 }
 
@@ -117,7 +118,7 @@ fn clip_from_gl(position: vec4f) -> vec4f {
     return vec4f(position.x, -position.y, (position.w + frame.depth_sign * position.z) / 2.0, position.w);
 }
 
-// What takes normals along with a transform whose rows are given. It keeps their side, but not their length.
+// The inverse transpose of a transform whose rows are given. It keeps the side of a normal, but not its length.
 fn normal_matrix(transform: mat3x4f) -> mat3x3f {
     let x = cross(transform[1].xyz, transform[2].xyz);
     let y = cross(transform[2].xyz, transform[0].xyz);

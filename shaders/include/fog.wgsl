@@ -1,12 +1,14 @@
-// The share of a surface's own light that gets through the fog to the eye.
+// Exponential and linear fog.
+
+// Returns the fog's transmittance between a point and the eye. Authors' copies of particle.shader call it by this name.
 fn clearness(position: vec3f) -> f32 {
 #ifdef HAS_FOG
     let depth = max(distance(position, frame.eye) - frame.fog_start, 0.0);
-    var clear = exp(-frame.fog_density * depth);
+    var transmittance = exp(-frame.fog_density * depth);
 #ifdef HAS_LINEAR_FOG
-    clear *= saturate(1.0 - frame.fog_slope * depth);
+    transmittance *= saturate(1.0 - frame.fog_slope * depth);
 #endif
-    return clear;
+    return transmittance;
 #else
     return 1.0;
 #endif

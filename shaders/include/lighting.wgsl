@@ -1,8 +1,9 @@
-// Blinn-Phong shading by every light that reaches a pixel, with shadows and fog. Vertex shaders can call only
-// `arriving` and `highlight`.
+// Tiled forward shading with the Blinn-Phong BRDF, shadow maps and fog. `shade` does all of it. Vertex shaders can call
+// only `incidence_of` and `blinn_phong_specular`.
 
 #include "builtin:shaders/include/fog.wgsl"
 #include "builtin:shaders/include/probes.wgsl"
+#include "builtin:shaders/include/software.wgsl"
 #include "builtin:shaders/include/surroundings.wgsl"
 
 struct Surface {
@@ -16,32 +17,32 @@ struct Surface {
     emission: vec3f,
 }
 
-// Zero stays zero.
+// Normalises a vector. Zero stays zero.
 fn unit(vector: vec3f) -> vec3f {
     return vector * inverseSqrt(max(dot(vector, vector), 1e-30));
 }
 
-// Where a point falls in a layer. It is first lifted off its surface by about a texel, which keeps a surface from
-// shadowing itself without pulling shadows away from the feet of what casts them.
-fn shadow_point(layer: u32, surface: Surface, to_light: vec3f, distance: f32) -> vec3f {
+// A surface's u, v and depth in a layer of the shadow maps. A normal offset of about a texel prevents shadow acne, without
+// pulling shadows away from the feet of their casters.
+fn shadow_coordinates(layer: u32, surface: Surface, to_light: vec3f, distance: f32) -> vec3f {
     let lift = (1.5 * surface.normal + to_light) * shadow_layers[layer].texel_metres * distance;
     let point = shadow_layers[layer].texture_from_world * vec4f(surface.position + lift, 1.0);
     return point.xyz / point.w;
 }
 
 // The share of a light that nothing blocks. `distance` is 1 for a directional light.
-fn unshadowed(light: Light, surface: Surface, to_light: vec3f, distance: f32) -> f32 {
+fn shadow_visibility(light: Light, surface: Surface, to_light: vec3f, distance: f32) -> f32 {
     var layer = light.first_shadow;
     if light.kind != DIRECTIONAL && light.shadows == 6u {
         let size = abs(to_light);
         let axis = select(select(2u, 1u, size.y > size.z), 0u, size.x > max(size.y, size.z));
         layer += 2u * axis + u32(to_light[axis] > 0.0);
     }
-    // The nearest cascade that holds the point is the sharpest.
+    // Of cascaded shadow maps, the nearest that holds the point is the sharpest.
     let last = select(layer, layer + light.shadows - 1u, light.kind == DIRECTIONAL);
     var point: vec3f;
     loop {
-        point = shadow_point(layer, surface, to_light, distance);
+        point = shadow_coordinates(layer, surface, to_light, distance);
         if all(abs(point - 0.5) < vec3f(vec2f(0.5 - 2.0 * shadow_layers[layer].texel_uv), 0.5)) {
             break;
         }
@@ -50,7 +51,7 @@ fn unshadowed(light: Light, surface: Surface, to_light: vec3f, distance: f32) ->
         }
         layer++;
     }
-    // Four filtered taps half a texel out weigh three by three texels.
+    // Percentage-closer filtering (PCF): four bilinear taps half a texel out weigh three by three texels.
     let step = 0.5 * shadow_layers[layer].texel_uv;
     var sum = textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy + vec2f(step, step), layer, point.z);
     sum += textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy + vec2f(-step, step), layer, point.z);
@@ -60,73 +61,56 @@ fn unshadowed(light: Light, surface: Surface, to_light: vec3f, distance: f32) ->
 }
 
 // How a light falls on a surface, before shadows.
-struct Arrival {
+struct Incidence {
     to_light: vec3f,
     distance: f32,
     // The share of its colour that a white surface gives back.
     strength: f32,
 }
 
-fn arriving(light: Light, surface: Surface) -> Arrival {
+fn incidence_of(light: Light, surface: Surface) -> Incidence {
     var to_light = -light.direction;
     var distance = 1.0;
     var strength = 1.0;
     if light.kind != DIRECTIONAL {
         distance = max(length(light.position - surface.position), 1e-6);
         to_light = (light.position - surface.position) / distance;
-        let reach = distance / light.radius;
-        strength = max(1.0 - reach * reach, 0.0) / max(dot(light.attenuation.xyz, vec3f(1.0, distance, distance * distance)), 1.0);
+        let relative_distance = distance / light.radius;
+        strength = max(1.0 - relative_distance * relative_distance, 0.0) / max(dot(light.attenuation.xyz, vec3f(1.0, distance, distance * distance)), 1.0);
     }
     if light.kind == SPOT {
         let cosine = dot(light.direction, -to_light);
         strength *= smoothstep(light.cone.x, light.cone.y, cosine) * pow(max(cosine, 1e-6), light.exponent);
     }
-    return Arrival(to_light, distance, strength * max(dot(surface.normal, to_light), 0.0));
+    return Incidence(to_light, distance, strength * max(dot(surface.normal, to_light), 0.0));
 }
 
-// A power of a number above 0 and at most 1.
-fn power(base: f32, exponent: f32) -> f32 {
-#ifdef SOFTWARE
-    // Within 0.0005 of it, in half the steps of that driver's `pow`. The base is split into a power of two and a
-    // factor near 1, and the result's logarithm into a whole number and a fraction. Each small part gets a polynomial.
-    const ROOT_HALF = 0x3f3504f3;
-    let bits = bitcast<i32>(base) - ROOT_HALF;
-    let m = bitcast<f32>((bits & 0x7fffff) + ROOT_HALF) - 1.0;
-    let scaled = m * exponent;
-    let small = scaled * (1.44227 - 0.72430 * m) + scaled * (m * m) * (0.51128 - 0.32778 * m);
-    let logarithm = max(f32(bits >> 23u) * exponent + small, -60.0);
-    let f = fract(logarithm);
-    return bitcast<f32>((i32(floor(logarithm)) + 127) << 23u) * (1.0 + 0.69512 * f + f * f * (0.22764 + 0.07707 * f));
-#else
-    return pow(base, exponent);
-#endif
+// The specular lobe. `to_eye` may have any length. Working with the cosine's square spares a root.
+fn blinn_phong_specular(surface: Surface, to_light: vec3f, to_eye: vec3f) -> f32 {
+    let half_vector = to_light * length(to_eye) + to_eye;
+    let cosine_times_length = max(dot(surface.normal, half_vector), 1e-12);
+    return power(cosine_times_length * cosine_times_length / max(dot(half_vector, half_vector), 1e-12), 0.5 * surface.shininess);
 }
 
-// `to_eye` may have any length. Working with the cosine's square spares a root.
-fn highlight(surface: Surface, to_light: vec3f, to_eye: vec3f) -> f32 {
-    let between = to_light * length(to_eye) + to_eye;
-    let along = max(dot(surface.normal, between), 1e-12);
-    return power(along * along / max(dot(between, between), 1e-12), 0.5 * surface.shininess);
-}
-
-fn reflected(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
-    let arrival = arriving(light, surface);
-    var strength = arrival.strength;
+// What a surface reflects of one light towards the eye.
+fn reflected_radiance(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
+    let incidence = incidence_of(light, surface);
+    var strength = incidence.strength;
 #ifdef HAS_SHADOWS
     if strength > 0.0 && light.shadows > 0u {
-        strength *= unshadowed(light, surface, arrival.to_light, arrival.distance);
+        strength *= shadow_visibility(light, surface, incidence.to_light, incidence.distance);
     }
 #endif
-    return light.color * strength * (surface.albedo + surface.specular * highlight(surface, arrival.to_light, to_eye));
+    return light.color * strength * (surface.albedo + surface.specular * blinn_phong_specular(surface, incidence.to_light, to_eye));
 }
 
-// Of any length.
-fn way_to_eye(around: Surroundings, position: vec3f) -> vec3f {
+// From a point to the eye, of any length.
+fn vector_to_eye(around: Surroundings, position: vec3f) -> vec3f {
     return around.viewpoint.xyz - around.viewpoint.w * position;
 }
 
-fn towards_eye(around: Surroundings, position: vec3f) -> vec3f {
-    return unit(way_to_eye(around, position));
+fn direction_to_eye(around: Surroundings, position: vec3f) -> vec3f {
+    return unit(vector_to_eye(around, position));
 }
 
 fn sun_of(around: Surroundings) -> Light {
@@ -138,18 +122,13 @@ fn sun_of(around: Surroundings) -> Light {
     return sun;
 }
 
-// The opened scene's baked light on a surface that has no light map, from the probes a little way before it.
-fn probed(surface: Surface) -> vec3f {
-    return probes_light(surface.position, surface.normal);
-}
-
-// The light that falls on a surface from all round. Code that adds that itself defines OWN_AMBIENT.
+// The ambient irradiance on a surface. Code that adds that itself defines OWN_AMBIENT.
 fn ambient_on(around: Surroundings, surface: Surface) -> vec3f {
 #ifdef OWN_AMBIENT
     return vec3f(0.0);
 #else
 #ifdef HAS_BAKE
-    var light = probed(surface);
+    var light = probes_light(surface.position, surface.normal);
 #else
     var light = mix(around.ambient_down, around.ambient_up, 0.5 + 0.5 * surface.normal.y);
 #endif
@@ -161,7 +140,7 @@ fn ambient_on(around: Surroundings, surface: Surface) -> vec3f {
 }
 
 // A light without the share that a surface has from a bake.
-fn unbaked(light: Light, room: Room) -> Light {
+fn without_baked_share(light: Light, room: Room) -> Light {
     var rest = light;
 #ifdef HAS_INNER_BAKE
     rest.color *= unbaked_share(light, room);
@@ -169,7 +148,7 @@ fn unbaked(light: Light, room: Room) -> Light {
     return rest;
 }
 
-// The light that reaches the eye from a surface. `pixel` is the fragment's position in the target.
+// The radiance that reaches the eye from a surface. `pixel` is the fragment's position in the target.
 fn shade(surface: Surface, pixel: vec2f) -> vec3f {
     return shade_in(surroundings(), surface, pixel);
 }
@@ -182,7 +161,7 @@ fn shade_under(ambient: vec3f, around: Surroundings, surface: Surface, pixel: ve
     var color = surface.albedo;
     if any(surface.normal != vec3f(0.0)) {
         color *= ambient;
-        let to_eye = way_to_eye(around, surface.position);
+        let to_eye = vector_to_eye(around, surface.position);
         var room = Room();
 #ifdef HAS_INNER_BAKE
         // The opened scene's light maps take no light from an inner scene's probes.
@@ -191,14 +170,14 @@ fn shade_under(ambient: vec3f, around: Surroundings, surface: Surface, pixel: ve
         }
 #endif
 #ifdef HAS_SUN
-        color += reflected(unbaked(sun_of(around), room), surface, to_eye);
+        color += reflected_radiance(without_baked_share(sun_of(around), room), surface, to_eye);
 #endif
 #ifdef HAS_LAMPS
         let tile = min(vec2u(pixel / frame.size * f32(TILES)), vec2u(TILES - 1u));
         let list = 2u * (tile.y * TILES + tile.x);
         let end = tiles[list + 1u];
         for (var entry = tiles[list]; entry < end; entry++) {
-            color += reflected(unbaked(lights[tiles[entry]], room), surface, to_eye);
+            color += reflected_radiance(without_baked_share(lights[tiles[entry]], room), surface, to_eye);
         }
 #endif
     }

@@ -6,23 +6,23 @@
 #include "builtin:shaders/include/model_surface.wgsl"
 
 // A surface that shows a colour, whatever the lights.
-fn showing(color: vec3f, surface: Surface) -> Surface {
+fn unlit_surface(color: vec3f, surface: Surface) -> Surface {
     return Surface(surface.position, vec3f(0.0), color, surface.opacity, vec3f(0.0), 1.0, surface.emission);
 }
 
-// Where the image of a ball that faces the eye shows a normal.
-fn on_ball(normal: vec3f) -> vec2f {
+// Where a sphere map, the image of a ball that faces the eye, shows a normal in view space.
+fn sphere_map_uv(normal: vec3f) -> vec2f {
     return 0.5 + vec2f(0.5, -0.5) * normal.xy;
 }
 
-fn in_view(direction: vec3f) -> vec3f {
+fn view_direction(direction: vec3f) -> vec3f {
     return (frame.view_from_world * vec4f(direction, 0.0)).xyz;
 }
 
 #ifdef _F15_Matcap
 fn matcap(normal: vec3f) -> vec3f {
-    let seen = in_view(normal);
-    let texel = textureSample(matcapMap, matcapMap_sampler, on_ball(seen)).rgb;
+    let seen = view_direction(normal);
+    let texel = textureSample(matcapMap, matcapMap_sampler, sphere_map_uv(seen)).rgb;
     // Without an image it is a glazed ball, cool below and warm above.
     let lit = 0.5 + 0.5 * dot(seen, vec3f(-0.48, 0.64, 0.6));
     let plain = mix(vec3f(0.04, 0.06, 0.12), vec3f(1.0, 0.95, 0.85), lit * lit) + pow(max(lit, 1e-6), 120.0);
@@ -39,7 +39,7 @@ fn gouraud(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
     var sun = around.sun_color;
 #ifdef HAS_SHADOWS
     if frame.sun.shadows > 0u {
-        sun *= unshadowed(sun_of(around), surface, -around.sun_direction, 1.0);
+        sun *= shadow_visibility(sun_of(around), surface, -around.sun_direction, 1.0);
     }
 #endif
     return surface.albedo * (ambient_on(around, surface) + diffuse.rgb + sun * diffuse.w)
@@ -50,28 +50,28 @@ fn gouraud(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
 // The material's surface as its mode has it. Only what keeps its normal is left for the lights.
 fn styled(in: Varyings, is_front: bool) -> Surface {
     var out = surface(in, is_front);
-    let to_eye = towards_eye(constants(in).around, out.position);
+    let to_eye = direction_to_eye(constants(in).around, out.position);
     let is_lit = any(out.normal != vec3f(0.0));
 #ifdef _F04_EnvMapping
     out.albedo *= 1.0 - material.matReflectCol.rgb;
     out.emission += material.matReflectCol.rgb * textureSample(envMap, envMap_sampler, reflect(-to_eye, out.normal)).rgb;
 #endif
 #ifdef _F19_SphereMap
-    let mirror_normal = unit(in_view(reflect(-to_eye, out.normal)) + vec3f(0.0, 0.0, 1.0));
+    let mirror_normal = unit(view_direction(reflect(-to_eye, out.normal)) + vec3f(0.0, 0.0, 1.0));
     out.albedo *= 1.0 - material.matReflectCol.rgb;
-    out.emission += material.matReflectCol.rgb * textureSample(sphereMap, sphereMap_sampler, on_ball(mirror_normal)).rgb;
+    out.emission += material.matReflectCol.rgb * textureSample(sphereMap, sphereMap_sampler, sphere_map_uv(mirror_normal)).rgb;
 #endif
 #ifdef _F15_Matcap
-    out = showing(out.albedo * select(vec3f(1.0), matcap(out.normal), is_lit), out);
+    out = unlit_surface(out.albedo * select(vec3f(1.0), matcap(out.normal), is_lit), out);
 #endif
 #ifdef _F17_HiddenLine
-    out = showing(material.matFillCol.rgb, out);
+    out = unlit_surface(material.matFillCol.rgb, out);
     out.emission = vec3f(0.0);
 #endif
 #ifdef _F18_Glenz
-    let facing = dot(facet(in), to_eye);
+    let facing = dot(face_normal(in), to_eye);
     out.opacity *= mix(material.matGlenzOpacity.y, material.matGlenzOpacity.x, facing);
-    out = showing(out.albedo * (0.4 + 0.6 * facing) * select(0.5, 1.0, is_front), out);
+    out = unlit_surface(out.albedo * (0.4 + 0.6 * facing) * select(0.5, 1.0, is_front), out);
 #endif
 #ifdef _F32_LightMap
     let baked = textureSampleLevel(baked_light_map, baked_sampler, select(in.light_uv.xz, in.light_uv.xy, is_front), 0.0);
@@ -83,7 +83,7 @@ fn styled(in: Varyings, is_front: bool) -> Surface {
 #endif
 #endif
 #ifdef _F14_Gouraud
-    out = showing(select(out.albedo, gouraud(in, out, is_front), is_lit), out);
+    out = unlit_surface(select(out.albedo, gouraud(in, out, is_front), is_lit), out);
 #endif
     return out;
 }

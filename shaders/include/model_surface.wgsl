@@ -9,8 +9,8 @@ fn albedo_uv(in: Varyings) -> vec2f {
 
 // Straight colour and opacity.
 fn albedo(in: Varyings) -> vec4f {
-    let given = constants(in);
-    var color = vec4f(given.diffuse.rgb, 1.0);
+    let uniforms = constants(in);
+    var color = vec4f(uniforms.diffuse.rgb, 1.0);
 #ifndef _F12_NoAlbedoMap
     let texel = textureSample(albedoMap, albedoMap_sampler, albedo_uv(in));
     color *= vec4f(texel.rgb * (1.0 / max(texel.a, 1e-4)), texel.a);
@@ -18,7 +18,7 @@ fn albedo(in: Varyings) -> vec4f {
 #ifdef _F07_OpacityMap
     color.a *= textureSample(opacityMap, opacityMap_sampler, in.other_uvs.xy).a;
 #endif
-    color.a = mix(given.emission.w, given.diffuse.a, color.a);
+    color.a = mix(uniforms.emission.w, uniforms.diffuse.a, color.a);
 #ifdef _F09_VertexColors
     color *= in.color;
 #endif
@@ -26,15 +26,15 @@ fn albedo(in: Varyings) -> vec4f {
 }
 
 // The normal of the triangle itself, on the side of the eye.
-fn facet(in: Varyings) -> vec3f {
+fn face_normal(in: Varyings) -> vec3f {
     let position = in.position_u.xyz;
     let normal = unit(cross(unit(dpdx(position)), unit(dpdy(position))));
-    return normal * sign(dot(normal, towards_eye(constants(in).around, position)));
+    return normal * sign(dot(normal, direction_to_eye(constants(in).around, position)));
 }
 
-// Tilts a normal by slopes along u and v. Their directions come from how the position and the UVs change from pixel
-// to pixel, so meshes need no tangents.
-fn tilted(normal: vec3f, slopes: vec2f, position: vec3f, uv: vec2f) -> vec3f {
+// Tilts a normal by slopes along u and v. The tangent frame comes from the screen-space derivatives of the position and
+// the UVs, so meshes need no tangents.
+fn perturbed_normal(normal: vec3f, slopes: vec2f, position: vec3f, uv: vec2f) -> vec3f {
     let across = cross(dpdy(position), normal);
     let down = cross(normal, dpdx(position));
     let side = sign(dot(dpdx(position), across));
@@ -47,11 +47,11 @@ fn tilted(normal: vec3f, slopes: vec2f, position: vec3f, uv: vec2f) -> vec3f {
 #ifdef _F03_ParallaxMapping
 const PARALLAX_STEPS = 12.0;
 
-// Moves the UVs to where the ray from the eye meets the relief, which is cut into the surface.
-fn displaced(in: Varyings) -> Varyings {
+// Parallax occlusion mapping: moves the UVs to where the ray from the eye meets the relief, which is cut into the surface.
+fn parallax_shifted(in: Varyings) -> Varyings {
     let position = in.position_u.xyz;
     let normal = unit(in.normal_v.xyz);
-    let to_eye = towards_eye(constants(in).around, position);
+    let to_eye = direction_to_eye(constants(in).around, position);
     // The way along the surface that the ray makes on its way down to height 0.
     let cosine = dot(normal, to_eye);
     let way = (normal * cosine - to_eye) * material.matParallaxDepth / max(abs(cosine), 0.1);
@@ -89,15 +89,15 @@ fn displaced(in: Varyings) -> Varyings {
 }
 #endif
 
-fn surface(stated: Varyings, is_front: bool) -> Surface {
-    var in = stated;
+fn surface(unshifted: Varyings, is_front: bool) -> Surface {
+    var in = unshifted;
 #ifdef _F03_ParallaxMapping
-    in = displaced(stated);
+    in = parallax_shifted(unshifted);
 #endif
-    let given = constants(in);
+    let uniforms = constants(in);
     let color = albedo(in);
     let position = in.position_u.xyz;
-    var out = Surface(position, vec3f(0.0), color.rgb, color.a, given.specular.rgb, given.specular.a, given.emission.rgb);
+    var out = Surface(position, vec3f(0.0), color.rgb, color.a, uniforms.specular.rgb, uniforms.specular.a, uniforms.emission.rgb);
 #ifdef _F11_SpecularMap
     out.specular *= textureSample(specularMap, specularMap_sampler, albedo_uv(in)).rgb;
 #endif
@@ -107,18 +107,18 @@ fn surface(stated: Varyings, is_front: bool) -> Surface {
 #ifndef _F06_Unlit
     var normal = in.normal_v.xyz;
 #ifdef _F13_Flat
-    normal = facet(in) * select(-1.0, 1.0, is_front) * f32(any(normal != vec3f(0.0)));
+    normal = face_normal(in) * select(-1.0, 1.0, is_front) * f32(any(normal != vec3f(0.0)));
 #endif
 #ifdef _F02_NormalMapping
     let stored = 2.0 * textureSample(normalMap, normalMap_sampler, in.normal_uv).xyz - 1.0;
-    normal = tilted(unit(normal), stored.xy / max(stored.z, 0.05), position, stated.normal_uv);
+    normal = perturbed_normal(unit(normal), stored.xy / max(stored.z, 0.05), position, unshifted.normal_uv);
 #endif
 #ifdef _F10_BumpMap
     let step = 1.0 / vec2f(textureDimensions(normalMap));
     let height = textureSample(normalMap, normalMap_sampler, in.normal_uv).g;
     let right = textureSample(normalMap, normalMap_sampler, in.normal_uv + vec2f(step.x, 0.0)).g;
     let above = textureSample(normalMap, normalMap_sampler, in.normal_uv - vec2f(0.0, step.y)).g;
-    normal = tilted(unit(normal), 2.0 * (height - vec2f(right, above)), position, stated.normal_uv);
+    normal = perturbed_normal(unit(normal), 2.0 * (height - vec2f(right, above)), position, unshifted.normal_uv);
 #endif
     out.normal = unit(normal) * select(-1.0, 1.0, is_front);
 #endif

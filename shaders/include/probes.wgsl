@@ -1,5 +1,5 @@
-// Baked light for surfaces that have no light map, and the light that passes between a baked scene and what is around
-// it. Each baked scene has a grid of probes. `tracer/baked.rs` has the same formulas.
+// Irradiance probes: baked light for surfaces that have no light map, and the light that passes between a baked scene and
+// what is around it. Each baked scene has a grid of ambient cubes. The ray tracer has the same formulas.
 
 // A grid's part of `rows`: three rows of the transform into it; the number of its probes along each axis; the first
 // column and row in `baked_probes` of its light, and of its exposure; and the ambient light that its bake lacks.
@@ -8,26 +8,26 @@ const GRID_ROWS = 6u;
 const PROBE_INSET = 0.3;
 // By this, one probe indoors outweighs those outdoors with which it is blended.
 const INDOORS_GAIN = 8.0;
-// Marks the default light, which no baked surface needs.
+// Marks the headlight, which no baked surface needs.
 const EVERY_BAKE = -1.0;
 
 var<private> has_light_map: bool;
 // The number of the inner scene whose light map the surface has, counted from 1, or 0.
 var<private> baked_scene: u32;
 
-// That number for a light-mapped instance. Each run's row has its first node and its scene.
+// That number for a light-mapped instance. Each run's row has its first node, in halves of 16 bits, and its scene.
 fn baked_scene_of(node: u32) -> u32 {
     var low = frame.light_map_runs.x;
     var high = frame.light_map_runs.y;
     while low + 1u < high {
         let middle = (low + high) / 2u;
-        if u32(rows[middle].x) <= node {
+        if ((u32(rows[middle].x) << 16u) | u32(rows[middle].y)) <= node {
             low = middle;
         } else {
             high = middle;
         }
     }
-    return select(0u, u32(rows[low].y), low < high);
+    return select(0u, u32(rows[low].z), low < high);
 }
 
 fn grid_of(scene: u32) -> u32 {
@@ -114,7 +114,7 @@ struct Room {
 
 fn room_at(position: vec3f) -> Room {
     var room = Room();
-    // Vertices cannot read the probes, so a surface that is lit at its vertices keeps the live lamps.
+    // Vertices cannot read the probes, so a surface that is lit at its vertices keeps the live lights.
 #ifndef _F14_Gouraud
     for (var scene = 1u; grid_of(scene) < frame.probe_rows.y; scene++) {
         let grid = grid_of(scene);

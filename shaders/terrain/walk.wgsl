@@ -1,4 +1,4 @@
-// A ray's walk through the hierarchy of heights. It skips each cell whose top it clears, and stops descending where a
+// Height field ray casting with maximum mipmaps. A ray skips each cell whose top it clears, and stops descending where a
 // cell is `coarseness` pixels wide. There the heights fade from one level into the next, so nothing pops.
 
 #include "builtin:shaders/terrain/rays.wgsl"
@@ -15,7 +15,7 @@ struct Hit {
     at: vec2f,
     // The rise for each texel of x and z.
     slopes: vec2f,
-    // The axis square to the side of a column or of the map, if it struck one.
+    // The axis perpendicular to the side of a column or of the map, if the ray hit one.
     wall: vec3f,
 }
 
@@ -116,7 +116,7 @@ fn first_hit(in: Rays, near: f32) -> Hit {
     var is_found = false;
     var is_cleared = false;
 #ifdef _F05_FixedSteps
-    // The plain march that the benchmark compares with: a texel at a time, by one read of the map each.
+    // The fixed-step ray march that the benchmark compares with: a texel at a time, by one read of the map each.
     let stride = min(1.0 / length(direction.xz), abs(inverse.y) / 256.0);
     var place = vec2f(texel) + fract(origin.xz + t * direction.xz);
     for (; !is_outside && t <= end && !is_found && steps < 60000; steps++) {
@@ -129,7 +129,7 @@ fn first_hit(in: Rays, near: f32) -> Hit {
     wall = NO_WALL;
     base = texel - vec2i(floor(origin.xz + t * direction.xz));
 #else
-    // The inner loop finds a cell that the ray may strike. Neighbouring pixels then test theirs together.
+    // The inner loop finds a cell that the ray may hit. Neighbouring pixels then test theirs together.
     while steps < MAX_STEPS {
         var is_near = false;
         while !is_near && steps < MAX_STEPS && t <= end {

@@ -1,7 +1,7 @@
 //! Finds all that is wrong with a scene, where opening it stops at the first fault.
 
-use super::{raster::Raster, scene::Scene, settings::Settings, stock::Stock, traced};
-use crate::render::gpu::Gpu;
+use super::{renderer::load_rasterizer, scene::Scene, traced};
+use crate::render::{device::gpu::Gpu, settings::Settings};
 use std::path::{Path, PathBuf};
 use vizir_formats::{Error, Warning};
 
@@ -28,17 +28,13 @@ pub fn check(gpu: &Gpu, path: impl AsRef<Path>, content: &[PathBuf], settings: &
     }
     let mut warnings = scene.warnings().to_vec();
     let loaded = gpu.guarded(|| {
-        let mut stock = Stock::new(settings.assets(gpu, &scene.world.content));
-        stock.follow(&scene.world);
-        Ok(match Raster::load(stock, &scene, settings) {
-            Ok(raster) => (raster.into_assets(), None),
-            Err((assets, error)) => (*assets, Some(error)),
-        })
+        Ok(load_rasterizer(gpu, &scene, settings)
+            .map_or_else(|loader| *loader, |rasterizer| rasterizer.resources.loader))
     });
     match loaded {
-        Ok((assets, fatal)) => {
-            warnings.extend_from_slice(assets.warnings.as_slice());
-            errors.extend(assets.problems.into_iter().chain(fatal));
+        Ok(loader) => {
+            warnings.extend_from_slice(loader.warnings.as_slice());
+            errors.extend(loader.errors);
         }
         Err(error) => errors.push(error),
     }

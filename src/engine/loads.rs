@@ -3,7 +3,7 @@
 use super::{Renderer, Scene, subscene::LoadedSubscene};
 use crate::{
     command::{Add, Command},
-    render::assets::Assets,
+    render::resources::Resources,
     scene::graph::{Graph, NodeId},
 };
 use rustc_hash::FxHashMap;
@@ -30,7 +30,7 @@ pub struct Ticket(u64);
 pub struct Prepared {
     pub subscene: LoadedSubscene,
     /// What the renderer needs for the nodes, if it may lack any of that.
-    pub assets: Option<Assets>,
+    pub assets: Option<Resources>,
     /// How long the subscene took to read.
     pub read_time: Duration,
 }
@@ -188,7 +188,7 @@ impl Loads {
             load.warms_up = warms_up;
             let file = load.file.take().unwrap_or_default();
             let context = scene.load_context();
-            let warm_up = renderer.filter(|_| warms_up).map(|renderer| renderer.trial(scene));
+            let warm_up = renderer.filter(|_| warms_up).map(|renderer| renderer.preload(scene));
             let span = tracing::info_span!(parent: None, "load", node = load.name, scene = load.add.scene);
             load.thread = Some(std::thread::spawn(move || {
                 let _entered = span.enter();

@@ -1,7 +1,7 @@
 //! The public API, put together from the parts below it.
 
 mod bake;
-mod canvas;
+mod builtin;
 mod check;
 mod content_hashes;
 mod defined;
@@ -11,30 +11,23 @@ pub mod handlers;
 mod import;
 mod info;
 mod loads;
-mod monitors;
 mod outputs;
 mod picture;
 mod placement;
-mod raster;
 pub mod recording;
 mod recovery;
 mod renderer;
 mod runtime;
 mod scene;
 mod screen;
-mod settings;
 pub mod snapshot;
 pub mod state;
-mod statistics;
-mod stock;
 mod structure;
-mod studio;
 pub mod subscene;
 mod traced;
-pub mod trial;
 
 pub use bake::bake;
-pub use canvas::Canvas;
+pub use builtin::{builtin, builtin_names};
 pub use check::{Report, check};
 pub use import::{ImportOptions, Imported, import};
 pub use info::{Info, MaterialInfo};
@@ -49,7 +42,5 @@ pub use runtime::{Engine, Outcome};
 pub(crate) use scene::unit;
 pub use scene::{Handle, Scene};
 pub use screen::Screen;
-pub use settings::{Settings, builtin, builtin_names};
 pub use snapshot::Snapshot;
-pub use statistics::Statistics;
 pub use traced::workload;

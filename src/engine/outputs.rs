@@ -45,7 +45,7 @@ impl LostRenderer {
 
 impl Outputs {
     pub fn new(renderer: Option<Renderer>) -> Self {
-        let size = renderer.as_ref().map_or(crate::engine::Settings::default().size, Renderer::size);
+        let size = renderer.as_ref().map_or(crate::Settings::default().size, Renderer::size);
         Self { renderer, lost: None, screens: Vec::new(), size, frame_history: FrameHistory::default() }
     }
 

@@ -1,7 +1,7 @@
 //! Replaces an engine's graphics device once that is lost, as in a reset of the driver.
 
 use super::{MAX_LOSSES, Renderer, outputs::LostRenderer, runtime::Engine};
-use crate::{command::Event, render::gpu::Gpu};
+use crate::{command::Event, render::device::gpu::Gpu};
 use std::time::{Duration, Instant};
 use vizir_formats::{Error, ErrorKind, Result};
 

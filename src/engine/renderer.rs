@@ -1,19 +1,25 @@
-//! Draws a scene, on a device or with the ray tracer.
+//! The public renderer, which draws a scene with the rasteriser or with the ray tracer.
 
 use super::{
     picture::Picture,
-    raster::Raster,
     scene::{Scene, SceneId},
-    settings::Settings,
-    statistics::Statistics,
     traced::{self, Traced},
-    trial::Trial,
 };
 use crate::{
+    nodes,
     offline::tracer::Tracer,
-    render::{assets::Assets, gpu::Gpu},
-    scene::view::View,
+    render::{
+        device::gpu::Gpu,
+        gpu_scene::provider::DrawProvider,
+        preload::RasterPreload,
+        rasterizer::{Frame, Rasterizer},
+        resources::{Resources, loader::Loader},
+        settings::Settings,
+        statistics::Statistics,
+    },
+    scene::{view::View, world::World},
 };
+use std::time::Instant;
 use vizir_formats::{Error, Result, Warning};
 
 /// How many devices in a row may be lost over one piece of work. Work that hangs the GPU would lose each.
@@ -23,13 +29,12 @@ pub const MAX_LOSSES: usize = 5;
 ///
 /// A picture depends on the scene's state and the view alone, never on the pictures before it.
 pub struct Renderer {
-    means: Means,
-    /// That of its scene.
-    identity: SceneId,
+    backend: Backend,
+    scene: SceneId,
 }
 
-enum Means {
-    Raster(Box<Raster>),
+enum Backend {
+    Raster(Box<Rasterizer>),
     Traced(Box<Traced>),
 }
 
@@ -39,15 +44,65 @@ pub enum Blueprint {
     Traced { blank: Box<Tracer>, size: [u32; 2] },
 }
 
+/// What another thread needs to get new nodes ready for a renderer.
+pub enum Preload {
+    Raster(Box<RasterPreload>, Vec<Box<dyn DrawProvider>>),
+    Traced(Box<Tracer>),
+}
+
+impl Preload {
+    /// Gives what it has loaded on a device for `subscene`, if anything, or the first error.
+    pub fn run(self, subscene: &World) -> Result<Option<Resources>> {
+        match self {
+            Self::Raster(preload, providers) => preload.run(subscene, providers),
+            Self::Traced(mut tracer) => tracer.sync(subscene).map(|()| None),
+        }
+    }
+}
+
+fn frame<'a>(scene: &'a Scene, view: &'a View, target: Option<&'a wgpu::Texture>) -> Frame<'a> {
+    Frame { world: &scene.world, clips: &scene.clips, view, target }
+}
+
+/// The view from which the rasteriser warms up.
+fn warmup_view(scene: &Scene) -> View {
+    scene.default_camera.view(0.0)
+}
+
+/// Moves the scene to a view's time, and gives the view from where its camera then is. A live picture does not wait for
+/// what streams in around the eye.
+fn pose(scene: &mut Scene, view: &View, is_live: bool) -> View {
+    let view = scene.pose(view);
+    scene.look_from(view.eye().0, is_live);
+    view
+}
+
+/// See [`Rasterizer::new`].
+pub(super) fn load_rasterizer(gpu: &Gpu, scene: &Scene, settings: &Settings) -> Result<Rasterizer, Box<Loader>> {
+    let camera_pipeline = scene.default_camera.pipeline.as_deref();
+    let providers = nodes::draw_providers(settings);
+    Rasterizer::new(gpu, providers, settings, camera_pipeline, frame(scene, &warmup_view(scene), None))
+}
+
+/// The error that has kept a rasteriser from loading.
+fn fatal_error(mut loader: Box<Loader>) -> Error {
+    loader.errors.pop().expect("a rasteriser that fails to load lists the cause")
+}
+
+/// Making one.
 impl Renderer {
     /// Loads all that `scene` can show. The error names the file and line of the first thing that is wrong.
     pub fn new(gpu: &Gpu, scene: &Scene, settings: &Settings) -> Result<Self> {
-        let load = || match traced::is_wanted(scene, settings) {
-            true => Ok(Means::Traced(Traced::new(Some(gpu), scene, settings)?.into())),
-            false => Ok(Means::Raster(Raster::new(gpu, scene, settings)?.into())),
+        let load = || {
+            if traced::is_wanted(scene, settings) {
+                return Ok(Backend::Traced(Traced::new(Some(gpu), scene, settings)?.into()));
+            }
+            let mut rasterizer = load_rasterizer(gpu, scene, settings).map_err(fatal_error)?;
+            rasterizer.resources.loader.take_first_error()?;
+            Ok(Backend::Raster(rasterizer.into()))
         };
-        let means = scene.world.materials.reload(|| gpu.guarded(load))?;
-        Ok(Self { means, identity: scene.identity })
+        let backend = scene.world.materials.reload(|| gpu.guarded(load))?;
+        Ok(Self { backend, scene: scene.identity })
     }
 
     /// Like [`Renderer::new`] on the best adapter. For the pipeline `raytrace` it opens none, and can then give a
@@ -57,7 +112,7 @@ impl Renderer {
             return Self::open_on(Gpu::new, scene, settings);
         }
         let traced = scene.world.materials.reload(|| Traced::new(None, scene, settings))?;
-        Ok(Self { means: Means::Traced(traced.into()), identity: scene.identity })
+        Ok(Self { backend: Backend::Traced(traced.into()), scene: scene.identity })
     }
 
     /// Like [`Renderer::new`] on the device that `open` gives, and on another if that is lost meanwhile.
@@ -73,138 +128,114 @@ impl Renderer {
     }
 
     pub(crate) fn blueprint(&self) -> Blueprint {
-        match &self.means {
-            Means::Raster(raster) => Blueprint::Raster { settings: raster.settings(), kept_sizes: raster.kept_sizes() },
-            Means::Traced(traced) => Blueprint::Traced { blank: traced.tracer.blank().into(), size: traced.size },
+        match &self.backend {
+            Backend::Raster(rasterizer) => {
+                let desc = &rasterizer.views.desc;
+                Blueprint::Raster { settings: desc.settings.clone(), kept_sizes: desc.kept_sizes }
+            }
+            Backend::Traced(traced) => Blueprint::Traced { blank: traced.tracer.blank().into(), size: traced.size },
         }
     }
 
-    /// Reads the scene's resources again. Gives the faults of those that it has to leave out.
+    /// Reads the scene's resources again. Gives the errors of those that it has to leave out.
     pub(crate) fn rebuild(blueprint: &Blueprint, gpu: &Gpu, scene: &Scene) -> Result<(Self, Vec<Error>)> {
-        let (means, problems) = gpu.guarded(|| match blueprint {
+        let mut errors = Vec::new();
+        let load = || match blueprint {
             Blueprint::Raster { settings, kept_sizes } => {
-                let (mut raster, problems) = Raster::with_problems(gpu, scene, settings)?;
-                raster.keep_sizes(*kept_sizes);
-                Ok((Means::Raster(raster.into()), problems))
+                let mut rasterizer = load_rasterizer(gpu, scene, settings).map_err(fatal_error)?;
+                rasterizer.views.desc.kept_sizes = *kept_sizes;
+                errors.append(&mut rasterizer.resources.loader.errors);
+                Ok(Backend::Raster(rasterizer.into()))
             }
             Blueprint::Traced { blank, size } => {
-                Ok((Means::Traced(Traced::load(blank.blank(), Some(gpu), scene, *size)?.into()), Vec::new()))
+                Ok(Backend::Traced(Traced::load(blank.blank(), Some(gpu), scene, *size)?.into()))
             }
-        })?;
-        Ok((Self { means, identity: scene.identity }, problems))
+        };
+        let backend = scene.world.materials.reload(|| gpu.guarded(load))?;
+        Ok((Self { backend, scene: scene.identity }, errors))
     }
+}
 
-    pub(crate) fn gpu(&self) -> Option<&Gpu> {
-        match &self.means {
-            Means::Raster(raster) => Some(raster.gpu()),
-            Means::Traced(traced) => traced.gpu.as_ref(),
+/// Following the scene's changes.
+impl Renderer {
+    pub(crate) fn preload(&self, scene: &Scene) -> Preload {
+        match &self.backend {
+            Backend::Raster(rasterizer) => {
+                let providers = nodes::draw_providers(&rasterizer.views.desc.settings);
+                Preload::Raster(RasterPreload::new(rasterizer, &scene.world).into(), providers)
+            }
+            Backend::Traced(traced) => Preload::Traced(traced.tracer.for_nodes_of(&scene.world).into()),
         }
     }
 
-    pub(crate) fn size(&self) -> [u32; 2] {
-        match &self.means {
-            Means::Raster(raster) => raster.size(),
-            Means::Traced(traced) => traced.size,
-        }
-    }
-
-    /// Has it keep what it needs for so many sizes, to draw them by turns.
-    pub(crate) fn keep_sizes(&mut self, count: usize) {
-        if let Means::Raster(raster) = &mut self.means {
-            raster.keep_sizes(count);
-        }
-    }
-
-    /// What another thread needs to get new nodes ready for it.
-    pub(crate) fn trial(&self, scene: &Scene) -> Trial {
-        match &self.means {
-            Means::Raster(raster) => Trial::Raster(raster.trial(scene).into()),
-            Means::Traced(traced) => Trial::Traced(traced.tracer.for_nodes_of(&scene.world).into()),
-        }
-    }
-
-    /// Takes over the result of a trial, unless that was on an earlier device.
-    pub(crate) fn absorb(&mut self, lent: Assets) {
-        if let Means::Raster(raster) = &mut self.means {
-            raster.absorb(lent);
+    /// Takes over the result of a [`Preload`], unless that ran on an earlier device.
+    pub(crate) fn merge(&mut self, preloaded: Resources) {
+        if let Backend::Raster(rasterizer) = &mut self.backend
+            && preloaded.gpu().is_same_device(rasterizer.resources.gpu())
+        {
+            rasterizer.resources.merge(preloaded);
         }
     }
 
     /// Loads what the scene's new nodes need, and frees what its removed ones did. The loss of the device is no error
     /// here: the renderer that takes over loads them.
-    pub(crate) fn follow(&mut self, scene: &Scene) -> Result<()> {
-        let followed = self.with_means(scene.identity, |means| match means {
-            Means::Raster(raster) => raster.follow(scene),
-            Means::Traced(traced) => traced.tracer.sync(&scene.world),
+    pub(crate) fn sync(&mut self, scene: &Scene) -> Result<()> {
+        let synced = self.with_backend(scene.identity, |backend| match backend {
+            Backend::Raster(rasterizer) => rasterizer.sync(&scene.world),
+            Backend::Traced(traced) => traced.tracer.sync(&scene.world),
         });
-        followed.or_else(|error| if self.gpu().is_some_and(Gpu::is_lost) { Ok(()) } else { Err(error) })
+        synced.or_else(|error| if self.gpu().is_some_and(Gpu::is_lost) { Ok(()) } else { Err(error) })
     }
+}
 
+/// Drawing.
+impl Renderer {
     /// Runs `work` if `scene` is the renderer's own, and gives the loss of the device as an error.
-    fn with_means<T>(&mut self, scene: SceneId, work: impl FnOnce(&mut Means) -> Result<T>) -> Result<T> {
-        if scene != self.identity {
+    fn with_backend<T>(&mut self, scene: SceneId, work: impl FnOnce(&mut Backend) -> Result<T>) -> Result<T> {
+        if scene != self.scene {
             return Err(Error::new("the renderer was made for another scene"));
         }
         match self.gpu().cloned() {
-            Some(gpu) => gpu.guarded(|| work(&mut self.means)),
-            None => work(&mut self.means),
+            Some(gpu) => gpu.guarded(|| work(&mut self.backend)),
+            None => work(&mut self.backend),
         }
     }
 
     /// Compiles and allocates what [`Renderer::draw`] needs for a texture like this one, so that the first picture is
     /// no slower than the others. The texture's contents are lost.
     pub fn prepare(&mut self, scene: &Scene, target: &wgpu::Texture) -> Result<()> {
-        self.with_means(scene.identity, |means| match means {
-            Means::Raster(raster) => raster.prepare(scene, target),
-            Means::Traced(traced) => traced.show(&Picture { size: [1; 2], rgb: vec![0; 3] }, target),
+        self.with_backend(scene.identity, |backend| match backend {
+            Backend::Raster(rasterizer) => rasterizer.prepare(frame(scene, &warmup_view(scene), Some(target))),
+            Backend::Traced(traced) => traced.show(&Picture { size: [1; 2], rgb: vec![0; 3] }, target),
         })
-    }
-
-    /// What was left out, reduced or probably misspelt in the materials, shaders and pipeline.
-    pub fn warnings(&self) -> &[Warning] {
-        match &self.means {
-            Means::Raster(raster) => raster.warnings(),
-            Means::Traced(traced) => traced.tracer.warnings(),
-        }
-    }
-
-    /// The work that the last picture took.
-    pub fn statistics(&self) -> Statistics {
-        match &self.means {
-            Means::Raster(raster) => raster.statistics(),
-            Means::Traced(it) => Statistics { triangles: it.tracer.triangles, cpu_time: it.time, ..Default::default() },
-        }
-    }
-
-    /// How many it holds of each kind of resource.
-    pub(crate) fn resource_counts(&self) -> Vec<(&'static str, usize)> {
-        match &self.means {
-            Means::Raster(raster) => raster.resource_counts(),
-            Means::Traced(traced) => traced.tracer.resource_counts(),
-        }
-    }
-
-    /// Waits until the device has finished all that was drawn.
-    pub fn finish(&mut self) -> Result<()> {
-        match &mut self.means {
-            Means::Raster(raster) => raster.finish(),
-            Means::Traced(traced) => traced.gpu.as_ref().map_or(Ok(()), Gpu::finish),
-        }
     }
 
     /// Changes the picture's width and height. After an error it has its old size.
     pub fn resize(&mut self, scene: &Scene, size: [u32; 2]) -> Result<()> {
-        self.with_means(scene.identity, |means| match means {
-            Means::Raster(raster) => raster.resize(scene, size),
-            Means::Traced(traced) => Tracer::check_size(size).map(|()| traced.size = size),
+        self.with_backend(scene.identity, |backend| match backend {
+            Backend::Raster(rasterizer) => rasterizer.resize(size, frame(scene, &warmup_view(scene), None)),
+            Backend::Traced(traced) => Tracer::check_size(size).map(|()| traced.size = size),
         })
+    }
+
+    /// Has it keep what it needs for so many sizes, to draw them by turns.
+    pub(crate) fn keep_sizes(&mut self, count: usize) {
+        if let Backend::Raster(rasterizer) = &mut self.backend {
+            let kept_sizes = &mut rasterizer.views.desc.kept_sizes;
+            *kept_sizes = count.max(*kept_sizes);
+        }
     }
 
     /// Draws a view, and waits for its pixels.
     pub fn picture(&mut self, scene: &mut Scene, view: &View) -> Result<Picture> {
-        self.with_means(scene.identity, |means| match means {
-            Means::Raster(raster) => raster.picture(scene, view),
-            Means::Traced(traced) => traced.picture(scene, view),
+        self.with_backend(scene.identity, |backend| match backend {
+            Backend::Raster(rasterizer) => {
+                let start = Instant::now();
+                let view = pose(scene, view, false);
+                let rgb = rasterizer.draw_and_read(frame(scene, &view, None), start)?;
+                Ok(Picture { size: rasterizer.views.main.size(), rgb })
+            }
+            Backend::Traced(traced) => traced.picture(scene, view),
         })
     }
 
@@ -213,10 +244,65 @@ impl Renderer {
     /// The texture must be of the renderer's device, with `RENDER_ATTACHMENT` usage. An 8-bit one gets sRGB values,
     /// whether or not its format says sRGB, and a floating-point one gets linear light.
     pub fn draw(&mut self, scene: &mut Scene, view: &View, target: &wgpu::Texture) -> Result<()> {
-        self.with_means(scene.identity, |means| match means {
-            Means::Raster(raster) => raster.draw(scene, view, target),
-            Means::Traced(traced) => traced.picture(scene, view).and_then(|picture| traced.show(&picture, target)),
+        self.with_backend(scene.identity, |backend| match backend {
+            Backend::Raster(rasterizer) => {
+                let start = Instant::now();
+                let view = pose(scene, view, true);
+                rasterizer.draw(frame(scene, &view, Some(target)), start)
+            }
+            Backend::Traced(traced) => traced.picture(scene, view).and_then(|picture| traced.show(&picture, target)),
         })
+    }
+
+    /// Waits until the device has finished all that was drawn.
+    pub fn finish(&mut self) -> Result<()> {
+        match &mut self.backend {
+            Backend::Raster(rasterizer) => rasterizer.finish(),
+            Backend::Traced(traced) => traced.gpu.as_ref().map_or(Ok(()), Gpu::finish),
+        }
+    }
+}
+
+/// Queries.
+impl Renderer {
+    pub(crate) fn gpu(&self) -> Option<&Gpu> {
+        match &self.backend {
+            Backend::Raster(rasterizer) => Some(rasterizer.resources.gpu()),
+            Backend::Traced(traced) => traced.gpu.as_ref(),
+        }
+    }
+
+    pub(crate) fn size(&self) -> [u32; 2] {
+        match &self.backend {
+            Backend::Raster(rasterizer) => rasterizer.views.main.size(),
+            Backend::Traced(traced) => traced.size,
+        }
+    }
+
+    /// What was left out, reduced or probably misspelt in the materials, shaders and pipeline.
+    pub fn warnings(&self) -> &[Warning] {
+        match &self.backend {
+            Backend::Raster(rasterizer) => rasterizer.resources.loader.warnings.as_slice(),
+            Backend::Traced(traced) => traced.tracer.warnings(),
+        }
+    }
+
+    /// The work that the last picture took.
+    pub fn statistics(&self) -> Statistics {
+        match &self.backend {
+            Backend::Raster(rasterizer) => rasterizer.statistics(),
+            Backend::Traced(traced) => {
+                Statistics { triangles: traced.tracer.triangles, cpu_time: traced.time, ..Statistics::default() }
+            }
+        }
+    }
+
+    /// How many it holds of each kind of resource.
+    pub(crate) fn resource_counts(&self) -> Vec<(&'static str, usize)> {
+        match &self.backend {
+            Backend::Raster(rasterizer) => rasterizer.resources.counts(),
+            Backend::Traced(traced) => traced.tracer.resource_counts(),
+        }
     }
 }
 

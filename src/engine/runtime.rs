@@ -1,7 +1,7 @@
 //! A scene, its player and its renderer, driven by commands.
 
 use super::{
-    Picture, Renderer, Scene, Statistics,
+    Picture, Renderer, Scene,
     events::EventQueue,
     handlers::{self, nodes},
     loads::{Completion, Load, Loads, Prepared, Ticket},
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     command::{Add, Command, EngineStats, Event, Reply},
-    render::gpu::Gpu,
+    render::{device::gpu::Gpu, statistics::Statistics},
     scene::{graph::NodeId, view::View},
 };
 use rustc_hash::FxHashMap;
@@ -202,7 +202,7 @@ impl Engine {
         // A load starts from what the renderer holds, which must not be left from nodes that have been unloaded since
         // the last picture: their files may have changed. The next picture reports any fault.
         if let Some(renderer) = &mut self.outputs.renderer {
-            _ = renderer.follow(&self.state.scene);
+            _ = renderer.sync(&self.state.scene);
         }
         self.loads.start(&self.state.scene, self.outputs.renderer.as_ref());
     }
@@ -241,9 +241,9 @@ impl Engine {
         self.loads.note_added(load, added.top, &self.state.scene.world.graph);
         if let Some(renderer) = &mut self.outputs.renderer {
             if let Some(assets) = assets {
-                renderer.absorb(assets);
+                renderer.merge(assets);
             }
-            renderer.follow(&self.state.scene)?;
+            renderer.sync(&self.state.scene)?;
         }
         Ok(added)
     }

@@ -12,7 +12,8 @@ pub struct Screen(screens::Screen);
 impl Screen {
     /// Reads the screens of a `.screens.xml` file, which has at least one.
     pub fn read_all(path: impl AsRef<Path>) -> Result<(Vec<Self>, Vec<Warning>)> {
-        let (place, mut warnings) = (SourceLocation::path(path.as_ref()), Warnings::default());
+        let place = SourceLocation::path(path.as_ref());
+        let mut warnings = Warnings::default();
         let bytes = std::fs::read(path).map_err(|error| place.error(format!("cannot read it: {error}")))?;
         Ok((screens::read(&place, &bytes, &mut warnings)?.into_iter().map(Self).collect(), warnings.as_slice().into()))
     }
@@ -37,12 +38,14 @@ impl Screen {
         self.0.monitor.map(|index| index as usize)
     }
 
-    /// What the viewer sees through it, for a camera's view.
+    /// Returns the off-axis view through the screen, for a camera's view.
     pub fn view(&self, camera: &View) -> View {
         let screens::Screen { eye, corners: [origin, right, top], has_overlays, .. } = self.0;
-        let (across, back) = ((right - origin).normalize(), (right - origin).cross(top - origin).normalize());
+        let across = (right - origin).normalize();
+        let back = (right - origin).cross(top - origin).normalize();
         let basis = DMat3::from_cols(across, back.cross(across), back);
-        let (corner, diagonal) = (basis.transpose() * (origin - eye), basis.transpose() * (right + top - 2.0 * origin));
+        let corner = basis.transpose() * (origin - eye);
+        let diagonal = basis.transpose() * (right + top - 2.0 * origin);
         let half: DVec2 = diagonal.truncate() / (2.0 * -corner.z);
         let mut view = View {
             eye_offset: (eye, DQuat::from_mat3(&basis)),

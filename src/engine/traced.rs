@@ -1,16 +1,20 @@
-//! The ray tracer as a renderer has it.
+//! The ray tracer as a backend of [`Renderer`](super::Renderer).
 
-use super::{picture::Picture, scene::Scene, settings::Settings};
+use super::{picture::Picture, scene::Scene};
 use crate::{
     offline::tracer::{Moment, Tracer, TracerSettings, workload::Workload},
     render::{
-        gpu::{Gpu, flat_texture},
-        output::{Copier, Flips},
+        device::{
+            gpu::{Gpu, texture_2d},
+            readback::Flip,
+        },
+        passes::blit::{Blit, Blitter},
+        settings::Settings,
     },
     scene::view::View,
 };
 use std::time::{Duration, Instant};
-use vizir_formats::{Error, Result};
+use vizir_formats::{Error, ErrorKind, Result};
 
 /// What stands for the ray tracer where a pipeline is named.
 const NAME: &str = "raytrace";
@@ -20,8 +24,8 @@ pub struct Traced {
     pub size: [u32; 2],
     /// The device whose textures it can fill.
     pub gpu: Option<Gpu>,
-    copier: Copier,
-    /// That of the last picture.
+    blitter: Blitter,
+    /// How long the last picture took.
     pub time: Duration,
 }
 
@@ -30,7 +34,7 @@ pub fn is_wanted(scene: &Scene, settings: &Settings) -> bool {
     settings.pipeline.as_ref().or(scene.default_camera.pipeline.as_ref()).is_some_and(|name| name == NAME)
 }
 
-/// One that has loaded nothing yet.
+/// Returns a tracer that has loaded nothing yet.
 pub fn tracer(settings: &Settings) -> Tracer {
     Tracer::new(TracerSettings {
         samples: settings.msaa,
@@ -49,12 +53,13 @@ impl Traced {
     pub fn load(mut tracer: Tracer, gpu: Option<&Gpu>, scene: &Scene, size: [u32; 2]) -> Result<Self> {
         Tracer::check_size(size)?;
         tracer.sync(&scene.world)?;
-        Ok(Self { tracer, size, gpu: gpu.cloned(), copier: Copier::default(), time: Duration::ZERO })
+        Ok(Self { tracer, size, gpu: gpu.cloned(), blitter: Blitter::default(), time: Duration::ZERO })
     }
 
     pub fn picture(&mut self, scene: &mut Scene, view: &View) -> Result<Picture> {
         self.tracer.sync(&scene.world)?;
-        let (start, view) = (Instant::now(), scene.pose(view));
+        let start = Instant::now();
+        let view = scene.pose(view);
         scene.look_from(view.eye().0, false);
         let rgb = self.tracer.picture(moment(scene, &view), &view, self.size)?;
         self.time = start.elapsed();
@@ -70,16 +75,18 @@ impl Traced {
         let copied = gpu.checked(|| {
             let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
             let texture =
-                gpu.device.create_texture(&flat_texture(NAME, picture.size, wgpu::TextureFormat::Rgba8Unorm, usage));
+                gpu.device.create_texture(&texture_2d(NAME, picture.size, wgpu::TextureFormat::Rgba8Unorm, usage));
             let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * picture.size[0]), ..Default::default() };
             gpu.queue.write_texture(texture.as_image_copy(), texels.as_flattened(), layout, texture.size());
-            let mut encoder = gpu.device.create_command_encoder(&Default::default());
-            let [from, to] = [&texture, target].map(|it| it.create_view(&Default::default()));
-            let (is_resized, flips) = (texture.size() != target.size(), Flips { rows: false, columns: false });
-            self.copier.copy(gpu, &mut encoder, [&from, &to], is_resized, flips);
-            gpu.queue.submit([encoder.finish()]);
+            let mut commands = gpu.command_encoder("traced picture");
+            let [source, destination] = &[&texture, target].map(|texture| texture.create_view(&Default::default()));
+            let is_scaled = texture.size() != target.size();
+            self.blitter.blit(gpu, &mut commands, Blit { source, destination, is_scaled, flip: Flip::default() });
+            gpu.queue.submit([commands.finish()]);
         });
-        copied.map_err(|cause| Error::new(format!("the graphics device refused the picture: {cause}")))
+        copied.map_err(|cause| {
+            Error::new(format!("the graphics device refused the picture: {cause}")).with_kind(ErrorKind::Unsupported)
+        })
     }
 }
 
@@ -90,7 +97,8 @@ fn moment<'a>(scene: &'a Scene, view: &View) -> Moment<'a> {
 /// For the benchmark beside Embree, and not a stable interface.
 #[doc(hidden)]
 pub fn workload(scene: &mut Scene, view: &View, size: [u32; 2]) -> Result<Workload> {
-    let (mut tracer, view) = (tracer(&Settings::default()), scene.pose(view));
+    let mut tracer = tracer(&Settings::default());
+    let view = scene.pose(view);
     tracer.sync(&scene.world)?;
     Ok(Workload::new(&tracer, moment(scene, &view), &view, size))
 }

@@ -1,35 +1,31 @@
-//! The node types that draw. Each offers items to the renderer through the one interface, and knows no other.
+//! The node types that draw. Each offers instances to the renderer through the one interface, and knows no other.
 
 pub mod blocks;
 mod compute;
 mod emitter;
-mod form;
-mod lettering;
 mod lod_limits;
 mod mesh;
-mod morph;
 mod overlay;
-mod skin;
 mod sky;
 pub mod terrain;
 
 use crate::{
     model::content::Content,
-    render::source::{Rigid, Simple, Source},
+    render::{gpu_scene::provider::DrawProvider, settings::Settings},
     scene::{graph::Node, node_state::NodeState},
 };
 use vizir_formats::{Result, Warnings, scene::Kind};
 
 /// One for each node type, with no nodes yet.
-pub fn sources() -> Vec<Box<dyn Source>> {
+pub fn draw_providers(settings: &Settings) -> Vec<Box<dyn DrawProvider>> {
     vec![
-        Box::new(mesh::Meshes::default()),
-        terrain::source(),
-        blocks::source(),
-        Box::new(emitter::Emitters::default()),
-        Box::new(Simple(compute::part, Rigid::default())),
-        Box::new(Simple(sky::part, Rigid::default())),
-        Box::new(overlay::Overlays::default()),
+        Box::new(mesh::MeshProvider::new(settings.levels_of_detail)),
+        terrain::draw_provider(),
+        blocks::draw_provider(),
+        Box::new(emitter::EmitterProvider::default()),
+        Box::new(compute::ComputeProvider::default()),
+        Box::new(sky::SkyProvider::default()),
+        Box::new(overlay::OverlayProvider::default()),
     ]
 }
 

@@ -1,13 +1,36 @@
 //! `<Sky>`: one triangle over the whole picture, which its shader puts behind everything.
 
 use crate::{
-    render::assets::{Assets, parts::PartId},
-    scene::graph::Node,
+    render::{
+        gpu_scene::{
+            provider::{DrawProvider, ProviderContext},
+            rigid::RigidInstances,
+        },
+        resources::batches::Batch,
+    },
+    scene::{delta::SceneDelta, graph::NodeId},
 };
 use vizir_formats::scene::Kind;
 
-pub fn part(node: &Node, assets: &mut Assets) -> Option<PartId> {
-    let Kind::Sky(material) = &node.kind else { return None };
-    let material = assets.node_material(material, node)?;
-    Some(assets.parts.get(material, assets.shapes.screen))
+#[derive(Default)]
+pub struct SkyProvider {
+    rigid: RigidInstances,
+}
+
+impl DrawProvider for SkyProvider {
+    fn add(&mut self, id: NodeId, context: &mut ProviderContext) {
+        let node = &context.world.graph[id];
+        let Kind::Sky(material) = &node.kind else { return };
+        let Some(material) = context.resources.node_material(material, node) else { return };
+        let batch = context.resources.batch(Batch { material, submesh: context.resources.shapes.full_screen });
+        self.rigid.add(id, batch, context);
+    }
+
+    fn remove(&mut self, id: NodeId, context: &mut ProviderContext) {
+        self.rigid.remove(id, context);
+    }
+
+    fn sync(&mut self, delta: &SceneDelta, context: &mut ProviderContext) {
+        self.rigid.sync(&delta.moved, context);
+    }
 }

@@ -1,29 +1,34 @@
-//! Draws items by a pipeline file. It knows no node type that draws, and no context by name.
+//! The rasteriser, which draws a scene on a wgpu device by the commands of a pipeline file.
 //!
-//! A frame has three steps. Each [`source::Source`] brings its items up to date. The planner turns the pipeline's
-//! commands into passes of culled, sorted and instanced draws. Those are then encoded. Loading runs them with nothing
-//! culled and no pixel drawn, so every shader is compiled, and every fault is found, before the first picture.
+//! Each module uses only those before it:
 //!
-//! All targets keep OpenGL's row order, bottom row first, so that Horde3D's shaders run unchanged. The picture is
-//! turned over once, on its way out.
+//! | Module | Holds |
+//! |---|---|
+//! | [`device`] | The adapter, the device, windows, and the tuning for software adapters |
+//! | [`shader`] | The shader compiler, and the engine's interface to shaders |
+//! | [`resources`] | Meshes, materials, textures, programs and render pipelines, each loaded once |
+//! | [`gpu_scene`] | The instances that node types offer, kept up by the scene's deltas |
+//! | [`cull`] | Frustum culling, portal culling and LOD selection, on the CPU |
+//! | [`draw`] | What passes share: targets, material binding, sorting, instancing and encoding |
+//! | [`passes`] | One pass for each kind of pipeline command |
+//! | [`horde3d`] | Horde3D's GLSL, light loops and conventions |
+//! | [`views`] | The viewports of the picture and of cameras that render to textures |
+//!
+//! All targets have OpenGL's row order, bottom row first, so that Horde3D's shaders run unchanged. The final blit flips
+//! the picture.
 
-pub mod assets;
-mod counters;
-pub mod crowd;
-mod encode;
-pub mod frame;
-pub mod gpu;
-pub mod item;
-mod kernels;
-mod layers;
-mod occlusion;
-pub mod output;
-pub mod plan;
+pub mod cull;
+pub mod device;
+pub mod draw;
+pub mod gpu_scene;
+pub mod horde3d;
+#[cfg(test)]
+mod layout_tests;
+pub mod passes;
+pub mod preload;
+pub mod rasterizer;
+pub mod resources;
+pub mod settings;
 pub mod shader;
-pub mod source;
-mod states;
-mod steps;
-mod targets;
-mod technique;
-pub mod viewport;
-mod wear;
+pub mod statistics;
+pub mod views;

@@ -3,7 +3,7 @@
 use crate::{
     command::Event,
     engine::{Engine, handlers::rays},
-    render::gpu::{Gpu, flat_texture},
+    render::device::gpu::{Gpu, texture_2d},
     scene::view::View,
 };
 use vizir_formats::{Error, Result};
@@ -56,7 +56,7 @@ impl Offscreen {
         let Some(gpu) = engine.gpu() else { return Ok(()) };
         if self.0.is_empty() {
             let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::RENDER_ATTACHMENT);
-            let make = |(_, size)| gpu.device.create_texture(&flat_texture("screen", size, format, usage));
+            let make = |(_, size)| gpu.device.create_texture(&texture_2d("screen", size, format, usage));
             self.0 = gpu.guarded(|| Ok(frames(engine).into_iter().map(make).collect()))?;
         }
         // With no display to hold it back, the device's queue would grow.

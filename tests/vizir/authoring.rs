@@ -55,19 +55,53 @@ fn a_built_in_can_be_copied_out() {
     assert_eq!(saved_pixel(&set.path("a.png"), MIDDLE)[0], 255);
 }
 
+/// Two crossing panes of a material of `shader`, under a sun.
+fn write_panes(set: &Set, shader: &str) {
+    let body = r#"<Uniform name="matDiffuseCol" a="0.7" b="0.01" c="0.3" d="0.6"/><Uniform name="matEmissiveCol" b="0.1"/>
+        <Uniform name="matSpecParams" a="0.2" b="0.9" c="0.4" d="9"/>"#;
+    set.material("pane", r#"class="Translucent""#, shader, body);
+    let panes = [20, -20].map(|turn| square("pane", &format!(r#"tz="-2" ry="{turn}""#)));
+    set.scene_file(&(panes.concat() + r#"<Light type="directional" ry="30" rx="-10" col_R="0.5" col_B="0.8"/>"#));
+}
+
+/// Renders the set's scene with the tuning for software adapters on ("1") or off ("0").
+fn render_with_tuning(set: &Set, tuning: &str) -> image::RgbImage {
+    ended(set.command("render set.scene.xml --size 64x64 --msaa 1 -o a.png").env("VIZIR_SOFTWARE_TUNING", tuning), 0);
+    image::open(set.path("a.png")).unwrap().to_rgb8()
+}
+
 #[test]
-fn the_shader_code_for_gpus_and_for_software_adapters_draws_the_same() {
-    let pictures = ["#ifdef SOFTWARE", "#ifndef SOFTWARE"].map(|condition| {
-        let set = Set::new();
-        for name in vizir::builtin_names().iter().filter_map(|name| name.strip_prefix("builtin:")).filter(|it| it.starts_with("shaders/")) {
-            set.write(name, vizir::builtin(name).unwrap().replace("builtin:", "").replace("#ifdef SOFTWARE", condition));
-        }
-        let body = r#"<Uniform name="matDiffuseCol" a="0.7" b="0.01" c="0.3" d="0.6"/><Uniform name="matEmissiveCol" b="0.1"/>
-            <Uniform name="matSpecParams" a="0.2" b="0.9" c="0.4" d="9"/>"#;
-        set.material("own", r#"class="Translucent""#, "shaders/model.shader", body);
-        let panes = [20, -20].map(|turn| square("own", &format!(r#"tz="-2" ry="{turn}""#)));
-        set.picture(&(panes.concat() + r#"<Light type="directional" ry="30" rx="-10" col_R="0.5" col_B="0.8"/>"#))
-    });
-    assert!(pixel(&pictures[0], MIDDLE)[1] > 150);
-    alike(&pictures[0], &pictures[1], 1, 0);
+fn the_code_for_gpus_and_for_software_adapters_draws_the_same_and_an_authors_shader_needs_neither() {
+    let set = Set::new();
+    write_panes(&set, "builtin:shaders/model.shader");
+    let for_gpus = render_with_tuning(&set, "0");
+    assert!(for_gpus.get_pixel(32, 32)[1] > 150);
+    let for_software = render_with_tuning(&set, "1");
+
+    let stock = vizir::builtin("shaders/model.shader").unwrap();
+    let packing = "#ifdef PACKED_CONSTANTS\n    out = pack_constants(out);\n#endif\n";
+    assert!(stock.contains(packing));
+    set.write("own.shader", stock.replace(packing, ""));
+    write_panes(&set, "own.shader");
+    for picture in [for_software, render_with_tuning(&set, "1")] {
+        assert!(picture.iter().zip(for_gpus.iter()).all(|(a, b)| a.abs_diff(*b) <= 1));
+    }
+}
+
+#[test]
+fn the_variable_decides_which_code_is_compiled() {
+    let set = Set::new();
+    let stock = vizir::builtin("shaders/model.shader").unwrap();
+    let lit = "    let surface = styled(in, is_front);\n";
+    set.write("own.shader", stock.replace(lit, &format!("#ifdef SOFTWARE\ndiscard;\n#endif\n{lit}")));
+    write_panes(&set, "own.shader");
+    assert_eq!(["0", "1"].map(|tuning| render_with_tuning(&set, tuning).get_pixel(32, 32)[1] > 150), [true, false]);
+}
+
+#[test]
+fn the_log_has_wgpus_messages_and_the_renderers_spans() {
+    let set = Set::new();
+    set.scene_file(&wall("red", 2.0));
+    let [_, log] = set.vizir("render set.scene.xml --size 8x8 -o a.png --log wgpu=debug,vizir=debug");
+    mentions(&log, &["wgpu: ", "module=\"wgpu_", "compile_shader", "frame"]);
 }

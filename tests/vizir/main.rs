@@ -22,6 +22,7 @@ mod examples;
 mod fading;
 mod from_memory;
 mod glsl;
+mod gpu_scene;
 mod layers;
 mod lighting;
 mod lod;

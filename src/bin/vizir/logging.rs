@@ -5,7 +5,7 @@ use tracing_subscriber::{
     fmt::{self, format::FmtSpan},
     layer::SubscriberExt,
 };
-use vizir::{Error, Result};
+use vizir::{Error, Gpu, Result};
 
 /// The filter that holds where no `--log` is given.
 const VARIABLE: &str = "VIZIR_LOG";
@@ -30,5 +30,6 @@ pub fn start(filter: Option<Targets>) -> Result<()> {
         fmt::layer().with_writer(std::io::stderr).with_timer(fmt::time::uptime()).with_span_events(FmtSpan::CLOSE);
     let subscriber = tracing_subscriber::registry().with(filter).with(lines.log_internal_errors(false));
     tracing::subscriber::set_global_default(subscriber).map_err(Error::new)?;
+    Gpu::forward_log();
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The items of all sites: one for each list of faces of each patch.
+//! Draws `<Blocks>`: an instance for each list of faces of each patch.
 
 use super::{
     hexagon::Hexagon,
@@ -9,32 +9,32 @@ use super::{
 use crate::{
     model::bounds::Aabb,
     render::{
-        assets::{
-            Assets,
-            materials::MaterialId,
-            meshes::{self, Attribute, attribute},
-            parts::{Form, PartId},
+        gpu_scene::{
+            instance::RenderInstance,
+            provider::{DrawProvider, ProviderContext, ViewContext},
         },
-        crowd::Crowd,
-        item::Item,
-        source::{Source, Update},
+        resources::{
+            Resources,
+            batches::BatchId,
+            materials::MaterialId,
+            meshes::{self, VertexStream},
+            submeshes::Submesh,
+            vertex_layout::{Attribute, attribute},
+        },
     },
-    scene::{
-        graph::{Graph, NodeId},
-        world::World,
-    },
+    scene::graph::{Node, NodeId},
 };
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3, U8Vec4};
-use rustc_hash::FxHashMap;
-use std::any::Any;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::{any::Any, hash::BuildHasher};
 use vizir_formats::{
     region::{SIDE, SLAB_LAYERS},
     scene::Kind,
 };
 use wgpu::VertexFormat::{Sint8x4, Uint8x4, Unorm8x4};
 
-/// For opaque faces and for see-through ones.
+/// For opaque faces and for translucent ones.
 const MATERIALS: [&str; 2] = ["builtin:materials/blocks.material.xml", "builtin:materials/blocks-glass.material.xml"];
 
 const ATTRIBUTES: [Attribute; 5] = [
@@ -45,117 +45,136 @@ const ATTRIBUTES: [Attribute; 5] = [
     attribute("", 6, Unorm8x4, 16),
 ];
 
-/// Freeing goes through the whole scene's parts, so this many meshes are left to gather.
-const MAX_UNUSED: usize = 32;
-
 #[derive(Default)]
-pub struct Drawing {
-    items: Crowd,
-    sites: Vec<Drawn>,
-    unused: usize,
+pub struct BlocksProvider {
+    nodes: FxHashMap<NodeId, DrawnBlocks>,
 }
 
-struct Drawn {
-    node: NodeId,
-    /// Each with a hidden item, which has its shaders compiled at load and keeps it loaded.
-    materials: [(MaterialId, usize); 2],
+/// One of a patch's lists of faces.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct FaceList {
+    patch: Patch,
+    /// Its index has the bits [`CLEAR`] and [`FALLING`].
+    index: usize,
+}
+
+struct DrawnBlocks {
+    materials: [MaterialId; 2],
+    /// A hidden instance for each material, which has its shaders compiled at load and keeps it loaded.
+    placeholders: [usize; 2],
     patches: Patches,
-    /// By patch and list.
-    items: FxHashMap<(Patch, usize), usize>,
-    /// The node's transform, and whether it is shown, when all items were last placed.
-    placed: Option<(DAffine3, bool)>,
-    /// The hexagon whose items are shown, if the items are those of several.
-    view: Option<Hexagon>,
+    instances: FxHashMap<FaceList, usize>,
+    /// The node's transform, and whether it was shown, when all instances were last placed.
+    placement: Option<(DAffine3, bool)>,
+    /// The hexagon whose instances are shown, if there are those of several.
+    shown_hexagon: Option<Hexagon>,
 }
 
-fn upload(faces: &Faces, material: MaterialId, assets: &mut Assets) -> PartId {
-    let stream = meshes::stream(&assets.gpu, "blocks", &faces.vertices, &ATTRIBUTES);
-    let indices = assets.gpu.buffer("blocks", bytemuck::cast_slice(&faces.indices), wgpu::BufferUsages::INDEX);
-    let corners = faces.vertices.iter().map(|vertex| U8Vec4::from(vertex.position));
-    let ends = corners.fold([U8Vec4::MAX, U8Vec4::MIN], |[low, high], it| [low.min(it), high.max(it)]);
+/// `ordinal` orders it among the node's other submeshes.
+fn upload(faces: &Faces, material: MaterialId, ordinal: u32, resources: &mut Resources) -> BatchId {
+    let gpu = &resources.loader.gpu;
+    let stream = VertexStream::new(gpu, "blocks", &faces.vertices, &ATTRIBUTES);
+    let mesh = resources.meshes.add(vec![stream], Some(meshes::index_buffer(gpu, "blocks", &faces.indices)));
+    let positions = faces.vertices.iter().map(|vertex| U8Vec4::from(vertex.position));
+    let ends =
+        positions.fold([U8Vec4::MAX, U8Vec4::MIN], |[min, max], position| [min.min(position), max.max(position)]);
     let [min, max] = ends.map(|end| end.truncate().as_dvec3());
-    let form = Form::new(assets.meshes.add(vec![stream], Some(indices)), 0..faces.indices.len() as u32);
-    assets.parts.add(material, Form { bounds: Some(Aabb { min, max }), ..form })
+    let bounds = Some(Aabb { min, max });
+    resources.add_batch(material, Submesh { bounds, ordinal, ..Submesh::new(mesh, 0..faces.indices.len() as u32) })
 }
 
-impl Source for Drawing {
-    fn add(&mut self, node: NodeId, world: &World, assets: &mut Assets) {
-        let own = &world.graph[node];
-        let Kind::Blocks(_) = own.kind else { return };
-        let [Some(opaque), Some(clear)] = MATERIALS.map(|name| assets.material(name, &own.place)) else { return };
-        let materials = [opaque, clear].map(|material| {
-            let nothing = Faces { vertices: vec![Vertex::zeroed()], indices: vec![0; 3] };
-            let mut item = Item::new(node, upload(&nothing, material, assets));
-            item.place(own.world());
-            item.show(false);
-            item.bounds = Aabb::around(own.world().translation, 0.0);
-            (material, self.items.add(item))
-        });
-        self.sites.push(Drawn {
-            node,
-            materials,
-            patches: Patches::default(),
-            items: Default::default(),
-            placed: None,
-            view: None,
-        });
-    }
-
-    fn forget(&mut self, graph: &Graph, _: &mut Assets) {
-        for site in self.sites.extract_if(.., |site| !graph.has(site.node)) {
-            site.items.into_values().chain(site.materials.map(|(_, item)| item)).for_each(|it| self.items.remove(it));
-        }
-    }
-
-    fn update(&mut self, Update { world, assets, eye, .. }: &mut Update) {
-        for Drawn { node, materials, patches, items, placed, view } in &mut self.sites {
-            let Some(site) = world.node_states.get(*node).and_then(|it| (&**it as &dyn Any).downcast_ref::<Site>())
-            else {
-                continue;
-            };
-            let mut drop = |crowd: &mut Crowd, item: usize| {
-                crowd.remove(item);
-                self.unused += 1;
-            };
-            if patches.sight != site.grid.sight {
-                let is_gone = |((cut, _), _): &(Patch, usize), _: &mut _| !site.grid.sight.holds(*cut);
-                items.extract_if(is_gone).for_each(|(_, item)| drop(&mut self.items, item));
+impl DrawnBlocks {
+    /// Meshes the patches that are new or have changed, and gives the lists that have got a new instance.
+    fn remesh(&mut self, site: &Site, node: &Node, context: &mut ProviderContext) -> Vec<FaceList> {
+        if self.patches.sight != site.grid.sight {
+            for (_, instance) in self.instances.extract_if(|list, _| !site.grid.sight.holds(list.patch.0)) {
+                context.instances.remove(instance);
             }
-            let mut new = Vec::new();
-            patches.update(site, |patch, lists| {
-                for (list, faces) in lists.iter().enumerate() {
-                    items.remove(&(patch, list)).into_iter().for_each(|item| drop(&mut self.items, item));
-                    if !faces.indices.is_empty() {
-                        let part = upload(faces, materials[list & CLEAR].0, assets);
-                        items.insert((patch, list), self.items.add(Item::new(*node, part)));
-                        new.push((patch, list));
-                    }
+        }
+        let mut new = Vec::new();
+        self.patches.update(site, |patch, lists| {
+            for (index, faces) in lists.iter().enumerate() {
+                let list = FaceList { patch, index };
+                if let Some(old) = self.instances.remove(&list) {
+                    context.instances.remove(old);
                 }
-            });
-
-            let (node, sixths) = (&world.graph[*node], site.lattice_from_space.inverse() * (1.0 / 6.0));
-            let has_moved = placed.replace((*node.world(), node.is_shown())) != *placed;
-            let has_several = site.grid.sight.hexagons().len() > 1;
-            let own_view = has_several.then(|| site.hexagon(node.world().inverse().transform_point3(*eye)));
-            let is_other_view = std::mem::replace(view, own_view) != own_view;
-            new.extend(items.keys().filter(|(_, list)| has_moved || is_other_view || list & FALLING != 0));
-            for (((cut, slab), list), &index) in new.into_iter().filter_map(|key| Some((key, items.get(&key)?))) {
-                let lift = if list & FALLING != 0 { site.lift() } else { 0.0 };
-                let corner = (cut.key * SIDE).extend(slab * SLAB_LAYERS).as_dvec3() + DVec3::Z * lift;
-                let own = DAffine3::from_mat3_translation(sixths, sixths * (6.0 * corner - OFFSET.as_dvec3()));
-                let (item, transform) = (self.items.edit(index), *node.world() * own);
-                item.place(&transform);
-                item.show(node.is_shown() && own_view.is_none_or(|hexagon| hexagon.holds(cut)));
-                item.bounds = assets.parts.form(item.part).bounds.unwrap_or(Aabb::EMPTY).transformed(&transform);
+                if !faces.indices.is_empty() {
+                    let ordinal = FxBuildHasher.hash_one(list) as u32;
+                    let batch = upload(faces, self.materials[index & CLEAR], ordinal, context.resources);
+                    self.instances.insert(list, context.instances.add(RenderInstance::new(node, batch)));
+                    new.push(list);
+                }
             }
-        }
-        if self.unused > MAX_UNUSED {
-            (assets.has_surplus, self.unused) = (true, 0);
-        }
-        self.items.settle();
+        });
+        new
     }
 
-    fn items(&self) -> &Crowd {
-        &self.items
+    fn place(&self, list: FaceList, site: &Site, node: &Node, context: &mut ProviderContext) {
+        let Some(&index) = self.instances.get(&list) else { return };
+        let (cut, slab) = list.patch;
+        let lift = if list.index & FALLING != 0 { site.lift() } else { 0.0 };
+        let corner = (cut.key * SIDE).extend(slab * SLAB_LAYERS).as_dvec3() + DVec3::Z * lift;
+        // Vertices count in sixths of the lattice's steps.
+        let sixths = site.lattice_from_space.inverse() * (1.0 / 6.0);
+        let node_from_mesh = DAffine3::from_mat3_translation(sixths, sixths * (6.0 * corner - OFFSET.as_dvec3()));
+        let world_from_mesh = *node.world() * node_from_mesh;
+        let instance = context.instances.edit(index);
+        instance.set_transform(&world_from_mesh);
+        instance.set_visible(node.is_shown() && self.shown_hexagon.is_none_or(|hexagon| hexagon.holds(cut)));
+        let local_bounds = context.resources.submesh_of(instance.batch()).bounds;
+        instance.bounds = local_bounds.unwrap_or(Aabb::EMPTY).transformed(&world_from_mesh);
+    }
+}
+
+impl DrawProvider for BlocksProvider {
+    fn add(&mut self, id: NodeId, ProviderContext { world, resources, instances, .. }: &mut ProviderContext) {
+        let node = &world.graph[id];
+        let Kind::Blocks(_) = node.kind else { return };
+        let [Some(opaque), Some(clear)] = MATERIALS.map(|name| resources.material(name, &node.place)) else { return };
+        let placeholder = |material| {
+            let nothing = Faces { vertices: vec![Vertex::zeroed()], indices: vec![0; 3] };
+            let mut instance = RenderInstance::new(node, upload(&nothing, material, 0, resources));
+            instance.set_transform(node.world());
+            instance.set_visible(false);
+            instance.bounds = Aabb::around(node.world().translation, 0.0);
+            instances.add(instance)
+        };
+        let drawn = DrawnBlocks {
+            materials: [opaque, clear],
+            placeholders: [opaque, clear].map(placeholder),
+            patches: Patches::default(),
+            instances: FxHashMap::default(),
+            placement: None,
+            shown_hexagon: None,
+        };
+        self.nodes.insert(id, drawn);
+    }
+
+    fn remove(&mut self, id: NodeId, context: &mut ProviderContext) {
+        let Some(drawn) = self.nodes.remove(&id) else { return };
+        for instance in drawn.instances.into_values().chain(drawn.placeholders) {
+            context.instances.remove(instance);
+        }
+    }
+
+    fn prepare_view(&mut self, view: &mut ViewContext, context: &mut ProviderContext) {
+        let world = context.world;
+        for (&id, drawn) in &mut self.nodes {
+            let state = world.node_states.get(id).map(|state| state.as_ref() as &dyn Any);
+            let Some(site) = state.and_then(|state| state.downcast_ref::<Site>()) else { continue };
+            let node = &world.graph[id];
+            let mut to_place = drawn.remesh(site, node, context);
+
+            let has_moved = drawn.placement.replace((*node.world(), node.is_shown())) != drawn.placement;
+            let has_several_hexagons = site.grid.sight.hexagons().len() > 1;
+            let hexagon = has_several_hexagons.then(|| site.hexagon(node.world().inverse().transform_point3(view.eye)));
+            let is_other_hexagon = std::mem::replace(&mut drawn.shown_hexagon, hexagon) != hexagon;
+            to_place.extend(
+                drawn.instances.keys().filter(|list| has_moved || is_other_hexagon || list.index & FALLING != 0),
+            );
+            for list in to_place {
+                drawn.place(list, site, node, context);
+            }
+        }
     }
 }

@@ -27,7 +27,7 @@ pub use site::Site;
 
 use crate::{
     model::{bounds::Aabb, content::Content},
-    render::source::Source,
+    render::gpu_scene::provider::DrawProvider,
     scene::{
         graph::Node,
         node_state::{NodeState, NodeStateSnapshot},
@@ -38,8 +38,8 @@ use glam::{DAffine3, DVec3};
 use std::{path::Path, time::Duration};
 use vizir_formats::{Error, Result, WarningKind, Warnings, scene::blocks::Blocks};
 
-pub fn source() -> Box<dyn Source> {
-    Box::new(drawing::Drawing::default())
+pub fn draw_provider() -> Box<dyn DrawProvider> {
+    Box::new(drawing::BlocksProvider::default())
 }
 
 pub fn body(node: &Node, stated: &Blocks, content: &Content, warnings: &mut Warnings) -> Result<Box<dyn NodeState>> {

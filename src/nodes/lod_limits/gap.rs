@@ -4,7 +4,7 @@
 //! steeply only move their line of crossing by the LOD's error.
 
 use super::shape::LodShape;
-use crate::{model::bounds::Aabb, render::item::Item};
+use crate::{model::bounds::Aabb, render::gpu_scene::instance::RenderInstance};
 use arrayvec::ArrayVec;
 use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec3A};
 use rustc_hash::FxHashMap;
@@ -27,7 +27,7 @@ const MAX_CACHED: usize = 1 << 16;
 /// A shape where it stands.
 #[derive(Clone, Copy)]
 pub struct PlacedShape<'a> {
-    pub instance: &'a Item,
+    pub instance: &'a RenderInstance,
     pub shape: &'a LodShape,
     /// Whether its material shows the backs of triangles.
     pub is_two_sided: bool,
@@ -44,7 +44,7 @@ impl PlacedShape<'_> {
     /// The gap that its coarsest LOD needs, in world space.
     #[inline]
     fn widest_gap(&self) -> f64 {
-        f64::from(self.shape.needed_gap(self.shape.coarsest_lod()) * self.instance.stretch())
+        f64::from(self.shape.needed_gap(self.shape.coarsest_lod()) * self.instance.max_scale())
     }
 }
 
@@ -74,7 +74,7 @@ impl GapCache {
             return 0;
         }
         let origin = own.instance.bounds.centre();
-        let transforms = [own.instance.world(origin), other.instance.world(origin)];
+        let transforms = [own.instance.transform(origin), other.instance.transform(origin)];
         if are_separated([own, other], &transforms) {
             return limit;
         }

@@ -11,7 +11,7 @@ mod gap;
 mod shape;
 mod support;
 
-use crate::{model::bounds::Aabb, raycast::DynamicBvh, render::crowd::Crowd};
+use crate::{model::bounds::Aabb, raycast::DynamicBvh, render::gpu_scene::instance_set::InstanceSet};
 use gap::{GapCache, PlacedShape};
 use rayon::prelude::*;
 use shape::{LodShape, LodShapeCache};
@@ -48,7 +48,7 @@ struct Limit {
     limiter: Option<usize>,
 }
 
-/// It knows instances by their indices in one [`Crowd`].
+/// It knows instances by their indices in one [`InstanceSet`].
 #[derive(Default)]
 pub struct LodLimits {
     tracked: Vec<Option<Tracked>>,
@@ -61,8 +61,6 @@ pub struct LodLimits {
     gaps: GapCache,
     /// Each limiter, with an instance that it limits.
     limited: BTreeSet<(usize, usize)>,
-    /// The instances that a skin or a morph can change in any picture.
-    deformable: BTreeSet<usize>,
     has_ground: bool,
 }
 
@@ -73,7 +71,6 @@ impl LodLimits {
             self.statuses.resize(instance + 1, Status::Settled);
         }
         let shape = self.shapes.acquire(mesh, geometry);
-        self.deformable.extend(shape.triangles.mesh.is_deformable().then_some(instance));
         self.tracked[instance] = Some(Tracked { shape, is_two_sided, limiter: None });
         self.unsettle(instance, Status::Changed);
     }
@@ -86,16 +83,15 @@ impl LodLimits {
             self.limited.remove(&(limiter, instance));
         }
         self.shapes.release(shape);
-        self.deformable.remove(&instance);
         self.unsettle(instance, Status::Changed);
     }
 
-    /// Sets the instances' `max_lod` wherever it may have changed. `moved` are those that were placed, shown or hidden,
-    /// and `has_ground` is whether the scene has surfaces that are not meshes, such as terrain.
-    pub fn update(&mut self, instances: &mut Crowd, moved: impl IntoIterator<Item = usize>, has_ground: bool) {
+    /// Sets the instances' `max_lod` wherever it may have changed. `moved` are those that were placed, deformed, shown or
+    /// hidden, and `has_ground` is whether the scene has surfaces that are not meshes, such as terrain.
+    pub fn update(&mut self, instances: &mut InstanceSet, moved: impl IntoIterator<Item = usize>, has_ground: bool) {
         let ground_changed = std::mem::replace(&mut self.has_ground, has_ground) != has_ground;
         let all = 0..if ground_changed { self.tracked.len() } else { 0 };
-        for instance in moved.into_iter().chain(Vec::from_iter(self.deformable.iter().copied())).chain(all) {
+        for instance in moved.into_iter().chain(all) {
             self.unsettle(instance, Status::Changed);
         }
         if self.unsettled.is_empty() {
@@ -121,7 +117,7 @@ impl LodLimits {
             })
             .collect();
         for limit in batches.into_iter().flatten() {
-            if self.statuses[limit.instance] != Status::Settled || limit.max_lod < instances[limit.instance].max_level {
+            if self.statuses[limit.instance] != Status::Settled || limit.max_lod < instances[limit.instance].max_lod {
                 self.apply(instances, limit);
             }
         }
@@ -138,14 +134,14 @@ impl LodLimits {
     }
 
     #[inline]
-    fn shown<'a>(&'a self, instances: &'a Crowd, index: usize) -> Option<PlacedShape<'a>> {
+    fn shown<'a>(&'a self, instances: &'a InstanceSet, index: usize) -> Option<PlacedShape<'a>> {
         let Tracked { shape, is_two_sided, .. } = self.tracked[index].as_ref()?;
         let instance = &instances[index];
-        (instance.limit > 0).then_some(PlacedShape { instance, shape, is_two_sided: *is_two_sided })
+        instance.is_visible().then_some(PlacedShape { instance, shape, is_two_sided: *is_two_sided })
     }
 
     /// Adds an unsettled instance's own limit to `limits` and, if it has changed, those that it puts on settled ones.
-    fn find_limits(&self, instances: &Crowd, instance: usize, limits: &mut Vec<Limit>) {
+    fn find_limits(&self, instances: &InstanceSet, instance: usize, limits: &mut Vec<Limit>) {
         let Some(own) = self.shown(instances, instance) else { return };
         let max_lod = if self.has_ground { own.shape.coarsest_lod_on_ground() } else { own.shape.coarsest_lod() };
         let mut own_limit = Limit { instance, max_lod, limiter: None };
@@ -158,8 +154,8 @@ impl LodLimits {
                     own_limit = Limit { instance, max_lod, limiter: Some(neighbour) };
                 }
                 if limits_others && self.statuses[neighbour] == Status::Settled {
-                    let max_lod = self.gaps.max_lod(other, own, other.instance.max_level);
-                    if max_lod < other.instance.max_level {
+                    let max_lod = self.gaps.max_lod(other, own, other.instance.max_lod);
+                    if max_lod < other.instance.max_lod {
                         limits.push(Limit { instance: neighbour, max_lod, limiter: Some(instance) });
                     }
                 }
@@ -169,7 +165,7 @@ impl LodLimits {
         limits.push(own_limit);
     }
 
-    fn apply(&mut self, instances: &mut Crowd, Limit { instance, max_lod, limiter }: Limit) {
+    fn apply(&mut self, instances: &mut InstanceSet, Limit { instance, max_lod, limiter }: Limit) {
         let Some(tracked) = &mut self.tracked[instance] else { return };
         let old_limiter = std::mem::replace(&mut tracked.limiter, limiter);
         if old_limiter != limiter {
@@ -178,8 +174,8 @@ impl LodLimits {
             }
             self.limited.extend(limiter.map(|limiter| (limiter, instance)));
         }
-        if instances[instance].max_level != max_lod {
-            instances.edit(instance).max_level = max_lod;
+        if instances[instance].max_lod != max_lod {
+            instances.edit(instance).max_lod = max_lod;
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Offers each terrain as one triangle over the whole picture, whose pixels cast rays at a texture of the hierarchy.
+//! Draws `<Terrain>`: one triangle over the whole picture, whose pixels cast rays at a texture of the height hierarchy.
 
 use super::{
     grid::{TILE, Texel},
@@ -9,59 +9,80 @@ use super::{
 use crate::{
     model::bounds::Aabb,
     render::{
-        assets::{Assets, meshes::Vertex, parts::Form},
-        crowd::Crowd,
-        frame::vector,
-        gpu::{Gpu, flat_texture},
-        item::Item,
-        plan::cascades,
-        source::{Source, Update},
+        device::gpu::{Gpu, texture_2d},
+        gpu_scene::{
+            instance::RenderInstance,
+            provider::{DrawProvider, ProviderContext, ViewContext},
+        },
+        passes::shadow_maps::cascades,
+        resources::{submeshes::Submesh, vertex_layout::Vertex},
+        shader::interface::{Row, row},
     },
-    scene::{
-        graph::{Graph, NodeId},
-        world::World,
-    },
+    scene::{graph::NodeId, world::World},
 };
 use glam::{DAffine3, DMat3, DVec2, DVec3, IVec2, Vec3Swizzles};
+use rustc_hash::FxHashMap;
 use std::{any::Any, sync::Arc};
 use vizir_formats::{
-    Result,
+    ErrorKind, Result,
     scene::{Kind, LightKind, terrain::Terrain},
 };
 use wgpu::{TextureFormat, TextureUsages};
 
-/// Shadow maps are fitted to the scene's box, so endless land claims only this many metres round the eye, or as many
-/// as the sun's shadows reach. It is drawn to the horizon all the same.
-const CLAIM: f64 = 1000.0;
+/// Shadow maps are fitted to the scene's bounds, so periodic terrain has bounds of only this many metres round the eye,
+/// or as many as the sun's shadows reach. It is drawn to the horizon all the same.
+const MIN_PERIODIC_EXTENT: f64 = 1000.0;
 
-struct Sheet {
-    node: NodeId,
-    item: usize,
-    /// What its material calls the texture.
-    name: String,
+struct DrawnTerrain {
+    instance: usize,
     texture: wgpu::Texture,
     /// What the texture holds.
     uploaded: Option<Levels>,
 }
 
 #[derive(Default)]
-pub struct Terrains {
-    items: Crowd,
-    sheets: Vec<Sheet>,
-    /// The directional lights that cast shadows.
-    suns: Vec<NodeId>,
+pub struct TerrainProvider {
+    terrains: FxHashMap<NodeId, DrawnTerrain>,
 }
 
 fn land(world: &World, id: NodeId) -> Option<&Land> {
     (world.node_states.get(id)?.as_ref() as &dyn Any).downcast_ref()
 }
 
+/// What a terrain's material calls the texture of its hierarchy.
+fn texture_name(id: NodeId) -> String {
+    format!("terrain:{id:?}")
+}
+
 /// Where a level starts in the texture: the coarser ones lie in a row below the first. `walk.wgsl` has the same sum.
-fn corner(size: IVec2, level: usize) -> IVec2 {
+fn level_origin(size: IVec2, level: usize) -> IVec2 {
     if level == 0 { IVec2::ZERO } else { IVec2::new(size.x - ((2 * size.x) >> level) + level as i32, size.y) }
 }
 
-impl Sheet {
+impl DrawnTerrain {
+    fn new(id: NodeId, terrain: &Terrain, levels: &Levels, context: &mut ProviderContext) -> Result<Self> {
+        let ProviderContext { world, resources, instances, .. } = context;
+        let node = &world.graph[id];
+        let gpu = &resources.gpu().clone();
+        let name = texture_name(id);
+        let size = (levels.size() + IVec2::new(levels.grids.len() as i32, (levels.size().y + 1) / 2)).as_uvec2();
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
+        let descriptor = texture_2d(&name, size.into(), TextureFormat::Rgba8Unorm, usage);
+        let texture = gpu.checked(|| gpu.device.create_texture(&descriptor)).map_err(|cause| {
+            let error = node.place.error(format!("the adapter cannot hold \"{}\": {cause}", terrain.heightmap));
+            error.with_kind(ErrorKind::Unsupported)
+        })?;
+        let material = material(terrain, &node.place, &name, resources)?;
+        resources.textures.generated.insert(name, texture.create_view(&Default::default()));
+
+        let positions = [[-1.0, -1.0, 0.0], [3.0, -1.0, 0.0], [-1.0, 3.0, 0.0]];
+        let vertices = positions.map(|position| Vertex { position, normal: [0; 4], uv: [0.0; 2] });
+        let mesh = resources.meshes.add_vertices(gpu, "terrain", &vertices, &[0, 1, 2]);
+        let instance =
+            instances.add(RenderInstance::new(node, resources.add_batch(material, Submesh::new(mesh, 0..3))));
+        Ok(Self { instance, texture, uploaded: None })
+    }
+
     /// Copies the tiles that have changed, whether by an edit or by a replay's going back.
     fn upload(&mut self, gpu: &Gpu, levels: &Levels) {
         if self.uploaded.as_ref().is_some_and(|old| Arc::ptr_eq(&old.grids, &levels.grids)) {
@@ -71,9 +92,9 @@ impl Sheet {
         let bytes_per_row = Some(TILE as u32 * size_of::<Texel>() as u32);
         for (level, grid) in levels.grids.iter().enumerate() {
             for (first, tile) in grid.changes(old.as_ref().map(|old| &old.grids[level])) {
-                let at = (corner(levels.size(), level) + first).as_uvec2();
+                let start = (level_origin(levels.size(), level) + first).as_uvec2();
                 let size = (grid.size - first).min(IVec2::splat(TILE)).as_uvec2();
-                let origin = wgpu::Origin3d { x: at.x, y: at.y, z: 0 };
+                let origin = wgpu::Origin3d { x: start.x, y: start.y, z: 0 };
                 gpu.queue.write_texture(
                     wgpu::TexelCopyTextureInfo { origin, ..self.texture.as_image_copy() },
                     bytemuck::cast_slice(tile),
@@ -85,91 +106,72 @@ impl Sheet {
     }
 }
 
-impl Terrains {
-    fn sheet(&mut self, (world, id): (&World, NodeId), stated: &Terrain, assets: &mut Assets) -> Result<()> {
-        let Some(Land { levels, .. }) = land(world, id) else { return Ok(()) };
-        let (gpu, place, name) = (assets.gpu.clone(), &world.graph[id].place, format!("terrain:{id:?}"));
-        let size = (levels.size() + IVec2::new(levels.grids.len() as i32, (levels.size().y + 1) / 2)).as_uvec2();
-        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
-        let descriptor = flat_texture(&name, size.into(), TextureFormat::Rgba8Unorm, usage);
-        let texture = gpu.checked(|| gpu.device.create_texture(&descriptor));
-        let texture = texture
-            .map_err(|cause| place.error(format!("the adapter cannot hold \"{}\": {cause}", stated.heightmap)))?;
-        let material = material((stated, place), &name, assets)?;
-        assets.textures.drawn.insert(name.clone(), texture.create_view(&Default::default()));
-
-        let corners = [[-1.0, -1.0, 0.0], [3.0, -1.0, 0.0], [-1.0, 3.0, 0.0]];
-        let vertices = corners.map(|position| Vertex { position, normal: [0; 4], uv: [0.0; 2] });
-        let mesh = assets.meshes.add_vertices(&gpu, "terrain", &vertices, &[0, 1, 2]);
-        let item = self.items.add(Item::new(id, assets.parts.add(material, Form::new(mesh, 0..3))));
-        self.sheets.push(Sheet { node: id, item, name, texture, uploaded: None });
-        Ok(())
-    }
-}
-
 /// What `terrain.shader` reads; `None` if the node is flattened. The eye is given as a whole texel and a remainder, so
 /// that the ground near it keeps its precision however far it has flown.
-fn rows(land: &Land, world: &DAffine3, update: &Update) -> Option<[[f32; 4]; 6]> {
-    let (levels, size) = (&land.levels, land.levels.size().as_dvec2());
-    let map_from_world = DMat3::from_diagonal(land.scale()) * world.matrix3.inverse();
-    let eye = map_from_world * (update.eye - world.translation);
-    let place = if levels.periodic { eye.xz().rem_euclid(size) } else { eye.xz() };
-    let base = place.floor().clamp(DVec2::ZERO, size);
-    let (rest, whole) = ((place - base).extend(eye.y).xzy(), levels.whole());
-    let texel_metres = (DVec2::new(world.x_axis.length(), world.z_axis.length()) / size).max_element();
-    let [x, y, z] = [0, 1, 2].map(|row| vector(map_from_world.row(row), rest[row]));
+fn shader_rows(land: &Land, world_from_node: &DAffine3, view: &ViewContext) -> Option<[Row; 6]> {
+    let levels = &land.levels;
+    let size = levels.size().as_dvec2();
+    let map_from_world = DMat3::from_diagonal(land.scale()) * world_from_node.matrix3.inverse();
+    let eye = map_from_world * (view.eye - world_from_node.translation);
+    let eye_on_map = if levels.periodic { eye.xz().rem_euclid(size) } else { eye.xz() };
+    let eye_texel = eye_on_map.floor().clamp(DVec2::ZERO, size);
+    let remainder = (eye_on_map - eye_texel).extend(eye.y).xzy();
+    let metres = DVec2::new(world_from_node.x_axis.length(), world_from_node.z_axis.length());
+    let [x, y, z] = [0, 1, 2].map(|index| row(map_from_world.row(index), remainder[index]));
+    let whole = levels.whole();
     let heights = DVec3::new(whole.top.into(), whole.height.into(), 0.0) / FULL;
     eye.is_finite().then_some([
         x,
         y,
         z,
-        vector(update.eye - update.origin, texel_metres.recip()),
-        vector(base.extend(size.x), size.y),
-        vector(heights, (levels.grids.len() - 1) as f64),
+        row(view.eye - view.origin, (metres / size).max_element().recip()),
+        row(eye_texel.extend(size.x), size.y),
+        row(heights, (levels.grids.len() - 1) as f64),
     ])
 }
 
-impl Source for Terrains {
-    fn add(&mut self, id: NodeId, world: &World, assets: &mut Assets) {
-        match &world.graph[id].kind {
-            Kind::Light(light) if light.kind == LightKind::Directional && light.shadow_maps > 0 => self.suns.push(id),
-            Kind::Terrain(stated) => {
-                let added = self.sheet((world, id), stated, assets);
-                assets.note(added);
-            }
-            _ => {}
+/// How far the bounds of periodic terrain reach from the eye.
+fn periodic_extent(world: &World) -> f64 {
+    let shadow_distance = |id| match &world.graph[id].kind {
+        Kind::Light(light) if light.kind == LightKind::Directional && light.shadow_maps > 0 => {
+            cascades::max_distance(light)
+        }
+        _ => 0.0,
+    };
+    world.graph.of_type("Light").map(shadow_distance).fold(MIN_PERIODIC_EXTENT, f64::max)
+}
+
+impl DrawProvider for TerrainProvider {
+    fn add(&mut self, id: NodeId, context: &mut ProviderContext) {
+        let Kind::Terrain(terrain) = &context.world.graph[id].kind else { return };
+        let Some(land) = land(context.world, id) else { return };
+        let drawn = DrawnTerrain::new(id, terrain, &land.levels, context);
+        if let Some(drawn) = context.resources.loader.report(drawn) {
+            self.terrains.insert(id, drawn);
         }
     }
 
-    fn forget(&mut self, graph: &Graph, assets: &mut Assets) {
-        self.suns.retain(|&id| graph.has(id));
-        for sheet in self.sheets.extract_if(.., |sheet| !graph.has(sheet.node)) {
-            self.items.remove(sheet.item);
-            assets.textures.drawn.remove(&sheet.name);
+    fn remove(&mut self, id: NodeId, context: &mut ProviderContext) {
+        if let Some(drawn) = self.terrains.remove(&id) {
+            context.instances.remove(drawn.instance);
+            context.resources.textures.generated.remove(&texture_name(id));
         }
     }
 
-    fn update(&mut self, update: &mut Update) {
-        let graph = &update.world.graph;
-        let reach = |&id: &NodeId| if let Kind::Light(light) = &graph[id].kind { cascades::reach(light) } else { 0.0 };
-        let claim = self.suns.iter().map(reach).fold(CLAIM, f64::max);
-        for sheet in &mut self.sheets {
-            let Some(land) = land(update.world, sheet.node) else { continue };
-            sheet.upload(&update.assets.gpu, &land.levels);
-            let (item, node) = (self.items.edit(sheet.item), &graph[sheet.node]);
-            let rows = rows(land, node.world(), update);
-            item.show(node.is_shown() && rows.is_some());
-            item.rows = update.rows.len() as u32;
-            update.rows.extend(rows.unwrap_or_default());
-            item.bounds = match land.levels.periodic {
-                true => Aabb::around(update.eye, claim),
+    fn prepare_view(&mut self, view: &mut ViewContext, context: &mut ProviderContext) {
+        for (&id, drawn) in &mut self.terrains {
+            let Some(land) = land(context.world, id) else { continue };
+            drawn.upload(context.resources.gpu(), &land.levels);
+            let node = &context.world.graph[id];
+            let rows = shader_rows(land, node.world(), view);
+            let instance = context.instances.edit(drawn.instance);
+            instance.set_visible(node.is_shown() && rows.is_some());
+            instance.first_row = view.rows.len() as u32;
+            view.rows.extend(rows.unwrap_or_default());
+            instance.bounds = match land.levels.periodic {
+                true => Aabb::around(view.eye, periodic_extent(context.world)),
                 false => Aabb { min: DVec3::ZERO, max: DVec3::ONE }.transformed(node.world()),
             };
         }
-        self.items.settle();
-    }
-
-    fn items(&self) -> &Crowd {
-        &self.items
     }
 }

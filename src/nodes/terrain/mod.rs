@@ -14,13 +14,13 @@ pub use land::Land;
 
 use crate::{
     model::content::Content,
-    render::source::Source,
+    render::gpu_scene::provider::DrawProvider,
     scene::{graph::Node, node_state::NodeState},
 };
 use vizir_formats::{Result, Warnings, scene::terrain::Terrain};
 
-pub fn source() -> Box<dyn Source> {
-    Box::new(draw::Terrains::default())
+pub fn draw_provider() -> Box<dyn DrawProvider> {
+    Box::new(draw::TerrainProvider::default())
 }
 
 pub fn body(node: &Node, stated: &Terrain, content: &Content, _: &mut Warnings) -> Result<Box<dyn NodeState>> {

@@ -8,7 +8,6 @@ use super::{
 use crate::{model::fog::Fog, scene::world::World};
 use glam::{Mat3A, Vec3A};
 use std::sync::Arc;
-use vizir_formats::scene::Kind;
 
 /// What the forward pipeline clears to.
 const BACKGROUND: Vec3A = Vec3A::new(0.04, 0.045, 0.055);
@@ -24,18 +23,14 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// Of several fogs or skies, the last that is shown counts.
+    /// Of several skies, the last that is shown counts.
     pub fn new(world: &World, nodes: &TracedNodes, binder: &mut MaterialBinder) -> Self {
         let graph = &world.graph;
-        let fog = graph.of_type("Fog").filter_map(|id| match &graph[id].kind {
-            Kind::Fog(desc) if graph[id].is_shown() => Some(Fog::new(desc)),
-            _ => None,
-        });
         let sky = shown_in_order(&nodes.skies, graph).pop().map(|(id, material)| Sky {
             sky_from_world: Mat3A::from(graph[id].world().matrix3.as_mat3()).transpose(),
             material: binder.bind(material, &graph[id]),
         });
-        Self { fog: fog.last().unwrap_or_default(), sky }
+        Self { fog: world.fog(), sky }
     }
 
     /// The radiance along a ray that hits nothing.

@@ -6,11 +6,10 @@ use super::{
     interaction::SurfaceInteraction,
 };
 use crate::{
-    model::light::{AmbientLight, Light, LightingFeatures, PunctualLight},
-    scene::{bakes::EVERY_BAKE, graph::NodeId, world::World},
+    model::light::{AmbientLight, Light, PunctualLight},
+    scene::{bakes::EVERY_BAKE, graph::NodeId, lights::LightNode, world::World},
 };
 use glam::{DQuat, DVec3, Vec3A};
-use vizir_formats::scene::Kind;
 
 /// The cosine below which light grazes a surface, and its shadow ray starts from the terminator offset.
 const GRAZING_COSINE: f32 = 0.4;
@@ -33,17 +32,15 @@ pub struct SceneLights {
 impl SceneLights {
     /// The headlight of a scene that has no light follows `camera_rotation`.
     pub fn new(world: &World, eye: DVec3, camera_rotation: DQuat, shadows: bool) -> Self {
-        let World { graph, bakes, .. } = world;
-        let live: Vec<NodeId> = graph.of_type("Light").filter(|&id| !bakes.replaces(id)).collect();
+        let bakes = &world.bakes;
+        let live: Vec<NodeId> = world.live_lights().map(|light| light.id).collect();
         let probes = Probes::new(world, &live, eye);
-        let features = LightingFeatures::of(live.iter().map(|&id| &graph[id].kind));
-        let has_headlight = features.needs_headlight && !bakes.has_opened();
+        let has_headlight = world.lighting_features().needs_headlight && !bakes.has_opened();
 
         let mut lights = Vec::new();
-        for &id in live.iter().filter(|&&id| graph[id].is_shown()) {
-            let Kind::Light(desc) = &graph[id].kind else { continue };
+        for LightNode { id, light, .. } in world.live_lights().filter(|light| light.node.is_shown()) {
             let baked_in = bakes.scene_of_light(id).map_or(0, |scene| probes.inner_scenes.number(scene));
-            lights.push((Light::new(desc, graph[id].world()), baked_in as i32));
+            lights.push((light, baked_in as i32));
         }
         lights.extend(has_headlight.then(|| (Light::headlight(camera_rotation), EVERY_BAKE)));
         let punctual = lights.iter().filter_map(|&(light, baked_in)| {

@@ -1,8 +1,12 @@
 //! Validates each context of the built-in shaders with no flag, each flag and each pair. This needs no device.
 
-use super::{reflect, source::Source, wgsl};
+use super::{
+    code::{ShaderCode, StageCode},
+    program::naga_stage,
+    reflect, wgsl,
+};
 use crate::model::content::{self, Content};
-use naga::ShaderStage;
+use crate::render::device::software::SoftwareTuning;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use vizir_formats::{
@@ -19,33 +23,26 @@ struct Varyings {
 
 /// A section's code, as one stage of any number of contexts.
 struct Section<'a> {
-    program: &'a Program,
-    code: Source,
+    code: StageCode<'a>,
     /// The mask of the flags that the code tests. The others cannot change it.
     flags: u32,
 }
 
-fn tested_names(code: &Source) -> impl Iterator<Item = &str> {
+fn tested_names(code: &ShaderCode) -> impl Iterator<Item = &str> {
     let directives = code.text.lines().map(str::trim).filter(|line| line.starts_with("#if"));
     directives.filter_map(|line| line.split_whitespace().nth(1))
 }
 
 impl<'a> Section<'a> {
     fn new(name: &str, shader: &Shader, program: &'a Program) -> Self {
-        let code = Source::expand(shader.section(program).unwrap(), name, &Content::default()).unwrap();
+        let code = ShaderCode::expand(shader.section(program).unwrap(), name, &Content::default()).unwrap();
         let flags = tested_names(&code).filter_map(flag_bit).fold(0, |mask, bit| mask | bit);
-        Self { program, code, flags }
+        Self { code: StageCode { stage: naga_stage(program.stage).unwrap(), code, place: &program.place }, flags }
     }
 
     fn validate(&self, shader: &Shader, flags: u32, defined: &[&str]) -> Result<Varyings> {
-        let place = &self.program.place;
-        let stage = match self.program.stage {
-            Stage::VertexShader => ShaderStage::Vertex,
-            Stage::PixelShader => ShaderStage::Fragment,
-            _ => ShaderStage::Compute,
-        };
-        let mut translated = wgsl::translate(&self.code, (flags, defined), &shader.effect, &Content::default(), place)?;
-        translated.check(stage, &shader.effect, place)?;
+        let mut translated = wgsl::translate(&self.code, flags, defined, &shader.effect, &Content::default())?;
+        translated.validate(self.code.stage, &shader.effect, self.code.place)?;
         let module = &translated.module;
         let arguments = module.entry_points[0].function.arguments.iter();
         let bindings = arguments.flat_map(|argument| reflect::bindings(module, argument.binding.as_ref(), argument.ty));
@@ -53,7 +50,7 @@ impl<'a> Section<'a> {
             naga::Binding::Location { location, .. } => mask | 1 << location,
             naga::Binding::BuiltIn(_) => mask,
         });
-        Ok(Varyings { written: translated.outputs(), read })
+        Ok(Varyings { written: translated.output_locations(), read })
     }
 }
 
@@ -68,17 +65,21 @@ fn validate(name: &str, text: &[u8]) -> Result<usize> {
     let shader = Shader::read(&SourceLocation::file(name), text)?;
     let key = |program: &Program| (program.section.clone(), program.stage as u8);
     let programs = shader.effect.contexts.iter().flat_map(|context| &context.programs);
-    let sections: BTreeMap<_, _> = programs.map(|it| (key(it), Section::new(name, &shader, it))).collect();
+    let sections: BTreeMap<_, _> =
+        programs.map(|program| (key(program), Section::new(name, &shader, program))).collect();
 
     // What the engine defines: each feature of a scene's light, and whether the adapter is a software one.
-    let names = sections.values().flat_map(|section| tested_names(&section.code));
+    let names = sections.values().flat_map(|section| tested_names(&section.code.code));
     let all_features = Vec::from_iter(BTreeSet::from_iter(names.filter(|name| name.starts_with("HAS_"))));
-    let on_software = [&all_features[..], &["SOFTWARE"]].concat();
+    let tuning = SoftwareTuning::ON.defines(true);
+    let on_software = [&all_features[..], tuning].concat();
     let mut count = 0;
-    for (defined, most) in [(&all_features[..], 2), (&on_software, 2), (&[], 1), (&["SOFTWARE"], 1)] {
+    for (defined, most) in
+        [(&all_features[..], 2), (&on_software, 2), (&[], 1), (tuning, 1), (SoftwareTuning::ON.defines(false), 1)]
+    {
         let variants = sections
             .iter()
-            .flat_map(|(key, it)| combinations(it.flags, most).into_iter().map(move |flags| (key, flags)));
+            .flat_map(|(key, section)| combinations(section.flags, most).into_iter().map(move |flags| (key, flags)));
         let validate = |(key, flags)| {
             let varyings = sections[key].validate(&shader, flags, defined).map(|varyings| ((key, flags), varyings));
             varyings.map_err(|error| {

@@ -5,7 +5,7 @@
 
 use super::{
     ir::{self, add, builtin, call},
-    reflect::Slot,
+    reflect::MaterialSlot,
 };
 use naga::{
     BinaryOperator, Binding, BuiltIn, Expression, Function, Handle, Literal, MathFunction, Module, Scalar, Span,
@@ -18,7 +18,7 @@ const R2: [f32; 4] = [0.754_877_7, 0.569_840_3, 0.0, 0.0];
 
 /// What fading does to a fragment.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Method {
+pub enum FadeMethod {
     /// Its colour counts for less.
     Blend,
     /// It may be left out. A shadow map holds no opacity, but filtering averages the texels that are left.
@@ -26,16 +26,16 @@ pub enum Method {
 }
 
 /// The states with which a context blends while it fades.
-pub fn blended(stated: States) -> States {
-    let blend = stated.blend.or(Some([BlendFactor::SrcAlpha, BlendFactor::OneMinusSrcAlpha]));
-    States { blend, depth_write: false, alpha_to_coverage: false, ..stated }
+pub fn blended_states(declared: States) -> States {
+    let blend = declared.blend.or(Some([BlendFactor::SrcAlpha, BlendFactor::OneMinusSrcAlpha]));
+    States { blend, depth_write: false, alpha_to_coverage: false, ..declared }
 }
 
 /// The uniform for a context of these states: what its colour is multiplied by, what is then added, and the opacity.
-pub fn uniform(stated: &States, opacity: f32) -> [[f32; 4]; 3] {
-    let [scale, bias] = match stated.blend {
+pub fn uniform(declared: &States, opacity: f32) -> [[f32; 4]; 3] {
+    let [scale, bias] = match declared.blend {
         // The alpha of a context that does not blend means nothing.
-        None if !stated.alpha_to_coverage => [[1.0, 1.0, 1.0, 0.0], [0.0, 0.0, 0.0, opacity]],
+        None if !declared.alpha_to_coverage => [[1.0, 1.0, 1.0, 0.0], [0.0, 0.0, 0.0, opacity]],
         None | Some([BlendFactor::SrcAlpha, _]) => [[1.0, 1.0, 1.0, opacity], [0.0; 4]],
         // A filter fades to white.
         Some([BlendFactor::DestColor, BlendFactor::Zero] | [BlendFactor::Zero, BlendFactor::SrcColor]) => {
@@ -47,7 +47,7 @@ pub fn uniform(stated: &States, opacity: f32) -> [[f32; 4]; 3] {
 }
 
 /// Changes a valid module whose one entry point is a pixel shader.
-pub fn wrap(module: &mut Module, method: Method) {
+pub fn wrap(module: &mut Module, method: FadeMethod) {
     let mut add_type = |inner| module.types.insert(Type { name: None, inner }, Span::UNDEFINED);
     let vec4 = add_type(TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 });
     let ty = add_type(TypeInner::Matrix { columns: VectorSize::Tri, rows: VectorSize::Quad, scalar: Scalar::F32 });
@@ -55,7 +55,7 @@ pub fn wrap(module: &mut Module, method: Method) {
         naga::GlobalVariable {
             name: Some("engine_fade".into()),
             space: naga::AddressSpace::Uniform,
-            binding: Some(naga::ResourceBinding { group: 1, binding: Slot::Fade.binding() }),
+            binding: Some(naga::ResourceBinding { group: 1, binding: MaterialSlot::Fade.binding() }),
             ty,
             init: None,
             memory_decorations: Default::default(),
@@ -69,26 +69,30 @@ pub fn wrap(module: &mut Module, method: Method) {
 
     let value = match main.result.clone() {
         Some(result) => {
-            let stated = call(&mut main, authored, arguments);
+            let authored_value = call(&mut main, authored, arguments);
             let fade = |main: &mut Function, color| {
                 let left = add(main, Expression::Binary { op: BinaryOperator::Multiply, left: color, right: scale });
                 add(main, Expression::Binary { op: BinaryOperator::Add, left, right: bias })
             };
             let is_color = |binding: &Option<Binding>, ty: Handle<Type>| {
                 let is_vec4 = module.types[ty].inner == module.types[vec4].inner;
-                method == Method::Blend && is_vec4 && matches!(binding, Some(Binding::Location { .. }))
+                method == FadeMethod::Blend && is_vec4 && matches!(binding, Some(Binding::Location { .. }))
             };
             Some(match &module.types[result.ty].inner {
                 TypeInner::Struct { members, .. } => {
                     let mut components = Vec::new();
                     for (index, member) in (0..).zip(members) {
-                        let own = add(&mut main, Expression::AccessIndex { base: stated, index });
-                        components.push(if is_color(&member.binding, member.ty) { fade(&mut main, own) } else { own });
+                        let member_value = add(&mut main, Expression::AccessIndex { base: authored_value, index });
+                        components.push(if is_color(&member.binding, member.ty) {
+                            fade(&mut main, member_value)
+                        } else {
+                            member_value
+                        });
                     }
                     add(&mut main, Expression::Compose { ty: result.ty, components })
                 }
-                _ if is_color(&result.binding, result.ty) => fade(&mut main, stated),
-                _ => stated,
+                _ if is_color(&result.binding, result.ty) => fade(&mut main, authored_value),
+                _ => authored_value,
             })
         }
         None => {
@@ -96,7 +100,7 @@ pub fn wrap(module: &mut Module, method: Method) {
             None
         }
     };
-    if method == Method::Dither {
+    if method == FadeMethod::Dither {
         let position = builtin(module, &mut main, BuiltIn::Position { invariant: false }, vec4);
         dither(&mut main, position, opacity, vec4);
     }

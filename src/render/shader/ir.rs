@@ -1,6 +1,7 @@
 //! Builds naga's IR, for the entry points that the engine puts around an author's.
 
 use naga::{Binding, BuiltIn, Expression, Function, FunctionArgument, Handle, Module, Span, Statement, TypeInner};
+use std::mem::discriminant;
 
 /// A new entry point that has yet to call the old one.
 pub struct Wrapper {
@@ -13,19 +14,24 @@ pub struct Wrapper {
 
 /// Turns the module's one entry point into a plain function. The caller puts the wrapper in its place.
 pub fn demote_entry_point(module: &mut Module) -> Wrapper {
-    let mut own = std::mem::take(&mut module.entry_points[0].function);
-    let mut main = Function { arguments: own.arguments.clone(), result: own.result.clone(), ..Function::default() };
-    own.name = Some("authored".into());
-    own.arguments.iter_mut().for_each(|argument| argument.binding = None);
-    own.result.iter_mut().for_each(|result| result.binding = None);
+    let mut old = std::mem::take(&mut module.entry_points[0].function);
+    let mut main = Function { arguments: old.arguments.clone(), result: old.result.clone(), ..Function::default() };
+    old.name = Some("authored".into());
+    for argument in &mut old.arguments {
+        argument.binding = None;
+    }
+    if let Some(result) = &mut old.result {
+        result.binding = None;
+    }
     let arguments =
         (0..main.arguments.len() as u32).map(|index| add(&mut main, Expression::FunctionArgument(index))).collect();
-    Wrapper { main, authored: module.functions.append(own, Span::UNDEFINED), arguments }
+    Wrapper { main, authored: module.functions.append(old, Span::UNDEFINED), arguments }
 }
 
 /// Appends an expression, and emits it if it needs that.
 pub fn add(function: &mut Function, expression: Expression) -> Handle<Expression> {
-    let (is_emitted, before) = (!expression.needs_pre_emit(), function.expressions.len());
+    let is_emitted = !expression.needs_pre_emit();
+    let before = function.expressions.len();
     let handle = function.expressions.append(expression, Span::UNDEFINED);
     if is_emitted {
         function.body.push(Statement::Emit(function.expressions.range_from(before)), Span::UNDEFINED);
@@ -45,12 +51,15 @@ pub fn call(
 
 /// A built-in input: the author's own, or a new one.
 pub fn builtin(module: &Module, main: &mut Function, wanted: BuiltIn, ty: Handle<naga::Type>) -> Handle<Expression> {
-    let is_it = |binding: &Option<Binding>| matches!(binding, Some(Binding::BuiltIn(it)) if std::mem::discriminant(it) == std::mem::discriminant(&wanted));
+    let is_wanted = |binding: &Option<Binding>| match binding {
+        Some(Binding::BuiltIn(builtin)) => discriminant(builtin) == discriminant(&wanted),
+        _ => false,
+    };
     let found = (0..).zip(&main.arguments).find_map(|(index, argument)| match &module.types[argument.ty].inner {
         TypeInner::Struct { members, .. } => {
-            Some((index, Some(members.iter().position(|it| is_it(&it.binding))? as u32)))
+            Some((index, Some(members.iter().position(|member| is_wanted(&member.binding))? as u32)))
         }
-        _ => is_it(&argument.binding).then_some((index, None)),
+        _ => is_wanted(&argument.binding).then_some((index, None)),
     });
     let (index, member) = found.unwrap_or_else(|| {
         main.arguments.push(FunctionArgument { name: None, ty, binding: Some(Binding::BuiltIn(wanted)) });

@@ -1,15 +1,13 @@
-//! From a `.shader` file's contexts to programs on the device. Faults are reported at the author's own line.
+//! Compiles the contexts of `.shader` files to programs on the device. Errors name the author's own file and line.
 
 #[cfg(test)]
 mod builtin_tests;
-pub mod capture;
+pub mod code;
 pub mod fade;
-mod glsl;
+pub mod interface;
+pub mod internal;
 mod ir;
-mod program;
-mod reflect;
-mod source;
+pub mod oit_capture;
+pub mod program;
+pub mod reflect;
 mod wgsl;
-
-pub use program::{Program, Programs, ShaderId, Variant};
-pub use reflect::{Input, Slot};

@@ -1,264 +1,182 @@
-//! Shader files, and a program for each context and set of flags that materials use.
+//! A program: one context of a shader, compiled for one set of flags.
 
 use super::{
-    fade, glsl,
-    reflect::{Input, Slot, Translated},
-    source::Source,
+    code::{ShaderCode, StageCode},
+    fade::{self, FadeMethod},
+    reflect::{MaterialSlot, TranslatedStage, VertexInput},
     wgsl,
 };
-use crate::{model::content::Content, render::gpu::Gpu};
-use naga::ShaderStage;
-use rustc_hash::{FxHashMap, FxHashSet};
-use slab::Slab;
-use std::{
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    sync::Arc,
+use crate::{
+    model::content::{BUILTIN, Content},
+    render::device::{bindings, gpu::Gpu},
 };
+use naga::ShaderStage;
+use std::sync::Arc;
 use vizir_formats::{
-    Error, Result, SourceLocation,
-    shader::{Context, FillMode, Language, Shader, Stage, States},
+    Error, ErrorKind, Result, SourceLocation,
+    shader::{Context, Effect, FillMode, Language, Shader, Stage, States},
 };
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ShaderId(usize);
+/// The names that WGSL code finds defined, which say what kinds of light and fog the scene has.
+pub type SceneDefines = Arc<[&'static str]>;
+
+/// Translates the stages of a GLSL context, given in the order in which they run, for a mask of flags.
+pub type GlslFrontend = fn(&[StageCode], &Effect, u32) -> Result<Vec<TranslatedStage>>;
+
+/// All that a program is compiled from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ProgramKey {
+    /// The shader's resource name.
+    pub shader: String,
+    pub context: String,
+    pub flags: u32,
+    pub fade: Option<FadeMethod>,
+    pub defines: SceneDefines,
+}
 
 pub struct Program {
-    /// The hash of all that it was compiled from.
-    pub id: u64,
+    pub key: Arc<ProgramKey>,
     /// The context's line.
     pub place: SourceLocation,
+    /// Names it in messages.
     pub label: String,
     pub states: States,
     /// A vertex and a fragment shader, or one compute shader.
     pub modules: Vec<wgpu::ShaderModule>,
-    /// The pixel shader as naga holds it, if the context blends.
-    pub blended: Option<naga::Module>,
-    pub inputs: Vec<Input>,
+    /// The fragment shader of a context that blends, which OIT wraps.
+    pub blended_fragment: Option<naga::Module>,
+    pub vertex_inputs: Vec<VertexInput>,
     /// A bit for each colour buffer that it writes.
-    pub outputs: u32,
-    /// Its pixel shader gives fragments a depth of its own, as terrain's does.
-    pub writes_depth: bool,
-    /// Its pixel shader may leave fragments out.
-    discards: bool,
-    /// What it uses of the material's bind group.
-    pub bindings: Vec<(Slot, wgpu::BindGroupLayoutEntry)>,
+    pub color_outputs: u32,
+    /// The fragment shader computes its own depth, as terrain's does.
+    pub writes_frag_depth: bool,
+    may_discard: bool,
+    /// The entries of the material's bind group that it uses.
+    pub bindings: Vec<(MaterialSlot, wgpu::BindGroupLayoutEntry)>,
 }
 
 impl Program {
     /// Whether each of its triangles, whole, hides what lies behind it.
     pub fn is_occluder(&self) -> bool {
         let States { depth_write, blend, alpha_to_coverage, fill, .. } = self.states;
-        let is_whole = fill == FillMode::Solid && !alpha_to_coverage && !self.discards && !self.writes_depth;
-        is_whole && self.states.keeps_nearer() && depth_write && blend.is_none()
+        let is_solid = fill == FillMode::Solid && !alpha_to_coverage && !self.may_discard && !self.writes_frag_depth;
+        is_solid && self.states.keeps_nearer() && depth_write && blend.is_none()
     }
 
-    /// A complaint of the device's about this program.
-    pub fn error(&self, cause: String) -> Error {
+    /// An error for the device's refusal of this program.
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
         self.place.error(format!("{} cannot run: {cause}", self.label))
     }
-}
 
-/// Which of a shader's programs is wanted.
-#[derive(Clone, Copy, Hash)]
-pub struct Variant<'a> {
-    pub context: &'a str,
-    pub flags: u32,
-    pub fade: Option<fade::Method>,
-}
-
-#[derive(Clone)]
-struct Cached {
-    program: Result<Arc<Program>>,
-    /// What it was compiled with.
-    defined: Vec<&'static str>,
-    /// The signatures of the materials that have asked for it.
-    users: FxHashSet<u64>,
-}
-
-#[derive(Clone, Default)]
-pub struct Programs {
-    /// The names that all WGSL code finds defined.
-    pub defined: Vec<&'static str>,
-    /// Each value of `defined` that there are programs for, in the order in which they came.
-    definitions: Vec<Vec<&'static str>>,
-    shaders: Slab<(String, Arc<Shader>)>,
-    programs: FxHashMap<u64, Cached>,
-}
-
-impl Programs {
-    fn find(&self, name: &str) -> Option<ShaderId> {
-        self.shaders.iter().find(|(_, (known, _))| known == name).map(|(index, _)| ShaderId(index))
-    }
-
-    pub fn load(&mut self, content: &Content, name: &str, referenced_at: &SourceLocation) -> Result<ShaderId> {
-        if let Some(id) = self.find(name) {
-            return Ok(id);
+    fn add_stage(&mut self, gpu: &Gpu, effect: &Effect, code: &StageCode, mut stage: TranslatedStage) -> Result<()> {
+        if let Some(method) = self.key.fade.filter(|_| code.stage == ShaderStage::Fragment) {
+            stage.validate(code.stage, effect, code.place)?;
+            fade::wrap(&mut stage.module, method);
         }
-        let resource = content.read(name, referenced_at)?;
-        Ok(ShaderId(self.shaders.insert((name.into(), Arc::new(Shader::read(&resource.place, &resource.bytes)?)))))
-    }
-
-    /// Takes over the shaders and programs that it lacks.
-    pub fn absorb(&mut self, other: Self) {
-        for (_, (name, shader)) in other.shaders {
-            if self.find(&name).is_none() {
-                self.shaders.insert((name, shader));
-            }
-        }
-        for defined in other.definitions {
-            if !self.definitions.contains(&defined) {
-                self.definitions.push(defined);
-            }
-        }
-        for (id, cached) in other.programs {
-            self.programs.entry(id).and_modify(|own| own.users.extend(&cached.users)).or_insert(cached);
-        }
-    }
-
-    /// Keeps these shaders, and the programs of materials with these signatures. Once a kind of light is gone, the
-    /// programs that were made for it go too, and those from before it came serve again.
-    pub fn sweep(&mut self, shaders: &FxHashSet<ShaderId>, signatures: &FxHashSet<u64>) {
-        self.shaders.retain(|index, _| shaders.contains(&ShaderId(index)));
-        if let Some(index) = self.definitions.iter().position(|defined| *defined == self.defined) {
-            self.definitions.truncate(index + 1);
-        }
-        self.programs.retain(|_, cached| {
-            cached.users.retain(|user| signatures.contains(user));
-            !cached.users.is_empty() && self.definitions.contains(&cached.defined)
-        });
-    }
-
-    pub fn has(&self, program: u64) -> bool {
-        self.programs.contains_key(&program)
-    }
-
-    pub fn shader_count(&self) -> usize {
-        self.shaders.len()
-    }
-
-    pub fn count(&self) -> usize {
-        self.programs.len()
-    }
-
-    pub fn shader(&self, id: ShaderId) -> &Arc<Shader> {
-        &self.shaders[id.0].1
-    }
-
-    /// `None` if the shader lacks the context. `user` is the signature of the material that asks.
-    pub fn get(
-        &mut self,
-        (gpu, content): (&Gpu, &Content),
-        shader: ShaderId,
-        variant: Variant,
-        user: u64,
-    ) -> Result<Option<Arc<Program>>> {
-        let (name, file) = &self.shaders[shader.0];
-        let id = BuildHasherDefault::<DefaultHasher>::new().hash_one((name, variant, &self.defined));
-        let Some(stated) = file.effect.context_for(variant.context, variant.flags) else { return Ok(None) };
-        if !self.definitions.contains(&self.defined) {
-            self.definitions.push(self.defined.clone());
-        }
-        let compile = || {
-            let stages = translate((name, file), stated, (variant.flags, &self.defined), content);
-            let program = stages.and_then(|stages| upload(gpu, id, (file, stated), stages, variant.fade));
-            Cached { program: program.map(Arc::new), defined: self.defined.clone(), users: FxHashSet::default() }
-        };
-        let cached = self.programs.entry(id).or_insert_with(compile);
-        cached.users.insert(user);
-        cached.program.clone().map(Some)
-    }
-}
-
-/// A context's stages in the order in which they run, each with the line that asks for it.
-fn translate<'a>(
-    (name, shader): (&str, &Shader),
-    context: &'a Context,
-    (flags, defined): (u32, &[&str]),
-    content: &Content,
-) -> Result<Vec<(ShaderStage, &'a SourceLocation, Translated)>> {
-    let mut programs: Vec<_> = context.programs.iter().collect();
-    programs.sort_by_key(|program| program.stage as u8);
-    if let Some(extra) =
-        programs.iter().find(|it| !matches!(it.stage, Stage::VertexShader | Stage::PixelShader | Stage::ComputeShader))
-    {
-        let cause = format!(
-            "the context {} has a {:?}, and wgpu has no geometry or tessellation stage",
-            context.name, extra.stage
-        );
-        return Err(extra.place.error(cause));
-    }
-    if programs.iter().any(|program| program.language != programs[0].language) {
-        return Err(context.place.error("a context's stages must all be GLSL, or all WGSL"));
-    }
-    let (mut stages, mut varyings) = (Vec::new(), Vec::new());
-    for program in programs {
-        let stage = match program.stage {
-            Stage::VertexShader => ShaderStage::Vertex,
-            Stage::PixelShader => ShaderStage::Fragment,
-            _ => ShaderStage::Compute,
-        };
-        let (code, place) = (Source::expand(shader.section(program)?, name, content)?, &program.place);
-        let translated = match program.language {
-            Language::Wgsl => wgsl::translate(&code, (flags, defined), &shader.effect, content, place),
-            Language::Glsl => glsl::translate(&code, flags, &shader.effect, (stage, &mut varyings), place),
-        };
-        stages.push((stage, place, translated?));
-    }
-    Ok(stages)
-}
-
-fn upload(
-    gpu: &Gpu,
-    id: u64,
-    (shader, context): (&Shader, &Context),
-    stages: Vec<(ShaderStage, &SourceLocation, Translated)>,
-    fade: Option<fade::Method>,
-) -> Result<Program> {
-    let mut program = Program {
-        id,
-        place: context.place.clone(),
-        label: format!("the context {}", context.name),
-        states: if fade == Some(fade::Method::Blend) { fade::blended(context.states) } else { context.states },
-        modules: Vec::new(),
-        blended: None,
-        inputs: Vec::new(),
-        outputs: 0,
-        writes_depth: false,
-        discards: false,
-        bindings: Vec::new(),
-    };
-    for (stage, place, mut translated) in stages {
-        let visibility = match stage {
+        let reflection = stage.validate(code.stage, effect, code.place)?;
+        let visibility = match code.stage {
             ShaderStage::Vertex => wgpu::ShaderStages::VERTEX,
             ShaderStage::Fragment => wgpu::ShaderStages::FRAGMENT,
             _ => wgpu::ShaderStages::COMPUTE,
         };
-        if let Some(method) = fade.filter(|_| stage == ShaderStage::Fragment) {
-            translated.check(stage, &shader.effect, place)?;
-            fade::wrap(&mut translated.module, method);
-        }
-        let reflection = translated.check(stage, &shader.effect, place)?;
         for (slot, ty) in reflection.bindings {
-            match program.bindings.iter_mut().find(|(known, _)| *known == slot) {
-                Some((_, entry)) => entry.visibility |= visibility,
-                None => program
-                    .bindings
-                    .push((slot, wgpu::BindGroupLayoutEntry { binding: slot.binding(), visibility, ty, count: None })),
+            if let Some((_, entry)) = self.bindings.iter_mut().find(|(known, _)| *known == slot) {
+                entry.visibility |= visibility;
+            } else {
+                let entry = wgpu::BindGroupLayoutEntry { binding: slot.binding(), visibility, ty, count: None };
+                self.bindings.push((slot, entry));
             }
         }
-        program.outputs = translated.outputs();
-        program.writes_depth = reflection.writes_depth;
-        program.discards = reflection.discards;
-        if stage == ShaderStage::Vertex {
-            program.inputs = translated.inputs;
-        } else if program.states.blend.is_some() {
-            program.blended = Some(translated.module.clone());
+        self.color_outputs = stage.output_locations();
+        self.writes_frag_depth = reflection.writes_frag_depth;
+        self.may_discard = reflection.may_discard;
+        if code.stage == ShaderStage::Vertex {
+            self.vertex_inputs = stage.vertex_inputs;
+        } else if self.states.blend.is_some() {
+            self.blended_fragment = Some(stage.module.clone());
         }
-        let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(translated.module));
-        let module = gpu.checked(|| {
-            gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(&program.label), source })
-        });
-        program.modules.push(module.map_err(|cause| place.error(cause))?);
+        let module = gpu.checked(|| bindings::shader_module(gpu, &self.label, stage.module));
+        self.modules.push(module.map_err(|cause| code.place.error(cause))?);
+        Ok(())
     }
-    Ok(program)
+}
+
+pub struct Compiler<'a> {
+    pub gpu: &'a Gpu,
+    /// Where includes are found.
+    pub content: &'a Content,
+    pub glsl: GlslFrontend,
+}
+
+impl Compiler<'_> {
+    /// `context` is the one of `shader` that `key` selects.
+    pub fn compile(&self, key: Arc<ProgramKey>, shader: &Shader, context: &Context) -> Result<Program> {
+        let _span = tracing::debug_span!("compile_shader", shader = key.shader, context = key.context).entered();
+        let (language, stages) = self.expand_stages(&key.shader, shader, context)?;
+        let translated = match language {
+            Language::Glsl => (self.glsl)(&stages, &shader.effect, key.flags)?,
+            Language::Wgsl => {
+                let tuning = self.gpu.software_tuning().defines(key.shader.starts_with(BUILTIN));
+                let defines = [&key.defines[..], tuning].concat();
+                let translate = |stage| wgsl::translate(stage, key.flags, &defines, &shader.effect, self.content);
+                stages.iter().map(translate).collect::<Result<_>>()?
+            }
+        };
+        let is_blended_out = key.fade == Some(FadeMethod::Blend);
+        let mut program = Program {
+            key,
+            place: context.place.clone(),
+            label: format!("the context {}", context.name),
+            states: if is_blended_out { fade::blended_states(context.states) } else { context.states },
+            modules: Vec::new(),
+            blended_fragment: None,
+            vertex_inputs: Vec::new(),
+            color_outputs: 0,
+            writes_frag_depth: false,
+            may_discard: false,
+            bindings: Vec::new(),
+        };
+        for (code, stage) in stages.iter().zip(translated) {
+            program.add_stage(self.gpu, &shader.effect, code, stage)?;
+        }
+        Ok(program)
+    }
+
+    /// A context's language, and its stages in the order in which they run.
+    fn expand_stages<'a>(
+        &self,
+        name: &str,
+        shader: &Shader,
+        context: &'a Context,
+    ) -> Result<(Language, Vec<StageCode<'a>>)> {
+        let mut declared: Vec<_> = context.programs.iter().collect();
+        declared.sort_by_key(|program| program.stage as u8);
+        let language = declared.first().map_or(Language::Wgsl, |program| program.language);
+        let mut stages = Vec::new();
+        for program in declared {
+            let stage = naga_stage(program.stage).ok_or_else(|| {
+                let cause = format!(
+                    "the context {} has a {:?}, and wgpu has no geometry or tessellation stage",
+                    context.name, program.stage
+                );
+                program.place.error(cause).with_kind(ErrorKind::Unsupported)
+            })?;
+            if program.language != language {
+                return Err(context.place.error("a context's stages must all be GLSL, or all WGSL"));
+            }
+            let code = ShaderCode::expand(shader.section(program)?, name, self.content)?;
+            stages.push(StageCode { stage, code, place: &program.place });
+        }
+        Ok((language, stages))
+    }
+}
+
+/// `None` for the stages that wgpu lacks.
+pub(super) fn naga_stage(stage: Stage) -> Option<ShaderStage> {
+    match stage {
+        Stage::VertexShader => Some(ShaderStage::Vertex),
+        Stage::PixelShader => Some(ShaderStage::Fragment),
+        Stage::ComputeShader => Some(ShaderStage::Compute),
+        _ => None,
+    }
 }

@@ -1,6 +1,6 @@
-//! Checks translated code, and finds what it reads and writes.
+//! Validates a translated stage, and finds what it reads and writes.
 
-use super::source::Source;
+use super::code::ShaderCode;
 use naga::{AddressSpace, Binding, ImageClass, ImageDimension, StorageAccess, TypeInner, valid};
 use vizir_formats::{Result, SourceLocation, shader::Effect};
 use wgpu::{BindingType, BufferBindingType, TextureSampleType};
@@ -10,7 +10,7 @@ pub const MAX_SAMPLERS: usize = 99;
 
 /// What a binding of the material's group holds. Indices are into the FX section's declarations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
+pub enum MaterialSlot {
     Uniforms,
     Texture(usize),
     Sampler(usize),
@@ -19,7 +19,7 @@ pub enum Slot {
     Fade,
 }
 
-impl Slot {
+impl MaterialSlot {
     pub fn binding(self) -> u32 {
         (match self {
             Self::Uniforms => 0,
@@ -32,7 +32,7 @@ impl Slot {
 
     fn of(binding: u32, effect: &Effect) -> Option<Self> {
         let samplers =
-            (0..effect.samplers.len().min(MAX_SAMPLERS)).flat_map(|it| [Self::Texture(it), Self::Sampler(it)]);
+            (0..effect.samplers.len().min(MAX_SAMPLERS)).flat_map(|index| [Self::Texture(index), Self::Sampler(index)]);
         let mut all = samplers.chain((0..effect.buffers.len()).map(Self::Buffer)).chain([Self::Uniforms, Self::Fade]);
         all.find(|slot| slot.binding() == binding)
     }
@@ -40,31 +40,31 @@ impl Slot {
 
 /// A vertex attribute that a shader reads.
 #[derive(Clone, Debug)]
-pub struct Input {
+pub struct VertexInput {
     /// Where the compiled code expects it.
     pub location: u32,
     /// What GLSL calls it.
     pub name: Option<String>,
     /// The location that the author gave it.
-    pub stated: Option<u32>,
+    pub declared_location: Option<u32>,
 }
 
 /// One stage, in naga's form.
-pub struct Translated {
+pub struct TranslatedStage {
     pub module: naga::Module,
     /// What naga was given.
-    pub source: Source,
-    pub inputs: Vec<Input>,
+    pub source: ShaderCode,
+    pub vertex_inputs: Vec<VertexInput>,
 }
 
 /// What a valid stage does.
 pub struct Reflection {
     /// What it uses of the material's bind group.
-    pub bindings: Vec<(Slot, BindingType)>,
+    pub bindings: Vec<(MaterialSlot, BindingType)>,
     /// It may leave a fragment's samples out, by `discard` or by a sample mask.
-    pub discards: bool,
-    /// It gives its fragments a depth of its own.
-    pub writes_depth: bool,
+    pub may_discard: bool,
+    /// It computes its own depth.
+    pub writes_frag_depth: bool,
 }
 
 /// The binding of an entry point's argument or result, or else those of its members.
@@ -86,17 +86,17 @@ fn locations(module: &naga::Module, own: Option<&Binding>, kind: naga::Handle<na
 }
 
 /// The inputs of a module's vertex shader, by their locations alone.
-pub fn inputs(module: &naga::Module) -> Vec<Input> {
+pub fn vertex_inputs(module: &naga::Module) -> Vec<VertexInput> {
     let entries = module.entry_points.iter().filter(|entry| entry.stage == naga::ShaderStage::Vertex);
     let all = entries
         .flat_map(|entry| &entry.function.arguments)
-        .flat_map(|it| locations(module, it.binding.as_ref(), it.ty));
-    all.map(|location| Input { location, name: None, stated: Some(location) }).collect()
+        .flat_map(|argument| locations(module, argument.binding.as_ref(), argument.ty));
+    all.map(|location| VertexInput { location, name: None, declared_location: Some(location) }).collect()
 }
 
-impl Translated {
-    /// A bit for each colour buffer that it writes.
-    pub fn outputs(&self) -> u32 {
+impl TranslatedStage {
+    /// A bit for each location that it writes.
+    pub fn output_locations(&self) -> u32 {
         let results = self.module.entry_points.iter().filter_map(|entry| entry.function.result.as_ref());
         let all = results.flat_map(|result| locations(&self.module, result.binding.as_ref(), result.ty));
         all.fold(0, |mask, location| mask | 1 << location.min(31))
@@ -109,10 +109,16 @@ impl Translated {
     }
 
     /// Keeps the one entry point of `stage`, and validates it.
-    pub fn check(&mut self, stage: naga::ShaderStage, effect: &Effect, place: &SourceLocation) -> Result<Reflection> {
+    pub fn validate(
+        &mut self,
+        stage: naga::ShaderStage,
+        effect: &Effect,
+        place: &SourceLocation,
+    ) -> Result<Reflection> {
         self.module.entry_points.retain(|entry| entry.stage == stage);
         if self.module.entry_points.len() != 1 {
-            let (count, stage) = (self.module.entry_points.len(), format!("{stage:?}").to_lowercase());
+            let count = self.module.entry_points.len();
+            let stage = format!("{stage:?}").to_lowercase();
             return Err(place.error(format!("the section needs one @{stage} function, and has {count}")));
         }
         let mut validator = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all());
@@ -124,11 +130,11 @@ impl Translated {
         })?;
         let mut bindings = Vec::new();
         for (handle, global) in
-            self.module.global_variables.iter().filter(|&(it, _)| !info.get_entry_point(0)[it].is_empty())
+            self.module.global_variables.iter().filter(|&(handle, _)| !info.get_entry_point(0)[handle].is_empty())
         {
             let Some(binding) = global.binding.as_ref().filter(|binding| binding.group == 1) else { continue };
             let kind = binding_type(global.space, &self.module.types[global.ty].inner);
-            bindings.push(Slot::of(binding.binding, effect).zip(kind).ok_or_else(|| {
+            bindings.push(MaterialSlot::of(binding.binding, effect).zip(kind).ok_or_else(|| {
                 let name = global.name.as_deref().unwrap_or_default().split("_vz").next().unwrap_or_default();
                 let offset = self.module.global_variables.get_span(handle).to_range().map(|range| range.start);
                 self.source.error(
@@ -138,8 +144,8 @@ impl Translated {
                 )
             })?);
         }
-        let discards = info.get_entry_point(0).may_kill || self.returns(naga::BuiltIn::SampleMask);
-        Ok(Reflection { bindings, discards, writes_depth: self.returns(naga::BuiltIn::FragDepth) })
+        let may_discard = info.get_entry_point(0).may_kill || self.returns(naga::BuiltIn::SampleMask);
+        Ok(Reflection { bindings, may_discard, writes_frag_depth: self.returns(naga::BuiltIn::FragDepth) })
     }
 }
 

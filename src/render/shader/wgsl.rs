@@ -1,8 +1,8 @@
 //! `compile WGSL`: conditionals applied, and the engine's and the material's declarations added.
 
 use super::{
-    reflect::{self, Slot, Translated},
-    source::{self, Source},
+    code::{self, ShaderCode, StageCode},
+    reflect::{self, MaterialSlot, TranslatedStage},
 };
 use crate::model::content::Content;
 use vizir_formats::{
@@ -12,53 +12,63 @@ use vizir_formats::{
 
 const ENGINE: &str = "builtin:shaders/include/engine.wgsl";
 
-/// `place` is the line that asks for the code.
+/// `flags` is the material's mask, and `defines` are the other names that the code finds defined.
 pub fn translate(
-    code: &Source,
-    (flags, defined): (u32, &[&str]),
+    StageCode { code, place, .. }: &StageCode,
+    flags: u32,
+    defines: &[&str],
     effect: &Effect,
     content: &Content,
-    place: &SourceLocation,
-) -> Result<Translated> {
-    let mut source =
-        conditionals(code, source::flag_names(flags).chain(defined.iter().map(|&name| name.into())).collect())?;
+) -> Result<TranslatedStage> {
+    let defines = code::flag_names(flags).chain(defines.iter().map(|&name| name.into()));
+    let mut source = apply_conditionals(code, defines.collect())?;
     let engine = content.read(ENGINE, place)?;
-    let engine = Source::expand(&Section::whole_file(&engine.place, &engine.bytes)?, ENGINE, content)?;
-    engine.lines().for_each(|(line, _)| source.push(line, place.clone()));
-    declare(effect, &mut source, place);
+    let engine = ShaderCode::expand(&Section::whole_file(&engine.place, &engine.bytes)?, ENGINE, content)?;
+    for (line, _) in engine.lines() {
+        source.push(line, (*place).clone());
+    }
+    declare_material(effect, &mut source, place);
     let module = naga::front::wgsl::parse_str(&source.text).map_err(|error| {
         // Of two clashing names, the author's comes first.
         let offset = error.labels().filter_map(|(span, _)| span.to_range()).map(|range| range.start).next();
         source.error(offset, place, error.message())
     })?;
-    let inputs = reflect::inputs(&module);
-    Ok(Translated { module, source, inputs })
+    Ok(TranslatedStage { vertex_inputs: reflect::vertex_inputs(&module), module, source })
+}
+
+/// An `#ifdef` or `#ifndef` that has had no `#endif` yet.
+struct OpenConditional<'a> {
+    holds: bool,
+    place: &'a SourceLocation,
 }
 
 /// Applies `#ifdef`, `#ifndef`, `#else`, `#endif` and `#define NAME`.
-fn conditionals(code: &Source, mut defined: Vec<String>) -> Result<Source> {
-    let (mut open, mut kept) = (Vec::<(bool, &SourceLocation)>::new(), Source::default());
+fn apply_conditionals(code: &ShaderCode, mut defines: Vec<String>) -> Result<ShaderCode> {
+    let mut open: Vec<OpenConditional> = Vec::new();
+    let mut kept = ShaderCode::default();
     for (line, place) in code.lines() {
-        let (is_live, directive) = (open.iter().all(|&(holds, _)| holds), |name| source::directive(line, name));
+        let is_live = open.iter().all(|conditional| conditional.holds);
+        let directive = |name| code::directive(line, name);
         let stray = || place.error("this line has no #ifdef before it");
         if let Some((name, wanted)) = directive("ifdef").zip(Some(true)).or(directive("ifndef").zip(Some(false))) {
-            open.push((defined.iter().any(|known| known == name) == wanted, place));
+            open.push(OpenConditional { holds: defines.iter().any(|defined| defined == name) == wanted, place });
         } else if directive("else").is_some() {
-            open.last_mut().ok_or_else(stray)?.0 ^= true;
+            open.last_mut().ok_or_else(stray)?.holds ^= true;
         } else if directive("endif").is_some() {
             open.pop().ok_or_else(stray)?;
         } else if let Some(name) = directive("define").filter(|name| !name.contains(char::is_whitespace)) {
-            defined.extend(is_live.then(|| name.into()));
+            defines.extend(is_live.then(|| name.into()));
         } else if line.trim_start().starts_with('#') {
             return Err(place.error("WGSL code takes only #include, #ifdef, #ifndef, #else, #endif and #define NAME"));
         } else if is_live {
             kept.push(line, place.clone());
         }
     }
-    open.last().map_or(Ok(kept), |(_, place)| Err(place.error("this line has no #endif")))
+    open.last().map_or(Ok(kept), |conditional| Err(conditional.place.error("this line has no #endif")))
 }
 
-fn declare(effect: &Effect, source: &mut Source, place: &SourceLocation) {
+/// Declares bind group 1 from the FX section.
+fn declare_material(effect: &Effect, source: &mut ShaderCode, place: &SourceLocation) {
     if !effect.uniforms.is_empty() {
         source.push("struct Material {", place.clone());
         for uniform in &effect.uniforms {
@@ -76,8 +86,9 @@ fn declare(effect: &Effect, source: &mut Source, place: &SourceLocation) {
             (_, SamplerKind::SamplerCube) => "texture_cube<f32>",
             (_, SamplerKind::Sampler3D) => "texture_3d<f32>",
         };
-        let (name, [texture, reader]) =
-            (&sampler.name, [Slot::Texture(index), Slot::Sampler(index)].map(Slot::binding));
+        let name = &sampler.name;
+        let texture = MaterialSlot::Texture(index).binding();
+        let reader = MaterialSlot::Sampler(index).binding();
         let text = format!(
             "@group(1) @binding({texture}) var {name}: {kind}; @group(1) @binding({reader}) var {name}_sampler: sampler;"
         );
@@ -85,6 +96,6 @@ fn declare(effect: &Effect, source: &mut Source, place: &SourceLocation) {
     }
     // Only the code knows what a buffer holds, so it declares the buffer itself, at this binding.
     for (index, name) in effect.buffers.iter().enumerate() {
-        source.push(&format!("const {name}_binding = {};", Slot::Buffer(index).binding()), place.clone());
+        source.push(&format!("const {name}_binding = {};", MaterialSlot::Buffer(index).binding()), place.clone());
     }
 }

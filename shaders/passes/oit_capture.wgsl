@@ -1,0 +1,75 @@
+// What the engine puts around a pixel shader, after oit_records.wgsl, to capture its fragments in the A-buffer. The engine
+// also defines:
+// - VZX_SPILLS, for the second drawing of pixels that overflowed;
+// - VZX_EARLY_DEPTH_TEST, if the device has tested depth already;
+// - VZX_CLAMPED, if the target holds only 0 to 1;
+// - VZX_REVERSED, if depth falls with distance;
+// - vzx_radiance and vzx_transmittance, from the context's blend mode.
+
+@group(OIT_GROUP) @binding(2) var vzx_records: texture_storage_2d<rgba32uint, write>;
+@group(OIT_GROUP) @binding(3) var vzx_depths: DEPTH_TEXTURE;
+
+// Before the author's code, which may discard the fragment's neighbours. Gives the depth's slopes.
+fn vzx_before(position: vec4f) -> vec2f {
+    return vec2f(dpdx(position.z), dpdy(position.z));
+}
+
+// The bit of a sample, if the fragment is not behind what is there. The sample lies so many sixteenths of a pixel from
+// the middle, in the pattern that Vulkan, Direct3D and Metal share.
+fn vzx_depth_test(position: vec4f, slopes: vec2f, sample: u32, x: f32, y: f32) -> u32 {
+    let own = position.z + dot(slopes, vec2f(x, y)) / 16.0;
+    let behind = select(1.0, -1.0, VZX_REVERSED) * (own - textureLoad(vzx_depths, vec2u(position.xy), sample).r);
+    // A surface must pass against its own depth, whatever the rounding.
+    return u32(behind <= vzx_strip.depth_tolerance * position.z + 0.01 * (abs(slopes.x) + abs(slopes.y))) << sample;
+}
+
+fn vzx_visible_samples(at: vec4f, slopes: vec2f) -> u32 {
+    if VZX_SAMPLES == 1u {
+        return select(vzx_depth_test(at, slopes, 0u, 0.0, 0.0), 1u, VZX_EARLY_DEPTH_TEST);
+    } else if VZX_SAMPLES == 2u {
+        return vzx_depth_test(at, slopes, 0u, 4.0, 4.0) | vzx_depth_test(at, slopes, 1u, -4.0, -4.0);
+    } else if VZX_SAMPLES == 4u {
+        return vzx_depth_test(at, slopes, 0u, -2.0, -6.0) | vzx_depth_test(at, slopes, 1u, 6.0, -2.0)
+            | vzx_depth_test(at, slopes, 2u, -6.0, 2.0) | vzx_depth_test(at, slopes, 3u, 2.0, 6.0);
+    }
+    return vzx_depth_test(at, slopes, 0u, 1.0, -3.0) | vzx_depth_test(at, slopes, 1u, -1.0, 3.0)
+        | vzx_depth_test(at, slopes, 2u, 5.0, 1.0) | vzx_depth_test(at, slopes, 3u, -3.0, -5.0)
+        | vzx_depth_test(at, slopes, 4u, -5.0, 5.0) | vzx_depth_test(at, slopes, 5u, -7.0, -1.0)
+        | vzx_depth_test(at, slopes, 6u, 3.0, 7.0) | vzx_depth_test(at, slopes, 7u, 7.0, -7.0);
+}
+
+// After the author's code. Gives the colour of a fragment that is to be blended into the target.
+fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, authored: vec4f) -> vec4f {
+    let color = select(vec4f(authored.rgb, saturate(authored.a)), saturate(authored), VZX_CLAMPED);
+    let radiance = vzx_radiance(color);
+    let transmittance = vzx_transmittance(color);
+    let samples = covered & vzx_visible_samples(position, slopes);
+    let pixel = vzx_pixel(position);
+    let contributes = pixel < vzx_strip.pixels && samples != 0u && (any(radiance != vec3f(0.0)) || any(transmittance != vec3f(1.0)));
+
+    // The bits of a positive float sort as it does. 0 stands for no fragment.
+    let depth = bitcast<u32>(max(position.z, 1e-30));
+    let key = select(0x7f000000u - depth, depth, VZX_REVERSED) + vzx_strip.bias;
+    var is_stored = contributes;
+    var is_blended = false;
+    if VZX_SPILLS {
+        let cutoff = atomicLoad(&vzx_words[vzx_strip.pixels + select(0u, pixel, contributes)]);
+        is_stored = contributes && cutoff != 0u && key > cutoff;
+        is_blended = contributes && key <= cutoff;
+    }
+    if is_stored {
+        let slot = atomicAdd(&vzx_words[pixel], 1u);
+        let fits = slot < vzx_strip.slots;
+        // One store serves for both cases, since a software adapter works through a branch that no fragment takes.
+        let overflow = vec4u((vzx_strip.pixels + 255u) / 256u, 1u, 1u, 0x7fffffffu);
+        let record = select(overflow, vzx_record(key, radiance, transmittance, samples), fits);
+        textureStore(vzx_records, select(vec2u(), vzx_record_texel(slot, pixel), fits), record);
+        if !VZX_SPILLS && !fits && vzx_strip.slots > VZX_LAYERS * VZX_SAMPLES {
+            vzx_offer(pixel, key);
+        }
+    }
+    if VZX_SPILLS && !is_blended {
+        discard;
+    }
+    return authored;
+}

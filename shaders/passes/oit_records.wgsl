@@ -1,0 +1,66 @@
+// The A-buffer of order-independent transparency, which oit_capture.wgsl and oit_resolve.wgsl share. Its names keep clear
+// of an author's.
+//
+// Each pixel of a strip has its own slots, so no pixel can use up another's. A fragment is stored as its radiance and its
+// transmittance, which covers every blend mode that is linear in the picture.
+//
+// Which fragments find a slot in a full pixel depends on the device's timing. So that nothing flickers, such a pixel
+// is drawn again: its nearest layers go into the slots, and the others spill straight into the target.
+
+const VZX_LAYERS = 32u;
+const VZX_SAMPLES = SAMPLE_COUNT;
+
+struct VzxStrip {
+    // Its first pixel in the target.
+    corner: vec2u,
+    width: u32,
+    pixels: u32,
+    // For each pixel.
+    slots: u32,
+    // Added to the key, so that materials which lie in one plane keep an order, whatever the rounding.
+    bias: u32,
+    // The share of a depth that may be rounding.
+    depth_tolerance: f32,
+}
+
+@group(OIT_GROUP) @binding(0) var<uniform> vzx_strip: VzxStrip;
+// Each pixel's count; each pixel's cut-off key; and, from the end, the chains.
+@group(OIT_GROUP) @binding(1) var<storage, read_write> vzx_words: array<atomic<u32>>;
+
+// The index of a fragment's pixel, which is `pixels` or more outside the strip. A scissor rectangle is not enough: with
+// several samples, Mesa's software driver lets some of the next pixel's through it.
+fn vzx_pixel(position: vec4f) -> u32 {
+    let at = vec2u(position.xy) - vzx_strip.corner;
+    return select(0xffffffffu, at.y * vzx_strip.width + at.x, at.x < vzx_strip.width && at.y < 0x10000u);
+}
+
+// Records are texels, which a software adapter reads several times as fast as a buffer. The first is the overflow record, which a
+// pixel that overflows sets. The others follow slot by slot.
+fn vzx_record_texel(slot: u32, pixel: u32) -> vec2u {
+    let index = 1u + slot * vzx_strip.pixels + pixel;
+    return vec2u(index % 4096u, index / 4096u);
+}
+
+// x is the key, which is greater for nearer fragments; y and z hold the radiance and the opacity, in half floats; w
+// holds the tint of the transmittance and the samples covered, in bytes.
+fn vzx_record(key: u32, radiance: vec3f, transmittance: vec3f, samples: u32) -> vec4u {
+    let most = max(max(transmittance.r, transmittance.g), max(transmittance.b, 1e-9));
+    let light = clamp(radiance, vec3f(-6e4), vec3f(6e4));
+    let tint = pack4x8unorm(vec4f(transmittance / most, 0.0));
+    return vec4u(key, pack2x16float(light.rg), pack2x16float(vec2f(light.b, 1.0 - most)), tint | samples << 24u);
+}
+
+// A pixel's chain holds the greatest keys that were offered to it, in order, and is zero between strips.
+fn vzx_chain_index(pixel: u32, link: u32) -> u32 {
+    return arrayLength(&vzx_words) - 1u - (link * vzx_strip.pixels + pixel);
+}
+
+// The first step only looks at the last link, which turns most keys away. It is part of the loop, since a software
+// adapter works through each access once, even if no fragment comes here.
+fn vzx_offer(pixel: u32, key: u32) {
+    var carried = key;
+    for (var link = -1; link <= i32(VZX_LAYERS) && carried != 0u; link++) {
+        let held = atomicMax(&vzx_words[vzx_chain_index(pixel, min(u32(link), VZX_LAYERS))], select(carried, 0u, link < 0));
+        carried = select(min(carried, held), select(0u, key, key > held), link < 0);
+    }
+}

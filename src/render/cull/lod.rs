@@ -1,0 +1,98 @@
+//! LOD selection by screen-space error.
+
+use crate::{
+    model::{bounds::Frustum, camera::Camera},
+    render::{
+        gpu_scene::instance::RenderInstance,
+        resources::submeshes::{Lod, Submesh},
+    },
+};
+use glam::{DVec3, Vec3A};
+
+/// The greatest error of a LOD, in pixels.
+const MAX_ERROR: f64 = 1.0;
+
+/// Selects LODs for one view.
+#[derive(Clone, Copy)]
+pub struct LodSelector {
+    eye: DVec3,
+    forward: Vec3A,
+    /// The greatest error in metres: one metre ahead or, if orthographic, anywhere. 0 keeps the full detail.
+    tolerance: f32,
+    /// The cosine of the angle to the picture's corner, or 0 if orthographic.
+    corner_cosine: f32,
+}
+
+#[derive(Clone, Copy)]
+pub struct LodChoice {
+    pub lod: u32,
+    /// From the eye to the instance's box.
+    distance: f32,
+}
+
+impl LodSelector {
+    /// `height` is the picture's, in pixels.
+    pub fn new(camera: &Camera, height: u32, is_on: bool) -> Self {
+        let corner_cosine = (camera.half + camera.shift.abs()).extend(1.0).length_recip();
+        Self {
+            eye: camera.position,
+            forward: camera.forward().as_vec3().into(),
+            tolerance: if is_on { (MAX_ERROR * 2.0 * camera.half.y / f64::from(height)) as f32 } else { 0.0 },
+            corner_cosine: if camera.orthographic { 0.0 } else { corner_cosine as f32 },
+        }
+    }
+
+    /// The coarsest LOD that is good enough where an instance lies.
+    #[inline]
+    pub fn select(&self, instance: &RenderInstance, submesh: &Submesh, is_textured: bool) -> LodChoice {
+        let low = (instance.bounds.min - self.eye).as_vec3a();
+        let high = (instance.bounds.max - self.eye).as_vec3a();
+        let distance = low.max(-high).max(Vec3A::ZERO).length();
+        let mut tolerance = self.tolerance;
+        if self.corner_cosine > 0.0 {
+            // Away from the middle of the picture, things are stretched by the square of the angle's secant.
+            let least_depth = (low * self.forward).min(high * self.forward).element_sum();
+            let cosine = (least_depth / high.max(-low).length()).max(self.corner_cosine);
+            tolerance *= distance * cosine * cosine;
+        }
+        let is_good_enough =
+            |lod: &Lod| instance.max_scale() * if is_textured { lod.textured_error } else { lod.error } < tolerance;
+        let allowed = &submesh.lods[..submesh.lods.len().min(instance.max_lod.into())];
+        let lod = allowed.iter().rposition(is_good_enough).map_or(0, |index| index as u32 + 1);
+        LodChoice { lod, distance }
+    }
+}
+
+/// Selects the LODs of a shadow map's casters.
+///
+/// What the camera sees within the map must cast the shadow of the LOD that is drawn, or it would shadow itself. Anything
+/// else can throw its shadow close to the eye from far away, so the map's texels count too.
+#[derive(Clone, Copy)]
+pub struct ShadowLod {
+    light: LodSelector,
+    camera_frustum: Frustum,
+    /// How far from the camera the map is read.
+    max_distance: f32,
+}
+
+impl ShadowLod {
+    /// `side` is the map's, in texels.
+    pub fn new(light: &Camera, side: u32, camera: &Camera, max_distance: f64) -> Self {
+        Self {
+            // A texel can cover several pixels.
+            light: LodSelector::new(light, 4 * side, true),
+            camera_frustum: camera.frustum(),
+            max_distance: max_distance as f32,
+        }
+    }
+
+    /// Takes the camera's choice, and gives the LOD to cast with.
+    pub fn refine(&self, instance: &RenderInstance, submesh: &Submesh, is_textured: bool, choice: LodChoice) -> u32 {
+        let is_receiver = || choice.distance <= self.max_distance && self.camera_frustum.touches(&instance.bounds);
+        if choice.lod == 0 || is_receiver() {
+            choice.lod
+        } else {
+            choice.lod.min(self.light.select(instance, submesh, is_textured).lod)
+        }
+    }
+}

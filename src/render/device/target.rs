@@ -1,0 +1,106 @@
+//! A render target: colour buffers and a depth buffer of one size.
+
+use super::gpu::{Gpu, texture_2d};
+use vizir_formats::{ErrorKind, Result, SourceLocation, pipeline::DEPTH_BUFFER};
+use wgpu::{TextureFormat, TextureUsages, TextureView};
+
+pub const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+
+/// What a render pipeline must know of its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AttachmentFormat {
+    pub color: TextureFormat,
+    pub color_count: u32,
+    pub has_depth: bool,
+    pub samples: u32,
+    /// Reversed Z: nearer fragments have the greater depth.
+    pub reversed_depth: bool,
+}
+
+impl AttachmentFormat {
+    pub const SHADOW_MAP: Self =
+        Self { color: TextureFormat::Rgba8Unorm, color_count: 0, has_depth: true, samples: 1, reversed_depth: false };
+
+    pub fn depth_only(self) -> Self {
+        Self { color_count: 0, ..self }
+    }
+}
+
+pub struct RenderTarget {
+    pub format: AttachmentFormat,
+    pub size: [u32; 2],
+    /// The buffers that later passes read.
+    pub colors: Vec<TextureView>,
+    /// With MSAA, the buffers that are drawn into and then resolved to `colors`.
+    pub multisampled_colors: Vec<TextureView>,
+    pub depth: Option<TextureView>,
+}
+
+impl RenderTarget {
+    /// `label` also names the target in errors, which point at `place`.
+    pub fn new(
+        gpu: &Gpu,
+        label: &str,
+        place: &SourceLocation,
+        size: [u32; 2],
+        format: AttachmentFormat,
+    ) -> Result<Self> {
+        let limit = gpu.device.limits().max_texture_dimension_2d;
+        if size.iter().any(|side| !(1..=limit).contains(side)) {
+            let [width, height] = size;
+            let cause = format!("{label} is {width} by {height} pixels; a side must be 1 to {limit}");
+            return Err(place.error(cause).with_kind(ErrorKind::LimitExceeded));
+        }
+        let colors =
+            |samples| (0..format.color_count).map(move |_| attachment(gpu, label, size, format.color, samples));
+        let target = gpu.checked(|| Self {
+            format,
+            size,
+            colors: colors(1).collect(),
+            multisampled_colors: if format.samples > 1 { colors(format.samples).collect() } else { Vec::new() },
+            depth: format.has_depth.then(|| attachment(gpu, label, size, DEPTH_FORMAT, format.samples)),
+        });
+        target.map_err(|cause| place.error(format!("cannot make {label}: {cause}")).with_kind(ErrorKind::Unsupported))
+    }
+
+    /// A target that draws into one layer of an array of shadow maps.
+    pub fn shadow_layer(shadow_maps: &wgpu::Texture, layer: u32) -> Self {
+        let depth = shadow_maps.create_view(&wgpu::TextureViewDescriptor {
+            dimension: Some(wgpu::TextureViewDimension::D2),
+            base_array_layer: layer,
+            array_layer_count: Some(1),
+            ..Default::default()
+        });
+        Self {
+            format: AttachmentFormat::SHADOW_MAP,
+            size: [shadow_maps.width(), shadow_maps.height()],
+            colors: Vec::new(),
+            multisampled_colors: Vec::new(),
+            depth: Some(depth),
+        }
+    }
+
+    /// A buffer by the index that `BindBuffer` gives.
+    pub fn buffer(&self, index: u32) -> Option<&TextureView> {
+        if index == DEPTH_BUFFER { self.depth.as_ref() } else { self.colors.get(index as usize) }
+    }
+}
+
+fn attachment(gpu: &Gpu, label: &str, size: [u32; 2], format: TextureFormat, sample_count: u32) -> TextureView {
+    let reading = if sample_count == 1 {
+        TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC
+    } else if format == DEPTH_FORMAT {
+        TextureUsages::TEXTURE_BINDING
+    } else {
+        TextureUsages::empty()
+    };
+    // A view without the sRGB curve lets a blit copy the bytes as they are.
+    let raw_format = [format.remove_srgb_suffix()];
+    let has_raw_view = sample_count == 1 && gpu.supports(wgpu::DownlevelFlags::VIEW_FORMATS);
+    let descriptor = wgpu::TextureDescriptor {
+        sample_count,
+        view_formats: if has_raw_view { &raw_format } else { &[] },
+        ..texture_2d(label, size, format, TextureUsages::RENDER_ATTACHMENT | reading)
+    };
+    gpu.device.create_texture(&descriptor).create_view(&Default::default())
+}

@@ -1,0 +1,64 @@
+//! What a pass is given to plan with.
+
+use super::{
+    conventions::DrawConventions,
+    lighting::ViewLight,
+    plan::FramePlan,
+    targets::{TargetId, Targets},
+};
+use crate::{
+    model::{bounds::Aabb, camera::Camera},
+    render::{
+        cull::{culler::Culler, lod::LodSelector},
+        gpu_scene::{GpuScene, draw_order::BatchRanks, instance::RenderInstance},
+        resources::Resources,
+        shader::interface::{FrameBlock, FrameUniforms},
+    },
+};
+use bytemuck::Zeroable;
+use glam::DVec3;
+
+/// The view that is being planned, which no pass changes.
+pub struct ViewInputs<'a> {
+    pub scene: &'a GpuScene,
+    /// Around the scene's visible instances.
+    pub scene_bounds: Aabb,
+    pub targets: &'a Targets,
+    pub conventions: DrawConventions,
+    pub camera: Camera,
+    /// What shaders see as 0, 0, 0.
+    pub origin: DVec3,
+    /// Those of the camera and the lights, from which each pass makes its own.
+    pub uniforms: FrameUniforms,
+    pub lod: LodSelector,
+    /// The instances that the camera may see.
+    pub visible: &'a [&'a RenderInstance],
+    pub overlays: &'a [&'a RenderInstance],
+    pub lights: &'a [ViewLight<'a>],
+    /// Nothing is culled, and every way of drawing is planned, so that all is compiled and allocated.
+    pub is_warmup: bool,
+    /// The triangles that Hi-Z tests culled in the last picture, once the device has told that.
+    pub last_hidden_triangles: Option<u32>,
+}
+
+impl<'a> ViewInputs<'a> {
+    pub fn culler(&self) -> Culler<'a> {
+        Culler { scene: self.scene, is_on: !self.is_warmup }
+    }
+
+    /// The camera's uniforms for drawing into a target.
+    pub fn block_for(&self, target: TargetId) -> FrameBlock {
+        let mut uniforms = self.uniforms;
+        uniforms.size = self.targets[target].size.map(|side| side as f32);
+        FrameBlock { uniforms, ..FrameBlock::zeroed() }
+    }
+}
+
+pub struct PlanContext<'a> {
+    pub view: &'a ViewInputs<'a>,
+    /// What passes add to.
+    pub plan: &'a mut FramePlan,
+    /// Materials are bound, and programs and render pipelines made, when they are first drawn.
+    pub resources: &'a mut Resources,
+    pub batch_ranks: &'a mut BatchRanks,
+}

@@ -1,0 +1,182 @@
+//! The buffers that hold a view's [`FrameData`] on the device, and bind group 0 over them.
+
+use super::frame_data::{FrameData, PASS_PARAMETERS_SIZE};
+use crate::render::{
+    device::{
+        bindings,
+        gpu::{Gpu, texture_2d},
+        target::DEPTH_FORMAT,
+    },
+    gpu_scene::baked_light::BakeAtlases,
+    shader::interface::{FrameBindings, FrameBlock},
+};
+use bytemuck::Pod;
+use wgpu::{BindingResource, BufferUsages, TextureView, TextureViewDimension};
+
+const MIN_BUFFER_SIZE: u64 = 1 << 18;
+
+/// A buffer that is replaced by a larger one when it must hold more. A warm-up sizes it for everything being in view.
+pub struct GrowingBuffer {
+    pub buffer: wgpu::Buffer,
+    label: &'static str,
+}
+
+impl GrowingBuffer {
+    fn new(gpu: &Gpu, label: &'static str, usage: BufferUsages) -> Self {
+        Self { buffer: gpu.empty_buffer(label, MIN_BUFFER_SIZE, usage), label }
+    }
+
+    /// Gives whether the buffer was replaced.
+    fn write(&mut self, gpu: &Gpu, contents: &[impl Pod]) -> bool {
+        let needed = size_of_val(contents) as u64;
+        let must_grow = needed > self.buffer.size();
+        if must_grow {
+            let size = (needed + needed / 2).min(gpu.device.limits().max_storage_buffer_binding_size).max(needed);
+            self.buffer = gpu.empty_buffer(self.label, size.next_multiple_of(1024), self.buffer.usage());
+        }
+        if needed > 0 {
+            gpu.queue.write_buffer(&self.buffer, 0, bytemuck::cast_slice(contents));
+        }
+        must_grow
+    }
+
+    pub fn binding(&self) -> BindingResource<'_> {
+        self.buffer.as_entire_binding()
+    }
+}
+
+/// One buffer for each field of [`FrameData`].
+pub struct DataBuffers {
+    blocks: GrowingBuffer,
+    pub instances: GrowingBuffer,
+    pub rows: GrowingBuffer,
+    lights: GrowingBuffer,
+    light_tiles: GrowingBuffer,
+    shadow_layers: GrowingBuffer,
+    pub draws: GrowingBuffer,
+    pass_parameters: GrowingBuffer,
+}
+
+impl DataBuffers {
+    fn new(gpu: &Gpu) -> Self {
+        let indirect = if gpu.draws_indirectly() { BufferUsages::INDIRECT } else { BufferUsages::empty() };
+        Self {
+            blocks: GrowingBuffer::new(gpu, "frame blocks", BufferUsages::UNIFORM),
+            instances: GrowingBuffer::new(gpu, "instances", BufferUsages::STORAGE | BufferUsages::VERTEX),
+            rows: GrowingBuffer::new(gpu, "rows", BufferUsages::STORAGE),
+            lights: GrowingBuffer::new(gpu, "lights", BufferUsages::STORAGE),
+            light_tiles: GrowingBuffer::new(gpu, "light tiles", BufferUsages::STORAGE),
+            shadow_layers: GrowingBuffer::new(gpu, "shadow layers", BufferUsages::STORAGE),
+            draws: GrowingBuffer::new(gpu, "draws", BufferUsages::STORAGE | indirect),
+            pass_parameters: GrowingBuffer::new(gpu, "pass parameters", BufferUsages::UNIFORM),
+        }
+    }
+
+    /// Gives whether a buffer was replaced.
+    fn write(&mut self, gpu: &Gpu, data: &FrameData) -> bool {
+        self.blocks.write(gpu, &data.blocks)
+            | self.instances.write(gpu, &data.instances)
+            | self.rows.write(gpu, &data.rows)
+            | self.lights.write(gpu, &data.lights)
+            | self.light_tiles.write(gpu, &data.light_tiles)
+            | self.shadow_layers.write(gpu, &data.shadow_layers)
+            | self.draws.write(gpu, &data.draws)
+            | self.pass_parameters.write(gpu, &data.pass_parameters)
+    }
+
+    /// To be bound with an offset from [`FrameData::add_pass_parameters`].
+    pub fn pass_parameters(&self) -> BindingResource<'_> {
+        bindings::dynamic_element(&self.pass_parameters.buffer, PASS_PARAMETERS_SIZE)
+    }
+}
+
+/// The shadow maps that shaders can sample.
+#[derive(Clone)]
+pub struct ShadowMapViews {
+    /// What `DrawShadows` draws.
+    pub layers: TextureView,
+    /// What a light loop draws.
+    pub light_loop: TextureView,
+}
+
+impl ShadowMapViews {
+    /// Textures of one texel, which nothing reads.
+    pub fn placeholders(gpu: &Gpu) -> Self {
+        let placeholder = |layers, dimension| {
+            let mut descriptor =
+                texture_2d("no shadow map", [1, 1], DEPTH_FORMAT, wgpu::TextureUsages::TEXTURE_BINDING);
+            descriptor.size.depth_or_array_layers = layers;
+            let view = wgpu::TextureViewDescriptor { dimension: Some(dimension), ..Default::default() };
+            gpu.device.create_texture(&descriptor).create_view(&view)
+        };
+        Self {
+            layers: placeholder(2, TextureViewDimension::D2Array),
+            light_loop: placeholder(1, TextureViewDimension::D2),
+        }
+    }
+}
+
+/// What bind group 0 holds besides buffers.
+pub struct FrameTextures {
+    pub shadow_maps: ShadowMapViews,
+    /// Stand in for the shadow maps while those are drawn.
+    pub placeholders: ShadowMapViews,
+    pub bakes: BakeAtlases,
+}
+
+pub struct FrameBindGroups {
+    pub default: wgpu::BindGroup,
+    /// For passes that draw a shadow map, and so cannot sample one.
+    pub without_shadow_maps: wgpu::BindGroup,
+}
+
+pub struct FrameBuffers {
+    pub buffers: DataBuffers,
+    pub groups: FrameBindGroups,
+    textures: FrameTextures,
+    layout: wgpu::BindGroupLayout,
+}
+
+impl FrameBuffers {
+    pub fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout, textures: FrameTextures) -> Self {
+        let buffers = DataBuffers::new(gpu);
+        Self { groups: bind(gpu, layout, &buffers, &textures), buffers, textures, layout: layout.clone() }
+    }
+
+    pub fn upload(&mut self, gpu: &Gpu, data: &FrameData) {
+        if self.buffers.write(gpu, data) {
+            self.groups = bind(gpu, &self.layout, &self.buffers, &self.textures);
+        }
+    }
+}
+
+fn bind(gpu: &Gpu, layout: &wgpu::BindGroupLayout, buffers: &DataBuffers, textures: &FrameTextures) -> FrameBindGroups {
+    let bilinear = |compare| {
+        gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            compare,
+            ..Default::default()
+        })
+    };
+    let shadow_sampler = bilinear(Some(wgpu::CompareFunction::LessEqual));
+    let baked_sampler = bilinear(None);
+    let group = |shadow_maps: &ShadowMapViews| {
+        let bindings = FrameBindings {
+            frame: bindings::dynamic_element(&buffers.blocks.buffer, size_of::<FrameBlock>()),
+            instances: buffers.instances.binding(),
+            rows: buffers.rows.binding(),
+            lights: buffers.lights.binding(),
+            tiles: buffers.light_tiles.binding(),
+            shadow_layers: buffers.shadow_layers.binding(),
+            shadow_maps: BindingResource::TextureView(&shadow_maps.layers),
+            loop_shadow_map: BindingResource::TextureView(&shadow_maps.light_loop),
+            shadow_sampler: BindingResource::Sampler(&shadow_sampler),
+            baked_light_map: BindingResource::TextureView(&textures.bakes.light_maps),
+            baked_probes: BindingResource::TextureView(&textures.bakes.probes),
+            baked_sampler: BindingResource::Sampler(&baked_sampler),
+        };
+        bindings.bind(gpu, layout)
+    };
+    FrameBindGroups { default: group(&textures.shadow_maps), without_shadow_maps: group(&textures.placeholders) }
+}

@@ -1,0 +1,273 @@
+//! Binds a material for one context of one pipeline command: its uniforms, textures and buffers in a bind group.
+
+use super::conventions::DrawConventions;
+use crate::{
+    model::material::{Material, MaterialValues, UniformsByMaterial},
+    render::{
+        device::{bindings, states::SamplerKey, target::AttachmentFormat},
+        resources::{
+            Resources,
+            materials::{MaterialId, RenderMaterial},
+            textures::TextureRequest,
+        },
+        shader::{
+            fade::{self, FadeMethod},
+            oit_capture::{self, CaptureShaders},
+            program::{Program, ProgramKey, SceneDefines},
+            reflect::MaterialSlot,
+        },
+    },
+    scene::outputs::OUTPUT_IS_FLAT,
+};
+use std::sync::Arc;
+use vizir_formats::{
+    Result, SourceLocation, WarningKind,
+    material::Filtering,
+    shader::{Context, Effect, Filter, SamplerDeclaration},
+};
+use wgpu::{BindingResource, BindingType, TextureFormat, TextureView};
+
+/// What a pipeline's commands and the settings have set by the time of a draw.
+#[derive(Clone)]
+pub struct PassState {
+    /// The command's line.
+    pub place: SourceLocation,
+    /// The command's context, and its filter on the materials' classes.
+    pub context: String,
+    pub class_filter: String,
+    pub conventions: DrawConventions,
+    pub defines: SceneDefines,
+    /// What the settings put in place of each material's own filtering.
+    pub filtering: Option<Filtering>,
+    pub max_anisotropy: u16,
+    pub format: AttachmentFormat,
+    /// The buffers being drawn into, which cannot be read at the same time.
+    pub attachments: Vec<TextureView>,
+    /// The stage's link, and then the light's material.
+    pub outer_materials: Vec<Arc<Material>>,
+    /// What `BindBuffer` has given the samplers of each name.
+    pub bound_buffers: Vec<(String, TextureView)>,
+    /// What `SetUniform` has changed.
+    pub uniform_overrides: UniformsByMaterial,
+    /// Back faces are drawn with no depth test, whatever the context says, so that the eye can be inside the volume.
+    pub draws_light_volumes: bool,
+    /// Blended fragments go into the A-buffer.
+    pub uses_oit: bool,
+}
+
+impl PassState {
+    /// The state for drawing a shadow map's casters within the same command.
+    pub fn for_shadow_map(self) -> Self {
+        Self { format: AttachmentFormat::SHADOW_MAP, attachments: Vec::new(), draws_light_volumes: false, ..self }
+    }
+}
+
+pub struct BoundMaterial {
+    pub program: Arc<Program>,
+    pub layout: wgpu::PipelineLayout,
+    pub group: wgpu::BindGroup,
+    /// A bit for each of the shader's samplers whose texture cannot be filtered.
+    pub unfilterable_samplers: u128,
+    /// Whether it has a texture, which a coarser LOD would shift.
+    pub is_textured: bool,
+    /// Present if its fragments go into the A-buffer.
+    pub oit: Option<OitBinding>,
+}
+
+pub struct OitBinding {
+    pub shaders: CaptureShaders,
+    pub layout: wgpu::PipelineLayout,
+}
+
+/// `None` if the material is of another class, or its shader lacks the context.
+pub fn bind(state: &PassState, id: MaterialId, resources: &mut Resources) -> Result<Option<BoundMaterial>> {
+    if resources.materials[id].context(&state.context, &state.class_filter).is_none() {
+        return Ok(None);
+    }
+    let material = resources.materials[id].clone();
+    let (Some(shader), Some(context)) =
+        (&material.source.shader, material.context(&state.context, &state.class_filter))
+    else {
+        return Ok(None);
+    };
+    let fade_method = if state.format.color_count == 0 { FadeMethod::Dither } else { FadeMethod::Blend };
+    let key = ProgramKey {
+        shader: material.source.shader_name().unwrap_or_default().into(),
+        context: context.name.clone(),
+        flags: material.state.flag_mask(),
+        fade: (material.opacity < 1.0).then_some(fade_method),
+        defines: state.defines.clone(),
+    };
+    let program = resources.shaders.program(&resources.loader, material.signature, key, shader, context)?;
+    // A context that draws only depth would hide what shows through a faded surface.
+    if program.key.fade == Some(FadeMethod::Blend) && program.color_outputs == 0 {
+        return Ok(None);
+    }
+    Binder { state, material: &material, effect: &shader.effect, context, program }.bind(resources).map(Some)
+}
+
+struct Binder<'a> {
+    state: &'a PassState,
+    material: &'a RenderMaterial,
+    effect: &'a Effect,
+    context: &'a Context,
+    program: Arc<Program>,
+}
+
+/// What a binding holds.
+enum Bound {
+    Buffer(wgpu::Buffer),
+    Texture(TextureView),
+    Sampler(wgpu::Sampler),
+}
+
+impl Bound {
+    fn resource(&self) -> BindingResource<'_> {
+        match self {
+            Self::Buffer(buffer) => buffer.as_entire_binding(),
+            Self::Texture(view) => BindingResource::TextureView(view),
+            Self::Sampler(sampler) => BindingResource::Sampler(sampler),
+        }
+    }
+}
+
+impl<'a> Binder<'a> {
+    /// The values of the files and the pipeline, without those that commands have set for whole materials.
+    fn values(&self) -> MaterialValues<'a> {
+        MaterialValues {
+            outer: &self.state.outer_materials,
+            pipeline_overrides: Some(&self.state.uniform_overrides),
+            mesh_overrides: Some(&self.material.mesh_overrides),
+            ..MaterialValues::of(&self.material.source)
+        }
+    }
+
+    fn bind(self, resources: &mut Resources) -> Result<BoundMaterial> {
+        let mut layout_entries = Vec::new();
+        let mut contents = Vec::new();
+        let mut unfilterable_samplers = 0;
+        for &(slot, mut entry) in &self.program.bindings {
+            contents.push(match slot {
+                MaterialSlot::Uniforms => self.uniform_buffer(&self.uniforms(resources), resources),
+                MaterialSlot::Fade => {
+                    self.uniform_buffer(&fade::uniform(&self.context.states, self.material.opacity), resources)
+                }
+                MaterialSlot::Buffer(index) => self.storage_buffer(&self.effect.buffers[index], resources)?,
+                MaterialSlot::Texture(index) | MaterialSlot::Sampler(index) => {
+                    let (view, mut sampler) = self.texture(&self.effect.samplers[index], resources)?;
+                    if matches!(view.texture().format(), TextureFormat::Depth32Float | TextureFormat::Rgba32Float) {
+                        unfilterable_samplers |= 1 << index;
+                        sampler.filter = Filter::None;
+                        make_non_filtering(&mut entry.ty);
+                    }
+                    if slot == MaterialSlot::Texture(index) {
+                        Bound::Texture(view)
+                    } else {
+                        Bound::Sampler(resources.textures.sampler(&resources.loader.gpu, sampler))
+                    }
+                }
+            });
+            layout_entries.push(entry);
+        }
+
+        let gpu = resources.gpu();
+        let label = Some(self.program.label.as_str());
+        let entries: Vec<_> = layout_entries
+            .iter()
+            .zip(&contents)
+            .map(|(entry, bound)| wgpu::BindGroupEntry { binding: entry.binding, resource: bound.resource() })
+            .collect();
+        let created = gpu.checked(|| {
+            let descriptor = wgpu::BindGroupLayoutDescriptor { label, entries: &layout_entries };
+            let group_layout = gpu.device.create_bind_group_layout(&descriptor);
+            let descriptor = wgpu::BindGroupDescriptor { label, layout: &group_layout, entries: &entries };
+            let group = gpu.device.create_bind_group(&descriptor);
+            (bindings::pipeline_layout(gpu, &[&resources.shaders.frame_layout, &group_layout]), group, group_layout)
+        });
+        let (layout, group, group_layout) = created.map_err(|cause| self.program.error(cause))?;
+        let is_textured = self.values().layers().any(|layer| !layer.desc.samplers.is_empty())
+            || self.effect.samplers.iter().any(|sampler| sampler.texture.is_some());
+        let oit = self.oit_binding(&group_layout, resources);
+        Ok(BoundMaterial { program: self.program, layout, group, unfilterable_samplers, is_textured, oit })
+    }
+
+    /// Four numbers for each of the shader's uniforms.
+    fn uniforms(&self, resources: &Resources) -> Vec<[f32; 4]> {
+        let values = MaterialValues { material_overrides: Some(resources.materials.overrides()), ..self.values() };
+        self.effect.uniforms.iter().map(|uniform| values.uniform(&uniform.name).unwrap_or(uniform.default)).collect()
+    }
+
+    fn uniform_buffer(&self, values: &[[f32; 4]], resources: &Resources) -> Bound {
+        let bytes = bytemuck::cast_slice(values);
+        Bound::Buffer(resources.gpu().buffer(&self.program.label, bytes, wgpu::BufferUsages::UNIFORM))
+    }
+
+    fn storage_buffer(&self, name: &str, resources: &mut Resources) -> Result<Bound> {
+        let place = &self.material.source.desc.place;
+        let missing = || place.error(format!("the material needs a <DataBuffer> named \"{name}\""));
+        let (resource, referenced_at) = self.values().buffer(name).ok_or_else(missing)?;
+        Ok(Bound::Buffer(resources.compute_buffers.get(&mut resources.loader, resource, referenced_at)?.buffer))
+    }
+
+    fn texture(
+        &self,
+        declaration: &SamplerDeclaration,
+        resources: &mut Resources,
+    ) -> Result<(TextureView, SamplerKey)> {
+        let state = self.state;
+        let name = &declaration.name;
+        // A bound buffer beats the material itself, and loses to every link.
+        let is_linked =
+            self.values().layers().skip(1).flat_map(|link| &link.desc.samplers).any(|given| given.name == *name);
+        if let Some((_, view)) = state.bound_buffers.iter().rfind(|(sampler, _)| sampler == name && !is_linked) {
+            if state.attachments.contains(view) {
+                let cause = format!("\"{name}\" is bound to a buffer of the target that is being drawn into");
+                return Err(state.place.error(cause));
+            }
+            return Ok((view.clone(), SamplerKey::declared(declaration)));
+        }
+
+        let given = self.values().sampler(name);
+        let request = TextureRequest::new(declaration, given, state.conventions.name);
+        let map = request.desc.resource.as_ref();
+        let view = match map.and_then(|map| resources.camera_textures.find(map, &self.material.scope)) {
+            Some(_) if !request.desc.is_2d() => return Err(request.referenced_at.error(OUTPUT_IS_FLAT)),
+            Some(camera_texture) => camera_texture.view.clone(),
+            None => resources.textures.get(&mut resources.loader, request)?,
+        };
+        let sampler = match given {
+            Some(given) => SamplerKey::given(declaration, given, state.filtering, state.max_anisotropy),
+            None => SamplerKey::declared(declaration),
+        };
+        Ok((view, sampler))
+    }
+
+    /// Warns if the context's blending allows OIT and its code does not.
+    fn oit_binding(&self, group_layout: &wgpu::BindGroupLayout, resources: &mut Resources) -> Option<OitBinding> {
+        let Self { state, program, .. } = self;
+        if !state.uses_oit || !oit_capture::supports(program) {
+            return None;
+        }
+        let Resources { loader, shaders: cache, .. } = resources;
+        let gpu = &loader.gpu;
+        let binding = cache.capture_shaders(gpu, self.material.signature, program, state.format).and_then(|shaders| {
+            let groups = [&cache.frame_layout, group_layout, &oit_capture::layout(gpu, state.format.samples)];
+            gpu.checked(|| OitBinding { shaders, layout: bindings::pipeline_layout(gpu, &groups) })
+        });
+        let warn = |cause: &String| {
+            let cause = format!("{} is sorted by whole objects, not at each pixel: {cause}", program.label);
+            loader.warnings.add(WarningKind::Reduced, &program.place, cause);
+        };
+        binding.inspect_err(warn).ok()
+    }
+}
+
+fn make_non_filtering(binding: &mut BindingType) {
+    match binding {
+        BindingType::Sampler(kind @ wgpu::SamplerBindingType::Filtering) => {
+            *kind = wgpu::SamplerBindingType::NonFiltering;
+        }
+        BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable }, .. } => *filterable = false,
+        _ => {}
+    }
+}

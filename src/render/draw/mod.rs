@@ -1,0 +1,18 @@
+//! What passes are made of.
+//!
+//! A pass culls instances, puts those that its [technique](technique::Technique) draws into a [queue], and has
+//! [batching] join that into instanced draws. These go into the frame's [plan], which the [encoder] then records.
+
+pub mod batching;
+pub mod call;
+pub mod context;
+pub mod conventions;
+pub mod encoder;
+pub mod frame_buffers;
+pub mod frame_data;
+pub mod lighting;
+pub mod material_binding;
+pub mod plan;
+pub mod queue;
+pub mod targets;
+pub mod technique;

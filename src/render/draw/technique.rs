@@ -1,0 +1,203 @@
+//! A technique: one context drawn in one pass state. It keeps each material's binding and render pipelines for that.
+
+use super::material_binding::{self, BoundMaterial, PassState};
+use crate::render::{
+    cull::rooms::OccluderTable,
+    gpu_scene::draw_order::DrawOrder,
+    resources::{
+        Resources,
+        batches::BatchId,
+        materials::MaterialId,
+        render_pipeline::{FragmentOutput, PipelineKey, PipelineSource},
+    },
+};
+use arrayvec::ArrayVec;
+use vizir_formats::{
+    scene::Topology,
+    shader::{CullMode, DepthFunction, States},
+};
+
+/// What tells the render pipelines of one bound material apart.
+#[derive(Clone, Copy, PartialEq)]
+struct PipelineVariant {
+    vertex_layout: u64,
+    topology: Topology,
+    is_mirrored: bool,
+    output: FragmentOutput,
+}
+
+/// Each draws a batch once. A double-sided blended material has one for its back faces and one for its front faces.
+pub type BatchPipelines = ArrayVec<wgpu::RenderPipeline, 2>;
+
+struct MaterialEntry {
+    /// That of the material when it was bound.
+    revision: u32,
+    /// `None` if the technique does not draw it.
+    bound: Option<BoundMaterial>,
+    pipelines: Vec<(PipelineVariant, BatchPipelines)>,
+}
+
+pub struct Technique {
+    pub state: PassState,
+    /// By material id.
+    materials: Vec<Option<MaterialEntry>>,
+    /// Whether it draws any material, with the selections' revision for which that holds.
+    has_materials: Option<(u64, bool)>,
+}
+
+impl Technique {
+    pub fn new(state: PassState) -> Self {
+        Self { state, materials: Vec::new(), has_materials: None }
+    }
+
+    /// `None` if the material is of another class, its shader lacks the context, or it has an error.
+    #[inline]
+    pub fn bind(&mut self, id: MaterialId, resources: &mut Resources) -> Option<&BoundMaterial> {
+        let revision = resources.materials[id].revision;
+        if !matches!(self.materials.get(id.0), Some(Some(entry)) if entry.revision == revision) {
+            self.bind_anew(id, resources);
+        }
+        self.bound(id)
+    }
+
+    #[cold]
+    fn bind_anew(&mut self, id: MaterialId, resources: &mut Resources) {
+        let bound = material_binding::bind(&self.state, id, resources);
+        if id.0 >= self.materials.len() {
+            self.materials.resize_with(id.0 + 1, || None);
+        }
+        self.materials[id.0] = Some(MaterialEntry {
+            revision: resources.materials[id].revision,
+            bound: resources.loader.report(bound).flatten(),
+            pipelines: Vec::new(),
+        });
+    }
+
+    /// What [`Technique::bind`] last gave.
+    #[inline]
+    pub fn bound(&self, id: MaterialId) -> Option<&BoundMaterial> {
+        self.materials.get(id.0)?.as_ref()?.bound.as_ref()
+    }
+
+    /// Drops the bindings of materials that have been freed, and so their textures.
+    pub fn evict(&mut self, freed: &[MaterialId]) {
+        for id in freed {
+            if let Some(entry) = self.materials.get_mut(id.0) {
+                *entry = None;
+            }
+        }
+    }
+
+    /// Whether any loaded material is of its class and has its context.
+    pub fn has_materials(&mut self, Resources { materials, .. }: &Resources) -> bool {
+        let PassState { context, class_filter, .. } = &self.state;
+        let revision = materials.selections_revision();
+        self.has_materials.take_if(|(known, _)| *known != revision);
+        let search = || materials.iter().any(|(_, material)| material.context(context, class_filter).is_some());
+        self.has_materials.get_or_insert_with(|| (revision, search())).1
+    }
+
+    /// Adds how it draws each of the scene's materials to a table. `has_wall_depth` says that it draws into the depth
+    /// buffer of the walls.
+    pub fn describe_occlusion(
+        &mut self,
+        table: &mut OccluderTable,
+        has_wall_depth: bool,
+        order: &DrawOrder,
+        resources: &mut Resources,
+    ) {
+        if !self.has_materials(resources) {
+            return;
+        }
+        for id in order.materials() {
+            let Some(BoundMaterial { program, .. }) = self.bind(id, resources) else { continue };
+            let states = program.states;
+            let is_tested = states.keeps_nearer() || states.depth_test && states.depth_function == DepthFunction::Equal;
+            let traits = table.traits_mut(id);
+            traits.ignores_depth |= !(has_wall_depth && is_tested);
+            // Seen edge on, a depth bias pushes a face back by any distance.
+            if has_wall_depth && program.is_occluder() && states.depth_bias == 0 {
+                let is_double_sided = resources.materials[id].state.is_double_sided;
+                traits.occluder_culling = Some(if is_double_sided { CullMode::None } else { states.cull });
+            }
+        }
+    }
+
+    /// The material's bind group and the render pipelines for a batch. Its material must have been bound.
+    pub fn pipelines(
+        &mut self,
+        batch: BatchId,
+        is_mirrored: bool,
+        output: FragmentOutput,
+        resources: &mut Resources,
+    ) -> Option<(&wgpu::BindGroup, &BatchPipelines)> {
+        let submesh = resources.submesh_of(batch);
+        let vertex_layout = resources.meshes[submesh.mesh].layout_hash;
+        let variant = PipelineVariant { vertex_layout, topology: submesh.topology, is_mirrored, output };
+        let entry = self.materials.get_mut(resources.batches[batch].material.0)?.as_mut()?;
+        let bound = entry.bound.as_ref()?;
+        let index = entry.pipelines.iter().position(|(known, _)| *known == variant).unwrap_or_else(|| {
+            entry.pipelines.push((variant, create_pipelines(&self.state, bound, batch, variant, resources)));
+            entry.pipelines.len() - 1
+        });
+        Some((&bound.group, &entry.pipelines[index].1))
+    }
+}
+
+fn create_pipelines(
+    state: &PassState,
+    bound: &BoundMaterial,
+    batch: BatchId,
+    variant: PipelineVariant,
+    resources: &mut Resources,
+) -> BatchPipelines {
+    let PipelineVariant { vertex_layout, topology, is_mirrored, output } = variant;
+    let mesh = resources.submesh_of(batch).mesh;
+    let material = resources.materials.edit(resources.batches[batch].material);
+    material.has_mirrored_use |= is_mirrored;
+
+    let declared = bound.program.states;
+    let has_triangles = topology == Topology::TriangleList;
+    let is_double_sided = material.state.is_double_sided && has_triangles;
+    let cull_modes: &[CullMode] = if state.draws_light_volumes {
+        &[CullMode::Front]
+    } else if is_double_sided && declared.blend.is_some() && output == FragmentOutput::Target {
+        // The far side of a glass body must be blended before the near one.
+        &[CullMode::Front, CullMode::Back]
+    } else if is_double_sided {
+        &[CullMode::None]
+    } else {
+        &[declared.cull]
+    };
+    // A prepass stands back a little, so that its own surface passes however the two round their depth.
+    let depth_bias = declared.depth_bias.saturating_add(u8::from(output == FragmentOutput::DepthPrepass));
+    let states = States {
+        depth_test: declared.depth_test && !state.draws_light_volumes,
+        // wgpu refuses a bias for lines and points.
+        depth_bias: if has_triangles { depth_bias } else { 0 },
+        ..declared
+    };
+    let (layout, fragment_override) = match (&bound.oit, output) {
+        (Some(oit), FragmentOutput::OitCapture) => (&oit.layout, Some(&oit.shaders.capture)),
+        (Some(oit), FragmentOutput::OitSpill) => (&oit.layout, Some(&oit.shaders.spill)),
+        _ => (&bound.layout, None),
+    };
+    let vertex_streams = &resources.meshes[mesh].layout;
+    let source = PipelineSource { program: &bound.program, fragment_override, layout, vertex_layout: vertex_streams };
+    let is_depth_only = matches!(output, FragmentOutput::OitCapture | FragmentOutput::DepthPrepass);
+    let create = |&cull: &CullMode| {
+        let key = PipelineKey {
+            program: bound.program.key.clone(),
+            unfilterable_samplers: bound.unfilterable_samplers,
+            states: States { cull, ..states },
+            format: if is_depth_only { state.format.depth_only() } else { state.format },
+            vertex_layout,
+            topology,
+            is_mirrored,
+            output,
+        };
+        let pipeline = resources.shaders.pipeline(&resources.loader.gpu, material.signature, key, &source);
+        resources.loader.report(pipeline)
+    };
+    cull_modes.iter().filter_map(create).collect()
+}

@@ -1,0 +1,153 @@
+//! One thing to draw, as a node offers it to the renderer.
+
+use crate::{
+    model::bounds::Aabb,
+    render::{
+        resources::{batches::BatchId, submeshes::Submesh},
+        shader::interface::GpuInstance,
+    },
+    scene::{graph::Node, rooms::Volume},
+};
+use glam::{DAffine3, DVec3, Mat3A, Vec3A};
+use half::bf16;
+
+/// The number by which shaders know a node, and by which draws are ordered. It follows from the serial number, so it is
+/// the same in a replay and on a follower.
+pub fn node_number(node: &Node) -> u32 {
+    (node.serial + 1) as u32
+}
+
+/// An instance of a batch. A frame reads thousands, so each fills just two cache lines.
+#[derive(Clone)]
+#[repr(C, align(64))]
+pub struct RenderInstance {
+    /// In world space.
+    pub bounds: Aabb,
+    pub(super) batch: BatchId,
+    /// The most of its submesh's indices that are drawn. 0 hides it.
+    pub max_indices: u32,
+    /// Where its own data starts in the frame's rows. Row 0 starts an identity skin matrix.
+    pub first_row: u32,
+    node_number: u32,
+    translation: DVec3,
+    basis_rows: [[f32; 3]; 3],
+    /// The most by which its transform lengthens anything, rounded up; negative if the transform mirrors.
+    signed_max_scale: bf16,
+    /// The coarsest LOD that its neighbours leave room for. 0 is the full detail.
+    pub max_lod: u8,
+}
+
+const _: () = assert!(size_of::<RenderInstance>() == 128);
+
+impl RenderInstance {
+    /// A visible instance at the origin that is never culled.
+    pub fn new(node: &Node, batch: BatchId) -> Self {
+        Self { node_number: node_number(node), ..Self::without_node(batch) }
+    }
+
+    /// The same, for what a pass draws by itself.
+    pub fn without_node(batch: BatchId) -> Self {
+        Self {
+            bounds: Aabb::EVERYWHERE,
+            batch,
+            max_indices: u32::MAX,
+            first_row: 0,
+            node_number: u32::MAX,
+            translation: DVec3::ZERO,
+            basis_rows: Mat3A::IDENTITY.to_cols_array_2d(),
+            signed_max_scale: bf16::ONE,
+            max_lod: 0,
+        }
+    }
+
+    #[inline]
+    pub fn batch(&self) -> BatchId {
+        self.batch
+    }
+
+    /// See [`node_number`].
+    #[inline]
+    pub fn node_number(&self) -> u32 {
+        self.node_number
+    }
+
+    #[inline]
+    pub fn is_visible(&self) -> bool {
+        self.max_indices > 0
+    }
+
+    pub fn set_visible(&mut self, is_visible: bool) {
+        self.max_indices = if is_visible { u32::MAX } else { 0 };
+    }
+
+    /// False for what has no extent, such as a sky.
+    pub fn is_bounded(&self) -> bool {
+        self.bounds != Aabb::EVERYWHERE
+    }
+
+    /// The bounds stay as they are.
+    #[inline]
+    pub fn set_transform(&mut self, world_from_mesh: &DAffine3) {
+        let columns = Mat3A::from(world_from_mesh.matrix3.as_mat3());
+        let rows = columns.transpose();
+        self.translation = world_from_mesh.translation;
+        self.basis_rows = rows.to_cols_array_2d();
+        // Gershgorin's bound on the greatest singular value, which is exact unless there is shear.
+        let max_scale = ((rows * columns).abs() * Vec3A::ONE).max_element().sqrt();
+        let rounded_up = bf16::from_f32(max_scale * (1.0 + bf16::EPSILON.to_f32() / 2.0));
+        self.signed_max_scale = if columns.determinant() < 0.0 { -rounded_up } else { rounded_up };
+    }
+
+    /// World from mesh, for a world whose 0, 0, 0 is at `origin`.
+    pub fn transform(&self, origin: DVec3) -> DAffine3 {
+        let basis = Mat3A::from_cols_array_2d(&self.basis_rows).transpose().as_dmat3();
+        DAffine3::from_mat3_translation(basis, self.translation - origin)
+    }
+
+    /// Its submesh's box in world space, if `bounds` comes from that, and else `bounds`. For a rotated mesh the oriented
+    /// box is far smaller.
+    pub fn oriented_bounds(&self, submesh: &Submesh) -> Volume {
+        let world_from_mesh = self.transform(DVec3::ZERO);
+        let is_source_of_bounds = |local: &Aabb| {
+            let Aabb { min, max } = local.transformed(&world_from_mesh);
+            min.abs_diff_eq(self.bounds.min, 1e-3) && max.abs_diff_eq(self.bounds.max, 1e-3)
+        };
+        match submesh.bounds.filter(is_source_of_bounds) {
+            Some(local) => world_from_mesh * local.volume(),
+            None => self.bounds.volume(),
+        }
+    }
+
+    /// The most by which its transform lengthens anything.
+    #[inline]
+    pub fn max_scale(&self) -> f32 {
+        self.signed_max_scale.to_f32().abs()
+    }
+
+    #[inline]
+    pub fn is_mirrored(&self) -> bool {
+        self.signed_max_scale.is_sign_negative()
+    }
+
+    /// A value from each of its two cache lines, to prefetch.
+    #[inline]
+    pub fn sample(&self) -> impl Copy + use<> {
+        (self.max_indices, self.signed_max_scale)
+    }
+
+    /// What shaders get, for a world whose 0, 0, 0 is at `origin`.
+    #[inline]
+    pub fn to_gpu(&self, origin: DVec3) -> GpuInstance {
+        let translation = (self.translation - origin).as_vec3();
+        let row = |index: usize| {
+            let [x, y, z] = self.basis_rows[index];
+            [x, y, z, translation[index]]
+        };
+        GpuInstance {
+            world: [row(0), row(1), row(2)],
+            first_row: self.first_row,
+            node: self.node_number,
+            padding: [0; 2],
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The renderer's copy of the scene. It is kept up by the graph's deltas, so its work follows what has changed.
+
+pub mod baked_light;
+pub mod draw_order;
+pub mod instance;
+pub mod instance_set;
+pub mod provider;
+pub mod rigid;
+
+use super::resources::Resources;
+use crate::scene::{
+    delta::DeltaReader,
+    graph::{Graph, NodeId},
+    outputs,
+    rooms::Layout,
+    world::World,
+};
+use baked_light::BakedLight;
+use draw_order::DrawOrder;
+use instance_set::InstanceSet;
+use provider::{DrawProvider, ProviderContext, ViewContext};
+
+/// A provider with its instances.
+struct NodeType {
+    provider: Box<dyn DrawProvider>,
+    instances: InstanceSet,
+}
+
+pub struct GpuScene {
+    node_types: Vec<NodeType>,
+    deltas: DeltaReader,
+    pub draw_order: DrawOrder,
+    pub baked_light: BakedLight,
+    /// `None` while portal culling is off.
+    rooms: Option<Layout>,
+    /// The cameras that render to textures, by serial number.
+    pub texture_cameras: Vec<NodeId>,
+}
+
+impl GpuScene {
+    /// A scene with no nodes yet. `providers` has one for each node type.
+    pub fn new(providers: Vec<Box<dyn DrawProvider>>, baked_light: BakedLight, uses_portals: bool) -> Self {
+        let node_type = |provider| NodeType { provider, instances: InstanceSet::default() };
+        Self {
+            node_types: providers.into_iter().map(node_type).collect(),
+            deltas: DeltaReader::default(),
+            draw_order: DrawOrder::default(),
+            baked_light,
+            rooms: uses_portals.then(Layout::default),
+            texture_cameras: Vec::new(),
+        }
+    }
+
+    /// Applies the world's changes since the last call, and loads what new nodes need.
+    pub fn sync(&mut self, world: &World, resources: &mut Resources) {
+        let delta = self.deltas.read(&world.graph);
+        resources.sync(world);
+        self.baked_light.sync(world, &delta, &mut resources.loader);
+        if !delta.added.is_empty() || !delta.removed.is_empty() {
+            self.find_texture_cameras(&world.graph, resources);
+        }
+        if let Some(rooms) = &mut self.rooms {
+            // Opening the scene has reported what is wrong with its rooms.
+            rooms.follow(&world.graph, &mut Default::default());
+        }
+        self.for_each_provider(world, resources, |provider, context| {
+            for &id in &delta.removed {
+                provider.remove(id, context);
+            }
+            for &id in &delta.added {
+                provider.add(id, context);
+            }
+            provider.sync(&delta, context);
+        });
+    }
+
+    /// A material must know that its map is a camera's texture before it is loaded.
+    fn find_texture_cameras(&mut self, graph: &Graph, resources: &mut Resources) {
+        self.texture_cameras = outputs::cameras(graph).map(|camera| camera.id).collect();
+        resources.camera_textures.set_names(outputs::cameras(graph).map(|camera| camera.output.name.clone()));
+    }
+
+    /// Updates the instances that depend on the view or on time. Queries are valid after this.
+    pub fn prepare_view(&mut self, world: &World, view: &mut ViewContext, resources: &mut Resources) {
+        self.for_each_provider(world, resources, |provider, context| provider.prepare_view(view, context));
+        for NodeType { instances, .. } in &mut self.node_types {
+            instances.refit();
+        }
+    }
+
+    fn for_each_provider(
+        &mut self,
+        world: &World,
+        resources: &mut Resources,
+        mut work: impl FnMut(&mut dyn DrawProvider, &mut ProviderContext),
+    ) {
+        for NodeType { provider, instances } in &mut self.node_types {
+            work(
+                provider.as_mut(),
+                &mut ProviderContext { world, baked_light: &self.baked_light, resources, instances },
+            );
+            for batch_use in std::mem::take(&mut instances.batch_uses) {
+                self.draw_order.record(&batch_use, resources);
+            }
+        }
+        self.draw_order.rank_materials(resources);
+    }
+
+    /// How many instances and bounding boxes have been updated or scanned since the last call.
+    pub fn take_update_count(&mut self) -> usize {
+        self.node_types.iter().map(|node_type| node_type.instances.touched.take()).sum()
+    }
+
+    /// The instances of each node type but the overlays.
+    pub fn instance_sets(&self) -> impl Iterator<Item = &InstanceSet> {
+        self.sets_where(false)
+    }
+
+    pub fn overlay_sets(&self) -> impl Iterator<Item = &InstanceSet> {
+        self.sets_where(true)
+    }
+
+    fn sets_where(&self, is_overlay: bool) -> impl Iterator<Item = &InstanceSet> {
+        let node_types = self.node_types.iter().filter(move |node_type| node_type.provider.is_overlay() == is_overlay);
+        node_types.map(|node_type| &node_type.instances)
+    }
+
+    /// `None` if portal culling is off, or the scene has no rooms.
+    pub fn rooms(&self) -> Option<&Layout> {
+        self.rooms.as_ref().filter(|layout| !layout.rooms.is_empty())
+    }
+}

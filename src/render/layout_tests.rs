@@ -1,0 +1,100 @@
+//! Holds the Rust structs that are uploaded to the layouts that naga works out from the shaders. This needs no device.
+
+use super::{
+    device::counters::CounterValues,
+    draw::frame_data::IndirectDraw,
+    horde3d::frame_block::LightLoopUniforms,
+    passes::{hi_z::HiZParameters, oit::a_buffer::StripParameters},
+    shader::{
+        interface::{FrameBindings, FrameBlock, FrameUniforms, GpuInstance, GpuLight, GpuShadowLayer, LightLoopRows},
+        internal,
+    },
+};
+use crate::model::content::builtin;
+use naga::{Module, TypeInner};
+use std::mem::offset_of;
+
+/// Each member's name and offset.
+type Members = Vec<(String, usize)>;
+
+macro_rules! members {
+    ($type:ty: $($field:ident),+ $(,)?) => {
+        Members::from([$((stringify!($field).into(), offset_of!($type, $field))),+])
+    };
+}
+
+fn wgsl(files: &[&str]) -> Module {
+    naga::front::wgsl::parse_str(&internal::source(files, 1).replace("OIT_GROUP", "0")).unwrap()
+}
+
+/// The members and the size of a shader's struct.
+fn layout(module: &Module, name: &str) -> (Members, usize) {
+    let (_, found) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();
+    let TypeInner::Struct { members, span } = &found.inner else { panic!("{name} is no struct") };
+    (members.iter().map(|member| (member.name.clone().unwrap(), member.offset as usize)).collect(), *span as usize)
+}
+
+fn frame_block_members() -> Members {
+    let light_loop = members!(LightLoopUniforms:
+        shadow_from_world, shadow_splits, light_position, light_direction, light_color, shadow_map_size, shadow_bias);
+    let uniforms = members!(FrameUniforms:
+        view_from_world, world_from_view, gl_clip_from_view, gl_clip_from_world, world_from_gl_clip, eye, time, size,
+        depth_sign, orthographic, clip_from_world, world_from_clip, forward, light_count, ambient_up, ambient_down,
+        fog_color, fog_density, fog_start, fog_slope, probe_rows, sun, light_map_runs, opened_grid);
+    let shifted = |members: Members, by| members.into_iter().map(move |(name, offset)| (name, offset + by));
+    shifted(light_loop, offset_of!(FrameBlock, light_loop))
+        .chain(shifted(uniforms, offset_of!(FrameBlock, uniforms)))
+        .collect()
+}
+
+#[test]
+fn bind_group_0_is_laid_out_as_in_wgsl() {
+    let engine = wgsl(&["include/engine"]);
+    assert_eq!(size_of::<LightLoopUniforms>(), size_of::<LightLoopRows>());
+    assert_eq!(layout(&engine, "Frame").0, frame_block_members());
+    assert_eq!(layout(&engine, "Instance"), (members!(GpuInstance: world, first_row, node), size_of::<GpuInstance>()));
+    let light = members!(GpuLight:
+        position, radius, direction, kind, color, exponent, attenuation, cone, first_shadow, shadows);
+    assert_eq!(layout(&engine, "Light"), (light, size_of::<GpuLight>()));
+    let layer = members!(GpuShadowLayer: texture_from_world, texel_metres, texel_uv);
+    assert_eq!(layout(&engine, "ShadowLayer"), (layer, size_of::<GpuShadowLayer>()));
+}
+
+#[test]
+fn bind_group_0_has_the_binding_numbers_of_wgsl() {
+    macro_rules! by_name {
+        ($($field:ident),+) => { FrameBindings { $($field: stringify!($field)),+ } };
+    }
+    #[rustfmt::skip]
+    let names = by_name!(
+        frame, instances, rows, lights, tiles, shadow_layers, shadow_maps, loop_shadow_map, shadow_sampler,
+        baked_light_map, baked_probes, baked_sampler
+    );
+    let engine = wgsl(&["include/engine"]);
+    let globals = engine.global_variables.iter().map(|(_, global)| global);
+    let declared = globals.map(|global| (global.binding.unwrap().binding, global.name.as_deref().unwrap()));
+    assert_eq!(Vec::from_iter(declared), Vec::from_iter((0..).zip(names.into_array())));
+}
+
+#[test]
+fn the_glsl_blocks_are_the_start_of_the_wgsl_ones() {
+    let header = String::from_utf8_lossy(builtin("shaders/include/engine.glsl").unwrap()) + "void main() {}";
+    let glsl = naga::front::glsl::Frontend::default().parse(&naga::ShaderStage::Vertex.into(), &header).unwrap();
+    let (members, _) = layout(&glsl, "VzFrame");
+    assert_eq!(members, frame_block_members()[..members.len()]);
+    let (members, size) = layout(&glsl, "VzInstance");
+    assert_eq!((&members[3..], size), (&members!(GpuInstance: first_row, node)[..], size_of::<GpuInstance>()));
+}
+
+#[test]
+fn the_passes_own_structs_are_laid_out_as_in_wgsl() {
+    let hi_z = wgsl(&["passes/counters", "passes/hi_z"]);
+    let parameters = members!(HiZParameters: clip_from_world, size, first_draw, draw_count, first_box, depth_sign);
+    assert_eq!(layout(&hi_z, "Parameters").0, parameters);
+    let draw = members!(IndirectDraw: index_count, instance_count, first_index, base_vertex, first_instance);
+    assert_eq!(layout(&hi_z, "Draw"), (draw, size_of::<IndirectDraw>()));
+    assert_eq!(layout(&hi_z, "Instance").1, size_of::<GpuInstance>());
+    assert_eq!(layout(&hi_z, "Counters").0, members!(CounterValues: hidden_triangles, overflowed_pixels));
+    let strip = members!(StripParameters: corner, width, pixels, slots, bias, depth_tolerance);
+    assert_eq!(layout(&wgsl(&["passes/oit_records"]), "VzxStrip").0, strip);
+}

@@ -1,0 +1,251 @@
+//! The rasteriser of one scene: its resources, its GPU scene and its views, and the frame that runs through them.
+
+use super::{
+    device::{
+        counters::{CounterValues, Counters},
+        gpu::Gpu,
+        readback::{self, Flip},
+    },
+    gpu_scene::{GpuScene, baked_light::BakedLight, provider::DrawProvider},
+    horde3d,
+    passes::blit::{Blit, Blitter},
+    resources::{Resources, loader::Loader},
+    settings::Settings,
+    statistics::Statistics,
+    views::{
+        pipeline_file,
+        view_set::{ViewSet, ViewSetDesc},
+        viewport::FrameContext,
+    },
+};
+use crate::{
+    animation::clips::SceneClips,
+    scene::{view::View, world::World},
+};
+use rustc_hash::FxHashSet;
+use std::{collections::BTreeSet, time::Instant};
+use vizir_formats::{
+    Error, ErrorKind, Result, SourceLocation, WarningKind, listing, material::MODEL_SHADER, shader::Effect,
+};
+
+/// One picture to draw.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    /// It must be posed for the view's time.
+    pub world: &'a World,
+    pub clips: &'a SceneClips,
+    pub view: &'a View,
+    /// The texture that the picture is blitted over, if any.
+    pub target: Option<&'a wgpu::Texture>,
+}
+
+pub struct Rasterizer {
+    pub resources: Resources,
+    pub(super) scene: GpuScene,
+    pub views: ViewSet,
+    blitter: Blitter,
+    counters: Counters,
+    /// Of the last frame, without the device's counters.
+    statistics: Statistics,
+}
+
+/// Loading.
+impl Rasterizer {
+    /// Loads all that a world can show, and warms up with a frame. `providers` has one for each node type, and
+    /// `camera_pipeline` is the pipeline that the scene's camera names.
+    ///
+    /// What is at fault is left out, and listed in the loader's errors. If nothing can be drawn, the loader is the error,
+    /// and the cause is the last of its errors.
+    pub fn new(
+        gpu: &Gpu,
+        providers: Vec<Box<dyn DrawProvider>>,
+        settings: &Settings,
+        camera_pipeline: Option<&str>,
+        warmup: Frame,
+    ) -> Result<Self, Box<Loader>> {
+        let _span = tracing::info_span!("load_renderer").entered();
+        let world = warmup.world;
+        let mut resources = Resources::new(gpu, world, settings.shading.clone(), horde3d::glsl::translate);
+        let mut scene = GpuScene::new(providers, BakedLight::new(gpu), settings.portals);
+        scene.sync(world, &mut resources);
+
+        let name = settings.pipeline.as_deref().or(camera_pipeline);
+        let name = name.or_else(|| horde3d::default_pipeline(&resources)).unwrap_or("forward");
+        let views = pipeline_file::read(&mut resources.loader, name).and_then(|pipeline| {
+            check_shading_mode(&mut resources)?;
+            let settings = Settings { pipeline: Some(name.into()), ..settings.clone() };
+            let desc = ViewSetDesc { settings, pipeline, max_shadow_side: u32::MAX, kept_sizes: 1 };
+            ViewSet::new(desc, world, &scene, &mut resources)
+        });
+        let views = match views {
+            Ok(views) => views,
+            Err(error) => {
+                resources.loader.errors.push(error);
+                return Err(resources.loader.into());
+            }
+        };
+        if views.main.samples() < settings.msaa {
+            let cause =
+                format!("the adapter has no {} samples a pixel; {} are used", settings.msaa, views.main.samples());
+            resources.loader.warnings.add(WarningKind::Reduced, &SourceLocation::default(), cause);
+        }
+        let mut rasterizer = Self::assemble(resources, scene, views);
+        rasterizer.warm_up(warmup);
+        rasterizer.warn_of_undrawn_materials(name);
+        Ok(rasterizer)
+    }
+
+    pub(super) fn assemble(resources: Resources, scene: GpuScene, views: ViewSet) -> Self {
+        let counters = Counters::new(resources.gpu());
+        Self { resources, scene, views, blitter: Blitter::default(), counters, statistics: Statistics::default() }
+    }
+
+    /// Horde3D leaves out, in silence, a mesh whose shader lacks the pipeline's contexts.
+    fn warn_of_undrawn_materials(&mut self, pipeline: &str) {
+        let Resources { materials, loader, .. } = &mut self.resources;
+        let drawn: FxHashSet<_> = self.views.main.drawn_materials().iter().collect();
+        for id in self.scene.draw_order.materials().filter(|id| loader.errors.is_empty() && !drawn.contains(id)) {
+            let cause = format!(
+                "no stage of the pipeline \"{pipeline}\" draws this material: check its class and its shader's contexts"
+            );
+            loader.warnings.add(WarningKind::Material, &materials[id].source.desc.place, cause);
+        }
+    }
+
+    /// Loads what the world's new nodes need, and frees what its removed ones did.
+    pub fn sync(&mut self, world: &World) -> Result<()> {
+        let _span = tracing::trace_span!("sync_scene").entered();
+        self.scene.sync(world, &mut self.resources);
+        self.views.sync(world, &self.scene, &mut self.resources)
+    }
+
+    /// Compiles and allocates all that a frame like this one could need. Errors go to the loader.
+    fn warm_up(&mut self, frame: Frame) {
+        self.submit(frame, true, Instant::now());
+        let finished = self.finish();
+        self.resources.loader.report(finished);
+    }
+
+    /// Warms up for a frame's target.
+    pub fn prepare(&mut self, warmup: Frame) -> Result<()> {
+        self.sync(warmup.world)?;
+        self.warm_up(warmup);
+        self.resources.loader.take_first_error()
+    }
+
+    /// Changes the picture's size, and warms up for a new one.
+    pub fn resize(&mut self, size: [u32; 2], warmup: Frame) -> Result<()> {
+        if size == self.views.main.size() {
+            return Ok(());
+        }
+        self.sync(warmup.world)?;
+        if self.views.resize(size, warmup.world, &mut self.resources)? {
+            self.warm_up(warmup);
+        }
+        self.resources.loader.take_first_error()
+    }
+}
+
+/// Drawing.
+impl Rasterizer {
+    /// Submits a frame. `start` is when the work on it began, for the statistics.
+    pub fn draw(&mut self, frame: Frame, start: Instant) -> Result<()> {
+        let _span = tracing::debug_span!("frame", time = frame.view.time).entered();
+        self.sync(frame.world)?;
+        self.submit(frame, false, start);
+        self.resources.loader.take_first_error()
+    }
+
+    /// Draws a frame, and waits for its RGB bytes.
+    pub fn draw_and_read(&mut self, frame: Frame, start: Instant) -> Result<Vec<u8>> {
+        // Only one readback of the counters is under way at a time, and it is to be this frame's.
+        if self.counters.is_reading() {
+            self.finish()?;
+        }
+        self.draw(frame, start)?;
+        let rgb = readback::read_rgb(self.resources.gpu(), self.views.main.picture().texture(), flip(frame.view))?;
+        self.counters.poll();
+        Ok(rgb)
+    }
+
+    pub(super) fn submit(&mut self, Frame { world, clips, view, target }: Frame, is_warmup: bool, start: Instant) {
+        let gpu = &self.resources.gpu().clone();
+        let Self { resources, scene, views, blitter, counters, statistics } = self;
+        let submitted = gpu.checked(|| {
+            let mut commands = gpu.command_encoder("frame");
+            counters.poll();
+            let mut frame = FrameContext { world, clips, scene, resources, counters, is_warmup };
+            let work = views.record(&mut frame, view, blitter, &mut commands);
+            if work.uses_counters {
+                counters.start_readback(&mut commands);
+            } else {
+                counters.values = CounterValues::default();
+            }
+            if let Some(target) = target {
+                let source = views.main.picture();
+                let destination = &target.create_view(&Default::default());
+                let is_scaled = target.size() != source.texture().size();
+                blitter.blit(gpu, &mut commands, Blit { source, destination, is_scaled, flip: flip(view) });
+            }
+            let commands = commands.finish();
+            *statistics = Statistics {
+                draw_calls: work.draw_calls,
+                triangles: work.indices / 3,
+                prepass_triangles: work.prepass_indices / 3,
+                render_pipelines: resources.shaders.pipeline_count() + blitter.pipeline_count(),
+                scene_updates: scene.take_update_count(),
+                cpu_time: start.elapsed(),
+                ..Statistics::default()
+            };
+            gpu.queue.submit([commands]);
+        });
+        let refusal = |cause| {
+            Error::new(format!("the graphics device refused the picture: {cause}")).with_kind(ErrorKind::Unsupported)
+        };
+        resources.loader.report(submitted.map_err(refusal));
+    }
+
+    /// Waits until the device has finished all that was drawn.
+    pub fn finish(&mut self) -> Result<()> {
+        self.resources.gpu().finish()?;
+        self.counters.poll();
+        Ok(())
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        let CounterValues { hidden_triangles, overflowed_pixels } = self.counters.values;
+        Statistics {
+            hidden_triangles: hidden_triangles.into(),
+            overflowed_pixels: overflowed_pixels.into(),
+            ..self.statistics
+        }
+    }
+}
+
+/// Turns the picture the right way up, or as a mirror shows it.
+fn flip(view: &View) -> Flip {
+    let [mirrors_x, mirrors_y] = view.mirror;
+    Flip { vertical: !mirrors_y, horizontal: mirrors_x }
+}
+
+/// Refuses a shading mode that no shader has, and warns of one that none of the scene's has.
+fn check_shading_mode(Resources { materials, loader, .. }: &mut Resources) -> Result<()> {
+    fn modes(effect: &Effect) -> impl Iterator<Item = &str> {
+        effect.shadings.iter().map(|mode| mode.name.as_str())
+    }
+    let Some(wanted) = materials.shading_mode() else { return Ok(()) };
+    let effects = materials.iter().filter_map(|(_, material)| material.source.effect());
+    let mut known: BTreeSet<_> = effects.flat_map(modes).collect();
+    if known.contains(wanted) {
+        return Ok(());
+    }
+    let model_shader = loader.material_cache.shader(&loader.content, MODEL_SHADER, &SourceLocation::default())?;
+    known.extend(modes(&model_shader.effect));
+    if !known.contains(wanted) {
+        let cause = format!("the shading \"{wanted}\" is not one of {}", listing(known));
+        return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
+    }
+    let cause = format!("no shader of the scene has the shading \"{wanted}\", so it changes nothing");
+    loader.warnings.add(WarningKind::Material, &SourceLocation::default(), cause);
+    Ok(())
+}

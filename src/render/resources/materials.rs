@@ -1,0 +1,341 @@
+//! The materials that are drawn with: those of files, and the copies that single nodes need of them.
+
+use super::{loader::Loader, use_counts::UseCounts};
+use crate::{
+    model::material::{Material, MaterialState, Uniforms, UniformsByMaterial},
+    scene::graph::Serial,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use slab::Slab;
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
+    ops::Index,
+    sync::Arc,
+};
+use vizir_formats::{
+    Error, Result, SourceLocation,
+    material::{CUTOUT_CLASS, Material as MaterialDesc},
+    shader::Context,
+};
+
+/// The context of an opaque material in the built-in pipelines.
+const OPAQUE: &str = "OPAQUE";
+
+/// While an opaque material fades it has [`CUTOUT_CLASS`], which the built-in pipelines blend and draw the shadow of.
+/// These are the contexts that they ask of that class, each with the one that an opaque material has for the purpose.
+const FADING_CONTEXTS: [(&str, &str); 2] = [("TRANSLUCENT", OPAQUE), ("SHADOWMAP_CUTOUT", "SHADOWMAP")];
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MaterialId(pub usize);
+
+/// The hash of what decides which programs and render pipelines a material needs. Its copies and variants have the same,
+/// so what is compiled for them outlasts them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Signature(u64);
+
+/// Where a material comes from. Equal origins share one material.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Origin {
+    /// By resource name.
+    File(String),
+    /// A copy with the flag by which its shader reads the light map.
+    LightMapped(MaterialId),
+    /// A copy for the nodes of a scope.
+    Scoped(MaterialId, Arc<[Serial]>),
+    /// A copy with the bits of one mesh's overrides and opacity.
+    Variant { base: MaterialId, overrides: Vec<(String, [u32; 4])>, opacity: u32 },
+}
+
+#[derive(Clone)]
+pub struct RenderMaterial {
+    pub source: Arc<Material>,
+    pub state: MaterialState,
+    /// The [scope](crate::scene::node::NodeData::scope) of the nodes that have it, if it shows a camera's texture.
+    pub scope: Arc<[Serial]>,
+    /// What commands have set for the meshes that have it.
+    pub mesh_overrides: Uniforms,
+    /// Below 1 while it fades.
+    pub opacity: f32,
+    pub signature: Signature,
+    /// Changes when it must be bound again.
+    pub revision: u32,
+    /// It has been drawn on a mirrored instance, which takes render pipelines of its own.
+    pub has_mirrored_use: bool,
+    /// Its file names a shader of the content's, and a built-in one stands in for that.
+    pub has_substitute_shader: bool,
+    /// It is opaque by its file, and has [`CUTOUT_CLASS`] while it fades.
+    is_reclassed: bool,
+    /// `None` if no file holds it and it is no copy.
+    origin: Option<Origin>,
+}
+
+impl RenderMaterial {
+    /// The material that it is a copy of.
+    fn parent(&self) -> Option<MaterialId> {
+        match *self.origin.as_ref()? {
+            Origin::File(_) => None,
+            Origin::LightMapped(parent) | Origin::Scoped(parent, _) | Origin::Variant { base: parent, .. } => {
+                Some(parent)
+            }
+        }
+    }
+
+    /// Whether it is no copy or variant.
+    pub fn is_original(&self) -> bool {
+        self.parent().is_none()
+    }
+
+    /// Whether it has a mesh's own overrides or opacity.
+    pub fn is_variant(&self) -> bool {
+        matches!(self.origin, Some(Origin::Variant { .. }))
+    }
+
+    /// A hash of what sets a variant apart from its base.
+    pub fn variant_hash(&self) -> Option<u64> {
+        let Some(Origin::Variant { overrides, opacity, .. }) = &self.origin else { return None };
+        Some(hash((overrides, opacity)))
+    }
+
+    /// The context that draws it for a pipeline command of a context and a class filter, if any does.
+    pub fn context(&self, wanted: &str, class_filter: &str) -> Option<&Context> {
+        let effect = self.source.effect().filter(|_| self.state.is_of_class(class_filter))?;
+        let stand_in = FADING_CONTEXTS.iter().find(|(asked, _)| self.is_reclassed && *asked == wanted);
+        effect.context_for(stand_in.map_or(wanted, |(_, own)| own), self.state.flag_mask())
+    }
+
+    /// Equal for materials for which [`RenderMaterial::context`] always gives the same.
+    fn selection_hash(&self) -> u64 {
+        hash((self.source.shader_name(), self.state.flag_mask(), &self.state.class, self.is_reclassed))
+    }
+
+    fn can_fade(&self) -> bool {
+        self.state.is_translucent() || self.source.effect().is_some_and(|effect| effect.context(OPAQUE).is_some())
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Materials {
+    materials: Slab<RenderMaterial>,
+    by_origin: FxHashMap<Origin, MaterialId>,
+    /// The files that could not be loaded since the last collection, so that each is read and reported once.
+    failures: FxHashMap<String, Error>,
+    /// The materials that have been loaded since [`Materials::take_loaded`], but for copies.
+    loaded: Vec<MaterialId>,
+    /// Their users are batches and their own copies.
+    pub(super) users: UseCounts<MaterialId>,
+    /// The materials of each [selection hash](RenderMaterial::selection_hash).
+    selections: UseCounts<u64>,
+    selections_revision: u64,
+    /// The shading mode that the settings put all materials in.
+    shading_mode: Option<String>,
+    /// What commands have set wherever a material is used.
+    overrides: UniformsByMaterial,
+}
+
+impl Index<MaterialId> for Materials {
+    type Output = RenderMaterial;
+
+    #[inline]
+    fn index(&self, id: MaterialId) -> &RenderMaterial {
+        &self.materials[id.0]
+    }
+}
+
+/// Loading.
+impl Materials {
+    pub(super) fn new(shading_mode: Option<String>) -> Self {
+        Self { shading_mode, ..Self::default() }
+    }
+
+    /// The material of a resource name. `referenced_at` is the line that names it.
+    pub fn load(&mut self, loader: &mut Loader, name: &str, referenced_at: &SourceLocation) -> Result<MaterialId> {
+        let origin = Origin::File(name.into());
+        if let Some(&id) = self.by_origin.get(&origin) {
+            return Ok(id);
+        } else if let Some(error) = self.failures.get(name) {
+            return Err(error.clone());
+        }
+        match loader.material_cache.material(&loader.content, name, referenced_at) {
+            Ok(source) => Ok(self.insert_original(loader, source, Some(origin))),
+            Err(error) => Err(self.failures.entry(name.into()).or_insert(error).clone()),
+        }
+    }
+
+    /// Adds a material that no file holds.
+    pub fn add(&mut self, loader: &mut Loader, desc: MaterialDesc) -> Result<MaterialId> {
+        let source = loader.material_cache.resolve(&loader.content, desc)?;
+        Ok(self.insert_original(loader, source.into(), None))
+    }
+
+    fn insert_original(&mut self, loader: &mut Loader, source: Arc<Material>, origin: Option<Origin>) -> MaterialId {
+        loader.warnings.append(source.warnings.clone());
+        let state = source.state(self.shading_mode.as_deref());
+        let signature = Signature(hash((source.shader_name(), state.flag_mask(), &state.class, state.is_double_sided)));
+        let id = self.insert(RenderMaterial {
+            source,
+            state,
+            scope: Arc::default(),
+            mesh_overrides: Uniforms::new(),
+            opacity: 1.0,
+            signature,
+            revision: 0,
+            has_mirrored_use: false,
+            has_substitute_shader: false,
+            is_reclassed: false,
+            origin,
+        });
+        self.loaded.push(id);
+        id
+    }
+
+    fn insert(&mut self, material: RenderMaterial) -> MaterialId {
+        let id = MaterialId(self.materials.vacant_key());
+        if let Some(parent) = material.parent() {
+            self.users.hold(parent);
+        }
+        if let Some(origin) = &material.origin {
+            self.by_origin.insert(origin.clone(), id);
+        }
+        self.selections_revision += u64::from(self.selections.hold(material.selection_hash()));
+        self.users.track(id);
+        self.materials.insert(material);
+        id
+    }
+
+    pub(super) fn take_loaded(&mut self) -> Vec<MaterialId> {
+        std::mem::take(&mut self.loaded)
+    }
+
+    /// Frees the materials that have no users, and gives them.
+    pub(super) fn collect(&mut self) -> Vec<(MaterialId, RenderMaterial)> {
+        self.failures.clear();
+        let mut freed = Vec::new();
+        // Freeing a copy may leave its parent unused.
+        let mut unused = self.users.take_unused();
+        while !unused.is_empty() {
+            for id in unused {
+                let material = self.materials.remove(id.0);
+                if let Some(parent) = material.parent() {
+                    self.users.release(&parent);
+                }
+                if let Some(origin) = &material.origin {
+                    self.by_origin.remove(origin);
+                }
+                self.selections_revision += u64::from(self.selections.release(&material.selection_hash()));
+                freed.push((id, material));
+            }
+            unused = self.users.take_unused();
+        }
+        self.selections.take_unused();
+        freed
+    }
+}
+
+/// Copies and variants.
+impl Materials {
+    fn copy(&mut self, parent: MaterialId, origin: Origin, change: impl FnOnce(&mut RenderMaterial)) -> MaterialId {
+        if let Some(&id) = self.by_origin.get(&origin) {
+            return id;
+        }
+        let mut copy = RenderMaterial { origin: Some(origin), ..self[parent].clone() };
+        change(&mut copy);
+        self.insert(copy)
+    }
+
+    /// The material as it draws a mesh that has a light map.
+    pub fn light_mapped(&mut self, id: MaterialId) -> MaterialId {
+        self.copy(id, Origin::LightMapped(id), |copy| {
+            copy.state.flags.extend(copy.source.effect().and_then(|effect| effect.light_map.clone()));
+        })
+    }
+
+    pub(super) fn scoped(&mut self, id: MaterialId, scope: &Arc<[Serial]>) -> MaterialId {
+        self.copy(id, Origin::Scoped(id, scope.clone()), |copy| copy.scope = scope.clone())
+    }
+
+    /// The material, or the one that it is a variant of, with a mesh's overrides and opacity. One that cannot fade stays
+    /// opaque.
+    pub fn variant(&mut self, id: MaterialId, overrides: Uniforms, opacity: f32) -> MaterialId {
+        let base = self[id].parent().filter(|_| self[id].is_variant()).unwrap_or(id);
+        let opacity = if opacity < 1.0 && self[base].can_fade() { opacity } else { 1.0 };
+        if overrides.is_empty() && opacity == 1.0 {
+            return base;
+        }
+        let bits = overrides.iter().map(|(name, value)| (name.clone(), value.map(f32::to_bits))).collect();
+        self.copy(base, Origin::Variant { base, overrides: bits, opacity: opacity.to_bits() }, |variant| {
+            variant.mesh_overrides = overrides;
+            variant.opacity = opacity;
+            if opacity < 1.0 && !variant.state.is_translucent() {
+                variant.state.class = CUTOUT_CLASS.into();
+                variant.is_reclassed = true;
+            }
+        })
+    }
+
+    /// The material with another opacity. Its overrides stay.
+    #[inline]
+    pub fn faded(&mut self, id: MaterialId, opacity: f32) -> MaterialId {
+        if self[id].opacity == opacity { id } else { self.variant(id, self[id].mesh_overrides.clone(), opacity) }
+    }
+
+    /// The material that a copy or a variant was made from, or else the material itself.
+    pub fn original(&self, id: MaterialId) -> MaterialId {
+        self[id].parent().map_or(id, |parent| self.original(parent))
+    }
+}
+
+/// Values and queries.
+impl Materials {
+    pub fn edit(&mut self, id: MaterialId) -> &mut RenderMaterial {
+        &mut self.materials[id.0]
+    }
+
+    /// Has a material bound again, as when one of its textures has been replaced.
+    pub fn invalidate(&mut self, id: MaterialId) {
+        self.edit(id).revision = self[id].revision.wrapping_add(1);
+    }
+
+    pub fn overrides(&self) -> &UniformsByMaterial {
+        &self.overrides
+    }
+
+    /// Takes over the values that commands have set for whole materials. `outer` are the materials that stages and lights
+    /// put over all others.
+    pub(super) fn set_overrides(&mut self, overrides: &UniformsByMaterial, outer: impl Iterator<Item = MaterialId>) {
+        if self.overrides == *overrides {
+            return;
+        }
+        let old = std::mem::replace(&mut self.overrides, overrides.clone());
+        let changed: FxHashSet<_> =
+            old.keys().chain(overrides.keys()).filter(|name| old.get(*name) != overrides.get(*name)).collect();
+        let is_affected = |id: &MaterialId| self[*id].source.chain().any(|link| changed.contains(&link.resource));
+        let affects_all = outer.into_iter().any(|id| is_affected(&id));
+        let affected: Vec<_> = self.iter().map(|(id, _)| id).filter(|id| affects_all || is_affected(id)).collect();
+        for id in affected {
+            self.invalidate(id);
+        }
+    }
+
+    /// Whether a file's material is still loaded, and has not been read anew.
+    pub fn is_loaded(&self, source: &Arc<Material>) -> bool {
+        let id = self.by_origin.get(&Origin::File(source.resource.clone()));
+        id.is_some_and(|&id| Arc::ptr_eq(&self[id].source, source))
+    }
+
+    pub fn shading_mode(&self) -> Option<&str> {
+        self.shading_mode.as_deref()
+    }
+
+    /// Changes whenever a pipeline command may have gained its first material, or lost its last.
+    pub fn selections_revision(&self) -> u64 {
+        self.selections_revision
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (MaterialId, &RenderMaterial)> {
+        self.materials.iter().map(|(index, material)| (MaterialId(index), material))
+    }
+}

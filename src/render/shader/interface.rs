@@ -1,0 +1,196 @@
+//! What the engine gives every shader in bind group 0. `shaders/include/engine.wgsl` declares the same types and explains
+//! their fields, and `layout_tests.rs` holds the two together.
+
+use crate::{
+    model::camera::{self, Camera},
+    render::device::{bindings, gpu::Gpu},
+};
+use bytemuck::{Pod, Zeroable};
+use glam::{DAffine3, DMat4, DVec3};
+use wgpu::{BindingResource, BindingType, SamplerBindingType, ShaderStages, TextureSampleType, TextureViewDimension};
+
+/// A `mat4x4f`, column by column.
+pub type GpuMatrix = [f32; 16];
+
+/// An element of `rows`, the buffer of per-node data such as skin matrices and particles.
+pub type Row = [f32; 4];
+
+pub fn matrix(matrix: DMat4) -> GpuMatrix {
+    matrix.as_mat4().to_cols_array()
+}
+
+pub fn row(xyz: DVec3, w: f64) -> Row {
+    xyz.extend(w).as_vec4().into()
+}
+
+/// The top three rows of a transform.
+pub fn affine_rows(affine: &DAffine3) -> [Row; 3] {
+    [0, 1, 2].map(|index| row(affine.matrix3.row(index), affine.translation[index]))
+}
+
+/// The start of the frame block, which only a [light loop](crate::render::horde3d::frame_block) fills.
+pub type LightLoopRows = [Row; 21];
+
+/// The WGSL `Frame`: the uniforms of a run of draws. Its size is a valid dynamic offset on every adapter.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct FrameBlock {
+    pub light_loop: LightLoopRows,
+    pub uniforms: FrameUniforms,
+}
+
+const _: () = assert!(size_of::<FrameBlock>() == 1024);
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct FrameUniforms {
+    pub view_from_world: GpuMatrix,
+    pub world_from_view: GpuMatrix,
+    pub gl_clip_from_view: GpuMatrix,
+    pub gl_clip_from_world: GpuMatrix,
+    pub world_from_gl_clip: GpuMatrix,
+    pub eye: [f32; 3],
+    pub time: f32,
+    pub size: [f32; 2],
+    pub depth_sign: f32,
+    pub orthographic: f32,
+    pub clip_from_world: GpuMatrix,
+    pub world_from_clip: GpuMatrix,
+    pub forward: [f32; 3],
+    pub light_count: u32,
+    pub ambient_up: [f32; 4],
+    pub ambient_down: [f32; 4],
+    pub fog_color: [f32; 3],
+    pub fog_density: f32,
+    pub fog_start: f32,
+    pub fog_slope: f32,
+    pub probe_rows: [u32; 2],
+    pub sun: GpuLight,
+    pub light_map_runs: [u32; 2],
+    pub opened_grid: u32,
+    padding: [u32; 9],
+}
+
+impl FrameUniforms {
+    /// Sets the camera. `gl_clip_from_view` takes the place of its own projection, and shaders see `origin` as 0, 0, 0.
+    pub fn set_camera(&mut self, camera: &Camera, gl_clip_from_view: DMat4, origin: DVec3, reversed_depth: bool) {
+        let view_from_world = camera.view_from_world(origin);
+        let gl_clip_from_world = gl_clip_from_view * view_from_world;
+        let clip_from_world = camera::clip_from_gl(reversed_depth) * gl_clip_from_view * view_from_world;
+        self.view_from_world = matrix(view_from_world);
+        self.world_from_view = matrix(view_from_world.inverse());
+        self.gl_clip_from_view = matrix(gl_clip_from_view);
+        self.gl_clip_from_world = matrix(gl_clip_from_world);
+        self.world_from_gl_clip = matrix(gl_clip_from_world.inverse());
+        self.clip_from_world = matrix(clip_from_world);
+        self.world_from_clip = matrix(clip_from_world.inverse());
+        self.eye = (camera.position - origin).as_vec3().into();
+        self.forward = camera.forward().as_vec3().into();
+        self.orthographic = f32::from(camera.orthographic);
+        self.depth_sign = if reversed_depth { -1.0 } else { 1.0 };
+    }
+}
+
+/// The WGSL `Instance`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuInstance {
+    pub world: [Row; 3],
+    pub first_row: u32,
+    pub node: u32,
+    pub padding: [u32; 2],
+}
+
+/// The WGSL `Light`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuLight {
+    pub position: [f32; 3],
+    pub radius: f32,
+    pub direction: [f32; 3],
+    pub kind: f32,
+    pub color: [f32; 3],
+    pub exponent: f32,
+    pub attenuation: [f32; 4],
+    pub cone: [f32; 2],
+    pub first_shadow: u32,
+    pub shadows: u32,
+}
+
+/// The WGSL `ShadowLayer`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuShadowLayer {
+    pub texture_from_world: GpuMatrix,
+    pub texel_metres: f32,
+    pub texel_uv: f32,
+    pub padding: [f32; 2],
+}
+
+/// The contents of bind group 0, by the names that they have in WGSL.
+pub struct FrameBindings<T> {
+    pub frame: T,
+    pub instances: T,
+    pub rows: T,
+    pub lights: T,
+    pub tiles: T,
+    pub shadow_layers: T,
+    pub shadow_maps: T,
+    pub loop_shadow_map: T,
+    pub shadow_sampler: T,
+    pub baked_light_map: T,
+    pub baked_probes: T,
+    pub baked_sampler: T,
+}
+
+impl<T> FrameBindings<T> {
+    /// In the order of their binding numbers.
+    pub fn into_array(self) -> [T; 12] {
+        [
+            self.frame,
+            self.instances,
+            self.rows,
+            self.lights,
+            self.tiles,
+            self.shadow_layers,
+            self.shadow_maps,
+            self.loop_shadow_map,
+            self.shadow_sampler,
+            self.baked_light_map,
+            self.baked_probes,
+            self.baked_sampler,
+        ]
+    }
+}
+
+impl FrameBindings<BindingResource<'_>> {
+    pub fn bind(self, gpu: &Gpu, layout: &wgpu::BindGroupLayout) -> wgpu::BindGroup {
+        bindings::group(gpu, "frame", layout, self.into_array())
+    }
+}
+
+/// The layout of bind group 0.
+pub fn frame_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
+    const ALL_STAGES: ShaderStages = ShaderStages::VERTEX_FRAGMENT.union(ShaderStages::COMPUTE);
+    let depth = |dimension| bindings::texture(TextureSampleType::Depth, dimension);
+    let color = |dimension| bindings::texture(TextureSampleType::Float { filterable: true }, dimension);
+    let types = FrameBindings {
+        frame: (bindings::DYNAMIC_UNIFORM, ALL_STAGES),
+        instances: (bindings::READ_ONLY_STORAGE, ALL_STAGES),
+        rows: (bindings::READ_ONLY_STORAGE, ALL_STAGES),
+        lights: (bindings::READ_ONLY_STORAGE, ShaderStages::VERTEX_FRAGMENT),
+        tiles: (bindings::READ_ONLY_STORAGE, ShaderStages::FRAGMENT),
+        shadow_layers: (bindings::READ_ONLY_STORAGE, ShaderStages::FRAGMENT),
+        shadow_maps: (depth(TextureViewDimension::D2Array), ShaderStages::FRAGMENT),
+        loop_shadow_map: (depth(TextureViewDimension::D2), ShaderStages::FRAGMENT),
+        shadow_sampler: (BindingType::Sampler(SamplerBindingType::Comparison), ShaderStages::FRAGMENT),
+        baked_light_map: (color(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
+        baked_probes: (color(TextureViewDimension::D3), ShaderStages::FRAGMENT),
+        baked_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::FRAGMENT),
+    };
+    let entries: Vec<_> = (0..)
+        .zip(types.into_array())
+        .map(|(binding, (ty, visibility))| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
+        .collect();
+    gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("frame"), entries: &entries })
+}

@@ -1,0 +1,237 @@
+//! Turns a pipeline's commands into passes, each with the target, links and bound buffers that it has by then.
+
+use super::pipeline_file;
+use crate::{
+    model::material::{Material, UniformsByMaterial},
+    render::{
+        draw::{
+            conventions::DrawConventions,
+            material_binding::PassState,
+            targets::{TargetId, Targets},
+        },
+        horde3d::light_loops::{LightLoopKind, LightLoopPass},
+        passes::{
+            DrawCommand, Pass,
+            clear::ClearPass,
+            compute::ComputePass,
+            geometry::GeometryPass,
+            hi_z::HiZPass,
+            oit::{
+                OitPass,
+                a_buffer::{self, SharedABuffer},
+            },
+            overlays::OverlayPass,
+            quad::QuadPass,
+            shadow_maps::ShadowPass,
+        },
+        resources::Resources,
+        settings::Settings,
+        shader::program::SceneDefines,
+    },
+};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use vizir_formats::{
+    SourceLocation, WarningKind,
+    pipeline::{Command, Draw, Order, Pipeline, Subject},
+};
+
+/// What portal culling must know of a pass.
+#[derive(Clone, Copy, PartialEq)]
+pub enum WallRelation {
+    /// It does not draw the scene's geometry for the camera.
+    Unrelated,
+    /// Its depth buffer is that of the first geometry drawn, so walls can hide what it draws.
+    SharesDepth,
+    IgnoresDepth,
+}
+
+pub struct PipelinePass {
+    pub pass: Box<dyn Pass>,
+    pub walls: WallRelation,
+}
+
+/// The targets that hold shadow maps.
+#[derive(Default)]
+pub struct ShadowTargets {
+    /// The layers that `DrawShadows` draws.
+    pub layers: Vec<TargetId>,
+    pub light_loop: Option<TargetId>,
+}
+
+/// What a viewport's passes are made for.
+#[derive(Clone, Copy)]
+pub struct PassInputs<'a> {
+    pub settings: &'a Settings,
+    pub conventions: DrawConventions,
+    pub defines: &'a SceneDefines,
+    pub targets: &'a Targets,
+    pub shadow_targets: &'a ShadowTargets,
+}
+
+pub fn build(pipeline: &Pipeline, inputs: PassInputs, resources: &mut Resources) -> Vec<PipelinePass> {
+    let mut builder = PassBuilder {
+        inputs,
+        uniform_overrides: initial_uniform_overrides(pipeline, resources),
+        resources,
+        target: TargetId::PICTURE,
+        label: "".into(),
+        link: None,
+        bound_buffers: Vec::new(),
+        wall_depth_targets: None,
+        a_buffers: FxHashMap::default(),
+        passes: Vec::new(),
+    };
+    for stage in pipeline_file::enabled_stages(pipeline) {
+        let link = stage.link.as_ref().and_then(|name| builder.resources.material(name, &stage.place));
+        builder.link = link.map(|id| builder.resources.materials[id].source.clone());
+        builder.label = stage.id.as_str().into();
+        for (place, command) in &stage.commands {
+            builder.run(place, command);
+        }
+    }
+    builder.passes
+}
+
+/// `SetUniform` lasts, so a frame starts with what the one before it has left.
+fn initial_uniform_overrides(pipeline: &Pipeline, resources: &mut Resources) -> UniformsByMaterial {
+    let mut overrides = UniformsByMaterial::new();
+    for (place, command) in pipeline_file::commands(pipeline) {
+        let Command::SetUniform { material, uniform, value } = command else { continue };
+        let Some(id) = resources.material(material, place) else { continue };
+        if resources.materials[id].source.desc.uniforms.iter().all(|listed| listed.name != *uniform) {
+            let cause = format!("\"{material}\" lists no uniform \"{uniform}\" to set");
+            resources.loader.warnings.add(WarningKind::Unknown, place, cause);
+        }
+        overrides.entry(material.clone()).or_default().insert(uniform.clone(), *value);
+    }
+    overrides
+}
+
+/// The state that a pipeline's commands change as they run.
+struct PassBuilder<'a> {
+    inputs: PassInputs<'a>,
+    resources: &'a mut Resources,
+    target: TargetId,
+    /// The current stage's id, and its link.
+    label: Arc<str>,
+    link: Option<Arc<Material>>,
+    bound_buffers: Vec<(String, wgpu::TextureView)>,
+    uniform_overrides: UniformsByMaterial,
+    /// The targets that hold the depth of the first geometry drawn, once there is any.
+    wall_depth_targets: Option<Vec<TargetId>>,
+    a_buffers: FxHashMap<TargetId, SharedABuffer>,
+    passes: Vec<PipelinePass>,
+}
+
+impl PassBuilder<'_> {
+    fn run(&mut self, place: &SourceLocation, command: &Command) {
+        match command {
+            Command::SwitchTarget(index) => {
+                self.target = index.map_or(TargetId::PICTURE, TargetId::declared);
+                self.bound_buffers.clear();
+            }
+            Command::UnbindBuffers => self.bound_buffers.clear(),
+            Command::BindBuffer { sampler, target, buffer } => {
+                let view = self.inputs.targets[TargetId::declared(*target)].buffer(*buffer);
+                self.bound_buffers.extend(view.map(|view| (sampler.clone(), view.clone())));
+            }
+            Command::SetUniform { material, uniform, value } => {
+                self.uniform_overrides.entry(material.clone()).or_default().insert(uniform.clone(), *value);
+            }
+            &Command::ClearTarget(clear) => {
+                if let Some(targets) = self.wall_depth_targets.as_mut().filter(|_| clear.depth) {
+                    targets.retain(|&target| target != self.target);
+                }
+                let pass = Box::new(ClearPass { label: self.label.clone(), target: self.target, clear });
+                self.passes.push(PipelinePass { pass, walls: WallRelation::Unrelated });
+            }
+            Command::Draw(draw) => {
+                let walls = self.track_wall_depth(&draw.subject);
+                let pass = self.draw_pass(draw, self.draw_command(place, draw));
+                self.passes.extend(pass.map(|pass| PipelinePass { pass, walls }));
+            }
+        }
+    }
+
+    /// `None` after reporting an error.
+    fn draw_pass(&mut self, draw: &Draw, command: DrawCommand) -> Option<Box<dyn Pass>> {
+        let shadow_targets = self.inputs.shadow_targets;
+        let light_loop = |command, kind, has_shadows: bool| {
+            Box::new(LightLoopPass::new(command, kind, shadow_targets.light_loop.filter(|_| has_shadows)))
+        };
+        Some(match &draw.subject {
+            Subject::Geometry => self.geometry_pass(draw, command),
+            Subject::Shadows(_) => Box::new(ShadowPass::new(command, shadow_targets.layers.clone())),
+            Subject::Overlays => Box::new(OverlayPass::new(command)),
+            Subject::Quad(material) => Box::new(QuadPass::new(command, material, self.resources)?),
+            Subject::Compute(material, groups) => {
+                Box::new(ComputePass::new(command, material, *groups, self.resources)?)
+            }
+            &Subject::ForwardLights(has_shadows) => light_loop(command, LightLoopKind::Forward, has_shadows),
+            &Subject::DeferredLights(has_shadows) => light_loop(command, LightLoopKind::Deferred, has_shadows),
+        })
+    }
+
+    fn geometry_pass(&mut self, draw: &Draw, mut command: DrawCommand) -> Box<dyn Pass> {
+        let settings = self.inputs.settings;
+        let loader = &mut self.resources.loader;
+        let format = command.state.format;
+        if draw.order == Order::PerPixel && settings.exact_translucency {
+            if a_buffer::is_supported(&loader.gpu, &format) {
+                command.state.uses_oit = true;
+                return Box::new(OitPass::new(command, self.a_buffers.entry(self.target).or_default().clone()));
+            }
+            let cause = "objects are sorted whole: PER_PIXEL needs an adapter whose pixel shaders can store, \
+                and a target with depth, one colour buffer and up to 8 samples";
+            loader.warnings.add(WarningKind::Reduced, &command.state.place, cause);
+        }
+        if draw.culls_hidden && settings.occlusion_culling && format.has_depth && loader.gpu.draws_indirectly() {
+            Box::new(HiZPass::new(command))
+        } else {
+            Box::new(GeometryPass::new(command))
+        }
+    }
+
+    fn draw_command(&self, place: &SourceLocation, draw: &Draw) -> DrawCommand {
+        let PassInputs { settings, conventions, defines, targets, .. } = self.inputs;
+        let target = &targets[self.target];
+        let default_anisotropy = self.resources.gpu().software_tuning().default_anisotropy();
+        let anisotropy = settings.anisotropy.unwrap_or(default_anisotropy).clamp(1, 16);
+        let state = PassState {
+            place: place.clone(),
+            context: draw.context.clone(),
+            class_filter: draw.class.clone(),
+            conventions,
+            defines: defines.clone(),
+            filtering: settings.filtering,
+            max_anisotropy: if conventions.has_anisotropic_filtering { anisotropy } else { 1 },
+            format: target.format,
+            attachments: target.colors.iter().chain(&target.depth).cloned().collect(),
+            outer_materials: self.link.iter().cloned().collect(),
+            bound_buffers: self.bound_buffers.clone(),
+            uniform_overrides: self.uniform_overrides.clone(),
+            draws_light_volumes: false,
+            uses_oit: false,
+        };
+        DrawCommand { label: self.label.clone(), target: self.target, order: draw.order, state }
+    }
+
+    fn track_wall_depth(&mut self, subject: &Subject) -> WallRelation {
+        match (subject, &mut self.wall_depth_targets) {
+            (Subject::Geometry, targets) => {
+                let has_wall_depth = targets.get_or_insert_with(|| vec![self.target]).contains(&self.target);
+                let has_depth = self.inputs.targets[self.target].format.has_depth;
+                return if has_depth && has_wall_depth {
+                    WallRelation::SharesDepth
+                } else {
+                    WallRelation::IgnoresDepth
+                };
+            }
+            // A deferred pipeline's quad copies the depth of its G-buffer.
+            (Subject::Quad(_), Some(targets)) if !self.bound_buffers.is_empty() => targets.push(self.target),
+            _ => {}
+        }
+        WallRelation::Unrelated
+    }
+}

@@ -1,0 +1,72 @@
+//! Finds and reads pipeline files.
+
+use crate::{
+    model::content::{self, BUILTIN},
+    render::{draw::conventions::DrawConventions, horde3d, resources::loader::Loader},
+};
+use std::path::Path;
+use vizir_formats::{
+    Error, ErrorKind, Result, SourceLocation,
+    pipeline::{Command, Conventions, Pipeline, Stage, Subject},
+};
+
+/// Reads a pipeline by any of the names that [`Settings::pipeline`](crate::Settings::pipeline) takes.
+pub fn read(loader: &mut Loader, name: &str) -> Result<Pipeline> {
+    let Loader { content, warnings, .. } = loader;
+    let builtin = format!("{BUILTIN}pipelines/{name}.pipeline.xml");
+    let resource = if content::builtin(&builtin).is_some() {
+        builtin
+    } else if content.has(name) || name.starts_with(BUILTIN) {
+        name.into()
+    } else {
+        let file = Path::new(name).canonicalize().ok().map(|path| path.to_string_lossy().into_owned());
+        file.or_else(|| content::builtin(name).map(|_| name.into())).ok_or_else(|| {
+            let cause =
+                format!("the pipeline \"{name}\" is not raytrace, forward, deferred or hdr, nor a file or a resource");
+            Error::new(cause).with_kind(ErrorKind::NotFound)
+        })?
+    };
+    let file = content.read(&resource, &SourceLocation::default())?;
+    let mut pipeline = Pipeline::read(&file.place, &file.bytes, warnings)?;
+    for mentioned in pipeline.resources() {
+        *mentioned = content.locate(mentioned, &resource);
+    }
+    Ok(pipeline)
+}
+
+pub fn conventions(pipeline: &Pipeline) -> DrawConventions {
+    match pipeline.conventions {
+        Conventions::Vizir => DrawConventions::VIZIR,
+        Conventions::Horde3D => horde3d::CONVENTIONS,
+    }
+}
+
+pub fn enabled_stages(pipeline: &Pipeline) -> impl Iterator<Item = &Stage> {
+    pipeline.stages.iter().filter(|stage| stage.enabled)
+}
+
+/// The commands that run, each with its line.
+pub fn commands(pipeline: &Pipeline) -> impl Iterator<Item = &(SourceLocation, Command)> {
+    enabled_stages(pipeline).flat_map(|stage| &stage.commands)
+}
+
+/// What each command that runs a shader draws, with its line.
+pub fn subjects(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, &Subject)> {
+    commands(pipeline).filter_map(|(place, command)| match command {
+        Command::Draw(draw) => Some((place, &draw.subject)),
+        _ => None,
+    })
+}
+
+/// The materials that its stages link to and its commands draw with, each with the line that names it.
+pub fn materials(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, &String)> {
+    let links = enabled_stages(pipeline).filter_map(|stage| Some((&stage.place, stage.link.as_ref()?)));
+    links.chain(subjects(pipeline).filter_map(|(place, subject)| match subject {
+        Subject::Quad(material) | Subject::Compute(material, _) => Some((place, material)),
+        _ => None,
+    }))
+}
+
+pub fn has_light_loop(pipeline: &Pipeline) -> bool {
+    subjects(pipeline).any(|(_, subject)| matches!(subject, Subject::ForwardLights(_) | Subject::DeferredLights(_)))
+}

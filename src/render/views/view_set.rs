@@ -1,0 +1,152 @@
+//! All the viewports of one renderer, and the order in which a frame draws them.
+
+use super::{
+    lights, pipeline_file,
+    render_to_texture::{self, TextureCamera},
+    viewport::{FrameContext, Viewport, ViewportSetup},
+};
+use crate::{
+    render::{
+        draw::encoder::RecordedWork,
+        gpu_scene::GpuScene,
+        passes::blit::Blitter,
+        resources::{Resources, materials::MaterialId},
+        settings::Settings,
+    },
+    scene::{
+        outputs::{self, DependencyOrder, Step},
+        view::View,
+        world::World,
+    },
+};
+use vizir_formats::{Result, pipeline::Pipeline};
+
+/// What a set of views is made from.
+#[derive(Clone)]
+pub struct ViewSetDesc {
+    pub settings: Settings,
+    /// That of the picture.
+    pub pipeline: Pipeline,
+    /// The most texels along the side of a shadow map, whatever a pipeline asks for.
+    pub max_shadow_side: u32,
+    /// For how many picture sizes viewports are kept, so that screens can be drawn by turns.
+    pub kept_sizes: usize,
+}
+
+pub struct ViewSet {
+    /// The size in its settings is that of `main`.
+    pub desc: ViewSetDesc,
+    setup: ViewportSetup,
+    pub main: Viewport,
+    /// The picture's viewports of other sizes, from the least recently used.
+    other_sizes: Vec<Viewport>,
+    texture_cameras: Vec<TextureCamera>,
+}
+
+impl ViewSet {
+    /// The scene must be synced with the world.
+    pub fn new(desc: ViewSetDesc, world: &World, scene: &GpuScene, resources: &mut Resources) -> Result<Self> {
+        let mut setup = ViewportSetup {
+            settings: desc.settings.clone(),
+            features: lights::features(world, scene, desc.settings.shadows),
+            bake_atlases: scene.baked_light.atlases.clone(),
+            max_shadow_side: desc.max_shadow_side,
+            shadow_maps: Vec::new(),
+        };
+        let mut texture_cameras = Vec::new();
+        for camera in outputs::cameras(&world.graph) {
+            texture_cameras.push(TextureCamera::new(camera, &desc.pipeline, &mut setup, world, resources)?);
+        }
+        let main = Viewport::new(&desc.pipeline, desc.settings.size, &mut setup, world, resources)?;
+        resources.camera_textures.textures = texture_cameras.iter().map(|camera| camera.texture.clone()).collect();
+        resources.shaders.retain_up_to(&setup.features.defines());
+        resources.load_textures(desc.pipeline.conventions);
+        let views = Self { desc, setup, main, other_sizes: Vec::new(), texture_cameras };
+        views.hold_pipeline_materials(world, resources);
+        Ok(views)
+    }
+
+    /// Makes all viewports anew if the scene has other kinds of light, other bakes or other cameras than they were made
+    /// for. Then frees the resources that nothing uses any more.
+    pub fn sync(&mut self, world: &World, scene: &GpuScene, resources: &mut Resources) -> Result<()> {
+        let is_current = self.setup.features == lights::features(world, scene, self.desc.settings.shadows)
+            && self.setup.bake_atlases == scene.baked_light.atlases
+            && self.texture_cameras.iter().map(|camera| &camera.id).eq(&scene.texture_cameras);
+        if !is_current {
+            *self = Self::new(self.desc.clone(), world, scene, resources)?;
+        } else if self.pipelines().any(pipeline_file::has_light_loop) {
+            self.hold_pipeline_materials(world, resources);
+        }
+        let freed = resources.collect();
+        if !freed.is_empty() {
+            let of_cameras = self.texture_cameras.iter_mut().map(|camera| &mut camera.viewport);
+            for viewport in of_cameras.chain(&mut self.other_sizes).chain([&mut self.main]) {
+                viewport.evict(&freed, resources);
+            }
+        }
+        Ok(())
+    }
+
+    fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
+        self.texture_cameras.iter().filter_map(|camera| camera.own_pipeline.as_ref()).chain([&self.desc.pipeline])
+    }
+
+    /// Keeps the materials loaded that passes use without any instance. The passes report those that cannot be.
+    fn hold_pipeline_materials(&self, world: &World, resources: &mut Resources) {
+        let has_light_loop = self.pipelines().any(pipeline_file::has_light_loop);
+        let lights = world.live_lights().filter(|_| has_light_loop);
+        let of_lights = lights.filter_map(|light| Some((&light.node.place, light.light.desc.material.as_ref()?)));
+        let names = self.pipelines().flat_map(pipeline_file::materials).chain(of_lights);
+        let Resources { materials, loader, .. } = resources;
+        let held: Vec<MaterialId> =
+            names.filter_map(|(place, name)| materials.load(loader, name, place).ok()).collect();
+        resources.set_pipeline_materials(held);
+    }
+
+    /// Changes the picture's size. Gives whether that took a new viewport.
+    pub fn resize(&mut self, size: [u32; 2], world: &World, resources: &mut Resources) -> Result<bool> {
+        if size == self.main.size() {
+            return Ok(false);
+        }
+        let kept = self.other_sizes.iter().position(|viewport| viewport.size() == size);
+        let viewport = match kept {
+            Some(index) => self.other_sizes.remove(index),
+            None => Viewport::new(&self.desc.pipeline, size, &mut self.setup, world, resources)?,
+        };
+        self.other_sizes.push(std::mem::replace(&mut self.main, viewport));
+        self.other_sizes.drain(..(self.other_sizes.len() + 1).saturating_sub(self.desc.kept_sizes));
+        self.desc.settings.size = size;
+        Ok(kept.is_none())
+    }
+
+    /// Records a view into the main viewport's picture, after the camera textures that it shows.
+    pub fn record(
+        &mut self,
+        frame: &mut FrameContext,
+        view: &View,
+        blitter: &mut Blitter,
+        commands: &mut wgpu::CommandEncoder,
+    ) -> RecordedWork {
+        let mut work = RecordedWork::default();
+        self.main.plan(frame, view, view.has_overlays);
+        let shown = match frame.is_warmup {
+            true => frame.scene.texture_cameras.clone(),
+            false => render_to_texture::cameras_shown_by(&self.main, frame),
+        };
+        let mut order = DependencyOrder::new(shown);
+        while let Some(step @ (Step::Plan(id) | Step::Draw(id))) = order.next() {
+            let Some(camera) = self.texture_cameras.iter_mut().find(|camera| camera.id == id) else { continue };
+            match step {
+                Step::Plan(_) => {
+                    camera.clear(commands);
+                    if camera.plan(frame, view.time) {
+                        order.draw_after(id, render_to_texture::cameras_shown_by(&camera.viewport, frame));
+                    }
+                }
+                Step::Draw(_) => camera.encode(frame, blitter, commands, &mut work),
+            }
+        }
+        self.main.encode(frame, commands, &mut work);
+        work
+    }
+}

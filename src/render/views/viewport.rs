@@ -1,0 +1,308 @@
+//! A viewport: one pipeline at one size, which draws a view into a picture of its own.
+
+use super::{
+    lights,
+    passes::{self, PassInputs, PipelinePass, ShadowTargets, WallRelation},
+    pipeline_file,
+};
+use crate::{
+    animation::clips::SceneClips,
+    model::{bounds::Aabb, camera::Camera},
+    render::{
+        cull::{culler::Culler, lod::LodSelector, rooms::OccluderTable},
+        device::{
+            counters::Counters,
+            gpu::{Gpu, texture_2d},
+            target::{DEPTH_FORMAT, RenderTarget},
+        },
+        draw::{
+            context::{PlanContext, ViewInputs},
+            conventions::DrawConventions,
+            encoder::{PassEncoder, RecordedWork},
+            frame_buffers::{FrameBuffers, FrameTextures, ShadowMapViews},
+            lighting::{self, LightPacker, SceneFeatures, ViewLight},
+            plan::FramePlan,
+            targets::{TargetId, Targets},
+        },
+        gpu_scene::{
+            GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, instance::RenderInstance,
+            instance_set::InstanceSet, provider::ViewContext,
+        },
+        horde3d::light_loops,
+        passes::shadow_maps::{cascades::Cascades, layers},
+        resources::{Resources, materials::MaterialId},
+        settings::Settings,
+        shader::interface::FrameUniforms,
+    },
+    scene::{bakes::InnerScenes, view::View, world::World},
+};
+use bytemuck::Zeroable;
+use glam::DVec3;
+use vizir_formats::{
+    ErrorKind, Result, SourceLocation, WarningKind,
+    pipeline::{Pipeline, Subject},
+    scene::LightKind,
+};
+
+/// What all the viewports of a scene are made for, and what they share. When the scene's features or bakes change, all
+/// are made anew.
+pub struct ViewportSetup {
+    pub settings: Settings,
+    pub features: SceneFeatures,
+    pub bake_atlases: BakeAtlases,
+    /// The most texels along the side of a shadow map, whatever the pipeline asks for.
+    pub max_shadow_side: u32,
+    /// Each viewport draws its shadow maps just before it reads them, so all of one size share a texture.
+    pub shadow_maps: Vec<wgpu::Texture>,
+}
+
+impl ViewportSetup {
+    fn shadow_maps(&mut self, gpu: &Gpu, side: u32, place: &SourceLocation) -> Result<wgpu::Texture> {
+        let side = side.min(self.max_shadow_side);
+        if let Some(texture) = self.shadow_maps.iter().find(|texture| texture.width() == side) {
+            return Ok(texture.clone());
+        }
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
+        let mut descriptor = texture_2d("shadow maps", [side; 2], DEPTH_FORMAT, usage);
+        descriptor.size.depth_or_array_layers = self.features.shadow_layers;
+        let texture = gpu.checked(|| gpu.device.create_texture(&descriptor)).map_err(|cause| {
+            place.error(format!("cannot make the shadow maps: {cause}")).with_kind(ErrorKind::Unsupported)
+        })?;
+        self.shadow_maps.push(texture.clone());
+        Ok(texture)
+    }
+}
+
+/// What every view of one frame is drawn from.
+pub struct FrameContext<'a> {
+    pub world: &'a World,
+    pub clips: &'a SceneClips,
+    pub scene: &'a mut GpuScene,
+    pub resources: &'a mut Resources,
+    pub counters: &'a Counters,
+    /// All that could ever be drawn is compiled, checked and allocated, and next to no pixel is drawn.
+    pub is_warmup: bool,
+}
+
+pub struct Viewport {
+    conventions: DrawConventions,
+    features: SceneFeatures,
+    uses_lods: bool,
+    /// Its pipeline draws the layered shadow maps, and some light has layers.
+    has_shadow_layers: bool,
+    targets: Targets,
+    passes: Vec<PipelinePass>,
+    plan: FramePlan,
+    batch_ranks: BatchRanks,
+    buffers: FrameBuffers,
+}
+
+/// Creation.
+impl Viewport {
+    pub fn new(
+        pipeline: &Pipeline,
+        size: [u32; 2],
+        setup: &mut ViewportSetup,
+        world: &World,
+        resources: &mut Resources,
+    ) -> Result<Self> {
+        let gpu = &resources.gpu().clone();
+        let conventions = pipeline_file::conventions(pipeline);
+        let mut targets = Targets::new(gpu, pipeline, &conventions, size, setup.settings.msaa)?;
+        let placeholders = ShadowMapViews::placeholders(gpu);
+        let mut shadow_maps = placeholders.clone();
+        let mut shadow_targets = ShadowTargets::default();
+        let layer_count = setup.features.shadow_layers;
+        for (place, subject) in pipeline_file::subjects(pipeline).filter(|_| layer_count > 0) {
+            match *subject {
+                Subject::ForwardLights(true) | Subject::DeferredLights(true) if shadow_targets.light_loop.is_none() => {
+                    let target = light_loops::create_shadow_map(gpu, place)?;
+                    shadow_maps.light_loop = target.depth.clone().unwrap_or(shadow_maps.light_loop);
+                    shadow_targets.light_loop = Some(targets.add(target));
+                }
+                Subject::Shadows(side) if shadow_targets.layers.is_empty() => {
+                    let texture = setup.shadow_maps(gpu, side, place)?;
+                    let layers = (0..layer_count).map(|layer| RenderTarget::shadow_layer(&texture, layer));
+                    shadow_targets.layers = layers.map(|target| targets.add(target)).collect();
+                    let dimension = Some(wgpu::TextureViewDimension::D2Array);
+                    shadow_maps.layers =
+                        texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
+                    warn_of_lights_without_layers(world, resources);
+                }
+                _ => {}
+            }
+        }
+        let inputs = PassInputs {
+            settings: &setup.settings,
+            conventions,
+            defines: &setup.features.defines(),
+            targets: &targets,
+            shadow_targets: &shadow_targets,
+        };
+        let passes = passes::build(pipeline, inputs, resources);
+        let textures = FrameTextures { shadow_maps, placeholders, bakes: setup.bake_atlases.clone() };
+        Ok(Self {
+            conventions,
+            features: setup.features,
+            uses_lods: setup.settings.levels_of_detail,
+            has_shadow_layers: !shadow_targets.layers.is_empty(),
+            targets,
+            passes,
+            plan: FramePlan::default(),
+            batch_ranks: BatchRanks::default(),
+            buffers: FrameBuffers::new(gpu, &resources.shaders.frame_layout, textures),
+        })
+    }
+
+    /// Drops all that it holds of materials that have been freed.
+    pub fn evict(&mut self, freed: &[MaterialId], resources: &Resources) {
+        for PipelinePass { pass, .. } in &mut self.passes {
+            pass.evict(freed, resources);
+        }
+        self.plan.clear();
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        self.targets[TargetId::PICTURE].size
+    }
+
+    pub fn samples(&self) -> u32 {
+        self.targets[TargetId::PICTURE].format.samples
+    }
+
+    /// The finished picture, with its bottom row first.
+    pub fn picture(&self) -> &wgpu::TextureView {
+        self.targets.picture()
+    }
+
+    /// The materials that the last plan draws with. Some come several times.
+    pub fn drawn_materials(&self) -> &[MaterialId] {
+        &self.plan.drawn_materials
+    }
+}
+
+/// Drawing.
+impl Viewport {
+    /// Culls a view, has each pass plan its work, and uploads the frame's data.
+    pub fn plan(&mut self, frame: &mut FrameContext, view: &View, has_overlays: bool) {
+        let _span = tracing::trace_span!("plan_view").entered();
+        let FrameContext { world, clips, is_warmup, .. } = *frame;
+        let size = self.size();
+        let camera = view.camera(size);
+        let origin = if self.conventions.is_eye_relative { camera.position } else { DVec3::ZERO };
+        self.plan.clear();
+        let mut view_context = ViewContext {
+            clips,
+            rows: &mut self.plan.data.rows,
+            time: view.time,
+            eye: camera.position,
+            forward: camera.forward(),
+            origin,
+            size,
+            has_overlays,
+        };
+        frame.scene.prepare_view(world, &mut view_context, frame.resources);
+
+        let scene = &*frame.scene;
+        let culler = Culler { scene, is_on: !is_warmup };
+        let scene_bounds = culler.scene_bounds();
+        let camera = camera.fitted_to(&scene_bounds);
+        let occluders = self.occluders(culler, frame.resources);
+        let visible = culler.visible(&camera, size, &occluders, frame.resources);
+        let overlays = scene.overlay_sets().filter(|_| has_overlays).flat_map(InstanceSet::iter);
+        let overlays: Vec<_> = overlays.filter(|overlay| is_warmup || overlay.is_visible()).collect();
+
+        let mut uniforms = FrameUniforms::zeroed();
+        uniforms.set_camera(&camera, camera.clip_from_view(), origin, self.conventions.reversed_depth);
+        uniforms.time = view.time as f32;
+        let live_lights: Vec<_> = world.live_lights().map(|light| light.id).collect();
+        let inner = scene.baked_light.write_grids(world, &live_lights, origin, &mut uniforms, &mut self.plan.data.rows);
+        let mut lights = lights::view_lights(world, &inner);
+        lights.retain(|light| is_warmup || light.node.is_shown());
+        for light in &mut lights {
+            if !self.has_shadow_layers {
+                light.shadow_layers = 0..0;
+            } else if !is_warmup {
+                drop_unused_cascades(light, &camera, &scene_bounds, &visible);
+            }
+        }
+        let packer = LightPacker { features: self.features, camera: &camera, head_rotation: view.rotation, origin };
+        packer.pack(&lights, &mut uniforms, &mut self.plan.data);
+        lighting::pack_fog(&world.fog(), &mut uniforms);
+
+        let inputs = ViewInputs {
+            scene,
+            scene_bounds,
+            targets: &self.targets,
+            conventions: self.conventions,
+            camera,
+            origin,
+            uniforms,
+            lod: LodSelector::new(&camera, size[1], self.uses_lods && !is_warmup),
+            visible: &visible,
+            overlays: &overlays,
+            lights: &lights,
+            is_warmup,
+            last_hidden_triangles: (!frame.counters.is_reading()).then_some(frame.counters.values.hidden_triangles),
+        };
+        self.batch_ranks.validate(&scene.draw_order);
+        let mut context = PlanContext {
+            view: &inputs,
+            plan: &mut self.plan,
+            resources: frame.resources,
+            batch_ranks: &mut self.batch_ranks,
+        };
+        for PipelinePass { pass, .. } in &mut self.passes {
+            pass.plan(&mut context);
+        }
+        self.buffers.upload(frame.resources.gpu(), &self.plan.data);
+    }
+
+    /// Which materials hide a room from the camera, and which show through walls.
+    fn occluders(&mut self, culler: Culler, resources: &mut Resources) -> OccluderTable {
+        let mut table = OccluderTable::new(self.conventions.corrects_mirrored_winding);
+        for PipelinePass { pass, walls } in &mut self.passes {
+            for technique in
+                pass.techniques().iter_mut().filter(|_| culler.uses_rooms() && *walls != WallRelation::Unrelated)
+            {
+                let has_wall_depth = *walls == WallRelation::SharesDepth;
+                technique.describe_occlusion(&mut table, has_wall_depth, &culler.scene.draw_order, resources);
+            }
+        }
+        table
+    }
+
+    /// Records what was last planned, and adds that to `work`.
+    pub fn encode(&self, frame: &FrameContext, commands: &mut wgpu::CommandEncoder, work: &mut RecordedWork) {
+        let _span = tracing::trace_span!("encode_view").entered();
+        self.plan.encode(&mut PassEncoder {
+            gpu: frame.resources.gpu(),
+            commands,
+            meshes: &frame.resources.meshes,
+            targets: &self.targets,
+            frame: &self.buffers,
+            draws: &self.plan.data.draws,
+            counters: &frame.counters.buffer,
+            is_warmup: frame.is_warmup,
+            work,
+        });
+    }
+}
+
+/// Gives up a light's far cascades in which the camera sees nothing, so that they are neither drawn nor read.
+fn drop_unused_cascades(light: &mut ViewLight, camera: &Camera, scene_bounds: &Aabb, visible: &[&RenderInstance]) {
+    let ViewLight { light, shadow_layers, .. } = light;
+    if light.desc.kind == LightKind::Directional && shadow_layers.start < shadow_layers.end {
+        let receivers = visible.iter().filter(|instance| instance.is_bounded()).map(|instance| instance.bounds);
+        shadow_layers.end = shadow_layers.start + Cascades::new(light.desc, camera, scene_bounds).needed(receivers);
+    }
+}
+
+fn warn_of_lights_without_layers(world: &World, resources: &mut Resources) {
+    for ViewLight { light, node, shadow_layers, .. } in lights::view_lights(world, &InnerScenes::default()) {
+        if layers::wanted(light.desc) > 0 && shadow_layers.is_empty() {
+            let cause = format!("all {} shadow maps are taken; this light casts none", layers::MAX_LAYERS);
+            resources.loader.warnings.add(WarningKind::Reduced, &node.place, cause);
+        }
+    }
+}

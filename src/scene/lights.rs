@@ -1,0 +1,49 @@
+//! The lights and the fog of a world, as the rasteriser and the ray tracer take them.
+
+use super::{
+    graph::{Node, NodeId},
+    world::World,
+};
+use crate::model::{
+    fog::Fog,
+    light::{Light, LightingFeatures},
+};
+use vizir_formats::scene::Kind;
+
+/// A light with its node.
+pub struct LightNode<'a> {
+    pub id: NodeId,
+    pub node: &'a Node,
+    pub light: Light<'a>,
+}
+
+impl World {
+    /// Returns the light nodes by their serial numbers, hidden ones too. Those that shine only through the opened scene's
+    /// bake are left out.
+    pub fn live_lights(&self) -> impl Iterator<Item = LightNode<'_>> {
+        self.graph.of_type("Light").filter(|&id| !self.bakes.replaces(id)).filter_map(|id| {
+            let node = &self.graph[id];
+            let Kind::Light(desc) = &node.kind else { return None };
+            Some(LightNode { id, node, light: Light::new(desc, node.world()) })
+        })
+    }
+
+    /// Returns the nodes that decide the [lighting features](World::lighting_features).
+    pub fn lighting_nodes(&self) -> impl Iterator<Item = &Node> {
+        let fogs = self.graph.of_type("Fog").map(|id| &self.graph[id]);
+        self.live_lights().map(|light| light.node).chain(fogs)
+    }
+
+    pub fn lighting_features(&self) -> LightingFeatures {
+        LightingFeatures::of(self.lighting_nodes().map(|node| &node.kind))
+    }
+
+    /// Returns the fog of the last fog node that is shown, or clear air.
+    pub fn fog(&self) -> Fog {
+        let shown = self.graph.of_type("Fog").map(|id| &self.graph[id]).filter(|node| node.is_shown());
+        match shown.last().map(|node| &node.kind) {
+            Some(Kind::Fog(desc)) => Fog::new(desc),
+            _ => Fog::default(),
+        }
+    }
+}
