@@ -36,13 +36,13 @@ typedef enum VizirErrorKind {
   VIZIR_ERROR_INTERNAL = 12,
 } VizirErrorKind;
 
-// How a call went. Unless it is `VIZIR_OK`, `vizir_error` and `vizir_error_kind` say why.
+// The outcome of a call. Unless it is `VIZIR_OK`, `vizir_error` and `vizir_error_kind` say why.
 typedef enum VizirStatus {
   // It was done.
   VIZIR_OK = 0,
   // It was refused, and nothing has changed.
   VIZIR_ERROR = 1,
-  // The engine was closed, the node was removed, or the number never was a handle.
+  // The engine was closed, the node was removed, or the value never was a handle.
   VIZIR_STALE = 2,
   // A fault of Vizir's own. All that can still be done with the engine is to close it.
   VIZIR_PANIC = 3,
@@ -62,6 +62,24 @@ typedef uint64_t VizirEngine;
 // A node of an engine's scene.
 typedef uint64_t VizirNode;
 
+// The arrays of a triangle mesh, as in the `define_mesh` command. All but `positions` may be NULL.
+typedef struct VizirMesh {
+  // The number of vertices.
+  size_t vertex_count;
+  // 3 numbers for each vertex, in metres.
+  const float *positions;
+  // 3 numbers for each vertex. With NULL, they are computed from the triangles.
+  const float *normals;
+  // 2 numbers for each vertex. (0, 0) is a texture's bottom left corner.
+  const float *uvs;
+  // 4 bytes for each vertex: sRGB and straight alpha.
+  const uint8_t *colors;
+  // The length of `indices`.
+  size_t index_count;
+  // 3 for each triangle, anticlockwise from its front. With NULL and a count of 0, every 3 vertices are a triangle.
+  const uint32_t *indices;
+} VizirMesh;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -69,44 +87,45 @@ extern "C" {
 // The library's version, such as "0.1.0".
 const char *vizir_version(void);
 
-// Why this thread's last call failed, or "". The text lasts until the thread's next call that gives a status.
+// Why this thread's last call failed, or "". The string is valid until
+// the thread's next call that returns a status.
 const char *vizir_error(void);
 
-// The class of this thread's last failure, or `VIZIR_ERROR_NONE`. It lasts as the text of `vizir_error` does.
+// The class of this thread's last failure, or `VIZIR_ERROR_NONE`. It changes when `vizir_error` does.
 enum VizirErrorKind vizir_error_kind(void);
 
-// Opens a scene file, a folder or a Collada file. `options` is a JSON object or NULL. With a `window`, `vizir_present`
-// draws into that.
+// Opens a scene file, a folder or a Collada file, or for "" an empty scene. `options` is a JSON object or NULL. With a
+// `window`, `vizir_present` draws into that.
 //
 // # Safety
-// Texts end in a 0. A window and its display stay open until `vizir_close`.
+// Strings are NUL-terminated. A window and its display stay open until `vizir_close`.
 enum VizirStatus vizir_open(const char *scene,
                             const char *options,
                             const struct VizirWindow *window,
                             VizirEngine *engine);
 
-// Gives what was left out or approximated while the engine was opened, as a JSON array of texts. It lasts as the reply
-// of `vizir_command` does.
+// Gets the warnings from opening the engine, as a JSON array of strings. It is valid for as long as a reply of
+// `vizir_command` is.
 //
 // # Safety
 // `warnings` is NULL, which is an error, or can be written.
 enum VizirStatus vizir_warnings(VizirEngine engine, const char **warnings);
 
-// Ends an engine's recording, saves its ground and frees it. Its handle and its nodes' are stale from then on.
+// Ends an engine's recording, saves its blocks and frees it. Its handle and its nodes' are stale from then on.
 enum VizirStatus vizir_close(VizirEngine engine);
 
 // Runs a command, which is a JSON object as `vizir serve` takes them. Unless `reply` is NULL, it gets a JSON object
-// with the answer's fields, which lasts until this thread's next `vizir_command`, `vizir_events` or
+// with the answer's fields, which is valid until this thread's next `vizir_command`, `vizir_events` or
 // `vizir_warnings`.
 //
 // # Safety
-// The text ends in a 0.
+// The string is NUL-terminated.
 enum VizirStatus vizir_command(VizirEngine engine, const char *command, const char **reply);
 
-// Lets time pass.
+// Advances the engine's clock.
 enum VizirStatus vizir_advance(VizirEngine engine, double seconds);
 
-// Takes what has happened since the last call, as a JSON array. It lasts as a reply does.
+// Gets the events since the last call, as a JSON array. It is valid for as long as a reply of `vizir_command` is.
 //
 // # Safety
 // `events` is NULL, which is an error, or can be written.
@@ -115,7 +134,7 @@ enum VizirStatus vizir_events(VizirEngine engine, const char **events);
 // Finds a node by its name, or by its path where names repeat.
 //
 // # Safety
-// The text ends in a 0.
+// The string is NUL-terminated.
 enum VizirStatus vizir_node(VizirEngine engine, const char *name, VizirNode *node);
 
 // Sets a node's position (x, y, z) and rotation (x, y, z, w), relative to its parent. NULL keeps one as it is.
@@ -133,6 +152,24 @@ enum VizirStatus vizir_place_many(VizirEngine engine,
                                   const VizirNode *nodes,
                                   const double *positions,
                                   const double *rotations);
+
+// Runs the `define_mesh` command on arrays in memory, which it copies. The `add` command then shows the mesh.
+//
+// # Safety
+// `name` is NUL-terminated. Each array of `mesh` is NULL, or has the length that its field states.
+enum VizirStatus vizir_define_mesh(VizirEngine engine, const char *name, const struct VizirMesh *mesh);
+
+// Runs the `define_texture` command on pixels in memory, which it copies: 4 bytes of sRGB and straight alpha for each,
+// row by row from the top. A `define_material` command can then use the texture.
+//
+// # Safety
+// `name` is NUL-terminated, and `rgba` has `size` bytes.
+enum VizirStatus vizir_define_texture(VizirEngine engine,
+                                      const char *name,
+                                      uint32_t width,
+                                      uint32_t height,
+                                      const uint8_t *rgba,
+                                      size_t size);
 
 // Draws what the camera sees, as 3 bytes of sRGB for each pixel, row by row from the top.
 //
