@@ -33,6 +33,12 @@ pub fn decode<'a>(file: &SourceLocation, bytes: &'a [u8]) -> Result<(Cow<'a, str
     Ok((text, damaged))
 }
 
+/// The offset of the last byte of each line break, which may be LF, CRLF or CR.
+pub fn line_ends(text: &str) -> impl Iterator<Item = usize> {
+    let bytes = text.as_bytes();
+    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'))
+}
+
 /// Finds the line of a byte offset.
 #[derive(Debug)]
 pub struct Lines {
@@ -43,11 +49,11 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// Indexes `text`, whose lines may end in LF, CRLF or CR.
+    /// Indexes `text`.
     pub fn new(text: &str) -> Self {
-        let (bytes, mut ends) = (text.as_bytes(), vec![0u64; text.len() / 64 + 1]);
-        for at in memchr::memchr2_iter(b'\n', b'\r', bytes) {
-            ends[at / 64] |= u64::from(bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n')) << (at % 64);
+        let mut ends = vec![0u64; text.len() / 64 + 1];
+        for at in line_ends(text) {
+            ends[at / 64] |= 1 << (at % 64);
         }
         let mut line = 1u32;
         let first = |word: &u64| {

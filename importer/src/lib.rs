@@ -1,32 +1,23 @@
-//! Collada 1.4 and 1.5 in; Horde3D's scene, material, geometry and animation files and Vizir's camera tracks out.
+//! The importer: converts a model file to Horde3D's scene, material, geometry and animation files and to Vizir's camera
+//! tracks.
 //!
-//! Axes and units are converted once, to Y-up and metres. Whatever is dropped or approximated is a warning.
-//! Nothing here needs a GPU.
+//! A reader (`collada`) turns its format into a `SourceScene` (`source`), which is the same for every format. `process`
+//! validates and welds that, finds its rooms and makes its LODs, and `write` turns the result into documents and saves
+//! them. Neither of those two knows a reader. Whatever is dropped or approximated is a warning. Nothing here needs a GPU.
 //!
 //! This crate is an internal part of `vizir`. Only what `vizir` re-exports is a stable API.
 
-#![allow(clippy::mutable_key_type, reason = "an Element hashes by its index alone, not by its document's line cache")]
-
-mod animation;
-mod assemble;
-mod asset;
-mod cameras;
-mod convert;
-mod detail;
-mod lights;
+mod collada;
+mod import;
+mod input;
 mod limits;
-mod material;
-mod mesh;
-mod models;
 mod names;
 mod parallel;
-mod read;
-mod rooms;
-mod save;
-mod skeleton;
+mod process;
+mod source;
 mod summary;
-mod tree;
+mod write;
 
-pub use convert::Import;
-pub use save::Saved;
+pub use import::Import;
 pub use summary::Summary;
+pub use write::Saved;

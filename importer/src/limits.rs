@@ -2,7 +2,9 @@
 //!
 //! The budget is 1 GiB. A count's limit is what fits about two thirds of that, at the cost given beside it.
 
-/// The size of a Collada file, an archive, an entry of an archive or an image.
+use vizir_formats::{Result, SourceLocation};
+
+/// The size of a model file, an archive, an entry of an archive or an image.
 pub const FILE_BYTES: u64 = 2 << 30;
 /// The entries that are read from an archive may unpack to this many times their packed size, and the spare bytes below.
 /// Collada text packs 3 to 30 times; deflate can reach 1000.
@@ -23,9 +25,11 @@ pub const NODES: u64 = 1_000_000;
 pub const NODE_TEXT_BYTES: usize = 64 << 20;
 /// The XML elements within nodes, every instance counted. Each is read once for each instance, so this bounds the time.
 pub const INSTANCED_ELEMENTS: u64 = 16_000_000;
+/// The joints of skins, every instance counted, at 16 bytes.
+pub const INSTANCED_JOINTS: u64 = 16_000_000;
 /// How deep scene nodes nest, through instances too.
 pub const NODE_DEPTH: usize = 256;
-/// Cameras, every instance counted. Each holds the whole line of nodes above it.
+/// Cameras, every instance counted. Each holds the whole path of nodes above it.
 pub const CAMERAS: usize = 10_000;
 /// Lights, every instance counted, at twice the cost of other nodes.
 pub const LIGHTS: usize = 100_000;
@@ -35,3 +39,32 @@ pub const TRACK_FRAMES: u64 = 1_000_000;
 pub const CAMERA_FRAMES: u64 = 2_000_000;
 /// Moving nodes times the clip's frames: 40 bytes, and as many in the file.
 pub const CLIP_SAMPLES: u64 = 8_000_000;
+
+/// Counts nodes and the bytes of their names against [`NODES`] and [`NODE_TEXT_BYTES`]. Both multiply with a scene's
+/// instances, so the file's size does not bound them.
+#[derive(Default)]
+pub struct NodeBudget {
+    nodes: u64,
+    text_bytes: usize,
+}
+
+impl NodeBudget {
+    /// `place` gets the blame if that passes a limit.
+    pub fn charge(&mut self, nodes: usize, text_bytes: usize, place: &SourceLocation) -> Result<()> {
+        self.nodes += nodes as u64;
+        self.text_bytes += text_bytes;
+        let limit = if self.nodes > NODES {
+            format!("{NODES} nodes")
+        } else if self.text_bytes > NODE_TEXT_BYTES {
+            format!("{NODE_TEXT_BYTES} bytes of names")
+        } else {
+            return Ok(());
+        };
+        Err(place.limit_error(format!("with its instances and their parts the scene is past the limit of {limit}")))
+    }
+
+    /// Takes back one node, which was merged into another.
+    pub fn refund_node(&mut self) {
+        self.nodes -= 1;
+    }
+}

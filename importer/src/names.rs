@@ -1,24 +1,34 @@
-//! Names from the artist's file, made fit for XML and for file systems.
+//! Makes names from the artist's file fit for XML, for file systems and for messages.
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
-/// A name as it is written into our files. XML cannot hold control characters at all.
-pub fn text(name: &str) -> String {
-    name.replace(|it: char| it.is_control() || matches!(it, '\u{fffe}' | '\u{ffff}'), " ")
+/// A name as it is written into XML, which cannot hold control characters at all.
+pub fn xml_safe(name: &str) -> String {
+    name.replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
 /// A name as one part of a path, valid on Linux, macOS and Windows, which cannot lead out of its folder.
 pub fn file_stem(name: &str) -> String {
-    let name =
-        text(&name[..name.floor_char_boundary(180)]).replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "_");
+    let name = xml_safe(truncated(name, 180)).replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "_");
     let name = name.trim_matches([' ', '.']);
     let base = name.split('.').next().unwrap_or_default().to_ascii_uppercase();
     let is_device = matches!(base.trim_end_matches(char::is_numeric), "CON" | "PRN" | "AUX" | "NUL" | "COM" | "LPT");
     if name.is_empty() || is_device { format!("_{name}") } else { name.into() }
 }
 
-/// The stems of files that users may edit. A number handed out in order would pass a user's edits to another object
-/// when the artist reorders the scene, so things that share a name each get their id as well.
+/// A name, path or URL cut to a length that a message can hold.
+pub fn abridged(name: &str) -> String {
+    let shown = truncated(name, 260);
+    format!("{shown}{}", if shown.len() < name.len() { "..." } else { "" })
+}
+
+fn truncated(name: &str, bytes: usize) -> &str {
+    &name[..name.floor_char_boundary(bytes)]
+}
+
+/// Makes the stems of files that users may edit. A number handed out in order would pass a user's edits to another
+/// object when the artist reorders the scene, so things that share a name each get their id as well.
 #[derive(Default)]
 pub struct Namesakes {
     counts: FxHashMap<String, usize>,
@@ -28,20 +38,22 @@ impl Namesakes {
     /// `names` are those of everything that needs a file.
     pub fn among<'a>(names: impl Iterator<Item = &'a str>) -> Self {
         let mut namesakes = Self::default();
-        names.for_each(|name| *namesakes.counts.entry(Self::short(name).to_lowercase()).or_default() += 1);
+        for name in names {
+            *namesakes.counts.entry(Self::short_stem(name).to_lowercase()).or_default() += 1;
+        }
         namesakes
     }
 
-    /// Short enough for an id and a material's marks to follow it within a [`file_stem`].
-    fn short(name: &str) -> String {
-        file_stem(&name[..name.floor_char_boundary(100)])
+    /// Short enough for an id and a material's suffixes to follow it within a [`file_stem`].
+    fn short_stem(name: &str) -> String {
+        file_stem(truncated(name, 100))
     }
 
     pub fn stem(&self, name: &str, id: Option<&str>) -> String {
-        let stem = Self::short(name);
+        let stem = Self::short_stem(name);
         match id.filter(|_| self.counts.get(&stem.to_lowercase()).is_some_and(|&count| count > 1)) {
             Some(id) if id.len() <= 40 => format!("{stem}.{id}"),
-            Some(id) => format!("{stem}.{:016x}", xxhash_rust::xxh3::xxh3_64(id.as_bytes())),
+            Some(id) => format!("{stem}.{:016x}", xxh3_64(id.as_bytes())),
             None => stem,
         }
     }
@@ -49,23 +61,29 @@ impl Namesakes {
 
 /// Hands out each name once; a repeat becomes `name-2`, `name-3` and so on.
 #[derive(Default)]
-pub struct Unique {
+pub struct UniqueNames {
     /// For each name that is taken, the last number tried after it.
     taken: FxHashMap<String, u32>,
 }
 
-impl Unique {
+impl UniqueNames {
     pub fn name(&mut self, wanted: &str) -> String {
-        self.claim(&text(wanted), str::to_owned)
+        self.take(&xml_safe(wanted), str::to_owned)
+    }
+
+    /// A name that also goes into a binary file, which keeps 255 bytes of it. A repeat needs room for its number.
+    pub fn binary_name(&mut self, wanted: &str) -> String {
+        self.name(truncated(wanted, 240))
     }
 
     /// Names that differ only in letter case count as repeats, as they do on Windows.
     pub fn file_stem(&mut self, wanted: &str) -> String {
-        self.claim(&file_stem(wanted), str::to_lowercase)
+        self.take(&file_stem(wanted), str::to_lowercase)
     }
 
-    fn claim(&mut self, wanted: &str, key: fn(&str) -> String) -> String {
-        let (mut name, mut number) = (wanted.to_owned(), self.taken.get(&key(wanted)).copied().unwrap_or(1));
+    fn take(&mut self, wanted: &str, key: fn(&str) -> String) -> String {
+        let mut name = wanted.to_owned();
+        let mut number = self.taken.get(&key(wanted)).copied().unwrap_or(1);
         while self.taken.contains_key(&key(&name)) {
             number += 1;
             name = format!("{wanted}-{number}");

@@ -1,4 +1,4 @@
-//! Work on every core whose errors and warnings come out as if it had run in order.
+//! A parallel map whose errors and warnings come out as if it had run in order.
 
 use rayon::prelude::*;
 use vizir_formats::{Result, Warnings};
@@ -9,13 +9,14 @@ pub fn map<T: Sync, U: Send>(
     work: impl Fn(&T, &mut Warnings) -> Result<U> + Sync,
 ) -> Result<Vec<U>> {
     let run = |item| {
-        let mut own = Warnings::default();
-        (work(item, &mut own), own)
+        let mut item_warnings = Warnings::default();
+        (work(item, &mut item_warnings), item_warnings)
     };
-    let done: Vec<_> = items.par_iter().map(run).collect();
-    let collect = |(result, own)| {
-        warnings.append(own);
-        result
-    };
-    done.into_iter().map(collect).collect()
+    let outcomes: Vec<_> = items.par_iter().map(run).collect();
+    let mut results = Vec::with_capacity(outcomes.len());
+    for (result, item_warnings) in outcomes {
+        warnings.append(item_warnings);
+        results.push(result?);
+    }
+    Ok(results)
 }

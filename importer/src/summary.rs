@@ -1,4 +1,4 @@
-//! What came in.
+//! The counts that an import reports.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
-    /// Collada's nodes, every instance counted.
+    /// The model file's nodes, every instance counted.
     pub nodes: usize,
     /// Distinct meshes.
     pub meshes: usize,

@@ -1,0 +1,53 @@
+//! Resolves a channel's `target`, such as `node-Cam.01/rotationZ.ANGLE` or `box/transform(3)(2)`.
+
+use crate::collada::xml::Element;
+
+/// Which of an element's numbers a channel animates.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Selection {
+    Whole,
+    Index(usize),
+    /// Two indices into a matrix, in the order written.
+    Cell(usize, usize),
+}
+
+/// Ids and sids may hold dots themselves, so the last part is tried whole before a selection is cut from it.
+pub fn resolve<'a>(root: Element<'a>, target: &str) -> Option<(Element<'a>, Selection)> {
+    let target = target.trim().trim_start_matches('#');
+    if let Some(element) = walk(root, target) {
+        return Some((element, Selection::Whole));
+    }
+    if let Some((path, last)) = strip_index(target) {
+        let cell = strip_index(path).and_then(|(path, first)| Some((walk(root, path)?, Selection::Cell(first, last))));
+        return cell.or_else(|| Some((walk(root, path)?, Selection::Index(last))));
+    }
+    let (path, member) = target.rsplit_once('.')?;
+    let element = walk(root, path)?;
+    let index = match member.to_ascii_uppercase().as_str() {
+        "ANGLE" if element.name() == "rotate" => 3,
+        "X" | "R" | "S" | "U" | "ANGLE" | "TIME" => 0,
+        "Y" | "G" | "T" | "V" => 1,
+        "Z" | "B" | "P" => 2,
+        "W" | "A" | "Q" => 3,
+        _ => return None,
+    };
+    Some((element, Selection::Index(index)))
+}
+
+fn strip_index(path: &str) -> Option<(&str, usize)> {
+    let (path, index) = path.strip_suffix(')')?.rsplit_once('(')?;
+    Some((path, index.trim().parse::<u16>().ok()?.into()))
+}
+
+fn walk<'a>(root: Element<'a>, path: &str) -> Option<Element<'a>> {
+    let mut parts = path.split('/');
+    root.with_id(parts.next()?).find_map(|start| parts.clone().try_fold(start, scoped))
+}
+
+/// The nearest element of a sid below `scope`. A child node's transforms are its own: a channel whose target was
+/// optimised away must not fall through to them.
+fn scoped<'a>(scope: Element<'a>, sid: &str) -> Option<Element<'a>> {
+    let has_sid = |element: &Element| element.attribute("sid") == Some(sid);
+    let is_in_scope = |element: &Element| element.name() == "node" || element.parent().name() != "node";
+    scope.children().find(has_sid).or_else(|| scope.descendants().filter(has_sid).find(is_in_scope))
+}

@@ -1,0 +1,66 @@
+//! `<instance_geometry>` and `<instance_controller>`: which node shows which mesh, with which materials and joints.
+
+use super::{
+    material::MaterialLibrary,
+    mesh::{ColladaMesh, MeshLibrary},
+    skeleton::JointFinder,
+    tree::{self, Tree},
+    xml::Element,
+};
+use crate::{
+    limits::{self, NodeBudget},
+    source::MeshInstance,
+};
+use vizir_formats::{Result, Warnings};
+
+pub fn read_all<'a>(
+    tree: &Tree<'a>,
+    meshes: &MeshLibrary<'a>,
+    materials: &mut MaterialLibrary<'a>,
+    budget: &mut NodeBudget,
+) -> Result<Vec<MeshInstance>> {
+    let mut instances = Vec::new();
+    let mut joint_finder = None;
+    let mut joint_count = 0;
+    for (node, element) in tree.elements.iter().enumerate() {
+        for instance in element.children() {
+            let Some(index) = meshes.shown_by(instance) else { continue };
+            let mesh = &meshes.meshes[index];
+            let place = instance.place();
+            budget.charge(mesh.primitives.len(), 0, &place)?;
+            let mut warnings = Warnings::default();
+            let mut bindings = Vec::with_capacity(mesh.primitives.len());
+            for primitive in &mesh.primitives {
+                let binding = materials.bind(instance, primitive.element, primitive.second_uv_set, &mut warnings)?;
+                budget.charge(0, binding.second_uv_names.iter().map(String::len).sum(), &place)?;
+                bindings.push(binding);
+            }
+            let mut joint_nodes = Vec::new();
+            if let Some(skin) = &mesh.source.skin {
+                joint_count += skin.joints.len() as u64;
+                if joint_count > limits::INSTANCED_JOINTS {
+                    return Err(tree::too_large(instance, limits::INSTANCED_JOINTS, "joints"));
+                }
+                let finder = joint_finder.get_or_insert_with(|| JointFinder::new(tree));
+                joint_nodes = finder.joint_nodes(node, instance, &skin.joints);
+            }
+            let double_sided = is_double_sided(mesh, *element);
+            instances.push(MeshInstance {
+                place,
+                node,
+                mesh: index,
+                materials: bindings,
+                double_sided,
+                joint_nodes,
+                warnings,
+            });
+        }
+    }
+    Ok(instances)
+}
+
+/// Exporters put the extra on the `<geometry>`, on its `<mesh>` or on the `<node>`.
+fn is_double_sided(mesh: &ColladaMesh, node: Element) -> bool {
+    let owners = [Some(mesh.geometry), mesh.geometry.child("mesh"), Some(node)];
+    owners.into_iter().flatten().any(|owner| owner.extra("double_sided").is_some_and(Element::is_true))
+}

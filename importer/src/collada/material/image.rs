@@ -1,0 +1,51 @@
+//! `<image>`: the file that it names, or the bytes that it embeds.
+
+use super::texture::TextureElement;
+use crate::{
+    collada::xml::Element,
+    source::{ImageData, SourceImage, TextureMap},
+};
+use data_url::DataUrl;
+use rustc_hash::FxHashMap;
+use vizir_formats::Result;
+
+/// Reads each image when a material first uses it.
+#[derive(Default)]
+pub struct ImageLibrary<'a> {
+    pub images: Vec<SourceImage>,
+    indices: FxHashMap<Element<'a>, usize>,
+}
+
+impl<'a> ImageLibrary<'a> {
+    pub fn map(&mut self, texture: TextureElement<'a>) -> Result<TextureMap> {
+        let TextureElement { image, texcoord, address, transform } = texture;
+        let image = image.map(|image| self.index_of(image)).transpose()?;
+        Ok(TextureMap { image, uv_name: texcoord.into(), address, transform })
+    }
+
+    fn index_of(&mut self, image: Element<'a>) -> Result<usize> {
+        if !self.indices.contains_key(&image) {
+            self.images.push(read(image)?);
+            self.indices.insert(image, self.images.len() - 1);
+        }
+        Ok(self.indices[&image])
+    }
+}
+
+fn read(image: Element) -> Result<SourceImage> {
+    let uri = image.find("ref").or_else(|| image.find("init_from")).map_or("", Element::text);
+    let data = if let Some(hex) = image.find("data").or_else(|| image.find("hex")) {
+        let digits: String = hex.text().split_ascii_whitespace().collect();
+        let bytes =
+            hex::decode(digits).map_err(|error| hex.error(format!("the embedded image is not hex: {error}")))?;
+        let extension = hex.attribute("format").or(image.attribute("format")).unwrap_or_default();
+        ImageData::Embedded { extension: extension.into(), bytes }
+    } else if let Ok(url) = DataUrl::process(uri) {
+        let (bytes, _) = url.decode_to_vec().map_err(|_| image.error("the embedded image is not valid base64"))?;
+        ImageData::Embedded { extension: url.mime_type().subtype.trim_start_matches("x-").into(), bytes }
+    } else {
+        ImageData::File(uri.into())
+    };
+    let name = image.label().unwrap_or("image").into();
+    Ok(SourceImage { place: image.place(), name, id: image.attribute("id").map(str::to_owned), data })
+}

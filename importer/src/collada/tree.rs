@@ -1,0 +1,162 @@
+//! `<visual_scene>`: its nodes, with every `<instance_node>` expanded.
+
+use super::{asset::AxisConversion, transform, xml::Element};
+use crate::{
+    limits::{self, NodeBudget},
+    source::{NodeTree, SourceNode},
+};
+use glam::DAffine3;
+use rustc_hash::FxHashMap;
+use vizir_formats::{Error, Result, WarningKind, Warnings};
+
+pub struct Tree<'a> {
+    pub nodes: NodeTree,
+    /// The `<node>` of each node. The root's is the `<visual_scene>`.
+    pub elements: Vec<Element<'a>>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn read(
+        root: Element<'a>,
+        axes: AxisConversion,
+        budget: &mut NodeBudget,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        let scene = visual_scene(root, warnings)?;
+        let count = measure(scene, 0, &mut FxHashMap::default(), warnings)?.nodes as usize;
+        let mut tree = Self { nodes: NodeTree(Vec::with_capacity(count)), elements: Vec::with_capacity(count) };
+        tree.elements.push(scene);
+        tree.nodes.0.push(SourceNode {
+            place: scene.place(),
+            name: None,
+            named_after: None,
+            transform: DAffine3::IDENTITY,
+            parent: NodeTree::ROOT,
+            subtree_end: count,
+        });
+        tree.add_children(NodeTree::ROOT, false, axes, budget)?;
+        tree.name_unnamed_instances();
+        Ok(tree)
+    }
+
+    /// `is_instanced` says that an `<instance_node>` led to the parent or to a node above it.
+    fn add_children(
+        &mut self,
+        parent: usize,
+        is_instanced: bool,
+        axes: AxisConversion,
+        budget: &mut NodeBudget,
+    ) -> Result<()> {
+        for child in self.elements[parent].children() {
+            let element = match child.name() {
+                "node" => child,
+                "instance_node" if let Some(target) = child.link("url", "node") => target,
+                _ => continue,
+            };
+            let index = self.elements.len();
+            let is_instanced = is_instanced || element.parent() != self.elements[parent];
+            // The id of a library node, which all its instances share, yields to the name of the node that instances it.
+            let has_own_name = if is_instanced { element.attribute("name") } else { element.label() }.is_some();
+            let place = element.place();
+            budget.charge(0, element.label().map_or(0, str::len), &place)?;
+            self.elements.push(element);
+            self.nodes.0.push(SourceNode {
+                place,
+                name: element.label().map(str::to_owned),
+                named_after: if has_own_name { Some(index) } else { self.nodes[parent].named_after },
+                transform: axes.transform(&transform::of_node(element)?),
+                parent,
+                subtree_end: index + 1,
+            });
+            self.add_children(index, is_instanced, axes, budget)?;
+            self.nodes.0[index].subtree_end = self.elements.len();
+        }
+        Ok(())
+    }
+
+    /// Where no node above has a name, a library node's id must do after all.
+    fn name_unnamed_instances(&mut self) {
+        for index in 0..self.elements.len() {
+            if self.nodes[index].named_after.is_none() {
+                let named = self.nodes.ancestry(index).find(|&node| self.nodes[node].name.is_some());
+                self.nodes.0[index].named_after = named;
+            }
+        }
+    }
+
+    /// The `<visual_scene>`.
+    pub fn scene(&self) -> Element<'a> {
+        self.elements[NodeTree::ROOT]
+    }
+
+    /// Each element of a name, such as `instance_camera`, with the index of the node that holds it.
+    pub fn instances(&self, name: &'static str) -> impl Iterator<Item = (usize, Element<'a>)> {
+        let of_node =
+            move |(node, element): (usize, &Element<'a>)| element.all(name).map(move |instance| (node, instance));
+        self.elements.iter().enumerate().flat_map(of_node)
+    }
+}
+
+fn visual_scene<'a>(root: Element<'a>, warnings: &mut Warnings) -> Result<Element<'a>> {
+    let scenes = root.all("library_visual_scenes").flat_map(|library| library.all("visual_scene"));
+    let instance = root.child("scene").and_then(|scene| scene.child("instance_visual_scene"));
+    let linked = instance.and_then(|instance| instance.link_or_warn("url", "visual_scene", warnings));
+    let chosen = linked.or_else(|| scenes.clone().next());
+    let chosen = chosen.ok_or_else(|| root.error("the file holds no <visual_scene>, so there is nothing to show"))?;
+    for other in scenes.filter(|&scene| scene != chosen) {
+        other.warn(warnings, WarningKind::Unsupported, "this <visual_scene> is not the file's scene, and is left out");
+    }
+    Ok(chosen)
+}
+
+#[derive(Clone, Copy)]
+struct ExpandedSize {
+    nodes: u64,
+    elements: u64,
+    depth: usize,
+}
+
+/// Counts what a node would expand to, without expanding it. `None` in `sizes` marks a node that is being counted.
+fn measure<'a>(
+    node: Element<'a>,
+    level: usize,
+    sizes: &mut FxHashMap<Element<'a>, Option<ExpandedSize>>,
+    warnings: &mut Warnings,
+) -> Result<ExpandedSize> {
+    let too_deep = || node.limit_error(format!("nodes are nested past the limit of {} deep", limits::NODE_DEPTH));
+    if level > limits::NODE_DEPTH {
+        return Err(too_deep());
+    }
+    let mut size = ExpandedSize { nodes: 1, elements: 1, depth: 0 };
+    for child in node.children() {
+        let inner = match child.name() {
+            "node" => measure(child, level + 1, sizes, warnings)?,
+            "instance_node" => {
+                let Some(target) = child.link_or_warn("url", "node", warnings) else { continue };
+                let known = match sizes.insert(target, None) {
+                    Some(Some(known)) => known,
+                    Some(None) => return Err(child.error("this instance makes a node hold itself")),
+                    None => measure(target, level + 1, sizes, warnings)?,
+                };
+                sizes.insert(target, Some(known));
+                known
+            }
+            _ => ExpandedSize { nodes: 0, elements: 1 + child.descendants().len() as u64, depth: 0 },
+        };
+        size.nodes += inner.nodes;
+        size.elements += inner.elements;
+        size.depth = size.depth.max(inner.depth + usize::from(inner.nodes > 0));
+        if size.elements > limits::INSTANCED_ELEMENTS {
+            return Err(too_large(node, limits::INSTANCED_ELEMENTS, "elements"));
+        }
+        if size.nodes > limits::NODES {
+            return Err(too_large(node, limits::NODES, "nodes"));
+        }
+    }
+    if size.depth > limits::NODE_DEPTH { Err(too_deep()) } else { Ok(size) }
+}
+
+/// The error for a scene that has more than `limit` of something, when every instance is counted.
+pub fn too_large(element: Element, limit: u64, what: &str) -> Error {
+    element.limit_error(format!("with its instances the scene is past the limit of {limit} {what}"))
+}

@@ -1,0 +1,73 @@
+//! Prepares a `SourceScene` for drawing, whichever reader made it.
+//!
+//! In order: `validate` refuses or repairs bad numbers and indices; `mesh` welds each mesh and quantises its skin and
+//! morph targets; `rooms` finds the meshes that stand for rooms and portals; `textures` finds and decodes the images;
+//! `pack` joins the rigid meshes; and `simplify` makes their LODs. No tangents are made, since the shader derives them
+//! from the UVs.
+
+mod mesh;
+mod morph;
+mod normals;
+mod pack;
+mod rooms;
+mod simplify;
+mod skin;
+mod textures;
+mod validate;
+mod weld;
+
+pub use mesh::ProcessedMesh;
+pub use rooms::Marker;
+pub use textures::{TexelStatistics, TextureFile, Textures};
+
+use crate::{
+    input::FileFinder,
+    source::{MeshInstance, SourceScene},
+};
+use rayon::prelude::*;
+use vizir_formats::{Result, Warnings, geometry::Geometry};
+
+pub struct Processed {
+    /// One for each of the scene's meshes.
+    pub meshes: Vec<ProcessedMesh>,
+    /// The vertices and LODs of all rigid meshes that are drawn.
+    pub rigid_geometry: Geometry,
+    /// For each mesh instance, the room or portal that takes its place.
+    pub markers: Vec<Option<Box<Marker>>>,
+    pub textures: Textures,
+}
+
+/// Takes the meshes out of `scene`, so that each is freed once it is welded, and repairs its cameras.
+pub fn run(scene: &mut SourceScene, finder: &mut FileFinder, warnings: &mut Warnings) -> Result<Processed> {
+    validate::nodes(&scene.nodes)?;
+    for camera in &mut scene.cameras {
+        validate::repair_camera(camera, warnings);
+    }
+    let meshes: Vec<_> = std::mem::take(&mut scene.meshes).into_par_iter().map(ProcessedMesh::new).collect();
+    let mut meshes = meshes.into_iter().collect::<Result<Vec<_>>>()?;
+    let find_marker = |instance: &MeshInstance| {
+        rooms::marker(scene.nodes.object_name(instance.node)?, instance, &meshes[instance.mesh], warnings).map(Box::new)
+    };
+    let markers: Vec<_> = scene.mesh_instances.iter().map(find_marker).collect();
+
+    let mut drawn = Vec::new();
+    for (instance, marker) in scene.mesh_instances.iter().zip(&markers) {
+        if marker.is_none() {
+            meshes[instance.mesh].drawn_instances += 1;
+            drawn.push(instance);
+        }
+    }
+    // That is the order of the scene file, in which skinned models come last.
+    drawn.sort_by_key(|instance| meshes[instance.mesh].is_skinned());
+    for mesh in meshes.iter_mut().filter(|mesh| !mesh.is_only_a_marker()) {
+        warnings.append(std::mem::take(&mut mesh.warnings));
+    }
+    for instance in &drawn {
+        warnings.append(instance.warnings.clone());
+    }
+
+    let textures = textures::load(scene, &drawn, finder, warnings)?;
+    let (mut rigid_geometry, batches) = pack::rigid_meshes(&mut meshes, &drawn);
+    simplify::add_lods(&mut rigid_geometry, &batches);
+    Ok(Processed { meshes, rigid_geometry, markers, textures })
+}

@@ -1,0 +1,186 @@
+//! Finds the images of the materials that are drawn, checks that they decode, and notes what their texels say about how
+//! to draw them.
+
+use crate::{
+    input::{self, FileFinder, InputFile},
+    names, parallel,
+    source::{ImageData, MeshInstance, SourceImage, SourceScene, TextureMap},
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vizir_formats::{
+    Result, WarningKind, Warnings,
+    material::AlphaSource,
+    texture::{self, Fault, RgbaImage, Texture},
+};
+use xxhash_rust::xxh3::xxh3_128;
+
+pub struct Textures {
+    /// Equal files are listed once.
+    pub files: Vec<TextureFile>,
+    /// For each of `files`, unless it is of a kind that Vizir does not read.
+    statistics: Vec<Option<TexelStatistics>>,
+    /// The index into `files` of each image that was found.
+    file_indices: FxHashMap<usize, usize>,
+    /// Whether a map's image is missing or of no use.
+    pub needs_placeholder: bool,
+}
+
+impl Textures {
+    /// The index of a map's file, and its statistics; `None` if a placeholder must stand in.
+    pub fn of(&self, map: &TextureMap) -> Option<(usize, TexelStatistics)> {
+        let file = *self.file_indices.get(&map.image?)?;
+        Some((file, self.statistics[file]?))
+    }
+
+    pub fn is_readable(&self, file: usize) -> bool {
+        self.statistics[file].is_some()
+    }
+}
+
+/// An image's original bytes, and what its copy is named by.
+pub struct TextureFile {
+    /// The first of the scene's images that leads to it.
+    pub image: usize,
+    pub stem: String,
+    pub extension: &'static str,
+    pub file: InputFile,
+}
+
+#[derive(Clone, Copy)]
+pub struct TexelStatistics {
+    /// The lowest and highest.
+    alpha: [u8; 2],
+    luminance: [u8; 2],
+    /// It is mostly the blue that stands for "straight out" in a tangent-space normal map.
+    pub looks_like_normal_map: bool,
+}
+
+impl TexelStatistics {
+    fn new(image: &RgbaImage) -> Self {
+        let widen = |[low, high]: [u8; 2], value: u8| [low.min(value), high.max(value)];
+        let texels = image.as_chunks::<4>().0;
+        let mut alpha = [u8::MAX, 0];
+        let mut luminance = [u8::MAX, 0];
+        let mut flat_normals = 0;
+        for &texel @ [red, green, blue, texel_alpha] in texels {
+            alpha = widen(alpha, texel_alpha);
+            luminance = widen(luminance, texture::alpha(texel, AlphaSource::Luminance));
+            flat_normals += usize::from(blue > 200 && red.abs_diff(128) < 64 && green.abs_diff(128) < 64);
+        }
+        Self { alpha, luminance, looks_like_normal_map: 2 * flat_normals > texels.len() }
+    }
+
+    /// The lowest and highest value of a channel.
+    pub fn range(&self, channel: AlphaSource) -> [u8; 2] {
+        let inverse = |[low, high]: [u8; 2]| [u8::MAX - high, u8::MAX - low];
+        match channel {
+            AlphaSource::Stored => self.alpha,
+            AlphaSource::Inverse => inverse(self.alpha),
+            AlphaSource::None => [u8::MAX; 2],
+            AlphaSource::Luminance => self.luminance,
+            AlphaSource::InverseLuminance => inverse(self.luminance),
+        }
+    }
+
+    /// Whether a channel leaves any texel less than opaque.
+    pub fn is_translucent(&self, channel: AlphaSource) -> bool {
+        let [lowest, _] = self.range(channel);
+        lowest < u8::MAX
+    }
+
+    pub fn has_alpha(&self) -> bool {
+        self.is_translucent(AlphaSource::Stored)
+    }
+}
+
+/// Also reports the warnings of the materials that are drawn.
+pub fn load(
+    scene: &SourceScene,
+    drawn: &[&MeshInstance],
+    finder: &mut FileFinder,
+    warnings: &mut Warnings,
+) -> Result<Textures> {
+    let mut seen_materials = FxHashSet::default();
+    let mut maps = Vec::new();
+    for binding in drawn.iter().flat_map(|instance| &instance.materials) {
+        if seen_materials.insert(binding.material) {
+            let material = &scene.materials[binding.material];
+            warnings.append(material.warnings.clone());
+            if material.maps().zip(material.maps().skip(1)).any(|(a, b)| a.transform != b.transform) {
+                warnings.add(
+                    WarningKind::Material,
+                    &material.place,
+                    "all of a material's maps get one tiling and offset",
+                );
+            }
+            maps.extend(material.maps());
+        }
+    }
+
+    let mut seen_images = FxHashSet::default();
+    let mut files = Vec::new();
+    let mut files_by_hash = FxHashMap::default();
+    let mut file_indices = FxHashMap::default();
+    for image in maps.iter().filter_map(|map| map.image).filter(|&image| seen_images.insert(image)) {
+        let Some(file) = find(scene, image, finder, warnings)? else { continue };
+        let index = files_by_hash.entry(xxh3_128(&file.file.bytes)).or_insert_with(|| {
+            files.push(file);
+            files.len() - 1
+        });
+        file_indices.insert(image, *index);
+    }
+    let statistics =
+        parallel::map(&files, warnings, |file, warnings| decode(file, &scene.images[file.image], warnings))?;
+    let textures = Textures { files, statistics, file_indices, needs_placeholder: false };
+    Ok(Textures { needs_placeholder: maps.iter().any(|map| textures.of(map).is_none()), ..textures })
+}
+
+fn find(
+    scene: &SourceScene,
+    image: usize,
+    finder: &mut FileFinder,
+    warnings: &mut Warnings,
+) -> Result<Option<TextureFile>> {
+    let SourceImage { place, name, data, .. } = &scene.images[image];
+    let mut give_up = |kind, cause: String| {
+        warnings.add(kind, place, format!("{cause}; a placeholder stands in"));
+        Ok(None)
+    };
+    let (file_name, file) = match data {
+        ImageData::Embedded { extension, bytes } => {
+            (format!("{name}.{extension}"), InputFile { place: place.clone(), bytes: bytes.clone() })
+        }
+        ImageData::File(uri) if uri.is_empty() => {
+            return give_up(WarningKind::MissingTexture, format!("the image \"{name}\" names no file"));
+        }
+        ImageData::File(uri) => {
+            let Some(file) = finder.find(uri)? else {
+                let cause = format!("the image \"{}\" is not beside the {} file", names::abridged(uri), scene.format);
+                return give_up(WarningKind::MissingTexture, cause);
+            };
+            (input::path_parts(&file.place.to_string()).pop().unwrap_or_default().to_owned(), file)
+        }
+    };
+    let Some(extension) = texture::extension(&file_name, &file.bytes) else {
+        return give_up(WarningKind::TextureFormat, format!("\"{file_name}\" is not {}", texture::FORMATS));
+    };
+    let stem = file_name.rsplit_once('.').map_or(file_name.as_str(), |(stem, _)| stem).to_owned();
+    Ok(Some(TextureFile { image, stem, extension, file }))
+}
+
+/// A damaged file is an error, and a sound one that Vizir cannot read is a warning.
+fn decode(texture: &TextureFile, image: &SourceImage, warnings: &mut Warnings) -> Result<Option<TexelStatistics>> {
+    let name = format!("{}.{}", texture.stem, texture.extension);
+    match Texture::read(&name, &texture.file.bytes) {
+        Ok(decoded) => Ok(Some(TexelStatistics::new(&decoded.into_image()))),
+        Err(fault @ Fault::Unsupported(_)) => {
+            warnings.add(
+                WarningKind::TextureFormat,
+                &image.place,
+                format!("\"{name}\": {fault}; a placeholder stands in"),
+            );
+            Ok(None)
+        }
+        Err(fault) => Err(texture.file.place.error(fault)),
+    }
+}

@@ -1,0 +1,87 @@
+//! Checks what a reader passes on unchecked: that vertex indices are in range, and that numbers are usable.
+
+use crate::source::{
+    Attribute, CornerIndices, MeshShape, NO_INDEX, NodeTree, Primitive, SourceCamera, check_transform, fits_f32,
+};
+use glam::DVec3;
+use std::ops::RangeInclusive;
+use vizir_formats::{Result, WarningKind, Warnings, scene::Camera, track::Lens};
+
+/// The fields of view, in degrees, and the lengths, in metres, from which clip planes can be written and read back.
+const ANGLES: RangeInclusive<f64> = 0.001..=179.9;
+const LENGTHS: RangeInclusive<f64> = 1e-6..=1e12;
+
+pub fn nodes(nodes: &NodeTree) -> Result<()> {
+    nodes.0.iter().try_for_each(|node| check_transform(&node.transform, || node.place.clone()))
+}
+
+/// Whether a position, and its difference from any other such, is finite in single precision.
+pub fn is_usable_position(position: DVec3) -> bool {
+    fits_f32(2.0 * position.abs().element_sum())
+}
+
+/// A UV index that is out of range is only a warning, since exporters write those for faces that have no UVs.
+pub fn shape(shape: &MeshShape, warnings: &mut Warnings) -> Result<()> {
+    let has_junk = !shape.positions.iter().copied().all(is_usable_position);
+    for Primitive { positions, normals, uv_sets, colors, .. } in &shape.primitives {
+        let count = shape.positions.len();
+        if let Some(&index) = positions.indices.iter().max().filter(|&&index| index as usize >= count) {
+            return Err(positions.place.error(out_of_range(positions, index, count)));
+        }
+        normals.iter().try_for_each(attribute)?;
+        colors.iter().try_for_each(attribute)?;
+        if let Some((uvs, cause)) = uv_sets.iter().find_map(|uvs| Some((uvs, first_out_of_range(uvs)?))) {
+            warnings.add(WarningKind::Geometry, &uvs.corners.place, format!("{cause}; 0 is used"));
+        }
+        let is_junk = |index: &&u32| !is_usable_position(shape.positions[**index as usize]);
+        if has_junk && let Some(index) = positions.indices.iter().find(is_junk) {
+            let cause = format!("position {index} is not a number, or in metres is too large for one to hold");
+            return Err(shape.positions_place.error(cause));
+        }
+    }
+    Ok(())
+}
+
+fn attribute<T>(attribute: &Attribute<T>) -> Result<()> {
+    first_out_of_range(attribute).map_or(Ok(()), |cause| Err(attribute.corners.place.error(cause)))
+}
+
+fn first_out_of_range<T>(attribute: &Attribute<T>) -> Option<String> {
+    let count = attribute.values.len();
+    let index = attribute.corners.indices.iter().find(|&&index| index as usize >= count && index != NO_INDEX)?;
+    Some(out_of_range(&attribute.corners, *index, count))
+}
+
+fn out_of_range(corners: &CornerIndices, index: u32, count: usize) -> String {
+    format!("index {} is outside the {count} values of this {} input", index as i32, corners.semantic)
+}
+
+/// Drops the clip planes and replaces the lenses that no picture could be drawn with.
+pub fn repair_camera(camera: &mut SourceCamera, warnings: &mut Warnings) {
+    camera.near = camera.near.filter(|near| LENGTHS.contains(near));
+    let least_far = 1.001 * camera.near.unwrap_or(Camera::DEFAULT_NEAR);
+    camera.far = camera.far.filter(|far| LENGTHS.contains(far) && *far > least_far);
+    if !is_usable_lens(camera.lens) {
+        warnings.add(WarningKind::Camera, &camera.place, "the camera has no usable field of view; 45 degrees is used");
+        camera.lens = Lens::default();
+    }
+    let mut last_usable = camera.lens;
+    let mut was_held = false;
+    for frame in &mut camera.frames {
+        if is_usable_lens(frame.lens) {
+            last_usable = frame.lens;
+        } else {
+            frame.lens = last_usable;
+            was_held = true;
+        }
+    }
+    if was_held && let Some(place) = &camera.lens_animation {
+        let cause = "the lens moves past what a camera can see, such as 180 degrees; it holds its last usable value";
+        warnings.add(WarningKind::Camera, place, cause);
+    }
+}
+
+fn is_usable_lens(lens: Lens) -> bool {
+    let range = if lens.orthographic { LENGTHS } else { ANGLES };
+    lens.is_usable() && [lens.x, lens.y].iter().flatten().all(|extent| range.contains(extent))
+}

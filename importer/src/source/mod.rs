@@ -1,0 +1,111 @@
+//! `SourceScene`: what a reader makes of a model file, whatever its format.
+//!
+//! It is plain data that borrows nothing from the file, and its parts refer to each other by index. Space is
+//! right-handed, +Y up, in metres, and colours are linear. A reader has allowed for every exporter's quirks, and its
+//! indices into the scene's own lists are in range. `process` checks the rest: vertex indices, and that numbers fit.
+//!
+//! A part whose faults matter only if it is drawn carries its own `warnings`, which `process` reports or drops.
+
+mod animation;
+mod material;
+mod mesh;
+mod nodes;
+
+pub use animation::{SourceClip, SourceTrack, TrackValues};
+pub use material::{ColorInput, ImageData, Opacity, OpacityRamp, SourceImage, SourceMaterial, TextureMap, UvTransform};
+pub use mesh::{
+    Attribute, CornerIndices, Influence, Joint, MAX_UV_SETS, MeshShape, MorphShape, MorphTarget, NO_INDEX, Primitive,
+    Skin, SourceMesh, pack_normal,
+};
+pub use nodes::{NodeTree, SourceNode};
+
+use glam::DAffine3;
+use vizir_formats::{
+    Result, SourceLocation, Warnings,
+    scene::Light,
+    track::{Frame, Lens},
+};
+
+pub struct SourceScene {
+    /// What messages call the file's format.
+    pub format: &'static str,
+    pub nodes: NodeTree,
+    /// In the order of their nodes, as `cameras` and `lights` are.
+    pub mesh_instances: Vec<MeshInstance>,
+    pub cameras: Vec<SourceCamera>,
+    pub lights: Vec<SourceLight>,
+    pub meshes: Vec<SourceMesh>,
+    pub materials: Vec<SourceMaterial>,
+    /// The names of all the file's materials, the unused ones too. With these a material's file keeps its name when the
+    /// artist starts to use another of the same name.
+    pub material_names: Vec<String>,
+    pub images: Vec<SourceImage>,
+    /// The first plays on the scene's clock.
+    pub clips: Vec<SourceClip>,
+    /// The rate at which clips and cameras were sampled.
+    pub fps: f64,
+}
+
+/// A mesh, as one node shows it. The mesh has at least one primitive.
+pub struct MeshInstance {
+    pub place: SourceLocation,
+    pub node: usize,
+    pub mesh: usize,
+    /// One for each of the mesh's primitives.
+    pub materials: Vec<MaterialBinding>,
+    pub double_sided: bool,
+    /// The node of each joint of the mesh's skin, unless that is missing.
+    pub joint_nodes: Vec<Option<usize>>,
+    pub warnings: Warnings,
+}
+
+/// The material of one primitive of an instance.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct MaterialBinding {
+    pub material: usize,
+    /// The values of [`TextureMap::uv_name`] that mean the primitive's second UV set. Any other means its first.
+    pub second_uv_names: Vec<String>,
+}
+
+pub struct SourceCamera {
+    pub place: SourceLocation,
+    pub node: usize,
+    pub name: String,
+    /// The camera looks along its own -Z, with +Y up.
+    pub node_from_camera: DAffine3,
+    /// The lens without its animation.
+    pub lens: Lens,
+    pub near: Option<f64>,
+    pub far: Option<f64>,
+    /// The scene time of its first frame, in seconds.
+    pub start: f64,
+    /// Its poses in scene space, at least one. Readers sample these themselves, since the poses that a clip's rounded
+    /// samples compose to would jitter far from the origin.
+    pub frames: Vec<Frame>,
+    /// Where its lens is animated, if it is.
+    pub lens_animation: Option<SourceLocation>,
+}
+
+pub struct SourceLight {
+    pub place: SourceLocation,
+    pub node: usize,
+    /// For a light whose node has no name, nor any above it.
+    pub name: String,
+    /// The light shines along its own -Z.
+    pub node_from_light: DAffine3,
+    pub light: Light,
+}
+
+/// Whether a number is finite in the single precision of the files that are written.
+pub fn fits_f32(value: f64) -> bool {
+    (value as f32).is_finite()
+}
+
+/// Refuses a transform whose numbers have overflowed.
+pub fn check_transform(transform: &DAffine3, place: impl FnOnce() -> SourceLocation) -> Result<()> {
+    if transform.to_cols_array().into_iter().all(fits_f32) {
+        Ok(())
+    } else {
+        Err(place().error("the node's transform is too large for a number to hold"))
+    }
+}
