@@ -8,7 +8,8 @@ use vizir_formats::{
 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (file, warnings) = (&SourceLocation::file("f"), &mut Warnings::default());
+    let file = &SourceLocation::file("f");
+    let warnings = &mut Warnings::default();
     let errors = [
         SceneFile::read(file, bytes, warnings).map(|scene| scene.write()).err(),
         Tracks::read(file, bytes, warnings).map(|tracks| tracks.write()).err(),

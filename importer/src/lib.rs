@@ -3,7 +3,8 @@
 //!
 //! A reader (`collada`) turns its format into a `SourceScene` (`source`), which is the same for every format. `process`
 //! validates and welds that, finds its rooms and makes its LODs, and `write` turns the result into documents and saves
-//! them. Neither of those two knows a reader. Whatever is dropped or approximated is a warning. Nothing here needs a GPU.
+//! them. A reader exports only its `read` function, so neither of those two can name one of its types. Whatever is
+//! dropped or approximated is a warning. Nothing here needs a GPU.
 //!
 //! This crate is an internal part of `vizir`. Only what `vizir` re-exports is a stable API.
 

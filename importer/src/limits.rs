@@ -6,12 +6,12 @@ use vizir_formats::{Result, SourceLocation};
 
 /// The size of a model file, an archive, an entry of an archive or an image.
 pub const FILE_BYTES: u64 = 2 << 30;
-/// The entries that are read from an archive may unpack to this many times their packed size, and the spare bytes below.
-/// Collada text packs 3 to 30 times; deflate can reach 1000.
+/// The entries that are read from an archive may unpack to this many times their packed size, and the spare bytes
+/// below. Collada text packs 3 to 30 times; deflate can reach 1000.
 pub const UNPACK_RATIO: u64 = 50;
-/// For the Collada file: as much text as is parsed in a second, however it is written.
+/// The spare bytes for the Collada file: as much text as is parsed in a second, however it is written.
 pub const SPARE_TEXT_BYTES: u64 = 32 << 20;
-/// For all entries, since an image of one colour packs as well as a bomb.
+/// The spare bytes for all entries, since an image of one colour packs as well as a bomb.
 pub const SPARE_BYTES: u64 = 256 << 20;
 /// XML elements, at 64 bytes, and separately XML attributes, at 40 and 16 more for an id.
 pub const ELEMENTS: usize = 4_000_000;
@@ -49,7 +49,7 @@ pub struct NodeBudget {
 }
 
 impl NodeBudget {
-    /// `place` gets the blame if that passes a limit.
+    /// Adds to the counts. If that passes a limit, the error names `place`.
     pub fn charge(&mut self, nodes: usize, text_bytes: usize, place: &SourceLocation) -> Result<()> {
         self.nodes += nodes as u64;
         self.text_bytes += text_bytes;

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// A name as it is written into XML, which cannot hold control characters at all.
+/// Replaces the characters that XML cannot hold.
 pub fn xml_safe(name: &str) -> String {
     name.replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
-/// A name as one part of a path, valid on Linux, macOS and Windows, which cannot lead out of its folder.
+/// Returns a name as one part of a path, valid on Linux, macOS and Windows, which cannot lead out of its folder.
 pub fn file_stem(name: &str) -> String {
     let name = xml_safe(truncated(name, 180)).replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "_");
     let name = name.trim_matches([' ', '.']);
@@ -17,7 +17,7 @@ pub fn file_stem(name: &str) -> String {
     if name.is_empty() || is_device { format!("_{name}") } else { name.into() }
 }
 
-/// A name, path or URL cut to a length that a message can hold.
+/// Cuts a name, path or URL to a length that a message can hold.
 pub fn abridged(name: &str) -> String {
     let shown = truncated(name, 260);
     format!("{shown}{}", if shown.len() < name.len() { "..." } else { "" })
@@ -30,21 +30,21 @@ fn truncated(name: &str, bytes: usize) -> &str {
 /// Makes the stems of files that users may edit. A number handed out in order would pass a user's edits to another
 /// object when the artist reorders the scene, so things that share a name each get their id as well.
 #[derive(Default)]
-pub struct Namesakes {
+pub struct StableStems {
     counts: FxHashMap<String, usize>,
 }
 
-impl Namesakes {
+impl StableStems {
     /// `names` are those of everything that needs a file.
-    pub fn among<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        let mut namesakes = Self::default();
+    pub fn new<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+        let mut stems = Self::default();
         for name in names {
-            *namesakes.counts.entry(Self::short_stem(name).to_lowercase()).or_default() += 1;
+            *stems.counts.entry(Self::short_stem(name).to_lowercase()).or_default() += 1;
         }
-        namesakes
+        stems
     }
 
-    /// Short enough for an id and a material's suffixes to follow it within a [`file_stem`].
+    /// Returns a stem short enough for an id and a material's suffixes to follow it within a [`file_stem`].
     fn short_stem(name: &str) -> String {
         file_stem(truncated(name, 100))
     }
@@ -71,7 +71,7 @@ impl UniqueNames {
         self.take(&xml_safe(wanted), str::to_owned)
     }
 
-    /// A name that also goes into a binary file, which keeps 255 bytes of it. A repeat needs room for its number.
+    /// Returns a name that fits the 255 bytes that a binary file keeps. A repeat needs room for its number.
     pub fn binary_name(&mut self, wanted: &str) -> String {
         self.name(truncated(wanted, 240))
     }

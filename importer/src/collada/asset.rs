@@ -31,7 +31,7 @@ pub struct AxisConversion {
 }
 
 impl AxisConversion {
-    /// With the unit and up axis of the `<asset>` of `owner`, where that gives them.
+    /// Applies the unit and up axis that the `<asset>` of `owner` states, if any.
     fn overridden_by(mut self, owner: Element) -> Result<Self> {
         let Some(asset) = owner.child("asset") else { return Ok(self) };
         if let Some((unit, word)) = asset.child("unit").and_then(|unit| Some((unit, unit.attribute("meter")?))) {
@@ -101,7 +101,7 @@ impl Exporter {
         found.map_or(Self::Other, |(_, exporter)| exporter)
     }
 
-    /// A colour in linear light. Blender writes that; the others write what the artist saw, which is sRGB.
+    /// Converts a colour to linear light. Blender writes that; the others write what the artist saw, which is sRGB.
     pub fn linear(self, color: [f64; 3]) -> [f64; 3] {
         let brightest = color.iter().fold(1.0, |most: f64, channel| most.max(channel.abs()));
         let decode = |channel: f64| linear_from_srgb(channel.abs() / brightest).copysign(channel);

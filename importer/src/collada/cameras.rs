@@ -1,7 +1,7 @@
 //! `<instance_camera>`: each camera's lens, and its pose in scene space at every frame.
 
 use super::{
-    animation::{Channel, Channels, FrameRange, LENS_VALUES, TransformStack, apply_channels, cuts},
+    animation::{Channel, Channels, FrameRange, LENS_VALUES, TransformStack, apply_channels, cuts, frame_range},
     asset::{Asset, AxisConversion, Exporter},
     transform,
     tree::Tree,
@@ -36,7 +36,7 @@ pub struct CameraInstance<'a> {
     /// The `<node>`s from the outermost down to its own.
     path: Vec<Element<'a>>,
     orthographic: bool,
-    /// Those of [`LENS_VALUES`] that it has.
+    /// The camera's value for each of [`LENS_VALUES`].
     lens_values: [Option<LensValue<'a>>; LENS_VALUES.len()],
     near: Option<f64>,
     far: Option<f64>,
@@ -85,7 +85,7 @@ impl<'a> CameraInstance<'a> {
         Ok(Self { element, node, path, orthographic, lens_values, near, far, axes: asset.axes })
     }
 
-    /// The lens, given what each of its values has become.
+    /// Returns the lens, given the `current` value of each of its numbers.
     fn lens(&self, current: impl Fn(LensValue<'a>) -> f64) -> Lens {
         let [xfov, yfov, xmag, ymag, aspect] = self.lens_values.map(|value| value.map(&current));
         let metres = |size: Option<f64>| size.map(|size| size * self.axes.metres_per_unit);
@@ -107,7 +107,7 @@ impl<'a> CameraInstance<'a> {
         self.lens_values.iter().flatten().map(|value| value.element)
     }
 
-    /// The elements whose channels would move or zoom it.
+    /// Returns the elements whose channels would move or zoom the camera.
     pub fn animatable_elements(&self) -> impl Iterator<Item = Element<'a>> {
         self.path.iter().flat_map(|&node| transform::elements(node)).chain(self.lens_elements())
     }
@@ -157,7 +157,7 @@ pub fn sample<'a>(
     channels: &'a Channels<'a>,
     fps: f64,
 ) -> Result<Vec<SourceCamera>> {
-    let ranges = cameras.iter().map(|camera| FrameRange::covering(camera.channels(channels).map(Channel::span), fps));
+    let ranges = cameras.iter().map(|camera| frame_range(camera.channels(channels), fps));
     let ranges: Vec<FrameRange> = ranges.collect::<Result<_>>()?;
     let total: usize = ranges.iter().map(|range| range.count).sum();
     if total as u64 > limits::CAMERA_FRAMES {

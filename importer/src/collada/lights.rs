@@ -103,7 +103,7 @@ fn kind(name: &str) -> Option<LightKind> {
     }
 }
 
-/// Sets a light's cone, decay and range from 3ds Max's extras, and gives its hotspot if they have one.
+/// Sets a light's cone, decay and range from 3ds Max's extras, and returns its hotspot if they have one.
 fn read_max_falloff(element: Element, metres_per_unit: f64, light: &mut Light) -> Option<f64> {
     let extra = |name| element.extra_number(name);
     // Versions without decay_radius write each of these extras under its neighbour's name.

@@ -1,7 +1,8 @@
 //! The reader of Collada 1.4 and 1.5: a `.dae` file or a `.zae` archive in, a `SourceScene` out.
 //!
 //! `xml` indexes the file and resolves its links, `asset` gives its axes, unit and exporter, and `tree` expands its
-//! nodes. The other modules each read one kind of thing that those nodes instance.
+//! nodes. The other modules each read one kind of thing that those nodes instance. All are private, which keeps
+//! Collada's types out of the rest of the importer.
 
 mod animation;
 mod asset;
@@ -30,7 +31,7 @@ use tree::Tree;
 use vizir_formats::{Result, WarningKind, Warnings, text};
 use xml::{Element, XmlDocument};
 
-/// `name` goes to the file's one clip. If `file` is an archive, `finder` is pointed into that.
+/// Reads a file, and calls its one clip `name`. If `file` is an archive, `finder` is set to search that.
 pub fn read(
     mut file: InputFile,
     name: &str,

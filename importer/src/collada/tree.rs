@@ -55,7 +55,8 @@ impl<'a> Tree<'a> {
             };
             let index = self.elements.len();
             let is_instanced = is_instanced || element.parent() != self.elements[parent];
-            // The id of a library node, which all its instances share, yields to the name of the node that instances it.
+            // The id of a library node, which all its instances share, yields to the name of the node that instances
+            // it.
             let has_own_name = if is_instanced { element.attribute("name") } else { element.label() }.is_some();
             let place = element.place();
             budget.charge(0, element.label().map_or(0, str::len), &place)?;

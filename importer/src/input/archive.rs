@@ -16,7 +16,7 @@ pub struct Archive {
     zip: ZipArchive<Cursor<Vec<u8>>>,
     /// The folder from which relative paths count.
     base: Vec<String>,
-    /// Those of each entry that has been read.
+    /// The sizes of each entry that has been read.
     sizes: FxHashMap<usize, EntrySizes>,
     /// The size of the archive. Entries that overlap could state packed sizes that add up to more.
     length: u64,
@@ -48,7 +48,7 @@ impl Archive {
         self.base = self.paths[entry].split_last().map_or(Vec::new(), |(_, folder)| folder.to_vec());
     }
 
-    /// The entry whose path ends most like this one.
+    /// Returns the entry whose path ends most like this one.
     pub fn locate(&self, parts: &[&str]) -> Option<usize> {
         let mut wanted = self.base.clone();
         for &part in parts {
@@ -63,7 +63,8 @@ impl Archive {
         ranked.max().filter(|&(shared, ..)| shared > 0).map(|(.., index)| index)
     }
 
-    /// `spare_bytes` is how far the entries read so far, with this one, may pass [`limits::UNPACK_RATIO`].
+    /// Unpacks an entry. `spare_bytes` is how far the entries read so far, with this one, may pass
+    /// [`limits::UNPACK_RATIO`].
     pub fn read(&mut self, index: usize, spare_bytes: u64) -> Result<InputFile> {
         let damaged = |error: &dyn std::error::Error| self.place.error(format!("cannot unpack the archive: {error}"));
         let entry = self.zip.by_index(index).map_err(|error| damaged(&error))?;

@@ -25,7 +25,7 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// The file at `parts` below `folder`, in any letter case.
+/// Returns the file at `parts` below `folder`, in any letter case.
 fn descend(folder: &Path, parts: &[&str]) -> Option<PathBuf> {
     let step = |path: PathBuf, part: &&str| {
         let wanted = part.to_lowercase();

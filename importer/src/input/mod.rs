@@ -78,7 +78,7 @@ impl FileFinder {
         }
     }
 
-    /// The files on disk that [`FileFinder::find`] has read.
+    /// Returns the files on disk that [`FileFinder::find`] has read.
     pub fn into_found_files(self) -> Vec<PathBuf> {
         match self {
             Self::Folder { found_files, .. } => found_files,
@@ -87,7 +87,7 @@ impl FileFinder {
     }
 }
 
-/// The parts of a path or `file:` URL from any system.
+/// Splits a path or `file:` URL from any system.
 pub fn path_parts(path: &str) -> Vec<&str> {
     let url = path.split_at_checked(5).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file:"));
     let path = url.map_or(path, |(_, rest)| rest);

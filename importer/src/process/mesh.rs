@@ -15,10 +15,10 @@ const FAR_FROM_ORIGIN: f64 = 100.0;
 
 pub struct ProcessedMesh {
     pub name: Option<String>,
-    /// Packing takes that of a rigid mesh, whose submeshes are then ranges of the shared geometry.
+    /// Packing empties a rigid mesh's geometry. Its submeshes are then ranges of the shared one.
     pub geometry: Geometry,
     pub submeshes: Vec<Submesh>,
-    /// What was subtracted from every position.
+    /// The point that was subtracted from every position.
     pub origin: DVec3,
     /// The entries of its joint table from index 1 on, if it is skinned.
     pub joints: Option<Vec<BoundJoint>>,

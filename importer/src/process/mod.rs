@@ -37,7 +37,7 @@ pub struct Processed {
     pub textures: Textures,
 }
 
-/// Takes the meshes out of `scene`, so that each is freed once it is welded, and repairs its cameras.
+/// Processes `scene`. Its cameras are repaired, and its meshes are taken out, so that each is freed once it is welded.
 pub fn run(scene: &mut SourceScene, finder: &mut FileFinder, warnings: &mut Warnings) -> Result<Processed> {
     validate::nodes(&scene.nodes)?;
     for camera in &mut scene.cameras {
@@ -57,7 +57,7 @@ pub fn run(scene: &mut SourceScene, finder: &mut FileFinder, warnings: &mut Warn
             drawn.push(instance);
         }
     }
-    // That is the order of the scene file, in which skinned models come last.
+    // Skinned models come last, as they do in the scene file.
     drawn.sort_by_key(|instance| meshes[instance.mesh].is_skinned());
     for mesh in meshes.iter_mut().filter(|mesh| !mesh.is_only_a_marker()) {
         warnings.append(std::mem::take(&mut mesh.warnings));

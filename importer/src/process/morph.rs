@@ -11,7 +11,7 @@ use crate::{
 use glam::{DVec3, I16Vec3, Vec3};
 use vizir_formats::{Result, Warnings, geometry::Morph};
 
-/// `welded` was made of `base`.
+/// Returns each target's differences from `welded`, which was made of `base`.
 pub fn differences(
     targets: &[MorphTarget],
     base: &MeshShape,
@@ -34,8 +34,8 @@ pub fn differences(
     Ok(morphs)
 }
 
-/// The change of each of the base's normals. Those belong to corners, so they can be compared only where both meshes
-/// have the same corner.
+/// Returns the change of each of the base's normals. Normals belong to corners, so they can be compared only where both
+/// meshes have the same corner.
 fn normal_offsets(base: &WeldedMesh, target: &WeldedMesh) -> Vec<Vec3> {
     let position = |mesh: &WeldedMesh, vertex: u32| mesh.position_indices[vertex as usize];
     let normal =

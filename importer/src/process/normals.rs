@@ -1,4 +1,4 @@
-//! Generates angle-weighted normals, with creases, for triangles that have none.
+//! Generates angle-weighted normals (Thürmer and Wüthrich, 1998), with creases, for triangles that have none.
 
 use crate::source::pack_normal;
 use glam::DVec3;
@@ -9,7 +9,7 @@ const CREASE_COSINE: f64 = 0.819;
 /// A corner shared by more faces than this is a pole or a fan. It stays flat, which bounds the work.
 const MAX_FACES: usize = 64;
 
-/// A normal for each corner. `corners` are indices into `positions`, three for each triangle.
+/// Returns a normal for each corner. `corners` are indices into `positions`, three for each triangle.
 pub fn generate(corners: &[u32], positions: &[DVec3]) -> Vec<[i16; 3]> {
     let face = |triangle: &[u32; 3]| {
         let [a, b, c] = triangle.map(|index| positions[index as usize]);

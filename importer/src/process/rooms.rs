@@ -21,7 +21,7 @@ pub struct Marker {
 
 type Triangle = [DVec3; 3];
 
-/// The marker that an instance stands for, if its `name` asks for one and its mesh has the shape for it.
+/// Returns the marker that an instance stands for, if its `name` asks for one and its mesh has the shape for it.
 pub fn marker(name: &str, instance: &MeshInstance, mesh: &ProcessedMesh, warnings: &mut Warnings) -> Option<Marker> {
     let (marker, mismatch) = match name.split_once('_').filter(|_| !mesh.is_deformable())? {
         ("Room", _) => (fit_room(&triangles(mesh)), "a room, and is not a box"),
@@ -44,13 +44,13 @@ fn triangles(mesh: &ProcessedMesh) -> Vec<Triangle> {
     indices.flat_map(|indices| indices.as_chunks::<3>().0).map(|triangle| triangle.map(position)).collect()
 }
 
-/// A triangle's normal, as long as its area.
+/// Returns a triangle's normal, as long as its area.
 fn vector_area(triangle: &Triangle) -> DVec3 {
     let [a, b, c] = triangle;
     (b - a).cross(c - a) / 2.0
 }
 
-/// The unit normal of the largest of some triangles.
+/// Returns the unit normal of the largest of some triangles.
 fn dominant_normal<'a>(triangles: impl IntoIterator<Item = &'a Triangle>) -> Option<DVec3> {
     triangles.into_iter().map(vector_area).max_by(|a, b| a.length().total_cmp(&b.length()))?.try_normalize()
 }
@@ -62,12 +62,14 @@ struct Obb {
 }
 
 impl Obb {
-    /// The smallest box around some triangles that has its z axis and, as nearly as can be, its x axis along these.
+    /// Returns the smallest box around some triangles whose z axis is `z`, and whose x axis is as near to `x` as can
+    /// be.
     fn around(triangles: &[Triangle], x: DVec3, z: DVec3) -> Option<Self> {
         let y = z.cross(x).try_normalize()?;
         let axes = DMat3::from_cols(y.cross(z), y, z);
         let points = triangles.as_flattened().iter().map(|&point| axes.transpose() * point);
-        let (low, high) = points.fold((DVec3::MAX, DVec3::MIN), |(low, high), point| (low.min(point), high.max(point)));
+        let low = points.clone().fold(DVec3::MAX, DVec3::min);
+        let high = points.fold(DVec3::MIN, DVec3::max);
         Some(Self { size: high - low, mesh_from_box: DAffine3::from_mat3_translation(axes, axes * low.midpoint(high)) })
     }
 }

@@ -71,7 +71,7 @@ fn keep_heaviest(skin: &mut Skin, warnings: &mut Warnings) {
     }
 }
 
-/// Weights as bytes that add up to exactly 255.
+/// Returns the weights as bytes that add up to exactly 255.
 fn quantise(influences: &[Influence]) -> [u8; MAX_INFLUENCES] {
     let total: f64 = influences.iter().map(|influence| influence.weight).sum();
     let byte =

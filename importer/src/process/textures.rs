@@ -26,10 +26,13 @@ pub struct Textures {
 }
 
 impl Textures {
-    /// The index of a map's file, and its statistics; `None` if a placeholder must stand in.
-    pub fn of(&self, map: &TextureMap) -> Option<(usize, TexelStatistics)> {
-        let file = *self.file_indices.get(&map.image?)?;
-        Some((file, self.statistics[file]?))
+    /// Returns the index of a map's file, or `None` if a placeholder must stand in.
+    pub fn file_of(&self, map: &TextureMap) -> Option<usize> {
+        self.file_indices.get(&map.image?).copied().filter(|&file| self.is_readable(file))
+    }
+
+    pub fn statistics_of(&self, map: &TextureMap) -> Option<TexelStatistics> {
+        self.statistics[self.file_of(map)?]
     }
 
     pub fn is_readable(&self, file: usize) -> bool {
@@ -37,7 +40,7 @@ impl Textures {
     }
 }
 
-/// An image's original bytes, and what its copy is named by.
+/// An image's original bytes, and the name for its copy.
 pub struct TextureFile {
     /// The first of the scene's images that leads to it.
     pub image: usize,
@@ -48,10 +51,10 @@ pub struct TextureFile {
 
 #[derive(Clone, Copy)]
 pub struct TexelStatistics {
-    /// The lowest and highest.
+    /// The lowest and highest alpha, and likewise luminance.
     alpha: [u8; 2],
     luminance: [u8; 2],
-    /// It is mostly the blue that stands for "straight out" in a tangent-space normal map.
+    /// Whether the image is mostly the blue that stands for "straight out" in a tangent-space normal map.
     pub looks_like_normal_map: bool,
 }
 
@@ -70,7 +73,7 @@ impl TexelStatistics {
         Self { alpha, luminance, looks_like_normal_map: 2 * flat_normals > texels.len() }
     }
 
-    /// The lowest and highest value of a channel.
+    /// Returns the lowest and highest value of a channel.
     pub fn range(&self, channel: AlphaSource) -> [u8; 2] {
         let inverse = |[low, high]: [u8; 2]| [u8::MAX - high, u8::MAX - low];
         match channel {
@@ -93,7 +96,7 @@ impl TexelStatistics {
     }
 }
 
-/// Also reports the warnings of the materials that are drawn.
+/// Loads the images of the materials that are drawn, and reports those materials' warnings.
 pub fn load(
     scene: &SourceScene,
     drawn: &[&MeshInstance],
@@ -132,7 +135,7 @@ pub fn load(
     let statistics =
         parallel::map(&files, warnings, |file, warnings| decode(file, &scene.images[file.image], warnings))?;
     let textures = Textures { files, statistics, file_indices, needs_placeholder: false };
-    Ok(Textures { needs_placeholder: maps.iter().any(|map| textures.of(map).is_none()), ..textures })
+    Ok(Textures { needs_placeholder: maps.iter().any(|map| textures.file_of(map).is_none()), ..textures })
 }
 
 fn find(

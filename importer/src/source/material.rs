@@ -5,7 +5,7 @@ use vizir_formats::{SourceLocation, Warnings, material::AlphaSource, shader::Add
 pub struct SourceMaterial {
     pub place: SourceLocation,
     pub name: String,
-    /// What tells it from another of the same name, from one export to the next.
+    /// An identifier that is stable from one export to the next, and tells materials of one name apart.
     pub id: Option<String>,
     pub unlit: bool,
     pub double_sided: bool,
@@ -55,11 +55,11 @@ pub struct OpacityRamp {
 /// An image, and how it lies on the surface.
 #[derive(Clone, PartialEq)]
 pub struct TextureMap {
-    /// `None` if the link to it is broken.
+    /// `None` if the link to the image is broken.
     pub image: Option<usize>,
     /// See [`MaterialBinding::second_uv_names`](super::MaterialBinding::second_uv_names).
     pub uv_name: String,
-    /// Along U and V.
+    /// The wrap modes along U and V.
     pub address: [Address; 2],
     pub transform: UvTransform,
 }

@@ -10,7 +10,7 @@ use vizir_formats::{SourceLocation, Warnings, scene::Topology};
 /// The index of a corner that lacks an attribute, or of an influence that has no joint.
 pub const NO_INDEX: u32 = u32::MAX;
 
-/// As many as a geometry file holds.
+/// The number of UV sets that a geometry file holds.
 pub const MAX_UV_SETS: usize = 2;
 
 pub struct SourceMesh {
@@ -33,7 +33,7 @@ pub struct MeshShape {
 /// Triangles or lines of one material, with at least one of them.
 pub struct Primitive {
     pub topology: Topology,
-    /// Into the shape's positions.
+    /// Indices into the shape's positions.
     pub positions: CornerIndices,
     /// See [`pack_normal`]. A triangle's corner whose normal is missing or zero gets one made.
     pub normals: Option<Attribute<[i16; 3]>>,
@@ -50,7 +50,7 @@ pub struct Attribute<T> {
 }
 
 impl<T: Copy + Default> Attribute<T> {
-    /// A corner's value, or zero if its index is out of range.
+    /// Returns a corner's value, or zero if its index is out of range.
     #[inline]
     pub fn at(&self, corner: usize) -> T {
         self.values.get(self.corners.indices[corner] as usize).copied().unwrap_or_default()
@@ -68,7 +68,7 @@ pub struct CornerIndices {
 pub struct Skin {
     pub place: SourceLocation,
     pub joints: Vec<Joint>,
-    /// Any number for each of the shape's positions, in any order. Their weights need not add up to 1.
+    /// For each of the shape's positions, any number of influences in any order. Their weights need not add up to 1.
     pub influences: Vec<Vec<Influence>>,
     pub influences_place: SourceLocation,
 }
@@ -88,7 +88,7 @@ pub struct Influence {
 
 pub struct MorphTarget {
     pub name: String,
-    /// Without its animation.
+    /// The weight without its animation.
     pub weight: f64,
     pub shape: MorphShape,
 }
@@ -100,7 +100,7 @@ pub enum MorphShape {
     Absolute(MeshShape),
 }
 
-/// A direction as three signed, normalised shorts; zero if it has no length.
+/// Packs a direction as three snorm16 values, which are zero if it has no length.
 pub fn pack_normal(direction: DVec3) -> [i16; 3] {
     let scaled = direction.normalize_or_zero() * 32767.0;
     scaled.to_array().map(|part| (part + 0.5f64.copysign(part)) as i16)

@@ -30,7 +30,7 @@ pub struct SourceScene {
     /// What messages call the file's format.
     pub format: &'static str,
     pub nodes: NodeTree,
-    /// In the order of their nodes, as `cameras` and `lights` are.
+    /// Sorted by node, as `cameras` and `lights` are.
     pub mesh_instances: Vec<MeshInstance>,
     pub cameras: Vec<SourceCamera>,
     pub lights: Vec<SourceLight>,
@@ -40,7 +40,7 @@ pub struct SourceScene {
     /// artist starts to use another of the same name.
     pub material_names: Vec<String>,
     pub images: Vec<SourceImage>,
-    /// The first plays on the scene's clock.
+    /// The first clip plays on the scene's clock.
     pub clips: Vec<SourceClip>,
     /// The rate at which clips and cameras were sampled.
     pub fps: f64,
@@ -89,14 +89,14 @@ pub struct SourceCamera {
 pub struct SourceLight {
     pub place: SourceLocation,
     pub node: usize,
-    /// For a light whose node has no name, nor any above it.
+    /// The name that is used if neither its node nor any ancestor has one.
     pub name: String,
     /// The light shines along its own -Z.
     pub node_from_light: DAffine3,
     pub light: Light,
 }
 
-/// Whether a number is finite in the single precision of the files that are written.
+/// Returns whether a number is finite in the single precision of the files that are written.
 pub fn fits_f32(value: f64) -> bool {
     (value as f32).is_finite()
 }

@@ -24,7 +24,7 @@ pub struct SourceNode {
 pub struct NodeTree(pub Vec<SourceNode>);
 
 impl NodeTree {
-    /// It stands for the scene itself, and has no transform.
+    /// The node that stands for the scene itself. It has no transform.
     pub const ROOT: usize = 0;
 
     pub fn children(&self, node: usize) -> impl Iterator<Item = usize> {
@@ -32,13 +32,13 @@ impl NodeTree {
         std::iter::successors(within(node + 1), move |&child| within(self[child].subtree_end))
     }
 
-    /// The node, its parent and so on, without the root.
+    /// Returns the node, its parent and so on, without the root.
     pub fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&node| Some(self[node].parent)).take_while(|&node| node != Self::ROOT)
     }
 
-    /// The node's name, else that of its nearest ancestor with one: 3ds Max puts what a node holds into a nameless
-    /// child when its pivot is off centre.
+    /// Returns the node's name, else that of its nearest ancestor with one: 3ds Max puts what a node holds into a
+    /// nameless child when its pivot is off centre.
     pub fn nearest_name(&self, node: usize) -> Option<&str> {
         self.ancestry(node).find_map(|node| self[node].name.as_deref())
     }

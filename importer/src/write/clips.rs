@@ -22,7 +22,7 @@ pub enum TrackTarget {
     MorphWeight { mesh: usize, target: usize },
 }
 
-/// A target has the same name in every clip.
+/// The name of each target's track, which is the same in every clip.
 #[derive(Default)]
 pub struct TrackNames {
     names: Vec<String>,
@@ -35,7 +35,7 @@ impl TrackNames {
         self.indices.get(&target).map(|&index| self.names[index].clone())
     }
 
-    /// The name that some targets share, which is made from `wanted` if they have none yet.
+    /// Returns the name that some targets share, which is made from `wanted` if they have none yet.
     fn assign(&mut self, targets: &[TrackTarget], wanted: &str) -> String {
         targets.iter().find_map(|&target| self.get(target)).unwrap_or_else(|| {
             let name = self.unique.binary_name(wanted);

@@ -17,7 +17,7 @@ use vizir_formats::{
 /// The diffuse colour of a material that has none.
 const DEFAULT_GREY: f64 = 0.6;
 
-/// A material with what a mesh adds to it.
+/// A material, with the properties of a mesh that change its shader flags.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MaterialVariant<'a> {
     pub binding: &'a MaterialBinding,
@@ -75,15 +75,15 @@ impl<'a> ResolvedOpacity<'a> {
         let albedo = material.diffuse.map.as_ref();
         let (map, ramp) = match &material.opacity {
             Opacity::Constant(opacity) => (albedo, up_to(*opacity)),
-            Opacity::Map { map, with_alpha, without_alpha } => match textures.of(map) {
-                Some((_, texels)) => (Some(map), if texels.has_alpha() { *with_alpha } else { *without_alpha }),
+            Opacity::Map { map, with_alpha, without_alpha } => match textures.statistics_of(map) {
+                Some(texels) => (Some(map), if texels.has_alpha() { *with_alpha } else { *without_alpha }),
                 // Exporters name the colour map here whether or not it has any alpha.
                 None if albedo.is_some_and(|albedo| show_same_file(albedo, map, scene)) => (None, up_to(1.0)),
                 // Nothing is known of a missing map, except that the artist wanted to see through it.
                 None => (None, up_to(0.5)),
             },
         };
-        let map = map.and_then(|map| textures.of(map).map(|(_, texels)| (map, texels)));
+        let map = map.and_then(|map| Some((map, textures.statistics_of(map)?)));
         Self { ramp, map: map.filter(|(_, texels)| texels.is_translucent(ramp.channel)) }
     }
 
@@ -112,7 +112,7 @@ struct MaterialBuilder<'a> {
     textures: &'a Textures,
     names: &'a TextureNames,
     uv_sets: [f64; 4],
-    /// That of the first map, since the shader has one for all.
+    /// The first map's transform, since the shader has one for all.
     uv_transform: Option<UvTransform>,
 }
 
@@ -148,9 +148,8 @@ impl MaterialBuilder<'_> {
 
     fn bump(&mut self) {
         let map = self.source.bump.as_ref();
-        let texture = map.and_then(|map| self.textures.of(map));
-        let is_normal_map =
-            self.source.bump_is_normal_map || texture.is_some_and(|(_, texels)| texels.looks_like_normal_map);
+        let texels = map.and_then(|map| self.textures.statistics_of(map));
+        let is_normal_map = self.source.bump_is_normal_map || texels.is_some_and(|texels| texels.looks_like_normal_map);
         self.optional_map(if is_normal_map { "_F02_NormalMapping" } else { "_F10_BumpMap" }, NORMAL_MAP, map);
     }
 
@@ -184,12 +183,11 @@ impl MaterialBuilder<'_> {
     }
 
     fn sampler(&mut self, slot: MapSlot, map: &TextureMap, alpha: AlphaSource) {
-        let (file, texels) = self.textures.of(map).unzip();
-        let has_alpha = texels.is_some_and(|texels| texels.has_alpha());
+        let has_alpha = self.textures.statistics_of(map).is_some_and(|texels| texels.has_alpha());
         self.material.samplers.push(Sampler {
             place: self.source.place.clone(),
             name: slot.sampler.into(),
-            map: self.names.get(file).into(),
+            map: self.names.get(self.textures.file_of(map)).into(),
             mipmaps: true,
             address: map.address.map(|address| Some(address).filter(|&address| address != Address::Wrap)),
             // The default serves where there is no alpha to ignore.
@@ -202,16 +200,16 @@ impl MaterialBuilder<'_> {
         self.uv_transform.get_or_insert(map.transform);
     }
 
-    /// Adds a map unless its image is missing, since a placeholder would only hide the colour. Gives whether it did.
+    /// Adds a map unless its image is missing, since a placeholder would only hide the colour. Returns whether it did.
     fn optional_map(&mut self, flag: &str, slot: MapSlot, map: Option<&TextureMap>) -> bool {
-        let Some(map) = map.filter(|map| self.textures.of(map).is_some()) else { return false };
+        let Some(map) = map.filter(|map| self.textures.file_of(map).is_some()) else { return false };
         self.flag(flag, true);
         self.sampler(slot, map, AlphaSource::None);
         true
     }
 }
 
-/// What the shader multiplies an input by. That is white under a map, since a map replaces the colour.
+/// Returns what the shader multiplies an input by. That is white under a map, since a map replaces the colour.
 fn tint(input: &ColorInput, has_map: bool, default: f64) -> [f64; 3] {
     if has_map { [1.0; 3] } else { input.color.unwrap_or([default; 3]) }
 }

@@ -5,7 +5,7 @@ use super::{
     textures::TextureNames,
 };
 use crate::{
-    names::{Namesakes, UniqueNames},
+    names::{StableStems, UniqueNames},
     process::Textures,
     source::SourceScene,
 };
@@ -17,21 +17,21 @@ pub struct MaterialFiles<'a> {
     scene_stem: &'a str,
     resource_names: FxHashMap<MaterialVariant<'a>, String>,
     unique: UniqueNames,
-    namesakes: Namesakes,
+    stems: StableStems,
 }
 
 impl<'a> MaterialFiles<'a> {
     /// `scene_stem` names their folder.
     pub fn new(scene: &'a SourceScene, scene_stem: &'a str) -> Self {
-        let namesakes = Namesakes::among(scene.material_names.iter().map(String::as_str));
-        Self { scene, scene_stem, resource_names: FxHashMap::default(), unique: UniqueNames::default(), namesakes }
+        let stems = StableStems::new(scene.material_names.iter().map(String::as_str));
+        Self { scene, scene_stem, resource_names: FxHashMap::default(), unique: UniqueNames::default(), stems }
     }
 
-    /// The resource name of a variant, which from now on has a file.
+    /// Returns the resource name of a variant, and notes that it needs a file.
     pub fn resource_name(&mut self, variant: MaterialVariant<'a>) -> &str {
         self.resource_names.entry(variant).or_insert_with(|| {
             let material = &self.scene.materials[variant.binding.material];
-            let mut stem = self.namesakes.stem(&material.name, material.id.as_deref());
+            let mut stem = self.stems.stem(&material.name, material.id.as_deref());
             let suffixes = [
                 (variant.double_sided, ".two-sided"),
                 (variant.vertex_colors, ".colors"),

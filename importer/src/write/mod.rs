@@ -24,7 +24,7 @@ use vizir_formats::{
     scene::{SUFFIX, SceneFile, Topology, tracks_name},
 };
 
-/// `stem` is what the documents' names start with.
+/// Builds the documents, whose names start with `stem`.
 pub fn documents(
     mut source: SourceScene,
     processed: Processed,
@@ -75,7 +75,7 @@ pub fn documents(
     Ok((documents, summary))
 }
 
-/// The resource name of each mesh's geometry.
+/// Returns the resource name of each mesh's geometry.
 fn geometry_names(meshes: &[ProcessedMesh], rigid_name: &str, stem: &str) -> Vec<String> {
     let mut names = UniqueNames::default();
     let name = |mesh: &ProcessedMesh| match mesh.is_deformable() {

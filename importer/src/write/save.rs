@@ -188,7 +188,7 @@ impl<'a> Transaction<'a> {
     }
 }
 
-/// The textures that a file names, if it is a material.
+/// Returns the textures that a file names, if it is a material.
 fn texture_names(bytes: &[u8]) -> impl Iterator<Item = String> + use<> {
     let material = Material::read(&SourceLocation::default(), bytes, &mut Warnings::default());
     material.into_iter().flat_map(|material| material.samplers).map(|sampler| sampler.map)

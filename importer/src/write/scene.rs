@@ -31,7 +31,7 @@ pub struct SceneInputs<'a> {
     pub track_names: &'a TrackNames,
 }
 
-/// Gives the root, which is called `name`. The variants that its meshes use are added to `materials`.
+/// Returns the root, which is called `name`. The variants that its meshes use are added to `materials`.
 pub fn build<'a>(
     inputs: SceneInputs<'a>,
     name: &str,
@@ -88,7 +88,7 @@ impl<'a> SceneBuilder<'a, '_> {
         Ok(node)
     }
 
-    /// A source node's name, transform and track.
+    /// Returns a group with a source node's name, transform and track.
     fn group(&mut self, index: usize) -> Result<Node> {
         let source = &self.inputs.source.nodes[index];
         self.charge(Node {
@@ -100,7 +100,7 @@ impl<'a> SceneBuilder<'a, '_> {
         })
     }
 
-    /// A node for each camera, light and mesh that a source node holds, except for skinned meshes.
+    /// Returns a node for each camera, light and mesh that a source node holds, except for skinned meshes.
     fn attachments(&mut self, node: usize) -> Result<Vec<Node>> {
         let SceneInputs { source, meshes, markers, .. } = self.inputs;
         let mut attachments = Vec::new();
@@ -208,7 +208,7 @@ impl<'a> SceneBuilder<'a, '_> {
     }
 }
 
-/// The indices of those `items` that a node holds. They are in the order of their nodes.
+/// Returns the indices of the `items` that a node holds. `items` are sorted by node.
 fn held_by<T>(node: usize, items: &[T], node_of: impl Fn(&T) -> usize) -> Range<usize> {
     let start = items.partition_point(|item| node_of(item) < node);
     start..start + items[start..].iter().take_while(|item| node_of(item) == node).count()

@@ -1,7 +1,7 @@
 //! The texture files: each image byte for byte, and a placeholder for those that are missing.
 
 use crate::{
-    names::{Namesakes, UniqueNames},
+    names::{StableStems, UniqueNames},
     process::{TextureFile, Textures},
     source::SourceImage,
 };
@@ -23,20 +23,19 @@ pub struct TextureNames {
 impl TextureNames {
     /// `scene_stem` names their folder.
     pub fn new(textures: &Textures, images: &[SourceImage], scene_stem: &str) -> Self {
-        let namesakes =
-            Namesakes::among(textures.files.iter().map(|file| file.stem.as_str()).chain([PLACEHOLDER_STEM]));
+        let stems = StableStems::new(textures.files.iter().map(|file| file.stem.as_str()).chain([PLACEHOLDER_STEM]));
         let mut unique = UniqueNames::default();
         let mut resource =
             |stem: &str, extension| format!("textures/{scene_stem}/{}.{extension}", unique.file_stem(stem));
         let placeholder = resource(PLACEHOLDER_STEM, "png");
         let name = |(index, file): (usize, &TextureFile)| {
-            let stem = namesakes.stem(&file.stem, images[file.image].id.as_deref());
+            let stem = stems.stem(&file.stem, images[file.image].id.as_deref());
             textures.is_readable(index).then(|| resource(&stem, file.extension))
         };
         Self { files: textures.files.iter().enumerate().map(name).collect(), placeholder }
     }
 
-    /// That of a file, or with `None` that of the placeholder.
+    /// Returns a file's resource name, or with `None` the placeholder's.
     pub fn get(&self, file: Option<usize>) -> &str {
         file.and_then(|file| self.files[file].as_ref()).unwrap_or(&self.placeholder)
     }
@@ -51,7 +50,7 @@ impl TextureNames {
     }
 }
 
-/// An opaque, grey and pink checkerboard.
+/// Returns an opaque, grey and pink checkerboard.
 fn placeholder_png() -> Vec<u8> {
     let texel = |x, y| if (x / 8 + y / 8) % 2 == 0 { [200, 200, 200, 255] } else { [200, 120, 190, 255] }.into();
     texture::encode_png(

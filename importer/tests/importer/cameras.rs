@@ -110,7 +110,7 @@ fn a_near_plane_behind_the_camera_is_reported() {
 
 #[test]
 fn a_zoom_past_180_degrees_holds_and_is_reported() {
-    let libraries = LENS.to_owned() + &channel("lens/xfov", "0 1", (1, "100 220"), &[]);
+    let libraries = LENS.to_owned() + &channel("lens/xfov", "0 1", 1, "100 220", &[]);
     let output = import_at(&dae("", &libraries, &format!("<node>{CAMERA}</node>")), Some(2.0));
     assert_eq!(output.frames(0).iter().map(|it| it.lens.x.unwrap()).collect::<Vec<_>>(), [100.0, 160.0, 160.0]);
     assert_eq!(output.warnings, ["camera"]);

@@ -76,7 +76,7 @@ const SIDE: usize = 256;
 
 /// The share of a window that triangles cover, seen along z after a turn about the window's middle. The samples are
 /// on a slant, so that they do not fall into step with any row of bars.
-fn coverage(triangles: &[Triangle], (middle, half): (Vec3, f32), turn: Quat) -> f32 {
+fn coverage(triangles: &[Triangle], middle: Vec3, half: f32, turn: Quat) -> f32 {
     let turn = Quat::from_rotation_z(0.4) * turn;
     let mut is_covered = vec![false; SIDE * SIDE];
     for triangle in triangles {
@@ -94,11 +94,11 @@ fn coverage(triangles: &[Triangle], (middle, half): (Vec3, f32), turn: Quat) -> 
     is_covered.iter().filter(|&&it| it).count() as f32 / (SIDE * SIDE) as f32
 }
 
-/// Checks what covers a window, given by its middle and half its side, or what is left open if that is less. Gives the
-/// share of the triangles that the coarsest level has: with quick levels, and with fitted ones.
+/// Checks what covers a window, given by its middle and half its side, or what is left open if that is less. Returns
+/// the share of the triangles that the coarsest level has: from the quadric simplifier, and from the edge collapser.
 #[track_caller]
-fn keeps_coverage(triangles: &[Triangle], window: (Vec3, f32), turns: &[Quat]) -> [f32; 2] {
-    let wanted: Vec<f32> = turns.iter().map(|&turn| coverage(triangles, window, turn)).collect();
+fn keeps_coverage(triangles: &[Triangle], middle: Vec3, half: f32, turns: &[Quat]) -> [f32; 2] {
+    let wanted: Vec<f32> = turns.iter().map(|&turn| coverage(triangles, middle, half, turn)).collect();
     assert!(wanted.iter().all(|it| (0.005..0.995).contains(it)), "{wanted:?}");
     [1, 10].map(|instances| {
         let geometry = import_triangles(triangles, instances);
@@ -106,7 +106,7 @@ fn keeps_coverage(triangles: &[Triangle], window: (Vec3, f32), turns: &[Quat]) -
             let indices = &geometry.coarse_indices[level.start as usize..][..level.count as usize];
             let points: Vec<Vec3> = indices.iter().map(|&index| geometry.positions[index as usize].into()).collect();
             for (&turn, wanted) in turns.iter().zip(&wanted) {
-                let change = (coverage(points.as_chunks().0, window, turn) - wanted) / wanted.min(1.0 - wanted);
+                let change = (coverage(points.as_chunks().0, middle, half, turn) - wanted) / wanted.min(1.0 - wanted);
                 assert!(change.abs() <= 0.05, "{instances} times, {level:?} changes {wanted} by {change} from {turn}");
             }
         }
@@ -128,19 +128,20 @@ fn a_cable_keeps_its_thickness() {
         let [x, z] = (0.01 * circle(u)).to_array();
         Vec3::new(x + 0.05 * (2.0 * v - 1.0).powi(2), 4.0 * v - 2.0, -z)
     });
-    let shares = keeps_coverage(&cable, (Vec3::ZERO, 0.2), &all_round());
+    let shares = keeps_coverage(&cable, Vec3::ZERO, 0.2, &all_round());
     assert!(shares.iter().all(|&it| it < 0.5), "{shares:?}");
 }
 
 #[test]
 fn a_ladder_that_is_welded_to_a_large_body_keeps_its_rungs() {
-    let (across, mut up) = (strips(3, 0.03, 0.4), strips(20, 0.25, 0.03));
+    let across = strips(3, 0.03, 0.4);
+    let mut up = strips(20, 0.25, 0.03);
     up.splice(0..0, [-5.0, -4.0, -3.0, -2.0, -1.0]);
     let across = [&[-4.0, -2.0][..], &across, &[2.0, 4.0]].concat();
     let is_ladder = |cell: IVec3| cell.z == 1 && (cell.x == 2 || cell.x == 4 || cell.x == 3 && cell.y % 2 == 0);
     let triangles = welded([&across, &up, &[-3.0, 0.0, 0.03, 3.0]], |cell| cell.y < 5 || is_ladder(cell));
     let turns: Vec<_> = [0.0, 0.7, 1.5, 2.5].map(Quat::from_rotation_y).into();
-    let shares = keeps_coverage(&triangles, (Vec3::new(0.2, 1.5, 0.0), 0.7), &turns);
+    let shares = keeps_coverage(&triangles, Vec3::new(0.2, 1.5, 0.0), 0.7, &turns);
     assert!(shares.iter().all(|&it| it < 0.7), "{shares:?}");
 }
 
@@ -150,12 +151,12 @@ fn a_grating_keeps_its_bars_and_a_plate_its_slots() {
         let planes = strips(21, even, odd);
         let is_hole = |cell: IVec3| cell.x % 2 == 1 && if even < odd { cell.y % 2 == 1 } else { cell.y % 10 != 0 };
         let triangles = welded([&planes, &planes, &[0.0, 0.02]], |cell| !is_hole(cell));
-        let window = (Vec3::new(0.55, 0.55, 0.0), 0.35);
-        keeps_coverage(&triangles, window, &nearly_ahead());
+        let middle = Vec3::new(0.55, 0.55, 0.0);
+        keeps_coverage(&triangles, middle, 0.35, &nearly_ahead());
         let front: Vec<_> = triangles.into_iter().filter(|it| it.iter().all(|corner| corner.z > 0.0)).collect();
-        keeps_coverage(&front, window, &nearly_ahead());
+        keeps_coverage(&front, middle, 0.35, &nearly_ahead());
         let backs = front.iter().map(|&[a, b, c]| [c, b, a]);
-        keeps_coverage(&backs.chain(front.iter().copied()).collect::<Vec<_>>(), window, &nearly_ahead());
+        keeps_coverage(&backs.chain(front.iter().copied()).collect::<Vec<_>>(), middle, 0.35, &nearly_ahead());
     }
 }
 
@@ -164,14 +165,14 @@ fn small_parts_beside_a_large_one_keep_their_size() {
     let knobs = (0..3u8).flat_map(|at| ball(Vec3::new(0.03 * f32::from(at) - 0.03, 0.0, 0.0), 0.01, 12));
     let triangles: Vec<_> = knobs.chain(ball(Vec3::new(0.0, -3.0, 0.0), 2.0, 24)).collect();
     let turns: Vec<_> = [0.0, 0.5, 1.0, 2.0].map(Quat::from_rotation_y).into();
-    let shares = keeps_coverage(&triangles, (Vec3::ZERO, 0.05), &turns);
+    let shares = keeps_coverage(&triangles, Vec3::ZERO, 0.05, &turns);
     assert!(shares.iter().all(|&it| it < 0.9), "{shares:?}");
 }
 
 #[test]
 fn a_gutter_with_no_thickness_keeps_its_depth() {
     let gutter = grid([16, 20], |u, v| Vec3::new(0.02 * circle(u / 2.0).x, 4.0 * v - 2.0, 0.02 * circle(u / 2.0).y));
-    keeps_coverage(&gutter, (Vec3::ZERO, 0.2), &all_round());
+    keeps_coverage(&gutter, Vec3::ZERO, 0.2, &all_round());
 }
 
 /// A tank along z, 1 m wide and long, with a hole of 0.1 m in each end.
@@ -188,18 +189,18 @@ fn a_solid_gets_coarse_and_keeps_its_silhouette_from_every_side() {
     let turn = |at: f32| Quat::from_rotation_x((1.0 - at / 40.0).acos()) * Quat::from_rotation_z(2.4 * at);
     let turns: Vec<_> = (0..=40u8).map(f32::from).map(turn).collect();
     for (solid, most) in [(wheel, 180.0), (tank(), 180.0), (ball(Vec3::ZERO, 0.5, 20), 100.0)] {
-        let [_, fitted] = keeps_coverage(&solid, (Vec3::ZERO, 0.75), &turns);
-        assert!(fitted * (solid.len() as f32) < most, "{fitted} of {} triangles", solid.len());
+        let [_, collapsed] = keeps_coverage(&solid, Vec3::ZERO, 0.75, &turns);
+        assert!(collapsed * (solid.len() as f32) < most, "{collapsed} of {} triangles", solid.len());
     }
 }
 
 #[test]
 fn a_small_hole_in_a_solid_keeps_its_size() {
-    keeps_coverage(&tank(), (Vec3::ZERO, 0.1), &[Quat::IDENTITY, Quat::from_rotation_x(0.03)]);
+    keeps_coverage(&tank(), Vec3::ZERO, 0.1, &[Quat::IDENTITY, Quat::from_rotation_x(0.03)]);
 }
 
 #[test]
 fn a_part_that_counts_for_little_in_a_solids_silhouette_keeps_its_own() {
     let triangles = [ball(Vec3::ZERO, 0.25, 16), ball(Vec3::new(0.0, -2.0, 0.0), 1.0, 24)].concat();
-    keeps_coverage(&triangles, (Vec3::ZERO, 0.4), &[0.0, 0.5, 1.0, 2.0].map(Quat::from_rotation_y));
+    keeps_coverage(&triangles, Vec3::ZERO, 0.4, &[0.0, 0.5, 1.0, 2.0].map(Quat::from_rotation_y));
 }

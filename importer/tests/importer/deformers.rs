@@ -41,7 +41,7 @@ fn a_morph_holds_differences_and_its_weights_move() {
             source("weights", 1, "0.25")
         );
         let libraries = triangle("mesh") + &geometry("tall", target, "") + &controller("morph", &morph);
-        let libraries = libraries + &channel("weights(0)", "0 1", (1, "0 1"), &[]);
+        let libraries = libraries + &channel("weights(0)", "0 1", 1, "0 1", &[]);
         let output =
             import_at(&dae("", &libraries, r##"<node><instance_controller url="#morph"/></node>"##), Some(2.0));
 
@@ -73,7 +73,7 @@ fn a_moving_weight_that_overflows_is_refused() {
     );
     let tangents = [("INTERPOLATION", 1, "HERMITE HERMITE"), ("IN_TANGENT", 1, "0 0"), ("OUT_TANGENT", 1, "1e300 0")];
     let libraries =
-        triangle("mesh") + &controller("morph", &morph) + &channel("weights(0)", "0 1", (1, "0 1"), &tangents);
+        triangle("mesh") + &controller("morph", &morph) + &channel("weights(0)", "0 1", 1, "0 1", &tangents);
     mentions(
         &refusal(dae("", &libraries, r##"<node><instance_controller url="#morph"/></node>"##)),
         &["\"mesh\"", "too large"],

@@ -13,7 +13,7 @@ fn clean() -> String {
     );
     dae(
         r#"<unit meter="0.5"/>"#,
-        &(LENS.to_owned() + &triangle("mesh") + &channel("c/at.X", "0 0.5", (1, "0 1.5"), &[])),
+        &(LENS.to_owned() + &triangle("mesh") + &channel("c/at.X", "0 0.5", 1, "0 1.5", &[])),
         &node,
     )
 }

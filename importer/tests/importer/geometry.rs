@@ -197,7 +197,8 @@ fn a_primitive_that_miscounts_is_reported() {
 
 #[test]
 fn a_uv_index_out_of_range_is_reported() {
-    let (uvs, input) = (source("uv", 2, "1 1"), r##"<input semantic="TEXCOORD" source="#uv" offset="1"/>"##);
+    let uvs = source("uv", 2, "1 1");
+    let input = r##"<input semantic="TEXCOORD" source="#uv" offset="1"/>"##;
     let output = mesh(SQUARE, &format!("{uvs}<triangles>{VERTEX}{input}<p>0 0 1 0 2 9</p></triangles>"));
     assert_eq!(output.geometry("x.geo").uvs[0], [[1.0; 2], [1.0; 2], [0.0; 2]]);
     mentions(&output.said(), &["[geometry]", "index 9", "TEXCOORD"]);

@@ -41,7 +41,8 @@ fn corners(geometry: &Geometry, level: &Level) -> Vec<Vec3> {
 const FACETING: f32 = 0.0124;
 
 fn ring(u: f32, v: f32) -> [f32; 3] {
-    let (around, across) = (TAU * u.fract(), TAU * v.fract());
+    let around = TAU * u.fract();
+    let across = TAU * v.fract();
     [(2.0 + across.cos()) * around.cos(), (2.0 + across.cos()) * around.sin(), across.sin()]
 }
 
@@ -165,7 +166,7 @@ fn no_level_moves_a_texel_from_its_place_on_the_true_ring_by_more_than_it_says()
 }
 
 #[test]
-fn fitted_levels_need_fewer_triangles_than_quick_ones_for_the_same_error() {
+fn collapsed_levels_need_fewer_triangles_than_quadric_ones_for_the_same_error() {
     let [quick, fitted] = [1, 10].map(|instances| grid(instances, ring).levels);
     let fewest = fitted.iter().filter(|it| it.errors[0] <= quick[0].errors[0]).map(|it| it.count).min().unwrap();
     assert!(3 * fewest < 2 * quick[0].count, "{fewest} indices beside {:?}", quick[0]);

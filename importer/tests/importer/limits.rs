@@ -29,7 +29,7 @@ fn a_count_larger_than_the_file() {
 #[test]
 fn a_key_years_away() {
     for (held, times) in [(CAMERA, "0 3e9"), (MESH, "-3e9 0"), (MESH, "0 3e38")] {
-        let libraries = LENS.to_owned() + &triangle("mesh") + &channel("n/at.X", times, (1, "0 1"), &[]);
+        let libraries = LENS.to_owned() + &triangle("mesh") + &channel("n/at.X", times, 1, "0 1", &[]);
         let node = format!(r#"<node id="n"><translate sid="at">0 0 0</translate>{held}</node>"#);
         mentions(&refusal(dae("", &libraries, &node)), &["limit of 1000000 frames"]);
     }
@@ -39,7 +39,7 @@ fn a_key_years_away() {
 fn too_many_frames_in_all() {
     for (held, count, limit) in [(CAMERA, 3, "limit of 2000000"), (MESH, 9, "limit of 8000000")] {
         let channels: String =
-            (0..count).map(|index| channel(&format!("n{index}/at.X"), "0 30000", (1, "0 1"), &[])).collect();
+            (0..count).map(|index| channel(&format!("n{index}/at.X"), "0 30000", 1, "0 1", &[])).collect();
         let nodes: String = (0..count)
             .map(|index| format!(r#"<node id="n{index}"><translate sid="at">0 0 0</translate>{held}</node>"#))
             .collect();
@@ -73,7 +73,8 @@ fn deep_nesting() {
 fn an_archive_that_unpacks_without_end_or_lies_about_its_size() {
     let honest = archive(&[("a.dae", &[b' '; 100_000])]);
     let stating = |size: u32| {
-        let (mut bytes, stated) = (honest.clone(), 100_000u32.to_le_bytes());
+        let mut bytes = honest.clone();
+        let stated = 100_000u32.to_le_bytes();
         for at in (0..honest.len() - 4).filter(|&at| honest[at..at + 4] == stated) {
             bytes[at..at + 4].copy_from_slice(&size.to_le_bytes());
         }

@@ -191,7 +191,8 @@ fn images_are_found_however_the_path_is_written() {
 #[test]
 fn images_of_each_format_come_through_unchanged() {
     for format in [ImageFormat::Jpeg, ImageFormat::Bmp, ImageFormat::Tga, ImageFormat::Tiff] {
-        let (name, bytes) = (format!("a.{}", format.extensions_str()[0]), encoded([[9, 9, 9, 255]; 2], format));
+        let name = format!("a.{}", format.extensions_str()[0]);
+        let bytes = encoded([[9, 9, 9, 255]; 2], format);
         assert_eq!(with_file(&name, &name, &bytes).unwrap().files[&format!("textures/x/{name}")], bytes);
     }
 }

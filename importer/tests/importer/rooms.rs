@@ -9,7 +9,8 @@ fn library(faces: usize) -> String {
     let corner =
         |bits: u8| turn() * (DVec3::from([1, 2, 4].map(|bit| f64::from(bits & bit != 0))) * DVec3::new(2.0, 3.0, 4.0));
     let positions: String = (0..8).flat_map(|bits| corner(bits).to_array()).map(|it| format!("{it} ")).collect();
-    let (counts, indices) = ("4 ".repeat(faces), &FACES[..9 * faces - 2]);
+    let counts = "4 ".repeat(faces);
+    let indices = &FACES[..9 * faces - 2];
     geometry("mesh", &positions, &format!("<polylist>{VERTEX}<vcount>{counts}</vcount><p>{indices}</p></polylist>"))
 }
 

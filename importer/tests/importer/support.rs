@@ -57,7 +57,7 @@ pub fn triangle(id: &str) -> String {
 }
 
 /// `inputs` are further semantics, each with its stride and values.
-pub fn channel(target: &str, times: &str, (stride, values): (usize, &str), inputs: &[(&str, usize, &str)]) -> String {
+pub fn channel(target: &str, times: &str, stride: usize, values: &str, inputs: &[(&str, usize, &str)]) -> String {
     let all = [&[("INPUT", 1, times), ("OUTPUT", stride, values)], inputs].concat();
     let sources: String = all.iter().map(|(name, stride, values)| source(name, *stride, values)).collect();
     let links: String = all.iter().map(|(it, ..)| format!(r##"<input semantic="{it}" source="#{it}"/>"##)).collect();
@@ -154,7 +154,8 @@ impl Output {
 
     /// Each node, with its world transform and the geometry of the model that it is in.
     pub fn nodes(&self) -> Vec<(&Node, DAffine3, &str)> {
-        let (mut all, mut pending) = (Vec::new(), vec![(&self.scene.root, DAffine3::IDENTITY, "")]);
+        let mut all = Vec::new();
+        let mut pending = vec![(&self.scene.root, DAffine3::IDENTITY, "")];
         while let Some((node, above, geometry)) = pending.pop() {
             let world = above * node.transform.to_affine();
             let geometry = if let Kind::Model(model) = &node.kind { &model.geometry } else { geometry };
@@ -181,7 +182,7 @@ impl Output {
         triangles
     }
 
-    /// Those of the meshes, in order.
+    /// Returns the meshes' materials, in order.
     pub fn materials(&self) -> Vec<Material> {
         let read = |name: &str| {
             Material::read(&SourceLocation::default(), &self.files[name], &mut Warnings::default()).unwrap()

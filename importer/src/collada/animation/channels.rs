@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     collada::{transform::arity, xml::Element},
-    parallel,
+    limits, parallel,
 };
 use rustc_hash::FxHashMap;
 use vizir_formats::{Result, WarningKind, Warnings, track::DEFAULT_FPS};
@@ -23,12 +23,7 @@ pub struct Channel<'a> {
     takes_over: bool,
 }
 
-impl<'a> Channel<'a> {
-    /// The times of its first and last key, with itself for messages.
-    pub fn span(&self) -> ([f64; 2], Element<'a>) {
-        (self.curve.span(), self.element)
-    }
-
+impl Channel<'_> {
     /// Whether it animates the number of this index.
     pub fn animates(&self, index: usize) -> bool {
         (self.first()..self.first() + self.curve.width()).contains(&index)
@@ -39,7 +34,30 @@ impl<'a> Channel<'a> {
     }
 }
 
-/// The frames, in order, that some channel reaches by a jump from the frame before.
+/// Returns the frames from the last at or before the first key to the first at or after the last key. With no keys that
+/// is one frame, at time 0.
+pub fn frame_range<'a>(channels: impl Iterator<Item = &'a Channel<'a>>, fps: f64) -> Result<FrameRange> {
+    let mut first = f64::INFINITY;
+    let mut last = f64::NEG_INFINITY;
+    for channel in channels {
+        let [start, end] = channel.curve.span();
+        first = first.min((start * fps + 1e-6).floor());
+        last = last.max((end * fps - 1e-6).ceil());
+        if last - first >= limits::TRACK_FRAMES as f64 || !(last - first).is_finite() {
+            let keys = format!("keys from {} s to {} s", first / fps, last / fps);
+            return Err(channel
+                .element
+                .limit_error(format!("{keys} are past the limit of {} frames", limits::TRACK_FRAMES)));
+        }
+    }
+    Ok(if first <= last {
+        FrameRange { first, count: (last - first) as usize + 1, fps }
+    } else {
+        FrameRange { first: 0.0, count: 1, fps }
+    })
+}
+
+/// Returns the frames, in order, that some channel reaches by a jump from the frame before.
 pub fn cuts<'a>(channels: impl Iterator<Item = &'a Channel<'a>>, frames: FrameRange) -> Vec<u32> {
     let curves: Vec<Jumps> = channels.filter_map(|channel| channel.curve.jumps()).collect();
     let is_cut = |&frame: &usize| curves.iter().any(|jumps| jumps.between(frames.time(frame - 1), frames.time(frame)));
@@ -80,18 +98,20 @@ impl<'a> Channels<'a> {
         Ok(channels)
     }
 
-    /// The channels that animate an element.
+    /// Returns the channels that animate an element.
     pub fn on(&self, target: Element<'a>) -> &[Channel<'a>] {
         self.by_target.get(&target).map_or(&[], Vec::as_slice)
     }
 
-    /// The rate of the longest baked curve among those that animate `preferred`, else among all, else the default.
+    /// Returns the rate of the longest baked curve among those that animate `preferred`, else among all, else the
+    /// default.
     pub fn baked_rate(&self, preferred: impl Iterator<Item = Element<'a>>) -> f64 {
         fn longest<'c>(channels: impl Iterator<Item = &'c Channel<'c>>) -> Option<f64> {
-            let rate =
+            let keys_and_rate =
                 |curve: &Curve| Some((curve.times.len(), frames::baked_rate(&curve.times, curve.has_handles())?));
-            let rates = channels.filter_map(|channel| rate(&channel.curve));
-            rates.max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(_, rate)| rate)
+            let baked = channels.filter_map(|channel| keys_and_rate(&channel.curve));
+            let (_, rate) = baked.reduce(|best, other| if other > best { other } else { best })?;
+            Some(rate)
         }
         let preferred = longest(preferred.flat_map(|target| self.on(target)));
         preferred.or_else(|| longest(self.by_target.values().flatten())).unwrap_or(DEFAULT_FPS)

@@ -1,7 +1,7 @@
 //! Samples the motion of nodes and morph weights into one clip, on the cameras' clock.
 
 use super::{
-    channels::{Channel, Channels, apply_channels, cuts},
+    channels::{Channel, Channels, apply_channels, cuts, frame_range},
     frames::FrameRange,
     stack::TransformStack,
 };
@@ -39,7 +39,7 @@ struct AnimatedMorph<'a> {
 }
 
 impl<'a> ClipSampler<'a> {
-    /// Gives `None` if nothing is animated but cameras.
+    /// Returns `None` if nothing is animated but cameras.
     pub fn sample(
         &self,
         name: &str,
@@ -50,7 +50,7 @@ impl<'a> ClipSampler<'a> {
         let morphs = self.animated_morphs(meshes);
         let node_channels = nodes.iter().flat_map(|node| node.stack.channels());
         let channels = node_channels.chain(morphs.iter().flat_map(|morph| morph.channels));
-        let frames = FrameRange::covering(channels.map(Channel::span), self.fps)?;
+        let frames = frame_range(channels, self.fps)?;
         let track_count = nodes.len() + morphs.iter().map(|morph| morph.targets.len()).sum::<usize>();
         if track_count as u64 * frames.count as u64 > limits::CLIP_SAMPLES {
             let size = format!("{track_count} moving nodes over {} frames", frames.count);
@@ -65,7 +65,8 @@ impl<'a> ClipSampler<'a> {
         Ok((track_count > 0).then_some(clip))
     }
 
-    /// Each animated `<node>` once, except those that carry cameras and nothing else, whose motion the cameras hold.
+    /// Returns each animated `<node>` once, except those that carry cameras and nothing else, whose motion the cameras
+    /// hold.
     fn animated_nodes(&self) -> Result<Vec<AnimatedNode<'a>>> {
         let is_camera_rig = camera_rigs(self.tree);
         let mut animated = Vec::new();
@@ -119,7 +120,7 @@ impl<'a> ClipSampler<'a> {
     }
 }
 
-/// A track for each target.
+/// Returns a track for each morph target.
 fn sample_morph(morph: &AnimatedMorph, frames: FrameRange) -> Vec<SourceTrack> {
     let mut columns = vec![Vec::new(); morph.targets.len()];
     for frame in 0..frames.count {
@@ -137,7 +138,7 @@ fn sample_morph(morph: &AnimatedMorph, frames: FrameRange) -> Vec<SourceTrack> {
     columns.into_iter().enumerate().map(track).collect()
 }
 
-/// For each node, whether its subtree holds a camera, and no mesh, light or joint.
+/// Returns for each node whether its subtree holds a camera, and no mesh, light or joint.
 fn camera_rigs(tree: &Tree) -> Vec<bool> {
     let mut has_camera = vec![false; tree.elements.len()];
     let mut has_more = vec![false; tree.elements.len()];

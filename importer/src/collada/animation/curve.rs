@@ -14,8 +14,8 @@ enum Interpolation {
     Linear,
     Bezier,
     Hermite,
-    /// A Catmull-Rom spline, which stands in for the kinds that have no tangents of their own.
-    Smooth,
+    /// Stands in for the kinds that have no tangents of their own.
+    CatmullRom,
 }
 
 /// What a curve does outside its keys.
@@ -46,7 +46,7 @@ struct Tangents {
 }
 
 impl Curve {
-    /// Gives `None` for a sampler with no keys.
+    /// Returns `None` for a sampler with no keys.
     pub fn read(sampler: Element, warnings: &mut Warnings) -> Result<Option<Self>> {
         let input = |name| sampler.input(name).ok_or_else(|| sampler.error(format!("the <sampler> has no {name}")));
         let mut times: Vec<f64> = input("INPUT")?.finite_table(warnings)?.rows().map(|row| row[0]).collect();
@@ -111,7 +111,7 @@ impl Curve {
         self.kinds.values.iter().any(|kind| !matches!(kind, Interpolation::Step | Interpolation::Linear))
     }
 
-    /// Where the value jumps, if it ever does.
+    /// Returns where the value jumps, if it ever does.
     pub fn jumps(&self) -> Option<Jumps<'_>> {
         let jumps = |&key: &usize| {
             let sudden =
@@ -194,7 +194,7 @@ impl Curve {
         let kind = self.kind(key, component);
         // The handle of the key `at`: `sign` is 1 for the one that leaves it, and -1 for the one that enters it.
         let handle = |at: usize, sign: f64, tangents: Option<&Table<f64>>| {
-            let Some(tangents) = tangents.filter(|_| kind != Interpolation::Smooth) else {
+            let Some(tangents) = tangents.filter(|_| kind != Interpolation::CatmullRom) else {
                 let chord = point((at + 1).min(self.times.len() - 1)) - point(at.saturating_sub(1));
                 return point(at) + chord * (sign * length / chord.x / 3.0);
             };
@@ -217,7 +217,7 @@ impl Curve {
     }
 }
 
-/// A time, as a repeating curve sees it.
+/// A time, mapped into the keys of a repeating curve.
 struct Cycle {
     behavior: Behavior,
     /// 0 for the keys themselves.
@@ -229,14 +229,14 @@ struct Cycle {
 /// Where a curve's value jumps: where a step ends, where two keys share a time, and where a cycle starts again.
 pub struct Jumps<'a> {
     curve: &'a Curve,
-    /// Those within the keys.
+    /// The times of the jumps within the keys.
     times: Vec<f64>,
-    /// It cycles, and ends on another value than it starts with.
+    /// Whether the curve cycles, and ends on another value than it starts with.
     is_open: bool,
 }
 
 impl Jumps<'_> {
-    /// Whether there is one after the time `from`, up to and including `to`.
+    /// Returns whether there is a jump after the time `from`, up to and including `to`.
     pub fn between(&self, from: f64, to: f64) -> bool {
         let passed = |time: f64| self.times.partition_point(|&jump| jump <= time);
         let [start, end] = self.curve.span();
@@ -310,7 +310,7 @@ fn read_kinds(
         }
         _ => {
             approximation.get_or_insert_with(|| format!("{name} keys are joined by a plain smooth curve"));
-            Interpolation::Smooth
+            Interpolation::CatmullRom
         }
     };
     let mut kinds: Vec<_> = names.take(keys * width).map(kind).collect();

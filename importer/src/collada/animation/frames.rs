@@ -1,8 +1,5 @@
 //! The frame grid k / fps, and the rounding in files' times that hides it.
 
-use crate::{collada::xml::Element, limits};
-use vizir_formats::Result;
-
 /// Evenly spaced keys slower or faster than this were set by hand, not baked.
 const BAKED_RATES: std::ops::RangeInclusive<f64> = 9.99..=1000.0;
 
@@ -17,7 +14,7 @@ fn rounding_tolerance(frame: f64) -> f64 {
     (1e-5 * frame.abs()).clamp(0.02, 0.45)
 }
 
-/// The rate at which `times` were baked, if they were.
+/// Returns the rate at which `times` were baked, if they were.
 pub fn baked_rate(times: &[f64], has_handles: bool) -> Option<f64> {
     let [first, .., last] = times else { return None };
     if times.len() < if has_handles { BAKED_KEYS_WITH_HANDLES } else { BAKED_KEYS } {
@@ -55,37 +52,16 @@ pub fn snap(times: &mut [f64], fps: f64) {
     times.sort_by(f64::total_cmp);
 }
 
-/// A run of grid points.
+/// A run of frames on the grid.
 #[derive(Clone, Copy)]
 pub struct FrameRange {
-    first: f64,
+    /// The number of the first frame, which may be negative.
+    pub first: f64,
     pub count: usize,
-    fps: f64,
+    pub fps: f64,
 }
 
 impl FrameRange {
-    /// From the last grid point at or before the first key to the first at or after the last; one frame at time 0
-    /// if there are no keys. Each span comes with its channel, which an error names.
-    pub fn covering<'a>(spans: impl Iterator<Item = ([f64; 2], Element<'a>)>, fps: f64) -> Result<Self> {
-        let mut first = f64::INFINITY;
-        let mut last = f64::NEG_INFINITY;
-        for ([start, end], channel) in spans {
-            first = first.min((start * fps + 1e-6).floor());
-            last = last.max((end * fps - 1e-6).ceil());
-            if last - first >= limits::TRACK_FRAMES as f64 || !(last - first).is_finite() {
-                let keys = format!("keys from {} s to {} s", first / fps, last / fps);
-                return Err(
-                    channel.limit_error(format!("{keys} are past the limit of {} frames", limits::TRACK_FRAMES))
-                );
-            }
-        }
-        Ok(if first <= last {
-            Self { first, count: (last - first) as usize + 1, fps }
-        } else {
-            Self { first: 0.0, count: 1, fps }
-        })
-    }
-
     pub fn time(&self, frame: usize) -> f64 {
         (self.first + frame as f64) / self.fps
     }

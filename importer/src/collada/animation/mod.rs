@@ -1,4 +1,5 @@
-//! `<animation>`: from curves to frames. Curves are evaluated first and composed after, so a full turn stays a full turn.
+//! `<animation>`: from curves to frames. Curves are evaluated first and composed after, so a full turn stays a full
+//! turn.
 
 mod address;
 mod channels;
@@ -7,7 +8,7 @@ mod curve;
 mod frames;
 mod stack;
 
-pub use channels::{Channel, Channels, LENS_VALUES, apply_channels, cuts};
+pub use channels::{Channel, Channels, LENS_VALUES, apply_channels, cuts, frame_range};
 pub use clip::ClipSampler;
 pub use frames::FrameRange;
 pub use stack::TransformStack;

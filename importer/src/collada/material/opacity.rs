@@ -8,7 +8,7 @@ fn factor(effect: &Effect) -> f64 {
     effect.transparency.unwrap_or(1.0).clamp(0.0, 1.0)
 }
 
-/// What the texture of `<transparent>` means, if its image has alpha or if it has none.
+/// Returns what the texture of `<transparent>` means, if its image has alpha or if it has none.
 pub fn ramp(effect: &Effect, exporter: Exporter, has_alpha: bool) -> OpacityRamp {
     // A map with a factor of 0 would be pointless; exporters that count transparency leave it so.
     let factor = Some(factor(effect)).filter(|&factor| factor != 0.0).unwrap_or(1.0);
@@ -28,7 +28,7 @@ pub fn ramp(effect: &Effect, exporter: Exporter, has_alpha: bool) -> OpacityRamp
     }
 }
 
-/// The opacity of a material whose `<transparent>` has no texture.
+/// Returns the opacity of a material whose `<transparent>` has no texture.
 pub fn constant(effect: &Effect, exporter: Exporter) -> f64 {
     let factor = factor(effect);
     let [red, green, blue, alpha] = effect.transparent.color.unwrap_or([1.0; 4]);

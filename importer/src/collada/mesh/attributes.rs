@@ -74,7 +74,7 @@ impl<'a, 'b> AttributeReader<'a, 'b> {
         }
     }
 
-    /// Gives the primitive, and the file's number for its second UV set.
+    /// Returns the primitive, and the file's number for its second UV set.
     pub fn read(
         &mut self,
         element: Element<'a>,

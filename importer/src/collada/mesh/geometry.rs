@@ -27,7 +27,7 @@ pub struct GeometryReader<'a> {
 }
 
 impl GeometryReader<'_> {
-    /// Gives the shape, and the element of each of its primitives.
+    /// Returns the shape, and the element of each of its primitives.
     pub fn read<'a>(
         &self,
         geometry: Element<'a>,

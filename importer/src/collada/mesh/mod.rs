@@ -25,7 +25,7 @@ use vizir_formats::{Result, Warnings};
 pub struct ColladaMesh<'a> {
     pub source: SourceMesh,
     pub geometry: Element<'a>,
-    /// One for each of the source mesh's.
+    /// One for each of the source mesh's primitives.
     pub primitives: Vec<PrimitiveElement<'a>>,
     /// The `<source>` of its morph weights.
     pub morph_weights: Option<Element<'a>>,

@@ -13,7 +13,7 @@ pub struct Morph<'a> {
     pub weights: Element<'a>,
 }
 
-/// `reader` is what read the base mesh, which has `position_count` positions.
+/// Reads the targets with the `reader` of the base mesh, which has `position_count` positions.
 pub fn read<'a>(
     morph: Element<'a>,
     position_count: usize,

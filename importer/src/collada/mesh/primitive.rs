@@ -104,7 +104,7 @@ impl IndexTable {
         Ok(())
     }
 
-    /// Gives the number of its polygons.
+    /// Reads a `<polylist>`, and returns the number of its polygons.
     fn read_polylist(&mut self, polylist: Element, polygons: &mut PolygonSplitter) -> Result<usize> {
         for list in polylist.all("p") {
             self.append(list)?;
@@ -127,7 +127,7 @@ impl IndexTable {
         (self.indices.len() / self.stride) as u32
     }
 
-    /// Reads a `<p>` or `<h>`, and gives its rows.
+    /// Reads a `<p>` or `<h>`, and returns its rows.
     fn append(&mut self, list: Element) -> Result<Range<u32>> {
         let first = self.row_count();
         let indices = list.indices()?;

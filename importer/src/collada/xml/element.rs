@@ -110,12 +110,12 @@ impl<'a> Element<'a> {
         found.map(|(_, value)| &**value).filter(|value| !value.is_empty())
     }
 
-    /// What the artist calls it: its name, else its id.
+    /// Returns the element's name, else its id.
     pub fn label(self) -> Option<&'a str> {
         self.attribute("name").or_else(|| self.attribute("id"))
     }
 
-    /// The root is its own parent.
+    /// Returns the parent. The root is its own.
     pub fn parent(self) -> Self {
         self.at(self.record().parent)
     }
@@ -158,7 +158,7 @@ impl<'a> Element<'a> {
         text == "1" || text.eq_ignore_ascii_case("true")
     }
 
-    /// Every element with this id, those within this element first.
+    /// Returns every element with this id, those within this element first.
     pub fn with_id<'b>(self, id: &'b str) -> impl Iterator<Item = Self> + use<'a, 'b> {
         let ids = &self.document.ids;
         let hash = xxh3_64(id.as_bytes());
@@ -170,8 +170,8 @@ impl<'a> Element<'a> {
         all.map(move |&(_, index)| self.at(index)).filter(move |element| element.attribute("id") == Some(id))
     }
 
-    /// The element that a URL such as `#geom-Box` or `this-file.dae#geom-Box` names, among those whose name ends in
-    /// `kind`.
+    /// Returns the element that a URL such as `#geom-Box` or `this-file.dae#geom-Box` names, among those whose name
+    /// ends in `kind`.
     pub fn resolve(self, url: &str, kind: &str) -> Option<Self> {
         let find = |id: &str| self.parent().parent().with_id(id).find(|element| element.name().ends_with(kind));
         let find = |id: &str| find(id).or_else(|| find(&percent_decode_str(id).decode_utf8().ok()?));
@@ -212,7 +212,7 @@ impl<'a> Element<'a> {
         format!("<{}> names \"{}\", which is {fault}{proxy}", self.name(), names::abridged(url))
     }
 
-    /// Its `<input>` of a semantic.
+    /// Returns the `<input>` of a semantic.
     pub fn input(self, semantic: &str) -> Option<Self> {
         self.all("input").find(|input| input.attribute("semantic") == Some(semantic))
     }

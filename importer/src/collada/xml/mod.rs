@@ -1,4 +1,5 @@
-//! The XML of a Collada file: its elements, links, numbers and accessors. Nothing here knows what a mesh or a camera is.
+//! The XML of a Collada file: its elements, links, numbers and accessors. Nothing here knows what a mesh or a camera
+//! is.
 
 mod accessor;
 mod element;

@@ -39,35 +39,35 @@ impl Element<'_> {
         Ok(values)
     }
 
-    /// Its numbers, which need not be finite: Microsoft's `1.#QNAN` and `-nan(ind)` are read as NaN.
+    /// Parses the text as numbers, which need not be finite: Microsoft's `1.#QNAN` and `-nan(ind)` are read as NaN.
     pub fn floats(self) -> Result<Vec<f64>> {
         let not_finite =
             |word: &str| (word.contains(".#") || word.contains(",#") || word.contains("nan(")).then_some(f64::NAN);
         self.list("a number", |word| number(word).or_else(|| not_finite(word)))
     }
 
-    /// Its numbers, each of which fits the single precision of the files that are written.
+    /// Parses the text as numbers, each of which fits the single precision of the files that are written.
     pub fn finite_floats(self) -> Result<Vec<f64>> {
         self.list("a finite number", |word| number(word).filter(|&value| fits_f32(value)))
     }
 
-    /// Its first number, which may be wrapped in a `<float>` or the like.
+    /// Parses the first number, which may be wrapped in a `<float>` or the like.
     pub fn number(self) -> Result<f64> {
         let holder = self.children().next().unwrap_or(self);
         holder.finite_floats()?.first().copied().ok_or_else(|| self.error(format!("<{}> holds no number", self.name())))
     }
 
-    /// Its whole numbers, with the -1 that exporters write for "none" as [`NO_INDEX`].
+    /// Parses the text as indices, with the -1 that exporters write for "none" as [`NO_INDEX`].
     pub fn indices(self) -> Result<Vec<u32>> {
         self.list("an index", |word| word.parse().ok().or_else(|| (word == "-1").then_some(NO_INDEX)))
     }
 
-    /// An attribute that holds the number of a UV set.
+    /// Parses an attribute that holds the number of a UV set.
     pub fn set_number(self, key: &str) -> Option<usize> {
         self.attribute(key)?.trim().parse().ok()
     }
 
-    /// An attribute that counts or indexes things in the file, and so cannot be larger than the file.
+    /// Parses an attribute that counts or indexes things in the file, and so cannot be larger than the file.
     pub fn count(self, key: &str) -> Result<Option<usize>> {
         let Some(word) = self.attribute(key) else { return Ok(None) };
         let fault = |cause| self.error(format!("{key}=\"{word}\" of <{}> is {cause}", self.name()));

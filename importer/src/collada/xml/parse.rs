@@ -15,7 +15,7 @@ use vizir_formats::{
 /// An element. Records lie in document order, so an element's descendants follow it.
 pub struct ElementRecord<'a> {
     pub name: &'a str,
-    /// That of its start tag.
+    /// The line of its start tag.
     pub line: u32,
     pub parent: u32,
     /// The index after its last descendant.
@@ -152,7 +152,7 @@ fn reserve_one<T>(list: &mut Vec<T>, what: &str) -> Result<(), String> {
     list.try_reserve(1).map_err(|_| format!("there is not enough memory for the file's {what}"))
 }
 
-/// A value in which some `&` starts no entity. That one stays, and the real entities beside it are resolved.
+/// Unescapes a value in which some `&` starts no entity. That `&` stays, and the entities beside it are resolved.
 fn unescape_known(value: &str) -> String {
     let mut pieces = value.split('&');
     let mut text = pieces.next().unwrap_or_default().to_owned();

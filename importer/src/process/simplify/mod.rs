@@ -1,25 +1,38 @@
-//! Levels of detail: coarser copies of each batch, with how far they stray from it.
+//! Mesh simplification: makes each batch's levels of detail (LODs), each with an upper bound on its error.
+//!
+//! `lod_chain` chooses between two simplifiers. `quadric` is meshoptimizer's, which is fast. `edge_collapse` is ours,
+//! which is slower and needs about half the triangles for the same error. `thickness` limits how far each part of a
+//! mesh may move, and `hausdorff` and `edge_tracing` bound the error of the result.
+//!
+//! Three lengths recur:
+//! - A *distance* is the Hausdorff distance between two surfaces.
+//! - An *error* is that distance or, if it is greater, the length that a change in shading or texture counts as.
+//! - A *tolerance* is the distance by which a part may move, however small it is on screen.
+//!
+//! *Weights* are barycentric coordinates.
 
-mod body;
-mod borders;
-mod bound;
-mod deviation;
-mod fit;
-mod goal;
+mod adjacency_mesh;
+mod boundary;
+mod bvh;
+mod correspondence;
+mod edge_collapse;
+mod edge_tracing;
+mod error_metric;
 mod half_edges;
-mod lawson;
-mod levels;
-mod nearby;
+mod hausdorff;
+mod lod;
+mod lod_chain;
+mod minimax_fit;
+mod one_ring;
 mod overlay;
-mod patch;
 mod polygon;
-mod quick;
+mod quadric;
+mod query_mesh;
 mod silhouette;
-mod surface;
-mod target;
-mod thinner;
-mod trace;
-mod web;
-mod widths;
+mod thick_parts;
+mod thickness;
+mod triangle;
+mod triangle_mesh;
+mod vertex_placement;
 
-pub use levels::{InstancedBatch, add_lods};
+pub use lod_chain::{InstancedBatch, add_lods};

@@ -1,44 +1,46 @@
-//! Bounds the error at every point of a triangle, and not just at samples.
+//! Bounds the error at every point of a triangle, and not just at samples, by overlaying it on a target mesh.
 //!
 //! The triangle is cut into convex pieces that each lie over one face of the target. Against one face, an error is a
 //! convex function of the point, so it is greatest at a piece's corner. That holds however a piece is matched: a poor
 //! match only makes the bound less tight.
 
 use super::{
-    goal::{Goal, Metric, Piece, Walls},
-    polygon::{extent, middle, offsets, split},
-    surface::Triangle,
+    correspondence::{EdgePlanes, FaceMatcher, PieceBound},
+    error_metric::ErrorTerm,
+    polygon,
+    triangle::Triangle,
 };
 use glam::Vec3A;
 
 /// How often a piece may move on whole to a neighbouring face.
 const MAX_MOVES: u8 = 64;
 
-/// How often a piece that is poorly matched may be halved.
-const MAX_HALVINGS: u8 = 10;
+/// How often a piece that is poorly matched may be bisected.
+const MAX_BISECTIONS: u8 = 10;
 
-/// A piece that waits to be matched.
+/// A piece that waits to be measured.
 #[derive(Clone, Copy)]
-struct Pending {
-    /// Where its corners start in [`Overlay::corners`].
+struct PendingPiece {
+    /// Where its corners start in [`Overlay::pending_corners`].
     start: usize,
     face: u32,
     /// How often it has moved on whole since it was cut.
     moves: u8,
     /// Whether a search has chosen a face for it since then. Another search would only lead back there.
     was_located: bool,
-    halvings: u8,
+    bisections: u8,
 }
 
-/// A corner is the weights of the source triangle's corners. The lists are kept for their memory.
+/// The buffers are reused from one triangle to the next.
 #[derive(Clone, Default)]
 pub struct Overlay {
-    /// How many more cuts may be made. This bounds the work on a tangle, whose bound is then loose.
+    /// How many more cuts may be made. This bounds the work on meshes that do not match, whose bound is then loose.
     pub cuts_left: usize,
-    pending: Vec<Pending>,
-    corners: Vec<Vec3A>,
+    pending: Vec<PendingPiece>,
+    pending_corners: Vec<Vec3A>,
+    /// The piece at hand.
     polygon: Vec<Vec3A>,
-    inner: Vec<Vec3A>,
+    inside: Vec<Vec3A>,
 }
 
 impl Overlay {
@@ -46,113 +48,115 @@ impl Overlay {
         Self { cuts_left, ..Self::default() }
     }
 
-    /// Offers `visit` pieces that together cover `source`, until it answers false. `hint` is a face of the target near
-    /// the source, and on the same side of any seam.
-    pub fn cover(&mut self, source: Triangle, goal: Goal, hint: Option<u32>, mut visit: impl FnMut(Piece) -> bool) {
+    /// Calls `visit` with pieces that together cover `source`, until it returns false. `hint` is a face of the target
+    /// near the source, and on the same side of any seam.
+    pub fn cover(
+        &mut self,
+        source: Triangle,
+        matcher: FaceMatcher,
+        hint: Option<u32>,
+        mut visit: impl FnMut(PieceBound) -> bool,
+    ) {
         self.pending.clear();
-        self.corners.clear();
-        self.corners.extend(Vec3A::AXES);
-        let face = hint.unwrap_or_else(|| goal.locate(source, middle(&Vec3A::AXES), 0).0);
-        self.pending.push(Pending { start: 0, face, moves: 0, was_located: hint.is_none(), halvings: 0 });
-        while let Some(own) = self.pending.pop() {
+        self.pending_corners.clear();
+        self.pending_corners.extend(Vec3A::AXES);
+        let face = hint.unwrap_or_else(|| matcher.locate(source, &Vec3A::AXES, 0));
+        self.pending.push(PendingPiece { start: 0, face, moves: 0, was_located: hint.is_none(), bisections: 0 });
+        while let Some(piece) = self.pending.pop() {
             self.polygon.clear();
-            self.polygon.extend(self.corners.drain(own.start..));
-            if own.moves < MAX_MOVES
-                && let Some(moved) = self.trim(source, goal, own)
+            self.polygon.extend(self.pending_corners.drain(piece.start..));
+            if piece.moves < MAX_MOVES
+                && let Some(moved) = self.clip_to_face(source, matcher, piece)
             {
-                self.pending.push(Pending { start: self.corners.len(), ..moved });
-                self.corners.extend(&self.polygon);
+                self.pending.push(PendingPiece { start: self.pending_corners.len(), ..moved });
+                self.pending_corners.extend(&self.polygon);
                 continue;
             }
-            let mut piece = goal.measure(source, &self.polygon, own.face);
-            let mut may_halve = own.halvings < MAX_HALVINGS;
-            if let Metric::Texture(set) = goal.metric {
+            let mut bound = matcher.measure(source, &self.polygon, piece.face);
+            let mut may_bisect = piece.bisections < MAX_BISECTIONS;
+            if let ErrorTerm::Texture(set) = matcher.term {
                 // A face says where a texel is only if it holds that texel, or if the texture ends at its edge. Once a
                 // piece has come to such a face, it can at worst be on the wrong side of a seam.
-                if own.moves == MAX_MOVES || self.cuts_left == 0 {
-                    piece.error = f32::INFINITY;
+                if piece.moves == MAX_MOVES || self.cuts_left == 0 {
+                    bound.error = f32::INFINITY;
                 } else {
-                    may_halve = own.halvings == 0;
-                    piece = goal.measure_overhang(source, &self.polygon, set, piece);
+                    may_bisect = piece.bisections == 0;
+                    bound.error = matcher.error_with_overhang(source, &self.polygon, set, bound);
                 }
             }
-            if !goal.is_met_by(piece) && may_halve && self.cuts_left > 0 && !goal.confirms(source, piece) {
-                self.halve(source, goal, own);
-                continue;
-            }
-            if !visit(piece) {
+            if !matcher.is_sufficient(bound) && may_bisect && self.cuts_left > 0 && !matcher.is_tight(source, bound) {
+                self.bisect(source, matcher, piece);
+            } else if !visit(bound) {
                 return;
             }
         }
     }
 
-    /// Cuts the polygon across its length, and postpones each half with a face that is searched for afresh.
-    fn halve(&mut self, source: Triangle, goal: Goal, own: Pending) {
+    /// Cuts the polygon across its length, and queues each half with a face that is searched for afresh.
+    fn bisect(&mut self, source: Triangle, matcher: FaceMatcher, piece: PendingPiece) {
         self.cuts_left -= 1;
-        let positions = offsets(source, source[0].0);
-        let centre = positions * middle(&self.polygon);
-        let spokes = self.polygon.iter().map(|&corner| positions * corner - centre);
-        let axis = spokes.max_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).unwrap_or_default();
-        let mut outer = Vec::new();
-        self.inner.clear();
-        split(&self.polygon, positions.transpose_mul_vec3a(axis) - centre.dot(axis), &mut self.inner, &mut outer);
-        for half in [&self.inner, &outer].into_iter().filter(|half| !half.is_empty()) {
-            let face = goal.locate(source, middle(half), own.face).0;
-            // A half that suits its face is not cut any further, since the walls may be what led it astray.
-            let is_done = matches!(goal.metric, Metric::Shape) && goal.is_met_by(goal.measure(source, half, face));
-            let moves = if is_done { MAX_MOVES } else { 0 };
-            self.pending.push(Pending {
-                start: self.corners.len(),
+        let positions = source.offsets_from(source.positions[0]);
+        let centre = positions * polygon::centre(&self.polygon);
+        let radii = self.polygon.iter().map(|&corner| positions * corner - centre);
+        let axis = radii.max_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).unwrap_or_default();
+        let plane = positions.transpose_mul_vec3a(axis) - centre.dot(axis);
+        let mut outside = Vec::new();
+        self.inside.clear();
+        polygon::split(&self.polygon, plane, &mut self.inside, &mut outside);
+        for half in [&self.inside, &outside].into_iter().filter(|half| !half.is_empty()) {
+            let face = matcher.locate(source, half, piece.face);
+            // A half that suits its face is not clipped again, since the edge planes may be what led it astray.
+            let is_done =
+                matches!(matcher.term, ErrorTerm::Shape) && matcher.is_sufficient(matcher.measure(source, half, face));
+            self.pending.push(PendingPiece {
+                start: self.pending_corners.len(),
                 face,
-                moves,
+                moves: if is_done { MAX_MOVES } else { 0 },
                 was_located: true,
-                halvings: own.halvings + 1,
+                bisections: piece.bisections + 1,
             });
-            self.corners.extend(half);
+            self.pending_corners.extend(half);
         }
     }
 
-    /// Cuts off and postpones what of the polygon lies over other faces. If all that is left does, moves it on.
-    fn trim(&mut self, source: Triangle, goal: Goal, own: Pending) -> Option<Pending> {
-        let Walls { depths, beyond, overhang } = goal.walls(source, own.face);
-        let [mut least, mut most] = extent(&self.polygon, depths);
+    /// Cuts off and queues the parts of the polygon that lie over other faces. If all that is left lies over another
+    /// face, returns the piece moved there.
+    fn clip_to_face(&mut self, source: Triangle, matcher: FaceMatcher, piece: PendingPiece) -> Option<PendingPiece> {
+        let EdgePlanes { planes, neighbours, overhang } = matcher.edge_planes(source, piece.face);
+        let [mut least, mut most] = polygon::distance_range(&self.polygon, planes);
         if least.min_element() >= -overhang {
             return None;
         }
         // Seams come last, since it takes a search to cross one.
         for is_seam in [false, true] {
-            for edge in (0..3).filter(|&edge| beyond[edge].is_none() == is_seam) {
+            for edge in (0..3).filter(|&edge| neighbours[edge].is_none() == is_seam) {
                 if least[edge] >= -overhang || self.cuts_left == 0 {
                     continue;
                 }
                 if most[edge] <= overhang {
-                    let face = match beyond[edge] {
+                    let face = match neighbours[edge] {
                         Some(face) => face,
-                        None if own.was_located => own.face,
-                        None => goal.locate(source, middle(&self.polygon), own.face).0,
+                        None if piece.was_located => piece.face,
+                        None => matcher.locate(source, &self.polygon, piece.face),
                     };
-                    if face != own.face {
-                        return Some(Pending {
-                            face,
-                            moves: own.moves + 1,
-                            was_located: own.was_located || is_seam,
-                            ..own
-                        });
+                    if face != piece.face {
+                        let was_located = piece.was_located || is_seam;
+                        return Some(PendingPiece { face, moves: piece.moves + 1, was_located, ..piece });
                     }
                     continue;
                 }
                 self.cuts_left -= 1;
-                let start = self.corners.len();
-                self.inner.clear();
-                split(&self.polygon, depths[edge], &mut self.inner, &mut self.corners);
-                let face =
-                    beyond[edge].unwrap_or_else(|| goal.locate(source, middle(&self.corners[start..]), own.face).0);
-                if face == own.face {
-                    self.corners.truncate(start);
+                let start = self.pending_corners.len();
+                self.inside.clear();
+                polygon::split(&self.polygon, planes[edge], &mut self.inside, &mut self.pending_corners);
+                let outside = &self.pending_corners[start..];
+                let face = neighbours[edge].unwrap_or_else(|| matcher.locate(source, outside, piece.face));
+                if face == piece.face {
+                    self.pending_corners.truncate(start);
                 } else {
-                    self.pending.push(Pending { start, face, moves: 0, was_located: is_seam, ..own });
-                    std::mem::swap(&mut self.polygon, &mut self.inner);
-                    [least, most] = extent(&self.polygon, depths);
+                    self.pending.push(PendingPiece { start, face, moves: 0, was_located: is_seam, ..piece });
+                    std::mem::swap(&mut self.polygon, &mut self.inside);
+                    [least, most] = polygon::distance_range(&self.polygon, planes);
                 }
             }
         }

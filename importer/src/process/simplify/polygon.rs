@@ -1,44 +1,30 @@
-//! Convex polygons within a triangle. Each of their corners is the weights of the triangle's corners.
+//! Convex polygons within a triangle, with their corners as weights of the triangle's.
+//!
+//! A plane is given by the signed distances of the triangle's corners from it, so its dot product with a polygon's
+//! corner is that corner's signed distance.
 
-use super::surface::Triangle;
 use glam::{Mat3A, Vec3A};
 
-pub fn middle(polygon: &[Vec3A]) -> Vec3A {
+/// Returns the mean of the corners.
+pub fn centre(polygon: &[Vec3A]) -> Vec3A {
     polygon.iter().sum::<Vec3A>() / polygon.len() as f32
 }
 
-/// The least and the greatest depth of a polygon inside each wall.
+/// Returns the least and the greatest signed distance of a polygon from each of three planes.
 #[inline]
-pub fn extent(polygon: &[Vec3A], [a, b, c]: [Vec3A; 3]) -> [Vec3A; 2] {
-    let matrix = Mat3A::from_cols(a, b, c).transpose();
-    let depths = polygon.iter().map(|&corner| matrix * corner);
-    depths.fold([Vec3A::INFINITY, Vec3A::NEG_INFINITY], |[least, most], it| [least.min(it), most.max(it)])
+pub fn distance_range(polygon: &[Vec3A], planes: [Vec3A; 3]) -> [Vec3A; 2] {
+    let matrix = Mat3A::from_cols(planes[0], planes[1], planes[2]).transpose();
+    let distances = polygon.iter().map(|&corner| matrix * corner);
+    distances.fold([Vec3A::INFINITY, Vec3A::NEG_INFINITY], |[least, most], each| [least.min(each), most.max(each)])
 }
 
-/// Adds the corners of a convex polygon's two parts: where its dot product with `depths` is positive, and negative.
+/// Appends the corners of a polygon's part on the positive side of a plane to `inside`, and of the rest to `outside`.
 #[inline]
-pub fn split(polygon: &[Vec3A], depths: Vec3A, inner: &mut Vec<Vec3A>, outer: &mut Vec<Vec3A>) {
-    let mut from = polygon[polygon.len() - 1];
-    let mut from_depth = from.dot(depths);
-    for &to in polygon {
-        let depth = to.dot(depths);
-        if (depth < 0.0) != (from_depth < 0.0) {
-            let crossing = from.lerp(to, from_depth / (from_depth - depth));
-            inner.push(crossing);
-            outer.push(crossing);
-        }
-        if depth < 0.0 {
-            outer.push(to)
-        } else {
-            inner.push(to)
-        }
-        from = to;
-        from_depth = depth;
-    }
-}
-
-/// The matrix that takes a corner's weights to its offset from a point.
-#[inline]
-pub fn offsets([(a, _), (b, _), (c, _)]: Triangle, from: Vec3A) -> Mat3A {
-    Mat3A::from_cols(a - from, b - from, c - from)
+pub fn split(polygon: &[Vec3A], plane: Vec3A, inside: &mut Vec<Vec3A>, outside: &mut Vec<Vec3A>) {
+    vizir_formats::polygon::split(
+        polygon,
+        |corner| corner.dot(plane),
+        |corner| inside.push(corner),
+        |corner| outside.push(corner),
+    );
 }
