@@ -41,7 +41,9 @@ pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Res
             if screens.iter().any(|other| other.name == screen.name) {
                 return Err(element.error(format!("two screens are named \"{}\"", screen.name)));
             } else if screens.len() == MAX_SCREENS {
-                return Err(element.error(format!("the file is past the limit of {MAX_SCREENS} screens")));
+                return Err(element
+                    .place()
+                    .limit_error(format!("the file is past the limit of {MAX_SCREENS} screens")));
             }
             screens.push(screen);
         }

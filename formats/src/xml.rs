@@ -45,7 +45,7 @@ pub(crate) fn read<T>(
         return Err(place(text.find('\u{fffd}').unwrap_or(0)).error(text::ENCODING_ADVICE));
     }
     if let Some(offset) = find_excess_depth(&text) {
-        return Err(place(offset).error(format!("elements are nested more than {MAX_DEPTH} deep")));
+        return Err(place(offset).limit_error(format!("elements are nested more than {MAX_DEPTH} deep")));
     }
     let document = roxmltree::Document::parse(&text[leading_whitespace..]).map_err(|error| {
         use roxmltree::Error::{NoRootNode, UnclosedRootNode, UnexpectedEndOfStream};

@@ -2,7 +2,7 @@
 
 use super::cameras::Camera;
 use crate::command::Repeat;
-use vizir_formats::{Error, Result, listing};
+use vizir_formats::{Error, ErrorKind, Result, listing};
 
 /// A range of one camera's frames. The default is the whole track of the first camera that moves, at its own speed.
 ///
@@ -75,7 +75,8 @@ impl Segment {
 
 pub(crate) fn find_camera<'a>(cameras: &'a [Camera], default: &'a Camera, name: &str) -> Result<&'a Camera> {
     cameras.iter().chain([default]).find(|camera| camera.name() == name).ok_or_else(|| {
-        Error::new(format!("no camera \"{name}\"; the cameras are: {}", listing(cameras.iter().map(Camera::name))))
+        let names = listing(cameras.iter().map(Camera::name));
+        Error::new(format!("no camera \"{name}\"; the cameras are: {names}")).with_kind(ErrorKind::NotFound)
     })
 }
 

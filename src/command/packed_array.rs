@@ -74,7 +74,8 @@ impl<'de, T: Pod + Deserialize<'de>> Visitor<'de> for ListOrBase64<T> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        let Base64(bytes) = Base64::deserialize(IntoDeserializer::<E>::into_deserializer(text))?;
+        let Base64(bytes) = Base64::deserialize(IntoDeserializer::<E>::into_deserializer(text))
+            .map_err(|error| E::custom(format!("the string is not Base64: {error}")))?;
         if !bytes.len().is_multiple_of(size_of::<T>()) {
             return Err(E::custom(format!(
                 "{} bytes are not a whole number of items of {}",

@@ -25,8 +25,7 @@ impl Picture {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let png = texture::encode_png(self.size[0], self.size[1], &self.rgb);
-        safe_write::write(path, &png)
-            .map_err(|error| SourceLocation::path(path).error(format!("cannot write it: {error}")))
+        safe_write::write(path, &png).map_err(|error| SourceLocation::path(path).io_error("write it", &error))
     }
 }
 

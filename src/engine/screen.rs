@@ -14,7 +14,7 @@ impl Screen {
     pub fn read_all(path: impl AsRef<Path>) -> Result<(Vec<Self>, Vec<Warning>)> {
         let place = SourceLocation::path(path.as_ref());
         let mut warnings = Warnings::default();
-        let bytes = std::fs::read(path).map_err(|error| place.error(format!("cannot read it: {error}")))?;
+        let bytes = std::fs::read(path).map_err(|error| place.io_error("read it", &error))?;
         Ok((screens::read(&place, &bytes, &mut warnings)?.into_iter().map(Self).collect(), warnings.as_slice().into()))
     }
 

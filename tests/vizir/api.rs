@@ -176,12 +176,16 @@ fn replies_are_typed_and_read_back_from_their_json() {
 fn a_failed_reply_and_a_failed_load_have_the_code_of_their_error() {
     let set = support::Set::new();
     set.write("bad.scene.xml", "<Group");
+    set.write("deep.scene.xml", "<Group>".repeat(5000) + &"</Group>".repeat(5000));
     let served = Served::new(blind(&set, ""), &links(&set));
     let mut wire = served.client();
     for (line, code) in [
         (json!({"cmd": "pause", "paused": 1}), "invalid_input"),
         (json!({"cmd": "pick", "x": 0, "y": 0, "screen": "left"}), "not_found"),
+        (json!({"cmd": "play", "camera": "Rear"}), "not_found"),
+        (json!({"cmd": "camera", "name": "Rear"}), "not_found"),
         (json!({"cmd": "seek", "frame": 1e16}), "limit_exceeded"),
+        (json!({"cmd": "add", "scene": "deep.scene.xml"}), "limit_exceeded"),
         (json!({"cmd": "snapshot", "path": "a.png"}), "unsupported"),
         (json!({"cmd": "snapshot", "path": "../a.png"}), "permission_denied"),
         (json!({"cmd": "add", "scene": "bad.scene.xml"}), "invalid_content"),
@@ -192,6 +196,18 @@ fn a_failed_reply_and_a_failed_load_have_the_code_of_their_error() {
     wire.ok(json!({"cmd": "add", "scene": "bad.scene.xml", "wait": false}));
     let event = serde_json::from_value(wire.event("load_failed")).unwrap();
     assert!(matches!(event, Event::LoadFailed { code: ErrorKind::InvalidContent, .. }), "{event:?}");
+}
+
+#[test]
+fn a_failure_of_the_file_system_has_its_own_kind() {
+    let set = support::Set::new();
+    let picture = set.picture("");
+    assert_eq!(picture.save(set.path("lost/a.png")).unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(
+        picture.save(set.path("square.geo/a.png")).unwrap_err().kind(),
+        if cfg!(unix) { ErrorKind::Io } else { ErrorKind::NotFound }
+    );
+    assert_eq!(vizir::Screen::read_all(set.path("lost.screens.xml")).unwrap_err().kind(), ErrorKind::NotFound);
 }
 
 #[test]

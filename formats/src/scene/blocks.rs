@@ -97,7 +97,9 @@ impl Material {
                 let grain = unit_number("grain", 0.0)?;
                 materials.push(Self { name, color, opacity, gloss, grain });
                 if materials.len() > MAX_MATERIALS {
-                    return Err(element.error(format!("this is past the limit of {MAX_MATERIALS} materials")));
+                    return Err(element
+                        .place()
+                        .limit_error(format!("this is past the limit of {MAX_MATERIALS} materials")));
                 }
             }
             Ok(())

@@ -40,7 +40,7 @@ impl Emitter {
         let [delay, rate, spread] = element.numbers(TIMING, [0.0; 3])?;
         let max_count = element.required_count("maxCount")?;
         if max_count > MAX_PARTICLES {
-            return Err(element.error(format!("maxCount is past the limit of {MAX_PARTICLES}")));
+            return Err(element.place().limit_error(format!("maxCount is past the limit of {MAX_PARTICLES}")));
         }
         Ok(Self {
             material: element.required_string("material")?,

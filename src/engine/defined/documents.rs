@@ -111,7 +111,7 @@ pub fn material<'a>(defined: &DefineMaterial, texture: impl Fn(&str) -> Result<M
     } else if let Some(shininess) = defined.shininess.filter(|&shininess| shininess < 1.0) {
         return Err(Error::new(format!("shininess is {shininess}, and must be 1 or more")));
     } else if [defined.color, defined.specular, defined.emission].iter().flatten().flatten().any(|&light| light < 0.0) {
-        return Err(Error::new("a colour has no channel below 0"));
+        return Err(Error::new("color, specular and emission cannot be below 0"));
     }
     let place = SourceLocation::file(&format!("material \"{}\"", defined.name));
     let find = |name: &Option<String>| name.as_deref().map(&texture).transpose();

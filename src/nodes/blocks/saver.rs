@@ -69,7 +69,7 @@ pub struct Saver {
 impl Saver {
     /// Fails if the store has another. `known` are the files that the regions in memory come from.
     pub fn start(folder: &Path, materials: Arc<[String]>, known: FileHashes, problems: Problems) -> Result<Self> {
-        let failed = |error| SourceLocation::path(folder).error(format!("cannot write to the store: {error}"));
+        let failed = |error| SourceLocation::path(folder).io_error("write to the store", &error);
         let claim = safe_write::open_lock(&folder.join("vizir.lock")).map_err(failed)?;
         claim.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => {
@@ -135,7 +135,7 @@ impl Desk {
                         unsaved.remove(key);
                     }
                 }
-                Err(error) => outcome = Err(SourceLocation::path(&path).error(format!("cannot write it: {error}"))),
+                Err(error) => outcome = Err(SourceLocation::path(&path).io_error("write it", &error)),
             }
         }
         outcome

@@ -89,8 +89,7 @@ pub struct Store {
 
 fn list(folder: &Path) -> Result<Listing> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    let entries =
-        entries.map_err(|error| SourceLocation::path(folder).error(format!("cannot read the store: {error}")))?;
+    let entries = entries.map_err(|error| SourceLocation::path(folder).io_error("read the store", &error))?;
     let stamp = |entry: &fs::DirEntry| entry.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
     Ok(entries.iter().filter_map(|it| Some((region::key_of(it.file_name().to_str()?)?, stamp(it)))).collect())
 }
@@ -99,10 +98,12 @@ fn list(folder: &Path) -> Result<Listing> {
 fn read<T>(path: &Path, parse: impl FnOnce(&SourceLocation, &[u8]) -> Result<T>) -> Result<Option<T>> {
     let parsed = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        Err(error) => Err(Error::new(format!("cannot read it: {error}"))),
+        Err(error) => Err(SourceLocation::default().io_error("read it", &error)),
         Ok(bytes) => parse(&SourceLocation::default(), &bytes),
     };
-    parsed.map(Some).map_err(|error| SourceLocation::path(path).error(format!("{error}; {DAMAGE_ADVICE}")))
+    parsed
+        .map(Some)
+        .map_err(|error| SourceLocation::path(path).error(format!("{error}; {DAMAGE_ADVICE}")).with_kind(error.kind()))
 }
 
 impl Store {

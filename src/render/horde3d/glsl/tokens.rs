@@ -79,9 +79,9 @@ pub fn read(code: &ShaderCode, flags: u32) -> Result<Vec<TokenTree>> {
         };
         let mut tree = TokenTree { text, place: place(token.location.start), inner: Vec::new() };
         if count > MAX_TOKENS || open.len() > MAX_DEPTH {
-            return Err(tree
-                .place
-                .error(format!("the code is past the limit of {MAX_TOKENS} tokens or {MAX_DEPTH} nested brackets")));
+            return Err(tree.place.limit_error(format!(
+                "the code is past the limit of {MAX_TOKENS} tokens or {MAX_DEPTH} nested brackets"
+            )));
         }
         if tree.closer().is_some() {
             open.push(tree);
