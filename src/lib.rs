@@ -1,8 +1,18 @@
 //! The visualisation subsystem of operator-training simulators: Collada in, camera tracks and pictures out.
 //!
 //! A [`Scene`] holds nodes and cameras, a [`Player`] turns time into a [`View`], and a [`Renderer`] draws that on a
-//! [`Gpu`]. Only the last two need a graphics adapter. An [`Engine`] puts the three behind [`Command`]s,
-//! and a [`Server`] takes those from other processes. Space is right-handed, +Y up, in metres.
+//! [`Gpu`]. Only drawing needs a graphics adapter. Space is right-handed, +Y up, in metres.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Change a scene and ask about it | An [`Engine`], which runs [`Command`]s. It gives a [`Reply`] for each, and [`Event`]s |
+//! | Move many nodes in each frame | [`Engine::place_many`], with [`Handle`]s |
+//! | Make a scene with no files | [`Scene::empty`] and [`Scene::define_mesh`] |
+//! | Draw into a window or a texture | [`Canvas`], or [`Renderer::draw`] |
+//! | Take commands from other processes | [`Server`] |
+//! | Record an exercise and show it again | [`Engine::record`] and [`Replay`] |
+//! | Tell errors apart | [`Error::kind`] |
+//! | Get a log | Any `tracing` subscriber, and [`Gpu::forward_log`] for wgpu's messages |
 //!
 //! ```no_run
 #![doc = include_str!("../examples/film.rs")]
@@ -32,9 +42,11 @@ pub use engine::{
     Screen, Snapshot, bake, builtin, builtin_names, check, import,
 };
 pub use offline::bake::{BakeOptions, Baked};
-#[doc(hidden)]
-pub use render::device::canvas::Canvas;
-pub use render::{device::gpu::Gpu, settings::Settings, statistics::Statistics};
+pub use render::{
+    device::{canvas::Canvas, gpu::Gpu},
+    settings::Settings,
+    statistics::Statistics,
+};
 pub use scene::view::{Projection, View};
 pub use server::{Server, ServerConfig};
 pub use vizir_formats::{Error, ErrorKind, Result, Warning, WarningKind, material::Filtering};

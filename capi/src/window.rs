@@ -27,7 +27,7 @@ impl VizirWindow {
         let display = self.display.expose_provenance();
         let window = NonZeroIsize::new(self.window as isize);
         let window = window.filter(|_| display != 0).ok_or_else(|| Error::new("the window or its display is 0"))?;
-        let make = move |instance: &wgpu::Instance| {
+        let create_surface = move |instance: &wgpu::Instance| {
             let (raw_display_handle, raw_window_handle) = if cfg!(windows) {
                 let mut handle = rwh::Win32WindowHandle::new(window);
                 handle.hinstance = NonZeroIsize::new(display as isize);
@@ -45,6 +45,6 @@ impl VizirWindow {
             }
             .map_err(Error::new)
         };
-        Ok(Canvas::new(&Canvas::instance(wgpu::InstanceDescriptor::new_without_display_handle()), Box::new(make)))
+        Ok(Canvas::new(&Canvas::instance(wgpu::InstanceDescriptor::new_without_display_handle()), create_surface))
     }
 }

@@ -10,7 +10,7 @@ use super::{
         path_sandbox,
         protocol::{ClientMessage, ControlMessage, MessageBody},
     },
-    stage::{self, Offscreen},
+    screens::{self, Offscreen},
     wakeup::Wakeup,
 };
 use crate::{
@@ -274,7 +274,7 @@ impl Server {
     /// Call [`Engine::recover`] before acquiring the textures, and present them when this returns: the displays of a
     /// cluster all return together. A failure is reported as an [`Event::Problem`].
     pub fn frame(&mut self, targets: &[Option<&wgpu::Texture>]) {
-        self.run_frame(|server, _| stage::draw(&mut server.engine, targets));
+        self.run_frame(|server, _| screens::draw(&mut server.engine, targets));
     }
 
     /// Runs a frame for a display that has no windows. In lockstep nothing is drawn. A lost device is replaced.
@@ -296,7 +296,8 @@ impl Server {
         let is_new = self.follower.as_mut().is_none_or(|follower| follower.begin_frame(&mut self.engine));
         let is_shared =
             self.follower.is_some() || self.leader.as_ref().is_some_and(|leader| leader.stats().followers > 0);
-        let drawn = draw(self, is_new).and_then(|()| if is_shared { stage::finish(&mut self.engine) } else { Ok(()) });
+        let drawn =
+            draw(self, is_new).and_then(|()| if is_shared { screens::finish(&mut self.engine) } else { Ok(()) });
         if let Err(error) = drawn {
             self.engine.report_once(&error);
         }
@@ -314,7 +315,7 @@ impl Server {
     /// Sends the clients an [`Event::Click`] for a mouse button that was pressed at `point` in a picture of `size`.
     /// `screen` counts from 0, and `button` is numbered as in the event.
     pub fn click(&mut self, screen: usize, size: [u32; 2], point: [f64; 2], button: u32) -> Result<()> {
-        stage::click(&mut self.engine, screen, size, point, button)
+        screens::click(&mut self.engine, screen, size, point, button)
     }
 }
 

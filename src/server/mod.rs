@@ -6,7 +6,7 @@ mod config;
 mod event_loop;
 mod frame_clock;
 mod json_lines;
-mod stage;
+mod screens;
 mod wakeup;
 
 pub use config::ServerConfig;

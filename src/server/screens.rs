@@ -6,17 +6,28 @@ use crate::{
     render::device::gpu::{Gpu, texture_2d},
     scene::view::View,
 };
-use vizir_formats::{Error, Result};
+use vizir_formats::{Error, ErrorKind, Result};
 
-/// The view and stated size of each screen, or of the one picture.
-fn frames(engine: &Engine) -> Vec<(View, [u32; 2])> {
-    let names: Vec<_> = engine.outputs.screens.iter().map(|screen| Some(screen.name())).collect();
-    let names = if names.is_empty() { vec![None] } else { names };
-    names.into_iter().flat_map(|name| engine.outputs.frame(engine.view(), name)).collect()
+struct ScreenView {
+    view: View,
+    /// The size that the screens file or the settings state.
+    size: [u32; 2],
 }
 
+/// Returns the view of each screen or, with no screens, of the one picture.
+fn screen_views(engine: &Engine) -> Vec<ScreenView> {
+    let names: Vec<_> = engine.outputs.screens.iter().map(|screen| Some(screen.name())).collect();
+    let names = if names.is_empty() { vec![None] } else { names };
+    names
+        .into_iter()
+        .flat_map(|name| engine.outputs.frame(engine.view(), name))
+        .map(|(view, size)| ScreenView { view, size })
+        .collect()
+}
+
+/// Draws each screen that has a target.
 pub fn draw(engine: &mut Engine, targets: &[Option<&wgpu::Texture>]) -> Result<()> {
-    for ((view, _), target) in frames(engine).into_iter().zip(targets) {
+    for (ScreenView { view, .. }, target) in screen_views(engine).into_iter().zip(targets) {
         match target {
             Some(target) if engine.outputs.screens.is_empty() => engine.draw(&view, target)?,
             Some(target) => engine.outputs.draw(&mut engine.state, &view, target)?,
@@ -26,20 +37,21 @@ pub fn draw(engine: &mut Engine, targets: &[Option<&wgpu::Texture>]) -> Result<(
     Ok(())
 }
 
-/// Waits for the device.
+/// Waits until the device has finished all that was drawn.
 pub fn finish(engine: &mut Engine) -> Result<()> {
     engine.outputs.renderer.as_mut().map_or(Ok(()), |renderer| renderer.finish())
 }
 
 pub fn click(engine: &mut Engine, screen: usize, size: [u32; 2], [x, y]: [f64; 2], button: u32) -> Result<()> {
-    let (view, _) = frames(engine).into_iter().nth(screen).ok_or_else(|| Error::new("there is no such screen"))?;
+    let unknown = || Error::new(format!("there is no screen {screen}")).with_kind(ErrorKind::NotFound);
+    let view = screen_views(engine).into_iter().nth(screen).ok_or_else(unknown)?.view;
     let hit = rays::pick(&mut engine.state, &view, size, [x, y])?.map(Box::new);
     let screen = engine.outputs.screens.get(screen).map(|screen| screen.name().into());
     engine.emit(Event::Click { button, x, y, screen, hit });
     Ok(())
 }
 
-/// Textures that stand for windows where there are none.
+/// The render targets of a display that has no windows, one for each screen.
 #[derive(Default)]
 pub struct Offscreen(Vec<wgpu::Texture>);
 
@@ -55,11 +67,13 @@ impl Offscreen {
     pub fn draw(&mut self, engine: &mut Engine) -> Result<()> {
         let Some(gpu) = engine.gpu() else { return Ok(()) };
         if self.0.is_empty() {
-            let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::RENDER_ATTACHMENT);
-            let make = |(_, size)| gpu.device.create_texture(&texture_2d("screen", size, format, usage));
-            self.0 = gpu.guarded(|| Ok(frames(engine).into_iter().map(make).collect()))?;
+            let format = wgpu::TextureFormat::Rgba8Unorm;
+            let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+            let make =
+                |screen: ScreenView| gpu.device.create_texture(&texture_2d("screen", screen.size, format, usage));
+            self.0 = gpu.guarded(|| Ok(screen_views(engine).into_iter().map(make).collect()))?;
         }
-        // With no display to hold it back, the device's queue would grow.
+        // With no swapchain to throttle it, the device's queue would grow.
         draw(engine, &self.0.iter().map(Some).collect::<Vec<_>>()).and_then(|()| finish(engine))
     }
 }

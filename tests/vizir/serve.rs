@@ -65,5 +65,6 @@ fn the_log_is_quiet_until_a_flag_or_the_environment_asks_for_it() {
     mentions(&log("", "vizir=debug", 0), &[connection, r#"load{node="A"}"#, r#"command{cmd="seek"}"#, "refused"]);
     let only_info = log("--log vizir=info", "trace", 0);
     assert!(only_info.contains("loaded") && !only_info.contains("command"), "{only_info}");
+    mentions(&log("--log wgpu=debug", "", 0), &["wgpu: ", "module=\"wgpu_"]);
     mentions(&log("", "loud", 1), &["VIZIR_LOG: \"loud\" is neither"]);
 }

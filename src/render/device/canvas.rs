@@ -9,8 +9,30 @@ type SurfaceFactory = dyn Fn(&wgpu::Instance) -> Result<wgpu::Surface<'static>> 
 /// of each gives 30 frames a second on a screen of 60.
 const FRAMES_IN_FLIGHT: u32 = 2;
 
-/// For the `vizir` command and the C API. It is not a stable part of the library.
-#[doc(hidden)]
+/// The swapchain of an application's window. It is made again when the window is resized, or the surface or the device
+/// is lost.
+///
+/// ```no_run
+/// use vizir::{Canvas, Engine, Error, Renderer, Scene, Settings, wgpu};
+///
+/// # fn show(window: impl wgpu::WindowHandle + wgpu::rwh::HasDisplayHandle + Clone + 'static) -> vizir::Result<()> {
+/// let instance = Canvas::instance(wgpu::InstanceDescriptor::new_without_display_handle());
+/// let mut canvas = Canvas::new(&instance, move |instance| instance.create_surface(window.clone()).map_err(Error::new));
+/// let scene = Scene::open("hall")?;
+/// let renderer = Renderer::open_on(|| canvas.gpu(), &scene, &Settings::default())?;
+/// let mut engine = Engine::new(scene, Some(renderer));
+///
+/// // In each frame:
+/// if engine.recover(|| canvas.gpu())
+///     && let Some(gpu) = engine.gpu().cloned()
+///     && let Some(frame) = canvas.acquire(&gpu, [1280, 720])
+/// {
+///     engine.draw(&engine.view(), &frame.texture)?;
+///     Canvas::present(&gpu, frame);
+/// }
+/// # Ok(())
+/// # }
+/// ```
 pub struct Canvas {
     /// `None` after it was lost, until another can be made.
     surface: Option<wgpu::Surface<'static>>,
@@ -27,17 +49,26 @@ fn failed(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Canvas {
-    /// The instance for all of a display's windows.
+    /// Creates a wgpu instance with the backends that Vizir can draw on. One serves all of an application's windows.
     pub fn instance(descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
         instance::create(descriptor)
     }
 
     /// `create_surface` is called whenever a surface is needed.
-    pub fn new(instance: &wgpu::Instance, create_surface: Box<SurfaceFactory>) -> Self {
-        Self { surface: None, size: None, acquired: None, instance: instance.clone(), create_surface }
+    pub fn new(
+        instance: &wgpu::Instance,
+        create_surface: impl Fn(&wgpu::Instance) -> Result<wgpu::Surface<'static>> + Send + 'static,
+    ) -> Self {
+        Self {
+            surface: None,
+            size: None,
+            acquired: None,
+            instance: instance.clone(),
+            create_surface: Box::new(create_surface),
+        }
     }
 
-    /// Opens a device that can show on it.
+    /// Opens a device that can present to the window, with a new surface.
     pub fn gpu(&mut self) -> Result<Gpu> {
         // With no adapter there is no surface either, and the adapter is the one to report.
         let surface = self.renew();
@@ -45,7 +76,7 @@ impl Canvas {
         surface.and_then(|()| self.format(&gpu)).map(|_| gpu)
     }
 
-    /// Lets go of the surface, and so of the device that it was set up for. The next use makes another.
+    /// Drops the surface, and with it its hold on the device. The next use makes another.
     pub fn release(&mut self) {
         self.release_texture();
         self.surface = None;
@@ -67,7 +98,7 @@ impl Canvas {
     }
 
     /// The format of its textures: without sRGB conversion where there is the choice, since egui blends in sRGB.
-    pub fn format(&self, gpu: &Gpu) -> Result<wgpu::TextureFormat> {
+    fn format(&self, gpu: &Gpu) -> Result<wgpu::TextureFormat> {
         use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm};
         let capabilities = self.surface.as_ref().map(|surface| surface.get_capabilities(gpu.adapter()));
         let formats = capabilities.unwrap_or_default().formats;
@@ -75,7 +106,7 @@ impl Canvas {
         plain.or(formats.first()).copied().ok_or_else(|| failed("the adapter cannot show on this display"))
     }
 
-    /// The texture for the next picture of a window that has a size, or `None` while nothing can be shown.
+    /// Returns the texture for the next picture, or `None` while nothing can be shown. `size` is the window's, in pixels.
     pub fn acquire(&mut self, gpu: &Gpu, size: [u32; 2]) -> Option<wgpu::SurfaceTexture> {
         use wgpu::CurrentSurfaceTexture::{Occluded, Outdated, Suboptimal, Success, Timeout};
         let size = size.map(|side| side.min(gpu.device.limits().max_texture_dimension_2d));
@@ -101,7 +132,7 @@ impl Canvas {
         None
     }
 
-    /// Gives the size if it worked.
+    /// Returns the size if it worked.
     fn configure(&self, gpu: &Gpu, size @ [width, height]: [u32; 2]) -> Option<[u32; 2]> {
         let surface = self.surface.as_ref()?;
         let mut configuration = surface.get_default_config(gpu.adapter(), width, height)?;
@@ -122,6 +153,12 @@ impl Canvas {
     /// Shows a picture. If that fails, the next [`Canvas::acquire`] finds out why.
     pub fn present(gpu: &Gpu, frame: wgpu::SurfaceTexture) {
         _ = gpu.checked(|| gpu.queue.present(frame));
+    }
+}
+
+impl std::fmt::Debug for Canvas {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Canvas").field("size", &self.size).finish_non_exhaustive()
     }
 }
 

@@ -51,7 +51,7 @@ impl PanelWindow {
         let window = window::open(events, window::attributes(size))?;
         let target = window.clone();
         let make_surface = move |instance: &wgpu::Instance| instance.create_surface(target.clone()).map_err(Error::new);
-        let canvas = Canvas::new(&window::instance(events.owned_display_handle()), Box::new(make_surface));
+        let canvas = Canvas::new(&window::instance(events.owned_display_handle()), make_surface);
         Ok(Self { egui: egui_state(&window), window, canvas, painter: None })
     }
 

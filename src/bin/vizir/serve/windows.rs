@@ -161,12 +161,7 @@ impl App<'_, '_> {
             _ = proxy.send_event(SurfaceRequest { window: target.clone(), reply });
             surface.recv_timeout(SURFACE_TIMEOUT).map_err(|_| Error::new("the window does not respond"))?
         };
-        Ok(WindowSurface::new(
-            Canvas::new(&self.instance, Box::new(make_surface)),
-            window,
-            receiver,
-            is_wayland(events),
-        ))
+        Ok(WindowSurface::new(Canvas::new(&self.instance, make_surface), window, receiver, is_wayland(events)))
     }
 
     /// Opens the windows, and starts the serving thread.
