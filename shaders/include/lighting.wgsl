@@ -1,5 +1,5 @@
-// Tiled forward shading with the Blinn-Phong BRDF, shadow maps and fog. `shade` does all of it. Vertex shaders can call
-// only `incidence_of` and `blinn_phong_specular`.
+// Tiled forward shading with the Blinn-Phong BRDF (Blinn 1977), shadow maps and fog. `shade` does all of it. Vertex
+// shaders can call only `incidence_of` and `blinn_phong_specular`.
 
 #include "builtin:shaders/include/fog.wgsl"
 #include "builtin:shaders/include/probes.wgsl"

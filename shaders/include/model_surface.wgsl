@@ -47,7 +47,8 @@ fn perturbed_normal(normal: vec3f, slopes: vec2f, position: vec3f, uv: vec2f) ->
 #ifdef _F03_ParallaxMapping
 const PARALLAX_STEPS = 12.0;
 
-// Parallax occlusion mapping: moves the UVs to where the ray from the eye meets the relief, which is cut into the surface.
+// Parallax occlusion mapping (Tatarchuk 2006): moves the UVs to where the ray from the eye meets the relief, which is cut
+// into the surface.
 fn parallax_shifted(in: Varyings) -> Varyings {
     let position = in.position_u.xyz;
     let normal = unit(in.normal_v.xyz);

@@ -9,7 +9,7 @@
 @group(OIT_GROUP) @binding(2) var vzx_records: texture_storage_2d<rgba32uint, write>;
 @group(OIT_GROUP) @binding(3) var vzx_depths: DEPTH_TEXTURE;
 
-// Before the author's code, which may discard the fragment's neighbours. Gives the depth's slopes.
+// Before the author's code, which may discard the fragment's neighbours. Returns the depth's slopes.
 fn vzx_before(position: vec4f) -> vec2f {
     return vec2f(dpdx(position.z), dpdy(position.z));
 }
@@ -38,7 +38,7 @@ fn vzx_visible_samples(at: vec4f, slopes: vec2f) -> u32 {
         | vzx_depth_test(at, slopes, 6u, 3.0, 7.0) | vzx_depth_test(at, slopes, 7u, 7.0, -7.0);
 }
 
-// After the author's code. Gives the colour of a fragment that is to be blended into the target.
+// After the author's code. Returns the colour of a fragment that is to be blended into the target.
 fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, authored: vec4f) -> vec4f {
     let color = select(vec4f(authored.rgb, saturate(authored.a)), saturate(authored), VZX_CLAMPED);
     let radiance = vzx_radiance(color);

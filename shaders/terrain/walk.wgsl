@@ -1,5 +1,6 @@
-// Height field ray casting with maximum mipmaps. A ray skips each cell whose top it clears, and stops descending where a
-// cell is `coarseness` pixels wide. There the heights fade from one level into the next, so nothing pops.
+// Height field ray casting with maximum mipmaps (Tevs, Ihrke and Seidel 2008). A ray skips each cell whose top it clears,
+// and stops descending where a cell is `coarseness` pixels wide. There the heights fade from one level into the next,
+// so nothing pops.
 
 #include "builtin:shaders/terrain/rays.wgsl"
 

@@ -61,7 +61,7 @@ impl Outputs {
         self.lost = None;
     }
 
-    /// The view and size of a screen, or of the whole picture where there are no screens.
+    /// Returns the view and size of a screen, or of the whole picture where there are no screens.
     pub fn frame(&self, camera: View, name: Option<&str>) -> Result<(View, [u32; 2])> {
         match (self.screens.iter().find(|screen| name.is_none_or(|name| name == screen.name())), name) {
             (Some(screen), _) => Ok((screen.view(&camera), screen.size().unwrap_or(self.size))),

@@ -12,7 +12,7 @@ const RETRY: Duration = Duration::from_millis(250);
 pub const RESET_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Engine {
-    /// The error that says why its device was lost, until that is replaced. Each picture fails with it.
+    /// Returns the error that says why its device was lost, until that is replaced. Each picture fails with it.
     pub fn device_loss(&self) -> Option<Error> {
         match &self.outputs.renderer {
             Some(renderer) => renderer.gpu()?.loss(),
@@ -20,9 +20,9 @@ impl Engine {
         }
     }
 
-    /// Replaces a lost device by the one that `open` gives, such as [`Gpu::new`], and gives whether the engine can draw.
-    /// The scene stays as it is. Call this before each frame: it is quick while the device works, and never waits for
-    /// a driver. The loss, and a failure to make up for it, are reported as an [`Event::Problem`].
+    /// Replaces a lost device by the one that `open` gives, such as [`Gpu::new`], and returns whether the engine can
+    /// draw. The scene stays as it is. Call this before each frame: it is quick while the device works, and never waits
+    /// for a driver. The loss, and a failure to make up for it, are reported as an [`Event::Problem`].
     ///
     /// `open` must first drop the caller's own textures, surfaces and clones of the lost [`Gpu`]. Direct3D 12 opens no
     /// device on an adapter while anything of the lost one is left.
@@ -35,7 +35,7 @@ impl Engine {
         true
     }
 
-    /// Gives the faults of the resources that are left out on the new device, or `None` while there is no device.
+    /// Returns the faults of the resources that are left out on the new device, or `None` while there is no device.
     fn replace_lost_device(&mut self, open: impl FnOnce() -> Result<Gpu>) -> Option<Vec<Error>> {
         let Some(loss) = self.device_loss() else { return Some(Vec::new()) };
         if let Some(renderer) = self.outputs.renderer.take() {

@@ -51,7 +51,7 @@ pub enum Preload {
 }
 
 impl Preload {
-    /// Gives what it has loaded on a device for `subscene`, if anything, or the first error.
+    /// Returns what it has loaded on a device for `subscene`, if anything, or the first error.
     pub fn run(self, subscene: &World) -> Result<Option<Resources>> {
         match self {
             Self::Raster(preload, providers) => preload.run(subscene, providers),
@@ -64,13 +64,13 @@ fn frame<'a>(scene: &'a Scene, view: &'a View, target: Option<&'a wgpu::Texture>
     Frame { world: &scene.world, clips: &scene.clips, view, target }
 }
 
-/// The view from which the rasteriser warms up.
+/// Returns the view from which the rasteriser warms up.
 fn warmup_view(scene: &Scene) -> View {
     scene.default_camera.view(0.0)
 }
 
-/// Moves the scene to a view's time, and gives the view from where its camera then is. A live picture does not wait for
-/// what streams in around the eye.
+/// Moves the scene to a view's time, and returns the view from where its camera then is. A live picture does not wait
+/// for what streams in around the eye.
 fn pose(scene: &mut Scene, view: &View, is_live: bool) -> View {
     let view = scene.pose(view);
     scene.look_from(view.eye().0, is_live);
@@ -84,7 +84,7 @@ pub(super) fn load_rasterizer(gpu: &Gpu, scene: &Scene, settings: &Settings) -> 
     Rasterizer::new(gpu, providers, settings, camera_pipeline, frame(scene, &warmup_view(scene), None))
 }
 
-/// The error that has kept a rasteriser from loading.
+/// Returns the error that has kept a rasteriser from loading.
 fn fatal_error(mut loader: Box<Loader>) -> Error {
     loader.errors.pop().expect("a rasteriser that fails to load lists the cause")
 }
@@ -137,7 +137,7 @@ impl Renderer {
         }
     }
 
-    /// Reads the scene's resources again. Gives the errors of those that it has to leave out.
+    /// Reads the scene's resources again. Returns the errors of those that it has to leave out.
     pub(crate) fn rebuild(blueprint: &Blueprint, gpu: &Gpu, scene: &Scene) -> Result<(Self, Vec<Error>)> {
         let mut errors = Vec::new();
         let load = || match blueprint {
@@ -190,7 +190,7 @@ impl Renderer {
 
 /// Drawing.
 impl Renderer {
-    /// Runs `work` if `scene` is the renderer's own, and gives the loss of the device as an error.
+    /// Runs `work` if `scene` is the renderer's own, and returns the loss of the device as an error.
     fn with_backend<T>(&mut self, scene: SceneId, work: impl FnOnce(&mut Backend) -> Result<T>) -> Result<T> {
         if scene != self.scene {
             return Err(Error::new("the renderer was made for another scene"));
@@ -218,7 +218,7 @@ impl Renderer {
         })
     }
 
-    /// Has it keep what it needs for so many sizes, to draw them by turns.
+    /// Keeps the viewports of so many picture sizes, so that screens can be drawn by turns.
     pub(crate) fn keep_sizes(&mut self, count: usize) {
         if let Backend::Raster(rasterizer) = &mut self.backend {
             let kept_sizes = &mut rasterizer.views.desc.kept_sizes;
@@ -279,7 +279,7 @@ impl Renderer {
         }
     }
 
-    /// What was left out, reduced or probably misspelt in the materials, shaders and pipeline.
+    /// Returns what was left out, reduced or probably misspelt in the materials, shaders and pipeline.
     pub fn warnings(&self) -> &[Warning] {
         match &self.backend {
             Backend::Raster(rasterizer) => rasterizer.resources.loader.warnings.as_slice(),
@@ -287,7 +287,7 @@ impl Renderer {
         }
     }
 
-    /// The work that the last picture took.
+    /// Returns the work that the last picture took.
     pub fn statistics(&self) -> Statistics {
         match &self.backend {
             Backend::Raster(rasterizer) => rasterizer.statistics(),
@@ -297,7 +297,7 @@ impl Renderer {
         }
     }
 
-    /// How many it holds of each kind of resource.
+    /// Returns the number of loaded resources of each kind.
     pub(crate) fn resource_counts(&self) -> Vec<(&'static str, usize)> {
         match &self.backend {
             Backend::Raster(rasterizer) => rasterizer.resources.counts(),

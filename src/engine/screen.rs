@@ -28,12 +28,12 @@ impl Screen {
         self.0.size
     }
 
-    /// Where its window's top left corner should lie on the desktop, if the file says.
+    /// Returns where its window's top left corner should lie on the desktop, if the file says.
     pub fn position(&self) -> Option<[i32; 2]> {
         self.0.position
     }
 
-    /// The monitor that it should fill, counted from 0, if the file names one.
+    /// Returns the monitor that it should fill, counted from 0, if the file names one.
     pub fn monitor(&self) -> Option<usize> {
         self.0.monitor.map(|index| index as usize)
     }

@@ -29,7 +29,7 @@ pub struct Traced {
     pub time: Duration,
 }
 
-/// Whether the settings, or else the scene's camera, ask for the ray tracer.
+/// Returns whether the settings, or else the scene's camera, ask for the ray tracer.
 pub fn is_wanted(scene: &Scene, settings: &Settings) -> bool {
     settings.pipeline.as_ref().or(scene.default_camera.pipeline.as_ref()).is_some_and(|name| name == NAME)
 }

@@ -35,11 +35,11 @@ struct DrawnEmitter {
 #[derive(Default)]
 pub struct EmitterProvider {
     emitters: FxHashMap<NodeId, DrawnEmitter>,
-    /// Those of one emitter at a time. Only their memory is kept.
+    /// Scratch space for the particles of one emitter at a time.
     particles: Vec<Particle>,
 }
 
-/// A quad for each of so many particles.
+/// Returns a quad for each of so many particles.
 fn billboards(count: u32, resources: &mut Resources) -> Submesh {
     let vertices: Vec<_> = (0..count).flat_map(|particle| QUAD_UVS.map(|[u, v]| [u, v, particle as f32])).collect();
     let indices: Vec<_> = (0..count).flat_map(|particle| QUAD_INDICES.map(|index| 4 * particle + index)).collect();

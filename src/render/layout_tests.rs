@@ -27,7 +27,7 @@ fn wgsl(files: &[&str]) -> Module {
     naga::front::wgsl::parse_str(&internal::source(files, 1).replace("OIT_GROUP", "0")).unwrap()
 }
 
-/// The members and the size of a shader's struct.
+/// Returns the members and the size of a shader's struct.
 fn layout(module: &Module, name: &str) -> (Members, usize) {
     let (_, found) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();
     let TypeInner::Struct { members, span } = &found.inner else { panic!("{name} is no struct") };

@@ -59,8 +59,8 @@ impl RasterPreload {
         }
     }
 
-    /// Gives the resources with all that `subscene` needs, or its first error. On a device that is lost it gives nothing:
-    /// the renderer that takes over loads the whole scene.
+    /// Returns the resources with all that `subscene` needs, or its first error. On a device that is lost it returns
+    /// nothing: the renderer that takes over loads the whole scene.
     pub fn run(self, subscene: &World, providers: Vec<Box<dyn DrawProvider>>) -> Result<Option<Resources>> {
         let _span = tracing::info_span!("preload").entered();
         let gpu = self.resources.gpu().clone();
@@ -98,7 +98,7 @@ impl RasterPreload {
 
 /// Offers an instance of each of some batches, and a mirrored one where that has been drawn.
 struct StandIns {
-    /// Those that have no instance yet.
+    /// The batches that have no instance yet.
     batches: Vec<BatchId>,
     is_overlay: bool,
 }

@@ -31,7 +31,7 @@ use vizir_formats::{
 /// One picture to draw.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
-    /// It must be posed for the view's time.
+    /// The world, posed for the view's time.
     pub world: &'a World,
     pub clips: &'a SceneClips,
     pub view: &'a View,
@@ -45,7 +45,7 @@ pub struct Rasterizer {
     pub views: ViewSet,
     blitter: Blitter,
     counters: Counters,
-    /// Of the last frame, without the device's counters.
+    /// The last frame's statistics, without the device's counters.
     statistics: Statistics,
 }
 
@@ -54,8 +54,8 @@ impl Rasterizer {
     /// Loads all that a world can show, and warms up with a frame. `providers` has one for each node type, and
     /// `camera_pipeline` is the pipeline that the scene's camera names.
     ///
-    /// What is at fault is left out, and listed in the loader's errors. If nothing can be drawn, the loader is the error,
-    /// and the cause is the last of its errors.
+    /// What is at fault is left out, and listed in the loader's errors. If nothing can be drawn, the loader is the
+    /// error, and the cause is the last of its errors.
     pub fn new(
         gpu: &Gpu,
         providers: Vec<Box<dyn DrawProvider>>,

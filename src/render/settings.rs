@@ -15,12 +15,13 @@ pub struct Settings {
     /// The most samples of a texture that is seen at a slant, from 1 to 16. By default it is 8, or 1 on a software
     /// adapter. Horde3D's pipelines always have 1.
     pub anisotropy: Option<u16>,
-    /// `forward`, `deferred`, `hdr` or `raytrace`, a resource name, or a file. By default it is the one that the scene's
-    /// camera names, else Horde3D's for Horde3D's content, else `forward`.
+    /// `forward`, `deferred`, `hdr` or `raytrace`, a resource name, or a file. By default it is the one that the
+    /// scene's camera names, else Horde3D's for Horde3D's content, else `forward`.
     pub pipeline: Option<String>,
     /// Whether lights that have shadow maps cast shadows; true by default.
     pub shadows: bool,
-    /// Whether a pipeline's `PER_PIXEL` stages sort each pixel's fragments (order-independent transparency); true by default. If not, they sort objects.
+    /// Whether a pipeline's `PER_PIXEL` stages sort each pixel's fragments (order-independent transparency); true by
+    /// default. If not, they sort objects.
     pub exact_translucency: bool,
     /// Whether coarser LODs are drawn where their error is under a pixel; true by default.
     pub levels_of_detail: bool,

@@ -8,9 +8,9 @@ use std::time::Duration;
 pub struct Statistics {
     /// Calls to the device, each of which may draw many instances of many meshes.
     pub draw_calls: usize,
-    /// Those sent to the device, every instance counted.
+    /// The triangles sent to the device, every instance counted.
     pub triangles: u64,
-    /// Those of them that the device then left out as hidden. The device counts this, so until
+    /// The triangles that the device's Hi-Z test then culled. The device counts this, so until
     /// [`Renderer::finish`](crate::Renderer::finish) it is of an earlier picture.
     pub hidden_triangles: u64,
     /// The triangles of occluders, which were sent once more for the depth prepass.
@@ -20,7 +20,7 @@ pub struct Statistics {
     /// The instances and bounding boxes that the renderer has updated since the picture before. It grows with what has
     /// changed in the scene, and not with the scene's size.
     pub scene_updates: usize,
-    /// From the call to the moment when its commands were ready to submit.
+    /// The time from the call to the moment when its commands were ready to submit.
     pub cpu_time: Duration,
     /// The render pipelines that it holds. Drawing makes no more, unless a node becomes mirrored or first fades.
     pub render_pipelines: usize,

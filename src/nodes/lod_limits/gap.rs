@@ -17,8 +17,8 @@ const MIN_COSINE: f32 = 0.25;
 /// The share of a triangle, along its edges, that does not count, so that tiles side by side are not layers.
 const RIM: f32 = 1e-3;
 
-/// The transform from one mesh to the other is rounded to this share of their sizes. It then stays the same for the parts
-/// of a machine while that moves, and their result is found in the cache.
+/// The transform from one mesh to the other is rounded to this share of their sizes. It then stays the same for the
+/// parts of a machine while that moves, and their result is found in the cache.
 const ROUNDING: f64 = 1.0 / (1 << 18) as f64;
 
 /// The most results that are cached.
@@ -34,14 +34,14 @@ pub struct PlacedShape<'a> {
 }
 
 impl PlacedShape<'_> {
-    /// The box within which a layer could limit it.
+    /// Returns the box within which a layer could limit it.
     #[inline]
     pub fn search_bounds(&self) -> Aabb {
         let gap = self.widest_gap();
         Aabb { min: self.instance.bounds.min - gap, max: self.instance.bounds.max + gap }
     }
 
-    /// The gap that its coarsest LOD needs, in world space.
+    /// Returns the gap that its coarsest LOD needs, in world space.
     #[inline]
     fn widest_gap(&self) -> f64 {
         f64::from(self.shape.needed_gap(self.shape.coarsest_lod()) * self.instance.max_scale())
@@ -63,7 +63,7 @@ struct PairKey {
 pub struct GapCache(Mutex<FxHashMap<PairKey, u8>>);
 
 impl GapCache {
-    /// The coarsest LOD of `own`, up to `limit`, that `other` leaves room for.
+    /// Returns the coarsest LOD of `own`, up to `limit`, that `other` leaves room for.
     #[inline]
     pub fn max_lod(&self, own: PlacedShape, other: PlacedShape, limit: u8) -> u8 {
         // These tests are for the coarsest LOD of all, so that the answer does not depend on the order of the neighbours.
@@ -103,8 +103,8 @@ impl GapCache {
     }
 }
 
-/// Whether a plane lies between two shapes, and neither has a triangle that faces away from the other near enough to that
-/// plane to limit the first. Solids that stand beside or on each other pass this test.
+/// Returns whether a plane lies between two shapes, and neither has a triangle that faces away from the other near
+/// enough to that plane to limit the first. Solids that stand beside or on each other pass this test.
 #[inline]
 fn are_separated(pair: [PlacedShape; 2], transforms: &[DAffine3; 2]) -> bool {
     let needed = pair[0].widest_gap();
@@ -132,7 +132,7 @@ fn are_separated(pair: [PlacedShape; 2], transforms: &[DAffine3; 2]) -> bool {
 struct ShapePair<'a> {
     own: &'a LodShape,
     other: &'a LodShape,
-    /// Rounded.
+    /// The transform between the two, rounded.
     own_from_other: Affine3A,
     /// How far that rounding may have moved the other.
     slack: f32,
@@ -140,7 +140,7 @@ struct ShapePair<'a> {
 }
 
 impl<'a> ShapePair<'a> {
-    /// `None` if the transform is not finite.
+    /// Returns `None` if the transform is not finite.
     fn new(own: PlacedShape<'a>, other: PlacedShape<'a>, own_from_other: DAffine3) -> Option<Self> {
         let size_of = |shape: &LodShape| {
             let Aabb { min, max } = shape.triangles.bounds();
@@ -188,7 +188,7 @@ fn normal([a, b, c]: [Vec3A; 3]) -> Vec3A {
     (b - a).cross(c - a).normalize_or_zero()
 }
 
-/// The least distance from a triangle to the part of a layer that is straight over or under it, if any is.
+/// Returns the least distance from a triangle to the part of a layer that is straight over or under it, if any is.
 fn least_height(triangle @ [a, b, c]: [Vec3A; 3], layer: [Vec3A; 3]) -> Option<f32> {
     // In the triangle's own space, x and y are its second and third barycentric coordinates, and z is the height.
     let triangle_from_mesh = Mat3A::from_cols(b - a, c - a, normal(triangle)).try_inverse()?;

@@ -2,10 +2,10 @@
 //! just behind, and faces the same way.
 //!
 //! A sign a millimetre off a drum is buried by a LOD that bulges, and a lining shows through one that sinks, however
-//! far below a pixel that is. No LOD can be made safe against both, since any mesh can be put anywhere. So each instance
-//! gets a coarsest LOD, which moves its surface by under half the gap to the nearest layer. That is the least of what
-//! each neighbour allows, so it follows from where the instances stand: not from the view, their indices or the order of
-//! their changes. It is worked out again only around the instances that change.
+//! far below a pixel that is. No LOD can be made safe against both, since any mesh can be put anywhere. So each
+//! instance gets a coarsest LOD, which moves its surface by under half the gap to the nearest layer. That is the least
+//! of what each neighbour allows, so it follows from where the instances stand: not from the view, their indices or the
+//! order of their changes. It is worked out again only around the instances that change.
 
 mod gap;
 mod shape;
@@ -36,7 +36,7 @@ enum Status {
     Settled,
     /// Its limiter has changed, so its limit is found afresh.
     Released,
-    /// It has changed itself, so it may limit its neighbours too.
+    /// The instance itself has changed, so it may limit its neighbours too.
     Changed,
 }
 
@@ -48,7 +48,7 @@ struct Limit {
     limiter: Option<usize>,
 }
 
-/// It knows instances by their indices in one [`InstanceSet`].
+/// The LOD limits of instances, which are known by their indices in one [`InstanceSet`].
 #[derive(Default)]
 pub struct LodLimits {
     tracked: Vec<Option<Tracked>>,
@@ -56,7 +56,7 @@ pub struct LodLimits {
     /// The instances that are not settled.
     unsettled: Vec<usize>,
     shapes: LodShapeCache,
-    /// Of the [search bounds](PlacedShape::search_bounds) of the instances that are shown.
+    /// A BVH of the [search bounds](PlacedShape::search_bounds) of the instances that are shown.
     bvh: DynamicBvh,
     gaps: GapCache,
     /// Each limiter, with an instance that it limits.
@@ -86,8 +86,8 @@ impl LodLimits {
         self.unsettle(instance, Status::Changed);
     }
 
-    /// Sets the instances' `max_lod` wherever it may have changed. `moved` are those that were placed, deformed, shown or
-    /// hidden, and `has_ground` is whether the scene has surfaces that are not meshes, such as terrain.
+    /// Sets the instances' `max_lod` wherever it may have changed. `moved` are those that were placed, deformed, shown
+    /// or hidden, and `has_ground` is whether the scene has surfaces that are not meshes, such as terrain.
     pub fn update(&mut self, instances: &mut InstanceSet, moved: impl IntoIterator<Item = usize>, has_ground: bool) {
         let ground_changed = std::mem::replace(&mut self.has_ground, has_ground) != has_ground;
         let all = 0..if ground_changed { self.tracked.len() } else { 0 };

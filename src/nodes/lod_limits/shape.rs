@@ -14,11 +14,11 @@ use vizir_formats::{
 };
 
 pub struct LodShape {
-    /// No other shape ever has it.
+    /// A number that no other shape ever has.
     pub id: u64,
     key: ShapeKey,
     pub triangles: MeshBlas,
-    /// Of any other shape, only an instance's box is known.
+    /// Whether the shape is rigid triangles. Of any other, only an instance's box is known.
     pub has_rigid_triangles: bool,
     /// For the full detail and then each LOD, the gap that it and all finer ones need. That is twice the distance by
     /// which they move the surface, since the other layer may move too.
@@ -39,17 +39,17 @@ impl LodShape {
         self.needed_gaps[usize::from(lod)]
     }
 
-    /// The coarsest LOD that fits a gap.
+    /// Returns the coarsest LOD that fits a gap.
     pub fn lod_for_gap(&self, gap: f32) -> u8 {
         self.needed_gaps[1..].partition_point(|&needed| needed <= gap) as u8
     }
 
-    /// The coarsest LOD that cannot sink into ground that the shape lies on, as a road on terrain would.
+    /// Returns the coarsest LOD that cannot sink into ground that the shape lies on, as a road on terrain would.
     pub fn coarsest_lod_on_ground(&self) -> u8 {
         if self.coarsest_lod() == 0 { 0 } else { self.lod_for_gap(self.support().least_thickness) }
     }
 
-    /// Made at the first call.
+    /// Returns the support table, which is made at the first call.
     #[inline]
     pub fn support(&self) -> &SupportTable {
         self.support.get_or_init(|| SupportTable::new(&self.triangles))
@@ -58,7 +58,7 @@ impl LodShape {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct ShapeKey {
-    /// It stays the geometry's own while a shape holds that.
+    /// The geometry's address, which cannot be reused while a shape holds the geometry.
     geometry_address: usize,
     batch: [u32; 2],
     topology: Topology,

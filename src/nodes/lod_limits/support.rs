@@ -4,7 +4,8 @@
 use crate::raycast::MeshBlas;
 use glam::{DVec3, Vec2, Vec3A, Vec4};
 
-/// The directions are a grid of this many by this many on each face of a cube. It is odd, so that the axes are among them.
+/// The directions are a grid of this many by this many on each face of a cube. It is odd, so that the axes are among
+/// them.
 const GRID_SIDE: usize = 5;
 const DIRECTION_COUNT: usize = 6 * GRID_SIDE * GRID_SIDE;
 
@@ -22,7 +23,7 @@ pub struct Support<T> {
 }
 
 pub struct SupportTable {
-    /// Of the mesh's box. The table is measured from here.
+    /// The centre of the mesh's box, from which the table is measured.
     centre: DVec3,
     /// By direction.
     samples: Vec<Support<f32>>,

@@ -47,7 +47,7 @@ impl LightMappedMeshes {
         Ok(submesh::shared(uploaded, ranges[layout].clone(), mesh.topology, geometry, resources))
     }
 
-    /// The column and row in the atlas at which a mesh's light map starts, if it shows one.
+    /// Returns the column and row in the atlas at which a mesh's light map starts, if it shows one.
     pub fn first_texel(&self, id: NodeId, context: &ProviderContext) -> Option<[u16; 2]> {
         let light_map = context.world.bakes.light_map(id).filter(|_| !self.displaced.contains(&id))?;
         context.baked_light.light_map_texel(&light_map.scene.bake, light_map.placement.at)
@@ -57,7 +57,7 @@ impl LightMappedMeshes {
         self.displaced.remove(&id);
     }
 
-    /// Gives the meshes whose [first texel](LightMappedMeshes::first_texel) may have changed.
+    /// Returns the meshes whose [first texel](LightMappedMeshes::first_texel) may have changed.
     pub fn sync(&mut self, moved: &[NodeId], world: &World) -> Vec<NodeId> {
         let scenes = world.bakes.scenes();
         if !Arc::ptr_eq(&self.scenes, scenes) {
@@ -76,7 +76,7 @@ impl LightMappedMeshes {
         moved.iter().copied().filter(|&id| self.check_place(id, world)).collect()
     }
 
-    /// Gives whether a mesh has left its baked place, or come back to it.
+    /// Returns whether a mesh has left its baked place, or come back to it.
     fn check_place(&mut self, id: NodeId, world: &World) -> bool {
         let Some(light_map) = world.bakes.light_map(id) else { return false };
         if light_map.is_valid(&world.graph, id) { self.displaced.remove(&id) } else { self.displaced.insert(id) }

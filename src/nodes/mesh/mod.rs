@@ -31,7 +31,7 @@ use vizir_formats::{
 struct AuthoredLod {
     mesh: NodeId,
     model: NodeId,
-    /// From the eye to the model, between which it is shown.
+    /// The distances from the eye to the model between which the mesh is shown.
     distances: Range<f64>,
 }
 
@@ -134,7 +134,7 @@ impl MeshProvider {
         Ok(submesh::shared(uploaded, range, mesh.topology, geometry, resources))
     }
 
-    /// The skin that a mesh or a joint belongs to, if its model's geometry has one.
+    /// Returns the skin that a mesh or a joint belongs to, if its model's geometry has one.
     fn skin_for(&mut self, node: NodeId, model: NodeId, geometry: &Geometry) -> Option<&mut Skin> {
         if geometry.joint_indices.is_empty() {
             return None;
@@ -144,7 +144,8 @@ impl MeshProvider {
         Some(self.skins.entry(model).or_insert_with(|| Skin::new(geometry)))
     }
 
-    /// It follows from the node's state alone. `None` if its material cannot be loaded.
+    /// Returns a mesh's appearance, which follows from its node's state alone, or `None` if its material cannot be
+    /// loaded.
     fn appearance(&self, id: NodeId, context: &mut ProviderContext) -> Option<Appearance> {
         let node = &context.world.graph[id];
         let Kind::Mesh(mesh) = &node.kind else { return None };

@@ -27,9 +27,9 @@ pub struct MorphedModel {
     pub max_offset: f64,
     /// The weights that the vertex buffer shows.
     weights: Vec<MorphWeight>,
-    /// Around all its vertices under those weights. It is empty until they have been blended.
+    /// The box around all its vertices under those weights. It is empty until they have been blended.
     bounds: Aabb,
-    /// Those of its meshes.
+    /// The instances of its meshes.
     pub instances: Vec<usize>,
 }
 

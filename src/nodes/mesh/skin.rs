@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use vizir_formats::geometry::Geometry;
 
 struct Joint {
-    /// As vertices name it.
+    /// The index by which vertices name the joint.
     index: usize,
     node: NodeId,
     inverse_bind: DAffine3,

@@ -1,4 +1,5 @@
-//! Works out what lets the renderer draw less of a mesh: its bounds, its LODs, its occluder, and how it overlaps itself.
+//! Works out what lets the renderer draw less of a mesh: its bounds, its LODs, its occluder, and how it overlaps
+//! itself.
 
 use crate::{
     model::bounds::Aabb,
@@ -16,7 +17,7 @@ use vizir_formats::{geometry::Geometry, scene::Topology};
 /// The most triangles that are tested for being convex. Each is tried against every vertex.
 const MAX_CONVEX_TRIANGLES: usize = 16;
 
-/// The submesh of a range of a geometry's indices. `mesh` is that geometry on the device.
+/// Returns the submesh of a range of a geometry's indices. `mesh` is that geometry on the device.
 pub fn shared(
     mesh: MeshId,
     range: Range<u32>,
@@ -70,7 +71,7 @@ struct Plane {
 }
 
 impl Plane {
-    /// `None` for a triangle with no area.
+    /// Returns `None` for a triangle with no area.
     fn through([a, b, c]: [DVec3; 3]) -> Option<Self> {
         Some(Self { point: a, normal: (b - a).cross(c - a).try_normalize()? })
     }

@@ -46,7 +46,7 @@ pub struct OverlayProvider {
     text_rasterizer: Option<TextRasterizer>,
 }
 
-/// What a text's material calls its texture.
+/// Returns what a text's material calls its texture.
 fn text_texture_name(id: NodeId) -> String {
     format!("text:{id:?}")
 }
@@ -85,7 +85,7 @@ impl OverlayProvider {
     }
 }
 
-/// That of an overlay which names none.
+/// Returns the material of an overlay that names none.
 fn default_material(id: NodeId, node: &Node, overlay: &Overlay) -> MaterialDesc {
     let map = overlay.image.clone().or_else(|| overlay.text.as_ref().map(|_| text_texture_name(id)));
     let sampler =
@@ -110,7 +110,7 @@ impl DrawnOverlay {
     }
 }
 
-/// The quad of an overlay of `size` pixels, in a picture of `picture` pixels.
+/// Returns the quad of an overlay of `size` pixels, in a picture of `picture` pixels.
 fn quad(node: &Node, overlay: &Overlay, size: DVec2, picture: DVec2) -> [Vertex; 4] {
     // On whole pixels, so that upright text is sharp.
     let pivot = (DVec2::from(overlay.pivot) * size).round();

@@ -63,7 +63,7 @@ impl TextRasterizer {
         rasterizer
     }
 
-    /// Gives the family of a font file, if it is one. Each resource is kept once.
+    /// Returns the family of a font file, if it is one. Each resource is kept once.
     pub fn add_font(&mut self, resource: &str, bytes: Arc<Vec<u8>>) -> Option<String> {
         if let Some(known) = self.font_files.iter().find(|font| font.resource == resource) {
             return Some(known.family.clone());

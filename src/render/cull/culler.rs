@@ -21,12 +21,12 @@ pub struct Culler<'a> {
 }
 
 impl<'a> Culler<'a> {
-    /// The box around the visible instances that are bounded.
+    /// Returns the box around the visible instances that are bounded.
     pub fn scene_bounds(self) -> Aabb {
         self.scene.instance_sets().map(InstanceSet::bounds).fold(Aabb::EMPTY, Aabb::union)
     }
 
-    /// Whether [`Culler::visible`] reads its table of occluders.
+    /// Returns whether [`Culler::visible`] reads its table of occluders.
     pub fn uses_rooms(self) -> bool {
         self.is_on && self.scene.rooms().is_some()
     }

@@ -26,7 +26,7 @@ pub struct LodSelector {
 #[derive(Clone, Copy)]
 pub struct LodChoice {
     pub lod: u32,
-    /// From the eye to the instance's box.
+    /// The distance from the eye to the instance's box.
     distance: f32,
 }
 
@@ -42,7 +42,7 @@ impl LodSelector {
         }
     }
 
-    /// The coarsest LOD that is good enough where an instance lies.
+    /// Returns the coarsest LOD that is good enough where an instance lies.
     #[inline]
     pub fn select(&self, instance: &RenderInstance, submesh: &Submesh, is_textured: bool) -> LodChoice {
         let low = (instance.bounds.min - self.eye).as_vec3a();
@@ -65,8 +65,8 @@ impl LodSelector {
 
 /// Selects the LODs of a shadow map's casters.
 ///
-/// What the camera sees within the map must cast the shadow of the LOD that is drawn, or it would shadow itself. Anything
-/// else can throw its shadow close to the eye from far away, so the map's texels count too.
+/// What the camera sees within the map must cast the shadow of the LOD that is drawn, or it would shadow itself.
+/// Anything else can throw its shadow close to the eye from far away, so the map's texels count too.
 #[derive(Clone, Copy)]
 pub struct ShadowLod {
     light: LodSelector,
@@ -86,7 +86,7 @@ impl ShadowLod {
         }
     }
 
-    /// Takes the camera's choice, and gives the LOD to cast with.
+    /// Takes the camera's choice, and returns the LOD to cast with.
     pub fn refine(&self, instance: &RenderInstance, submesh: &Submesh, is_textured: bool, choice: LodChoice) -> u32 {
         let is_receiver = || choice.distance <= self.max_distance && self.camera_frustum.touches(&instance.bounds);
         if choice.lod == 0 || is_receiver() {

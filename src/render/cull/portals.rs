@@ -19,9 +19,9 @@ type ClipRect = Aabb;
 
 /// A room, or the outside, as far as it is seen.
 pub struct VisibleCell {
-    /// Around a room and its walls; `None` for the outside.
+    /// The box around a room and its walls; `None` for the outside.
     pub bounds: Option<Aabb>,
-    /// Around all the parts of the picture in which it shows.
+    /// The frustum around all the parts of the picture in which the cell shows.
     pub frustum: Frustum,
 }
 
@@ -31,8 +31,8 @@ impl VisibleCell {
     }
 }
 
-/// A cell is looked out of again only if its window has grown. Windows take their edges from the portals, which have
-/// only so many, so cycles end.
+/// Returns the cells that a camera sees. A cell is visited again only if its screen rectangle has grown. Rectangles
+/// take their edges from the portals, of which there are finitely many, so cycles end.
 pub fn visible_cells(layout: &Layout, eye: &Camera) -> Vec<VisibleCell> {
     let mut rects = vec![ClipRect::EMPTY; layout.exits.len()];
     let mut pending = VecDeque::from(layout.cells_around(&near_plane(eye)));
@@ -69,14 +69,14 @@ pub fn visible_cells(layout: &Layout, eye: &Camera) -> Vec<VisibleCell> {
     rects.into_iter().enumerate().filter(|(_, rect)| !rect.is_empty()).map(visible).collect()
 }
 
-/// The rectangle from which an eye's rays start.
+/// Returns the rectangle from which an eye's rays start.
 fn near_plane(eye: &Camera) -> Volume {
     let [a, b, c, _] = eye.corners(eye.near).map(|corner| eye.rotation * corner);
     let edges = DMat3::from_cols((b - a) / 2.0, (c - b) / 2.0, DVec3::ZERO);
     Volume::from_mat3_translation(edges, eye.position + a.midpoint(c))
 }
 
-/// Around the part of a portal that lies beyond the near plane, in clip space.
+/// Returns the box around the part of a portal that lies beyond the near plane, in clip space.
 fn opening(link: &Link, eye: DVec3, clip_from_offset: &DMat4) -> Aabb {
     let plane = &link.doorway.volume;
     let [across, up] = [plane.x_axis, plane.y_axis].map(|half| half + TOUCH * half.normalize());

@@ -32,9 +32,9 @@ const MIN_COVERAGE: f32 = 1e-4;
 /// How a material's surfaces take part in occlusion, in one kind of view.
 #[derive(Clone, Copy, Default)]
 pub struct OcclusionTraits {
-    /// If they hide what is behind them, the faces that are not drawn.
+    /// The face culling of the surfaces, if they are occluders.
     pub occluder_culling: Option<CullMode>,
-    /// They show even from behind a wall.
+    /// The surfaces show even from behind a wall.
     pub ignores_depth: bool,
 }
 
@@ -71,7 +71,7 @@ pub(super) struct RoomCuller<'a> {
 }
 
 impl RoomCuller<'_> {
-    /// The instances that may be seen, of the clusters in the frustum.
+    /// Returns the instances that may be seen, of the clusters in the frustum.
     pub fn cull<'a>(&self, clusters: &[Cluster<'a>]) -> Vec<&'a RenderInstance> {
         let hi_z = self.draw_walls(clusters);
         let any_ignores_depth = self.occluders.traits.iter().any(|traits| traits.ignores_depth);
@@ -119,7 +119,8 @@ impl RoomCuller<'_> {
         hi_z
     }
 
-    /// The occluders in and around the visible cells, from the largest on screen. Outside, only those by a room count.
+    /// Returns the occluders in and around the visible cells, from the largest on screen. Outside, only those by a room
+    /// count.
     fn walls<'a>(&self, clusters: &[Cluster<'a>]) -> Vec<&'a RenderInstance> {
         let cells = portals::visible_cells(self.layout, self.camera);
         let is_by_a_room = |bounds: &Aabb| self.layout.near(*bounds).next().is_some();

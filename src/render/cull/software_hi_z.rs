@@ -9,7 +9,7 @@ use arrayvec::ArrayVec;
 use glam::{DMat4, DVec2, DVec3, DVec4, UVec2, Vec3Swizzles, Vec4Swizzles};
 use vizir_formats::{polygon, shader::CullMode};
 
-/// Along each side of the picture.
+/// The tiles along each side of the picture.
 const TILES: u32 = 48;
 /// The pixels by which triangles grow, to close the cracks of rounding. Devices snap vertices to the same step.
 const OVERLAP: f64 = 1.0 / 256.0;
@@ -30,9 +30,9 @@ type Edge = DVec3;
 
 /// A triangle that faces the right way and may be in the picture.
 struct Candidate {
-    /// As [`on_screen`] gives them, anticlockwise.
+    /// The corners in the space of [`on_screen`], anticlockwise.
     corners: [DVec3; 3],
-    /// No less than that of its part in the picture, in tiles.
+    /// An upper bound on the area of its part in the picture, in tiles.
     area: f64,
 }
 
@@ -58,27 +58,27 @@ pub struct SoftwareHiZ {
     fragments: Vec<Fragment>,
 }
 
-/// The part of a convex polygon in clip space that lies beyond the near plane.
+/// Returns the part of a convex polygon in clip space that lies beyond the near plane.
 pub fn beyond_near_plane(corners: &[DVec4]) -> ArrayVec<DVec4, 6> {
     let mut kept = ArrayVec::new();
     polygon::split(corners, |clip| clip.z + clip.w, |corner| kept.push(corner), drop);
     kept
 }
 
-/// With x and y in tiles, and z as the clip depth.
+/// Returns a clip position with x and y in tiles, and z as the clip depth.
 fn on_screen(clip: DVec4) -> DVec3 {
     let point = clip.xyz() / clip.w;
     ((point.xy() + 1.0) * f64::from(TILES / 2)).extend(point.z)
 }
 
-/// The column and row of each tile that a rectangle touches.
+/// Returns the column and row of each tile that a rectangle touches.
 fn tiles_of(min: DVec2, max: DVec2) -> impl Iterator<Item = UVec2> {
     let [start, end] = [min, max + 1.0].map(|corner| corner.as_uvec2().min(UVec2::splat(TILES)));
     (start.y..end.y).flat_map(move |y| (start.x..end.x).map(move |x| UVec2::new(x, y)))
 }
 
 impl SoftwareHiZ {
-    /// An empty one, for a picture of `size` pixels.
+    /// Returns an empty buffer for a picture of `size` pixels.
     pub fn new(eye: &Camera, size: [u32; 2]) -> Self {
         Self {
             eye: eye.position,
@@ -210,7 +210,7 @@ fn subtract(mut polygon: Polygon, triangle: &[Edge; 3], left: &mut Vec<Polygon>)
     }
 }
 
-/// The parts of a polygon inside a line and outside it, or `None` if one has too many corners.
+/// Returns the parts of a polygon inside a line and outside it, or `None` if one has too many corners.
 fn split(whole: &Polygon, edge: &Edge) -> Option<[Polygon; 2]> {
     let [mut inside, mut outside] = [Polygon::new(), Polygon::new()];
     let [mut inside_fits, mut outside_fits] = [true; 2];

@@ -14,12 +14,12 @@ const fn storage(read_only: bool) -> BindingType {
     BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
 }
 
-/// A texture of one sample a texel.
+/// Returns a texture of one sample a texel.
 pub const fn texture(sample_type: TextureSampleType, view_dimension: TextureViewDimension) -> BindingType {
     BindingType::Texture { sample_type, view_dimension, multisampled: false }
 }
 
-/// A depth buffer that is read with `textureLoad`.
+/// Returns a depth buffer that is read with `textureLoad`.
 pub const fn depth_buffer(samples: u32) -> BindingType {
     BindingType::Texture {
         sample_type: TextureSampleType::Float { filterable: false },
@@ -28,7 +28,7 @@ pub const fn depth_buffer(samples: u32) -> BindingType {
     }
 }
 
-/// A layout whose bindings are numbered from 0.
+/// Returns a layout whose bindings are numbered from 0.
 pub fn layout(gpu: &Gpu, label: &str, visibility: wgpu::ShaderStages, types: &[BindingType]) -> wgpu::BindGroupLayout {
     let entries: Vec<_> = (0..)
         .zip(types)
@@ -45,7 +45,7 @@ pub fn pipeline_layout(gpu: &Gpu, groups: &[&wgpu::BindGroupLayout]) -> wgpu::Pi
     })
 }
 
-/// A bind group whose bindings are numbered from 0.
+/// Returns a bind group whose bindings are numbered from 0.
 pub fn group<'a>(
     gpu: &Gpu,
     label: &str,

@@ -14,14 +14,15 @@ pub struct Gpu {
     device_type: wgpu::DeviceType,
     backend: wgpu::Backend,
     software_tuning: SoftwareTuning,
-    /// It also tells this device from any other.
+    /// The record of the device's loss, which also serves as its identity.
     loss: Loss,
 }
 
 impl Gpu {
     /// Opens the fastest adapter, or a software one where there is no GPU. It needs no display.
     ///
-    /// It draws with Vulkan, Direct3D 12 or Metal. wgpu's `WGPU_BACKEND` and `WGPU_POWER_PREF` variables steer the choice.
+    /// It draws with Vulkan, Direct3D 12 or Metal. wgpu's `WGPU_BACKEND` and `WGPU_POWER_PREF` variables steer the
+    /// choice.
     pub fn new() -> Result<Self> {
         Self::for_surface(&instance::create(wgpu::InstanceDescriptor::new_without_display_handle()), None)
     }
@@ -60,8 +61,8 @@ impl Gpu {
     /// [`Renderer`](crate::Renderer) is made for it.
     ///
     /// Only wireframes need a feature, `POLYGON_MODE_LINE`. `INDIRECT_FIRST_INSTANCE` allows far fewer draw calls and
-    /// occlusion culling, and `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency cheaper.
-    /// On a software adapter, `TEXTURE_FORMAT_16BIT_NORM` speeds up textures.
+    /// occlusion culling, and `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency
+    /// cheaper. On a software adapter, `TEXTURE_FORMAT_16BIT_NORM` speeds up textures.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let capabilities = adapter.get_downlevel_capabilities().flags;
         let wgpu::AdapterInfo { device_type, backend, .. } = adapter.get_info();
@@ -75,33 +76,33 @@ impl Gpu {
         log::install();
     }
 
-    /// The adapter.
+    /// Returns the adapter.
     pub fn adapter(&self) -> &wgpu::Adapter {
         &self.adapter
     }
 
-    /// The device, for making the textures that a [`Renderer`](crate::Renderer) draws into.
+    /// Returns the device, for making the textures that a [`Renderer`](crate::Renderer) draws into.
     pub fn device(&self) -> &wgpu::Device {
         &self.device
     }
 
-    /// The queue to which pictures are submitted.
+    /// Returns the queue to which pictures are submitted.
     pub fn queue(&self) -> &wgpu::Queue {
         &self.queue
     }
 
-    /// Whether the adapter draws on the CPU.
+    /// Returns whether the adapter draws on the CPU.
     pub fn is_software(&self) -> bool {
         self.device_type == wgpu::DeviceType::Cpu
     }
 
-    /// Whether the device has stopped for good, as after a reset of the driver. See
+    /// Returns whether the device has stopped for good, as after a reset of the driver. See
     /// [`Engine::recover`](crate::Engine::recover). For the application's own device, ask wgpu.
     pub fn is_lost(&self) -> bool {
         self.loss().is_some()
     }
 
-    /// The error that says why the device was lost, if it was.
+    /// Returns the error that says why the device was lost, if it was.
     pub fn loss(&self) -> Option<Error> {
         // wgpu learns of a loss only from a call that fails.
         _ = self.poll(wgpu::PollType::Poll);
@@ -140,14 +141,14 @@ impl Gpu {
         self.capabilities.contains(capabilities)
     }
 
-    /// Whether one call can make a list of draws from a buffer.
+    /// Returns whether one call can make a list of draws from a buffer.
     pub(crate) fn draws_indirectly(&self) -> bool {
         instance::offsets_indirect_indices(self.backend)
             && self.supports(wgpu::DownlevelFlags::INDIRECT_EXECUTION)
             && self.device.features().contains(Features::INDIRECT_FIRST_INSTANCE)
     }
 
-    /// The most samples a pixel, up to `wanted`, that all of `formats` can have.
+    /// Returns the most samples a pixel, up to `wanted`, that all of `formats` can have.
     pub(crate) fn supported_samples(&self, wanted: u32, formats: &[TextureFormat]) -> u32 {
         let features = self.device.features();
         let supports = |format: &TextureFormat, count| {
@@ -180,7 +181,7 @@ impl Gpu {
         }
     }
 
-    /// Runs `work`, and gives wgpu's message as an error where wgpu would panic.
+    /// Runs `work`, and returns wgpu's message as an error where wgpu would panic.
     ///
     /// # Panics
     /// Under `WGPU_VALIDATION=1`, if Vulkan's validation layers find an error. No content or command may cause one.

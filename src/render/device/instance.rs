@@ -32,7 +32,7 @@ pub fn create(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
     wgpu::Instance::new(descriptor)
 }
 
-/// The fastest adapter that can show on `surface`.
+/// Returns the fastest adapter that can show on `surface`.
 pub fn adapter(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<wgpu::Adapter> {
     let options = wgpu::RequestAdapterOptions {
         power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
@@ -62,7 +62,7 @@ pub fn check_backend(backend: Backend) -> Result<()> {
     Err(Error::new(cause).with_kind(ErrorKind::NoAdapter))
 }
 
-/// Whether a back end's shaders get the right `instance_index` and `vertex_index` in an indirect draw.
+/// Returns whether a back end's shaders get the right `instance_index` and `vertex_index` in an indirect draw.
 ///
 /// Direct3D 12 counts both from 0. wgpu adds the draw's offsets only under `VALIDATION_INDIRECT_CALL`, which a device
 /// cannot be asked about, and never in a draw whose count is in a buffer. `num_workgroups` is 0 in an indirect dispatch

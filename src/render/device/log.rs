@@ -1,5 +1,5 @@
-//! wgpu's log. It is passed on to `tracing`, and searched for the errors of Vulkan's validation layers, which wgpu reports
-//! nowhere else.
+//! wgpu's log. It is passed on to `tracing`, and searched for the errors of Vulkan's validation layers, which wgpu
+//! reports nowhere else.
 
 use std::{cell::RefCell, sync::LazyLock};
 use tracing::level_filters::LevelFilter;

@@ -34,12 +34,12 @@ impl Loss {
         }
     }
 
-    /// Whether both are of one device.
+    /// Returns whether both are of one device.
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    /// Runs `work`. Gives `None`, and prints nothing, if the loss of the device made it panic. Other panics go on.
+    /// Runs `work`. Returns `None`, and prints nothing, if the loss of the device made it panic. Other panics go on.
     pub fn catch<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         static HOOK: Once = Once::new();
         // Where a panic aborts, its message is all that the user gets. A hook cannot be set while unwinding.
@@ -57,7 +57,8 @@ impl Loss {
         }
     }
 
-    /// Whether a panic comes of the loss. For an application's own device, a failed poll is the first sign of that.
+    /// Returns whether a panic comes of the loss. For an application's own device, a failed poll is the first sign of
+    /// that.
     fn explains(&self, payload: &(dyn Any + Send)) -> bool {
         if let Some(message) = payload.downcast_ref::<String>().filter(|message| message.starts_with(POLL_FAILED)) {
             self.record(message.trim_end().lines().last().unwrap_or_default().trim());

@@ -11,7 +11,7 @@ pub struct Flip {
     pub horizontal: bool,
 }
 
-/// Waits for an RGBA8 texture, and gives its RGB bytes.
+/// Waits for an RGBA8 texture, and returns its RGB bytes.
 pub fn read_rgb(gpu: &Gpu, picture: &wgpu::Texture, flip: Flip) -> Result<Vec<u8>> {
     let width = picture.width() as usize;
     let height = picture.height() as usize;

@@ -25,25 +25,25 @@ impl SoftwareTuning {
         Self { is_on }
     }
 
-    /// The anisotropy of texture filtering where the settings give none.
+    /// Returns the anisotropy of texture filtering where the settings give none.
     pub fn default_anisotropy(self) -> u16 {
         if self.is_on { 1 } else { 8 }
     }
 
-    /// Whether to upload an 8-bit sRGB image as 16-bit linear light. A software adapter would decode each of the eight
-    /// texels that a trilinear sample reads.
+    /// Returns whether to upload an 8-bit sRGB image as 16-bit linear light. A software adapter would decode each of
+    /// the eight texels that a trilinear sample reads.
     pub fn linearizes_srgb(self, texels: usize, features: Features) -> bool {
         self.is_on && texels <= MAX_LINEARIZED_TEXELS && features.contains(Features::TEXTURE_FORMAT_16BIT_NORM)
     }
 
-    /// The load operation of a pass that overwrites every pixel. A clear spares a tiled GPU the read of the old
+    /// Returns the load operation of a pass that overwrites every pixel. A clear spares a tiled GPU the read of the old
     /// contents, and is only more work for a software adapter.
     pub fn overwriting_load(self) -> LoadOp<wgpu::Color> {
         if self.is_on { LoadOp::Load } else { LoadOp::Clear(wgpu::Color::BLACK) }
     }
 
-    /// The names to define for a shader's WGSL. Packed constants need the vertex stage's help, so only the built-in
-    /// shaders get them.
+    /// Returns the names to define for a shader's WGSL. Packed constants need the vertex stage's help, so only the
+    /// built-in shaders get them.
     pub fn defines(self, is_builtin_shader: bool) -> &'static [&'static str] {
         match (self.is_on, is_builtin_shader) {
             (false, _) => &[],

@@ -63,7 +63,7 @@ impl RenderTarget {
         target.map_err(|cause| place.error(format!("cannot make {label}: {cause}")).with_kind(ErrorKind::Unsupported))
     }
 
-    /// A target that draws into one layer of an array of shadow maps.
+    /// Returns a target that draws into one layer of an array of shadow maps.
     pub fn shadow_layer(shadow_maps: &wgpu::Texture, layer: u32) -> Self {
         let depth = shadow_maps.create_view(&wgpu::TextureViewDescriptor {
             dimension: Some(wgpu::TextureViewDimension::D2),
@@ -80,7 +80,7 @@ impl RenderTarget {
         }
     }
 
-    /// A buffer by the index that `BindBuffer` gives.
+    /// Returns a buffer by the index that `BindBuffer` gives.
     pub fn buffer(&self, index: u32) -> Option<&TextureView> {
         if index == DEPTH_BUFFER { self.depth.as_ref() } else { self.colors.get(index as usize) }
     }

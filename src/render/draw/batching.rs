@@ -114,7 +114,7 @@ pub fn batch(
     batched
 }
 
-/// Adds the draws and instances of as many entries as one call can take, and gives the number of those entries.
+/// Adds the draws and instances of as many entries as one call can take, and returns the number of those entries.
 fn add_draws(
     context: &mut PlanContext,
     queue: &[QueueEntry],

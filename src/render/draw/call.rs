@@ -18,7 +18,7 @@ pub struct DrawCall {
     pub material: MaterialId,
     pub material_group: wgpu::BindGroup,
     pub mesh: MeshId,
-    /// Of the frame's draws.
+    /// Its range of the frame's draws.
     pub draws: Range<u32>,
     /// The dynamic offset of its frame block.
     pub frame_block: u32,

@@ -21,14 +21,14 @@ use glam::DVec3;
 /// The view that is being planned, which no pass changes.
 pub struct ViewInputs<'a> {
     pub scene: &'a GpuScene,
-    /// Around the scene's visible instances.
+    /// The box around the scene's visible instances.
     pub scene_bounds: Aabb,
     pub targets: &'a Targets,
     pub conventions: DrawConventions,
     pub camera: Camera,
     /// What shaders see as 0, 0, 0.
     pub origin: DVec3,
-    /// Those of the camera and the lights, from which each pass makes its own.
+    /// The uniforms of the camera and the lights, from which each pass makes its own.
     pub uniforms: FrameUniforms,
     pub lod: LodSelector,
     /// The instances that the camera may see.
@@ -46,7 +46,7 @@ impl<'a> ViewInputs<'a> {
         Culler { scene: self.scene, is_on: !self.is_warmup }
     }
 
-    /// The camera's uniforms for drawing into a target.
+    /// Returns the camera's uniforms for drawing into a target.
     pub fn block_for(&self, target: TargetId) -> FrameBlock {
         let mut uniforms = self.uniforms;
         uniforms.size = self.targets[target].size.map(|side| side as f32);

@@ -5,9 +5,9 @@ use vizir_formats::pipeline::Conventions;
 /// What the `conventions` of a pipeline file mean to the renderer.
 #[derive(Clone, Copy)]
 pub struct DrawConventions {
-    /// As the file names them. Textures are prepared by this.
+    /// The file's name for the conventions, which decides how textures are prepared.
     pub name: Conventions,
-    /// That of the picture. Its bytes are always what a screen should show.
+    /// The picture's format. In either convention, its bytes are what a screen should show.
     pub picture_format: wgpu::TextureFormat,
     /// Reversed Z: the near plane is at depth 1.
     pub reversed_depth: bool,

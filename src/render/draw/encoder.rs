@@ -16,7 +16,7 @@ pub struct RecordedWork {
     pub draw_calls: usize,
     /// Indices or vertices, every instance counted.
     pub indices: u64,
-    /// Those of depth prepasses, which come on top.
+    /// The indices of depth prepasses, which `indices` does not count.
     pub prepass_indices: u64,
     /// A shader adds to the device's counters.
     pub uses_counters: bool,
@@ -192,7 +192,7 @@ impl PassEncoder<'_> {
         }
     }
 
-    /// The indices of some calls, every instance counted.
+    /// Returns the indices of some calls, every instance counted.
     pub fn index_count(&self, calls: &[DrawCall]) -> u64 {
         let draws = calls.iter().flat_map(|call| &self.draws[call.draws.start as usize..call.draws.end as usize]);
         draws.map(|draw| u64::from(draw.index_count) * u64::from(draw.instance_count)).sum()

@@ -26,7 +26,7 @@ impl GrowingBuffer {
         Self { buffer: gpu.empty_buffer(label, MIN_BUFFER_SIZE, usage), label }
     }
 
-    /// Gives whether the buffer was replaced.
+    /// Returns whether the buffer was replaced.
     fn write(&mut self, gpu: &Gpu, contents: &[impl Pod]) -> bool {
         let needed = size_of_val(contents) as u64;
         let must_grow = needed > self.buffer.size();
@@ -72,7 +72,7 @@ impl DataBuffers {
         }
     }
 
-    /// Gives whether a buffer was replaced.
+    /// Returns whether a buffer was replaced.
     fn write(&mut self, gpu: &Gpu, data: &FrameData) -> bool {
         self.blocks.write(gpu, &data.blocks)
             | self.instances.write(gpu, &data.instances)

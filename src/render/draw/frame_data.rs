@@ -46,13 +46,13 @@ impl FrameData {
         self.rows.extend(interface::affine_rows(&DAffine3::IDENTITY));
     }
 
-    /// Adds the uniforms of a run of draws, and gives their dynamic offset.
+    /// Adds the uniforms of a run of draws, and returns their dynamic offset.
     pub fn add_block(&mut self, block: FrameBlock) -> u32 {
         self.blocks.push(block);
         ((self.blocks.len() - 1) * size_of::<FrameBlock>()) as u32
     }
 
-    /// Adds the uniforms of one of the engine's own shaders, and gives their dynamic offset.
+    /// Adds the uniforms of one of the engine's own shaders, and returns their dynamic offset.
     pub fn add_pass_parameters(&mut self, parameters: impl Pod) -> u32 {
         let offset = self.pass_parameters.len();
         self.pass_parameters.extend(bytemuck::bytes_of(&parameters));

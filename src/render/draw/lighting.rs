@@ -1,6 +1,7 @@
 //! Packs a view's lights and fog for the built-in shaders, which shade with all lights in one pass.
 //!
-//! This is tiled forward shading: the picture is cut into tiles, and each gets a list of the lights that may reach it.
+//! This is tiled forward shading (Olsson and Assarsson, "Tiled Shading", 2011): the picture is cut into tiles, and each
+//! gets a list of the lights that may reach it.
 
 use super::frame_data::FrameData;
 use crate::{
@@ -115,7 +116,7 @@ impl LightPacker<'_> {
         }
     }
 
-    /// `None` for an ambient light, and for a black one.
+    /// Returns `None` for an ambient light, and for a black one.
     fn to_gpu(&self, light: &Light, shadow_layers: &Range<u32>, baked_in: i32) -> Option<GpuLight> {
         let punctual = light.punctual(self.origin)?;
         Some(GpuLight {
@@ -139,7 +140,7 @@ struct TileRect {
 }
 
 impl TileRect {
-    /// The tiles that a box may cover.
+    /// Returns the tiles that a box may cover.
     fn covering(bounds: &Aabb, camera: &Camera) -> Self {
         let clip_from_world = camera.clip_from_world(DVec3::ZERO);
         let mut low = DVec2::MAX;

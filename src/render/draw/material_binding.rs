@@ -56,7 +56,7 @@ pub struct PassState {
 }
 
 impl PassState {
-    /// The state for drawing a shadow map's casters within the same command.
+    /// Returns the state for drawing a shadow map's casters within the same command.
     pub fn for_shadow_map(self) -> Self {
         Self { format: AttachmentFormat::SHADOW_MAP, attachments: Vec::new(), draws_light_volumes: false, ..self }
     }
@@ -79,7 +79,7 @@ pub struct OitBinding {
     pub layout: wgpu::PipelineLayout,
 }
 
-/// `None` if the material is of another class, or its shader lacks the context.
+/// Returns `None` if the material is of another class, or its shader lacks the context.
 pub fn bind(state: &PassState, id: MaterialId, resources: &mut Resources) -> Result<Option<BoundMaterial>> {
     if resources.materials[id].context(&state.context, &state.class_filter).is_none() {
         return Ok(None);
@@ -132,7 +132,7 @@ impl Bound {
 }
 
 impl<'a> Binder<'a> {
-    /// The values of the files and the pipeline, without those that commands have set for whole materials.
+    /// Returns the values of the files and the pipeline, without those that commands have set for whole materials.
     fn values(&self) -> MaterialValues<'a> {
         MaterialValues {
             outer: &self.state.outer_materials,

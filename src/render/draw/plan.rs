@@ -12,7 +12,7 @@ use vizir_formats::pipeline::Clear;
 
 /// Planned work that is more than draw calls into a target, and which its pass records itself.
 pub trait Encode: Send {
-    /// The target that it reads or writes, if any.
+    /// Returns the target that it reads or writes, if any.
     fn target(&self) -> Option<TargetId>;
 
     fn encode(&self, encoder: &mut PassEncoder);
@@ -66,7 +66,7 @@ impl FramePlan {
         RenderPassId(self.steps.len() - 1)
     }
 
-    /// The last step, if that draws into a target, or else a new render pass that goes on drawing there.
+    /// Returns the last step, if that draws into a target, or else a new render pass that goes on drawing there.
     pub fn resume_render_pass(&mut self, label: &Arc<str>, target: TargetId) -> RenderPassId {
         match self.steps.last() {
             Some(Step::Render(pass)) if pass.target == target && !pass.is_depth_prepass => {
@@ -76,7 +76,7 @@ impl FramePlan {
         }
     }
 
-    /// The last render pass that draws into a target, wherever it is in the plan.
+    /// Returns the last render pass that draws into a target, wherever it is in the plan.
     pub fn find_render_pass(&self, target: TargetId) -> Option<RenderPassId> {
         let is_wanted = |step: &Step| matches!(step, Step::Render(pass) if pass.target == target);
         self.steps.iter().rposition(is_wanted).map(RenderPassId)

@@ -44,7 +44,7 @@ impl SortKey {
         self.0 & Self::FIXED_DEPTH == 0
     }
 
-    /// Whether two instances have the same batch, LOD and mirroring.
+    /// Returns whether two instances have the same batch, LOD and mirroring.
     #[inline]
     pub fn has_same_state(self, other: Self) -> bool {
         self.0 >> Self::LOD_SHIFT == other.0 >> Self::LOD_SHIFT
@@ -58,14 +58,15 @@ pub struct QueueEntry<'a> {
 }
 
 impl QueueEntry<'_> {
-    /// The indices that are drawn of its submesh.
+    /// Returns the indices that are drawn of its submesh.
     #[inline]
     pub fn index_count(&self, submesh: &Submesh) -> u32 {
         (submesh.lod_range(self.key.lod()).len() as u32).min(self.instance.max_indices)
     }
 }
 
-/// An entry for each instance that the technique draws, in no order. `shadow_lod` is given for a shadow map's casters.
+/// Returns an entry for each instance that the technique draws, in no order. `shadow_lod` is given for a shadow map's
+/// casters.
 pub fn build<'a>(
     context: &mut PlanContext,
     technique: &mut Technique,

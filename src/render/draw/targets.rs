@@ -18,7 +18,7 @@ pub struct TargetId(usize);
 impl TargetId {
     pub const PICTURE: Self = Self(0);
 
-    /// The target of an index into [`Pipeline::targets`].
+    /// Returns the target of an index into [`Pipeline::targets`].
     pub fn declared(index: usize) -> Self {
         Self(index + 1)
     }
@@ -35,7 +35,7 @@ impl Index<TargetId> for Targets {
 }
 
 impl Targets {
-    /// The picture, of a size and of up to so many samples a pixel, and the targets that a pipeline declares.
+    /// Returns the picture, of a size and of up to so many samples a pixel, and the targets that a pipeline declares.
     pub fn new(
         gpu: &Gpu,
         pipeline: &Pipeline,
@@ -77,7 +77,7 @@ impl Targets {
         TargetId(self.0.len() - 1)
     }
 
-    /// The finished picture, with its bottom row first.
+    /// Returns the finished picture, with its bottom row first.
     pub fn picture(&self) -> &TextureView {
         &self[TargetId::PICTURE].colors[0]
     }

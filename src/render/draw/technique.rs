@@ -30,7 +30,7 @@ struct PipelineVariant {
 pub type BatchPipelines = ArrayVec<wgpu::RenderPipeline, 2>;
 
 struct MaterialEntry {
-    /// That of the material when it was bound.
+    /// The material's revision when it was bound.
     revision: u32,
     /// `None` if the technique does not draw it.
     bound: Option<BoundMaterial>,
@@ -50,7 +50,7 @@ impl Technique {
         Self { state, materials: Vec::new(), has_materials: None }
     }
 
-    /// `None` if the material is of another class, its shader lacks the context, or it has an error.
+    /// Returns `None` if the material is of another class, its shader lacks the context, or it has an error.
     #[inline]
     pub fn bind(&mut self, id: MaterialId, resources: &mut Resources) -> Option<&BoundMaterial> {
         let revision = resources.materials[id].revision;
@@ -73,7 +73,7 @@ impl Technique {
         });
     }
 
-    /// What [`Technique::bind`] last gave.
+    /// Returns what [`Technique::bind`] last gave.
     #[inline]
     pub fn bound(&self, id: MaterialId) -> Option<&BoundMaterial> {
         self.materials.get(id.0)?.as_ref()?.bound.as_ref()
@@ -123,7 +123,7 @@ impl Technique {
         }
     }
 
-    /// The material's bind group and the render pipelines for a batch. Its material must have been bound.
+    /// Returns the material's bind group and the render pipelines for a batch. Its material must have been bound.
     pub fn pipelines(
         &mut self,
         batch: BatchId,

@@ -84,7 +84,7 @@ impl BakedLight {
         }
     }
 
-    /// A copy for preloading nodes that will join this world.
+    /// Returns a copy for preloading nodes that will join this world.
     pub fn fork(&self) -> Self {
         Self { host_kinds: self.kinds, ..self.clone() }
     }
@@ -162,13 +162,13 @@ impl BakedLight {
         self.bakes.iter().find(|packed| Arc::ptr_eq(&packed.bake, bake))?.place
     }
 
-    /// Where a column and row of a bake's light map are in the atlas.
+    /// Returns where a column and row of a bake's light map are in the atlas.
     pub fn light_map_texel(&self, bake: &Arc<Bake>, texel: [u16; 2]) -> Option<[u16; 2]> {
         Some((self.place_of(bake)?.light_map + UVec2::from(texel.map(u32::from))).as_u16vec2().into())
     }
 
-    /// Tells shaders, which see `origin` as 0, 0, 0, where the probes stand. `probes.wgsl` explains the rows. Gives the
-    /// inner scenes by the numbers that shaders know them by.
+    /// Tells shaders, which see `origin` as 0, 0, 0, where the probes stand. `probes.wgsl` explains the rows. Returns
+    /// the inner scenes by the numbers that shaders know them by.
     pub fn write_grids(
         &self,
         world: &World,

@@ -60,7 +60,7 @@ impl Users {
         self.0.get(id)?.least
     }
 
-    /// Replaces one of a resource's users. Gives the change of its first user, if there is one.
+    /// Replaces one of a resource's users. Returns the change of its first user, if there is one.
     fn replace(&mut self, id: usize, Change { old, new }: Change) -> Option<Change> {
         if id >= self.0.len() {
             self.0.resize_with(id + 1, NodeNumbers::default);
@@ -101,7 +101,7 @@ pub struct DrawOrder {
     submeshes: Users,
     meshes: Users,
     materials: Users,
-    /// Of materials together with their copies and variants.
+    /// The users of materials together with their copies and variants.
     originals: Users,
     /// By material id.
     original_ranks: Vec<u32>,
@@ -147,7 +147,7 @@ impl DrawOrder {
         }
     }
 
-    /// The position of a material's original among those that nodes use.
+    /// Returns the position of a material's original among those that nodes use.
     pub fn material_rank(&self, id: MaterialId, resources: &Resources) -> u32 {
         self.original_ranks.get(resources.materials.original(id).0).copied().unwrap_or_default()
     }
@@ -171,12 +171,12 @@ impl DrawOrder {
         }
     }
 
-    /// The materials that nodes are drawn with.
+    /// Returns the materials that nodes are drawn with.
     pub fn materials(&self) -> impl Iterator<Item = MaterialId> {
         (0..self.materials.0.len()).filter(|&id| self.materials.first(id).is_some()).map(MaterialId)
     }
 
-    /// The batches that nodes are drawn with.
+    /// Returns the batches that nodes are drawn with.
     pub fn batches(&self) -> impl Iterator<Item = BatchId> {
         (0..self.batches.0.len()).filter(|&id| self.batches.first(id).is_some()).map(|id| BatchId(id as u32))
     }
@@ -184,11 +184,11 @@ impl DrawOrder {
 
 /// Small numbers that sort as the batches' keys do.
 ///
-/// Only the batches that have been drawn since the order last changed are ranked. So a change costs work for the batches
-/// in view, and a scene at rest costs none.
+/// Only the batches that have been drawn since the order last changed are ranked. So a change costs work for the
+/// batches in view, and a scene at rest costs none.
 #[derive(Default)]
 pub struct BatchRanks {
-    /// That of the order.
+    /// The revision of the [`DrawOrder`] for which the ranks hold.
     revision: u64,
     sorted: Vec<(BatchKey, BatchId)>,
     /// By batch id.
@@ -206,7 +206,7 @@ impl BatchRanks {
         }
     }
 
-    /// A batch's rank, unless [`BatchRanks::rank_requested`] then changes the ranks.
+    /// Returns a batch's rank, unless [`BatchRanks::rank_requested`] then changes the ranks.
     #[inline]
     pub fn request(&mut self, batch: BatchId) -> u32 {
         let index = batch.0 as usize;
@@ -219,7 +219,8 @@ impl BatchRanks {
         })
     }
 
-    /// Ranks the batches that were requested for the first time. Gives whether there were any, which changes all ranks.
+    /// Ranks the batches that were requested for the first time. Returns whether there were any, which changes all
+    /// ranks.
     pub fn rank_requested(&mut self, order: &DrawOrder, resources: &Resources) -> bool {
         if self.unranked.is_empty() {
             return false;

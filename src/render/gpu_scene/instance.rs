@@ -11,8 +11,8 @@ use crate::{
 use glam::{DAffine3, DVec3, Mat3A, Vec3A};
 use half::bf16;
 
-/// The number by which shaders know a node, and by which draws are ordered. It follows from the serial number, so it is
-/// the same in a replay and on a follower.
+/// Returns the number by which shaders know a node, and by which draws are ordered. It follows from the serial number,
+/// so it is the same in a replay and on a follower.
 pub fn node_number(node: &Node) -> u32 {
     (node.serial + 1) as u32
 }
@@ -40,12 +40,12 @@ pub struct RenderInstance {
 const _: () = assert!(size_of::<RenderInstance>() == 128);
 
 impl RenderInstance {
-    /// A visible instance at the origin that is never culled.
+    /// Returns a visible instance at the origin that is never culled.
     pub fn new(node: &Node, batch: BatchId) -> Self {
         Self { node_number: node_number(node), ..Self::without_node(batch) }
     }
 
-    /// The same, for what a pass draws by itself.
+    /// Like [`RenderInstance::new`], for a shape that a pass draws by itself.
     pub fn without_node(batch: BatchId) -> Self {
         Self {
             bounds: Aabb::EVERYWHERE,
@@ -104,8 +104,8 @@ impl RenderInstance {
         DAffine3::from_mat3_translation(basis, self.translation - origin)
     }
 
-    /// Its submesh's box in world space, if `bounds` comes from that, and else `bounds`. For a rotated mesh the oriented
-    /// box is far smaller.
+    /// Its submesh's box in world space, if `bounds` comes from that, and else `bounds`. For a rotated mesh the
+    /// oriented box is far smaller.
     pub fn oriented_bounds(&self, submesh: &Submesh) -> Volume {
         let world_from_mesh = self.transform(DVec3::ZERO);
         let is_source_of_bounds = |local: &Aabb| {
@@ -118,7 +118,7 @@ impl RenderInstance {
         }
     }
 
-    /// The most by which its transform lengthens anything.
+    /// Returns the most by which its transform lengthens anything.
     #[inline]
     pub fn max_scale(&self) -> f32 {
         self.signed_max_scale.to_f32().abs()
@@ -129,13 +129,13 @@ impl RenderInstance {
         self.signed_max_scale.is_sign_negative()
     }
 
-    /// A value from each of its two cache lines, to prefetch.
+    /// Returns a value from each of its two cache lines, to prefetch.
     #[inline]
     pub fn sample(&self) -> impl Copy + use<> {
         (self.max_indices, self.signed_max_scale)
     }
 
-    /// What shaders get, for a world whose 0, 0, 0 is at `origin`.
+    /// Returns what shaders get, for a world whose 0, 0, 0 is at `origin`.
     #[inline]
     pub fn to_gpu(&self, origin: DVec3) -> GpuInstance {
         let translation = (self.translation - origin).as_vec3();

@@ -22,7 +22,7 @@ const FAN_OUT: usize = 32;
 /// The box around some visible instances.
 #[derive(Clone, Copy)]
 struct Extent {
-    /// Around those that [are bounded](RenderInstance::is_bounded).
+    /// The box around the instances that [are bounded](RenderInstance::is_bounded).
     bounded: Aabb,
     has_unbounded: bool,
 }
@@ -81,7 +81,7 @@ pub struct InstanceSet {
     /// The clusters whose instances have changed, as flags and as a list.
     is_stale: Vec<bool>,
     stale: Vec<usize>,
-    /// Since the GPU scene last took them.
+    /// The changes of batch since the GPU scene last took them.
     pub(super) batch_uses: Vec<BatchUse>,
     pub(super) touched: WorkCounter,
 }
@@ -97,7 +97,7 @@ impl Index<usize> for InstanceSet {
 
 /// Changes.
 impl InstanceSet {
-    /// Gives the instance's index, which stays its own until it is removed.
+    /// Returns the instance's index, which stays its own until it is removed.
     pub fn add(&mut self, instance: RenderInstance) -> usize {
         let index = if let Some(index) = self.free.pop_first() {
             *self.edit(index) = instance;
@@ -201,18 +201,18 @@ impl InstanceSet {
 
 /// Queries.
 impl InstanceSet {
-    /// Whether the instance of an index has not been removed.
+    /// Returns whether the instance of an index has not been removed.
     pub fn has(&self, index: usize) -> bool {
         !self.free.contains(&index)
     }
 
-    /// Every instance, visible or not.
+    /// Returns every instance, visible or not.
     pub fn iter(&self) -> impl Iterator<Item = &RenderInstance> {
         self.touched.add(self.instances.len());
         self.instances.iter().enumerate().filter(|(index, _)| self.has(*index)).map(|(_, instance)| instance)
     }
 
-    /// The box around the visible instances that are bounded.
+    /// Returns the box around the visible instances that are bounded.
     pub fn bounds(&self) -> Aabb {
         self.levels.last().map_or(Aabb::EMPTY, |top| top[0].bounded)
     }
@@ -227,7 +227,7 @@ impl InstanceSet {
         self.members(cluster).filter(|instance| instance.is_visible())
     }
 
-    /// The clusters that may have visible instances in a frustum.
+    /// Returns the clusters that may have visible instances in a frustum.
     pub fn clusters_in(&self, frustum: &Frustum) -> Vec<Cluster<'_>> {
         let mut clusters = Vec::new();
         if let Some(top) = self.levels.len().checked_sub(1) {
@@ -252,7 +252,7 @@ impl InstanceSet {
 pub struct Cluster<'a> {
     set: &'a InstanceSet,
     index: usize,
-    /// Around its visible instances.
+    /// The box around its visible instances.
     pub bounds: Aabb,
     /// A bit for each plane of the frustum that cuts `bounds`.
     cutting_planes: u32,

@@ -38,7 +38,7 @@ pub struct GpuScene {
 }
 
 impl GpuScene {
-    /// A scene with no nodes yet. `providers` has one for each node type.
+    /// Returns a scene with no nodes yet. `providers` has one for each node type.
     pub fn new(providers: Vec<Box<dyn DrawProvider>>, baked_light: BakedLight, uses_portals: bool) -> Self {
         let node_type = |provider| NodeType { provider, instances: InstanceSet::default() };
         Self {
@@ -106,12 +106,12 @@ impl GpuScene {
         self.draw_order.rank_materials(resources);
     }
 
-    /// How many instances and bounding boxes have been updated or scanned since the last call.
+    /// Returns how many instances and bounding boxes have been updated or scanned since the last call.
     pub fn take_update_count(&mut self) -> usize {
         self.node_types.iter().map(|node_type| node_type.instances.touched.take()).sum()
     }
 
-    /// The instances of each node type but the overlays.
+    /// Returns the instances of each node type but the overlays.
     pub fn instance_sets(&self) -> impl Iterator<Item = &InstanceSet> {
         self.sets_where(false)
     }
@@ -125,7 +125,7 @@ impl GpuScene {
         node_types.map(|node_type| &node_type.instances)
     }
 
-    /// `None` if portal culling is off, or the scene has no rooms.
+    /// Returns `None` if portal culling is off, or the scene has no rooms.
     pub fn rooms(&self) -> Option<&Layout> {
         self.rooms.as_ref().filter(|layout| !layout.rooms.is_empty())
     }

@@ -51,7 +51,7 @@ pub trait DrawProvider: Send {
     /// Updates what depends on the view or on time. This runs once for each view.
     fn prepare_view(&mut self, _view: &mut ViewContext, _context: &mut ProviderContext) {}
 
-    /// Whether its instances are drawn by `DrawOverlays`, and by nothing else.
+    /// Returns whether its instances are drawn by `DrawOverlays`, and by nothing else.
     fn is_overlay(&self) -> bool {
         false
     }

@@ -11,33 +11,34 @@ use crate::{
 };
 use slotmap::SecondaryMap;
 
-/// The opacity to draw a node with. A hidden one needs no faded material, and so has no shader compiled for that.
+/// Returns the opacity to draw a node with. A hidden one needs no faded material, and so has no shader compiled for
+/// that.
 pub fn drawn_opacity(node: &Node) -> f32 {
     if node.is_shown() { node.opacity() } else { 1.0 }
 }
 
-/// One instance for each of some nodes.
+/// A provider's nodes that have one instance each.
 #[derive(Default)]
 pub struct RigidInstances {
     indices: SecondaryMap<NodeId, u32>,
 }
 
 impl RigidInstances {
-    /// Gives the instance's index. It is never culled unless the batch's submesh has bounds.
+    /// Returns the instance's index. It is never culled unless the batch's submesh has bounds.
     pub fn add(&mut self, id: NodeId, batch: BatchId, context: &mut ProviderContext) -> usize {
         let index = context.instances.add(RenderInstance::new(&context.world.graph[id], batch));
         self.indices.insert(id, index as u32);
         index
     }
 
-    /// Gives the index that the node's instance had.
+    /// Returns the index that the node's instance had.
     pub fn remove(&mut self, id: NodeId, context: &mut ProviderContext) -> Option<usize> {
         let index = self.indices.remove(id)? as usize;
         context.instances.remove(index);
         Some(index)
     }
 
-    /// The index of a node's instance.
+    /// Returns the index of a node's instance.
     #[inline]
     pub fn index(&self, id: NodeId) -> Option<usize> {
         self.indices.get(id).map(|&index| index as usize)

@@ -1,5 +1,5 @@
-//! `DoForwardLightLoop` and `DoDeferredLightLoop`: for each light, its shadow map and then one lighting pass. The shadow map
-//! of a spot light has up to four parallel-split cascades, each cropped to its slice of the view.
+//! `DoForwardLightLoop` and `DoDeferredLightLoop`: for each light, its shadow map and then one lighting pass. The
+//! shadow map of a spot light has up to four parallel-split cascades, each cropped to its slice of the view.
 //!
 //! - Reads: the visible instances and the lights; a deferred loop also reads the bound G-buffer.
 //! - Writes: the target, and one shadow map that each light uses in turn.
@@ -64,7 +64,7 @@ pub struct LightLoopPass {
     kind: LightLoopKind,
     /// `None` if it draws no shadows.
     shadow_map: Option<TargetId>,
-    /// One for each context and light's material, for the target and for the shadow map.
+    /// A technique for each context and light's material, for the target and for the shadow map.
     techniques: Vec<Technique>,
 }
 
@@ -97,7 +97,7 @@ impl<'a> LoopLight<'a> {
         }
     }
 
-    /// The instances among `instances` that it may reach.
+    /// Returns the instances among `instances` that it may reach.
     fn lit<'i>(&self, instances: &[&'i RenderInstance], view: &ViewInputs<'i>) -> Vec<&'i RenderInstance> {
         if let Some(cone) = self.cone {
             return view.culler().filter(instances, &Camera { near: 1e-6, ..cone }.frustum());
@@ -133,7 +133,7 @@ impl LightLoopPass {
         Self { command, kind, shadow_map, techniques: Vec::new() }
     }
 
-    /// The technique for a light's lighting or, with `is_shadow`, for its casters.
+    /// Returns the technique for a light's lighting or, with `is_shadow`, for its casters.
     fn technique(&mut self, light: &LoopLight, is_shadow: bool, resources: &Resources) -> &mut Technique {
         let base = &self.command.state;
         let [lighting_context, shadow_context] = &light.light.desc.contexts;
@@ -247,7 +247,7 @@ impl Pass for LightLoopPass {
     }
 }
 
-/// The greatest distance along the view of the box around some instances.
+/// Returns the greatest distance along the view of the box around some instances.
 fn farthest_depth(instances: &[&RenderInstance], camera: &Camera) -> f64 {
     let bounded = instances.iter().filter(|instance| instance.is_bounded());
     let bounds = bounded.map(|instance| instance.bounds).fold(Aabb::EMPTY, Aabb::union);

@@ -1,5 +1,5 @@
-//! All that serves only Horde3D's content: its GLSL, its light loops and their uniforms, its conventions, and its default
-//! pipeline.
+//! All that serves only Horde3D's content: its GLSL, its light loops and their uniforms, its conventions, and its
+//! default pipeline.
 
 pub mod frame_block;
 pub mod glsl;
@@ -13,7 +13,8 @@ use vizir_formats::pipeline::Conventions;
 const FORWARD_PIPELINE: &str = "pipelines/forward.pipeline.xml";
 
 /// Horde3D draws as OpenGL does by default, and its content is made for that: colours as they are stored, depth from 0
-/// to 1, positions from the scene's origin, mirrored meshes inside out, and rendered textures with the bottom row first.
+/// to 1, positions from the scene's origin, mirrored meshes inside out, and rendered textures with the bottom row
+/// first.
 pub const CONVENTIONS: DrawConventions = DrawConventions {
     name: Conventions::Horde3D,
     picture_format: wgpu::TextureFormat::Rgba8Unorm,
@@ -24,8 +25,8 @@ pub const CONVENTIONS: DrawConventions = DrawConventions {
     flips_camera_textures: false,
 };
 
-/// The content's own forward pipeline, if the materials that have been loaded are Horde3D's. Those have no contexts for
-/// the built-in pipelines.
+/// Returns the content's own forward pipeline, if the materials that have been loaded are Horde3D's. Those have no
+/// contexts for the built-in pipelines.
 pub fn default_pipeline(resources: &Resources) -> Option<&'static str> {
     let asks_for_builtin_shader = resources.materials.iter().any(|(_, material)| {
         !material.has_substitute_shader && material.source.shader_name().is_some_and(|name| name.starts_with(BUILTIN))

@@ -1,4 +1,5 @@
-//! The blit that ends every picture: it flips, scales and converts the picture so that it looks the same in any texture.
+//! The blit that ends every picture: it flips, scales and converts the picture so that it looks the same in any
+//! texture.
 //!
 //! - Reads: a viewport's picture, or a mip level.
 //! - Writes: the caller's texture, or a mip level of a camera's texture.

@@ -24,7 +24,7 @@ pub struct ComputePass {
 }
 
 impl ComputePass {
-    /// `None` after reporting an error.
+    /// Returns `None` after reporting an error.
     pub fn new(command: DrawCommand, material: &str, workgroups: [u32; 3], resources: &mut Resources) -> Option<Self> {
         let limit = resources.gpu().device.limits().max_compute_workgroups_per_dimension;
         if workgroups.iter().any(|&count| count > limit) {

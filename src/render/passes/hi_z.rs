@@ -1,8 +1,9 @@
 //! `DrawGeometry` with Hi-Z occlusion culling (Greene, Kass and Miller, "Hierarchical Z-Buffer Visibility", 1993).
 //!
-//! The best occluders are drawn in a depth prepass. Compute shaders reduce that depth to a pyramid, test each instance's
-//! box against it, and take the hidden ones out of the indirect draws. The draws keep the order that they have without
-//! culling, since that order settles ties in depth. No depth is kept from an earlier picture, so nothing can appear late.
+//! The best occluders are drawn in a depth prepass. Compute shaders reduce that depth to a pyramid, test each
+//! instance's box against it, and take the hidden ones out of the indirect draws. The draws keep the order that they
+//! have without culling, since that order settles ties in depth. No depth is kept from an earlier picture, so nothing
+//! can appear late.
 //!
 //! - Reads: the visible instances, lights and shadow maps.
 //! - Writes: the target, the frame's instances and draws, and the count of hidden triangles.
@@ -64,7 +65,7 @@ impl HiZPass {
         Self { technique: command.technique(), command, backoff: Backoff::default(), pyramid: Arc::default() }
     }
 
-    /// The entries that are worth a prepass or, in a warm-up, all that could be.
+    /// Returns the entries that are worth a prepass or, in a warm-up, all that could be.
     fn occluders<'a>(&self, context: &PlanContext, queue: &[QueueEntry<'a>], is_tested: bool) -> Vec<QueueEntry<'a>> {
         let PlanContext { view, resources, .. } = context;
         let pixels: f32 = view.targets[self.command.target].size.iter().map(|&side| side as f32).product();
@@ -165,7 +166,7 @@ fn triangles(entry: &QueueEntry, resources: &Resources) -> u32 {
     entry.index_count(resources.submesh_of(entry.instance.batch())) / 3
 }
 
-/// What a test costs, in triangles.
+/// Returns what a test costs, in triangles.
 fn test_cost(target: &RenderTarget) -> u64 {
     let [width, height] = target.size.map(u64::from);
     width * height * u64::from(target.format.samples) / SAMPLES_PER_TRIANGLE

@@ -36,7 +36,7 @@ pub trait Pass: Send {
     /// Adds the pass's work for a view to the plan. Nothing is recorded on the device yet.
     fn plan(&mut self, context: &mut PlanContext);
 
-    /// Those with which it draws.
+    /// Returns the techniques that the pass draws with.
     fn techniques(&mut self) -> &mut [Technique];
 
     /// Drops all that it holds of materials that have been freed.
@@ -74,8 +74,8 @@ impl DrawCommand {
     }
 }
 
-/// In OpenGL's convention, the orthographic projection of the rectangle from 0, 0 to `size`, with z from 1 (near) to -1.
-/// 0, 0 goes to the corner `origin` of clip space.
+/// In OpenGL's convention, the orthographic projection of the rectangle from 0, 0 to `size`, with z from 1 (near) to
+/// -1. 0, 0 goes to the corner `origin` of clip space.
 fn screen_projection(size: DVec2, origin: DVec2) -> GpuMatrix {
     let scale = (-2.0 * origin / size).extend(-1.0);
     interface::matrix(DMat4::from_translation(origin.extend(0.0)) * DMat4::from_scale(scale))

@@ -22,7 +22,7 @@ pub struct QuadPass {
 }
 
 impl QuadPass {
-    /// `None` if the material cannot be loaded.
+    /// Returns `None` if the material cannot be loaded.
     pub fn new(command: DrawCommand, material: &str, resources: &mut Resources) -> Option<Self> {
         Some(Self { material: command.own_material(material, resources)?, technique: command.technique(), command })
     }

@@ -43,7 +43,7 @@ impl Batches {
         id
     }
 
-    /// Frees the batches that have no users, and gives them.
+    /// Frees the batches that have no users, and returns them.
     pub(super) fn collect(&mut self) -> Vec<Batch> {
         let freed: Vec<_> = self.users.take_unused().iter().map(|id| self.batches.remove(id.0 as usize)).collect();
         for batch in &freed {

@@ -37,7 +37,7 @@ impl CameraTextures {
         self.names = names.chain(self.host_textures.iter().map(|texture| texture.name.clone())).collect();
     }
 
-    /// The texture that a map's name stands for in a material of a scope.
+    /// Returns the texture that a map's name stands for in a material of a scope.
     pub fn find(&self, map: &str, scope: &[Serial]) -> Option<&CameraTexture> {
         let named = self.textures.iter().chain(&self.host_textures).filter(|texture| texture.name == map);
         outputs::nearest(scope, named.map(|texture| (&*texture.scope, texture)))

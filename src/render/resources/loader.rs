@@ -18,7 +18,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// The value, or `None` with the error added to `errors`.
+    /// Returns the value, or `None` with the error added to `errors`.
     pub fn report<T>(&mut self, result: Result<T>) -> Option<T> {
         match result {
             Ok(value) => return Some(value),

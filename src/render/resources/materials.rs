@@ -32,8 +32,8 @@ fn hash(value: impl Hash) -> u64 {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MaterialId(pub usize);
 
-/// The hash of what decides which programs and render pipelines a material needs. Its copies and variants have the same,
-/// so what is compiled for them outlasts them.
+/// The hash of what decides which programs and render pipelines a material needs. Its copies and variants have the
+/// same, so what is compiled for them outlasts them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Signature(u64);
 
@@ -63,18 +63,18 @@ pub struct RenderMaterial {
     pub signature: Signature,
     /// Changes when it must be bound again.
     pub revision: u32,
-    /// It has been drawn on a mirrored instance, which takes render pipelines of its own.
+    /// The material has been drawn on a mirrored instance, which takes render pipelines of its own.
     pub has_mirrored_use: bool,
     /// Its file names a shader of the content's, and a built-in one stands in for that.
     pub has_substitute_shader: bool,
-    /// It is opaque by its file, and has [`CUTOUT_CLASS`] while it fades.
+    /// The material is opaque by its file, and has [`CUTOUT_CLASS`] while it fades.
     is_reclassed: bool,
     /// `None` if no file holds it and it is no copy.
     origin: Option<Origin>,
 }
 
 impl RenderMaterial {
-    /// The material that it is a copy of.
+    /// Returns the material that it is a copy of.
     fn parent(&self) -> Option<MaterialId> {
         match *self.origin.as_ref()? {
             Origin::File(_) => None,
@@ -84,23 +84,23 @@ impl RenderMaterial {
         }
     }
 
-    /// Whether it is no copy or variant.
+    /// Returns whether it is no copy or variant.
     pub fn is_original(&self) -> bool {
         self.parent().is_none()
     }
 
-    /// Whether it has a mesh's own overrides or opacity.
+    /// Returns whether it has a mesh's own overrides or opacity.
     pub fn is_variant(&self) -> bool {
         matches!(self.origin, Some(Origin::Variant { .. }))
     }
 
-    /// A hash of what sets a variant apart from its base.
+    /// Returns a hash of what sets a variant apart from its base.
     pub fn variant_hash(&self) -> Option<u64> {
         let Some(Origin::Variant { overrides, opacity, .. }) = &self.origin else { return None };
         Some(hash((overrides, opacity)))
     }
 
-    /// The context that draws it for a pipeline command of a context and a class filter, if any does.
+    /// Returns the context that draws it for a pipeline command of a context and a class filter, if any does.
     pub fn context(&self, wanted: &str, class_filter: &str) -> Option<&Context> {
         let effect = self.source.effect().filter(|_| self.state.is_of_class(class_filter))?;
         let stand_in = FADING_CONTEXTS.iter().find(|(asked, _)| self.is_reclassed && *asked == wanted);
@@ -151,7 +151,7 @@ impl Materials {
         Self { shading_mode, ..Self::default() }
     }
 
-    /// The material of a resource name. `referenced_at` is the line that names it.
+    /// Returns the material of a resource name. `referenced_at` is the line that names it.
     pub fn load(&mut self, loader: &mut Loader, name: &str, referenced_at: &SourceLocation) -> Result<MaterialId> {
         let origin = Origin::File(name.into());
         if let Some(&id) = self.by_origin.get(&origin) {
@@ -210,7 +210,7 @@ impl Materials {
         std::mem::take(&mut self.loaded)
     }
 
-    /// Frees the materials that have no users, and gives them.
+    /// Frees the materials that have no users, and returns them.
     pub(super) fn collect(&mut self) -> Vec<(MaterialId, RenderMaterial)> {
         self.failures.clear();
         let mut freed = Vec::new();
@@ -246,7 +246,7 @@ impl Materials {
         self.insert(copy)
     }
 
-    /// The material as it draws a mesh that has a light map.
+    /// Returns the material as it draws a mesh that has a light map.
     pub fn light_mapped(&mut self, id: MaterialId) -> MaterialId {
         self.copy(id, Origin::LightMapped(id), |copy| {
             copy.state.flags.extend(copy.source.effect().and_then(|effect| effect.light_map.clone()));
@@ -257,8 +257,8 @@ impl Materials {
         self.copy(id, Origin::Scoped(id, scope.clone()), |copy| copy.scope = scope.clone())
     }
 
-    /// The material, or the one that it is a variant of, with a mesh's overrides and opacity. One that cannot fade stays
-    /// opaque.
+    /// Returns the material, or the one that it is a variant of, with a mesh's overrides and opacity. One that cannot
+    /// fade stays opaque.
     pub fn variant(&mut self, id: MaterialId, overrides: Uniforms, opacity: f32) -> MaterialId {
         let base = self[id].parent().filter(|_| self[id].is_variant()).unwrap_or(id);
         let opacity = if opacity < 1.0 && self[base].can_fade() { opacity } else { 1.0 };
@@ -276,13 +276,13 @@ impl Materials {
         })
     }
 
-    /// The material with another opacity. Its overrides stay.
+    /// Returns the material with another opacity. Its overrides stay.
     #[inline]
     pub fn faded(&mut self, id: MaterialId, opacity: f32) -> MaterialId {
         if self[id].opacity == opacity { id } else { self.variant(id, self[id].mesh_overrides.clone(), opacity) }
     }
 
-    /// The material that a copy or a variant was made from, or else the material itself.
+    /// Returns the material that a copy or a variant was made from, or else the material itself.
     pub fn original(&self, id: MaterialId) -> MaterialId {
         self[id].parent().map_or(id, |parent| self.original(parent))
     }
@@ -294,7 +294,7 @@ impl Materials {
         &mut self.materials[id.0]
     }
 
-    /// Has a material bound again, as when one of its textures has been replaced.
+    /// Marks a material's bindings as stale, as when one of its textures has been replaced.
     pub fn invalidate(&mut self, id: MaterialId) {
         self.edit(id).revision = self[id].revision.wrapping_add(1);
     }
@@ -303,8 +303,8 @@ impl Materials {
         &self.overrides
     }
 
-    /// Takes over the values that commands have set for whole materials. `outer` are the materials that stages and lights
-    /// put over all others.
+    /// Takes over the values that commands have set for whole materials. `outer` are the materials that stages and
+    /// lights put over all others.
     pub(super) fn set_overrides(&mut self, overrides: &UniformsByMaterial, outer: impl Iterator<Item = MaterialId>) {
         if self.overrides == *overrides {
             return;
@@ -320,7 +320,7 @@ impl Materials {
         }
     }
 
-    /// Whether a file's material is still loaded, and has not been read anew.
+    /// Returns whether a file's material is still loaded, and has not been read anew.
     pub fn is_loaded(&self, source: &Arc<Material>) -> bool {
         let id = self.by_origin.get(&Origin::File(source.resource.clone()));
         id.is_some_and(|&id| Arc::ptr_eq(&self[id].source, source))

@@ -43,7 +43,7 @@ pub struct GpuMesh {
     pub layout: Arc<VertexLayout>,
     /// Stands for `layout` in the keys of caches.
     pub layout_hash: u64,
-    /// One for each stream of `layout` but the first, which holds the frame's instances.
+    /// A buffer for each stream of `layout` but the first, which holds the frame's instances.
     pub vertex_buffers: Vec<wgpu::Buffer>,
     pub index_buffer: Option<wgpu::Buffer>,
     /// The resource name by which models share it, if they do.
@@ -149,7 +149,7 @@ impl Meshes {
         Ok(id)
     }
 
-    /// Takes over the shared meshes that it lacks. Gives their new ids by their old ones.
+    /// Takes over the shared meshes that it lacks. Returns their new ids by their old ones.
     pub(super) fn merge(&mut self, other: Self) -> FxHashMap<MeshId, MeshId> {
         let mut new_ids = FxHashMap::default();
         for (name, shared) in other.shared {

@@ -42,7 +42,8 @@ use submeshes::{Submesh, SubmeshId, SubmeshKey, Submeshes};
 use textures::{TextureRequest, Textures};
 use vizir_formats::{SourceLocation, Warnings, pipeline::Conventions};
 
-/// The stores of resources. Its own methods are those that concern several stores. A clone shares what is on the device.
+/// The stores of resources. Its own methods are those that concern several stores. A clone shares what is on the
+/// device.
 #[derive(Clone)]
 pub struct Resources {
     pub loader: Loader,
@@ -96,13 +97,14 @@ impl Resources {
         self.materials.set_overrides(&world.overrides.materials, self.pipeline_materials.iter().copied());
     }
 
-    /// The material of a resource name, or `None` with the error reported. `referenced_at` is the line that names it.
+    /// Returns the material of a resource name, or `None` with the error reported. `referenced_at` is the line that
+    /// names it.
     pub fn material(&mut self, name: &str, referenced_at: &SourceLocation) -> Option<MaterialId> {
         let loaded = self.materials.load(&mut self.loader, name, referenced_at);
         self.loader.report(loaded)
     }
 
-    /// The same, as a node is drawn with it.
+    /// Like [`Resources::material`], with the copy for the node's scope if there is one.
     pub fn node_material(&mut self, name: &str, node: &Node) -> Option<MaterialId> {
         self.material(name, &node.place).map(|id| self.scoped_material(id, node))
     }
@@ -119,7 +121,7 @@ impl Resources {
         self.submeshes.add(&mut self.meshes, submesh)
     }
 
-    /// The submesh that all users of a range of a mesh share.
+    /// Returns the submesh that all users of a range of a mesh share.
     pub fn shared_submesh(&mut self, key: SubmeshKey, make: impl FnOnce() -> Submesh) -> SubmeshId {
         self.submeshes.shared(&mut self.meshes, key, make)
     }
@@ -133,7 +135,7 @@ impl Resources {
         })
     }
 
-    /// The batch of a submesh that nothing else uses.
+    /// Returns the batch of a submesh that nothing else uses.
     pub fn add_batch(&mut self, material: MaterialId, submesh: Submesh) -> BatchId {
         let submesh = self.add_submesh(submesh);
         self.batch(Batch { material, submesh })
@@ -167,7 +169,7 @@ impl Resources {
         self.textures.load(&mut self.loader, requests);
     }
 
-    /// A copy for loading more on another thread, to be given to [`Resources::merge`].
+    /// Returns a copy for loading more on another thread, to be given to [`Resources::merge`].
     pub fn fork(&self) -> Self {
         let mut fork = self.clone();
         fork.loader.warnings = Warnings::default();
@@ -201,7 +203,7 @@ impl Resources {
         }
     }
 
-    /// Frees what has lost its last user, and gives the materials among that.
+    /// Frees what has lost its last user, and returns the materials among that.
     pub fn collect(&mut self) -> Vec<MaterialId> {
         for id in self.materials.take_loaded() {
             let material = &self.materials[id];
@@ -236,7 +238,7 @@ impl Resources {
         freed.into_iter().map(|(id, _)| id).collect()
     }
 
-    /// How many it holds of each kind of resource.
+    /// Returns the number of loaded resources of each kind.
     pub fn counts(&self) -> Vec<(&'static str, usize)> {
         let shaders: FxHashSet<_> =
             self.materials.iter().filter_map(|(_, material)| material.source.shader_name()).collect();
@@ -252,7 +254,7 @@ impl Resources {
     }
 }
 
-/// The resource names of the compute buffers that a material and its links name.
+/// Returns the resource names of the compute buffers that a material and its links name.
 fn buffer_names(material: &Material) -> impl Iterator<Item = &String> {
     material.chain().flat_map(|link| &link.desc.buffers).map(|(_, resource)| resource)
 }

@@ -28,7 +28,7 @@ impl Occluder {
         Self { geometry: geometry.clone(), indices, triangles: OnceLock::new() }
     }
 
-    /// The largest first.
+    /// Returns the triangles, the largest first.
     pub fn triangles(&self) -> &[Triangle] {
         self.triangles.get_or_init(|| {
             let triangle = |indices: &[u32; 3]| {

@@ -11,11 +11,11 @@ use vizir_formats::{Result, scene::Topology, shader::States};
 /// What becomes of a draw's fragments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FragmentOutput {
-    /// They go into the target.
+    /// The fragments go into the target.
     Target,
-    /// Only their depth does, with no fragment shader.
+    /// Only their depth is written, with no fragment shader.
     DepthPrepass,
-    /// They go into the A-buffer.
+    /// The fragments go into the A-buffer.
     OitCapture,
     /// At pixels that overflowed the A-buffer, the nearest go into it and the others into the target.
     OitSpill,

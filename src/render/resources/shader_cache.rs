@@ -74,7 +74,7 @@ impl ShaderCache {
         self.programs.get_or_insert_with(owner, key.clone(), compile).clone()
     }
 
-    /// A program's fragment shader, wrapped for OIT. The error says why it cannot be.
+    /// Returns a program's fragment shader, wrapped for OIT. The error says why it cannot be.
     pub fn capture_shaders(
         &mut self,
         gpu: &Gpu,
@@ -97,8 +97,8 @@ impl ShaderCache {
         self.pipelines.get_or_insert_with(owner, key.clone(), || render_pipeline::create(gpu, &key, source)).clone()
     }
 
-    /// Tells it what the scene's lights and fog now define. If they did so before, the programs of all later defines are
-    /// freed. Those of earlier ones stay, so that unloading a light compiles nothing.
+    /// Tells it what the scene's lights and fog now define. If they did so before, the programs of all later defines
+    /// are freed. Those of earlier ones stay, so that unloading a light compiles nothing.
     pub fn retain_up_to(&mut self, defines: &SceneDefines) {
         let Some(index) = self.define_history.iter().position(|known| known == defines) else {
             return self.define_history.push(defines.clone());

@@ -15,9 +15,9 @@ const SIDES: u32 = 24;
 pub struct Shapes {
     /// A triangle that covers the square from 0 to 1, as Horde3D's does.
     pub full_screen: SubmeshId,
-    /// From the origin to a circle of radius 1 at z = -1.
+    /// A spot light's volume, from the origin to a circle of radius 1 at z = -1.
     pub cone: SubmeshId,
-    /// Of radius 1.
+    /// A point light's volume, of radius 1.
     pub sphere: SubmeshId,
 }
 
@@ -54,8 +54,8 @@ struct Triangles {
     indices: Vec<u32>,
 }
 
-/// A closed surface of revolution about the Z axis, through rings of a radius and a z, from the top down. Its faces lie
-/// outside the rings' circles.
+/// Returns a closed surface of revolution about the Z axis, through rings of a radius and a z, from the top down. Its
+/// faces lie outside the rings' circles.
 fn lathe(rings: impl IntoIterator<Item = [f32; 2]>) -> Triangles {
     let outside = 1.0 / (PI / SIDES as f32).cos();
     let point = |[radius, z]: [f32; 2], side: u32| {

@@ -23,12 +23,12 @@ pub struct SubmeshId(pub usize);
 #[derive(Clone)]
 pub struct Submesh {
     pub mesh: MeshId,
-    /// Of indices or, if the mesh has none, of vertices.
+    /// A range of indices or, if the mesh has none, of vertices.
     pub range: Range<u32>,
     pub topology: Topology,
     /// In the mesh's space, if its vertices are known to stay within a box there.
     pub bounds: Option<Aabb>,
-    /// From LOD 1 on, ever coarser.
+    /// The LODs from 1 on, each coarser than the last.
     pub lods: Vec<Lod>,
     pub self_overlap: SelfOverlap,
     /// Its triangles, if they are rigid and known on the CPU.
@@ -43,7 +43,7 @@ pub struct Lod {
     pub range: Range<u32>,
     /// How far its surface is from the full detail's, in the mesh's units.
     pub error: f32,
-    /// The same, with the shift of textures counted.
+    /// The error with the shift of texture coordinates counted.
     pub textured_error: f32,
 }
 

@@ -41,7 +41,7 @@ impl<'a> TextureRequest<'a> {
         }
     }
 
-    /// The resource name of its image. That of the default texture is empty.
+    /// Returns the resource name of its image. That of the default texture is empty.
     fn name(&self) -> &str {
         self.desc.resource.as_deref().unwrap_or_default()
     }

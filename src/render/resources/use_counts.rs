@@ -26,14 +26,14 @@ impl<K: Clone + Eq + Hash> UseCounts<K> {
         self.candidates.insert(key);
     }
 
-    /// Adds a user. Gives whether that is the only one.
+    /// Adds a user. Returns whether that is the only one.
     pub fn hold(&mut self, key: K) -> bool {
         let count = self.counts.entry(key).or_default();
         *count += 1;
         *count == 1
     }
 
-    /// Removes a user. Gives whether that was the last.
+    /// Removes a user. Returns whether that was the last.
     pub fn release(&mut self, key: &K) -> bool {
         let count = self.counts.get_mut(key).expect("only what is held is released");
         *count -= 1;
@@ -45,7 +45,7 @@ impl<K: Clone + Eq + Hash> UseCounts<K> {
         true
     }
 
-    /// The keys whose resources are to be freed. Each is given once.
+    /// Returns the keys whose resources are to be freed. Each is given once.
     pub fn take_unused(&mut self) -> Vec<K> {
         std::mem::take(&mut self.candidates).into_iter().filter(|key| !self.counts.contains_key(key)).collect()
     }

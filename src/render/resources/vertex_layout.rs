@@ -76,7 +76,7 @@ impl ExtraVertex {
     pub const DEFAULT: Self =
         Self { tangent: [0; 4], joints: [0; 4], weights: [255, 0, 0, 0], uv: [0.0; 2], color: [255; 4] };
 
-    /// `None` if the geometry has none of these attributes.
+    /// Returns `None` if the geometry has none of these attributes.
     pub fn all_of(geometry: &Geometry) -> Option<Vec<Self>> {
         let Geometry { normals, tangents, bitangents, joint_indices, weights, uvs, colors, .. } = geometry;
         let lengths = [tangents.len(), joint_indices.len(), weights.len(), uvs[1].len(), colors.len()];

@@ -54,13 +54,13 @@ impl<'a> Section<'a> {
     }
 }
 
-/// The masks of up to `most` of the flags in `mask`, where `most` is 1 or 2.
+/// Returns the masks of up to `most` of the flags in `mask`, where `most` is 1 or 2.
 fn combinations(mask: u32, most: u32) -> BTreeSet<u32> {
     let singles = || (0..32).map(move |bit| mask & 1 << bit).chain([0]);
     singles().flat_map(|a| singles().map(move |b| a | b)).filter(|flags| flags.count_ones() <= most).collect()
 }
 
-/// Gives the number of variants of contexts that it has validated.
+/// Returns the number of variants of contexts that it has validated.
 fn validate(name: &str, text: &[u8]) -> Result<usize> {
     let shader = Shader::read(&SourceLocation::file(name), text)?;
     let key = |program: &Program| (program.section.clone(), program.stage as u8);

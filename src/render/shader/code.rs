@@ -13,7 +13,7 @@ const MAX_INCLUDE_DEPTH: usize = 32;
 #[derive(Default)]
 pub struct ShaderCode {
     pub text: String,
-    /// One for each line of `text`.
+    /// The author's file and line for each line of `text`.
     pub places: Vec<SourceLocation>,
 }
 
@@ -26,8 +26,8 @@ pub struct StageCode<'a> {
 }
 
 impl ShaderCode {
-    /// A section of the resource `name` with its includes put in, its comments taken out, and each flag cut down to
-    /// its number, as in `_F05_`.
+    /// Returns a section of the resource `name` with its includes put in, its comments taken out, and each flag cut
+    /// down to its number, as in `_F05_`.
     pub fn expand(section: &Section, name: &str, content: &Content) -> Result<Self> {
         let mut code = Self::default();
         code.append(section, &mut vec![name.into()], content)?;
@@ -78,14 +78,14 @@ impl ShaderCode {
         self.text.split('\n').zip(&self.places)
     }
 
-    /// An error at a byte of the text or, without one, at `fallback`.
+    /// Returns an error at a byte of the text or, without one, at `fallback`.
     pub fn error(&self, offset: Option<usize>, fallback: &SourceLocation, cause: impl std::fmt::Display) -> Error {
         let line = offset.map(|offset| self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
         line.and_then(|line| self.places.get(line).or(self.places.last())).unwrap_or(fallback).error(cause)
     }
 }
 
-/// What follows a directive such as `#include`, if the line is one.
+/// Returns what follows a directive such as `#include`, if the line is one.
 pub fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     let rest = line.trim().strip_prefix('#')?.trim_start().strip_prefix(name)?;
     (!rest.starts_with(is_word)).then(|| rest.trim())
@@ -95,7 +95,7 @@ fn is_word(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
 }
 
-/// The names that stand for the flags of a mask in expanded code.
+/// Returns the names that stand for the flags of a mask in expanded code.
 pub fn flag_names(mask: u32) -> impl Iterator<Item = String> {
     (0..32).filter(move |bit| mask & 1 << bit != 0).map(|bit| format!("_F{:02}_", bit + 1))
 }

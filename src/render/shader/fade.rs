@@ -19,19 +19,20 @@ const R2: [f32; 4] = [0.754_877_7, 0.569_840_3, 0.0, 0.0];
 /// What fading does to a fragment.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FadeMethod {
-    /// Its colour counts for less.
+    /// The fragment is blended with a lower opacity.
     Blend,
-    /// It may be left out. A shadow map holds no opacity, but filtering averages the texels that are left.
+    /// The fragment may be discarded. A shadow map holds no opacity, but filtering averages the texels that are left.
     Dither,
 }
 
-/// The states with which a context blends while it fades.
+/// Returns the states with which a context blends while it fades.
 pub fn blended_states(declared: States) -> States {
     let blend = declared.blend.or(Some([BlendFactor::SrcAlpha, BlendFactor::OneMinusSrcAlpha]));
     States { blend, depth_write: false, alpha_to_coverage: false, ..declared }
 }
 
-/// The uniform for a context of these states: what its colour is multiplied by, what is then added, and the opacity.
+/// Returns the uniform for a context of these states: what its colour is multiplied by, what is then added, and the
+/// opacity.
 pub fn uniform(declared: &States, opacity: f32) -> [[f32; 4]; 3] {
     let [scale, bias] = match declared.blend {
         // The alpha of a context that does not blend means nothing.

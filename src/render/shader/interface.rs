@@ -1,5 +1,5 @@
-//! What the engine gives every shader in bind group 0. `shaders/include/engine.wgsl` declares the same types and explains
-//! their fields, and `layout_tests.rs` holds the two together.
+//! What the engine gives every shader in bind group 0. `shaders/include/engine.wgsl` declares the same types and
+//! explains their fields, and `layout_tests.rs` holds the two together.
 
 use crate::{
     model::camera::{self, Camera},
@@ -23,7 +23,7 @@ pub fn row(xyz: DVec3, w: f64) -> Row {
     xyz.extend(w).as_vec4().into()
 }
 
-/// The top three rows of a transform.
+/// Returns the top three rows of a transform.
 pub fn affine_rows(affine: &DAffine3) -> [Row; 3] {
     [0, 1, 2].map(|index| row(affine.matrix3.row(index), affine.translation[index]))
 }
@@ -169,7 +169,7 @@ impl FrameBindings<BindingResource<'_>> {
     }
 }
 
-/// The layout of bind group 0.
+/// Returns the layout of bind group 0.
 pub fn frame_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
     const ALL_STAGES: ShaderStages = ShaderStages::VERTEX_FRAGMENT.union(ShaderStages::COMPUTE);
     let depth = |dimension| bindings::texture(TextureSampleType::Depth, dimension);

@@ -5,8 +5,8 @@ use crate::{
     render::device::{bindings, gpu::Gpu},
 };
 
-/// Joins files of `shaders/passes`, given without their extension. `DEPTH_TEXTURE` and `SAMPLE_COUNT` are filled in for a
-/// target of so many samples.
+/// Joins files of `shaders/passes`, given without their extension. `DEPTH_TEXTURE` and `SAMPLE_COUNT` are filled in for
+/// a target of so many samples.
 pub fn source(files: &[&str], samples: u32) -> String {
     let read = |file| builtin(&format!("shaders/{file}.wgsl")).expect("the engine's own shaders are embedded");
     let joined: String = files.iter().map(|file| String::from_utf8_lossy(read(file))).collect();

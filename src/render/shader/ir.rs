@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 /// A new entry point that has yet to call the old one.
 pub struct Wrapper {
-    /// It has the old one's arguments and result, and no body.
+    /// The new entry point, with the old one's arguments and result, and no body.
     pub main: Function,
     /// The old one as a plain function, and what to call it with.
     pub authored: Handle<Function>,
@@ -49,7 +49,7 @@ pub fn call(
     result
 }
 
-/// A built-in input: the author's own, or a new one.
+/// Returns a built-in input: the author's own, or a new one.
 pub fn builtin(module: &Module, main: &mut Function, wanted: BuiltIn, ty: Handle<naga::Type>) -> Handle<Expression> {
     let is_wanted = |binding: &Option<Binding>| match binding {
         Some(Binding::BuiltIn(builtin)) => discriminant(builtin) == discriminant(&wanted),

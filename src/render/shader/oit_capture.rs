@@ -29,7 +29,7 @@ pub const WRITABLE_RECORDS: wgpu::BindingType = wgpu::BindingType::StorageTextur
     view_dimension: wgpu::TextureViewDimension::D2,
 };
 
-/// The layout of bind group 2 while fragments are captured.
+/// Returns the layout of bind group 2 while fragments are captured.
 pub fn layout(gpu: &Gpu, samples: u32) -> wgpu::BindGroupLayout {
     let types =
         [bindings::DYNAMIC_UNIFORM, bindings::READ_WRITE_STORAGE, WRITABLE_RECORDS, bindings::depth_buffer(samples)];
@@ -53,7 +53,7 @@ struct BlendTerms {
 }
 
 impl BlendTerms {
-    /// `None` unless the states allow fragments to be blended later, in any grouping.
+    /// Returns `None` unless the states allow fragments to be blended later, in any grouping.
     fn of(states: &States) -> Option<Self> {
         let of_fragment = |factor| match factor {
             BlendFactor::Zero => Some("0.0"),
@@ -75,7 +75,7 @@ impl BlendTerms {
     }
 }
 
-/// Whether a program's states allow OIT. Its code may still not.
+/// Returns whether a program's states allow OIT. Its code may still not.
 pub fn supports(program: &Program) -> bool {
     BlendTerms::of(&program.states).is_some() && program.blended_fragment.is_some()
 }

@@ -56,14 +56,14 @@ pub struct Program {
 }
 
 impl Program {
-    /// Whether each of its triangles, whole, hides what lies behind it.
+    /// Returns whether each of its triangles, whole, hides what lies behind it.
     pub fn is_occluder(&self) -> bool {
         let States { depth_write, blend, alpha_to_coverage, fill, .. } = self.states;
         let is_solid = fill == FillMode::Solid && !alpha_to_coverage && !self.may_discard && !self.writes_frag_depth;
         is_solid && self.states.keeps_nearer() && depth_write && blend.is_none()
     }
 
-    /// An error for the device's refusal of this program.
+    /// Returns an error for the device's refusal of this program.
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
         self.place.error(format!("{} cannot run: {cause}", self.label))
     }
@@ -142,7 +142,7 @@ impl Compiler<'_> {
         Ok(program)
     }
 
-    /// A context's language, and its stages in the order in which they run.
+    /// Returns a context's language, and its stages in the order in which they run.
     fn expand_stages<'a>(
         &self,
         name: &str,
@@ -171,7 +171,7 @@ impl Compiler<'_> {
     }
 }
 
-/// `None` for the stages that wgpu lacks.
+/// Returns `None` for the stages that wgpu lacks.
 pub(super) fn naga_stage(stage: Stage) -> Option<ShaderStage> {
     match stage {
         Stage::VertexShader => Some(ShaderStage::Vertex),

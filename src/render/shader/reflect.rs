@@ -61,13 +61,13 @@ pub struct TranslatedStage {
 pub struct Reflection {
     /// What it uses of the material's bind group.
     pub bindings: Vec<(MaterialSlot, BindingType)>,
-    /// It may leave a fragment's samples out, by `discard` or by a sample mask.
+    /// The stage may leave a fragment's samples out, by `discard` or by a sample mask.
     pub may_discard: bool,
-    /// It computes its own depth.
+    /// The stage computes its own depth.
     pub writes_frag_depth: bool,
 }
 
-/// The binding of an entry point's argument or result, or else those of its members.
+/// Returns the binding of an entry point's argument or result, or else those of its members.
 pub fn bindings<'a>(
     module: &'a naga::Module,
     own: Option<&'a Binding>,
@@ -85,7 +85,7 @@ fn locations(module: &naga::Module, own: Option<&Binding>, kind: naga::Handle<na
     bindings(module, own, kind).into_iter().filter_map(location).collect()
 }
 
-/// The inputs of a module's vertex shader, by their locations alone.
+/// Returns the inputs of a module's vertex shader, by their locations alone.
 pub fn vertex_inputs(module: &naga::Module) -> Vec<VertexInput> {
     let entries = module.entry_points.iter().filter(|entry| entry.stage == naga::ShaderStage::Vertex);
     let all = entries
@@ -95,7 +95,7 @@ pub fn vertex_inputs(module: &naga::Module) -> Vec<VertexInput> {
 }
 
 impl TranslatedStage {
-    /// A bit for each location that it writes.
+    /// Returns a bit for each location that it writes.
     pub fn output_locations(&self) -> u32 {
         let results = self.module.entry_points.iter().filter_map(|entry| entry.function.result.as_ref());
         let all = results.flat_map(|result| locations(&self.module, result.binding.as_ref(), result.ty));

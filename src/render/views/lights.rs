@@ -1,4 +1,4 @@
-//! Gives the scene's lights their shadow layers, and finds the features that shaders are compiled for.
+//! Returns the scene's lights their shadow layers, and finds the features that shaders are compiled for.
 
 use crate::{
     render::{

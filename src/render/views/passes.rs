@@ -39,7 +39,7 @@ use vizir_formats::{
 /// What portal culling must know of a pass.
 #[derive(Clone, Copy, PartialEq)]
 pub enum WallRelation {
-    /// It does not draw the scene's geometry for the camera.
+    /// The pass does not draw the scene's geometry for the camera.
     Unrelated,
     /// Its depth buffer is that of the first geometry drawn, so walls can hide what it draws.
     SharesDepth,
@@ -154,7 +154,7 @@ impl PassBuilder<'_> {
         }
     }
 
-    /// `None` after reporting an error.
+    /// Returns `None` after reporting an error.
     fn draw_pass(&mut self, draw: &Draw, command: DrawCommand) -> Option<Box<dyn Pass>> {
         let shadow_targets = self.inputs.shadow_targets;
         let light_loop = |command, kind, has_shadows: bool| {

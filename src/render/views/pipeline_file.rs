@@ -45,12 +45,12 @@ pub fn enabled_stages(pipeline: &Pipeline) -> impl Iterator<Item = &Stage> {
     pipeline.stages.iter().filter(|stage| stage.enabled)
 }
 
-/// The commands that run, each with its line.
+/// Returns the commands that run, each with its line.
 pub fn commands(pipeline: &Pipeline) -> impl Iterator<Item = &(SourceLocation, Command)> {
     enabled_stages(pipeline).flat_map(|stage| &stage.commands)
 }
 
-/// What each command that runs a shader draws, with its line.
+/// Returns what each command that runs a shader draws, with its line.
 pub fn subjects(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, &Subject)> {
     commands(pipeline).filter_map(|(place, command)| match command {
         Command::Draw(draw) => Some((place, &draw.subject)),
@@ -58,7 +58,7 @@ pub fn subjects(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, &
     })
 }
 
-/// The materials that its stages link to and its commands draw with, each with the line that names it.
+/// Returns the materials that its stages link to and its commands draw with, each with the line that names it.
 pub fn materials(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, &String)> {
     let links = enabled_stages(pipeline).filter_map(|stage| Some((&stage.place, stage.link.as_ref()?)));
     links.chain(subjects(pipeline).filter_map(|(place, subject)| match subject {

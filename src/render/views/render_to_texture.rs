@@ -74,7 +74,7 @@ impl TextureCamera {
         }
     }
 
-    /// Plans its view. Gives false while the camera is hidden, which switches its monitors off.
+    /// Plans its view. Returns false while the camera is hidden, which switches its monitors off.
     pub fn plan(&mut self, frame: &mut FrameContext, time: f64) -> bool {
         let Some(OutputCamera { node, camera, .. }) = OutputCamera::of(&frame.world.graph, self.id) else {
             return false;

@@ -25,7 +25,7 @@ use vizir_formats::{Result, pipeline::Pipeline};
 #[derive(Clone)]
 pub struct ViewSetDesc {
     pub settings: Settings,
-    /// That of the picture.
+    /// The pipeline of the main picture.
     pub pipeline: Pipeline,
     /// The most texels along the side of a shadow map, whatever a pipeline asks for.
     pub max_shadow_side: u32,
@@ -103,7 +103,7 @@ impl ViewSet {
         resources.set_pipeline_materials(held);
     }
 
-    /// Changes the picture's size. Gives whether that took a new viewport.
+    /// Changes the picture's size. Returns whether that took a new viewport.
     pub fn resize(&mut self, size: [u32; 2], world: &World, resources: &mut Resources) -> Result<bool> {
         if size == self.main.size() {
             return Ok(false);

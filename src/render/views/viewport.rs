@@ -170,12 +170,12 @@ impl Viewport {
         self.targets[TargetId::PICTURE].format.samples
     }
 
-    /// The finished picture, with its bottom row first.
+    /// Returns the finished picture, with its bottom row first.
     pub fn picture(&self) -> &wgpu::TextureView {
         self.targets.picture()
     }
 
-    /// The materials that the last plan draws with. Some come several times.
+    /// Returns the materials that the last plan draws with. Some come several times.
     pub fn drawn_materials(&self) -> &[MaterialId] {
         &self.plan.drawn_materials
     }
@@ -258,7 +258,7 @@ impl Viewport {
         self.buffers.upload(frame.resources.gpu(), &self.plan.data);
     }
 
-    /// Which materials hide a room from the camera, and which show through walls.
+    /// Returns which materials hide a room from the camera, and which show through walls.
     fn occluders(&mut self, culler: Culler, resources: &mut Resources) -> OccluderTable {
         let mut table = OccluderTable::new(self.conventions.corrects_mirrored_winding);
         for PipelinePass { pass, walls } in &mut self.passes {
@@ -289,7 +289,7 @@ impl Viewport {
     }
 }
 
-/// Gives up a light's far cascades in which the camera sees nothing, so that they are neither drawn nor read.
+/// Drops a light's far cascades in which the camera sees nothing, so that they are neither drawn nor read.
 fn drop_unused_cascades(light: &mut ViewLight, camera: &Camera, scene_bounds: &Aabb, visible: &[&RenderInstance]) {
     let ViewLight { light, shadow_layers, .. } = light;
     if light.desc.kind == LightKind::Directional && shadow_layers.start < shadow_layers.end {

@@ -39,7 +39,7 @@ pub fn split(trees: Vec<TokenTree>) -> Vec<Vec<TokenTree>> {
     all
 }
 
-/// The name and parameters of a function or its prototype.
+/// Returns the name and parameters of a function or its prototype.
 pub fn function(trees: &[TokenTree]) -> Option<(&TokenTree, &TokenTree)> {
     match trees {
         [.., kind, name, parameters, _] if name.is_name() && parameters.is("(") && !kind.is("=") => {
@@ -69,7 +69,7 @@ pub struct Variable<'a> {
 }
 
 impl<'a> Declaration<'a> {
-    /// `None` for anything else, which naga can have as it is.
+    /// Returns `None` for anything else, which naga can have as it is.
     pub fn parse(trees: &'a [TokenTree]) -> Option<Self> {
         let (_, mut rest) = trees.split_last().filter(|(last, _)| last.is(";"))?;
         let mut qualifiers = Vec::new();

@@ -191,7 +191,7 @@ impl<'a> Interface<'a> {
         Ok(())
     }
 
-    /// The declaration of a sampler or an image, if the variable is one.
+    /// Returns the declaration of a sampler or an image, if the variable is one.
     fn texture(&self, declaration: &Declaration, name: &str) -> Option<String> {
         // One that the FX section lacks is an error only if it is used.
         let known = self.effect.samplers.iter().position(|sampler| sampler.name == name.trim_start_matches("vz_"));
@@ -293,7 +293,7 @@ impl<'a> Interface<'a> {
         Ok(())
     }
 
-    /// Gives the vertex attributes.
+    /// Returns the vertex attributes.
     pub fn write_main(self, source: &mut ShaderCode) -> Result<Vec<VertexInput>> {
         if !self.used.contains("main") {
             return Err(self.place.error("the section has no main function"));
@@ -342,7 +342,7 @@ fn elements(Variable { name, size, .. }: &Variable) -> Result<Vec<String>> {
     Ok((0..count).map(|index| format!("{}[{index}]", name.text)).collect())
 }
 
-/// The scalars or vectors that a variable is made of, each with its type.
+/// Returns the scalars or vectors that a variable is made of, each with its type.
 fn vectors(kind: &TokenTree, variable: &Variable) -> Result<Vec<(String, String)>> {
     let shape = kind
         .text

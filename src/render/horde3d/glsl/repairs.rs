@@ -21,7 +21,7 @@ fn assigns(tree: &TokenTree) -> bool {
     ASSIGNMENTS.contains(&&*tree.text)
 }
 
-/// Gives `float a[] = float[](1.0, 2.0)` its sizes.
+/// Fills in the array sizes of `float a[] = float[](1.0, 2.0)`.
 fn size_arrays(list: &mut [TokenTree]) {
     for at in 1..list.len() {
         let is_constructor = list[at].is("(") && list[at - 1].is("[");
@@ -37,7 +37,7 @@ fn size_arrays(list: &mut [TokenTree]) {
     }
 }
 
-/// The components that a swizzle such as `xzy` names.
+/// Returns the components that a swizzle such as `xzy` names.
 fn swizzle(tree: &TokenTree) -> Option<Vec<usize>> {
     let components = |set: &str| tree.text.chars().map(|letter| set.find(letter)).collect::<Option<Vec<usize>>>();
     ["xyzw", "rgba", "stpq"].into_iter().find_map(components).filter(|components| (1..=4).contains(&components.len()))
@@ -75,7 +75,7 @@ fn make_small_matrices(list: &mut [TokenTree]) {
     }
 }
 
-/// The names that a list declares as matrices.
+/// Returns the names that a list declares as matrices.
 fn declared_matrices(list: &[TokenTree]) -> Vec<String> {
     let is_type =
         |tree: &TokenTree| tree.text.strip_prefix("mat").is_some_and(|shape| shape.starts_with(['2', '3', '4']));

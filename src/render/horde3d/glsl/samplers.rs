@@ -10,7 +10,7 @@ use super::{
 use naga::ShaderStage;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The texture and sampler types that a combined type splits into.
+/// Returns the texture and sampler types that a combined type splits into.
 pub fn split_type(combined: &str) -> Option<(&'static str, &'static str)> {
     match combined {
         "sampler2D" => Some(("texture2D", "sampler")),
@@ -21,7 +21,7 @@ pub fn split_type(combined: &str) -> Option<(&'static str, &'static str)> {
     }
 }
 
-/// The names of the two halves of a sampler.
+/// Returns the names of the two halves of a sampler.
 pub fn halves(name: &str) -> [String; 2] {
     [format!("{name}_vzt"), format!("{name}_vzs")]
 }
@@ -34,7 +34,7 @@ pub struct Samplers {
     stage: ShaderStage,
 }
 
-/// The type and name of a parameter that is a sampler.
+/// Returns the type and name of a parameter that is a sampler.
 fn parameter(trees: &[TokenTree]) -> Option<(&TokenTree, Option<&TokenTree>)> {
     let at = trees.iter().position(|tree| split_type(&tree.text).is_some())?;
     Some((&trees[at], trees.get(at + 1)))

@@ -40,7 +40,7 @@ impl TokenTree {
         self.text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     }
 
-    /// The parts of a group between its commas.
+    /// Returns the parts of a group between its commas.
     pub fn arguments(&self) -> impl Iterator<Item = &[Self]> {
         self.inner.split(|tree| tree.is(","))
     }
@@ -105,7 +105,7 @@ fn flatten<'a>(trees: &'a [TokenTree], out: &mut Vec<(&'a str, Option<&'a Source
     }
 }
 
-/// The trees as one line of code.
+/// Returns the trees as one line of code.
 pub fn text(trees: &[TokenTree]) -> String {
     let mut words = Vec::new();
     flatten(trees, &mut words);

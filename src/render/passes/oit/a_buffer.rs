@@ -36,25 +36,25 @@ const MAX_STRIP_PIXELS: u32 = 1 << 20;
 /// Where the overflow record holds the number of draws to make, in bytes. Before it are the workgroups to dispatch.
 const OVERFLOW_DRAW_COUNT: u64 = 12;
 
-/// The most fragments that a pixel keeps. With MSAA, a layer can have a fragment for each sample.
+/// Returns the most fragments that a pixel keeps. With MSAA, a layer can have a fragment for each sample.
 pub const fn max_slots(samples: u32) -> u32 {
     EXACT_LAYERS * samples + 1
 }
 
-/// The fragments that a target's A-buffer holds. One row of pixels always fits.
+/// Returns the fragments that a target's A-buffer holds. One row of pixels always fits.
 fn capacity(target: &RenderTarget) -> u32 {
     let [width, height] = target.size.map(u64::from);
     (width * height * u64::from(max_slots(target.format.samples))).min(MAX_FRAGMENTS.into()) as u32
 }
 
-/// Whether a target's A-buffer can hold a strip.
+/// Returns whether a target's A-buffer can hold a strip.
 pub fn fits(pixels: u32, max_fragments: u32, target: &RenderTarget) -> bool {
     let samples = target.format.samples;
     pixels <= MAX_STRIP_PIXELS.min(MAX_RESULTS / samples)
         && pixels * max_fragments.min(max_slots(samples)) <= capacity(target)
 }
 
-/// Whether a target can have an A-buffer on a device.
+/// Returns whether a target can have an A-buffer on a device.
 pub fn is_supported(gpu: &Gpu, format: &AttachmentFormat) -> bool {
     let needed = DownlevelFlags::FRAGMENT_WRITABLE_STORAGE
         | DownlevelFlags::COMPUTE_SHADERS
@@ -112,7 +112,7 @@ impl StripParameters {
 #[derive(Clone, Default)]
 pub struct SharedABuffer(Arc<OnceLock<ABuffer>>);
 
-/// One for each step that binds the A-buffer.
+/// A value for each step that binds the A-buffer.
 struct PerStep<T> {
     capture: T,
     sort: T,
@@ -131,7 +131,7 @@ struct ABuffer {
     sort_and_blend: wgpu::ComputePipeline,
     /// Composites in one draw, where all colours have the same transmittance.
     composite: wgpu::RenderPipeline,
-    /// Else the target is multiplied by the transmittance, and the radiance is added.
+    /// Composites coloured transmittance in two draws: one multiplies the target, and one adds the radiance.
     composite_colored: [wgpu::RenderPipeline; 2],
 }
 
@@ -221,7 +221,7 @@ impl ABuffer {
     }
 }
 
-/// A texture for the overflow record and so many more.
+/// Returns a texture for the overflow record and so many more.
 fn record_texture(gpu: &Gpu, label: &str, records: u32) -> TextureView {
     let usage = TextureUsages::STORAGE_BINDING
         | TextureUsages::TEXTURE_BINDING

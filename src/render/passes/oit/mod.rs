@@ -1,8 +1,8 @@
 //! `DrawGeometry` in `PER_PIXEL` order: exact order-independent transparency (OIT) with an A-buffer (Carpenter, "The
 //! A-buffer, an Antialiased Hidden Surface Method", 1984).
 //!
-//! Instances that some order draws correctly are [found](overlap) and blended in the plain way. The others' fragments go
-//! into the [A-buffer](a_buffer), where each pixel's are sorted and blended. The A-buffer has a bounded size, so the
+//! Instances that some order draws correctly are [found](overlap) and blended in the plain way. The others' fragments
+//! go into the [A-buffer](a_buffer), where each pixel's are sorted and blended. The A-buffer has a bounded size, so the
 //! picture is drawn in [strips].
 //!
 //! - Reads: the visible instances, lights, shadow maps, and the target's depth.

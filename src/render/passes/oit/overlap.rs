@@ -80,7 +80,7 @@ impl<'a> Footprint<'a> {
     }
 }
 
-/// The first pixel that a box may cover and the one past the last. Its corners are given in view space.
+/// Returns the first pixel that a box may cover and the one past the last. Its corners are given in view space.
 fn pixel_bounds(corners: &[DVec3; 8], camera: &Camera, size: [u32; 2]) -> [UVec2; 2] {
     let size = UVec2::from(size).as_dvec2();
     let near_z = -camera.near;
@@ -103,12 +103,12 @@ fn pixel_bounds(corners: &[DVec3; 8], camera: &Camera, size: [u32; 2]) -> [UVec2
     [low - 1.0, high + 2.0].map(|pixel| pixel.min(size).as_uvec2())
 }
 
-/// Takes out the instances that lie behind all the others that they overlap, and gives them from the farthest.
+/// Takes out the instances that lie behind all the others that they overlap, and returns them from the farthest.
 pub fn take_behind<'a>(footprints: &mut Vec<Footprint<'a>>) -> Vec<QueueEntry<'a>> {
     take_farthest(footprints, |footprint| footprint.depths)
 }
 
-/// Takes out the instances that lie in front of all the others that they overlap, and gives them from the farthest.
+/// Takes out the instances that lie in front of all the others that they overlap, and returns them from the farthest.
 pub fn take_in_front<'a>(footprints: &mut Vec<Footprint<'a>>) -> Vec<QueueEntry<'a>> {
     let negated = |footprint: &Footprint| DepthRange { near: -footprint.depths.far, far: -footprint.depths.near };
     take_farthest(footprints, negated).into_iter().rev().collect()

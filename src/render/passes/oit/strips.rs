@@ -25,7 +25,7 @@ impl Strip {
         footprint.start.y < self.rect.y + self.rect.height && footprint.end.y > self.rect.y
     }
 
-    /// The strip that holds this one and the next, if that starts where this one ends.
+    /// Returns the strip that holds this one and the next, if that starts where this one ends.
     fn joined(&self, next: &Self) -> Option<Self> {
         let x = self.rect.x.min(next.rect.x);
         let width = (self.rect.x + self.rect.width).max(next.rect.x + next.rect.width) - x;
@@ -61,7 +61,7 @@ pub fn cover(footprints: &[Footprint], target: &RenderTarget) -> Vec<Strip> {
     strips
 }
 
-/// The most fragments of a pixel in each tile, row by row.
+/// Returns the most fragments of a pixel in each tile, row by row.
 ///
 /// Each footprint marks only its four corners. Prefix sums along both axes then fill it in, as for a summed-area table.
 fn fragments_per_tile(footprints: &[Footprint], end: UVec2, saturation: u32) -> Vec<Vec<i64>> {

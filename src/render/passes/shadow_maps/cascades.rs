@@ -20,12 +20,12 @@ const GROWTH: f64 = 4.0;
 /// A slice of the view that is so many times as deep as it is wide is trimmed to the receivers in it.
 const NARROW: f64 = 3.0;
 
-/// The cascades that a directional light has, if it casts shadows.
+/// Returns the cascades that a directional light has, if it casts shadows.
 pub fn count(light: &Light) -> u32 {
     light.shadow_maps + if light.radius.is_none() { FAR_CASCADES } else { 0 }
 }
 
-/// How far from the camera its shadows reach on terrain that has no end.
+/// Returns how far from the camera its shadows reach on terrain that has no end.
 pub fn max_distance(light: &Light) -> f64 {
     light.radius.unwrap_or(light.range() * GROWTH.powi(FAR_CASCADES as i32))
 }
@@ -42,7 +42,7 @@ impl<'a> Cascades<'a> {
         Self { light, camera: *camera, scene: *scene }
     }
 
-    /// How many of them the boxes of the shadows' receivers reach into.
+    /// Returns how many cascades the boxes of the shadow receivers reach into.
     pub fn needed(&self, receivers: impl Iterator<Item = Aabb>) -> u32 {
         let own = self.light.shadow_maps;
         let all = count(self.light);
@@ -53,7 +53,7 @@ impl<'a> Cascades<'a> {
         (own..all).find(|&index| self.slice(index).start >= deepest).unwrap_or(all)
     }
 
-    /// The distances from the camera between which a cascade is used.
+    /// Returns the distances from the camera between which a cascade is used.
     fn slice(&self, index: u32) -> Range<f64> {
         index.checked_sub(1).map_or(self.camera.near, |before| self.end(before))..self.end(index)
     }
@@ -74,7 +74,7 @@ impl<'a> Cascades<'a> {
         end.min(camera.far).max(own_end)
     }
 
-    /// Whether [`Cascades::view`] needs the receivers.
+    /// Returns whether [`Cascades::view`] needs the receivers.
     pub fn is_narrow(&self) -> bool {
         (0..count(self.light)).any(|index| self.is_slice_narrow(&self.slice(index)))
     }
@@ -83,12 +83,13 @@ impl<'a> Cascades<'a> {
         slice.end - slice.start > NARROW * 2.0 * self.half_width(slice.end)
     }
 
-    /// From the middle of the view to its corners, at a distance.
+    /// Returns half the diagonal of the view at a distance.
     fn half_width(&self, distance: f64) -> f64 {
         self.camera.half.length() * if self.camera.orthographic { 1.0 } else { distance }
     }
 
-    /// The part of a slice in which the view may meet a receiver: where its axis comes within its half width of one.
+    /// Returns the part of a slice in which the view may meet a receiver: where its axis comes within its half width of
+    /// one.
     fn trimmed(&self, slice: Range<f64>, receivers: &[Volume]) -> Range<f64> {
         let Camera { position, rotation, shift, orthographic, .. } = self.camera;
         let (start, slope) = if orthographic { (shift, DVec2::ZERO) } else { (DVec2::ZERO, shift) };
@@ -100,15 +101,15 @@ impl<'a> Cascades<'a> {
         hull.map_or(slice.start..slice.start, |hull| hull.start.max(slice.start)..hull.end)
     }
 
-    /// The sphere around a slice, in the camera's space.
+    /// Returns the sphere around a slice, in the camera's space.
     fn sphere(&self, slice: &Range<f64>) -> Sphere {
         let corners = [slice.start, slice.end].map(|distance| self.camera.corners(distance)).concat();
         let centre = corners.iter().sum::<DVec3>() / 8.0;
         Sphere { centre, radius: corners.iter().map(|corner| corner.distance(centre)).fold(0.0, f64::max) }
     }
 
-    /// The orthographic view from which a cascade of `side` texels is drawn, for a light of a rotation. If the view
-    /// [is narrow](Cascades::is_narrow), `receivers` are the boxes of all the instances in its frustum.
+    /// Returns the orthographic view from which a cascade of `side` texels is drawn, for a light of a rotation. If the
+    /// view [is narrow](Cascades::is_narrow), `receivers` are the boxes of all the instances in its frustum.
     pub fn view(&self, index: u32, rotation: DQuat, side: f64, receivers: &[Volume]) -> ShadowView {
         let Self { camera, scene, .. } = self;
         let slice = self.slice(index);
@@ -143,7 +144,7 @@ impl<'a> Cascades<'a> {
     }
 }
 
-/// Where a ray is no more than `margin` outside each pair of a box's faces.
+/// Returns where a ray is no more than `margin` outside each pair of a box's faces.
 fn span_within(ray: &Ray, volume: &Volume, margin: f64) -> Option<Range<f64>> {
     let DMat3 { x_axis, y_axis, z_axis } = volume.matrix3;
     // The faces of a flat box that have no area get no normal, and then bound nothing.

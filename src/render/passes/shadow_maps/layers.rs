@@ -1,4 +1,4 @@
-//! Gives lights their layers of the shadow maps.
+//! Allocates the layers of the shadow maps to lights.
 
 use super::cascades;
 use std::ops::Range;
@@ -10,7 +10,7 @@ pub const MAX_LAYERS: u32 = 32;
 /// A wider spot light needs a cube of maps.
 const MAX_SINGLE_MAP_FOV: f64 = 140.0;
 
-/// The layers that a light asks for, which is 0 if it casts no shadows.
+/// Returns the layers that a light asks for, which is 0 if it casts no shadows.
 pub fn wanted(light: &Light) -> u32 {
     match light.kind {
         _ if light.shadow_maps == 0 => 0,
@@ -26,7 +26,7 @@ pub fn wanted(light: &Light) -> u32 {
 pub struct LayerAllocator {
     /// The layers so far.
     pub count: u32,
-    /// Those of them that count towards [`MAX_LAYERS`].
+    /// The layers that count towards [`MAX_LAYERS`].
     granted: u32,
 }
 

@@ -1,6 +1,6 @@
 //! `DrawShadows`: the shadow maps of all lights, as layers of one texture. A directional light has a layer for each
-//! [cascade](cascades), a spot light one, and a point light one for each face of a cube. `lighting.wgsl` samples them with
-//! percentage-closer filtering (PCF).
+//! [cascade](cascades), a spot light one, and a point light one for each face of a cube. `lighting.wgsl` samples them
+//! with percentage-closer filtering (PCF; Reeves, Salesin and Cook 1987).
 //!
 //! - Reads: the instances that each light sees.
 //! - Writes: the shadow maps, and the frame's shadow layers.
@@ -118,8 +118,8 @@ impl Pass for ShadowPass {
     }
 }
 
-/// The boxes to which cascades are trimmed, if any light needs them. They are not culled by rooms, so that portals do not
-/// change a shadow's texels.
+/// Returns the boxes to which cascades are trimmed, if any light needs them. They are not culled by rooms, so that
+/// portals do not change a shadow's texels.
 fn receivers(view: &ViewInputs, lights: &[&ViewLight], resources: &Resources) -> Vec<Volume> {
     let is_trimmed = |ViewLight { light, shadow_layers, .. }: &&ViewLight| {
         let has_cascades = light.desc.kind == LightKind::Directional && !shadow_layers.is_empty();
