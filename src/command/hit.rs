@@ -18,7 +18,8 @@ pub struct Hit {
     pub normal: [f64; 3],
     /// From the ray's origin, in metres.
     pub distance: f64,
-    /// The surface's colour in linear light, and its opacity. For a mesh, no texture goes into it. It is not in JSON.
+    /// The surface's colour in linear light, and its opacity. A mesh's maps do not go into the colour, and go into the
+    /// opacity only for `pick`. It is not in JSON.
     #[serde(skip)]
     pub color: [f32; 4],
     /// What the node's type adds.

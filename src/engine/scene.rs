@@ -14,8 +14,8 @@ use crate::{
         mixer::Mixer,
         player::Player,
     },
+    raycast::SceneTlas,
     scene::{
-        caster::Caster,
         graph::{NodeId, Serial},
         view::View,
         world::World,
@@ -56,7 +56,7 @@ pub struct Scene {
     pub(crate) cameras: Arc<[Camera]>,
     pub(crate) default_camera: Camera,
     pub(crate) identity: SceneId,
-    pub(crate) caster: Caster,
+    pub(crate) tlas: SceneTlas,
     /// By their first serial numbers. The opened scene's is 0.
     pub(crate) subscenes: BTreeMap<Serial, Subscene>,
     /// What the application has defined from memory, and the uses of that by the subscenes.
@@ -116,7 +116,7 @@ impl Scene {
             cameras,
             default_camera,
             identity: SceneId::unique(),
-            caster: Caster::default(),
+            tlas: SceneTlas::default(),
             subscenes: [(0, Subscene { record, content: own_content })].into(),
             definitions: Definitions::default(),
             definition_uses: UseCounts::default(),

@@ -86,7 +86,9 @@ impl Scene {
         for (id, _) in self.world.graph.subtree(top) {
             self.world.node_states.get_mut(id).map_or(Ok(()), |state| state.save())?;
         }
-        for (id, node) in self.world.remove(top) {
+        let removed = self.world.remove(top);
+        self.tlas.remove_nodes(removed.iter().map(|(id, _)| *id));
+        for (id, node) in removed {
             self.clips.remove_node(id);
             self.mixer.remove_node(id, node.serial);
             self.loaded_clips.remove_node(id);
@@ -101,7 +103,6 @@ impl Scene {
             }
         }
         let graph: &Graph = &self.world.graph;
-        self.caster.forget(graph);
         let is_present = |camera: &&cameras::Camera| graph.by_serial(camera.owner).is_some();
         if !self.cameras.iter().all(|camera| is_present(&camera)) {
             self.cameras = self.cameras.iter().filter(is_present).cloned().collect();

@@ -18,12 +18,6 @@ impl Aabb {
         Self { min: centre - radius, max: centre + radius }
     }
 
-    /// Larger by more than rounding could have taken from it.
-    pub fn padded(self) -> Self {
-        let slack = 1e-12 * self.min.abs().max(self.max.abs()).max_element();
-        Self { min: self.min - slack, max: self.max + slack }
-    }
-
     pub fn is_empty(&self) -> bool {
         self.min.x > self.max.x
     }

@@ -5,18 +5,20 @@
 //!
 //! | User | Top level | Precision |
 //! |---|---|---|
+//! | `ray`, `pick` and CIGI | [`SceneTlas`], kept up by the scene's deltas | `f64`, in world space |
 //! | The ray tracer | [`StaticTlas`], built for each picture | `f32`, from the eye |
 //! | The baker | None: one [`Blas`] of all that stands still | `f32`, from the scene's middle |
-
-#![expect(dead_code, reason = "the rays of commands are not yet on it")]
+//! | LOD limits | A [`DynamicBvh`] of the renderer's instances, asked by boxes | `f32`, rounded outward |
 
 mod blas;
 mod boxes;
 mod bvh;
+mod deformed;
 mod dynamic_bvh;
 mod mesh_blas;
 mod precision;
 mod sah_build;
+mod scene_tlas;
 mod static_tlas;
 mod triangle;
 mod work;
@@ -27,5 +29,6 @@ pub use dynamic_bvh::DynamicBvh;
 pub use mesh_blas::{BlasCache, MeshBlas};
 pub use precision::BvhRay;
 pub use sah_build::BuildQuality;
+pub use scene_tlas::{RayQuery, SceneTlas};
 pub use static_tlas::{MeshInstance, StaticTlas};
 pub use triangle::TriangleHit;

@@ -3,7 +3,6 @@
 //! Space is right-handed, +Y up, in metres. World transforms are double precision.
 
 pub mod bakes;
-pub mod caster;
 mod change_log;
 pub mod cpu_skinning;
 pub mod delta;
@@ -26,6 +25,5 @@ pub mod prefetch;
 pub mod ray;
 pub mod rooms;
 pub mod serial_set;
-pub mod triangles;
 pub mod view;
 pub mod world;

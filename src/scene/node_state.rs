@@ -1,6 +1,6 @@
 //! The one interface between the scene and the node types that have state of their own, such as ground.
 
-use super::ray::{Ray, RayHit};
+use super::ray::{AlphaThreshold, Ray, RayHit};
 use crate::model::bounds::Aabb;
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -35,8 +35,14 @@ impl NodeStateSnapshot {
 /// What it shows and answers must follow from its commands and the total of its time, and not from the sizes of the
 /// steps or the speed of a thread, so that a replay equals the exercise.
 pub trait NodeState: Any + Send + Sync {
-    /// The nearest surface within the ray's reach.
-    fn ray(&mut self, ray: &Ray) -> Result<Option<RayHit>>;
+    /// Returns the nearest surface along the ray whose opacity meets the threshold.
+    fn ray(&mut self, ray: &Ray, threshold: AlphaThreshold) -> Result<Option<RayHit>>;
+
+    /// Returns a box that holds every hit in every state. An edit makes no scene delta, so the TLAS asks only when the
+    /// node moves.
+    fn ray_bounds(&self) -> Aabb {
+        Aabb::EVERYWHERE
+    }
 
     /// For the ray tracer, from many threads at once: the nearest surface that the view from `eye` shows, of what
     /// [`follow`](NodeState::follow) has brought in. The normal is the one to light it by, and `details` stays empty.

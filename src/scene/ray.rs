@@ -1,6 +1,6 @@
 //! Rays and their hits in double precision, as the nodes of a scene answer them.
 
-use crate::model::bounds::Aabb;
+use crate::{command::HitDetails, model::bounds::Aabb};
 use glam::{DAffine3, DVec3};
 use std::ops::Range;
 
@@ -22,7 +22,22 @@ pub struct RayHit {
     /// In linear light, with its opacity. A mesh leaves this to its material.
     pub color: [f32; 4],
     /// What the node type adds to the reply.
-    pub details: Option<crate::command::HitDetails>,
+    pub details: Option<HitDetails>,
+}
+
+/// The least opacity, in 255ths, of a point that stops a ray.
+#[derive(Clone, Copy, PartialEq)]
+pub struct AlphaThreshold(pub u8);
+
+impl AlphaThreshold {
+    /// Every surface stops the ray, and no texture is read.
+    pub const NONE: Self = Self(0);
+    /// The ray passes only what cannot be seen, such as the holes of a wire mesh.
+    pub const VISIBLE: Self = Self(1);
+
+    pub fn is_met_by(self, opacity: f32) -> bool {
+        self == Self::NONE || (255.0 * opacity).round() >= f32::from(self.0)
+    }
 }
 
 impl Ray {
@@ -50,16 +65,6 @@ impl Ray {
             inside.end = inside.end.min((far[axis] - self.origin[axis]) * reciprocal);
         }
         (inside.start <= inside.end && inside.start.is_finite()).then_some(inside)
-    }
-
-    /// Möller and Trumbore's test, from either side. Edges overlap a little, so that no ray slips between neighbours.
-    pub fn triangle(&self, [a, b, c]: [DVec3; 3]) -> Option<RayHit> {
-        const OVERLAP: f64 = 1e-9;
-        let (ab, ac, from_a) = (b - a, c - a, self.origin - a);
-        let (across, along) = (self.direction.cross(ac), from_a.cross(ab));
-        let [u, v, t] = [from_a.dot(across), self.direction.dot(along), ac.dot(along)].map(|it| it / ab.dot(across));
-        let is_inside = u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP;
-        (is_inside && (0.0..=self.t_max).contains(&t)).then(|| RayHit::new(t, ab.cross(ac)))
     }
 }
 

@@ -85,7 +85,7 @@ impl Server {
         }
         let (wakeup, wakeups) = Wakeup::new();
         let scene = &mut engine.state.scene;
-        scene.caster.prepare(&scene.world);
+        scene.tlas.build_in_background(&scene.world);
         engine.outputs.screens = config.screens.clone();
         engine.outputs.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(config.screens.len()));
         Ok(Self {

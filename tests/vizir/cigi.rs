@@ -450,6 +450,36 @@ fn lines_of_sight_pass_glass_and_name_the_entity_that_they_hit() {
 }
 
 #[test]
+fn lines_of_sight_pass_clear_texels_at_any_threshold() {
+    let mut host = Host::new("", true, [0.0; 3]);
+    let nodes = crate::rays::guard_before_valve(&host.set, r#"class="Translucent""#, "", 0);
+    host.wire.ok(json!({"cmd": "add", "xml": format!("<Group>{nodes}</Group>"), "name": "Plant"}));
+    for threshold in [0, 255] {
+        for (east, range) in [(-1.0, 5.0), (1.0, 2.0)] {
+            let answer = host.ask(segment(0, threshold, point(0.0, east, 0.0), point(20.0, east, 0.0)), 104);
+            close([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [range, 0.0, 0.0]);
+        }
+    }
+}
+
+#[test]
+fn lines_of_sight_pass_blocks_of_glass_up_to_a_coat_or_to_the_stone_that_they_lie_on() {
+    let mut host = Host::new(r#"<Blocks name="Site" store="site"/>"#, true, [0.0; 3]);
+    let edit = |cmd: &str, h: i32, key: &str, value: &str| json!({"cmd": cmd, "node": "Site", "at": [-3, -3, h], "to": [3, 3, h], key: value});
+    for (h, material) in (0..).zip(["glass", "stone", "glass"]) {
+        host.wire.ok(edit("block_set", h, "material", material));
+    }
+    let expect_top = |host: &mut Host, threshold: u8, layers: f64| {
+        let answer = host.ask(segment(0, threshold, point(0.1, 0.3, 9.0), point(0.1, 0.3, -1.0)), 104);
+        close([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [9.0 - layers * (2f64 / 3.0).sqrt(), 0.0, 0.0]);
+    };
+    expect_top(&mut host, 0, 3.0);
+    expect_top(&mut host, 255, 2.0);
+    host.wire.ok(edit("block_coat", 2, "coating", "paint"));
+    expect_top(&mut host, 255, 3.0);
+}
+
+#[test]
 fn what_cannot_be_used_is_skipped_counted_and_told() {
     let mut host = Host::new("", false, [0.0; 3]);
     let place = |id, kind, latitude| entity([id, kind, 0], [ACTIVE, 0], [0.0; 3], [latitude, 0.0, 0.0]);

@@ -35,6 +35,7 @@ mod paths;
 mod pipelines;
 mod playback;
 mod portals;
+mod rays;
 mod scenes;
 mod screens;
 mod serve;

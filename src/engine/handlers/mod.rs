@@ -52,10 +52,7 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::Blocks(command) => return blocks::perform(state, command).map(Reply::Blocks),
         Command::GetPose(get) => return nodes::pose(state, &get.node),
         Command::ListNode(list) => return nodes::list(state, list.node.as_deref()),
-        Command::CastRay(cast) => {
-            let ray = rays::ray(cast.origin.into(), cast.direction.into(), cast.distance.unwrap_or(f64::INFINITY))?;
-            return Ok(Reply::Ray { hit: rays::cast(state, ray, |_, _| true)?.map(|(_, hit)| hit) });
-        }
+        Command::CastRay(cast) => return Ok(Reply::Ray { hit: rays::cast_command(state, cast)? }),
         Command::Pick(pick) => {
             let (view, size) = outputs.frame(state.player.view(), pick.screen.as_deref())?;
             return Ok(Reply::Ray { hit: rays::pick(state, &view, size, [pick.x, pick.y])? });

@@ -6,7 +6,7 @@ use super::{
     walk::{Line, Passage},
 };
 use crate::command::{BlockHit, HitDetails};
-use crate::scene::ray::{Ray, RayHit};
+use crate::scene::ray::{AlphaThreshold, Ray, RayHit};
 use glam::DVec3;
 use std::sync::LazyLock;
 use vizir_formats::{
@@ -77,7 +77,7 @@ impl Site {
     }
 
     /// Loads what it needs. As with a mesh, a ray that starts inside strikes where it comes out.
-    pub(super) fn cast(&mut self, ray: &Ray) -> Result<Option<RayHit>> {
+    pub(super) fn cast(&mut self, ray: &Ray, threshold: AlphaThreshold) -> Result<Option<RayHit>> {
         let (atlas, (scale, lines)) = (self.grid.store.atlas.clone(), self.lines(ray));
         let Some(bounds) = atlas.bounds else { return Ok(None) };
         let (mut nearest, mut reach) = (None, ray.t_max * scale);
@@ -88,6 +88,16 @@ impl Site {
                 let is_inside = passage.span.start < found.as_ref().map_or(-2.0 * GAP, |it| it.t()) + GAP;
                 if passage.is_falling() != falls {
                     return false;
+                } else if !threshold.is_met_by(self.materials.opacity(passage.material())) {
+                    // The fragment counts as air, but for its coated faces.
+                    let stops = |crossing: &Crossing| {
+                        let look =
+                            self.materials.look(passage.cell, &passage.block, passage.fragment, crossing.side().face);
+                        crossing.t() > -GAP && threshold.is_met_by(look.mean()[3])
+                    };
+                    let crossings = [false, true].map(|is_exit| Crossing { line, passage: passage.clone(), is_exit });
+                    found = found.take().or_else(|| crossings.into_iter().find(stops));
+                    return found.is_some();
                 } else if is_inside || found.is_none() {
                     found = Some(Crossing { line, passage, is_exit: is_inside });
                 }

@@ -99,6 +99,10 @@ impl Materials {
         self.looks[usize::from(number)].color[3] == 255
     }
 
+    pub fn opacity(&self, number: u8) -> f32 {
+        f32::from(self.looks[usize::from(number)].color[3]) / 255.0
+    }
+
     /// That of a side of a fragment.
     #[inline]
     pub fn look(&self, cell: Cell, block: &Block, fragment: u8, face: Option<u8>) -> Look {

@@ -31,7 +31,7 @@ use crate::{
     scene::{
         graph::Node,
         node_state::{NodeState, NodeStateSnapshot},
-        ray::{Ray, RayHit},
+        ray::{AlphaThreshold, Ray, RayHit},
     },
 };
 use glam::{DAffine3, DVec3};
@@ -57,8 +57,8 @@ pub fn body(node: &Node, stated: &Blocks, content: &Content, warnings: &mut Warn
 }
 
 impl NodeState for Site {
-    fn ray(&mut self, ray: &Ray) -> Result<Option<RayHit>> {
-        self.cast(ray)
+    fn ray(&mut self, ray: &Ray, threshold: AlphaThreshold) -> Result<Option<RayHit>> {
+        self.cast(ray, threshold)
     }
 
     fn trace(&self, ray: &Ray, eye: DVec3) -> Option<RayHit> {

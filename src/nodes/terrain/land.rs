@@ -6,10 +6,10 @@ use super::{
     levels::{CORNERS, FULL, Levels},
 };
 use crate::{
-    model::content::Content,
+    model::{bounds::Aabb, content::Content},
     scene::{
         node_state::{NodeState, NodeStateSnapshot},
-        ray::{Ray, RayHit},
+        ray::{AlphaThreshold, Ray, RayHit},
     },
 };
 use glam::{DAffine3, DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
@@ -163,7 +163,7 @@ impl Land {
 }
 
 impl NodeState for Land {
-    fn ray(&mut self, ray: &Ray) -> Result<Option<RayHit>> {
+    fn ray(&mut self, ray: &Ray, _: AlphaThreshold) -> Result<Option<RayHit>> {
         let landing = self.land(ray).map_err(|TooLong| {
             Error::new(format!("the ray skims more than {MAX_STEPS} cells of endless land; give it a distance"))
         })?;
@@ -172,6 +172,10 @@ impl NodeState for Land {
             strike.details = Some(crate::command::HitDetails::Terrain { texel: landing.texel.into() });
             strike
         }))
+    }
+
+    fn ray_bounds(&self) -> Aabb {
+        if self.levels.periodic { Aabb::EVERYWHERE } else { Aabb { min: DVec3::ZERO, max: DVec3::ONE } }
     }
 
     fn trace(&self, ray: &Ray, _eye: DVec3) -> Option<RayHit> {

@@ -3,7 +3,8 @@
 use super::earth::Earth;
 use crate::{
     engine::{Engine, handlers::rays},
-    scene::{graph::NodeId, world::World},
+    raycast::RayQuery,
+    scene::graph::NodeId,
 };
 use glam::DVec3;
 use vizir_formats::Result;
@@ -31,9 +32,9 @@ impl HeightQuery {
         // From a millimetre above, so that a point on the ground finds that ground.
         let start = altitude + 1e-3;
         let frame = self.earth.local_frame([latitude, longitude, start]);
-        let is_ground = |world: &World, id| world.graph.lineage(id).all(|ancestor| Some(ancestor) != self.entities);
         let ray = rays::ray(frame.position, frame.rotation * DVec3::NEG_Y, (start + MAX_ALTITUDE).max(0.0))?;
-        let hit = rays::cast(&mut engine.state, ray, is_ground)?.map(|(_, hit)| hit).filter(|hit| hit.distance > 0.0);
+        let query = RayQuery { ignored: self.entities, ..RayQuery::new(ray) };
+        let hit = rays::cast(&mut engine.state, &query)?.map(|(_, hit)| hit).filter(|hit| hit.distance > 0.0);
         Ok(hit.map(|hit| GroundPoint { altitude: start - hit.distance, normal: hit.normal.into() }))
     }
 

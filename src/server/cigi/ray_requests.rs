@@ -5,9 +5,9 @@ use super::{
     entities::EntitySet,
 };
 use crate::{
-    command::Hit,
     engine::{Engine, handlers::rays},
-    scene::{graph::NodeId, ray::Ray},
+    raycast::RayQuery,
+    scene::ray::AlphaThreshold,
 };
 use glam::DVec3;
 use vizir_formats::{
@@ -15,9 +15,6 @@ use vizir_formats::{
     cigi::{Answer, Goal, Height, Point, Question, Request, Sighting},
     texture::srgb_from_linear,
 };
-
-/// The most translucent surfaces that a line of sight passes. The next one stops it.
-const MAX_LAYERS: usize = 64;
 
 /// The height and slope of the ground at a point.
 #[derive(Clone, Copy)]
@@ -108,7 +105,9 @@ fn line_of_sight(
     };
     let own = if let Point::Entity(id, _) = source { entities.get(id)?.model.top } else { None };
     let ray = rays::ray(start.position + near * direction, direction, far - near)?;
-    let Some((node, hit)) = first_blocking_hit(engine, ray, own, threshold)? else {
+    // What cannot be seen blocks no line of sight, even if the host leaves the threshold at 0.
+    let threshold = AlphaThreshold(threshold.max(AlphaThreshold::VISIBLE.0));
+    let Some((node, hit)) = rays::cast(&mut engine.state, &RayQuery { ray, ignored: own, threshold })? else {
         let clear = Sighting {
             is_valid: true,
             is_clear: true,
@@ -137,24 +136,4 @@ fn line_of_sight(
     let is_relative = is_relative && entity.is_some();
     let range = position.distance(start.position);
     Ok(Sighting { is_valid: true, is_clear: false, entity, range, point, is_relative, color, normal })
-}
-
-/// Returns the first surface whose alpha reaches `threshold`, other than those of `own`, the source entity's model.
-fn first_blocking_hit(
-    engine: &mut Engine,
-    mut ray: Ray,
-    own: Option<NodeId>,
-    threshold: u8,
-) -> Result<Option<(NodeId, Hit)>> {
-    for layer in 0.. {
-        match rays::cast(&mut engine.state, ray, |world, id| world.graph.lineage(id).all(|it| Some(it) != own))? {
-            Some((_, hit)) if (255.0 * hit.color[3]).round() < threshold.into() && layer < MAX_LAYERS => {
-                let past = hit.distance + 1e-4;
-                ray = Ray { origin: ray.at(past), t_max: (ray.t_max - past).max(0.0), ..ray };
-            }
-            None => break,
-            found => return Ok(found),
-        }
-    }
-    Ok(None)
 }

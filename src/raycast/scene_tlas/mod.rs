@@ -1,0 +1,149 @@
+//! The top-level acceleration structure (TLAS) of a running scene, for the rays of commands and of CIGI.
+//!
+//! It is kept up by the scene's deltas, and only when a ray is cast. A node that does not change then costs nothing, and
+//! one that does costs the logarithm of the scene, as does a ray.
+
+mod query;
+#[cfg(test)]
+mod tests;
+
+pub use query::RayQuery;
+
+use super::{
+    deformed::DeformedModel,
+    dynamic_bvh::DynamicBvh,
+    mesh_blas::{BlasCache, MeshBlas},
+};
+use crate::{
+    model::{bounds::Aabb, mesh::Mesh},
+    scene::{delta::DeltaReader, graph::NodeId, world::World},
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use slab::Slab;
+use slotmap::SecondaryMap;
+use std::sync::Arc;
+use vizir_formats::scene::Kind;
+
+#[derive(Default)]
+pub struct SceneTlas {
+    deltas: DeltaReader,
+    /// Of the instances that are shown, in world space.
+    bvh: DynamicBvh,
+    /// By leaf.
+    instances: Slab<Instance>,
+    leaves: SecondaryMap<NodeId, usize>,
+    blases: BlasCache,
+    /// The models with a skin or morph targets.
+    models: FxHashMap<NodeId, DeformedModel>,
+    /// Their joints, each with its model.
+    joints: SecondaryMap<NodeId, NodeId>,
+}
+
+struct Instance {
+    node: NodeId,
+    shape: InstanceShape,
+}
+
+enum InstanceShape {
+    /// A mesh, with its model if that deforms it.
+    Mesh { at_rest: Arc<MeshBlas>, deformed_by: Option<NodeId> },
+    /// The node's state answers for it.
+    NodeState,
+}
+
+impl Instance {
+    /// It is empty while the node is hidden.
+    fn world_bounds(&self, world: &World, models: &FxHashMap<NodeId, DeformedModel>) -> Aabb {
+        let node = &world.graph[self.node];
+        let bounds = match &self.shape {
+            _ if !node.is_shown() => Aabb::EMPTY,
+            InstanceShape::Mesh { deformed_by: Some(model), .. } => models[model].mesh_bounds(self.node),
+            InstanceShape::Mesh { at_rest, .. } => at_rest.bounds(),
+            InstanceShape::NodeState => world.node_states[self.node].ray_bounds(),
+        };
+        bounds.transformed(node.world())
+    }
+}
+
+impl SceneTlas {
+    /// Builds the meshes' BLASes on other threads, so that no ray has to.
+    pub fn build_in_background(&mut self, world: &World) {
+        self.sync(world);
+        let mut started = FxHashSet::default();
+        for (_, Instance { shape, .. }) in &self.instances {
+            if let InstanceShape::Mesh { at_rest, .. } = shape
+                && started.insert(Arc::as_ptr(at_rest))
+            {
+                let mesh = at_rest.clone();
+                rayon::spawn(move || {
+                    mesh.blas();
+                });
+            }
+        }
+    }
+
+    /// Drops the instances of removed nodes. The next ray would do so too, but there may be none, and an instance keeps
+    /// its geometry in memory.
+    pub fn remove_nodes(&mut self, nodes: impl IntoIterator<Item = NodeId>) {
+        let leaves: Vec<usize> = nodes.into_iter().filter_map(|node| self.remove_instance(node)).collect();
+        self.bvh.update(leaves.into_iter().map(|leaf| (leaf, Aabb::EMPTY)));
+    }
+
+    /// Applies what has changed in the scene since the last call.
+    fn sync(&mut self, world: &World) {
+        let graph = &world.graph;
+        let delta = self.deltas.read(graph);
+        self.remove_nodes(delta.removed.iter().copied());
+        let mut to_pose: FxHashSet<NodeId> =
+            delta.removed.iter().filter_map(|&node| self.joints.remove(node)).collect();
+        for &node in &delta.added {
+            self.add(world, node);
+        }
+
+        let mut moved = Vec::new();
+        for &node in delta.moved.iter() {
+            moved.extend(self.leaves.get(node));
+            to_pose.extend(self.joints.get(node).or(self.models.contains_key(&node).then_some(&node)));
+        }
+        for node in to_pose {
+            let Some(model) = self.models.get_mut(&node) else { continue };
+            if model.update_pose(graph, node) {
+                moved.extend(model.mesh_nodes().map(|mesh| self.leaves[mesh]));
+            }
+        }
+        let with_bounds = |leaf: usize| (leaf, self.instances[leaf].world_bounds(world, &self.models));
+        self.bvh.update(moved.into_iter().map(with_bounds));
+    }
+
+    fn add(&mut self, world: &World, node: NodeId) {
+        let shape = match &world.graph[node].kind {
+            Kind::Mesh(desc) => {
+                let Some((model, _, geometry)) = world.model_of(node) else { return };
+                let Some(mesh) = Mesh::full_detail(desc, geometry) else { return };
+                let at_rest = self.blases.get(&mesh);
+                let deformed_by = mesh.is_deformable().then_some(model);
+                if deformed_by.is_some() {
+                    let new_model = || DeformedModel::new(&world.graph, model, geometry);
+                    self.models.entry(model).or_insert_with(new_model).add_mesh(node, at_rest.clone());
+                }
+                InstanceShape::Mesh { at_rest, deformed_by }
+            }
+            Kind::Joint(_) => return self.joints.extend(world.model_of(node).map(|(model, ..)| (node, model))),
+            _ if world.node_states.contains_key(node) => InstanceShape::NodeState,
+            _ => return,
+        };
+        self.leaves.insert(node, self.instances.insert(Instance { node, shape }));
+    }
+
+    /// Returns the leaf that the node had, if any.
+    fn remove_instance(&mut self, node: NodeId) -> Option<usize> {
+        self.models.remove(&node);
+        let leaf = self.leaves.remove(node)?;
+        if let InstanceShape::Mesh { deformed_by: Some(model), .. } = self.instances.remove(leaf).shape
+            && let Some(model) = self.models.get_mut(&model)
+        {
+            model.remove_mesh(node);
+        }
+        Some(leaf)
+    }
+}
