@@ -26,7 +26,7 @@ pub enum BakeVersion {
     V2 = 2,
 }
 
-/// A scene's baked light. All values are irradiance, encoded by [`pack`]; 1 makes a white surface white.
+/// A scene's baked light. All values are irradiance, encoded by [`pack_rgb9e5`]; 1 makes a white surface white.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bake {
     /// The file's version, which says how to check the inputs.
@@ -34,22 +34,22 @@ pub struct Bake {
     /// The names of the nodes that were left out as moving, with their subtrees.
     pub moving: Vec<String>,
     /// The meshes and lights that were baked, in the order of the scene.
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<InputRecord>,
     /// The meshes' light map UV layouts. Instances of one size share a layout.
-    pub layouts: Vec<Layout>,
+    pub layouts: Vec<UvLayout>,
     /// One for each mesh that has a light map.
-    pub placements: Vec<Placement>,
+    pub placements: Vec<AtlasPlacement>,
     /// The light map's width and height.
     pub size: [u32; 2],
     /// The light map's texels, row by row.
     pub texels: Vec<u32>,
     /// The irradiance probes, which light whatever has no light map.
-    pub grid: Grid,
+    pub grid: ProbeVolume,
 }
 
 /// The state of a mesh or a light when it was baked.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Input {
+pub struct InputRecord {
     /// The end of the node's path, for messages.
     pub name: String,
     /// The [`checksum`]s of its shape, and of its material or its light's values.
@@ -58,7 +58,7 @@ pub struct Input {
     pub world: [f64; 12],
 }
 
-impl Input {
+impl InputRecord {
     /// Whether `world` equals the baked transform, within rounding.
     pub fn is_at(&self, world: &[f64; 12]) -> bool {
         self.world.iter().zip(world).all(|(a, b)| (a - b).abs() <= 1e-6 + 1e-12 * a.abs())
@@ -67,19 +67,19 @@ impl Input {
 
 /// A mesh's light map UVs: its triangles, unwrapped into a rectangle of texels.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Layout {
+pub struct UvLayout {
     /// The rectangle's width and height.
     pub size: [u32; 2],
     /// The mesh's vertices, split along the UV seams.
-    pub corners: Vec<Corner>,
+    pub corners: Vec<UvVertex>,
     /// Three corners for each of the mesh's triangles, in their order.
     pub indices: Vec<u32>,
 }
 
-/// A vertex in a [`Layout`].
+/// A vertex in a [`UvLayout`].
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Corner {
+pub struct UvVertex {
     /// An index into the geometry's streams.
     pub vertex: u32,
     /// The position in texels. The centre of the rectangle's first texel is at 0, 0.
@@ -89,7 +89,7 @@ pub struct Corner {
 /// The position of a mesh's rectangle in the light map. The rectangle of a back side follows in the rows below.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Placement {
+pub struct AtlasPlacement {
     /// An index into the inputs.
     pub input: u32,
     /// An index into the layouts.
@@ -100,7 +100,7 @@ pub struct Placement {
 
 /// A regular grid of irradiance probes, each an ambient cube of six directions.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Grid {
+pub struct ProbeVolume {
     /// The position of the first probe.
     pub origin: [f64; 3],
     /// The spacing of the probes, in metres.
@@ -119,7 +119,7 @@ pub fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
 }
 
 /// Encodes a colour as RGB9E5: nine bits for each channel, and a shared exponent.
-pub fn pack(light: [f32; 3]) -> u32 {
+pub fn pack_rgb9e5(light: [f32; 3]) -> u32 {
     let light = light.map(|channel| if channel > 0.0 { channel.min(65_000.0) } else { 0.0 });
     // The factor allows for a mantissa that is rounded up.
     let brightest = light.into_iter().fold(0.0, f32::max) * (512.0 / 511.0);
@@ -129,7 +129,7 @@ pub fn pack(light: [f32; 3]) -> u32 {
 }
 
 /// Decodes RGB9E5, as a GPU does.
-pub fn unpack(texel: u32) -> [f32; 3] {
+pub fn unpack_rgb9e5(texel: u32) -> [f32; 3] {
     [0, 9, 18].map(|shift| (texel >> shift & 511) as f32 * 2f32.powi((texel >> 27) as i32 - 24))
 }
 
@@ -145,15 +145,15 @@ impl Bake {
             version: if version == 1 { BakeVersion::V1 } else { BakeVersion::V2 },
             moving: read_list(&mut reader, text)?,
             inputs: read_list(&mut reader, |it| {
-                Ok(Input { name: text(it)?, checksums: it.value()?, world: it.value()? })
+                Ok(InputRecord { name: text(it)?, checksums: it.value()?, world: it.value()? })
             })?,
             layouts: read_list(&mut reader, |it| {
-                Ok(Layout { size: it.value()?, corners: it.counted()?, indices: it.counted()? })
+                Ok(UvLayout { size: it.value()?, corners: it.counted()?, indices: it.counted()? })
             })?,
             placements: reader.counted()?,
             size: reader.value()?,
             texels: reader.counted()?,
-            grid: Grid {
+            grid: ProbeVolume {
                 origin: reader.value()?,
                 step: reader.value()?,
                 size: reader.value()?,
@@ -168,7 +168,7 @@ impl Bake {
             size.iter().all(|side| (1..=max_side).contains(side)) && size.iter().product::<u32>() as usize == count
         };
         let has_valid_indices =
-            |it: &Placement| (it.input as usize) < self.inputs.len() && (it.layout as usize) < self.layouts.len();
+            |it: &AtlasPlacement| (it.input as usize) < self.inputs.len() && (it.layout as usize) < self.layouts.len();
         has_size(&self.size, MAX_SIDE, self.texels.len())
             && has_size(&self.grid.size, MAX_PROBES, self.grid.light.len() / 6)
             && self.placements.iter().all(has_valid_indices)

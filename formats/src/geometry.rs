@@ -40,18 +40,18 @@ pub struct Geometry {
     /// The morph targets.
     pub morphs: Vec<Morph>,
     /// The LODs, sorted by the range of `indices` that they simplify, and then from fine to coarse.
-    pub levels: Vec<Level>,
+    pub lods: Vec<LodRange>,
     /// The LODs' triangles, as indices into the streams. They share no vertex with a mesh node.
-    pub coarse_indices: Vec<u32>,
+    pub lod_indices: Vec<u32>,
 }
 
 /// One LOD: a simplified copy of the triangles that a mesh node draws.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Level {
+pub struct LodRange {
     /// The mesh's `batchStart` and `batchCount`.
     pub batch: [u32; 2],
-    /// The LOD's first index in [`Geometry::coarse_indices`].
+    /// The LOD's first index in [`Geometry::lod_indices`].
     pub start: u32,
     /// The number of its indices.
     pub count: u32,
@@ -129,22 +129,22 @@ impl Geometry {
             return Err(reader
                 .error(format!("the levels have version {version}; this Vizir reads up to version {LOD_VERSION}")));
         }
-        self.levels = reader.counted()?;
-        self.coarse_indices = read_indices(reader, self.positions.len() as u32)?;
-        let is_valid = |level: &Level| {
-            let is_within = u64::from(level.start) + u64::from(level.count) <= self.coarse_indices.len() as u64;
-            is_within && level.errors.iter().all(|&error| error >= 0.0) && level.distance >= 0.0
+        self.lods = reader.counted()?;
+        self.lod_indices = read_indices(reader, self.positions.len() as u32)?;
+        let is_valid = |lod: &LodRange| {
+            let is_within = u64::from(lod.start) + u64::from(lod.count) <= self.lod_indices.len() as u64;
+            is_within && lod.errors.iter().all(|&error| error >= 0.0) && lod.distance >= 0.0
         };
-        if !(self.levels.iter().all(is_valid) && self.levels.is_sorted_by_key(|level| level.batch)) {
+        if !(self.lods.iter().all(is_valid) && self.lods.is_sorted_by_key(|lod| lod.batch)) {
             return Err(reader.error("a level of detail is out of order, or outside its indices"));
         }
         Ok(())
     }
 
     /// Returns the LODs of the mesh with this `batchStart` and `batchCount`.
-    pub fn levels_of(&self, batch: [u32; 2]) -> &[Level] {
-        let from = &self.levels[self.levels.partition_point(|level| level.batch < batch)..];
-        &from[..from.partition_point(|level| level.batch == batch)]
+    pub fn lods_of(&self, batch: [u32; 2]) -> &[LodRange] {
+        let from = &self.lods[self.lods.partition_point(|lod| lod.batch < batch)..];
+        &from[..from.partition_point(|lod| lod.batch == batch)]
     }
 
     /// The file's bytes.
@@ -174,11 +174,11 @@ impl Geometry {
             writer.count(streams.iter().filter(|bytes| !bytes.is_empty()).count());
             write_streams(&mut writer, &streams, morph.vertices.len());
         }
-        if !self.levels.is_empty() {
+        if !self.lods.is_empty() {
             writer.array(LOD_SIGNATURE);
             writer.array(&[LOD_VERSION]);
-            writer.counted(&self.levels);
-            writer.counted(&self.coarse_indices);
+            writer.counted(&self.lods);
+            writer.counted(&self.lod_indices);
         }
         writer.0
     }

@@ -5,7 +5,7 @@ pub mod model_shader;
 use crate::{
     Result, SourceLocation, WarningKind, Warnings,
     keyword::{Keyword, keywords},
-    shader::{self, Address, Shading},
+    shader::{self, Address},
     xml::{self, Element, Writer},
 };
 
@@ -17,9 +17,6 @@ pub const CUTOUT_CLASS: &str = "Translucent.Cutout";
 
 /// The built-in shader, which imported materials use.
 pub const MODEL_SHADER: &str = "builtin:shaders/model.shader";
-
-/// The uniform whose fourth value is the opacity in the built-in shader.
-pub const DIFFUSE_UNIFORM: &str = "matDiffuseCol";
 
 /// A shader with its flags, textures and uniform values.
 #[derive(Clone, Debug, Default)]
@@ -192,31 +189,11 @@ impl Material {
         }
         out.finish()
     }
+}
 
-    /// The flags as a mask: flag n is bit n - 1.
-    pub fn flag_mask(&self) -> u32 {
-        self.flags.iter().filter_map(|name| shader::flag_bit(name)).fold(0, |mask, bit| mask | bit)
-    }
-
-    /// Switches the material to the shading mode `view`, if its shader declares that mode. Then applies the class and
-    /// double-sidedness of the mode that the material is in.
-    pub fn shade(&mut self, shadings: &[Shading], view: Option<&str>) {
-        let bit = |shading: &Shading| shading.flag.as_deref().and_then(shader::flag_bit);
-        if let Some(chosen) = shadings.iter().find(|it| Some(it.name.as_str()) == view) {
-            self.flags.retain(|flag| shadings.iter().all(|other| bit(other) != shader::flag_bit(flag)));
-            self.flags.extend(chosen.flag.clone());
-        }
-        let mask = self.flag_mask();
-        for shading in shadings.iter().filter(|it| bit(it).is_some_and(|bit| bit & mask != 0)) {
-            self.class = shading.class.as_ref().unwrap_or(&self.class).clone();
-            self.double_sided |= shading.double_sided;
-        }
-    }
-
-    /// Whether the class matches a stage's filter: `A` matches `A` and `A.B`, `~A` all others, and an empty filter all.
-    pub fn is_of_class(&self, filter: &str) -> bool {
-        let (wanted, path) = filter.strip_prefix('~').map_or((true, filter), |path| (false, path));
-        let within = self.class.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        filter.is_empty() || within == wanted
-    }
+/// Whether a class matches a stage's filter: `A` matches `A` and `A.B`, `~A` all others, and an empty filter all.
+pub fn class_matches(class: &str, filter: &str) -> bool {
+    let path = filter.strip_prefix('~').unwrap_or(filter);
+    let is_within = class.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    filter.is_empty() || is_within != filter.starts_with('~')
 }

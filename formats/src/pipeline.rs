@@ -10,52 +10,52 @@ use crate::{
 /// The `bufIndex` that means a target's depth buffer.
 pub const DEPTH_BUFFER: u32 = 32;
 
-/// How a frame is drawn.
+/// A pipeline: the render targets and the stages of a frame.
 #[derive(Clone, Debug)]
 pub struct Pipeline {
-    /// How colour, depth and space are held.
+    /// The colour space, depth direction and origin that its shaders expect.
     pub conventions: Conventions,
-    /// What stages can draw into, besides the picture.
-    pub targets: Vec<Target>,
-    /// In the order in which they run.
+    /// The render targets, besides the picture.
+    pub targets: Vec<RenderTarget>,
+    /// The stages, in the order in which they run.
     pub stages: Vec<Stage>,
 }
 
 keywords! {
-    /// How a pipeline holds colour, depth and space.
+    /// The colour space, depth direction and origin of a pipeline.
     Conventions {
         /// Colours as they are stored, depth from 0 near to 1 far, and positions from the scene's origin.
         Horde3D,
-        /// Linear light, depth from 1 near to 0 far, and positions from the eye.
+        /// Linear light, reversed depth from 1 near to 0 far, and positions relative to the eye.
         Vizir,
     }
 }
 
 /// A `<RenderTarget>`.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct RenderTarget {
     /// Where it was read.
     pub place: SourceLocation,
-    /// What commands call it.
+    /// The name by which commands refer to it.
     pub id: String,
     /// Whether it has a depth buffer.
     pub depth: bool,
     /// How many colour buffers it has, from 0 to 4.
     pub colors: u32,
-    /// That of each colour buffer.
+    /// The format of all its colour buffers.
     pub format: TargetFormat,
     /// In pixels, before `scale`; 0 stands for the picture's.
     pub size: [u32; 2],
     /// What the size is multiplied by.
     pub scale: f64,
-    /// The most samples for each pixel.
+    /// The greatest MSAA sample count.
     pub max_samples: u32,
 }
 
 keywords! {
-    /// What a colour buffer holds.
+    /// The format of a colour buffer.
     TargetFormat {
-        /// Bytes.
+        /// 8-bit unsigned normalised values.
         Rgba8,
         /// Half floats.
         Rgba16F,
@@ -64,7 +64,7 @@ keywords! {
     }
 }
 
-/// A named run of commands.
+/// A named list of commands.
 #[derive(Clone, Debug)]
 pub struct Stage {
     /// Where it was read.
@@ -75,16 +75,16 @@ pub struct Stage {
     pub enabled: bool,
     /// A material whose values override those of everything that the stage draws.
     pub link: Option<String>,
-    /// In order, each with its line.
-    pub commands: Vec<(SourceLocation, Command)>,
+    /// The commands in order, each with its line.
+    pub commands: Vec<(SourceLocation, PipelineCommand)>,
 }
 
 /// One step of a stage. Targets are indices into [`Pipeline::targets`].
 #[derive(Clone, Debug, PartialEq)]
-pub enum Command {
+pub enum PipelineCommand {
     /// Draws into a target, or the picture, from here on, and unbinds all buffers.
     SwitchTarget(Option<usize>),
-    /// Feeds a target's buffer to every sampler of a name.
+    /// Binds a target's buffer to every sampler of a name.
     BindBuffer {
         /// The samplers' name.
         sampler: String,
@@ -106,7 +106,7 @@ pub enum Command {
         /// The new value.
         value: [f32; 4],
     },
-    /// Runs shaders.
+    /// A draw or a compute dispatch.
     Draw(Draw),
 }
 
@@ -125,25 +125,25 @@ pub struct Clear {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Draw {
     /// What is drawn.
-    pub subject: Subject,
-    /// Empty in a light loop that uses each light's own.
+    pub kind: DrawKind,
+    /// The shader context. It is empty in a light loop that uses each light's own.
     pub context: String,
     /// A filter on the materials' classes.
     pub class: String,
     /// The order of drawing.
     pub order: Order,
-    /// Whether a `DrawGeometry` in `StateChanges` order may leave out what is hidden.
-    pub culls_hidden: bool,
+    /// Whether occlusion culling is allowed. Only a `DrawGeometry` in `StateChanges` order has it.
+    pub occlusion_culling: bool,
 }
 
 /// What a [`Draw`] draws.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Subject {
-    /// Whatever is in view.
+pub enum DrawKind {
+    /// The geometry in view.
     Geometry,
-    /// The whole target, with the material of this resource name.
+    /// A full-screen quad, with the material of this resource name.
     Quad(String),
-    /// For each light, what it reaches. The flag allows shadows.
+    /// For each light, the geometry that it reaches. The flag allows shadows.
     ForwardLights(bool),
     /// For each light, its volume with its material. The flag allows shadows.
     DeferredLights(bool),
@@ -151,22 +151,23 @@ pub enum Subject {
     Overlays,
     /// The shadow maps of all lights at once, each this many texels a side.
     Shadows(u32),
-    /// So many work groups of a material's compute shader.
+    /// A dispatch of a material's compute shader, with its work group counts.
     Compute(String, [u32; 3]),
 }
 
 /// The order in which a command draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
-    /// As the scene lists them.
+    /// In the order of the scene.
     None,
     /// Nearest first.
     FrontToBack,
     /// Farthest first.
     BackToFront,
-    /// Each pixel's own fragments, farthest first. Only `DrawGeometry` can; elsewhere it is `BackToFront`.
+    /// Order-independent transparency: each pixel's fragments, farthest first. Only `DrawGeometry` has it; elsewhere it
+    /// means `BackToFront`.
     PerPixel,
-    /// Whatever takes the fewest draw calls.
+    /// Sorted by state, for the fewest draw calls.
     StateChanges,
 }
 
@@ -181,14 +182,14 @@ impl Keyword for Order {
 }
 
 impl Pipeline {
-    /// Every resource name that it holds.
+    /// Returns every resource name in the pipeline.
     pub fn resources(&mut self) -> impl Iterator<Item = &mut String> {
         self.stages.iter_mut().flat_map(|stage| {
             stage.link.iter_mut().chain(stage.commands.iter_mut().filter_map(|(_, command)| match command {
-                Command::SetUniform { material, .. }
-                | Command::Draw(Draw { subject: Subject::Quad(material) | Subject::Compute(material, _), .. }) => {
-                    Some(material)
-                }
+                PipelineCommand::SetUniform { material, .. }
+                | PipelineCommand::Draw(Draw {
+                    kind: DrawKind::Quad(material) | DrawKind::Compute(material, _), ..
+                }) => Some(material),
                 _ => None,
             }))
         })
@@ -197,23 +198,24 @@ impl Pipeline {
     /// Reads a file and checks that every target and buffer that a command names is there.
     pub fn read(file: &SourceLocation, bytes: &[u8], warnings: &mut Warnings) -> Result<Self> {
         xml::read(file, bytes, Some("Pipeline"), warnings, |root| {
-            let (mut targets, mut stages) = (Vec::new(), Vec::new());
-            for part in root.children() {
-                match part.name() {
-                    "Setup" => targets.extend(part.only("RenderTarget")),
-                    "CommandQueue" => stages.extend(part.only("Stage")),
-                    _ => part.skip(),
+            let mut targets = Vec::new();
+            let mut stages = Vec::new();
+            for section in root.children() {
+                match section.name() {
+                    "Setup" => targets.extend(section.only("RenderTarget")),
+                    "CommandQueue" => stages.extend(section.only("Stage")),
+                    _ => section.skip(),
                 }
             }
-            let targets: Vec<Target> = targets.iter().map(read_target).collect::<Result<_>>()?;
+            let targets: Vec<RenderTarget> = targets.iter().map(read_target).collect::<Result<_>>()?;
             let stages = stages.iter().map(|stage| read_stage(stage, &targets)).collect::<Result<_>>()?;
             Ok(Self { conventions: root.keyword("conventions")?.unwrap_or_default(), targets, stages })
         })
     }
 }
 
-fn read_target(element: &Element) -> Result<Target> {
-    let target = Target {
+fn read_target(element: &Element) -> Result<RenderTarget> {
+    let target = RenderTarget {
         place: element.place(),
         id: element.required_string("id")?,
         depth: element.keyword("depthBuf")?.unwrap_or(false),
@@ -229,7 +231,7 @@ fn read_target(element: &Element) -> Result<Target> {
     Ok(target)
 }
 
-fn read_stage(stage: &Element, targets: &[Target]) -> Result<Stage> {
+fn read_stage(stage: &Element, targets: &[RenderTarget]) -> Result<Stage> {
     let mut commands = Vec::new();
     for element in stage.children() {
         match read_command(&element, targets)? {
@@ -247,7 +249,7 @@ fn read_stage(stage: &Element, targets: &[Target]) -> Result<Stage> {
     })
 }
 
-fn read_command(element: &Element, targets: &[Target]) -> Result<Option<Command>> {
+fn read_command(element: &Element, targets: &[RenderTarget]) -> Result<Option<PipelineCommand>> {
     let target = |id: String| {
         targets.iter().position(|target| target.id == id).ok_or_else(|| {
             let known = listing(targets.iter().map(|target| &target.id));
@@ -256,47 +258,48 @@ fn read_command(element: &Element, targets: &[Target]) -> Result<Option<Command>
     };
     let flag = |key| Ok(element.keyword(key)?.unwrap_or(false));
     Ok(Some(match element.name() {
-        "SwitchTarget" => Command::SwitchTarget(element.string("target").map(target).transpose()?),
+        "SwitchTarget" => PipelineCommand::SwitchTarget(element.string("target").map(target).transpose()?),
         "BindBuffer" => {
-            let (target, buffer) = (target(element.required_string("sourceRT")?)?, element.required_count("bufIndex")?);
+            let target = target(element.required_string("sourceRT")?)?;
+            let buffer = element.required_count("bufIndex")?;
             if buffer >= targets[target].colors && !(buffer == DEPTH_BUFFER && targets[target].depth) {
                 return Err(element.error(format!("the target \"{}\" has no buffer {buffer}", targets[target].id)));
             }
-            Command::BindBuffer { sampler: element.required_string("sampler")?, target, buffer }
+            PipelineCommand::BindBuffer { sampler: element.required_string("sampler")?, target, buffer }
         }
-        "UnbindBuffers" => Command::UnbindBuffers,
-        "ClearTarget" => Command::ClearTarget(Clear {
+        "UnbindBuffers" => PipelineCommand::UnbindBuffers,
+        "ClearTarget" => PipelineCommand::ClearTarget(Clear {
             depth: flag("depthBuf")?,
             colors: [flag("colBuf0")?, flag("colBuf1")?, flag("colBuf2")?, flag("colBuf3")?],
             color: element.numbers(["col_R", "col_G", "col_B", "col_A"], [0.0; 4])?,
         }),
-        "SetUniform" => Command::SetUniform {
+        "SetUniform" => PipelineCommand::SetUniform {
             material: element.required_string("material")?,
             uniform: element.required_string("uniform")?,
             value: element.numbers(["a", "b", "c", "d"], [0.0; 4])?.map(|value| value as f32),
         },
-        _ => return Ok(read_draw(element)?.map(Command::Draw)),
+        _ => return Ok(read_draw(element)?.map(PipelineCommand::Draw)),
     }))
 }
 
 fn read_draw(element: &Element) -> Result<Option<Draw>> {
     let shadows = || Ok(!element.keyword("noShadows")?.unwrap_or(false));
     let groups = |key| Ok(element.count(key)?.unwrap_or(1));
-    let subject = match element.name() {
-        "DrawGeometry" => Subject::Geometry,
-        "DrawQuad" => Subject::Quad(element.required_string("material")?),
-        "DoForwardLightLoop" => Subject::ForwardLights(shadows()?),
-        "DoDeferredLightLoop" => Subject::DeferredLights(shadows()?),
-        "DrawOverlays" => Subject::Overlays,
-        "DrawShadows" => Subject::Shadows(element.count("size")?.unwrap_or(1024).max(16)),
+    let kind = match element.name() {
+        "DrawGeometry" => DrawKind::Geometry,
+        "DrawQuad" => DrawKind::Quad(element.required_string("material")?),
+        "DoForwardLightLoop" => DrawKind::ForwardLights(shadows()?),
+        "DoDeferredLightLoop" => DrawKind::DeferredLights(shadows()?),
+        "DrawOverlays" => DrawKind::Overlays,
+        "DrawShadows" => DrawKind::Shadows(element.count("size")?.unwrap_or(1024).max(16)),
         "DoCompute" => {
             let groups = [groups("groupsX")?, groups("groupsY")?, groups("groupsZ")?];
-            Subject::Compute(element.required_string("material")?, groups)
+            DrawKind::Compute(element.required_string("material")?, groups)
         }
         _ => return Ok(None),
     };
-    let context = match subject {
-        Subject::ForwardLights(_) | Subject::DeferredLights(_) => element.string("context").unwrap_or_default(),
+    let context = match kind {
+        DrawKind::ForwardLights(_) | DrawKind::DeferredLights(_) => element.string("context").unwrap_or_default(),
         _ => element.required_string("context")?,
     };
     let order = match element.text("order").map(Order::from_word) {
@@ -305,10 +308,10 @@ fn read_draw(element: &Element) -> Result<Option<Draw>> {
             element.warn(WarningKind::Unknown, format!("the order {cause}; STATECHANGES is used"));
             Order::StateChanges
         }
-        None if subject == Subject::Overlays => Order::None,
+        None if kind == DrawKind::Overlays => Order::None,
         None => Order::StateChanges,
     };
-    let can_cull = subject == Subject::Geometry && order == Order::StateChanges;
-    let culls_hidden = can_cull && element.keyword("occlusionCulling")?.unwrap_or(false);
-    Ok(Some(Draw { subject, context, class: element.string("class").unwrap_or_default(), order, culls_hidden }))
+    let can_cull = kind == DrawKind::Geometry && order == Order::StateChanges;
+    let occlusion_culling = can_cull && element.keyword("occlusionCulling")?.unwrap_or(false);
+    Ok(Some(Draw { kind, context, class: element.string("class").unwrap_or_default(), order, occlusion_culling }))
 }

@@ -1,4 +1,4 @@
-//! From bytes to text, from offsets to lines, and from words to numbers.
+//! Decodes text, maps byte offsets to lines, and parses numbers.
 
 use crate::{Result, SourceLocation};
 use encoding_rs::{Encoding, UTF_8};
@@ -25,12 +25,12 @@ pub fn decode<'a>(file: &SourceLocation, bytes: &'a [u8]) -> Result<(Cow<'a, str
         // A declaration that reads as ASCII is not in UTF-16, whatever it says; `output_encoding` maps that to UTF-8.
         encoding = declared.ok_or_else(|| file.at(1).error(format!("unknown encoding \"{label}\"")))?.output_encoding();
     }
-    let (mut text, _, damaged) = encoding.decode(bytes);
+    let (mut text, _, had_errors) = encoding.decode(bytes);
     // The decoder makes room for the worst case, three times the input.
     if let Cow::Owned(text) = &mut text {
         text.shrink_to_fit();
     }
-    Ok((text, damaged))
+    Ok((text, had_errors))
 }
 
 /// The offset of the last byte of each line break, which may be LF, CRLF or CR.
@@ -42,10 +42,10 @@ pub fn line_ends(text: &str) -> impl Iterator<Item = usize> {
 /// Finds the line of a byte offset.
 #[derive(Debug)]
 pub struct Lines {
-    /// A bit for each byte that ends a line, so that a file of nothing but line ends takes no more than another.
+    /// A bit for each byte that ends a line, so that the index's size does not depend on the number of lines.
     ends: Vec<u64>,
     /// The line on which each word of `ends` starts.
-    firsts: Vec<u32>,
+    first_lines: Vec<u32>,
 }
 
 impl Lines {
@@ -60,14 +60,14 @@ impl Lines {
             let next = line.saturating_add(word.count_ones());
             std::mem::replace(&mut line, next)
         };
-        Self { firsts: ends.iter().map(first).collect(), ends }
+        Self { first_lines: ends.iter().map(first).collect(), ends }
     }
 
     /// The line that holds `offset`, counted from 1.
     pub fn line(&self, offset: usize) -> u32 {
         let offset = offset.min(64 * self.ends.len() - 1);
         let earlier = self.ends[offset / 64] & ((1 << (offset % 64)) - 1);
-        self.firsts[offset / 64].saturating_add(earlier.count_ones())
+        self.first_lines[offset / 64].saturating_add(earlier.count_ones())
     }
 }
 

@@ -16,14 +16,14 @@ pub struct Tracks {
     /// The rate at which the frames were sampled.
     pub fps: f64,
     /// Each camera's range of `frames`.
-    pub cameras: Vec<Window>,
+    pub cameras: Vec<CameraTrack>,
     /// The array that all cameras share.
     pub frames: Vec<Frame>,
 }
 
 /// One camera's range of the frame array.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Window {
+pub struct CameraTrack {
     /// The camera's name, which is unique in the file.
     pub name: String,
     /// The index of its frame 0 in the array.
@@ -111,14 +111,14 @@ impl Tracks {
                 }
             }
             let mut names = std::collections::HashSet::new();
-            let windows = cameras.iter().map(|camera| {
-                let window = read_window(camera, frames.len())?;
-                if !names.insert(window.name.clone()) {
-                    return Err(camera.error(format!("two cameras are named \"{}\"", window.name)));
+            let tracks = cameras.iter().map(|camera| {
+                let track = read_camera(camera, frames.len())?;
+                if !names.insert(track.name.clone()) {
+                    return Err(camera.error(format!("two cameras are named \"{}\"", track.name)));
                 }
-                Ok(window)
+                Ok(track)
             });
-            let cameras = windows.collect::<Result<_>>()?;
+            let cameras = tracks.collect::<Result<_>>()?;
             Ok(Self { fps: root.positive("fps")?.unwrap_or(DEFAULT_FPS), cameras, frames })
         })
     }
@@ -173,8 +173,8 @@ impl Tracks {
 const POSITION: [&str; 3] = ["tx", "ty", "tz"];
 const ROTATION: [&str; 4] = ["qx", "qy", "qz", "qw"];
 
-fn read_window(camera: &Element, frames: usize) -> Result<Window> {
-    let window = Window {
+fn read_camera(camera: &Element, frames: usize) -> Result<CameraTrack> {
+    let track = CameraTrack {
         name: camera.required_string("name")?,
         first_frame: camera.required_count("firstFrame")? as usize,
         frame_count: camera.required_count("frameCount")? as usize,
@@ -182,15 +182,15 @@ fn read_window(camera: &Element, frames: usize) -> Result<Window> {
         near: camera.positive("near")?,
         far: camera.positive("far")?,
     };
-    let Window { name, first_frame, frame_count, .. } = &window;
+    let CameraTrack { name, first_frame, frame_count, .. } = &track;
     if *frame_count == 0 || first_frame + frame_count > frames {
         let claim = format!("camera \"{name}\" has {frame_count} frames from frame {first_frame}");
         return Err(camera.error(format!("{claim}; it needs at least 1, within the {frames} of <Frames>")));
     }
-    if window.near.zip(window.far).is_some_and(|(near, far)| near >= far) {
+    if track.near.zip(track.far).is_some_and(|(near, far)| near >= far) {
         return Err(camera.error("far must be greater than near"));
     }
-    Ok(window)
+    Ok(track)
 }
 
 fn read_frame(frame: &Element) -> Result<Frame> {

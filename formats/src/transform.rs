@@ -88,7 +88,7 @@ impl Transform {
 
 /// Returns the rotation of a camera or light with this transform. It keeps the -Z axis exactly, and +Y as nearly as it
 /// can.
-pub fn aim(affine: &DAffine3) -> DQuat {
+pub fn look_rotation(affine: &DAffine3) -> DQuat {
     let back = affine.matrix3.z_axis.normalize_or(DVec3::Z);
     let right = affine.matrix3.y_axis.cross(back).try_normalize().unwrap_or_else(|| back.any_orthonormal_vector());
     DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)).normalize()

@@ -16,7 +16,7 @@ use vizir_formats::{
     Error, ErrorKind, Result,
     scene::{self, Kind},
     track::{DEFAULT_FPS, Frame, Lens, Tracks},
-    transform::aim,
+    transform::look_rotation,
 };
 
 /// A camera of a scene: a track of frames, or a single frame if it stands still.
@@ -226,7 +226,7 @@ fn frames_of(tracks: &Tracks, index: usize) -> Arc<[Frame]> {
 fn transformed(frame: &Frame, world_from_track: Option<DAffine3>) -> Frame {
     let Some(world_from_track) = world_from_track else { return *frame };
     let pose = world_from_track * DAffine3::from_rotation_translation(frame.rotation, frame.position);
-    Frame { position: pose.translation, rotation: aim(&pose), ..*frame }
+    Frame { position: pose.translation, rotation: look_rotation(&pose), ..*frame }
 }
 
 /// Returns the cameras of all files' tracks, the outermost file's first, and then the camera nodes that have no track.
@@ -313,5 +313,5 @@ pub fn join(known: &[Camera], new: Vec<Camera>) -> Arc<[Camera]> {
 /// Whether a frame has the pose of `world`, within the rounding of a track file.
 fn is_at(frame: &Frame, world: &DAffine3) -> bool {
     let tolerance = 1e-4 * (1.0 + frame.position.length());
-    frame.position.distance(world.translation) < tolerance && frame.rotation.angle_between(aim(world)) < 1e-3
+    frame.position.distance(world.translation) < tolerance && frame.rotation.angle_between(look_rotation(world)) < 1e-3
 }

@@ -24,7 +24,8 @@ pub struct Particle {
 
 /// Returns the particles that are alive at `time`. `world_at` returns the emitter's transform at any time.
 pub fn alive(
-    (emitter, effect): (&Emitter, &ParticleEffect),
+    emitter: &Emitter,
+    effect: &ParticleEffect,
     intervals: &[EmissionInterval],
     time: f64,
     world_at: impl Fn(f64) -> DAffine3,

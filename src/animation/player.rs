@@ -101,7 +101,7 @@ impl Player {
     /// end or a speed that was the old track's own becomes the new track's.
     pub fn continue_from(&mut self, earlier: &Self) {
         let old = &earlier.segment;
-        let camera = self.named(old.camera.name()).unwrap_or(&self.default).clone();
+        let camera = self.find_camera(old.camera.name()).unwrap_or(&self.default).clone();
         let last = camera.frames() - 1;
         let ends = match old.camera.frames() - 1 {
             0 => [0, last],
@@ -124,7 +124,7 @@ impl Player {
     }
 
     /// Switches to a still camera. The scene's clock runs on without a jump.
-    pub(crate) fn hold(&mut self, name: &str, view: View) {
+    pub(crate) fn switch_to_still(&mut self, name: &str, view: View) {
         let was_still = self.segment.camera.frames() == 1
             && self.segment.camera.fps() == DEFAULT_FPS
             && self.segment.fps == DEFAULT_FPS;
@@ -138,7 +138,7 @@ impl Player {
         }
     }
 
-    pub(crate) fn named(&self, name: &str) -> Result<&Camera> {
+    pub(crate) fn find_camera(&self, name: &str) -> Result<&Camera> {
         segment::find_camera(&self.cameras, &self.default, name)
     }
 

@@ -5,7 +5,7 @@ use glam::{DAffine3, DQuat, DVec3, Vec3A};
 use std::sync::LazyLock;
 use vizir_formats::{
     scene::{Kind, Light as LightDesc, LightKind},
-    transform::aim,
+    transform::look_rotation,
 };
 
 /// A light that gives less irradiance than this is left out. It is under half a step of the darkest sRGB.
@@ -21,7 +21,7 @@ pub struct Light<'a> {
 
 impl<'a> Light<'a> {
     pub fn new(desc: &'a LightDesc, world_from_node: &DAffine3) -> Self {
-        Self { desc, position: world_from_node.translation, rotation: aim(world_from_node) }
+        Self { desc, position: world_from_node.translation, rotation: look_rotation(world_from_node) }
     }
 
     /// The light of a scene that has none. It shines from above the camera's left shoulder, so every side that comes

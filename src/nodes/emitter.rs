@@ -83,7 +83,7 @@ impl DrawProvider for EmitterProvider {
                 let world_at = |time| {
                     if is_animated { view.clips.world_at(graph, id, time - now + view.time) } else { *node.world() }
                 };
-                let alive = particles::alive((emitter, effect), intervals.unwrap_or(&declared), now, world_at);
+                let alive = particles::alive(emitter, effect, intervals.unwrap_or(&declared), now, world_at);
                 self.particles.extend(alive.take(emitter.max_count as usize));
             }
             // Billboards cannot cross, so this order is right at every pixel.

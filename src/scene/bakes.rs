@@ -9,7 +9,7 @@ use glam::{DAffine3, DVec3};
 use slotmap::SecondaryMap;
 use std::sync::Arc;
 use vizir_formats::{
-    bake::{Bake, Placement},
+    bake::{AtlasPlacement, Bake},
     scene::{Kind, LightKind},
 };
 
@@ -72,7 +72,7 @@ impl InnerScenes {
 #[derive(Clone)]
 pub struct LightMap {
     pub scene: Arc<BakedScene>,
-    pub placement: Placement,
+    pub placement: AtlasPlacement,
 }
 
 impl LightMap {
@@ -144,7 +144,7 @@ impl Bakes {
     pub fn add(
         &mut self,
         mut scene: BakedScene,
-        meshes: impl Iterator<Item = (NodeId, Placement)>,
+        meshes: impl Iterator<Item = (NodeId, AtlasPlacement)>,
         lights: impl Iterator<Item = NodeId>,
     ) {
         // Each load reads the file anew, and its copies should still share one light map on the device.

@@ -10,7 +10,7 @@ use std::{
 };
 use vizir_formats::{
     SourceLocation,
-    scene::{Kind, Output},
+    scene::{CameraOutput, Kind},
     transform::Transform,
 };
 
@@ -153,7 +153,7 @@ impl Node {
     }
 
     /// The texture that it draws, if it is a camera that has one.
-    pub fn output(&self) -> Option<&Output> {
+    pub fn output(&self) -> Option<&CameraOutput> {
         if let Kind::Camera(camera) = &self.kind { camera.output.as_ref() } else { None }
     }
 }

@@ -3,7 +3,7 @@
 use super::graph::{Graph, Node, NodeId, Serial};
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
-use vizir_formats::scene::{Camera, Kind, Output};
+use vizir_formats::scene::{Camera, CameraOutput, Kind};
 
 /// The error of a sampler that is not 2D, and is given one.
 pub const OUTPUT_IS_FLAT: &str = "a camera's texture is flat, and this sampler needs a cube map or a volume";
@@ -13,7 +13,7 @@ pub struct OutputCamera<'a> {
     pub id: NodeId,
     pub node: &'a Node,
     pub camera: &'a Camera,
-    pub output: &'a Output,
+    pub output: &'a CameraOutput,
 }
 
 impl<'a> OutputCamera<'a> {

@@ -4,7 +4,7 @@ use super::graph::{Node, Serial};
 use crate::{command::check_numbers, model::camera::Camera};
 use glam::{DAffine3, DQuat, DVec3};
 use serde::{Deserialize, Serialize};
-use vizir_formats::{Error, Result, scene, track::Lens, transform::aim};
+use vizir_formats::{Error, Result, scene, track::Lens, transform::look_rotation};
 
 /// The least angle across a view, in degrees, and the least height of an orthographic one, in metres.
 const MIN_EXTENT: f64 = 1e-6;
@@ -98,7 +98,7 @@ impl View {
     /// The same view with its node at `world`.
     pub(crate) fn carried_by(self, world: &DAffine3) -> Self {
         let (offset, turn) = self.mount_offset;
-        let node_rotation = aim(world);
+        let node_rotation = look_rotation(world);
         Self { position: world.translation + node_rotation * offset, rotation: node_rotation * turn, ..self }
     }
 
@@ -129,7 +129,7 @@ impl View {
     /// The same lens and time from another place. `up` need not be perpendicular to `forward`.
     #[must_use]
     pub fn with_pose(self, position: [f64; 3], forward: [f64; 3], up: [f64; 3]) -> Self {
-        let rotation = aim(&DAffine3::from_cols(DVec3::ZERO, up.into(), -DVec3::from(forward), DVec3::ZERO));
+        let rotation = look_rotation(&DAffine3::from_cols(DVec3::ZERO, up.into(), -DVec3::from(forward), DVec3::ZERO));
         Self { position: position.into(), rotation, node: None, ..self }
     }
 

@@ -20,12 +20,12 @@ pub struct Camera {
     /// The resource name of the pipeline that draws its view.
     pub pipeline: Option<String>,
     /// The texture that the camera renders to in every frame.
-    pub output: Option<Output>,
+    pub output: Option<CameraOutput>,
 }
 
 /// A camera's render target, for a monitor or a mirror.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Output {
+pub struct CameraOutput {
     /// The name that materials give as their sampler's `map`.
     pub name: String,
     /// In pixels.
@@ -56,7 +56,7 @@ impl Camera {
             let width = element
                 .count("outputWidth")?
                 .unwrap_or((f64::from(height) * (right - left) / (top - bottom)).round() as u32);
-            Ok(Output { name, size: [width, height], mirror: element.keyword("mirror")?.unwrap_or(false) })
+            Ok(CameraOutput { name, size: [width, height], mirror: element.keyword("mirror")?.unwrap_or(false) })
         };
         let output = element.string("outputTex").map(output).transpose()?;
         Ok(Self { lens, shift, near, far, pipeline: element.string("pipeline"), output })
@@ -89,7 +89,7 @@ impl Camera {
             out.value("farPlane", far);
         }
         out.keyword("orthographic", self.lens.orthographic, false);
-        if let Some(Output { name, size: [width, height], mirror }) = &self.output {
+        if let Some(CameraOutput { name, size: [width, height], mirror }) = &self.output {
             out.text("outputTex", name).value("outputWidth", width).value("outputHeight", height);
             out.keyword("mirror", *mirror, false);
         }

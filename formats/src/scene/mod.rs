@@ -8,7 +8,7 @@ mod rooms;
 pub mod terrain;
 mod transform;
 
-pub use camera::{Camera, Output};
+pub use camera::{Camera, CameraOutput};
 pub use effects::{Compute, Emitter, Fog, Overlay};
 pub use light::{Light, LightKind};
 pub use rooms::{Portal, Room};

@@ -80,7 +80,7 @@ pub struct SamplerDeclaration {
     /// 1, 2, 4, 8 or 16.
     pub max_anisotropy: u16,
     /// Whether the code samples it, or uses it as a storage image.
-    pub usage: Usage,
+    pub usage: TextureUsage,
     /// Whether the texels are colours or data.
     pub texels: Texels,
 }
@@ -97,7 +97,7 @@ pub struct Context {
     /// A vertex and a pixel shader with any further stages, or one compute shader.
     pub programs: Vec<Program>,
     /// The fixed-function states.
-    pub states: States,
+    pub states: RenderStates,
     /// The size of a patch, for tessellation.
     pub patch_vertices: u32,
     /// A mask of flags. Unless it is 0, a material needs one of them.
@@ -112,7 +112,7 @@ pub struct Program {
     /// Where it is declared.
     pub place: SourceLocation,
     /// The shader stage that it is compiled for.
-    pub stage: Stage,
+    pub stage: ProgramStage,
     /// The language of the code.
     pub language: Language,
     /// The section that holds the code.
@@ -121,7 +121,7 @@ pub struct Program {
 
 /// A context's fixed-function states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct States {
+pub struct RenderStates {
     /// `ZEnable`: whether depth is tested and may be written.
     pub depth_test: bool,
     /// `ZWriteEnable`.
@@ -140,7 +140,7 @@ pub struct States {
     pub depth_bias: u8,
 }
 
-impl States {
+impl RenderStates {
     /// Whether depth is tested the usual way: what is nearer passes, and what is farther fails.
     pub fn keeps_nearer(&self) -> bool {
         self.depth_test && matches!(self.depth_function, DepthFunction::Less | DepthFunction::LessEqual)
@@ -187,7 +187,7 @@ keywords! {
 
 keywords! {
     /// How code uses a texture.
-    Usage {
+    TextureUsage {
         /// As a sampled texture.
         Texture,
         /// A compute shader reads it.
@@ -221,7 +221,7 @@ keywords! {
 
 keywords! {
     /// A programmable stage.
-    Stage {
+    ProgramStage {
         /// Runs for each vertex.
         VertexShader,
         /// Runs for each fragment.

@@ -80,6 +80,11 @@ fn split_sections(whole: &Section) -> Result<Vec<Section>> {
     Ok(sections)
 }
 
+/// Returns the mask of flags such as `_F05_AlphaTest`: flag n is bit n - 1.
+pub fn flag_mask(names: &[String]) -> u32 {
+    names.iter().filter_map(|name| flag_bit(name)).fold(0, |mask, bit| mask | bit)
+}
+
 /// Returns the bit of a flag such as `_F05_AlphaTest`. Only its number, 01 to 32, counts.
 pub fn flag_bit(name: &str) -> Option<u32> {
     match name.as_bytes() {

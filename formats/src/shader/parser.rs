@@ -166,7 +166,7 @@ fn shading(tokens: &mut Tokens, effect: &mut Effect) -> Result<()> {
 fn context(tokens: &mut Tokens, effect: &mut Effect, backend: Option<Backend>) -> Result<()> {
     let place = tokens.place();
     let name = name(tokens)?;
-    let states = States {
+    let states = RenderStates {
         depth_test: true,
         depth_write: true,
         depth_function: DepthFunction::LessEqual,
@@ -184,9 +184,9 @@ fn context(tokens: &mut Tokens, effect: &mut Effect, backend: Option<Backend>) -
         return Err(context.place.error(format!("context {} is declared twice", context.name)));
     }
     let has = |stage| context.programs.iter().any(|program| program.stage == stage);
-    let complete = match has(Stage::ComputeShader) {
+    let complete = match has(ProgramStage::ComputeShader) {
         true => context.programs.len() == 1,
-        false => has(Stage::VertexShader) && has(Stage::PixelShader),
+        false => has(ProgramStage::VertexShader) && has(ProgramStage::PixelShader),
     };
     if !complete {
         let needs = "needs a VertexShader and a PixelShader, or a ComputeShader alone";
@@ -210,7 +210,7 @@ fn context_entry(tokens: &mut Tokens, key: &str, context: &mut Context) -> Resul
         "unless" => context.unless = flags(tokens)?,
         "tesspatchvertices" => context.patch_vertices = (tokens.number()? as u32).max(1),
         _ => {
-            let Ok(stage) = Stage::from_word(key) else { return Ok(false) };
+            let Ok(stage) = ProgramStage::from_word(key) else { return Ok(false) };
             let place = tokens.place();
             tokens.expect("compile")?;
             context.programs.retain(|program| program.stage != stage);

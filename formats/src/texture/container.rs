@@ -1,6 +1,6 @@
 //! DDS and KTX files, which can hold cube maps, 3D textures and mip levels.
 
-use super::{Channel, Fault, Texture, check_size};
+use super::{ChannelType, DecodeError, Texture, check_size};
 use crate::{SourceLocation, binary::Reader};
 use dds::{
     ColorFormat, Format, ImageViewMut, Precision, Size,
@@ -26,7 +26,7 @@ fn empty_texture(size: [u32; 3], is_cube: bool, levels: u32, file_length: usize)
         return Err("it is cut off".into());
     }
     let levels = levels.clamp(1, size[0].max(size[1]).ilog2() + 1);
-    Ok(Texture { size, is_cube, channel: Channel::Unorm8, levels: vec![Vec::new(); levels as usize] })
+    Ok(Texture { size, is_cube, channel: ChannelType::Unorm8, levels: vec![Vec::new(); levels as usize] })
 }
 
 /// Returns the format of a luminance image. Tools disagree on its bit masks, so only the flags and the bit depth count.
@@ -56,9 +56,9 @@ pub fn dds(bytes: &[u8]) -> Decoded {
     let mut texture =
         empty_texture([size.width, size.height, if is_cube { 6 } else { depth }], is_cube, stored_levels, bytes.len())?;
     let (channel, color) = match decoder.native_color().precision {
-        Precision::U8 => (Channel::Unorm8, ColorFormat::RGBA_U8),
-        Precision::U16 => (Channel::Unorm16, ColorFormat::RGBA_U16),
-        Precision::F32 => (Channel::Float16, ColorFormat::RGBA_F32),
+        Precision::U8 => (ChannelType::Unorm8, ColorFormat::RGBA_U8),
+        Precision::U16 => (ChannelType::Unorm16, ColorFormat::RGBA_U16),
+        Precision::F32 => (ChannelType::Float16, ColorFormat::RGBA_F32),
     };
     texture.channel = channel;
     // A cube stores each face with all its levels, and a volume each level with all its slices.
@@ -70,8 +70,8 @@ pub fn dds(bytes: &[u8]) -> Decoded {
                 decoder.read_surface(
                     ImageViewMut::new(&mut texels, Size::new(width, height), color).ok_or("it is empty")?,
                 )?;
-                if texture.channel == Channel::Float16 {
-                    texels = super::halves(&bytemuck::pod_collect_to_vec(&texels));
+                if texture.channel == ChannelType::Float16 {
+                    texels = super::half_float_bytes(&bytemuck::pod_collect_to_vec(&texels));
                 }
                 if grey == Some(Format::R8G8_UNORM) {
                     texels.as_chunks_mut().0.iter_mut().for_each(|it: &mut [u8; 4]| *it = [it[0], it[0], it[0], it[1]]);
@@ -92,7 +92,7 @@ pub fn ktx(bytes: &[u8]) -> Decoded {
     let [endianness, data_type, _, format, internal_format, _, width, height, depth, _, faces, levels, key_value_bytes]: [u32; 13] =
         reader.value()?;
     if endianness != 0x0403_0201 {
-        return Err(Fault::Unsupported("it is big-endian".into()).into());
+        return Err(DecodeError::Unsupported("it is big-endian".into()).into());
     }
     reader.take(key_value_bytes, 1)?;
     let gl_format = GlFormat { data_type, format, internal_format };
@@ -145,7 +145,7 @@ fn ktx_layer(data: &[u8], [width, height]: [u32; 2], gl_format: GlFormat) -> Res
         (0x1401, 0x80E1, _) => (Format::B8G8R8A8_UNORM, None),
         _ => {
             let cause = format!("its format, {internal_format:#06X}, is not 8-bit RGB(A), BC1 to BC3, BC7 or ETC2");
-            return Err(Fault::Unsupported(cause).into());
+            return Err(DecodeError::Unsupported(cause).into());
         }
     };
     // KTX pads rows to four bytes.

@@ -1,6 +1,6 @@
 //! Height maps: one channel of 16 bits.
 
-use super::{Fault, Format, detect_format, write_png};
+use super::{DecodeError, Format, detect_format, write_png};
 use crate::{Result, SourceLocation};
 use image::{ColorType, ImageReader};
 use std::io::Cursor;
@@ -23,7 +23,7 @@ impl Heights {
         let Some(Format::Image(format)) = detect_format(name, bytes) else {
             return Err(file.error("a height map must be a grey PNG of 8 or 16 bits"));
         };
-        let fault = |error: image::ImageError| file.error(Fault::classify(error.into()));
+        let fault = |error: image::ImageError| file.error(DecodeError::classify(error.into()));
         let (width, height) = ImageReader::with_format(Cursor::new(bytes), format).into_dimensions().map_err(fault)?;
         if width.min(height) == 0 || width.max(height) > Self::MAX_SIDE {
             let limit = Self::MAX_SIDE;

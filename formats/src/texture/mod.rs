@@ -32,14 +32,14 @@ pub struct Texture {
     /// Whether it is a cube map, whose faces are +X, -X, +Y, -Y, +Z and -Z.
     pub is_cube: bool,
     /// How each of a texel's four channels is stored.
-    pub channel: Channel,
+    pub channel: ChannelType,
     /// The mip levels that the file holds, from the full size down, each with all its faces or slices.
     pub levels: Vec<Vec<u8>>,
 }
 
 /// The type of a texel's channels. Those of two bytes are little-endian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Channel {
+pub enum ChannelType {
     /// 0 to 255 stand for 0 to 1.
     Unorm8,
     /// 0 to 65,535 stand for 0 to 1.
@@ -48,7 +48,7 @@ pub enum Channel {
     Float16,
 }
 
-impl Channel {
+impl ChannelType {
     /// The size of a texel, in bytes.
     pub fn texel_size(self) -> usize {
         if self == Self::Unorm8 { 4 } else { 8 }
@@ -82,14 +82,14 @@ impl Channel {
 
 /// Why an image was not decoded.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum DecodeError {
     /// The file may be valid, but Vizir does not read its kind.
     Unsupported(String),
     /// The file is malformed, or past a limit.
     Damaged(String),
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unsupported(cause) => {
@@ -100,9 +100,9 @@ impl fmt::Display for Fault {
     }
 }
 
-impl Error for Fault {}
+impl Error for DecodeError {}
 
-impl Fault {
+impl DecodeError {
     /// Classifies a decoder's error.
     fn classify(error: Box<dyn Error>) -> Self {
         let is_unsupported = matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
@@ -145,16 +145,16 @@ pub fn extension(name: &str, bytes: &[u8]) -> Option<&'static str> {
 
 impl Texture {
     /// Decodes a file, and tells a damaged one from one of a kind that Vizir does not read.
-    pub fn read(name: &str, bytes: &[u8]) -> Result<Self, Fault> {
+    pub fn read(name: &str, bytes: &[u8]) -> Result<Self, DecodeError> {
         let decoded =
-            match detect_format(name, bytes).ok_or_else(|| Fault::Unsupported(format!("it is not {FORMATS}")))? {
+            match detect_format(name, bytes).ok_or_else(|| DecodeError::Unsupported(format!("it is not {FORMATS}")))? {
                 Format::Image(format) => decode_image(format, bytes),
                 Format::Dds => container::dds(bytes),
                 Format::Ktx => container::ktx(bytes),
                 Format::Psd => psd::decode(bytes),
             };
-        let texture = decoded.map_err(Fault::classify)?;
-        if texture.size.contains(&0) { Err(Fault::Damaged("it has no pixels".into())) } else { Ok(texture) }
+        let texture = decoded.map_err(DecodeError::classify)?;
+        if texture.size.contains(&0) { Err(DecodeError::Damaged("it has no pixels".into())) } else { Ok(texture) }
     }
 
     /// Returns the width, height and number of faces or slices of a mip level.
@@ -166,11 +166,11 @@ impl Texture {
     /// Returns a 2D texture of 16-bit RGBA values.
     fn from_unorm16([width, height]: [u32; 2], values: Vec<u16>) -> Self {
         let levels = vec![values.into_iter().flat_map(u16::to_le_bytes).collect()];
-        Self { size: [width, height, 1], is_cube: false, channel: Channel::Unorm16, levels }
+        Self { size: [width, height, 1], is_cube: false, channel: ChannelType::Unorm16, levels }
     }
 
     /// Converts the texels to another channel type.
-    pub fn convert(&mut self, to: Channel) {
+    pub fn convert(&mut self, to: ChannelType) {
         let from = std::mem::replace(&mut self.channel, to);
         for level in self.levels.iter_mut().filter(|_| from != to) {
             let mut converted = vec![0; level.len() / from.texel_size() * to.texel_size()];
@@ -184,7 +184,7 @@ impl Texture {
     /// Returns the first face or slice of the top mip level, as RGBA8.
     pub fn into_image(mut self) -> RgbaImage {
         self.levels.truncate(1);
-        self.convert(Channel::Unorm8);
+        self.convert(ChannelType::Unorm8);
         let mut texels = self.levels.swap_remove(0);
         texels.truncate(4 * self.size[0] as usize * self.size[1] as usize);
         RgbaImage::from_raw(self.size[0], self.size[1], texels).unwrap_or_default()
@@ -196,14 +196,14 @@ impl From<RgbaImage> for Texture {
         Self {
             size: [image.width(), image.height(), 1],
             is_cube: false,
-            channel: Channel::Unorm8,
+            channel: ChannelType::Unorm8,
             levels: vec![image.into_raw()],
         }
     }
 }
 
 /// Returns the bytes of `values` as half floats.
-pub fn halves(values: &[f32]) -> Vec<u8> {
+pub fn half_float_bytes(values: &[f32]) -> Vec<u8> {
     values.iter().flat_map(|&value| f16::from_f32(value).min(f16::MAX).to_le_bytes()).collect()
 }
 
@@ -219,8 +219,8 @@ fn decode_image(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Er
     check_size(width, height)?;
     let image = image::load_from_memory_with_format(bytes, format)?;
     if format == ImageFormat::Hdr {
-        let levels = vec![halves(&image.into_rgba32f())];
-        return Ok(Texture { size: [width, height, 1], is_cube: false, channel: Channel::Float16, levels });
+        let levels = vec![half_float_bytes(&image.into_rgba32f())];
+        return Ok(Texture { size: [width, height, 1], is_cube: false, channel: ChannelType::Float16, levels });
     }
     if image.color().bytes_per_pixel() > image.color().channel_count() {
         return Ok(Texture::from_unorm16([width, height], image.into_rgba16().into_raw()));
@@ -266,7 +266,7 @@ pub fn alpha(texel: [u8; 4], source: AlphaSource) -> u8 {
     if source == AlphaSource::Stored {
         return texel[3];
     }
-    (exact_alpha(Channel::Unorm8.read(&texel), source) * 255.0 + 0.5) as u8
+    (exact_alpha(ChannelType::Unorm8.read(&texel), source) * 255.0 + 0.5) as u8
 }
 
 /// Like [`alpha`], for values from 0 to 1.

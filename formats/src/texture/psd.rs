@@ -1,6 +1,6 @@
 //! PSD: the flattened picture that Photoshop stores after the layers.
 
-use super::{Channel, Fault, Texture, check_size};
+use super::{ChannelType, DecodeError, Texture, check_size};
 use crate::{SourceLocation, binary::Reader};
 use std::error::Error;
 
@@ -16,7 +16,7 @@ pub fn decode(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
     let [height, width] = reader.value::<[u32; 2]>()?.map(u32::from_be);
     let [bits, mode] = reader.value::<[u16; 2]>()?.map(u16::from_be);
     if version != 1 || !matches!((bits, mode), (8 | 16, GREY | RGB)) {
-        return Err(Fault::Unsupported("it is not a grey or RGB PSD file of 8 or 16 bits".into()).into());
+        return Err(DecodeError::Unsupported("it is not a grey or RGB PSD file of 8 or 16 bits".into()).into());
     }
     check_size(width, height)?;
     let color_channels = if mode == RGB { 3 } else { 1 };
@@ -48,7 +48,7 @@ pub fn decode(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
                 }
             }
         }
-        _ => return Err(Fault::Unsupported("its picture is zipped".into()).into()),
+        _ => return Err(DecodeError::Unsupported("its picture is zipped".into()).into()),
     }
     // An 8-bit sample fills both bytes, which scales it to 16 bits.
     let stored = |plane: u16, texel: usize| {
@@ -66,7 +66,7 @@ pub fn decode(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
     let mut texture =
         Texture::from_unorm16([width, height], (0..width as usize * height as usize).flat_map(texel).collect());
     if bits == 8 {
-        texture.convert(Channel::Unorm8);
+        texture.convert(ChannelType::Unorm8);
     }
     Ok(texture)
 }

@@ -1,5 +1,5 @@
 use crate::support::*;
-use vizir_formats::bake::{Bake, BakeVersion, checkpoint::Checkpoint, pack, unpack};
+use vizir_formats::bake::{Bake, BakeVersion, checkpoint::Checkpoint, pack_rgb9e5, unpack_rgb9e5};
 
 /// The samples are of a square named Wall, 2 m wide, under an ambient light of 0.5, with a moving node named Cart.
 #[test]
@@ -10,7 +10,7 @@ fn the_sample_of_each_version_is_read_and_written_back() {
         assert_eq!(bake.version, version);
         assert_eq!((&*bake.moving[0], &*bake.inputs[0].name, bake.inputs[0].world[11]), ("Cart", "Wall", -1.0));
         assert_eq!((bake.size, bake.layouts[0].corners.len(), bake.placements.len()), ([3, 3], 4, 1));
-        assert_eq!([bake.texels[4], bake.grid.light[0]].map(unpack), [[0.5; 3]; 2]);
+        assert_eq!([bake.texels[4], bake.grid.light[0]].map(unpack_rgb9e5), [[0.5; 3]; 2]);
         assert!(bake.write() == bytes);
     }
 }
@@ -59,8 +59,8 @@ fn a_damaged_newer_or_inconsistent_bake_is_refused() {
 #[test]
 fn packed_light_keeps_nine_bits_of_its_brightest_channel() {
     for light in [1e-4, 0.3, 0.99902, 0.9999, 1.0, 511.9, 6e4] {
-        let [red, green, blue] = unpack(pack([light, light / 2.0, -1.0]));
+        let [red, green, blue] = unpack_rgb9e5(pack_rgb9e5([light, light / 2.0, -1.0]));
         assert!((red / light - 1.0).abs() < 0.002 && (green / light - 0.5).abs() < 0.002 && blue == 0.0, "{light}");
     }
-    assert_eq!(unpack(pack([f32::INFINITY, f32::NAN, 0.0])), [65_024.0, 0.0, 0.0]);
+    assert_eq!(unpack_rgb9e5(pack_rgb9e5([f32::INFINITY, f32::NAN, 0.0])), [65_024.0, 0.0, 0.0]);
 }

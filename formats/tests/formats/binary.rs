@@ -1,7 +1,7 @@
 use crate::support::*;
 use vizir_formats::{
     animation::Clip,
-    geometry::{Geometry, Level},
+    geometry::{Geometry, LodRange},
 };
 
 /// A sample with the four bytes at `offset` replaced.
@@ -64,9 +64,9 @@ fn levels_of_detail_follow_what_horde3d_reads() {
     let bytes = include_bytes!("../samples/v2/levels.geo");
     let start = 108;
     let geometry = Geometry::read(&file(), bytes).unwrap();
-    let level = Level { batch: [0, 6], start: 0, count: 3, errors: [0.5, 0.75], distance: 0.25 };
-    assert_eq!(geometry.levels_of([0, 6]), [level]);
-    assert_eq!((geometry.levels_of([0, 3]), &*geometry.coarse_indices), (&[][..], &[0, 1, 2][..]));
+    let level = LodRange { batch: [0, 6], start: 0, count: 3, errors: [0.5, 0.75], distance: 0.25 };
+    assert_eq!(geometry.lods_of([0, 6]), [level]);
+    assert_eq!((geometry.lods_of([0, 3]), &*geometry.lod_indices), (&[][..], &[0, 1, 2][..]));
     assert!(geometry.write() == bytes);
     assert_eq!(Geometry::read(&file(), &bytes[..start]).unwrap().indices, geometry.indices);
     assert!((start + 4..bytes.len()).all(|length| Geometry::read(&file(), &bytes[..length]).is_err()));
@@ -85,7 +85,7 @@ fn levels_of_detail_follow_what_horde3d_reads() {
 fn geometry_with_levels_of_version_1_is_read_without_them() {
     let old = Geometry::read(&file(), &sample("levels.geo")).unwrap();
     let new = Geometry::read(&file(), include_bytes!("../samples/v2/levels.geo")).unwrap();
-    assert_eq!(old, Geometry { levels: Vec::new(), coarse_indices: Vec::new(), ..new });
+    assert_eq!(old, Geometry { lods: Vec::new(), lod_indices: Vec::new(), ..new });
 }
 
 #[test]

@@ -30,11 +30,11 @@ fn the_sample_declares_its_inputs_contexts_and_code() {
         assert_eq!((albedo.texture.as_deref(), &albedo.place, &sky.texture), (Some("white.png"), &file().at(8), &None));
         assert_eq!(
             states(albedo),
-            (SamplerKind::Sampler2D, Address::Clamp, Filter::Bilinear, 4, Usage::ComputeImageRO, Texels::Color)
+            (SamplerKind::Sampler2D, Address::Clamp, Filter::Bilinear, 4, TextureUsage::ComputeImageRO, Texels::Color)
         );
         assert_eq!(
             states(sky),
-            (SamplerKind::SamplerCube, Address::Wrap, Filter::Trilinear, 8, Usage::Texture, Texels::Data)
+            (SamplerKind::SamplerCube, Address::Wrap, Filter::Trilinear, 8, TextureUsage::Texture, Texels::Data)
         );
         let glass = effect.context("GLASS").unwrap();
         assert!(
@@ -43,13 +43,13 @@ fn the_sample_declares_its_inputs_contexts_and_code() {
         let code = shader.section(&glass.programs[1]).unwrap();
         assert_eq!((&*code.code, code.first_line), ("\npixel code\n", 35));
         let compute = &effect.context("MOVE").unwrap().programs[0];
-        assert_eq!((compute.stage, compute.language), (Stage::ComputeShader, Language::Glsl));
+        assert_eq!((compute.stage, compute.language), (ProgramStage::ComputeShader, Language::Glsl));
     }
 }
 
 #[test]
 fn a_context_has_horde3d_s_defaults_and_takes_every_state() {
-    let default = States {
+    let default = RenderStates {
         depth_test: true,
         depth_write: true,
         depth_function: DepthFunction::LessEqual,
@@ -60,8 +60,8 @@ fn a_context_has_horde3d_s_defaults_and_takes_every_state() {
         depth_bias: 0,
     };
     assert_eq!(context("").states, default);
-    assert_eq!(context("zenable = FALSE;").states, States { depth_test: false, ..default });
-    assert_eq!(context("AlphaToCoverage = 1;").states, States { alpha_to_coverage: true, ..default });
+    assert_eq!(context("zenable = FALSE;").states, RenderStates { depth_test: false, ..default });
+    assert_eq!(context("AlphaToCoverage = 1;").states, RenderStates { alpha_to_coverage: true, ..default });
     for word in ["Always", "Equal", "Less", "LessEqual", "Greater", "GreaterEqual"] {
         assert_eq!(format!("{:?}", context(&format!("ZFunc = {word};")).states.depth_function), word);
     }
@@ -73,7 +73,7 @@ fn a_context_has_horde3d_s_defaults_and_takes_every_state() {
         "GeometryShader = compile GLSL A; TessControlShader = compile GLSL A; TessEvalShader = compile GLSL A;",
     );
     let stages: Vec<_> = more.programs[2..].iter().map(|program| program.stage).collect();
-    assert_eq!(stages, [Stage::GeometryShader, Stage::TessControlShader, Stage::TessEvalShader]);
+    assert_eq!(stages, [ProgramStage::GeometryShader, ProgramStage::TessControlShader, ProgramStage::TessEvalShader]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use crate::support::*;
 use image::{DynamicImage, ImageFormat, RgbImage};
 use std::io::Cursor;
-use vizir_formats::texture::{self, Channel, Fault, Texture};
+use vizir_formats::texture::{self, ChannelType, DecodeError, Texture};
 
 /// Flags, FourCC, bits a texel, and the masks of red, green, blue and alpha.
 type PixelFormat = [u32; 7];
@@ -97,7 +97,7 @@ fn hdr_and_float_dds_keep_values_above_white() {
         let texture = Texture::read("a", &bytes).unwrap();
         assert_eq!(
             (texture.channel, &*texture.levels[0]),
-            (Channel::Float16, &[0, 0x44, 0, 0x40, 0, 0x38, 0, 0x3C][..])
+            (ChannelType::Float16, &[0, 0x44, 0, 0x40, 0, 0x38, 0, 0x3C][..])
         );
     }
 }
@@ -153,7 +153,7 @@ fn an_unsupported_image_is_told_from_a_damaged_one() {
         ktx([1, 1], 1, [0, 0, 7], &[0; 8]),
         psd(4, &[0; 4]),
     ] {
-        assert!(matches!(Texture::read("a", &bytes), Err(Fault::Unsupported(_))), "{bytes:?}");
+        assert!(matches!(Texture::read("a", &bytes), Err(DecodeError::Unsupported(_))), "{bytes:?}");
     }
     for (size, cause) in [([16_385, 1, 0], "limit of 16384"), ([16_384, 16_384, 0], "cut off")] {
         let fault = Texture::read("a", &dds(size, 1, 0, RGBA, &[0; 4])).unwrap_err();
@@ -185,6 +185,6 @@ fn sixteen_bits_are_kept() {
         (dds([1; 3], 1, 0, four_cc(&[36, 0, 0, 0]), &as_color), as_color),
     ] {
         let texture = Texture::read("a", &bytes).unwrap();
-        assert_eq!((texture.channel, &*texture.levels[0]), (Channel::Unorm16, &wanted[..]));
+        assert_eq!((texture.channel, &*texture.levels[0]), (ChannelType::Unorm16, &wanted[..]));
     }
 }

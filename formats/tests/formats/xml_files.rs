@@ -3,16 +3,16 @@ use glam::{DQuat, DVec3};
 use vizir_formats::{
     compute::{Attribute, ComputeBuffer},
     manifest::Manifest,
-    material::{AlphaSource, Material},
+    material::{AlphaSource, Material, class_matches},
     particle::{Channel, ParticleEffect, Quantity},
     pipeline::*,
-    shader::Address,
-    track::{Frame, Lens, Tracks, Window},
+    shader::{Address, flag_mask},
+    track::{CameraTrack, Frame, Lens, Tracks},
 };
 
 #[test]
 fn tracks_are_read_and_written_back() {
-    let window = |name: &str, first_frame, frame_count| Window {
+    let track = |name: &str, first_frame, frame_count| CameraTrack {
         name: name.into(),
         first_frame,
         frame_count,
@@ -29,8 +29,8 @@ fn tracks_are_read_and_written_back() {
     let wanted = Tracks {
         fps: 25.0,
         cameras: vec![
-            Window { start: 0.5, near: Some(0.25), far: Some(400.0), ..window("Кабина", 0, 2) },
-            window("Plan", 2, 1),
+            CameraTrack { start: 0.5, near: Some(0.25), far: Some(400.0), ..track("Кабина", 0, 2) },
+            track("Plan", 2, 1),
         ],
         frames: vec![
             frame([1.5, 3.0, -2.0], false, Some(60.0), None),
@@ -52,7 +52,7 @@ fn a_material_is_read_and_written_back() {
     for material in [clean(Material::read, stored.write()), stored] {
         assert_eq!((material.name.as_deref(), material.link.as_deref()), (Some("Стекло"), Some("site.material.xml")));
         assert_eq!(
-            (&*material.class, material.double_sided, material.flag_mask()),
+            (&*material.class, material.double_sided, flag_mask(&material.flags)),
             ("Translucent.Cutout", true, 0b100_0001)
         );
         assert_eq!(material.shader, Some(("builtin:shaders/model.shader".into(), file().at(3))));
@@ -73,9 +73,8 @@ fn a_material_is_read_and_written_back() {
 
 #[test]
 fn a_class_filter_takes_whole_levels() {
-    let material = Material { class: "Glass.Cab".into(), ..Material::default() };
-    assert!(["", "Glass", "Glass.Cab", "~Gla", "~Steel"].iter().all(|filter| material.is_of_class(filter)));
-    assert!(!["Gla", "Cab", "Glass.Cab.Roof", "~Glass"].iter().any(|filter| material.is_of_class(filter)));
+    assert!(["", "Glass", "Glass.Cab", "~Gla", "~Steel"].iter().all(|filter| class_matches("Glass.Cab", filter)));
+    assert!(!["Gla", "Cab", "Glass.Cab.Roof", "~Glass"].iter().any(|filter| class_matches("Glass.Cab", filter)));
 }
 
 #[test]
@@ -92,27 +91,37 @@ fn a_pipeline_has_every_command() {
     );
     let stages: Vec<_> = pipeline.stages.iter().map(|stage| (stage.enabled, stage.link.as_deref())).collect();
     assert_eq!(stages, [(true, Some("site.material.xml")), (false, None)]);
-    let draw = |subject, context: &str, class: &str, order| {
-        Command::Draw(Draw { subject, context: context.into(), class: class.into(), order, culls_hidden: false })
+    let draw = |kind, context: &str, class: &str, order| {
+        PipelineCommand::Draw(Draw {
+            kind,
+            context: context.into(),
+            class: class.into(),
+            order,
+            occlusion_culling: false,
+        })
     };
     let wanted = [
-        draw(Subject::Compute("dust.material.xml".into(), [8, 1, 1]), "MOVE", "", Order::StateChanges),
-        draw(Subject::Shadows(2048), "SHADOW", "", Order::StateChanges),
-        Command::SwitchTarget(Some(0)),
-        Command::ClearTarget(Clear { depth: true, colors: [false, true, false, false], color: [0.0, 0.0, 0.5, 0.0] }),
-        draw(Subject::Geometry, "GLASS", "Translucent", Order::BackToFront),
-        draw(Subject::ForwardLights(false), "", "~Translucent", Order::StateChanges),
-        draw(Subject::DeferredLights(true), "", "", Order::StateChanges),
-        Command::SwitchTarget(None),
-        Command::BindBuffer { sampler: "depth".into(), target: 0, buffer: DEPTH_BUFFER },
-        Command::SetUniform {
+        draw(DrawKind::Compute("dust.material.xml".into(), [8, 1, 1]), "MOVE", "", Order::StateChanges),
+        draw(DrawKind::Shadows(2048), "SHADOW", "", Order::StateChanges),
+        PipelineCommand::SwitchTarget(Some(0)),
+        PipelineCommand::ClearTarget(Clear {
+            depth: true,
+            colors: [false, true, false, false],
+            color: [0.0, 0.0, 0.5, 0.0],
+        }),
+        draw(DrawKind::Geometry, "GLASS", "Translucent", Order::BackToFront),
+        draw(DrawKind::ForwardLights(false), "", "~Translucent", Order::StateChanges),
+        draw(DrawKind::DeferredLights(true), "", "", Order::StateChanges),
+        PipelineCommand::SwitchTarget(None),
+        PipelineCommand::BindBuffer { sampler: "depth".into(), target: 0, buffer: DEPTH_BUFFER },
+        PipelineCommand::SetUniform {
             material: "glow.material.xml".into(),
             uniform: "gain".into(),
             value: [1.5, 0.0, 0.0, 0.0],
         },
-        draw(Subject::Quad("glow.material.xml".into()), "GLOW", "", Order::StateChanges),
-        Command::UnbindBuffers,
-        draw(Subject::Overlays, "OVERLAY", "", Order::None),
+        draw(DrawKind::Quad("glow.material.xml".into()), "GLOW", "", Order::StateChanges),
+        PipelineCommand::UnbindBuffers,
+        draw(DrawKind::Overlays, "OVERLAY", "", Order::None),
     ];
     assert_eq!(
         pipeline.stages.into_iter().flat_map(|stage| stage.commands).map(|(_, it)| it).collect::<Vec<_>>(),

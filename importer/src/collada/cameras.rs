@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use vizir_formats::{
     Result, WarningKind, Warnings,
     track::{Frame, Lens},
-    transform::aim,
+    transform::look_rotation,
 };
 
 /// The farthest that a near plane is put where the file's own cannot be trusted.
@@ -127,7 +127,12 @@ impl<'a> CameraInstance<'a> {
                 apply_channels(channels.on(element), time, std::slice::from_mut(&mut value));
                 value
             });
-            Ok(Frame { position: scene_from_camera.translation, rotation: aim(&scene_from_camera), lens, cut: false })
+            Ok(Frame {
+                position: scene_from_camera.translation,
+                rotation: look_rotation(&scene_from_camera),
+                lens,
+                cut: false,
+            })
         };
         let mut frames: Vec<Frame> =
             (0..range.count).into_par_iter().with_min_len(256).map(frame).collect::<Result<_>>()?;

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vizir_formats::{
     Result, WarningKind, Warnings,
     material::AlphaSource,
-    texture::{self, Fault, RgbaImage, Texture},
+    texture::{self, DecodeError, RgbaImage, Texture},
 };
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -176,7 +176,7 @@ fn decode(texture: &TextureFile, image: &SourceImage, warnings: &mut Warnings) -
     let name = format!("{}.{}", texture.stem, texture.extension);
     match Texture::read(&name, &texture.file.bytes) {
         Ok(decoded) => Ok(Some(TexelStatistics::new(&decoded.into_image()))),
-        Err(fault @ Fault::Unsupported(_)) => {
+        Err(fault @ DecodeError::Unsupported(_)) => {
             warnings.add(
                 WarningKind::TextureFormat,
                 &image.place,

@@ -3,7 +3,7 @@
 use crate::{names::UniqueNames, source::SourceCamera};
 use vizir_formats::{
     scene::Camera,
-    track::{Tracks, Window},
+    track::{CameraTrack, Tracks},
 };
 
 /// Takes the cameras' frames into one array, and makes their names unique.
@@ -13,7 +13,7 @@ pub fn tracks(cameras: &mut [SourceCamera], fps: f64) -> Tracks {
     let mut names = UniqueNames::default();
     for camera in cameras {
         camera.name = names.name(&camera.name);
-        tracks.cameras.push(Window {
+        tracks.cameras.push(CameraTrack {
             name: camera.name.clone(),
             first_frame: tracks.frames.len(),
             frame_count: camera.frames.len(),

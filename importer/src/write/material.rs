@@ -10,7 +10,10 @@ use crate::{
     },
 };
 use vizir_formats::{
-    material::{AlphaSource, DIFFUSE_UNIFORM, MODEL_SHADER, Material, Sampler, TRANSLUCENT_CLASS, Uniform},
+    material::{
+        AlphaSource, MODEL_SHADER, Material, Sampler, TRANSLUCENT_CLASS, Uniform,
+        model_shader::{MapSlot, flag, uniform},
+    },
     shader::Address,
 };
 
@@ -26,20 +29,6 @@ pub struct MaterialVariant<'a> {
     pub skinned: bool,
 }
 
-/// One of the shader's samplers.
-#[derive(Clone, Copy)]
-struct MapSlot {
-    sampler: &'static str,
-    /// The component of `matUvSets` that chooses its UV set, if it has its own.
-    uv_component: Option<usize>,
-}
-
-const ALBEDO_MAP: MapSlot = MapSlot { sampler: "albedoMap", uv_component: Some(0) };
-const OPACITY_MAP: MapSlot = MapSlot { sampler: "opacityMap", uv_component: Some(1) };
-const NORMAL_MAP: MapSlot = MapSlot { sampler: "normalMap", uv_component: Some(2) };
-const EMISSIVE_MAP: MapSlot = MapSlot { sampler: "emissiveMap", uv_component: Some(3) };
-const SPECULAR_MAP: MapSlot = MapSlot { sampler: "specularMap", uv_component: None };
-
 pub fn build(scene: &SourceScene, variant: MaterialVariant, textures: &Textures, names: &TextureNames) -> Material {
     let source = &scene.materials[variant.binding.material];
     let material = Material {
@@ -51,9 +40,9 @@ pub fn build(scene: &SourceScene, variant: MaterialVariant, textures: &Textures,
     };
     let mut builder =
         MaterialBuilder { material, source, variant, textures, names, uv_sets: [0.0; 4], uv_transform: None };
-    builder.flag("_F01_Skinning", variant.skinned);
-    builder.flag("_F06_Unlit", source.unlit);
-    builder.flag("_F09_VertexColors", variant.vertex_colors);
+    builder.flag(flag::SKINNING, variant.skinned);
+    builder.flag(flag::UNLIT, source.unlit);
+    builder.flag(flag::VERTEX_COLORS, variant.vertex_colors);
     builder.albedo_and_opacity(ResolvedOpacity::new(source, scene, textures));
     if !source.unlit {
         builder.specular();
@@ -122,52 +111,52 @@ impl MaterialBuilder<'_> {
         let opacity_map = opacity.map.map(|(map, _)| map);
         let OpacityRamp { channel, low, high } = opacity.ramp;
         let is_albedo_alpha = opacity_map.is_some() && opacity_map == albedo && channel == AlphaSource::Stored;
-        self.flag("_F12_NoAlbedoMap", albedo.is_none());
+        self.flag(flag::NO_ALBEDO_MAP, albedo.is_none());
         if let Some(map) = albedo {
-            self.sampler(ALBEDO_MAP, map, if is_albedo_alpha { AlphaSource::Stored } else { AlphaSource::None });
+            self.sampler(MapSlot::Albedo, map, if is_albedo_alpha { AlphaSource::Stored } else { AlphaSource::None });
         }
         if let Some(map) = opacity_map.filter(|_| !is_albedo_alpha) {
-            self.flag("_F07_OpacityMap", true);
-            self.sampler(OPACITY_MAP, map, channel);
+            self.flag(flag::OPACITY_MAP, true);
+            self.sampler(MapSlot::Opacity, map, channel);
         }
         let grey = if self.variant.vertex_colors { 1.0 } else { DEFAULT_GREY };
         let [red, green, blue] = tint(&self.source.diffuse, albedo.is_some(), grey);
-        self.uniform(DIFFUSE_UNIFORM, [red, green, blue, high]);
+        self.uniform(uniform::DIFFUSE, [red, green, blue, high]);
         if low > 0.0 {
-            self.uniform("matOpacityFloor", [low, 0.0, 0.0, 0.0]);
+            self.uniform(uniform::OPACITY_FLOOR, [low, 0.0, 0.0, 0.0]);
         }
         self.material.class = opacity.class();
     }
 
     fn specular(&mut self) {
         let SourceMaterial { specular, specular_strength, specular_exponent, .. } = self.source;
-        let has_map = self.optional_map("_F11_SpecularMap", SPECULAR_MAP, specular.map.as_ref());
+        let has_map = self.optional_map(flag::SPECULAR_MAP, MapSlot::Specular, specular.map.as_ref());
         let [red, green, blue] = tint(specular, has_map, 0.0).map(|channel| channel * specular_strength);
-        self.uniform("matSpecParams", [red, green, blue, *specular_exponent]);
+        self.uniform(uniform::SPECULAR, [red, green, blue, *specular_exponent]);
     }
 
     fn bump(&mut self) {
         let map = self.source.bump.as_ref();
         let texels = map.and_then(|map| self.textures.statistics_of(map));
         let is_normal_map = self.source.bump_is_normal_map || texels.is_some_and(|texels| texels.looks_like_normal_map);
-        self.optional_map(if is_normal_map { "_F02_NormalMapping" } else { "_F10_BumpMap" }, NORMAL_MAP, map);
+        self.optional_map(if is_normal_map { flag::NORMAL_MAP } else { flag::BUMP_MAP }, MapSlot::Normal, map);
     }
 
     fn emission(&mut self) {
         let emission = &self.source.emission;
-        let has_map = self.optional_map("_F08_EmissiveMap", EMISSIVE_MAP, emission.map.as_ref());
+        let has_map = self.optional_map(flag::EMISSIVE_MAP, MapSlot::Emissive, emission.map.as_ref());
         let color @ [red, green, blue] = tint(emission, has_map, 0.0);
         if color != [0.0; 3] {
-            self.uniform("matEmissiveCol", [red, green, blue, 0.0]);
+            self.uniform(uniform::EMISSION, [red, green, blue, 0.0]);
         }
     }
 
     fn finish(mut self) -> Material {
         if self.uv_sets != [0.0; 4] {
-            self.uniform("matUvSets", self.uv_sets);
+            self.uniform(uniform::UV_SETS, self.uv_sets);
         }
         if let Some(UvTransform { scale, offset }) = self.uv_transform.filter(|&uvs| uvs != UvTransform::IDENTITY) {
-            self.uniform("matUvTransform", [scale[0], scale[1], offset[0], offset[1]]);
+            self.uniform(uniform::UV_TRANSFORM, [scale[0], scale[1], offset[0], offset[1]]);
         }
         self.material.flags.sort();
         self.material
@@ -186,7 +175,7 @@ impl MaterialBuilder<'_> {
         let has_alpha = self.textures.statistics_of(map).is_some_and(|texels| texels.has_alpha());
         self.material.samplers.push(Sampler {
             place: self.source.place.clone(),
-            name: slot.sampler.into(),
+            name: slot.sampler().into(),
             map: self.names.get(self.textures.file_of(map)).into(),
             mipmaps: true,
             address: map.address.map(|address| Some(address).filter(|&address| address != Address::Wrap)),
@@ -194,8 +183,9 @@ impl MaterialBuilder<'_> {
             alpha: if alpha == AlphaSource::None && !has_alpha { AlphaSource::Stored } else { alpha },
             ..Sampler::default()
         });
-        if let Some(component) = slot.uv_component {
-            self.uv_sets[component] = f64::from(self.variant.binding.second_uv_names.contains(&map.uv_name));
+        // The specular map has no UV set of its own.
+        if slot != MapSlot::Specular {
+            self.uv_sets[slot.uv_set_index()] = f64::from(self.variant.binding.second_uv_names.contains(&map.uv_name));
         }
         self.uv_transform.get_or_insert(map.transform);
     }

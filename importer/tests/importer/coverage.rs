@@ -102,15 +102,15 @@ fn keeps_coverage(triangles: &[Triangle], middle: Vec3, half: f32, turns: &[Quat
     assert!(wanted.iter().all(|it| (0.005..0.995).contains(it)), "{wanted:?}");
     [1, 10].map(|instances| {
         let geometry = import_triangles(triangles, instances);
-        for level in &geometry.levels {
-            let indices = &geometry.coarse_indices[level.start as usize..][..level.count as usize];
+        for level in &geometry.lods {
+            let indices = &geometry.lod_indices[level.start as usize..][..level.count as usize];
             let points: Vec<Vec3> = indices.iter().map(|&index| geometry.positions[index as usize].into()).collect();
             for (&turn, wanted) in turns.iter().zip(&wanted) {
                 let change = (coverage(points.as_chunks().0, middle, half, turn) - wanted) / wanted.min(1.0 - wanted);
                 assert!(change.abs() <= 0.05, "{instances} times, {level:?} changes {wanted} by {change} from {turn}");
             }
         }
-        geometry.levels.last().map_or(1.0, |it| it.count as f32 / it.batch[1] as f32)
+        geometry.lods.last().map_or(1.0, |it| it.count as f32 / it.batch[1] as f32)
     })
 }
 

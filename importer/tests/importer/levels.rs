@@ -1,7 +1,7 @@
 use crate::support::*;
 use glam::{DMat3, DVec3, Vec2, Vec3};
 use std::f32::consts::TAU;
-use vizir_formats::geometry::{Geometry, Level};
+use vizir_formats::geometry::{Geometry, LodRange};
 
 /// Imports a grid of 40 by 40 squares, whose points `place` gives from u and v, so many times over.
 fn grid(instances: usize, place: impl Fn(f32, f32) -> [f32; 3]) -> Geometry {
@@ -29,11 +29,11 @@ fn mesh_with_uvs(place: impl Fn(f32, f32) -> [f32; 3], map: impl Fn(f32, f32) ->
     geometry("mesh", &points.map(|it| format!("{it} ")).collect::<String>(), &rest)
 }
 
-fn indices<'a>(geometry: &'a Geometry, level: &Level) -> &'a [u32] {
-    &geometry.coarse_indices[level.start as usize..][..level.count as usize]
+fn indices<'a>(geometry: &'a Geometry, level: &LodRange) -> &'a [u32] {
+    &geometry.lod_indices[level.start as usize..][..level.count as usize]
 }
 
-fn corners(geometry: &Geometry, level: &Level) -> Vec<Vec3> {
+fn corners(geometry: &Geometry, level: &LodRange) -> Vec<Vec3> {
     indices(geometry, level).iter().map(|&index| geometry.positions[index as usize].into()).collect()
 }
 
@@ -106,9 +106,9 @@ fn no_point_of_a_level_or_of_its_original_is_farther_from_the_other_than_it_says
     let shapes: [&dyn Fn(f32, f32) -> [f32; 3]; 4] = [&ring, &rough, &waves, &creased];
     for instances in [1, 10] {
         for geometry in shapes.map(|shape| mapped_grid(instances, shape, UVS)) {
-            assert!(!geometry.levels.is_empty());
+            assert!(!geometry.lods.is_empty());
             let original = faces(&geometry, &geometry.indices);
-            for level in &geometry.levels {
+            for level in &geometry.lods {
                 let own = faces(&geometry, indices(&geometry, level));
                 let is_near =
                     |[point, _]: [DVec3; 2], face: &[DMat3; 2]| distance(point, face[0]) <= level.distance.into();
@@ -135,7 +135,7 @@ fn no_level_moves_a_texel_by_more_than_it_says() {
         let original: Vec<_> =
             faces(&geometry, &geometry.indices).into_iter().map(|[at, uvs]| [at, uvs.inverse()]).collect();
         let holds = |uv: DVec3, face: &[DMat3; 2]| (face[1] * uv).min_element() >= -1e-4;
-        let textured: Vec<_> = geometry.levels.iter().filter(|it| it.errors[1].is_finite()).collect();
+        let textured: Vec<_> = geometry.lods.iter().filter(|it| it.errors[1].is_finite()).collect();
         assert!(!textured.is_empty());
         for level in textured {
             let is_near = |[point, uv]: [DVec3; 2], face: &[DMat3; 2]| {
@@ -153,8 +153,8 @@ fn no_level_moves_a_texel_by_more_than_it_says() {
 #[test]
 fn no_level_moves_a_texel_from_its_place_on_the_true_ring_by_more_than_it_says() {
     let geometry = mapped_grid(10, ring, UVS);
-    assert!(geometry.levels.len() >= 4);
-    for level in &geometry.levels {
+    assert!(geometry.lods.len() >= 4);
+    for level in &geometry.lods {
         for [positions, uvs] in faces(&geometry, indices(&geometry, level)) {
             for weights in dense() {
                 let uv = (uvs * weights).as_vec3();
@@ -167,7 +167,7 @@ fn no_level_moves_a_texel_from_its_place_on_the_true_ring_by_more_than_it_says()
 
 #[test]
 fn collapsed_levels_need_fewer_triangles_than_quadric_ones_for_the_same_error() {
-    let [quick, fitted] = [1, 10].map(|instances| grid(instances, ring).levels);
+    let [quick, fitted] = [1, 10].map(|instances| grid(instances, ring).lods);
     let fewest = fitted.iter().filter(|it| it.errors[0] <= quick[0].errors[0]).map(|it| it.count).min().unwrap();
     assert!(3 * fewest < 2 * quick[0].count, "{fewest} indices beside {:?}", quick[0]);
 }
@@ -178,7 +178,7 @@ fn a_sheet_that_is_modelled_from_both_sides_gets_levels() {
     let corners = front.split_once("<p>").unwrap().1.split_once("</p>").unwrap().0;
     let back: Vec<_> = corners.split_whitespace().rev().collect();
     let mesh = front.replace("</p>", &(back.join(" ") + "</p>"));
-    let levels = import(&dae("", &mesh, &format!("<node>{MESH}</node>").repeat(10))).geometry("x.geo").levels;
+    let levels = import(&dae("", &mesh, &format!("<node>{MESH}</node>").repeat(10))).geometry("x.geo").lods;
     assert!(levels.last().is_some_and(|it| it.batch[1] == 2 * 9600 && 2 * it.count < it.batch[1]), "{levels:?}");
 }
 
@@ -189,8 +189,8 @@ fn a_level_that_loses_a_thin_spike_says_so() {
             1,
             |u, v| if (u, v) == (0.5, 0.5) { [0.0, 0.0, 3.0] } else { [(u - 0.5).powi(5), (v - 0.5).powi(5), 0.0] },
         );
-    assert!(!geometry.levels.is_empty());
-    for level in &geometry.levels {
+    assert!(!geometry.lods.is_empty());
+    for level in &geometry.lods {
         let tip = corners(&geometry, level).iter().map(|it| it.z).fold(0.0, f32::max);
         assert!(3.0 - tip <= level.errors[0] + 1e-3, "{level:?} reaches {tip}");
     }
@@ -199,7 +199,7 @@ fn a_level_that_loses_a_thin_spike_says_so() {
 #[test]
 fn the_edge_of_a_ground_tile_stays_put() {
     let geometry = grid(10, |u, v| [u, 0.01 * (9.0 * u).sin() * (7.0 * v).cos(), -v]);
-    let coarsest = corners(&geometry, geometry.levels.last().unwrap());
+    let coarsest = corners(&geometry, geometry.lods.last().unwrap());
     let is_edge = |it: &Vec3| [it.x, -it.z].iter().any(|along| along.min(1.0 - along) < 1e-6);
     let edge: Vec<Vec3> =
         geometry.indices.iter().map(|&at| geometry.positions[at as usize].into()).filter(is_edge).collect();
@@ -211,7 +211,7 @@ fn the_edge_of_a_ground_tile_stays_put() {
 fn the_ends_of_a_long_thin_pipe_stay_round() {
     for instances in [1, 10] {
         let geometry = grid(instances, |u, v| [(TAU * u.fract()).cos(), (TAU * u.fract()).sin(), 200.0 * v]);
-        let coarsest = corners(&geometry, geometry.levels.last().unwrap());
+        let coarsest = corners(&geometry, geometry.lods.last().unwrap());
         let end: std::collections::HashSet<_> =
             coarsest.iter().filter(|it| it.z == 0.0).map(|it| it.to_array().map(f32::to_bits)).collect();
         assert_eq!(end.len(), 40);
@@ -228,6 +228,6 @@ fn degenerate_and_extreme_meshes_give_files_that_can_be_read() {
             grid(instances, |u, v| [u * scale, v, 0.0]),
             grid(instances, |u, v| if u == v { [scale; 3] } else { ring(u, v) }),
         ];
-        assert!(shapes.iter().flat_map(|it| &it.levels).all(|it| it.errors[0].is_finite() && it.count < it.batch[1]));
+        assert!(shapes.iter().flat_map(|it| &it.lods).all(|it| it.errors[0].is_finite() && it.count < it.batch[1]));
     }
 }

@@ -102,7 +102,7 @@ fn white_is_opaque_in_an_opacity_map_from_3ds_max_and_clear_by_the_specification
     {
         let material = material(exporter, &values, &grey);
         assert_eq!((&*material.samplers[0].name, material.samplers[0].alpha), ("opacityMap", source));
-        assert!(material.is_of_class("Translucent"));
+        assert!(vizir_formats::material::class_matches(&material.class, "Translucent"));
     }
 }
 

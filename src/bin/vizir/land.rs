@@ -16,7 +16,7 @@ use vizir::Result;
 use vizir_formats::{
     SourceLocation, safe_write,
     texture::{Heights, encode_png},
-    track::{Frame, Tracks, Window},
+    track::{CameraTrack, Frame, Tracks},
 };
 
 const SCENE: &str = include_str!("land/land.scene.xml");
@@ -102,7 +102,7 @@ struct FlightCamera {
 
 /// Returns a track file in which all cameras have the same frames.
 fn tracks(frames: &[Frame], cameras: &[FlightCamera]) -> Vec<u8> {
-    let camera_window = |index: usize, camera: &FlightCamera| Window {
+    let camera_track = |index: usize, camera: &FlightCamera| CameraTrack {
         name: camera.name.clone(),
         first_frame: index * frames.len(),
         frame_count: frames.len(),
@@ -110,6 +110,6 @@ fn tracks(frames: &[Frame], cameras: &[FlightCamera]) -> Vec<u8> {
         near: Some(1.0),
         far: Some(camera.far),
     };
-    let windows = cameras.iter().enumerate().map(|(index, camera)| camera_window(index, camera)).collect();
-    Tracks { fps: flight::FPS, cameras: windows, frames: frames.repeat(cameras.len()) }.write()
+    let camera_tracks = cameras.iter().enumerate().map(|(index, camera)| camera_track(index, camera)).collect();
+    Tracks { fps: flight::FPS, cameras: camera_tracks, frames: frames.repeat(cameras.len()) }.write()
 }

@@ -29,7 +29,7 @@ pub fn seek(state: &mut State, frame: f64) -> Result<()> {
 /// The command states the whole view, so that it does not depend on those before it.
 pub fn set(state: &mut State, set: &SetCamera) -> Result<()> {
     let mut view = match &set.name {
-        Some(name) => state.player.named(name)?.view(0.0),
+        Some(name) => state.player.find_camera(name)?.view(0.0),
         None => View::look_at([0.0; 3], [0.0, 0.0, -1.0]),
     };
     if set.node.is_some() || set.position.is_some() || set.rotation.is_some() || set.target.is_some() {
@@ -54,7 +54,7 @@ pub fn set(state: &mut State, set: &SetCamera) -> Result<()> {
         None => view.checked()?,
     };
     view.mirror = set.mirror.unwrap_or_default();
-    state.player.hold(set.name.as_deref().unwrap_or_default(), view);
+    state.player.switch_to_still(set.name.as_deref().unwrap_or_default(), view);
     Ok(())
 }
 

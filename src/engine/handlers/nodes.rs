@@ -10,7 +10,7 @@ use crate::{
     },
 };
 use glam::{DQuat, DVec3};
-use vizir_formats::{Error, Result, scene::Kind, transform::aim};
+use vizir_formats::{Error, Result, scene::Kind, transform::look_rotation};
 
 /// Applies all of `sets`, or none. `smooth` holds for those that do not state it.
 pub fn set(state: &mut State, sets: &[Set], smooth: bool) -> Result<()> {
@@ -77,7 +77,7 @@ pub fn pose(state: &mut State, node: &str) -> Result<Reply> {
         return Ok(Reply::Pose { position: view.position(), forward: view.forward(), up: view.up() });
     }
     let world = graph[id].world();
-    let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (aim(world) * axis).into());
+    let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (look_rotation(world) * axis).into());
     Ok(Reply::Pose { position: world.translation.into(), forward, up })
 }
 
@@ -145,7 +145,7 @@ pub fn remove(state: &mut State, node: &str) -> Result<()> {
     state.player.set_cameras(state.scene.cameras.clone());
     // A camera that rode on it stays where it was.
     if view.node.is_some_and(|node| state.scene.world.graph.by_serial(node).is_none()) {
-        state.player.hold("", View { node: None, ..view });
+        state.player.switch_to_still("", View { node: None, ..view });
     }
     Ok(())
 }

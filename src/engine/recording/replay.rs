@@ -223,7 +223,7 @@ impl Replay {
     /// What the exercise's own camera sees now, or what another of the scene's would.
     pub fn view(&self, camera: Option<&str>) -> Result<View> {
         let own = self.engine.view();
-        camera.map_or(Ok(own.clone()), |name| Ok(self.engine.state.player.named(name)?.view_at(own.time)))
+        camera.map_or(Ok(own.clone()), |name| Ok(self.engine.state.player.find_camera(name)?.view_at(own.time)))
     }
 
     /// The engine, to draw with and to ask.

@@ -24,8 +24,8 @@ pub use values::{MaterialValues, Uniforms, UniformsByMaterial};
 use std::sync::Arc;
 use vizir_formats::{
     Warnings,
-    material::{Material as MaterialDesc, TRANSLUCENT_CLASS},
-    shader::{Effect, Shader, Shading, flag_bit},
+    material::{Material as MaterialDesc, TRANSLUCENT_CLASS, class_matches},
+    shader::{Effect, Shader, Shading, flag_bit, flag_mask},
 };
 
 /// A material with its shader and its links.
@@ -107,14 +107,12 @@ pub struct MaterialState {
 impl MaterialState {
     /// The flags as a mask: flag n is bit n - 1.
     pub fn flag_mask(&self) -> u32 {
-        self.flags.iter().filter_map(|name| flag_bit(name)).fold(0, |mask, bit| mask | bit)
+        flag_mask(&self.flags)
     }
 
-    /// Whether the class passes a stage's filter: `A` takes `A` and `A.B`, `~A` all others, and an empty one all.
+    /// Whether the class matches a stage's filter; see [`class_matches`].
     pub fn is_of_class(&self, filter: &str) -> bool {
-        let path = filter.strip_prefix('~').unwrap_or(filter);
-        let is_within = self.class.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        filter.is_empty() || is_within != filter.starts_with('~')
+        class_matches(&self.class, filter)
     }
 
     /// Whether the built-in pipelines blend it.

@@ -5,7 +5,7 @@ use glam::Vec4;
 use std::sync::LazyLock;
 use vizir_formats::{
     material::AlphaSource,
-    texture::{self, Channel, Texture},
+    texture::{self, ChannelType, Texture},
 };
 
 /// Fine enough that every sRGB value, the darkest too, survives the way there and back.
@@ -22,13 +22,13 @@ static LINEAR_16: LazyLock<Vec<f32>> = LazyLock::new(|| {
 /// How a prepared texel is stored. Only bytes keep the sRGB curve: no device decodes it from a wider type.
 #[derive(Clone, Copy, PartialEq)]
 enum Coding {
-    Linear(Channel),
+    Linear(ChannelType),
     Srgb,
 }
 
 impl Coding {
     fn of(texture: &Texture, srgb: bool) -> Self {
-        if srgb && texture.channel == Channel::Unorm8 { Self::Srgb } else { Self::Linear(texture.channel) }
+        if srgb && texture.channel == ChannelType::Unorm8 { Self::Srgb } else { Self::Linear(texture.channel) }
     }
 
     fn size(self) -> usize {
@@ -62,19 +62,19 @@ impl Coding {
 pub(super) fn apply_alpha(texture: &mut Texture, source: AlphaSource, premultiply: bool, srgb: bool) {
     let is_kept = source == AlphaSource::Stored && !premultiply;
     match texture.channel {
-        Channel::Unorm8 if !is_kept => apply_alpha_8(texture, source, premultiply, srgb),
-        Channel::Unorm16 if !is_kept || srgb => apply_alpha_16(texture, source, premultiply, srgb),
+        ChannelType::Unorm8 if !is_kept => apply_alpha_8(texture, source, premultiply, srgb),
+        ChannelType::Unorm16 if !is_kept || srgb => apply_alpha_16(texture, source, premultiply, srgb),
         _ => {}
     }
 }
 
 fn apply_alpha_16(texture: &mut Texture, source: AlphaSource, premultiply: bool, srgb: bool) {
     for texel in texture.levels.iter_mut().flat_map(|level| level.as_chunks_mut::<8>().0) {
-        let stored = Channel::Unorm16.read(texel);
+        let stored = ChannelType::Unorm16.read(texel);
         let alpha = texture::exact_alpha(stored, source);
         let weight = if premultiply { alpha } else { 1.0 };
         let color = |at: usize| if srgb { LINEAR_16[(stored[at] * 65535.0 + 0.5) as usize] } else { stored[at] };
-        Channel::Unorm16.write([color(0) * weight, color(1) * weight, color(2) * weight, alpha], texel);
+        ChannelType::Unorm16.write([color(0) * weight, color(1) * weight, color(2) * weight, alpha], texel);
     }
 }
 

@@ -13,7 +13,7 @@ use vizir_formats::{
     material::{AlphaSource, Sampler},
     pipeline::Conventions,
     shader::{SamplerDeclaration, SamplerKind, Texels},
-    texture::{Channel, Texture as Image, linear_from_srgb},
+    texture::{ChannelType, Texture as Image, linear_from_srgb},
 };
 
 /// An sRGB texel in linear light. Its alpha is linear already.
@@ -83,8 +83,8 @@ impl TextureDesc {
             Some(name) => self.read(name, content, referenced_at)?,
             None => return Ok(self.default_texture()),
         };
-        if !limits.allows_unorm16 && image.channel == Channel::Unorm16 {
-            image.convert(Channel::Unorm8);
+        if !limits.allows_unorm16 && image.channel == ChannelType::Unorm16 {
+            image.convert(ChannelType::Unorm8);
         }
         mipmaps::apply_alpha(&mut image, self.alpha, self.is_premultiplied, self.is_srgb);
         let is_too_large = |image: &Image| image.size[0].max(image.size[1]) > limits.max_side;
@@ -123,7 +123,7 @@ impl TextureDesc {
         let is_cube = self.kind == SamplerKind::SamplerCube;
         let texels = if is_cube { [0, 0, 0, 255].repeat(6) } else { vec![255; 4] };
         let size = [1, 1, if is_cube { 6 } else { 1 }];
-        let image = Image { size, is_cube, channel: Channel::Unorm8, levels: vec![texels] };
+        let image = Image { size, is_cube, channel: ChannelType::Unorm8, levels: vec![texels] };
         Texture { image, is_srgb: self.is_srgb, is_downscaled: false }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Texture, linear_from_srgb8};
 use glam::{IVec2, Vec2, Vec3A, Vec4};
-use vizir_formats::{material::Filtering, shader::Address, texture::Channel};
+use vizir_formats::{material::Filtering, shader::Address, texture::ChannelType};
 
 /// How a texture is read.
 #[derive(Clone, Copy)]
@@ -73,8 +73,8 @@ impl Texture {
             let Some(y) = wrap(sampler.address[1], at.y, size.y) else { return Vec4::ZERO };
             let index = (face * height as usize + y) * width as usize + x;
             match self.image.channel {
-                Channel::Unorm8 if self.is_srgb => linear_from_srgb8(bytes.as_chunks().0[index]),
-                Channel::Unorm8 => Vec4::from(bytes.as_chunks().0[index].map(f32::from)) / 255.0,
+                ChannelType::Unorm8 if self.is_srgb => linear_from_srgb8(bytes.as_chunks().0[index]),
+                ChannelType::Unorm8 => Vec4::from(bytes.as_chunks().0[index].map(f32::from)) / 255.0,
                 wide => wide.read(&bytes.as_chunks::<8>().0[index]).into(),
             }
         };

@@ -80,7 +80,7 @@ impl LodShapeCache {
             let has_rigid_triangles =
                 desc.topology == Topology::TriangleList && desc.batch_count >= 3 && !mesh.is_deformable();
             let mut needed_gaps = vec![0.0f32];
-            for level in geometry.levels_of(batch).iter().take(if has_rigid_triangles { MAX_LODS } else { 0 }) {
+            for level in geometry.lods_of(batch).iter().take(if has_rigid_triangles { MAX_LODS } else { 0 }) {
                 needed_gaps.push(needed_gaps[needed_gaps.len() - 1].max(2.0 * level.distance));
             }
             self.next_id += 1;

@@ -45,7 +45,7 @@ fn analyze(mut submesh: Submesh, geometry: &Arc<Geometry>) -> Submesh {
     submesh.occluder = Some(Arc::new(Occluder::new(geometry, start..end)));
     // On the device the LODs' indices follow the others.
     let first = geometry.indices.len() as u32;
-    for lod in geometry.levels_of([start, end - start]).iter().take(MAX_LODS) {
+    for lod in geometry.lods_of([start, end - start]).iter().take(MAX_LODS) {
         let [error, textured_error] = lod.errors;
         submesh.lods.push(Lod { range: first + lod.start..first + lod.start + lod.count, error, textured_error });
     }

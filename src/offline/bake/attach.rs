@@ -22,7 +22,7 @@ use std::{
 };
 use vizir_formats::{
     Error, Result, SourceLocation, WarningKind, Warnings,
-    bake::{Bake, Input, Placement},
+    bake::{AtlasPlacement, Bake, InputRecord},
 };
 
 /// A bake, and the nodes that it fits. They are given by their indices in the order of the scene, which are the same for
@@ -30,7 +30,7 @@ use vizir_formats::{
 struct MatchedBake {
     bake: Arc<Bake>,
     sky_visibility: Option<Arc<[u32]>>,
-    meshes: Vec<(usize, Placement)>,
+    meshes: Vec<(usize, AtlasPlacement)>,
     lights: Vec<usize>,
 }
 
@@ -109,7 +109,7 @@ impl MatchedBake {
             return Err(Error::new(difference));
         }
         let order: SecondaryMap<NodeId, usize> = world.graph.iter().map(|(id, _)| id).zip(0..).collect();
-        let owner = |placement: &Placement| {
+        let owner = |placement: &AtlasPlacement| {
             let input = inputs.meshes.get(placement.input as usize)?;
             let layout = &bake.layouts[placement.layout as usize];
             let vertices = layout.indices.iter().map(|&index| &layout.corners[index as usize].vertex);
@@ -131,7 +131,7 @@ impl MatchedBake {
 }
 
 /// In words.
-fn first_difference(old: &[Input], new: &[Input]) -> Option<String> {
+fn first_difference(old: &[InputRecord], new: &[InputRecord]) -> Option<String> {
     let index =
         old.iter().zip(new).take_while(|(old, new)| old.checksums == new.checksums && old.is_at(&new.world)).count();
     let (input, what) = match (old.get(index), new.get(index)) {

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use std::{collections::hash_map::Entry, sync::Arc};
 use vizir_formats::{
     Result,
-    bake::{BakeVersion, Input, checksum},
+    bake::{BakeVersion, InputRecord, checksum},
     geometry::Geometry,
     material::{
         Sampler,
@@ -31,11 +31,11 @@ use vizir_formats::{
 const SLOTS: [MapSlot; 3] = [MapSlot::Albedo, MapSlot::Opacity, MapSlot::Emissive];
 
 /// One for each mesh, and then for each light.
-pub fn records(inputs: &BakeInputs, world: &World, version: BakeVersion) -> Result<Vec<Input>> {
+pub fn records(inputs: &BakeInputs, world: &World, version: BakeVersion) -> Result<Vec<InputRecord>> {
     let record = |id: NodeId, checksums| {
         let mut names = world.graph.lineage(id).map(|id| &world.graph[id].name);
         let name = names.find(|name| !name.is_empty()).cloned().unwrap_or_default();
-        Input { name, checksums, world: world.graph[id].world().to_cols_array() }
+        InputRecord { name, checksums, world: world.graph[id].world().to_cols_array() }
     };
     let mut shapes = FxHashMap::default();
     let mut materials = FxHashMap::default();

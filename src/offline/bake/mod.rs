@@ -48,7 +48,7 @@ use texel_samples::TexelSamples;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warning,
     bake::{
-        self, Bake, BakeVersion, Placement,
+        self, AtlasPlacement, Bake, BakeVersion,
         checkpoint::{self, Checkpoint},
         checksum,
     },
@@ -180,7 +180,7 @@ pub fn bake_loaded(
 /// The layout of a bake's texels and probes, with no light in them yet.
 fn unlit_bake(atlas: &Atlas) -> Bake {
     let light_mapped = (0..).zip(&atlas.instances).filter(|(_, instance)| instance.input.material.takes_light_map);
-    let placements = light_mapped.map(|(input, instance)| Placement {
+    let placements = light_mapped.map(|(input, instance)| AtlasPlacement {
         input,
         layout: instance.layout as u32,
         at: instance.first_texel.as_u16vec2().into(),
@@ -201,7 +201,7 @@ fn illuminate(baked: &mut Bake, scene: BakeScene, rays: u32, runner: &mut BatchR
     seams::stitch(scene, &radiosity, &mut irradiance);
     baked.texels = vec![0; (baked.size[0] * baked.size[1]) as usize];
     for (sample, irradiance) in scene.samples.list.iter().zip(irradiance) {
-        baked.texels[(sample.texel.y * baked.size[0] + sample.texel.x) as usize] = bake::pack(irradiance.into());
+        baked.texels[(sample.texel.y * baked.size[0] + sample.texel.x) as usize] = bake::pack_rgb9e5(irradiance.into());
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use super::{
 };
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3, UVec3, Vec3A};
-use vizir_formats::bake::{self, Grid, MAX_PROBES};
+use vizir_formats::bake::{self, MAX_PROBES, ProbeVolume};
 
 /// The normals of an ambient cube's faces.
 pub const CUBE_NORMALS: [Vec3A; 6] = [Vec3A::X, Vec3A::NEG_X, Vec3A::Y, Vec3A::NEG_Y, Vec3A::Z, Vec3A::NEG_Z];
@@ -22,7 +22,7 @@ const INSET: f64 = 0.3;
 const MAX_BACK_FACE_SHARE: f32 = 0.3;
 
 /// Places the probes. One more layer goes round the sides and over the top, and holds the irradiance far outside.
-pub fn place(atlas: &Atlas) -> Grid {
+pub fn place(atlas: &Atlas) -> ProbeVolume {
     let own_extent = atlas.bounds.max - atlas.bounds.min;
     // A bare floor has room above it, and a bare wall before and behind it.
     let extent = own_extent.max(DVec3::splat((own_extent.max_element() / 2.0).min(4.0)));
@@ -30,7 +30,7 @@ pub fn place(atlas: &Atlas) -> Grid {
     let spacing = (SPACING * atlas.texel).max((extent.element_product() / TARGET_COUNT).cbrt());
     let steps = (extent / spacing).round().clamp(DVec3::ONE, DVec3::splat(f64::from(MAX_PROBES - 3)));
     let step = extent / (steps + 2.0 * INSET);
-    Grid {
+    ProbeVolume {
         origin: (low + step * DVec3::new(INSET - 1.0, INSET, INSET - 1.0)).into(),
         step: step.into(),
         size: (steps.as_uvec3() + UVec3::new(3, 2, 3)).into(),
@@ -39,7 +39,7 @@ pub fn place(atlas: &Atlas) -> Grid {
 }
 
 /// The cells of a grid of probes, with x running fastest.
-pub struct ProbeCells<'a>(pub &'a Grid);
+pub struct ProbeCells<'a>(pub &'a ProbeVolume);
 
 impl ProbeCells<'_> {
     fn size(&self) -> IVec3 {
@@ -87,7 +87,7 @@ type AmbientCube = [Vec3A; 6];
 
 /// Fills the grid in. `radiance` is what each texel sample reflects.
 pub fn illuminate(
-    grid: &mut Grid,
+    grid: &mut ProbeVolume,
     scene: BakeScene,
     radiance: &[Vec3A],
     rays: u32,
@@ -112,7 +112,7 @@ pub fn illuminate(
         runner.map(cells.count(), rays_per_probe(rays), |index| std::array::from_fn(|face| measure(index, face)))?;
 
     let cubes = dilate(&cells, &measured);
-    grid.light = (0..6).flat_map(|face| cubes.iter().map(move |cube| bake::pack(cube[face].into()))).collect();
+    grid.light = (0..6).flat_map(|face| cubes.iter().map(move |cube| bake::pack_rgb9e5(cube[face].into()))).collect();
     Ok(())
 }
 

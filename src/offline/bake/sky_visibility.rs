@@ -12,7 +12,7 @@ use glam::{DVec3, IVec3, Vec3A};
 use rayon::prelude::*;
 use vizir_formats::{
     Result, Warnings,
-    bake::{self, Grid},
+    bake::{self, ProbeVolume},
 };
 
 const RAYS: u32 = 64;
@@ -63,7 +63,7 @@ fn measure_probe(geometry: &StaticGeometry, position: Vec3A, directions: &[Vec3A
 
 /// Texels in the order of `grid.light`. Red is the share of the outer ambient light that arrives, green is 1 indoors,
 /// and blue is their product, so that interpolation can count the probes indoors alone.
-pub fn measure(grid: &Grid, meshes: &[StaticMesh], content: &Content) -> Result<Vec<u32>> {
+pub fn measure(grid: &ProbeVolume, meshes: &[StaticMesh], content: &Content) -> Result<Vec<u32>> {
     let area: f64 = meshes.iter().map(|mesh| Extent::of(mesh).area).sum();
     let texel = DVec3::from(grid.step).min_element().max((area / ATLAS_TEXELS).sqrt());
     let atlas = Atlas::new(meshes, content, Some(texel), &mut Warnings::default())?;
@@ -80,12 +80,14 @@ pub fn measure(grid: &Grid, meshes: &[StaticMesh], content: &Content) -> Result<
     let texel = |index: usize| {
         let face = index / cells.count();
         let cell = cells.cell(index % cells.count());
-        let Some(own) = cells.inner_index(cell).map(|index| probes[index]) else { return bake::pack([1.0, 0.0, 0.0]) };
+        let Some(own) = cells.inner_index(cell).map(|index| probes[index]) else {
+            return bake::pack_rgb9e5([1.0, 0.0, 0.0]);
+        };
         let steps = steps.iter().filter(|step| own.is_none() || step[face / 2] == 0);
         let around = steps.filter_map(|&step| probes[cells.inner_index(cell + step)?]);
         let sky = around.clone().map(|probe| probe.sky[face]).reduce(f32::min).unwrap_or(0.0);
         let indoors = own.map_or_else(|| around.map(|probe| probe.indoors).fold(0.0, f32::max), |own| own.indoors);
-        bake::pack([sky, indoors, sky * indoors])
+        bake::pack_rgb9e5([sky, indoors, sky * indoors])
     };
     Ok((0..6 * cells.count()).into_par_iter().map(texel).collect())
 }

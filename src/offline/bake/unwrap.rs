@@ -7,7 +7,7 @@ use crate::model::mesh::Mesh;
 use glam::{Mat3A, UVec2, Vec2, Vec3A, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use vizir_formats::bake::{Corner, Layout};
+use vizir_formats::bake::{UvLayout, UvVertex};
 
 /// The cosine of the greatest angle between a chart's plane and one of its triangles.
 const MIN_CHART_COSINE: f32 = 0.75;
@@ -22,7 +22,7 @@ pub const NO_CHART: u32 = u32::MAX;
 type Triangle = [Vec3A; 3];
 
 pub struct Unwrapped {
-    pub layout: Layout,
+    pub layout: UvLayout,
     /// The number of each triangle's chart.
     pub charts: Vec<u32>,
 }
@@ -109,14 +109,14 @@ pub fn unwrap(mesh: &Mesh, texels_from_mesh: Mat3A) -> Unwrapped {
             chart_numbers[member] = number;
         }
     }
-    let mut layout = Layout { size: packing.size.into(), ..Layout::default() };
+    let mut layout = UvLayout { size: packing.size.into(), ..UvLayout::default() };
     let mut split_vertices = FxHashMap::default();
     for ((vertices, points), &number) in mesh.triangles().iter().zip(&triangles).zip(&chart_numbers) {
         for (&vertex, &point) in vertices.iter().zip(points) {
             layout.indices.push(*split_vertices.entry((vertex, number)).or_insert_with(|| {
                 let in_layout = |chart: &Chart| chart.project(point) + packing.offsets[number as usize].as_vec2();
                 let at = charts.get(number as usize).map(in_layout).unwrap_or_default();
-                layout.corners.push(Corner { vertex, at: at.into() });
+                layout.corners.push(UvVertex { vertex, at: at.into() });
                 layout.corners.len() as u32 - 1
             }));
         }

@@ -10,7 +10,7 @@ use crate::{
 };
 use glam::{Affine3A, DVec3, FloatExt, Mat3A, UVec3, Vec2, Vec3, Vec3A};
 use std::sync::Arc;
-use vizir_formats::bake::{Bake, unpack};
+use vizir_formats::bake::{Bake, unpack_rgb9e5};
 
 /// How far a scene's box extends past its first and last inner probes, in steps.
 const PROBE_INSET: f32 = 0.3;
@@ -26,7 +26,7 @@ fn trilinear(texels: &[u32], size: UVec3, point: Vec3) -> Vec3A {
         let cell = (point.as_uvec3().min(last) + step).min(last);
         let weights = 1.0 - (step.as_vec3() - point.fract()).abs();
         let texel = texels[((cell.z * size.y + cell.y) * size.x + cell.x) as usize];
-        Vec3A::from(unpack(texel)) * weights.element_product()
+        Vec3A::from(unpack_rgb9e5(texel)) * weights.element_product()
     };
     (0..8).map(corner).sum()
 }

@@ -151,7 +151,7 @@ fn particle_quads(
     let (intervals, now) = world.emission(id, time);
     let moves = clips.moves(graph, id);
     let world_at = |then| if moves { clips.world_at(graph, id, then - now + time) } else { *node.world() };
-    let alive = particles::alive((emitter, &traced.effect), intervals.unwrap_or(&declared), now, world_at);
+    let alive = particles::alive(emitter, &traced.effect, intervals.unwrap_or(&declared), now, world_at);
     let billboard = |particle: particles::Particle| {
         let axes = DMat3::from_quat(camera.rotation * DQuat::from_rotation_z(particle.angle)) * particle.size;
         Some(Instance {

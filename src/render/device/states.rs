@@ -4,12 +4,12 @@ use super::target::{AttachmentFormat, DEPTH_FORMAT};
 use vizir_formats::{
     material::{Filtering, Sampler},
     scene::Topology,
-    shader::{Address, BlendFactor, CullMode, DepthFunction, FillMode, Filter, SamplerDeclaration, States},
+    shader::{Address, BlendFactor, CullMode, DepthFunction, FillMode, Filter, RenderStates, SamplerDeclaration},
 };
 use wgpu::CompareFunction;
 
 /// `is_mirrored` says that the transform has flipped the winding.
-pub fn primitive(states: &States, topology: Topology, is_mirrored: bool) -> wgpu::PrimitiveState {
+pub fn primitive(states: &RenderStates, topology: Topology, is_mirrored: bool) -> wgpu::PrimitiveState {
     wgpu::PrimitiveState {
         topology: match topology {
             Topology::TriangleList | Topology::Patches => wgpu::PrimitiveTopology::TriangleList,
@@ -31,7 +31,7 @@ pub fn primitive(states: &States, topology: Topology, is_mirrored: bool) -> wgpu
     }
 }
 
-pub fn depth(states: &States, format: &AttachmentFormat) -> Option<wgpu::DepthStencilState> {
+pub fn depth(states: &RenderStates, format: &AttachmentFormat) -> Option<wgpu::DepthStencilState> {
     let [plain, reversed] = match states.depth_function {
         _ if !states.depth_test => [CompareFunction::Always; 2],
         DepthFunction::Always => [CompareFunction::Always; 2],
@@ -52,7 +52,7 @@ pub fn depth(states: &States, format: &AttachmentFormat) -> Option<wgpu::DepthSt
     })
 }
 
-pub fn blend(states: &States) -> Option<wgpu::BlendState> {
+pub fn blend(states: &RenderStates) -> Option<wgpu::BlendState> {
     let [src_factor, dst_factor] = states.blend?.map(|factor| match factor {
         BlendFactor::Zero => wgpu::BlendFactor::Zero,
         BlendFactor::One => wgpu::BlendFactor::One,

@@ -8,7 +8,7 @@ use crate::render::device::{
 use std::ops::Index;
 use vizir_formats::{
     Result, SourceLocation,
-    pipeline::{Command, DEPTH_BUFFER, Pipeline, TargetFormat},
+    pipeline::{DEPTH_BUFFER, Pipeline, PipelineCommand, TargetFormat},
 };
 use wgpu::{TextureFormat, TextureView};
 
@@ -85,6 +85,6 @@ impl Targets {
 
 fn is_depth_read(pipeline: &Pipeline, target_index: usize) -> bool {
     pipeline.stages.iter().flat_map(|stage| &stage.commands).any(|(_, command)| {
-        matches!(command, Command::BindBuffer { target, buffer: DEPTH_BUFFER, .. } if *target == target_index)
+        matches!(command, PipelineCommand::BindBuffer { target, buffer: DEPTH_BUFFER, .. } if *target == target_index)
     })
 }

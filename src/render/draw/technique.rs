@@ -14,7 +14,7 @@ use crate::render::{
 use arrayvec::ArrayVec;
 use vizir_formats::{
     scene::Topology,
-    shader::{CullMode, DepthFunction, States},
+    shader::{CullMode, DepthFunction, RenderStates},
 };
 
 /// What tells the render pipelines of one bound material apart.
@@ -171,7 +171,7 @@ fn create_pipelines(
     };
     // A prepass stands back a little, so that its own surface passes however the two round their depth.
     let depth_bias = declared.depth_bias.saturating_add(u8::from(output == FragmentOutput::DepthPrepass));
-    let states = States {
+    let states = RenderStates {
         depth_test: declared.depth_test && !state.draws_light_volumes,
         // wgpu refuses a bias for lines and points.
         depth_bias: if has_triangles { depth_bias } else { 0 },
@@ -189,7 +189,7 @@ fn create_pipelines(
         let key = PipelineKey {
             program: bound.program.key.clone(),
             unfilterable_samplers: bound.unfilterable_samplers,
-            states: States { cull, ..states },
+            states: RenderStates { cull, ..states },
             format: if is_depth_only { state.format.depth_only() } else { state.format },
             vertex_layout,
             topology,

@@ -3,7 +3,7 @@
 use crate::scene::world::World;
 use std::{ops::Range, sync::Arc};
 use vizir_formats::{
-    bake::{Bake, Layout},
+    bake::{Bake, UvLayout},
     geometry::Geometry,
 };
 
@@ -37,7 +37,7 @@ impl LightMapGeometry {
     }
 }
 
-fn append_layout(merged: &mut Geometry, source: &Geometry, layout: &Layout) {
+fn append_layout(merged: &mut Geometry, source: &Geometry, layout: &UvLayout) {
     let first = merged.positions.len();
     append_attribute(&mut merged.positions, first, &source.positions, [0.0; 3], layout);
     append_attribute(&mut merged.normals, first, &source.normals, [0; 3], layout);
@@ -51,7 +51,7 @@ fn append_layout(merged: &mut Geometry, source: &Geometry, layout: &Layout) {
 }
 
 /// Appends an attribute of a layout's vertices, from index `first` on. It stays empty until some mesh has it.
-fn append_attribute<T: Copy>(merged: &mut Vec<T>, first: usize, source: &[T], default: T, layout: &Layout) {
+fn append_attribute<T: Copy>(merged: &mut Vec<T>, first: usize, source: &[T], default: T, layout: &UvLayout) {
     if !source.is_empty() || !merged.is_empty() {
         merged.resize(first, default);
         merged.extend(layout.corners.iter().map(|corner| *source.get(corner.vertex as usize).unwrap_or(&default)));

@@ -127,7 +127,7 @@ impl Meshes {
             if !light_map_texels.is_empty() {
                 streams.push(VertexStream::new(gpu, label, light_map_texels, &LIGHT_MAP_ATTRIBUTES));
             }
-            (streams, index_buffer(gpu, label, &[&geometry.indices[..], &geometry.coarse_indices].concat()))
+            (streams, index_buffer(gpu, label, &[&geometry.indices[..], &geometry.lod_indices].concat()))
         })?;
         Ok(self.add(streams, Some(indices)))
     }

@@ -6,7 +6,7 @@ use crate::render::{
     shader::program::{Program, ProgramKey},
 };
 use std::sync::Arc;
-use vizir_formats::{Result, scene::Topology, shader::States};
+use vizir_formats::{Result, scene::Topology, shader::RenderStates};
 
 /// What becomes of a draw's fragments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,7 +27,7 @@ pub struct PipelineKey {
     pub program: Arc<ProgramKey>,
     /// A bit for each of the shader's samplers whose texture cannot be filtered, which changes the layout.
     pub unfilterable_samplers: u128,
-    pub states: States,
+    pub states: RenderStates,
     pub format: AttachmentFormat,
     /// The hash of the [`VertexLayout`].
     pub vertex_layout: u64,

@@ -18,8 +18,8 @@ use vizir_formats::{
     ErrorKind, Result, SourceLocation, WarningKind,
     material::Sampler,
     pipeline::Conventions,
-    shader::{SamplerDeclaration, SamplerKind, Usage},
-    texture::{Channel, Texture as Image},
+    shader::{SamplerDeclaration, SamplerKind, TextureUsage},
+    texture::{ChannelType, Texture as Image},
 };
 use wgpu::{TextureFormat, TextureUsages, TextureView, TextureViewDimension};
 
@@ -36,7 +36,7 @@ impl<'a> TextureRequest<'a> {
     pub fn new(declaration: &'a SamplerDeclaration, given: Option<&'a Sampler>, conventions: Conventions) -> Self {
         Self {
             desc: TextureDesc::new(declaration, given, conventions),
-            is_storage_image: declaration.usage != Usage::Texture,
+            is_storage_image: declaration.usage != TextureUsage::Texture,
             referenced_at: given.map_or(&declaration.place, |sampler| &sampler.place),
         }
     }
@@ -144,17 +144,17 @@ impl Textures {
 
 fn upload(gpu: &Gpu, desc: &TextureDesc, mut image: Image) -> TextureView {
     let features = gpu.device.features();
-    if image.channel == Channel::Unorm16 && !features.contains(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM) {
-        image.convert(Channel::Float16);
+    if image.channel == ChannelType::Unorm16 && !features.contains(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM) {
+        image.convert(ChannelType::Float16);
     }
-    let is_srgb8 = desc.is_srgb && image.channel == Channel::Unorm8;
+    let is_srgb8 = desc.is_srgb && image.channel == ChannelType::Unorm8;
     let is_linearized = is_srgb8 && gpu.software_tuning().linearizes_srgb(image.levels[0].len() / 4, features);
     let format = match image.channel {
-        Channel::Float16 => TextureFormat::Rgba16Float,
-        Channel::Unorm16 => TextureFormat::Rgba16Unorm,
-        Channel::Unorm8 if is_linearized => TextureFormat::Rgba16Unorm,
-        Channel::Unorm8 if is_srgb8 => TextureFormat::Rgba8UnormSrgb,
-        Channel::Unorm8 => TextureFormat::Rgba8Unorm,
+        ChannelType::Float16 => TextureFormat::Rgba16Float,
+        ChannelType::Unorm16 => TextureFormat::Rgba16Unorm,
+        ChannelType::Unorm8 if is_linearized => TextureFormat::Rgba16Unorm,
+        ChannelType::Unorm8 if is_srgb8 => TextureFormat::Rgba8UnormSrgb,
+        ChannelType::Unorm8 => TextureFormat::Rgba8Unorm,
     };
     let mut usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
     // Compute shaders can write to a texture of one level that is not sRGB.

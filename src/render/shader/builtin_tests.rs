@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use vizir_formats::{
     Result, SourceLocation,
-    shader::{Program, Shader, Stage, flag_bit},
+    shader::{Program, ProgramStage, Shader, flag_bit},
 };
 
 /// A bit for each location that a stage writes or reads.
@@ -94,7 +94,7 @@ fn validate(name: &str, text: &[u8]) -> Result<usize> {
                     let key = key(context.programs.iter().find(|program| program.stage == stage)?);
                     Some(varyings[&(&key, flags & sections[&key].flags)])
                 };
-                if let (Some(vertex), Some(pixel)) = (of(Stage::VertexShader), of(Stage::PixelShader))
+                if let (Some(vertex), Some(pixel)) = (of(ProgramStage::VertexShader), of(ProgramStage::PixelShader))
                     && pixel.read & !vertex.written != 0
                 {
                     return Err(context.place.error(format!("a varying is not written, with flags {flags:#x}")));

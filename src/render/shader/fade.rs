@@ -11,7 +11,7 @@ use naga::{
     BinaryOperator, Binding, BuiltIn, Expression, Function, Handle, Literal, MathFunction, Module, Scalar, Span,
     Statement, Type, TypeInner, VectorSize,
 };
-use vizir_formats::shader::{BlendFactor, States};
+use vizir_formats::shader::{BlendFactor, RenderStates};
 
 /// The steps along x and y of Roberts's R2 sequence, whose fractions cover any small square of texels evenly.
 const R2: [f32; 4] = [0.754_877_7, 0.569_840_3, 0.0, 0.0];
@@ -26,14 +26,14 @@ pub enum FadeMethod {
 }
 
 /// Returns the states with which a context blends while it fades.
-pub fn blended_states(declared: States) -> States {
+pub fn blended_states(declared: RenderStates) -> RenderStates {
     let blend = declared.blend.or(Some([BlendFactor::SrcAlpha, BlendFactor::OneMinusSrcAlpha]));
-    States { blend, depth_write: false, alpha_to_coverage: false, ..declared }
+    RenderStates { blend, depth_write: false, alpha_to_coverage: false, ..declared }
 }
 
 /// Returns the uniform for a context of these states: what its colour is multiplied by, what is then added, and the
 /// opacity.
-pub fn uniform(declared: &States, opacity: f32) -> [[f32; 4]; 3] {
+pub fn uniform(declared: &RenderStates, opacity: f32) -> [[f32; 4]; 3] {
     let [scale, bias] = match declared.blend {
         // The alpha of a context that does not blend means nothing.
         None if !declared.alpha_to_coverage => [[1.0, 1.0, 1.0, 0.0], [0.0, 0.0, 0.0, opacity]],

@@ -14,7 +14,7 @@ use crate::render::device::{bindings, gpu::Gpu, target::AttachmentFormat};
 use naga::{
     Binding, BuiltIn, Expression, Function, FunctionArgument, Handle, Module, Span, Statement, TypeInner, valid,
 };
-use vizir_formats::shader::{BlendFactor, States};
+use vizir_formats::shader::{BlendFactor, RenderStates};
 
 const STUBS: &str = "
 fn vzx_before(position: vec4f) -> vec2f { return vec2f(); }
@@ -54,7 +54,7 @@ struct BlendTerms {
 
 impl BlendTerms {
     /// Returns `None` unless the states allow fragments to be blended later, in any grouping.
-    fn of(states: &States) -> Option<Self> {
+    fn of(states: &RenderStates) -> Option<Self> {
         let of_fragment = |factor| match factor {
             BlendFactor::Zero => Some("0.0"),
             BlendFactor::One => Some("1.0"),

@@ -14,7 +14,7 @@ use naga::ShaderStage;
 use std::sync::Arc;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
-    shader::{Context, Effect, FillMode, Language, Shader, Stage, States},
+    shader::{Context, Effect, FillMode, Language, ProgramStage, RenderStates, Shader},
 };
 
 /// The names that WGSL code finds defined, which say what kinds of light and fog the scene has.
@@ -40,7 +40,7 @@ pub struct Program {
     pub place: SourceLocation,
     /// Names it in messages.
     pub label: String,
-    pub states: States,
+    pub states: RenderStates,
     /// A vertex and a fragment shader, or one compute shader.
     pub modules: Vec<wgpu::ShaderModule>,
     /// The fragment shader of a context that blends, which OIT wraps.
@@ -58,7 +58,7 @@ pub struct Program {
 impl Program {
     /// Returns whether each of its triangles, whole, hides what lies behind it.
     pub fn is_occluder(&self) -> bool {
-        let States { depth_write, blend, alpha_to_coverage, fill, .. } = self.states;
+        let RenderStates { depth_write, blend, alpha_to_coverage, fill, .. } = self.states;
         let is_solid = fill == FillMode::Solid && !alpha_to_coverage && !self.may_discard && !self.writes_frag_depth;
         is_solid && self.states.keeps_nearer() && depth_write && blend.is_none()
     }
@@ -172,11 +172,11 @@ impl Compiler<'_> {
 }
 
 /// Returns `None` for the stages that wgpu lacks.
-pub(super) fn naga_stage(stage: Stage) -> Option<ShaderStage> {
+pub(super) fn naga_stage(stage: ProgramStage) -> Option<ShaderStage> {
     match stage {
-        Stage::VertexShader => Some(ShaderStage::Vertex),
-        Stage::PixelShader => Some(ShaderStage::Fragment),
-        Stage::ComputeShader => Some(ShaderStage::Compute),
+        ProgramStage::VertexShader => Some(ShaderStage::Vertex),
+        ProgramStage::PixelShader => Some(ShaderStage::Fragment),
+        ProgramStage::ComputeShader => Some(ShaderStage::Compute),
         _ => None,
     }
 }

@@ -7,7 +7,7 @@ use super::{
 use crate::model::content::Content;
 use vizir_formats::{
     Result, SourceLocation,
-    shader::{Effect, SamplerKind, Section, Usage},
+    shader::{Effect, SamplerKind, Section, TextureUsage},
 };
 
 const ENGINE: &str = "builtin:shaders/include/engine.wgsl";
@@ -79,9 +79,9 @@ fn declare_material(effect: &Effect, source: &mut ShaderCode, place: &SourceLoca
     }
     for (index, sampler) in effect.samplers.iter().enumerate() {
         let kind = match (sampler.usage, sampler.kind) {
-            (Usage::ComputeImageRO, _) => "texture_storage_2d<rgba8unorm, read>",
-            (Usage::ComputeImageWO, _) => "texture_storage_2d<rgba8unorm, write>",
-            (Usage::ComputeImageRW, _) => "texture_storage_2d<rgba8unorm, read_write>",
+            (TextureUsage::ComputeImageRO, _) => "texture_storage_2d<rgba8unorm, read>",
+            (TextureUsage::ComputeImageWO, _) => "texture_storage_2d<rgba8unorm, write>",
+            (TextureUsage::ComputeImageRW, _) => "texture_storage_2d<rgba8unorm, read_write>",
             (_, SamplerKind::Sampler2D) => "texture_2d<f32>",
             (_, SamplerKind::SamplerCube) => "texture_cube<f32>",
             (_, SamplerKind::Sampler3D) => "texture_3d<f32>",

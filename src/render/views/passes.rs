@@ -33,7 +33,7 @@ use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vizir_formats::{
     SourceLocation, WarningKind,
-    pipeline::{Command, Draw, Order, Pipeline, Subject},
+    pipeline::{Draw, DrawKind, Order, Pipeline, PipelineCommand},
 };
 
 /// What portal culling must know of a pass.
@@ -97,7 +97,7 @@ pub fn build(pipeline: &Pipeline, inputs: PassInputs, resources: &mut Resources)
 fn initial_uniform_overrides(pipeline: &Pipeline, resources: &mut Resources) -> UniformsByMaterial {
     let mut overrides = UniformsByMaterial::new();
     for (place, command) in pipeline_file::commands(pipeline) {
-        let Command::SetUniform { material, uniform, value } = command else { continue };
+        let PipelineCommand::SetUniform { material, uniform, value } = command else { continue };
         let Some(id) = resources.material(material, place) else { continue };
         if resources.materials[id].source.desc.uniforms.iter().all(|listed| listed.name != *uniform) {
             let cause = format!("\"{material}\" lists no uniform \"{uniform}\" to set");
@@ -125,29 +125,29 @@ struct PassBuilder<'a> {
 }
 
 impl PassBuilder<'_> {
-    fn run(&mut self, place: &SourceLocation, command: &Command) {
+    fn run(&mut self, place: &SourceLocation, command: &PipelineCommand) {
         match command {
-            Command::SwitchTarget(index) => {
+            PipelineCommand::SwitchTarget(index) => {
                 self.target = index.map_or(TargetId::PICTURE, TargetId::declared);
                 self.bound_buffers.clear();
             }
-            Command::UnbindBuffers => self.bound_buffers.clear(),
-            Command::BindBuffer { sampler, target, buffer } => {
+            PipelineCommand::UnbindBuffers => self.bound_buffers.clear(),
+            PipelineCommand::BindBuffer { sampler, target, buffer } => {
                 let view = self.inputs.targets[TargetId::declared(*target)].buffer(*buffer);
                 self.bound_buffers.extend(view.map(|view| (sampler.clone(), view.clone())));
             }
-            Command::SetUniform { material, uniform, value } => {
+            PipelineCommand::SetUniform { material, uniform, value } => {
                 self.uniform_overrides.entry(material.clone()).or_default().insert(uniform.clone(), *value);
             }
-            &Command::ClearTarget(clear) => {
+            &PipelineCommand::ClearTarget(clear) => {
                 if let Some(targets) = self.wall_depth_targets.as_mut().filter(|_| clear.depth) {
                     targets.retain(|&target| target != self.target);
                 }
                 let pass = Box::new(ClearPass { label: self.label.clone(), target: self.target, clear });
                 self.passes.push(PipelinePass { pass, walls: WallRelation::Unrelated });
             }
-            Command::Draw(draw) => {
-                let walls = self.track_wall_depth(&draw.subject);
+            PipelineCommand::Draw(draw) => {
+                let walls = self.track_wall_depth(&draw.kind);
                 let pass = self.draw_pass(draw, self.draw_command(place, draw));
                 self.passes.extend(pass.map(|pass| PipelinePass { pass, walls }));
             }
@@ -160,16 +160,16 @@ impl PassBuilder<'_> {
         let light_loop = |command, kind, has_shadows: bool| {
             Box::new(LightLoopPass::new(command, kind, shadow_targets.light_loop.filter(|_| has_shadows)))
         };
-        Some(match &draw.subject {
-            Subject::Geometry => self.geometry_pass(draw, command),
-            Subject::Shadows(_) => Box::new(ShadowPass::new(command, shadow_targets.layers.clone())),
-            Subject::Overlays => Box::new(OverlayPass::new(command)),
-            Subject::Quad(material) => Box::new(QuadPass::new(command, material, self.resources)?),
-            Subject::Compute(material, groups) => {
+        Some(match &draw.kind {
+            DrawKind::Geometry => self.geometry_pass(draw, command),
+            DrawKind::Shadows(_) => Box::new(ShadowPass::new(command, shadow_targets.layers.clone())),
+            DrawKind::Overlays => Box::new(OverlayPass::new(command)),
+            DrawKind::Quad(material) => Box::new(QuadPass::new(command, material, self.resources)?),
+            DrawKind::Compute(material, groups) => {
                 Box::new(ComputePass::new(command, material, *groups, self.resources)?)
             }
-            &Subject::ForwardLights(has_shadows) => light_loop(command, LightLoopKind::Forward, has_shadows),
-            &Subject::DeferredLights(has_shadows) => light_loop(command, LightLoopKind::Deferred, has_shadows),
+            &DrawKind::ForwardLights(has_shadows) => light_loop(command, LightLoopKind::Forward, has_shadows),
+            &DrawKind::DeferredLights(has_shadows) => light_loop(command, LightLoopKind::Deferred, has_shadows),
         })
     }
 
@@ -186,7 +186,7 @@ impl PassBuilder<'_> {
                 and a target with depth, one colour buffer and up to 8 samples";
             loader.warnings.add(WarningKind::Reduced, &command.state.place, cause);
         }
-        if draw.culls_hidden && settings.occlusion_culling && format.has_depth && loader.gpu.draws_indirectly() {
+        if draw.occlusion_culling && settings.occlusion_culling && format.has_depth && loader.gpu.draws_indirectly() {
             Box::new(HiZPass::new(command))
         } else {
             Box::new(GeometryPass::new(command))
@@ -217,9 +217,9 @@ impl PassBuilder<'_> {
         DrawCommand { label: self.label.clone(), target: self.target, order: draw.order, state }
     }
 
-    fn track_wall_depth(&mut self, subject: &Subject) -> WallRelation {
-        match (subject, &mut self.wall_depth_targets) {
-            (Subject::Geometry, targets) => {
+    fn track_wall_depth(&mut self, kind: &DrawKind) -> WallRelation {
+        match (kind, &mut self.wall_depth_targets) {
+            (DrawKind::Geometry, targets) => {
                 let has_wall_depth = targets.get_or_insert_with(|| vec![self.target]).contains(&self.target);
                 let has_depth = self.inputs.targets[self.target].format.has_depth;
                 return if has_depth && has_wall_depth {
@@ -229,7 +229,7 @@ impl PassBuilder<'_> {
                 };
             }
             // A deferred pipeline's quad copies the depth of its G-buffer.
-            (Subject::Quad(_), Some(targets)) if !self.bound_buffers.is_empty() => targets.push(self.target),
+            (DrawKind::Quad(_), Some(targets)) if !self.bound_buffers.is_empty() => targets.push(self.target),
             _ => {}
         }
         WallRelation::Unrelated

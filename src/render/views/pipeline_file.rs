@@ -7,7 +7,7 @@ use crate::{
 use std::path::Path;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
-    pipeline::{Command, Conventions, Pipeline, Stage, Subject},
+    pipeline::{Conventions, DrawKind, Pipeline, PipelineCommand, Stage},
 };
 
 /// Reads a pipeline by any of the names that [`Settings::pipeline`](crate::Settings::pipeline) takes.
@@ -46,14 +46,14 @@ pub fn enabled_stages(pipeline: &Pipeline) -> impl Iterator<Item = &Stage> {
 }
 
 /// Returns the commands that run, each with its line.
-pub fn commands(pipeline: &Pipeline) -> impl Iterator<Item = &(SourceLocation, Command)> {
+pub fn commands(pipeline: &Pipeline) -> impl Iterator<Item = &(SourceLocation, PipelineCommand)> {
     enabled_stages(pipeline).flat_map(|stage| &stage.commands)
 }
 
 /// Returns what each command that runs a shader draws, with its line.
-pub fn subjects(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, &Subject)> {
+pub fn subjects(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, &DrawKind)> {
     commands(pipeline).filter_map(|(place, command)| match command {
-        Command::Draw(draw) => Some((place, &draw.subject)),
+        PipelineCommand::Draw(draw) => Some((place, &draw.kind)),
         _ => None,
     })
 }
@@ -62,11 +62,11 @@ pub fn subjects(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, &
 pub fn materials(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, &String)> {
     let links = enabled_stages(pipeline).filter_map(|stage| Some((&stage.place, stage.link.as_ref()?)));
     links.chain(subjects(pipeline).filter_map(|(place, subject)| match subject {
-        Subject::Quad(material) | Subject::Compute(material, _) => Some((place, material)),
+        DrawKind::Quad(material) | DrawKind::Compute(material, _) => Some((place, material)),
         _ => None,
     }))
 }
 
 pub fn has_light_loop(pipeline: &Pipeline) -> bool {
-    subjects(pipeline).any(|(_, subject)| matches!(subject, Subject::ForwardLights(_) | Subject::DeferredLights(_)))
+    subjects(pipeline).any(|(_, subject)| matches!(subject, DrawKind::ForwardLights(_) | DrawKind::DeferredLights(_)))
 }

@@ -40,7 +40,7 @@ use bytemuck::Zeroable;
 use glam::DVec3;
 use vizir_formats::{
     ErrorKind, Result, SourceLocation, WarningKind,
-    pipeline::{Pipeline, Subject},
+    pipeline::{DrawKind, Pipeline},
     scene::LightKind,
 };
 
@@ -115,12 +115,14 @@ impl Viewport {
         let layer_count = setup.features.shadow_layers;
         for (place, subject) in pipeline_file::subjects(pipeline).filter(|_| layer_count > 0) {
             match *subject {
-                Subject::ForwardLights(true) | Subject::DeferredLights(true) if shadow_targets.light_loop.is_none() => {
+                DrawKind::ForwardLights(true) | DrawKind::DeferredLights(true)
+                    if shadow_targets.light_loop.is_none() =>
+                {
                     let target = light_loops::create_shadow_map(gpu, place)?;
                     shadow_maps.light_loop = target.depth.clone().unwrap_or(shadow_maps.light_loop);
                     shadow_targets.light_loop = Some(targets.add(target));
                 }
-                Subject::Shadows(side) if shadow_targets.layers.is_empty() => {
+                DrawKind::Shadows(side) if shadow_targets.layers.is_empty() => {
                     let texture = setup.shadow_maps(gpu, side, place)?;
                     let layers = (0..layer_count).map(|layer| RenderTarget::shadow_layer(&texture, layer));
                     shadow_targets.layers = layers.map(|target| targets.add(target)).collect();

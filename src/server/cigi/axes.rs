@@ -1,7 +1,7 @@
 //! CIGI's body axes, which are forward, right and down, and poses along them.
 
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
-use vizir_formats::{cigi::Axes, transform::aim};
+use vizir_formats::{cigi::Axes, transform::look_rotation};
 
 /// Converts an offset along the body axes to a vector in the scene's axes.
 pub fn vector([forward, right, down]: [f64; 3]) -> DVec3 {
@@ -42,7 +42,7 @@ pub struct RigidTransform {
 impl RigidTransform {
     /// A node's world transform without its scale.
     pub fn of_node(world: &DAffine3) -> Self {
-        Self { position: world.translation, rotation: aim(world) }
+        Self { position: world.translation, rotation: look_rotation(world) }
     }
 
     pub fn transform_point(self, point: DVec3) -> DVec3 {

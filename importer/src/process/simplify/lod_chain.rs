@@ -15,7 +15,7 @@ use super::{
 use rayon::prelude::*;
 use std::ops::Range;
 use vizir_formats::{
-    geometry::{Geometry, Level},
+    geometry::{Geometry, LodRange},
     scene::{Mesh, Topology},
 };
 
@@ -71,9 +71,9 @@ pub fn add_lods(geometry: &mut Geometry, batches: &[InstancedBatch]) {
     let chains: Vec<_> = batches.par_iter().map(chain).collect();
     for (batch, chain) in batches.iter().zip(chains) {
         for FinishedLod { mesh, error } in chain {
-            geometry.levels.push(Level {
+            geometry.lods.push(LodRange {
                 batch: [batch.range.batch_start, batch.range.batch_count],
-                start: geometry.coarse_indices.len() as u32,
+                start: geometry.lod_indices.len() as u32,
                 count: mesh.indices.len() as u32,
                 errors: [error.untextured, error.textured],
                 distance: error.distance,

@@ -57,7 +57,7 @@ impl TriangleMesh {
             }
         }
         let first = geometry.positions.len() as u32;
-        geometry.coarse_indices.extend(self.indices.iter().map(|index| index + first));
+        geometry.lod_indices.extend(self.indices.iter().map(|index| index + first));
         geometry.positions.extend(&self.positions);
         let vertices = || self.attributes.iter();
         extend(&mut geometry.normals, vertices().map(|vertex| (vertex.normal * 32767.0).as_i16vec3().into()));

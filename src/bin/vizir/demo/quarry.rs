@@ -14,7 +14,7 @@ use vizir::{
 };
 use vizir_formats::{
     geometry::Geometry,
-    track::{DEFAULT_FPS, Frame, Lens, Tracks, Window},
+    track::{CameraTrack, DEFAULT_FPS, Frame, Lens, Tracks},
 };
 
 const NODE: &str = "Quarry";
@@ -100,6 +100,7 @@ fn track() -> Tracks {
         let rotation = DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back));
         Frame { position, rotation, lens: Lens::default(), cut: false }
     };
-    let tour = Window { name: "Tour".into(), first_frame: 0, frame_count: FRAMES, start: 0.0, near: None, far: None };
+    let tour =
+        CameraTrack { name: "Tour".into(), first_frame: 0, frame_count: FRAMES, start: 0.0, near: None, far: None };
     Tracks { fps: DEFAULT_FPS, cameras: vec![tour], frames: (0..FRAMES).map(frame).collect() }
 }
