@@ -5,6 +5,7 @@
 //! import finishes moving them. So a kill or a power cut at any point leaves the old output or the new one, whole.
 //! Files that are no longer needed stay in the manifest until they are gone, so a kill cannot orphan them.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::{
     fs,
@@ -13,7 +14,7 @@ use std::{
 };
 use vizir_formats::{
     Result, SourceLocation, WarningKind, Warnings,
-    document::Documents,
+    document::{Document, Documents},
     manifest::{self, Manifest},
     material::Material,
     safe_write,
@@ -56,6 +57,19 @@ pub fn save(documents: &Documents, stem: &str, folder: &Path) -> Result<Saved> {
     transaction.commit(|transaction| transaction.stage(documents))?;
     transaction.remove_stale_files()?;
     Ok(transaction.saved)
+}
+
+/// What staging did with one document.
+#[derive(Default)]
+struct StagedDocument {
+    /// The hash for the manifest.
+    hash: u64,
+    /// The files that were written to the staging folder.
+    files: Vec<PathBuf>,
+    /// If the user's edited file is kept instead, the textures that it names.
+    kept: Option<Vec<String>>,
+    /// Where the user's edited file will be, if it is replaced.
+    backup: Option<PathBuf>,
 }
 
 /// One import's changes to a folder.
@@ -103,8 +117,10 @@ impl<'a> Transaction<'a> {
         if self.staging.exists() {
             attempt("remove the folder", &self.staging, |staging| fs::remove_dir_all(staging))?;
         }
-        let staged = stage(self).and_then(|()| self.write(&self.manifest.clone(), &self.next.write()));
-        let staged = staged.and_then(|()| self.sync());
+        let staged = stage(self).and_then(|()| {
+            self.staged.push(self.write(&self.manifest, &self.next.write())?);
+            self.sync()
+        });
         if let Err(error) = staged {
             // The first error is the one to report, and the next import clears what may be left.
             _ = fs::remove_dir_all(&self.staging);
@@ -127,30 +143,20 @@ impl<'a> Transaction<'a> {
 
     /// Writes what must change to the staging folder, and notes the files that are no longer needed.
     fn stage(&mut self, documents: &Documents) -> Result<()> {
+        // One task for each document, so that the large ones are serialised and written side by side.
+        let stage = |name: &&String| self.stage_document(name, &documents[*name]);
+        let staged: Vec<_> = Vec::from_iter(documents.keys()).par_iter().with_max_len(1).map(stage).collect();
         let mut still_used = FxHashSet::default();
-        for (name, document) in documents {
-            let bytes = &*document.write();
-            let path = self.folder.join(name);
-            let hash = xxh3_64(bytes);
-            let recorded = self.earlier.files.remove(name);
+        for (name, staged) in documents.keys().zip(staged) {
+            let StagedDocument { hash, files, kept, backup } = staged?;
+            self.earlier.files.remove(name);
             self.next.files.insert(name.clone(), hash);
-            match read(&path)? {
-                Some(present) if present == *bytes => continue,
-                Some(edited) if Some(xxh3_64(&edited)) != recorded => {
-                    if name.starts_with("materials/") || name.starts_with("textures/") {
-                        still_used.extend(texture_names(&edited));
-                        self.next.files.insert(name.clone(), recorded.unwrap_or(hash));
-                        self.saved.kept.push(path);
-                        continue;
-                    }
-                    let backup = safe_write::backup_path(&path);
-                    let backup_name = Path::new(name).with_file_name(backup.file_name().unwrap_or_default());
-                    self.write(&backup_name.to_string_lossy(), &edited)?;
-                    self.saved.backups.push(backup);
-                }
-                _ => {}
+            self.staged.extend(files);
+            self.saved.backups.extend(backup);
+            if let Some(textures) = kept {
+                still_used.extend(textures);
+                self.saved.kept.push(self.folder.join(name));
             }
-            self.write(name, bytes)?;
         }
 
         for (name, recorded) in std::mem::take(&mut self.earlier.files) {
@@ -168,14 +174,38 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    fn write(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+    fn stage_document(&self, name: &str, document: &Document) -> Result<StagedDocument> {
+        let bytes = &*document.write();
+        let path = self.folder.join(name);
+        let recorded = self.earlier.files.get(name).copied();
+        let mut staged = StagedDocument { hash: xxh3_64(bytes), ..StagedDocument::default() };
+        match read(&path)? {
+            Some(present) if present == *bytes => return Ok(staged),
+            Some(edited) if Some(xxh3_64(&edited)) != recorded => {
+                if name.starts_with("materials/") || name.starts_with("textures/") {
+                    staged.hash = recorded.unwrap_or(staged.hash);
+                    staged.kept = Some(texture_names(&edited).collect());
+                    return Ok(staged);
+                }
+                let backup = safe_write::backup_path(&path);
+                let backup_name = Path::new(name).with_file_name(backup.file_name().unwrap_or_default());
+                staged.files.push(self.write(&backup_name.to_string_lossy(), &edited)?);
+                staged.backup = Some(backup);
+            }
+            _ => {}
+        }
+        staged.files.push(self.write(name, bytes)?);
+        Ok(staged)
+    }
+
+    /// Writes a file to the staging folder, and returns its path there.
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
         // The final folder is made now, while a failure still leaves the earlier output in force.
         make_parent(&self.folder.join(name))?;
         let path = self.staging.join(name);
         make_parent(&path)?;
         attempt("write it", &path, |path| fs::write(path, bytes))?;
-        self.staged.push(path);
-        Ok(())
+        Ok(path)
     }
 
     /// Waits until the staged files and their names are on the disk.
@@ -217,7 +247,6 @@ fn install_pending(pending: &Path, folder: &Path) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use vizir_formats::document::Document;
 
     /// No call from outside can stop between the two steps, as a kill does.
     #[test]
