@@ -19,9 +19,9 @@ pub fn read_all<'a>(
     materials: &mut MaterialLibrary<'a>,
     budget: &mut NodeBudget,
 ) -> Result<Vec<MeshInstance>> {
+    check_joint_count(tree, meshes)?;
     let mut instances = Vec::new();
     let mut joint_finder = None;
-    let mut joint_count = 0;
     for (node, element) in tree.elements.iter().enumerate() {
         for instance in element.children() {
             let Some(index) = meshes.shown_by(instance) else { continue };
@@ -37,10 +37,6 @@ pub fn read_all<'a>(
             }
             let mut joint_nodes = Vec::new();
             if let Some(skin) = &mesh.source.skin {
-                joint_count += skin.joints.len() as u64;
-                if joint_count > limits::INSTANCED_JOINTS {
-                    return Err(tree::too_large(instance, limits::INSTANCED_JOINTS, "joints"));
-                }
                 let finder = joint_finder.get_or_insert_with(|| JointFinder::new(tree));
                 joint_nodes = finder.joint_nodes(node, instance, &skin.joints);
             }
@@ -57,6 +53,16 @@ pub fn read_all<'a>(
         }
     }
     Ok(instances)
+}
+
+fn check_joint_count<'a>(tree: &Tree<'a>, meshes: &MeshLibrary<'a>) -> Result<()> {
+    let skins = tree
+        .instances("instance_controller")
+        .filter_map(|(_, instance)| meshes.meshes[meshes.shown_by(instance)?].source.skin.as_ref());
+    if skins.map(|skin| skin.joints.len() as u64).sum::<u64>() > limits::INSTANCED_JOINTS {
+        return Err(tree::too_large(tree.scene(), limits::INSTANCED_JOINTS, "joints"));
+    }
+    Ok(())
 }
 
 /// Exporters put the extra on the `<geometry>`, on its `<mesh>` or on the `<node>`.

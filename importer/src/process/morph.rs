@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     names::UniqueNames,
-    source::{MeshShape, MorphShape, MorphTarget},
+    source::{MeshShape, MorphTarget, is_usable_position},
 };
 use glam::{DVec3, I16Vec3, Vec3};
 use vizir_formats::{Result, Warnings, geometry::Morph};
@@ -20,15 +20,14 @@ pub fn differences(
 ) -> Result<Vec<Morph>> {
     let mut names = UniqueNames::default();
     let mut morphs = Vec::with_capacity(targets.len());
-    for target in targets {
-        let name = names.binary_name(&target.name);
-        morphs.push(match &target.shape {
-            MorphShape::Offsets(offsets) => sparse(name, welded, offsets, &[]),
-            MorphShape::Absolute(shape) => {
-                validate::shape(shape, warnings)?;
-                let offsets = Vec::from_iter(shape.positions.iter().zip(&base.positions).map(|(to, from)| to - from));
-                sparse(name, welded, &offsets, &normal_offsets(welded, &weld(shape)))
-            }
+    for MorphTarget { name, shape, is_relative, .. } in targets {
+        validate::shape(shape, warnings)?;
+        let name = names.binary_name(name);
+        morphs.push(if *is_relative {
+            sparse(name, welded, &shape.positions, &[])
+        } else {
+            let offsets = Vec::from_iter(shape.positions.iter().zip(&base.positions).map(|(to, from)| to - from));
+            sparse(name, welded, &offsets, &normal_offsets(welded, &weld(shape)))
         });
     }
     Ok(morphs)
@@ -56,7 +55,7 @@ fn sparse(name: String, base: &WeldedMesh, position_offsets: &[DVec3], normal_of
     for (vertex, &position) in base.position_indices.iter().enumerate() {
         let offset = position_offsets.get(position as usize).copied().unwrap_or_default();
         let normal_offset = normal_offsets.get(vertex).copied().unwrap_or_default();
-        if validate::is_usable_position(offset) && (offset != DVec3::ZERO || normal_offset != Vec3::ZERO) {
+        if is_usable_position(offset) && (offset != DVec3::ZERO || normal_offset != Vec3::ZERO) {
             morph.vertices.push(vertex as u32);
             positions.push(offset.as_vec3().into());
             normals.push(normal_offset.into());

@@ -1,9 +1,9 @@
 //! Checks what a reader passes on unchecked: that vertex indices are in range, and that numbers are usable.
 
 use crate::source::{
-    Attribute, CornerIndices, MeshShape, NO_INDEX, NodeTree, Primitive, SourceCamera, check_transform, fits_f32,
+    Attribute, CornerIndices, MeshShape, NO_INDEX, NodeTree, Primitive, SourceCamera, check_transform,
+    is_usable_position,
 };
-use glam::DVec3;
 use std::ops::RangeInclusive;
 use vizir_formats::{Result, WarningKind, Warnings, scene::Camera, track::Lens};
 
@@ -13,11 +13,6 @@ const LENGTHS: RangeInclusive<f64> = 1e-6..=1e12;
 
 pub fn nodes(nodes: &NodeTree) -> Result<()> {
     nodes.0.iter().try_for_each(|node| check_transform(&node.transform, || node.place.clone()))
-}
-
-/// Whether a position, and its difference from any other such, is finite in single precision.
-pub fn is_usable_position(position: DVec3) -> bool {
-    fits_f32(2.0 * position.abs().element_sum())
 }
 
 /// A UV index that is out of range is only a warning, since exporters write those for faces that have no UVs.

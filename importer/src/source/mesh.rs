@@ -90,14 +90,10 @@ pub struct MorphTarget {
     pub name: String,
     /// The weight without its animation.
     pub weight: f64,
-    pub shape: MorphShape,
-}
-
-pub enum MorphShape {
-    /// How far each position moves. It is empty for a target that moves nothing.
-    Offsets(Vec<DVec3>),
-    /// The whole mesh at a weight of 1, with as many positions as the base has.
-    Absolute(MeshShape),
+    /// It has as many positions as the base, or none if the target moves nothing. It needs no primitives.
+    pub shape: MeshShape,
+    /// Whether the shape's positions are offsets from the base's. Otherwise it is the whole mesh at a weight of 1.
+    pub is_relative: bool,
 }
 
 /// Packs a direction as three snorm16 values, which are zero if it has no length.

@@ -14,12 +14,12 @@ mod nodes;
 pub use animation::{SourceClip, SourceTrack, TrackValues};
 pub use material::{ColorInput, ImageData, Opacity, OpacityRamp, SourceImage, SourceMaterial, TextureMap, UvTransform};
 pub use mesh::{
-    Attribute, CornerIndices, Influence, Joint, MAX_UV_SETS, MeshShape, MorphShape, MorphTarget, NO_INDEX, Primitive,
-    Skin, SourceMesh, pack_normal,
+    Attribute, CornerIndices, Influence, Joint, MAX_UV_SETS, MeshShape, MorphTarget, NO_INDEX, Primitive, Skin,
+    SourceMesh, pack_normal,
 };
 pub use nodes::{NodeTree, SourceNode};
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use vizir_formats::{
     Result, SourceLocation, Warnings,
     scene::Light,
@@ -99,6 +99,11 @@ pub struct SourceLight {
 /// Returns whether a number is finite in the single precision of the files that are written.
 pub fn fits_f32(value: f64) -> bool {
     (value as f32).is_finite()
+}
+
+/// Returns whether a position, and its difference from any other such, is finite in single precision.
+pub fn is_usable_position(position: DVec3) -> bool {
+    fits_f32(2.0 * position.abs().element_sum())
 }
 
 /// Refuses a transform whose numbers have overflowed.

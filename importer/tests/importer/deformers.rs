@@ -79,3 +79,33 @@ fn a_moving_weight_that_overflows_is_refused() {
         &["\"mesh\"", "too large"],
     );
 }
+
+#[test]
+fn too_many_joints_with_every_instance_counted() {
+    let sources = source("names", 1, &"j ".repeat(4000)) + &source("binds", 16, &"0 ".repeat(16 * 4000));
+    let skin = format!(
+        r##"<skin source="#mesh">{sources}
+        <joints><input semantic="JOINT" source="#names"/><input semantic="INV_BIND_MATRIX" source="#binds"/></joints>
+        <vertex_weights><input semantic="JOINT" source="#names"/><input semantic="WEIGHT" source="#binds"/></vertex_weights></skin>"##
+    );
+    let nodes = r##"<node><instance_controller url="#skin"/></node>"##.repeat(4001);
+    mentions(
+        &refusal(dae("", &(triangle("mesh") + &controller("skin", &skin)), &nodes)),
+        &["limit of 16000000 joints"],
+    );
+}
+
+#[test]
+fn a_morph_target_with_a_position_that_is_no_number_is_refused() {
+    let target = triangle("target").replacen("0 0 0", "0 nan 0", 1);
+    for method in ["NORMALIZED", "RELATIVE"] {
+        let sources = source("targets", 1, "target") + &source("weights", 1, "1");
+        let morph = format!(
+            r##"<morph source="#mesh" method="{method}">{sources}<targets>
+            <input semantic="MORPH_TARGET" source="#targets"/><input semantic="MORPH_WEIGHT" source="#weights"/></targets></morph>"##
+        );
+        let libraries = triangle("mesh") + &target + &controller("morph", &morph);
+        let node = r##"<node><instance_controller url="#morph"/></node>"##;
+        mentions(&refusal(dae("", &libraries, node)), &["position 0 is not a number"]);
+    }
+}

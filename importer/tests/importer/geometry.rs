@@ -239,3 +239,17 @@ fn a_unit_for_part_of_the_file_is_reported_and_the_whole_file_s_is_used() {
     near(output.triangles()[0][1], [1.0, 0.0, 0.0]);
     mentions(&output.said(), &["[unsupported]", "x:6:", "unit"]);
 }
+
+/// Ear clipping can do without a corner of a hole, which must not hide that the corner is unusable.
+#[test]
+fn a_polygon_with_a_corner_that_is_missing_or_no_number_is_refused() {
+    for (corner, index, cause) in [
+        ("3 1e39 0", 5, "position 5 is not a number"),
+        ("3 nan 0", 5, "position 5 is not a number"),
+        ("3 2 0", 70, "index 70 is outside"),
+    ] {
+        let positions = format!("0 0 0  9 0 0  9 9 0  0 9 1  2 1 0  {corner}  4 1 0");
+        let polygon = format!("<polygons>{VERTEX}<ph><p>0 1 2 3</p><h>4 {index} 6</h></ph></polygons>");
+        mentions(&refusal(dae("", &geometry("mesh", &positions, &polygon), &format!("<node>{MESH}</node>"))), &[cause]);
+    }
+}

@@ -1,10 +1,7 @@
 //! `<morph>`: other shapes of a mesh, and their weights.
 
 use super::geometry::GeometryReader;
-use crate::{
-    collada::xml::Element,
-    source::{MorphShape, MorphTarget},
-};
+use crate::{collada::xml::Element, source::MorphTarget};
 use vizir_formats::{Result, WarningKind, Warnings};
 
 pub struct Morph<'a> {
@@ -33,19 +30,17 @@ pub fn read<'a>(
     for (id, weight) in ids.into_iter().zip(weights) {
         let geometry = morph.resolve(id, "geometry");
         let shape = geometry.map(|geometry| reader.read(geometry, warnings)).transpose()?.map(|(shape, _)| shape);
-        let shape = match shape.filter(|shape| shape.positions.len() == position_count) {
+        let mut shape = shape.filter(|shape| shape.positions.len() == position_count).unwrap_or_else(|| {
+            let cause = format!("the morph target \"{id}\" is missing or has other vertices, and moves nothing");
+            morph.warn(warnings, WarningKind::Deformer, cause);
+            Default::default()
+        });
+        if is_relative {
             // Offsets are directions, so the translation that was applied to them as positions is taken out again.
-            Some(shape) if is_relative => MorphShape::Offsets(
-                shape.positions.iter().map(|offset| offset - reader.transform.translation).collect(),
-            ),
-            Some(shape) => MorphShape::Absolute(shape),
-            None => {
-                let cause = format!("the morph target \"{id}\" is missing or has other vertices, and moves nothing");
-                morph.warn(warnings, WarningKind::Deformer, cause);
-                MorphShape::Offsets(Vec::new())
-            }
-        };
-        targets.push(MorphTarget { name: geometry.and_then(Element::label).unwrap_or(id).into(), weight, shape });
+            shape.positions.iter_mut().for_each(|offset| *offset -= reader.transform.translation);
+        }
+        let name = geometry.and_then(Element::label).unwrap_or(id).into();
+        targets.push(MorphTarget { name, weight, shape, is_relative });
     }
     Ok(Morph { targets, weights: weights_input.require_link("source", "source")? })
 }

@@ -1,7 +1,7 @@
 //! The indices of the seven kinds of primitive, each as a list of triangles or of lines.
 
 use super::polygon::Triangulator;
-use crate::collada::xml::Element;
+use crate::{collada::xml::Element, source::is_usable_position};
 use glam::DVec3;
 use std::{ops::Range, sync::Arc};
 use vizir_formats::{Result, WarningKind, Warnings, scene::Topology};
@@ -158,15 +158,16 @@ impl PolygonSplitter<'_> {
     /// `holes` are where each hole starts, counted from the first of `rows`.
     fn add(&mut self, table: &mut IndexTable, rows: Range<u32>, holes: &[u32]) {
         let IndexTable { indices, stride, order } = table;
-        // An index that is out of range, or a position that is no number, is reported when the mesh is validated.
         let position = |row: u32| {
-            let position = self.positions.get(indices[row as usize * *stride + self.position_offset] as usize);
-            position.copied().filter(|position| position.is_finite()).unwrap_or_default().into()
+            let index = indices[row as usize * *stride + self.position_offset];
+            self.positions.get(index as usize).copied().filter(|&position| is_usable_position(position))
         };
         match holes.first().map_or(rows.len(), |&hole| hole as usize) {
             0..3 => self.has_dropped |= !rows.is_empty(),
             3 if holes.is_empty() => order.extend(rows),
-            _ => self.triangulator.triangulate(rows, holes, position, order),
+            // Ear clipping may skip a corner. One that is missing or no number must reach validation, which refuses it.
+            _ if let Some(bad) = rows.clone().find(|&row| position(row).is_none()) => order.extend([bad; 3]),
+            _ => self.triangulator.triangulate(rows, holes, |row| position(row).unwrap_or_default().into(), order),
         }
     }
 }
