@@ -61,7 +61,8 @@ fn all_counts_go_back_and_what_another_copy_uses_stays() {
         let picture = engine.picture().unwrap();
         load(&mut engine, "a");
         let with_one = resource_counts(&mut engine);
-        for (name, count) in before.as_object().unwrap() {
+        // No file can define a resource from memory; `from_memory` tests that count.
+        for (name, count) in before.as_object().unwrap().iter().filter(|(name, _)| *name != "defined") {
             assert!(with_one[name].as_u64() > count.as_u64(), "{pipeline}: the subscene brings no {name}");
         }
         load(&mut engine, "b");
