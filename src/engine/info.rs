@@ -16,12 +16,12 @@ use vizir_formats::{Result, scene::Kind};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Info {
-    /// At full detail, every instance counted.
+    /// The triangles at full detail, every instance counted.
     pub triangles: u64,
     /// The lowest and highest corner of the box around the triangles, terrain and blocks, in metres; `None` if there
     /// are none.
     pub bounds: Option<[[f64; 3]; 2]>,
-    /// Those of meshes, in order of first use.
+    /// The materials of meshes, in order of first use.
     pub materials: Vec<MaterialInfo>,
 }
 
@@ -33,7 +33,7 @@ pub struct MaterialInfo {
     pub name: String,
     /// Whether it is drawn after the opaque ones, and blended.
     pub translucent: bool,
-    /// From 0 to 1, before any map is applied.
+    /// The opacity from 0 to 1, before any map is applied.
     pub opacity: f64,
     /// Resource names, which are paths from the scene's folder unless a content folder holds them.
     pub textures: Vec<String>,
@@ -55,7 +55,8 @@ impl MaterialInfo {
     }
 }
 
-/// The number of triangles and the box around their vertices and any terrain. Skins and morphs are taken at rest.
+/// Returns the number of triangles and the box around their vertices and any terrain. Skins and morphs are taken at
+/// rest.
 fn measure(world: &World) -> (u64, Aabb) {
     let mut triangles = 0;
     let mut instances = FxHashMap::default();
@@ -77,7 +78,8 @@ fn measure(world: &World) -> (u64, Aabb) {
     (triangles, lands.fold(boxes.reduce(|| Aabb::EMPTY, Aabb::union), Aabb::union))
 }
 
-/// The box for a view that frames the scene. Of blocks that spread too far to be drawn at once, it holds the middle.
+/// Returns the box for a view that frames the scene. Of blocks that spread too far to be drawn at once, it holds the
+/// middle.
 pub fn framed(world: &World) -> Aabb {
     let node_states = world.node_states.iter().map(|(id, body)| {
         let transform = world.graph[id].world();

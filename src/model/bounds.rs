@@ -11,7 +11,7 @@ pub struct Aabb {
 
 impl Aabb {
     pub const EMPTY: Self = Self { min: DVec3::MAX, max: DVec3::MIN };
-    /// Larger than any scene, and small enough to calculate with.
+    /// A box that is larger than any scene, and small enough to calculate with.
     pub const EVERYWHERE: Self = Self { min: DVec3::splat(-1e100), max: DVec3::splat(1e100) };
 
     pub fn around(centre: DVec3, radius: f64) -> Self {
@@ -39,17 +39,17 @@ impl Aabb {
         std::array::from_fn(|bits| DVec3::select(corner(bits), self.max, self.min))
     }
 
-    /// The transform of the cube from -1 to 1 into it.
+    /// Returns the transform of the cube from -1 to 1 into it.
     pub fn volume(&self) -> DAffine3 {
         DAffine3::from_mat3_translation(DMat3::from_diagonal((self.max - self.min) / 2.0), self.centre())
     }
 
-    /// The square of the distance from `point`, which is 0 inside.
+    /// Returns the square of the distance from `point`, which is 0 inside.
     pub fn distance_squared(&self, point: DVec3) -> f64 {
         point.max(self.min).min(self.max).distance_squared(point)
     }
 
-    /// The smallest box around this one after a transform.
+    /// Returns the smallest box around this one after a transform.
     #[inline]
     pub fn transformed(&self, affine: &DAffine3) -> Self {
         if self.is_empty() {
@@ -78,12 +78,12 @@ impl Frustum {
         Self([w + x, w - x, w + y, w - y, w + z, w - z])
     }
 
-    /// False only if the box is wholly outside.
+    /// Returns false only if the box is wholly outside the frustum.
     pub fn touches(&self, bounds: &Aabb) -> bool {
         self.touches_by(0b11_1111, bounds)
     }
 
-    /// The same, by only the planes whose bits are set.
+    /// Tests a box as [`Frustum::touches`] does, against only the planes whose bits are set.
     #[inline]
     pub fn touches_by(&self, planes: u32, bounds: &Aabb) -> bool {
         (0..6)
@@ -91,7 +91,7 @@ impl Frustum {
             .all(|index| self.height(index, bounds).into_iter().sum::<f64>() >= 0.0)
     }
 
-    /// A bit for each plane that cuts the box, or `None` if that is wholly outside.
+    /// Returns a bit for each plane that cuts the box, or `None` if that is wholly outside.
     pub fn cuts(&self, bounds: &Aabb) -> Option<u32> {
         (0..6).try_fold(0, |planes, index| {
             let [centre, reach] = self.height(index, bounds);
@@ -99,7 +99,7 @@ impl Frustum {
         })
     }
 
-    /// How far a box's centre is inside a plane, and how far the box reaches from there.
+    /// Returns how far a box's centre is inside a plane, and how far the box reaches from there.
     #[inline]
     fn height(&self, index: usize, bounds: &Aabb) -> [f64; 2] {
         let normal = self.0[index].truncate();

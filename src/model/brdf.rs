@@ -20,7 +20,7 @@ impl Brdf {
         Self::blinn_phong(albedo, Vec3A::ZERO, 0.0)
     }
 
-    /// The radiance towards the eye for a unit of irradiance from the light. All three are unit vectors.
+    /// Returns the radiance towards the eye for a unit of irradiance from the light. All three are unit vectors.
     #[inline]
     pub fn evaluate(&self, normal: Vec3A, to_light: Vec3A, to_eye: Vec3A) -> Vec3A {
         if self.specular == Vec3A::ZERO {
@@ -31,8 +31,8 @@ impl Brdf {
     }
 }
 
-/// The Fresnel reflectance of a dielectric for unpolarised light. `eta` is the index of refraction on the incident side
-/// over that on the other. Under total internal reflection, `cos_transmitted` is 0.
+/// Returns the Fresnel reflectance of a dielectric for unpolarised light. `eta` is the index of refraction on the
+/// incident side over that on the other. Under total internal reflection, `cos_transmitted` is 0.
 pub fn fresnel(cos_incident: f32, cos_transmitted: f32, eta: f32) -> f32 {
     let reflectance = |a: f32, b: f32| ((a - b) / (a + b).max(1e-20)).powi(2);
     let perpendicular = reflectance(eta * cos_incident, cos_transmitted);

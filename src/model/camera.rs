@@ -16,7 +16,7 @@ pub struct Camera {
     pub shift: DVec2,
     pub orthographic: bool,
     pub near: f64,
-    /// It may be infinite. An orthographic view then has no matrix until it is [fitted](Camera::fitted_to).
+    /// The far plane may be infinite. An orthographic view then has no matrix until it is [fitted](Camera::fitted_to).
     pub far: f64,
 }
 
@@ -30,7 +30,7 @@ impl Camera {
         Self { far: self.near + depth.max(ORTHOGRAPHIC_FAR), ..self }
     }
 
-    /// The least and greatest distance of a box along the view. The range of an empty box is empty.
+    /// Returns the least and greatest distance of a box along the view. The range of an empty box is empty.
     pub fn depths(&self, bounds: &Aabb) -> Range<f64> {
         if bounds.is_empty() {
             return 0.0..0.0;
@@ -41,7 +41,7 @@ impl Camera {
         centre - half..centre + half
     }
 
-    /// About the share of the picture that a box in view covers, from 0 to 1.
+    /// Estimates the share of the picture that a box in view covers, from 0 to 1.
     #[inline]
     pub fn coverage(&self, bounds: &Aabb) -> f32 {
         let size = (bounds.max - bounds.min).as_vec3a();
@@ -54,7 +54,7 @@ impl Camera {
         (silhouette / (4.0 * self.half.element_product() as f32 * distance * distance)).min(1.0)
     }
 
-    /// A square perspective view of a full angle in degrees.
+    /// Returns a square perspective view of a full angle in degrees.
     pub fn square(position: DVec3, rotation: DQuat, degrees: f64, [near, far]: [f64; 2]) -> Self {
         let half = DVec2::splat((degrees.to_radians() / 2.0).tan());
         Self { position, rotation, half, shift: DVec2::ZERO, orthographic: false, near, far }
@@ -64,12 +64,12 @@ impl Camera {
         self.rotation * DVec3::NEG_Z
     }
 
-    /// For positions from which `origin` has been taken.
+    /// Returns the view matrix for positions that are relative to `origin`.
     pub fn view_from_world(&self, origin: DVec3) -> DMat4 {
         DMat4::from_quat(self.rotation.inverse()) * DMat4::from_translation(origin - self.position)
     }
 
-    /// In OpenGL's convention: the visible cube runs from -1 to 1, with the near plane at -1.
+    /// Returns the projection in OpenGL's convention: the visible cube runs from -1 to 1, with the near plane at -1.
     pub fn clip_from_view(&self) -> DMat4 {
         let Self { near, far, .. } = *self;
         let shift = self.shift / self.half;
@@ -84,7 +84,7 @@ impl Camera {
         DMat4::from_cols(x, y, z, DVec4::Z * 2.0 * near / (ratio - 1.0))
     }
 
-    /// In OpenGL's convention, for positions from which `origin` has been taken.
+    /// Returns the view-projection matrix in OpenGL's convention, for positions that are relative to `origin`.
     pub fn clip_from_world(&self, origin: DVec3) -> DMat4 {
         self.clip_from_view() * self.view_from_world(origin)
     }
@@ -93,14 +93,14 @@ impl Camera {
         Frustum::new(self.clip_from_world(DVec3::ZERO))
     }
 
-    /// The window's corners at a distance, in view space.
+    /// Returns the window's corners at a distance, in view space.
     pub fn corners(&self, distance: f64) -> [DVec3; 4] {
         let scale = if self.orthographic { 1.0 } else { distance };
         [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
             .map(|signs| ((self.shift + self.half * DVec2::from(signs)) * scale).extend(-distance))
     }
 
-    /// The distances at which `count` cascades from the near plane to `far` end. `lambda` runs from 0 for equal
+    /// Returns the distances at which `count` cascades from the near plane to `far` end. `lambda` runs from 0 for equal
     /// depths to 1 for equal ratios.
     pub fn splits(&self, far: f64, count: u32, lambda: f64) -> [f64; 4] {
         let near = self.near.max(1e-3);
@@ -111,7 +111,7 @@ impl Camera {
     }
 }
 
-/// From OpenGL's clip space to wgpu's, with the bottom row first. `reversed` puts the near plane at depth 1.
+/// Maps OpenGL's clip space to wgpu's, with the bottom row first. `reversed` puts the near plane at depth 1.
 pub fn clip_from_gl(reversed: bool) -> DMat4 {
     let z = DVec4::Z * if reversed { -0.5 } else { 0.5 };
     DMat4::from_cols(DVec4::X, DVec4::NEG_Y, z, DVec4::new(0.0, 0.0, 0.5, 1.0))

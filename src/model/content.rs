@@ -24,14 +24,14 @@ pub const BUILTIN: &str = "builtin:";
 static SHADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets");
 
-/// The bytes of a built-in resource, named with or without its prefix.
+/// Returns the bytes of a built-in resource, named with or without its prefix.
 pub fn builtin(name: &str) -> Option<&'static [u8]> {
     let name = name.strip_prefix(BUILTIN).unwrap_or(name);
     let file = name.strip_prefix("shaders/").map_or_else(|| ASSETS.get_file(name), |name| SHADERS.get_file(name));
     file.map(include_dir::File::contents)
 }
 
-/// The names of all built-in resources.
+/// Returns the names of all built-in resources.
 pub fn builtin_names() -> Vec<String> {
     fn list(folder: &Dir, prefix: &str) -> Vec<String> {
         let own = folder.files().map(|file| format!("{BUILTIN}{prefix}{}", file.path().display()));
@@ -81,7 +81,7 @@ impl Content {
         Self { layers, files: self.files.clone(), ..Self::default() }
     }
 
-    /// The files on disk that have been read so far.
+    /// Returns the files on disk that have been read so far.
     pub fn files(&self) -> Vec<PathBuf> {
         self.files.lock().map_or(Vec::new(), |files| files.iter().cloned().collect())
     }
@@ -93,7 +93,7 @@ impl Content {
         }
     }
 
-    /// The folders on disk, in the order in which they are searched.
+    /// Returns the folders on disk, in the order in which they are searched.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.layers.iter().filter_map(|layer| match layer {
             Layer::Folder(folder) if folder.as_os_str().is_empty() => Some(Path::new(".")),
@@ -102,13 +102,13 @@ impl Content {
         })
     }
 
-    /// The resource name of a file in one of the folders.
+    /// Returns the resource name of a file in one of the folders.
     pub fn name_of(&self, path: &Path) -> String {
         let relative = self.folders().find_map(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
         relative.to_string_lossy().replace('\\', "/")
     }
 
-    /// The import that is mounted as the folder `name`. If there is none, `import` makes it.
+    /// Returns the import that is mounted as the folder `name`. If there is none, `import` makes it.
     pub fn mount(&self, name: &str, import: impl FnOnce() -> Result<Documents>) -> Result<Arc<Documents>> {
         let mounted = self.mounts.lock().ok().and_then(|mounts| mounts.get(name)?.upgrade());
         let documents = mounted.map_or_else(|| import().map(Arc::new), Ok)?;
@@ -124,12 +124,12 @@ impl Content {
         Ok(documents)
     }
 
-    /// Whether a mount or a layer holds the resource. Built-ins do not count.
+    /// Returns whether a mount or a layer holds the resource. Built-ins do not count.
     pub fn has(&self, name: &str) -> bool {
         self.find(name).is_some()
     }
 
-    /// What the resource `referrer` means by `name`. Names count from the content root, as in Horde3D. But an
+    /// Returns what the resource `referrer` means by `name`. Names count from the content root, as in Horde3D. But an
     /// imported folder is a root of its own and may be put anywhere, so the folders that hold `referrer` come first.
     pub fn locate(&self, name: &str, referrer: &str) -> String {
         let name = name.replace('\\', "/");
@@ -177,8 +177,8 @@ impl Content {
         }
     }
 
-    /// The bytes of a resource that has no typed getter. Here and in those, `referenced_at` is the line that names the
-    /// resource, which the error blames if there is none.
+    /// Returns the bytes of a resource that has no typed getter. Here and in those, `referenced_at` is the line that
+    /// names the resource, which the error blames if there is none.
     pub fn read(&self, name: &str, referenced_at: &SourceLocation) -> Result<Resource> {
         self.fetch(name, self.find(name), referenced_at)
     }
@@ -200,8 +200,8 @@ impl Content {
         name.match_indices('/').find_map(|(end, _)| mounts.get(&name[..end])?.upgrade()?.get(&name[end + 1..]).cloned())
     }
 
-    /// The bytes of what [`Content::find`] found, else of the built-in resource. A document that is asked for as
-    /// another type is written out, so that its reader reports what it would of the file.
+    /// Returns the bytes of what [`Content::find`] found, else of the built-in resource. A document that is asked for
+    /// as another type is written out, so that its reader reports what it would of the file.
     fn fetch(&self, name: &str, found: Option<Location>, referenced_at: &SourceLocation) -> Result<Resource> {
         match found {
             Some(Location::Memory(document)) => {

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3A};
 use vizir_formats::scene::Fog as FogDesc;
 
-/// In metres. Towards the sky, fog counts as a layer this deep, so it hides the horizon first.
+/// The depth in metres of the layer that fog counts as towards the sky, so that it hides the horizon first.
 const LAYER_DEPTH: f32 = 100.0;
 
 /// Haze over the whole scene. The default is clear air.
@@ -12,7 +12,7 @@ pub struct Fog {
     pub color: Vec3A,
     /// The extinction coefficient, per metre.
     pub density: f32,
-    /// In metres from the eye.
+    /// The distance from the eye at which the fog starts, in metres.
     pub start: f32,
     /// The transmittance that linear fog takes for each metre; 0 if there is none.
     pub slope: f32,
@@ -28,13 +28,13 @@ impl Fog {
         }
     }
 
-    /// The share of a surface's radiance that reaches an eye so many metres away.
+    /// Returns the share of a surface's radiance that reaches an eye so many metres away.
     pub fn transmittance(&self, distance: f32) -> f32 {
         let depth = (distance - self.start).max(0.0);
         (-self.density * depth).exp() * (1.0 - self.slope * depth).clamp(0.0, 1.0)
     }
 
-    /// The same for the sky, along a unit direction whose upward component is `sin_elevation`.
+    /// Returns the transmittance to the sky, along a unit direction whose upward component is `sin_elevation`.
     pub fn sky_transmittance(&self, sin_elevation: f32) -> f32 {
         (-self.density * LAYER_DEPTH / sin_elevation.max(1e-3)).exp()
     }

@@ -24,8 +24,8 @@ impl<'a> Light<'a> {
         Self { desc, position: world_from_node.translation, rotation: look_rotation(world_from_node) }
     }
 
-    /// The light of a scene that has none. It shines from above the camera's left shoulder, so every side that comes
-    /// into view is lit.
+    /// Returns the light of a scene that has none. It shines from above the camera's left shoulder, so every side that
+    /// comes into view is lit.
     pub fn headlight(camera_rotation: DQuat) -> Self {
         static DESC: LazyLock<LightDesc> =
             LazyLock::new(|| LightDesc { color: [0.7; 3], ..LightDesc::new(LightKind::Directional) });
@@ -37,7 +37,7 @@ impl<'a> Light<'a> {
         self.rotation * DVec3::NEG_Z
     }
 
-    /// The distance beyond which it gives less than [`MIN_IRRADIANCE`].
+    /// Returns the distance beyond which it gives less than [`MIN_IRRADIANCE`].
     pub fn influence_radius(&self) -> f64 {
         let [constant, linear, quadratic] = self.desc.attenuation.map(|term| term.max(0.0));
         let brightest = DVec3::from(self.desc.color).abs().max_element();
@@ -47,7 +47,7 @@ impl<'a> Light<'a> {
         root.min(self.desc.range())
     }
 
-    /// A box around all that it lights within a radius.
+    /// Returns a box around all that it lights within a radius.
     pub fn bounds(&self, radius: f64) -> Aabb {
         match self.desc.kind {
             LightKind::Directional | LightKind::Ambient => Aabb::EVERYWHERE,
@@ -59,7 +59,7 @@ impl<'a> Light<'a> {
         }
     }
 
-    /// Its values for shading points that are counted from `origin`. `None` for an ambient light, and for a black one.
+    /// Returns the light for shading points that are relative to `origin`, or `None` if it is ambient or black.
     pub fn punctual(&self, origin: DVec3) -> Option<PunctualLight> {
         let desc = self.desc;
         let cosine = |full_angle: f64| (full_angle.to_radians() / 2.0).cos() as f32;
@@ -113,7 +113,7 @@ pub struct Incidence {
 }
 
 impl PunctualLight {
-    /// The unit vector from a point towards it, and its distance.
+    /// Returns the unit vector from a point towards it, and its distance.
     #[inline]
     pub fn seen_from(&self, point: Vec3A) -> (Vec3A, f32) {
         if self.kind == LightKind::Directional {
@@ -123,7 +123,7 @@ impl PunctualLight {
         ((self.position - point) / distance, distance)
     }
 
-    /// `None` beyond its influence radius.
+    /// Returns how the light falls on a point, or `None` beyond its influence radius.
     #[inline]
     pub fn incidence(&self, point: Vec3A) -> Option<Incidence> {
         let is_local = self.kind != LightKind::Directional;
@@ -157,8 +157,8 @@ pub struct AmbientLight {
 }
 
 impl AmbientLight {
-    /// The sum of the ambient ones among `lights`, or a dim default, without which shadows would be pure black. Under
-    /// the [headlight](Light::headlight) it is brighter.
+    /// Returns the sum of the ambient ones among `lights`, or a dim default, without which shadows would be pure black.
+    /// Under the [headlight](Light::headlight) it is brighter.
     pub fn new<'a>(lights: impl Iterator<Item = &'a LightDesc>, has_headlight: bool) -> Self {
         let ambient = lights.filter(|light| light.kind == LightKind::Ambient);
         let sum = ambient.map(|light| DVec3::from(light.color)).reduce(|a, b| a + b);
@@ -179,11 +179,11 @@ impl AmbientLight {
 /// The kinds of light and fog that a scene has. Hidden nodes count, so that switching one on changes none of these.
 #[derive(Clone, Copy, PartialEq)]
 pub struct LightingFeatures {
-    /// It has no light but ambient ones, and so gets the [headlight](Light::headlight).
+    /// The scene has no light but ambient ones, and so gets the [headlight](Light::headlight).
     pub needs_headlight: bool,
-    /// It has a directional light, or the headlight.
+    /// The scene has a directional light, or the headlight.
     pub has_sun: bool,
-    /// It has a point or spot light, or a second directional one.
+    /// The scene has a point or spot light, or a second directional one.
     pub has_further_lights: bool,
     pub has_fog: bool,
     pub has_linear_fog: bool,

@@ -18,7 +18,7 @@ use vizir_formats::{
 #[derive(Clone)]
 pub struct Mesh {
     pub geometry: Arc<Geometry>,
-    /// Of the geometry's indices.
+    /// The range of the geometry's indices that the mesh draws.
     pub range: Range<usize>,
 }
 
@@ -31,7 +31,8 @@ pub struct MeshKey {
 }
 
 impl Mesh {
-    /// What rays, the ray tracer and the baker see of a mesh node: `None` unless it has triangles at full detail.
+    /// Returns what rays, the ray tracer and the baker see of a mesh node: `None` unless it has triangles at full
+    /// detail.
     pub fn full_detail(desc: &MeshDesc, geometry: &Arc<Geometry>) -> Option<Self> {
         let start = desc.batch_start as usize;
         let has_triangles = desc.topology == Topology::TriangleList && desc.batch_count >= 3;
@@ -43,25 +44,25 @@ impl Mesh {
         MeshKey { geometry_address: Arc::as_ptr(&self.geometry).addr(), start: self.range.start, end: self.range.end }
     }
 
-    /// The vertex indices of each triangle, counter-clockwise from its front.
+    /// Returns the vertex indices of each triangle, counter-clockwise from its front.
     #[inline]
     pub fn triangles(&self) -> &[[u32; 3]] {
         self.geometry.indices[self.range.clone()].as_chunks().0
     }
 
-    /// The positions of a triangle's vertices.
+    /// Returns the positions of a triangle's vertices.
     #[inline]
     pub fn positions(&self, triangle: usize) -> [Vec3A; 3] {
         self.triangles()[triangle].map(|vertex| self.geometry.positions[vertex as usize].into())
     }
 
-    /// The box around its triangles. It visits them all.
+    /// Returns the box around its triangles. It visits them all.
     pub fn bounds(&self) -> Aabb {
         let vertices = self.triangles().as_flattened().iter();
         vertices.map(|&vertex| Vec3A::from(self.geometry.positions[vertex as usize]).as_dvec3()).collect()
     }
 
-    /// Whether a skin or a morph can move its vertices.
+    /// Returns whether a skin or a morph can move its vertices.
     pub fn is_deformable(&self) -> bool {
         !self.geometry.joint_indices.is_empty() || !self.geometry.morphs.is_empty()
     }
@@ -92,7 +93,7 @@ impl MeshPoint<'_> {
         a * self.barycentrics.x + b * self.barycentrics.y + c * self.barycentrics.z
     }
 
-    /// The vertices' values in a stream, or zeros if the geometry lacks it.
+    /// Returns the vertices' values in a stream, or zeros if the geometry lacks it.
     #[inline]
     fn values<T: Copy + Default>(&self, stream: &[T]) -> [T; 3] {
         self.vertices.map(|vertex| stream.get(vertex as usize).copied().unwrap_or_default())
@@ -103,19 +104,19 @@ impl MeshPoint<'_> {
         self.values(&self.geometry.positions).map(Vec3A::from)
     }
 
-    /// The vertices' normals, of any length. A vertex that is not lit has zero.
+    /// Returns the vertices' normals, of any length. A vertex that is not lit has zero.
     #[inline]
     pub fn vertex_normals(&self) -> [Vec3A; 3] {
         self.values(&self.geometry.normals).map(|normal| I16Vec3::from(normal).as_vec3a())
     }
 
-    /// The vertices' UVs in set 0 or 1.
+    /// Returns the vertices' UVs in set 0 or 1.
     #[inline]
     pub fn vertex_uvs(&self, set: usize) -> [Vec2; 3] {
         self.values(&self.geometry.uvs[set]).map(Vec2::from)
     }
 
-    /// What it covers of a texture on which its vertices have these UVs, with v running up.
+    /// Returns what it covers of a texture on which its vertices have these UVs, with v running up.
     #[inline]
     pub fn texture_footprint(&self, vertex_uvs: [Vec2; 3]) -> Footprint {
         let [a, b, c] = vertex_uvs.map(|uv| uv.with_y(1.0 - uv.y));
@@ -123,7 +124,7 @@ impl MeshPoint<'_> {
         Footprint { uv: self.interpolate([a, b, c]), axes }
     }
 
-    /// The vertex colour in linear light, with straight alpha; white if the geometry has none.
+    /// Returns the vertex colour in linear light, with straight alpha; white if the geometry has none.
     pub fn color(&self) -> Vec4 {
         if self.geometry.colors.is_empty() {
             return Vec4::ONE;

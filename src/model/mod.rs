@@ -6,8 +6,6 @@
 //! Light is linear, and counted as the shaders count it: an irradiance of 1 gives a white Lambertian surface a radiance
 //! of 1, so the factor π is left out of both.
 
-#![allow(dead_code, unused_imports, reason = "its readers are moving over to it")]
-
 pub mod bounds;
 pub mod brdf;
 pub mod camera;

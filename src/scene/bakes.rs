@@ -23,8 +23,8 @@ pub struct BakedScene {
     /// The bake's file, for messages.
     pub file: String,
     pub bake: Arc<Bake>,
-    /// For an inner scene, how far its probes are open to the outside: see `bake/exposure.rs`.
-    pub exposure: Option<Arc<[u32]>>,
+    /// For an inner scene, how far its probes are open to the outside: see `offline/bake/sky_visibility.rs`.
+    pub sky_visibility: Option<Arc<[u32]>>,
     /// The node that the file's root became.
     pub root: NodeId,
     /// The root's transform in its own file, with which it was baked.
@@ -33,10 +33,10 @@ pub struct BakedScene {
 
 impl BakedScene {
     pub fn is_inner(&self) -> bool {
-        self.exposure.is_some()
+        self.sky_visibility.is_some()
     }
 
-    /// `None` if its root is gone or has been scaled to nothing.
+    /// Returns the transform into the bake's space, or `None` if the root is gone or has been scaled to nothing.
     fn bake_from_world(&self, graph: &Graph) -> Option<DAffine3> {
         let world_from_root = graph.get(self.root)?.world();
         // A root that is flat in its own file has no inverse, and needs none while it stays there.
@@ -76,7 +76,8 @@ pub struct LightMap {
 }
 
 impl LightMap {
-    /// Whether the mesh `id` stands where it was baked, relative to its scene. Anywhere else the probes light it.
+    /// Returns whether the mesh `id` stands where it was baked, relative to its scene. Anywhere else the probes light
+    /// it.
     pub fn is_valid(&self, graph: &Graph, id: NodeId) -> bool {
         let input = &self.scene.bake.inputs[self.placement.input as usize];
         self.scene.bake_from_world(graph).is_some_and(|it| input.is_at(&(it * *graph[id].world()).to_cols_array()))
@@ -113,22 +114,22 @@ impl Bakes {
         self.lights.contains_key(light)
     }
 
-    /// Whether the opened scene has a bake.
+    /// Returns whether the opened scene has a bake.
     pub fn has_opened(&self) -> bool {
         self.scenes.iter().any(|scene| !scene.is_inner())
     }
 
-    /// The scene whose bake has a light.
+    /// Returns the scene whose bake has a light.
     pub fn scene_of_light(&self, light: NodeId) -> Option<&Arc<BakedScene>> {
         self.lights.get(light)
     }
 
-    /// Whether a light shines only through a bake.
+    /// Returns whether a light shines only through a bake.
     pub fn replaces(&self, light: NodeId) -> bool {
         self.scene_of_light(light).is_some_and(|scene| !scene.is_inner())
     }
 
-    /// The sum of the shown ambient lights among `nodes` that a scene's bake does not have.
+    /// Returns the sum of the shown ambient lights among `nodes` that a scene's bake does not have.
     pub fn outer_ambient(&self, scene: &Arc<BakedScene>, graph: &Graph, nodes: &[NodeId]) -> DVec3 {
         let is_own = |id| self.scene_of_light(id).is_some_and(|it| Arc::ptr_eq(it, scene));
         let color = |&id: &NodeId| match &graph[id].kind {
@@ -151,7 +152,7 @@ impl Bakes {
         let mut alike = self.scenes.iter().filter(|it| it.is_inner() == scene.is_inner());
         if let Some(twin) = alike.find(|it| Arc::ptr_eq(&it.bake, &scene.bake) || it.bake == scene.bake) {
             scene.bake = twin.bake.clone();
-            scene.exposure = twin.exposure.clone();
+            scene.sky_visibility = twin.sky_visibility.clone();
         }
         let scene = Arc::new(scene);
         self.light_maps.extend(meshes.map(|(id, placement)| (id, LightMap { scene: scene.clone(), placement })));

@@ -42,7 +42,7 @@ impl MaterialUsers {
         self.0.contains_key(material)
     }
 
-    /// The resource names of the meshes' materials, sorted.
+    /// Returns the resource names of the meshes' materials, sorted.
     pub fn of_meshes(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter(|(_, counts)| counts.meshes > 0).map(|(name, _)| name.as_str())
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use vizir_formats::{Result, SourceLocation, scene::Kind};
 
 impl World {
-    /// The material of a resource name. `referenced_at` is the line that names it.
+    /// Returns the material of a resource name. `referenced_at` is the line that names it.
     pub fn material(&self, name: &str, referenced_at: &SourceLocation) -> Result<Arc<Material>> {
         self.materials.material(&self.content, name, referenced_at)
     }
@@ -43,13 +43,14 @@ impl World {
         Ok(surface)
     }
 
-    /// Whether a node that has been removed may have been the last to use a material. Blocks name theirs in a file.
+    /// Returns whether a node that has been removed may have been the last to use a material. Blocks name theirs in a
+    /// file.
     pub(super) fn may_leave_material_unused(&self, removed: &Kind) -> bool {
         let is_unused = |name| !self.graph.material_users().contains(name);
         removed.material().map_or(!matches!(removed, Kind::Group | Kind::Model(_) | Kind::Joint(_)), is_unused)
     }
 
-    /// Has the cache drop what no node names, so that a later use reads the files anew.
+    /// Drops the cached materials that no node names, so that a later use reads the files anew.
     pub(super) fn release_unused_materials(&self) {
         self.materials.retain(|name| self.graph.material_users().contains(name));
     }

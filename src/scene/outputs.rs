@@ -30,8 +30,8 @@ pub fn cameras(graph: &Graph) -> impl Iterator<Item = OutputCamera<'_>> {
     graph.of_type("Camera").filter_map(|id| OutputCamera::of(graph, id))
 }
 
-/// The candidate that a node of a [scope](Node::scope) shows: one of its own copy of a scene file, else of the nearest
-/// enclosing one, else any. Among those the least nested wins, and then the first.
+/// Returns the candidate that a node of a [scope](Node::scope) shows: one of its own copy of a scene file, else of the
+/// nearest enclosing one, else any. Among those the least nested wins, and then the first.
 pub fn nearest<'a, T>(scope: &[Serial], candidates: impl Iterator<Item = (&'a [Serial], T)>) -> Option<T> {
     let shared = |other: &[Serial]| scope.iter().zip(other).take_while(|(own, other)| own == other).count();
     candidates.min_by_key(|(other, _)| (Reverse(shared(other)), other.len())).map(|(_, candidate)| candidate)
@@ -40,14 +40,15 @@ pub fn nearest<'a, T>(scope: &[Serial], candidates: impl Iterator<Item = (&'a [S
 /// What a renderer does next with a camera.
 #[derive(Clone, Copy)]
 pub enum Step {
-    /// Finds out which cameras' textures it sees, and answers with [`DependencyOrder::draw_after`]. Comes once a camera.
+    /// Finds out which cameras' textures it sees, and answers with [`DependencyOrder::draw_after`]. Comes once a
+    /// camera.
     Plan(NodeId),
     /// Draws its texture.
     Draw(NodeId),
 }
 
-/// A depth-first topological order of cameras, in which each is drawn after those whose textures it sees. Where that goes
-/// in a circle, a camera sees a texture that is planned and still to be drawn, which the renderer shows as black.
+/// A depth-first topological order of cameras, in which each is drawn after those whose textures it sees. Where that
+/// goes in a circle, a camera sees a texture that is planned and still to be drawn, which the renderer shows as black.
 pub struct DependencyOrder {
     /// The next step is last.
     pending: Vec<Step>,
@@ -64,7 +65,7 @@ impl DependencyOrder {
         self.planned.contains(&camera)
     }
 
-    /// Has a camera that was just planned drawn after those that it sees.
+    /// Schedules a camera that was just planned, after the cameras whose textures it sees.
     pub fn draw_after(&mut self, camera: NodeId, seen: Vec<NodeId>) {
         self.pending.push(Step::Draw(camera));
         self.pending.extend(seen.into_iter().map(Step::Plan));

@@ -112,7 +112,7 @@ struct MaterialUse {
     material: Arc<Material>,
 }
 
-/// The meshes from a node down, each with its material.
+/// Returns the meshes from a node down, each with its material.
 fn meshes(state: &mut State, node: &str) -> Result<Vec<(NodeId, Arc<Material>)>> {
     let top = state.find(node)?;
     let world = &state.scene.world;
@@ -125,7 +125,7 @@ fn meshes(state: &mut State, node: &str) -> Result<Vec<(NodeId, Arc<Material>)>>
     if meshes.is_empty() { Err(Error::new(format!("\"{node}\" holds no mesh"))) } else { Ok(meshes) }
 }
 
-/// The materials that a name stands for: that of a resource name, or those of meshes that an artist called so.
+/// Returns the materials that a name stands for: that of a resource name, or those of meshes that an artist called so.
 fn materials(world: &World, wanted: &str) -> Result<Vec<Arc<Material>>> {
     let read = |resource: &str| world.material(resource, &SourceLocation::default());
     if wanted.to_lowercase().ends_with(".xml") {
@@ -139,7 +139,7 @@ fn materials(world: &World, wanted: &str) -> Result<Vec<Arc<Material>>> {
     Ok(found)
 }
 
-/// What a `material` command applies to.
+/// Returns what a `material` command applies to.
 fn material_uses(state: &mut State, set: &SetUniform) -> Result<Vec<MaterialUse>> {
     match (&set.node, set.material.as_deref()) {
         (Some(node), wanted) => {

@@ -9,10 +9,40 @@ use glam::{Vec3A, Vec4};
 use std::sync::{Arc, OnceLock};
 use vizir_formats::{
     SourceLocation,
-    material::{Filtering, MODEL_SHADER},
+    material::{Filtering, MODEL_SHADER, model_shader::flag},
     pipeline::Conventions,
     shader::{Effect, SamplerDeclaration, Shader, flag_bit},
 };
+
+/// The flags of `model.shader` that the CPU implements. Skinning follows the geometry, and the scene itself is
+/// mirrored in place of a cube or sphere map.
+const MODEL_FLAGS: &[&str] = &[
+    flag::SKINNING,
+    flag::NORMAL_MAP,
+    flag::ENVIRONMENT_MAP,
+    flag::ALPHA_TEST,
+    flag::UNLIT,
+    flag::OPACITY_MAP,
+    flag::EMISSIVE_MAP,
+    flag::VERTEX_COLORS,
+    flag::BUMP_MAP,
+    flag::SPECULAR_MAP,
+    flag::NO_ALBEDO_MAP,
+    flag::FLAT,
+    flag::SPHERE_MAP,
+];
+
+/// The flags of `particle.shader`.
+pub(super) mod particle_flag {
+    pub const TEXTURED: &str = "_F01_Texture";
+    pub const ADDITIVE: &str = "_F02_Glow";
+}
+
+/// The flags of `sky.shader`.
+pub(super) mod sky_flag {
+    pub const CUBE_MAP: &str = "_F01_CubeMap";
+    pub const PANORAMA: &str = "_F02_Panorama";
+}
 
 /// The shaders whose formulas have a copy in Rust.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,7 +61,7 @@ impl BuiltinShader {
         }
     }
 
-    /// What its file declares, which is the one place where its defaults are written.
+    /// Returns what its file declares, which is the one place where its defaults are written.
     fn effect(self) -> &'static Effect {
         static EFFECTS: [OnceLock<Effect>; 3] = [const { OnceLock::new() }; 3];
         EFFECTS[self as usize].get_or_init(|| {
@@ -40,21 +70,21 @@ impl BuiltinShader {
         })
     }
 
-    /// Whether it is a material's own shader. One that names no shader counts as its too.
+    /// Returns whether a material names this shader, or names none.
     pub fn is_shader_of(self, material: &Material) -> bool {
         material.shader_name().is_none_or(|name| name == self.resource())
     }
 
-    /// The flags that its Rust copy implements.
+    /// Returns the flags that its Rust copy implements.
     fn flags(self) -> &'static [&'static str] {
         match self {
-            Self::Model => super::surface::FLAGS,
-            Self::Particle => super::particle::FLAGS,
-            Self::Sky => super::sky::FLAGS,
+            Self::Model => MODEL_FLAGS,
+            Self::Particle => &[particle_flag::TEXTURED, particle_flag::ADDITIVE],
+            Self::Sky => &[sky_flag::CUBE_MAP, sky_flag::PANORAMA],
         }
     }
 
-    /// The flags of a material of this very shader that only its WGSL implements.
+    /// Returns the flags of a material of this very shader that only its WGSL implements.
     pub fn unsupported_flags(self, material: &Material) -> impl Iterator<Item = &String> {
         let is_supported = move |flag: &str| self.flags().iter().any(|known| flag_bit(known) == flag_bit(flag));
         material.desc.flags.iter().filter(move |flag| self.is_shader_of(material) && !is_supported(flag))
@@ -75,7 +105,7 @@ impl BuiltinInputs<'_> {
         self.state.flags.iter().any(|given| given == flag || is_own_shader && flag_bit(given) == flag_bit(flag))
     }
 
-    /// The material's value, else its shader's default, else the built-in shader's.
+    /// Returns the material's value, else its shader's default, else the built-in shader's.
     pub fn uniform(&self, name: &str) -> Vec4 {
         let default = || self.shader.effect().uniforms.iter().find(|uniform| uniform.name == name);
         self.values.uniform(name).or_else(|| Some(default()?.default)).map_or(Vec4::ZERO, Vec4::from)
@@ -85,7 +115,7 @@ impl BuiltinInputs<'_> {
         Vec3A::from_vec4(self.uniform(name))
     }
 
-    /// The material's image, if its shader declares a sampler of this name and of the built-in one's kind.
+    /// Returns the material's image, if its shader declares a sampler of this name and of the built-in one's kind.
     pub fn map(&self, name: &str) -> Option<TextureMap> {
         let is_named = |sampler: &&SamplerDeclaration| sampler.name == name;
         let given = self.values.sampler(name)?;
@@ -115,7 +145,7 @@ pub struct TextureMap {
 }
 
 impl TextureMap {
-    /// Whether a file holds its image. That of a monitor is drawn by a camera.
+    /// Returns whether a file holds its image. That of a monitor is drawn by a camera.
     pub fn is_file(&self, content: &Content) -> bool {
         self.desc.resource.as_ref().is_some_and(|name| content.has(name))
     }

@@ -38,7 +38,7 @@ impl MaterialCache {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The material of a resource name. `referenced_at` is the line that names it.
+    /// Returns the material of a resource name. `referenced_at` is the line that names it.
     pub fn material(&self, content: &Content, name: &str, referenced_at: &SourceLocation) -> Result<Arc<Material>> {
         self.linked_material(content, name, referenced_at, 0)
     }
@@ -98,8 +98,8 @@ impl MaterialCache {
         Ok(self.lock().shaders.entry(name.into()).or_insert(Arc::new(shader)).clone())
     }
 
-    /// A texture for sampling on the CPU, at its full size. The rasteriser does not ask here, as it keeps its textures
-    /// on the device alone.
+    /// Returns a texture for sampling on the CPU, at its full size. The rasteriser does not ask here, as it keeps its
+    /// textures on the device alone.
     pub fn texture(
         &self,
         content: &Content,
@@ -133,7 +133,8 @@ impl MaterialCache {
         textures.retain(|desc, _| desc.resource.as_ref().is_some_and(|name| image_names.contains(name)));
     }
 
-    /// A cache of its own that starts with the same contents, for a load that may fail and must then leave nothing here.
+    /// Returns a cache of its own that starts with the same contents, for a load that may fail and must then leave
+    /// nothing here.
     pub fn fork(&self) -> Self {
         Self(Arc::new(Mutex::new(self.lock().clone())))
     }

@@ -30,30 +30,30 @@ use vizir_formats::{
 
 /// A material with its shader and its links.
 pub struct Material {
-    /// Its resource name, which is empty if no file holds it.
+    /// The resource name, which is empty if no file holds the material.
     pub resource: String,
-    /// Its own file, with the resource names in it counted from the content root.
+    /// The material's own file, with the resource names in it counted from the content root.
     pub desc: MaterialDesc,
     pub shader: Option<Arc<Shader>>,
     /// The material whose values override this one's.
     pub link: Option<Arc<Material>>,
-    /// About its own file and those of its links. Each renderer reports them when it first uses the material.
+    /// The warnings of its file and its links. Each renderer reports them when it first uses the material.
     pub warnings: Warnings,
 }
 
 impl Material {
-    /// What the artist calls it, or else its file's name.
+    /// Returns what the artist calls it, or else its file's name.
     pub fn name(&self) -> &str {
         let file_name = || self.resource.rsplit('/').next().unwrap_or_default().trim_end_matches(".material.xml");
         self.desc.name.as_deref().unwrap_or_else(file_name)
     }
 
-    /// What its shader declares.
+    /// Returns what its shader declares.
     pub fn effect(&self) -> Option<&Effect> {
         self.shader.as_ref().map(|shader| &shader.effect)
     }
 
-    /// The resource name of its shader.
+    /// Returns the resource name of its shader.
     pub fn shader_name(&self) -> Option<&str> {
         self.desc.shader.as_ref().map(|(name, _)| name.as_str())
     }
@@ -63,20 +63,21 @@ impl Material {
         std::iter::successors(Some(self), |material| material.link.as_deref())
     }
 
-    /// The resource names of all images that it, its links and its shader name, whether they are read or not.
+    /// Returns the resource names of all images that it, its links and its shader name, whether they are read or not.
     pub fn images(&self) -> impl Iterator<Item = &String> {
         let defaults = self.effect().into_iter().flat_map(|effect| &effect.samplers);
         let given = self.chain().flat_map(|material| &material.desc.samplers);
         defaults.filter_map(|sampler| sampler.texture.as_ref()).chain(given.map(|sampler| &sampler.map))
     }
 
-    /// Its state as its file gives it, before a shading mode changes anything.
+    /// Returns the state that the file gives, before a shading mode changes anything.
     pub fn declared_state(&self) -> MaterialState {
         let MaterialDesc { flags, class, double_sided, .. } = &self.desc;
         MaterialState { flags: flags.clone(), class: class.clone(), is_double_sided: *double_sided }
     }
 
-    /// Its state in the shading mode that a view names, if its shader has that, and else in the mode of its own flags.
+    /// Returns the state in the view's shading mode, if the shader has that mode, and else in the mode of its own
+    /// flags.
     pub fn state(&self, view_mode: Option<&str>) -> MaterialState {
         let mut state = self.declared_state();
         let modes = self.effect().map_or(&[][..], |effect| &effect.shadings);
@@ -105,17 +106,17 @@ pub struct MaterialState {
 }
 
 impl MaterialState {
-    /// The flags as a mask: flag n is bit n - 1.
+    /// Returns the flags as a mask: flag n is bit n - 1.
     pub fn flag_mask(&self) -> u32 {
         flag_mask(&self.flags)
     }
 
-    /// Whether the class matches a stage's filter; see [`class_matches`].
+    /// Returns whether the class matches a stage's filter; see [`class_matches`].
     pub fn is_of_class(&self, filter: &str) -> bool {
         class_matches(&self.class, filter)
     }
 
-    /// Whether the built-in pipelines blend it.
+    /// Returns whether the built-in pipelines blend it.
     pub fn is_translucent(&self) -> bool {
         self.is_of_class(TRANSLUCENT_CLASS)
     }

@@ -1,12 +1,14 @@
 //! The material of an emitter's particles, with the formulas of `particle.shader`.
 
-use super::{BuiltinShader, MaterialState, MaterialValues, TextureMap, builtin::BuiltinInputs};
+use super::{
+    BuiltinShader, MaterialState, MaterialValues, TextureMap,
+    builtin::{
+        BuiltinInputs,
+        particle_flag::{ADDITIVE, TEXTURED},
+    },
+};
 use crate::model::mesh::MeshPoint;
 use glam::Vec4;
-
-const TEXTURED: &str = "_F01_Texture";
-const ADDITIVE: &str = "_F02_Glow";
-pub(super) const FLAGS: &[&str] = &[TEXTURED, ADDITIVE];
 
 /// The typed parameters of `particle.shader`.
 #[derive(Clone)]
@@ -18,13 +20,14 @@ pub struct ParticleMaterial {
 }
 
 impl ParticleMaterial {
-    /// Its map is not loaded yet.
+    /// Reads the parameters. The map is not loaded.
     pub fn new(values: MaterialValues, state: &MaterialState) -> Self {
         let inputs = BuiltinInputs { shader: BuiltinShader::Particle, values, state };
         Self { map: inputs.map("albedoMap").filter(|_| inputs.has(TEXTURED)), is_additive: inputs.has(ADDITIVE) }
     }
 
-    /// The premultiplied colour and the opacity at a point of the quad of a particle, whose own colour is `tint`.
+    /// Returns the premultiplied colour and the opacity at a point of the quad of a particle, whose own colour is
+    /// `tint`.
     pub fn shade(&self, point: &MeshPoint, tint: Vec4) -> Vec4 {
         let footprint = point.texture_footprint(point.vertex_uvs(0));
         let disc = || Vec4::splat((1.0 - 4.0 * (footprint.uv - 0.5).length_squared()).max(0.0).powi(2));

@@ -1,13 +1,15 @@
 //! The material of a `<Sky>`, with the formulas of `sky.shader`.
 
-use super::{BuiltinShader, MaterialState, MaterialValues, TextureMap, builtin::BuiltinInputs};
+use super::{
+    BuiltinShader, MaterialState, MaterialValues, TextureMap,
+    builtin::{
+        BuiltinInputs,
+        sky_flag::{CUBE_MAP, PANORAMA},
+    },
+};
 use crate::model::texture::Footprint;
 use glam::{Vec2, Vec3A};
 use std::f32::consts::{PI, TAU};
-
-const CUBE_MAP: &str = "_F01_CubeMap";
-const PANORAMA: &str = "_F02_Panorama";
-pub(super) const FLAGS: &[&str] = &[CUBE_MAP, PANORAMA];
 
 /// The typed parameters of `sky.shader`.
 #[derive(Clone)]
@@ -20,7 +22,7 @@ pub struct SkyMaterial {
 }
 
 impl SkyMaterial {
-    /// Its map is not loaded yet.
+    /// Reads the parameters. The map is not loaded.
     pub fn new(values: MaterialValues, state: &MaterialState) -> Self {
         let inputs = BuiltinInputs { shader: BuiltinShader::Sky, values, state };
         let map = |flag, sampler| inputs.map(sampler).filter(|_| inputs.has(flag));
@@ -32,7 +34,7 @@ impl SkyMaterial {
         }
     }
 
-    /// Along a unit direction in the sky's own space, before fog.
+    /// Returns the radiance along a unit direction in the sky's own space, before fog.
     pub fn radiance(&self, direction: Vec3A) -> Vec3A {
         match &self.map {
             Some(panorama) if panorama.desc.is_2d() => {

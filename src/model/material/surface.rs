@@ -14,23 +14,6 @@ use vizir_formats::material::{
 /// The alpha test drops what is less opaque.
 const ALPHA_CUTOFF: f32 = 0.5;
 
-/// Skinning follows the geometry, and the scene itself is mirrored in place of a cube or sphere map.
-pub(super) const FLAGS: &[&str] = &[
-    flag::SKINNING,
-    flag::NORMAL_MAP,
-    flag::ENVIRONMENT_MAP,
-    flag::ALPHA_TEST,
-    flag::UNLIT,
-    flag::OPACITY_MAP,
-    flag::EMISSIVE_MAP,
-    flag::VERTEX_COLORS,
-    flag::BUMP_MAP,
-    flag::SPECULAR_MAP,
-    flag::NO_ALBEDO_MAP,
-    flag::FLAT,
-    flag::SPHERE_MAP,
-];
-
 /// The typed parameters of `model.shader`.
 #[derive(Clone)]
 pub struct SurfaceMaterial {
@@ -52,18 +35,18 @@ pub struct SurfaceMaterial {
     uv_transform: Vec4,
     pub is_blended: bool,
     pub is_alpha_tested: bool,
-    /// It is blended, and some of its texels are solid.
+    /// The material is blended, and some of its texels are solid.
     pub is_cutout: bool,
     pub is_double_sided: bool,
     pub is_unlit: bool,
     pub is_flat: bool,
     pub has_vertex_colors: bool,
-    /// Its normal map holds heights.
+    /// The normal map holds heights, as a bump map does.
     has_height_map: bool,
 }
 
 impl SurfaceMaterial {
-    /// Its maps are not loaded yet.
+    /// Reads the parameters. The maps are not loaded.
     pub fn new(values: MaterialValues, state: &MaterialState) -> Self {
         let inputs = BuiltinInputs { shader: BuiltinShader::Model, values, state };
         let is_read = |slot: MapSlot| match slot {
@@ -103,23 +86,23 @@ impl SurfaceMaterial {
         self.maps[slot as usize].as_ref()
     }
 
-    /// The maps that it has among `slots`, for a reader to load.
+    /// Returns the maps that it has among `slots`, for a reader to load.
     pub fn maps_mut(&mut self, slots: &'static [MapSlot]) -> impl Iterator<Item = &mut TextureMap> {
         let maps = MapSlot::ALL.into_iter().zip(&mut self.maps);
         maps.filter(|(slot, _)| slots.contains(slot)).filter_map(|(_, map)| map.as_mut())
     }
 
-    /// The maps that [`SurfaceMaterial::opacity`] reads.
+    /// Returns the maps that [`SurfaceMaterial::opacity`] reads.
     pub fn opacity_slots(&self) -> &'static [MapSlot] {
         if self.is_opaque() { &[] } else { &[MapSlot::Albedo, MapSlot::Opacity] }
     }
 
-    /// Whether it hides all that is behind it, whatever its alpha.
+    /// Returns whether it hides all that is behind it, whatever its alpha.
     pub fn is_opaque(&self) -> bool {
         !self.is_blended && !self.is_alpha_tested
     }
 
-    /// The UVs of a triangle's vertices on a map.
+    /// Returns the UVs of a triangle's vertices on a map.
     #[inline]
     pub fn vertex_uvs(&self, slot: MapSlot, point: &MeshPoint) -> [Vec2; 3] {
         point.vertex_uvs(self.uv_sets[slot as usize]).map(|uv| uv * self.uv_transform.xy() + self.uv_transform.zw())
@@ -130,7 +113,7 @@ impl SurfaceMaterial {
         point.texture_footprint(self.vertex_uvs(slot, point))
     }
 
-    /// White if it has no such map.
+    /// Samples a map. Returns white if the material has no such map.
     #[inline]
     fn texel(&self, slot: MapSlot, point: &MeshPoint) -> Vec4 {
         self.map(slot).map_or(Vec4::ONE, |map| map.sample(self.footprint(slot, point)))
@@ -165,7 +148,7 @@ impl SurfaceMaterial {
         if self.is_opaque() { 1.0 } else { self.opacity_of_alpha(self.base_color(point).w) }
     }
 
-    /// How a point of a [base colour](SurfaceMaterial::base_color) reflects light, besides what it mirrors.
+    /// Returns how a point of a [base colour](SurfaceMaterial::base_color) reflects light, besides what it mirrors.
     pub fn brdf(&self, point: &MeshPoint, base_color: Vec4) -> Brdf {
         let albedo = Vec3A::from_vec4(base_color) * (1.0 - self.reflectance);
         let specular = self.specular * Vec3A::from_vec4(self.texel(MapSlot::Specular, point));
@@ -176,7 +159,7 @@ impl SurfaceMaterial {
         self.emission * Vec3A::from_vec4(self.texel(MapSlot::Emissive, point))
     }
 
-    /// How far its normal or bump map tilts the normal along u and along v. `None` if it has no such map.
+    /// Returns how far its normal or bump map tilts the normal along u and along v. `None` if it has no such map.
     pub fn normal_slopes(&self, point: &MeshPoint) -> Option<Vec2> {
         let map = self.map(MapSlot::Normal)?;
         let size = map.texture.as_ref()?.size();

@@ -10,7 +10,7 @@ use vizir_formats::{SourceLocation, material::Sampler};
 /// Uniform values by name.
 pub type Uniforms = BTreeMap<String, [f32; 4]>;
 
-/// By the resource name of a material.
+/// Uniform values by the resource name of their material.
 pub type UniformsByMaterial = BTreeMap<String, Uniforms>;
 
 /// A material with all that overrides its values in one use of it.
@@ -28,12 +28,12 @@ pub struct MaterialValues<'a> {
 }
 
 impl<'a> MaterialValues<'a> {
-    /// The values of the files alone.
+    /// Returns the values of the files alone.
     pub fn of(material: &'a Material) -> Self {
         Self { material, outer: &[], pipeline_overrides: None, material_overrides: None, mesh_overrides: None }
     }
 
-    /// `None` if no material gives it and the shader does not declare it.
+    /// Returns a uniform's value, or `None` if no material gives it and the shader does not declare it.
     pub fn uniform(&self, name: &str) -> Option<[f32; 4]> {
         let is_linked = self.material.link.as_ref().is_some_and(|link| self.chain_uniform(link, name).is_some());
         let outer = self.outer.iter().rev().filter(|_| !is_linked).find_map(|outer| self.chain_uniform(outer, name));
@@ -44,7 +44,7 @@ impl<'a> MaterialValues<'a> {
             .or_else(|| Some(default()?.default))
     }
 
-    /// The value that a material and its links give.
+    /// Returns the value that a material and its links give.
     fn chain_uniform(&self, material: &Material, name: &str) -> Option<[f32; 4]> {
         let set_in = |overrides: Option<&UniformsByMaterial>| overrides?.get(&material.resource)?.get(name).copied();
         let own = || {
@@ -54,14 +54,14 @@ impl<'a> MaterialValues<'a> {
         set_in(self.material_overrides).or_else(|| self.chain_uniform(material.link.as_ref()?, name)).or_else(own)
     }
 
-    /// The names for which [`MaterialValues::uniform`] has a value from a file. Some may come twice.
+    /// Returns the names for which [`MaterialValues::uniform`] has a value from a file. Some may come twice.
     pub fn uniform_names(&self) -> impl Iterator<Item = &'a String> + use<'a> {
         let declared = self.material.effect().into_iter().flat_map(|effect| &effect.uniforms);
         let given = self.layers().flat_map(|material| &material.desc.uniforms);
         declared.map(|uniform| &uniform.name).chain(given.map(|uniform| &uniform.name))
     }
 
-    /// The materials whose values apply, from the weakest. The first is the material itself.
+    /// Returns the materials whose values apply, from the weakest. The first is the material itself.
     pub fn layers(&self) -> impl Iterator<Item = &'a Material> + use<'a> {
         let outer = self.outer.iter().flat_map(|outer| outer.chain());
         std::iter::once(self.material).chain(outer).chain(self.material.chain().skip(1))
@@ -71,7 +71,7 @@ impl<'a> MaterialValues<'a> {
         self.layers().flat_map(|material| &material.desc.samplers).filter(|sampler| sampler.name == name).last()
     }
 
-    /// The resource name of a buffer's `.compute.xml`, and the material that names it.
+    /// Returns the resource name of a buffer's `.compute.xml`, and the material that names it.
     pub fn buffer(&self, name: &str) -> Option<(&'a str, &'a SourceLocation)> {
         let given = |material: &'a Material| {
             let (_, resource) = material.desc.buffers.iter().rfind(|(known, _)| known == name)?;

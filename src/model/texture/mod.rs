@@ -16,7 +16,7 @@ use vizir_formats::{
     texture::{ChannelType, Texture as Image, linear_from_srgb},
 };
 
-/// An sRGB texel in linear light. Its alpha is linear already.
+/// Returns an sRGB texel in linear light. Its alpha is linear already.
 #[inline]
 pub fn linear_from_srgb8([red, green, blue, alpha]: [u8; 4]) -> Vec4 {
     static CURVE: LazyLock<[f32; 256]> =
@@ -30,7 +30,7 @@ pub struct Texture {
     pub image: Image,
     /// Whether its texels, if they are bytes, have the sRGB curve. Wider ones are prepared as linear light.
     pub is_srgb: bool,
-    /// Its file was larger than the size that was asked for.
+    /// The image's file was larger than the size that was asked for.
     pub is_downscaled: bool,
 }
 
@@ -51,7 +51,7 @@ pub struct TextureDesc {
 pub struct TextureLimits {
     /// A larger image is halved until it fits.
     pub max_side: u32,
-    /// Else 16-bit integers become bytes, as a compute shader's storage image needs.
+    /// If false, 16-bit integers become bytes, as a compute shader's storage image needs.
     pub allows_unorm16: bool,
 }
 
@@ -60,7 +60,7 @@ impl TextureLimits {
 }
 
 impl TextureDesc {
-    /// What a shader's sampler gets from a material's, or by default.
+    /// Returns what a shader's sampler gets from a material's, or by default.
     pub fn new(declaration: &SamplerDeclaration, given: Option<&Sampler>, conventions: Conventions) -> Self {
         let is_color = declaration.texels == Texels::Color;
         Self {

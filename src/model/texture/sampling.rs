@@ -7,7 +7,7 @@ use vizir_formats::{material::Filtering, shader::Address, texture::ChannelType};
 /// How a texture is read.
 #[derive(Clone, Copy)]
 pub struct SamplerState {
-    /// Along u and v.
+    /// The address modes along u and v.
     pub address: [Address; 2],
     pub filter: Filtering,
     /// The most taps along the major axis of a footprint, if the filter is anisotropic.
@@ -22,19 +22,19 @@ pub struct Footprint {
 }
 
 impl Footprint {
-    /// One that reads the finest mip level.
+    /// Returns a footprint of no size, which reads the finest mip level.
     pub fn point(uv: Vec2) -> Self {
         Self { uv, axes: [Vec2::ZERO; 2] }
     }
 }
 
 impl Texture {
-    /// The width and height of its finest level.
+    /// Returns the width and height of its finest level.
     pub fn size(&self) -> Vec2 {
         Vec2::new(self.image.size[0] as f32, self.image.size[1] as f32)
     }
 
-    /// Its filtered value, in linear light.
+    /// Returns the filtered value, in linear light.
     pub fn sample(&self, sampler: &SamplerState, footprint: Footprint) -> Vec4 {
         let Footprint { uv, axes } = footprint;
         let [first, second] = axes.map(|axis| (axis * self.size()).length());
@@ -55,7 +55,7 @@ impl Texture {
         (0..taps as u32).map(tap).sum::<Vec4>() / taps
     }
 
-    /// What the finest level of a cube map shows in a direction.
+    /// Returns what the finest level of a cube map shows in a direction.
     pub fn sample_cube(&self, sampler: &SamplerState, direction: Vec3A) -> Vec4 {
         let [x, y, z] = direction.to_array();
         let axis = direction.abs().max_position();
@@ -89,7 +89,7 @@ impl Texture {
     }
 }
 
-/// The column or row that stands for one which may lie outside the image. `None` is the border.
+/// Returns the column or row that stands for one which may lie outside the image. `None` is the border.
 fn wrap(address: Address, index: i32, size: i32) -> Option<usize> {
     let index = match address {
         _ if (0..size).contains(&index) => index,

@@ -13,7 +13,7 @@ use std::{collections::hash_map::Entry, sync::Arc};
 use vizir_formats::{Error, ErrorKind, Result, WarningKind, Warnings, bake::MAX_SIDE};
 
 const MAX_TRIANGLES: usize = 20_000_000;
-/// In metres. Rays are cast in single precision.
+/// The widest scene in metres, since rays are cast in single precision.
 const MAX_EXTENT: f64 = 1e5;
 /// Unless the user sets their size, texels are this wide, in metres, or as wide as it takes to have so many.
 const DEFAULT_TEXEL: f64 = 0.05;
@@ -33,7 +33,7 @@ pub struct AtlasInstance<'a> {
 }
 
 impl AtlasInstance<'_> {
-    /// The positions of a triangle's vertices.
+    /// Returns the positions of a triangle's vertices.
     pub fn positions(&self, triangle: usize) -> [Vec3A; 3] {
         self.input.mesh.positions(triangle).map(|position| self.bake_from_mesh.transform_point3a(position))
     }
@@ -49,15 +49,15 @@ impl AtlasInstance<'_> {
 }
 
 pub struct Atlas<'a> {
-    /// One for each input mesh.
+    /// An instance for each input mesh.
     pub instances: Vec<AtlasInstance<'a>>,
     pub layouts: Vec<Unwrapped>,
     pub size: UVec2,
     /// The width of a texel, in metres.
     pub texel: f64,
-    /// Of the bake's space, in the world.
+    /// The origin of the bake's space, in the world.
     pub origin: DVec3,
-    /// Around all but a vast ground.
+    /// The box around all meshes but a vast ground.
     pub bounds: Aabb,
 }
 
@@ -118,7 +118,7 @@ fn checked_extents(inputs: &[StaticMesh]) -> Result<Vec<Extent>> {
 struct TexelWidths {
     usual: f64,
     by_mesh: Vec<f64>,
-    /// Around the meshes that have the usual width.
+    /// The box around the meshes that have the usual width.
     bounds: Aabb,
 }
 
@@ -205,7 +205,7 @@ impl<'a> Atlas<'a> {
         Ok(Self { instances, layouts, size: packing.size, texel: widths.usual, origin, bounds: widths.bounds })
     }
 
-    /// Where a triangle's vertices lie in the light map, in texels.
+    /// Returns where a triangle's vertices lie in the light map, in texels.
     pub fn texel_coordinates(&self, instance: &AtlasInstance, triangle: usize, is_back: bool) -> [Vec2; 3] {
         let layout = &self.layouts[instance.layout].layout;
         let first = instance.first_texel + UVec2::Y * layout.size[1] * u32::from(is_back);

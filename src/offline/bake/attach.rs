@@ -25,8 +25,8 @@ use vizir_formats::{
     bake::{AtlasPlacement, Bake, InputRecord},
 };
 
-/// A bake, and the nodes that it fits. They are given by their indices in the order of the scene, which are the same for
-/// each use of its file: the children of a `<Reference>` come after all of the file's own nodes.
+/// A bake, and the nodes that it fits. They are given by their indices in the order of the scene, which are the same
+/// for each use of its file: the children of a `<Reference>` come after all of the file's own nodes.
 struct MatchedBake {
     bake: Arc<Bake>,
     sky_visibility: Option<Arc<[u32]>>,
@@ -65,7 +65,7 @@ pub fn attach(loaded: &mut Loaded, opened: Option<&Path>) {
         let scene = BakedScene {
             file: path.display().to_string(),
             bake: bake.clone(),
-            exposure: sky_visibility.clone(),
+            sky_visibility: sky_visibility.clone(),
             root: *root,
             bake_from_root: file.scene.root.transform.to_affine(),
         };
@@ -74,7 +74,7 @@ pub fn attach(loaded: &mut Loaded, opened: Option<&Path>) {
     }
 }
 
-/// The bake of a scene resource. One that was imported in memory is named as if its model file were a folder.
+/// Returns the bake of a scene resource. One that was imported in memory is named as if its model file were a folder.
 fn find_bake(content: &Content, name: &str) -> Option<PathBuf> {
     let in_folders = |name| content.folders().map(move |folder| folder.join(name));
     let source = Path::new(name).ancestors().flat_map(in_folders).find(|path| path.is_file())?;
@@ -130,7 +130,7 @@ impl MatchedBake {
     }
 }
 
-/// In words.
+/// Describes the first input that differs between a stored bake and its scene.
 fn first_difference(old: &[InputRecord], new: &[InputRecord]) -> Option<String> {
     let index =
         old.iter().zip(new).take_while(|(old, new)| old.checksums == new.checksums && old.is_at(&new.world)).count();

@@ -25,7 +25,7 @@ pub struct BatchRunner<'a> {
     checkpoint: Checkpoint,
     total_rays: f64,
     done_rays: f64,
-    /// Those of the done ones whose results were read from the checkpoint.
+    /// The done rays whose results were read from the checkpoint.
     resumed_rays: f64,
     progress: &'a mut dyn FnMut(f64) -> bool,
 }
@@ -35,7 +35,7 @@ impl<'a> BatchRunner<'a> {
         Self { checkpoint, total_rays, done_rays: 0.0, resumed_rays: 0.0, progress }
     }
 
-    /// The share of the work that an earlier run had done.
+    /// Returns the share of the work that an earlier run had done.
     pub fn resumed_share(&self) -> f64 {
         self.resumed_rays / self.total_rays
     }
@@ -45,7 +45,7 @@ impl<'a> BatchRunner<'a> {
         if (self.progress)(self.done_rays / self.total_rays) { Ok(()) } else { Err(Interruption::Cancelled) }
     }
 
-    /// The results of `work` for 0 up to `count`, each of which takes about so many `rays`.
+    /// Returns the results of `work` for 0 up to `count`, each of which takes about so many `rays`.
     pub fn map<T: Pod + Send>(
         &mut self,
         count: usize,

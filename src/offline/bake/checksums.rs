@@ -30,7 +30,7 @@ use vizir_formats::{
 /// The maps that bear on diffuse light.
 const SLOTS: [MapSlot; 3] = [MapSlot::Albedo, MapSlot::Opacity, MapSlot::Emissive];
 
-/// One for each mesh, and then for each light.
+/// Returns a record for each mesh, and then for each light.
 pub fn records(inputs: &BakeInputs, world: &World, version: BakeVersion) -> Result<Vec<InputRecord>> {
     let record = |id: NodeId, checksums| {
         let mut names = world.graph.lineage(id).map(|id| &world.graph[id].name);
@@ -87,7 +87,7 @@ struct ImageChecksums<'a> {
 }
 
 impl ImageChecksums<'_> {
-    /// That of a map's file, and the source of its alpha. Zeros stand for no map, and for a monitor's, which is no file.
+    /// Returns the checksum of a map's file, and its alpha source. Zeros stand for no map, and for a monitor's.
     fn of(&mut self, sampler: Option<&Sampler>) -> Result<[u32; 2]> {
         let Some(sampler) = sampler.filter(|sampler| self.content.has(&sampler.map)) else { return Ok([0; 2]) };
         if !self.known.contains_key(&sampler.map) {
@@ -98,7 +98,7 @@ impl ImageChecksums<'_> {
     }
 }
 
-/// It takes flags by number from any shader that has the model shader's opacity floor, and none from any other.
+/// Version 1 takes flags by number from any shader that has the model shader's opacity floor, and from no other.
 fn of_material_v1(material: &BakeMaterial, images: &mut ImageChecksums) -> Result<u32> {
     let values = MaterialValues::of(&material.source);
     let value = |name, otherwise| values.uniform(name).map_or(otherwise, Vec4::from);
@@ -130,7 +130,7 @@ fn of_material_v1(material: &BakeMaterial, images: &mut ImageChecksums) -> Resul
     Ok(checksum([&switches.map(u8::from), cast_slice(&numbers.map(<[f32; 4]>::from)), cast_slice(&maps)]))
 }
 
-/// It adds the reflectance, the maps' addressing, and the flags and maps that are read from an author's own shader.
+/// Version 2 adds the reflectance, the maps' addressing, and the flags and maps of an author's own shader.
 fn of_material_v2(material: &BakeMaterial, images: &mut ImageChecksums) -> Result<u32> {
     let surface = &material.surface;
     let mut words = vec![of_material_v1(material, images)?];

@@ -62,14 +62,14 @@ struct Estimator<'a> {
     receiver: &'a Receiver,
     hemisphere_rays: u32,
     light_rays: u32,
-    /// One for each area light, which is sampled in proportion to it.
+    /// The importance of each area light, which is sampled in proportion to it.
     importances: Vec<f32>,
     total_importance: f32,
 }
 
 impl Estimator<'_> {
-    /// What the emitted radiance along a ray of either kind is multiplied by: its MIS weight and cosine, over its
-    /// density. `light` is the area light that it hits, if it is one.
+    /// Returns what the emitted radiance along a ray of either kind is multiplied by: its MIS weight and cosine, over
+    /// its density. `light` is the area light that it hits, if it is one.
     fn weight(&self, light: Option<usize>, direction: Vec3A, distance: f32) -> f32 {
         let hemisphere_pdf = self.receiver.normal.dot(direction).max(1e-6) / PI;
         let light_pdf = light.filter(|&index| self.importances[index] > 0.0).map_or(0.0, |index| {

@@ -20,7 +20,7 @@ thread_local! {
 
 /// A triangle in the bake's space.
 pub struct Face {
-    /// Its first vertex, and the edges from there to the other two.
+    /// The first vertex, and the edges from there to the other two.
     pub origin: Vec3A,
     pub edges: [Vec3A; 2],
     /// An index into the atlas's instances, and the triangle's number in that one's mesh.
@@ -32,12 +32,12 @@ pub struct Face {
 }
 
 impl Face {
-    /// Out of its front, with a length of twice its area.
+    /// Returns the normal of the front, with a length of twice the face's area.
     pub fn area_normal(&self) -> Vec3A {
         self.edges[0].cross(self.edges[1]) * self.winding
     }
 
-    /// Whether a ray along a direction meets its back.
+    /// Returns whether a ray along a direction meets its back.
     pub fn is_back_to(&self, direction: Vec3A) -> bool {
         self.area_normal().dot(direction) > 0.0
     }
@@ -64,7 +64,7 @@ pub struct FaceHit {
 
 pub struct StaticGeometry<'a> {
     pub atlas: &'a Atlas<'a>,
-    /// By their numbers in the BLAS.
+    /// The faces, by their numbers in the BLAS.
     pub faces: Vec<Face>,
     blas: Blas,
 }
@@ -105,12 +105,12 @@ impl<'a> StaticGeometry<'a> {
         ChartId { instance: face.instance, chart: charts[face.triangle as usize] }
     }
 
-    /// The positions of a face's vertices, free of the rounding in its edges.
+    /// Returns the positions of a face's vertices, free of the rounding in its edges.
     pub fn positions(&self, face: &Face) -> [Vec3A; 3] {
         self.instance(face).positions(face.triangle as usize)
     }
 
-    /// Where the vertices of one side of a face lie in the light map.
+    /// Returns where the vertices of one side of a face lie in the light map.
     pub fn texel_coordinates(&self, face: &Face, is_back: bool) -> [Vec2; 3] {
         self.atlas.texel_coordinates(self.instance(face), face.triangle as usize, is_back)
     }
@@ -124,12 +124,13 @@ impl<'a> StaticGeometry<'a> {
         self.instance(face).material.emitted_radiance(&self.mesh_point(face, barycentrics))
     }
 
-    /// Whether a ray along a direction meets a side of a face that is not drawn, and so comes from inside a solid.
+    /// Returns whether a ray along a direction meets a side of a face that is not drawn, and so comes from inside a
+    /// solid.
     pub fn is_culled(&self, face: &Face, direction: Vec3A) -> bool {
         face.is_back_to(direction) && !self.instance(face).is_double_sided()
     }
 
-    /// `None` if the face is solid there.
+    /// Returns the transmittance at a point of a face, or `None` if the face is solid there.
     #[inline]
     fn face_transmittance(&self, face: &Face, barycentrics: Vec2) -> Option<Vec3A> {
         if face.is_opaque {
@@ -153,7 +154,7 @@ impl<'a> StaticGeometry<'a> {
         });
     }
 
-    /// The closest solid point along a unit direction, and the transmittance of what lies before it.
+    /// Returns the closest solid point along a unit direction, and the transmittance of what lies before it.
     pub fn closest_hit(&self, origin: Vec3A, direction: Vec3A) -> (Option<FaceHit>, Vec3A) {
         let mut closest = None;
         let mut t_max = f32::INFINITY;
@@ -177,7 +178,7 @@ impl<'a> StaticGeometry<'a> {
         (closest, passed.map(|(_, transmittance)| transmittance).product())
     }
 
-    /// Along a unit direction for a distance, through the faces that `occludes` accepts.
+    /// Returns the transmittance along a unit direction for a distance, through the faces that `occludes` accepts.
     pub fn transmittance(
         &self,
         origin: Vec3A,
@@ -196,7 +197,7 @@ impl<'a> StaticGeometry<'a> {
         transmittance
     }
 
-    /// Whether no solid face that `occludes` accepts stands between two points.
+    /// Returns whether no solid face that `occludes` accepts stands between two points.
     pub fn is_visible(&self, from: Vec3A, to: Vec3A, occludes: impl Fn(&Face) -> bool) -> bool {
         let Some(direction) = (to - from).try_normalize() else { return true };
         self.transmittance(from, direction, from.distance(to), occludes) != Vec3A::ZERO

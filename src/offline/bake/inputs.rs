@@ -34,13 +34,13 @@ pub struct StaticLight<'a> {
     pub light: Light<'a>,
 }
 
-/// In the order of the scene.
+/// The static meshes and lights, in the order of the scene.
 pub struct BakeInputs<'a> {
     pub meshes: Vec<StaticMesh<'a>>,
     pub lights: Vec<StaticLight<'a>>,
 }
 
-/// Whether a light goes on shining by itself, so that only its bounces are baked.
+/// Returns whether a light goes on shining by itself, so that only its bounces are baked.
 pub fn stays_live(light: &LightDesc) -> bool {
     light.kind == LightKind::Directional && light.shadow_maps > 0
 }
@@ -72,14 +72,14 @@ impl<'a> BakeInputs<'a> {
     }
 }
 
-/// Where the bake of a scene file, a folder or a model file is kept.
+/// Returns where the bake of a scene file, a folder or a model file is kept.
 pub fn bake_path(scene: &Path) -> Result<PathBuf> {
     let file = if scene.is_dir() { scene.join(only_scene(scene)?) } else { scene.to_owned() };
     let has_two_extensions = file.to_string_lossy().to_lowercase().ends_with(SUFFIX);
     Ok(if has_two_extensions { file.with_extension("") } else { file }.with_extension("bake"))
 }
 
-/// The command-line flags that name moving nodes, each after a space.
+/// Returns the command-line flags that name moving nodes, each after a space.
 pub fn moving_flags(moving: &[String]) -> String {
     moving.iter().map(|name| format!(" --moving {name:?}")).collect()
 }

@@ -25,7 +25,7 @@ impl Neighbourhood {
         self.back_face_share > if self.occluded == 0 { 0.6 } else { 0.2 }
     }
 
-    /// Whether it is inside a solid, or in a crack between two.
+    /// Returns whether it is inside a solid, or in a crack between two.
     pub fn is_hidden(self) -> bool {
         let is_occluded = |neighbour: u16| self.occluded & 1 << neighbour != 0;
         self.is_inside_solid() || [1, 3].into_iter().any(|side| is_occluded(side) && is_occluded(7 - side))
@@ -40,7 +40,7 @@ struct Replacement {
 
 pub struct LeakFix {
     walled_off: Vec<Replacement>,
-    /// These are replaced second, since their candidates may be walled off.
+    /// Hidden samples are replaced second, since their candidates may be walled off.
     hidden: Vec<Replacement>,
 }
 

@@ -11,7 +11,8 @@ use glam::{DVec3, Vec2, Vec3A};
 use rustc_hash::FxHashMap;
 use vizir_formats::scene::LightKind;
 
-/// The most emissive triangles that are sampled as lights. Rays find dimmer ones by chance, which is unbiased but noisier.
+/// The most emissive triangles that are sampled as lights. Rays find dimmer ones by chance, which is unbiased but
+/// noisier.
 const MAX_AREA_LIGHTS: usize = 2048;
 /// A light that gives less irradiance casts a shadow of one ray.
 const MIN_FILTERED_IRRADIANCE: f32 = 0.02;
@@ -34,7 +35,7 @@ impl BakeLight {
 #[repr(C)]
 pub struct DirectIrradiance {
     pub baked: [f32; 3],
-    /// From the lights that stay live, of which only the bounces are baked.
+    /// The irradiance from the lights that stay live, of which only the bounces are baked.
     pub live: [f32; 3],
 }
 
@@ -45,7 +46,7 @@ pub struct AreaLight {
     centroid: Vec3A,
     pub normal: Vec3A,
     pub area: f32,
-    /// In no particular unit.
+    /// The radiant flux, up to a factor that all area lights share.
     power: f32,
     is_double_sided: bool,
 }
@@ -65,7 +66,7 @@ impl AreaLight {
         }
     }
 
-    /// About how much irradiance it gives a receiver, were nothing in the way. It is above 0 if any part of the light is
+    /// Estimates the light's unshadowed irradiance at a receiver. The estimate is above 0 if any part of the light is
     /// above the receiver's horizon.
     pub fn importance(&self, geometry: &StaticGeometry, receiver: &Receiver) -> f32 {
         let offset = self.centroid - receiver.position;
@@ -82,9 +83,9 @@ pub struct LightSources {
     punctual: Vec<BakeLight>,
     /// The sum of the ambient lights, which shine from wherever a ray leaves the scene.
     pub sky_radiance: Vec3A,
-    /// From the brightest.
+    /// The area lights, from the brightest.
     pub area_lights: Vec<AreaLight>,
-    /// An index into those, by face.
+    /// Indices into the area lights, by face.
     pub area_light_of_face: FxHashMap<usize, usize>,
 }
 
@@ -117,7 +118,8 @@ impl LightSources {
         self.punctual.is_empty() && self.area_lights.is_empty() && self.sky_radiance == Vec3A::ZERO
     }
 
-    /// Shadows are the mean of those at `shadow_origins`, which filters them over a texel, or else that at the receiver.
+    /// Shadows are the mean of those at `shadow_origins`, which filters them over a texel, or else that at the
+    /// receiver.
     pub fn direct_irradiance(
         &self,
         geometry: &StaticGeometry,
@@ -142,7 +144,7 @@ impl LightSources {
         DirectIrradiance { baked: baked.into(), live: live.into() }
     }
 
-    /// The baked irradiance far outside the scene.
+    /// Returns the baked irradiance far outside the scene.
     pub fn distant_irradiance(&self, normal: Vec3A) -> Vec3A {
         let receiver = Receiver::in_space(Vec3A::ZERO, normal);
         let suns = self.punctual.iter().filter(|sun| sun.light.kind == LightKind::Directional && !sun.stays_live);

@@ -16,7 +16,7 @@ use vizir_formats::{
     },
 };
 
-/// That of an author's shader that has no diffuse colour.
+/// The diffuse colour of an author's shader that declares none.
 pub const DEFAULT_DIFFUSE: Vec4 = Vec4::new(0.5, 0.5, 0.5, 1.0);
 /// Colours are read from a mip level of at most this side, which stands for their mean over a light map's texel.
 const MAX_COLOR_SIDE: u32 = 32;
@@ -66,9 +66,9 @@ impl BakeMaterial {
 
 /// A material with the images that rays look up.
 pub struct TexturedMaterial {
-    /// With small copies of the albedo and emissive maps.
+    /// The material with small copies of its albedo and emissive maps.
     colors: SurfaceMaterial,
-    /// With the maps that decide opacity, at their full size.
+    /// The material with the maps that decide opacity, at their full size.
     coverage: SurfaceMaterial,
 }
 
@@ -85,7 +85,7 @@ impl TexturedMaterial {
         self.colors.brdf(point, self.colors.base_color(point)).albedo
     }
 
-    /// The share of its irradiance that it reflects.
+    /// Returns the share of its irradiance that it reflects.
     pub fn albedo(&self, point: &MeshPoint) -> Vec3A {
         if self.colors.is_unlit { Vec3A::ZERO } else { self.diffuse_color(point).min(Vec3A::splat(MAX_ALBEDO)) }
     }
@@ -99,7 +99,7 @@ impl TexturedMaterial {
         (self.colors.emitted_radiance(point) + unlit).clamp(Vec3A::ZERO, Vec3A::splat(MAX_RADIANCE))
     }
 
-    /// The share of light that passes it, or `None` where it is solid. Glass tints that as far as it is opaque.
+    /// Returns the transmittance, or `None` where it is solid. Glass tints that as far as it is opaque.
     pub fn transmittance(&self, point: &MeshPoint) -> Option<Vec3A> {
         let opacity = self.coverage.opacity(point);
         if opacity <= 0.0 {

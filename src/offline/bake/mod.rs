@@ -55,7 +55,7 @@ use vizir_formats::{
     safe_write,
 };
 
-/// In metres.
+/// The limits of a texel's width, in metres.
 const TEXEL_WIDTHS: RangeInclusive<f64> = 1e-4..=1e3;
 const RAYS: RangeInclusive<u32> = 16..=65_536;
 
@@ -107,7 +107,7 @@ pub struct Baked {
     pub meshes: usize,
     /// The texels that were lit.
     pub texels: usize,
-    /// Their width, in metres.
+    /// The width of a texel, in metres.
     pub texel: f64,
     /// The share of the work that was taken over from an interrupted bake.
     pub resumed: f64,
@@ -177,7 +177,7 @@ pub fn bake_loaded(
     }))
 }
 
-/// The layout of a bake's texels and probes, with no light in them yet.
+/// Returns the layout of a bake's texels and probes, with no light in them yet.
 fn unlit_bake(atlas: &Atlas) -> Bake {
     let light_mapped = (0..).zip(&atlas.instances).filter(|(_, instance)| instance.input.material.takes_light_map);
     let placements = light_mapped.map(|(input, instance)| AtlasPlacement {

@@ -56,14 +56,14 @@ impl ProbeCells<'_> {
         IVec3::new(index % size.x, index / size.x % size.y, index / size.x / size.y)
     }
 
-    /// The index of a cell, unless it is in the outer layer or beyond.
+    /// Returns the index of a cell, unless it is in the outer layer or beyond.
     pub fn inner_index(&self, cell: IVec3) -> Option<usize> {
         let size = self.size();
         let is_inner = cell.cmpge(IVec3::new(1, 0, 1)).all() && cell.cmplt(size - 1).all();
         is_inner.then(|| ((cell.z * size.y + cell.y) * size.x + cell.x) as usize)
     }
 
-    /// The position of a probe in the bake's space, unless it is in the outer layer.
+    /// Returns the position of a probe in the bake's space, unless it is in the outer layer.
     pub fn inner_position(&self, index: usize, atlas: &Atlas) -> Option<Vec3A> {
         let cell = self.cell(index);
         let position = DVec3::from(self.0.origin) + DVec3::from(self.0.step) * cell.as_dvec3() - atlas.origin;
@@ -71,7 +71,7 @@ impl ProbeCells<'_> {
     }
 }
 
-/// The rays that one probe casts, if a texel casts so many over its hemisphere.
+/// Returns the rays that one probe casts, if a texel casts so many over its hemisphere.
 pub fn rays_per_probe(rays: u32) -> u32 {
     6 * rays * 3 / 4
 }

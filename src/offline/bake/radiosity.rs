@@ -16,18 +16,18 @@ use rayon::prelude::*;
 
 /// The rays that stand for a sample's form factors.
 const FORM_FACTOR_RAYS: u32 = 16;
-/// About all the rays of a sample's first pass, with those for shadows and to its neighbours.
+/// The rough count of a sample's rays in the first pass, with those for shadows and to its neighbours.
 const FIRST_PASS_RAYS: u32 = 2 * FORM_FACTOR_RAYS;
 /// Iteration ends when a bounce adds less than this share of all light.
 const CONVERGED: f64 = 1e-4;
 const MAX_BOUNCES: usize = 200;
 
-/// With those at area lights.
+/// Returns the rays of a final gather: `rays` over the hemisphere, and half as many at area lights.
 fn final_gather_rays(rays: u32) -> u32 {
     rays * 3 / 2
 }
 
-/// About how many rays a sample casts in all, if its final gather has so many over the hemisphere.
+/// Estimates all the rays of a sample whose final gather has `rays` over the hemisphere.
 pub fn rays_per_sample(rays: u32) -> u32 {
     FIRST_PASS_RAYS + final_gather_rays(rays)
 }
@@ -43,7 +43,7 @@ impl FormFactor {
         Self(sample as u32 | byte << 24)
     }
 
-    /// What it brings from the samples' radiance, times 255.
+    /// Returns the irradiance that the ray brings from the samples' radiance, times 255.
     fn apply(self, radiance: &[Vec3A]) -> Vec3A {
         radiance[self.0 as usize & 0xff_ffff] * (self.0 >> 24) as f32
     }
@@ -96,7 +96,7 @@ impl FirstPass {
         pass
     }
 
-    /// Its irradiance when the samples have this radiance.
+    /// Returns the sample's irradiance, given the radiance of all samples.
     fn irradiance(&self, radiance: &[Vec3A]) -> Vec3A {
         let reflected: Vec3A = self.form_factors.iter().map(|form_factor| form_factor.apply(radiance)).sum();
         Vec3A::from(self.direct.baked)
@@ -111,13 +111,13 @@ impl FirstPass {
 #[repr(C)]
 struct FinalGather {
     emitted: [f32; 3],
-    /// From the sky and from other surfaces.
+    /// The irradiance from the sky and from other surfaces.
     indirect: [f32; 3],
 }
 
 pub struct Radiosity<'a> {
     scene: BakeScene<'a>,
-    /// These three have an entry for each sample.
+    /// This list and the next two have an entry for each sample.
     first_pass: Vec<FirstPass>,
     neighbourhoods: Vec<Neighbourhood>,
     /// What it reflects.
@@ -149,12 +149,12 @@ impl<'a> Radiosity<'a> {
         Ok(Self { scene, first_pass, neighbourhoods, radiance })
     }
 
-    /// Whether a sample is in the open, with nothing between it and its neighbours.
+    /// Returns whether a sample is in the open, with nothing between it and its neighbours.
     pub fn is_unobstructed(&self, sample: usize) -> bool {
         self.neighbourhoods[sample].occluded == 0 && !self.neighbourhoods[sample].is_inside_solid()
     }
 
-    /// The baked irradiance at each sample, from so many rays.
+    /// Returns the baked irradiance at each sample, from so many rays.
     pub fn final_gather(&self, rays: u32, runner: &mut BatchRunner) -> Result<Vec<Vec3A>, Interruption> {
         let count = self.first_pass.len();
         let gathered = runner.map(count, final_gather_rays(rays), |index| self.gather_at(index, rays))?;
@@ -187,8 +187,8 @@ impl<'a> Radiosity<'a> {
         FinalGather { emitted: gathered.emitted.into(), indirect: (gathered.sky + reflected / rays as f32).into() }
     }
 
-    /// A 3 by 3 binomial filter over those pairs of opposite neighbours that a sample can see. An even gradient stays
-    /// as it is, up to the edge of its chart.
+    /// Applies a 3 by 3 binomial filter over those pairs of opposite neighbours that a sample can see. An even gradient
+    /// stays as it is, up to the edge of its chart.
     fn denoise(&self, irradiance: &[Vec3A]) -> Vec<Vec3A> {
         let samples = self.scene.samples;
         let filter = |(index, sample): (usize, &TexelSample)| {

@@ -92,7 +92,8 @@ fn constraints(scene: BakeScene, radiosity: &Radiosity) -> Vec<Vec<Tap>> {
     constraints
 }
 
-/// The pairs of edges that are one line in the scene, and belong to different charts that face about the same way.
+/// Returns the pairs of edges that are one line in the scene, and belong to different charts that face about the same
+/// way.
 fn seams<'a>(geometry: &'a StaticGeometry) -> Vec<[Edge<'a>; 2]> {
     // Vertices are welded on a grid of a fiftieth of a texel, which is shifted off the round numbers.
     let weld = |position: Vec3A| (position / geometry.atlas.texel as f32 * 50.0 + 0.37).floor().as_ivec3().to_array();

@@ -40,7 +40,7 @@ fn directions() -> Vec<Vec3A> {
     (0..RAYS).map(direction).collect()
 }
 
-/// `None` if the position is inside a solid.
+/// Measures the sky visibility at a position. Returns `None` inside a solid.
 fn measure_probe(geometry: &StaticGeometry, position: Vec3A, directions: &[Vec3A]) -> Option<ProbeVisibility> {
     let mut back_faces = 0;
     let to_sky = |&direction: &Vec3A| match geometry.closest_hit(position, direction) {

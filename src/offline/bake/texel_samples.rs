@@ -11,7 +11,8 @@ const EDGE_INSET: f32 = 0.03;
 const NORMAL_OFFSET: f32 = 0.01;
 /// Walls stand at round numbers, and so do texels. This keeps a sample out of a wall's plane.
 const JITTER: Vec2 = Vec2::new(0.0137, 0.0071);
-/// Bilinear filtering reads a texel from as far as its diagonal, so one that is farther from every face needs no sample.
+/// Bilinear filtering reads a texel from as far as its diagonal, so one that is farther from every face needs no
+/// sample.
 const MAX_DISTANCE_SQUARED: f32 = 2.1;
 
 /// The offsets of a texel's neighbours. Neighbour 7 - n is opposite neighbour n.
@@ -27,12 +28,12 @@ pub struct Receiver {
 }
 
 impl Receiver {
-    /// One that lies on no triangle.
+    /// Returns a receiver that lies on no triangle.
     pub fn in_space(position: Vec3A, normal: Vec3A) -> Self {
         Self { position, normal, geometric_normal: normal }
     }
 
-    /// One just above a point of a face.
+    /// Returns a receiver just above a point of a face.
     pub fn on_face(geometry: &StaticGeometry, face: &Face, barycentrics: Vec2, is_back: bool) -> Self {
         let side = if is_back { -1.0 } else { 1.0 };
         let geometric_normal = face.area_normal().normalize() * side;
@@ -81,7 +82,7 @@ pub struct TexelSamples {
 
 /// The point of a triangle that is closest to another.
 struct ClosestPoint {
-    /// Of the three vertices.
+    /// The barycentric coordinates of the point.
     weights: Vec3A,
     distance_squared: f32,
 }
@@ -115,7 +116,7 @@ struct TexelOwner {
     distance_squared: f32,
 }
 
-/// One for each texel. A texel that no face comes near names no face.
+/// Returns each texel's owner. That of a texel which no face comes near names no face.
 fn texel_owners(geometry: &StaticGeometry) -> Vec<TexelOwner> {
     let size = geometry.atlas.size;
     let none = TexelOwner { face: u32::MAX, is_back: false, distance_squared: MAX_DISTANCE_SQUARED };
@@ -159,20 +160,20 @@ impl TexelSamples {
         samples
     }
 
-    /// The index of a texel's sample.
+    /// Returns the index of a texel's sample.
     pub fn at(&self, texel: IVec2) -> Option<usize> {
         let texel = Some(texel.as_uvec2()).filter(|texel| texel.cmplt(self.size).all())?;
         let index = self.by_texel[(texel.y * self.size.x + texel.x) as usize] as usize;
         (index < self.list.len()).then_some(index)
     }
 
-    /// One of a sample's [`NEIGHBOURS`], if that is in the same chart.
+    /// Returns the index of one of a sample's [`NEIGHBOURS`], if that is in the same chart.
     pub fn neighbour(&self, sample: &TexelSample, neighbour: usize) -> Option<usize> {
         let index = self.at(sample.texel.as_ivec2() + IVec2::from(NEIGHBOURS[neighbour]))?;
         (self.list[index].chart == sample.chart && self.list[index].is_back == sample.is_back).then_some(index)
     }
 
-    /// The sample nearest to a ray's hit.
+    /// Returns the sample nearest to a ray's hit.
     pub fn at_hit(&self, geometry: &StaticGeometry, hit: &FaceHit, is_back: bool) -> Option<usize> {
         let [a, b, c] = geometry.texel_coordinates(&geometry.faces[hit.face], is_back);
         self.at((a + (b - a) * hit.barycentrics.x + (c - a) * hit.barycentrics.y + 0.5).as_ivec2())

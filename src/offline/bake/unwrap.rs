@@ -47,12 +47,12 @@ impl Chart {
         Self { members, axes, min, extent: extent.max(Vec2::splat(1e-20)), cells }
     }
 
-    /// Where a point lies in its rectangle.
+    /// Returns where a point lies in its rectangle.
     fn project(&self, point: Vec3A) -> Vec2 {
         INSET + ((self.axes * point).xy() - self.min) / self.extent * (self.cells - 2.0 * INSET)
     }
 
-    /// Whether it covers a texel twice, as a winding ramp would.
+    /// Returns whether it covers a texel twice, as a winding ramp would.
     fn overlaps_itself(&self, triangles: &[Triangle]) -> bool {
         let height = |point: Vec3A| (self.axes * point).z;
         let first = height(triangles[self.members[0]][0]);
@@ -79,7 +79,7 @@ pub fn texels_around([a, b, c]: [Vec2; 3]) -> impl Iterator<Item = UVec2> {
     (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| UVec2::new(x, y)))
 }
 
-/// The weights of a triangle's three vertices that give a point.
+/// Returns the barycentric coordinates of a point in a triangle.
 pub fn barycentrics([a, b, c]: [Vec2; 3], point: Vec2) -> Vec3A {
     let doubled_area = (b - a).perp_dot(c - a);
     let u = (point - a).perp_dot(c - a) / doubled_area;
@@ -87,7 +87,7 @@ pub fn barycentrics([a, b, c]: [Vec2; 3], point: Vec2) -> Vec3A {
     Vec3A::new(1.0 - u - v, u, v)
 }
 
-/// `None` if the triangle has no area.
+/// Returns a triangle's unit normal, or `None` if it has no area.
 pub fn normal([a, b, c]: [Vec3A; 3]) -> Option<Vec3A> {
     let area_normal = (b - a).cross(c - a);
     let longest_squared = (b - a).length_squared().max((c - a).length_squared());
@@ -149,7 +149,7 @@ struct Region {
 }
 
 impl Region {
-    /// The chart of the least area, halved for as long as it overlaps itself.
+    /// Returns the chart of the least area, halved for as long as it overlaps itself.
     fn into_charts(self, triangles: &[Triangle]) -> Vec<Chart> {
         let mut charts = Vec::new();
         let mut pending = vec![self.members];
@@ -196,7 +196,7 @@ fn grow_regions(triangles: &[Triangle], neighbours: &[[Option<usize>; 3]]) -> Ve
 
 /// Rectangles that lie side by side in a larger one.
 pub struct Packing {
-    /// It is about square.
+    /// The size of the larger rectangle, which is about square.
     pub size: UVec2,
     pub offsets: Vec<UVec2>,
 }

@@ -60,9 +60,9 @@ struct ProbeGrid {
     scene: Arc<BakedScene>,
     /// The ambient light that its bake lacks.
     outer_ambient: Vec3A,
-    /// From positions that are taken from the eye.
+    /// Takes eye-relative positions to cells.
     grid_from_world: Affine3A,
-    /// The same for directions, with no change of length.
+    /// Takes directions to the grid's axes, with no change of length.
     rotation: Mat3A,
 }
 
@@ -107,12 +107,12 @@ impl ProbeGrid {
         (0..3).map(along).sum()
     }
 
-    /// The three channels that `bake::sky_visibility` writes.
+    /// Returns the three channels that `bake::sky_visibility` writes.
     fn sample_sky_visibility(&self, cell: Vec3, normal: Vec3) -> Vec3A {
-        self.scene.exposure.as_ref().map_or(Vec3A::ZERO, |texels| self.sample_ambient_cubes(texels, cell, normal))
+        self.scene.sky_visibility.as_ref().map_or(Vec3A::ZERO, |texels| self.sample_ambient_cubes(texels, cell, normal))
     }
 
-    /// It is read a little way before the surface. Below the grid it fades to that of the outer layer.
+    /// Returns the irradiance a little way before a surface. Below the grid it fades to that of the outer layer.
     fn irradiance(&self, position: Vec3A, world_normal: Vec3A) -> Vec3A {
         let normal = self.normal(world_normal);
         let cell = self.cell(position) + 0.3 * normal;
@@ -120,12 +120,12 @@ impl ProbeGrid {
         sample(Vec3::ZERO).lerp(sample(cell), saturate(cell.y + 1.3))
     }
 
-    /// The nearest cell that the outer layer of probes has no part in.
+    /// Returns the nearest cell that the outer layer of probes has no part in.
     fn inner_cell(&self, cell: Vec3) -> Vec3 {
         cell.max(Vec3::new(1.0, 0.0, 1.0)).min(self.size().as_vec3() - 2.0)
     }
 
-    /// Where probes indoors have any weight, they alone count.
+    /// Returns the sky visibility at a cell. Where probes indoors have any weight, they alone count.
     fn sky_at(&self, cell: Vec3, normal: Vec3) -> SkySample {
         let inner = self.inner_cell(cell);
         let past_box = |steps: f32| steps.signum() * saturate((steps.abs() - PROBE_INSET) / (1.0 - PROBE_INSET));
@@ -135,7 +135,7 @@ impl ProbeGrid {
         SkySample { visibility: visibility.lerp(indoor_visibility, saturate(INDOORS_GAIN * indoors)), indoors }
     }
 
-    /// That of one of the scene's own surfaces. It is read a whole step away, clear of the probes behind the surface,
+    /// Returns the sky visibility of the scene's own surface. It is read a step away, clear of the probes behind that,
     /// or half a step away if that is indoors.
     fn surface_sky_visibility(&self, position: Vec3A, world_normal: Vec3A) -> f32 {
         let normal = self.normal(world_normal);
@@ -147,7 +147,7 @@ impl ProbeGrid {
         far.visibility.lerp(near.visibility, saturate(INDOORS_GAIN * (near.indoors - 0.55))).lerp(1.0, underside)
     }
 
-    /// From 0 outside its rooms to 1 inside.
+    /// Returns how far a position is indoors, from 0 outside the scene's rooms to 1 inside.
     fn indoors(&self, position: Vec3A) -> f32 {
         let cell = self.cell(position);
         let inner = self.inner_cell(cell);
@@ -162,7 +162,7 @@ impl ProbeGrid {
 struct EnclosingScene {
     /// 0 if there is none.
     number: u32,
-    /// From 0 to 1.
+    /// How far the surface is indoors, from 0 to 1.
     indoors: f32,
 }
 
@@ -175,7 +175,7 @@ pub struct IndirectLight {
 }
 
 impl IndirectLight {
-    /// The share of a live light that is not already in it.
+    /// Returns the share of a live light that is not already in it.
     pub fn unbaked_share(&self, baked_in: i32) -> f32 {
         let is_in = |scene: u32| scene != 0 && (baked_in == scene as i32 || baked_in == EVERY_BAKE);
         if is_in(self.own_scene) { 0.0 } else { 1.0 - self.enclosing.indoors * f32::from(is_in(self.enclosing.number)) }
@@ -186,7 +186,7 @@ impl IndirectLight {
 pub struct Probes {
     opened: Option<ProbeGrid>,
     pub inner_scenes: InnerScenes,
-    /// One for each of those.
+    /// A grid for each of the inner scenes.
     inner: Vec<ProbeGrid>,
 }
 

@@ -33,7 +33,7 @@ impl Environment {
         Self { fog: world.fog(), sky }
     }
 
-    /// The radiance along a ray that hits nothing.
+    /// Returns the radiance along a ray that hits nothing.
     pub fn miss(&self, direction: Vec3A) -> Vec3A {
         let Some(Sky { sky_from_world, material }) = &self.sky else { return BACKGROUND };
         let Shading::Sky(sky) = &material.shading else { return BACKGROUND };

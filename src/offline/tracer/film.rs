@@ -1,8 +1,9 @@
 //! The film: makes the camera rays of each pixel's samples, and resolves their radiance to sRGB.
 
 use super::{
-    geometry::{RayBuffers, RayCone},
+    geometry::RayBuffers,
     integrator::{Integrator, PathState},
+    ray_cone::RayCone,
 };
 use crate::model::camera::Camera;
 use glam::{DVec2, Vec3A};
@@ -16,7 +17,8 @@ pub struct Film {
     samples: Vec<DVec2>,
 }
 
-/// An N-rooks pattern: each sample has a row and a column of the pixel to itself. Four lie where a GPU has them.
+/// Returns an N-rooks pattern: each sample has a row and a column of the pixel to itself. Four lie where a GPU has
+/// them.
 fn sample_pattern(count: u32) -> Vec<DVec2> {
     let is_coprime =
         |step: &u32| (2..=count).all(|factor| !step.is_multiple_of(factor) || !count.is_multiple_of(factor));
@@ -30,7 +32,7 @@ impl Film {
         Self { camera, size, samples: sample_pattern(samples) }
     }
 
-    /// The ray through a position in pixels from the bottom left, between the near and far planes.
+    /// Returns the ray through a position in pixels from the bottom left, between the near and far planes.
     pub fn camera_ray(&self, position: DVec2) -> PathState {
         let camera = &self.camera;
         let pixel_size = 2.0 * camera.half / DVec2::from(self.size.map(f64::from));

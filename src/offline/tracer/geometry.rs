@@ -2,52 +2,23 @@
 
 use super::{
     instances::{Instance, Instances, shown_in_order},
-    interaction::{RELATIVE_RAY_OFFSET, TriangleInteraction},
+    interaction::{GROUND_RAY_OFFSET, GroundHit, RELATIVE_RAY_OFFSET, TriangleInteraction},
     materials::Shading,
+    ray_cone::RayCone,
 };
 use crate::{
     model::material::SurfaceMaterial,
-    raycast::{ANY_ORDER, BvhRay, NEAREST_FIRST, TraversalStack, TriangleHit},
+    raycast::{ANY_ORDER, NEAREST_FIRST, TraversalStack, TriangleHit},
     scene::{node_state::NodeState, ray::Ray, world::World},
 };
-use glam::{DAffine3, DVec3, Vec3A, Vec4};
+use glam::{DAffine3, DVec3, Vec4};
 
 /// Distances that differ by less than this share are the same.
 const TIE: f32 = 1e-5;
-/// So much opacity hides all that is behind it.
+/// The opacity from which a surface hides all that is behind it.
 const SOLID_OPACITY: f32 = 0.9999;
-/// How far a ray starts from the surface of terrain or blocks, in metres.
-pub const GROUND_RAY_OFFSET: f32 = 1e-3;
 /// The `t_max` that ends a traversal.
 const STOP: f32 = -1.0;
-
-/// A ray with the width of a sample, which grows along it and chooses mip levels (Akenine-Möller et al. 2019).
-#[derive(Clone, Copy)]
-pub struct RayCone {
-    pub origin: Vec3A,
-    /// A unit vector.
-    pub direction: Vec3A,
-    pub t_max: f32,
-    /// At the origin, in metres.
-    pub width: f32,
-    /// The width that it gains in a metre.
-    pub spread: f32,
-}
-
-impl RayCone {
-    /// One of no width.
-    pub fn thin(origin: Vec3A, direction: Vec3A, t_max: f32) -> Self {
-        Self { origin, direction, t_max, width: 0.0, spread: 0.0 }
-    }
-
-    pub fn width_at(&self, t: f32) -> f32 {
-        self.width + self.spread * t
-    }
-
-    fn bvh_ray(&self) -> BvhRay {
-        BvhRay::new(self.origin, self.direction)
-    }
-}
 
 /// One of the surfaces along a ray.
 #[derive(Clone, Copy)]
@@ -64,15 +35,6 @@ pub enum LayerSurface {
     Ground(GroundHit),
 }
 
-/// A point of terrain or blocks.
-#[derive(Clone, Copy)]
-pub struct GroundHit {
-    /// A unit vector.
-    pub normal: Vec3A,
-    /// With its opacity.
-    pub color: Vec4,
-}
-
 /// One thread's buffers.
 #[derive(Default)]
 pub struct RayBuffers {
@@ -86,7 +48,7 @@ pub struct RayBuffers {
 /// A node that finds its own hits, as terrain and blocks do.
 struct Ground<'a> {
     state: &'a dyn NodeState,
-    /// From positions that are taken from the eye.
+    /// Takes eye-relative positions to the node's space.
     node_from_world: DAffine3,
 }
 
@@ -146,7 +108,8 @@ impl<'a> SceneGeometry<'a> {
         layers.extend(last);
     }
 
-    /// The share of a light that gets along a shadow ray. Both sides of a surface cast shadows, and particles cast none.
+    /// Returns the transmittance along a shadow ray. Both sides of a surface cast shadows, and particles
+    /// cast none.
     pub fn transmittance(&self, ray: &RayCone, buffers: &mut RayBuffers) -> f32 {
         let RayBuffers { stack, occluders, .. } = buffers;
         occluders.clear();

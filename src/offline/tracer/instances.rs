@@ -22,7 +22,7 @@ use slotmap::SecondaryMap;
 use std::sync::Arc;
 use vizir_formats::{geometry::Geometry, scene::Kind};
 
-/// One flat BVH of all triangles repays its building in a picture with so many pixels for each of them.
+/// With this many pixels for each triangle, one flat BVH of all triangles repays its building.
 const PIXELS_PER_FLATTENED_TRIANGLE: usize = 10;
 
 /// The scene at the time of a picture.
@@ -39,7 +39,7 @@ pub struct Instance {
     pub material: Arc<BoundMaterial>,
     /// A particle's colour and opacity. A mesh has white, with its node's opacity.
     pub tint: Vec4,
-    /// If it has one, and stands where that was baked.
+    /// The mesh's light map, if it has one and stands where that was baked.
     pub light_map: Option<LightMap>,
 }
 
@@ -72,14 +72,14 @@ impl Instances {
     }
 }
 
-/// The entries of the shown nodes, by their serial numbers.
+/// Returns the entries of the shown nodes, by their serial numbers.
 pub fn shown_in_order<'a, T>(nodes: &'a SecondaryMap<NodeId, T>, graph: &Graph) -> Vec<(NodeId, &'a T)> {
     let mut shown: Vec<_> = nodes.iter().filter(|&(id, _)| graph[id].is_shown()).collect();
     shown.sort_by_key(|&(id, _)| graph[id].serial);
     shown
 }
 
-/// `None` if the mesh has no area there, or lies too far from the eye for single precision.
+/// Returns an eye-relative instance, or `None` if it has no area or lies too far away for single precision.
 fn place(blas: Arc<MeshBlas>, mut world_from_mesh: DAffine3, eye: DVec3) -> Option<MeshInstance> {
     world_from_mesh.translation -= eye;
     MeshInstance::new(blas, world_from_mesh)
@@ -109,7 +109,7 @@ fn meshes(world: &World, nodes: &TracedNodes, eye: DVec3, binder: &mut MaterialB
     instances
 }
 
-/// A geometry as its model's morphs and joints shape it.
+/// Returns a geometry as its model's morphs and joints shape it.
 fn posed(geometry: &Geometry, graph: &Graph, model: NodeId) -> Arc<Geometry> {
     let pose = Pose::new(graph, model, geometry);
     let quantised = |normal: DVec3| (normal.normalize_or_zero() * 32767.0).as_i16vec3().into();
@@ -123,7 +123,7 @@ fn posed(geometry: &Geometry, graph: &Graph, model: NodeId) -> Arc<Geometry> {
     })
 }
 
-/// A square of side 1 around the origin, facing +Z.
+/// Returns a square of side 1 around the origin, facing +Z.
 fn unit_quad() -> Arc<MeshBlas> {
     let uvs = vec![[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
     let positions = uvs.iter().map(|[u, v]| [u - 0.5, v - 0.5, 0.0]).collect();
@@ -132,7 +132,7 @@ fn unit_quad() -> Arc<MeshBlas> {
     Arc::new(MeshBlas::new(Mesh { geometry: geometry.into(), range: 0..6 }, BuildQuality::FastTrace))
 }
 
-/// An emitter's particles, as billboards.
+/// Returns an emitter's particles, as billboards.
 fn particle_quads(
     moment: Moment,
     id: NodeId,

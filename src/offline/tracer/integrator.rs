@@ -4,11 +4,12 @@
 use super::{
     baked_light::LightMapSample,
     environment::Environment,
-    geometry::{Layer, LayerSurface, RayBuffers, RayCone, SceneGeometry},
+    geometry::{Layer, LayerSurface, RayBuffers, SceneGeometry},
     instances::Instance,
     interaction::{SurfaceInteraction, TriangleInteraction},
     lights::SceneLights,
     materials::Shading,
+    ray_cone::RayCone,
 };
 use crate::{
     model::{brdf::fresnel, material::SurfaceMaterial},
@@ -27,7 +28,7 @@ const MIN_TRANSMITTANCE: f32 = 1e-5;
 #[derive(Clone, Copy)]
 pub struct PathState {
     pub ray: RayCone,
-    /// From the eye to the ray's origin, in metres.
+    /// The path's length from the eye to the ray's origin, in metres.
     length: f32,
     /// The share of its sample that it makes up.
     throughput: f32,
@@ -35,7 +36,7 @@ pub struct PathState {
 }
 
 impl PathState {
-    /// A camera ray that starts so far from the eye.
+    /// Returns a camera ray that starts so far from the eye.
     pub fn new(ray: RayCone, length: f32) -> Self {
         Self { ray, length, throughput: 1.0, bounces: 0 }
     }
@@ -52,7 +53,7 @@ struct Contribution {
 struct PathVertex<'a> {
     path: &'a PathState,
     t: f32,
-    /// Of the fog between the ray's origin and here.
+    /// The transmittance of the fog between the ray's origin and the vertex.
     fog_transmittance: f32,
 }
 
@@ -134,7 +135,7 @@ impl Integrator<'_> {
         Contribution { radiance: fade * radiance, opacity: fade * opacity }
     }
 
-    /// What a surface emits and what it reflects of the lights, times its opacity.
+    /// Returns the emitted radiance and that reflected from the lights, times its opacity.
     fn local_radiance(
         &self,
         vertex: &PathVertex,
@@ -152,7 +153,7 @@ impl Integrator<'_> {
         surface.opacity * radiance.min(Vec3A::splat(max))
     }
 
-    /// What a surface mirrors and refracts.
+    /// Returns the radiance of specular reflection and refraction.
     fn specular_radiance(
         &self,
         vertex: &PathVertex,

@@ -1,20 +1,28 @@
 //! Surface interactions: the position, normals and material values where a ray hits a surface.
 
-use super::{
-    geometry::{GROUND_RAY_OFFSET, GroundHit, RayCone},
-    instances::Instance,
-};
+use super::{instances::Instance, ray_cone::RayCone};
 use crate::{
     model::{brdf::Brdf, material::SurfaceMaterial, mesh::MeshPoint},
     raycast::TriangleHit,
 };
-use glam::{Vec2, Vec3A};
+use glam::{Vec2, Vec3A, Vec4};
 use vizir_formats::material::model_shader::MapSlot;
 
 /// How far a new ray starts from its surface, as a share of the numbers that were rounded on the way there.
 pub const RELATIVE_RAY_OFFSET: f32 = 2e-6;
+/// How far a ray starts from the surface of terrain or blocks, in metres.
+pub const GROUND_RAY_OFFSET: f32 = 1e-3;
 /// A vertex normal whose cosine to its triangle's is greater is taken to stand for a curved surface.
 const MIN_CURVED_COSINE: f32 = 0.8;
+
+/// A point of terrain or blocks.
+#[derive(Clone, Copy)]
+pub struct GroundHit {
+    /// A unit vector.
+    pub normal: Vec3A,
+    /// The albedo and the opacity.
+    pub color: Vec4,
+}
 
 /// All that shading needs of a point. Its normals are on the ray's side.
 pub struct SurfaceInteraction {
@@ -24,8 +32,8 @@ pub struct SurfaceInteraction {
     pub geometric_normal: Vec3A,
     /// How far along the geometric normal a new ray starts.
     pub ray_offset: f32,
-    /// From the triangle to the curved surface that its normals stand for. Shadow rays that graze start there, which
-    /// smooths the shadow terminator of a coarse mesh (Hanika 2021).
+    /// The step from the triangle to the curved surface that its normals stand for. Grazing shadow rays start there,
+    /// which smooths the shadow terminator of a coarse mesh (Hanika 2021).
     pub terminator_offset: Vec3A,
     pub brdf: Brdf,
     pub emitted_radiance: Vec3A,
@@ -50,7 +58,7 @@ impl SurfaceInteraction {
 /// The geometry where a ray hits a triangle.
 pub struct TriangleInteraction<'a> {
     instance: &'a Instance,
-    /// With the ellipse that the ray's cone cuts from the triangle as its footprint.
+    /// The hit point. Its footprint is the ellipse that the ray's cone cuts from the triangle.
     pub point: MeshPoint<'a>,
     is_front: bool,
     /// The triangle's unit normal, on its front.
@@ -115,7 +123,8 @@ impl<'a> TriangleInteraction<'a> {
         }
     }
 
-    /// A unit normal, tilted by the normal or bump map. The tangents are the gradients of the UVs, so meshes need none.
+    /// Returns a unit normal, tilted by the normal or bump map. The tangents are the gradients of the UVs, so meshes
+    /// need none.
     fn mapped_normal(&self, material: &SurfaceMaterial, normal: Vec3A) -> Vec3A {
         let Some(slopes) = material.normal_slopes(&self.point).filter(|_| normal != Vec3A::ZERO) else { return normal };
         let [a, b, c] = material.vertex_uvs(MapSlot::Normal, &self.point);

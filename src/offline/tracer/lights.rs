@@ -2,8 +2,8 @@
 
 use super::{
     baked_light::{LightMapSample, Probes},
-    geometry::RayCone,
     interaction::SurfaceInteraction,
+    ray_cone::RayCone,
 };
 use crate::{
     model::light::{AmbientLight, Light, PunctualLight},
@@ -23,7 +23,7 @@ struct SceneLight {
 
 /// The lights of one view. Positions are taken from the eye.
 pub struct SceneLights {
-    /// By their nodes' serial numbers.
+    /// The punctual lights, by their nodes' serial numbers.
     punctual: Vec<SceneLight>,
     ambient: AmbientLight,
     probes: Probes,
@@ -54,7 +54,7 @@ impl SceneLights {
         }
     }
 
-    /// The radiance that a surface sends towards the eye, apart from what it mirrors and refracts.
+    /// Returns the radiance that a surface sends towards the eye, apart from what it mirrors and refracts.
     pub fn shade(
         &self,
         surface: &SurfaceInteraction,

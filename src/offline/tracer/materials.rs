@@ -63,7 +63,7 @@ pub struct LoadedMaterial {
 /// A material that has been read, and whose textures are still to be.
 struct PendingMaterial {
     source: Arc<Material>,
-    /// Those that are files.
+    /// The maps whose images are files.
     maps: Vec<TextureMap>,
 }
 
@@ -103,7 +103,8 @@ impl PendingMaterial {
 pub struct MaterialLoader(FxHashMap<(BuiltinShader, String), Weak<LoadedMaterial>>);
 
 impl MaterialLoader {
-    /// The material of each node, as one of a built-in shader. The images of the new ones are decoded on all cores.
+    /// Returns the material of each node, as one of a built-in shader. The images of the new ones are decoded on all
+    /// cores.
     pub fn load<'a>(
         &mut self,
         world: &World,
@@ -178,7 +179,7 @@ pub struct MaterialBinder<'a> {
     settings: &'a TracerSettings,
     monitors: &'a Monitors<'a>,
     shared: FxHashMap<(*const LoadedMaterial, Option<Serial>), Arc<BoundMaterial>>,
-    /// Those that show a monitor.
+    /// The bound materials that show a monitor.
     screens: Vec<Arc<BoundMaterial>>,
 }
 

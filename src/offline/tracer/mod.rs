@@ -5,7 +5,7 @@
 //! | From picture to picture, kept up by deltas | `nodes`, `materials` |
 //! | For one picture | `monitors` |
 //! | For one view, in single precision from its eye | `instances`, `geometry`, `lights`, `baked_light`, `environment` |
-//! | For one ray | `film`, `integrator`, `interaction` |
+//! | For one ray | `film`, `ray_cone`, `integrator`, `interaction` |
 
 mod baked_light;
 mod environment;
@@ -18,6 +18,7 @@ mod lights;
 mod materials;
 mod monitors;
 mod nodes;
+mod ray_cone;
 mod settings;
 pub mod workload;
 
@@ -41,7 +42,7 @@ pub struct Tracer {
     settings: TracerSettings,
     nodes: TracedNodes,
     warnings: Warnings,
-    /// Those of the last picture, every instance counted.
+    /// The triangles of the last picture, every instance counted.
     pub triangles: u64,
 }
 
@@ -59,12 +60,12 @@ impl Tracer {
         Self { settings, nodes: TracedNodes::default(), warnings, triangles: 0 }
     }
 
-    /// One of the same settings that has loaded nothing.
+    /// Returns a tracer of the same settings that has loaded nothing.
     pub fn blank(&self) -> Self {
         Self::new(self.settings.clone())
     }
 
-    /// A blank one for nodes that are to be added to `host`, whose cameras their materials may show.
+    /// Returns a blank tracer for nodes that are to be added to `host`, whose cameras their materials may show.
     pub fn for_nodes_of(&self, host: &World) -> Self {
         let mut tracer = self.blank();
         tracer.nodes.host_outputs = outputs::cameras(&host.graph).map(|camera| camera.output.name.clone()).collect();
@@ -88,12 +89,12 @@ impl Tracer {
         self.nodes.sync(world, &mut self.warnings)
     }
 
-    /// The same, with the first fault as an error. There can be no picture until this succeeds.
+    /// Runs [`Tracer::load`], and fails with its first error. There can be no picture until this succeeds.
     pub fn sync(&mut self, world: &World) -> Result<()> {
         self.load(world).into_iter().next().map_or(Ok(()), Err)
     }
 
-    /// How many materials and textures it holds.
+    /// Returns how many materials and textures it holds.
     pub fn resource_counts(&self) -> Vec<(&'static str, usize)> {
         self.nodes.materials.counts()
     }

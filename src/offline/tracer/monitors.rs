@@ -48,7 +48,7 @@ pub struct Monitors<'a> {
 }
 
 impl<'a> Monitors<'a> {
-    /// With every screen black.
+    /// Returns the monitors with every screen black.
     pub fn untraced(world: &'a World) -> Self {
         Self {
             cameras: outputs::cameras(&world.graph).collect(),

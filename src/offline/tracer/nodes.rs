@@ -25,9 +25,9 @@ pub struct TracedMesh {
 }
 
 pub enum MeshShape {
-    /// Its BLAS is built for the first picture that needs it.
+    /// A mesh whose BLAS is built for the first picture that needs it.
     Rigid(Arc<MeshBlas>),
-    /// Each view poses it anew, by the joints and morph weights of its model.
+    /// A mesh that each view poses anew, by the joints and morph weights of its model.
     Deformable { at_rest: Mesh, model: NodeId },
 }
 
@@ -64,7 +64,7 @@ impl Default for TracedNodes {
     }
 }
 
-/// The built-in shader as which a node's material is shaded, if the node is of a kind that is traced.
+/// Returns the built-in shader as which a node's material is shaded, if the node is of a kind that is traced.
 fn shader_of(kind: &Kind) -> Option<BuiltinShader> {
     match kind {
         Kind::Mesh(mesh) if mesh.topology == Topology::TriangleList => Some(BuiltinShader::Model),
@@ -75,7 +75,7 @@ fn shader_of(kind: &Kind) -> Option<BuiltinShader> {
 }
 
 impl TracedNodes {
-    /// Gives all that is wrong.
+    /// Applies the scene's delta, and returns the errors of the nodes that cannot be loaded.
     pub fn sync(&mut self, world: &World, warnings: &mut Warnings) -> Vec<Error> {
         let graph = &world.graph;
         let delta = self.deltas.read(graph);

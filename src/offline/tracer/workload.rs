@@ -3,11 +3,11 @@
 use super::{
     Moment, Tracer,
     film::Film,
-    geometry::RayCone,
     instances::Instances,
     interaction::TriangleInteraction,
     materials::{MaterialBinder, Shading},
     monitors::Monitors,
+    ray_cone::RayCone,
 };
 use crate::{
     raycast::{ANY_ORDER, BvhRay, NEAREST_FIRST, TraversalStack},
@@ -23,9 +23,9 @@ pub type PackedRay = [f32; 7];
 /// Not a stable interface. Positions are taken from the eye.
 pub struct Workload {
     instances: Instances,
-    /// One from the eye through each pixel.
+    /// A camera ray through each pixel.
     pub primary: Vec<PackedRay>,
-    /// One in a random direction from each point that those hit on a mesh.
+    /// A ray in a random direction from each point that a camera ray hits on a mesh.
     pub scattered: Vec<PackedRay>,
 }
 
@@ -34,10 +34,10 @@ fn pack(ray: &RayCone) -> PackedRay {
     [origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, t_max]
 }
 
-/// A cosine-weighted ray from where another first hits a mesh.
+/// Returns a cosine-weighted ray from where another first hits a mesh.
 fn scatter(instances: &Instances, ray: &RayCone, random: &mut fastrand::Rng) -> Option<RayCone> {
     let mut closest = None;
-    let bvh_ray = BvhRay::new(ray.origin, ray.direction);
+    let bvh_ray = ray.bvh_ray();
     instances.tlas.intersect::<NEAREST_FIRST>(&bvh_ray, ray.t_max, &mut TraversalStack::default(), |owner, hit| {
         closest = Some((&instances.list[owner], hit));
         hit.t
@@ -67,7 +67,7 @@ impl Workload {
         Self { instances, primary: primary.iter().map(pack).collect(), scattered: scattered.iter().map(pack).collect() }
     }
 
-    /// The vertices of each mesh's triangles; and for each instance, its mesh and the columns of its transform.
+    /// Returns the vertices of each mesh's triangles; and for each instance, its mesh and the columns of its transform.
     #[expect(clippy::type_complexity, reason = "plain lists are what the benchmark writes out")]
     pub fn triangles(&self) -> (Vec<Vec<[f32; 3]>>, Vec<(u32, [f32; 12])>) {
         let mut meshes = Vec::new();
@@ -85,7 +85,7 @@ impl Workload {
         (meshes, instances)
     }
 
-    /// For each ray, the distance to the closest triangle, or else its greatest distance. With `is_shadow`, any
+    /// Returns each ray's distance to the closest triangle, or else its greatest distance. With `is_shadow`, any
     /// triangle ends the search and gives -1.
     pub fn cast(&self, rays: &[PackedRay], is_shadow: bool) -> Vec<f32> {
         let tlas = &self.instances.tlas;

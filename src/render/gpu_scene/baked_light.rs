@@ -34,8 +34,8 @@ pub struct BakeAtlases {
 struct AtlasPlace {
     light_map: UVec2,
     probes: UVec2,
-    /// In the atlas of probes. The opened scene has no exposure, and repeats `probes`.
-    exposure: UVec2,
+    /// In the atlas of probes. The opened scene has no sky visibility, and repeats `probes`.
+    sky_visibility: UVec2,
 }
 
 #[derive(Clone)]
@@ -121,12 +121,13 @@ impl BakedLight {
         let mut light_maps = ShelfPacker::new(limits.max_texture_dimension_2d.min(MAX_LIGHT_MAP_SIDE));
         let mut probes = ShelfPacker::new(limits.max_texture_dimension_3d);
         self.bakes.clear();
-        for BakedScene { bake, file, exposure, .. } in &distinct {
+        for BakedScene { bake, file, sky_visibility, .. } in &distinct {
             let mut find_place = || {
                 let light_map = light_maps.place(light_map_size(bake))?;
                 let irradiance = probes.place(probes_size(bake))?;
-                let exposure = if exposure.is_some() { probes.place(probes_size(bake))? } else { irradiance };
-                Some(AtlasPlace { light_map, probes: irradiance, exposure })
+                let sky_visibility =
+                    if sky_visibility.is_some() { probes.place(probes_size(bake))? } else { irradiance };
+                Some(AtlasPlace { light_map, probes: irradiance, sky_visibility })
             };
             let place = find_place();
             if place.is_none() {
@@ -142,8 +143,8 @@ impl BakedLight {
             let probes = create_atlas(gpu, TextureDimension::D3, probes.extent);
             for (scene, PackedBake { bake, place }) in distinct.iter().zip(&self.bakes) {
                 let Some(place) = place else { continue };
-                if let Some(exposure) = &scene.exposure {
-                    upload(gpu, &probes, place.exposure, probes_size(bake), exposure);
+                if let Some(sky_visibility) = &scene.sky_visibility {
+                    upload(gpu, &probes, place.sky_visibility, probes_size(bake), sky_visibility);
                 }
                 upload(gpu, &light_maps, place.light_map, light_map_size(bake), &bake.texels);
                 upload(gpu, &probes, place.probes, probes_size(bake), &bake.grid.light);
@@ -181,7 +182,8 @@ impl BakedLight {
             let place = self.place_of(&scene.bake)?;
             let [x, y, z] = interface::affine_rows(&scene.grid_from_world(&world.graph, origin)?);
             let probe_counts = interface::row(UVec3::from(scene.bake.grid.size).into(), 0.0);
-            let corners = [place.probes.x, place.probes.y, place.exposure.x, place.exposure.y].map(|at| at as f32);
+            let corners =
+                [place.probes.x, place.probes.y, place.sky_visibility.x, place.sky_visibility.y].map(|at| at as f32);
             let ambient = interface::row(world.bakes.outer_ambient(scene, &world.graph, live_lights), 0.0);
             Some([x, y, z, probe_counts, corners, ambient])
         };
