@@ -20,7 +20,34 @@ pub struct Camera {
     pub far: f64,
 }
 
+/// The part of a line of sight between the near and far planes.
+pub struct CameraRay {
+    /// The point on the near plane, relative to the eye.
+    pub origin: DVec3,
+    /// A unit vector.
+    pub direction: DVec3,
+    /// The distance from the eye's plane to the origin, and from there to the far plane.
+    pub t_near: f64,
+    pub t_max: f64,
+    /// The metres along the ray for each metre of depth.
+    pub length_per_depth: f64,
+}
+
 impl Camera {
+    /// Returns the ray through a point of the window, which is measured as `half` and `shift` are.
+    #[inline]
+    pub fn ray(&self, on_window: DVec2) -> CameraRay {
+        let start = if self.orthographic { on_window } else { DVec2::ZERO };
+        let (direction, length_per_depth) = (self.rotation * (on_window - start).extend(-1.0)).normalize_and_length();
+        CameraRay {
+            origin: self.rotation * start.extend(0.0) + direction * self.near * length_per_depth,
+            direction,
+            t_near: self.near * length_per_depth,
+            t_max: (self.far - self.near) * length_per_depth,
+            length_per_depth,
+        }
+    }
+
     /// An orthographic projection needs a far plane, so one that has none gets it behind the whole scene.
     pub fn fitted_to(self, scene: &Aabb) -> Self {
         if !self.orthographic || self.far.is_finite() {

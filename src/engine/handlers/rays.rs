@@ -74,17 +74,11 @@ pub fn pick(state: &mut State, view: &View, size: [u32; 2], point: [f64; 2]) -> 
         let view = state.scene.pose(view);
         let sign = |is_flipped: bool| if is_flipped { -1.0 } else { 1.0 };
         let signs = DVec2::new(sign(view.mirror[0]), -sign(view.mirror[1]));
-        let offset = DVec2::from(view.shift) + (2.0 * uv - 1.0) * signs * DVec2::from(view.half_extents(size));
-        let (eye, rotation) = view.eye();
-        // The direction goes one metre deep.
-        let (origin, direction) = match view.lens.orthographic {
-            true => (eye + rotation * offset.extend(0.0), rotation * DVec3::NEG_Z),
-            false => (eye, rotation * offset.extend(-1.0)),
-        };
+        let camera = view.camera(size);
         // What the clip planes cut away is not in the picture.
-        let t_max = view.far.map_or(f64::INFINITY, |far| (far - view.near) * direction.length());
-        let ray = ray(origin + direction * view.near, direction, t_max)?;
+        let sight = camera.ray(camera.shift + (2.0 * uv - 1.0) * signs * camera.half);
+        let ray = ray(camera.position + sight.origin, sight.direction, sight.t_max)?;
         let found = cast(state, &RayQuery { threshold: AlphaThreshold::VISIBLE, ..RayQuery::new(ray) })?;
-        Ok(found.map(|(_, hit)| Hit { distance: hit.distance + view.near * direction.length(), ..hit }))
+        Ok(found.map(|(_, hit)| Hit { distance: hit.distance + sight.t_near, ..hit }))
     })
 }

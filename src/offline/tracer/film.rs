@@ -5,7 +5,7 @@ use super::{
     integrator::{Integrator, PathState},
     ray_cone::RayCone,
 };
-use crate::model::camera::Camera;
+use crate::model::camera::{Camera, CameraRay};
 use glam::{DVec2, Vec3A};
 use rayon::prelude::*;
 use vizir_formats::texture::srgb_from_linear;
@@ -38,17 +38,16 @@ impl Film {
         let pixel_size = 2.0 * camera.half / DVec2::from(self.size.map(f64::from));
         let on_window = camera.shift - camera.half + position * pixel_size;
         let sample_width = pixel_size.y / (self.samples.len() as f64).sqrt();
-        let start = if camera.orthographic { on_window } else { DVec2::ZERO };
-        let (direction, length) = (camera.rotation * (on_window - start).extend(-1.0)).normalize_and_length();
-        let spread = if camera.orthographic { 0.0 } else { sample_width / (length * length) };
+        let CameraRay { origin, direction, t_near, t_max, length_per_depth } = camera.ray(on_window);
+        let spread = if camera.orthographic { 0.0 } else { sample_width / (length_per_depth * length_per_depth) };
         let ray = RayCone {
-            origin: (camera.rotation * start.extend(0.0) + direction * camera.near * length).as_vec3a(),
+            origin: origin.as_vec3a(),
             direction: direction.as_vec3a(),
-            t_max: ((camera.far - camera.near) * length) as f32,
-            width: if camera.orthographic { sample_width } else { spread * camera.near * length } as f32,
+            t_max: t_max as f32,
+            width: if camera.orthographic { sample_width } else { spread * t_near } as f32,
             spread: spread as f32,
         };
-        PathState::new(ray, (camera.near * length) as f32)
+        PathState::new(ray, t_near as f32)
     }
 
     /// Red, green and blue for each pixel, from the top. A pixel depends on no other, and so not on its thread.
