@@ -140,7 +140,9 @@ impl Server {
             let has_run = self.run_commands(latest);
             let now = Instant::now();
             let until = if has_run { self.due.max(now + LINGER).min(latest) } else { self.due };
-            if until <= now || self.follower.as_mut().is_some_and(|follower| follower.receive(&mut self.engine)) {
+            // A follower reads even when a frame is overdue, or a slow caller would never catch up with the leader.
+            let has_new_frame = self.follower.as_mut().is_some_and(|follower| follower.receive(&mut self.engine));
+            if has_new_frame || until <= now {
                 return true;
             }
             // A load that ends sends no wakeup, so it is polled.

@@ -134,3 +134,23 @@ fn the_client_past_the_limit_is_told_so() {
     eventually(|| all[0].stats(), |stats| stats["clients"] == 63);
     assert_eq!(served.client().stats()["clients"], 64);
 }
+
+#[test]
+fn a_follower_whose_application_is_slow_between_frames_still_gets_the_leaders_state() {
+    let set = Set::new();
+    let mut leading = links(&set);
+    leading.lead = true;
+    let leader = Served::new(blind(&set, CRANE), &leading);
+    leader.client().ok(json!({"cmd": "set", "node": "Crane", "position": [7, 0, 0]}));
+    let mut following = links(&set);
+    following.follow = Some(leader.address);
+    let mut follower = Server::new(blind(&set, CRANE), &following).unwrap();
+    let slow_frame = || {
+        // Longer than the time after which an idle follower redraws, so that each frame is overdue.
+        std::thread::sleep(Duration::from_millis(150));
+        follower.serve();
+        follower.frame_offscreen();
+        vector(&json!(run(follower.engine(), r#"{"cmd": "get", "node": "Crane"}"#))["position"])
+    };
+    eventually(slow_frame, |position| *position == [7.0, 0.0, 0.0]);
+}
