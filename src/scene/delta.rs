@@ -65,3 +65,6 @@ impl DeltaReader {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -56,7 +56,7 @@ impl Graph {
     }
 
     /// The nodes that have this name, or whose path ends in these names. A path that starts with `/` is whole.
-    fn with_path_ending<'a>(&'a self, wanted: &'a str) -> Box<dyn Iterator<Item = NodeId> + 'a> {
+    pub(super) fn with_path_ending<'a>(&'a self, wanted: &'a str) -> Box<dyn Iterator<Item = NodeId> + 'a> {
         self.search(wanted, MAX_SEARCH_DEPTH)
     }
 

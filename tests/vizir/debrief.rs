@@ -3,7 +3,7 @@
 use crate::{support::*, wire::*};
 use serde_json::json;
 use std::time::Duration;
-use vizir::Replay;
+use vizir::{ErrorKind, Replay};
 
 const CRANE: &str = r#"<Group name="Crane"/>"#;
 
@@ -106,7 +106,7 @@ fn version_1_opens_as_people_save_it_and_faults_name_their_line() {
         );
     }
     let faults = [
-        ("\"version\":1", "\"version\":2", "run.jsonl:1: the file has version 2"),
+        ("\"version\":1", "\"version\":3", "run.jsonl:1: the file has version 3"),
         ("vizir-recording", "diary", "run.jsonl:1: this is not a recording"),
         ("\"attach\"", "\"attach", "run.jsonl:5"),
         ("\"parent\":\"Truck\"", "\"parent\":\"Boat\"", "run.jsonl:5: no node is named \"Boat\""),
@@ -117,4 +117,55 @@ fn version_1_opens_as_people_save_it_and_faults_name_their_line() {
             open(&sample.replace(old, new)).and_then(|mut replay| replay.seek(Duration::from_secs(9))).unwrap_err();
         mentions(&error.to_string(), &[words]);
     }
+}
+
+/// Records a lesson in which the crane is at x = 1 after 1 s, and so on to 8, with a megabyte of commands each second.
+fn long_lesson(set: &Set, crane: &str) -> String {
+    let mut engine = blind(set, crane);
+    engine.record(set.path("run.jsonl")).unwrap();
+    let padding = json!({"cmd": "text", "text": "x".repeat(10_000)}).to_string();
+    for second in 1..=8 {
+        engine.advance(Duration::from_secs(1));
+        run(&mut engine, &json!({"cmd": "set", "node": "Crane", "position": [second, 0, 0]}).to_string());
+        (0..100).for_each(|_| drop(run(&mut engine, &padding)));
+    }
+    drop(engine);
+    std::fs::read_to_string(set.path("run.jsonl")).unwrap()
+}
+
+#[test]
+fn a_late_moment_opens_from_a_snapshot_and_a_damaged_snapshot_is_passed_by() {
+    let set = Set::new();
+    let text = long_lesson(&set, CRANE);
+    let open = |text: &str| Replay::open(blind(&set, CRANE), set.write("run.jsonl", text)).unwrap();
+    // A seek that repeated every command would stop at this one.
+    let broken = text.replace(r#""Crane","position":[1.0"#, r#""Boat","position":[1.0"#);
+    let line = broken.lines().position(|line| line.contains("Boat")).unwrap() + 1;
+    for text in [broken.clone(), broken.replace('\n', "\r\n\r\n").replacen("\r\n\r\n", "\n", line)] {
+        let mut replay = open(&text);
+        assert_eq!([7.5, 0.5, 8.0].map(|at| crane_at(&mut replay, at)[0]), [7.0, 0.0, 8.0]);
+        let error = replay.seek(Duration::from_secs(1)).unwrap_err();
+        mentions(&error.to_string(), &[&format!("run.jsonl:{line}: "), "Boat"]);
+        assert_eq!(crane_at(&mut replay, 7.0)[0], 7.0);
+    }
+
+    let (start, rest) = text.split_at(text.find(r#""do""#).unwrap());
+    let damaged = start.to_owned() + &rest.replace(r#""snapshot":""#, r#""snapshot":"AAAA"#);
+    assert_eq!(crane_at(&mut open(&damaged), 7.5)[0], 7.0);
+}
+
+#[test]
+fn changed_content_is_refused_by_name_unless_that_is_asked_for() {
+    let set = Set::new();
+    let crane = square("red", r#"name="Crane""#);
+    long_lesson(&set, &crane);
+    set.paint("red", "", (BLUE, 1.0), UNLIT);
+    let error = Replay::open(blind(&set, &crane), set.path("run.jsonl")).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::ContentMismatch);
+    mentions(&error.to_string(), &["run.jsonl:2: ", r#""red.material.xml" differs"#]);
+
+    // With a node more, the snapshots do not fit, and the commands do.
+    let grown = format!("<Group/>{crane}");
+    let mut replay = Replay::open_ignoring_changes(blind(&set, &grown), set.path("run.jsonl")).unwrap();
+    assert_eq!([7.5, 2.0].map(|at| crane_at(&mut replay, at)[0]), [7.0, 2.0]);
 }

@@ -36,6 +36,7 @@ mod pipelines;
 mod playback;
 mod portals;
 mod rays;
+mod replicas;
 mod scenes;
 mod screens;
 mod serve;

@@ -84,7 +84,7 @@ fn a_follower_keeps_up_in_real_time_and_joins_a_leader_that_comes_back() {
     let leader = Served::new(blind(&set, nodes), &leads);
     (follows.follow, leads.listen) = (Some(leader.address), Some(leader.address));
     let mut lead = leader.client();
-    // What has been undone is not in the history, so this could not fail even with the file gone.
+    // What has been unloaded is in no snapshot, so a follower needs none of its files.
     set.write("gone.scene.xml", "<Group/>");
     lead.ok(json!({"cmd": "load", "scene": "gone.scene.xml"}));
     lead.ok(json!({"cmd": "unload", "node": "gone"}));

@@ -217,10 +217,34 @@ fn a_replay_keeps_its_edits_when_the_node_is_unloaded_and_loaded_again() {
 }
 
 #[test]
+fn a_recording_of_version_1_starts_from_its_copy_of_the_store() {
+    let set = Set::new();
+    Site::open(&set).put([0, 0, 0, 0], "clay");
+    std::fs::create_dir_all(set.path("dig.jsonl.files/0")).unwrap();
+    std::fs::copy(set.path("site/0_0.region"), set.path("dig.jsonl.files/0/0_0.region")).unwrap();
+    Site::open(&set).put([0, 0, 0, 0], "stone");
+    let lines = r#"{"format":"vizir-recording","version":1}
+        {"ns":1000000000,"do":{"cmd":"block_set","node":"Site","at":[0,0,0,0],"material":"sand"}}
+        {"ns":2000000000}"#;
+    let mut replay = Replay::open(Site::open(&set).0, set.write("dig.jsonl", lines)).unwrap();
+    for (seconds, material) in [(2, "sand"), (0, "clay"), (1, "sand")] {
+        replay.seek(Duration::from_secs(seconds)).unwrap();
+        let reply = run(replay.engine(), r#"{"cmd": "block_get", "node": "Site", "at": [0, 0, 0, 0]}"#);
+        assert_eq!(json!(reply)["block"]["materials"][0], material);
+    }
+    drop(replay);
+    assert_eq!(Site::open(&set).get([0, 0, 0, 0])["materials"][0], "stone");
+}
+
+#[test]
 fn a_recording_that_cannot_copy_the_store_leaves_its_name_free() {
     let set = Set::new();
-    std::fs::create_dir_all(set.path("site/0_0.region")).unwrap();
-    mentions(&Site::open(&set).0.record(set.path("dig.jsonl")).unwrap_err().to_string(), &["cannot copy"]);
-    std::fs::remove_dir(set.path("site/0_0.region")).unwrap();
+    Site::open(&set).put([0, 0, 0, 0], "clay");
+    let mut reader = Site::open(&set);
+    let mut writer = Site::open(&set);
+    writer.put([0, 0, 0, 0], "sand");
+    writer.0.close().unwrap();
+    mentions(&reader.0.record(set.path("dig.jsonl")).unwrap_err().to_string(), &["0_0.region", "replaced"]);
+    drop(writer);
     Site::open(&set).0.record(set.path("dig.jsonl")).unwrap();
 }
