@@ -11,12 +11,12 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 pub struct ContentHash(u64);
 
 impl ContentHash {
-    /// That of the bytes as they are.
+    /// Hashes bytes as they are.
     pub fn of(bytes: &[u8]) -> Self {
         Self(xxh3_64(bytes))
     }
 
-    /// That of a text without its byte-order mark and carriage returns, which editors and git add and take away.
+    /// Hashes a text without its byte-order mark and carriage returns, which editors and git add and take away.
     pub fn of_text(bytes: &[u8]) -> Self {
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let mut hasher = Xxh3::new();
@@ -58,7 +58,7 @@ pub struct Blob {
 
 #[derive(Clone, Default)]
 enum BlobSource {
-    /// It was deserialised, and has not been told where its bytes are.
+    /// The blob was deserialised, and has not been told where its bytes are.
     #[default]
     Unresolved,
     Memory(Arc<[u8]>),
@@ -66,18 +66,18 @@ enum BlobSource {
 }
 
 impl Blob {
-    /// One that holds its bytes.
+    /// Returns a blob that holds its bytes in memory.
     pub fn new(bytes: impl Into<Arc<[u8]>>) -> Self {
         let bytes = bytes.into();
         Self { hash: ContentHash::of(&bytes), source: BlobSource::Memory(bytes) }
     }
 
-    /// One whose bytes are read from a file when they are needed.
+    /// Returns a blob whose bytes are read from a file when they are needed.
     pub fn in_file(hash: ContentHash, path: PathBuf) -> Self {
         Self { hash, source: BlobSource::File(path) }
     }
 
-    /// That of its bytes.
+    /// The hash of its bytes.
     pub fn hash(&self) -> ContentHash {
         self.hash
     }
@@ -90,7 +90,7 @@ impl Blob {
         }
     }
 
-    /// Fails if its file has gone or changed.
+    /// Returns its bytes. Fails if its file has gone or changed.
     pub fn bytes(&self) -> Result<Arc<[u8]>> {
         let location = self.location();
         match &self.source {

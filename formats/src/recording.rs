@@ -27,7 +27,7 @@ pub const MAX_LINE: usize = 256 << 20;
 /// LZ4 cannot make more of a byte than this.
 const MAX_LZ4_RATIO: usize = 255;
 
-/// Files by their names in the content folders.
+/// The hashes of files, by their names in the content folders.
 pub type ContentHashes = BTreeMap<String, ContentHash>;
 
 /// The first line.
@@ -47,7 +47,7 @@ impl Default for Header {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry<Command> {
     ns: u64,
-    /// What changed the scene.
+    /// The command that changed the scene.
     #[serde(rename = "do", skip_serializing_if = "Option::is_none")]
     pub command: Option<Command>,
     /// The files that the command has read or, with a snapshot, all that are in use.
@@ -62,13 +62,13 @@ pub struct Entry<Command> {
 }
 
 impl<Command> Entry<Command> {
-    /// One that has only a time.
+    /// Returns an entry that has only a time.
     pub fn at(time: Duration) -> Self {
         let ns = time.as_nanos().try_into().unwrap_or(u64::MAX);
         Self { ns, command: None, content: ContentHashes::new(), required: false, snapshot: None }
     }
 
-    /// By the engine's clock.
+    /// The entry's time by the engine's clock.
     pub fn time(&self) -> Duration {
         Duration::from_nanos(self.ns)
     }

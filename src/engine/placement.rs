@@ -46,6 +46,7 @@ impl Engine {
             let command = self.placing_command(placements)?;
             return self.run(&command).map(drop);
         }
+        self.state.flush_mixer();
         self.state.scene.place_many(placements)?;
         self.has_run = true;
         for placement in placements {

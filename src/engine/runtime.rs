@@ -6,7 +6,7 @@ use super::{
     handlers::{self, nodes},
     loads::{Completion, Load, Loads, Prepared, Ticket},
     outputs::Outputs,
-    recording::{command_log::CommandLog, replica::Replica},
+    recording::{command_log::CommandLog, detacher::Detacher},
     snapshot::Snapshot,
     state::State,
     subscene::LoadedSubscene,
@@ -47,7 +47,7 @@ pub struct Engine {
     pub(crate) outputs: Outputs,
     pub(crate) command_log: CommandLog,
     /// Set while it replays a recording or follows a leader.
-    pub(super) replica: Option<Replica>,
+    pub(super) detacher: Option<Detacher>,
     loads: Loads,
     /// The replies of loads that have ended, until the holders of their tickets take them.
     results: FxHashMap<Ticket, Result<Reply>>,
@@ -64,7 +64,7 @@ impl Engine {
             state: State::new(scene),
             outputs: Outputs::new(renderer),
             command_log: CommandLog::default(),
-            replica: None,
+            detacher: None,
             loads: Loads::default(),
             results: FxHashMap::default(),
             events: EventQueue::default(),
@@ -147,7 +147,7 @@ impl Engine {
         let State { player, scene, clock, .. } = &self.state;
         let picture = self.statistics();
         let mut resources = vec![
-            ("geometries", scene.world.geometries.len()),
+            ("geometries", scene.world.geometries.count()),
             ("clips", scene.loaded_clips.count()),
             ("defined", scene.definitions.count()),
         ];
@@ -218,8 +218,8 @@ impl Engine {
         let parent = nodes::parent_for(&self.state.scene.world.graph, add, subscene.name())?;
         let reply = Reply::done_with(subscene.warnings.as_slice());
         self.state.scene.check_insertion(parent, &subscene)?;
-        if let Some(replica) = &mut self.replica {
-            replica.detach(&mut subscene.world)?;
+        if let Some(detacher) = &mut self.detacher {
+            detacher.detach(&mut subscene.world)?;
         }
         let is_persistent = subscene.world.node_states.values().any(|state| state.is_persistent());
         // Its camera tracks are tied to where the parent is now.

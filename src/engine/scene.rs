@@ -64,7 +64,7 @@ pub struct Scene {
     pub(super) definition_uses: UseCounts,
     /// Set once a recording or another display needs the hashes of its content.
     pub(crate) hasher: Option<ContentHasher>,
-    /// What it was opened with.
+    /// The arguments of [`Scene::open_with`], for [`Scene::reopen`].
     path: PathBuf,
     content_folders: Vec<PathBuf>,
     pub(super) warnings: Warnings,
@@ -88,7 +88,7 @@ impl Scene {
         problems.into_iter().next().map_or(Ok(scene), Err)
     }
 
-    /// The scene without the nodes that are at fault, and their faults.
+    /// Returns the scene without its faulty nodes, and their errors.
     pub(crate) fn load(path: &Path, content: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
         let (opened, problems) = LoadedSubscene::open(path, content)?;
         Ok((Self::new(opened, path, content), problems))
@@ -99,8 +99,10 @@ impl Scene {
         let cameras = cameras::join(&[], cameras::collect(&world.graph, &files));
         // A camera that draws a monitor is not the one to look through.
         let usable = || cameras.iter().filter(|camera| !camera.has_output);
-        let first =
-            usable().find(|it| it.moves()).or_else(|| usable().find(|it| it.frames() > 1)).or_else(|| usable().next());
+        let first = usable()
+            .find(|camera| camera.moves())
+            .or_else(|| usable().find(|camera| camera.frames() > 1))
+            .or_else(|| usable().next());
         let default_camera = first.cloned().unwrap_or_else(|| Camera::framing(info::framed(&world)));
         let serials = 0..world.graph.next_serial();
         let record = SubsceneRecord { source: None, serials, outer_scope: Vec::new(), removed: Default::default() };
@@ -199,10 +201,12 @@ impl Scene {
         if !DVec3::from(position).is_finite() {
             return Err(Error::new("a position must be finite"));
         }
-        let (id, rotation) = (self.id(node)?, unit(rotation)?);
+        let id = self.id(node)?;
+        let rotation = unit(rotation)?;
         self.clips.release(id);
         let local = &mut self.world.graph.edit(id).local;
-        (local.translation, local.rotation) = (position.into(), rotation);
+        local.translation = position.into();
+        local.rotation = rotation;
         Ok(())
     }
 
@@ -223,7 +227,7 @@ impl Scene {
         }
     }
 
-    /// Tells the bodies where the next picture is taken from, and those of the monitors that are on.
+    /// Tells the node states the eye positions of the next picture and of the visible monitors, for streaming.
     pub(crate) fn look_from(&mut self, eye: DVec3, is_live: bool) {
         let World { graph, node_states, .. } = &mut self.world;
         let nodes = self
@@ -233,15 +237,15 @@ impl Scene {
             .filter(|node| node.is_shown());
         let monitors = nodes.filter(|node| node.output().is_some());
         let eyes = std::iter::once(eye).chain(monitors.map(|node| node.world().translation));
-        for (id, body) in node_states {
+        for (id, state) in node_states {
             let node_from_world = graph[id].world().inverse();
             let own = eyes.clone().map(|eye| node_from_world.transform_point3(eye));
-            body.follow(&Vec::from_iter(own.filter(|eye| eye.is_finite())), is_live);
+            state.follow(&Vec::from_iter(own.filter(|eye| eye.is_finite())), is_live);
         }
     }
 }
 
-/// The rotation that x, y, z and w of any length stand for.
+/// Normalises a quaternion given as x, y, z and w.
 #[inline]
 pub(crate) fn unit(parts: [f64; 4]) -> Result<DQuat> {
     DVec4::from(parts).try_normalize().map(DQuat::from_vec4).ok_or_else(|| Error::new("the rotation has no length"))

@@ -60,7 +60,7 @@ pub struct SnapshotData {
 }
 
 impl SnapshotData {
-    /// Its bulk. Serialising keeps only their hashes, so a reader must replace each by one that has its bytes.
+    /// The snapshot's bulk data. Serialising keeps only a blob's hash, so a reader must replace each blob by one with bytes.
     pub fn blobs(&mut self) -> impl Iterator<Item = &mut Blob> {
         self.node_states.values_mut().flat_map(|state| &mut state.blobs).chain(&mut self.definitions)
     }
@@ -138,7 +138,7 @@ impl State {
 }
 
 impl SubsceneRecord {
-    /// Whether both are of the same nodes, whichever of them have been removed.
+    /// Whether both records describe the same nodes, whichever of those have been removed.
     fn is_same_load(&self, other: &Self) -> bool {
         self.serials == other.serials && self.source == other.source && self.outer_scope == other.outer_scope
     }
@@ -164,7 +164,7 @@ impl Scene {
             if record.serials.start + count != record.serials.end {
                 return Err(other_size(record, count));
             }
-            shared.geometries.extend(loaded.world.geometries.clone());
+            shared.geometries.merge(&loaded.world.geometries);
             missing.push(MissingSubscene { record: record.clone(), loaded });
         }
         Ok(missing)

@@ -14,15 +14,15 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 use std::{sync::Arc, time::Duration};
-use vizir_formats::{Result, listing, scene::Kind};
+use vizir_formats::{Error, Result, listing, scene::Kind};
 
-/// The most names whose nodes are remembered.
-const MAX_FOUND: usize = 100_000;
+/// The cache is emptied once it has this many paths.
+const MAX_CACHED_PATHS: usize = 100_000;
 
-/// Paths and their nodes, both ways. A thousand wheels of one name take long to tell apart.
+/// Caches path lookups both ways, since a simulator names the same nodes in every frame.
 #[derive(Default)]
 struct PathCache {
-    /// The shape of the graph for which they hold.
+    /// The [`Graph::shape`] for which the entries hold.
     shape: Arc<()>,
     nodes: FxHashMap<String, NodeId>,
     shortest: FxHashMap<NodeId, String>,
@@ -30,7 +30,7 @@ struct PathCache {
 
 impl PathCache {
     fn valid_for(&mut self, graph: &Graph) -> &mut Self {
-        if !Arc::ptr_eq(&self.shape, graph.shape()) || self.nodes.len() >= MAX_FOUND {
+        if !Arc::ptr_eq(&self.shape, graph.shape()) || self.nodes.len() >= MAX_CACHED_PATHS {
             *self = Self { shape: graph.shape().clone(), ..Self::default() };
         }
         self
@@ -62,7 +62,7 @@ impl State {
         if !self.player.is_paused() {
             let world = &mut self.scene.world;
             world.running = world.running.saturating_add(step);
-            world.node_states.values_mut().for_each(|body| body.advance(step));
+            world.node_states.values_mut().for_each(|state| state.advance(step));
             self.scene.mixer.advance(step);
         }
         let event = self.player.advance(step);
@@ -79,11 +79,17 @@ impl State {
         self.scene.pose(&self.player.view())
     }
 
-    /// Does something with the nodes where the picture shows them.
+    /// Applies the mixer's pending changes. Call it before writing a transform, which the next pose would overwrite.
+    pub fn flush_mixer(&mut self) {
+        self.scene.mixer.apply(&mut self.scene.world.graph);
+    }
+
+    /// Runs `work` with the smoothed nodes at their extrapolated poses, where the picture shows them.
     pub fn smoothed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let mut truth = self.smoothing.apply(&mut self.scene.world.graph, self.clock.as_secs_f64());
+        self.flush_mixer();
+        let mut true_poses = self.smoothing.apply(&mut self.scene.world.graph, self.clock.as_secs_f64());
         let result = work(self);
-        smoothing::swap_poses(&mut self.scene.world.graph, &mut truth);
+        smoothing::swap_poses(&mut self.scene.world.graph, &mut true_poses);
         result
     }
 
@@ -98,25 +104,31 @@ impl State {
     pub fn find(&mut self, name: &str) -> Result<NodeId> {
         let graph = &self.scene.world.graph;
         let found = &mut self.paths.valid_for(graph).nodes;
-        found.get(name).copied().map_or_else(|| graph.find(name).inspect(|&id| _ = found.insert(name.into(), id)), Ok)
+        if let Some(&id) = found.get(name) {
+            return Ok(id);
+        }
+        let id = graph.find(name)?;
+        found.insert(name.into(), id);
+        Ok(id)
     }
 
-    /// What a command must say to mean this node, here and wherever the command is repeated.
+    /// Returns the path that names this node in a command, here and on any replica.
     pub fn path_of(&mut self, id: NodeId) -> String {
         let graph = &self.scene.world.graph;
         self.paths.valid_for(graph).shortest.entry(id).or_insert_with(|| graph.shortest_path(id)).clone()
     }
 
-    /// The one node of a type that a name stands for: itself, or a child, since an importer wraps lights in groups.
+    /// Finds the one node of a type that a name stands for: the named node or a descendant, since an importer wraps lights in groups.
     pub fn find_kind(&mut self, name: &str, what: &str, fits: fn(&Kind) -> bool) -> Result<NodeId> {
-        let (id, graph) = (self.find(name)?, &self.scene.world.graph);
+        let id = self.find(name)?;
+        let graph = &self.scene.world.graph;
         let all: Vec<_> = graph.subtree(id).filter(|(_, node)| fits(&node.kind)).map(|(id, _)| id).take(5).collect();
         match all[..] {
             [first, ..] if first == id || all.len() == 1 => Ok(first),
-            [] => Err(vizir_formats::Error::new(format!("\"{name}\" is not {what}"))),
+            [] => Err(Error::new(format!("\"{name}\" is not {what}"))),
             _ => {
                 let paths = listing(all.iter().map(|&id| graph.whole_path(id)));
-                Err(vizir_formats::Error::new(format!("\"{name}\" is not {what}, and holds several: {paths}")))
+                Err(Error::new(format!("\"{name}\" is not {what}, and holds several: {paths}")))
             }
         }
     }

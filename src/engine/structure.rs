@@ -35,8 +35,8 @@ impl Scene {
         self.world.graph.check_depth(parent, added.height(added.root()))
     }
 
-    /// Puts the subscene of a command below a node, and gives its top. `place` moves that before the camera tracks are
-    /// tied to where it stands.
+    /// Inserts the subscene of a command below a node, and returns its top node. `place` moves that node before the
+    /// camera tracks are tied to its transform.
     pub(crate) fn insert(
         &mut self,
         parent: NodeId,
@@ -64,7 +64,7 @@ impl Scene {
         top
     }
 
-    /// Copies those nodes of a subscene that the scene lacks. Its top gets no parent. Gives its files with their roots.
+    /// Copies those nodes of a subscene that the scene lacks. Its top node gets no parent. Returns its files with their roots.
     pub(super) fn graft(&mut self, subscene: LoadedSubscene, record: SubsceneRecord) -> Vec<(NodeId, Arc<File>)> {
         let LoadedSubscene { world, files, clips, content, .. } = subscene;
         let first = record.serials.start;
@@ -78,7 +78,7 @@ impl Scene {
         roots.into_iter().filter_map(|(root, file)| Some((self.world.graph.by_serial(root)?, file))).collect()
     }
 
-    /// Removes a node with all below it. What they keep on disk is saved first; if that fails, nothing has changed.
+    /// Removes a node with all below it. Persistent node states are saved first; if that fails, nothing has changed.
     pub(crate) fn remove_subtree(&mut self, top: NodeId) -> Result<()> {
         if top == self.world.graph.root() {
             return Err(Error::new("the scene's root cannot be removed"));

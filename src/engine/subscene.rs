@@ -29,24 +29,24 @@ use vizir_formats::{
     scene::{Kind, SceneFile},
 };
 
-/// What it takes to read a subscene again, and to give its nodes their places. Snapshots hold this and not the nodes.
+/// The recipe for reading a subscene again and numbering its nodes. Snapshots hold this and not the nodes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SubsceneRecord {
     /// The command that added it. The opened scene has none.
     pub source: Option<Add>,
-    /// Those of its nodes, which are in the order of its files.
+    /// The serial numbers of its nodes, in the order of its files.
     pub serials: Range<Serial>,
     /// The scope of the parent that it was loaded below.
     pub outer_scope: Vec<Serial>,
     pub removed: SerialSet,
 }
 
-/// What a subscene needs of its files for as long as any of its nodes is in the scene.
+/// The content that a subscene holds on to for as long as any of its nodes is in the scene.
 #[derive(Default)]
 pub struct SubsceneContent {
-    /// The resources that its scene files are and name.
+    /// The resource names of its scene files and of the files that those name.
     pub names: Vec<String>,
-    /// Those of these and of all that they name, as they were read. Empty unless the engine logs its commands.
+    /// The hashes of those files and their dependencies, as they were read. Empty unless the engine logs its commands.
     pub hashes: ContentHashes,
     /// A model's import, which the content serves while this is held.
     _import: Option<Arc<Documents>>,
@@ -69,7 +69,7 @@ pub struct LoadedSubscene {
 }
 
 impl LoadedSubscene {
-    /// Reads the scene that the user names. Gives it without the nodes that are at fault, and their faults.
+    /// Reads the scene that the user names. Returns it without its faulty nodes, and their errors.
     pub fn open(path: &Path, folders: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
         let loaded = load::load(open::open(path, folders, import_in_memory)?)?;
         let (mut subscene, problems) = Self::finish(loaded, Some(path));
@@ -102,9 +102,9 @@ impl LoadedSubscene {
     }
 }
 
-/// What reading a subscene needs of the running scene. It can go to another thread.
+/// The parts of the running scene that reading a subscene needs. It can be sent to another thread.
 pub struct LoadContext {
-    /// It has no nodes, and shares the scene's resources.
+    /// An empty world that shares the scene's resources.
     pub world: World,
     pub hasher: Option<ContentHasher>,
 }
@@ -119,7 +119,7 @@ impl LoadContext {
             model_name = Some(std::mem::replace(name, mounted.name).replace('\\', "/"));
             import = mounted.import;
         }
-        // Emitters scatter by their top's name, so that two of a kind do not smoke in step.
+        // Emitters are seeded by the top node's name, so that two copies of a scene do not smoke in step.
         let mut seed = rustc_hash::FxBuildHasher.build_hasher();
         seed.write(file.root.name.as_bytes());
         let is_named = file.root.place == SourceLocation::default();

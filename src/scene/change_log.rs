@@ -1,6 +1,6 @@
 //! A bounded log that any number of readers follow, each from its own position.
 
-/// It drops its oldest entries, so a reader that falls far behind must look at the whole of what is logged about.
+/// The log drops its oldest entries, so a reader that falls far behind must resynchronise with the whole graph.
 #[derive(Clone)]
 pub struct ChangeLog<T> {
     entries: Vec<T>,

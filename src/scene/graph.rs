@@ -56,13 +56,13 @@ pub struct Graph {
     dirty: Vec<NodeId>,
     moves: ChangeLog<NodeId>,
     events: ChangeLog<NodeEvent>,
-    /// Made anew when a node comes, goes or gets another parent.
+    /// A token that is replaced when a node comes, goes or gets another parent.
     shape: Arc<()>,
     /// By XML tag and then by serial number. The types that make up the bulk of a scene are left out.
     by_type: FxHashMap<&'static str, BTreeMap<Serial, NodeId>>,
     material_users: MaterialUsers,
     pub(super) adopted_by_step: FxHashMap<StepKey, NodeId>,
-    /// Made for the first search.
+    /// Built by the first search by name.
     names: OnceLock<NameIndex>,
     /// Whether any node has ever been faded. Until then, readers need not look at opacities.
     has_fades: bool,
@@ -109,7 +109,7 @@ impl Graph {
     }
 
     /// Copies the nodes of a freshly loaded graph, with `first` added to their serial numbers and `outer_scope` before
-    /// their scopes. Those that are here already stay as they are. The copy of the top has no parent yet. Gives the
+    /// their scopes. Those that are here already stay as they are. The copy of the top has no parent yet. Returns the
     /// handle of each new node.
     pub fn graft(&mut self, other: &Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
         let mut ids = SecondaryMap::new();
@@ -150,7 +150,7 @@ impl Graph {
         id
     }
 
-    /// Removes a node and its subtree, and gives them.
+    /// Removes a node and its subtree, and returns the nodes.
     pub fn remove(&mut self, top: NodeId) -> Vec<(NodeId, Node)> {
         let ids: Vec<NodeId> = self.subtree(top).map(|(id, _)| id).collect();
         let mut removed = Vec::with_capacity(ids.len());
@@ -217,7 +217,7 @@ impl Graph {
         self.last_adoption
     }
 
-    /// Gives a node that has no parent one: as an adopted child with a key, or else at its number.
+    /// Links a parentless node to a parent: as an adopted child with a key, or else at its number.
     pub(super) fn link(&mut self, id: NodeId, parent: NodeId, adoption: Option<u64>) {
         self.set_parent(id, Some(parent));
         let node = self.mark_dirty(id);
@@ -289,7 +289,7 @@ impl Graph {
 
 /// Editing nodes, and the log of changes.
 impl Graph {
-    /// Gives a node to change, and marks its subtree for the next update.
+    /// Returns a node to change, and marks its subtree for the next update.
     #[inline]
     pub fn edit(&mut self, id: NodeId) -> &mut Node {
         if !self.nodes[id].is_edited {
@@ -306,7 +306,7 @@ impl Graph {
         }
     }
 
-    /// Makes the present values of the nodes those that they were loaded with.
+    /// Makes the nodes' present values the baseline that snapshots are relative to.
     pub fn accept_edits(&mut self) {
         for (id, _) in self.baselines.drain() {
             self.nodes[id].is_edited = false;
@@ -391,11 +391,6 @@ impl Graph {
         self.moves.read(position).map_or_else(|| self.ids().collect(), Cow::Borrowed)
     }
 
-    /// Brings a position of [`Graph::changes`] up to date, for a caller that has no use for them.
-    pub fn skip_changes(&self, position: &mut u64) {
-        self.moves.read(position);
-    }
-
     pub(super) fn events(&self) -> &ChangeLog<NodeEvent> {
         &self.events
     }
@@ -426,7 +421,7 @@ impl Graph {
         self.by_serial.get(&serial).copied()
     }
 
-    /// That of the next node to be added.
+    /// The serial number of the next node to be added.
     pub fn next_serial(&self) -> Serial {
         self.next_serial
     }
@@ -461,7 +456,7 @@ impl Graph {
         self.subtree(self.root)
     }
 
-    /// Those of its scene file, and then those that were loaded or attached.
+    /// A node's children: those of its scene file, and then those that were loaded or attached.
     pub fn children(&self, id: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
         self.nodes[id].children.iter()
     }
@@ -500,7 +495,7 @@ impl Graph {
         self.children(id).flat_map(|child| self.nearest_named(child)).collect()
     }
 
-    /// Those of [`Graph::named_children`] that have a name.
+    /// The [`Graph::named_children`] that have the given name.
     pub fn children_named<'a>(&'a self, parent: NodeId, name: &'a str) -> impl Iterator<Item = NodeId> + 'a {
         let candidates = self.names().candidates_below(name, self.named_serial(Some(parent)));
         candidates.filter(move |&id| self[id].name == name && self.lineage(id).skip(1).any(|above| above == parent))

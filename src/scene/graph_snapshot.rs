@@ -27,7 +27,7 @@ struct Adoption {
 /// A graph is restored in three steps. Between the first two the caller removes the subscenes that the snapshot lacks and
 /// grafts the missing nodes. Between the last two it removes the nodes that the snapshot says are gone.
 impl Graph {
-    /// The local transform of a node that `is_animated` follows from the time, and is left out.
+    /// Takes a snapshot. The local transform of a node that `is_animated` follows from the time, and is left out.
     pub fn snapshot(&self, is_animated: impl Fn(NodeId) -> bool) -> GraphSnapshot {
         let changed_values = |(&id, baseline): (&NodeId, &NodeValues)| {
             let mut values = NodeValues::of(&self[id]);
@@ -45,7 +45,7 @@ impl Graph {
     }
 
     /// Takes from their parents the adopted nodes that the snapshot has elsewhere, and those that touch a node which
-    /// `is_replaced`. Gives them.
+    /// `is_replaced`. Returns the unlinked nodes.
     pub fn release_adoptions(&mut self, snapshot: &GraphSnapshot, is_replaced: impl Fn(Serial) -> bool) -> Vec<NodeId> {
         let stays = |id: NodeId, adoption: Adoption| {
             let serial = self[id].serial;

@@ -3,7 +3,7 @@
 use super::{
     graph::{MAX_DEPTH, NodeId},
     open::Opened,
-    rooms::Layout,
+    rooms::CellGraph,
     world::World,
 };
 use crate::model::content::Content;
@@ -21,7 +21,7 @@ pub const MAX_NODES: u64 = 4_000_000;
 
 /// A scene file with its camera tracks and its clip.
 pub struct File {
-    /// Its resource name, which is empty for nodes that no file holds.
+    /// The file's resource name, which is empty for nodes that no file holds.
     pub name: String,
     pub scene: SceneFile,
     pub tracks: Option<Arc<Tracks>>,
@@ -35,7 +35,7 @@ pub struct Loaded {
     /// Each file, as often as it is used, with the node that its root became. The top one is last.
     pub files: Vec<(NodeId, Arc<File>)>,
     pub warnings: Warnings,
-    /// What is wrong. Each node at fault is missing from the graph, so that all faults are found in one pass.
+    /// The errors. Each faulty node is missing from the graph, so that all faults are found in one pass.
     pub problems: Vec<Error>,
 }
 
@@ -57,7 +57,7 @@ pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
     let mut loader = Loader::new(World { content, ..World::default() }, warnings, 0);
     let (file, _) = loader.file(&own, &name, &SourceLocation::default(), 0)?;
     let mut loaded = loader.finish(file);
-    Layout::default().follow(&loaded.world.graph, &mut loaded.warnings);
+    CellGraph::default().sync(&loaded.world.graph, &mut loaded.warnings);
     Ok(loaded)
 }
 
@@ -233,12 +233,11 @@ impl Loader {
     fn check(&mut self, node: &scene::Node, parent: Option<NodeId>) -> Result<()> {
         let world = &mut self.loaded.world;
         if let Kind::Model(model) = &node.kind {
-            if !world.geometries.contains_key(&model.geometry) {
-                let geometry = world.content.geometry(&model.geometry, &node.place)?;
-                world.geometries.insert(model.geometry.clone(), geometry);
-            }
-            let targets = &world.geometries[&model.geometry].morphs;
-            if let Some(unknown) = model.morphs.iter().find(|morph| targets.iter().all(|it| it.name != morph.target)) {
+            let read = || world.content.geometry(&model.geometry, &node.place);
+            let targets = &world.geometries.load(&model.geometry, read)?.morphs;
+            if let Some(unknown) =
+                model.morphs.iter().find(|morph| targets.iter().all(|target| target.name != morph.target))
+            {
                 return Err(node
                     .place
                     .error(format!("\"{}\" has no morph target \"{}\"", model.geometry, unknown.target)));

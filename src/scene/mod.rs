@@ -7,6 +7,7 @@ mod change_log;
 pub mod cpu_skinning;
 pub mod delta;
 pub mod emission;
+mod geometries;
 pub mod graph;
 pub mod graph_snapshot;
 pub mod lights;

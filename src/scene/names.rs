@@ -19,7 +19,7 @@ impl NameKey {
     }
 }
 
-/// It keeps hashes and not names, so the caller checks the name of each candidate.
+/// The index keeps hashes and not names, so the caller checks the name of each candidate.
 #[derive(Clone, Default)]
 pub struct NameIndex(pub BTreeMap<NameKey, NodeId>);
 
@@ -29,7 +29,7 @@ impl NameIndex {
         self.between(NameKey::new(name, None, 0), NameKey::new(name, Some(u64::MAX), u64::MAX))
     }
 
-    /// Those of them whose nearest named ancestor has a serial number, or that have none.
+    /// The candidates whose nearest named ancestor has the given serial number or, with `None`, that have no such ancestor.
     pub fn candidates_below(&self, name: &str, named_parent: Option<u64>) -> impl Iterator<Item = NodeId> + use<'_> {
         self.between(NameKey::new(name, named_parent, 0), NameKey::new(name, named_parent, u64::MAX))
     }

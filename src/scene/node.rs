@@ -32,7 +32,7 @@ slotmap::new_key_type! {
 #[repr(C)]
 pub struct Node {
     pub(super) parent: Option<NodeId>,
-    /// Its own flag; a hidden ancestor hides it too.
+    /// The node's own flag. A hidden ancestor hides it too.
     pub visible: bool,
     pub(super) shown: bool,
     pub(super) dirty: bool,
@@ -54,7 +54,7 @@ pub struct NodeData {
     pub place: SourceLocation,
     pub name: String,
     pub serial: Serial,
-    /// Its parent in its scene file. The top of what was loaded has none.
+    /// Its parent in its scene file. The top node of a subscene has none.
     pub(super) original_parent: Option<Serial>,
     /// Its index among its parent's children in their scene file. It stays when siblings come and go.
     pub number: u32,
@@ -63,7 +63,7 @@ pub struct NodeData {
     pub attachment: Option<String>,
     /// The name by which a clip drives it, if that is not its own.
     pub track: Option<String>,
-    /// The roots of the copies of scene files that it was loaded in, from the outermost. Another parent changes nothing.
+    /// The roots of the copies of scene files that it was loaded in, from the outermost. Re-parenting leaves it unchanged.
     pub scope: Arc<[Serial]>,
     pub(super) overrides: Option<Box<MeshOverrides>>,
     /// Its key among the [adopted](Children::adopted) children of its parent, if it is one.
@@ -74,9 +74,9 @@ pub struct NodeData {
 /// A node's children, kept so that adding or removing one does not visit its siblings.
 #[derive(Clone, Default)]
 pub(super) struct Children {
-    /// Those of the scene file, by their numbers. One that has left is null.
+    /// The children from the scene file, by their numbers. One that has been removed or re-parented is null.
     pub original: Vec<NodeId>,
-    /// Those that commands have loaded or attached here, in that order.
+    /// The children that commands have loaded or attached here, in that order.
     pub adopted: BTreeMap<u64, NodeId>,
 }
 

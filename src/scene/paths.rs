@@ -1,4 +1,4 @@
-//! From the text by which a command names a node to the node, and back.
+//! Node paths: resolves the text by which a command names a node, and makes that text for a node.
 //!
 //! Names alone cannot tell twins apart, nor reach a nameless node. So a path may end in numbered steps, each of which
 //! goes down one level: `Rack/Bolt#2/#0`. A node's number never changes and does not depend on what else has been loaded,
@@ -7,7 +7,7 @@
 use super::graph::{Graph, NodeId};
 use vizir_formats::{Error, ErrorKind, Result, listing};
 
-/// Among more nodes than this, none is looked for that holds all the others.
+/// Among more matches than this, the search does not look for one that is the ancestor of the others.
 const MAX_NESTED: usize = 64;
 
 /// Up to so many namesakes are told apart by their ancestors. Among more, the search starts from their parents.

@@ -7,5 +7,7 @@ pub const BATCH: usize = 32;
 /// works on each value would wait for one after the other.
 #[inline]
 pub fn prefetch<T: Copy>(values: impl Iterator<Item = T>) {
-    values.for_each(|value| _ = std::hint::black_box(value));
+    for value in values {
+        std::hint::black_box(value);
+    }
 }

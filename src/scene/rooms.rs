@@ -1,4 +1,4 @@
-//! Rooms, and the portals between them. All follows from where things stand, so nothing has to be told of a move.
+//! The cell-and-portal graph of a scene's rooms. It is derived from the nodes' transforms, so rooms and portals may move.
 
 use super::graph::{Graph, Node};
 use crate::model::bounds::Aabb;
@@ -6,31 +6,31 @@ use glam::{DAffine3, DMat3, DVec3};
 use vizir_formats::{WarningKind, Warnings, scene::Kind};
 
 /// Faces this close, in metres, count as touching.
-pub const TOUCH: f64 = 0.02;
+pub const TOUCH_DISTANCE: f64 = 0.02;
 /// How far a room's box may end short of its walls and portals.
-pub const REACH: f64 = 0.5;
-/// So many rooms share a box, by which a search passes them over.
-const WING: usize = 16;
-/// Where a portal is tried for the rooms on its sides, in halves of its width and height.
-const PROBES: [[f64; 2]; 5] = [[0.0, 0.0], [-0.7, 0.0], [0.7, 0.0], [0.0, -0.7], [0.0, 0.7]];
+pub const MAX_WALL_GAP: f64 = 0.5;
+/// This many rooms share a bounding box, which lets a search skip them together.
+const ROOMS_PER_GROUP: usize = 16;
+/// The points of a portal at which the rooms on its sides are looked up, in halves of its width and height.
+const PORTAL_SAMPLES: [[f64; 2]; 5] = [[0.0, 0.0], [-0.7, 0.0], [0.7, 0.0], [0.0, -0.7], [0.0, 0.7]];
 
-/// A box at any slant, as the transform of the cube from -1 to 1. It may be flat.
+/// An oriented box, as the transform of the cube from -1 to 1. It may be flat.
 pub type Volume = DAffine3;
 
 /// A room's box or a doorway's.
-pub struct Space {
+pub struct OrientedBox {
     pub volume: Volume,
-    /// Around all that is within reach of it.
+    /// The world bounds of the box, grown by [`MAX_WALL_GAP`].
     pub bounds: Aabb,
     /// Turns an offset from its centre into metres along its edges.
-    own_from_world: DMat3,
+    box_from_world: DMat3,
     half: DVec3,
 }
 
 /// A portal and what lies on its two sides.
-pub struct Link {
-    /// The rectangle, drawn out along its z to the rooms.
-    pub doorway: Space,
+pub struct PortalLink {
+    /// The portal's rectangle, extruded along its z to reach the rooms.
+    pub doorway: OrientedBox,
     /// The cells behind it and before it.
     pub cells: [usize; 2],
     pub is_open: bool,
@@ -38,30 +38,31 @@ pub struct Link {
 
 /// A cell is an index into `rooms` or, one past their end, the outside.
 #[derive(Default)]
-pub struct Layout {
-    pub rooms: Vec<Space>,
-    pub links: Vec<Link>,
+pub struct CellGraph {
+    pub rooms: Vec<OrientedBox>,
+    pub links: Vec<PortalLink>,
     /// For each cell, the indices of its links.
     pub exits: Vec<Vec<usize>>,
-    wings: Vec<Aabb>,
-    /// What it was made from.
-    stated: Vec<Stated>,
+    group_bounds: Vec<Aabb>,
+    /// The nodes' values that the graph was built from.
+    markers: Vec<Marker>,
 }
 
+/// The values of a `<Room>` or `<Portal>` node that the cell graph depends on.
 #[derive(Clone, Copy, PartialEq)]
-enum Stated {
+enum Marker {
     Room { volume: Volume, is_shown: bool },
     Portal { volume: Volume, is_open: bool },
 }
 
-impl Stated {
+impl Marker {
     fn of(node: &Node) -> Option<Self> {
         let scaled = |size: [f64; 3]| *node.world() * DAffine3::from_scale(DVec3::from(size) / 2.0);
         match &node.kind {
             Kind::Room(room) => Some(Self::Room { volume: scaled(room.size), is_shown: node.is_shown() }),
             Kind::Portal(portal) => {
                 let mut volume = scaled([portal.size[0], portal.size[1], 0.0]);
-                volume.matrix3.z_axis = volume.x_axis.cross(volume.y_axis).normalize_or_zero() * REACH;
+                volume.matrix3.z_axis = volume.x_axis.cross(volume.y_axis).normalize_or_zero() * MAX_WALL_GAP;
                 Some(Self::Portal { volume, is_open: portal.open })
             }
             _ => None,
@@ -69,63 +70,65 @@ impl Stated {
     }
 }
 
-impl Space {
-    /// `None` if it is flattened.
+impl OrientedBox {
+    /// Returns `None` for a degenerate box.
     fn new(volume: Volume) -> Option<Self> {
         let half = DVec3::from([0, 1, 2].map(|axis| volume.matrix3.col(axis).length()));
-        let world_from_own = volume.matrix3 * DMat3::from_diagonal(half.recip());
-        let grown = Aabb { min: -half - REACH, max: half + REACH };
-        let bounds = grown.transformed(&DAffine3::from_mat3_translation(world_from_own, volume.translation));
-        let space = || Self { volume, bounds, own_from_world: world_from_own.inverse(), half };
-        (world_from_own.determinant().abs() > 1e-6).then(space)
+        let world_from_box = volume.matrix3 * DMat3::from_diagonal(half.recip());
+        let grown = Aabb { min: -half - MAX_WALL_GAP, max: half + MAX_WALL_GAP };
+        let bounds = grown.transformed(&DAffine3::from_mat3_translation(world_from_box, volume.translation));
+        let space = || Self { volume, bounds, box_from_world: world_from_box.inverse(), half };
+        (world_from_box.determinant().abs() > 1e-6).then(space)
     }
 
-    /// The centre of a volume and half its extent, along its own edges.
-    fn measure(&self, volume: &Volume) -> [DVec3; 2] {
-        let centre = self.own_from_world * (volume.translation - self.volume.translation);
-        [centre, (self.own_from_world * volume.matrix3).abs() * DVec3::ONE]
+    /// The centre and half extents of a volume along this box's axes.
+    fn local_extents(&self, volume: &Volume) -> [DVec3; 2] {
+        let centre = self.box_from_world * (volume.translation - self.volume.translation);
+        [centre, (self.box_from_world * volume.matrix3).abs() * DVec3::ONE]
     }
 
-    /// No more than the distance to a volume; negative if they may overlap.
+    /// A lower bound of the distance to a volume; negative if they may overlap.
     pub fn gap(&self, volume: &Volume) -> f64 {
-        let [centre, half] = self.measure(volume);
+        let [centre, half] = self.local_extents(volume);
         (centre.abs() - half - self.half).max_element()
     }
 
-    pub fn holds(&self, volume: &Volume) -> bool {
-        let [centre, half] = self.measure(volume);
-        (centre.abs() + half - self.half).max_element() <= TOUCH
+    pub fn contains(&self, volume: &Volume) -> bool {
+        let [centre, half] = self.local_extents(volume);
+        (centre.abs() + half - self.half).max_element() <= TOUCH_DISTANCE
     }
 
     /// Whether a volume is inside and clear of every face, but for standing on the floor. A wall never is.
-    fn shelters(&self, volume: &Volume) -> bool {
-        let ([centre, half], up) = (self.measure(volume), self.own_from_world.y_axis);
+    fn contains_clear_of_walls(&self, volume: &Volume) -> bool {
+        let [centre, half] = self.local_extents(volume);
+        let up = self.box_from_world.y_axis;
         let axis = up.abs().max_position();
-        let lift = DVec3::AXES[axis] * TOUCH.min(half[axis] / 2.0);
-        ((centre + lift * up[axis].signum()).abs() + half - lift - self.half).max_element() < -0.99 * TOUCH
+        let lift = DVec3::AXES[axis] * TOUCH_DISTANCE.min(half[axis] / 2.0);
+        ((centre + lift * up[axis].signum()).abs() + half - lift - self.half).max_element() < -0.99 * TOUCH_DISTANCE
     }
 
-    /// The metres along a unit direction at which a line enters and leaves it.
+    /// The distances along a unit direction at which a line enters and leaves the box (the slab test).
     fn crossing(&self, point: DVec3, direction: DVec3) -> Option<[f64; 2]> {
-        let (from, step) = (self.own_from_world * (point - self.volume.translation), self.own_from_world * direction);
+        let from = self.box_from_world * (point - self.volume.translation);
+        let step = self.box_from_world * direction;
         let [a, b] = [-self.half, self.half].map(|face| (face - from) / step);
         Some([a.min(b).max_element(), a.max(b).min_element()]).filter(|[start, end]| start < end)
     }
 }
 
-impl Layout {
-    /// Follows the graph, which must be up to date. What is wrong with a room or portal is noted, and it is left out.
-    pub fn follow(&mut self, graph: &Graph, warnings: &mut Warnings) {
+impl CellGraph {
+    /// Rebuilds the cell graph if a room or portal has changed. A faulty one gets a warning, and is left out.
+    pub fn sync(&mut self, graph: &Graph, warnings: &mut Warnings) {
         let nodes = || {
             graph
                 .of_type("Room")
                 .chain(graph.of_type("Portal"))
-                .filter_map(|id| Some((&graph[id], Stated::of(&graph[id])?)))
+                .filter_map(|id| Some((&graph[id], Marker::of(&graph[id])?)))
         };
-        if nodes().map(|(_, stated)| stated).eq(self.stated.iter().copied()) {
+        if nodes().map(|(_, marker)| marker).eq(self.markers.iter().copied()) {
             return;
         }
-        *self = Self { stated: nodes().map(|(_, stated)| stated).collect(), ..Self::default() };
+        *self = Self { markers: nodes().map(|(_, marker)| marker).collect(), ..Self::default() };
         let mut warn = |node: &Node, cause: &str| {
             warnings.add(
                 WarningKind::Geometry,
@@ -133,18 +136,18 @@ impl Layout {
                 format!("<{}> \"{}\" {cause}", node.kind.tag(), node.name),
             );
         };
-        for (node, stated) in nodes() {
-            let Stated::Room { volume, is_shown: true } = stated else { continue };
-            match Space::new(volume) {
+        for (node, marker) in nodes() {
+            let Marker::Room { volume, is_shown: true } = marker else { continue };
+            match OrientedBox::new(volume) {
                 Some(room) => self.rooms.push(room),
                 None => warn(node, "is scaled to nothing or past all measure, and is left out"),
             }
         }
-        let around = |rooms: &[Space]| rooms.iter().map(|room| room.bounds).fold(Aabb::EMPTY, Aabb::union);
-        self.wings = self.rooms.chunks(WING).map(around).collect();
+        let around = |rooms: &[OrientedBox]| rooms.iter().map(|room| room.bounds).fold(Aabb::EMPTY, Aabb::union);
+        self.group_bounds = self.rooms.chunks(ROOMS_PER_GROUP).map(around).collect();
         self.exits = vec![Vec::new(); self.rooms.len() + 1];
-        for (node, stated) in nodes() {
-            let Stated::Portal { volume, is_open } = stated else { continue };
+        for (node, marker) in nodes() {
+            let Marker::Portal { volume, is_open } = marker else { continue };
             if let Err(cause) = self.link(volume, is_open) {
                 warn(node, cause);
             }
@@ -152,20 +155,20 @@ impl Layout {
     }
 
     fn link(&mut self, volume: Volume, is_open: bool) -> Result<(), &'static str> {
-        let doorway = || Space::new(volume).ok_or("is scaled to nothing, and is left out");
-        let normal = doorway()?.volume.z_axis / REACH;
+        let doorway = || OrientedBox::new(volume).ok_or("is scaled to nothing, and is left out");
+        let normal = doorway()?.volume.z_axis / MAX_WALL_GAP;
         let sides = |[x, y]: [f64; 2]| {
             let point = volume.transform_point3(DVec3::new(x, y, 0.0));
             [-normal, normal].map(|direction| self.cell_towards(point, direction))
         };
-        let mut pairs = PROBES.map(sides).to_vec();
+        let mut pairs = PORTAL_SAMPLES.map(sides).to_vec();
         let middle = pairs[0][0];
         pairs.retain(|[back, front]| back != front);
         pairs.sort_unstable();
         pairs.dedup();
         for &cells in &pairs {
             cells.iter().for_each(|&cell| self.exits[cell].push(self.links.len()));
-            self.links.push(Link { doorway: doorway()?, cells, is_open });
+            self.links.push(PortalLink { doorway: doorway()?, cells, is_open });
         }
         match pairs.len() {
             0 if middle == self.outside() => Err("has no room within half a metre of either side, and is left out"),
@@ -179,8 +182,9 @@ impl Layout {
     fn cell_towards(&self, point: DVec3, direction: DVec3) -> usize {
         let near = self.near(Aabb::around(point, 0.0));
         let crossed = near.filter_map(|(cell, room)| Some((cell, room.crossing(point, direction)?)));
-        let leads = |&(_, [start, end]): &(usize, [f64; 2])| start <= REACH && end > (-start).min(REACH);
-        crossed.filter(leads).min_by(|a, b| a.1[0].abs().total_cmp(&b.1[0].abs())).map_or(self.outside(), |it| it.0)
+        let candidates = crossed.filter(|&(_, [start, end])| start <= MAX_WALL_GAP && end > (-start).min(MAX_WALL_GAP));
+        let nearest = candidates.min_by(|(_, [a, _]), (_, [b, _])| a.abs().total_cmp(&b.abs()));
+        nearest.map_or(self.outside(), |(cell, _)| cell)
     }
 
     pub fn outside(&self) -> usize {
@@ -188,28 +192,36 @@ impl Layout {
     }
 
     /// The rooms that a box may be within reach of.
-    pub fn near(&self, bounds: Aabb) -> impl Iterator<Item = (usize, &Space)> {
-        let wings = self.wings.iter().enumerate().filter(move |(_, wing)| wing.touches(&bounds));
-        let rooms = wings.flat_map(|(wing, _)| self.rooms.iter().enumerate().skip(wing * WING).take(WING));
+    pub fn near(&self, bounds: Aabb) -> impl Iterator<Item = (usize, &OrientedBox)> {
+        let groups = self.group_bounds.iter().enumerate().filter(move |(_, group)| group.touches(&bounds));
+        let rooms = groups
+            .flat_map(|(group, _)| self.rooms.iter().enumerate().skip(group * ROOMS_PER_GROUP).take(ROOMS_PER_GROUP));
         rooms.filter(move |(_, room)| room.bounds.touches(&bounds))
     }
 
     /// Whether a volume is clear of the walls of a room, and so is not seen from beyond them.
     fn is_indoors(&self, volume: &Volume) -> bool {
-        self.near(Aabb::around(volume.translation, 0.0)).any(|(_, room)| room.shelters(volume))
+        self.near(Aabb::around(volume.translation, 0.0)).any(|(_, room)| room.contains_clear_of_walls(volume))
     }
 
-    /// The cells in which the rays from a window start. One in a doorway looks into both sides, shut or not.
-    pub fn cells_around(&self, window: &Volume) -> Vec<usize> {
-        let (bounds, is_indoors) = (Aabb::around(DVec3::ZERO, 1.0).transformed(window), self.is_indoors(window));
-        let (mut cells, mut is_enclosed) = (Vec::new(), is_indoors);
+    /// The cells that a camera's near-plane rectangle lies in. In a doorway those are both sides, shut or not.
+    pub fn cells_around(&self, near_plane: &Volume) -> Vec<usize> {
+        let bounds = Aabb::around(DVec3::ZERO, 1.0).transformed(near_plane);
+        let is_indoors = self.is_indoors(near_plane);
+        let mut cells = Vec::new();
+        let mut is_enclosed = is_indoors;
         for (cell, room) in self.near(bounds) {
-            cells.extend((room.gap(window) <= if is_indoors { TOUCH } else { REACH }).then_some(cell));
+            cells.extend(
+                (room.gap(near_plane) <= if is_indoors { TOUCH_DISTANCE } else { MAX_WALL_GAP }).then_some(cell),
+            );
         }
-        for link in self.links.iter().filter(|it| it.doorway.bounds.touches(&bounds) && it.doorway.gap(window) <= TOUCH)
+        for link in self
+            .links
+            .iter()
+            .filter(|link| link.doorway.bounds.touches(&bounds) && link.doorway.gap(near_plane) <= TOUCH_DISTANCE)
         {
             cells.extend(link.cells);
-            is_enclosed |= link.doorway.holds(window);
+            is_enclosed |= link.doorway.contains(near_plane);
         }
         cells.extend((!is_enclosed).then_some(self.outside()));
         cells

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 pub struct SerialSet(BTreeMap<Serial, Serial>);
 
 impl SerialSet {
-    /// It must not have the number yet.
+    /// Adds a number that the set does not have yet.
     pub fn insert(&mut self, serial: Serial) {
         let end = self.0.remove(&(serial + 1)).unwrap_or(serial + 1);
         let run_before = self.0.range(..serial).next_back().filter(|&(_, &before_end)| before_end == serial);

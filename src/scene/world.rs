@@ -3,12 +3,12 @@
 use super::{
     bakes::Bakes,
     emission::{Emission, EmissionInterval},
+    geometries::Geometries,
     graph::{Graph, Node, NodeId, Serial},
     material_overrides::MaterialOverrides,
     node_state::NodeState,
 };
 use crate::model::{content::Content, material::MaterialCache, mesh::Mesh};
-use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use std::{sync::Arc, time::Duration};
 use vizir_formats::{
@@ -23,10 +23,7 @@ pub struct World {
     pub content: Content,
     /// Holds the materials that have been read, until no node names them.
     pub materials: MaterialCache,
-    /// By resource name, for every model in the graph.
-    pub geometries: FxHashMap<String, Arc<Geometry>>,
-    /// How many models use each.
-    pub(super) geometry_users: FxHashMap<String, usize>,
+    pub geometries: Geometries,
     /// For each node whose type has state of its own.
     pub node_states: SecondaryMap<NodeId, Box<dyn NodeState>>,
     pub overrides: MaterialOverrides,
@@ -39,12 +36,12 @@ pub struct World {
 }
 
 impl World {
-    /// One with no nodes yet, which shares its resources.
+    /// Returns a world with no nodes yet, which shares this one's resources.
     pub fn without_nodes(&self) -> Self {
         Self {
             content: self.content.clone(),
             materials: self.materials.fork(),
-            geometries: self.geometries.clone(),
+            geometries: self.geometries.fork(),
             ..Self::default()
         }
     }
@@ -52,18 +49,16 @@ impl World {
     /// Ends the loading of its files: edits count from here, and shared resources that its nodes do not use are let go.
     pub fn finish_loading(&mut self) {
         self.graph.accept_edits();
-        self.count_users(self.graph.ids().collect());
-        self.geometries.retain(|name, _| self.geometry_users.contains_key(name));
+        let loaded = std::mem::take(&mut self.geometries);
+        self.add_geometry_users(self.graph.ids().collect(), &loaded);
         self.release_unused_materials();
         self.bakes.sort(&self.graph);
     }
 
-    fn count_users(&mut self, added: Vec<NodeId>) {
+    fn add_geometry_users(&mut self, added: Vec<NodeId>, source: &Geometries) {
         for id in added {
-            let Kind::Model(model) = &self.graph[id].kind else { continue };
-            match self.geometry_users.get_mut(&model.geometry) {
-                Some(users) => *users += 1,
-                None => drop(self.geometry_users.insert(model.geometry.clone(), 1)),
+            if let Kind::Model(model) = &self.graph[id].kind {
+                self.geometries.add_user_from(&model.geometry, source);
             }
         }
     }
@@ -71,7 +66,8 @@ impl World {
     /// The intervals that commands have given an emitter, if any, and its own time at a time of the scene's clock.
     pub fn emission(&self, id: NodeId, time: f64) -> (Option<&[EmissionInterval]>, f64) {
         let own = self.emissions.get(id);
-        (own.map(|it| &it.intervals[..]), own.map_or(time + self.overtime, |it| self.running.as_secs_f64() + it.offset))
+        let own_time = own.map_or(time + self.overtime, |emission| self.running.as_secs_f64() + emission.offset);
+        (own.map(|emission| &emission.intervals[..]), own_time)
     }
 
     /// The model above a mesh or joint, and its geometry.
@@ -92,10 +88,7 @@ impl World {
     /// Copies those nodes of a freshly loaded world that it lacks, as [`Graph::graft`] does, with their resources.
     pub fn graft(&mut self, other: Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
         let ids = self.graph.graft(&other.graph, first, outer_scope);
-        self.count_users(ids.values().copied().collect());
-        for (name, geometry) in other.geometries {
-            self.geometries.entry(name).or_insert(geometry);
-        }
+        self.add_geometry_users(ids.values().copied().collect(), &other.geometries);
         self.materials.merge(&other.materials, |name| self.graph.material_users().contains(name));
         self.bakes.graft(&other.bakes, |id| self.graph.by_serial(first + other.graph[id].serial));
         self.bakes.sort(&self.graph);
@@ -110,14 +103,8 @@ impl World {
             self.bakes.remove_node(*id);
             self.node_states.remove(*id);
             self.emissions.remove(*id);
-            if let Kind::Model(model) = &node.kind
-                && let Some(users) = self.geometry_users.get_mut(&model.geometry)
-            {
-                *users -= 1;
-                if *users == 0 {
-                    self.geometry_users.remove(&model.geometry);
-                    self.geometries.remove(&model.geometry);
-                }
+            if let Kind::Model(model) = &node.kind {
+                self.geometries.remove_user(&model.geometry);
             }
         }
         if removed.iter().any(|(_, node)| self.may_leave_material_unused(&node.kind)) {

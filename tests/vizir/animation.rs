@@ -50,6 +50,17 @@ fn clips_blend_layer_add_and_stop() {
 }
 
 #[test]
+fn a_node_that_is_placed_just_after_its_clip_stops_stays_there() {
+    let set = Set::new();
+    clip(&set, "east", &[("Arm", [1.0, 0.0, 0.0])]);
+    let engine = &mut Engine::new(Scene::open(set.scene_file(r#"<Group name="Arm"/>"#)).unwrap(), None);
+    run(engine, r#"{"cmd": "animate", "node": "Arm", "clip": "east", "frame": 3}"#);
+    run(engine, r#"{"cmd": "animate", "node": "Arm", "clip": null}"#);
+    engine.place(engine.scene().node("Arm").unwrap(), [0.0, 5.0, 0.0], [0.0, 0.0, 0.0, 1.0]).unwrap();
+    assert_position(engine, "Arm", [0.0, 5.0, 0.0]);
+}
+
+#[test]
 fn a_skin_follows_its_joints_and_so_does_a_node_attached_to_one() {
     let set = Set::new();
     // The right edge is bound to joint 1, which stands at x = 1.

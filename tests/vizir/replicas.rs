@@ -81,7 +81,7 @@ fn random_command(rng: &mut Rng) -> Value {
     let ground = [16.0 * rng.f64() - 8.0, -2.0, -16.0 * rng.f64() - 2.0];
     let knot = [rng.i32(-2..2), rng.i32(-2..2), rng.i32(0..6)];
     let flag = rng.bool();
-    match rng.u32(..34) {
+    match rng.u32(..37) {
         0 => json!({"cmd": "set", "node": node, "position": position}),
         1 | 2 => json!({"cmd": "set", "node": "Hook", "position": position, "smooth": true}),
         3 => {
@@ -121,6 +121,9 @@ fn random_command(rng: &mut Rng) -> Value {
         29 => json!({"cmd": "terrain_dig", "node": "Land", "position": ground, "radius": 3, "depth": share - 0.5}),
         30 => json!({"cmd": "terrain_level", "node": "Land", "position": ground, "radius": 2, "rim": 1}),
         31 | 32 => json!({"cmd": "block_set", "node": site, "at": knot, "material": pick(rng, &["clay", "sand"])}),
+        // Queries are not recorded, so they must leave no trace in the state.
+        33 => json!({"cmd": "get", "node": node}),
+        34 | 35 => json!({"cmd": "ray", "origin": position, "direction": [0, -share, -1]}),
         _ => json!({"cmd": "block_remove", "node": site, "at": [-2, -2, 0], "to": [1, 1, 0]}),
     }
 }
@@ -316,4 +319,27 @@ fn a_follower_says_which_file_differs_and_stays_out_only_if_it_must() {
     };
     let told = eventually(frame, |told| !told.is_empty());
     mentions(told[0]["error"].as_str().unwrap(), &["cannot follow", r#""set.scene.xml" differs"#]);
+}
+
+#[test]
+fn the_snapshot_of_the_version_2_sample_is_the_state_that_its_commands_give() {
+    let sample = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("formats/tests/samples/v2");
+    let text = std::fs::read_to_string(sample.join("lesson.jsonl")).unwrap();
+    let last_snapshot = text.lines().rfind(|line| line.contains(r#""snapshot""#)).unwrap();
+    let final_state = |is_kept: &dyn Fn(&str) -> bool| {
+        let set = Set::new();
+        std::fs::create_dir(set.path("run.jsonl.files")).unwrap();
+        for blob in std::fs::read_dir(sample.join("lesson.jsonl.files")).unwrap().map(Result::unwrap) {
+            std::fs::copy(blob.path(), set.path("run.jsonl.files").join(blob.file_name())).unwrap();
+        }
+        let lines: String = text.lines().filter(|line| is_kept(line)).map(|line| format!("{line}\n")).collect();
+        let engine = Engine::new(Scene::open(yard(&set)).unwrap(), None);
+        // The yard's files are written anew, by encoders that may have changed.
+        let mut replay = Replay::open_ignoring_changes(engine, set.write("run.jsonl", lines)).unwrap();
+        replay.seek(Duration::MAX).unwrap();
+        Moment::of(replay.engine())
+    };
+    let from_commands = final_state(&|line| line != last_snapshot);
+    let from_snapshot = final_state(&|line| !line.contains(r#""do""#));
+    assert_eq!(from_snapshot.snapshot, from_commands.snapshot);
 }

@@ -8,7 +8,7 @@ use serde::{
 };
 use std::{fs::File, io, ops::Range, path::Path, time::Duration};
 
-/// What a search needs of a line.
+/// The fields of a line that a search needs.
 #[derive(Deserialize)]
 struct Summary {
     ns: u64,
@@ -50,7 +50,7 @@ impl Reader {
         reader.seek(entries.start).map(|()| reader)
     }
 
-    /// That of its format.
+    /// The file's format version.
     pub fn version(&self) -> u32 {
         self.version
     }
@@ -60,7 +60,7 @@ impl Reader {
         self.duration
     }
 
-    /// That of the next entry.
+    /// The position of the next entry.
     pub fn position(&self) -> u64 {
         self.lines.offset()
     }
@@ -131,7 +131,7 @@ impl Reader {
         Ok(start)
     }
 
-    /// The last line among some that can be read and is wanted, with its position.
+    /// Finds the last line in a range that can be parsed and is wanted, with its position.
     fn search_backwards(
         &mut self,
         Range { start, mut end }: Range<u64>,

@@ -84,7 +84,8 @@ pub fn morph(scene: &mut Scene, morph: &Morph) -> Result<()> {
     let Kind::Model(model) = &mut scene.world.graph.edit(id).kind else {
         return Err(Error::new(format!("\"{node}\" is not a model")));
     };
-    let targets = scene.world.geometries[&model.geometry].morphs.iter().map(|morph| morph.name.as_str());
+    let geometry = scene.world.geometries.get(&model.geometry);
+    let targets = geometry.into_iter().flat_map(|geometry| &geometry.morphs).map(|morph| morph.name.as_str());
     if !targets.clone().any(|known| known == target) {
         let cause = format!("\"{node}\" has no morph target \"{target}\"; it has: {}", listing(targets));
         return Err(Error::new(cause).with_kind(ErrorKind::NotFound));

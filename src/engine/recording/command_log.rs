@@ -1,56 +1,17 @@
 //! Passes what changes the scene on to a recording and to followers: commands, and snapshots where those do not suffice.
 
-use super::recorder::Recorder;
+use super::{logged_snapshot::LoggedSnapshot, recorder::Recorder};
 use crate::{
     command::{Add, Command},
-    engine::{snapshot::SnapshotData, state::State},
+    engine::state::State,
 };
 use std::{
     path::Path,
     time::{Duration, Instant},
 };
-use vizir_formats::{
-    Error, Result,
-    blob::Blob,
-    recording::{self, ContentHashes, Entry},
-};
+use vizir_formats::{Error, Result, recording::Entry};
 
-/// A snapshot with the hashes of the content that it is of.
-#[derive(Clone)]
-pub struct LoggedSnapshot {
-    pub data: SnapshotData,
-    pub content: ContentHashes,
-    /// See [`Entry::required`].
-    pub is_required: bool,
-}
-
-impl LoggedSnapshot {
-    pub fn take(state: &mut State, is_required: bool) -> Result<Self> {
-        Ok(Self { data: state.snapshot()?, content: state.scene.content_hashes(), is_required })
-    }
-
-    /// One for followers, with its blobs read before a store's files can change. A follower finds one that could not be
-    /// read damaged, as it is here.
-    pub fn take_in_memory(state: &mut State) -> Result<Self> {
-        let mut snapshot = Self::take(state, true)?;
-        for blob in snapshot.data.blobs() {
-            if let Ok(bytes) = blob.bytes() {
-                *blob = Blob::new(bytes);
-            }
-        }
-        Ok(snapshot)
-    }
-
-    pub fn entry(&self) -> Result<Entry<Command>> {
-        let mut entry = Entry::at(self.data.clock);
-        entry.snapshot = Some(recording::pack(&self.data)?);
-        entry.content = self.content.clone();
-        entry.required = self.is_required;
-        Ok(entry)
-    }
-}
-
-/// What a leader has yet to send.
+/// A message that a leader has yet to send.
 pub enum Outgoing {
     Entry(Entry<Command>),
     Snapshot(Box<LoggedSnapshot>),
@@ -63,7 +24,7 @@ pub struct CommandLog {
     recorder: Option<Recorder>,
     /// Whether other displays may follow.
     is_leading: bool,
-    /// `None` while none does.
+    /// The messages for followers, or `None` while there are no followers.
     pub outbox: Option<Vec<Outgoing>>,
     /// Why the recording stopped or a snapshot failed, until that has been reported.
     pub failure: Option<Error>,
@@ -92,7 +53,7 @@ impl CommandLog {
         self.recorder.is_some()
     }
 
-    /// Whether anybody gets the commands, so that every change must be one.
+    /// Whether a recorder or a follower gets the commands, so that every change must be one.
     pub fn is_active(&self) -> bool {
         self.recorder.is_some() || self.outbox.is_some()
     }
@@ -128,7 +89,7 @@ impl CommandLog {
         }
     }
 
-    /// Logs the state after nodes have come whose files change, so that a replica cannot read them as they were.
+    /// Logs a snapshot after persistent nodes have been added. Their files change, so a replica cannot load them itself.
     pub fn add_persistent_state(&mut self, state: &mut State) {
         if self.is_leading || self.is_recording() {
             state.scene.prepare_for_replicas();
@@ -141,7 +102,7 @@ impl CommandLog {
         }
         if let Some(recorder) = &mut self.recorder
             && let Err(error) =
-                LoggedSnapshot::take(state, true).and_then(|it| recorder.add_snapshot(it, Instant::now()))
+                LoggedSnapshot::take(state, true).and_then(|taken| recorder.add_snapshot(taken, Instant::now()))
         {
             self.recorder = None;
             self.failure = Some(error.context("the recording stops here, and what was written is kept"));
@@ -157,7 +118,9 @@ impl CommandLog {
         recorder.mark(state.clock);
         if recorder.wants_snapshot() {
             let started = Instant::now();
-            if let Err(error) = LoggedSnapshot::take(state, false).and_then(|it| recorder.add_snapshot(it, started)) {
+            if let Err(error) =
+                LoggedSnapshot::take(state, false).and_then(|taken| recorder.add_snapshot(taken, started))
+            {
                 // A replay then repeats the commands.
                 tracing::warn!("a snapshot is left out of the recording: {error}");
             }

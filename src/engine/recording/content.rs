@@ -1,4 +1,4 @@
-//! Which files a scene's state rests on, for a replica to compare its own with.
+//! Collects the hashes of the files that a scene's state depends on, for a replica to compare with its own.
 
 use crate::{
     command::Command,
@@ -7,7 +7,7 @@ use crate::{
 use vizir_formats::recording::ContentHashes;
 
 impl Scene {
-    /// Hashes the files of its subscenes, and from now on those of each as it is read.
+    /// Hashes the files of the present subscenes, and turns hashing on for later ones.
     pub(crate) fn hash_content(&mut self) {
         if self.hasher.is_none() {
             let hasher = ContentHasher::default();
@@ -18,13 +18,13 @@ impl Scene {
         }
     }
 
-    /// Makes it fit to be recorded or followed.
+    /// Prepares the scene to be recorded or followed: hashes its content, and locks its stores.
     pub(crate) fn prepare_for_replicas(&mut self) {
         self.hash_content();
         self.world.node_states.values_mut().for_each(|state| state.lock());
     }
 
-    /// Those of all the files that are in use.
+    /// Returns the hashes of all the files in use.
     pub(crate) fn content_hashes(&self) -> ContentHashes {
         let clips: std::collections::BTreeSet<&str> = self.mixer.clip_names().collect();
         let mut all = self.hashes_on_disk(clips);
@@ -37,7 +37,7 @@ impl Scene {
         all
     }
 
-    /// Those of the files that the last command has brought into use.
+    /// Returns the hashes of the files that `command`, the last to run, has brought into use.
     pub(crate) fn content_read_by(&self, command: &Command) -> ContentHashes {
         match command {
             Command::Add(_) => {
@@ -51,7 +51,7 @@ impl Scene {
         }
     }
 
-    /// Those of some files: as they were read if they are in use, and else as they are now.
+    /// Returns the hashes of named files: as they were read if they are in use, and else as they are on disk.
     pub(crate) fn hashes_of<'a>(&self, names: impl Iterator<Item = &'a String> + Clone) -> ContentHashes {
         let in_use = self.content_hashes();
         let mut hashes = self.hashes_on_disk(names.clone());

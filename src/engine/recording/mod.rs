@@ -1,7 +1,7 @@
-//! Recording an exercise and replaying it. Followers get the same commands and snapshots as a recording does.
+//! Records an exercise. Followers get the same commands and snapshots as a recording does.
 
 pub mod command_log;
 mod content;
+pub mod detacher;
+pub mod logged_snapshot;
 mod recorder;
-pub mod replay;
-pub mod replica;

@@ -1,6 +1,6 @@
 //! Writes a recording on a thread of its own, so that a slow disk holds up no frame.
 
-use super::command_log::LoggedSnapshot;
+use super::logged_snapshot::LoggedSnapshot;
 use crate::command::{Command, MAX_JSON_BYTES};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -33,22 +33,23 @@ const _: () = assert!(2 * MAX_JSON_BYTES <= MAX_LINE);
 /// The most bytes of commands that wait for the disk.
 const MAX_BACKLOG: usize = 2 * MAX_LINE;
 
-/// About what a replay takes to parse a byte. With the time that the commands took, it gives the cost of repeating them.
+/// The estimated time that a replay takes to parse a byte. With the time that the commands took, it gives the cost of repeating them.
 const PARSE_TIME_PER_BYTE: Duration = Duration::from_nanos(20);
 
 /// A snapshot is due once repeating the commands since the last would cost this much, which bounds the time of a seek.
 const MIN_REPLAY_COST: Duration = Duration::from_millis(60);
 
-/// And at least so many times the cost of the last snapshot, which bounds their share of the file and of the frames.
+/// The replay cost must also be this many times that of the last snapshot, which bounds the snapshots' share of the file
+/// and of the frame time.
 const MIN_COST_RATIO: u32 = 8;
 
 enum Job {
     Line(Vec<u8>),
-    /// With the blobs that no earlier snapshot had, in memory.
+    /// A snapshot, and those of its blobs that no earlier one had.
     Snapshot(Box<LoggedSnapshot>, Vec<Blob>),
 }
 
-/// What the writer tells the engine's thread, in bytes.
+/// Byte counts that the writer shares with the engine's thread.
 #[derive(Default)]
 struct Progress {
     backlog: AtomicUsize,
@@ -60,7 +61,7 @@ pub struct Recorder {
     jobs: Sender<Job>,
     writer: JoinHandle<io::Result<()>>,
     progress: Arc<Progress>,
-    /// Whether it has made its file. An empty one, a link or a pipe may have been there.
+    /// Whether the recorder created the file. An empty file, a link or a pipe may have been there before.
     is_new: bool,
     /// A pipe cannot be searched, so it gets no snapshots to seek by.
     is_regular_file: bool,
@@ -68,7 +69,7 @@ pub struct Recorder {
     last_time: Duration,
     last_entry: Instant,
     stored_blobs: FxHashSet<ContentHash>,
-    /// That of repeating all since the last snapshot.
+    /// The estimated time to repeat the commands since the last snapshot.
     replay_cost: Duration,
     /// How long the engine took for the last snapshot.
     snapshot_time: Duration,
@@ -106,7 +107,7 @@ impl Recorder {
         })
     }
 
-    /// Whether it must be [abandoned](Recorder::abandon).
+    /// Whether the writer has failed or fallen behind, so that the recorder must be [abandoned](Recorder::abandon).
     pub fn has_failed(&self) -> bool {
         self.writer.is_finished() || self.progress.backlog.load(Relaxed) > MAX_BACKLOG
     }
@@ -146,7 +147,7 @@ impl Recorder {
         self.is_regular_file && self.replay_cost >= MIN_REPLAY_COST.max(snapshot_cost * MIN_COST_RATIO)
     }
 
-    /// The engine started to take the snapshot at `started`. The blobs of a required one, which may be a whole store of
+    /// Queues a snapshot that the engine began to take at `started`. The blobs of a required one, which may be a whole store of
     /// blocks, are on the disk when this returns.
     pub fn add_snapshot(&mut self, mut snapshot: LoggedSnapshot, started: Instant) -> Result<()> {
         self.replay_cost = Duration::ZERO;
@@ -172,7 +173,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// Ends it at a time, and waits until all is on the disk.
+    /// Ends the recording at a time, and waits until all is on the disk.
     pub fn close(mut self, time: Duration) -> Result<()> {
         self.add(&Entry::at(time));
         drop(self.jobs);

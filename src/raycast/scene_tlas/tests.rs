@@ -56,13 +56,13 @@ impl Fixture {
         let mut world = World::default();
         world.graph.add(None, &scene::Node::default(), Kind::Group);
         for (name, geometry) in [("tile", tile()), ("rigid", random_triangles()), ("person", person())] {
-            world.geometries.insert(name.into(), geometry.into());
+            world.geometries.load(name, || Ok(geometry.into())).unwrap();
         }
         Self { world, tlas: SceneTlas::default() }
     }
 
     fn add(&mut self, geometry: &str, translation: DVec3) -> Model {
-        let batch_count = self.world.geometries[geometry].indices.len() as u32;
+        let batch_count = self.world.geometries.get(geometry).unwrap().indices.len() as u32;
         let graph = &mut self.world.graph;
         let morphs = vec![MorphWeight { target: "bulge".into(), weight: 0.0, track: None }];
         let model = Kind::Model(scene::Model { geometry: geometry.into(), morphs, ..Default::default() });
@@ -275,5 +275,7 @@ fn a_removed_mesh_lets_its_geometry_go() {
         let removed = fixture.world.graph.remove(top);
         fixture.tlas.remove_nodes(removed.into_iter().map(|(id, _)| id));
     }
-    assert!(fixture.world.geometries.values().all(|geometry| Arc::strong_count(geometry) == 1));
+    for name in ["rigid", "person"] {
+        assert_eq!(Arc::strong_count(fixture.world.geometries.get(name).unwrap()), 1);
+    }
 }

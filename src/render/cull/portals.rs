@@ -6,7 +6,7 @@ use crate::{
         bounds::{Aabb, Frustum},
         camera::Camera,
     },
-    scene::rooms::{Layout, Link, TOUCH, Volume},
+    scene::rooms::{CellGraph, PortalLink, TOUCH_DISTANCE, Volume},
 };
 use glam::{DMat3, DMat4, DVec2, DVec3, Vec3Swizzles, Vec4Swizzles};
 use std::collections::VecDeque;
@@ -33,7 +33,7 @@ impl VisibleCell {
 
 /// Returns the cells that a camera sees. A cell is visited again only if its screen rectangle has grown. Rectangles
 /// take their edges from the portals, of which there are finitely many, so cycles end.
-pub fn visible_cells(layout: &Layout, eye: &Camera) -> Vec<VisibleCell> {
+pub fn visible_cells(layout: &CellGraph, eye: &Camera) -> Vec<VisibleCell> {
     let mut rects = vec![ClipRect::EMPTY; layout.exits.len()];
     let mut pending = VecDeque::from(layout.cells_around(&near_plane(eye)));
     pending.iter().for_each(|&cell| rects[cell] = ClipRect::around(DVec3::ZERO, 1.0));
@@ -77,9 +77,9 @@ fn near_plane(eye: &Camera) -> Volume {
 }
 
 /// Returns the box around the part of a portal that lies beyond the near plane, in clip space.
-fn opening(link: &Link, eye: DVec3, clip_from_offset: &DMat4) -> Aabb {
+fn opening(link: &PortalLink, eye: DVec3, clip_from_offset: &DMat4) -> Aabb {
     let plane = &link.doorway.volume;
-    let [across, up] = [plane.x_axis, plane.y_axis].map(|half| half + TOUCH * half.normalize());
+    let [across, up] = [plane.x_axis, plane.y_axis].map(|half| half + TOUCH_DISTANCE * half.normalize());
     let corners = [across + up, up - across, -across - up, across - up];
     let corners = corners.map(|corner| *clip_from_offset * (plane.translation - eye + corner).extend(1.0));
     beyond_near_plane(&corners).into_iter().map(|clip| clip.xyz() / clip.w).collect()

@@ -17,7 +17,7 @@ use crate::{
         gpu_scene::{instance::RenderInstance, instance_set::Cluster},
         resources::{Resources, materials::MaterialId, submeshes::SelfOverlap},
     },
-    scene::rooms::Layout,
+    scene::rooms::CellGraph,
 };
 use std::cmp::Reverse;
 use vizir_formats::shader::CullMode;
@@ -61,7 +61,7 @@ impl OccluderTable {
 
 /// Culls one view.
 pub(super) struct RoomCuller<'a> {
-    pub layout: &'a Layout,
+    pub layout: &'a CellGraph,
     pub resources: &'a Resources,
     pub occluders: &'a OccluderTable,
     pub camera: &'a Camera,

@@ -12,7 +12,7 @@ use crate::scene::{
     delta::DeltaReader,
     graph::{Graph, NodeId},
     outputs,
-    rooms::Layout,
+    rooms::CellGraph,
     world::World,
 };
 use baked_light::BakedLight;
@@ -32,7 +32,7 @@ pub struct GpuScene {
     pub draw_order: DrawOrder,
     pub baked_light: BakedLight,
     /// `None` while portal culling is off.
-    rooms: Option<Layout>,
+    rooms: Option<CellGraph>,
     /// The cameras that render to textures, by serial number.
     pub texture_cameras: Vec<NodeId>,
 }
@@ -46,7 +46,7 @@ impl GpuScene {
             deltas: DeltaReader::default(),
             draw_order: DrawOrder::default(),
             baked_light,
-            rooms: uses_portals.then(Layout::default),
+            rooms: uses_portals.then(CellGraph::default),
             texture_cameras: Vec::new(),
         }
     }
@@ -61,7 +61,7 @@ impl GpuScene {
         }
         if let Some(rooms) = &mut self.rooms {
             // Opening the scene has reported what is wrong with its rooms.
-            rooms.follow(&world.graph, &mut Default::default());
+            rooms.sync(&world.graph, &mut Default::default());
         }
         self.for_each_provider(world, resources, |provider, context| {
             for &id in &delta.removed {
@@ -126,7 +126,7 @@ impl GpuScene {
     }
 
     /// Returns `None` if portal culling is off, or the scene has no rooms.
-    pub fn rooms(&self) -> Option<&Layout> {
+    pub fn rooms(&self) -> Option<&CellGraph> {
         self.rooms.as_ref().filter(|layout| !layout.rooms.is_empty())
     }
 }

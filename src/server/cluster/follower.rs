@@ -39,14 +39,14 @@ const MIN_JOIN_INTERVAL: Duration = Duration::from_secs(1);
 /// The most messages that are read ahead.
 const MAX_QUEUE: usize = 1 << 14;
 
-/// What the thread that reads the socket passes on.
+/// An event from the thread that reads the socket.
 enum Received {
     Connected(TcpStream),
     Message(SyncMessage),
     Disconnected(Error),
 }
 
-/// What waits for its frame to be whole.
+/// A message that waits until its frame is complete.
 enum Pending {
     Entry(Entry<Command>),
     Blob(Blob),
@@ -59,9 +59,9 @@ pub struct Follower {
     /// Whether it has the state of the leader that it is connected to.
     is_joined: bool,
     pending: VecDeque<Pending>,
-    /// How many of those belong to whole frames.
+    /// How many pending messages belong to complete frames.
     complete: usize,
-    /// Those of the last snapshot, and those that have come for the next.
+    /// The blobs of the last snapshot, and those received for the next.
     blobs: FxHashMap<ContentHash, Blob>,
     /// The last frames that it was told to draw, that it has drawn, and that it was told to present.
     to_draw: Option<u64>,
@@ -94,7 +94,7 @@ impl Follower {
         FollowerStats { frame: self.drawn, joined: self.is_joined && self.socket.is_some() }
     }
 
-    /// Takes what has come. Gives whether there is a new frame to draw.
+    /// Handles the received messages. Returns whether there is a new frame to draw.
     pub fn receive(&mut self, engine: &mut Engine) -> bool {
         for _ in 0..MAX_QUEUE {
             let Ok(received) = self.received.try_recv() else { break };
@@ -139,7 +139,7 @@ impl Follower {
         self.to_present = 0;
     }
 
-    /// Goes to the newest whole frame. Gives whether there is one.
+    /// Applies all up to the newest complete frame. Returns whether there is one.
     pub fn begin_frame(&mut self, engine: &mut Engine) -> bool {
         let Some(frame) = self.to_draw.take() else { return false };
         for _ in 0..std::mem::take(&mut self.complete) {
@@ -193,7 +193,7 @@ impl Follower {
         Ok(())
     }
 
-    /// Says that the frame is drawn, and waits until all have drawn it.
+    /// Reports the frame as drawn, and waits at the swap barrier.
     pub fn end_frame(&mut self, engine: &mut Engine) {
         if let Some(socket) = &mut self.socket {
             // If this fails, so does the reading, which reports it.

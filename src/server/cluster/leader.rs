@@ -5,7 +5,7 @@ use crate::{
     command::LeaderStats,
     engine::{
         Engine,
-        recording::command_log::{LoggedSnapshot, Outgoing},
+        recording::{command_log::Outgoing, logged_snapshot::LoggedSnapshot},
     },
     server::json_lines::{
         connection::Connection,
@@ -34,9 +34,9 @@ struct FollowerLink {
     connection: Connection,
     /// The last frame that it has drawn.
     ready: u64,
-    /// It is not waited for until it is quick again.
+    /// A late follower is not waited for at the swap barrier until it is quick again.
     is_late: bool,
-    /// Those of the last snapshot that it got, which it keeps.
+    /// The blobs of the last snapshot that it got, which it keeps.
     blobs: FxHashSet<ContentHash>,
     /// The bytes that were unread just after that snapshot, which may be of any size.
     allowance: usize,
@@ -133,7 +133,7 @@ impl Leader {
         }
     }
 
-    /// Waits until they have drawn it, and has them present it. With a `timeout`, late ones are waited for too.
+    /// The swap barrier: waits until the followers have drawn the frame, and has them present it. With a `timeout`, late ones are waited for too.
     pub fn end_frame(&mut self, wakeups: &Receiver<()>, timeout: Option<Duration>) {
         let deadline = Instant::now() + timeout.unwrap_or(BARRIER_TIMEOUT);
         loop {

@@ -27,12 +27,12 @@ const MAX_KEYFRAMES: usize = 32;
 /// Over less recorded time than this, the commands are repeated and the file is not searched for a snapshot.
 const MIN_JUMP: Duration = Duration::from_secs(1);
 
-/// A snapshot in memory. They lie closer together than those of the file, so that playing backwards is smooth.
+/// A snapshot in memory. Keyframes lie closer together than those of the file, so that playing backwards is smooth.
 struct Keyframe {
     snapshot: SnapshotData,
-    /// That of the next entry.
+    /// The file position of the next entry.
     position: u64,
-    /// See [`Replica::node_states`](super::replica::Replica::node_states).
+    /// See [`Detacher::node_states`](super::recording::detacher::Detacher::node_states).
     node_states: usize,
 }
 
@@ -46,7 +46,7 @@ pub struct Replay {
     /// In the order of their times. The first is the start.
     keyframes: Vec<Keyframe>,
     checks_content: bool,
-    /// False once a snapshot of the file has proved unusable.
+    /// Whether seeks use the file's snapshots. False once a snapshot of the file has proved unusable.
     jumps: bool,
     /// After an error the engine may be in no state of the exercise.
     has_failed: bool,
@@ -110,7 +110,7 @@ impl Replay {
         outcome
     }
 
-    /// Goes to the latest state before `time` that is at hand: the present one, a keyframe, or a snapshot of the file.
+    /// Goes to the latest available state before `time`: the present one, a keyframe, or a snapshot of the file.
     fn rewind_or_jump(&mut self, time: Duration) -> Result<()> {
         let now = self.engine.state.clock;
         let index = self.keyframes.partition_point(|keyframe| keyframe.snapshot.clock <= time).saturating_sub(1);
@@ -136,8 +136,8 @@ impl Replay {
         if needs_keyframe {
             let keyframe = &self.keyframes[index];
             self.engine.restore(&keyframe.snapshot)?;
-            if let Some(replica) = &mut self.engine.replica {
-                replica.node_states = keyframe.node_states;
+            if let Some(detacher) = &mut self.engine.detacher {
+                detacher.node_states = keyframe.node_states;
             }
             self.reader.seek(keyframe.position)?;
             self.next = self.reader.read()?;
@@ -197,11 +197,11 @@ impl Replay {
     }
 
     fn keyframe(&mut self, position: u64) -> Result<Keyframe> {
-        let node_states = self.engine.replica.as_ref().map_or(0, |replica| replica.node_states);
+        let node_states = self.engine.detacher.as_ref().map_or(0, |detacher| detacher.node_states);
         Ok(Keyframe { snapshot: self.engine.state.snapshot()?, position, node_states })
     }
 
-    /// Keeps the present state, unless a keyframe is near. They lie ever further apart away from the `goal`.
+    /// Keeps the present state, unless a keyframe is near. Their spacing grows with the distance from `goal`.
     fn keep_keyframe(&mut self, position: u64, goal: Duration) -> Result<()> {
         let now = self.engine.state.clock;
         let index = self.keyframes.partition_point(|keyframe| keyframe.snapshot.clock <= now);
@@ -220,7 +220,7 @@ impl Replay {
         Ok(())
     }
 
-    /// What the exercise's own camera sees now, or what another of the scene's would.
+    /// Returns the view of the exercise's own camera now, or that of another camera of the scene.
     pub fn view(&self, camera: Option<&str>) -> Result<View> {
         let own = self.engine.view();
         camera.map_or(Ok(own.clone()), |name| Ok(self.engine.state.player.find_camera(name)?.view_at(own.time)))

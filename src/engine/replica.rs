@@ -2,17 +2,17 @@
 
 use crate::{
     command::Command,
-    engine::{Engine, content_hashes, snapshot::SnapshotData},
+    engine::{Engine, content_hashes, recording::detacher::Detacher, snapshot::SnapshotData},
 };
 use std::{path::PathBuf, time::Duration};
 use vizir_formats::{Error, ErrorKind, Result, recording::ContentHashes};
 
 impl Engine {
-    /// From now on no node writes its files. `archives` is the folder of a recording of version 1.
+    /// Makes the engine a replica, whose nodes never write their files. `archives` is the folder of a recording of version 1.
     pub(crate) fn become_replica(&mut self, archives: Option<PathBuf>) -> Result<()> {
         self.expect_fresh()?;
         self.state.scene.hash_content();
-        self.replica.insert(Replica { archives, node_states: 0 }).detach(&mut self.state.scene.world)
+        self.detacher.insert(Detacher::new(archives)).detach(&mut self.state.scene.world)
     }
 
     /// Lets time pass up to a time of the other engine's clock.
@@ -22,7 +22,7 @@ impl Engine {
         }
     }
 
-    /// Does what the other engine did.
+    /// Runs a command that the other engine ran.
     pub(crate) fn repeat(&mut self, command: &Command) -> Result<()> {
         // A file must not be able to make its reader write others.
         if command.is_query() {
@@ -53,24 +53,5 @@ impl Engine {
             None => scene.content_hashes(),
         };
         content_hashes::compare(&own, expected, other)
-    }
-}
-
-/// What keeps a replica's nodes from their files.
-pub struct Replica {
-    /// A recording of version 1 has no snapshots. It keeps each store as it was loaded, in a numbered folder of this one.
-    archives: Option<PathBuf>,
-    /// How many nodes with state have been loaded, which numbers the folders.
-    pub node_states: usize,
-}
-
-impl Replica {
-    /// Takes new nodes, before they go into the scene.
-    pub fn detach(&mut self, world: &mut crate::scene::world::World) -> Result<()> {
-        for state in world.node_states.values_mut() {
-            state.detach(self.archives.as_ref().map(|folder| folder.join(self.node_states.to_string())).as_deref())?;
-            self.node_states += 1;
-        }
-        Ok(())
     }
 }
