@@ -12,22 +12,25 @@ const MAX_LINEARIZED_TEXELS: usize = 1 << 20;
 /// The choices that differ between a GPU and a software adapter.
 #[derive(Clone, Copy, Debug)]
 pub struct SoftwareTuning {
+    is_software_adapter: bool,
     is_on: bool,
 }
 
 impl SoftwareTuning {
     pub fn new(adapter_type: DeviceType) -> Self {
+        let is_software_adapter = adapter_type == DeviceType::Cpu;
         let is_on = match std::env::var(OVERRIDE_VARIABLE).as_deref() {
             Ok("0") => false,
             Ok("1") => true,
-            _ => adapter_type == DeviceType::Cpu,
+            _ => is_software_adapter,
         };
-        Self { is_on }
+        Self { is_software_adapter, is_on }
     }
 
-    /// Returns the anisotropy of texture filtering where the settings give none.
+    /// Returns the anisotropy of texture filtering where the settings give none. The override leaves this alone,
+    /// since it changes the picture: unlike a GPU's, lavapipe's anisotropic filter blurs even a magnified texture.
     pub fn default_anisotropy(self) -> u16 {
-        if self.is_on { 1 } else { 8 }
+        if self.is_software_adapter { 1 } else { 8 }
     }
 
     /// Returns whether to upload an 8-bit sRGB image as 16-bit linear light. A software adapter would decode each of
@@ -53,5 +56,5 @@ impl SoftwareTuning {
     }
 
     #[cfg(test)]
-    pub const ON: Self = Self { is_on: true };
+    pub const ON: Self = Self { is_software_adapter: true, is_on: true };
 }
