@@ -55,8 +55,7 @@ impl MaterialInfo {
     }
 }
 
-/// Returns the number of triangles and the box around their vertices and any terrain. Skins and morphs are taken at
-/// rest.
+/// Returns the number of triangles and the box around their vertices. Skins and morphs are taken at rest.
 fn measure(world: &World) -> (u64, Aabb) {
     let mut triangles = 0;
     let mut instances = FxHashMap::default();
@@ -72,20 +71,18 @@ fn measure(world: &World) -> (u64, Aabb) {
             used.into_iter().map(|index| Vec3::from(mesh.geometry.positions[index as usize]).as_dvec3()).collect();
         transforms.iter().flat_map(|world| points.iter().map(|&point| world.transform_point3(point))).collect()
     });
-    let cube = Aabb { min: DVec3::ZERO, max: DVec3::ONE };
-    let lands = world.graph.iter().filter(|(_, node)| matches!(node.kind, Kind::Terrain(_)));
-    let lands = lands.map(|(_, node)| cube.transformed(node.world()));
-    (triangles, lands.fold(boxes.reduce(|| Aabb::EMPTY, Aabb::union), Aabb::union))
+    (triangles, boxes.reduce(|| Aabb::EMPTY, Aabb::union))
 }
 
 /// Returns the box for a view that frames the scene. Of blocks that spread too far to be drawn at once, it holds the
 /// middle.
 pub fn framed(world: &World) -> Aabb {
-    let node_states = world.node_states.iter().map(|(id, body)| {
+    let node_states = world.node_states.iter().map(|(id, state)| {
         let transform = world.graph[id].world();
-        let whole = body.bounds(transform);
+        let whole = state.bounds(transform);
+        let Some(view_distance) = state.view_distance() else { return whole };
         // A framing view stands 2.6 radii from the box's centre, and has to see a radius past that.
-        let reach = body.view_distance() * transform.x_axis.length().min(transform.z_axis.length()) / 5.0;
+        let reach = view_distance * transform.x_axis.length().min(transform.z_axis.length()) / 5.0;
         let most = DVec3::new(reach, f64::INFINITY, reach);
         Aabb { min: whole.min.max(whole.centre() - most), max: whole.max.min(whole.centre() + most) }
     });
@@ -104,6 +101,6 @@ pub fn gather(world: &World) -> Result<Info> {
     }
     let (triangles, bounds) = measure(world);
     let bounds =
-        world.node_states.iter().map(|(id, body)| body.bounds(world.graph[id].world())).fold(bounds, Aabb::union);
+        world.node_states.iter().map(|(id, state)| state.bounds(world.graph[id].world())).fold(bounds, Aabb::union);
     Ok(Info { triangles, bounds: (!bounds.is_empty()).then(|| [bounds.min.into(), bounds.max.into()]), materials })
 }

@@ -240,7 +240,7 @@ impl Scene {
         for (id, state) in node_states {
             let node_from_world = graph[id].world().inverse();
             let own = eyes.clone().map(|eye| node_from_world.transform_point3(eye));
-            state.follow(&Vec::from_iter(own.filter(|eye| eye.is_finite())), is_live);
+            state.stream_around(&Vec::from_iter(own.filter(|eye| eye.is_finite())), is_live);
         }
     }
 }

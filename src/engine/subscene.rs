@@ -81,7 +81,7 @@ impl LoadedSubscene {
     fn finish(mut loaded: Loaded, opened: Option<&Path>) -> (Self, Vec<Error>) {
         let Loaded { world, warnings, problems, .. } = &mut loaded;
         for (id, node) in world.graph.iter() {
-            match nodes::body(node, &world.content, warnings) {
+            match nodes::load_state(node, &world.content, warnings) {
                 Ok(state) => world.node_states.extend(state.map(|state| (id, state))),
                 Err(problem) => problems.push(problem),
             }

@@ -1,5 +1,6 @@
 //! `<Compute>`: a compute buffer drawn as vertices.
 
+use super::node_type::NodeType;
 use crate::{
     model::bounds::Aabb,
     render::{
@@ -24,6 +25,8 @@ use vizir_formats::{
     scene::{Compute, Kind},
 };
 use wgpu::VertexFormat::{Float32, Float32x2, Float32x3, Float32x4};
+
+pub const NODE_TYPE: NodeType = NodeType::stateless(|_| Box::new(ComputeProvider::default()));
 
 #[derive(Default)]
 pub struct ComputeProvider {

@@ -1,5 +1,6 @@
 //! `<Emitter>`: particles as billboards, sorted from the farthest.
 
+use super::node_type::NodeType;
 use crate::{
     animation::particles::{self, Particle},
     model::bounds::Aabb,
@@ -21,6 +22,8 @@ use glam::DVec4;
 use rustc_hash::FxHashMap;
 use vizir_formats::{particle::ParticleEffect, scene::Kind};
 use wgpu::VertexFormat::{Float32, Float32x2};
+
+pub const NODE_TYPE: NodeType = NodeType::stateless(|_| Box::new(EmitterProvider::default()));
 
 /// Each vertex has its UV and its particle's index, under the names that Horde3D's shaders use.
 const ATTRIBUTES: [Attribute; 2] = [attribute("texCoords0", 0, Float32x2, 0), attribute("parIdx", 1, Float32, 8)];

@@ -1,39 +1,50 @@
-//! The node types that draw. Each offers instances to the renderer through the one interface, and knows no other.
+//! The node types. Each is one module that brings its drawing, state, rays and commands, and knows no other.
+//!
+//! A new type needs its module and its line in [`NODE_TYPES`]. Its attributes are plain data in `vizir_formats::scene`,
+//! and its commands, if it has any, in [`crate::command`].
 
-pub mod blocks;
+mod blocks;
 mod compute;
 mod emitter;
 mod lod_limits;
 mod mesh;
+mod node_type;
 mod overlay;
 mod sky;
-pub mod terrain;
+mod terrain;
+
+pub use node_type::NodeCommand;
 
 use crate::{
     model::content::Content,
     render::{gpu_scene::provider::DrawProvider, settings::Settings},
     scene::{graph::Node, node_state::NodeState},
 };
+use node_type::NodeType;
 use vizir_formats::{Result, Warnings, scene::Kind};
 
-/// One for each node type, with no nodes yet.
+/// The registry.
+const NODE_TYPES: &[NodeType] = &[
+    mesh::NODE_TYPE,
+    terrain::NODE_TYPE,
+    blocks::NODE_TYPE,
+    emitter::NODE_TYPE,
+    compute::NODE_TYPE,
+    sky::NODE_TYPE,
+    overlay::NODE_TYPE,
+];
+
+/// Makes a provider for each node type, with no nodes yet.
 pub fn draw_providers(settings: &Settings) -> Vec<Box<dyn DrawProvider>> {
-    vec![
-        Box::new(mesh::MeshProvider::new(settings.levels_of_detail)),
-        terrain::draw_provider(),
-        blocks::draw_provider(),
-        Box::new(emitter::EmitterProvider::default()),
-        Box::new(compute::ComputeProvider::default()),
-        Box::new(sky::SkyProvider::default()),
-        Box::new(overlay::OverlayProvider::default()),
-    ]
+    NODE_TYPES.iter().map(|node_type| (node_type.draw_provider)(settings)).collect()
 }
 
 /// Loads the state of a node whose type has any.
-pub fn body(node: &Node, content: &Content, warnings: &mut Warnings) -> Result<Option<Box<dyn NodeState>>> {
-    match &node.kind {
-        Kind::Terrain(stated) => terrain::body(node, stated, content, warnings).map(Some),
-        Kind::Blocks(stated) => blocks::body(node, stated, content, warnings).map(Some),
-        _ => Ok(None),
-    }
+pub fn load_state(node: &Node, content: &Content, warnings: &mut Warnings) -> Result<Option<Box<dyn NodeState>>> {
+    NODE_TYPES.iter().find_map(|node_type| (node_type.load_state)(node, content, warnings).transpose()).transpose()
+}
+
+/// Returns whether a node names a folder that it writes to.
+pub fn has_store(kind: &Kind) -> bool {
+    NODE_TYPES.iter().any(|node_type| (node_type.has_store)(kind))
 }

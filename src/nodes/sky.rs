@@ -1,5 +1,6 @@
 //! `<Sky>`: one triangle over the whole picture, which its shader puts behind everything.
 
+use super::node_type::NodeType;
 use crate::{
     render::{
         gpu_scene::{
@@ -11,6 +12,8 @@ use crate::{
     scene::{delta::SceneDelta, graph::NodeId},
 };
 use vizir_formats::scene::Kind;
+
+pub const NODE_TYPE: NodeType = NodeType::stateless(|_| Box::new(SkyProvider::default()));
 
 #[derive(Default)]
 pub struct SkyProvider {

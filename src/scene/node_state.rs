@@ -30,7 +30,7 @@ impl NodeStateSnapshot {
     }
 }
 
-/// A node's state beyond its attributes. It needs no GPU; the node type's `Source` draws it. Space is the node's own.
+/// A node's state beyond its attributes. It needs no GPU; the node type's `DrawProvider` draws it. Space is the node's own.
 ///
 /// What it shows and answers must follow from its commands and the total of its time, and not from the sizes of the
 /// steps or the speed of a thread, so that a replay equals the exercise.
@@ -45,24 +45,22 @@ pub trait NodeState: Any + Send + Sync {
     }
 
     /// For the ray tracer, from many threads at once: the nearest surface that the view from `eye` shows, of what
-    /// [`follow`](NodeState::follow) has brought in. The normal is the one to light it by, and `details` stays empty.
+    /// [`stream_around`](NodeState::stream_around) has brought in. The normal is the one to light it by, and `details` stays empty.
     ///
-    /// Behind a see-through surface the ray is sent on from just past it, and must not strike that one again.
+    /// Behind a translucent surface the ray is sent on from just past it, and must not hit that one again.
     fn trace(&self, _ray: &Ray, _eye: DVec3) -> Option<RayHit> {
         None
     }
 
-    /// The box around it in the world, where the node's attributes do not give that.
-    fn bounds(&self, _world_from_node: &DAffine3) -> Aabb {
-        Aabb::EMPTY
+    /// Returns the tight box around it in the world.
+    fn bounds(&self, world_from_node: &DAffine3) -> Aabb;
+
+    /// Returns how far from the eye it is drawn, if there is a limit.
+    fn view_distance(&self) -> Option<f64> {
+        None
     }
 
-    /// How far from the eye it is drawn.
-    fn view_distance(&self) -> f64 {
-        f64::INFINITY
-    }
-
-    /// A copy that shares what is large and writes no file, for warming pipelines up on another thread.
+    /// Returns a copy that shares what is large and writes no file, for warming pipelines up on another thread.
     fn fork(&self) -> Box<dyn NodeState>;
 
     /// Lets simulated time pass.
@@ -70,7 +68,7 @@ pub trait NodeState: Any + Send + Sync {
 
     /// Comes before each picture, with the eyes of its camera and its monitors. Unless `is_live`, all that they can see
     /// must be there when it returns.
-    fn follow(&mut self, _eyes: &[DVec3], _is_live: bool) {}
+    fn stream_around(&mut self, _eyes: &[DVec3], _is_live: bool) {}
 
     /// Takes what has gone wrong in the background.
     fn problems(&mut self) -> Vec<Error> {
@@ -82,7 +80,7 @@ pub trait NodeState: Any + Send + Sync {
         Ok(())
     }
 
-    /// All that commands and time have changed. Equal states give equal snapshots, whatever led to them.
+    /// Returns all that commands and time have changed. Equal states give equal snapshots, whatever led to them.
     fn snapshot(&mut self) -> Result<NodeStateSnapshot>;
 
     /// Goes to the state of a snapshot of the same node. From then on it writes no file.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::model::{content::Content, material::MaterialCache, mesh::Mesh};
 use slotmap::SecondaryMap;
-use std::{sync::Arc, time::Duration};
+use std::{any::Any, sync::Arc, time::Duration};
 use vizir_formats::{
     geometry::Geometry,
     scene::{self, Kind},
@@ -68,6 +68,16 @@ impl World {
         let own = self.emissions.get(id);
         let own_time = own.map_or(time + self.overtime, |emission| self.running.as_secs_f64() + emission.offset);
         (own.map(|emission| &emission.intervals[..]), own_time)
+    }
+
+    /// Returns a node's state as its own type. The types are defined in a later layer, so this one cannot name them.
+    pub fn node_state<T: NodeState>(&self, id: NodeId) -> Option<&T> {
+        <dyn Any>::downcast_ref(self.node_states.get(id)?.as_ref())
+    }
+
+    /// See [`World::node_state`].
+    pub fn node_state_mut<T: NodeState>(&mut self, id: NodeId) -> Option<&mut T> {
+        <dyn Any>::downcast_mut(self.node_states.get_mut(id)?.as_mut())
     }
 
     /// The model above a mesh or joint, and its geometry.

@@ -36,7 +36,7 @@ pub struct Args {
     /// The texels along each side of the maps: a power of two from 16 to 8192
     #[arg(long, value_name = "N", default_value_t = 4096, value_parser = parse_side)]
     side: u32,
-    /// Then time views of the flight against a plain march, and at twice the distance
+    /// Then time views of the flight against fixed-step ray marching, and at twice the distance
     #[arg(long)]
     bench: bool,
     /// The height in pixels of the pictures that are timed, which are 16 by 9

@@ -1,13 +1,12 @@
 //! Hands each command to the function that does it.
 
 pub mod appearance;
-mod blocks;
 mod camera;
 pub mod clips;
 mod doors;
+mod node_types;
 pub mod nodes;
 pub mod rays;
-mod terrain;
 
 use super::{outputs::Outputs, state::State};
 use crate::{
@@ -48,8 +47,8 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::SetUniform(set) => appearance::uniform(state, set)?,
         Command::Highlight(highlight) => appearance::highlight(state, highlight)?,
         Command::SetText(set) => appearance::text(state, set)?,
-        Command::Terrain(command) => return terrain::perform(state, command),
-        Command::Blocks(command) => return blocks::perform(state, command).map(Reply::Blocks),
+        Command::Terrain(command) => return node_types::perform(state, command),
+        Command::Blocks(command) => return node_types::perform(state, command),
         Command::GetPose(get) => return nodes::pose(state, &get.node),
         Command::ListNode(list) => return nodes::list(state, list.node.as_deref()),
         Command::CastRay(cast) => return Ok(Reply::Ray { hit: rays::cast_command(state, cast)? }),

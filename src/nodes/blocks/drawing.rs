@@ -1,10 +1,10 @@
-//! Draws `<Blocks>`: an instance for each list of faces of each patch.
+//! Draws `<Blocks>`: an instance for each list of faces of each chunk.
 
 use super::{
+    block_world::BlockWorld,
+    chunks::ChunkTracker,
     hexagon::Hexagon,
-    mesher::{CLEAR, FALLING, Faces, OFFSET, Vertex},
-    patches::{Patch, Patches},
-    site::Site,
+    mesher::{Chunk, FALLING, Faces, OFFSET, TRANSLUCENT, Vertex},
 };
 use crate::{
     model::bounds::Aabb,
@@ -27,7 +27,7 @@ use crate::{
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3, U8Vec4};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::{any::Any, hash::BuildHasher};
+use std::hash::BuildHasher;
 use vizir_formats::{
     region::{SIDE, SLAB_LAYERS},
     scene::Kind,
@@ -50,11 +50,11 @@ pub struct BlocksProvider {
     nodes: FxHashMap<NodeId, DrawnBlocks>,
 }
 
-/// One of a patch's lists of faces.
+/// One of a chunk's lists of faces.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct FaceList {
-    patch: Patch,
-    /// Its index has the bits [`CLEAR`] and [`FALLING`].
+    chunk: Chunk,
+    /// Its index has the bits [`TRANSLUCENT`] and [`FALLING`].
     index: usize,
 }
 
@@ -62,7 +62,7 @@ struct DrawnBlocks {
     materials: [MaterialId; 2],
     /// A hidden instance for each material, which has its shaders compiled at load and keeps it loaded.
     placeholders: [usize; 2],
-    patches: Patches,
+    chunks: ChunkTracker,
     instances: FxHashMap<FaceList, usize>,
     /// The node's transform, and whether it was shown, when all instances were last placed.
     placement: Option<(DAffine3, bool)>,
@@ -84,23 +84,23 @@ fn upload(faces: &Faces, material: MaterialId, ordinal: u32, resources: &mut Res
 }
 
 impl DrawnBlocks {
-    /// Meshes the patches that are new or have changed, and gives the lists that have got a new instance.
-    fn remesh(&mut self, site: &Site, node: &Node, context: &mut ProviderContext) -> Vec<FaceList> {
-        if self.patches.sight != site.grid.sight {
-            for (_, instance) in self.instances.extract_if(|list, _| !site.grid.sight.holds(list.patch.0)) {
+    /// Meshes the chunks that are new or have changed, and gives the lists that have got a new instance.
+    fn remesh(&mut self, blocks: &BlockWorld, node: &Node, context: &mut ProviderContext) -> Vec<FaceList> {
+        if self.chunks.visible != blocks.cache.visible {
+            for (_, instance) in self.instances.extract_if(|list, _| !blocks.cache.visible.contains(list.chunk.cut)) {
                 context.instances.remove(instance);
             }
         }
         let mut new = Vec::new();
-        self.patches.update(site, |patch, lists| {
+        self.chunks.update(blocks, |chunk, lists| {
             for (index, faces) in lists.iter().enumerate() {
-                let list = FaceList { patch, index };
+                let list = FaceList { chunk, index };
                 if let Some(old) = self.instances.remove(&list) {
                     context.instances.remove(old);
                 }
                 if !faces.indices.is_empty() {
                     let ordinal = FxBuildHasher.hash_one(list) as u32;
-                    let batch = upload(faces, self.materials[index & CLEAR], ordinal, context.resources);
+                    let batch = upload(faces, self.materials[index & TRANSLUCENT], ordinal, context.resources);
                     self.instances.insert(list, context.instances.add(RenderInstance::new(node, batch)));
                     new.push(list);
                 }
@@ -109,18 +109,18 @@ impl DrawnBlocks {
         new
     }
 
-    fn place(&self, list: FaceList, site: &Site, node: &Node, context: &mut ProviderContext) {
+    fn place(&self, list: FaceList, blocks: &BlockWorld, node: &Node, context: &mut ProviderContext) {
         let Some(&index) = self.instances.get(&list) else { return };
-        let (cut, slab) = list.patch;
-        let lift = if list.index & FALLING != 0 { site.lift() } else { 0.0 };
-        let corner = (cut.key * SIDE).extend(slab * SLAB_LAYERS).as_dvec3() + DVec3::Z * lift;
+        let Chunk { cut, slab } = list.chunk;
+        let fall_offset = if list.index & FALLING != 0 { blocks.fall_offset() } else { 0.0 };
+        let corner = (cut.key * SIDE).extend(slab * SLAB_LAYERS).as_dvec3() + DVec3::Z * fall_offset;
         // Vertices count in sixths of the lattice's steps.
-        let sixths = site.lattice_from_space.inverse() * (1.0 / 6.0);
+        let sixths = blocks.lattice_from_node.inverse() * (1.0 / 6.0);
         let node_from_mesh = DAffine3::from_mat3_translation(sixths, sixths * (6.0 * corner - OFFSET.as_dvec3()));
         let world_from_mesh = *node.world() * node_from_mesh;
         let instance = context.instances.edit(index);
         instance.set_transform(&world_from_mesh);
-        instance.set_visible(node.is_shown() && self.shown_hexagon.is_none_or(|hexagon| hexagon.holds(cut)));
+        instance.set_visible(node.is_shown() && self.shown_hexagon.is_none_or(|hexagon| hexagon.contains(cut)));
         let local_bounds = context.resources.submesh_of(instance.batch()).bounds;
         instance.bounds = local_bounds.unwrap_or(Aabb::EMPTY).transformed(&world_from_mesh);
     }
@@ -130,7 +130,9 @@ impl DrawProvider for BlocksProvider {
     fn add(&mut self, id: NodeId, ProviderContext { world, resources, instances, .. }: &mut ProviderContext) {
         let node = &world.graph[id];
         let Kind::Blocks(_) = node.kind else { return };
-        let [Some(opaque), Some(clear)] = MATERIALS.map(|name| resources.material(name, &node.place)) else { return };
+        let [Some(opaque), Some(translucent)] = MATERIALS.map(|name| resources.material(name, &node.place)) else {
+            return;
+        };
         let placeholder = |material| {
             let nothing = Faces { vertices: vec![Vertex::zeroed()], indices: vec![0; 3] };
             let mut instance = RenderInstance::new(node, upload(&nothing, material, 0, resources));
@@ -140,9 +142,9 @@ impl DrawProvider for BlocksProvider {
             instances.add(instance)
         };
         let drawn = DrawnBlocks {
-            materials: [opaque, clear],
-            placeholders: [opaque, clear].map(placeholder),
-            patches: Patches::default(),
+            materials: [opaque, translucent],
+            placeholders: [opaque, translucent].map(placeholder),
+            chunks: ChunkTracker::default(),
             instances: FxHashMap::default(),
             placement: None,
             shown_hexagon: None,
@@ -160,20 +162,20 @@ impl DrawProvider for BlocksProvider {
     fn prepare_view(&mut self, view: &mut ViewContext, context: &mut ProviderContext) {
         let world = context.world;
         for (&id, drawn) in &mut self.nodes {
-            let state = world.node_states.get(id).map(|state| state.as_ref() as &dyn Any);
-            let Some(site) = state.and_then(|state| state.downcast_ref::<Site>()) else { continue };
+            let Some(blocks) = world.node_state::<BlockWorld>(id) else { continue };
             let node = &world.graph[id];
-            let mut to_place = drawn.remesh(site, node, context);
+            let mut to_place = drawn.remesh(blocks, node, context);
 
             let has_moved = drawn.placement.replace((*node.world(), node.is_shown())) != drawn.placement;
-            let has_several_hexagons = site.grid.sight.hexagons().len() > 1;
-            let hexagon = has_several_hexagons.then(|| site.hexagon(node.world().inverse().transform_point3(view.eye)));
+            let has_several_hexagons = blocks.cache.visible.hexagons().len() > 1;
+            let hexagon =
+                has_several_hexagons.then(|| blocks.hexagon(node.world().inverse().transform_point3(view.eye)));
             let is_other_hexagon = std::mem::replace(&mut drawn.shown_hexagon, hexagon) != hexagon;
             to_place.extend(
                 drawn.instances.keys().filter(|list| has_moved || is_other_hexagon || list.index & FALLING != 0),
             );
             for list in to_place {
-                drawn.place(list, site, node, context);
+                drawn.place(list, blocks, node, context);
             }
         }
     }

@@ -1,9 +1,10 @@
-//! The exposed faces of a patch, which is one slab of one cut.
+//! Meshes a chunk, with hidden-face culling by occupancy bitmasks. The facets of a face are merged where all of them show
+//! and look alike. Faces of different blocks are not merged, since each block has its own shade and seams.
 
 use super::{
+    face_templates::{Corner, FaceTemplate, FacetTemplate, TEMPLATES},
     hexagon::Cut,
-    materials::{Look, Materials},
-    panels::{PANELS, Panel, Polygon, Tile},
+    materials::{Appearance, Materials},
 };
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, IVec3, ivec2, ivec3};
@@ -15,6 +16,13 @@ use vizir_formats::region::{
 
 /// Added to positions, in sixths, since chisels reach back past their knots.
 pub const OFFSET: IVec3 = ivec3(6, 6, 0);
+
+/// The unit of meshing: one slab of one cut.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Chunk {
+    pub cut: Cut,
+    pub slab: i32,
+}
 
 /// The fields are explained in `blocks.shader`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -33,31 +41,47 @@ pub struct Faces {
     pub indices: Vec<u32>,
 }
 
-/// A patch's faces are in four lists, by these bits.
-pub const CLEAR: usize = 1;
+/// A chunk's faces in four lists, whose indices have the bits [`TRANSLUCENT`] and [`FALLING`].
+pub type ChunkMesh = [Faces; 4];
+pub const TRANSLUCENT: usize = 1;
 pub const FALLING: usize = 2;
 
 /// A region and the eight around it, row by row.
-pub type Surroundings = [Arc<Region>; 9];
+pub struct Neighbourhood([Arc<Region>; 9]);
 
-/// The step to one of those.
-pub fn step(index: usize) -> IVec2 {
-    ivec2(index as i32 % 3 - 1, index as i32 / 3 - 1)
+impl Neighbourhood {
+    fn steps() -> impl Iterator<Item = IVec2> {
+        (-1..=1).flat_map(|b| (-1..=1).map(move |a| ivec2(a, b)))
+    }
+
+    /// `region_at` gets the step from the middle to each region. Returns `None` if it does for any.
+    pub fn gather(region_at: impl FnMut(IVec2) -> Option<Arc<Region>>) -> Option<Self> {
+        Self::steps().map(region_at).collect::<Option<Vec<_>>>()?.try_into().ok().map(Self)
+    }
+
+    #[inline]
+    fn at(&self, step: IVec2) -> &Region {
+        &self.0[(3 * (step.y + 1) + step.x + 1) as usize]
+    }
+
+    pub fn middle(&self) -> &Region {
+        self.at(IVec2::ZERO)
+    }
 }
 
-/// Four bits for each block of a knot, one for each fragment.
+/// The occupancy of a knot. Each mask has four bits for each kind of block, one for each fragment.
 #[derive(Clone, Copy, Default)]
-struct Knot {
+struct Occupancy {
     opaque: u32,
-    clear: u32,
+    translucent: u32,
     falling: u32,
 }
 
-/// The fragments that a knot can have.
-const ALL: u32 = 0xfff77;
+/// The mask of all the fragments that a knot can have.
+const FULL_KNOT: u32 = 0xfff77;
 
-/// The knots that a knot touches.
-const AROUND: [[i32; 3]; 13] = [
+/// The steps to the knots that a knot touches, itself included.
+const TOUCHING_KNOTS: [[i32; 3]; 13] = [
     [0, 0, 1],
     [-1, 0, 1],
     [0, -1, 1],
@@ -73,124 +97,138 @@ const AROUND: [[i32; 3]; 13] = [
     [0, 1, -1],
 ];
 
-/// The knots of a slab with one more all round.
-const WIDTH: i32 = SIDE + 2;
+/// The knots along a slab's side, with a border of one.
+const PADDED_SIDE: i32 = SIDE + 2;
 
 #[inline]
-fn index(knot: IVec3) -> usize {
-    (knot + 1).dot(ivec3(1, WIDTH, WIDTH * WIDTH)) as usize
+fn padded_index(knot: IVec3) -> usize {
+    (knot + 1).dot(ivec3(1, PADDED_SIDE, PADDED_SIDE * PADDED_SIDE)) as usize
 }
 
 /// Its coordinates count from `corner`.
 struct Mesher<'a> {
-    regions: &'a Surroundings,
+    regions: &'a Neighbourhood,
     materials: &'a Materials,
     corner: IVec3,
-    knots: Vec<Knot>,
-    lists: [Faces; 4],
+    /// By [`padded_index`].
+    occupancy: Vec<Occupancy>,
+    mesh: ChunkMesh,
 }
 
-pub fn mesh(regions: &Surroundings, materials: &Materials, cut: Cut, slab: i32) -> [Faces; 4] {
-    if regions[4].slab(slab).is_none() {
-        return Default::default();
+pub fn mesh(regions: &Neighbourhood, materials: &Materials, chunk: Chunk) -> ChunkMesh {
+    let Chunk { cut, slab } = chunk;
+    if regions.middle().slab(slab).is_none() {
+        return ChunkMesh::default();
     }
-    let (corner, count) = ((cut.key * SIDE).extend(slab * SLAB_LAYERS), WIDTH * WIDTH * (SLAB_LAYERS + 2));
-    let knots = vec![Knot::default(); count as usize];
-    let mut mesher = Mesher { regions, materials, corner, knots, lists: Default::default() };
-    mesher.survey(cut, slab);
+    let corner = (cut.key * SIDE).extend(slab * SLAB_LAYERS);
+    let occupancy = occupancy(regions, materials, chunk);
+    let mut mesher = Mesher { regions, materials, corner, occupancy, mesh: ChunkMesh::default() };
     for (h, b) in (0..SLAB_LAYERS).flat_map(|h| (0..SIDE).map(move |b| (h, b))) {
         for a in if cut.is_far { SIDE - 1 - b..SIDE } else { 0..SIDE - b } {
-            let (knot, knots) = (ivec3(a, b, h), &mesher.knots);
-            let is_closed = |step: &[i32; 3]| {
-                let other = &knots[index(knot + IVec3::from(*step))];
-                other.opaque & !other.falling == ALL
+            let knot = ivec3(a, b, h);
+            let is_solid = |step: &[i32; 3]| {
+                let other = &mesher.occupancy[padded_index(knot + IVec3::from(*step))];
+                other.opaque & !other.falling == FULL_KNOT
             };
-            let present = knots[index(knot)].opaque | knots[index(knot)].clear;
-            if present != 0 && !AROUND.iter().all(is_closed) {
+            let own = &mesher.occupancy[padded_index(knot)];
+            let present = own.opaque | own.translucent;
+            if present != 0 && !TOUCHING_KNOTS.iter().all(is_solid) {
                 let cells = (0..KINDS).filter(|kind| present >> (4 * kind) & 15 != 0).map(|kind| Cell { knot, kind });
                 cells.filter(|&cell| Cut::of(cell).is_far == cut.is_far).for_each(|cell| mesher.add_block(cell));
             }
         }
     }
-    mesher.lists
+    mesher.mesh
+}
+
+/// Returns the occupancy of a chunk's knots and of those that they touch, by [`padded_index`].
+fn occupancy(regions: &Neighbourhood, materials: &Materials, chunk: Chunk) -> Vec<Occupancy> {
+    let mut knots = vec![Occupancy::default(); (PADDED_SIDE * PADDED_SIDE * (SLAB_LAYERS + 2)) as usize];
+    let size = ivec3(SIDE, SIDE, SLAB_LAYERS);
+    // The three masks lie 20 bits apart in one number, so that they are shifted together.
+    let packed_masks = |block: &Block| {
+        let opaque = block.mask(|material| materials.is_opaque(material));
+        u64::from(opaque) | u64::from(block.present() & !opaque) << 20 | u64::from(block.falling) << 40
+    };
+    for step in (-1..=1).flat_map(|h| Neighbourhood::steps().map(move |step| step.extend(h))) {
+        let Some(slab) = regions.at(step.truncate()).slab(chunk.slab + step.z) else { continue };
+        let palette: Vec<u64> = slab.palette().iter().map(packed_masks).collect();
+        let low = (step * size).max(IVec3::NEG_ONE);
+        let high = (step * size + size).min(size + 1);
+        for (h, b) in (low.z..high.z).flat_map(|h| (low.y..high.y).map(move |b| (h, b))) {
+            for a in if chunk.cut.is_far { low.x.max(SIDE - 2 - b)..high.x } else { low.x..high.x.min(SIDE + 1 - b) } {
+                let place = Region::place_in_slab(ivec3(a, b, h));
+                let packed = (0..5).fold(0, |packed, kind| packed | palette[slab.index(place + kind)] << (4 * kind));
+                let [opaque, translucent, falling] = [0, 20, 40].map(|shift| (packed >> shift) as u32 & FULL_KNOT);
+                knots[padded_index(ivec3(a, b, h))] = Occupancy { opaque, translucent, falling };
+            }
+        }
+    }
+    if chunk.slab == 0 {
+        // The floor hides the faces that lie on it.
+        knots[..(PADDED_SIDE * PADDED_SIDE) as usize].fill(Occupancy { opaque: FULL_KNOT, ..Occupancy::default() });
+    }
+    knots
 }
 
 impl<'a> Mesher<'a> {
-    /// Fills in the knots of the cut, and those that they touch.
-    fn survey(&mut self, cut: Cut, slab: i32) {
-        let size = ivec3(SIDE, SIDE, SLAB_LAYERS);
-        for (region, step) in (0..27).map(|at| (&self.regions[at % 9], step(at % 9).extend(at as i32 / 9 - 1))) {
-            let Some(own) = region.slab(slab + step.z) else { continue };
-            let masks = |block: &Block| {
-                let opaque = block.mask(|material| self.materials.is_opaque(material));
-                [opaque, block.present() & !opaque, block.falling].map(u64::from)
-            };
-            // Three masks in one number, to be shifted together.
-            let palette: Vec<u64> = own.palette().iter().map(masks).map(|[a, b, c]| a | b << 20 | c << 40).collect();
-            let (low, high) = ((step * size).max(IVec3::NEG_ONE), (step * size + size).min(size + 1));
-            for (h, b) in (low.z..high.z).flat_map(|h| (low.y..high.y).map(move |b| (h, b))) {
-                for a in if cut.is_far { low.x.max(SIDE - 2 - b)..high.x } else { low.x..high.x.min(SIDE + 1 - b) } {
-                    let place = Region::place_in_slab(ivec3(a, b, h));
-                    let all = (0..5).fold(0, |all, kind| all | palette[own.index(place + kind)] << (4 * kind));
-                    let [opaque, clear, falling] = [0, 20, 40].map(|shift| (all >> shift) as u32 & ALL);
-                    self.knots[index(ivec3(a, b, h))] = Knot { opaque, clear, falling };
-                }
-            }
-        }
-        if slab == 0 {
-            // The floor hides what lies on it.
-            self.knots[..(WIDTH * WIDTH) as usize].fill(Knot { opaque: ALL, ..Knot::default() });
-        }
-    }
-
     fn block(&self, cell: Cell) -> &'a Block {
-        let step = region::key(cell.knot) + 1;
-        self.regions[(3 * step.y + step.x) as usize].get(cell.moved(self.corner))
+        self.regions.at(region::key(cell.knot)).get(cell.moved(self.corner))
     }
 
-    /// Whether a tile's fragment is there, and neither an opaque one nor one of its own material lies against it.
+    /// Returns whether a facet's fragment is there, and neither an opaque one nor one of its own material lies against it.
     #[inline]
-    fn shows(&self, cell: Cell, block: &Block, tile: &Tile) -> bool {
-        let (material, (other, fragment)) = (block.fragments[usize::from(tile.fragment)].material, tile.across);
-        let (knot, bit) = (&self.knots[index(cell.knot + other.knot)], 1 << (4 * other.kind + fragment));
-        let is_alike = || self.block(other.moved(cell.knot)).fragments[usize::from(fragment)].material == material;
-        let moves_along = (knot.falling & bit != 0) == (block.falling >> tile.fragment & 1 != 0);
-        material != 0 && !(moves_along && (knot.opaque & bit != 0 || knot.clear & bit != 0 && is_alike()))
+    fn is_exposed(&self, cell: Cell, block: &Block, facet: &FacetTemplate) -> bool {
+        let FacetTemplate { fragment, neighbour, neighbour_fragment, .. } = *facet;
+        let material = block.fragments[usize::from(fragment)].material;
+        let knot = &self.occupancy[padded_index(cell.knot + neighbour.knot)];
+        let bit = 1 << (4 * neighbour.kind + neighbour_fragment);
+        let is_same_material =
+            || self.block(neighbour.moved(cell.knot)).fragments[usize::from(neighbour_fragment)].material == material;
+        let moves_along = (knot.falling & bit != 0) == (block.falling >> fragment & 1 != 0);
+        material != 0 && !(moves_along && (knot.opaque & bit != 0 || knot.translucent & bit != 0 && is_same_material()))
     }
 
     fn add_block(&mut self, cell: Cell) {
-        let (block, panels) = (self.block(cell), &PANELS[usize::from(cell.kind)]);
-        let is_plain = block.is_whole() && block.mask(|material| material == block.fragments[0].material) == 15;
-        let outer = if block.is_whole() { &panels.faces } else { &panels.outer };
-        for panel in outer.iter().chain(if is_plain { &[][..] } else { &panels.inner }) {
-            let shown = panel.tiles.iter().rev().fold(0, |all, it| all << 1 | u32::from(self.shows(cell, block, it)));
-            let paint = |tile: &Tile| {
-                let own = &block.fragments[usize::from(tile.fragment)];
-                (own.material, own.coat(panel.face))
+        let block = self.block(cell);
+        let template = &TEMPLATES[usize::from(cell.kind)];
+        let is_uniform = block.is_whole() && block.mask(|material| material == block.fragments[0].material) == 15;
+        let outer = if block.is_whole() { &template.faces } else { &template.outer_sides };
+        for face in outer.iter().chain(if is_uniform { &[][..] } else { &template.inner_sides }) {
+            let facets = face.facets.iter();
+            let exposed =
+                facets.clone().rev().fold(0, |bits, facet| bits << 1 | u32::from(self.is_exposed(cell, block, facet)));
+            let surface = |facet: &FacetTemplate| {
+                let fragment = &block.fragments[usize::from(facet.fragment)];
+                (fragment.material, fragment.coat(face.face))
             };
-            let first = &panel.tiles[0];
-            if shown == (1 << panel.tiles.len()) - 1 && panel.tiles.iter().all(|tile| paint(tile) == paint(first)) {
-                self.add_polygon((cell, block, first.fragment), panel, &panel.outline);
-            } else if shown != 0 {
-                for (_, tile) in panel.tiles.iter().enumerate().filter(|(at, _)| shown >> at & 1 != 0) {
-                    self.add_polygon((cell, block, tile.fragment), panel, &tile.outline);
+            let first = &face.facets[0];
+            if exposed == (1 << facets.len()) - 1 && facets.clone().all(|facet| surface(facet) == surface(first)) {
+                self.add_polygon(cell, block, first.fragment, face, &face.outline);
+            } else if exposed != 0 {
+                for (_, facet) in facets.enumerate().filter(|(index, _)| exposed >> index & 1 != 0) {
+                    self.add_polygon(cell, block, facet.fragment, face, &facet.outline);
                 }
             }
         }
     }
 
-    fn add_polygon(&mut self, (cell, block, fragment): (Cell, &Block, u8), panel: &Panel, polygon: &Polygon) {
-        let Look { color, coat, gloss, grain } =
-            self.materials.look(cell.moved(self.corner), block, fragment, panel.face);
-        let (is_clear, falls) = (color[3] < 255, block.falling >> fragment & 1 != 0);
-        let Faces { vertices, indices } = &mut self.lists[CLEAR * usize::from(is_clear) + FALLING * usize::from(falls)];
+    /// Adds a face's outline, or that of one of its facets, as a triangle fan.
+    fn add_polygon(&mut self, cell: Cell, block: &Block, fragment: u8, face: &FaceTemplate, outline: &[Corner]) {
+        let Appearance { color, coat, gloss, grain } =
+            self.materials.appearance(cell.moved(self.corner), block, fragment, face.face);
+        let is_translucent = color[3] < 255;
+        let is_falling = block.falling >> fragment & 1 != 0;
+        let list = TRANSLUCENT * usize::from(is_translucent) + FALLING * usize::from(is_falling);
+        let Faces { vertices, indices } = &mut self.mesh[list];
         // A coat on glass is seen from behind too.
-        for sign in [1, -1].into_iter().take(1 + usize::from(is_clear && coat[3] > 0)) {
-            let (first, normal) = (vertices.len() as u32, (sign * panel.normal).as_i8vec3().extend(gloss as i8).into());
-            vertices.extend(polygon.iter().map(|&(corner, edges)| {
-                let position = (6 * cell.knot + corner + OFFSET).as_u8vec3();
+        for sign in [1, -1].into_iter().take(1 + usize::from(is_translucent && coat[3] > 0)) {
+            let first = vertices.len() as u32;
+            let normal = (sign * face.normal).as_i8vec3().extend(gloss as i8).into();
+            vertices.extend(outline.iter().map(|corner| {
+                let position = (6 * cell.knot + corner.position + OFFSET).as_u8vec3();
                 let position = position.extend(2 * grain + u8::from(block.is_glued())).into();
-                Vertex { position, normal, color, coat, edges }
+                Vertex { position, normal, color, coat, edges: corner.edge_distances }
             }));
             for last in first + 2..vertices.len() as u32 {
                 indices.extend(if sign > 0 { [first, last - 1, last] } else { [first, last, last - 1] });

@@ -1,76 +1,71 @@
-//! `<Blocks>`: ground that can be dug and stacked. See `docs/blocks.md`.
+//! `<Blocks>`: voxel ground that can be dug and stacked. `docs/blocks.md` explains its lattice and its words: knot, tooth,
+//! chisel, fragment, piece, region, cut and slab.
 //!
-//! A [`Site`] is a node's state. Its grid holds the regions that are in use, which come from its store and go back there
-//! whenever they change. Regions are copied on writing, so the source finds what to mesh again by comparing them.
+//! A [`BlockWorld`] is a node's state. Its cache holds the regions that are in use, which come from its store and go back
+//! there whenever they change. Regions are copied on write, so the renderer finds what to mesh again by comparing pointers.
 
+mod background_task;
+mod block_world;
 mod bounds;
-mod cast;
+mod chunks;
+mod commands;
+mod dda;
 mod drawing;
-pub mod edit;
-mod flow;
-mod grid;
+mod edit;
+mod face_templates;
 mod hexagon;
-mod later;
 mod materials;
+mod max_flow;
 mod mesher;
-mod panels;
-mod patches;
+mod raycast;
+mod region_cache;
+mod region_index;
 mod saver;
-mod sight;
-mod site;
 mod snapshot;
 mod store;
 mod support;
-mod walk;
+mod transaction;
+mod visible_cuts;
 
-pub use site::Site;
-
+use super::node_type::NodeType;
 use crate::{
-    model::{bounds::Aabb, content::Content},
-    render::gpu_scene::provider::DrawProvider,
+    model::bounds::Aabb,
     scene::{
-        graph::Node,
         node_state::{NodeState, NodeStateSnapshot},
         ray::{AlphaThreshold, Ray, RayHit},
     },
 };
+use block_world::BlockWorld;
 use glam::{DAffine3, DVec3};
+use region_cache::RegionCache;
 use std::{path::Path, time::Duration};
-use vizir_formats::{Error, Result, WarningKind, Warnings, scene::blocks::Blocks};
+use vizir_formats::{Error, Result, scene::Kind};
 
-pub fn draw_provider() -> Box<dyn DrawProvider> {
-    Box::new(drawing::BlocksProvider::default())
-}
+pub const NODE_TYPE: NodeType = NodeType {
+    draw_provider: |_| Box::new(drawing::BlocksProvider::default()),
+    load_state: |node, content, warnings| match &node.kind {
+        Kind::Blocks(blocks) => Ok(Some(Box::new(BlockWorld::open(blocks, &node.place, content, warnings)?))),
+        _ => Ok(None),
+    },
+    has_store: |kind| matches!(kind, Kind::Blocks(_)),
+};
 
-pub fn body(node: &Node, stated: &Blocks, content: &Content, warnings: &mut Warnings) -> Result<Box<dyn NodeState>> {
-    let materials = materials::Materials::read(stated, &node.place, content, warnings)?;
-    // A node that a command adds is in no file, and goes by the scene that was opened.
-    let here = node.place.error("");
-    let file = here.file().map(Path::new).filter(|path| path.extension().is_some() && path.is_file());
-    let home = file.and_then(Path::parent).or(content.folders().last()).unwrap_or(Path::new("."));
-    let folder = home.join(&stated.store);
-    std::fs::create_dir_all(&folder)
-        .map_err(|error| node.place.error(format!("cannot make the store {}: {error}", folder.display())))?;
-    let (store, damage) = store::Store::open(&folder, materials.names.clone())?;
-    damage.iter().for_each(|error| warnings.add(WarningKind::Geometry, &node.place, error));
-    Ok(Box::new(Site::new(stated, materials, store)))
-}
-
-impl NodeState for Site {
+impl NodeState for BlockWorld {
     fn ray(&mut self, ray: &Ray, threshold: AlphaThreshold) -> Result<Option<RayHit>> {
-        self.cast(ray, threshold)
+        raycast::intersect(self, ray, threshold)
     }
 
     fn trace(&self, ray: &Ray, eye: DVec3) -> Option<RayHit> {
-        self.look_along(ray, self.hexagon(eye))
+        raycast::intersect_visible(self, ray, self.hexagon(eye))
     }
 
     fn bounds(&self, world_from_node: &DAffine3) -> Aabb {
-        self.bounds(world_from_node)
+        let world_from_lattice = *world_from_node * DAffine3::from_mat3(self.lattice_from_node.inverse());
+        bounds::of_store(&self.cache.store, &world_from_lattice)
     }
 
-    fn view_distance(&self) -> f64 {
-        self.view_distance * self.edge
+    fn view_distance(&self) -> Option<f64> {
+        Some(self.view_distance * self.edge)
     }
 
     fn fork(&self) -> Box<dyn NodeState> {
@@ -81,24 +76,24 @@ impl NodeState for Site {
         self.advance(step);
     }
 
-    fn follow(&mut self, eyes: &[DVec3], is_live: bool) {
-        self.follow(eyes, is_live);
+    fn stream_around(&mut self, eyes: &[DVec3], is_live: bool) {
+        self.stream_around(eyes, is_live);
     }
 
     fn problems(&mut self) -> Vec<Error> {
-        self.grid.store.problems.take()
+        self.cache.store.problems.take()
     }
 
     fn save(&mut self) -> Result<()> {
-        self.grid.store.save()
+        self.cache.store.save()
     }
 
     fn snapshot(&mut self) -> Result<NodeStateSnapshot> {
-        self.take_snapshot()
+        snapshot::take(self)
     }
 
     fn restore(&mut self, snapshot: &NodeStateSnapshot) -> Result<()> {
-        self.restore_snapshot(snapshot)
+        snapshot::restore(self, snapshot)
     }
 
     fn is_persistent(&self) -> bool {
@@ -106,13 +101,13 @@ impl NodeState for Site {
     }
 
     fn lock(&mut self) {
-        // A store that cannot be claimed cannot be changed either, and the edit that tries will say why.
-        _ = self.grid.draft();
+        // A store that cannot be locked cannot be changed either, and the edit that tries will say why.
+        _ = self.cache.lock_store();
     }
 
     fn detach(&mut self, archive: Option<&Path>) -> Result<()> {
-        let store = &self.grid.store;
-        self.grid = grid::Grid::new(archive.map_or_else(|| Ok(store.fork()), |folder| store.fork_from(folder))?);
+        let store = &self.cache.store;
+        self.cache = RegionCache::new(archive.map_or_else(|| Ok(store.fork()), |folder| store.fork_from(folder))?);
         Ok(())
     }
 }

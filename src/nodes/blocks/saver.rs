@@ -1,4 +1,4 @@
-//! Writes changed regions in the background, each whole or not at all.
+//! A store's write-behind thread, which writes each changed region atomically.
 
 use rustc_hash::FxHashMap;
 use std::{
@@ -20,7 +20,7 @@ use vizir_formats::{
 };
 
 /// How long an edit may wait to be written.
-const PAUSE: Duration = Duration::from_millis(250);
+const FLUSH_INTERVAL: Duration = Duration::from_millis(250);
 
 pub type Regions = FxHashMap<Key, Arc<Region>>;
 
@@ -31,7 +31,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// What has gone wrong on any thread, each thing once until it is taken.
+/// The errors of any thread, each kept once until it is taken.
 #[derive(Clone, Default)]
 pub struct Problems(Arc<Mutex<Vec<Error>>>);
 
@@ -48,84 +48,95 @@ impl Problems {
     }
 }
 
-struct Desk {
+/// The state that the saver shares with its thread.
+struct Shared {
     folder: PathBuf,
     materials: Arc<[String]>,
-    /// Each stays here until it is on the disk.
+    /// Each region stays here until it is on the disk.
     unsaved: Mutex<Regions>,
     /// The files as they were found or last written. Only those may be replaced without a copy being kept.
-    known: Mutex<FileHashes>,
+    file_hashes: Mutex<FileHashes>,
     problems: Problems,
     /// The locked file that keeps other writers out of the store. Whoever writes holds the mutex.
-    claim: Mutex<File>,
+    lock_file: Mutex<File>,
 }
 
 pub struct Saver {
-    desk: Arc<Desk>,
+    shared: Arc<Shared>,
     /// The thread ends when the sender is dropped.
     thread: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
 }
 
 impl Saver {
-    /// Fails if the store has another. `known` are the files that the regions in memory come from.
-    pub fn start(folder: &Path, materials: Arc<[String]>, known: FileHashes, problems: Problems) -> Result<Self> {
+    /// Fails if the store has another writer. `file_hashes` are the files that the regions in memory come from.
+    pub fn start(folder: &Path, materials: Arc<[String]>, file_hashes: FileHashes, problems: Problems) -> Result<Self> {
         let failed = |error| SourceLocation::path(folder).io_error("write to the store", &error);
-        let claim = safe_write::open_lock(&folder.join("vizir.lock")).map_err(failed)?;
-        claim.try_lock().map_err(|error| match error {
+        let lock_file = safe_write::open_lock(&folder.join("vizir.lock")).map_err(failed)?;
+        lock_file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => {
                 SourceLocation::path(folder).error("another process or node is changing this store")
             }
             TryLockError::Error(error) => failed(error),
         })?;
         safe_write::remove_abandoned(folder, |name| region::key_of(name).is_some());
-        let desk = Arc::new(Desk {
+        let shared = Arc::new(Shared {
             folder: folder.into(),
             materials,
             unsaved: Mutex::default(),
-            known: known.into(),
+            file_hashes: file_hashes.into(),
             problems,
-            claim: claim.into(),
+            lock_file: lock_file.into(),
         });
-        let ((running, stop), own) = (mpsc::channel(), desk.clone());
+        let (running, stop) = mpsc::channel();
+        let own = shared.clone();
         let thread = std::thread::spawn(move || {
             let mut last = Ok(());
-            while stop.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {
+            while stop.recv_timeout(FLUSH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 let outcome = own.flush();
-                outcome.as_ref().err().filter(|_| last.is_ok()).into_iter().for_each(|error| own.problems.add(error));
+                // A failure that lasts is reported once.
+                if let Err(error) = &outcome
+                    && last.is_ok()
+                {
+                    own.problems.add(error);
+                }
                 last = outcome;
             }
         });
-        Ok(Self { desk, thread: Some((running, thread)) })
+        Ok(Self { shared, thread: Some((running, thread)) })
     }
 
     pub fn unsaved(&self) -> MutexGuard<'_, Regions> {
-        lock(&self.desk.unsaved)
+        lock(&self.shared.unsaved)
     }
 
-    pub fn known(&self) -> MutexGuard<'_, FileHashes> {
-        lock(&self.desk.known)
+    pub fn file_hashes(&self) -> MutexGuard<'_, FileHashes> {
+        lock(&self.shared.file_hashes)
     }
 
     /// Waits until all is on the disk.
     pub fn flush(&self) -> Result<()> {
-        self.desk.flush()
+        self.shared.flush()
     }
 }
 
 impl Drop for Saver {
     fn drop(&mut self) {
-        _ = self.thread.take().map(|(running, thread)| (drop(running), thread.join()));
+        if let Some((running, thread)) = self.thread.take() {
+            drop(running);
+            _ = thread.join();
+        }
         _ = self.flush();
-        // A process that is being started holds the file too, for a moment.
-        _ = lock(&self.desk.claim).unlock();
+        // Closing would not do: a child process that is being started holds the file too, for a moment.
+        _ = lock(&self.shared.lock_file).unlock();
     }
 }
 
-impl Desk {
+impl Shared {
     /// What cannot be written is tried again the next time.
     fn flush(&self) -> Result<()> {
-        let _turn = lock(&self.claim);
-        let (due, mut outcome) = (lock(&self.unsaved).clone(), Ok(()));
+        let _writing = lock(&self.lock_file);
+        let due = lock(&self.unsaved).clone();
+        let mut outcome = Ok(());
         for (key, region) in &due {
             let path = self.folder.join(region::file_name(*key));
             match self.write(*key, &path, region) {
@@ -145,12 +156,12 @@ impl Desk {
         self.back_up_if_changed(key, path)?;
         if region.top() == 0 && !region.is_restless() {
             safe_write::remove(path)?;
-            lock(&self.known).remove(&key);
+            lock(&self.file_hashes).remove(&key);
             return safe_write::sync_folder(&self.folder);
         }
         let bytes = region.write(&self.materials);
         safe_write::write(path, &bytes)?;
-        lock(&self.known).insert(key, ContentHash::of(&bytes));
+        lock(&self.file_hashes).insert(key, ContentHash::of(&bytes));
         Ok(())
     }
 
@@ -162,12 +173,12 @@ impl Desk {
             read => read?,
         };
         let hash = ContentHash::of(&found);
-        if lock(&self.known).get(&key) == Some(&hash) {
+        if lock(&self.file_hashes).get(&key) == Some(&hash) {
             return Ok(());
         }
         let backup = safe_write::backup_path(path);
         safe_write::write(&backup, &found)?;
-        lock(&self.known).insert(key, hash);
+        lock(&self.file_hashes).insert(key, hash);
         self.problems.add(&SourceLocation::path(path).error(format!(
             "it was damaged or replaced while in use; what was found is kept as {}, and the region is saved as it is shown",
             backup.display()

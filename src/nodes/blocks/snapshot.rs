@@ -1,6 +1,6 @@
 //! The state of a `<Blocks>` node as a value. It lists every region, since the store on disk changes with the exercise.
 
-use super::{site::Site, store::RegionRecords};
+use super::{block_world::BlockWorld, store::RegionRecords};
 use crate::scene::node_state::NodeStateSnapshot;
 use serde::{Deserialize, Serialize};
 use vizir_formats::Result;
@@ -13,17 +13,15 @@ struct BlocksSnapshot {
     regions: RegionRecords,
 }
 
-impl Site {
-    pub(super) fn take_snapshot(&mut self) -> Result<NodeStateSnapshot> {
-        let (regions, blobs) = self.grid.store.snapshot();
-        NodeStateSnapshot::new(&BlocksSnapshot { phase: self.phase as u64, falling: self.falling, regions }, blobs)
-    }
+pub fn take(blocks: &mut BlockWorld) -> Result<NodeStateSnapshot> {
+    let (regions, blobs) = blocks.cache.store.snapshot();
+    NodeStateSnapshot::new(&BlocksSnapshot { phase: blocks.phase as u64, falling: blocks.falling, regions }, blobs)
+}
 
-    pub(super) fn restore_snapshot(&mut self, snapshot: &NodeStateSnapshot) -> Result<()> {
-        let BlocksSnapshot { phase, falling, regions } = snapshot.data()?;
-        self.grid.restore(&regions, &snapshot.blobs);
-        self.phase = phase.into();
-        self.falling = falling;
-        Ok(())
-    }
+pub fn restore(blocks: &mut BlockWorld, snapshot: &NodeStateSnapshot) -> Result<()> {
+    let BlocksSnapshot { phase, falling, regions } = snapshot.data()?;
+    blocks.cache.restore(&regions, &snapshot.blobs);
+    blocks.phase = phase.into();
+    blocks.falling = falling;
+    Ok(())
 }

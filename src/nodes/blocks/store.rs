@@ -1,7 +1,8 @@
-//! A folder of regions. It always gives the newest state of each, whether or not that is on the disk yet.
+//! A folder of regions. It always returns the newest state of each, whether or not that is on the disk yet.
 
 use super::{
-    later::Later,
+    background_task::BackgroundTask,
+    region_index::RegionIndex,
     saver::{FileHashes, Problems, Regions, Saver},
 };
 use rayon::prelude::*;
@@ -21,39 +22,18 @@ use vizir_formats::{
     region::{self, Key, LAYERS, Region, Summary},
 };
 
-/// The regions along each side of a district, which a ray crosses in one step if it is empty.
-pub const DISTRICT: i32 = 1024;
-
 const DAMAGE_ADVICE: &str = "it is left as it is, and its region cannot be used";
 
-/// Where there are blocks, without any region being loaded.
-#[derive(Clone, Default)]
-pub struct Atlas {
-    /// For each region, the layer above its highest block.
-    pub tops: FxHashMap<Key, i32>,
-    /// The rest never shrinks. Chisels reach into the regions before their own, so those count too.
-    pub districts: FxHashSet<Key>,
-    pub bounds: Option<[Key; 2]>,
-    pub top: i32,
-}
-
-impl Atlas {
-    fn note(&mut self, key: Key, top: i32) {
-        self.tops.insert(key, top);
-        self.districts.extend([key, key - Key::X, key - Key::Y].map(|key| key >> DISTRICT.ilog2()));
-        self.bounds = Some(self.bounds.map_or([key - 1, key], |[low, high]| [low.min(key - 1), high.max(key)]));
-        self.top = self.top.max(top);
-    }
-}
+pub type RegionLoad = BackgroundTask<Result<Arc<Region>>>;
 
 /// Each file's time and size.
 type Listing = FxHashMap<Key, Option<(SystemTime, u64)>>;
 
-enum Role {
+enum Access {
     /// Nothing has been changed yet, so others may write. This is what the folder held when it was opened.
     Reader(Listing, FileHashes),
     Writer(Saver),
-    /// It writes no file. Regions come from `base`, unless they have changed since.
+    /// The store writes no file. Regions come from `base`, unless they have changed since.
     Detached {
         base: FxHashMap<Key, Blob>,
         changed: Regions,
@@ -63,7 +43,7 @@ enum Role {
 /// A region as a snapshot has it.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct RegionRecord {
-    /// That of its file. A damaged region has none.
+    /// The hash of its file. A damaged region has none.
     pub hash: Option<ContentHash>,
     top: i32,
     is_restless: bool,
@@ -76,10 +56,10 @@ pub type RegionRecords = BTreeMap<[i32; 2], RegionRecord>;
 pub struct Store {
     folder: PathBuf,
     materials: Arc<[String]>,
-    role: Role,
-    pub atlas: Arc<Atlas>,
+    access: Access,
+    pub index: Arc<RegionIndex>,
     /// The regions in which blocks may be about to fall.
-    pub restless: FxHashSet<Key>,
+    pub unsettled: FxHashSet<Key>,
     /// The regions that have changed since it was opened. Their files may hold falls that are under way.
     edited: FxHashSet<Key>,
     /// The unsaved regions of the last snapshot, so that only those that have changed since are encoded for the next.
@@ -90,11 +70,12 @@ pub struct Store {
 fn list(folder: &Path) -> Result<Listing> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let entries = entries.map_err(|error| SourceLocation::path(folder).io_error("read the store", &error))?;
-    let stamp = |entry: &fs::DirEntry| entry.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
-    Ok(entries.iter().filter_map(|it| Some((region::key_of(it.file_name().to_str()?)?, stamp(it)))).collect())
+    let stamp =
+        |entry: &fs::DirEntry| entry.metadata().and_then(|metadata| Ok((metadata.modified()?, metadata.len()))).ok();
+    Ok(entries.iter().filter_map(|entry| Some((region::key_of(entry.file_name().to_str()?)?, stamp(entry)))).collect())
 }
 
-/// `None` if there is no such file.
+/// Returns `None` if there is no such file.
 fn read<T>(path: &Path, parse: impl FnOnce(&SourceLocation, &[u8]) -> Result<T>) -> Result<Option<T>> {
     let parsed = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -107,7 +88,7 @@ fn read<T>(path: &Path, parse: impl FnOnce(&SourceLocation, &[u8]) -> Result<T>)
 }
 
 impl Store {
-    /// Checks every file, and gives the faults too.
+    /// Checks every file, and returns the faults of the damaged ones too.
     pub fn open(folder: &Path, materials: Arc<[String]>) -> Result<(Self, Vec<Error>)> {
         let listing = list(folder)?;
         let summarise =
@@ -115,29 +96,32 @@ impl Store {
         let check = |key| read(&folder.join(region::file_name(key)), summarise);
         let mut summaries: Vec<_> = listing.par_iter().map(|(&key, _)| (key, check(key))).collect();
         summaries.sort_by_key(|(key, _)| key.to_array());
-        let (mut atlas, mut restless, mut damage) = (Atlas::default(), FxHashSet::default(), Vec::new());
+        let mut index = RegionIndex::default();
+        let mut unsettled = FxHashSet::default();
+        let mut damage = Vec::new();
         let mut hashes = FileHashes::default();
         for (key, summary) in summaries {
             match summary {
-                Ok(summary) => summary.into_iter().for_each(|(it, hash)| {
+                Ok(None) => {}
+                Ok(Some((summary, hash))) => {
                     hashes.insert(key, hash);
-                    atlas.note(key, it.top);
-                    restless.extend(it.is_restless.then_some(key));
-                }),
+                    index.insert(key, summary.top);
+                    unsettled.extend(summary.is_restless.then_some(key));
+                }
                 Err(error) => {
-                    atlas.note(key, LAYERS);
+                    index.insert(key, LAYERS);
                     damage.push(error);
                 }
             }
         }
-        let role = Role::Reader(listing, hashes);
+        let access = Access::Reader(listing, hashes);
         Ok((
             Self {
                 folder: folder.into(),
                 materials,
-                role,
-                atlas: atlas.into(),
-                restless,
+                access,
+                index: index.into(),
+                unsettled,
                 edited: FxHashSet::default(),
                 encoded: FxHashMap::default(),
                 problems: Problems::default(),
@@ -146,44 +130,44 @@ impl Store {
         ))
     }
 
-    /// A copy that writes no file.
+    /// Returns a copy that writes no file.
     pub fn fork(&self) -> Self {
         Self {
             folder: self.folder.clone(),
             materials: self.materials.clone(),
-            role: Role::Detached { changed: self.unsaved_regions(), base: self.saved_regions() },
-            atlas: self.atlas.clone(),
-            restless: self.restless.clone(),
+            access: Access::Detached { changed: self.unsaved_regions(), base: self.saved_regions() },
+            index: self.index.clone(),
+            unsettled: self.unsettled.clone(),
             edited: self.edited.clone(),
             encoded: FxHashMap::default(),
             problems: self.problems.clone(),
         }
     }
 
-    /// One that starts from another folder, and writes no file.
+    /// Returns a store that starts from another folder, and writes no file.
     pub fn fork_from(&self, folder: &Path) -> Result<Self> {
         Self::open(folder, self.materials.clone()).map(|(store, _)| store.fork())
     }
 
     fn unsaved_regions(&self) -> Regions {
-        match &self.role {
-            Role::Reader(..) => Regions::default(),
-            Role::Writer(saver) => saver.unsaved().clone(),
-            Role::Detached { changed, .. } => changed.clone(),
+        match &self.access {
+            Access::Reader(..) => Regions::default(),
+            Access::Writer(saver) => saver.unsaved().clone(),
+            Access::Detached { changed, .. } => changed.clone(),
         }
     }
 
     /// Ask for these after the unsaved ones, so that a region that is saved meanwhile is in either.
     fn saved_regions(&self) -> FxHashMap<Key, Blob> {
         let in_file = |(&key, &hash): (&Key, _)| (key, Blob::in_file(hash, self.folder.join(region::file_name(key))));
-        match &self.role {
-            Role::Reader(_, hashes) => hashes.iter().map(in_file).collect(),
-            Role::Writer(saver) => saver.known().iter().map(in_file).collect(),
-            Role::Detached { base, .. } => base.clone(),
+        match &self.access {
+            Access::Reader(_, hashes) => hashes.iter().map(in_file).collect(),
+            Access::Writer(saver) => saver.file_hashes().iter().map(in_file).collect(),
+            Access::Detached { base, .. } => base.clone(),
         }
     }
 
-    /// All its regions, and their files. Read those before the next change.
+    /// Returns all its regions and their files, which must be read before the next change.
     pub fn snapshot(&mut self) -> (RegionRecords, Vec<Blob>) {
         let unsaved = self.unsaved_regions();
         let mut files = self.saved_regions();
@@ -193,70 +177,71 @@ impl Store {
             files.insert(key, self.encoded.entry(key).or_insert_with(encode).1.clone());
         }
         let record = |(key, &top): (&Key, &i32)| {
-            let is_restless = self.restless.contains(key);
+            let is_restless = self.unsettled.contains(key);
             let hash = files.get(key).map(Blob::hash);
             let record = RegionRecord { hash, top, is_restless, is_edited: self.edited.contains(key) };
             (top > 0 || is_restless).then_some((key.to_array(), record))
         };
-        let records: RegionRecords = self.atlas.tops.iter().filter_map(record).collect();
+        let records: RegionRecords = self.index.tops.iter().filter_map(record).collect();
         let blobs = records.keys().filter_map(|&key| files.remove(&Key::from(key))).collect();
         (records, blobs)
     }
 
-    /// Takes the regions of a snapshot, and is detached from then on. Gives whether a region is as it was.
+    /// Takes the regions of a snapshot, and is detached from then on. The result says whether a region is unchanged.
     pub fn restore<'a>(&mut self, records: &'a RegionRecords, blobs: &[Blob]) -> impl Fn(Key) -> bool + use<'a> {
         let (before, _) = self.snapshot();
         let by_hash: FxHashMap<ContentHash, &Blob> = blobs.iter().map(|blob| (blob.hash(), blob)).collect();
-        let mut atlas = Atlas::default();
+        let mut index = RegionIndex::default();
         let mut base = FxHashMap::default();
-        self.restless.clear();
+        self.unsettled.clear();
         self.edited.clear();
         for (&key, record) in records {
             let key = Key::from(key);
-            atlas.note(key, record.top);
+            index.insert(key, record.top);
             base.extend(record.hash.and_then(|hash| by_hash.get(&hash)).map(|&blob| (key, blob.clone())));
-            self.restless.extend(record.is_restless.then_some(key));
+            self.unsettled.extend(record.is_restless.then_some(key));
             self.edited.extend(record.is_edited.then_some(key));
         }
-        self.atlas = atlas.into();
-        self.role = Role::Detached { base, changed: Regions::default() };
+        self.index = index.into();
+        self.access = Access::Detached { base, changed: Regions::default() };
         move |key| before.get(&key.to_array()) == records.get(&key.to_array())
     }
 
-    /// Must come before regions are read to be changed. Gives whether somebody else has changed any meanwhile.
-    pub fn claim(&mut self) -> Result<bool> {
-        let Role::Reader(listing, hashes) = &self.role else { return Ok(false) };
+    /// Makes it the folder's one writer, which must come before regions are read to be changed. Returns whether another
+    /// writer has changed any since it was opened.
+    pub fn lock(&mut self) -> Result<bool> {
+        let Access::Reader(listing, hashes) = &self.access else { return Ok(false) };
         let saver = Saver::start(&self.folder, self.materials.clone(), hashes.clone(), self.problems.clone())?;
         let has_changed = list(&self.folder)? != *listing;
         if has_changed {
             let (now, _) = Self::open(&self.folder, self.materials.clone())?;
-            self.atlas = now.atlas;
-            self.restless = now.restless;
-            if let Role::Reader(_, hashes) = now.role {
-                *saver.known() = hashes;
+            self.index = now.index;
+            self.unsettled = now.unsettled;
+            if let Access::Reader(_, hashes) = now.access {
+                *saver.file_hashes() = hashes;
             }
         }
-        self.role = Role::Writer(saver);
+        self.access = Access::Writer(saver);
         Ok(has_changed)
     }
 
-    /// A region as it is now. It must be waited for before that region is changed.
-    pub fn prefetch(&self, key: Key) -> Later<Result<Arc<Region>>> {
-        let changed = match &self.role {
-            Role::Reader(..) => None,
-            Role::Writer(saver) => saver.unsaved().get(&key).cloned(),
-            Role::Detached { changed, .. } => changed.get(&key).cloned(),
+    /// Returns the task that reads a region as it is now. It must be waited for before that region is changed.
+    pub fn load(&self, key: Key) -> RegionLoad {
+        let changed = match &self.access {
+            Access::Reader(..) => None,
+            Access::Writer(saver) => saver.unsaved().get(&key).cloned(),
+            Access::Detached { changed, .. } => changed.get(&key).cloned(),
         };
         if let Some(region) = changed {
-            return Later::ready(Ok(region));
+            return BackgroundTask::finished(Ok(region));
         }
         let path = self.folder.join(region::file_name(key));
         let materials = self.materials.clone();
         let problems = self.problems.clone();
         let decode = if self.edited.contains(&key) { Region::resume } else { Region::read };
-        if let Role::Detached { base, .. } = &self.role {
+        if let Access::Detached { base, .. } = &self.access {
             let blob = base.get(&key).cloned();
-            return Later::new(move || {
+            return BackgroundTask::new(move || {
                 let damaged = || SourceLocation::path(&path).error(format!("it is damaged; {DAMAGE_ADVICE}"));
                 let region =
                     blob.ok_or_else(damaged).and_then(|blob| decode(&blob.location(), &blob.bytes()?, &materials));
@@ -264,8 +249,8 @@ impl Store {
             });
         }
         // Another writer may empty a region, which removes its file, until this store is the writer itself.
-        let must_exist = matches!(&self.role, Role::Writer(saver) if saver.known().contains_key(&key));
-        Later::new(move || {
+        let must_exist = matches!(&self.access, Access::Writer(saver) if saver.file_hashes().contains_key(&key));
+        BackgroundTask::new(move || {
             let region = read(&path, |file, bytes| decode(file, bytes, &materials)).and_then(|region| match region {
                 None if must_exist => {
                     Err(SourceLocation::path(&path).error("it was removed while in use, and its region cannot be used"))
@@ -276,27 +261,31 @@ impl Store {
         })
     }
 
-    /// Takes a region's new state. It must have been claimed.
+    /// Takes a region's new state. The store must be locked.
     pub fn put(&mut self, key: Key, region: Arc<Region>) {
         let top = region.top();
-        if self.atlas.tops.get(&key) != Some(&top) {
-            Arc::make_mut(&mut self.atlas).note(key, top);
+        if self.index.tops.get(&key) != Some(&top) {
+            Arc::make_mut(&mut self.index).insert(key, top);
         }
-        _ = if region.is_restless() { self.restless.insert(key) } else { self.restless.remove(&key) };
-        match &mut self.role {
-            Role::Reader(..) => unreachable!("a draft claims its store"),
-            Role::Writer(saver) => saver.unsaved().insert(key, region),
-            Role::Detached { changed, .. } => changed.insert(key, region),
+        if region.is_restless() {
+            self.unsettled.insert(key);
+        } else {
+            self.unsettled.remove(&key);
+        }
+        match &mut self.access {
+            Access::Reader(..) => unreachable!("a transaction locks its store"),
+            Access::Writer(saver) => saver.unsaved().insert(key, region),
+            Access::Detached { changed, .. } => changed.insert(key, region),
         };
         self.edited.insert(key);
     }
 
-    /// How many regions wait to be written.
+    /// Returns how many regions wait to be written.
     pub fn unsaved(&self) -> usize {
-        if let Role::Writer(saver) = &self.role { saver.unsaved().len() } else { 0 }
+        if let Access::Writer(saver) = &self.access { saver.unsaved().len() } else { 0 }
     }
 
     pub fn save(&self) -> Result<()> {
-        if let Role::Writer(saver) = &self.role { saver.flush() } else { Ok(()) }
+        if let Access::Writer(saver) = &self.access { saver.flush() } else { Ok(()) }
     }
 }

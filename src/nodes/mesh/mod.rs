@@ -5,7 +5,7 @@ mod morph;
 mod skin;
 mod submesh;
 
-use super::lod_limits::LodLimits;
+use super::{lod_limits::LodLimits, node_type::NodeType};
 use crate::{
     render::{
         gpu_scene::{
@@ -26,6 +26,8 @@ use vizir_formats::{
     geometry::Geometry,
     scene::{self, Kind},
 };
+
+pub const NODE_TYPE: NodeType = NodeType::stateless(|settings| Box::new(MeshProvider::new(settings.levels_of_detail)));
 
 /// A mesh that is one of its model's authored LODs.
 struct AuthoredLod {

@@ -3,6 +3,7 @@
 
 mod text;
 
+use super::node_type::NodeType;
 use crate::{
     render::{
         gpu_scene::{
@@ -23,6 +24,8 @@ use vizir_formats::{
     scene::{Kind, Overlay},
     texture::{RgbaImage, Texture},
 };
+
+pub const NODE_TYPE: NodeType = NodeType::stateless(|_| Box::new(OverlayProvider::default()));
 
 const SHADER: &str = "builtin:shaders/overlay.shader";
 

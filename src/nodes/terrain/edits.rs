@@ -1,8 +1,8 @@
 //! The edits of a terrain as a value: the tiles whose heights are no longer those of its height map.
 
 use super::{
-    grid::{Grid, TILE, Tile},
-    levels::Levels,
+    max_mipmap::MaxMipmap,
+    tiled_grid::{TILE, Tile, TiledGrid},
 };
 use crate::scene::node_state::NodeStateSnapshot;
 use glam::IVec2;
@@ -15,9 +15,9 @@ type EditedTiles = BTreeMap<[i32; 2], Blob>;
 #[derive(Clone)]
 pub struct Edits {
     /// The finest level as it was loaded. It shares the tiles that have not been edited.
-    original: Grid,
-    /// The same as of the last snapshot, so that only the tiles edited since then are encoded for the next.
-    last_seen: Grid,
+    original: TiledGrid,
+    /// The finest level as of the last snapshot, so that only the tiles edited since then are encoded for the next.
+    last_seen: TiledGrid,
     tiles: EditedTiles,
 }
 
@@ -26,12 +26,12 @@ fn encode(tile: &Tile) -> Blob {
 }
 
 impl Edits {
-    pub fn new(levels: &Levels) -> Self {
-        Self { original: levels.grids[0].clone(), last_seen: levels.grids[0].clone(), tiles: EditedTiles::new() }
+    pub fn new(mipmap: &MaxMipmap) -> Self {
+        Self { original: mipmap.levels[0].clone(), last_seen: mipmap.levels[0].clone(), tiles: EditedTiles::new() }
     }
 
-    fn sync(&mut self, levels: &Levels) {
-        for (corner, tile) in levels.grids[0].changes(Some(&self.last_seen)) {
+    fn sync(&mut self, mipmap: &MaxMipmap) {
+        for (corner, tile) in mipmap.levels[0].changed_tiles(Some(&self.last_seen)) {
             let blob = encode(tile);
             if blob == encode(self.original.tile(corner)) {
                 self.tiles.remove(&corner.to_array());
@@ -39,16 +39,16 @@ impl Edits {
                 self.tiles.insert(corner.to_array(), blob);
             }
         }
-        self.last_seen = levels.grids[0].clone();
+        self.last_seen = mipmap.levels[0].clone();
     }
 
-    pub fn snapshot(&mut self, levels: &Levels) -> Result<NodeStateSnapshot> {
-        self.sync(levels);
+    pub fn snapshot(&mut self, mipmap: &MaxMipmap) -> Result<NodeStateSnapshot> {
+        self.sync(mipmap);
         NodeStateSnapshot::new(&Vec::from_iter(self.tiles.keys()), self.tiles.values().cloned().collect())
     }
 
-    pub fn restore(&mut self, levels: &mut Levels, snapshot: &NodeStateSnapshot) -> Result<()> {
-        self.sync(levels);
+    pub fn restore(&mut self, mipmap: &mut MaxMipmap, snapshot: &NodeStateSnapshot) -> Result<()> {
+        self.sync(mipmap);
         let corners: Vec<[i32; 2]> = snapshot.data()?;
         let mut wanted: EditedTiles = corners.into_iter().zip(snapshot.blobs.iter().cloned()).collect();
         for &corner in self.tiles.keys() {
@@ -58,10 +58,10 @@ impl Edits {
             let bytes = blob.bytes()?;
             let heights = bytes.as_chunks::<2>().0;
             let corner = IVec2::from(corner);
-            let area = [0, 1].map(|axis| (corner[axis].max(0)..levels.size()[axis]).take(TILE as usize).collect());
-            levels.change(area, |texel, old| {
-                let within = texel - corner;
-                heights.get((within.y * TILE + within.x) as usize).map_or(old, |&height| u16::from_le_bytes(height))
+            let area = [0, 1].map(|axis| (corner[axis].max(0)..mipmap.size()[axis]).take(TILE as usize).collect());
+            mipmap.set_heights(area, |texel, old| {
+                let offset = texel - corner;
+                heights.get((offset.y * TILE + offset.x) as usize).map_or(old, |&height| u16::from_le_bytes(height))
             });
         }
         Ok(())

@@ -13,11 +13,11 @@ use vizir_formats::{
 
 const SHADER: &str = "builtin:shaders/terrain.shader";
 
-/// The sampler of the height hierarchy. A shader that lacks it draws meshes.
+/// The sampler of the maximum mipmap. A shader that lacks it draws meshes.
 const LEVELS_SAMPLER: &str = "heightLevels";
 const DETAIL_SAMPLER: &str = "detailMap";
 
-/// `place` is the node's line, and `levels_texture` the name of its hierarchy's texture.
+/// `place` is the node's line, and `levels_texture` the name of its maximum mipmap's texture.
 pub fn material(
     terrain: &Terrain,
     place: &SourceLocation,

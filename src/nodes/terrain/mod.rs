@@ -1,28 +1,24 @@
-//! `<Terrain>`: a height map that rays are cast at, on the device for pictures and here for questions.
+//! `<Terrain>`: a heightfield with no mesh. Rays are cast at it on the GPU for pictures, and here for queries.
 //!
-//! "Map space" has x and z in texels of the height map, and y as in the node, from 0 to 1.
+//! Map space has x and z in texels of the height map, and y as in the node, from 0 to 1.
 
-mod cast;
-mod draw;
+mod commands;
+mod drawing;
 mod edits;
-mod grid;
-mod land;
-mod levels;
+mod heightfield;
 mod material;
+mod max_mipmap;
+mod raycast;
+mod tiled_grid;
 
-pub use land::Land;
+use super::node_type::NodeType;
+use heightfield::Heightfield;
+use vizir_formats::scene::Kind;
 
-use crate::{
-    model::content::Content,
-    render::gpu_scene::provider::DrawProvider,
-    scene::{graph::Node, node_state::NodeState},
+pub const NODE_TYPE: NodeType = NodeType {
+    load_state: |node, content, _| match &node.kind {
+        Kind::Terrain(terrain) => Ok(Some(Box::new(Heightfield::read(terrain, content, &node.place)?))),
+        _ => Ok(None),
+    },
+    ..NodeType::stateless(|_| Box::new(drawing::TerrainProvider::default()))
 };
-use vizir_formats::{Result, Warnings, scene::terrain::Terrain};
-
-pub fn draw_provider() -> Box<dyn DrawProvider> {
-    Box::new(draw::TerrainProvider::default())
-}
-
-pub fn body(node: &Node, stated: &Terrain, content: &Content, _: &mut Warnings) -> Result<Box<dyn NodeState>> {
-    Ok(Box::new(Land::read(stated, content, &node.place)?))
-}

@@ -4,9 +4,10 @@ use crate::{
     command::{Add, Command},
     engine::handlers::clips,
     model::content::{BUILTIN, Content},
+    nodes,
 };
 use std::path::{Component, Path, PathBuf};
-use vizir_formats::{Error, ErrorKind, Result, scene::Kind};
+use vizir_formats::{Error, ErrorKind, Result};
 
 fn denied(cause: impl std::fmt::Display) -> Error {
     Error::new(cause).with_kind(ErrorKind::PermissionDenied)
@@ -46,13 +47,13 @@ fn check_output(path: &Path, output: &Path) -> Result<()> {
 fn resources_of(add: &Add) -> Result<Vec<String>> {
     let (file, _) = add.scene_file()?;
     let mut names = Vec::from_iter(file.clip.map(|clip| clip.name));
-    let mut nodes = vec![file.root];
-    while let Some(mut node) = nodes.pop() {
-        if let Kind::Blocks(_) = node.kind {
+    let mut pending = vec![file.root];
+    while let Some(mut node) = pending.pop() {
+        if nodes::has_store(&node.kind) {
             return Err(denied("a network client cannot choose a store; load a scene file that has the node"));
         }
         names.extend(node.kind.resources().into_iter().map(std::mem::take));
-        nodes.extend(node.children);
+        pending.extend(node.children);
     }
     Ok(names)
 }

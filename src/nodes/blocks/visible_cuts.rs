@@ -4,11 +4,11 @@ use super::hexagon::{Cut, Hexagon};
 use rustc_hash::FxHashSet;
 use vizir_formats::region::Key;
 
-/// It is empty before the first picture.
+/// The set is empty before the first picture.
 #[derive(Clone, Default, PartialEq)]
-pub struct Sight(Vec<Hexagon>);
+pub struct VisibleCuts(Vec<Hexagon>);
 
-impl Sight {
+impl VisibleCuts {
     pub fn new(hexagons: impl Iterator<Item = Hexagon>) -> Self {
         let mut distinct = Vec::new();
         for hexagon in hexagons {
@@ -19,13 +19,13 @@ impl Sight {
         Self(distinct)
     }
 
-    /// Each once, with the camera's first.
+    /// Returns each hexagon once, with the camera's first.
     pub fn hexagons(&self) -> &[Hexagon] {
         &self.0
     }
 
-    pub fn holds(&self, cut: Cut) -> bool {
-        self.0.iter().any(|hexagon| hexagon.holds(cut))
+    pub fn contains(&self, cut: Cut) -> bool {
+        self.0.iter().any(|hexagon| hexagon.contains(cut))
     }
 
     /// See [`Hexagon::is_near`].
@@ -33,7 +33,7 @@ impl Sight {
         self.0.iter().any(|hexagon| hexagon.is_near(key, margin))
     }
 
-    /// Each once, hexagon by hexagon.
+    /// Returns each cut once, hexagon by hexagon.
     pub fn cuts(&self) -> impl Iterator<Item = Cut> {
         let mut seen = FxHashSet::default();
         self.0.iter().flat_map(Hexagon::cuts).filter(move |&cut| seen.insert(cut))

@@ -1,10 +1,10 @@
-//! Draws `<Terrain>`: one triangle over the whole picture, whose pixels cast rays at a texture of the height hierarchy.
+//! Draws `<Terrain>`: one triangle over the whole picture, whose pixels cast rays at a texture of the maximum mipmap.
 
 use super::{
-    grid::{TILE, Texel},
-    land::Land,
-    levels::{FULL, Levels},
+    heightfield::{Heightfield, UNIT_CUBE},
     material::material,
+    max_mipmap::{MAX_HEIGHT, MaxMipmap},
+    tiled_grid::{TILE, Texel},
 };
 use crate::{
     model::bounds::Aabb,
@@ -22,7 +22,7 @@ use crate::{
 };
 use glam::{DAffine3, DMat3, DVec2, DVec3, IVec2, Vec3Swizzles};
 use rustc_hash::FxHashMap;
-use std::{any::Any, sync::Arc};
+use std::sync::Arc;
 use vizir_formats::{
     ErrorKind, Result,
     scene::{Kind, LightKind, terrain::Terrain},
@@ -37,7 +37,7 @@ struct DrawnTerrain {
     instance: usize,
     texture: wgpu::Texture,
     /// What the texture holds.
-    uploaded: Option<Levels>,
+    uploaded: Option<MaxMipmap>,
 }
 
 #[derive(Default)]
@@ -45,11 +45,7 @@ pub struct TerrainProvider {
     terrains: FxHashMap<NodeId, DrawnTerrain>,
 }
 
-fn land(world: &World, id: NodeId) -> Option<&Land> {
-    (world.node_states.get(id)?.as_ref() as &dyn Any).downcast_ref()
-}
-
-/// What a terrain's material calls the texture of its hierarchy.
+/// What a terrain's material calls the texture of its maximum mipmap.
 fn texture_name(id: NodeId) -> String {
     format!("terrain:{id:?}")
 }
@@ -60,12 +56,12 @@ fn level_origin(size: IVec2, level: usize) -> IVec2 {
 }
 
 impl DrawnTerrain {
-    fn new(id: NodeId, terrain: &Terrain, levels: &Levels, context: &mut ProviderContext) -> Result<Self> {
+    fn new(id: NodeId, terrain: &Terrain, mipmap: &MaxMipmap, context: &mut ProviderContext) -> Result<Self> {
         let ProviderContext { world, resources, instances, .. } = context;
         let node = &world.graph[id];
         let gpu = &resources.gpu().clone();
         let name = texture_name(id);
-        let size = (levels.size() + IVec2::new(levels.grids.len() as i32, (levels.size().y + 1) / 2)).as_uvec2();
+        let size = (mipmap.size() + IVec2::new(mipmap.levels.len() as i32, (mipmap.size().y + 1) / 2)).as_uvec2();
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
         let descriptor = texture_2d(&name, size.into(), TextureFormat::Rgba8Unorm, usage);
         let texture = gpu.checked(|| gpu.device.create_texture(&descriptor)).map_err(|cause| {
@@ -84,15 +80,15 @@ impl DrawnTerrain {
     }
 
     /// Copies the tiles that have changed, whether by an edit or by a replay's going back.
-    fn upload(&mut self, gpu: &Gpu, levels: &Levels) {
-        if self.uploaded.as_ref().is_some_and(|old| Arc::ptr_eq(&old.grids, &levels.grids)) {
+    fn upload(&mut self, gpu: &Gpu, mipmap: &MaxMipmap) {
+        if self.uploaded.as_ref().is_some_and(|old| Arc::ptr_eq(&old.levels, &mipmap.levels)) {
             return;
         }
-        let old = self.uploaded.replace(levels.clone());
+        let old = self.uploaded.replace(mipmap.clone());
         let bytes_per_row = Some(TILE as u32 * size_of::<Texel>() as u32);
-        for (level, grid) in levels.grids.iter().enumerate() {
-            for (first, tile) in grid.changes(old.as_ref().map(|old| &old.grids[level])) {
-                let start = (level_origin(levels.size(), level) + first).as_uvec2();
+        for (level, grid) in mipmap.levels.iter().enumerate() {
+            for (first, tile) in grid.changed_tiles(old.as_ref().map(|old| &old.levels[level])) {
+                let start = (level_origin(mipmap.size(), level) + first).as_uvec2();
                 let size = (grid.size - first).min(IVec2::splat(TILE)).as_uvec2();
                 let origin = wgpu::Origin3d { x: start.x, y: start.y, z: 0 };
                 gpu.queue.write_texture(
@@ -108,25 +104,25 @@ impl DrawnTerrain {
 
 /// What `terrain.shader` reads; `None` if the node is flattened. The eye is given as a whole texel and a remainder, so
 /// that the ground near it keeps its precision however far it has flown.
-fn shader_rows(land: &Land, world_from_node: &DAffine3, view: &ViewContext) -> Option<[Row; 6]> {
-    let levels = &land.levels;
-    let size = levels.size().as_dvec2();
-    let map_from_world = DMat3::from_diagonal(land.scale()) * world_from_node.matrix3.inverse();
+fn shader_rows(heightfield: &Heightfield, world_from_node: &DAffine3, view: &ViewContext) -> Option<[Row; 6]> {
+    let mipmap = &heightfield.mipmap;
+    let size = mipmap.size().as_dvec2();
+    let map_from_world = DMat3::from_diagonal(heightfield.map_from_node()) * world_from_node.matrix3.inverse();
     let eye = map_from_world * (view.eye - world_from_node.translation);
-    let eye_on_map = if levels.periodic { eye.xz().rem_euclid(size) } else { eye.xz() };
+    let eye_on_map = if mipmap.periodic { eye.xz().rem_euclid(size) } else { eye.xz() };
     let eye_texel = eye_on_map.floor().clamp(DVec2::ZERO, size);
     let remainder = (eye_on_map - eye_texel).extend(eye.y).xzy();
     let metres = DVec2::new(world_from_node.x_axis.length(), world_from_node.z_axis.length());
     let [x, y, z] = [0, 1, 2].map(|index| row(map_from_world.row(index), remainder[index]));
-    let whole = levels.whole();
-    let heights = DVec3::new(whole.top.into(), whole.height.into(), 0.0) / FULL;
+    let root = mipmap.root();
+    let heights = DVec3::new(root.max_height.into(), root.height.into(), 0.0) / MAX_HEIGHT;
     eye.is_finite().then_some([
         x,
         y,
         z,
         row(view.eye - view.origin, (metres / size).max_element().recip()),
         row(eye_texel.extend(size.x), size.y),
-        row(heights, (levels.grids.len() - 1) as f64),
+        row(heights, (mipmap.levels.len() - 1) as f64),
     ])
 }
 
@@ -144,8 +140,8 @@ fn periodic_extent(world: &World) -> f64 {
 impl DrawProvider for TerrainProvider {
     fn add(&mut self, id: NodeId, context: &mut ProviderContext) {
         let Kind::Terrain(terrain) = &context.world.graph[id].kind else { return };
-        let Some(land) = land(context.world, id) else { return };
-        let drawn = DrawnTerrain::new(id, terrain, &land.levels, context);
+        let Some(heightfield) = context.world.node_state::<Heightfield>(id) else { return };
+        let drawn = DrawnTerrain::new(id, terrain, &heightfield.mipmap, context);
         if let Some(drawn) = context.resources.loader.report(drawn) {
             self.terrains.insert(id, drawn);
         }
@@ -160,17 +156,17 @@ impl DrawProvider for TerrainProvider {
 
     fn prepare_view(&mut self, view: &mut ViewContext, context: &mut ProviderContext) {
         for (&id, drawn) in &mut self.terrains {
-            let Some(land) = land(context.world, id) else { continue };
-            drawn.upload(context.resources.gpu(), &land.levels);
+            let Some(heightfield) = context.world.node_state::<Heightfield>(id) else { continue };
+            drawn.upload(context.resources.gpu(), &heightfield.mipmap);
             let node = &context.world.graph[id];
-            let rows = shader_rows(land, node.world(), view);
+            let rows = shader_rows(heightfield, node.world(), view);
             let instance = context.instances.edit(drawn.instance);
             instance.set_visible(node.is_shown() && rows.is_some());
             instance.first_row = view.rows.len() as u32;
             view.rows.extend(rows.unwrap_or_default());
-            instance.bounds = match land.levels.periodic {
+            instance.bounds = match heightfield.mipmap.periodic {
                 true => Aabb::around(view.eye, periodic_extent(context.world)),
-                false => Aabb { min: DVec3::ZERO, max: DVec3::ONE }.transformed(node.world()),
+                false => UNIT_CUBE.transformed(node.world()),
             };
         }
     }
