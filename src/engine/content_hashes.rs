@@ -1,7 +1,10 @@
 //! Hashes of the files that a scene is made from, by which a replay or a follower finds that its content differs.
 
 use super::defined::is_defined_resource;
-use crate::model::content::{Content, Location};
+use crate::{
+    model::content::{Content, Location},
+    scene::world::World,
+};
 use rustc_hash::FxHashMap;
 use std::{
     collections::BTreeSet,
@@ -10,13 +13,12 @@ use std::{
     time::SystemTime,
 };
 use vizir_formats::{
-    Error, ErrorKind, Result, SourceLocation, Warnings, blob::ContentHash, document::Document, listing,
-    recording::ContentHashes,
+    Error, ErrorKind, Result, SourceLocation, blob::ContentHash, document::Document, listing, recording::ContentHashes,
+    scene,
 };
 
 /// The files whose line ends and byte-order mark mean nothing.
 const TEXT_EXTENSIONS: [&str; 5] = ["xml", "dae", "shader", "glsl", "wgsl"];
-const SHADER_EXTENSIONS: [&str; 3] = ["shader", "glsl", "wgsl"];
 
 /// The most files that an error names.
 const MAX_NAMED: usize = 5;
@@ -34,17 +36,24 @@ struct FileStamp {
 pub struct ContentHasher(Arc<Mutex<FxHashMap<FileStamp, ContentHash>>>);
 
 impl ContentHasher {
-    /// Those of some resources and of all that they name. Built-in and missing ones have none.
-    pub fn hash_all(&self, content: &Content, names: impl IntoIterator<Item = String>) -> ContentHashes {
-        let mut pending = Vec::from_iter(names);
-        let mut visited = BTreeSet::new();
-        while let Some(name) = pending.pop() {
-            if !visited.contains(&name) {
-                pending.extend(dependencies(content, &name));
-                visited.insert(name);
+    /// Returns the hashes of some of a world's resources, and of all that the materials among them are made from. Built-in
+    /// and missing ones have none.
+    pub fn hash_all(&self, world: &World, names: &[String]) -> ContentHashes {
+        let mut all: BTreeSet<String> = names.iter().cloned().collect();
+        let mut shaders_seen = BTreeSet::new();
+        // A material's file may have any name. Whoever draws with a faulty one reports it.
+        let may_be_material = |name: &&String| has_extension(name, &["xml"]) && !name.ends_with(scene::SUFFIX);
+        for material in names
+            .iter()
+            .filter(may_be_material)
+            .filter_map(|name| world.material(name, &SourceLocation::default()).ok())
+        {
+            all.extend(material.resources().map(String::from));
+            if material.shader_name().is_some_and(|name| shaders_seen.insert(name.to_owned())) {
+                all.extend(material.shader_includes(&world.content));
             }
         }
-        visited.into_iter().filter_map(|name| self.hash(content, &name).map(|hash| (name, hash))).collect()
+        all.into_iter().filter_map(|name| self.hash(&world.content, &name).map(|hash| (name, hash))).collect()
     }
 
     /// A document of an import in memory has none, unless it is an image: the model file stands for it. Nor has a
@@ -70,27 +79,6 @@ impl ContentHasher {
 
 fn has_extension(name: &str, extensions: &[&str]) -> bool {
     Path::new(name).extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
-}
-
-/// The resources that a material or a shader names. Whoever uses a faulty one reports that.
-fn dependencies(content: &Content, name: &str) -> Vec<String> {
-    let nowhere = SourceLocation::default();
-    let mut names = Vec::new();
-    if name.to_lowercase().ends_with(".material.xml")
-        && let Ok(material) = content.material(name, &nowhere, &mut Warnings::default())
-    {
-        names.extend(material.link.clone());
-        names.extend(material.shader.iter().map(|(shader, _)| shader.clone()));
-        names.extend(material.samplers.iter().map(|sampler| sampler.map.clone()));
-        names.extend(material.buffers.iter().map(|(_, buffer)| buffer.clone()));
-    } else if has_extension(name, &SHADER_EXTENSIONS)
-        && let Ok(shader) = content.read(name, &nowhere)
-    {
-        let text = String::from_utf8_lossy(&shader.bytes);
-        let includes = text.lines().filter_map(|line| line.trim().strip_prefix("#include")?.split('"').nth(1));
-        names.extend(includes.map(String::from));
-    }
-    names.iter().map(|named| content.locate(named, name)).collect()
 }
 
 /// Fails with the names of the files in which the content here differs from that of `other`, such as "the leader".

@@ -133,7 +133,7 @@ impl Scene {
     pub(super) fn reopen(&self) -> Result<LoadedSubscene> {
         let (mut opened, problems) = LoadedSubscene::open(&self.path, &self.content_folders)?;
         if let Some(hasher) = &self.hasher {
-            opened.content.hashes = hasher.hash_all(&self.world.content, opened.content.names.clone());
+            opened.content.hashes = hasher.hash_all(&self.world, &opened.content.names);
         }
         problems.into_iter().next().map_or(Ok(opened), Err)
     }

@@ -137,7 +137,7 @@ impl LoadContext {
         subscene.content._import = import;
         subscene.content.names.extend(model_name);
         if let Some(hasher) = self.hasher {
-            subscene.content.hashes = hasher.hash_all(&subscene.world.content, subscene.content.names.clone());
+            subscene.content.hashes = hasher.hash_all(&subscene.world, &subscene.content.names);
         }
         Ok(subscene)
     }

@@ -14,4 +14,5 @@ pub mod fog;
 pub mod light;
 pub mod material;
 pub mod mesh;
+pub mod preprocess;
 pub mod texture;

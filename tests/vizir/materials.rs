@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
-use vizir::{Engine, ErrorKind, Renderer, Reply, Scene};
+use vizir::{Engine, ErrorKind, Renderer, Replay, Reply, Scene};
 
 const PIPELINES: [&str; 2] = ["forward", "raytrace"];
 const MODEL_SHADER: &str = "builtin:shaders/model.shader";
@@ -137,5 +137,32 @@ fn a_new_renderer_reads_the_files_as_they_now_are_and_rays_follow() {
         engine.set_renderer(renderer);
         shows(&engine.picture().unwrap(), MIDDLE, over(BACKGROUND, &[(GREEN, 0.5)]));
         assert_eq!(hit(&mut engine).color[3], 0.5);
+    }
+}
+
+#[test]
+fn a_replay_names_any_changed_file_that_a_material_is_made_from() {
+    let set = Set::new();
+    let effect = r#"sampler2D noiseMap = sampler_state { Texture = "default.png"; };"#;
+    let code = "# include \"outer.inc\"\n/*\n#include \"unused.inc\"\n*/";
+    set.write("own.shader", format!("[[FX]]\n{effect}\n[[CODE]]\n{code}\n"));
+    set.write("outer.inc", r#"#include "inner.inc""#);
+    set.write("link.material.xml", r#"<Material><Sampler name="dirtMap" map="linked.png"/></Material>"#);
+    set.write("skin.xml", r#"<Material link="link.material.xml"><Shader source="own.shader"/></Material>"#);
+    for name in ["inner.inc", "unused.inc", "default.png", "linked.png"] {
+        set.write(name, "");
+    }
+    let file = set.scene_file(&wall("skin", 2.0).replace(".material.xml", ".xml"));
+    let engine = || Engine::new(Scene::open(&file).unwrap(), None);
+    engine().record(set.path("lesson.jsonl")).unwrap();
+
+    set.write("unused.inc", "// edited");
+    Replay::open(engine(), set.path("lesson.jsonl")).unwrap();
+    for name in ["skin.xml", "link.material.xml", "linked.png", "own.shader", "default.png", "outer.inc", "inner.inc"] {
+        let original = std::fs::read_to_string(set.path(name)).unwrap();
+        set.write(name, original.clone() + "\n ");
+        let error = Replay::open(engine(), set.path("lesson.jsonl")).err().unwrap();
+        mentions(&error.to_string(), &[&format!("\"{name}\" differs")]);
+        set.write(name, original);
     }
 }

@@ -12,7 +12,7 @@ impl Scene {
         if self.hasher.is_none() {
             let hasher = ContentHasher::default();
             for subscene in self.subscenes.values_mut() {
-                subscene.content.hashes = hasher.hash_all(&self.world.content, subscene.content.names.clone());
+                subscene.content.hashes = hasher.hash_all(&self.world, &subscene.content.names);
             }
             self.hasher = Some(hasher);
         }

@@ -9,6 +9,7 @@
 
 mod builtin;
 mod cache;
+mod dependencies;
 mod particle;
 mod sky;
 mod surface;

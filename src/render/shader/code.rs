@@ -1,6 +1,9 @@
 //! Shader code with its includes expanded, and a map from each line back to the author's file.
 
-use crate::model::content::Content;
+use crate::model::{
+    content::Content,
+    preprocess::{included_name, is_word, without_comments},
+};
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
     shader::{Section, flag_bit},
@@ -42,12 +45,10 @@ impl ShaderCode {
                 let cause = format!("with its includes the code is past the limit of {MAX_LINES} lines");
                 return Err(place.error(cause).with_kind(ErrorKind::LimitExceeded));
             }
-            let Some(rest) = directive(line, "include") else {
+            let Some(name) = included_name(line, &place)? else {
                 self.push(&cut_flags(line), place);
                 continue;
             };
-            let name = rest.strip_prefix('"').and_then(|rest| rest.split_once('"'));
-            let (name, _) = name.ok_or_else(|| place.error("#include needs a name in double quotes"))?;
             let name = content.locate(name, open.last().map_or("", String::as_str));
             if open.contains(&name) || open.len() > MAX_INCLUDE_DEPTH {
                 return Err(place.error(format!("\"{name}\" includes itself: {} > {name}", open.join(" > "))));
@@ -85,16 +86,6 @@ impl ShaderCode {
     }
 }
 
-/// Returns what follows a directive such as `#include`, if the line is one.
-pub fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    let rest = line.trim().strip_prefix('#')?.trim_start().strip_prefix(name)?;
-    (!rest.starts_with(is_word)).then(|| rest.trim())
-}
-
-fn is_word(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
-
 /// Returns the names that stand for the flags of a mask in expanded code.
 pub fn flag_names(mask: u32) -> impl Iterator<Item = String> {
     (0..32).filter(move |bit| mask & 1 << bit != 0).map(|bit| format!("_F{:02}_", bit + 1))
@@ -106,17 +97,4 @@ fn cut_flags(line: &str) -> String {
         None => [piece, ""],
     };
     line.split_inclusive(|character| !is_word(character)).flat_map(cut).collect()
-}
-
-/// Line breaks within comments are kept.
-fn without_comments(mut code: &str) -> String {
-    let mut kept = String::new();
-    while let Some(start) = code.as_bytes().windows(2).position(|pair| matches!(pair, b"//" | b"/*")) {
-        let rest = &code[start + 2..];
-        let length = if code[start..].starts_with("//") { rest.find('\n') } else { rest.find("*/").map(|end| end + 2) };
-        let (comment, after) = rest.split_at(length.unwrap_or(rest.len()));
-        kept.extend([&code[..start], " "].into_iter().chain(comment.matches('\n')));
-        code = after;
-    }
-    kept + code
 }

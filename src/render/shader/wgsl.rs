@@ -4,7 +4,7 @@ use super::{
     code::{self, ShaderCode, StageCode},
     reflect::{self, MaterialSlot, TranslatedStage},
 };
-use crate::model::content::Content;
+use crate::model::{content::Content, preprocess};
 use vizir_formats::{
     Result, SourceLocation,
     shader::{Effect, SamplerKind, Section, TextureUsage},
@@ -48,7 +48,7 @@ fn apply_conditionals(code: &ShaderCode, mut defines: Vec<String>) -> Result<Sha
     let mut kept = ShaderCode::default();
     for (line, place) in code.lines() {
         let is_live = open.iter().all(|conditional| conditional.holds);
-        let directive = |name| code::directive(line, name);
+        let directive = |name| preprocess::directive(line, name);
         let stray = || place.error("this line has no #ifdef before it");
         if let Some((name, wanted)) = directive("ifdef").zip(Some(true)).or(directive("ifndef").zip(Some(false))) {
             open.push(OpenConditional { holds: defines.iter().any(|defined| defined == name) == wanted, place });
