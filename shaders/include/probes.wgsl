@@ -2,7 +2,7 @@
 // what is around it. Each baked scene has a grid of ambient cubes. The ray tracer has the same formulas.
 
 // A grid's part of `rows`: three rows of the transform into it; the number of its probes along each axis; the first
-// column and row in `baked_probes` of its light, and of its exposure; and the ambient light that its bake lacks.
+// column and row in `baked_probes` of its light, and of its sky visibility; and the ambient light that its bake lacks.
 const GRID_ROWS = 6u;
 // How far a scene's box reaches past its first and last inner probes, in steps.
 const PROBE_INSET = 0.3;
@@ -93,7 +93,7 @@ fn sky_at(grid: u32, cell: vec3f, normal: vec3f) -> vec2f {
 }
 
 // The share of the ambient light around an inner scene that reaches one of its own surfaces.
-fn exposure(grid: u32, position: vec3f, world_normal: vec3f) -> f32 {
+fn sky_visibility(grid: u32, position: vec3f, world_normal: vec3f) -> f32 {
     let normal = grid_normal(grid, world_normal);
     let cell = grid_cell(grid, position);
     // So far out, all eight probes are before the surface.
@@ -173,5 +173,5 @@ fn light_from_outside(position: vec3f, normal: vec3f) -> vec3f {
         return vec3f(0.0);
     }
     let grid = grid_of(baked_scene);
-    return exposure(grid, position, normal) * with_room_light(outer_ambient(grid, position, normal), position, normal);
+    return sky_visibility(grid, position, normal) * with_room_light(outer_ambient(grid, position, normal), position, normal);
 }
