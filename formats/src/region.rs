@@ -5,8 +5,8 @@ mod file;
 pub mod lattice;
 mod slab;
 
-pub use block::{Block, COATINGS, Coat, Fragment, HOLDS};
-pub use file::{Summary, file_name, key_of};
+pub use block::{Block, COATINGS, Coat, Fragment, GLUE_STRENGTHS};
+pub use file::{RegionHeader, file_name, key_of};
 pub use slab::Slab;
 
 use glam::{IVec2, IVec3};
@@ -121,20 +121,20 @@ impl Region {
         self.heights.iter().fold(0, |top, &height| top.max(height)).into()
     }
 
-    /// Marks a cell as unsettled: blocks at or beside it may fall. [`Region::tidy`] should follow the last call.
+    /// Marks a cell as unsettled: blocks at or beside it may fall. [`Region::compact`] should follow the last call.
     pub fn unsettle(&mut self, cell: Cell) {
         self.unsettled.push(first_place(cell.knot) as u32 + u32::from(cell.kind));
     }
 
     /// Removes duplicates from the unsettled cells, and the slabs above the highest block.
-    pub fn tidy(&mut self) {
+    pub fn compact(&mut self) {
         self.unsettled.sort();
         self.unsettled.dedup();
         self.slabs.truncate(((self.top() + SLAB_LAYERS - 1) / SLAB_LAYERS) as usize);
     }
 
     /// Whether any cell is unsettled.
-    pub fn is_restless(&self) -> bool {
+    pub fn has_unsettled(&self) -> bool {
         !self.unsettled.is_empty()
     }
 

@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use vizir_formats::cigi::Incoming;
+use vizir_formats::cigi::HostMessage;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Some(message) = Incoming::read(bytes) {
+    if let Some(message) = HostMessage::read(bytes) {
         let text = format!("{:?}", message.packets);
         assert!(!text.contains("NaN") && !text.contains("inf"), "{text}");
     }

@@ -6,7 +6,7 @@ use serde_json::json;
 use std::{net::UdpSocket, time::Duration};
 use vizir_formats::{
     animation::{Clip, ClipTrack, Sample},
-    cigi::Incoming,
+    cigi::HostMessage,
 };
 
 /// A packet's fields after its opcode and size, each in big-endian order.
@@ -590,7 +590,7 @@ fn any_change_to_a_message_is_survived() {
         packet!(27, 1u16, 1u8, 0b1_0011u8),
     ];
     let whole = host.message(&packets);
-    assert_eq!(Incoming::read(&whole).map(|it| (it.packets.len(), it.damaged)), Some((14, 0)));
+    assert_eq!(HostMessage::read(&whole).map(|it| (it.packets.len(), it.damaged)), Some((14, 0)));
     let changes = prop::collection::vec((24..whole.len(), any::<u8>()), 1..12);
     let mut runner = proptest::test_runner::TestRunner::deterministic();
     for round in 0..400 {

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use vizir::{ImportOptions, View};
-use vizir_formats::texture::Heights;
+use vizir_formats::texture::HeightMap;
 
 const DARK: &str = r#"<Light type="ambient" col_R="0" col_G="0" col_B="0"/>"#;
 const ORTHOGRAPHIC: &str = r#"orthographic="true" leftPlane="-8" rightPlane="8" bottomPlane="-8" topPlane="8""#;
@@ -51,7 +51,7 @@ fn a_monitor_and_pick_see_without_end_too() {
 #[test]
 fn endless_land_reaches_the_horizon() {
     let set = Set::new();
-    set.write("height.png", Heights { size: [2, 2], values: vec![0; 4] }.write());
+    set.write("height.png", HeightMap { size: [2, 2], values: vec![0; 4] }.write());
     set.png("color.png", [1, 1], |_, _| [0, 255, 0, 255]);
     let nodes = r#"<Light type="Ambient"/><Light type="Directional" colMult="0"/>
         <Terrain heightmap="height.png" colormap="color.png" periodic="true" ty="-2000" sx="1000" sz="1000"/>"#;

@@ -9,7 +9,7 @@ use vizir::{Engine, ErrorKind, Event, Picture, Replay, Scene, Server, Snapshot};
 use vizir_formats::{
     animation::{Clip, ClipTrack},
     geometry::{Geometry, Morph},
-    texture::Heights,
+    texture::HeightMap,
     transform::Transform,
 };
 
@@ -32,7 +32,7 @@ fn yard(set: &Set) -> std::path::PathBuf {
     };
     set.write("swing.anim", Clip { frames: 11, tracks: ["Jib", "Arm", "Hook"].map(track).into() }.write());
     set.write("steam.particle.xml", include_str!("../../formats/tests/samples/v1/steam.particle.xml"));
-    set.write("height.png", Heights { size: [130, 70], values: vec![30_000; 130 * 70] }.write());
+    set.write("height.png", HeightMap { size: [130, 70], values: vec![30_000; 130 * 70] }.write());
     set.write("pit.scene.xml", r#"<Blocks store="pit" viewDistance="12" tx="-3" ty="-2" tz="-6"/>"#);
     let tracks = |name: &str| {
         let frames: String =

@@ -8,7 +8,7 @@ mod shape;
 use crate::support::*;
 use serde_json::{Value, json};
 use vizir::{Engine, Scene};
-use vizir_formats::texture::Heights;
+use vizir_formats::texture::HeightMap;
 
 fn reply_to(engine: &mut Engine, command: Value) -> Value {
     serde_json::to_value(run(engine, &command.to_string())).unwrap()
@@ -22,7 +22,7 @@ fn height(engine: &mut Engine, x: f64, z: f64) -> f64 {
 
 fn write_heights(set: &Set, size: [u32; 2], height: impl Fn(u32, u32) -> f64) {
     let values = (0..size[0] * size[1]).map(|at| (height(at % size[0], at / size[0]) * 65535.0).round() as u16);
-    set.write("height.png", Heights { size, values: values.collect() }.write());
+    set.write("height.png", HeightMap { size, values: values.collect() }.write());
 }
 
 #[test]

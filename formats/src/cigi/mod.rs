@@ -2,13 +2,13 @@
 //!
 //! Body axes are +X forward, +Y right and +Z down. Angles are degrees, and lengths metres.
 
-mod answer;
 mod packet;
 mod read;
+mod response;
 
-pub use answer::{Answer, Outgoing, Position, Sighting, StartOfFrame};
 pub use packet::{
-    Animation, Axes, Clamp, Control, Coordinates, Entity, Goal, Height, Object, Packet, Point, PositionRequest,
-    Presence, Question, Request, ViewDefinition,
+    AnimationState, Axes, Coordinates, EntityControl, EntityState, GroundClamp, HeightKind, IgControl, LineOfSightEnd,
+    MissionFunction, MissionRequest, Object, Packet, Point, PositionRequest, ViewDefinition,
 };
-pub use read::Incoming;
+pub use read::HostMessage;
+pub use response::{IgMessage, LineOfSightResult, PositionResponse, Response, StartOfFrame};

@@ -5,7 +5,7 @@ pub type Axes = [Option<f64>; 6];
 
 /// IG Control, which opens each message.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Control {
+pub struct IgControl {
     /// The minor version. Before 3.2 it was not stated, and is 0.
     pub minor: u8,
     /// The database to load, if it is 1 or more.
@@ -22,7 +22,7 @@ pub struct Control {
     pub ig_frame: u32,
 }
 
-impl Control {
+impl IgControl {
     /// Whether the host speaks 3.0 or 3.1, some of whose packets differ.
     pub fn is_before_3_2(&self) -> bool {
         self.minor < 2
@@ -47,7 +47,7 @@ impl Point {
 
 /// An entity's state.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Presence {
+pub enum EntityState {
     /// Hidden, with its children.
     Inactive,
     /// Shown.
@@ -58,7 +58,7 @@ pub enum Presence {
 
 /// An entity's ground clamp.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Clamp {
+pub enum GroundClamp {
     /// No clamp: the altitude is above sea level.
     Free,
     /// Non-conformal: the altitude is above the ground.
@@ -69,7 +69,7 @@ pub enum Clamp {
 
 /// The state of an entity's animation.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Animation {
+pub enum AnimationState {
     /// The clip rewinds and waits.
     Stop,
     /// The clip holds its frame.
@@ -82,25 +82,25 @@ pub enum Animation {
 
 /// Entity Control.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Entity {
+pub struct EntityControl {
     /// The entity's id.
     pub id: u16,
     /// The entity type. Type 0 has no model.
     pub kind: u16,
     /// The entity state.
-    pub presence: Presence,
+    pub entity_state: EntityState,
     /// The position. An offset from an entity attaches this one to it as a child.
     pub point: Point,
     /// Roll, pitch and yaw.
     pub attitude: [f64; 3],
     /// The ground clamp.
-    pub clamp: Clamp,
+    pub clamp: GroundClamp,
     /// The opacity, from 0 to 255.
     pub alpha: u8,
     /// Whether the parent's alpha multiplies it.
     pub inherits_alpha: bool,
     /// The animation state.
-    pub animation: Animation,
+    pub animation: AnimationState,
     /// Whether the animation plays backwards.
     pub is_backward: bool,
     /// Whether the animation loops.
@@ -126,7 +126,7 @@ pub struct ViewDefinition {
 
 /// Which height is asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Height {
+pub enum HeightKind {
     /// HAT: the point's height above terrain.
     AboveTerrain,
     /// HOT: the height of terrain.
@@ -137,22 +137,27 @@ pub enum Height {
 
 /// Where a line of sight ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Goal {
+pub enum LineOfSightEnd {
     /// At a point.
     Point(Point),
-    /// Azimuth and elevation, then the least and the greatest range.
-    Vector([f64; 2], [f64; 2]),
+    /// Along a direction, between two ranges.
+    Vector {
+        /// The direction's azimuth and elevation.
+        direction: [f64; 2],
+        /// The minimum and the maximum range.
+        ranges: [f64; 2],
+    },
 }
 
 /// The mission function that a request asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Question {
+pub enum MissionFunction {
     /// HAT/HOT Request.
-    Height(Height),
+    Height(HeightKind),
     /// Line of Sight Segment Request and Vector Request.
-    Sight {
+    LineOfSight {
         /// Where the line ends.
-        goal: Goal,
+        end: LineOfSightEnd,
         /// The alpha threshold: the line passes through surfaces with less alpha.
         threshold: u8,
         /// Whether the extended response is wanted, with the hit's position, colour and normal.
@@ -164,7 +169,7 @@ pub enum Question {
 
 /// A HAT/HOT or line of sight request, which is answered in a later message.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Request {
+pub struct MissionRequest {
     /// The request's id, which the response repeats.
     pub id: u16,
     /// The update period in frames, or 0 for a single response.
@@ -172,7 +177,7 @@ pub struct Request {
     /// The test point, or the start of the line of sight.
     pub point: Point,
     /// What is requested.
-    pub question: Question,
+    pub function: MissionFunction,
 }
 
 /// The object of a Position Request.
@@ -216,7 +221,7 @@ pub struct PositionRequest {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Packet {
     /// Entity Control.
-    Entity(Entity),
+    Entity(EntityControl),
     /// Conformal Clamped Entity Control.
     Conformal {
         /// The entity's id.
@@ -282,7 +287,7 @@ pub enum Packet {
     /// View Definition.
     ViewDefinition(ViewDefinition),
     /// A request for a height or a line of sight.
-    Request(Request),
+    Request(MissionRequest),
     /// Position Request.
     Position(PositionRequest),
 }

@@ -1,8 +1,8 @@
 //! Parses a host's datagram. Offsets are in bytes from the start of a packet, as in the CIGI 3.3 ICD.
 
 use super::packet::{
-    Animation, Axes, Clamp, Control, Coordinates, Entity, Goal, Height, Object, Packet, Point, PositionRequest,
-    Presence, Question, Request, ViewDefinition,
+    AnimationState, Axes, Coordinates, EntityControl, EntityState, GroundClamp, HeightKind, IgControl, LineOfSightEnd,
+    MissionFunction, MissionRequest, Object, Packet, Point, PositionRequest, ViewDefinition,
 };
 
 /// The greatest magnitude of any number: a million kilometres.
@@ -10,11 +10,11 @@ const MAX_NUMBER: f64 = 1e9;
 
 /// A host's message.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Incoming {
+pub struct HostMessage {
     /// Whether the host sent it big-endian.
     pub is_big_endian: bool,
     /// The IG Control packet, which comes first.
-    pub control: Control,
+    pub control: IgControl,
     /// The other packets that could be read, in their order.
     pub packets: Vec<Packet>,
     /// The number of packets that were skipped for an unsupported opcode.
@@ -23,13 +23,13 @@ pub struct Incoming {
     pub damaged: u64,
 }
 
-impl Incoming {
+impl HostMessage {
     /// Parses a datagram. Returns `None` unless it starts with an IG Control packet of CIGI 3.
     pub fn read(datagram: &[u8]) -> Option<Self> {
         let [1, size @ 16..=255, 3, database, flags, _, magic @ (0 | 0x80), other, ..] = *datagram else { return None };
         let (bytes, mut rest) = datagram.split_at_checked(size.into()).filter(|_| magic ^ other == 0x80)?;
         let first = PacketReader { bytes, is_big_endian: magic == 0x80 };
-        let control = Control {
+        let control = IgControl {
             minor: flags >> 4,
             database: database as i8,
             mode: flags & 3,
@@ -149,16 +149,18 @@ impl PacketReader<'_> {
     }
 
     fn entity(&self) -> Option<Packet> {
-        Some(Packet::Entity(Entity {
+        Some(Packet::Entity(EntityControl {
             id: self.u16(2)?,
             kind: self.u16(8)?,
-            presence: *[Presence::Inactive, Presence::Active, Presence::Destroyed].get(self.bits(4, 0, 2)?)?,
+            entity_state: *[EntityState::Inactive, EntityState::Active, EntityState::Destroyed]
+                .get(self.bits(4, 0, 2)?)?,
             point: self.point(24, self.bit(4, 2)?, 10)?,
             attitude: self.f32s(12)?,
-            clamp: *[Clamp::Free, Clamp::Upright, Clamp::Conformal].get(self.bits(4, 5, 2)?)?,
+            clamp: *[GroundClamp::Free, GroundClamp::Upright, GroundClamp::Conformal].get(self.bits(4, 5, 2)?)?,
             alpha: self.byte(6)?,
             inherits_alpha: self.bit(4, 4)?,
-            animation: [Animation::Stop, Animation::Pause, Animation::Play, Animation::Continue][self.bits(5, 2, 2)?],
+            animation: [AnimationState::Stop, AnimationState::Pause, AnimationState::Play, AnimationState::Continue]
+                [self.bits(5, 2, 2)?],
             is_backward: self.bit(5, 0)?,
             is_looped: self.bit(5, 1)?,
             smooth: self.bit(5, 4)?,
@@ -204,7 +206,7 @@ impl PacketReader<'_> {
         Some(Some(Packet::Part { entity, part, is_shown, axes }))
     }
 
-    fn rate(&self, control: &Control) -> Option<Packet> {
+    fn rate(&self, control: &IgControl) -> Option<Packet> {
         let part = self.bit(5, 0)?.then_some(self.byte(4)?);
         let is_local = part.is_none() && (control.is_before_3_2() || self.bit(5, 1)?);
         Some(Packet::Rate { entity: self.u16(2)?, part, is_local, rates: self.f32s(8)? })
@@ -229,13 +231,14 @@ impl PacketReader<'_> {
         }))
     }
 
-    fn request(&self, period: usize, point: Point, question: Question) -> Option<Packet> {
-        Some(Packet::Request(Request { id: self.u16(2)?, period: self.byte(period)?, point, question }))
+    fn request(&self, period: usize, point: Point, function: MissionFunction) -> Option<Packet> {
+        Some(Packet::Request(MissionRequest { id: self.u16(2)?, period: self.byte(period)?, point, function }))
     }
 
     fn height(&self) -> Option<Packet> {
-        let height = *[Height::AboveTerrain, Height::OfTerrain, Height::Extended].get(self.bits(4, 0, 2)?)?;
-        self.request(5, self.point(8, self.bit(4, 2)?, 6)?, Question::Height(height))
+        let height =
+            *[HeightKind::AboveTerrain, HeightKind::OfTerrain, HeightKind::Extended].get(self.bits(4, 0, 2)?)?;
+        self.request(5, self.point(8, self.bit(4, 2)?, 6)?, MissionFunction::Height(height))
     }
 
     fn position(&self) -> Option<Packet> {
@@ -255,20 +258,20 @@ impl PacketReader<'_> {
         }))
     }
 
-    fn sight(&self, goal: Goal, relative_bit: u8) -> Option<Question> {
+    fn line_of_sight(&self, end: LineOfSightEnd, relative_bit: u8) -> Option<MissionFunction> {
         let threshold = self.byte(5)?;
         let is_extended = self.bit(4, 0)?;
         let is_relative = self.bit(4, relative_bit)?;
-        Some(Question::Sight { goal, threshold, is_extended, is_relative })
+        Some(MissionFunction::LineOfSight { end, threshold, is_extended, is_relative })
     }
 
     fn segment(&self) -> Option<Packet> {
-        let goal = self.point(32, self.bit(4, 2)?, if self.bit(4, 4)? { 62 } else { 6 })?;
-        self.request(60, self.point(8, self.bit(4, 1)?, 6)?, self.sight(Goal::Point(goal), 3)?)
+        let end = self.point(32, self.bit(4, 2)?, if self.bit(4, 4)? { 62 } else { 6 })?;
+        self.request(60, self.point(8, self.bit(4, 1)?, 6)?, self.line_of_sight(LineOfSightEnd::Point(end), 3)?)
     }
 
     fn vector(&self) -> Option<Packet> {
-        let goal = Goal::Vector(self.f32s(8)?, self.f32s(16)?);
-        self.request(52, self.point(24, self.bit(4, 1)?, 6)?, self.sight(goal, 2)?)
+        let end = LineOfSightEnd::Vector { direction: self.f32s(8)?, ranges: self.f32s(16)? };
+        self.request(52, self.point(24, self.bit(4, 1)?, 6)?, self.line_of_sight(end, 2)?)
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 pub const COATINGS: [&str; 5] = ["none", "dust", "soot", "rust", "paint"];
 
 /// How many blocks one joint holds, by its grade of glue.
-pub const HOLDS: [u32; 5] = [0, 2, 8, 32, 128];
+pub const GLUE_STRENGTHS: [u32; 5] = [0, 2, 8, 32, 128];
 
 /// The coating of a face.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -105,6 +105,6 @@ impl Block {
         let is_consistent = if self.is_whole() { self.present() == 15 } else { !self.is_glued() };
         is_consistent
             && self.fragments.iter().all(is_known)
-            && self.glue.iter().all(|&grade| usize::from(grade) < HOLDS.len())
+            && self.glue.iter().all(|&grade| usize::from(grade) < GLUE_STRENGTHS.len())
     }
 }

@@ -28,19 +28,19 @@ pub fn key_of(name: &str) -> Option<Key> {
 }
 
 /// The header of a region's file, which is read without decompressing the body.
-pub struct Summary {
+pub struct RegionHeader {
     /// How many layers are in use.
     pub top: i32,
     /// Whether blocks may be about to fall.
-    pub is_restless: bool,
+    pub has_unsettled: bool,
     /// Maps each of the file's material numbers, 0 included, to the reader's.
     materials: Vec<u8>,
 }
 
-impl Summary {
+impl RegionHeader {
     /// Reads the header, and verifies the whole file's checksum. `materials` are the known names, from number 1 on.
     pub fn read(file: &SourceLocation, bytes: &[u8], materials: &[String]) -> Result<Self> {
-        Self::read_header(file, bytes, materials).map(|(summary, _)| summary)
+        Self::read_header(file, bytes, materials).map(|(header, _)| header)
     }
 
     fn read_header<'a>(file: &'a SourceLocation, bytes: &'a [u8], known: &[String]) -> Result<(Self, Reader<'a>)> {
@@ -51,13 +51,13 @@ impl Summary {
         {
             return Err(file.error("the file is damaged or cut off: its checksum is wrong"));
         }
-        let [top, is_restless]: [u32; 2] = reader.value()?;
+        let [top, has_unsettled]: [u32; 2] = reader.value()?;
         let mut materials = vec![0];
         for name in String::from_utf8_lossy(&reader.counted()?).split_terminator('\0') {
             let unknown = || file.error(format!("it has the material \"{name}\", and there are: {}", listing(known)));
             materials.push(known.iter().position(|it| it == name).ok_or_else(unknown)? as u8 + 1);
         }
-        Ok((Self { top: top.min(LAYERS as u32) as i32, is_restless: is_restless != 0, materials }, reader))
+        Ok((Self { top: top.min(LAYERS as u32) as i32, has_unsettled: has_unsettled != 0, materials }, reader))
     }
 }
 
@@ -74,7 +74,7 @@ impl Region {
     }
 
     fn decode(file: &SourceLocation, bytes: &[u8], materials: &[String], keeps_falling: bool) -> Result<Self> {
-        let (Summary { materials, .. }, mut reader) = Summary::read_header(file, bytes, materials)?;
+        let (RegionHeader { materials, .. }, mut reader) = RegionHeader::read_header(file, bytes, materials)?;
         let size = reader.value::<u32>()? as usize;
         let compressed = reader.counted::<u8>()?;
         let damaged = |what: &str| file.error(format!("the file is damaged: {what}"));
@@ -133,7 +133,7 @@ impl Region {
         let names: String =
             used_materials[1..].iter().flat_map(|&it| [&materials[usize::from(it) - 1], "\0"]).collect();
         let mut out = Writer::new(SIGNATURE, VERSION as usize);
-        out.array(&[self.top() as u32, self.is_restless().into()]);
+        out.array(&[self.top() as u32, self.has_unsettled().into()]);
         out.counted(names.as_bytes());
         out.count(body.0.len());
         out.counted(&lz4_flex::compress(&body.0));

@@ -64,7 +64,7 @@ fn number_in_range(element: &Element, key: &str, range: RangeInclusive<f64>) -> 
 
 /// A material of blocks. All its numbers are from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Material {
+pub struct BlockMaterialDesc {
     /// The name by which commands and region files refer to it.
     pub name: String,
     /// In linear light.
@@ -77,7 +77,7 @@ pub struct Material {
     pub grain: f64,
 }
 
-impl Material {
+impl BlockMaterialDesc {
     /// Reads a file's materials into `materials`, where each replaces one of its name from an earlier file.
     pub fn read(file: &SourceLocation, bytes: &[u8], materials: &mut Vec<Self>, warnings: &mut Warnings) -> Result<()> {
         xml::read(file, bytes, Some("BlockMaterials"), warnings, |root| {

@@ -17,14 +17,14 @@ pub struct Terrain {
     /// The resource name of a material that takes the place of the built-in one.
     pub material: Option<String>,
     /// How the heights are interpolated.
-    pub mode: Mode,
+    pub mode: TerrainMode,
     /// Whether the maps repeat without end.
     pub periodic: bool,
 }
 
 keywords! {
     /// How a height map is interpolated between its texels.
-    Mode {
+    TerrainMode {
         /// Heights and colours are bilinear.
         Smooth,
         /// Each texel is a flat-topped column that reaches to the next.
@@ -50,7 +50,7 @@ impl Terrain {
 
     pub(super) fn write(&self, out: &mut Writer) {
         out.text("heightmap", &self.heightmap).optional("colormap", self.colormap.as_deref());
-        out.optional("material", self.material.as_deref()).keyword("mode", self.mode, Mode::Smooth);
+        out.optional("material", self.material.as_deref()).keyword("mode", self.mode, TerrainMode::Smooth);
         out.keyword("periodic", self.periodic, false);
     }
 

@@ -7,14 +7,14 @@ use std::io::Cursor;
 
 /// A grid of heights.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Heights {
+pub struct HeightMap {
     /// The width and the height of the image.
     pub size: [u32; 2],
     /// Row by row from the top, with the format's maximum at 65,535.
     pub values: Vec<u16>,
 }
 
-impl Heights {
+impl HeightMap {
     /// The greatest width or height.
     pub const MAX_SIDE: u32 = 8192;
 

@@ -15,7 +15,7 @@ use std::{
     io::{Cursor, Read},
 };
 
-pub use heights::Heights;
+pub use heights::HeightMap;
 pub use image::RgbaImage;
 
 /// The greatest width or height.

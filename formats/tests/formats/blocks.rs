@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use vizir_formats::{
     Warnings,
     region::{
-        self, Block, Coat, Region, Summary,
+        self, Block, Coat, Region, RegionHeader,
         lattice::{self, Cell, KINDS},
     },
-    scene::{SceneFile, blocks::Material},
+    scene::{SceneFile, blocks::BlockMaterialDesc},
 };
 
 fn config(cases: u32) -> ProptestConfig {
@@ -154,7 +154,7 @@ let before = model.clone();
             let reported: std::collections::HashSet<_> = region.differences(&old, key).flatten().collect();
             prop_assert_eq!(reported, changed.collect());
         }
-        region.tidy();
+        region.compact();
         let read = Region::read(&file(), &region.write(&names("a b")), &names("a b")).unwrap();
         prop_assert_eq!(read.differences(&region, key).count(), 0);
         for (&cell, &number) in &model {
@@ -184,7 +184,10 @@ fn any_damage_to_a_region_is_found_and_a_forged_one_cannot_crash_the_reader() {
     for at in 0..bytes.len() {
         let mut bad = bytes.clone();
         bad[at] ^= 1 << (at % 8);
-        assert!(Summary::read(&file(), &bad, &known).is_err() && Summary::read(&file(), &bytes[..at], &known).is_err());
+        assert!(
+            RegionHeader::read(&file(), &bad, &known).is_err()
+                && RegionHeader::read(&file(), &bytes[..at], &known).is_err()
+        );
         let (rest, sum) = bad.split_last_chunk_mut().unwrap();
         *sum = crc32fast::hash(rest).to_le_bytes();
         if let Ok(region) = Region::read(&file(), &bad, &known) {
@@ -208,9 +211,10 @@ fn the_node_and_its_materials_are_read_and_checked() {
     refused(scene(r#"<Blocks store="a" edge="0.5" viewDistance="600"/>"#), &["viewDistance", "512"]);
 
     let mut all = Vec::new();
-    let mut read =
-        |bytes: &[u8]| Material::read(&file(), bytes, &mut all, &mut Warnings::default()).map(|()| all.clone());
-    let ice = Material { name: "ice".into(), color: [0.8, 0.9, 1.0], opacity: 0.6, gloss: 0.9, grain: 0.1 };
+    let mut read = |bytes: &[u8]| {
+        BlockMaterialDesc::read(&file(), bytes, &mut all, &mut Warnings::default()).map(|()| all.clone())
+    };
+    let ice = BlockMaterialDesc { name: "ice".into(), color: [0.8, 0.9, 1.0], opacity: 0.6, gloss: 0.9, grain: 0.1 };
     assert_eq!(read(&sample("soils.xml")).unwrap()[1], ice);
     let mut more = |body: &str| read(format!("<BlockMaterials>\n{body}</BlockMaterials>").as_bytes());
     assert_eq!(more(r#"<Material name="ice"/>"#).unwrap().iter().map(|it| it.opacity).collect::<Vec<_>>(), [1.0; 2]);

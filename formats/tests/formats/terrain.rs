@@ -6,9 +6,9 @@ use vizir_formats::{
     Result, Warnings,
     scene::{
         Kind, SceneFile,
-        terrain::{Mode, Terrain},
+        terrain::{Terrain, TerrainMode},
     },
-    texture::Heights,
+    texture::HeightMap,
 };
 
 fn saved(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
@@ -18,7 +18,7 @@ fn saved(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
 }
 
 fn read(image: impl Into<DynamicImage>, packed: bool) -> Result<Vec<u16>> {
-    Heights::read(&file(), "map.png", &saved(image, ImageFormat::Png), packed).map(|heights| heights.values)
+    HeightMap::read(&file(), "map.png", &saved(image, ImageFormat::Png), packed).map(|heights| heights.values)
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn a_terrain_keeps_its_attributes_and_lists_its_resources() {
     for mut scene in [clean(SceneFile::read, scene.write()), scene] {
         let [land, hill] = &mut scene.root.children[..] else { panic!() };
         assert_eq!(land.kind.resources(), ["height.png", "color.png", "land.material.xml"]);
-        assert!(matches!(&land.kind, Kind::Terrain(it) if it.mode == Mode::Columns && it.periodic));
+        assert!(matches!(&land.kind, Kind::Terrain(it) if it.mode == TerrainMode::Columns && it.periodic));
         assert_eq!(hill.kind, Kind::Terrain(Terrain { heightmap: "hill.png".into(), ..Terrain::default() }.into()));
     }
 }
@@ -55,8 +55,8 @@ fn heights_count_from_the_formats_maximum_however_the_grey_is_saved() {
         assert_eq!(read(ImageBuffer::from_fn(3, 1, |x, _| Rgb([byte(x); 3])), packed).unwrap(), wanted);
         assert_eq!(read(ImageBuffer::from_pixel(1, 1, Rgb([12_345u16; 3])), packed).unwrap(), [12_345]);
     }
-    let fine = Heights { size: [2, 2], values: vec![1, 258, 40_001, 65_534] };
-    assert_eq!(Heights::read(&file(), "map.png", &fine.write(), false).unwrap(), fine);
+    let fine = HeightMap { size: [2, 2], values: vec![1, 258, 40_001, 65_534] };
+    assert_eq!(HeightMap::read(&file(), "map.png", &fine.write(), false).unwrap(), fine);
     assert_eq!(read(ImageBuffer::from_pixel(1, 1, Rgb([1u8, 2, 99])), true).unwrap(), [258]);
 }
 
@@ -65,8 +65,8 @@ fn what_is_no_height_map_is_refused() {
     refused(read(ImageBuffer::from_fn(3, 1, |x, _| Rgb([0, 0, x as u8 / 2])), false), &["f: ", "grey", "pixel 2, 0"]);
     refused(read(ImageBuffer::from_pixel(8193, 1, Luma([0u8])), false), &["8193 by 1", "8192"]);
     let floats = saved(ImageBuffer::from_pixel(1, 1, Rgb([900f32; 3])), ImageFormat::Hdr);
-    refused(Heights::read(&file(), "map.hdr", &floats, false), &["16-bit"]);
-    let whole = Heights { size: [64; 2], values: (0..4096).collect() }.write();
-    refused(Heights::read(&file(), "map.png", &whole[..whole.len() / 2], false), &["damaged"]);
-    refused(Heights::read(&file(), "map.raw", &[1; 32], false), &["grey PNG"]);
+    refused(HeightMap::read(&file(), "map.hdr", &floats, false), &["16-bit"]);
+    let whole = HeightMap { size: [64; 2], values: (0..4096).collect() }.write();
+    refused(HeightMap::read(&file(), "map.png", &whole[..whole.len() / 2], false), &["damaged"]);
+    refused(HeightMap::read(&file(), "map.raw", &[1; 32], false), &["grey PNG"]);
 }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use vizir::Result;
 use vizir_formats::{
     SourceLocation, safe_write,
-    texture::{Heights, encode_png},
+    texture::{HeightMap, encode_png},
     track::{CameraTrack, Frame, Tracks},
 };
 
@@ -46,7 +46,7 @@ pub struct Args {
 }
 
 fn parse_side(word: &str) -> Result<u32, &'static str> {
-    let fits = |side: &u32| side.is_power_of_two() && (16..=Heights::MAX_SIDE).contains(side);
+    let fits = |side: &u32| side.is_power_of_two() && (16..=HeightMap::MAX_SIDE).contains(side);
     word.parse().ok().filter(fits).ok_or("it must be a power of two from 16 to 8192")
 }
 
@@ -74,7 +74,7 @@ pub fn generate(folder: &Path, seed: u32, side: u32) -> Result<Land> {
     let landform = Landform::new(noise, side as usize);
     let values = landform.heights.values.iter().map(|height| (height / PEAK_HEIGHT * 65535.0 + 0.5) as u16).collect();
     let (heights, colors) = rayon::join(
-        || Heights { size: [side; 2], values }.write(),
+        || HeightMap { size: [side; 2], values }.write(),
         || encode_png(side, side, &colormap::colors(&landform, noise)),
     );
     let flight = flight::frames(&landform.heights);

@@ -17,7 +17,7 @@ use glam::{DAffine3, IVec3};
 use vizir_formats::{
     Error, ErrorKind, Result,
     region::{
-        self, COATINGS, HOLDS,
+        self, COATINGS, GLUE_STRENGTHS,
         lattice::{Cell, KINDS, SHAPES, Shape},
     },
 };
@@ -77,8 +77,10 @@ impl NodeCommand for BlockCommand {
             }
             Self::BlockGlue(glue) => {
                 let area = area(glue.at, glue.to)?;
-                let edit =
-                    Edit::Glue { face: face(area, glue.face)?, grade: index("the grade", glue.grade, HOLDS.len())? };
+                let edit = Edit::Glue {
+                    face: face(area, glue.face)?,
+                    grade: index("the grade", glue.grade, GLUE_STRENGTHS.len())?,
+                };
                 apply(blocks, area, edit)?
             }
         };
@@ -188,5 +190,5 @@ fn set_edit(known: &Materials, area: Area, set: &BlockSet) -> Result<Edit> {
             [a?, b?, c?, d?]
         }
     };
-    Ok(Edit::Set { materials, glue: index("the grade of glue", set.glue.unwrap_or(0), HOLDS.len())? })
+    Ok(Edit::Set { materials, glue: index("the grade of glue", set.glue.unwrap_or(0), GLUE_STRENGTHS.len())? })
 }

@@ -5,7 +5,7 @@ use std::{hash::BuildHasher, sync::Arc};
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warnings, listing,
     region::{Block, COATINGS, Coat, lattice::Cell},
-    scene::blocks::{Blocks, Material},
+    scene::blocks::{BlockMaterialDesc, Blocks},
     texture::{linear_from_srgb, srgb_from_linear},
 };
 
@@ -92,9 +92,9 @@ impl Materials {
         let mut all = Vec::new();
         for name in [BUILTIN].into_iter().chain(blocks.materials.as_deref()) {
             let resource = content.read(name, referenced_at)?;
-            Material::read(&resource.place, &resource.bytes, &mut all, warnings)?;
+            BlockMaterialDesc::read(&resource.place, &resource.bytes, &mut all, warnings)?;
         }
-        let appearance = |material: &Material| {
+        let appearance = |material: &BlockMaterialDesc| {
             let [red, green, blue] = material.color.map(encode_srgb);
             let [gloss, grain] = [material.gloss, material.grain].map(|share| (share * 127.0) as u8);
             let color = [red, green, blue, (material.opacity * 255.0).round() as u8];

@@ -154,7 +154,7 @@ impl Shared {
 
     fn write(&self, key: Key, path: &Path, region: &Region) -> io::Result<()> {
         self.back_up_if_changed(key, path)?;
-        if region.top() == 0 && !region.is_restless() {
+        if region.top() == 0 && !region.has_unsettled() {
             safe_write::remove(path)?;
             lock(&self.file_hashes).remove(&key);
             return safe_write::sync_folder(&self.folder);

@@ -19,7 +19,7 @@ use std::{
 use vizir_formats::{
     Error, Result, SourceLocation,
     blob::{Blob, ContentHash},
-    region::{self, Key, LAYERS, Region, Summary},
+    region::{self, Key, LAYERS, Region, RegionHeader},
 };
 
 const DAMAGE_ADVICE: &str = "it is left as it is, and its region cannot be used";
@@ -91,22 +91,23 @@ impl Store {
     /// Checks every file, and returns the faults of the damaged ones too.
     pub fn open(folder: &Path, materials: Arc<[String]>) -> Result<(Self, Vec<Error>)> {
         let listing = list(folder)?;
-        let summarise =
-            |file: &SourceLocation, bytes: &[u8]| Ok((Summary::read(file, bytes, &materials)?, ContentHash::of(bytes)));
-        let check = |key| read(&folder.join(region::file_name(key)), summarise);
-        let mut summaries: Vec<_> = listing.par_iter().map(|(&key, _)| (key, check(key))).collect();
-        summaries.sort_by_key(|(key, _)| key.to_array());
+        let read_header = |file: &SourceLocation, bytes: &[u8]| {
+            Ok((RegionHeader::read(file, bytes, &materials)?, ContentHash::of(bytes)))
+        };
+        let check = |key| read(&folder.join(region::file_name(key)), read_header);
+        let mut headers: Vec<_> = listing.par_iter().map(|(&key, _)| (key, check(key))).collect();
+        headers.sort_by_key(|(key, _)| key.to_array());
         let mut index = RegionIndex::default();
         let mut unsettled = FxHashSet::default();
         let mut damage = Vec::new();
         let mut hashes = FileHashes::default();
-        for (key, summary) in summaries {
-            match summary {
+        for (key, header) in headers {
+            match header {
                 Ok(None) => {}
-                Ok(Some((summary, hash))) => {
+                Ok(Some((header, hash))) => {
                     hashes.insert(key, hash);
-                    index.insert(key, summary.top);
-                    unsettled.extend(summary.is_restless.then_some(key));
+                    index.insert(key, header.top);
+                    unsettled.extend(header.has_unsettled.then_some(key));
                 }
                 Err(error) => {
                     index.insert(key, LAYERS);
@@ -267,7 +268,7 @@ impl Store {
         if self.index.tops.get(&key) != Some(&top) {
             Arc::make_mut(&mut self.index).insert(key, top);
         }
-        if region.is_restless() {
+        if region.has_unsettled() {
             self.unsettled.insert(key);
         } else {
             self.unsettled.remove(&key);

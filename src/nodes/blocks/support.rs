@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use vizir_formats::{
     Result,
     region::{
-        Block, Fragment, HOLDS,
+        Block, Fragment, GLUE_STRENGTHS,
         lattice::{Cell, KINDS},
     },
 };
@@ -89,7 +89,9 @@ struct SupportSolver<'a, 'b> {
 impl SupportSolver<'_, '_> {
     /// A region that cannot be read counts as solid, so that its damage brings nothing down beside it.
     fn block(&mut self, cell: Cell) -> Block {
-        self.transaction.get(cell).unwrap_or_else(|_| Block { glue: [HOLDS.len() as u8 - 1; 8], ..Block::of([1; 4]) })
+        self.transaction
+            .get(cell)
+            .unwrap_or_else(|_| Block { glue: [GLUE_STRENGTHS.len() as u8 - 1; 8], ..Block::of([1; 4]) })
     }
 
     /// Returns the pieces that hold any of a cell's fragments in `mask`.
@@ -162,7 +164,7 @@ impl SupportSolver<'_, '_> {
                 let grade = grade.min(self.block(other).glue[joint.back]);
                 if grade > 0 {
                     let other = self.node(Piece { cell: other, mask: other.shape().all() });
-                    self.network.add_edge(node, other, BLOCK_WEIGHT * u64::from(HOLDS[usize::from(grade)]));
+                    self.network.add_edge(node, other, BLOCK_WEIGHT * u64::from(GLUE_STRENGTHS[usize::from(grade)]));
                 }
             }
         }

@@ -77,7 +77,7 @@ impl<'a> Transaction<'a> {
     pub fn commit(self) {
         for (key, WorkingCopy { mut region, is_dirty }) in self.regions {
             if is_dirty {
-                Arc::make_mut(&mut region).tidy();
+                Arc::make_mut(&mut region).compact();
                 self.cache.put(key, region);
             }
         }

@@ -17,8 +17,8 @@ use glam::{DAffine3, DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
 use std::sync::Arc;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
-    scene::terrain::{Mode, Terrain},
-    texture::{Heights, RgbaImage, Texture},
+    scene::terrain::{Terrain, TerrainMode},
+    texture::{HeightMap, RgbaImage, Texture},
 };
 
 /// The space that a terrain takes in its node, or one copy of a periodic terrain.
@@ -52,7 +52,7 @@ impl Heightfield {
             let file = content.read(&terrain.heightmap, referenced_at)?;
             // Horde3D's nodes have a material and no colour map.
             let is_packed = terrain.material.is_some() && terrain.colormap.is_none();
-            let heights = Heights::read(&file.place, &terrain.heightmap, &file.bytes, is_packed)?;
+            let heights = HeightMap::read(&file.place, &terrain.heightmap, &file.bytes, is_packed)?;
             Ok(MaxMipmap::new(&heights, terrain.mode, terrain.periodic))
         };
         let read_colors = |name: &String| {
@@ -123,7 +123,7 @@ impl Heightfield {
         let periodic = self.mipmap.periodic;
         let radius = brush.radius;
         let texel_metres = brush.node_size / size;
-        let centre = brush.centre.xz() * size - if self.mipmap.mode == Mode::Columns { 0.5 } else { 0.0 };
+        let centre = brush.centre.xz() * size - if self.mipmap.mode == TerrainMode::Columns { 0.5 } else { 0.0 };
         let offset = |axis: usize, index: i32| {
             let texels = f64::from(index) - centre[axis];
             texel_metres[axis] * if periodic { texels - (texels / size[axis]).round() * size[axis] } else { texels }
@@ -168,7 +168,7 @@ impl Heightfield {
             let texel = self.mipmap.wrap(point.as_ivec2() + corner, size).as_uvec2();
             linear_from_srgb8(image[(texel.x, texel.y)].0).truncate()
         });
-        let fraction = point.fract().as_vec2() * f32::from(self.mipmap.mode == Mode::Smooth);
+        let fraction = point.fract().as_vec2() * f32::from(self.mipmap.mode == TerrainMode::Smooth);
         a.lerp(b, fraction.x).lerp(c.lerp(d, fraction.x), fraction.y)
     }
 
@@ -208,7 +208,7 @@ impl NodeState for Heightfield {
     fn trace(&self, ray: &Ray, _eye: DVec3) -> Option<RayHit> {
         // Ground that is too many steps away covers no measurable part of a pixel.
         let hit = self.intersect(ray).ok()??;
-        let is_flat = hit.is_wall || self.mipmap.mode == Mode::Columns;
+        let is_flat = hit.is_wall || self.mipmap.mode == TerrainMode::Columns;
         Some(self.ray_hit(&hit, if is_flat { hit.normal } else { self.shading_normal(&hit) }))
     }
 

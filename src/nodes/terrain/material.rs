@@ -7,7 +7,7 @@ use crate::{
 use vizir_formats::{
     Result, SourceLocation, WarningKind,
     material::{AlphaSource, Material as MaterialDesc, Sampler},
-    scene::terrain::{Mode, Terrain},
+    scene::terrain::{Terrain, TerrainMode},
     shader::Address,
 };
 
@@ -44,7 +44,7 @@ pub fn material(
     }
     desc.shader.get_or_insert_with(|| (SHADER.into(), place.clone()));
     let flags = [
-        ("_F01_Columns", terrain.mode == Mode::Columns),
+        ("_F01_Columns", terrain.mode == TerrainMode::Columns),
         ("_F02_Periodic", terrain.periodic),
         ("_F03_DetailMap", desc.samplers.iter().any(|sampler| sampler.name == DETAIL_SAMPLER)),
     ];

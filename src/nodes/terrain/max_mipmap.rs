@@ -8,7 +8,7 @@ use super::tiled_grid::{Texel, TiledGrid};
 use glam::{IVec2, Vec2, Vec4};
 use rayon::prelude::*;
 use std::sync::Arc;
-use vizir_formats::{scene::terrain::Mode, texture::Heights};
+use vizir_formats::{scene::terrain::TerrainMode, texture::HeightMap};
 
 /// The stored value of the node's top.
 pub const MAX_HEIGHT: f64 = u16::MAX as f64;
@@ -26,7 +26,7 @@ pub type Area = [Vec<i32>; 2];
 #[derive(Clone)]
 pub struct MaxMipmap {
     pub levels: Arc<Vec<TiledGrid>>,
-    pub mode: Mode,
+    pub mode: TerrainMode,
     pub periodic: bool,
 }
 
@@ -39,7 +39,7 @@ fn bilinear(corners: Vec4, at: Vec2) -> f32 {
 }
 
 impl MaxMipmap {
-    pub fn new(heights: &Heights, mode: Mode, periodic: bool) -> Self {
+    pub fn new(heights: &HeightMap, mode: TerrainMode, periodic: bool) -> Self {
         let size = IVec2::from(heights.size.map(|side| side as i32));
         let sizes = std::iter::successors(Some(size), |&size| (size != IVec2::ONE).then(|| (size + 1) / 2));
         let mut mipmap = Self { levels: Arc::new(sizes.map(TiledGrid::new).collect()), mode, periodic };
@@ -81,7 +81,7 @@ impl MaxMipmap {
     #[inline]
     pub fn corners(&self, level: usize, cell: IVec2) -> Vec4 {
         let at = |corner: usize| f32::from(self.height(level, cell + CORNERS[corner]));
-        if self.mode == Mode::Columns { Vec4::splat(at(0)) } else { Vec4::new(at(0), at(1), at(2), at(3)) }
+        if self.mode == TerrainMode::Columns { Vec4::splat(at(0)) } else { Vec4::new(at(0), at(1), at(2), at(3)) }
     }
 
     /// Returns where a cell starts and ends, in texels of the finest level.
@@ -142,7 +142,7 @@ impl MaxMipmap {
 
     /// Downsamples the finer level: by a box filter for columns, which stand after their texels, and else by a tent.
     fn mean_height(&self, level: usize, cell: IVec2) -> u16 {
-        let weights = if self.mode == Mode::Columns { [0, 2, 2] } else { [1, 2, 1] };
+        let weights = if self.mode == TerrainMode::Columns { [0, 2, 2] } else { [1, 2, 1] };
         let mut sum = 0;
         for z in 0..3 {
             for x in 0..3 {

@@ -3,7 +3,7 @@
 //! The two clocks have no common origin, so the quickest message so far is taken to have had no delay. What is left is
 //! the jitter of the network and of the host's frames, which is what makes motion uneven.
 
-use vizir_formats::cigi::Control;
+use vizir_formats::cigi::IgControl;
 
 /// The unit of a timestamp, in seconds.
 const TICK: f64 = 1e-5;
@@ -30,7 +30,7 @@ struct Reading {
 impl HostClock {
     /// Returns the engine's time at which a message that arrived `now` was sent, unless its timestamp is missing or
     /// stands still. Messages must be given in order.
-    pub fn time_of(&mut self, control: &Control, now: f64) -> Option<f64> {
+    pub fn time_of(&mut self, control: &IgControl, now: f64) -> Option<f64> {
         let ticks = control.ticks?;
         if self.last.is_some_and(|last| last.ticks == ticks && last.frame != control.frame) {
             return None;

@@ -153,7 +153,7 @@ impl EntitySet {
 
     /// Applies an Entity Control that creates or changes an entity. `time` is when its pose was true, on the engine's
     /// clock.
-    pub fn control(&mut self, engine: &mut Engine, state: cigi::Entity, time: Option<f64>) -> Result<()> {
+    pub fn control(&mut self, engine: &mut Engine, state: cigi::EntityControl, time: Option<f64>) -> Result<()> {
         let parent = state.point.entity();
         let parent_node = match parent {
             Some(parent) => self.get(parent)?.node,

@@ -13,7 +13,7 @@ use glam::{DQuat, DVec3};
 use std::collections::BTreeMap;
 use vizir_formats::{
     Error, Result,
-    cigi::{self, Axes, Clamp, Point, Presence},
+    cigi::{self, Axes, EntityState, GroundClamp, Point},
 };
 
 /// The name of the node that holds an entity's model and children.
@@ -67,7 +67,7 @@ enum PoseUpdate {
 pub struct Entity {
     pub node: NodeId,
     /// As the host last stated it, and moved on by its rates.
-    pub state: cigi::Entity,
+    pub state: cigi::EntityControl,
     pub rates: Rates,
     pub model: EntityModel,
     pub parts: BTreeMap<u8, Part>,
@@ -80,7 +80,7 @@ pub struct Entity {
 }
 
 impl Entity {
-    pub fn new(node: NodeId, state: cigi::Entity) -> Self {
+    pub fn new(node: NodeId, state: cigi::EntityControl) -> Self {
         Self {
             node,
             state,
@@ -96,7 +96,7 @@ impl Entity {
     }
 
     /// Applies Entity Control.
-    pub fn control(&mut self, state: cigi::Entity, time: Option<f64>) {
+    pub fn control(&mut self, state: cigi::EntityControl, time: Option<f64>) {
         self.state = state;
         self.playback.control(&state);
         self.note_update(PoseUpdate::All, time);
@@ -171,7 +171,7 @@ impl Entity {
     }
 
     /// Its state after so many seconds at its rates.
-    fn moved(&self, earth: &Earth, seconds: f64) -> cigi::Entity {
+    fn moved(&self, earth: &Earth, seconds: f64) -> cigi::EntityControl {
         if seconds == 0.0 {
             return self.state;
         }
@@ -182,7 +182,7 @@ impl Entity {
             }
             Point::Entity(parent, at) => Point::Entity(parent, [0, 1, 2].map(|axis| at[axis] + step.offset[axis])),
         };
-        cigi::Entity { point, attitude: step.attitude, ..self.state }
+        cigi::EntityControl { point, attitude: step.attitude, ..self.state }
     }
 
     /// Its pose relative to its parent entity, or in the world with its clamp to the ground applied.
@@ -193,12 +193,12 @@ impl Entity {
             Point::Geodetic(point) => point,
         };
         let ground = match self.state.clamp {
-            Clamp::Free => None,
+            GroundClamp::Free => None,
             _ => heights.highest(engine, [latitude, longitude, altitude])?,
         };
         let ground_altitude = ground.as_ref().map_or(0.0, |ground| ground.altitude);
         let level = heights.earth.local_frame([latitude, longitude, altitude + ground_altitude]);
-        let tilt = match ground.filter(|_| self.state.clamp == Clamp::Conformal) {
+        let tilt = match ground.filter(|_| self.state.clamp == GroundClamp::Conformal) {
             Some(ground) => DQuat::from_rotation_arc(level.rotation * DVec3::Y, ground.normal),
             None => DQuat::IDENTITY,
         };
@@ -224,7 +224,7 @@ impl Entity {
             change
         };
         if std::mem::take(&mut self.is_changed) {
-            let is_active = self.state.presence == Presence::Active;
+            let is_active = self.state.entity_state == EntityState::Active;
             let change = NodeChange::placement(self.node, self.pose(engine, heights)?, is_active);
             changes.push(smoothed(change, &self.rates, self.time.take()));
         }

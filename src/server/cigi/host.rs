@@ -20,7 +20,7 @@ use std::{
 };
 use vizir_formats::{
     Error, ErrorKind, Result,
-    cigi::{self, Answer, Control, Incoming, Outgoing, Packet, Presence, StartOfFrame},
+    cigi::{self, EntityState, HostMessage, IgControl, IgMessage, Packet, Response, StartOfFrame},
 };
 
 /// The components of any entity that set its clip's speed and frame.
@@ -45,7 +45,7 @@ pub struct Host {
     database: Database,
     atmosphere: Atmosphere,
     /// The IG Control of the newest message.
-    control: Control,
+    control: IgControl,
     is_big_endian: bool,
     frame: u64,
     /// The scene's running time at the last frame.
@@ -73,14 +73,14 @@ impl Host {
             requests: RequestQueue::default(),
             database: Database::new(databases),
             atmosphere: Atmosphere::default(),
-            control: Control { minor: 3, ..Control::default() },
+            control: IgControl { minor: 3, ..IgControl::default() },
             is_big_endian: false,
             frame: 0,
             last_running: Duration::ZERO,
         }
     }
 
-    pub fn receive(&mut self, engine: &mut Engine, message: Incoming, arrival: Arrival) {
+    pub fn receive(&mut self, engine: &mut Engine, message: HostMessage, arrival: Arrival) {
         self.entities.drop_removed(engine);
         match self.sequence.classify(&message, arrival) {
             MessageOrder::Newest(seq) => self.apply_newest(engine, message, seq),
@@ -94,7 +94,7 @@ impl Host {
         }
     }
 
-    fn apply_newest(&mut self, engine: &mut Engine, message: Incoming, seq: SequenceNumber) {
+    fn apply_newest(&mut self, engine: &mut Engine, message: HostMessage, seq: SequenceNumber) {
         let control = message.control;
         self.control = control;
         self.is_big_endian = message.is_big_endian;
@@ -121,7 +121,7 @@ impl Host {
     }
 
     /// Applies those packets of an overtaken message that no newer one has replaced. Its mode and database are ignored.
-    fn apply_late(&mut self, engine: &mut Engine, message: Incoming, seq: SequenceNumber) {
+    fn apply_late(&mut self, engine: &mut Engine, message: HostMessage, seq: SequenceNumber) {
         if message.control.mode == 0 {
             return;
         }
@@ -129,7 +129,7 @@ impl Host {
         for packet in message.packets {
             let remainder = self.history.add(packet, seq);
             match (packet, remainder) {
-                (Packet::Entity(state), _) if state.presence == Presence::Destroyed => {
+                (Packet::Entity(state), _) if state.entity_state == EntityState::Destroyed => {
                     self.destroy_late(engine, state.id, seq)
                 }
                 (_, Some(Packet::Entity(state))) => {
@@ -194,13 +194,13 @@ impl Host {
 
     fn try_apply(&mut self, engine: &mut Engine, packet: Packet, sent: MessageTime) -> Result<()> {
         match packet {
-            Packet::Entity(state) if state.presence == Presence::Destroyed => {
+            Packet::Entity(state) if state.entity_state == EntityState::Destroyed => {
                 self.entities.destroy(engine, state.id)?;
                 self.requests.end_orphans(&self.entities);
             }
             Packet::Entity(state) => {
                 let smooth = state.smooth && self.control.smooth;
-                self.entities.control(engine, cigi::Entity { smooth, ..state }, sent.time)?
+                self.entities.control(engine, cigi::EntityControl { smooth, ..state }, sent.time)?
             }
             Packet::Conformal { entity, yaw, latitude, longitude } => {
                 self.entities.get(entity)?.move_on_ground([latitude, longitude], yaw, sent.time)?
@@ -258,7 +258,7 @@ impl Host {
     }
 
     /// Brings the scene up to date, and returns the frame's message.
-    pub fn frame(&mut self, engine: &mut Engine) -> Outgoing {
+    pub fn frame(&mut self, engine: &mut Engine) -> IgMessage {
         let now = engine.scene().world.running;
         self.entities.drop_removed(engine);
         self.requests.end_orphans(&self.entities);
@@ -286,7 +286,7 @@ impl Host {
             host_frame,
             is_before_3_2: self.control.is_before_3_2(),
         };
-        let mut message = Outgoing::new(&start, self.is_big_endian);
+        let mut message = IgMessage::new(&start, self.is_big_endian);
         let started = Instant::now();
         let mut has_answered = false;
         self.requests.serve(self.frame, |query, asked| {
@@ -310,7 +310,7 @@ impl Host {
                 }
             }
         });
-        ended.into_iter().take(MAX_NOTIFICATIONS).for_each(|id| message.add(&Answer::AnimationStop(id), host_frame));
+        ended.into_iter().take(MAX_NOTIFICATIONS).for_each(|id| message.add(&Response::AnimationStop(id), host_frame));
         message
     }
 }

@@ -6,7 +6,7 @@ use super::{
     views::CAMERA,
 };
 use rustc_hash::FxHashMap;
-use vizir_formats::cigi::{Axes, Packet, Presence, ViewDefinition};
+use vizir_formats::cigi::{Axes, EntityState, Packet, ViewDefinition};
 
 /// The most pieces of state that are remembered. Only a host that never counts its frames can get there.
 const MAX_RECORDS: usize = 1 << 18;
@@ -106,7 +106,7 @@ impl PacketHistory {
     pub fn add(&mut self, mut packet: Packet, seq: SequenceNumber) -> Option<Packet> {
         let key = StateKey::of(&packet);
         if let Packet::Entity(state) = packet
-            && state.presence == Presence::Destroyed
+            && state.entity_state == EntityState::Destroyed
         {
             self.destroy(state.id, seq);
         }
@@ -151,7 +151,7 @@ impl PacketHistory {
         let is_current = |(key, record): &(&StateKey, &LatestPacket)| {
             let superseded_by = key.superseded_by().and_then(|superseded_by| self.records.get(&superseded_by));
             let has_ended = match record.packet {
-                Packet::Entity(state) => state.presence == Presence::Destroyed,
+                Packet::Entity(state) => state.entity_state == EntityState::Destroyed,
                 packet => Query::of(packet).is_some_and(|query| query.period() == 0),
             };
             record.seq > since

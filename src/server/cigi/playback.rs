@@ -1,7 +1,7 @@
 //! The playback of an entity's clip, by the animation fields of Entity Control.
 
 use crate::command::Animate;
-use vizir_formats::cigi::{Animation, Entity};
+use vizir_formats::cigi::{AnimationState, EntityControl};
 
 /// The clip of an entity's type.
 pub struct EntityClip {
@@ -12,7 +12,7 @@ pub struct EntityClip {
 
 #[derive(Clone, Copy, PartialEq)]
 struct AnimationControl {
-    state: Animation,
+    state: AnimationState,
     is_backward: bool,
     is_looped: bool,
 }
@@ -41,18 +41,18 @@ pub struct Playback {
 }
 
 impl Playback {
-    pub fn control(&mut self, entity: &Entity) {
+    pub fn control(&mut self, entity: &EntityControl) {
         let control =
             AnimationControl { state: entity.animation, is_backward: entity.is_backward, is_looped: entity.is_looped };
         let before = self.control.replace(control);
-        if before == Some(control) && control.state != Animation::Play {
+        if before == Some(control) && control.state != AnimationState::Play {
             return;
         }
-        let was_paused = before.is_some_and(|before| before.state == Animation::Pause);
-        if control.state == Animation::Stop || control.state == Animation::Play && !was_paused {
+        let was_paused = before.is_some_and(|before| before.state == AnimationState::Pause);
+        if control.state == AnimationState::Stop || control.state == AnimationState::Play && !was_paused {
             self.frame = None;
         }
-        self.is_running = matches!(control.state, Animation::Play | Animation::Continue);
+        self.is_running = matches!(control.state, AnimationState::Play | AnimationState::Continue);
         self.is_changed = true;
     }
 

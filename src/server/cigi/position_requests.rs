@@ -8,7 +8,7 @@ use super::{
 use crate::{engine::Engine, scene::graph::NodeId};
 use vizir_formats::{
     Error, ErrorKind, Result,
-    cigi::{Answer, Coordinates, Object, Position, PositionRequest},
+    cigi::{Coordinates, Object, PositionRequest, PositionResponse, Response},
 };
 
 /// An object's pose in the world, and the entity that it is on.
@@ -24,7 +24,7 @@ pub fn answer(
     entities: &mut EntitySet,
     views: &Views,
     request: &PositionRequest,
-) -> Result<Option<Answer>> {
+) -> Result<Option<Response>> {
     let PositionRequest { object, coordinates, .. } = *request;
     let camera = engine.state.pose();
     let graph = &engine.scene().world.graph;
@@ -33,7 +33,12 @@ pub fn answer(
         Ok(Located { pose: of_node(entities.get(mount.entity)?.node) * mount.pose, parent: Some(mount.entity) })
     };
     let reply = |coordinates, point, rotation| {
-        Ok(Some(Answer::Position(Position { object, coordinates, point, attitude: axes::attitude(rotation) })))
+        Ok(Some(Response::Position(PositionResponse {
+            object,
+            coordinates,
+            point,
+            attitude: axes::attitude(rotation),
+        })))
     };
     let not_found = |cause: String| Error::new(cause).with_kind(ErrorKind::NotFound);
     let Located { pose, parent } = match object {

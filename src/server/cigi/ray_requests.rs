@@ -12,7 +12,7 @@ use crate::{
 use glam::DVec3;
 use vizir_formats::{
     Result,
-    cigi::{Answer, Goal, Height, Point, Question, Request, Sighting},
+    cigi::{HeightKind, LineOfSightEnd, LineOfSightResult, MissionFunction, MissionRequest, Point, Response},
     texture::srgb_from_linear,
 };
 
@@ -26,28 +26,28 @@ struct TerrainSample {
 }
 
 /// A request that cannot be answered gets an answer that says so, and a fault is noted.
-pub fn answer(engine: &mut Engine, entities: &mut EntitySet, request: &Request) -> Answer {
-    let Request { id, point, question, .. } = *request;
+pub fn answer(engine: &mut Engine, entities: &mut EntitySet, request: &MissionRequest) -> Response {
+    let MissionRequest { id, point, function, .. } = *request;
     engine.state.pose();
-    match question {
-        Question::Height(kind) => {
+    match function {
+        MissionFunction::Height(kind) => {
             let sample = sample_terrain(engine, entities, point, kind);
             let sample = sample.map_err(|error| entities.faults.push(error)).ok().flatten();
             match kind {
-                Height::AboveTerrain => Answer::AboveTerrain(id, sample.map(|sample| sample.height_above)),
-                Height::OfTerrain => Answer::OfTerrain(id, sample.map(|sample| sample.height_of)),
-                Height::Extended => {
+                HeightKind::AboveTerrain => Response::AboveTerrain(id, sample.map(|sample| sample.height_above)),
+                HeightKind::OfTerrain => Response::OfTerrain(id, sample.map(|sample| sample.height_of)),
+                HeightKind::Extended => {
                     let fields = |TerrainSample { height_above, height_of, normal: [azimuth, elevation] }| {
                         [height_above, height_of, azimuth, elevation]
                     };
-                    Answer::Ground(id, sample.map(fields))
+                    Response::ExtendedHeight(id, sample.map(fields))
                 }
             }
         }
-        Question::Sight { goal, threshold, is_extended, is_relative } => {
-            let sighting = line_of_sight(engine, entities, point, goal, threshold, is_relative);
-            let sighting = sighting.map_err(|error| entities.faults.push(error)).unwrap_or_default();
-            if is_extended { Answer::ExtendedSight(id, sighting) } else { Answer::Sight(id, sighting) }
+        MissionFunction::LineOfSight { end, threshold, is_extended, is_relative } => {
+            let result = line_of_sight(engine, entities, point, end, threshold, is_relative);
+            let result = result.map_err(|error| entities.faults.push(error)).unwrap_or_default();
+            if is_extended { Response::ExtendedLineOfSight(id, result) } else { Response::LineOfSight(id, result) }
         }
     }
 }
@@ -67,7 +67,7 @@ fn sample_terrain(
     engine: &mut Engine,
     entities: &mut EntitySet,
     point: Point,
-    kind: Height,
+    kind: HeightKind,
 ) -> Result<Option<TerrainSample>> {
     let heights = entities.heights;
     let point @ [.., altitude] = match point {
@@ -75,7 +75,7 @@ fn sample_terrain(
         Point::Entity(..) => heights.earth.geodetic(frame_at(engine, entities, point)?.position),
     };
     // Indoors, the ground is the floor and not the roof.
-    let below = if kind == Height::OfTerrain { None } else { heights.below(engine, point)? };
+    let below = if kind == HeightKind::OfTerrain { None } else { heights.below(engine, point)? };
     let ground = if below.is_some() { below } else { heights.highest(engine, point)? };
     Ok(ground.map(|ground| TerrainSample {
         height_above: altitude - ground.altitude,
@@ -88,18 +88,18 @@ fn line_of_sight(
     engine: &mut Engine,
     entities: &mut EntitySet,
     source: Point,
-    goal: Goal,
+    end: LineOfSightEnd,
     threshold: u8,
     is_relative: bool,
-) -> Result<Sighting> {
+) -> Result<LineOfSightResult> {
     let earth = entities.heights.earth;
     let start = frame_at(engine, entities, source)?;
-    let (direction, [near, far]) = match goal {
-        Goal::Point(point) => {
+    let (direction, [near, far]) = match end {
+        LineOfSightEnd::Point(point) => {
             let span = frame_at(engine, entities, point)?.position - start.position;
             (span.normalize_or(DVec3::Y), [0.0, span.length()])
         }
-        Goal::Vector([azimuth, elevation], range) => {
+        LineOfSightEnd::Vector { direction: [azimuth, elevation], ranges: range } => {
             (start.rotation * axes::rotation([0.0, elevation, azimuth]) * DVec3::NEG_Z, range)
         }
     };
@@ -108,14 +108,14 @@ fn line_of_sight(
     // What cannot be seen blocks no line of sight, even if the host leaves the threshold at 0.
     let threshold = AlphaThreshold(threshold.max(AlphaThreshold::VISIBLE.0));
     let Some((node, hit)) = rays::cast(&mut engine.state, &RayQuery { ray, ignored: own, threshold })? else {
-        let clear = Sighting {
+        let clear = LineOfSightResult {
             is_valid: true,
             is_clear: true,
             range: far,
             point: earth.geodetic(ray.at(ray.t_max)),
-            ..Sighting::default()
+            ..LineOfSightResult::default()
         };
-        return Ok(if matches!(goal, Goal::Point(_)) { clear } else { Sighting::default() });
+        return Ok(if matches!(end, LineOfSightEnd::Point(_)) { clear } else { LineOfSightResult::default() });
     };
     let entity = entities.owner(engine, node);
     let position = DVec3::from(hit.position);
@@ -135,5 +135,5 @@ fn line_of_sight(
     let normal = axes::bearing(frame.rotation.inverse() * DVec3::from(hit.normal));
     let is_relative = is_relative && entity.is_some();
     let range = position.distance(start.position);
-    Ok(Sighting { is_valid: true, is_clear: false, entity, range, point, is_relative, color, normal })
+    Ok(LineOfSightResult { is_valid: true, is_clear: false, entity, range, point, is_relative, color, normal })
 }

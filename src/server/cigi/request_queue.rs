@@ -4,7 +4,7 @@ use super::entities::EntitySet;
 use std::collections::VecDeque;
 use vizir_formats::{
     Error, ErrorKind, Result,
-    cigi::{Goal, Object, Packet, PositionRequest, Question, Request},
+    cigi::{LineOfSightEnd, MissionFunction, MissionRequest, Object, Packet, PositionRequest},
 };
 
 /// The most requests that wait or repeat.
@@ -14,7 +14,7 @@ const MAX_REQUESTS: usize = 4096;
 #[derive(Clone, Copy)]
 pub enum Query {
     /// For a height or a line of sight.
-    Ray(Request),
+    Ray(MissionRequest),
     Position(PositionRequest),
 }
 
@@ -37,8 +37,8 @@ impl Query {
 
     pub fn id(&self) -> QueryId {
         match *self {
-            Self::Ray(Request { id, question: Question::Height(_), .. }) => QueryId::Height(id),
-            Self::Ray(Request { id, .. }) => QueryId::Sight(id),
+            Self::Ray(MissionRequest { id, function: MissionFunction::Height(_), .. }) => QueryId::Height(id),
+            Self::Ray(MissionRequest { id, .. }) => QueryId::Sight(id),
             Self::Position(request) => QueryId::Position(request.object),
         }
     }
@@ -54,10 +54,12 @@ impl Query {
     /// The entities that it is about.
     pub fn entities(&self) -> [Option<u16>; 2] {
         match *self {
-            Self::Ray(Request { point, question: Question::Sight { goal: Goal::Point(goal), .. }, .. }) => {
-                [point.entity(), goal.entity()]
-            }
-            Self::Ray(Request { point, .. }) => [point.entity(), None],
+            Self::Ray(MissionRequest {
+                point,
+                function: MissionFunction::LineOfSight { end: LineOfSightEnd::Point(end), .. },
+                ..
+            }) => [point.entity(), end.entity()],
+            Self::Ray(MissionRequest { point, .. }) => [point.entity(), None],
             Self::Position(PositionRequest { object: Object::Entity(id) | Object::Part(id, _), .. }) => {
                 [Some(id), None]
             }

@@ -14,7 +14,7 @@ use std::{
     net::SocketAddr,
     time::{Duration, Instant},
 };
-use vizir_formats::cigi::{Control, Incoming, Packet};
+use vizir_formats::cigi::{HostMessage, IgControl, Packet};
 
 /// A message's frame number, extended so that it keeps growing through wraps and restarts. Variables call it `seq`.
 pub type SequenceNumber = i64;
@@ -64,7 +64,7 @@ pub enum MessageOrder {
     /// A late copy of one that has come.
     Duplicate,
     /// A new session. These are its messages in order: this one, and those that were taken for late ones.
-    Restart(Vec<(SequenceNumber, Incoming)>),
+    Restart(Vec<(SequenceNumber, HostMessage)>),
 }
 
 /// How far one frame number lies after another, in serial number arithmetic (RFC 1982), since they wrap.
@@ -83,7 +83,7 @@ enum OldFrame {
 /// The frames from one start of the host to the next.
 struct Session {
     /// The IG Control, sequence number and sender of the newest message.
-    control: Control,
+    control: IgControl,
     seq: SequenceNumber,
     sender: SocketAddr,
     /// The sequence number of the first message that was received.
@@ -95,7 +95,7 @@ struct Session {
 }
 
 impl Session {
-    fn new(control: Control, seq: SequenceNumber, arrival: Arrival) -> Self {
+    fn new(control: IgControl, seq: SequenceNumber, arrival: Arrival) -> Self {
         let seen = BTreeSet::from([(seq, arrival.digest)]);
         Self { control, seq, sender: arrival.sender, first: seq, seen, splits_frames: false }
     }
@@ -105,7 +105,7 @@ impl Session {
     }
 
     /// Notes a datagram, and returns its sequence number.
-    fn add(&mut self, control: Control, arrival: Arrival) -> SequenceNumber {
+    fn add(&mut self, control: IgControl, arrival: Arrival) -> SequenceNumber {
         let seq = self.seq_of(control.frame);
         let is_new = self.seen.insert((seq, arrival.digest));
         self.splits_frames |= is_new && seq == self.seq;
@@ -144,7 +144,7 @@ impl Session {
     }
 
     /// Whether one datagram with a lower number shows a restart. `starts_session` if it is, or follows, a 0 or 1.
-    fn is_ended_by(&self, control: Control, arrival: Arrival, starts_session: bool, pause: Duration) -> bool {
+    fn is_ended_by(&self, control: IgControl, arrival: Arrival, starts_session: bool, pause: Duration) -> bool {
         let seq = self.seq_of(control.frame);
         let was_sent_later = self.control.ticks.zip(control.ticks).is_some_and(|(old, new)| distance(old, new) > 0)
             || distance(self.control.ig_frame, control.ig_frame) > 0;
@@ -158,7 +158,7 @@ impl Session {
 
 /// A message that was taken for late, and is done again if it proves to be of a new session.
 struct HeldMessage {
-    message: Incoming,
+    message: HostMessage,
     arrival: Arrival,
 }
 
@@ -193,7 +193,7 @@ impl RestartCandidate {
         }
     }
 
-    fn hold(&mut self, mut message: Incoming, arrival: Arrival, explanation: OldFrame) {
+    fn hold(&mut self, mut message: HostMessage, arrival: Arrival, explanation: OldFrame) {
         if explanation != OldFrame::Duplicate {
             // These are answered now, and must not be again if this proves to be a restart.
             message.packets.retain(|packet| !matches!(packet, Packet::Request(request) if request.period == 0));
@@ -245,7 +245,7 @@ impl Sequence {
         self.acknowledged
     }
 
-    pub fn classify(&mut self, message: &Incoming, arrival: Arrival) -> MessageOrder {
+    pub fn classify(&mut self, message: &HostMessage, arrival: Arrival) -> MessageOrder {
         let control = message.control;
         let pause = self.last_arrival.replace(arrival.time).map_or(Duration::ZERO, |last| arrival.time - last);
         if let Some(order) = self.straggler(control.frame, arrival) {

@@ -18,7 +18,7 @@ use std::{
 };
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warnings,
-    cigi::{Answer, Incoming},
+    cigi::{HostMessage, Response},
     entities::Entities,
 };
 
@@ -42,7 +42,7 @@ struct Discards {
 
 pub struct Cigi {
     socket: UdpSocket,
-    messages: Receiver<(Incoming, Arrival)>,
+    messages: Receiver<(HostMessage, Arrival)>,
     host: Host,
     /// Where answers go. Without it they go to the last sender, for a while after its last message.
     host_address: Option<SocketAddr>,
@@ -101,7 +101,7 @@ impl Cigi {
         self.counts.faults += faults.len() as u64;
         let new_faults = faults.iter().filter(|&fault| engine.report_once(&fault.clone().context("CIGI")));
         for fault in new_faults.take(MAX_FAULT_MESSAGES) {
-            message.add(&Answer::Text(0, fault.to_string()), 0);
+            message.add(&Response::Text(0, fault.to_string()), 0);
         }
         let is_sender_there = self.last_message.is_some_and(|time| time.elapsed() < HOST_TIMEOUT);
         if let Some(host) = self.host_address.or(self.host.sequence.sender().filter(|_| is_sender_there)) {
@@ -152,7 +152,7 @@ struct Listener {
     host_address: Option<SocketAddr>,
     /// The thread ends once this is gone.
     discards: Weak<Discards>,
-    queue: SyncSender<(Incoming, Arrival)>,
+    queue: SyncSender<(HostMessage, Arrival)>,
     wakeup: Wakeup,
 }
 
@@ -166,7 +166,7 @@ impl Listener {
             let datagram = &buffer[..size];
             let arrival = Arrival::new(datagram, sender, Instant::now());
             let is_host = self.host_address.is_none_or(|host| host.ip().to_canonical() == sender.ip().to_canonical());
-            let Some(message) = Incoming::read(datagram).filter(|_| is_host) else {
+            let Some(message) = HostMessage::read(datagram).filter(|_| is_host) else {
                 tracing::debug!(%sender, "refused a datagram that is not CIGI 3 from the host");
                 discards.refused.fetch_add(1, Relaxed);
                 continue;

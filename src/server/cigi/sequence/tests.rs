@@ -25,9 +25,9 @@ impl Receiver {
     /// The initial of the order of a datagram that comes after a pause of so many milliseconds.
     fn send(&mut self, frame: u32, bytes: &str, pause: u64) -> char {
         self.now += Duration::from_millis(pause);
-        let control = Control { frame, ticks: self.ticks, ..Control::default() };
+        let control = IgControl { frame, ticks: self.ticks, ..IgControl::default() };
         let arrival = Arrival::new(bytes.as_bytes(), ([127, 0, 0, 1], self.port).into(), self.now);
-        match self.sequence.classify(&Incoming { control, ..Incoming::default() }, arrival) {
+        match self.sequence.classify(&HostMessage { control, ..HostMessage::default() }, arrival) {
             MessageOrder::Newest(_) => 'N',
             MessageOrder::Late(_) => 'L',
             MessageOrder::Duplicate => 'D',

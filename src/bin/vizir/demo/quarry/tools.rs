@@ -8,7 +8,7 @@ use vizir::{
     command::{BlockCoat, BlockGlue, BlockHit, BlockJoin, BlockRemove, BlockSet, BlockSplit},
 };
 use vizir_formats::region::{
-    COATINGS, HOLDS,
+    COATINGS, GLUE_STRENGTHS,
     lattice::{self, Cell},
 };
 
@@ -136,7 +136,7 @@ impl Toolbar {
         }
         if self.tool == Tool::Glue || self.tool == Tool::Build && self.glues_new_blocks {
             ui.label("A joint holds");
-            for (grade, it) in (0..).zip(HOLDS) {
+            for (grade, it) in (0..).zip(GLUE_STRENGTHS) {
                 ui.selectable_value(&mut self.grade, grade, it.to_string());
             }
         }

@@ -24,7 +24,7 @@ pub struct StartOfFrame {
 
 /// The result of a line of sight request.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Sighting {
+pub struct LineOfSightResult {
     /// Whether the result is valid.
     pub is_valid: bool,
     /// Whether a segment reached its end without a hit.
@@ -45,7 +45,7 @@ pub struct Sighting {
 
 /// Position Response.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Position {
+pub struct PositionResponse {
     /// The object whose position this is.
     pub object: Object,
     /// The coordinate system.
@@ -58,19 +58,19 @@ pub struct Position {
 
 /// Any packet after Start of Frame. The first field is the id of the request, the entity or the message.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Answer {
+pub enum Response {
     /// HAT/HOT Response for a height above terrain, if there is ground.
     AboveTerrain(u16, Option<f64>),
     /// HAT/HOT Response for a height of terrain, if there is ground.
     OfTerrain(u16, Option<f64>),
     /// HAT/HOT Extended Response: both heights, then the azimuth and elevation of the ground's normal.
-    Ground(u16, Option<[f64; 4]>),
+    ExtendedHeight(u16, Option<[f64; 4]>),
     /// Line of Sight Response.
-    Sight(u16, Sighting),
+    LineOfSight(u16, LineOfSightResult),
     /// Line of Sight Extended Response.
-    ExtendedSight(u16, Sighting),
+    ExtendedLineOfSight(u16, LineOfSightResult),
     /// Position Response.
-    Position(Position),
+    Position(PositionResponse),
     /// Animation Stop Notification.
     AnimationStop(u16),
     /// Image Generator Message. A long text is cut.
@@ -79,7 +79,7 @@ pub enum Answer {
 
 /// A message to a host.
 #[derive(Clone, Debug)]
-pub struct Outgoing {
+pub struct IgMessage {
     /// The datagram so far.
     pub bytes: Vec<u8>,
     is_big_endian: bool,
@@ -88,7 +88,7 @@ pub struct Outgoing {
     packet_start: usize,
 }
 
-impl Outgoing {
+impl IgMessage {
     /// Starts a message with its Start of Frame packet.
     pub fn new(start: &StartOfFrame, is_big_endian: bool) -> Self {
         let is_before_3_2 = start.is_before_3_2;
@@ -132,33 +132,31 @@ impl Outgoing {
     }
 
     /// Appends a packet. `host_frame` is the frame number of the host's message that it answers.
-    pub fn add(&mut self, answer: &Answer, host_frame: u32) {
+    pub fn add(&mut self, response: &Response, host_frame: u32) {
         let frame_bits = if self.is_before_3_2 { 0 } else { (host_frame << 4) as u8 };
         let flags = |bits: &[bool]| [(0..).zip(bits).fold(frame_bits, |all, (at, &bit)| all | u8::from(bit) << at)];
-        match *answer {
-            Answer::AboveTerrain(id, height) | Answer::OfTerrain(id, height) => {
-                let flags = flags(&[height.is_some(), matches!(answer, Answer::OfTerrain(..))]);
+        match *response {
+            Response::AboveTerrain(id, height) | Response::OfTerrain(id, height) => {
+                let flags = flags(&[height.is_some(), matches!(response, Response::OfTerrain(..))]);
                 self.open_with_id(102, 16, id).put(4, flags).put_f64s(8, height.as_slice());
             }
-            Answer::Ground(id, ground) => {
+            Response::ExtendedHeight(id, ground) => {
                 let [height_above, height_of_terrain, normal @ ..] = ground.unwrap_or_default();
                 self.open_with_id(103, 40, id)
                     .put(4, flags(&[ground.is_some()]))
                     .put_f64s(8, &[height_above, height_of_terrain])
                     .put_f32s(28, &normal);
             }
-            Answer::Sight(id, sighting @ Sighting { is_valid, entity, is_clear, .. }) => {
-                self.open_with_id(104, 16, id)
-                    .put(4, flags(&[is_valid, entity.is_some(), is_clear]))
-                    .sighting(&sighting);
+            Response::LineOfSight(id, result @ LineOfSightResult { is_valid, entity, is_clear, .. }) => {
+                self.open_with_id(104, 16, id).put(4, flags(&[is_valid, entity.is_some(), is_clear])).result(&result);
             }
-            Answer::ExtendedSight(id, sighting @ Sighting { is_valid, entity, is_clear, .. }) => {
-                let says_relative = self.is_before_3_2 && sighting.is_relative;
+            Response::ExtendedLineOfSight(id, result @ LineOfSightResult { is_valid, entity, is_clear, .. }) => {
+                let says_relative = self.is_before_3_2 && result.is_relative;
                 let flags = flags(&[is_valid, entity.is_some(), is_valid && !is_clear, is_clear, says_relative]);
-                self.open_with_id(105, 56, id).put(4, flags).sighting(&sighting).put_f64s(16, &sighting.point);
-                self.put_f32s(48, &sighting.normal).put_bytes(40, &sighting.color);
+                self.open_with_id(105, 56, id).put(4, flags).result(&result).put_f64s(16, &result.point);
+                self.put_f32s(48, &result.normal).put_bytes(40, &result.color);
             }
-            Answer::Position(Position { object, coordinates, point, attitude }) => {
+            Response::Position(PositionResponse { object, coordinates, point, attitude }) => {
                 let (class, id, part) = match object {
                     Object::Entity(id) => (0, id, 0),
                     Object::Part(id, part) => (1, id, part),
@@ -169,18 +167,18 @@ impl Outgoing {
                 self.open_with_id(108, 48, id).put(4, [part]).put(5, [class | (coordinates as u8) << 3]);
                 self.put_f64s(8, &point).put_f32s(32, &attitude);
             }
-            Answer::AnimationStop(id) => {
+            Response::AnimationStop(id) => {
                 self.open_with_id(115, 8, id);
             }
-            Answer::Text(id, ref text) => {
+            Response::Text(id, ref text) => {
                 let text = &text[..text.floor_char_boundary(MAX_TEXT)];
                 self.open_with_id(117, (text.len() + 5).next_multiple_of(8), id).put_bytes(4, text.as_bytes());
             }
         }
     }
 
-    fn sighting(&mut self, sighting: &Sighting) -> &mut Self {
-        self.put(5, [1]).put(6, sighting.entity.unwrap_or(0).to_be_bytes()).put_f64s(8, &[sighting.range])
+    fn result(&mut self, result: &LineOfSightResult) -> &mut Self {
+        self.put(5, [1]).put(6, result.entity.unwrap_or(0).to_be_bytes()).put_f64s(8, &[result.range])
     }
 
     fn put_bytes(&mut self, at: usize, bytes: &[u8]) {
