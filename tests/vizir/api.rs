@@ -1,8 +1,8 @@
 //! The typed API: commands, replies and events with their JSON, error kinds, lenses, and placing by handle.
 
 use crate::{
-    support::{self, mentions, near, square},
-    wire::{Served, blind, links},
+    serving::{TestServer, engine_without_gpu, server_config},
+    support::{self, assert_mentions, assert_near, square},
 };
 use serde_json::{Value, json};
 use vizir::{Engine, ErrorKind, Placement, Projection, Replay, Scene, View, command::*};
@@ -115,7 +115,7 @@ fn an_error_in_json_names_the_field() {
         (json!({"cmd": "jump"}), "no command \"jump\"; there are: step, play"),
         (json!({"seconds": 1}), "with a cmd"),
     ] {
-        mentions(&parse(json).unwrap_err().to_string(), &[words]);
+        assert_mentions(&parse(json).unwrap_err().to_string(), &[words]);
     }
 }
 
@@ -126,7 +126,7 @@ fn position(engine: &mut Engine, node: &str) -> [f64; 3] {
 
 #[test]
 fn a_typed_command_is_checked_as_json_is() {
-    let mut engine = blind(&support::Set::new(), r#"<Group name="A"/><Group name="B"/>"#);
+    let mut engine = engine_without_gpu(&support::Fixture::new(), r#"<Group name="A"/><Group name="B"/>"#);
     let both = |second| SetMany::new([Set::new("A").position([1.0; 3]), Set::new("B").position([0.0, second, 0.0])]);
     let commands: [(Command, ErrorKind, &str); 5] = [
         (both(f64::NAN).into(), ErrorKind::InvalidInput, "nodes: item 1: position: NaN is not a finite number"),
@@ -137,7 +137,7 @@ fn a_typed_command_is_checked_as_json_is() {
     ];
     for (command, kind, words) in commands {
         let error = engine.run(&command).unwrap_err();
-        mentions(&error.to_string(), &[words]);
+        assert_mentions(&error.to_string(), &[words]);
         assert_eq!(error.kind(), kind);
     }
     assert_eq!(position(&mut engine, "A"), [0.0; 3]);
@@ -145,9 +145,11 @@ fn a_typed_command_is_checked_as_json_is() {
 
 #[test]
 fn replies_are_typed_and_read_back_from_their_json() {
-    let set = support::Set::new();
-    let mut engine =
-        blind(&set, &format!(r#"{}<Blocks name="B" store="b" tx="100"/>"#, square("red", r#"name="A" tz="-2""#)));
+    let fixture = support::Fixture::new();
+    let mut engine = engine_without_gpu(
+        &fixture,
+        &format!(r#"{}<Blocks name="B" store="b" tx="100"/>"#, square("red", r#"name="A" tz="-2""#)),
+    );
     let block = BlockAddress::new([0, 0, 0], 0);
     let commands: [Command; 9] = [
         Pause::new().into(),
@@ -174,11 +176,11 @@ fn replies_are_typed_and_read_back_from_their_json() {
 
 #[test]
 fn a_failed_reply_and_a_failed_load_have_the_code_of_their_error() {
-    let set = support::Set::new();
-    set.write("bad.scene.xml", "<Group");
-    set.write("deep.scene.xml", "<Group>".repeat(5000) + &"</Group>".repeat(5000));
-    let served = Served::new(blind(&set, ""), &links(&set));
-    let mut wire = served.client();
+    let fixture = support::Fixture::new();
+    fixture.write("bad.scene.xml", "<Group");
+    fixture.write("deep.scene.xml", "<Group>".repeat(5000) + &"</Group>".repeat(5000));
+    let served = TestServer::new(engine_without_gpu(&fixture, ""), &server_config(&fixture));
+    let mut client = served.client();
     for (line, code) in [
         (json!({"cmd": "pause", "paused": 1}), "invalid_input"),
         (json!({"cmd": "pick", "x": 0, "y": 0, "screen": "left"}), "not_found"),
@@ -190,31 +192,31 @@ fn a_failed_reply_and_a_failed_load_have_the_code_of_their_error() {
         (json!({"cmd": "snapshot", "path": "../a.png"}), "permission_denied"),
         (json!({"cmd": "add", "scene": "bad.scene.xml"}), "invalid_content"),
     ] {
-        wire.send(&line);
-        assert_eq!(wire.reply()["code"], code, "{line}");
+        client.send(&line);
+        assert_eq!(client.reply()["code"], code, "{line}");
     }
-    wire.ok(json!({"cmd": "add", "scene": "bad.scene.xml", "wait": false}));
-    let event = serde_json::from_value(wire.event("load_failed")).unwrap();
+    client.ok(json!({"cmd": "add", "scene": "bad.scene.xml", "wait": false}));
+    let event = serde_json::from_value(client.event("load_failed")).unwrap();
     assert!(matches!(event, Event::LoadFailed { code: ErrorKind::InvalidContent, .. }), "{event:?}");
 }
 
 #[test]
 fn a_failure_of_the_file_system_has_its_own_kind() {
-    let set = support::Set::new();
-    let picture = set.picture("");
-    assert_eq!(picture.save(set.path("lost/a.png")).unwrap_err().kind(), ErrorKind::NotFound);
+    let fixture = support::Fixture::new();
+    let picture = fixture.picture("");
+    assert_eq!(picture.save(fixture.path("lost/a.png")).unwrap_err().kind(), ErrorKind::NotFound);
     assert_eq!(
-        picture.save(set.path("square.geo/a.png")).unwrap_err().kind(),
+        picture.save(fixture.path("square.geo/a.png")).unwrap_err().kind(),
         if cfg!(unix) { ErrorKind::Io } else { ErrorKind::NotFound }
     );
-    assert_eq!(vizir::Screen::read_all(set.path("lost.screens.xml")).unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(vizir::Screen::read_all(fixture.path("lost.screens.xml")).unwrap_err().kind(), ErrorKind::NotFound);
 }
 
 #[test]
 fn a_views_lens_and_clip_planes_decide_what_the_picture_shows() {
-    let set = support::Set::new();
+    let fixture = support::Fixture::new();
     // From 0 to 2 m across, and from -1 to 1 m up, 4 m ahead.
-    let mut engine = set.engine(&square("red", r#"tx="1" tz="-4""#));
+    let mut engine = fixture.engine(&square("red", r#"tx="1" tz="-4""#));
     let ahead = View::look_at([0.0; 3], [0.0, 0.0, -1.0]);
     let mut red_pixels = |view: vizir::Result<View>| {
         let picture = engine.picture_of(&view.unwrap(), [64, 32]).unwrap();
@@ -253,7 +255,7 @@ fn a_lens_is_checked_for_a_view_and_for_the_camera_command() {
         assert!(view.clone().with_clip_planes(near, far).is_err(), "{near} to {far:?}");
     }
 
-    let mut engine = blind(&support::Set::new(), "");
+    let mut engine = engine_without_gpu(&support::Fixture::new(), "");
     let camera = || SetCamera::new().position([0.0; 3]);
     engine.run(&camera().orthographic(10).near(-5).far(5).into()).unwrap();
     let behind = engine.view();
@@ -261,12 +263,12 @@ fn a_lens_is_checked_for_a_view_and_for_the_camera_command() {
     assert!(behind.with_projection(Projection::VerticalFov { degrees: 45.0 }).is_err());
     assert!(engine.run(&camera().yfov(40).xfov(50).into()).is_err());
     engine.run(&camera().frustum([-10.0, 30.0, -5.0, 20.0]).into()).unwrap();
-    near([engine.view().xfov_degrees().unwrap(), engine.view().yfov_degrees().unwrap(), 0.0], [40.0, 25.0, 0.0]);
+    assert_near([engine.view().xfov_degrees().unwrap(), engine.view().yfov_degrees().unwrap(), 0.0], [40.0, 25.0, 0.0]);
 }
 
 #[test]
 fn many_nodes_are_placed_all_or_none_and_recorded_as_one_command() {
-    let set = support::Set::new();
+    let fixture = support::Fixture::new();
     let nodes = r#"<Group name="A"/><Group name="B"/>"#;
     let placements = |scene: &Scene, last: [f64; 4]| {
         [("A", 1.0, NO_ROTATION), ("B", 2.0, last)].map(|(name, x, rotation)| Placement {
@@ -275,22 +277,22 @@ fn many_nodes_are_placed_all_or_none_and_recorded_as_one_command() {
             rotation,
         })
     };
-    let mut scene = Scene::open(set.scene_file(nodes)).unwrap();
+    let mut scene = Scene::open(fixture.scene_file(nodes)).unwrap();
     let [first, second] = placements(&scene, NO_ROTATION);
     assert!(scene.place_many(&[first, Placement { position: [1e16; 3], ..second }]).is_err());
     assert_eq!(scene.placement(first.node).unwrap().0, [0.0; 3]);
 
     for is_recorded in [false, true] {
-        let mut engine = blind(&set, nodes);
+        let mut engine = engine_without_gpu(&fixture, nodes);
         if is_recorded {
-            engine.record(set.path("lesson")).unwrap();
+            engine.record(fixture.path("lesson")).unwrap();
         }
         assert!(engine.place_many(&placements(engine.scene(), [0.0; 4])).is_err());
         assert_eq!(position(&mut engine, "A"), [0.0; 3]);
         engine.place_many(&placements(engine.scene(), NO_ROTATION)).unwrap();
         assert_eq!(["A", "B"].map(|node| position(&mut engine, node)[0]), [1.0, 2.0]);
     }
-    assert_eq!(std::fs::read_to_string(set.path("lesson")).unwrap().matches(r#""cmd":"set""#).count(), 1);
-    let mut replay = Replay::open(blind(&set, nodes), set.path("lesson")).unwrap();
+    assert_eq!(std::fs::read_to_string(fixture.path("lesson")).unwrap().matches(r#""cmd":"set""#).count(), 1);
+    let mut replay = Replay::open(engine_without_gpu(&fixture, nodes), fixture.path("lesson")).unwrap();
     assert_eq!(["A", "B"].map(|node| position(replay.engine(), node)[0]), [1.0, 2.0]);
 }

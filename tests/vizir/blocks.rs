@@ -18,8 +18,8 @@ struct Site(Engine);
 
 impl Site {
     /// Opens the site with no renderer.
-    fn open(set: &Set) -> Self {
-        Self(Engine::new(Scene::open(set.scene_file(SITE)).unwrap(), None))
+    fn open(fixture: &Fixture) -> Self {
+        Self(Engine::new(Scene::open(fixture.scene_file(SITE)).unwrap(), None))
     }
 
     fn attempt(&mut self, name: &str, mut fields: Value) -> Result<Value, String> {
@@ -64,7 +64,7 @@ impl Site {
     }
 
     /// Fills about half the cells of a box at random with whole blocks, composites and loose fragments.
-    fn scatter(&mut self, seed: u64, (low, high): ([i32; 3], [i32; 3]), materials: &[&str]) {
+    fn scatter(&mut self, seed: u64, [low, high]: [[i32; 3]; 2], materials: &[&str]) {
         let mut random = fastrand::Rng::with_seed(seed);
         for cell in cells(low, high) {
             let at = cell.numbers();
@@ -89,8 +89,4 @@ fn cells(low: [i32; 3], high: [i32; 3]) -> impl Iterator<Item = Cell> {
     let rows = (low[2]..=high[2]).flat_map(move |h| (low[1]..=high[1]).map(move |b| (b, h)));
     let knots = rows.flat_map(move |(b, h)| (low[0]..=high[0]).map(move |a| IVec3::new(a, b, h)));
     knots.flat_map(|knot| (0..KINDS).map(move |kind| Cell { knot, kind }))
-}
-
-fn vector(numbers: &Value) -> [f64; 3] {
-    serde_json::from_value(numbers.clone()).unwrap()
 }

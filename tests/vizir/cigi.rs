@@ -1,6 +1,6 @@
 //! CIGI 3.3, spoken by a host whose packets are laid out here from the protocol's tables.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use proptest::{prelude::*, strategy::ValueTree};
 use serde_json::json;
 use std::{net::UdpSocket, time::Duration};
@@ -11,10 +11,13 @@ use vizir_formats::{
 
 /// A packet's fields after its opcode and size, each in big-endian order.
 #[derive(Clone)]
-struct Packet(u8, Vec<Vec<u8>>);
+struct Packet {
+    opcode: u8,
+    fields: Vec<Vec<u8>>,
+}
 
 macro_rules! packet {
-    ($opcode:expr $(, $field:expr)*) => { Packet($opcode, vec![$($field.to_be_bytes().to_vec()),*]) };
+    ($opcode:expr $(, $field:expr)*) => { Packet { opcode: $opcode, fields: vec![$($field.to_be_bytes().to_vec()),*] } };
 }
 
 mod order;
@@ -22,23 +25,24 @@ mod states;
 
 impl Packet {
     fn singles<const N: usize>(mut self, numbers: [f32; N]) -> Self {
-        self.1.extend(numbers.map(|number| number.to_be_bytes().to_vec()));
+        self.fields.extend(numbers.map(|number| number.to_be_bytes().to_vec()));
         self
     }
 
     fn doubles(mut self, numbers: [f64; 3]) -> Self {
-        self.1.extend(numbers.map(|number| number.to_be_bytes().to_vec()));
+        self.fields.extend(numbers.map(|number| number.to_be_bytes().to_vec()));
         self
     }
 
     fn then(mut self, rest: Self) -> Self {
-        self.1.extend(rest.1);
+        self.fields.extend(rest.fields);
         self
     }
 
-    fn bytes(&self, is_big: bool) -> Vec<u8> {
-        let ordered = |field: &Vec<u8>| if is_big { field.clone() } else { field.iter().rev().copied().collect() };
-        let mut bytes: Vec<u8> = [self.0, 0].into_iter().chain(self.1.iter().flat_map(ordered)).collect();
+    fn bytes(&self, is_big_endian: bool) -> Vec<u8> {
+        let ordered =
+            |field: &Vec<u8>| if is_big_endian { field.clone() } else { field.iter().rev().copied().collect() };
+        let mut bytes: Vec<u8> = [self.opcode, 0].into_iter().chain(self.fields.iter().flat_map(ordered)).collect();
         bytes.resize(bytes.len().next_multiple_of(8), 0);
         bytes[1] = bytes.len() as u8;
         bytes
@@ -85,7 +89,7 @@ fn point(north: f64, east: f64, up: f64) -> [f64; 3] {
 
 struct Host {
     socket: UdpSocket,
-    is_big: bool,
+    is_big_endian: bool,
     frame: u32,
     /// The low bits of IG Control's flags.
     mode: u8,
@@ -94,54 +98,59 @@ struct Host {
     /// All that it has received, and the packets of that which have not been looked at.
     datagrams: Vec<Vec<u8>>,
     packets: Vec<Vec<u8>>,
-    wire: Wire,
-    set: Set,
-    _served: Served,
+    client: JsonClient,
+    fixture: Fixture,
+    _served: TestServer,
 }
 
 impl Host {
-    fn new(nodes: &str, is_big: bool, origin: [f64; 3]) -> Self {
-        Self::with_entities(nodes, is_big, origin, include_str!("../../formats/tests/samples/v1/yard.entities.xml"))
+    fn new(nodes: &str, is_big_endian: bool, origin: [f64; 3]) -> Self {
+        Self::with_entities(
+            nodes,
+            is_big_endian,
+            origin,
+            include_str!("../../formats/tests/samples/v1/yard.entities.xml"),
+        )
     }
 
-    fn with_entities(nodes: &str, is_big: bool, origin: [f64; 3], entities: &str) -> Self {
-        let set = Set::new();
-        set.glass("glass", BLUE, 0.4);
+    fn with_entities(nodes: &str, is_big_endian: bool, origin: [f64; 3], entities: &str) -> Self {
+        let fixture = Fixture::new();
+        fixture.glass("glass", BLUE, 0.4);
         let beacon = square("green", r#"name="Beacon" tz="-2""#);
-        set.write(
+        fixture.write(
             "crane.scene.xml",
             format!(r#"<Group><Group name="Boom" ty="2" ry="90"/><Group name="Hook"/>{beacon}</Group>"#),
         );
-        set.write("сарай.scene.xml", square("red", r#"name="Shed""#));
-        set.write("hill.scene.xml", square("white", r#"ty="30" rx="-90" sx="50" sy="50""#));
+        fixture.write("сарай.scene.xml", square("red", r#"name="Shed""#));
+        fixture.write("hill.scene.xml", square("white", r#"ty="30" rx="-90" sx="50" sy="50""#));
         let samples = (0..=10).map(|y| Sample {
             rotation: [0.0, 0.0, 0.0, 1.0],
             translation: [0.0, y as f32, 0.0],
             scale: [1.0; 3],
         });
         let tracks = vec![ClipTrack { name: "Hook".into(), samples: samples.collect(), cuts: Vec::new() }];
-        set.write("lift.anim", Clip { frames: 11, tracks }.write());
-        let mut links = links(&set);
-        links.entities = Some(set.write("yard.entities.xml", entities));
-        links.cigi = "127.0.0.1:0".parse().ok();
-        links.origin = origin;
-        let served = Served::new(set.engine(nodes), &links);
+        fixture.write("lift.anim", Clip { frames: 11, tracks }.write());
+        let mut config = server_config(&fixture);
+        config.entities = Some(fixture.write("yard.entities.xml", entities));
+        config.cigi = "127.0.0.1:0".parse().ok();
+        config.origin = origin;
+        let served = TestServer::new(fixture.engine(nodes), &config);
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
         socket.connect(served.cigi.unwrap()).and(socket.set_read_timeout(Some(Duration::from_secs(60)))).unwrap();
         let datagrams = Vec::new();
         let packets = Vec::new();
-        let wire = served.client();
+        let client = served.client();
         Self {
             socket,
-            is_big,
+            is_big_endian,
             frame: 0,
             mode: 1,
             ticks: 0,
             database: 0,
             datagrams,
             packets,
-            wire,
-            set,
+            client,
+            fixture,
             _served: served,
         }
     }
@@ -149,11 +158,11 @@ impl Host {
     fn message(&mut self, packets: &[Packet]) -> Vec<u8> {
         self.frame = self.frame.wrapping_add(1);
         let control = packet!(1, 3u8, self.database, 0x30 | self.mode, 0u8, 0x8000u16, self.frame, self.ticks, 0u32);
-        [&control].into_iter().chain(packets).flat_map(|packet| packet.bytes(self.is_big)).collect()
+        [&control].into_iter().chain(packets).flat_map(|packet| packet.bytes(self.is_big_endian)).collect()
     }
 
     fn field<const N: usize>(&self, packet: &[u8], at: usize) -> [u8; N] {
-        std::array::from_fn(|index| packet[at + if self.is_big { index } else { N - 1 - index }])
+        std::array::from_fn(|index| packet[at + if self.is_big_endian { index } else { N - 1 - index }])
     }
 
     fn doubles<const N: usize>(&self, packet: &[u8], at: usize) -> [f64; N] {
@@ -206,40 +215,40 @@ impl Host {
     }
 
     /// Waits until a node is there and shown.
-    fn loaded(&mut self, node: &str) {
+    fn wait_until_shown(&mut self, node: &str) {
         let list = || {
-            self.wire.send(json!({"cmd": "list", "node": node}));
-            self.wire.reply()
+            self.client.send(json!({"cmd": "list", "node": node}));
+            self.client.reply()
         };
         eventually(list, |reply| reply["visible"] == true);
     }
 
     fn step(&mut self, seconds: f64) {
-        self.wire.ok(json!({"cmd": "step", "seconds": seconds}));
+        self.client.ok(json!({"cmd": "step", "seconds": seconds}));
         self.send(&[]);
     }
 
     #[track_caller]
-    fn has(&mut self, node: &str, position: [f64; 3], forward: [f64; 3]) {
-        let pose = self.wire.ok(json!({"cmd": "get", "node": node}));
-        close(vector(&pose["position"]), position);
-        close(vector(&pose["forward"]), forward);
+    fn assert_pose(&mut self, node: &str, position: [f64; 3], forward: [f64; 3]) {
+        let pose = self.client.ok(json!({"cmd": "get", "node": node}));
+        assert_within_a_millimetre(vector(&pose["position"]), position);
+        assert_within_a_millimetre(vector(&pose["forward"]), forward);
     }
 
     fn snapshot(&mut self) -> image::RgbImage {
-        self.wire.ok(json!({"cmd": "snapshot", "path": "now.png"}));
-        image::open(self.set.path("now.png")).unwrap().to_rgb8()
+        self.client.ok(json!({"cmd": "snapshot", "path": "now.png"}));
+        image::open(self.fixture.path("now.png")).unwrap().to_rgb8()
     }
 
     #[track_caller]
-    fn shows(&mut self, at: [u32; 2], color: [u8; 3]) {
+    fn assert_pixel(&mut self, at: [u32; 2], color: [u8; 3]) {
         assert_eq!(self.snapshot().get_pixel(at[0], at[1]).0, color);
     }
 }
 
 /// To a millimetre, which is more than the earth's curve amounts to here.
 #[track_caller]
-fn close(got: [f64; 3], wanted: [f64; 3]) {
+fn assert_within_a_millimetre(got: [f64; 3], wanted: [f64; 3]) {
     assert!((0..3).all(|axis| (got[axis] - wanted[axis]).abs() < 1e-3), "got {got:?}, wanted {wanted:?}");
 }
 
@@ -253,36 +262,39 @@ fn floor(attributes: &str) -> String {
 
 #[test]
 fn entities_children_and_parts_stand_where_the_host_says_in_either_byte_order() {
-    for is_big in [false, true] {
-        let mut host = Host::new("", is_big, [0.0; 3]);
+    for is_big_endian in [false, true] {
+        let mut host = Host::new("", is_big_endian, [0.0; 3]);
         let crane = |flags, kind| entity([1, kind, 0], [flags, 0], [0.0, 0.0, 90.0], point(20.0, 10.0, 5.0));
         let child = entity([2, 0, 1], [ACTIVE | ATTACHED, 0], [0.0, 30.0, 0.0], [3.0, 2.0, -1.0]);
         // This comes before the model has been loaded. Its pitch is not valid.
         let boom = packet!(6, 1u16, 1u8, 0b100_0011u8, 0u16).singles([4.0, 0.0, 0.0, 0.0, f32::NAN, 90.0]);
         host.send(&[crane(ACTIVE, 100), child, boom]);
-        host.has("entity:1", [10.0, 5.0, -20.0], EAST);
-        host.has("entity:2", [13.0, 6.0, -18.0], [0.75f64.sqrt(), 0.5, 0.0]);
-        host.loaded("entity:1/model");
-        host.has("Boom", [10.0, 7.0, -24.0], EAST);
+        host.assert_pose("entity:1", [10.0, 5.0, -20.0], EAST);
+        host.assert_pose("entity:2", [13.0, 6.0, -18.0], [0.75f64.sqrt(), 0.5, 0.0]);
+        host.wait_until_shown("entity:1/model");
+        host.assert_pose("Boom", [10.0, 7.0, -24.0], EAST);
         // Z, then yaw.
         host.send(&[packet!(7, 1u16, 1u8, 1u8, 0b1110_0011u8, 0u8).singles([-1.0, 180.0])]);
-        host.has("Boom", [10.0, 8.0, -24.0], SOUTH);
+        host.assert_pose("Boom", [10.0, 8.0, -24.0], SOUTH);
 
         let ray = json!({"cmd": "ray", "origin": [0, 5, -20], "direction": EAST});
         let component = |state: u8| packet!(5, 2u16, 1u16, 0u8, state, 0u32, 0u32);
         let steps = [(component(0), json!(null)), (component(1), json!("Beacon")), (crane(0, 100), json!(null))];
         for (packet, node) in steps {
             host.send(&[packet]);
-            assert_eq!(host.wire.ok(ray.clone())["hit"]["node"], node);
+            assert_eq!(host.client.ok(ray.clone())["hit"]["node"], node);
         }
         host.send(&[crane(ACTIVE, 200)]);
-        eventually(|| host.wire.ok(ray.clone()), |reply| reply["hit"]["distance"].as_f64().is_some_and(|it| it < 11.0));
+        eventually(
+            || host.client.ok(ray.clone()),
+            |reply| reply["hit"]["distance"].as_f64().is_some_and(|it| it < 11.0),
+        );
         host.send(&[crane(2, 200)]);
-        host.wire.refused(json!({"cmd": "get", "node": "entity:2"}), &["no node"]);
+        host.client.refused(json!({"cmd": "get", "node": "entity:2"}), &["no node"]);
         host.send(&[crane(ACTIVE, 100)]);
         host.mode = 0;
         assert_eq!(host.send(&[crane(ACTIVE, 100)])[5] & 3, 0);
-        host.wire.refused(json!({"cmd": "get", "node": "entity:1"}), &["no node"]);
+        host.client.refused(json!({"cmd": "get", "node": "entity:1"}), &["no node"]);
     }
 }
 
@@ -293,11 +305,11 @@ fn the_origin_places_the_scene_on_the_earth() {
         entity([1, 0, 0], [ACTIVE, 0], [0.0; 3], [60.0, -30.0, 112.0]),
         entity([2, 0, 0], [ACTIVE, 0], [0.0; 3], [60.0, 60.0, 0.0]),
     ]);
-    host.has("entity:1", [0.0, 12.0, 0.0], NORTH);
+    host.assert_pose("entity:1", [0.0, 12.0, 0.0], NORTH);
     // A quarter of the way round the parallel, whose radius on WGS 84 is this.
     let radius = 3_197_104.586_9;
     let sin = 0.75f64.sqrt();
-    host.has("entity:2", [radius, -radius / 2.0 - 100.0, -radius * sin], [-sin, sin / 2.0, -0.25]);
+    host.assert_pose("entity:2", [radius, -radius / 2.0 - 100.0, -radius * sin], [-sin, sin / 2.0, -0.25]);
 }
 
 #[test]
@@ -306,26 +318,26 @@ fn rates_and_clips_run_in_the_engines_time() {
     let crane = |animation| entity([1, 100, 0], [ACTIVE, animation], [0.0, 0.0, 90.0], [0.0; 3]);
     let rate = |part, flags, rates| rate(1, part, flags, rates);
     host.send(&[crane(2 << 2)]);
-    host.loaded("entity:1/model");
+    host.wait_until_shown("entity:1/model");
     host.step(0.4);
-    host.has("Hook", [0.0, 4.0, 0.0], EAST);
+    host.assert_pose("Hook", [0.0, 4.0, 0.0], EAST);
     host.send(&[crane(1 << 2)]);
     host.step(5.0);
     host.send(&[crane(2 << 2), packet!(5, 65534u16, 1u16, 0u16).singles([5.0, 0.0])]);
     host.step(0.4);
-    host.has("Hook", [0.0, 6.0, 0.0], EAST);
+    host.assert_pose("Hook", [0.0, 6.0, 0.0], EAST);
     assert!(host.packets.is_empty());
     host.step(1.0);
     assert_eq!(host.next(115)[..4], [115, 8, 1, 0]);
 
     host.send(&[rate(0, 0, [2.0, 0.0, -1.0, 0.0, 0.0, 0.0]), rate(1, 1, [0.0, 0.0, 0.0, 0.0, 0.0, 45.0])]);
     host.step(2.0);
-    host.has("Boom", [0.0, 4.0, -4.0], EAST);
+    host.assert_pose("Boom", [0.0, 4.0, -4.0], EAST);
     host.send(&[rate(0, 2, [3.0, 0.0, 0.0, 0.0, 0.0, 0.0])]);
     host.step(1.0);
     host.send(&[rate(0, 2, [0.0, 0.0, 0.0, 0.0, 0.0, 90.0])]);
     host.step(1.0);
-    host.has("entity:1", [3.0, 2.0, -4.0], SOUTH);
+    host.assert_pose("entity:1", [3.0, 2.0, -4.0], SOUTH);
 }
 
 #[test]
@@ -338,19 +350,19 @@ fn views_ride_on_entities_and_the_atmosphere_makes_fog() {
         packet!(21, 7u16, group, 0b11_1100u8, 0u16).singles([0.0, 0.0, left, right, 30.0, -30.0])
     };
     host.send(&[entity([5, 0, 0], [ACTIVE, 0], [0.0, 0.0, 30.0], [0.0; 3]), view(7, 0, 60.0), view(8, 0, 0.0)]);
-    host.shows(MIDDLE, red);
+    host.assert_pixel(MIDDLE, red);
     host.send(&[define(0, -10.0, 40.0)]);
-    host.shows(LEFT, red);
-    host.shows(MIDDLE, background);
+    host.assert_pixel(LEFT, red);
+    host.assert_pixel(MIDDLE, background);
     host.send(&[define(3, -30.0, 30.0), view(7, 0, 20.0), view(0, 3, 40.0)]);
-    host.shows(MIDDLE, red);
+    host.assert_pixel(MIDDLE, red);
 
     // At the limit of visibility, 2% of the red is left in the grey.
     host.send(&[visibility(10.0)]);
-    host.loaded("vizir:fog");
-    host.shows(MIDDLE, [189, 186, 186]);
+    host.wait_until_shown("vizir:fog");
+    host.assert_pixel(MIDDLE, [189, 186, 186]);
     host.send(&[packet!(4, 1u16, 7u16, 1u8, 0u8, 0u64, 0u64, 0u64)]);
-    assert_eq!(host.wire.stats()["camera"], "Eye");
+    assert_eq!(host.client.stats()["camera"], "Eye");
 }
 
 #[test]
@@ -359,7 +371,7 @@ fn heights_are_of_the_ground_and_not_of_entities() {
     let mut host = Host::new(&(floor(r#"rx="-60""#) + &square("white", r#"ty="20" rx="-90""#)), false, [0.0; 3]);
     let rise = 10.0 * 30f64.to_radians().tan();
     host.send(&[entity([1, 200, 0], [ACTIVE, 0], [0.0, -90.0, 0.0], point(10.0, 0.0, 15.0))]);
-    host.loaded("entity:1/model");
+    host.wait_until_shown("entity:1/model");
     let heights = [
         (height(1, 1, 0, point(10.0, 0.0, 0.0)), 3, rise),
         (height(2, 1, 0, point(0.0, 0.0, 4.0)), 3, 20.0),
@@ -371,15 +383,15 @@ fn heights_are_of_the_ground_and_not_of_entities() {
     for (id, (request, flags, wanted)) in (1..).zip(heights) {
         let answer = host.ask(request, 102);
         assert_eq!(answer[2..5], [id, 0, flags | (host.frame << 4) as u8]);
-        close([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [wanted, 0.0, 0.0]);
+        assert_within_a_millimetre([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [wanted, 0.0, 0.0]);
     }
     let answer = host.ask(height(7, 2, 0, point(10.0, 0.0, 9.0)), 103);
     let [above, own] = host.doubles(&answer, 8);
     let [azimuth, elevation, _] = host.bearing(&answer, 28);
-    close([above, own, azimuth.abs() + elevation], [9.0 - rise, rise, 240.0]);
+    assert_within_a_millimetre([above, own, azimuth.abs() + elevation], [9.0 - rise, rise, 240.0]);
 
     host.send(&[entity([2, 0, 0], [ACTIVE | 2 << 5, 0], [0.0; 3], point(10.0, 0.0, 1.0))]);
-    host.has("entity:2", [0.0, rise + 1.0, -10.0], [0.0, 0.5, -0.75f64.sqrt()]);
+    host.assert_pose("entity:2", [0.0, rise + 1.0, -10.0], [0.0, 0.5, -0.75f64.sqrt()]);
     // A request with a period is answered again and again, so it sees the new database.
     host.send(&[height(8, 1, 2, [0.0; 3])]);
     host.database = 1;
@@ -400,18 +412,21 @@ fn heights_are_of_the_ground_and_not_of_entities() {
 #[test]
 fn terrain_and_blocks_answer_for_their_heights() {
     let mut host = Host::new("", true, [0.0; 3]);
-    host.set.png("height.png", [2, 2], |_, _| [51, 51, 51, 255]);
+    host.fixture.png("height.png", [2, 2], |_, _| [51, 51, 51, 255]);
     let land = r#"<Terrain heightmap="height.png" tx="20" tz="-5" sx="10" sy="50" sz="10"/>"#;
-    host.set.write("ground.scene.xml", format!(r#"<Group>{land}<Blocks name="Site" store="site"/></Group>"#));
-    host.wire.ok(json!({"cmd": "load", "scene": "ground.scene.xml"}));
-    host.wire.ok(json!({"cmd": "block_set", "node": "Site", "at": [-3, -3, 0], "to": [3, 3, 2], "material": "clay"}));
+    host.fixture.write("ground.scene.xml", format!(r#"<Group>{land}<Blocks name="Site" store="site"/></Group>"#));
+    host.client.ok(json!({"cmd": "load", "scene": "ground.scene.xml"}));
+    host.client.ok(json!({"cmd": "block_set", "node": "Site", "at": [-3, -3, 0], "to": [3, 3, 2], "material": "clay"}));
     // Flag 1 asks for the ground's own height, and 0 for the point's height above it.
     let top = 3.0 * (2f64 / 3.0).sqrt();
     for (flags, east, up, wanted) in
         [(1, 25.0, 0.0, 10.0), (0, 25.0, 4.0, -6.0), (1, 0.3, 1.0, top), (0, 0.3, 9.0, 9.0 - top)]
     {
         let answer = host.ask(height(1, flags, 0, point(0.1, east, up)), 102);
-        close([host.doubles::<1>(&answer, 8)[0], f64::from(answer[4] & 1), 0.0], [wanted, 1.0, 0.0]);
+        assert_within_a_millimetre(
+            [host.doubles::<1>(&answer, 8)[0], f64::from(answer[4] & 1), 0.0],
+            [wanted, 1.0, 0.0],
+        );
     }
 }
 
@@ -422,7 +437,7 @@ fn lines_of_sight_pass_glass_and_name_the_entity_that_they_hit() {
         entity([1, 200, 0], [ACTIVE, 0], [0.0; 3], point(1.0, 0.0, 0.0)),
         entity([2, 200, 0], [ACTIVE, 0], [0.0; 3], point(9.0, 0.5, 0.0)),
     ]);
-    ["entity:1/model", "entity:2/model"].into_iter().for_each(|node| host.loaded(node));
+    ["entity:1/model", "entity:2/model"].into_iter().for_each(|node| host.wait_until_shown(node));
     let start = point(2.0, 0.0, 0.0);
     let end = point(20.0, 0.0, 0.0);
     // Valid, an entity, and visible.
@@ -438,26 +453,26 @@ fn lines_of_sight_pass_glass_and_name_the_entity_that_they_hit() {
     for (request, flags, entity, range) in sights {
         let answer = host.ask(request, 104);
         assert_eq!([answer[4] & 15, answer[5], answer[7]], [flags, 1, entity]);
-        close([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [range, 0.0, 0.0]);
+        assert_within_a_millimetre([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [range, 0.0, 0.0]);
     }
     let answer = host.ask(segment(0b1001, 255, start, end), 105);
     assert_eq!((answer[4] & 15, &answer[40..44]), (0b0111, &[255, 0, 0, 255][..]));
-    close(host.doubles(&answer, 16), [0.0, -0.5, 0.0]);
-    close(host.bearing(&answer, 48).map(f64::abs), [180.0, 0.0, 0.0]);
+    assert_within_a_millimetre(host.doubles(&answer, 16), [0.0, -0.5, 0.0]);
+    assert_within_a_millimetre(host.bearing(&answer, 48).map(f64::abs), [180.0, 0.0, 0.0]);
     let answer = host.ask(segment(1, 0, start, end), 105);
     let scaled = |[latitude, longitude, altitude]: [f64; 3]| [latitude * 1e5, longitude * 1e5, altitude];
-    close(scaled(host.doubles(&answer, 16)), scaled(point(4.0, 0.0, 0.0)));
+    assert_within_a_millimetre(scaled(host.doubles(&answer, 16)), scaled(point(4.0, 0.0, 0.0)));
 }
 
 #[test]
 fn lines_of_sight_pass_clear_texels_at_any_threshold() {
     let mut host = Host::new("", true, [0.0; 3]);
-    let nodes = crate::rays::guard_before_valve(&host.set, r#"class="Translucent""#, "", 0);
-    host.wire.ok(json!({"cmd": "add", "xml": format!("<Group>{nodes}</Group>"), "name": "Plant"}));
+    let nodes = crate::rays::guard_before_valve(&host.fixture, r#"class="Translucent""#, "", 0);
+    host.client.ok(json!({"cmd": "add", "xml": format!("<Group>{nodes}</Group>"), "name": "Plant"}));
     for threshold in [0, 255] {
         for (east, range) in [(-1.0, 5.0), (1.0, 2.0)] {
             let answer = host.ask(segment(0, threshold, point(0.0, east, 0.0), point(20.0, east, 0.0)), 104);
-            close([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [range, 0.0, 0.0]);
+            assert_within_a_millimetre([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [range, 0.0, 0.0]);
         }
     }
 }
@@ -467,15 +482,18 @@ fn lines_of_sight_pass_blocks_of_glass_up_to_a_coat_or_to_the_stone_that_they_li
     let mut host = Host::new(r#"<Blocks name="Site" store="site"/>"#, true, [0.0; 3]);
     let edit = |cmd: &str, h: i32, key: &str, value: &str| json!({"cmd": cmd, "node": "Site", "at": [-3, -3, h], "to": [3, 3, h], key: value});
     for (h, material) in (0..).zip(["glass", "stone", "glass"]) {
-        host.wire.ok(edit("block_set", h, "material", material));
+        host.client.ok(edit("block_set", h, "material", material));
     }
     let expect_top = |host: &mut Host, threshold: u8, layers: f64| {
         let answer = host.ask(segment(0, threshold, point(0.1, 0.3, 9.0), point(0.1, 0.3, -1.0)), 104);
-        close([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [9.0 - layers * (2f64 / 3.0).sqrt(), 0.0, 0.0]);
+        assert_within_a_millimetre(
+            [host.doubles::<1>(&answer, 8)[0], 0.0, 0.0],
+            [9.0 - layers * (2f64 / 3.0).sqrt(), 0.0, 0.0],
+        );
     };
     expect_top(&mut host, 0, 3.0);
     expect_top(&mut host, 255, 2.0);
-    host.wire.ok(edit("block_coat", 2, "coating", "paint"));
+    host.client.ok(edit("block_coat", 2, "coating", "paint"));
     expect_top(&mut host, 255, 3.0);
 }
 
@@ -499,20 +517,20 @@ fn what_cannot_be_used_is_skipped_counted_and_told() {
         "messages": 2, "refused": 3, "dropped": 0, "late": 0, "restarts": 0,
         "unknown": 2, "damaged": 4, "faults": 1, "entities": 1,
     });
-    assert_eq!(host.wire.stats()["cigi"], wanted);
-    mentions(&String::from_utf8_lossy(&host.next(117)), &["entity type 77"]);
-    mentions(host.wire.event("problem")["error"].as_str().unwrap(), &["entity type 77"]);
+    assert_eq!(host.client.stats()["cigi"], wanted);
+    assert_mentions(&String::from_utf8_lossy(&host.next(117)), &["entity type 77"]);
+    assert_mentions(host.client.event("problem")["error"].as_str().unwrap(), &["entity type 77"]);
 }
 
 #[test]
 fn tshark_reads_all_that_is_sent_as_it_is_meant() {
     let mut capture =
         [&0xa1b2_c3d4u32.to_be_bytes()[..], &[0, 2, 0, 4], &[0; 8], &[0, 1, 0, 0], &[0, 0, 0, 101]].concat();
-    let set = Set::new();
-    for is_big in [false, true] {
-        let mut host = Host::new(&floor(r#"ty="12" rx="-90""#), is_big, [0.0; 3]);
+    let fixture = Fixture::new();
+    for is_big_endian in [false, true] {
+        let mut host = Host::new(&floor(r#"ty="12" rx="-90""#), is_big_endian, [0.0; 3]);
         host.send(&[entity([6, 100, 0], [ACTIVE, 2 << 2], [0.0; 3], point(0.0, 9.0, 0.0))]);
-        host.loaded("entity:6/model");
+        host.wait_until_shown("entity:6/model");
         host.step(2.0);
         let top = point(0.0, 0.0, 20.0);
         let bottom = [0.0; 3];
@@ -536,7 +554,8 @@ fn tshark_reads_all_that_is_sent_as_it_is_meant() {
         }
     }
     let mut tshark = std::process::Command::new("tshark");
-    let [text, _] = ended(tshark.args(["-n", "-V", "-O", "cigi", "-r"]).arg(set.write("sent.pcap", capture)), 0);
+    let [text, _] =
+        expect_exit(tshark.args(["-n", "-V", "-O", "cigi", "-r"]).arg(fixture.write("sent.pcap", capture)), 0);
     let lines = [
         "HAT/HOT ID: 3",
         "Response Type: HOT",
@@ -601,5 +620,5 @@ fn any_change_to_a_message_is_survived() {
             host.step(0.1);
         }
     }
-    assert_eq!(host.wire.stats()["cigi"]["messages"], 440);
+    assert_eq!(host.client.stats()["cigi"]["messages"], 440);
 }

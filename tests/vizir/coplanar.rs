@@ -4,13 +4,13 @@ use crate::support::*;
 use vizir::{Picture, View};
 
 /// Returns the pictures of the views, and asserts that they are the same with occlusion culling and without.
-fn pictures_equal_with_culling(set: &mut Set, nodes: &str, views: &[View]) -> Vec<Picture> {
+fn pictures_equal_with_culling(fixture: &mut Fixture, nodes: &str, views: &[View]) -> Vec<Picture> {
     let [on, off] = [true, false].map(|is_on| {
-        set.settings.occlusion_culling = is_on;
-        let (mut scene, mut renderer) = set.open(nodes).unwrap();
+        fixture.settings.occlusion_culling = is_on;
+        let (mut scene, mut renderer) = fixture.open(nodes).unwrap();
         views.iter().map(|view| renderer.picture(&mut scene, view).unwrap()).collect::<Vec<_>>()
     });
-    on.iter().zip(&off).for_each(|(on, off)| alike(on, off, 0, 0));
+    on.iter().zip(&off).for_each(|(on, off)| assert_similar(on, off, 0, 0));
     on
 }
 
@@ -27,11 +27,11 @@ fn the_later_material_wins_a_tie_in_depth_from_every_place() {
     let wall = square("white", r#"tz="-8" sx="32" sy="32""#);
     let views = [0.0, 8.0, 24.0].map(|z| View::look_at([12.0, 0.0, z], [12.0, 0.0, -8.0]));
     for pipeline in ["forward", "deferred"] {
-        let mut set = Set::with_pipeline(pipeline);
+        let mut fixture = Fixture::with_pipeline(pipeline);
         for (nodes, wanted) in [(format!("{wall}{sign}"), RED), (format!("{sign}{wall}"), WHITE)] {
-            pictures_equal_with_culling(&mut set, &(nodes + &clutter()), &views)
+            pictures_equal_with_culling(&mut fixture, &(nodes + &clutter()), &views)
                 .iter()
-                .for_each(|picture| shows(picture, MIDDLE, wanted));
+                .for_each(|picture| assert_pixel(picture, MIDDLE, wanted));
         }
     }
 }
@@ -39,16 +39,16 @@ fn the_later_material_wins_a_tie_in_depth_from_every_place() {
 #[test]
 fn highlighting_a_wall_does_not_bury_its_sign() {
     let nodes = square("white", r#"name="Wall" tz="-8" sx="32" sy="32""#) + &square("red", r#"tz="-8""#);
-    let set = Set::new();
-    let mut engine = set.engine(&nodes);
+    let fixture = Fixture::new();
+    let mut engine = fixture.engine(&nodes);
     run(&mut engine, r#"{"cmd": "highlight", "node": "Wall"}"#);
-    shows(&engine.picture().unwrap(), MIDDLE, RED);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, RED);
 }
 
 #[test]
 fn markings_on_a_floor_and_a_wall_look_the_same_with_culling_off() {
-    let mut set = Set::new();
-    set.settings.msaa = 4;
+    let mut fixture = Fixture::new();
+    fixture.settings.msaa = 4;
     let on = |placement: &str| {
         let marking =
             |at: usize| square(["red", "green"][at % 2], &format!(r#"tx="{}" ty="{at}" sx="4""#, 20 - 3 * at as i32));
@@ -67,5 +67,5 @@ fn markings_on_a_floor_and_a_wall_look_the_same_with_culling_off() {
         View::look_at([-20.0, 1.0, 0.0], [10.0, 2.0, -8.0]),
         View::look_at([5.0, 0.0, 6.0], [5.0, -2.0, -4.0]),
     ];
-    pictures_equal_with_culling(&mut set, &nodes, &views);
+    pictures_equal_with_culling(&mut fixture, &nodes, &views);
 }

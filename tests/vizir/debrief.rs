@@ -1,6 +1,6 @@
 //! Recording an exercise, and showing it again.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use serde_json::json;
 use std::time::Duration;
 use vizir::{ErrorKind, Replay};
@@ -14,8 +14,9 @@ fn crane_at(replay: &mut Replay, seconds: f64) -> [f64; 3] {
 
 #[test]
 fn replayed_pictures_equal_the_live_ones_in_any_order() {
-    let (set, nodes) = (Set::new(), square("red", r#"name="A" tz="-3""#));
-    max_export(&set);
+    let fixture = Fixture::new();
+    let nodes = square("red", r#"name="A" tz="-3""#);
+    max_export(&fixture);
     let commands = [
         json!({"cmd": "set", "node": "A", "position": [0, 0, -2], "smooth": true}),
         json!({"cmd": "set", "node": "A", "position": [0.3, 0, -2], "smooth": true}),
@@ -27,8 +28,8 @@ fn replayed_pictures_equal_the_live_ones_in_any_order() {
         json!({"cmd": "camera", "node": "A", "position": [1, 0, 3]}),
         json!({"cmd": "unload", "node": "plant"}),
     ];
-    let mut engine = set.engine(&nodes);
-    engine.record(set.path("run.jsonl")).unwrap();
+    let mut engine = fixture.engine(&nodes);
+    engine.record(fixture.path("run.jsonl")).unwrap();
     let live = commands.map(|command| {
         run(&mut engine, &command.to_string());
         engine.advance(Duration::from_millis(150));
@@ -39,29 +40,35 @@ fn replayed_pictures_equal_the_live_ones_in_any_order() {
     engine.close().unwrap();
     assert!(live.is_sorted_by(|a, b| a != b));
 
-    let mut replay = Replay::open(set.engine(&nodes), set.path("run.jsonl")).unwrap();
+    let mut replay = Replay::open(fixture.engine(&nodes), fixture.path("run.jsonl")).unwrap();
     assert_eq!(replay.duration(), Duration::from_millis(2700));
     for index in (0..9).chain((0..9).rev()).chain([7, 2, 5, 0, 8, 4]) {
         replay.seek(Duration::from_millis(150 + 300 * index as u64)).unwrap();
-        alike(&replay.engine().picture().unwrap(), &live[index], 0, 0);
+        assert_similar(&replay.engine().picture().unwrap(), &live[index], 0, 0);
     }
-    mentions(&set.engine("").record(set.path("run.jsonl")).unwrap_err().to_string(), &["run.jsonl", "exists"]);
+    assert_mentions(
+        &fixture.engine("").record(fixture.path("run.jsonl")).unwrap_err().to_string(),
+        &["run.jsonl", "exists"],
+    );
 }
 
 #[test]
 fn a_recording_is_filmed_backwards_by_another_camera_and_as_a_video() {
-    let set = Set::new();
-    let mut engine = blind(&set, &format!(r#"<Camera name="Rear" ry="180"/>{}"#, square("red", r#"name="A" tz="-3""#)));
-    engine.record(set.path("run.jsonl")).unwrap();
+    let fixture = Fixture::new();
+    let mut engine = engine_without_gpu(
+        &fixture,
+        &format!(r#"<Camera name="Rear" ry="180"/>{}"#, square("red", r#"name="A" tz="-3""#)),
+    );
+    engine.record(fixture.path("run.jsonl")).unwrap();
     engine.advance(Duration::from_secs(1));
     run(&mut engine, r#"{"cmd": "set", "node": "A", "position": [0, 0, 3], "rotation": [0, 1, 0, 0]}"#);
     drop(engine);
     let render = |more: &str| {
-        set.vizir(&format!("render set.scene.xml --replay run.jsonl --size 64x64 --msaa 1 --rate 2 {more}"))
+        fixture.vizir(&format!("render set.scene.xml --replay run.jsonl --size 64x64 --msaa 1 --rate 2 {more}"))
     };
     render("--camera Rear --reverse -o back");
     assert_eq!(
-        [0, 1, 2].map(|at| saved_pixel(&set.path(&format!("back/frame_0000{at}.png")), MIDDLE) == [255, 0, 0]),
+        [0, 1, 2].map(|at| saved_pixel(&fixture.path(&format!("back/frame_0000{at}.png")), MIDDLE) == [255, 0, 0]),
         [true, false, false]
     );
     assert_eq!(render("-o run.mp4")[0], "run.mp4: 3 pictures\n");
@@ -69,35 +76,39 @@ fn a_recording_is_filmed_backwards_by_another_camera_and_as_a_video() {
 
 #[test]
 fn a_killed_display_leaves_a_recording_that_opens() {
-    let set = Set::new();
-    set.scene_file(CRANE);
-    let (running, address) = process(&set, "set.scene.xml --record run.jsonl --size 16x16 --rate 10", "log");
-    let mut wire = Wire::to(address);
-    wire.ok(json!({"cmd": "set", "node": "Crane", "position": [7, 0, 0]}));
-    eventually(|| std::fs::read_to_string(set.path("run.jsonl")).unwrap(), |text| text.contains("[7.0,0.0,0.0]"));
+    let fixture = Fixture::new();
+    fixture.scene_file(CRANE);
+    let (running, address) = process(&fixture, "set.scene.xml --record run.jsonl --size 16x16 --rate 10", "log");
+    let mut client = JsonClient::to(address);
+    client.ok(json!({"cmd": "set", "node": "Crane", "position": [7, 0, 0]}));
+    eventually(|| std::fs::read_to_string(fixture.path("run.jsonl")).unwrap(), |text| text.contains("[7.0,0.0,0.0]"));
     drop(running);
     // As if it had been stopped in the middle of a line.
-    set.write("run.jsonl", std::fs::read_to_string(set.path("run.jsonl")).unwrap() + r#"{"ns":99000000000,"do":{"cm"#);
-    let mut replay = Replay::open(blind(&set, CRANE), set.path("run.jsonl")).unwrap();
+    fixture.write(
+        "run.jsonl",
+        std::fs::read_to_string(fixture.path("run.jsonl")).unwrap() + r#"{"ns":99000000000,"do":{"cm"#,
+    );
+    let mut replay = Replay::open(engine_without_gpu(&fixture, CRANE), fixture.path("run.jsonl")).unwrap();
     assert_eq!(crane_at(&mut replay, 1e3), [7.0, 0.0, 0.0]);
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_reported_and_the_display_goes_on() {
-    let set = Set::new();
-    let mut engine = blind(&set, CRANE);
+    let fixture = Fixture::new();
+    let mut engine = engine_without_gpu(&fixture, CRANE);
     engine.record("/dev/full").unwrap();
     let events = eventually(|| engine.events(), |events| !events.is_empty());
-    mentions(&json!(events).to_string(), &["problem", "/dev/full", "No space left"]);
+    assert_mentions(&json!(events).to_string(), &["problem", "/dev/full", "No space left"]);
     run(&mut engine, r#"{"cmd": "set", "node": "Crane", "position": [1, 0, 0]}"#);
     assert_eq!(json!(run(&mut engine, r#"{"cmd": "stats"}"#))["recording"], false);
 }
 
 #[test]
 fn version_1_opens_as_people_save_it_and_faults_name_their_line() {
-    let (set, sample) = (Set::new(), include_str!("../../formats/tests/samples/v1/lesson.jsonl"));
-    let open = |text: &str| Replay::open(blind(&set, CRANE), set.write("run.jsonl", text));
+    let fixture = Fixture::new();
+    let sample = include_str!("../../formats/tests/samples/v1/lesson.jsonl");
+    let open = |text: &str| Replay::open(engine_without_gpu(&fixture, CRANE), fixture.write("run.jsonl", text));
     for text in [sample.into(), format!("\u{feff}{}\r\n", sample.replace('\n', "\r\n")), sample.trim_end().into()] {
         let mut replay = open(&text).unwrap();
         assert_eq!(
@@ -115,14 +126,14 @@ fn version_1_opens_as_people_save_it_and_faults_name_their_line() {
     for (old, new, words) in faults {
         let error =
             open(&sample.replace(old, new)).and_then(|mut replay| replay.seek(Duration::from_secs(9))).unwrap_err();
-        mentions(&error.to_string(), &[words]);
+        assert_mentions(&error.to_string(), &[words]);
     }
 }
 
 /// Records a lesson in which the crane is at x = 1 after 1 s, and so on to 8, with a megabyte of commands each second.
-fn long_lesson(set: &Set, crane: &str) -> String {
-    let mut engine = blind(set, crane);
-    engine.record(set.path("run.jsonl")).unwrap();
+fn long_lesson(fixture: &Fixture, crane: &str) -> String {
+    let mut engine = engine_without_gpu(fixture, crane);
+    engine.record(fixture.path("run.jsonl")).unwrap();
     let padding = json!({"cmd": "text", "text": "x".repeat(10_000)}).to_string();
     for second in 1..=8 {
         engine.advance(Duration::from_secs(1));
@@ -130,14 +141,15 @@ fn long_lesson(set: &Set, crane: &str) -> String {
         (0..100).for_each(|_| drop(run(&mut engine, &padding)));
     }
     drop(engine);
-    std::fs::read_to_string(set.path("run.jsonl")).unwrap()
+    std::fs::read_to_string(fixture.path("run.jsonl")).unwrap()
 }
 
 #[test]
 fn a_late_moment_opens_from_a_snapshot_and_a_damaged_snapshot_is_passed_by() {
-    let set = Set::new();
-    let text = long_lesson(&set, CRANE);
-    let open = |text: &str| Replay::open(blind(&set, CRANE), set.write("run.jsonl", text)).unwrap();
+    let fixture = Fixture::new();
+    let text = long_lesson(&fixture, CRANE);
+    let open =
+        |text: &str| Replay::open(engine_without_gpu(&fixture, CRANE), fixture.write("run.jsonl", text)).unwrap();
     // A seek that repeated every command would stop at this one.
     let broken = text.replace(r#""Crane","position":[1.0"#, r#""Boat","position":[1.0"#);
     let line = broken.lines().position(|line| line.contains("Boat")).unwrap() + 1;
@@ -145,7 +157,7 @@ fn a_late_moment_opens_from_a_snapshot_and_a_damaged_snapshot_is_passed_by() {
         let mut replay = open(&text);
         assert_eq!([7.5, 0.5, 8.0].map(|at| crane_at(&mut replay, at)[0]), [7.0, 0.0, 8.0]);
         let error = replay.seek(Duration::from_secs(1)).unwrap_err();
-        mentions(&error.to_string(), &[&format!("run.jsonl:{line}: "), "Boat"]);
+        assert_mentions(&error.to_string(), &[&format!("run.jsonl:{line}: "), "Boat"]);
         assert_eq!(crane_at(&mut replay, 7.0)[0], 7.0);
     }
 
@@ -156,16 +168,17 @@ fn a_late_moment_opens_from_a_snapshot_and_a_damaged_snapshot_is_passed_by() {
 
 #[test]
 fn changed_content_is_refused_by_name_unless_that_is_asked_for() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let crane = square("red", r#"name="Crane""#);
-    long_lesson(&set, &crane);
-    set.paint("red", "", (BLUE, 1.0), UNLIT);
-    let error = Replay::open(blind(&set, &crane), set.path("run.jsonl")).unwrap_err();
+    long_lesson(&fixture, &crane);
+    fixture.model_material("red", "", BLUE, 1.0, UNLIT);
+    let error = Replay::open(engine_without_gpu(&fixture, &crane), fixture.path("run.jsonl")).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::ContentMismatch);
-    mentions(&error.to_string(), &["run.jsonl:2: ", r#""red.material.xml" differs"#]);
+    assert_mentions(&error.to_string(), &["run.jsonl:2: ", r#""red.material.xml" differs"#]);
 
     // With a node more, the snapshots do not fit, and the commands do.
     let grown = format!("<Group/>{crane}");
-    let mut replay = Replay::open_ignoring_changes(blind(&set, &grown), set.path("run.jsonl")).unwrap();
+    let mut replay =
+        Replay::open_ignoring_changes(engine_without_gpu(&fixture, &grown), fixture.path("run.jsonl")).unwrap();
     assert_eq!([7.5, 2.0].map(|at| crane_at(&mut replay, at)[0]), [7.0, 2.0]);
 }

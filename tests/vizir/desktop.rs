@@ -8,28 +8,29 @@ use std::{
 };
 
 pub struct Window {
-    pub vizir: Running,
+    pub vizir: ChildGuard,
     display: String,
     pub id: String,
-    _server: Running,
+    _server: ChildGuard,
 }
 
 impl Window {
     /// Runs the command, and waits for a window whose title fits a pattern.
-    pub fn open(set: &Set, line: &str, title: &str) -> Self {
-        Self::open_with(set, line, title, |_| {})
+    pub fn open(fixture: &Fixture, line: &str, title: &str) -> Self {
+        Self::open_with(fixture, line, title, |_| {})
     }
 
     /// `adjust` changes the command before it is run.
-    pub fn open_with(set: &Set, line: &str, title: &str, adjust: impl FnOnce(&mut Command)) -> Self {
+    pub fn open_with(fixture: &Fixture, line: &str, title: &str, adjust: impl FnOnce(&mut Command)) -> Self {
         let mut server = Command::new("Xvfb");
         server.args("-displayfd 1 -nolisten tcp -noreset -screen 0 640x360x24".split(' '));
-        let mut server = Running(server.stdout(Stdio::piped()).spawn().expect("this test needs Xvfb and xdotool"));
+        let mut server = ChildGuard(server.stdout(Stdio::piped()).spawn().expect("this test needs Xvfb and xdotool"));
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-        let mut vizir = set.command(&format!("{line} --size 640x360 --msaa 1"));
-        vizir.env("DISPLAY", &display).stderr(std::fs::File::create(set.write("log/stderr", "")).unwrap());
+        let mut vizir = fixture.command(&format!("{line} --size 640x360 --msaa 1"));
+        vizir.env("DISPLAY", &display).stderr(std::fs::File::create(fixture.write("log/stderr", "")).unwrap());
         adjust(&mut vizir);
-        let mut window = Self { vizir: Running(vizir.spawn().unwrap()), display, id: String::new(), _server: server };
+        let mut window =
+            Self { vizir: ChildGuard(vizir.spawn().unwrap()), display, id: String::new(), _server: server };
         window.id = eventually(|| window.xdotool(&format!("search --onlyvisible --name {title}")), |id| !id.is_empty());
         window.xdotool(&format!("windowfocus --sync {}", window.id));
         window
@@ -44,18 +45,18 @@ impl Window {
     }
 
     #[track_caller]
-    pub fn says(&self, words: &str) {
+    pub fn wait_for_title(&self, words: &str) {
         eventually(|| self.xdotool(&format!("getwindowname {}", self.id)), |title| title.contains(words));
     }
 
     #[track_caller]
     pub fn press(&self, keys: &str, words: &str) {
         self.xdotool(&format!("key {keys}"));
-        self.says(words);
+        self.wait_for_title(words);
     }
 
     #[track_caller]
-    pub fn shows(&self, [x, y]: [u32; 2], wanted: [u8; 3]) {
+    pub fn assert_pixel(&self, [x, y]: [u32; 2], wanted: [u8; 3]) {
         let grab = format!("-v error -f x11grab -draw_mouse 0 -video_size 2x2 -i {}+{x},{y}", self.display);
         let grab = || self.tool("ffmpeg", &format!("{grab} -frames:v 1 -f rawvideo -pix_fmt rgb24 -"));
         eventually(grab, |got| got.len() > 3 && (0..3).all(|at| got[at].abs_diff(wanted[at]) <= 2));

@@ -1,25 +1,20 @@
 //! What each command of a display process does to the scene and its picture.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use serde_json::{Value, json};
 use std::time::Duration;
 use vizir::{Engine, Gpu, Renderer, Scene};
 
 #[track_caller]
-fn reply_to(engine: &mut Engine, command: Value) -> Value {
-    json!(run(engine, &command.to_string()))
-}
-
-#[track_caller]
 fn assert_refused(engine: &mut Engine, command: Value, words: &[&str]) {
-    mentions(&engine.run(&command.try_into().unwrap()).unwrap_err().to_string(), words);
+    assert_mentions(&engine.run(&command.try_into().unwrap()).unwrap_err().to_string(), words);
 }
 
 /// Runs a command, and asserts the colour of a pixel.
 #[track_caller]
 fn assert_pixel_after(engine: &mut Engine, command: Value, at: [u32; 2], color: Color) {
     reply_to(engine, command);
-    shows(&engine.picture().unwrap(), at, color);
+    assert_pixel(&engine.picture().unwrap(), at, color);
 }
 
 fn position(engine: &mut Engine, node: &str) -> [f64; 3] {
@@ -28,10 +23,10 @@ fn position(engine: &mut Engine, node: &str) -> [f64; 3] {
 
 #[test]
 fn scenes_are_loaded_moved_and_unloaded() {
-    let set = Set::new();
-    set.write("box.scene.xml", square("green", r#"name="Box""#));
-    max_export(&set);
-    let mut engine = set.engine(&wall("red", 9.0));
+    let fixture = Fixture::new();
+    fixture.write("box.scene.xml", square("green", r#"name="Box""#));
+    max_export(&fixture);
+    let mut engine = fixture.engine(&wall("red", 9.0));
     let before = engine.picture().unwrap();
     reply_to(&mut engine, json!({"cmd": "add", "name": "Truck", "position": [0, 0, -4]}));
     assert_pixel_after(&mut engine, json!({"cmd": "load", "scene": "box.scene.xml", "parent": "Truck"}), MIDDLE, GREEN);
@@ -39,26 +34,26 @@ fn scenes_are_loaded_moved_and_unloaded() {
     assert_pixel_after(&mut engine, json!({"cmd": "set", "node": "Truck", "position": [2.5, 0, -4]}), RIGHT, GREEN);
     reply_to(&mut engine, json!({"cmd": "add", "xml": square("blue", r#"name="Sign" tx="-2.5" tz="-4""#)}));
     reply_to(&mut engine, json!({"cmd": "attach", "node": "box", "parent": "Sign"}));
-    near(position(&mut engine, "box"), [-2.5, 0.0, -4.0]);
+    assert_near(position(&mut engine, "box"), [-2.5, 0.0, -4.0]);
     assert_eq!(reply_to(&mut engine, json!({"cmd": "list", "node": "Sign"}))["children"][0]["name"], "box");
 
     reply_to(&mut engine, json!({"cmd": "load", "scene": "plant.dae"}));
     reply_to(&mut engine, json!({"cmd": "play", "camera": "Camera01"}));
-    shows(&engine.picture().unwrap(), MIDDLE, over(WHITE, &[(RED, 0.5)]));
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, over(WHITE, &[(RED, 0.5)]));
     reply_to(&mut engine, json!({"cmd": "play", "camera": "Eye"}));
     for node in ["plant", "Sign", "Truck"] {
         reply_to(&mut engine, json!({"cmd": "unload", "node": node}));
     }
     assert_refused(&mut engine, json!({"cmd": "get", "node": "box"}), &["box"]);
-    alike(&engine.picture().unwrap(), &before, 0, 0);
+    assert_similar(&engine.picture().unwrap(), &before, 0, 0);
 }
 
 #[test]
 fn a_load_that_nobody_waits_for_ends_in_an_event_and_a_faulty_one_changes_nothing() {
-    let set = Set::new();
-    set.write("good.scene.xml", wall("green", 2.0));
-    set.write("bad.scene.xml", format!("<Group>\n{}</Group>", wall("lost", 1.0)));
-    let mut engine = set.engine("");
+    let fixture = Fixture::new();
+    fixture.write("good.scene.xml", wall("green", 2.0));
+    fixture.write("bad.scene.xml", format!("<Group>\n{}</Group>", wall("lost", 1.0)));
+    let mut engine = fixture.engine("");
     let mut events = Vec::new();
     for scene in ["bad.scene.xml", "good.scene.xml"] {
         reply_to(&mut engine, json!({"cmd": "load", "scene": scene, "wait": false}));
@@ -70,14 +65,14 @@ fn a_load_that_nobody_waits_for_ends_in_an_event_and_a_faulty_one_changes_nothin
         },
         |&count| count == 2,
     );
-    mentions(events[0]["error"].as_str().unwrap(), &["bad.scene.xml:2", "lost.material.xml"]);
+    assert_mentions(events[0]["error"].as_str().unwrap(), &["bad.scene.xml:2", "lost.material.xml"]);
     assert_eq!([&events[0]["event"], &events[1]], [&json!("load_failed"), &json!({"event": "loaded", "node": "good"})]);
-    shows(&engine.picture().unwrap(), MIDDLE, GREEN);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, GREEN);
 }
 
 #[test]
 fn many_nodes_are_set_together_or_not_at_all() {
-    let mut engine = blind(&Set::new(), r#"<Group name="A"/><Group name="B"/>"#);
+    let mut engine = engine_without_gpu(&Fixture::new(), r#"<Group name="A"/><Group name="B"/>"#);
     let nodes = |other: &str| json!({"cmd": "set", "nodes": [{"node": "A", "position": [1, 0, 0]}, {"node": other, "position": [2, 0, 0]}]});
     assert_refused(&mut engine, nodes("C"), &["\"C\""]);
     assert_eq!(position(&mut engine, "A"), [0.0; 3]);
@@ -87,7 +82,7 @@ fn many_nodes_are_set_together_or_not_at_all() {
 
 #[test]
 fn segments_pause_seek_and_loop() {
-    let mut engine = Engine::new(Scene::open(max_export(&Set::new())).unwrap(), None);
+    let mut engine = Engine::new(Scene::open(max_export(&Fixture::new())).unwrap(), None);
     let step = json!({"cmd": "step", "seconds": 0.5});
     let steps = [
         (json!({"cmd": "play", "camera": "Camera01", "repeat": "loop"}), 0.0),
@@ -108,9 +103,9 @@ fn segments_pause_seek_and_loop() {
 
 #[test]
 fn the_camera_rides_on_a_node_and_a_pick_names_what_it_sees() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let mut engine =
-        set.engine(&format!(r#"<Group name="Cab"/>{}"#, square("green", r#"name="Sign" tx="5" ry="-90""#)));
+        fixture.engine(&format!(r#"<Group name="Cab"/>{}"#, square("green", r#"name="Sign" tx="5" ry="-90""#)));
     assert_pixel_after(
         &mut engine,
         json!({"cmd": "camera", "node": "Cab", "position": [0, 0, -1], "yfov": 90}),
@@ -120,8 +115,8 @@ fn the_camera_rides_on_a_node_and_a_pick_names_what_it_sees() {
     assert_pixel_after(&mut engine, json!({"cmd": "set", "node": "Cab", "rotation": [0, -1, 0, 1]}), MIDDLE, GREEN);
     let hit = &reply_to(&mut engine, json!({"cmd": "pick", "x": 36, "y": 28}))["hit"];
     assert_eq!([&hit["node"], &hit["material"]], ["Sign", "green"]);
-    near(vector(&hit["position"]), [5.0, 0.5, 0.5]);
-    near(vector(&hit["normal"]), [-1.0, 0.0, 0.0]);
+    assert_near(vector(&hit["position"]), [5.0, 0.5, 0.5]);
+    assert_near(vector(&hit["normal"]), [-1.0, 0.0, 0.0]);
     assert_eq!(reply_to(&mut engine, json!({"cmd": "pick", "x": 1, "y": 1})), json!({"hit": null}));
     assert_refused(&mut engine, json!({"cmd": "pick", "x": 65, "y": 1}), &["64 by 64"]);
     // The sign is now at the left edge of an off-axis view, and in a mirror at the right.
@@ -131,14 +126,14 @@ fn the_camera_rides_on_a_node_and_a_pick_names_what_it_sees() {
 
 #[test]
 fn materials_highlights_fog_and_text_change_the_picture_and_change_back() {
-    let set = Set::new();
-    let mut engine =
-        set.engine(&(square("red", r#"name="A" tx="-2.5" tz="-4""#) + &square("red", r#"name="B" tx="2.5" tz="-4""#)));
+    let fixture = Fixture::new();
+    let mut engine = fixture
+        .engine(&(square("red", r#"name="A" tx="-2.5" tz="-4""#) + &square("red", r#"name="B" tx="2.5" tz="-4""#)));
     let before = engine.picture().unwrap();
     let paint = |key: &str, name: &str, value: Value| json!({"cmd": "material", key: name, "uniform": "matDiffuseCol", "value": value});
     assert_pixel_after(&mut engine, paint("material", "red", json!([0, 0, 1])), LEFT, BLUE);
     assert_pixel_after(&mut engine, paint("node", "A", json!([0, 1, 0])), LEFT, GREEN);
-    shows(&engine.picture().unwrap(), RIGHT, BLUE);
+    assert_pixel(&engine.picture().unwrap(), RIGHT, BLUE);
     assert_pixel_after(&mut engine, json!({"cmd": "highlight", "node": "A", "color": [1, 1, 1]}), LEFT, WHITE);
     assert_pixel_after(&mut engine, json!({"cmd": "highlight", "node": "A", "on": false}), LEFT, GREEN);
     assert_pixel_after(&mut engine, paint("node", "A", Value::Null), LEFT, BLUE);
@@ -158,16 +153,16 @@ fn materials_highlights_fog_and_text_change_the_picture_and_change_back() {
     );
     reply_to(&mut engine, json!({"cmd": "fog", "density": 0}));
     reply_to(&mut engine, json!({"cmd": "text", "text": "Стоп", "height": 0.3}));
-    assert!(differing(&engine.picture().unwrap(), &before, 30) > 30);
+    assert!(count_differing(&engine.picture().unwrap(), &before, 30) > 30);
     reply_to(&mut engine, json!({"cmd": "text", "text": ""}));
-    alike(&engine.picture().unwrap(), &before, 0, 0);
+    assert_similar(&engine.picture().unwrap(), &before, 0, 0);
 }
 
 #[test]
 fn a_changed_light_or_emitter_looks_like_one_that_was_so_from_the_start() {
-    let set = Set::new();
-    set.paint("grey", "", ([0.5; 3], 1.0), "");
-    set.write("puff.particle.xml", include_str!("../../src/bin/vizir/demo/files/steam.particle.xml"));
+    let fixture = Fixture::new();
+    fixture.model_material("grey", "", [0.5; 3], 1.0, "");
+    fixture.write("puff.particle.xml", include_str!("../../src/bin/vizir/demo/files/steam.particle.xml"));
     let nodes = |light: &str, rate: u32| {
         let emitter = format!(
             r#"<Emitter name="Steam" tz="-3" material="builtin:materials/smoke.material.xml" particleEffect="puff.particle.xml" maxCount="50" respawnCount="-1" emissionRate="{rate}"/>"#
@@ -178,25 +173,25 @@ fn a_changed_light_or_emitter_looks_like_one_that_was_so_from_the_start() {
         engine.advance(Duration::from_secs(20));
         engine.picture().unwrap()
     };
-    let mut engine = set.engine(&nodes(r#"radius="3" fov="20""#, 20));
-    let wanted = later(&mut set.engine(&nodes(r#"radius="9" fov="60" col_G="0""#, 0)));
+    let mut engine = fixture.engine(&nodes(r#"radius="3" fov="20""#, 20));
+    let wanted = later(&mut fixture.engine(&nodes(r#"radius="9" fov="60" col_G="0""#, 0)));
     reply_to(&mut engine, json!({"cmd": "light", "node": "Lamp", "radius": 9, "fov": 60, "color": [1, 0, 1]}));
-    assert!(differing(&later(&mut engine), &wanted, 4) > 20);
+    assert!(count_differing(&later(&mut engine), &wanted, 4) > 20);
     reply_to(&mut engine, json!({"cmd": "emitter", "node": "Steam", "rate": 0}));
     // Particles that were already emitted live out their lives.
-    assert!(differing(&engine.picture().unwrap(), &wanted, 4) > 20);
-    alike(&later(&mut engine), &wanted, 0, 0);
+    assert!(count_differing(&engine.picture().unwrap(), &wanted, 4) > 20);
+    assert_similar(&later(&mut engine), &wanted, 0, 0);
     assert_refused(&mut engine, json!({"cmd": "light", "node": "Steam"}), &["not a light"]);
 }
 
 #[test]
 fn smoothing_makes_a_slow_model_steady_in_the_picture_alone() {
     const MOMENT: Duration = Duration::from_micros(300);
-    let set = Set::new();
+    let fixture = Fixture::new();
     // Measures the depth at the picture's centre as a wall approaches at 3 m/s. Poses come at 20 Hz, and pictures at 60
     // Hz.
     let speeds = |smooth: bool| {
-        let mut engine = blind(&set, &square("red", r#"name="Wall""#));
+        let mut engine = engine_without_gpu(&fixture, &square("red", r#"name="Wall""#));
         let mut distances = Vec::new();
         for frame in 0..90 {
             if frame % 3 == 0 {
@@ -223,51 +218,54 @@ fn smoothing_makes_a_slow_model_steady_in_the_picture_alone() {
 
 #[test]
 fn a_lost_device_is_replaced_and_the_scene_is_kept() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let gpu = Gpu::new().unwrap();
-    let scene = Scene::open(set.scene_file("")).unwrap();
-    let renderer = Renderer::new(&gpu, &scene, &set.settings).unwrap();
-    let mut links = links(&set);
-    links.lockstep = false;
-    links.rate = 30.0;
-    let served = Served::new(Engine::new(scene, Some(renderer)), &links);
-    let mut wire = served.client();
-    wire.ok(json!({"cmd": "add", "xml": wall("red", 2.0), "name": "Wall"}));
-    wire.ok(json!({"cmd": "material", "node": "Wall", "uniform": "matDiffuseCol", "value": [0, 0, 1]}));
+    let scene = Scene::open(fixture.scene_file("")).unwrap();
+    let renderer = Renderer::new(&gpu, &scene, &fixture.settings).unwrap();
+    let mut config = server_config(&fixture);
+    config.lockstep = false;
+    config.rate = 30.0;
+    let served = TestServer::new(Engine::new(scene, Some(renderer)), &config);
+    let mut client = served.client();
+    client.ok(json!({"cmd": "add", "xml": wall("red", 2.0), "name": "Wall"}));
+    client.ok(json!({"cmd": "material", "node": "Wall", "uniform": "matDiffuseCol", "value": [0, 0, 1]}));
     gpu.device().destroy();
     let snapshot = || {
-        wire.send(json!({"cmd": "snapshot", "path": "after.png"}));
-        wire.reply()
+        client.send(json!({"cmd": "snapshot", "path": "after.png"}));
+        client.reply()
     };
     eventually(snapshot, |reply| reply["ok"] == true);
     assert!(gpu.is_lost());
-    assert_eq!(saved_pixel(&set.path("after.png"), MIDDLE), [0, 0, 255]);
+    assert_eq!(saved_pixel(&fixture.path("after.png"), MIDDLE), [0, 0, 255]);
 }
 
 #[test]
 fn a_cameras_node_is_where_its_track_has_it_and_particles_outlast_the_segment() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let track = r#"<CameraAnimation version="1" fps="1"><Cameras><Camera name="Eye" firstFrame="0" frameCount="2" start="0"/></Cameras>
         <Frames><Frame tx="0" ty="0" tz="0" qx="0" qy="0" qz="0" qw="1" yfov="60"/>
         <Frame tx="0" ty="0" tz="1" qx="0" qy="0" qz="0" qw="1" yfov="60"/></Frames></CameraAnimation>"#;
-    set.write("set.camera.xml", track);
-    set.write("puff.particle.xml", include_str!("../../src/bin/vizir/demo/files/steam.particle.xml"));
-    let mut engine = set.engine(
+    fixture.write("set.camera.xml", track);
+    fixture.write("puff.particle.xml", include_str!("../../src/bin/vizir/demo/files/steam.particle.xml"));
+    let mut engine = fixture.engine(
         r#"<Emitter tz="-3" material="builtin:materials/smoke.material.xml"
         particleEffect="puff.particle.xml" maxCount="50" respawnCount="-1" emissionRate="10"/>"#,
     );
     let pictures = [(0.5, 0.5), (1.0, 1.0), (2.0, 1.0)].map(|(seconds, z)| {
         reply_to(&mut engine, json!({"cmd": "step", "seconds": seconds}));
-        near(position(&mut engine, "Eye"), [0.0, 0.0, z]);
+        assert_near(position(&mut engine, "Eye"), [0.0, 0.0, z]);
         engine.picture().unwrap()
     });
-    assert!(differing(&pictures[1], &pictures[2], 2) > 10);
+    assert!(count_differing(&pictures[1], &pictures[2], 2) > 10);
 }
 
 #[test]
 fn every_node_keeps_a_path_of_its_own_and_a_refusal_adds_none() {
-    let set = Set::new();
-    let mut engine = blind(&set, r#"<Group name="A" tx="1"><Group name="B"><Group name="A" tx="2"/></Group></Group>"#);
+    let fixture = Fixture::new();
+    let mut engine = engine_without_gpu(
+        &fixture,
+        r#"<Group name="A" tx="1"><Group name="B"><Group name="A" tx="2"/></Group></Group>"#,
+    );
     assert_refused(&mut engine, json!({"cmd": "get", "node": "A"}), &["/A", "/A/B/A"]);
     assert_eq!(["/A", "B/A"].map(|path| position(&mut engine, path)[0]), [1.0, 3.0]);
     reply_to(&mut engine, json!({"cmd": "add", "name": "B"}));
@@ -276,6 +274,6 @@ fn every_node_keeps_a_path_of_its_own_and_a_refusal_adds_none() {
     assert_refused(&mut engine, json!({"cmd": "fog", "start": 5, "end": 4}), &["past its start"]);
     assert_refused(&mut engine, json!({"cmd": "text", "text": "a", "height": 2}), &["height"]);
     let mistyped = r#"{"cmd": "set", "node": "A", "scale": true, "visible": true}"#.parse::<vizir::Command>();
-    mentions(&mistyped.unwrap_err().to_string(), &["scale: invalid type"]);
+    assert_mentions(&mistyped.unwrap_err().to_string(), &["scale: invalid type"]);
     assert_eq!(reply_to(&mut engine, json!({"cmd": "stats"}))["nodes"], nodes);
 }

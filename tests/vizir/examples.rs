@@ -1,6 +1,6 @@
 //! The examples of `docs/connecting.md`, on the demo's crane. Those in C are run by the C API's tests.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use std::{path::PathBuf, process::Command};
 use vizir::{Engine, Scene};
 
@@ -14,26 +14,26 @@ fn example(name: &str) -> PathBuf {
 
 #[test]
 fn a_simulator_moves_the_crane_by_json_python_cigi_and_rust() {
-    let set = Set::new();
-    set.vizir("demo --export hall");
-    let scene = set.path("hall/crane-hall.scene.xml");
-    let mut links = links(&set);
-    links.cigi = "127.0.0.1:0".parse().ok();
-    links.entities = Some(example("crane.entities.xml"));
-    let serve = || Served::new(Engine::new(Scene::open(&scene).unwrap(), None), &links);
+    let fixture = Fixture::new();
+    fixture.vizir("demo --export hall");
+    let scene = fixture.path("hall/crane-hall.scene.xml");
+    let mut config = server_config(&fixture);
+    config.cigi = "127.0.0.1:0".parse().ok();
+    config.entities = Some(example("crane.entities.xml"));
+    let serve = || TestServer::new(Engine::new(Scene::open(&scene).unwrap(), None), &config);
     let python = |name: &str, words: &[&str]| {
-        ended(Command::new("python3").arg(example(name)).args(words).env_remove("VIZIR_TOKEN"), 0)[0].clone()
+        expect_exit(Command::new("python3").arg(example(name)).args(words).env_remove("VIZIR_TOKEN"), 0)[0].clone()
     };
 
     let served = serve();
     let page = include_str!("../../docs/connecting.md");
-    let mut wire = served.client();
+    let mut client = served.client();
     let mut replies = 0;
     for line in page.lines() {
         match line.split_once(' ') {
-            Some(("→", command)) => wire.send(command),
+            Some(("→", command)) => client.send(command),
             Some(("←", reply)) => {
-                assert_eq!(wire.line(), serde_json::from_str(reply).ok());
+                assert_eq!(client.line(), serde_json::from_str(reply).ok());
                 replies += 1;
             }
             _ => {}
@@ -51,9 +51,9 @@ fn a_simulator_moves_the_crane_by_json_python_cigi_and_rust() {
         "the eye is 3.0 m above the floor\n"
     );
     let [x, _, z] = served.client().position("Trolley");
-    near([x, 0.0, z], [-2.5, 0.0, -9.0]);
+    assert_near([x, 0.0, z], [-2.5, 0.0, -9.0]);
 
-    let reply = crane::move_trolley(&scene, &set.path("out.png"), &set.settings).unwrap();
-    near([vector(&reply["position"])[0], 0.0, 0.0], [3.0, 0.0, 0.0]);
-    assert!(set.path("out.png").exists());
+    let reply = crane::move_trolley(&scene, &fixture.path("out.png"), &fixture.settings).unwrap();
+    assert_near([vector(&reply["position"])[0], 0.0, 0.0], [3.0, 0.0, 0.0]);
+    assert!(fixture.path("out.png").exists());
 }

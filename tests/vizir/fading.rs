@@ -15,15 +15,15 @@ fn faded(engine: &mut Engine, node: &str, opacity: f64) -> Picture {
 #[test]
 fn a_faded_node_looks_as_glass_of_that_opacity_does() {
     for pipeline in PIPELINES {
-        let set = Set::with_pipeline(pipeline);
+        let fixture = Fixture::with_pipeline(pipeline);
         // An opaque material's own alpha means nothing, and one that is tested keeps its holes.
-        set.paint("solid", "", (RED, 0.1), "");
-        set.png("half.png", [2, 1], |x, _| [255, 255, 255, 200 * x as u8]);
+        fixture.model_material("solid", "", RED, 0.1, "");
+        fixture.png("half.png", [2, 1], |x, _| [255, 255, 255, 200 * x as u8]);
         let holes = r#"<Sampler name="albedoMap" map="half.png" filter="Nearest"/><ShaderFlag name="_F05_AlphaTest"/>"#;
-        set.paint("mesh", "", (GREEN, 1.0), holes);
-        set.paint("pane", r#"class="Translucent""#, (BLUE, 0.5), "");
+        fixture.model_material("mesh", "", GREEN, 1.0, holes);
+        fixture.model_material("pane", r#"class="Translucent""#, BLUE, 0.5, "");
         for (name, color, opacity) in [("a", RED, 0.3), ("b", GREEN, 0.3), ("c", BLUE, 0.15)] {
-            set.paint(name, r#"class="Translucent""#, (color, opacity), "");
+            fixture.model_material(name, r#"class="Translucent""#, color, opacity, "");
         }
         let nodes = |[left, middle, right]: [&str; 3], half: &str| {
             let squares = [
@@ -37,14 +37,14 @@ fn a_faded_node_looks_as_glass_of_that_opacity_does() {
                 squares.concat()
             )
         };
-        let mut engine = set.engine(&nodes(["solid", "mesh", "pane"], ""));
+        let mut engine = fixture.engine(&nodes(["solid", "mesh", "pane"], ""));
         let whole = engine.picture().unwrap();
         faded(&mut engine, "Outer", 0.5);
-        let glass = set.picture(&nodes(["a", "b", "c"], r#"tx="0.5" sx="0.5""#));
-        alike(&faded(&mut engine, "Inner", 0.6), &glass, 1, 0);
-        alike(&faded(&mut engine, "Inner", 0.0), &set.picture(&wall("white", 9.0)), 0, 0);
+        let glass = fixture.picture(&nodes(["a", "b", "c"], r#"tx="0.5" sx="0.5""#));
+        assert_similar(&faded(&mut engine, "Inner", 0.6), &glass, 1, 0);
+        assert_similar(&faded(&mut engine, "Inner", 0.0), &fixture.picture(&wall("white", 9.0)), 0, 0);
         faded(&mut engine, "Outer", 1.0);
-        alike(&faded(&mut engine, "Inner", 1.0), &whole, 0, 0);
+        assert_similar(&faded(&mut engine, "Inner", 1.0), &whole, 0, 0);
     }
 }
 
@@ -58,27 +58,27 @@ fn an_authors_opaque_shader_fades_in_either_language() {
         return frame.clip_from_world * vec4f(vec4f(at, 1.0) * mat3x4f(x, y, z), 1.0); }
         \n[[FS]]\n@fragment fn main() -> @location(0) vec4f { return vec4f(1.0, 0.0, 0.0, 0.0); }";
     for (language, code) in [("GLSL", glsl), ("WGSL", wgsl)] {
-        let set = Set::new();
+        let fixture = Fixture::new();
         let context = format!("VertexShader = compile {language} VS; PixelShader = compile {language} FS;");
-        set.write("own.shader", format!("[[FX]]\ncontext OPAQUE {{ {context} }}\n{code}"));
-        set.material("own", "", "own.shader", "");
-        set.glass("glass", BLUE, 0.5);
+        fixture.write("own.shader", format!("[[FX]]\ncontext OPAQUE {{ {context} }}\n{code}"));
+        fixture.material("own", "", "own.shader", "");
+        fixture.glass("glass", BLUE, 0.5);
         // The glass intersects the faded node, so only per-pixel sorting gives the right picture.
         let nodes = square("own", r#"name="A" tz="-2" sx="2""#) + &square("glass", r#"tz="-2" ry="30" sx="2""#);
-        let picture = faded(&mut set.engine(&nodes), "A", 0.25);
-        shows(&picture, [24, 32], over(BACKGROUND, &[(RED, 0.25), (BLUE, 0.5)]));
-        shows(&picture, [40, 32], over(BACKGROUND, &[(BLUE, 0.5), (RED, 0.25)]));
+        let picture = faded(&mut fixture.engine(&nodes), "A", 0.25);
+        assert_pixel(&picture, [24, 32], over(BACKGROUND, &[(RED, 0.25), (BLUE, 0.5)]));
+        assert_pixel(&picture, [40, 32], over(BACKGROUND, &[(BLUE, 0.5), (RED, 0.25)]));
     }
 }
 
 #[test]
 fn a_shadow_fades_with_its_caster() {
     for pipeline in ["forward", "deferred", "raytrace"] {
-        let set = Set::with_pipeline(pipeline);
-        set.paint("matte", "", ([0.5; 3], 1.0), "");
+        let fixture = Fixture::with_pipeline(pipeline);
+        fixture.model_material("matte", "", [0.5; 3], 1.0, "");
         // The caster and the lamp are behind the eye.
         let lamp = r#"<Light tz="4" radius="100" fov="120" shadowMapCount="1"/>"#;
-        let mut engine = set.engine(&(wall("matte", 4.0) + &square("matte", r#"name="A" tz="1""#) + lamp));
+        let mut engine = fixture.engine(&(wall("matte", 4.0) + &square("matte", r#"name="A" tz="1""#) + lamp));
         let [dark, part, lit] = [1.0, 0.7, 0.0].map(|opacity| {
             let picture = faded(&mut engine, "A", opacity);
             (0..256).map(|at| linear(pixel(&picture, [24 + at % 16, 24 + at / 16]))[0]).sum::<f64>() / 256.0
@@ -92,11 +92,11 @@ fn a_shadow_fades_with_its_caster() {
 
 #[test]
 fn fading_in_every_frame_compiles_and_keeps_no_more_and_is_replayed() {
-    let set = Set::new();
-    set.write("other.scene.xml", square("green", ""));
+    let fixture = Fixture::new();
+    fixture.write("other.scene.xml", square("green", ""));
     let nodes = square("red", r#"name="A" tz="-2""#);
-    let mut engine = set.engine(&nodes);
-    engine.record(set.path("run.jsonl")).unwrap();
+    let mut engine = fixture.engine(&nodes);
+    engine.record(fixture.path("run.jsonl")).unwrap();
     let held = |engine: &mut Engine| json!(run(engine, r#"{"cmd": "stats"}"#))["resources"].clone();
     faded(&mut engine, "A", 0.5);
     let first = held(&mut engine);
@@ -115,12 +115,12 @@ fn fading_in_every_frame_compiles_and_keeps_no_more_and_is_replayed() {
     }
     engine.advance(Duration::from_secs(1));
     let live = faded(&mut engine, "A", 0.25);
-    shows(&live, MIDDLE, over(BACKGROUND, &[(RED, 0.25)]));
+    assert_pixel(&live, MIDDLE, over(BACKGROUND, &[(RED, 0.25)]));
     engine.close().unwrap();
-    let mut replay = Replay::open(set.engine(&nodes), set.path("run.jsonl")).unwrap();
+    let mut replay = Replay::open(fixture.engine(&nodes), fixture.path("run.jsonl")).unwrap();
     replay.seek(Duration::from_secs(1)).unwrap();
-    alike(&replay.engine().picture().unwrap(), &live, 0, 0);
+    assert_similar(&replay.engine().picture().unwrap(), &live, 0, 0);
 
     let error = engine.run(&json!({"cmd": "set", "node": "A", "opacity": 2}).try_into().unwrap()).unwrap_err();
-    mentions(&error.to_string(), &["opacity", "0 to 1"]);
+    assert_mentions(&error.to_string(), &["opacity", "0 to 1"]);
 }

@@ -1,6 +1,6 @@
 //! Meshes, textures and materials that an application defines from memory.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use serde_json::json;
 use vizir::{
     Command, Engine, ErrorKind, Event, HitDetails, Projection, Renderer, Replay, Reply, Scene, View,
@@ -46,29 +46,30 @@ fn a_scene_from_memory_is_rasterised_and_traced_with_its_texture_upright() {
     let view =
         View::look_at([0.0; 3], [0.0, 0.0, -1.0]).with_projection(Projection::VerticalFov { degrees: 90.0 }).unwrap();
     for pipeline in ["forward", "raytrace"] {
-        let mut renderer = Renderer::new(&GPU, &scene, &Set::with_pipeline(pipeline).settings).unwrap();
+        let mut renderer = Renderer::new(&GPU, &scene, &Fixture::with_pipeline(pipeline).settings).unwrap();
         let picture = renderer.picture(&mut scene, &view).unwrap();
         for (at, color) in [([16, 16], RED), ([48, 16], GREEN), ([16, 48], BLUE), ([48, 48], BACKGROUND)] {
-            shows(&picture, at, color);
+            assert_pixel(&picture, at, color);
         }
     }
 }
 
 #[test]
 fn a_defined_mesh_and_material_look_like_the_same_in_files() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let light = r#"<Light type="Directional" ry="50"/>"#;
-    set.paint(
+    fixture.model_material(
         "glossy",
         r#"class="Translucent""#,
-        ([0.2, 0.5, 0.8], 0.75),
+        [0.2, 0.5, 0.8],
+        0.75,
         r#"<Uniform name="matSpecParams" a="1" b="1" c="1" d="5"/>"#,
     );
-    let from_files = set.picture(&format!("{light}{}", square("glossy", r#"tz="-1""#)));
-    let mut engine = set.engine(light);
+    let from_files = fixture.picture(&format!("{light}{}", square("glossy", r#"tz="-1""#)));
+    let mut engine = fixture.engine(light);
     let glossy = DefineMaterial::new("paint").color([0.2, 0.5, 0.8]).opacity(0.75).specular([1.0; 3]).shininess(5.0);
     run_all(&mut engine, [quad().into(), glossy.into(), show_quad().into()]);
-    assert_eq!(differing(&engine.picture().unwrap(), &from_files, 1), 0);
+    assert_eq!(count_differing(&engine.picture().unwrap(), &from_files, 1), 0);
 
     let Ok(Reply::Ray { hit: Some(hit), .. }) = engine.run(&CastRay::new([0.0; 3], [0.1, 0.0, -1.0]).into()) else {
         panic!()
@@ -77,23 +78,23 @@ fn a_defined_mesh_and_material_look_like_the_same_in_files() {
         hit.node == "quad" && matches!(&hit.details, Some(HitDetails::Mesh { material, .. }) if material == "paint")
     );
     engine.run(&SetUniform::new("matDiffuseCol").material("paint").value([1.0, 0.0, 0.0]).into()).unwrap();
-    assert!(differing(&engine.picture().unwrap(), &from_files, 20) > 0);
+    assert!(count_differing(&engine.picture().unwrap(), &from_files, 20) > 0);
 }
 
 #[test]
 fn a_name_that_is_freed_and_defined_again_between_two_pictures_shows_its_new_data() {
-    let (mut scene, mut renderer) = Set::new().open("").unwrap();
+    let (mut scene, mut renderer) = Fixture::new().open("").unwrap();
     let view = scene.player().view();
     for texel in [[255, 0, 0], [0, 255, 0]] {
         scene.define_texture(&DefineTexture::new("texel", [1, 1], [&texel[..], &[255]].concat())).unwrap();
         scene.define_material(&unlit(WHITE).color_map("texel")).unwrap();
         scene.define_mesh(&quad()).unwrap();
         let node = scene.add(&show_quad()).unwrap();
-        shows_bytes(&renderer.picture(&mut scene, &view).unwrap(), MIDDLE, texel);
-        mentions(&scene.free("paint").unwrap_err().to_string(), &["a node still uses \"paint\""]);
+        assert_pixel_bytes(&renderer.picture(&mut scene, &view).unwrap(), MIDDLE, texel);
+        assert_mentions(&scene.free("paint").unwrap_err().to_string(), &["a node still uses \"paint\""]);
         scene.remove(node).unwrap();
         assert_eq!(scene.remove(node).unwrap_err().kind(), ErrorKind::NotFound);
-        mentions(&scene.free("texel").unwrap_err().to_string(), &["a material still uses"]);
+        assert_mentions(&scene.free("texel").unwrap_err().to_string(), &["a material still uses"]);
         for name in ["quad", "paint", "texel"] {
             scene.free(name).unwrap();
         }
@@ -102,19 +103,19 @@ fn a_name_that_is_freed_and_defined_again_between_two_pictures_shows_its_new_dat
 
 #[test]
 fn a_material_that_is_defined_again_has_lost_its_changed_uniforms() {
-    let mut engine = Set::new().engine("");
+    let mut engine = Fixture::new().engine("");
     let repaint = SetUniform::new("matDiffuseCol").material("paint").value([0.0, 1.0, 0.0]);
     run_all(&mut engine, [quad().into(), unlit(RED).into(), show_quad().into(), repaint.into()]);
-    shows(&engine.picture().unwrap(), MIDDLE, GREEN);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, GREEN);
     run_all(&mut engine, [Remove::new("quad").into(), Free::new("paint").into()]);
     run_all(&mut engine, [unlit(RED).into(), show_quad().into()]);
-    shows(&engine.picture().unwrap(), MIDDLE, RED);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, RED);
 }
 
 #[test]
 fn freeing_leaves_as_many_resources_as_there_were() {
-    let set = Set::new();
-    let mut engine = set.engine(&square("red", r#"tz="-3""#));
+    let fixture = Fixture::new();
+    let mut engine = fixture.engine(&square("red", r#"tz="-3""#));
     let resources = |engine: &mut Engine| {
         engine.picture().unwrap();
         let Ok(Reply::Stats(stats)) = engine.run(&GetStats::new().into()) else { panic!() };
@@ -130,7 +131,7 @@ fn freeing_leaves_as_many_resources_as_there_were() {
 
 #[test]
 fn a_node_whose_material_is_freed_while_it_loads_is_not_added() {
-    let mut engine = blind(&Set::new(), "");
+    let mut engine = engine_without_gpu(&Fixture::new(), "");
     run_all(&mut engine, [quad().into(), unlit(RED).into(), show_quad().wait(false).into()]);
     run_all(&mut engine, [Free::new("paint").into(), unlit(GREEN).into()]);
     let events = eventually(|| engine.events(), |events| !events.is_empty());
@@ -141,7 +142,7 @@ fn a_node_whose_material_is_freed_while_it_loads_is_not_added() {
 #[test]
 fn bad_definitions_say_what_is_wrong_and_change_nothing() {
     use ErrorKind::{InvalidInput, LimitExceeded, NotFound};
-    let mut engine = blind(&Set::new(), "");
+    let mut engine = engine_without_gpu(&Fixture::new(), "");
     run_all(&mut engine, [unlit(RED).into()]);
     let commands: [(Command, ErrorKind, &str); 16] = [
         (quad().indices([0, 1, 4]).into(), InvalidInput, "quad: the index 4 is past the mesh's 4 positions"),
@@ -163,7 +164,7 @@ fn bad_definitions_say_what_is_wrong_and_change_nothing() {
     ];
     for (command, kind, words) in commands {
         let error = engine.run(&command).unwrap_err();
-        mentions(&error.to_string(), &[words]);
+        assert_mentions(&error.to_string(), &[words]);
         assert_eq!(error.kind(), kind, "{error}");
     }
     let Ok(Reply::Stats(stats)) = engine.run(&GetStats::new().into()) else { panic!() };
@@ -179,45 +180,45 @@ fn arrays_are_lists_or_base64_in_json() {
     let listed = json!({"cmd": "define_mesh", "name": "a", "positions": [[1, 0, -2]], "indices": [0, 0, 0]});
     assert_eq!([packed, listed].map(|json| Command::try_from(json).unwrap()), [typed.clone(), typed]);
     let cut = Command::try_from(json!({"cmd": "define_mesh", "name": "a", "positions": "AACAPw=="}));
-    mentions(&cut.unwrap_err().to_string(), &["positions: 4 bytes are not a whole number of items of 12"]);
+    assert_mentions(&cut.unwrap_err().to_string(), &["positions: 4 bytes are not a whole number of items of 12"]);
 }
 
 #[test]
 fn a_replay_shows_each_definition_at_its_time() {
-    let set = Set::new();
-    let mut engine = blind(&set, "");
-    engine.record(set.path("lesson")).unwrap();
+    let fixture = Fixture::new();
+    let mut engine = engine_without_gpu(&fixture, "");
+    engine.record(fixture.path("lesson")).unwrap();
     run_all(&mut engine, [quad().into(), unlit(RED).into(), show_quad().into(), Step::new(2).into()]);
     run_all(&mut engine, [Remove::new("quad").into(), Free::new("paint").into(), unlit(GREEN).into()]);
     run_all(&mut engine, [show_quad().into(), Step::new(2).into()]);
     engine.close().unwrap();
-    let mut replay = Replay::open(set.engine(""), set.path("lesson")).unwrap();
+    let mut replay = Replay::open(fixture.engine(""), fixture.path("lesson")).unwrap();
     for (seconds, color) in [(3, GREEN), (1, RED), (4, GREEN)] {
         replay.seek(std::time::Duration::from_secs(seconds)).unwrap();
-        shows(&replay.engine().picture().unwrap(), MIDDLE, color);
+        assert_pixel(&replay.engine().picture().unwrap(), MIDDLE, color);
     }
 }
 
 #[test]
 fn a_late_follower_gets_the_definitions_and_the_later_ones_too() {
-    let set = Set::new();
-    let mut leading = links(&set);
+    let fixture = Fixture::new();
+    let mut leading = server_config(&fixture);
     leading.lead = true;
-    let leader = Served::new(blind(&set, ""), &leading);
+    let leader = TestServer::new(engine_without_gpu(&fixture, ""), &leading);
     let mut host = leader.client();
     let texel = |bytes| Command::from(DefineTexture::new("texel", [1, 1], bytes));
     let painted = [unlit(WHITE).color_map("texel").into(), Command::from(show_quad())];
     for command in [quad().into(), texel([255, 0, 0, 255])].iter().chain(&painted) {
         host.ok(json!(command));
     }
-    let mut following = links(&set);
+    let mut following = server_config(&fixture);
     following.follow = Some(leader.address);
-    let follower = Served::new(set.engine(""), &following);
+    let follower = TestServer::new(fixture.engine(""), &following);
     let mut viewer = follower.client();
     let mut await_color = |color: [u8; 3]| {
         let shown = || {
             viewer.ok(json!({"cmd": "snapshot", "path": "a.png"}));
-            saved_pixel(&set.path("a.png"), MIDDLE)
+            saved_pixel(&fixture.path("a.png"), MIDDLE)
         };
         eventually(shown, |shown| *shown == color);
     };
@@ -231,22 +232,22 @@ fn a_late_follower_gets_the_definitions_and_the_later_ones_too() {
 
 #[test]
 fn a_scene_that_was_built_before_its_recording_is_replayed_in_an_empty_one() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let mut scene = Scene::empty();
     scene.define_mesh(&quad()).unwrap();
     scene.define_material(&unlit(RED)).unwrap();
     scene.add(&show_quad()).unwrap();
     let mut engine = Engine::new(scene, None);
-    engine.record(set.path("lesson")).unwrap();
+    engine.record(fixture.path("lesson")).unwrap();
     engine.close().unwrap();
-    let mut replay = Replay::open(Engine::new(Scene::empty(), None), set.path("lesson")).unwrap();
+    let mut replay = Replay::open(Engine::new(Scene::empty(), None), fixture.path("lesson")).unwrap();
     assert_eq!(replay.engine().scene().info().unwrap().triangles, 2);
     assert_eq!(replay.engine().snapshot(), engine.snapshot());
 }
 
 #[test]
 fn the_example_draws_red_and_blue_rings() {
-    let picture = example::draw(&Set::new().settings).unwrap();
+    let picture = example::draw(&Fixture::new().settings).unwrap();
     let pixels = picture.rgb().as_chunks::<3>().0.iter().map(|pixel| pixel.map(i32::from));
     assert!(pixels.clone().filter(|[red, _, blue]| *red > blue + 60).count() > 50);
     assert!(pixels.filter(|[red, _, blue]| *blue > red + 40).count() > 50);

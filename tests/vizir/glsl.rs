@@ -27,14 +27,14 @@ fn context(name: &str, section: &str, states: &str) -> String {
 }
 
 /// Returns Horde3D-style content whose material "own" runs `code`, which starts on line 5 of `own.shader`.
-fn glsl_fixture(fx: &str, code: &str) -> Set {
-    let set = Set::with_pipeline("own.pipeline.xml");
-    set.write("own.pipeline.xml", PIPELINE);
+fn glsl_fixture(fx: &str, code: &str) -> Fixture {
+    let fixture = Fixture::with_pipeline("own.pipeline.xml");
+    fixture.write("own.pipeline.xml", PIPELINE);
     let ambient = context("AMBIENT", "FS", "");
     let uniforms = "float4 tint = {0.2, 0.4, 0.6, 1}; float one = 1;";
-    set.write("own.shader", format!("[[FX]]\n{uniforms} {fx}\n{ambient}\n[[FS]]\n{code}\n{VERTEX}"));
-    set.material("own", "", "own.shader", "");
-    set
+    fixture.write("own.shader", format!("[[FX]]\n{uniforms} {fx}\n{ambient}\n[[FS]]\n{code}\n{VERTEX}"));
+    fixture.material("own", "", "own.shader", "");
+    fixture
 }
 
 #[track_caller]
@@ -44,7 +44,7 @@ fn picture_of_code(code: &str) -> Picture {
 
 #[track_caller]
 fn assert_tint(code: &str) {
-    shows_bytes(&picture_of_code(code), MIDDLE, [51, 102, 153]);
+    assert_pixel_bytes(&picture_of_code(code), MIDDLE, [51, 102, 153]);
 }
 
 #[test]
@@ -53,12 +53,12 @@ fn a_translucent_context_in_glsl_1_20_shows_png_glass() {
         void main() { gl_FragColor = texture2D(albedoMap, uv * vec2(1, -1)); }";
     let fx = "sampler2D albedoMap;".to_owned()
         + &context("TRANSLUCENT", "FS_GLASS", "ZWriteEnable = false; BlendMode = Blend;");
-    let set = glsl_fixture(&fx, &format!("uniform vec4 tint; void main() {{ gl_FragColor = tint; }}\n{glass}"));
-    set.png("glass.png", [32, 32], |_, y| if y < 16 { [255, 0, 0, 128] } else { [0; 4] });
-    set.material("glass", r#"class="Translucent""#, "own.shader", r#"<Sampler name="albedoMap" map="glass.png"/>"#);
-    let picture = set.picture(&(wall("glass", 1.0) + &wall("own", 3.0)));
-    shows_bytes(&picture, TOP, [153, 51, 76]);
-    shows_bytes(&picture, BOTTOM, [51, 102, 153]);
+    let fixture = glsl_fixture(&fx, &format!("uniform vec4 tint; void main() {{ gl_FragColor = tint; }}\n{glass}"));
+    fixture.png("glass.png", [32, 32], |_, y| if y < 16 { [255, 0, 0, 128] } else { [0; 4] });
+    fixture.material("glass", r#"class="Translucent""#, "own.shader", r#"<Sampler name="albedoMap" map="glass.png"/>"#);
+    let picture = fixture.picture(&(wall("glass", 1.0) + &wall("own", 3.0)));
+    assert_pixel_bytes(&picture, TOP, [153, 51, 76]);
+    assert_pixel_bytes(&picture, BOTTOM, [51, 102, 153]);
 }
 
 #[test]
@@ -102,9 +102,9 @@ fn valid_glsl_that_naga_rejects_runs() {
 fn samplers_pass_through_functions_and_their_names_can_be_shadowed() {
     let code = "uniform sampler2D map; vec4 read(const sampler2D from) { return texture2D(from, vec2(0.5)); }
         void main() { vec4 map = read(map); gl_FragColor = map; }";
-    let set = glsl_fixture(r#"sampler2D map = sampler_state { Texture = "a.png"; };"#, code);
-    set.png("a.png", [1, 1], |_, _| [9, 99, 199, 255]);
-    shows_bytes(&set.picture(&wall("own", 1.0)), MIDDLE, [9, 99, 199]);
+    let fixture = glsl_fixture(r#"sampler2D map = sampler_state { Texture = "a.png"; };"#, code);
+    fixture.png("a.png", [1, 1], |_, _| [9, 99, 199, 255]);
+    assert_pixel_bytes(&fixture.picture(&wall("own", 1.0)), MIDDLE, [9, 99, 199]);
 }
 
 #[test]
@@ -112,19 +112,19 @@ fn fragment_coordinates_are_opengls() {
     let picture = picture_of_code(
         "uniform vec2 frameBufSize; void main() { gl_FragColor.rgb = gl_FragCoord.xyz / vec3(frameBufSize, 1); }",
     );
-    shows_bytes(&picture, TOP, [129, 205, 230]);
+    assert_pixel_bytes(&picture, TOP, [129, 205, 230]);
 }
 
 #[test]
 fn flags_and_includes_choose_the_code() {
-    let set = glsl_fixture("", "#include \"lib/color.glsl\"\nvoid main() { gl_FragColor = color(); }");
+    let fixture = glsl_fixture("", "#include \"lib/color.glsl\"\nvoid main() { gl_FragColor = color(); }");
     let library =
         b"// \xE4\xEE\nvec4 color() {\n#ifdef _F03_Red\nreturn vec4(1, 0, 0, 1);\n#endif\nreturn vec4(0, 0, 1, 1); }";
-    set.write("lib/color.glsl", library);
-    set.material("flagged", "", "own.shader", r#"<ShaderFlag name="_F03_AnyLabel"/>"#);
-    let picture = set.picture(&(wall("own", 5.0) + &square("flagged", r#"tx="-2" tz="-3""#)));
-    shows(&picture, LEFT, RED);
-    shows(&picture, RIGHT, BLUE);
+    fixture.write("lib/color.glsl", library);
+    fixture.material("flagged", "", "own.shader", r#"<ShaderFlag name="_F03_AnyLabel"/>"#);
+    let picture = fixture.picture(&(wall("own", 5.0) + &square("flagged", r#"tx="-2" tz="-3""#)));
+    assert_pixel(&picture, LEFT, RED);
+    assert_pixel(&picture, RIGHT, BLUE);
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn an_opengl4_context_wins_over_the_legacy_one() {
     let fx =
         format!("OpenGLES3 {{ {} }} OpenGL4 {{ {} }}", context("AMBIENT", "FS", ""), context("AMBIENT", "FS_GL4", ""));
     let code = "void main() { gl_FragColor = vec4(1); }\n[[FS_GL4]]\nout vec4 c; void main() { c = vec4(0, 1, 0, 1); }";
-    shows(&glsl_fixture(&fx, code).picture(&wall("own", 1.0)), MIDDLE, GREEN);
+    assert_pixel(&glsl_fixture(&fx, code).picture(&wall("own", 1.0)), MIDDLE, GREEN);
 }
 
 #[test]
@@ -156,30 +156,33 @@ fn a_light_loop_adds_each_light_with_its_shadow_map() {
         );
         let caster = square("own", r#"tx="2.5" tz="-1.5" ry="45" sx="0.3" sy="0.3""#);
         let picture = glsl_fixture(&fx, code).picture(&(lights + &caster + &wall("own", 4.0)));
-        shows_bytes(&picture, MIDDLE, [0, 0, 102]);
-        shows_bytes(&picture, TOP, [255, 0, 102]);
+        assert_pixel_bytes(&picture, MIDDLE, [0, 0, 102]);
+        assert_pixel_bytes(&picture, TOP, [255, 0, 102]);
     }
 }
 
 #[test]
 fn errors_name_the_authors_own_file_and_line() {
-    let refusal = |fx: &str, code| glsl_fixture(fx, code).refusal(&wall("own", 1.0));
-    mentions(&refusal("", "void main() {\n  gl_FragColor = missing;\n}"), &["own.shader:6:", "missing"]);
-    mentions(&refusal("", "void main() {\n  gl_FragColor = vec4(1;\n}"), &["own.shader:7:"]);
-    mentions(&refusal("", "\n#include \"nowhere.glsl\""), &["own.shader:6:", "nowhere.glsl"]);
-    mentions(
-        &refusal("", "uniform sampler2D stray;\nvoid main() { gl_FragColor = texture2D(stray, vec2(0)); }"),
+    let open_error = |fx: &str, code| glsl_fixture(fx, code).open_error(&wall("own", 1.0));
+    assert_mentions(&open_error("", "void main() {\n  gl_FragColor = missing;\n}"), &["own.shader:6:", "missing"]);
+    assert_mentions(&open_error("", "void main() {\n  gl_FragColor = vec4(1;\n}"), &["own.shader:7:"]);
+    assert_mentions(&open_error("", "\n#include \"nowhere.glsl\""), &["own.shader:6:", "nowhere.glsl"]);
+    assert_mentions(
+        &open_error("", "uniform sampler2D stray;\nvoid main() { gl_FragColor = texture2D(stray, vec2(0)); }"),
         &[":5:", "stray", "[[FX]]"],
     );
     for stage in ["GeometryShader", "TessEvalShader"] {
         let fx = format!("OpenGL4 {{ {} }}", context("AMBIENT", "FS", &format!("{stage} = compile GLSL FS;")));
-        mentions(&refusal(&fx, "void main() {}"), &["own.shader:2:", stage, "no geometry or tessellation stage"]);
+        assert_mentions(
+            &open_error(&fx, "void main() {}"),
+            &["own.shader:2:", stage, "no geometry or tessellation stage"],
+        );
     }
 
-    let set = glsl_fixture("", "#include \"a.glsl\"");
-    set.write("a.glsl", "\n\nvoid main() { oops(); }");
-    mentions(&set.refusal(&wall("own", 1.0)), &["a.glsl:3:", "oops"]);
-    set.write("a.glsl", "#include \"b.glsl\"");
-    set.write("b.glsl", "\n#include \"a.glsl\"");
-    mentions(&set.refusal(&wall("own", 1.0)), &["b.glsl:2:", "includes itself"]);
+    let fixture = glsl_fixture("", "#include \"a.glsl\"");
+    fixture.write("a.glsl", "\n\nvoid main() { oops(); }");
+    assert_mentions(&fixture.open_error(&wall("own", 1.0)), &["a.glsl:3:", "oops"]);
+    fixture.write("a.glsl", "#include \"b.glsl\"");
+    fixture.write("b.glsl", "\n#include \"a.glsl\"");
+    assert_mentions(&fixture.open_error(&wall("own", 1.0)), &["b.glsl:2:", "includes itself"]);
 }

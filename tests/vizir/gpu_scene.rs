@@ -8,7 +8,7 @@ use vizir_formats::geometry::Geometry;
 /// Returns how many instances and boxes the renderer updates for each of a fixed run of commands, in a scene of `count`
 /// rigid squares and a tenth as many skinned ones.
 fn updates_per_command(count: usize) -> Vec<usize> {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let identity = glam::Mat4::IDENTITY.to_cols_array();
     let skinned = Geometry {
         joints: vec![identity; 2],
@@ -16,13 +16,13 @@ fn updates_per_command(count: usize) -> Vec<usize> {
         weights: vec![[255, 0, 0, 0]; 4],
         ..square_geometry()
     };
-    set.write("skinned.geo", skinned.write());
+    fixture.write("skinned.geo", skinned.write());
     let rigid = |index| square("red", &format!(r#"name="Part{index}" tx="{}" tz="-5""#, 3 * index));
     let person = |index| {
         let joint = format!(r#"<Joint name="Arm{index}" jointIndex="1"/>"#);
         format!(r#"<Model geometry="skinned.geo" tx="{}" tz="-9">{}{joint}</Model>"#, 3 * index, mesh("blue", ""))
     };
-    let mut engine = set.engine(&(0..count).map(rigid).chain((0..count / 10).map(person)).collect::<String>());
+    let mut engine = fixture.engine(&(0..count).map(rigid).chain((0..count / 10).map(person)).collect::<String>());
     engine.picture().unwrap();
     let commands = [
         json!({"cmd": "stats"}),
@@ -55,29 +55,29 @@ fn a_change_costs_the_same_in_a_scene_of_any_size() {
 fn assert_history_does_not_show(engine: &mut Engine) {
     let with_history = engine.picture().unwrap();
     engine.set_gpu(&GPU).unwrap();
-    alike(&with_history, &engine.picture().unwrap(), 0, 0);
+    assert_similar(&with_history, &engine.picture().unwrap(), 0, 0);
 }
 
 #[test]
 fn a_material_that_is_loaded_again_is_drawn_in_the_order_of_its_new_node() {
-    let set = Set::new();
-    let mut engine = set.engine(&(square("red", r#"name="Old" tz="-3""#) + &square("green", r#"tz="-3""#)));
-    shows(&engine.picture().unwrap(), MIDDLE, GREEN);
+    let fixture = Fixture::new();
+    let mut engine = fixture.engine(&(square("red", r#"name="Old" tz="-3""#) + &square("green", r#"tz="-3""#)));
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, GREEN);
     // Red stays loaded throughout, and so keeps its place in every table.
     run(&mut engine, &json!({"cmd": "add", "name": "New", "xml": square("red", r#"tz="-3""#)}).to_string());
-    shows(&engine.picture().unwrap(), MIDDLE, GREEN);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, GREEN);
     run(&mut engine, r#"{"cmd": "remove", "node": "Old"}"#);
-    shows(&engine.picture().unwrap(), MIDDLE, RED);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, RED);
     assert_history_does_not_show(&mut engine);
 }
 
 #[test]
 fn ties_in_depth_do_not_depend_on_the_order_of_loading() {
-    let set = Set::new();
-    set.glass("amber", [1.0, 0.5, 0.0], 0.6);
-    set.glass("cyan", [0.0, 1.0, 1.0], 0.6);
+    let fixture = Fixture::new();
+    fixture.glass("amber", [1.0, 0.5, 0.0], 0.6);
+    fixture.glass("cyan", [0.0, 1.0, 1.0], 0.6);
     let materials = ["red", "green", "blue", "white", "amber", "cyan"];
-    let mut engine = set.engine("");
+    let mut engine = fixture.engine("");
     let mut random = fastrand::Rng::with_seed(7);
     let mut names: Vec<String> = Vec::new();
     for step in 1..=60 {

@@ -12,15 +12,15 @@ fn rotated_pane(material: &str, degrees: f64) -> String {
 
 /// Returns the nodes of panes that all cross in the middle of the picture, and their layers at its left, farthest
 /// first.
-fn crossing_panes(set: &Set, count: usize, opacity: f64) -> (String, Vec<(Color, f64)>) {
+fn crossing_panes(fixture: &Fixture, count: usize, opacity: f64) -> (String, Vec<(Color, f64)>) {
     let colors = [RED, GREEN, BLUE];
-    (0..3).for_each(|at| set.glass(&format!("g{at}"), colors[at], opacity));
+    (0..3).for_each(|at| fixture.glass(&format!("g{at}"), colors[at], opacity));
     let pane = |at: usize| rotated_pane(&format!("g{}", at % 3), 60.0 * at as f64 / count as f64 - 30.0);
     ((0..count).map(pane).collect(), (0..count).map(|at| (colors[at % 3], opacity)).collect())
 }
 
-fn picture_and_statistics(set: &Set, nodes: &str) -> (Picture, Statistics) {
-    let (mut scene, mut renderer) = set.open(nodes).unwrap();
+fn picture_and_statistics(fixture: &Fixture, nodes: &str) -> (Picture, Statistics) {
+    let (mut scene, mut renderer) = fixture.open(nodes).unwrap();
     let view = scene.player().view();
     let loaded = renderer.statistics().render_pipelines;
     let picture = renderer.picture(&mut scene, &view).unwrap();
@@ -31,43 +31,43 @@ fn picture_and_statistics(set: &Set, nodes: &str) -> (Picture, Statistics) {
 #[test]
 fn thirty_two_crossing_panes_are_exact_and_sorting_them_whole_is_not() {
     for (pipeline, msaa) in [("forward", 1), ("forward", 4), ("deferred", 1)] {
-        let mut set = Set::with_pipeline(pipeline);
-        set.settings.msaa = msaa;
-        let (nodes, layers) = crossing_panes(&set, 32, 0.2);
-        let (picture, statistics) = picture_and_statistics(&set, &nodes);
+        let mut fixture = Fixture::with_pipeline(pipeline);
+        fixture.settings.msaa = msaa;
+        let (nodes, layers) = crossing_panes(&fixture, 32, 0.2);
+        let (picture, statistics) = picture_and_statistics(&fixture, &nodes);
         let reversed: Vec<_> = layers.iter().rev().copied().collect();
         // Every pixel counts, those on the panes' diagonals too.
         for (x, y) in (0..31).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
-            shows(&picture, [x, y], over(BACKGROUND, &layers));
-            shows(&picture, [SIDE - 1 - x, y], over(BACKGROUND, &reversed));
+            assert_pixel(&picture, [x, y], over(BACKGROUND, &layers));
+            assert_pixel(&picture, [SIDE - 1 - x, y], over(BACKGROUND, &reversed));
         }
         assert_eq!(statistics.overflowed_pixels, 0);
-        set.settings.exact_translucency = false;
-        assert!(differing(&picture, &set.picture(&nodes), 8) > 1500);
+        fixture.settings.exact_translucency = false;
+        assert!(count_differing(&picture, &fixture.picture(&nodes), 8) > 1500);
     }
 }
 
 #[test]
 fn past_the_limit_the_nearest_layers_stay_right_and_a_counter_says_so() {
     for (msaa, count) in [(1, 100), (4, 150)] {
-        let mut set = Set::new();
-        set.settings.msaa = msaa;
-        let (nodes, layers) = crossing_panes(&set, count, 0.2);
-        let (picture, statistics) = picture_and_statistics(&set, &nodes);
-        shows(&picture, LEFT, over(BACKGROUND, &layers));
-        shows(&picture, RIGHT, over(BACKGROUND, &layers.iter().rev().copied().collect::<Vec<_>>()));
+        let mut fixture = Fixture::new();
+        fixture.settings.msaa = msaa;
+        let (nodes, layers) = crossing_panes(&fixture, count, 0.2);
+        let (picture, statistics) = picture_and_statistics(&fixture, &nodes);
+        assert_pixel(&picture, LEFT, over(BACKGROUND, &layers));
+        assert_pixel(&picture, RIGHT, over(BACKGROUND, &layers.iter().rev().copied().collect::<Vec<_>>()));
         assert_eq!(statistics.overflowed_pixels, 64 * 64);
     }
 }
 
 #[test]
 fn past_the_limit_no_layer_is_lost_and_the_picture_repeats() {
-    let set = Set::with_pipeline("hdr");
-    set.glass("dark", BLACK, 0.02);
+    let fixture = Fixture::with_pipeline("hdr");
+    fixture.glass("dark", BLACK, 0.02);
     let panes: String = (0..80).map(|at| rotated_pane("dark", f64::from(at) / 2.0 - 20.0)).collect();
-    let engine = &mut set.engine(&(panes + &wall("white", 20.0)));
+    let engine = &mut fixture.engine(&(panes + &wall("white", 20.0)));
     let first = engine.picture().unwrap();
-    shows(&first, LEFT, [0.98f64.powi(80); 3]);
+    assert_pixel(&first, LEFT, [0.98f64.powi(80); 3]);
     assert_eq!(first, engine.picture().unwrap());
 }
 
@@ -107,11 +107,11 @@ fn a_heap_of_panes_equals_a_ray_traced_one() {
     // The large picture takes several bands.
     let four = [[-2.0, -6.0], [6.0, -2.0], [-6.0, 2.0], [2.0, 6.0]];
     for (side, samples) in [(96, &[[0.0; 2]][..]), (600, &four)] {
-        let mut set = Set::new();
-        set.settings.size = [side; 2];
-        set.settings.msaa = samples.len() as u32;
-        paints[..3].iter().for_each(|&(name, color, opacity)| set.glass(name, color, opacity));
-        let picture = set.picture(&nodes);
+        let mut fixture = Fixture::new();
+        fixture.settings.size = [side; 2];
+        fixture.settings.msaa = samples.len() as u32;
+        paints[..3].iter().for_each(|&(name, color, opacity)| fixture.glass(name, color, opacity));
+        let picture = fixture.picture(&nodes);
         let is_wrong = |&(x, y): &(u32, u32)| {
             let ray = |[right, up]: &[f64; 2]| {
                 let at =
@@ -145,84 +145,88 @@ fn an_authors_blend_modes_are_exact_in_wgsl_and_glsl() {
         ("WGSL", wgsl, "{One, OneMinusSrcColor}", |own, back| own + back * (1.0 - own)),
     ];
     for (language, code, mode, blend) in modes {
-        let set = Set::new();
+        let fixture = Fixture::new();
         let stages = format!("VertexShader = compile {language} VS; PixelShader = compile {language} FS;");
-        set.write(
+        fixture.write(
             "own.shader",
             format!("[[FX]]\ncontext TRANSLUCENT {{ {stages} ZWriteEnable = false; BlendMode = {mode}; }}\n{code}"),
         );
-        set.material("own", r#"class="Translucent""#, "own.shader", "");
-        set.glass("glass", GREEN, 0.5);
-        let (picture, _) = picture_and_statistics(&set, &(rotated_pane("own", 20.0) + &rotated_pane("glass", -20.0)));
+        fixture.material("own", r#"class="Translucent""#, "own.shader", "");
+        fixture.glass("glass", GREEN, 0.5);
+        let (picture, _) =
+            picture_and_statistics(&fixture, &(rotated_pane("own", 20.0) + &rotated_pane("glass", -20.0)));
         let apply = |back: Color| [0, 1, 2].map(|at| blend(own[at], back[at]));
-        shows(&picture, LEFT, apply(over(BACKGROUND, &[(GREEN, 0.5)])));
-        shows(&picture, RIGHT, over(apply(BACKGROUND), &[(GREEN, 0.5)]));
+        assert_pixel(&picture, LEFT, apply(over(BACKGROUND, &[(GREEN, 0.5)])));
+        assert_pixel(&picture, RIGHT, over(apply(BACKGROUND), &[(GREEN, 0.5)]));
         assert_eq!(pixel(&picture, [12, 60]) == pixel(&picture, LEFT), language == "WGSL");
     }
 }
 
 #[test]
 fn a_pane_cuts_through_a_particle() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let channels = [("size", 90.0), ("colG", 1.0), ("colA", 0.5)]
         .map(|(name, start)| format!(r#"<ChannelOverLife channel="{name}" startMin="{start}"/>"#));
-    set.write(
+    fixture.write(
         "a.particle.xml",
         format!(r#"<ParticleEffect lifeMin="9" lifeMax="9">{}</ParticleEffect>"#, channels.concat()),
     );
-    set.glass("glass", RED, 0.5);
+    fixture.glass("glass", RED, 0.5);
     let emitter = r#"<Emitter tz="-4" material="builtin:materials/smoke.material.xml" particleEffect="a.particle.xml"
         maxCount="1" respawnCount="1" emissionRate="1"/>"#;
-    let (picture, _) = picture_and_statistics(&set, &(rotated_pane("glass", 20.0) + emitter));
-    shows(&picture, LEFT, over(BACKGROUND, &[(GREEN, 0.5), (RED, 0.5)]));
-    shows(&picture, RIGHT, over(BACKGROUND, &[(RED, 0.5), (GREEN, 0.5)]));
+    let (picture, _) = picture_and_statistics(&fixture, &(rotated_pane("glass", 20.0) + emitter));
+    assert_pixel(&picture, LEFT, over(BACKGROUND, &[(GREEN, 0.5), (RED, 0.5)]));
+    assert_pixel(&picture, RIGHT, over(BACKGROUND, &[(RED, 0.5), (GREEN, 0.5)]));
 }
 
 #[test]
 fn a_guards_solid_texels_pass_against_their_own_depth() {
-    let mut set = Set::new();
-    set.settings.msaa = 4;
-    set.glass("glass", BLUE, 0.5);
-    set.paint("guard", r#"class="Translucent.Cutout""#, (RED, 1.0), UNLIT);
-    let picture = set.picture(&(rotated_pane("guard", 33.0) + &rotated_pane("glass", -20.0)));
+    let mut fixture = Fixture::new();
+    fixture.settings.msaa = 4;
+    fixture.glass("glass", BLUE, 0.5);
+    fixture.model_material("guard", r#"class="Translucent.Cutout""#, RED, 1.0, UNLIT);
+    let picture = fixture.picture(&(rotated_pane("guard", 33.0) + &rotated_pane("glass", -20.0)));
     for (x, y) in (0..31).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
-        shows(&picture, [x, y], RED);
-        shows(&picture, [SIDE - 1 - x, y], [0.5, 0.0, 0.5]);
+        assert_pixel(&picture, [x, y], RED);
+        assert_pixel(&picture, [SIDE - 1 - x, y], [0.5, 0.0, 0.5]);
     }
 }
 
 #[test]
 fn panes_that_some_order_draws_right_cost_no_more_than_sorted_ones() {
-    let mut set = Set::new();
-    let (intersecting, _) = crossing_panes(&set, 2, 0.5);
+    let mut fixture = Fixture::new();
+    let (intersecting, _) = crossing_panes(&fixture, 2, 0.5);
     let apart =
         [wall("g0", 1.0), square("g1", r#"tx="-3" tz="-5" ry="40""#), square("g2", r#"tx="3" tz="-5" ry="-40""#)]
             .concat();
-    let calls = |set: &Set| [&apart, &intersecting].map(|nodes| picture_and_statistics(set, nodes).1.draw_calls);
-    let exact = calls(&set);
-    set.settings.exact_translucency = false;
-    assert_eq!((exact, calls(&set)), ([3, 3], [3, 2]));
+    let calls =
+        |fixture: &Fixture| [&apart, &intersecting].map(|nodes| picture_and_statistics(fixture, nodes).1.draw_calls);
+    let exact = calls(&fixture);
+    fixture.settings.exact_translucency = false;
+    assert_eq!((exact, calls(&fixture)), ([3, 3], [3, 2]));
 }
 
 #[test]
 fn bands_join_without_a_seam() {
-    let mut set = Set::new();
-    set.settings.size = [400, 400];
-    set.settings.msaa = 4;
-    let (nodes, layers) = crossing_panes(&set, 20, 0.2);
-    let (picture, statistics) = picture_and_statistics(&set, &nodes);
+    let mut fixture = Fixture::new();
+    fixture.settings.size = [400, 400];
+    fixture.settings.msaa = 4;
+    let (nodes, layers) = crossing_panes(&fixture, 20, 0.2);
+    let (picture, statistics) = picture_and_statistics(&fixture, &nodes);
     assert!(statistics.draw_calls > 14, "it should take three bands");
-    (0..400).flat_map(|y| [0, 1, 100].map(|x| [x, y])).for_each(|at| shows(&picture, at, over(BACKGROUND, &layers)));
+    (0..400)
+        .flat_map(|y| [0, 1, 100].map(|x| [x, y]))
+        .for_each(|at| assert_pixel(&picture, at, over(BACKGROUND, &layers)));
 }
 
 #[test]
 fn a_sticker_on_glass_does_not_speckle() {
-    let set = Set::new();
-    crossing_panes(&set, 0, 0.5);
-    let picture = set.picture(
+    let fixture = Fixture::new();
+    crossing_panes(&fixture, 0, 0.5);
+    let picture = fixture.picture(
         &(square("g0", r#"tz="-4" ry="25" sx="9" sy="9""#) + &square("g1", r#"tz="-4" ry="25" rz="10" sx="3" sy="3""#)),
     );
     for (x, y) in (20..44).flat_map(|x| (20..44).map(move |y| (x, y))) {
-        shows(&picture, [x, y], over(BACKGROUND, &[(RED, 0.5), (GREEN, 0.5)]));
+        assert_pixel(&picture, [x, y], over(BACKGROUND, &[(RED, 0.5), (GREEN, 0.5)]));
     }
 }

@@ -1,43 +1,42 @@
 use crate::support::*;
 use vizir::View;
 
-const DARK: &str = r#"<Light type="ambient" col_R="0" col_G="0" col_B="0"/>"#;
-
 /// Runs a test in the pipelines that do no tone mapping, with a matt white material named "matt".
-fn in_forward_and_deferred(test: impl Fn(&mut Set)) {
+fn in_forward_and_deferred(test: impl Fn(&mut Fixture)) {
     for pipeline in ["forward", "deferred"] {
-        let mut set = Set::with_pipeline(pipeline);
-        set.paint("matt", "", (WHITE, 1.0), "");
-        test(&mut set);
+        let mut fixture = Fixture::with_pipeline(pipeline);
+        fixture.model_material("matt", "", WHITE, 1.0, "");
+        test(&mut fixture);
     }
 }
 
 #[test]
 fn each_kind_of_light_follows_its_formula() {
-    in_forward_and_deferred(|set| {
-        let lit = |light: &str| set.picture(&[DARK, light, &wall("matt", 4.0)].concat());
-        shows(&lit(r#"<Light type="directional" ry="60" col_B="0.2"/>"#), LEFT, [0.5, 0.5, 0.1]);
+    in_forward_and_deferred(|fixture| {
+        let lit = |light: &str| fixture.picture(&[DARK, light, &wall("matt", 4.0)].concat());
+        assert_pixel(&lit(r#"<Light type="directional" ry="60" col_B="0.2"/>"#), LEFT, [0.5, 0.5, 0.1]);
         let point = lit(r#"<Light type="point" tz="-2" radius="4" attConstant="0" attQuadratic="1"/>"#);
-        shows(&point, MIDDLE, [0.75 / 4.0; 3]);
+        assert_pixel(&point, MIDDLE, [0.75 / 4.0; 3]);
         let spot = lit(r#"<Light type="spot" fov="40" radius="1e4" colMult="0.5"/>"#);
-        shows(&spot, MIDDLE, [0.5; 3]);
-        shows(&spot, LEFT, BLACK);
+        assert_pixel(&spot, MIDDLE, [0.5; 3]);
+        assert_pixel(&spot, LEFT, BLACK);
     });
 }
 
 #[test]
 fn a_scene_with_no_light_gets_one_and_a_scene_with_its_light_off_does_not() {
-    in_forward_and_deferred(|set| {
-        assert!(pixel(&set.picture(&wall("matt", 4.0)), MIDDLE)[0] > 200);
-        let mut engine = set.engine(&[DARK, r#"<Light name="Sun" type="directional"/>"#, &wall("matt", 4.0)].concat());
+    in_forward_and_deferred(|fixture| {
+        assert!(pixel(&fixture.picture(&wall("matt", 4.0)), MIDDLE)[0] > 200);
+        let mut engine =
+            fixture.engine(&[DARK, r#"<Light name="Sun" type="directional"/>"#, &wall("matt", 4.0)].concat());
         run(&mut engine, r#"{"cmd": "set", "node": "Sun", "visible": false}"#);
-        shows(&engine.picture().unwrap(), MIDDLE, BLACK);
+        assert_pixel(&engine.picture().unwrap(), MIDDLE, BLACK);
     });
 }
 
 #[test]
 fn each_of_256_lights_reaches_its_own_patch() {
-    in_forward_and_deferred(|set| {
+    in_forward_and_deferred(|fixture| {
         // Each light stands before the centre of a pixel, and is red or green as on a chessboard.
         let place = |index: u32| (f64::from(4 * index + 2) + 0.5) / 8.0 - 4.0;
         let light = |at: u32| {
@@ -49,10 +48,10 @@ fn each_of_256_lights_reaches_its_own_patch() {
                 1 - red
             )
         };
-        let picture = set.picture(&((0..256).map(light).collect::<String>() + DARK + &wall("matt", 4.0)));
+        let picture = fixture.picture(&((0..256).map(light).collect::<String>() + DARK + &wall("matt", 4.0)));
         for at in 0..256 {
             let color = if (at + at / 16) % 2 == 1 { [0.75, 0.0, 0.0] } else { [0.0, 0.75, 0.0] };
-            shows(&picture, [at % 16 * 4 + 2, at / 16 * 4 + 2], color);
+            assert_pixel(&picture, [at % 16 * 4 + 2, at / 16 * 4 + 2], color);
         }
     });
 }
@@ -67,44 +66,44 @@ const SHADOW_CASTER: &str = r#"tx="2" tz="-2" ry="45" sx="0.4" sy="0.4""#;
 
 #[test]
 fn each_kind_of_light_casts_shadows_unless_they_are_off() {
-    in_forward_and_deferred(|set| {
+    in_forward_and_deferred(|fixture| {
         for light in SHADOW_LIGHTS {
             let nodes = [DARK, light, &wall("matt", 4.0), &square("matt", SHADOW_CASTER)].concat();
-            set.settings.shadows = true;
-            let shadowed = set.picture(&nodes);
-            set.settings.shadows = false;
-            let plain = set.picture(&nodes);
-            shows(&shadowed, MIDDLE, BLACK);
+            fixture.settings.shadows = true;
+            let shadowed = fixture.picture(&nodes);
+            fixture.settings.shadows = false;
+            let plain = fixture.picture(&nodes);
+            assert_pixel(&shadowed, MIDDLE, BLACK);
             assert!(pixel(&plain, MIDDLE)[0] > 200);
-            [TOP, BOTTOM, LEFT].into_iter().for_each(|at| shows_bytes(&shadowed, at, pixel(&plain, at)));
+            [TOP, BOTTOM, LEFT].into_iter().for_each(|at| assert_pixel_bytes(&shadowed, at, pixel(&plain, at)));
         }
     });
 }
 
 #[test]
 fn light_passes_through_the_holes_of_a_caster() {
-    in_forward_and_deferred(|set| {
-        set.png("holes.png", [8, 8], |_, y| [255, 255, 255, if y < 4 { 255 } else { 0 }]);
+    in_forward_and_deferred(|fixture| {
+        fixture.png("holes.png", [8, 8], |_, y| [255, 255, 255, if y < 4 { 255 } else { 0 }]);
         let map = r#"<Sampler name="albedoMap" map="holes.png"/>"#;
-        set.paint("tested", "", (WHITE, 1.0), &format!(r#"{map}<ShaderFlag name="_F05_AlphaTest"/>"#));
-        set.paint("guard", r#"class="Translucent.Cutout""#, (WHITE, 1.0), map);
+        fixture.model_material("tested", "", WHITE, 1.0, &format!(r#"{map}<ShaderFlag name="_F05_AlphaTest"/>"#));
+        fixture.model_material("guard", r#"class="Translucent.Cutout""#, WHITE, 1.0, map);
         for material in ["tested", "guard"] {
-            let picture =
-                set.picture(&[DARK, SHADOW_LIGHTS[0], &wall("matt", 4.0), &square(material, SHADOW_CASTER)].concat());
-            shows(&picture, [32, 30], BLACK);
-            shows(&picture, [32, 33], [0.5f64.sqrt(); 3]);
+            let picture = fixture
+                .picture(&[DARK, SHADOW_LIGHTS[0], &wall("matt", 4.0), &square(material, SHADOW_CASTER)].concat());
+            assert_pixel(&picture, [32, 30], BLACK);
+            assert_pixel(&picture, [32, 33], [0.5f64.sqrt(); 3]);
         }
     });
 }
 
 #[test]
 fn a_shadows_edge_stays_still_under_a_moving_camera() {
-    let set = Set::new();
-    set.paint("matt", "", (WHITE, 1.0), "");
+    let fixture = Fixture::new();
+    fixture.model_material("matt", "", WHITE, 1.0, "");
     // One cascade over 300 m has texels of several pixels, so an edge that crawled would show.
     let sun = r#"<Light type="directional" ry="45" shadowMapCount="1" radius="300"/>"#;
     let nodes = [DARK, sun, &wall("matt", 8.0), &square("matt", r#"tx="8" ry="45" rz="30""#)].concat();
-    let (mut scene, mut renderer) = set.open(&nodes).unwrap();
+    let (mut scene, mut renderer) = fixture.open(&nodes).unwrap();
     let view = scene.player().view();
     let forward = [0.0, 0.0, -1.0];
     let up = [0.0, 1.0, 0.0];
@@ -117,31 +116,31 @@ fn a_shadows_edge_stays_still_under_a_moving_camera() {
     let second = moved(3);
     assert!(first.rgb().iter().filter(|it| (30..190).contains(*it)).count() > 100, "the edge should be filtered");
     for (x, y) in (3..SIDE).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
-        shows_bytes(&second, [x - 3, y], pixel(&first, [x, y]));
+        assert_pixel_bytes(&second, [x - 3, y], pixel(&first, [x, y]));
     }
 }
 
 #[test]
 fn a_normal_map_tilts_the_surface_along_its_uvs() {
-    in_forward_and_deferred(|set| {
-        set.png("normals.png", [1, 1], |_, _| [204, 128, 230, 255]);
+    in_forward_and_deferred(|fixture| {
+        fixture.png("normals.png", [1, 1], |_, _| [204, 128, 230, 255]);
         let body = r#"<ShaderFlag name="_F02_NormalMapping"/><Sampler name="normalMap" map="normals.png"/>"#;
-        set.paint("bumpy", "", (WHITE, 1.0), body);
-        let picture = set.picture(&[DARK, r#"<Light type="directional" ry="90"/>"#, &wall("bumpy", 4.0)].concat());
-        shows(&picture, MIDDLE, [0.6; 3]);
+        fixture.model_material("bumpy", "", WHITE, 1.0, body);
+        let picture = fixture.picture(&[DARK, r#"<Light type="directional" ry="90"/>"#, &wall("bumpy", 4.0)].concat());
+        assert_pixel(&picture, MIDDLE, [0.6; 3]);
     });
 }
 
 #[test]
 fn hdr_keeps_dim_light_bends_bright_light_and_lets_it_glow() {
-    let mut set = Set::with_pipeline("hdr");
-    set.settings.msaa = 4;
+    let mut fixture = Fixture::with_pipeline("hdr");
+    fixture.settings.msaa = 4;
     for (name, light) in [("dim", 0.3), ("bright", 1.0), ("lamp", 30.0)] {
-        set.paint(name, "", ([light; 3], 1.0), UNLIT);
+        fixture.model_material(name, "", [light; 3], 1.0, UNLIT);
     }
-    shows(&set.picture(&wall("dim", 2.0)), MIDDLE, [0.3; 3]);
-    shows(&set.picture(&wall("bright", 2.0)), MIDDLE, [1.0 - 0.5 / 1f64.exp(); 3]);
-    let (mut scene, mut renderer) = set.open(&square("lamp", r#"tz="-20""#)).unwrap();
+    assert_pixel(&fixture.picture(&wall("dim", 2.0)), MIDDLE, [0.3; 3]);
+    assert_pixel(&fixture.picture(&wall("bright", 2.0)), MIDDLE, [1.0 - 0.5 / 1f64.exp(); 3]);
+    let (mut scene, mut renderer) = fixture.open(&square("lamp", r#"tz="-20""#)).unwrap();
     let picture = renderer.picture(&mut scene, &View::look_at([0.0; 3], [0.0, 0.0, -1.0])).unwrap();
     assert!(pixel(&picture, [42, 32])[0] > pixel(&picture, [2, 2])[0] + 40);
 }

@@ -25,13 +25,19 @@ fn levels_of_detail_move_no_edge_or_texel_by_more_than_a_pixel() {
 }
 
 fn compare_lods(instances: usize) {
-    let mut set = Set::new();
-    set.settings.size = [320; 2];
-    set.settings.msaa = 4;
-    import_ball(&set, instances);
-    set.png("checks.png", [64, 64], |x, y| if (x / 16 + y / 16) % 2 == 0 { [255; 4] } else { [255, 0, 0, 255] });
-    set.paint("checked", "", (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" map="checks.png"/>"#));
-    set.paint("matt", "", (WHITE, 1.0), "");
+    let mut fixture = Fixture::new();
+    fixture.settings.size = [320; 2];
+    fixture.settings.msaa = 4;
+    import_ball(&fixture, instances);
+    fixture.png("checks.png", [64, 64], |x, y| if (x / 16 + y / 16) % 2 == 0 { [255; 4] } else { [255, 0, 0, 255] });
+    fixture.model_material(
+        "checked",
+        "",
+        WHITE,
+        1.0,
+        &format!(r#"{UNLIT}<Sampler name="albedoMap" map="checks.png"/>"#),
+    );
+    fixture.model_material("matt", "", WHITE, 1.0, "");
     // The last two are stretched, and in the picture's corner.
     let nodes = [
         ball("checked", r#"tx="-1.2" rx="30""#),
@@ -40,9 +46,9 @@ fn compare_lods(instances: usize) {
         ball("checked", r#"tx="7" ty="7" sx="2" sy="2" sz="2""#),
     ];
     let eyes = [3.0, 6.0, 12.0, 30.0, 150.0].map(|distance| [0.0, 0.0, distance]);
-    let coarse = film(&set, &nodes.concat(), &eyes);
-    set.settings.levels_of_detail = false;
-    let full = film(&set, &nodes.concat(), &eyes);
+    let coarse = film(&fixture, &nodes.concat(), &eyes);
+    fixture.settings.levels_of_detail = false;
+    let full = film(&fixture, &nodes.concat(), &eyes);
     for ((a, _), (b, _)) in coarse.iter().zip(&full) {
         assert_eq!([displaced_pixels(a, b, 70), displaced_pixels(b, a, 70)], [0; 2]);
     }
@@ -52,20 +58,20 @@ fn compare_lods(instances: usize) {
 
 #[test]
 fn a_far_object_whose_shadow_falls_near_casts_it_in_full_detail() {
-    let mut set = Set::new();
-    set.settings.size = [200; 2];
-    import_ball(&set, 20);
-    set.paint("matt", "", (WHITE, 1.0), "");
+    let mut fixture = Fixture::new();
+    fixture.settings.size = [200; 2];
+    import_ball(&fixture, 20);
+    fixture.model_material("matt", "", WHITE, 1.0, "");
     let nodes = [
         r#"<Light type="directional" shadowMapCount="2" radius="10"/>"#,
         &wall("matt", 2.0),
         &ball("matt", r#"tz="90""#),
     ]
     .concat();
-    let coarse = set.picture(&nodes);
-    set.settings.levels_of_detail = false;
+    let coarse = fixture.picture(&nodes);
+    fixture.settings.levels_of_detail = false;
     assert!(pixel(&coarse, [100, 100])[0] < 100);
-    assert_eq!(displaced_pixels(&coarse, &set.picture(&nodes), 40), 0);
+    assert_eq!(displaced_pixels(&coarse, &fixture.picture(&nodes), 40), 0);
 }
 
 /// Returns the area of red in a picture, in pixels.
@@ -80,11 +86,11 @@ struct Compared {
 }
 
 /// Looks from each distance along +Z.
-fn compare(set: &mut Set, nodes: &str, distances: &[f64]) -> Vec<Compared> {
+fn compare(fixture: &mut Fixture, nodes: &str, distances: &[f64]) -> Vec<Compared> {
     let eyes: Vec<_> = distances.iter().map(|&distance| [0.0, 0.0, distance]).collect();
     let [with, without] = [true, false].map(|is_on| {
-        set.settings.levels_of_detail = is_on;
-        film(set, nodes, &eyes)
+        fixture.settings.levels_of_detail = is_on;
+        film(fixture, nodes, &eyes)
     });
     let pairs = with.iter().zip(&without).map(|(with, without)| [with, without]);
     pairs
@@ -104,14 +110,14 @@ fn bar(sides: usize, x: f64) -> Shape {
 #[test]
 fn a_railing_keeps_its_coverage_when_its_bars_are_far_thinner_than_a_pixel() {
     for (sides, instances) in [(4, 1), (4, 10), (32, 1), (32, 10)] {
-        let mut set = Set::new();
-        set.settings.size = [256; 2];
-        set.settings.msaa = 4;
+        let mut fixture = Fixture::new();
+        fixture.settings.size = [256; 2];
+        fixture.settings.msaa = 4;
         let railing = (0..10).map(|at| bar(sides, 0.12 * f64::from(at))).fold(Shape::default(), Shape::and);
-        railing.import(&set, "railing", instances);
+        railing.import(&fixture, "railing", instances);
         let place = |at: i32| format!(r#"tx="{}" ty="{}" ry="{}" rz="13""#, at % 12 * 2 - 12, at / 12 * 2 - 12, 7 * at);
         let nodes: String = (0..144).map(|at| railing.model("railing", "red", &place(at))).collect();
-        for Compared { reds: [with, without], triangles } in compare(&mut set, &nodes, &[14.0, 40.0]) {
+        for Compared { reds: [with, without], triangles } in compare(&mut fixture, &nodes, &[14.0, 40.0]) {
             assert!((with / without - 1.0).abs() < 0.05, "{sides} sides, {instances} times: {with} of {without}");
             assert!(3 * triangles[0] < 2 * triangles[1], "{sides} sides, {instances} times: {triangles:?}");
         }
@@ -167,16 +173,16 @@ impl Substrate {
 /// From these distances the substrates are 13, 5 and 2 pixels in radius, and would get ever coarser LODs.
 const DECAL_DISTANCES: [f64; 3] = [10.0, 25.0, 60.0];
 
-fn decal_set() -> Set {
-    let mut set = Set::new();
-    set.settings.size = [256; 2];
-    set.settings.msaa = 4;
-    set
+fn decal_fixture() -> Fixture {
+    let mut fixture = Fixture::new();
+    fixture.settings.size = [256; 2];
+    fixture.settings.msaa = 4;
+    fixture
 }
 
 #[track_caller]
-fn assert_decal_coverage(set: &mut Set, nodes: &str, case: &str) {
-    for Compared { reds: [with, without], .. } in compare(set, nodes, &DECAL_DISTANCES) {
+fn assert_decal_coverage(fixture: &mut Fixture, nodes: &str, case: &str) {
+    for Compared { reds: [with, without], .. } in compare(fixture, nodes, &DECAL_DISTANCES) {
         assert!(without > 3.0 && (with - without).abs() <= 0.03 * without + 0.25, "{case}: {with} of {without}");
     }
 }
@@ -184,13 +190,13 @@ fn assert_decal_coverage(set: &mut Set, nodes: &str, case: &str) {
 #[test]
 fn a_decal_from_another_file_stays_in_front_of_its_substrate() {
     for (substrate, instances) in Substrate::ALL.into_iter().flat_map(|it| [(it, 1), (it, 10)]) {
-        let mut set = decal_set();
+        let mut fixture = decal_fixture();
         let body = substrate.shape(0.0);
-        body.import(&set, "body", instances);
+        body.import(&fixture, "body", instances);
         for (name, decal) in [("sheet", substrate.patch(0.001)), ("plate", substrate.plate(0.001))] {
-            decal.import(&set, name, instances);
+            decal.import(&fixture, name, instances);
             let nodes = body.model("body", "blue", "") + &decal.model(name, "red", "");
-            assert_decal_coverage(&mut set, &nodes, &format!("a {name} on {substrate:?}, {instances} times"));
+            assert_decal_coverage(&mut fixture, &nodes, &format!("a {name} on {substrate:?}, {instances} times"));
         }
     }
 }
@@ -198,14 +204,20 @@ fn a_decal_from_another_file_stays_in_front_of_its_substrate() {
 #[test]
 fn a_decal_that_is_part_of_its_substrates_mesh_stays_in_front() {
     for (substrate, instances) in Substrate::ALL.into_iter().flat_map(|it| [(it, 1), (it, 10)]) {
-        let mut set = decal_set();
-        set.png("halves.png", [8, 8], |x, _| if x < 4 { [0, 0, 255, 255] } else { [255, 0, 0, 255] });
-        set.paint("halves", "", (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" map="halves.png"/>"#));
+        let mut fixture = decal_fixture();
+        fixture.png("halves.png", [8, 8], |x, _| if x < 4 { [0, 0, 255, 255] } else { [255, 0, 0, 255] });
+        fixture.model_material(
+            "halves",
+            "",
+            WHITE,
+            1.0,
+            &format!(r#"{UNLIT}<Sampler name="albedoMap" map="halves.png"/>"#),
+        );
         let painted = |shape: Shape, u| Shape { uvs: vec![[u, 0.5]; shape.points.len()], ..shape };
         let both = painted(substrate.shape(0.0), 0.25).and(painted(substrate.patch(0.001), 0.75));
-        both.import(&set, "both", instances);
+        both.import(&fixture, "both", instances);
         assert_decal_coverage(
-            &mut set,
+            &mut fixture,
             &both.model("both", "halves", ""),
             &format!("{substrate:?}, {instances} times"),
         );
@@ -215,14 +227,14 @@ fn a_decal_that_is_part_of_its_substrates_mesh_stays_in_front() {
 #[test]
 fn a_lining_stays_behind_what_covers_it() {
     for (substrate, instances) in Substrate::ALL.into_iter().flat_map(|it| [(it, 1), (it, 10)]) {
-        let mut set = decal_set();
+        let mut fixture = decal_fixture();
         let [cover, lining] = [substrate.shape(0.0), substrate.patch(-0.001)];
-        cover.import(&set, "cover", instances);
-        lining.import(&set, "lining", instances);
+        cover.import(&fixture, "cover", instances);
+        lining.import(&fixture, "lining", instances);
         // The second pair is stretched and mirrored.
         let pair = |place| cover.model("cover", "blue", place) + &lining.model("lining", "red", place);
         let nodes = pair(r#"tx="-2""#) + &pair(r#"tx="2" sx="-1.5" sz="0.5""#);
-        for Compared { reds, .. } in compare(&mut set, &nodes, &DECAL_DISTANCES) {
+        for Compared { reds, .. } in compare(&mut fixture, &nodes, &DECAL_DISTANCES) {
             assert_eq!(reds, [0.0; 2], "{substrate:?}, {instances} times");
         }
     }
@@ -230,15 +242,15 @@ fn a_lining_stays_behind_what_covers_it() {
 
 #[test]
 fn a_two_sided_sign_stays_in_front_whichever_way_it_faces() {
-    let mut set = decal_set();
-    set.paint("sheet", r#"doubleSided="true""#, (RED, 1.0), UNLIT);
+    let mut fixture = decal_fixture();
+    fixture.model_material("sheet", r#"doubleSided="true""#, RED, 1.0, UNLIT);
     let body = Substrate::Ball.shape(0.0);
     let mut decal = Substrate::Ball.patch(0.001);
     decal.indices.reverse();
-    body.import(&set, "body", 10);
-    decal.import(&set, "sign", 10);
+    body.import(&fixture, "body", 10);
+    decal.import(&fixture, "sign", 10);
     assert_decal_coverage(
-        &mut set,
+        &mut fixture,
         &(body.model("body", "blue", "") + &decal.model("sign", "sheet", "")),
         "turned over",
     );
@@ -246,12 +258,12 @@ fn a_two_sided_sign_stays_in_front_whichever_way_it_faces() {
 
 #[test]
 fn a_substrate_is_drawn_at_full_detail_only_while_a_decal_is_on_it() {
-    let set = decal_set();
+    let fixture = decal_fixture();
     let body = Substrate::Ball.shape(0.0);
-    body.import(&set, "body", 10);
+    body.import(&fixture, "body", 10);
     let decal = square("red", r#"name="Sign" tx="5" sx="0.3" sy="0.3""#);
-    set.write("sign.scene.xml", format!("<Group>{}</Group>", square("red", r#"tz="1.001" sx="0.3" sy="0.3""#)));
-    let mut engine = set.engine(&(body.model("body", "blue", r#"name="Body""#) + &decal));
+    fixture.write("sign.scene.xml", format!("<Group>{}</Group>", square("red", r#"tz="1.001" sx="0.3" sy="0.3""#)));
+    let mut engine = fixture.engine(&(body.model("body", "blue", r#"name="Body""#) + &decal));
     let mut is_at_full_detail_after = |command: &str| {
         run(&mut engine, command);
         engine.picture_of(&View::look_at([0.0, 0.0, 200.0], [0.0; 3]), [256; 2]).unwrap();
@@ -279,28 +291,29 @@ fn a_substrate_is_drawn_at_full_detail_only_while_a_decal_is_on_it() {
 
 #[test]
 fn solids_that_stand_on_each_other_keep_their_levels() {
-    let mut set = decal_set();
+    let mut fixture = decal_fixture();
     let body = Substrate::Ball.shape(0.0);
-    body.import(&set, "body", 10);
-    let triangles = |set: &mut Set, spacing: f64| {
+    body.import(&fixture, "body", 10);
+    let triangles = |fixture: &mut Fixture, spacing: f64| {
         let balls = [-1.0, 0.0, 1.0].map(|at| body.model("body", "blue", &format!(r#"ty="{}""#, at * spacing)));
         let floor = square("white", &format!(r#"ty="{}" rx="-90" sx="3" sy="3""#, 1.0 - 2.0 * spacing));
-        compare(set, &(balls.concat() + &floor), &[200.0])[0].triangles
+        compare(fixture, &(balls.concat() + &floor), &[200.0])[0].triangles
     };
-    let [touching, apart] = [2.0, 4.0].map(|spacing| triangles(&mut set, spacing));
+    let [touching, apart] = [2.0, 4.0].map(|spacing| triangles(&mut fixture, spacing));
     assert!(touching == apart && 10 * touching[0] < touching[1], "{touching:?} beside {apart:?}");
 }
 
 #[test]
 fn a_sheet_that_could_sink_into_terrain_is_drawn_at_full_detail_and_a_solid_is_not() {
-    let mut set = decal_set();
-    set.png("height.png", [4, 4], |_, _| [0, 0, 0, 255]);
+    let mut fixture = decal_fixture();
+    fixture.png("height.png", [4, 4], |_, _| [0, 0, 0, 255]);
     let land = r#"<Terrain heightmap="height.png" ty="-1" sx="4" sz="4"/>"#;
     let road = Shape::grid([24, 24], |u, v| DVec3::new(4.0 * u, 0.2 * (u - 0.5).powi(2) - 0.999, 4.0 - 4.0 * v));
     for (name, shape, may_sink) in [("road", road, true), ("ball", Substrate::Ball.shape(0.0), false)] {
-        shape.import(&set, name, 10);
+        shape.import(&fixture, name, 10);
         for ground in ["", land] {
-            let [with, without] = compare(&mut set, &(shape.model(name, "red", "") + ground), &[200.0])[0].triangles;
+            let [with, without] =
+                compare(&mut fixture, &(shape.model(name, "red", "") + ground), &[200.0])[0].triangles;
             assert_eq!(with == without, may_sink && ground == land, "{name}: {with} of {without}");
         }
     }

@@ -4,10 +4,10 @@ use crate::{shapes::*, support::*};
 use vizir::{Gpu, Renderer, Scene, View, wgpu};
 
 /// A near wall that has a slit, and behind it 100 balls in 3 materials.
-fn yard(set: &mut Set) -> String {
-    set.settings.levels_of_detail = false;
-    set.settings.size = [250, 190];
-    import_ball(set, 1);
+fn yard(fixture: &mut Fixture) -> String {
+    fixture.settings.levels_of_detail = false;
+    fixture.settings.size = [250, 190];
+    import_ball(fixture, 1);
     let walls =
         [-20.02, 20.02].map(|x| square("white", &format!(r#"name="Wall{x}" tx="{x}" tz="-2" sx="20" sy="20""#)));
     let one = |at: usize| {
@@ -22,14 +22,14 @@ fn yard(set: &mut Set) -> String {
 #[test]
 fn occlusion_culling_changes_no_pixel_and_nothing_comes_late_after_a_cut() {
     for (pipeline, msaa) in [("forward", 4), ("deferred", 1)] {
-        let mut set = Set::with_pipeline(pipeline);
-        set.settings.msaa = msaa;
-        let nodes = yard(&mut set);
+        let mut fixture = Fixture::with_pipeline(pipeline);
+        fixture.settings.msaa = msaa;
+        let nodes = yard(&mut fixture);
         let eyes = [[0.0; 3], [0.0, 0.0, -3.0], [0.3, 0.0, 0.0]];
-        let culled = film(&set, &nodes, &eyes);
-        set.settings.occlusion_culling = false;
-        for ((a, _), (b, plain)) in culled.iter().zip(film(&set, &nodes, &eyes)) {
-            alike(a, &b, 0, 0);
+        let culled = film(&fixture, &nodes, &eyes);
+        fixture.settings.occlusion_culling = false;
+        for ((a, _), (b, plain)) in culled.iter().zip(film(&fixture, &nodes, &eyes)) {
+            assert_similar(a, &b, 0, 0);
             assert_eq!(plain.hidden_triangles, 0);
         }
         assert_eq!(culled[0].1.prepass_triangles, 4, "the walls");
@@ -40,43 +40,43 @@ fn occlusion_culling_changes_no_pixel_and_nothing_comes_late_after_a_cut() {
 
 #[test]
 fn a_device_with_no_features_draws_the_same_picture() {
-    let mut set = Set::new();
-    set.glass("glass", RED, 0.02);
+    let mut fixture = Fixture::new();
+    fixture.glass("glass", RED, 0.02);
     let panes: String = (0..40).map(|at| square("glass", &format!(r#"tz="-1.5" ry="{}""#, at - 20))).collect();
-    let nodes = yard(&mut set) + &panes;
+    let nodes = yard(&mut fixture) + &panes;
     let (device, queue) = pollster::block_on(GPU.adapter().request_device(&wgpu::DeviceDescriptor::default())).unwrap();
     let plain = Gpu::from_device(GPU.adapter().clone(), device, queue);
-    let mut scene = Scene::open(set.scene_file(&nodes)).unwrap();
+    let mut scene = Scene::open(fixture.scene_file(&nodes)).unwrap();
     let view = View::look_at([0.0; 3], [0.0, 0.0, -1.0]);
     let [a, b] = [&plain, &GPU]
-        .map(|gpu| Renderer::new(gpu, &scene, &set.settings).unwrap().picture(&mut scene, &view).unwrap());
-    alike(&a, &b, 1, 0);
+        .map(|gpu| Renderer::new(gpu, &scene, &fixture.settings).unwrap().picture(&mut scene, &view).unwrap());
+    assert_similar(&a, &b, 1, 0);
 }
 
 #[test]
 fn nodes_that_move_far_from_their_neighbours_are_found() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let nodes: String =
         (0..200).map(|at| square(["red", "green"][at % 2], &format!(r#"name="N{at}" tx="{at}" tz="50""#))).collect();
-    let (mut scene, mut renderer) = set.open(&nodes).unwrap();
+    let (mut scene, mut renderer) = fixture.open(&nodes).unwrap();
     let view = scene.player().view();
     for (name, x) in [("N0", -2.0), ("N199", 2.0), ("N101", 1.9)] {
         scene.place(scene.node(name).unwrap(), [x, 0.0, -3.0], [0.0, 0.0, 0.0, 1.0]).unwrap();
     }
     let picture = renderer.picture(&mut scene, &view).unwrap();
-    shows(&picture, LEFT, RED);
-    shows(&picture, RIGHT, GREEN);
+    assert_pixel(&picture, LEFT, RED);
+    assert_pixel(&picture, RIGHT, GREEN);
     assert_eq!(renderer.statistics().triangles, 6);
     assert!(scene.place(scene.meshes()[0], [f64::NAN; 3], [0.0, 0.0, 0.0, 1.0]).is_err());
 }
 
 #[test]
 fn bench_reports_its_frames() {
-    let set = Set::new();
-    max_export(&set);
+    let fixture = Fixture::new();
+    max_export(&fixture);
     let bench = |flags| {
         serde_json::from_str::<serde_json::Value>(
-            &set.vizir(&format!("bench plant.dae --size 64x64 --json {flags}"))[0],
+            &fixture.vizir(&format!("bench plant.dae --size 64x64 --json {flags}"))[0],
         )
         .unwrap()
     };
@@ -91,5 +91,5 @@ fn bench_reports_its_frames() {
             .is_sorted()
     );
     assert_eq!(bench("--frame 10 --movers 2")["frames"], 1);
-    mentions(&ended(&mut set.command("bench plant.dae --movers 3"), 1)[1], &["2 mesh nodes"]);
+    assert_mentions(&expect_exit(&mut fixture.command("bench plant.dae --movers 3"), 1)[1], &["2 mesh nodes"]);
 }

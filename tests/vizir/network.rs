@@ -1,6 +1,6 @@
 //! JSON lines over TCP.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use serde_json::json;
 use std::{io::Write, time::Duration};
 use vizir::Server;
@@ -9,9 +9,9 @@ const CRANE: &str = r#"<Group name="Crane"/>"#;
 
 #[test]
 fn clients_share_the_scene_and_its_events_and_each_gets_its_own_replies_in_order() {
-    let set = Set::new();
-    max_export(&set);
-    let served = Served::new(blind(&set, CRANE), &links(&set));
+    let fixture = Fixture::new();
+    max_export(&fixture);
+    let served = TestServer::new(engine_without_gpu(&fixture, CRANE), &server_config(&fixture));
     let [mut model, mut instructor] = [served.client(), served.client()];
     instructor.ok(json!({"cmd": "hello"}));
     // The commands after a load wait for it.
@@ -36,17 +36,20 @@ fn clients_share_the_scene_and_its_events_and_each_gets_its_own_replies_in_order
 
 #[test]
 fn a_token_is_needed_beyond_loopback_and_must_then_come_first() {
-    let set = Set::new();
-    let mut links = links(&set);
-    links.listen = "0.0.0.0:0".parse().ok();
-    mentions(&Server::new(blind(&set, ""), &links).unwrap_err().to_string(), &["needs a token"]);
+    let fixture = Fixture::new();
+    let mut config = server_config(&fixture);
+    config.listen = "0.0.0.0:0".parse().ok();
+    assert_mentions(
+        &Server::new(engine_without_gpu(&fixture, ""), &config).unwrap_err().to_string(),
+        &["needs a token"],
+    );
     let [_, error] =
-        ended(set.command("serve set.scene.xml --headless --listen 0.0.0.0:0").env_remove("VIZIR_TOKEN"), 1);
-    mentions(&error, &["VIZIR_TOKEN"]);
+        expect_exit(fixture.command("serve set.scene.xml --headless --listen 0.0.0.0:0").env_remove("VIZIR_TOKEN"), 1);
+    assert_mentions(&error, &["VIZIR_TOKEN"]);
 
-    links.listen = "127.0.0.1:0".parse().ok();
-    links.token = Some("пароль".into());
-    let served = Served::new(blind(&set, CRANE), &links);
+    config.listen = "127.0.0.1:0".parse().ok();
+    config.token = Some("пароль".into());
+    let served = TestServer::new(engine_without_gpu(&fixture, CRANE), &config);
     let remove = json!({"cmd": "remove", "node": "Crane"});
     for (first, words) in [(remove.clone(), "first line"), (json!({"cmd": "hello", "token": "паром"}), "wrong")] {
         let mut stranger = served.client();
@@ -60,8 +63,8 @@ fn a_token_is_needed_beyond_loopback_and_must_then_come_first() {
 
 #[test]
 fn a_web_page_cannot_send_commands() {
-    let set = Set::new();
-    let served = Served::new(blind(&set, CRANE), &links(&set));
+    let fixture = Fixture::new();
+    let served = TestServer::new(engine_without_gpu(&fixture, CRANE), &server_config(&fixture));
     let mut browser = served.client();
     browser.refused("POST / HTTP/1.1\r\nHost: localhost\r\n\r\n{\"cmd\": \"remove\", \"node\": \"Crane\"}", &["HTTP"]);
     assert_eq!((browser.line(), served.client().position("Crane")), (None, [0.0; 3]));
@@ -69,21 +72,21 @@ fn a_web_page_cannot_send_commands() {
 
 #[test]
 fn a_network_clients_paths_stay_in_the_content_and_output_folders() {
-    let set = Set::new();
-    let outside = Set::new();
+    let fixture = Fixture::new();
+    let outside = Fixture::new();
     let secret = outside.write("secret.scene.xml", "<Group/>");
-    let mut links = links(&set);
+    let mut config = server_config(&fixture);
     let up = format!("../{}/secret.scene.xml", outside.path("").file_name().unwrap().display());
-    links.output = set.write("out/keep", "").parent().unwrap().into();
-    let served = Served::new(set.engine(CRANE), &links);
-    let mut wire = served.client();
+    config.output = fixture.write("out/keep", "").parent().unwrap().into();
+    let served = TestServer::new(fixture.engine(CRANE), &config);
+    let mut client = served.client();
     let mut scenes = vec![];
     let mut snapshots = vec![];
     scenes.extend([secret.display().to_string(), up.replace('/', "\\"), format!("builtin:{up}"), up.clone()]);
     snapshots.extend([outside.path("a.png"), "../a.png".into(), "new/../../a.png".into(), "keep".into()]);
     #[cfg(unix)]
     for link in ["link", "out/link"] {
-        std::os::unix::fs::symlink(outside.path(""), set.path(link)).unwrap();
+        std::os::unix::fs::symlink(outside.path(""), fixture.path(link)).unwrap();
         scenes.push(format!("{link}/secret.scene.xml"));
         snapshots.push("link/a.png".into());
     }
@@ -95,23 +98,23 @@ fn a_network_clients_paths_stay_in_the_content_and_output_folders() {
             json!({"cmd": "animate", "node": "Crane", "clip": name}),
             json!({"cmd": "material", "material": name, "uniform": "a", "value": 1}),
         ];
-        commands.iter().for_each(|command| wire.refused(command, &["inside the content folders"]));
+        commands.iter().for_each(|command| client.refused(command, &["inside the content folders"]));
     }
-    wire.refused(json!({"cmd": "add", "xml": r#"<Blocks name="B" store="new"/>"#}), &["cannot choose a store"]);
-    snapshots.iter().for_each(|path| wire.refused(json!({"cmd": "snapshot", "path": path}), &["output folder"]));
-    for path in ["a.png".into(), set.path("out/b.png")] {
-        wire.ok(json!({"cmd": "snapshot", "path": path}));
+    client.refused(json!({"cmd": "add", "xml": r#"<Blocks name="B" store="new"/>"#}), &["cannot choose a store"]);
+    snapshots.iter().for_each(|path| client.refused(json!({"cmd": "snapshot", "path": path}), &["output folder"]));
+    for path in ["a.png".into(), fixture.path("out/b.png")] {
+        client.ok(json!({"cmd": "snapshot", "path": path}));
     }
     assert_eq!(
-        [set.path("out/a.png"), set.path("out/b.png"), outside.path("a.png")].map(|it| it.exists()),
+        [fixture.path("out/a.png"), fixture.path("out/b.png"), outside.path("a.png")].map(|it| it.exists()),
         [true, true, false]
     );
 }
 
 #[test]
 fn a_client_that_floods_and_never_reads_holds_up_nobody() {
-    let set = Set::new();
-    let served = Served::new(blind(&set, CRANE), &links(&set));
+    let fixture = Fixture::new();
+    let served = TestServer::new(engine_without_gpu(&fixture, CRANE), &server_config(&fixture));
     let [mut deaf, mut other] = [served.client(), served.client()];
     let line = format!("{}\n", json!({"cmd": "stats", "id": "x".repeat(100_000)}));
     deaf.socket.get_ref().set_write_timeout(Some(Duration::from_millis(300))).unwrap();
@@ -126,10 +129,10 @@ fn a_client_that_floods_and_never_reads_holds_up_nobody() {
 
 #[test]
 fn the_client_past_the_limit_is_told_so() {
-    let set = Set::new();
-    let served = Served::new(blind(&set, ""), &links(&set));
+    let fixture = Fixture::new();
+    let served = TestServer::new(engine_without_gpu(&fixture, ""), &server_config(&fixture));
     let mut all: Vec<_> = (0..64).map(|_| served.client()).collect();
-    mentions(served.client().reply()["error"].as_str().unwrap(), &["64 clients"]);
+    assert_mentions(served.client().reply()["error"].as_str().unwrap(), &["64 clients"]);
     all.pop();
     eventually(|| all[0].stats(), |stats| stats["clients"] == 63);
     assert_eq!(served.client().stats()["clients"], 64);
@@ -137,14 +140,14 @@ fn the_client_past_the_limit_is_told_so() {
 
 #[test]
 fn a_follower_whose_application_is_slow_between_frames_still_gets_the_leaders_state() {
-    let set = Set::new();
-    let mut leading = links(&set);
+    let fixture = Fixture::new();
+    let mut leading = server_config(&fixture);
     leading.lead = true;
-    let leader = Served::new(blind(&set, CRANE), &leading);
+    let leader = TestServer::new(engine_without_gpu(&fixture, CRANE), &leading);
     leader.client().ok(json!({"cmd": "set", "node": "Crane", "position": [7, 0, 0]}));
-    let mut following = links(&set);
+    let mut following = server_config(&fixture);
     following.follow = Some(leader.address);
-    let mut follower = Server::new(blind(&set, CRANE), &following).unwrap();
+    let mut follower = Server::new(engine_without_gpu(&fixture, CRANE), &following).unwrap();
     let slow_frame = || {
         // Longer than the time after which an idle follower redraws, so that each frame is overdue.
         std::thread::sleep(Duration::from_millis(150));

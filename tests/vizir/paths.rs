@@ -1,6 +1,6 @@
 //! Every node can be named, and the name means the same node live, in a replay and on a follower.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use serde_json::{Value, json};
 use std::time::Duration;
 use vizir::{Engine, Replay, Server};
@@ -10,10 +10,6 @@ fn rack() -> String {
     let names = ["Bolt", "Bolt", "Bolt#1", "", "", "a/b", "a/b"];
     let squares = (0..).zip(names).map(|(at, name)| square("red", &format!(r#"name="{name}" tx="{}""#, 3 * at)));
     squares.collect()
-}
-
-fn reply_to(engine: &mut Engine, command: Value) -> Value {
-    json!(run(engine, &command.to_string()))
 }
 
 fn mesh_positions(engine: &Engine) -> Vec<[f64; 3]> {
@@ -32,11 +28,11 @@ fn place_all(engine: &mut Engine, z: f64) -> Vec<[f64; 3]> {
 
 #[test]
 fn place_moves_nameless_nodes_and_twins_alike_live_and_in_a_replay() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let nodes = format!(r#"{0}<Group name="Rack">{0}</Group><Group name="Rack">{0}</Group>"#, rack());
-    set.write("rack.scene.xml", format!("<Group>{}</Group>", rack()));
-    let mut engine = blind(&set, &nodes);
-    engine.record(set.path("run.jsonl")).unwrap();
+    fixture.write("rack.scene.xml", format!("<Group>{}</Group>", rack()));
+    let mut engine = engine_without_gpu(&fixture, &nodes);
+    engine.record(fixture.path("run.jsonl")).unwrap();
     let first = place_all(&mut engine, 1.0);
     assert_eq!(mesh_positions(&engine), first);
     engine.advance(Duration::from_secs(1));
@@ -46,7 +42,7 @@ fn place_moves_nameless_nodes_and_twins_alike_live_and_in_a_replay() {
     assert_eq!(mesh_positions(&engine), second);
     engine.close().unwrap();
 
-    let mut replay = Replay::open(blind(&set, &nodes), set.path("run.jsonl")).unwrap();
+    let mut replay = Replay::open(engine_without_gpu(&fixture, &nodes), fixture.path("run.jsonl")).unwrap();
     for (seconds, positions) in [(1, &second), (0, &first), (1, &second)] {
         replay.seek(Duration::from_secs(seconds)).unwrap();
         assert_eq!(&mesh_positions(replay.engine()), positions);
@@ -55,11 +51,11 @@ fn place_moves_nameless_nodes_and_twins_alike_live_and_in_a_replay() {
 
 #[test]
 fn a_late_follower_moves_the_same_nodes_though_it_never_loads_what_is_gone() {
-    let set = Set::new();
-    set.write("rack.scene.xml", format!(r#"<Group>{}<Camera name="Cab"/></Group>"#, rack()));
-    let mut leads = links(&set);
+    let fixture = Fixture::new();
+    fixture.write("rack.scene.xml", format!(r#"<Group>{}<Camera name="Cab"/></Group>"#, rack()));
+    let mut leads = server_config(&fixture);
     leads.lead = true;
-    let mut leader = Server::new(blind(&set, &rack()), &leads).unwrap();
+    let mut leader = Server::new(engine_without_gpu(&fixture, &rack()), &leads).unwrap();
     for (name, x) in [("gone", 1), ("kept", 2)] {
         reply_to(
             leader.engine(),
@@ -70,9 +66,9 @@ fn a_late_follower_moves_the_same_nodes_though_it_never_loads_what_is_gone() {
     reply_to(leader.engine(), json!({"cmd": "unload", "node": "gone"}));
     reply_to(leader.engine(), json!({"cmd": "camera", "name": "Cab#2"}));
 
-    let mut follows = links(&set);
+    let mut follows = server_config(&fixture);
     follows.follow = leader.address();
-    let mut follower = Server::new(blind(&set, &rack()), &follows).unwrap();
+    let mut follower = Server::new(engine_without_gpu(&fixture, &rack()), &follows).unwrap();
     let mut catch_up = |leader: &mut Server| {
         let wanted = (mesh_positions(leader.engine()), leader.engine().view().position());
         let frame = || {
@@ -93,8 +89,8 @@ fn a_late_follower_moves_the_same_nodes_though_it_never_loads_what_is_gone() {
 
 #[test]
 fn what_a_hit_or_a_list_calls_a_node_can_be_sent_back() {
-    let set = Set::new();
-    let mut engine = blind(&set, &rack());
+    let fixture = Fixture::new();
+    let mut engine = engine_without_gpu(&fixture, &rack());
     let hit = |engine: &mut Engine, x: usize| {
         reply_to(engine, json!({"cmd": "ray", "origin": [x, 0, 5], "direction": [0, 0, -1]}))["hit"].clone()
     };
@@ -115,10 +111,10 @@ fn what_a_hit_or_a_list_calls_a_node_can_be_sent_back() {
 
 #[test]
 fn an_error_and_an_event_give_paths_that_tell_twins_apart() {
-    let set = Set::new();
-    let mut engine = blind(&set, r#"<Group name="Bolt"/><Group name="Bolt"/>"#);
+    let fixture = Fixture::new();
+    let mut engine = engine_without_gpu(&fixture, r#"<Group name="Bolt"/><Group name="Bolt"/>"#);
     let error = engine.run(&json!({"cmd": "get", "node": "Bolt"}).try_into().unwrap()).unwrap_err();
-    mentions(&error.to_string(), &["/Bolt#1", "/Bolt#2"]);
+    assert_mentions(&error.to_string(), &["/Bolt#1", "/Bolt#2"]);
     reply_to(&mut engine, json!({"cmd": "add", "name": "Nut", "parent": "/Bolt#1"}));
     reply_to(
         &mut engine,

@@ -4,12 +4,12 @@ use std::{sync::LazyLock, time::Duration};
 use vizir::{Event, Player, Repeat, Scene, Segment};
 
 fn open_with_tracks(cameras: &str, frames: &str) -> vizir::Result<Scene> {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let text = format!(
         "<CameraAnimation fps=\"30\">\n<Cameras>{cameras}</Cameras>\n<Frames>{frames}</Frames></CameraAnimation>"
     );
-    set.write("x.camera.xml", text);
-    Scene::open(set.write("x.scene.xml", "<Group/>"))
+    fixture.write("x.camera.xml", text);
+    Scene::open(fixture.write("x.scene.xml", "<Group/>"))
 }
 
 /// Cameras A, B and C of 60 frames each. x is a frame's index in the array, and y is 0, 1000 or 2000.
@@ -53,8 +53,8 @@ let mut back = playing(between(to, from).fps(fps));
         let length = from.abs_diff(to) as f64 / fps;
         forward.advance(Duration::from_secs_f64(length * share));
         back.advance(Duration::from_secs_f64(length * (1.0 - share)));
-        near(forward.view().position(), back.view().position());
-        near(forward.view().forward(), back.view().forward());
+        assert_near(forward.view().position(), back.view().position());
+        assert_near(forward.view().forward(), back.view().forward());
     }
 
     #[test]
@@ -122,9 +122,9 @@ fn a_bad_request_states_the_range_and_disturbs_nothing() {
         (between(0, 5).camera("D"), "A, B, C"),
         (between(0, 5).fps(f64::NAN), "speed"),
     ] {
-        mentions(&player.play(&segment).unwrap_err().to_string(), &[words]);
+        assert_mentions(&player.play(&segment).unwrap_err().to_string(), &[words]);
     }
-    mentions(&player.seek(9.0).unwrap_err().to_string(), &["10 to 50"]);
+    assert_mentions(&player.seek(9.0).unwrap_err().to_string(), &["10 to 50"]);
     assert_eq!(player.view(), before);
     player.advance(Duration::from_millis(100));
     assert_eq!(player.frame(), 16.0);
@@ -163,15 +163,15 @@ fn between_frames_it_interpolates_the_short_way_except_into_a_cut() {
         open_with_tracks(r#"<Camera name="A" firstFrame="0" frameCount="3" start="2"/>"#, frames).unwrap().player();
     player.seek(0.5).unwrap();
     let view = player.view();
-    near([view.position()[0], view.yfov_degrees().unwrap(), view.time()], [1.0, 50.0, 2.0 + 0.5 / 30.0]);
-    near(view.forward(), [-(0.5f64.sqrt()), 0.0, -(0.5f64.sqrt())]);
+    assert_near([view.position()[0], view.yfov_degrees().unwrap(), view.time()], [1.0, 50.0, 2.0 + 0.5 / 30.0]);
+    assert_near(view.forward(), [-(0.5f64.sqrt()), 0.0, -(0.5f64.sqrt())]);
     player.seek(1.9).unwrap();
-    near(player.view().position(), [2.0, 0.0, 0.0]);
+    assert_near(player.view().position(), [2.0, 0.0, 0.0]);
 }
 
 #[test]
 fn a_window_outside_the_array_is_refused_with_its_line() {
     let error =
         open_with_tracks(r#"<Camera name="A" firstFrame="1" frameCount="1"/>"#, r#"<Frame yfov="40"/>"#).unwrap_err();
-    mentions(&error.to_string(), &["x.camera.xml:2:", "\"A\""]);
+    assert_mentions(&error.to_string(), &["x.camera.xml:2:", "\"A\""]);
 }

@@ -1,6 +1,6 @@
 //! What stops `ray` and `pick`, and that their answers follow from the state alone.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use serde_json::{Value, json};
 use std::time::Duration;
 use vizir::{Engine, Replay};
@@ -18,10 +18,10 @@ fn ray_ahead(engine: &mut Engine, x: f64) -> Value {
 }
 
 /// A red guard that fills the view and whose left half has an alpha of `hole_alpha`, before a green valve.
-pub fn guard_before_valve(set: &Set, attributes: &str, flags: &str, hole_alpha: u8) -> String {
-    set.png("mesh.png", [8, 1], |x, _| [255, 255, 255, if x < 4 { hole_alpha } else { 255 }]);
+pub fn guard_before_valve(fixture: &Fixture, attributes: &str, flags: &str, hole_alpha: u8) -> String {
+    fixture.png("mesh.png", [8, 1], |x, _| [255, 255, 255, if x < 4 { hole_alpha } else { 255 }]);
     let body = format!(r#"{UNLIT}{flags}<Sampler name="albedoMap" map="mesh.png"/>"#);
-    set.paint("guard", attributes, (RED, 1.0), &body);
+    fixture.model_material("guard", attributes, RED, 1.0, &body);
     square("guard", r#"name="Guard" tz="-2" sx="2" sy="2""#) + &square("green", r#"name="Valve" tz="-5" sx="6" sy="6""#)
 }
 
@@ -36,8 +36,8 @@ fn pick_passes_the_texels_that_the_picture_leaves_out_and_ray_passes_none() {
         ("", alpha_test, 160, "Guard"),
         ("", "", 0, "Guard"),
     ] {
-        let set = Set::new();
-        let mut engine = set.engine(&guard_before_valve(&set, attributes, flags, hole_alpha));
+        let fixture = Fixture::new();
+        let mut engine = fixture.engine(&guard_before_valve(&fixture, attributes, flags, hole_alpha));
         assert_eq!(pixel(&engine.picture().unwrap(), LEFT) == [0, 255, 0], wanted == "Valve");
         assert_eq!(pick(&mut engine, LEFT)["node"], wanted, "{attributes}{flags} with an alpha of {hole_alpha}");
         assert_eq!(pick(&mut engine, RIGHT)["node"], "Guard");
@@ -47,8 +47,8 @@ fn pick_passes_the_texels_that_the_picture_leaves_out_and_ray_passes_none() {
 
 #[test]
 fn pick_follows_the_opacity_that_commands_set() {
-    let set = Set::new();
-    let mut engine = set.engine(&guard_before_valve(&set, r#"class="Translucent""#, "", 0));
+    let fixture = Fixture::new();
+    let mut engine = fixture.engine(&guard_before_valve(&fixture, r#"class="Translucent""#, "", 0));
     for (alpha, wanted) in [(0.0, "Valve"), (0.5, "Guard")] {
         let command =
             json!({"cmd": "material", "node": "Guard", "uniform": "matDiffuseCol", "value": [1, 0, 0, alpha]});
@@ -59,18 +59,18 @@ fn pick_follows_the_opacity_that_commands_set() {
 
 #[test]
 fn a_map_that_cannot_be_read_stops_pick_and_is_no_error_for_a_ray() {
-    let set = Set::new();
-    let mut engine = set.engine(&guard_before_valve(&set, r#"class="Translucent""#, "", 0));
-    std::fs::remove_file(set.path("mesh.png")).unwrap();
+    let fixture = Fixture::new();
+    let mut engine = fixture.engine(&guard_before_valve(&fixture, r#"class="Translucent""#, "", 0));
+    std::fs::remove_file(fixture.path("mesh.png")).unwrap();
     assert_eq!(ray_ahead(&mut engine, -1.0)["node"], "Guard");
     assert_eq!(pick(&mut engine, LEFT)["node"], "Guard");
 }
 
 #[test]
 fn replayed_rays_equal_the_live_ones_in_any_order() {
-    let set = Set::new();
-    set.write("sign.scene.xml", square("green", r#"tz="-3""#));
-    set.png("height.png", [2, 2], |_, _| [255; 4]);
+    let fixture = Fixture::new();
+    fixture.write("sign.scene.xml", square("green", r#"tz="-3""#));
+    fixture.png("height.png", [2, 2], |_, _| [255; 4]);
     let nodes = square("red", r#"name="Wall" tz="-3""#) + r#"<Terrain name="Land" heightmap="height.png" tz="-9"/>"#;
     // Signs lie in the wall's plane, so the later node wins.
     let steps = [
@@ -84,8 +84,8 @@ fn replayed_rays_equal_the_live_ones_in_any_order() {
         (json!({"cmd": "set", "node": "C", "visible": true}), "C"),
         (json!({"cmd": "set", "node": "Land", "position": [0, 0, -2]}), "Land"),
     ];
-    let mut engine = blind(&set, &nodes);
-    engine.record(set.path("run.jsonl")).unwrap();
+    let mut engine = engine_without_gpu(&fixture, &nodes);
+    engine.record(fixture.path("run.jsonl")).unwrap();
     let live = steps.map(|(command, wanted)| {
         run(&mut engine, &command.to_string());
         let hit = ray_ahead(&mut engine, 0.5);
@@ -95,7 +95,7 @@ fn replayed_rays_equal_the_live_ones_in_any_order() {
     });
     engine.close().unwrap();
 
-    let mut replay = Replay::open(blind(&set, &nodes), set.path("run.jsonl")).unwrap();
+    let mut replay = Replay::open(engine_without_gpu(&fixture, &nodes), fixture.path("run.jsonl")).unwrap();
     for index in (0..9).rev().chain([7, 2, 5, 0, 8, 3, 6, 1]) {
         replay.seek(Duration::from_secs(1 + 2 * index as u64)).unwrap();
         assert_eq!(ray_ahead(replay.engine(), 0.5), live[index], "step {index}");

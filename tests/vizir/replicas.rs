@@ -1,6 +1,6 @@
 //! State as a value: a replay and a late follower have the live engine's snapshot, and draw its picture.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use fastrand::Rng;
 use glam::DVec3;
 use serde_json::{Value, json};
@@ -20,32 +20,32 @@ const NODES: [&str; 16] = [
 ];
 
 /// Writes the content of a yard that has a node of each type which a command can change, and gives its scene file.
-fn yard(set: &Set) -> std::path::PathBuf {
+fn yard(fixture: &Fixture) -> std::path::PathBuf {
     let mut wide = Morph { name: "wide".into(), vertices: vec![1, 2], ..Morph::default() };
     wide.differences[0] = vec![[1.0, 0.0, 0.0]; 2];
-    set.write("square.geo", Geometry { morphs: vec![wide], ..square_geometry() }.write());
-    set.paint("lit", "", (WHITE, 1.0), "");
-    set.glass("glass", GREEN, 0.5);
+    fixture.write("square.geo", Geometry { morphs: vec![wide], ..square_geometry() }.write());
+    fixture.model_material("lit", "", WHITE, 1.0, "");
+    fixture.glass("glass", GREEN, 0.5);
     let track = |name: &str| {
         let at = |frame| Transform { translation: DVec3::X * f64::from(frame) / 10.0, ..Transform::default() }.into();
         ClipTrack { name: name.into(), cuts: Vec::new(), samples: (0..11).map(at).collect() }
     };
-    set.write("swing.anim", Clip { frames: 11, tracks: ["Jib", "Arm", "Hook"].map(track).into() }.write());
-    set.write("steam.particle.xml", include_str!("../../formats/tests/samples/v1/steam.particle.xml"));
-    set.write("height.png", HeightMap { size: [130, 70], values: vec![30_000; 130 * 70] }.write());
-    set.write("pit.scene.xml", r#"<Blocks store="pit" viewDistance="12" tx="-3" ty="-2" tz="-6"/>"#);
+    fixture.write("swing.anim", Clip { frames: 11, tracks: ["Jib", "Arm", "Hook"].map(track).into() }.write());
+    fixture.write("steam.particle.xml", include_str!("../../formats/tests/samples/v1/steam.particle.xml"));
+    fixture.write("height.png", HeightMap { size: [130, 70], values: vec![30_000; 130 * 70] }.write());
+    fixture.write("pit.scene.xml", r#"<Blocks store="pit" viewDistance="12" tx="-3" ty="-2" tz="-6"/>"#);
     let tracks = |name: &str| {
         let frames: String =
             (0..31).map(|at| format!(r#"<Frame tx="{}" tz="1" yfov="80"/>"#, at as f64 / 30.0)).collect();
         let cameras = format!(r#"<Cameras><Camera name="{name}" firstFrame="0" frameCount="31"/></Cameras>"#);
         format!(r#"<CameraAnimation fps="10">{cameras}<Frames>{frames}</Frames></CameraAnimation>"#)
     };
-    set.write("yard.camera.xml", tracks("Tour"));
-    set.write("truck.camera.xml", tracks("Dash"));
+    fixture.write("yard.camera.xml", tracks("Tour"));
+    fixture.write("truck.camera.xml", tracks("Dash"));
     // A, B and the trucks lie in one plane, so the order of drawing shows.
     let truck =
         square("green", r#"name="Body" tz="-5""#) + &square("white", r#"name="Arm" track="Arm" sx="0.3" sy="0.3""#);
-    set.write("truck.scene.xml", format!(r#"<Group clip="swing.anim" clipFps="5">{truck}</Group>"#));
+    fixture.write("truck.scene.xml", format!(r#"<Group clip="swing.anim" clipFps="5">{truck}</Group>"#));
     let nodes = [
         square("red", r#"name="A" tz="-5""#),
         square("lit", r#"ty="2" tz="-6""#),
@@ -60,7 +60,7 @@ fn yard(set: &Set) -> std::path::PathBuf {
         <Room width="40" height="40" depth="8"/><Portal name="Door" tz="-4" width="30" height="30"/>"#
             .into(),
     ];
-    set.write(
+    fixture.write(
         "yard.scene.xml",
         format!(r#"<Group name="Yard" clip="swing.anim" clipFps="5">{}</Group>"#, nodes.concat()),
     )
@@ -154,19 +154,19 @@ impl Moment {
         }
         if let (Some(live), Some(own)) = (&self.picture, &own.picture) {
             println!("the picture of {who}");
-            alike(own, live, 0, 0);
+            assert_similar(own, live, 0, 0);
         }
     }
 }
 
-fn leader(set: &Set, engine: Engine) -> Server {
-    let mut config = links(set);
+fn leader(fixture: &Fixture, engine: Engine) -> Server {
+    let mut config = server_config(fixture);
     config.lead = true;
     Server::new(engine, &config).unwrap()
 }
 
-fn follower(set: &Set, engine: Engine, leader: &Server) -> Server {
-    let mut config = links(set);
+fn follower(fixture: &Fixture, engine: Engine, leader: &Server) -> Server {
+    let mut config = server_config(fixture);
     config.follow = leader.address();
     Server::new(engine, &config).unwrap()
 }
@@ -198,16 +198,16 @@ fn check_run(seed: u64, draws: bool) {
     const MOMENTS: usize = 9;
     println!("seed {seed}");
     let mut rng = Rng::with_seed(seed);
-    let set = Set::new();
-    let path = yard(&set);
+    let fixture = Fixture::new();
+    let path = yard(&fixture);
     let open = || {
         let scene = Scene::open(&path).unwrap();
-        let renderer = draws.then(|| vizir::Renderer::new(&GPU, &scene, &set.settings).unwrap());
+        let renderer = draws.then(|| vizir::Renderer::new(&GPU, &scene, &fixture.settings).unwrap());
         Engine::new(scene, renderer)
     };
     let mut live = open();
-    live.record(set.path("run.jsonl")).unwrap();
-    let mut leader = leader(&set, live);
+    live.record(fixture.path("run.jsonl")).unwrap();
+    let mut leader = leader(&fixture, live);
     let mut late = None;
     let mut moments = Vec::new();
     let mut clock = Duration::ZERO;
@@ -226,7 +226,7 @@ fn check_run(seed: u64, draws: bool) {
             }
         }
         if index == MOMENTS / 3 {
-            late = Some(follower(&set, open(), &leader));
+            late = Some(follower(&fixture, open(), &leader));
         }
         match &mut late {
             Some(late) => catch_up(&mut leader, late),
@@ -246,7 +246,7 @@ fn check_run(seed: u64, draws: bool) {
     drop(leader);
     assert!(accepted > 12 * MOMENTS, "only {accepted} commands were accepted");
 
-    let mut replay = Replay::open(open(), set.path("run.jsonl")).unwrap();
+    let mut replay = Replay::open(open(), fixture.path("run.jsonl")).unwrap();
     let mut order: Vec<usize> = (0..MOMENTS).chain(0..MOMENTS).collect();
     rng.shuffle(&mut order);
     for (time, moment) in order.into_iter().map(|index| &moments[index]) {
@@ -267,8 +267,8 @@ fn after_any_commands_the_live_replayed_and_late_joined_pictures_are_equal() {
 
 #[test]
 fn a_follower_needs_no_store_and_keeps_the_edits_of_one_that_is_loaded_again() {
-    let [leader_set, follower_set] = [Set::new(), Set::new()];
-    let open = |set: &Set| Engine::new(Scene::open(yard(set)).unwrap(), None);
+    let [leader_set, follower_set] = [Fixture::new(), Fixture::new()];
+    let open = |fixture: &Fixture| Engine::new(Scene::open(yard(fixture)).unwrap(), None);
     let clay = |site: &str| format!(r#"{{"cmd": "block_set", "node": "{site}", "at": [0, 0, 0], "material": "clay"}}"#);
     run(&mut open(&leader_set), &clay("Site"));
     let mut leader = leader(&leader_set, open(&leader_set));
@@ -289,19 +289,19 @@ fn a_follower_needs_no_store_and_keeps_the_edits_of_one_that_is_loaded_again() {
 #[test]
 fn a_follower_says_which_file_differs_and_stays_out_only_if_it_must() {
     let textured = |texel: u8| {
-        let set = Set::new();
-        set.png("map.png", [1, 1], |_, _| [texel; 4]);
-        set.paint("sign", "", (WHITE, 1.0), r#"<Sampler name="albedoMap" map="map.png"/>"#);
-        set.write("sign.scene.xml", square("sign", ""));
-        set
+        let fixture = Fixture::new();
+        fixture.png("map.png", [1, 1], |_, _| [texel; 4]);
+        fixture.model_material("sign", "", WHITE, 1.0, r#"<Sampler name="albedoMap" map="map.png"/>"#);
+        fixture.write("sign.scene.xml", square("sign", ""));
+        fixture
     };
     let [leader_set, follower_set] = [1, 2].map(textured);
     // Git on Windows changes the line ends of a text.
     let crlf = std::fs::read_to_string(follower_set.path("red.material.xml")).unwrap().replace('\n', "\r\n");
     follower_set.write("red.material.xml", format!("\u{feff}{crlf}"));
     let nodes = square("red", "");
-    let mut leader = leader(&leader_set, blind(&leader_set, &nodes));
-    let mut near_copy = follower(&follower_set, blind(&follower_set, &nodes), &leader);
+    let mut leader = leader(&leader_set, engine_without_gpu(&leader_set, &nodes));
+    let mut near_copy = follower(&follower_set, engine_without_gpu(&follower_set, &nodes), &leader);
     catch_up(&mut leader, &mut near_copy);
     assert_eq!(problems(&mut near_copy), [] as [Value; 0]);
     run(leader.engine(), r#"{"cmd": "load", "scene": "sign.scene.xml"}"#);
@@ -311,14 +311,14 @@ fn a_follower_says_which_file_differs_and_stays_out_only_if_it_must() {
     assert_eq!(told[0]["code"], "content_mismatch");
     drop(near_copy);
 
-    let mut stranger = follower(&follower_set, blind(&follower_set, ""), &leader);
+    let mut stranger = follower(&follower_set, engine_without_gpu(&follower_set, ""), &leader);
     let frame = || {
         run_frame(&mut leader);
         run_frame(&mut stranger);
         problems(&mut stranger)
     };
     let told = eventually(frame, |told| !told.is_empty());
-    mentions(told[0]["error"].as_str().unwrap(), &["cannot follow", r#""set.scene.xml" differs"#]);
+    assert_mentions(told[0]["error"].as_str().unwrap(), &["cannot follow", r#""set.scene.xml" differs"#]);
 }
 
 #[test]
@@ -327,15 +327,15 @@ fn the_snapshot_of_the_version_2_sample_is_the_state_that_its_commands_give() {
     let text = std::fs::read_to_string(sample.join("lesson.jsonl")).unwrap();
     let last_snapshot = text.lines().rfind(|line| line.contains(r#""snapshot""#)).unwrap();
     let final_state = |is_kept: &dyn Fn(&str) -> bool| {
-        let set = Set::new();
-        std::fs::create_dir(set.path("run.jsonl.files")).unwrap();
+        let fixture = Fixture::new();
+        std::fs::create_dir(fixture.path("run.jsonl.files")).unwrap();
         for blob in std::fs::read_dir(sample.join("lesson.jsonl.files")).unwrap().map(Result::unwrap) {
-            std::fs::copy(blob.path(), set.path("run.jsonl.files").join(blob.file_name())).unwrap();
+            std::fs::copy(blob.path(), fixture.path("run.jsonl.files").join(blob.file_name())).unwrap();
         }
         let lines: String = text.lines().filter(|line| is_kept(line)).map(|line| format!("{line}\n")).collect();
-        let engine = Engine::new(Scene::open(yard(&set)).unwrap(), None);
+        let engine = Engine::new(Scene::open(yard(&fixture)).unwrap(), None);
         // The yard's files are written anew, by encoders that may have changed.
-        let mut replay = Replay::open_ignoring_changes(engine, set.write("run.jsonl", lines)).unwrap();
+        let mut replay = Replay::open_ignoring_changes(engine, fixture.write("run.jsonl", lines)).unwrap();
         replay.seek(Duration::MAX).unwrap();
         Moment::of(replay.engine())
     };

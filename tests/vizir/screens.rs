@@ -1,47 +1,54 @@
 //! Several screens, displays that follow one another, and shards of a film.
 
-use crate::{support::*, wire::*};
+use crate::{serving::*, support::*};
 use image::{RgbImage, imageops};
 use serde_json::json;
 use vizir::Screen;
 
 /// Three screens side by side, which together see what the camera does at 192 by 64.
-fn wall_of_three(set: &Set) {
+fn wall_of_three(fixture: &Fixture) {
     let screen = |(name, x): (&str, i32)| {
         format!(
             r#"<Screen name="{name}" lowerLeft="{x} -1 -1" lowerRight="{} -1 -1" upperLeft="{x} 1 -1" width="64" height="64"/>"#,
             x + 2
         )
     };
-    set.write(
+    fixture.write(
         "wall.screens.xml",
         format!("<Screens>{}</Screens>", [("a", -3), ("b", -1), ("c", 1)].map(screen).concat()),
     );
 }
 
-fn open(set: &Set, name: &str) -> RgbImage {
-    image::open(set.path(name)).unwrap().to_rgb8()
+fn open(fixture: &Fixture, name: &str) -> RgbImage {
+    image::open(fixture.path(name)).unwrap().to_rgb8()
 }
 
 #[test]
 fn the_pictures_of_three_processes_join_into_the_wide_one() {
-    let set = Set::new();
-    wall_of_three(&set);
-    set.png("stripes.png", [8, 1], |x, _| [30 * x as u8, 200, 255 - 30 * x as u8, 255]);
-    set.paint("stripes", "", (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" map="stripes.png"/>"#));
-    set.glass("glass", RED, 0.5);
-    set.write("pane.scene.xml", square("glass", r#"sx="7" rz="10""#));
+    let fixture = Fixture::new();
+    wall_of_three(&fixture);
+    fixture.png("stripes.png", [8, 1], |x, _| [30 * x as u8, 200, 255 - 30 * x as u8, 255]);
+    fixture.model_material(
+        "stripes",
+        "",
+        WHITE,
+        1.0,
+        &format!(r#"{UNLIT}<Sampler name="albedoMap" map="stripes.png"/>"#),
+    );
+    fixture.glass("glass", RED, 0.5);
+    fixture.write("pane.scene.xml", square("glass", r#"sx="7" rz="10""#));
     let nodes = square("stripes", r#"name="Banner" tz="-5" sx="13" sy="3""#);
-    set.scene_file(&nodes);
+    fixture.scene_file(&nodes);
     let start = |name: &str, role: &str| {
         process(
-            &set,
+            &fixture,
             &format!("set.scene.xml --screens wall.screens.xml --screen {name} {role}"),
             &format!("log/{name}"),
         )
     };
     let (_leader, address) = start("b", "--lead --lockstep");
-    let (mut lead, follow) = (Wire::to(address), format!("--follow {address}"));
+    let mut lead = JsonClient::to(address);
+    let follow = format!("--follow {address}");
     let early = start("a", &follow);
     let commands = [
         json!({"cmd": "load", "scene": "pane.scene.xml", "position": [0, 0, -3]}),
@@ -53,23 +60,30 @@ fn the_pictures_of_three_processes_join_into_the_wide_one() {
         json!({"cmd": "step", "seconds": 0.1}),
     ];
     eventually(|| lead.stats(), |stats| stats["lead"]["followers"] == 1);
-    commands[..5].iter().for_each(|command| _ = lead.ok(command.clone()));
+    for command in commands[..5].iter() {
+        lead.ok(command.clone());
+    }
     let late = start("c", &follow);
     eventually(|| lead.stats(), |stats| stats["lead"]["followers"] == 2);
-    commands[5..].iter().for_each(|command| _ = lead.ok(command.clone()));
+    for command in commands[5..].iter() {
+        lead.ok(command.clone());
+    }
 
-    let (mut joined, frame) = (RgbImage::new(192, 64), lead.stats()["lead"]["frame"].clone());
+    let mut joined = RgbImage::new(192, 64);
+    let frame = lead.stats()["lead"]["frame"].clone();
     for (index, address) in (0..).zip([early.1, address, late.1]) {
-        let mut wire = Wire::to(address);
-        wire.ok(json!({"cmd": "snapshot", "path": "part.png"}));
-        imageops::replace(&mut joined, &open(&set, "part.png"), 64 * index, 0);
+        let mut client = JsonClient::to(address);
+        client.ok(json!({"cmd": "snapshot", "path": "part.png"}));
+        imageops::replace(&mut joined, &open(&fixture, "part.png"), 64 * index, 0);
         if index != 1 {
-            assert_eq!(wire.stats()["follow"]["frame"], frame);
-            wire.refused(json!({"cmd": "pause"}), &["follows another"]);
+            assert_eq!(client.stats()["follow"]["frame"], frame);
+            client.refused(json!({"cmd": "pause"}), &["follows another"]);
         }
     }
-    let mut engine = set.engine(&nodes);
-    commands.iter().for_each(|command| _ = run(&mut engine, &command.to_string()));
+    let mut engine = fixture.engine(&nodes);
+    for command in commands.iter() {
+        run(&mut engine, &command.to_string());
+    }
     let wide = engine.picture_of(&engine.view(), [192, 64]).unwrap();
     let differing = joined.iter().zip(wide.rgb()).filter(|(a, b)| a.abs_diff(**b) > 2).count();
     assert!(differing <= 6, "{differing} values differ");
@@ -78,44 +92,50 @@ fn the_pictures_of_three_processes_join_into_the_wide_one() {
 
 #[test]
 fn a_follower_keeps_up_in_real_time_and_joins_a_leader_that_comes_back() {
-    let (set, nodes) = (Set::new(), r#"<Group name="Crane"/>"#);
-    let (mut leads, mut follows) = (links(&set), links(&set));
-    (leads.lead, leads.lockstep) = (true, false);
-    let leader = Served::new(blind(&set, nodes), &leads);
-    (follows.follow, leads.listen) = (Some(leader.address), Some(leader.address));
+    let fixture = Fixture::new();
+    let nodes = r#"<Group name="Crane"/>"#;
+    let mut leads = server_config(&fixture);
+    let mut follows = server_config(&fixture);
+    leads.lead = true;
+    leads.lockstep = false;
+    let leader = TestServer::new(engine_without_gpu(&fixture, nodes), &leads);
+    follows.follow = Some(leader.address);
+    leads.listen = Some(leader.address);
     let mut lead = leader.client();
     // What has been unloaded is in no snapshot, so a follower needs none of its files.
-    set.write("gone.scene.xml", "<Group/>");
+    fixture.write("gone.scene.xml", "<Group/>");
     lead.ok(json!({"cmd": "load", "scene": "gone.scene.xml"}));
     lead.ok(json!({"cmd": "unload", "node": "gone"}));
-    std::fs::remove_file(set.path("gone.scene.xml")).unwrap();
-    (1..=50).for_each(|x| _ = lead.ok(json!({"cmd": "set", "nodes": [{"node": "Crane", "position": [x, 0, 0]}]})));
+    std::fs::remove_file(fixture.path("gone.scene.xml")).unwrap();
+    for x in 1..=50 {
+        lead.ok(json!({"cmd": "set", "nodes": [{"node": "Crane", "position": [x, 0, 0]}]}));
+    }
 
-    let follower = Served::new(blind(&set, nodes), &follows);
-    let mut wire = follower.client();
-    eventually(|| wire.position("Crane"), |position| position[0] == 50.0);
+    let follower = TestServer::new(engine_without_gpu(&fixture, nodes), &follows);
+    let mut client = follower.client();
+    eventually(|| client.position("Crane"), |position| position[0] == 50.0);
     eventually(|| lead.stats(), |stats| stats["lead"]["followers"] == 1 && stats["lead"]["late"] == 0);
-    assert_eq!(wire.events, Vec::<serde_json::Value>::new());
+    assert_eq!(client.events, Vec::<serde_json::Value>::new());
     drop((lead, leader));
-    mentions(wire.event("problem")["error"].as_str().unwrap(), &["cannot follow"]);
-    let _leader = Served::new(blind(&set, nodes), &leads);
-    eventually(|| wire.position("Crane"), |position| position[0] == 0.0);
+    assert_mentions(client.event("problem")["error"].as_str().unwrap(), &["cannot follow"]);
+    let _leader = TestServer::new(engine_without_gpu(&fixture, nodes), &leads);
+    eventually(|| client.position("Crane"), |position| position[0] == 0.0);
 
-    let stranger = Served::new(blind(&set, ""), &follows);
-    let mut wire = stranger.client();
-    assert_eq!(wire.stats()["follow"], json!({"frame": 0, "joined": false}));
+    let stranger = TestServer::new(engine_without_gpu(&fixture, ""), &follows);
+    let mut client = stranger.client();
+    assert_eq!(client.stats()["follow"], json!({"frame": 0, "joined": false}));
 }
 
 #[test]
 fn a_side_screen_looks_sideways_from_the_eye() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let file = r#"<Screens eye="0 1 0"><Screen name="right" lowerLeft="1 0 -2" lowerRight="1 0 0" upperLeft="1 2 -2"/></Screens>"#;
-    let (screens, _) = Screen::read_all(set.write("a.screens.xml", file)).unwrap();
+    let (screens, _) = Screen::read_all(fixture.write("a.screens.xml", file)).unwrap();
     // From the eye, this lies behind the screen's middle.
-    let mut engine = set.engine(&square("green", r#"tx="4" ty="1" tz="-4" ry="-90" sx="0.5" sy="0.5""#));
+    let mut engine = fixture.engine(&square("green", r#"tx="4" ty="1" tz="-4" ry="-90" sx="0.5" sy="0.5""#));
     let picture = engine.picture_of(&screens[0].view(&engine.view()), [SIDE; 2]).unwrap();
-    shows(&picture, MIDDLE, GREEN);
-    [[27, 32], [37, 32], [32, 27], [32, 37]].into_iter().for_each(|at| shows(&picture, at, BACKGROUND));
+    assert_pixel(&picture, MIDDLE, GREEN);
+    [[27, 32], [37, 32], [32, 27], [32, 37]].into_iter().for_each(|at| assert_pixel(&picture, at, BACKGROUND));
 
     let faults = [
         ("lowerRight=\"1 0 0\"", "lowerRight=\"1 1 0\"", "rectangle"),
@@ -123,24 +143,24 @@ fn a_side_screen_looks_sideways_from_the_eye() {
         ("name", "nom", "name"),
     ];
     for (old, new, words) in faults {
-        let error = Screen::read_all(set.write("a.screens.xml", file.replace(old, new))).unwrap_err();
-        mentions(&error.to_string(), &["a.screens.xml:1", words]);
+        let error = Screen::read_all(fixture.write("a.screens.xml", file.replace(old, new))).unwrap_err();
+        assert_mentions(&error.to_string(), &["a.screens.xml:1", words]);
     }
 }
 
 #[test]
 fn shards_together_equal_the_whole_film() {
-    let set = Set::new();
-    max_export(&set);
-    wall_of_three(&set);
+    let fixture = Fixture::new();
+    max_export(&fixture);
+    wall_of_three(&fixture);
     let render = |more: &str| {
-        set.vizir(&format!("render plant.dae --rate 4 --msaa 1 --screens wall.screens.xml --screen b {more}"))
+        fixture.vizir(&format!("render plant.dae --rate 4 --msaa 1 --screens wall.screens.xml --screen b {more}"))
     };
     render("-o whole");
     let counts = ["1/3", "2/3", "0/3"].map(|shard| render(&format!("-o parts --shard {shard}"))[0].clone());
     assert_eq!(counts.concat(), "parts: 1 picture\nparts: 2 pictures\nparts: 2 pictures\n");
-    let [whole, parts] =
-        ["whole", "parts"].map(|folder| [0, 1, 2, 3, 4].map(|at| open(&set, &format!("{folder}/frame_0000{at}.png"))));
+    let [whole, parts] = ["whole", "parts"]
+        .map(|folder| [0, 1, 2, 3, 4].map(|at| open(&fixture, &format!("{folder}/frame_0000{at}.png"))));
     assert!(whole == parts && whole[0] != whole[4] && whole[0].dimensions() == (64, 64));
-    mentions(&ended(&mut set.command("render plant.dae -o parts --shard 4/3"), 2)[1], &["I/N"]);
+    assert_mentions(&expect_exit(&mut fixture.command("render plant.dae -o parts --shard 4/3"), 2)[1], &["I/N"]);
 }

@@ -3,16 +3,16 @@
 use crate::support::*;
 use serde_json::{Value, json};
 
-fn served(set: &Set, input: &str) -> Vec<Value> {
-    max_export(set);
-    let mut command = set.command("serve plant.dae --stdio --headless --lockstep --size 64x64");
-    let [out, _] = ended(command.stdin(std::fs::File::open(set.write("input", input)).unwrap()), 0);
+fn served(fixture: &Fixture, input: &str) -> Vec<Value> {
+    max_export(fixture);
+    let mut command = fixture.command("serve plant.dae --stdio --headless --lockstep --size 64x64");
+    let [out, _] = expect_exit(command.stdin(std::fs::File::open(fixture.write("input", input)).unwrap()), 0);
     out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 #[test]
 fn commands_are_answered_in_order_and_the_end_is_an_event() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let commands = [
         json!({"cmd": "play", "camera": "Camera01", "from": 30, "to": 0, "fps": 60, "id": "a"}),
         json!({"cmd": "step", "seconds": 0.5}),
@@ -24,8 +24,8 @@ fn commands_are_answered_in_order_and_the_end_is_an_event() {
     let input = commands.map(|it| format!("{it}\r\n")).concat();
     let pose = json!({"ok": true, "position": [2.0, 0.0, -3.0], "forward": [0.0, 0.0, -1.0], "up": [0.0, 1.0, 0.0]});
     let wanted = [json!({"ok": true, "id": "a"}), done.clone(), json!({"event": "finished"}), done.clone(), pose, done];
-    assert_eq!(served(&set, &format!("\u{feff}{input}")), wanted);
-    assert_eq!([MIDDLE, RIGHT].map(|at| saved_pixel(&set.path("снимок.png"), at) == [255; 3]), [true, false]);
+    assert_eq!(served(&fixture, &format!("\u{feff}{input}")), wanted);
+    assert_eq!([MIDDLE, RIGHT].map(|at| saved_pixel(&fixture.path("снимок.png"), at) == [255; 3]), [true, false]);
 }
 
 #[test]
@@ -43,28 +43,35 @@ fn a_bad_line_gets_an_error_and_the_next_one_works() {
         (r#"{"cmd": "snapshot", "path": "nowhere/a.png"}"#, "nowhere"),
         (&long, "limit"),
     ];
-    let replies =
-        served(&Set::new(), &(bad.map(|(line, _)| format!("{line}\n")).concat() + r#"{"cmd": "step", "seconds": 0}"#));
-    bad.iter().zip(&replies).for_each(|((_, word), reply)| mentions(reply["error"].as_str().unwrap(), &[word]));
+    let replies = served(
+        &Fixture::new(),
+        &(bad.map(|(line, _)| format!("{line}\n")).concat() + r#"{"cmd": "step", "seconds": 0}"#),
+    );
+    bad.iter().zip(&replies).for_each(|((_, word), reply)| assert_mentions(reply["error"].as_str().unwrap(), &[word]));
     assert_eq!(replies[bad.len()..], [json!({"ok": true})]);
 }
 
 #[test]
 fn the_log_is_quiet_until_a_flag_or_the_environment_asks_for_it() {
-    let set = Set::new();
-    set.scene_file("");
-    let script =
-        set.write("script", "{\"cmd\": \"add\", \"xml\": \"<Group name='A'/>\"}\n{\"cmd\": \"seek\", \"frame\": 9}\n");
+    let fixture = Fixture::new();
+    fixture.scene_file("");
+    let script = fixture
+        .write("script", "{\"cmd\": \"add\", \"xml\": \"<Group name='A'/>\"}\n{\"cmd\": \"seek\", \"frame\": 9}\n");
     let log = |flags: &str, variable: &str, code| {
-        let mut serve = set.command(&format!("serve set.scene.xml --stdio --headless --lockstep --size 8x8 {flags}"));
-        let [_, stderr] = ended(serve.env("VIZIR_LOG", variable).stdin(std::fs::File::open(&script).unwrap()), code);
+        let mut serve =
+            fixture.command(&format!("serve set.scene.xml --stdio --headless --lockstep --size 8x8 {flags}"));
+        let [_, stderr] =
+            expect_exit(serve.env("VIZIR_LOG", variable).stdin(std::fs::File::open(&script).unwrap()), code);
         stderr
     };
     assert_eq!(log("", "", 0), "");
     let connection = r#"connection{peer="stdio"}"#;
-    mentions(&log("", "vizir=debug", 0), &[connection, r#"load{node="A"}"#, r#"command{cmd="seek"}"#, "refused"]);
+    assert_mentions(
+        &log("", "vizir=debug", 0),
+        &[connection, r#"load{node="A"}"#, r#"command{cmd="seek"}"#, "refused"],
+    );
     let only_info = log("--log vizir=info", "trace", 0);
     assert!(only_info.contains("loaded") && !only_info.contains("command"), "{only_info}");
-    mentions(&log("--log wgpu=debug", "", 0), &["wgpu: ", "module=\"wgpu_"]);
-    mentions(&log("", "loud", 1), &["VIZIR_LOG: \"loud\" is neither"]);
+    assert_mentions(&log("--log wgpu=debug", "", 0), &["wgpu: ", "module=\"wgpu_"]);
+    assert_mentions(&log("", "loud", 1), &["VIZIR_LOG: \"loud\" is neither"]);
 }

@@ -33,7 +33,7 @@ impl Shape {
     }
 
     /// Imports the shape as `NAME.geo`, from a file that instances it so many times. More instances give it finer LODs.
-    pub fn import(&self, set: &Set, name: &str, instances: usize) {
+    pub fn import(&self, fixture: &Fixture, name: &str, instances: usize) {
         let source = |id, stride, values: Vec<f64>| {
             let text: String = values.iter().map(|it| format!("{it} ")).collect();
             format!(
@@ -56,7 +56,8 @@ impl Shape {
             <scene><instance_visual_scene url="#s"/></scene></COLLADA>"##,
             self.indices.len() / 3
         );
-        vizir::import(set.write(&format!("{name}.dae"), file), set.path(""), &ImportOptions::default()).unwrap();
+        vizir::import(fixture.write(&format!("{name}.dae"), file), fixture.path(""), &ImportOptions::default())
+            .unwrap();
     }
 
     /// Returns a node that shows the shape, once it is imported under this name.
@@ -78,16 +79,17 @@ pub fn on_sphere(u: f64, v: f64) -> DVec3 {
 }
 
 /// Imports `ball.geo`: a lumpy ball of radius 1 and 4,608 triangles. More instances give it finer LODs.
-pub fn import_ball(set: &Set, instances: usize) {
-    Shape::grid([64, 36], |u, v| on_sphere(u, v) * (1.0 + 0.1 * (3.0 * TAU * v).sin())).import(set, "ball", instances);
+pub fn import_ball(fixture: &Fixture, instances: usize) {
+    Shape::grid([64, 36], |u, v| on_sphere(u, v) * (1.0 + 0.1 * (3.0 * TAU * v).sin()))
+        .import(fixture, "ball", instances);
 }
 
 pub fn ball(material: &str, attributes: &str) -> String {
     model("ball", 3 * 4608, material, attributes)
 }
 
-pub fn film(set: &Set, nodes: &str, eyes: &[[f64; 3]]) -> Vec<(Picture, Statistics)> {
-    let (mut scene, mut renderer) = set.open(nodes).unwrap();
+pub fn film(fixture: &Fixture, nodes: &str, eyes: &[[f64; 3]]) -> Vec<(Picture, Statistics)> {
+    let (mut scene, mut renderer) = fixture.open(nodes).unwrap();
     let view = scene.player().view();
     let shoot = |&eye| {
         (

@@ -1,3 +1,4 @@
+use serde_json::{Value, json};
 use std::{
     path::{Path, PathBuf},
     process::{Command, Output},
@@ -19,7 +20,7 @@ pub const RIGHT: [u32; 2] = [52, 32];
 pub const TOP: [u32; 2] = [32, 12];
 pub const BOTTOM: [u32; 2] = [32, 52];
 
-/// In linear light, as are all colours here.
+/// A colour in linear light, as are all colours here.
 pub type Color = [f64; 3];
 pub const BACKGROUND: Color = [0.04, 0.045, 0.055];
 pub const BLACK: Color = [0.0; 3];
@@ -29,9 +30,11 @@ pub const GREEN: Color = [0.0, 1.0, 0.0];
 pub const BLUE: Color = [0.0, 0.0, 1.0];
 
 pub const UNLIT: &str = r#"<ShaderFlag name="_F06_Unlit"/>"#;
+/// An ambient light of zero, which turns the default lighting off.
+pub const DARK: &str = r#"<Light type="ambient" col_R="0" col_G="0" col_B="0"/>"#;
 pub const LENS: &str = r#"leftPlane="-0.1" rightPlane="0.1" bottomPlane="-0.1" topPlane="0.1""#;
 
-/// From -1 to 1 in x and y, facing +Z.
+/// Returns a square from -1 to 1 in x and y, facing +Z.
 pub fn square_geometry() -> Geometry {
     let uvs = vec![[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
     Geometry {
@@ -41,6 +44,10 @@ pub fn square_geometry() -> Geometry {
         indices: vec![0, 1, 2, 2, 3, 0],
         ..Geometry::default()
     }
+}
+
+pub fn flag(name: &str) -> String {
+    format!(r#"<ShaderFlag name="{name}"/>"#)
 }
 
 pub fn mesh(material: &str, attributes: &str) -> String {
@@ -56,36 +63,36 @@ pub fn wall(material: &str, distance: f64) -> String {
     square(material, &format!(r#"tz="-{distance}" sx="{0}" sy="{0}""#, 1.1 * distance))
 }
 
-/// A folder of content, with `square.geo` and unlit materials named red, green, blue and white.
-pub struct Set {
+/// A temporary folder of content, with `square.geo` and unlit materials named red, green, blue and white.
+pub struct Fixture {
     folder: tempfile::TempDir,
     pub settings: Settings,
 }
 
-impl Set {
+impl Fixture {
     pub fn new() -> Self {
-        let mut set = Self { folder: tempfile::tempdir().unwrap(), settings: Settings::default() };
-        set.settings.size = [SIDE; 2];
-        set.settings.msaa = 1;
-        set.write("square.geo", square_geometry().write());
+        let mut fixture = Self { folder: tempfile::tempdir().unwrap(), settings: Settings::default() };
+        fixture.settings.size = [SIDE; 2];
+        fixture.settings.msaa = 1;
+        fixture.write("square.geo", square_geometry().write());
         for (name, color) in [("red", RED), ("green", GREEN), ("blue", BLUE), ("white", WHITE)] {
-            set.paint(name, "", (color, 1.0), UNLIT);
+            fixture.model_material(name, "", color, 1.0, UNLIT);
         }
-        set
+        fixture
     }
 
     pub fn with_pipeline(name: &str) -> Self {
-        let mut set = Self::new();
-        set.settings.pipeline = Some(name.into());
-        set
+        let mut fixture = Self::new();
+        fixture.settings.pipeline = Some(name.into());
+        fixture
     }
 
-    /// With a built-in pipeline whose shadow maps are small enough for a software adapter to draw eight quickly.
+    /// Uses a built-in pipeline whose shadow maps are small enough for a software adapter to draw eight quickly.
     pub fn with_small_shadow_maps(pipeline: &str) -> Self {
-        let set = Self::with_pipeline("small.pipeline.xml");
+        let fixture = Self::with_pipeline("small.pipeline.xml");
         let text = vizir::builtin(&format!("pipelines/{pipeline}.pipeline.xml")).unwrap();
-        set.write("small.pipeline.xml", text.replace(r#"size="2048""#, r#"size="512""#));
-        set
+        fixture.write("small.pipeline.xml", text.replace(r#"size="2048""#, r#"size="512""#));
+        fixture
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -107,14 +114,15 @@ impl Set {
         self.write(&format!("{name}.material.xml"), text);
     }
 
-    /// A material of the built-in shader.
-    pub fn paint(&self, name: &str, attributes: &str, ([a, b, c], d): (Color, f64), body: &str) {
-        let body = format!(r#"<Uniform name="matDiffuseCol" a="{a}" b="{b}" c="{c}" d="{d}"/>{body}"#);
+    /// Writes a material of the built-in shader.
+    pub fn model_material(&self, name: &str, attributes: &str, color: Color, opacity: f64, body: &str) {
+        let [a, b, c] = color;
+        let body = format!(r#"<Uniform name="matDiffuseCol" a="{a}" b="{b}" c="{c}" d="{opacity}"/>{body}"#);
         self.material(name, attributes, "builtin:shaders/model.shader", &body);
     }
 
     pub fn glass(&self, name: &str, color: Color, opacity: f64) {
-        self.paint(name, r#"class="Translucent""#, (color, opacity), UNLIT);
+        self.model_material(name, r#"class="Translucent""#, color, opacity, UNLIT);
     }
 
     /// Writes a scene of the nodes, which start on line 2, and a camera named Eye that looks from the origin along -Z.
@@ -135,7 +143,7 @@ impl Set {
     }
 
     #[track_caller]
-    pub fn refusal(&self, nodes: &str) -> String {
+    pub fn open_error(&self, nodes: &str) -> String {
         self.open(nodes).unwrap_err().to_string()
     }
 
@@ -145,7 +153,7 @@ impl Set {
         Engine::new(scene, Some(renderer))
     }
 
-    /// The command, to be run in this folder with no display.
+    /// Returns the `vizir` command, set up to run in this folder with no display.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_vizir"));
         command.args(line.split_whitespace()).current_dir(&self.folder);
@@ -153,15 +161,15 @@ impl Set {
         command
     }
 
-    /// Runs the command, which must succeed, and gives its stdout and stderr.
+    /// Runs the command, which must succeed, and returns its stdout and stderr.
     #[track_caller]
     pub fn vizir(&self, line: &str) -> [String; 2] {
-        ended(&mut self.command(line), 0)
+        expect_exit(&mut self.command(line), 0)
     }
 }
 
 #[track_caller]
-pub fn ended(command: &mut Command, code: i32) -> [String; 2] {
+pub fn expect_exit(command: &mut Command, code: i32) -> [String; 2] {
     let Output { status, stdout, stderr } = command.output().unwrap();
     let texts = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert_eq!(status.code(), Some(code), "{command:?} printed {texts:?}");
@@ -171,6 +179,16 @@ pub fn ended(command: &mut Command, code: i32) -> [String; 2] {
 #[track_caller]
 pub fn run(engine: &mut Engine, json: &str) -> Reply {
     engine.run(&json.parse().unwrap()).unwrap()
+}
+
+#[track_caller]
+pub fn reply_to(engine: &mut Engine, command: Value) -> Value {
+    json!(run(engine, &command.to_string()))
+}
+
+#[track_caller]
+pub fn vector(json: &Value) -> [f64; 3] {
+    serde_json::from_value(json.clone()).unwrap()
 }
 
 pub fn pixel(picture: &Picture, [x, y]: [u32; 2]) -> [u8; 3] {
@@ -190,60 +208,69 @@ pub fn over(back: Color, layers: &[(Color, f64)]) -> Color {
     layers.iter().fold(back, |back, (color, alpha)| [0, 1, 2].map(|at| color[at] * alpha + back[at] * (1.0 - alpha)))
 }
 
-/// Keeps a picture that a test did not expect, and says where.
-fn keep(picture: &Picture, suffix: &str) -> String {
+/// Saves a picture that a test did not expect, and returns its path and the adapter's name.
+fn save_for_inspection(picture: &Picture, suffix: &str) -> String {
     let name = std::thread::current().name().unwrap_or_default().replace("::", "-");
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}{suffix}.png"));
     picture.save(&path).unwrap();
     format!("{} from {}", path.display(), GPU.adapter().get_info().name)
 }
 
-/// Two steps allow for the rounding of a texel, of a blend and of the picture.
+/// Asserts a pixel's sRGB bytes. Two steps allow for the rounding of a texel, of a blend and of the picture.
 #[track_caller]
-pub fn shows_bytes(picture: &Picture, at: [u32; 2], wanted: [u8; 3]) {
+pub fn assert_pixel_bytes(picture: &Picture, at: [u32; 2], wanted: [u8; 3]) {
     let got = pixel(picture, at);
     let is_near = (0..3).all(|channel| got[channel].abs_diff(wanted[channel]) <= 2);
-    assert!(is_near, "pixel {at:?} is {got:?}, not {wanted:?}; see {}", keep(picture, ""));
+    assert!(is_near, "pixel {at:?} is {got:?}, not {wanted:?}; see {}", save_for_inspection(picture, ""));
 }
 
 #[track_caller]
-pub fn shows(picture: &Picture, at: [u32; 2], wanted: Color) {
-    shows_bytes(picture, at, wanted.map(|light| (srgb_from_linear(light.clamp(0.0, 1.0)) * 255.0).round() as u8));
+pub fn assert_pixel(picture: &Picture, at: [u32; 2], wanted: Color) {
+    assert_pixel_bytes(
+        picture,
+        at,
+        wanted.map(|light| (srgb_from_linear(light.clamp(0.0, 1.0)) * 255.0).round() as u8),
+    );
 }
 
-/// The pixels in which a channel differs by more than `steps`.
-pub fn differing(a: &Picture, b: &Picture, steps: u8) -> usize {
+/// Counts the pixels in which a channel differs by more than `steps`.
+pub fn count_differing(a: &Picture, b: &Picture, steps: u8) -> usize {
     let pairs = a.rgb().chunks(3).zip(b.rgb().chunks(3));
     pairs.filter(|(a, b)| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > steps)).count()
 }
 
 #[track_caller]
-pub fn alike(a: &Picture, b: &Picture, steps: u8, pixels: usize) {
-    let count = differing(a, b, steps);
-    assert!(count <= pixels, "{count} pixels differ; see {} and {}", keep(a, "-a"), keep(b, "-b"));
+pub fn assert_similar(a: &Picture, b: &Picture, steps: u8, max_pixels: usize) {
+    let count = count_differing(a, b, steps);
+    assert!(
+        count <= max_pixels,
+        "{count} pixels differ; see {} and {}",
+        save_for_inspection(a, "-a"),
+        save_for_inspection(b, "-b")
+    );
 }
 
 #[track_caller]
-pub fn near(got: [f64; 3], wanted: [f64; 3]) {
+pub fn assert_near(got: [f64; 3], wanted: [f64; 3]) {
     assert!((0..3).all(|axis| (got[axis] - wanted[axis]).abs() < 1e-5), "got {got:?}, wanted {wanted:?}");
 }
 
 #[track_caller]
-pub fn mentions(message: &str, words: &[&str]) {
+pub fn assert_mentions(message: &str, words: &[&str]) {
     assert!(words.iter().all(|word| message.contains(word)), "{message:?} lacks one of {words:?}");
 }
 
-/// A Z-up file in centimetres, as OpenCOLLADA for 3ds Max writes it. Camera01 moves 2 m east in a second, looking north
-/// at a pane of `glass.png`, whose path is the artist's, before a white wall.
-pub fn max_export(set: &Set) -> PathBuf {
-    set.png("glass.png", [4, 4], |_, _| [255, 0, 0, 128]);
-    set.write("plant.dae", include_str!("plant.dae"))
+/// Writes a Z-up Collada file in centimetres, as OpenCOLLADA for 3ds Max does. Camera01 moves 2 m east in a second,
+/// looking north at a pane of `glass.png`, whose path is the artist's, before a white wall.
+pub fn max_export(fixture: &Fixture) -> PathBuf {
+    fixture.png("glass.png", [4, 4], |_, _| [255, 0, 0, 128]);
+    fixture.write("plant.dae", include_str!("plant.dae"))
 }
 
-/// Stops a process when its test ends, however that is.
-pub struct Running(pub std::process::Child);
+/// Kills a process when its test ends, however it ends.
+pub struct ChildGuard(pub std::process::Child);
 
-impl Drop for Running {
+impl Drop for ChildGuard {
     fn drop(&mut self) {
         _ = self.0.kill().and_then(|()| self.0.wait());
     }

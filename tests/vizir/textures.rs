@@ -2,17 +2,17 @@ use crate::support::*;
 use png::{BitDepth, ColorType};
 use vizir::{Renderer, Scene, View};
 
-fn textured(set: &Set, attributes: &str, sampler: &str) {
-    set.paint("map", attributes, (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" {sampler}/>"#));
+fn textured(fixture: &Fixture, attributes: &str, sampler: &str) {
+    fixture.model_material("map", attributes, WHITE, 1.0, &format!(r#"{UNLIT}<Sampler name="albedoMap" {sampler}/>"#));
 }
 
 #[test]
 fn an_unlit_texel_comes_out_unchanged_and_upright() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let texel = |x: u32, y: u32| [(x + 64 * (y % 4)) as u8, 4 * y as u8, 7, 255];
-    set.png("a.png", [SIDE; 2], texel);
-    textured(&set, "", r#"map="a.png""#);
-    let picture = set.picture(&square("map", r#"tz="-1""#));
+    fixture.png("a.png", [SIDE; 2], texel);
+    textured(&fixture, "", r#"map="a.png""#);
+    let picture = fixture.picture(&square("map", r#"tz="-1""#));
     for (x, y) in (0..SIDE).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
         assert!(pixel(&picture, [x, y]).iter().zip(texel(x, y)).all(|(got, wanted)| got.abs_diff(wanted) <= 1));
     }
@@ -33,9 +33,9 @@ fn png(color: ColorType, depth: BitDepth, data: &[u8], palette: &[u8], trns: &[u
 #[test]
 fn every_kind_of_png_alpha_is_blended_with_no_edit_by_the_artist() {
     use {BitDepth::*, ColorType::*};
-    let set = Set::new();
+    let fixture = Fixture::new();
     let orange = [200, 100, 0];
-    let file = max_export(&set);
+    let file = max_export(&fixture);
     for (bytes, color, alpha) in [
         (png(Rgba, Eight, &[200, 100, 0, 51], &[], &[], false), orange, 0.2),
         (png(Rgba, Eight, &[200, 100, 0, 153], &[], &[], true), orange, 0.6),
@@ -47,41 +47,41 @@ fn every_kind_of_png_alpha_is_blended_with_no_edit_by_the_artist() {
         (png(Rgb, Eight, &orange, &[], &[0, 200, 0, 100, 0, 0], false), orange, 0.0),
         (png(Grayscale, Eight, &[60], &[], &[0, 60], false), [60; 3], 0.0),
     ] {
-        set.write("glass.png", bytes);
+        fixture.write("glass.png", bytes);
         let mut scene = Scene::open(&file).unwrap();
         let view = scene.player().view();
-        let picture = Renderer::new(&GPU, &scene, &set.settings).unwrap().picture(&mut scene, &view).unwrap();
-        shows(&picture, MIDDLE, over(WHITE, &[(linear(color), alpha)]));
+        let picture = Renderer::new(&GPU, &scene, &fixture.settings).unwrap().picture(&mut scene, &view).unwrap();
+        assert_pixel(&picture, MIDDLE, over(WHITE, &[(linear(color), alpha)]));
     }
 }
 
 #[test]
 fn what_lies_under_clear_texels_leaves_no_fringe() {
-    let set = Set::new();
-    set.png("a.png", [8, 8], |x, _| if x % 2 == 0 { [255, 0, 0, 255] } else { [0, 255, 0, 0] });
-    textured(&set, r#"class="Translucent""#, r#"map="a.png""#);
+    let fixture = Fixture::new();
+    fixture.png("a.png", [8, 8], |x, _| if x % 2 == 0 { [255, 0, 0, 255] } else { [0, 255, 0, 0] });
+    textured(&fixture, r#"class="Translucent""#, r#"map="a.png""#);
     for distance in [1, 20] {
-        let picture = set.picture(&(square("map", &format!(r#"tz="-{distance}""#)) + &wall("red", 30.0)));
+        let picture = fixture.picture(&(square("map", &format!(r#"tz="-{distance}""#)) + &wall("red", 30.0)));
         assert!(picture.rgb().chunks(3).all(|it| it[0] > 250 && it[1] == 0));
     }
 }
 
 #[test]
 fn mipmaps_average_in_linear_light() {
-    let set = Set::new();
-    set.png("a.png", [256, 256], |x, y| if (x + y) % 2 == 0 { [255; 4] } else { [0, 0, 0, 255] });
-    textured(&set, "", r#"map="a.png""#);
-    shows(&set.picture(&square("map", r#"tz="-7""#)), MIDDLE, [0.5; 3]);
+    let fixture = Fixture::new();
+    fixture.png("a.png", [256, 256], |x, y| if (x + y) % 2 == 0 { [255; 4] } else { [0, 0, 0, 255] });
+    textured(&fixture, "", r#"map="a.png""#);
+    assert_pixel(&fixture.picture(&square("map", r#"tz="-7""#)), MIDDLE, [0.5; 3]);
 }
 
 #[test]
 fn anisotropic_filtering_keeps_stripes_that_run_into_the_distance() {
-    let mut set = Set::new();
-    set.png("a.png", [128, 128], |x, _| if x / 8 % 2 == 0 { [255; 4] } else { [0, 0, 0, 255] });
-    textured(&set, "", r#"map="a.png""#);
+    let mut fixture = Fixture::new();
+    fixture.png("a.png", [128, 128], |x, _| if x / 8 % 2 == 0 { [255; 4] } else { [0, 0, 0, 255] });
+    textured(&fixture, "", r#"map="a.png""#);
     let mut contrast = |anisotropy| {
-        set.settings.anisotropy = Some(anisotropy);
-        let (mut scene, mut renderer) = set.open(&square("map", r#"rx="-90""#)).unwrap();
+        fixture.settings.anisotropy = Some(anisotropy);
+        let (mut scene, mut renderer) = fixture.open(&square("map", r#"rx="-90""#)).unwrap();
         let picture = renderer.picture(&mut scene, &View::look_at([0.0, 0.25, 2.5], [0.0; 3])).unwrap();
         let row = || (20..44).map(|x| pixel(&picture, [x, 32])[0]);
         row().max().unwrap() - row().min().unwrap()
@@ -93,14 +93,14 @@ fn anisotropic_filtering_keeps_stripes_that_run_into_the_distance() {
 
 #[test]
 fn a_material_chooses_what_lies_outside_its_texture() {
-    let set = Set::new();
-    set.png("a.png", [32, 1], |x, _| if x < 16 { [255, 0, 0, 255] } else { [0, 0, 255, 255] });
+    let fixture = Fixture::new();
+    fixture.png("a.png", [32, 1], |x, _| if x < 16 { [255, 0, 0, 255] } else { [0, 0, 255, 255] });
     for (address, colors) in [("Wrap", [RED, BLUE]), ("Clamp", [BLUE, BLUE]), ("Mirror", [BLUE, RED])] {
         let shift = r#"/><Uniform name="matUvTransform" a="1" b="1" c="1""#;
-        textured(&set, "", &format!(r#"map="a.png" addressU="{address}"{shift}"#));
-        let picture = set.picture(&square("map", r#"tz="-1""#));
-        shows(&picture, LEFT, colors[0]);
-        shows(&picture, RIGHT, colors[1]);
+        textured(&fixture, "", &format!(r#"map="a.png" addressU="{address}"{shift}"#));
+        let picture = fixture.picture(&square("map", r#"tz="-1""#));
+        assert_pixel(&picture, LEFT, colors[0]);
+        assert_pixel(&picture, RIGHT, colors[1]);
     }
 }
 
@@ -112,41 +112,53 @@ fn a_dds_cube_map_makes_a_sky() {
     header[19..29].copy_from_slice(&[32, 0x41, 0, 32, 0xFF_0000, 0xFF00, 0xFF, 0xFF00_0000, 0x1008, 0xFE00]);
     let faces = [0xFFFF_0000u32, 0xFF00_0000, 0xFF00_FF00, 0xFF00_0000, 0xFFFF_FFFF, 0xFF00_00FF];
     let words = header.into_iter().chain(faces.into_iter().flat_map(|face| [face; 64]));
-    let set = Set::new();
-    set.write("sky.dds", words.flat_map(u32::to_le_bytes).collect::<Vec<_>>());
+    let fixture = Fixture::new();
+    fixture.write("sky.dds", words.flat_map(u32::to_le_bytes).collect::<Vec<_>>());
     let body = r#"<ShaderFlag name="_F01_CubeMap"/><Sampler name="cubeMap" map="sky.dds"/>"#;
-    set.material("sky", "", "builtin:shaders/sky.shader", body);
-    let (mut scene, mut renderer) = set.open(r#"<Sky material="sky.material.xml"/>"#).unwrap();
+    fixture.material("sky", "", "builtin:shaders/sky.shader", body);
+    let (mut scene, mut renderer) = fixture.open(r#"<Sky material="sky.material.xml"/>"#).unwrap();
     for (target, color) in [([1.0, 0.0, 0.0], RED), ([0.0, 1.0, 0.1], GREEN), ([0.0, 0.0, -1.0], BLUE)] {
-        shows(&renderer.picture(&mut scene, &View::look_at([0.0; 3], target)).unwrap(), MIDDLE, color);
+        assert_pixel(&renderer.picture(&mut scene, &View::look_at([0.0; 3], target)).unwrap(), MIDDLE, color);
     }
-    textured(&set, "", r#"map="sky.dds""#);
-    mentions(&set.refusal(&wall("map", 1.0)), &["map.material.xml:3:", "sky.dds"]);
+    textured(&fixture, "", r#"map="sky.dds""#);
+    assert_mentions(&fixture.open_error(&wall("map", 1.0)), &["map.material.xml:3:", "sky.dds"]);
 }
 
 #[test]
 fn a_broken_or_missing_image_is_named() {
-    let set = Set::new();
-    textured(&set, "", r#"map="a.png""#);
-    mentions(&set.refusal(&wall("map", 1.0)), &["map.material.xml:3:", "a.png"]);
-    set.png("a.png", [32, 32], |x, y| [x as u8, y as u8, 0, 255]);
-    set.write("a.png", &std::fs::read(set.path("a.png")).unwrap()[..60]);
-    mentions(&set.refusal(&wall("map", 1.0)), &["a.png: "]);
+    let fixture = Fixture::new();
+    textured(&fixture, "", r#"map="a.png""#);
+    assert_mentions(&fixture.open_error(&wall("map", 1.0)), &["map.material.xml:3:", "a.png"]);
+    fixture.png("a.png", [32, 32], |x, y| [x as u8, y as u8, 0, 255]);
+    fixture.write("a.png", &std::fs::read(fixture.path("a.png")).unwrap()[..60]);
+    assert_mentions(&fixture.open_error(&wall("map", 1.0)), &["a.png: "]);
 }
 
-fn save_16_bits(set: &Set, name: &str, texel: impl Fn(u32) -> [u16; 3]) {
-    image::ImageBuffer::<image::Rgb<u16>, _>::from_fn(SIDE, SIDE, |x, _| texel(x).into()).save(set.path(name)).unwrap();
+fn save_16_bits(fixture: &Fixture, name: &str, texel: impl Fn(u32) -> [u16; 3]) {
+    image::ImageBuffer::<image::Rgb<u16>, _>::from_fn(SIDE, SIDE, |x, _| texel(x).into())
+        .save(fixture.path(name))
+        .unwrap();
 }
 
 #[test]
 fn maps_of_16_bits_keep_what_lies_between_two_steps_of_8() {
     for (pipeline, name) in [("forward", "a.png"), ("forward", "a.tif"), ("raytrace", "a.png")] {
-        let set = Set::with_pipeline(pipeline);
+        let fixture = Fixture::with_pipeline(pipeline);
         // A colour below half a step of 8 bits, which the material brightens.
-        save_16_bits(&set, name, |_| [100, 50, 0]);
-        set.paint("map", "", ([4000.0; 3], 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" map="{name}"/>"#));
+        save_16_bits(&fixture, name, |_| [100, 50, 0]);
+        fixture.model_material(
+            "map",
+            "",
+            [4000.0; 3],
+            1.0,
+            &format!(r#"{UNLIT}<Sampler name="albedoMap" map="{name}"/>"#),
+        );
         // 16 bits of linear light hold these as 8 and 4.
-        shows(&set.picture(&square("map", r#"tz="-1""#)), MIDDLE, [8.0, 4.0, 0.0].map(|it| it * 4000.0 / 65535.0));
+        assert_pixel(
+            &fixture.picture(&square("map", r#"tz="-1""#)),
+            MIDDLE,
+            [8.0, 4.0, 0.0].map(|it| it * 4000.0 / 65535.0),
+        );
 
         // Under a sun that shines along -X, a surface is as bright as its normal leans towards +X.
         let lit = |flag: &str, scale: f64| {
@@ -154,28 +166,31 @@ fn maps_of_16_bits_keep_what_lies_between_two_steps_of_8() {
                 r#"<ShaderFlag name="{flag}"/><Sampler name="normalMap" map="{name}"/>
                 <Uniform name="matBumpScale" a="{scale}"/><Uniform name="matSpecParams" a="0" b="0" c="0"/>"#
             );
-            set.paint("map", "", (WHITE, 1.0), &body);
+            fixture.model_material("map", "", WHITE, 1.0, &body);
             let lights = r#"<Light type="Directional" ry="90"/><Light type="Ambient" colMult="0"/>"#;
-            set.picture(&(square("map", r#"tz="-1""#) + lights))
+            fixture.picture(&(square("map", r#"tz="-1""#) + lights))
         };
         // Each map gives a slope of 3 in 4.
-        save_16_bits(&set, name, |_| [32768 + 50, 32768, 65535]);
+        save_16_bits(&fixture, name, |_| [32768 + 50, 32768, 65535]);
         let normals = lit("_F02_NormalMapping", 0.75 * 65535.0 / 101.0);
-        save_16_bits(&set, name, |x| [30000 - 16 * x as u16; 3]);
+        save_16_bits(&fixture, name, |x| [30000 - 16 * x as u16; 3]);
         let heights = lit("_F10_BumpMap", 0.75 * 65535.0 / 32.0);
         for x in 8..56 {
-            shows(&normals, [x, 32], [0.6; 3]);
-            shows(&heights, [x, 32], [0.6; 3]);
+            assert_pixel(&normals, [x, 32], [0.6; 3]);
+            assert_pixel(&heights, [x, 32], [0.6; 3]);
         }
     }
 }
 
 #[test]
 fn an_import_keeps_an_image_of_16_bits_as_it_is() {
-    let set = Set::new();
-    let file = max_export(&set);
-    save_16_bits(&set, "glass.png", |x| [x as u16; 3]);
-    let imported = vizir::import(file, set.path("out"), &Default::default()).unwrap();
+    let fixture = Fixture::new();
+    let file = max_export(&fixture);
+    save_16_bits(&fixture, "glass.png", |x| [x as u16; 3]);
+    let imported = vizir::import(file, fixture.path("out"), &Default::default()).unwrap();
     let copy = Scene::open(imported.scene).unwrap().info().unwrap().materials[0].textures[0].clone();
-    assert_eq!(std::fs::read(set.path("out").join(copy)).unwrap(), std::fs::read(set.path("glass.png")).unwrap());
+    assert_eq!(
+        std::fs::read(fixture.path("out").join(copy)).unwrap(),
+        std::fs::read(fixture.path("glass.png")).unwrap()
+    );
 }

@@ -11,26 +11,26 @@ fn resource_counts(engine: &mut Engine) -> Value {
     json!(run(engine, r#"{"cmd": "stats"}"#))["resources"].clone()
 }
 
-fn write_clip(set: &Set, frames: u32) {
+fn write_clip(fixture: &Fixture, frames: u32) {
     let sample = Sample { rotation: [0.0, 0.0, 0.0, 1.0], translation: [0.0, 0.0, -2.0], scale: [1.0; 3] };
     let tracks = vec![ClipTrack { name: "Arm".into(), samples: vec![sample; frames as usize], cuts: Vec::new() }];
-    set.write("swing.anim", Clip { frames, tracks }.write());
+    fixture.write("swing.anim", Clip { frames, tracks }.write());
 }
 
 /// Writes a scene with one of each kind of resource: shader, link, images, geometry, buffer, sky, particles and light.
-fn write_subscene(set: &Set) {
-    set.write("own.shader", vizir::builtin("shaders/model.shader").unwrap());
-    set.write("own.geo", square_geometry().write());
-    set.png("linked.png", [1, 1], |_, _| [0, 255, 0, 255]);
-    set.png("sky.png", [2, 1], |_, _| [0, 0, 255, 255]);
-    set.write("link.material.xml", r#"<Material><Sampler name="albedoMap" map="linked.png"/></Material>"#);
-    set.material("own", r#"link="link.material.xml""#, "own.shader", UNLIT);
-    set.paint("sheet", r#"doubleSided="true""#, (RED, 1.0), UNLIT);
-    set.glass("glass", BLUE, 0.5);
+fn write_subscene(fixture: &Fixture) {
+    fixture.write("own.shader", vizir::builtin("shaders/model.shader").unwrap());
+    fixture.write("own.geo", square_geometry().write());
+    fixture.png("linked.png", [1, 1], |_, _| [0, 255, 0, 255]);
+    fixture.png("sky.png", [2, 1], |_, _| [0, 0, 255, 255]);
+    fixture.write("link.material.xml", r#"<Material><Sampler name="albedoMap" map="linked.png"/></Material>"#);
+    fixture.material("own", r#"link="link.material.xml""#, "own.shader", UNLIT);
+    fixture.model_material("sheet", r#"doubleSided="true""#, RED, 1.0, UNLIT);
+    fixture.glass("glass", BLUE, 0.5);
     let panorama = r#"<ShaderFlag name="_F02_Panorama"/><Sampler name="panoramaMap" map="sky.png"/>"#;
-    set.material("sky", "", "builtin:shaders/sky.shader", panorama);
-    set.write("steam.particle.xml", include_str!("../../formats/tests/samples/v1/steam.particle.xml"));
-    set.write("dust.compute.xml", include_str!("../../formats/tests/samples/v1/dust.compute.xml"));
+    fixture.material("sky", "", "builtin:shaders/sky.shader", panorama);
+    fixture.write("steam.particle.xml", include_str!("../../formats/tests/samples/v1/steam.particle.xml"));
+    fixture.write("dust.compute.xml", include_str!("../../formats/tests/samples/v1/dust.compute.xml"));
     let nodes = [
         square("own", r#"name="Arm" tz="-2""#).replace("square.geo", "own.geo"),
         square("sheet", r#"tx="9" tz="-5""#),
@@ -42,8 +42,8 @@ fn write_subscene(set: &Set) {
             aabbMinX="-9" aabbMinY="-9" aabbMinZ="-9" aabbMaxX="9" aabbMaxY="9" aabbMaxZ="9"/>"#
             .into(),
     ];
-    set.write("subscene.scene.xml", format!("<Group>{}</Group>", nodes.concat()));
-    write_clip(set, 2);
+    fixture.write("subscene.scene.xml", format!("<Group>{}</Group>", nodes.concat()));
+    write_clip(fixture, 2);
 }
 
 fn load(engine: &mut Engine, name: &str) -> Value {
@@ -54,9 +54,9 @@ fn load(engine: &mut Engine, name: &str) -> Value {
 #[test]
 fn all_counts_go_back_and_what_another_copy_uses_stays() {
     for pipeline in ["forward", "deferred", "raytrace"] {
-        let set = Set::with_pipeline(pipeline);
-        write_subscene(&set);
-        let mut engine = set.engine(&wall("red", 9.0));
+        let fixture = Fixture::with_pipeline(pipeline);
+        write_subscene(&fixture);
+        let mut engine = fixture.engine(&wall("red", 9.0));
         let before = resource_counts(&mut engine);
         let picture = engine.picture().unwrap();
         load(&mut engine, "a");
@@ -70,28 +70,31 @@ fn all_counts_go_back_and_what_another_copy_uses_stays() {
         assert_eq!(resource_counts(&mut engine), with_one, "{pipeline}");
         run(&mut engine, r#"{"cmd": "unload", "node": "b"}"#);
         assert_eq!(resource_counts(&mut engine), before, "{pipeline}");
-        alike(&engine.picture().unwrap(), &picture, 0, 0);
+        assert_similar(&engine.picture().unwrap(), &picture, 0, 0);
     }
 }
 
 #[test]
 fn files_that_changed_meanwhile_are_read_anew() {
     for pipeline in ["forward", "raytrace"] {
-        let set = Set::with_pipeline(pipeline);
-        write_subscene(&set);
-        let mut engine = set.engine("");
+        let fixture = Fixture::with_pipeline(pipeline);
+        write_subscene(&fixture);
+        let mut engine = fixture.engine("");
         let material =
             |engine: &mut Engine| json!(run(engine, r#"{"cmd": "pick", "x": 32, "y": 32}"#))["hit"]["material"].clone();
         assert_eq!((load(&mut engine, "a"), material(&mut engine)), (json!(2), json!("own")));
-        shows(&engine.picture().unwrap(), MIDDLE, GREEN);
+        assert_pixel(&engine.picture().unwrap(), MIDDLE, GREEN);
         run(&mut engine, r#"{"cmd": "unload", "node": "a"}"#);
 
-        set.png("linked.png", [1, 1], |_, _| [255; 4]);
+        fixture.png("linked.png", [1, 1], |_, _| [255; 4]);
         let builtin_shader = vizir::builtin("shaders/model.shader").unwrap();
-        set.write("own.shader", builtin_shader.replace("matDiffuseCol = {1, 1, 1, 1}", "matDiffuseCol = {1, 0, 1, 1}"));
-        set.material("own", r#"name="New" link="link.material.xml""#, "own.shader", UNLIT);
-        write_clip(&set, 5);
+        fixture.write(
+            "own.shader",
+            builtin_shader.replace("matDiffuseCol = {1, 1, 1, 1}", "matDiffuseCol = {1, 0, 1, 1}"),
+        );
+        fixture.material("own", r#"name="New" link="link.material.xml""#, "own.shader", UNLIT);
+        write_clip(&fixture, 5);
         assert_eq!((load(&mut engine, "a"), material(&mut engine)), (json!(5), json!("New")));
-        shows(&engine.picture().unwrap(), MIDDLE, [1.0, 0.0, 1.0]);
+        assert_pixel(&engine.picture().unwrap(), MIDDLE, [1.0, 0.0, 1.0]);
     }
 }

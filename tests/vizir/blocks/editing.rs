@@ -18,14 +18,15 @@ fn ray_entry(sides: impl Iterator<Item = (DVec3, DVec3)>, origin: DVec3, directi
 #[test]
 fn a_ray_names_the_block_fragment_and_face_that_a_search_of_all_finds() {
     // Four regions meet here.
-    let set = Set::new();
-    let area = ([-2, -2, 6], [1, 1, 8]);
+    let fixture = Fixture::new();
+    let low = [-2, -2, 6];
+    let high = [1, 1, 8];
     let mut chance = fastrand::Rng::with_seed(3);
     let mut hits = 0;
-    let mut site = Site::open(&set);
-    site.scatter(1, area, &["stone", "glass"]);
+    let mut site = Site::open(&fixture);
+    site.scatter(1, [low, high], &["stone", "glass"]);
     let mut fragments = Vec::new();
-    for cell in cells(area.0, area.1) {
+    for cell in cells(low, high) {
         let materials = site.get(cell.numbers())["materials"].as_array().cloned().unwrap_or_default();
         fragments.extend((0..).zip(materials).filter(|(_, it)| !it.is_null()).map(|(index, it)| (cell, index, it)));
     }
@@ -46,8 +47,8 @@ fn a_ray_names_the_block_fragment_and_face_that_a_search_of_all_finds() {
         let hit = site.ray(origin, direction);
         assert_eq!(hit.is_null(), wanted.is_none());
         let Some((t, (cell, fragment, material), side)) = wanted else { continue };
-        near(vector(&hit["position"]), (origin + t * direction).into());
-        near(vector(&hit["normal"]), plane(*cell, side).1.into());
+        assert_near(vector(&hit["position"]), (origin + t * direction).into());
+        assert_near(vector(&hit["normal"]), plane(*cell, side).1.into());
         let named = ["block", "fragment", "face", "material"].map(|key| hit[key].clone());
         assert_eq!(named, [json!(cell.numbers()), json!(fragment), json!(side.face), material.clone()]);
         let before = lattice::space_from_lattice(1.0).inverse() * (origin + (t - 1e-7) * direction);
@@ -60,16 +61,16 @@ fn a_ray_names_the_block_fragment_and_face_that_a_search_of_all_finds() {
 
 #[test]
 fn rays_along_edges_from_inside_and_from_afar_are_answered() {
-    let set = Set::new();
-    let mut site = Site::open(&set);
+    let fixture = Fixture::new();
+    let mut site = Site::open(&fixture);
     assert!(site.down(0.3, 0.3).is_null());
     site.fill([-2, -2, 0], [2, 2, 1], "stone");
     for (a, b) in (-6..=6).flat_map(|a| (-6..=6).map(move |b| (f64::from(a) / 6.0, f64::from(b) / 6.0))) {
         let hit = site.down(a, b);
-        near(vector(&hit["position"]), point(a, b, 2.0).into());
-        near(vector(&hit["normal"]), [0.0, 1.0, 0.0]);
+        assert_near(vector(&hit["position"]), point(a, b, 2.0).into());
+        assert_near(vector(&hit["normal"]), [0.0, 1.0, 0.0]);
     }
-    near(vector(&site.ray(point(0.2, 0.1, 0.5), DVec3::Y)["position"]), point(0.2, 0.1, 2.0).into());
+    assert_near(vector(&site.ray(point(0.2, 0.1, 0.5), DVec3::Y)["position"]), point(0.2, 0.1, 2.0).into());
     assert!(site.ray(point(0.2, 0.1, 0.5), DVec3::NEG_Y).is_null(), "the floor was hit");
     assert!(site.ray(point(0.2, 0.1, 2.0), DVec3::NEG_Y)["distance"].as_f64().unwrap() < 1e-9);
     let short = r#"{"cmd": "ray", "origin": [0, 5, 0], "direction": [0, -1, 0], "distance": 3}"#;
@@ -84,21 +85,24 @@ fn rays_along_edges_from_inside_and_from_afar_are_answered() {
 
 #[test]
 fn the_edge_and_the_nodes_transform_place_the_lattice() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let node = r#"<Blocks name="Site" store="site" edge="0.5" tx="10" ty="2" sy="3"/>"#;
-    let mut site = Site(Engine::new(Scene::open(set.scene_file(node)).unwrap(), None));
+    let mut site = Site(Engine::new(Scene::open(fixture.scene_file(node)).unwrap(), None));
     site.put([2, 4, 0, 1], "sand");
     let apex = 0.5 * point(2.0 + 2.0 / 3.0, 4.0 + 2.0 / 3.0, 3.0) + DVec3::new(10.0, 2.0, 0.0);
-    near(vector(&site.ray(apex + DVec3::Y, DVec3::NEG_Y)["position"]), apex.into());
+    assert_near(vector(&site.ray(apex + DVec3::Y, DVec3::NEG_Y)["position"]), apex.into());
 }
 
 #[test]
 fn a_block_is_split_changed_joined_and_coated() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let at = [0, 0, 0, 0];
-    let mut site = Site::open(&set);
+    let mut site = Site::open(&fixture);
     site.put(at, "stone");
-    mentions(&site.attempt("remove", json!({"at": at, "fragment": 0})).unwrap_err(), &["[0, 0, 0, 0]", "split it"]);
+    assert_mentions(
+        &site.attempt("remove", json!({"at": at, "fragment": 0})).unwrap_err(),
+        &["[0, 0, 0, 0]", "split it"],
+    );
     site.run("coat", json!({"at": at, "coating": "rust", "face": 2}));
     site.run("split", json!({"at": at}));
     site.run("remove", json!({"at": at, "fragment": 0}));
@@ -106,8 +110,8 @@ fn a_block_is_split_changed_joined_and_coated() {
     assert!(site.down(0.4, 0.1).is_null());
     let inner = site.ray(point(0.45, -1.0, 0.1), point(0.0, 1.0, 0.0));
     assert_eq!([&inner["fragment"], &inner["face"], &inner["beside"]], [&json!(1), &Value::Null, &json!(at)]);
-    mentions(&site.attempt("join", json!({"at": at})).unwrap_err(), &["missing"]);
-    mentions(&site.attempt("glue", json!({"at": at, "grade": 1})).unwrap_err(), &["join them"]);
+    assert_mentions(&site.attempt("join", json!({"at": at})).unwrap_err(), &["missing"]);
+    assert_mentions(&site.attempt("glue", json!({"at": at, "grade": 1})).unwrap_err(), &["join them"]);
     site.run("set", json!({"at": at, "fragment": 0, "material": "glass"}));
     site.run("join", json!({"at": at}));
     site.run("coat", json!({"at": at, "coating": "paint", "color": [0, 0, 1], "face": 1}));
@@ -128,9 +132,9 @@ fn a_block_is_split_changed_joined_and_coated() {
 
 #[test]
 fn bad_commands_say_what_is_wrong_and_change_nothing() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let at = [0, 0, 0, 0];
-    let mut site = Site::open(&set);
+    let mut site = Site::open(&fixture);
     site.put(at, "stone");
     let before = site.get(at);
     for (name, fields, words) in [
@@ -156,11 +160,17 @@ fn bad_commands_say_what_is_wrong_and_change_nothing() {
         ("split", json!({"at": [5, 5, 5, 0]}), "no block"),
         ("dig", json!({"at": at}), "block_remove"),
     ] {
-        mentions(&site.attempt(name, fields).unwrap_err(), &[words]);
+        assert_mentions(&site.attempt(name, fields).unwrap_err(), &[words]);
     }
     assert_eq!(site.get(at), before);
     let other = site.0.run(&r#"{"cmd": "block_stats", "node": "Eye"}"#.parse().unwrap());
-    mentions(&other.unwrap_err().to_string(), &["\"Eye\" is not a <Blocks> node"]);
-    mentions(&set.refusal(r#"<Blocks store="square.geo"/>"#), &["set.scene.xml:2", "cannot make the store"]);
-    mentions(&set.refusal(r#"<Blocks store="a" materials="lost.xml"/>"#), &["set.scene.xml:2", "lost.xml"]);
+    assert_mentions(&other.unwrap_err().to_string(), &["\"Eye\" is not a <Blocks> node"]);
+    assert_mentions(
+        &fixture.open_error(r#"<Blocks store="square.geo"/>"#),
+        &["set.scene.xml:2", "cannot make the store"],
+    );
+    assert_mentions(
+        &fixture.open_error(r#"<Blocks store="a" materials="lost.xml"/>"#),
+        &["set.scene.xml:2", "lost.xml"],
+    );
 }

@@ -7,12 +7,12 @@ fn occupied_layers(site: &mut Site, [a, b, kind]: [i32; 3]) -> Vec<i32> {
 
 #[test]
 fn a_block_falls_smoothly_at_ten_layers_a_second_until_something_is_in_its_way() {
-    let set = Set::new();
-    let mut site = Site::open(&set);
+    let fixture = Fixture::new();
+    let mut site = Site::open(&fixture);
     site.put([0, 0, 9, 0], "sand");
     for (seconds, layer) in [(0.05, 9.0), (0.05, 9.0), (0.025, 8.75), (0.4, 4.75), (1000.0, 0.0)] {
         site.step(seconds);
-        near(
+        assert_near(
             vector(&site.down(1.0 / 3.0, 0.3)["position"]),
             [1.0 / 3.0 + 0.15, (layer + 0.9) * LAYER, point(0.0, 0.3, 0.0).z],
         );
@@ -31,9 +31,9 @@ fn a_block_falls_smoothly_at_ten_layers_a_second_until_something_is_in_its_way()
 
 #[test]
 fn a_rigid_block_stays_where_its_loose_fragments_fall() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let at = [0, 0, 1, 0];
-    let mut site = Site::open(&set);
+    let mut site = Site::open(&fixture);
     site.put([0, 0, 0, 2], "stone");
     site.run("set", json!({"at": at, "material": ["sand", "clay", "glass"]}));
     site.run("coat", json!({"at": at, "coating": "soot", "face": 2}));
@@ -58,8 +58,8 @@ fn overhang(site: &mut Site, b: i32, grade: u32, count: i32) -> Vec<[i32; 4]> {
 
 #[test]
 fn each_grade_of_glue_holds_its_number_of_blocks_and_not_one_more() {
-    let set = Set::new();
-    let mut site = Site::open(&set);
+    let fixture = Fixture::new();
+    let mut site = Site::open(&fixture);
     for (b, (grade, holds)) in (0..).step_by(8).zip([(0, 0), (1, 2), (2, 8), (3, 32), (4, 128)]) {
         let [held, heavy] = [0, 1].map(|more| overhang(&mut site, b + 4 * more, grade, holds + more));
         site.step(1.0);
@@ -76,8 +76,8 @@ fn each_grade_of_glue_holds_its_number_of_blocks_and_not_one_more() {
 
 #[test]
 fn joints_add_up_and_what_lies_on_an_overhang_weighs_on_it() {
-    let set = Set::new();
-    let mut site = Site::open(&set);
+    let fixture = Fixture::new();
+    let mut site = Site::open(&fixture);
     // A bridge of 4 hangs from two joints that hold 2 each.
     let row = overhang(&mut site, 0, 1, 4);
     site.run("set", json!({"at": [34, 0, 0, 3], "to": [34, 0, 4], "material": "stone"}));
@@ -95,15 +95,16 @@ fn joints_add_up_and_what_lies_on_an_overhang_weighs_on_it() {
 
 #[test]
 fn a_collapse_loses_nothing_and_does_not_depend_on_the_steps() {
-    let area = ([-2, -2, 2], [1, 1, 9]);
-    let all = |site: &mut Site| cells([-2, -2, 0], area.1).map(|cell| site.get(cell.numbers())).collect::<Vec<_>>();
+    let low = [-2, -2, 2];
+    let high = [1, 1, 9];
+    let all = |site: &mut Site| cells([-2, -2, 0], high).map(|cell| site.get(cell.numbers())).collect::<Vec<_>>();
     let fragments = |all: &[Value]| {
         all.iter().filter_map(|it| it["materials"].as_array()).flatten().filter(|it| !it.is_null()).count()
     };
     let [coarse, fine] = [1u32, 50].map(|steps| {
-        let set = Set::new();
-        let mut site = Site::open(&set);
-        site.scatter(5, area, &["stone", "sand"]);
+        let fixture = Fixture::new();
+        let mut site = Site::open(&fixture);
+        site.scatter(5, [low, high], &["stone", "sand"]);
         site.run("glue", json!({"at": [-2, -2, 5], "to": [1, 1, 9], "grade": 1}));
         let start = all(&mut site);
         let [midway, end] = [350, 5000].map(|milliseconds| {

@@ -6,10 +6,10 @@ const MATERIALS: &str = r#"<BlockMaterials>
     <Material name="blue" col_R="0" col_G="0" col_B="1" opacity="0.4"/></BlockMaterials>"#;
 
 /// Opens a site that is lit so that each face shows its own colour.
-fn open(set: &Set, attributes: &str, others: &str) -> Site {
-    set.write("plain.xml", MATERIALS);
+fn open(fixture: &Fixture, attributes: &str, others: &str) -> Site {
+    fixture.write("plain.xml", MATERIALS);
     let node = format!(r#"<Blocks name="Site" store="site" materials="plain.xml" viewDistance="20" {attributes}/>"#);
-    Site(set.engine(&format!(r#"{node}<Light type="Ambient"/>{others}"#)))
+    Site(fixture.engine(&format!(r#"{node}<Light type="Ambient"/>{others}"#)))
 }
 
 fn picture(site: &mut Site, view: &View) -> Picture {
@@ -21,10 +21,10 @@ fn each_pixel_shows_what_its_ray_hits() {
     for (pipeline, attributes) in
         [("forward", ""), ("deferred", r#"sx="-1""#), ("hdr", r#"ry="70" sy="1.2""#), ("raytrace", "")]
     {
-        let set = Set::with_pipeline(pipeline);
-        let mut site = open(&set, attributes, "");
+        let fixture = Fixture::with_pipeline(pipeline);
+        let mut site = open(&fixture, attributes, "");
         // Four regions, six cuts and two slabs meet here, and all is half way down a layer.
-        site.scatter(4, ([-2, -2, 7], [1, 1, 9]), &["red", "green"]);
+        site.scatter(4, [[-2, -2, 7], [1, 1, 9]], &["red", "green"]);
         site.fill([-1, -1, 0], [0, 0, 7], "red");
         site.step(0.15);
         run(&mut site.0, r#"{"cmd": "camera", "position": [2, 9, 5], "target": [0, 6.5, 0]}"#);
@@ -44,9 +44,9 @@ fn each_pixel_shows_what_its_ray_hits() {
 
 #[test]
 fn only_exposed_faces_are_drawn() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let view = View::look_at([0.0, 9.0, 30.0], [0.0; 3]);
-    let mut site = open(&set, "", "");
+    let mut site = open(&fixture, "", "");
     let triangles = |site: &mut Site| (picture(site, &view), site.0.statistics().triangles).1;
     site.put([0, 0, 0, 0], "red");
     assert_eq!(triangles(&mut site), 3);
@@ -66,28 +66,28 @@ fn only_exposed_faces_are_drawn() {
 
 #[test]
 fn a_picture_after_edits_equals_one_of_the_same_blocks_freshly_loaded() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let view = View::look_at([3.0, 12.0, 5.0], [0.0, 6.0, 0.0]);
-    let mut site = open(&set, "", "");
+    let mut site = open(&fixture, "", "");
     site.fill([-3, -3, 0], [2, 2, 8], "stone");
     let mut chance = fastrand::Rng::with_seed(6);
     for round in 0..12 {
         picture(&mut site, &view);
         let at = [chance.i32(-2..2), chance.i32(-2..2), chance.i32(7..9)];
-        site.scatter(round, (at, at), &["sand", "clay", "glass"]);
+        site.scatter(round, [at, at], &["sand", "clay", "glass"]);
         site.step(0.1);
     }
     site.step(2.0);
     let edited = picture(&mut site, &view);
     let triangles = site.0.statistics().triangles;
     drop(site);
-    let mut site = open(&set, "", "");
-    alike(&picture(&mut site, &view), &edited, 0, 0);
+    let mut site = open(&fixture, "", "");
+    assert_similar(&picture(&mut site, &view), &edited, 0, 0);
     assert_eq!(site.0.statistics().triangles, triangles);
     run(&mut site.0, r#"{"cmd": "set", "node": "Site", "visible": false}"#);
-    shows(&picture(&mut site, &view), MIDDLE, BACKGROUND);
+    assert_pixel(&picture(&mut site, &view), MIDDLE, BACKGROUND);
     run(&mut site.0, r#"{"cmd": "remove", "node": "Site"}"#);
-    shows(&picture(&mut site, &view), MIDDLE, BACKGROUND);
+    assert_pixel(&picture(&mut site, &view), MIDDLE, BACKGROUND);
 }
 
 #[test]
@@ -95,22 +95,22 @@ fn blocks_share_depth_glass_fog_and_shadows_with_meshes() {
     // The top of a chisel fills the middle of the picture, 3 m ahead.
     let placed = format!(r#"rx="90" tx="-0.5" tz="{}""#, -3.0 - LAYER);
     for pipeline in ["forward", "deferred", "raytrace"] {
-        let set = Set::with_pipeline(pipeline);
-        set.glass("pane", GREEN, 0.5);
+        let fixture = Fixture::with_pipeline(pipeline);
+        fixture.glass("pane", GREEN, 0.5);
         let middle = |material: &str, others: &str| {
-            let mut site = open(&set, &placed, others);
+            let mut site = open(&fixture, &placed, others);
             site.put([0, 0, 0, 2], material);
             site.0.picture_of(&View::look_at([0.0; 3], [0.0, 0.0, -1.0]), [SIDE; 2]).unwrap()
         };
-        shows(&middle("red", &(wall("white", 3.1) + &wall("pane", 2.9))), MIDDLE, over(RED, &[(GREEN, 0.5)]));
+        assert_pixel(&middle("red", &(wall("white", 3.1) + &wall("pane", 2.9))), MIDDLE, over(RED, &[(GREEN, 0.5)]));
         let around = wall("white", 5.0) + &wall("pane", 2.9) + &wall("pane", 3.05);
-        shows(&middle("blue", &around), MIDDLE, over(WHITE, &[(GREEN, 0.5), (BLUE, 0.4), (GREEN, 0.5)]));
+        assert_pixel(&middle("blue", &around), MIDDLE, over(WHITE, &[(GREEN, 0.5), (BLUE, 0.4), (GREEN, 0.5)]));
 
         // The sun comes from the right. A square shades the chisel, and the chisel a wall.
-        set.paint("lit", "", (GREEN, 1.0), "");
+        fixture.model_material("lit", "", GREEN, 1.0, "");
         let sun = r#"<Light type="Directional" ry="45" shadowMapCount="1" radius="10"/><Fog density="0.1" col_R="0" col_G="0" col_B="0"/>"#;
         let scene = |others: &str| {
-            let mut site = Site(set.engine(&format!(
+            let mut site = Site(fixture.engine(&format!(
                 r#"<Blocks name="Site" store="site" materials="plain.xml" {placed}/>{sun}{}{others}"#,
                 wall("lit", 4.5)
             )));
@@ -127,8 +127,8 @@ fn blocks_share_depth_glass_fog_and_shadows_with_meshes() {
 
 #[test]
 fn live_pictures_take_up_new_cuts_as_they_come_and_an_edit_at_once() {
-    let set = Set::new();
-    let mut site = open(&set, "", "");
+    let fixture = Fixture::new();
+    let mut site = open(&fixture, "", "");
     site.fill([500, 0, 0], [503, 3, 0], "red");
     let target = GPU.device().create_texture(&wgpu::TextureDescriptor {
         size: wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: 1 },
@@ -156,9 +156,9 @@ fn live_pictures_take_up_new_cuts_as_they_come_and_an_edit_at_once() {
 #[test]
 fn line_modes_show_the_edges_of_faces() {
     for (mode, middle) in [("wireframe", true), ("hidden-line", false)] {
-        let mut set = Set::new();
-        set.settings.shading = Some(mode.into());
-        let mut site = open(&set, "", "");
+        let mut fixture = Fixture::new();
+        fixture.settings.shading = Some(mode.into());
+        let mut site = open(&fixture, "", "");
         site.put([0, 0, 0, 0], "red");
         // From here the far edge of the tooth lies behind the middle of its near face.
         let picture = picture(&mut site, &View::look_at([0.5, 0.3, 2.0], [0.5, 0.3, 0.0]));
@@ -170,16 +170,16 @@ fn line_modes_show_the_edges_of_faces() {
 #[test]
 fn a_monitor_shows_the_blocks_around_its_own_camera_and_the_picture_does_not() {
     for pipeline in ["forward", "raytrace"] {
-        let set = Set::with_pipeline(pipeline);
-        set.paint("screen", "", (WHITE, 1.0), &format!(r#"{UNLIT}<Sampler name="albedoMap" map="cctv"/>"#));
+        let fixture = Fixture::with_pipeline(pipeline);
+        fixture.model_material("screen", "", WHITE, 1.0, &format!(r#"{UNLIT}<Sampler name="albedoMap" map="cctv"/>"#));
         let camera = format!(r#"<Camera name="CCTV" tx="300" ty="9" rx="-90" outputTex="cctv" {LENS}/>"#);
-        let mut site = open(&set, "", &(camera + &square("screen", r#"tz="-2" ty="9""#)));
+        let mut site = open(&fixture, "", &(camera + &square("screen", r#"tz="-2" ty="9""#)));
         site.fill([290, -10, 0], [310, 10, 3], "red");
         site.fill([-10, -10, 0], [10, 10, 0], "green");
         let at_screen = View::look_at([0.0, 9.0, 0.0], [0.0, 9.0, -2.0]);
         let is_red = |[red, green, _]: [u8; 3]| red > 200 && green < 50;
         assert!(is_red(pixel(&picture(&mut site, &at_screen), MIDDLE)), "{pipeline}");
-        shows(&picture(&mut site, &View::look_at([0.0, 30.0, 9.0], [300.0, 2.0, 0.0])), MIDDLE, BACKGROUND);
+        assert_pixel(&picture(&mut site, &View::look_at([0.0, 30.0, 9.0], [300.0, 2.0, 0.0])), MIDDLE, BACKGROUND);
         assert!(pixel(&picture(&mut site, &View::look_at([0.0, 5.0, 1.0], [0.0; 3])), MIDDLE)[1] > 200);
 
         run(&mut site.0, r#"{"cmd": "set", "node": "CCTV", "position": [-900, 9, 0]}"#);
@@ -191,23 +191,24 @@ fn a_monitor_shows_the_blocks_around_its_own_camera_and_the_picture_does_not() {
 
 #[test]
 fn blocks_count_in_the_bounds_and_are_framed() {
-    let set = Set::new();
-    let mut site = open(&set, r#"tx="7""#, "");
+    let fixture = Fixture::new();
+    let mut site = open(&fixture, r#"tx="7""#, "");
     assert_eq!(site.0.scene().info().unwrap().bounds, None);
     site.put([500, 0, 0, 0], "red");
     site.put([502, 2, 0, 0], "red");
     let [min, max] = site.0.scene().info().unwrap().bounds.unwrap();
-    near(min, [507.0, 0.0, point(0.0, 3.0, 0.0).z]);
-    near(max, [511.0, LAYER, 0.0]);
+    assert_near(min, [507.0, 0.0, point(0.0, 3.0, 0.0).z]);
+    assert_near(max, [511.0, LAYER, 0.0]);
 
     // The second field is far wider than what is drawn at once.
     for reach in [3, 150] {
         site.fill([500 - reach, -reach, 0], [500 + reach, reach, 0], "red");
         site.0.close().unwrap();
         let bare = r#"<Blocks store="site" materials="plain.xml" viewDistance="40"/>"#;
-        let mut scene = Scene::open(set.write("bare.scene.xml", bare)).unwrap();
+        let mut scene = Scene::open(fixture.write("bare.scene.xml", bare)).unwrap();
         let view = scene.player().view();
-        let picture = vizir::Renderer::new(&GPU, &scene, &set.settings).unwrap().picture(&mut scene, &view).unwrap();
+        let picture =
+            vizir::Renderer::new(&GPU, &scene, &fixture.settings).unwrap().picture(&mut scene, &view).unwrap();
         let [red, green, _] = pixel(&picture, MIDDLE);
         assert!(red > 100 && green < 50, "{reach}");
     }

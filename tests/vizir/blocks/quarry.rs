@@ -3,13 +3,13 @@ use crate::support::*;
 #[cfg(target_os = "linux")]
 #[test]
 fn the_quarry_is_dug_built_and_glued_with_the_mouse() {
-    let set = Set::new();
-    let mut window = crate::desktop::Window::open(&set, "demo quarry --shadows off", "quarry.*Vizir");
+    let fixture = Fixture::new();
+    let mut window = crate::desktop::Window::open(&fixture, "demo quarry --shadows off", "quarry.*Vizir");
     // The pointer is on the quarry's floor, whose top is of chisels.
     let use_tool = |key: &str, tool: &str, deed: &str| {
         window.press(key, tool);
         window.xdotool("mousemove 200 280 click 1");
-        window.says(deed);
+        window.wait_for_title(deed);
         let title = window.xdotool("getwindowfocus getwindowname");
         title[title.find('[').unwrap()..].to_owned()
     };
@@ -25,8 +25,8 @@ fn the_quarry_is_dug_built_and_glued_with_the_mouse() {
 
 #[test]
 fn the_quarry_is_filmed_with_no_display() {
-    let set = Set::new();
-    set.vizir("demo quarry --from 0 --to 1 --rate 30 --size 64x36 --shadows off");
-    let [red, _, blue] = saved_pixel(&set.path("vizir-demo/frame_00001.png"), [20, 14]);
+    let fixture = Fixture::new();
+    fixture.vizir("demo quarry --from 0 --to 1 --rate 30 --size 64x36 --shadows off");
+    let [red, _, blue] = saved_pixel(&fixture.path("vizir-demo/frame_00001.png"), [20, 14]);
     assert!(red > blue + 40, "there is no roof of clay");
 }

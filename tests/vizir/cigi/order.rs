@@ -34,12 +34,12 @@ impl Host {
     }
 
     fn is_visible(&mut self, node: &str) -> bool {
-        self.wire.ok(json!({"cmd": "list", "node": node}))["visible"] == true
+        self.client.ok(json!({"cmd": "list", "node": node}))["visible"] == true
     }
 
     #[track_caller]
     fn assert_absent(&mut self, node: &str) {
-        self.wire.refused(json!({"cmd": "get", "node": node}), &["no node"]);
+        self.client.refused(json!({"cmd": "get", "node": node}), &["no node"]);
     }
 }
 
@@ -50,8 +50,8 @@ fn an_old_datagram_does_not_undo_a_newer_one_where_the_count_wraps_or_anywhere()
         host.frame = first;
         host.send(&[entity_at(1, 100, 5.0), entity_at(2, 0, 0.0)]);
         host.send_reordered(&[entity_at(1, 100, 6.0), beacon(1)], &[entity_at(1, 100, 7.0), beacon(0)]);
-        host.loaded("entity:1/model");
-        host.has("entity:1", [0.0, 7.0, 0.0], NORTH);
+        host.wait_until_shown("entity:1/model");
+        host.assert_pose("entity:1", [0.0, 7.0, 0.0], NORTH);
         assert!(!host.is_visible("Beacon"));
         host.send_reordered(&[entity_at(2, 0, 1.0), child(3, 2)], &[destroyed(2)]);
         ["entity:2", "entity:3"].into_iter().for_each(|node| host.assert_absent(node));
@@ -69,8 +69,8 @@ fn an_old_datagram_does_not_undo_a_newer_one_where_the_count_wraps_or_anywhere()
         let again = host.message(&[entity_at(1, 100, 9.0)]);
         host.socket.send(&again).unwrap();
         host.send(&[]);
-        host.has("entity:1", [0.0, 9.0, 0.0], NORTH);
-        let counts = host.wire.stats()["cigi"].clone();
+        host.assert_pose("entity:1", [0.0, 9.0, 0.0], NORTH);
+        let counts = host.client.stats()["cigi"].clone();
         assert_eq!([&counts["late"], &counts["restarts"], &counts["faults"]], [3, 0, 0]);
     }
 }
@@ -84,9 +84,9 @@ fn what_only_a_late_datagram_says_is_done() {
         &[entity_at(1, 100, 5.0), boom(0b1010, 1.0, -1.0)],
         &[child(2, 1), child(3, 2), boom(0b10, 4.0, 0.0), beacon(0)],
     );
-    host.loaded("entity:1/model");
-    host.has("entity:3", [2.0, 5.0, 0.0], NORTH);
-    host.has("Boom", [-4.0, 8.0, 0.0], [-1.0, 0.0, 0.0]);
+    host.wait_until_shown("entity:1/model");
+    host.assert_pose("entity:3", [2.0, 5.0, 0.0], NORTH);
+    host.assert_pose("Boom", [-4.0, 8.0, 0.0], [-1.0, 0.0, 0.0]);
     assert!(!host.is_visible("Beacon"));
 
     host.send_reordered(
@@ -96,13 +96,13 @@ fn what_only_a_late_datagram_says_is_done() {
     assert!(host.is_visible("Beacon"));
     host.assert_absent("entity:3");
     let heights = [host.next(102), host.next(102)].map(|answer| host.doubles::<1>(&answer, 8)[0]);
-    close([heights[0], heights[1], 0.0], [3.0, -3.0, 0.0]);
+    assert_within_a_millimetre([heights[0], heights[1], 0.0], [3.0, -3.0, 0.0]);
 
     host.send_reordered(&[entity_at(1, 100, 9.0)], &[conformal(1, 90.0, point(10.0, 0.0, 0.0))]);
-    host.has("entity:1", [0.0, 9.0, -10.0], EAST);
+    host.assert_pose("entity:1", [0.0, 9.0, -10.0], EAST);
     // The newer message creates another entity of that id, which inherits nothing from the first.
     host.send_reordered(&[destroyed(1)], &[entity_at(1, 100, 1.0), beacon(0)]);
-    host.has("Boom", [0.0, 3.0, 0.0], [-1.0, 0.0, 0.0]);
+    host.assert_pose("Boom", [0.0, 3.0, 0.0], [-1.0, 0.0, 0.0]);
     host.assert_absent("entity:2");
     assert!(!host.is_visible("Beacon"));
 }
@@ -123,7 +123,7 @@ fn a_host_that_starts_its_count_again_is_heard_at_once() {
         host.frame = 0;
         for up in [3.0, 4.0] {
             host.send(&[entity_at(1, 0, up)]);
-            host.has("entity:1", [0.0, up, 0.0], NORTH);
+            host.assert_pose("entity:1", [0.0, up, 0.0], NORTH);
         }
     }
 }
@@ -144,5 +144,5 @@ fn a_restarted_host_that_says_what_it_said_before_loses_none_of_it() {
     host.send(&[entity_at(1, 0, 2.0)]);
     // Only the fact that their frame numbers keep rising tells these datagrams from duplicates.
     start(&mut host, 80);
-    host.has("entity:1", [0.0, 1.0, 0.0], NORTH);
+    host.assert_pose("entity:1", [0.0, 1.0, 0.0], NORTH);
 }

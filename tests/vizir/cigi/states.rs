@@ -13,7 +13,7 @@ const EXTRAPOLATED: u8 = 16;
 impl Packet {
     /// Sets the alpha of an Entity Control packet.
     fn alpha(mut self, alpha: u8) -> Self {
-        self.1[3] = vec![alpha];
+        self.fields[3] = vec![alpha];
         self
     }
 }
@@ -23,7 +23,7 @@ fn a_conformal_packet_moves_an_entity_over_the_ground_and_keeps_its_height() {
     let mut host = Host::new(&floor(r#"rx="-60""#), true, [0.0; 3]);
     host.send(&[entity([1, 0, 0], [ACTIVE | 2 << 5, 0], [0.0; 3], [0.0, 0.0, 1.0])]);
     host.send(&[conformal(1, 180.0, point(10.0, 2.0, 0.0))]);
-    host.has("entity:1", [2.0, 1.0 + 10.0 * 30f64.to_radians().tan(), -10.0], [0.0, -0.5, 0.75f64.sqrt()]);
+    host.assert_pose("entity:1", [2.0, 1.0 + 10.0 * 30f64.to_radians().tan(), -10.0], [0.0, -0.5, 0.75f64.sqrt()]);
 }
 
 #[test]
@@ -32,18 +32,18 @@ fn a_parts_rates_change_its_own_angles_whatever_the_local_bit_says() {
     let pitch = packet!(6, 1u16, 1u8, 0b10_0001u8, 0u16).singles([0.0, 0.0, 0.0, 0.0, 30.0, 0.0]);
     let crane = entity([1, 100, 0], [ACTIVE, 0], [0.0; 3], [0.0; 3]);
     host.send(&[crane, pitch, rate(1, 1, 1 | LOCAL, [0.0, 0.0, 0.0, 0.0, 0.0, 90.0])]);
-    host.loaded("entity:1/model");
+    host.wait_until_shown("entity:1/model");
     host.step(1.0);
-    host.has("Boom", [0.0, 2.0, 0.0], [0.0, 0.5, -0.75f64.sqrt()]);
+    host.assert_pose("Boom", [0.0, 2.0, 0.0], [0.0, 0.5, -0.75f64.sqrt()]);
 }
 
 /// Time passes before the frame in which the packets come, as it does outside lockstep.
-fn after_a_second(set: &Set, messages: [&[Packet]; 2], minor: u8) -> (vizir::Server, Vec<u8>) {
-    let mut links = links(set);
-    links.cigi = "127.0.0.1:0".parse().ok();
-    links.entities =
-        Some(set.write("own.xml", r#"<Entities><Entity type="1"><Part id="1" node="Dish"/></Entity></Entities>"#));
-    let mut server = vizir::Server::new(blind(set, r#"<Group name="Dish"/>"#), &links).unwrap();
+fn after_a_second(fixture: &Fixture, messages: [&[Packet]; 2], minor: u8) -> (vizir::Server, Vec<u8>) {
+    let mut config = server_config(fixture);
+    config.cigi = "127.0.0.1:0".parse().ok();
+    config.entities =
+        Some(fixture.write("own.xml", r#"<Entities><Entity type="1"><Part id="1" node="Dish"/></Entity></Entities>"#));
+    let mut server = vizir::Server::new(engine_without_gpu(fixture, r#"<Group name="Dish"/>"#), &config).unwrap();
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
     let mut answer = vec![0; 1 << 16];
@@ -52,15 +52,15 @@ fn after_a_second(set: &Set, messages: [&[Packet]; 2], minor: u8) -> (vizir::Ser
         let control = if minor < 2 { control } else { control.then(packet!(0, 0u32)) };
         let bytes: Vec<u8> = [&control].into_iter().chain(packets).flat_map(|packet| packet.bytes(true)).collect();
         socket.send_to(&bytes, server.cigi_address().unwrap()).unwrap();
-        let mut wire = Wire::to(server.address().unwrap());
+        let mut client = JsonClient::to(server.address().unwrap());
         let received = || {
-            wire.send(json!({"cmd": "stats"}));
-            wire.socket.get_ref().set_nonblocking(true).unwrap();
-            while wire.socket.get_ref().peek(&mut [0]).is_err() {
+            client.send(json!({"cmd": "stats"}));
+            client.socket.get_ref().set_nonblocking(true).unwrap();
+            while client.socket.get_ref().peek(&mut [0]).is_err() {
                 server.serve();
             }
-            wire.socket.get_ref().set_nonblocking(false).unwrap();
-            wire.reply()["cigi"]["messages"].clone()
+            client.socket.get_ref().set_nonblocking(false).unwrap();
+            client.reply()["cigi"]["messages"].clone()
         };
         eventually(received, |count| *count == frame);
         server.engine().advance(Duration::from_secs(1));
@@ -82,18 +82,18 @@ fn rates_move_what_was_stated_from_the_next_frame_on() {
     let x = packet!(6, 1u16, 1u8, 0b11u8, 0u16).singles([1.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
     let rates = [rate(1, 0, 0, [0.0, 0.0, -100.0, 0.0, 0.0, 0.0]), rate(1, 1, 1, [5.0, 2.0, 0.0, 0.0, 0.0, 0.0])];
     let first = [&[stated.clone()][..], &rates].concat();
-    let (mut server, _) = after_a_second(&Set::new(), [&first, &[stated, x]], 3);
-    close(pose(&mut server, "entity:1", "position"), [0.0, 100.0, 0.0]);
+    let (mut server, _) = after_a_second(&Fixture::new(), [&first, &[stated, x]], 3);
+    assert_within_a_millimetre(pose(&mut server, "entity:1", "position"), [0.0, 100.0, 0.0]);
     // The part's Y was never stated, and has moved for both seconds.
-    close(pose(&mut server, "Dish", "position"), [4.0, 0.0, -1.0]);
+    assert_within_a_millimetre(pose(&mut server, "Dish", "position"), [4.0, 0.0, -1.0]);
 }
 
 #[test]
 fn a_host_of_3_0_has_local_rates_and_gets_its_own_start_of_frame() {
     let east = entity([1, 0, 0], [ACTIVE, 0], [0.0, 0.0, 90.0], [0.0; 3]);
     let (mut server, answer) =
-        after_a_second(&Set::new(), [&[east, rate(1, 0, 0, [10.0, 0.0, 0.0, 0.0, 0.0, 0.0])], &[]], 0);
-    close(pose(&mut server, "entity:1", "position"), [10.0, 0.0, 0.0]);
+        after_a_second(&Fixture::new(), [&[east, rate(1, 0, 0, [10.0, 0.0, 0.0, 0.0, 0.0, 0.0])], &[]], 0);
+    assert_within_a_millimetre(pose(&mut server, "entity:1", "position"), [10.0, 0.0, 0.0]);
     assert_eq!((answer.len(), answer[1], answer[5]), (16, 16, 0b101));
 }
 
@@ -105,19 +105,19 @@ fn timestamps_take_the_jitter_out_of_extrapolation() {
     let climber = |up: f64| entity([1, 0, 0], [ACTIVE, EXTRAPOLATED], [0.0; 3], [0.0, 0.0, up]);
     host.ticks = u32::MAX - 15_000;
     host.send(&[climber(0.0), rate(1, 0, 0, [0.0, 0.0, -10.0, 0.0, 0.0, 0.0]), shed(-3.0)]);
-    host.loaded("entity:2/model");
+    host.wait_until_shown("entity:2/model");
     // Both move at 10 m/s and are stated every 0.1 s, but the messages are up to 0.06 s late.
     let mut now = 0.0;
     for (step, delay) in (1..).zip([0.0, 0.06, 0.0, 0.04]) {
         let sent = 0.1 * f64::from(step);
-        host.wire.ok(json!({"cmd": "step", "seconds": sent + delay - now}));
+        host.client.ok(json!({"cmd": "step", "seconds": sent + delay - now}));
         now = sent + delay;
         host.ticks = host.ticks.wrapping_add(10_000);
         host.send(&[climber(10.0 * sent), shed(10.0 * sent - 3.0)]);
-        assert!((host.wire.position("entity:1")[1] - 10.0 * now).abs() < 0.01);
+        assert!((host.client.position("entity:1")[1] - 10.0 * now).abs() < 0.01);
     }
     // The picture has the shed's left edge where it truly is by now, at x = 0.4, to within a pixel of 0.125 m.
-    let mut hits = |x: f64| !host.wire.ok(json!({"cmd": "pick", "x": 32.0 + 8.0 * x, "y": 32}))["hit"].is_null();
+    let mut hits = |x: f64| !host.client.ok(json!({"cmd": "pick", "x": 32.0 + 8.0 * x, "y": 32}))["hit"].is_null();
     assert_eq!([hits(0.275), hits(0.525)], [false, true]);
 }
 
@@ -135,7 +135,7 @@ fn reset_brings_back_the_scenes_own_fog_camera_and_nodes() {
             packet!(5, 2u16, 0u16, 0u8, 0u8, 0u32, 0u32),
             visibility(10.0),
         ]);
-        eventually(|| host.wire.stats(), |stats| stats["loading"] == 0);
+        eventually(|| host.client.stats(), |stats| stats["loading"] == 0);
         assert_ne!(host.snapshot(), before);
         host.mode = 0;
         host.send(&[]);
@@ -157,7 +157,7 @@ fn repeating_requests_end_with_their_entity_even_if_it_is_made_again() {
     for _ in 0..3 {
         host.send(&[]);
     }
-    assert_eq!((host.packets.len(), &host.wire.stats()["cigi"]["faults"]), (0, &json!(0)));
+    assert_eq!((host.packets.len(), &host.client.stats()["cigi"]["faults"]), (0, &json!(0)));
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn a_database_is_negative_until_it_is_loaded_and_acknowledged() {
     eventually(|| ground(&mut host), |&height| height == 30.0);
     assert_eq!([1, 1, 0].map(|number| ask(&mut host, number)), [-1, -1, 1]);
 
-    host.set.write("hill.scene.xml", square("white", r#"ty="40" rx="-90""#));
+    host.fixture.write("hill.scene.xml", square("white", r#"ty="40" rx="-90""#));
     assert_eq!(ask(&mut host, 1), -1);
     eventually(|| ask(&mut host, 0), |&number| number == 1);
     assert_eq!(ground(&mut host), 40.0);
@@ -215,8 +215,8 @@ fn positions_are_given_in_the_coordinates_that_are_asked_for() {
         assert_eq!([answer[1], answer[3], answer[5]], [48, id, class | given << 3]);
         let scale = if given == 0 { 1e5 } else { 1.0 };
         let scaled = |[a, b, c]: [f64; 3]| [a * scale, b * scale, c];
-        close(scaled(host.doubles(&answer, 8)), scaled(wanted));
-        close([32, 36, 40].map(|at| f32::from_be_bytes(host.field(&answer, at)).into()), attitude);
+        assert_within_a_millimetre(scaled(host.doubles(&answer, 8)), scaled(wanted));
+        assert_within_a_millimetre([32, 36, 40].map(|at| f32::from_be_bytes(host.field(&answer, at)).into()), attitude);
     }
 }
 
@@ -226,7 +226,7 @@ fn alpha_fades_an_entity_and_the_children_that_inherit_it() {
     let parent = |alpha| entity([1, 200, 0], [ACTIVE, 0], [0.0; 3], point(4.0, 0.0, 0.0)).alpha(alpha);
     let child = |id, flags, right| entity([id, 200, 1], [ACTIVE | ATTACHED | flags, 0], [0.0; 3], [0.0, right, 0.0]);
     host.send(&[parent(255), child(2, INHERITS_ALPHA, -2.5).alpha(128), child(3, 0, 2.5)]);
-    ["entity:1/model", "entity:2/model", "entity:3/model"].into_iter().for_each(|node| host.loaded(node));
+    ["entity:1/model", "entity:2/model", "entity:3/model"].into_iter().for_each(|node| host.wait_until_shown(node));
     for alpha in [153, 0, 255] {
         host.send(&[parent(alpha)]);
         let picture = host.snapshot();
@@ -249,10 +249,10 @@ fn a_part_whose_name_repeats_in_its_model_still_moves() {
     let types = r#"<Entities><Entity type="1" scene="cart.scene.xml">
         <Part id="1" node="Wheel"/><Part id="2" node="Wheel#1"/></Entity></Entities>"#;
     let mut host = Host::with_entities("", false, [0.0; 3], types);
-    host.set.write("cart.scene.xml", r#"<Group><Group name="Wheel"/><Group name="Wheel"/></Group>"#);
+    host.fixture.write("cart.scene.xml", r#"<Group><Group name="Wheel"/><Group name="Wheel"/></Group>"#);
     let up = |part: u8, metres: f32| packet!(6, 1u16, part, 0b1001u8, 0u16).singles([0.0, 0.0, -metres, 0.0, 0.0, 0.0]);
     host.send(&[entity([1, 1, 0], [ACTIVE, 0], [0.0; 3], [0.0; 3]), up(1, 1.0), up(2, 2.0)]);
-    host.loaded("entity:1/model");
-    host.has("model/Wheel#0", [0.0, 1.0, 0.0], NORTH);
-    host.has("model/Wheel#1", [0.0, 2.0, 0.0], NORTH);
+    host.wait_until_shown("entity:1/model");
+    host.assert_pose("model/Wheel#0", [0.0, 1.0, 0.0], NORTH);
+    host.assert_pose("model/Wheel#1", [0.0, 2.0, 0.0], NORTH);
 }

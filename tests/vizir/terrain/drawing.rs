@@ -14,17 +14,18 @@ fn upright(attributes: &str) -> String {
 
 #[test]
 fn colours_are_bilinear_or_those_of_whole_columns() {
-    let set = Set::new();
-    write_heights(&set, [2, 2], |_, _| 0.0);
-    set.png("color.png", [2, 2], |i, j| [255 * i as u8, 255 * j as u8, 0, 255]);
-    let picture = set.picture(&format!("{AMBIENT}{}", upright(r#"mode="columns""#)));
+    let fixture = Fixture::new();
+    write_heights(&fixture, [2, 2], |_, _| 0.0);
+    fixture.png("color.png", [2, 2], |i, j| [255 * i as u8, 255 * j as u8, 0, 255]);
+    let picture = fixture.picture(&format!("{AMBIENT}{}", upright(r#"mode="columns""#)));
     for (at, color) in [([29, 29], BLACK), ([34, 2], RED), ([2, 34], GREEN), ([62, 62], [1.0, 1.0, 0.0])] {
-        shows(&picture, at, color);
+        assert_pixel(&picture, at, color);
     }
-    let [bounded, periodic] = ["", r#"periodic="true""#].map(|it| set.picture(&format!("{AMBIENT}{}", upright(it))));
-    shows(&bounded, [16, 24], [16.5 / 32.0, 24.5 / 32.0, 0.0]);
-    shows(&bounded, [48, 24], [1.0, 24.5 / 32.0, 0.0]);
-    shows(&periodic, [48, 24], [15.5 / 32.0, 24.5 / 32.0, 0.0]);
+    let [bounded, periodic] =
+        ["", r#"periodic="true""#].map(|it| fixture.picture(&format!("{AMBIENT}{}", upright(it))));
+    assert_pixel(&bounded, [16, 24], [16.5 / 32.0, 24.5 / 32.0, 0.0]);
+    assert_pixel(&bounded, [48, 24], [1.0, 24.5 / 32.0, 0.0]);
+    assert_pixel(&periodic, [48, 24], [15.5 / 32.0, 24.5 / 32.0, 0.0]);
 }
 
 #[test]
@@ -39,17 +40,17 @@ fn it_shares_depth_light_shadows_fog_and_glass_with_meshes() {
         square("green", r#"tz="-12" sx="3" sy="3""#),
     );
     for pipeline in ["forward", "deferred", "hdr"] {
-        let mut set = Set::with_small_shadow_maps(pipeline);
-        set.settings.msaa = 4;
-        set.glass("glass", BLUE, 0.5);
-        set.paint("paint", "", (WHITE, 1.0), "");
-        set.png("color.png", [1, 1], |_, _| [255; 4]);
-        write_heights(&set, [8, 8], |i, _| if i == 4 { 0.5 } else { 0.0 });
+        let mut fixture = Fixture::with_small_shadow_maps(pipeline);
+        fixture.settings.msaa = 4;
+        fixture.glass("glass", BLUE, 0.5);
+        fixture.model_material("paint", "", WHITE, 1.0, "");
+        fixture.png("color.png", [1, 1], |_, _| [255; 4]);
+        write_heights(&fixture, [8, 8], |i, _| if i == 4 { 0.5 } else { 0.0 });
         let ridge = square("paint", r#"tx="1.25" tz="-8" sx="1.25" sy="10""#);
-        let meshes = set.picture(&format!("{rest}{ridge}{}", wall("paint", 10.0)));
-        let terrain = set.picture(&format!("{rest}{}", upright(r#"mode="columns""#)));
+        let meshes = fixture.picture(&format!("{rest}{ridge}{}", wall("paint", 10.0)));
+        let terrain = fixture.picture(&format!("{rest}{}", upright(r#"mode="columns""#)));
         // The edges of shadows and of what pierces the ground may differ.
-        alike(&meshes, &terrain, 6, 200);
+        assert_similar(&meshes, &terrain, 6, 200);
         let brightness = |at| pixel(&terrain, at)[1];
         let [lit, behind_ridge, behind_mesh] = [[60, 50], [44, 50], [29, 41]].map(brightness);
         assert!(behind_ridge + 30 < lit && behind_mesh + 30 < lit, "{pipeline}: {lit} {behind_ridge} {behind_mesh}");
@@ -58,16 +59,16 @@ fn it_shares_depth_light_shadows_fog_and_glass_with_meshes() {
 
 /// Rough ground of random colours, a metre for each texel, and the picture that it gives from a place.
 fn rough(attributes: &str, material: &str) -> impl FnMut([f64; 3], [f64; 3]) -> Picture + use<> {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let random = |i: u32, j: u32| fastrand::Rng::with_seed((i * 1000 + j).into()).f64();
-    write_heights(&set, [100, 60], random);
-    set.png("color.png", [100, 60], |i, j| [(255.0 * random(j, i).round()) as u8; 4]);
-    set.write("land.material.xml", format!("<Material>{material}</Material>"));
+    write_heights(&fixture, [100, 60], random);
+    fixture.png("color.png", [100, 60], |i, j| [(255.0 * random(j, i).round()) as u8; 4]);
+    fixture.write("land.material.xml", format!("<Material>{material}</Material>"));
     let maps = r#"heightmap="height.png" colormap="color.png" material="land.material.xml""#;
     let nodes = format!(
         r#"<Terrain {maps} periodic="true" sx="100" sz="60" {attributes}/><Light type="Directional" rx="-50"/>"#
     );
-    let (mut scene, mut renderer) = set.open(&nodes).unwrap();
+    let (mut scene, mut renderer) = fixture.open(&nodes).unwrap();
     move |eye, forward| {
         let view = View::look_at([0.0; 3], forward).with_pose(eye, forward, [0.0, 1.0, 0.0]);
         renderer.picture(&mut scene, &view).unwrap()
@@ -80,9 +81,9 @@ fn distant_ground_does_not_shimmer_and_reaches_the_horizon() {
         let mut picture = rough(mode, "");
         // A pixel covers 6 texels or more, and the eye moves by one: a pixel that showed one texel would change at random.
         let [first, second] = [0.0, 0.6].map(|step| picture([step, 300.0 + step, step], [0.3, -0.25, -1.0]));
-        alike(&first, &second, 6, 0);
+        assert_similar(&first, &second, 6, 0);
         // The horizon lies in row 13.
-        (0..SIDE).for_each(|x| shows(&first, [x, 12], BACKGROUND));
+        (0..SIDE).for_each(|x| assert_pixel(&first, [x, 12], BACKGROUND));
         assert!((14 * SIDE..SIDE * SIDE).all(|at| (130..190).contains(&pixel(&first, [at % SIDE, at / SIDE])[0])));
     }
 }
@@ -91,51 +92,51 @@ fn distant_ground_does_not_shimmer_and_reaches_the_horizon() {
 fn it_repeats_exactly_however_far_one_flies() {
     let mut picture = rough("", "");
     let [home, far] = [0.0, 6e6].map(|away| picture([away + 0.3, 3.0, 0.7 - away], [1.0, -0.3, 0.4]));
-    alike(&home, &far, 1, 0);
-    assert!(differing(&home, &picture([1.3, 3.0, 0.7], [1.0, -0.3, 0.4]), 20) > 1000);
+    assert_similar(&home, &far, 1, 0);
+    assert!(count_differing(&home, &picture([1.3, 3.0, 0.7], [1.0, -0.3, 0.4]), 20) > 1000);
 }
 
 #[test]
 fn the_benchmarks_plain_march_and_supersampling_draw_the_same_land() {
     let flags = ["", r#"<ShaderFlag name="_F05_FixedSteps"/>"#, r#"<ShaderFlag name="_F04_EverySample"/>"#];
     let [plain, marched, sampled] = flags.map(|flag| rough(r#"sy="0.2""#, flag)([5.0, 20.0, 5.0], [1.0, -1.5, 0.4]));
-    alike(&plain, &marched, 30, 100);
-    alike(&plain, &sampled, 1, 0);
+    assert_similar(&plain, &marched, 30, 100);
+    assert_similar(&plain, &sampled, 1, 0);
 }
 
 #[test]
 fn horde3ds_terrain_is_drawn_in_its_own_pipeline() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let stage =
         r#"<ClearTarget depthBuf="true" colBuf0="true"/><DrawGeometry context="AMBIENT"/><DoForwardLightLoop/>"#;
-    set.write(
+    fixture.write(
         "pipelines/forward.pipeline.xml",
         format!("<Pipeline><CommandQueue><Stage id=\"A\">{stage}</Stage></CommandQueue></Pipeline>"),
     );
-    set.write("shaders/terrain.shader", "[[FX]]\nsampler2D heightNormMap;\nsampler2D detailMap;\n");
+    fixture.write("shaders/terrain.shader", "[[FX]]\nsampler2D heightNormMap;\nsampler2D detailMap;\n");
     let maps = r#"<Sampler name="heightNormMap" map="packed.png"/><Sampler name="detailMap" map="detail.png"/>"#;
-    set.material("old", "", "shaders/terrain.shader", maps);
-    set.png("packed.png", [32, 32], |_, _| [128, 64, 7, 200]);
-    set.png("detail.png", [2, 2], |_, _| [0, 200, 0, 255]);
+    fixture.material("old", "", "shaders/terrain.shader", maps);
+    fixture.png("packed.png", [32, 32], |_, _| [128, 64, 7, 200]);
+    fixture.png("detail.png", [2, 2], |_, _| [0, 200, 0, 255]);
     let node = r#"<Terrain heightmap="packed.png" material="old.material.xml" blockSize="17" tx="-50" ty="-3" tz="-50" sx="100" sy="2" sz="100"/>"#;
-    let (scene, renderer) = set.open(node).unwrap();
+    let (scene, renderer) = fixture.open(node).unwrap();
     assert_eq!((scene.warnings().len(), renderer.warnings().len()), (0, 1));
-    mentions(&renderer.warnings()[0].to_string(), &["old.material.xml:2", "stands in"]);
-    assert!((super::height(&mut set.engine(node), 1.0, 1.0) - (2.0 * 32_832.0 / 65_535.0 - 3.0)).abs() < 1e-9);
-    let unlit = set.picture(node);
-    shows_bytes(&unlit, TOP, [0; 3]);
-    shows_bytes(&unlit, BOTTOM, [0, 174, 0]);
+    assert_mentions(&renderer.warnings()[0].to_string(), &["old.material.xml:2", "stands in"]);
+    assert!((super::height(&mut fixture.engine(node), 1.0, 1.0) - (2.0 * 32_832.0 / 65_535.0 - 3.0)).abs() < 1e-9);
+    let unlit = fixture.picture(node);
+    assert_pixel_bytes(&unlit, TOP, [0; 3]);
+    assert_pixel_bytes(&unlit, BOTTOM, [0, 174, 0]);
     let lamp = r#"<Light ty="2" tz="-3" rx="-90" shadowMapCount="1" col_G="0.25"/>"#;
-    shows_bytes(&set.picture(&format!("{node}{lamp}")), BOTTOM, [0, 224, 0]);
+    assert_pixel_bytes(&fixture.picture(&format!("{node}{lamp}")), BOTTOM, [0, 224, 0]);
 }
 
 #[test]
 fn the_ray_tracer_sees_the_same_colours_and_slopes() {
-    let mut set = Set::new();
-    write_heights(&set, [5, 4], |i, j| f64::from((3 * i + j * j) % 5) / 8.0);
-    set.png("color.png", [3, 3], |i, j| [255 - 60 * i as u8, 100 + 70 * j as u8, 90, 255]);
+    let mut fixture = Fixture::new();
+    write_heights(&fixture, [5, 4], |i, j| f64::from((3 * i + j * j) % 5) / 8.0);
+    fixture.png("color.png", [3, 3], |i, j| [255 - 60 * i as u8, 100 + 70 * j as u8, 90, 255]);
     let nodes = format!(r#"<Light type="Directional" rx="-20" ry="25"/>{}"#, upright(r#"periodic="true""#));
-    let cast = set.picture(&nodes);
-    set.settings.pipeline = Some("raytrace".into());
-    alike(&cast, &set.picture(&nodes), 3, 10);
+    let cast = fixture.picture(&nodes);
+    fixture.settings.pipeline = Some("raytrace".into());
+    assert_similar(&cast, &fixture.picture(&nodes), 3, 10);
 }

@@ -13,10 +13,10 @@ fn node(attributes: &str) -> String {
     format!(r#"<Terrain name="Land" heightmap="height.png" ty="-20" sx="300" sy="10" sz="140" {attributes}/>"#)
 }
 
-fn flat() -> Set {
-    let set = Set::new();
-    write_heights(&set, SIZE, |_, _| 0.4);
-    set
+fn flat() -> Fixture {
+    let fixture = Fixture::new();
+    write_heights(&fixture, SIZE, |_, _| 0.4);
+    fixture
 }
 
 fn views(engine: &mut Engine) -> [Picture; 2] {
@@ -29,30 +29,30 @@ fn an_edit_equals_loading_the_edited_map() {
     for (attributes, at) in
         [(r#"periodic="true""#, [-5, 207]), (r#"periodic="true" mode="columns""#, [145, 67]), ("", [140, 64])]
     {
-        let set = flat();
+        let fixture = flat();
         let spike = |i: u32, j: u32| f64::from((7 * i + 3 * j) % 6) / 5.0;
-        let mut engine = set.engine(&node(attributes));
+        let mut engine = fixture.engine(&node(attributes));
         let before = views(&mut engine);
         let heights: Vec<Vec<f64>> = (0..6).map(|j| (0..10).map(|i| spike(i, j)).collect()).collect();
         reply_to(&mut engine, json!({"cmd": "terrain_set", "node": "Land", "at": at, "heights": heights}));
         let reply = reply_to(&mut engine, json!({"cmd": "terrain_get", "node": "Land", "at": at, "size": [10, 6]}));
         assert_eq!(reply, json!({"map": SIZE, "heights": heights}));
 
-        write_heights(&set, SIZE, |i, j| {
+        write_heights(&fixture, SIZE, |i, j| {
             let [i, j] = [(i as i32 - at[0]).rem_euclid(150) as u32, (j as i32 - at[1]).rem_euclid(70) as u32];
             if i < 10 && j < 6 { spike(i, j) } else { 0.4 }
         });
         let edited = views(&mut engine);
-        let loaded = views(&mut set.engine(&node(attributes)));
-        (0..2).for_each(|view| alike(&edited[view], &loaded[view], 0, 0));
-        assert!(differing(&before[0], &edited[0], 10) > 30);
+        let loaded = views(&mut fixture.engine(&node(attributes)));
+        (0..2).for_each(|view| assert_similar(&edited[view], &loaded[view], 0, 0));
+        assert!(count_differing(&before[0], &edited[0], 10) > 30);
     }
 }
 
 #[test]
 fn digging_and_levelling_are_in_metres() {
-    let set = flat();
-    let mut engine = Engine::new(Scene::open(set.scene_file(&node(r#"periodic="true""#))).unwrap(), None);
+    let fixture = flat();
+    let mut engine = Engine::new(Scene::open(fixture.scene_file(&node(r#"periodic="true""#))).unwrap(), None);
     let check = |engine: &mut Engine, heights: &[([f64; 2], f64)]| {
         for &([x, z], wanted) in heights {
             assert!((height(engine, x, z) - wanted).abs() < 1e-3, "{} at {x}, {z}", height(engine, x, z));
@@ -77,8 +77,8 @@ fn digging_and_levelling_are_in_metres() {
 
 #[test]
 fn a_bad_edit_says_why_and_changes_nothing() {
-    let set = flat();
-    let mut engine = Engine::new(Scene::open(set.scene_file(&node(""))).unwrap(), None);
+    let fixture = flat();
+    let mut engine = Engine::new(Scene::open(fixture.scene_file(&node(""))).unwrap(), None);
     for (fields, words) in [
         (r#""terrain_set", "node": "Eye", "at": [0, 0], "heights": [[1]]"#, "not a <Terrain>"),
         (r#""terrain_set", "node": "Land", "at": [0, 0], "heights": [[1, 120]]"#, "120 is not a height from 0 to 1"),
@@ -90,17 +90,20 @@ fn a_bad_edit_says_why_and_changes_nothing() {
         (r#""terrain_dig", "node": "Land", "position": [0, 0, 0], "radius": 0, "depth": 1"#, "above 0"),
         (r#""terrain_level", "node": "Land", "position": [-50, 0, 0], "radius": 9"#, "no texel"),
     ] {
-        mentions(&engine.run(&format!(r#"{{"cmd": {fields}}}"#).parse().unwrap()).unwrap_err().to_string(), &[words]);
+        assert_mentions(
+            &engine.run(&format!(r#"{{"cmd": {fields}}}"#).parse().unwrap()).unwrap_err().to_string(),
+            &[words],
+        );
         assert_eq!(height(&mut engine, 0.0, 0.0), -16.0);
     }
 }
 
 #[test]
 fn a_replay_goes_back_and_forth_over_a_terrain_that_is_added_dug_and_removed() {
-    let set = flat();
+    let fixture = flat();
     let mut live = Vec::new();
-    let mut engine = set.engine("");
-    engine.record(set.path("exercise")).unwrap();
+    let mut engine = fixture.engine("");
+    engine.record(fixture.path("exercise")).unwrap();
     let dig = |x| json!({"cmd": "terrain_dig", "node": "Land", "position": [x, 0, 125], "radius": 12, "depth": -5});
     for command in
         [json!({"cmd": "add", "xml": node("")}), dig(270), dig(290), json!({"cmd": "remove", "node": "Land"})]
@@ -110,10 +113,10 @@ fn a_replay_goes_back_and_forth_over_a_terrain_that_is_added_dug_and_removed() {
         engine.advance(Duration::from_secs(2));
     }
     engine.close().unwrap();
-    assert!(live.windows(2).all(|pair| differing(&pair[0][0], &pair[1][0], 10) > 30));
-    let mut replay = Replay::open(set.engine(""), set.path("exercise")).unwrap();
+    assert!(live.windows(2).all(|pair| count_differing(&pair[0][0], &pair[1][0], 10) > 30));
+    let mut replay = Replay::open(fixture.engine(""), fixture.path("exercise")).unwrap();
     for stage in [2, 0, 3, 1, 2] {
         replay.seek(Duration::from_secs(2 * stage + 1)).unwrap();
-        alike(&views(replay.engine())[0], &live[stage as usize][0], 0, 0);
+        assert_similar(&views(replay.engine())[0], &live[stage as usize][0], 0, 0);
     }
 }

@@ -2,7 +2,7 @@
 //! engine.
 
 use super::write_heights;
-use crate::support::Set;
+use crate::support::Fixture;
 use glam::DVec3;
 
 /// The node's size in metres.
@@ -26,8 +26,8 @@ impl Reference {
     }
 
     /// Writes the height map, and returns the node.
-    pub fn node(&self, set: &Set, attributes: &str) -> String {
-        write_heights(set, self.size, |i, j| self.heights[(j * self.size[0] + i) as usize]);
+    pub fn node(&self, fixture: &Fixture, attributes: &str) -> String {
+        write_heights(fixture, self.size, |i, j| self.heights[(j * self.size[0] + i) as usize]);
         let DVec3 { x, y, z } = SCALE;
         let mode = if self.columns { "columns" } else { "smooth" };
         let shape = format!(r#"mode="{mode}" periodic="{}" sx="{x}" sy="{y}" sz="{z}""#, self.periodic);

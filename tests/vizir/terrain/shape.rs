@@ -35,14 +35,14 @@ const DEPTH_PIPELINE: &str = r#"<Pipeline conventions="Vizir">
   <DrawQuad material="depth.material.xml" context="DEPTH"/>
 </Stage></CommandQueue></Pipeline>"#;
 
-fn depth_set(side: u32) -> Set {
-    let mut set = Set::with_pipeline("depth.pipeline.xml");
-    set.settings.size = [side; 2];
-    set.write("depth.pipeline.xml", DEPTH_PIPELINE);
-    set.write("depth.shader", DEPTH_SHADER);
-    set.material("depth", "", "depth.shader", "");
-    set.write("exact.material.xml", r#"<Material><Uniform name="coarseness" a="0"/></Material>"#);
-    set
+fn depth_fixture(side: u32) -> Fixture {
+    let mut fixture = Fixture::with_pipeline("depth.pipeline.xml");
+    fixture.settings.size = [side; 2];
+    fixture.write("depth.pipeline.xml", DEPTH_PIPELINE);
+    fixture.write("depth.shader", DEPTH_SHADER);
+    fixture.material("depth", "", "depth.shader", "");
+    fixture.write("exact.material.xml", r#"<Material><Uniform name="coarseness" a="0"/></Material>"#);
+    fixture
 }
 
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ struct DepthSample {
     depth: Option<f64>,
 }
 
-fn depths(set: &Set, node: &str, probe: Probe) -> Vec<DepthSample> {
+fn depths(fixture: &Fixture, node: &str, probe: Probe) -> Vec<DepthSample> {
     let Probe { eye, yaw_pitch_roll, is_orthographic } = probe;
     let [ry, rx, rz] = yaw_pitch_roll;
     let half = if is_orthographic { 40.0 } else { 0.05 };
@@ -70,10 +70,10 @@ fn depths(set: &Set, node: &str, probe: Probe) -> Vec<DepthSample> {
     let pose = format!(r#"tx="{}" ty="{}" tz="{}" rx="{rx}" ry="{ry}" rz="{rz}""#, eye.x, eye.y, eye.z);
     let camera =
         format!(r#"<Camera name="Probe" {pose} {planes} farPlane="{REACH}" orthographic="{is_orthographic}"/>"#);
-    let mut engine = set.engine(&format!("{node}{camera}"));
+    let mut engine = fixture.engine(&format!("{node}{camera}"));
     run(&mut engine, r#"{"cmd": "play", "camera": "Probe"}"#);
     let picture = engine.picture().unwrap();
-    let side = set.settings.size[0];
+    let side = fixture.settings.size[0];
     let turn = DQuat::from_euler(EulerRot::YXZ, ry.to_radians(), rx.to_radians(), rz.to_radians());
     let sample = |at: [u32; 2]| {
         let [x, y] = at.map(|pixel| (2.0 * f64::from(pixel) + 1.0) / f64::from(side) - 1.0);
@@ -88,16 +88,16 @@ fn depths(set: &Set, node: &str, probe: Probe) -> Vec<DepthSample> {
 
 #[test]
 fn the_devices_depths_are_those_of_the_reference() {
-    let set = depth_set(20);
+    let fixture = depth_fixture(20);
     for land in Reference::all() {
-        let node = land.node(&set, r#"material="exact.material.xml""#);
+        let node = land.node(&fixture, r#"material="exact.material.xml""#);
         for probe in [
             Probe { eye: DVec3::new(-9.0, 31.0, 71.0), yaw_pitch_roll: [-70.0, -19.0, 25.0], is_orthographic: false },
             Probe { eye: DVec3::new(61.0, 70.0, 83.0), yaw_pitch_roll: [20.0, -55.0, 100.0], is_orthographic: true },
         ] {
             let mut grounds = 0;
             let mut wrong = Vec::new();
-            for DepthSample { origin, step, depth: got } in depths(&set, &node, probe) {
+            for DepthSample { origin, step, depth: got } in depths(&fixture, &node, probe) {
                 let wanted = land.march(origin, step.normalize(), REACH * step.length()).map(|it| it / step.length());
                 grounds += usize::from(wanted.is_some());
                 if (got.unwrap_or(-1.0) - wanted.unwrap_or(-1.0)).abs() > 0.01 {
@@ -111,14 +111,14 @@ fn the_devices_depths_are_those_of_the_reference() {
 
 #[test]
 fn coarse_ground_has_no_holes_and_stays_within_a_pixel() {
-    let set = depth_set(64);
+    let fixture = depth_fixture(64);
     let turn = std::f64::consts::TAU;
     let hill = |at: u32| (f64::from(at % 300) / 300.0 * turn).sin() * (f64::from(at / 300) / 173.0 * turn).cos();
     let heights: Vec<f64> = (0..300 * 173).map(|at| 0.4 + 0.3 * hill(at)).collect();
     for columns in [false, true] {
         let land = Reference { size: [300, 173], heights: heights.clone(), columns, periodic: true };
         let probe = Probe { eye: DVec3::Y * 50.0, yaw_pitch_roll: [30.0, -42.0, 5.0], is_orthographic: false };
-        for DepthSample { origin, step, depth } in depths(&set, &land.node(&set, ""), probe) {
+        for DepthSample { origin, step, depth } in depths(&fixture, &land.node(&fixture, ""), probe) {
             let (point, pixel) = depth.map(|depth| (origin + depth * step, DVec3::Y * depth / 64.0)).unwrap();
             assert!(land.contains(point - pixel) && !land.contains(point + pixel), "{point} is off the ground");
         }
@@ -127,13 +127,13 @@ fn coarse_ground_has_no_holes_and_stays_within_a_pixel() {
 
 #[test]
 fn rays_from_anywhere_hit_where_the_reference_does() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     let mut random = fastrand::Rng::with_seed(1);
     let turn = DQuat::from_rotation_y(0.5);
     let shift = DVec3::new(6e6, -3.0, 40.0);
     let placement = format!(r#"tx="6e6" ty="-3" tz="40" ry="{}""#, 0.5f64.to_degrees());
     for land in Reference::all() {
-        let mut engine = Engine::new(Scene::open(set.scene_file(&land.node(&set, &placement))).unwrap(), None);
+        let mut engine = Engine::new(Scene::open(fixture.scene_file(&land.node(&fixture, &placement))).unwrap(), None);
         let mut hits = 0;
         for _ in 0..250 {
             let mut point = || DVec3::new(random.f64(), random.f64(), random.f64()) * SCALE;
@@ -171,11 +171,11 @@ fn rays_from_anywhere_hit_where_the_reference_does() {
 
 #[test]
 fn a_ray_tells_the_texel_and_ends_in_an_endless_valley() {
-    let set = Set::new();
-    write_heights(&set, [2, 1], |i, _| f64::from(i));
+    let fixture = Fixture::new();
+    write_heights(&fixture, [2, 1], |i, _| f64::from(i));
     for (mode, share) in [("smooth", 0.25), ("columns", 0.0)] {
         let node = format!(r#"<Terrain heightmap="height.png" periodic="1" mode="{mode}" sx="8"/>"#);
-        let mut engine = Engine::new(Scene::open(set.scene_file(&node)).unwrap(), None);
+        let mut engine = Engine::new(Scene::open(fixture.scene_file(&node)).unwrap(), None);
         assert_eq!(height(&mut engine, 8e9 + 1.0, -0.5), share);
         let down = run(&mut engine, r#"{"cmd": "ray", "origin": [-7, 9, 0], "direction": [0, -1, 0]}"#);
         assert_eq!(json!(down)["hit"]["texel"], json!([0, 0]));
@@ -186,11 +186,11 @@ fn a_ray_tells_the_texel_and_ends_in_an_endless_valley() {
 
 #[test]
 fn a_ray_lands_however_far_it_runs_along_an_endless_valley() {
-    let set = Set::new();
+    let fixture = Fixture::new();
     // Columns of 1 m: a wall along z in every fourth, and a bump of 0.25 m in every fourth of the valley's.
-    write_heights(&set, [4, 4], |i, j| if i == 3 { 1.0 } else { f64::from(i == 0 && j == 2) * 0.25 });
+    write_heights(&fixture, [4, 4], |i, j| if i == 3 { 1.0 } else { f64::from(i == 0 && j == 2) * 0.25 });
     let node = r#"<Terrain heightmap="height.png" periodic="1" mode="columns" sx="4" sz="4"/>"#;
-    let mut engine = Engine::new(Scene::open(set.scene_file(node)).unwrap(), None);
+    let mut engine = Engine::new(Scene::open(fixture.scene_file(node)).unwrap(), None);
     let ray = |direction: [f64; 3]| json!({"cmd": "ray", "origin": [0.5, 0.75, 0], "direction": direction});
     let mut landing = |direction| reply_to(&mut engine, ray(direction))["hit"]["position"][2].as_f64().unwrap();
 
@@ -202,5 +202,5 @@ fn a_ray_lands_however_far_it_runs_along_an_endless_valley() {
     short["distance"] = json!(sunk - 10.0);
     assert_eq!(reply_to(&mut engine, short), json!({"hit": null}));
     let undecided = engine.run(&ray([1e-10, 0.0, 1.0]).to_string().parse().unwrap()).unwrap_err();
-    mentions(&undecided.to_string(), &["endless land", "distance"]);
+    assert_mentions(&undecided.to_string(), &["endless land", "distance"]);
 }

@@ -12,55 +12,54 @@ use std::{
 };
 use vizir::{Engine, Scene, Server, ServerConfig};
 
-/// In lockstep, on any free port of loopback, with the set's folder for output.
-pub fn links(set: &Set) -> ServerConfig {
-    let mut links = ServerConfig::default();
-    links.listen = "127.0.0.1:0".parse().ok();
-    links.lockstep = true;
-    links.rate = 200.0;
-    links.output = set.path("");
-    links
+/// Returns a configuration for lockstep on a free loopback port, with the fixture's folder for output.
+pub fn server_config(fixture: &Fixture) -> ServerConfig {
+    let mut config = ServerConfig::default();
+    config.listen = "127.0.0.1:0".parse().ok();
+    config.lockstep = true;
+    config.rate = 200.0;
+    config.output = fixture.path("");
+    config
 }
 
-/// An engine that cannot draw.
-pub fn blind(set: &Set, nodes: &str) -> Engine {
-    Engine::new(Scene::open(set.scene_file(nodes)).unwrap(), None)
+pub fn engine_without_gpu(fixture: &Fixture, nodes: &str) -> Engine {
+    Engine::new(Scene::open(fixture.scene_file(nodes)).unwrap(), None)
 }
 
-pub struct Served {
+pub struct TestServer {
     pub address: SocketAddr,
     pub cigi: Option<SocketAddr>,
     running: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
 }
 
-impl Served {
-    pub fn new(engine: Engine, links: &ServerConfig) -> Self {
-        let mut server = Server::new(engine, links).unwrap();
-        let (keep, kept) = mpsc::channel();
+impl TestServer {
+    pub fn new(engine: Engine, config: &ServerConfig) -> Self {
+        let mut server = Server::new(engine, config).unwrap();
+        let (stop_on_drop, stop_signal) = mpsc::channel();
         let address = server.address().unwrap();
         let cigi = server.cigi_address();
         let thread = std::thread::spawn(move || {
-            while server.serve() && kept.try_recv() == Err(mpsc::TryRecvError::Empty) {
+            while server.serve() && stop_signal.try_recv() == Err(mpsc::TryRecvError::Empty) {
                 server.frame_offscreen();
             }
         });
-        Self { address, cigi, running: Some((keep, thread)) }
+        Self { address, cigi, running: Some((stop_on_drop, thread)) }
     }
 
-    pub fn client(&self) -> Wire {
-        Wire::to(self.address)
+    pub fn client(&self) -> JsonClient {
+        JsonClient::to(self.address)
     }
 }
 
-impl Drop for Served {
+impl Drop for TestServer {
     fn drop(&mut self) {
-        let (keep, thread) = self.running.take().unwrap();
-        drop(keep);
+        let (stop_on_drop, thread) = self.running.take().unwrap();
+        drop(stop_on_drop);
         assert!(thread.join().is_ok() || std::thread::panicking());
     }
 }
 
-/// The address that `vizir serve` names in its log, on the line that starts with a word.
+/// Returns the address in the line of a `vizir serve` log that starts with `word`.
 pub fn address_in(log: &Path, word: &str) -> SocketAddr {
     let find = |text: &String| {
         text.split_inclusive('\n').find(|it| it.starts_with(word) && it.ends_with('\n')).map(str::to_owned)
@@ -69,20 +68,20 @@ pub fn address_in(log: &Path, word: &str) -> SocketAddr {
     line.split_whitespace().last().unwrap().parse().unwrap()
 }
 
-/// Starts `vizir serve` with its log in a file of a name, and connects to it.
-pub fn process(set: &Set, line: &str, log: &str) -> (Running, SocketAddr) {
-    let mut command = set.command(&format!("serve {line} --listen 0 --headless --msaa 1"));
-    let running = Running(command.stderr(std::fs::File::create(set.write(log, "")).unwrap()).spawn().unwrap());
-    (running, address_in(&set.path(log), "JSON"))
+/// Starts `vizir serve` with its log in the file `log`, and returns the process and its address.
+pub fn process(fixture: &Fixture, line: &str, log: &str) -> (ChildGuard, SocketAddr) {
+    let mut command = fixture.command(&format!("serve {line} --listen 0 --headless --msaa 1"));
+    let running = ChildGuard(command.stderr(std::fs::File::create(fixture.write(log, "")).unwrap()).spawn().unwrap());
+    (running, address_in(&fixture.path(log), "JSON"))
 }
 
-pub struct Wire {
+pub struct JsonClient {
     pub socket: BufReader<TcpStream>,
-    /// Those that came before replies.
+    /// The events that arrived before replies.
     pub events: Vec<Value>,
 }
 
-impl Wire {
+impl JsonClient {
     pub fn to(address: SocketAddr) -> Self {
         let socket = TcpStream::connect(address).unwrap();
         socket.set_read_timeout(Some(Duration::from_secs(60))).and(socket.set_nodelay(true)).unwrap();
@@ -93,7 +92,7 @@ impl Wire {
         self.socket.get_mut().write_all(format!("{line}\n").as_bytes()).unwrap();
     }
 
-    /// `None` once the server has closed the connection.
+    /// Reads a line. Returns `None` once the server has closed the connection.
     pub fn line(&mut self) -> Option<Value> {
         let mut line = String::new();
         match self.socket.read_line(&mut line) {
@@ -123,7 +122,7 @@ impl Wire {
     pub fn refused(&mut self, command: impl std::fmt::Display, words: &[&str]) {
         self.send(&command);
         let reply = self.reply();
-        mentions(reply["error"].as_str().unwrap_or_else(|| panic!("{command} gave {reply}")), words);
+        assert_mentions(reply["error"].as_str().unwrap_or_else(|| panic!("{command} gave {reply}")), words);
     }
 
     /// Waits for an event of a kind.
@@ -146,9 +145,4 @@ impl Wire {
     pub fn position(&mut self, node: &str) -> [f64; 3] {
         vector(&self.ok(serde_json::json!({"cmd": "get", "node": node}))["position"])
     }
-}
-
-#[track_caller]
-pub fn vector(json: &Value) -> [f64; 3] {
-    serde_json::from_value(json.clone()).unwrap()
 }
