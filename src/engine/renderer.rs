@@ -85,7 +85,7 @@ pub(super) fn load_rasterizer(gpu: &Gpu, scene: &Scene, settings: &Settings) -> 
 }
 
 /// Returns the error that has kept a rasteriser from loading.
-fn fatal_error(mut loader: Box<Loader>) -> Error {
+fn fatal_error(mut loader: Loader) -> Error {
     loader.errors.pop().expect("a rasteriser that fails to load lists the cause")
 }
 
@@ -97,7 +97,7 @@ impl Renderer {
             if traced::is_wanted(scene, settings) {
                 return Ok(Backend::Traced(Traced::new(Some(gpu), scene, settings)?.into()));
             }
-            let mut rasterizer = load_rasterizer(gpu, scene, settings).map_err(fatal_error)?;
+            let mut rasterizer = load_rasterizer(gpu, scene, settings).map_err(|loader| fatal_error(*loader))?;
             rasterizer.resources.loader.take_first_error()?;
             Ok(Backend::Raster(rasterizer.into()))
         };
@@ -142,7 +142,7 @@ impl Renderer {
         let mut errors = Vec::new();
         let load = || match blueprint {
             Blueprint::Raster { settings, kept_sizes } => {
-                let mut rasterizer = load_rasterizer(gpu, scene, settings).map_err(fatal_error)?;
+                let mut rasterizer = load_rasterizer(gpu, scene, settings).map_err(|loader| fatal_error(*loader))?;
                 rasterizer.views.desc.kept_sizes = *kept_sizes;
                 errors.append(&mut rasterizer.resources.loader.errors);
                 Ok(Backend::Raster(rasterizer.into()))
