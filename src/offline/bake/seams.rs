@@ -14,8 +14,11 @@ use std::collections::BTreeMap;
 
 /// The cosine of the angle up to which two normals count as one.
 const MIN_SMOOTH_COSINE: f32 = 0.98;
-/// More would flatten a shadow's edge, as two rows of texels that are out of step agree only on an even gradient.
-const SWEEPS: usize = 6;
+/// The constraints along a texel's length of seam, and the sweeps over them. On 0.3 m texels under a lamp 0.4 m away,
+/// these leave a gap of about one step of sRGB. Many more sweeps would flatten a shadow's edge, as two rows of texels
+/// that are out of step agree only on an even gradient.
+const POINTS_PER_TEXEL: f32 = 4.0;
+const SWEEPS: usize = 12;
 
 /// An edge of one side of a face.
 #[derive(Clone, Copy)]
@@ -68,14 +71,14 @@ pub fn stitch(scene: BakeScene, radiosity: &Radiosity, irradiance: &mut [Vec3A])
     }
 }
 
-/// Sums of taps that should be zero, two for each texel's length of seam.
+/// Returns the sums of taps that should be zero, one for each point along each seam.
 fn constraints(scene: BakeScene, radiosity: &Radiosity) -> Vec<Vec<Tap>> {
     let geometry = scene.geometry;
     let mut constraints = Vec::new();
     for seam @ [first, _] in seams(geometry) {
         let texel = geometry.instance(first.face).texel;
         let [from, to] = first.ends.map(|end| geometry.positions(first.face)[end]);
-        let count = (2.0 * from.distance(to) / texel).ceil().max(2.0);
+        let count = (POINTS_PER_TEXEL * from.distance(to) / texel).ceil().max(2.0);
         for along in (0..=count as u32).map(|step| step as f32 / count) {
             let [Some(here), Some(there)] = seam.map(|edge| EdgePoint::new(scene, radiosity, edge, along)) else {
                 continue;
