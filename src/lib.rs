@@ -48,12 +48,8 @@ pub use render::{
     statistics::Statistics,
 };
 pub use scene::view::{Projection, View};
-pub use server::{Server, ServerConfig};
+pub use server::{Links, Server};
 pub use vizir_formats::{Error, ErrorKind, Result, Warning, WarningKind, material::Filtering};
 pub use vizir_importer::Summary;
 /// The version of wgpu whose types the API takes.
 pub use wgpu;
-
-/// The name that [`ServerConfig`] had in version 0.1.0.
-#[deprecated = "it is now called `ServerConfig`"]
-pub type Links = ServerConfig;

@@ -1,7 +1,10 @@
 //! Dead reckoning: extrapolates nodes between the poses that a slow simulation sends. Only the picture is affected.
 
-use crate::scene::graph::{Graph, NodeId, Serial};
-use glam::{DQuat, DVec3};
+use crate::scene::{
+    graph::{Graph, NodeId, Serial},
+    pose::Pose,
+};
+use glam::DQuat;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -16,12 +19,6 @@ const MAX_EXTRAPOLATION: f64 = 2.0;
 const INTERVAL_WINDOW: f64 = 20.0;
 /// The length, in poses, of the moving average that smooths the arrival times.
 const JITTER_WINDOW: f64 = 8.0;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Pose {
-    pub position: DVec3,
-    pub rotation: DQuat,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Extrapolator {

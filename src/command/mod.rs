@@ -37,6 +37,7 @@ pub use event::Event;
 pub use hit::{Hit, HitDetails};
 pub use limits::MAX_JSON_BYTES;
 pub(crate) use limits::check_numbers;
+pub(crate) use nodes::ParsedAdd;
 pub use nodes::*;
 pub use packed_array::PackedArray;
 pub use playback::*;

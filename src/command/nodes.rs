@@ -128,9 +128,16 @@ command_structs! {
     }
 }
 
+/// The nodes of an [`Add`] as a scene file, before any file that they name is read.
+#[derive(Default)]
+pub(crate) struct ParsedAdd {
+    pub file: SceneFile,
+    pub warnings: Warnings,
+}
+
 impl Add {
     /// Returns the nodes that it states, with the top one named. Nothing is read from disk.
-    pub(crate) fn scene_file(&self) -> Result<(SceneFile, Warnings)> {
+    pub(crate) fn parse(&self) -> Result<ParsedAdd> {
         let mut file = SceneFile::default();
         let mut warnings = Warnings::default();
         match (&self.scene, &self.xml) {
@@ -144,7 +151,11 @@ impl Add {
             (None, None) => {}
         }
         file.root.name = self.name.clone().unwrap_or(file.root.name);
-        if file.root.name.is_empty() { Err(Error::new("the new node needs a name")) } else { Ok((file, warnings)) }
+        if file.root.name.is_empty() {
+            Err(Error::new("the new node needs a name"))
+        } else {
+            Ok(ParsedAdd { file, warnings })
+        }
     }
 
     /// Returns the transform and visibility that it states for its top node.

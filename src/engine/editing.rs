@@ -44,9 +44,9 @@ impl Scene {
     pub fn add(&mut self, add: &Add) -> Result<Handle> {
         Command::from(add.clone()).check()?;
         let add = self.definitions.resolve(add)?;
-        let file = add.scene_file()?;
-        let parent = nodes::parent_for(&self.world.graph, &add, &file.0.root.name)?;
-        let mut subscene = self.load_context().read(file)?;
+        let parsed = add.parse()?;
+        let parent = nodes::parent_for(&self.world.graph, &add, &parsed.file.root.name)?;
+        let mut subscene = self.load_context().read(parsed)?;
         self.check_insertion(parent, &subscene)?;
         self.warnings.append(std::mem::take(&mut subscene.warnings));
         let top = self.insert(parent, subscene, &add, |scene, top| nodes::apply(scene, top, &add.placement()));

@@ -2,7 +2,7 @@
 
 use super::{Renderer, Scene, subscene::LoadedSubscene};
 use crate::{
-    command::{Add, Command},
+    command::{Add, Command, ParsedAdd},
     render::resources::Resources,
     scene::graph::{Graph, NodeId},
 };
@@ -11,12 +11,12 @@ use std::{
     thread::JoinHandle,
     time::{Duration, Instant},
 };
-use vizir_formats::{Error, ErrorKind, Result, Warnings, scene::SceneFile};
+use vizir_formats::{Error, ErrorKind, Result};
 
 /// The most loads that may wait.
 const MAX_LOADS: usize = 4096;
 
-/// The most that are read at a time.
+/// The most loads that are read at a time.
 const MAX_THREADS: usize = 8;
 
 /// For how many later loads a prefetched one is kept.
@@ -26,7 +26,7 @@ const PREFETCH_LIFETIME: u64 = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ticket(u64);
 
-/// What a load's thread gives.
+/// The result of a load's thread.
 pub struct Prepared {
     pub subscene: LoadedSubscene,
     /// What the renderer needs for the nodes, if it may lack any of that.
@@ -52,11 +52,11 @@ pub struct Load {
     pub add: Add,
     /// The command that needs these nodes, and runs once they are there.
     pub then: Option<Command>,
-    /// That of the top node.
+    /// The name of the top node.
     pub name: String,
     pub completion: Completion,
     /// The nodes to read, until its thread starts.
-    file: Option<(SceneFile, Warnings)>,
+    parsed: Option<ParsedAdd>,
     thread: Option<JoinHandle<Result<Prepared>>>,
     /// Whether its thread also loads and compiles what the renderer needs.
     warms_up: bool,
@@ -137,7 +137,7 @@ impl Loads {
     pub fn push(
         &mut self,
         add: &Add,
-        file: (SceneFile, Warnings),
+        parsed: ParsedAdd,
         completion: Completion,
         then: Option<&Command>,
     ) -> Result<Ticket> {
@@ -159,9 +159,9 @@ impl Loads {
             ticket,
             add: add.clone(),
             then: then.cloned(),
-            name: file.0.root.name.clone(),
+            name: parsed.file.root.name.clone(),
             completion,
-            file: Some(file),
+            parsed: Some(parsed),
             thread: None,
             warms_up: false,
         });
@@ -170,7 +170,7 @@ impl Loads {
 
     /// Whether any load has yet to start.
     pub fn has_waiting(&self) -> bool {
-        self.pending.iter().any(|load| load.file.is_some())
+        self.pending.iter().any(|load| load.parsed.is_some())
     }
 
     /// Starts the loads whose turn has come. Warm-ups go one at a time, so that each can use what the last one made.
@@ -178,7 +178,7 @@ impl Loads {
         let mut threads = self.pending.iter().filter(|load| load.thread.is_some() && !load.has_ended()).count();
         let mut is_warming_up =
             self.pending.iter().any(|load| load.warms_up && !(load.is_prefetch() && load.has_ended()));
-        for load in self.pending.iter_mut().filter(|load| load.file.is_some()) {
+        for load in self.pending.iter_mut().filter(|load| load.parsed.is_some()) {
             let warms_up = load.source().is_none_or(|source| !self.resident.contains(source, &scene.world.graph));
             if threads == MAX_THREADS || warms_up && is_warming_up {
                 continue;
@@ -186,14 +186,14 @@ impl Loads {
             threads += 1;
             is_warming_up |= warms_up;
             load.warms_up = warms_up;
-            let file = load.file.take().unwrap_or_default();
+            let parsed = load.parsed.take().unwrap_or_default();
             let context = scene.load_context();
             let warm_up = renderer.filter(|_| warms_up).map(|renderer| renderer.preload(scene));
             let span = tracing::info_span!(parent: None, "load", node = load.name, scene = load.add.scene);
             load.thread = Some(std::thread::spawn(move || {
                 let _entered = span.enter();
                 let started = Instant::now();
-                let subscene = context.read(file)?;
+                let subscene = context.read(parsed)?;
                 let read_time = started.elapsed();
                 let assets = warm_up.map(|warm_up| warm_up.run(&subscene.world)).transpose()?.flatten();
                 Ok(Prepared { subscene, assets, read_time })

@@ -73,7 +73,7 @@ fn warmup_view(scene: &Scene) -> View {
 /// for what streams in around the eye.
 fn pose(scene: &mut Scene, view: &View, is_live: bool) -> View {
     let view = scene.pose(view);
-    scene.look_from(view.eye().0, is_live);
+    scene.look_from(view.eye().position, is_live);
     view
 }
 

@@ -178,16 +178,16 @@ impl Engine {
         // A follower may not have the definitions until the command itself comes.
         let can_prefetch = add.mesh.is_none();
         let add = &self.state.scene.definitions.resolve(add)?;
-        let file = add.scene_file()?;
+        let parsed = add.parse()?;
         let is_awaited = wants_ticket || add.wait.unwrap_or(true);
-        nodes::parent_for(&self.state.scene.world.graph, add, &file.0.root.name)?;
+        nodes::parent_for(&self.state.scene.world.graph, add, &parsed.file.root.name)?;
         if add.scene.is_none() && add.xml.is_none() && is_awaited {
             let started = Instant::now();
-            let subscene = self.state.scene.load_context().read(file)?;
+            let subscene = self.state.scene.load_context().read(parsed)?;
             return self.insert(add, subscene, started.elapsed()).map(|added| Outcome::Done(added.reply));
         }
         let completion = if is_awaited { Completion::Reply } else { Completion::Event };
-        let ticket = self.loads.push(add, file, completion, then)?;
+        let ticket = self.loads.push(add, parsed, completion, then)?;
         if can_prefetch {
             self.command_log.announce_load(add);
         }
@@ -210,7 +210,7 @@ impl Engine {
     /// Starts to load what a command will need when it comes.
     pub(crate) fn read_ahead(&mut self, add: &Add) {
         // The command itself will report any fault.
-        _ = add.scene_file().and_then(|file| self.loads.push(add, file, Completion::Prefetch, None));
+        _ = add.parse().and_then(|parsed| self.loads.push(add, parsed, Completion::Prefetch, None));
     }
 
     /// Puts nodes that have been read into the scene, as their command says.

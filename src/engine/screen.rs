@@ -1,6 +1,6 @@
 //! One of several screens around the viewer.
 
-use crate::scene::view::View;
+use crate::scene::{pose::Pose, view::View};
 use glam::{DMat3, DQuat, DVec2};
 use std::path::Path;
 use vizir_formats::{Result, SourceLocation, Warning, Warnings, screens};
@@ -48,7 +48,7 @@ impl Screen {
         let diagonal = basis.transpose() * (right + top - 2.0 * origin);
         let half: DVec2 = diagonal.truncate() / (2.0 * -corner.z);
         let mut view = View {
-            eye_offset: (eye, DQuat::from_mat3(&basis)),
+            eye_offset: Pose { position: eye, rotation: DQuat::from_mat3(&basis) },
             frustum_extents: Some(half.into()),
             shift: (corner.truncate() / -corner.z + half).into(),
             has_overlays,

@@ -157,7 +157,7 @@ impl Scene {
                 (None, _) => self.reopen()?,
                 (Some(add), _) => {
                     let context = super::subscene::LoadContext { world: shared.without_nodes(), ..self.load_context() };
-                    context.read(add.scene_file()?)?
+                    context.read(add.parse()?)?
                 }
             };
             let count = loaded.world.graph.next_serial();

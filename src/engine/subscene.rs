@@ -3,7 +3,7 @@
 use super::{content_hashes::ContentHasher, import::import_in_memory};
 use crate::{
     animation::clips::SceneClips,
-    command::Add,
+    command::{Add, ParsedAdd},
     nodes,
     offline::bake,
     scene::{
@@ -23,10 +23,7 @@ use std::{
     sync::Arc,
 };
 use vizir_formats::{
-    Error, Result, SourceLocation, Warnings,
-    document::Documents,
-    recording::ContentHashes,
-    scene::{Kind, SceneFile},
+    Error, Result, SourceLocation, Warnings, document::Documents, recording::ContentHashes, scene::Kind,
 };
 
 /// The recipe for reading a subscene again and numbering its nodes. Snapshots hold this and not the nodes.
@@ -111,7 +108,8 @@ pub struct LoadContext {
 
 impl LoadContext {
     /// Reads the nodes. A reference at their top may also name a folder or a model file.
-    pub fn read(self, (mut file, mut warnings): (SceneFile, Warnings)) -> Result<LoadedSubscene> {
+    pub fn read(self, parsed: ParsedAdd) -> Result<LoadedSubscene> {
+        let ParsedAdd { mut file, mut warnings } = parsed;
         let mut import = None;
         let mut model_name = None;
         if let Kind::Reference(name) = &mut file.root.kind {
@@ -123,7 +121,7 @@ impl LoadContext {
         let mut seed = rustc_hash::FxBuildHasher.build_hasher();
         seed.write(file.root.name.as_bytes());
         let is_named = file.root.place == SourceLocation::default();
-        let mut loaded = load::load_nodes(self.world, (file, warnings), seed.finish() as u32)?;
+        let mut loaded = load::load_nodes(self.world, file, warnings, seed.finish() as u32)?;
         // A `<Reference>` replaces its scene's transform. A scene that is just named stands as it does when opened.
         let top = loaded.world.graph.root();
         if let Some((_, own)) = loaded.files.iter().rev().filter(|(root, _)| is_named && *root == top).nth(1) {

@@ -60,7 +60,7 @@ impl Traced {
         self.tracer.sync(&scene.world)?;
         let start = Instant::now();
         let view = scene.pose(view);
-        scene.look_from(view.eye().0, false);
+        scene.look_from(view.eye().position, false);
         let rgb = self.tracer.picture(moment(scene, &view), &view, self.size)?;
         self.time = start.elapsed();
         Ok(Picture { size: self.size, rgb })

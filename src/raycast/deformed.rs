@@ -14,7 +14,7 @@ use super::{
 use crate::{
     model::bounds::Aabb,
     scene::{
-        cpu_skinning::Pose,
+        cpu_skinning::SkinPose,
         graph::{Graph, NodeId},
     },
 };
@@ -26,7 +26,7 @@ use vizir_formats::geometry::Geometry;
 /// A model with a skin or morph targets, in its present pose.
 pub struct DeformedModel {
     geometry: Arc<Geometry>,
-    pose: Pose,
+    pose: SkinPose,
     /// Made for the first ray that comes near the pose.
     positions: OnceLock<Vec<DVec3>>,
     meshes: FxHashMap<NodeId, DeformedMesh>,
@@ -40,7 +40,7 @@ struct DeformedMesh {
 
 impl DeformedModel {
     pub fn new(graph: &Graph, model: NodeId, geometry: &Arc<Geometry>) -> Self {
-        let pose = Pose::new(graph, model, geometry);
+        let pose = SkinPose::new(graph, model, geometry);
         Self { geometry: geometry.clone(), pose, positions: OnceLock::new(), meshes: FxHashMap::default() }
     }
 
@@ -58,7 +58,7 @@ impl DeformedModel {
 
     /// Reads the pose from the graph, and returns whether it has changed.
     pub fn update_pose(&mut self, graph: &Graph, model: NodeId) -> bool {
-        let pose = Pose::new(graph, model, &self.geometry);
+        let pose = SkinPose::new(graph, model, &self.geometry);
         if pose == self.pose {
             return false;
         }

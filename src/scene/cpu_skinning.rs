@@ -19,14 +19,14 @@ fn influences(geometry: &Geometry, vertex: usize) -> impl Iterator<Item = (u8, f
 
 /// All that a model's deformed vertices depend on. They are in the model's space.
 #[derive(Default, PartialEq)]
-pub struct Pose {
+pub struct SkinPose {
     /// Model from bind pose, by joint index. A joint with no node has the identity.
     joint_matrices: Vec<DAffine3>,
     /// By the geometry's morph targets.
     morph_weights: Vec<f64>,
 }
 
-impl Pose {
+impl SkinPose {
     pub fn new(graph: &Graph, model: NodeId, geometry: &Geometry) -> Self {
         let declared = if let Kind::Model(model) = &graph[model].kind { &model.morphs[..] } else { &[] };
         let weight_of = |name: &str| declared.iter().filter(|set| set.target == name).map(|set| set.weight).sum();
@@ -130,7 +130,7 @@ impl DeformationBounds {
     }
 
     /// A box in the model's space that holds the mesh in a pose.
-    pub fn in_pose(&self, pose: &Pose) -> Aabb {
+    pub fn in_pose(&self, pose: &SkinPose) -> Aabb {
         let mut shift = Aabb::around(DVec3::ZERO, 0.0);
         for (differences, &weight) in self.morph_differences.iter().zip(&pose.morph_weights) {
             let [a, b] = [differences.min * weight, differences.max * weight];

@@ -62,7 +62,7 @@ pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
 }
 
 /// Loads nodes that no file holds into a world whose graph is empty. `seed` is that of their first emitter.
-pub fn load_nodes(world: World, (mut scene, warnings): (SceneFile, Warnings), seed: u32) -> Result<Loaded> {
+pub fn load_nodes(world: World, mut scene: SceneFile, warnings: Warnings, seed: u32) -> Result<Loaded> {
     let mut loader = Loader::new(world, warnings, seed);
     let mut located = FxHashMap::default();
     loader.prepare(&mut scene.root, "", &mut located, 0)?;
@@ -247,15 +247,15 @@ impl Loader {
         let model = || model().ok_or_else(|| node.place.error("a <Mesh> or <Joint> must be within a <Model>"));
         let (what, needed, present) = match &node.kind {
             Kind::Mesh(mesh) => {
-                ("indices", u64::from(mesh.batch_start) + u64::from(mesh.batch_count), model()?.2.indices.len())
+                ("indices", u64::from(mesh.batch_start) + u64::from(mesh.batch_count), model()?.geometry.indices.len())
             }
-            Kind::Joint(index) => ("joints", u64::from(*index) + 1, model()?.2.joints.len().max(1)),
+            Kind::Joint(index) => ("joints", u64::from(*index) + 1, model()?.geometry.joints.len().max(1)),
             _ => return Ok(()),
         };
         if needed > present as u64 {
             return Err(node
                 .place
-                .error(format!("the node needs {needed} {what}, and \"{}\" has {present}", model()?.1.geometry)));
+                .error(format!("the node needs {needed} {what}, and \"{}\" has {present}", model()?.desc.geometry)));
         }
         Ok(())
     }

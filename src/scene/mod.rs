@@ -22,6 +22,7 @@ mod node_values;
 pub mod open;
 pub mod outputs;
 mod paths;
+pub mod pose;
 pub mod prefetch;
 pub mod ray;
 pub mod rooms;

@@ -1,6 +1,9 @@
 //! What a picture is taken with: a pose, a lens and a time.
 
-use super::graph::{Node, Serial};
+use super::{
+    graph::{Node, Serial},
+    pose::Pose,
+};
 use crate::{command::check_numbers, model::camera::Camera};
 use glam::{DAffine3, DQuat, DVec3};
 use serde::{Deserialize, Serialize};
@@ -56,11 +59,11 @@ pub struct View {
     /// The camera node that it follows. Its pose is taken anew for each picture, as the application may move it.
     pub(crate) node: Option<Serial>,
     /// Its pose relative to that node.
-    pub(crate) mount_offset: (DVec3, DQuat),
+    pub(crate) mount_offset: Pose,
     /// Half the width and height one metre ahead, kept at any picture shape. It takes the place of the lens.
     pub(crate) frustum_extents: Option<[f64; 2]>,
     /// The eye's pose relative to the camera, for one screen of several.
-    pub(crate) eye_offset: (DVec3, DQuat),
+    pub(crate) eye_offset: Pose,
     /// Whether left and right are swapped, and top and bottom.
     pub(crate) mirror: [bool; 2],
     pub(crate) has_overlays: bool,
@@ -69,7 +72,6 @@ pub struct View {
 impl View {
     /// A view from `eye` towards `target`, with +Y up, 45 degrees from top to bottom, at time 0.
     pub fn look_at(eye: [f64; 3], target: [f64; 3]) -> Self {
-        let identity = (DVec3::ZERO, DQuat::IDENTITY);
         let view = Self {
             position: DVec3::ZERO,
             rotation: DQuat::IDENTITY,
@@ -79,9 +81,9 @@ impl View {
             far: None,
             time: 0.0,
             node: None,
-            mount_offset: identity,
+            mount_offset: Pose::default(),
             frustum_extents: None,
-            eye_offset: identity,
+            eye_offset: Pose::default(),
             mirror: [false; 2],
             has_overlays: true,
         };
@@ -97,19 +99,18 @@ impl View {
 
     /// The same view with its node at `world`.
     pub(crate) fn carried_by(self, world: &DAffine3) -> Self {
-        let (offset, turn) = self.mount_offset;
-        let node_rotation = look_rotation(world);
-        Self { position: world.translation + node_rotation * offset, rotation: node_rotation * turn, ..self }
+        let Pose { position, rotation } = Pose::of_node(world) * self.mount_offset;
+        Self { position, rotation, ..self }
     }
 
     /// The eye's position and rotation.
-    pub(crate) fn eye(&self) -> (DVec3, DQuat) {
-        (self.position + self.rotation * self.eye_offset.0, self.rotation * self.eye_offset.1)
+    pub(crate) fn eye(&self) -> Pose {
+        Pose { position: self.position, rotation: self.rotation } * self.eye_offset
     }
 
     /// The camera that takes a picture of a size.
     pub(crate) fn camera(&self, size: [u32; 2]) -> Camera {
-        let (position, rotation) = self.eye();
+        let Pose { position, rotation } = self.eye();
         Camera {
             position,
             rotation,

@@ -35,6 +35,13 @@ pub struct World {
     pub bakes: Bakes,
 }
 
+/// A `<Model>` node with its geometry.
+pub struct ModelRef<'a> {
+    pub id: NodeId,
+    pub desc: &'a scene::Model,
+    pub geometry: &'a Arc<Geometry>,
+}
+
 impl World {
     /// Returns a world with no nodes yet, which shares this one's resources.
     pub fn without_nodes(&self) -> Self {
@@ -81,9 +88,9 @@ impl World {
     }
 
     /// The model above a mesh or joint, and its geometry.
-    pub fn model_of(&self, id: NodeId) -> Option<(NodeId, &scene::Model, &Arc<Geometry>)> {
+    pub fn model_of(&self, id: NodeId) -> Option<ModelRef<'_>> {
         self.graph.lineage(id).find_map(|id| match &self.graph[id].kind {
-            Kind::Model(model) => Some((id, model, self.geometries.get(&model.geometry)?)),
+            Kind::Model(desc) => Some(ModelRef { id, desc, geometry: self.geometries.get(&desc.geometry)? }),
             _ => None,
         })
     }
@@ -91,8 +98,7 @@ impl World {
     /// The triangles of a mesh node, if it has any at full detail.
     pub fn mesh(&self, id: NodeId) -> Option<Mesh> {
         let Kind::Mesh(desc) = &self.graph[id].kind else { return None };
-        let (.., geometry) = self.model_of(id)?;
-        Mesh::full_detail(desc, geometry)
+        Mesh::full_detail(desc, self.model_of(id)?.geometry)
     }
 
     /// Copies those nodes of a freshly loaded world that it lacks, as [`Graph::graft`] does, with their resources.
@@ -106,7 +112,7 @@ impl World {
         ids
     }
 
-    /// Removes a node's subtree and all that only it used, and gives the nodes.
+    /// Removes a node's subtree and all that only it used, and returns the nodes.
     pub fn remove(&mut self, top: NodeId) -> Vec<(NodeId, Node)> {
         let removed = self.graph.remove(top);
         for (id, node) in &removed {

@@ -7,7 +7,8 @@ use std::{net::SocketAddr, path::PathBuf};
 /// what should differ.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct ServerConfig {
+#[doc(alias = "ServerConfig")]
+pub struct Links {
     /// Whether JSON lines are read from stdin and answered on stdout. The server then ends with the input.
     pub stdio: bool,
     /// Where clients connect for JSON lines. Any address but loopback needs a token.
@@ -38,7 +39,7 @@ pub struct ServerConfig {
     pub entities: Option<PathBuf>,
 }
 
-impl Default for ServerConfig {
+impl Default for Links {
     fn default() -> Self {
         Self {
             stdio: false,

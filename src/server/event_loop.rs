@@ -3,7 +3,7 @@
 use super::{
     cigi::Cigi,
     cluster::{Follower, Leader},
-    config::ServerConfig,
+    config::Links,
     frame_clock::FrameClock,
     json_lines::{
         clients::{Client, Clients, ReceivedCommand},
@@ -46,7 +46,7 @@ const MAX_EVENTS: usize = 1000;
 ///
 /// ```no_run
 /// # let engine = vizir::Engine::new(vizir::Scene::open("plant")?, None);
-/// let mut config = vizir::ServerConfig::default();
+/// let mut config = vizir::Links::default();
 /// config.stdio = true;
 /// let mut server = vizir::Server::new(engine, &config)?;
 /// while server.serve() {
@@ -57,7 +57,7 @@ const MAX_EVENTS: usize = 1000;
 /// ```
 pub struct Server {
     engine: Engine,
-    config: ServerConfig,
+    config: Links,
     clients: Clients,
     cigi: Option<Cigi>,
     leader: Option<Leader>,
@@ -75,7 +75,7 @@ pub struct Server {
 
 impl Server {
     /// Opens the sockets and streams that `config` names. To follow a leader, the engine must not have run anything yet.
-    pub fn new(mut engine: Engine, config: &ServerConfig) -> Result<Self> {
+    pub fn new(mut engine: Engine, config: &Links) -> Result<Self> {
         if !(1.0..=1000.0).contains(&config.rate) {
             return Err(Error::new(format!("the rate is {}, and must be 1 to 1000 frames a second", config.rate)));
         } else if config.follow.is_some() && (config.lead || config.cigi.is_some()) {

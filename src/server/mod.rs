@@ -9,5 +9,5 @@ mod json_lines;
 mod screens;
 mod wakeup;
 
-pub use config::ServerConfig;
+pub use config::Links;
 pub use event_loop::Server;

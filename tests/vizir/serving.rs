@@ -10,11 +10,11 @@ use std::{
     thread::JoinHandle,
     time::Duration,
 };
-use vizir::{Engine, Scene, Server, ServerConfig};
+use vizir::{Engine, Links, Scene, Server};
 
 /// Returns a configuration for lockstep on a free loopback port, with the fixture's folder for output.
-pub fn server_config(fixture: &Fixture) -> ServerConfig {
-    let mut config = ServerConfig::default();
+pub fn server_config(fixture: &Fixture) -> Links {
+    let mut config = Links::default();
     config.listen = "127.0.0.1:0".parse().ok();
     config.lockstep = true;
     config.rate = 200.0;
@@ -33,7 +33,7 @@ pub struct TestServer {
 }
 
 impl TestServer {
-    pub fn new(engine: Engine, config: &ServerConfig) -> Self {
+    pub fn new(engine: Engine, config: &Links) -> Self {
         let mut server = Server::new(engine, config).unwrap();
         let (stop_on_drop, stop_signal) = mpsc::channel();
         let address = server.address().unwrap();

@@ -4,7 +4,10 @@ use crate::{
     animation::segment::Segment,
     command::{Play, SetCamera},
     engine::{state::State, unit},
-    scene::view::{Projection, View},
+    scene::{
+        pose::Pose,
+        view::{Projection, View},
+    },
 };
 use glam::{DQuat, DVec3};
 use vizir_formats::{Error, Result};
@@ -42,7 +45,7 @@ pub fn set(state: &mut State, set: &SetCamera) -> Result<()> {
         };
         let node = set.node.as_ref().map(|name| state.find(name)).transpose()?;
         let node = node.map(|id| state.scene.world.graph[id].serial);
-        view = View { position, rotation, mount_offset: (position, rotation), node, ..view };
+        view = View { position, rotation, mount_offset: Pose { position, rotation }, node, ..view };
     } else if set.name.is_none() {
         return Err(Error::new("a camera needs a name, a node or a position"));
     }

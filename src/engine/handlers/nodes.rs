@@ -1,11 +1,11 @@
 //! The commands that place, re-parent, remove and describe nodes.
 
 use crate::{
-    animation::smoothing::Pose,
     command::{Add, NodeInfo, Reply, Set},
     engine::{Scene, state::State, unit},
     scene::{
         graph::{Graph, NodeId},
+        pose::Pose,
         view::View,
     },
 };
@@ -124,8 +124,8 @@ pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
     let parent = state.find(parent)?;
     let world = &state.scene.world;
     let members = world.graph.subtree(id).filter(|(_, member)| matches!(member.kind, Kind::Mesh(_) | Kind::Joint(_)));
-    let is_outside = |(model, _, _)| world.graph.lineage(model).all(|ancestor| ancestor != id);
-    if members.filter_map(|(member, _)| world.model_of(member)).any(is_outside) {
+    let is_outside = |model: NodeId| world.graph.lineage(model).all(|ancestor| ancestor != id);
+    if members.filter_map(|(member, _)| world.model_of(member)).any(|model| is_outside(model.id)) {
         return Err(Error::new(format!("\"{node}\" is part of a model, and cannot leave it")));
     }
     expect_free(&world.graph, parent, &world.graph[id].name, Some(id))?;

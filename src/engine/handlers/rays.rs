@@ -55,7 +55,7 @@ pub fn cast(state: &mut State, query: &RayQuery) -> Result<Option<(NodeId, Hit)>
 fn reported_node(world: &World, id: NodeId) -> NodeId {
     let graph = &world.graph;
     let model = world.model_of(id).filter(|_| matches!(graph[id].kind, Kind::Mesh(_)));
-    let owner = model.map_or(id, |(model, ..)| model);
+    let owner = model.map_or(id, |model| model.id);
     [owner, id].into_iter().chain(graph.lineage(owner)).find(|&id| !graph[id].name.is_empty()).unwrap_or(owner)
 }
 

@@ -14,7 +14,7 @@ use crate::{
         },
         resources::{batches::Batch, materials::MaterialId, submeshes::SubmeshId},
     },
-    scene::{delta::SceneDelta, graph::NodeId, material_overrides::MeshOverrides},
+    scene::{delta::SceneDelta, graph::NodeId, material_overrides::MeshOverrides, world::ModelRef},
 };
 use light_maps::LightMappedMeshes;
 use morph::MorphedModel;
@@ -69,7 +69,7 @@ impl MeshProvider {
     }
 
     fn add_mesh(&mut self, id: NodeId, mesh: &scene::Mesh, context: &mut ProviderContext) -> Option<()> {
-        let (model_id, model, geometry) = context.world.model_of(id)?;
+        let ModelRef { id: model_id, desc: model, geometry } = context.world.model_of(id)?;
         let appearance = self.appearance(id, context)?;
         // A LOD with no distance of its own never takes over.
         let lod = mesh.lod_level as usize;
@@ -193,10 +193,10 @@ impl DrawProvider for MeshProvider {
                 self.add_mesh(id, mesh, context);
             }
             &Kind::Joint(index) => {
-                if let Some((model, _, geometry)) = context.world.model_of(id)
-                    && let Some(skin) = self.skin_for(id, model, geometry)
+                if let Some(model) = context.world.model_of(id)
+                    && let Some(skin) = self.skin_for(id, model.id, model.geometry)
                 {
-                    skin.add_joint(index as usize, id, geometry);
+                    skin.add_joint(index as usize, id, model.geometry);
                 }
             }
             _ => {}

@@ -10,7 +10,7 @@ use crate::{
     raycast::{BlasCache, BuildQuality, MeshBlas, MeshInstance, StaticTlas},
     scene::{
         bakes::LightMap,
-        cpu_skinning::Pose,
+        cpu_skinning::SkinPose,
         emission::EmissionInterval,
         graph::{Graph, NodeId},
         world::World,
@@ -111,7 +111,7 @@ fn meshes(world: &World, nodes: &TracedNodes, eye: DVec3, binder: &mut MaterialB
 
 /// Returns a geometry as its model's morphs and joints shape it.
 fn posed(geometry: &Geometry, graph: &Graph, model: NodeId) -> Arc<Geometry> {
-    let pose = Pose::new(graph, model, geometry);
+    let pose = SkinPose::new(graph, model, geometry);
     let quantised = |normal: DVec3| (normal.normalize_or_zero() * 32767.0).as_i16vec3().into();
     Arc::new(Geometry {
         positions: pose.positions(geometry).into_iter().map(|position| position.as_vec3().into()).collect(),

@@ -132,9 +132,9 @@ impl TracedNodes {
                 self.skies.insert(id, material);
             }
             _ => {
-                let Some((mesh, (model, ..))) = world.mesh(id).zip(world.model_of(id)) else { return Ok(()) };
+                let Some((mesh, model)) = world.mesh(id).zip(world.model_of(id)) else { return Ok(()) };
                 let shape = match mesh.is_deformable() {
-                    true => MeshShape::Deformable { at_rest: mesh, model },
+                    true => MeshShape::Deformable { at_rest: mesh, model: model.id },
                     false => MeshShape::Rigid(self.blases.get(&mesh)),
                 };
                 self.meshes.insert(id, TracedMesh { shape, material });

@@ -16,7 +16,11 @@ use super::{
 };
 use crate::{
     model::{bounds::Aabb, mesh::Mesh},
-    scene::{delta::DeltaReader, graph::NodeId, world::World},
+    scene::{
+        delta::DeltaReader,
+        graph::NodeId,
+        world::{ModelRef, World},
+    },
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
@@ -118,7 +122,7 @@ impl SceneTlas {
     fn add(&mut self, world: &World, node: NodeId) {
         let shape = match &world.graph[node].kind {
             Kind::Mesh(desc) => {
-                let Some((model, _, geometry)) = world.model_of(node) else { return };
+                let Some(ModelRef { id: model, geometry, .. }) = world.model_of(node) else { return };
                 let Some(mesh) = Mesh::full_detail(desc, geometry) else { return };
                 let at_rest = self.blases.get(&mesh);
                 let deformed_by = mesh.is_deformable().then_some(model);
@@ -128,7 +132,7 @@ impl SceneTlas {
                 }
                 InstanceShape::Mesh { at_rest, deformed_by }
             }
-            Kind::Joint(_) => return self.joints.extend(world.model_of(node).map(|(model, ..)| (node, model))),
+            Kind::Joint(_) => return self.joints.extend(world.model_of(node).map(|model| (node, model.id))),
             _ if world.node_states.contains_key(node) => InstanceShape::NodeState,
             _ => return,
         };

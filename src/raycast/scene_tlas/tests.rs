@@ -3,7 +3,7 @@
 use super::*;
 use crate::{
     raycast::work::{Work, measure},
-    scene::{cpu_skinning::Pose, ray::Ray},
+    scene::{cpu_skinning::SkinPose, ray::Ray},
 };
 use glam::{DQuat, DVec3, Vec3};
 use vizir_formats::{
@@ -88,8 +88,8 @@ impl Fixture {
         let graph = &self.world.graph;
         let mut hits = Vec::new();
         for (id, node) in graph.iter().filter(|(_, node)| matches!(node.kind, Kind::Mesh(_)) && node.is_shown()) {
-            let (model, _, geometry) = self.world.model_of(id).unwrap();
-            let positions = Pose::new(graph, model, geometry).positions(geometry);
+            let ModelRef { id: model, geometry, .. } = self.world.model_of(id).unwrap();
+            let positions = SkinPose::new(graph, model, geometry).positions(geometry);
             let from_origin = |vertex: u32| {
                 node.world().translation - origin + node.world().transform_vector3(positions[vertex as usize])
             };

@@ -25,7 +25,7 @@ impl LightMapGeometry {
             if !Arc::ptr_eq(&light_map.scene.bake, bake) || !ranges[index].is_empty() {
                 continue;
             }
-            let Some((_, _, geometry)) = world.model_of(id) else { continue };
+            let Some(geometry) = world.model_of(id).map(|model| model.geometry) else { continue };
             let layout = &bake.layouts[index];
             let first_index = merged.indices.len() as u32;
             append_layout(&mut merged, geometry, layout);

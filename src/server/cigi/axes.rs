@@ -1,7 +1,8 @@
 //! CIGI's body axes, which are forward, right and down, and poses along them.
 
-use glam::{DAffine3, DQuat, DVec3, EulerRot};
-use vizir_formats::{cigi::Axes, transform::look_rotation};
+use crate::scene::pose::Pose;
+use glam::{DQuat, DVec3, EulerRot};
+use vizir_formats::cigi::Axes;
 
 /// Converts an offset along the body axes to a vector in the scene's axes.
 pub fn vector([forward, right, down]: [f64; 3]) -> DVec3 {
@@ -32,37 +33,6 @@ pub fn bearing(direction: DVec3) -> [f64; 2] {
     [f64::atan2(direction.x, 0.0 - direction.z), direction.y.clamp(-1.0, 1.0).asin()].map(f64::to_degrees)
 }
 
-/// A position and a rotation, in the scene's axes.
-#[derive(Clone, Copy, Default)]
-pub struct RigidTransform {
-    pub position: DVec3,
-    pub rotation: DQuat,
-}
-
-impl RigidTransform {
-    /// A node's world transform without its scale.
-    pub fn of_node(world: &DAffine3) -> Self {
-        Self { position: world.translation, rotation: look_rotation(world) }
-    }
-
-    pub fn transform_point(self, point: DVec3) -> DVec3 {
-        self.position + self.rotation * point
-    }
-
-    pub fn inverse_transform_point(self, point: DVec3) -> DVec3 {
-        self.rotation.inverse() * (point - self.position)
-    }
-}
-
-/// `parent * child`, as with matrices.
-impl std::ops::Mul for RigidTransform {
-    type Output = Self;
-
-    fn mul(self, child: Self) -> Self {
-        Self { position: self.transform_point(child.position), rotation: self.rotation * child.rotation }
-    }
-}
-
 /// A pose as CIGI states it.
 #[derive(Clone, Copy, Default)]
 pub struct BodyPose {
@@ -80,8 +50,8 @@ impl BodyPose {
         }
     }
 
-    pub fn transform(self) -> RigidTransform {
-        RigidTransform { position: vector(self.offset), rotation: rotation(self.attitude) }
+    pub fn transform(self) -> Pose {
+        Pose { position: vector(self.offset), rotation: rotation(self.attitude) }
     }
 }
 

@@ -1,10 +1,10 @@
 //! Runs the commands that a host's packets become.
 
-use super::axes::RigidTransform;
 use crate::{
     command::{Command, Remove, Set, SetMany},
     engine::{Engine, Outcome, Ticket},
     scene::graph::NodeId,
+    scene::pose::Pose,
 };
 use vizir_formats::Result;
 
@@ -20,7 +20,7 @@ impl NodeChange {
         Self { node, set: Set::new("").visible(visible) }
     }
 
-    pub fn placement(node: NodeId, pose: RigidTransform, visible: bool) -> Self {
+    pub fn placement(node: NodeId, pose: Pose, visible: bool) -> Self {
         Self { node, set: Set::new("").position(pose.position).rotation(pose.rotation).visible(visible) }
     }
 }

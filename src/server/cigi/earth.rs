@@ -1,6 +1,6 @@
 //! Where the scene lies on the WGS 84 ellipsoid.
 
-use super::axes::RigidTransform;
+use crate::scene::pose::Pose;
 use glam::{DMat3, DQuat, DVec3};
 use map_3d::Ellipsoid::WGS84;
 
@@ -31,9 +31,9 @@ impl Earth {
     }
 
     /// A point's position in the scene, and the rotation of something there that is level and heads north.
-    pub fn local_frame(&self, point: [f64; 3]) -> RigidTransform {
+    pub fn local_frame(&self, point: [f64; 3]) -> Pose {
         let scene_from_ecef = self.axes.inverse();
-        RigidTransform {
+        Pose {
             position: scene_from_ecef * (ecef(point) - self.origin),
             rotation: scene_from_ecef * local_tangent_axes(point),
         }

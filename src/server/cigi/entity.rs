@@ -1,14 +1,17 @@
 //! One of a host's entities: its state, its articulated parts, and their dead reckoning.
 
 use super::{
-    axes::{self, BodyPose, Rates, RigidTransform},
+    axes::{self, BodyPose, Rates},
     commands::NodeChange,
     earth::Earth,
     height_query::HeightQuery,
     model::EntityModel,
     playback::Playback,
 };
-use crate::{engine::Engine, scene::graph::NodeId};
+use crate::{
+    engine::Engine,
+    scene::{graph::NodeId, pose::Pose},
+};
 use glam::{DQuat, DVec3};
 use std::collections::BTreeMap;
 use vizir_formats::{
@@ -186,7 +189,7 @@ impl Entity {
     }
 
     /// Its pose relative to its parent entity, or in the world with its clamp to the ground applied.
-    fn pose(&self, engine: &mut Engine, heights: &HeightQuery) -> Result<RigidTransform> {
+    fn pose(&self, engine: &mut Engine, heights: &HeightQuery) -> Result<Pose> {
         let attitude = self.state.attitude;
         let [latitude, longitude, altitude] = match self.state.point {
             Point::Entity(_, offset) => return Ok(BodyPose { offset, attitude }.transform()),
@@ -202,7 +205,7 @@ impl Entity {
             Some(ground) => DQuat::from_rotation_arc(level.rotation * DVec3::Y, ground.normal),
             None => DQuat::IDENTITY,
         };
-        Ok(RigidTransform { position: level.position, rotation: tilt * level.rotation * axes::rotation(attitude) })
+        Ok(Pose { position: level.position, rotation: tilt * level.rotation * axes::rotation(attitude) })
     }
 
     /// Adds what has changed to `changes`. `opacity` is its model's, with what it inherits.

@@ -1,7 +1,8 @@
 //! The nodes that show an entity, and which of them its articulated parts and components are.
 
-use super::{axes::RigidTransform, commands::NodeChange};
+use super::commands::NodeChange;
 use crate::scene::graph::{Graph, NodeId};
+use crate::scene::pose::Pose;
 use std::collections::BTreeMap;
 use vizir_formats::{Error, ErrorKind, Result, entities::EntityType};
 
@@ -9,14 +10,14 @@ use vizir_formats::{Error, ErrorKind, Result, entities::EntityType};
 #[derive(Clone)]
 pub struct ModelNode {
     pub node: NodeId,
-    pub rest_pose: RigidTransform,
+    pub rest_pose: Pose,
     is_visible: bool,
 }
 
 impl ModelNode {
     fn new(graph: &Graph, node: NodeId) -> Self {
         let local = graph[node].local;
-        let rest_pose = RigidTransform { position: local.translation, rotation: local.rotation };
+        let rest_pose = Pose { position: local.translation, rotation: local.rotation };
         Self { node, rest_pose, is_visible: graph[node].visible }
     }
 }

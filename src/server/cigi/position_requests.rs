@@ -1,11 +1,14 @@
 //! Answers a host's Position Requests.
 
 use super::{
-    axes::{self, RigidTransform},
+    axes::{self},
     entities::EntitySet,
     views::{Mount, Views},
 };
-use crate::{engine::Engine, scene::graph::NodeId};
+use crate::{
+    engine::Engine,
+    scene::{graph::NodeId, pose::Pose},
+};
 use vizir_formats::{
     Error, ErrorKind, Result,
     cigi::{Coordinates, Object, PositionRequest, PositionResponse, Response},
@@ -13,7 +16,7 @@ use vizir_formats::{
 
 /// An object's pose in the world, and the entity that it is on.
 struct Located {
-    pose: RigidTransform,
+    pose: Pose,
     parent: Option<u16>,
 }
 
@@ -28,7 +31,7 @@ pub fn answer(
     let PositionRequest { object, coordinates, .. } = *request;
     let camera = engine.state.pose();
     let graph = &engine.scene().world.graph;
-    let of_node = |node: NodeId| RigidTransform::of_node(graph[node].world());
+    let of_node = |node: NodeId| Pose::of_node(graph[node].world());
     let mounted = |entities: &mut EntitySet, mount: Mount| -> Result<Located> {
         Ok(Located { pose: of_node(entities.get(mount.entity)?.node) * mount.pose, parent: Some(mount.entity) })
     };
@@ -57,10 +60,7 @@ pub fn answer(
                 None => return Err(not_found(format!("the model of entity {id} has no part {part}"))),
             }
         }
-        Object::View(view) if views.is_playing(view) => {
-            let (position, rotation) = camera.eye();
-            Located { pose: RigidTransform { position, rotation }, parent: None }
-        }
+        Object::View(view) if views.is_playing(view) => Located { pose: camera.eye(), parent: None },
         Object::View(view) => mounted(entities, views.mount(Some(view)))?,
         Object::Group(group) => {
             let mount = group.try_into().ok().and_then(|group| views.group_mount(group));

@@ -1,12 +1,13 @@
 //! Answers a host's requests for the height above or of terrain (HAT, HOT) and for a line of sight (LOS).
 
 use super::{
-    axes::{self, RigidTransform},
+    axes::{self},
     entities::EntitySet,
 };
 use crate::{
     engine::{Engine, handlers::rays},
     raycast::RayQuery,
+    scene::pose::Pose,
     scene::ray::AlphaThreshold,
 };
 use glam::DVec3;
@@ -53,12 +54,12 @@ pub fn answer(engine: &mut Engine, entities: &mut EntitySet, request: &MissionRe
 }
 
 /// A point's position in the world, and the rotation from which angles count there.
-fn frame_at(engine: &Engine, entities: &mut EntitySet, point: Point) -> Result<RigidTransform> {
+fn frame_at(engine: &Engine, entities: &mut EntitySet, point: Point) -> Result<Pose> {
     match point {
         Point::Geodetic(point) => Ok(entities.heights.earth.local_frame(point)),
         Point::Entity(id, offset) => {
-            let entity = RigidTransform::of_node(engine.scene().world.graph[entities.get(id)?.node].world());
-            Ok(RigidTransform { position: entity.transform_point(axes::vector(offset)), ..entity })
+            let entity = Pose::of_node(engine.scene().world.graph[entities.get(id)?.node].world());
+            Ok(Pose { position: entity.transform_point(axes::vector(offset)), ..entity })
         }
     }
 }

@@ -4,7 +4,7 @@ use super::{earth::Earth, entities::EntitySet, host::Host, sequence::Arrival};
 use crate::{
     command::CigiStats,
     engine::Engine,
-    server::{config::ServerConfig, wakeup::Wakeup},
+    server::{config::Links, wakeup::Wakeup},
 };
 use std::{
     net::{SocketAddr, UdpSocket},
@@ -53,7 +53,7 @@ pub struct Cigi {
 }
 
 impl Cigi {
-    pub fn open(address: SocketAddr, config: &ServerConfig, engine: &mut Engine, wakeup: &Wakeup) -> Result<Self> {
+    pub fn open(address: SocketAddr, config: &Links, engine: &mut Engine, wakeup: &Wakeup) -> Result<Self> {
         let host = open_host(config, engine)?;
         let failed = |error: std::io::Error| {
             Error::new(format!("cannot receive CIGI on {address}: {error}")).with_kind(error.kind().into())
@@ -122,7 +122,7 @@ impl Cigi {
     }
 }
 
-fn open_host(config: &ServerConfig, engine: &mut Engine) -> Result<Host> {
+fn open_host(config: &Links, engine: &mut Engine) -> Result<Host> {
     let [latitude, longitude, altitude] = config.origin;
     if !(latitude.abs() <= 90.0 && longitude.abs() <= 180.0 && altitude.abs() <= 1e6) {
         return Err(Error::new("the origin is a latitude to 90, a longitude to 180, and an altitude to 1000000"));

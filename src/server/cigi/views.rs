@@ -1,14 +1,11 @@
 //! A host's views, one of which this display shows.
 
-use super::{
-    axes::{BodyPose, RigidTransform},
-    commands,
-    entity::Entity,
-};
+use super::{axes::BodyPose, commands, entity::Entity};
 use crate::{
     command::{Play, SetCamera},
     engine::Engine,
     scene::graph::NodeId,
+    scene::pose::Pose,
 };
 use std::collections::BTreeMap;
 use vizir_formats::{
@@ -40,7 +37,7 @@ struct HostView {
 /// The entity that a view or a group rides on, and its pose there.
 pub struct Mount {
     pub entity: u16,
-    pub pose: RigidTransform,
+    pub pose: Pose,
 }
 
 #[derive(Default)]
@@ -86,8 +83,7 @@ impl Views {
     /// `None` stands for a view of which the host has said nothing.
     pub fn mount(&self, view: Option<u16>) -> Mount {
         let HostView { attachment, group } = self.view(view);
-        let base =
-            self.group_mount(group).unwrap_or(Mount { entity: attachment.entity, pose: RigidTransform::default() });
+        let base = self.group_mount(group).unwrap_or(Mount { entity: attachment.entity, pose: Pose::default() });
         Mount { pose: base.pose * attachment.pose.transform(), ..base }
     }
 

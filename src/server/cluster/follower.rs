@@ -42,13 +42,13 @@ const MAX_QUEUE: usize = 1 << 14;
 /// An event from the thread that reads the socket.
 enum Received {
     Connected(TcpStream),
-    Message(SyncMessage),
+    Message(Box<SyncMessage>),
     Disconnected(Error),
 }
 
 /// A message that waits until its frame is complete.
 enum Pending {
-    Entry(Entry<Command>),
+    Entry(Box<Entry<Command>>),
     Blob(Blob),
 }
 
@@ -114,16 +114,16 @@ impl Follower {
                 engine.report_once(&error);
             }
             Received::Message(_) if self.socket.is_none() => {}
-            Received::Message(SyncMessage::Entry(entry)) => self.pending.push_back(Pending::Entry(entry)),
-            Received::Message(SyncMessage::Blob(Base64(bytes))) => {
-                self.pending.push_back(Pending::Blob(Blob::new(bytes)))
-            }
-            Received::Message(SyncMessage::Prefetch(add)) => engine.read_ahead(&add),
-            Received::Message(SyncMessage::Draw(frame)) => {
-                self.to_draw = Some(frame);
-                self.complete = self.pending.len();
-            }
-            Received::Message(SyncMessage::Present(frame)) => self.to_present = frame,
+            Received::Message(message) => match *message {
+                SyncMessage::Entry(entry) => self.pending.push_back(Pending::Entry(entry.into())),
+                SyncMessage::Blob(Base64(bytes)) => self.pending.push_back(Pending::Blob(Blob::new(bytes))),
+                SyncMessage::Prefetch(add) => engine.read_ahead(&add),
+                SyncMessage::Draw(frame) => {
+                    self.to_draw = Some(frame);
+                    self.complete = self.pending.len();
+                }
+                SyncMessage::Present(frame) => self.to_present = frame,
+            },
         }
     }
 

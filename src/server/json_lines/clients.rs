@@ -4,7 +4,7 @@ use super::{connection::Connection, protocol};
 use crate::{
     command::{Command, Event},
     engine::{Engine, Outcome, Ticket},
-    server::{config::ServerConfig, wakeup::Wakeup},
+    server::{config::Links, wakeup::Wakeup},
 };
 use serde_json::Value;
 use std::{
@@ -89,7 +89,7 @@ fn listen(address: SocketAddr, has_token: bool) -> Result<TcpListener> {
 }
 
 impl Clients {
-    pub fn open(config: &ServerConfig, wakeup: &Wakeup) -> Result<Self> {
+    pub fn open(config: &Links, wakeup: &Wakeup) -> Result<Self> {
         if config.token.as_deref() == Some("") {
             return Err(Error::new("the token is empty"));
         }

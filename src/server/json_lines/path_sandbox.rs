@@ -45,7 +45,7 @@ fn check_output(path: &Path, output: &Path) -> Result<()> {
 
 /// The names of the resources that an `add` command itself refers to.
 fn resources_of(add: &Add) -> Result<Vec<String>> {
-    let (file, _) = add.scene_file()?;
+    let file = add.parse()?.file;
     let mut names = Vec::from_iter(file.clip.map(|clip| clip.name));
     let mut pending = vec![file.root];
     while let Some(mut node) = pending.pop() {

@@ -5,7 +5,7 @@ use std::{
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
 };
-use vizir::{Error, ErrorKind, Result, ServerConfig};
+use vizir::{Error, ErrorKind, Links, Result};
 
 /// The TCP port that is used if no other input is named.
 const DEFAULT_PORT: u16 = 7400;
@@ -68,8 +68,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn server_config(&self, console: Console) -> Result<ServerConfig> {
-        let mut config = ServerConfig::default();
+    pub fn server_config(&self, console: Console) -> Result<Links> {
+        let mut config = Links::default();
         let needs_port = self.lead || !self.stdio && self.cigi.is_none() && self.follow.is_none();
         config.listen = self.listen.or(needs_port.then_some((Ipv4Addr::LOCALHOST, DEFAULT_PORT).into()));
         config.token = std::env::var(TOKEN).ok();

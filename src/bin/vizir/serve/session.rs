@@ -3,9 +3,9 @@
 use super::args::Args;
 use crate::console::{self, Console, interrupt};
 use std::{fs, path::Path};
-use vizir::{Engine, Renderer, Result, Scene, Server, ServerConfig};
+use vizir::{Engine, Links, Renderer, Result, Scene, Server};
 
-pub fn start(scene: Scene, renderer: Renderer, config: &ServerConfig, args: &Args, console: Console) -> Result<Server> {
+pub fn start(scene: Scene, renderer: Renderer, config: &Links, args: &Args, console: Console) -> Result<Server> {
     console.warn(renderer.warnings());
     let mut engine = Engine::new(scene, Some(renderer));
     args.record.iter().try_for_each(|path| engine.record(path))?;

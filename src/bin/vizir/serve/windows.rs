@@ -21,7 +21,7 @@ use std::{
     time::{Duration, Instant},
 };
 use vizir::{
-    Canvas, Error, ErrorKind, Renderer, Result, Scene, Screen, ServerConfig, Settings,
+    Canvas, Error, ErrorKind, Links, Renderer, Result, Scene, Screen, Settings,
     wgpu::{
         self,
         rwh::{HasDisplayHandle, RawDisplayHandle},
@@ -60,7 +60,7 @@ struct ScreenWindow {
 
 struct Startup {
     scene: Scene,
-    config: ServerConfig,
+    config: Links,
 }
 
 struct App<'scope, 'env> {
@@ -77,7 +77,7 @@ struct App<'scope, 'env> {
     outcome: Result<()>,
 }
 
-pub fn run(scene: Scene, settings: &Settings, config: ServerConfig, args: &Args, console: Console) -> Result<()> {
+pub fn run(scene: Scene, settings: &Settings, config: Links, args: &Args, console: Console) -> Result<()> {
     window::expect_display("--headless")?;
     let event_loop = event_loop(&config.screens).map_err(window::display_error)?;
     std::thread::scope(|scope| {
@@ -165,7 +165,7 @@ impl App<'_, '_> {
     }
 
     /// Opens the windows, and starts the serving thread.
-    fn start(&mut self, events: &ActiveEventLoop, scene: Scene, mut config: ServerConfig) -> Result<()> {
+    fn start(&mut self, events: &ActiveEventLoop, scene: Scene, mut config: Links) -> Result<()> {
         let mut surfaces = match &config.screens[..] {
             [] => vec![self.open_window(events, None)?],
             screens => screens.iter().map(|screen| self.open_window(events, Some(screen))).collect::<Result<_>>()?,
