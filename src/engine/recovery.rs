@@ -102,13 +102,15 @@ impl Engine {
 
     /// Goes on drawing with another device. The scene stays as it is.
     pub fn set_gpu(&mut self, gpu: &Gpu) -> Result<()> {
-        let (renderer, problems) = match (&self.outputs.renderer, &self.outputs.lost) {
-            (None, Some(lost)) => Renderer::rebuild(&lost.blueprint, gpu, &self.state.scene)?,
-            _ => Renderer::rebuild(&self.outputs.renderer()?.blueprint(), gpu, &self.state.scene)?,
-        };
-        if let Some(problem) = problems.into_iter().next() {
-            return Err(problem);
-        }
+        let scene = &self.state.scene;
+        // After any problem the old renderer goes on, so the scene must keep the materials that it has read.
+        let renderer = scene.world.materials.reload(|| {
+            let (renderer, problems) = match (&self.outputs.renderer, &self.outputs.lost) {
+                (None, Some(lost)) => Renderer::rebuild(&lost.blueprint, gpu, scene)?,
+                _ => Renderer::rebuild(&self.outputs.renderer()?.blueprint(), gpu, scene)?,
+            };
+            problems.into_iter().next().map_or(Ok(renderer), Err)
+        })?;
         self.outputs.replace(renderer);
         Ok(())
     }

@@ -6,14 +6,15 @@ use crate::{
     engine::{Engine, snapshot::SnapshotData},
     scene::view::View,
 };
+use rustc_hash::FxHashSet;
 use std::{
     path::{Path, PathBuf},
     time::Duration,
 };
 use vizir_formats::{
-    Error, Result, SourceLocation,
-    blob::{Base64, Blob},
-    recording::{self, Entry, Reader},
+    Error, Result,
+    blob::{Base64, Blob, ContentHash},
+    recording::{self, ContentHashes, Entry, Reader},
     track::DEFAULT_FPS,
 };
 
@@ -46,6 +47,8 @@ pub struct Replay {
     /// In the order of their times. The first is the start.
     keyframes: Vec<Keyframe>,
     checks_content: bool,
+    /// The blobs whose files have been found to match their hashes.
+    sound_blobs: FxHashSet<ContentHash>,
     /// Whether seeks use the file's snapshots. False once a snapshot of the file has proved unusable.
     jumps: bool,
     /// After an error the engine may be in no state of the exercise.
@@ -75,6 +78,7 @@ impl Replay {
             next: None,
             keyframes: Vec::new(),
             checks_content,
+            sound_blobs: FxHashSet::default(),
             jumps: true,
             has_failed: false,
         };
@@ -147,9 +151,13 @@ impl Replay {
 
     fn jump(&mut self, position: u64) -> Result<()> {
         self.reader.seek(position)?;
-        if let Some((_, mut entry)) = self.reader.read()? {
-            entry.required = true;
-            self.apply(&entry)?;
+        if let Some((_, Entry { snapshot: Some(packed), content, .. })) = self.reader.read::<Command>()? {
+            let outcome = self.unpack(&packed).and_then(|snapshot| self.engine.restore(&snapshot));
+            // The snapshot may have brought in files that the lesson had not used so far.
+            if self.checks_content || self.engine.scene().has_other_nodes_than(&content) {
+                self.engine.compare_content(None, outcome.is_err(), &content, "the recording")?;
+            }
+            outcome?;
         }
         self.next = self.reader.read()?;
         Ok(())
@@ -171,7 +179,7 @@ impl Replay {
     fn apply(&mut self, entry: &Entry<Command>) -> Result<()> {
         let outcome = match (&entry.command, &entry.snapshot) {
             (Some(command), _) => self.engine.repeat(command),
-            (None, Some(packed)) if entry.required => self.restore(packed),
+            (None, Some(packed)) if entry.required => self.restore_required(packed, &entry.content),
             (None, _) => return Ok(()),
         };
         if self.checks_content && self.reader.version() > 1 {
@@ -180,20 +188,28 @@ impl Replay {
         outcome
     }
 
-    fn restore(&mut self, packed: &Base64) -> Result<()> {
-        let mut snapshot: SnapshotData = recording::unpack(packed)?;
-        let mut has_blobs = false;
-        for blob in snapshot.blobs() {
-            let path = recording::blob_path(&self.path, blob.hash());
-            path.metadata().map_err(|error| SourceLocation::path(&path).io_error("read it", &error))?;
-            *blob = Blob::in_file(blob.hash(), path);
-            has_blobs = true;
+    fn restore_required(&mut self, packed: &Base64, content: &ContentHashes) -> Result<()> {
+        let snapshot = self.unpack(packed)?;
+        // A snapshot knows nodes by their serial numbers, which a changed scene file may give to others. Commands know them
+        // by name, so only what no command gives is taken from it then.
+        if self.engine.scene().has_other_nodes_than(content) {
+            return self.engine.state.restore_stores(&snapshot);
         }
-        let outcome = self.engine.restore(&snapshot);
-        // A snapshot knows nodes by their numbers, so a scene that has gained or lost some can only repeat the commands,
-        // which know them by name.
-        let is_bare_start = snapshot.clock.is_zero() && !has_blobs;
-        outcome.or_else(|error| if is_bare_start && !self.checks_content { Ok(()) } else { Err(error) })
+        self.engine.restore(&snapshot)
+    }
+
+    /// Decodes a snapshot, and ties its blobs to their files. Each file is checked once, since a region that proved
+    /// damaged only when it was drawn would be missing from the picture.
+    fn unpack(&mut self, packed: &Base64) -> Result<SnapshotData> {
+        let mut snapshot: SnapshotData = recording::unpack(packed)?;
+        for blob in snapshot.blobs() {
+            *blob = Blob::in_file(blob.hash(), recording::blob_path(&self.path, blob.hash()));
+            if !self.sound_blobs.contains(&blob.hash()) {
+                blob.bytes()?;
+                self.sound_blobs.insert(blob.hash());
+            }
+        }
+        Ok(snapshot)
     }
 
     fn keyframe(&mut self, position: u64) -> Result<Keyframe> {

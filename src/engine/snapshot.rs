@@ -135,6 +135,24 @@ impl State {
         self.clock = snapshot.clock;
         Ok(())
     }
+
+    /// Restores only the persistent node states, for a scene whose files have changed since the snapshot. Its serial
+    /// numbers then mean nothing, so the nodes that have state are matched by their order.
+    pub fn restore_stores(&mut self, snapshot: &SnapshotData) -> Result<()> {
+        let World { graph, node_states, .. } = &mut self.scene.world;
+        let mut states: Vec<_> = node_states.iter_mut().collect();
+        if states.len() != snapshot.node_states.len() && states.iter().any(|(_, state)| state.is_persistent()) {
+            let cause = format!(
+                "the scene has {} nodes of ground here, and should have {}",
+                states.len(),
+                snapshot.node_states.len()
+            );
+            return Err(Error::new(cause).with_kind(ErrorKind::ContentMismatch));
+        }
+        states.sort_by_key(|&(id, _)| graph[id].serial);
+        let pairs = states.into_iter().map(|(_, state)| state).zip(snapshot.node_states.values());
+        pairs.filter(|(state, _)| state.is_persistent()).try_for_each(|(state, recorded)| state.restore(recorded))
+    }
 }
 
 impl SubsceneRecord {

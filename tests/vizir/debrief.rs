@@ -182,3 +182,49 @@ fn changed_content_is_refused_by_name_unless_that_is_asked_for() {
         Replay::open_ignoring_changes(engine_without_gpu(&fixture, &grown), fixture.path("run.jsonl")).unwrap();
     assert_eq!([7.5, 2.0].map(|at| crane_at(&mut replay, at)[0]), [7.0, 2.0]);
 }
+
+#[test]
+fn with_changes_ignored_a_snapshot_never_moves_another_node_or_brings_an_old_camera_back() {
+    let fixture = Fixture::new();
+    let other = r#"<Group name="Other"/>"#;
+    long_lesson(&fixture, &format!(r#"{CRANE}{other}<Camera name="Eye"/>"#));
+    let swapped = format!(r#"{other}{CRANE}<Camera name="Eye" farPlane="3"/>"#);
+    let engine = engine_without_gpu(&fixture, &swapped);
+    let mut replay = Replay::open_ignoring_changes(engine, fixture.path("run.jsonl")).unwrap();
+    assert_eq!([7.5, 2.0].map(|at| crane_at(&mut replay, at)[0]), [7.0, 2.0]);
+    assert_eq!(replay.view(Some("Eye")).unwrap().far(), Some(3.0));
+}
+
+#[test]
+fn recorded_blocks_come_back_in_a_changed_scene_and_past_a_damaged_file() {
+    let fixture = Fixture::new();
+    let site = r#"<Blocks name="Site" store="site"/>"#;
+    let put = |a: i32, material| json!({"cmd": "block_set", "node": "Site", "at": [a, 0, 0, 0], "material": material});
+    run(&mut engine_without_gpu(&fixture, site), &put(0, "clay").to_string());
+    let mut engine = engine_without_gpu(&fixture, site);
+    engine.record(fixture.path("run.jsonl")).unwrap();
+    let blobs = || std::fs::read_dir(fixture.path("run.jsonl.files")).unwrap().map(|entry| entry.unwrap().path());
+    let at_start: Vec<_> = blobs().collect();
+    run(&mut engine, &put(1, "sand").to_string());
+    let padding = json!({"cmd": "text", "text": "x".repeat(10_000)}).to_string();
+    for _ in 0..500 {
+        run(&mut engine, &padding);
+        engine.advance(Duration::from_millis(10));
+    }
+    drop(engine);
+    run(&mut engine_without_gpu(&fixture, site), &put(0, "stone").to_string());
+    let materials_at_end = |mut replay: Replay| {
+        replay.seek(Duration::MAX).unwrap();
+        [0, 1].map(|a| {
+            let get = json!({"cmd": "block_get", "node": "Site", "at": [a, 0, 0, 0]});
+            json!(run(replay.engine(), &get.to_string()))["block"]["materials"][0].take()
+        })
+    };
+    let grown = engine_without_gpu(&fixture, &format!("<Camera/>{site}"));
+    let replay = Replay::open_ignoring_changes(grown, fixture.path("run.jsonl")).unwrap();
+    assert_eq!(materials_at_end(replay), ["clay", "sand"]);
+
+    std::fs::write(blobs().find(|blob| !at_start.contains(blob)).unwrap(), "cut").unwrap();
+    let replay = Replay::open(engine_without_gpu(&fixture, site), fixture.path("run.jsonl")).unwrap();
+    assert_eq!(materials_at_end(replay), ["clay", "sand"]);
+}

@@ -99,3 +99,13 @@ fn ties_in_depth_do_not_depend_on_the_order_of_loading() {
         }
     }
 }
+
+#[test]
+fn a_change_of_device_that_fails_leaves_the_scene_its_materials() {
+    let fixture = Fixture::new();
+    let mut engine = fixture.engine(&square("red", r#"name="Part" tz="-3""#));
+    fixture.write("red.material.xml", "<Material");
+    assert!(engine.set_gpu(&GPU).is_err());
+    run(&mut engine, r#"{"cmd": "material", "node": "Part", "uniform": "matDiffuseCol", "value": [0, 1, 0]}"#);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, GREEN);
+}

@@ -287,6 +287,31 @@ fn a_follower_needs_no_store_and_keeps_the_edits_of_one_that_is_loaded_again() {
 }
 
 #[test]
+fn a_late_follower_gets_the_blocks_of_two_nodes_that_share_a_store() {
+    let fixture = Fixture::new();
+    let open = || Engine::new(Scene::open(yard(&fixture)).unwrap(), None);
+    let load = |name: &str| format!(r#"{{"cmd": "load", "scene": "pit.scene.xml", "name": "{name}"}}"#);
+    let put = |material| json!({"cmd": "block_set", "node": "First", "at": [0, 0, 0, 0], "material": material});
+    let mut earlier = open();
+    run(&mut earlier, &load("First"));
+    run(&mut earlier, &put("clay").to_string());
+    drop(earlier);
+    let mut leader = leader(&fixture, open());
+    for command in [load("First"), load("Second"), put("sand").to_string()] {
+        run(leader.engine(), &command);
+    }
+    leader.engine().close().unwrap();
+    let mut follower = follower(&fixture, open(), &leader);
+    catch_up(&mut leader, &mut follower);
+    for (node, material) in [("First", "sand"), ("Second", "clay")] {
+        let get = json!({"cmd": "block_get", "node": node, "at": [0, 0, 0, 0]}).to_string();
+        for display in [&mut leader, &mut follower] {
+            assert_eq!(json!(run(display.engine(), &get))["block"]["materials"][0], material, "{node}");
+        }
+    }
+}
+
+#[test]
 fn a_follower_says_which_file_differs_and_stays_out_only_if_it_must() {
     let textured = |texel: u8| {
         let fixture = Fixture::new();

@@ -72,14 +72,15 @@ fn run(command: CliCommand, console: Console) -> Result<()> {
             listings::poses(&open(&scene)?, &segment.segment(), rate.rate, json)
         }
         CliCommand::Render { scene, output, args, replay, segment, rate, drawing } => {
-            let timeline = replay.timeline(open(&scene)?, &segment)?;
+            let timeline = replay.timeline(open(&scene)?, &segment, false)?;
             let film =
                 Film { segment: replay.segment(&segment), rate: rate.rate, settings: drawing.settings(), output };
             film::run(timeline, &film, &args, console)
         }
         CliCommand::Play { scene, segment, repeat, replay, drawing } => {
             let title = scene.path.file_name().unwrap_or(scene.path.as_os_str()).to_string_lossy();
-            let open_timeline = || replay.timeline(open(&scene)?, &segment);
+            let has_opened = std::cell::Cell::new(false);
+            let open_timeline = || replay.timeline(open(&scene)?, &segment, has_opened.replace(true));
             play::run(&open_timeline, &title, replay.segment(&segment), repeat.into(), drawing.settings(), console)
         }
         CliCommand::Bench { scene, every, movers, json, segment, drawing } => {

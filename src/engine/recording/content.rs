@@ -59,6 +59,16 @@ impl Scene {
         hashes
     }
 
+    /// Returns whether a file that states nodes, cameras or clips differs from `expected`. A snapshot of that content may
+    /// then not fit, as it does where only materials and their files differ.
+    pub(crate) fn has_other_nodes_than(&self, expected: &ContentHashes) -> bool {
+        let own = self.content_hashes();
+        let materials = self.world.graph.material_users();
+        let named = self.subscenes.values().flat_map(|subscene| &subscene.content.names).map(String::as_str);
+        let mut files = named.filter(|name| !materials.contains(name)).chain(self.mixer.clip_names());
+        files.any(|name| own.get(name) != expected.get(name))
+    }
+
     fn hashes_on_disk(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> ContentHashes {
         let hash = |name: &str| Some((name.into(), self.hasher.as_ref()?.hash(&self.world.content, name)?));
         names.into_iter().filter_map(|name| hash(name.as_ref())).collect()

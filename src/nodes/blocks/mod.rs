@@ -101,8 +101,10 @@ impl NodeState for BlockWorld {
     }
 
     fn lock(&mut self) {
-        // A store that cannot be locked cannot be changed either, and the edit that tries will say why.
-        _ = self.cache.lock_store();
+        // Another writer's changes would reach no replica, so this node keeps the blocks that it has now.
+        if let Err(refusal) = self.cache.lock_store() {
+            self.cache.store.freeze(refusal);
+        }
     }
 
     fn detach(&mut self, archive: Option<&Path>) -> Result<()> {

@@ -64,6 +64,8 @@ pub struct Store {
     edited: FxHashSet<Key>,
     /// The unsaved regions of the last snapshot, so that only those that have changed since are encoded for the next.
     encoded: FxHashMap<Key, (Arc<Region>, Blob)>,
+    /// Why it cannot be locked, once it is [frozen](Store::freeze).
+    refusal: Option<Error>,
     pub problems: Problems,
 }
 
@@ -125,6 +127,7 @@ impl Store {
                 unsettled,
                 edited: FxHashSet::default(),
                 encoded: FxHashMap::default(),
+                refusal: None,
                 problems: Problems::default(),
             },
             damage,
@@ -141,6 +144,7 @@ impl Store {
             unsettled: self.unsettled.clone(),
             edited: self.edited.clone(),
             encoded: FxHashMap::default(),
+            refusal: None,
             problems: self.problems.clone(),
         }
     }
@@ -208,10 +212,21 @@ impl Store {
         move |key| before.get(&key.to_array()) == records.get(&key.to_array())
     }
 
+    /// Reads the regions into memory, where another writer's changes cannot reach them, and refuses every lock from now on.
+    pub fn freeze(&mut self, refusal: Error) {
+        if self.refusal.is_some() {
+            return;
+        }
+        let in_memory = |(key, blob): (Key, Blob)| (key, blob.bytes().map_or(blob, Blob::new));
+        let base = self.saved_regions().into_iter().map(in_memory).collect();
+        self.access = Access::Detached { base, changed: Regions::default() };
+        self.refusal = Some(refusal);
+    }
+
     /// Makes it the folder's one writer, which must come before regions are read to be changed. Returns whether another
     /// writer has changed any since it was opened.
     pub fn lock(&mut self) -> Result<bool> {
-        let Access::Reader(listing, hashes) = &self.access else { return Ok(false) };
+        let Access::Reader(listing, hashes) = &self.access else { return self.refusal.clone().map_or(Ok(false), Err) };
         let saver = Saver::start(&self.folder, self.materials.clone(), hashes.clone(), self.problems.clone())?;
         let has_changed = list(&self.folder)? != *listing;
         if has_changed {

@@ -3,7 +3,7 @@
 use super::submesh;
 use crate::{
     render::{
-        gpu_scene::provider::ProviderContext,
+        gpu_scene::{baked_light::BakeAtlases, provider::ProviderContext},
         resources::{light_map_geometry::LightMapGeometry, submeshes::SubmeshId},
     },
     scene::{
@@ -20,7 +20,9 @@ use vizir_formats::{bake::Bake, scene};
 pub struct LightMappedMeshes {
     /// For each bake, made for its first mesh.
     geometries: Vec<(Arc<Bake>, LightMapGeometry)>,
-    /// The baked scenes for which the instances have their places in the atlas.
+    /// The atlases in which the instances have their places.
+    atlases: Option<BakeAtlases>,
+    /// The baked scenes as of the last sync.
     scenes: Arc<[Arc<BakedScene>]>,
     /// The meshes that have left the places where they were baked.
     displaced: FxHashSet<NodeId>,
@@ -58,17 +60,25 @@ impl LightMappedMeshes {
     }
 
     /// Returns the meshes whose [first texel](LightMappedMeshes::first_texel) may have changed.
-    pub fn sync(&mut self, moved: &[NodeId], world: &World) -> Vec<NodeId> {
+    pub fn sync(&mut self, moved: &[NodeId], context: &ProviderContext) -> Vec<NodeId> {
+        let world = context.world;
         let scenes = world.bakes.scenes();
+        let mut has_lost_scene = false;
         if !Arc::ptr_eq(&self.scenes, scenes) {
-            // The atlas may have been packed anew.
+            let present: FxHashSet<_> = scenes.iter().map(Arc::as_ptr).collect();
+            has_lost_scene = self.scenes.iter().any(|scene| !present.contains(&Arc::as_ptr(scene)));
             self.scenes = scenes.clone();
             self.geometries.retain(|(bake, _)| scenes.iter().any(|scene| Arc::ptr_eq(&scene.bake, bake)));
-            let all: Vec<_> = world.bakes.light_maps().map(|(id, _)| id).collect();
-            for &id in &all {
-                self.check_place(id, world);
-            }
-            return all;
+        }
+        let atlases = &context.baked_light.atlases;
+        let is_repacked = self.atlases.as_ref() != Some(atlases);
+        if is_repacked {
+            self.atlases = Some(atlases.clone());
+        }
+        // A mesh that was attached elsewhere outlives its scene, and loses its light map without moving.
+        if is_repacked || has_lost_scene {
+            let all = world.bakes.light_maps().map(|(id, _)| id);
+            return all.filter(|&id| self.check_place(id, world) || is_repacked).collect();
         }
         if scenes.is_empty() {
             return Vec::new();

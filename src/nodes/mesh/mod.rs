@@ -231,7 +231,7 @@ impl DrawProvider for MeshProvider {
     }
 
     fn sync(&mut self, delta: &SceneDelta, context: &mut ProviderContext) {
-        let relit = self.light_maps.sync(&delta.moved, context.world);
+        let relit = self.light_maps.sync(&delta.moved, context);
         for &id in relit.iter().chain(&delta.restyled) {
             self.restyle(id, context);
         }

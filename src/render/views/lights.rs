@@ -1,4 +1,4 @@
-//! Returns the scene's lights their shadow layers, and finds the features that shaders are compiled for.
+//! Assigns shadow layers to the scene's lights, and finds the features that shaders are compiled for.
 
 use crate::{
     render::{

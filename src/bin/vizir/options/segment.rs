@@ -54,11 +54,11 @@ pub struct ReplayArg {
 }
 
 impl ReplayArg {
-    /// Opens the recording, if one is named, and else plays the scene itself.
-    pub fn timeline(&self, scene: Scene, segment: &SegmentArgs) -> Result<Timeline> {
+    /// Opens the recording, if one is named, and else plays the scene itself. A reload is there to show changed files.
+    pub fn timeline(&self, scene: Scene, segment: &SegmentArgs, is_reload: bool) -> Result<Timeline> {
         let Some(recording) = &self.replay else { return Ok(Timeline::of_scene(scene)) };
         let engine = Engine::new(scene, None);
-        let replay = if self.ignore_changes {
+        let replay = if self.ignore_changes || is_reload {
             Replay::open_ignoring_changes(engine, recording)?
         } else {
             Replay::open(engine, recording).map_err(suggest_ignoring_changes)?
