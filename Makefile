@@ -18,8 +18,18 @@ test:
 	WGPU_VALIDATION=1 cargo test --workspace --locked
 	WGPU_VALIDATION=1 VIZIR_SOFTWARE_TUNING=0 cargo test --workspace --locked --test vizir -- $(PICTURE_TESTS)
 
-lint:
+PYTHON_SOURCES = examples/*.py scripts/measure-display
+LINTERS = target/python-linters/bin
+
+$(LINTERS)/mypy:
+	@scripts/install-packages lint
+	python3 -m venv --clear $(dir $(LINTERS))
+	$(LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0
+
+lint: $(LINTERS)/mypy
 	@scripts/install-packages
+	$(LINTERS)/ruff check --no-cache $(PYTHON_SOURCES)
+	$(LINTERS)/mypy --strict --cache-dir target/mypy $(PYTHON_SOURCES)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --no-default-features --locked -- -D warnings

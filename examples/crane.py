@@ -76,7 +76,8 @@ def main() -> None:
     due = time.monotonic()
     for caption, goal, seconds in moves:
         display.run("text", text=caption)
-        for crane in travel(crane, goal, seconds):
+        start = crane
+        for crane in travel(start, goal, seconds):
             nodes = [
                 {"node": "Bridge", "position": [0, rail, crane.bridge]},
                 {"node": "Trolley", "position": [crane.trolley, 0, 0]},
@@ -95,7 +96,8 @@ def main() -> None:
         display.events.clear()
 
     display.run("highlight", node="Load", on=False)
-    print("the load is at %.1f %.1f %.1f" % tuple(display.run("get", node="Load")["position"]))
+    x, y, z = display.run("get", node="Load")["position"]
+    print(f"the load is at {x:.1f} {y:.1f} {z:.1f}")
 
 
 if __name__ == "__main__":
