@@ -187,12 +187,12 @@ fn changed_content_is_refused_by_name_unless_that_is_asked_for() {
 fn with_changes_ignored_a_snapshot_never_moves_another_node_or_brings_an_old_camera_back() {
     let fixture = Fixture::new();
     let other = r#"<Group name="Other"/>"#;
-    long_lesson(&fixture, &format!(r#"{CRANE}{other}<Camera name="Eye"/>"#));
-    let swapped = format!(r#"{other}{CRANE}<Camera name="Eye" farPlane="3"/>"#);
+    long_lesson(&fixture, &format!(r#"{CRANE}{other}<Camera name="Mast"/>"#));
+    let swapped = format!(r#"{other}{CRANE}<Camera name="Mast" farPlane="3"/>"#);
     let engine = engine_without_gpu(&fixture, &swapped);
     let mut replay = Replay::open_ignoring_changes(engine, fixture.path("run.jsonl")).unwrap();
     assert_eq!([7.5, 2.0].map(|at| crane_at(&mut replay, at)[0]), [7.0, 2.0]);
-    assert_eq!(replay.view(Some("Eye")).unwrap().far(), Some(3.0));
+    assert_eq!(replay.view(Some("Mast")).unwrap().far(), Some(3.0));
 }
 
 #[test]
