@@ -43,7 +43,11 @@ pub use engine::{
 };
 pub use offline::bake::{BakeOptions, Baked};
 pub use render::{
-    device::{canvas::Canvas, gpu::Gpu},
+    device::{
+        canvas::Canvas,
+        gpu::{DeviceMemory, Gpu},
+        timing::PassTime,
+    },
     settings::Settings,
     statistics::Statistics,
 };

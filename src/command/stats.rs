@@ -25,8 +25,10 @@ pub struct EngineStats {
     pub frames: u64,
     /// The time between the last 120 frames.
     pub frame_ms: FrameTimes,
-    /// The CPU time of the last picture. For it and the next four, see [`Statistics`](crate::Statistics).
+    /// The CPU time of the last picture. For it and the next five, see [`Statistics`](crate::Statistics).
     pub cpu_ms: f64,
+    /// The device's time for the last picture that it has finished, if it has timestamp queries.
+    pub device_ms: Option<f64>,
     /// The last picture's draw calls.
     pub draw_calls: usize,
     /// The last picture's triangles.
@@ -35,6 +37,11 @@ pub struct EngineStats {
     pub overflowed_pixels: u64,
     /// The render pipelines that the renderer holds.
     pub render_pipelines: usize,
+    /// The parts of `device_ms`.
+    #[serde(default)]
+    pub passes: Vec<PassStats>,
+    /// The memory that the device holds, if that is known.
+    pub device_memory: Option<MemoryStats>,
     /// The graphics adapter's name, if there is one.
     pub adapter: Option<String>,
     /// How many resources of each kind are loaded.
@@ -52,6 +59,28 @@ pub struct FrameTimes {
     pub median: Option<f64>,
     /// The longest.
     pub max: Option<f64>,
+}
+
+/// A [`PassTime`](crate::PassTime) in a reply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PassStats {
+    /// The name of the passes.
+    pub name: String,
+    /// How many there were.
+    pub count: usize,
+    /// The device's time for them together, in milliseconds.
+    pub ms: f64,
+}
+
+/// A [`DeviceMemory`](crate::DeviceMemory) in a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MemoryStats {
+    /// The bytes of buffers and textures.
+    pub allocated: u64,
+    /// The bytes of the blocks from which those are allocated.
+    pub reserved: u64,
 }
 
 /// The connections of a server.

@@ -9,7 +9,7 @@ use crate::{
     nodes,
     offline::tracer::Tracer,
     render::{
-        device::gpu::Gpu,
+        device::{gpu::Gpu, timing::PassTime},
         gpu_scene::provider::DrawProvider,
         preload::RasterPreload,
         rasterizer::{Frame, Rasterizer},
@@ -294,6 +294,16 @@ impl Renderer {
             Backend::Traced(traced) => {
                 Statistics { triangles: traced.tracer.triangles, cpu_time: traced.time, ..Statistics::default() }
             }
+        }
+    }
+
+    /// Returns the device's time for the passes of each name, in the order in which they first ran. It never waits for
+    /// the device, so until [`Renderer::finish`] they are of an earlier picture. A device without `TIMESTAMP_QUERY` has
+    /// none, nor has the ray tracer.
+    pub fn pass_times(&self) -> &[PassTime] {
+        match &self.backend {
+            Backend::Raster(rasterizer) => rasterizer.pass_times(),
+            Backend::Traced(_) => &[],
         }
     }
 

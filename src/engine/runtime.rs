@@ -12,8 +12,11 @@ use super::{
     subscene::LoadedSubscene,
 };
 use crate::{
-    command::{Add, Command, EngineStats, Event, Reply},
-    render::{device::gpu::Gpu, statistics::Statistics},
+    command::{Add, Command, EngineStats, Event, MemoryStats, PassStats, Reply},
+    render::{
+        device::{gpu::Gpu, timing::PassTime},
+        statistics::Statistics,
+    },
     scene::{graph::NodeId, view::View},
 };
 use rustc_hash::FxHashMap;
@@ -152,6 +155,10 @@ impl Engine {
             ("defined", scene.definitions.count()),
         ];
         resources.extend(self.outputs.renderer.iter().flat_map(Renderer::resource_counts));
+        let in_ms = |time: Duration| time.as_micros() as f64 / 1e3;
+        let pass_stats =
+            |pass: &PassTime| PassStats { name: pass.name.clone(), count: pass.count, ms: in_ms(pass.time) };
+        let memory = self.gpu().and_then(Gpu::memory);
         EngineStats {
             time: clock.as_secs_f64(),
             camera: player.camera().name().into(),
@@ -162,11 +169,14 @@ impl Engine {
             recording: self.command_log.is_recording(),
             frames: self.outputs.frame_history.count(),
             frame_ms: self.outputs.frame_history.times(),
-            cpu_ms: picture.cpu_time.as_micros() as f64 / 1e3,
+            cpu_ms: in_ms(picture.cpu_time),
+            device_ms: picture.device_time.map(in_ms),
             draw_calls: picture.draw_calls,
             triangles: picture.triangles,
             overflowed_pixels: picture.overflowed_pixels,
             render_pipelines: picture.render_pipelines,
+            passes: self.pass_times().iter().map(pass_stats).collect(),
+            device_memory: memory.map(|memory| MemoryStats { allocated: memory.allocated, reserved: memory.reserved }),
             adapter: self.gpu().map(|gpu| gpu.adapter().get_info().name),
             resources: resources.into_iter().map(|(kind, count)| (kind.into(), count)).collect(),
             server: None,
@@ -355,6 +365,11 @@ impl Engine {
     /// The work that the last picture took.
     pub fn statistics(&self) -> Statistics {
         self.outputs.renderer.as_ref().map(Renderer::statistics).unwrap_or_default()
+    }
+
+    /// The device's time for each pass. See [`Renderer::pass_times`].
+    pub fn pass_times(&self) -> &[PassTime] {
+        self.outputs.renderer.as_ref().map_or(&[], Renderer::pass_times)
     }
 
     /// The device that it draws with.

@@ -7,6 +7,7 @@ use crate::{
         device::{
             gpu::{Gpu, texture_2d},
             readback::Flip,
+            timing::TimedEncoder,
         },
         passes::blit::{Blit, Blitter},
         settings::Settings,
@@ -78,11 +79,11 @@ impl Traced {
                 gpu.device.create_texture(&texture_2d(NAME, picture.size, wgpu::TextureFormat::Rgba8Unorm, usage));
             let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * picture.size[0]), ..Default::default() };
             gpu.queue.write_texture(texture.as_image_copy(), texels.as_flattened(), layout, texture.size());
-            let mut commands = gpu.command_encoder("traced picture");
+            let mut commands = TimedEncoder::untimed(gpu, "traced picture");
             let [source, destination] = &[&texture, target].map(|texture| texture.create_view(&Default::default()));
             let is_scaled = texture.size() != target.size();
             self.blitter.blit(gpu, &mut commands, Blit { source, destination, is_scaled, flip: Flip::default() });
-            gpu.queue.submit([commands.finish()]);
+            gpu.queue.submit([commands.finish().buffer]);
         });
         copied.map_err(|cause| {
             Error::new(format!("the graphics device refused the picture: {cause}")).with_kind(ErrorKind::Unsupported)

@@ -5,6 +5,7 @@ use super::{
         counters::{CounterValues, Counters},
         gpu::Gpu,
         readback::{self, Flip},
+        timing::{PassTime, PassTimer},
     },
     gpu_scene::{GpuScene, baked_light::BakedLight, provider::DrawProvider},
     horde3d,
@@ -45,7 +46,8 @@ pub struct Rasterizer {
     pub views: ViewSet,
     blitter: Blitter,
     counters: Counters,
-    /// The last frame's statistics, without the device's counters.
+    timer: PassTimer,
+    /// The last frame's statistics, without the device's counters and times.
     statistics: Statistics,
 }
 
@@ -97,7 +99,16 @@ impl Rasterizer {
 
     pub(super) fn assemble(resources: Resources, scene: GpuScene, views: ViewSet) -> Self {
         let counters = Counters::new(resources.gpu());
-        Self { resources, scene, views, blitter: Blitter::default(), counters, statistics: Statistics::default() }
+        let timer = PassTimer::new(resources.gpu());
+        Self {
+            resources,
+            scene,
+            views,
+            blitter: Blitter::default(),
+            counters,
+            timer,
+            statistics: Statistics::default(),
+        }
     }
 
     /// Horde3D leaves out, in silence, a mesh whose shader lacks the pipeline's contexts.
@@ -164,15 +175,15 @@ impl Rasterizer {
         }
         self.draw(frame, start)?;
         let rgb = readback::read_rgb(self.resources.gpu(), self.views.main.picture().texture(), flip(frame.view))?;
-        self.counters.poll();
+        self.take_readbacks();
         Ok(rgb)
     }
 
     pub(super) fn submit(&mut self, Frame { world, clips, view, target }: Frame, is_warmup: bool, start: Instant) {
         let gpu = &self.resources.gpu().clone();
-        let Self { resources, scene, views, blitter, counters, statistics } = self;
+        let Self { resources, scene, views, blitter, counters, timer, statistics } = self;
         let submitted = gpu.checked(|| {
-            let mut commands = gpu.command_encoder("frame");
+            let mut commands = timer.begin(gpu, "frame");
             counters.poll();
             let mut frame = FrameContext { world, clips, scene, resources, counters, is_warmup };
             let work = views.record(&mut frame, view, blitter, &mut commands);
@@ -197,7 +208,7 @@ impl Rasterizer {
                 cpu_time: start.elapsed(),
                 ..Statistics::default()
             };
-            gpu.queue.submit([commands]);
+            timer.submit(gpu, commands);
         });
         let refusal = |cause| {
             Error::new(format!("the graphics device refused the picture: {cause}")).with_kind(ErrorKind::Unsupported)
@@ -208,8 +219,19 @@ impl Rasterizer {
     /// Waits until the device has finished all that was drawn.
     pub fn finish(&mut self) -> Result<()> {
         self.resources.gpu().finish()?;
-        self.counters.poll();
+        self.take_readbacks();
         Ok(())
+    }
+
+    fn take_readbacks(&mut self) {
+        self.counters.poll();
+        // Reading timestamps panics if the device has just been lost. The next use of the device reports that.
+        let gpu = self.resources.gpu();
+        _ = gpu.checked(|| self.timer.poll(gpu));
+    }
+
+    pub fn pass_times(&self) -> &[PassTime] {
+        self.timer.times()
     }
 
     pub fn statistics(&self) -> Statistics {
@@ -217,6 +239,7 @@ impl Rasterizer {
         Statistics {
             hidden_triangles: hidden_triangles.into(),
             overflowed_pixels: overflowed_pixels.into(),
+            device_time: self.timer.total(),
             ..self.statistics
         }
     }

@@ -22,6 +22,10 @@ pub struct Statistics {
     pub scene_updates: usize,
     /// The time from the call to the moment when its commands were ready to submit.
     pub cpu_time: Duration,
+    /// The device's time from the start of the first pass to the end of the last, which
+    /// [`Renderer::pass_times`](crate::Renderer::pass_times) divides up. It comes as late as the device's counts do,
+    /// and is `None` on a device without `TIMESTAMP_QUERY`.
+    pub device_time: Option<Duration>,
     /// The render pipelines that it holds. Drawing makes no more, unless a node becomes mirrored or first fades.
     pub render_pipelines: usize,
 }

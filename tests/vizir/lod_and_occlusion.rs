@@ -90,6 +90,11 @@ fn bench_reports_its_frames() {
         [0.0, time("cpu_ms", "median"), time("frame_ms", "median"), time("frame_ms", "p99"), time("frame_ms", "max")]
             .is_sorted()
     );
+    assert!(0.0 < time("device_ms", "max") && time("device_ms", "max") < time("frame_ms", "max"));
+    let blit = report["passes"].as_array().unwrap().last().unwrap();
+    assert!(blit["name"] == "blit" && blit["count"] == 1 && blit["ms"]["max"].is_f64(), "{blit}");
+    assert!(report["device_memory"]["allocated"].as_u64() > Some(0));
+    assert_mentions(&fixture.vizir("bench plant.dae --size 64x64 --frame 1")[0], &["device: ", "Opaque", "MiB"]);
     assert_eq!(bench("--frame 10 --movers 2")["frames"], 1);
     assert_mentions(&expect_exit(&mut fixture.command("bench plant.dae --movers 3"), 1)[1], &["2 mesh nodes"]);
 }

@@ -11,6 +11,7 @@ mod cli;
 mod coplanar;
 mod debrief;
 mod desktop;
+mod device_statistics;
 mod devices;
 mod distance;
 mod drawing;

@@ -4,8 +4,13 @@ use crate::console::{self, Console};
 use glam::DQuat;
 use indicatif::ProgressIterator;
 use serde_json::json;
-use std::time::{Duration, Instant};
-use vizir::{Error, Gpu, Placement, Renderer, Result, Scene, Segment, Settings, Statistics, wgpu};
+use std::{
+    fmt,
+    time::{Duration, Instant},
+};
+use vizir::{
+    DeviceMemory, Error, Gpu, PassTime, Placement, Renderer, Result, Scene, Segment, Settings, Statistics, wgpu,
+};
 
 const RADIANS_PER_FRAME: f64 = 0.1;
 
@@ -22,6 +27,13 @@ struct FrameSample {
     /// The time until its commands are ready to submit.
     cpu: Duration,
     statistics: Statistics,
+    passes: Vec<PassTime>,
+}
+
+impl FrameSample {
+    fn pass(&self, name: &str) -> Option<&PassTime> {
+        self.passes.iter().find(|pass| pass.name == name)
+    }
 }
 
 pub struct BenchReport {
@@ -29,6 +41,8 @@ pub struct BenchReport {
     frames: Vec<FrameSample>,
     /// The render pipelines that were made after loading.
     late_pipelines: usize,
+    /// What the device held after the last frame.
+    memory: Option<DeviceMemory>,
 }
 
 /// Creates a render target like a window's.
@@ -87,11 +101,17 @@ pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: 
         renderer.finish()?;
         let total = start.elapsed();
         let statistics = renderer.statistics();
-        frames.push(FrameSample { total, cpu: moving + statistics.cpu_time, statistics });
+        frames.push(FrameSample {
+            total,
+            cpu: moving + statistics.cpu_time,
+            statistics,
+            passes: renderer.pass_times().to_vec(),
+        });
     }
     let late_pipelines = renderer.statistics().render_pipelines - loaded_pipelines;
+    let memory = gpu.as_ref().and_then(Gpu::memory);
     let adapter = gpu.map_or_else(|| "the ray tracer".into(), |gpu| gpu.adapter().get_info().name);
-    Ok(BenchReport { adapter, frames, late_pipelines })
+    Ok(BenchReport { adapter, frames, late_pipelines, memory })
 }
 
 /// The distribution of a value over the frames, by nearest rank.
@@ -100,6 +120,21 @@ struct Percentiles<T> {
     median: T,
     p99: T,
     max: T,
+}
+
+impl fmt::Display for Percentiles<f64> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "median {:.2} ms, p99 {:.2} ms, max {:.2} ms", self.median, self.p99, self.max)
+    }
+}
+
+/// The passes of one name. A frame that had none counts as 0.
+#[derive(serde::Serialize)]
+struct PassReport<'a> {
+    name: &'a str,
+    /// Their number in the median frame.
+    count: usize,
+    ms: Percentiles<f64>,
 }
 
 impl BenchReport {
@@ -116,9 +151,26 @@ impl BenchReport {
         Percentiles { median: in_ms(median), p99: in_ms(p99), max: in_ms(max) }
     }
 
+    fn passes(&self) -> Vec<PassReport<'_>> {
+        let mut reports: Vec<PassReport> = Vec::new();
+        for PassTime { name, .. } in self.frames.iter().flat_map(|frame| &frame.passes) {
+            if reports.iter().all(|report| report.name != name) {
+                reports.push(PassReport {
+                    name,
+                    count: self.percentiles(|frame| frame.pass(name).map_or(0, |pass| pass.count)).median,
+                    ms: self.milliseconds(|frame| frame.pass(name).map_or(Duration::ZERO, |pass| pass.time)),
+                });
+            }
+        }
+        reports
+    }
+
     pub fn print(&self, json: bool) -> Result<()> {
         let total = self.milliseconds(|frame| frame.total);
         let cpu = self.milliseconds(|frame| frame.cpu);
+        let passes = self.passes();
+        let device =
+            (!passes.is_empty()).then(|| self.milliseconds(|frame| frame.statistics.device_time.unwrap_or_default()));
         let calls = self.percentiles(|frame| frame.statistics.draw_calls).median;
         let triangles = self.percentiles(|frame| frame.statistics.triangles).median;
         let hidden = self.percentiles(|frame| frame.statistics.hidden_triangles).median;
@@ -129,6 +181,9 @@ impl BenchReport {
                 "frames": self.frames.len(),
                 "frame_ms": total,
                 "cpu_ms": cpu,
+                "device_ms": device,
+                "passes": passes,
+                "device_memory": self.memory.map(|memory| json!({"allocated": memory.allocated, "reserved": memory.reserved})),
                 "draw_calls": calls,
                 "triangles": triangles,
                 "hidden_triangles": hidden,
@@ -137,18 +192,24 @@ impl BenchReport {
                 "late_pipelines": self.late_pipelines,
             })]);
         }
-        let times = |Percentiles::<f64> { median, p99, max }| {
-            format!("median {median:.2} ms, p99 {p99:.2} ms, max {max:.2} ms")
-        };
-        console::print([
+        let mut lines = vec![
             format!("{} frames on {}", self.frames.len(), self.adapter),
-            format!("frame: {}", times(total)),
-            format!("CPU:   {}", times(cpu)),
-            format!("median frame: {calls} draw calls, {triangles} triangles, {hidden} of them hidden and left out"),
-            format!(
-                "most pixels past the limit of layers: {overflowed}; pipelines made after loading: {}",
-                self.late_pipelines
-            ),
-        ])
+            format!("frame: {total}"),
+            format!("CPU:   {cpu}"),
+        ];
+        lines.extend(device.map(|device| format!("device: {device}")));
+        let width = passes.iter().map(|pass| pass.name.chars().count()).max().unwrap_or(0);
+        lines.extend(passes.iter().map(|PassReport { name, count, ms }| format!("  {name:width$} {count:3}x  {ms}")));
+        lines.extend(self.memory.map(|DeviceMemory { allocated, reserved, .. }| {
+            format!("device memory: {} MiB allocated, {} MiB reserved", allocated >> 20, reserved >> 20)
+        }));
+        lines.push(format!(
+            "median frame: {calls} draw calls, {triangles} triangles, {hidden} of them hidden and left out"
+        ));
+        lines.push(format!(
+            "most pixels past the limit of layers: {overflowed}; pipelines made after loading: {}",
+            self.late_pipelines
+        ));
+        console::print(lines)
     }
 }

@@ -80,10 +80,6 @@ pub fn compute_pipeline(
     })
 }
 
-pub fn begin_compute_pass<'a>(commands: &'a mut wgpu::CommandEncoder, label: &str) -> wgpu::ComputePass<'a> {
-    commands.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(label), timestamp_writes: None })
-}
-
 /// Takes naga's form. Given WGSL text, wgpu adds debugging information at which older validation layers stop reading.
 pub fn shader_module(gpu: &Gpu, label: &str, module: naga::Module) -> wgpu::ShaderModule {
     let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module));

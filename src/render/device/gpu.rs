@@ -18,6 +18,16 @@ pub struct Gpu {
     loss: Loss,
 }
 
+/// The memory that a device holds, in bytes. That of the driver itself, and of windows, is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceMemory {
+    /// What its buffers and textures take.
+    pub allocated: u64,
+    /// The blocks from which those are allocated, with their free space.
+    pub reserved: u64,
+}
+
 impl Gpu {
     /// Opens the fastest adapter, or a software one where there is no GPU. It needs no display.
     ///
@@ -37,7 +47,8 @@ impl Gpu {
             | Features::MULTI_DRAW_INDIRECT_COUNT
             | Features::POLYGON_MODE_LINE
             | Features::SHADER_EARLY_DEPTH_TEST
-            | Features::TEXTURE_FORMAT_16BIT_NORM;
+            | Features::TEXTURE_FORMAT_16BIT_NORM
+            | Features::TIMESTAMP_QUERY;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("vizir"),
             required_features: adapter.features() & optional_features,
@@ -62,7 +73,7 @@ impl Gpu {
     ///
     /// Only wireframes need a feature, `POLYGON_MODE_LINE`. `INDIRECT_FIRST_INSTANCE` allows far fewer draw calls and
     /// occlusion culling, and `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency
-    /// cheaper. On a software adapter, `TEXTURE_FORMAT_16BIT_NORM` speeds up textures.
+    /// cheaper. `TIMESTAMP_QUERY` gives the times of passes. On a software adapter, `TEXTURE_FORMAT_16BIT_NORM` speeds up textures.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let capabilities = adapter.get_downlevel_capabilities().flags;
         let wgpu::AdapterInfo { device_type, backend, .. } = adapter.get_info();
@@ -89,6 +100,13 @@ impl Gpu {
     /// Returns the queue to which pictures are submitted.
     pub fn queue(&self) -> &wgpu::Queue {
         &self.queue
+    }
+
+    /// Returns the memory that all users of the device hold, or `None` on Metal, where wgpu does not count it. It
+    /// visits every allocation.
+    pub fn memory(&self) -> Option<DeviceMemory> {
+        let report = self.device.generate_allocator_report()?;
+        Some(DeviceMemory { allocated: report.total_allocated_bytes, reserved: report.total_reserved_bytes })
     }
 
     /// Returns whether the adapter draws on the CPU.

@@ -11,3 +11,4 @@ pub mod readback;
 pub mod software;
 pub mod states;
 pub mod target;
+pub mod timing;

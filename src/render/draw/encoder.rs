@@ -6,7 +6,10 @@ use super::{
     frame_data::IndirectDraw,
     targets::{TargetId, Targets},
 };
-use crate::render::{device::gpu::Gpu, resources::meshes::Meshes};
+use crate::render::{
+    device::{gpu::Gpu, timing::TimedEncoder},
+    resources::meshes::Meshes,
+};
 use vizir_formats::pipeline::Clear;
 use wgpu::{LoadOp, Operations, StoreOp};
 
@@ -54,7 +57,7 @@ pub struct DrawCount<'a> {
 
 pub struct PassEncoder<'a> {
     pub gpu: &'a Gpu,
-    pub commands: &'a mut wgpu::CommandEncoder,
+    pub commands: &'a mut TimedEncoder,
     pub meshes: &'a Meshes,
     pub targets: &'a Targets,
     pub frame: &'a FrameBuffers,
@@ -107,7 +110,7 @@ impl PassEncoder<'_> {
             }),
             ..Default::default()
         };
-        self.commands.begin_render_pass(&descriptor).forget_lifetime()
+        self.commands.begin_render_pass(&descriptor)
     }
 
     /// Records calls, and sets only the state that differs from that of the call before. A device that cannot read

@@ -5,7 +5,7 @@
 //! - Writes: the caller's texture, or a mip level of a camera's texture.
 
 use crate::render::{
-    device::{bindings, gpu::Gpu, readback::Flip},
+    device::{bindings, gpu::Gpu, readback::Flip, timing::TimedEncoder},
     shader::internal,
 };
 use rustc_hash::FxHashMap;
@@ -42,7 +42,7 @@ pub struct Blitter {
 }
 
 impl Blitter {
-    pub fn blit(&mut self, gpu: &Gpu, commands: &mut wgpu::CommandEncoder, blit: Blit) {
+    pub fn blit(&mut self, gpu: &Gpu, commands: &mut TimedEncoder, blit: Blit) {
         let Blit { source, destination, is_scaled, flip } = blit;
         let source_format = source.texture().format();
         let format = destination.texture().format();
@@ -71,7 +71,7 @@ impl Blitter {
     }
 }
 
-pub fn clear_to_black(commands: &mut wgpu::CommandEncoder, view: &TextureView) {
+pub fn clear_to_black(commands: &mut TimedEncoder, view: &TextureView) {
     begin_render_pass(commands, "clear", view, LoadOp::Clear(wgpu::Color::BLACK));
 }
 
@@ -79,12 +79,12 @@ fn takes_linear_light(format: TextureFormat) -> bool {
     format.is_srgb() || matches!(format, TextureFormat::Rgba16Float | TextureFormat::Rgba32Float)
 }
 
-fn begin_render_pass<'a>(
-    commands: &'a mut wgpu::CommandEncoder,
+fn begin_render_pass(
+    commands: &mut TimedEncoder,
     label: &str,
     view: &TextureView,
     load: LoadOp<wgpu::Color>,
-) -> wgpu::RenderPass<'a> {
+) -> wgpu::RenderPass<'static> {
     let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
     commands.begin_render_pass(&wgpu::RenderPassDescriptor {
         label: Some(label),

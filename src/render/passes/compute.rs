@@ -82,7 +82,7 @@ impl Encode for Dispatch {
     fn encode(&self, encoder: &mut PassEncoder) {
         // The shader changes its buffers, so it runs for pictures only.
         let [x, y, z] = if encoder.is_warmup { [0; 3] } else { self.workgroups };
-        let mut pass = bindings::begin_compute_pass(encoder.commands, &self.label);
+        let mut pass = encoder.commands.begin_compute_pass(&self.label);
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &encoder.frame.groups.default, &[self.frame_block]);
         pass.set_bind_group(1, &self.material_group, &[]);

@@ -266,7 +266,7 @@ impl Encode for HiZTest {
             encoder.counters.as_entire_binding(),
         ];
         let group = bindings::group(encoder.gpu, "Hi-Z", &pyramid.layout, resources);
-        let mut pass = bindings::begin_compute_pass(encoder.commands, "Hi-Z occlusion test");
+        let mut pass = encoder.commands.begin_compute_pass("Hi-Z occlusion test");
         pass.set_bind_group(0, &group, &[self.parameters]);
         for (pipeline, cell_side) in pyramid.build_levels.iter().zip(CELL_SIDES) {
             let [x, y] = target.size.map(|side| side.div_ceil(8 * cell_side));

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     render::{
-        device::{gpu::texture_2d, readback::Flip},
+        device::{gpu::texture_2d, readback::Flip, timing::TimedEncoder},
         draw::encoder::RecordedWork,
         passes::blit::{self, Blit, Blitter},
         resources::{Resources, camera_textures::CameraTexture},
@@ -68,7 +68,7 @@ impl TextureCamera {
     }
 
     /// Makes the texture black, so that no picture holds anything of the one before.
-    pub fn clear(&self, commands: &mut wgpu::CommandEncoder) {
+    pub fn clear(&self, commands: &mut TimedEncoder) {
         for level in &self.mip_levels {
             blit::clear_to_black(commands, level);
         }
@@ -91,7 +91,7 @@ impl TextureCamera {
         &self,
         frame: &FrameContext,
         blitter: &mut Blitter,
-        commands: &mut wgpu::CommandEncoder,
+        commands: &mut TimedEncoder,
         work: &mut RecordedWork,
     ) {
         self.viewport.encode(frame, commands, work);

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     render::{
+        device::timing::TimedEncoder,
         draw::encoder::RecordedWork,
         gpu_scene::GpuScene,
         passes::blit::Blitter,
@@ -125,7 +126,7 @@ impl ViewSet {
         frame: &mut FrameContext,
         view: &View,
         blitter: &mut Blitter,
-        commands: &mut wgpu::CommandEncoder,
+        commands: &mut TimedEncoder,
     ) -> RecordedWork {
         let mut work = RecordedWork::default();
         self.main.plan(frame, view, view.has_overlays);

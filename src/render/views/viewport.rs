@@ -14,6 +14,7 @@ use crate::{
             counters::Counters,
             gpu::{Gpu, texture_2d},
             target::{DEPTH_FORMAT, RenderTarget},
+            timing::TimedEncoder,
         },
         draw::{
             context::{PlanContext, ViewInputs},
@@ -275,7 +276,7 @@ impl Viewport {
     }
 
     /// Records what was last planned, and adds that to `work`.
-    pub fn encode(&self, frame: &FrameContext, commands: &mut wgpu::CommandEncoder, work: &mut RecordedWork) {
+    pub fn encode(&self, frame: &FrameContext, commands: &mut TimedEncoder, work: &mut RecordedWork) {
         let _span = tracing::trace_span!("encode_view").entered();
         self.plan.encode(&mut PassEncoder {
             gpu: frame.resources.gpu(),

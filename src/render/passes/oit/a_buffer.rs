@@ -6,6 +6,7 @@ use crate::render::{
         bindings::{self, DYNAMIC_UNIFORM, READ_WRITE_STORAGE},
         gpu::{Gpu, texture_2d},
         target::{AttachmentFormat, RenderTarget},
+        timing::TimedEncoder,
     },
     draw::{
         call::DrawCall,
@@ -361,11 +362,11 @@ impl StripSteps<'_> {
 
     fn begin_compute_pass<'c>(
         &self,
-        commands: &'c mut wgpu::CommandEncoder,
+        commands: &'c mut TimedEncoder,
         label: &str,
         pipeline: &wgpu::ComputePipeline,
     ) -> wgpu::ComputePass<'c> {
-        let mut pass = bindings::begin_compute_pass(commands, label);
+        let mut pass = commands.begin_compute_pass(label);
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &self.groups.sort, &[self.strip.parameters]);
         pass
