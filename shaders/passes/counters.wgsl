@@ -2,4 +2,10 @@
 struct Counters {
     hidden_triangles: atomic<u32>,
     overflowed_pixels: atomic<u32>,
+    triangles: atomic<u32>,
+    prepass_triangles: atomic<u32>,
+    coverage: atomic<u32>,
+    hi_z_tests: atomic<u32>,
 }
+
+const COVERAGE_UNITS = 16384.0;

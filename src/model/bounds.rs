@@ -78,6 +78,11 @@ impl Frustum {
         Self([w + x, w - x, w + y, w - y, w + z, w - z])
     }
 
+    /// Returns the planes for positions that are relative to `origin`.
+    pub fn planes_from(&self, origin: DVec3) -> [[f32; 4]; 6] {
+        self.0.map(|plane| plane.with_w(plane.dot(origin.extend(1.0))).as_vec4().into())
+    }
+
     /// Returns false only if the box is wholly outside the frustum.
     pub fn touches(&self, bounds: &Aabb) -> bool {
         self.touches_by(0b11_1111, bounds)

@@ -78,7 +78,13 @@ impl Camera {
         };
         let silhouette = (size.yzx() * size.zxy()).dot(towards.abs());
         // A box without end, or centred on the eye, gives no number here, and `min` then takes the whole picture.
-        (silhouette / (4.0 * self.half.element_product() as f32 * distance * distance)).min(1.0)
+        (silhouette / (self.window_area() * distance * distance)).min(1.0)
+    }
+
+    /// In square metres: one metre ahead or, if orthographic, at any distance.
+    #[inline]
+    pub fn window_area(&self) -> f32 {
+        4.0 * self.half.element_product() as f32
     }
 
     /// Returns a square perspective view of a full angle in degrees.

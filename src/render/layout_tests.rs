@@ -1,10 +1,18 @@
 //! Holds the Rust structs that are uploaded to the layouts that naga works out from the shaders. This needs no device.
 
 use super::{
+    cull::{
+        compute::{self, CullParameters, ScratchLayout},
+        lod::GpuLodSelector,
+    },
     device::counters::CounterValues,
     draw::frame_data::IndirectDraw,
+    gpu_scene::resident::records::{BucketRecord, ClusterRecord, InstanceRecord, LodRecord},
     horde3d::frame_block::LightLoopUniforms,
-    passes::{hi_z::HiZParameters, oit::a_buffer::StripParameters},
+    passes::{
+        hi_z::pyramid::{self, HiZParameters},
+        oit::a_buffer::StripParameters,
+    },
     shader::{
         interface::{FrameBindings, FrameBlock, FrameUniforms, GpuInstance, GpuLight, GpuShadowLayer, LightLoopRows},
         internal,
@@ -87,14 +95,45 @@ fn the_glsl_blocks_are_the_start_of_the_wgsl_ones() {
 }
 
 #[test]
+fn the_resident_scene_and_its_culling_are_laid_out_as_in_wgsl() {
+    let culling = wgsl(compute::SOURCES);
+    macro_rules! assert_layout {
+        ($name:literal, $type:ty: $($field:ident),+) => {
+            assert_eq!(layout(&culling, $name), (members!($type: $($field),+), size_of::<$type>()))
+        };
+    }
+    assert_layout!("InstanceRecord", InstanceRecord: world, metres, node, first_row, bucket, slot, scale_and_max_lod);
+    assert_layout!("ClusterRecord", ClusterRecord: metres, members, fraction, triangles, half, least_triangles);
+    assert_layout!("BucketRecord", BucketRecord: centre, first_lod, half, multi_draw);
+    assert_layout!("LodRecord", LodRecord:
+        base_vertex, first_index, index_count, error, textured_error, first_bit, bit_count, multi_draw, first_draw);
+    assert_layout!("LodSelector", GpuLodSelector: eye, tolerance, forward, corner_cosine);
+    assert_eq!(layout(&culling, "Instance").1, size_of::<GpuInstance>());
+
+    let mut parameters = members!(CullParameters:
+        clip_from_world, frustum, receiver_frustum, camera_lod, light_lod, origin_metres, receiver_distance,
+        origin_fraction, depth_sign, size, first_flags, first_wall_tile, common_flags, window_area,
+        occluder_coverage_per_triangle, occluder_coverage);
+    let sizes = members!(ScratchLayout:
+        cluster_count, draw_count, multi_draw_count, first_draw_bit, block_count, visible_cluster_count, word_ranks,
+        block_ranks, visible_clusters, instance_bits);
+    parameters.extend(sizes.into_iter().map(|(name, offset)| (name, offset + offset_of!(CullParameters, layout))));
+    assert_eq!(layout(&culling, "Parameters"), (parameters, size_of::<CullParameters>()));
+}
+
+#[test]
 fn the_passes_own_structs_are_laid_out_as_in_wgsl() {
-    let hi_z = wgsl(&["passes/counters", "passes/hi_z"]);
-    let parameters = members!(HiZParameters: clip_from_world, size, first_draw, draw_count, first_box, depth_sign);
+    let hi_z = wgsl(pyramid::SOURCES);
+    let parameters =
+        members!(HiZParameters: clip_from_world, size, first_draw, draw_count, first_instance, first_box, depth_sign);
     assert_eq!(layout(&hi_z, "Parameters").0, parameters);
     let draw = members!(IndirectDraw: index_count, instance_count, first_index, base_vertex, first_instance);
     assert_eq!(layout(&hi_z, "Draw"), (draw, size_of::<IndirectDraw>()));
     assert_eq!(layout(&hi_z, "Instance").1, size_of::<GpuInstance>());
-    assert_eq!(layout(&hi_z, "Counters").0, members!(CounterValues: hidden_triangles, overflowed_pixels));
+    assert_eq!(
+        layout(&hi_z, "Counters").0,
+        members!(CounterValues: hidden_triangles, overflowed_pixels, triangles, prepass_triangles, coverage, hi_z_tests)
+    );
     let strip = members!(StripParameters: corner, width, pixels, slots, bias, depth_tolerance);
     assert_eq!(layout(&wgsl(&["passes/oit_records"]), "VzxStrip").0, strip);
 }

@@ -22,7 +22,6 @@ use crate::{
         world::World,
     },
 };
-use glam::{DAffine3, DVec3};
 use rustc_hash::FxHashSet;
 use std::time::Instant;
 use vizir_formats::Result;
@@ -96,7 +95,7 @@ impl RasterPreload {
     }
 }
 
-/// Offers an instance of each of some batches, and a mirrored one where that has been drawn.
+/// Offers an instance of each of some batches.
 struct StandIns {
     /// The batches that have no instance yet.
     batches: Vec<BatchId>,
@@ -104,14 +103,9 @@ struct StandIns {
 }
 
 impl DrawProvider for StandIns {
-    fn add(&mut self, _: NodeId, ProviderContext { resources, instances, .. }: &mut ProviderContext) {
+    fn add(&mut self, _: NodeId, ProviderContext { instances, .. }: &mut ProviderContext) {
         for batch in self.batches.drain(..) {
-            let mut instance = RenderInstance::without_node(batch);
-            instances.add(instance.clone());
-            if resources.materials[resources.batches[batch].material].has_mirrored_use {
-                instance.set_transform(&DAffine3::from_scale(DVec3::NEG_ONE));
-                instances.add(instance);
-            }
+            instances.add(RenderInstance::without_node(batch));
         }
     }
 

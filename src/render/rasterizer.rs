@@ -1,6 +1,7 @@
 //! The rasteriser of one scene: its resources, its GPU scene and its views, and the frame that runs through them.
 
 use super::{
+    cull::compute::ComputeCuller,
     device::{
         counters::{CounterValues, Counters},
         gpu::Gpu,
@@ -45,6 +46,8 @@ pub struct Rasterizer {
     pub(super) scene: GpuScene,
     pub views: ViewSet,
     blitter: Blitter,
+    /// `None` if the CPU culls all instances.
+    culler: Option<ComputeCuller>,
     counters: Counters,
     timer: PassTimer,
     /// The last frame's statistics, without the device's counters and times.
@@ -100,6 +103,7 @@ impl Rasterizer {
     pub(super) fn assemble(resources: Resources, scene: GpuScene, views: ViewSet) -> Self {
         let counters = Counters::new(resources.gpu());
         let timer = PassTimer::new(resources.gpu());
+        let culler = resources.gpu().draws_indirectly().then(|| ComputeCuller::new(resources.gpu()));
         Self {
             resources,
             scene,
@@ -107,6 +111,7 @@ impl Rasterizer {
             blitter: Blitter::default(),
             counters,
             timer,
+            culler,
             statistics: Statistics::default(),
         }
     }
@@ -181,11 +186,20 @@ impl Rasterizer {
 
     pub(super) fn submit(&mut self, Frame { world, clips, view, target }: Frame, is_warmup: bool, start: Instant) {
         let gpu = &self.resources.gpu().clone();
-        let Self { resources, scene, views, blitter, counters, timer, statistics } = self;
+        let Self { resources, scene, views, blitter, culler, counters, timer, statistics } = self;
         let submitted = gpu.checked(|| {
             let mut commands = timer.begin(gpu, "frame");
             counters.poll();
-            let mut frame = FrameContext { world, clips, scene, resources, counters, is_warmup };
+            let mut frame = FrameContext {
+                world,
+                clips,
+                scene,
+                resources,
+                counters,
+                culler,
+                is_resident_current: false,
+                is_warmup,
+            };
             let work = views.record(&mut frame, view, blitter, &mut commands);
             if work.uses_counters {
                 counters.start_readback(&mut commands);
@@ -199,12 +213,15 @@ impl Rasterizer {
                 blitter.blit(gpu, &mut commands, Blit { source, destination, is_scaled, flip: flip(view) });
             }
             let commands = commands.finish();
+            let scene_work = scene.take_work();
             *statistics = Statistics {
                 draw_calls: work.draw_calls,
                 triangles: work.indices / 3,
                 prepass_triangles: work.prepass_indices / 3,
                 render_pipelines: resources.shaders.pipeline_count() + blitter.pipeline_count(),
-                scene_updates: scene.take_update_count(),
+                scene_updates: scene_work.updates,
+                cpu_cull_tests: scene_work.cull_tests,
+                uploaded_bytes: scene_work.uploaded_bytes + std::mem::take(&mut resources.materials.uploaded_bytes),
                 cpu_time: start.elapsed(),
                 ..Statistics::default()
             };
@@ -235,8 +252,11 @@ impl Rasterizer {
     }
 
     pub fn statistics(&self) -> Statistics {
-        let CounterValues { hidden_triangles, overflowed_pixels } = self.counters.values;
+        let CounterValues { triangles, hidden_triangles, prepass_triangles, overflowed_pixels, .. } =
+            self.counters.values;
         Statistics {
+            triangles: self.statistics.triangles + u64::from(triangles),
+            prepass_triangles: self.statistics.prepass_triangles + u64::from(prepass_triangles),
             hidden_triangles: hidden_triangles.into(),
             overflowed_pixels: overflowed_pixels.into(),
             device_time: self.timer.total(),

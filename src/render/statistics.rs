@@ -8,10 +8,11 @@ use std::time::Duration;
 pub struct Statistics {
     /// Calls to the device, each of which may draw many instances of many meshes.
     pub draw_calls: usize,
-    /// The triangles sent to the device, every instance counted.
+    /// The triangles in view, every instance counted. The device counts those that it culls itself, so until
+    /// [`Renderer::finish`](crate::Renderer::finish) they are of an earlier picture.
     pub triangles: u64,
-    /// The triangles that the device's Hi-Z test then culled. The device counts this, so until
-    /// [`Renderer::finish`](crate::Renderer::finish) it is of an earlier picture.
+    /// The triangles that the Hi-Z test then culled, which the device counts too. A cluster of instances that is hidden
+    /// as a whole counts with its coarsest LODs.
     pub hidden_triangles: u64,
     /// The triangles of occluders, which were sent once more for the depth prepass.
     pub prepass_triangles: u64,
@@ -20,12 +21,17 @@ pub struct Statistics {
     /// The instances and bounding boxes that the renderer has updated since the picture before. It grows with what has
     /// changed in the scene, and not with the scene's size.
     pub scene_updates: usize,
+    /// The bytes that changes have written to the device's tables of instances, draws and materials.
+    pub uploaded_bytes: usize,
+    /// The instances and bounding boxes that the CPU tested against a view. Opaque rigid meshes are the device's to
+    /// test.
+    pub cpu_cull_tests: usize,
     /// The time from the call to the moment when its commands were ready to submit.
     pub cpu_time: Duration,
     /// The device's time from the start of the first pass to the end of the last, which
     /// [`Renderer::pass_times`](crate::Renderer::pass_times) divides up. It comes as late as the device's counts do,
     /// and is `None` on a device without `TIMESTAMP_QUERY`.
     pub device_time: Option<Duration>,
-    /// The render pipelines that it holds. Drawing makes no more, unless a node becomes mirrored or first fades.
+    /// The render pipelines that it holds. Drawing makes no more, unless a node is the first of its kind to fade.
     pub render_pipelines: usize,
 }

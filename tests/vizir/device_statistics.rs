@@ -74,8 +74,10 @@ fn stats_has_the_passes_and_the_memory() {
     let mut engine = fixture.engine(&wall("red", 4.0));
     engine.picture().unwrap();
     let stats = reply_to(&mut engine, json!({"cmd": "stats"}));
-    let ms = engine.pass_times()[0].time.as_micros() as f64 / 1e3;
-    assert_eq!(stats["passes"], json!([{"name": "Opaque", "count": 1, "ms": ms}]));
-    assert_eq!(stats["device_ms"], ms);
+    let in_ms = |time: std::time::Duration| time.as_micros() as f64 / 1e3;
+    let [culling, opaque] = [0, 1].map(|index| in_ms(engine.pass_times()[index].time));
+    let passes = json!([{"name": "culling", "count": 1, "ms": culling}, {"name": "Opaque", "count": 1, "ms": opaque}]);
+    assert_eq!(stats["passes"], passes);
+    assert_eq!(stats["device_ms"], in_ms(engine.statistics().device_time.unwrap()));
     assert!(stats["device_memory"]["allocated"].as_u64().unwrap() >= u64::from(8 * SIDE * SIDE));
 }

@@ -23,6 +23,7 @@ mod examples;
 mod fading;
 mod from_memory;
 mod glsl;
+mod gpu_driven;
 mod gpu_scene;
 mod layers;
 mod lighting;

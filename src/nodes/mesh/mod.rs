@@ -97,6 +97,7 @@ impl MeshProvider {
             limits.add(instance, mesh, geometry, is_double_sided);
         }
         if !model.lod_distances.is_empty() {
+            context.instances.edit(instance).depends_on_view = true;
             self.authored_lods.insert(instance, AuthoredLod { mesh: id, model: model_id, distances: near..far });
         }
         let morphed = self.morphs.get_mut(&model_id);
@@ -252,6 +253,10 @@ impl DrawProvider for MeshProvider {
                 self.moved.extend(skin.instances());
             }
         }
+    }
+
+    fn has_resident_instances(&self) -> bool {
+        true
     }
 
     fn prepare_view(&mut self, view: &mut ViewContext, context: &mut ProviderContext) {

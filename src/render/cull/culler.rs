@@ -1,16 +1,27 @@
 //! Finds the instances that a camera or a light may see.
 
-use super::rooms::{OccluderTable, RoomCuller};
+use super::rooms::{OccluderTable, WallFinder, Walls};
 use crate::{
     model::{
         bounds::{Aabb, Frustum},
         camera::Camera,
     },
     render::{
-        gpu_scene::{GpuScene, instance::RenderInstance, instance_set::InstanceSet},
+        gpu_scene::{GpuScene, instance::RenderInstance, instance_set::InstanceSet, resident::ResidentScene},
         resources::Resources,
     },
 };
+
+use std::ops::ControlFlow;
+
+/// What one view may see.
+pub struct Visibility<'a> {
+    pub frustum: Frustum,
+    /// Present if portals cull the view.
+    pub walls: Option<Walls<'a>>,
+    /// The instances that are left after culling, but for those that the device culls.
+    pub queued: Vec<&'a RenderInstance>,
+}
 
 /// Queries over all the instances of a scene but its overlays.
 #[derive(Clone, Copy)]
@@ -18,9 +29,33 @@ pub struct Culler<'a> {
     pub scene: &'a GpuScene,
     /// While it is off, as in a warm-up, every query finds every instance, hidden ones too.
     pub is_on: bool,
+    /// Whether the device culls the resident instances.
+    pub is_gpu_driven: bool,
 }
 
 impl<'a> Culler<'a> {
+    /// Returns the instances that the device culls, if it does.
+    pub fn resident(self) -> Option<&'a ResidentScene> {
+        self.scene.resident().filter(|_| self.is_gpu_driven)
+    }
+
+    /// Returns whether a camera may see a bounded instance that reaches further than `depth` along its view.
+    pub fn sees_beyond(self, camera: &Camera, depth: f64) -> bool {
+        let frustum = camera.frustum();
+        let is_beyond = |bounds: &Aabb| camera.depths(bounds).end > depth;
+        self.scene.instance_sets().any(|set| {
+            let search = set.visit_clusters(&frustum, &is_beyond, &mut |cluster| {
+                let mut bounded = cluster.instances_in(&frustum).filter(|instance| instance.is_bounded());
+                if bounded.any(|instance| is_beyond(&instance.bounds)) {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            });
+            search.is_break()
+        })
+    }
+
     /// Returns the box around the visible instances that are bounded.
     pub fn scene_bounds(self) -> Aabb {
         self.scene.instance_sets().map(InstanceSet::bounds).fold(Aabb::EMPTY, Aabb::union)
@@ -35,13 +70,13 @@ impl<'a> Culler<'a> {
         !self.is_on || frustum.touches(bounds)
     }
 
-    /// Frustum culling.
+    /// Frustum culling of all instances, resident or not.
     pub fn in_frustum(self, frustum: &Frustum) -> Vec<&'a RenderInstance> {
         if !self.is_on {
             return self.scene.instance_sets().flat_map(InstanceSet::iter).collect();
         }
         let mut found = Vec::new();
-        for cluster in self.scene.instance_sets().flat_map(|set| set.clusters_in(frustum)) {
+        for cluster in self.scene.instance_sets().flat_map(|set| set.clusters_in(frustum, &|_| true)) {
             found.extend(cluster.instances_in(frustum));
         }
         found
@@ -57,12 +92,26 @@ impl<'a> Culler<'a> {
         self,
         camera: &Camera,
         size: [u32; 2],
-        occluders: &OccluderTable,
+        occluders: &'a OccluderTable,
         resources: &Resources,
-    ) -> Vec<&'a RenderInstance> {
+    ) -> Visibility<'a> {
         let frustum = camera.frustum();
-        let Some(layout) = self.scene.rooms().filter(|_| self.is_on) else { return self.in_frustum(&frustum) };
-        let clusters: Vec<_> = self.scene.instance_sets().flat_map(|set| set.clusters_in(&frustum)).collect();
-        RoomCuller { layout, resources, occluders, camera, frustum, size }.cull(&clusters)
+        let scene = self.scene;
+        if !self.is_on {
+            let queued = if self.is_gpu_driven { scene.queued_instances() } else { self.in_frustum(&frustum) };
+            return Visibility { frustum, walls: None, queued };
+        }
+        let clusters = if self.is_gpu_driven {
+            scene.queued_clusters_in(&frustum)
+        } else {
+            scene.instance_sets().flat_map(|set| set.clusters_in(&frustum, &|_| true)).collect()
+        };
+        let finder = |layout| WallFinder { scene, layout, occluders, resources, camera, frustum, size };
+        let walls = scene.rooms().map(|layout| finder(layout).draw_walls());
+        let queued = match &walls {
+            Some(walls) => walls.cull(&clusters, &frustum, resources),
+            None => clusters.iter().flat_map(|cluster| cluster.instances_in(&frustum)).collect(),
+        };
+        Visibility { frustum, walls, queued }
     }
 }

@@ -7,6 +7,7 @@ use crate::{
         resources::submeshes::{Lod, Submesh},
     },
 };
+use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3A};
 
 /// The greatest error of a LOD, in pixels.
@@ -21,6 +22,16 @@ pub struct LodSelector {
     tolerance: f32,
     /// The cosine of the angle to the picture's corner, or 0 if orthographic.
     corner_cosine: f32,
+}
+
+/// The `LodSelector` of `cull/scene.wgsl`. `cull/cull.wgsl` selects by the same formulas.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuLodSelector {
+    pub eye: [f32; 3],
+    pub tolerance: f32,
+    pub forward: [f32; 3],
+    pub corner_cosine: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +51,12 @@ impl LodSelector {
             tolerance: if is_on { (MAX_ERROR * 2.0 * camera.half.y / f64::from(height)) as f32 } else { 0.0 },
             corner_cosine: if camera.orthographic { 0.0 } else { corner_cosine as f32 },
         }
+    }
+
+    /// For a world whose 0, 0, 0 is at `origin`.
+    pub(super) fn to_gpu(self, origin: DVec3) -> GpuLodSelector {
+        let Self { eye, forward, tolerance, corner_cosine } = self;
+        GpuLodSelector { eye: (eye - origin).as_vec3().into(), tolerance, forward: forward.into(), corner_cosine }
     }
 
     /// Returns the coarsest LOD that is good enough where an instance lies.
@@ -69,10 +86,10 @@ impl LodSelector {
 /// Anything else can throw its shadow close to the eye from far away, so the map's texels count too.
 #[derive(Clone, Copy)]
 pub struct ShadowLod {
-    light: LodSelector,
-    camera_frustum: Frustum,
+    pub(super) light: LodSelector,
+    pub(super) camera_frustum: Frustum,
     /// How far from the camera the map is read.
-    max_distance: f32,
+    pub(super) max_distance: f32,
 }
 
 impl ShadowLod {

@@ -14,7 +14,7 @@ use crate::{
         camera::Camera,
     },
     render::{
-        gpu_scene::{instance::RenderInstance, instance_set::Cluster},
+        gpu_scene::{GpuScene, instance::RenderInstance, instance_set::Cluster},
         resources::{Resources, materials::MaterialId, submeshes::SelfOverlap},
     },
     scene::rooms::CellGraph,
@@ -51,6 +51,10 @@ impl OccluderTable {
         Self { traits: Vec::new(), corrects_mirrored_winding }
     }
 
+    fn traits(&self, material: MaterialId) -> OcclusionTraits {
+        self.traits.get(material.0).copied().unwrap_or_default()
+    }
+
     pub fn traits_mut(&mut self, material: MaterialId) -> &mut OcclusionTraits {
         if material.0 >= self.traits.len() {
             self.traits.resize(material.0 + 1, OcclusionTraits::default());
@@ -59,42 +63,59 @@ impl OccluderTable {
     }
 }
 
-/// Culls one view.
-pub(super) struct RoomCuller<'a> {
+/// The depth of the walls that one view sees.
+pub struct Walls<'a> {
+    pub hi_z: SoftwareHiZ,
+    occluders: &'a OccluderTable,
+}
+
+impl Walls<'_> {
+    pub fn can_hide(&self, material: MaterialId) -> bool {
+        !self.occluders.traits(material).ignores_depth
+    }
+
+    /// Returns the instances that may be seen, of the clusters in a frustum.
+    pub(super) fn cull<'a>(
+        &self,
+        clusters: &[Cluster<'a>],
+        frustum: &Frustum,
+        resources: &Resources,
+    ) -> Vec<&'a RenderInstance> {
+        let any_ignores_depth = self.occluders.traits.iter().any(|traits| traits.ignores_depth);
+        let may_be_seen = |instance: &&RenderInstance| {
+            !self.can_hide(resources.batches[instance.batch()].material)
+                || !self.hi_z.hides(&instance.oriented_bounds(resources.submesh_of(instance.batch())))
+        };
+        let mut found = Vec::new();
+        for cluster in clusters.iter().filter(|cluster| any_ignores_depth || !self.hi_z.hides(&cluster.bounds.volume()))
+        {
+            found.extend(cluster.instances_in(frustum).filter(may_be_seen));
+        }
+        found
+    }
+}
+
+/// Finds and draws the walls of one view.
+pub(super) struct WallFinder<'a, 'view> {
+    pub scene: &'a GpuScene,
     pub layout: &'a CellGraph,
-    pub resources: &'a Resources,
     pub occluders: &'a OccluderTable,
-    pub camera: &'a Camera,
+    pub resources: &'view Resources,
+    pub camera: &'view Camera,
     pub frustum: Frustum,
     /// The picture's width and height in pixels.
     pub size: [u32; 2],
 }
 
-impl RoomCuller<'_> {
-    /// Returns the instances that may be seen, of the clusters in the frustum.
-    pub fn cull<'a>(&self, clusters: &[Cluster<'a>]) -> Vec<&'a RenderInstance> {
-        let hi_z = self.draw_walls(clusters);
-        let any_ignores_depth = self.occluders.traits.iter().any(|traits| traits.ignores_depth);
-        let may_be_seen = |instance: &&RenderInstance| {
-            self.traits(instance).ignores_depth
-                || !hi_z.hides(&instance.oriented_bounds(self.resources.submesh_of(instance.batch())))
-        };
-        let mut found = Vec::new();
-        for cluster in clusters.iter().filter(|cluster| any_ignores_depth || !hi_z.hides(&cluster.bounds.volume())) {
-            found.extend(cluster.instances_in(&self.frustum).filter(may_be_seen));
-        }
-        found
-    }
-
+impl<'a> WallFinder<'a, '_> {
     fn traits(&self, instance: &RenderInstance) -> OcclusionTraits {
-        let material = self.resources.batches[instance.batch()].material;
-        self.occluders.traits.get(material.0).copied().unwrap_or_default()
+        self.occluders.traits(self.resources.batches[instance.batch()].material)
     }
 
-    fn draw_walls(&self, clusters: &[Cluster]) -> SoftwareHiZ {
+    pub fn draw_walls(&self) -> Walls<'a> {
         let mut hi_z = SoftwareHiZ::new(self.camera, self.size);
         let mut budget = MAX_TRIANGLES;
-        for wall in self.walls(clusters) {
+        for wall in self.walls() {
             let submesh = self.resources.submesh_of(wall.batch());
             let Some((occluder, mut cull)) = submesh.occluder.as_ref().zip(self.traits(wall).occluder_culling) else {
                 continue;
@@ -116,25 +137,22 @@ impl RoomCuller<'_> {
             }
         }
         hi_z.resolve();
-        hi_z
+        Walls { hi_z, occluders: self.occluders }
     }
 
     /// Returns the occluders in and around the visible cells, from the largest on screen. Outside, only those by a room
     /// count.
-    fn walls<'a>(&self, clusters: &[Cluster<'a>]) -> Vec<&'a RenderInstance> {
+    fn walls(&self) -> Vec<&'a RenderInstance> {
         let cells = portals::visible_cells(self.layout, self.camera);
         let is_by_a_room = |bounds: &Aabb| self.layout.near(*bounds).next().is_some();
         let mut walls = Vec::new();
         let mut touched: Vec<&VisibleCell> = Vec::new();
-        for cluster in clusters {
-            let is_touched = |cell: &&VisibleCell| {
-                cell.touches(&cluster.bounds) && (cell.bounds.is_some() || is_by_a_room(&cluster.bounds))
-            };
+        let touches =
+            |cell: &VisibleCell, bounds: &Aabb| cell.touches(bounds) && (cell.bounds.is_some() || is_by_a_room(bounds));
+        let touches_any = |bounds: &Aabb| cells.iter().any(|cell| touches(cell, bounds));
+        for cluster in self.scene.instance_sets().flat_map(|set| set.clusters_in(&self.frustum, &touches_any)) {
             touched.clear();
-            touched.extend(cells.iter().filter(is_touched));
-            if touched.is_empty() {
-                continue;
-            }
+            touched.extend(cells.iter().filter(|cell| touches(cell, &cluster.bounds)));
             walls.extend(cluster.instances_in(&self.frustum).filter(|instance| {
                 self.camera.coverage(&instance.bounds) >= MIN_COVERAGE
                     && self.traits(instance).occluder_culling.is_some()

@@ -175,6 +175,12 @@ impl SoftwareHiZ {
         }
     }
 
+    /// Returns, row by row, the depth of each tile as `cull/hi_z_test.wgsl` compares it. `depth_sign` is the frame's.
+    pub fn tile_nearness(&self, depth_sign: f32) -> impl Iterator<Item = f32> {
+        let nearness = move |depth: &f64| (-f64::from(depth_sign) - depth - DEPTH_MARGIN) / 2.0;
+        self.depths.iter().map(nearness).map(|nearness| (nearness as f32).max(f32::MIN))
+    }
+
     /// True only if the occluders hide all of a box.
     pub fn hides(&self, volume: &Volume) -> bool {
         let centre = self.clip_from_offset * (volume.translation - self.eye).extend(1.0);

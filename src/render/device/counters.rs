@@ -13,7 +13,17 @@ pub struct CounterValues {
     pub hidden_triangles: u32,
     /// The pixels that had more fragments than the A-buffer keeps.
     pub overflowed_pixels: u32,
+    /// The triangles of the resident instances in view, the hidden ones included.
+    pub triangles: u32,
+    /// The triangles of the resident instances that were drawn as occluders.
+    pub prepass_triangles: u32,
+    /// The pictures that the boxes of the resident instances cover, in [`COVERAGE_UNITS`].
+    pub coverage: u32,
+    pub hi_z_tests: u32,
 }
+
+/// The `coverage` of a whole picture. `counters.wgsl` has the same number.
+pub const COVERAGE_UNITS: f32 = 16384.0;
 
 const SIZE: u64 = size_of::<CounterValues>() as u64;
 

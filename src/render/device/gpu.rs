@@ -1,6 +1,11 @@
 //! The graphics device.
 
 use super::{instance, log, loss::Loss, software::SoftwareTuning};
+use std::{
+    any::{Any, TypeId},
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+};
 use vizir_formats::{Error, ErrorKind, Result};
 use wgpu::{Features, TextureFormat};
 
@@ -16,6 +21,7 @@ pub struct Gpu {
     software_tuning: SoftwareTuning,
     /// The record of the device's loss, which also serves as its identity.
     loss: Loss,
+    cache: Arc<Mutex<ObjectCache>>,
 }
 
 /// The memory that a device holds, in bytes. That of the driver itself, and of windows, is left out.
@@ -27,6 +33,8 @@ pub struct DeviceMemory {
     /// The blocks from which those are allocated, with their free space.
     pub reserved: u64,
 }
+/// What [`Gpu::cached`] has made, by type and variant.
+type ObjectCache = HashMap<(TypeId, u32), Arc<dyn Any + Send + Sync>>;
 
 impl Gpu {
     /// Opens the fastest adapter, or a software one where there is no GPU. It needs no display.
@@ -78,7 +86,17 @@ impl Gpu {
         let capabilities = adapter.get_downlevel_capabilities().flags;
         let wgpu::AdapterInfo { device_type, backend, .. } = adapter.get_info();
         let software_tuning = SoftwareTuning::new(device_type);
-        Self { device, queue, adapter, capabilities, device_type, backend, software_tuning, loss: Loss::default() }
+        Self {
+            device,
+            queue,
+            adapter,
+            capabilities,
+            device_type,
+            backend,
+            software_tuning,
+            loss: Loss::default(),
+            cache: Arc::default(),
+        }
     }
 
     /// Passes wgpu's log on to `tracing`, as events with the target `wgpu`. Call it after installing a subscriber. It
@@ -166,6 +184,26 @@ impl Gpu {
             && self.device.features().contains(Features::INDIRECT_FIRST_INSTANCE)
     }
 
+    /// Returns whether an indirect call can take the number of its draws from a buffer.
+    pub(crate) fn reads_draw_counts(&self) -> bool {
+        self.device.features().contains(Features::MULTI_DRAW_INDIRECT_COUNT)
+    }
+
+    /// Returns the new size of a storage buffer that must grow to hold `needed` bytes, or `None` if none can.
+    pub(crate) fn grown_size(&self, size: u64, needed: u64) -> Option<u64> {
+        let limits = self.device.limits();
+        let limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) & !3;
+        (needed <= limit).then(|| (needed + needed / 16).max(size + size / 2).next_multiple_of(1024).min(limit))
+    }
+
+    /// Returns the device's one object of a type and a variant, such as the pipelines of one of the engine's own
+    /// passes. So another renderer or picture size compiles nothing. The object must not hold a `Gpu`.
+    pub(crate) fn cached<T: Any + Send + Sync>(&self, variant: u32, make: impl FnOnce() -> T) -> Arc<T> {
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let object = cache.entry((TypeId::of::<T>(), variant)).or_insert_with(|| Arc::new(make()));
+        object.clone().downcast().expect("the key holds the type")
+    }
+
     /// Returns the most samples a pixel, up to `wanted`, that all of `formats` can have.
     pub(crate) fn supported_samples(&self, wanted: u32, formats: &[TextureFormat]) -> u32 {
         let features = self.device.features();
@@ -232,6 +270,16 @@ impl Gpu {
         let buffer = self.empty_buffer(label, contents.len().next_multiple_of(16).max(16) as u64, usage);
         self.queue.write_buffer(&buffer, 0, contents);
         buffer
+    }
+
+    /// Returns a buffer of `size` bytes that starts with the contents of another, which needs `COPY_SRC` usage.
+    pub(crate) fn larger_copy(&self, label: &str, buffer: &wgpu::Buffer, size: u64) -> wgpu::Buffer {
+        let larger = self.empty_buffer(label, size, buffer.usage());
+        let mut commands = self.command_encoder(label);
+        commands.copy_buffer_to_buffer(buffer, 0, &larger, 0, buffer.size());
+        // Later writes through the queue would otherwise come before the copy.
+        self.queue.submit([commands.finish()]);
+        larger
     }
 
     pub(crate) fn empty_buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {

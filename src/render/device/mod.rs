@@ -10,5 +10,6 @@ mod loss;
 pub mod readback;
 pub mod software;
 pub mod states;
+pub mod table;
 pub mod target;
 pub mod timing;

@@ -1,7 +1,7 @@
 //! Joins a sorted queue into instanced draws, and those into draw calls.
 
 use super::{
-    call::{DrawCall, Tile},
+    call::{DrawCall, DrawSource, Tile},
     context::PlanContext,
     frame_data::IndirectDraw,
     plan::RenderPassId,
@@ -11,7 +11,7 @@ use super::{
 use crate::render::{
     cull::lod::ShadowLod,
     gpu_scene::instance::RenderInstance,
-    resources::{render_pipeline::FragmentOutput, submeshes::SubmeshId},
+    resources::{batches::BatchId, render_pipeline::FragmentOutput},
     shader::interface::FrameBlock,
 };
 use vizir_formats::pipeline::Order;
@@ -33,13 +33,6 @@ impl DrawParams {
     pub fn new(frame_block: u32) -> Self {
         Self { frame_block, output: FragmentOutput::Target, viewport: None, max_instances: u32::MAX }
     }
-}
-
-/// Draw calls, with the submesh of each draw that they have added to the frame's.
-#[derive(Default)]
-pub struct Batched {
-    pub calls: Vec<DrawCall>,
-    pub submeshes: Vec<SubmeshId>,
 }
 
 /// How [`draw_sorted`] draws.
@@ -71,7 +64,7 @@ pub fn draw_sorted(
     if !queue.is_empty() {
         queue::sort(&mut queue, draw.order, context.view.camera.position);
         let params = DrawParams { viewport: draw.viewport, ..DrawParams::new(context.plan.data.add_block(draw.block)) };
-        let calls = batch(context, technique, &queue, params).calls;
+        let calls = batch(context, technique, &queue, params);
         context.plan.add_calls(draw.render_pass, calls);
     }
 }
@@ -82,8 +75,8 @@ pub fn batch(
     technique: &mut Technique,
     queue: &[QueueEntry],
     params: DrawParams,
-) -> Batched {
-    let mut batched = Batched::default();
+) -> Vec<DrawCall> {
+    let mut calls = Vec::new();
     let mut rest = queue;
     while let Some(first) = rest.first() {
         let batch = first.instance.batch();
@@ -96,33 +89,48 @@ pub fn batch(
         // Both sides of one instance must be drawn before the next instance.
         let candidates = if pipelines.len() > 1 { &rest[..1] } else { rest };
         let first_draw = context.plan.data.draws.len() as u32;
-        rest = &rest[add_draws(context, candidates, params.max_instances, &mut batched.submeshes)..];
+        rest = &rest[add_draws(context, candidates, params.max_instances)..];
 
         let material = context.resources.batches[batch].material;
         context.plan.drawn_materials.push(material);
-        batched.calls.extend(pipelines.iter().map(|pipeline| DrawCall {
+        calls.extend(pipelines.iter().map(|pipeline| DrawCall {
             pipeline: pipeline.clone(),
             material,
             material_group: group.clone(),
             mesh: context.resources.submesh_of(batch).mesh,
+            is_mirrored: first.key.is_mirrored(),
+            source: DrawSource::Queued,
             draws: first_draw..context.plan.data.draws.len() as u32,
             frame_block: params.frame_block,
             pass_parameters: 0,
             viewport: params.viewport,
         }));
+        add_mirrored_calls(context, technique, batch, params.output, &mut calls);
     }
-    batched
+    calls
+}
+
+/// In a warm-up, follows the last call with those that draw its batch mirrored the other way. So a node that becomes
+/// mirrored compiles nothing.
+pub(super) fn add_mirrored_calls(
+    context: &mut PlanContext,
+    technique: &mut Technique,
+    batch: BatchId,
+    output: FragmentOutput,
+    calls: &mut Vec<DrawCall>,
+) {
+    let is_wanted = context.view.is_warmup && context.view.conventions.corrects_mirrored_winding;
+    let Some(last) = calls.last().filter(|_| is_wanted).cloned() else { return };
+    if let Some((_, pipelines)) = technique.pipelines(batch, !last.is_mirrored, output, context.resources) {
+        calls.extend(pipelines.iter().map(|pipeline| DrawCall { pipeline: pipeline.clone(), ..last.clone() }));
+    }
 }
 
 /// Adds the draws and instances of as many entries as one call can take, and returns the number of those entries.
-fn add_draws(
-    context: &mut PlanContext,
-    queue: &[QueueEntry],
-    max_instances: u32,
-    submeshes: &mut Vec<SubmeshId>,
-) -> usize {
+fn add_draws(context: &mut PlanContext, queue: &[QueueEntry], max_instances: u32) -> usize {
     let resources = &*context.resources;
     let data = &mut context.plan.data;
+    let origin = context.view.origin.into();
     let call_state = |entry: &QueueEntry| {
         let batch = resources.batches[entry.instance.batch()];
         let submesh = &resources.submeshes[batch.submesh];
@@ -138,17 +146,18 @@ fn add_draws(
             _ if call_state(entry) != call_state(&queue[0]) => return taken,
             _ => {
                 let id = resources.batches[entry.instance.batch()].submesh;
-                submeshes.push(id);
+                let submesh = &resources.submeshes[id];
                 data.draws.push(IndirectDraw {
-                    index_count: entry.index_count(&resources.submeshes[id]),
+                    index_count: entry.index_count(submesh),
                     instance_count: 1,
-                    first_index: resources.submeshes[id].lod_range(entry.key.lod()).start,
+                    first_index: resources.meshes[submesh.mesh].first_index()
+                        + submesh.lod_range(entry.key.lod()).start,
                     base_vertex: 0,
                     first_instance: data.instances.len() as u32,
                 });
             }
         }
-        data.instances.push(entry.instance.to_gpu(context.view.origin));
+        data.instances.push(entry.instance.to_gpu(origin));
     }
     queue.len()
 }

@@ -1,5 +1,6 @@
 //! One planned draw call.
 
+use super::material_table::MaterialGroup;
 use crate::render::resources::{materials::MaterialId, meshes::MeshId};
 use std::ops::Range;
 
@@ -11,14 +12,31 @@ pub struct Tile {
     pub side: u32,
 }
 
+/// Where a call finds its draws and their instances.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DrawSource {
+    /// In the frame's data, from a queue.
+    Queued,
+    /// In the output of compute culling. With `is_whole_pool`, the draws are of any mesh that is pooled with the call's.
+    Culled { multi_draw: u32, is_whole_pool: bool },
+}
+
+impl DrawSource {
+    pub fn is_whole_pool(self) -> bool {
+        matches!(self, Self::Culled { is_whole_pool: true, .. })
+    }
+}
+
 /// Instanced draws that share all their state, and so can be one indirect call.
 #[derive(Clone)]
 pub struct DrawCall {
     pub pipeline: wgpu::RenderPipeline,
     pub material: MaterialId,
-    pub material_group: wgpu::BindGroup,
+    pub material_group: MaterialGroup,
     pub mesh: MeshId,
-    /// Its range of the frame's draws.
+    pub is_mirrored: bool,
+    pub source: DrawSource,
+    /// Its range of the source's draws.
     pub draws: Range<u32>,
     /// The dynamic offset of its frame block.
     pub frame_block: u32,

@@ -9,7 +9,12 @@ use super::{
 use crate::{
     model::{bounds::Aabb, camera::Camera},
     render::{
-        cull::{culler::Culler, lod::LodSelector},
+        cull::{
+            compute::ScratchLayout,
+            culler::{Culler, Visibility},
+            lod::LodSelector,
+        },
+        device::counters::CounterValues,
         gpu_scene::{GpuScene, draw_order::BatchRanks, instance::RenderInstance},
         resources::Resources,
         shader::interface::{FrameBlock, FrameUniforms},
@@ -31,19 +36,26 @@ pub struct ViewInputs<'a> {
     /// The uniforms of the camera and the lights, from which each pass makes its own.
     pub uniforms: FrameUniforms,
     pub lod: LodSelector,
-    /// The instances that the camera may see.
+    /// What the camera may see.
+    pub visibility: &'a Visibility<'a>,
+    /// Its queued instances. A pass that draws nothing else is not for a GPU-driven view, unless it draws only
+    /// translucent materials.
     pub visible: &'a [&'a RenderInstance],
     pub overlays: &'a [&'a RenderInstance],
     pub lights: &'a [ViewLight<'a>],
     /// Nothing is culled, and every way of drawing is planned, so that all is compiled and allocated.
     pub is_warmup: bool,
-    /// The triangles that Hi-Z tests culled in the last picture, once the device has told that.
-    pub last_hidden_triangles: Option<u32>,
+    /// The device culls the resident instances, with buffers of this layout.
+    pub is_gpu_driven: bool,
+    pub cull_layout: ScratchLayout,
+    /// What the device counted in a recent picture, and whether that has only just come.
+    pub counted: CounterValues,
+    pub is_count_new: bool,
 }
 
 impl<'a> ViewInputs<'a> {
     pub fn culler(&self) -> Culler<'a> {
-        Culler { scene: self.scene, is_on: !self.is_warmup }
+        Culler { scene: self.scene, is_on: !self.is_warmup, is_gpu_driven: self.is_gpu_driven }
     }
 
     /// Returns the camera's uniforms for drawing into a target.

@@ -1,12 +1,13 @@
 //! Records render passes and draw calls.
 
 use super::{
-    call::{DrawCall, Tile},
+    call::{DrawCall, DrawSource, Tile},
     frame_buffers::FrameBuffers,
     frame_data::IndirectDraw,
     targets::{TargetId, Targets},
 };
 use crate::render::{
+    cull::compute::{ComputeCuller, CullInputs},
     device::{gpu::Gpu, timing::TimedEncoder},
     resources::meshes::Meshes,
 };
@@ -55,6 +56,14 @@ pub struct DrawCount<'a> {
     pub offset: u64,
 }
 
+/// One run of compute culling.
+pub struct CullJob {
+    /// The dynamic offset of its parameters.
+    pub parameters: u32,
+    /// The Hi-Z pyramid to test against.
+    pub pyramid: Option<wgpu::Buffer>,
+}
+
 pub struct PassEncoder<'a> {
     pub gpu: &'a Gpu,
     pub commands: &'a mut TimedEncoder,
@@ -62,6 +71,8 @@ pub struct PassEncoder<'a> {
     pub targets: &'a Targets,
     pub frame: &'a FrameBuffers,
     pub draws: &'a [IndirectDraw],
+    /// Present if the view is GPU-driven.
+    pub culler: Option<&'a ComputeCuller>,
     pub counters: &'a wgpu::Buffer,
     /// Each call draws next to nothing. Drivers compile at the first draw, and commit memory at its first use.
     pub is_warmup: bool,
@@ -113,7 +124,7 @@ impl PassEncoder<'_> {
         self.commands.begin_render_pass(&descriptor)
     }
 
-    /// Records calls, and sets only the state that differs from that of the call before. A device that cannot read
+    /// Records queued calls, and sets only the state that differs from that of the call before. A device that cannot read
     /// `count` makes all the draws.
     pub fn draw(
         &mut self,
@@ -122,7 +133,7 @@ impl PassEncoder<'_> {
         bindings: PassBindings,
         count: Option<DrawCount>,
     ) {
-        let count = count.filter(|_| self.gpu.device.features().contains(wgpu::Features::MULTI_DRAW_INDIRECT_COUNT));
+        let count = count.filter(|_| self.gpu.reads_draw_counts());
         let can_draw_indirectly = self.gpu.draws_indirectly() && !self.is_warmup;
         if self.is_warmup {
             pass.set_scissor_rect(0, 0, 0, 0);
@@ -131,7 +142,7 @@ impl PassEncoder<'_> {
         let mut previous = None;
         for call in calls {
             self.set_state(pass, call, previous.replace(call), bindings);
-            let is_indexed = self.meshes[call.mesh].index_buffer.is_some();
+            let is_indexed = self.meshes[call.mesh].is_indexed();
             if !can_draw_indirectly || !is_indexed {
                 self.draw_directly(pass, call, is_indexed);
                 continue;
@@ -142,6 +153,46 @@ impl PassEncoder<'_> {
             match count {
                 Some(count) => pass.multi_draw_indexed_indirect_count(draws, start, count.buffer, count.offset, length),
                 None => pass.multi_draw_indexed_indirect(draws, start, length),
+            }
+            self.work.draw_calls += 1;
+        }
+    }
+
+    /// Records compute culling, whose output lasts until the next.
+    pub fn cull(&mut self, CullJob { parameters, pyramid }: &CullJob) {
+        let Some(culler) = self.culler else { return };
+        let inputs = CullInputs {
+            parameters: &self.frame.buffers.pass_parameters.buffer,
+            parameters_offset: *parameters,
+            view_data: &self.frame.buffers.cull_data.buffer,
+            pyramid: pyramid.as_ref(),
+            counters: self.counters,
+        };
+        culler.clear(self.gpu, self.commands);
+        culler.dispatch(self.gpu, &mut self.commands.begin_compute_pass("culling"), inputs);
+        self.work.uses_counters = true;
+    }
+
+    /// Records calls that draw the output of the last [`PassEncoder::cull`].
+    pub fn draw_culled(&mut self, pass: &mut wgpu::RenderPass, calls: &[DrawCall], is_shadow_map: bool) {
+        let (Some(culler), Some((groups, _))) = (self.culler, &self.frame.culled_groups) else { return };
+        let bindings = PassBindings { frame: groups.for_target(is_shadow_map), pass: None };
+        let ComputeCuller { draws, layout, .. } = culler;
+        let reads_counts = self.gpu.reads_draw_counts();
+        pass.set_vertex_buffer(0, culler.instances.slice(..));
+        let mut previous = None;
+        for call in calls {
+            let DrawSource::Culled { multi_draw, .. } = call.source else { continue };
+            self.set_state(pass, call, previous.replace(call), bindings);
+            let start = layout.draw_offset(call.draws.start);
+            let length = call.draws.len() as u32;
+            if self.is_warmup {
+                pass.set_scissor_rect(0, 0, 0, 0);
+                pass.draw_indexed(0..3, 0, 0..1);
+            } else if reads_counts {
+                pass.multi_draw_indexed_indirect_count(draws, start, draws, layout.count_offset(multi_draw), length);
+            } else {
+                pass.multi_draw_indexed_indirect(draws, start, length);
             }
             self.work.draw_calls += 1;
         }
@@ -164,19 +215,14 @@ impl PassEncoder<'_> {
             }
         }
         if previous.is_none_or(|previous| previous.material_group != call.material_group) {
-            pass.set_bind_group(1, &call.material_group, &[]);
+            pass.set_bind_group(1, &call.material_group.group, &call.material_group.offsets);
             if let Some(group) = bindings.pass {
                 pass.set_bind_group(2, group, &[call.pass_parameters]);
             }
         }
-        if previous.is_none_or(|previous| previous.mesh != call.mesh) {
-            let mesh = &self.meshes[call.mesh];
-            for (slot, buffer) in (1..).zip(&mesh.vertex_buffers) {
-                pass.set_vertex_buffer(slot, buffer.slice(..));
-            }
-            if let Some(indices) = &mesh.index_buffer {
-                pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-            }
+        let geometry = |call: &DrawCall| (call.mesh, call.source.is_whole_pool());
+        if previous.map(geometry) != Some(geometry(call)) {
+            self.meshes.bind(pass, call.mesh, call.source.is_whole_pool());
         }
     }
 
@@ -195,9 +241,10 @@ impl PassEncoder<'_> {
         }
     }
 
-    /// Returns the indices of some calls, every instance counted.
+    /// Returns the indices of the queued ones among some calls, every instance counted. The device counts the others'.
     pub fn index_count(&self, calls: &[DrawCall]) -> u64 {
-        let draws = calls.iter().flat_map(|call| &self.draws[call.draws.start as usize..call.draws.end as usize]);
+        let queued = calls.iter().filter(|call| call.source == DrawSource::Queued);
+        let draws = queued.flat_map(|call| &self.draws[call.draws.start as usize..call.draws.end as usize]);
         draws.map(|draw| u64::from(draw.index_count) * u64::from(draw.instance_count)).sum()
     }
 }

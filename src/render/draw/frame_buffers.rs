@@ -31,8 +31,9 @@ impl GrowingBuffer {
         let needed = size_of_val(contents) as u64;
         let must_grow = needed > self.buffer.size();
         if must_grow {
-            let size = (needed + needed / 2).min(gpu.device.limits().max_storage_buffer_binding_size).max(needed);
-            self.buffer = gpu.empty_buffer(self.label, size.next_multiple_of(1024), self.buffer.usage());
+            // A size that cannot be bound is the device's to refuse.
+            let size = gpu.grown_size(self.buffer.size(), needed).unwrap_or(needed);
+            self.buffer = gpu.empty_buffer(self.label, size, self.buffer.usage());
         }
         if needed > 0 {
             gpu.queue.write_buffer(&self.buffer, 0, bytemuck::cast_slice(contents));
@@ -54,7 +55,8 @@ pub struct DataBuffers {
     light_tiles: GrowingBuffer,
     shadow_layers: GrowingBuffer,
     pub draws: GrowingBuffer,
-    pass_parameters: GrowingBuffer,
+    pub cull_data: GrowingBuffer,
+    pub pass_parameters: GrowingBuffer,
 }
 
 impl DataBuffers {
@@ -68,6 +70,7 @@ impl DataBuffers {
             light_tiles: GrowingBuffer::new(gpu, "light tiles", BufferUsages::STORAGE),
             shadow_layers: GrowingBuffer::new(gpu, "shadow layers", BufferUsages::STORAGE),
             draws: GrowingBuffer::new(gpu, "draws", BufferUsages::STORAGE | indirect),
+            cull_data: GrowingBuffer::new(gpu, "cull data", BufferUsages::STORAGE),
             pass_parameters: GrowingBuffer::new(gpu, "pass parameters", BufferUsages::UNIFORM),
         }
     }
@@ -81,6 +84,7 @@ impl DataBuffers {
             | self.light_tiles.write(gpu, &data.light_tiles)
             | self.shadow_layers.write(gpu, &data.shadow_layers)
             | self.draws.write(gpu, &data.draws)
+            | self.cull_data.write(gpu, &data.cull_data)
             | self.pass_parameters.write(gpu, &data.pass_parameters)
     }
 
@@ -130,9 +134,17 @@ pub struct FrameBindGroups {
     pub without_shadow_maps: wgpu::BindGroup,
 }
 
+impl FrameBindGroups {
+    pub fn for_target(&self, is_shadow_map: bool) -> &wgpu::BindGroup {
+        if is_shadow_map { &self.without_shadow_maps } else { &self.default }
+    }
+}
+
 pub struct FrameBuffers {
     pub buffers: DataBuffers,
     pub groups: FrameBindGroups,
+    /// The same with the instances that compute culling writes, and the buffer of those.
+    pub culled_groups: Option<(FrameBindGroups, wgpu::Buffer)>,
     textures: FrameTextures,
     layout: wgpu::BindGroupLayout,
 }
@@ -140,17 +152,30 @@ pub struct FrameBuffers {
 impl FrameBuffers {
     pub fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout, textures: FrameTextures) -> Self {
         let buffers = DataBuffers::new(gpu);
-        Self { groups: bind(gpu, layout, &buffers, &textures), buffers, textures, layout: layout.clone() }
+        let groups = bind(gpu, layout, &buffers, &buffers.instances.buffer, &textures);
+        Self { groups, culled_groups: None, buffers, textures, layout: layout.clone() }
     }
 
-    pub fn upload(&mut self, gpu: &Gpu, data: &FrameData) {
-        if self.buffers.write(gpu, data) {
-            self.groups = bind(gpu, &self.layout, &self.buffers, &self.textures);
+    /// `culled_instances` is given for a GPU-driven view.
+    pub fn upload(&mut self, gpu: &Gpu, data: &FrameData, culled_instances: Option<&wgpu::Buffer>) {
+        let has_grown = self.buffers.write(gpu, data);
+        let bind = |instances| bind(gpu, &self.layout, &self.buffers, instances, &self.textures);
+        if has_grown {
+            self.groups = bind(&self.buffers.instances.buffer);
+        }
+        if has_grown || self.culled_groups.as_ref().map(|(_, bound)| bound) != culled_instances {
+            self.culled_groups = culled_instances.map(|instances| (bind(instances), instances.clone()));
         }
     }
 }
 
-fn bind(gpu: &Gpu, layout: &wgpu::BindGroupLayout, buffers: &DataBuffers, textures: &FrameTextures) -> FrameBindGroups {
+fn bind(
+    gpu: &Gpu,
+    layout: &wgpu::BindGroupLayout,
+    buffers: &DataBuffers,
+    instances: &wgpu::Buffer,
+    textures: &FrameTextures,
+) -> FrameBindGroups {
     let bilinear = |compare| {
         gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
@@ -164,7 +189,7 @@ fn bind(gpu: &Gpu, layout: &wgpu::BindGroupLayout, buffers: &DataBuffers, textur
     let group = |shadow_maps: &ShadowMapViews| {
         let bindings = FrameBindings {
             frame: bindings::dynamic_element(&buffers.blocks.buffer, size_of::<FrameBlock>()),
-            instances: buffers.instances.binding(),
+            instances: instances.as_entire_binding(),
             rows: buffers.rows.binding(),
             lights: buffers.lights.binding(),
             tiles: buffers.light_tiles.binding(),

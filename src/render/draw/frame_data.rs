@@ -4,7 +4,7 @@ use crate::render::shader::interface::{self, FrameBlock, GpuInstance, GpuLight, 
 use bytemuck::{Pod, Zeroable};
 use glam::DAffine3;
 
-/// The size of an element of [`FrameData::pass_parameters`], which is a valid dynamic offset on every adapter.
+/// The least size of an element of [`FrameData::pass_parameters`], which is a valid dynamic offset on every adapter.
 pub const PASS_PARAMETERS_SIZE: usize = 256;
 
 /// The arguments of an indexed indirect draw. For a mesh without indices, the indices are vertices.
@@ -28,6 +28,8 @@ pub struct FrameData {
     pub light_tiles: Vec<u32>,
     pub shadow_layers: Vec<GpuShadowLayer>,
     pub draws: Vec<IndirectDraw>,
+    /// For compute culling: the flags of the multi-draws in each view, and the depths of its walls.
+    pub cull_data: Vec<u32>,
     /// The uniforms of the engine's own shaders.
     pub pass_parameters: Vec<u8>,
 }
@@ -41,6 +43,7 @@ impl FrameData {
         self.light_tiles.clear();
         self.shadow_layers.clear();
         self.draws.clear();
+        self.cull_data.clear();
         self.pass_parameters.clear();
         self.rows.clear();
         self.rows.extend(interface::affine_rows(&DAffine3::IDENTITY));
@@ -56,7 +59,7 @@ impl FrameData {
     pub fn add_pass_parameters(&mut self, parameters: impl Pod) -> u32 {
         let offset = self.pass_parameters.len();
         self.pass_parameters.extend(bytemuck::bytes_of(&parameters));
-        self.pass_parameters.resize(offset + PASS_PARAMETERS_SIZE, 0);
+        self.pass_parameters.resize(self.pass_parameters.len().next_multiple_of(PASS_PARAMETERS_SIZE), 0);
         offset as u32
     }
 }

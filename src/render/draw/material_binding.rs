@@ -1,6 +1,9 @@
 //! Binds a material for one context of one pipeline command: its uniforms, textures and buffers in a bind group.
 
-use super::conventions::DrawConventions;
+use super::{
+    conventions::DrawConventions,
+    material_table::{Bound, GroupKey, GroupLayouts, MaterialTable, OitBinding, RowId, UNIFORM_ALIGNMENT},
+};
 use crate::{
     model::material::{Material, MaterialValues, UniformsByMaterial},
     render::{
@@ -12,7 +15,7 @@ use crate::{
         },
         shader::{
             fade::{self, FadeMethod},
-            oit_capture::{self, CaptureShaders},
+            oit_capture,
             program::{Program, ProgramKey, SceneDefines},
             reflect::MaterialSlot,
         },
@@ -25,7 +28,7 @@ use vizir_formats::{
     material::Filtering,
     shader::{Context, Effect, Filter, SamplerDeclaration},
 };
-use wgpu::{BindingResource, BindingType, TextureFormat, TextureView};
+use wgpu::{BindingType, TextureFormat, TextureView};
 
 /// What a pipeline's commands and the settings have set by the time of a draw.
 #[derive(Clone)]
@@ -65,7 +68,7 @@ impl PassState {
 pub struct BoundMaterial {
     pub program: Arc<Program>,
     pub layout: wgpu::PipelineLayout,
-    pub group: wgpu::BindGroup,
+    pub row: RowId,
     /// A bit for each of the shader's samplers whose texture cannot be filtered.
     pub unfilterable_samplers: u128,
     /// Whether it has a texture, which a coarser LOD would shift.
@@ -74,13 +77,13 @@ pub struct BoundMaterial {
     pub oit: Option<OitBinding>,
 }
 
-pub struct OitBinding {
-    pub shaders: CaptureShaders,
-    pub layout: wgpu::PipelineLayout,
-}
-
 /// Returns `None` if the material is of another class, or its shader lacks the context.
-pub fn bind(state: &PassState, id: MaterialId, resources: &mut Resources) -> Result<Option<BoundMaterial>> {
+pub fn bind(
+    state: &PassState,
+    id: MaterialId,
+    table: &mut MaterialTable,
+    resources: &mut Resources,
+) -> Result<Option<BoundMaterial>> {
     if resources.materials[id].context(&state.context, &state.class_filter).is_none() {
         return Ok(None);
     }
@@ -103,7 +106,7 @@ pub fn bind(state: &PassState, id: MaterialId, resources: &mut Resources) -> Res
     if program.key.fade == Some(FadeMethod::Blend) && program.color_outputs == 0 {
         return Ok(None);
     }
-    Binder { state, material: &material, effect: &shader.effect, context, program }.bind(resources).map(Some)
+    Binder { state, material: &material, effect: &shader.effect, context, program }.bind(table, resources).map(Some)
 }
 
 struct Binder<'a> {
@@ -112,23 +115,6 @@ struct Binder<'a> {
     effect: &'a Effect,
     context: &'a Context,
     program: Arc<Program>,
-}
-
-/// What a binding holds.
-enum Bound {
-    Buffer(wgpu::Buffer),
-    Texture(TextureView),
-    Sampler(wgpu::Sampler),
-}
-
-impl Bound {
-    fn resource(&self) -> BindingResource<'_> {
-        match self {
-            Self::Buffer(buffer) => buffer.as_entire_binding(),
-            Self::Texture(view) => BindingResource::TextureView(view),
-            Self::Sampler(sampler) => BindingResource::Sampler(sampler),
-        }
-    }
 }
 
 impl<'a> Binder<'a> {
@@ -142,15 +128,16 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn bind(self, resources: &mut Resources) -> Result<BoundMaterial> {
+    fn bind(self, table: &mut MaterialTable, resources: &mut Resources) -> Result<BoundMaterial> {
+        let mut row = Vec::new();
         let mut layout_entries = Vec::new();
         let mut contents = Vec::new();
         let mut unfilterable_samplers = 0;
         for &(slot, mut entry) in &self.program.bindings {
-            contents.push(match slot {
-                MaterialSlot::Uniforms => self.uniform_buffer(&self.uniforms(resources), resources),
+            let bound = match slot {
+                MaterialSlot::Uniforms => add_uniforms(&mut row, &self.uniforms(resources), &mut entry.ty),
                 MaterialSlot::Fade => {
-                    self.uniform_buffer(&fade::uniform(&self.context.states, self.material.opacity), resources)
+                    add_uniforms(&mut row, &fade::uniform(&self.context.states, self.material.opacity), &mut entry.ty)
                 }
                 MaterialSlot::Buffer(index) => self.storage_buffer(&self.effect.buffers[index], resources)?,
                 MaterialSlot::Texture(index) | MaterialSlot::Sampler(index) => {
@@ -166,40 +153,38 @@ impl<'a> Binder<'a> {
                         Bound::Sampler(resources.textures.sampler(&resources.loader.gpu, sampler))
                     }
                 }
-            });
+            };
+            contents.push((entry.binding, bound));
             layout_entries.push(entry);
         }
 
-        let gpu = resources.gpu();
-        let label = Some(self.program.label.as_str());
-        let entries: Vec<_> = layout_entries
-            .iter()
-            .zip(&contents)
-            .map(|(entry, bound)| wgpu::BindGroupEntry { binding: entry.binding, resource: bound.resource() })
-            .collect();
-        let created = gpu.checked(|| {
-            let descriptor = wgpu::BindGroupLayoutDescriptor { label, entries: &layout_entries };
-            let group_layout = gpu.device.create_bind_group_layout(&descriptor);
-            let descriptor = wgpu::BindGroupDescriptor { label, layout: &group_layout, entries: &entries };
-            let group = gpu.device.create_bind_group(&descriptor);
-            (bindings::pipeline_layout(gpu, &[&resources.shaders.frame_layout, &group_layout]), group, group_layout)
-        });
-        let (layout, group, group_layout) = created.map_err(|cause| self.program.error(cause))?;
+        resources.materials.uploaded_bytes += row.len();
+        let key = GroupKey { signature: self.material.signature, program: self.program.key.clone(), contents };
+        let row = table.add(&resources.gpu().clone(), key, row, || self.layouts(&layout_entries, resources));
+        let row = row.map_err(|cause| self.program.error(cause))?;
         let is_textured = self.values().layers().any(|layer| !layer.desc.samplers.is_empty())
             || self.effect.samplers.iter().any(|sampler| sampler.texture.is_some());
-        let oit = self.oit_binding(&group_layout, resources);
-        Ok(BoundMaterial { program: self.program, layout, group, unfilterable_samplers, is_textured, oit })
+        let GroupLayouts { pipeline: layout, oit, .. } = table.layouts(row).clone();
+        Ok(BoundMaterial { program: self.program, layout, row, unfilterable_samplers, is_textured, oit })
+    }
+
+    /// The error is the device's message.
+    fn layouts(
+        &self,
+        entries: &[wgpu::BindGroupLayoutEntry],
+        resources: &mut Resources,
+    ) -> Result<GroupLayouts, String> {
+        let gpu = resources.gpu();
+        let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some(&self.program.label), entries };
+        let group = gpu.checked(|| gpu.device.create_bind_group_layout(&descriptor))?;
+        let pipeline = gpu.checked(|| bindings::pipeline_layout(gpu, &[&resources.shaders.frame_layout, &group]))?;
+        Ok(GroupLayouts { oit: self.oit_binding(&group, resources), group, pipeline })
     }
 
     /// Four numbers for each of the shader's uniforms.
     fn uniforms(&self, resources: &Resources) -> Vec<[f32; 4]> {
         let values = MaterialValues { material_overrides: Some(resources.materials.overrides()), ..self.values() };
         self.effect.uniforms.iter().map(|uniform| values.uniform(&uniform.name).unwrap_or(uniform.default)).collect()
-    }
-
-    fn uniform_buffer(&self, values: &[[f32; 4]], resources: &Resources) -> Bound {
-        let bytes = bytemuck::cast_slice(values);
-        Bound::Buffer(resources.gpu().buffer(&self.program.label, bytes, wgpu::BufferUsages::UNIFORM))
     }
 
     fn storage_buffer(&self, name: &str, resources: &mut Resources) -> Result<Bound> {
@@ -260,6 +245,15 @@ impl<'a> Binder<'a> {
         };
         binding.inspect_err(warn).ok()
     }
+}
+
+/// Appends a block of uniforms to a material's row, and makes its binding dynamic.
+fn add_uniforms(row: &mut Vec<u8>, values: &[[f32; 4]], binding: &mut BindingType) -> Bound {
+    *binding = bindings::DYNAMIC_UNIFORM;
+    let start = row.len().next_multiple_of(UNIFORM_ALIGNMENT);
+    row.resize(start, 0);
+    row.extend(bytemuck::cast_slice::<_, u8>(values));
+    Bound::Row(start..row.len())
 }
 
 fn make_non_filtering(binding: &mut BindingType) {

@@ -2,6 +2,7 @@
 //!
 //! A pass culls instances, puts those that its [technique](technique::Technique) draws into a [queue], and has
 //! [batching] join that into instanced draws. These go into the frame's [plan], which the [encoder] then records.
+//! Resident instances skip the queue: the device culls them into [indirect] draws.
 
 pub mod batching;
 pub mod call;
@@ -10,8 +11,10 @@ pub mod conventions;
 pub mod encoder;
 pub mod frame_buffers;
 pub mod frame_data;
+pub mod indirect;
 pub mod lighting;
 pub mod material_binding;
+pub mod material_table;
 pub mod plan;
 pub mod queue;
 pub mod targets;

@@ -1,8 +1,8 @@
 //! A view's plan: what is to be recorded, in order. Consecutive draws into one target share a render pass.
 
 use super::{
-    call::DrawCall,
-    encoder::{Attachments, PassBindings, PassEncoder},
+    call::{DrawCall, DrawSource},
+    encoder::{Attachments, CullJob, PassBindings, PassEncoder},
     frame_data::FrameData,
     targets::TargetId,
 };
@@ -18,12 +18,26 @@ pub trait Encode: Send {
     fn encode(&self, encoder: &mut PassEncoder);
 }
 
+/// Draw calls, with the culling that those of resident instances need.
+pub struct PlannedCalls {
+    pub cull: Option<CullJob>,
+    pub calls: Vec<DrawCall>,
+}
+
+impl From<Vec<DrawCall>> for PlannedCalls {
+    fn from(calls: Vec<DrawCall>) -> Self {
+        Self { cull: None, calls }
+    }
+}
+
 /// Draw calls into one target.
 struct RenderPass {
     label: Arc<str>,
     target: TargetId,
     clear: Clear,
     is_depth_prepass: bool,
+    /// Runs just before it.
+    cull: Option<CullJob>,
     calls: Vec<DrawCall>,
 }
 
@@ -61,7 +75,8 @@ impl FramePlan {
     }
 
     pub fn begin_render_pass(&mut self, label: &Arc<str>, target: TargetId, clear: Clear) -> RenderPassId {
-        let pass = RenderPass { label: label.clone(), target, clear, is_depth_prepass: false, calls: Vec::new() };
+        let pass =
+            RenderPass { label: label.clone(), target, clear, is_depth_prepass: false, cull: None, calls: Vec::new() };
         self.steps.push(Step::Render(pass));
         RenderPassId(self.steps.len() - 1)
     }
@@ -82,20 +97,28 @@ impl FramePlan {
         self.steps.iter().rposition(is_wanted).map(RenderPassId)
     }
 
-    pub fn add_calls(&mut self, id: RenderPassId, calls: Vec<DrawCall>) {
-        if let Step::Render(pass) = &mut self.steps[id.0] {
+    /// All culling shares one output. So calls that bring their own to a render pass that has some go into a new one.
+    pub fn add_calls(&mut self, id: RenderPassId, planned: impl Into<PlannedCalls>) {
+        let PlannedCalls { cull, calls } = planned.into();
+        let Step::Render(pass) = &mut self.steps[id.0] else { return };
+        if cull.is_some() && pass.cull.is_some() {
+            let next = RenderPass { label: pass.label.clone(), clear: Clear::default(), cull, calls, ..*pass };
+            self.steps.push(Step::Render(next));
+        } else {
+            pass.cull = pass.cull.take().or(cull);
             pass.calls.extend(calls);
         }
     }
 
     /// Adds a render pass that has only the target's depth buffer.
-    pub fn add_depth_prepass(&mut self, target: TargetId, calls: Vec<DrawCall>) {
+    pub fn add_depth_prepass(&mut self, target: TargetId, PlannedCalls { cull, calls }: PlannedCalls) {
         let label = "depth prepass".into();
         self.steps.push(Step::Render(RenderPass {
             label,
             target,
             clear: Clear::default(),
             is_depth_prepass: true,
+            cull,
             calls,
         }));
     }
@@ -129,9 +152,18 @@ impl RenderPass {
             encoder.work.indices += indices;
             Attachments::All { clear: self.clear, resolves }
         };
-        let groups = &encoder.frame.groups;
-        let frame = if is_shadow_map(self.target) { &groups.without_shadow_maps } else { &groups.default };
+        if let Some(job) = &self.cull {
+            encoder.cull(job);
+        }
+        let frame = encoder.frame.groups.for_target(is_shadow_map(self.target));
         let mut pass = encoder.begin_render_pass(&self.label, self.target, attachments);
-        encoder.draw(&mut pass, &self.calls, PassBindings { frame, pass: None }, None);
+        let is_queued = |call: &DrawCall| call.source == DrawSource::Queued;
+        for calls in self.calls.chunk_by(|call, next| is_queued(call) == is_queued(next)) {
+            if is_queued(&calls[0]) {
+                encoder.draw(&mut pass, calls, PassBindings { frame, pass: None }, None);
+            } else {
+                encoder.draw_culled(&mut pass, calls, is_shadow_map(self.target));
+            }
+        }
     }
 }

@@ -1,6 +1,9 @@
 //! A technique: one context drawn in one pass state. It keeps each material's binding and render pipelines for that.
 
-use super::material_binding::{self, BoundMaterial, PassState};
+use super::{
+    material_binding::{self, BoundMaterial, PassState},
+    material_table::{MaterialGroup, MaterialTable},
+};
 use crate::render::{
     cull::rooms::OccluderTable,
     gpu_scene::draw_order::DrawOrder,
@@ -41,13 +44,14 @@ pub struct Technique {
     pub state: PassState,
     /// By material id.
     materials: Vec<Option<MaterialEntry>>,
+    table: MaterialTable,
     /// Whether it draws any material, with the selections' revision for which that holds.
     has_materials: Option<(u64, bool)>,
 }
 
 impl Technique {
     pub fn new(state: PassState) -> Self {
-        Self { state, materials: Vec::new(), has_materials: None }
+        Self { state, materials: Vec::new(), table: MaterialTable::default(), has_materials: None }
     }
 
     /// Returns `None` if the material is of another class, its shader lacks the context, or it has an error.
@@ -62,7 +66,8 @@ impl Technique {
 
     #[cold]
     fn bind_anew(&mut self, id: MaterialId, resources: &mut Resources) {
-        let bound = material_binding::bind(&self.state, id, resources);
+        let bound = material_binding::bind(&self.state, id, &mut self.table, resources);
+        self.evict(&[id]);
         if id.0 >= self.materials.len() {
             self.materials.resize_with(id.0 + 1, || None);
         }
@@ -79,11 +84,16 @@ impl Technique {
         self.materials.get(id.0)?.as_ref()?.bound.as_ref()
     }
 
+    /// Returns the bind group of a material that is bound.
+    pub fn group(&self, id: MaterialId) -> Option<MaterialGroup> {
+        Some(self.table.group(self.bound(id)?.row))
+    }
+
     /// Drops the bindings of materials that have been freed, and so their textures.
     pub fn evict(&mut self, freed: &[MaterialId]) {
         for id in freed {
-            if let Some(entry) = self.materials.get_mut(id.0) {
-                *entry = None;
+            if let Some(bound) = self.materials.get_mut(id.0).and_then(|entry| entry.take()?.bound) {
+                self.table.remove(bound.row);
             }
         }
     }
@@ -130,7 +140,7 @@ impl Technique {
         is_mirrored: bool,
         output: FragmentOutput,
         resources: &mut Resources,
-    ) -> Option<(&wgpu::BindGroup, &BatchPipelines)> {
+    ) -> Option<(MaterialGroup, &BatchPipelines)> {
         let submesh = resources.submesh_of(batch);
         let vertex_layout = resources.meshes[submesh.mesh].layout_hash;
         let variant = PipelineVariant { vertex_layout, topology: submesh.topology, is_mirrored, output };
@@ -140,7 +150,7 @@ impl Technique {
             entry.pipelines.push((variant, create_pipelines(&self.state, bound, batch, variant, resources)));
             entry.pipelines.len() - 1
         });
-        Some((&bound.group, &entry.pipelines[index].1))
+        Some((self.table.group(bound.row), &entry.pipelines[index].1))
     }
 }
 
@@ -153,8 +163,7 @@ fn create_pipelines(
 ) -> BatchPipelines {
     let PipelineVariant { vertex_layout, topology, is_mirrored, output } = variant;
     let mesh = resources.submesh_of(batch).mesh;
-    let material = resources.materials.edit(resources.batches[batch].material);
-    material.has_mirrored_use |= is_mirrored;
+    let material = &resources.materials[resources.batches[batch].material];
 
     let declared = bound.program.states;
     let has_triangles = topology == Topology::TriangleList;

@@ -1,11 +1,18 @@
 //! The order in which batches are drawn, which decides between surfaces of equal depth.
 //!
 //! Batches are sorted by material, then by mesh, then by submesh, which changes the device's state least. Each of these
-//! ranks by the first node that uses it. That follows from the scene's state alone: a follower that has loaded the same
+//! ranks by the first node that uses it, except that a material's pooled meshes follow its others, pool by pool.
+//! That follows from the scene's state alone: a follower that has loaded the same
 //! nodes in another order, and so has other ids, draws them in the same order.
 
 use super::instance_set::BatchUse;
-use crate::render::resources::{Resources, batches::BatchId, materials::MaterialId};
+use crate::render::resources::{
+    Resources,
+    batches::BatchId,
+    materials::MaterialId,
+    meshes::{MeshId, PoolId},
+    submeshes::SubmeshId,
+};
 use std::collections::{BTreeMap, btree_map::Entry};
 
 /// A multiset of node numbers. Most have one member, which then needs no allocation.
@@ -79,11 +86,32 @@ impl Users {
 
 /// Batches are drawn in the order of their keys.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct BatchKey {
-    material: MaterialKey,
-    mesh: Option<u32>,
+pub(super) struct BatchKey {
+    call: CallKey,
     submesh: Option<u32>,
     ordinal: u32,
+}
+
+/// The part of a key that the batches of one draw call share.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CallKey {
+    material: MaterialKey,
+    pool: Option<PoolId>,
+    mesh: Option<u32>,
+}
+
+impl CallKey {
+    /// Returns the key of a call that draws all the meshes of the pool, which comes before that of any one.
+    pub fn of_whole_pool(self) -> Self {
+        Self { mesh: self.mesh.filter(|_| self.pool.is_none()), ..self }
+    }
+}
+
+/// What has got another place in the order.
+pub struct Reordered {
+    pub mesh: MeshId,
+    /// `None` for the mesh as a whole.
+    pub submesh: Option<SubmeshId>,
 }
 
 /// A material's variants rank with their original, so that a highlight does not change which of two surfaces shows.
@@ -112,22 +140,28 @@ pub struct DrawOrder {
 
 impl DrawOrder {
     /// Records a change of a batch's users. A batch that has any is held in `resources`.
-    pub(super) fn record(&mut self, batch_use: &BatchUse, resources: &mut Resources) {
-        let &BatchUse { batch: id, node_number, has_started } = batch_use;
+    pub(super) fn record(&mut self, batch_use: &BatchUse, resources: &mut Resources) -> Option<Reordered> {
+        let &BatchUse { batch: id, node_number, has_started, .. } = batch_use;
         let user = Change { old: (!has_started).then_some(node_number), new: has_started.then_some(node_number) };
-        let Some(change) = self.batches.replace(id.0 as usize, user) else { return };
+        let change = self.batches.replace(id.0 as usize, user)?;
         if change.old.is_none() {
             resources.batches.users.hold(id);
         } else if change.new.is_none() {
             resources.batches.users.release(&id);
         }
         let batch = resources.batches[id];
-        self.submeshes.replace(batch.submesh.0, change);
-        self.meshes.replace(resources.submeshes[batch.submesh].mesh.0, change);
         self.materials.replace(batch.material.0, change);
         let original = resources.materials.original(batch.material);
         self.are_ranks_stale |= self.originals.replace(original.0, change).is_some();
         self.revision += 1;
+        let mesh = resources.submeshes[batch.submesh].mesh;
+        let of_mesh = self.meshes.replace(mesh.0, change).map(|_| Reordered { mesh, submesh: None });
+        let of_submesh = self.submeshes.replace(batch.submesh.0, change);
+        of_mesh.or(of_submesh.map(|_| Reordered { mesh, submesh: Some(batch.submesh) }))
+    }
+
+    pub(super) fn revision(&self) -> u64 {
+        self.revision
     }
 
     /// Must follow a run of [`DrawOrder::record`].
@@ -160,12 +194,19 @@ impl DrawOrder {
         }
     }
 
-    fn batch_key(&self, id: BatchId, resources: &Resources) -> BatchKey {
+    pub fn call_key(&self, material: MaterialId, mesh: MeshId, resources: &Resources) -> CallKey {
+        CallKey {
+            material: self.material_key(material, resources),
+            pool: resources.pool_of(material, mesh),
+            mesh: self.meshes.first(mesh.0),
+        }
+    }
+
+    pub(super) fn batch_key(&self, id: BatchId, resources: &Resources) -> BatchKey {
         let batch = resources.batches[id];
         let submesh = &resources.submeshes[batch.submesh];
         BatchKey {
-            material: self.material_key(batch.material, resources),
-            mesh: self.meshes.first(submesh.mesh.0),
+            call: self.call_key(batch.material, submesh.mesh, resources),
             submesh: self.submeshes.first(batch.submesh.0),
             ordinal: submesh.ordinal,
         }

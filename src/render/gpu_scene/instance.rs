@@ -1,14 +1,15 @@
 //! One thing to draw, as a node offers it to the renderer.
 
+use super::split_position::SplitPosition;
 use crate::{
     model::bounds::Aabb,
     render::{
         resources::{batches::BatchId, submeshes::Submesh},
-        shader::interface::GpuInstance,
+        shader::interface::{GpuInstance, Row},
     },
     scene::{graph::Node, rooms::Volume},
 };
-use glam::{DAffine3, DVec3, Mat3A, Vec3A};
+use glam::{DAffine3, DVec3, Mat3A, Vec3, Vec3A};
 use half::bf16;
 
 /// Returns the number by which shaders know a node, and by which draws are ordered. It follows from the serial number,
@@ -35,6 +36,8 @@ pub struct RenderInstance {
     signed_max_scale: bf16,
     /// The coarsest LOD that its neighbours leave room for. 0 is the full detail.
     pub max_lod: u8,
+    /// Its provider changes it for each view, so it cannot be [resident](super::resident).
+    pub depends_on_view: bool,
 }
 
 const _: () = assert!(size_of::<RenderInstance>() == 128);
@@ -57,6 +60,7 @@ impl RenderInstance {
             basis_rows: Mat3A::IDENTITY.to_cols_array_2d(),
             signed_max_scale: bf16::ONE,
             max_lod: 0,
+            depends_on_view: false,
         }
     }
 
@@ -135,16 +139,26 @@ impl RenderInstance {
         (self.max_indices, self.signed_max_scale)
     }
 
-    /// Returns what shaders get, for a world whose 0, 0, 0 is at `origin`.
     #[inline]
-    pub fn to_gpu(&self, origin: DVec3) -> GpuInstance {
-        let translation = (self.translation - origin).as_vec3();
+    pub fn translation(&self) -> SplitPosition {
+        self.translation.into()
+    }
+
+    /// Returns the rows of its transform, with another translation.
+    #[inline]
+    pub fn rows_with(&self, translation: Vec3) -> [Row; 3] {
         let row = |index: usize| {
             let [x, y, z] = self.basis_rows[index];
             [x, y, z, translation[index]]
         };
+        [row(0), row(1), row(2)]
+    }
+
+    /// Returns what shaders get, for a world whose 0, 0, 0 is at `origin`.
+    #[inline]
+    pub fn to_gpu(&self, origin: SplitPosition) -> GpuInstance {
         GpuInstance {
-            world: [row(0), row(1), row(2)],
+            world: self.rows_with(self.translation().relative_to(origin)),
             first_row: self.first_row,
             node: self.node_number,
             padding: [0; 2],

@@ -12,12 +12,21 @@ use crate::{
 use glam::DVec3;
 use std::{
     collections::BTreeSet,
-    ops::Index,
+    ops::{ControlFlow, Index},
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-/// The instances of a cluster, and the children of each box above the clusters.
+/// The instances of a cluster. A `u32` has a bit for each.
+pub const CLUSTER_SIZE: usize = 32;
+/// The children of each box above the clusters.
 const FAN_OUT: usize = 32;
+
+/// Returns the positions of the bits that are set, from the lowest.
+#[inline]
+pub(super) fn set_bits(bits: u32) -> impl Iterator<Item = usize> + Clone {
+    let without_lowest = |rest: &u32| Some(rest & (rest - 1)).filter(|&rest| rest != 0);
+    std::iter::successors((bits != 0).then_some(bits), without_lowest).map(|rest| rest.trailing_zeros() as usize)
+}
 
 /// The box around some visible instances.
 #[derive(Clone, Copy)]
@@ -49,6 +58,7 @@ impl Extent {
 
 /// A node has started or stopped drawing a batch.
 pub(super) struct BatchUse {
+    pub instance: usize,
     pub batch: BatchId,
     pub node_number: u32,
     pub has_started: bool,
@@ -59,7 +69,7 @@ pub(super) struct BatchUse {
 pub(super) struct WorkCounter(AtomicUsize);
 
 impl WorkCounter {
-    fn add(&self, count: usize) {
+    pub fn add(&self, count: usize) {
         self.0.fetch_add(count, Relaxed);
     }
 
@@ -75,15 +85,22 @@ pub struct InstanceSet {
     free: BTreeSet<usize>,
     /// The indices of the instances, cluster by cluster.
     members: Vec<u32>,
-    cluster_of: Vec<u32>,
+    /// Where each instance is in `members`.
+    positions: Vec<u32>,
     /// The first level has a box for each cluster, and the last one box for all.
     levels: Vec<Vec<Extent>>,
     /// The clusters whose instances have changed, as flags and as a list.
     is_stale: Vec<bool>,
     stale: Vec<usize>,
+    /// For each cluster, a bit for each member that has changed since [`InstanceSet::clear_changes`]; and the clusters
+    /// that have any.
+    changed_members: Vec<u32>,
+    changed: Vec<usize>,
     /// The changes of batch since the GPU scene last took them.
     pub(super) batch_uses: Vec<BatchUse>,
     pub(super) touched: WorkCounter,
+    /// Counts the instances and boxes that queries test.
+    pub(super) visited: WorkCounter,
 }
 
 impl Index<usize> for InstanceSet {
@@ -119,6 +136,7 @@ impl InstanceSet {
     pub fn set_batch(&mut self, index: usize, batch: BatchId) {
         let old = std::mem::replace(&mut self.instances[index].batch, batch);
         if old != batch {
+            self.log_change(index);
             // In this order, what the two batches share never loses the node.
             self.log_batch_use(index, batch, true);
             self.log_batch_use(index, old, false);
@@ -127,16 +145,45 @@ impl InstanceSet {
 
     fn log_batch_use(&mut self, index: usize, batch: BatchId, has_started: bool) {
         *self.touched.0.get_mut() += 1;
-        self.batch_uses.push(BatchUse { batch, node_number: self.instances[index].node_number(), has_started });
+        let node_number = self.instances[index].node_number();
+        self.batch_uses.push(BatchUse { instance: index, batch, node_number, has_started });
     }
 
     #[inline]
     pub fn edit(&mut self, index: usize) -> &mut RenderInstance {
         *self.touched.0.get_mut() += 1;
-        if let Some(&cluster) = self.cluster_of.get(index) {
-            self.mark_stale(cluster as usize);
+        if let Some(&position) = self.positions.get(index) {
+            self.mark_stale(position as usize / CLUSTER_SIZE);
+            self.log_change(index);
         }
         &mut self.instances[index]
+    }
+
+    /// Adds an instance to the [changes](InstanceSet::changes). A new one joins them when it gets its cluster.
+    #[inline]
+    pub(super) fn log_change(&mut self, index: usize) {
+        let Some(position) = self.positions.get(index).map(|&position| position as usize) else { return };
+        let members = &mut self.changed_members[position / CLUSTER_SIZE];
+        if *members == 0 {
+            self.changed.push(position / CLUSTER_SIZE);
+        }
+        *members |= 1 << (position % CLUSTER_SIZE);
+    }
+
+    /// Returns the clusters that have changed, each with a bit for each member that has.
+    pub(super) fn changes(&self) -> impl Iterator<Item = (usize, u32)> {
+        self.changed.iter().map(|&cluster| (cluster, self.changed_members[cluster]))
+    }
+
+    /// Puts the changes into the order of the clusters.
+    pub(super) fn sort_changes(&mut self) {
+        self.changed.sort_unstable();
+    }
+
+    pub(super) fn clear_changes(&mut self) {
+        for cluster in self.changed.drain(..) {
+            self.changed_members[cluster] = 0;
+        }
     }
 
     #[inline]
@@ -154,7 +201,9 @@ impl InstanceSet {
         let mut stale = std::mem::take(&mut self.stale);
         stale.sort_unstable();
         for &cluster in &stale {
-            self.levels[0][cluster] = self.visible_members(cluster).map(Extent::of).fold(Extent::EMPTY, Extent::union);
+            let members = self.member_indices(cluster).iter().map(|&index| &self.instances[index as usize]);
+            let visible = members.filter(|instance| instance.is_visible());
+            self.levels[0][cluster] = visible.map(Extent::of).fold(Extent::EMPTY, Extent::union);
             self.is_stale[cluster] = false;
         }
         self.touched.add(stale.len());
@@ -173,18 +222,20 @@ impl InstanceSet {
 
     /// Puts the new instances into clusters, together with those of the last cluster if that is not full.
     fn cluster_new_instances(&mut self) {
-        let full_clusters = self.members.len() / FAN_OUT;
+        let full_clusters = self.members.len() / CLUSTER_SIZE;
         let new = self.members.len() as u32..self.instances.len() as u32;
-        let loose = self.members.drain(full_clusters * FAN_OUT..).chain(new);
+        let loose = self.members.drain(full_clusters * CLUSTER_SIZE..).chain(new);
         let mut centres: Vec<_> = loose.map(|index| (self.instances[index as usize].bounds.centre(), index)).collect();
         sort_spatially(&mut centres);
-        self.cluster_of.resize(self.instances.len(), 0);
+        let clusters = self.instances.len().div_ceil(CLUSTER_SIZE);
+        self.positions.resize(self.instances.len(), 0);
+        self.changed_members.resize(clusters, 0);
         for (_, index) in centres {
-            self.cluster_of[index as usize] = (self.members.len() / FAN_OUT) as u32;
+            self.positions[index as usize] = self.members.len() as u32;
             self.members.push(index);
+            self.log_change(index as usize);
         }
 
-        let clusters = self.instances.len().div_ceil(FAN_OUT);
         let level_sizes = std::iter::successors(Some(clusters), |&size| (size > 1).then(|| size.div_ceil(FAN_OUT)));
         for (level, size) in level_sizes.enumerate() {
             if level == self.levels.len() {
@@ -217,34 +268,63 @@ impl InstanceSet {
         self.levels.last().map_or(Aabb::EMPTY, |top| top[0].bounded)
     }
 
-    #[inline]
-    fn members(&self, cluster: usize) -> impl Iterator<Item = &RenderInstance> + Clone {
-        self.members[cluster * FAN_OUT..].iter().take(FAN_OUT).map(|&index| &self.instances[index as usize])
+    pub(super) fn cluster_count(&self) -> usize {
+        self.members.len().div_ceil(CLUSTER_SIZE)
     }
 
     #[inline]
-    fn visible_members(&self, cluster: usize) -> impl Iterator<Item = &RenderInstance> {
-        self.members(cluster).filter(|instance| instance.is_visible())
+    pub(super) fn member_indices(&self, cluster: usize) -> &[u32] {
+        &self.members[cluster * CLUSTER_SIZE..self.members.len().min((cluster + 1) * CLUSTER_SIZE)]
     }
 
-    /// Returns the clusters that may have visible instances in a frustum.
-    pub fn clusters_in(&self, frustum: &Frustum) -> Vec<Cluster<'_>> {
+    /// Returns the box around a cluster's visible instances that are bounded.
+    pub(super) fn cluster_bounds(&self, cluster: usize) -> Aabb {
+        self.levels[0][cluster].bounded
+    }
+
+    /// Returns a cluster with only some of its members, if it may have visible instances in a frustum.
+    pub(super) fn cluster_in(&self, index: usize, members: u32, frustum: &Frustum) -> Option<Cluster<'_>> {
+        let bounds = self.levels[0][index].bounds();
+        let cutting_planes = frustum.cuts(&bounds).filter(|_| !bounds.is_empty())?;
+        Some(Cluster { set: self, index, members, bounds, cutting_planes })
+    }
+
+    /// Returns the clusters that may have visible instances in a frustum, and whose boxes are wanted. A box must be
+    /// wanted if one within it is.
+    pub fn clusters_in(&self, frustum: &Frustum, is_wanted: &dyn Fn(&Aabb) -> bool) -> Vec<Cluster<'_>> {
         let mut clusters = Vec::new();
-        if let Some(top) = self.levels.len().checked_sub(1) {
-            self.descend(top, 0, frustum, &mut clusters);
-        }
+        _ = self.visit_clusters(frustum, is_wanted, &mut |cluster| {
+            clusters.push(cluster);
+            ControlFlow::Continue(())
+        });
         clusters
     }
 
-    fn descend<'a>(&'a self, level: usize, index: usize, frustum: &Frustum, clusters: &mut Vec<Cluster<'a>>) {
-        let bounds = self.levels[level][index].bounds();
-        let Some(cutting_planes) = frustum.cuts(&bounds).filter(|_| !bounds.is_empty()) else { return };
-        let Some(below) = level.checked_sub(1) else {
-            return clusters.push(Cluster { set: self, index, bounds, cutting_planes });
-        };
-        for child in (index * FAN_OUT..self.levels[below].len()).take(FAN_OUT) {
-            self.descend(below, child, frustum, clusters);
+    /// Like [`InstanceSet::clusters_in`], until `visit` breaks.
+    pub fn visit_clusters<'a>(
+        &'a self,
+        frustum: &Frustum,
+        is_wanted: &dyn Fn(&Aabb) -> bool,
+        visit: &mut dyn FnMut(Cluster<'a>) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let mut pending: Vec<_> = self.levels.len().checked_sub(1).map(|top| (top, 0)).into_iter().collect();
+        while let Some((level, index)) = pending.pop() {
+            let bounds = self.levels[level][index].bounds();
+            self.visited.add(1);
+            if bounds.is_empty() || !is_wanted(&bounds) {
+                continue;
+            }
+            if let Some(below) = level.checked_sub(1) {
+                if frustum.touches(&bounds) {
+                    let children = (index * FAN_OUT..self.levels[below].len()).take(FAN_OUT);
+                    pending.extend(children.rev().map(|child| (below, child)));
+                }
+            } else {
+                let all = u32::MAX >> (CLUSTER_SIZE - self.member_indices(index).len());
+                self.cluster_in(index, all, frustum).into_iter().try_for_each(&mut *visit)?;
+            }
         }
+        ControlFlow::Continue(())
     }
 }
 
@@ -252,6 +332,8 @@ impl InstanceSet {
 pub struct Cluster<'a> {
     set: &'a InstanceSet,
     index: usize,
+    /// A bit for each of its instances that the query is about.
+    members: u32,
     /// The box around its visible instances.
     pub bounds: Aabb,
     /// A bit for each plane of the frustum that cuts `bounds`.
@@ -262,21 +344,27 @@ impl<'a> Cluster<'a> {
     /// Its visible instances that touch the frustum of the query.
     #[inline]
     pub fn instances_in(&self, frustum: &Frustum) -> impl Iterator<Item = &'a RenderInstance> {
-        prefetch(self.set.members(self.index).map(RenderInstance::sample));
+        let set = self.set;
+        let indices = set.member_indices(self.index);
+        let members = set_bits(self.members).map(move |member| &set.instances[indices[member] as usize]);
+        set.visited.add(self.members.count_ones() as usize);
+        prefetch(members.clone().map(RenderInstance::sample));
         let planes = self.cutting_planes;
-        let visible = self.set.visible_members(self.index);
+        let visible = members.filter(|instance| instance.is_visible());
         visible.filter(move |instance| planes == 0 || frustum.touches_by(planes, &instance.bounds))
     }
 }
 
-/// Orders points so that each run of [`FAN_OUT`] lies close together, by median splits along the longest axis.
+/// Orders points so that each run of [`CLUSTER_SIZE`] lies close together, by median splits along the longest axis.
 fn sort_spatially(points: &mut [(DVec3, u32)]) {
-    if points.len() <= FAN_OUT {
+    if points.len() <= CLUSTER_SIZE {
         return points.sort_unstable_by_key(|&(_, index)| index);
     }
     let Aabb { min, max } = points.iter().map(|&(point, _)| point).collect();
     let axis = (max - min).max_position();
-    let middle = (points.len() / 2).next_multiple_of(FAN_OUT);
+    // The split falls between two boxes of the highest level that has several, so that each box is compact.
+    let box_size = CLUSTER_SIZE * FAN_OUT.pow(((points.len() - 1) / CLUSTER_SIZE).ilog(FAN_OUT));
+    let middle = (points.len() / 2).next_multiple_of(box_size).min((points.len() - 1) / box_size * box_size);
     points.select_nth_unstable_by(middle, |(a, _), (b, _)| a[axis].total_cmp(&b[axis]));
     let (low, high) = points.split_at_mut(middle);
     sort_spatially(low);

@@ -5,25 +5,44 @@ pub mod draw_order;
 pub mod instance;
 pub mod instance_set;
 pub mod provider;
+pub mod resident;
 pub mod rigid;
+pub mod split_position;
 
 use super::resources::Resources;
-use crate::scene::{
-    delta::DeltaReader,
-    graph::{Graph, NodeId},
-    outputs,
-    rooms::CellGraph,
-    world::World,
+use crate::{
+    model::bounds::Frustum,
+    scene::{
+        delta::DeltaReader,
+        graph::{Graph, NodeId},
+        outputs,
+        rooms::CellGraph,
+        world::World,
+    },
 };
 use baked_light::BakedLight;
 use draw_order::DrawOrder;
-use instance_set::InstanceSet;
+use instance::RenderInstance;
+use instance_set::{Cluster, InstanceSet};
 use provider::{DrawProvider, ProviderContext, ViewContext};
+use resident::ResidentScene;
 
 /// A provider with its instances.
 struct NodeType {
     provider: Box<dyn DrawProvider>,
     instances: InstanceSet,
+    /// Made when a view first asks for it.
+    resident: Option<ResidentScene>,
+}
+
+/// What keeping the scene up, and querying it, has cost.
+#[derive(Clone, Copy, Default)]
+pub struct SceneWork {
+    /// The instances and bounding boxes that were updated or scanned.
+    pub updates: usize,
+    /// Those that were tested against a view.
+    pub cull_tests: usize,
+    pub uploaded_bytes: usize,
 }
 
 pub struct GpuScene {
@@ -40,7 +59,7 @@ pub struct GpuScene {
 impl GpuScene {
     /// Returns a scene with no nodes yet. `providers` has one for each node type.
     pub fn new(providers: Vec<Box<dyn DrawProvider>>, baked_light: BakedLight, uses_portals: bool) -> Self {
-        let node_type = |provider| NodeType { provider, instances: InstanceSet::default() };
+        let node_type = |provider| NodeType { provider, instances: InstanceSet::default(), resident: None };
         Self {
             node_types: providers.into_iter().map(node_type).collect(),
             deltas: DeltaReader::default(),
@@ -88,27 +107,83 @@ impl GpuScene {
         }
     }
 
+    /// Brings the resident scene up to date, after [`GpuScene::prepare_view`]. Returns `None` if no node type has one,
+    /// or if it is too large for the device. It must then be dropped, and not be asked for again.
+    pub fn upload_resident(&mut self, resources: &Resources) -> Option<&ResidentScene> {
+        let NodeType { instances, resident, .. } =
+            self.node_types.iter_mut().find(|node_type| node_type.provider.has_resident_instances())?;
+        let resident = resident.get_or_insert_with(|| ResidentScene::new(resources.gpu()));
+        resident.upload(instances, &self.draw_order, resources)?;
+        Some(resident)
+    }
+
+    pub fn drop_resident(&mut self) {
+        for node_type in &mut self.node_types {
+            node_type.resident = None;
+        }
+    }
+
+    pub fn resident(&self) -> Option<&ResidentScene> {
+        self.node_types.iter().find_map(|node_type| node_type.resident.as_ref())
+    }
+
+    /// Returns the clusters that may have instances in a frustum that are not resident, with only those as members.
+    pub fn queued_clusters_in(&self, frustum: &Frustum) -> Vec<Cluster<'_>> {
+        let node_types = self.node_types.iter().filter(|node_type| !node_type.provider.is_overlay());
+        let clusters = node_types.flat_map(|NodeType { instances, resident, .. }| match resident {
+            Some(resident) => resident.queued_clusters_in(instances, frustum),
+            None => instances.clusters_in(frustum, &|_| true),
+        });
+        clusters.collect()
+    }
+
+    /// Returns the instances that are not resident, visible or not, but for overlays.
+    pub fn queued_instances(&self) -> Vec<&RenderInstance> {
+        let mut found = Vec::new();
+        for NodeType { provider, instances, resident } in &self.node_types {
+            match resident {
+                Some(resident) => found.extend(resident.queued_indices(instances).map(|index| &instances[index])),
+                None if provider.is_overlay() => {}
+                None => found.extend(instances.iter()),
+            }
+        }
+        found
+    }
+
     fn for_each_provider(
         &mut self,
         world: &World,
         resources: &mut Resources,
         mut work: impl FnMut(&mut dyn DrawProvider, &mut ProviderContext),
     ) {
-        for NodeType { provider, instances } in &mut self.node_types {
+        for NodeType { provider, instances, resident } in &mut self.node_types {
             work(
                 provider.as_mut(),
                 &mut ProviderContext { world, baked_light: &self.baked_light, resources, instances },
             );
             for batch_use in std::mem::take(&mut instances.batch_uses) {
-                self.draw_order.record(&batch_use, resources);
+                let reordered = self.draw_order.record(&batch_use, resources);
+                let Some(resident) = resident else { continue };
+                if !batch_use.has_started {
+                    resident.evict(batch_use.instance);
+                }
+                if let Some(reordered) = reordered {
+                    resident.draw_table.reorder(reordered);
+                }
             }
         }
         self.draw_order.rank_materials(resources);
     }
 
-    /// Returns how many instances and bounding boxes have been updated or scanned since the last call.
-    pub fn take_update_count(&mut self) -> usize {
-        self.node_types.iter().map(|node_type| node_type.instances.touched.take()).sum()
+    /// Returns the work since the last call.
+    pub fn take_work(&mut self) -> SceneWork {
+        let mut work = SceneWork::default();
+        for NodeType { instances, resident, .. } in &mut self.node_types {
+            work.updates += instances.touched.take();
+            work.cull_tests += instances.visited.take();
+            work.uploaded_bytes += resident.as_mut().map_or(0, ResidentScene::take_uploaded_bytes);
+        }
+        work
     }
 
     /// Returns the instances of each node type but the overlays.

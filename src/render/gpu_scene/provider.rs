@@ -51,6 +51,12 @@ pub trait DrawProvider: Send {
     /// Updates what depends on the view or on time. This runs once for each view.
     fn prepare_view(&mut self, _view: &mut ViewContext, _context: &mut ProviderContext) {}
 
+    /// Returns whether its opaque rigid instances are [kept on the device](super::resident). That pays for many
+    /// instances of shared meshes. One provider at most may say so.
+    fn has_resident_instances(&self) -> bool {
+        false
+    }
+
     /// Returns whether its instances are drawn by `DrawOverlays`, and by nothing else.
     fn is_overlay(&self) -> bool {
         false

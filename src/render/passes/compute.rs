@@ -6,8 +6,8 @@ use super::{DrawCommand, Pass};
 use crate::render::{
     device::{bindings, gpu::Gpu},
     draw::{
-        context::PlanContext, encoder::PassEncoder, material_binding::BoundMaterial, plan::Encode, targets::TargetId,
-        technique::Technique,
+        context::PlanContext, encoder::PassEncoder, material_binding::BoundMaterial, material_table::MaterialGroup,
+        plan::Encode, targets::TargetId, technique::Technique,
     },
     resources::{Resources, materials::MaterialId},
 };
@@ -44,12 +44,14 @@ impl Pass for ComputePass {
             let pipeline = create_pipeline(resources.gpu(), bound);
             self.pipeline = resources.loader.report(pipeline);
         }
-        let Some(pipeline) = self.pipeline.clone() else { return };
+        let Some((pipeline, material_group)) = self.pipeline.clone().zip(self.technique.group(self.material)) else {
+            return;
+        };
         let frame_block = plan.data.add_block(view.block_for(self.command.target));
         plan.add(Dispatch {
             label: self.command.label.clone(),
             pipeline,
-            material_group: bound.group.clone(),
+            material_group,
             frame_block,
             workgroups: self.workgroups,
         });
@@ -69,7 +71,7 @@ fn create_pipeline(gpu: &Gpu, BoundMaterial { program, layout, .. }: &BoundMater
 struct Dispatch {
     label: Arc<str>,
     pipeline: wgpu::ComputePipeline,
-    material_group: wgpu::BindGroup,
+    material_group: MaterialGroup,
     frame_block: u32,
     workgroups: [u32; 3],
 }
@@ -85,7 +87,7 @@ impl Encode for Dispatch {
         let mut pass = encoder.commands.begin_compute_pass(&self.label);
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &encoder.frame.groups.default, &[self.frame_block]);
-        pass.set_bind_group(1, &self.material_group, &[]);
+        pass.set_bind_group(1, &self.material_group.group, &self.material_group.offsets);
         pass.dispatch_workgroups(x, y, z);
     }
 }

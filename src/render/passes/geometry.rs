@@ -5,8 +5,8 @@
 
 use super::{DrawCommand, Pass};
 use crate::render::draw::{
-    batching::{self, SortedDraw},
     context::PlanContext,
+    indirect::{self, DrawView},
     technique::Technique,
 };
 
@@ -25,8 +25,9 @@ impl Pass for GeometryPass {
     fn plan(&mut self, context: &mut PlanContext) {
         let DrawCommand { label, target, order, .. } = &self.command;
         let view = context.view;
-        let draw = SortedDraw::new(context.plan.resume_render_pass(label, *target), view.block_for(*target), *order);
-        batching::draw_sorted(context, &mut self.technique, view.visible, draw);
+        let draw_view = DrawView { visibility: view.visibility, block: &view.block_for(*target), shadow_lod: None };
+        let render_pass = context.plan.resume_render_pass(label, *target);
+        indirect::draw_view(context, &mut self.technique, draw_view, *order, render_pass);
     }
 
     fn techniques(&mut self) -> &mut [Technique] {

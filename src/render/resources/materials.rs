@@ -63,8 +63,6 @@ pub struct RenderMaterial {
     pub signature: Signature,
     /// Changes when it must be bound again.
     pub revision: u32,
-    /// The material has been drawn on a mirrored instance, which takes render pipelines of its own.
-    pub has_mirrored_use: bool,
     /// Its file names a shader of the content's, and a built-in one stands in for that.
     pub has_substitute_shader: bool,
     /// The material is opaque by its file, and has [`CUTOUT_CLASS`] while it fades.
@@ -134,6 +132,8 @@ pub struct Materials {
     shading_mode: Option<String>,
     /// What commands have set wherever a material is used.
     overrides: UniformsByMaterial,
+    /// Counts the uniforms that are written to the device, for the statistics.
+    pub uploaded_bytes: usize,
 }
 
 impl Index<MaterialId> for Materials {
@@ -183,7 +183,6 @@ impl Materials {
             opacity: 1.0,
             signature,
             revision: 0,
-            has_mirrored_use: false,
             has_substitute_shader: false,
             is_reclassed: false,
             origin,

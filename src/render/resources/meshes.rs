@@ -1,6 +1,7 @@
 //! Vertex and index buffers on the device.
 
 use super::{
+    geometry_pool::{GeometryPool, MAX_POOLED_BYTES, PooledMesh, StreamData},
     use_counts::UseCounts,
     vertex_layout::{Attribute, ExtraVertex, LIGHT_MAP_ATTRIBUTES, StreamLayout, Vertex, VertexLayout},
 };
@@ -11,13 +12,17 @@ use slab::Slab;
 use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     ops::Index,
-    sync::{Arc, Weak},
+    sync::{Arc, Mutex, PoisonError, Weak},
 };
 use vizir_formats::geometry::Geometry;
 use wgpu::BufferUsages;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MeshId(pub usize);
+
+/// The hash of the vertex layout that a pool is for, and so the same on every replica.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PoolId(u64);
 
 /// A vertex buffer with its layout.
 pub struct VertexStream {
@@ -27,11 +32,21 @@ pub struct VertexStream {
 
 impl VertexStream {
     pub fn new<T: Pod>(gpu: &Gpu, label: &str, vertices: &[T], attributes: &[Attribute]) -> Self {
-        Self {
-            layout: StreamLayout { stride: size_of::<T>() as u64, attributes: attributes.into() },
-            buffer: gpu.buffer(label, cast_slice(vertices), BufferUsages::VERTEX),
-        }
+        Self::upload(gpu, label, stream_data(vertices, attributes))
     }
+
+    fn upload(gpu: &Gpu, label: &str, StreamData { layout, bytes }: StreamData) -> Self {
+        Self { layout, buffer: gpu.buffer(label, bytes, BufferUsages::VERTEX) }
+    }
+}
+
+fn stream_data<'a, T: Pod>(vertices: &'a [T], attributes: &[Attribute]) -> StreamData<'a> {
+    let layout = StreamLayout { stride: size_of::<T>() as u64, attributes: attributes.into() };
+    StreamData { layout, bytes: cast_slice(vertices) }
+}
+
+fn hash(layout: &VertexLayout) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(layout)
 }
 
 pub fn index_buffer(gpu: &Gpu, label: &str, indices: &[u32]) -> wgpu::Buffer {
@@ -43,11 +58,37 @@ pub struct GpuMesh {
     pub layout: Arc<VertexLayout>,
     /// Stands for `layout` in the keys of caches.
     pub layout_hash: u64,
-    /// A buffer for each stream of `layout` but the first, which holds the frame's instances.
-    pub vertex_buffers: Vec<wgpu::Buffer>,
-    pub index_buffer: Option<wgpu::Buffer>,
+    storage: Storage,
     /// The resource name by which models share it, if they do.
     shared_name: Option<String>,
+}
+
+/// Where a mesh's vertices and indices are.
+#[derive(Clone)]
+enum Storage {
+    Own { vertex_buffers: Vec<wgpu::Buffer>, index_buffer: Option<wgpu::Buffer> },
+    Pooled(Arc<PooledMesh>),
+}
+
+impl GpuMesh {
+    pub fn is_indexed(&self) -> bool {
+        !matches!(self.storage, Storage::Own { index_buffer: None, .. })
+    }
+
+    pub fn pool(&self) -> Option<PoolId> {
+        matches!(self.storage, Storage::Pooled(_)).then_some(PoolId(self.layout_hash))
+    }
+
+    /// Returns where it starts in the index buffer that is bound for it.
+    #[inline]
+    pub fn first_index(&self) -> u32 {
+        if let Storage::Pooled(own) = &self.storage { own.indices.start } else { 0 }
+    }
+
+    /// Returns where it starts in the vertex buffers of its whole pool.
+    pub fn base_vertex(&self) -> u32 {
+        if let Storage::Pooled(own) = &self.storage { own.vertices.start } else { 0 }
+    }
 }
 
 #[derive(Clone)]
@@ -61,6 +102,8 @@ pub struct Meshes {
     meshes: Slab<GpuMesh>,
     /// The meshes of geometries that never change, by resource name.
     shared: FxHashMap<String, SharedMesh>,
+    /// A fork shares these.
+    pools: Arc<Mutex<FxHashMap<PoolId, Weak<GeometryPool>>>>,
     default_attributes: wgpu::Buffer,
     /// Their users are submeshes.
     pub(super) users: UseCounts<MeshId>,
@@ -80,18 +123,19 @@ impl Meshes {
         Self {
             meshes: Slab::new(),
             shared: FxHashMap::default(),
+            pools: Arc::default(),
             default_attributes: gpu.buffer("default attributes", defaults, BufferUsages::VERTEX),
             users: UseCounts::default(),
         }
     }
 
     pub fn add(&mut self, streams: Vec<VertexStream>, index_buffer: Option<wgpu::Buffer>) -> MeshId {
-        let (layouts, mut vertex_buffers): (_, Vec<_>) =
-            streams.into_iter().map(|stream| (stream.layout, stream.buffer)).unzip();
-        vertex_buffers.push(self.default_attributes.clone());
-        let layout = Arc::new(VertexLayout::new(layouts));
-        let layout_hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&layout);
-        self.insert(GpuMesh { layout, layout_hash, vertex_buffers, index_buffer, shared_name: None })
+        let (layouts, vertex_buffers) = streams.into_iter().map(|stream| (stream.layout, stream.buffer)).unzip();
+        self.add_stored(VertexLayout::new(layouts), Storage::Own { vertex_buffers, index_buffer })
+    }
+
+    fn add_stored(&mut self, layout: VertexLayout, storage: Storage) -> MeshId {
+        self.insert(GpuMesh { layout_hash: hash(&layout), layout: layout.into(), storage, shared_name: None })
     }
 
     fn insert(&mut self, mesh: GpuMesh) -> MeshId {
@@ -107,7 +151,27 @@ impl Meshes {
 
     /// Replaces the [`Vertex`] stream of a mesh that is not shared.
     pub fn write_vertices(&self, gpu: &Gpu, id: MeshId, vertices: &[Vertex]) {
-        gpu.queue.write_buffer(&self[id].vertex_buffers[0], 0, cast_slice(vertices));
+        if let Storage::Own { vertex_buffers, .. } = &self[id].storage {
+            gpu.queue.write_buffer(&vertex_buffers[0], 0, cast_slice(vertices));
+        }
+    }
+
+    /// Binds a mesh's indices, and its vertex buffers from slot 1 on. With `is_whole_pool`, draws must add its
+    /// [base vertex](GpuMesh::base_vertex), and can be of any mesh of its pool.
+    pub fn bind(&self, pass: &mut wgpu::RenderPass, id: MeshId, is_whole_pool: bool) {
+        let next_slot = match &self[id].storage {
+            Storage::Pooled(pooled) => pooled.bind(pass, is_whole_pool),
+            Storage::Own { vertex_buffers, index_buffer } => {
+                for (slot, buffer) in (1..).zip(vertex_buffers) {
+                    pass.set_vertex_buffer(slot, buffer.slice(..));
+                }
+                if let Some(indices) = index_buffer {
+                    pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+                }
+                1 + vertex_buffers.len() as u32
+            }
+        };
+        pass.set_vertex_buffer(next_slot, self.default_attributes.slice(..));
     }
 
     /// Uploads a geometry. Its LODs' indices follow its own. `light_map_texels` is empty unless it has a light map. The
@@ -119,17 +183,38 @@ impl Meshes {
         geometry: &Geometry,
         light_map_texels: &[[f32; 3]],
     ) -> Result<MeshId, String> {
-        let (streams, indices) = gpu.checked(|| {
-            let mut streams = vec![VertexStream::new(gpu, label, &Vertex::all_of(geometry), &Vertex::ATTRIBUTES)];
-            if let Some(extras) = ExtraVertex::all_of(geometry) {
-                streams.push(VertexStream::new(gpu, label, &extras, &ExtraVertex::ATTRIBUTES));
+        let vertices = Vertex::all_of(geometry);
+        let extras = ExtraVertex::all_of(geometry);
+        let mut streams = vec![stream_data(&vertices, &Vertex::ATTRIBUTES)];
+        streams.extend(extras.as_ref().map(|extras| stream_data(extras, &ExtraVertex::ATTRIBUTES)));
+        if !light_map_texels.is_empty() {
+            streams.push(stream_data(light_map_texels, &LIGHT_MAP_ATTRIBUTES));
+        }
+        let indices = [&geometry.indices[..], &geometry.lod_indices].concat();
+        let layout = VertexLayout::new(streams.iter().map(|stream| stream.layout.clone()).collect());
+
+        let bytes = size_of_val(&indices[..]) + streams.iter().map(|stream| stream.bytes.len()).sum::<usize>();
+        let is_rigid = geometry.joint_indices.is_empty() && geometry.morphs.is_empty();
+        let is_pooled = is_rigid && bytes <= MAX_POOLED_BYTES && !indices.is_empty() && !vertices.is_empty();
+        let storage = gpu.checked(|| {
+            let pool = is_pooled.then(|| self.pool(gpu, PoolId(hash(&layout)), &streams));
+            if let Some(pooled) = pool.and_then(|pool| pool.add(gpu, &streams, &indices)) {
+                return Storage::Pooled(pooled.into());
             }
-            if !light_map_texels.is_empty() {
-                streams.push(VertexStream::new(gpu, label, light_map_texels, &LIGHT_MAP_ATTRIBUTES));
-            }
-            (streams, index_buffer(gpu, label, &[&geometry.indices[..], &geometry.lod_indices].concat()))
+            let vertex_buffers =
+                streams.into_iter().map(|data| VertexStream::upload(gpu, label, data).buffer).collect();
+            Storage::Own { vertex_buffers, index_buffer: Some(index_buffer(gpu, label, &indices)) }
         })?;
-        Ok(self.add(streams, Some(indices)))
+        Ok(self.add_stored(layout, storage))
+    }
+
+    fn pool(&self, gpu: &Gpu, id: PoolId, streams: &[StreamData]) -> Arc<GeometryPool> {
+        let mut pools = self.pools.lock().unwrap_or_else(PoisonError::into_inner);
+        pools.get(&id).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let pool = Arc::new(GeometryPool::new(gpu, streams));
+            pools.insert(id, Arc::downgrade(&pool));
+            pool
+        })
     }
 
     /// Like [`Meshes::add_geometry`] for a geometry that never changes, which all its models share.

@@ -11,6 +11,7 @@
 pub mod batches;
 pub mod camera_textures;
 pub mod compute_buffers;
+mod geometry_pool;
 pub mod light_map_geometry;
 pub mod loader;
 pub mod materials;
@@ -26,7 +27,7 @@ pub mod vertex_layout;
 
 use super::{device::gpu::Gpu, shader::program::GlslFrontend};
 use crate::{
-    model::material::Material,
+    model::{content::BUILTIN, material::Material},
     scene::{graph::Node, world::World},
 };
 use batches::{Batch, BatchId, Batches};
@@ -34,7 +35,7 @@ use camera_textures::CameraTextures;
 use compute_buffers::ComputeBuffers;
 use loader::Loader;
 use materials::{MaterialId, Materials};
-use meshes::Meshes;
+use meshes::{MeshId, Meshes, PoolId};
 use rustc_hash::FxHashSet;
 use shader_cache::{PipelineOwner, ShaderCache};
 use shapes::Shapes;
@@ -111,9 +112,13 @@ impl Resources {
 
     /// A material that shows a camera's texture has a copy for each scope, since each may have a camera of its own.
     pub fn scoped_material(&mut self, id: MaterialId, node: &Node) -> MaterialId {
+        if self.shows_camera(id) { self.materials.scoped(id, &node.scope) } else { id }
+    }
+
+    /// Returns whether one of a material's maps is a camera's texture.
+    pub fn shows_camera(&self, id: MaterialId) -> bool {
         let names = &self.camera_textures.names;
-        let shows_camera = !names.is_empty() && self.materials[id].source.images().any(|map| names.contains(map));
-        if shows_camera { self.materials.scoped(id, &node.scope) } else { id }
+        !names.is_empty() && self.materials[id].source.images().any(|map| names.contains(map))
     }
 
     /// Adds a submesh that nothing else uses.
@@ -144,6 +149,13 @@ impl Resources {
     #[inline]
     pub fn submesh_of(&self, batch: BatchId) -> &Submesh {
         &self.submeshes[self.batches[batch].submesh]
+    }
+
+    /// Returns the pool whose meshes one call can draw with a material, if the mesh is in one. An author's shader is
+    /// drawn mesh by mesh, since it may count on `vertex_index` starting at 0.
+    pub fn pool_of(&self, material: MaterialId, mesh: MeshId) -> Option<PoolId> {
+        let is_builtin = |shader: &str| shader.starts_with(BUILTIN);
+        self.meshes[mesh].pool().filter(|_| self.materials[material].source.shader_name().is_some_and(is_builtin))
     }
 
     fn pipeline_owner(&self, batch: Batch) -> PipelineOwner {

@@ -7,7 +7,8 @@ use crate::{
 use std::path::Path;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
-    pipeline::{Conventions, DrawKind, Pipeline, PipelineCommand, Stage},
+    material::{TRANSLUCENT_CLASS, class_matches},
+    pipeline::{Conventions, DrawKind, Order, Pipeline, PipelineCommand, Stage},
 };
 
 /// Reads a pipeline by any of the names that [`Settings::pipeline`](crate::Settings::pipeline) takes.
@@ -65,6 +66,17 @@ pub fn materials(pipeline: &Pipeline) -> impl Iterator<Item = (&SourceLocation, 
         DrawKind::Quad(material) | DrawKind::Compute(material, _) => Some((place, material)),
         _ => None,
     }))
+}
+
+/// Returns whether the device can cull all that the pipeline draws of opaque meshes. It cannot sort them by distance,
+/// nor find those that a light loop's light reaches.
+pub fn can_be_gpu_driven(pipeline: &Pipeline) -> bool {
+    let sorts_opaque = |(_, command): &(_, PipelineCommand)| {
+        matches!(command, PipelineCommand::Draw(draw) if draw.kind == DrawKind::Geometry
+            && draw.order != Order::StateChanges
+            && !class_matches(&draw.class, TRANSLUCENT_CLASS))
+    };
+    pipeline.conventions == Conventions::Vizir && !has_light_loop(pipeline) && !commands(pipeline).any(sorts_opaque)
 }
 
 pub fn has_light_loop(pipeline: &Pipeline) -> bool {

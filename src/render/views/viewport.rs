@@ -9,7 +9,12 @@ use crate::{
     animation::clips::SceneClips,
     model::{bounds::Aabb, camera::Camera},
     render::{
-        cull::{culler::Culler, lod::LodSelector, rooms::OccluderTable},
+        cull::{
+            compute::{ComputeCuller, ScratchLayout},
+            culler::Culler,
+            lod::LodSelector,
+            rooms::OccluderTable,
+        },
         device::{
             counters::Counters,
             gpu::{Gpu, texture_2d},
@@ -26,8 +31,8 @@ use crate::{
             targets::{TargetId, Targets},
         },
         gpu_scene::{
-            GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, instance::RenderInstance,
-            instance_set::InstanceSet, provider::ViewContext,
+            GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, instance_set::InstanceSet,
+            provider::ViewContext,
         },
         horde3d::light_loops,
         passes::shadow_maps::{cascades::Cascades, layers},
@@ -81,14 +86,34 @@ pub struct FrameContext<'a> {
     pub scene: &'a mut GpuScene,
     pub resources: &'a mut Resources,
     pub counters: &'a Counters,
+    /// `None` if the device cannot cull, or the scene is too large for that.
+    pub culler: &'a mut Option<ComputeCuller>,
+    /// The resident scene is uploaded for the first view that needs it, and serves the others as it is.
+    pub is_resident_current: bool,
     /// All that could ever be drawn is compiled, checked and allocated, and next to no pixel is drawn.
     pub is_warmup: bool,
+}
+
+impl FrameContext<'_> {
+    /// Returns whether the device can cull the resident instances. The scene must be prepared for a view.
+    fn upload_resident(&mut self) -> bool {
+        if let Some(culler) = self.culler.as_mut().filter(|_| !self.is_resident_current) {
+            self.is_resident_current = true;
+            let resident = self.scene.upload_resident(self.resources);
+            if resident.and_then(|resident| culler.prepare(self.resources.gpu(), resident)).is_none() {
+                self.scene.drop_resident();
+                *self.culler = None;
+            }
+        }
+        self.culler.is_some()
+    }
 }
 
 pub struct Viewport {
     conventions: DrawConventions,
     features: SceneFeatures,
     uses_lods: bool,
+    can_be_gpu_driven: bool,
     /// Its pipeline draws the layered shadow maps, and some light has layers.
     has_shadow_layers: bool,
     targets: Targets,
@@ -148,6 +173,7 @@ impl Viewport {
             conventions,
             features: setup.features,
             uses_lods: setup.settings.levels_of_detail,
+            can_be_gpu_driven: pipeline_file::can_be_gpu_driven(pipeline),
             has_shadow_layers: !shadow_targets.layers.is_empty(),
             targets,
             passes,
@@ -205,13 +231,15 @@ impl Viewport {
             has_overlays,
         };
         frame.scene.prepare_view(world, &mut view_context, frame.resources);
+        let is_gpu_driven = self.can_be_gpu_driven && frame.upload_resident();
+        let compute_culler = frame.culler.as_ref().filter(|_| is_gpu_driven);
 
         let scene = &*frame.scene;
-        let culler = Culler { scene, is_on: !is_warmup };
+        let culler = Culler { scene, is_on: !is_warmup, is_gpu_driven };
         let scene_bounds = culler.scene_bounds();
         let camera = camera.fitted_to(&scene_bounds);
         let occluders = self.occluders(culler, frame.resources);
-        let visible = culler.visible(&camera, size, &occluders, frame.resources);
+        let visibility = culler.visible(&camera, size, &occluders, frame.resources);
         let overlays = scene.overlay_sets().filter(|_| has_overlays).flat_map(InstanceSet::iter);
         let overlays: Vec<_> = overlays.filter(|overlay| is_warmup || overlay.is_visible()).collect();
 
@@ -226,7 +254,7 @@ impl Viewport {
             if !self.has_shadow_layers {
                 light.shadow_layers = 0..0;
             } else if !is_warmup {
-                drop_unused_cascades(light, &camera, &scene_bounds, &visible);
+                drop_unused_cascades(light, &camera, &scene_bounds, culler);
             }
         }
         let packer = LightPacker { features: self.features, camera: &camera, head_rotation: view.rotation, origin };
@@ -242,11 +270,15 @@ impl Viewport {
             origin,
             uniforms,
             lod: LodSelector::new(&camera, size[1], self.uses_lods && !is_warmup),
-            visible: &visible,
+            visibility: &visibility,
+            visible: &visibility.queued,
             overlays: &overlays,
             lights: &lights,
             is_warmup,
-            last_hidden_triangles: (!frame.counters.is_reading()).then_some(frame.counters.values.hidden_triangles),
+            is_gpu_driven,
+            cull_layout: compute_culler.map_or(ScratchLayout::zeroed(), |culler| culler.layout),
+            counted: frame.counters.values,
+            is_count_new: !frame.counters.is_reading(),
         };
         self.batch_ranks.validate(&scene.draw_order);
         let mut context = PlanContext {
@@ -258,7 +290,7 @@ impl Viewport {
         for PipelinePass { pass, .. } in &mut self.passes {
             pass.plan(&mut context);
         }
-        self.buffers.upload(frame.resources.gpu(), &self.plan.data);
+        self.buffers.upload(frame.resources.gpu(), &self.plan.data, compute_culler.map(|culler| &culler.instances));
     }
 
     /// Returns which materials hide a room from the camera, and which show through walls.
@@ -285,6 +317,7 @@ impl Viewport {
             targets: &self.targets,
             frame: &self.buffers,
             draws: &self.plan.data.draws,
+            culler: frame.culler.as_ref(),
             counters: &frame.counters.buffer,
             is_warmup: frame.is_warmup,
             work,
@@ -293,11 +326,11 @@ impl Viewport {
 }
 
 /// Drops a light's far cascades in which the camera sees nothing, so that they are neither drawn nor read.
-fn drop_unused_cascades(light: &mut ViewLight, camera: &Camera, scene_bounds: &Aabb, visible: &[&RenderInstance]) {
+fn drop_unused_cascades(light: &mut ViewLight, camera: &Camera, scene_bounds: &Aabb, culler: Culler) {
     let ViewLight { light, shadow_layers, .. } = light;
     if light.desc.kind == LightKind::Directional && shadow_layers.start < shadow_layers.end {
-        let receivers = visible.iter().filter(|instance| instance.is_bounded()).map(|instance| instance.bounds);
-        shadow_layers.end = shadow_layers.start + Cascades::new(light.desc, camera, scene_bounds).needed(receivers);
+        let cascades = Cascades::new(light.desc, camera, scene_bounds);
+        shadow_layers.end = shadow_layers.start + cascades.needed(|depth| culler.sees_beyond(camera, depth));
     }
 }
 

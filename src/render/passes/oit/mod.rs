@@ -86,7 +86,7 @@ impl OitPass {
     }
 
     fn draw_whole(&mut self, context: &mut PlanContext, queue: &[QueueEntry], params: DrawParams) {
-        let calls = batching::batch(context, &mut self.technique, queue, params).calls;
+        let calls = batching::batch(context, &mut self.technique, queue, params);
         let render_pass = context.plan.resume_render_pass(&self.command.label, self.command.target);
         context.plan.add_calls(render_pass, calls);
     }
@@ -103,7 +103,7 @@ impl OitPass {
         let slots = strip.max_fragments.min(max_slots);
         let parameters = |bias| StripParameters::new(strip.rect, slots, view.camera.orthographic, bias);
         let mut calls_for = |output| -> Vec<DrawCall> {
-            let mut calls = batching::batch(context, &mut self.technique, queue, DrawParams { output, ..params }).calls;
+            let mut calls = batching::batch(context, &mut self.technique, queue, DrawParams { output, ..params });
             for call in &mut calls {
                 let bias = depth_bias(call.material, context);
                 call.pass_parameters = context.plan.data.add_pass_parameters(parameters(bias));

@@ -42,15 +42,11 @@ impl<'a> Cascades<'a> {
         Self { light, camera: *camera, scene: *scene }
     }
 
-    /// Returns how many cascades the boxes of the shadow receivers reach into.
-    pub fn needed(&self, receivers: impl Iterator<Item = Aabb>) -> u32 {
-        let own = self.light.shadow_maps;
+    /// Returns how many cascades the shadow receivers reach into. `reach` says whether any lies beyond a depth.
+    pub fn needed(&self, reach: impl Fn(f64) -> bool) -> u32 {
         let all = count(self.light);
-        if own == all {
-            return all;
-        }
-        let deepest = receivers.map(|bounds| self.camera.depths(&bounds).end).fold(0.0, f64::max).min(self.camera.far);
-        (own..all).find(|&index| self.slice(index).start >= deepest).unwrap_or(all)
+        let is_used = |start: f64| start < self.camera.far && reach(start);
+        (self.light.shadow_maps..all).find(|&index| !is_used(self.slice(index).start)).unwrap_or(all)
     }
 
     /// Returns the distances from the camera between which a cascade is used.

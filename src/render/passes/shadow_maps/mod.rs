@@ -14,8 +14,8 @@ use crate::{
     render::{
         cull::{lod::ShadowLod, rooms::OccluderTable},
         draw::{
-            batching::{self, SortedDraw},
             context::{PlanContext, ViewInputs},
+            indirect::{self, DrawView},
             lighting::ViewLight,
             targets::TargetId,
             technique::Technique,
@@ -73,9 +73,9 @@ impl ShadowPass {
         let casters = view.culler().visible(&shadow.camera, [side; 2], occluders, context.resources);
         let mut block = view.block_for(target);
         block.uniforms.set_camera(&shadow.camera, shadow.camera.clip_from_view(), view.origin, false);
-        let shadow_lod = Some(ShadowLod::new(&shadow.camera, side, &view.camera, shadow.max_distance));
-        let draw = SortedDraw { shadow_lod, ..SortedDraw::new(render_pass, block, Order::StateChanges) };
-        batching::draw_sorted(context, &mut self.technique, &casters, draw);
+        let shadow_lod = ShadowLod::new(&shadow.camera, side, &view.camera, shadow.max_distance);
+        let draw_view = DrawView { visibility: &casters, block: &block, shadow_lod: Some(&shadow_lod) };
+        indirect::draw_view(context, &mut self.technique, draw_view, Order::StateChanges, render_pass);
     }
 }
 
