@@ -6,8 +6,8 @@
 // - VZX_REVERSED, if depth falls with distance;
 // - vzx_radiance and vzx_transmittance, from the context's blend mode.
 
-@group(OIT_GROUP) @binding(2) var vzx_records: texture_storage_2d<rgba32uint, write>;
-@group(OIT_GROUP) @binding(3) var vzx_depths: DEPTH_TEXTURE;
+@group(OIT_GROUP) @binding(3) var vzx_records: texture_storage_2d<rgba32uint, write>;
+@group(OIT_GROUP) @binding(4) var vzx_depths: DEPTH_TEXTURE;
 
 // Before the author's code, which may discard the fragment's neighbours. Returns the depth's slopes.
 fn vzx_before(position: vec4f) -> vec2f {
@@ -58,14 +58,15 @@ fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, authored: vec4f) -> v
         is_blended = contributes && key <= cutoff;
     }
     if is_stored {
+        let room = vzx_room(vec2u(position.xy));
         let slot = atomicAdd(&vzx_words[pixel], 1u);
-        let fits = slot < vzx_strip.slots;
+        let fits = slot < room.slots;
         // One store serves for both cases, since a software adapter works through a branch that no fragment takes.
         let overflow = vec4u((vzx_strip.pixels + 255u) / 256u, 1u, 1u, 0x7fffffffu);
         let record = select(overflow, vzx_record(key, radiance, transmittance, samples), fits);
-        textureStore(vzx_records, select(vec2u(), vzx_record_texel(slot, pixel), fits), record);
-        if !VZX_SPILLS && !fits && vzx_strip.slots > VZX_LAYERS * VZX_SAMPLES {
-            vzx_offer(pixel, key);
+        textureStore(vzx_records, select(vec2u(), vzx_record_texel(room, slot), fits), record);
+        if !VZX_SPILLS && !fits && room.slots == VZX_MAX_SLOTS {
+            vzx_offer(room, key);
         }
     }
     if VZX_SPILLS && !is_blended {

@@ -134,6 +134,6 @@ fn the_passes_own_structs_are_laid_out_as_in_wgsl() {
         layout(&hi_z, "Counters").0,
         members!(CounterValues: hidden_triangles, overflowed_pixels, triangles, prepass_triangles, coverage, hi_z_tests)
     );
-    let strip = members!(StripParameters: corner, width, pixels, slots, bias, depth_tolerance);
+    let strip = members!(StripParameters: corner, width, pixels, bias, depth_tolerance);
     assert_eq!(layout(&wgsl(&["passes/oit_records"]), "VzxStrip").0, strip);
 }

@@ -3,6 +3,7 @@
 use crate::support::*;
 use glam::{DMat3, DVec3};
 use vizir::{Picture, Statistics};
+use vizir_formats::geometry::Geometry;
 
 /// A pane that fills the view, through the point 4 m ahead, turned about the vertical. A positive angle brings its left
 /// side nearer.
@@ -104,7 +105,6 @@ fn a_heap_of_panes_equals_a_ray_traced_one() {
     });
     let nodes: String = nodes.collect();
 
-    // The large picture takes several bands.
     let four = [[-2.0, -6.0], [6.0, -2.0], [-6.0, 2.0], [2.0, 6.0]];
     for (side, samples) in [(96, &[[0.0; 2]][..]), (600, &four)] {
         let mut fixture = Fixture::new();
@@ -206,17 +206,92 @@ fn panes_that_some_order_draws_right_cost_no_more_than_sorted_ones() {
     assert_eq!((exact, calls(&fixture)), ([3, 3], [3, 2]));
 }
 
+/// Returns a picture, and how many passes of the A-buffer it took: to capture, and to spill.
+fn picture_and_passes(fixture: &Fixture, nodes: &str) -> (Picture, [usize; 2]) {
+    let (mut scene, mut renderer) = fixture.open(nodes).unwrap();
+    let view = scene.player().view();
+    let picture = renderer.picture(&mut scene, &view).unwrap();
+    let count = |name| renderer.pass_times().iter().find(|pass| pass.name == name).map_or(0, |pass| pass.count);
+    (picture, ["OIT capture", "OIT spill"].map(count))
+}
+
+/// Returns a model of squares, each moved along x. They are one mesh.
+fn row_of_squares(fixture: &Fixture, offsets: &[f32], material: &str, attributes: &str) -> String {
+    let square = square_geometry();
+    let mut row = Geometry::default();
+    for offset in offsets {
+        row.indices.extend(square.indices.iter().map(|index| index + row.positions.len() as u32));
+        row.positions.extend(square.positions.iter().map(|&[x, y, z]| [x + offset, y, z]));
+        row.normals.extend(&square.normals);
+        row.uvs[0].extend(&square.uvs[0]);
+    }
+    fixture.write("row.geo", row.write());
+    let mesh =
+        format!(r#"<Mesh material="{material}.material.xml" batchStart="0" batchCount="{}"/>"#, row.indices.len());
+    format!(r#"<Model geometry="row.geo" {attributes}>{mesh}</Model>"#)
+}
+
 #[test]
-fn bands_join_without_a_seam() {
+fn strips_join_without_a_seam() {
     let mut fixture = Fixture::new();
-    fixture.settings.size = [400, 400];
     fixture.settings.msaa = 4;
     let (nodes, layers) = crossing_panes(&fixture, 20, 0.2);
-    let (picture, statistics) = picture_and_statistics(&fixture, &nodes);
-    assert!(statistics.draw_calls > 14, "it should take three bands");
-    (0..400)
+    fixture.settings.size = [500, 500];
+    let (picture, passes) = picture_and_passes(&fixture, &nodes);
+    assert_eq!(passes, [3, 0]);
+    (0..500)
         .flat_map(|y| [0, 1, 100].map(|x| [x, y]))
         .for_each(|at| assert_pixel(&picture, at, over(BACKGROUND, &layers)));
+}
+
+#[test]
+fn a_row_of_tiles_that_the_a_buffer_cannot_hold_is_cut_without_a_seam() {
+    let mut fixture = Fixture::new();
+    fixture.settings.msaa = 4;
+    fixture.settings.size = [4400, 2];
+    let (_, layers) = crossing_panes(&fixture, 32, 0.2);
+    let pane = |at: i32| square(&format!("g{}", at % 3), &format!(r#"tz="-4" rx="{}" sx="2e4" sy="30""#, at - 16));
+    let (picture, passes) = picture_and_passes(&fixture, &(0..32).map(pane).collect::<String>());
+    assert_eq!(passes, [2, 2]);
+    (0..4400).for_each(|x| assert_pixel(&picture, [x, 0], over(BACKGROUND, &layers)));
+}
+
+#[test]
+fn room_is_kept_by_a_meshs_layers_and_only_where_it_lies() {
+    let mut fixture = Fixture::new();
+    fixture.settings.size = [640, 640];
+    // A deep heap in one place, and over all the picture a sheet of 80 triangles that cuts through it.
+    (0..3).for_each(|at| fixture.glass(&format!("g{at}"), [RED, GREEN, BLUE][at], 0.2));
+    let heap = (0..28).map(|at| square("g0", &format!(r#"tz="-4" ry="{}" sx="0.2" sy="4""#, at + 10)));
+    let offsets: Vec<_> = (0..40).map(|at| 2.0 * at as f32 - 39.0).collect();
+    let sheet = row_of_squares(&fixture, &offsets, "g1", r#"tz="-4" ry="-10" sx="0.2" sy="9""#);
+    let (picture, passes) = picture_and_passes(&fixture, &(heap.collect::<String>() + &sheet));
+    assert_eq!(passes, [1, 0]);
+    assert_pixel(&picture, [100, 320], over(BACKGROUND, &[(GREEN, 0.2)]));
+    assert_pixel(&picture, [326, 320], over(over(BACKGROUND, &[(RED, 0.2); 28]), &[(GREEN, 0.2)]));
+}
+
+#[test]
+fn a_mesh_that_covers_itself_or_that_a_shader_folds_loses_no_layer() {
+    let fixture = Fixture::new();
+    fixture.glass("glass", GREEN, 0.2);
+    fixture.glass("tint", RED, 0.2);
+    fixture.write(
+        "fold.shader",
+        "[[FX]]\ncontext TRANSLUCENT { VertexShader = compile WGSL VS; PixelShader = compile WGSL FS;
+            ZWriteEnable = false; BlendMode = Blend; }
+        [[VS]]\n@vertex fn main(@builtin(instance_index) index: u32, @location(0) at: vec3f) -> @builtin(position) vec4f {
+            let folded = vec4f(at.x - 4.0 * round(at.x / 4.0), at.yz, 1.0);
+            return frame.clip_from_world * vec4f(folded * instances[index].world, 1.0); }
+        [[FS]]\n@fragment fn main() -> @location(0) vec4f { return vec4f(1.0, 0.0, 0.0, 0.2); }",
+    );
+    fixture.material("fold", r#"class="Translucent""#, "fold.shader", "");
+    for (material, step) in [("tint", 0.01), ("fold", 4.0)] {
+        let offsets = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|at| at * step);
+        let row = row_of_squares(&fixture, &offsets, material, r#"tz="-4" ry="20" sx="9" sy="9""#);
+        let picture = fixture.picture(&(row + &rotated_pane("glass", -20.0)));
+        assert_pixel(&picture, LEFT, over(over(BACKGROUND, &[(GREEN, 0.2)]), &[(RED, 0.2); 6]));
+    }
 }
 
 #[test]

@@ -19,6 +19,10 @@ pub const fn texture(sample_type: TextureSampleType, view_dimension: TextureView
     BindingType::Texture { sample_type, view_dimension, multisampled: false }
 }
 
+pub const fn storage_texture(format: wgpu::TextureFormat, access: wgpu::StorageTextureAccess) -> BindingType {
+    BindingType::StorageTexture { access, format, view_dimension: TextureViewDimension::D2 }
+}
+
 /// Returns a depth buffer that is read with `textureLoad`.
 pub const fn depth_buffer(samples: u32) -> BindingType {
     BindingType::Texture {

@@ -11,6 +11,7 @@
 pub mod batches;
 pub mod camera_textures;
 pub mod compute_buffers;
+mod depth_complexity;
 mod geometry_pool;
 pub mod light_map_geometry;
 pub mod loader;

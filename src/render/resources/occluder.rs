@@ -1,5 +1,6 @@
-//! A mesh's large triangles, for the software Hi-Z buffer.
+//! A mesh's large triangles, for the software Hi-Z buffer, and their depth complexity, for OIT.
 
+use super::depth_complexity;
 use glam::Vec3;
 use std::{
     ops::Range,
@@ -16,6 +17,7 @@ pub struct Occluder {
     geometry: Arc<Geometry>,
     indices: Range<u32>,
     triangles: OnceLock<Vec<Triangle>>,
+    depth_complexity: OnceLock<u32>,
 }
 
 pub struct Triangle {
@@ -25,7 +27,17 @@ pub struct Triangle {
 
 impl Occluder {
     pub fn new(geometry: &Arc<Geometry>, indices: Range<u32>) -> Self {
-        Self { geometry: geometry.clone(), indices, triangles: OnceLock::new() }
+        Self { geometry: geometry.clone(), indices, triangles: OnceLock::new(), depth_complexity: OnceLock::new() }
+    }
+
+    /// Returns a bound on the front faces, or on the back faces, that a ray crosses.
+    pub fn depth_complexity(&self) -> u32 {
+        match self.indices.len() / 3 {
+            count if count > depth_complexity::MAX_TRIANGLES => count as u32,
+            _ => *self
+                .depth_complexity
+                .get_or_init(|| depth_complexity::bound(self.triangles().iter().map(|it| it.vertices))),
+        }
     }
 
     /// Returns the triangles, the largest first.

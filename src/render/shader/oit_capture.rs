@@ -15,6 +15,7 @@ use naga::{
     Binding, BuiltIn, Expression, Function, FunctionArgument, Handle, Module, Span, Statement, TypeInner, valid,
 };
 use vizir_formats::shader::{BlendFactor, RenderStates};
+use wgpu::StorageTextureAccess;
 
 const STUBS: &str = "
 fn vzx_before(position: vec4f) -> vec2f { return vec2f(); }
@@ -23,16 +24,14 @@ fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, authored: vec4f) -> v
 /// The A-buffer's records are texels of this format.
 pub const RECORD_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 
-pub const WRITABLE_RECORDS: wgpu::BindingType = wgpu::BindingType::StorageTexture {
-    access: wgpu::StorageTextureAccess::WriteOnly,
-    format: RECORD_FORMAT,
-    view_dimension: wgpu::TextureViewDimension::D2,
-};
+pub const TILE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Uint;
+pub const TILE_TABLE: wgpu::BindingType = bindings::storage_texture(TILE_FORMAT, StorageTextureAccess::ReadOnly);
 
 /// Returns the layout of bind group 2 while fragments are captured.
 pub fn layout(gpu: &Gpu, samples: u32) -> wgpu::BindGroupLayout {
+    let records = bindings::storage_texture(RECORD_FORMAT, StorageTextureAccess::WriteOnly);
     let types =
-        [bindings::DYNAMIC_UNIFORM, bindings::READ_WRITE_STORAGE, WRITABLE_RECORDS, bindings::depth_buffer(samples)];
+        [bindings::DYNAMIC_UNIFORM, bindings::READ_WRITE_STORAGE, TILE_TABLE, records, bindings::depth_buffer(samples)];
     bindings::layout(gpu, "OIT capture", wgpu::ShaderStages::FRAGMENT, &types)
 }
 

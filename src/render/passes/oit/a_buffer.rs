@@ -1,12 +1,12 @@
-//! The A-buffer on the device, and the recording of each strip: capture, spill, sort and composite.
+//! The A-buffer on the device, and the recording of each strip: capture, spill and resolve.
 //! `shaders/passes/oit_records.wgsl` explains its layout.
 
+use super::tiles::{self, Capacity, MAX_LAYERS, Rect, TILE, TileRoom};
 use crate::render::{
     device::{
         bindings::{self, DYNAMIC_UNIFORM, READ_WRITE_STORAGE},
         gpu::{Gpu, texture_2d},
         target::{AttachmentFormat, RenderTarget},
-        timing::TimedEncoder,
     },
     draw::{
         call::DrawCall,
@@ -16,43 +16,33 @@ use crate::render::{
     },
     shader::{
         internal,
-        oit_capture::{self, RECORD_FORMAT, WRITABLE_RECORDS},
+        oit_capture::{self, RECORD_FORMAT, TILE_FORMAT, TILE_TABLE},
     },
 };
 use bytemuck::{Pod, Zeroable};
+use glam::UVec2;
 use std::sync::{Arc, OnceLock};
 use wgpu::{BindingResource, BlendFactor, BufferUsages, DownlevelFlags, ShaderStages, TextureUsages, TextureView};
 
-/// The layers that are exact at any pixel. `oit_records.wgsl` has the same number.
-const EXACT_LAYERS: u32 = 32;
 /// The size of a record in bytes.
 const RECORD_SIZE: u64 = 16;
 /// The records in a row of their texture. `oit_records.wgsl` has the same number.
 const RECORDS_PER_ROW: u32 = 4096;
-/// The most records of fragments.
-const MAX_FRAGMENTS: u32 = (1 << 23) - 1;
-/// The most records of blended samples.
-const MAX_RESULTS: u32 = (1 << 21) - 1;
-const MAX_STRIP_PIXELS: u32 = 1 << 20;
+/// The records of one slot of one tile.
+const PAGE: u32 = TILE * TILE;
+/// The most pages, besides that of the overflow record. They take 128 MiB.
+const MAX_PAGES: u32 = (1 << 15) - 1;
+const MAX_STRIP_PIXELS: u32 = 1 << 21;
 /// Where the overflow record holds the number of draws to make, in bytes. Before it are the workgroups to dispatch.
 const OVERFLOW_DRAW_COUNT: u64 = 12;
 
-/// Returns the most fragments that a pixel keeps. With MSAA, a layer can have a fragment for each sample.
-pub const fn max_slots(samples: u32) -> u32 {
-    EXACT_LAYERS * samples + 1
-}
-
-/// Returns the fragments that a target's A-buffer holds. One row of pixels always fits.
-fn capacity(target: &RenderTarget) -> u32 {
-    let [width, height] = target.size.map(u64::from);
-    (width * height * u64::from(max_slots(target.format.samples))).min(MAX_FRAGMENTS.into()) as u32
-}
-
-/// Returns whether a target's A-buffer can hold a strip.
-pub fn fits(pixels: u32, max_fragments: u32, target: &RenderTarget) -> bool {
-    let samples = target.format.samples;
-    pixels <= MAX_STRIP_PIXELS.min(MAX_RESULTS / samples)
-        && pixels * max_fragments.min(max_slots(samples)) <= capacity(target)
+/// Returns what a target's A-buffer holds. With MSAA, a layer can have a fragment for each sample.
+pub fn capacity(target: &RenderTarget) -> Capacity {
+    let tiles = tiles::grid(target.size.into()).element_product();
+    Capacity {
+        layers: (tiles * MAX_LAYERS).min(MAX_PAGES / target.format.samples),
+        pixels: tiles.min(MAX_STRIP_PIXELS / PAGE) * PAGE,
+    }
 }
 
 /// Returns whether a target can have an A-buffer on a device.
@@ -64,21 +54,27 @@ pub fn is_supported(gpu: &Gpu, format: &AttachmentFormat) -> bool {
         | DownlevelFlags::MULTISAMPLED_SHADING;
     let limits = gpu.device.limits();
     let has_room =
-        limits.max_texture_dimension_2d >= RECORDS_PER_ROW && limits.max_storage_textures_per_shader_stage > 0;
+        limits.max_texture_dimension_2d >= RECORDS_PER_ROW && limits.max_storage_textures_per_shader_stage >= 2;
     gpu.supports(needed) && has_room && format.has_depth && format.color_count == 1 && format.samples <= 8
 }
 
-#[derive(Clone, Copy)]
-pub struct PixelRect {
-    pub x: u32,
-    pub y: u32,
-    pub width: u32,
-    pub height: u32,
-}
+/// The device's copy of each tile's [`TileRoom`].
+#[derive(Clone)]
+pub struct TileTable(TextureView);
 
-impl PixelRect {
-    pub fn pixels(&self) -> u32 {
-        self.width * self.height
+impl TileTable {
+    pub fn new(gpu: &Gpu, target: &RenderTarget) -> Self {
+        let size = tiles::grid(target.size.into()).into();
+        let usage = TextureUsages::STORAGE_BINDING | TextureUsages::COPY_DST;
+        let descriptor = texture_2d("A-buffer tiles", size, TILE_FORMAT, usage);
+        Self(gpu.device.create_texture(&descriptor).create_view(&Default::default()))
+    }
+
+    pub fn write(&self, gpu: &Gpu, rooms: &[TileRoom]) {
+        let texture = self.0.texture();
+        let bytes_per_row = Some(texture.width() * size_of::<TileRoom>() as u32);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
+        gpu.queue.write_texture(texture.as_image_copy(), bytemuck::cast_slice(rooms), layout, texture.size());
     }
 }
 
@@ -89,20 +85,18 @@ pub struct StripParameters {
     pub corner: [u32; 2],
     pub width: u32,
     pub pixels: u32,
-    pub slots: u32,
     pub bias: u32,
     pub depth_tolerance: f32,
 }
 
 impl StripParameters {
-    pub fn new(rect: PixelRect, slots: u32, is_orthographic: bool, bias: u32) -> Self {
+    pub fn new(pixels: Rect, is_orthographic: bool, bias: u32) -> Self {
         // A step of depth is a ten-millionth of the distance, or in an orthographic view of the whole range. There, one
         // step can be half a millimetre, and none can be spared.
         Self {
-            corner: [rect.x, rect.y],
-            width: rect.width,
-            pixels: rect.pixels(),
-            slots,
+            corner: pixels.start.into(),
+            width: pixels.size().x,
+            pixels: pixels.area(),
             bias: if is_orthographic { 0 } else { bias },
             depth_tolerance: if is_orthographic { 2.4e-7 } else { 2e-6 },
         }
@@ -116,50 +110,46 @@ pub struct SharedABuffer(Arc<OnceLock<ABuffer>>);
 /// A value for each step that binds the A-buffer.
 struct PerStep<T> {
     capture: T,
-    sort: T,
-    composite: T,
+    cutoff: T,
+    resolve: T,
 }
 
 struct ABuffer {
     /// Each pixel's count of fragments and its cut-off key, and the chains of nearest keys.
     words: wgpu::Buffer,
     records: TextureView,
-    results: TextureView,
     /// A copy of the overflow record, which indirect calls can read.
     overflow: wgpu::Buffer,
     layouts: PerStep<wgpu::BindGroupLayout>,
     find_cutoff: wgpu::ComputePipeline,
-    sort_and_blend: wgpu::ComputePipeline,
-    /// Composites in one draw, where all colours have the same transmittance.
-    composite: wgpu::RenderPipeline,
-    /// Composites coloured transmittance in two draws: one multiplies the target, and one adds the radiance.
-    composite_colored: [wgpu::RenderPipeline; 2],
+    /// Resolves in one draw, where all colours have the same transmittance.
+    resolve: wgpu::RenderPipeline,
+    /// Resolves coloured transmittance in two draws: one multiplies the target, and one adds the radiance.
+    resolve_colored: [wgpu::RenderPipeline; 2],
 }
 
 impl ABuffer {
     fn new(gpu: &Gpu, target: &RenderTarget) -> Self {
         let samples = target.format.samples;
-        let records = bindings::texture(wgpu::TextureSampleType::Uint, wgpu::TextureViewDimension::D2);
-        let types = [DYNAMIC_UNIFORM, READ_WRITE_STORAGE, records, READ_WRITE_STORAGE, WRITABLE_RECORDS];
+        let records = bindings::storage_texture(RECORD_FORMAT, wgpu::StorageTextureAccess::ReadOnly);
+        let types = [DYNAMIC_UNIFORM, READ_WRITE_STORAGE, TILE_TABLE, records, READ_WRITE_STORAGE];
         let layouts = PerStep {
             capture: oit_capture::layout(gpu, samples),
-            sort: bindings::layout(gpu, "OIT sort", ShaderStages::COMPUTE, &types),
-            composite: bindings::layout(gpu, "OIT composite", ShaderStages::FRAGMENT, &types[..3]),
+            cutoff: bindings::layout(gpu, "OIT cut-off", ShaderStages::COMPUTE, &types),
+            resolve: bindings::layout(gpu, "OIT resolve", ShaderStages::FRAGMENT, &types[..4]),
         };
         let source = internal::source(&["passes/counters", "passes/oit_records", "passes/oit_resolve"], samples);
         let module = &internal::compile(gpu, "OIT", &source.replace("OIT_GROUP", "0"));
-        let sort_layout = bindings::pipeline_layout(gpu, &[&layouts.sort]);
-        let compute =
-            |entry_point| bindings::compute_pipeline(gpu, "OIT sort", module, &sort_layout, Some(entry_point));
-        let composite_layout = bindings::pipeline_layout(gpu, &[&layouts.composite]);
-        let composite = |entry_point, src_factor, dst_factor| {
+        let cutoff_layout = bindings::pipeline_layout(gpu, &[&layouts.cutoff]);
+        let resolve_layout = bindings::pipeline_layout(gpu, &[&layouts.resolve]);
+        let resolve = |entry_point, src_factor, dst_factor| {
             let component = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
             let blend = Some(wgpu::BlendState { color: component, alpha: component });
             let color =
                 wgpu::ColorTargetState { format: target.format.color, blend, write_mask: wgpu::ColorWrites::ALL };
             gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some("OIT composite"),
-                layout: Some(&composite_layout),
+                label: Some("OIT resolve"),
+                layout: Some(&resolve_layout),
                 vertex: wgpu::VertexState {
                     module,
                     entry_point: None,
@@ -179,41 +169,42 @@ impl ABuffer {
                 cache: None,
             })
         };
-        let pixels = (target.size[0] * target.size[1]).min(MAX_STRIP_PIXELS);
-        let chain_words = capacity(target) / max_slots(samples) * (EXACT_LAYERS + 1);
-        let words_size = 4 * u64::from(2 * pixels + chain_words);
+        let Capacity { layers, pixels } = capacity(target);
+        let words_size = 4 * u64::from(2 * pixels + layers * PAGE);
         Self {
             words: gpu.empty_buffer("A-buffer counts", words_size, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
-            records: record_texture(gpu, "A-buffer", capacity(target)),
-            results: record_texture(gpu, "A-buffer results", (pixels * samples).min(MAX_RESULTS)),
+            records: record_texture(gpu, 1 + layers * samples),
             overflow: gpu.empty_buffer("A-buffer overflow", RECORD_SIZE, BufferUsages::INDIRECT),
-            find_cutoff: compute("find_cutoff"),
-            sort_and_blend: compute("sort_and_blend"),
-            composite: composite("radiance_and_opacity", BlendFactor::One, BlendFactor::OneMinusSrcAlpha),
-            composite_colored: [
-                composite("colored_transmittance", BlendFactor::Zero, BlendFactor::Src),
-                composite("radiance_and_opacity", BlendFactor::One, BlendFactor::One),
+            find_cutoff: bindings::compute_pipeline(gpu, "OIT cut-off", module, &cutoff_layout, Some("find_cutoff")),
+            resolve: resolve("radiance_and_opacity", BlendFactor::One, BlendFactor::OneMinusSrcAlpha),
+            resolve_colored: [
+                resolve("colored_transmittance", BlendFactor::Zero, BlendFactor::Src),
+                resolve("radiance_and_opacity", BlendFactor::One, BlendFactor::One),
             ],
             layouts,
         }
     }
 
-    fn bind(&self, encoder: &PassEncoder, depth: &TextureView) -> PerStep<wgpu::BindGroup> {
-        let [records, results, depth] = [&self.records, &self.results, depth].map(BindingResource::TextureView);
-        let group = |layout, own: &[BindingResource]| {
-            let shared = [encoder.frame.buffers.pass_parameters(), self.words.as_entire_binding()];
-            bindings::group(encoder.gpu, "A-buffer", layout, shared.iter().chain(own).cloned())
+    fn bind(&self, encoder: &PassEncoder, tiles: &TileTable, depth: &TextureView) -> PerStep<wgpu::BindGroup> {
+        let [tiles, records, depth] = [&tiles.0, &self.records, depth].map(BindingResource::TextureView);
+        let shared = [encoder.frame.buffers.pass_parameters(), self.words.as_entire_binding(), tiles, records];
+        let group = |layout, own: Option<BindingResource>| {
+            bindings::group(encoder.gpu, "A-buffer", layout, shared.iter().cloned().chain(own))
         };
         PerStep {
-            sort: group(&self.layouts.sort, &[records.clone(), encoder.counters.as_entire_binding(), results.clone()]),
-            capture: group(&self.layouts.capture, &[records, depth]),
-            composite: group(&self.layouts.composite, &[results]),
+            capture: group(&self.layouts.capture, Some(depth)),
+            cutoff: group(&self.layouts.cutoff, Some(encoder.counters.as_entire_binding())),
+            resolve: group(&self.layouts.resolve, None),
         }
     }
 
-    /// Zeroes the counts and cut-offs of so many pixels, and the overflow record.
-    fn clear(&self, commands: &mut wgpu::CommandEncoder, pixels: u32) {
-        commands.clear_buffer(&self.words, 0, Some(RECORD_SIZE.max(8 * u64::from(pixels))));
+    /// Zeroes a strip's counts and, if it may overflow, its cut-offs and the overflow record.
+    fn clear(&self, commands: &mut wgpu::CommandEncoder, strip: &StripWork) {
+        let counts_size = 4 * u64::from(strip.pixels.area());
+        if strip.spill.is_none() {
+            return commands.clear_buffer(&self.words, 0, Some(counts_size));
+        }
+        commands.clear_buffer(&self.words, 0, Some(RECORD_SIZE.max(2 * counts_size)));
         commands.copy_buffer_to_texture(start_of(&self.words), self.overflow_record(), Default::default());
     }
 
@@ -222,13 +213,10 @@ impl ABuffer {
     }
 }
 
-/// Returns a texture for the overflow record and so many more.
-fn record_texture(gpu: &Gpu, label: &str, records: u32) -> TextureView {
-    let usage = TextureUsages::STORAGE_BINDING
-        | TextureUsages::TEXTURE_BINDING
-        | TextureUsages::COPY_SRC
-        | TextureUsages::COPY_DST;
-    let descriptor = texture_2d(label, [RECORDS_PER_ROW, records / RECORDS_PER_ROW + 1], RECORD_FORMAT, usage);
+fn record_texture(gpu: &Gpu, pages: u32) -> TextureView {
+    let usage = TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
+    let descriptor =
+        texture_2d("A-buffer", [RECORDS_PER_ROW, (pages * PAGE).div_ceil(RECORDS_PER_ROW)], RECORD_FORMAT, usage);
     gpu.device.create_texture(&descriptor).create_view(&Default::default())
 }
 
@@ -236,19 +224,25 @@ fn start_of(buffer: &wgpu::Buffer) -> wgpu::TexelCopyBufferInfo<'_> {
     wgpu::TexelCopyBufferInfo { buffer, layout: Default::default() }
 }
 
+/// The second drawing of pixels that may overflow.
+pub struct Spill {
+    pub pixels: Rect,
+    pub calls: Vec<DrawCall>,
+}
+
 pub struct StripWork {
-    pub rect: PixelRect,
+    pub pixels: Rect,
     /// The dynamic offset of its [`StripParameters`].
     pub parameters: u32,
     pub captures: Vec<DrawCall>,
-    /// The same draws again, for pixels that overflow; none if no pixel can.
-    pub spills: Vec<DrawCall>,
+    pub spill: Option<Spill>,
     pub has_colored_transmittance: bool,
 }
 
 pub struct OitWork {
     pub target: TargetId,
     pub a_buffer: SharedABuffer,
+    pub tiles: TileTable,
     pub strips: Vec<StripWork>,
 }
 
@@ -261,15 +255,14 @@ impl Encode for OitWork {
         let target = &encoder.targets[self.target];
         let Some(depth) = &target.depth else { return };
         let a_buffer = self.a_buffer.0.get_or_init(|| ABuffer::new(encoder.gpu, target));
-        let groups = &a_buffer.bind(encoder, depth);
+        let groups = &a_buffer.bind(encoder, &self.tiles, depth);
         for strip in &self.strips {
             let steps = StripSteps { target: self.target, a_buffer, groups, strip };
             steps.capture(encoder);
-            if !strip.spills.is_empty() {
-                steps.spill(encoder);
+            if let Some(spill) = &strip.spill {
+                steps.spill(encoder, spill);
             }
-            steps.sort(encoder);
-            steps.composite(encoder);
+            steps.resolve(encoder);
         }
         encoder.work.uses_counters = true;
     }
@@ -285,46 +278,40 @@ struct StripSteps<'a> {
 
 impl StripSteps<'_> {
     fn capture(&self, encoder: &mut PassEncoder) {
-        self.a_buffer.clear(encoder.commands, self.strip.rect.pixels());
-        let mut pass = self.begin_render_pass(encoder, "OIT capture", Attachments::ReadOnlyDepth);
-        self.draw(encoder, &mut pass, &self.strip.captures, None);
-        encoder.work.indices += encoder.index_count(&self.strip.captures);
+        let StripWork { pixels, captures, .. } = self.strip;
+        self.a_buffer.clear(encoder.commands, self.strip);
+        let mut pass = self.begin_render_pass(encoder, "OIT capture", Attachments::ReadOnlyDepth, *pixels);
+        self.draw(encoder, &mut pass, captures, None);
+        encoder.work.indices += encoder.index_count(captures);
     }
 
     /// At each pixel that overflowed, finds the depth of the nearest layers and draws again. The device skips all this
     /// if no pixel did.
-    fn spill(&self, encoder: &mut PassEncoder) {
-        let overflow = &self.a_buffer.overflow;
-        encoder.commands.copy_texture_to_buffer(
-            self.a_buffer.overflow_record(),
-            start_of(overflow),
-            Default::default(),
-        );
-        let mut pass = self.begin_compute_pass(encoder.commands, "OIT cut-off", &self.a_buffer.find_cutoff);
+    fn spill(&self, encoder: &mut PassEncoder, spill: &Spill) {
+        let ABuffer { overflow, find_cutoff, .. } = self.a_buffer;
+        let record = self.a_buffer.overflow_record();
+        encoder.commands.copy_texture_to_buffer(record, start_of(overflow), Default::default());
+        let mut pass = encoder.commands.begin_compute_pass("OIT cut-off");
+        pass.set_pipeline(find_cutoff);
+        pass.set_bind_group(0, &self.groups.cutoff, &[self.strip.parameters]);
         if encoder.is_warmup {
             pass.dispatch_workgroups(1, 1, 1);
         } else {
             pass.dispatch_workgroups_indirect(overflow, 0);
         }
         drop(pass);
-        let mut pass = self.begin_render_pass(encoder, "OIT spill", Attachments::ColorAndReadOnlyDepth);
+        let mut pass = self.begin_render_pass(encoder, "OIT spill", Attachments::ColorAndReadOnlyDepth, spill.pixels);
         let count = DrawCount { buffer: overflow, offset: OVERFLOW_DRAW_COUNT };
-        self.draw(encoder, &mut pass, &self.strip.spills, Some(count));
+        self.draw(encoder, &mut pass, &spill.calls, Some(count));
     }
 
-    /// Sorts each pixel's fragments, and blends them into one result for each sample.
-    fn sort(&self, encoder: &mut PassEncoder) {
-        let mut pass = self.begin_compute_pass(encoder.commands, "OIT sort", &self.a_buffer.sort_and_blend);
-        pass.dispatch_workgroups(self.strip.rect.pixels().div_ceil(256), 1, 1);
-    }
-
-    /// Puts the results over the target. A warm-up does so in both ways.
-    fn composite(&self, encoder: &mut PassEncoder) {
+    /// Sorts each sample's fragments, and blends them over the target. A warm-up does so in both ways.
+    fn resolve(&self, encoder: &mut PassEncoder) {
         let is_colored = self.strip.has_colored_transmittance;
-        let grey = (!is_colored || encoder.is_warmup).then_some(&self.a_buffer.composite);
-        let colored = self.a_buffer.composite_colored.iter().filter(|_| is_colored);
-        let mut pass = self.begin_render_pass(encoder, "OIT composite", Attachments::ColorOnly);
-        pass.set_bind_group(0, &self.groups.composite, &[self.strip.parameters]);
+        let grey = (!is_colored || encoder.is_warmup).then_some(&self.a_buffer.resolve);
+        let colored = self.a_buffer.resolve_colored.iter().filter(|_| is_colored);
+        let mut pass = self.begin_render_pass(encoder, "OIT resolve", Attachments::ColorOnly, self.strip.pixels);
+        pass.set_bind_group(0, &self.groups.resolve, &[self.strip.parameters]);
         for pipeline in grey.into_iter().chain(colored) {
             pass.set_pipeline(pipeline);
             pass.draw(0..3, 0..1);
@@ -348,27 +335,13 @@ impl StripSteps<'_> {
         encoder: &mut PassEncoder,
         label: &str,
         attachments: Attachments,
+        pixels: Rect,
     ) -> wgpu::RenderPass<'static> {
-        let PixelRect { x, y, width, height } = self.strip.rect;
-        let [target_width, target_height] = encoder.targets[self.target].size;
         // The shaders keep to the strip. The margin is for drivers whose scissor is off by part of a pixel.
-        let [left, bottom] = [x, y].map(|start| start.saturating_sub(1));
-        let right = (x + width + 1).min(target_width);
-        let top = (y + height + 1).min(target_height);
+        let start = pixels.start.saturating_sub(UVec2::ONE);
+        let size = (pixels.end + 1).min(encoder.targets[self.target].size.into()) - start;
         let mut pass = encoder.begin_render_pass(label, self.target, attachments);
-        pass.set_scissor_rect(left, bottom, right - left, top - bottom);
-        pass
-    }
-
-    fn begin_compute_pass<'c>(
-        &self,
-        commands: &'c mut TimedEncoder,
-        label: &str,
-        pipeline: &wgpu::ComputePipeline,
-    ) -> wgpu::ComputePass<'c> {
-        let mut pass = commands.begin_compute_pass(label);
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &self.groups.sort, &[self.strip.parameters]);
+        pass.set_scissor_rect(start.x, start.y, size.x, size.y);
         pass
     }
 }

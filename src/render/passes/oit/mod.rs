@@ -2,15 +2,15 @@
 //! A-buffer, an Antialiased Hidden Surface Method", 1984).
 //!
 //! Instances that some order draws correctly are [found](overlap) and blended in the plain way. The others' fragments
-//! go into the [A-buffer](a_buffer), where each pixel's are sorted and blended. The A-buffer has a bounded size, so the
-//! picture is drawn in [strips].
+//! go into the [A-buffer](a_buffer), where each pixel's are sorted and blended. The A-buffer has a bounded size, which
+//! is shared out among the picture's [tiles].
 //!
 //! - Reads: the visible instances, lights, shadow maps, and the target's depth.
 //! - Writes: the target's colour, and the count of overflowed pixels.
 
 pub mod a_buffer;
 mod overlap;
-mod strips;
+mod tiles;
 
 use super::{DrawCommand, Pass};
 use crate::render::{
@@ -23,10 +23,10 @@ use crate::render::{
     },
     resources::{materials::MaterialId, render_pipeline::FragmentOutput},
 };
-use a_buffer::{OitWork, SharedABuffer, StripParameters, StripWork};
-use overlap::Footprint;
-use strips::Strip;
-use vizir_formats::pipeline::Order;
+use a_buffer::{OitWork, SharedABuffer, Spill, StripParameters, StripWork, TileTable};
+use overlap::{DrawnFaces, Footprint};
+use tiles::{Rect, Strip, Tiling};
+use vizir_formats::{material::MODEL_SHADER, pipeline::Order, shader::FillMode};
 
 /// The steps of a fragment's depth key between materials of consecutive ranks.
 const BIAS_PER_RANK: u32 = 8;
@@ -37,6 +37,8 @@ pub struct OitPass {
     command: DrawCommand,
     technique: Technique,
     a_buffer: SharedABuffer,
+    /// Made when it is first needed.
+    tiles: Option<TileTable>,
 }
 
 /// A queue, by how its entries are drawn.
@@ -52,7 +54,7 @@ struct Partition<'a> {
 impl OitPass {
     /// The passes of one target share its A-buffer.
     pub fn new(command: DrawCommand, a_buffer: SharedABuffer) -> Self {
-        Self { technique: command.technique(), command, a_buffer }
+        Self { technique: command.technique(), command, a_buffer, tiles: None }
     }
 
     fn partition<'a>(&self, context: &PlanContext, queue: Vec<QueueEntry<'a>>) -> Partition<'a> {
@@ -65,7 +67,12 @@ impl OitPass {
             let states = bound.program.states;
             if bound.oit.is_some() {
                 let submesh = &resources.submeshes[batch.submesh];
-                per_pixel.push(Footprint::new(entry, submesh, states.cull, &view.camera, target));
+                let faces = DrawnFaces {
+                    cull: states.cull,
+                    is_double_sided: resources.materials[batch.material].state.is_double_sided,
+                    keep_their_shape: bound.program.key.shader == MODEL_SHADER && states.fill == FillMode::Solid,
+                };
+                per_pixel.push(Footprint::new(entry, submesh, faces, &view.camera, target));
             } else if states.depth_write && states.depth_test {
                 before.push(entry);
             } else {
@@ -95,34 +102,48 @@ impl OitPass {
         &mut self,
         context: &mut PlanContext,
         strip: Strip,
-        queue: &[QueueEntry],
+        footprints: &[Footprint],
         params: DrawParams,
     ) -> StripWork {
         let view = context.view;
-        let max_slots = a_buffer::max_slots(view.targets[self.command.target].format.samples);
-        let slots = strip.max_fragments.min(max_slots);
-        let parameters = |bias| StripParameters::new(strip.rect, slots, view.camera.orthographic, bias);
-        let mut calls_for = |output| -> Vec<DrawCall> {
-            let mut calls = batching::batch(context, &mut self.technique, queue, DrawParams { output, ..params });
+        let parameters = |bias| StripParameters::new(strip.pixels, view.camera.orthographic, bias);
+        let mut calls_for = |output, pixels: Rect| -> Vec<DrawCall> {
+            let within = footprints.iter().filter(|it| view.is_warmup || it.coverage.pixels.overlaps(pixels));
+            let queue: Vec<_> = within.map(|footprint| footprint.entry).collect();
+            let mut calls = batching::batch(context, &mut self.technique, &queue, DrawParams { output, ..params });
             for call in &mut calls {
                 let bias = depth_bias(call.material, context);
                 call.pass_parameters = context.plan.data.add_pass_parameters(parameters(bias));
             }
             calls
         };
-        let captures = calls_for(FragmentOutput::OitCapture);
-        let spills = if strip.max_fragments > max_slots { calls_for(FragmentOutput::OitSpill) } else { Vec::new() };
+        let captures = calls_for(FragmentOutput::OitCapture, strip.pixels);
+        let spill =
+            strip.may_overflow.map(|pixels| Spill { pixels, calls: calls_for(FragmentOutput::OitSpill, pixels) });
         let oit_of = |call: &DrawCall| self.technique.bound(call.material)?.oit.as_ref();
         StripWork {
-            rect: strip.rect,
+            pixels: strip.pixels,
             parameters: context.plan.data.add_pass_parameters(parameters(0)),
             has_colored_transmittance: captures
                 .iter()
                 .filter_map(oit_of)
                 .any(|oit| oit.shaders.has_colored_transmittance),
             captures,
-            spills,
+            spill,
         }
+    }
+
+    fn plan_a_buffer(&mut self, context: &mut PlanContext, footprints: &[Footprint], params: DrawParams) {
+        let view = context.view;
+        let target = &view.targets[self.command.target];
+        let coverage = footprints.iter().map(|footprint| footprint.coverage).filter(|_| !view.is_warmup);
+        let Tiling { rooms, strips } = Tiling::new(coverage, target.size.into(), a_buffer::capacity(target));
+        let gpu = context.resources.gpu();
+        let tiles = self.tiles.get_or_insert_with(|| TileTable::new(gpu, target)).clone();
+        tiles.write(gpu, &rooms);
+        let strips = if view.is_warmup { vec![Strip::WARMUP] } else { strips };
+        let strips = strips.into_iter().map(|strip| self.plan_strip(context, strip, footprints, params)).collect();
+        context.plan.add(OitWork { target: self.command.target, a_buffer: self.a_buffer.clone(), tiles, strips });
     }
 }
 
@@ -145,19 +166,8 @@ impl Pass for OitPass {
         let Partition { before, per_pixel, after } = self.partition(context, queue);
         let params = DrawParams::new(context.plan.data.add_block(view.block_for(target)));
         self.draw_whole(context, &before, params);
-
-        let strips =
-            if view.is_warmup { vec![Strip::WARMUP] } else { strips::cover(&per_pixel, &view.targets[target]) };
-        let mut work = OitWork { target, a_buffer: self.a_buffer.clone(), strips: Vec::new() };
-        for strip in strips {
-            let within = per_pixel.iter().filter(|footprint| view.is_warmup || strip.crosses(footprint));
-            let queue: Vec<_> = within.map(|footprint| footprint.entry).collect();
-            if !queue.is_empty() {
-                work.strips.push(self.plan_strip(context, strip, &queue, params));
-            }
-        }
-        if !work.strips.is_empty() {
-            context.plan.add(work);
+        if !per_pixel.is_empty() {
+            self.plan_a_buffer(context, &per_pixel, params);
         }
         self.draw_whole(context, &after, params);
     }

@@ -1,6 +1,7 @@
 //! Finds the translucent instances that need no A-buffer, because they lie wholly behind or in front of all that they
 //! overlap on screen.
 
+use super::tiles::{Coverage, Rect};
 use crate::{
     model::{bounds::Aabb, camera::Camera},
     render::{
@@ -22,26 +23,31 @@ struct DepthRange {
     far: f32,
 }
 
+/// How a material draws a mesh's faces.
+#[derive(Clone, Copy)]
+pub struct DrawnFaces {
+    pub cull: CullMode,
+    /// Both sides are drawn, whatever `cull` says.
+    pub is_double_sided: bool,
+    /// Its shader is known to move rigid vertices only by their node's transform, and to fill the triangles.
+    pub keep_their_shape: bool,
+}
+
 /// Where an instance may show.
 #[derive(Clone, Copy)]
 pub struct Footprint<'a> {
     pub entry: QueueEntry<'a>,
-    /// Its first pixel, with the bottom row first.
-    pub start: UVec2,
-    /// The pixel past its last.
-    pub end: UVec2,
+    pub coverage: Coverage,
     depths: DepthRange,
     /// Its own triangles are drawn in the right order.
     is_ordered: bool,
-    /// The most fragments that it can put into one pixel.
-    pub max_fragments: u32,
 }
 
 impl<'a> Footprint<'a> {
     pub fn new(
         entry: QueueEntry<'a>,
         submesh: &Submesh,
-        cull: CullMode,
+        faces: DrawnFaces,
         camera: &Camera,
         target: &RenderTarget,
     ) -> Self {
@@ -52,36 +58,40 @@ impl<'a> Footprint<'a> {
         };
         let view_from_box = DAffine3::from_quat(camera.rotation.inverse()) * eye_relative;
         let corners = bounds.corners().map(|corner| view_from_box.transform_point3(corner));
-        let [start, end] = pixel_bounds(&corners, camera, target.size);
+        let pixels = pixel_bounds(&corners, camera, target.size);
         let Aabb { min, max } = corners.into_iter().collect();
-        let indices = entry.index_count(submesh);
-        let primitives = if submesh.topology == Topology::TriangleList { indices / 3 } else { indices };
         Self {
             entry,
-            start,
-            end,
+            coverage: Coverage { pixels, layers: max_layers(&entry, submesh, faces) },
             depths: DepthRange { near: -max.z as f32, far: -min.z as f32 },
             is_ordered: match submesh.self_overlap {
                 SelfOverlap::Ordered => true,
-                SelfOverlap::Convex => cull != CullMode::None,
+                SelfOverlap::Convex => faces.cull != CullMode::None,
                 SelfOverlap::Any => false,
             },
-            // Clipping cuts a triangle into several, and each may cover some of a pixel's samples.
-            max_fragments: primitives.saturating_mul(target.format.samples),
         }
     }
 
     pub fn has_pixels(&self) -> bool {
-        self.start.cmplt(self.end).all()
+        !self.coverage.pixels.is_empty()
     }
 
     fn is_apart_from(&self, other: &Self) -> bool {
-        (self.end.cmple(other.start) | other.end.cmple(self.start)).any()
+        !self.coverage.pixels.overlaps(other.coverage.pixels)
     }
 }
 
-/// Returns the first pixel that a box may cover and the one past the last. Its corners are given in view space.
-fn pixel_bounds(corners: &[DVec3; 8], camera: &Camera, size: [u32; 2]) -> [UVec2; 2] {
+/// Returns the most of an instance's primitives that can cover one sample.
+fn max_layers(entry: &QueueEntry, submesh: &Submesh, faces: DrawnFaces) -> u32 {
+    let indices = entry.index_count(submesh);
+    let primitives = if submesh.topology == Topology::TriangleList { indices / 3 } else { indices };
+    let sides = if faces.is_double_sided || faces.cull == CullMode::None { 2 } else { 1 };
+    let known_shape = submesh.occluder.as_ref().filter(|_| faces.keep_their_shape && entry.key.lod() == 0);
+    known_shape.map_or(primitives, |shape| primitives.min(sides * shape.depth_complexity().max(1)))
+}
+
+/// Returns the pixels that a box may cover. Its corners are given in view space.
+fn pixel_bounds(corners: &[DVec3; 8], camera: &Camera, size: [u32; 2]) -> Rect {
     let size = UVec2::from(size).as_dvec2();
     let near_z = -camera.near;
     let mut low = DVec2::MAX;
@@ -100,7 +110,8 @@ fn pixel_bounds(corners: &[DVec3; 8], camera: &Camera, size: [u32; 2]) -> [UVec2
         }
     }
     // A pixel more allows for the device's rounding, and for the width of lines.
-    [low - 1.0, high + 2.0].map(|pixel| pixel.min(size).as_uvec2())
+    let [start, end] = [low - 1.0, high + 2.0].map(|pixel| pixel.min(size).as_uvec2());
+    Rect { start, end }
 }
 
 /// Takes out the instances that lie behind all the others that they overlap, and returns them from the farthest.
