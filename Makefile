@@ -8,7 +8,7 @@ demo:
 	cargo run --release --locked -- demo
 
 # The test modules that judge pictures of the built-in shaders, textures and passes.
-PICTURE_TESTS = bake::nested:: blocks::pictures:: coplanar:: drawing:: fading:: glsl:: layers:: lighting:: monitors:: \
+PICTURE_TESTS = bake::nested:: blocks::pictures:: compression:: coplanar:: drawing:: fading:: glsl:: layers:: lighting:: monitors:: \
 	overlays:: pipelines:: shading:: textures:: translucency::
 
 # Under Vulkan's validation layers, where an error fails the test that caused it. A software adapter gets code of its own,
@@ -18,7 +18,7 @@ test:
 	WGPU_VALIDATION=1 cargo test --workspace --locked
 	WGPU_VALIDATION=1 VIZIR_SOFTWARE_TUNING=0 cargo test --workspace --locked --test vizir -- $(PICTURE_TESTS)
 
-PYTHON_SOURCES = examples/*.py scripts/measure-display
+PYTHON_SOURCES = examples/*.py scripts/measure-display scripts/measure-textures
 LINTERS = target/python-linters/bin
 
 $(LINTERS)/mypy:

@@ -1,7 +1,7 @@
 //! Documents: files that are held in memory as typed data, so that their consumer need not parse them.
 
 use crate::{animation::Clip, geometry::Geometry, material::Material, scene::SceneFile, track::Tracks};
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 /// Documents by resource name, which is a relative path with `/` between its parts.
 pub type Documents = BTreeMap<String, Document>;
@@ -21,6 +21,8 @@ pub enum Document {
     Clip(Arc<Clip>),
     /// Any other file, such as an image, as its bytes.
     Bytes(Arc<Vec<u8>>),
+    /// Stands for a file on disk, as a symbolic link does. Its own bytes are the path.
+    Link(PathBuf),
 }
 
 impl Document {
@@ -33,6 +35,7 @@ impl Document {
             Self::Geometry(geometry) => geometry.write(),
             Self::Clip(clip) => clip.write(),
             Self::Bytes(bytes) => return bytes.clone(),
+            Self::Link(path) => path.as_os_str().as_encoded_bytes().into(),
         })
     }
 
@@ -42,7 +45,7 @@ impl Document {
         match self {
             Self::Scene(scene) => Arc::make_mut(scene).root.round_as_saved(),
             Self::Tracks(tracks) => Arc::make_mut(tracks).round_as_saved(),
-            Self::Material(_) | Self::Geometry(_) | Self::Clip(_) | Self::Bytes(_) => {}
+            Self::Material(_) | Self::Geometry(_) | Self::Clip(_) | Self::Bytes(_) | Self::Link(_) => {}
         }
     }
 }

@@ -40,6 +40,8 @@ pub enum WarningKind {
     Manifest,
     /// Baked light is damaged or no longer fits its scene, and is not used.
     Bake,
+    /// An image was to be compressed, and stays as it is.
+    Uncompressed,
 }
 
 impl WarningKind {
@@ -61,6 +63,7 @@ impl WarningKind {
             Self::Reduced => "reduced",
             Self::Manifest => "manifest",
             Self::Bake => "bake",
+            Self::Uncompressed => "uncompressed",
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     input::{FileFinder, InputFile},
     names, process,
     summary::Summary,
-    write::{self, Saved},
+    write::{self, Output, Saved},
 };
 use std::path::{Path, PathBuf};
 use vizir_formats::{Error, Result, SourceLocation, Warnings, document::Documents};
@@ -17,6 +17,8 @@ pub struct Import {
     pub stem: String,
     /// The output.
     pub documents: Documents,
+    /// Links that can stand for those of the documents that are copies of images on disk.
+    pub links: Documents,
     /// What was imported.
     pub summary: Summary,
     /// What was dropped or approximated.
@@ -39,6 +41,13 @@ impl Import {
         Self::convert(name, InputFile { place: SourceLocation::file(name), bytes }, FileFinder::Nowhere, fps)
     }
 
+    /// Replaces the images by block-compressed KTX 2 files, and warns of those that have to stay as they are.
+    pub fn compress_textures(&mut self) -> Result<()> {
+        write::compress_textures(&mut self.documents, &mut self.warnings)?;
+        self.links.retain(|name, _| self.documents.contains_key(name));
+        Ok(())
+    }
+
     /// Writes the output into `folder`, which is made if need be.
     pub fn save(&self, folder: &Path) -> Result<Saved> {
         write::save(&self.documents, &self.stem, folder)
@@ -52,7 +61,7 @@ impl Import {
         let mut warnings = Warnings::default();
         let mut scene = collada::read(file, &stem, fps, &mut finder, &mut warnings)?;
         let processed = process::run(&mut scene, &mut finder, &mut warnings)?;
-        let (documents, summary) = write::documents(scene, processed, &stem, &mut warnings)?;
-        Ok(Self { stem, documents, summary, warnings, sources: finder.into_found_files() })
+        let Output { documents, links, summary } = write::documents(scene, processed, &stem, &mut warnings)?;
+        Ok(Self { stem, documents, links, summary, warnings, sources: finder.into_found_files() })
     }
 }

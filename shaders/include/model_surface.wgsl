@@ -112,7 +112,9 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
 #endif
 #ifdef _F02_NormalMapping
     let stored = 2.0 * textureSample(normalMap, normalMap_sampler, in.normal_uv).xyz - 1.0;
-    normal = perturbed_normal(unit(normal), stored.xy / max(stored.z, 0.05), position, unshifted.normal_uv);
+    // A map with no blue, such as a BC5 one, holds the x and y of unit normals.
+    let z = select(stored.z, sqrt(saturate(1.0 - dot(stored.xy, stored.xy))), stored.z == -1.0);
+    normal = perturbed_normal(unit(normal), stored.xy / max(z, 0.05), position, unshifted.normal_uv);
 #endif
 #ifdef _F10_BumpMap
     let step = 1.0 / vec2f(textureDimensions(normalMap));

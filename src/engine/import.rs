@@ -13,6 +13,8 @@ pub struct ImportOptions {
     pub fps: Option<f64>,
     /// Any warning is an error, and nothing is written.
     pub strict: bool,
+    /// Images are written as block-compressed KTX2, which takes a quarter of the memory and loses a little.
+    pub compress: bool,
 }
 
 /// What [`import`] did.
@@ -35,7 +37,10 @@ pub struct Imported {
 ///
 /// If it fails or the process is killed, the folder still holds the earlier import, whole.
 pub fn import(file: impl AsRef<Path>, folder: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported> {
-    let import = Import::read(file.as_ref(), options.fps)?;
+    let mut import = Import::read(file.as_ref(), options.fps)?;
+    if options.compress {
+        import.compress_textures()?;
+    }
     let mut warnings = import.warnings.as_slice().to_vec();
     if options.strict && !warnings.is_empty() {
         let lines: String = warnings.iter().map(|warning| format!("\n  {warning}")).collect();
@@ -50,7 +55,9 @@ pub fn import(file: impl AsRef<Path>, folder: impl AsRef<Path>, options: &Import
 
 /// Imports a model file that is opened or loaded directly. The result equals its saved import, read back.
 pub(super) fn import_in_memory(file: &Path) -> Result<ImportedModel> {
-    let Import { mut documents, warnings, sources, .. } = Import::read(file, None)?;
+    let Import { mut documents, links, warnings, sources, .. } = Import::read(file, None)?;
+    // An image's file would else stay in memory beside its texture.
+    documents.extend(links);
     documents.values_mut().for_each(Document::round_as_saved);
     Ok(ImportedModel { documents, warnings, files: sources })
 }

@@ -4,6 +4,8 @@ use include_dir::{Dir, include_dir};
 use rustc_hash::FxHashMap;
 use std::{
     collections::BTreeSet,
+    fs::File,
+    io::BufReader,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, Weak},
 };
@@ -15,6 +17,7 @@ use vizir_formats::{
     listing,
     material::Material,
     scene::SceneFile,
+    texture::Texture,
     track::Tracks,
 };
 
@@ -177,6 +180,22 @@ impl Content {
         }
     }
 
+    /// Decodes an image. A file on disk is streamed, so that it is never in memory beside its texels.
+    pub fn image(&self, name: &str, referenced_at: &SourceLocation) -> Result<Texture> {
+        match self.find(name) {
+            Some(Location::File(path)) => {
+                let place = SourceLocation::path(&path);
+                let file = File::open(&path).map_err(|error| place.io_error("read it", &error))?;
+                self.note_files([path]);
+                Texture::read_from(name, &mut BufReader::new(file)).map_err(|fault| place.error(fault))
+            }
+            found => {
+                let Resource { place, bytes } = self.fetch(name, found, referenced_at)?;
+                Texture::read(name, &bytes).map_err(|fault| place.error(fault))
+            }
+        }
+    }
+
     /// Returns the bytes of a resource that has no typed getter. Here and in those, `referenced_at` is the line that
     /// names the resource, which the error blames if there is none.
     pub fn read(&self, name: &str, referenced_at: &SourceLocation) -> Result<Resource> {
@@ -192,7 +211,10 @@ impl Content {
             Layer::Memory(documents) => documents.get(name).cloned().map(Location::Memory),
             Layer::Folder(folder) => Some(folder.join(name)).filter(|path| path.is_file()).map(Location::File),
         };
-        self.find_mounted(name).map(Location::Memory).or_else(|| self.layers.iter().find_map(in_layer))
+        match self.find_mounted(name).map(Location::Memory).or_else(|| self.layers.iter().find_map(in_layer))? {
+            Location::Memory(Document::Link(path)) => Some(Location::File(path)),
+            found => Some(found),
+        }
     }
 
     fn find_mounted(&self, name: &str) -> Option<Document> {

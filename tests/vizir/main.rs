@@ -8,6 +8,7 @@ mod bake;
 mod blocks;
 mod cigi;
 mod cli;
+mod compression;
 mod coplanar;
 mod debrief;
 mod desktop;

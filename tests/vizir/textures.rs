@@ -194,3 +194,56 @@ fn an_import_keeps_an_image_of_16_bits_as_it_is() {
         std::fs::read(fixture.path("glass.png")).unwrap()
     );
 }
+
+#[test]
+fn a_texture_of_several_bands_arrives_whole() {
+    let fixture = Fixture::new();
+    let texel = |x: u32, y: u32| [(4 * (x / 20)) as u8, (4 * (y / 20)) as u8, 9, 255];
+    fixture.png("a.png", [20 * SIDE; 2], texel);
+    textured(&fixture, "", r#"map="a.png" mipmaps="false""#);
+    let picture = fixture.picture(&square("map", r#"tz="-1""#));
+    for (x, y) in (0..SIDE).flat_map(|x| (0..SIDE).map(move |y| (x, y))) {
+        assert_eq!(pixel(&picture, [x, y]), texel(20 * x, 20 * y)[..3]);
+    }
+}
+
+/// Returns the resident memory of `vizir serve` after its first frame, in MiB.
+#[cfg(target_os = "linux")]
+fn resident_memory(fixture: &Fixture, nodes: &str) -> f64 {
+    use std::{
+        io::{BufRead, BufReader, Write},
+        process::Stdio,
+    };
+    fixture.scene_file(nodes);
+    let mut command = fixture.command("serve set.scene.xml --stdio --headless --lockstep --size 8x8");
+    let mut server = ChildGuard(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+    writeln!(server.0.stdin.as_ref().unwrap(), r#"{{"cmd": "snapshot", "path": "frame.png"}}"#).unwrap();
+    let reply = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    assert_mentions(&reply, &["true"]);
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.0.id())).unwrap();
+    let kibibytes = status.split_whitespace().skip_while(|word| *word != "VmRSS:").nth(1).unwrap();
+    kibibytes.parse::<f64>().unwrap() / 1024.0
+}
+
+/// A software adapter's textures are in the process's own memory, beside any copy that loading leaves behind.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_picture_is_in_memory_once_however_it_is_named() {
+    const MAP_SIDE: u32 = 2048;
+    const MAP_MIB: f64 = 16.0 * 4.0 / 3.0;
+    let fixture = Fixture::new();
+    let model = |name: &str, side: u32, shade: u8| {
+        let texels = vec![shade; 3 * (side * side) as usize];
+        fixture.write(&format!("{name}.png"), vizir_formats::texture::encode_png(side, side, &texels));
+        fixture.model_material(name, "", WHITE, 1.0, &format!(r#"<Sampler name="albedoMap" map="{name}.png"/>"#));
+        square(name, r#"tz="-1""#)
+    };
+    // Each of four pictures is there twice.
+    let models: Vec<_> = (0..8).map(|index| model(&format!("map{index}"), MAP_SIDE, index / 2)).collect();
+    let tiny = model("tiny", 4, 0);
+    // The first run fills the driver's cache of shaders, as compiling them takes memory too.
+    let [_, base] = [(); 2].map(|()| resident_memory(&fixture, &tiny));
+    let maps = (resident_memory(&fixture, &models.concat()) - base) / MAP_MIB;
+    // Staging buffers, materials and the driver's threads add 0.6 to 0.8.
+    assert!(maps < 5.5, "four pictures take the memory of {maps}");
+}

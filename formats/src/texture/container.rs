@@ -1,32 +1,22 @@
-//! DDS and KTX files, which can hold cube maps, 3D textures and mip levels.
+//! DDS and KTX 1 files, which can hold cube maps, 3D textures, mip levels and compressed blocks.
 
-use super::{ChannelType, DecodeError, Texture, check_size};
+use super::{
+    BlockFormat, DecodeError, Decoded, Input, Texture,
+    surface::{self, Layout},
+};
 use crate::{SourceLocation, binary::Reader};
 use dds::{
-    ColorFormat, Format, ImageViewMut, Precision, Size,
+    Format,
     header::{Dx9Header, Dx9PixelFormat, Header, ParseOptions, PixelFormatFlags, RgbBitCount},
 };
-use std::{error::Error, io::Cursor};
+use std::{borrow::Cow, error::Error};
 
 pub const KTX_SIGNATURE: &[u8] = b"\xABKTX 11\xBB\r\n\x1A\n";
 
-type Decoded = Result<Texture, Box<dyn Error>>;
-
-/// Decodes the compressed blocks of an image of a width and height into BGRA texels.
-type BlockDecoder = fn(&[u8], usize, usize, &mut [u32]) -> Result<(), &'static str>;
-
-/// Returns a texture with empty levels, if the header's sizes are plausible for the length of the file.
-fn empty_texture(size: [u32; 3], is_cube: bool, levels: u32, file_length: usize) -> Decoded {
-    check_size(size[0], size[1])?;
-    if size.contains(&0) || is_cube && size[0] != size[1] {
-        return Err("its header gives an impossible size".into());
-    }
-    // No format has under one bit a texel, so a header cannot make us allocate for texels that are not there.
-    if size.map(u64::from).iter().product::<u64>() > 8 * file_length as u64 {
-        return Err("it is cut off".into());
-    }
-    let levels = levels.clamp(1, size[0].max(size[1]).ilog2() + 1);
-    Ok(Texture { size, is_cube, channel: ChannelType::Unorm8, levels: vec![Vec::new(); levels as usize] })
+/// No format has under one bit a texel, so a header cannot make us allocate for texels that are not there.
+fn check_length(texture: &Texture, file_length: u64) -> Result<(), &'static str> {
+    let texels: u64 = texture.size.map(u64::from).iter().product();
+    if texels > 8 * file_length { Err(super::CUT_OFF) } else { Ok(()) }
 }
 
 /// Returns the format of a luminance image. Tools disagree on its bit masks, so only the flags and the bit depth count.
@@ -40,48 +30,41 @@ fn grey_format(header: &Header) -> Option<Format> {
     }
 }
 
-pub fn dds(bytes: &[u8]) -> Decoded {
-    let mut reader = Cursor::new(bytes);
-    let header = Header::read(&mut reader, &ParseOptions::default())?;
+pub fn dds(mut input: &mut dyn Input, file_length: u64) -> Decoded {
+    let header = Header::read(&mut input, &ParseOptions::default())?;
     let grey = grey_format(&header);
-    let mut decoder = match grey {
-        Some(format) => dds::Decoder::from_header_with(reader, header, format)?,
-        None => dds::Decoder::from_header(reader, header)?,
-    };
-    let header = decoder.header();
-    let size = decoder.main_size();
+    let format = grey.map_or_else(|| Format::from_header(&header), Ok).map_err(dds::DecodingError::from)?;
+    // The layout refuses what a header cannot mean, such as a cube with a depth.
+    dds::DataLayout::from_header_with(&header, format.into())?;
     let is_cube = header.is_cube_map();
-    let stored_levels = header.mipmap_count().get();
     let depth = if header.is_volume() { header.depth().unwrap_or(1) } else { 1 };
-    let mut texture =
-        empty_texture([size.width, size.height, if is_cube { 6 } else { depth }], is_cube, stored_levels, bytes.len())?;
-    let (channel, color) = match decoder.native_color().precision {
-        Precision::U8 => (ChannelType::Unorm8, ColorFormat::RGBA_U8),
-        Precision::U16 => (ChannelType::Unorm16, ColorFormat::RGBA_U16),
-        Precision::F32 => (ChannelType::Float16, ColorFormat::RGBA_F32),
-    };
-    texture.channel = channel;
+    let size = [header.width(), header.height(), if is_cube { 6 } else { depth }];
+    let mut texture = Texture::without_levels(size, is_cube, surface::channel_type(format))?;
+    // One channel is grey in a DDS file, and a device would show it as red.
+    texture.compression = BlockFormat::of(Layout::Dxgi(format)).filter(|&format| format != BlockFormat::Bc4);
+    check_length(&texture, file_length)?;
+    let stored_levels = header.mipmap_count().get();
+    texture.allocate_levels(stored_levels);
+
     // A cube stores each face with all its levels, and a volume each level with all its slices.
-    for _ in 0..if is_cube { 6 } else { 1 } {
+    let (channel, is_compressed) = (texture.channel, texture.compression.is_some());
+    for face in 0..if is_cube { 6 } else { 1 } {
         for level in 0..texture.levels.len() {
-            let [width, height, slices] = texture.level_size(level);
-            for _ in 0..if is_cube { 1 } else { slices } {
-                let mut texels = vec![0; (width * height) as usize * usize::from(color.bytes_per_pixel())];
-                decoder.read_surface(
-                    ImageViewMut::new(&mut texels, Size::new(width, height), color).ok_or("it is empty")?,
-                )?;
-                if texture.channel == ChannelType::Float16 {
-                    texels = super::half_float_bytes(&bytemuck::pod_collect_to_vec(&texels));
+            let [width, height, layers] = texture.level_size(level);
+            for layer in texture.layers_mut(level).skip(face).take(if is_cube { 1 } else { layers as usize }) {
+                match is_compressed {
+                    true => input.read_exact(layer)?,
+                    false => surface::fill(layer, [width, height], channel, |image| {
+                        dds::decode(&mut input, image, format, &dds::DecodeOptions::default())
+                    })?,
                 }
-                if grey == Some(Format::R8G8_UNORM) {
-                    texels.as_chunks_mut().0.iter_mut().for_each(|it: &mut [u8; 4]| *it = [it[0], it[0], it[0], it[1]]);
-                }
-                texture.levels[level].extend(texels);
             }
         }
-        if is_cube {
-            decoder.skip_mipmaps()?;
-        }
+        let surplus_levels = u64::from(stored_levels) - texture.levels.len() as u64;
+        input.seek_relative((surplus_levels * Layout::Dxgi(format).stored_bytes([1, 1])) as i64)?;
+    }
+    if grey == Some(Format::R8G8_UNORM) {
+        texture.swizzle(*b"rrrg");
     }
     Ok(texture)
 }
@@ -95,65 +78,63 @@ pub fn ktx(bytes: &[u8]) -> Decoded {
         return Err(DecodeError::Unsupported("it is big-endian".into()).into());
     }
     reader.take(key_value_bytes, 1)?;
-    let gl_format = GlFormat { data_type, format, internal_format };
+    let layout = gl_layout(data_type, format, internal_format)?;
     let is_cube = faces == 6;
-    let mut texture =
-        empty_texture([width, height.max(1), if is_cube { 6 } else { depth.max(1) }], is_cube, levels, bytes.len())?;
+    let size = [width, height.max(1), if is_cube { 6 } else { depth.max(1) }];
+    let mut texture = Texture::without_levels(size, is_cube, layout.channel_type())?;
+    texture.compression = BlockFormat::of(layout);
+    check_length(&texture, bytes.len() as u64)?;
+    texture.allocate_levels(levels);
     for level in 0..texture.levels.len() {
         let [width, height, layers] = texture.level_size(level);
         let length = reader.value::<u32>()?;
         // The length is that of one face of a cube, but of all slices of a volume.
         let length = if is_cube { length } else { length / layers };
-        for _ in 0..layers {
-            texture.levels[level].extend(ktx_layer(reader.take(length, 1)?, [width, height], gl_format)?);
+        for layer in texture.layers_mut(level) {
+            let stored = without_row_padding(reader.take(length, 1)?, layout, width);
+            read_layer(&mut &stored[..], layout, [width, height], layer)?;
         }
     }
     Ok(texture)
 }
 
-/// A KTX header's `glType`, `glFormat` and `glInternalFormat`.
-#[derive(Clone, Copy)]
-struct GlFormat {
-    data_type: u32,
-    format: u32,
-    internal_format: u32,
+/// Reads a face or slice: as it is if it holds [`BlockFormat`] blocks, and else decoded.
+pub fn read_layer(
+    input: &mut dyn std::io::Read,
+    layout: Layout,
+    size: [u32; 2],
+    layer: &mut [u8],
+) -> Result<(), Box<dyn Error>> {
+    match BlockFormat::of(layout) {
+        Some(_) => Ok(input.read_exact(layer)?),
+        None => layout.decode(input, size, layer),
+    }
 }
 
-/// Decodes one face or slice to RGBA8.
-fn ktx_layer(data: &[u8], [width, height]: [u32; 2], gl_format: GlFormat) -> Result<Vec<u8>, Box<dyn Error>> {
-    let columns = width as usize;
-    let rows = height as usize;
-    let decode_etc2 = |decode: BlockDecoder| {
-        let mut texels = vec![0; columns * rows];
-        decode(data, columns, rows, &mut texels)?;
-        Ok(texels
-            .into_iter()
-            .map(u32::to_le_bytes)
-            .flat_map(|[blue, green, red, alpha]| [red, green, blue, alpha])
-            .collect())
-    };
-    let GlFormat { data_type, format, internal_format } = gl_format;
-    let (format, row_bytes) = match (data_type, format, internal_format) {
-        (0, _, 0x8D64 | 0x9274 | 0x9275) => return decode_etc2(texture2ddecoder::decode_etc2_rgb),
-        (0, _, 0x9278 | 0x9279) => return decode_etc2(texture2ddecoder::decode_etc2_rgba8),
-        (0, _, 0x83F0 | 0x83F1) => (Format::BC1_UNORM, None),
-        (0, _, 0x83F2) => (Format::BC2_UNORM, None),
-        (0, _, 0x83F3) => (Format::BC3_UNORM, None),
-        (0, _, 0x8E8C | 0x8E8D) => (Format::BC7_UNORM, None),
-        (0x1401, 0x1907, _) => (Format::R8G8B8_UNORM, Some(3 * columns)),
-        (0x1401, 0x1908, _) => (Format::R8G8B8A8_UNORM, None),
-        (0x1401, 0x80E1, _) => (Format::B8G8R8A8_UNORM, None),
+/// Translates a KTX header's `glType`, `glFormat` and `glInternalFormat`.
+fn gl_layout(data_type: u32, format: u32, internal_format: u32) -> Result<Layout, DecodeError> {
+    Ok(match (data_type, format, internal_format) {
+        (0, _, 0x8D64 | 0x9274 | 0x9275) => Layout::Etc2Rgb,
+        (0, _, 0x9278 | 0x9279) => Layout::Etc2Rgba,
+        (0, _, 0x83F0 | 0x83F1) => Layout::Dxgi(Format::BC1_UNORM),
+        (0, _, 0x83F2) => Layout::Dxgi(Format::BC2_UNORM),
+        (0, _, 0x83F3) => Layout::Dxgi(Format::BC3_UNORM),
+        (0, _, 0x8E8C | 0x8E8D) => Layout::Dxgi(Format::BC7_UNORM),
+        (0x1401, 0x1907, _) => Layout::Dxgi(Format::R8G8B8_UNORM),
+        (0x1401, 0x1908, _) => Layout::Dxgi(Format::R8G8B8A8_UNORM),
+        (0x1401, 0x80E1, _) => Layout::Dxgi(Format::B8G8R8A8_UNORM),
         _ => {
             let cause = format!("its format, {internal_format:#06X}, is not 8-bit RGB(A), BC1 to BC3, BC7 or ETC2");
-            return Err(DecodeError::Unsupported(cause).into());
+            return Err(DecodeError::Unsupported(cause));
         }
-    };
-    // KTX pads rows to four bytes.
-    let unpadded =
-        row_bytes.map(|row| data.chunks(row.next_multiple_of(4)).flat_map(move |it| it.iter().take(row)).copied());
-    let data = unpadded.map_or_else(|| data.to_vec(), Iterator::collect);
-    let mut texels = vec![0; 4 * columns * rows];
-    let image = ImageViewMut::new(&mut texels, Size::new(width, height), ColorFormat::RGBA_U8).ok_or("it is empty")?;
-    dds::decode(&mut &data[..], image, format, &dds::DecodeOptions::default())?;
-    Ok(texels)
+    })
+}
+
+/// KTX 1 pads rows to four bytes, which only those of RGB texels can fall short of.
+fn without_row_padding(stored: &[u8], layout: Layout, width: u32) -> Cow<'_, [u8]> {
+    let row = 3 * width as usize;
+    if layout != Layout::Dxgi(Format::R8G8B8_UNORM) || row.is_multiple_of(4) {
+        return stored.into();
+    }
+    stored.chunks(row.next_multiple_of(4)).flat_map(|padded| padded.iter().take(row)).copied().collect()
 }

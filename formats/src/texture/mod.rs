@@ -1,44 +1,87 @@
-//! Decodes every image format that Horde3D reads, and TIFF. Encodes PNG. Converts between sRGB and linear light.
+//! Decodes every image format that Horde3D reads, TIFF and KTX 2. Encodes PNG and KTX 2. Converts between sRGB and
+//! linear light.
 //!
 //! Stored values are taken as they are: gamma, chromaticity and profile chunks are ignored.
 
+mod block_encoder;
+mod blocks;
+mod buffer;
+mod coding;
 mod container;
 mod heights;
+mod ktx2;
+mod mipmaps;
+mod prepare;
 mod psd;
+mod raster;
+mod surface;
 
 use crate::material::AlphaSource;
 use half::f16;
-use image::{ImageError, ImageFormat, ImageReader};
+use image::{ImageBuffer, ImageError, ImageFormat, Rgba};
 use std::{
     error::Error,
     fmt,
-    io::{Cursor, Read},
+    hash::Hash,
+    io::{self, BufRead, Cursor, Read, Seek, SeekFrom},
 };
+use surface::Layout;
+use xxhash_rust::xxh3::Xxh3;
 
+pub use blocks::BlockFormat;
+pub use buffer::TexelBuffer;
+pub use coding::{Coding, linear_from_srgb8};
 pub use heights::HeightMap;
 pub use image::RgbaImage;
+pub use prepare::Preparation;
 
 /// The greatest width or height.
 pub const MAX_SIDE: u32 = 16_384;
 
 /// The formats that [`Texture::read`] reads, for messages.
-pub const FORMATS: &str = "PNG, JPEG, BMP, TGA, TIFF, GIF, PSD, HDR, DDS or KTX";
+pub const FORMATS: &str = "PNG, JPEG, BMP, TGA, TIFF, GIF, PSD, HDR, DDS, KTX or KTX2";
 
-/// Decoded texels, with straight alpha and the top row first.
+const CUT_OFF: &str = "it is cut off";
+
+type Decoded = Result<Texture, Box<dyn Error>>;
+
+/// An image file, on disk or in memory.
+pub trait Input: BufRead + Seek {}
+
+impl<T: BufRead + Seek> Input for T {}
+
+/// Texels or compressed blocks, with the top row first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Texture {
     /// The width, the height, and the number of faces or slices.
     pub size: [u32; 3],
     /// Whether it is a cube map, whose faces are +X, -X, +Y, -Y, +Z and -Z.
     pub is_cube: bool,
-    /// How each of a texel's four channels is stored.
+    /// How each of a texel's four channels is stored, once it is decompressed.
     pub channel: ChannelType,
+    /// The format of its blocks, if its levels hold blocks and not texels.
+    pub compression: Option<BlockFormat>,
+    /// How its colours stand for light.
+    pub transfer: Transfer,
+    /// Whether its colours have been multiplied by their alpha: in linear light, if they have the sRGB curve.
+    pub is_premultiplied: bool,
     /// The mip levels that the file holds, from the full size down, each with all its faces or slices.
-    pub levels: Vec<Vec<u8>>,
+    pub levels: Vec<TexelBuffer>,
+}
+
+/// The transfer function of a texture's colours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Transfer {
+    /// The file does not say, so the sampler decides. Only KTX 2 says.
+    Unknown,
+    /// The stored values are the values.
+    Linear,
+    /// They have the sRGB curve.
+    Srgb,
 }
 
 /// The type of a texel's channels. Those of two bytes are little-endian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ChannelType {
     /// 0 to 255 stand for 0 to 1.
     Unorm8,
@@ -74,8 +117,19 @@ impl ChannelType {
                 Self::Unorm16 => {
                     bytes[2 * index..][..2].copy_from_slice(&((value * 65535.0 + 0.5) as u16).to_le_bytes())
                 }
-                Self::Float16 => bytes[2 * index..][..2].copy_from_slice(&f16::from_f32(value).to_le_bytes()),
+                Self::Float16 => {
+                    let finite = f16::from_f32(value).min(f16::MAX);
+                    bytes[2 * index..][..2].copy_from_slice(&finite.to_le_bytes())
+                }
             }
+        }
+    }
+
+    /// Quantises texels of three or four 32-bit floats into `texels`.
+    fn write_floats(self, floats: &[u8], channels: usize, texels: &mut [u8]) {
+        let stored = floats.as_chunks().0.chunks_exact(channels);
+        for (floats, texel) in stored.zip(texels.chunks_exact_mut(self.texel_size())) {
+            self.write(std::array::from_fn(|at| floats.get(at).map_or(1.0, |&it| f32::from_ne_bytes(it))), texel);
         }
     }
 }
@@ -107,8 +161,13 @@ impl DecodeError {
     fn classify(error: Box<dyn Error>) -> Self {
         let is_unsupported = matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
             || matches!(error.downcast_ref(), Some(dds::DecodingError::Format(_)));
-        let classified =
-            || if is_unsupported { Self::Unsupported(error.to_string()) } else { Self::Damaged(error.to_string()) };
+        let io_error = match error.downcast_ref() {
+            Some(dds::DecodingError::Io(error)) => Some(error),
+            _ => error.downcast_ref::<io::Error>(),
+        };
+        let is_cut_off = io_error.is_some_and(|error| error.kind() == io::ErrorKind::UnexpectedEof);
+        let cause = if is_cut_off { CUT_OFF.into() } else { error.to_string() };
+        let classified = || if is_unsupported { Self::Unsupported(cause) } else { Self::Damaged(cause) };
         error.downcast_ref().cloned().unwrap_or_else(classified)
     }
 }
@@ -119,6 +178,7 @@ enum Format {
     Image(ImageFormat),
     Dds,
     Ktx,
+    Ktx2,
     Psd,
 }
 
@@ -127,6 +187,7 @@ fn detect_format(name: &str, bytes: &[u8]) -> Option<Format> {
     let guessed = image::guess_format(bytes).ok().filter(|&format| format != ImageFormat::Ico);
     match guessed.or_else(|| ImageFormat::from_path(name).ok()) {
         _ if bytes.starts_with(container::KTX_SIGNATURE) => Some(Format::Ktx),
+        _ if bytes.starts_with(ktx2::SIGNATURE) => Some(Format::Ktx2),
         _ if bytes.starts_with(psd::SIGNATURE) => Some(Format::Psd),
         Some(ImageFormat::Dds) => Some(Format::Dds),
         format => format.filter(ImageFormat::reading_enabled).map(Format::Image),
@@ -139,41 +200,120 @@ pub fn extension(name: &str, bytes: &[u8]) -> Option<&'static str> {
         Format::Image(format) => format.extensions_str()[0],
         Format::Dds => "dds",
         Format::Ktx => "ktx",
+        Format::Ktx2 => "ktx2",
         Format::Psd => "psd",
     })
 }
 
+fn decode(name: &str, input: &mut dyn Input) -> Decoded {
+    /// More bytes than any signature has.
+    const SIGNATURE_BYTES: u64 = 32;
+    let length = input.seek(SeekFrom::End(0))?;
+    let mut read_start = |length: u64| -> io::Result<TexelBuffer> {
+        let mut bytes = TexelBuffer::zeroed(length as usize);
+        input.rewind()?;
+        input.read_exact(&mut bytes)?;
+        input.rewind().map(|()| bytes)
+    };
+    match detect_format(name, &read_start(length.min(SIGNATURE_BYTES))?) {
+        Some(Format::Image(format)) => raster::decode(format, input),
+        Some(Format::Dds) => container::dds(input, length),
+        Some(Format::Ktx) => container::ktx(&read_start(length)?),
+        Some(Format::Ktx2) => ktx2::read(input, length),
+        Some(Format::Psd) => psd::decode(&read_start(length)?),
+        None => Err(DecodeError::Unsupported(format!("it is not {FORMATS}")).into()),
+    }
+}
+
 impl Texture {
-    /// Decodes a file, and tells a damaged one from one of a kind that Vizir does not read.
+    /// Decodes a file, and tells a damaged one from one of a kind that Vizir does not read. BC blocks stay compressed.
     pub fn read(name: &str, bytes: &[u8]) -> Result<Self, DecodeError> {
-        let decoded =
-            match detect_format(name, bytes).ok_or_else(|| DecodeError::Unsupported(format!("it is not {FORMATS}")))? {
-                Format::Image(format) => decode_image(format, bytes),
-                Format::Dds => container::dds(bytes),
-                Format::Ktx => container::ktx(bytes),
-                Format::Psd => psd::decode(bytes),
-            };
-        let texture = decoded.map_err(DecodeError::classify)?;
+        Self::read_from(name, &mut Cursor::new(bytes))
+    }
+
+    /// Like [`Texture::read`], for a file that need not be in memory.
+    pub fn read_from(name: &str, input: &mut dyn Input) -> Result<Self, DecodeError> {
+        let texture = decode(name, input).map_err(DecodeError::classify)?;
         if texture.size.contains(&0) { Err(DecodeError::Damaged("it has no pixels".into())) } else { Ok(texture) }
     }
 
+    /// Returns a 2D texture of one level, with straight alpha.
+    pub fn flat([width, height]: [u32; 2], channel: ChannelType, texels: TexelBuffer) -> Self {
+        Self {
+            size: [width, height, 1],
+            is_cube: false,
+            channel,
+            compression: None,
+            transfer: Transfer::Unknown,
+            is_premultiplied: false,
+            levels: vec![texels],
+        }
+    }
+
+    /// Returns a texture of the shape that a header gives, if that is possible.
+    fn without_levels(size: [u32; 3], is_cube: bool, channel: ChannelType) -> Decoded {
+        check_size(size[0], size[1])?;
+        if size.contains(&0) || size[2] > MAX_SIDE || is_cube && size[0] != size[1] {
+            return Err("its header gives an impossible size".into());
+        }
+        Ok(Self { size, is_cube, levels: Vec::new(), ..Self::flat([1; 2], channel, Vec::new().into()) })
+    }
+
+    /// Gives it `count` levels of zeros: at least one, and no more than its size allows.
+    fn allocate_levels(&mut self, count: u32) {
+        let count = (count as usize).clamp(1, self.max_levels());
+        self.levels = (0..count).map(|level| TexelBuffer::zeroed(self.level_bytes(level))).collect();
+    }
+
+    fn max_levels(&self) -> usize {
+        self.size[0].max(self.size[1]).ilog2() as usize + 1
+    }
+
     /// Returns the width, height and number of faces or slices of a mip level.
+    #[inline]
     pub fn level_size(&self, level: usize) -> [u32; 3] {
         let [width, height, slices] = self.size.map(|size| (size >> level).max(1));
         [width, height, if self.is_cube { 6 } else { slices }]
     }
 
-    /// Returns a 2D texture of 16-bit RGBA values.
-    fn from_unorm16([width, height]: [u32; 2], values: Vec<u16>) -> Self {
-        let levels = vec![values.into_iter().flat_map(u16::to_le_bytes).collect()];
-        Self { size: [width, height, 1], is_cube: false, channel: ChannelType::Unorm16, levels }
+    fn layout(&self) -> Layout {
+        self.compression.map_or(Layout::rgba(self.channel), BlockFormat::layout)
+    }
+
+    /// Returns the length of a row of a mip level's texels or blocks.
+    pub fn row_bytes(&self, level: usize) -> usize {
+        self.layout().stored_bytes([self.level_size(level)[0], 1]) as usize
+    }
+
+    /// Returns the length of a mip level, with all its faces or slices.
+    pub fn level_bytes(&self, level: usize) -> usize {
+        let [width, height, layers] = self.level_size(level);
+        self.layout().stored_bytes([width, height]) as usize * layers as usize
+    }
+
+    /// Returns each face or slice of a mip level.
+    fn layers_mut(&mut self, level: usize) -> impl Iterator<Item = &mut [u8]> {
+        let layer_bytes = self.levels[level].len() / self.level_size(level)[2] as usize;
+        self.levels[level].chunks_exact_mut(layer_bytes)
+    }
+
+    /// Returns a hash of all that a sampler sees, by which equal textures are found whatever their names and files.
+    pub fn digest(&self) -> u128 {
+        let mut hasher = Xxh3::new();
+        (self.size, self.is_cube, self.channel, self.compression, self.transfer).hash(&mut hasher);
+        self.levels.iter().for_each(|level| hasher.update(level));
+        hasher.digest128()
     }
 
     /// Converts the texels to another channel type.
     pub fn convert(&mut self, to: ChannelType) {
+        if self.channel == to {
+            return;
+        }
+        self.decompress();
         let from = std::mem::replace(&mut self.channel, to);
-        for level in self.levels.iter_mut().filter(|_| from != to) {
-            let mut converted = vec![0; level.len() / from.texel_size() * to.texel_size()];
+        for level in &mut self.levels {
+            let mut converted = TexelBuffer::zeroed(level.len() / from.texel_size() * to.texel_size());
             for (old, new) in level.chunks_exact(from.texel_size()).zip(converted.chunks_exact_mut(to.texel_size())) {
                 to.write(from.read(old), new);
             }
@@ -181,30 +321,30 @@ impl Texture {
         }
     }
 
-    /// Returns the first face or slice of the top mip level, as RGBA8.
-    pub fn into_image(mut self) -> RgbaImage {
+    /// Sets red, green, blue and alpha each to the channel that `r`, `g`, `b` or `a` names, or to `0` or `1`.
+    pub fn swizzle(&mut self, swizzle: [u8; 4]) {
+        let channel = self.channel;
+        let sources = swizzle.map(|symbol| b"rgba1".iter().position(|&known| known == symbol));
+        self.for_each_texel(|texel| {
+            let [red, green, blue, alpha] = channel.read(texel);
+            channel.write(sources.map(|source| source.map_or(0.0, |at| [red, green, blue, alpha, 1.0][at])), texel);
+        });
+    }
+
+    /// Returns the first face or slice of the top mip level, as RGBA8 with straight alpha.
+    pub fn into_image(mut self) -> ImageBuffer<Rgba<u8>, TexelBuffer> {
         self.levels.truncate(1);
+        self.decompress();
+        self.unpremultiply();
         self.convert(ChannelType::Unorm8);
-        let mut texels = self.levels.swap_remove(0);
-        texels.truncate(4 * self.size[0] as usize * self.size[1] as usize);
-        RgbaImage::from_raw(self.size[0], self.size[1], texels).unwrap_or_default()
+        ImageBuffer::from_raw(self.size[0], self.size[1], self.levels.swap_remove(0)).expect("a level fits its size")
     }
 }
 
 impl From<RgbaImage> for Texture {
     fn from(image: RgbaImage) -> Self {
-        Self {
-            size: [image.width(), image.height(), 1],
-            is_cube: false,
-            channel: ChannelType::Unorm8,
-            levels: vec![image.into_raw()],
-        }
+        Self::flat([image.width(), image.height()], ChannelType::Unorm8, image.into_raw().into())
     }
-}
-
-/// Returns the bytes of `values` as half floats.
-pub fn half_float_bytes(values: &[f32]) -> Vec<u8> {
-    values.iter().flat_map(|&value| f16::from_f32(value).min(f16::MAX).to_le_bytes()).collect()
 }
 
 fn check_size(width: u32, height: u32) -> Result<(), String> {
@@ -212,25 +352,6 @@ fn check_size(width: u32, height: u32) -> Result<(), String> {
         return Err(format!("it is {width} by {height} pixels, past the limit of {MAX_SIDE} a side"));
     }
     Ok(())
-}
-
-fn decode_image(format: ImageFormat, bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
-    let (width, height) = ImageReader::with_format(Cursor::new(bytes), format).into_dimensions()?;
-    check_size(width, height)?;
-    let image = image::load_from_memory_with_format(bytes, format)?;
-    if format == ImageFormat::Hdr {
-        let levels = vec![half_float_bytes(&image.into_rgba32f())];
-        return Ok(Texture { size: [width, height, 1], is_cube: false, channel: ChannelType::Float16, levels });
-    }
-    if image.color().bytes_per_pixel() > image.color().channel_count() {
-        return Ok(Texture::from_unorm16([width, height], image.into_rgba16().into_raw()));
-    }
-    let mut image = image.into_rgba8();
-    // Many tools save 32-bit TGA and BMP files with an unused fourth byte of zero.
-    if matches!(format, ImageFormat::Tga | ImageFormat::Bmp) && image.pixels().all(|texel| texel[3] == 0) {
-        image.pixels_mut().for_each(|texel| texel[3] = u8::MAX);
-    }
-    Ok(image.into())
 }
 
 /// Encodes 8-bit sRGB pixels, top row first: RGBA if there are four bytes for each, else RGB.

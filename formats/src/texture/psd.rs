@@ -1,6 +1,6 @@
 //! PSD: the flattened picture that Photoshop stores after the layers.
 
-use super::{ChannelType, DecodeError, Texture, check_size};
+use super::{ChannelType, DecodeError, TexelBuffer, Texture, check_size};
 use crate::{SourceLocation, binary::Reader};
 use std::error::Error;
 
@@ -63,8 +63,11 @@ pub fn decode(bytes: &[u8]) -> Result<Texture, Box<dyn Error>> {
             [0, 1, 2].map(|at| stored(at % color_channels, index).map_or(0, |value| remove_white_matte(value, alpha)));
         [red, green, blue, alpha]
     };
-    let mut texture =
-        Texture::from_unorm16([width, height], (0..width as usize * height as usize).flat_map(texel).collect());
+    let mut texels = TexelBuffer::zeroed(width as usize * height as usize * ChannelType::Unorm16.texel_size());
+    for (index, bytes) in texels.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+        *bytes = bytemuck::cast(texel(index));
+    }
+    let mut texture = Texture::flat([width, height], ChannelType::Unorm16, texels);
     if bits == 8 {
         texture.convert(ChannelType::Unorm8);
     }

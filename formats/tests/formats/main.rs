@@ -4,6 +4,7 @@
 mod bake;
 mod binary;
 mod blocks;
+mod ktx2;
 mod safe_write;
 mod scene;
 mod shader;

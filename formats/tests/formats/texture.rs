@@ -137,12 +137,24 @@ fn compressed_blocks_are_unpacked() {
 }
 
 #[test]
+fn a_dds_cube_keeps_its_blocks_but_one_channel_becomes_grey() {
+    // Face f has four blocks of f, and then a smaller level of 10 + f.
+    let faces: Vec<u8> = (0..6).flat_map(|face| [vec![face; 32], vec![10 + face; 8]].concat()).collect();
+    let cube = Texture::read("a", &dds([8, 8, 0], 2, CUBE, four_cc(b"DXT1"), &faces)).unwrap();
+    assert_eq!(cube.compression, Some(texture::BlockFormat::Bc1));
+    let level = |first: u8, length| (first..first + 6).flat_map(|face| vec![face; length]).collect::<Vec<_>>();
+    assert_eq!(cube.levels, [level(0, 32), level(10, 8)]);
+    let one_channel = dds([4, 4, 0], 1, 0, four_cc(b"ATI1"), &[70, 70, 0, 0, 0, 0, 0, 0]);
+    assert_eq!(first_texel("a", &one_channel), [70, 70, 70, 255]);
+}
+
+#[test]
 fn ktx_rows_are_padded_and_a_cube_has_six_faces() {
     let rows = Texture::read("a", &ktx([1, 2], 1, [0x1401, 0x1907, 0], &[1, 2, 3, 0, 4, 5, 6, 0])).unwrap();
     assert_eq!(rows.levels, [[1, 2, 3, 255, 4, 5, 6, 255]]);
     let faces: Vec<u8> = (0..24).collect();
     let cube = Texture::read("a", &ktx([1, 1], 6, [0x1401, 0x1908, 0], &faces)).unwrap();
-    assert_eq!((cube.is_cube, cube.levels), (true, vec![faces]));
+    assert_eq!((cube.is_cube, &*cube.levels[0]), (true, &faces[..]));
 }
 
 #[test]

@@ -78,6 +78,11 @@ impl FileFinder {
         }
     }
 
+    /// Returns the file on disk that [`FileFinder::find`] has read last.
+    pub fn last_found_file(&self) -> Option<&PathBuf> {
+        if let Self::Folder { found_files, .. } = self { found_files.last() } else { None }
+    }
+
     /// Returns the files on disk that [`FileFinder::find`] has read.
     pub fn into_found_files(self) -> Vec<PathBuf> {
         match self {

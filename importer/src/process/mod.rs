@@ -3,8 +3,9 @@
 //! In order: `validate` refuses or repairs bad numbers and indices; `mesh` welds each mesh and quantises its skin and
 //! morph targets; `rooms` finds the meshes that stand for rooms and portals; `textures` finds and decodes the images;
 //! `pack` joins the rigid meshes; and `simplify` makes their LODs. No tangents are made, since the shader derives them
-//! from the UVs.
+//! from the UVs. `compress` runs only on request, once the materials say how each image is used.
 
+pub mod compress;
 mod mesh;
 mod morph;
 mod normals;

@@ -7,10 +7,11 @@ use crate::{
     source::{ImageData, MeshInstance, SourceImage, SourceScene, TextureMap},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::PathBuf;
 use vizir_formats::{
     Result, WarningKind, Warnings,
     material::AlphaSource,
-    texture::{self, DecodeError, RgbaImage, Texture},
+    texture::{self, BlockFormat, DecodeError, Texture},
 };
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -47,6 +48,8 @@ pub struct TextureFile {
     pub stem: String,
     pub extension: &'static str,
     pub file: InputFile,
+    /// Where it is on disk, unless it lies within the model's file.
+    pub path: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +62,10 @@ pub struct TexelStatistics {
 }
 
 impl TexelStatistics {
-    fn new(image: &RgbaImage) -> Self {
+    fn new(texture: Texture) -> Self {
+        // Such a file holds the x and y of normals.
+        let is_bc5 = texture.compression == Some(BlockFormat::Bc5);
+        let image = texture.into_image();
         let widen = |[low, high]: [u8; 2], value: u8| [low.min(value), high.max(value)];
         let texels = image.as_chunks::<4>().0;
         let mut alpha = [u8::MAX, 0];
@@ -70,7 +76,7 @@ impl TexelStatistics {
             luminance = widen(luminance, texture::alpha(texel, AlphaSource::Luminance));
             flat_normals += usize::from(blue > 200 && red.abs_diff(128) < 64 && green.abs_diff(128) < 64);
         }
-        Self { alpha, luminance, looks_like_normal_map: 2 * flat_normals > texels.len() }
+        Self { alpha, luminance, looks_like_normal_map: is_bc5 || 2 * flat_normals > texels.len() }
     }
 
     /// Returns the lowest and highest value of a channel.
@@ -168,14 +174,15 @@ fn find(
         return give_up(WarningKind::TextureFormat, format!("\"{file_name}\" is not {}", texture::FORMATS));
     };
     let stem = file_name.rsplit_once('.').map_or(file_name.as_str(), |(stem, _)| stem).to_owned();
-    Ok(Some(TextureFile { image, stem, extension, file }))
+    let path = finder.last_found_file().filter(|_| matches!(data, ImageData::File(_))).cloned();
+    Ok(Some(TextureFile { image, stem, extension, file, path }))
 }
 
 /// A damaged file is an error, and a sound one that Vizir cannot read is a warning.
 fn decode(texture: &TextureFile, image: &SourceImage, warnings: &mut Warnings) -> Result<Option<TexelStatistics>> {
     let name = format!("{}.{}", texture.stem, texture.extension);
     match Texture::read(&name, &texture.file.bytes) {
-        Ok(decoded) => Ok(Some(TexelStatistics::new(&decoded.into_image()))),
+        Ok(decoded) => Ok(Some(TexelStatistics::new(decoded))),
         Err(fault @ DecodeError::Unsupported(_)) => {
             warnings.add(
                 WarningKind::TextureFormat,

@@ -2,12 +2,14 @@
 
 mod cameras;
 mod clips;
+mod compressed_textures;
 mod material;
 mod material_files;
 mod save;
 mod scene;
 mod textures;
 
+pub use compressed_textures::compress_textures;
 pub use save::{Saved, save};
 
 use crate::{
@@ -24,13 +26,16 @@ use vizir_formats::{
     scene::{SUFFIX, SceneFile, Topology, tracks_name},
 };
 
+/// What [`documents`] builds.
+pub struct Output {
+    pub documents: Documents,
+    /// For those of the documents that are copies of files on disk.
+    pub links: Documents,
+    pub summary: Summary,
+}
+
 /// Builds the documents, whose names start with `stem`.
-pub fn documents(
-    mut source: SourceScene,
-    processed: Processed,
-    stem: &str,
-    warnings: &mut Warnings,
-) -> Result<(Documents, Summary)> {
+pub fn documents(mut source: SourceScene, processed: Processed, stem: &str, warnings: &mut Warnings) -> Result<Output> {
     let Processed { meshes, rigid_geometry, markers, textures } = processed;
     let mut documents = Documents::new();
     let tracks = cameras::tracks(&mut source.cameras, source.fps);
@@ -63,6 +68,7 @@ pub fn documents(
 
     let texture_names = textures::TextureNames::new(&textures, &source.images, stem);
     materials.add(&textures, &texture_names, &mut documents);
+    let links = texture_names.links(&textures);
     texture_names.add(textures, &mut documents);
     for (mesh, name) in meshes.into_iter().zip(geometry_names).filter(|(mesh, _)| mesh.is_deformable()) {
         documents.insert(name, Document::Geometry(mesh.geometry.into()));
@@ -72,7 +78,7 @@ pub fn documents(
     }
     documents.insert(tracks_name(stem), Document::Tracks(tracks.into()));
     documents.insert(format!("{stem}{SUFFIX}"), Document::Scene(SceneFile { root, clip: clips.scene_clip }.into()));
-    Ok((documents, summary))
+    Ok(Output { documents, links, summary })
 }
 
 /// Returns the resource name of each mesh's geometry.

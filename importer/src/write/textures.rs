@@ -40,6 +40,12 @@ impl TextureNames {
         file.and_then(|file| self.files[file].as_ref()).unwrap_or(&self.placeholder)
     }
 
+    /// Returns a link to each image that is a file on disk, by its resource name.
+    pub fn links(&self, textures: &Textures) -> Documents {
+        let files = self.files.iter().zip(&textures.files);
+        files.filter_map(|(name, file)| Some((name.clone()?, Document::Link(file.path.clone()?)))).collect()
+    }
+
     pub fn add(self, textures: Textures, documents: &mut Documents) {
         for (name, texture) in self.files.into_iter().zip(textures.files) {
             documents.extend(name.map(|name| (name, Document::Bytes(texture.file.bytes.into()))));

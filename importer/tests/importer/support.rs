@@ -117,7 +117,7 @@ fn check_rounding(document: &Document) {
             let values = |material: &Material| Vec::from_iter(material.uniforms.iter().map(|uniform| uniform.value));
             assert_eq!(values(&material), values(&Material::read(file, bytes, warnings).unwrap()));
         }
-        Document::Bytes(_) => {}
+        Document::Bytes(_) | Document::Link(_) => {}
     }
 }
 

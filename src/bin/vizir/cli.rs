@@ -66,6 +66,9 @@ pub enum CliCommand {
         /// Fail on any warning
         #[arg(long)]
         strict: bool,
+        /// Write the images as block-compressed KTX2, which takes a quarter of the memory and loses a little
+        #[arg(long)]
+        compress: bool,
     },
     /// Print a scene's size, cameras and materials
     Info {

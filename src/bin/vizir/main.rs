@@ -61,10 +61,11 @@ fn run(command: CliCommand, console: Console) -> Result<()> {
         CliCommand::Demo { name, output, segment, rate, drawing, .. } => {
             show_demo(&name, output, segment.segment(), rate.rate, drawing.settings(), console)
         }
-        CliCommand::Import { file, output, fps, strict } => {
+        CliCommand::Import { file, output, fps, strict, compress } => {
             let mut options = ImportOptions::default();
             options.fps = fps;
             options.strict = strict;
+            options.compress = compress;
             import(&file, &output, &options, console)
         }
         CliCommand::Info { scene, json } => listings::info(&open(&scene)?, json),

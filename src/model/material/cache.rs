@@ -3,7 +3,7 @@
 use super::Material;
 use crate::model::{
     content::Content,
-    texture::{Texture, TextureDesc, TextureLimits},
+    texture::{SharedByContent, Texture, TextureDesc, TextureLimits},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
@@ -30,6 +30,7 @@ struct Cached {
     materials: FxHashMap<String, Arc<Material>>,
     shaders: FxHashMap<String, Arc<Shader>>,
     textures: FxHashMap<TextureDesc, Arc<Texture>>,
+    textures_by_digest: SharedByContent<u128, Texture>,
 }
 
 impl MaterialCache {
@@ -110,7 +111,9 @@ impl MaterialCache {
             return Ok(texture.clone());
         }
         let texture = desc.load(content, referenced_at, TextureLimits::NONE)?;
-        Ok(self.lock().textures.entry(desc.clone()).or_insert(Arc::new(texture)).clone())
+        let digest = texture.image.digest();
+        let Cached { textures, textures_by_digest, .. } = &mut *self.lock();
+        Ok(textures.entry(desc.clone()).or_insert_with(|| textures_by_digest.share(digest, texture)).clone())
     }
 
     /// Runs `load` on an emptied cache, so that it reads the files as they now are. If it fails, the cache gets its old
@@ -122,7 +125,7 @@ impl MaterialCache {
 
     /// Keeps the materials that are used, with their links, shaders and textures.
     pub fn retain(&self, is_used: impl Fn(&str) -> bool) {
-        let Cached { materials, shaders, textures } = &mut *self.lock();
+        let Cached { materials, shaders, textures, .. } = &mut *self.lock();
         let used: Vec<_> = materials.values().filter(|material| is_used(&material.resource)).cloned().collect();
         let kept = || used.iter().flat_map(|material| material.chain());
         let material_names: FxHashSet<_> = kept().map(|material| &material.resource).collect();
@@ -143,7 +146,7 @@ impl MaterialCache {
     pub fn merge(&self, fork: &Self, is_used: impl Fn(&str) -> bool) {
         let new = fork.fork();
         new.retain(is_used);
-        let Cached { materials, shaders, textures } = std::mem::take(&mut *new.lock());
+        let Cached { materials, shaders, textures, .. } = std::mem::take(&mut *new.lock());
         let own = &mut *self.lock();
         insert_missing(&mut own.materials, materials);
         insert_missing(&mut own.shaders, shaders);

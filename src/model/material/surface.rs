@@ -169,7 +169,9 @@ impl SurfaceMaterial {
             2.0 * (texel(Vec2::ZERO).y - Vec2::new(texel(Vec2::X).y, texel(Vec2::NEG_Y).y))
         } else {
             let normal = 2.0 * texel(Vec2::ZERO) - 1.0;
-            normal.xy() / normal.z.max(0.05)
+            // A map with no blue, such as a BC5 one, holds the x and y of unit normals.
+            let z = if normal.z == -1.0 { (1.0 - normal.xy().length_squared()).max(0.0).sqrt() } else { normal.z };
+            normal.xy() / z.max(0.05)
         };
         Some(self.bump_scale * slopes)
     }

@@ -1,8 +1,12 @@
 //! Samples textures on the CPU as a GPU does: nearest, bilinear, trilinear or anisotropic.
 
-use super::{Texture, linear_from_srgb8};
+use super::{Texture, block_cache};
 use glam::{IVec2, Vec2, Vec3A, Vec4};
-use vizir_formats::{material::Filtering, shader::Address, texture::ChannelType};
+use vizir_formats::{
+    material::Filtering,
+    shader::Address,
+    texture::{BlockFormat, Coding},
+};
 
 /// How a texture is read.
 #[derive(Clone, Copy)]
@@ -64,19 +68,32 @@ impl Texture {
         self.sample_level(sampler, 0, face, 0.5 + 0.5 * on_face / direction[axis].abs())
     }
 
+    /// Returns a function from a column and a row of a mip level to that texel, in linear light.
+    #[inline]
+    pub fn texel_reader(&self, level: usize, face: usize) -> impl Fn(usize, usize) -> Vec4 {
+        const SIDE: usize = BlockFormat::SIDE as usize;
+        let image = &self.image;
+        let [width, height, _] = image.level_size(level).map(|size| size as usize);
+        let coding = Coding::of(image);
+        let bytes: &[u8] = &image.levels[level];
+        move |x, y| match image.compression {
+            None => coding.read(&bytes[((face * height + y) * width + x) * image.channel.texel_size()..]),
+            Some(format) => {
+                let block = (face * height.div_ceil(SIDE) + y / SIDE) * width.div_ceil(SIDE) + x / SIDE;
+                let blocks = &bytes[block * format.block_size()..];
+                block_cache::with_texel(blocks, format, image.channel, y % SIDE * SIDE + x % SIDE, |it| coding.read(it))
+            }
+        }
+    }
+
     fn sample_level(&self, sampler: &SamplerState, level: usize, face: usize, uv: Vec2) -> Vec4 {
         let [width, height, _] = self.image.level_size(level);
         let size = IVec2::new(width as i32, height as i32);
-        let bytes = &self.image.levels[level];
+        let fetch = self.texel_reader(level, face);
         let texel = |at: IVec2| {
             let Some(x) = wrap(sampler.address[0], at.x, size.x) else { return Vec4::ZERO };
             let Some(y) = wrap(sampler.address[1], at.y, size.y) else { return Vec4::ZERO };
-            let index = (face * height as usize + y) * width as usize + x;
-            match self.image.channel {
-                ChannelType::Unorm8 if self.is_srgb => linear_from_srgb8(bytes.as_chunks().0[index]),
-                ChannelType::Unorm8 => Vec4::from(bytes.as_chunks().0[index].map(f32::from)) / 255.0,
-                wide => wide.read(&bytes.as_chunks::<8>().0[index]).into(),
-            }
+            fetch(x, y)
         };
         let in_texels = (uv * size.as_vec2()).max(Vec2::splat(-1e9)).min(Vec2::splat(1e9));
         if sampler.filter == Filtering::Nearest {

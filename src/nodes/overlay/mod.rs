@@ -22,7 +22,7 @@ use vizir_formats::{
     Result, WarningKind,
     material::{Material as MaterialDesc, Sampler},
     scene::{Kind, Overlay},
-    texture::{RgbaImage, Texture},
+    texture::RgbaImage,
 };
 
 pub const NODE_TYPE: NodeType = NodeType::stateless(|_| Box::new(OverlayProvider::default()));
@@ -60,8 +60,7 @@ impl OverlayProvider {
         let node = &world.graph[id];
         let mut texture_size = DVec2::ONE;
         if let Some(image) = &overlay.image {
-            let file = resources.loader.content.read(image, &node.place)?;
-            let [width, height, _] = Texture::read(image, &file.bytes).map_err(|fault| file.place.error(fault))?.size;
+            let [width, height, _] = resources.loader.content.image(image, &node.place)?.size;
             texture_size = DVec2::new(width.into(), height.into());
         }
         let mut font_family = None;

@@ -7,7 +7,11 @@ use super::{
 };
 use crate::{
     command::HitDetails,
-    model::{bounds::Aabb, content::Content, texture::linear_from_srgb8},
+    model::{
+        bounds::Aabb,
+        content::Content,
+        texture::{Texture, TextureDesc, TextureLimits},
+    },
     scene::{
         node_state::{NodeState, NodeStateSnapshot},
         ray::{AlphaThreshold, Ray, RayHit},
@@ -17,8 +21,10 @@ use glam::{DAffine3, DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
 use std::sync::Arc;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
+    material::AlphaSource,
     scene::terrain::{Terrain, TerrainMode},
-    texture::{HeightMap, RgbaImage, Texture},
+    shader::SamplerKind,
+    texture::{HeightMap, Preparation},
 };
 
 /// The space that a terrain takes in its node, or one copy of a periodic terrain.
@@ -28,7 +34,8 @@ pub const UNIT_CUBE: Aabb = Aabb { min: DVec3::ZERO, max: DVec3::ONE };
 pub struct Heightfield {
     pub mipmap: MaxMipmap,
     edits: Edits,
-    colors: Option<Arc<RgbaImage>>,
+    /// The colour map's top level, for rays.
+    colors: Option<Arc<Texture>>,
 }
 
 /// A disc of ground to sculpt.
@@ -56,9 +63,10 @@ impl Heightfield {
             Ok(MaxMipmap::new(&heights, terrain.mode, terrain.periodic))
         };
         let read_colors = |name: &String| {
-            let file = content.read(name, referenced_at)?;
-            let texture = Texture::read(name, &file.bytes).map_err(|fault| file.place.error(fault))?;
-            Ok(Arc::new(texture.into_image()))
+            let preparation =
+                Preparation { alpha: AlphaSource::None, premultiplies: false, is_srgb: true, has_mipmaps: false };
+            let desc = TextureDesc { resource: Some(name.clone()), kind: SamplerKind::Sampler2D, preparation };
+            desc.load(content, referenced_at, TextureLimits::NONE).map(Arc::new)
         };
         let (mipmap, colors): (Result<_>, Result<_>) =
             rayon::join(read_heights, || terrain.colormap.as_ref().map(read_colors).transpose());
@@ -155,18 +163,19 @@ impl Heightfield {
 
     /// `normal` is in map space.
     fn ray_hit(&self, hit: &HeightfieldHit, normal: DVec3) -> RayHit {
-        let color = self.colors.as_ref().map_or(Vec3::ONE, |image| self.sample_color(image, hit));
+        let color = self.colors.as_ref().map_or(Vec3::ONE, |texture| self.sample_color(texture, hit));
         RayHit { color: color.extend(1.0).into(), ..RayHit::new(hit.t, normal * self.map_from_node()) }
     }
 
     /// Filters bilinearly on smooth terrain, and takes the nearest texel on columns.
-    fn sample_color(&self, image: &RgbaImage, hit: &HeightfieldHit) -> Vec3 {
-        let size = IVec2::new(image.width() as i32, image.height() as i32);
+    fn sample_color(&self, texture: &Texture, hit: &HeightfieldHit) -> Vec3 {
+        let size = texture.size().as_ivec2();
+        let color_at = texture.texel_reader(0, 0);
         let point = hit.texel.as_dvec2() + hit.fraction.clamp(DVec2::splat(1e-6), DVec2::splat(1.0 - 1e-6));
         let point = point * size.as_dvec2() / self.mipmap.size().as_dvec2();
         let [a, b, c, d] = CORNERS.map(|corner| {
-            let texel = self.mipmap.wrap(point.as_ivec2() + corner, size).as_uvec2();
-            linear_from_srgb8(image[(texel.x, texel.y)].0).truncate()
+            let texel = self.mipmap.wrap(point.as_ivec2() + corner, size).as_usizevec2();
+            color_at(texel.x, texel.y).truncate()
         });
         let fraction = point.fract().as_vec2() * f32::from(self.mipmap.mode == TerrainMode::Smooth);
         a.lerp(b, fraction.x).lerp(c.lerp(d, fraction.x), fraction.y)

@@ -2,7 +2,7 @@
 
 use super::{
     inputs::StaticMesh,
-    material::TexturedMaterial,
+    material::{BakeTextures, TexturedMaterial},
     unwrap::{self, NO_CHART, Unwrapped},
 };
 use crate::model::{bounds::Aabb, content::Content};
@@ -153,13 +153,14 @@ impl<'a> Atlas<'a> {
         let widths = TexelWidths::choose(&checked_extents(inputs)?, wanted_texel)?;
         let origin = widths.bounds.centre();
         let mut materials = FxHashMap::default();
+        let mut textures = BakeTextures::new(content);
         let mut layout_indices = FxHashMap::default();
         let mut to_unwrap = Vec::new();
         let mut instances = Vec::new();
         for (input, &texel) in inputs.iter().zip(&widths.by_mesh) {
             let material = match materials.entry(Arc::as_ptr(&input.material)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(Arc::new(input.material.load_maps(content)?)),
+                Entry::Vacant(new) => new.insert(Arc::new(input.material.load_maps(&mut textures)?)),
             };
             let bake_from_mesh = (DAffine3::from_translation(-origin) * *input.node.world()).as_affine3a();
             // Instances whose sizes differ by a few per cent share a layout.

@@ -2,12 +2,13 @@
 
 use crate::model::{
     content::Content,
-    material::{Material, MaterialValues, SurfaceMaterial},
+    material::{Material, MaterialValues, SurfaceMaterial, TextureMap},
     mesh::MeshPoint,
-    texture::TextureLimits,
+    texture::{SharedByContent, Texture, TextureDesc, TextureLimits},
 };
 use glam::{Vec3A, Vec4};
-use std::sync::Arc;
+use rustc_hash::FxHashMap;
+use std::{collections::hash_map::Entry, sync::Arc};
 use vizir_formats::{
     Result,
     material::{
@@ -45,22 +46,51 @@ impl BakeMaterial {
         Self { source, surface, takes_light_map }
     }
 
-    pub fn load_maps(&self, content: &Content) -> Result<TexturedMaterial> {
+    pub fn load_maps(&self, textures: &mut BakeTextures) -> Result<TexturedMaterial> {
         Ok(TexturedMaterial {
-            colors: self.with_maps(&[MapSlot::Albedo, MapSlot::Emissive], MAX_COLOR_SIDE, content)?,
-            coverage: self.with_maps(self.surface.opacity_slots(), u32::MAX, content)?,
+            colors: self.with_maps(&[MapSlot::Albedo, MapSlot::Emissive], MAX_COLOR_SIDE, textures)?,
+            coverage: self.with_maps(self.surface.opacity_slots(), u32::MAX, textures)?,
         })
     }
 
-    fn with_maps(&self, slots: &'static [MapSlot], max_side: u32, content: &Content) -> Result<SurfaceMaterial> {
+    fn with_maps(
+        &self,
+        slots: &'static [MapSlot],
+        max_side: u32,
+        textures: &mut BakeTextures,
+    ) -> Result<SurfaceMaterial> {
         let mut surface = self.surface.clone();
+        let content = textures.content;
         for map in surface.maps_mut(slots).filter(|map| map.is_file(content)) {
-            map.desc.has_mipmaps = false;
+            map.desc.preparation.has_mipmaps = false;
             map.sampler.filter = Filtering::Nearest;
-            let limits = TextureLimits { max_side, ..TextureLimits::NONE };
-            map.texture = Some(Arc::new(map.desc.load(content, &map.referenced_at, limits)?));
+            map.texture = Some(textures.get(map, max_side)?);
         }
         Ok(surface)
+    }
+}
+
+/// The images of a bake's materials, each read once and held once for each size that is needed.
+pub struct BakeTextures<'a> {
+    content: &'a Content,
+    by_desc_and_side: FxHashMap<(TextureDesc, u32), Arc<Texture>>,
+    by_digest: SharedByContent<u128, Texture>,
+}
+
+impl<'a> BakeTextures<'a> {
+    pub fn new(content: &'a Content) -> Self {
+        Self { content, by_desc_and_side: FxHashMap::default(), by_digest: SharedByContent::default() }
+    }
+
+    fn get(&mut self, map: &TextureMap, max_side: u32) -> Result<Arc<Texture>> {
+        Ok(match self.by_desc_and_side.entry((map.desc.clone(), max_side)) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => {
+                let limits = TextureLimits { max_side, ..TextureLimits::NONE };
+                let texture = map.desc.load(self.content, &map.referenced_at, limits)?;
+                new.insert(self.by_digest.share(texture.image.digest(), texture)).clone()
+            }
+        })
     }
 }
 

@@ -216,7 +216,7 @@ impl<'a> MaterialBinder<'a> {
             let monitor = self.monitors.shown_by(&map.desc, node);
             monitors.extend(monitor);
             let file = material.textures.get(&map.desc).filter(|_| monitor.is_none()).cloned();
-            map.texture = Some(file.unwrap_or_else(|| self.monitors.texture(monitor, map.desc.is_srgb)));
+            map.texture = Some(file.unwrap_or_else(|| self.monitors.texture(monitor, map.desc.preparation.is_srgb)));
         }
         BoundMaterial { shading, monitors, is_seen: AtomicBool::new(false) }
     }

@@ -1,7 +1,7 @@
 //! Traces the pictures of the cameras that draw textures, each after those that it sees.
 
 use crate::{
-    model::texture::{Texture, TextureDesc, mipmaps},
+    model::texture::{Texture, TextureDesc},
     scene::{
         graph::{Node, NodeId},
         outputs::{self, DependencyOrder, OutputCamera, Step},
@@ -11,7 +11,7 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use vizir_formats::texture::{RgbaImage, Texture as Image};
+use vizir_formats::texture::{RgbaImage, Texture as Image, Transfer};
 
 /// The outcome of tracing one view.
 pub struct TracedView {
@@ -34,10 +34,10 @@ impl MonitorTextures {
             let [red, green, blue] = rgb.as_chunks().0[(y * width + x) as usize];
             [red, green, blue, 255].into()
         };
-        let mut image = Image::from(RgbaImage::from_fn(width, height, texel));
-        mipmaps::generate(&mut image, true);
-        let texture = |image, is_srgb| Arc::new(Texture { image, is_srgb, is_downscaled: false });
-        Self { srgb: texture(image.clone(), true), raw: texture(image, false) }
+        let mut image = Image { transfer: Transfer::Srgb, ..RgbaImage::from_fn(width, height, texel).into() };
+        image.generate_mipmaps();
+        let texture = |image| Arc::new(Texture { image, is_downscaled: false });
+        Self { srgb: texture(image.clone()), raw: texture(Image { transfer: Transfer::Linear, ..image }) }
     }
 }
 

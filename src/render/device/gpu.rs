@@ -55,6 +55,7 @@ impl Gpu {
             | Features::MULTI_DRAW_INDIRECT_COUNT
             | Features::POLYGON_MODE_LINE
             | Features::SHADER_EARLY_DEPTH_TEST
+            | Features::TEXTURE_COMPRESSION_BC
             | Features::TEXTURE_FORMAT_16BIT_NORM
             | Features::TIMESTAMP_QUERY;
         let descriptor = wgpu::DeviceDescriptor {
@@ -81,7 +82,8 @@ impl Gpu {
     ///
     /// Only wireframes need a feature, `POLYGON_MODE_LINE`. `INDIRECT_FIRST_INSTANCE` allows far fewer draw calls and
     /// occlusion culling, and `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency
-    /// cheaper. `TIMESTAMP_QUERY` gives the times of passes. On a software adapter, `TEXTURE_FORMAT_16BIT_NORM` speeds up textures.
+    /// cheaper. `TIMESTAMP_QUERY` gives the times of passes, and `TEXTURE_COMPRESSION_BC` keeps compressed textures small.
+    /// On a software adapter, `TEXTURE_FORMAT_16BIT_NORM` speeds up textures.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let capabilities = adapter.get_downlevel_capabilities().flags;
         let wgpu::AdapterInfo { device_type, backend, .. } = adapter.get_info();

@@ -22,6 +22,7 @@ pub mod render_pipeline;
 pub mod shader_cache;
 pub mod shapes;
 pub mod submeshes;
+mod texture_upload;
 pub mod textures;
 mod use_counts;
 pub mod vertex_layout;
