@@ -213,7 +213,7 @@ impl Renderer {
     /// Changes the picture's width and height. After an error it has its old size.
     pub fn resize(&mut self, scene: &Scene, size: [u32; 2]) -> Result<()> {
         self.with_backend(scene.identity, |backend| match backend {
-            Backend::Raster(rasterizer) => rasterizer.resize(size, frame(scene, &warmup_view(scene), None)),
+            Backend::Raster(rasterizer) => rasterizer.resize(size, &scene.world),
             Backend::Traced(traced) => Tracer::check_size(size).map(|()| traced.size = size),
         })
     }

@@ -7,8 +7,8 @@
 //! | [`device`] | The adapter, the device, windows, and the tuning for software adapters |
 //! | [`shader`] | The shader compiler, and the engine's interface to shaders |
 //! | [`resources`] | Meshes, materials, textures, programs and render pipelines, each loaded once |
-//! | [`gpu_scene`] | The instances that node types offer, kept up by the scene's deltas |
-//! | [`cull`] | Frustum culling, portal culling and LOD selection, on the CPU |
+//! | [`gpu_scene`] | The instances that node types offer, and their tables on the device, kept up by deltas |
+//! | [`cull`] | Frustum culling, portal culling and LOD selection, in compute shaders and on the CPU |
 //! | [`draw`] | What passes share: targets, material binding, sorting, instancing and encoding |
 //! | [`passes`] | One pass for each kind of pipeline command |
 //! | [`horde3d`] | Horde3D's GLSL, light loops and conventions |

@@ -149,15 +149,13 @@ impl Rasterizer {
         self.resources.loader.take_first_error()
     }
 
-    /// Changes the picture's size, and warms up for a new one.
-    pub fn resize(&mut self, size: [u32; 2], warmup: Frame) -> Result<()> {
+    /// Changes the picture's size. That needs no warm-up, since nothing is compiled for a size.
+    pub fn resize(&mut self, size: [u32; 2], world: &World) -> Result<()> {
         if size == self.views.main.size() {
             return Ok(());
         }
-        self.sync(warmup.world)?;
-        if self.views.resize(size, warmup.world, &mut self.resources)? {
-            self.warm_up(warmup);
-        }
+        self.sync(world)?;
+        self.views.resize(size, world, &mut self.resources)?;
         self.resources.loader.take_first_error()
     }
 }

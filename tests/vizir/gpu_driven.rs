@@ -216,3 +216,17 @@ fn small_meshes_of_many_files_share_a_draw_call() {
         assert_pixel(&picture, [4 + 8 * (index % 8), 60 - 8 * (index / 8)], if index == 0 { BACKGROUND } else { RED });
     }
 }
+
+#[test]
+fn a_scene_that_takes_the_place_of_another_is_clustered_by_its_own_positions() {
+    let fixture = Fixture::new();
+    fixture.glass("glass", BLUE, 0.5);
+    // Panes are culled on the CPU, which counts its tests. One in a hundred is in view, all through the file.
+    let pane = |index: usize| square("glass", &format!(r#"tx="{}" ty="{}" tz="-9""#, 20 * (index % 100), index / 999));
+    let panes: String = (0..3200).map(pane).collect();
+    let mut engine = fixture.engine(&format!(r#"<Group name="Old">{}</Group>"#, field(3200)));
+    statistics_after(&mut engine, &json!({"cmd": "remove", "node": "Old"}));
+    let statistics =
+        statistics_after(&mut engine, &json!({"cmd": "add", "name": "New", "xml": format!("<Group>{panes}</Group>")}));
+    assert!(statistics.cpu_cull_tests <= 100 + 2 * 32, "{statistics:?}");
+}

@@ -19,7 +19,7 @@ use crate::{
     render::{
         device::{
             bindings::{self, READ_ONLY_STORAGE, READ_WRITE_STORAGE},
-            gpu::Gpu,
+            gpu::{Gpu, Variant},
         },
         gpu_scene::{instance_set::CLUSTER_SIZE, resident::ResidentScene, split_position::SplitPosition},
         shader::{
@@ -239,7 +239,7 @@ impl ComputeCuller {
     pub fn new(gpu: &Gpu) -> Self {
         let buffer = |label, usage| gpu.empty_buffer(label, 1024, BufferUsages::STORAGE | usage);
         Self {
-            kernels: gpu.cached(0, || Kernels::new(gpu)),
+            kernels: gpu.cached(Variant::default(), || Kernels::new(gpu)),
             layout: ScratchLayout::zeroed(),
             scratch: buffer("culling scratch", BufferUsages::empty()),
             member_dispatch: buffer("culling dispatch", BufferUsages::INDIRECT),

@@ -34,7 +34,14 @@ pub struct DeviceMemory {
     pub reserved: u64,
 }
 /// What [`Gpu::cached`] has made, by type and variant.
-type ObjectCache = HashMap<(TypeId, u32), Arc<dyn Any + Send + Sync>>;
+type ObjectCache = HashMap<(TypeId, Variant), Arc<dyn Any + Send + Sync>>;
+
+/// The target that a cached object is for, as far as that matters to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    pub samples: u32,
+    pub color: Option<TextureFormat>,
+}
 
 impl Gpu {
     /// Opens the fastest adapter, or a software one where there is no GPU. It needs no display.
@@ -200,7 +207,7 @@ impl Gpu {
 
     /// Returns the device's one object of a type and a variant, such as the pipelines of one of the engine's own
     /// passes. So another renderer or picture size compiles nothing. The object must not hold a `Gpu`.
-    pub(crate) fn cached<T: Any + Send + Sync>(&self, variant: u32, make: impl FnOnce() -> T) -> Arc<T> {
+    pub(crate) fn cached<T: Any + Send + Sync>(&self, variant: Variant, make: impl FnOnce() -> T) -> Arc<T> {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let object = cache.entry((TypeId::of::<T>(), variant)).or_insert_with(|| Arc::new(make()));
         object.clone().downcast().expect("the key holds the type")

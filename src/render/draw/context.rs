@@ -38,9 +38,6 @@ pub struct ViewInputs<'a> {
     pub lod: LodSelector,
     /// What the camera may see.
     pub visibility: &'a Visibility<'a>,
-    /// Its queued instances. A pass that draws nothing else is not for a GPU-driven view, unless it draws only
-    /// translucent materials.
-    pub visible: &'a [&'a RenderInstance],
     pub overlays: &'a [&'a RenderInstance],
     pub lights: &'a [ViewLight<'a>],
     /// Nothing is culled, and every way of drawing is planned, so that all is compiled and allocated.

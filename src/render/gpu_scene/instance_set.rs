@@ -1,7 +1,7 @@
 //! The instances of one node type, under a hierarchy of bounding boxes.
 //!
 //! Instances are grouped into clusters of neighbours, and clusters into ever larger groups. A change refits the boxes
-//! above one cluster, and a frustum query skips whole groups. An instance stays in the cluster in which it started.
+//! above one cluster, and a frustum query skips whole groups. An instance stays in the cluster that it first gets.
 
 use super::instance::RenderInstance;
 use crate::{
@@ -83,6 +83,8 @@ pub struct InstanceSet {
     instances: Vec<RenderInstance>,
     /// The indices of removed instances, which stay hidden until they are used again.
     free: BTreeSet<usize>,
+    /// The indices that have been used again since the last refit.
+    reused: Vec<u32>,
     /// The indices of the instances, cluster by cluster.
     members: Vec<u32>,
     /// Where each instance is in `members`.
@@ -118,6 +120,7 @@ impl InstanceSet {
     pub fn add(&mut self, instance: RenderInstance) -> usize {
         let index = if let Some(index) = self.free.pop_first() {
             *self.edit(index) = instance;
+            self.reused.push(index as u32);
             index
         } else {
             self.instances.push(instance);
@@ -195,6 +198,7 @@ impl InstanceSet {
 
     /// Brings the boxes up to date.
     pub(super) fn refit(&mut self) {
+        self.cluster_reused_instances();
         if self.members.len() != self.instances.len() {
             self.cluster_new_instances();
         }
@@ -220,17 +224,40 @@ impl InstanceSet {
         }
     }
 
+    /// Has the instances that took the indices of removed ones change places, so that neighbours share clusters again
+    /// when one large scene replaces another.
+    fn cluster_reused_instances(&mut self) {
+        let reused = std::mem::take(&mut self.reused);
+        let mut positions: Vec<u32> =
+            reused.iter().filter_map(|&index| self.positions.get(index as usize)).copied().collect();
+        positions.sort_unstable();
+        positions.dedup();
+        let sorted = self.sorted_spatially(positions.iter().map(|&position| self.members[position as usize]));
+        for (position, index) in positions.into_iter().zip(sorted) {
+            self.members[position as usize] = index;
+            self.positions[index as usize] = position;
+            self.mark_stale(position as usize / CLUSTER_SIZE);
+            self.log_change(index as usize);
+        }
+    }
+
+    fn sorted_spatially(&self, indices: impl Iterator<Item = u32>) -> Vec<u32> {
+        let mut centres: Vec<_> =
+            indices.map(|index| (self.instances[index as usize].bounds.centre(), index)).collect();
+        sort_spatially(&mut centres);
+        centres.iter().map(|&(_, index)| index).collect()
+    }
+
     /// Puts the new instances into clusters, together with those of the last cluster if that is not full.
     fn cluster_new_instances(&mut self) {
         let full_clusters = self.members.len() / CLUSTER_SIZE;
         let new = self.members.len() as u32..self.instances.len() as u32;
-        let loose = self.members.drain(full_clusters * CLUSTER_SIZE..).chain(new);
-        let mut centres: Vec<_> = loose.map(|index| (self.instances[index as usize].bounds.centre(), index)).collect();
-        sort_spatially(&mut centres);
+        let loose = self.members.split_off(full_clusters * CLUSTER_SIZE);
+        let sorted = self.sorted_spatially(loose.into_iter().chain(new));
         let clusters = self.instances.len().div_ceil(CLUSTER_SIZE);
         self.positions.resize(self.instances.len(), 0);
         self.changed_members.resize(clusters, 0);
-        for (_, index) in centres {
+        for index in sorted {
             self.positions[index as usize] = self.members.len() as u32;
             self.members.push(index);
             self.log_change(index as usize);

@@ -217,7 +217,7 @@ impl Pass for LightLoopPass {
             }
             let volume;
             let instances = match self.kind {
-                LightLoopKind::Forward => light.lit(view.visible, view),
+                LightLoopKind::Forward => light.lit(&view.visibility.queued, view),
                 LightLoopKind::Deferred => {
                     volume = light.volume(context.resources);
                     volume.iter().collect()

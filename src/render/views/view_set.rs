@@ -104,10 +104,10 @@ impl ViewSet {
         resources.set_pipeline_materials(held);
     }
 
-    /// Changes the picture's size. Returns whether that took a new viewport.
-    pub fn resize(&mut self, size: [u32; 2], world: &World, resources: &mut Resources) -> Result<bool> {
+    /// Changes the picture's size.
+    pub fn resize(&mut self, size: [u32; 2], world: &World, resources: &mut Resources) -> Result<()> {
         if size == self.main.size() {
-            return Ok(false);
+            return Ok(());
         }
         let kept = self.other_sizes.iter().position(|viewport| viewport.size() == size);
         let viewport = match kept {
@@ -117,7 +117,7 @@ impl ViewSet {
         self.other_sizes.push(std::mem::replace(&mut self.main, viewport));
         self.other_sizes.drain(..(self.other_sizes.len() + 1).saturating_sub(self.desc.kept_sizes));
         self.desc.settings.size = size;
-        Ok(kept.is_none())
+        Ok(())
     }
 
     /// Records a view into the main viewport's picture, after the camera textures that it shows.

@@ -271,7 +271,6 @@ impl Viewport {
             uniforms,
             lod: LodSelector::new(&camera, size[1], self.uses_lods && !is_warmup),
             visibility: &visibility,
-            visible: &visibility.queued,
             overlays: &overlays,
             lights: &lights,
             is_warmup,

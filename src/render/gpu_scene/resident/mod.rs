@@ -17,7 +17,7 @@ use crate::{
     model::bounds::Frustum,
     render::{
         device::{
-            gpu::Gpu,
+            gpu::{Gpu, Variant},
             table::{DeviceTable, Scatter},
         },
         resources::Resources,
@@ -55,7 +55,7 @@ pub struct ResidentScene {
 impl ResidentScene {
     pub fn new(gpu: &Gpu) -> Self {
         let compile = || internal::compile(gpu, "scatter", &internal::source(&["passes/scatter"], 1));
-        let scatter = gpu.cached(0, || Scatter::new(gpu, &compile()));
+        let scatter = gpu.cached(Variant::default(), || Scatter::new(gpu, &compile()));
         Self {
             draw_table: DrawTable::new(gpu, &scatter),
             memberships: Vec::new(),

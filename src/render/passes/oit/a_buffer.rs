@@ -5,7 +5,7 @@ use super::tiles::{self, Capacity, MAX_LAYERS, Rect, TILE, TileRoom};
 use crate::render::{
     device::{
         bindings::{self, DYNAMIC_UNIFORM, READ_WRITE_STORAGE},
-        gpu::{Gpu, texture_2d},
+        gpu::{Gpu, Variant, texture_2d},
         target::{AttachmentFormat, RenderTarget},
     },
     draw::{
@@ -120,6 +120,10 @@ struct ABuffer {
     records: TextureView,
     /// A copy of the overflow record, which indirect calls can read.
     overflow: wgpu::Buffer,
+    pipelines: Arc<Pipelines>,
+}
+
+struct Pipelines {
     layouts: PerStep<wgpu::BindGroupLayout>,
     find_cutoff: wgpu::ComputePipeline,
     /// Resolves in one draw, where all colours have the same transmittance.
@@ -128,9 +132,8 @@ struct ABuffer {
     resolve_colored: [wgpu::RenderPipeline; 2],
 }
 
-impl ABuffer {
-    fn new(gpu: &Gpu, target: &RenderTarget) -> Self {
-        let samples = target.format.samples;
+impl Pipelines {
+    fn new(gpu: &Gpu, AttachmentFormat { samples, color: format, .. }: AttachmentFormat) -> Self {
         let records = bindings::storage_texture(RECORD_FORMAT, wgpu::StorageTextureAccess::ReadOnly);
         let types = [DYNAMIC_UNIFORM, READ_WRITE_STORAGE, TILE_TABLE, records, READ_WRITE_STORAGE];
         let layouts = PerStep {
@@ -145,8 +148,7 @@ impl ABuffer {
         let resolve = |entry_point, src_factor, dst_factor| {
             let component = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
             let blend = Some(wgpu::BlendState { color: component, alpha: component });
-            let color =
-                wgpu::ColorTargetState { format: target.format.color, blend, write_mask: wgpu::ColorWrites::ALL };
+            let color = wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::ALL };
             gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some("OIT resolve"),
                 layout: Some(&resolve_layout),
@@ -169,12 +171,7 @@ impl ABuffer {
                 cache: None,
             })
         };
-        let Capacity { layers, pixels } = capacity(target);
-        let words_size = 4 * u64::from(2 * pixels + layers * PAGE);
         Self {
-            words: gpu.empty_buffer("A-buffer counts", words_size, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
-            records: record_texture(gpu, 1 + layers * samples),
-            overflow: gpu.empty_buffer("A-buffer overflow", RECORD_SIZE, BufferUsages::INDIRECT),
             find_cutoff: bindings::compute_pipeline(gpu, "OIT cut-off", module, &cutoff_layout, Some("find_cutoff")),
             resolve: resolve("radiance_and_opacity", BlendFactor::One, BlendFactor::OneMinusSrcAlpha),
             resolve_colored: [
@@ -182,6 +179,20 @@ impl ABuffer {
                 resolve("radiance_and_opacity", BlendFactor::One, BlendFactor::One),
             ],
             layouts,
+        }
+    }
+}
+
+impl ABuffer {
+    fn new(gpu: &Gpu, target: &RenderTarget) -> Self {
+        let AttachmentFormat { samples, color, .. } = target.format;
+        let Capacity { layers, pixels } = capacity(target);
+        let words_size = 4 * u64::from(2 * pixels + layers * PAGE);
+        Self {
+            words: gpu.empty_buffer("A-buffer counts", words_size, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
+            records: record_texture(gpu, 1 + layers * samples),
+            overflow: gpu.empty_buffer("A-buffer overflow", RECORD_SIZE, BufferUsages::INDIRECT),
+            pipelines: gpu.cached(Variant { samples, color: Some(color) }, || Pipelines::new(gpu, target.format)),
         }
     }
 
@@ -192,9 +203,9 @@ impl ABuffer {
             bindings::group(encoder.gpu, "A-buffer", layout, shared.iter().cloned().chain(own))
         };
         PerStep {
-            capture: group(&self.layouts.capture, Some(depth)),
-            cutoff: group(&self.layouts.cutoff, Some(encoder.counters.as_entire_binding())),
-            resolve: group(&self.layouts.resolve, None),
+            capture: group(&self.pipelines.layouts.capture, Some(depth)),
+            cutoff: group(&self.pipelines.layouts.cutoff, Some(encoder.counters.as_entire_binding())),
+            resolve: group(&self.pipelines.layouts.resolve, None),
         }
     }
 
@@ -288,11 +299,11 @@ impl StripSteps<'_> {
     /// At each pixel that overflowed, finds the depth of the nearest layers and draws again. The device skips all this
     /// if no pixel did.
     fn spill(&self, encoder: &mut PassEncoder, spill: &Spill) {
-        let ABuffer { overflow, find_cutoff, .. } = self.a_buffer;
+        let ABuffer { overflow, pipelines, .. } = self.a_buffer;
         let record = self.a_buffer.overflow_record();
         encoder.commands.copy_texture_to_buffer(record, start_of(overflow), Default::default());
         let mut pass = encoder.commands.begin_compute_pass("OIT cut-off");
-        pass.set_pipeline(find_cutoff);
+        pass.set_pipeline(&pipelines.find_cutoff);
         pass.set_bind_group(0, &self.groups.cutoff, &[self.strip.parameters]);
         if encoder.is_warmup {
             pass.dispatch_workgroups(1, 1, 1);
@@ -308,8 +319,8 @@ impl StripSteps<'_> {
     /// Sorts each sample's fragments, and blends them over the target. A warm-up does so in both ways.
     fn resolve(&self, encoder: &mut PassEncoder) {
         let is_colored = self.strip.has_colored_transmittance;
-        let grey = (!is_colored || encoder.is_warmup).then_some(&self.a_buffer.resolve);
-        let colored = self.a_buffer.resolve_colored.iter().filter(|_| is_colored);
+        let grey = (!is_colored || encoder.is_warmup).then_some(&self.a_buffer.pipelines.resolve);
+        let colored = self.a_buffer.pipelines.resolve_colored.iter().filter(|_| is_colored);
         let mut pass = self.begin_render_pass(encoder, "OIT resolve", Attachments::ColorOnly, self.strip.pixels);
         pass.set_bind_group(0, &self.groups.resolve, &[self.strip.parameters]);
         for pipeline in grey.into_iter().chain(colored) {

@@ -159,7 +159,7 @@ impl Pass for OitPass {
     fn plan(&mut self, context: &mut PlanContext) {
         let view = context.view;
         let target = self.command.target;
-        let queue = queue::build(context, &mut self.technique, view.visible, None);
+        let queue = queue::build(context, &mut self.technique, &view.visibility.queued, None);
         if queue.is_empty() {
             return;
         }
