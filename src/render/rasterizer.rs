@@ -103,7 +103,7 @@ impl Rasterizer {
     pub(super) fn assemble(resources: Resources, scene: GpuScene, views: ViewSet) -> Self {
         let counters = Counters::new(resources.gpu());
         let timer = PassTimer::new(resources.gpu());
-        let culler = resources.gpu().draws_indirectly().then(|| ComputeCuller::new(resources.gpu()));
+        let culler = ComputeCuller::new(resources.gpu());
         Self {
             resources,
             scene,

@@ -58,19 +58,14 @@ fn the_device_culls_and_selects_lods_as_the_cpu_does() {
     let parts: String = names.iter().map(|name| random_part(&mut random, name)).collect();
     let sun = r#"<Light type="directional" rx="-50" ry="30" shadowMapCount="2" radius="100"/>"#;
     let nodes = parts + sun + &square("clay", r#"ty="-22" tz="-80" rx="-90" sx="100" sy="100""#);
-    let devices = [
-        device_with(|device| device.required_features.remove(Features::INDIRECT_FIRST_INSTANCE)),
-        device_with(|device| device.required_features.remove(Features::MULTI_DRAW_INDIRECT_COUNT)),
-        GPU.clone(),
-    ];
-    let mut engines = devices.each_ref().map(|gpu| engine_on(gpu, &fixture, &nodes));
+    let direct = device_with(|device| device.required_features.remove(Features::INDIRECT_FIRST_INSTANCE));
+    let mut engines = [&direct, &GPU].map(|gpu| engine_on(gpu, &fixture, &nodes));
     for round in 0..6 {
-        let [on_cpu, others @ ..] = engines.each_mut().map(|engine| (engine.picture().unwrap(), engine.statistics()));
-        for (picture, statistics) in others {
-            assert_similar(&picture, &on_cpu.0, 0, 0);
-            assert_eq!(statistics.triangles, on_cpu.1.triangles, "round {round}");
-            assert!(statistics.cpu_cull_tests < on_cpu.1.cpu_cull_tests);
-        }
+        let [on_cpu, on_device] = engines.each_mut().map(|engine| engine.picture().unwrap());
+        assert_similar(&on_device, &on_cpu, 0, 0);
+        let [on_cpu, on_device] = engines.each_ref().map(Engine::statistics);
+        assert_eq!(on_device.triangles, on_cpu.triangles, "round {round}");
+        assert!(on_device.cpu_cull_tests < on_cpu.cpu_cull_tests);
         for step in 0..40 {
             let index = random.usize(..names.len());
             let node = names[index].clone();
@@ -229,4 +224,21 @@ fn a_scene_that_takes_the_place_of_another_is_clustered_by_its_own_positions() {
     let statistics =
         statistics_after(&mut engine, &json!({"cmd": "add", "name": "New", "xml": format!("<Group>{panes}</Group>")}));
     assert!(statistics.cpu_cull_tests <= 100 + 2 * 32, "{statistics:?}");
+}
+
+#[test]
+fn a_load_that_began_under_an_earlier_renderer_draws_its_own_geometry() {
+    let fixture = Fixture::new();
+    let mut geometry = square_geometry();
+    geometry.positions.iter_mut().for_each(|position| position[0] += 4.0);
+    fixture.write("shifted.geo", geometry.write());
+    fixture.write("late.scene.xml", format!(r#"<Model geometry="shifted.geo" tz="-6">{}</Model>"#, mesh("red", "")));
+    let mut engine = fixture.engine(&square("red", r#"tx="-4" tz="-6""#));
+    run(&mut engine, r#"{"cmd": "load", "scene": "late.scene.xml", "wait": false}"#);
+    engine.set_gpu(&GPU).unwrap();
+    eventually(|| engine.events(), |events| !events.is_empty());
+    let picture = engine.picture().unwrap();
+    for (at, color) in [(LEFT, RED), (MIDDLE, BACKGROUND), (RIGHT, RED)] {
+        assert_pixel(&picture, at, color);
+    }
 }

@@ -236,9 +236,11 @@ pub struct ComputeCuller {
 }
 
 impl ComputeCuller {
-    pub fn new(gpu: &Gpu) -> Self {
+    /// Returns `None` for a device that cannot take draws and their number from a buffer. Without the number, every
+    /// LOD of every bucket would be a draw, and on Metal wgpu makes each of those on the CPU.
+    pub fn new(gpu: &Gpu) -> Option<Self> {
         let buffer = |label, usage| gpu.empty_buffer(label, 1024, BufferUsages::STORAGE | usage);
-        Self {
+        (gpu.draws_indirectly() && gpu.reads_draw_counts()).then(|| Self {
             kernels: gpu.cached(Variant::default(), || Kernels::new(gpu)),
             layout: ScratchLayout::zeroed(),
             scratch: buffer("culling scratch", BufferUsages::empty()),
@@ -246,7 +248,7 @@ impl ComputeCuller {
             instances: buffer("culled instances", BufferUsages::VERTEX),
             draws: buffer("culled draws", BufferUsages::INDIRECT),
             groups: None,
-        }
+        })
     }
 
     /// Sizes the buffers for all of a scene being in view. Returns `None` if it is too large for the device.
@@ -287,12 +289,10 @@ impl ComputeCuller {
     }
 
     /// Clears what the kernels add to. It must come just before the compute pass of [`ComputeCuller::dispatch`].
-    pub fn clear(&self, gpu: &Gpu, commands: &mut wgpu::CommandEncoder) {
+    pub fn clear(&self, commands: &mut wgpu::CommandEncoder) {
         commands.clear_buffer(&self.scratch, 0, Some(4 * u64::from(self.layout.word_ranks)));
         commands.clear_buffer(&self.member_dispatch, 0, None);
-        // A device that cannot read the counts makes all the draws, so those that are not written must be empty.
-        let cleared_draws = if gpu.reads_draw_counts() { 0 } else { self.layout.draw_count };
-        commands.clear_buffer(&self.draws, 0, Some(self.layout.draw_offset(cleared_draws)));
+        commands.clear_buffer(&self.draws, 0, Some(self.layout.draw_offset(0)));
     }
 
     pub fn dispatch(&self, gpu: &Gpu, pass: &mut wgpu::ComputePass, inputs: CullInputs) {

@@ -88,9 +88,10 @@ impl Gpu {
     /// [`Renderer`](crate::Renderer) is made for it.
     ///
     /// Only wireframes need a feature, `POLYGON_MODE_LINE`. `INDIRECT_FIRST_INSTANCE` allows far fewer draw calls and
-    /// occlusion culling, and `MULTI_DRAW_INDIRECT_COUNT` and `SHADER_EARLY_DEPTH_TEST` make exact translucency
-    /// cheaper. `TIMESTAMP_QUERY` gives the times of passes, and `TEXTURE_COMPRESSION_BC` keeps compressed textures small.
-    /// On a software adapter, `TEXTURE_FORMAT_16BIT_NORM` speeds up textures.
+    /// occlusion culling, and with `MULTI_DRAW_INDIRECT_COUNT` the device does the culling. That and
+    /// `SHADER_EARLY_DEPTH_TEST` make exact translucency cheaper. `TIMESTAMP_QUERY` gives the times of passes, and
+    /// `TEXTURE_COMPRESSION_BC` keeps compressed textures small. On a software adapter, `TEXTURE_FORMAT_16BIT_NORM`
+    /// speeds up textures.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let capabilities = adapter.get_downlevel_capabilities().flags;
         let wgpu::AdapterInfo { device_type, backend, .. } = adapter.get_info();

@@ -168,7 +168,7 @@ impl PassEncoder<'_> {
             pyramid: pyramid.as_ref(),
             counters: self.counters,
         };
-        culler.clear(self.gpu, self.commands);
+        culler.clear(self.commands);
         culler.dispatch(self.gpu, &mut self.commands.begin_compute_pass("culling"), inputs);
         self.work.uses_counters = true;
     }
@@ -178,7 +178,6 @@ impl PassEncoder<'_> {
         let (Some(culler), Some((groups, _))) = (self.culler, &self.frame.culled_groups) else { return };
         let bindings = PassBindings { frame: groups.for_target(is_shadow_map), pass: None };
         let ComputeCuller { draws, layout, .. } = culler;
-        let reads_counts = self.gpu.reads_draw_counts();
         pass.set_vertex_buffer(0, culler.instances.slice(..));
         let mut previous = None;
         for call in calls {
@@ -189,10 +188,8 @@ impl PassEncoder<'_> {
             if self.is_warmup {
                 pass.set_scissor_rect(0, 0, 0, 0);
                 pass.draw_indexed(0..3, 0, 0..1);
-            } else if reads_counts {
-                pass.multi_draw_indexed_indirect_count(draws, start, draws, layout.count_offset(multi_draw), length);
             } else {
-                pass.multi_draw_indexed_indirect(draws, start, length);
+                pass.multi_draw_indexed_indirect_count(draws, start, draws, layout.count_offset(multi_draw), length);
             }
             self.work.draw_calls += 1;
         }
@@ -216,9 +213,9 @@ impl PassEncoder<'_> {
         }
         if previous.is_none_or(|previous| previous.material_group != call.material_group) {
             pass.set_bind_group(1, &call.material_group.group, &call.material_group.offsets);
-            if let Some(group) = bindings.pass {
-                pass.set_bind_group(2, group, &[call.pass_parameters]);
-            }
+        }
+        if let Some(group) = bindings.pass {
+            pass.set_bind_group(2, group, &[call.pass_parameters]);
         }
         let geometry = |call: &DrawCall| (call.mesh, call.source.is_whole_pool());
         if previous.map(geometry) != Some(geometry(call)) {

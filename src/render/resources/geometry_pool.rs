@@ -37,13 +37,25 @@ impl Arena {
         Self { buffers, capacity, free: RangeAllocator::new(0..limit) }
     }
 
-    fn write(&mut self, gpu: &Gpu, range: &Range<u32>, contents: &[&[u8]]) {
+    /// Returns `None`, and stays as it is, if the device has no room for so many more elements.
+    fn allocate(&mut self, gpu: &Gpu, count: u32) -> Option<Range<u32>> {
+        let range = self.free.allocate_range(count).ok()?;
         if range.end > self.capacity {
-            self.capacity = range.end.max(2 * self.capacity).min(self.free.initial_range().end);
-            for (buffer, stride) in &mut self.buffers {
-                *buffer = gpu.larger_copy("geometry pool", buffer, u64::from(self.capacity) * *stride);
-            }
+            let capacity = range.end.max(2 * self.capacity).min(self.free.initial_range().end);
+            let grow = |&(ref buffer, stride): &(_, u64)| {
+                (gpu.larger_copy("geometry pool", buffer, u64::from(capacity) * stride), stride)
+            };
+            let Ok(buffers) = gpu.checked(|| self.buffers.iter().map(grow).collect()) else {
+                self.free.free_range(range);
+                return None;
+            };
+            self.buffers = buffers;
+            self.capacity = capacity;
         }
+        Some(range)
+    }
+
+    fn write(&self, gpu: &Gpu, range: &Range<u32>, contents: &[&[u8]]) {
         for ((buffer, stride), bytes) in self.buffers.iter().zip(contents) {
             gpu.queue.write_buffer(buffer, u64::from(range.start) * stride, bytes);
         }
@@ -74,8 +86,8 @@ impl GeometryPool {
     pub fn add(self: &Arc<Self>, gpu: &Gpu, streams: &[StreamData], indices: &[u32]) -> Option<PooledMesh> {
         let mut arenas = self.lock();
         let vertex_count = streams[0].bytes.len() as u64 / streams[0].layout.stride;
-        let vertex_range = arenas.vertices.free.allocate_range(vertex_count as u32).ok()?;
-        let Ok(index_range) = arenas.indices.free.allocate_range(indices.len() as u32) else {
+        let vertex_range = arenas.vertices.allocate(gpu, vertex_count as u32)?;
+        let Some(index_range) = arenas.indices.allocate(gpu, indices.len() as u32) else {
             arenas.vertices.free.free_range(vertex_range);
             return None;
         };

@@ -237,6 +237,10 @@ impl Meshes {
     /// Takes over the shared meshes that it lacks. Returns their new ids by their old ones.
     pub(super) fn merge(&mut self, other: Self) -> FxHashMap<MeshId, MeshId> {
         let mut new_ids = FxHashMap::default();
+        // The fork of a renderer that has since been replaced has its meshes in that one's pools.
+        if !Arc::ptr_eq(&self.pools, &other.pools) {
+            return new_ids;
+        }
         for (name, shared) in other.shared {
             if !self.shared.contains_key(&name) {
                 let id = self.insert(other.meshes[shared.id.0].clone());
