@@ -130,6 +130,10 @@ impl<'a, 'w> Element<'a, 'w> {
         elements.map(move |node| Element { node, context, read_mask: Cell::new(0) })
     }
 
+    pub fn child_count(&self) -> usize {
+        self.node.children().filter(roxmltree::Node::is_element).count()
+    }
+
     /// Returns the children of one name, and reports any others as unknown.
     pub fn only(&self, name: &'static str) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w> {
         self.children().filter(move |child| {

@@ -232,7 +232,7 @@ fn transformed(frame: &Frame, world_from_track: Option<DAffine3>) -> Frame {
 /// Returns the cameras of all files' tracks, the outermost file's first, and then the camera nodes that have no track.
 pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
     let camera_nodes = |top| {
-        graph.subtree(top).filter_map(|(_, node)| match &node.kind {
+        graph.of_type_within("Camera", top).map(|id| &graph[id]).filter_map(|node| match &node.kind {
             Kind::Camera(camera) => Some((node, camera)),
             _ => None,
         })
@@ -245,7 +245,7 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
         for (node, camera) in camera_nodes(*root) {
             by_name.entry(node.name.as_str()).or_insert((node, camera));
         }
-        let world_from_track = Some(*graph[*root].world() * file.scene.root.transform.to_affine().inverse())
+        let world_from_track = Some(*graph[*root].world() * file.root_transform.to_affine().inverse())
             .filter(|moved| moved.is_finite() && !moved.abs_diff_eq(DAffine3::IDENTITY, 1e-12));
         for (index, track) in tracks.cameras.iter().enumerate() {
             let frames = frames_of(tracks, index);

@@ -1,7 +1,7 @@
 //! Plays the clips that scene files name, which animate transforms and morph weights by the scene's clock.
 
 use crate::scene::{
-    graph::{Graph, NodeId, Serial},
+    graph::{Graph, NodeId, Serial, SparseNodeMap},
     load::File,
 };
 use glam::DAffine3;
@@ -35,7 +35,7 @@ struct WeightChannel {
 
 #[derive(Clone, Default)]
 pub struct SceneClips {
-    transforms: SecondaryMap<NodeId, Channel>,
+    transforms: SparseNodeMap<Channel>,
     /// The channels of the nodes that the application has taken over.
     released: FxHashMap<NodeId, Channel>,
     /// The morph channels of each model. A command that sets a weight clears its `track`, which stops the channel.
@@ -96,9 +96,9 @@ impl SceneClips {
             return;
         }
         for (id, channel) in &self.transforms {
-            let local = Transform { shear: graph[id].local.shear, ..channel.sample(time) };
-            if local != graph[id].local {
-                graph.edit(id).local = local;
+            let local = Transform { shear: graph[id].local().shear, ..channel.sample(time) };
+            if local != *graph[id].local() {
+                *graph.edit(id).local_mut() = local;
             }
         }
         for (&id, channels) in &self.weights {
@@ -114,7 +114,9 @@ impl SceneClips {
     /// Stops animating a node, because the application has taken it over.
     #[inline]
     pub fn release(&mut self, id: NodeId) {
-        self.released.extend(self.transforms.remove(id).map(|channel| (id, channel)));
+        if let Some(channel) = self.transforms.remove(id) {
+            self.released.insert(id, channel);
+        }
     }
 
     /// Whether a clip sets the node's own transform.
@@ -130,7 +132,7 @@ impl SceneClips {
     /// Returns the node's world transform at any time. Nodes that no clip animates keep their current transforms.
     pub fn world_at(&self, graph: &Graph, id: NodeId, time: f64) -> DAffine3 {
         graph.lineage(id).fold(DAffine3::IDENTITY, |below, id| {
-            let local = graph[id].local;
+            let local = *graph[id].local();
             let sample = |channel: &Channel| Transform { shear: local.shear, ..channel.sample(time) };
             self.transforms.get(id).map_or(local, sample).to_affine() * below
         })

@@ -1,11 +1,10 @@
 //! Mixes the clips that the application starts on a subtree: blended, layered and additive, like Horde3D's animation
 //! stages.
 
-use crate::scene::graph::{Graph, Node, NodeId, Serial};
+use crate::scene::graph::{Graph, Node, NodeId, Serial, SparseNodeMap};
 use glam::{DQuat, DVec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use slotmap::SecondaryMap;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use vizir_formats::{Result, animation::Clip, transform::Transform};
 
@@ -66,7 +65,7 @@ impl Contribution<'_> {
 pub struct Mixer {
     stages: BTreeMap<StageKey, AnimationStage>,
     /// The transform of each node from before a stage first moved it.
-    rest_pose: SecondaryMap<NodeId, Transform>,
+    rest_pose: SparseNodeMap<Transform>,
     is_stale: bool,
 }
 
@@ -101,7 +100,7 @@ impl Mixer {
         let moved: Vec<NodeId> = tracks.iter().map(|&(id, _)| id).collect();
         if !moved.is_empty() {
             for &id in &moved {
-                self.rest_pose.entry(id).map(|entry| entry.or_insert(graph[id].local));
+                self.rest_pose.entry(id).map(|entry| entry.or_insert(*graph[id].local()));
             }
             self.stages.insert(key, AnimationStage { clip, playback, elapsed: Duration::ZERO, tracks });
             self.is_stale = true;
@@ -141,7 +140,7 @@ impl Mixer {
             }
         }
         for (id, rest) in &self.rest_pose {
-            graph.edit(id).local = by_node.get(&id).map_or(*rest, |contributions| blend(rest, contributions));
+            *graph.edit(id).local_mut() = by_node.get(&id).map_or(*rest, |contributions| blend(rest, contributions));
         }
         self.rest_pose.retain(|id, _| by_node.contains_key(&id));
     }

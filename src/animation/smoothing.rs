@@ -141,7 +141,7 @@ impl Smoothing {
 /// Exchanges the nodes' poses with those in the list.
 pub fn swap_poses(graph: &mut Graph, poses: &mut [(NodeId, Pose)]) {
     for (id, pose) in poses {
-        let local = &mut graph.edit(*id).local;
+        let local = graph.edit(*id).local_mut();
         std::mem::swap(&mut local.translation, &mut pose.position);
         std::mem::swap(&mut local.rotation, &mut pose.rotation);
     }

@@ -191,7 +191,7 @@ impl Scene {
 
     /// A node's position and rotation (x, y, z, w), relative to its parent.
     pub fn placement(&self, node: Handle) -> Result<([f64; 3], [f64; 4])> {
-        let local = self.world.graph[self.id(node)?].local;
+        let local = self.world.graph[self.id(node)?].local();
         Ok((local.translation.into(), local.rotation.into()))
     }
 
@@ -204,7 +204,7 @@ impl Scene {
         let id = self.id(node)?;
         let rotation = unit(rotation)?;
         self.clips.release(id);
-        let local = &mut self.world.graph.edit(id).local;
+        let local = self.world.graph.edit(id).local_mut();
         local.translation = position.into();
         local.rotation = rotation;
         Ok(())

@@ -121,11 +121,11 @@ impl LoadContext {
         let mut seed = rustc_hash::FxBuildHasher.build_hasher();
         seed.write(file.root.name.as_bytes());
         let is_named = file.root.place == SourceLocation::default();
-        let mut loaded = load::load_nodes(self.world, file, warnings, seed.finish() as u32)?;
+        let mut loaded = load::load_nodes(self.world, &file, warnings, seed.finish() as u32)?;
         // A `<Reference>` replaces its scene's transform. A scene that is just named stands as it does when opened.
         let top = loaded.world.graph.root();
         if let Some((_, own)) = loaded.files.iter().rev().filter(|(root, _)| is_named && *root == top).nth(1) {
-            loaded.world.graph.edit(top).local = own.scene.root.transform;
+            *loaded.world.graph.edit(top).local_mut() = own.root_transform;
             loaded.world.graph.update();
         }
         let (mut subscene, problems) = LoadedSubscene::finish(loaded, None);

@@ -11,7 +11,8 @@ use super::{
 };
 use crate::model::bounds::Aabb;
 use arrayvec::ArrayVec;
-use glam::Vec3A;
+use glam::{Vec3, Vec3A};
+use rustc_hash::FxHashMap;
 
 /// The share of its longest side by which a box may stray from where it was inserted, and keep its place in the tree.
 const LEEWAY: f32 = 0.5;
@@ -23,24 +24,32 @@ const AREA_WEIGHT: f32 = 0.1;
 /// When over one leaf in so many needs a new place, building the tree anew is quicker and gives a better one.
 const REBUILD_RATIO: usize = 8;
 
-/// A child with its box.
+/// A child with its box. It has no padding for SIMD, since a rebuild holds one for each leaf.
 #[derive(Clone, Copy)]
 struct Branch {
+    min: Vec3,
     child: Child,
-    bounds: Aabb32,
+    max: Vec3,
 }
 
-#[derive(Clone, Default)]
-struct Leaf {
-    /// `None` once it is removed.
-    bounds: Option<Aabb32>,
-    /// The node that holds it.
-    parent: Option<u32>,
-    /// The box within which it moves by a refit.
-    leeway: Aabb32,
-    /// Whether it is among those that wait to be inserted or taken out.
-    is_displaced: bool,
+impl Branch {
+    #[inline]
+    fn new(child: Child, bounds: &Aabb32) -> Self {
+        Self { min: bounds.min.into(), child, max: bounds.max.into() }
+    }
+
+    #[inline]
+    fn bounds(&self) -> Aabb32 {
+        Aabb32::new(self.min.into(), self.max.into())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.min.x > self.max.x
+    }
 }
+
+/// Stands for the node of a leaf that is not in the tree.
+const NO_NODE: u32 = u32::MAX;
 
 /// Its owner numbers the leaves, and should keep the numbers dense.
 pub struct DynamicBvh {
@@ -50,7 +59,10 @@ pub struct DynamicBvh {
     free_nodes: Vec<usize>,
     /// The root's. The nodes that hold leaves are at height 0.
     height: u32,
-    leaves: Vec<Leaf>,
+    /// By leaf, the node that holds it.
+    leaf_parents: Vec<u32>,
+    /// The box within which a leaf moves by a refit. It is made at the leaf's first move, so most have none.
+    leeways: FxHashMap<u32, Aabb32>,
     /// The leaves that are in the tree.
     leaf_count: usize,
 }
@@ -62,7 +74,8 @@ impl Default for DynamicBvh {
             parents: vec![0],
             free_nodes: Vec::new(),
             height: 0,
-            leaves: Vec::new(),
+            leaf_parents: Vec::new(),
+            leeways: FxHashMap::default(),
             leaf_count: 0,
         }
     }
@@ -73,52 +86,64 @@ impl DynamicBvh {
         &self.bvh
     }
 
-    /// Visits the other leaves whose boxes touch a leaf's, for as long as `visit` returns true.
+    /// Visits the leaves whose boxes touch a box, for as long as `visit` returns true.
     #[inline]
-    pub fn visit_touching(&self, leaf: usize, mut visit: impl FnMut(usize) -> bool) {
-        if let Some(bounds) = self.leaves.get(leaf).and_then(|leaf| leaf.bounds) {
-            self.bvh.visit_touching(&bounds, |other| other == leaf || visit(other));
-        }
+    pub fn visit_touching(&self, bounds: &Aabb, visit: impl FnMut(usize) -> bool) {
+        self.bvh.visit_touching(&round_outward(bounds), visit);
     }
 
     /// Gives leaves their new boxes. One that is new is added, and one whose box is empty or not a number is removed.
+    /// A leaf may be listed more than once, with the same box.
     pub fn update(&mut self, changes: impl IntoIterator<Item = (usize, Aabb)>) {
         let mut displaced = Vec::new();
         for (number, bounds) in changes {
-            if number >= self.leaves.len() {
-                self.leaves.resize(number + 1, Leaf::default());
+            if number >= self.leaf_parents.len() {
+                self.leaf_parents.resize(number + 1, NO_NODE);
             }
-            let leaf = &mut self.leaves[number];
-            leaf.bounds = bounds.min.cmple(bounds.max).all().then(|| round_outward(&bounds));
-            match (leaf.parent, leaf.bounds) {
-                _ if leaf.is_displaced => {}
-                (None, None) => {}
-                (Some(parent), Some(bounds)) if leaf.leeway.union(&bounds) == leaf.leeway => {
-                    self.refit(parent as usize, Branch { child: Child::leaf(number as u32), bounds });
-                }
-                _ => {
-                    leaf.is_displaced = true;
-                    displaced.push(number);
-                }
+            let bounds = if bounds.min.cmple(bounds.max).all() { round_outward(&bounds) } else { Aabb32::empty() };
+            let leaf = Branch::new(Child::leaf(number as u32), &bounds);
+            let parent = self.leaf_parents[number];
+            match parent {
+                NO_NODE if leaf.is_empty() => {}
+                _ if parent != NO_NODE && self.stays(parent as usize, &leaf) => self.refit(parent as usize, leaf),
+                _ => displaced.push(leaf),
             }
         }
         if displaced.len() * REBUILD_RATIO > self.leaf_count.max(REBUILD_RATIO * WIDTH) {
-            return self.rebuild();
+            return self.rebuild(displaced);
         }
-        for number in displaced {
-            self.reinsert(number);
+        for leaf in displaced {
+            self.reinsert(leaf);
         }
     }
 
+    /// Returns whether a leaf's new box lets it keep its place in the node `parent`.
+    fn stays(&mut self, parent: usize, leaf: &Branch) -> bool {
+        if leaf.is_empty() {
+            return false;
+        }
+        let old = self.bvh.nodes[parent].boxes.get(self.lane_of(parent, leaf.child));
+        if old == leaf.bounds() {
+            return true;
+        }
+        let leeway = self.leeways.entry(leaf.child.index() as u32).or_insert_with(|| {
+            let margin = LEEWAY * old.diagonal().max_element();
+            Aabb32::new(old.min - margin, old.max + margin)
+        });
+        leeway.union(&leaf.bounds()) == *leeway
+    }
+
     /// Takes a leaf out of the tree, and puts it back where its box belongs if it has one.
-    fn reinsert(&mut self, number: usize) {
-        if let Some(parent) = self.leaves[number].parent {
-            self.detach(parent as usize, 0, Child::leaf(number as u32));
+    fn reinsert(&mut self, leaf: Branch) {
+        self.leeways.remove(&(leaf.child.index() as u32));
+        let parent = std::mem::replace(&mut self.leaf_parents[leaf.child.index()], NO_NODE);
+        if parent != NO_NODE {
+            self.detach(parent as usize, 0, leaf.child);
             self.shorten();
             self.leaf_count -= 1;
         }
-        if let Some(branch) = self.leaves[number].prepare_insertion(number) {
-            self.insert(branch, 0);
+        if !leaf.is_empty() {
+            self.insert(leaf, 0);
             self.leaf_count += 1;
         }
     }
@@ -130,10 +155,10 @@ impl DynamicBvh {
             work::count(Work::NodeVisit);
             let lane = self.lane_of(node, branch.child);
             let boxes = &mut self.bvh.nodes[node].boxes;
-            if boxes.get(lane) == branch.bounds {
+            if boxes.get(lane) == branch.bounds() {
                 return;
             }
-            boxes.set(lane, &branch.bounds);
+            boxes.set(lane, &branch.bounds());
             if node == self.bvh.root {
                 return;
             }
@@ -164,10 +189,11 @@ impl DynamicBvh {
         for _ in height..self.height {
             for parent in beam.take().into_iter().take(BEAM_WIDTH) {
                 work::count(Work::NodeVisit);
-                for Branch { child, bounds } in self.branches(parent.node) {
-                    let grown = half_area(&bounds.union(&branch.bounds));
+                for held in self.branches(parent.node) {
+                    let bounds = held.bounds();
+                    let grown = half_area(&bounds.union(&branch.bounds()));
                     let growth = parent.growth + (grown - half_area(&bounds));
-                    beam.push(Candidate { node: child.index(), growth, cost: growth + AREA_WEIGHT * grown });
+                    beam.push(Candidate { node: held.child.index(), growth, cost: growth + AREA_WEIGHT * grown });
                 }
             }
             beam.sort_unstable_by(|a, b| a.cost.total_cmp(&b.cost));
@@ -220,11 +246,24 @@ impl DynamicBvh {
         }
     }
 
-    /// Builds the tree anew, from the top down.
-    fn rebuild(&mut self) {
-        let leaves = self.leaves.iter_mut().enumerate();
-        let mut branches: Vec<Branch> = leaves.filter_map(|(number, leaf)| leaf.prepare_insertion(number)).collect();
+    /// Builds the tree anew, from the top down, with the leaves that have new boxes and all others.
+    fn rebuild(&mut self, displaced: Vec<Branch>) {
+        let mut branches = displaced;
+        branches.sort_unstable_by_key(|leaf| leaf.child.index());
+        branches.dedup_by_key(|leaf| leaf.child);
+        for leaf in &branches {
+            self.leaf_parents[leaf.child.index()] = NO_NODE;
+        }
+        branches.retain(|leaf| !leaf.is_empty());
+        for (number, &parent) in (0..).zip(&self.leaf_parents).filter(|&(_, &parent)| parent != NO_NODE) {
+            let child = Child::leaf(number);
+            let lane = self.lane_of(parent as usize, child);
+            branches.push(Branch::new(child, &self.bvh.nodes[parent as usize].boxes.get(lane)));
+        }
+        self.leeways.clear();
         self.bvh.nodes.clear();
+        // Growing copies the nodes, since they are aligned. Room that stays unused is never paged in.
+        self.bvh.nodes.reserve(branches.len() / 2);
         self.parents.clear();
         self.free_nodes.clear();
         self.leaf_count = branches.len();
@@ -257,10 +296,10 @@ impl DynamicBvh {
     fn fill(&mut self, node: usize, branches: &[Branch]) {
         work::count(Work::NodeVisit);
         self.bvh.nodes[node] = BvhNode::EMPTY;
-        for (lane, Branch { child, bounds }) in branches.iter().enumerate() {
-            self.bvh.nodes[node].set(lane, *child, bounds);
+        for (lane, branch @ Branch { child, .. }) in branches.iter().enumerate() {
+            self.bvh.nodes[node].set(lane, *child, &branch.bounds());
             if child.is_leaf() {
-                self.leaves[child.index()].parent = Some(node as u32);
+                self.leaf_parents[child.index()] = node as u32;
             } else {
                 self.parents[child.index()] = node as u32;
             }
@@ -269,7 +308,7 @@ impl DynamicBvh {
 
     fn branches(&self, node: usize) -> impl Iterator<Item = Branch> {
         let node = &self.bvh.nodes[node];
-        node.used_lanes().map(|lane| Branch { child: node.children[lane], bounds: node.boxes.get(lane) })
+        node.used_lanes().map(|lane| Branch::new(node.children[lane], &node.boxes.get(lane)))
     }
 
     fn only_branch(&self, node: usize) -> Option<Branch> {
@@ -280,25 +319,13 @@ impl DynamicBvh {
     /// A node as its parent should hold it.
     #[inline]
     fn branch_of(&self, node: usize) -> Branch {
-        Branch { child: Child::node(node), bounds: self.bvh.nodes[node].boxes.union() }
+        Branch::new(Child::node(node), &self.bvh.nodes[node].boxes.union())
     }
 
     #[inline]
     fn lane_of(&self, node: usize, child: Child) -> usize {
         let lane = self.bvh.nodes[node].children.iter().position(|&held| held == child);
         lane.expect("a node holds each child that names it as its parent")
-    }
-}
-
-impl Leaf {
-    /// Marks it as out of the tree. Returns the branch to insert, unless it has been removed.
-    fn prepare_insertion(&mut self, number: usize) -> Option<Branch> {
-        self.parent = None;
-        self.is_displaced = false;
-        let bounds = self.bounds?;
-        let margin = LEEWAY * bounds.diagonal().max_element();
-        self.leeway = Aabb32::new(bounds.min - margin, bounds.max + margin);
-        Some(Branch { child: Child::leaf(number as u32), bounds })
     }
 }
 
@@ -314,7 +341,7 @@ fn best_split(branches: &mut [Branch]) -> (&[Branch], &[Branch]) {
         let mut groups = [Aabb32::empty(); 2];
         for (index, branch) in branches.iter().enumerate() {
             let group = &mut groups[usize::from(pair.contains(&index))];
-            *group = group.union(&branch.bounds);
+            *group = group.union(&branch.bounds());
         }
         3.0 * half_area(&groups[0]) + 2.0 * half_area(&groups[1])
     };
@@ -333,10 +360,10 @@ fn split_evenly(leaves: &mut [Branch], count: usize, each_group: &mut dyn FnMut(
     }
     let mut centres = Aabb32::empty();
     for leaf in leaves.iter() {
-        centres.extend(leaf.bounds.center());
+        centres.extend(leaf.bounds().center());
     }
     let axis = centres.diagonal().max_position();
-    let position = |leaf: &Branch| leaf.bounds.min[axis] + leaf.bounds.max[axis];
+    let position = |leaf: &Branch| leaf.min[axis] + leaf.max[axis];
     let cut = leaves.len() * (count / 2) / count;
     leaves.select_nth_unstable_by(cut, |a, b| position(a).total_cmp(&position(b)));
     let (low, high) = leaves.split_at_mut(cut);
@@ -349,9 +376,9 @@ mod tests {
     use super::*;
     use glam::DVec3;
 
-    fn touching(bvh: &DynamicBvh, leaf: usize) -> Vec<usize> {
+    fn touching(bvh: &DynamicBvh, bounds: &Aabb) -> Vec<usize> {
         let mut found = Vec::new();
-        bvh.visit_touching(leaf, |other| {
+        bvh.visit_touching(bounds, |other| {
             found.push(other);
             true
         });
@@ -379,15 +406,14 @@ mod tests {
                     1..20 if !boxes[leaf].is_empty() => Aabb::around(boxes[leaf].centre() + offset, 1.0),
                     _ => Aabb::around(20.0 * offset, 2.0 * random.f64()),
                 };
-                changes.push((leaf, boxes[leaf]));
+                changes.push(leaf);
             }
-            bvh.update(changes);
+            bvh.update(changes.into_iter().map(|leaf| (leaf, boxes[leaf])));
             let shown = || (0..boxes.len()).filter(|&leaf| !boxes[leaf].is_empty());
             for leaf in shown().skip(round % 10).step_by(10) {
-                let wanted: Vec<_> =
-                    shown().filter(|&other| other != leaf && boxes[other].touches(&boxes[leaf])).collect();
-                assert_eq!(touching(&bvh, leaf), wanted, "round {round}");
-                pair_count += wanted.len();
+                let wanted: Vec<_> = shown().filter(|&other| boxes[other].touches(&boxes[leaf])).collect();
+                assert_eq!(touching(&bvh, &boxes[leaf]), wanted, "round {round}");
+                pair_count += wanted.len() - 1;
             }
             assert_eq!(bvh.leaf_count, shown().count());
             assert!(bvh.bvh.nodes.len() - bvh.free_nodes.len() <= bvh.leaf_count.max(1), "round {round}");

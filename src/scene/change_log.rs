@@ -27,6 +27,11 @@ impl<T> ChangeLog<T> {
         }
     }
 
+    /// Drops all entries, and frees their memory.
+    pub fn clear(&mut self) {
+        self.dropped += std::mem::take(&mut self.entries).len() as u64;
+    }
+
     /// The entries from `position` on, which moves to the end. `None` if some of them have been dropped.
     pub fn read(&self, position: &mut u64) -> Option<&[T]> {
         let start = std::mem::replace(position, self.dropped + self.entries.len() as u64).checked_sub(self.dropped)?;

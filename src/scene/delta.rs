@@ -36,7 +36,7 @@ impl DeltaReader {
             Some(events) => self.replay(events, graph, &mut delta),
             None => self.compare(graph, &mut delta),
         }
-        delta.added.sort_by_key(|&id| graph[id].serial);
+        delta.added.sort_unstable_by_key(|&id| graph[id].serial);
         delta
     }
 

@@ -2,7 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use vizir_formats::{Result, geometry::Geometry};
+use vizir_formats::{
+    Result,
+    geometry::Geometry,
+    scene::{Kind, Model},
+};
 
 #[derive(Clone)]
 struct Resident {
@@ -53,13 +57,16 @@ impl Geometries {
         }
     }
 
-    /// Counts a new model that uses a geometry, which is taken from `source` unless it is resident.
-    pub(super) fn add_user_from(&mut self, name: &str, source: &Self) {
-        let own = Arc::make_mut(&mut self.own);
-        if let Some(resident) = own.get_mut(name) {
-            resident.users += 1;
-        } else if let Some(geometry) = source.get(name) {
-            own.insert(name.into(), Resident { geometry: geometry.clone(), users: 1 });
+    /// Counts the models among new nodes. Their geometries are taken from `source` unless they are resident.
+    pub(super) fn add_users_from<'a>(&mut self, added: impl Iterator<Item = &'a Kind>, source: &Self) {
+        for kind in added {
+            let Kind::Model(Model { geometry: name, .. }) = kind else { continue };
+            let own = Arc::make_mut(&mut self.own);
+            if let Some(resident) = own.get_mut(name) {
+                resident.users += 1;
+            } else if let Some(geometry) = source.get(name) {
+                own.insert(name.clone(), Resident { geometry: geometry.clone(), users: 1 });
+            }
         }
     }
 

@@ -1,18 +1,19 @@
 //! The scene graph. A change costs work for the subtree that it touches, and for nothing else.
 
-pub use super::node::{Node, NodeId, Serial};
+pub use super::node::{Node, NodeId, Serial, SparseNodeMap};
 use super::{
     change_log::ChangeLog,
+    declaration::Declaration,
     material_overrides::MeshOverrides,
     material_users::MaterialUsers,
     names::{NameIndex, NameKey},
-    node::{Children, NodeData, OPAQUE},
+    node::{Inheritance, OPAQUE},
     node_values::NodeValues,
     prefetch::{BATCH, prefetch},
+    serial_index::SerialIndex,
 };
-use glam::DAffine3;
 use rustc_hash::FxHashMap;
-use slotmap::{Key, SecondaryMap, SlotMap};
+use slotmap::{SecondaryMap, SlotMap};
 use std::{
     borrow::Cow,
     collections::BTreeMap,
@@ -47,7 +48,7 @@ pub(super) struct StepKey {
 pub struct Graph {
     nodes: SlotMap<NodeId, Node>,
     root: NodeId,
-    by_serial: FxHashMap<Serial, NodeId>,
+    by_serial: SerialIndex,
     pub(super) next_serial: Serial,
     pub(super) last_adoption: u64,
     /// The values that each edited node had when it was loaded.
@@ -78,34 +79,45 @@ impl Index<NodeId> for Graph {
 
 /// Adding, removing and re-parenting.
 impl Graph {
+    /// Makes room for more nodes.
+    pub(super) fn reserve(&mut self, count: usize) {
+        self.nodes.reserve(count);
+    }
+
     /// Adds a node of a scene file, without its children. The node with no parent is the root.
-    pub fn add(&mut self, parent: Option<NodeId>, declared: &vizir_formats::scene::Node, kind: Kind) -> NodeId {
-        let data = NodeData {
-            place: declared.place.clone(),
-            name: declared.name.clone(),
-            serial: self.next_serial,
-            original_parent: parent.map(|parent| self[parent].serial),
-            number: parent.map_or(0, |parent| self[parent].children.original.len() as u32),
-            kind,
-            attachment: declared.attachment.clone(),
-            track: declared.track.clone(),
-            scope: parent.map(|parent| self[parent].scope.clone()).unwrap_or_default(),
-            overrides: None,
-            adoption: None,
-            children: Children::default(),
+    pub(super) fn instantiate(&mut self, parent: Option<NodeId>, declaration: Arc<Declaration>) -> NodeId {
+        let node = match parent.map(|parent| &self[parent]) {
+            Some(parent) => {
+                let serial = parent.serial + Serial::from(declaration.parent_offset);
+                Node::new(declaration, serial, parent.scope.clone())
+            }
+            None => Node::new(declaration, self.next_serial, Arc::default()),
         };
-        let id = self.insert(Node::new(declared.transform, data));
-        match parent {
-            Some(parent) => self.link(id, parent, None),
-            None => self.root = id,
+        let id = self.insert(node, parent);
+        if parent.is_none() {
+            self.root = id;
         }
         id
     }
 
+    /// Adds a node as if its file had it as the last child of `parent`.
+    #[cfg(test)]
+    pub fn add(&mut self, parent: Option<NodeId>, node: &vizir_formats::scene::Node, kind: Kind) -> NodeId {
+        let attributes = super::declaration::Attributes { kind, attachment: None, track: None };
+        let mut declaration =
+            Declaration::new(node.place.clone(), node.name.clone(), node.transform, attributes.into());
+        if let Some(parent) = parent.map(|parent| &mut self.nodes[parent]) {
+            declaration.number = parent.child_offsets.len() as u32;
+            declaration.parent_offset = (self.next_serial - parent.serial) as u32;
+            parent.child_offsets = parent.child_offsets.iter().copied().chain([declaration.parent_offset]).collect();
+        }
+        self.instantiate(parent, declaration.into())
+    }
+
     /// Makes a node that has no children yet the root of a copy of a scene file.
-    pub fn start_scope(&mut self, root: NodeId) {
+    pub(super) fn start_scope(&mut self, root: NodeId) {
         let node = &mut self.nodes[root];
-        node.scope = node.scope.iter().copied().chain([node.serial]).collect();
+        node.scope = Arc::new(node.scope.iter().copied().chain([node.serial]).collect());
     }
 
     /// Copies the nodes of a freshly loaded graph, with `first` added to their serial numbers and `outer_scope` before
@@ -113,39 +125,26 @@ impl Graph {
     /// handle of each new node.
     pub fn graft(&mut self, other: &Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
         let mut ids = SecondaryMap::new();
-        let mut scopes: FxHashMap<Option<&Serial>, Arc<[Serial]>> = FxHashMap::default();
+        let mut scopes: FxHashMap<Option<&Serial>, Arc<Vec<Serial>>> = FxHashMap::default();
         for (own_id, node) in other.iter() {
             if self.by_serial(first + node.serial).is_some() {
                 continue;
             }
             let shifted = || outer_scope.iter().copied().chain(node.scope.iter().map(|root| first + root)).collect();
-            let original_parent = node.original_parent.map(|parent| first + parent);
-            let data = NodeData {
-                serial: first + node.serial,
-                original_parent,
-                scope: scopes.entry(node.scope.last()).or_insert_with(shifted).clone(),
-                children: Children::default(),
-                ..NodeData::clone(node)
-            };
-            let id = self.insert(Node::new(node.local, data));
-            if let Some(parent) = original_parent.and_then(|parent| self.by_serial(parent)) {
-                self.link(id, parent, None);
-            }
-            ids.insert(own_id, id);
+            let scope = scopes.entry(node.scope.last()).or_insert_with(|| Arc::new(shifted()));
+            let copy = node.duplicate(first + node.serial, scope.clone());
+            let parent = copy.original_parent().and_then(|parent| self.by_serial(parent));
+            ids.insert(own_id, self.insert(copy, parent));
         }
         ids
     }
 
     /// Adds a copy of any graph's node, without its children.
     pub fn copy(&mut self, parent: NodeId, node: &Node) -> NodeId {
-        let data = NodeData {
-            serial: self.next_serial,
-            original_parent: None,
-            scope: self[parent].scope.clone(),
-            children: Children::default(),
-            ..NodeData::clone(node)
-        };
-        let id = self.insert(Node::new(node.local, data));
+        let mut copy = node.duplicate(self.next_serial, self[parent].scope.clone());
+        copy.parent_offset = 0;
+        copy.child_offsets = Box::default();
+        let id = self.insert(copy, None);
         self.adopt(parent, id);
         id
     }
@@ -159,7 +158,7 @@ impl Graph {
             self.unlink(id);
             self.unindex_names(id);
             let Some(node) = self.nodes.remove(id) else { continue };
-            self.by_serial.remove(&node.serial);
+            self.by_serial.remove(node.serial);
             self.baselines.remove(&id);
             if let Some(same_type) = self.by_type.get_mut(node.kind.tag()) {
                 same_type.remove(&node.serial);
@@ -197,7 +196,13 @@ impl Graph {
         Ok(())
     }
 
-    fn insert(&mut self, node: Node) -> NodeId {
+    /// Adds a node below its parent in its scene file, if that is given. It needs no update unless the parent does.
+    fn insert(&mut self, mut node: Node, parent: Option<NodeId>) -> NodeId {
+        node.parent = parent;
+        node.inherit(&self.inheritance_from(parent));
+        if let Some(parent) = parent {
+            self.nodes[parent].is_leaf = false;
+        }
         self.next_serial = self.next_serial.max(node.serial + 1);
         let id = self.nodes.insert(node);
         let node = &self.nodes[id];
@@ -208,7 +213,8 @@ impl Graph {
         self.material_users.add(&node.kind);
         self.index_names(id);
         self.log(NodeEvent::Added(id));
-        self.mark_dirty(id);
+        self.moves.push(id);
+        self.reshape();
         id
     }
 
@@ -220,35 +226,20 @@ impl Graph {
     /// Links a parentless node to a parent: as an adopted child with a key, or else at its number.
     pub(super) fn link(&mut self, id: NodeId, parent: NodeId, adoption: Option<u64>) {
         self.set_parent(id, Some(parent));
-        let node = self.mark_dirty(id);
-        node.adoption = adoption;
-        let number = node.number as usize;
-        if adoption.is_some() {
-            self.adopted_by_step.insert(self.step_key(id, parent), id);
-        }
-        let parent = &mut self.nodes[parent];
-        parent.is_leaf = false;
-        let Children { original, adopted } = &mut parent.children;
+        self.mark_dirty(id).edits_mut().adoption = adoption;
+        self.nodes[parent].is_leaf = false;
         if let Some(key) = adoption {
-            adopted.insert(key, id);
-        } else {
-            original.resize(original.len().max(number + 1), NodeId::null());
-            original[number] = id;
+            self.adopted_by_step.insert(self.step_key(id, parent), id);
+            self.nodes[parent].edits_mut().adopted.insert(key, id);
         }
     }
 
     /// Takes a node from its parent.
     pub(super) fn unlink(&mut self, id: NodeId) {
         let Some(parent) = self[id].parent else { return };
-        match self[id].adoption {
-            Some(key) => {
-                self.adopted_by_step.remove(&self.step_key(id, parent));
-                self.nodes[parent].children.adopted.remove(&key);
-            }
-            None => {
-                let number = self[id].number as usize;
-                self.nodes[parent].children.original[number] = NodeId::null();
-            }
+        if let Some(key) = self[id].adoption() {
+            self.adopted_by_step.remove(&self.step_key(id, parent));
+            self.nodes[parent].edits_mut().adopted.remove(&key);
         }
         self.set_parent(id, None);
     }
@@ -292,7 +283,7 @@ impl Graph {
     /// Returns a node to change, and marks its subtree for the next update.
     #[inline]
     pub fn edit(&mut self, id: NodeId) -> &mut Node {
-        if !self.nodes[id].is_edited {
+        if !self.nodes[id].edits_mut().has_baseline {
             self.keep_baseline(id);
         }
         self.mark_dirty(id)
@@ -301,21 +292,23 @@ impl Graph {
     #[cold]
     fn keep_baseline(&mut self, id: NodeId) {
         let node = &mut self.nodes[id];
-        if !std::mem::replace(&mut node.is_edited, true) {
+        if !std::mem::replace(&mut node.edits_mut().has_baseline, true) {
             self.baselines.insert(id, NodeValues::of(node));
         }
     }
 
-    /// Makes the nodes' present values the baseline that snapshots are relative to.
+    /// Makes the nodes' present values the baseline that snapshots are relative to, and frees the logs of the loading.
     pub fn accept_edits(&mut self) {
         for (id, _) in self.baselines.drain() {
-            self.nodes[id].is_edited = false;
+            self.nodes[id].edits_mut().has_baseline = false;
         }
+        self.moves.clear();
+        self.events.clear();
     }
 
     /// Replaces all of a node's values.
     pub(super) fn set_values(&mut self, id: NodeId, values: &NodeValues) {
-        if self[id].overrides != values.overrides {
+        if self[id].overrides() != values.overrides.as_deref() {
             self.log(NodeEvent::Restyled(id));
         }
         self.has_fades |= values.opacity < OPAQUE;
@@ -344,10 +337,10 @@ impl Graph {
     /// Changes a mesh's material overrides.
     pub fn restyle(&mut self, id: NodeId, change: impl FnOnce(&mut MeshOverrides)) {
         self.keep_baseline(id);
-        let node = &mut self.nodes[id];
-        let mut overrides = node.overrides.take().unwrap_or_default();
+        let edits = self.nodes[id].edits_mut();
+        let mut overrides = edits.overrides.take().unwrap_or_default();
         change(&mut overrides);
-        node.overrides = Some(overrides).filter(|overrides| **overrides != MeshOverrides::default());
+        edits.overrides = Some(overrides).filter(|overrides| **overrides != MeshOverrides::default());
         self.log(NodeEvent::Restyled(id));
     }
 
@@ -361,22 +354,17 @@ impl Graph {
         let mut pending = Vec::new();
         for tops in dirty.chunks(BATCH) {
             let batch = tops.iter().filter_map(|&top| self.nodes.get(top));
-            prefetch(batch.clone().map(|node| (node.local.scale.x, node.sample())));
+            prefetch(batch.clone().map(|node| (node.local().scale.x, node.sample())));
             prefetch(batch.filter_map(|node| self.nodes.get(node.parent?)).map(Node::sample));
             for &top in tops {
                 pending.extend(self.nodes.get(top).is_some_and(|node| node.dirty).then_some(top));
                 while let Some(id) = pending.pop() {
-                    let parent = self.nodes[id].parent.map(|parent| &self.nodes[parent]);
-                    let world_from_parent = parent.map_or(DAffine3::IDENTITY, |parent| parent.world);
-                    let is_parent_shown = parent.is_none_or(|parent| parent.shown);
-                    let parent_opacity = u32::from(parent.map_or(OPAQUE, |parent| parent.opacity));
+                    let inheritance = self.inheritance_from(self.nodes[id].parent);
                     let node = &mut self.nodes[id];
-                    node.world = world_from_parent * node.local.to_affine();
-                    node.opacity = (parent_opacity * u32::from(node.own_opacity) / u32::from(OPAQUE)) as u16;
-                    node.shown = is_parent_shown && node.visible && node.opacity > 0;
+                    node.inherit(&inheritance);
                     node.dirty = false;
                     if !node.is_leaf {
-                        pending.extend(node.children.iter());
+                        pending.extend(self.children(id));
                     }
                     self.moves.push(id);
                 }
@@ -384,6 +372,11 @@ impl Graph {
         }
         dirty.clear();
         self.dirty = dirty;
+    }
+
+    #[inline]
+    fn inheritance_from(&self, parent: Option<NodeId>) -> Inheritance {
+        parent.map_or(Inheritance::NONE, |parent| self[parent].inheritance())
     }
 
     /// The [moved](super::delta::SceneDelta::moved) nodes since the caller's `position`, which is brought up to date.
@@ -418,7 +411,7 @@ impl Graph {
     }
 
     pub fn by_serial(&self, serial: Serial) -> Option<NodeId> {
-        self.by_serial.get(&serial).copied()
+        self.by_serial.get(serial)
     }
 
     /// The serial number of the next node to be added.
@@ -436,6 +429,14 @@ impl Graph {
         self.by_type.get(tag).into_iter().flat_map(BTreeMap::values).copied()
     }
 
+    /// The nodes of [`Graph::of_type`] that their files put at or below `top`.
+    pub fn of_type_within(&self, tag: &str, top: NodeId) -> impl Iterator<Item = NodeId> + use<'_> {
+        let last_child = |node: &Node| self.by_serial(node.serial + Serial::from(*node.child_offsets.last()?));
+        let last = std::iter::successors(Some(top), |&id| last_child(&self[id])).last().unwrap_or(top);
+        let serials = self[top].serial..=self[last].serial;
+        self.by_type.get(tag).into_iter().flat_map(move |nodes| nodes.range(serials.clone())).map(|(_, &id)| id)
+    }
+
     pub fn material_users(&self) -> &MaterialUsers {
         &self.material_users
     }
@@ -446,7 +447,7 @@ impl Graph {
         std::iter::from_fn(move || {
             let id = pending.pop()?;
             let node = self.nodes.get(id)?;
-            pending.extend(node.children.iter().rev());
+            pending.extend(self.children(id).rev());
             Some((id, node))
         })
     }
@@ -458,14 +459,24 @@ impl Graph {
 
     /// A node's children: those of its scene file, and then those that were loaded or attached.
     pub fn children(&self, id: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
-        self.nodes[id].children.iter()
+        let node = &self[id];
+        let original = node.child_offsets.iter().filter_map(move |&offset| self.original_child(id, offset));
+        original.chain(node.edits.iter().flat_map(|edits| edits.adopted.values().copied()))
+    }
+
+    /// A child from the scene file, unless it has been removed or re-parented.
+    #[inline]
+    fn original_child(&self, parent: NodeId, offset: u32) -> Option<NodeId> {
+        let id = self.by_serial(self[parent].serial + Serial::from(offset))?;
+        (self[id].parent == Some(parent) && self[id].adoption().is_none()).then_some(id)
     }
 
     /// The child that has a number and a name, which may be empty.
     pub fn numbered_child(&self, parent: NodeId, number: u32, name: &str) -> Option<NodeId> {
-        let original = self[parent].children.original.get(number as usize).copied();
+        let offset = self[parent].child_offsets.get(number as usize);
+        let original = offset.and_then(|&offset| self.original_child(parent, offset));
         let adopted = || self.adopted_by_step.get(&StepKey { parent, number, name: name.into() }).copied();
-        original.filter(|&id| self.get(id).is_some_and(|child| child.name == name)).or_else(adopted)
+        original.filter(|&id| self[id].name == name).or_else(adopted)
     }
 
     /// The node, its parent and so on.

@@ -70,7 +70,7 @@ impl Graph {
         for &id in orphans {
             let node = self.get(id).filter(|node| !snapshot.adoptions.contains_key(&node.serial));
             pending
-                .extend(node.and_then(|node| self.by_serial(node.original_parent?)).map(|parent| (id, parent, None)));
+                .extend(node.and_then(|node| self.by_serial(node.original_parent()?)).map(|parent| (id, parent, None)));
         }
         for (id, parent, key) in pending {
             // Only a snapshot of other content could close a circle.
@@ -100,6 +100,6 @@ impl Graph {
     }
 
     fn adoption(&self, id: NodeId) -> Option<Adoption> {
-        Some(Adoption { parent: self[self[id].parent?].serial, key: self[id].adoption? })
+        Some(Adoption { parent: self[self[id].parent?].serial, key: self[id].adoption()? })
     }
 }

@@ -1,9 +1,12 @@
 //! Loads scene files into one graph: expands references, reads geometry, and checks every range and link.
 
+pub use super::template::File;
 use super::{
+    declaration::{Attributes, Declaration},
     graph::{MAX_DEPTH, NodeId},
     open::Opened,
     rooms::CellGraph,
+    template::{AttributeInterner, FileTemplate, Size, Template},
     world::World,
 };
 use crate::model::content::Content;
@@ -19,17 +22,6 @@ use vizir_formats::{
 /// Nodes with every reference expanded: room for four imports of the greatest size.
 pub const MAX_NODES: u64 = 4_000_000;
 
-/// A scene file with its camera tracks and its clip.
-pub struct File {
-    /// The file's resource name, which is empty for nodes that no file holds.
-    pub name: String,
-    pub scene: SceneFile,
-    pub tracks: Option<Arc<Tracks>>,
-    pub clip: Option<(ClipLink, Arc<Clip>)>,
-    /// The resources that it names, its clip and its tracks included.
-    pub resources: Vec<String>,
-}
-
 pub struct Loaded {
     pub world: World,
     /// Each file, as often as it is used, with the node that its root became. The top one is last.
@@ -41,48 +33,60 @@ pub struct Loaded {
 
 struct Loader {
     loaded: Loaded,
-    /// Each file with the size of its expansion; `None` while that is being measured.
-    files: FxHashMap<String, Option<(Arc<File>, Size)>>,
+    /// Each file that has been read; `None` while it is being read.
+    files: FxHashMap<String, Option<Arc<FileTemplate>>>,
     /// The random seed of the next emitter that has none of its own.
     seed: u32,
 }
 
-#[derive(Clone, Copy)]
-struct Size {
-    nodes: u64,
-    depth: usize,
+/// What is kept while one file's elements are made into templates.
+struct FileContext<'a> {
+    /// The file's resource name.
+    name: &'a str,
+    /// The resource that each name in the file leads to.
+    located: FxHashMap<String, String>,
+    attributes: AttributeInterner<'a>,
+}
+
+impl<'a> FileContext<'a> {
+    fn new(name: &'a str) -> Self {
+        Self { name, located: FxHashMap::default(), attributes: AttributeInterner::default() }
+    }
+
+    /// Returns an element's attributes, with its resource names resolved.
+    fn attributes(&mut self, node: &'a scene::Node, content: &Content) -> Arc<Attributes> {
+        self.attributes.intern(node, |kind| {
+            for resource in kind.resources() {
+                let located = self.located.entry(resource.clone());
+                *resource = located.or_insert_with(|| content.locate(resource, self.name)).clone();
+            }
+        })
+    }
 }
 
 pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
     let mut loader = Loader::new(World { content, ..World::default() }, warnings, 0);
-    let (file, _) = loader.file(&own, &name, &SourceLocation::default(), 0)?;
-    let mut loaded = loader.finish(file);
+    let file = loader.file(&own, &name, &SourceLocation::default(), 0)?;
+    let mut loaded = loader.finish(&file);
     CellGraph::default().sync(&loaded.world.graph, &mut loaded.warnings);
     Ok(loaded)
 }
 
 /// Loads nodes that no file holds into a world whose graph is empty. `seed` is that of their first emitter.
-pub fn load_nodes(world: World, mut scene: SceneFile, warnings: Warnings, seed: u32) -> Result<Loaded> {
+pub fn load_nodes(world: World, scene: &SceneFile, warnings: Warnings, seed: u32) -> Result<Loaded> {
     let mut loader = Loader::new(world, warnings, seed);
-    let mut located = FxHashMap::default();
-    loader.prepare(&mut scene.root, "", &mut located, 0)?;
-    let clip = loader.clip(&mut scene, "", &mut located)?;
-    Ok(loader.finish(Arc::new(File {
-        name: String::new(),
-        scene,
-        tracks: None,
-        clip,
-        resources: located.into_values().collect(),
-    })))
+    let file = loader.file_template(scene, FileContext::new(""), None, 0)?;
+    Ok(loader.finish(&file))
 }
 
 /// Loads one of a world's files again by itself, as it stands when it is opened.
 pub fn load_alone(host: &World, name: &str) -> Result<World> {
     let mut loader = Loader::new(host.without_nodes(), Warnings::default(), 0);
-    let (file, _) = loader.file(&host.content, name, &SourceLocation::default(), 0)?;
-    Ok(loader.finish(file).world)
+    let file = loader.file(&host.content, name, &SourceLocation::default(), 0)?;
+    Ok(loader.finish(&file).world)
 }
 
+/// Reading files into templates, which measures the scene before anything is expanded.
 impl Loader {
     fn new(world: World, warnings: Warnings, seed: u32) -> Self {
         Self {
@@ -92,145 +96,169 @@ impl Loader {
         }
     }
 
-    fn finish(mut self, top: Arc<File>) -> Loaded {
-        self.expand(top, None);
-        self.loaded.world.graph.update();
-        self.loaded
-    }
-
-    /// Reads the clip of the scene file `name`.
-    fn clip(
-        &self,
-        scene: &mut SceneFile,
-        name: &str,
-        located: &mut FxHashMap<String, String>,
-    ) -> Result<Option<(ClipLink, Arc<Clip>)>> {
-        let Some(link) = scene.clip.take() else { return Ok(None) };
-        let content = &self.loaded.world.content;
-        let resource = content.locate(&link.name, name);
-        let clip = content.clip(&resource, &scene.root.place)?;
-        located.insert(link.name.clone(), resource);
-        Ok(Some((link, clip)))
-    }
-
-    /// Reads a file and those that it refers to, and measures it before anything is expanded.
+    /// Reads a file and those that it refers to.
     fn file(
         &mut self,
         content: &Content,
         name: &str,
         referenced_at: &SourceLocation,
         level: usize,
-    ) -> Result<(Arc<File>, Size)> {
+    ) -> Result<Arc<FileTemplate>> {
         if let Some(known) = self.files.get(name) {
             return known
                 .clone()
                 .ok_or_else(|| referenced_at.error(format!("this reference makes \"{name}\" hold itself")));
         }
         let warnings = &mut self.loaded.warnings;
-        let mut scene = Arc::unwrap_or_clone(content.scene(name, referenced_at, warnings)?);
+        let scene = content.scene(name, referenced_at, warnings)?;
         let stem = name.len().checked_sub(scene::SUFFIX.len()).and_then(|end| name.get(..end));
         let tracks = stem.map(scene::tracks_name).filter(|name| content.has(name));
-        let mut located: FxHashMap<_, _> = tracks.iter().map(|name| (name.clone(), name.clone())).collect();
+        let mut context = FileContext::new(name);
+        context.located.extend(tracks.iter().map(|name| (name.clone(), name.clone())));
         let tracks = tracks.map(|name| content.tracks(&name, referenced_at, warnings)).transpose()?;
-        let clip = self.clip(&mut scene, name, &mut located)?;
 
         self.files.insert(name.into(), None);
-        let size = self.prepare(&mut scene.root, name, &mut located, level);
+        let template = self.file_template(&scene, context, tracks, level);
         self.files.remove(name);
-        let known = (
-            Arc::new(File { name: name.into(), scene, tracks, clip, resources: located.into_values().collect() }),
-            size?,
-        );
-        self.files.insert(name.into(), Some(known.clone()));
-        Ok(known)
+        let template = Arc::new(template?);
+        self.files.insert(name.into(), Some(template.clone()));
+        Ok(template)
     }
 
-    /// Resolves the resource names in a subtree of the file `name`, and measures it. `located` caches the names.
-    fn prepare(
+    fn file_template<'a>(
         &mut self,
-        node: &mut scene::Node,
-        name: &str,
-        located: &mut FxHashMap<String, String>,
+        scene: &'a SceneFile,
+        mut context: FileContext<'a>,
+        tracks: Option<Arc<Tracks>>,
         level: usize,
-    ) -> Result<Size> {
+    ) -> Result<FileTemplate> {
+        let clip = self.clip(scene, &mut context)?;
+        let (root, size) = self.template(&scene.root, &mut context, level)?;
+        let resources = context.located.into_values().collect();
+        let file = File { name: context.name.into(), root_transform: scene.root.transform, tracks, clip, resources };
+        Ok(FileTemplate { file: file.into(), root, size })
+    }
+
+    fn clip(&self, scene: &SceneFile, context: &mut FileContext) -> Result<Option<(ClipLink, Arc<Clip>)>> {
+        let Some(link) = scene.clip.clone() else { return Ok(None) };
         let content = &self.loaded.world.content;
-        for resource in node.kind.resources() {
-            if !located.contains_key(resource) {
-                located.insert(resource.clone(), content.locate(resource, name));
-            }
-            resource.clone_from(&located[resource.as_str()]);
-        }
-        let too_deep = || node.place.limit_error(format!("nodes are nested past the limit of {MAX_DEPTH} deep"));
+        let resource = content.locate(&link.name, context.name);
+        let clip = content.clip(&resource, &scene.root.place)?;
+        context.located.insert(link.name.clone(), resource);
+        Ok(Some((link, clip)))
+    }
+
+    /// Returns the template of an element with its subtree, and the size of its expansion.
+    fn template<'a>(
+        &mut self,
+        node: &'a scene::Node,
+        context: &mut FileContext<'a>,
+        level: usize,
+    ) -> Result<(Template, Size)> {
         if level > MAX_DEPTH {
-            return Err(too_deep());
+            return Err(too_deep(node));
         }
-        let mut size = Size { nodes: 1, depth: 0 };
-        if let Kind::Reference(target) = &node.kind {
-            // Reading a file takes far more stack than a node does, so it counts as ten.
-            match self.file(&content.clone(), target, &node.place, level + 10) {
-                Ok((_, inner)) if level + inner.depth > MAX_DEPTH => return Err(too_deep()),
-                Ok((_, inner)) => size = Size { depth: inner.depth + 1, ..inner },
-                // Going on after a fault in a deep reference would read its file again for every path to it.
-                Err(problem) if self.files.values().filter(|file| file.is_none()).count() > 1 => return Err(problem),
-                Err(problem) => {
-                    self.loaded.problems.push(problem);
-                    node.kind = Kind::Group;
-                }
+        let mut attributes = context.attributes(node, &self.loaded.world.content);
+        let mut target = None;
+        if let Kind::Reference(name) = &attributes.kind {
+            target = self.target(name, node, level)?;
+            if target.is_none() {
+                Arc::make_mut(&mut attributes).kind = Kind::Group;
             }
         }
-        for child in &mut node.children {
-            let inner = self.prepare(child, name, located, level + 1)?;
+        let (mut declaration, mut size) = match &target {
+            Some(target) => (target.declaration_for(node), Size { depth: target.size.depth + 1, ..target.size }),
+            None => (
+                Declaration::new(node.place.clone(), node.name.clone(), node.transform, attributes),
+                Size { nodes: 1, depth: 0 },
+            ),
+        };
+        let mut child_offsets = std::mem::take(&mut declaration.child_offsets).into_vec();
+        child_offsets.reserve_exact(node.children.len());
+        let mut children = Vec::with_capacity(node.children.len());
+        for child in &node.children {
+            let (mut template, inner) = self.template(child, context, level + 1)?;
+            let own = Arc::make_mut(&mut template.declaration);
+            own.number = child_offsets.len() as u32;
+            own.parent_offset = size.nodes as u32;
+            child_offsets.push(own.parent_offset);
+            children.push(template);
             size = Size { nodes: size.nodes + inner.nodes, depth: size.depth.max(inner.depth + 1) };
             if size.nodes > MAX_NODES {
                 let cause = format!("with its references the scene is past the limit of {MAX_NODES} nodes");
                 return Err(node.place.limit_error(cause));
             }
         }
-        Ok(size)
+        declaration.child_offsets = child_offsets.into();
+        Ok((Template { declaration: declaration.into(), target, children: children.into() }, size))
     }
 
-    fn expand(&mut self, file: Arc<File>, parent: Option<NodeId>) -> Option<NodeId> {
-        let root = self.add(&file.scene.root, parent, true)?;
-        self.loaded.files.push((root, file));
-        Some(root)
-    }
-
-    fn add(&mut self, node: &scene::Node, parent: Option<NodeId>, is_root: bool) -> Option<NodeId> {
-        let id = if let Kind::Reference(target) = &node.kind {
-            let id = self.expand(self.files.get(target)?.clone()?.0, parent)?;
-            let root = self.loaded.world.graph.edit(id);
-            root.local = node.transform;
-            root.attachment = node.attachment.clone().or(root.attachment.take());
-            root.track = node.track.clone().or(root.track.take());
-            if !node.name.is_empty() {
-                root.name.clone_from(&node.name);
+    /// Reads the file that a reference names. `None` stands for a fault, which is listed among the problems.
+    fn target(&mut self, name: &str, reference: &scene::Node, level: usize) -> Result<Option<Arc<FileTemplate>>> {
+        // Reading a file takes far more stack than a node does, so it counts as ten.
+        match self.file(&self.loaded.world.content.clone(), name, &reference.place, level + 10) {
+            Ok(target) if level + target.size.depth > MAX_DEPTH => Err(too_deep(reference)),
+            Ok(target) => Ok(Some(target)),
+            // Going on after a fault in a deep reference would read its file again for every path to it.
+            Err(problem) if self.files.values().filter(|file| file.is_none()).count() > 1 => Err(problem),
+            Err(problem) => {
+                self.loaded.problems.push(problem);
+                Ok(None)
             }
-            id
-        } else if let Err(problem) = self.check(node, parent) {
+        }
+    }
+}
+
+fn too_deep(node: &scene::Node) -> Error {
+    node.place.limit_error(format!("nodes are nested past the limit of {MAX_DEPTH} deep"))
+}
+
+/// Expanding templates into the graph.
+impl Loader {
+    fn finish(mut self, top: &FileTemplate) -> Loaded {
+        self.loaded.world.graph.reserve(top.size.nodes as usize);
+        if let Some(root) = self.add(&top.root, None) {
+            self.loaded.files.push((root, top.file.clone()));
+        }
+        self.loaded.world.graph.update();
+        self.loaded
+    }
+
+    fn add(&mut self, template: &Template, parent: Option<NodeId>) -> Option<NodeId> {
+        let mut declaration = template.declaration.clone();
+        if let Err(problem) = self.check(&declaration, parent) {
             if !self.loaded.problems.iter().rev().take(100).any(|known| *known == problem) {
                 self.loaded.problems.push(problem);
             }
             return None;
-        } else {
-            let mut kind = node.kind.clone();
-            if let Kind::Emitter(emitter) = &mut kind {
-                emitter.seed.get_or_insert(self.seed);
-                self.seed = self.seed.wrapping_add(1);
-            }
-            let id = self.loaded.world.graph.add(parent, node, kind);
-            if is_root {
-                self.loaded.world.graph.start_scope(id);
-            }
-            id
-        };
-        for child in &node.children {
-            self.add(child, Some(id), false);
         }
+        if matches!(declaration.kind, Kind::Emitter(_))
+            && let Kind::Emitter(emitter) = &mut Arc::make_mut(&mut declaration).kind
+        {
+            emitter.seed.get_or_insert(self.seed);
+            self.seed = self.seed.wrapping_add(1);
+        }
+        let id = self.loaded.world.graph.instantiate(parent, declaration);
+        if parent.is_none() || template.target.is_some() {
+            self.loaded.world.graph.start_scope(id);
+        }
+        self.add_children(template, id);
         Some(id)
     }
 
+    /// The children of a reference come after those of its file's root.
+    fn add_children(&mut self, template: &Template, id: NodeId) {
+        if let Some(target) = &template.target {
+            self.add_children(&target.root, id);
+            self.loaded.files.push((id, target.file.clone()));
+        }
+        for child in &template.children {
+            self.add(child, Some(id));
+        }
+    }
+
     /// Reads a model's geometry, and checks that a mesh, joint or morph weight is within it.
-    fn check(&mut self, node: &scene::Node, parent: Option<NodeId>) -> Result<()> {
+    fn check(&mut self, node: &Declaration, parent: Option<NodeId>) -> Result<()> {
         let world = &mut self.loaded.world;
         if let Kind::Model(model) = &node.kind {
             let read = || world.content.geometry(&model.geometry, &node.place);

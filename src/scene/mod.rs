@@ -5,6 +5,7 @@
 pub mod bakes;
 mod change_log;
 pub mod cpu_skinning;
+mod declaration;
 pub mod delta;
 pub mod emission;
 mod geometries;
@@ -26,6 +27,8 @@ pub mod pose;
 pub mod prefetch;
 pub mod ray;
 pub mod rooms;
+mod serial_index;
 pub mod serial_set;
+mod template;
 pub mod view;
 pub mod world;

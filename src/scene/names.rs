@@ -8,13 +8,14 @@ use std::{collections::BTreeMap, hash::BuildHasher};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NameKey {
     name_hash: u64,
-    /// The serial number of its nearest ancestor that has a name.
-    named_parent: Option<u64>,
+    /// One more than the serial number of its nearest ancestor that has a name, or 0 if there is none.
+    named_parent: u64,
     serial: u64,
 }
 
 impl NameKey {
     pub fn new(name: &str, named_parent: Option<u64>, serial: u64) -> Self {
+        let named_parent = named_parent.map_or(0, |serial| serial.saturating_add(1));
         Self { name_hash: FxBuildHasher.hash_one(name), named_parent, serial }
     }
 }

@@ -1,15 +1,15 @@
 //! One node of the scene graph.
 
-use super::material_overrides::MeshOverrides;
+use super::{declaration::Declaration, material_overrides::MeshOverrides};
 use glam::DAffine3;
-use slotmap::Key;
+use rustc_hash::FxBuildHasher;
+use slotmap::SparseSecondaryMap;
 use std::{
     collections::BTreeMap,
     ops::{Deref, DerefMut},
     sync::Arc,
 };
 use vizir_formats::{
-    SourceLocation,
     scene::{CameraOutput, Kind},
     transform::Transform,
 };
@@ -27,7 +27,10 @@ slotmap::new_key_type! {
     pub struct NodeId;
 }
 
-/// Holds the fields that moving a node reads, together for the cache. It dereferences to the others.
+/// Values for a few nodes. A `SecondaryMap` would take memory, and time to iterate, for every node of the graph.
+pub type SparseNodeMap<T> = SparseSecondaryMap<NodeId, T, FxBuildHasher>;
+
+/// Holds only what differs between the copies of a scene file, and dereferences to the rest.
 #[derive(Clone)]
 #[repr(C)]
 pub struct Node {
@@ -37,85 +40,132 @@ pub struct Node {
     pub(super) shown: bool,
     pub(super) dirty: bool,
     pub(super) is_leaf: bool,
-    /// Whether the graph keeps its values from before an edit.
-    pub(super) is_edited: bool,
     /// In units of 1 / [`OPAQUE`].
     pub(super) own_opacity: u16,
     /// The product of its own opacity and its ancestors'.
     pub(super) opacity: u16,
-    pub local: Transform,
+    pub(super) edits: Option<Box<Edits>>,
+    pub(super) declaration: Arc<Declaration>,
     pub(super) world: DAffine3,
-    data: Arc<NodeData>,
-}
-
-/// The fields of a node that moving it does not read.
-#[derive(Clone)]
-pub struct NodeData {
-    pub place: SourceLocation,
-    pub name: String,
     pub serial: Serial,
-    /// Its parent in its scene file. The top node of a subscene has none.
-    pub(super) original_parent: Option<Serial>,
-    /// Its index among its parent's children in their scene file. It stays when siblings come and go.
-    pub number: u32,
-    pub kind: Kind,
-    /// The application's own `<Attachment>` element.
-    pub attachment: Option<String>,
-    /// The name by which a clip drives it, if that is not its own.
-    pub track: Option<String>,
     /// The roots of the copies of scene files that it was loaded in, from the outermost. Re-parenting leaves it unchanged.
-    pub scope: Arc<[Serial]>,
-    pub(super) overrides: Option<Box<MeshOverrides>>,
-    /// Its key among the [adopted](Children::adopted) children of its parent, if it is one.
-    pub(super) adoption: Option<u64>,
-    pub(super) children: Children,
+    pub scope: Arc<Vec<Serial>>,
 }
 
-/// A node's children, kept so that adding or removing one does not visit its siblings.
-#[derive(Clone, Default)]
-pub(super) struct Children {
-    /// The children from the scene file, by their numbers. One that has been removed or re-parented is null.
-    pub original: Vec<NodeId>,
+// A part takes two nodes, which are most of the memory of a large scene.
+const _: () = assert!(size_of::<Node>() == 144);
+
+/// The values of a node that commands and clips change. Most nodes have none.
+#[derive(Clone)]
+#[repr(C)]
+pub(super) struct Edits {
+    /// Whether the graph keeps the node's values from before its first edit.
+    pub has_baseline: bool,
+    pub local: Transform,
+    pub overrides: Option<Box<MeshOverrides>>,
+    /// The node's key among the `adopted` children of its parent, if it is one.
+    pub adoption: Option<u64>,
     /// The children that commands have loaded or attached here, in that order.
     pub adopted: BTreeMap<u64, NodeId>,
 }
 
-impl Children {
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = NodeId> {
-        self.original.iter().filter(|id| !id.is_null()).chain(self.adopted.values()).copied()
-    }
+/// The values of a parent from which a child's follow.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Inheritance {
+    world: DAffine3,
+    shown: bool,
+    opacity: u16,
+}
+
+impl Inheritance {
+    /// What a node with no parent gets.
+    pub const NONE: Self = Self { world: DAffine3::IDENTITY, shown: true, opacity: OPAQUE };
 }
 
 impl Deref for Node {
-    type Target = NodeData;
+    type Target = Declaration;
 
-    fn deref(&self) -> &NodeData {
-        &self.data
+    #[inline]
+    fn deref(&self) -> &Declaration {
+        &self.declaration
     }
 }
 
 impl DerefMut for Node {
-    fn deref_mut(&mut self) -> &mut NodeData {
-        Arc::make_mut(&mut self.data)
+    fn deref_mut(&mut self) -> &mut Declaration {
+        Arc::make_mut(&mut self.declaration)
     }
 }
 
 impl Node {
     /// A visible, opaque node with no parent.
-    pub(super) fn new(local: Transform, data: NodeData) -> Self {
+    pub(super) fn new(declaration: Arc<Declaration>, serial: Serial, scope: Arc<Vec<Serial>>) -> Self {
         Self {
             parent: None,
             visible: true,
             shown: true,
             dirty: false,
             is_leaf: true,
-            is_edited: false,
             own_opacity: OPAQUE,
             opacity: OPAQUE,
-            local,
+            edits: None,
+            declaration,
             world: DAffine3::IDENTITY,
-            data: Arc::new(data),
+            serial,
+            scope,
         }
+    }
+
+    /// A new node with this one's declaration and local transform.
+    pub(super) fn duplicate(&self, serial: Serial, scope: Arc<Vec<Serial>>) -> Self {
+        let mut copy = Self::new(self.declaration.clone(), serial, scope);
+        if self.edits.is_some() {
+            *copy.local_mut() = *self.local();
+        }
+        copy
+    }
+
+    #[inline]
+    pub(super) fn edits_mut(&mut self) -> &mut Edits {
+        self.edits.get_or_insert_with(|| {
+            let local = *self.declaration.transform();
+            Edits { has_baseline: false, local, overrides: None, adoption: None, adopted: BTreeMap::new() }.into()
+        })
+    }
+
+    /// Parent from node.
+    #[inline]
+    pub fn local(&self) -> &Transform {
+        self.edits.as_ref().map_or_else(|| self.declaration.transform(), |edits| &edits.local)
+    }
+
+    #[inline]
+    pub fn local_mut(&mut self) -> &mut Transform {
+        &mut self.edits_mut().local
+    }
+
+    /// See [`Edits::adoption`].
+    pub(super) fn adoption(&self) -> Option<u64> {
+        self.edits.as_ref()?.adoption
+    }
+
+    /// The serial number of its parent in its scene file. The top node of a subscene has none.
+    pub(super) fn original_parent(&self) -> Option<Serial> {
+        (self.parent_offset > 0).then(|| self.serial - Serial::from(self.parent_offset))
+    }
+
+    /// The values that it passes on to its children.
+    #[inline]
+    pub(super) fn inheritance(&self) -> Inheritance {
+        Inheritance { world: self.world, shown: self.shown, opacity: self.opacity }
+    }
+
+    /// Works out its world transform, visibility and opacity.
+    #[inline]
+    pub(super) fn inherit(&mut self, parent: &Inheritance) {
+        self.world = parent.world * self.local().to_affine();
+        self.opacity = (u32::from(parent.opacity) * u32::from(self.own_opacity) / u32::from(OPAQUE)) as u16;
+        self.shown = parent.shown && self.visible && self.opacity > 0;
     }
 
     pub fn parent(&self) -> Option<NodeId> {
@@ -149,7 +199,7 @@ impl Node {
 
     /// The material values that commands have set for this mesh alone.
     pub fn overrides(&self) -> Option<&MeshOverrides> {
-        self.data.overrides.as_deref()
+        self.edits.as_ref()?.overrides.as_deref()
     }
 
     /// The texture that it draws, if it is a camera that has one.

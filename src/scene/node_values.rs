@@ -31,20 +31,23 @@ enum Attributes {
 impl NodeValues {
     pub(super) fn of(node: &Node) -> Self {
         Self {
-            local: node.local,
+            local: *node.local(),
             visible: node.visible,
             opacity: node.own_opacity,
             attributes: Attributes::of(&node.kind),
-            overrides: node.overrides.clone(),
+            overrides: node.overrides().cloned().map(Box::new),
         }
     }
 
     pub(super) fn write(&self, node: &mut Node) {
-        node.local = self.local;
+        *node.local_mut() = self.local;
         node.visible = self.visible;
         node.own_opacity = self.opacity;
-        node.overrides.clone_from(&self.overrides);
-        self.attributes.clone().write(&mut node.kind);
+        node.edits_mut().overrides.clone_from(&self.overrides);
+        // Writing gives the node a declaration of its own.
+        if self.attributes != Attributes::of(&node.kind) {
+            self.attributes.clone().write(&mut node.kind);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::{
     bakes::Bakes,
     emission::{Emission, EmissionInterval},
     geometries::Geometries,
-    graph::{Graph, Node, NodeId, Serial},
+    graph::{Graph, Node, NodeId, Serial, SparseNodeMap},
     material_overrides::MaterialOverrides,
     node_state::NodeState,
 };
@@ -25,13 +25,13 @@ pub struct World {
     pub materials: MaterialCache,
     pub geometries: Geometries,
     /// For each node whose type has state of its own.
-    pub node_states: SecondaryMap<NodeId, Box<dyn NodeState>>,
+    pub node_states: SparseNodeMap<Box<dyn NodeState>>,
     pub overrides: MaterialOverrides,
     /// The time that has passed outside pauses. Unlike the scene's clock, it never goes back.
     pub running: Duration,
     /// The seconds for which the scene's clock has stood at a segment's end. Particles go on meanwhile.
     pub overtime: f64,
-    pub emissions: SecondaryMap<NodeId, Emission>,
+    pub emissions: SparseNodeMap<Emission>,
     pub bakes: Bakes,
 }
 
@@ -57,17 +57,9 @@ impl World {
     pub fn finish_loading(&mut self) {
         self.graph.accept_edits();
         let loaded = std::mem::take(&mut self.geometries);
-        self.add_geometry_users(self.graph.ids().collect(), &loaded);
+        self.geometries.add_users_from(self.graph.ids().map(|id| &self.graph[id].kind), &loaded);
         self.release_unused_materials();
         self.bakes.sort(&self.graph);
-    }
-
-    fn add_geometry_users(&mut self, added: Vec<NodeId>, source: &Geometries) {
-        for id in added {
-            if let Kind::Model(model) = &self.graph[id].kind {
-                self.geometries.add_user_from(&model.geometry, source);
-            }
-        }
     }
 
     /// The intervals that commands have given an emitter, if any, and its own time at a time of the scene's clock.
@@ -104,7 +96,7 @@ impl World {
     /// Copies those nodes of a freshly loaded world that it lacks, as [`Graph::graft`] does, with their resources.
     pub fn graft(&mut self, other: Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
         let ids = self.graph.graft(&other.graph, first, outer_scope);
-        self.add_geometry_users(ids.values().copied().collect(), &other.geometries);
+        self.geometries.add_users_from(ids.values().map(|&id| &self.graph[id].kind), &other.geometries);
         self.materials.merge(&other.materials, |name| self.graph.material_users().contains(name));
         self.bakes.graft(&other.bakes, |id| self.graph.by_serial(first + other.graph[id].serial));
         self.bakes.sort(&self.graph);

@@ -200,7 +200,7 @@ pub struct MorphWeight {
 }
 
 /// The attributes of a mesh.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Mesh {
     /// The material's resource name.
     pub material: String,
@@ -255,6 +255,8 @@ impl SceneFile {
 
 fn read_node(element: &Element) -> Result<Option<Node>> {
     let Some(mut node) = read_attributes(element)? else { return Ok(None) };
+    // A list that grew by itself would have room for four, and most models have one mesh.
+    node.children.reserve_exact(element.child_count());
     for child in element.children() {
         match (child.name(), &mut node.kind) {
             ("Attachment", _) if node.attachment.is_none() => node.attachment = Some(child.verbatim().into()),

@@ -23,7 +23,7 @@ pub fn set(state: &mut State, sets: &[Set], smooth: bool) -> Result<()> {
             continue;
         } else if set.smooth.unwrap_or(smooth) {
             let node = &state.scene.world.graph[id];
-            let pose = Pose { position: node.local.translation, rotation: node.local.rotation };
+            let pose = Pose { position: node.local().translation, rotation: node.local().rotation };
             state.smoothing.add(node.serial, state.clock.as_secs_f64(), pose, set.age);
         } else {
             state.stop_smoothing(id);
@@ -49,9 +49,10 @@ pub fn apply(scene: &mut Scene, id: NodeId, set: &Set) {
         scene.world.graph.set_opacity(id, opacity);
     }
     let node = scene.world.graph.edit(id);
-    node.local.translation = set.position.map_or(node.local.translation, DVec3::from);
-    node.local.rotation = rotation.unwrap_or(node.local.rotation);
-    node.local.scale = set.scale.map_or(node.local.scale, DVec3::from);
+    let local = node.local_mut();
+    local.translation = set.position.map_or(local.translation, DVec3::from);
+    local.rotation = rotation.unwrap_or(local.rotation);
+    local.scale = set.scale.map_or(local.scale, DVec3::from);
     node.visible = set.visible.unwrap_or(node.visible);
     if set.position.is_some() || rotation.is_some() || set.scale.is_some() {
         scene.clips.release(id);
@@ -91,9 +92,9 @@ pub fn list(state: &mut State, node: Option<&str>) -> Result<Reply> {
             name: node.name.clone(),
             node: graph.shortest_path(id),
             node_type: node.kind.tag().into(),
-            position: node.local.translation.into(),
-            rotation: node.local.rotation.into(),
-            scale: node.local.scale.into(),
+            position: node.local().translation.into(),
+            rotation: node.local().rotation.into(),
+            scale: node.local().scale.into(),
             visible: node.visible,
             opacity: node.own_opacity().into(),
         }

@@ -19,7 +19,9 @@ impl Detacher {
 
     /// Detaches new nodes, before they go into the scene.
     pub fn detach(&mut self, world: &mut World) -> Result<()> {
-        for state in world.node_states.values_mut() {
+        let mut states: Vec<_> = world.node_states.iter_mut().collect();
+        states.sort_by_key(|&(id, _)| world.graph[id].serial);
+        for (_, state) in states {
             state.detach(self.archives.as_ref().map(|folder| folder.join(self.node_states.to_string())).as_deref())?;
             self.node_states += 1;
         }

@@ -147,8 +147,10 @@ impl LodLimits {
         let mut own_limit = Limit { instance, max_lod, limiter: None };
         let limits_others = self.statuses[instance] == Status::Changed && self.unsettled.len() < self.tracked.len();
         if max_lod > 0 || limits_others {
-            self.bvh.visit_touching(instance, |neighbour| {
-                let Some(other) = self.shown(instances, neighbour) else { return true };
+            self.bvh.visit_touching(&own.search_bounds(), |neighbour| {
+                let Some(other) = self.shown(instances, neighbour).filter(|_| neighbour != instance) else {
+                    return true;
+                };
                 let max_lod = self.gaps.max_lod(own, other, own_limit.max_lod);
                 if max_lod < own_limit.max_lod {
                     own_limit = Limit { instance, max_lod, limiter: Some(neighbour) };

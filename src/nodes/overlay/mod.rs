@@ -121,7 +121,7 @@ fn quad(node: &Node, overlay: &Overlay, size: DVec2, picture: DVec2) -> [Vertex;
     let flip_y = |point: DVec2| point.with_y(-point.y);
     [[0.0, 1.0], [0.0, 0.0], [1.0, 0.0], [1.0, 1.0]].map(|[u, v]| {
         let from_pivot = DVec2::new(u, 1.0 - v) * size - pivot;
-        let rotated = (node.local.rotation * (node.local.scale * flip_y(from_pivot).extend(0.0))).xy();
+        let rotated = (node.local().rotation * (node.local().scale * flip_y(from_pivot).extend(0.0))).xy();
         let position = ((anchor + flip_y(rotated)) / picture.y).extend(0.0).as_vec3().into();
         Vertex { position, normal: [0; 4], uv: [u as f32, v as f32] }
     })

@@ -67,7 +67,7 @@ pub fn attach(loaded: &mut Loaded, opened: Option<&Path>) {
             bake: bake.clone(),
             sky_visibility: sky_visibility.clone(),
             root: *root,
-            bake_from_root: file.scene.root.transform.to_affine(),
+            bake_from_root: file.root_transform.to_affine(),
         };
         let meshes = meshes.iter().filter_map(|&(index, placement)| Some((*nodes.get(index)?, placement)));
         world.bakes.add(scene, meshes, lights.iter().filter_map(|&index| nodes.get(index).copied()));

@@ -18,7 +18,6 @@ use crate::{
 };
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4, Vec4};
 use rustc_hash::FxHashMap;
-use slotmap::SecondaryMap;
 use std::sync::Arc;
 use vizir_formats::{geometry::Geometry, scene::Kind};
 
@@ -73,8 +72,8 @@ impl Instances {
 }
 
 /// Returns the entries of the shown nodes, by their serial numbers.
-pub fn shown_in_order<'a, T>(nodes: &'a SecondaryMap<NodeId, T>, graph: &Graph) -> Vec<(NodeId, &'a T)> {
-    let mut shown: Vec<_> = nodes.iter().filter(|&(id, _)| graph[id].is_shown()).collect();
+pub fn shown_in_order<T>(nodes: impl IntoIterator<Item = (NodeId, T)>, graph: &Graph) -> Vec<(NodeId, T)> {
+    let mut shown: Vec<_> = nodes.into_iter().filter(|&(id, _)| graph[id].is_shown()).collect();
     shown.sort_by_key(|&(id, _)| graph[id].serial);
     shown
 }

@@ -81,7 +81,7 @@ impl<'a> Monitors<'a> {
     pub fn shown_by(&self, map: &TextureDesc, node: &Node) -> Option<NodeId> {
         let name = map.resource.as_ref().filter(|_| map.is_2d())?;
         let named = self.cameras.iter().filter(|camera| camera.output.name == *name);
-        outputs::nearest(&node.scope, named.map(|camera| (&*camera.node.scope, camera.id)))
+        outputs::nearest(&node.scope, named.map(|camera| (&camera.node.scope[..], camera.id)))
     }
 
     /// Returns a camera's texture. It is black until the camera is traced, and for a screen whose camera is gone.

@@ -18,7 +18,7 @@ use crate::{
     model::{bounds::Aabb, mesh::Mesh},
     scene::{
         delta::DeltaReader,
-        graph::NodeId,
+        graph::{NodeId, SparseNodeMap},
         world::{ModelRef, World},
     },
 };
@@ -40,7 +40,7 @@ pub struct SceneTlas {
     /// The models with a skin or morph targets.
     models: FxHashMap<NodeId, DeformedModel>,
     /// Their joints, each with its model.
-    joints: SecondaryMap<NodeId, NodeId>,
+    joints: SparseNodeMap<NodeId>,
 }
 
 struct Instance {

@@ -119,13 +119,15 @@ fn rays_equal_brute_force_after_seeded_changes_near_the_origin_and_far_from_it()
                     (0..3, _) | (_, None) => {
                         models.push(fixture.add(["tile", "rigid", "person"][random.usize(..3)], site + 6.0 * vector));
                     }
-                    (3, Some(model)) => graph.edit(model.top).local.translation = site + 6.0 * vector,
+                    (3, Some(model)) => graph.edit(model.top).local_mut().translation = site + 6.0 * vector,
                     (4, Some(model)) => {
-                        let local = &mut graph.edit(model.top).local;
+                        let local = graph.edit(model.top).local_mut();
                         local.rotation = DQuat::from_scaled_axis(vector);
                         local.scale = vector.signum() + 0.5 * vector;
                     }
-                    (5, Some(model)) => graph.edit(model.joints[random.usize(..2)]).local.translation = 3.0 * vector,
+                    (5, Some(model)) => {
+                        graph.edit(model.joints[random.usize(..2)]).local_mut().translation = 3.0 * vector
+                    }
                     (6, Some(model)) => {
                         let Kind::Model(kind) = &mut graph.edit(model.top).kind else { unreachable!() };
                         kind.morphs[0].weight = 3.0 * vector.x;
@@ -157,7 +159,7 @@ fn removing_a_joint_lets_its_vertices_go() {
     let mut fixture = Fixture::new();
     let person = fixture.add("person", DVec3::ZERO);
     let at_rest = fixture.cast_down(DVec3::ZERO);
-    fixture.world.graph.edit(person.joints[1]).local.translation.x = 5.0;
+    fixture.world.graph.edit(person.joints[1]).local_mut().translation.x = 5.0;
     assert!(at_rest.is_some() && fixture.cast_down(DVec3::ZERO) != at_rest);
     fixture.world.graph.remove(person.joints[1]);
     assert_eq!(fixture.cast_down(DVec3::ZERO), at_rest);
@@ -169,7 +171,8 @@ fn no_ray_slips_between_triangles_or_between_tiles() {
         let mut fixture = Fixture::new();
         let turn = DQuat::from_rotation_y(0.7) * DQuat::from_rotation_x(0.2);
         let root = fixture.world.graph.root();
-        fixture.world.graph.edit(root).local = Transform { translation: site, rotation: turn, ..Default::default() };
+        *fixture.world.graph.edit(root).local_mut() =
+            Transform { translation: site, rotation: turn, ..Default::default() };
         for [x, z] in [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]] {
             fixture.add("tile", DVec3::new(x, 0.0, z));
         }
@@ -188,7 +191,7 @@ fn a_tile_is_hit_on_its_rim_and_when_it_is_scaled_to_no_thickness() {
     let mut fixture = Fixture::new();
     let tile = fixture.add("tile", DVec3::ZERO);
     for thickness in [1.0, 0.0] {
-        fixture.world.graph.edit(tile.top).local.scale.y = thickness;
+        fixture.world.graph.edit(tile.top).local_mut().scale.y = thickness;
         for corner in self::tile().positions {
             let hit = fixture.cast_down(Vec3::from(corner).into());
             assert!(hit.is_some_and(|(node, t)| node == tile.mesh && (t - 10.0).abs() < 1e-12), "{hit:?}");
@@ -200,7 +203,7 @@ fn a_tile_is_hit_on_its_rim_and_when_it_is_scaled_to_no_thickness() {
 fn the_later_node_wins_a_tie_whatever_its_slot_and_the_trees_history() {
     let mut fixture = Fixture::new();
     let root = fixture.world.graph.root();
-    fixture.world.graph.edit(root).local.rotation = DQuat::from_rotation_z(0.3);
+    fixture.world.graph.edit(root).local_mut().rotation = DQuat::from_rotation_z(0.3);
     let mut random = fastrand::Rng::with_seed(5);
     let mut tiles = Vec::new();
     for _ in 0..200 {
@@ -231,7 +234,8 @@ fn a_ray_and_a_change_cost_the_logarithm_of_the_scene() {
         let changes = measure(Work::NodeVisit, || {
             for index in chosen() {
                 fixture.world.graph.remove(tiles[index as usize].top);
-                fixture.world.graph.edit(tiles[index as usize + 1].top).local.translation = place(index) + DVec3::Y;
+                fixture.world.graph.edit(tiles[index as usize + 1].top).local_mut().translation =
+                    place(index) + DVec3::Y;
                 fixture.add("tile", place(index + 1));
                 assert_eq!(fixture.cast_down(place(index)), Some((tiles[index as usize + 1].mesh, 9.0)));
             }
@@ -256,7 +260,7 @@ fn a_model_is_deformed_only_when_a_ray_comes_near_and_once_for_each_pose() {
     };
     let raise_arms = |fixture: &mut Fixture, height: f64| {
         for person in &people {
-            fixture.world.graph.edit(person.joints[1]).local.translation.y = height;
+            fixture.world.graph.edit(person.joints[1]).local_mut().translation.y = height;
         }
     };
     assert_eq!([-50.0, 20.0, 20.0].map(|x| deformations(&mut fixture, x)), [0, 1, 0]);

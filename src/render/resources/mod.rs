@@ -114,7 +114,7 @@ impl Resources {
 
     /// A material that shows a camera's texture has a copy for each scope, since each may have a camera of its own.
     pub fn scoped_material(&mut self, id: MaterialId, node: &Node) -> MaterialId {
-        if self.shows_camera(id) { self.materials.scoped(id, &node.scope) } else { id }
+        if self.shows_camera(id) { self.materials.scoped(id, &node.scope[..].into()) } else { id }
     }
 
     /// Returns whether one of a material's maps is a camera's texture.

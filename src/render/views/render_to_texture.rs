@@ -58,7 +58,7 @@ impl TextureCamera {
             viewport,
             texture: CameraTexture {
                 camera: id,
-                scope: node.scope.clone(),
+                scope: node.scope[..].into(),
                 name: output.name.clone(),
                 view: texture.create_view(&Default::default()),
             },

@@ -24,8 +24,8 @@ fn edit_at_random(graph: &mut Graph, rng: &mut Rng) {
         1 if graph.numbered_child(other, graph[id].number, &graph[id].name).is_none() => {
             drop(graph.reparent(id, other))
         }
-        2 => graph.edit(id).local.translation.x += 1.0,
-        _ if graph.children(id).all(|child| graph[child].adoption.is_none()) => {
+        2 => graph.edit(id).local_mut().translation.x += 1.0,
+        _ if graph.children(id).all(|child| graph[child].adoption().is_none()) => {
             add(graph, Some(id), NAMES[rng.usize(..NAMES.len())]);
         }
         _ => {}

@@ -143,7 +143,7 @@ impl EntitySet {
         // Entities are placed in the world, whatever the scene's root does to its other children.
         let graph = &engine.scene().world.graph;
         let root = graph.root();
-        let local = Transform::from_affine(&graph[root].local.to_affine().inverse());
+        let local = Transform::from_affine(&graph[root].local().to_affine().inverse());
         commands::run(
             engine,
             Add::new().name(TOP).position(local.translation).rotation(local.rotation).scale(local.scale),

@@ -16,7 +16,7 @@ pub struct ModelNode {
 
 impl ModelNode {
     fn new(graph: &Graph, node: NodeId) -> Self {
-        let local = graph[node].local;
+        let local = *graph[node].local();
         let rest_pose = Pose { position: local.translation, rotation: local.rotation };
         Self { node, rest_pose, is_visible: graph[node].visible }
     }
