@@ -1,6 +1,7 @@
 //! What an import refuses. Each limit is checked before the memory for it is taken; `docs/importing.md` lists them.
 //!
-//! The budget is 1 GiB. A count's limit is what fits about two thirds of that, at the cost given beside it.
+//! The limits of elements, nodes and their names admit a million instances as exporters write them. Any other count's
+//! limit is what fits about two thirds of 1 GiB, at the cost given beside it.
 
 use vizir_formats::{Result, SourceLocation};
 
@@ -13,18 +14,20 @@ pub const UNPACK_RATIO: u64 = 50;
 pub const SPARE_TEXT_BYTES: u64 = 32 << 20;
 /// The spare bytes for all entries, since an image of one colour packs as well as a bomb.
 pub const SPARE_BYTES: u64 = 256 << 20;
-/// XML elements, at 64 bytes, and separately XML attributes, at 40 and 16 more for an id.
-pub const ELEMENTS: usize = 4_000_000;
+/// XML elements, at 64 bytes, and separately XML attributes, at 40 and 16 more for an id. An instance with a
+/// matrix and a material takes 7 elements and 9 attributes.
+pub const ELEMENTS: usize = 16_000_000;
 /// How deep XML elements nest.
 pub const ELEMENT_DEPTH: usize = 1000;
 /// The length of a `name` or an `id`.
 pub const NAME_BYTES: usize = 4096;
 /// Scene nodes, every instance counted, and every part and morph weight of its mesh: about 600 bytes with their text.
-pub const NODES: u64 = 1_000_000;
+/// It is the engine's limit, so that every import opens.
+pub const NODES: u64 = vizir_formats::scene::MAX_NODES;
 /// The names that those nodes hold, their own and their files'. Each byte is held about three times.
-pub const NODE_TEXT_BYTES: usize = 64 << 20;
+pub const NODE_TEXT_BYTES: usize = 256 << 20;
 /// The XML elements within nodes, every instance counted. Each is read once for each instance, so this bounds the time.
-pub const INSTANCED_ELEMENTS: u64 = 16_000_000;
+pub const INSTANCED_ELEMENTS: u64 = 32_000_000;
 /// The joints of skins, every instance counted, at 16 bytes.
 pub const INSTANCED_JOINTS: u64 = 16_000_000;
 /// How deep scene nodes nest, through instances too.

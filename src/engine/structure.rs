@@ -10,11 +10,11 @@ use crate::{
     command::Add,
     scene::{
         graph::{Graph, NodeId},
-        load::{File, MAX_NODES},
+        load::File,
     },
 };
 use std::sync::Arc;
-use vizir_formats::{Error, ErrorKind, Result};
+use vizir_formats::{Error, ErrorKind, Result, scene::MAX_NODES};
 
 impl Scene {
     pub(crate) fn load_context(&self) -> LoadContext {

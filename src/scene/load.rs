@@ -15,12 +15,9 @@ use std::sync::Arc;
 use vizir_formats::{
     Error, Result, SourceLocation, Warnings,
     animation::Clip,
-    scene::{self, ClipLink, Kind, SceneFile},
+    scene::{self, ClipLink, Kind, MAX_NODES, SceneFile},
     track::Tracks,
 };
-
-/// Nodes with every reference expanded: room for four imports of the greatest size.
-pub const MAX_NODES: u64 = 4_000_000;
 
 pub struct Loaded {
     pub world: World,

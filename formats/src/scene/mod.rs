@@ -26,6 +26,10 @@ use transform::TransformAttributes;
 /// What a scene's file name ends in.
 pub const SUFFIX: &str = ".scene.xml";
 
+/// The most nodes of a scene, with its references expanded. A part takes two, or three with a group of its own, so a
+/// million parts fit.
+pub const MAX_NODES: u64 = 4_000_000;
+
 /// The name of the track file that goes with the scene `stem.scene.xml`.
 pub fn tracks_name(stem: &str) -> String {
     format!("{stem}.camera.xml")

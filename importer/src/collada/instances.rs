@@ -20,14 +20,13 @@ pub fn read_all<'a>(
     budget: &mut NodeBudget,
 ) -> Result<Vec<MeshInstance>> {
     check_joint_count(tree, meshes)?;
-    let mut instances = Vec::new();
+    let mut instances = Vec::with_capacity(charge_parts(tree, meshes, budget)?);
     let mut joint_finder = None;
     for (node, element) in tree.elements.iter().enumerate() {
         for instance in element.children() {
             let Some(index) = meshes.shown_by(instance) else { continue };
             let mesh = &meshes.meshes[index];
             let place = instance.place();
-            budget.charge(mesh.primitives.len(), 0, &place)?;
             let mut warnings = Warnings::default();
             let mut bindings = Vec::with_capacity(mesh.primitives.len());
             for primitive in &mesh.primitives {
@@ -53,6 +52,16 @@ pub fn read_all<'a>(
         }
     }
     Ok(instances)
+}
+
+/// Counts the nodes and the parts of their meshes before any is read. Returns the number of instances.
+fn charge_parts<'a>(tree: &Tree<'a>, meshes: &MeshLibrary<'a>, budget: &mut NodeBudget) -> Result<usize> {
+    let shown = tree.elements.iter().flat_map(|node| node.children()).filter_map(|child| meshes.shown_by(child));
+    let mut instance_count = 0;
+    let part_count: usize =
+        shown.inspect(|_| instance_count += 1).map(|mesh| meshes.meshes[mesh].primitives.len()).sum();
+    budget.charge(tree.elements.len() + part_count, 0, &tree.scene().place())?;
+    Ok(instance_count)
 }
 
 fn check_joint_count<'a>(tree: &Tree<'a>, meshes: &MeshLibrary<'a>) -> Result<()> {

@@ -48,7 +48,7 @@ pub fn build<'a>(
         children.push(builder.skinned_model(instance, warnings)?);
     }
     let place = source.nodes[NodeTree::ROOT].place.clone();
-    Ok(Node { place, name: names::xml_safe(name), children, ..Node::default() })
+    builder.charge(Node { place, name: names::xml_safe(name), children, ..Node::default() })
 }
 
 /// The nodes that lead to a skin's joints. Each joint comes with its index in the geometry's joint table.

@@ -57,7 +57,7 @@ fn a_node_that_holds_itself() {
 
 #[test]
 fn instances_that_double_at_each_level() {
-    mentions(&with_library(&chain(60, 2)), &["limit of 1000000 nodes"]);
+    mentions(&with_library(&chain(60, 2)), &["limit of 4000000 nodes"]);
 }
 
 #[test]
@@ -94,13 +94,20 @@ fn doubled(levels: usize, libraries: &str, leaf: &str) -> String {
 #[test]
 fn whatever_multiplies_with_instances_counts_for_each() {
     let parts = geometry("mesh", "0 0 0", &format!("<lines>{VERTEX}<p>0 0</p></lines>").repeat(1000));
-    mentions(&doubled(10, &parts, MESH), &["parts", "limit of 1000000 nodes"]);
-    mentions(&doubled(15, "", &format!(r#"<node name="{}"/>"#, "n".repeat(4000))), &["bytes of names"]);
-    mentions(&doubled(15, "", &"<scale>1 1 1</scale>".repeat(1000)), &["limit of 16000000 elements"]);
+    mentions(&doubled(12, &parts, MESH), &["parts", "limit of 4000000 nodes"]);
+    mentions(&doubled(17, "", &format!(r#"<node name="{}"/>"#, "n".repeat(4000))), &["bytes of names"]);
+    mentions(&doubled(15, "", &"<scale>1 1 1</scale>".repeat(1000)), &["limit of 32000000 elements"]);
     mentions(&doubled(14, LENS, CAMERA), &["limit of 10000 cameras"]);
     let lamp =
         r#"<library_lights><light id="l"><technique_common><point/></technique_common></light></library_lights>"#;
     mentions(&doubled(10, lamp, &r##"<instance_light url="#l"/>"##.repeat(100)), &["limit of 100000 lights"]);
+}
+
+#[test]
+fn a_million_instances_are_within_the_limits() {
+    let library = format!(r#"<library_nodes>{}<node id="n3" name="Bolt">{MESH}</node></library_nodes>"#, chain(3, 100));
+    let text = dae("", &(library + &triangle("mesh")), r##"<node><instance_node url="#n0"/></node>"##);
+    assert_eq!(vizir_importer::Import::from_bytes("x", text.into(), None).unwrap().summary.triangles, 1_000_000);
 }
 
 #[test]
