@@ -92,6 +92,17 @@ impl DynamicBvh {
         self.bvh.visit_touching(&round_outward(bounds), visit);
     }
 
+    /// Returns a leaf's box, rounded outward, if it is in the tree.
+    pub fn bounds(&self, leaf: usize) -> Option<Aabb> {
+        let Aabb32 { min, max } = self.leaf_bounds(leaf)?;
+        Some(Aabb { min: min.as_dvec3(), max: max.as_dvec3() })
+    }
+
+    fn leaf_bounds(&self, leaf: usize) -> Option<Aabb32> {
+        let parent = *self.leaf_parents.get(leaf).filter(|&&parent| parent != NO_NODE)? as usize;
+        Some(self.bvh.nodes[parent].boxes.get(self.lane_of(parent, Child::leaf(leaf as u32))))
+    }
+
     /// Gives leaves their new boxes. One that is new is added, and one whose box is empty or not a number is removed.
     /// A leaf may be listed more than once, with the same box.
     pub fn update(&mut self, changes: impl IntoIterator<Item = (usize, Aabb)>) {
@@ -255,11 +266,8 @@ impl DynamicBvh {
             self.leaf_parents[leaf.child.index()] = NO_NODE;
         }
         branches.retain(|leaf| !leaf.is_empty());
-        for (number, &parent) in (0..).zip(&self.leaf_parents).filter(|&(_, &parent)| parent != NO_NODE) {
-            let child = Child::leaf(number);
-            let lane = self.lane_of(parent as usize, child);
-            branches.push(Branch::new(child, &self.bvh.nodes[parent as usize].boxes.get(lane)));
-        }
+        let kept = |number: usize| Some(Branch::new(Child::leaf(number as u32), &self.leaf_bounds(number)?));
+        branches.extend((0..self.leaf_parents.len()).filter_map(kept));
         self.leeways.clear();
         self.bvh.nodes.clear();
         // Growing copies the nodes, since they are aligned. Room that stays unused is never paged in.

@@ -3,12 +3,18 @@
 //! Surfaces that face each other, as a crate's bottom and the floor do, hide each other at any LOD. Those that cross
 //! steeply only move their line of crossing by the LOD's error.
 
-use super::shape::LodShape;
+use super::{
+    shape::LodShape,
+    slabs::{Faces, Slabs, are_separated},
+};
 use crate::{model::bounds::Aabb, render::gpu_scene::instance::RenderInstance};
 use arrayvec::ArrayVec;
-use glam::{Affine3A, DAffine3, DVec3, Mat3A, Vec3A};
+use glam::{Affine3A, DAffine3, DMat3, DVec3, Mat3A, Vec3, Vec3A};
 use rustc_hash::FxHashMap;
-use std::sync::{Mutex, PoisonError};
+use std::{
+    cell::OnceCell,
+    sync::{Mutex, PoisonError},
+};
 use vizir_formats::polygon;
 
 /// Triangles are layers of each other if their normals have a greater cosine than this.
@@ -25,15 +31,50 @@ const ROUNDING: f64 = 1.0 / (1 << 18) as f64;
 const MAX_CACHED: usize = 1 << 16;
 
 /// A shape where it stands.
-#[derive(Clone, Copy)]
 pub struct PlacedShape<'a> {
     pub instance: &'a RenderInstance,
     pub shape: &'a LodShape,
     /// Whether its material shows the backs of triangles.
-    pub is_two_sided: bool,
+    is_two_sided: bool,
+    slabs: OnceCell<Slabs>,
 }
 
-impl PlacedShape<'_> {
+impl<'a> PlacedShape<'a> {
+    #[inline]
+    pub fn new(instance: &'a RenderInstance, shape: &'a LodShape, is_two_sided: bool) -> Self {
+        Self { instance, shape, is_two_sided, slabs: OnceCell::new() }
+    }
+
+    /// Returns its slabs along the world's axes, which are kept for the next call.
+    #[inline]
+    pub fn slabs(&self) -> &Slabs {
+        self.slabs.get_or_init(|| self.compute_slabs())
+    }
+
+    #[inline(always)]
+    pub fn compute_slabs(&self) -> Slabs {
+        self.slabs_for(&self.instance.transform(DVec3::ZERO))
+    }
+
+    /// Returns its slabs along one unit direction, three times over.
+    fn slabs_along(&self, direction: DVec3, world_from_mesh: &DAffine3) -> Slabs {
+        let projection = DMat3::from_cols(direction, direction, direction).transpose();
+        self.slabs_for(&(DAffine3::from_mat3(projection) * *world_from_mesh))
+    }
+
+    /// Returns its slabs along the axes of the space that a transform takes the mesh to.
+    #[inline(always)]
+    fn slabs_for(&self, transform: &DAffine3) -> Slabs {
+        let table = self.shape.support();
+        let [x, y, z] = table.along(&transform.matrix3.as_mat3().into(), self.is_two_sided);
+        let faces = |side: usize, centre: DVec3| Faces {
+            front: centre + Vec3::new(x.front(side), y.front(side), z.front(side)).as_dvec3(),
+            back: centre + Vec3::new(x.back(side), y.back(side), z.back(side)).as_dvec3(),
+        };
+        let centre = transform.transform_point3(table.centre);
+        [faces(0, centre), faces(1, -centre)]
+    }
+
     /// Returns the box within which a layer could limit it.
     #[inline]
     pub fn search_bounds(&self) -> Aabb {
@@ -43,7 +84,7 @@ impl PlacedShape<'_> {
 
     /// Returns the gap that its coarsest LOD needs, in world space.
     #[inline]
-    fn widest_gap(&self) -> f64 {
+    pub fn widest_gap(&self) -> f64 {
         f64::from(self.shape.needed_gap(self.shape.coarsest_lod()) * self.instance.max_scale())
     }
 }
@@ -65,7 +106,7 @@ pub struct GapCache(Mutex<FxHashMap<PairKey, u8>>);
 impl GapCache {
     /// Returns the coarsest LOD of `own`, up to `limit`, that `other` leaves room for.
     #[inline]
-    pub fn max_lod(&self, own: PlacedShape, other: PlacedShape, limit: u8) -> u8 {
+    pub fn max_lod(&self, own: &PlacedShape, other: &PlacedShape, limit: u8) -> u8 {
         // These tests are for the coarsest LOD of all, so that the answer does not depend on the order of the neighbours.
         if limit == 0 || !own.search_bounds().touches(&other.instance.bounds) {
             return limit;
@@ -73,9 +114,15 @@ impl GapCache {
         if !other.shape.has_rigid_triangles {
             return 0;
         }
+        if are_separated(own.slabs(), other.slabs(), own.widest_gap()) {
+            return limit;
+        }
         let origin = own.instance.bounds.centre();
         let transforms = [own.instance.transform(origin), other.instance.transform(origin)];
-        if are_separated([own, other], &transforms) {
+        if let Some(between) = (other.instance.bounds.centre() - origin).try_normalize()
+            && let slabs = [own.slabs_along(between, &transforms[0]), other.slabs_along(between, &transforms[1])]
+            && are_separated(&slabs[0], &slabs[1], own.widest_gap())
+        {
             return limit;
         }
         let pair = ShapePair::new(own, other, transforms[0].inverse() * transforms[1]);
@@ -103,31 +150,6 @@ impl GapCache {
     }
 }
 
-/// Returns whether a plane lies between two shapes, and neither has a triangle that faces away from the other near
-/// enough to that plane to limit the first. Solids that stand beside or on each other pass this test.
-#[inline]
-fn are_separated(pair: [PlacedShape; 2], transforms: &[DAffine3; 2]) -> bool {
-    let needed = pair[0].widest_gap();
-    let are_separated_along = |direction: DVec3| {
-        let mut gap = 0.0;
-        let mut thickness = f64::INFINITY;
-        for ((placed, transform), outward) in pair.iter().zip(transforms).zip([direction, -direction]) {
-            let support = placed.shape.support().along(transform.matrix3.transpose() * outward);
-            gap -= support.extent + transform.translation.dot(outward);
-            // A sheet whose back is seen faces away on both sides.
-            let is_two_sided_sheet = placed.is_two_sided && support.thickness.is_infinite();
-            thickness = thickness.min(if is_two_sided_sheet { 0.0 } else { support.thickness });
-        }
-        // Things that touch overlap a little, by rounding and by the table's coarseness.
-        gap >= -0.25 * needed && gap + thickness >= needed
-    };
-    let [own, other] = pair.map(|placed| &placed.instance.bounds);
-    let between = other.centre() - own.centre();
-    let axis = (other.min - own.max).max(own.min - other.max).max_position();
-    are_separated_along(DVec3::AXES[axis] * between[axis].signum())
-        || between.try_normalize().is_some_and(are_separated_along)
-}
-
 /// Two shapes, in the space of the one that is to be limited.
 struct ShapePair<'a> {
     own: &'a LodShape,
@@ -141,7 +163,7 @@ struct ShapePair<'a> {
 
 impl<'a> ShapePair<'a> {
     /// Returns `None` if the transform is not finite.
-    fn new(own: PlacedShape<'a>, other: PlacedShape<'a>, own_from_other: DAffine3) -> Option<Self> {
+    fn new(own: &PlacedShape<'a>, other: &PlacedShape<'a>, own_from_other: DAffine3) -> Option<Self> {
         let size_of = |shape: &LodShape| {
             let Aabb { min, max } = shape.triangles.bounds();
             min.abs().max(max.abs()).max_element()

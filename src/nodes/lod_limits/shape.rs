@@ -6,8 +6,13 @@ use crate::{
     raycast::{BuildQuality, MeshBlas},
     render::resources::submeshes::MAX_LODS,
 };
+use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, OnceLock};
+use slab::Slab;
+use std::{
+    ops::Index,
+    sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak},
+};
 use vizir_formats::{
     geometry::Geometry,
     scene::{Mesh as MeshDesc, Topology},
@@ -16,17 +21,30 @@ use vizir_formats::{
 pub struct LodShape {
     /// A number that no other shape ever has.
     pub id: u64,
-    key: ShapeKey,
     pub triangles: MeshBlas,
     /// Whether the shape is rigid triangles. Of any other, only an instance's box is known.
     pub has_rigid_triangles: bool,
     /// For the full detail and then each LOD, the gap that it and all finer ones need. That is twice the distance by
     /// which they move the surface, since the other layer may move too.
-    needed_gaps: Vec<f32>,
-    support: OnceLock<SupportTable>,
+    needed_gaps: ArrayVec<f32, { MAX_LODS + 1 }>,
+    support: OnceLock<Box<SupportTable>>,
 }
 
 impl LodShape {
+    fn new(id: u64, desc: &MeshDesc, geometry: &Arc<Geometry>) -> Self {
+        let first = desc.batch_start as usize;
+        let mesh = Mesh { geometry: geometry.clone(), range: first..first + desc.batch_count as usize };
+        let has_rigid_triangles =
+            desc.topology == Topology::TriangleList && desc.batch_count >= 3 && !mesh.is_deformable();
+        let mut needed_gaps = ArrayVec::from_iter([0.0f32]);
+        let lods = geometry.lods_of([desc.batch_start, desc.batch_count]);
+        for level in lods.iter().take(if has_rigid_triangles { MAX_LODS } else { 0 }) {
+            needed_gaps.push(needed_gaps[needed_gaps.len() - 1].max(2.0 * level.distance));
+        }
+        let triangles = MeshBlas::new(mesh, BuildQuality::FastBuild);
+        Self { id, triangles, has_rigid_triangles, needed_gaps, support: OnceLock::new() }
+    }
+
     /// The full detail is LOD 0.
     #[inline]
     pub fn coarsest_lod(&self) -> u8 {
@@ -52,7 +70,7 @@ impl LodShape {
     /// Returns the support table, which is made at the first call.
     #[inline]
     pub fn support(&self) -> &SupportTable {
-        self.support.get_or_init(|| SupportTable::new(&self.triangles))
+        self.support.get_or_init(|| SupportTable::new(&self.triangles).into())
     }
 }
 
@@ -64,37 +82,73 @@ struct ShapeKey {
     topology: Topology,
 }
 
+/// The shapes that any renderer of the process holds. A load's warm-up makes their tables and BLASes on its own thread,
+/// and the running renderer finds them here.
 #[derive(Default)]
-pub struct LodShapeCache {
-    shapes: FxHashMap<ShapeKey, Arc<LodShape>>,
+struct SharedShapes {
+    shapes: FxHashMap<ShapeKey, Weak<LodShape>>,
     next_id: u64,
 }
 
+static SHARED_SHAPES: LazyLock<Mutex<SharedShapes>> = LazyLock::new(Mutex::default);
+
+impl SharedShapes {
+    fn get(&mut self, key: ShapeKey, desc: &MeshDesc, geometry: &Arc<Geometry>) -> Arc<LodShape> {
+        if let Some(shape) = self.shapes.get(&key).and_then(Weak::upgrade) {
+            return shape;
+        }
+        // Sweeping only before the table grows costs each shape a constant time.
+        if self.shapes.len() == self.shapes.capacity() {
+            self.shapes.retain(|_, shape| shape.strong_count() > 0);
+            self.shapes.reserve(self.shapes.len());
+        }
+        self.next_id += 1;
+        let shape = Arc::new(LodShape::new(self.next_id, desc, geometry));
+        self.shapes.insert(key, Arc::downgrade(&shape));
+        shape
+    }
+}
+
+struct HeldShape {
+    shape: Arc<LodShape>,
+    key: ShapeKey,
+    users: usize,
+}
+
+/// The shapes of one renderer's instances, which know them by small numbers.
+#[derive(Default)]
+pub struct LodShapeCache {
+    held: Slab<HeldShape>,
+    numbers: FxHashMap<ShapeKey, usize>,
+}
+
+impl Index<u32> for LodShapeCache {
+    type Output = LodShape;
+
+    #[inline]
+    fn index(&self, number: u32) -> &LodShape {
+        &self.held[number as usize].shape
+    }
+}
+
 impl LodShapeCache {
-    pub fn acquire(&mut self, desc: &MeshDesc, geometry: &Arc<Geometry>) -> Arc<LodShape> {
+    pub fn acquire(&mut self, desc: &MeshDesc, geometry: &Arc<Geometry>) -> usize {
         let batch = [desc.batch_start, desc.batch_count];
         let key = ShapeKey { geometry_address: Arc::as_ptr(geometry).addr(), batch, topology: desc.topology };
-        let make = || {
-            let first = desc.batch_start as usize;
-            let mesh = Mesh { geometry: geometry.clone(), range: first..first + desc.batch_count as usize };
-            let has_rigid_triangles =
-                desc.topology == Topology::TriangleList && desc.batch_count >= 3 && !mesh.is_deformable();
-            let mut needed_gaps = vec![0.0f32];
-            for level in geometry.lods_of(batch).iter().take(if has_rigid_triangles { MAX_LODS } else { 0 }) {
-                needed_gaps.push(needed_gaps[needed_gaps.len() - 1].max(2.0 * level.distance));
-            }
-            self.next_id += 1;
-            let triangles = MeshBlas::new(mesh, BuildQuality::FastBuild);
-            let support = OnceLock::new();
-            Arc::new(LodShape { id: self.next_id, key, triangles, has_rigid_triangles, needed_gaps, support })
-        };
-        self.shapes.entry(key).or_insert_with(make).clone()
+        let number = *self.numbers.entry(key).or_insert_with(|| {
+            let shape = SHARED_SHAPES.lock().unwrap_or_else(PoisonError::into_inner).get(key, desc, geometry);
+            self.held.insert(HeldShape { shape, key, users: 0 })
+        });
+        self.held[number].users += 1;
+        number
     }
 
     /// Drops a shape if no other instance has it.
-    pub fn release(&mut self, shape: Arc<LodShape>) {
-        if Arc::strong_count(&shape) == 2 {
-            self.shapes.remove(&shape.key);
+    pub fn release(&mut self, number: u32) {
+        let held = &mut self.held[number as usize];
+        held.users -= 1;
+        if held.users == 0 {
+            self.numbers.remove(&self.held.remove(number as usize).key);
         }
     }
 }

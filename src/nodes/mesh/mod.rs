@@ -264,9 +264,9 @@ impl DrawProvider for MeshProvider {
             skin.write_matrices(view.rows, context.instances);
         }
         self.select_authored_lods(view, context);
-        let moved = self.moved.drain(..);
+        let moved = std::mem::take(&mut self.moved);
         if let Some(limits) = &mut self.lod_limits {
-            limits.update(context.instances, moved, !context.world.node_states.is_empty());
+            limits.update(context.instances, &moved, !context.world.node_states.is_empty());
         }
     }
 }
