@@ -77,11 +77,15 @@ impl SceneClips {
         clips
     }
 
-    /// Adds the channels of a subscene. `ids` maps its nodes to their copies in this graph.
-    pub fn graft(&mut self, other: Self, ids: &SecondaryMap<NodeId, NodeId>) {
-        self.transforms.extend(other.transforms.into_iter().filter_map(|(id, channel)| Some((*ids.get(id)?, channel))));
-        self.weights.extend(other.weights.into_iter().filter_map(|(id, channel)| Some((*ids.get(id)?, channel))));
+    /// Adds the channels of a subscene. `copy_of` maps its nodes to their copies in this graph.
+    pub fn graft(&mut self, other: Self, copy_of: impl Fn(NodeId) -> Option<NodeId>) {
+        self.transforms.extend(other.transforms.into_iter().filter_map(|(id, channel)| Some((copy_of(id)?, channel))));
+        self.weights.extend(other.weights.into_iter().filter_map(|(id, channel)| Some((copy_of(id)?, channel))));
         self.applied = None;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.transforms.is_empty() && self.released.is_empty() && self.weights.is_empty()
     }
 
     pub fn remove_node(&mut self, id: NodeId) {

@@ -1,7 +1,10 @@
 //! Mixes the clips that the application starts on a subtree: blended, layered and additive, like Horde3D's animation
 //! stages.
 
-use crate::scene::graph::{Graph, Node, NodeId, Serial, SparseNodeMap};
+use crate::scene::{
+    graph::{Graph, Node, NodeId, Serial, SparseNodeMap},
+    removal::Retired,
+};
 use glam::{DQuat, DVec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -113,10 +116,14 @@ impl Mixer {
         self.is_stale |= self.stages.remove(&key).is_some();
     }
 
-    pub fn remove_node(&mut self, id: NodeId, node: Serial) {
-        self.rest_pose.remove(id);
-        let stages_of_node = StageKey { node, number: 0 }..=StageKey { node, number: u32::MAX };
-        self.is_stale |= self.stages.extract_if(stages_of_node, |_, _| true).count() > 0;
+    pub fn remove_nodes(&mut self, Retired { nodes, serials, .. }: &Retired) {
+        if !self.rest_pose.is_empty() {
+            nodes.iter().for_each(|&id| _ = self.rest_pose.remove(id));
+        }
+        for run in serials {
+            let stages = StageKey { node: run.start, number: 0 }..StageKey { node: run.end, number: 0 };
+            self.is_stale |= self.stages.extract_if(stages, |_, _| true).count() > 0;
+        }
     }
 
     pub fn advance(&mut self, step: Duration) {

@@ -49,7 +49,7 @@ impl Scene {
         let mut subscene = self.load_context().read(parsed)?;
         self.check_insertion(parent, &subscene)?;
         self.warnings.append(std::mem::take(&mut subscene.warnings));
-        let top = self.insert(parent, subscene, &add, |scene, top| nodes::apply(scene, top, &add.placement()));
+        let top = self.insert(parent, subscene, &add);
         Ok(self.handle(top))
     }
 

@@ -3,7 +3,7 @@
 use super::{Renderer, Scene, subscene::LoadedSubscene};
 use crate::{
     command::{Add, Command, ParsedAdd},
-    render::resources::Resources,
+    render::{gpu_scene::provider::DrawProvider, preload::Preloaded},
     scene::graph::{Graph, NodeId},
 };
 use rustc_hash::FxHashMap;
@@ -30,9 +30,18 @@ pub struct Ticket(u64);
 pub struct Prepared {
     pub subscene: LoadedSubscene,
     /// What the renderer needs for the nodes, if it may lack any of that.
-    pub assets: Option<Resources>,
+    pub assets: Option<Preloaded>,
     /// How long the subscene took to read.
     pub read_time: Duration,
+}
+
+/// A large load that has ended, and is being [staged](crate::scene::staging).
+pub struct Arrival {
+    pub load: Load,
+    /// The renderer gets its assets when staging begins.
+    pub prepared: Prepared,
+    /// See [`Preloaded::providers`].
+    pub providers: Vec<Box<dyn DrawProvider>>,
 }
 
 /// Who learns of a load's end.
@@ -58,6 +67,7 @@ pub struct Load {
     /// The nodes to read, until its thread starts.
     parsed: Option<ParsedAdd>,
     thread: Option<JoinHandle<Result<Prepared>>>,
+    result: Option<Result<Prepared>>,
     /// Whether its thread also loads and compiles what the renderer needs.
     warms_up: bool,
 }
@@ -73,20 +83,30 @@ impl Load {
     }
 
     fn has_ended(&self) -> bool {
-        self.thread.as_ref().is_some_and(JoinHandle::is_finished)
+        self.result.is_some() || self.thread.as_ref().is_some_and(JoinHandle::is_finished)
     }
 
     /// Waits for its thread.
-    pub fn join(&mut self) -> Result<Prepared> {
-        let ended = self.thread.take().and_then(|thread| thread.join().ok());
-        ended.unwrap_or_else(|| Err(Error::new("the thread that was loading it failed")))
+    fn join(&mut self) {
+        if let Some(thread) = self.thread.take() {
+            self.result = Some(thread.join().unwrap_or_else(|_| Err(thread_failure())));
+        }
     }
+
+    /// Returns what a load that has ended has read.
+    pub fn take_prepared(&mut self) -> Result<Prepared> {
+        self.result.take().unwrap_or_else(|| Err(thread_failure()))
+    }
+}
+
+fn thread_failure() -> Error {
+    Error::new("the thread that was loading it failed")
 }
 
 /// A driver that is still in use on another thread when the process ends can crash it.
 impl Drop for Load {
     fn drop(&mut self) {
-        _ = self.join();
+        self.join();
     }
 }
 
@@ -163,6 +183,7 @@ impl Loads {
             completion,
             parsed: Some(parsed),
             thread: None,
+            result: None,
             warms_up: false,
         });
         Ok(ticket)
@@ -173,11 +194,13 @@ impl Loads {
         self.pending.iter().any(|load| load.parsed.is_some())
     }
 
-    /// Starts the loads whose turn has come. Warm-ups go one at a time, so that each can use what the last one made.
-    pub fn start(&mut self, scene: &Scene, renderer: Option<&Renderer>) {
+    /// Starts the loads whose turn has come. Warm-ups go one at a time, so that each can use what the last one made,
+    /// and none starts during an arrival or while nodes are offstage, when the renderer frees nothing.
+    pub fn start(&mut self, scene: &Scene, renderer: Option<&Renderer>, has_arrival: bool) {
         let mut threads = self.pending.iter().filter(|load| load.thread.is_some() && !load.has_ended()).count();
-        let mut is_warming_up =
-            self.pending.iter().any(|load| load.warms_up && !(load.is_prefetch() && load.has_ended()));
+        let mut is_warming_up = has_arrival
+            || scene.world.graph.has_offstage()
+            || self.pending.iter().any(|load| load.warms_up && !(load.is_prefetch() && load.has_ended()));
         for load in self.pending.iter_mut().filter(|load| load.parsed.is_some()) {
             let warms_up = load.source().is_none_or(|source| !self.resident.contains(source, &scene.world.graph));
             if threads == MAX_THREADS || warms_up && is_warming_up {
@@ -201,10 +224,13 @@ impl Loads {
         }
     }
 
-    /// Takes out a load that has ended, other than a prefetch.
-    pub fn take_ended(&mut self) -> Option<Load> {
-        let index = self.pending.iter().position(|load| load.has_ended() && !load.is_prefetch())?;
-        Some(self.pending.remove(index))
+    /// Takes out a load that has ended, other than a prefetch. One that `may_join` refuses has to wait.
+    pub fn take_ended(&mut self, may_join: impl Fn(&Prepared) -> bool) -> Option<Load> {
+        self.pending.iter_mut().filter(|load| load.has_ended()).for_each(Load::join);
+        let is_ready = |load: &Load| {
+            !load.is_prefetch() && load.result.as_ref().is_some_and(|it| it.as_ref().map_or(true, &may_join))
+        };
+        Some(self.pending.remove(self.pending.iter().position(is_ready)?))
     }
 
     /// Notes that a load's nodes are in the graph, from `top` down.

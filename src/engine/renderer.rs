@@ -11,7 +11,7 @@ use crate::{
     render::{
         device::{gpu::Gpu, timing::PassTime},
         gpu_scene::provider::DrawProvider,
-        preload::RasterPreload,
+        preload::{Preloaded, RasterPreload},
         rasterizer::{Frame, Rasterizer},
         resources::{Resources, loader::Loader},
         settings::Settings,
@@ -52,7 +52,7 @@ pub enum Preload {
 
 impl Preload {
     /// Returns what it has loaded on a device for `subscene`, if anything, or the first error.
-    pub fn run(self, subscene: &World) -> Result<Option<Resources>> {
+    pub fn run(self, subscene: &World) -> Result<Option<Preloaded>> {
         match self {
             Self::Raster(preload, providers) => preload.run(subscene, providers),
             Self::Traced(mut tracer) => tracer.sync(subscene).map(|()| None),

@@ -4,17 +4,21 @@ use super::{
     Picture, Renderer, Scene,
     events::EventQueue,
     handlers::{self, nodes},
-    loads::{Completion, Load, Loads, Prepared, Ticket},
+    loads::{Arrival, Completion, Load, Loads, Prepared, Ticket},
     outputs::Outputs,
+    pacing::Pacer,
     recording::{command_log::CommandLog, detacher::Detacher},
     snapshot::Snapshot,
     state::State,
+    structure::is_large,
     subscene::LoadedSubscene,
 };
 use crate::{
     command::{Add, Command, EngineStats, Event, MemoryStats, PassStats, Reply},
     render::{
         device::{gpu::Gpu, timing::PassTime},
+        gpu_scene::provider::DrawProvider,
+        preload::Preloaded,
         statistics::Statistics,
     },
     scene::{graph::NodeId, view::View},
@@ -39,7 +43,7 @@ pub enum Outcome {
 }
 
 /// The nodes that an `add` command has put into the scene.
-struct Added {
+pub(super) struct Added {
     top: NodeId,
     reply: Reply,
 }
@@ -51,7 +55,12 @@ pub struct Engine {
     pub(crate) command_log: CommandLog,
     /// Set while it replays a recording or follows a leader.
     pub(super) detacher: Option<Detacher>,
-    loads: Loads,
+    pub(super) loads: Loads,
+    pub(super) arrival: Option<Arrival>,
+    pub(super) pacer: Pacer,
+    /// Whether its frames keep to a clock, so that all large loads and removals are spread over them. Otherwise only the
+    /// loads that nobody waits for are.
+    pub(crate) is_live: bool,
     /// The replies of loads that have ended, until the holders of their tickets take them.
     results: FxHashMap<Ticket, Result<Reply>>,
     events: EventQueue,
@@ -69,6 +78,9 @@ impl Engine {
             command_log: CommandLog::default(),
             detacher: None,
             loads: Loads::default(),
+            arrival: None,
+            pacer: Pacer::default(),
+            is_live: false,
             results: FxHashMap::default(),
             events: EventQueue::default(),
             has_run: false,
@@ -98,6 +110,7 @@ impl Engine {
         };
         loop {
             self.poll();
+            while self.work_offstage() {}
             match self.take_result(ticket) {
                 Some(result) => return result,
                 None => std::thread::sleep(LOAD_POLL),
@@ -140,6 +153,9 @@ impl Engine {
         let started = Instant::now();
         let warning = handlers::baked_light_warning(&mut self.state, command);
         let reply = handlers::perform(&mut self.state, &mut self.outputs, command)?;
+        if !self.is_live && self.state.scene.world.graph.retired_count() > 0 {
+            self.state.scene.purge(usize::MAX);
+        }
         if !command.is_query() {
             self.command_log.add_command(command, started.elapsed(), &self.state);
         }
@@ -164,8 +180,8 @@ impl Engine {
             camera: player.camera().name().into(),
             frame: player.frame(),
             paused: player.is_paused(),
-            nodes: scene.world.graph.ids().len(),
-            loading: self.loads.count(),
+            nodes: scene.world.graph.node_count(),
+            loading: self.loads.count() + usize::from(self.arrival.is_some()),
             recording: self.command_log.is_recording(),
             frames: self.outputs.frame_history.count(),
             frame_ms: self.outputs.frame_history.times(),
@@ -211,10 +227,12 @@ impl Engine {
         }
         // A load starts from what the renderer holds, which must not be left from nodes that have been unloaded since
         // the last picture: their files may have changed. The next picture reports any fault.
-        if let Some(renderer) = &mut self.outputs.renderer {
+        if let Some(renderer) = &mut self.outputs.renderer
+            && !self.state.scene.world.graph.has_offstage()
+        {
             _ = renderer.sync(&self.state.scene);
         }
-        self.loads.start(&self.state.scene, self.outputs.renderer.as_ref());
+        self.loads.start(&self.state.scene, self.outputs.renderer.as_ref(), self.arrival.is_some());
     }
 
     /// Starts to load what a command will need when it comes.
@@ -225,6 +243,12 @@ impl Engine {
 
     /// Puts nodes that have been read into the scene, as their command says.
     fn insert(&mut self, add: &Add, mut subscene: LoadedSubscene, read_time: Duration) -> Result<Added> {
+        // A subscene that would take the staged one's serial numbers has to come after it.
+        while self.arrival.is_some()
+            && self.state.scene.serials_for(&subscene).end > self.state.scene.world.graph.first_staged()
+        {
+            self.work_offstage();
+        }
         let parent = nodes::parent_for(&self.state.scene.world.graph, add, subscene.name())?;
         let reply = Reply::done_with(subscene.warnings.as_slice());
         self.state.scene.check_insertion(parent, &subscene)?;
@@ -234,8 +258,7 @@ impl Engine {
         let is_persistent = subscene.world.node_states.values().any(|state| state.is_persistent());
         // Its camera tracks are tied to where the parent is now.
         self.state.pose();
-        let top =
-            self.state.scene.insert(parent, subscene, add, |scene, top| nodes::apply(scene, top, &add.placement()));
+        let top = self.state.scene.insert(parent, subscene, add);
         self.state.player.set_cameras(self.state.scene.cameras.clone());
         self.command_log.add_command(&add.clone().into(), read_time, &self.state);
         if is_persistent {
@@ -245,34 +268,53 @@ impl Engine {
     }
 
     /// Takes in the nodes of a load that has ended.
-    fn finish(&mut self, load: &mut Load) -> Result<Added> {
-        let Prepared { subscene, assets, read_time } = load.join()?;
+    pub(super) fn finish(&mut self, load: &Load, Prepared { subscene, assets, read_time }: Prepared) -> Result<Added> {
         let added = self.insert(&load.add, subscene, read_time)?;
         self.loads.note_added(load, added.top, &self.state.scene.world.graph);
+        let _providers = self.merge(assets);
         if let Some(renderer) = &mut self.outputs.renderer {
-            if let Some(assets) = assets {
-                renderer.merge(assets);
-            }
             renderer.sync(&self.state.scene)?;
         }
         Ok(added)
     }
 
+    /// Gives the renderer what has been preloaded, and returns [what to keep](Preloaded::providers).
+    pub(super) fn merge(&mut self, assets: Option<Preloaded>) -> Vec<Box<dyn DrawProvider>> {
+        let Some((renderer, assets)) = self.outputs.renderer.as_mut().zip(assets) else { return Vec::new() };
+        renderer.merge(assets.resources);
+        assets.providers
+    }
+
     /// Takes in the node that a command needed, unless another load has brought it meanwhile, and runs the command.
     fn finish_prerequisite(&mut self, load: &mut Load, then: &Command) -> Result<Reply> {
         if handlers::prerequisite(&mut self.state, then)?.is_some() {
-            self.finish(load)?;
+            let prepared = load.take_prepared()?;
+            self.finish(load, prepared)?;
         }
         self.run(then)
     }
 
-    fn complete(&mut self, mut load: Load) {
+    /// Takes in a load that has ended, or makes it the arrival.
+    pub(super) fn complete(&mut self, mut load: Load) {
         if let Some(then) = load.then.take() {
             let result = self.finish_prerequisite(&mut load, &then);
             self.results.insert(load.ticket, result);
             return;
         }
-        let result = self.finish(&mut load);
+        let is_paced = self.is_live || load.completion == Completion::Event;
+        match load.take_prepared() {
+            Ok(prepared) if is_paced && is_large(prepared.subscene.node_count()) => {
+                self.arrival = Some(Arrival { load, prepared, providers: Vec::new() });
+            }
+            prepared => {
+                let result = prepared.and_then(|prepared| self.finish(&load, prepared));
+                self.report(&load, result);
+            }
+        }
+    }
+
+    /// Tells whoever is to learn of it how a load has ended.
+    pub(super) fn report(&mut self, load: &Load, result: Result<Added>) {
         let node = load.name.clone();
         match &result {
             Ok(_) => tracing::info!(node, "loaded"),
@@ -292,9 +334,13 @@ impl Engine {
 
     /// Puts the nodes that have been loaded into the scene, and reports what has failed in the background.
     pub(crate) fn poll(&mut self) {
-        while let Some(load) = self.loads.take_ended() {
+        // Large loads arrive one at a time.
+        while let Some(load) =
+            self.loads.take_ended(|ended| self.arrival.is_none() || !is_large(ended.subscene.node_count()))
+        {
             self.complete(load);
         }
+        self.pace_offstage_work();
         self.start_loads();
         self.command_log.poll(&mut self.state);
         let problems = self.state.scene.world.node_states.values_mut().flat_map(|node| node.problems());

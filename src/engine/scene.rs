@@ -95,7 +95,7 @@ impl Scene {
     }
 
     fn new(opened: LoadedSubscene, path: &Path, content: &[PathBuf]) -> Self {
-        let LoadedSubscene { world, files, clips, content: own_content, warnings } = opened;
+        let LoadedSubscene { world, files, clips, content: own_content, warnings, .. } = opened;
         let cameras = cameras::join(&[], cameras::collect(&world.graph, &files));
         // A camera that draws a monitor is not the one to look through.
         let usable = || cameras.iter().filter(|camera| !camera.has_output);

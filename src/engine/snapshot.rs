@@ -102,6 +102,8 @@ impl State {
     /// in neither state.
     pub fn restore(&mut self, snapshot: &SnapshotData) -> Result<()> {
         let scene = &mut self.scene;
+        scene.world.graph.discard_staged();
+        scene.purge(usize::MAX);
         let definitions = scene.definitions.restored(&scene.world.content, &snapshot.definitions)?;
         let missing = scene.read_missing(&snapshot.subscenes)?;
         scene.definitions = definitions;
@@ -205,7 +207,7 @@ impl Scene {
         self.remove_serials(surplus)?;
         for MissingSubscene { record, mut loaded } in missing {
             loaded.world.node_states.values_mut().try_for_each(|state| state.detach(None))?;
-            let files = self.graft(loaded, SubsceneRecord { removed: Default::default(), ..record });
+            let files = self.graft(&mut loaded, SubsceneRecord { removed: Default::default(), ..record });
             tracks.add_files(&self.world.graph, &files);
         }
         self.world.graph.restore_parents(&snapshot.graph, &orphans);

@@ -63,6 +63,8 @@ pub struct LoadedSubscene {
     pub clips: SceneClips,
     pub content: SubsceneContent,
     pub warnings: Warnings,
+    /// How many levels of nodes lie below its top.
+    pub height: usize,
 }
 
 impl LoadedSubscene {
@@ -91,7 +93,12 @@ impl LoadedSubscene {
         let distinct: BTreeMap<&String, &Arc<File>> = files.iter().map(|(_, file)| (&file.name, file)).collect();
         let resources = distinct.into_iter().flat_map(|(name, file)| file.resources.iter().chain([name])).cloned();
         let content = SubsceneContent { names: resources.chain(bakes).collect(), ..Default::default() };
-        (Self { world, files, clips, content, warnings }, problems)
+        let height = world.graph.height(world.graph.root());
+        (Self { world, files, clips, content, warnings, height }, problems)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.world.graph.node_count()
     }
 
     pub fn name(&self) -> &str {

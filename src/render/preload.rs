@@ -41,6 +41,13 @@ pub struct RasterPreload {
     overlay_batches: StandIns,
 }
 
+/// What a warm-up has made.
+pub struct Preloaded {
+    pub resources: Resources,
+    /// They hold what providers share between renderers, and are to be kept until the running one has the nodes.
+    pub providers: Vec<Box<dyn DrawProvider>>,
+}
+
 impl RasterPreload {
     pub fn new(running: &Rasterizer, world: &World) -> Self {
         let mut views = ViewSetDesc { max_shadow_side: SIDE, ..running.views.desc.clone() };
@@ -60,7 +67,7 @@ impl RasterPreload {
 
     /// Returns the resources with all that `subscene` needs, or its first error. On a device that is lost it returns
     /// nothing: the renderer that takes over loads the whole scene.
-    pub fn run(self, subscene: &World, providers: Vec<Box<dyn DrawProvider>>) -> Result<Option<Resources>> {
+    pub fn run(self, subscene: &World, providers: Vec<Box<dyn DrawProvider>>) -> Result<Option<Preloaded>> {
         let _span = tracing::info_span!("preload").entered();
         let gpu = self.resources.gpu().clone();
         match gpu.guarded(|| self.warm_up(subscene, providers)) {
@@ -69,7 +76,7 @@ impl RasterPreload {
         }
     }
 
-    fn warm_up(self, subscene: &World, mut providers: Vec<Box<dyn DrawProvider>>) -> Result<Resources> {
+    fn warm_up(self, subscene: &World, mut providers: Vec<Box<dyn DrawProvider>>) -> Result<Preloaded> {
         let mut world = subscene.clone();
         let root = world.graph.root();
         for node in &self.lights_and_fog {
@@ -91,7 +98,7 @@ impl RasterPreload {
             Instant::now(),
         );
         rasterizer.resources.loader.take_first_error()?;
-        Ok(rasterizer.resources)
+        Ok(Preloaded { resources: rasterizer.resources, providers: rasterizer.scene.into_providers() })
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
     material_overrides::MeshOverrides,
     material_users::MaterialUsers,
     names::{NameIndex, NameKey},
-    node::{Inheritance, OPAQUE},
+    node::{Inheritance, NodeStatus, OPAQUE},
     node_values::NodeValues,
     prefetch::{BATCH, prefetch},
     serial_index::SerialIndex,
@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
 use std::{
     borrow::Cow,
-    collections::BTreeMap,
+    collections::{BTreeMap, btree_map::Entry},
     ops::Index,
     sync::{Arc, OnceLock},
 };
@@ -44,11 +44,35 @@ pub(super) struct StepKey {
     name: String,
 }
 
+/// The key of a staged subscene among its parent's adopted children.
+pub(super) const STAGED_KEY: u64 = u64::MAX;
+
+/// A subscene that is being staged.
+#[derive(Clone)]
+pub(super) struct Staging {
+    /// The serial number of its top node.
+    pub first: Serial,
+    /// Whether deltas report its [bulk](is_bulk) before it is revealed.
+    pub reports_early: bool,
+    /// In the order of their serial numbers.
+    pub nodes: Vec<NodeId>,
+    /// The meshes that deltas have reported.
+    pub meshes: Vec<NodeId>,
+    /// The nodes that deltas have not.
+    pub others: Vec<NodeId>,
+}
+
+/// Returns whether a node is of the types that make up the bulk of a scene.
+pub(super) fn is_bulk(kind: &Kind) -> bool {
+    matches!(kind, Kind::Group | Kind::Model(_) | Kind::Mesh(_) | Kind::Joint(_))
+}
+
 #[derive(Clone, Default)]
 pub struct Graph {
-    nodes: SlotMap<NodeId, Node>,
+    /// Those that are offstage too: [staged](super::staging) or [retired](super::removal).
+    pub(super) nodes: SlotMap<NodeId, Node>,
     root: NodeId,
-    by_serial: SerialIndex,
+    pub(super) by_serial: SerialIndex,
     pub(super) next_serial: Serial,
     pub(super) last_adoption: u64,
     /// The values that each edited node had when it was loaded.
@@ -57,11 +81,15 @@ pub struct Graph {
     dirty: Vec<NodeId>,
     moves: ChangeLog<NodeId>,
     events: ChangeLog<NodeEvent>,
+    toggles: ChangeLog<NodeId>,
+    pub(super) staging: Option<Staging>,
+    /// The nodes that wait to be purged, each before its descendants.
+    pub(super) retired: Vec<NodeId>,
     /// A token that is replaced when a node comes, goes or gets another parent.
     shape: Arc<()>,
-    /// By XML tag and then by serial number. The types that make up the bulk of a scene are left out.
-    by_type: FxHashMap<&'static str, BTreeMap<Serial, NodeId>>,
-    material_users: MaterialUsers,
+    /// By XML tag and then by serial number. The [bulk](is_bulk) is left out.
+    pub(super) by_type: FxHashMap<&'static str, BTreeMap<Serial, NodeId>>,
+    pub(super) material_users: MaterialUsers,
     pub(super) adopted_by_step: FxHashMap<StepKey, NodeId>,
     /// Built by the first search by name.
     names: OnceLock<NameIndex>,
@@ -77,7 +105,7 @@ impl Index<NodeId> for Graph {
     }
 }
 
-/// Adding, removing and re-parenting.
+/// Adding and re-parenting.
 impl Graph {
     /// Makes room for more nodes.
     pub(super) fn reserve(&mut self, count: usize) {
@@ -149,27 +177,6 @@ impl Graph {
         id
     }
 
-    /// Removes a node and its subtree, and returns the nodes.
-    pub fn remove(&mut self, top: NodeId) -> Vec<(NodeId, Node)> {
-        let ids: Vec<NodeId> = self.subtree(top).map(|(id, _)| id).collect();
-        let mut removed = Vec::with_capacity(ids.len());
-        // Children go first, since their keys in the indexes are made from their ancestors.
-        for &id in ids.iter().rev() {
-            self.unlink(id);
-            self.unindex_names(id);
-            let Some(node) = self.nodes.remove(id) else { continue };
-            self.by_serial.remove(node.serial);
-            self.baselines.remove(&id);
-            if let Some(same_type) = self.by_type.get_mut(node.kind.tag()) {
-                same_type.remove(&node.serial);
-            }
-            self.material_users.remove(&node.kind);
-            self.log(NodeEvent::Removed(id));
-            removed.push((id, node));
-        }
-        removed
-    }
-
     /// Makes `id` the last child of `parent`, with its local transform unchanged.
     pub fn reparent(&mut self, id: NodeId, parent: NodeId) -> Result<()> {
         if self.lineage(parent).any(|ancestor| ancestor == id) {
@@ -197,28 +204,40 @@ impl Graph {
     }
 
     /// Adds a node below its parent in its scene file, if that is given. It needs no update unless the parent does.
-    fn insert(&mut self, mut node: Node, parent: Option<NodeId>) -> NodeId {
-        node.parent = parent;
-        node.inherit(&self.inheritance_from(parent));
-        if let Some(parent) = parent {
-            self.nodes[parent].is_leaf = false;
-        }
+    fn insert(&mut self, node: Node, parent: Option<NodeId>) -> NodeId {
         self.next_serial = self.next_serial.max(node.serial + 1);
-        let id = self.nodes.insert(node);
-        let node = &self.nodes[id];
-        if !matches!(node.kind, Kind::Group | Kind::Model(_) | Kind::Mesh(_) | Kind::Joint(_)) {
-            self.by_type.entry(node.kind.tag()).or_default().insert(node.serial, id);
-        }
-        self.by_serial.insert(node.serial, id);
         self.material_users.add(&node.kind);
-        self.index_names(id);
+        let id = self.store(node, parent);
+        self.index_type(id);
         self.log(NodeEvent::Added(id));
-        self.moves.push(id);
         self.reshape();
         id
     }
 
-    fn new_adoption(&mut self) -> u64 {
+    /// The part of an insertion that no query can tell of a staged node.
+    pub(super) fn store(&mut self, mut node: Node, parent: Option<NodeId>) -> NodeId {
+        let serial = node.serial;
+        node.parent = parent;
+        node.inherit(&self.inheritance_from(parent), serial >= self.first_staged());
+        if let Some(parent) = parent {
+            self.nodes[parent].is_leaf = false;
+        }
+        let id = self.nodes.insert(node);
+        self.by_serial.insert(serial, id);
+        if !self[id].name.is_empty() {
+            self.index_names(id);
+        }
+        id
+    }
+
+    pub(super) fn index_type(&mut self, id: NodeId) {
+        let node = &self.nodes[id];
+        if !is_bulk(&node.kind) {
+            self.by_type.entry(node.kind.tag()).or_default().insert(node.serial, id);
+        }
+    }
+
+    pub(super) fn new_adoption(&mut self) -> u64 {
         self.last_adoption += 1;
         self.last_adoption
     }
@@ -226,22 +245,35 @@ impl Graph {
     /// Links a parentless node to a parent: as an adopted child with a key, or else at its number.
     pub(super) fn link(&mut self, id: NodeId, parent: NodeId, adoption: Option<u64>) {
         self.set_parent(id, Some(parent));
-        self.mark_dirty(id).edits_mut().adoption = adoption;
+        self.mark_dirty(id).edits_mut().adoption = None;
         self.nodes[parent].is_leaf = false;
         if let Some(key) = adoption {
-            self.adopted_by_step.insert(self.step_key(id, parent), id);
-            self.nodes[parent].edits_mut().adopted.insert(key, id);
+            self.set_adoption(id, parent, key);
         }
+    }
+
+    pub(super) fn set_adoption(&mut self, id: NodeId, parent: NodeId, key: u64) {
+        self.nodes[id].edits_mut().adoption = Some(key);
+        self.nodes[parent].edits_mut().adopted.insert(key, id);
+        self.adopted_by_step.insert(self.step_key(id, parent), id);
     }
 
     /// Takes a node from its parent.
     pub(super) fn unlink(&mut self, id: NodeId) {
         let Some(parent) = self[id].parent else { return };
+        self.unindex_step(id);
         if let Some(key) = self[id].adoption() {
-            self.adopted_by_step.remove(&self.step_key(id, parent));
             self.nodes[parent].edits_mut().adopted.remove(&key);
         }
         self.set_parent(id, None);
+    }
+
+    pub(super) fn unindex_step(&mut self, id: NodeId) {
+        if let Some(parent) = self[id].parent
+            && self[id].adoption().is_some_and(|key| key != STAGED_KEY)
+        {
+            self.adopted_by_step.remove(&self.step_key(id, parent));
+        }
     }
 
     fn set_parent(&mut self, id: NodeId, parent: Option<NodeId>) {
@@ -263,16 +295,32 @@ impl Graph {
         }
     }
 
+    /// Takes a retired node from the index of names, unless a node that was restored has its key by now.
+    pub(super) fn unindex_name(&mut self, id: NodeId) {
+        let key = self.names.get().filter(|_| !self[id].name.is_empty()).map(|_| self.name_key(id).0);
+        if let Some((names, key)) = self.names.get_mut().zip(key)
+            && let Entry::Occupied(entry) = names.0.entry(key)
+            && *entry.get() == id
+        {
+            entry.remove();
+        }
+    }
+
     fn step_key(&self, id: NodeId, parent: NodeId) -> StepKey {
         StepKey { parent, number: self[id].number, name: self[id].name.clone() }
     }
 
-    fn log(&mut self, event: NodeEvent) {
+    pub(super) fn log(&mut self, event: NodeEvent) {
         self.events.trim(MIN_LOG.max(self.nodes.len() / 8));
         self.events.push(event);
     }
 
-    fn reshape(&mut self) {
+    pub(super) fn log_toggled(&mut self, meshes: &[NodeId]) {
+        self.toggles.trim(MIN_LOG.max(self.nodes.len() / 2));
+        meshes.iter().for_each(|&id| self.toggles.push(id));
+    }
+
+    pub(super) fn reshape(&mut self) {
         // Clones the token, and so changes its address, only if somebody holds the old one.
         Arc::make_mut(&mut self.shape);
     }
@@ -318,7 +366,8 @@ impl Graph {
     #[inline]
     fn mark_dirty(&mut self, id: NodeId) -> &mut Node {
         let node = &mut self.nodes[id];
-        if !std::mem::replace(&mut node.dirty, true) {
+        if node.status == NodeStatus::Clean {
+            node.status = NodeStatus::Dirty;
             self.dirty.push(id);
         }
         node
@@ -350,21 +399,24 @@ impl Graph {
             return;
         }
         self.moves.trim(MIN_LOG.max(self.nodes.len() / 2));
+        let first_staged = self.first_staged();
         let mut dirty = std::mem::take(&mut self.dirty);
         let mut pending = Vec::new();
         for tops in dirty.chunks(BATCH) {
             let batch = tops.iter().filter_map(|&top| self.nodes.get(top));
-            prefetch(batch.clone().map(|node| (node.local().scale.x, node.sample())));
+            // Each step needs what the one before has fetched.
+            prefetch(batch.clone().map(Node::sample));
+            prefetch(batch.clone().map(|node| (node.local().translation.x, node.local().shear.z)));
             prefetch(batch.filter_map(|node| self.nodes.get(node.parent?)).map(Node::sample));
             for &top in tops {
-                pending.extend(self.nodes.get(top).is_some_and(|node| node.dirty).then_some(top));
+                pending.extend(self.nodes.get(top).is_some_and(|node| node.status == NodeStatus::Dirty).then_some(top));
                 while let Some(id) = pending.pop() {
                     let inheritance = self.inheritance_from(self.nodes[id].parent);
                     let node = &mut self.nodes[id];
-                    node.inherit(&inheritance);
-                    node.dirty = false;
+                    node.inherit(&inheritance, node.serial >= first_staged);
+                    node.status = NodeStatus::Clean;
                     if !node.is_leaf {
-                        pending.extend(self.children(id));
+                        pending.extend(self.all_children(id));
                     }
                     self.moves.push(id);
                 }
@@ -380,8 +432,14 @@ impl Graph {
     }
 
     /// The [moved](super::delta::SceneDelta::moved) nodes since the caller's `position`, which is brought up to date.
-    pub fn changes(&self, position: &mut u64) -> Cow<'_, [NodeId]> {
+    pub(super) fn changes(&self, position: &mut u64) -> Cow<'_, [NodeId]> {
         self.moves.read(position).map_or_else(|| self.ids().collect(), Cow::Borrowed)
+    }
+
+    /// The [toggled](super::delta::SceneDelta::toggled) nodes, as [`Graph::changes`] gives the moved ones.
+    pub(super) fn toggles(&self, position: &mut u64) -> Cow<'_, [NodeId]> {
+        let is_unstaged = |&id: &NodeId| self[id].serial < self.first_staged();
+        self.toggles.read(position).map_or_else(|| self.ids().filter(is_unstaged).collect(), Cow::Borrowed)
     }
 
     pub(super) fn events(&self) -> &ChangeLog<NodeEvent> {
@@ -400,18 +458,42 @@ impl Graph {
         self.root
     }
 
+    /// Like all queries, it knows no node that is offstage. Indexing does.
     #[inline]
     pub fn has(&self, id: NodeId) -> bool {
-        self.nodes.contains_key(id)
+        self.get(id).is_some()
     }
 
     #[inline]
     pub fn get(&self, id: NodeId) -> Option<&Node> {
-        self.nodes.get(id)
+        self.nodes.get(id).filter(|node| node.status != NodeStatus::Retired && node.serial < self.first_staged())
+    }
+
+    /// The least serial number of a staged node, which is above all others.
+    #[inline]
+    pub fn first_staged(&self) -> Serial {
+        self.staging.as_ref().map_or(Serial::MAX, |staging| staging.first)
+    }
+
+    /// Whether any node is staged or retired.
+    pub fn has_offstage(&self) -> bool {
+        self.staging.is_some() || !self.retired.is_empty()
+    }
+
+    /// Whether deltas are to add a node, or have.
+    pub(super) fn is_reported(&self, id: NodeId) -> bool {
+        let Some(node) = self.nodes.get(id).filter(|node| node.status != NodeStatus::Retired) else { return false };
+        let staging = self.staging.as_ref().filter(|staging| node.serial >= staging.first);
+        staging.is_none_or(|staging| staging.reports_early && is_bulk(&node.kind))
+    }
+
+    /// How many nodes there are, without those offstage.
+    pub fn node_count(&self) -> usize {
+        self.nodes.len() - self.retired.len() - self.staging.as_ref().map_or(0, |staging| staging.nodes.len())
     }
 
     pub fn by_serial(&self, serial: Serial) -> Option<NodeId> {
-        self.by_serial.get(serial)
+        self.by_serial.get(serial).filter(|_| serial < self.first_staged())
     }
 
     /// The serial number of the next node to be added.
@@ -419,7 +501,7 @@ impl Graph {
         self.next_serial
     }
 
-    /// Every node, in no order that a replay would share. This is quicker than [`Graph::iter`].
+    /// Every node, offstage too, in no order that a replay would share. This is quicker than [`Graph::iter`].
     pub fn ids(&self) -> impl ExactSizeIterator<Item = NodeId> {
         self.nodes.keys()
     }
@@ -459,6 +541,11 @@ impl Graph {
 
     /// A node's children: those of its scene file, and then those that were loaded or attached.
     pub fn children(&self, id: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.all_children(id).filter(|&child| self[child].serial < self.first_staged())
+    }
+
+    /// Its children with any that are staged.
+    pub(super) fn all_children(&self, id: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
         let node = &self[id];
         let original = node.child_offsets.iter().filter_map(move |&offset| self.original_child(id, offset));
         original.chain(node.edits.iter().flat_map(|edits| edits.adopted.values().copied()))
@@ -467,7 +554,7 @@ impl Graph {
     /// A child from the scene file, unless it has been removed or re-parented.
     #[inline]
     fn original_child(&self, parent: NodeId, offset: u32) -> Option<NodeId> {
-        let id = self.by_serial(self[parent].serial + Serial::from(offset))?;
+        let id = self.by_serial.get(self[parent].serial + Serial::from(offset))?;
         (self[id].parent == Some(parent) && self[id].adoption().is_none()).then_some(id)
     }
 
@@ -503,18 +590,23 @@ impl Graph {
 
     /// The nodes whose path is one name longer than this one's.
     pub fn named_children(&self, id: NodeId) -> Vec<NodeId> {
-        self.children(id).flat_map(|child| self.nearest_named(child)).collect()
+        self.children(id).flat_map(|child| self.nearest_named(child)).filter(|&named| self.has(named)).collect()
     }
 
     /// The [`Graph::named_children`] that have the given name.
     pub fn children_named<'a>(&'a self, parent: NodeId, name: &'a str) -> impl Iterator<Item = NodeId> + 'a {
         let candidates = self.names().candidates_below(name, self.named_serial(Some(parent)));
-        candidates.filter(move |&id| self[id].name == name && self.lineage(id).skip(1).any(|above| above == parent))
+        let named = candidates.filter(move |&id| self.get(id).is_some_and(|node| node.name == name));
+        named.filter(move |&id| self.lineage(id).skip(1).any(|above| above == parent))
     }
 
-    /// The node if it has a name, or else its named children.
+    /// The node if it has a name, or else its named children. Some may be staged.
     fn nearest_named(&self, id: NodeId) -> Vec<NodeId> {
-        if self[id].name.is_empty() { self.named_children(id) } else { vec![id] }
+        if self[id].name.is_empty() {
+            self.all_children(id).flat_map(|child| self.nearest_named(child)).collect()
+        } else {
+            vec![id]
+        }
     }
 
     /// The serial number of the first node of a lineage that has a name.
@@ -533,8 +625,13 @@ impl Graph {
         named.into_iter().map(|id| self.name_key(id)).collect()
     }
 
+    /// Builds the index of names now, so that the first search does not have to.
+    pub fn index_all_names(&self) {
+        self.names();
+    }
+
     pub(super) fn names(&self) -> &NameIndex {
-        let named = || self.ids().filter(|&id| !self[id].name.is_empty());
+        let named = || self.ids().filter(|&id| !self[id].name.is_empty() && self[id].status != NodeStatus::Retired);
         self.names.get_or_init(|| NameIndex(named().map(|id| self.name_key(id)).collect()))
     }
 }

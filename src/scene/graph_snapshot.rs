@@ -40,7 +40,7 @@ impl Graph {
             next_serial: self.next_serial,
             last_adoption: self.last_adoption,
             adoptions: self.adopted().filter_map(|id| Some((self[id].serial, self.adoption(id)?))).collect(),
-            values: self.baselines.iter().filter_map(changed_values).collect(),
+            values: self.baselines.iter().filter(|&(&id, _)| self.has(id)).filter_map(changed_values).collect(),
         }
     }
 

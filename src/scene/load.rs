@@ -62,7 +62,9 @@ impl<'a> FileContext<'a> {
 }
 
 pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
-    let mut loader = Loader::new(World { content, ..World::default() }, warnings, 0);
+    let mut world = World::default();
+    world.content = content;
+    let mut loader = Loader::new(world, warnings, 0);
     let file = loader.file(&own, &name, &SourceLocation::default(), 0)?;
     let mut loaded = loader.finish(&file);
     CellGraph::default().sync(&loaded.world.graph, &mut loaded.warnings);

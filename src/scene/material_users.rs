@@ -28,10 +28,19 @@ impl MaterialUsers {
         }
     }
 
-    pub(super) fn remove(&mut self, kind: &Kind) {
+    pub(super) fn merge(&mut self, other: &Self) {
+        for (name, added) in &other.0 {
+            let counts = self.0.entry(name.clone()).or_default();
+            counts.meshes += added.meshes;
+            counts.others += added.others;
+        }
+    }
+
+    /// Removes `count` nodes of one kind.
+    pub(super) fn remove(&mut self, kind: &Kind, count: usize) {
         let Some(name) = kind.material() else { return };
         if let Some(counts) = self.0.get_mut(name) {
-            *counts.of(kind) -= 1;
+            *counts.of(kind) -= count;
             if *counts == UserCounts::default() {
                 self.0.remove(name);
             }

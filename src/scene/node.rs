@@ -30,26 +30,45 @@ slotmap::new_key_type! {
 /// Values for a few nodes. A `SecondaryMap` would take memory, and time to iterate, for every node of the graph.
 pub type SparseNodeMap<T> = SparseSecondaryMap<NodeId, T, FxBuildHasher>;
 
-/// Holds only what differs between the copies of a scene file, and dereferences to the rest.
+/// Whether a node and all its ancestors are visible and not faded out.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Visibility {
+    Hidden,
+    /// They are, but the node is staged.
+    Staged,
+    Shown,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NodeStatus {
+    Clean,
+    /// The next update visits its subtree.
+    Dirty,
+    /// It has been removed, and waits to be purged.
+    Retired,
+}
+
+/// Holds only what differs between the copies of a scene file, and dereferences to the rest. The fields that every access
+/// reads come last, beside the generation of the node's slot.
 #[derive(Clone)]
 #[repr(C)]
 pub struct Node {
+    /// The roots of the copies of scene files that it was loaded in, from the outermost. Re-parenting leaves it unchanged.
+    pub scope: Arc<Vec<Serial>>,
+    pub(super) declaration: Arc<Declaration>,
+    pub(super) world: DAffine3,
     pub(super) parent: Option<NodeId>,
+    pub serial: Serial,
+    pub(super) edits: Option<Box<Edits>>,
     /// The node's own flag. A hidden ancestor hides it too.
     pub visible: bool,
-    pub(super) shown: bool,
-    pub(super) dirty: bool,
+    pub(super) visibility: Visibility,
+    pub(super) status: NodeStatus,
     pub(super) is_leaf: bool,
     /// In units of 1 / [`OPAQUE`].
     pub(super) own_opacity: u16,
     /// The product of its own opacity and its ancestors'.
     pub(super) opacity: u16,
-    pub(super) edits: Option<Box<Edits>>,
-    pub(super) declaration: Arc<Declaration>,
-    pub(super) world: DAffine3,
-    pub serial: Serial,
-    /// The roots of the copies of scene files that it was loaded in, from the outermost. Re-parenting leaves it unchanged.
-    pub scope: Arc<Vec<Serial>>,
 }
 
 // A part takes two nodes, which are most of the memory of a large scene.
@@ -70,16 +89,16 @@ pub(super) struct Edits {
 }
 
 /// The values of a parent from which a child's follow.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Inheritance {
     world: DAffine3,
-    shown: bool,
+    is_visible: bool,
     opacity: u16,
 }
 
 impl Inheritance {
     /// What a node with no parent gets.
-    pub const NONE: Self = Self { world: DAffine3::IDENTITY, shown: true, opacity: OPAQUE };
+    pub const NONE: Self = Self { world: DAffine3::IDENTITY, is_visible: true, opacity: OPAQUE };
 }
 
 impl Deref for Node {
@@ -103,8 +122,8 @@ impl Node {
         Self {
             parent: None,
             visible: true,
-            shown: true,
-            dirty: false,
+            visibility: Visibility::Shown,
+            status: NodeStatus::Clean,
             is_leaf: true,
             own_opacity: OPAQUE,
             opacity: OPAQUE,
@@ -157,15 +176,19 @@ impl Node {
     /// The values that it passes on to its children.
     #[inline]
     pub(super) fn inheritance(&self) -> Inheritance {
-        Inheritance { world: self.world, shown: self.shown, opacity: self.opacity }
+        Inheritance { world: self.world, is_visible: self.visibility != Visibility::Hidden, opacity: self.opacity }
     }
 
     /// Works out its world transform, visibility and opacity.
-    #[inline]
-    pub(super) fn inherit(&mut self, parent: &Inheritance) {
+    #[inline(always)]
+    pub(super) fn inherit(&mut self, parent: &Inheritance, is_staged: bool) {
         self.world = parent.world * self.local().to_affine();
         self.opacity = (u32::from(parent.opacity) * u32::from(self.own_opacity) / u32::from(OPAQUE)) as u16;
-        self.shown = parent.shown && self.visible && self.opacity > 0;
+        self.visibility = match parent.is_visible && self.visible && self.opacity > 0 {
+            false => Visibility::Hidden,
+            true if is_staged => Visibility::Staged,
+            true => Visibility::Shown,
+        };
     }
 
     pub fn parent(&self) -> Option<NodeId> {
@@ -180,12 +203,17 @@ impl Node {
     /// A value from each cache line of what [`Node::world`] and [`Node::is_shown`] read, to prefetch.
     #[inline]
     pub fn sample(&self) -> impl Copy + use<> {
-        (self.shown, self.world.x_axis.x, self.world.z_axis.x, self.world.translation.z)
+        (self.visible, self.world.x_axis.x, self.world.z_axis.x, self.world.translation.z)
     }
 
     /// Whether it and all its ancestors are visible and not faded out, as of the graph's last update.
     pub fn is_shown(&self) -> bool {
-        self.shown
+        self.visibility == Visibility::Shown
+    }
+
+    /// Whether it is staged, and would be shown otherwise.
+    pub fn is_shown_once_revealed(&self) -> bool {
+        self.visibility == Visibility::Staged
     }
 
     /// Its own opacity times its ancestors', as of the graph's last update.

@@ -76,7 +76,7 @@ impl Graph {
         };
         // A name may hold slashes itself.
         let by_longer = name_starts.flat_map(move |start| names.candidates(&wanted[start..]));
-        Box::new(by_last.chain(by_longer).filter(move |&id| self.path_ends_in(id, wanted)))
+        Box::new(by_last.chain(by_longer).filter(move |&id| self.has(id) && self.path_ends_in(id, wanted)))
     }
 
     fn path_ends_in(&self, id: NodeId, wanted: &str) -> bool {

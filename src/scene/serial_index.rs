@@ -3,7 +3,7 @@
 
 use super::node::{NodeId, Serial};
 use slotmap::{Key, KeyData};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 /// Consecutive serial numbers whose handles, as integers, are consecutive too.
 #[derive(Clone, Copy)]
@@ -35,17 +35,19 @@ impl SerialIndex {
         }
     }
 
-    /// Removes a serial number that the index has.
-    pub fn remove(&mut self, serial: Serial) {
-        let Some((&start, run)) = self.0.range_mut(..=serial).next_back() else { return };
-        let before = serial - start;
-        let after = Run { first_handle: run.first_handle + before + 1, length: run.length - before - 1 };
-        run.length = before;
-        if before == 0 {
-            self.0.remove(&start);
-        }
-        if after.length > 0 {
-            self.0.insert(serial + 1, after);
+    /// Removes serial numbers that the index has.
+    pub fn remove(&mut self, serials: Range<Serial>) {
+        while let Some((&start, run)) = self.0.range_mut(..serials.end).next_back()
+            && start + run.length > serials.start
+        {
+            let cut = serials.end - start;
+            let after =
+                (run.length > cut).then(|| Run { first_handle: run.first_handle + cut, length: run.length - cut });
+            run.length = serials.start.saturating_sub(start);
+            if run.length == 0 {
+                self.0.remove(&start);
+            }
+            self.0.extend(after.map(|after| (serials.end, after)));
         }
     }
 }
@@ -66,9 +68,10 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..1000 {
             let serial = random.usize(..plain.len());
-            if let Some(id) = plain[serial].take() {
-                slots.remove(id);
-                index.remove(serial as Serial);
+            if plain[serial].is_some() {
+                let run = plain[serial..].iter_mut().take(random.usize(1..5)).map_while(Option::take);
+                let end = serial + run.filter_map(|id| slots.remove(id)).count();
+                index.remove(serial as Serial..end as Serial);
             } else {
                 index.insert(serial as Serial, *plain[serial].insert(slots.insert(())));
             }

@@ -2,18 +2,19 @@
 
 use super::graph::Serial;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 /// Each run's first number, and the one after its last. No two runs touch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SerialSet(BTreeMap<Serial, Serial>);
 
 impl SerialSet {
-    /// Adds a number that the set does not have yet.
-    pub fn insert(&mut self, serial: Serial) {
-        let end = self.0.remove(&(serial + 1)).unwrap_or(serial + 1);
-        let run_before = self.0.range(..serial).next_back().filter(|&(_, &before_end)| before_end == serial);
-        self.0.insert(run_before.map_or(serial, |(&start, _)| start), end);
+    /// Adds numbers that the set does not have yet.
+    pub fn insert(&mut self, serials: Range<Serial>) {
+        let end = self.0.remove(&serials.end).unwrap_or(serials.end);
+        let run_before =
+            self.0.range(..serials.start).next_back().filter(|&(_, &before_end)| before_end == serials.start);
+        self.0.insert(run_before.map_or(serials.start, |(&start, _)| start), end);
     }
 
     /// Whether it has all the numbers from `start` up to `end`.

@@ -4,9 +4,11 @@ use super::{
     bakes::Bakes,
     emission::{Emission, EmissionInterval},
     geometries::Geometries,
-    graph::{Graph, Node, NodeId, Serial, SparseNodeMap},
+    graph::{Graph, NodeId, Serial, SparseNodeMap},
     material_overrides::MaterialOverrides,
     node_state::NodeState,
+    outputs,
+    removal::Retired,
 };
 use crate::model::{content::Content, material::MaterialCache, mesh::Mesh};
 use slotmap::SecondaryMap;
@@ -33,6 +35,8 @@ pub struct World {
     pub overtime: f64,
     pub emissions: SparseNodeMap<Emission>,
     pub bakes: Bakes,
+    /// Whether a node that has been purged may have been the last to use a material.
+    may_have_unused_materials: bool,
 }
 
 /// A `<Model>` node with its geometry.
@@ -94,31 +98,80 @@ impl World {
     }
 
     /// Copies those nodes of a freshly loaded world that it lacks, as [`Graph::graft`] does, with their resources.
-    pub fn graft(&mut self, other: Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
+    pub fn graft(&mut self, other: &mut Self, first: Serial, outer_scope: &[Serial]) -> SecondaryMap<NodeId, NodeId> {
         let ids = self.graph.graft(&other.graph, first, outer_scope);
         self.geometries.add_users_from(ids.values().map(|&id| &self.graph[id].kind), &other.geometries);
         self.materials.merge(&other.materials, |name| self.graph.material_users().contains(name));
-        self.bakes.graft(&other.bakes, |id| self.graph.by_serial(first + other.graph[id].serial));
-        self.bakes.sort(&self.graph);
-        self.node_states.extend(other.node_states.into_iter().filter_map(|(id, state)| Some((*ids.get(id)?, state))));
+        self.take_node_data(other, first, |id| ids.get(id).copied());
         ids
     }
 
-    /// Removes a node's subtree and all that only it used, and returns the nodes.
-    pub fn remove(&mut self, top: NodeId) -> Vec<(NodeId, Node)> {
-        let removed = self.graph.remove(top);
-        for (id, node) in &removed {
-            self.bakes.remove_node(*id);
-            self.node_states.remove(*id);
-            self.emissions.remove(*id);
+    /// Takes over another world's bakes, and the node states for which `copy_of` gives a new node.
+    fn take_node_data(&mut self, other: &mut Self, first: Serial, copy_of: impl Fn(NodeId) -> Option<NodeId>) {
+        self.bakes.graft(&other.bakes, |id| self.graph.by_serial(first + other.graph[id].serial));
+        self.bakes.sort(&self.graph);
+        self.node_states.extend(other.node_states.drain().filter_map(|(id, state)| Some((copy_of(id)?, state))));
+    }
+
+    /// Starts to [stage](super::staging) a freshly loaded world below `parent`, and returns the copy of its top node.
+    pub fn begin_staging(&mut self, other: &Self, parent: NodeId, first: Serial) -> NodeId {
+        // A renderer must know a mesh's light map, and which maps cameras draw, before it takes the mesh up.
+        let reports_early = other.bakes.is_empty() && outputs::cameras(&other.graph).next().is_none();
+        let top = self.graph.begin_staging(&other.graph, parent, first, reports_early);
+        self.geometries.add_users_from([&self.graph[top].kind].into_iter(), &other.geometries);
+        self.materials.merge(&other.materials, |name| other.graph.material_users().contains(name));
+        top
+    }
+
+    /// Stages up to `count` more nodes of the world that staging began with.
+    pub fn stage_more(&mut self, other: &Self, count: usize) {
+        let staged = self.graph.stage_more(&other.graph, count);
+        self.geometries.add_users_from(staged.iter().map(|&id| &self.graph[id].kind), &other.geometries);
+    }
+
+    /// Ends the staging of all of `other`'s nodes.
+    pub fn reveal(&mut self, other: &mut Self) {
+        let first = self.graph.first_staged();
+        self.graph.reveal(&other.graph);
+        let copy_of = |id: NodeId| Some((id, self.graph.by_serial(first + other.graph[id].serial)?));
+        let copies: SparseNodeMap<NodeId> = other.node_states.keys().filter_map(copy_of).collect();
+        self.take_node_data(other, first, |id| copies.get(id).copied());
+        self.release_unused_materials();
+    }
+
+    /// [Retires](super::removal) a node's subtree.
+    pub fn retire(&mut self, top: NodeId) -> Retired {
+        let mut retired = self.graph.retire(top);
+        for &id in &retired.others {
+            self.node_states.remove(id);
+            self.emissions.remove(id);
+            retired.must_be_purged |= self.graph[id].output().is_some();
+        }
+        if !self.bakes.is_empty() {
+            retired.must_be_purged |= retired.nodes.iter().any(|&id| self.bakes.light_map(id).is_some());
+            retired.nodes.iter().for_each(|&id| self.bakes.remove_node(id));
+            self.bakes.drop_removed_scenes(&self.graph);
+        }
+        retired
+    }
+
+    /// Frees up to `count` retired nodes, the last first, with all that only they used. Returns their handles.
+    pub fn purge(&mut self, count: usize) -> Vec<NodeId> {
+        let mut purged = Vec::new();
+        while purged.len() < count
+            && let Some((id, node)) = self.graph.purge_one()
+        {
             if let Kind::Model(model) = &node.kind {
                 self.geometries.remove_user(&model.geometry);
             }
+            self.may_have_unused_materials =
+                self.may_have_unused_materials || self.may_leave_material_unused(&node.kind);
+            purged.push(id);
         }
-        if removed.iter().any(|(_, node)| self.may_leave_material_unused(&node.kind)) {
+        // Staged nodes do not count as users yet.
+        if !self.graph.has_offstage() && std::mem::take(&mut self.may_have_unused_materials) {
             self.release_unused_materials();
         }
-        self.bakes.drop_removed_scenes(&self.graph);
-        removed
+        purged
     }
 }

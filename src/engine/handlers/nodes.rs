@@ -2,14 +2,14 @@
 
 use crate::{
     command::{Add, NodeInfo, Reply, Set},
-    engine::{Scene, state::State, unit},
+    engine::{state::State, unit},
     scene::{
         graph::{Graph, NodeId},
         pose::Pose,
         view::View,
     },
 };
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 use vizir_formats::{Error, Result, scene::Kind, transform::look_rotation};
 
 /// Applies all of `sets`, or none. `smooth` holds for those that do not state it.
@@ -18,7 +18,7 @@ pub fn set(state: &mut State, sets: &[Set], smooth: bool) -> Result<()> {
     // The parts that are not set stay where a clip has them now.
     state.pose();
     for (id, set) in ids.into_iter().zip(sets) {
-        apply(&mut state.scene, id, set);
+        state.scene.set(id, set);
         if set.position.is_none() && set.rotation.is_none() {
             continue;
         } else if set.smooth.unwrap_or(smooth) {
@@ -40,23 +40,6 @@ fn check(set: &Set) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Sets what a command says of a node. The rotation and the opacity must have been checked.
-pub fn apply(scene: &mut Scene, id: NodeId, set: &Set) {
-    let rotation: Option<DQuat> = set.rotation.and_then(|parts| unit(parts).ok());
-    if let Some(opacity) = set.opacity {
-        scene.world.graph.set_opacity(id, opacity);
-    }
-    let node = scene.world.graph.edit(id);
-    let local = node.local_mut();
-    local.translation = set.position.map_or(local.translation, DVec3::from);
-    local.rotation = rotation.unwrap_or(local.rotation);
-    local.scale = set.scale.map_or(local.scale, DVec3::from);
-    node.visible = set.visible.unwrap_or(node.visible);
-    if set.position.is_some() || rotation.is_some() || set.scale.is_some() {
-        scene.clips.release(id);
-    }
 }
 
 pub fn pose(state: &mut State, node: &str) -> Result<Reply> {
@@ -142,7 +125,7 @@ pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
 pub fn remove(state: &mut State, node: &str) -> Result<()> {
     let id = state.find(node)?;
     let view = state.pose();
-    state.scene.remove_subtree(id)?;
+    state.scene.retire_subtree(id)?;
     state.player.set_cameras(state.scene.cameras.clone());
     // A camera that rode on it stays where it was.
     if view.node.is_some_and(|node| state.scene.world.graph.by_serial(node).is_none()) {

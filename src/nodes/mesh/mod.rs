@@ -2,6 +2,7 @@
 
 mod light_maps;
 mod morph;
+mod offstage;
 mod skin;
 mod submesh;
 
@@ -173,6 +174,13 @@ impl MeshProvider {
         }
     }
 
+    fn update_lod_limits(&mut self, context: &mut ProviderContext) {
+        let moved = std::mem::take(&mut self.moved);
+        if let Some(limits) = &mut self.lod_limits {
+            limits.update(context.instances, &moved, !context.world.node_states.is_empty());
+        }
+    }
+
     /// Shows the authored LOD of each model that suits its distance.
     fn select_authored_lods(&mut self, view: &ViewContext, context: &mut ProviderContext) {
         let graph = &context.world.graph;
@@ -236,11 +244,15 @@ impl DrawProvider for MeshProvider {
         for &id in relit.iter().chain(&delta.restyled) {
             self.restyle(id, context);
         }
-        self.rigid.sync(&delta.moved, context);
-        self.moved.extend(delta.moved.iter().filter_map(|&id| self.rigid.index(id)));
-        if !self.deformed_models.is_empty() {
-            // A change to a model, such as a morph weight, counts as a move of all the nodes below it.
-            self.stale_models.extend(delta.moved.iter().filter_map(|id| self.deformed_models.get(id)));
+        let toggled = self.toggle(&delta.toggled, context);
+        for moved in [&*delta.moved, &toggled] {
+            self.rigid.sync(moved, context);
+            self.moved.extend(moved.iter().filter_map(|&id| self.rigid.index(id)));
+            self.note_staged(moved, context);
+            if !self.deformed_models.is_empty() {
+                // A change to a model, such as a morph weight, counts as a move of all the nodes below it.
+                self.stale_models.extend(moved.iter().filter_map(|id| self.deformed_models.get(id)));
+            }
         }
         for model in self.stale_models.drain() {
             if let Some(morphed) = self.morphs.get_mut(&model) {
@@ -253,6 +265,10 @@ impl DrawProvider for MeshProvider {
                 self.moved.extend(skin.instances());
             }
         }
+        // Nodes come and go a slice at a time, whose work is not to pile up for the next view.
+        if context.world.graph.has_offstage() {
+            self.update_lod_limits(context);
+        }
     }
 
     fn has_resident_instances(&self) -> bool {
@@ -264,9 +280,6 @@ impl DrawProvider for MeshProvider {
             skin.write_matrices(view.rows, context.instances);
         }
         self.select_authored_lods(view, context);
-        let moved = std::mem::take(&mut self.moved);
-        if let Some(limits) = &mut self.lod_limits {
-            limits.update(context.instances, &moved, !context.world.node_states.is_empty());
-        }
+        self.update_lod_limits(context);
     }
 }

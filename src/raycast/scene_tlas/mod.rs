@@ -17,7 +17,7 @@ use super::{
 use crate::{
     model::{bounds::Aabb, mesh::Mesh},
     scene::{
-        delta::DeltaReader,
+        delta::{DeltaReader, SceneDelta},
         graph::{NodeId, SparseNodeMap},
         world::{ModelRef, World},
     },
@@ -31,7 +31,8 @@ use vizir_formats::scene::Kind;
 #[derive(Default)]
 pub struct SceneTlas {
     deltas: DeltaReader,
-    /// Of the instances that are shown, in world space.
+    is_in_use: bool,
+    /// Of the instances that are shown, in world space. It may hold some that are offstage too.
     bvh: DynamicBvh,
     /// By leaf.
     instances: Slab<Instance>,
@@ -56,11 +57,11 @@ enum InstanceShape {
 }
 
 impl Instance {
-    /// It is empty while the node is hidden.
+    /// It is empty while the node is hidden, unless that is only for being staged.
     fn world_bounds(&self, world: &World, models: &FxHashMap<NodeId, DeformedModel>) -> Aabb {
         let node = &world.graph[self.node];
         let bounds = match &self.shape {
-            _ if !node.is_shown() => Aabb::EMPTY,
+            _ if !node.is_shown() && !node.is_shown_once_revealed() => Aabb::EMPTY,
             InstanceShape::Mesh { deformed_by: Some(model), .. } => models[model].mesh_bounds(self.node),
             InstanceShape::Mesh { at_rest, .. } => at_rest.bounds(),
             InstanceShape::NodeState => world.node_states[self.node].ray_bounds(),
@@ -93,10 +94,24 @@ impl SceneTlas {
         self.bvh.update(leaves.into_iter().map(|leaf| (leaf, Aabb::EMPTY)));
     }
 
+    /// Takes in the nodes that have been added, so that the next ray does not have to. It does nothing until a ray has
+    /// been cast or the TLAS has been built in the background.
+    pub fn add_new_nodes(&mut self, world: &World) {
+        if self.is_in_use {
+            let delta = self.deltas.read_structure(&world.graph);
+            self.apply(world, &SceneDelta { moved: delta.added.clone().into(), ..delta });
+        }
+    }
+
     /// Applies what has changed in the scene since the last call.
     fn sync(&mut self, world: &World) {
+        self.is_in_use = true;
+        let delta = self.deltas.read(&world.graph);
+        self.apply(world, &delta);
+    }
+
+    fn apply(&mut self, world: &World, delta: &SceneDelta) {
         let graph = &world.graph;
-        let delta = self.deltas.read(graph);
         self.remove_nodes(delta.removed.iter().copied());
         let mut to_pose: FxHashSet<NodeId> =
             delta.removed.iter().filter_map(|&node| self.joints.remove(node)).collect();

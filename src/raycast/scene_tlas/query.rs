@@ -86,7 +86,8 @@ impl SceneTlas {
         let mut stack = TraversalStack::default();
         self.bvh.bvh().traverse::<NEAREST_FIRST, f64>(&ray, nearest.t_max, &mut stack, |leaf, _, stack| {
             let instance = &self.instances[leaf];
-            if query.ignored.is_none_or(|top| world.graph.lineage(instance.node).all(|id| id != top)) {
+            let is_ignored = |top| world.graph.lineage(instance.node).any(|id| id == top);
+            if world.graph[instance.node].is_shown() && !query.ignored.is_some_and(is_ignored) {
                 match instance.shape {
                     InstanceShape::Mesh { .. } => self.cast_at_mesh(world, instance, query, stack, &mut nearest),
                     InstanceShape::NodeState => with_state.push(instance.node),

@@ -93,6 +93,10 @@ impl GpuScene {
         });
     }
 
+    pub fn into_providers(self) -> Vec<Box<dyn DrawProvider>> {
+        self.node_types.into_iter().map(|node_type| node_type.provider).collect()
+    }
+
     /// A material must know that its map is a camera's texture before it is loaded.
     fn find_texture_cameras(&mut self, graph: &Graph, resources: &mut Resources) {
         self.texture_cameras = outputs::cameras(graph).map(|camera| camera.id).collect();

@@ -78,7 +78,8 @@ impl ViewSet {
         } else if self.pipelines().any(pipeline_file::has_light_loop) {
             self.hold_pipeline_materials(world, resources);
         }
-        let freed = resources.collect();
+        // What has been preloaded for a subscene has no users until its slice is staged.
+        let freed = if world.graph.staged_nodes().is_empty() { resources.collect() } else { Vec::new() };
         if !freed.is_empty() {
             let of_cameras = self.texture_cameras.iter_mut().map(|camera| &mut camera.viewport);
             for viewport in of_cameras.chain(&mut self.other_sizes).chain([&mut self.main]) {
