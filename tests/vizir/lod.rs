@@ -1,7 +1,7 @@
 //! Levels of detail (LODs): they draw fewer triangles with no visible change.
 
 use crate::{shapes::*, support::*};
-use glam::DVec3;
+use glam::{DMat4, DVec3};
 use std::f64::consts::TAU;
 use vizir::{Picture, View};
 
@@ -316,5 +316,147 @@ fn a_sheet_that_could_sink_into_terrain_is_drawn_at_full_detail_and_a_solid_is_n
                 compare(&mut fixture, &(shape.model(name, "red", "") + ground), &[200.0])[0].triangles;
             assert_eq!(with == without, may_sink && ground == land, "{name}: {with} of {without}");
         }
+    }
+}
+
+#[test]
+fn parts_that_are_a_few_pixels_across_take_a_few_dozen_triangles_and_keep_their_light() {
+    let around = |u: f64, radius: f64, y: f64| on_sphere(u, 0.5) * radius + DVec3::Y * y;
+    let ring = Shape::grid([40, 16], |u, v| {
+        let (sine, cosine) = (TAU * v.fract()).sin_cos();
+        around(u, 0.8 + 0.2 * cosine, 0.2 * sine)
+    });
+    let pipe = Shape::grid([24, 3], |u, v| around(u, if v % 1.0 == 0.0 { 0.0 } else { 0.3 }, 2.0 * v.round() - 1.0));
+    for (name, shape, most) in [("ball", Substrate::Ball.shape(0.0), 28), ("pipe", pipe, 28), ("ring", ring, 64)] {
+        let mut fixture = decal_fixture();
+        shape.import(&fixture, name, 10);
+        fixture.model_material("matt", "", RED, 1.0, "");
+        let place = |at: u64| format!(r#"tx="{}" ty="{}" rx="{}" ry="{}""#, at % 20 * 4, at / 20 * 4, 37 * at, 11 * at);
+        // The first is unlit, and so shows coverage alone.
+        for (material, light, tolerance) in
+            [("red", "", 0.04), ("matt", "", 0.1), ("matt", r#"rx="-50" ry="60""#, 0.05)]
+        {
+            let parts: String = (0..400).map(|at| shape.model(name, material, &place(at))).collect();
+            let nodes = format!(r#"<Light type="directional" {light}/><Group tx="-38" ty="-38">{parts}</Group>"#);
+            let Compared { reds: [with, without], triangles: [drawn, _] } = compare(&mut fixture, &nodes, &[100.0])[0];
+            let case = format!("{material} {name} {light}: {with} of {without}, in {drawn} triangles");
+            assert!(without > 100.0 && (with / without - 1.0).abs() < tolerance && drawn <= 400 * most, "{case}");
+        }
+    }
+}
+
+/// A straight limb from y = -1 to 1, with flat ends. Only its weights show where it bends.
+fn limb(radius: f64, sides: usize) -> Shape {
+    Shape::grid([sides, 42], |u, v| {
+        on_sphere(u, 0.5) * if v % 1.0 == 0.0 { 0.0 } else { radius } + DVec3::Y * (2.1 * v - 1.05).clamp(-1.0, 1.0)
+    })
+}
+
+/// Imports limbs that follow one shoulder and one elbow, which is at y = 0. Each comes with the height at which it is
+/// modelled, which its bind shape matrix takes away again.
+fn import_limbs(fixture: &Fixture, limbs: &[(&str, &Shape, f64)]) {
+    let [mut geometries, mut controllers] = [String::new(), String::new()];
+    let mut nodes =
+        r#"<node id="Shoulder" sid="Shoulder" type="JOINT"><node sid="Elbow" type="JOINT"/></node>"#.to_owned();
+    for &(id, shape, height) in limbs {
+        let points = shape.points.iter().map(|&point| point + DVec3::Y * height).collect();
+        geometries += &Shape { points, ..shape.clone() }.collada(id);
+        let shares = shape.points.iter().map(|point| (2.0 * point.y + 0.5).clamp(0.0, 1.0));
+        let weights = float_source(&format!("{id}-w"), 1, &Vec::from_iter(shares.flat_map(|it| [1.0 - it, it])));
+        let binds = float_source(&format!("{id}-b"), 16, &[DMat4::IDENTITY.to_cols_array(); 2].concat());
+        let count = shape.points.len();
+        let pairs: String = (0..count).map(|at| format!("0 {} 1 {} ", 2 * at, 2 * at + 1)).collect();
+        controllers += &format!(
+            r##"<controller id="{id}-skin"><skin source="#{id}">
+            <bind_shape_matrix>1 0 0 0 0 1 0 {} 0 0 1 0 0 0 0 1</bind_shape_matrix>{weights}{binds}
+            <source id="{id}-j"><Name_array id="{id}-n" count="2">Shoulder Elbow</Name_array>
+            <technique_common><accessor source="#{id}-n" count="2"/></technique_common></source>
+            <joints><input semantic="JOINT" source="#{id}-j"/><input semantic="INV_BIND_MATRIX" source="#{id}-b"/></joints>
+            <vertex_weights count="{count}"><input semantic="JOINT" source="#{id}-j" offset="0"/>
+            <input semantic="WEIGHT" source="#{id}-w" offset="1"/><vcount>{}</vcount><v>{pairs}</v></vertex_weights>
+            </skin></controller>"##,
+            -height,
+            "2 ".repeat(count)
+        );
+        nodes += &format!(
+            r##"<node><instance_controller url="#{id}-skin"><skeleton>#Shoulder</skeleton></instance_controller></node>"##
+        );
+    }
+    let libraries = format!(
+        "<library_geometries>{geometries}</library_geometries><library_controllers>{controllers}</library_controllers>"
+    );
+    import_collada(fixture, "limbs", &libraries, &nodes);
+    for (name, color) in [("red-skin", RED), ("blue-skin", BLUE)] {
+        fixture.model_material(name, "", color, 1.0, &(flag("_F01_Skinning") + UNLIT));
+    }
+}
+
+/// Returns a node that shows an imported limb. `pose` has the attributes of its shoulder and its elbow.
+fn posed_limb(id: &str, shape: &Shape, material: &str, pose: [&str; 2]) -> String {
+    let [shoulder, elbow] = pose;
+    let joints = format!(r#"<Joint jointIndex="1" {shoulder}><Joint jointIndex="2" {elbow}/></Joint></Model>"#);
+    shape.model(&format!("geometry/limbs/{id}"), material, "").replace("</Model>", &joints)
+}
+
+#[test]
+fn a_bent_limb_takes_fewer_triangles_far_away_and_keeps_its_outline() {
+    let mut fixture = decal_fixture();
+    let arm = limb(0.2, 48);
+    import_limbs(&fixture, &[("arm", &arm, 0.0)]);
+    let eyes = [1.5, 3.0, 8.0, 30.0].map(|distance| [0.0, 0.0, distance]);
+    for elbow in ["", r#"rz="90""#, r#"rz="-120" rx="20""#, r#"rz="50" ry="60""#] {
+        let nodes = posed_limb("arm", &arm, "red-skin", ["", elbow]);
+        let [coarse, full] = [true, false].map(|is_on| {
+            fixture.settings.levels_of_detail = is_on;
+            film(&fixture, &nodes, &eyes)
+        });
+        for ((a, _), (b, _)) in coarse.iter().zip(&full) {
+            assert_eq!([displaced_pixels(a, b, 70), displaced_pixels(b, a, 70)], [0; 2], "{elbow}");
+            assert!((red_coverage(a) / red_coverage(b) - 1.0).abs() < 0.06, "{elbow}");
+        }
+        let triangles: Vec<_> = coarse.iter().map(|(_, statistics)| statistics.triangles).collect();
+        assert!(triangles[0] > triangles[3] && 5 * triangles[3] < full[3].1.triangles, "{elbow}: {triangles:?}");
+    }
+}
+
+#[test]
+fn a_skins_level_follows_the_scale_of_its_joints_and_not_what_it_touches() {
+    let mut fixture = decal_fixture();
+    let arm = limb(0.2, 48);
+    import_limbs(&fixture, &[("arm", &arm, 0.0)]);
+    let mut triangles = |nodes: &str, distance: f64| compare(&mut fixture, nodes, &[distance])[0].triangles[0];
+    let at = |shoulder: &str| posed_limb("arm", &arm, "red-skin", [shoulder, r#"rz="40""#]);
+    let [near, far] = [1.5, 30.0].map(|distance| triangles(&at(""), distance));
+    assert!(near > far);
+    assert_eq!(triangles(&at(r#"sx="20" sy="20" sz="20""#), 30.0), near);
+    let crowd = at("") + &at(r#"tx="0.3""#) + &square("white", r#"ty="-1" rx="-90""#);
+    assert_eq!(triangles(&crowd, 30.0), 2 * far + 2);
+}
+
+#[test]
+fn a_limb_stays_inside_a_sleeve_that_follows_the_same_joints() {
+    let mut fixture = decal_fixture();
+    let [arm, mut sleeve] = [limb(0.2, 48), limb(0.203, 40)];
+    sleeve.points.iter_mut().for_each(|point| point.y *= 1.01);
+    import_limbs(&fixture, &[("arm", &arm, 0.0), ("sleeve", &sleeve, 5.0)]);
+    let pose = ["", r#"rz="20""#];
+    let nodes = posed_limb("arm", &arm, "red-skin", pose) + &posed_limb("sleeve", &sleeve, "blue-skin", pose);
+    for Compared { reds, triangles: [with, without] } in compare(&mut fixture, &nodes, &[4.0, 10.0]) {
+        assert!(reds == [0.0; 2] && with < without, "{reds:?}, {with} of {without} triangles");
+    }
+}
+
+#[test]
+fn a_core_stays_inside_its_shell_when_both_are_a_few_pixels_across() {
+    let mut fixture = decal_fixture();
+    let ball = Substrate::Ball.shape(0.0);
+    ball.import(&fixture, "ball", 10);
+    let pair = |at: i32| {
+        let place = format!(r#"tx="{}" ty="{}""#, at % 10 * 4 - 18, at / 10 * 4 - 18);
+        let core = format!(r#"{place} sx="0.85" sy="0.85" sz="0.85" rx="{}" ry="{}""#, 37 * at, 11 * at);
+        ball.model("ball", "blue", &place) + &ball.model("ball", "red", &core)
+    };
+    for Compared { reds, .. } in compare(&mut fixture, &(0..100).map(pair).collect::<String>(), &[60.0, 150.0]) {
+        assert_eq!(reds, [0.0; 2]);
     }
 }

@@ -32,38 +32,50 @@ impl Shape {
         self
     }
 
+    /// Returns the shape as a Collada `<geometry>`.
+    pub fn collada(&self, id: &str) -> String {
+        let points: Vec<_> = self.points.iter().flat_map(DVec3::to_array).collect();
+        let sources =
+            float_source(&format!("{id}-p"), 3, &points) + &float_source(&format!("{id}-t"), 2, &self.uvs.concat());
+        let indices: String = self.indices.iter().map(|it| format!("{it} ")).collect();
+        format!(
+            r##"<geometry id="{id}"><mesh>{sources}
+            <vertices id="{id}-v"><input semantic="POSITION" source="#{id}-p"/></vertices><triangles count="{}">
+            <input semantic="VERTEX" source="#{id}-v" offset="0"/><input semantic="TEXCOORD" source="#{id}-t" offset="0"/>
+            <p>{indices}</p></triangles></mesh></geometry>"##,
+            self.indices.len() / 3
+        )
+    }
+
     /// Imports the shape as `NAME.geo`, from a file that instances it so many times. More instances give it finer LODs.
     pub fn import(&self, fixture: &Fixture, name: &str, instances: usize) {
-        let source = |id, stride, values: Vec<f64>| {
-            let text: String = values.iter().map(|it| format!("{it} ")).collect();
-            format!(
-                r##"<source id="{id}"><float_array id="{id}-a" count="{}">{text}</float_array><technique_common>
-                <accessor source="#{id}-a" count="{}" stride="{stride}"/></technique_common></source>"##,
-                values.len(),
-                self.points.len()
-            )
-        };
-        let sources =
-            source("p", 3, self.points.iter().flat_map(DVec3::to_array).collect()) + &source("t", 2, self.uvs.concat());
-        let indices: String = self.indices.iter().map(|it| format!("{it} ")).collect();
-        let nodes = r##"<node><instance_geometry url="#g"/></node>"##.repeat(instances);
-        let file = format!(
-            r##"<COLLADA version="1.4.1"><library_geometries><geometry id="g"><mesh>{sources}
-            <vertices id="v"><input semantic="POSITION" source="#p"/></vertices><triangles count="{}">
-            <input semantic="VERTEX" source="#v" offset="0"/><input semantic="TEXCOORD" source="#t" offset="0"/>
-            <p>{indices}</p></triangles></mesh></geometry></library_geometries><library_visual_scenes>
-            <visual_scene id="s">{nodes}</visual_scene></library_visual_scenes>
-            <scene><instance_visual_scene url="#s"/></scene></COLLADA>"##,
-            self.indices.len() / 3
-        );
-        vizir::import(fixture.write(&format!("{name}.dae"), file), fixture.path(""), &ImportOptions::default())
-            .unwrap();
+        let libraries = format!("<library_geometries>{}</library_geometries>", self.collada("g"));
+        import_collada(fixture, name, &libraries, &r##"<node><instance_geometry url="#g"/></node>"##.repeat(instances));
     }
 
     /// Returns a node that shows the shape, once it is imported under this name.
     pub fn model(&self, name: &str, material: &str, attributes: &str) -> String {
         model(name, self.indices.len(), material, attributes)
     }
+}
+
+pub fn float_source(id: &str, stride: usize, values: &[f64]) -> String {
+    let text: String = values.iter().map(|it| format!("{it} ")).collect();
+    format!(
+        r##"<source id="{id}"><float_array id="{id}-a" count="{}">{text}</float_array><technique_common>
+        <accessor source="#{id}-a" count="{}" stride="{stride}"/></technique_common></source>"##,
+        values.len(),
+        values.len() / stride
+    )
+}
+
+/// Writes `NAME.dae`, and imports it into the fixture's folder.
+pub fn import_collada(fixture: &Fixture, name: &str, libraries: &str, nodes: &str) {
+    let file = format!(
+        r##"<COLLADA version="1.4.1">{libraries}<library_visual_scenes><visual_scene id="s">{nodes}</visual_scene>
+        </library_visual_scenes><scene><instance_visual_scene url="#s"/></scene></COLLADA>"##
+    );
+    vizir::import(fixture.write(&format!("{name}.dae"), file), fixture.path(""), &ImportOptions::default()).unwrap();
 }
 
 fn model(name: &str, indices: usize, material: &str, attributes: &str) -> String {

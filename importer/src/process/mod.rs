@@ -2,10 +2,12 @@
 //!
 //! In order: `validate` refuses or repairs bad numbers and indices; `mesh` welds each mesh and quantises its skin and
 //! morph targets; `rooms` finds the meshes that stand for rooms and portals; `textures` finds and decodes the images;
-//! `pack` joins the rigid meshes; and `simplify` makes their LODs. No tangents are made, since the shader derives them
-//! from the UVs. `compress` runs only on request, once the materials say how each image is used.
+//! `pack` joins the rigid meshes and `figures` groups the skinned ones; and `simplify` makes their LODs. No tangents
+//! are made, since the shader derives them from the UVs. `compress` runs only on request, once the materials say how
+//! each image is used.
 
 pub mod compress;
+mod figures;
 mod mesh;
 mod morph;
 mod normals;
@@ -70,5 +72,6 @@ pub fn run(scene: &mut SourceScene, finder: &mut FileFinder, warnings: &mut Warn
     let textures = textures::load(scene, &drawn, finder, warnings)?;
     let (mut rigid_geometry, batches) = pack::rigid_meshes(&mut meshes, &drawn);
     simplify::add_lods(&mut rigid_geometry, &batches);
+    figures::find(&mut meshes, &drawn, &scene.nodes).par_iter_mut().for_each(|it| simplify::add_skinned_lods(it));
     Ok(Processed { meshes, rigid_geometry, markers, textures })
 }

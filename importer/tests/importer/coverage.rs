@@ -204,3 +204,75 @@ fn a_part_that_counts_for_little_in_a_solids_silhouette_keeps_its_own() {
     let triangles = [ball(Vec3::ZERO, 0.25, 16), ball(Vec3::new(0.0, -2.0, 0.0), 1.0, 24)].concat();
     keeps_coverage(&triangles, Vec3::ZERO, 0.4, &[0.0, 0.5, 1.0, 2.0].map(Quat::from_rotation_y));
 }
+
+/// The triangles of each level that is drawn only while its mesh is under 10 pixels across.
+fn far_levels(solid: &[Triangle]) -> Vec<Vec<Triangle>> {
+    let corners = || solid.as_flattened().iter().copied();
+    let length = (corners().fold(Vec3::MIN, Vec3::max) - corners().fold(Vec3::MAX, Vec3::min)).max_element();
+    let geometry = import_triangles(solid, 10);
+    let far = geometry.lods.iter().filter(|level| level.errors[0] >= 0.0999 * length);
+    far.map(|level| {
+        let indices = geometry.lod_indices[level.start as usize..][..level.count as usize].as_chunks().0;
+        indices.iter().map(|face| face.map(|index| geometry.positions[index as usize].into())).collect()
+    })
+    .collect()
+}
+
+/// A closed length of pipe along z, 1 m long and 0.3 m wide.
+fn capped_pipe() -> Vec<Triangle> {
+    grid([32, 3], |u, v| (circle(u) * if v == 0.0 || v == 1.0 { 0.0 } else { 0.15 }).extend(v.round() - 0.5))
+}
+
+#[test]
+fn far_levels_have_few_triangles_and_keep_the_silhouette_of_a_solid_that_is_flat_or_long_and_askew() {
+    let askew = Quat::from_rotation_x(0.7) * Quat::from_rotation_y(0.4);
+    let scaled = |scale: Vec3| ball(Vec3::ZERO, 0.5, 20).into_iter().map(move |it| it.map(|corner| corner * scale));
+    let wheel = grid([48, 20], |u, v| (circle(u) * (0.4 + 0.1 * circle(v).x)).extend(0.1 * circle(v).y));
+    for (solid, most) in [
+        (scaled(Vec3::ONE).collect(), 22),
+        (scaled(Vec3::new(1.0, 1.0, 0.3)).collect(), 34),
+        (scaled(Vec3::new(0.3, 0.3, 1.0)).collect(), 34),
+        (capped_pipe(), 28),
+        (tank(), 42),
+        (wheel, 64),
+    ] {
+        let solid: Vec<Triangle> = solid.iter().map(|it: &Triangle| it.map(|corner| askew * corner)).collect();
+        let fewest = far_levels(&solid).iter().map(Vec::len).min();
+        assert!(fewest.is_some_and(|it| it <= most), "{fewest:?} of {} triangles, not {most}", solid.len());
+        let turn = |at: f32| Quat::from_rotation_x((1.0 - at / 20.0).acos()) * Quat::from_rotation_z(2.4 * at);
+        let turns: Vec<_> = (0..=20u8).map(|at| turn(at.into()) * askew.inverse()).collect();
+        keeps_coverage(&solid, Vec3::ZERO, 0.75, &turns);
+    }
+}
+
+#[test]
+fn far_levels_keep_the_flat_faces_by_which_solids_meet() {
+    // A block of 1 by 0.5 by 0.5 m, with edges that are rounded by 6 cm.
+    let half = Vec3::new(0.5, 0.25, 0.25);
+    let steps =
+        |half: f32| [[0.0, 0.02, 0.04, 0.06].map(|it| it - half), [0.06, 0.04, 0.02, 0.0].map(|it| half - it)].concat();
+    let round = |corner: Vec3| {
+        let core = corner.clamp(0.06 - half, half - 0.06);
+        core + 0.06 * (corner - core).normalize()
+    };
+    let block = welded([&steps(half.x), &steps(half.y), &steps(half.z)], |_| true);
+    let block: Vec<_> = block.iter().map(|it| it.map(round)).collect();
+    for (solid, outward, reach) in [(&capped_pipe(), Vec3::Z, 0.5), (&block, Vec3::X, 0.5), (&block, Vec3::NEG_Y, 0.25)]
+    {
+        let area_in_plane = |triangles: &[Triangle]| {
+            let flat = triangles.iter().filter(|it| it.iter().all(|corner| (corner.dot(outward) - reach).abs() < 1e-5));
+            flat.map(|&[a, b, c]| (b - a).cross(c - a).dot(outward)).sum::<f32>()
+        };
+        let levels = far_levels(solid);
+        let shares: Vec<_> = levels.iter().map(|it| (it.len(), area_in_plane(it) / area_in_plane(solid))).collect();
+        assert!(!shares.is_empty() && shares.iter().all(|&(_, share)| share >= 0.95), "{outward}: {shares:?}");
+    }
+}
+
+#[test]
+fn a_solid_with_a_thin_part_or_of_several_pieces_gets_no_far_levels() {
+    let knob = |at: Vec3| at + Vec3::Z * if at.z > 0.49 { 0.3 } else { 0.0 };
+    let with_spike: Vec<_> = ball(Vec3::ZERO, 0.5, 20).iter().map(|it| it.map(knob)).collect();
+    let pair = [ball(Vec3::ZERO, 0.5, 12), ball(Vec3::X * 2.0, 0.5, 12)].concat();
+    assert_eq!([far_levels(&with_spike).len(), far_levels(&pair).len()], [0; 2]);
+}

@@ -103,7 +103,12 @@ fn no_point_of_a_level_or_of_its_original_is_farther_from_the_other_than_it_says
         let [x, y, z] = ring(u + 0.01 * noise(u, v), v + 0.01 * noise(v, u));
         [x, y, z.clamp(-0.5, 0.8)]
     };
-    let shapes: [&dyn Fn(f32, f32) -> [f32; 3]; 4] = [&ring, &rough, &waves, &creased];
+    // It has a pinhole in each end.
+    let tank = |u: f32, v: f32| {
+        let latitude = Vec2::from_angle(3.1 * (v - 0.5));
+        (Vec2::from_angle(TAU * u.fract()) * latitude.x.powf(0.7)).extend(latitude.y).to_array()
+    };
+    let shapes: [&dyn Fn(f32, f32) -> [f32; 3]; 5] = [&ring, &rough, &waves, &creased, &tank];
     for instances in [1, 10] {
         for geometry in shapes.map(|shape| mapped_grid(instances, shape, UVS)) {
             assert!(!geometry.lods.is_empty());

@@ -85,7 +85,12 @@ impl<'a> PlacedShape<'a> {
     /// Returns the gap that its coarsest LOD needs, in world space.
     #[inline]
     pub fn widest_gap(&self) -> f64 {
-        f64::from(self.shape.needed_gap(self.shape.coarsest_lod()) * self.instance.max_scale())
+        self.needed_gap(self.shape.coarsest_lod())
+    }
+
+    #[inline]
+    fn needed_gap(&self, lod: u8) -> f64 {
+        f64::from(self.shape.needed_gap(lod) * self.instance.max_scale())
     }
 }
 
@@ -108,7 +113,7 @@ impl GapCache {
     #[inline]
     pub fn max_lod(&self, own: &PlacedShape, other: &PlacedShape, limit: u8) -> u8 {
         // These tests are for the coarsest LOD of all, so that the answer does not depend on the order of the neighbours.
-        if limit == 0 || !own.search_bounds().touches(&other.instance.bounds) {
+        if limit == 0 || !own.shape.has_rigid_triangles || !own.search_bounds().touches(&other.instance.bounds) {
             return limit;
         }
         if !other.shape.has_rigid_triangles {
@@ -119,11 +124,15 @@ impl GapCache {
         }
         let origin = own.instance.bounds.centre();
         let transforms = [own.instance.transform(origin), other.instance.transform(origin)];
-        if let Some(between) = (other.instance.bounds.centre() - origin).try_normalize()
-            && let slabs = [own.slabs_along(between, &transforms[0]), other.slabs_along(between, &transforms[1])]
-            && are_separated(&slabs[0], &slabs[1], own.widest_gap())
-        {
-            return limit;
+        let between = (other.instance.bounds.centre() - origin).try_normalize();
+        let slabs = between.map(|it| [own.slabs_along(it, &transforms[0]), other.slabs_along(it, &transforms[1])]);
+        let is_separated = |&lod: &u8| {
+            let gap = own.needed_gap(lod);
+            slabs.is_some_and(|[own, other]| are_separated(&own, &other, gap))
+                || are_separated(own.slabs(), other.slabs(), gap)
+        };
+        if let Some(lod) = (own.shape.coarsest_compared..=own.shape.coarsest_lod()).rfind(is_separated) {
+            return lod.min(limit);
         }
         let pair = ShapePair::new(own, other, transforms[0].inverse() * transforms[1]);
         pair.map_or(0, |pair| self.cached_max_lod(&pair).min(limit))
@@ -191,7 +200,7 @@ impl<'a> ShapePair<'a> {
     fn max_lod(&self) -> u8 {
         let handedness = self.own_from_other.matrix3.determinant().signum();
         let search_distance = |lod: u8| if lod == 0 { 0.0 } else { self.own.needed_gap(lod) + self.slack };
-        let mut lod = self.own.coarsest_lod();
+        let mut lod = self.own.coarsest_compared;
         let [own, other] = [self.own, self.other].map(|shape| shape.triangles.blas());
         own.visit_near_pairs(other, &self.own_from_other, search_distance(lod), |triangle, layer| {
             let cosine = normal(triangle).dot(normal(layer)) * handedness;

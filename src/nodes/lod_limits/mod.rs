@@ -8,6 +8,7 @@
 //! order of their changes. It is worked out again only around the instances that change, and not even there for one
 //! that stays within its [clearance].
 
+mod bulge;
 mod clearance;
 mod gap;
 mod search;

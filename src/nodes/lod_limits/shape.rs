@@ -1,6 +1,6 @@
 //! What the LOD limits know of a mesh, which its instances share.
 
-use super::support::SupportTable;
+use super::{bulge::Hull, support::SupportTable};
 use crate::{
     model::mesh::Mesh,
     raycast::{BuildQuality, MeshBlas},
@@ -10,6 +10,7 @@ use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 use std::{
+    cell::LazyCell,
     ops::Index,
     sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak},
 };
@@ -18,6 +19,10 @@ use vizir_formats::{
     scene::{Mesh as MeshDesc, Topology},
 };
 
+/// Triangles are compared across gaps of up to this share of a mesh's longest side. Across wider ones, far too many
+/// pairs of them are near each other.
+const MAX_COMPARED_GAP: f32 = 0.11;
+
 pub struct LodShape {
     /// A number that no other shape ever has.
     pub id: u64,
@@ -25,8 +30,11 @@ pub struct LodShape {
     /// Whether the shape is rigid triangles. Of any other, only an instance's box is known.
     pub has_rigid_triangles: bool,
     /// For the full detail and then each LOD, the gap that it and all finer ones need. That is twice the distance by
-    /// which they move the surface, since the other layer may move too.
+    /// which they move the surface, since the other layer may move too. Past `coarsest_compared` it is the
+    /// [bulge](super::bulge). A skin needs none, since the importer keeps its layers apart.
     needed_gaps: ArrayVec<f32, { MAX_LODS + 1 }>,
+    /// The coarsest LOD that is allowed beside a neighbour that no plane separates from the mesh.
+    pub coarsest_compared: u8,
     support: OnceLock<Box<SupportTable>>,
 }
 
@@ -36,13 +44,26 @@ impl LodShape {
         let mesh = Mesh { geometry: geometry.clone(), range: first..first + desc.batch_count as usize };
         let has_rigid_triangles =
             desc.topology == Topology::TriangleList && desc.batch_count >= 3 && !mesh.is_deformable();
-        let mut needed_gaps = ArrayVec::from_iter([0.0f32]);
-        let lods = geometry.lods_of([desc.batch_start, desc.batch_count]);
-        for level in lods.iter().take(if has_rigid_triangles { MAX_LODS } else { 0 }) {
-            needed_gaps.push(needed_gaps[needed_gaps.len() - 1].max(2.0 * level.distance));
-        }
+        let indices = &geometry.indices[mesh.range.clone()];
         let triangles = MeshBlas::new(mesh, BuildQuality::FastBuild);
-        Self { id, triangles, has_rigid_triangles, needed_gaps, support: OnceLock::new() }
+        let length = || (triangles.bounds().max - triangles.bounds().min).max_element() as f32;
+        let hull = LazyCell::new(|| Hull::of(geometry, indices));
+        let mut needed_gaps = ArrayVec::from_iter([0.0f32]);
+        let mut coarsest_compared = 0;
+        for (finer, level) in (0..).zip(geometry.lods_of([desc.batch_start, desc.batch_count])).take(MAX_LODS) {
+            let gap = if !has_rigid_triangles {
+                0.0
+            } else if coarsest_compared == finer && 2.0 * level.distance <= MAX_COMPARED_GAP * length() {
+                coarsest_compared += 1;
+                2.0 * level.distance
+            } else {
+                let own = Hull::of(geometry, &geometry.lod_indices[level.start as usize..][..level.count as usize]);
+                // One that only sinks needs some gap too, or it would be allowed on the ground.
+                hull.bulge_of(&own).max(level.distance / 4.0)
+            };
+            needed_gaps.push(needed_gaps[usize::from(finer)].max(gap));
+        }
+        Self { id, triangles, has_rigid_triangles, needed_gaps, coarsest_compared, support: OnceLock::new() }
     }
 
     /// The full detail is LOD 0.

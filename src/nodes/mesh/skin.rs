@@ -73,7 +73,7 @@ impl Skin {
         self.meshes.iter().map(|mesh| mesh.instance)
     }
 
-    /// Takes the pose from the joints' nodes, and sets the bounds of its meshes' instances.
+    /// Takes the pose from the joints' nodes, and sets the bounds and the scale of its meshes' instances.
     pub fn pose(&mut self, model: NodeId, graph: &Graph, instances: &mut InstanceSet) {
         let model_from_world = graph[model].world().inverse();
         for joint in &self.joints {
@@ -82,10 +82,11 @@ impl Skin {
         for SkinnedMesh { instance, joint_bounds } in &self.meshes {
             let instance = instances.edit(*instance);
             let world_from_mesh = instance.transform(DVec3::ZERO);
+            let placed_by = |&joint: &u8| world_from_mesh * self.matrices[usize::from(joint)];
+            // A LOD's error is in the units of the bind pose.
+            instance.scale_with_joints(joint_bounds.keys().map(placed_by));
             // A vertex is a weighted mean of where its joints would take it, so it stays within their boxes.
-            let posed = |(&joint, bounds): (&u8, &Aabb)| {
-                bounds.transformed(&(world_from_mesh * self.matrices[usize::from(joint)]))
-            };
+            let posed = |(joint, bounds): (&u8, &Aabb)| bounds.transformed(&placed_by(joint));
             instance.bounds = joint_bounds.iter().map(posed).fold(Aabb::EMPTY, Aabb::union);
         }
     }

@@ -30,11 +30,23 @@ pub fn shared(
 }
 
 fn analyze(mut submesh: Submesh, geometry: &Arc<Geometry>) -> Submesh {
-    let is_rigid = geometry.joint_indices.is_empty() && geometry.morphs.is_empty();
-    if !is_rigid {
+    // Morph targets do not move the LODs' vertices.
+    if !geometry.morphs.is_empty() {
         return submesh;
     }
     let Range { start, end } = submesh.range;
+    if submesh.topology == Topology::TriangleList {
+        // On the device the LODs' indices follow the others.
+        let first = geometry.indices.len() as u32;
+        for lod in geometry.lods_of([start, end - start]).iter().take(MAX_LODS) {
+            let [error, textured_error] = lod.errors;
+            submesh.lods.push(Lod { range: first + lod.start..first + lod.start + lod.count, error, textured_error });
+        }
+    }
+    // The rest depends on a skin's pose.
+    if !geometry.joint_indices.is_empty() {
+        return submesh;
+    }
     let indices = &geometry.indices[start as usize..end as usize];
     let position = |index: u32| DVec3::from(Vec3::from(geometry.positions[index as usize]));
     let bounds: Aabb = indices.iter().copied().map(position).collect();
@@ -43,12 +55,6 @@ fn analyze(mut submesh: Submesh, geometry: &Arc<Geometry>) -> Submesh {
         return submesh;
     }
     submesh.occluder = Some(Arc::new(Occluder::new(geometry, start..end)));
-    // On the device the LODs' indices follow the others.
-    let first = geometry.indices.len() as u32;
-    for lod in geometry.lods_of([start, end - start]).iter().take(MAX_LODS) {
-        let [error, textured_error] = lod.errors;
-        submesh.lods.push(Lod { range: first + lod.start..first + lod.start + lod.count, error, textured_error });
-    }
 
     let tolerance = 1e-6 * bounds.min.distance(bounds.max);
     let triangles = indices.as_chunks::<3>().0;

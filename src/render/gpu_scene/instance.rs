@@ -42,6 +42,13 @@ pub struct RenderInstance {
 
 const _: () = assert!(size_of::<RenderInstance>() == 128);
 
+/// Returns Gershgorin's bound on the greatest singular value, rounded up. It is exact unless there is shear.
+#[inline]
+fn max_scale(columns: Mat3A) -> bf16 {
+    let bound = ((columns.transpose() * columns).abs() * Vec3A::ONE).max_element().sqrt();
+    bf16::from_f32(bound * (1.0 + bf16::EPSILON.to_f32() / 2.0))
+}
+
 impl RenderInstance {
     /// Returns a visible instance at the origin that is never culled.
     pub fn new(node: &Node, batch: BatchId) -> Self {
@@ -93,13 +100,16 @@ impl RenderInstance {
     #[inline]
     pub fn set_transform(&mut self, world_from_mesh: &DAffine3) {
         let columns = Mat3A::from(world_from_mesh.matrix3.as_mat3());
-        let rows = columns.transpose();
         self.translation = world_from_mesh.translation;
-        self.basis_rows = rows.to_cols_array_2d();
-        // Gershgorin's bound on the greatest singular value, which is exact unless there is shear.
-        let max_scale = ((rows * columns).abs() * Vec3A::ONE).max_element().sqrt();
-        let rounded_up = bf16::from_f32(max_scale * (1.0 + bf16::EPSILON.to_f32() / 2.0));
-        self.signed_max_scale = if columns.determinant() < 0.0 { -rounded_up } else { rounded_up };
+        self.basis_rows = columns.transpose().to_cols_array_2d();
+        let max_scale = max_scale(columns);
+        self.signed_max_scale = if columns.determinant() < 0.0 { -max_scale } else { max_scale };
+    }
+
+    /// Takes [`RenderInstance::max_scale`] from the transforms by which a skin's joints place the mesh.
+    pub fn scale_with_joints(&mut self, worlds_from_mesh: impl Iterator<Item = DAffine3>) {
+        let scales = worlds_from_mesh.map(|transform| max_scale(transform.matrix3.as_mat3().into()));
+        self.signed_max_scale = scales.fold(bf16::ZERO, bf16::max).copysign(self.signed_max_scale);
     }
 
     /// World from mesh, for a world whose 0, 0, 0 is at `origin`.

@@ -71,9 +71,28 @@ impl AdjacencyMesh {
         self.faces_at(from).iter().any(|&face| self.position_ids_of(face).contains(&to))
     }
 
+    /// Returns whether the mesh is of one piece.
+    pub fn is_connected(&self) -> bool {
+        let mut is_unreached = self.is_live.clone();
+        let mut pending: Vec<u32> = self.live_faces().take(1).collect();
+        while let Some(face) = pending.pop() {
+            if std::mem::take(&mut is_unreached[face as usize]) {
+                pending.extend(self.position_ids_of(face).iter().flat_map(|&id| self.faces_at(id)));
+            }
+        }
+        !is_unreached.contains(&true)
+    }
+
     /// Returns each edge once, as two position ids.
     pub fn edges(&self) -> Vec<[u32; 2]> {
         unique_edges(self.live_faces().map(|face| self.position_ids_of(face)))
+    }
+
+    /// Like [`AdjacencyMesh::edges`], for those that end at a position id.
+    pub fn edges_at(&self, position_id: u32) -> Vec<[u32; 2]> {
+        let mut edges = unique_edges(self.faces_at(position_id).iter().map(|&face| self.position_ids_of(face)));
+        edges.retain(|edge| edge.contains(&position_id));
+        edges
     }
 
     /// The face must be live.

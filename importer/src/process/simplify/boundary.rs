@@ -47,25 +47,31 @@ pub fn find(surface: &QueryMesh) -> Vec<BoundaryEdge> {
 
 /// Returns the boundary edges that may be the side of a strip: all but those of small holes that lie flat in the mesh.
 pub fn outlines(mesh: &TriangleMesh, boundary: &[BoundaryEdge], radius: f32) -> Vec<BoundaryEdge> {
+    let is_closed =
+        |chain: &[BoundaryEdge]| position_key(mesh, chain[0].from) == position_key(mesh, chain[chain.len() - 1].to);
+    let is_outline = |chain: &Vec<BoundaryEdge>| !is_closed(chain) || !is_pinhole(mesh, chain, radius);
+    chains(mesh, boundary).into_iter().filter(is_outline).flatten().collect()
+}
+
+/// Sorts boundary edges into chains, in which each starts where the one before ends. None is empty.
+pub fn chains(mesh: &TriangleMesh, boundary: &[BoundaryEdge]) -> Vec<Vec<BoundaryEdge>> {
     let mut by_start = FxHashMap::<_, Vec<BoundaryEdge>>::default();
     for edge in boundary {
         by_start.entry(position_key(mesh, edge.from)).or_default().push(*edge);
     }
-    let mut outlines = Vec::new();
-    let mut chain = Vec::new();
+    let mut chains = Vec::new();
     for edge in boundary {
-        let start = position_key(mesh, edge.from);
-        let mut end = start;
+        let mut chain = Vec::new();
+        let mut end = position_key(mesh, edge.from);
         while let Some(following) = by_start.get_mut(&end).and_then(Vec::pop) {
             chain.push(following);
             end = position_key(mesh, following.to);
         }
-        if !chain.is_empty() && (end != start || !is_pinhole(mesh, &chain, radius)) {
-            outlines.extend(&chain);
+        if !chain.is_empty() {
+            chains.push(chain);
         }
-        chain.clear();
     }
-    outlines
+    chains
 }
 
 /// A boundary loop runs clockwise round a hole, seen from the front, and the other way round a sheet.

@@ -153,7 +153,7 @@ impl<'a> EdgeCollapser<'a> {
     /// Fails with what the collapse would cost, as a squared error.
     fn try_collapse(&mut self, edge: [u32; 2], limit_squared: f32) -> Result<(), f32> {
         let Self { mesh, reference, samples, metric, face_samples, hints, ring, ring_samples, placer, .. } = self;
-        ring.collapse(mesh, edge).ok_or(FAILED_COST * limit_squared)?;
+        ring.collapse(mesh, edge, 0.5).ok_or(FAILED_COST * limit_squared)?;
         ring_samples.clear();
         for face in ring.affected_faces() {
             ring_samples.extend(face_samples[face as usize].iter().map(|&sample| SampleAssignment { sample, face }));
@@ -171,9 +171,10 @@ impl<'a> EdgeCollapser<'a> {
             return Err(expected);
         }
 
-        if !ring.update_planes(mesh) {
+        if !ring.is_upright(mesh) {
             return Err(FAILED_COST * limit_squared);
         }
+        ring.update_planes(mesh);
         for assignment in ring_samples {
             let sample = &samples[assignment.sample as usize];
             let tolerance = sample.tolerance + metric.epsilon();
@@ -200,7 +201,8 @@ impl<'a> EdgeCollapser<'a> {
         self.overlay.cuts_left = 1000 + 8 * self.reference.face_count();
         // For each of the ring's faces, a face of the reference that it lies over.
         let mut hints = [None; MAX_FACES];
-        for term in [ErrorTerm::Shape].into_iter().chain((0..self.metric.uv_sets).map(ErrorTerm::Texture)) {
+        // Textures come first, since they fail more often.
+        for term in (0..self.metric.uv_sets).map(ErrorTerm::Texture).chain([ErrorTerm::Shape]) {
             let matcher = FaceMatcher {
                 target: self.reference,
                 metric: self.metric,

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3A};
 
 /// A normal that is a radian off, or a colour that is wholly wrong, counts as this share of the batch's radius. So a
 /// difference of a tenth shows only once the batch is over 100 pixels in radius.
-const SHADING_WEIGHT: f32 = 0.1;
+pub const SHADING_WEIGHT: f32 = 0.1;
 
 /// Turns differences in attributes into lengths.
 #[derive(Clone, Copy)]
@@ -15,6 +15,8 @@ pub struct ErrorMetric {
     pub radius: f32,
     /// How many UV sets must stay in place.
     pub uv_sets: usize,
+    /// [`SHADING_WEIGHT`], or 0 to leave shading out.
+    pub shading_weight: f32,
 }
 
 /// The part of the error that one pass over a mesh measures.
@@ -47,7 +49,7 @@ impl ErrorMetric {
     #[inline]
     pub fn shading_error_squared(self, a: Shading, b: Shading) -> f32 {
         let difference = a.normal.distance_squared(b.normal).max(a.color.distance_squared(b.color));
-        (SHADING_WEIGHT * self.radius).powi(2) * difference
+        (self.shading_weight * self.radius).powi(2) * difference
     }
 
     /// Stands in for the texture deviation on a triangle whose UVs have no area.

@@ -4,8 +4,9 @@ use super::{
     boundary,
     edge_collapse::{self, EdgeCollapser},
     error_metric::ErrorMetric,
+    far,
     hausdorff::{Comparison, HausdorffBound},
-    lod::{Lod, LodError},
+    lod::{FinishedLod, Lod, LodError},
     quadric,
     query_mesh::QueryMesh,
     thick_parts::ThickParts,
@@ -36,7 +37,7 @@ const FIRST_ERROR_LIMIT: f32 = 0.013;
 const ERROR_LIMIT_GROWTH: f32 = 1.3;
 const STEPS: i32 = 12;
 /// The first steps take the longest, so untextured materials share them with textured ones.
-const SHARED_STEPS: i32 = 2;
+const SHARED_STEPS: i32 = 3;
 
 /// The share of its tolerance by which the base may be farther from a collapsed LOD. Only its samples were held to
 /// that.
@@ -48,54 +49,46 @@ pub struct InstancedBatch {
     pub instances: usize,
 }
 
-/// A LOD without its search structures.
-struct FinishedLod {
-    mesh: TriangleMesh,
-    error: LodError,
-}
-
-impl From<Lod> for FinishedLod {
-    fn from(lod: Lod) -> Self {
-        Self { mesh: lod.surface.mesh, error: lod.error }
-    }
-}
-
 /// Appends the LODs of `batches`, which are in the order of their indices.
 pub fn add_lods(geometry: &mut Geometry, batches: &[InstancedBatch]) {
-    let chain = |batch: &InstancedBatch| {
-        if batch.range.topology != Topology::TriangleList || batch.range.batch_count as usize <= 3 * MIN_TRIANGLES {
-            return Vec::new();
-        }
+    let batches: Vec<_> = batches.iter().filter(|batch| has_lods(&batch.range)).collect();
+    let chain = |batch: &&InstancedBatch| {
         lod_chain(TriangleMesh::from_batch(geometry, &batch.range), batch.instances >= MIN_COLLAPSER_INSTANCES)
     };
-    let chains: Vec<_> = batches.par_iter().map(chain).collect();
+    let chains: Vec<_> = batches.par_iter().with_max_len(1).map(chain).collect();
     for (batch, chain) in batches.iter().zip(chains) {
-        for FinishedLod { mesh, error } in chain {
-            geometry.lods.push(LodRange {
-                batch: [batch.range.batch_start, batch.range.batch_count],
-                start: geometry.lod_indices.len() as u32,
-                count: mesh.indices.len() as u32,
-                errors: [error.untextured, error.textured],
-                distance: error.distance,
-            });
-            mesh.append_to(geometry);
-        }
+        append_lods(geometry, &batch.range, chain);
     }
 }
 
-/// Returns a mesh's LODs, the finest first.
-fn lod_chain(original: TriangleMesh, uses_collapser: bool) -> Vec<FinishedLod> {
-    let metric = ErrorMetric { radius: original.radius(), uv_sets: original.uv_set_count() };
-    // Outside this range, the products of lengths that the simplifier works with do not fit in an f32.
-    if original.faces().len() <= MIN_TRIANGLES || !(1e-6..1e8).contains(&metric.radius) {
-        return Vec::new();
+pub fn has_lods(batch: &Mesh) -> bool {
+    batch.topology == Topology::TriangleList && batch.batch_count as usize > 3 * MIN_TRIANGLES
+}
+
+pub fn append_lods(geometry: &mut Geometry, batch: &Mesh, chain: Vec<FinishedLod>) {
+    for FinishedLod { mesh, error } in chain {
+        geometry.lods.push(LodRange {
+            batch: [batch.batch_start, batch.batch_count],
+            start: geometry.lod_indices.len() as u32,
+            count: mesh.indices.len() as u32,
+            errors: [error.untextured, error.textured],
+            distance: error.distance,
+        });
+        mesh.append_to(geometry);
     }
+}
+
+/// Returns a mesh's LODs, the finest first. A skinned mesh must not use the collapser, which makes new vertices.
+pub fn lod_chain(original: TriangleMesh, uses_collapser: bool) -> Vec<FinishedLod> {
+    let Some(metric) = original.error_metric().filter(|_| original.faces().len() > MIN_TRIANGLES) else {
+        return Vec::new();
+    };
     let mut surface = QueryMesh::new(original);
     // Boundary edges meet something else, as a floor's tiles and a tunnel's rings do, or outline a hole or a strip.
     let boundary = boundary::find(&surface);
     let outlines = boundary::outlines(&surface.mesh, &boundary, metric.radius);
     let Thickness { tolerances, is_solid } = thickness::measure(&surface, &outlines, metric.epsilon());
-    surface.mesh.tolerances = tolerances;
+    surface.mesh.tolerances.iter_mut().zip(tolerances).for_each(|(given, own)| *given = own.min(*given));
     surface.mesh.lock(&boundary.iter().flat_map(|edge| [edge.from, edge.to]).collect::<Vec<_>>());
 
     let original = Lod { surface, error: LodError::default() };
@@ -116,6 +109,9 @@ fn lod_chain(original: TriangleMesh, uses_collapser: bool) -> Vec<FinishedLod> {
     }
     if needs_quadric {
         lods.extend(quadric_lods(&original, metric, MIN_TRIANGLES).into_iter().map(FinishedLod::from));
+    }
+    if uses_collapser && is_solid && outlines.is_empty() {
+        lods.extend(far::lods(&original.surface, &lods, metric));
     }
     lods.sort_by_key(|lod| lod.mesh.indices.len());
 
@@ -173,12 +169,13 @@ fn collapsed_lods(base: &Lod, metric: ErrorMetric, thick_parts: Option<ThickPart
             comparison.finer_to_coarser(faces, limit, 1.0 + SLACK_BETWEEN_SAMPLES, &mut reverse, |_, _| {});
             if reverse.violations.is_empty() {
                 triangles = collapser.mesh.face_count();
-                let step_error = reverse.error.max(limit) + metric.epsilon();
-                let error = LodError {
-                    distance: base.error.distance + reverse.distance.max(collapser.distance) + metric.epsilon(),
-                    untextured: base.error.untextured + step_error,
-                    textured: if is_textured { base.error.textured + step_error } else { f32::INFINITY },
+                let step_error = reverse.error.max(limit);
+                let step = LodError {
+                    distance: reverse.distance.max(collapser.distance),
+                    untextured: step_error,
+                    textured: if is_textured { step_error } else { f32::INFINITY },
                 };
+                let error = base.error.followed_by(step, metric);
                 lods.push(FinishedLod { mesh: lod.mesh, error });
                 last_accepted = collapser.clone();
             } else {

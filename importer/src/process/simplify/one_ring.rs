@@ -54,9 +54,9 @@ pub struct OneRing {
 }
 
 impl OneRing {
-    /// Becomes the ring of an edge that is collapsed to its midpoint or its locked end. Returns `None` if the edge must
-    /// not be collapsed.
-    pub fn collapse(&mut self, mesh: &AdjacencyMesh, edge: [u32; 2]) -> Option<()> {
+    /// Becomes the ring of an edge that is collapsed to the point a `share` of the way along it, or to its locked end.
+    /// Returns `None` if the edge must not be collapsed.
+    pub fn collapse(&mut self, mesh: &AdjacencyMesh, edge: [u32; 2], share: f32) -> Option<()> {
         let is_locked = |id: u32| mesh.vertices.locks[id as usize];
         let [kept, removed] = if is_locked(edge[1]) { [edge[1], edge[0]] } else { edge };
         if is_locked(removed) || mesh.faces_at(kept).len() + mesh.faces_at(removed).len() > MAX_FACES {
@@ -95,11 +95,13 @@ impl OneRing {
             }
         }
         if !self.is_locked {
-            self.position = self.position.midpoint(mesh.vertices.position(removed));
+            self.position = self.position * (1.0 - share) + mesh.vertices.position(removed) * share;
             for Wedge { vertex, attributes } in &mut self.wedges {
                 if let Some(pair) = merged.iter().flatten().find(|pair| pair.kept == *vertex) {
-                    *attributes =
-                        Attributes::blend([attributes, &mesh.vertices.attributes[pair.removed as usize]], [0.5; 2]);
+                    *attributes = Attributes::blend(
+                        [attributes, &mesh.vertices.attributes[pair.removed as usize]],
+                        [1.0 - share, share],
+                    );
                 }
             }
         }
@@ -132,22 +134,27 @@ impl OneRing {
         Triangle::new(self.centre(face.wedge), mesh.vertices.vertex(b), mesh.vertices.vertex(c))
     }
 
-    /// Prepares for [`OneRing::best_face`] after the centre has moved. Returns false if a face has flipped.
-    pub fn update_planes(&mut self, mesh: &AdjacencyMesh) -> bool {
+    /// Returns false if a face has flipped.
+    pub fn is_upright(&self, mesh: &AdjacencyMesh) -> bool {
+        self.faces.iter().all(|face| {
+            let up = self.triangle(mesh, face).normal();
+            face.normal_before == Vec3A::ZERO || up.dot(face.normal_before) > MIN_NORMAL_COSINE
+        })
+    }
+
+    /// Prepares for [`OneRing::best_face`] after the centre has moved.
+    pub fn update_planes(&mut self, mesh: &AdjacencyMesh) {
         let mut planes = std::mem::take(&mut self.planes);
         planes.clear();
-        let mut is_upright = true;
         for face in &self.faces {
             let triangle = self.triangle(mesh, face);
             let [a, b, c] = triangle.positions;
             let up = triangle.normal();
-            is_upright &= face.normal_before == Vec3A::ZERO || up.dot(face.normal_before) > MIN_NORMAL_COSINE;
             let plane = |normal: Vec3A, point: Vec3A| normal.extend(-normal.dot(point));
             let side = |from: Vec3A, to: Vec3A| plane((to - from).cross(up).normalize_or_zero(), from);
             planes.push(Mat4::from_cols(side(a, b), side(b, c), side(c, a), plane(up, a)).transpose());
         }
         self.planes = planes;
-        is_upright
     }
 
     /// Returns a face that matches a point about as well as any, and how well.

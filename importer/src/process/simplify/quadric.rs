@@ -7,7 +7,7 @@ use super::{
     hausdorff::{Comparison, HausdorffBound},
     lod::{Lod, LodError},
     query_mesh::QueryMesh,
-    triangle_mesh::TriangleMesh,
+    triangle_mesh::{TEST_POSES, TriangleMesh},
 };
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
@@ -21,6 +21,13 @@ const CAUTIOUS_MAX_TO_MEAN: f32 = 3.0;
 
 /// How often a LOD is tried, each time with a lower error and with the faces that broke their tolerance locked.
 const TRIES: usize = 3;
+
+/// meshoptimizer multiplies an attribute's error by a length, so a posed position is divided by so many times the
+/// distance allowed. On a bent limb, the error in a pose is then about the tolerance.
+const POSE_UNIT_PER_DISTANCE: f32 = 64.0;
+
+/// The least unit, as a share of the radius. With a smaller one, rounding in meshoptimizer's quadrics stops it.
+const MIN_POSE_UNIT: f32 = 0.3;
 
 /// Returns a LOD that aims to keep a `ratio` of the triangles, and to move by under `max_distance`.
 pub fn simplify(finer: &Lod, metric: ErrorMetric, ratio: f32, max_distance: f32) -> Option<Lod> {
@@ -51,11 +58,26 @@ fn simplify_within(finer: &Lod, metric: ErrorMetric, ratio: f32, distance: f32) 
     let wanted = 3 * (mesh.faces().len() as f32 * ratio) as usize;
     let mut locks =
         Vec::from_iter(locks.iter().zip(tolerances).map(|(&lock, &tolerance)| lock || tolerance < distance));
+    // The positions in the test poses are attributes, so that a collapse across a joint has a cost.
+    let posed: Vec<f32> = mesh.skin.iter().flat_map(|vertex| vertex.posed).flatten().collect();
+    let pose_unit = (POSE_UNIT_PER_DISTANCE * distance).max(MIN_POSE_UNIT * metric.radius);
+    let weights = vec![pose_unit.recip(); if posed.is_empty() { 0 } else { 3 * TEST_POSES }];
+    let stride = size_of_val(&*weights);
     let run = |locks: &[bool], limit: f32| {
         let mut mean_error = 0.0;
         let options = SimplifyOptions::ErrorAbsolute;
-        let indices =
-            meshopt::simplify_with_locks(indices, &positions, locks, wanted, limit, options, Some(&mut mean_error));
+        let indices = meshopt::simplify_with_attributes_and_locks(
+            indices,
+            &positions,
+            &posed,
+            &weights,
+            stride,
+            locks,
+            wanted,
+            limit,
+            options,
+            Some(&mut mean_error),
+        );
         Candidate { indices, mean_error }
     };
     // Each try costs as much as the first, so a cautious one is taken if it halves the triangles.
@@ -69,8 +91,15 @@ fn simplify_within(finer: &Lod, metric: ErrorMetric, ratio: f32, distance: f32) 
         if !(1..indices.len() * 3 / 4).contains(&candidate.indices.len()) {
             return None;
         }
-        match measure(finer, candidate, metric) {
-            Ok(lod) => return Some(lod),
+        match measure(&finer.surface, &candidate, metric) {
+            Ok(Lod { surface, error: mut step }) => {
+                for posed in mesh.in_test_poses() {
+                    let bent = measure(&QueryMesh::new(posed), &candidate, metric).ok()?.error;
+                    step.untextured = step.untextured.max(bent.untextured);
+                    step.textured = step.textured.max(bent.textured);
+                }
+                return Some(Lod { surface, error: finer.error.followed_by(step, metric) });
+            }
             Err(violations) => {
                 for vertex in violations.iter().flat_map(|&face| mesh.faces()[face as usize]) {
                     locks[vertex as usize] = true;
@@ -82,10 +111,9 @@ fn simplify_within(finer: &Lod, metric: ErrorMetric, ratio: f32, distance: f32) 
     None
 }
 
-/// Bounds a candidate's error. It fails with the finer faces whose tolerance the candidate breaks.
-fn measure(previous: &Lod, candidate: Candidate, metric: ErrorMetric) -> Result<Lod, Vec<u32>> {
-    let Candidate { mut indices, mean_error } = candidate;
-    let finer = &previous.surface;
+/// Bounds a candidate's error from the finer mesh. It fails with the finer faces whose tolerance the candidate breaks.
+fn measure(finer: &QueryMesh, candidate: &Candidate, metric: ErrorMetric) -> Result<Lod, Vec<u32>> {
+    let mut indices = candidate.indices.clone();
     finer.mesh.rotate_triangles(&mut indices);
     let mut coarser = QueryMesh::new(finer.mesh.with_triangles(indices.clone()));
     let tracing = EdgeTracing::new(finer, &coarser, &indices, metric);
@@ -98,7 +126,7 @@ fn measure(previous: &Lod, candidate: Candidate, metric: ErrorMetric) -> Result<
     let mut hints = Vec::from_iter(indices.iter().step_by(3).map(|&vertex| finer.edges.outgoing(vertex)[0].edge / 3));
     let uncovered = (0..).zip(&shape.is_covered).filter_map(|(face, is_covered)| (!is_covered).then_some(face));
     let set_hint = |face: u32, finer_face| hints[face as usize] = finer_face;
-    comparison.finer_to_coarser(uncovered, MAX_TO_MEAN * mean_error, 1.0, &mut bound, set_hint);
+    comparison.finer_to_coarser(uncovered, MAX_TO_MEAN * candidate.mean_error, 1.0, &mut bound, set_hint);
     if !bound.violations.is_empty() {
         return Err(bound.violations);
     }
@@ -123,11 +151,7 @@ fn measure(previous: &Lod, candidate: Candidate, metric: ErrorMetric) -> Result<
         corners.iter().for_each(|&vertex| tolerances[vertex as usize] = tolerances[vertex as usize].min(least));
     }
     tolerances.iter_mut().for_each(|tolerance| *tolerance = (*tolerance - distance).max(0.0));
-    let error = LodError {
-        distance: previous.error.distance + distance + metric.epsilon(),
-        untextured: previous.error.untextured + untextured_error + metric.epsilon(),
-        textured: previous.error.textured + bound.error + metric.epsilon(),
-    };
+    let error = LodError { distance, untextured: untextured_error, textured: bound.error };
     Ok(Lod { surface: coarser, error })
 }
 

@@ -20,8 +20,15 @@ pub struct QueryMesh {
 
 impl QueryMesh {
     pub fn new(mesh: TriangleMesh) -> Self {
-        let normals: Vec<Vec3A> = mesh.faces().iter().map(|&face| mesh.triangle(face).normal()).collect();
+        let normals = face_normals(&mesh);
         Self { edges: HalfEdges::new(&mesh, &normals), normals, mesh, bvh: OnceCell::new() }
+    }
+
+    /// Moves the vertices. The faces keep their neighbours.
+    pub fn place(&mut self, positions: impl Iterator<Item = Vec3A>) {
+        self.mesh.positions = positions.map(Vec3A::into).collect();
+        self.normals = face_normals(&self.mesh);
+        self.bvh.take();
     }
 
     pub fn bvh(&self) -> &Bvh {
@@ -37,4 +44,8 @@ impl QueryMesh {
     pub fn triangle(&self, face: u32) -> Triangle<'_> {
         self.mesh.triangle(self.mesh.faces()[face as usize])
     }
+}
+
+fn face_normals(mesh: &TriangleMesh) -> Vec<Vec3A> {
+    mesh.faces().iter().map(|&face| mesh.triangle(face).normal()).collect()
 }

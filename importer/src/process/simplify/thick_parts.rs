@@ -6,9 +6,12 @@
 //! silhouette of the whole.
 
 use super::{
-    lod::Lod, query_mesh::QueryMesh, silhouette::Silhouettes, thickness::TOLERANCE_PER_THICKNESS,
-    triangle_mesh::TriangleMesh,
+    lod::Lod,
+    query_mesh::QueryMesh,
+    silhouette::{self, Silhouettes},
+    thickness::{TOLERANCE_PER_THICKNESS, median_tolerance},
 };
+use glam::Mat3A;
 
 /// A thick part is at least this share of the batch's radius thick, and the second share of its median thickness.
 const MIN_SHARE_OF_RADIUS: f32 = 0.25;
@@ -20,10 +23,12 @@ const LOOSENING: f32 = 4.0;
 /// The share by which the silhouette's area may change in the views that are measured. Between them it is a little
 /// more.
 const MAX_AREA_CHANGE: f32 = 0.035;
+const VIEWS: usize = 64;
 
 pub struct ThickParts {
     /// A vertex with at least this tolerance is in a thick part.
     min_tolerance: f32,
+    views: Vec<Mat3A>,
     silhouettes: Silhouettes,
 }
 
@@ -33,7 +38,8 @@ impl ThickParts {
         let by_radius = TOLERANCE_PER_THICKNESS * MIN_SHARE_OF_RADIUS * radius;
         let min_tolerance = by_radius.max(MIN_SHARE_OF_MEDIAN * median_tolerance(&solid.mesh)?);
         let has_thick_part = solid.mesh.tolerances.iter().any(|&tolerance| tolerance >= min_tolerance);
-        has_thick_part.then(|| Self { min_tolerance, silhouettes: Silhouettes::of(solid) })
+        let views: Vec<_> = silhouette::views(VIEWS).collect();
+        has_thick_part.then(|| Self { min_tolerance, silhouettes: Silhouettes::of(solid, &views), views })
     }
 
     /// Returns a copy of the solid or one of its LODs, in which the thick parts may move further.
@@ -49,22 +55,6 @@ impl ThickParts {
     }
 
     pub fn silhouette_is_kept_by(&self, lod: &QueryMesh) -> bool {
-        self.silhouettes.are_kept_by(&Silhouettes::of(lod), MAX_AREA_CHANGE)
+        self.silhouettes.greatest_change(&Silhouettes::of(lod, &self.views)) <= MAX_AREA_CHANGE
     }
-}
-
-/// Returns the median of the faces' tolerances, weighted by area.
-fn median_tolerance(mesh: &TriangleMesh) -> Option<f32> {
-    let area = |face: u32| {
-        let [a, b, c] = mesh.corners(mesh.faces()[face as usize]);
-        f64::from((b - a).cross(c - a).length())
-    };
-    let mut faces: Vec<u32> = (0..mesh.faces().len() as u32).collect();
-    faces.sort_by_cached_key(|&face| mesh.tolerance(face).to_bits());
-    let mut rest = faces.iter().map(|&face| area(face)).sum::<f64>() / 2.0;
-    let median = faces.into_iter().find(|&face| {
-        rest -= area(face);
-        rest <= 0.0
-    });
-    median.map(|face| mesh.tolerance(face))
 }

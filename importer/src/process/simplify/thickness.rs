@@ -10,6 +10,7 @@ use super::{
     bvh::{Aabb, Aabb4, Bvh},
     query_mesh::QueryMesh,
     triangle::ClosestPoint,
+    triangle_mesh::TriangleMesh,
 };
 use glam::{BVec4A, Vec3A, Vec4};
 use std::cell::Cell;
@@ -95,6 +96,22 @@ pub fn measure(surface: &QueryMesh, outlines: &[BoundaryEdge], epsilon: f32) -> 
         tolerances: thicknesses.into_iter().map(|thickness| TOLERANCE_PER_THICKNESS * thickness).collect(),
         is_solid: far_sides as f32 >= MIN_SOLID_SHARE * rays as f32,
     }
+}
+
+/// Returns the median of the faces' tolerances, weighted by area.
+pub fn median_tolerance(mesh: &TriangleMesh) -> Option<f32> {
+    let area = |face: u32| {
+        let [a, b, c] = mesh.corners(mesh.faces()[face as usize]);
+        f64::from((b - a).cross(c - a).length())
+    };
+    let mut faces: Vec<u32> = (0..mesh.faces().len() as u32).collect();
+    faces.sort_by_cached_key(|&face| mesh.tolerance(face).to_bits());
+    let mut rest = faces.iter().map(|&face| area(face)).sum::<f64>() / 2.0;
+    let median = faces.into_iter().find(|&face| {
+        rest -= area(face);
+        rest <= 0.0
+    });
+    median.map(|face| mesh.tolerance(face))
 }
 
 /// Casts rays along a face's normal from a point on it, and returns the hits in front and behind. The back of the same

@@ -1,9 +1,24 @@
 //! An indexed triangle mesh: one batch of a geometry, or one of its LODs.
 
-use super::triangle::{Attributes, Triangle, Vertex};
+use super::{
+    error_metric::{ErrorMetric, SHADING_WEIGHT},
+    triangle::{Attributes, Triangle, Vertex},
+};
 use crate::source::MAX_UV_SETS;
 use glam::{I16Vec3, U8Vec4, Vec2, Vec3, Vec3A};
 use vizir_formats::{geometry::Geometry, scene::Mesh};
+
+/// How many poses a skinned mesh's LODs are measured in, besides the bind pose.
+pub const TEST_POSES: usize = 3;
+
+/// What a vertex of a skinned mesh has besides.
+#[derive(Clone, Copy)]
+pub struct SkinVertex {
+    pub joints: [u8; 4],
+    pub weights: [u8; 4],
+    /// Its position in each test pose.
+    pub posed: [[f32; 3]; TEST_POSES],
+}
 
 #[derive(Clone, Default)]
 pub struct TriangleMesh {
@@ -13,6 +28,8 @@ pub struct TriangleMesh {
     pub locks: Vec<bool>,
     /// For each vertex, how far the faces around it may move.
     pub tolerances: Vec<f32>,
+    /// For each vertex, or empty if the mesh is rigid.
+    pub skin: Vec<SkinVertex>,
     pub indices: Vec<u32>,
 }
 
@@ -40,11 +57,17 @@ impl TriangleMesh {
                 uvs: geometry.uvs.each_ref().map(|uvs| uvs.get(vertex).copied().unwrap_or_default().into()),
             }
         };
+        let skin = |&vertex: &u32| {
+            let vertex = first + vertex as usize;
+            let [joints, weights] = [*geometry.joint_indices.get(vertex)?, *geometry.weights.get(vertex)?];
+            Some(SkinVertex { joints, weights, posed: [geometry.positions[vertex]; TEST_POSES] })
+        };
         Self {
             positions: gather(positions, &used),
             attributes: used.iter().map(attributes).collect(),
             locks: vec![false; used.len()],
             tolerances: vec![f32::INFINITY; used.len()],
+            skin: used.iter().map_while(skin).collect(),
             indices: kept,
         }
     }
@@ -59,6 +82,8 @@ impl TriangleMesh {
         let first = geometry.positions.len() as u32;
         geometry.lod_indices.extend(self.indices.iter().map(|index| index + first));
         geometry.positions.extend(&self.positions);
+        geometry.joint_indices.extend(self.skin.iter().map(|vertex| vertex.joints));
+        geometry.weights.extend(self.skin.iter().map(|vertex| vertex.weights));
         let vertices = || self.attributes.iter();
         extend(&mut geometry.normals, vertices().map(|vertex| (vertex.normal * 32767.0).as_i16vec3().into()));
         extend(&mut geometry.colors, vertices().map(|vertex| (vertex.color * 255.0).round().as_u8vec4().into()));
@@ -83,8 +108,19 @@ impl TriangleMesh {
             attributes: gather(&self.attributes, &used),
             locks: gather(&self.locks, &used),
             tolerances: gather(&self.tolerances, &used),
+            skin: if self.skin.is_empty() { Vec::new() } else { gather(&self.skin, &used) },
             indices,
         }
+    }
+
+    /// Returns a skinned mesh in each test pose, as a rigid one that may move by any distance.
+    pub fn in_test_poses(&self) -> impl Iterator<Item = Self> {
+        (0..TEST_POSES).filter(|_| !self.skin.is_empty()).map(|pose| Self {
+            positions: self.skin.iter().map(|vertex| vertex.posed[pose]).collect(),
+            tolerances: vec![f32::INFINITY; self.skin.len()],
+            skin: Vec::new(),
+            ..self.clone()
+        })
     }
 
     /// Returns for each vertex the first vertex at the same position.
@@ -137,13 +173,19 @@ impl TriangleMesh {
         self.tolerances[a as usize].min(self.tolerances[b as usize]).min(self.tolerances[c as usize])
     }
 
-    pub fn uv_set_count(&self) -> usize {
+    /// Returns `None` if the mesh is so small or large that products of its lengths do not fit in an `f32`.
+    pub fn error_metric(&self) -> Option<ErrorMetric> {
+        let radius = Some(self.radius()).filter(|radius| (1e-6..1e8).contains(radius))?;
+        Some(ErrorMetric { radius, uv_sets: self.uv_set_count(), shading_weight: SHADING_WEIGHT })
+    }
+
+    fn uv_set_count(&self) -> usize {
         let is_used = |set: usize| self.attributes.iter().any(|vertex| vertex.uvs[set] != Vec2::ZERO);
         (0..MAX_UV_SETS).rposition(is_used).map_or(0, |set| set + 1)
     }
 
     /// Returns half the longest side of the bounding box.
-    pub fn radius(&self) -> f32 {
+    fn radius(&self) -> f32 {
         let points = self.positions.iter().map(|&position| Vec3::from(position));
         (points.clone().fold(Vec3::MIN, Vec3::max) - points.fold(Vec3::MAX, Vec3::min)).max_element() / 2.0
     }
