@@ -33,6 +33,9 @@ use std::collections::BTreeMap;
 /// Half the side of a box that is larger than any view, and whose square is a finite `f32`.
 const MAX_HALF_SIDE: f64 = 1e18;
 
+/// The first upload waits for the device after so many clusters, or staging buffers would hold a second copy of them all.
+const CLUSTERS_PER_WAIT: usize = 1024;
+
 /// Where a resident instance is in the draw table.
 #[derive(Clone, Copy)]
 struct Membership {
@@ -78,7 +81,7 @@ impl ResidentScene {
     pub(super) fn upload(&mut self, set: &mut InstanceSet, order: &DrawOrder, resources: &Resources) -> Option<()> {
         let gpu = resources.gpu();
         let clusters = set.cluster_count();
-        self.cluster_count = clusters as u32;
+        let is_first = std::mem::replace(&mut self.cluster_count, clusters as u32) == 0;
         self.memberships.resize(clusters * CLUSTER_SIZE, None);
         if !self.instance_table.reserve(gpu, clusters * CLUSTER_SIZE) || !self.cluster_table.reserve(gpu, clusters) {
             return None;
@@ -93,6 +96,11 @@ impl ResidentScene {
         self.draw_table.upload(order, resources)?;
         for (cluster, changed) in set.changes() {
             self.write_cluster(gpu, set, cluster, changed);
+            if is_first && (cluster + 1) % CLUSTERS_PER_WAIT == 0 {
+                gpu.queue.submit([]);
+                // The loss of the device is the next call's to report.
+                _ = gpu.finish();
+            }
         }
         set.clear_changes();
         self.instance_table.upload(gpu);
