@@ -42,7 +42,7 @@ fn walls_hide(bounds: ScreenBounds) -> bool {
     let first = vec2u(clamp((bounds.low - WALL_MARGIN) * tiles_per_pixel, vec2f(0.0), last_tile));
     let last = max(first, vec2u(clamp((bounds.high + WALL_MARGIN) * tiles_per_pixel, vec2f(0.0), last_tile)));
     var tile = first;
-    while tile.y <= last.y && bitcast<f32>(view_data[parameters.first_wall_tile + tile.y * WALL_TILES + tile.x]) > bounds.nearest {
+    while tile.y <= last.y && bitcast<f32>(parameters.view_data[parameters.multi_draw_count + tile.y * WALL_TILES + tile.x]) > bounds.nearest {
         tile = select(vec2u(first.x, tile.y + 1u), vec2u(tile.x + 1u, tile.y), tile.x < last.x);
     }
     return tile.y > last.y;
@@ -152,7 +152,7 @@ fn set_bit(bit: u32) {
 fn cull_instance(index: u32) -> u32 {
     let record = records[index];
     let bucket = buckets[record.bucket];
-    let flags = view_data[parameters.first_flags + bucket.multi_draw];
+    let flags = parameters.view_data[bucket.multi_draw];
     let world = world_from_mesh(record.world, record.metres);
     let reach = mat3x4f(abs(world[0]), abs(world[1]), abs(world[2]));
     let rounding = ROUNDING * (vec4f(abs(bucket.centre) + bucket.half, 1.0) * reach);

@@ -80,9 +80,6 @@ struct Parameters {
     depth_sign: f32,
     // The target's width and height in pixels.
     size: vec2u,
-    // Where in `view_data` the multi-draws' flags start, and the depths of the walls' tiles.
-    first_flags: u32,
-    first_wall_tile: u32,
     // The flags that all drawn multi-draws have, and so whole clusters.
     common_flags: u32,
     // The area of the camera's window, or 0 if coverage is not counted.
@@ -102,13 +99,15 @@ struct Parameters {
     block_ranks: u32,
     visible_clusters: u32,
     instance_bits: u32,
+    // The flags of each multi-draw, and then the depths of the walls' tiles.
+    view_data: array<u32>,
 }
 
-@group(0) @binding(0) var<uniform> parameters: Parameters;
-@group(0) @binding(1) var<storage> view_data: array<u32>;
-@group(0) @binding(2) var<storage> pyramid: array<f32>;
-@group(0) @binding(3) var<storage, read_write> scratch: array<atomic<u32>>;
-@group(0) @binding(4) var<storage, read_write> counters: Counters;
+// These are no uniforms, since a driver may compile a shader anew for each value of a uniform that it branches on.
+@group(0) @binding(0) var<storage> parameters: Parameters;
+@group(0) @binding(1) var<storage> pyramid: array<f32>;
+@group(0) @binding(2) var<storage, read_write> scratch: array<atomic<u32>>;
+@group(0) @binding(3) var<storage, read_write> counters: Counters;
 // Group 1 differs between the kernels.
 @group(1) @binding(0) var<storage> records: array<InstanceRecord>;
 @group(1) @binding(1) var<storage> lods: array<LodRecord>;

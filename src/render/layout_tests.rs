@@ -112,13 +112,14 @@ fn the_resident_scene_and_its_culling_are_laid_out_as_in_wgsl() {
 
     let mut parameters = members!(CullParameters:
         clip_from_world, frustum, receiver_frustum, camera_lod, light_lod, origin_metres, receiver_distance,
-        origin_fraction, depth_sign, size, first_flags, first_wall_tile, common_flags, window_area,
+        origin_fraction, depth_sign, size, common_flags, window_area,
         occluder_coverage_per_triangle, occluder_coverage);
     let sizes = members!(ScratchLayout:
         cluster_count, draw_count, multi_draw_count, first_draw_bit, block_count, visible_cluster_count, word_ranks,
         block_ranks, visible_clusters, instance_bits);
     parameters.extend(sizes.into_iter().map(|(name, offset)| (name, offset + offset_of!(CullParameters, layout))));
-    assert_eq!(layout(&culling, "Parameters"), (parameters, size_of::<CullParameters>()));
+    parameters.push(("view_data".into(), size_of::<CullParameters>()));
+    assert_eq!(layout(&culling, "Parameters").0, parameters);
 }
 
 #[test]

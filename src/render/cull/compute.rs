@@ -50,7 +50,7 @@ pub mod flags {
     pub const HIDDEN_BY_HI_Z: u32 = 8;
 }
 
-/// The `Parameters` of `cull/scene.wgsl`, which explains them.
+/// The `Parameters` of `cull/scene.wgsl`, which explains them, up to their `view_data`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct CullParameters {
@@ -64,14 +64,11 @@ pub struct CullParameters {
     pub origin_fraction: [f32; 3],
     pub depth_sign: f32,
     pub size: [u32; 2],
-    pub first_flags: u32,
-    pub first_wall_tile: u32,
     pub common_flags: u32,
     pub window_area: f32,
     pub occluder_coverage_per_triangle: f32,
     pub occluder_coverage: f32,
     pub layout: ScratchLayout,
-    padding: [u32; 2],
 }
 
 /// A view to cull.
@@ -177,7 +174,7 @@ impl Kernels {
         const READ: BindingType = READ_ONLY_STORAGE;
         const WRITE: BindingType = READ_WRITE_STORAGE;
         let layout = |types: &[_]| bindings::layout(gpu, "culling", wgpu::ShaderStages::COMPUTE, types);
-        let view_layout = layout(&[bindings::DYNAMIC_UNIFORM, READ, READ, WRITE, WRITE]);
+        let view_layout = layout(&[READ, READ, WRITE, WRITE]);
         let cluster_layout = layout(&[READ, WRITE]);
         let instance_layout = layout(&[READ, READ, READ]);
         let compact_layout = layout(&[READ, READ, WRITE, WRITE]);
@@ -212,11 +209,8 @@ struct StageGroups {
 
 /// The resources of one run of the kernels.
 pub struct CullInputs<'a> {
-    /// A buffer that holds the [`CullParameters`], and their offset.
-    pub parameters: &'a Buffer,
-    pub parameters_offset: u32,
-    /// What the parameters' `first_flags` and `first_wall_tile` point into.
-    pub view_data: &'a Buffer,
+    /// The [`CullParameters`], and what follows them.
+    pub parameters: wgpu::BufferBinding<'a>,
     pub pyramid: Option<&'a Buffer>,
     pub counters: &'a Buffer,
 }
@@ -297,15 +291,14 @@ impl ComputeCuller {
 
     pub fn dispatch(&self, gpu: &Gpu, pass: &mut wgpu::ComputePass, inputs: CullInputs) {
         let Self { kernels, layout, groups: Some(groups), .. } = self else { return };
-        let resources: [BindingResource; 5] = [
-            bindings::dynamic_element(inputs.parameters, size_of::<CullParameters>()),
-            inputs.view_data.as_entire_binding(),
-            inputs.pyramid.unwrap_or(inputs.view_data).as_entire_binding(),
+        let resources: [BindingResource; 4] = [
+            BindingResource::Buffer(inputs.parameters.clone()),
+            inputs.pyramid.unwrap_or(inputs.parameters.buffer).as_entire_binding(),
             self.scratch.as_entire_binding(),
             inputs.counters.as_entire_binding(),
         ];
         let view_group = bindings::group(gpu, "culling", &kernels.view_layout, resources);
-        pass.set_bind_group(0, &view_group, &[inputs.parameters_offset]);
+        pass.set_bind_group(0, &view_group, &[]);
 
         pass.set_bind_group(1, &groups.clusters, &[]);
         pass.set_pipeline(&kernels.cull_clusters);

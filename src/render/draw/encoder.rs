@@ -58,8 +58,8 @@ pub struct DrawCount<'a> {
 
 /// One run of compute culling.
 pub struct CullJob {
-    /// The dynamic offset of its parameters.
-    pub parameters: u32,
+    /// Where its parameters start in the frame's `cull_data`, in bytes.
+    pub parameters: u64,
     /// The Hi-Z pyramid to test against.
     pub pyramid: Option<wgpu::Buffer>,
 }
@@ -162,9 +162,11 @@ impl PassEncoder<'_> {
     pub fn cull(&mut self, CullJob { parameters, pyramid }: &CullJob) {
         let Some(culler) = self.culler else { return };
         let inputs = CullInputs {
-            parameters: &self.frame.buffers.pass_parameters.buffer,
-            parameters_offset: *parameters,
-            view_data: &self.frame.buffers.cull_data.buffer,
+            parameters: wgpu::BufferBinding {
+                buffer: &self.frame.buffers.cull_data.buffer,
+                offset: *parameters,
+                size: None,
+            },
             pyramid: pyramid.as_ref(),
             counters: self.counters,
         };

@@ -56,7 +56,7 @@ pub struct DataBuffers {
     shadow_layers: GrowingBuffer,
     pub draws: GrowingBuffer,
     pub cull_data: GrowingBuffer,
-    pub pass_parameters: GrowingBuffer,
+    pass_parameters: GrowingBuffer,
 }
 
 impl DataBuffers {

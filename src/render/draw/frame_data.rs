@@ -4,7 +4,7 @@ use crate::render::shader::interface::{self, FrameBlock, GpuInstance, GpuLight, 
 use bytemuck::{Pod, Zeroable};
 use glam::DAffine3;
 
-/// The least size of an element of [`FrameData::pass_parameters`], which is a valid dynamic offset on every adapter.
+/// The size of an element of [`FrameData::pass_parameters`], which is a valid dynamic offset on every adapter.
 pub const PASS_PARAMETERS_SIZE: usize = 256;
 
 /// The arguments of an indexed indirect draw. For a mesh without indices, the indices are vertices.
@@ -28,8 +28,8 @@ pub struct FrameData {
     pub light_tiles: Vec<u32>,
     pub shadow_layers: Vec<GpuShadowLayer>,
     pub draws: Vec<IndirectDraw>,
-    /// For compute culling: the flags of the multi-draws in each view, and the depths of its walls.
-    pub cull_data: Vec<u32>,
+    /// The parameters of each run of compute culling.
+    pub cull_data: Vec<u8>,
     /// The uniforms of the engine's own shaders.
     pub pass_parameters: Vec<u8>,
 }
@@ -55,11 +55,20 @@ impl FrameData {
         ((self.blocks.len() - 1) * size_of::<FrameBlock>()) as u32
     }
 
+    /// Adds the parameters of a run of compute culling, and returns their offset in bytes.
+    pub fn add_cull_data(&mut self, parameters: impl Pod, view_data: &[u32]) -> u64 {
+        let offset = self.cull_data.len();
+        self.cull_data.extend(bytemuck::bytes_of(&parameters));
+        self.cull_data.extend(bytemuck::cast_slice::<_, u8>(view_data));
+        self.cull_data.resize(self.cull_data.len().next_multiple_of(PASS_PARAMETERS_SIZE), 0);
+        offset as u64
+    }
+
     /// Adds the uniforms of one of the engine's own shaders, and returns their dynamic offset.
     pub fn add_pass_parameters(&mut self, parameters: impl Pod) -> u32 {
         let offset = self.pass_parameters.len();
         self.pass_parameters.extend(bytemuck::bytes_of(&parameters));
-        self.pass_parameters.resize(self.pass_parameters.len().next_multiple_of(PASS_PARAMETERS_SIZE), 0);
+        self.pass_parameters.resize(offset + PASS_PARAMETERS_SIZE, 0);
         offset as u32
     }
 }

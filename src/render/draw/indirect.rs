@@ -149,7 +149,6 @@ impl<'a> DrawList<'a> {
     fn cull_job(&self, context: &mut PlanContext, technique: &Technique, request: CullRequest) -> CullJob {
         let CullRequest { view: DrawView { visibility, block, shadow_lod }, occlusion, .. } = request;
         let view = context.view;
-        let data = &mut context.plan.data;
         let cull_view = CullView {
             frustum: &visibility.frustum,
             uniforms: &block.uniforms,
@@ -171,15 +170,11 @@ impl<'a> DrawList<'a> {
                 pyramid = cells.cloned();
             }
         }
+        let mut view_data = vec![0; view.cull_layout.multi_draw_count as usize];
         if let Some(walls) = &visibility.walls {
-            parameters.first_wall_tile = data.cull_data.len() as u32;
-            data.cull_data.extend(walls.hi_z.tile_nearness(block.uniforms.depth_sign).map(f32::to_bits));
+            view_data.extend(walls.hi_z.tile_nearness(block.uniforms.depth_sign).map(f32::to_bits));
         }
-
-        let first_flags = data.cull_data.len();
-        parameters.first_flags = first_flags as u32;
-        parameters.common_flags = u32::MAX;
-        data.cull_data.resize(first_flags + view.cull_layout.multi_draw_count as usize, 0);
+        parameters.common_flags = if view.is_warmup { 0 } else { u32::MAX };
         // A warm-up runs the kernels, and draws nothing.
         for multi_draw in self.multi_draws.iter().filter(|_| !view.is_warmup) {
             let material = multi_draw.key.material;
@@ -192,13 +187,10 @@ impl<'a> DrawList<'a> {
                     flags::HIDDEN_BY_WALLS,
                 )
                 | flag_if(pyramid.is_some() && bound.program.states.keeps_nearer(), flags::HIDDEN_BY_HI_Z);
-            data.cull_data[first_flags + multi_draw.id] = own;
+            view_data[multi_draw.id] = own;
             parameters.common_flags &= own;
         }
-        if view.is_warmup {
-            parameters.common_flags = 0;
-        }
-        CullJob { parameters: data.add_pass_parameters(parameters), pyramid }
+        CullJob { parameters: context.plan.data.add_cull_data(parameters, &view_data), pyramid }
     }
 }
 
