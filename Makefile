@@ -29,7 +29,7 @@ $(LINTERS)/mypy:
 lint: $(LINTERS)/mypy
 	@scripts/install-packages
 	$(LINTERS)/ruff check --no-cache $(PYTHON_SOURCES)
-	$(LINTERS)/mypy --strict --cache-dir target/mypy $(PYTHON_SOURCES)
+	$(LINTERS)/mypy --strict --scripts-are-modules --cache-dir target/mypy $(PYTHON_SOURCES)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --no-default-features --locked -- -D warnings
