@@ -64,7 +64,7 @@ impl Mesh {
 
     /// Returns whether a skin or a morph can move its vertices.
     pub fn is_deformable(&self) -> bool {
-        !self.geometry.joint_indices.is_empty() || !self.geometry.morphs.is_empty()
+        is_deformable(&self.geometry)
     }
 
     #[inline]
@@ -131,4 +131,9 @@ impl MeshPoint<'_> {
         }
         self.interpolate(self.values(&self.geometry.colors).map(linear_from_srgb8))
     }
+}
+
+/// Returns whether a geometry has a skin or morph targets.
+pub fn is_deformable(geometry: &Geometry) -> bool {
+    !geometry.joint_indices.is_empty() || !geometry.morphs.is_empty()
 }

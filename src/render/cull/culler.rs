@@ -7,11 +7,15 @@ use crate::{
         camera::Camera,
     },
     render::{
-        gpu_scene::{GpuScene, instance::RenderInstance, instance_set::InstanceSet, resident::ResidentScene},
+        gpu_scene::{
+            GpuScene,
+            instance::RenderInstance,
+            instance_set::{Cluster, InstanceSet},
+            resident::ResidentScene,
+        },
         resources::Resources,
     },
 };
-
 use std::ops::ControlFlow;
 
 /// What one view may see.
@@ -70,13 +74,17 @@ impl<'a> Culler<'a> {
         !self.is_on || frustum.touches(bounds)
     }
 
+    fn clusters_in(self, frustum: &Frustum) -> Vec<Cluster<'a>> {
+        self.scene.instance_sets().flat_map(|set| set.clusters_in(frustum, &|_| true)).collect()
+    }
+
     /// Frustum culling of all instances, resident or not.
     pub fn in_frustum(self, frustum: &Frustum) -> Vec<&'a RenderInstance> {
         if !self.is_on {
             return self.scene.instance_sets().flat_map(InstanceSet::iter).collect();
         }
         let mut found = Vec::new();
-        for cluster in self.scene.instance_sets().flat_map(|set| set.clusters_in(frustum, &|_| true)) {
+        for cluster in self.clusters_in(frustum) {
             found.extend(cluster.instances_in(frustum));
         }
         found
@@ -101,11 +109,7 @@ impl<'a> Culler<'a> {
             let queued = if self.is_gpu_driven { scene.queued_instances() } else { self.in_frustum(&frustum) };
             return Visibility { frustum, walls: None, queued };
         }
-        let clusters = if self.is_gpu_driven {
-            scene.queued_clusters_in(&frustum)
-        } else {
-            scene.instance_sets().flat_map(|set| set.clusters_in(&frustum, &|_| true)).collect()
-        };
+        let clusters = if self.is_gpu_driven { scene.queued_clusters_in(&frustum) } else { self.clusters_in(&frustum) };
         let finder = |layout| WallFinder { scene, layout, occluders, resources, camera, frustum, size };
         let walls = scene.rooms().map(|layout| finder(layout).draw_walls());
         let queued = match &walls {

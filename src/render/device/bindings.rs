@@ -3,6 +3,9 @@
 use super::gpu::Gpu;
 use wgpu::{BindingResource, BindingType, BufferBindingType, TextureSampleType, TextureViewDimension};
 
+/// Its multiples are valid offsets into a uniform or a storage buffer on every adapter.
+pub const OFFSET_ALIGNMENT: usize = 256;
+
 /// A uniform buffer that is bound with a dynamic offset.
 pub const DYNAMIC_UNIFORM: BindingType =
     BindingType::Buffer { ty: BufferBindingType::Uniform, has_dynamic_offset: true, min_binding_size: None };

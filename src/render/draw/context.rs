@@ -42,9 +42,8 @@ pub struct ViewInputs<'a> {
     pub lights: &'a [ViewLight<'a>],
     /// Nothing is culled, and every way of drawing is planned, so that all is compiled and allocated.
     pub is_warmup: bool,
-    /// The device culls the resident instances, with buffers of this layout.
-    pub is_gpu_driven: bool,
-    pub cull_layout: ScratchLayout,
+    /// Present if the device culls the resident instances.
+    pub cull_layout: Option<ScratchLayout>,
     /// What the device counted in a recent picture, and whether that has only just come.
     pub counted: CounterValues,
     pub is_count_new: bool,
@@ -52,7 +51,7 @@ pub struct ViewInputs<'a> {
 
 impl<'a> ViewInputs<'a> {
     pub fn culler(&self) -> Culler<'a> {
-        Culler { scene: self.scene, is_on: !self.is_warmup, is_gpu_driven: self.is_gpu_driven }
+        Culler { scene: self.scene, is_on: !self.is_warmup, is_gpu_driven: self.cull_layout.is_some() }
     }
 
     /// Returns the camera's uniforms for drawing into a target.

@@ -1,11 +1,14 @@
 //! The contents of one view's buffers, as planning collects them on the CPU.
 
-use crate::render::shader::interface::{self, FrameBlock, GpuInstance, GpuLight, GpuShadowLayer, Row};
+use crate::render::{
+    device::bindings::OFFSET_ALIGNMENT,
+    shader::interface::{self, FrameBlock, GpuInstance, GpuLight, GpuShadowLayer, Row},
+};
 use bytemuck::{Pod, Zeroable};
 use glam::DAffine3;
 
-/// The size of an element of [`FrameData::pass_parameters`], which is a valid dynamic offset on every adapter.
-pub const PASS_PARAMETERS_SIZE: usize = 256;
+/// The size of an element of [`FrameData::pass_parameters`].
+pub const PASS_PARAMETERS_SIZE: usize = OFFSET_ALIGNMENT;
 
 /// The arguments of an indexed indirect draw. For a mesh without indices, the indices are vertices.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -60,7 +63,7 @@ impl FrameData {
         let offset = self.cull_data.len();
         self.cull_data.extend(bytemuck::bytes_of(&parameters));
         self.cull_data.extend(bytemuck::cast_slice::<_, u8>(view_data));
-        self.cull_data.resize(self.cull_data.len().next_multiple_of(PASS_PARAMETERS_SIZE), 0);
+        self.cull_data.resize(self.cull_data.len().next_multiple_of(OFFSET_ALIGNMENT), 0);
         offset as u64
     }
 

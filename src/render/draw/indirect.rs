@@ -11,7 +11,7 @@ use super::{
 };
 use crate::render::{
     cull::{
-        compute::{CullParameters, CullView, flags},
+        compute::{CullParameters, CullView, ScratchLayout, flags},
         culler::Visibility,
         lod::ShadowLod,
     },
@@ -94,9 +94,9 @@ impl<'a> DrawList<'a> {
         technique: &mut Technique,
         request: CullRequest,
     ) -> PlannedCalls {
-        if self.multi_draws.is_empty() {
+        let Some(layout) = context.view.cull_layout.filter(|_| !self.multi_draws.is_empty()) else {
             return queued_calls.into();
-        }
+        };
         let mut calls = self.indirect_calls(context, technique, request.params);
         if !queued_calls.is_empty() {
             calls.extend(queued_calls);
@@ -109,7 +109,7 @@ impl<'a> DrawList<'a> {
         } else {
             calls.sort_by_key(|call| !writes_frag_depth(technique, call.material));
         }
-        PlannedCalls { cull: Some(self.cull_job(context, technique, request)), calls }
+        PlannedCalls { cull: Some(self.cull_job(context, technique, request, layout)), calls }
     }
 
     fn indirect_calls(
@@ -146,7 +146,13 @@ impl<'a> DrawList<'a> {
         calls
     }
 
-    fn cull_job(&self, context: &mut PlanContext, technique: &Technique, request: CullRequest) -> CullJob {
+    fn cull_job(
+        &self,
+        context: &mut PlanContext,
+        technique: &Technique,
+        request: CullRequest,
+        layout: ScratchLayout,
+    ) -> CullJob {
         let CullRequest { view: DrawView { visibility, block, shadow_lod }, occlusion, .. } = request;
         let view = context.view;
         let cull_view = CullView {
@@ -156,7 +162,7 @@ impl<'a> DrawList<'a> {
             lod: &view.lod,
             shadow_lod,
         };
-        let mut parameters = CullParameters::new(cull_view, view.cull_layout);
+        let mut parameters = CullParameters::new(cull_view, layout);
         let mut pyramid = None;
         match occlusion {
             OcclusionStage::None => {}
@@ -170,7 +176,7 @@ impl<'a> DrawList<'a> {
                 pyramid = cells.cloned();
             }
         }
-        let mut view_data = vec![0; view.cull_layout.multi_draw_count as usize];
+        let mut view_data = vec![0; layout.multi_draw_count as usize];
         if let Some(walls) = &visibility.walls {
             view_data.extend(walls.hi_z.tile_nearness(block.uniforms.depth_sign).map(f32::to_bits));
         }

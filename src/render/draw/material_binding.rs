@@ -2,7 +2,7 @@
 
 use super::{
     conventions::DrawConventions,
-    material_table::{Bound, GroupKey, GroupLayouts, MaterialTable, OitBinding, RowId, UNIFORM_ALIGNMENT},
+    material_table::{Bound, GroupKey, GroupLayouts, MaterialTable, OitBinding, RowId},
 };
 use crate::{
     model::material::{Material, MaterialValues, UniformsByMaterial},
@@ -250,7 +250,7 @@ impl<'a> Binder<'a> {
 /// Appends a block of uniforms to a material's row, and makes its binding dynamic.
 fn add_uniforms(row: &mut Vec<u8>, values: &[[f32; 4]], binding: &mut BindingType) -> Bound {
     *binding = bindings::DYNAMIC_UNIFORM;
-    let start = row.len().next_multiple_of(UNIFORM_ALIGNMENT);
+    let start = row.len().next_multiple_of(bindings::OFFSET_ALIGNMENT);
     row.resize(start, 0);
     row.extend(bytemuck::cast_slice::<_, u8>(values));
     Bound::Row(start..row.len())

@@ -4,7 +4,7 @@
 //! offset. So a new value for a uniform, or a colour for one node, writes one row and makes nothing on the device.
 
 use crate::render::{
-    device::gpu::Gpu,
+    device::{bindings::OFFSET_ALIGNMENT, gpu::Gpu},
     resources::materials::Signature,
     shader::{oit_capture::CaptureShaders, program::ProgramKey},
 };
@@ -12,9 +12,6 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 use std::{ops::Range, sync::Arc};
 use wgpu::BindingResource;
-
-/// A valid offset into a uniform buffer on every adapter.
-pub const UNIFORM_ALIGNMENT: usize = 256;
 
 /// What a binding holds.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -135,7 +132,7 @@ impl MaterialTable {
         let id = match self.ids.get(&key) {
             Some(&id) => id,
             None => {
-                let stride = bytes.len().max(1).next_multiple_of(UNIFORM_ALIGNMENT);
+                let stride = bytes.len().max(1).next_multiple_of(OFFSET_ALIGNMENT);
                 // A row is added before the one that it replaces is removed.
                 let id = self.groups.insert(SharedGroup::new(gpu, key.clone(), layouts()?, stride, 2)?);
                 *self.ids.entry(key).or_insert(id)

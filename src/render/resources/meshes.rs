@@ -5,7 +5,7 @@ use super::{
     use_counts::UseCounts,
     vertex_layout::{Attribute, ExtraVertex, LIGHT_MAP_ATTRIBUTES, StreamLayout, Vertex, VertexLayout},
 };
-use crate::render::device::gpu::Gpu;
+use crate::{model::mesh::is_deformable, render::device::gpu::Gpu};
 use bytemuck::{Pod, cast_slice};
 use rustc_hash::FxHashMap;
 use slab::Slab;
@@ -194,8 +194,8 @@ impl Meshes {
         let layout = VertexLayout::new(streams.iter().map(|stream| stream.layout.clone()).collect());
 
         let bytes = size_of_val(&indices[..]) + streams.iter().map(|stream| stream.bytes.len()).sum::<usize>();
-        let is_rigid = geometry.joint_indices.is_empty() && geometry.morphs.is_empty();
-        let is_pooled = is_rigid && bytes <= MAX_POOLED_BYTES && !indices.is_empty() && !vertices.is_empty();
+        let is_pooled =
+            !is_deformable(geometry) && bytes <= MAX_POOLED_BYTES && !indices.is_empty() && !vertices.is_empty();
         let storage = gpu.checked(|| {
             let pool = is_pooled.then(|| self.pool(gpu, PoolId(hash(&layout)), &streams));
             if let Some(pooled) = pool.and_then(|pool| pool.add(gpu, &streams, &indices)) {

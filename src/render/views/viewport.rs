@@ -9,12 +9,7 @@ use crate::{
     animation::clips::SceneClips,
     model::{bounds::Aabb, camera::Camera},
     render::{
-        cull::{
-            compute::{ComputeCuller, ScratchLayout},
-            culler::Culler,
-            lod::LodSelector,
-            rooms::OccluderTable,
-        },
+        cull::{compute::ComputeCuller, culler::Culler, lod::LodSelector, rooms::OccluderTable},
         device::{
             counters::Counters,
             gpu::{Gpu, texture_2d},
@@ -274,8 +269,7 @@ impl Viewport {
             overlays: &overlays,
             lights: &lights,
             is_warmup,
-            is_gpu_driven,
-            cull_layout: compute_culler.map_or(ScratchLayout::zeroed(), |culler| culler.layout),
+            cull_layout: compute_culler.map(|culler| culler.layout),
             counted: frame.counters.values,
             is_count_new: !frame.counters.is_reading(),
         };
