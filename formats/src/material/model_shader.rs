@@ -93,3 +93,18 @@ impl MapSlot {
         }
     }
 }
+
+/// The part of a texel that a map of numbers is read from. A uniform holds it as its discriminant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    /// The first channel.
+    Red,
+    /// The second.
+    Green,
+    /// The third.
+    Blue,
+    /// The fourth, which is 1 in an image without alpha.
+    Alpha,
+    /// The brightness of red, green and blue together.
+    Luminance,
+}

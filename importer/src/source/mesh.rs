@@ -37,6 +37,8 @@ pub struct Primitive {
     pub positions: CornerIndices,
     /// See [`pack_normal`]. A triangle's corner whose normal is missing or zero gets one made.
     pub normals: Option<Attribute<[i16; 3]>>,
+    /// See [`pack_tangent`]. They count only beside `normals`. A mesh with a normal map and no tangents gets them made.
+    pub tangents: Option<Attribute<[i16; 4]>>,
     /// At most [`MAX_UV_SETS`]. V runs from the bottom of the image up.
     pub uv_sets: Vec<Attribute<[f32; 2]>>,
     /// sRGB, with straight alpha.
@@ -100,4 +102,11 @@ pub struct MorphTarget {
 pub fn pack_normal(direction: DVec3) -> [i16; 3] {
     let scaled = direction.normalize_or_zero() * 32767.0;
     scaled.to_array().map(|part| (part + 0.5f64.copysign(part)) as i16)
+}
+
+/// Packs the direction in which the normal map's U grows. Its V, which runs up the image, grows along the cross product
+/// of normal and tangent, times the sign of `handedness`. That is glTF's `TANGENT` as it stands.
+pub fn pack_tangent(direction: DVec3, handedness: f64) -> [i16; 4] {
+    let [x, y, z] = pack_normal(direction);
+    [x, y, z, if handedness < 0.0 { -i16::MAX } else { i16::MAX }]
 }

@@ -12,10 +12,13 @@ mod mesh;
 mod nodes;
 
 pub use animation::{SourceClip, SourceTrack, TrackValues};
-pub use material::{ColorInput, ImageData, Opacity, OpacityRamp, SourceImage, SourceMaterial, TextureMap, UvTransform};
+pub use material::{
+    AlphaMode, BlinnPhong, Bump, BumpKind, ChannelMap, ColorInput, ImageData, MetallicRoughness, Opacity, OpacityRamp,
+    ScalarInput, ShadingModel, SourceImage, SourceMaterial, TextureMap,
+};
 pub use mesh::{
     Attribute, CornerIndices, Influence, Joint, MAX_UV_SETS, MeshShape, MorphTarget, NO_INDEX, Primitive, Skin,
-    SourceMesh, pack_normal,
+    SourceMesh, pack_normal, pack_tangent,
 };
 pub use nodes::{NodeTree, SourceNode};
 

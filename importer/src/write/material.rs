@@ -5,10 +5,11 @@ use crate::{
     names,
     process::{TexelStatistics, Textures},
     source::{
-        ColorInput, ImageData, MaterialBinding, Opacity, OpacityRamp, SourceMaterial, SourceScene, TextureMap,
-        UvTransform,
+        BlinnPhong, BumpKind, ColorInput, ImageData, MaterialBinding, Opacity, OpacityRamp, ShadingModel,
+        SourceMaterial, SourceScene, TextureMap,
     },
 };
+use glam::DAffine2;
 use vizir_formats::{
     material::{
         AlphaSource, MODEL_SHADER, Material, Sampler, TRANSLUCENT_CLASS, Uniform,
@@ -60,10 +61,11 @@ struct ResolvedOpacity<'a> {
 
 impl<'a> ResolvedOpacity<'a> {
     fn new(material: &'a SourceMaterial, scene: &SourceScene, textures: &Textures) -> Self {
-        let up_to = |high| OpacityRamp { channel: AlphaSource::Stored, low: 0.0, high };
+        let up_to = |high| OpacityRamp { channel: AlphaSource::Stored, low: 0.0, high, per_channel: false };
         let albedo = material.diffuse.map.as_ref();
         let (map, ramp) = match &material.opacity {
             Opacity::Constant(opacity) => (albedo, up_to(*opacity)),
+            Opacity::PerChannel(opacity) => (albedo, up_to(vizir_formats::texture::luminance(*opacity))),
             Opacity::Map { map, with_alpha, without_alpha } => match textures.statistics_of(map) {
                 Some(texels) => (Some(map), if texels.has_alpha() { *with_alpha } else { *without_alpha }),
                 // Exporters name the colour map here whether or not it has any alpha.
@@ -77,7 +79,7 @@ impl<'a> ResolvedOpacity<'a> {
     }
 
     fn class(&self) -> String {
-        let OpacityRamp { channel, low, high } = self.ramp;
+        let OpacityRamp { channel, low, high, .. } = self.ramp;
         let extremes = self.map.map_or([u8::MAX; 2], |(_, texels)| texels.range(channel));
         match extremes.map(|value| low + (high - low) * f64::from(value) / 255.0 > 0.9999) {
             [true, _] => String::new(),
@@ -102,14 +104,14 @@ struct MaterialBuilder<'a> {
     names: &'a TextureNames,
     uv_sets: [f64; 4],
     /// The first map's transform, since the shader has one for all.
-    uv_transform: Option<UvTransform>,
+    uv_transform: Option<DAffine2>,
 }
 
 impl MaterialBuilder<'_> {
     fn albedo_and_opacity(&mut self, opacity: ResolvedOpacity) {
         let albedo = self.source.diffuse.map.as_ref();
         let opacity_map = opacity.map.map(|(map, _)| map);
-        let OpacityRamp { channel, low, high } = opacity.ramp;
+        let OpacityRamp { channel, low, high, .. } = opacity.ramp;
         let is_albedo_alpha = opacity_map.is_some() && opacity_map == albedo && channel == AlphaSource::Stored;
         self.flag(flag::NO_ALBEDO_MAP, albedo.is_none());
         if let Some(map) = albedo {
@@ -129,16 +131,20 @@ impl MaterialBuilder<'_> {
     }
 
     fn specular(&mut self) {
-        let SourceMaterial { specular, specular_strength, specular_exponent, .. } = self.source;
+        let ShadingModel::BlinnPhong(BlinnPhong { specular, specular_level, exponent }) = &self.source.model else {
+            return;
+        };
         let has_map = self.optional_map(flag::SPECULAR_MAP, MapSlot::Specular, specular.map.as_ref());
-        let [red, green, blue] = tint(specular, has_map, 0.0).map(|channel| channel * specular_strength);
-        self.uniform(uniform::SPECULAR, [red, green, blue, *specular_exponent]);
+        let [red, green, blue] = tint(specular, has_map, 0.0).map(|channel| channel * specular_level.value);
+        self.uniform(uniform::SPECULAR, [red, green, blue, *exponent]);
     }
 
     fn bump(&mut self) {
-        let map = self.source.bump.as_ref();
+        let bump = self.source.bump.as_ref();
+        let map = bump.map(|bump| &bump.map);
         let texels = map.and_then(|map| self.textures.statistics_of(map));
-        let is_normal_map = self.source.bump_is_normal_map || texels.is_some_and(|texels| texels.looks_like_normal_map);
+        let is_normal_map = bump.is_some_and(|bump| bump.kind == BumpKind::Normals)
+            || texels.is_some_and(|texels| texels.looks_like_normal_map);
         self.optional_map(if is_normal_map { flag::NORMAL_MAP } else { flag::BUMP_MAP }, MapSlot::Normal, map);
     }
 
@@ -155,8 +161,9 @@ impl MaterialBuilder<'_> {
         if self.uv_sets != [0.0; 4] {
             self.uniform(uniform::UV_SETS, self.uv_sets);
         }
-        if let Some(UvTransform { scale, offset }) = self.uv_transform.filter(|&uvs| uvs != UvTransform::IDENTITY) {
-            self.uniform(uniform::UV_TRANSFORM, [scale[0], scale[1], offset[0], offset[1]]);
+        if let Some(transform) = self.uv_transform.filter(|&uvs| uvs != DAffine2::IDENTITY) {
+            let [scale_u, _, _, scale_v, offset_u, offset_v] = transform.to_cols_array();
+            self.uniform(uniform::UV_TRANSFORM, [scale_u, scale_v, offset_u, offset_v]);
         }
         self.material.flags.sort();
         self.material
@@ -177,7 +184,8 @@ impl MaterialBuilder<'_> {
             place: self.source.place.clone(),
             name: slot.sampler().into(),
             map: self.names.get(self.textures.file_of(map)).into(),
-            mipmaps: true,
+            mipmaps: map.mipmaps,
+            filter: map.filter,
             address: map.address.map(|address| Some(address).filter(|&address| address != Address::Wrap)),
             // The default serves where there is no alpha to ignore.
             alpha: if alpha == AlphaSource::None && !has_alpha { AlphaSource::Stored } else { alpha },
@@ -199,7 +207,8 @@ impl MaterialBuilder<'_> {
     }
 }
 
-/// Returns what the shader multiplies an input by. That is white under a map, since a map replaces the colour.
+/// Returns what the shader multiplies an input by. That is white under a map that replaces the colour.
 fn tint(input: &ColorInput, has_map: bool, default: f64) -> [f64; 3] {
-    if has_map { [1.0; 3] } else { input.color.unwrap_or([default; 3]) }
+    let color = input.color.filter(|_| !has_map || input.map_multiplies);
+    color.unwrap_or([if has_map { 1.0 } else { default }; 3]).map(|channel| channel * input.strength)
 }

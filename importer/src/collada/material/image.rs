@@ -20,7 +20,7 @@ impl<'a> ImageLibrary<'a> {
     pub fn map(&mut self, texture: TextureElement<'a>) -> Result<TextureMap> {
         let TextureElement { image, texcoord, address, transform } = texture;
         let image = image.map(|image| self.index_of(image)).transpose()?;
-        Ok(TextureMap { image, uv_name: texcoord.into(), address, transform })
+        Ok(TextureMap { uv_name: texcoord.into(), address, transform, ..TextureMap::new(image) })
     }
 
     fn index_of(&mut self, image: Element<'a>) -> Result<usize> {

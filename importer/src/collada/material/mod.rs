@@ -9,7 +9,9 @@ mod texture;
 pub use binding::UsedUvSets;
 
 use super::{asset::Exporter, xml::Element};
-use crate::source::{ColorInput, MaterialBinding, Opacity, SourceMaterial};
+use crate::source::{
+    BlinnPhong, Bump, BumpKind, ColorInput, MaterialBinding, Opacity, ScalarInput, ShadingModel, SourceMaterial,
+};
 use effect::{ColorOrTexture, Effect};
 use image::ImageLibrary;
 use rustc_hash::FxHashMap;
@@ -72,31 +74,36 @@ impl<'a> MaterialLibrary<'a> {
             None => Opacity::Constant(opacity::constant(&effect, self.exporter)),
         };
         let exponent = specular_exponent(effect.shininess, self.exporter);
-        Ok(SourceMaterial {
-            place: element.unwrap_or(self.root).place(),
-            name: name(element),
-            id: element.and_then(|element| element.attribute("id")).map(str::to_owned),
-            unlit: effect.unlit,
-            double_sided: effect.double_sided,
-            diffuse: self.color_input(effect.diffuse)?,
-            emission: self.color_input(effect.emission)?,
+        let diffuse = self.color_input(effect.diffuse)?;
+        let emission = self.color_input(effect.emission)?;
+        let model = BlinnPhong {
             specular: self.color_input(effect.specular)?,
             // Exporters leave out the "specular level", so a matt material comes with a bright, broad highlight that
             // would wash it out. Spreading the same light over a wider spot dims it.
-            specular_strength: exponent.map_or(0.0, |exponent| (exponent / 64.0).min(1.0)),
-            specular_exponent: exponent.unwrap_or(1.0),
+            specular_level: ScalarInput::constant(exponent.map_or(0.0, |exponent| (exponent / 64.0).min(1.0))),
+            exponent: exponent.unwrap_or(1.0),
+        };
+        let kind = if effect.bump_is_normal_map { BumpKind::Normals } else { BumpKind::Unknown };
+        let bump = effect.bump.map(|texture| self.images.map(texture)).transpose()?;
+        Ok(SourceMaterial {
+            id: element.and_then(|element| element.attribute("id")).map(str::to_owned),
+            unlit: effect.unlit,
+            double_sided: effect.double_sided,
+            diffuse,
+            emission,
+            model: ShadingModel::BlinnPhong(model),
             opacity,
-            bump: effect.bump.map(|texture| self.images.map(texture)).transpose()?,
-            bump_is_normal_map: effect.bump_is_normal_map,
+            bump: bump.map(|map| Bump { map, kind, scale: 1.0 }),
             warnings,
+            ..SourceMaterial::new(element.unwrap_or(self.root).place(), name(element))
         })
     }
 
     fn color_input(&mut self, input: ColorOrTexture<'a>) -> Result<ColorInput> {
-        Ok(ColorInput {
-            color: input.color.map(|[red, green, blue, _]| self.exporter.linear([red, green, blue])),
-            map: input.texture.map(|texture| self.images.map(texture)).transpose()?,
-        })
+        Ok(ColorInput::replaced(
+            input.color.map(|[red, green, blue, _]| self.exporter.linear([red, green, blue])),
+            input.texture.map(|texture| self.images.map(texture)).transpose()?,
+        ))
     }
 }
 

@@ -12,8 +12,8 @@ fn factor(effect: &Effect) -> f64 {
 pub fn ramp(effect: &Effect, exporter: Exporter, has_alpha: bool) -> OpacityRamp {
     // A map with a factor of 0 would be pointless; exporters that count transparency leave it so.
     let factor = Some(factor(effect)).filter(|&factor| factor != 0.0).unwrap_or(1.0);
-    let up_to = |high, channel| OpacityRamp { channel, low: 0.0, high };
-    let down_by_factor = |channel| OpacityRamp { channel, low: 1.0 - factor, high: 1.0 };
+    let up_to = |high, channel| OpacityRamp { channel, low: 0.0, high, per_channel: false };
+    let down_by_factor = |channel| OpacityRamp { channel, low: 1.0 - factor, high: 1.0, per_channel: false };
     let artists_channel = if has_alpha { AlphaSource::Stored } else { AlphaSource::Luminance };
     match (effect.opaque_mode, exporter) {
         // These write the artist's opacity map as it is, in which white is opaque.

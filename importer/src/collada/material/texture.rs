@@ -1,6 +1,7 @@
 //! `<texture>`: which image it means, and how that lies on the surface.
 
-use crate::{collada::xml::Element, source::UvTransform};
+use crate::collada::xml::Element;
+use glam::DAffine2;
 use vizir_formats::{WarningKind, Warnings, shader::Address};
 
 #[derive(Clone, Copy)]
@@ -10,7 +11,7 @@ pub struct TextureElement<'a> {
     /// The name by which an instance binds a UV set to it.
     pub texcoord: &'a str,
     pub address: [Address; 2],
-    pub transform: UvTransform,
+    pub transform: DAffine2,
 }
 
 /// The parameters that an effect can refer to.
@@ -64,10 +65,11 @@ impl<'a> TextureElement<'a> {
             image,
             texcoord: texture.attribute("texcoord").unwrap_or_default(),
             address: [address("wrap_s", "wrapU", "mirrorU"), address("wrap_t", "wrapV", "mirrorV")],
-            transform: UvTransform {
-                scale: ["repeatU", "repeatV"].map(|name| texture.extra_number(name).unwrap_or(1.0)),
-                offset: ["offsetU", "offsetV"].map(|name| texture.extra_number(name).unwrap_or(0.0)),
-            },
+            transform: DAffine2::from_scale_angle_translation(
+                ["repeatU", "repeatV"].map(|name| texture.extra_number(name).unwrap_or(1.0)).into(),
+                0.0,
+                ["offsetU", "offsetV"].map(|name| texture.extra_number(name).unwrap_or(0.0)).into(),
+            ),
         }
     }
 }

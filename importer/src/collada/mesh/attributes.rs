@@ -92,8 +92,14 @@ impl<'a, 'b> AttributeReader<'a, 'b> {
             semantic: input.element.attribute("semantic").unwrap_or_default().into(),
             indices: Arc::clone(columns.entry(input.offset).or_insert_with(|| table.column(input.offset))),
         };
-        let mut primitive =
-            Primitive { topology, positions: corners(vertex), normals: None, uv_sets: Vec::new(), colors: None };
+        let mut primitive = Primitive {
+            topology,
+            positions: corners(vertex),
+            normals: None,
+            tangents: None,
+            uv_sets: Vec::new(),
+            colors: None,
+        };
         for &(_, input) in &inputs.uv_sets {
             let values = self.uvs.values(input.element, |row| padded(row, 0.0).map(|value| value as f32), warnings)?;
             primitive.uv_sets.push(Attribute { values, corners: corners(input) });
