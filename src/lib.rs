@@ -38,8 +38,8 @@ pub use command::{Command, Event, Hit, HitDetails, Repeat, Reply};
 #[doc(hidden)]
 pub use engine::workload;
 pub use engine::{
-    Engine, Handle, ImportOptions, Imported, Info, MaterialInfo, Picture, Placement, Renderer, Replay, Report, Scene,
-    Screen, Snapshot, bake, builtin, builtin_names, check, import,
+    Engine, Handle, Imported, Info, MaterialInfo, Picture, Placement, Renderer, Replay, Report, Scene, Screen,
+    Snapshot, bake, builtin, builtin_names, check, import,
 };
 pub use offline::bake::{BakeOptions, Baked};
 pub use render::{
@@ -54,6 +54,6 @@ pub use render::{
 pub use scene::view::{Projection, View};
 pub use server::{Links, Server};
 pub use vizir_formats::{Error, ErrorKind, Result, Warning, WarningKind, material::Filtering};
-pub use vizir_importer::Summary;
+pub use vizir_importer::{ImportOptions, Summary, UpAxis};
 /// The version of wgpu whose types the API takes.
 pub use wgpu;

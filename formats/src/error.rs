@@ -28,6 +28,11 @@ impl SourceLocation {
         Self { file: self.file.clone(), line: Some(line) }
     }
 
+    /// The name of the file, if there is one.
+    pub fn file_name(&self) -> Option<&str> {
+        self.file.as_deref()
+    }
+
     /// An [`ErrorKind::InvalidContent`] here.
     pub fn error(&self, cause: impl fmt::Display) -> Error {
         Error { kind: ErrorKind::InvalidContent, place: self.clone(), cause: cause.to_string() }

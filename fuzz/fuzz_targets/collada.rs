@@ -5,12 +5,13 @@
 use vizir_formats::{
     SourceLocation, Warnings, animation::Clip, geometry::Geometry, material::Material, scene::SceneFile, track::Tracks,
 };
-use vizir_importer::Import;
+use vizir_importer::{Import, ImportOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // At a slow rate, a changed digit in a key's time seldom asks for a million frames.
-    let fps = bytes.len().is_multiple_of(2).then_some(2.0);
-    let Ok(import) = Import::from_bytes("x", bytes.into(), fps) else { return };
+    let mut options = ImportOptions::default();
+    options.fps = bytes.len().is_multiple_of(2).then_some(2.0);
+    let Ok(import) = Import::from_bytes("x", bytes.into(), &options) else { return };
     let warnings = &mut Warnings::default();
     for (name, document) in &import.documents {
         let bytes = &document.write();

@@ -2,13 +2,16 @@
 
 use crate::{
     collada,
-    input::{FileFinder, InputFile},
-    names, process,
+    input::{FileFinder, Format, OpenFile},
+    names,
+    options::ImportOptions,
+    process,
+    source::SourceScene,
     summary::Summary,
     write::{self, Output, Saved},
 };
 use std::path::{Path, PathBuf};
-use vizir_formats::{Error, Result, SourceLocation, Warnings, document::Documents};
+use vizir_formats::{Result, SourceLocation, Warnings, document::Documents};
 
 /// A finished import that has not been saved.
 #[derive(Debug)]
@@ -28,17 +31,28 @@ pub struct Import {
 }
 
 impl Import {
-    /// Converts a `.dae` or `.zae` file. Motion is sampled at `fps`, else at the rate of baked keys, else at 30.
-    pub fn read(path: &Path, fps: Option<f64>) -> Result<Self> {
+    /// Converts a model file of any format that has a reader.
+    pub fn read(path: &Path, options: &ImportOptions) -> Result<Self> {
+        Self::read_within(path, options, None)
+    }
+
+    /// Like [`Import::read`]. With a `sandbox`, the files that the model names are found only within those folders.
+    pub fn read_within(path: &Path, options: &ImportOptions, sandbox: Option<&[PathBuf]>) -> Result<Self> {
+        options.validate()?;
+        let file = OpenFile::open(path)?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let mut import = Self::convert(&name, InputFile::read(path)?, FileFinder::beside(path), fps)?;
+        let format = Format::detect(&file, &extension(path))?;
+        let mut import = Self::convert(file, format, &name, options, FileFinder::beside(path, sandbox))?;
         import.sources.push(path.into());
         Ok(import)
     }
 
-    /// Converts a file that is in memory. Only the images within it are found.
-    pub fn from_bytes(name: &str, bytes: Vec<u8>, fps: Option<f64>) -> Result<Self> {
-        Self::convert(name, InputFile { place: SourceLocation::file(name), bytes }, FileFinder::Nowhere, fps)
+    /// Converts a file that is in memory. Of the files that it names, only images in the texture folders are found.
+    pub fn from_bytes(name: &str, bytes: Vec<u8>, options: &ImportOptions) -> Result<Self> {
+        options.validate()?;
+        let file = OpenFile::in_memory(SourceLocation::file(name), bytes);
+        let format = Format::detect(&file, &extension(Path::new(name)))?;
+        Self::convert(file, format, name, options, FileFinder::default())
     }
 
     /// Replaces the images by block-compressed KTX 2 files, and warns of those that have to stay as they are.
@@ -53,15 +67,44 @@ impl Import {
         write::save(&self.documents, &self.stem, folder)
     }
 
-    fn convert(name: &str, file: InputFile, mut finder: FileFinder, fps: Option<f64>) -> Result<Self> {
-        if let Some(fps) = fps.filter(|fps| !(*fps > 0.0 && fps.is_finite())) {
-            return Err(Error::new(format!("the frame rate is {fps}, and must be above 0")));
-        }
+    fn convert(
+        file: OpenFile,
+        format: Format,
+        name: &str,
+        options: &ImportOptions,
+        finder: FileFinder,
+    ) -> Result<Self> {
+        let mut finder = finder.with_texture_folders(&options.textures);
         let stem = names::file_stem(name);
         let mut warnings = Warnings::default();
-        let mut scene = collada::read(file, &stem, fps, &mut finder, &mut warnings)?;
+        let mut scene = read_scene(file, format, &stem, options, &mut finder, &mut warnings)?;
         let processed = process::run(&mut scene, &mut finder, &mut warnings)?;
         let Output { documents, links, summary } = write::documents(scene, processed, &stem, &mut warnings)?;
-        Ok(Self { stem, documents, links, summary, warnings, sources: finder.into_found_files() })
+        Ok(Self { stem, documents, links, summary, warnings, sources: finder.files_read() })
     }
+}
+
+/// Calls the reader of `format`. `name` is for a clip that has none. A reader applies the options `fps`, `no_lights` and
+/// `no_cameras`, and opens other files only through `finder`.
+fn read_scene(
+    file: OpenFile,
+    format: Format,
+    name: &str,
+    options: &ImportOptions,
+    finder: &mut FileFinder,
+    warnings: &mut Warnings,
+) -> Result<SourceScene> {
+    match format {
+        Format::Collada => collada::read(file.read_all()?, name, options, finder, warnings),
+
+        Format::Fbx => Err(file.place.error("FBX has no reader yet")),
+
+        Format::Obj => Err(file.place.error("OBJ has no reader yet")),
+
+        Format::Gltf => Err(file.place.error("glTF has no reader yet")),
+    }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().into()
 }

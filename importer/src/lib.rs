@@ -13,6 +13,7 @@ mod import;
 mod input;
 mod limits;
 mod names;
+mod options;
 mod parallel;
 mod process;
 mod source;
@@ -20,5 +21,6 @@ mod summary;
 mod write;
 
 pub use import::Import;
+pub use options::{ImportOptions, UpAxis};
 pub use summary::Summary;
 pub use write::Saved;

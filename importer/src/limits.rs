@@ -5,8 +5,10 @@
 
 use vizir_formats::{Result, SourceLocation};
 
-/// The size of a model file, an archive, an entry of an archive or an image.
+/// The size of a model file, an archive, an entry of an archive or any file that a model names.
 pub const FILE_BYTES: u64 = 2 << 30;
+/// All the files that a model names, together: its buffers, XRefs and images.
+pub const LINKED_BYTES: u64 = 8 << 30;
 /// The entries that are read from an archive may unpack to this many times their packed size, and the spare bytes
 /// below. Collada text packs 3 to 30 times; deflate can reach 1000.
 pub const UNPACK_RATIO: u64 = 50;

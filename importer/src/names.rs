@@ -12,9 +12,13 @@ pub fn xml_safe(name: &str) -> String {
 pub fn file_stem(name: &str) -> String {
     let name = xml_safe(truncated(name, 180)).replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "_");
     let name = name.trim_matches([' ', '.']);
+    if name.is_empty() || is_windows_device(name) { format!("_{name}") } else { name.into() }
+}
+
+/// Returns whether Windows may take a file's name for that of a device, as it does `NUL` and `com1.png`.
+pub fn is_windows_device(name: &str) -> bool {
     let base = name.split('.').next().unwrap_or_default().to_ascii_uppercase();
-    let is_device = matches!(base.trim_end_matches(char::is_numeric), "CON" | "PRN" | "AUX" | "NUL" | "COM" | "LPT");
-    if name.is_empty() || is_device { format!("_{name}") } else { name.into() }
+    matches!(base.trim_end_matches(char::is_numeric), "CON" | "PRN" | "AUX" | "NUL" | "COM" | "LPT")
 }
 
 /// Cuts a name, path or URL to a length that a message can hold.

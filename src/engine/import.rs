@@ -3,19 +3,7 @@
 use crate::scene::open::ImportedModel;
 use std::path::{Path, PathBuf};
 use vizir_formats::{Result, SourceLocation, Warning, document::Document, scene::SUFFIX};
-use vizir_importer::{Import, Summary};
-
-/// How [`import`] works. Start from the default and set what should differ.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ImportOptions {
-    /// The rate at which motion is sampled. By default it is that of the file's baked keys, else 30.
-    pub fps: Option<f64>,
-    /// Any warning is an error, and nothing is written.
-    pub strict: bool,
-    /// Images are written as block-compressed KTX2, which takes a quarter of the memory and loses a little.
-    pub compress: bool,
-}
+use vizir_importer::{Import, ImportOptions, Summary};
 
 /// What [`import`] did.
 #[derive(Clone, Debug)]
@@ -33,11 +21,11 @@ pub struct Imported {
     pub backups: Vec<PathBuf>,
 }
 
-/// Converts a `.dae` or `.zae` file into a folder that is complete and can be moved.
+/// Converts an FBX, glTF, Collada or OBJ file into a folder that is complete and can be moved.
 ///
 /// If it fails or the process is killed, the folder still holds the earlier import, whole.
 pub fn import(file: impl AsRef<Path>, folder: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported> {
-    let mut import = Import::read(file.as_ref(), options.fps)?;
+    let mut import = Import::read(file.as_ref(), options)?;
     if options.compress {
         import.compress_textures()?;
     }
@@ -55,7 +43,7 @@ pub fn import(file: impl AsRef<Path>, folder: impl AsRef<Path>, options: &Import
 
 /// Imports a model file that is opened or loaded directly. The result equals its saved import, read back.
 pub(super) fn import_in_memory(file: &Path) -> Result<ImportedModel> {
-    let Import { mut documents, links, warnings, sources, .. } = Import::read(file, None)?;
+    let Import { mut documents, links, warnings, sources, .. } = Import::read(file, &ImportOptions::default())?;
     // An image's file would else stay in memory beside its texture.
     documents.extend(links);
     documents.values_mut().for_each(Document::round_as_saved);

@@ -33,7 +33,7 @@ mod traced;
 pub use bake::bake;
 pub use builtin::{builtin, builtin_names};
 pub use check::{Report, check};
-pub use import::{ImportOptions, Imported, import};
+pub use import::{Imported, import};
 pub use info::{Info, MaterialInfo};
 pub use loads::Ticket;
 pub use picture::Picture;

@@ -20,6 +20,7 @@ mod zae;
 use crate::{
     input::{Archive, FileFinder, InputFile},
     limits::NodeBudget,
+    options::ImportOptions,
     source::SourceScene,
 };
 use animation::{Channels, ClipSampler};
@@ -35,32 +36,34 @@ use xml::{Element, XmlDocument};
 pub fn read(
     mut file: InputFile,
     name: &str,
-    fps: Option<f64>,
+    options: &ImportOptions,
     finder: &mut FileFinder,
     warnings: &mut Warnings,
 ) -> Result<SourceScene> {
     if file.bytes.starts_with(Archive::SIGNATURE) {
         let mut archive = Archive::new(file)?;
         file = zae::root_file(&mut archive)?;
-        *finder = FileFinder::Archive(archive);
+        finder.enter_archive(archive);
     }
     let (text, is_damaged) = text::decode(&file.place, &file.bytes)?;
     let document = XmlDocument::parse(&file.place, &text)?;
     if is_damaged {
         document.report_damage(warnings)?;
     }
-    read_scene(document.root(), name, fps, warnings)
+    read_scene(document.root(), name, options, warnings)
 }
 
-fn read_scene(root: Element, name: &str, fps: Option<f64>, warnings: &mut Warnings) -> Result<SourceScene> {
+fn read_scene(root: Element, name: &str, options: &ImportOptions, warnings: &mut Warnings) -> Result<SourceScene> {
     let asset = Asset::read(root, warnings)?;
     report_unused_libraries(root, warnings);
     let mut budget = NodeBudget::default();
     let tree = Tree::read(root, asset.axes, &mut budget, warnings)?;
 
-    let cameras = CameraInstance::read_all(&tree, asset, warnings)?;
+    let cameras = if options.no_cameras { Vec::new() } else { CameraInstance::read_all(&tree, asset, warnings)? };
     let mut channels = Channels::read(root, warnings)?;
-    let fps = fps.unwrap_or_else(|| channels.baked_rate(cameras.iter().flat_map(CameraInstance::animatable_elements)));
+    let fps = options
+        .fps
+        .unwrap_or_else(|| channels.baked_rate(cameras.iter().flat_map(CameraInstance::animatable_elements)));
     channels.snap_to_frames(fps);
     let cameras = cameras::sample(&cameras, &tree, &channels, fps)?;
 
@@ -69,10 +72,10 @@ fn read_scene(root: Element, name: &str, fps: Option<f64>, warnings: &mut Warnin
     let clip =
         ClipSampler { tree: &tree, channels: &channels, axes: asset.axes, fps }.sample(name, &meshes, warnings)?;
     report_hidden_nodes(&tree, warnings);
-    let lights = lights::read_all(&tree, asset, &mut budget, warnings)?;
+    let lights = if options.no_lights { Vec::new() } else { lights::read_all(&tree, asset, &mut budget, warnings)? };
     let mesh_instances = instances::read_all(&tree, &meshes, &mut materials, &mut budget)?;
     Ok(SourceScene {
-        format: "Collada",
+        scene_from_file: asset.axes.node_from_eye().matrix3,
         nodes: tree.nodes,
         mesh_instances,
         cameras,

@@ -14,8 +14,8 @@ pub struct Archive {
     /// Each entry's path, in parts and in lower case.
     pub paths: Vec<Vec<String>>,
     zip: ZipArchive<Cursor<Vec<u8>>>,
-    /// The folder from which relative paths count.
-    base: Vec<String>,
+    /// The entry from whose folder relative paths count.
+    base: Option<usize>,
     /// The sizes of each entry that has been read.
     sizes: FxHashMap<usize, EntrySizes>,
     /// The size of the archive. Entries that overlap could state packed sizes that add up to more.
@@ -40,18 +40,28 @@ impl Archive {
             let entry = zip.by_index_raw(index).map_err(damaged)?;
             paths.push(path_parts(&entry.name().map_err(damaged)?).into_iter().map(str::to_lowercase).collect());
         }
-        Ok(Self { place, paths, zip, base: Vec::new(), sizes: FxHashMap::default(), length })
+        Ok(Self { place, paths, zip, base: None, sizes: FxHashMap::default(), length })
     }
 
     /// Makes relative paths count from the folder of an entry.
     pub fn set_base(&mut self, entry: usize) {
-        self.base = self.paths[entry].split_last().map_or(Vec::new(), |(_, folder)| folder.to_vec());
+        self.base = Some(entry);
+    }
+
+    pub fn base(&self) -> Option<usize> {
+        self.base
     }
 
     /// Returns the entry whose path ends most like this one.
     pub fn locate(&self, parts: &[&str]) -> Option<usize> {
-        let mut wanted = self.base.clone();
-        for &part in parts {
+        self.locate_from(self.base, parts)
+    }
+
+    /// Like [`Archive::locate`], for a path that counts from the folder of the entry `referrer`.
+    pub fn locate_from(&self, referrer: Option<usize>, parts: &[impl AsRef<str>]) -> Option<usize> {
+        let mut wanted = referrer.map_or(Vec::new(), |entry| self.paths[entry].clone());
+        wanted.pop();
+        for part in parts.iter().map(AsRef::as_ref) {
             if part == ".." {
                 wanted.pop();
             } else {

@@ -3,7 +3,7 @@
 
 use crate::{
     input::{self, FileFinder, InputFile},
-    names, parallel,
+    parallel,
     source::{ImageData, MeshInstance, SourceImage, SourceScene, TextureMap},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -151,30 +151,32 @@ fn find(
     warnings: &mut Warnings,
 ) -> Result<Option<TextureFile>> {
     let SourceImage { place, name, data, .. } = &scene.images[image];
-    let mut give_up = |kind, cause: String| {
+    let give_up = |warnings: &mut Warnings, kind, cause: String| {
         warnings.add(kind, place, format!("{cause}; a placeholder stands in"));
         Ok(None)
     };
+    let mut path = None;
     let (file_name, file) = match data {
         ImageData::Embedded { extension, bytes } => {
             (format!("{name}.{extension}"), InputFile { place: place.clone(), bytes: bytes.clone() })
         }
         ImageData::File(uri) if uri.is_empty() => {
-            return give_up(WarningKind::MissingTexture, format!("the image \"{name}\" names no file"));
+            return give_up(warnings, WarningKind::MissingTexture, format!("the image \"{name}\" names no file"));
         }
         ImageData::File(uri) => {
-            let Some(file) = finder.find(uri)? else {
-                let cause = format!("the image \"{}\" is not beside the {} file", names::abridged(uri), scene.format);
-                return give_up(WarningKind::MissingTexture, cause);
+            let found = match finder.locate_image(uri, place, warnings) {
+                Ok(found) => found,
+                Err(cause) => return give_up(warnings, WarningKind::MissingTexture, format!("the image {cause}")),
             };
+            path = found.path().map(PathBuf::from);
+            let file = finder.read(&found)?;
             (input::path_parts(&file.place.to_string()).pop().unwrap_or_default().to_owned(), file)
         }
     };
     let Some(extension) = texture::extension(&file_name, &file.bytes) else {
-        return give_up(WarningKind::TextureFormat, format!("\"{file_name}\" is not {}", texture::FORMATS));
+        return give_up(warnings, WarningKind::TextureFormat, format!("\"{file_name}\" is not {}", texture::FORMATS));
     };
     let stem = file_name.rsplit_once('.').map_or(file_name.as_str(), |(stem, _)| stem).to_owned();
-    let path = finder.last_found_file().filter(|_| matches!(data, ImageData::File(_))).cloned();
     Ok(Some(TextureFile { image, stem, extension, file, path }))
 }
 

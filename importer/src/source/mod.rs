@@ -22,7 +22,7 @@ pub use mesh::{
 };
 pub use nodes::{NodeTree, SourceNode};
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 use vizir_formats::{
     Result, SourceLocation, Warnings,
     scene::Light,
@@ -30,8 +30,9 @@ use vizir_formats::{
 };
 
 pub struct SourceScene {
-    /// What messages call the file's format.
-    pub format: &'static str,
+    /// What the reader did to the file's axes to make them Y-up, without the unit. `process` needs it to apply the user's
+    /// up axis, and applies the user's scale too, so a reader knows of neither.
+    pub scene_from_file: DMat3,
     pub nodes: NodeTree,
     /// Sorted by node, as `cameras` and `lights` are.
     pub mesh_instances: Vec<MeshInstance>,

@@ -19,7 +19,7 @@ fn clean() -> String {
 }
 
 fn files(bytes: impl Into<Vec<u8>>) -> std::collections::HashMap<String, Vec<u8>> {
-    written(&Import::from_bytes("x", bytes.into(), None).unwrap())
+    written(&Import::from_bytes("x", bytes.into(), &Default::default()).unwrap())
 }
 
 fn windows_1251(text: &str) -> Vec<u8> {
@@ -69,7 +69,7 @@ fn a_file_as_people_save_it_reads_like_the_clean_one() {
 fn an_undeclared_encoding_is_refused_if_it_spoils_a_name() {
     mentions(&refusal(windows_1251(&clean())), &["x:", "encoding", "windows-1251"]);
     let comment = windows_1251(&dae("<!-- Привет -->", "", ""));
-    assert_eq!(Output::new(Import::from_bytes("x", comment, None).unwrap()).warnings, ["encoding"]);
+    assert_eq!(Output::new(Import::from_bytes("x", comment, &Default::default()).unwrap()).warnings, ["encoding"]);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn utf_16_without_its_mark_is_refused_by_name() {
 
 #[test]
 fn what_is_not_a_whole_collada_file_is_refused_with_its_cause() {
-    mentions(&refusal(""), &["x:1:", "no XML"]);
+    mentions(&refusal(""), &["x:", "empty"]);
     mentions(&refusal("<html/>"), &["x:1:", "<html>"]);
     mentions(&refusal(&clean()[..400]), &["x:4:", "cut off"]);
     mentions(&refusal("<COLLADA>\n<a></b></COLLADA>"), &["x:2:", "not well-formed"]);
@@ -124,7 +124,10 @@ fn names_stay_text_and_cannot_lead_out_of_the_folder() {
 #[test]
 fn a_file_cut_at_any_byte_is_refused() {
     for whole in [clean().into_bytes(), archive(&[("a.dae", clean().as_bytes())])] {
-        assert!((0..whole.len()).all(|length| Import::from_bytes("x", whole[..length].into(), None).is_err()));
+        assert!(
+            (0..whole.len())
+                .all(|length| Import::from_bytes("x", whole[..length].into(), &Default::default()).is_err())
+        );
     }
 }
 
@@ -142,7 +145,7 @@ proptest! {
             let at = *place.get(&digits);
             text.replace_range(at..=at, word);
         }
-        match Import::from_bytes("x", text.into(), None) {
+        match Import::from_bytes("x", text.into(), &Default::default()) {
             Ok(import) => prop_assert!(Output::new(import).tracks.frames.iter().all(|frame| frame.position.is_finite())),
             Err(error) => prop_assert!(error.line().is_some(), "{error}"),
         }

@@ -217,7 +217,7 @@ fn a_hidden_node_is_reported() {
 fn a_link_may_name_its_own_file_and_no_other() {
     let linked = |link: &str| {
         let text = dae("", &triangle("mesh").replace(r#" material="m""#, ""), &format!("<node>{link}</node>"));
-        Output::new(vizir_importer::Import::from_bytes("my hall.dae", text.into(), None).unwrap())
+        Output::new(vizir_importer::Import::from_bytes("my hall.dae", text.into(), &Default::default()).unwrap())
     };
     for file in ["my hall.dae", "./my%20hall.dae", r"file:///C:\work\MY HALL.DAE"] {
         let output = linked(&format!(r#"<instance_geometry url="{file}#mesh"/>"#));

@@ -107,7 +107,10 @@ fn whatever_multiplies_with_instances_counts_for_each() {
 fn a_million_instances_are_within_the_limits() {
     let library = format!(r#"<library_nodes>{}<node id="n3" name="Bolt">{MESH}</node></library_nodes>"#, chain(3, 100));
     let text = dae("", &(library + &triangle("mesh")), r##"<node><instance_node url="#n0"/></node>"##);
-    assert_eq!(vizir_importer::Import::from_bytes("x", text.into(), None).unwrap().summary.triangles, 1_000_000);
+    assert_eq!(
+        vizir_importer::Import::from_bytes("x", text.into(), &Default::default()).unwrap().summary.triangles,
+        1_000_000
+    );
 }
 
 #[test]
@@ -124,5 +127,5 @@ fn only_the_entries_that_are_read_count_against_an_archive() {
     while let Some(at) = bytes.windows(4).position(|it| it == 100_000u32.to_le_bytes()) {
         bytes[at..at + 4].copy_from_slice(&4_000_000_000u32.to_le_bytes());
     }
-    assert_eq!(vizir_importer::Import::from_bytes("x", bytes, None).unwrap().summary.nodes, 0);
+    assert_eq!(vizir_importer::Import::from_bytes("x", bytes, &Default::default()).unwrap().summary.nodes, 0);
 }

@@ -166,7 +166,7 @@ fn with_file(uri: &str, name: &str, bytes: &[u8]) -> vizir_formats::Result<Outpu
     fs::write(folder.path().join(name), bytes).unwrap();
     let text = document("", &phong(&format!("<diffuse>{TEXTURE}</diffuse>")), &format!("<init_from>{uri}</init_from>"));
     fs::write(folder.path().join("x.dae"), text).unwrap();
-    Import::read(&folder.path().join("x.dae"), None).map(Output::new)
+    Import::read(&folder.path().join("x.dae"), &Default::default()).map(Output::new)
 }
 
 #[test]

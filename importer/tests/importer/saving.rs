@@ -12,7 +12,7 @@ const PAINT: &str = "materials/x/Paint.material.xml";
 fn version(name: &str, red: f64) -> Import {
     let text =
         materials::document("", &materials::phong(&format!("<diffuse><color>{red} 0 0 1</color></diffuse>")), "");
-    Import::from_bytes("x", text.replace("\"Paint\"", &format!("\"{name}\"")).into(), None).unwrap()
+    Import::from_bytes("x", text.replace("\"Paint\"", &format!("\"{name}\"")).into(), &Default::default()).unwrap()
 }
 
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {

@@ -9,7 +9,7 @@ use vizir_formats::{
     scene::{Kind, Node, SceneFile},
     track::{Frame, Tracks},
 };
-use vizir_importer::Import;
+use vizir_importer::{Import, ImportOptions};
 
 pub const Z_UP: &str = "<up_axis>Z_UP</up_axis>";
 pub const LENS: &str = r#"<library_cameras><camera id="lens"><optics><technique_common><perspective>
@@ -82,11 +82,22 @@ pub fn import(text: &str) -> Output {
 }
 
 pub fn import_at(text: &str, fps: Option<f64>) -> Output {
-    Output::new(Import::from_bytes("x", text.into(), fps).unwrap())
+    import_with(text, |options| options.fps = fps)
+}
+
+/// Imports a file of any format, with the options that `choose` sets.
+pub fn import_with(bytes: impl Into<Vec<u8>>, choose: impl FnOnce(&mut ImportOptions)) -> Output {
+    Output::new(Import::from_bytes("x", bytes.into(), &options(choose)).unwrap())
+}
+
+pub fn options(choose: impl FnOnce(&mut ImportOptions)) -> ImportOptions {
+    let mut options = ImportOptions::default();
+    choose(&mut options);
+    options
 }
 
 pub fn refusal(bytes: impl Into<Vec<u8>>) -> String {
-    Import::from_bytes("x", bytes.into(), None).unwrap_err().to_string()
+    Import::from_bytes("x", bytes.into(), &Default::default()).unwrap_err().to_string()
 }
 
 /// The files that saving an import would write.
