@@ -5,17 +5,25 @@ use std::{fmt, io, path::Path, sync::Arc};
 /// A result whose error is Vizir's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A file and, for text files, a line in it.
+/// A file, and a line or a named part of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceLocation {
-    file: Option<Arc<str>>,
-    line: Option<u32>,
+    file: Option<Arc<FilePart>>,
+    /// A line of a whole file, or an index into a part that is a list.
+    number: Option<u32>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct FilePart {
+    name: Box<str>,
+    /// `None` for the whole file.
+    part: Option<Box<str>>,
 }
 
 impl SourceLocation {
     /// A whole file, by the name that messages should show.
     pub fn file(name: &str) -> Self {
-        Self { file: Some(name.into()), line: None }
+        Self { file: Some(Arc::new(FilePart { name: name.into(), part: None })), number: None }
     }
 
     /// A whole file on disk.
@@ -23,14 +31,31 @@ impl SourceLocation {
         Self::file(&path.to_string_lossy())
     }
 
-    /// A line of this file, counted from 1.
-    pub fn at(&self, line: u32) -> Self {
-        Self { file: self.file.clone(), line: Some(line) }
+    /// A line of this file, counted from 1. In a [part](Self::within) that is a list, it is an item, counted from 0.
+    pub fn at(&self, number: u32) -> Self {
+        Self { file: self.file.clone(), number: Some(number) }
+    }
+
+    /// A part of a file whose lines mean nothing, such as `byte 20` or a JSON key. Parts nest into a path, as in
+    /// `meshes[2].primitives`.
+    pub fn within(&self, part: &str) -> Self {
+        let part = self.part().map_or_else(|| part.into(), |outer| format!("{outer}.{part}"));
+        let name = self.file_name().unwrap_or_default().into();
+        Self { file: Some(Arc::new(FilePart { name, part: Some(part.into()) })), number: None }
     }
 
     /// The name of the file, if there is one.
     pub fn file_name(&self) -> Option<&str> {
-        self.file.as_deref()
+        self.file.as_ref().map(|file| &*file.name)
+    }
+
+    fn part(&self) -> Option<String> {
+        let part = self.file.as_ref()?.part.as_deref()?;
+        Some(self.number.map_or_else(|| part.into(), |index| format!("{part}[{index}]")))
+    }
+
+    fn line(&self) -> Option<u32> {
+        self.number.filter(|_| self.file.as_ref().is_none_or(|file| file.part.is_none()))
     }
 
     /// An [`ErrorKind::InvalidContent`] here.
@@ -51,8 +76,9 @@ impl SourceLocation {
 
 impl fmt::Display for SourceLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.file.as_deref().unwrap_or_default())?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+        f.write_str(self.file_name().unwrap_or_default())?;
+        self.line().map_or(Ok(()), |line| write!(f, ":{line}"))?;
+        self.part().map_or(Ok(()), |part| write!(f, ": {part}"))
     }
 }
 
@@ -98,7 +124,7 @@ impl From<io::ErrorKind> for ErrorKind {
     }
 }
 
-/// What went wrong and where. It prints as `file:line: cause`.
+/// What went wrong and where. It prints as `file:line: cause` or `file: part: cause`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
@@ -129,12 +155,12 @@ impl Error {
 
     /// The file at fault, if there is one.
     pub fn file(&self) -> Option<&str> {
-        self.place.file.as_deref()
+        self.place.file_name()
     }
 
     /// The line at fault, counted from 1, if the file has lines.
     pub fn line(&self) -> Option<u32> {
-        self.place.line
+        self.place.line()
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Light {
     pub kind: LightKind,
     /// Linear light; 1 makes a white surface that faces it white.
     pub color: [f64; 3],
+    /// The illuminance in lux that a light of 1 stands for, if it was given in photometric units.
+    pub photometric_scale: Option<f64>,
     /// The distance at which a point or spot light has faded to nothing, or a directional one's shadows end.
     /// Without it a point or spot light has Horde3D's [range](Light::range), and a directional light's shadows do not
     /// end.
@@ -72,6 +74,7 @@ impl Light {
         Self {
             kind,
             color: [1.0; 3],
+            photometric_scale: None,
             radius: None,
             attenuation: NO_ATTENUATION,
             fov: DEFAULT_FOV,
@@ -98,6 +101,7 @@ impl Light {
         Ok(Self {
             kind: element.keyword("type")?.unwrap_or(if fov < 180.0 { LightKind::Spot } else { LightKind::Point }),
             color: element.numbers(COLOR, default.color)?.map(|channel| channel * multiplier),
+            photometric_scale: element.positive("photometricScale")?,
             radius: element.positive("radius")?,
             attenuation: element.numbers(ATTENUATION, NO_ATTENUATION)?,
             fov,
@@ -138,6 +142,9 @@ impl Light {
         );
         out.numbers(SHADOW, [self.split_lambda, self.shadow_bias], SHADOW_DEFAULTS);
         out.numbers(COLOR, self.color, [1.0; 3]);
+        if let Some(scale) = self.photometric_scale {
+            out.value("photometricScale", scale);
+        }
         match self.kind {
             LightKind::Spot => {
                 out.value("fov", xml::round(self.fov)).value("hotspot", xml::round(self.hotspot));

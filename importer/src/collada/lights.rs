@@ -7,16 +7,13 @@ use super::{
 };
 use crate::{
     limits::{self, NodeBudget},
-    source::SourceLight,
+    source::{SourceLight, UNLIMITED_RANGE},
 };
 use std::f64::consts::PI;
 use vizir_formats::{
     Result, WarningKind, Warnings,
     scene::{Light, LightKind},
 };
-
-/// Collada's lights have no range. This one, in metres, is beyond any scene that a point light could light.
-const UNLIMITED_RANGE: f64 = 1e6;
 
 pub fn read_all(
     tree: &Tree,

@@ -1,12 +1,13 @@
 //! Prepares a `SourceScene` for drawing, whichever reader made it.
 //!
 //! In order: `validate` refuses or repairs bad numbers and indices; `mesh` welds each mesh and quantises its skin and
-//! morph targets; `rooms` finds the meshes that stand for rooms and portals; `textures` finds and decodes the images;
+//! morph targets; `exposure` scales photometric lights; `rooms` finds the meshes that stand for rooms and portals; `textures` finds and decodes the images;
 //! `pack` joins the rigid meshes and `figures` groups the skinned ones; and `simplify` makes their LODs. No tangents
 //! are made, since the shader derives them from the UVs. `compress` runs only on request, once the materials say how
 //! each image is used.
 
 pub mod compress;
+mod exposure;
 mod figures;
 mod mesh;
 mod morph;
@@ -48,6 +49,7 @@ pub fn run(scene: &mut SourceScene, finder: &mut FileFinder, warnings: &mut Warn
     }
     let meshes: Vec<_> = std::mem::take(&mut scene.meshes).into_par_iter().map(ProcessedMesh::new).collect();
     let mut meshes = meshes.into_iter().collect::<Result<Vec<_>>>()?;
+    exposure::expose(scene, &meshes);
     let find_marker = |instance: &MeshInstance| {
         rooms::marker(scene.nodes.object_name(instance.node)?, instance, &meshes[instance.mesh], warnings).map(Box::new)
     };

@@ -30,11 +30,14 @@ pub fn shape(shape: &MeshShape, warnings: &mut Warnings) -> Result<()> {
         }
         let is_junk = |index: &&u32| !is_usable_position(shape.positions[**index as usize]);
         if has_junk && let Some(index) = positions.indices.iter().find(is_junk) {
-            let cause = format!("position {index} is not a number, or in metres is too large for one to hold");
-            return Err(shape.positions_place.error(cause));
+            return Err(shape.positions_place.error(unusable_position(*index)));
         }
     }
     Ok(())
+}
+
+pub fn unusable_position(index: u32) -> String {
+    format!("position {index} is not a number, or in metres is too large for one to hold")
 }
 
 fn attribute<T>(attribute: &Attribute<T>) -> Result<()> {

@@ -3,7 +3,7 @@
 //! A *corner* is one use of a vertex by a triangle or a line. Each attribute has its own index for each corner, as in
 //! Collada, FBX and OBJ; attributes that are indexed alike share one list. `process` welds corners into GPU vertices.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3};
 use std::sync::Arc;
 use vizir_formats::{SourceLocation, Warnings, scene::Topology};
 
@@ -92,10 +92,25 @@ pub struct MorphTarget {
     pub name: String,
     /// The weight without its animation.
     pub weight: f64,
-    /// It has as many positions as the base, or none if the target moves nothing. It needs no primitives.
-    pub shape: MeshShape,
-    /// Whether the shape's positions are offsets from the base's. Otherwise it is the whole mesh at a weight of 1.
-    pub is_relative: bool,
+    pub shape: MorphShape,
+}
+
+/// What a morph target does at a weight of 1.
+pub enum MorphShape {
+    /// The whole mesh. It has as many positions as the base, or none if the target moves nothing. It needs no
+    /// primitives.
+    Whole(MeshShape),
+    /// The positions that it changes, in any order.
+    Offsets { place: SourceLocation, offsets: Vec<MorphOffset> },
+}
+
+#[derive(Clone, Copy)]
+pub struct MorphOffset {
+    /// An index into the base's positions.
+    pub position: u32,
+    pub offset: Vec3,
+    /// What is added to the unit normal of each corner at that position.
+    pub normal: Vec3,
 }
 
 /// Packs a direction as three snorm16 values, which are zero if it has no length.

@@ -7,18 +7,20 @@
 //! A part whose faults matter only if it is drawn carries its own `warnings`, which `process` reports or drops.
 
 mod animation;
+mod light;
 mod material;
 mod mesh;
 mod nodes;
 
 pub use animation::{SourceClip, SourceTrack, TrackValues};
+pub use light::{UNLIMITED_RANGE, inverse_square_light};
 pub use material::{
     AlphaMode, BlinnPhong, Bump, BumpKind, ChannelMap, ColorInput, ImageData, MetallicRoughness, Opacity, OpacityRamp,
     ScalarInput, ShadingModel, SourceImage, SourceMaterial, TextureMap,
 };
 pub use mesh::{
-    Attribute, CornerIndices, Influence, Joint, MAX_UV_SETS, MeshShape, MorphTarget, NO_INDEX, Primitive, Skin,
-    SourceMesh, pack_normal, pack_tangent,
+    Attribute, CornerIndices, Influence, Joint, MAX_UV_SETS, MeshShape, MorphOffset, MorphShape, MorphTarget, NO_INDEX,
+    Primitive, Skin, SourceMesh, pack_normal, pack_tangent,
 };
 pub use nodes::{NodeTree, SourceNode};
 

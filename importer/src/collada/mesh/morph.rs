@@ -1,7 +1,11 @@
 //! `<morph>`: other shapes of a mesh, and their weights.
 
 use super::geometry::GeometryReader;
-use crate::{collada::xml::Element, source::MorphTarget};
+use crate::{
+    collada::xml::Element,
+    source::{MorphOffset, MorphShape, MorphTarget},
+};
+use glam::Vec3;
 use vizir_formats::{Result, WarningKind, Warnings};
 
 pub struct Morph<'a> {
@@ -30,17 +34,22 @@ pub fn read<'a>(
     for (id, weight) in ids.into_iter().zip(weights) {
         let geometry = morph.resolve(id, "geometry");
         let shape = geometry.map(|geometry| reader.read(geometry, warnings)).transpose()?.map(|(shape, _)| shape);
-        let mut shape = shape.filter(|shape| shape.positions.len() == position_count).unwrap_or_else(|| {
+        let shape = shape.filter(|shape| shape.positions.len() == position_count).unwrap_or_else(|| {
             let cause = format!("the morph target \"{id}\" is missing or has other vertices, and moves nothing");
             morph.warn(warnings, WarningKind::Deformer, cause);
             Default::default()
         });
-        if is_relative {
+        let shape = if is_relative {
             // Offsets are directions, so the translation that was applied to them as positions is taken out again.
-            shape.positions.iter_mut().for_each(|offset| *offset -= reader.transform.translation);
-        }
+            let offsets = shape.positions.iter().map(|offset| (offset - reader.transform.translation).as_vec3());
+            let offsets =
+                (0..).zip(offsets).map(|(position, offset)| MorphOffset { position, offset, normal: Vec3::ZERO });
+            MorphShape::Offsets { offsets: offsets.collect(), place: shape.positions_place }
+        } else {
+            MorphShape::Whole(shape)
+        };
         let name = geometry.and_then(Element::label).unwrap_or(id).into();
-        targets.push(MorphTarget { name, weight, shape, is_relative });
+        targets.push(MorphTarget { name, weight, shape });
     }
     Ok(Morph { targets, weights: weights_input.require_link("source", "source")? })
 }

@@ -1,0 +1,109 @@
+//! Exposes photometric lights for the `forward` pipeline, in which a light of 1 makes a white surface white.
+//!
+//! No fixed factor would do: a sun is 3 lux in a file made for the web, 683 from Blender, and 100,000 in nature. So the
+//! scene is metered, as by a camera, and all its photometric lights are divided by one illuminance. Each keeps that as
+//! its `photometric_scale`.
+
+use super::ProcessedMesh;
+use crate::source::{NodeTree, SourceScene};
+use glam::{DAffine3, DVec3, Vec3};
+use std::f64::consts::PI;
+use vizir_formats::scene::{Light, LightKind};
+
+/// The illuminance that makes a white surface white at an exposure of 1. A dimmer scene is not brightened.
+const LEAST_WHITE_LUX: f64 = PI;
+/// How many objects are metered, evenly through the scene.
+const METERED_OBJECTS: usize = 256;
+/// The share of the lit objects that stay at or under white. The others are mostly the lamps' own housings.
+const UNCLIPPED_SHARE: f64 = 0.75;
+/// Shading never brightens a light beyond its colour, so the inverse square ends at some distance. That is put where
+/// the light is this many times white.
+const HEADROOM: f64 = 16.0;
+
+struct PlacedLight<'a> {
+    light: &'a Light,
+    world_from_light: DAffine3,
+}
+
+/// A box in the scene's space.
+struct Bounds {
+    centre: DVec3,
+    half_size: DVec3,
+}
+
+pub fn expose(scene: &mut SourceScene, meshes: &[ProcessedMesh]) {
+    let is_photometric = |light: &Light| light.photometric_scale.is_some();
+    let lights = scene.lights.iter().filter(|source| is_photometric(&source.light)).map(|source| PlacedLight {
+        light: &source.light,
+        world_from_light: world_from_node(&scene.nodes, source.node) * source.node_from_light,
+    });
+    let lights: Vec<_> = lights.collect();
+    if lights.is_empty() {
+        return;
+    }
+    let white = white_illuminance(scene, meshes, &lights);
+    for light in scene.lights.iter_mut().map(|source| &mut source.light).filter(|light| is_photometric(light)) {
+        let mut factor = 1.0 / white;
+        if matches!(light.kind, LightKind::Point | LightKind::Spot) && brightness(light) > 0.0 {
+            let nearer = (HEADROOM * white / brightness(light)).clamp(1.0, 1e6).round();
+            light.attenuation = light.attenuation.map(|term| term * nearer);
+            factor *= nearer;
+        }
+        light.color = light.color.map(|channel| channel * factor);
+        light.photometric_scale = Some(white);
+    }
+}
+
+/// Returns the illuminance in lux that is shown as white.
+fn white_illuminance(scene: &SourceScene, meshes: &[ProcessedMesh], lights: &[PlacedLight]) -> f64 {
+    let step = scene.mesh_instances.len().div_ceil(METERED_OBJECTS).max(1);
+    let readings = scene.mesh_instances.iter().step_by(step).map(|instance| {
+        let bounds = Bounds::new(&meshes[instance.mesh], &world_from_node(&scene.nodes, instance.node));
+        lights.iter().map(|light| light.illuminance(&bounds)).sum::<f64>()
+    });
+    let mut readings: Vec<_> = readings.filter(|lux| *lux > 0.0 && lux.is_finite()).collect();
+    readings.sort_by(f64::total_cmp);
+    // A file of lights alone is metered a metre from the brightest.
+    let brightest = || lights.iter().map(|placed| brightness(placed.light)).fold(0.0, f64::max);
+    let reading = readings.get((UNCLIPPED_SHARE * readings.len() as f64) as usize).copied();
+    reading.unwrap_or_else(brightest).max(LEAST_WHITE_LUX)
+}
+
+impl PlacedLight<'_> {
+    /// Returns the illuminance on the nearest part of an object, with no shadows.
+    fn illuminance(&self, bounds: &Bounds) -> f64 {
+        let light = self.light;
+        if matches!(light.kind, LightKind::Directional | LightKind::Ambient) {
+            return brightness(light);
+        }
+        let to_centre = bounds.centre - self.world_from_light.translation;
+        let gap = (to_centre.abs() - bounds.half_size).max(DVec3::ZERO).length();
+        // An object around the light is a room, or a whole site, whose nearest surface is not known.
+        let distance = if gap > 0.0 { gap } else { bounds.half_size.min_element() };
+        let apparent_radius = (bounds.half_size.length() / to_centre.length()).min(1.0).asin();
+        let off_axis = to_centre.angle_between(-self.world_from_light.matrix3.z_axis) - apparent_radius;
+        let misses =
+            light.kind == LightKind::Spot && apparent_radius < PI / 2.0 && off_axis > light.fov.to_radians() / 2.0;
+        if misses || distance >= light.range() { 0.0 } else { brightness(light) / distance.powi(2) }
+    }
+}
+
+impl Bounds {
+    fn new(mesh: &ProcessedMesh, world_from_mesh: &DAffine3) -> Self {
+        let positions = mesh.geometry.positions.iter().map(|&position| Vec3::from(position));
+        let low = positions.clone().fold(Vec3::MAX, Vec3::min).as_dvec3();
+        let high = positions.fold(Vec3::MIN, Vec3::max).as_dvec3();
+        Self {
+            centre: world_from_mesh.transform_point3(mesh.origin + low.midpoint(high)),
+            half_size: world_from_mesh.matrix3.abs() * (high - low) / 2.0,
+        }
+    }
+}
+
+fn brightness(light: &Light) -> f64 {
+    DVec3::from(light.color).max_element()
+}
+
+fn world_from_node(nodes: &NodeTree, node: usize) -> DAffine3 {
+    nodes.ancestry(node).fold(DAffine3::IDENTITY, |below, node| nodes[node].transform * below)
+}
