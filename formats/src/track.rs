@@ -47,8 +47,21 @@ pub struct Frame {
     pub rotation: DQuat,
     /// The field of view.
     pub lens: Lens,
+    /// The distance of the near clip plane, if it is not the camera's.
+    #[serde(default)]
+    pub near: Option<f64>,
+    /// The distance of the far clip plane, if it is not the camera's.
+    #[serde(default)]
+    pub far: Option<f64>,
     /// Whether the frame is jumped to, not interpolated into.
     pub cut: bool,
+}
+
+impl Frame {
+    /// Returns a frame that has the camera's clip planes, and is no cut.
+    pub fn new(position: DVec3, rotation: DQuat, lens: Lens) -> Self {
+        Self { position, rotation, lens, near: None, far: None, cut: false }
+    }
 }
 
 /// A camera's field of view: full angles in degrees or, if orthographic, half sizes in metres.
@@ -112,7 +125,7 @@ impl Tracks {
             }
             let mut names = std::collections::HashSet::new();
             let tracks = cameras.iter().map(|camera| {
-                let track = read_camera(camera, frames.len())?;
+                let track = read_camera(camera, &frames)?;
                 if !names.insert(track.name.clone()) {
                     return Err(camera.error(format!("two cameras are named \"{}\"", track.name)));
                 }
@@ -131,6 +144,8 @@ impl Tracks {
         }
         for frame in &mut self.frames {
             frame.position = frame.position.map(xml::round);
+            frame.near = frame.near.map(xml::round);
+            frame.far = frame.far.map(xml::round);
             frame.lens.x = frame.lens.x.map(xml::round);
             frame.lens.y = frame.lens.y.map(xml::round);
             // The file has the shortest decimal of each `f32`, which is not the `f64` that the `f32` widens to.
@@ -164,6 +179,7 @@ impl Tracks {
                     out.value(key, xml::round(extent));
                 }
             }
+            out.numbers(["near", "far"], [frame.near, frame.far].map(|plane| plane.unwrap_or(0.0)), [0.0; 2]);
             out.keyword("cut", frame.cut, false).close();
         }
         out.finish()
@@ -173,7 +189,7 @@ impl Tracks {
 const POSITION: [&str; 3] = ["tx", "ty", "tz"];
 const ROTATION: [&str; 4] = ["qx", "qy", "qz", "qw"];
 
-fn read_camera(camera: &Element, frames: usize) -> Result<CameraTrack> {
+fn read_camera(camera: &Element, frames: &[Frame]) -> Result<CameraTrack> {
     let track = CameraTrack {
         name: camera.required_string("name")?,
         first_frame: camera.required_count("firstFrame")? as usize,
@@ -183,11 +199,12 @@ fn read_camera(camera: &Element, frames: usize) -> Result<CameraTrack> {
         far: camera.positive("far")?,
     };
     let CameraTrack { name, first_frame, frame_count, .. } = &track;
-    if *frame_count == 0 || first_frame + frame_count > frames {
+    if *frame_count == 0 || first_frame + frame_count > frames.len() {
         let claim = format!("camera \"{name}\" has {frame_count} frames from frame {first_frame}");
-        return Err(camera.error(format!("{claim}; it needs at least 1, within the {frames} of <Frames>")));
+        return Err(camera.error(format!("{claim}; it needs at least 1, within the {} of <Frames>", frames.len())));
     }
-    if track.near.zip(track.far).is_some_and(|(near, far)| near >= far) {
+    let planes = frames[*first_frame..][..*frame_count].iter().map(|it| (it.near.or(track.near), it.far.or(track.far)));
+    if planes.chain([(track.near, track.far)]).any(|(near, far)| near.zip(far).is_some_and(|(near, far)| near >= far)) {
         return Err(camera.error("far must be greater than near"));
     }
     Ok(track)
@@ -205,6 +222,8 @@ fn read_frame(frame: &Element) -> Result<Frame> {
         position: frame.numbers(POSITION, [0.0; 3])?.into(),
         rotation: DQuat::from_vec4(rotation.ok_or_else(|| frame.error("qx, qy, qz and qw are not a rotation"))?),
         lens,
+        near: frame.positive("near")?,
+        far: frame.positive("far")?,
         cut: frame.keyword("cut")?.unwrap_or(false),
     })
 }

@@ -77,25 +77,24 @@ impl Import {
         let mut finder = finder.with_texture_folders(&options.textures);
         let stem = names::file_stem(name);
         let mut warnings = Warnings::default();
-        let mut scene = read_scene(file, format, &stem, options, &mut finder, &mut warnings)?;
+        let mut scene = read_scene(file, format, options, &mut finder, &mut warnings)?;
         let processed = process::run(&mut scene, &mut finder, &mut warnings)?;
         let Output { documents, links, summary } = write::documents(scene, processed, &stem, &mut warnings)?;
         Ok(Self { stem, documents, links, summary, warnings, sources: finder.files_read() })
     }
 }
 
-/// Calls the reader of `format`. `name` is for a clip that has none. A reader applies the options `fps`, `no_lights` and
-/// `no_cameras`, and opens other files only through `finder`.
+/// Calls the reader of `format`. A reader applies the options `no_lights` and `no_cameras`, leaves `fps` and `clip` to
+/// `sampling`, and opens other files only through `finder`.
 fn read_scene(
     file: OpenFile,
     format: Format,
-    name: &str,
     options: &ImportOptions,
     finder: &mut FileFinder,
     warnings: &mut Warnings,
 ) -> Result<SourceScene> {
     match format {
-        Format::Collada => collada::read(file.read_all()?, name, options, finder, warnings),
+        Format::Collada => collada::read(file.read_all()?, options, finder, warnings),
 
         Format::Fbx => Err(file.place.error("FBX has no reader yet")),
 

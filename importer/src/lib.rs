@@ -16,6 +16,7 @@ mod names;
 mod options;
 mod parallel;
 mod process;
+mod sampling;
 mod source;
 mod summary;
 mod write;

@@ -42,7 +42,11 @@ pub const LIGHTS: usize = 100_000;
 pub const TRACK_FRAMES: u64 = 1_000_000;
 /// Frames of all cameras together: about 350 bytes with their text.
 pub const CAMERA_FRAMES: u64 = 2_000_000;
-/// Moving nodes times the clip's frames: 40 bytes, and as many in the file.
+/// Named clips, each of which is a file.
+pub const CLIPS: usize = 10_000;
+/// The channels of named clips, counted for each clip that plays them: about 500 bytes.
+pub const CLIP_CHANNELS: usize = 1_000_000;
+/// Moving nodes and values times their clip's frames, over all clips: 40 bytes, and as many in the file.
 pub const CLIP_SAMPLES: u64 = 8_000_000;
 
 /// Counts nodes and the bytes of their names against [`NODES`] and [`NODE_TEXT_BYTES`]. Both multiply with a scene's

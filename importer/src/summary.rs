@@ -1,6 +1,10 @@
 //! The counts that an import reports.
 
 use std::fmt;
+use vizir_formats::listing;
+
+/// The most clips that the line names of one kind.
+const LISTED_CLIPS: usize = 8;
 
 /// The size of an imported scene. It prints as one line.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,8 +26,12 @@ pub struct Summary {
     pub cameras: usize,
     /// The frames of all cameras.
     pub camera_frames: usize,
-    /// Moving nodes and morph weights.
+    /// Moving nodes, and animated morph weights and other values.
     pub tracks: usize,
+    /// The named clips that play on the scene's clock.
+    pub playing_clips: Vec<String>,
+    /// The named clips that compete with those, and play only when the application starts them.
+    pub idle_clips: Vec<String>,
     /// The rate at which motion was sampled.
     pub fps: f64,
 }
@@ -43,6 +51,18 @@ impl fmt::Display for Summary {
         ];
         let counts =
             counts.map(|(count, noun, plural)| format!("{count} {noun}{}", if count == 1 { "" } else { plural }));
-        write!(f, "{} at {} fps", counts.join(", "), (self.fps * 1000.0).round() / 1000.0)
+        write!(f, "{} at {} fps", counts.join(", "), (self.fps * 1000.0).round() / 1000.0)?;
+        if !self.playing_clips.is_empty() {
+            write!(f, "; the scene's clock plays {}", some_of(&self.playing_clips))?;
+        }
+        if !self.idle_clips.is_empty() {
+            write!(f, " in place of {} (`import --clip NAME` chooses)", some_of(&self.idle_clips))?;
+        }
+        Ok(())
     }
+}
+
+fn some_of(clips: &[String]) -> String {
+    let listed = listing(clips.iter().take(LISTED_CLIPS).map(|name| format!("\"{name}\"")));
+    if clips.len() > LISTED_CLIPS { format!("{listed} and {} more", clips.len() - LISTED_CLIPS) } else { listed }
 }

@@ -64,7 +64,7 @@ impl Camera {
     }
 
     pub(crate) fn still(name: String, base: View) -> Self {
-        let frames = [Frame { position: base.position, rotation: base.rotation, lens: base.lens, cut: false }].into();
+        let frames = [Frame::new(base.position, base.rotation, base.lens)].into();
         Self {
             name,
             frames,
@@ -110,6 +110,8 @@ impl Camera {
         let to = self.frames.get(frame as usize + 1).filter(|to| !to.cut && frame.fract() > 0.0).map(in_world);
         let mut view = View { position: from.position, rotation: from.rotation, lens: from.lens, ..self.base };
         view.time += frame / self.fps;
+        view.near = from.near.unwrap_or(view.near);
+        view.far = from.far.or(view.far);
         if let Some(to) = to {
             let fraction = frame.fract();
             view.position = from.position.lerp(to.position, fraction);
@@ -119,7 +121,11 @@ impl Camera {
                 a.map(|a| b.filter(|_| same_projection).map_or(a, |b| a + (b - a) * fraction))
             };
             view.lens = Lens { x: blend(from.lens.x, to.lens.x), y: blend(from.lens.y, to.lens.y), ..from.lens };
+            view.near += (to.near.unwrap_or(self.base.near) - view.near) * fraction;
+            view.far = blend(view.far, to.far.or(self.base.far));
         }
+        // A frame's far plane may lie before the default near plane.
+        view.near = view.far.filter(|&far| far <= view.near).map_or(view.near, |far| far / 2.0);
         view
     }
 }

@@ -1,5 +1,6 @@
 //! `.scene.xml`: Horde3D's scene graph, with additions. See `docs/formats.md`.
 
+mod animation;
 pub mod blocks;
 mod camera;
 mod effects;
@@ -8,6 +9,7 @@ mod rooms;
 pub mod terrain;
 mod transform;
 
+pub use animation::{AnimatedValue, ClipLink, LightValue, NamedClip, NodeValue};
 pub use camera::{Camera, CameraOutput};
 pub use effects::{Compute, Emitter, Fog, Overlay};
 pub use light::{Light, LightKind};
@@ -35,24 +37,15 @@ pub fn tracks_name(stem: &str) -> String {
     format!("{stem}.camera.xml")
 }
 
-/// A tree of nodes, and the clip that moves them.
+/// A tree of nodes, and the clips that move them.
 #[derive(Clone, Debug, Default)]
 pub struct SceneFile {
     /// The root node.
     pub root: Node,
     /// The motion of the nodes that name a track.
     pub clip: Option<ClipLink>,
-}
-
-/// The clip that plays on the scene's clock.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ClipLink {
-    /// The `.anim` resource.
-    pub name: String,
-    /// The clip's frames a second.
-    pub fps: f64,
-    /// The scene time of its frame 0, in seconds.
-    pub start: f64,
+    /// The clips that the application can play by name.
+    pub named_clips: Vec<NamedClip>,
 }
 
 /// A node with its subtree.
@@ -66,6 +59,10 @@ pub struct Node {
     pub transform: Transform,
     /// The track of the scene's clip that replaces its translation, rotation and scale.
     pub track: Option<String>,
+    /// The other values that tracks replace.
+    pub animated: Box<[AnimatedValue]>,
+    /// Whether it starts hidden, with its subtree.
+    pub hidden: bool,
     /// The node's type, with its attributes.
     pub kind: Kind,
     /// The application's own `<Attachment>` element, as XML.
@@ -218,6 +215,41 @@ pub struct Mesh {
     pub lod_level: u32,
     /// The primitive topology.
     pub topology: Topology,
+    /// What it takes part in.
+    pub flags: MeshFlags,
+}
+
+/// What a mesh takes part in. All are true by default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MeshFlags {
+    /// Whether it blocks the light of lights that have shadows.
+    pub casts_shadows: bool,
+    /// Whether others can block the light that reaches it.
+    pub receives_shadows: bool,
+    /// Whether it is in pictures. If not, it may still cast a shadow.
+    pub seen_by_cameras: bool,
+}
+
+impl Default for MeshFlags {
+    fn default() -> Self {
+        Self { casts_shadows: true, receives_shadows: true, seen_by_cameras: true }
+    }
+}
+
+impl MeshFlags {
+    const KEYS: [&str; 3] = ["castsShadows", "receivesShadows", "seenByCameras"];
+
+    fn read(element: &Element) -> Result<Self> {
+        let [casts, receives, seen] = Self::KEYS.map(|key| element.keyword(key).map(|flag| flag.unwrap_or(true)));
+        Ok(Self { casts_shadows: casts?, receives_shadows: receives?, seen_by_cameras: seen? })
+    }
+
+    fn write(self, out: &mut Writer) {
+        for (key, flag) in Self::KEYS.into_iter().zip([self.casts_shadows, self.receives_shadows, self.seen_by_cameras])
+        {
+            out.keyword(key, flag, true);
+        }
+    }
 }
 
 keywords! {
@@ -245,22 +277,26 @@ impl SceneFile {
             let start = root.number("clipStart")?;
             let clip = root.string("clip").map(|name| ClipLink { name, fps, start: start.unwrap_or(0.0) });
             let not_a_scene = || root.error(format!("<{}> is not a scene node that Vizir can show", root.name()));
-            Ok(Self { root: read_node(root)?.ok_or_else(not_a_scene)?, clip })
+            let mut named_clips = Vec::new();
+            let root = read_node(root, Some(&mut named_clips))?.ok_or_else(not_a_scene)?;
+            Ok(Self { root, clip, named_clips })
         })
     }
 
     /// The file's bytes.
     pub fn write(&self) -> Vec<u8> {
         let mut out = Writer::new();
-        write_node(&mut out, &self.root, self.clip.as_ref());
+        write_node(&mut out, &self.root, Some(self));
         out.finish()
     }
 }
 
-fn read_node(element: &Element) -> Result<Option<Node>> {
+/// `named_clips` is given for the root.
+fn read_node(element: &Element, mut named_clips: Option<&mut Vec<NamedClip>>) -> Result<Option<Node>> {
     let Some(mut node) = read_attributes(element)? else { return Ok(None) };
     // A list that grew by itself would have room for four, and most models have one mesh.
     node.children.reserve_exact(element.child_count());
+    let mut animated = Vec::new();
     for child in element.children() {
         match (child.name(), &mut node.kind) {
             ("Attachment", _) if node.attachment.is_none() => node.attachment = Some(child.verbatim().into()),
@@ -269,9 +305,20 @@ fn read_node(element: &Element) -> Result<Option<Node>> {
                 weight: child.number("weight")?.unwrap_or(0.0),
                 track: child.string("track"),
             }),
-            _ => node.children.extend(read_node(&child)?),
+            ("Animated", kind) => {
+                let own = AnimatedValue::read(&child)?;
+                match (&own.value, kind) {
+                    (NodeValue::Visibility, _)
+                    | (NodeValue::Light(_), Kind::Light(_))
+                    | (NodeValue::Uniform { .. }, Kind::Mesh(_)) => animated.push(own),
+                    _ => return Err(child.error(format!("a <{}> has no such value", element.name()))),
+                }
+            }
+            ("Clip", _) if let Some(clips) = &mut named_clips => clips.push(NamedClip::read(&child)?),
+            _ => node.children.extend(read_node(&child, None)?),
         }
     }
+    node.animated = animated.into();
     Ok(Some(node))
 }
 
@@ -292,6 +339,7 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
             vertices: [element.count("vertRStart")?.unwrap_or(0), element.count("vertREnd")?.unwrap_or(0)],
             lod_level: element.count("lodLevel")?.unwrap_or(0),
             topology: element.keyword("primType")?.unwrap_or_default(),
+            flags: MeshFlags::read(element)?,
         }),
         "Joint" => Kind::Joint(element.required_count("jointIndex")?),
         "Light" => Kind::Light(Light::read(element)?.into()),
@@ -313,15 +361,17 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
     let transform = TransformAttributes::read(element)?.into();
     let name = element.string("name").unwrap_or_default();
     let track = element.string("track");
-    Ok(Some(Node { place: element.place(), name, transform, track, kind, ..Node::default() }))
+    let hidden = element.keyword("visible")? == Some(false);
+    Ok(Some(Node { place: element.place(), name, transform, track, hidden, kind, ..Node::default() }))
 }
 
-fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
+/// `file` is given for the root.
+fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
     out.open(node.kind.tag());
     out.optional("name", Some(node.name.as_str()).filter(|name| !name.is_empty()));
     TransformAttributes::from(node.transform).write(out);
-    out.optional("track", node.track.as_deref());
-    if let Some(clip) = clip {
+    out.optional("track", node.track.as_deref()).keyword("visible", !node.hidden, true);
+    if let Some(clip) = file.and_then(|file| file.clip.as_ref()) {
         out.text("clip", &clip.name).value("clipFps", clip.fps).value("clipStart", clip.start);
     }
     match &node.kind {
@@ -342,6 +392,7 @@ fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
             out.value("batchCount", mesh.batch_count).value("vertRStart", mesh.vertices[0]);
             out.value("vertREnd", mesh.vertices[1]).numbers(["lodLevel"], [mesh.lod_level.into()], [0.0]);
             out.keyword("primType", mesh.topology, Topology::TriangleList);
+            mesh.flags.write(out);
         }
         Kind::Joint(index) => _ = out.value("jointIndex", index),
         Kind::Light(light) => light.write(out),
@@ -356,6 +407,8 @@ fn write_node(out: &mut Writer, node: &Node, clip: Option<&ClipLink>) {
         Kind::Portal(portal) => portal.write(out),
         Kind::Sky(material) => _ = out.text("material", material),
     }
+    node.animated.iter().for_each(|animated| animated.write(out));
+    file.iter().flat_map(|file| &file.named_clips).for_each(|clip| clip.write(out));
     if let Some(attachment) = &node.attachment {
         out.verbatim(attachment);
     }

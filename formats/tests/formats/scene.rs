@@ -38,6 +38,7 @@ fn a_model_has_its_transform_clip_and_parts() {
             vertices: [1, 2],
             lod_level: 1,
             topology: Topology::LineList,
+            ..Mesh::default()
         };
         assert_eq!([&hook.children[0].kind, &hook.children[1].kind], [&Kind::Mesh(mesh), &Kind::Joint(1)]);
     }
@@ -125,13 +126,13 @@ proptest! {
     fn any_matrix_survives_the_file(cells in prop::array::uniform9(-2i8..=2), x in -1e7..1e7) {
         let affine = DAffine3::from_mat3_translation(DMat3::from_cols_array(&cells.map(f64::from)), DVec3::X * x);
         let root = Node { transform: Transform::from_affine(&affine), ..Node::default() };
-        let back = clean(SceneFile::read, SceneFile { root, clip: None }.write()).root.transform.to_affine();
+        let back = clean(SceneFile::read, SceneFile { root, ..SceneFile::default() }.write()).root.transform.to_affine();
         prop_assert!(back.abs_diff_eq(affine, 1e-6), "{back} is not {affine}");
     }
 
     #[test]
     fn any_name_stays_text(name in "[ -~\t\r\nа-я]{1,12}") {
         let root = Node { name: name.clone(), ..Node::default() };
-        prop_assert_eq!(clean(SceneFile::read, SceneFile { root, clip: None }.write()).root.name, name);
+        prop_assert_eq!(clean(SceneFile::read, SceneFile { root, ..SceneFile::default() }.write()).root.name, name);
     }
 }

@@ -20,11 +20,8 @@ fn tracks_are_read_and_written_back() {
         near: None,
         far: None,
     };
-    let frame = |position: [f64; 3], orthographic, x, y| Frame {
-        position: DVec3::from(position),
-        rotation: DQuat::IDENTITY,
-        lens: Lens { orthographic, x, y },
-        cut: false,
+    let frame = |position: [f64; 3], orthographic, x, y| {
+        Frame::new(DVec3::from(position), DQuat::IDENTITY, Lens { orthographic, x, y })
     };
     let wanted = Tracks {
         fps: 25.0,

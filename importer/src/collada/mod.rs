@@ -21,9 +21,10 @@ use crate::{
     input::{Archive, FileFinder, InputFile},
     limits::NodeBudget,
     options::ImportOptions,
+    sampling,
     source::SourceScene,
 };
-use animation::{Channels, ClipSampler};
+use animation::{ChannelLibrary, SceneParts};
 use asset::Asset;
 use cameras::CameraInstance;
 use material::MaterialLibrary;
@@ -32,10 +33,9 @@ use tree::Tree;
 use vizir_formats::{Result, WarningKind, Warnings, text};
 use xml::{Element, XmlDocument};
 
-/// Reads a file, and calls its one clip `name`. If `file` is an archive, `finder` is set to search that.
+/// Reads a file. If `file` is an archive, `finder` is set to search that.
 pub fn read(
     mut file: InputFile,
-    name: &str,
     options: &ImportOptions,
     finder: &mut FileFinder,
     warnings: &mut Warnings,
@@ -50,49 +50,60 @@ pub fn read(
     if is_damaged {
         document.report_damage(warnings)?;
     }
-    read_scene(document.root(), name, options, warnings)
+    read_scene(document.root(), options, warnings)
 }
 
-fn read_scene(root: Element, name: &str, options: &ImportOptions, warnings: &mut Warnings) -> Result<SourceScene> {
+fn read_scene(root: Element, options: &ImportOptions, warnings: &mut Warnings) -> Result<SourceScene> {
     let asset = Asset::read(root, warnings)?;
     report_unused_libraries(root, warnings);
     let mut budget = NodeBudget::default();
-    let tree = Tree::read(root, asset.axes, &mut budget, warnings)?;
+    let tree = Tree::read(root, asset.axes, warnings)?;
 
-    let cameras = if options.no_cameras { Vec::new() } else { CameraInstance::read_all(&tree, asset, warnings)? };
-    let mut channels = Channels::read(root, warnings)?;
-    let fps = options
-        .fps
-        .unwrap_or_else(|| channels.baked_rate(cameras.iter().flat_map(CameraInstance::animatable_elements)));
+    let mut channels = ChannelLibrary::read(root, asset.exporter, warnings)?;
+    let changed = channels.changed_elements();
+    let cameras = match options.no_cameras {
+        true => Vec::new(),
+        false => CameraInstance::read_all(&tree, asset, |element| changed.contains(&element), warnings)?,
+    };
+    let of_cameras = cameras.iter().flat_map(|camera| camera.animatable_elements(&tree));
+    let fps = options.fps.unwrap_or_else(|| channels.frame_rate(of_cameras));
     channels.snap_to_frames(fps);
-    let cameras = cameras::sample(&cameras, &tree, &channels, fps)?;
 
     let mut materials = MaterialLibrary::new(root, asset.exporter);
     let meshes = MeshLibrary::read(root, &tree, asset, warnings)?;
-    let clip =
-        ClipSampler { tree: &tree, channels: &channels, axes: asset.axes, fps }.sample(name, &meshes, warnings)?;
     report_hidden_nodes(&tree, warnings);
     let lights = if options.no_lights { Vec::new() } else { lights::read_all(&tree, asset, &mut budget, warnings)? };
     let mesh_instances = instances::read_all(&tree, &meshes, &mut materials, &mut budget)?;
-    Ok(SourceScene {
+    let morph_weights: Vec<_> = meshes.meshes.iter().map(|mesh| mesh.morph_weights).collect();
+    let mut scene = SourceScene {
         scene_from_file: asset.axes.node_from_eye().matrix3,
+        cameras: cameras.iter().map(|camera| camera.source(&tree)).collect(),
         nodes: tree.nodes,
         mesh_instances,
-        cameras,
         lights,
         meshes: meshes.meshes.into_iter().map(|mesh| mesh.source).collect(),
         material_names: materials.all_names(),
         materials: materials.materials,
         images: materials.images.images,
-        clips: clip.into_iter().collect(),
+        clips: Default::default(),
         fps,
-    })
+    };
+    let parts = SceneParts {
+        root,
+        asset,
+        scene: &scene,
+        nodes: &tree.elements,
+        cameras: &cameras,
+        morph_weights: &morph_weights,
+    };
+    let animation = animation::read(&channels, parts, warnings)?;
+    sampling::sample(&mut scene, animation, &ImportOptions { fps: Some(fps), ..options.clone() }, warnings)?;
+    Ok(scene)
 }
 
 fn report_unused_libraries(root: Element, warnings: &mut Warnings) {
     for library in root.children() {
         let cause = match library.name() {
-            "library_animation_clips" => "named clips are left out; all animation plays on one clock",
             "library_physics_models" | "library_force_fields" => "physics is left out",
             "library_kinematics_models" | "library_articulated_systems" => "kinematics is left out",
             _ => continue,

@@ -2,10 +2,9 @@
 
 use super::{asset::AxisConversion, transform, xml::Element};
 use crate::{
-    limits::{self, NodeBudget},
-    source::{NodeTree, SourceNode},
+    limits,
+    source::{NewNode, NodeTree, NodeTreeBuilder},
 };
-use glam::DAffine3;
 use rustc_hash::FxHashMap;
 use vizir_formats::{Error, Result, WarningKind, Warnings};
 
@@ -16,73 +15,14 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn read(
-        root: Element<'a>,
-        axes: AxisConversion,
-        budget: &mut NodeBudget,
-        warnings: &mut Warnings,
-    ) -> Result<Self> {
+    pub fn read(root: Element<'a>, axes: AxisConversion, warnings: &mut Warnings) -> Result<Self> {
         let scene = visual_scene(root, warnings)?;
         let count = measure(scene, 0, &mut FxHashMap::default(), warnings)?.nodes as usize;
-        let mut tree = Self { nodes: NodeTree(Vec::with_capacity(count)), elements: Vec::with_capacity(count) };
-        tree.elements.push(scene);
-        tree.nodes.0.push(SourceNode {
-            place: scene.place(),
-            name: None,
-            named_after: None,
-            transform: DAffine3::IDENTITY,
-            parent: NodeTree::ROOT,
-            subtree_end: count,
-        });
-        tree.add_children(NodeTree::ROOT, false, axes, budget)?;
-        tree.name_unnamed_instances();
-        Ok(tree)
-    }
-
-    /// `is_instanced` says that an `<instance_node>` led to the parent or to a node above it.
-    fn add_children(
-        &mut self,
-        parent: usize,
-        is_instanced: bool,
-        axes: AxisConversion,
-        budget: &mut NodeBudget,
-    ) -> Result<()> {
-        for child in self.elements[parent].children() {
-            let element = match child.name() {
-                "node" => child,
-                "instance_node" if let Some(target) = child.link("url", "node") => target,
-                _ => continue,
-            };
-            let index = self.elements.len();
-            let is_instanced = is_instanced || element.parent() != self.elements[parent];
-            // The id of a library node, which all its instances share, yields to the name of the node that instances
-            // it.
-            let has_own_name = if is_instanced { element.attribute("name") } else { element.label() }.is_some();
-            let place = element.place();
-            budget.charge(0, element.label().map_or(0, str::len), &place)?;
-            self.elements.push(element);
-            self.nodes.0.push(SourceNode {
-                place,
-                name: element.label().map(str::to_owned),
-                named_after: if has_own_name { Some(index) } else { self.nodes[parent].named_after },
-                transform: axes.transform(&transform::of_node(element)?),
-                parent,
-                subtree_end: index + 1,
-            });
-            self.add_children(index, is_instanced, axes, budget)?;
-            self.nodes.0[index].subtree_end = self.elements.len();
-        }
-        Ok(())
-    }
-
-    /// Where no node above has a name, a library node's id must do after all.
-    fn name_unnamed_instances(&mut self) {
-        for index in 0..self.elements.len() {
-            if self.nodes[index].named_after.is_none() {
-                let named = self.nodes.ancestry(index).find(|&node| self.nodes[node].name.is_some());
-                self.nodes.0[index].named_after = named;
-            }
-        }
+        let mut nodes = NodeTreeBuilder::new(scene.place(), count);
+        let mut elements = Vec::with_capacity(count);
+        elements.push(scene);
+        add_children(scene, false, axes, &mut nodes, &mut elements)?;
+        Ok(Self { nodes: nodes.finish(), elements })
     }
 
     /// The `<visual_scene>`.
@@ -96,6 +36,36 @@ impl<'a> Tree<'a> {
             move |(node, element): (usize, &Element<'a>)| element.all(name).map(move |instance| (node, instance));
         self.elements.iter().enumerate().flat_map(of_node)
     }
+}
+
+/// `is_instanced` says that an `<instance_node>` led to the parent or to a node above it.
+fn add_children<'a>(
+    parent: Element<'a>,
+    is_instanced: bool,
+    axes: AxisConversion,
+    nodes: &mut NodeTreeBuilder,
+    elements: &mut Vec<Element<'a>>,
+) -> Result<()> {
+    for child in parent.children() {
+        let element = match child.name() {
+            "node" => child,
+            "instance_node" if let Some(target) = child.link("url", "node") => target,
+            _ => continue,
+        };
+        let is_instanced = is_instanced || element.parent() != parent;
+        nodes.open(NewNode {
+            place: element.place(),
+            name: element.label().map(str::to_owned),
+            // The id of a library node, which all its instances share, yields to the name of the node that instances it.
+            has_made_up_name: is_instanced && element.attribute("name").is_none(),
+            transform: axes.transform(&transform::of_node(element)?),
+            flags: Default::default(),
+        })?;
+        elements.push(element);
+        add_children(element, is_instanced, axes, nodes, elements)?;
+        nodes.close();
+    }
+    Ok(())
 }
 
 fn visual_scene<'a>(root: Element<'a>, warnings: &mut Warnings) -> Result<Element<'a>> {

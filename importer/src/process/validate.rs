@@ -1,7 +1,7 @@
 //! Checks what a reader passes on unchecked: that vertex indices are in range, and that numbers are usable.
 
 use crate::source::{
-    Attribute, CornerIndices, MeshShape, NO_INDEX, NodeTree, Primitive, SourceCamera, check_transform,
+    Attribute, CameraMotion, CornerIndices, MeshShape, NO_INDEX, NodeTree, Primitive, SourceCamera, check_transform,
     is_usable_position,
 };
 use std::ops::RangeInclusive;
@@ -54,18 +54,28 @@ fn out_of_range(corners: &CornerIndices, index: u32, count: usize) -> String {
     format!("index {} is outside the {count} values of this {} input", index as i32, corners.semantic)
 }
 
-/// Drops the clip planes and replaces the lenses that no picture could be drawn with.
+/// Drops the clip planes and replaces the lenses that no picture could be drawn with. A frame keeps its own clip planes
+/// only if they move.
 pub fn repair_camera(camera: &mut SourceCamera, warnings: &mut Warnings) {
-    camera.near = camera.near.filter(|near| LENGTHS.contains(near));
-    let least_far = 1.001 * camera.near.unwrap_or(Camera::DEFAULT_NEAR);
-    camera.far = camera.far.filter(|far| LENGTHS.contains(far) && *far > least_far);
-    if !is_usable_lens(camera.lens) {
+    let SourceCamera { optics, motion: CameraMotion { frames, optics_place, .. }, .. } = camera;
+    let near_moves = frames.iter().any(|frame| frame.near != optics.near);
+    let far_moves = frames.iter().any(|frame| frame.far != optics.far);
+    let least_far = |near: Option<f64>| 1.001 * near.unwrap_or(Camera::DEFAULT_NEAR);
+    optics.near = optics.near.filter(|near| LENGTHS.contains(near));
+    optics.far = optics.far.filter(|far| LENGTHS.contains(far) && *far > least_far(optics.near));
+    if !is_usable_lens(optics.lens) {
         warnings.add(WarningKind::Camera, &camera.place, "the camera has no usable field of view; 45 degrees is used");
-        camera.lens = Lens::default();
+        optics.lens = Lens::default();
     }
-    let mut last_usable = camera.lens;
+    let mut last_usable = optics.lens;
     let mut was_held = false;
-    for frame in &mut camera.frames {
+    for frame in frames {
+        // Planes that move onto the eye or through each other stop short of that.
+        let length = |plane: f64| plane.max(*LENGTHS.start()).min(*LENGTHS.end());
+        frame.near = frame.near.filter(|_| near_moves).map(length);
+        let least_far = least_far(frame.near.or(optics.near));
+        let far = if far_moves { frame.far } else { optics.far.filter(|&far| far < least_far) };
+        frame.far = far.map(|far| length(far).max(least_far));
         if is_usable_lens(frame.lens) {
             last_usable = frame.lens;
         } else {
@@ -73,7 +83,7 @@ pub fn repair_camera(camera: &mut SourceCamera, warnings: &mut Warnings) {
             was_held = true;
         }
     }
-    if was_held && let Some(place) = &camera.lens_animation {
+    if was_held && let Some(place) = optics_place {
         let cause = "the lens moves past what a camera can see, such as 180 degrees; it holds its last usable value";
         warnings.add(WarningKind::Camera, place, cause);
     }

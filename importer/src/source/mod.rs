@@ -7,12 +7,14 @@
 //! A part whose faults matter only if it is drawn carries its own `warnings`, which `process` reports or drops.
 
 mod animation;
+mod camera;
 mod light;
 mod material;
 mod mesh;
 mod nodes;
 
-pub use animation::{SourceClip, SourceTrack, TrackValues};
+pub use animation::{MaterialValue, NamedClip, Property, SourceClip, SourceClips, SourceTrack, TrackValues};
+pub use camera::{CameraMotion, Optics, SourceCamera};
 pub use light::{UNLIMITED_RANGE, inverse_square_light};
 pub use material::{
     AlphaMode, BlinnPhong, Bump, BumpKind, ChannelMap, ColorInput, ImageData, MetallicRoughness, Opacity, OpacityRamp,
@@ -22,14 +24,10 @@ pub use mesh::{
     Attribute, CornerIndices, Influence, Joint, MAX_UV_SETS, MeshShape, MorphOffset, MorphShape, MorphTarget, NO_INDEX,
     Primitive, Skin, SourceMesh, pack_normal, pack_tangent,
 };
-pub use nodes::{NodeTree, SourceNode};
+pub use nodes::{NewNode, NodeFlags, NodeTree, NodeTreeBuilder, SourceNode};
 
 use glam::{DAffine3, DMat3, DVec3};
-use vizir_formats::{
-    Result, SourceLocation, Warnings,
-    scene::Light,
-    track::{Frame, Lens},
-};
+use vizir_formats::{Result, SourceLocation, Warnings, scene::Light};
 
 pub struct SourceScene {
     /// What the reader did to the file's axes to make them Y-up, without the unit. `process` needs it to apply the user's
@@ -46,8 +44,8 @@ pub struct SourceScene {
     /// artist starts to use another of the same name.
     pub material_names: Vec<String>,
     pub images: Vec<SourceImage>,
-    /// The first clip plays on the scene's clock.
-    pub clips: Vec<SourceClip>,
+    /// A reader leaves it and `fps` at their defaults, and `sampling` sets them.
+    pub clips: SourceClips,
     /// The rate at which clips and cameras were sampled.
     pub fps: f64,
 }
@@ -71,25 +69,6 @@ pub struct MaterialBinding {
     pub material: usize,
     /// The values of [`TextureMap::uv_name`] that mean the primitive's second UV set. Any other means its first.
     pub second_uv_names: Vec<String>,
-}
-
-pub struct SourceCamera {
-    pub place: SourceLocation,
-    pub node: usize,
-    pub name: String,
-    /// The camera looks along its own -Z, with +Y up.
-    pub node_from_camera: DAffine3,
-    /// The lens without its animation.
-    pub lens: Lens,
-    pub near: Option<f64>,
-    pub far: Option<f64>,
-    /// The scene time of its first frame, in seconds.
-    pub start: f64,
-    /// Its poses in scene space, at least one. Readers sample these themselves, since the poses that a clip's rounded
-    /// samples compose to would jitter far from the origin.
-    pub frames: Vec<Frame>,
-    /// Where its lens is animated, if it is.
-    pub lens_animation: Option<SourceLocation>,
 }
 
 pub struct SourceLight {

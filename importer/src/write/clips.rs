@@ -1,9 +1,9 @@
 //! The animation files, and the track names by which the scene file's nodes refer to them.
 
 use crate::{
-    names::{self, UniqueNames},
+    names::UniqueNames,
     process::ProcessedMesh,
-    source::{SourceClip, SourceScene, SourceTrack, TrackValues},
+    source::{MaterialValue, Property, SourceClip, SourceClips, SourceScene, SourceTrack, TrackValues},
 };
 use glam::Vec3;
 use rustc_hash::FxHashMap;
@@ -11,7 +11,7 @@ use vizir_formats::{
     Result,
     animation::{Clip, ClipTrack, Sample},
     document::{Document, Documents},
-    scene::ClipLink,
+    scene::{ClipLink, LightValue, NamedClip},
     transform::Transform,
 };
 
@@ -19,7 +19,10 @@ use vizir_formats::{
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum TrackTarget {
     Node(usize),
-    MorphWeight { mesh: usize, target: usize },
+    Visibility(usize),
+    MorphWeight { mesh: usize, target: usize, node: Option<usize> },
+    Material { material: usize, value: MaterialValue },
+    Light { light: usize, value: LightValue },
 }
 
 /// The name of each target's track, which is the same in every clip.
@@ -33,6 +36,10 @@ pub struct TrackNames {
 impl TrackNames {
     pub fn get(&self, target: TrackTarget) -> Option<String> {
         self.indices.get(&target).map(|&index| self.names[index].clone())
+    }
+
+    pub fn count(&self) -> usize {
+        self.names.len()
     }
 
     /// Returns the name that some targets share, which is made from `wanted` if they have none yet.
@@ -50,24 +57,38 @@ impl TrackNames {
 pub struct WrittenClips {
     /// The clip that plays on the scene's clock.
     pub scene_clip: Option<ClipLink>,
+    pub named_clips: Vec<NamedClip>,
     pub track_names: TrackNames,
-    pub track_count: usize,
 }
 
+/// Adds `STEM.anim` for the timeline, and a file in `animations/STEM` for each named clip that differs from that.
 pub fn add(
-    clips: Vec<SourceClip>,
+    clips: SourceClips,
     scene: &SourceScene,
     meshes: &[ProcessedMesh],
+    stem: &str,
     documents: &mut Documents,
 ) -> Result<WrittenClips> {
     let mut written = WrittenClips::default();
-    for SourceClip { name, start, frame_count, tracks } in clips {
+    let mut add_file = |name: &str, SourceClip { frame_count, tracks, .. }| -> Result<()> {
         let tracks = tracks.into_iter().map(|source| track(source, scene, meshes, &mut written.track_names));
         let clip = Clip { frames: frame_count as u32, tracks: tracks.collect::<Result<_>>()? };
-        let name = format!("{}.anim", names::file_stem(&name));
-        written.track_count += clip.tracks.len();
-        written.scene_clip.get_or_insert_with(|| ClipLink { name: name.clone(), fps: scene.fps, start });
-        documents.insert(name, Document::Clip(clip.into()));
+        documents.insert(name.into(), Document::Clip(clip.into()));
+        Ok(())
+    };
+    let timeline_name = format!("{stem}.anim");
+    if let Some(clip) = clips.timeline {
+        written.scene_clip = Some(ClipLink { name: timeline_name.clone(), fps: scene.fps, start: clip.start });
+        add_file(&timeline_name, clip)?;
+    }
+    let mut stems = UniqueNames::default();
+    for named in clips.named {
+        let mut resource = timeline_name.clone();
+        if let Some(clip) = named.clip {
+            resource = format!("animations/{stem}/{}.anim", stems.file_stem(&named.name));
+            add_file(&resource, clip)?;
+        }
+        written.named_clips.push(NamedClip { name: named.name, resource, fps: scene.fps });
     }
     Ok(written)
 }
@@ -82,21 +103,41 @@ fn track(
     let (targets, name, samples) = match values {
         TrackValues::Transform { nodes, samples } => {
             let name = scene.nodes[nodes[0]].name.as_deref().unwrap_or("node");
-            (nodes.into_iter().map(TrackTarget::Node).collect(), name, samples)
+            (nodes.into_iter().map(TrackTarget::Node).collect(), name.into(), samples)
         }
-        TrackValues::MorphWeight { mesh, target, weights } => {
-            // Horde3D's clips hold only transforms, so a weight goes as an x translation.
-            let sample = |weight: f32| Sample { translation: (Vec3::X * weight).into(), ..Transform::default().into() };
-            let name = meshes[mesh].geometry.morphs[target].name.as_str();
-            (vec![TrackTarget::MorphWeight { mesh, target }], name, weights.into_iter().map(sample).collect())
+        TrackValues::Property { property, values } => {
+            // Horde3D's clips hold only transforms, so any other value goes as a translation.
+            let sample = |value: Vec3| Sample { translation: value.into(), ..Transform::default().into() };
+            (targets(&property), property_name(&property, scene, meshes), values.into_iter().map(sample).collect())
         }
     };
     if !bytemuck::cast_slice::<Sample, f32>(&samples).iter().all(|value| value.is_finite()) {
         return Err(place.error(format!("the motion of \"{name}\" is too large for a number to hold")));
     }
-    let name = names.assign(&targets, name);
+    let name = names.assign(&targets, &name);
     if samples.iter().all(|sample| *sample == samples[0]) {
         return Ok(ClipTrack { name, samples: vec![samples[0]], cuts: Vec::new() });
     }
     Ok(ClipTrack { name, samples, cuts })
+}
+
+fn targets(property: &Property) -> Vec<TrackTarget> {
+    match *property {
+        Property::MorphWeight { mesh, target, node } => vec![TrackTarget::MorphWeight { mesh, target, node }],
+        Property::Visibility { ref nodes } => nodes.iter().copied().map(TrackTarget::Visibility).collect(),
+        Property::Material { material, value } => vec![TrackTarget::Material { material, value }],
+        Property::Light { ref lights, value } => {
+            lights.iter().map(|&light| TrackTarget::Light { light, value }).collect()
+        }
+    }
+}
+
+fn property_name(property: &Property, scene: &SourceScene, meshes: &[ProcessedMesh]) -> String {
+    let node_name = |node: usize| scene.nodes.nearest_name(node).unwrap_or("node");
+    match property {
+        Property::MorphWeight { mesh, target, .. } => meshes[*mesh].geometry.morphs[*target].name.clone(),
+        Property::Visibility { nodes } => format!("{}.Visibility", node_name(nodes[0])),
+        Property::Material { material, value } => format!("{}.{value:?}", scene.materials[*material].name),
+        Property::Light { lights, value } => format!("{}.{value:?}", node_name(scene.lights[lights[0]].node)),
+    }
 }

@@ -1,6 +1,7 @@
 //! The material files: one for each variant of each material that is drawn.
 
 use super::{
+    animated::AnimatedOpacities,
     material::{self, MaterialVariant},
     textures::TextureNames,
 };
@@ -47,9 +48,16 @@ impl<'a> MaterialFiles<'a> {
         self.resource_names.len()
     }
 
-    pub fn add(self, textures: &Textures, texture_names: &TextureNames, documents: &mut Documents) {
+    pub fn add(
+        self,
+        textures: &Textures,
+        texture_names: &TextureNames,
+        opacities: &AnimatedOpacities,
+        documents: &mut Documents,
+    ) {
         for (variant, name) in self.resource_names {
-            let material = material::build(self.scene, variant, textures, texture_names);
+            let mut material = material::build(self.scene, variant, textures, texture_names);
+            opacities.widen(variant.binding.material, &mut material.class);
             documents.insert(name, Document::Material(material.into()));
         }
     }

@@ -1,5 +1,6 @@
 //! Turns a processed scene into the documents of an import, and saves them. `docs/importing.md` lists the files.
 
+mod animated;
 mod cameras;
 mod clips;
 mod compressed_textures;
@@ -18,6 +19,7 @@ use crate::{
     source::SourceScene,
     summary::Summary,
 };
+use animated::AnimatedOpacities;
 use material_files::MaterialFiles;
 use scene::SceneInputs;
 use vizir_formats::{
@@ -39,7 +41,10 @@ pub fn documents(mut source: SourceScene, processed: Processed, stem: &str, warn
     let Processed { meshes, rigid_geometry, markers, textures } = processed;
     let mut documents = Documents::new();
     let tracks = cameras::tracks(&mut source.cameras, source.fps);
-    let clips = clips::add(std::mem::take(&mut source.clips), &source, &meshes, &mut documents)?;
+    let opacities = AnimatedOpacities::new(&source);
+    let clip_names = |plays| source.clips.named.iter().filter(move |it| it.plays == plays).map(|it| it.name.clone());
+    let (playing_clips, idle_clips) = (clip_names(true).collect(), clip_names(false).collect());
+    let clips = clips::add(std::mem::take(&mut source.clips), &source, &meshes, stem, &mut documents)?;
 
     let rigid_name = format!("{stem}.geo");
     let geometry_names = geometry_names(&meshes, &rigid_name, stem);
@@ -62,12 +67,14 @@ pub fn documents(mut source: SourceScene, processed: Processed, stem: &str, warn
         lights: source.lights.len(),
         cameras: source.cameras.len(),
         camera_frames: tracks.frames.len(),
-        tracks: clips.track_count,
+        tracks: clips.track_names.count(),
+        playing_clips,
+        idle_clips,
         fps: source.fps,
     };
 
     let texture_names = textures::TextureNames::new(&textures, &source.images, stem);
-    materials.add(&textures, &texture_names, &mut documents);
+    materials.add(&textures, &texture_names, &opacities, &mut documents);
     let links = texture_names.links(&textures);
     texture_names.add(textures, &mut documents);
     for (mesh, name) in meshes.into_iter().zip(geometry_names).filter(|(mesh, _)| mesh.is_deformable()) {
@@ -77,7 +84,8 @@ pub fn documents(mut source: SourceScene, processed: Processed, stem: &str, warn
         documents.insert(rigid_name, Document::Geometry(rigid_geometry.into()));
     }
     documents.insert(tracks_name(stem), Document::Tracks(tracks.into()));
-    documents.insert(format!("{stem}{SUFFIX}"), Document::Scene(SceneFile { root, clip: clips.scene_clip }.into()));
+    let scene = SceneFile { root, clip: clips.scene_clip, named_clips: clips.named_clips };
+    documents.insert(format!("{stem}{SUFFIX}"), Document::Scene(scene.into()));
     Ok(Output { documents, links, summary })
 }
 

@@ -1,7 +1,7 @@
 //! Builds the scene file's tree of nodes.
 
 use super::{
-    cameras,
+    animated, cameras,
     clips::{TrackNames, TrackTarget},
     material::MaterialVariant,
     material_files::MaterialFiles,
@@ -45,7 +45,8 @@ pub fn build<'a>(
         children.push(builder.subtree(child)?);
     }
     for instance in source.mesh_instances.iter().filter(|instance| meshes[instance.mesh].is_skinned()) {
-        children.push(builder.skinned_model(instance, warnings)?);
+        let model = builder.skinned_model(instance, warnings)?;
+        children.push(builder.with_visibility_of_ancestry(model, instance.node)?);
     }
     let place = source.nodes[NodeTree::ROOT].place.clone();
     builder.charge(Node { place, name: names::xml_safe(name), children, ..Node::default() })
@@ -65,6 +66,15 @@ impl<'a> SceneBuilder<'a, '_> {
         let nodes = &self.inputs.source.nodes;
         let mut node = self.group(index)?;
         node.children = self.attachments(index)?;
+        if nodes[index].flags.hides_descendants || nodes.children(index).next().is_none() {
+            self.give_visibility(&mut node, index)?;
+        } else if self.has_visibility(index) && !node.children.is_empty() {
+            let name = format!("{}.contents", node.name);
+            let mut contents = self.charge(Node { place: node.place.clone(), name, ..Node::default() })?;
+            self.give_visibility(&mut contents, index)?;
+            contents.children = std::mem::take(&mut node.children);
+            node.children = vec![contents];
+        }
         // A node that holds one thing becomes that thing. But a camera, light, room or portal has a transform of its
         // own to merge in, which children and tracks must not get.
         let is_static_leaf = node.track.is_none() && nodes.children(index).next().is_none();
@@ -77,6 +87,7 @@ impl<'a> SceneBuilder<'a, '_> {
                 node.name = only.name;
             }
             node.kind = only.kind;
+            node.animated = node.animated.into_iter().chain(only.animated).collect();
             node.children = only.children;
             self.budget.refund_node();
         }
@@ -86,6 +97,34 @@ impl<'a> SceneBuilder<'a, '_> {
         }
         node.children.shrink_to_fit();
         Ok(node)
+    }
+
+    /// Whether a source node is hidden, or its visibility is animated.
+    fn has_visibility(&self, index: usize) -> bool {
+        !self.inputs.source.nodes[index].flags.visible || animated::visibility(self.inputs.track_names, index).is_some()
+    }
+
+    /// Gives the visibility of a source node to a node that has none of its own.
+    fn give_visibility(&mut self, node: &mut Node, index: usize) -> Result<()> {
+        node.hidden = !self.inputs.source.nodes[index].flags.visible;
+        let Some(visibility) = animated::visibility(self.inputs.track_names, index) else { return Ok(()) };
+        self.budget.charge(0, visibility.track.len(), &node.place)?;
+        node.animated = [visibility].into();
+        Ok(())
+    }
+
+    /// Makes a model that stands at the root show when the source node that holds it does.
+    fn with_visibility_of_ancestry(&mut self, mut model: Node, holder: usize) -> Result<Node> {
+        let nodes = &self.inputs.source.nodes;
+        for index in nodes.ancestry(holder).filter(|&index| index == holder || nodes[index].flags.hides_descendants) {
+            if !self.has_visibility(index) {
+                continue;
+            } else if model.hidden || !model.animated.is_empty() {
+                model = self.charge(Node { place: model.place.clone(), children: vec![model], ..Node::default() })?;
+            }
+            self.give_visibility(&mut model, index)?;
+        }
+        Ok(model)
     }
 
     /// Returns a group with a source node's name, transform and track.
@@ -108,10 +147,12 @@ impl<'a> SceneBuilder<'a, '_> {
             let kind = Kind::Camera(cameras::node(camera).into());
             attachments.push(self.leaf(&camera.place, &camera.name, &camera.node_from_camera, kind)?);
         }
-        for light in &source.lights[held_by(node, &source.lights, |light| light.node)] {
+        for index in held_by(node, &source.lights, |light| light.node) {
+            let light = &source.lights[index];
             let name = source.nodes.nearest_name(node).unwrap_or(&light.name);
             let kind = Kind::Light(light.light.clone().into());
-            attachments.push(self.leaf(&light.place, name, &light.node_from_light, kind)?);
+            let animated = animated::light_values(self.inputs.track_names, index);
+            attachments.push(Node { animated, ..self.leaf(&light.place, name, &light.node_from_light, kind)? });
         }
         for index in held_by(node, &source.mesh_instances, |instance| instance.node) {
             let instance = &source.mesh_instances[index];
@@ -140,14 +181,24 @@ impl<'a> SceneBuilder<'a, '_> {
                 vertex_colors: submesh.has_colors,
                 skinned: mesh.is_skinned(),
             });
-            let kind = Kind::Mesh(Mesh { material: material.into(), ..submesh.range });
+            let flags = self.inputs.source.nodes[instance.node].flags.meshes;
+            let kind = Kind::Mesh(Mesh { material: material.into(), flags, ..submesh.range });
+            let animated = animated::material_values(self.inputs.track_names, binding.material);
             let transform = Transform { translation: mesh.origin, ..Transform::default() };
-            children.push(self.charge(Node { place: instance.place.clone(), transform, kind, ..Node::default() })?);
+            children.push(self.charge(Node {
+                place: instance.place.clone(),
+                transform,
+                kind,
+                animated,
+                ..Node::default()
+            })?);
         }
         let morphs = mesh.morph_weights.iter().flatten().enumerate().map(|(target, &weight)| MorphWeight {
             target: mesh.geometry.morphs[target].name.clone(),
             weight,
-            track: self.inputs.track_names.get(TrackTarget::MorphWeight { mesh: instance.mesh, target }),
+            track: [Some(instance.node), None].into_iter().find_map(|node| {
+                self.inputs.track_names.get(TrackTarget::MorphWeight { mesh: instance.mesh, target, node })
+            }),
         });
         let geometry = self.inputs.geometry_names[instance.mesh].clone();
         let kind = Kind::Model(Model { geometry, morphs: morphs.collect(), lod_distances: Vec::new() });
@@ -192,8 +243,9 @@ impl<'a> SceneBuilder<'a, '_> {
     /// Counts a node against the limits, without its children, and hands it back.
     fn charge(&mut self, node: Node) -> Result<Node> {
         let track_bytes = |track: &Option<String>| track.as_ref().map_or(0, String::len);
-        let mut nodes = 1;
+        let mut nodes = 1 + node.animated.len();
         let mut name_bytes = node.name.len() + track_bytes(&node.track);
+        name_bytes += node.animated.iter().map(|animated| animated.track.len()).sum::<usize>();
         match &node.kind {
             Kind::Mesh(mesh) => name_bytes += mesh.material.len(),
             Kind::Model(Model { geometry, morphs, .. }) => {

@@ -231,8 +231,7 @@ impl Definitions {
             batch_start: 0,
             batch_count: *indices,
             vertices: [0, vertices - 1],
-            lod_level: 0,
-            topology: Default::default(),
+            ..Default::default()
         };
         Ok(scene::Node {
             kind: Kind::Model(scene::Model {

@@ -34,6 +34,21 @@ pub fn resolve<'a>(root: Element<'a>, target: &str) -> Option<(Element<'a>, Sele
     Some((element, Selection::Index(index)))
 }
 
+/// Returns the element that holds the numbers of a target. Morph weights are addressed by their source or by its array,
+/// and an effect's value by itself, its slot or its parameter.
+pub fn holder_of_numbers(target: Element<'_>) -> Element<'_> {
+    let is_value =
+        |child: &Element| matches!(child.name(), "bool" | "float" | "float2" | "float3" | "float4" | "color");
+    if target.name() == "float_array" { target.parent() } else { target.children().find(is_value).unwrap_or(target) }
+}
+
+/// OpenCOLLADA for 3ds Max aims a material's opacity at its specular colour, which has that sid only if it is animated
+/// too. Returns the `<transparency>` of the effect, if `target` could be such a channel's.
+pub fn max_opacity<'a>(root: Element<'a>, target: &str) -> Option<Element<'a>> {
+    let (id, _) = target.trim().strip_suffix("specular").filter(|path| path.ends_with('/'))?.split_once('/')?;
+    root.with_id(id).find(|element| element.name() == "effect")?.find("transparency")
+}
+
 fn strip_index(path: &str) -> Option<(&str, usize)> {
     let (path, index) = path.strip_suffix(')')?.rsplit_once('(')?;
     Some((path, index.trim().parse::<u16>().ok()?.into()))

@@ -1,182 +1,230 @@
-//! Every `<channel>` of the file, by the element that it animates.
+//! Every `<channel>` of the file, and sets of them by the element that they animate.
 
 use super::{
     address::{self, Selection},
-    curve::{Curve, Jumps},
-    frames::{self, FrameRange},
+    curve::Curve,
 };
 use crate::{
-    collada::{transform::arity, xml::Element},
-    limits, parallel,
+    collada::{asset::Exporter, cameras::OPTICS_VALUES, transform::arity, xml::Element},
+    names, parallel,
+    sampling::{self, Curves, Keys},
 };
-use rustc_hash::FxHashMap;
-use vizir_formats::{Result, WarningKind, Warnings, track::DEFAULT_FPS};
-
-/// The parts of a lens that can move.
-pub const LENS_VALUES: [&str; 5] = ["xfov", "yfov", "xmag", "ymag", "aspect_ratio"];
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
+use vizir_formats::{Result, WarningKind, Warnings};
 
 pub struct Channel<'a> {
     pub element: Element<'a>,
+    /// The element whose numbers it replaces.
+    pub target: Element<'a>,
     selection: Selection,
     curve: Curve,
-    /// An earlier channel animates the same numbers, until this one's first key.
-    takes_over: bool,
 }
 
 impl Channel<'_> {
-    /// Whether it animates the number of this index.
-    pub fn animates(&self, index: usize) -> bool {
-        (self.first()..self.first() + self.curve.width()).contains(&index)
+    pub fn keys(&self) -> &Keys {
+        &self.curve.keys
     }
 
-    fn first(&self) -> usize {
-        if let Selection::Index(index) = self.selection { index } else { 0 }
+    /// Whether all its keys have one value.
+    pub fn is_flat(&self) -> bool {
+        self.curve.is_flat()
     }
-}
 
-/// Returns the frames from the last at or before the first key to the first at or after the last key. With no keys that
-/// is one frame, at time 0.
-pub fn frame_range<'a>(channels: impl Iterator<Item = &'a Channel<'a>>, fps: f64) -> Result<FrameRange> {
-    let mut first = f64::INFINITY;
-    let mut last = f64::NEG_INFINITY;
-    for channel in channels {
-        let [start, end] = channel.curve.span();
-        first = first.min((start * fps + 1e-6).floor());
-        last = last.max((end * fps - 1e-6).ceil());
-        if last - first >= limits::TRACK_FRAMES as f64 || !(last - first).is_finite() {
-            let keys = format!("keys from {} s to {} s", first / fps, last / fps);
-            return Err(channel
-                .element
-                .limit_error(format!("{keys} are past the limit of {} frames", limits::TRACK_FRAMES)));
-        }
-    }
-    Ok(if first <= last {
-        FrameRange { first, count: (last - first) as usize + 1, fps }
-    } else {
-        FrameRange { first: 0.0, count: 1, fps }
-    })
-}
-
-/// Returns the frames, in order, that some channel reaches by a jump from the frame before.
-pub fn cuts<'a>(channels: impl Iterator<Item = &'a Channel<'a>>, frames: FrameRange) -> Vec<u32> {
-    let curves: Vec<Jumps> = channels.filter_map(|channel| channel.curve.jumps()).collect();
-    let is_cut = |&frame: &usize| curves.iter().any(|jumps| jumps.between(frames.time(frame - 1), frames.time(frame)));
-    (1..frames.count).filter(is_cut).map(|frame| frame as u32).collect()
-}
-
-/// Replaces the static `values` of an element by what its channels give at `time`.
-pub fn apply_channels(channels: &[Channel], time: f64, values: &mut [f64]) {
-    for channel in channels.iter().filter(|channel| !channel.takes_over || time >= channel.curve.span()[0]) {
-        let first = channel.first();
-        let end = values.len().min(first + channel.curve.width());
-        if first < end {
-            channel.curve.evaluate(time, &mut values[first..end]);
-        }
+    pub fn report_left_out(&self, warnings: &mut Warnings, why: &str) {
+        report_left_out(self.element, warnings, why);
     }
 }
 
-#[derive(Default)]
-pub struct Channels<'a> {
-    by_target: FxHashMap<Element<'a>, Vec<Channel<'a>>>,
+fn report_left_out(channel: Element, warnings: &mut Warnings, why: &str) {
+    let path = names::abridged(channel.attribute("target").unwrap_or_default());
+    channel.warn(warnings, WarningKind::Channel, format!("the channel for \"{path}\" is left out: {why}"));
 }
 
-impl<'a> Channels<'a> {
-    pub fn read(root: Element<'a>, warnings: &mut Warnings) -> Result<Self> {
+pub struct ChannelLibrary<'a> {
+    /// In the file's order.
+    pub(super) channels: Vec<Channel<'a>>,
+}
+
+impl<'a> ChannelLibrary<'a> {
+    pub fn read(root: Element<'a>, exporter: Exporter, warnings: &mut Warnings) -> Result<Self> {
         let animations = root.all("library_animations").flat_map(Element::descendants);
         let elements: Vec<_> = animations.filter(|element| element.name() == "channel").collect();
-        let mut channels = Self::default();
-        let targeted = parallel::map(&elements, warnings, |&element, warnings| read_channel(root, element, warnings))?;
-        for (target, channel) in targeted.into_iter().flatten() {
-            channels.by_target.entry(target).or_default().push(channel);
-        }
-        channels.by_target.values_mut().for_each(|channels| put_in_order(channels));
-        for behavior in root.all("library_animations").flat_map(Element::descendants) {
-            if matches!(behavior.name(), "pre_infinity" | "post_infinity") && behavior.text() != "CONSTANT" {
-                behavior.warn(warnings, WarningKind::Curve, "a curve's repetition is left out; it holds its end keys");
-            }
-        }
-        Ok(channels)
+        let read = |&element: &_, warnings: &mut _| read_channel(root, element, exporter, warnings);
+        Ok(Self { channels: parallel::map(&elements, warnings, read)?.into_iter().flatten().collect() })
     }
 
-    /// Returns the channels that animate an element.
-    pub fn on(&self, target: Element<'a>) -> &[Channel<'a>] {
-        self.by_target.get(&target).map_or(&[], Vec::as_slice)
+    /// Returns the elements whose values some channel changes.
+    pub fn changed_elements(&self) -> FxHashSet<Element<'a>> {
+        self.channels.iter().filter(|channel| !channel.is_flat()).map(|channel| channel.target).collect()
     }
 
-    /// Returns the rate of the longest baked curve among those that animate `preferred`, else among all, else the
-    /// default.
-    pub fn baked_rate(&self, preferred: impl Iterator<Item = Element<'a>>) -> f64 {
-        fn longest<'c>(channels: impl Iterator<Item = &'c Channel<'c>>) -> Option<f64> {
-            let keys_and_rate =
-                |curve: &Curve| Some((curve.times.len(), frames::baked_rate(&curve.times, curve.has_handles())?));
-            let baked = channels.filter_map(|channel| keys_and_rate(&channel.curve));
-            let (_, rate) = baked.reduce(|best, other| if other > best { other } else { best })?;
-            Some(rate)
-        }
-        let preferred = longest(preferred.flat_map(|target| self.on(target)));
-        preferred.or_else(|| longest(self.by_target.values().flatten())).unwrap_or(DEFAULT_FPS)
+    /// Returns the rate of the baked curves. Those that animate `of_cameras` come first.
+    pub fn frame_rate(&self, of_cameras: impl Iterator<Item = Element<'a>>) -> f64 {
+        let of_cameras: FxHashSet<_> = of_cameras.collect();
+        let preferred = self.channels.iter().filter(|channel| of_cameras.contains(&channel.target));
+        sampling::frame_rate(preferred.map(Channel::keys), self.channels.iter().map(Channel::keys))
     }
 
-    /// Takes the rounding out of the keys' times.
+    /// Takes the rounding out of the keys' times. In a curve that repeats, it would add up.
     pub fn snap_to_frames(&mut self, fps: f64) {
-        self.by_target.values_mut().flatten().for_each(|channel| frames::snap(&mut channel.curve.times, fps));
+        self.channels.iter_mut().for_each(|channel| channel.curve.keys.snap(fps));
     }
 }
 
 fn read_channel<'a>(
     root: Element<'a>,
     element: Element<'a>,
+    exporter: Exporter,
     warnings: &mut Warnings,
-) -> Result<Option<(Element<'a>, Channel<'a>)>> {
+) -> Result<Option<Channel<'a>>> {
     let path = element.attribute("target").unwrap_or_default();
     let skip = |warnings: &mut Warnings, why: &str| {
-        element.warn(warnings, WarningKind::Channel, format!("the channel for \"{path}\" is left out: {why}"));
+        report_left_out(element, warnings, why);
         Ok(None)
     };
-    let Some((target, mut selection)) = address::resolve(root, path) else {
+    let stated = address::resolve(root, path);
+    let misaimed_opacity = if exporter == Exporter::Max { address::max_opacity(root, path) } else { None };
+    if stated.is_none() && misaimed_opacity.is_none() {
+        return skip(warnings, "the file has nothing of that name");
+    }
+    let Some(sampler) = element.link_or_warn("source", "sampler", warnings) else { return Ok(None) };
+    let Some(curve) = Curve::read(sampler, warnings, |warnings, why| report_left_out(element, warnings, why))? else {
+        return Ok(None);
+    };
+    let misaimed_opacity = misaimed_opacity.filter(|_| curve.width() == 1).map(|float| (float, Selection::Whole));
+    let Some((target, mut selection)) = misaimed_opacity.or(stated) else {
         return skip(warnings, "the file has nothing of that name");
     };
-    // Morph weights are addressed by their source or by its array.
-    let target = if target.name() == "float_array" { target.parent() } else { target };
-    let size = match (target.name(), target.parent().name()) {
-        ("source", "morph") => Some(usize::MAX),
-        (name, "node") => arity(name),
-        (name, "perspective" | "orthographic") => LENS_VALUES.contains(&name).then_some(1),
-        _ => None,
+    let target = address::holder_of_numbers(target);
+    // A list may be longer than its channel: a colour has an alpha, and a morph has more weights.
+    let (size, is_list) = match (target.name(), target.parent().name()) {
+        ("source", "morph") => (Some(usize::MAX), true),
+        (name, "node") => (arity(name), false),
+        (name, "perspective" | "orthographic") => (OPTICS_VALUES.contains(&name).then_some(1), false),
+        ("color" | "float3" | "float4", _) => (Some(4), curve.width() == 3),
+        _ => (Some(target.text().split_ascii_whitespace().count()).filter(|&count| count > 0), false),
     };
-    let Some(size) = size else {
-        return skip(warnings, "only transforms, lenses and morph weights can move");
-    };
-    let Some(sampler) = element.link_or_warn("source", "sampler", warnings) else { return Ok(None) };
-    let Some(curve) = Curve::read(sampler, warnings)? else { return skip(warnings, "it has no keys") };
+    let Some(size) = size else { return skip(warnings, &format!("a <{}> cannot be animated", target.name())) };
     if selection == Selection::Whole && target.name() == "rotate" && curve.width() == 1 {
         selection = Selection::Index(3);
     }
     let fits = match selection {
-        Selection::Whole => curve.width() == size || size == usize::MAX,
+        Selection::Whole => curve.width() == size || is_list,
         Selection::Index(index) => index + curve.width() <= size,
         Selection::Cell(first, second) => size == 16 && first < 4 && second < 4 && curve.width() == 1,
     };
     if !fits {
         return skip(warnings, &format!("its values do not fit a <{}>", target.name()));
     }
-    Ok(Some((target, Channel { element, selection, curve, takes_over: false })))
+    Ok(Some(Channel { element, target, selection, curve }))
 }
 
-/// Turns the cells of one element's channels into indices, and puts the channels in the order in which they apply.
-fn put_in_order(channels: &mut [Channel]) {
-    // Most exporters write (column)(row). If that would animate the bottom row, this one writes (row)(column).
-    let row_first = channels
-        .iter()
-        .any(|channel| matches!(channel.selection, Selection::Cell(0..3, 3)) && !channel.curve.is_zero());
-    for channel in channels.iter_mut() {
-        if let Selection::Cell(first, second) = channel.selection {
-            channel.selection = Selection::Index(if row_first { 4 * first + second } else { 4 * second + first });
+/// A channel, as it applies among the others of its element.
+#[derive(Clone, Copy)]
+struct AppliedChannel<'a> {
+    channel: &'a Channel<'a>,
+    /// The index of the first number that it replaces, unless it addresses the whole element.
+    index: Option<usize>,
+    /// An earlier channel animates the same numbers, until this one's first key.
+    takes_over: bool,
+}
+
+/// The channels of one element, in the order in which they apply.
+#[derive(Clone, Default)]
+pub struct ElementChannels<'a>(Vec<AppliedChannel<'a>>);
+
+impl<'a> ElementChannels<'a> {
+    fn new(channels: &[&'a Channel<'a>]) -> Self {
+        // Most exporters write (column)(row). If that would animate the bottom row, this one writes (row)(column).
+        let row_first = channels
+            .iter()
+            .any(|channel| matches!(channel.selection, Selection::Cell(0..3, 3)) && !channel.curve.is_zero());
+        let applied = |&channel: &&'a Channel<'a>| {
+            let index = match channel.selection {
+                Selection::Whole => None,
+                Selection::Index(index) => Some(index),
+                Selection::Cell(first, second) => Some(if row_first { 4 * first + second } else { 4 * second + first }),
+            };
+            AppliedChannel { channel, index, takes_over: false }
+        };
+        let mut applied: Vec<_> = channels.iter().map(applied).collect();
+        let start = |applied: &AppliedChannel| applied.channel.keys().span()[0];
+        applied.sort_by(|a, b| a.index.cmp(&b.index).then(start(a).total_cmp(&start(b))));
+        for at in 1..applied.len() {
+            applied[at].takes_over = applied[at].index == applied[at - 1].index;
+        }
+        Self(applied)
+    }
+
+    /// Replaces the element's static `values` by what its channels give at `time`.
+    pub fn apply(&self, time: f64, values: &mut [f64]) {
+        for AppliedChannel { channel, index, takes_over } in &self.0 {
+            let first = index.unwrap_or(0);
+            let end = values.len().min(first + channel.curve.width());
+            if first < end && (!takes_over || time >= channel.keys().span()[0]) {
+                channel.curve.evaluate(time, &mut values[first..end]);
+            }
         }
     }
-    let rank = |channel: &Channel| if let Selection::Index(index) = channel.selection { index + 1 } else { 0 };
-    channels.sort_by(|a, b| rank(a).cmp(&rank(b)).then(a.curve.span()[0].total_cmp(&b.curve.span()[0])));
-    for index in 1..channels.len() {
-        channels[index].takes_over = channels[index].selection == channels[index - 1].selection;
+
+    /// Returns the channels that animate the number of this index.
+    pub fn of_number(&self, number: usize) -> Self {
+        let animates = |applied: &&AppliedChannel| {
+            let first = applied.index.unwrap_or(0);
+            (first..first + applied.channel.curve.width()).contains(&number)
+        };
+        Self(self.0.iter().filter(animates).copied().collect())
+    }
+
+    pub fn curves(&self) -> Curves<'a> {
+        self.0.iter().map(|applied| Cow::Borrowed(applied.channel.keys())).collect()
+    }
+}
+
+/// The channels that play together: those of a clip, or those that are in none.
+pub struct ChannelSet<'a, 'b> {
+    by_target: FxHashMap<Element<'a>, Vec<&'a Channel<'a>>>,
+    /// The channels that are in no clip, which play with every clip.
+    loose: Option<&'b ChannelSet<'a, 'b>>,
+}
+
+impl<'a, 'b> ChannelSet<'a, 'b> {
+    pub fn new(channels: impl Iterator<Item = &'a Channel<'a>>, loose: Option<&'b Self>) -> Self {
+        let mut by_target = FxHashMap::<_, Vec<_>>::default();
+        channels.for_each(|channel| by_target.entry(channel.target).or_default().push(channel));
+        Self { by_target, loose }
+    }
+
+    /// The elements that its own channels animate, in no order.
+    pub fn targets(&self) -> impl Iterator<Item = Element<'a>> {
+        self.by_target.keys().copied()
+    }
+
+    /// Returns the channels that animate an element, if any do.
+    pub fn on(&self, target: Element<'a>) -> Option<ElementChannels<'a>> {
+        let sets = self.loose.into_iter().chain([self]);
+        let channels: Vec<_> = sets.filter_map(|set| set.by_target.get(&target)).flatten().copied().collect();
+        (!channels.is_empty()).then(|| ElementChannels::new(&channels))
+    }
+}
+
+/// The channels on some elements.
+pub struct Animator<'a>(Vec<(Element<'a>, ElementChannels<'a>)>);
+
+impl<'a> Animator<'a> {
+    pub fn new(elements: impl IntoIterator<Item = Element<'a>>, set: &ChannelSet<'a, '_>) -> Self {
+        Self(elements.into_iter().filter_map(|element| Some((element, set.on(element)?))).collect())
+    }
+
+    /// Replaces the static `values` of one of the elements by what its channels give at `time`.
+    pub fn apply(&self, element: Element<'a>, time: f64, values: &mut [f64]) {
+        if let Some((_, channels)) = self.0.iter().find(|(own, _)| *own == element) {
+            channels.apply(time, values);
+        }
+    }
+
+    pub fn curves(&self) -> Curves<'a> {
+        self.0.iter().flat_map(|(_, channels)| channels.curves()).collect()
     }
 }

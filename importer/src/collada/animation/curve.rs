@@ -1,8 +1,12 @@
 //! `<sampler>`: keys, and the value between them.
 
-use crate::collada::{
-    transform::from_rows,
-    xml::{Element, Table},
+use super::infinity;
+use crate::{
+    collada::{
+        transform::from_rows,
+        xml::{Element, Table},
+    },
+    sampling::{Extrapolation, Keys},
 };
 use glam::{DMat4, DVec2};
 use vizir_formats::{Result, WarningKind, Warnings, transform::Transform};
@@ -18,25 +22,21 @@ enum Interpolation {
     CatmullRom,
 }
 
-/// What a curve does outside its keys.
-#[derive(Clone, Copy, PartialEq)]
-enum Behavior {
-    Constant,
-    Gradient,
-    Cycle,
-    CycleRelative,
-    Oscillate,
+impl Interpolation {
+    fn is_curved(self) -> bool {
+        !matches!(self, Self::Step | Self::Linear)
+    }
 }
 
 /// A curve of one or more components. It has at least one key, and its times never decrease.
 pub struct Curve {
-    pub times: Vec<f64>,
+    pub keys: Keys,
     values: Table<f64>,
     /// For each key one kind, or one for each component.
     kinds: Table<Interpolation>,
     tangents: Option<Tangents>,
-    pre_behavior: Behavior,
-    post_behavior: Behavior,
+    /// See [`Infinity::follows_tangent`](infinity::Infinity::follows_tangent).
+    follows_tangents: [bool; 2],
 }
 
 /// For each key and component a value, or a time and a value.
@@ -46,12 +46,23 @@ struct Tangents {
 }
 
 impl Curve {
-    /// Returns `None` for a sampler with no keys.
-    pub fn read(sampler: Element, warnings: &mut Warnings) -> Result<Option<Self>> {
-        let input = |name| sampler.input(name).ok_or_else(|| sampler.error(format!("the <sampler> has no {name}")));
-        let mut times: Vec<f64> = input("INPUT")?.finite_table(warnings)?.rows().map(|row| row[0]).collect();
-        let mut values = input("OUTPUT")?.finite_table(warnings)?;
+    /// Returns `None` for a sampler whose keys are missing, after a warning. `leave_out` gives one for a cause.
+    pub fn read(
+        sampler: Element,
+        warnings: &mut Warnings,
+        leave_out: impl Fn(&mut Warnings, &str),
+    ) -> Result<Option<Self>> {
+        let [Some(input), Some(output)] = ["INPUT", "OUTPUT"].map(|semantic| sampler.input(semantic)) else {
+            leave_out(warnings, "its <sampler> lacks an INPUT or an OUTPUT");
+            return Ok(None);
+        };
+        if !has_array(input, warnings) || !has_array(output, warnings) {
+            return Ok(None);
+        }
+        let mut times: Vec<f64> = input.finite_table(warnings)?.rows().map(|row| row[0]).collect();
+        let mut values = output_table(output, warnings)?;
         if times.is_empty() || values.values.is_empty() {
+            leave_out(warnings, "it has no keys");
             return Ok(None);
         }
         for key in 1..times.len() {
@@ -75,27 +86,25 @@ impl Curve {
         }
         let tangents = read_tangents(sampler, times.len(), values.width, warnings)?;
         let kinds = read_kinds(sampler, times.len(), values.width, tangents.is_some(), warnings)?;
-        let [pre_behavior, post_behavior] = ["pre_behavior", "post_behavior"].map(|key| match sampler.attribute(key) {
-            Some("GRADIENT") => Behavior::Gradient,
-            Some("CYCLE") => Behavior::Cycle,
-            Some("CYCLE_RELATIVE") => Behavior::CycleRelative,
-            Some("OSCILLATE") => Behavior::Oscillate,
-            _ => Behavior::Constant,
-        });
-        Ok(Some(Self { times, values, kinds, tangents, pre_behavior, post_behavior }))
+        let infinity = infinity::read(sampler, input.require_link("source", "source")?, warnings);
+        let extrapolation = infinity.map(|end| end.extrapolation);
+        let keys = Keys { place: sampler.place(), times, extrapolation, ..Keys::default() };
+        let mut curve =
+            Self { keys, values, kinds, tangents, follows_tangents: infinity.map(|end| end.follows_tangent) };
+        curve.describe_keys();
+        Ok(Some(curve))
     }
 
     pub fn width(&self) -> usize {
         self.values.width
     }
 
-    /// The times of the first and last key.
-    pub fn span(&self) -> [f64; 2] {
-        [self.times[0], self.times[self.times.len() - 1]]
-    }
-
     pub fn is_zero(&self) -> bool {
         self.values.values.iter().all(|&value| value == 0.0)
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.values.rows().all(|key| key == self.key(0))
     }
 
     fn key(&self, index: usize) -> &[f64] {
@@ -106,72 +115,55 @@ impl Curve {
         self.kinds.values[key * self.kinds.width + component % self.kinds.width]
     }
 
-    /// Whether any segment is curved.
-    pub fn has_handles(&self) -> bool {
-        self.kinds.values.iter().any(|kind| !matches!(kind, Interpolation::Step | Interpolation::Linear))
-    }
-
-    /// Returns where the value jumps, if it ever does.
-    pub fn jumps(&self) -> Option<Jumps<'_>> {
+    /// Fills in what the keys' timing says of their values.
+    fn describe_keys(&mut self) {
+        let times = &self.keys.times;
         let jumps = |&key: &usize| {
-            let sudden =
-                |part| self.kind(key - 1, part) == Interpolation::Step || self.times[key - 1] == self.times[key];
+            let sudden = |part| self.kind(key - 1, part) == Interpolation::Step || times[key - 1] == times[key];
             (0..self.width()).any(|part| sudden(part) && self.key(key - 1)[part] != self.key(key)[part])
         };
-        let times: Vec<f64> = (1..self.times.len()).filter(jumps).map(|key| self.times[key]).collect();
-        let is_open = [self.pre_behavior, self.post_behavior].contains(&Behavior::Cycle)
-            && self.key(0) != self.key(self.times.len() - 1);
-        (is_open || !times.is_empty()).then_some(Jumps { curve: self, times, is_open })
-    }
-
-    /// Which repetition of the keys `time` falls in, and the time within the keys that stands for it.
-    fn cycle(&self, time: f64) -> Cycle {
-        let [start, end] = self.span();
-        let behavior = if start == end || (start..=end).contains(&time) {
-            Behavior::Constant
-        } else if time > end {
-            self.post_behavior
-        } else {
-            self.pre_behavior
-        };
-        if matches!(behavior, Behavior::Constant | Behavior::Gradient) {
-            return Cycle { behavior, number: 0.0, time, is_reversed: false };
-        }
-        // A frame on the seam belongs to the new cycle, however the division rounds.
-        let number = ((time - start) / (end - start) + 1e-9).floor();
-        let within = (time - start - number * (end - start)).clamp(0.0, end - start);
-        let is_reversed = behavior == Behavior::Oscillate && number % 2.0 != 0.0;
-        Cycle { behavior, number, time: if is_reversed { end - within } else { start + within }, is_reversed }
+        let jumps = (1..times.len()).filter(jumps).collect();
+        self.keys.is_open = self.key(0) != self.key(times.len() - 1);
+        self.keys.is_curved = self.kinds.values.iter().any(|kind| kind.is_curved());
+        self.keys.jumps = jumps;
     }
 
     /// Writes the first components of the value at `time` to `out`.
     pub fn evaluate(&self, time: f64, out: &mut [f64]) {
-        let [start, end] = self.span();
-        let last = self.times.len() - 1;
-        let cycle = self.cycle(time);
-        // The value within the keys, and how many times the rise between two keys is added to it.
-        let (inner, rises, [from, to]) = match cycle.behavior {
-            Behavior::Gradient => {
-                let (edge, keys) = if time > end { (end, [last - 1, last]) } else { (start, [0, 1]) };
-                let length = self.times[keys[1]] - self.times[keys[0]];
-                (edge, if length > 0.0 { (time - edge) / length } else { 0.0 }, keys)
-            }
-            Behavior::CycleRelative => (cycle.time, cycle.number, [0, last]),
-            _ => return self.interpolate(cycle.time, out),
-        };
-        self.interpolate(inner, out);
+        let cycle = self.keys.cycle(time);
+        self.interpolate(cycle.time, out);
+        let last = self.keys.times.len() - 1;
         for (component, value) in out.iter_mut().enumerate() {
-            *value += rises * (self.key(to)[component] - self.key(from)[component]);
+            match cycle.extrapolation {
+                Extrapolation::Linear => {
+                    let side = usize::from(time > self.keys.times[last]);
+                    *value += (time - self.keys.span()[side]) * self.end_slope(side, component);
+                }
+                Extrapolation::CycleRelative => {
+                    *value += cycle.number * (self.key(last)[component] - self.key(0)[component]);
+                }
+                _ => {}
+            }
         }
     }
 
+    /// Returns the slope at which the curve goes on before its keys, on side 0, or after them, on side 1.
+    fn end_slope(&self, side: usize, component: usize) -> f64 {
+        let key = side * (self.keys.times.len() - 2);
+        let [from, leaving, arriving, to] = self.controls(key, component);
+        let slope = |run: DVec2| (run.x > 0.0).then(|| run.y / run.x);
+        let has_tangent = self.follows_tangents[side] && self.kind(key, component).is_curved();
+        let tangent = slope([leaving - from, to - arriving][side]).filter(|_| has_tangent);
+        tangent.or(slope(to - from)).unwrap_or(0.0)
+    }
+
     fn interpolate(&self, time: f64, out: &mut [f64]) {
-        let next = self.times.partition_point(|&key| key <= time);
+        let next = self.keys.times.partition_point(|&key| key <= time);
         let key = next.saturating_sub(1);
-        if next == 0 || next == self.times.len() || self.times[key] == time {
+        if next == 0 || next == self.keys.times.len() || self.keys.times[key] == time {
             return out.copy_from_slice(&self.key(key)[..out.len()]);
         }
-        let fraction = (time - self.times[key]) / (self.times[next] - self.times[key]);
+        let fraction = (time - self.keys.times[key]) / (self.keys.times[next] - self.keys.times[key]);
         let is_linear = || (0..self.kinds.width).all(|component| self.kind(key, component) == Interpolation::Linear);
         if out.len() == 16 && is_linear() && blend_matrices(self.key(key), self.key(next), fraction, out) {
             return;
@@ -188,14 +180,14 @@ impl Curve {
 
     /// The segment after `key` as a cubic Bézier curve in time and value.
     fn controls(&self, key: usize, component: usize) -> [DVec2; 4] {
-        let point = |key: usize| DVec2::new(self.times[key], self.key(key)[component]);
+        let point = |key: usize| DVec2::new(self.keys.times[key], self.key(key)[component]);
         let [from, to] = [key, key + 1].map(point);
         let length = to.x - from.x;
         let kind = self.kind(key, component);
         // The handle of the key `at`: `sign` is 1 for the one that leaves it, and -1 for the one that enters it.
         let handle = |at: usize, sign: f64, tangents: Option<&Table<f64>>| {
             let Some(tangents) = tangents.filter(|_| kind != Interpolation::CatmullRom) else {
-                let chord = point((at + 1).min(self.times.len() - 1)) - point(at.saturating_sub(1));
+                let chord = point((at + 1).min(self.keys.times.len() - 1)) - point(at.saturating_sub(1));
                 return point(at) + chord * (sign * length / chord.x / 3.0);
             };
             let size = tangents.width / self.width();
@@ -204,7 +196,7 @@ impl Curve {
                 (Interpolation::Hermite, &[x, y]) => point(at) + DVec2::new(x, y) * sign / 3.0,
                 (Interpolation::Hermite, _) => point(at) + DVec2::new(length, tangent[0]) * sign / 3.0,
                 (_, &[x, y]) => DVec2::new(x, y),
-                _ => DVec2::new(self.times[at] + sign * length / 3.0, tangent[0]),
+                _ => DVec2::new(self.keys.times[at] + sign * length / 3.0, tangent[0]),
             }
         };
         // A handle outside the segment would make time run backwards.
@@ -214,41 +206,6 @@ impl Curve {
         let outgoing = handle(key, 1.0, self.tangents.as_ref().map(|tangents| &tangents.outgoing));
         let incoming = handle(key + 1, -1.0, self.tangents.as_ref().map(|tangents| &tangents.incoming));
         [from, usable(outgoing, from), usable(incoming, to), to]
-    }
-}
-
-/// A time, mapped into the keys of a repeating curve.
-struct Cycle {
-    behavior: Behavior,
-    /// 0 for the keys themselves.
-    number: f64,
-    time: f64,
-    is_reversed: bool,
-}
-
-/// Where a curve's value jumps: where a step ends, where two keys share a time, and where a cycle starts again.
-pub struct Jumps<'a> {
-    curve: &'a Curve,
-    /// The times of the jumps within the keys.
-    times: Vec<f64>,
-    /// Whether the curve cycles, and ends on another value than it starts with.
-    is_open: bool,
-}
-
-impl Jumps<'_> {
-    /// Returns whether there is a jump after the time `from`, up to and including `to`.
-    pub fn between(&self, from: f64, to: f64) -> bool {
-        let passed = |time: f64| self.times.partition_point(|&jump| jump <= time);
-        let [start, end] = self.curve.span();
-        let [from, to] = [from, to].map(|time| self.curve.cycle(time));
-        if from.number == to.number {
-            return passed(from.time) != passed(to.time);
-        }
-        let leaves = if from.is_reversed { start } else { end };
-        let enters = if to.is_reversed { end } else { start };
-        self.is_open && [from.behavior, to.behavior].contains(&Behavior::Cycle)
-            || passed(from.time) != passed(leaves)
-            || passed(enters) != passed(to.time)
     }
 }
 
@@ -276,9 +233,28 @@ fn blend_matrices(from: &[f64], to: &[f64], fraction: f64, out: &mut [f64]) -> b
     alike
 }
 
+/// Returns whether an `<input>` leads to an array, and warns if it does not.
+fn has_array(input: Element, warnings: &mut Warnings) -> bool {
+    let Some(source) = input.link_or_warn("source", "source", warnings) else { return false };
+    let has_array = source.array().is_some();
+    if !has_array {
+        source.warn(warnings, WarningKind::BrokenLink, "the <source> has no array; it is left out");
+    }
+    has_array
+}
+
+/// Reads the keys' values. Those of a switch, such as visibility, may be a `<bool_array>`.
+fn output_table(output: Element, warnings: &mut Warnings) -> Result<Table<f64>> {
+    if output.require_link("source", "source")?.array().is_none_or(|array| array.name() != "bool_array") {
+        return output.finite_table(warnings);
+    }
+    let number = |word: &str| f64::from(word == "1" || word.eq_ignore_ascii_case("true"));
+    Ok(Table { values: output.names(warnings)?.into_iter().map(number).collect(), width: 1 })
+}
+
 fn read_tangents(sampler: Element, keys: usize, width: usize, warnings: &mut Warnings) -> Result<Option<Tangents>> {
     let mut read = |semantic| -> Result<_> {
-        let Some(input) = sampler.input(semantic) else { return Ok(None) };
+        let Some(input) = sampler.input(semantic).filter(|&input| has_array(input, warnings)) else { return Ok(None) };
         // The outer tangents of the first and last key are often junk, so they need not be finite.
         let values = input.float_table(warnings)?.values;
         let size = [1, 2].into_iter().find(|size| values.len() == keys * width * size);
@@ -294,7 +270,8 @@ fn read_kinds(
     tangents: bool,
     warnings: &mut Warnings,
 ) -> Result<Table<Interpolation>> {
-    let names = sampler.input("INTERPOLATION").map(|input| input.names(warnings)).transpose()?.unwrap_or_default();
+    let input = sampler.input("INTERPOLATION").filter(|&input| has_array(input, warnings));
+    let names = input.map(|input| input.names(warnings)).transpose()?.unwrap_or_default();
     // Old exporters name a kind for each component of each key.
     let width = if names.len() == keys * width { width } else { 1 };
     let names = names.iter().step_by((names.len() / (keys * width)).max(1));

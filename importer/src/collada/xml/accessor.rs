@@ -44,15 +44,22 @@ impl<'a> Element<'a> {
         Ok(self.table(|array| Ok(array.text().split_ascii_whitespace().collect()), warnings)?.values)
     }
 
+    /// The array of this `<source>`: the one that its accessor names, else its own.
+    pub fn array(self) -> Option<Self> {
+        let linked = self.accessor().and_then(|accessor| accessor.link("source", "_array"));
+        linked.or_else(|| self.children().find(|child| child.name().ends_with("_array")))
+    }
+
+    fn accessor(self) -> Option<Self> {
+        self.child("technique_common")?.child("accessor")
+    }
+
     fn table<T: Copy>(self, parse: impl Fn(Self) -> Result<Vec<T>>, warnings: &mut Warnings) -> Result<Table<T>> {
         let source = self.require_link("source", "source")?;
-        let accessor = source.child("technique_common").and_then(|technique| technique.child("accessor"));
-        let linked = accessor.and_then(|accessor| accessor.link("source", "_array"));
-        let array = linked.or_else(|| source.children().find(|child| child.name().ends_with("_array")));
-        let array = array.ok_or_else(|| source.error("the <source> has no array"))?;
+        let array = source.array().ok_or_else(|| source.error("the <source> has no array"))?;
         array.count("count")?;
         let mut values = parse(array)?;
-        let Some(accessor) = accessor else { return Ok(Table { values, width: 1 }) };
+        let Some(accessor) = source.accessor() else { return Ok(Table { values, width: 1 }) };
 
         let offset = accessor.count("offset")?.unwrap_or(0);
         let stride = accessor.count("stride")?.unwrap_or(1).max(1);

@@ -98,7 +98,7 @@ fn track() -> Tracks {
         let back = (position - DVec3::Y * 2.5).normalize();
         let right = DVec3::Y.cross(back).normalize();
         let rotation = DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back));
-        Frame { position, rotation, lens: Lens::default(), cut: false }
+        Frame::new(position, rotation, Lens::default())
     };
     let tour =
         CameraTrack { name: "Tour".into(), first_frame: 0, frame_count: FRAMES, start: 0.0, near: None, far: None };

@@ -48,7 +48,7 @@ pub fn frames(heights: &Grid) -> Vec<Frame> {
         let bank = 0.6 * FPS * (heading(at + 1.0) - heading(at - 1.0));
         let rotation = DQuat::from_euler(EulerRot::YXZ, heading(at), pitch, bank);
         let lens = Lens::default();
-        Frame { position: position(frame), rotation, lens: Lens { y: Some(50.0), ..lens }, cut: false }
+        Frame::new(position(frame), rotation, Lens { y: Some(50.0), ..lens })
     };
     (0..FRAMES).map(pose).collect()
 }

@@ -1,0 +1,143 @@
+//! The parts of the scene that channels drive, and each part's value as a function of time.
+
+use super::{
+    channels::{Animator, ChannelLibrary, ChannelSet},
+    stack::TransformStack,
+};
+use crate::{
+    collada::{asset::Asset, cameras::CameraInstance, transform, xml::Element},
+    sampling::Channels,
+    source::SourceScene,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use vizir_formats::{Result, Warnings};
+
+/// A scene, with the elements that its parts were read from.
+pub struct SceneParts<'a, 's> {
+    pub root: Element<'a>,
+    pub asset: Asset,
+    pub scene: &'s SourceScene,
+    /// The `<node>` of each node.
+    pub nodes: &'a [Element<'a>],
+    pub cameras: &'a [CameraInstance<'a>],
+    /// For each mesh, the `<source>` of its morph weights.
+    pub morph_weights: &'a [Option<Element<'a>>],
+}
+
+/// What an element's numbers belong to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Owner {
+    /// By the first occurrence of the `<node>`.
+    Transform(usize),
+    Morph {
+        mesh: usize,
+    },
+    Visibility(usize),
+    Camera(usize),
+}
+
+pub struct Targets<'a, 's> {
+    parts: SceneParts<'a, 's>,
+    /// Of each element that a channel animates.
+    owners: FxHashMap<Element<'a>, Vec<Owner>>,
+    /// Of each `<node>` that is animated.
+    occurrences: FxHashMap<Element<'a>, Vec<usize>>,
+}
+
+impl<'a, 's> Targets<'a, 's> {
+    pub fn new(parts: SceneParts<'a, 's>, library: &ChannelLibrary<'a>, warnings: &mut Warnings) -> Self {
+        let mut owners: FxHashMap<_, _> = library.channels.iter().map(|channel| (channel.target, Vec::new())).collect();
+        let holders: FxHashSet<Element> = owners.keys().filter_map(|&target| enclosing(target, "node")).collect();
+        let mut own = |element: Element<'a>, owner| owners.get_mut(&element).map(|owners| owners.push(owner));
+        let mut occurrences = FxHashMap::<_, Vec<usize>>::default();
+        for (node, &element) in parts.nodes.iter().enumerate().filter(|(_, element)| holders.contains(element)) {
+            let nodes = occurrences.entry(element).or_default();
+            if nodes.is_empty() {
+                transform::elements(element).for_each(|part| _ = own(part, Owner::Transform(node)));
+                visibility_element(element).and_then(|flag| own(flag, Owner::Visibility(node)));
+            }
+            nodes.push(node);
+        }
+        for (mesh, weights) in parts.morph_weights.iter().enumerate() {
+            weights.and_then(|weights| own(weights, Owner::Morph { mesh }));
+        }
+        for (index, camera) in parts.cameras.iter().enumerate() {
+            camera.optics_elements().for_each(|element| _ = own(element, Owner::Camera(index)));
+        }
+        for channel in library.channels.iter().filter(|channel| owners[&channel.target].is_empty()) {
+            // These would be animated if the scene showed what they belong to.
+            let is_unused = matches!(channel.target.parent().name(), "node" | "morph" | "perspective" | "orthographic");
+            if !is_unused && !channel.is_flat() {
+                channel.report_left_out(warnings, "that value is not used");
+            }
+        }
+        Self { parts, owners, occurrences }
+    }
+
+    /// Returns a channel for each part that the set's own channels animate.
+    pub fn channels(&self, set: &ChannelSet<'a, '_>) -> Result<Channels<'a>> {
+        let mut owners: Vec<Owner> = set.targets().flat_map(|target| &self.owners[&target]).copied().collect();
+        owners.sort_unstable();
+        owners.dedup();
+        let mut channels = Channels::default();
+        for owner in owners {
+            match owner {
+                Owner::Transform(node) => self.add_transform(self.parts.nodes[node], set, &mut channels)?,
+                Owner::Morph { mesh } => self.add_morph(mesh, set, &mut channels),
+                Owner::Visibility(node) => self.add_visibility(self.parts.nodes[node], set, &mut channels),
+                Owner::Camera(index) => {
+                    let camera = &self.parts.cameras[index];
+                    let animator = Animator::new(camera.optics_elements(), set);
+                    let curves = animator.curves();
+                    let at = move |time| camera.optics(&|element, values| animator.apply(element, time, values));
+                    channels.add_optics(curves[0].place.clone(), index, curves, at);
+                }
+            }
+        }
+        Ok(channels)
+    }
+
+    fn add_transform(&self, node: Element<'a>, set: &ChannelSet<'a, '_>, channels: &mut Channels<'a>) -> Result<()> {
+        let stack = TransformStack::new(node, set)?;
+        let axes = self.parts.asset.axes;
+        let nodes = self.occurrences[&node].clone();
+        channels.add_transform(node.place(), nodes, stack.curves(), move |time| axes.transform(&stack.at(time)));
+        Ok(())
+    }
+
+    fn add_visibility(&self, node: Element<'a>, set: &ChannelSet<'a, '_>, channels: &mut Channels<'a>) {
+        let Some(keys) = visibility_element(node).and_then(|flag| set.on(flag)) else { return };
+        channels.add_visibility(node.place(), self.occurrences[&node].clone(), keys.curves(), move |time| {
+            let mut visibility = [1.0];
+            keys.apply(time, &mut visibility);
+            visibility[0]
+        });
+    }
+
+    fn add_morph(&self, mesh: usize, set: &ChannelSet<'a, '_>, channels: &mut Channels<'a>) {
+        let Some(element) = self.parts.morph_weights[mesh] else { return };
+        let Some(all) = set.on(element) else { return };
+        for (index, target) in self.parts.scene.meshes[mesh].morph_targets.iter().flatten().enumerate() {
+            let (keys, weight) = (all.of_number(index), target.weight);
+            let curves = keys.curves();
+            let at = move |time| {
+                let mut weights = vec![weight; index + 1];
+                keys.apply(time, &mut weights);
+                weights[index]
+            };
+            if !curves.is_empty() {
+                channels.add_morph_weight(element.place(), mesh, index, None, curves, at);
+            }
+        }
+    }
+}
+
+/// Returns the nearest element of a name above `element`.
+fn enclosing<'a>(element: Element<'a>, name: &str) -> Option<Element<'a>> {
+    let above = |inner: &Element<'a>| Some(inner.parent()).filter(|parent| parent != inner);
+    std::iter::successors(above(&element), above).find(|outer| outer.name() == name)
+}
+
+fn visibility_element(node: Element<'_>) -> Option<Element<'_>> {
+    node.extra("visibility").map(super::address::holder_of_numbers)
+}
