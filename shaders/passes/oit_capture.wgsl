@@ -11,7 +11,12 @@
 
 // Before the author's code, which may discard the fragment's neighbours. Returns the depth's slopes.
 fn vzx_before(position: vec4f) -> vec2f {
-    return vec2f(dpdx(position.z), dpdy(position.z));
+    let slopes = vec2f(dpdx(position.z), dpdy(position.z));
+    // A device that cannot skip the second drawing is spared its shading.
+    if VZX_SPILLS && atomicLoad(&vzx_words[2u * vzx_strip.pixels]) == 0u {
+        discard;
+    }
+    return slopes;
 }
 
 // The bit of a sample, if the fragment is not behind what is there. The sample lies so many sixteenths of a pixel from
@@ -65,7 +70,7 @@ fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, authored: vec4f) -> v
         let overflow = vec4u((vzx_strip.pixels + 255u) / 256u, 1u, 1u, 0x7fffffffu);
         let record = select(overflow, vzx_record(key, radiance, transmittance, samples), fits);
         textureStore(vzx_records, select(vec2u(), vzx_record_texel(room, slot), fits), record);
-        if !VZX_SPILLS && !fits && room.slots == VZX_MAX_SLOTS {
+        if !VZX_SPILLS && !fits && room.layers > 0u {
             vzx_offer(room, key);
         }
     }

@@ -6,12 +6,10 @@
 // that is linear in the picture.
 //
 // Which fragments find a slot in a full pixel depends on the device's timing. So that nothing flickers, such a pixel
-// is drawn again: its nearest layers go into the slots, and the others spill straight into the target.
+// is drawn again: its nearest layers go into the slots, and the others spill straight into the target. Any tile can
+// overflow, since rounding may fold more faces over a pixel than its tile has a spare layer for.
 
-const VZX_LAYERS = 32u;
 const VZX_SAMPLES = SAMPLE_COUNT;
-// Only a pixel with so many slots can overflow.
-const VZX_MAX_SLOTS = (VZX_LAYERS + 1u) * VZX_SAMPLES;
 const VZX_TILE = 16u;
 
 struct VzxStrip {
@@ -26,7 +24,7 @@ struct VzxStrip {
 }
 
 @group(OIT_GROUP) @binding(0) var<uniform> vzx_strip: VzxStrip;
-// Each pixel's count; each pixel's cut-off key; and, from the end, the chains.
+// Each pixel's count; each pixel's cut-off key; a word that is 1 if any has one; and, from the end, the chains.
 @group(OIT_GROUP) @binding(1) var<storage, read_write> vzx_words: array<atomic<u32>>;
 // Each tile's first layer in the A-buffer and, in the high half, its number of layers.
 @group(OIT_GROUP) @binding(2) var vzx_tiles: texture_storage_2d<r32uint, read>;
@@ -34,6 +32,7 @@ struct VzxStrip {
 // A pixel's part of the A-buffer.
 struct VzxRoom {
     first_layer: u32,
+    layers: u32,
     slots: u32,
     // The pixel's place in its tile.
     place: u32,
@@ -44,7 +43,7 @@ fn vzx_room(at: vec2u) -> VzxRoom {
     // Block by block of 4x4, since pixels that are shaded together then share cache lines.
     let block = at % VZX_TILE / 4u;
     let place = (block.y * (VZX_TILE / 4u) + block.x) * 16u + at.y % 4u * 4u + at.x % 4u;
-    return VzxRoom(tile & 0xffffu, (tile >> 16u) * VZX_SAMPLES, place);
+    return VzxRoom(tile & 0xffffu, tile >> 16u, (tile >> 16u) * VZX_SAMPLES, place);
 }
 
 // The index of a fragment's pixel, which is `pixels` or more outside the strip. A scissor rectangle is not enough: with
@@ -71,7 +70,8 @@ fn vzx_record(key: u32, radiance: vec3f, transmittance: vec3f, samples: u32) -> 
     return vec4u(key, light.r | light.g << 16u, light.b | opacity << 16u, tint | samples << 24u);
 }
 
-// A pixel's chain holds the greatest keys that were offered to it, in order, and is zero between strips.
+// A pixel's chain has a link for each layer. It holds the greatest keys that were offered to it, in order, and is zero
+// between strips.
 fn vzx_chain_index(room: VzxRoom, link: u32) -> u32 {
     return arrayLength(&vzx_words) - 1u - ((room.first_layer + link) * VZX_TILE * VZX_TILE + room.place);
 }
@@ -80,8 +80,8 @@ fn vzx_chain_index(room: VzxRoom, link: u32) -> u32 {
 // adapter works through each access once, even if no fragment comes here.
 fn vzx_offer(room: VzxRoom, key: u32) {
     var carried = key;
-    for (var link = -1; link <= i32(VZX_LAYERS) && carried != 0u; link++) {
-        let held = atomicMax(&vzx_words[vzx_chain_index(room, min(u32(link), VZX_LAYERS))], select(carried, 0u, link < 0));
+    for (var link = -1; link < i32(room.layers) && carried != 0u; link++) {
+        let held = atomicMax(&vzx_words[vzx_chain_index(room, min(u32(link), room.layers - 1u))], select(carried, 0u, link < 0));
         carried = select(min(carried, held), select(0u, key, key > held), link < 0);
     }
 }

@@ -27,21 +27,22 @@ fn transmittance(record: vec4u) -> vec3f {
 @compute @workgroup_size(256)
 fn find_cutoff(@builtin(global_invocation_id) id: vec3u) {
     let pixel = id.x;
-    if count(pixel) <= VZX_MAX_SLOTS {
+    if count(pixel) == 0u {
         return;
     }
     let room = vzx_room(vzx_strip.corner + vec2u(pixel % vzx_strip.width, pixel / vzx_strip.width));
-    if room.slots != VZX_MAX_SLOTS {
+    if count(pixel) <= room.slots || room.layers == 0u {
         return;
     }
-    for (var slot = 0u; slot < VZX_MAX_SLOTS; slot++) {
+    for (var slot = 0u; slot < room.slots; slot++) {
         vzx_offer(room, load_record(room, slot).x);
     }
     var last = 0u;
-    for (var link = 0u; link <= VZX_LAYERS; link++) {
+    for (var link = 0u; link < room.layers; link++) {
         last = atomicExchange(&vzx_words[vzx_chain_index(room, link)], 0u);
     }
     atomicStore(&vzx_words[vzx_strip.pixels + pixel], last);
+    atomicStore(&vzx_words[2u * vzx_strip.pixels], 1u);
     atomicStore(&vzx_words[pixel], 0u);
     atomicAdd(&counters.overflowed_pixels, 1u);
 }

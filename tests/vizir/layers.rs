@@ -238,7 +238,7 @@ fn strips_join_without_a_seam() {
     let (nodes, layers) = crossing_panes(&fixture, 20, 0.2);
     fixture.settings.size = [500, 500];
     let (picture, passes) = picture_and_passes(&fixture, &nodes);
-    assert_eq!(passes, [3, 0]);
+    assert_eq!(passes, [3, 3]);
     (0..500)
         .flat_map(|y| [0, 1, 100].map(|x| [x, y]))
         .for_each(|at| assert_pixel(&picture, at, over(BACKGROUND, &layers)));
@@ -266,7 +266,7 @@ fn room_is_kept_by_a_meshs_layers_and_only_where_it_lies() {
     let offsets: Vec<_> = (0..40).map(|at| 2.0 * at as f32 - 39.0).collect();
     let sheet = row_of_squares(&fixture, &offsets, "g1", r#"tz="-4" ry="-10" sx="0.2" sy="9""#);
     let (picture, passes) = picture_and_passes(&fixture, &(heap.collect::<String>() + &sheet));
-    assert_eq!(passes, [1, 0]);
+    assert_eq!(passes, [1, 1]);
     assert_pixel(&picture, [100, 320], over(BACKGROUND, &[(GREEN, 0.2)]));
     assert_pixel(&picture, [326, 320], over(over(BACKGROUND, &[(RED, 0.2); 28]), &[(GREEN, 0.2)]));
 }
@@ -291,6 +291,30 @@ fn a_mesh_that_covers_itself_or_that_a_shader_folds_loses_no_layer() {
         let row = row_of_squares(&fixture, &offsets, material, r#"tz="-4" ry="20" sx="9" sy="9""#);
         let picture = fixture.picture(&(row + &rotated_pane("glass", -20.0)));
         assert_pixel(&picture, LEFT, over(over(BACKGROUND, &[(GREEN, 0.2)]), &[(RED, 0.2); 6]));
+    }
+}
+
+/// Rounding folds faces too rarely to test. A shader that leaves its mesh's box overfills a tile in the same way.
+#[test]
+fn a_tile_with_little_room_loses_no_layer_when_it_overflows() {
+    for msaa in [1, 4] {
+        let mut fixture = Fixture::new();
+        fixture.settings.msaa = msaa;
+        fixture.glass("dark", BLACK, 0.1);
+        fixture.write(
+            "shift.shader",
+            "[[FX]]\ncontext TRANSLUCENT { VertexShader = compile WGSL VS; PixelShader = compile WGSL FS;
+                ZWriteEnable = false; BlendMode = Blend; }
+            [[VS]]\n@vertex fn main(@builtin(instance_index) index: u32, @location(0) at: vec3f) -> @builtin(position) vec4f {
+                return frame.clip_from_world * vec4f(vec4f(at, 1.0) * instances[index].world + vec3f(5.0, 0.0, 0.0), 1.0); }
+            [[FS]]\n@fragment fn main() -> @location(0) vec4f { return vec4f(0.0, 0.0, 0.0, 0.1); }",
+        );
+        fixture.material("shift", r#"class="Translucent""#, "shift.shader", "");
+        let heap: String = (0..20).map(|at| square("shift", &format!(r#"tx="-2.5" tz="-4" rx="{at}""#))).collect();
+        let (picture, statistics) =
+            picture_and_statistics(&fixture, &(heap + &rotated_pane("dark", 5.0) + &wall("white", 20.0)));
+        assert_pixel(&picture, RIGHT, [0.9f64.powi(21); 3]);
+        assert!(statistics.overflowed_pixels > 100);
     }
 }
 

@@ -187,7 +187,7 @@ impl ABuffer {
     fn new(gpu: &Gpu, target: &RenderTarget) -> Self {
         let AttachmentFormat { samples, color, .. } = target.format;
         let Capacity { layers, pixels } = capacity(target);
-        let words_size = 4 * u64::from(2 * pixels + layers * PAGE);
+        let words_size = 4 * u64::from(2 * pixels + 1 + layers * PAGE);
         Self {
             words: gpu.empty_buffer("A-buffer counts", words_size, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
             records: record_texture(gpu, 1 + layers * samples),
@@ -209,13 +209,10 @@ impl ABuffer {
         }
     }
 
-    /// Zeroes a strip's counts and, if it may overflow, its cut-offs and the overflow record.
+    /// Zeroes a strip's counts, its cut-offs and the overflow record.
     fn clear(&self, commands: &mut wgpu::CommandEncoder, strip: &StripWork) {
-        let counts_size = 4 * u64::from(strip.pixels.area());
-        if strip.spill.is_none() {
-            return commands.clear_buffer(&self.words, 0, Some(counts_size));
-        }
-        commands.clear_buffer(&self.words, 0, Some(RECORD_SIZE.max(2 * counts_size)));
+        let size = 4 * u64::from(2 * strip.pixels.area() + 1);
+        commands.clear_buffer(&self.words, 0, Some(RECORD_SIZE.max(size)));
         commands.copy_buffer_to_texture(start_of(&self.words), self.overflow_record(), Default::default());
     }
 
@@ -235,18 +232,13 @@ fn start_of(buffer: &wgpu::Buffer) -> wgpu::TexelCopyBufferInfo<'_> {
     wgpu::TexelCopyBufferInfo { buffer, layout: Default::default() }
 }
 
-/// The second drawing of pixels that may overflow.
-pub struct Spill {
-    pub pixels: Rect,
-    pub calls: Vec<DrawCall>,
-}
-
 pub struct StripWork {
     pub pixels: Rect,
     /// The dynamic offset of its [`StripParameters`].
     pub parameters: u32,
     pub captures: Vec<DrawCall>,
-    pub spill: Option<Spill>,
+    /// The second drawing, for pixels that overflow.
+    pub spills: Vec<DrawCall>,
     pub has_colored_transmittance: bool,
 }
 
@@ -270,9 +262,7 @@ impl Encode for OitWork {
         for strip in &self.strips {
             let steps = StripSteps { target: self.target, a_buffer, groups, strip };
             steps.capture(encoder);
-            if let Some(spill) = &strip.spill {
-                steps.spill(encoder, spill);
-            }
+            steps.spill(encoder);
             steps.resolve(encoder);
         }
         encoder.work.uses_counters = true;
@@ -298,7 +288,7 @@ impl StripSteps<'_> {
 
     /// At each pixel that overflowed, finds the depth of the nearest layers and draws again. The device skips all this
     /// if no pixel did.
-    fn spill(&self, encoder: &mut PassEncoder, spill: &Spill) {
+    fn spill(&self, encoder: &mut PassEncoder) {
         let ABuffer { overflow, pipelines, .. } = self.a_buffer;
         let record = self.a_buffer.overflow_record();
         encoder.commands.copy_texture_to_buffer(record, start_of(overflow), Default::default());
@@ -311,9 +301,9 @@ impl StripSteps<'_> {
             pass.dispatch_workgroups_indirect(overflow, 0);
         }
         drop(pass);
-        let mut pass = self.begin_render_pass(encoder, "OIT spill", Attachments::ColorAndReadOnlyDepth, spill.pixels);
+        let mut pass = self.begin_render_pass(encoder, "OIT spill", Attachments::ColorAndReadOnlyDepth, self.strip.pixels);
         let count = DrawCount { buffer: overflow, offset: OVERFLOW_DRAW_COUNT };
-        self.draw(encoder, &mut pass, &spill.calls, Some(count));
+        self.draw(encoder, &mut pass, &self.strip.spills, Some(count));
     }
 
     /// Sorts each sample's fragments, and blends them over the target. A warm-up does so in both ways.

@@ -23,9 +23,9 @@ use crate::render::{
     },
     resources::{materials::MaterialId, render_pipeline::FragmentOutput},
 };
-use a_buffer::{OitWork, SharedABuffer, Spill, StripParameters, StripWork, TileTable};
+use a_buffer::{OitWork, SharedABuffer, StripParameters, StripWork, TileTable};
 use overlap::{DrawnFaces, Footprint};
-use tiles::{Rect, Strip, Tiling};
+use tiles::{Strip, Tiling};
 use vizir_formats::{material::MODEL_SHADER, pipeline::Order, shader::FillMode};
 
 /// The steps of a fragment's depth key between materials of consecutive ranks.
@@ -107,9 +107,9 @@ impl OitPass {
     ) -> StripWork {
         let view = context.view;
         let parameters = |bias| StripParameters::new(strip.pixels, view.camera.orthographic, bias);
-        let mut calls_for = |output, pixels: Rect| -> Vec<DrawCall> {
-            let within = footprints.iter().filter(|it| view.is_warmup || it.coverage.pixels.overlaps(pixels));
-            let queue: Vec<_> = within.map(|footprint| footprint.entry).collect();
+        let within = footprints.iter().filter(|it| view.is_warmup || it.coverage.pixels.overlaps(strip.pixels));
+        let queue: Vec<_> = within.map(|footprint| footprint.entry).collect();
+        let mut calls_for = |output| -> Vec<DrawCall> {
             let mut calls = batching::batch(context, &mut self.technique, &queue, DrawParams { output, ..params });
             for call in &mut calls {
                 let bias = depth_bias(call.material, context);
@@ -117,9 +117,8 @@ impl OitPass {
             }
             calls
         };
-        let captures = calls_for(FragmentOutput::OitCapture, strip.pixels);
-        let spill =
-            strip.may_overflow.map(|pixels| Spill { pixels, calls: calls_for(FragmentOutput::OitSpill, pixels) });
+        let captures = calls_for(FragmentOutput::OitCapture);
+        let spills = calls_for(FragmentOutput::OitSpill);
         let oit_of = |call: &DrawCall| self.technique.bound(call.material)?.oit.as_ref();
         StripWork {
             pixels: strip.pixels,
@@ -129,7 +128,7 @@ impl OitPass {
                 .filter_map(oit_of)
                 .any(|oit| oit.shaders.has_colored_transmittance),
             captures,
-            spill,
+            spills,
         }
     }
 

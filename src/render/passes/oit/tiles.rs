@@ -5,8 +5,8 @@ use glam::UVec2;
 
 /// The side of a tile in pixels. `oit_records.wgsl` has the same number.
 pub const TILE: u32 = 16;
-/// The layers that are exact at any pixel. `oit_records.wgsl` has the same number.
-pub const EXACT_LAYERS: u32 = 32;
+/// The layers that are exact at any pixel.
+const EXACT_LAYERS: u32 = 32;
 /// The most layers that a tile has room for. Each has one to spare, since rounding can fold a face that is seen edge on.
 pub const MAX_LAYERS: u32 = EXACT_LAYERS + 1;
 
@@ -68,24 +68,15 @@ pub struct TileRoom {
 #[derive(Clone, Copy)]
 pub struct Strip {
     pub pixels: Rect,
-    /// Holds the pixels that may get more layers than they have room for.
-    pub may_overflow: Option<Rect>,
     layers: u32,
 }
 
 impl Strip {
-    /// One pixel that may overflow, so that every pipeline is needed.
-    pub const WARMUP: Self = {
-        let pixels = Rect { start: UVec2::ZERO, end: UVec2::ONE };
-        Self { pixels, may_overflow: Some(pixels), layers: 0 }
-    };
+    /// One pixel, for which every pipeline is compiled.
+    pub const WARMUP: Self = Self { pixels: Rect { start: UVec2::ZERO, end: UVec2::ONE }, layers: 0 };
 
     fn joined(self, other: Self) -> Self {
-        Self {
-            pixels: self.pixels.union(other.pixels),
-            may_overflow: [self.may_overflow, other.may_overflow].into_iter().flatten().reduce(Rect::union),
-            layers: self.layers + other.layers,
-        }
+        Self { pixels: self.pixels.union(other.pixels), layers: self.layers + other.layers }
     }
 
     fn fits(&self, capacity: Capacity) -> bool {
@@ -117,7 +108,7 @@ impl Tiling {
                 let start = UVec2::new(x, y) * TILE;
                 let pixels = Rect { start, end: (start + TILE).min(size) };
                 let layers = u32::from(room.layers);
-                (layers > 0).then_some(Strip { pixels, may_overflow: (layers == MAX_LAYERS).then_some(pixels), layers })
+                (layers > 0).then_some(Strip { pixels, layers })
             };
             let tiles = (0..).zip(&*row).filter_map(|(x, room)| alone(x, room));
             let Some(whole_row) = tiles.reduce(Strip::joined) else { continue };
@@ -192,7 +183,6 @@ mod tests {
                 assert_eq!(u32::from(room.layers), layers.min(EXACT_LAYERS) + 1);
                 let holders: Vec<_> = (0..strips.len()).filter(|&at| strips[at].pixels.overlaps(tile)).collect();
                 let [strip] = holders[..] else { panic!("{tile:?} is in {holders:?}") };
-                assert!(layers < EXACT_LAYERS || strips[strip].may_overflow.is_some_and(|rect| rect.overlaps(tile)));
                 let own = &mut is_taken[strip][room.first_layer.into()..][..room.layers.into()];
                 assert!(!own.contains(&true));
                 own.fill(true);
