@@ -1,5 +1,5 @@
-// Frustum, portal and Hi-Z culling of clusters and then of their instances, and LOD selection. An instance that is to be
-// drawn sets its visibility bit, and that of its draw.
+// Frustum, small-primitive, portal and Hi-Z culling of clusters and then of their instances, and LOD selection. An instance
+// that is to be drawn sets its visibility bit, and that of its draw.
 
 struct Dispatch {
     x: atomic<u32>,
@@ -24,6 +24,8 @@ const ROUNDING = 1e-6;
 // `software_hi_z.rs` has the same numbers.
 const WALL_TILES = 48u;
 const WALL_MARGIN = 3.0;
+// The most by which a rasteriser moves a vertex, in pixels: Vulkan asks for 4 bits of subpixel precision.
+const SNAPPING = 1.0 / 16.0;
 
 fn is_outside(plane: vec4f, bounds: Bounds) -> bool {
     return dot(plane.xyz, bounds.centre) + plane.w + dot(abs(plane.xyz), bounds.half) < 0.0;
@@ -48,12 +50,36 @@ fn walls_hide(bounds: ScreenBounds) -> bool {
     return tile.y > last.y;
 }
 
-// Returns whether walls or the Hi-Z pyramid hide a box, as far as `flags` lets them. The latter is counted.
-fn is_hidden(flags: u32, world: mat3x4f, centre: vec3f, half: vec3f, triangles: u32) -> bool {
+// Small-primitive culling (Wihlidal, "Optimizing the Graphics Pipeline with Compute", 2016), of whole boxes: one that
+// lies between the samples makes no fragment. So what is drawn of far parts follows the pixels, and not the parts.
+// `rounding` is how far off a vertex may be along the world's axes, which a long lens magnifies.
+fn misses_samples(box: ClipBox, rounding: vec3f) -> bool {
+    let clip = parameters.clip_from_world;
+    let error = mat4x2f(abs(clip[0].xy), abs(clip[1].xy), abs(clip[2].xy), abs(clip[3].xy)) * vec4f(rounding, ROUNDING);
+    let middle = box.middle.xy / box.middle.w;
+    let spread = abs(box.x.xy - middle * box.x.w) + abs(box.y.xy - middle * box.y.w) + abs(box.z.xy - middle * box.z.w);
+    let half_size = vec2f(parameters.size) / 2.0;
+    let pixel = (vec2f(middle.x, -middle.y) + 1.0) * half_size;
+    let reach = (spread + error) / least_w(box) * half_size + SNAPPING;
+    var misses = least_w(box) > 0.0 && any(reach < vec2f(0.5));
+    for (var sample = 0u; misses && sample < parameters.sample_count; sample++) {
+        let to_nearest = abs(fract(pixel - parameters.sample_offsets[sample]) - 0.5);
+        misses = any(to_nearest > reach);
+    }
+    return misses;
+}
+
+// Returns whether a box misses all samples, or walls or the Hi-Z pyramid hide it, as far as `flags` lets them. The first
+// and the last are counted.
+fn is_hidden(flags: u32, box: ClipBox, rounding: vec3f, triangles: u32) -> bool {
+    if (flags & NEEDS_A_SAMPLE) != 0u && misses_samples(box, rounding) {
+        atomicAdd(&counters.subpixel_triangles, triangles);
+        return true;
+    }
     if (flags & (HIDDEN_BY_WALLS | HIDDEN_BY_HI_Z)) == 0u {
         return false;
     }
-    let bounds = screen_bounds(world, centre, half);
+    let bounds = screen_bounds(box);
     if (flags & HIDDEN_BY_WALLS) != 0u {
         if walls_hide(bounds) {
             return true;
@@ -101,7 +127,7 @@ fn cull_clusters(@builtin(global_invocation_id) id: vec3u) {
     if cluster.members == 0u || !in_frustum(parameters.frustum, bounds) || !is_worth_drawing(bounds, cluster.least_triangles) {
         return;
     }
-    if is_hidden(parameters.common_flags, IDENTITY, bounds.centre, bounds.half, cluster.triangles) {
+    if is_hidden(parameters.common_flags, clip_box(IDENTITY, bounds.centre, bounds.half), vec3f(0.0), cluster.triangles) {
         return;
     }
     let at = atomicAdd(&scratch[parameters.visible_cluster_count], 1u);
@@ -165,7 +191,7 @@ fn cull_instance(index: u32) -> u32 {
     if !is_worth_drawing(bounds, triangles) {
         return CULLED;
     }
-    if is_hidden(flags, world, bucket.centre, bucket.half, triangles) {
+    if is_hidden(flags, clip_box(world, bucket.centre, bucket.half), rounding, triangles) {
         return CULLED;
     }
     if parameters.window_area > 0.0 && parameters.occluder_coverage_per_triangle == 0.0 {

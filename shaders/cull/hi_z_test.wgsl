@@ -22,24 +22,40 @@ struct ScreenBounds {
     nearest: f32,
 }
 
+// An oriented box in clip space: its middle, and half of each edge.
+struct ClipBox {
+    middle: vec4f,
+    x: vec4f,
+    y: vec4f,
+    z: vec4f,
+}
+
 // `centre` and `half` give a box in the space that `world` transforms.
-fn screen_bounds(world: mat3x4f, centre: vec3f, half: vec3f) -> ScreenBounds {
-    let middle = parameters.clip_from_world * vec4f(vec4f(centre, 1.0) * world, 1.0);
-    let x = parameters.clip_from_world * vec4f(vec4f(half.x, 0.0, 0.0, 0.0) * world, 0.0);
-    let y = parameters.clip_from_world * vec4f(vec4f(0.0, half.y, 0.0, 0.0) * world, 0.0);
-    let z = parameters.clip_from_world * vec4f(vec4f(0.0, 0.0, half.z, 0.0) * world, 0.0);
+fn clip_box(world: mat3x4f, centre: vec3f, half: vec3f) -> ClipBox {
+    return ClipBox(
+        parameters.clip_from_world * vec4f(vec4f(centre, 1.0) * world, 1.0),
+        parameters.clip_from_world * vec4f(vec4f(half.x, 0.0, 0.0, 0.0) * world, 0.0),
+        parameters.clip_from_world * vec4f(vec4f(0.0, half.y, 0.0, 0.0) * world, 0.0),
+        parameters.clip_from_world * vec4f(vec4f(0.0, 0.0, half.z, 0.0) * world, 0.0),
+    );
+}
+
+fn least_w(box: ClipBox) -> f32 {
+    return box.middle.w - abs(box.x.w) - abs(box.y.w) - abs(box.z.w);
+}
+
+fn screen_bounds(box: ClipBox) -> ScreenBounds {
     var low = vec3f(1e30);
     var high = vec3f(-1e30);
     for (var corner = 0u; corner < 8u; corner++) {
         let signs = select(vec3f(-1.0), vec3f(1.0), (vec3u(corner) & vec3u(1u, 2u, 4u)) != vec3u(0u));
-        let clip = middle + signs.x * x + signs.y * y + signs.z * z;
+        let clip = box.middle + signs.x * box.x + signs.y * box.y + signs.z * box.z;
         let at = vec3f(clip.x, -clip.y, -parameters.depth_sign * clip.z) / clip.w;
         low = min(low, at);
         high = max(high, at);
     }
-    let is_ahead = middle.w - abs(x.w) - abs(y.w) - abs(z.w) > 0.0;
     let half_size = vec2f(parameters.size) / 2.0;
-    return ScreenBounds((low.xy + 1.0) * half_size, (high.xy + 1.0) * half_size, select(1e30, high.z, is_ahead));
+    return ScreenBounds((low.xy + 1.0) * half_size, (high.xy + 1.0) * half_size, select(1e30, high.z, least_w(box) > 0.0));
 }
 
 fn hi_z_hides(bounds: ScreenBounds) -> bool {

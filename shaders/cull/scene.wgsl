@@ -65,6 +65,7 @@ const IS_DRAWN = 1u;
 const IS_TEXTURED = 2u;
 const HIDDEN_BY_WALLS = 4u;
 const HIDDEN_BY_HI_Z = 8u;
+const NEEDS_A_SAMPLE = 16u;
 
 struct Parameters {
     clip_from_world: mat4x4f,
@@ -73,6 +74,8 @@ struct Parameters {
     receiver_frustum: array<vec4f, 6>,
     camera_lod: LodSelector,
     light_lod: LodSelector,
+    // From the middle of a pixel, for the first `sample_count`.
+    sample_offsets: array<vec2f, 8>,
     origin_metres: vec3i,
     // Negative unless this is a shadow map's view.
     receiver_distance: f32,
@@ -87,6 +90,7 @@ struct Parameters {
     // If the first is not 0, only occluders are kept: what covers so much of the picture for each triangle, or in all.
     occluder_coverage_per_triangle: f32,
     occluder_coverage: f32,
+    sample_count: u32,
     cluster_count: u32,
     draw_count: u32,
     multi_draw_count: u32,

@@ -84,7 +84,7 @@ fn is_hidden(world: mat3x4f, centre: vec4f, half: vec3f) -> bool {
     if centre.w == 1.0 {
         transform = world;
     }
-    return half.x >= 0.0 && hi_z_hides(screen_bounds(transform, centre.xyz, half));
+    return half.x >= 0.0 && hi_z_hides(screen_bounds(clip_box(transform, centre.xyz, half)));
 }
 
 // Moves a draw's instances that may show to its start, in their order.

@@ -1,7 +1,7 @@
 // What the engine puts around a pixel shader, after oit_records.wgsl, to capture its fragments in the A-buffer. The engine
 // also defines:
 // - VZX_SPILLS, for the second drawing of pixels that overflowed;
-// - VZX_EARLY_DEPTH_TEST, if the device has tested depth already;
+// - vzx_visible_samples, which is vzx_depth_test for each sample unless the device has tested depth already;
 // - VZX_CLAMPED, if the target holds only 0 to 1;
 // - VZX_REVERSED, if depth falls with distance;
 // - vzx_radiance and vzx_transmittance, from the context's blend mode.
@@ -19,28 +19,12 @@ fn vzx_before(position: vec4f) -> vec2f {
     return slopes;
 }
 
-// The bit of a sample, if the fragment is not behind what is there. The sample lies so many sixteenths of a pixel from
-// the middle, in the pattern that Vulkan, Direct3D and Metal share.
-fn vzx_depth_test(position: vec4f, slopes: vec2f, sample: u32, x: f32, y: f32) -> u32 {
-    let own = position.z + dot(slopes, vec2f(x, y)) / 16.0;
+// The bit of a sample, if the fragment is not behind what is there. `offset` is the sample's from the middle of its pixel.
+fn vzx_depth_test(position: vec4f, slopes: vec2f, sample: u32, offset: vec2f) -> u32 {
+    let own = position.z + dot(slopes, offset);
     let behind = select(1.0, -1.0, VZX_REVERSED) * (own - textureLoad(vzx_depths, vec2u(position.xy), sample).r);
     // A surface must pass against its own depth, whatever the rounding.
     return u32(behind <= vzx_strip.depth_tolerance * position.z + 0.01 * (abs(slopes.x) + abs(slopes.y))) << sample;
-}
-
-fn vzx_visible_samples(at: vec4f, slopes: vec2f) -> u32 {
-    if VZX_SAMPLES == 1u {
-        return select(vzx_depth_test(at, slopes, 0u, 0.0, 0.0), 1u, VZX_EARLY_DEPTH_TEST);
-    } else if VZX_SAMPLES == 2u {
-        return vzx_depth_test(at, slopes, 0u, 4.0, 4.0) | vzx_depth_test(at, slopes, 1u, -4.0, -4.0);
-    } else if VZX_SAMPLES == 4u {
-        return vzx_depth_test(at, slopes, 0u, -2.0, -6.0) | vzx_depth_test(at, slopes, 1u, 6.0, -2.0)
-            | vzx_depth_test(at, slopes, 2u, -6.0, 2.0) | vzx_depth_test(at, slopes, 3u, 2.0, 6.0);
-    }
-    return vzx_depth_test(at, slopes, 0u, 1.0, -3.0) | vzx_depth_test(at, slopes, 1u, -1.0, 3.0)
-        | vzx_depth_test(at, slopes, 2u, 5.0, 1.0) | vzx_depth_test(at, slopes, 3u, -3.0, -5.0)
-        | vzx_depth_test(at, slopes, 4u, -5.0, 5.0) | vzx_depth_test(at, slopes, 5u, -7.0, -1.0)
-        | vzx_depth_test(at, slopes, 6u, 3.0, 7.0) | vzx_depth_test(at, slopes, 7u, 7.0, -7.0);
 }
 
 // After the author's code. Returns the colour of a fragment that is to be blended into the target.

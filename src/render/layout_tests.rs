@@ -111,9 +111,9 @@ fn the_resident_scene_and_its_culling_are_laid_out_as_in_wgsl() {
     assert_eq!(layout(&culling, "Instance").1, size_of::<GpuInstance>());
 
     let mut parameters = members!(CullParameters:
-        clip_from_world, frustum, receiver_frustum, camera_lod, light_lod, origin_metres, receiver_distance,
-        origin_fraction, depth_sign, size, common_flags, window_area,
-        occluder_coverage_per_triangle, occluder_coverage);
+        clip_from_world, frustum, receiver_frustum, camera_lod, light_lod, sample_offsets, origin_metres,
+        receiver_distance, origin_fraction, depth_sign, size, common_flags, window_area,
+        occluder_coverage_per_triangle, occluder_coverage, sample_count);
     let sizes = members!(ScratchLayout:
         cluster_count, draw_count, multi_draw_count, first_draw_bit, block_count, visible_cluster_count, word_ranks,
         block_ranks, visible_clusters, instance_bits);
@@ -133,7 +133,8 @@ fn the_passes_own_structs_are_laid_out_as_in_wgsl() {
     assert_eq!(layout(&hi_z, "Instance").1, size_of::<GpuInstance>());
     assert_eq!(
         layout(&hi_z, "Counters").0,
-        members!(CounterValues: hidden_triangles, overflowed_pixels, triangles, prepass_triangles, coverage, hi_z_tests)
+        members!(CounterValues:
+            hidden_triangles, subpixel_triangles, overflowed_pixels, triangles, prepass_triangles, coverage, hi_z_tests)
     );
     let strip = members!(StripParameters: corner, width, pixels, bias, depth_tolerance);
     assert_eq!(layout(&wgsl(&["passes/oit_records"]), "VzxStrip").0, strip);

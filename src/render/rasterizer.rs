@@ -250,10 +250,11 @@ impl Rasterizer {
     }
 
     pub fn statistics(&self) -> Statistics {
-        let CounterValues { triangles, hidden_triangles, prepass_triangles, overflowed_pixels, .. } =
+        let CounterValues { triangles, hidden_triangles, subpixel_triangles, prepass_triangles, overflowed_pixels, .. } =
             self.counters.values;
         Statistics {
-            triangles: self.statistics.triangles + u64::from(triangles),
+            triangles: self.statistics.triangles + u64::from(triangles) + u64::from(subpixel_triangles),
+            subpixel_triangles: subpixel_triangles.into(),
             prepass_triangles: self.statistics.prepass_triangles + u64::from(prepass_triangles),
             hidden_triangles: hidden_triangles.into(),
             overflowed_pixels: overflowed_pixels.into(),

@@ -14,6 +14,8 @@ pub struct Statistics {
     /// The triangles that the Hi-Z test then culled, which the device counts too. A cluster of instances that is hidden
     /// as a whole counts with its coarsest LODs.
     pub hidden_triangles: u64,
+    /// The triangles in view of instances that lie between the samples, and so were left out. They are counted likewise.
+    pub subpixel_triangles: u64,
     /// The triangles of occluders, which were sent once more for the depth prepass.
     pub prepass_triangles: u64,
     /// The pixels that had more translucent layers than are sorted. The device counts this too.

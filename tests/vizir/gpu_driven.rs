@@ -86,6 +86,35 @@ fn the_device_culls_and_selects_lods_as_the_cpu_does() {
 }
 
 #[test]
+fn parts_that_lie_between_the_samples_are_left_out_and_the_picture_is_the_same() {
+    let direct = device_with(|device| device.required_features.remove(Features::INDIRECT_FIRST_INSTANCE));
+    let mut random = fastrand::Rng::with_seed(16);
+    // Bolts of an eighth of a pixel and less, over the whole picture, and their shadows on a wall behind them.
+    let bolt = |_| {
+        let distance = 30.0 + 30.0 * random.f64();
+        let [x, y] = [(); 2].map(|()| distance * (2.0 * random.f64() - 1.0));
+        let turn = random.i32(-60..60);
+        square("red", &format!(r#"tx="{x}" ty="{y}" tz="-{distance}" ry="{turn}" rz="{turn}" sx="0.06" sy="0.06""#))
+    };
+    let bolts: String = (0..4000).map(bolt).collect();
+    let nodes = bolts + r#"<Light type="directional" rx="-10" shadowMapCount="1"/>"# + &wall("clay", 70.0);
+    for (msaa, shadows, least_left_out) in [(1, false, 7200), (4, false, 5600), (1, true, 8000)] {
+        let mut fixture = Fixture::with_small_shadow_maps("forward");
+        fixture.settings.msaa = msaa;
+        fixture.settings.shadows = shadows;
+        fixture.model_material("clay", "", [0.8, 0.6, 0.4], 1.0, "");
+        let mut engines = [&direct, &GPU].map(|gpu| engine_on(gpu, &fixture, &nodes));
+        let [all, culled] = engines.each_mut().map(|engine| engine.picture().unwrap());
+        assert_similar(&culled, &all, 0, 0);
+        let bare = fixture.picture(&nodes[nodes.find("<Light").unwrap()..]);
+        assert!(count_differing(&all, &bare, 8) > 10);
+        let Statistics { triangles, subpixel_triangles, .. } = engines[1].statistics();
+        assert_eq!(triangles, engines[0].statistics().triangles);
+        assert!(subpixel_triangles > least_left_out, "{subpixel_triangles} of {triangles} triangles");
+    }
+}
+
+#[test]
 fn of_coplanar_instances_of_one_batch_the_last_node_shows() {
     let fixture = Fixture::new();
     fixture.png("halves.png", [16, 1], |x, _| if x < 8 { [255, 0, 0, 255] } else { [0, 255, 0, 255] });

@@ -203,7 +203,7 @@ fn panes_that_some_order_draws_right_cost_no_more_than_sorted_ones() {
         |fixture: &Fixture| [&apart, &intersecting].map(|nodes| picture_and_statistics(fixture, nodes).1.draw_calls);
     let exact = calls(&fixture);
     fixture.settings.exact_translucency = false;
-    assert_eq!((exact, calls(&fixture)), ([3, 3], [3, 2]));
+    assert_eq!((exact, calls(&fixture)), ([3, 5], [3, 2]));
 }
 
 /// Returns a picture, and how many passes of the A-buffer it took: to capture, and to spill.

@@ -63,7 +63,7 @@ pub fn screen(gpu: &Gpu, [width, height]: [u32; 2]) -> wgpu::Texture {
 pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: Console) -> Result<BenchReport> {
     let mut player = scene.player();
     player.play(&workload.segment)?;
-    let meshes = scene.meshes();
+    let meshes = if workload.movers > 0 { scene.meshes() } else { Vec::new() };
     if workload.movers > meshes.len() {
         return Err(Error::new(format!(
             "--movers is {}, and the scene has {} mesh nodes",
@@ -174,6 +174,7 @@ impl BenchReport {
         let calls = self.percentiles(|frame| frame.statistics.draw_calls).median;
         let triangles = self.percentiles(|frame| frame.statistics.triangles).median;
         let hidden = self.percentiles(|frame| frame.statistics.hidden_triangles).median;
+        let subpixel = self.percentiles(|frame| frame.statistics.subpixel_triangles).median;
         let overflowed = self.percentiles(|frame| frame.statistics.overflowed_pixels).max;
         if json {
             return console::print([json!({
@@ -187,6 +188,7 @@ impl BenchReport {
                 "draw_calls": calls,
                 "triangles": triangles,
                 "hidden_triangles": hidden,
+                "subpixel_triangles": subpixel,
                 "prepass_triangles": self.percentiles(|frame| frame.statistics.prepass_triangles).median,
                 "overflowed_pixels": overflowed,
                 "late_pipelines": self.late_pipelines,
@@ -204,7 +206,7 @@ impl BenchReport {
             format!("device memory: {} MiB allocated, {} MiB reserved", allocated >> 20, reserved >> 20)
         }));
         lines.push(format!(
-            "median frame: {calls} draw calls, {triangles} triangles, {hidden} of them hidden and left out"
+            "median frame: {calls} draw calls, {triangles} triangles, of which {hidden} hidden and {subpixel} subpixel ones were left out"
         ));
         lines.push(format!(
             "most pixels past the limit of layers: {overflowed}; pipelines made after loading: {}",

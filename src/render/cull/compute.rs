@@ -2,7 +2,7 @@
 //!
 //! | Kernel | A thread for each | Does |
 //! |---|---|---|
-//! | `cull_clusters` | Cluster | Frustum, portal and Hi-Z tests |
+//! | `cull_clusters` | Cluster | Frustum, small-primitive, portal and Hi-Z tests |
 //! | `cull_instances` | Member of a visible cluster | The same tests and LOD selection; sets a visibility bit |
 //! | `rank_words`, `rank_blocks` | Block of bits | A prefix sum of the bits |
 //! | `write_draws` | LOD of a bucket | Compacts the draws that have instances |
@@ -20,6 +20,7 @@ use crate::{
         device::{
             bindings::{self, READ_ONLY_STORAGE, READ_WRITE_STORAGE},
             gpu::{Gpu, Variant},
+            target::{MAX_PATTERN_SAMPLES, sample_pattern},
         },
         gpu_scene::{instance_set::CLUSTER_SIZE, resident::ResidentScene, split_position::SplitPosition},
         shader::{
@@ -48,6 +49,8 @@ pub mod flags {
     pub const IS_TEXTURED: u32 = 2;
     pub const HIDDEN_BY_WALLS: u32 = 4;
     pub const HIDDEN_BY_HI_Z: u32 = 8;
+    /// It draws nothing at a sample that is outside its box.
+    pub const NEEDS_A_SAMPLE: u32 = 16;
 }
 
 /// The `Parameters` of `cull/scene.wgsl`, which explains them, up to their `view_data`.
@@ -59,6 +62,7 @@ pub struct CullParameters {
     pub receiver_frustum: [Row; 6],
     pub camera_lod: GpuLodSelector,
     pub light_lod: GpuLodSelector,
+    pub sample_offsets: [[f32; 2]; MAX_PATTERN_SAMPLES],
     pub origin_metres: [i32; 3],
     pub receiver_distance: f32,
     pub origin_fraction: [f32; 3],
@@ -68,6 +72,7 @@ pub struct CullParameters {
     pub window_area: f32,
     pub occluder_coverage_per_triangle: f32,
     pub occluder_coverage: f32,
+    pub sample_count: u32,
     pub layout: ScratchLayout,
 }
 
@@ -77,6 +82,8 @@ pub struct CullView<'a> {
     pub frustum: &'a Frustum,
     /// The uniforms that the view is drawn with.
     pub uniforms: &'a FrameUniforms,
+    /// The target's samples a pixel.
+    pub samples: u32,
     /// What shaders see as 0, 0, 0.
     pub origin: DVec3,
     pub lod: &'a LodSelector,
@@ -86,7 +93,10 @@ pub struct CullView<'a> {
 
 impl CullParameters {
     /// Returns the parameters for frustum culling and LOD selection. The flags are still to be set.
-    pub fn new(CullView { frustum, uniforms, origin, lod, shadow_lod }: CullView, layout: ScratchLayout) -> Self {
+    pub fn new(
+        CullView { frustum, uniforms, samples, origin, lod, shadow_lod }: CullView,
+        layout: ScratchLayout,
+    ) -> Self {
         let split_origin = SplitPosition::from(origin);
         let mut parameters = Self {
             clip_from_world: uniforms.clip_from_world,
@@ -97,9 +107,13 @@ impl CullParameters {
             receiver_distance: -1.0,
             depth_sign: uniforms.depth_sign,
             size: uniforms.size.map(|side| side as u32),
+            sample_count: sample_pattern(samples).len() as u32,
             layout,
             ..Self::zeroed()
         };
+        for (slot, offset) in parameters.sample_offsets.iter_mut().zip(sample_pattern(samples)) {
+            *slot = offset.into();
+        }
         if let Some(ShadowLod { light, camera_frustum, max_distance }) = shadow_lod {
             parameters.light_lod = light.to_gpu(origin);
             parameters.receiver_frustum = camera_frustum.planes_from(origin);

@@ -11,6 +11,8 @@ use wgpu::BufferUsages;
 pub struct CounterValues {
     /// The triangles that the Hi-Z test culled.
     pub hidden_triangles: u32,
+    /// The triangles that small-primitive culling left out. `triangles` does not count them.
+    pub subpixel_triangles: u32,
     /// The pixels that had more fragments than the A-buffer keeps.
     pub overflowed_pixels: u32,
     /// The triangles of the resident instances in view, the hidden ones included.

@@ -1,6 +1,7 @@
 //! A render target: colour buffers and a depth buffer of one size.
 
 use super::gpu::{Gpu, texture_2d};
+use glam::Vec2;
 use vizir_formats::{ErrorKind, Result, SourceLocation, pipeline::DEPTH_BUFFER};
 use wgpu::{TextureFormat, TextureUsages, TextureView};
 
@@ -24,6 +25,22 @@ impl AttachmentFormat {
     pub fn depth_only(self) -> Self {
         Self { color_count: 0, ..self }
     }
+}
+
+/// The most samples of a [`sample_pattern`].
+pub const MAX_PATTERN_SAMPLES: usize = 8;
+
+/// Returns each sample's offset from the middle of its pixel, in the standard pattern that Vulkan, Direct3D and Metal
+/// share. There is none for more than [`MAX_PATTERN_SAMPLES`].
+pub fn sample_pattern(samples: u32) -> impl ExactSizeIterator<Item = Vec2> {
+    let sixteenths: &[[i8; 2]] = match samples {
+        1 => &[[0, 0]],
+        2 => &[[4, 4], [-4, -4]],
+        4 => &[[-2, -6], [6, -2], [-6, 2], [2, 6]],
+        8 => &[[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]],
+        _ => &[],
+    };
+    sixteenths.iter().map(|offset| Vec2::from(offset.map(f32::from)) / 16.0)
 }
 
 pub struct RenderTarget {

@@ -19,7 +19,7 @@ use crate::render::{
     resources::materials::MaterialId,
     shader::interface::FrameBlock,
 };
-use vizir_formats::pipeline::Order;
+use vizir_formats::{pipeline::Order, scene::Topology};
 
 /// What a technique draws in one view.
 #[derive(Default)]
@@ -35,6 +35,8 @@ pub struct DrawList<'a> {
 pub struct DrawView<'a> {
     pub visibility: &'a Visibility<'a>,
     pub block: &'a FrameBlock,
+    /// The target's samples a pixel.
+    pub samples: u32,
     /// Given for a shadow map's casters.
     pub shadow_lod: Option<&'a ShadowLod>,
 }
@@ -153,11 +155,12 @@ impl<'a> DrawList<'a> {
         request: CullRequest,
         layout: ScratchLayout,
     ) -> CullJob {
-        let CullRequest { view: DrawView { visibility, block, shadow_lod }, occlusion, .. } = request;
+        let CullRequest { view: DrawView { visibility, block, samples, shadow_lod }, occlusion, .. } = request;
         let view = context.view;
         let cull_view = CullView {
             frustum: &visibility.frustum,
             uniforms: &block.uniforms,
+            samples,
             origin: view.origin,
             lod: &view.lod,
             shadow_lod,
@@ -185,9 +188,14 @@ impl<'a> DrawList<'a> {
         for multi_draw in self.multi_draws.iter().filter(|_| !view.is_warmup) {
             let material = multi_draw.key.material;
             let Some(bound) = technique.bound(material) else { continue };
+            // A line is a pixel wide, however small its box.
+            let needs_a_sample = parameters.sample_count > 0
+                && multi_draw.key.topology == Topology::TriangleList
+                && bound.program.keeps_shape();
             let flag_if = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
             let own = flags::IS_DRAWN
                 | flag_if(bound.is_textured, flags::IS_TEXTURED)
+                | flag_if(needs_a_sample, flags::NEEDS_A_SAMPLE)
                 | flag_if(
                     visibility.walls.as_ref().is_some_and(|walls| walls.can_hide(material)),
                     flags::HIDDEN_BY_WALLS,

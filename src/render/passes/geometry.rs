@@ -25,7 +25,9 @@ impl Pass for GeometryPass {
     fn plan(&mut self, context: &mut PlanContext) {
         let DrawCommand { label, target, order, .. } = &self.command;
         let view = context.view;
-        let draw_view = DrawView { visibility: view.visibility, block: &view.block_for(*target), shadow_lod: None };
+        let block = &view.block_for(*target);
+        let samples = view.targets[*target].format.samples;
+        let draw_view = DrawView { visibility: view.visibility, block, samples, shadow_lod: None };
         let render_pass = context.plan.resume_render_pass(label, *target);
         indirect::draw_view(context, &mut self.technique, draw_view, *order, render_pass);
     }

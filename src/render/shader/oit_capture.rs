@@ -10,7 +10,11 @@ use super::{
     program::Program,
     reflect,
 };
-use crate::render::device::{bindings, gpu::Gpu, target::AttachmentFormat};
+use crate::render::device::{
+    bindings,
+    gpu::Gpu,
+    target::{AttachmentFormat, sample_pattern},
+};
 use naga::{
     Binding, BuiltIn, Expression, Function, FunctionArgument, Handle, Module, Span, Statement, TypeInner, valid,
 };
@@ -95,13 +99,18 @@ pub fn compile(gpu: &Gpu, program: &Program, format: AttachmentFormat) -> Result
     let is_reversed = format.reversed_depth;
     let capture = internal::source(&["passes/oit_records", "passes/oit_capture"], format.samples);
     let capture = capture.replace("OIT_GROUP", "2");
+    let depth_tests = sample_pattern(format.samples)
+        .enumerate()
+        .map(|(sample, offset)| format!("vzx_depth_test(at, slopes, {sample}u, vec2f({}, {}))", offset.x, offset.y));
+    let visible_samples =
+        if tests_early && format.samples == 1 { "1u".into() } else { depth_tests.collect::<Vec<_>>().join(" | ") };
     let module = |spills: bool| {
         let text = format!(
             "{text}{capture}
             const VZX_SPILLS = {spills};
-            const VZX_EARLY_DEPTH_TEST = {tests_early};
             const VZX_CLAMPED = {is_clamped};
             const VZX_REVERSED = {is_reversed};
+            fn vzx_visible_samples(at: vec4f, slopes: vec2f) -> u32 {{ return {visible_samples}; }}
             fn vzx_radiance(c: vec4f) -> vec3f {{ return c.rgb * {source_factor}; }}
             fn vzx_transmittance(c: vec4f) -> vec3f {{ return vec3f({transmittance}); }}"
         );

@@ -14,6 +14,7 @@ use naga::ShaderStage;
 use std::sync::Arc;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
+    material::MODEL_SHADER,
     shader::{Context, Effect, FillMode, Language, ProgramStage, RenderStates, Shader},
 };
 
@@ -61,6 +62,11 @@ impl Program {
         let RenderStates { depth_write, blend, alpha_to_coverage, fill, .. } = self.states;
         let is_solid = fill == FillMode::Solid && !alpha_to_coverage && !self.may_discard && !self.writes_frag_depth;
         is_solid && self.states.keeps_nearer() && depth_write && blend.is_none()
+    }
+
+    /// Returns whether it is known to fill its triangles, and to move rigid vertices only by their node's transform.
+    pub fn keeps_shape(&self) -> bool {
+        self.key.shader == MODEL_SHADER && self.states.fill == FillMode::Solid
     }
 
     /// Returns an error for the device's refusal of this program.

@@ -160,7 +160,8 @@ impl Pass for HiZPass {
         let target = self.command.target;
         let may_test = self.backoff.allows_test(view);
         let block = &view.block_for(target);
-        let draw_view = DrawView { visibility: view.visibility, block, shadow_lod: None };
+        let samples = view.targets[target].format.samples;
+        let draw_view = DrawView { visibility: view.visibility, block, samples, shadow_lod: None };
         let mut list = DrawList::new(context, &mut self.technique, draw_view, Order::StateChanges);
         if list.is_empty() {
             return;

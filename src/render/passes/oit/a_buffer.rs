@@ -6,7 +6,7 @@ use crate::render::{
     device::{
         bindings::{self, DYNAMIC_UNIFORM, READ_WRITE_STORAGE},
         gpu::{Gpu, Variant, texture_2d},
-        target::{AttachmentFormat, RenderTarget},
+        target::{AttachmentFormat, MAX_PATTERN_SAMPLES, RenderTarget},
     },
     draw::{
         call::DrawCall,
@@ -55,7 +55,11 @@ pub fn is_supported(gpu: &Gpu, format: &AttachmentFormat) -> bool {
     let limits = gpu.device.limits();
     let has_room =
         limits.max_texture_dimension_2d >= RECORDS_PER_ROW && limits.max_storage_textures_per_shader_stage >= 2;
-    gpu.supports(needed) && has_room && format.has_depth && format.color_count == 1 && format.samples <= 8
+    gpu.supports(needed)
+        && has_room
+        && format.has_depth
+        && format.color_count == 1
+        && format.samples as usize <= MAX_PATTERN_SAMPLES
 }
 
 /// The device's copy of each tile's [`TileRoom`].
@@ -301,7 +305,8 @@ impl StripSteps<'_> {
             pass.dispatch_workgroups_indirect(overflow, 0);
         }
         drop(pass);
-        let mut pass = self.begin_render_pass(encoder, "OIT spill", Attachments::ColorAndReadOnlyDepth, self.strip.pixels);
+        let mut pass =
+            self.begin_render_pass(encoder, "OIT spill", Attachments::ColorAndReadOnlyDepth, self.strip.pixels);
         let count = DrawCount { buffer: overflow, offset: OVERFLOW_DRAW_COUNT };
         self.draw(encoder, &mut pass, &self.strip.spills, Some(count));
     }

@@ -26,7 +26,7 @@ use crate::render::{
 use a_buffer::{OitWork, SharedABuffer, StripParameters, StripWork, TileTable};
 use overlap::{DrawnFaces, Footprint};
 use tiles::{Strip, Tiling};
-use vizir_formats::{material::MODEL_SHADER, pipeline::Order, shader::FillMode};
+use vizir_formats::pipeline::Order;
 
 /// The steps of a fragment's depth key between materials of consecutive ranks.
 const BIAS_PER_RANK: u32 = 8;
@@ -70,7 +70,7 @@ impl OitPass {
                 let faces = DrawnFaces {
                     cull: states.cull,
                     is_double_sided: resources.materials[batch.material].state.is_double_sided,
-                    keep_their_shape: bound.program.key.shader == MODEL_SHADER && states.fill == FillMode::Solid,
+                    keep_their_shape: bound.program.keeps_shape(),
                 };
                 per_pixel.push(Footprint::new(entry, submesh, faces, &view.camera, target));
             } else if states.depth_write && states.depth_test {

@@ -29,7 +29,7 @@ pub struct DrawnFaces {
     pub cull: CullMode,
     /// Both sides are drawn, whatever `cull` says.
     pub is_double_sided: bool,
-    /// Its shader is known to move rigid vertices only by their node's transform, and to fill the triangles.
+    /// See [`Program::keeps_shape`](crate::render::shader::program::Program::keeps_shape).
     pub keep_their_shape: bool,
 }
 

@@ -74,7 +74,7 @@ impl ShadowPass {
         let mut block = view.block_for(target);
         block.uniforms.set_camera(&shadow.camera, shadow.camera.clip_from_view(), view.origin, false);
         let shadow_lod = ShadowLod::new(&shadow.camera, side, &view.camera, shadow.max_distance);
-        let draw_view = DrawView { visibility: &casters, block: &block, shadow_lod: Some(&shadow_lod) };
+        let draw_view = DrawView { visibility: &casters, block: &block, samples: 1, shadow_lod: Some(&shadow_lod) };
         indirect::draw_view(context, &mut self.technique, draw_view, Order::StateChanges, render_pass);
     }
 }
