@@ -251,7 +251,7 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
         for (node, camera) in camera_nodes(*root) {
             by_name.entry(node.name.as_str()).or_insert((node, camera));
         }
-        let world_from_track = Some(*graph[*root].world() * file.root_transform.to_affine().inverse())
+        let world_from_track = Some(*graph.world(*root) * file.root_transform.to_affine().inverse())
             .filter(|moved| moved.is_finite() && !moved.abs_diff_eq(DAffine3::IDENTITY, 1e-12));
         for (index, track) in tracks.cameras.iter().enumerate() {
             let frames = frames_of(tracks, index);
@@ -260,8 +260,9 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
             tracked.extend(node.map(|node| node.serial));
             // A camera of one frame follows its node, as in a cab that the application drives, unless its frame was
             // edited.
-            let parent_node = node
-                .filter(|node| matches!(&*frames, [only] if is_at(&transformed(only, world_from_track), node.world())));
+            let parent_node = node.filter(
+                |node| matches!(&*frames, [only] if is_at(&transformed(only, world_from_track), graph.world_of(node))),
+            );
             let base = View {
                 near: track.near.unwrap_or(scene::Camera::DEFAULT_NEAR.min(track.far.unwrap_or(1.0) / 2.0)),
                 far: track.far,
@@ -290,7 +291,7 @@ pub fn collect(graph: &Graph, files: &[(NodeId, Arc<File>)]) -> Vec<Camera> {
     for (node, camera) in files.last().into_iter().flat_map(|(root, _)| camera_nodes(*root)) {
         if !tracked.contains(&node.serial) {
             let name = if node.name.is_empty() { "Camera".into() } else { node.name.clone() };
-            let still = Camera::still(name, View::of_node(node, camera));
+            let still = Camera::still(name, View::of_node(graph, node, camera));
             cameras.push(Camera { pipeline: camera.pipeline.clone(), has_output: camera.output.is_some(), ..still });
         }
     }

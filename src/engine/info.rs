@@ -63,7 +63,7 @@ fn measure(world: &World) -> (u64, Aabb) {
         let Some(mesh) = world.mesh(id) else { continue };
         triangles += mesh.triangles().len() as u64;
         let (_, transforms) = instances.entry(mesh.key()).or_insert_with(|| (mesh, Vec::new()));
-        transforms.push(node.world());
+        transforms.push(world.graph.world_of(node));
     }
     let boxes = instances.par_iter().map(|(_, (mesh, transforms))| {
         let used: FxHashSet<u32> = mesh.triangles().as_flattened().iter().copied().collect();
@@ -78,7 +78,7 @@ fn measure(world: &World) -> (u64, Aabb) {
 /// middle.
 pub fn framed(world: &World) -> Aabb {
     let node_states = world.node_states.iter().map(|(id, state)| {
-        let transform = world.graph[id].world();
+        let transform = world.graph.world(id);
         let whole = state.bounds(transform);
         let Some(view_distance) = state.view_distance() else { return whole };
         // A framing view stands 2.6 radii from the box's centre, and has to see a radius past that.
@@ -101,6 +101,6 @@ pub fn gather(world: &World) -> Result<Info> {
     }
     let (triangles, bounds) = measure(world);
     let bounds =
-        world.node_states.iter().map(|(id, state)| state.bounds(world.graph[id].world())).fold(bounds, Aabb::union);
+        world.node_states.iter().map(|(id, state)| state.bounds(world.graph.world(id))).fold(bounds, Aabb::union);
     Ok(Info { triangles, bounds: (!bounds.is_empty()).then(|| [bounds.min.into(), bounds.max.into()]), materials })
 }

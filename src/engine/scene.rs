@@ -222,7 +222,7 @@ impl Scene {
         self.mixer.apply(graph);
         graph.update();
         match view.node.and_then(|serial| graph.get(graph.by_serial(serial)?)) {
-            Some(node) => view.clone().carried_by(node.world()),
+            Some(node) => view.clone().carried_by(graph.world_of(node)),
             None => view.clone(),
         }
     }
@@ -236,9 +236,9 @@ impl Scene {
             .filter_map(|camera| graph.get(graph.by_serial(camera.owner)?))
             .filter(|node| node.is_shown());
         let monitors = nodes.filter(|node| node.output().is_some());
-        let eyes = std::iter::once(eye).chain(monitors.map(|node| node.world().translation));
+        let eyes = std::iter::once(eye).chain(monitors.map(|node| graph.world_of(node).translation));
         for (id, state) in node_states {
-            let node_from_world = graph[id].world().inverse();
+            let node_from_world = graph.world(id).inverse();
             let own = eyes.clone().map(|eye| node_from_world.transform_point3(eye));
             state.stream_around(&Vec::from_iter(own.filter(|eye| eye.is_finite())), is_live);
         }

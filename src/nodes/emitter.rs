@@ -84,7 +84,11 @@ impl DrawProvider for EmitterProvider {
                 let (intervals, now) = world.emission(id, view.time);
                 let is_animated = view.clips.moves(graph, id);
                 let world_at = |time| {
-                    if is_animated { view.clips.world_at(graph, id, time - now + view.time) } else { *node.world() }
+                    if is_animated {
+                        view.clips.world_at(graph, id, time - now + view.time)
+                    } else {
+                        *graph.world_of(node)
+                    }
                 };
                 let alive = particles::alive(emitter, effect, intervals.unwrap_or(&declared), now, world_at);
                 self.particles.extend(alive.take(emitter.max_count as usize));

@@ -250,8 +250,9 @@ impl Rasterizer {
     }
 
     pub fn statistics(&self) -> Statistics {
-        let CounterValues { triangles, hidden_triangles, subpixel_triangles, prepass_triangles, overflowed_pixels, .. } =
-            self.counters.values;
+        let CounterValues {
+            triangles, hidden_triangles, subpixel_triangles, prepass_triangles, overflowed_pixels, ..
+        } = self.counters.values;
         Statistics {
             triangles: self.statistics.triangles + u64::from(triangles) + u64::from(subpixel_triangles),
             subpixel_triangles: subpixel_triangles.into(),

@@ -38,7 +38,7 @@ impl BakedScene {
 
     /// Returns the transform into the bake's space, or `None` if the root is gone or has been scaled to nothing.
     fn bake_from_world(&self, graph: &Graph) -> Option<DAffine3> {
-        let world_from_root = graph.get(self.root)?.world();
+        let world_from_root = graph.world_of(graph.get(self.root)?);
         // A root that is flat in its own file has no inverse, and needs none while it stays there.
         if *world_from_root == self.bake_from_root {
             return Some(DAffine3::IDENTITY);
@@ -80,7 +80,7 @@ impl LightMap {
     /// it.
     pub fn is_valid(&self, graph: &Graph, id: NodeId) -> bool {
         let input = &self.scene.bake.inputs[self.placement.input as usize];
-        self.scene.bake_from_world(graph).is_some_and(|it| input.is_at(&(it * *graph[id].world()).to_cols_array()))
+        self.scene.bake_from_world(graph).is_some_and(|it| input.is_at(&(it * *graph.world(id)).to_cols_array()))
     }
 }
 

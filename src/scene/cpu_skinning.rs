@@ -32,7 +32,7 @@ impl SkinPose {
         let weight_of = |name: &str| declared.iter().filter(|set| set.target == name).map(|set| set.weight).sum();
         let morph_weights = geometry.morphs.iter().map(|morph| weight_of(&morph.name)).collect();
 
-        let model_from_world = graph[model].world().inverse();
+        let model_from_world = graph.world(model).inverse();
         let mut joint_matrices = Vec::new();
         let mut pending: Vec<NodeId> = graph.children(model).rev().collect();
         while let Some(id) = pending.pop() {
@@ -44,7 +44,7 @@ impl SkinPose {
                     let inverse_bind = geometry.joints.get(index).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
                     joint_matrices.resize(joint_matrices.len().max(index + 1), DAffine3::IDENTITY);
                     joint_matrices[index] =
-                        model_from_world * *graph[id].world() * DAffine3::from_mat4(inverse_bind.as_dmat4());
+                        model_from_world * *graph.world(id) * DAffine3::from_mat4(inverse_bind.as_dmat4());
                 }
                 _ => {}
             }

@@ -51,6 +51,11 @@ impl Declaration {
         self.transform.as_deref().unwrap_or(&IDENTITY)
     }
 
+    #[inline]
+    pub(super) fn has_transform(&self) -> bool {
+        self.transform.is_some()
+    }
+
     pub(super) fn attributes(&self) -> &Arc<Attributes> {
         &self.attributes
     }

@@ -6,17 +6,19 @@ use super::{
     declaration::Declaration,
     material_overrides::MeshOverrides,
     material_users::MaterialUsers,
-    names::{NameIndex, NameKey},
+    names::NameIndex,
     node::{Inheritance, NodeStatus, OPAQUE},
     node_values::NodeValues,
     prefetch::{BATCH, prefetch},
     serial_index::SerialIndex,
+    world_transforms::WorldTransforms,
 };
+use glam::DAffine3;
 use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
 use std::{
     borrow::Cow,
-    collections::{BTreeMap, btree_map::Entry},
+    collections::BTreeMap,
     ops::Index,
     sync::{Arc, OnceLock},
 };
@@ -72,6 +74,7 @@ pub struct Graph {
     /// Those that are offstage too: [staged](super::staging) or [retired](super::removal).
     pub(super) nodes: SlotMap<NodeId, Node>,
     root: NodeId,
+    pub(super) worlds: WorldTransforms,
     pub(super) by_serial: SerialIndex,
     pub(super) next_serial: Serial,
     pub(super) last_adoption: u64,
@@ -92,7 +95,7 @@ pub struct Graph {
     pub(super) material_users: MaterialUsers,
     pub(super) adopted_by_step: FxHashMap<StepKey, NodeId>,
     /// Built by the first search by name.
-    names: OnceLock<NameIndex>,
+    pub(super) names: OnceLock<NameIndex>,
     /// Whether any node has ever been faded. Until then, readers need not look at opacities.
     has_fades: bool,
 }
@@ -218,7 +221,7 @@ impl Graph {
     pub(super) fn store(&mut self, mut node: Node, parent: Option<NodeId>) -> NodeId {
         let serial = node.serial;
         node.parent = parent;
-        node.inherit(&self.inheritance_from(parent), serial >= self.first_staged());
+        node.inherit(&self.inheritance_from(parent), serial >= self.first_staged(), &mut self.worlds);
         if let Some(parent) = parent {
             self.nodes[parent].is_leaf = false;
         }
@@ -281,29 +284,6 @@ impl Graph {
         self.nodes[id].parent = parent;
         self.index_names(id);
         self.reshape();
-    }
-
-    fn index_names(&mut self, id: NodeId) {
-        for (key, named) in self.name_keys_from(id) {
-            self.names.get_mut().and_then(|names| names.0.insert(key, named));
-        }
-    }
-
-    fn unindex_names(&mut self, id: NodeId) {
-        for (key, _) in self.name_keys_from(id) {
-            self.names.get_mut().and_then(|names| names.0.remove(&key));
-        }
-    }
-
-    /// Takes a retired node from the index of names, unless a node that was restored has its key by now.
-    pub(super) fn unindex_name(&mut self, id: NodeId) {
-        let key = self.names.get().filter(|_| !self[id].name.is_empty()).map(|_| self.name_key(id).0);
-        if let Some((names, key)) = self.names.get_mut().zip(key)
-            && let Entry::Occupied(entry) = names.0.entry(key)
-            && *entry.get() == id
-        {
-            entry.remove();
-        }
     }
 
     fn step_key(&self, id: NodeId, parent: NodeId) -> StepKey {
@@ -405,15 +385,16 @@ impl Graph {
         for tops in dirty.chunks(BATCH) {
             let batch = tops.iter().filter_map(|&top| self.nodes.get(top));
             // Each step needs what the one before has fetched.
-            prefetch(batch.clone().map(Node::sample));
+            prefetch(batch.clone().map(|node| (node.serial, node.status)));
             prefetch(batch.clone().map(|node| (node.local().translation.x, node.local().shear.z)));
-            prefetch(batch.filter_map(|node| self.nodes.get(node.parent?)).map(Node::sample));
+            let with_parents = batch.clone().chain(batch.filter_map(|node| self.nodes.get(node.parent?)));
+            prefetch(with_parents.map(|node| self.sample_world(node)));
             for &top in tops {
                 pending.extend(self.nodes.get(top).is_some_and(|node| node.status == NodeStatus::Dirty).then_some(top));
                 while let Some(id) = pending.pop() {
                     let inheritance = self.inheritance_from(self.nodes[id].parent);
                     let node = &mut self.nodes[id];
-                    node.inherit(&inheritance, node.serial >= first_staged);
+                    node.inherit(&inheritance, node.serial >= first_staged, &mut self.worlds);
                     node.status = NodeStatus::Clean;
                     if !node.is_leaf {
                         pending.extend(self.all_children(id));
@@ -467,6 +448,25 @@ impl Graph {
     #[inline]
     pub fn get(&self, id: NodeId) -> Option<&Node> {
         self.nodes.get(id).filter(|node| node.status != NodeStatus::Retired && node.serial < self.first_staged())
+    }
+
+    /// World from node, as of the last update.
+    #[inline]
+    pub fn world(&self, id: NodeId) -> &DAffine3 {
+        self.world_of(&self[id])
+    }
+
+    /// Like [`Graph::world`], for one of this graph's nodes.
+    #[inline]
+    pub fn world_of(&self, node: &Node) -> &DAffine3 {
+        &self.worlds[node.world]
+    }
+
+    /// A value from each cache line of a node's world transform, to prefetch.
+    #[inline]
+    pub fn sample_world(&self, node: &Node) -> impl Copy + use<> {
+        let world = self.world_of(node);
+        (world.x_axis.x, world.z_axis.x, world.translation.z)
     }
 
     /// The least serial number of a staged node, which is above all others.
@@ -574,64 +574,5 @@ impl Graph {
     /// How many levels of nodes lie below one.
     pub fn height(&self, id: NodeId) -> usize {
         self.children(id).map(|child| 1 + self.height(child)).max().unwrap_or(0)
-    }
-
-    /// The names from the root down to the node, with `/` between them. Other nodes may have the same.
-    pub fn path(&self, id: NodeId) -> String {
-        let mut names: Vec<&str> = self.names_upwards(id).collect();
-        names.reverse();
-        names.join("/")
-    }
-
-    /// The names in a node's lineage that are not empty.
-    pub(super) fn names_upwards(&self, id: NodeId) -> impl Iterator<Item = &str> {
-        self.lineage(id).map(|id| self[id].name.as_str()).filter(|name| !name.is_empty())
-    }
-
-    /// The nodes whose path is one name longer than this one's.
-    pub fn named_children(&self, id: NodeId) -> Vec<NodeId> {
-        self.children(id).flat_map(|child| self.nearest_named(child)).filter(|&named| self.has(named)).collect()
-    }
-
-    /// The [`Graph::named_children`] that have the given name.
-    pub fn children_named<'a>(&'a self, parent: NodeId, name: &'a str) -> impl Iterator<Item = NodeId> + 'a {
-        let candidates = self.names().candidates_below(name, self.named_serial(Some(parent)));
-        let named = candidates.filter(move |&id| self.get(id).is_some_and(|node| node.name == name));
-        named.filter(move |&id| self.lineage(id).skip(1).any(|above| above == parent))
-    }
-
-    /// The node if it has a name, or else its named children. Some may be staged.
-    fn nearest_named(&self, id: NodeId) -> Vec<NodeId> {
-        if self[id].name.is_empty() {
-            self.all_children(id).flat_map(|child| self.nearest_named(child)).collect()
-        } else {
-            vec![id]
-        }
-    }
-
-    /// The serial number of the first node of a lineage that has a name.
-    fn named_serial(&self, id: Option<NodeId>) -> Option<u64> {
-        self.lineage(id?).map(|id| &self[id]).find(|node| !node.name.is_empty()).map(|node| node.serial)
-    }
-
-    fn name_key(&self, id: NodeId) -> (NameKey, NodeId) {
-        let node = &self[id];
-        (NameKey::new(&node.name, self.named_serial(node.parent), node.serial), id)
-    }
-
-    /// The entries of the name index that depend on a node's parent. There are none until the index is made.
-    fn name_keys_from(&self, id: NodeId) -> Vec<(NameKey, NodeId)> {
-        let named = self.names.get().map(|_| self.nearest_named(id)).unwrap_or_default();
-        named.into_iter().map(|id| self.name_key(id)).collect()
-    }
-
-    /// Builds the index of names now, so that the first search does not have to.
-    pub fn index_all_names(&self) {
-        self.names();
-    }
-
-    pub(super) fn names(&self) -> &NameIndex {
-        let named = || self.ids().filter(|&id| !self[id].name.is_empty() && self[id].status != NodeStatus::Retired);
-        self.names.get_or_init(|| NameIndex(named().map(|id| self.name_key(id)).collect()))
     }
 }

@@ -24,7 +24,7 @@ impl World {
         self.graph.of_type("Light").filter(|&id| !self.bakes.replaces(id)).filter_map(|id| {
             let node = &self.graph[id];
             let Kind::Light(desc) = &node.kind else { return None };
-            Some(LightNode { id, node, light: Light::new(desc, node.world()) })
+            Some(LightNode { id, node, light: Light::new(desc, self.graph.world_of(node)) })
         })
     }
 

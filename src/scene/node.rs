@@ -1,7 +1,10 @@
 //! One node of the scene graph.
 
-use super::{declaration::Declaration, material_overrides::MeshOverrides};
-use glam::DAffine3;
+use super::{
+    declaration::Declaration,
+    material_overrides::MeshOverrides,
+    world_transforms::{TransformSlot, WorldTransforms},
+};
 use rustc_hash::FxBuildHasher;
 use slotmap::SparseSecondaryMap;
 use std::{
@@ -48,15 +51,14 @@ pub(super) enum NodeStatus {
     Retired,
 }
 
-/// Holds only what differs between the copies of a scene file, and dereferences to the rest. The fields that every access
-/// reads come last, beside the generation of the node's slot.
+/// Holds only what differs between the copies of a scene file, and dereferences to the rest.
 #[derive(Clone)]
-#[repr(C)]
 pub struct Node {
     /// The roots of the copies of scene files that it was loaded in, from the outermost. Re-parenting leaves it unchanged.
     pub scope: Arc<Vec<Serial>>,
     pub(super) declaration: Arc<Declaration>,
-    pub(super) world: DAffine3,
+    /// See [`Graph::world`](super::graph::Graph::world).
+    pub(super) world: TransformSlot,
     pub(super) parent: Option<NodeId>,
     pub serial: Serial,
     pub(super) edits: Option<Box<Edits>>,
@@ -71,8 +73,8 @@ pub struct Node {
     pub(super) opacity: u16,
 }
 
-// A part takes two nodes, which are most of the memory of a large scene.
-const _: () = assert!(size_of::<Node>() == 144);
+// A part takes two nodes. With the generation of its slot, each is as large as a cache line.
+const _: () = assert!(size_of::<Node>() <= 56);
 
 /// The values of a node that commands and clips change. Most nodes have none.
 #[derive(Clone)]
@@ -91,14 +93,14 @@ pub(super) struct Edits {
 /// The values of a parent from which a child's follow.
 #[derive(Clone, Copy)]
 pub(super) struct Inheritance {
-    world: DAffine3,
+    world: TransformSlot,
     is_visible: bool,
     opacity: u16,
 }
 
 impl Inheritance {
     /// What a node with no parent gets.
-    pub const NONE: Self = Self { world: DAffine3::IDENTITY, is_visible: true, opacity: OPAQUE };
+    pub const NONE: Self = Self { world: TransformSlot::IDENTITY, is_visible: true, opacity: OPAQUE };
 }
 
 impl Deref for Node {
@@ -129,7 +131,7 @@ impl Node {
             opacity: OPAQUE,
             edits: None,
             declaration,
-            world: DAffine3::IDENTITY,
+            world: TransformSlot::IDENTITY,
             serial,
             scope,
         }
@@ -181,8 +183,13 @@ impl Node {
 
     /// Works out its world transform, visibility and opacity.
     #[inline(always)]
-    pub(super) fn inherit(&mut self, parent: &Inheritance, is_staged: bool) {
-        self.world = parent.world * self.local().to_affine();
+    pub(super) fn inherit(&mut self, parent: &Inheritance, is_staged: bool, worlds: &mut WorldTransforms) {
+        if self.edits.is_none() && !self.declaration.has_transform() {
+            worlds.share(&mut self.world, parent.world);
+        } else {
+            let world = worlds[parent.world] * self.local().to_affine();
+            worlds.set(&mut self.world, world);
+        }
         self.opacity = (u32::from(parent.opacity) * u32::from(self.own_opacity) / u32::from(OPAQUE)) as u16;
         self.visibility = match parent.is_visible && self.visible && self.opacity > 0 {
             false => Visibility::Hidden,
@@ -193,17 +200,6 @@ impl Node {
 
     pub fn parent(&self) -> Option<NodeId> {
         self.parent
-    }
-
-    /// World from node, as of the graph's last update.
-    pub fn world(&self) -> &DAffine3 {
-        &self.world
-    }
-
-    /// A value from each cache line of what [`Node::world`] and [`Node::is_shown`] read, to prefetch.
-    #[inline]
-    pub fn sample(&self) -> impl Copy + use<> {
-        (self.visible, self.world.x_axis.x, self.world.z_axis.x, self.world.translation.z)
     }
 
     /// Whether it and all its ancestors are visible and not faded out, as of the graph's last update.

@@ -55,6 +55,8 @@ impl Graph {
 
     /// `visit` sees each node while that is in the cache.
     fn take_offstage(&mut self, top: NodeId, mut visit: impl FnMut(NodeId, &Node)) -> Retired {
+        // A node that has left the subtree may still share a world transform in it.
+        self.update();
         let mut retired = Retired::default();
         let mut meshes = Vec::new();
         let mut pending = vec![top];
@@ -110,7 +112,9 @@ impl Graph {
         }
         self.unindex_name(id);
         self.log(NodeEvent::Removed(id));
-        Some((id, self.nodes.remove(id)?))
+        let node = self.nodes.remove(id)?;
+        self.worlds.release(node.world);
+        Some((id, node))
     }
 
     /// Retires and purges a subtree, and returns its nodes.

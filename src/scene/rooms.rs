@@ -56,8 +56,8 @@ enum Marker {
 }
 
 impl Marker {
-    fn of(node: &Node) -> Option<Self> {
-        let scaled = |size: [f64; 3]| *node.world() * DAffine3::from_scale(DVec3::from(size) / 2.0);
+    fn of(graph: &Graph, node: &Node) -> Option<Self> {
+        let scaled = |size: [f64; 3]| *graph.world_of(node) * DAffine3::from_scale(DVec3::from(size) / 2.0);
         match &node.kind {
             Kind::Room(room) => Some(Self::Room { volume: scaled(room.size), is_shown: node.is_shown() }),
             Kind::Portal(portal) => {
@@ -123,7 +123,7 @@ impl CellGraph {
             graph
                 .of_type("Room")
                 .chain(graph.of_type("Portal"))
-                .filter_map(|id| Some((&graph[id], Marker::of(&graph[id])?)))
+                .filter_map(|id| Some((&graph[id], Marker::of(graph, &graph[id])?)))
         };
         if nodes().map(|(_, marker)| marker).eq(self.markers.iter().copied()) {
             return;

@@ -1,7 +1,7 @@
 //! What a picture is taken with: a pose, a lens and a time.
 
 use super::{
-    graph::{Node, Serial},
+    graph::{Graph, Node, Serial},
     pose::Pose,
 };
 use crate::{command::check_numbers, model::camera::Camera};
@@ -91,10 +91,10 @@ impl View {
     }
 
     /// The view of a camera node.
-    pub(crate) fn of_node(node: &Node, camera: &scene::Camera) -> Self {
+    pub(crate) fn of_node(graph: &Graph, node: &Node, camera: &scene::Camera) -> Self {
         let scene::Camera { lens, shift, near, far, .. } = *camera;
         let view = Self::look_at([0.0; 3], [0.0, 0.0, -1.0]);
-        Self { lens, shift, near, far, node: Some(node.serial), ..view }.carried_by(node.world())
+        Self { lens, shift, near, far, node: Some(node.serial), ..view }.carried_by(graph.world_of(node))
     }
 
     /// The same view with its node at `world`.

@@ -8,7 +8,7 @@ pub fn perform<C: NodeCommand>(state: &mut State, command: &C) -> Result<Reply> 
     let id = state.find_kind(name, &format!("a <{}> node", C::TAG), |kind| kind.tag() == C::TAG)?;
     state.pose();
     let world = &mut state.scene.world;
-    let world_from_node = *world.graph[id].world();
+    let world_from_node = *world.graph.world(id);
     let node_state = world.node_state_mut(id).ok_or_else(|| Error::new(format!("\"{name}\" could not be loaded")))?;
     command.perform(node_state, &world_from_node)
 }

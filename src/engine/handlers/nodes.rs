@@ -60,7 +60,7 @@ pub fn pose(state: &mut State, node: &str) -> Result<Reply> {
         let view = camera.view_at(time);
         return Ok(Reply::Pose { position: view.position(), forward: view.forward(), up: view.up() });
     }
-    let world = graph[id].world();
+    let world = graph.world(id);
     let [forward, up] = [DVec3::NEG_Z, DVec3::Y].map(|axis| (look_rotation(world) * axis).into());
     Ok(Reply::Pose { position: world.translation.into(), forward, up })
 }

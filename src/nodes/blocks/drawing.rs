@@ -117,7 +117,7 @@ impl DrawnBlocks {
         // Vertices count in sixths of the lattice's steps.
         let sixths = blocks.lattice_from_node.inverse() * (1.0 / 6.0);
         let node_from_mesh = DAffine3::from_mat3_translation(sixths, sixths * (6.0 * corner - OFFSET.as_dvec3()));
-        let world_from_mesh = *node.world() * node_from_mesh;
+        let world_from_mesh = *context.world.graph.world_of(node) * node_from_mesh;
         let instance = context.instances.edit(index);
         instance.set_transform(&world_from_mesh);
         instance.set_visible(node.is_shown() && self.shown_hexagon.is_none_or(|hexagon| hexagon.contains(cut)));
@@ -136,9 +136,9 @@ impl DrawProvider for BlocksProvider {
         let placeholder = |material| {
             let nothing = Faces { vertices: vec![Vertex::zeroed()], indices: vec![0; 3] };
             let mut instance = RenderInstance::new(node, upload(&nothing, material, 0, resources));
-            instance.set_transform(node.world());
+            instance.set_transform(world.graph.world_of(node));
             instance.set_visible(false);
-            instance.bounds = Aabb::around(node.world().translation, 0.0);
+            instance.bounds = Aabb::around(world.graph.world_of(node).translation, 0.0);
             instances.add(instance)
         };
         let drawn = DrawnBlocks {
@@ -166,10 +166,10 @@ impl DrawProvider for BlocksProvider {
             let node = &world.graph[id];
             let mut to_place = drawn.remesh(blocks, node, context);
 
-            let has_moved = drawn.placement.replace((*node.world(), node.is_shown())) != drawn.placement;
+            let has_moved = drawn.placement.replace((*world.graph.world_of(node), node.is_shown())) != drawn.placement;
             let has_several_hexagons = blocks.cache.visible.hexagons().len() > 1;
-            let hexagon =
-                has_several_hexagons.then(|| blocks.hexagon(node.world().inverse().transform_point3(view.eye)));
+            let hexagon = has_several_hexagons
+                .then(|| blocks.hexagon(world.graph.world_of(node).inverse().transform_point3(view.eye)));
             let is_other_hexagon = std::mem::replace(&mut drawn.shown_hexagon, hexagon) != hexagon;
             to_place.extend(
                 drawn.instances.keys().filter(|list| has_moved || is_other_hexagon || list.index & FALLING != 0),

@@ -185,7 +185,7 @@ impl MeshProvider {
     fn select_authored_lods(&mut self, view: &ViewContext, context: &mut ProviderContext) {
         let graph = &context.world.graph;
         for (&instance, AuthoredLod { mesh, model, distances }) in &self.authored_lods {
-            let distance = graph.get(*model).map(|model| model.world().translation.distance(view.eye));
+            let distance = graph.get(*model).map(|model| graph.world_of(model).translation.distance(view.eye));
             let is_visible = distance.is_some_and(|distance| distances.contains(&distance)) && graph[*mesh].is_shown();
             if is_visible != context.instances[instance].is_visible() {
                 context.instances.edit(instance).set_visible(is_visible);

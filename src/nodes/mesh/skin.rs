@@ -75,9 +75,9 @@ impl Skin {
 
     /// Takes the pose from the joints' nodes, and sets the bounds and the scale of its meshes' instances.
     pub fn pose(&mut self, model: NodeId, graph: &Graph, instances: &mut InstanceSet) {
-        let model_from_world = graph[model].world().inverse();
+        let model_from_world = graph.world(model).inverse();
         for joint in &self.joints {
-            self.matrices[joint.index] = model_from_world * *graph[joint.node].world() * joint.inverse_bind;
+            self.matrices[joint.index] = model_from_world * *graph.world(joint.node) * joint.inverse_bind;
         }
         for SkinnedMesh { instance, joint_bounds } in &self.meshes {
             let instance = instances.edit(*instance);

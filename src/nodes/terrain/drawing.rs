@@ -159,14 +159,14 @@ impl DrawProvider for TerrainProvider {
             let Some(heightfield) = context.world.node_state::<Heightfield>(id) else { continue };
             drawn.upload(context.resources.gpu(), &heightfield.mipmap);
             let node = &context.world.graph[id];
-            let rows = shader_rows(heightfield, node.world(), view);
+            let rows = shader_rows(heightfield, context.world.graph.world_of(node), view);
             let instance = context.instances.edit(drawn.instance);
             instance.set_visible(node.is_shown() && rows.is_some());
             instance.first_row = view.rows.len() as u32;
             view.rows.extend(rows.unwrap_or_default());
             instance.bounds = match heightfield.mipmap.periodic {
                 true => Aabb::around(view.eye, periodic_extent(context.world)),
-                false => UNIT_CUBE.transformed(node.world()),
+                false => UNIT_CUBE.transformed(context.world.graph.world_of(node)),
             };
         }
     }

@@ -72,7 +72,7 @@ impl Extent {
     pub fn of(input: &StaticMesh) -> Self {
         let of_triangle = |triangle| {
             let [a, b, c] =
-                input.mesh.positions(triangle).map(|own| input.node.world().transform_point3(own.as_dvec3()));
+                input.mesh.positions(triangle).map(|own| input.world_from_mesh.transform_point3(own.as_dvec3()));
             Self { area: (b - a).cross(c - a).length() / 2.0, bounds: [a, b, c].into_iter().collect() }
         };
         Self::sum((0..input.mesh.triangles().len()).map(of_triangle))
@@ -162,7 +162,7 @@ impl<'a> Atlas<'a> {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(Arc::new(input.material.load_maps(&mut textures)?)),
             };
-            let bake_from_mesh = (DAffine3::from_translation(-origin) * *input.node.world()).as_affine3a();
+            let bake_from_mesh = (DAffine3::from_translation(-origin) * *input.world_from_mesh).as_affine3a();
             // Instances whose sizes differ by a few per cent share a layout.
             let size_class = |axis| ((bake_from_mesh.matrix3.col(axis).length() / texel as f32).log2() * 16.0).round();
             let key = (input.mesh.key(), [0, 1, 2].map(|axis| size_class(axis) as i32));

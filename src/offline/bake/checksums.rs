@@ -35,7 +35,7 @@ pub fn records(inputs: &BakeInputs, world: &World, version: BakeVersion) -> Resu
     let record = |id: NodeId, checksums| {
         let mut names = world.graph.lineage(id).map(|id| &world.graph[id].name);
         let name = names.find(|name| !name.is_empty()).cloned().unwrap_or_default();
-        InputRecord { name, checksums, world: world.graph[id].world().to_cols_array() }
+        InputRecord { name, checksums, world: world.graph.world(id).to_cols_array() }
     };
     let mut shapes = FxHashMap::default();
     let mut materials = FxHashMap::default();

@@ -9,6 +9,7 @@ use crate::{
         world::World,
     },
 };
+use glam::DAffine3;
 use rustc_hash::FxHashMap;
 use std::{
     collections::hash_map::Entry,
@@ -24,6 +25,7 @@ use vizir_formats::{
 pub struct StaticMesh<'a> {
     pub id: NodeId,
     pub node: &'a Node,
+    pub world_from_mesh: &'a DAffine3,
     pub mesh: Mesh,
     pub material: Arc<BakeMaterial>,
 }
@@ -55,7 +57,7 @@ impl<'a> BakeInputs<'a> {
         let mut materials = FxHashMap::default();
         for (id, node) in graph.iter().filter(|&(id, node)| node.is_shown() && !graph.lineage(id).any(moves)) {
             if let Kind::Light(desc) = &node.kind {
-                inputs.lights.push(StaticLight { id, light: Light::new(desc, node.world()) });
+                inputs.lights.push(StaticLight { id, light: Light::new(desc, graph.world_of(node)) });
             } else if let Kind::Mesh(desc) = &node.kind
                 && let Some(mesh) = world.mesh(id).filter(|mesh| !mesh.is_deformable())
             {
@@ -65,7 +67,13 @@ impl<'a> BakeInputs<'a> {
                         new.insert(Arc::new(BakeMaterial::new(world.material(&desc.material, &node.place)?)))
                     }
                 };
-                inputs.meshes.push(StaticMesh { id, node, mesh, material: material.clone() });
+                inputs.meshes.push(StaticMesh {
+                    id,
+                    node,
+                    world_from_mesh: graph.world(id),
+                    mesh,
+                    material: material.clone(),
+                });
             }
         }
         Ok(inputs)

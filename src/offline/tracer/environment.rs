@@ -27,7 +27,7 @@ impl Environment {
     pub fn new(world: &World, nodes: &TracedNodes, binder: &mut MaterialBinder) -> Self {
         let graph = &world.graph;
         let sky = shown_in_order(&nodes.skies, graph).pop().map(|(id, material)| Sky {
-            sky_from_world: Mat3A::from(graph[id].world().matrix3.as_mat3()).transpose(),
+            sky_from_world: Mat3A::from(graph.world(id).matrix3.as_mat3()).transpose(),
             material: binder.bind(material, &graph[id]),
         });
         Self { fog: world.fog(), sky }

@@ -70,7 +70,7 @@ impl<'a> SceneGeometry<'a> {
     pub fn new(instances: Instances, world: &'a World, eye: DVec3) -> Self {
         let grounds = shown_in_order(&world.node_states, &world.graph).into_iter().map(|(id, state)| Ground {
             state: &**state,
-            node_from_world: world.graph[id].world().inverse() * DAffine3::from_translation(eye),
+            node_from_world: world.graph.world(id).inverse() * DAffine3::from_translation(eye),
         });
         Self { instances, grounds: grounds.filter(|ground| ground.node_from_world.is_finite()).collect() }
     }

@@ -98,7 +98,7 @@ fn meshes(world: &World, nodes: &TracedNodes, eye: DVec3, binder: &mut MaterialB
                 posed_blases.get(&Mesh { geometry: geometry.clone(), range: at_rest.range.clone() })
             }
         };
-        instances.extend(place(blas, *node.world(), eye).map(|placed| Instance {
+        instances.extend(place(blas, *graph.world_of(node), eye).map(|placed| Instance {
             placed,
             material: binder.bind(&traced.material, node),
             tint: Vec4::ONE.with_w(node.opacity()),
@@ -149,7 +149,7 @@ fn particle_quads(
     let declared = [EmissionInterval::stated(emitter, &traced.effect)];
     let (intervals, now) = world.emission(id, time);
     let moves = clips.moves(graph, id);
-    let world_at = |then| if moves { clips.world_at(graph, id, then - now + time) } else { *node.world() };
+    let world_at = |then| if moves { clips.world_at(graph, id, then - now + time) } else { *graph.world_of(node) };
     let alive = particles::alive(emitter, &traced.effect, intervals.unwrap_or(&declared), now, world_at);
     let billboard = |particle: particles::Particle| {
         let axes = DMat3::from_quat(camera.rotation * DQuat::from_rotation_z(particle.angle)) * particle.size;

@@ -66,7 +66,7 @@ impl<'a> Monitors<'a> {
             // A hidden camera switches its monitor off.
             let shown = OutputCamera::of(&world.graph, id).filter(|camera| camera.node.is_shown());
             let Some(OutputCamera { node, camera, output, .. }) = shown else { continue };
-            let view = View { mirror: [output.mirror, false], ..View::of_node(node, camera) };
+            let view = View { mirror: [output.mirror, false], ..View::of_node(&world.graph, node, camera) };
             let TracedView { rgb, monitors_seen, .. } = trace(&monitors, &view, output.size);
             if matches!(step, Step::Plan(_)) && monitors_seen.iter().any(|&seen| !order.is_planned(seen)) {
                 order.draw_after(id, monitors_seen);

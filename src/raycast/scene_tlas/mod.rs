@@ -66,7 +66,7 @@ impl Instance {
             InstanceShape::Mesh { at_rest, .. } => at_rest.bounds(),
             InstanceShape::NodeState => world.node_states[self.node].ray_bounds(),
         };
-        bounds.transformed(node.world())
+        bounds.transformed(world.graph.world_of(node))
     }
 }
 

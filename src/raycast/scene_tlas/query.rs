@@ -100,7 +100,7 @@ impl SceneTlas {
             cast_at_node_state(world, node, query, &mut nearest)?;
         }
         Ok(nearest.winner().map(|Candidate { node, hit, .. }| {
-            let normal_matrix = with_thickness(*world.graph[node].world()).matrix3.inverse().transpose();
+            let normal_matrix = with_thickness(*world.graph.world(node)).matrix3.inverse().transpose();
             let normal = (normal_matrix * hit.normal).normalize_or_zero();
             let normal = if normal.dot(query.ray.direction) > 0.0 { -normal } else { normal };
             (node, RayHit { normal, ..hit })
@@ -117,7 +117,7 @@ impl SceneTlas {
     ) {
         let InstanceShape::Mesh { at_rest, deformed_by } = &instance.shape else { return };
         let node = &world.graph[instance.node];
-        let Some(ray) = query.ray.to_local(&with_thickness(*node.world())) else { return };
+        let Some(ray) = query.ray.to_local(&with_thickness(*world.graph.world_of(node))) else { return };
         let ray = BvhRay::new(ray.origin, ray.direction);
         let material = LazyCell::new(|| surface_material(world, node));
         let t_max = nearest.t_max;
@@ -153,7 +153,7 @@ fn opacity_at(material: &SurfaceMaterial, mesh: &Mesh, hit: &TriangleHit<f64>) -
 }
 
 fn cast_at_node_state(world: &mut World, node: NodeId, query: &RayQuery, nearest: &mut NearestHits) -> Result<()> {
-    let Some(ray) = query.ray.to_local(world.graph[node].world()) else { return Ok(()) };
+    let Some(ray) = query.ray.to_local(world.graph.world(node)) else { return Ok(()) };
     if let Some(hit) = world.node_states[node].ray(&Ray { t_max: nearest.t_max, ..ray }, query.threshold)? {
         nearest.add(Candidate { node, rank: Rank { serial: world.graph[node].serial, triangle: 0 }, hit });
     }

@@ -91,7 +91,8 @@ impl Fixture {
             let ModelRef { id: model, geometry, .. } = self.world.model_of(id).unwrap();
             let positions = SkinPose::new(graph, model, geometry).positions(geometry);
             let from_origin = |vertex: u32| {
-                node.world().translation - origin + node.world().transform_vector3(positions[vertex as usize])
+                graph.world_of(node).translation - origin
+                    + graph.world_of(node).transform_vector3(positions[vertex as usize])
             };
             for [a, b, c] in geometry.indices.as_chunks::<3>().0.iter().map(|vertices| vertices.map(from_origin)) {
                 let [p, q] = [direction.cross(c - a), (b - a).cross(a)];

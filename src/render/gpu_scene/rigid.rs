@@ -53,7 +53,8 @@ impl RigidInstances {
         let graph = &world.graph;
         for ids in moved.chunks(BATCH) {
             let own = || ids.iter().filter_map(|&id| Some((self.index(id)?, &graph[id])));
-            prefetch(own().map(|(index, node)| (instances[index].sample(), node.sample())));
+            prefetch(own().map(|(index, node)| (instances[index].sample(), node.is_shown())));
+            prefetch(own().map(|(_, node)| graph.sample_world(node)));
             for (index, node) in own() {
                 let batch = resources.batches[instances[index].batch()];
                 if graph.has_fades() {
@@ -63,10 +64,11 @@ impl RigidInstances {
                     }
                 }
                 let instance = instances.edit(index);
-                instance.set_transform(node.world());
+                let world_from_mesh = graph.world_of(node);
+                instance.set_transform(world_from_mesh);
                 instance.set_visible(node.is_shown());
                 let local_bounds = resources.submeshes[batch.submesh].bounds;
-                instance.bounds = local_bounds.map_or(Aabb::EVERYWHERE, |bounds| bounds.transformed(node.world()));
+                instance.bounds = local_bounds.map_or(Aabb::EVERYWHERE, |bounds| bounds.transformed(world_from_mesh));
             }
         }
     }

@@ -80,7 +80,7 @@ impl TextureCamera {
             return false;
         };
         if node.is_shown() {
-            let view = View::of_node(node, camera).with_time(time);
+            let view = View::of_node(&frame.world.graph, node, camera).with_time(time);
             self.viewport.plan(frame, &view, false);
         }
         node.is_shown()

@@ -58,6 +58,23 @@ fn every_node_is_found_by_its_paths_after_any_edits() {
 }
 
 #[test]
+fn world_transforms_are_shared_where_they_can_be_and_follow_any_edits() {
+    let mut rng = Rng::with_seed(3);
+    let mut graph = Graph::default();
+    add(&mut graph, None, "");
+    for _ in 0..30 {
+        (0..20).for_each(|_| edit_at_random(&mut graph, &mut rng));
+        graph.update();
+        for id in graph.ids() {
+            let offset: f64 = graph.lineage(id).map(|above| graph[above].local().translation.x).sum();
+            assert_eq!(graph.world(id).translation.x, offset);
+        }
+        assert!(graph.worlds.count() <= graph.ids().filter(|&id| graph[id].edits.is_some()).count());
+    }
+    assert!(graph.worlds.count() < graph.node_count() * 2 / 3);
+}
+
+#[test]
 fn deltas_keep_a_reader_equal_to_the_graph_however_seldom_it_reads() {
     let mut rng = Rng::with_seed(2);
     let mut graph = Graph::default();

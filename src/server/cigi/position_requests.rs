@@ -31,7 +31,7 @@ pub fn answer(
     let PositionRequest { object, coordinates, .. } = *request;
     let camera = engine.state.pose();
     let graph = &engine.scene().world.graph;
-    let of_node = |node: NodeId| Pose::of_node(graph[node].world());
+    let of_node = |node: NodeId| Pose::of_node(graph.world(node));
     let mounted = |entities: &mut EntitySet, mount: Mount| -> Result<Located> {
         Ok(Located { pose: of_node(entities.get(mount.entity)?.node) * mount.pose, parent: Some(mount.entity) })
     };

@@ -58,7 +58,7 @@ fn frame_at(engine: &Engine, entities: &mut EntitySet, point: Point) -> Result<P
     match point {
         Point::Geodetic(point) => Ok(entities.heights.earth.local_frame(point)),
         Point::Entity(id, offset) => {
-            let entity = Pose::of_node(engine.scene().world.graph[entities.get(id)?.node].world());
+            let entity = Pose::of_node(engine.scene().world.graph.world(entities.get(id)?.node));
             Ok(Pose { position: entity.transform_point(axes::vector(offset)), ..entity })
         }
     }
