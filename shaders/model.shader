@@ -124,6 +124,9 @@ context ATTRIBPASS
 [[VS_GENERAL]]
 #include "builtin:shaders/include/color.wgsl"
 #include "builtin:shaders/include/model_varyings.wgsl"
+#ifdef _F01_Skinning
+#include "builtin:shaders/include/skinning.wgsl"
+#endif
 #ifdef _F14_Gouraud
 #include "builtin:shaders/include/gouraud.wgsl"
 #else
@@ -143,6 +146,7 @@ struct Vertex {
 #ifdef _F01_Skinning
     @location(3) joints: vec4u,
     @location(4) weights: vec4f,
+    @location(13) further_joints: vec2u,
 #endif
 #ifdef _F09_VertexColors
     @location(7) color: vec4f,
@@ -172,11 +176,7 @@ fn main(in: Vertex) -> Varyings {
 #endif
 #else
 #ifdef _F01_Skinning
-    var skin = mat3x4f();
-    for (var rank = 0; rank < 4; rank++) {
-        let row = in.numbers.x + 3u * in.joints[rank];
-        skin += mat3x4f(rows[row], rows[row + 1u], rows[row + 2u]) * in.weights[rank];
-    }
+    let skin = skin_matrix(in.numbers.x, in.joints, in.weights, in.further_joints);
     position = vec4f(position, 1.0) * skin;
     normal = vec4f(normal, 0.0) * skin;
 #endif

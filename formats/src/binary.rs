@@ -47,6 +47,15 @@ impl<'a> Reader<'a> {
         Ok(taken)
     }
 
+    /// Passes over `signature` if that comes next, and returns whether it does.
+    pub fn skip(&mut self, signature: &[u8]) -> bool {
+        let is_next = self.bytes[self.offset..].starts_with(signature);
+        if is_next {
+            self.offset += signature.len();
+        }
+        is_next
+    }
+
     pub fn value<T: Pod>(&mut self) -> Result<T> {
         self.take(1, size_of::<T>()).map(bytemuck::pod_read_unaligned)
     }

@@ -1,11 +1,16 @@
-//! `.geo`: Horde3D's geometry, version 5, with an added stream for vertex colours, and levels of detail (LODs)
-//! appended.
+//! `.geo`: Horde3D's geometry, version 5, with added streams for vertex colours and 16-bit skins. Levels of detail
+//! (LODs) and the joints beyond a vertex's first four are appended.
+
+mod skin;
+
+pub use skin::{FULL_WEIGHT, FurtherInfluence, Influence, MAX_JOINTS};
 
 use crate::{
     Result, SourceLocation,
     binary::{Reader, Writer},
 };
 use bytemuck::{Pod, Zeroable, cast_slice};
+use skin::ByteStreams;
 
 const SIGNATURE: &str = "H3DG";
 /// Starts the LODs, which lie past the end of what Horde3D reads.
@@ -13,6 +18,8 @@ const LOD_SIGNATURE: &[u8; 4] = b"VZLD";
 const LOD_VERSION: u32 = 2;
 /// LODs of this version may lack a mesh's thin parts and understate their errors, so they are skipped.
 const UNBOUNDED_LOD_VERSION: u32 = 1;
+/// Starts the further influences, which come last.
+const SKIN_SIGNATURE: &[u8; 4] = b"VZSK";
 
 /// Vertices and indices, of which mesh nodes draw ranges. A stream is empty or has an entry for each position.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,10 +34,12 @@ pub struct Geometry {
     pub tangents: Vec<[i16; 3]>,
     /// Stream 3, times 32767.
     pub bitangents: Vec<[i16; 3]>,
-    /// Stream 4: indices into `joints`.
-    pub joint_indices: Vec<[u8; 4]>,
-    /// Stream 5, times 255.
-    pub weights: Vec<[u8; 4]>,
+    /// Stream 9, or else 4: indices into `joints`.
+    pub joint_indices: Vec<[u16; 4]>,
+    /// Stream 10, or else 5, times [`FULL_WEIGHT`].
+    pub weights: Vec<[u16; 4]>,
+    /// The joints beyond those four, sorted by vertex. [`Geometry::influences`] puts them together.
+    pub further_influences: Vec<FurtherInfluence>,
     /// Streams 6 and 7. V runs from the bottom of the image up.
     pub uvs: [Vec<[f32; 2]>; 2],
     /// Stream 8, which Horde3D skips: sRGB with straight alpha.
@@ -79,6 +88,7 @@ impl Geometry {
         let (mut reader, _) = Reader::new(file, bytes, SIGNATURE, &[5])?;
         let mut geometry = Self { joints: reader.counted()?, ..Self::default() };
         let [streams, count]: [u32; 2] = reader.value()?;
+        let mut byte_streams = ByteStreams::default();
         for _ in 0..streams {
             let [id, size]: [u32; 2] = reader.value()?;
             let reader = &mut reader;
@@ -87,12 +97,20 @@ impl Geometry {
                 1 => geometry.normals = read_stream(reader, size, count)?,
                 2 => geometry.tangents = read_stream(reader, size, count)?,
                 3 => geometry.bitangents = read_stream(reader, size, count)?,
-                4 => geometry.joint_indices = read_stream(reader, size, count)?,
-                5 => geometry.weights = read_stream(reader, size, count)?,
+                4 => byte_streams.joint_indices = read_stream(reader, size, count)?,
+                5 => byte_streams.weights = read_stream(reader, size, count)?,
                 6 | 7 => geometry.uvs[id as usize - 6] = read_stream(reader, size, count)?,
                 8 => geometry.colors = read_stream(reader, size, count)?,
+                9 => geometry.joint_indices = read_stream(reader, size, count)?,
+                10 => geometry.weights = read_stream(reader, size, count)?,
                 _ => _ = reader.take(count, size as usize)?,
             }
+        }
+        if geometry.joint_indices.is_empty() {
+            geometry.joint_indices = byte_streams.wide_joint_indices();
+        }
+        if geometry.weights.is_empty() {
+            geometry.weights = byte_streams.wide_weights();
         }
         if geometry.positions.len() != count as usize {
             return Err(reader.error("the vertices have no positions"));
@@ -114,8 +132,11 @@ impl Geometry {
             }
             geometry.morphs.push(morph);
         }
-        if reader.take(4, 1).is_ok_and(|signature| signature == LOD_SIGNATURE) {
+        if reader.skip(LOD_SIGNATURE) {
             geometry.read_lods(&mut reader)?;
+        }
+        if reader.skip(SKIN_SIGNATURE) {
+            geometry.read_further_influences(&mut reader)?;
         }
         Ok(geometry)
     }
@@ -151,16 +172,19 @@ impl Geometry {
     pub fn write(&self) -> Vec<u8> {
         let mut writer = Writer::new(SIGNATURE, 5);
         writer.counted(&self.joints);
-        let streams: [&[u8]; 9] = [
+        let byte_streams = ByteStreams::of(self);
+        let streams: [&[u8]; 11] = [
             cast_slice(&self.positions),
             cast_slice(&self.normals),
             cast_slice(&self.tangents),
             cast_slice(&self.bitangents),
-            cast_slice(&self.joint_indices),
-            cast_slice(&self.weights),
+            cast_slice(&byte_streams.joint_indices),
+            cast_slice(&byte_streams.weights),
             cast_slice(&self.uvs[0]),
             cast_slice(&self.uvs[1]),
             cast_slice(&self.colors),
+            if byte_streams.wide_joint_indices() == self.joint_indices { &[] } else { cast_slice(&self.joint_indices) },
+            if byte_streams.wide_weights() == self.weights { &[] } else { cast_slice(&self.weights) },
         ];
         writer.count(streams.iter().filter(|bytes| !bytes.is_empty()).count());
         writer.count(self.positions.len());
@@ -179,6 +203,10 @@ impl Geometry {
             writer.array(&[LOD_VERSION]);
             writer.counted(&self.lods);
             writer.counted(&self.lod_indices);
+        }
+        if !self.further_influences.is_empty() {
+            writer.array(SKIN_SIGNATURE);
+            writer.counted(&self.further_influences);
         }
         writer.0
     }

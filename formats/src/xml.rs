@@ -197,7 +197,12 @@ impl<'a, 'w> Element<'a, 'w> {
     }
 
     pub fn count(&self, key: &str) -> Result<Option<u32>> {
-        self.parsed(key, |word| word.parse().map_err(|_| format!("\"{word}\" is not a whole number from 0 up")))
+        self.parsed(key, parse_count)
+    }
+
+    /// Reads counts that are separated by whitespace.
+    pub fn counts(&self, key: &str) -> Result<Box<[u32]>> {
+        Ok(self.parsed(key, |words| words.split_whitespace().map(parse_count).collect())?.unwrap_or_default())
     }
 
     pub fn keyword<T: Keyword>(&self, key: &str) -> Result<Option<T>> {
@@ -325,4 +330,8 @@ pub(crate) fn round(value: f64) -> f64 {
         _ => return value,
     };
     (value * scale).round() / scale
+}
+
+fn parse_count(word: &str) -> Result<u32, String> {
+    word.parse().map_err(|_| format!("\"{word}\" is not a whole number from 0 up"))
 }

@@ -32,6 +32,8 @@ pub const NODE_TEXT_BYTES: usize = 256 << 20;
 pub const INSTANCED_ELEMENTS: u64 = 32_000_000;
 /// The joints of skins, every instance counted, at 16 bytes.
 pub const INSTANCED_JOINTS: u64 = 16_000_000;
+/// The weights of one skin beyond each vertex's first four. They go to the adapter for every view, at 8 bytes.
+pub const FURTHER_INFLUENCES: usize = 4_000_000;
 /// How deep scene nodes nest, through instances too.
 pub const NODE_DEPTH: usize = 256;
 /// Cameras, every instance counted. Each holds the whole path of nodes above it.

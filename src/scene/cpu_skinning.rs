@@ -1,26 +1,38 @@
 //! Morphing and linear blend skinning on the CPU, for rays and the ray tracer, and boxes that hold the result.
 
-use super::graph::{Graph, NodeId};
+use super::{
+    graph::{Graph, NodeId},
+    skeleton::ModelJoint,
+};
 use crate::model::{bounds::Aabb, mesh::Mesh};
 use glam::{DAffine3, DVec3, I16Vec3, Mat4, Vec3};
 use std::collections::BTreeMap;
-use vizir_formats::{geometry::Geometry, scene::Kind};
+use vizir_formats::{
+    geometry::{Geometry, Influence, MAX_JOINTS},
+    scene::Kind,
+};
 
 /// The places of positions and normals among a morph target's differences.
 const POSITIONS: usize = 0;
 const NORMALS: usize = 1;
 
-/// The joints that move a vertex, with their weights.
-fn influences(geometry: &Geometry, vertex: usize) -> impl Iterator<Item = (u8, f64)> {
-    let weights = geometry.weights.get(vertex).unwrap_or(&[255, 0, 0, 0]);
-    let all = geometry.joint_indices[vertex].iter().zip(weights);
-    all.filter(|(_, weight)| **weight > 0).map(|(&joint, &weight)| (joint, f64::from(weight) / 255.0))
+/// Returns a model's skinning matrices, model from bind pose, by joint index. One with no node is the identity, and is
+/// left out at the end.
+pub fn joint_matrices(graph: &Graph, model: NodeId, geometry: &Geometry) -> Vec<DAffine3> {
+    let model_from_world = graph.world(model).inverse();
+    let mut matrices = Vec::new();
+    for ModelJoint { index, node } in graph.joints_of(model).into_iter().filter(|joint| joint.index < MAX_JOINTS) {
+        let inverse_bind = geometry.joints.get(index).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
+        matrices.resize(matrices.len().max(index + 1), DAffine3::IDENTITY);
+        matrices[index] = model_from_world * *graph.world(node) * DAffine3::from_mat4(inverse_bind.as_dmat4());
+    }
+    matrices
 }
 
 /// All that a model's deformed vertices depend on. They are in the model's space.
 #[derive(Default, PartialEq)]
 pub struct SkinPose {
-    /// Model from bind pose, by joint index. A joint with no node has the identity.
+    /// See [`joint_matrices`].
     joint_matrices: Vec<DAffine3>,
     /// By the geometry's morph targets.
     morph_weights: Vec<f64>,
@@ -31,29 +43,10 @@ impl SkinPose {
         let declared = if let Kind::Model(model) = &graph[model].kind { &model.morphs[..] } else { &[] };
         let weight_of = |name: &str| declared.iter().filter(|set| set.target == name).map(|set| set.weight).sum();
         let morph_weights = geometry.morphs.iter().map(|morph| weight_of(&morph.name)).collect();
-
-        let model_from_world = graph.world(model).inverse();
-        let mut joint_matrices = Vec::new();
-        let mut pending: Vec<NodeId> = graph.children(model).rev().collect();
-        while let Some(id) = pending.pop() {
-            match graph[id].kind {
-                // A model within this one has joints of its own.
-                Kind::Model(_) => continue,
-                Kind::Joint(index @ ..256) => {
-                    let index = index as usize;
-                    let inverse_bind = geometry.joints.get(index).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
-                    joint_matrices.resize(joint_matrices.len().max(index + 1), DAffine3::IDENTITY);
-                    joint_matrices[index] =
-                        model_from_world * *graph.world(id) * DAffine3::from_mat4(inverse_bind.as_dmat4());
-                }
-                _ => {}
-            }
-            pending.extend(graph.children(id).rev());
-        }
-        Self { joint_matrices, morph_weights }
+        Self { joint_matrices: joint_matrices(graph, model, geometry), morph_weights }
     }
 
-    fn joint_matrix(&self, joint: u8) -> &DAffine3 {
+    fn joint_matrix(&self, joint: u16) -> &DAffine3 {
         self.joint_matrices.get(usize::from(joint)).unwrap_or(&DAffine3::IDENTITY)
     }
 
@@ -84,8 +77,8 @@ impl SkinPose {
             }
         }
         for (vertex, vector) in vectors.iter_mut().enumerate().take(geometry.joint_indices.len()) {
-            let moved = |(joint, weight)| transform(self.joint_matrix(joint), *vector) * weight;
-            *vector = influences(geometry, vertex).map(moved).sum();
+            let moved = |Influence { joint, weight }| transform(self.joint_matrix(joint), *vector) * weight;
+            *vector = geometry.influences(vertex).map(moved).sum();
         }
         vectors
     }
@@ -95,8 +88,8 @@ impl SkinPose {
 pub struct DeformationBounds {
     at_rest: Aabb,
     /// Around the vertices that each joint moves, at rest.
-    by_joint: Vec<(u8, Aabb)>,
-    /// The least and the greatest sum of a vertex's weights. Being bytes, they need not add up to 1.
+    by_joint: Vec<(u16, Aabb)>,
+    /// The least and the greatest sum of a vertex's weights. They need not add up to 1.
     weight_sums: [f64; 2],
     /// For each morph target, around 0 and its differences.
     morph_differences: Vec<Aabb>,
@@ -115,7 +108,7 @@ impl DeformationBounds {
                 continue;
             }
             let mut sum = 0.0;
-            for (joint, weight) in influences(geometry, vertex) {
+            for Influence { joint, weight } in geometry.influences(vertex) {
                 let bounds = by_joint.entry(joint).or_insert(point);
                 *bounds = bounds.union(point);
                 sum += weight;

@@ -37,6 +37,9 @@ pub struct Attributes {
     pub attachment: Option<String>,
     /// The name by which a clip drives the node, if that is not its own.
     pub track: Option<String>,
+    /// How far the serial numbers of its [skeleton's](super::skeleton) other nodes lie after its own. A model has one for
+    /// each entry of its joint table, or 0 for none, and a shared joint has one for each model that it moves.
+    pub(super) skin_links: Box<[i32]>,
 }
 
 impl Declaration {

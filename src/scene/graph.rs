@@ -134,7 +134,7 @@ impl Graph {
     /// Adds a node as if its file had it as the last child of `parent`.
     #[cfg(test)]
     pub fn add(&mut self, parent: Option<NodeId>, node: &vizir_formats::scene::Node, kind: Kind) -> NodeId {
-        let attributes = super::declaration::Attributes { kind, attachment: None, track: None };
+        let attributes = super::declaration::Attributes { kind, attachment: None, track: None, skin_links: [].into() };
         let mut declaration =
             Declaration::new(node.place.clone(), node.name.clone(), node.transform, attributes.into());
         if let Some(parent) = parent.map(|parent| &mut self.nodes[parent]) {

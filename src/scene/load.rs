@@ -6,6 +6,7 @@ use super::{
     graph::{MAX_DEPTH, NodeId},
     open::Opened,
     rooms::CellGraph,
+    skeleton::link_skins,
     template::{AttributeInterner, FileTemplate, Size, Template},
     world::World,
 };
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use vizir_formats::{
     Error, Result, SourceLocation, Warnings,
     animation::Clip,
-    scene::{self, ClipLink, Kind, MAX_NODES, SceneFile},
+    scene::{self, ClipLink, Joint, Kind, MAX_NODES, SceneFile},
     track::Tracks,
 };
 
@@ -43,15 +44,18 @@ struct FileContext<'a> {
     /// The resource that each name in the file leads to.
     located: FxHashMap<String, String>,
     attributes: AttributeInterner<'a>,
+    /// Whether a model names shared joints.
+    has_skin_links: bool,
 }
 
 impl<'a> FileContext<'a> {
     fn new(name: &'a str) -> Self {
-        Self { name, located: FxHashMap::default(), attributes: AttributeInterner::default() }
+        Self { name, located: FxHashMap::default(), attributes: AttributeInterner::default(), has_skin_links: false }
     }
 
     /// Returns an element's attributes, with its resource names resolved.
     fn attributes(&mut self, node: &'a scene::Node, content: &Content) -> Arc<Attributes> {
+        self.has_skin_links |= matches!(&node.kind, Kind::Model(model) if !model.joints.is_empty());
         self.attributes.intern(node, |kind| {
             for resource in kind.resources() {
                 let located = self.located.entry(resource.clone());
@@ -61,7 +65,7 @@ impl<'a> FileContext<'a> {
     }
 }
 
-pub fn load(Opened { name, own, content, warnings }: Opened) -> Result<Loaded> {
+pub fn load(Opened { name, own, content, warnings, .. }: Opened) -> Result<Loaded> {
     let mut world = World::default();
     world.content = content;
     let mut loader = Loader::new(world, warnings, 0);
@@ -132,7 +136,10 @@ impl Loader {
         level: usize,
     ) -> Result<FileTemplate> {
         let clip = self.clip(scene, &mut context)?;
-        let (root, size) = self.template(&scene.root, &mut context, level)?;
+        let (mut root, size) = self.template(&scene.root, &mut context, level)?;
+        if context.has_skin_links {
+            link_skins(&mut root)?;
+        }
         let resources = context.located.into_values().collect();
         let file = File { name: context.name.into(), root_transform: scene.root.transform, tracks, clip, resources };
         Ok(FileTemplate { file: file.into(), root, size })
@@ -276,7 +283,9 @@ impl Loader {
             Kind::Mesh(mesh) => {
                 ("indices", u64::from(mesh.batch_start) + u64::from(mesh.batch_count), model()?.geometry.indices.len())
             }
-            Kind::Joint(index) => ("joints", u64::from(*index) + 1, model()?.geometry.joints.len().max(1)),
+            Kind::Joint(Joint::Index(index)) => {
+                ("joints", u64::from(*index) + 1, model()?.geometry.joints.len().max(1))
+            }
             _ => return Ok(()),
         };
         if needed > present as u64 {

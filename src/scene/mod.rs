@@ -31,6 +31,7 @@ pub mod removal;
 pub mod rooms;
 mod serial_index;
 pub mod serial_set;
+pub mod skeleton;
 pub mod staging;
 mod template;
 pub mod view;

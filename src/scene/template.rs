@@ -74,8 +74,8 @@ impl<'a> BulkKey<'a> {
         match &node.kind {
             _ if node.attachment.is_some() || node.track.is_some() => None,
             Kind::Group => Some(Self::Group),
-            Kind::Model(scene::Model { geometry, morphs, lod_distances }) => {
-                (morphs.is_empty() && lod_distances.is_empty()).then_some(Self::Model { geometry })
+            Kind::Model(scene::Model { geometry, morphs, lod_distances, joints }) => {
+                (morphs.is_empty() && lod_distances.is_empty() && joints.is_empty()).then_some(Self::Model { geometry })
             }
             Kind::Mesh(mesh) => Some(Self::Mesh(mesh)),
             _ => None,
@@ -93,7 +93,12 @@ impl<'a> AttributeInterner<'a> {
         let make = || {
             let mut kind = node.kind.clone();
             resolve(&mut kind);
-            Arc::new(Attributes { kind, attachment: node.attachment.clone(), track: node.track.clone() })
+            Arc::new(Attributes {
+                kind,
+                attachment: node.attachment.clone(),
+                track: node.track.clone(),
+                skin_links: Box::default(),
+            })
         };
         match BulkKey::of(node) {
             Some(key) => self.0.entry(key).or_insert_with(make).clone(),

@@ -68,7 +68,7 @@ fn a_skin_follows_its_joints_and_so_does_a_node_attached_to_one() {
     let joint_indices = [0, 1, 1, 0].map(|joint| [joint, 0, 0, 0]).into();
     fixture.write(
         "skin.geo",
-        Geometry { joints, joint_indices, weights: vec![[255, 0, 0, 0]; 4], ..square_geometry() }.write(),
+        Geometry { joints, joint_indices, weights: vec![[u16::MAX, 0, 0, 0]; 4], ..square_geometry() }.write(),
     );
     fixture.model_material("skin", "", RED, 1.0, &format!(r#"{UNLIT}<ShaderFlag name="_F01_Skinning"/>"#));
     clip(&fixture, "reach", &[("Hand", [1.2, 0.0, 0.0])]);

@@ -201,7 +201,7 @@ fn a_skinned_crowd_is_culled_by_where_it_is_posed() {
     let skinned = Geometry {
         joints: vec![glam::Mat4::IDENTITY.to_cols_array(); 2],
         joint_indices: vec![[1, 0, 0, 0]; 4],
-        weights: vec![[255, 0, 0, 0]; 4],
+        weights: vec![[u16::MAX, 0, 0, 0]; 4],
         ..square_geometry()
     };
     fixture.write("skinned.geo", skinned.write());

@@ -13,7 +13,7 @@ fn updates_per_command(count: usize) -> Vec<usize> {
     let skinned = Geometry {
         joints: vec![identity; 2],
         joint_indices: vec![[1, 0, 0, 0]; 4],
-        weights: vec![[255, 0, 0, 0]; 4],
+        weights: vec![[u16::MAX, 0, 0, 0]; 4],
         ..square_geometry()
     };
     fixture.write("skinned.geo", skinned.write());

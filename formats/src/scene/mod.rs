@@ -97,8 +97,8 @@ pub enum Kind {
     Model(Model),
     /// Draws a range of its model's indices.
     Mesh(Mesh),
-    /// A joint of a skeleton, with its index into the model's joint table.
-    Joint(u32),
+    /// A joint of a skeleton.
+    Joint(Joint),
     /// A light, which shines along its -Z.
     Light(Box<Light>),
     /// A camera, which looks along its -Z.
@@ -187,6 +187,20 @@ pub struct Model {
     pub morphs: Vec<MorphWeight>,
     /// The distances at which the meshes of LOD 1, 2 and so on take over.
     pub lod_distances: Vec<f64>,
+    /// For each entry of the geometry's joint table, the [id](Joint::Id) of the joint that moves it, or [`NO_JOINT`].
+    pub joints: Box<[u32]>,
+}
+
+/// The id that no joint has.
+pub const NO_JOINT: u32 = 0;
+
+/// How a joint is tied to the models that it moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Joint {
+    /// Horde3D's way: it moves this entry of the joint table of the model above it.
+    Index(u32),
+    /// It moves the models of its file that name this id, wherever they are.
+    Id(u32),
 }
 
 /// How far a model is blended towards a morph target.
@@ -330,7 +344,8 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
             element.allow(&["softwareSkinning"]);
             let distances = element.numbers(LOD_DISTANCES, [f64::INFINITY; 4])?;
             let lod_distances = distances.into_iter().take_while(|distance| distance.is_finite()).collect();
-            Kind::Model(Model { geometry: element.required_string("geometry")?, morphs: Vec::new(), lod_distances })
+            let geometry = element.required_string("geometry")?;
+            Kind::Model(Model { geometry, morphs: Vec::new(), lod_distances, joints: element.counts("joints")? })
         }
         "Mesh" => Kind::Mesh(Mesh {
             material: element.required_string("material")?,
@@ -341,7 +356,11 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
             topology: element.keyword("primType")?.unwrap_or_default(),
             flags: MeshFlags::read(element)?,
         }),
-        "Joint" => Kind::Joint(element.required_count("jointIndex")?),
+        "Joint" => Kind::Joint(match element.count("jointId")? {
+            Some(NO_JOINT) => return Err(element.error("jointId of <Joint>: ids start at 1")),
+            Some(id) => Joint::Id(id),
+            None => Joint::Index(element.required_count("jointIndex")?),
+        }),
         "Light" => Kind::Light(Light::read(element)?.into()),
         "Camera" => Kind::Camera(Camera::read(element)?.into()),
         "Emitter" => Kind::Emitter(Emitter::read(element)?.into()),
@@ -382,6 +401,9 @@ fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
             for (key, distance) in LOD_DISTANCES.into_iter().zip(&model.lod_distances) {
                 out.value(key, distance);
             }
+            if !model.joints.is_empty() {
+                out.value("joints", Vec::from_iter(model.joints.iter().map(u32::to_string)).join(" "));
+            }
             for morph in &model.morphs {
                 out.open("MorphWeight").text("target", &morph.target).value("weight", morph.weight);
                 out.optional("track", morph.track.as_deref()).close();
@@ -394,7 +416,8 @@ fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
             out.keyword("primType", mesh.topology, Topology::TriangleList);
             mesh.flags.write(out);
         }
-        Kind::Joint(index) => _ = out.value("jointIndex", index),
+        Kind::Joint(Joint::Index(index)) => _ = out.value("jointIndex", index),
+        Kind::Joint(Joint::Id(id)) => _ = out.value("jointId", id),
         Kind::Light(light) => light.write(out),
         Kind::Camera(camera) => camera.write(out),
         Kind::Emitter(emitter) => emitter.write(out),

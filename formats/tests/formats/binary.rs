@@ -1,7 +1,7 @@
 use crate::support::*;
 use vizir_formats::{
     animation::Clip,
-    geometry::{Geometry, LodRange},
+    geometry::{FurtherInfluence, Geometry, LodRange},
 };
 
 /// A sample with the four bytes at `offset` replaced.
@@ -23,10 +23,8 @@ fn geometry_is_read_and_written_back() {
         [geometry.normals[2], geometry.tangents[2], geometry.bitangents[2]],
         [[0, 0, 32767], [32767, 0, 0], [0, -32767, 0]]
     );
-    assert_eq!(
-        [geometry.joint_indices[2], geometry.weights[2], geometry.colors[2]],
-        [[1, 0, 0, 0], [200, 55, 0, 0], [255, 128, 0, 64]]
-    );
+    assert_eq!([geometry.joint_indices[2], geometry.weights[2]], [[1, 0, 0, 0], [200 * 257, 55 * 257, 0, 0]]);
+    assert_eq!(geometry.colors[2], [255, 128, 0, 64]);
     assert_eq!(
         (geometry.uvs[0][2], geometry.uvs[1][2], &*geometry.indices),
         ([0.0, 1.0], [0.5, 0.25], &[0, 1, 2, 1, 2][..])
@@ -86,6 +84,25 @@ fn geometry_with_levels_of_version_1_is_read_without_them() {
     let old = Geometry::read(&file(), &sample("levels.geo")).unwrap();
     let new = Geometry::read(&file(), include_bytes!("../samples/v2/levels.geo")).unwrap();
     assert_eq!(old, Geometry { lods: Vec::new(), lod_indices: Vec::new(), ..new });
+}
+
+#[test]
+fn a_wide_skin_follows_what_horde3d_reads() {
+    let bytes = include_bytes!("../samples/v2/skin.geo");
+    let geometry = Geometry::read(&file(), bytes).unwrap();
+    assert_eq!([geometry.joint_indices[1], geometry.weights[1]], [[300, 1, 2, 3], [32769, 10922, 10922, 10922]]);
+    assert_eq!(geometry.further_influences, [FurtherInfluence { vertex: 1, joint: 4, weight: 13107 }]);
+    let influences: Vec<_> = geometry.influences(1).map(|it| (it.joint, (it.weight * 1000.0).round())).collect();
+    assert_eq!(influences, [(300, 400.0), (1, 133.0), (2, 133.0), (3, 133.0), (4, 200.0)]);
+    assert_eq!(geometry.influences(0).count(), 1);
+    assert!(geometry.write() == bytes);
+
+    let further = bytes.len() - 8;
+    assert!((further - 4..bytes.len()).all(|length| Geometry::read(&file(), &bytes[..length]).is_err()));
+    refused(Geometry::read(&file(), &patch(bytes.to_vec(), further, 2)), &["no skinned vertex"]);
+    let heavy = FurtherInfluence { vertex: 1, joint: 4, weight: 40_000 };
+    let overweight = Geometry { further_influences: vec![heavy; 2], ..geometry };
+    refused(Geometry::read(&file(), &overweight.write()), &["more than 1"]);
 }
 
 #[test]

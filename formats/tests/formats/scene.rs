@@ -29,7 +29,12 @@ fn a_model_has_its_transform_clip_and_parts() {
         let morphs = vec![MorphWeight { target: "Bent".into(), weight: 0.25, track: Some("Bend".into()) }];
         assert_eq!(
             hook.kind,
-            Kind::Model(Model { geometry: "hall.geo".into(), morphs, lod_distances: vec![20.0, 80.0] })
+            Kind::Model(Model {
+                geometry: "hall.geo".into(),
+                morphs,
+                lod_distances: vec![20.0, 80.0],
+                joints: [].into()
+            })
         );
         let mesh = Mesh {
             material: "glass.material.xml".into(),
@@ -40,7 +45,10 @@ fn a_model_has_its_transform_clip_and_parts() {
             topology: Topology::LineList,
             ..Mesh::default()
         };
-        assert_eq!([&hook.children[0].kind, &hook.children[1].kind], [&Kind::Mesh(mesh), &Kind::Joint(1)]);
+        assert_eq!(
+            [&hook.children[0].kind, &hook.children[1].kind],
+            [&Kind::Mesh(mesh), &Kind::Joint(vizir_formats::scene::Joint::Index(1))]
+        );
     }
 }
 

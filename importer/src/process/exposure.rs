@@ -5,7 +5,7 @@
 //! its `photometric_scale`.
 
 use super::ProcessedMesh;
-use crate::source::{NodeTree, SourceScene};
+use crate::source::SourceScene;
 use glam::{DAffine3, DVec3, Vec3};
 use std::f64::consts::PI;
 use vizir_formats::scene::{Light, LightKind};
@@ -35,7 +35,7 @@ pub fn expose(scene: &mut SourceScene, meshes: &[ProcessedMesh]) {
     let is_photometric = |light: &Light| light.photometric_scale.is_some();
     let lights = scene.lights.iter().filter(|source| is_photometric(&source.light)).map(|source| PlacedLight {
         light: &source.light,
-        world_from_light: world_from_node(&scene.nodes, source.node) * source.node_from_light,
+        world_from_light: scene.nodes.world_from_node(source.node) * source.node_from_light,
     });
     let lights: Vec<_> = lights.collect();
     if lights.is_empty() {
@@ -58,7 +58,7 @@ pub fn expose(scene: &mut SourceScene, meshes: &[ProcessedMesh]) {
 fn white_illuminance(scene: &SourceScene, meshes: &[ProcessedMesh], lights: &[PlacedLight]) -> f64 {
     let step = scene.mesh_instances.len().div_ceil(METERED_OBJECTS).max(1);
     let readings = scene.mesh_instances.iter().step_by(step).map(|instance| {
-        let bounds = Bounds::new(&meshes[instance.mesh], &world_from_node(&scene.nodes, instance.node));
+        let bounds = Bounds::new(&meshes[instance.mesh], &scene.nodes.world_from_node(instance.node));
         lights.iter().map(|light| light.illuminance(&bounds)).sum::<f64>()
     });
     let mut readings: Vec<_> = readings.filter(|lux| *lux > 0.0 && lux.is_finite()).collect();
@@ -102,8 +102,4 @@ impl Bounds {
 
 fn brightness(light: &Light) -> f64 {
     DVec3::from(light.color).max_element()
-}
-
-fn world_from_node(nodes: &NodeTree, node: usize) -> DAffine3 {
-    nodes.ancestry(node).fold(DAffine3::IDENTITY, |below, node| nodes[node].transform * below)
 }

@@ -22,6 +22,8 @@ pub struct ProcessedMesh {
     pub origin: DVec3,
     /// The entries of its joint table from index 1 on, if it is skinned.
     pub joints: Option<Vec<BoundJoint>>,
+    /// Whether a vertex of its skin follows the model itself.
+    pub uses_joint_zero: bool,
     /// One for each of the geometry's morph targets, if it is morphed.
     pub morph_weights: Option<Vec<f64>>,
     /// How many of its instances are drawn.
@@ -37,7 +39,9 @@ impl ProcessedMesh {
         if let Some(targets) = &morph_targets {
             welded.geometry.morphs = morph::differences(targets, &shape, &welded, &mut warnings)?;
         }
-        let joints = skin.map(|skin| skin::bind(skin, &mut welded, &mut warnings)).transpose()?;
+        let joints = skin.map(|skin| skin::bind(skin, &mut welded)).transpose()?;
+        let mut skinned_vertices = 0..welded.geometry.joint_indices.len();
+        let uses_joint_zero = skinned_vertices.any(|vertex| welded.geometry.influences(vertex).any(|it| it.joint == 0));
 
         let positions = welded.position_indices.iter().map(|&index| shape.positions[index as usize]);
         let low = positions.clone().fold(DVec3::MAX, DVec3::min);
@@ -52,6 +56,7 @@ impl ProcessedMesh {
             submeshes: welded.submeshes,
             origin,
             joints,
+            uses_joint_zero,
             morph_weights: morph_targets.map(|targets| targets.iter().map(|target| target.weight).collect()),
             drawn_instances: 0,
             warnings,

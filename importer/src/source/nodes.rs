@@ -56,6 +56,11 @@ impl NodeTree {
         std::iter::successors(Some(node), |&node| Some(self[node].parent)).take_while(|&node| node != Self::ROOT)
     }
 
+    /// Returns the scene-from-node transform, without any animation.
+    pub fn world_from_node(&self, node: usize) -> DAffine3 {
+        self.ancestry(node).fold(DAffine3::IDENTITY, |below, node| self[node].transform * below)
+    }
+
     /// Returns the node's name, else that of its nearest ancestor with one: 3ds Max puts what a node holds into a
     /// nameless child when its pivot is off centre.
     pub fn nearest_name(&self, node: usize) -> Option<&str> {

@@ -8,6 +8,7 @@ mod material;
 mod material_files;
 mod save;
 mod scene;
+mod skeleton;
 mod textures;
 
 pub use compressed_textures::compress_textures;

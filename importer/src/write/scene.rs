@@ -5,6 +5,7 @@ use super::{
     clips::{TrackNames, TrackTarget},
     material::MaterialVariant,
     material_files::MaterialFiles,
+    skeleton::{self, JointIds},
 };
 use crate::{
     limits::NodeBudget,
@@ -13,10 +14,10 @@ use crate::{
     source::{MeshInstance, NodeTree, SourceScene},
 };
 use glam::DAffine3;
-use std::{collections::BTreeMap, ops::Range};
+use std::ops::Range;
 use vizir_formats::{
-    Result, SourceLocation, WarningKind, Warnings,
-    scene::{Kind, Mesh, Model, MorphWeight, Node},
+    Result, SourceLocation, Warnings,
+    scene::{Joint, Kind, Mesh, Model, MorphWeight, Node},
     transform::Transform,
 };
 
@@ -39,25 +40,20 @@ pub fn build<'a>(
     warnings: &mut Warnings,
 ) -> Result<Node> {
     let SceneInputs { source, meshes, .. } = inputs;
-    let mut builder = SceneBuilder { inputs, materials, budget: NodeBudget::default() };
+    let joint_ids = JointIds::new(source, meshes, warnings);
+    let mut builder = SceneBuilder { inputs, materials, joint_ids, budget: NodeBudget::default() };
     let mut children = builder.attachments(NodeTree::ROOT)?;
     for child in source.nodes.children(NodeTree::ROOT) {
         children.push(builder.subtree(child)?);
-    }
-    for instance in source.mesh_instances.iter().filter(|instance| meshes[instance.mesh].is_skinned()) {
-        let model = builder.skinned_model(instance, warnings)?;
-        children.push(builder.with_visibility_of_ancestry(model, instance.node)?);
     }
     let place = source.nodes[NodeTree::ROOT].place.clone();
     builder.charge(Node { place, name: names::xml_safe(name), children, ..Node::default() })
 }
 
-/// The nodes that lead to a skin's joints. Each joint comes with its index in the geometry's joint table.
-type Skeleton = BTreeMap<usize, Option<u32>>;
-
 struct SceneBuilder<'a, 'm> {
     inputs: SceneInputs<'a>,
     materials: &'m mut MaterialFiles<'a>,
+    joint_ids: JointIds,
     budget: NodeBudget,
 }
 
@@ -79,8 +75,10 @@ impl<'a> SceneBuilder<'a, '_> {
         // own to merge in, which children and tracks must not get.
         let is_static_leaf = node.track.is_none() && nodes.children(index).next().is_none();
         let is_model = |node: &Node| matches!(node.kind, Kind::Model(_));
+        let is_skinned = |node: &Node| matches!(&node.kind, Kind::Model(model) if !model.joints.is_empty());
         if node.children.len() == 1
-            && let Some(only) = node.children.pop_if(|only| is_static_leaf || is_model(only))
+            && node.kind == Kind::Group
+            && let Some(only) = node.children.pop_if(|only| (is_static_leaf || is_model(only)) && !is_skinned(only))
         {
             if !is_model(&only) {
                 node.transform = Transform::from_affine(&(node.transform.to_affine() * only.transform.to_affine()));
@@ -113,21 +111,7 @@ impl<'a> SceneBuilder<'a, '_> {
         Ok(())
     }
 
-    /// Makes a model that stands at the root show when the source node that holds it does.
-    fn with_visibility_of_ancestry(&mut self, mut model: Node, holder: usize) -> Result<Node> {
-        let nodes = &self.inputs.source.nodes;
-        for index in nodes.ancestry(holder).filter(|&index| index == holder || nodes[index].flags.hides_descendants) {
-            if !self.has_visibility(index) {
-                continue;
-            } else if model.hidden || !model.animated.is_empty() {
-                model = self.charge(Node { place: model.place.clone(), children: vec![model], ..Node::default() })?;
-            }
-            self.give_visibility(&mut model, index)?;
-        }
-        Ok(model)
-    }
-
-    /// Returns a group with a source node's name, transform and track.
+    /// Returns a group or a joint with a source node's name, transform and track.
     fn group(&mut self, index: usize) -> Result<Node> {
         let source = &self.inputs.source.nodes[index];
         self.charge(Node {
@@ -135,11 +119,12 @@ impl<'a> SceneBuilder<'a, '_> {
             name: source.name.as_deref().map(names::xml_safe).unwrap_or_default(),
             transform: Transform::from_affine(&source.transform),
             track: self.inputs.track_names.get(TrackTarget::Node(index)),
+            kind: self.joint_ids.get(index).map_or(Kind::Group, |id| Kind::Joint(Joint::Id(id))),
             ..Node::default()
         })
     }
 
-    /// Returns a node for each camera, light and mesh that a source node holds, except for skinned meshes.
+    /// Returns a node for each camera, light and mesh that a source node holds.
     fn attachments(&mut self, node: usize) -> Result<Vec<Node>> {
         let SceneInputs { source, meshes, markers, .. } = self.inputs;
         let mut attachments = Vec::new();
@@ -159,7 +144,9 @@ impl<'a> SceneBuilder<'a, '_> {
             if let Some(marker) = &markers[index] {
                 let name = source.nodes.object_name(node).unwrap_or_default();
                 attachments.push(self.leaf(&instance.place, name, &marker.node_from_marker, marker.kind.clone())?);
-            } else if !meshes[instance.mesh].is_skinned() {
+            } else if meshes[instance.mesh].is_skinned() {
+                attachments.push(self.skinned_model(instance)?);
+            } else {
                 attachments.push(self.model(instance, String::new())?);
             }
         }
@@ -201,43 +188,17 @@ impl<'a> SceneBuilder<'a, '_> {
             }),
         });
         let geometry = self.inputs.geometry_names[instance.mesh].clone();
-        let kind = Kind::Model(Model { geometry, morphs: morphs.collect(), lod_distances: Vec::new() });
+        let joints = self.joint_ids.of_table(instance, mesh);
+        let kind = Kind::Model(Model { geometry, morphs: morphs.collect(), lod_distances: Vec::new(), joints });
         self.charge(Node { place: instance.place.clone(), name, kind, children, ..Node::default() })
     }
 
-    /// A skin moves with its joints and not with the node that holds it, and Horde3D wants the joints below the model.
-    /// So a skinned model stands at the root, with a copy of the nodes that lead to its joints.
-    fn skinned_model(&mut self, instance: &'a MeshInstance, warnings: &mut Warnings) -> Result<Node> {
-        let nodes = &self.inputs.source.nodes;
-        let mut skeleton = Skeleton::new();
-        for (table_index, joint) in (1..).zip(self.inputs.meshes[instance.mesh].joints.iter().flatten()) {
-            let Some(node) = instance.joint_nodes[joint.source_index] else {
-                let cause = format!("the joint \"{}\" is not in the scene, and moves nothing", joint.name);
-                warnings.add(WarningKind::Deformer, &instance.place, cause);
-                continue;
-            };
-            for ancestor in nodes.ancestry(node) {
-                skeleton.entry(ancestor).or_insert(None);
-            }
-            skeleton.insert(node, Some(table_index));
-        }
-        let name = format!("{}.skin", names::xml_safe(nodes.nearest_name(instance.node).unwrap_or("node")));
-        let mut model = self.model(instance, name)?;
-        model.children.extend(self.copy_skeleton(NodeTree::ROOT, &skeleton)?);
-        Ok(model)
-    }
-
-    /// Copies the part of a skeleton that is below `parent`.
-    fn copy_skeleton(&mut self, parent: usize, skeleton: &Skeleton) -> Result<Vec<Node>> {
-        let nodes = &self.inputs.source.nodes;
-        let descendants = skeleton.range(parent + 1..nodes[parent].subtree_end);
-        let mut copies = Vec::new();
-        for (&node, table_index) in descendants.filter(|&(&node, _)| nodes[node].parent == parent) {
-            let kind = table_index.map_or(Kind::Group, Kind::Joint);
-            copies.push(Node { kind, children: self.copy_skeleton(node, skeleton)?, ..self.group(node)? });
-        }
-        copies.shrink_to_fit();
-        Ok(copies)
+    /// A skin moves with its joints and not with the node that holds it, so its model is a node of its own within that.
+    fn skinned_model(&mut self, instance: &'a MeshInstance) -> Result<Node> {
+        let SceneInputs { source, meshes, .. } = self.inputs;
+        let name = format!("{}.skin", names::xml_safe(source.nodes.nearest_name(instance.node).unwrap_or("node")));
+        let transform = Transform::from_affine(&skeleton::holder_from_model(source, instance, &meshes[instance.mesh]));
+        Ok(Node { transform, ..self.model(instance, name)? })
     }
 
     /// Counts a node against the limits, without its children, and hands it back.

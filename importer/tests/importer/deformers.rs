@@ -1,5 +1,5 @@
 use crate::support::*;
-use vizir_formats::scene::Kind;
+use vizir_formats::scene::{Joint, Kind};
 
 fn controller(id: &str, body: &str) -> String {
     format!(r#"<library_controllers><controller id="{id}">{body}</controller></library_controllers>"#)
@@ -21,12 +21,15 @@ fn a_skin_gets_its_joints_weights_and_bind_matrices_in_our_space() {
 
     let geometry = output.geometry("geometry/x/mesh.geo");
     assert_eq!(geometry.joint_indices, [[1, 0, 0, 0], [2, 1, 0, 0], [0; 4]]);
-    assert_eq!(geometry.weights, [[255, 0, 0, 0], [191, 64, 0, 0], [255, 0, 0, 0]]);
+    assert_eq!(geometry.weights, [[65535, 0, 0, 0], [49151, 16384, 0, 0], [65535, 0, 0, 0]]);
     assert_eq!(geometry.joints[2][12..15], [0.0, -2.0, 0.0]);
     // The node that holds a skin does not move it.
     near(output.triangles()[0][0], [7.0, 0.0, 0.0]);
-    let (knee, world, model) = output.nodes().into_iter().find(|(node, ..)| node.kind == Kind::Joint(2)).unwrap();
-    assert_eq!((&*knee.name, model), ("Knee", "geometry/x/mesh.geo"));
+    let [(knee, world, _)] = Vec::from_iter(output.nodes().into_iter().filter(|(it, ..)| it.name == "Knee"))[..] else {
+        panic!("the joint is not listed once")
+    };
+    assert_eq!(knee.kind, Kind::Joint(Joint::Id(2)));
+    assert!(output.nodes().iter().any(|(it, ..)| matches!(&it.kind, Kind::Model(it) if *it.joints == [0, 1, 2])));
     near(world.translation, [0.0, 2.0, 0.0]);
     assert!(output.materials()[0].flags.contains(&"_F01_Skinning".into()));
 }

@@ -234,11 +234,7 @@ impl Definitions {
             ..Default::default()
         };
         Ok(scene::Node {
-            kind: Kind::Model(scene::Model {
-                geometry: geometry.clone(),
-                morphs: Vec::new(),
-                lod_distances: Vec::new(),
-            }),
+            kind: Kind::Model(scene::Model { geometry: geometry.clone(), ..Default::default() }),
             children: vec![scene::Node { kind: Kind::Mesh(batch), ..Default::default() }],
             ..Default::default()
         })

@@ -39,7 +39,7 @@ pub fn animate(scene: &mut Scene, animate: &Animate) -> Result<Reply> {
         let found = graph.subtree(id).find(|(_, joint)| joint.name == *start).map(|(id, _)| id);
         found.ok_or_else(|| Error::new(format!("\"{node}\" holds no node \"{start}\"")).with_kind(ErrorKind::NotFound))
     };
-    let top = animate.start.as_ref().map_or(Ok(id), find_joint)?;
+    let top = animate.start.as_ref().map_or_else(|| Ok(graph.with_skeleton(id)), find_joint)?;
     let playback = Playback {
         clip: resource.clone(),
         frame: frame.unwrap_or(0.0),
@@ -81,6 +81,7 @@ fn clip(scene: &Scene, name: &str) -> Result<(String, Arc<Clip>)> {
 pub fn morph(scene: &mut Scene, morph: &Morph) -> Result<()> {
     let Morph { node, target, weight } = morph;
     let id = scene.world.graph.find(node)?;
+    let id = if let [only] = scene.world.graph.models_at(id)[..] { only } else { id };
     let Kind::Model(model) = &mut scene.world.graph.edit(id).kind else {
         return Err(Error::new(format!("\"{node}\" is not a model")));
     };

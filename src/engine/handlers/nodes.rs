@@ -10,7 +10,11 @@ use crate::{
     },
 };
 use glam::DVec3;
-use vizir_formats::{Error, Result, scene::Kind, transform::look_rotation};
+use vizir_formats::{
+    Error, Result,
+    scene::{Joint, Kind},
+    transform::look_rotation,
+};
 
 /// Applies all of `sets`, or none. `smooth` holds for those that do not state it.
 pub fn set(state: &mut State, sets: &[Set], smooth: bool) -> Result<()> {
@@ -107,7 +111,10 @@ pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
     let id = state.find(node)?;
     let parent = state.find(parent)?;
     let world = &state.scene.world;
-    let members = world.graph.subtree(id).filter(|(_, member)| matches!(member.kind, Kind::Mesh(_) | Kind::Joint(_)));
+    let members = world
+        .graph
+        .subtree(id)
+        .filter(|(_, member)| matches!(member.kind, Kind::Mesh(_) | Kind::Joint(Joint::Index(_))));
     let is_outside = |model: NodeId| world.graph.lineage(model).all(|ancestor| ancestor != id);
     if members.filter_map(|(member, _)| world.model_of(member)).any(|model| is_outside(model.id)) {
         return Err(Error::new(format!("\"{node}\" is part of a model, and cannot leave it")));

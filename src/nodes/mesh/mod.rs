@@ -15,7 +15,9 @@ use crate::{
         },
         resources::{batches::Batch, materials::MaterialId, submeshes::SubmeshId},
     },
-    scene::{delta::SceneDelta, graph::NodeId, material_overrides::MeshOverrides, world::ModelRef},
+    scene::{
+        delta::SceneDelta, graph::NodeId, material_overrides::MeshOverrides, skeleton::JointUsers, world::ModelRef,
+    },
 };
 use light_maps::LightMappedMeshes;
 use morph::MorphedModel;
@@ -51,8 +53,9 @@ pub struct MeshProvider {
     /// By model.
     skins: FxHashMap<NodeId, Skin>,
     morphs: FxHashMap<NodeId, MorphedModel>,
-    /// The model of each joint, and of each mesh that is skinned or morphed.
+    /// The model of each mesh that is skinned or morphed.
     deformed_models: FxHashMap<NodeId, NodeId>,
+    joints: JointUsers,
     /// The models whose skins or morph targets must be applied again.
     stale_models: FxHashSet<NodeId>,
     /// By instance.
@@ -108,9 +111,12 @@ impl MeshProvider {
             self.deformed_models.insert(id, model_id);
             self.stale_models.insert(model_id);
         }
-        if let Some(skin) = self.skin_for(id, model_id, geometry) {
+        if !geometry.joint_indices.is_empty() {
+            self.deformed_models.insert(id, model_id);
+            self.stale_models.insert(model_id);
+            let skin = self.skins.entry(model_id).or_insert_with(|| Skin::new(geometry));
             let indices = &geometry.indices[mesh.batch_start as usize..][..mesh.batch_count as usize];
-            skin.add_mesh(instance, indices, geometry, max_morph_offset);
+            skin.add_mesh(instance, indices, max_morph_offset);
         }
         Some(())
     }
@@ -136,16 +142,6 @@ impl MeshProvider {
         };
         let range = mesh.batch_start..mesh.batch_start + mesh.batch_count;
         Ok(submesh::shared(uploaded, range, mesh.topology, geometry, resources))
-    }
-
-    /// Returns the skin that a mesh or a joint belongs to, if its model's geometry has one.
-    fn skin_for(&mut self, node: NodeId, model: NodeId, geometry: &Geometry) -> Option<&mut Skin> {
-        if geometry.joint_indices.is_empty() {
-            return None;
-        }
-        self.deformed_models.insert(node, model);
-        self.stale_models.insert(model);
-        Some(self.skins.entry(model).or_insert_with(|| Skin::new(geometry)))
     }
 
     /// Returns a mesh's appearance, which follows from its node's state alone, or `None` if its material cannot be
@@ -201,13 +197,7 @@ impl DrawProvider for MeshProvider {
             Kind::Mesh(mesh) => {
                 self.add_mesh(id, mesh, context);
             }
-            &Kind::Joint(index) => {
-                if let Some(model) = context.world.model_of(id)
-                    && let Some(skin) = self.skin_for(id, model.id, model.geometry)
-                {
-                    skin.add_joint(index as usize, id, model.geometry);
-                }
-            }
+            Kind::Joint(_) => self.joints.add(&context.world.graph, id),
             _ => {}
         }
     }
@@ -223,13 +213,12 @@ impl DrawProvider for MeshProvider {
             self.authored_lods.remove(&instance);
             self.light_maps.remove(id);
         }
+        self.stale_models.extend(self.joints.models(&context.world.graph, id));
+        self.joints.remove(id);
         let Some(model) = self.deformed_models.remove(&id) else { return };
         self.stale_models.insert(model);
-        if let Some(skin) = self.skins.get_mut(&model) {
-            match instance {
-                Some(instance) => skin.remove_mesh(instance),
-                None => skin.remove_joint(id),
-            }
+        if let (Some(skin), Some(instance)) = (self.skins.get_mut(&model), instance) {
+            skin.remove_mesh(instance);
         }
         if let Entry::Occupied(mut morphed) = self.morphs.entry(model) {
             morphed.get_mut().instances.retain(|&own| Some(own) != instance);
@@ -252,6 +241,7 @@ impl DrawProvider for MeshProvider {
             if !self.deformed_models.is_empty() {
                 // A change to a model, such as a morph weight, counts as a move of all the nodes below it.
                 self.stale_models.extend(moved.iter().filter_map(|id| self.deformed_models.get(id)));
+                self.stale_models.extend(moved.iter().flat_map(|&id| self.joints.models(&context.world.graph, id)));
             }
         }
         for model in self.stale_models.drain() {
@@ -276,9 +266,7 @@ impl DrawProvider for MeshProvider {
     }
 
     fn prepare_view(&mut self, view: &mut ViewContext, context: &mut ProviderContext) {
-        for skin in self.skins.values() {
-            skin.write_matrices(view.rows, context.instances);
-        }
+        skin::write_rows(self.skins.values(), view.rows, context.instances);
         self.select_authored_lods(view, context);
         self.update_lod_limits(context);
     }

@@ -1,4 +1,6 @@
 //! Linear blend skinning: a model's joint matrices for the vertex shader, and the bounds of its posed meshes.
+//!
+//! `shaders/include/skinning.wgsl` reads the rows that are written here.
 
 use crate::{
     model::bounds::Aabb,
@@ -6,58 +8,44 @@ use crate::{
         gpu_scene::instance_set::InstanceSet,
         shader::interface::{self, Row},
     },
-    scene::graph::{Graph, NodeId},
+    scene::{
+        cpu_skinning::joint_matrices,
+        graph::{Graph, NodeId},
+    },
 };
-use glam::{DAffine3, DVec3, Mat4, Vec3};
-use std::collections::BTreeMap;
-use vizir_formats::geometry::Geometry;
-
-struct Joint {
-    /// The index by which vertices name the joint.
-    index: usize,
-    node: NodeId,
-    inverse_bind: DAffine3,
-}
+use glam::{DAffine3, DVec3, Vec3};
+use rustc_hash::FxHashMap;
+use std::{collections::BTreeMap, sync::Arc};
+use vizir_formats::geometry::{FULL_WEIGHT, FurtherInfluence, Geometry};
 
 struct SkinnedMesh {
     instance: usize,
     /// By joint index, the box around the vertices that the joint pulls, in the bind pose.
-    joint_bounds: BTreeMap<u8, Aabb>,
+    joint_bounds: BTreeMap<u16, Aabb>,
 }
 
 pub struct Skin {
-    joints: Vec<Joint>,
-    /// Model from bind pose, by joint index. One with no node stays the identity.
+    geometry: Arc<Geometry>,
+    /// Model from bind pose, for each joint index up to the greatest that a vertex names.
     matrices: Vec<DAffine3>,
     meshes: Vec<SkinnedMesh>,
 }
 
 impl Skin {
-    pub fn new(geometry: &Geometry) -> Self {
-        let named = geometry.joint_indices.as_flattened().iter().max().map_or(0, |&index| usize::from(index) + 1);
-        let matrices = vec![DAffine3::IDENTITY; geometry.joints.len().max(named).max(1)];
-        Self { joints: Vec::new(), matrices, meshes: Vec::new() }
-    }
-
-    pub fn add_joint(&mut self, index: usize, node: NodeId, geometry: &Geometry) {
-        let inverse_bind = geometry.joints.get(index).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
-        self.joints.push(Joint { index, node, inverse_bind: DAffine3::from_mat4(inverse_bind.as_dmat4()) });
-    }
-
-    pub fn remove_joint(&mut self, node: NodeId) {
-        for joint in self.joints.extract_if(.., |joint| joint.node == node) {
-            self.matrices[joint.index] = DAffine3::IDENTITY;
-        }
+    pub fn new(geometry: &Arc<Geometry>) -> Self {
+        let further = geometry.further_influences.iter().map(|further| &further.joint);
+        let last_named = geometry.joint_indices.as_flattened().iter().chain(further).max().copied().unwrap_or(0);
+        let matrices = vec![DAffine3::IDENTITY; geometry.joints.len().max(usize::from(last_named) + 1)];
+        Self { geometry: geometry.clone(), matrices, meshes: Vec::new() }
     }
 
     /// `max_morph_offset` is how far morph targets can move a vertex.
-    pub fn add_mesh(&mut self, instance: usize, indices: &[u32], geometry: &Geometry, max_morph_offset: f64) {
+    pub fn add_mesh(&mut self, instance: usize, indices: &[u32], max_morph_offset: f64) {
         let mut joint_bounds = BTreeMap::new();
         for vertex in indices.iter().map(|&index| index as usize) {
-            let around = Aabb::around(Vec3::from(geometry.positions[vertex]).into(), max_morph_offset);
-            let weights = geometry.weights.get(vertex).unwrap_or(&[1, 0, 0, 0]);
-            for (&joint, _) in geometry.joint_indices[vertex].iter().zip(weights).filter(|(_, weight)| **weight > 0) {
-                let bounds = joint_bounds.entry(joint).or_insert(Aabb::EMPTY);
+            let around = Aabb::around(Vec3::from(self.geometry.positions[vertex]).into(), max_morph_offset);
+            for influence in self.geometry.influences(vertex) {
+                let bounds = joint_bounds.entry(influence.joint).or_insert(Aabb::EMPTY);
                 *bounds = bounds.union(around);
             }
         }
@@ -75,24 +63,22 @@ impl Skin {
 
     /// Takes the pose from the joints' nodes, and sets the bounds and the scale of its meshes' instances.
     pub fn pose(&mut self, model: NodeId, graph: &Graph, instances: &mut InstanceSet) {
-        let model_from_world = graph.world(model).inverse();
-        for joint in &self.joints {
-            self.matrices[joint.index] = model_from_world * *graph.world(joint.node) * joint.inverse_bind;
-        }
+        let count = self.matrices.len();
+        self.matrices = joint_matrices(graph, model, &self.geometry);
+        self.matrices.resize(count, DAffine3::IDENTITY);
         for SkinnedMesh { instance, joint_bounds } in &self.meshes {
             let instance = instances.edit(*instance);
             let world_from_mesh = instance.transform(DVec3::ZERO);
-            let placed_by = |&joint: &u8| world_from_mesh * self.matrices[usize::from(joint)];
+            let placed_by = |&joint: &u16| world_from_mesh * self.matrices[usize::from(joint)];
             // A LOD's error is in the units of the bind pose.
             instance.scale_with_joints(joint_bounds.keys().map(placed_by));
             // A vertex is a weighted mean of where its joints would take it, so it stays within their boxes.
-            let posed = |(joint, bounds): (&u8, &Aabb)| bounds.transformed(&placed_by(joint));
+            let posed = |(joint, bounds): (&u16, &Aabb)| bounds.transformed(&placed_by(joint));
             instance.bounds = joint_bounds.iter().map(posed).fold(Aabb::EMPTY, Aabb::union);
         }
     }
 
-    /// Adds its matrices to a view's rows.
-    pub fn write_matrices(&self, rows: &mut Vec<Row>, instances: &mut InstanceSet) {
+    fn write_matrices(&self, rows: &mut Vec<Row>, instances: &mut InstanceSet) {
         let first_row = rows.len() as u32;
         for mesh in &self.meshes {
             if instances[mesh.instance].first_row != first_row {
@@ -101,4 +87,26 @@ impl Skin {
         }
         rows.extend(self.matrices.iter().flat_map(interface::affine_rows));
     }
+}
+
+/// Adds the skins' matrices to a view's rows, and once for each geometry its further influences.
+pub fn write_rows<'a>(skins: impl Iterator<Item = &'a Skin>, rows: &mut Vec<Row>, instances: &mut InstanceSet) {
+    let mut starts = FxHashMap::default();
+    for skin in skins {
+        let further = &skin.geometry.further_influences;
+        if !further.is_empty() {
+            let start = *starts.entry(Arc::as_ptr(&skin.geometry)).or_insert_with(|| write_influences(further, rows));
+            rows.push([start as f32, 0.0, 0.0, 0.0]);
+        }
+        skin.write_matrices(rows, instances);
+    }
+}
+
+/// Returns the row at which they start.
+fn write_influences(influences: &[FurtherInfluence], rows: &mut Vec<Row>) -> usize {
+    let start = rows.len();
+    let values = |it: &FurtherInfluence| [f32::from(it.joint), f32::from(it.weight) / f32::from(FULL_WEIGHT)];
+    let row = |pair: &[FurtherInfluence]| bytemuck::cast::<_, Row>([values(&pair[0]), values(&pair[pair.len() - 1])]);
+    rows.extend(influences.chunks(2).map(row));
+    start
 }

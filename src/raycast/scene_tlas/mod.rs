@@ -18,7 +18,8 @@ use crate::{
     model::{bounds::Aabb, mesh::Mesh},
     scene::{
         delta::{DeltaReader, SceneDelta},
-        graph::{NodeId, SparseNodeMap},
+        graph::NodeId,
+        skeleton::JointUsers,
         world::{ModelRef, World},
     },
 };
@@ -40,8 +41,7 @@ pub struct SceneTlas {
     blases: BlasCache,
     /// The models with a skin or morph targets.
     models: FxHashMap<NodeId, DeformedModel>,
-    /// Their joints, each with its model.
-    joints: SparseNodeMap<NodeId>,
+    joints: JointUsers,
 }
 
 struct Instance {
@@ -113,8 +113,11 @@ impl SceneTlas {
     fn apply(&mut self, world: &World, delta: &SceneDelta) {
         let graph = &world.graph;
         self.remove_nodes(delta.removed.iter().copied());
-        let mut to_pose: FxHashSet<NodeId> =
-            delta.removed.iter().filter_map(|&node| self.joints.remove(node)).collect();
+        let mut to_pose = FxHashSet::default();
+        for &node in &delta.removed {
+            to_pose.extend(self.joints.models(graph, node));
+            self.joints.remove(node);
+        }
         for &node in &delta.added {
             self.add(world, node);
         }
@@ -122,7 +125,7 @@ impl SceneTlas {
         let mut moved = Vec::new();
         for &node in delta.moved.iter() {
             moved.extend(self.leaves.get(node));
-            to_pose.extend(self.joints.get(node).or(self.models.contains_key(&node).then_some(&node)));
+            to_pose.extend(self.joints.models(graph, node).chain(self.models.contains_key(&node).then_some(node)));
         }
         for node in to_pose {
             let Some(model) = self.models.get_mut(&node) else { continue };
@@ -147,7 +150,7 @@ impl SceneTlas {
                 }
                 InstanceShape::Mesh { at_rest, deformed_by }
             }
-            Kind::Joint(_) => return self.joints.extend(world.model_of(node).map(|model| (node, model.id))),
+            Kind::Joint(_) => return self.joints.add(&world.graph, node),
             _ if world.node_states.contains_key(node) => InstanceShape::NodeState,
             _ => return,
         };

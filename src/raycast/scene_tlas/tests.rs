@@ -47,7 +47,7 @@ fn person() -> Geometry {
     let shifts = (0..30).map(|_| random_vector(&mut random).as_vec3().into()).collect();
     let morph =
         Morph { name: "bulge".into(), vertices: (0..30).collect(), differences: [shifts, vec![], vec![], vec![]] };
-    let weights = (0..30).map(|_| [random.u8(..180), random.u8(..180), 0, 0]).collect();
+    let weights = (0..30).map(|_| [random.u16(..46_000), random.u16(..46_000), 0, 0]).collect();
     Geometry { joint_indices: vec![[0, 1, 0, 0]; 30], weights, morphs: vec![morph], ..random_triangles() }
 }
 
@@ -70,7 +70,7 @@ impl Fixture {
         let top = graph.add(Some(graph.root()), &placed, model);
         let mut add_child = |kind| graph.add(Some(top), &scene::Node::default(), kind);
         let mesh = add_child(Kind::Mesh(scene::Mesh { batch_count, ..Default::default() }));
-        Model { top, mesh, joints: [0, 1].map(|index| add_child(Kind::Joint(index))) }
+        Model { top, mesh, joints: [0, 1].map(|index| add_child(Kind::Joint(scene::Joint::Index(index)))) }
     }
 
     fn cast(&mut self, origin: DVec3, direction: DVec3) -> Option<(NodeId, f64)> {

@@ -3,7 +3,10 @@
 use super::{
     geometry_pool::{GeometryPool, MAX_POOLED_BYTES, PooledMesh, StreamData},
     use_counts::UseCounts,
-    vertex_layout::{Attribute, ExtraVertex, LIGHT_MAP_ATTRIBUTES, StreamLayout, Vertex, VertexLayout},
+    vertex_layout::{
+        Attribute, DefaultVertex, ExtraVertex, FurtherInfluenceRange, LIGHT_MAP_ATTRIBUTES, SkinVertex, StreamLayout,
+        Vertex, VertexLayout,
+    },
 };
 use crate::{model::mesh::is_deformable, render::device::gpu::Gpu};
 use bytemuck::{Pod, cast_slice};
@@ -119,7 +122,7 @@ impl Index<MeshId> for Meshes {
 
 impl Meshes {
     pub fn new(gpu: &Gpu) -> Self {
-        let defaults = bytemuck::bytes_of(&ExtraVertex::DEFAULT);
+        let defaults = bytemuck::bytes_of(&DefaultVertex::VALUES);
         Self {
             meshes: Slab::new(),
             shared: FxHashMap::default(),
@@ -185,8 +188,12 @@ impl Meshes {
     ) -> Result<MeshId, String> {
         let vertices = Vertex::all_of(geometry);
         let extras = ExtraVertex::all_of(geometry);
+        let skin = SkinVertex::all_of(geometry);
+        let further = FurtherInfluenceRange::all_of(geometry);
         let mut streams = vec![stream_data(&vertices, &Vertex::ATTRIBUTES)];
         streams.extend(extras.as_ref().map(|extras| stream_data(extras, &ExtraVertex::ATTRIBUTES)));
+        streams.extend(skin.as_ref().map(|skin| stream_data(skin, &SkinVertex::ATTRIBUTES)));
+        streams.extend(further.as_ref().map(|further| stream_data(further, &FurtherInfluenceRange::ATTRIBUTES)));
         if !light_map_texels.is_empty() {
             streams.push(stream_data(light_map_texels, &LIGHT_MAP_ATTRIBUTES));
         }

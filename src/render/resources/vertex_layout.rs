@@ -3,8 +3,8 @@
 use crate::render::shader::{interface::GpuInstance, reflect::VertexInput};
 use bytemuck::{Pod, Zeroable};
 use glam::I16Vec3;
-use std::borrow::Cow;
-use vizir_formats::geometry::Geometry;
+use std::{borrow::Cow, mem::offset_of};
+use vizir_formats::geometry::{FULL_WEIGHT, Geometry};
 use wgpu::VertexFormat;
 
 /// One value of each vertex. GLSL finds it by name, and WGSL by location.
@@ -37,7 +37,7 @@ pub struct Vertex {
 }
 
 impl Vertex {
-    /// The locations here and in [`ExtraVertex`] are those of Horde3D's OpenGL 4 shaders.
+    /// The locations here, in [`ExtraVertex`] and in [`SkinVertex`] are those of Horde3D's OpenGL 4 shaders.
     pub const ATTRIBUTES: [Attribute; 3] = [
         attribute("vertPos", 0, VertexFormat::Float32x3, 0),
         attribute("normal", 1, VertexFormat::Snorm16x4, 12),
@@ -58,41 +58,108 @@ impl Vertex {
 #[repr(C)]
 pub struct ExtraVertex {
     tangent: [i16; 4],
-    joints: [u8; 4],
-    weights: [u8; 4],
     uv: [f32; 2],
     color: [u8; 4],
 }
 
 impl ExtraVertex {
-    pub const ATTRIBUTES: [Attribute; 5] = [
+    pub const ATTRIBUTES: [Attribute; 3] = [
         attribute("tangent", 2, VertexFormat::Snorm16x4, 0),
-        attribute("joints", 3, VertexFormat::Uint8x4, 8),
-        attribute("weights", 4, VertexFormat::Unorm8x4, 12),
-        attribute("texCoords1", 6, VertexFormat::Float32x2, 16),
-        attribute("vertColor", 7, VertexFormat::Unorm8x4, 24),
+        attribute("texCoords1", 6, VertexFormat::Float32x2, 8),
+        attribute("vertColor", 7, VertexFormat::Unorm8x4, 16),
     ];
 
-    pub const DEFAULT: Self =
-        Self { tangent: [0; 4], joints: [0; 4], weights: [255, 0, 0, 0], uv: [0.0; 2], color: [255; 4] };
+    const DEFAULT: Self = Self { tangent: [0; 4], uv: [0.0; 2], color: [255; 4] };
 
     /// Returns `None` if the geometry has none of these attributes.
     pub fn all_of(geometry: &Geometry) -> Option<Vec<Self>> {
-        let Geometry { normals, tangents, bitangents, joint_indices, weights, uvs, colors, .. } = geometry;
-        let lengths = [tangents.len(), joint_indices.len(), weights.len(), uvs[1].len(), colors.len()];
+        let Geometry { normals, tangents, bitangents, uvs, colors, .. } = geometry;
+        let lengths = [tangents.len(), uvs[1].len(), colors.len()];
         let vertex = |index: usize| {
             let [normal, tangent, bitangent] = [normals, tangents, bitangents]
                 .map(|stream| I16Vec3::from_array(stream.get(index).copied().unwrap_or_default()));
             let is_left_handed = normal.as_vec3().cross(tangent.as_vec3()).dot(bitangent.as_vec3()) < 0.0;
             Self {
                 tangent: tangent.extend(if is_left_handed { -i16::MAX } else { i16::MAX }).into(),
-                joints: *joint_indices.get(index).unwrap_or(&Self::DEFAULT.joints),
-                weights: *weights.get(index).unwrap_or(&Self::DEFAULT.weights),
                 uv: *uvs[1].get(index).unwrap_or(&Self::DEFAULT.uv),
                 color: *colors.get(index).unwrap_or(&Self::DEFAULT.color),
             }
         };
-        (lengths != [0; 5]).then(|| (0..geometry.positions.len()).map(vertex).collect())
+        (lengths != [0; 3]).then(|| (0..geometry.positions.len()).map(vertex).collect())
+    }
+}
+
+/// The first four joints of a skinned vertex.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SkinVertex {
+    joints: [u16; 4],
+    weights: [u16; 4],
+}
+
+impl SkinVertex {
+    pub const ATTRIBUTES: [Attribute; 2] =
+        [attribute("joints", 3, VertexFormat::Uint16x4, 0), attribute("weights", 4, VertexFormat::Unorm16x4, 8)];
+
+    const DEFAULT: Self = Self { joints: [0; 4], weights: [FULL_WEIGHT, 0, 0, 0] };
+
+    /// Returns `None` if the geometry has no skin.
+    pub fn all_of(geometry: &Geometry) -> Option<Vec<Self>> {
+        let Geometry { positions, joint_indices, weights, .. } = geometry;
+        let vertex = |index: usize| Self {
+            joints: *joint_indices.get(index).unwrap_or(&Self::DEFAULT.joints),
+            weights: *weights.get(index).unwrap_or(&Self::DEFAULT.weights),
+        };
+        (!joint_indices.is_empty() || !weights.is_empty()).then(|| (0..positions.len()).map(vertex).collect())
+    }
+}
+
+/// Where a vertex's own start and end among its geometry's further influences.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct FurtherInfluenceRange {
+    start: u32,
+    end: u32,
+}
+
+impl FurtherInfluenceRange {
+    pub const ATTRIBUTES: [Attribute; 1] = [attribute("", 13, VertexFormat::Uint32x2, 0)];
+
+    /// Returns `None` if no vertex has more than four joints.
+    pub fn all_of(geometry: &Geometry) -> Option<Vec<Self>> {
+        let all = &geometry.further_influences;
+        let start_of = |vertex: usize| all.partition_point(|further| (further.vertex as usize) < vertex) as u32;
+        let range = |vertex| Self { start: start_of(vertex), end: start_of(vertex + 1) };
+        (!all.is_empty()).then(|| (0..geometry.positions.len()).map(range).collect())
+    }
+}
+
+/// The values of the attributes that a mesh lacks.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct DefaultVertex {
+    further: FurtherInfluenceRange,
+    skin: SkinVertex,
+    extra: ExtraVertex,
+}
+
+impl DefaultVertex {
+    pub const VALUES: Self = Self {
+        further: FurtherInfluenceRange { start: 0, end: 0 },
+        skin: SkinVertex::DEFAULT,
+        extra: ExtraVertex::DEFAULT,
+    };
+
+    fn layout() -> StreamLayout {
+        let parts: [(usize, &[Attribute]); 3] = [
+            (offset_of!(Self, further), &FurtherInfluenceRange::ATTRIBUTES),
+            (offset_of!(Self, skin), &SkinVertex::ATTRIBUTES),
+            (offset_of!(Self, extra), &ExtraVertex::ATTRIBUTES),
+        ];
+        let attributes = parts.into_iter().flat_map(|(start, attributes)| {
+            attributes.iter().map(move |own| Attribute { offset: start as u64 + own.offset, ..own.clone() })
+        });
+        StreamLayout { stride: 0, attributes: attributes.collect() }
     }
 }
 
@@ -106,11 +173,11 @@ const INSTANCE_ATTRIBUTES: [Attribute; 4] = [
     attribute("", 11, VertexFormat::Uint32x2, 48),
 ];
 
-/// What an input that no stream has gets: the zeros of the default [`ExtraVertex::uv`].
-const ZEROS: Attribute = attribute("", u32::MAX, VertexFormat::Float32x2, 16);
+/// What an input that no stream has gets: the zeros with which [`DefaultVertex::VALUES`] starts.
+const ZEROS: Attribute = attribute("", u32::MAX, VertexFormat::Float32x2, 0);
 
 /// The layouts of all the vertex buffers of a draw. The first is that of the instances. The last has a stride of 0, and
-/// holds [`ExtraVertex::DEFAULT`] for the attributes that the mesh lacks.
+/// holds the [`DefaultVertex`].
 #[derive(PartialEq, Eq, Hash)]
 pub struct VertexLayout(Vec<StreamLayout>);
 
@@ -125,8 +192,7 @@ impl VertexLayout {
     pub fn new(mesh_streams: Vec<StreamLayout>) -> Self {
         let instances =
             StreamLayout { stride: size_of::<GpuInstance>() as u64, attributes: INSTANCE_ATTRIBUTES.into() };
-        let defaults = StreamLayout { stride: 0, attributes: ExtraVertex::ATTRIBUTES.into() };
-        Self([instances].into_iter().chain(mesh_streams).chain([defaults]).collect())
+        Self([instances].into_iter().chain(mesh_streams).chain([DefaultVertex::layout()]).collect())
     }
 
     /// Finds each of a shader's inputs by its name, or else by the location that its author gave it.

@@ -13,7 +13,7 @@ use super::{
 use glam::{Affine3A, Vec3A};
 use rayon::prelude::*;
 use vizir_formats::{
-    geometry::Geometry,
+    geometry::{Geometry, Influence},
     scene::{Mesh, Topology},
 };
 
@@ -44,7 +44,7 @@ pub fn add_skinned_lods(figure: &mut [SkinnedMesh]) {
     for (owner, skinned) in figure.iter().enumerate() {
         for range in skinned.batches.iter().filter(|it| it.topology == Topology::TriangleList && it.batch_count > 0) {
             let mut mesh = TriangleMesh::from_batch(skinned.geometry, range);
-            bend(&mut mesh, &skinned.test_poses);
+            bend(&mut mesh, skinned.geometry, &skinned.test_poses);
             parts.push(Part { owner, range: range.clone(), mesh });
         }
     }
@@ -62,13 +62,13 @@ pub fn add_skinned_lods(figure: &mut [SkinnedMesh]) {
 }
 
 /// Works out where each vertex is in the test poses, by linear blend skinning.
-fn bend(mesh: &mut TriangleMesh, test_poses: &[[Affine3A; TEST_POSES]]) {
+fn bend(mesh: &mut TriangleMesh, geometry: &Geometry, test_poses: &[[Affine3A; TEST_POSES]]) {
     for (vertex, &position) in mesh.skin.iter_mut().zip(&mesh.positions) {
         vertex.posed = std::array::from_fn(|pose| {
-            let pull = |(joint, weight): (u8, u8)| {
-                test_poses[usize::from(joint)][pose].transform_point3a(position.into()) * f32::from(weight) / 255.0
+            let pull = |Influence { joint, weight }| {
+                test_poses[usize::from(joint)][pose].transform_point3a(position.into()) * weight as f32
             };
-            vertex.joints.into_iter().zip(vertex.weights).map(pull).sum::<Vec3A>().into()
+            geometry.influences(vertex.original).map(pull).sum::<Vec3A>().into()
         });
     }
 }

@@ -14,8 +14,8 @@ pub const TEST_POSES: usize = 3;
 /// What a vertex of a skinned mesh has besides.
 #[derive(Clone, Copy)]
 pub struct SkinVertex {
-    pub joints: [u8; 4],
-    pub weights: [u8; 4],
+    /// The vertex of the geometry whose joints and weights it has.
+    pub original: usize,
     /// Its position in each test pose.
     pub posed: [[f32; 3]; TEST_POSES],
 }
@@ -59,8 +59,8 @@ impl TriangleMesh {
         };
         let skin = |&vertex: &u32| {
             let vertex = first + vertex as usize;
-            let [joints, weights] = [*geometry.joint_indices.get(vertex)?, *geometry.weights.get(vertex)?];
-            Some(SkinVertex { joints, weights, posed: [geometry.positions[vertex]; TEST_POSES] })
+            let posed = [geometry.positions[vertex]; TEST_POSES];
+            (!geometry.joint_indices.is_empty()).then_some(SkinVertex { original: vertex, posed })
         };
         Self {
             positions: gather(positions, &used),
@@ -82,8 +82,7 @@ impl TriangleMesh {
         let first = geometry.positions.len() as u32;
         geometry.lod_indices.extend(self.indices.iter().map(|index| index + first));
         geometry.positions.extend(&self.positions);
-        geometry.joint_indices.extend(self.skin.iter().map(|vertex| vertex.joints));
-        geometry.weights.extend(self.skin.iter().map(|vertex| vertex.weights));
+        self.skin.iter().for_each(|vertex| geometry.push_influences_of(vertex.original));
         let vertices = || self.attributes.iter();
         extend(&mut geometry.normals, vertices().map(|vertex| (vertex.normal * 32767.0).as_i16vec3().into()));
         extend(&mut geometry.colors, vertices().map(|vertex| (vertex.color * 255.0).round().as_u8vec4().into()));
