@@ -1,4 +1,4 @@
-//! The visualisation subsystem of operator-training simulators: Collada in, camera tracks and pictures out.
+//! The visualisation subsystem of operator-training simulators: an artist's export in, camera tracks and pictures out.
 //!
 //! A [`Scene`] holds nodes and cameras, a [`Player`] turns time into a [`View`], and a [`Renderer`] draws that on a
 //! [`Gpu`]. Only drawing needs a graphics adapter. Space is right-handed, +Y up, in metres.
@@ -6,6 +6,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Change a scene and ask about it | An [`Engine`], which runs [`Command`]s. It gives a [`Reply`] for each, and [`Event`]s |
+//! | Convert an FBX, glTF, Collada or OBJ file | [`import`], or [`Scene::open`] and [`SceneSource`] in memory |
 //! | Move many nodes in each frame | [`Engine::place_many`], with [`Handle`]s |
 //! | Make a scene with no files | [`Scene::empty`] and [`Scene::define_mesh`] |
 //! | Draw into a window or a texture | [`Canvas`], or [`Renderer::draw`] |
@@ -38,8 +39,8 @@ pub use command::{Command, Event, Hit, HitDetails, Repeat, Reply};
 #[doc(hidden)]
 pub use engine::workload;
 pub use engine::{
-    Engine, Handle, Imported, Info, MaterialInfo, Picture, Placement, Renderer, Replay, Report, Scene, Screen,
-    Snapshot, bake, builtin, builtin_names, check, import,
+    Engine, Handle, Imported, Info, MaterialInfo, Picture, Placement, Renderer, Replay, Report, Scene, SceneSource,
+    Screen, Snapshot, bake, builtin, builtin_names, check, import,
 };
 pub use offline::bake::{BakeOptions, Baked};
 pub use render::{

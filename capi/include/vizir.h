@@ -94,7 +94,7 @@ const char *vizir_error(void);
 // The class of this thread's last failure, or `VIZIR_ERROR_NONE`. It changes when `vizir_error` does.
 enum VizirErrorKind vizir_error_kind(void);
 
-// Opens a scene file, a folder or a Collada file, or for "" an empty scene. `options` is a JSON object or NULL. With a
+// Opens a scene file, a folder or a model file, or for "" an empty scene. `options` is a JSON object or NULL. With a
 // `window`, `vizir_present` draws into that.
 //
 // # Safety

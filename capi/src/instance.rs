@@ -10,7 +10,10 @@ use std::{
         atomic::{AtomicU64, Ordering},
     },
 };
-use vizir::{Canvas, Engine, Error, ErrorKind, Gpu, Handle, Placement, Renderer, Result, Scene, Settings};
+use vizir::{
+    Canvas, Engine, Error, ErrorKind, Gpu, Handle, ImportOptions, Placement, Renderer, Result, Scene, SceneSource,
+    Settings,
+};
 
 type Table = BTreeMap<u64, Arc<Mutex<Option<Instance>>>>;
 
@@ -24,6 +27,8 @@ static LAST_HANDLE: AtomicU64 = AtomicU64::new(0);
 struct Options {
     #[serde(default)]
     content: Vec<PathBuf>,
+    #[serde(default)]
+    import: ImportOptions,
     draw: Option<bool>,
     size: Option<[u32; 2]>,
     msaa: Option<u32>,
@@ -76,9 +81,14 @@ impl Instance {
         let options: Options =
             serde_json::from_str(options).map_err(|error| Error::new(format!("options: {error}")))?;
         let scene = match scene {
-            "" if options.content.is_empty() => Scene::empty(),
-            "" => return Err(Error::new("options: an empty scene has no content folders")),
-            path => Scene::open_with(path, &options.content)?,
+            "" if options.content.is_empty() && options.import == ImportOptions::default() => Scene::empty(),
+            "" => return Err(Error::new("options: an empty scene has no content folders, and imports nothing")),
+            path => {
+                let mut source = SceneSource::new(path);
+                source.content = options.content;
+                source.import = options.import;
+                source.open()?
+            }
         };
         let mut settings = Settings::default();
         settings.size = options.size.unwrap_or(settings.size);

@@ -40,7 +40,7 @@ pub extern "C" fn vizir_error_kind() -> VizirErrorKind {
     boundary::last_error_kind()
 }
 
-/// Opens a scene file, a folder or a Collada file, or for "" an empty scene. `options` is a JSON object or NULL. With a
+/// Opens a scene file, a folder or a model file, or for "" an empty scene. `options` is a JSON object or NULL. With a
 /// `window`, `vizir_present` draws into that.
 ///
 /// # Safety

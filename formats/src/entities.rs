@@ -19,7 +19,7 @@ pub struct Entities {
 /// A model that a host can make entities of.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EntityType {
-    /// A scene file, a folder that holds one, or a Collada file, in the content. With none, the parts and components
+    /// A scene file, a folder that holds one, or a model file, in the content. With none, the parts and components
     /// are nodes of the display's own scene.
     pub scene: Option<String>,
     /// The `.anim` resource that the host's animation bits play, and its frames a second.

@@ -28,6 +28,8 @@ pub struct Import {
     pub warnings: Warnings,
     /// The files on disk that it was made from.
     pub sources: Vec<PathBuf>,
+    /// Those of them that are neither the model file nor images: its buffers, XRefs and material libraries.
+    pub parts: Vec<PathBuf>,
 }
 
 impl Import {
@@ -78,9 +80,9 @@ impl Import {
         let stem = names::file_stem(name);
         let mut warnings = Warnings::default();
         let mut scene = read_scene(file, format, options, &mut finder, &mut warnings)?;
-        let processed = process::run(&mut scene, &mut finder, &mut warnings)?;
+        let processed = process::run(&mut scene, options, &mut finder, &mut warnings)?;
         let Output { documents, links, summary } = write::documents(scene, processed, &stem, &mut warnings)?;
-        Ok(Self { stem, documents, links, summary, warnings, sources: finder.files_read() })
+        Ok(Self { stem, documents, links, summary, warnings, sources: finder.files_read(), parts: finder.parts() })
     }
 }
 

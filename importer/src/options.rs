@@ -35,7 +35,8 @@ pub struct ImportOptions {
 }
 
 impl ImportOptions {
-    pub(crate) fn validate(&self) -> Result<()> {
+    /// Refuses a value that no import could use. Every import does this first.
+    pub fn validate(&self) -> Result<()> {
         if let Some(fps) = self.fps.filter(|fps| !(*fps > 0.0 && fps.is_finite())) {
             return Err(Error::new(format!("the frame rate is {fps}, and must be above 0")));
         }

@@ -1,14 +1,11 @@
 //! A scene's cameras, each with its own frames.
 
-use crate::{
-    model::bounds::Aabb,
-    scene::{
-        graph::{Graph, NodeId, Serial},
-        load::File,
-        view::View,
-    },
+use crate::scene::{
+    graph::{Graph, NodeId, Serial},
+    load::File,
+    view::View,
 };
-use glam::{DAffine3, DVec3};
+use glam::DAffine3;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -77,15 +74,6 @@ impl Camera {
             pipeline: None,
             has_output: false,
         }
-    }
-
-    /// Returns a still camera that sees all of `bounds`, from the front, the right and above.
-    pub(crate) fn framing(bounds: Aabb) -> Self {
-        let bounds = if bounds.is_empty() { Aabb::around(DVec3::ZERO, 1.0) } else { bounds };
-        let radius = (bounds.min.distance(bounds.max) / 2.0).max(1e-6);
-        let distance = radius / Lens::default().half_extents(1.0)[1].atan().sin();
-        let eye = bounds.centre() + DVec3::new(0.5, 0.4, 1.0).normalize() * distance;
-        Self::still(String::new(), View { near: radius / 100.0, ..View::look_at(eye.into(), bounds.centre().into()) })
     }
 
     /// Returns a camera with no poses, whose frames serve as the timeline of a recording.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use vizir_formats::{Error, ErrorKind, Result};
+use vizir_importer::ImportOptions;
 
 /// The greatest magnitude of any number. It leaves room for the solar system, and none for an overflow.
 const MAX_NUMBER: f64 = 1e15;
@@ -91,6 +92,13 @@ impl Limited for String {
 impl Limited for PathBuf {
     fn check_limits(&self) -> Result<usize> {
         self.to_string_lossy().check_limits()
+    }
+}
+
+impl Limited for ImportOptions {
+    fn check_limits(&self) -> Result<usize> {
+        self.fps.check_limits().and(self.scale.check_limits())?;
+        Ok(serde_json::to_string(self).map_err(Error::new)?.len())
     }
 }
 

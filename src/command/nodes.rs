@@ -5,6 +5,7 @@ use vizir_formats::{
     Error, Result, SourceLocation, Warnings,
     scene::{Kind, Node, SUFFIX, SceneFile},
 };
+use vizir_importer::ImportOptions;
 
 command_structs! {
     /// Places, hides or fades a node. Once it is placed, the scene's clip stops moving it.
@@ -50,7 +51,7 @@ command_structs! {
     /// Adds nodes: a `scene`, those of `xml`, a model of a `mesh` and a `material`, or else an empty group.
     pub struct Add {}
     optional {
-        /// A scene file, a folder that holds one, or a model's file, in the content folders.
+        /// A scene file, a folder that holds one, or a model file, in the content folders.
         scene: String,
         /// Nodes as in a scene file.
         xml: String,
@@ -72,6 +73,11 @@ command_structs! {
         visible: bool,
         /// False replies at once, and an [`Event`](super::Event) follows when the load ends.
         wait: bool,
+        /// How a model file is imported.
+        import: ImportOptions,
+        /// Whether the files that a model names are looked for only within the content and texture folders. For a
+        /// network client they always are.
+        confined: bool,
     }
 
     /// Removes a node with all below it, and frees what only they used.
@@ -133,6 +139,8 @@ command_structs! {
 pub(crate) struct ParsedAdd {
     pub file: SceneFile,
     pub warnings: Warnings,
+    pub import: ImportOptions,
+    pub is_confined: bool,
 }
 
 impl Add {
@@ -154,7 +162,12 @@ impl Add {
         if file.root.name.is_empty() {
             Err(Error::new("the new node needs a name"))
         } else {
-            Ok(ParsedAdd { file, warnings })
+            Ok(ParsedAdd {
+                file,
+                warnings,
+                import: self.import.clone().unwrap_or_default(),
+                is_confined: self.confined.unwrap_or(false),
+            })
         }
     }
 

@@ -58,11 +58,13 @@ command_structs! {
         frame: f64,
     }
 
-    /// Stops the segment, and sets the view. It needs a `name`, a `node` or a pose.
+    /// Stops the segment, and sets the view. It needs a `name`, `fit`, a `node` or a pose.
     pub struct SetCamera {}
     optional {
         /// One of the scene's cameras, to start from.
         name: String,
+        /// Whether to start from a view of the whole scene, as it stands now.
+        fit: bool,
         /// The node that the camera is attached to. The pose is then relative to that.
         node: String,
         /// Where the camera is.

@@ -1,9 +1,9 @@
 //! Bakes the light of a scene that is named by its path.
 
-use super::import::import_in_memory;
+use super::source::SceneSource;
 use crate::{
     offline::bake::{BakeOptions, Baked, bake_loaded},
-    scene::{load::load, open::open},
+    scene::load::load,
 };
 use std::path::{Path, PathBuf};
 use vizir_formats::Result;
@@ -19,7 +19,13 @@ pub fn bake(
     options: &BakeOptions,
     progress: impl FnMut(f64) -> bool,
 ) -> Result<Option<Baked>> {
-    options.check()?;
-    let loaded = load(open(scene.as_ref(), content, import_in_memory)?)?;
-    bake_loaded(loaded, scene.as_ref(), options, progress)
+    SceneSource::with_content(scene, content).bake(options, progress)
+}
+
+impl SceneSource {
+    /// Like [`bake`], with the source's import options.
+    pub fn bake(&self, options: &BakeOptions, progress: impl FnMut(f64) -> bool) -> Result<Option<Baked>> {
+        options.check()?;
+        bake_loaded(load(self.find()?)?, &self.path, options, progress)
+    }
 }

@@ -18,7 +18,7 @@ use vizir_formats::{
 };
 
 /// The files whose line ends and byte-order mark mean nothing.
-const TEXT_EXTENSIONS: [&str; 5] = ["xml", "dae", "shader", "glsl", "wgsl"];
+const TEXT_EXTENSIONS: [&str; 8] = ["xml", "dae", "gltf", "obj", "mtl", "shader", "glsl", "wgsl"];
 
 /// The most files that an error names.
 const MAX_NAMED: usize = 5;
@@ -56,8 +56,8 @@ impl ContentHasher {
         all.into_iter().filter_map(|name| self.hash(&world.content, &name).map(|hash| (name, hash))).collect()
     }
 
-    /// A document of an import in memory has none, unless it is an image: the model file stands for it. Nor has a
-    /// definition, whose resource name is its hash.
+    /// A document of an import in memory has none, unless it is an image or an input: those and the model file stand for
+    /// it. Nor has a definition, whose resource name is its hash.
     pub fn hash(&self, content: &Content, name: &str) -> Option<ContentHash> {
         let path = match content.find(name).filter(|_| !is_defined_resource(name))? {
             Location::File(path) => path,

@@ -4,8 +4,9 @@ use crate::{
     model::{
         bounds::Aabb,
         material::{Material, MaterialValues, SurfaceMaterial},
+        mesh::Mesh,
     },
-    scene::world::World,
+    scene::{cpu_skinning::SkinPose, graph::NodeId, world::World},
 };
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
@@ -18,8 +19,8 @@ use vizir_formats::{Result, scene::Kind};
 pub struct Info {
     /// The triangles at full detail, every instance counted.
     pub triangles: u64,
-    /// The lowest and highest corner of the box around the triangles, terrain and blocks, in metres; `None` if there
-    /// are none.
+    /// The lowest and highest corner of the box around the triangles, terrain and blocks, in metres, with skins and
+    /// morphs applied; `None` if there are none.
     pub bounds: Option<[[f64; 3]; 2]>,
     /// The materials of meshes, in order of first use.
     pub materials: Vec<MaterialInfo>,
@@ -55,23 +56,39 @@ impl MaterialInfo {
     }
 }
 
-/// Returns the number of triangles and the box around their vertices. Skins and morphs are taken at rest.
-fn measure(world: &World) -> (u64, Aabb) {
-    let mut triangles = 0;
+/// Returns the box around the vertices that some mesh nodes draw, with their skins and morphs applied.
+fn vertex_bounds(world: &World, meshes: impl Iterator<Item = (NodeId, Mesh)>) -> Aabb {
     let mut instances = FxHashMap::default();
-    for (id, node) in world.graph.iter() {
-        let Some(mesh) = world.mesh(id) else { continue };
-        triangles += mesh.triangles().len() as u64;
-        let (_, transforms) = instances.entry(mesh.key()).or_insert_with(|| (mesh, Vec::new()));
-        transforms.push(world.graph.world_of(node));
+    for (id, mesh) in meshes {
+        let (_, nodes) = instances.entry(mesh.key()).or_insert_with(|| (mesh, Vec::new()));
+        nodes.push(id);
     }
-    let boxes = instances.par_iter().map(|(_, (mesh, transforms))| {
-        let used: FxHashSet<u32> = mesh.triangles().as_flattened().iter().copied().collect();
-        let points: Vec<_> =
-            used.into_iter().map(|index| Vec3::from(mesh.geometry.positions[index as usize]).as_dvec3()).collect();
-        transforms.iter().flat_map(|world| points.iter().map(|&point| world.transform_point3(point))).collect()
+    let boxes = instances.par_iter().flat_map(|(_, (mesh, nodes))| {
+        let geometry = &*mesh.geometry;
+        let used: FxHashSet<u32> = geometry.indices[mesh.range.clone()].iter().copied().collect();
+        let at_rest: Vec<DVec3> =
+            used.iter().map(|&index| Vec3::from(geometry.positions[index as usize]).into()).collect();
+        nodes.par_iter().map(move |&id| {
+            let world_from_mesh = world.graph.world(id);
+            let in_world = |point: &DVec3| world_from_mesh.transform_point3(*point);
+            let Some(model) = mesh.is_deformable().then(|| world.model_of(id)).flatten() else {
+                return at_rest.iter().map(in_world).collect();
+            };
+            let posed = SkinPose::new(&world.graph, model.id, geometry).positions(geometry);
+            // A model that is scaled to nothing has no skinning matrices.
+            used.iter().map(|&index| in_world(&posed[index as usize])).filter(|point| point.is_finite()).collect()
+        })
     });
-    (triangles, boxes.reduce(|| Aabb::EMPTY, Aabb::union))
+    boxes.reduce(|| Aabb::EMPTY, Aabb::union)
+}
+
+/// Returns a mesh node's range of indices, be they of triangles, lines or points, if it is shown at full detail.
+fn shown_range(world: &World, id: NodeId) -> Option<Mesh> {
+    let node = &world.graph[id];
+    let Kind::Mesh(desc) = &node.kind else { return None };
+    let range = desc.batch_start as usize..desc.batch_start as usize + desc.batch_count as usize;
+    let geometry = world.model_of(id).filter(|_| node.is_shown() && desc.lod_level == 0)?.geometry.clone();
+    Some(Mesh { geometry, range })
 }
 
 /// Returns the box for a view that frames the scene. Of blocks that spread too far to be drawn at once, it holds the
@@ -86,7 +103,8 @@ pub fn framed(world: &World) -> Aabb {
         let most = DVec3::new(reach, f64::INFINITY, reach);
         Aabb { min: whole.min.max(whole.centre() - most), max: whole.max.min(whole.centre() + most) }
     });
-    node_states.fold(measure(world).1, Aabb::union)
+    let shown = world.graph.iter().filter_map(|(id, _)| Some((id, shown_range(world, id)?)));
+    node_states.fold(vertex_bounds(world, shown), Aabb::union)
 }
 
 pub fn gather(world: &World) -> Result<Info> {
@@ -99,7 +117,9 @@ pub fn gather(world: &World) -> Result<Info> {
             materials.push(MaterialInfo::new(&*world.material(&mesh.material, &node.place)?));
         }
     }
-    let (triangles, bounds) = measure(world);
+    let mut triangles = 0;
+    let meshes = world.graph.iter().filter_map(|(id, _)| Some((id, world.mesh(id)?)));
+    let bounds = vertex_bounds(world, meshes.inspect(|(_, mesh)| triangles += mesh.triangles().len() as u64));
     let bounds =
         world.node_states.iter().map(|(id, state)| state.bounds(world.graph.world(id))).fold(bounds, Aabb::union);
     Ok(Info { triangles, bounds: (!bounds.is_empty()).then(|| [bounds.min.into(), bounds.max.into()]), materials })

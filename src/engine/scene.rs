@@ -4,6 +4,7 @@ use super::{
     content_hashes::ContentHasher,
     defined::{Definitions, UseCounts},
     info::{self, Info},
+    source::SceneSource,
     subscene::{LoadContext, LoadedSubscene, Subscene, SubsceneRecord},
 };
 use crate::{
@@ -64,37 +65,45 @@ pub struct Scene {
     pub(super) definition_uses: UseCounts,
     /// Set once a recording or another display needs the hashes of its content.
     pub(crate) hasher: Option<ContentHasher>,
-    /// The arguments of [`Scene::open_with`], for [`Scene::reopen`].
-    path: PathBuf,
-    content_folders: Vec<PathBuf>,
+    /// What it was opened from.
+    pub(super) source: SceneSource,
     pub(super) warnings: Warnings,
+}
+
+impl SceneSource {
+    /// Reads the scene.
+    pub fn open(&self) -> Result<Scene> {
+        let (scene, problems) = Scene::load(self)?;
+        problems.into_iter().next().map_or(Ok(scene), Err)
+    }
 }
 
 impl Scene {
     /// A scene with only its root, for nodes [from memory](Scene::define_mesh). It has no content folders.
     pub fn empty() -> Self {
-        let root = LoadContext { world: World::default(), hasher: None }.read(Default::default());
-        Self::new(root.expect("an empty group reads no file"), Path::new(""), &[])
+        let root =
+            LoadContext { world: World::default(), hasher: None, texture_folders: Vec::new() }.read(Default::default());
+        Self::new(root.expect("an empty group reads no file"), &SceneSource::default())
     }
 
-    /// Opens a `.scene.xml` file, a folder that holds exactly one, or a Collada file, which is imported in memory.
+    /// Opens a `.scene.xml` file, a folder that holds exactly one, or a model file, which is imported in memory.
+    /// A [`SceneSource`] takes options for that.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &[])
     }
 
     /// Like [`Scene::open`], but resources are looked for in the `content` folders before the scene's own.
     pub fn open_with(path: impl AsRef<Path>, content: &[PathBuf]) -> Result<Self> {
-        let (scene, problems) = Self::load(path.as_ref(), content)?;
-        problems.into_iter().next().map_or(Ok(scene), Err)
+        SceneSource::with_content(path, content).open()
     }
 
     /// Returns the scene without its faulty nodes, and their errors.
-    pub(crate) fn load(path: &Path, content: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
-        let (opened, problems) = LoadedSubscene::open(path, content)?;
-        Ok((Self::new(opened, path, content), problems))
+    pub(crate) fn load(source: &SceneSource) -> Result<(Self, Vec<Error>)> {
+        let (opened, problems) = LoadedSubscene::open(source)?;
+        Ok((Self::new(opened, source), problems))
     }
 
-    fn new(opened: LoadedSubscene, path: &Path, content: &[PathBuf]) -> Self {
+    fn new(opened: LoadedSubscene, source: &SceneSource) -> Self {
         let LoadedSubscene { world, files, clips, content: own_content, warnings, .. } = opened;
         let cameras = cameras::join(&[], cameras::collect(&world.graph, &files));
         // A camera that draws a monitor is not the one to look through.
@@ -103,7 +112,8 @@ impl Scene {
             .find(|camera| camera.moves())
             .or_else(|| usable().find(|camera| camera.frames() > 1))
             .or_else(|| usable().next());
-        let default_camera = first.cloned().unwrap_or_else(|| Camera::framing(info::framed(&world)));
+        let default_camera =
+            first.cloned().unwrap_or_else(|| Camera::still(String::new(), View::framing(info::framed(&world), 1.0)));
         let serials = 0..world.graph.next_serial();
         let record = SubsceneRecord { source: None, serials, outer_scope: Vec::new(), removed: Default::default() };
         let mut loaded_clips = ClipCache::default();
@@ -123,15 +133,14 @@ impl Scene {
             definitions: Definitions::default(),
             definition_uses: UseCounts::default(),
             hasher: None,
-            path: path.into(),
-            content_folders: content.into(),
+            source: source.clone(),
             warnings,
         }
     }
 
     /// Reads the opened scene again, for nodes of it that were removed and are wanted back.
     pub(super) fn reopen(&self) -> Result<LoadedSubscene> {
-        let (mut opened, problems) = LoadedSubscene::open(&self.path, &self.content_folders)?;
+        let (mut opened, problems) = LoadedSubscene::open(&self.source)?;
         if let Some(hasher) = &self.hasher {
             opened.content.hashes = hasher.hash_all(&self.world, &opened.content.names);
         }
@@ -151,6 +160,12 @@ impl Scene {
     /// A player at the start of the default [`Segment`](crate::Segment).
     pub fn player(&self) -> Player {
         Player::new(self.cameras.clone(), self.default_camera.clone())
+    }
+
+    /// A view of all that is shown, from the front, the right and above, for pictures of `size`. It owes nothing to the
+    /// scene's cameras. Until the scene is first drawn, it stands in the pose that its file states.
+    pub fn framing_view(&self, [width, height]: [u32; 2]) -> View {
+        View::framing(info::framed(&self.world), f64::from(width) / f64::from(height))
     }
 
     /// Counts its triangles and reads its materials. Until it is first drawn, it stands in the pose that its file states.

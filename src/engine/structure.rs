@@ -32,7 +32,11 @@ pub fn is_large(node_count: usize) -> bool {
 
 impl Scene {
     pub(crate) fn load_context(&self) -> LoadContext {
-        LoadContext { world: self.world.without_nodes(), hasher: self.hasher.clone() }
+        LoadContext {
+            world: self.world.without_nodes(),
+            hasher: self.hasher.clone(),
+            texture_folders: self.source.import.textures.clone(),
+        }
     }
 
     /// Refuses a subscene that would take the scene past a limit, or whose definitions were freed while it was read.

@@ -1,6 +1,10 @@
 //! Subscenes: the nodes that are read together, as the opened scene's or those of one `add`, and then put into a scene.
 
-use super::{content_hashes::ContentHasher, import::import_in_memory};
+use super::{
+    content_hashes::ContentHasher,
+    import::{effective_options, import_in_memory, refuse_options},
+    source::SceneSource,
+};
 use crate::{
     animation::clips::SceneClips,
     command::{Add, ParsedAdd},
@@ -9,7 +13,7 @@ use crate::{
     scene::{
         graph::{NodeId, Serial},
         load::{self, File, Loaded},
-        open,
+        open::{self, Mounted},
         serial_set::SerialSet,
         world::World,
     },
@@ -23,8 +27,10 @@ use std::{
     sync::Arc,
 };
 use vizir_formats::{
-    Error, Result, SourceLocation, Warnings, document::Documents, recording::ContentHashes, scene::Kind,
+    Error, Result, SourceLocation, Warnings, blob::ContentHash, document::Documents, recording::ContentHashes,
+    scene::Kind,
 };
+use vizir_importer::ImportOptions;
 
 /// The recipe for reading a subscene again and numbering its nodes. Snapshots hold this and not the nodes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,10 +75,12 @@ pub struct LoadedSubscene {
 
 impl LoadedSubscene {
     /// Reads the scene that the user names. Returns it without its faulty nodes, and their errors.
-    pub fn open(path: &Path, folders: &[PathBuf]) -> Result<(Self, Vec<Error>)> {
-        let loaded = load::load(open::open(path, folders, import_in_memory)?)?;
-        let (mut subscene, problems) = Self::finish(loaded, Some(path));
-        subscene.content.names.extend(path.file_name().map(|name| name.to_string_lossy().into()));
+    pub fn open(source: &SceneSource) -> Result<(Self, Vec<Error>)> {
+        let mut opened = source.find()?;
+        let inputs = std::mem::take(&mut opened.inputs);
+        let (mut subscene, problems) = Self::finish(load::load(opened)?, Some(&source.path));
+        subscene.content.names.extend(source.path.file_name().map(|name| name.to_string_lossy().into()));
+        subscene.content.names.extend(inputs);
         Ok((subscene, problems))
     }
 
@@ -111,18 +119,24 @@ pub struct LoadContext {
     /// An empty world that shares the scene's resources.
     pub world: World,
     pub hasher: Option<ContentHasher>,
+    /// Those that the scene was opened with.
+    pub texture_folders: Vec<PathBuf>,
 }
 
 impl LoadContext {
     /// Reads the nodes. A reference at their top may also name a folder or a model file.
     pub fn read(self, parsed: ParsedAdd) -> Result<LoadedSubscene> {
-        let ParsedAdd { mut file, mut warnings } = parsed;
+        let ParsedAdd { mut file, mut warnings, import: options, is_confined } = parsed;
         let mut import = None;
-        let mut model_name = None;
+        let mut input_names = Vec::new();
         if let Kind::Reference(name) = &mut file.root.kind {
-            let mounted = open::mount(&self.world.content, name, import_in_memory, &mut warnings)?;
-            model_name = Some(std::mem::replace(name, mounted.name).replace('\\', "/"));
+            let mounted = self.mount(name, &options, is_confined, &mut warnings)?;
+            input_names = mounted.inputs;
+            input_names.push(std::mem::replace(name, mounted.name).replace('\\', "/"));
             import = mounted.import;
+        }
+        if import.is_none() {
+            refuse_options(input_names.last().unwrap_or(&file.root.name), &options)?;
         }
         // Emitters are seeded by the top node's name, so that two copies of a scene do not smoke in step.
         let mut seed = rustc_hash::FxBuildHasher.build_hasher();
@@ -140,10 +154,27 @@ impl LoadContext {
             return Err(problem);
         }
         subscene.content._import = import;
-        subscene.content.names.extend(model_name);
+        subscene.content.names.extend(input_names);
         if let Some(hasher) = self.hasher {
             subscene.content.hashes = hasher.hash_all(&subscene.world, &subscene.content.names);
         }
         Ok(subscene)
+    }
+
+    /// Finds a scene file, or imports a model file.
+    fn mount(
+        &self,
+        name: &str,
+        options: &ImportOptions,
+        is_confined: bool,
+        warnings: &mut Warnings,
+    ) -> Result<Mounted> {
+        let content = &self.world.content;
+        let sandbox = Vec::from_iter(content.folders().map(PathBuf::from).chain(self.texture_folders.iter().cloned()));
+        let mut options = options.clone();
+        options.textures.extend_from_slice(&self.texture_folders);
+        let variant = effective_options(&options).map(|json| format!("@{}", ContentHash::of(json.as_bytes())));
+        let import = |path: &Path| import_in_memory(path, &options, is_confined.then_some(&sandbox));
+        open::mount(content, name, &variant.unwrap_or_default(), &import, warnings)
     }
 }

@@ -15,7 +15,11 @@ use vizir_formats::{
 };
 
 /// Imports a model file in memory. The engine passes it in, so that the scene graph does not depend on the importer.
-pub type Importer = fn(&Path) -> Result<ImportedModel>;
+pub type Importer<'a> = &'a dyn Fn(&Path) -> Result<ImportedModel>;
+
+/// Starts the names of an import's documents that stand for what it was made from, besides the model file and its images.
+/// Nothing reads them, but a recording and a follower compare their hashes.
+pub const INPUTS: &str = "inputs/";
 
 /// What an [`Importer`] gives.
 pub struct ImportedModel {
@@ -34,6 +38,10 @@ pub struct Opened {
     /// Where the names within the scene lead.
     pub content: Content,
     pub warnings: Warnings,
+    /// Whether it is a model file's import.
+    pub is_import: bool,
+    /// The resource names of an import's [`INPUTS`].
+    pub inputs: Vec<String>,
 }
 
 /// A scene that is named while running.
@@ -42,6 +50,8 @@ pub struct Mounted {
     pub name: String,
     /// A model's import, which stays in the content for as long as this is held.
     pub import: Option<Arc<Documents>>,
+    /// As [`Opened::inputs`].
+    pub inputs: Vec<String>,
 }
 
 pub fn open(path: &Path, folders: &[PathBuf], import: Importer) -> Result<Opened> {
@@ -53,7 +63,14 @@ pub fn open(path: &Path, folders: &[PathBuf], import: Importer) -> Result<Opened
     let folder = path.parent().unwrap_or(Path::new(""));
     let opened = |name: String, own: Vec<Layer>| {
         let content = Content::new(folders.iter().cloned().map(Layer::Folder).chain(own.iter().cloned()).collect());
-        Opened { name, own: content.with_layers(own), content, warnings: Warnings::default() }
+        Opened {
+            name,
+            own: content.with_layers(own),
+            content,
+            warnings: Warnings::default(),
+            is_import: false,
+            inputs: Vec::new(),
+        }
     };
     if path.is_dir() {
         Ok(opened(only_scene(path)?, layers(path)))
@@ -65,16 +82,24 @@ pub fn open(path: &Path, folders: &[PathBuf], import: Importer) -> Result<Opened
     } else {
         let ImportedModel { documents, warnings, files } = import(path)?;
         let name = scene_among(&documents).to_owned();
+        let inputs = inputs_among(&documents).cloned().collect();
         let opened = opened(name, vec![Layer::Memory(documents.into()), Layer::Folder(folder.into())]);
         opened.content.note_files(files);
-        Ok(Opened { warnings, ..opened })
+        Ok(Opened { warnings, is_import: true, inputs, ..opened })
     }
 }
 
-/// Like [`open`], for a name within the content of a running scene.
-pub fn mount(content: &Content, name: &str, import: Importer, warnings: &mut Warnings) -> Result<Mounted> {
+/// Like [`open`], for a name within the content of a running scene. An import's resources are in the folder that has the
+/// model file's name and then `variant`, which tells imports with different options apart.
+pub fn mount(
+    content: &Content,
+    name: &str,
+    variant: &str,
+    import: Importer,
+    warnings: &mut Warnings,
+) -> Result<Mounted> {
     if is_scene_file(name) {
-        return Ok(Mounted { name: name.into(), import: None });
+        return Ok(Mounted { name: name.into(), import: None, inputs: Vec::new() });
     }
     let name = name.replace('\\', "/");
     let name = name.trim_end_matches('/');
@@ -83,15 +108,17 @@ pub fn mount(content: &Content, name: &str, import: Importer, warnings: &mut War
         Error::new(format!("\"{name}\" is not in the content folders: {folders}")).with_kind(ErrorKind::NotFound)
     })?;
     if path.is_dir() {
-        return Ok(Mounted { name: format!("{name}/{}", only_scene(&path)?), import: None });
+        return Ok(Mounted { name: format!("{name}/{}", only_scene(&path)?), import: None, inputs: Vec::new() });
     }
-    let documents = content.mount(name, || {
+    let folder = format!("{name}{variant}");
+    let documents = content.mount(&folder, || {
         let model = import(&path)?;
         warnings.append(model.warnings);
         content.note_files(model.files);
         Ok(model.documents)
     })?;
-    Ok(Mounted { name: format!("{name}/{}", scene_among(&documents)), import: Some(documents) })
+    let inputs = inputs_among(&documents).map(|input| format!("{folder}/{input}")).collect();
+    Ok(Mounted { name: format!("{folder}/{}", scene_among(&documents)), import: Some(documents), inputs })
 }
 
 fn is_scene_file(name: &str) -> bool {
@@ -101,6 +128,10 @@ fn is_scene_file(name: &str) -> bool {
 /// The resource name of an import's scene.
 fn scene_among(documents: &Documents) -> &str {
     documents.iter().find(|(_, document)| matches!(document, Document::Scene(_))).map_or("", |(name, _)| name)
+}
+
+fn inputs_among(documents: &Documents) -> impl Iterator<Item = &String> {
+    documents.keys().filter(|name| name.starts_with(INPUTS))
 }
 
 /// The files of an interrupted import come before those of its folder.

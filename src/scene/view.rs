@@ -4,7 +4,10 @@ use super::{
     graph::{Graph, Node, Serial},
     pose::Pose,
 };
-use crate::{command::check_numbers, model::camera::Camera};
+use crate::{
+    command::check_numbers,
+    model::{bounds::Aabb, camera::Camera},
+};
 use glam::{DAffine3, DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 use vizir_formats::{Error, Result, scene, track::Lens, transform::look_rotation};
@@ -88,6 +91,15 @@ impl View {
             has_overlays: true,
         };
         view.with_pose(eye, (DVec3::from(target) - DVec3::from(eye)).into(), [0.0, 1.0, 0.0])
+    }
+
+    /// A view of all of `bounds`, from the front, the right and above, for pictures `aspect` times as wide as high.
+    pub(crate) fn framing(bounds: Aabb, aspect: f64) -> Self {
+        let bounds = if bounds.is_empty() { Aabb::around(DVec3::ZERO, 1.0) } else { bounds };
+        let radius = (bounds.min.distance(bounds.max) / 2.0).max(1e-6);
+        let narrower = Lens::default().half_extents(1.0)[1] * aspect.min(1.0);
+        let eye = bounds.centre() + DVec3::new(0.5, 0.4, 1.0).normalize() * radius / narrower.atan().sin();
+        Self { near: radius / 100.0, ..Self::look_at(eye.into(), bounds.centre().into()) }
     }
 
     /// The view of a camera node.

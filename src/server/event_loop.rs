@@ -232,6 +232,8 @@ impl Server {
         } else if is_network {
             path_sandbox::check(command, &self.engine.scene().world.content, &self.config.output)?;
         }
+        let confined = is_network.then(|| path_sandbox::confine(command)).flatten();
+        let command = confined.as_ref().unwrap_or(command);
         match command {
             Command::GetStats(_) => {
                 let stats = EngineStats { server: Some(self.stats()), ..self.engine.stats() };

@@ -46,6 +46,7 @@ mod serve;
 mod serving;
 mod shading;
 mod shapes;
+mod skins;
 mod support;
 mod terrain;
 mod textures;

@@ -11,6 +11,7 @@ use super::{
 use crate::{limits, names};
 use rustc_hash::FxHashMap;
 use std::{
+    collections::BTreeSet,
     fmt,
     path::{Path, PathBuf},
 };
@@ -58,6 +59,7 @@ pub struct FileFinder {
     /// The files that have been read, by the names in their places.
     files_read: FxHashMap<String, FoundFile>,
     bytes_read: u64,
+    parts: BTreeSet<PathBuf>,
 }
 
 impl FileFinder {
@@ -88,7 +90,10 @@ impl FileFinder {
     /// that was read by [`FileFinder::read`], and else from the model.
     pub fn locate(&mut self, uri: &str, named_at: &SourceLocation) -> Result<FoundFile, NotFound> {
         let links = Link::readings(uri);
-        links.iter().find_map(|link| self.by_path(link, named_at)).ok_or_else(|| self.not_found(uri, &links))
+        let found =
+            links.iter().find_map(|link| self.by_path(link, named_at)).ok_or_else(|| self.not_found(uri, &links))?;
+        self.parts.extend(found.path().filter(|_| Some(&found) != self.model.as_ref()).map(PathBuf::from));
+        Ok(found)
     }
 
     /// Like [`FileFinder::locate`], but also searches wherever images are commonly kept. Failing that, an image of the
@@ -138,6 +143,11 @@ impl FileFinder {
         let mut paths: Vec<PathBuf> = self.files_read.values().filter_map(FoundFile::path).map(Into::into).collect();
         paths.sort();
         paths
+    }
+
+    /// Returns the files on disk that [`FileFinder::locate`] has found, sorted.
+    pub fn parts(&self) -> Vec<PathBuf> {
+        self.parts.iter().cloned().collect()
     }
 
     /// Returns the files from which a link at `named_at` may count: its own, and then the model.

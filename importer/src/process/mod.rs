@@ -1,6 +1,6 @@
 //! Prepares a `SourceScene` for drawing, whichever reader made it.
 //!
-//! In order: `validate` refuses or repairs bad numbers and indices; `mesh` welds each mesh and quantises its skin and
+//! In order: `space` applies the user's up axis and scale; `validate` refuses or repairs bad numbers and indices; `mesh` welds each mesh and quantises its skin and
 //! morph targets; `exposure` scales photometric lights; `rooms` finds the meshes that stand for rooms and portals; `textures` finds and decodes the images;
 //! `pack` joins the rigid meshes and `figures` groups the skinned ones; and `simplify` makes their LODs. No tangents
 //! are made, since the shader derives them from the UVs. `compress` runs only on request, once the materials say how
@@ -16,6 +16,7 @@ mod pack;
 mod rooms;
 mod simplify;
 mod skin;
+mod space;
 mod textures;
 mod validate;
 mod weld;
@@ -26,6 +27,7 @@ pub use textures::{TexelStatistics, TextureFile, Textures};
 
 use crate::{
     input::FileFinder,
+    options::ImportOptions,
     source::{MeshInstance, SourceScene},
 };
 use rayon::prelude::*;
@@ -42,7 +44,13 @@ pub struct Processed {
 }
 
 /// Processes `scene`. Its cameras are repaired, and its meshes are taken out, so that each is freed once it is welded.
-pub fn run(scene: &mut SourceScene, finder: &mut FileFinder, warnings: &mut Warnings) -> Result<Processed> {
+pub fn run(
+    scene: &mut SourceScene,
+    options: &ImportOptions,
+    finder: &mut FileFinder,
+    warnings: &mut Warnings,
+) -> Result<Processed> {
+    space::apply_options(scene, options);
     validate::nodes(&scene.nodes)?;
     for camera in &mut scene.cameras {
         validate::repair_camera(camera, warnings);
@@ -62,8 +70,6 @@ pub fn run(scene: &mut SourceScene, finder: &mut FileFinder, warnings: &mut Warn
             drawn.push(instance);
         }
     }
-    // Skinned models come last, as they do in the scene file.
-    drawn.sort_by_key(|instance| meshes[instance.mesh].is_skinned());
     for mesh in meshes.iter_mut().filter(|mesh| !mesh.is_only_a_marker()) {
         warnings.append(std::mem::take(&mut mesh.warnings));
     }

@@ -42,7 +42,7 @@ pub fn run(scene: &SceneArgs, args: &Args, console: Console) -> Result<()> {
     options.moving.clone_from(&args.moving);
     interrupt::watch()?;
     let mut show = progress();
-    let baked = vizir::bake(&scene.path, &scene.content, &options, move |share| {
+    let baked = scene.source().bake(&options, move |share| {
         show(share);
         !interrupt::is_requested()
     })?;

@@ -1,6 +1,9 @@
 //! `vizir bench`: how long the frames of a segment take.
 
-use crate::console::{self, Console};
+use crate::{
+    console::{self, Console},
+    framing::Framing,
+};
 use glam::DQuat;
 use indicatif::ProgressIterator;
 use serde_json::json;
@@ -17,6 +20,8 @@ const RADIANS_PER_FRAME: f64 = 0.1;
 /// What is drawn.
 pub struct Workload {
     pub segment: Segment,
+    /// Whether the whole scene is framed.
+    pub fit: bool,
     pub every: usize,
     pub movers: usize,
 }
@@ -63,6 +68,7 @@ pub fn screen(gpu: &Gpu, [width, height]: [u32; 2]) -> wgpu::Texture {
 pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: Console) -> Result<BenchReport> {
     let mut player = scene.player();
     player.play(&workload.segment)?;
+    let framing = Framing::new(workload.fit, &scene, settings.size);
     let meshes = if workload.movers > 0 { scene.meshes() } else { Vec::new() };
     if workload.movers > meshes.len() {
         return Err(Error::new(format!(
@@ -88,6 +94,7 @@ pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: 
     let loaded_pipelines = renderer.statistics().render_pipelines;
     let mut frames = Vec::new();
     for shot in player.shots(None)?.step_by(workload.every).progress() {
+        let view = framing.apply(shot.view);
         let start = Instant::now();
         let turn = DQuat::from_rotation_y(shot.frame * RADIANS_PER_FRAME);
         for &Placement { node, position, rotation } in &movers {
@@ -95,8 +102,8 @@ pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: 
         }
         let moving = start.elapsed();
         match &target {
-            Some(target) => renderer.draw(&mut scene, &shot.view, target)?,
-            None => _ = renderer.picture(&mut scene, &shot.view)?,
+            Some(target) => renderer.draw(&mut scene, &view, target)?,
+            None => _ = renderer.picture(&mut scene, &view)?,
         }
         renderer.finish()?;
         let total = start.elapsed();

@@ -2,7 +2,7 @@
 
 use crate::{
     bake, film, land, logging,
-    options::{DrawingArgs, RateArg, RepeatArg, ReplayArg, SceneArgs, SegmentArgs, positive},
+    options::{DrawingArgs, ImportArgs, RateArg, RepeatArg, ReplayArg, SceneArgs, SegmentArgs, positive},
     serve,
 };
 use clap::{Parser, Subcommand};
@@ -12,16 +12,17 @@ use tracing_subscriber::filter::Targets;
 const EXAMPLES: &str = "\
 Examples:
   vizir demo                                    play the crane hall
-  vizir play plant.dae                          show a 3ds Max export in a window
-  vizir import plant.dae -o plant               write scene, camera, material and geometry files
+  vizir play plant.fbx                          show a 3ds Max export in a window
+  vizir import plant.fbx -o plant               write scene, camera, material and geometry files
   vizir render plant --camera Camera02 --from 60 --to 0 --fps 25 -o back.mp4
   vizir render plant --frame 30 -o still.png
+  vizir render pump.obj --up Z --fit -o pump.png
   vizir poses plant --camera Camera01 --json    print the camera's path
   vizir serve plant --record lesson.jsonl       take a simulator's commands on port 7400
   vizir play plant --replay lesson.jsonl        show the exercise again";
 
 #[derive(Parser)]
-#[command(version, about = "Imports Collada scenes, plays their cameras and draws them", after_help = EXAMPLES)]
+#[command(version, about = "Imports FBX, glTF, Collada and OBJ models, plays their cameras and draws them", after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: CliCommand,
@@ -53,9 +54,9 @@ pub enum CliCommand {
         #[command(flatten)]
         drawing: DrawingArgs,
     },
-    /// Convert a Collada file (.dae or .zae) into a folder of scene, camera, material and geometry files
+    /// Convert a model file into a folder of scene, camera, material and geometry files
     Import {
-        /// The Collada file
+        /// An FBX (.fbx), glTF (.gltf, .glb), Collada (.dae, .zae) or OBJ (.obj) file
         file: PathBuf,
         /// The folder to write
         #[arg(short, long, value_name = "DIR")]
@@ -69,6 +70,8 @@ pub enum CliCommand {
         /// Write the images as block-compressed KTX2, which takes a quarter of the memory and loses a little
         #[arg(long)]
         compress: bool,
+        #[command(flatten)]
+        model: ImportArgs,
     },
     /// Print a scene's size, cameras and materials
     Info {

@@ -1,8 +1,8 @@
 //! `vizir info` and `vizir poses`.
 
-use crate::console;
+use crate::{console, framing::Framing, options::SegmentArgs};
 use serde_json::json;
-use vizir::{MaterialInfo, Result, Scene, Segment, Shot};
+use vizir::{MaterialInfo, Result, Scene, Settings, Shot};
 
 /// Rounds off the noise of arithmetic, so that 1 prints as 1 and 0 has no sign.
 fn rounded(value: f64) -> f64 {
@@ -55,10 +55,12 @@ pub fn info(scene: &Scene, json: bool) -> Result<()> {
     console::print(lines)
 }
 
-pub fn poses(scene: &Scene, segment: &Segment, rate: Option<f64>, json: bool) -> Result<()> {
+pub fn poses(scene: &Scene, segment: &SegmentArgs, rate: Option<f64>, json: bool) -> Result<()> {
     let mut player = scene.player();
-    player.play(segment)?;
+    player.play(&segment.segment())?;
+    let framing = Framing::new(segment.fit, scene, Settings::default().size);
     console::print(player.shots(rate)?.map(|Shot { time, frame, view, .. }| {
+        let view = framing.apply(view);
         let [position, forward, up] = [view.position(), view.forward(), view.up()].map(|vector| vector.map(rounded));
         let [xfov, yfov] = [view.xfov_degrees(), view.yfov_degrees()].map(|angle| angle.map(rounded));
         if json {

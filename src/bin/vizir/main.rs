@@ -6,6 +6,7 @@ mod cli;
 mod console;
 mod demo;
 mod film;
+mod framing;
 mod land;
 mod listings;
 mod logging;
@@ -19,13 +20,13 @@ use clap::Parser;
 use cli::{Cli, CliCommand};
 use console::Console;
 use film::Film;
-use options::SceneArgs;
+use options::{SceneArgs, SegmentArgs};
 use std::{
     path::{Path, PathBuf},
     process::ExitCode,
 };
 use timeline::Timeline;
-use vizir::{Error, ErrorKind, Gpu, ImportOptions, Repeat, Result, Scene, Segment, Settings};
+use vizir::{Error, ErrorKind, Gpu, ImportOptions, Repeat, Result, Scene, SceneSource, Settings};
 
 fn main() -> ExitCode {
     quiet_wayland();
@@ -50,49 +51,62 @@ fn quiet_wayland() {
 }
 
 /// Opens a scene, and prints its warnings.
-fn open_scene(scene: &SceneArgs, console: Console) -> Result<Scene> {
-    scene.open().inspect(|scene| console.warn(scene.warnings()))
+fn open_scene(source: &SceneSource, console: Console) -> Result<Scene> {
+    source.open().inspect(|scene| console.warn(scene.warnings()))
 }
 
 fn run(command: CliCommand, console: Console) -> Result<()> {
-    let open = |scene: &SceneArgs| open_scene(scene, console);
+    let open = |scene: &SceneArgs| open_scene(&scene.source(), console);
     match command {
         CliCommand::Demo { name, export: Some(folder), .. } => console::print([demo::build(&name, &folder)?.display()]),
         CliCommand::Demo { name, output, segment, rate, drawing, .. } => {
-            show_demo(&name, output, segment.segment(), rate.rate, drawing.settings(), console)
+            show_demo(&name, output, &segment, rate.rate, drawing.settings(), console)
         }
-        CliCommand::Import { file, output, fps, strict, compress } => {
-            let mut options = ImportOptions::default();
+        CliCommand::Import { file, output, fps, strict, compress, model } => {
+            let mut options = model.options();
             options.fps = fps;
             options.strict = strict;
             options.compress = compress;
             import(&file, &output, &options, console)
         }
         CliCommand::Info { scene, json } => listings::info(&open(&scene)?, json),
-        CliCommand::Poses { scene, segment, rate, json } => {
-            listings::poses(&open(&scene)?, &segment.segment(), rate.rate, json)
-        }
+        CliCommand::Poses { scene, segment, rate, json } => listings::poses(&open(&scene)?, &segment, rate.rate, json),
         CliCommand::Render { scene, output, args, replay, segment, rate, drawing } => {
             let timeline = replay.timeline(open(&scene)?, &segment, false)?;
-            let film =
-                Film { segment: replay.segment(&segment), rate: rate.rate, settings: drawing.settings(), output };
+            let film = Film {
+                segment: replay.segment(&segment),
+                fit: segment.fit,
+                rate: rate.rate,
+                settings: drawing.settings(),
+                output,
+            };
             film::run(timeline, &film, &args, console)
         }
         CliCommand::Play { scene, segment, repeat, replay, drawing } => {
-            let title = scene.path.file_name().unwrap_or(scene.path.as_os_str()).to_string_lossy();
+            let path = scene.source().path;
+            let title = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
             let has_opened = std::cell::Cell::new(false);
             let open_timeline = || replay.timeline(open(&scene)?, &segment, has_opened.replace(true));
-            play::run(&open_timeline, &title, replay.segment(&segment), repeat.into(), drawing.settings(), console)
+            play::run(
+                &open_timeline,
+                &title,
+                replay.segment(&segment),
+                segment.fit,
+                repeat.into(),
+                drawing.settings(),
+                console,
+            )
         }
         CliCommand::Bench { scene, every, movers, json, segment, drawing } => {
-            let workload = bench::Workload { segment: segment.segment(), every: every.get(), movers };
+            let workload = bench::Workload { segment: segment.segment(), fit: segment.fit, every: every.get(), movers };
             bench::run(open(&scene)?, &workload, &drawing.settings(), console)?.print(json)
         }
-        CliCommand::Check { scene, drawing } => check(&scene, &drawing.settings()),
-        CliCommand::Serve { mut scene, args, drawing } => {
+        CliCommand::Check { scene, drawing } => check(&scene.source(), &drawing.settings()),
+        CliCommand::Serve { scene, args, drawing } => {
+            let mut source = scene.source();
             let entities_folder = args.entities.as_deref().and_then(Path::parent);
-            scene.content.extend(entities_folder.map(|folder| Path::new(".").join(folder)));
-            serve::run(open(&scene)?, &args, &drawing.settings(), console)
+            source.content.extend(entities_folder.map(|folder| Path::new(".").join(folder)));
+            serve::run(open_scene(&source, console)?, &args, &drawing.settings(), console)
         }
         CliCommand::Bake { scene, args } => bake::run(&scene, &args, console),
         CliCommand::Land(args) => land::run(&args),
@@ -111,18 +125,18 @@ fn run(command: CliCommand, console: Console) -> Result<()> {
 fn show_demo(
     name: &str,
     output: Option<PathBuf>,
-    segment: Segment,
+    segment: &SegmentArgs,
     rate: Option<f64>,
     settings: Settings,
     console: Console,
 ) -> Result<()> {
     let folder = tempfile::tempdir().map_err(console::failed(&std::env::temp_dir(), "make a folder here"))?;
-    let scene = SceneArgs { path: demo::build(name, folder.path())?, content: Vec::new() };
+    let scene = SceneSource::new(demo::build(name, folder.path())?);
     let open_timeline = || open_scene(&scene, console).map(Timeline::of_scene);
     if output.is_none() && window::has_display() {
         return match name {
             "quarry" => demo::quarry::run(open_scene(&scene, console)?, settings, console),
-            _ => play::run(&open_timeline, name, segment, Repeat::Loop, settings, console),
+            _ => play::run(&open_timeline, name, segment.segment(), segment.fit, Repeat::Loop, settings, console),
         };
     }
     let timeline = open_timeline()?;
@@ -137,7 +151,12 @@ fn show_demo(
             2.0
         })
     });
-    film::run(timeline, &Film { segment, rate, settings, output }, &film::Args::default(), console)
+    film::run(
+        timeline,
+        &Film { segment: segment.segment(), fit: segment.fit, rate, settings, output },
+        &film::Args::default(),
+        console,
+    )
 }
 
 fn import(file: &Path, folder: &Path, options: &ImportOptions, console: Console) -> Result<()> {
@@ -152,8 +171,8 @@ fn import(file: &Path, folder: &Path, options: &ImportOptions, console: Console)
     console::print([format!("{}: {}", imported.scene.display(), imported.summary)])
 }
 
-fn check(scene: &SceneArgs, settings: &Settings) -> Result<()> {
-    let report = vizir::check(&Gpu::new()?, &scene.path, &scene.content, settings);
+fn check(scene: &SceneSource, settings: &Settings) -> Result<()> {
+    let report = scene.check(&Gpu::new()?, settings);
     Console { verbose: true }.warn(&report.warnings);
     report.errors.iter().for_each(|error| console::note(format_args!("error: {error}")));
     let warnings: usize = report.warnings.iter().map(vizir::Warning::count).sum();

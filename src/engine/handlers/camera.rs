@@ -31,8 +31,14 @@ pub fn seek(state: &mut State, frame: f64) -> Result<()> {
 
 /// The command states the whole view, so that it does not depend on those before it.
 pub fn set(state: &mut State, set: &SetCamera) -> Result<()> {
+    let fits = set.fit.unwrap_or(false);
     let mut view = match &set.name {
+        Some(_) if fits => return Err(Error::new("give name or fit, not both")),
         Some(name) => state.player.find_camera(name)?.view(0.0),
+        None if fits => {
+            state.pose();
+            state.scene.framing_view([1, 1])
+        }
         None => View::look_at([0.0; 3], [0.0, 0.0, -1.0]),
     };
     if set.node.is_some() || set.position.is_some() || set.rotation.is_some() || set.target.is_some() {
@@ -46,8 +52,8 @@ pub fn set(state: &mut State, set: &SetCamera) -> Result<()> {
         let node = set.node.as_ref().map(|name| state.find(name)).transpose()?;
         let node = node.map(|id| state.scene.world.graph[id].serial);
         view = View { position, rotation, mount_offset: Pose { position, rotation }, node, ..view };
-    } else if set.name.is_none() {
-        return Err(Error::new("a camera needs a name, a node or a position"));
+    } else if set.name.is_none() && !fits {
+        return Err(Error::new("a camera needs a name, a node or a position, or fit"));
     }
     // The planes are checked once the projection is known, since only an orthographic one may start behind the eye.
     view.near = set.near.unwrap_or(view.near);

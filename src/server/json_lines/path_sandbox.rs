@@ -35,6 +35,15 @@ pub fn check(command: &Command, content: &Content, output: &Path) -> Result<()> 
     outside.map_or(Ok(()), |name| Err(denied(format!("\"{name}\" is not a name inside the content folders"))))
 }
 
+/// Returns a command that loads a model as one whose buffers, XRefs and images cannot lead out of the folders either. That
+/// is part of the command, so that recordings and followers find the same files.
+pub fn confine(command: &Command) -> Option<Command> {
+    match command {
+        Command::Add(add) if add.scene.is_some() || add.xml.is_some() => Some(add.clone().confined(true).into()),
+        _ => None,
+    }
+}
+
 fn check_output(path: &Path, output: &Path) -> Result<()> {
     let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
     if !is_png || !stays_in(&output.join(path), &[output]) {
@@ -45,6 +54,9 @@ fn check_output(path: &Path, output: &Path) -> Result<()> {
 
 /// The names of the resources that an `add` command itself refers to.
 fn resources_of(add: &Add) -> Result<Vec<String>> {
+    if add.import.as_ref().is_some_and(|options| !options.textures.is_empty()) {
+        return Err(denied("a network client cannot choose texture folders; start the display with --textures"));
+    }
     let file = add.parse()?.file;
     let mut names = Vec::from_iter(file.clip.map(|clip| clip.name));
     let mut pending = vec![file.root];

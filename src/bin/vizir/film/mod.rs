@@ -5,6 +5,7 @@ mod video;
 
 use crate::{
     console::{self, Console, interrupt},
+    framing::Framing,
     options::ScreenArgs,
     timeline::Timeline,
 };
@@ -31,6 +32,8 @@ pub struct Args {
 /// What to film, and where to.
 pub struct Film {
     pub segment: Segment,
+    /// Whether the whole scene is framed.
+    pub fit: bool,
     /// Pictures a second, if that is not the segment's speed.
     pub rate: Option<f64>,
     pub settings: Settings,
@@ -76,6 +79,7 @@ pub fn run(mut timeline: Timeline, film: &Film, args: &Args, console: Console) -
     }
     let screen = screens.first();
     let size = screen.and_then(Screen::size).unwrap_or(film.settings.size);
+    let framing = Framing::new(film.fit, timeline.engine().scene(), size);
     player.play(segment)?;
     let shots = player.shots(rate)?;
     let total = shots.len();
@@ -117,7 +121,7 @@ pub fn run(mut timeline: Timeline, film: &Film, args: &Args, console: Console) -
             if interrupt::is_requested() {
                 return Err(Error::new(format!("the film was interrupted; {} is as it was", output.display())));
             }
-            let view = timeline.go_to(shot.frame, shot.view)?;
+            let view = framing.apply(timeline.go_to(shot.frame, shot.view)?);
             let view = screen.map(|screen| screen.view(&view)).unwrap_or(view);
             let picture = timeline.engine().with_recovery(Gpu::new, |engine| engine.picture_of(&view, size))?;
             console::report_problems(timeline.engine().events());

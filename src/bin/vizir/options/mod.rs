@@ -1,11 +1,13 @@
 //! The groups of options that several subcommands share.
 
 mod drawing;
+mod import;
 mod scene;
 mod screens;
 mod segment;
 
 pub use drawing::{DrawingArgs, FILTERINGS, SHADINGS};
+pub use import::ImportArgs;
 pub use scene::SceneArgs;
 pub use screens::ScreenArgs;
 pub use segment::{RateArg, RepeatArg, ReplayArg, SegmentArgs, positive};

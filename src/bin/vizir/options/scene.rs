@@ -1,21 +1,27 @@
 //! The options that name a scene.
 
+use super::ImportArgs;
 use clap::Args;
 use std::path::PathBuf;
-use vizir::{Result, Scene};
+use vizir::SceneSource;
 
 #[derive(Args)]
 pub struct SceneArgs {
-    /// A .scene.xml file, a folder that holds exactly one, or a Collada file
+    /// A .scene.xml file, a folder that holds exactly one, or a model file: .fbx, .gltf, .glb, .dae, .zae or .obj
     #[arg(value_name = "SCENE")]
-    pub path: PathBuf,
+    path: PathBuf,
     /// A folder in which resources are looked for before the scene's own; may be repeated
     #[arg(long, value_name = "DIR")]
-    pub content: Vec<PathBuf>,
+    content: Vec<PathBuf>,
+    #[command(flatten)]
+    import: ImportArgs,
 }
 
 impl SceneArgs {
-    pub fn open(&self) -> Result<Scene> {
-        Scene::open_with(&self.path, &self.content)
+    pub fn source(&self) -> SceneSource {
+        let mut source = SceneSource::new(&self.path);
+        source.content.clone_from(&self.content);
+        source.import = self.import.options();
+        source
     }
 }

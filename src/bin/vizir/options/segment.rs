@@ -11,6 +11,9 @@ pub struct SegmentArgs {
     /// The camera [default: the first that moves]
     #[arg(long, value_name = "NAME")]
     camera: Option<String>,
+    /// Look at the whole scene from outside, whatever its cameras; the camera gives only the frames and the time
+    #[arg(long)]
+    pub fit: bool,
     /// The first frame [default: 0]
     #[arg(long, value_name = "A", allow_negative_numbers = true)]
     from: Option<i64>,

@@ -6,7 +6,7 @@ use super::{
     reloader::{OpenTimeline, Reloader},
     transport::Transport,
 };
-use crate::{console::Console, options::SHADINGS, window};
+use crate::{console::Console, framing::Framing, options::SHADINGS, window};
 use std::time::Instant;
 use vizir::{Repeat, Result, Segment, Settings};
 use winit::{
@@ -21,13 +21,15 @@ pub fn run(
     open_timeline: OpenTimeline,
     name: &str,
     segment: Segment,
+    fit: bool,
     repeat: Repeat,
     settings: Settings,
     console: Console,
 ) -> Result<()> {
     let mut timeline = open_timeline()?;
     let reloader = Reloader::new(open_timeline, timeline.engine().scene(), console);
-    let transport = Transport::new(timeline, segment, repeat)?;
+    let framing = Framing::new(fit, timeline.engine().scene(), settings.size);
+    let transport = Transport::new(timeline, segment, framing, repeat)?;
     window::expect_display("`vizir render`")?;
     let mut app = App {
         transport,

@@ -11,9 +11,9 @@ use crate::{
 use std::path::{Path, PathBuf};
 use vizir::{Error, Gpu, Renderer, Result, Scene, Settings};
 
-/// The extensions of the images that a Collada file can do without, with a warning.
-const IMAGE_EXTENSIONS: [&str; 12] =
-    ["bmp", "dds", "gif", "hdr", "jpeg", "jpg", "ktx", "png", "psd", "tga", "tif", "tiff"];
+/// The extensions of the files that a model can do without, with a warning: images, XRefs and material libraries.
+const OPTIONAL_EXTENSIONS: [&str; 15] =
+    ["bmp", "dae", "dds", "gif", "hdr", "jpeg", "jpg", "ktx", "ktx2", "mtl", "png", "psd", "tga", "tif", "tiff"];
 
 /// Reads the scene from its files, with its recording if one is played.
 pub type OpenTimeline<'a> = &'a dyn Fn() -> Result<Timeline>;
@@ -86,7 +86,7 @@ impl<'a> Reloader<'a> {
     pub fn poll(&mut self, transport: &mut Transport, gpu: &Gpu, settings: &Settings) -> bool {
         let failed = self.failure.as_ref().map(|(reload, _)| *reload);
         let has_warnings = !transport.timeline.engine().scene().warnings().is_empty();
-        let awaited = |path: &Path| failed.max((has_warnings && is_image(path)).then_some(Reload::Scene));
+        let awaited = |path: &Path| failed.max((has_warnings && is_optional(path)).then_some(Reload::Scene));
         let saved = self.watcher.as_mut().and_then(|watcher| watcher.poll(awaited));
         let Some(reload) = saved.max(self.interrupted.take()) else { return false };
         let outcome = match reload {
@@ -116,6 +116,7 @@ impl<'a> Reloader<'a> {
     }
 }
 
-fn is_image(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| IMAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+fn is_optional(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| OPTIONAL_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }

@@ -1,7 +1,7 @@
 //! The transport controls: what the panel's buttons and the keys do to the playback.
 
 use super::free_camera::FreeCamera;
-use crate::timeline::Timeline;
+use crate::{framing::Framing, timeline::Timeline};
 use vizir::{Player, Repeat, Result, Segment, View};
 use winit::keyboard::KeyCode;
 
@@ -17,6 +17,8 @@ pub struct Transport {
     pub repeat: Repeat,
     /// The free camera, while it is on.
     pub free_camera: Option<FreeCamera>,
+    /// It lasts until a camera is chosen.
+    framing: Framing,
     pub shows_panel: bool,
     /// The size of the scene, in metres, which sets the free camera's speed.
     extent: f64,
@@ -28,13 +30,13 @@ fn extent(timeline: &mut Timeline) -> Result<f64> {
 }
 
 impl Transport {
-    pub fn new(mut timeline: Timeline, segment: Segment, repeat: Repeat) -> Result<Self> {
+    pub fn new(mut timeline: Timeline, segment: Segment, framing: Framing, repeat: Repeat) -> Result<Self> {
         let mut player = timeline.player();
         player.play(&segment.repeat(repeat))?;
         // A camera that is not there is an error now, and not once the window is open.
         timeline.go_to(player.frame(), player.view())?;
         let extent = extent(&mut timeline)?;
-        Ok(Self { timeline, player, repeat, free_camera: None, shows_panel: true, extent })
+        Ok(Self { timeline, player, repeat, free_camera: None, framing, shows_panel: true, extent })
     }
 
     /// Goes on with a timeline that was read anew, from the same camera and frame where it still has them.
@@ -57,7 +59,9 @@ impl Transport {
         match self.timeline.go_to(self.player.frame(), self.player.view()) {
             // In a recording, a camera goes when its node is unloaded.
             Err(_) if self.set_replay_camera(None) => self.view(),
-            view => Ok(self.free_camera.iter().fold(view?, |view, free_camera| free_camera.apply(view))),
+            view => {
+                Ok(self.free_camera.iter().fold(self.framing.apply(view?), |view, free_camera| free_camera.apply(view)))
+            }
         }
     }
 
@@ -98,6 +102,7 @@ impl Transport {
 
     pub fn select_camera(&mut self, camera: &str) -> Result<()> {
         self.free_camera = None;
+        self.framing = Framing::default();
         if matches!(self.timeline, Timeline::Replay { .. }) {
             self.set_replay_camera((camera != self.player.camera().name()).then_some(camera));
             return Ok(());
@@ -202,7 +207,7 @@ impl Transport {
         let name = self.camera();
         let camera = if self.free_camera.is_some() {
             "free camera"
-        } else if name.is_empty() {
+        } else if name.is_empty() || self.framing.is_on() {
             "whole scene"
         } else {
             name

@@ -34,6 +34,9 @@ pub struct Args {
     /// Keep the exercise in this new file, for play and render with --replay
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Start with a view of the whole scene, whatever its cameras
+    #[arg(long, conflicts_with = "follow")]
+    pub fit: bool,
     /// Open no window
     #[arg(long)]
     pub headless: bool,

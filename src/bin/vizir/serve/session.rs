@@ -3,11 +3,14 @@
 use super::args::Args;
 use crate::console::{self, Console, interrupt};
 use std::{fs, path::Path};
-use vizir::{Engine, Links, Renderer, Result, Scene, Server};
+use vizir::{Engine, Links, Renderer, Result, Scene, Server, command::SetCamera};
 
 pub fn start(scene: Scene, renderer: Renderer, config: &Links, args: &Args, console: Console) -> Result<Server> {
     console.warn(renderer.warnings());
     let mut engine = Engine::new(scene, Some(renderer));
+    if args.fit {
+        engine.run(&SetCamera::new().fit(true).into())?;
+    }
     args.record.iter().try_for_each(|path| engine.record(path))?;
     let server =
         Server::new(engine, config).inspect_err(|_| args.record.iter().for_each(|path| discard_recording(path)))?;
