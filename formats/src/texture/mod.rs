@@ -1,4 +1,4 @@
-//! Decodes every image format that Horde3D reads, TIFF and KTX 2. Encodes PNG and KTX 2. Converts between sRGB and
+//! Decodes every image format that Horde3D reads, TIFF, WebP and KTX 2. Encodes PNG and KTX 2. Converts between sRGB and
 //! linear light.
 //!
 //! Stored values are taken as they are: gamma, chromaticity and profile chunks are ignored.
@@ -15,6 +15,7 @@ mod prepare;
 mod psd;
 mod raster;
 mod surface;
+mod tiff_bands;
 
 use crate::material::AlphaSource;
 use half::f16;
@@ -39,7 +40,7 @@ pub use prepare::Preparation;
 pub const MAX_SIDE: u32 = 16_384;
 
 /// The formats that [`Texture::read`] reads, for messages.
-pub const FORMATS: &str = "PNG, JPEG, BMP, TGA, TIFF, GIF, PSD, HDR, DDS, KTX or KTX2";
+pub const FORMATS: &str = "PNG, JPEG, BMP, TGA, TIFF, WebP, GIF, PSD, HDR, DDS, KTX or KTX2";
 
 const CUT_OFF: &str = "it is cut off";
 
@@ -160,9 +161,10 @@ impl DecodeError {
     /// Classifies a decoder's error.
     fn classify(error: Box<dyn Error>) -> Self {
         let is_unsupported = matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
-            || matches!(error.downcast_ref(), Some(dds::DecodingError::Format(_)));
-        let io_error = match error.downcast_ref() {
-            Some(dds::DecodingError::Io(error)) => Some(error),
+            || matches!(error.downcast_ref(), Some(dds::DecodingError::Format(_)))
+            || matches!(error.downcast_ref(), Some(tiff::TiffError::UnsupportedError(_)));
+        let io_error = match (error.downcast_ref(), error.downcast_ref()) {
+            (Some(dds::DecodingError::Io(error)), _) | (_, Some(tiff::TiffError::IoError(error))) => Some(error),
             _ => error.downcast_ref::<io::Error>(),
         };
         let is_cut_off = io_error.is_some_and(|error| error.kind() == io::ErrorKind::UnexpectedEof);
@@ -216,6 +218,7 @@ fn decode(name: &str, input: &mut dyn Input) -> Decoded {
         input.rewind().map(|()| bytes)
     };
     match detect_format(name, &read_start(length.min(SIGNATURE_BYTES))?) {
+        Some(Format::Image(ImageFormat::Tiff)) => tiff_bands::decode(read_start(length)?),
         Some(Format::Image(format)) => raster::decode(format, input),
         Some(Format::Dds) => container::dds(input, length),
         Some(Format::Ktx) => container::ktx(&read_start(length)?),

@@ -11,5 +11,6 @@ mod shader;
 mod support;
 mod terrain;
 mod texture;
+mod tiff_kinds;
 mod xml_files;
 mod xml_rules;

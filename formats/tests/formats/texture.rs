@@ -45,9 +45,15 @@ fn first_texel(name: &str, bytes: &[u8]) -> [u8; 4] {
 #[test]
 fn plain_images_come_top_row_first_whatever_their_name() {
     let image = RgbImage::from_fn(16, 32, |_, y| if y < 16 { [200, 0, 0] } else { [0, 0, 200] }.into());
-    for format in
-        [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Bmp, ImageFormat::Tga, ImageFormat::Tiff, ImageFormat::Gif]
-    {
+    for format in [
+        ImageFormat::Png,
+        ImageFormat::Jpeg,
+        ImageFormat::Bmp,
+        ImageFormat::Tga,
+        ImageFormat::Tiff,
+        ImageFormat::Gif,
+        ImageFormat::WebP,
+    ] {
         let bytes = encoded(image.clone(), format);
         let wanted = format.extensions_str()[0];
         let [red, _, blue, alpha] = first_texel("a.TGA", &bytes);

@@ -244,10 +244,10 @@ fn an_empty_or_endless_path_gets_a_short_message() {
 
 #[test]
 fn a_sound_image_that_cannot_be_read_gets_a_placeholder() {
-    // The tag that says RGB, changed to say that texels index a palette.
+    // The tag that says RGB, changed to say L*a*b*.
     let mut tiff = encoded([[255; 4]; 2], ImageFormat::Tiff);
     let tag = tiff.windows(9).position(|it| it == [6, 1, 3, 0, 1, 0, 0, 0, 2]).unwrap();
-    tiff[tag + 8] = 3;
+    tiff[tag + 8] = 8;
     let output = with_file("a.tif", "a.tif", &tiff).unwrap();
     assert_eq!(output.materials()[0].samplers[0].map, "textures/x/placeholder.png");
     assert!(output.files.contains_key("textures/x/placeholder.png") && !output.files.contains_key("textures/x/a.tiff"));
