@@ -45,6 +45,6 @@ fn main(@builtin(position) pixel: vec4f, @location(0) uv: vec2f) -> Lit {
     baked_scene = select(0u, ((u32(emission.w) - 1u) << 10u) | u32(specular.w), has_light_map);
 #endif
     let surface = Surface(point.xyz / point.w, unit(normal.xyz), albedo.rgb, 1.0, specular.rgb, normal.w, emission.rgb);
-    let ambient = ambient_on(surroundings(), surface) * saturate(1.0 - emission.w);
+    let ambient = ambient_on(surroundings(), surface) * saturate(1.0 - abs(emission.w));
     return Lit(vec4f(shade_under(ambient, surroundings(), surface, pixel.xy), 1.0), depth);
 }

@@ -1,5 +1,5 @@
-// The shader of imported materials: the Blinn-Phong BRDF in linear light. docs/shaders.md lists its flags, and
-// docs/shading.md explains its modes.
+// The shader of imported materials: the Blinn-Phong BRDF in linear light, by which it draws metallic-roughness materials
+// too. docs/shaders.md lists its flags, docs/materials.md has its formulas, and docs/shading.md explains its modes.
 
 [[FX]]
 version 1;
@@ -12,6 +12,22 @@ sampler2D emissiveMap = sampler_state { Texels = Color; };
 samplerCube envMap = sampler_state { Texels = Color; Address = Clamp; };
 sampler2D sphereMap = sampler_state { Texels = Color; Address = Clamp; };
 sampler2D matcapMap = sampler_state { Texels = Color; Address = Clamp; };
+// These need no flag: each is read if the material gives it.
+sampler2D detailMap = sampler_state { Optional = true; Texels = Color; };
+sampler2D specularLevelMap = sampler_state { Optional = true; };
+sampler2D opacityColorMap = sampler_state { Optional = true; Texels = Color; };
+sampler2D occlusionMap = sampler_state { Optional = true; };
+sampler2D lightMap = sampler_state { Optional = true; Texels = Color; };
+sampler2D metallicMap = sampler_state { Optional = true; };
+sampler2D roughnessMap = sampler_state { Optional = true; };
+sampler2D transmissionMap = sampler_state { Optional = true; };
+// A metallic-roughness material may give these too. They are not drawn, and not loaded.
+sampler2D thicknessMap = sampler_state { Optional = true; };
+sampler2D clearcoatMap = sampler_state { Optional = true; };
+sampler2D clearcoatRoughnessMap = sampler_state { Optional = true; };
+sampler2D clearcoatNormalMap = sampler_state { Optional = true; };
+sampler2D sheenColorMap = sampler_state { Optional = true; Texels = Color; };
+sampler2D sheenRoughnessMap = sampler_state { Optional = true; };
 
 // Colour and opacity.
 float4 matDiffuseCol = {1, 1, 1, 1};
@@ -21,7 +37,8 @@ float4 matEmissiveCol = {0, 0, 0, 0};
 // The opacity where a map's alpha is 0.
 float matOpacityFloor = 0;
 float matBumpScale = 1;
-// The UV set, 0 or 1, of the albedo and specular, opacity, normal and emissive maps.
+// The UV set, 0 or 1, of the albedo, opacity, normal and emissive maps. The others lie as the albedo map does. A sampler
+// with a UV mapping of its own follows neither this nor the next.
 float4 matUvSets = {0, 0, 0, 0};
 // What u and v are multiplied by, then what is added to them.
 float4 matUvTransform = {1, 1, 0, 0};
@@ -36,6 +53,36 @@ float4 matLineCol = {0.75, 0.85, 0.95};
 float4 matFillCol = {0.04, 0.045, 0.055};
 // The opacity of a glenz facet that faces the eye, and of one that is seen edge on.
 float4 matGlenzOpacity = {0.25, 0.6};
+// The least opacity that passes the alpha test.
+float matAlphaCutoff = 0.5;
+
+// Under _F31_Tinted: what multiplies the opacity of red, green and blue, with their value where opacityColorMap is 0;
+// and what multiplies the light that the opacity lets through.
+float4 matOpacityCol = {1, 1, 1, 0};
+float4 matTint = {1, 1, 1};
+
+// A ramp is a number that a map can vary: its value with no map or where the map is 1, its value where the map is 0, and
+// the map's channel, from 0 for red to 3 for alpha, or 4 for the luminance.
+// The ramps of occlusionMap and of specularLevelMap.
+float4 matOcclusion = {1, 0, 0};
+float4 matSpecularLevel = {1, 0, 3};
+
+// Under _F30_MetallicRoughness, with the meanings and defaults of glTF. First three ramps.
+float4 matMetallic = {1, 0, 2};
+float4 matRoughness = {1, 0, 1};
+float4 matTransmission = {0, 0, 0};
+float matIor = 1.5;
+// Multiplies a dielectric's reflectance, as specularMap and matSpecularLevel do.
+float4 matSpecularTint = {1, 1, 1};
+// The ramp of the volume's thickness; and the colour of white light after a distance in it, with that distance or 0.
+float4 matThickness = {0, 0, 1};
+float4 matAttenuation = {1, 1, 1, 0};
+// These are not drawn: the clear coat's two ramps and the scale of its normal map, and the sheen's colour and ramp.
+float4 matClearcoat = {0, 0, 0};
+float4 matClearcoatRoughness = {0, 0, 1};
+float matClearcoatBumpScale = 1;
+float4 matSheenCol = {0, 0, 0};
+float4 matSheenRoughness = {0, 0, 3};
 
 // The engine sets this flag for the meshes that `vizir bake` has given a light map.
 lightmap _F32_LightMap;
@@ -57,11 +104,21 @@ context OPAQUE
 
 context TRANSLUCENT
 {
-    Unless = _F16_Wireframe, _F17_HiddenLine;
+    Unless = _F16_Wireframe, _F17_HiddenLine, _F31_Tinted;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_LIT;
     ZWriteEnable = false;
     BlendMode = Blend;
+}
+
+context TRANSLUCENT
+{
+    When = _F31_Tinted;
+    Unless = _F16_Wireframe, _F17_HiddenLine;
+    VertexShader = compile WGSL VS_GENERAL;
+    PixelShader = compile WGSL FS_TINTED;
+    ZWriteEnable = false;
+    BlendMode = {One, Src1Color};
 }
 
 // The depth of a translucent material's solid texels, so that the wires of a guard hide what is behind them in
@@ -143,6 +200,9 @@ struct Vertex {
     @location(1) normal: vec3f,
     @location(5) uv0: vec2f,
     @location(6) uv1: vec2f,
+#ifdef MESH_TANGENTS
+    @location(2) tangent: vec4f,
+#endif
 #ifdef _F01_Skinning
     @location(3) joints: vec4u,
     @location(4) weights: vec4f,
@@ -156,16 +216,34 @@ struct Vertex {
 #endif
 }
 
-fn image_uv(in: Vertex, which: f32) -> vec2f {
-    let uv = select(in.uv0, in.uv1, which > 0.5) * material.matUvTransform.xy + material.matUvTransform.zw;
+fn image_uv(uv_sets: vec4f, which: f32) -> vec2f {
+    let uv = select(uv_sets.xy, uv_sets.zw, which > 0.5) * material.matUvTransform.xy + material.matUvTransform.zw;
     return vec2f(uv.x, 1.0 - uv.y);
 }
+
+fn normal_map_uv(uv_sets: vec4f) -> vec2f {
+    return normalMap_mapped_uv(uv_sets, image_uv(uv_sets, material.matUvSets.z));
+}
+
+#ifdef MESH_TANGENTS
+// The directions in which the normal map's u and v grow. It may be turned or mirrored against the mesh's UVs.
+fn normal_map_axes(in: Vertex) -> mat2x3f {
+    let origin = normal_map_uv(vec4f(0.0));
+    let with_u = normal_map_uv(vec4f(1.0, 0.0, 1.0, 0.0)) - origin;
+    let with_v = normal_map_uv(vec4f(0.0, 1.0, 0.0, 1.0)) - origin;
+    let mesh_axes = mat2x3f(in.tangent.xyz, cross(in.normal, in.tangent.xyz) * in.tangent.w);
+    return mesh_axes * mat2x2f(with_u.x, with_v.x, -with_u.y, -with_v.y);
+}
+#endif
 
 @vertex
 fn main(in: Vertex) -> Varyings {
     let world = mat3x4f(in.world_x, in.world_y, in.world_z);
     var position = in.position;
     var normal = in.normal;
+#ifdef MESH_TANGENTS
+    var axes = normal_map_axes(in);
+#endif
     var out: Varyings;
 #ifdef _F32_LightMap
     let first = vec2f(vec2u(in.numbers.x & 0xffffu, in.numbers.x >> 16u));
@@ -179,15 +257,28 @@ fn main(in: Vertex) -> Varyings {
     let skin = skin_matrix(in.numbers.x, in.joints, in.weights, in.further_joints);
     position = vec4f(position, 1.0) * skin;
     normal = vec4f(normal, 0.0) * skin;
+#ifdef MESH_TANGENTS
+    axes = mat2x3f(vec4f(axes[0], 0.0) * skin, vec4f(axes[1], 0.0) * skin);
 #endif
 #endif
-    let uv = image_uv(in, material.matUvSets.x);
+#endif
+    let uv_sets = vec4f(in.uv0, in.uv1);
+    let uv = albedoMap_mapped_uv(uv_sets, image_uv(uv_sets, material.matUvSets.x));
     out.position_u = vec4f(vec4f(position, 1.0) * world, uv.x);
     out.normal_v = vec4f(normal_matrix(world) * normal, uv.y);
     out.clip = frame.clip_from_world * vec4f(out.position_u.xyz, 1.0);
 #ifdef MORE_MAPS
-    out.normal_uv = image_uv(in, material.matUvSets.z);
-    out.other_uvs = vec4f(image_uv(in, material.matUvSets.y), image_uv(in, material.matUvSets.w));
+    out.normal_uv = normal_map_uv(uv_sets);
+    let opacity_uv = opacityMap_mapped_uv(uv_sets, image_uv(uv_sets, material.matUvSets.y));
+    out.other_uvs = vec4f(opacity_uv, emissiveMap_mapped_uv(uv_sets, image_uv(uv_sets, material.matUvSets.w)));
+#endif
+#ifdef WITH_UV_MAPPINGS
+    out.uv_sets = uv_sets;
+#endif
+#ifdef MESH_TANGENTS
+    let tangent = vec4f(axes[0], 0.0) * world;
+    let handedness = sign(dot(cross(out.normal_v.xyz, tangent), vec4f(axes[1], 0.0) * world));
+    out.tangent = vec4f(tangent * inverseSqrt(max(dot(tangent, tangent), 1e-30)), handedness);
 #endif
 #ifdef _F09_VertexColors
     out.color = vec4f(linear_from_srgb(in.color.rgb), in.color.a);
@@ -210,6 +301,38 @@ fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec
     return vec4f(shade_in(constants(in).around, surface, in.clip.xy), surface.opacity);
 }
 
+[[FS_TINTED]]
+#ifdef DUAL_SOURCE_BLENDING
+enable dual_source_blending;
+#endif
+#define TRANSMITS
+#include "builtin:shaders/include/model_modes.wgsl"
+
+struct Layer {
+#ifdef DUAL_SOURCE_BLENDING
+    @location(0) @blend_src(0) radiance: vec4f,
+    @location(0) @blend_src(1) transmittance: vec4f,
+#else
+    @location(0) radiance: vec4f,
+#endif
+}
+
+@fragment
+fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Layer {
+    let surface = styled(in, is_front);
+    let blending = tinted_blending(in, vec4f(albedo(in).rgb, surface.opacity));
+    // The fog in front replaces what the surface hides, and that is not the weight of the surface's own light.
+    let fog = fogged(vec3f(0.0), surface.position);
+    let own = shade_in(constants(in).around, surface, in.clip.xy) - fog;
+    let clear = dot(blending.transmittance, LUMINANCE);
+    var out: Layer;
+    out.radiance = vec4f(blending.coverage * own + (1.0 - blending.transmittance) * fog, 1.0 - clear);
+#ifdef DUAL_SOURCE_BLENDING
+    out.transmittance = vec4f(blending.transmittance, clear);
+#endif
+    return out;
+}
+
 [[FS_LINES]]
 #include "builtin:shaders/include/fog.wgsl"
 #include "builtin:shaders/include/model_varyings.wgsl"
@@ -224,7 +347,7 @@ fn main(in: Varyings) -> @location(0) vec4f {
 
 @fragment
 fn main(in: Varyings) {
-    if albedo(in).a < 0.995 {
+    if least_opacity(in) < 0.995 {
         discard;
     }
 }
@@ -238,7 +361,7 @@ struct Attributes {
     @location(1) normal_shininess: vec4f,
     // With the low ten bits of `baked_scene` in w. A half float is exact only up to 2048.
     @location(2) specular: vec4f,
-    // If that holds the ambient light, w is 1 plus the other bits.
+    // If that holds the ambient light, w is 1 plus the other bits, or -1 if the light is not baked.
     @location(3) emission: vec4f,
 }
 
@@ -246,8 +369,12 @@ struct Attributes {
 fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Attributes {
     let shaded = styled(in, is_front);
     var emission = vec4f(shaded.emission, 0.0);
-#ifdef OWN_AMBIENT
+#ifdef _F32_LightMap
     emission.w = f32(1u + (baked_scene >> 10u));
+#else
+#ifdef OWN_AMBIENT
+    emission.w = -1.0;
+#endif
 #endif
     return Attributes(vec4f(shaded.albedo, 1.0), vec4f(shaded.normal, shaded.shininess), vec4f(shaded.specular, f32(baked_scene & 1023u)), emission);
 }
@@ -258,7 +385,7 @@ fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Attributes {
 @fragment
 fn main(in: Varyings) {
 #ifdef _F05_AlphaTest
-    if albedo(in).a < 0.5 {
+    if albedo(in).a < alpha_cutoff() {
         discard;
     }
 #endif
@@ -269,7 +396,7 @@ fn main(in: Varyings) {
 
 @fragment
 fn main(in: Varyings) {
-    if albedo(in).a < 0.5 {
+    if least_opacity(in) < 0.5 {
         discard;
     }
 }

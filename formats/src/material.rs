@@ -8,6 +8,7 @@ use crate::{
     shader::{self, Address},
     xml::{self, Element, Writer},
 };
+use glam::{Affine2, DAffine2};
 
 /// The class that the importer gives see-through materials, and the built-in pipeline draws last.
 pub const TRANSLUCENT_CLASS: &str = "Translucent";
@@ -62,6 +63,44 @@ pub struct Sampler {
     pub alpha: AlphaSource,
     /// An override of the shader's `Filter`.
     pub filter: Option<Filtering>,
+    /// Overrides the UVs that the shader would read the texture at.
+    pub uv_mapping: Option<UvMapping>,
+}
+
+/// How one texture lies on a mesh.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct UvMapping {
+    /// The mesh's UV set, 0 or 1.
+    pub set: usize,
+    /// From that set to the image. In both, V runs from the bottom of the image up.
+    pub transform: Affine2,
+}
+
+impl UvMapping {
+    /// The first set as it is.
+    pub const IDENTITY: Self = Self { set: 0, transform: Affine2::IDENTITY };
+
+    /// The transform's attributes, column by column: `uFromV` is what the image's u gains with the mesh's v.
+    const KEYS: [&str; 6] = ["uFromU", "vFromU", "uFromV", "vFromV", "offsetU", "offsetV"];
+
+    fn read(sampler: &Element) -> Result<Option<Self>> {
+        let set = sampler.count("uvSet")?;
+        if let Some(set @ 2..) = set {
+            return Err(sampler.error(format!("uvSet is {set}, and must be 0 or 1")));
+        }
+        let columns = sampler.numbers(Self::KEYS, DAffine2::IDENTITY.to_cols_array())?;
+        let transform = Affine2::from_cols_array(&columns.map(|value| value as f32));
+        let is_given = set.is_some() || transform != Affine2::IDENTITY;
+        Ok(is_given.then(|| Self { set: set.unwrap_or(0) as usize, transform }))
+    }
+
+    fn write(&self, out: &mut Writer) {
+        out.value("uvSet", self.set);
+        let values = self.transform.to_cols_array().into_iter().zip(Affine2::IDENTITY.to_cols_array());
+        for (key, (value, _)) in Self::KEYS.into_iter().zip(values).filter(|(_, (value, default))| value != default) {
+            out.value(key, value);
+        }
+    }
 }
 
 keywords! {
@@ -143,6 +182,7 @@ impl Material {
                     address: [child.keyword(ADDRESSES[0])?, child.keyword(ADDRESSES[1])?],
                     alpha: child.keyword("alpha")?.unwrap_or_default(),
                     filter: child.keyword("filter")?,
+                    uv_mapping: UvMapping::read(child)?,
                 });
             }
             "Uniform" => self.uniforms.push(Uniform {
@@ -175,7 +215,11 @@ impl Material {
                 out.optional(key, address.map(Keyword::word));
             }
             out.optional("filter", sampler.filter.map(Keyword::word));
-            out.keyword("alpha", sampler.alpha, AlphaSource::Stored).close();
+            out.keyword("alpha", sampler.alpha, AlphaSource::Stored);
+            if let Some(mapping) = &sampler.uv_mapping {
+                mapping.write(&mut out);
+            }
+            out.close();
         }
         for uniform in &self.uniforms {
             out.open("Uniform").text("name", &uniform.name);

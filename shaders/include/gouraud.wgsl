@@ -5,7 +5,12 @@
 // The diffuse and the specular light: that of all lights but the sun, with the share of the sun's in w.
 fn vertex_light(position: vec3f, normal: vec3f) -> mat2x4f {
     let around = surroundings();
-    let surface = Surface(position, unit(normal), vec3f(), 1.0, vec3f(), material.matSpecParams.w, vec3f());
+#ifdef _F30_MetallicRoughness
+    let shininess = lobe_of_roughness(material.matRoughness.x).shininess;
+#else
+    let shininess = material.matSpecParams.w;
+#endif
+    let surface = Surface(position, unit(normal), vec3f(), 1.0, vec3f(), shininess, vec3f());
     let to_eye = direction_to_eye(around, position);
     let sun_share = unbaked_share(frame.sun, Room());
     var sum = vertex_terms(incidence_of(sun_of(around), surface), vec4f(0.0, 0.0, 0.0, sun_share), surface, to_eye);

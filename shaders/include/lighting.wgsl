@@ -1,5 +1,5 @@
 // Tiled forward shading with the Blinn-Phong BRDF (Blinn 1977), shadow maps and fog. `shade` does all of it. Vertex
-// shaders can call only `incidence_of` and `blinn_phong_specular`.
+// shaders can call only `incidence_of`, `blinn_phong_specular` and `lobe_of_roughness`.
 
 #include "builtin:shaders/include/fog.wgsl"
 #include "builtin:shaders/include/probes.wgsl"
@@ -92,6 +92,20 @@ fn blinn_phong_specular(surface: Surface, to_light: vec3f, to_eye: vec3f) -> f32
     return power(cosine_times_length * cosine_times_length / max(dot(half_vector, half_vector), 1e-12), 0.5 * surface.shininess);
 }
 
+// A Blinn-Phong lobe. Its peak is for a reflectance of 1.
+struct SpecularLobe {
+    shininess: f32,
+    peak: f32,
+}
+
+// The lobe with GGX's width (Walter et al. 2007, section 5.2) and its peak. Below the least roughness here, a highlight
+// would fall between the pixels.
+fn lobe_of_roughness(roughness: f32) -> SpecularLobe {
+    let limited = clamp(roughness, 0.15, 1.0);
+    let alpha_squared = limited * limited * limited * limited;
+    return SpecularLobe(2.0 / alpha_squared - 2.0, 0.25 / alpha_squared);
+}
+
 // What a surface reflects of one light towards the eye.
 fn reflected_radiance(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
     let incidence = incidence_of(light, surface);
@@ -127,6 +141,12 @@ fn ambient_on(around: Surroundings, surface: Surface) -> vec3f {
 #ifdef OWN_AMBIENT
     return vec3f(0.0);
 #else
+    return ambient_irradiance(around, surface);
+#endif
+}
+
+// The same, whoever adds it.
+fn ambient_irradiance(around: Surroundings, surface: Surface) -> vec3f {
 #ifdef HAS_BAKE
     var light = probes_light(surface.position, surface.normal);
 #else
@@ -136,7 +156,6 @@ fn ambient_on(around: Surroundings, surface: Surface) -> vec3f {
     light = with_room_light(light, surface.position, surface.normal);
 #endif
     return light;
-#endif
 }
 
 // A light without the share that a surface has from a bake.

@@ -3,6 +3,18 @@
 #ifdef _F32_LightMap
 #define OWN_AMBIENT
 #endif
+// A matcap is not lit, and needs the binding of one of these maps for its own.
+#ifndef _F15_Matcap
+#ifdef WITH_occlusionMap
+#define AMBIENT_MAPS
+#endif
+#ifdef WITH_lightMap
+#define AMBIENT_MAPS
+#endif
+#endif
+#ifdef AMBIENT_MAPS
+#define OWN_AMBIENT
+#endif
 #include "builtin:shaders/include/model_surface.wgsl"
 
 // A surface that shows a colour, whatever the lights.
@@ -75,11 +87,17 @@ fn styled(in: Varyings, is_front: bool) -> Surface {
 #endif
 #ifdef _F32_LightMap
     let baked = textureSampleLevel(baked_light_map, baked_sampler, select(in.light_uv.xz, in.light_uv.xy, is_front), 0.0);
-    out.emission += out.albedo * baked.rgb * f32(any(out.normal != vec3f(0.0)));
+    let reflectance = out.albedo * ambient_share(in);
+    out.emission += reflectance * baked.rgb * f32(any(out.normal != vec3f(0.0)));
 #ifdef HAS_INNER_BAKE
     has_light_map = true;
     baked_scene = in.baked_scene;
-    out.emission += out.albedo * light_from_outside(out.position, out.normal);
+    out.emission += reflectance * light_from_outside(out.position, out.normal);
+#endif
+#else
+#ifdef AMBIENT_MAPS
+    let ambient = ambient_irradiance(constants(in).around, out) * ambient_share(in);
+    out.emission += out.albedo * ambient * f32(any(out.normal != vec3f(0.0)));
 #endif
 #endif
 #ifdef _F14_Gouraud

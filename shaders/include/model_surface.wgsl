@@ -2,10 +2,13 @@
 
 #include "builtin:shaders/include/model_varyings.wgsl"
 #include "builtin:shaders/include/lighting.wgsl"
-
-fn albedo_uv(in: Varyings) -> vec2f {
-    return vec2f(in.position_u.w, in.normal_v.w);
-}
+#include "builtin:shaders/include/model_maps.wgsl"
+#ifdef _F30_MetallicRoughness
+#ifndef _F06_Unlit
+#define METALLIC_ROUGHNESS
+#include "builtin:shaders/include/model_metallic_roughness.wgsl"
+#endif
+#endif
 
 // Straight colour and opacity.
 fn albedo(in: Varyings) -> vec4f {
@@ -15,6 +18,9 @@ fn albedo(in: Varyings) -> vec4f {
     let texel = textureSample(albedoMap, albedoMap_sampler, albedo_uv(in));
     color *= vec4f(texel.rgb * (1.0 / max(texel.a, 1e-4)), texel.a);
 #endif
+#ifdef WITH_detailMap
+    color *= vec4f(textureSample(detailMap, detailMap_sampler, detailMap_mapped_uv(uv_sets(in), albedo_uv(in))).rgb, 1.0);
+#endif
 #ifdef _F07_OpacityMap
     color.a *= textureSample(opacityMap, opacityMap_sampler, in.other_uvs.xy).a;
 #endif
@@ -23,6 +29,55 @@ fn albedo(in: Varyings) -> vec4f {
     color *= in.color;
 #endif
     return color;
+}
+
+fn alpha_cutoff() -> f32 {
+#ifdef WITH_matAlphaCutoff
+    return material.matAlphaCutoff;
+#else
+    return 0.5;
+#endif
+}
+
+// How a point combines with what lies behind it, for each of red, green and blue.
+struct Blending {
+    // The weight of the surface's own light.
+    coverage: vec3f,
+    // The weight of the light from behind.
+    transmittance: vec3f,
+}
+
+#ifdef WITH_matTint
+// `color` is the point's base colour and alpha.
+fn tinted_blending(in: Varyings, color: vec4f) -> Blending {
+    var opacity_color = material.matOpacityCol.rgb;
+#ifdef WITH_opacityColorMap
+    let uv = opacityColorMap_mapped_uv(uv_sets(in), albedo_uv(in));
+    opacity_color = mix(material.matOpacityCol.www, opacity_color, textureSample(opacityColorMap, opacityColorMap_sampler, uv).rgb);
+#endif
+    var alpha = saturate(color.a);
+    var tint = material.matTint.rgb;
+#ifdef _F05_AlphaTest
+    alpha = f32(color.a >= alpha_cutoff());
+    tint = mix(vec3f(1.0), tint, alpha);
+#endif
+    let coverage = saturate(alpha * opacity_color);
+    var transmittance = (1.0 - coverage) * tint;
+#ifdef METALLIC_ROUGHNESS
+    transmittance += coverage * transmission(in) * transmitted_color(color.rgb);
+#endif
+    return Blending(coverage, saturate(transmittance));
+}
+#endif
+
+// The share that a translucent material hides of the colour that it hides least of.
+fn least_opacity(in: Varyings) -> f32 {
+#ifdef _F31_Tinted
+    let clear = tinted_blending(in, albedo(in)).transmittance;
+    return 1.0 - max(max(clear.r, clear.g), clear.b);
+#else
+    return albedo(in).a;
+#endif
 }
 
 // The normal of the triangle itself, on the side of the eye.
@@ -44,6 +99,16 @@ fn perturbed_normal(normal: vec3f, slopes: vec2f, position: vec3f, uv: vec2f) ->
     return normal + side * material.matBumpScale * tilt;
 }
 
+#ifdef MESH_TANGENTS
+// Tilts a unit normal along the mesh's tangent. Where the mesh has none, it returns `otherwise`.
+fn tilted_along_tangent(normal: vec3f, slopes: vec2f, stored: vec4f, otherwise: vec3f) -> vec3f {
+    let across = stored.xyz - normal * dot(normal, stored.xyz);
+    let tangent = unit(across);
+    let tilt = slopes.x * tangent + slopes.y * cross(normal, tangent) * sign(stored.w);
+    return select(otherwise, normal + material.matBumpScale * tilt, dot(across, across) > 1e-8);
+}
+#endif
+
 #ifdef _F03_ParallaxMapping
 const PARALLAX_STEPS = 12.0;
 
@@ -64,6 +129,9 @@ fn parallax_shifted(in: Varyings) -> Varyings {
     let end = slopes * pixels;
     let albedo_end = mat2x2f(dpdx(albedo_uv(in)), dpdy(albedo_uv(in))) * pixels;
     let other_ends = mat2x4f(dpdx(in.other_uvs), dpdy(in.other_uvs)) * pixels;
+#ifdef WITH_UV_MAPPINGS
+    let set_ends = mat2x4f(dpdx(in.uv_sets), dpdy(in.uv_sets)) * pixels;
+#endif
 
     var depth = 0.0;
     var gap = 0.0;
@@ -86,6 +154,9 @@ fn parallax_shifted(in: Varyings) -> Varyings {
     out.normal_v.w += depth * albedo_end.y;
     out.normal_uv += depth * end;
     out.other_uvs += depth * other_ends;
+#ifdef WITH_UV_MAPPINGS
+    out.uv_sets += depth * set_ends;
+#endif
     return out;
 }
 #endif
@@ -99,8 +170,13 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
     let color = albedo(in);
     let position = in.position_u.xyz;
     var out = Surface(position, vec3f(0.0), color.rgb, color.a, uniforms.specular.rgb, uniforms.specular.a, uniforms.emission.rgb);
-#ifdef _F11_SpecularMap
-    out.specular *= textureSample(specularMap, specularMap_sampler, albedo_uv(in)).rgb;
+#ifdef METALLIC_ROUGHNESS
+    out = blinn_phong_equivalent(in, out);
+#else
+    out.specular *= specular_texel(in);
+#ifdef WITH_specularLevelMap
+    out.specular *= specular_level(in);
+#endif
 #endif
 #ifdef _F08_EmissiveMap
     out.emission *= textureSample(emissiveMap, emissiveMap_sampler, in.other_uvs.zw).rgb;
@@ -114,7 +190,13 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
     let stored = 2.0 * textureSample(normalMap, normalMap_sampler, in.normal_uv).xyz - 1.0;
     // A map with no blue, such as a BC5 one, holds the x and y of unit normals.
     let z = select(stored.z, sqrt(saturate(1.0 - dot(stored.xy, stored.xy))), stored.z == -1.0);
-    normal = perturbed_normal(unit(normal), stored.xy / max(z, 0.05), position, unshifted.normal_uv);
+    let slopes = stored.xy / max(z, 0.05);
+    let by_derivatives = perturbed_normal(unit(normal), slopes, position, unshifted.normal_uv);
+#ifdef MESH_TANGENTS
+    normal = tilted_along_tangent(unit(normal), slopes, in.tangent, by_derivatives);
+#else
+    normal = by_derivatives;
+#endif
 #endif
 #ifdef _F10_BumpMap
     let step = 1.0 / vec2f(textureDimensions(normalMap));
@@ -126,7 +208,7 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
     out.normal = unit(normal) * select(-1.0, 1.0, is_front);
 #endif
 #ifdef _F05_AlphaTest
-    if color.a < 0.5 {
+    if color.a < alpha_cutoff() {
         discard;
     }
 #endif

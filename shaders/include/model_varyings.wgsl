@@ -23,6 +23,15 @@
 #define MORE_MAPS
 #endif
 
+// Light at the vertices has no use for tangents, and takes their location.
+#ifdef _F29_Tangents
+#ifdef _F02_NormalMapping
+#ifndef _F14_Gouraud
+#define MESH_TANGENTS
+#endif
+#endif
+#endif
+
 struct Varyings {
     // Contexts that draw a surface twice need the same depth both times.
     @builtin(position) @invariant clip: vec4f,
@@ -51,12 +60,20 @@ struct Varyings {
     @location(11) back_diffuse: vec4f,
     @location(12) back_specular: vec4f,
 #endif
+#ifdef MESH_TANGENTS
+    // Along the normal map's u, or zero if the mesh has none. In w is the sign of the bitangent.
+    @location(9) tangent: vec4f,
+#endif
 #ifdef _F32_LightMap
     // The light map's u, and its v for the front and the back. Past a triangle's edge lies another surface's light.
     @location(13) @interpolate(perspective, centroid) light_uv: vec3f,
 #ifdef HAS_INNER_BAKE
     @location(14) @interpolate(flat) baked_scene: u32,
 #endif
+#endif
+#ifdef WITH_UV_MAPPINGS
+    // Both of the mesh's sets, for the maps that lie neither as the albedo map does nor by UVs of their own above.
+    @location(15) uv_sets: vec4f,
 #endif
 }
 

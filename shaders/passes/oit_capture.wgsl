@@ -28,10 +28,10 @@ fn vzx_depth_test(position: vec4f, slopes: vec2f, sample: u32, offset: vec2f) ->
 }
 
 // After the author's code. Returns the colour of a fragment that is to be blended into the target.
-fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, authored: vec4f) -> vec4f {
+fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, authored: vec4f, second: vec4f) -> vec4f {
     let color = select(vec4f(authored.rgb, saturate(authored.a)), saturate(authored), VZX_CLAMPED);
-    let radiance = vzx_radiance(color);
-    let transmittance = vzx_transmittance(color);
+    let radiance = vzx_radiance(color, saturate(second));
+    let transmittance = vzx_transmittance(color, saturate(second));
     let samples = covered & vzx_visible_samples(position, slopes);
     let pixel = vzx_pixel(position);
     let contributes = pixel < vzx_strip.pixels && samples != 0u && (any(radiance != vec3f(0.0)) || any(transmittance != vec3f(1.0)));

@@ -61,12 +61,12 @@ fn vzx_record_texel(room: VzxRoom, slot: u32) -> vec2u {
 }
 
 // x is the key, which is greater for nearer fragments; y and z hold the radiance as bfloat16, and the opacity in
-// 16 bits; w holds the tint of the transmittance and the samples covered, in bytes.
+// 16 bits; w holds the root of the transmittance's tint, which keeps its dark colours apart, and the samples covered, in bytes.
 fn vzx_record(key: u32, radiance: vec3f, transmittance: vec3f, samples: u32) -> vec4u {
     let most = max(max(transmittance.r, transmittance.g), max(transmittance.b, 1e-9));
     let light = (bitcast<vec3u>(radiance) + 0x8000u) >> vec3u(16u);
     let opacity = u32(saturate(1.0 - most) * 65535.0 + 0.5);
-    let tint = pack4x8unorm(vec4f(transmittance / most, 0.0));
+    let tint = pack4x8unorm(vec4f(sqrt(transmittance / most), 0.0));
     return vec4u(key, light.r | light.g << 16u, light.b | opacity << 16u, tint | samples << 24u);
 }
 

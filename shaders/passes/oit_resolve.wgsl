@@ -20,7 +20,8 @@ fn radiance(record: vec4u) -> vec3f {
 }
 
 fn transmittance(record: vec4u) -> vec3f {
-    return unpack4x8unorm(record.w).rgb * (1.0 - unpack2x16unorm(record.z).y);
+    let root = unpack4x8unorm(record.w).rgb;
+    return root * root * (1.0 - unpack2x16unorm(record.z).y);
 }
 
 // Empties a pixel that overflowed, and notes the key of the first fragment past its nearest layers.

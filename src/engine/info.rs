@@ -34,7 +34,7 @@ pub struct MaterialInfo {
     pub name: String,
     /// Whether it is drawn after the opaque ones, and blended.
     pub translucent: bool,
-    /// The opacity from 0 to 1, before any map is applied.
+    /// The opacity from 0 to 1, less any transmission, before any map is applied.
     pub opacity: f64,
     /// Resource names, which are paths from the scene's folder unless a content folder holds them.
     pub textures: Vec<String>,
@@ -50,7 +50,7 @@ impl MaterialInfo {
         Self {
             name: material.name().into(),
             translucent: surface.is_blended,
-            opacity: if surface.is_blended { (f64::from(surface.diffuse.w) * 1e6).round() / 1e6 } else { 1.0 },
+            opacity: if surface.is_blended { (f64::from(surface.nominal_opacity()) * 1e6).round() / 1e6 } else { 1.0 },
             textures: maps.filter(|&map| seen.insert(map)).cloned().collect(),
         }
     }

@@ -110,6 +110,18 @@ impl MeshPoint<'_> {
         self.values(&self.geometry.normals).map(|normal| I16Vec3::from(normal).as_vec3a())
     }
 
+    /// Returns the vertices' unit tangents and bitangents, which are zero if it has none. Of the stored bitangent only the
+    /// side counts, as on the GPU.
+    pub fn vertex_tangent_frames(&self) -> [[Vec3A; 2]; 3] {
+        let Geometry { normals, tangents, bitangents, .. } = self.geometry;
+        let [normals, tangents, bitangents] = [normals, tangents, bitangents]
+            .map(|stream| self.values(stream).map(|packed| I16Vec3::from(packed).as_vec3a().normalize_or_zero()));
+        [0, 1, 2].map(|vertex| {
+            let across = normals[vertex].cross(tangents[vertex]);
+            [tangents[vertex], if across.dot(bitangents[vertex]) < 0.0 { -across } else { across }]
+        })
+    }
+
     /// Returns the vertices' UVs in set 0 or 1.
     #[inline]
     pub fn vertex_uvs(&self, set: usize) -> [Vec2; 3] {

@@ -12,9 +12,11 @@ use vizir_formats::{
     scene::Kind,
 };
 
-/// The places of positions and normals among a morph target's differences.
+/// The places of the attributes among a morph target's differences.
 const POSITIONS: usize = 0;
 const NORMALS: usize = 1;
+const TANGENTS: usize = 2;
+const BITANGENTS: usize = 3;
 
 /// Returns a model's skinning matrices, model from bind pose, by joint index. One with no node is the identity, and is
 /// left out at the end.
@@ -57,8 +59,18 @@ impl SkinPose {
 
     /// They are of any length.
     pub fn normals(&self, geometry: &Geometry) -> Vec<DVec3> {
-        let at_rest = geometry.normals.iter().map(|&normal| I16Vec3::from(normal).as_dvec3() / 32767.0).collect();
-        self.deform(geometry, at_rest, NORMALS, DAffine3::transform_vector3)
+        self.directions(geometry, &geometry.normals, NORMALS)
+    }
+
+    /// Returns the tangents and the bitangents, of any length.
+    pub fn tangent_frames(&self, geometry: &Geometry) -> [Vec<DVec3>; 2] {
+        [(&geometry.tangents, TANGENTS), (&geometry.bitangents, BITANGENTS)]
+            .map(|(stream, attribute)| self.directions(geometry, stream, attribute))
+    }
+
+    fn directions(&self, geometry: &Geometry, packed: &[[i16; 3]], attribute: usize) -> Vec<DVec3> {
+        let at_rest = packed.iter().map(|&direction| I16Vec3::from(direction).as_dvec3() / 32767.0).collect();
+        self.deform(geometry, at_rest, attribute, DAffine3::transform_vector3)
     }
 
     fn deform(

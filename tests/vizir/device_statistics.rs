@@ -3,16 +3,10 @@
 use crate::support::*;
 use serde_json::json;
 use std::time::{Duration, Instant};
-use vizir::{Gpu, Renderer, Scene, wgpu};
+use vizir::{Renderer, Scene, wgpu};
 
 fn names(renderer: &Renderer) -> Vec<&str> {
     renderer.pass_times().iter().map(|pass| pass.name.as_str()).collect()
-}
-
-/// A device that no other test allocates on, with no optional feature.
-fn plain_device() -> Gpu {
-    let (device, queue) = pollster::block_on(GPU.adapter().request_device(&Default::default())).unwrap();
-    Gpu::from_device(GPU.adapter().clone(), device, queue)
 }
 
 #[test]

@@ -12,6 +12,15 @@ use vizir_formats::{
 
 pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
 
+/// Returns a device that no other test allocates on, with no optional feature and with WebGPU's default limits.
+pub fn plain_device() -> Gpu {
+    let (device, queue) = pollster::block_on(GPU.adapter().request_device(&Default::default())).unwrap();
+    Gpu::from_device(GPU.adapter().clone(), device, queue)
+}
+
+/// The built-in pipelines that shade by formulas of their own.
+pub const SHADING_PIPELINES: [&str; 3] = ["forward", "deferred", "raytrace"];
+
 /// The pictures' side. The camera sees 90 degrees, so at distance d a metre is `SIDE / 2 / d` pixels.
 pub const SIDE: u32 = 64;
 pub const MIDDLE: [u32; 2] = [32, 32];
@@ -48,6 +57,17 @@ pub fn square_geometry() -> Geometry {
 
 pub fn flag(name: &str) -> String {
     format!(r#"<ShaderFlag name="{name}"/>"#)
+}
+
+/// The numbers that are left out are 0.
+pub fn uniform(name: &str, values: &[f64]) -> String {
+    let components: String = "abcd".chars().zip(values).map(|(key, value)| format!(r#" {key}="{value}""#)).collect();
+    format!(r#"<Uniform name="{name}"{components}/>"#)
+}
+
+/// Its filter is the nearest texel, so that a test knows what a pixel shows.
+pub fn nearest_sampler(name: &str, map: &str, attributes: &str) -> String {
+    format!(r#"<Sampler name="{name}" map="{map}" filter="Nearest" mipmaps="false" {attributes}/>"#)
 }
 
 pub fn mesh(material: &str, attributes: &str) -> String {
@@ -143,6 +163,13 @@ impl Fixture {
     }
 
     #[track_caller]
+    pub fn picture_on(&self, gpu: &Gpu, nodes: &str) -> Picture {
+        let mut scene = Scene::open(self.scene_file(nodes)).unwrap();
+        let view = scene.player().view();
+        Renderer::new(gpu, &scene, &self.settings).unwrap().picture(&mut scene, &view).unwrap()
+    }
+
+    #[track_caller]
     pub fn open_error(&self, nodes: &str) -> String {
         self.open(nodes).unwrap_err().to_string()
     }
@@ -201,6 +228,16 @@ pub fn saved_pixel(path: &Path, [x, y]: [u32; 2]) -> [u8; 3] {
 
 pub fn linear(bytes: [u8; 3]) -> Color {
     bytes.map(|byte| linear_from_srgb(f64::from(byte) / 255.0))
+}
+
+pub fn product(a: Color, b: Color) -> Color {
+    [0, 1, 2].map(|at| a[at] * b[at])
+}
+
+/// Returns the unit direction from the eye through the centre of a pixel.
+pub fn sight([x, y]: [u32; 2]) -> glam::DVec3 {
+    let half = f64::from(SIDE / 2);
+    glam::dvec3((f64::from(x) + 0.5) / half - 1.0, 1.0 - (f64::from(y) + 0.5) / half, -1.0).normalize()
 }
 
 /// Porter and Duff's "over", with the layers listed from the farthest.

@@ -1,6 +1,9 @@
 //! The flag, uniform and sampler names of the built-in `model.shader`. The importer writes them, and the engine reads
 //! them.
 
+/// The default of [`uniform::ALPHA_CUTOFF`].
+pub const DEFAULT_ALPHA_CUTOFF: f32 = 0.5;
+
 /// The shader's flags. `docs/shaders.md` says what each does.
 pub mod flag {
     /// Joints move the vertices.
@@ -9,7 +12,7 @@ pub mod flag {
     pub const NORMAL_MAP: &str = "_F02_NormalMapping";
     /// The surface reflects a cube map.
     pub const ENVIRONMENT_MAP: &str = "_F04_EnvMapping";
-    /// Fragments under half opacity are dropped.
+    /// Fragments that are less opaque than the cutoff are dropped.
     pub const ALPHA_TEST: &str = "_F05_AlphaTest";
     /// No lighting.
     pub const UNLIT: &str = "_F06_Unlit";
@@ -29,9 +32,18 @@ pub mod flag {
     pub const FLAT: &str = "_F13_Flat";
     /// The surface reflects a sphere map.
     pub const SPHERE_MAP: &str = "_F19_SphereMap";
+    /// The normal map lies along the mesh's tangents.
+    pub const TANGENTS: &str = "_F29_Tangents";
+    /// The material has the metallic-roughness model, and not the Blinn-Phong one.
+    pub const METALLIC_ROUGHNESS: &str = "_F30_MetallicRoughness";
+    /// Red, green and blue each pass through the surface by their own share.
+    pub const TINTED: &str = "_F31_Tinted";
 }
 
 /// The shader's uniforms. `model.shader` gives their defaults.
+///
+/// A *ramp* is a number that a map can vary: its value with no map or where the map is 1, its value where the map is 0,
+/// and the map's [`Channel`].
 pub mod uniform {
     /// Colour and opacity.
     pub const DIFFUSE: &str = "matDiffuseCol";
@@ -51,6 +63,40 @@ pub mod uniform {
     pub const REFLECTANCE: &str = "matReflectCol";
     /// The index of refraction.
     pub const REFRACTION: &str = "matRefraction";
+    /// The least opacity that passes the alpha test.
+    pub const ALPHA_CUTOFF: &str = "matAlphaCutoff";
+    /// Multiplies the opacity of red, green and blue. The fourth number takes their place where the map is 0.
+    pub const OPACITY_COLOR: &str = "matOpacityCol";
+    /// Multiplies the light that the opacity lets through.
+    pub const TINT: &str = "matTint";
+    /// A ramp: the share of the ambient light that arrives.
+    pub const OCCLUSION: &str = "matOcclusion";
+    /// A ramp that multiplies the highlight.
+    pub const SPECULAR_LEVEL: &str = "matSpecularLevel";
+    /// A ramp, from a dielectric to a metal.
+    pub const METALLIC: &str = "matMetallic";
+    /// A ramp: the perceptual roughness.
+    pub const ROUGHNESS: &str = "matRoughness";
+    /// A dielectric's index of refraction.
+    pub const IOR: &str = "matIor";
+    /// Multiplies a dielectric's reflectance at normal incidence.
+    pub const SPECULAR_TINT: &str = "matSpecularTint";
+    /// A ramp: the share of a dielectric's diffuse light that passes through instead.
+    pub const TRANSMISSION: &str = "matTransmission";
+    /// A ramp: the thickness of the volume, in the mesh's units.
+    pub const THICKNESS: &str = "matThickness";
+    /// The colour that white light has after a distance in the volume, and that distance in metres; 0 is endless.
+    pub const ATTENUATION: &str = "matAttenuation";
+    /// A ramp: the strength of the clear coat.
+    pub const CLEARCOAT: &str = "matClearcoat";
+    /// A ramp: the clear coat's roughness.
+    pub const CLEARCOAT_ROUGHNESS: &str = "matClearcoatRoughness";
+    /// Multiplies the slopes of the clear coat's normal map.
+    pub const CLEARCOAT_BUMP_SCALE: &str = "matClearcoatBumpScale";
+    /// The colour of the sheen.
+    pub const SHEEN_COLOR: &str = "matSheenCol";
+    /// A ramp: the sheen's roughness.
+    pub const SHEEN_ROUGHNESS: &str = "matSheenRoughness";
 }
 
 /// One of the shader's UV-mapped textures.
@@ -66,11 +112,59 @@ pub enum MapSlot {
     Emissive,
     /// Multiplies the specular colour.
     Specular,
+    /// A second layer, such as dirt, which multiplies the colour.
+    Detail,
+    /// Varies [`uniform::SPECULAR_LEVEL`].
+    SpecularLevel,
+    /// Varies [`uniform::OPACITY_COLOR`].
+    OpacityColor,
+    /// Varies [`uniform::OCCLUSION`].
+    Occlusion,
+    /// An authored light map, which multiplies the ambient light.
+    Light,
+    /// Varies [`uniform::METALLIC`].
+    Metallic,
+    /// Varies [`uniform::ROUGHNESS`].
+    Roughness,
+    /// Varies [`uniform::TRANSMISSION`].
+    Transmission,
+    /// Varies [`uniform::THICKNESS`].
+    Thickness,
+    /// Varies [`uniform::CLEARCOAT`].
+    Clearcoat,
+    /// Varies [`uniform::CLEARCOAT_ROUGHNESS`].
+    ClearcoatRoughness,
+    /// Holds the clear coat's normals.
+    ClearcoatNormal,
+    /// Multiplies [`uniform::SHEEN_COLOR`].
+    SheenColor,
+    /// Varies [`uniform::SHEEN_ROUGHNESS`].
+    SheenRoughness,
 }
 
 impl MapSlot {
     /// All slots, in the order of their discriminants.
-    pub const ALL: [Self; 5] = [Self::Albedo, Self::Opacity, Self::Normal, Self::Emissive, Self::Specular];
+    pub const ALL: [Self; 19] = [
+        Self::Albedo,
+        Self::Opacity,
+        Self::Normal,
+        Self::Emissive,
+        Self::Specular,
+        Self::Detail,
+        Self::SpecularLevel,
+        Self::OpacityColor,
+        Self::Occlusion,
+        Self::Light,
+        Self::Metallic,
+        Self::Roughness,
+        Self::Transmission,
+        Self::Thickness,
+        Self::Clearcoat,
+        Self::ClearcoatRoughness,
+        Self::ClearcoatNormal,
+        Self::SheenColor,
+        Self::SheenRoughness,
+    ];
 
     /// The name of the slot's sampler.
     pub fn sampler(self) -> &'static str {
@@ -80,17 +174,27 @@ impl MapSlot {
             Self::Normal => "normalMap",
             Self::Emissive => "emissiveMap",
             Self::Specular => "specularMap",
+            Self::Detail => "detailMap",
+            Self::SpecularLevel => "specularLevelMap",
+            Self::OpacityColor => "opacityColorMap",
+            Self::Occlusion => "occlusionMap",
+            Self::Light => "lightMap",
+            Self::Metallic => "metallicMap",
+            Self::Roughness => "roughnessMap",
+            Self::Transmission => "transmissionMap",
+            Self::Thickness => "thicknessMap",
+            Self::Clearcoat => "clearcoatMap",
+            Self::ClearcoatRoughness => "clearcoatRoughnessMap",
+            Self::ClearcoatNormal => "clearcoatNormalMap",
+            Self::SheenColor => "sheenColorMap",
+            Self::SheenRoughness => "sheenRoughnessMap",
         }
     }
 
-    /// The component of [`uniform::UV_SETS`] that holds its UV set. The specular map shares the albedo map's.
-    pub fn uv_set_index(self) -> usize {
-        match self {
-            Self::Albedo | Self::Specular => 0,
-            Self::Opacity => 1,
-            Self::Normal => 2,
-            Self::Emissive => 3,
-        }
+    /// The component of [`uniform::UV_SETS`] that holds its UV set. A slot that has none shares the albedo map's UVs.
+    /// A sampler's own [`UvMapping`](super::UvMapping) overrides both.
+    pub fn uv_set_index(self) -> Option<usize> {
+        [Self::Albedo, Self::Opacity, Self::Normal, Self::Emissive].iter().position(|&slot| slot == self)
     }
 }
 

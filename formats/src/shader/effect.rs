@@ -83,6 +83,8 @@ pub struct SamplerDeclaration {
     pub usage: TextureUsage,
     /// Whether the texels are colours or data.
     pub texels: Texels,
+    /// WGSL code has it only under a material that gives it, and gets `WITH_` and its name defined then.
+    pub is_optional: bool,
 }
 
 /// A `context` block: the programs and render states of one kind of pass.
@@ -310,5 +312,7 @@ keywords! {
         DestColor,
         /// 1 - the destination colour.
         OneMinusDestColor,
+        /// The pixel shader's second colour.
+        Src1Color,
     }
 }

@@ -119,6 +119,7 @@ fn sampler_state(tokens: &mut Tokens, key: &str, sampler: &mut SamplerDeclaratio
         "filter" => sampler.filter = tokens.keyword()?,
         "maxanisotropy" => sampler.max_anisotropy = (tokens.number()? as u16).min(16).next_power_of_two(),
         "usage" => sampler.usage = tokens.keyword()?,
+        "optional" => sampler.is_optional = tokens.keyword()?,
         "texels" => sampler.texels = tokens.keyword()?,
         _ => return Ok(false),
     }

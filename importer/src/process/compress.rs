@@ -28,6 +28,8 @@ pub enum MapUse {
     Normals,
     /// Heights, from green.
     Heights,
+    /// Numbers, such as roughness, from any channel, with this as the alpha.
+    Numbers(AlphaSource),
 }
 
 pub enum Outcome {
@@ -43,7 +45,7 @@ impl MapUse {
     fn preparation(self) -> Preparation {
         let (alpha, is_color) = match self {
             Self::Color(alpha) => (alpha, true),
-            Self::Opacity(alpha) => (alpha, false),
+            Self::Opacity(alpha) | Self::Numbers(alpha) => (alpha, false),
             Self::Normals | Self::Heights => (AlphaSource::Stored, false),
         };
         Preparation { alpha, premultiplies: is_color, is_srgb: is_color, has_mipmaps: true }
@@ -53,7 +55,7 @@ impl MapUse {
     fn isolate(self, texture: &mut Texture) -> BlockFormat {
         texture.is_premultiplied &= matches!(self, Self::Color(_));
         match self {
-            Self::Color(_) => BlockFormat::Bc7,
+            Self::Color(_) | Self::Numbers(_) => BlockFormat::Bc7,
             // BC3 codes alpha on its own, with exact values for 0 and 1, and is far quicker to encode than BC7.
             Self::Opacity(_) => {
                 texture.swizzle(*b"111a");

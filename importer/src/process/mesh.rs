@@ -6,7 +6,7 @@ use super::{
     validate,
     weld::{Submesh, weld},
 };
-use crate::source::SourceMesh;
+use crate::source::{Attribute, SourceMesh};
 use glam::DVec3;
 use vizir_formats::{Result, Warnings, geometry::Geometry};
 
@@ -18,6 +18,8 @@ pub struct ProcessedMesh {
     /// Packing empties a rigid mesh's geometry. Its submeshes are then ranges of the shared one.
     pub geometry: Geometry,
     pub submeshes: Vec<Submesh>,
+    /// The file's tangents for each submesh, until it is known which of those need any.
+    pub own_tangents: Vec<Option<Attribute<[i16; 4]>>>,
     /// The point that was subtracted from every position.
     pub origin: DVec3,
     /// The entries of its joint table from index 1 on, if it is skinned.
@@ -54,6 +56,11 @@ impl ProcessedMesh {
             name,
             geometry: welded.geometry,
             submeshes: welded.submeshes,
+            own_tangents: shape
+                .primitives
+                .into_iter()
+                .map(|primitive| primitive.normals.and(primitive.tangents))
+                .collect(),
             origin,
             joints,
             uses_joint_zero,

@@ -1,14 +1,15 @@
 //! Prepares a `SourceScene` for drawing, whichever reader made it.
 //!
-//! In order: `space` applies the user's up axis and scale; `validate` refuses or repairs bad numbers and indices; `mesh` welds each mesh and quantises its skin and
-//! morph targets; `exposure` scales photometric lights; `rooms` finds the meshes that stand for rooms and portals; `textures` finds and decodes the images;
-//! `pack` joins the rigid meshes and `figures` groups the skinned ones; and `simplify` makes their LODs. No tangents
-//! are made, since the shader derives them from the UVs. `compress` runs only on request, once the materials say how
-//! each image is used.
+//! In order: `space` applies the user's up axis and scale; `validate` refuses or repairs bad numbers and indices; `mesh`
+//! welds each mesh and quantises its skin and morph targets; `exposure` scales photometric lights; `rooms` finds the
+//! meshes that stand for rooms and portals; `textures` finds and decodes the images; `tangents` serves the meshes that
+//! have a normal map; `pack` joins the rigid meshes and `figures` groups the skinned ones; and `simplify` makes their
+//! LODs. `compress` runs only on request, once the materials say how each image is used.
 
 pub mod compress;
 mod exposure;
 mod figures;
+mod gather;
 mod mesh;
 mod morph;
 mod normals;
@@ -17,13 +18,16 @@ mod rooms;
 mod simplify;
 mod skin;
 mod space;
+mod tangents;
+mod texel_statistics;
 mod textures;
 mod validate;
 mod weld;
 
 pub use mesh::ProcessedMesh;
 pub use rooms::Marker;
-pub use textures::{TexelStatistics, TextureFile, Textures};
+pub use texel_statistics::TexelStatistics;
+pub use textures::{TextureFile, Textures};
 
 use crate::{
     input::FileFinder,
@@ -78,6 +82,7 @@ pub fn run(
     }
 
     let textures = textures::load(scene, &drawn, finder, warnings)?;
+    tangents::add(scene, &drawn, &textures, &mut meshes);
     let (mut rigid_geometry, batches) = pack::rigid_meshes(&mut meshes, &drawn);
     simplify::add_lods(&mut rigid_geometry, &batches);
     figures::find(&mut meshes, &drawn, &scene.nodes).par_iter_mut().for_each(|it| simplify::add_skinned_lods(it));

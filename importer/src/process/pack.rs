@@ -38,6 +38,8 @@ fn concatenate(parts: &[Geometry]) -> Geometry {
     Geometry {
         positions: concatenate_stream(parts, |part| &part.positions, [0.0; 3]),
         normals: concatenate_stream(parts, |part| &part.normals, [0; 3]),
+        tangents: concatenate_stream(parts, |part| &part.tangents, [0; 3]),
+        bitangents: concatenate_stream(parts, |part| &part.bitangents, [0; 3]),
         uvs: std::array::from_fn(|set| concatenate_stream(parts, |part| &part.uvs[set], [0.0; 2])),
         colors: concatenate_stream(parts, |part| &part.colors, [u8::MAX; 4]),
         indices,

@@ -1,17 +1,19 @@
 //! Finds the images of the materials that are drawn, checks that they decode, and notes what their texels say about how
 //! to draw them.
 
+use super::texel_statistics::TexelStatistics;
 use crate::{
     input::{self, FileFinder, InputFile},
-    parallel,
-    source::{ImageData, MeshInstance, SourceImage, SourceScene, TextureMap},
+    names, parallel,
+    source::{
+        AlphaMode, BumpKind, ImageData, MeshInstance, Opacity, SourceImage, SourceMaterial, SourceScene, TextureMap,
+    },
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
 use vizir_formats::{
     Result, WarningKind, Warnings,
-    material::AlphaSource,
-    texture::{self, BlockFormat, DecodeError, Texture},
+    texture::{self, DecodeError, Texture},
 };
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -36,6 +38,20 @@ impl Textures {
         self.statistics[self.file_of(map)?]
     }
 
+    /// Returns a material's bump map, if that is found and holds normals.
+    pub fn normal_map<'a>(&self, material: &'a SourceMaterial) -> Option<&'a TextureMap> {
+        let bump = material.bump.as_ref()?;
+        let texels = self.statistics_of(&bump.map)?;
+        (bump.kind == BumpKind::Normals || texels.looks_like_normal_map).then_some(&bump.map)
+    }
+
+    /// Returns whether nothing but its diffuse map's alpha could make a material translucent, and that is no opacity.
+    pub fn has_foreign_alpha(&self, material: &SourceMaterial) -> bool {
+        let is_stated = material.alpha_mode != AlphaMode::Auto || matches!(material.opacity, Opacity::Map { .. });
+        let texels = material.diffuse.map.as_ref().and_then(|map| self.statistics_of(map));
+        !is_stated && texels.is_some_and(|texels| texels.has_foreign_alpha)
+    }
+
     pub fn is_readable(&self, file: usize) -> bool {
         self.statistics[file].is_some()
     }
@@ -52,56 +68,6 @@ pub struct TextureFile {
     pub path: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy)]
-pub struct TexelStatistics {
-    /// The lowest and highest alpha, and likewise luminance.
-    alpha: [u8; 2],
-    luminance: [u8; 2],
-    /// Whether the image is mostly the blue that stands for "straight out" in a tangent-space normal map.
-    pub looks_like_normal_map: bool,
-}
-
-impl TexelStatistics {
-    fn new(texture: Texture) -> Self {
-        // Such a file holds the x and y of normals.
-        let is_bc5 = texture.compression == Some(BlockFormat::Bc5);
-        let image = texture.into_image();
-        let widen = |[low, high]: [u8; 2], value: u8| [low.min(value), high.max(value)];
-        let texels = image.as_chunks::<4>().0;
-        let mut alpha = [u8::MAX, 0];
-        let mut luminance = [u8::MAX, 0];
-        let mut flat_normals = 0;
-        for &texel @ [red, green, blue, texel_alpha] in texels {
-            alpha = widen(alpha, texel_alpha);
-            luminance = widen(luminance, texture::alpha(texel, AlphaSource::Luminance));
-            flat_normals += usize::from(blue > 200 && red.abs_diff(128) < 64 && green.abs_diff(128) < 64);
-        }
-        Self { alpha, luminance, looks_like_normal_map: is_bc5 || 2 * flat_normals > texels.len() }
-    }
-
-    /// Returns the lowest and highest value of a channel.
-    pub fn range(&self, channel: AlphaSource) -> [u8; 2] {
-        let inverse = |[low, high]: [u8; 2]| [u8::MAX - high, u8::MAX - low];
-        match channel {
-            AlphaSource::Stored => self.alpha,
-            AlphaSource::Inverse => inverse(self.alpha),
-            AlphaSource::None => [u8::MAX; 2],
-            AlphaSource::Luminance => self.luminance,
-            AlphaSource::InverseLuminance => inverse(self.luminance),
-        }
-    }
-
-    /// Whether a channel leaves any texel less than opaque.
-    pub fn is_translucent(&self, channel: AlphaSource) -> bool {
-        let [lowest, _] = self.range(channel);
-        lowest < u8::MAX
-    }
-
-    pub fn has_alpha(&self) -> bool {
-        self.is_translucent(AlphaSource::Stored)
-    }
-}
-
 /// Loads the images of the materials that are drawn, and reports those materials' warnings.
 pub fn load(
     scene: &SourceScene,
@@ -110,21 +76,15 @@ pub fn load(
     warnings: &mut Warnings,
 ) -> Result<Textures> {
     let mut seen_materials = FxHashSet::default();
-    let mut maps = Vec::new();
+    let mut materials = Vec::new();
     for binding in drawn.iter().flat_map(|instance| &instance.materials) {
         if seen_materials.insert(binding.material) {
             let material = &scene.materials[binding.material];
             warnings.append(material.warnings.clone());
-            if material.maps().zip(material.maps().skip(1)).any(|(a, b)| a.transform != b.transform) {
-                warnings.add(
-                    WarningKind::Material,
-                    &material.place,
-                    "all of a material's maps get one tiling and offset",
-                );
-            }
-            maps.extend(material.maps());
+            materials.push(material);
         }
     }
+    let maps: Vec<_> = materials.iter().flat_map(|material| material.maps()).collect();
 
     let mut seen_images = FxHashSet::default();
     let mut files = Vec::new();
@@ -141,6 +101,14 @@ pub fn load(
     let statistics =
         parallel::map(&files, warnings, |file, warnings| decode(file, &scene.images[file.image], warnings))?;
     let textures = Textures { files, statistics, file_indices, needs_placeholder: false };
+    for material in materials.iter().filter(|material| textures.has_foreign_alpha(material)) {
+        let cause = format!(
+            "the alpha of the diffuse map of \"{}\" would make it all but vanish, and is ignored; if that is meant, \
+             use the image as its opacity map too",
+            names::abridged(&material.name)
+        );
+        warnings.add(WarningKind::Material, &material.place, cause);
+    }
     Ok(Textures { needs_placeholder: maps.iter().any(|map| textures.file_of(map).is_none()), ..textures })
 }
 

@@ -18,12 +18,13 @@ pub fn nodes(nodes: &NodeTree) -> Result<()> {
 /// A UV index that is out of range is only a warning, since exporters write those for faces that have no UVs.
 pub fn shape(shape: &MeshShape, warnings: &mut Warnings) -> Result<()> {
     let has_junk = !shape.positions.iter().copied().all(is_usable_position);
-    for Primitive { positions, normals, uv_sets, colors, .. } in &shape.primitives {
+    for Primitive { positions, normals, tangents, uv_sets, colors, .. } in &shape.primitives {
         let count = shape.positions.len();
         if let Some(&index) = positions.indices.iter().max().filter(|&&index| index as usize >= count) {
             return Err(positions.place.error(out_of_range(positions, index, count)));
         }
         normals.iter().try_for_each(attribute)?;
+        tangents.iter().try_for_each(attribute)?;
         colors.iter().try_for_each(attribute)?;
         if let Some((uvs, cause)) = uv_sets.iter().find_map(|uvs| Some((uvs, first_out_of_range(uvs)?))) {
             warnings.add(WarningKind::Geometry, &uvs.corners.place, format!("{cause}; 0 is used"));

@@ -19,6 +19,8 @@ pub struct SourceMaterial {
     pub double_sided: bool,
     /// The diffuse or base colour. Without a colour or a map it is grey, or white under vertex colours.
     pub diffuse: ColorInput,
+    /// A second layer, such as dirt, whose colours multiply `diffuse`.
+    pub detail: Option<TextureMap>,
     pub emission: ColorInput,
     pub model: ShadingModel,
     pub alpha_mode: AlphaMode,
@@ -28,7 +30,7 @@ pub struct SourceMaterial {
     pub bump: Option<Bump>,
     /// The share of the ambient light that reaches the surface.
     pub occlusion: Option<ChannelMap>,
-    /// An authored light map, whose colours multiply the ambient light.
+    /// An authored light map, whose colours multiply the ambient light, or an unlit material's colour.
     pub light_map: Option<TextureMap>,
     pub warnings: Warnings,
 }
@@ -43,6 +45,7 @@ impl SourceMaterial {
             unlit: false,
             double_sided: false,
             diffuse: ColorInput::default(),
+            detail: None,
             emission: ColorInput::default(),
             model: ShadingModel::BlinnPhong(BlinnPhong::default()),
             alpha_mode: AlphaMode::Auto,
@@ -68,6 +71,7 @@ impl SourceMaterial {
             self.bump.as_ref().map(|bump| &bump.map),
             self.occlusion.as_ref().map(|occlusion| &occlusion.map),
             self.light_map.as_ref(),
+            self.detail.as_ref(),
         ]);
         maps.into_iter().flatten()
     }

@@ -71,6 +71,13 @@ pub struct MaterialBinding {
     pub second_uv_names: Vec<String>,
 }
 
+impl MaterialBinding {
+    /// Returns the primitive's UV set, 0 or 1, that one of the material's maps lies on.
+    pub fn uv_set_of(&self, map: &TextureMap) -> usize {
+        usize::from(self.second_uv_names.contains(&map.uv_name))
+    }
+}
+
 pub struct SourceLight {
     pub place: SourceLocation,
     pub node: usize,

@@ -29,7 +29,28 @@ impl UsedImage {
             Some(MapSlot::Opacity) => MapUse::Opacity(sampler.alpha),
             Some(MapSlot::Normal) if material.flags.iter().any(|given| given == flag::NORMAL_MAP) => MapUse::Normals,
             Some(MapSlot::Normal) => MapUse::Heights,
-            _ => MapUse::Color(sampler.alpha),
+            Some(MapSlot::ClearcoatNormal) => MapUse::Normals,
+            Some(
+                MapSlot::SpecularLevel
+                | MapSlot::Occlusion
+                | MapSlot::Metallic
+                | MapSlot::Roughness
+                | MapSlot::Transmission
+                | MapSlot::Thickness
+                | MapSlot::Clearcoat
+                | MapSlot::ClearcoatRoughness
+                | MapSlot::SheenRoughness,
+            ) => MapUse::Numbers(sampler.alpha),
+            Some(
+                MapSlot::Albedo
+                | MapSlot::Emissive
+                | MapSlot::Specular
+                | MapSlot::OpacityColor
+                | MapSlot::Light
+                | MapSlot::Detail
+                | MapSlot::SheenColor,
+            )
+            | None => MapUse::Color(sampler.alpha),
         };
         Self { name: sampler.map.clone(), map_use }
     }
@@ -45,6 +66,8 @@ impl UsedImage {
             MapUse::Opacity(AlphaSource::InverseLuminance) => ".inverse-luminance",
             MapUse::Normals => ".normals",
             MapUse::Heights => ".heights",
+            MapUse::Numbers(AlphaSource::Stored) => ".data",
+            MapUse::Numbers(_) => ".opaque-data",
         };
         let (folder, stem) = folder_and_stem(&self.name);
         format!("{folder}/{}.ktx2", unique.file_stem(&format!("{stem}{suffix}")))

@@ -34,7 +34,7 @@ pub fn cast(state: &mut State, query: &RayQuery) -> Result<Option<(NodeId, Hit)>
         let material = world.material(&mesh.material, &node.place)?;
         let surface = world.surface(&material, node);
         // Without a threshold the hit's opacity is the node's alone.
-        let alpha = if query.threshold == AlphaThreshold::NONE { surface.diffuse.w } else { 1.0 };
+        let alpha = if query.threshold == AlphaThreshold::NONE { surface.nominal_opacity() } else { 1.0 };
         hit.color = surface.diffuse.with_w(alpha * hit.color[3]).into();
         hit.details = Some(HitDetails::Mesh { material: material.name().into(), mesh: state.path_of(id) });
     }

@@ -30,6 +30,9 @@ const MODEL_FLAGS: &[&str] = &[
     flag::NO_ALBEDO_MAP,
     flag::FLAT,
     flag::SPHERE_MAP,
+    flag::TANGENTS,
+    flag::METALLIC_ROUGHNESS,
+    flag::TINTED,
 ];
 
 /// The flags of `particle.shader`.
@@ -121,7 +124,7 @@ impl BuiltinInputs<'_> {
         let given = self.values.sampler(name)?;
         let declaration = self.shader.effect().samplers.iter().find(is_named)?;
         let own = self.values.material.effect().map_or(Some(declaration), |own| own.samplers.iter().find(is_named))?;
-        (own.kind == declaration.kind).then(|| TextureMap {
+        (own.kind == declaration.kind && own.is_optional == declaration.is_optional).then(|| TextureMap {
             desc: TextureDesc::new(declaration, Some(given), Conventions::Vizir),
             referenced_at: given.place.clone(),
             sampler: SamplerState {

@@ -10,16 +10,20 @@
 mod builtin;
 mod cache;
 mod dependencies;
+mod metallic_roughness;
 mod particle;
+mod sampler_options;
 mod sky;
 mod surface;
+mod surface_maps;
 mod values;
 
 pub use builtin::{BuiltinShader, TextureMap};
 pub use cache::MaterialCache;
 pub use particle::ParticleMaterial;
+pub use sampler_options::SamplerOptions;
 pub use sky::SkyMaterial;
-pub use surface::SurfaceMaterial;
+pub use surface::{Blending, SurfaceMaterial};
 pub use values::{MaterialValues, Uniforms, UniformsByMaterial};
 
 use std::sync::Arc;

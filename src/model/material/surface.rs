@@ -3,16 +3,21 @@
 //! Readers ask it for opacity, emission and a [`Brdf`] at a point, and know no shading model. Another model needs its
 //! parameters here and its lobes in [`Brdf`].
 
-use super::{BuiltinShader, MaterialState, MaterialValues, TextureMap, builtin::BuiltinInputs};
+use super::{
+    BuiltinShader, MaterialState, MaterialValues, TextureMap,
+    builtin::BuiltinInputs,
+    metallic_roughness::MetallicRoughness,
+    surface_maps::{PlacedMap, SurfaceMaps},
+};
 use crate::model::{brdf::Brdf, mesh::MeshPoint, texture::Footprint};
 use glam::{Vec2, Vec3A, Vec4, Vec4Swizzles};
-use vizir_formats::material::{
-    CUTOUT_CLASS,
-    model_shader::{MapSlot, flag, uniform},
+use vizir_formats::{
+    material::{
+        CUTOUT_CLASS,
+        model_shader::{MapSlot, flag, uniform},
+    },
+    texture::luminance,
 };
-
-/// The alpha test drops what is less opaque.
-const ALPHA_CUTOFF: f32 = 0.5;
 
 /// The typed parameters of `model.shader`.
 #[derive(Clone)]
@@ -21,150 +26,236 @@ pub struct SurfaceMaterial {
     pub diffuse: Vec4,
     /// The alpha where a map's is 0.
     opacity_floor: f32,
-    specular: Vec3A,
-    shininess: f32,
+    model: ShadingModel,
+    /// A [ramp](uniform), as `occlusion` is.
+    specular_level: Vec4,
+    occlusion: Vec4,
     pub emission: Vec3A,
     /// The share of each colour that is mirrored.
     pub reflectance: Vec3A,
     /// The index of refraction, if it bends rays.
     pub ior: Option<f32>,
     bump_scale: f32,
-    /// The maps that its flags read, and the UV set of each, by [`MapSlot`].
-    maps: [Option<TextureMap>; 5],
-    uv_sets: [usize; 5],
-    uv_transform: Vec4,
+    maps: SurfaceMaps,
+    /// The least alpha that passes its alpha test, if it has one.
+    pub alpha_cutoff: Option<f32>,
+    /// Present if it is blended, and each colour passes through by its own share.
+    tint: Option<Tint>,
     pub is_blended: bool,
-    pub is_alpha_tested: bool,
     /// The material is blended, and some of its texels are solid.
     pub is_cutout: bool,
     pub is_double_sided: bool,
     pub is_unlit: bool,
     pub is_flat: bool,
     pub has_vertex_colors: bool,
+    /// The normal map lies along the mesh's tangents, where it has any.
+    pub uses_tangents: bool,
     /// The normal map holds heights, as a bump map does.
     has_height_map: bool,
+}
+
+#[derive(Clone)]
+enum ShadingModel {
+    BlinnPhong { specular: Vec3A, shininess: f32 },
+    MetallicRoughness(MetallicRoughness),
+}
+
+#[derive(Clone)]
+struct Tint {
+    /// See [`uniform::OPACITY_COLOR`].
+    opacity_color: Vec4,
+    /// Multiplies the light that the opacity lets through.
+    color: Vec3A,
+}
+
+/// How a point of a surface combines with what lies behind it, for each of red, green and blue.
+#[derive(Clone, Copy)]
+pub struct Blending {
+    /// The weight of the surface's own light.
+    pub coverage: Vec3A,
+    /// The weight of the light from behind.
+    pub transmittance: Vec3A,
+}
+
+impl Blending {
+    #[inline]
+    pub fn of_opacity(opacity: f32) -> Self {
+        Self { coverage: Vec3A::splat(opacity), transmittance: Vec3A::splat(1.0 - opacity) }
+    }
 }
 
 impl SurfaceMaterial {
     /// Reads the parameters. The maps are not loaded.
     pub fn new(values: MaterialValues, state: &MaterialState) -> Self {
         let inputs = BuiltinInputs { shader: BuiltinShader::Model, values, state };
-        let is_read = |slot: MapSlot| match slot {
-            MapSlot::Albedo => !inputs.has(flag::NO_ALBEDO_MAP),
-            MapSlot::Opacity => inputs.has(flag::OPACITY_MAP),
-            MapSlot::Normal => inputs.has(flag::NORMAL_MAP) || inputs.has(flag::BUMP_MAP),
-            MapSlot::Emissive => inputs.has(flag::EMISSIVE_MAP),
-            MapSlot::Specular => inputs.has(flag::SPECULAR_MAP),
-        };
-        let specular = inputs.uniform(uniform::SPECULAR);
-        let uv_sets = inputs.uniform(uniform::UV_SETS);
+        let maps = SurfaceMaps::new(&inputs);
         let is_blended = state.is_translucent();
+        let is_unlit = inputs.has(flag::UNLIT);
+        let is_metallic_roughness = inputs.has(flag::METALLIC_ROUGHNESS) && !is_unlit;
+        let model = if is_metallic_roughness {
+            ShadingModel::MetallicRoughness(MetallicRoughness::new(&inputs))
+        } else {
+            let specular = inputs.uniform(uniform::SPECULAR);
+            ShadingModel::BlinnPhong { specular: Vec3A::from_vec4(specular).max(Vec3A::ZERO), shininess: specular.w }
+        };
+        let ramp_if = |is_read: bool, name| if is_read { inputs.uniform(name) } else { Vec4::X };
+        let has_level = is_metallic_roughness || maps.get(MapSlot::SpecularLevel).is_some();
+        let tint =
+            || Tint { opacity_color: inputs.uniform(uniform::OPACITY_COLOR), color: inputs.color(uniform::TINT) };
         Self {
             diffuse: inputs.uniform(uniform::DIFFUSE),
             opacity_floor: inputs.uniform(uniform::OPACITY_FLOOR).x,
-            specular: Vec3A::from_vec4(specular).max(Vec3A::ZERO),
-            shininess: specular.w,
+            model,
+            specular_level: ramp_if(has_level, uniform::SPECULAR_LEVEL),
+            occlusion: ramp_if(maps.get(MapSlot::Occlusion).is_some(), uniform::OCCLUSION),
             emission: inputs.color(uniform::EMISSION).max(Vec3A::ZERO),
             reflectance: inputs.color(uniform::REFLECTANCE).clamp(Vec3A::ZERO, Vec3A::ONE),
             ior: Some(inputs.uniform(uniform::REFRACTION).x).filter(|&ior| is_blended && ior > 0.0 && ior != 1.0),
             bump_scale: inputs.uniform(uniform::BUMP_SCALE).x,
-            maps: MapSlot::ALL.map(|slot| if is_read(slot) { inputs.map(slot.sampler()) } else { None }),
-            uv_sets: MapSlot::ALL.map(|slot| usize::from(uv_sets[slot.uv_set_index()] > 0.5)),
-            uv_transform: inputs.uniform(uniform::UV_TRANSFORM),
+            maps,
+            alpha_cutoff: inputs.has(flag::ALPHA_TEST).then(|| inputs.uniform(uniform::ALPHA_CUTOFF).x),
+            tint: (is_blended && inputs.has(flag::TINTED)).then(tint),
             is_blended,
-            is_alpha_tested: inputs.has(flag::ALPHA_TEST),
             is_cutout: state.is_of_class(CUTOUT_CLASS),
             is_double_sided: state.is_double_sided,
-            is_unlit: inputs.has(flag::UNLIT),
+            is_unlit,
             is_flat: inputs.has(flag::FLAT),
             has_vertex_colors: inputs.has(flag::VERTEX_COLORS),
+            uses_tangents: inputs.has(flag::TANGENTS),
             has_height_map: inputs.has(flag::BUMP_MAP),
         }
     }
 
-    pub fn map(&self, slot: MapSlot) -> Option<&TextureMap> {
-        self.maps[slot as usize].as_ref()
+    pub fn map(&self, slot: MapSlot) -> Option<&PlacedMap> {
+        self.maps.get(slot)
     }
 
     /// Returns the maps that it has among `slots`, for a reader to load.
     pub fn maps_mut(&mut self, slots: &'static [MapSlot]) -> impl Iterator<Item = &mut TextureMap> {
-        let maps = MapSlot::ALL.into_iter().zip(&mut self.maps);
-        maps.filter(|(slot, _)| slots.contains(slot)).filter_map(|(_, map)| map.as_mut())
+        self.maps.0.iter_mut().filter(|map| slots.contains(&map.slot)).map(|map| &mut map.image)
     }
 
-    /// Returns the maps that [`SurfaceMaterial::opacity`] reads.
+    /// Returns the maps that [`SurfaceMaterial::opacity`] and [`SurfaceMaterial::blending`] read.
     pub fn opacity_slots(&self) -> &'static [MapSlot] {
-        if self.is_opaque() { &[] } else { &[MapSlot::Albedo, MapSlot::Opacity] }
+        use MapSlot::{Albedo, Detail, Metallic, Opacity, OpacityColor, Transmission};
+        match self.tint {
+            _ if self.is_opaque() => &[],
+            None => &[Albedo, Opacity],
+            Some(_) => &[Albedo, Detail, Opacity, OpacityColor, Metallic, Transmission],
+        }
+    }
+
+    /// Returns the maps that bear on its albedo and its emission.
+    pub fn diffuse_light_slots(&self) -> &'static [MapSlot] {
+        use MapSlot::{Albedo, Detail, Emissive, Metallic, Specular, SpecularLevel, Transmission};
+        match self.model {
+            ShadingModel::BlinnPhong { .. } => &[Albedo, Detail, Emissive],
+            ShadingModel::MetallicRoughness(_) => {
+                &[Albedo, Detail, Emissive, Metallic, Specular, SpecularLevel, Transmission]
+            }
+        }
     }
 
     /// Returns whether it hides all that is behind it, whatever its alpha.
     pub fn is_opaque(&self) -> bool {
-        !self.is_blended && !self.is_alpha_tested
+        !self.is_blended && self.alpha_cutoff.is_none()
     }
 
-    /// Returns the UVs of a triangle's vertices on a map.
-    #[inline]
-    pub fn vertex_uvs(&self, slot: MapSlot, point: &MeshPoint) -> [Vec2; 3] {
-        point.vertex_uvs(self.uv_sets[slot as usize]).map(|uv| uv * self.uv_transform.xy() + self.uv_transform.zw())
+    pub fn is_tinted(&self) -> bool {
+        self.tint.is_some()
     }
 
-    #[inline]
-    fn footprint(&self, slot: MapSlot, point: &MeshPoint) -> Footprint {
-        point.texture_footprint(self.vertex_uvs(slot, point))
+    pub fn is_metallic_roughness(&self) -> bool {
+        matches!(self.model, ShadingModel::MetallicRoughness(_))
     }
 
-    /// Samples a map. Returns white if the material has no such map.
-    #[inline]
-    fn texel(&self, slot: MapSlot, point: &MeshPoint) -> Vec4 {
-        self.map(slot).map_or(Vec4::ONE, |map| map.sample(self.footprint(slot, point)))
+    /// Returns its model if light may pass through it by transmission.
+    fn transmitting_model(&self) -> Option<&MetallicRoughness> {
+        match &self.model {
+            ShadingModel::MetallicRoughness(model) if self.is_tinted() => Some(model),
+            _ => None,
+        }
+    }
+
+    /// Returns its alpha less its transmission, before any map.
+    pub fn nominal_opacity(&self) -> f32 {
+        self.diffuse.w * (1.0 - self.transmitting_model().map_or(0.0, MetallicRoughness::nominal_transmission))
     }
 
     /// Colour and straight alpha.
     pub fn base_color(&self, point: &MeshPoint) -> Vec4 {
-        let premultiplied = self.texel(MapSlot::Albedo, point);
-        let map_alpha = premultiplied.w * self.texel(MapSlot::Opacity, point).w;
+        let premultiplied = self.maps.texel(MapSlot::Albedo, point);
+        let map_alpha = premultiplied.w * self.maps.texel(MapSlot::Opacity, point).w;
         let alpha = self.opacity_floor + (self.diffuse.w - self.opacity_floor) * map_alpha;
-        let mut color = (self.diffuse * premultiplied / premultiplied.w.max(1e-4)).with_w(alpha);
+        let detail = self.maps.texel(MapSlot::Detail, point);
+        let mut color = (self.diffuse * detail * premultiplied / premultiplied.w.max(1e-4)).with_w(alpha);
         if self.has_vertex_colors {
             color *= point.color();
         }
         color.max(Vec4::ZERO).with_w(color.w.clamp(0.0, 1.0))
     }
 
-    /// The share of what is behind it that a point of an alpha hides: 0 if it fails the alpha test, else 1 unless it is
-    /// blended.
+    /// Returns how a point of a [base colour](SurfaceMaterial::base_color) combines with what lies behind it.
     #[inline]
-    pub fn opacity_of_alpha(&self, alpha: f32) -> f32 {
-        match (self.is_alpha_tested && alpha < ALPHA_CUTOFF, self.is_blended) {
-            (true, _) => 0.0,
-            (false, true) => alpha,
-            (false, false) => 1.0,
+    pub fn blending(&self, point: &MeshPoint, base_color: Vec4) -> Blending {
+        if self.alpha_cutoff.is_some_and(|cutoff| base_color.w < cutoff) {
+            return Blending::of_opacity(0.0);
         }
+        let Some(tint) = &self.tint else {
+            return Blending::of_opacity(if self.is_blended { base_color.w } else { 1.0 });
+        };
+        let alpha = if self.alpha_cutoff.is_some() { 1.0 } else { base_color.w };
+        let at_black = Vec3A::splat(tint.opacity_color.w);
+        let map = self.maps.color(MapSlot::OpacityColor, point);
+        let opacity_color = at_black + (Vec3A::from_vec4(tint.opacity_color) - at_black) * map;
+        let coverage = (alpha * opacity_color).clamp(Vec3A::ZERO, Vec3A::ONE);
+        let transmitted = self.transmitting_model().map_or(Vec3A::ZERO, |model| {
+            model.transmission(&self.maps, point) * model.transmitted_color(Vec3A::from_vec4(base_color))
+        });
+        let transmittance = (1.0 - coverage) * tint.color + coverage * transmitted;
+        Blending { coverage, transmittance: transmittance.clamp(Vec3A::ZERO, Vec3A::ONE) }
     }
 
-    /// The share of what is behind it that a point hides.
+    /// The share of the luminance behind it that a point hides.
     #[inline]
     pub fn opacity(&self, point: &MeshPoint) -> f32 {
-        if self.is_opaque() { 1.0 } else { self.opacity_of_alpha(self.base_color(point).w) }
+        if self.is_opaque() {
+            return 1.0;
+        }
+        let Blending { coverage, transmittance } = self.blending(point, self.base_color(point));
+        if self.is_tinted() { luminance((1.0 - transmittance).as_dvec3().into()) as f32 } else { coverage.x }
     }
 
     /// Returns how a point of a [base colour](SurfaceMaterial::base_color) reflects light, besides what it mirrors.
     pub fn brdf(&self, point: &MeshPoint, base_color: Vec4) -> Brdf {
-        let albedo = Vec3A::from_vec4(base_color) * (1.0 - self.reflectance);
-        let specular = self.specular * Vec3A::from_vec4(self.texel(MapSlot::Specular, point));
-        Brdf::blinn_phong(albedo, specular, self.shininess)
+        let base_color = Vec3A::from_vec4(base_color);
+        let level = self.maps.ramp(self.specular_level, MapSlot::SpecularLevel, point);
+        let mut brdf = match &self.model {
+            ShadingModel::BlinnPhong { specular, shininess } => {
+                Brdf::blinn_phong(base_color, specular * self.maps.color(MapSlot::Specular, point) * level, *shininess)
+            }
+            ShadingModel::MetallicRoughness(model) => model.brdf(&self.maps, point, base_color, level),
+        };
+        let transmission = self.transmitting_model().map_or(0.0, |model| model.transmission(&self.maps, point));
+        brdf.albedo *= (1.0 - self.reflectance) * (1.0 - transmission);
+        brdf
+    }
+
+    /// Returns what its occlusion map and its authored light map leave of the ambient or baked light.
+    pub fn ambient_share(&self, point: &MeshPoint) -> Vec3A {
+        self.maps.color(MapSlot::Light, point) * self.maps.ramp(self.occlusion, MapSlot::Occlusion, point)
     }
 
     pub fn emitted_radiance(&self, point: &MeshPoint) -> Vec3A {
-        self.emission * Vec3A::from_vec4(self.texel(MapSlot::Emissive, point))
+        self.emission * self.maps.color(MapSlot::Emissive, point)
     }
 
     /// Returns how far its normal or bump map tilts the normal along u and along v. `None` if it has no such map.
     pub fn normal_slopes(&self, point: &MeshPoint) -> Option<Vec2> {
         let map = self.map(MapSlot::Normal)?;
-        let size = map.texture.as_ref()?.size();
-        let footprint = self.footprint(MapSlot::Normal, point);
-        let texel = |offset: Vec2| map.sample(Footprint { uv: footprint.uv + offset / size, ..footprint });
+        let size = map.image.texture.as_ref()?.size();
+        let footprint = point.texture_footprint(map.vertex_uvs(point));
+        let texel = |offset: Vec2| map.image.sample(Footprint { uv: footprint.uv + offset / size, ..footprint });
         let slopes = if self.has_height_map {
             2.0 * (texel(Vec2::ZERO).y - Vec2::new(texel(Vec2::X).y, texel(Vec2::NEG_Y).y))
         } else {

@@ -21,7 +21,7 @@ use vizir_formats::{
     geometry::Geometry,
     material::{
         Sampler,
-        model_shader::{MapSlot, flag, uniform},
+        model_shader::{DEFAULT_ALPHA_CUTOFF, MapSlot, flag, uniform},
     },
     scene::Light as LightDesc,
     shader::flag_bit,
@@ -135,11 +135,39 @@ fn of_material_v2(material: &BakeMaterial, images: &mut ImageChecksums) -> Resul
     let surface = &material.surface;
     let mut words = vec![of_material_v1(material, images)?];
     words.extend(surface.reflectance.to_array().map(f32::to_bits));
-    words.extend([surface.has_vertex_colors, surface.is_alpha_tested, surface.is_unlit].map(u32::from));
+    words.extend([surface.has_vertex_colors, surface.alpha_cutoff.is_some(), surface.is_unlit].map(u32::from));
     for slot in SLOTS {
         let map = surface.map(slot);
         words.extend(images.of(map.and(MaterialValues::of(&material.source).sampler(slot.sampler())))?);
-        words.extend(map.map_or([0; 2], |map| map.sampler.address.map(|address| address as u32)));
+        words.extend(map.map_or([0; 2], |map| map.image.sampler.address.map(|address| address as u32)));
     }
+    words.extend(of_further_inputs(material, images)?);
     Ok(checksum([cast_slice(&words)]))
+}
+
+/// Returns the words of the alpha cutoff, of maps' own UV mappings, of a tint and of the metallic-roughness model. A
+/// material that has none of these gets none, so that version 2 needs no successor for them.
+fn of_further_inputs(material: &BakeMaterial, images: &mut ImageChecksums) -> Result<Vec<u32>> {
+    use uniform::{
+        ATTENUATION, IOR, METALLIC, OPACITY_COLOR, SPECULAR_LEVEL, SPECULAR_TINT, THICKNESS, TINT, TRANSMISSION,
+    };
+    let surface = &material.surface;
+    let values = MaterialValues::of(&material.source);
+    let mut numbers = Vec::from_iter(surface.alpha_cutoff.filter(|&cutoff| cutoff != DEFAULT_ALPHA_CUTOFF));
+    let tint = [OPACITY_COLOR, TINT, TRANSMISSION, THICKNESS, ATTENUATION].into_iter().filter(|_| surface.is_tinted());
+    let model = [METALLIC, IOR, SPECULAR_LEVEL, SPECULAR_TINT].into_iter().filter(|_| surface.is_metallic_roughness());
+    numbers.extend(tint.chain(model).flat_map(|name| values.uniform(name).unwrap_or_default()));
+
+    let mut words = Vec::new();
+    for &slot in surface.diffuse_light_slots().iter().chain(surface.opacity_slots()) {
+        let Some((map, sampler)) = surface.map(slot).zip(values.sampler(slot.sampler())) else { continue };
+        if sampler.uv_mapping.is_some() || !SLOTS.contains(&slot) {
+            words.extend([slot as u32, map.mapping.set as u32]);
+            words.extend(map.image.sampler.address.map(|address| address as u32));
+            words.extend(images.of(Some(sampler))?);
+            numbers.extend(map.mapping.transform.to_cols_array());
+        }
+    }
+    words.extend(numbers.into_iter().map(f32::to_bits));
+    Ok(words)
 }

@@ -48,7 +48,7 @@ impl BakeMaterial {
 
     pub fn load_maps(&self, textures: &mut BakeTextures) -> Result<TexturedMaterial> {
         Ok(TexturedMaterial {
-            colors: self.with_maps(&[MapSlot::Albedo, MapSlot::Emissive], MAX_COLOR_SIDE, textures)?,
+            colors: self.with_maps(self.surface.diffuse_light_slots(), MAX_COLOR_SIDE, textures)?,
             coverage: self.with_maps(self.surface.opacity_slots(), u32::MAX, textures)?,
         })
     }
@@ -96,7 +96,7 @@ impl<'a> BakeTextures<'a> {
 
 /// A material with the images that rays look up.
 pub struct TexturedMaterial {
-    /// The material with small copies of its albedo and emissive maps.
+    /// The material with small copies of the maps that decide its albedo and its emission.
     colors: SurfaceMaterial,
     /// The material with the maps that decide opacity, at their full size.
     coverage: SurfaceMaterial,
@@ -129,8 +129,13 @@ impl TexturedMaterial {
         (self.colors.emitted_radiance(point) + unlit).clamp(Vec3A::ZERO, Vec3A::splat(MAX_RADIANCE))
     }
 
-    /// Returns the transmittance, or `None` where it is solid. Glass tints that as far as it is opaque.
+    /// Returns the transmittance, or `None` where it is solid. Glass that has no tint of its own tints that by its
+    /// colour, as far as it is opaque.
     pub fn transmittance(&self, point: &MeshPoint) -> Option<Vec3A> {
+        if self.coverage.is_tinted() {
+            let transmittance = self.coverage.blending(point, self.coverage.base_color(point)).transmittance;
+            return (1.0 - transmittance.max_element() < SOLID_OPACITY).then_some(transmittance);
+        }
         let opacity = self.coverage.opacity(point);
         if opacity <= 0.0 {
             return Some(Vec3A::ONE);

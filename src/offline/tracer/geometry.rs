@@ -7,11 +7,11 @@ use super::{
     ray_cone::RayCone,
 };
 use crate::{
-    model::material::SurfaceMaterial,
+    model::material::{Blending, SurfaceMaterial},
     raycast::{ANY_ORDER, NEAREST_FIRST, TraversalStack, TriangleHit},
     scene::{node_state::NodeState, ray::Ray, world::World},
 };
-use glam::{DAffine3, DVec3, Vec4};
+use glam::{DAffine3, DVec3, Vec3A, Vec4};
 
 /// Distances that differ by less than this share are the same.
 const TIE: f32 = 1e-5;
@@ -41,8 +41,8 @@ pub struct RayBuffers {
     stack: TraversalStack,
     /// A ray's layers lie on top of those of the ray that spawned it.
     pub layers: Vec<Layer>,
-    /// The opacities along one shadow ray.
-    occluders: Vec<Layer<f32>>,
+    /// The transmittances along one shadow ray.
+    occluders: Vec<Layer<Vec3A>>,
 }
 
 /// A node that finds its own hits, as terrain and blocks do.
@@ -110,25 +110,26 @@ impl<'a> SceneGeometry<'a> {
 
     /// Returns the transmittance along a shadow ray. Both sides of a surface cast shadows, and particles
     /// cast none.
-    pub fn transmittance(&self, ray: &RayCone, buffers: &mut RayBuffers) -> f32 {
+    pub fn transmittance(&self, ray: &RayCone, buffers: &mut RayBuffers) -> Vec3A {
         let RayBuffers { stack, occluders, .. } = buffers;
         occluders.clear();
         let t_max = self.instances.tlas.intersect::<ANY_ORDER>(&ray.bvh_ray(), ray.t_max, stack, |owner, hit| {
             let instance = &self.instances.list[owner];
             let Shading::Surface(material) = &instance.material.shading else { return ray.t_max };
-            let alpha = if material.is_opaque() { 1.0 } else { alpha(instance, material, hit, ray) };
-            let opacity = material.opacity_of_alpha(alpha) * instance.tint.w;
-            occluders.push(Layer { t: hit.t, owner, surface: opacity });
-            if opacity < SOLID_OPACITY { ray.t_max } else { STOP }
+            let own =
+                if material.is_opaque() { Vec3A::ZERO } else { blending(instance, material, hit, ray).transmittance };
+            let transmittance = Vec3A::ONE.lerp(own, instance.tint.w);
+            occluders.push(Layer { t: hit.t, owner, surface: transmittance });
+            if is_solid(transmittance) { STOP } else { ray.t_max }
         });
         if t_max < 0.0 {
-            return 0.0;
+            return Vec3A::ZERO;
         }
         self.intersect_grounds(ray, t_max, |Layer { t, owner, surface: hit }| {
-            occluders.push(Layer { t, owner, surface: hit.color.w });
+            occluders.push(Layer { t, owner, surface: Vec3A::splat(1.0 - hit.color.w) });
         });
         sort_and_deduplicate(occluders, 0);
-        occluders.iter().map(|occluder| 1.0 - occluder.surface).product()
+        occluders.iter().map(|occluder| occluder.surface).product()
     }
 
     /// Reports each surface of terrain and blocks. Each solid one is nearer than any before it.
@@ -153,8 +154,13 @@ impl<'a> SceneGeometry<'a> {
     }
 }
 
-fn alpha(instance: &Instance, material: &SurfaceMaterial, hit: TriangleHit, ray: &RayCone) -> f32 {
-    material.base_color(&TriangleInteraction::new(instance, hit, ray).point).w
+fn blending(instance: &Instance, material: &SurfaceMaterial, hit: TriangleHit, ray: &RayCone) -> Blending {
+    let point = TriangleInteraction::new(instance, hit, ray).point;
+    material.blending(&point, material.base_color(&point))
+}
+
+fn is_solid(transmittance: Vec3A) -> bool {
+    1.0 - transmittance.max_element() >= SOLID_OPACITY
 }
 
 #[inline]
@@ -164,13 +170,15 @@ fn coverage(instance: &Instance, hit: TriangleHit, ray: &RayCone) -> Coverage {
         return Coverage::Clear;
     }
     // Only where texels may be clear or solid is it worth looking at them before the layer is shaded.
-    let has_holes = material.is_alpha_tested || material.is_cutout;
-    let opacity = has_holes.then(|| material.opacity_of_alpha(alpha(instance, material, hit, ray)));
+    let has_holes = material.alpha_cutoff.is_some() || material.is_cutout;
+    let blending = has_holes.then(|| blending(instance, material, hit, ray));
     let is_blended = material.is_blended && material.ior.is_none();
-    match opacity {
-        Some(0.0) => Coverage::Clear,
+    match blending {
+        Some(Blending { coverage, transmittance }) if coverage == Vec3A::ZERO && transmittance == Vec3A::ONE => {
+            Coverage::Clear
+        }
         _ if instance.tint.w < 1.0 => Coverage::Partial,
-        _ if is_blended && opacity.is_none_or(|opacity| opacity < SOLID_OPACITY) => Coverage::Partial,
+        _ if is_blended && blending.is_none_or(|blending| !is_solid(blending.transmittance)) => Coverage::Partial,
         _ => Coverage::Full,
     }
 }

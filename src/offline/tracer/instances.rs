@@ -112,7 +112,11 @@ fn meshes(world: &World, nodes: &TracedNodes, eye: DVec3, binder: &mut MaterialB
 fn posed(geometry: &Geometry, graph: &Graph, model: NodeId) -> Arc<Geometry> {
     let pose = SkinPose::new(graph, model, geometry);
     let quantised = |normal: DVec3| (normal.normalize_or_zero() * 32767.0).as_i16vec3().into();
+    let [tangents, bitangents] =
+        pose.tangent_frames(geometry).map(|stream| stream.into_iter().map(quantised).collect());
     Arc::new(Geometry {
+        tangents,
+        bitangents,
         positions: pose.positions(geometry).into_iter().map(|position| position.as_vec3().into()).collect(),
         normals: pose.normals(geometry).into_iter().map(quantised).collect(),
         uvs: geometry.uvs.clone(),

@@ -12,7 +12,10 @@ use super::{
     ray_cone::RayCone,
 };
 use crate::{
-    model::{brdf::fresnel, material::SurfaceMaterial},
+    model::{
+        brdf::fresnel,
+        material::{Blending, SurfaceMaterial},
+    },
     raycast::TriangleHit,
 };
 use glam::Vec3A;
@@ -42,11 +45,11 @@ impl PathState {
     }
 }
 
-/// What one layer adds to a ray, and the share of what is behind it that it hides.
+/// What one layer adds to a ray, and the share of each colour behind it that it hides.
 struct Contribution {
-    /// Premultiplied by the opacity.
+    /// Premultiplied by the coverage.
     radiance: Vec3A,
-    opacity: f32,
+    opacity: Vec3A,
 }
 
 /// A path at one of its ray's layers.
@@ -68,13 +71,13 @@ impl Integrator<'_> {
         let first = buffers.layers.len();
         self.geometry.push_layers(&path.ray, buffers);
         let mut radiance = Vec3A::ZERO;
-        let mut transmittance = 1.0;
+        let mut transmittance = Vec3A::ONE;
         for index in first..buffers.layers.len() {
-            let path = PathState { throughput: path.throughput * transmittance, ..*path };
+            let path = PathState { throughput: path.throughput * transmittance.max_element(), ..*path };
             let layer = self.shade_layer(&path, buffers.layers[index], buffers);
             radiance += layer.radiance * transmittance;
             transmittance *= 1.0 - layer.opacity;
-            if transmittance < MIN_TRANSMITTANCE {
+            if transmittance.max_element() < MIN_TRANSMITTANCE {
                 buffers.layers.truncate(first);
                 return radiance;
             }
@@ -97,7 +100,7 @@ impl Integrator<'_> {
                 let surface = SurfaceInteraction::on_ground(path.ray.origin + layer.t * path.ray.direction, hit);
                 Contribution {
                     radiance: self.local_radiance(&vertex, &surface, None, buffers),
-                    opacity: surface.opacity,
+                    opacity: surface.blending.coverage,
                 }
             }
         };
@@ -117,25 +120,25 @@ impl Integrator<'_> {
             Shading::Surface(material) => material,
             Shading::Particle(material) => {
                 let color = material.shade(&interaction.point, instance.tint);
-                return Contribution { radiance: Vec3A::from_vec4(color), opacity: color.w };
+                return Contribution { radiance: Vec3A::from_vec4(color), opacity: Vec3A::splat(color.w) };
             }
             Shading::Sky(_) => unreachable!("a sky is no instance"),
         };
         let mut surface = interaction.surface(material);
         if !hit.is_front && !material.is_double_sided {
             // The far side of a solid piece of glass bends rays, and has no colour of its own.
-            surface.opacity = 0.0;
+            surface.blending = Blending::of_opacity(0.0);
         }
         let light_map = instance.light_map.as_ref().map(|light_map| LightMapSample::new(light_map, hit));
         let radiance = self.local_radiance(vertex, &surface, light_map, buffers)
             + self.specular_radiance(vertex, &surface, material, hit.is_front, buffers);
         // What is behind refracting glass comes by the refracted ray.
-        let opacity = if material.ior.is_some() { 1.0 } else { surface.opacity };
+        let opacity = if material.ior.is_some() { Vec3A::ONE } else { 1.0 - surface.blending.transmittance };
         let fade = instance.tint.w;
         Contribution { radiance: fade * radiance, opacity: fade * opacity }
     }
 
-    /// Returns the emitted radiance and that reflected from the lights, times its opacity.
+    /// Returns the emitted radiance and that reflected from the lights, times its coverage.
     fn local_radiance(
         &self,
         vertex: &PathVertex,
@@ -143,14 +146,15 @@ impl Integrator<'_> {
         light_map: Option<LightMapSample>,
         buffers: &mut RayBuffers,
     ) -> Vec3A {
-        if surface.opacity <= 0.0 {
+        let coverage = surface.blending.coverage;
+        if coverage == Vec3A::ZERO {
             return Vec3A::ZERO;
         }
         let to_eye = -vertex.path.ray.direction;
         let radiance = self.lights.shade(surface, light_map, to_eye, |ray| self.geometry.transmittance(ray, buffers));
         // A picture cannot hold more than white, but a dim mirror can show what is brighter.
         let max = if vertex.path.bounces == 0 { vertex.fog_transmittance.max(1e-9).recip() } else { f32::INFINITY };
-        surface.opacity * radiance.min(Vec3A::splat(max))
+        coverage * radiance.min(Vec3A::splat(max))
     }
 
     /// Returns the radiance of specular reflection and refraction.
@@ -163,7 +167,7 @@ impl Integrator<'_> {
         buffers: &mut RayBuffers,
     ) -> Vec3A {
         let &PathVertex { path, t, fog_transmittance } = vertex;
-        let &SurfaceInteraction { geometric_normal, opacity, .. } = surface;
+        let &SurfaceInteraction { geometric_normal, blending: Blending { coverage, transmittance }, .. } = surface;
         // `side` is 1 for a ray that stays on this side of the surface, and -1 for one that goes through.
         let mut spawn = |weight: Vec3A, direction: Vec3A, side: f32| {
             let throughput = path.throughput * fog_transmittance * weight.max_element();
@@ -185,14 +189,14 @@ impl Integrator<'_> {
 
         let incident = path.ray.direction;
         let normal = if surface.normal.dot(incident) < 0.0 { surface.normal } else { geometric_normal };
-        let mut reflectance = opacity * material.reflectance;
+        let mut reflectance = coverage * material.reflectance;
         let mut refracted = Vec3A::ZERO;
         if let Some(ior) = material.ior {
             let eta = if is_front { ior.recip() } else { ior };
             let transmitted = incident.refract(normal, eta);
             let fresnel = fresnel(-incident.dot(normal), -transmitted.dot(normal), eta);
-            refracted = spawn(Vec3A::splat((1.0 - opacity) * (1.0 - fresnel)), transmitted, -1.0);
-            reflectance += (1.0 - opacity) * fresnel;
+            refracted = spawn(transmittance * (1.0 - fresnel), transmitted, -1.0);
+            reflectance += transmittance.max_element() * fresnel;
         }
         refracted + spawn(reflectance, incident.reflect(normal), 1.0)
     }

@@ -2,10 +2,14 @@
 
 use super::{instances::Instance, ray_cone::RayCone};
 use crate::{
-    model::{brdf::Brdf, material::SurfaceMaterial, mesh::MeshPoint},
+    model::{
+        brdf::Brdf,
+        material::{Blending, SurfaceMaterial},
+        mesh::MeshPoint,
+    },
     raycast::TriangleHit,
 };
-use glam::{Vec2, Vec3A, Vec4};
+use glam::{Mat2, Vec2, Vec3A, Vec4};
 use vizir_formats::material::model_shader::MapSlot;
 
 /// How far a new ray starts from its surface, as a share of the numbers that were rounded on the way there.
@@ -37,7 +41,9 @@ pub struct SurfaceInteraction {
     pub terminator_offset: Vec3A,
     pub brdf: Brdf,
     pub emitted_radiance: Vec3A,
-    pub opacity: f32,
+    /// What its maps leave of the ambient or baked light.
+    pub ambient_share: Vec3A,
+    pub blending: Blending,
 }
 
 impl SurfaceInteraction {
@@ -50,7 +56,8 @@ impl SurfaceInteraction {
             terminator_offset: Vec3A::ZERO,
             brdf: Brdf::lambertian(Vec3A::from_vec4(hit.color)),
             emitted_radiance: Vec3A::ZERO,
-            opacity: hit.color.w,
+            ambient_share: Vec3A::ONE,
+            blending: Blending::of_opacity(hit.color.w),
         }
     }
 }
@@ -119,20 +126,41 @@ impl<'a> TriangleInteraction<'a> {
             terminator_offset: point.interpolate([0, 1, 2].map(to_tangent_plane)),
             brdf: material.brdf(point, base_color),
             emitted_radiance: material.emitted_radiance(point),
-            opacity: material.opacity_of_alpha(base_color.w),
+            ambient_share: material.ambient_share(point),
+            blending: material.blending(point, base_color),
         }
     }
 
-    /// Returns a unit normal, tilted by the normal or bump map. The tangents are the gradients of the UVs, so meshes
-    /// need none.
+    /// Returns a unit normal, tilted by the normal or bump map.
     fn mapped_normal(&self, material: &SurfaceMaterial, normal: Vec3A) -> Vec3A {
-        let Some(slopes) = material.normal_slopes(&self.point).filter(|_| normal != Vec3A::ZERO) else { return normal };
-        let [a, b, c] = material.vertex_uvs(MapSlot::Normal, &self.point);
+        let Some(map) = material.map(MapSlot::Normal).filter(|_| normal != Vec3A::ZERO) else { return normal };
+        let Some(slopes) = material.normal_slopes(&self.point) else { return normal };
+        let stored = material.uses_tangents.then(|| self.stored_tangents(map.mapping.transform.matrix2, normal));
+        let [along_u, along_v] =
+            stored.flatten().unwrap_or_else(|| self.uv_gradients(map.vertex_uvs(&self.point), normal));
+        (normal + slopes.x * along_u + slopes.y * along_v).normalize_or_zero()
+    }
+
+    /// Returns the unit directions across a normal in which the UVs grow. They serve a mesh that has no tangents.
+    fn uv_gradients(&self, [a, b, c]: [Vec2; 3], normal: Vec3A) -> [Vec3A; 2] {
         let [second, third] = self.barycentric_gradients;
-        let tangent = |axis: usize| {
+        [0, 1].map(|axis| {
             let gradient = second * (b - a)[axis] + third * (c - a)[axis];
             gradient.reject_from_normalized(normal).normalize_or_zero()
-        };
-        (normal + slopes.x * tangent(0) + slopes.y * tangent(1)).normalize_or_zero()
+        })
+    }
+
+    /// Returns the mesh's tangent and bitangent, turned with the map and squared with a normal, unless it has none.
+    fn stored_tangents(&self, image_from_mesh: Mat2, normal: Vec3A) -> Option<[Vec3A; 2]> {
+        let world_from_mesh = self.instance.placed.world_from_mesh.matrix3;
+        let frames = self.point.vertex_tangent_frames();
+        let [along_u, along_v] = [0, 1].map(|axis| {
+            let row = image_from_mesh.row(axis);
+            let turned = frames.map(|[tangent, bitangent]| world_from_mesh * (tangent * row.x + bitangent * row.y));
+            self.point.interpolate(turned.map(Vec3A::normalize_or_zero))
+        });
+        let tangent = along_u.reject_from_normalized(normal).try_normalize()?;
+        let across = normal.cross(tangent);
+        Some([tangent, across * across.dot(along_v).signum()])
     }
 }

@@ -60,27 +60,28 @@ impl SceneLights {
         surface: &SurfaceInteraction,
         light_map: Option<LightMapSample>,
         to_eye: Vec3A,
-        mut transmittance: impl FnMut(&RayCone) -> f32,
+        mut transmittance: impl FnMut(&RayCone) -> Vec3A,
     ) -> Vec3A {
         let &SurfaceInteraction { position, normal, geometric_normal, brdf, .. } = surface;
         if normal == Vec3A::ZERO {
             return brdf.albedo + surface.emitted_radiance;
         }
         let indirect = self.probes.indirect(position, normal, light_map, self.ambient.irradiance(normal));
-        let mut radiance = brdf.albedo * indirect.irradiance + surface.emitted_radiance;
+        let mut radiance = brdf.albedo * indirect.irradiance * surface.ambient_share + surface.emitted_radiance;
         for SceneLight { light, casts_shadows, baked_in } in &self.punctual {
             let Some(incidence) = light.incidence(position) else { continue };
             let to_light = incidence.to_light;
-            let mut share = incidence.falloff * (normal.dot(to_light).max(0.0) * indirect.unbaked_share(*baked_in));
+            let mut color = light.color;
+            let share = incidence.falloff * (normal.dot(to_light).max(0.0) * indirect.unbaked_share(*baked_in));
             if share > 0.0 && *casts_shadows {
                 let grazing = (2.0 - 2.0 * geometric_normal.dot(to_light) / GRAZING_COSINE).clamp(0.0, 1.0);
                 let offset = geometric_normal * surface.ray_offset + surface.terminator_offset * grazing;
                 // The ray stops short, since a light may lie in the surface that holds it.
                 let t_max = (incidence.distance - offset.dot(to_light)) * 0.999;
-                share *= transmittance(&RayCone::thin(position + offset, to_light, t_max));
+                color *= transmittance(&RayCone::thin(position + offset, to_light, t_max));
             }
             if share > 0.0 {
-                radiance += light.color * share * brdf.evaluate(normal, to_light, to_eye);
+                radiance += color * share * brdf.evaluate(normal, to_light, to_eye);
             }
         }
         radiance

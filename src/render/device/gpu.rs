@@ -57,6 +57,7 @@ impl Gpu {
         let adapter = instance::adapter(instance, surface)?;
         let optional_features = Features::ADDRESS_MODE_CLAMP_TO_BORDER
             | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
+            | Features::DUAL_SOURCE_BLENDING
             | Features::FLOAT32_BLENDABLE
             | Features::INDIRECT_FIRST_INSTANCE
             | Features::MULTI_DRAW_INDIRECT_COUNT
@@ -91,7 +92,7 @@ impl Gpu {
     /// occlusion culling, and with `MULTI_DRAW_INDIRECT_COUNT` the device does the culling. That and
     /// `SHADER_EARLY_DEPTH_TEST` make exact translucency cheaper. `TIMESTAMP_QUERY` gives the times of passes, and
     /// `TEXTURE_COMPRESSION_BC` keeps compressed textures small. On a software adapter, `TEXTURE_FORMAT_16BIT_NORM`
-    /// speeds up textures.
+    /// speeds up textures. Without `DUAL_SOURCE_BLENDING`, tinted glass dims all colours alike.
     pub fn from_device(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let capabilities = adapter.get_downlevel_capabilities().flags;
         let wgpu::AdapterInfo { device_type, backend, .. } = adapter.get_info();

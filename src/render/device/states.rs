@@ -64,6 +64,7 @@ pub fn blend(states: &RenderStates) -> Option<wgpu::BlendState> {
         BlendFactor::OneMinusSrcColor => wgpu::BlendFactor::OneMinusSrc,
         BlendFactor::DestColor => wgpu::BlendFactor::Dst,
         BlendFactor::OneMinusDestColor => wgpu::BlendFactor::OneMinusDst,
+        BlendFactor::Src1Color => wgpu::BlendFactor::Src1,
     });
     let component = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
     Some(wgpu::BlendState { color: component, alpha: component })

@@ -15,7 +15,7 @@ use crate::{
         },
         shader::{
             fade::{self, FadeMethod},
-            oit_capture,
+            material_inputs, oit_capture,
             program::{Program, ProgramKey, SceneDefines},
             reflect::MaterialSlot,
         },
@@ -25,7 +25,7 @@ use crate::{
 use std::sync::Arc;
 use vizir_formats::{
     Result, SourceLocation, WarningKind,
-    material::Filtering,
+    material::{Filtering, UvMapping},
     shader::{Context, Effect, Filter, SamplerDeclaration},
 };
 use wgpu::{BindingType, TextureFormat, TextureView};
@@ -98,6 +98,7 @@ pub fn bind(
         shader: material.source.shader_name().unwrap_or_default().into(),
         context: context.name.clone(),
         flags: material.state.flag_mask(),
+        samplers: material.sampler_options.clone(),
         fade: (material.opacity < 1.0).then_some(fade_method),
         defines: state.defines.clone(),
     };
@@ -181,10 +182,17 @@ impl<'a> Binder<'a> {
         Ok(GroupLayouts { oit: self.oit_binding(&group, resources), group, pipeline })
     }
 
-    /// Four numbers for each of the shader's uniforms.
+    /// Four numbers for each of the shader's uniforms, and then the samplers' own UV mappings.
     fn uniforms(&self, resources: &Resources) -> Vec<[f32; 4]> {
         let values = MaterialValues { material_overrides: Some(resources.materials.overrides()), ..self.values() };
-        self.effect.uniforms.iter().map(|uniform| values.uniform(&uniform.name).unwrap_or(uniform.default)).collect()
+        let declared = self.effect.uniforms.iter().map(|it| values.uniform(&it.name).unwrap_or(it.default));
+        let mapping_of = |&index: &usize| {
+            let name = &self.effect.samplers[index].name;
+            let linked = values.sampler(name).and_then(|sampler| sampler.uv_mapping);
+            // The program has been compiled for a mapping, though a stage's link may give a sampler that has none.
+            material_inputs::uv_mapping_rows(linked.unwrap_or(UvMapping::IDENTITY))
+        };
+        declared.chain(self.program.key.samplers.mapped.iter().flat_map(mapping_of)).collect()
     }
 
     fn storage_buffer(&self, name: &str, resources: &mut Resources) -> Result<Bound> {

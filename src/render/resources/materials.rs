@@ -2,7 +2,7 @@
 
 use super::{loader::Loader, use_counts::UseCounts};
 use crate::{
-    model::material::{Material, MaterialState, Uniforms, UniformsByMaterial},
+    model::material::{Material, MaterialState, SamplerOptions, Uniforms, UniformsByMaterial},
     scene::graph::Serial,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -54,6 +54,7 @@ enum Origin {
 pub struct RenderMaterial {
     pub source: Arc<Material>,
     pub state: MaterialState,
+    pub sampler_options: SamplerOptions,
     /// The [scope](crate::scene::node::NodeData::scope) of the nodes that have it, if it shows a camera's texture.
     pub scope: Arc<[Serial]>,
     /// What commands have set for the meshes that have it.
@@ -174,10 +175,13 @@ impl Materials {
     fn insert_original(&mut self, loader: &mut Loader, source: Arc<Material>, origin: Option<Origin>) -> MaterialId {
         loader.warnings.append(source.warnings.clone());
         let state = source.state(self.shading_mode.as_deref());
-        let signature = Signature(hash((source.shader_name(), state.flag_mask(), &state.class, state.is_double_sided)));
+        let sampler_options = SamplerOptions::of(&source);
+        let programs = (source.shader_name(), state.flag_mask(), &sampler_options);
+        let signature = Signature(hash((programs, &state.class, state.is_double_sided)));
         let id = self.insert(RenderMaterial {
             source,
             state,
+            sampler_options,
             scope: Arc::default(),
             mesh_overrides: Uniforms::new(),
             opacity: 1.0,

@@ -2,16 +2,19 @@
 
 use super::{
     code::{ShaderCode, StageCode},
-    program::naga_stage,
+    program::{DUAL_SOURCE_BLENDING, naga_stage},
     reflect, wgsl,
 };
-use crate::model::content::{self, Content};
+use crate::model::{
+    content::{self, Content},
+    material::SamplerOptions,
+};
 use crate::render::device::software::SoftwareTuning;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use vizir_formats::{
     Result, SourceLocation,
-    shader::{Program, ProgramStage, Shader, flag_bit},
+    shader::{Effect, Program, ProgramStage, SamplerKind, Shader, flag_bit},
 };
 
 /// A bit for each location that a stage writes or reads.
@@ -40,8 +43,8 @@ impl<'a> Section<'a> {
         Self { code: StageCode { stage: naga_stage(program.stage).unwrap(), code, place: &program.place }, flags }
     }
 
-    fn validate(&self, shader: &Shader, flags: u32, defined: &[&str]) -> Result<Varyings> {
-        let mut translated = wgsl::translate(&self.code, flags, defined, &shader.effect, &Content::default())?;
+    fn validate(&self, shader: &Shader, flags: u32, options: &SamplerOptions, defined: &[&str]) -> Result<Varyings> {
+        let mut translated = wgsl::translate(&self.code, flags, options, defined, &shader.effect, &Content::default())?;
         translated.validate(self.code.stage, &shader.effect, self.code.place)?;
         let module = &translated.module;
         let arguments = module.entry_points[0].function.arguments.iter();
@@ -60,6 +63,15 @@ fn combinations(mask: u32, most: u32) -> BTreeSet<u32> {
     singles().flat_map(|a| singles().map(move |b| a | b)).filter(|flags| flags.count_ones() <= most).collect()
 }
 
+/// Returns the options of a material that gives each sampler, with a UV mapping of its own.
+fn every_option(effect: &Effect) -> SamplerOptions {
+    let indices = || 0..effect.samplers.len();
+    SamplerOptions {
+        given: indices().filter(|&index| effect.samplers[index].is_optional).collect(),
+        mapped: indices().filter(|&index| effect.samplers[index].kind == SamplerKind::Sampler2D).collect(),
+    }
+}
+
 /// Returns the number of variants of contexts that it has validated.
 fn validate(name: &str, text: &[u8]) -> Result<usize> {
     let shader = Shader::read(&SourceLocation::file(name), text)?;
@@ -74,14 +86,24 @@ fn validate(name: &str, text: &[u8]) -> Result<usize> {
     let tuning = SoftwareTuning::ON.defines(true);
     let on_software = [&all_features[..], tuning].concat();
     let mut count = 0;
-    for (defined, most) in
-        [(&all_features[..], 2), (&on_software, 2), (&[], 1), (tuning, 1), (SoftwareTuning::ON.defines(false), 1)]
-    {
+    let on_gpus = [&all_features[..], &[DUAL_SOURCE_BLENDING]].concat();
+    let plain = &SamplerOptions::default();
+    let full = &every_option(&shader.effect);
+    for (defined, options, most) in [
+        (&on_gpus[..], full, 2),
+        (&on_software, plain, 2),
+        (&on_gpus, plain, 1),
+        (&on_software, full, 1),
+        (&[], plain, 1),
+        (tuning, plain, 1),
+        (SoftwareTuning::ON.defines(false), plain, 1),
+    ] {
         let variants = sections
             .iter()
             .flat_map(|(key, section)| combinations(section.flags, most).into_iter().map(move |flags| (key, flags)));
         let validate = |(key, flags)| {
-            let varyings = sections[key].validate(&shader, flags, defined).map(|varyings| ((key, flags), varyings));
+            let varyings =
+                sections[key].validate(&shader, flags, options, defined).map(|varyings| ((key, flags), varyings));
             varyings.map_err(|error| {
                 SourceLocation::default().error(format!("{error}, with flags {flags:#x} and {defined:?}"))
             })

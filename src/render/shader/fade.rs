@@ -5,7 +5,7 @@
 
 use super::{
     ir::{self, add, builtin, call},
-    reflect::MaterialSlot,
+    reflect::{self, MaterialSlot},
 };
 use naga::{
     BinaryOperator, Binding, BuiltIn, Expression, Function, Handle, Literal, MathFunction, Module, Scalar, Span,
@@ -84,7 +84,10 @@ pub fn wrap(module: &mut Module, method: FadeMethod) {
                     let mut components = Vec::new();
                     for (index, member) in (0..).zip(members) {
                         let member_value = add(&mut main, Expression::AccessIndex { base: authored_value, index });
-                        components.push(if is_color(&member.binding, member.ty) {
+                        let is_second = member.binding.as_ref().is_some_and(reflect::is_second_color);
+                        components.push(if is_second {
+                            faded_to_white(&mut main, member_value, opacity)
+                        } else if is_color(&member.binding, member.ty) {
                             fade(&mut main, member_value)
                         } else {
                             member_value
@@ -107,6 +110,16 @@ pub fn wrap(module: &mut Module, method: FadeMethod) {
     }
     main.body.push(Statement::Return { value }, Span::UNDEFINED);
     module.entry_points[0].function = main;
+}
+
+/// Adds `mix(vec4f(1.0), color, opacity)`. A second colour is a transmittance, which fades as a filter does.
+fn faded_to_white(main: &mut Function, color: Handle<Expression>, opacity: Handle<Expression>) -> Handle<Expression> {
+    let value = add(main, Expression::Literal(Literal::F32(1.0)));
+    let white = add(main, Expression::Splat { size: VectorSize::Quad, value });
+    add(
+        main,
+        Expression::Math { fun: MathFunction::Mix, arg: white, arg1: Some(color), arg2: Some(opacity), arg3: None },
+    )
 }
 
 /// Adds `if fract(dot(position, R2)) >= opacity.x { discard; }`.

@@ -7,6 +7,7 @@ pub mod fade;
 pub mod interface;
 pub mod internal;
 mod ir;
+pub mod material_inputs;
 pub mod oit_capture;
 pub mod program;
 pub mod reflect;

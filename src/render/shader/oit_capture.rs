@@ -23,7 +23,7 @@ use wgpu::StorageTextureAccess;
 
 const STUBS: &str = "
 fn vzx_before(position: vec4f) -> vec2f { return vec2f(); }
-fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, authored: vec4f) -> vec4f { return authored; }";
+fn vzx_after(position: vec4f, slopes: vec2f, covered: u32, authored: vec4f, second: vec4f) -> vec4f { return authored; }";
 
 /// The A-buffer's records are texels of this format.
 pub const RECORD_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
@@ -48,7 +48,8 @@ pub struct CaptureShaders {
     pub has_colored_transmittance: bool,
 }
 
-/// A blend mode as `radiance + transmittance * destination`. Both are WGSL for a fragment of colour `c`.
+/// A blend mode as `radiance + transmittance * destination`. Both are WGSL for a fragment of colour `c`, and of the
+/// second colour `second`.
 struct BlendTerms {
     /// What `c.rgb` is multiplied by to give the radiance.
     source_factor: &'static str,
@@ -65,6 +66,7 @@ impl BlendTerms {
             BlendFactor::OneMinusSrcAlpha => Some("(1.0 - c.a)"),
             BlendFactor::SrcColor => Some("c.rgb"),
             BlendFactor::OneMinusSrcColor => Some("(1.0 - c.rgb)"),
+            BlendFactor::Src1Color => Some("second.rgb"),
             _ => None,
         };
         // The transmittance must stay between 0 and 1.
@@ -111,8 +113,8 @@ pub fn compile(gpu: &Gpu, program: &Program, format: AttachmentFormat) -> Result
             const VZX_CLAMPED = {is_clamped};
             const VZX_REVERSED = {is_reversed};
             fn vzx_visible_samples(at: vec4f, slopes: vec2f) -> u32 {{ return {visible_samples}; }}
-            fn vzx_radiance(c: vec4f) -> vec3f {{ return c.rgb * {source_factor}; }}
-            fn vzx_transmittance(c: vec4f) -> vec3f {{ return vec3f({transmittance}); }}"
+            fn vzx_radiance(c: vec4f, second: vec4f) -> vec3f {{ return c.rgb * {source_factor}; }}
+            fn vzx_transmittance(c: vec4f, second: vec4f) -> vec3f {{ return vec3f({transmittance}); }}"
         );
         let mut module = naga::front::wgsl::parse_str(&text).map_err(|error| error.message().to_owned())?;
         for (_, original) in wrapped.global_variables.iter().filter(|(_, global)| global.binding.is_some()) {
@@ -163,10 +165,13 @@ fn wrap(mut module: Module, samples: u32) -> Option<Module> {
             Binding::BuiltIn(BuiltIn::SampleIndex) | Binding::Location { sampling: Some(naga::Sampling::Sample), .. }
         )
     };
-    if !matches!(outputs[..], [Binding::Location { location: 0, .. }]) || inputs.any(is_per_sample) {
+    let is_color = |output: &&Binding| matches!(output, Binding::Location { location: 0, .. });
+    if outputs.is_empty() || !outputs.iter().all(is_color) || inputs.any(is_per_sample) {
         return None;
     }
-    let color_binding = Some(outputs[0].clone());
+    // The places of the colours among the members of a result that is a struct.
+    let second_index = outputs.iter().position(|output| reflect::is_second_color(output));
+    let first_index = u32::from(second_index == Some(0));
 
     let [before, after] = add_stubs(&mut module)?;
     let ir::Wrapper { mut main, authored, arguments } = ir::demote_entry_point(&mut module);
@@ -179,13 +184,12 @@ fn wrap(mut module: Module, samples: u32) -> Option<Module> {
         _ => builtin(&module, &mut main, BuiltIn::SampleMask, mask),
     };
     let slopes = call(&mut main, before, vec![position]);
-    let mut color = call(&mut main, authored, arguments);
-    if result.binding.is_none() {
-        color = add(&mut main, Expression::AccessIndex { base: color, index: 0 });
-    }
-    let value = Some(call(&mut main, after, vec![position, slopes, covered, color]));
-    main.body.push(Statement::Return { value }, Span::UNDEFINED);
-    main.result = Some(naga::FunctionResult { ty: vec4, binding: color_binding });
+    let returned = call(&mut main, authored, arguments);
+    let mut member = |index| add(&mut main, Expression::AccessIndex { base: returned, index });
+    let color = if result.binding.is_some() { returned } else { member(first_index) };
+    let second = second_index.map_or(color, |index| member(index as u32));
+    call(&mut main, after, vec![position, slopes, covered, color, second]);
+    main.body.push(Statement::Return { value: Some(returned) }, Span::UNDEFINED);
     module.entry_points[0].function = main;
     Some(module)
 }

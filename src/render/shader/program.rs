@@ -7,7 +7,10 @@ use super::{
     wgsl,
 };
 use crate::{
-    model::content::{BUILTIN, Content},
+    model::{
+        content::{BUILTIN, Content},
+        material::SamplerOptions,
+    },
     render::device::{bindings, gpu::Gpu},
 };
 use naga::ShaderStage;
@@ -15,11 +18,14 @@ use std::sync::Arc;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
     material::MODEL_SHADER,
-    shader::{Context, Effect, FillMode, Language, ProgramStage, RenderStates, Shader},
+    shader::{BlendFactor, Context, Effect, FillMode, Language, ProgramStage, RenderStates, Shader},
 };
 
 /// The names that WGSL code finds defined, which say what kinds of light and fog the scene has.
 pub type SceneDefines = Arc<[&'static str]>;
+
+/// Defined for WGSL code if the device can blend with a pixel shader's second colour.
+pub const DUAL_SOURCE_BLENDING: &str = "DUAL_SOURCE_BLENDING";
 
 /// Translates the stages of a GLSL context, given in the order in which they run, for a mask of flags.
 pub type GlslFrontend = fn(&[StageCode], &Effect, u32) -> Result<Vec<TranslatedStage>>;
@@ -31,6 +37,7 @@ pub struct ProgramKey {
     pub shader: String,
     pub context: String,
     pub flags: u32,
+    pub samplers: SamplerOptions,
     pub fade: Option<FadeMethod>,
     pub defines: SceneDefines,
 }
@@ -98,7 +105,13 @@ impl Program {
         self.may_discard = reflection.may_discard;
         if code.stage == ShaderStage::Vertex {
             self.vertex_inputs = stage.vertex_inputs;
-        } else if self.states.blend.is_some() {
+        } else if let Some(factors) = &mut self.states.blend {
+            // The opacity stands in for a second colour that the code or the device lacks.
+            for factor in factors.iter_mut().filter(|factor| **factor == BlendFactor::Src1Color) {
+                if !reflection.has_second_color {
+                    *factor = BlendFactor::OneMinusSrcAlpha;
+                }
+            }
             self.blended_fragment = Some(stage.module.clone());
         }
         let module = gpu.checked(|| bindings::shader_module(gpu, &self.label, stage.module));
@@ -123,8 +136,11 @@ impl Compiler<'_> {
             Language::Glsl => (self.glsl)(&stages, &shader.effect, key.flags)?,
             Language::Wgsl => {
                 let tuning = self.gpu.software_tuning().defines(key.shader.starts_with(BUILTIN));
-                let defines = [&key.defines[..], tuning].concat();
-                let translate = |stage| wgsl::translate(stage, key.flags, &defines, &shader.effect, self.content);
+                let mut defines = [&key.defines[..], tuning].concat();
+                let has_dual_source = self.gpu.device.features().contains(wgpu::Features::DUAL_SOURCE_BLENDING);
+                defines.extend(has_dual_source.then_some(DUAL_SOURCE_BLENDING));
+                let translate =
+                    |stage| wgsl::translate(stage, key.flags, &key.samplers, &defines, &shader.effect, self.content);
                 stages.iter().map(translate).collect::<Result<_>>()?
             }
         };

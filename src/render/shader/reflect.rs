@@ -65,6 +65,8 @@ pub struct Reflection {
     pub may_discard: bool,
     /// The stage computes its own depth.
     pub writes_frag_depth: bool,
+    /// The stage returns two colours, for dual-source blending.
+    pub has_second_color: bool,
 }
 
 /// Returns the binding of an entry point's argument or result, or else those of its members.
@@ -77,6 +79,11 @@ pub fn bindings<'a>(
         TypeInner::Struct { members, .. } => members.iter().filter_map(|member| member.binding.as_ref()).collect(),
         _ => own.into_iter().collect(),
     }
+}
+
+/// Returns whether an output is the second colour of dual-source blending.
+pub fn is_second_color(binding: &Binding) -> bool {
+    matches!(binding, Binding::Location { blend_src: Some(1), .. })
 }
 
 fn locations(module: &naga::Module, own: Option<&Binding>, kind: naga::Handle<naga::Type>) -> Vec<u32> {
@@ -145,7 +152,13 @@ impl TranslatedStage {
             })?);
         }
         let may_discard = info.get_entry_point(0).may_kill || self.returns(naga::BuiltIn::SampleMask);
-        Ok(Reflection { bindings, may_discard, writes_frag_depth: self.returns(naga::BuiltIn::FragDepth) })
+        let has_second_color = info.get_entry_point(0).dual_source_blending;
+        Ok(Reflection {
+            bindings,
+            may_discard,
+            has_second_color,
+            writes_frag_depth: self.returns(naga::BuiltIn::FragDepth),
+        })
     }
 }
 

@@ -2,12 +2,13 @@
 
 use super::{
     code::{self, ShaderCode, StageCode},
-    reflect::{self, MaterialSlot, TranslatedStage},
+    material_inputs,
+    reflect::{self, TranslatedStage},
 };
-use crate::model::{content::Content, preprocess};
+use crate::model::{content::Content, material::SamplerOptions, preprocess};
 use vizir_formats::{
     Result, SourceLocation,
-    shader::{Effect, SamplerKind, Section, TextureUsage},
+    shader::{Effect, Section},
 };
 
 const ENGINE: &str = "builtin:shaders/include/engine.wgsl";
@@ -16,18 +17,19 @@ const ENGINE: &str = "builtin:shaders/include/engine.wgsl";
 pub fn translate(
     StageCode { code, place, .. }: &StageCode,
     flags: u32,
+    samplers: &SamplerOptions,
     defines: &[&str],
     effect: &Effect,
     content: &Content,
 ) -> Result<TranslatedStage> {
     let defines = code::flag_names(flags).chain(defines.iter().map(|&name| name.into()));
-    let mut source = apply_conditionals(code, defines.collect())?;
+    let mut source = apply_conditionals(code, defines.chain(material_inputs::defines(effect, samplers)).collect())?;
     let engine = content.read(ENGINE, place)?;
     let engine = ShaderCode::expand(&Section::whole_file(&engine.place, &engine.bytes)?, ENGINE, content)?;
     for (line, _) in engine.lines() {
         source.push(line, (*place).clone());
     }
-    declare_material(effect, &mut source, place);
+    material_inputs::declare(effect, samplers, &mut source, place);
     let module = naga::front::wgsl::parse_str(&source.text).map_err(|error| {
         // Of two clashing names, the author's comes first.
         let offset = error.labels().filter_map(|(span, _)| span.to_range()).map(|range| range.start).next();
@@ -65,37 +67,4 @@ fn apply_conditionals(code: &ShaderCode, mut defines: Vec<String>) -> Result<Sha
         }
     }
     open.last().map_or(Ok(kept), |conditional| Err(conditional.place.error("this line has no #endif")))
-}
-
-/// Declares bind group 1 from the FX section.
-fn declare_material(effect: &Effect, source: &mut ShaderCode, place: &SourceLocation) {
-    if !effect.uniforms.is_empty() {
-        source.push("struct Material {", place.clone());
-        for uniform in &effect.uniforms {
-            let kind = if uniform.is_vector { "vec4f" } else { "f32" };
-            source.push(&format!("@size(16) {}: {kind},", uniform.name), uniform.place.clone());
-        }
-        source.push("}\n@group(1) @binding(0) var<uniform> material: Material;", place.clone());
-    }
-    for (index, sampler) in effect.samplers.iter().enumerate() {
-        let kind = match (sampler.usage, sampler.kind) {
-            (TextureUsage::ComputeImageRO, _) => "texture_storage_2d<rgba8unorm, read>",
-            (TextureUsage::ComputeImageWO, _) => "texture_storage_2d<rgba8unorm, write>",
-            (TextureUsage::ComputeImageRW, _) => "texture_storage_2d<rgba8unorm, read_write>",
-            (_, SamplerKind::Sampler2D) => "texture_2d<f32>",
-            (_, SamplerKind::SamplerCube) => "texture_cube<f32>",
-            (_, SamplerKind::Sampler3D) => "texture_3d<f32>",
-        };
-        let name = &sampler.name;
-        let texture = MaterialSlot::Texture(index).binding();
-        let reader = MaterialSlot::Sampler(index).binding();
-        let text = format!(
-            "@group(1) @binding({texture}) var {name}: {kind}; @group(1) @binding({reader}) var {name}_sampler: sampler;"
-        );
-        source.push(&text, sampler.place.clone());
-    }
-    // Only the code knows what a buffer holds, so it declares the buffer itself, at this binding.
-    for (index, name) in effect.buffers.iter().enumerate() {
-        source.push(&format!("const {name}_binding = {};", MaterialSlot::Buffer(index).binding()), place.clone());
-    }
 }

@@ -4,7 +4,7 @@ use super::{
     error_metric::{ErrorMetric, SHADING_WEIGHT},
     triangle::{Attributes, Triangle, Vertex},
 };
-use crate::source::MAX_UV_SETS;
+use crate::{process::gather::gather, source::MAX_UV_SETS};
 use glam::{I16Vec3, U8Vec4, Vec2, Vec3, Vec3A};
 use vizir_formats::{geometry::Geometry, scene::Mesh};
 
@@ -30,6 +30,9 @@ pub struct TriangleMesh {
     pub tolerances: Vec<f32>,
     /// For each vertex, or empty if the mesh is rigid.
     pub skin: Vec<SkinVertex>,
+    /// The tangent and bitangent of each vertex, or empty if the geometry has none. A vertex that moves keeps them, and
+    /// the shader squares them with its new normal.
+    pub tangent_frames: Vec<[[i16; 3]; 2]>,
     pub indices: Vec<u32>,
 }
 
@@ -62,12 +65,17 @@ impl TriangleMesh {
             let posed = [geometry.positions[vertex]; TEST_POSES];
             (!geometry.joint_indices.is_empty()).then_some(SkinVertex { original: vertex, posed })
         };
+        let tangent_frame = |&vertex: &u32| {
+            let vertex = first + vertex as usize;
+            Some([*geometry.tangents.get(vertex)?, *geometry.bitangents.get(vertex)?])
+        };
         Self {
             positions: gather(positions, &used),
             attributes: used.iter().map(attributes).collect(),
             locks: vec![false; used.len()],
             tolerances: vec![f32::INFINITY; used.len()],
             skin: used.iter().map_while(skin).collect(),
+            tangent_frames: used.iter().map_while(tangent_frame).collect(),
             indices: kept,
         }
     }
@@ -83,6 +91,8 @@ impl TriangleMesh {
         geometry.lod_indices.extend(self.indices.iter().map(|index| index + first));
         geometry.positions.extend(&self.positions);
         self.skin.iter().for_each(|vertex| geometry.push_influences_of(vertex.original));
+        geometry.tangents.extend(self.tangent_frames.iter().map(|[tangent, _]| tangent));
+        geometry.bitangents.extend(self.tangent_frames.iter().map(|[_, bitangent]| bitangent));
         let vertices = || self.attributes.iter();
         extend(&mut geometry.normals, vertices().map(|vertex| (vertex.normal * 32767.0).as_i16vec3().into()));
         extend(&mut geometry.colors, vertices().map(|vertex| (vertex.color * 255.0).round().as_u8vec4().into()));
@@ -107,7 +117,8 @@ impl TriangleMesh {
             attributes: gather(&self.attributes, &used),
             locks: gather(&self.locks, &used),
             tolerances: gather(&self.tolerances, &used),
-            skin: if self.skin.is_empty() { Vec::new() } else { gather(&self.skin, &used) },
+            skin: gather(&self.skin, &used),
+            tangent_frames: gather(&self.tangent_frames, &used),
             indices,
         }
     }
@@ -226,8 +237,4 @@ fn renumber(indices: &mut [u32], vertex_count: usize) -> Vec<u32> {
         *index = *new_number;
     }
     used
-}
-
-fn gather<T: Copy>(values: &[T], indices: &[u32]) -> Vec<T> {
-    indices.iter().map(|&index| values[index as usize]).collect()
 }
