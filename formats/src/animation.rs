@@ -6,13 +6,18 @@ use crate::{
     transform::Transform,
 };
 use bytemuck::{Pod, Zeroable};
-use glam::{DQuat, DVec4, Vec3, Vec4};
+use glam::{DQuat, DVec3, DVec4, Vec3, Vec4};
 
 const SIGNATURE: &str = "H3DA";
 
 /// The name of a constant last track, which marks that a table of cuts follows. No node can have this name, so Horde3D
 /// binds the track to nothing, and it does not read past it.
 const CUTS_MARKER: &str = "\u{1}cuts";
+/// Likewise for a table of periods, which comes after any cuts. Its track comes before theirs.
+const PERIODS_MARKER: &str = "\u{1}periods";
+
+/// A frame number that was converted to seconds and back can be off by this much.
+const ROUNDING: f64 = 1e-6;
 
 /// Local transforms of named nodes, frame by frame.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,7 +29,7 @@ pub struct Clip {
 }
 
 /// The motion of one node.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ClipTrack {
     /// The name by which nodes refer to the track. At most 255 bytes are stored.
     pub name: String,
@@ -32,19 +37,50 @@ pub struct ClipTrack {
     pub samples: Vec<Sample>,
     /// The frames that are jumped to, not interpolated into, in rising order.
     pub cuts: Vec<u32>,
+    /// On the scene's clock, so many of its first frames repeat before it, and so many of its last ones after it. With 0 it
+    /// holds that end.
+    pub periods: [u32; 2],
 }
 
 impl ClipTrack {
     /// Returns the transform at a frame, interpolated if the frame is fractional. The value is held before a cut, and
     /// outside the track's frames.
     pub fn at(&self, frame: f64) -> Transform {
-        let frame = frame.clamp(0.0, (self.samples.len() - 1) as f64);
-        // A frame number that was converted to seconds and back can be slightly too small.
-        let index = (frame + 1e-6) as usize;
+        let (index, fraction) = self.locate(frame);
         let from = Transform::from(self.samples[index]);
+        fraction.map_or(from, |fraction| from.blend(&self.samples[index + 1].into(), fraction))
+    }
+
+    /// Returns the translation of [`ClipTrack::at`] alone.
+    pub fn translation_at(&self, frame: f64) -> DVec3 {
+        let (index, fraction) = self.locate(frame);
+        let translation = |index: usize| Vec3::from(self.samples[index].translation).as_dvec3();
+        let from = translation(index);
+        // Unlike `lerp`, this is exact between equal samples, so a value that rests is seen to.
+        fraction.map_or(from, |fraction| from + (translation(index + 1) - from) * fraction)
+    }
+
+    /// Returns the frame within the track that stands for one outside it, by its `periods`.
+    pub fn wrapped(&self, frame: f64) -> f64 {
+        let last = (self.samples.len() - 1) as f64;
+        let [before, after] = self.periods.map(f64::from);
+        // A frame on the seam belongs to the new period.
+        let phase = |frames: f64, period: f64| (frames + ROUNDING).rem_euclid(period) - ROUNDING;
+        if frame < -ROUNDING && before > 0.0 {
+            phase(frame, before)
+        } else if frame > last + ROUNDING && after > 0.0 {
+            last - after + phase(frame - last, after)
+        } else {
+            frame
+        }
+    }
+
+    /// Returns the sample at or before a frame, and how far it is blended towards the next, if it is.
+    fn locate(&self, frame: f64) -> (usize, Option<f64>) {
+        let frame = frame.clamp(0.0, (self.samples.len() - 1) as f64);
+        let index = (frame + ROUNDING) as usize;
         let fraction = frame - index as f64;
-        let blends = fraction > 1e-9 && self.cuts.binary_search(&(index as u32 + 1)).is_err();
-        if blends { from.blend(&self.samples[index + 1].into(), fraction) } else { from }
+        (index, (fraction > 1e-9 && self.cuts.binary_search(&(index as u32 + 1)).is_err()).then_some(fraction))
     }
 }
 
@@ -95,14 +131,22 @@ impl Clip {
             if samples.is_empty() || !bytemuck::cast_slice::<_, f32>(&samples).iter().all(|value| value.is_finite()) {
                 return Err(reader.error(format!("track \"{name}\" is empty or holds a number that is not finite")));
             }
-            tracks.push(ClipTrack { name, samples, cuts: Vec::new() });
+            tracks.push(ClipTrack { name, samples, ..ClipTrack::default() });
         }
-        if tracks.pop_if(|last| last.name == CUTS_MARKER).is_some() {
+        let [has_cuts, has_periods] =
+            [CUTS_MARKER, PERIODS_MARKER].map(|marker| tracks.pop_if(|last| last.name == marker).is_some());
+        if has_cuts {
             for track in &mut tracks {
                 track.cuts = reader.counted()?;
                 if !track.cuts.is_sorted() || track.cuts.last().is_some_and(|&last| last >= frames) {
                     return Err(reader.error(format!("the cuts of track \"{}\" are not frames in order", track.name)));
                 }
+            }
+        }
+        for track in tracks.iter_mut().filter(|_| has_periods) {
+            track.periods = reader.value()?;
+            if track.periods.iter().any(|&period| period as usize >= track.samples.len()) {
+                return Err(reader.error(format!("a period of track \"{}\" is longer than the track", track.name)));
             }
         }
         Ok(Self { frames, tracks })
@@ -112,11 +156,16 @@ impl Clip {
     pub fn write(&self) -> Vec<u8> {
         let mut writer = Writer::new(SIGNATURE, 3);
         let has_cuts = self.tracks.iter().any(|track| !track.cuts.is_empty());
-        let marker =
-            ClipTrack { name: CUTS_MARKER.into(), samples: vec![Transform::default().into()], cuts: Vec::new() };
-        let tracks = self.tracks.iter().chain(has_cuts.then_some(&marker));
+        let has_periods = self.tracks.iter().any(|track| track.periods != [0; 2]);
+        let [periods_marker, cuts_marker] = [PERIODS_MARKER, CUTS_MARKER].map(|name| ClipTrack {
+            name: name.into(),
+            samples: vec![Transform::default().into()],
+            ..ClipTrack::default()
+        });
+        let markers = has_periods.then_some(&periods_marker).into_iter().chain(has_cuts.then_some(&cuts_marker));
+        let tracks = self.tracks.iter().chain(markers);
         // A long clip is an import's largest allocation, so the buffer must not grow by doubling.
-        let size = |track: &ClipTrack| NAME_BYTES + 16 + size_of_val(&*track.samples) + size_of_val(&*track.cuts);
+        let size = |track: &ClipTrack| NAME_BYTES + 24 + size_of_val(&*track.samples) + size_of_val(&*track.cuts);
         writer.0.reserve_exact(tracks.clone().map(size).sum());
         writer.array(&[tracks.clone().count() as u32, self.frames]);
         for track in tracks {
@@ -126,6 +175,9 @@ impl Clip {
         }
         if has_cuts {
             self.tracks.iter().for_each(|track| writer.counted(&track.cuts));
+        }
+        if has_periods {
+            self.tracks.iter().for_each(|track| writer.array(&track.periods));
         }
         writer.0
     }

@@ -1,12 +1,13 @@
 //! Mixes the clips that the application starts on a subtree: blended, layered and additive, like Horde3D's animation
 //! stages.
 
+use super::tracked::tracked_values;
 use crate::scene::{
     graph::{Graph, Node, NodeId, Serial, SparseNodeMap},
     removal::Retired,
 };
 use glam::{DQuat, DVec3};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use vizir_formats::{Result, animation::Clip, transform::Transform};
@@ -41,11 +42,59 @@ struct AnimationStage {
     clip: Arc<Clip>,
     playback: Playback,
     elapsed: Duration,
-    /// Each animated node, with the index of its track. Some of the nodes may have been removed since.
-    tracks: Vec<(NodeId, usize)>,
+    /// Some of the nodes may have been removed since.
+    targets: Targets,
 }
 
-/// The track of a stage that moves one node.
+/// What the tracks of a clip drive.
+#[derive(Clone, Default)]
+pub struct Targets {
+    /// Each node that moves, with the index of its track.
+    pub transforms: Vec<(NodeId, usize)>,
+    pub values: Vec<ValueTarget<NodeId>>,
+}
+
+/// A [value](super::values) of a node, and the index of the track that drives it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ValueTarget<N> {
+    pub node: N,
+    pub slot: usize,
+    track: usize,
+}
+
+impl<N> ValueTarget<N> {
+    fn with_node<M>(&self, node: M) -> ValueTarget<M> {
+        ValueTarget { node, slot: self.slot, track: self.track }
+    }
+}
+
+impl Targets {
+    /// Matches a clip's tracks with the track names of some nodes. With `by_node_name`, a node that states none takes the
+    /// track of its own name, as in Horde3D.
+    pub fn find<'a>(clip: &Clip, nodes: impl Iterator<Item = (NodeId, &'a Node)>, by_node_name: bool) -> Self {
+        let by_name: FxHashMap<&str, usize> = clip.tracks.iter().map(|track| track.name.as_str()).zip(0..).collect();
+        let mut targets = Self::default();
+        for (id, node) in nodes {
+            let name = node.track.as_deref().or(by_node_name.then_some(&node.name));
+            targets.transforms.extend(name.and_then(|name| Some((id, *by_name.get(name)?))));
+            for (slot, (_, name)) in tracked_values(node).enumerate() {
+                targets
+                    .values
+                    .extend(name.and_then(|name| Some(ValueTarget { node: id, slot, track: *by_name.get(name)? })));
+            }
+        }
+        // A node may happen to have the name of a morph target.
+        let of_values: FxHashSet<usize> = targets.values.iter().map(|value| value.track).collect();
+        targets.transforms.retain(|(_, track)| !of_values.contains(track));
+        targets
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.transforms.is_empty() && self.values.is_empty()
+    }
+}
+
+/// The track of a stage that drives one node or value.
 #[derive(Clone, Copy)]
 struct Contribution<'a> {
     stage: &'a AnimationStage,
@@ -70,6 +119,7 @@ pub struct Mixer {
     /// The transform of each node from before a stage first moved it.
     rest_pose: SparseNodeMap<Transform>,
     is_stale: bool,
+    revision: u64,
 }
 
 /// The serialisable state of a [`Mixer`], taken after it has posed its graph.
@@ -85,30 +135,18 @@ struct StageSnapshot {
     playback: Playback,
     elapsed: Duration,
     tracks: Vec<(Serial, usize)>,
+    #[serde(default)]
+    values: Vec<ValueTarget<Serial>>,
 }
 
 impl Mixer {
-    /// Starts a clip on the subtree of `root`, in place of what that stage played. Returns the nodes that it animates.
-    pub fn start(
-        &mut self,
-        graph: &Graph,
-        key: StageKey,
-        root: NodeId,
-        clip: Arc<Clip>,
-        playback: Playback,
-    ) -> Vec<NodeId> {
-        let by_name: FxHashMap<&str, usize> = clip.tracks.iter().map(|track| track.name.as_str()).zip(0..).collect();
-        let track_of = |node: &Node| by_name.get(node.track.as_deref().unwrap_or(&node.name)).copied();
-        let tracks: Vec<_> = graph.subtree(root).filter_map(|(id, node)| Some((id, track_of(node)?))).collect();
-        let moved: Vec<NodeId> = tracks.iter().map(|&(id, _)| id).collect();
-        if !moved.is_empty() {
-            for &id in &moved {
-                self.rest_pose.entry(id).map(|entry| entry.or_insert(*graph[id].local()));
-            }
-            self.stages.insert(key, AnimationStage { clip, playback, elapsed: Duration::ZERO, tracks });
-            self.is_stale = true;
+    /// Starts a clip, in place of what that stage played.
+    pub fn start(&mut self, graph: &Graph, key: StageKey, targets: Targets, clip: Arc<Clip>, playback: Playback) {
+        for &(id, _) in &targets.transforms {
+            self.rest_pose.entry(id).map(|entry| entry.or_insert(*graph[id].local()));
         }
-        moved
+        self.stages.insert(key, AnimationStage { clip, playback, elapsed: Duration::ZERO, targets });
+        self.is_stale = true;
     }
 
     /// Empties a stage. Nodes that no other stage animates return to their rest pose.
@@ -133,16 +171,15 @@ impl Mixer {
         }
     }
 
-    /// Poses the graph.
+    /// Poses the nodes. Other values follow from a [`ValueMix`].
     pub fn apply(&mut self, graph: &mut Graph) {
         if !std::mem::take(&mut self.is_stale) {
             return;
         }
-        let mut stages: Vec<_> = self.stages.values().filter(|stage| stage.playback.weight > 0.0).collect();
-        stages.sort_by_key(|stage| std::cmp::Reverse(stage.playback.layer));
+        self.revision += 1;
         let mut by_node = FxHashMap::<NodeId, Vec<Contribution>>::default();
-        for stage in stages {
-            for &(id, track) in &stage.tracks {
+        for stage in by_layer(&self.stages) {
+            for &(id, track) in &stage.targets.transforms {
                 by_node.entry(id).or_default().push(Contribution { stage, track });
             }
         }
@@ -152,17 +189,29 @@ impl Mixer {
         self.rest_pose.retain(|id, _| by_node.contains_key(&id));
     }
 
+    /// Changes when what the stages show may have.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
     /// The resource names of the clips that are playing.
     pub fn clip_names(&self) -> impl Iterator<Item = &str> {
         self.stages.values().map(|stage| stage.playback.clip.as_str())
     }
 
     pub fn snapshot(&self, graph: &Graph) -> MixerSnapshot {
+        let serial = |id: NodeId| Some(graph.get(id)?.serial);
         let stage_snapshot = |(&key, stage): (&StageKey, &AnimationStage)| StageSnapshot {
             key,
             playback: stage.playback.clone(),
             elapsed: stage.elapsed,
-            tracks: stage.tracks.iter().filter_map(|&(id, track)| Some((graph.get(id)?.serial, track))).collect(),
+            tracks: stage.targets.transforms.iter().filter_map(|&(id, track)| Some((serial(id)?, track))).collect(),
+            values: stage
+                .targets
+                .values
+                .iter()
+                .filter_map(|value| Some(value.with_node(serial(value.node)?)))
+                .collect(),
         };
         MixerSnapshot {
             stages: self.stages.iter().map(stage_snapshot).collect(),
@@ -177,16 +226,48 @@ impl Mixer {
         mut load_clip: impl FnMut(&str, NodeId) -> Result<Arc<Clip>>,
     ) -> Result<Self> {
         let mut mixer = Self::default();
-        for StageSnapshot { key, playback, elapsed, tracks } in &snapshot.stages {
+        for StageSnapshot { key, playback, elapsed, tracks, values } in &snapshot.stages {
             let Some(owner) = graph.by_serial(key.node) else { continue };
             let clip = load_clip(&playback.clip, owner)?;
             let present = tracks.iter().filter(|(_, track)| *track < clip.tracks.len());
-            let tracks = present.filter_map(|&(serial, track)| Some((graph.by_serial(serial)?, track))).collect();
-            mixer.stages.insert(*key, AnimationStage { clip, playback: playback.clone(), elapsed: *elapsed, tracks });
+            let transforms = present.filter_map(|&(serial, track)| Some((graph.by_serial(serial)?, track))).collect();
+            let present = values.iter().filter(|value| value.track < clip.tracks.len());
+            let values = present.filter_map(|value| Some(value.with_node(graph.by_serial(value.node)?))).collect();
+            let targets = Targets { transforms, values };
+            mixer.stages.insert(*key, AnimationStage { clip, playback: playback.clone(), elapsed: *elapsed, targets });
         }
         let rest_pose = snapshot.rest_pose.iter().filter_map(|(&serial, rest)| Some((graph.by_serial(serial)?, *rest)));
         mixer.rest_pose.extend(rest_pose);
         Ok(mixer)
+    }
+}
+
+/// Returns the stages that have any weight, from the highest layer down.
+fn by_layer(stages: &BTreeMap<StageKey, AnimationStage>) -> Vec<&AnimationStage> {
+    let mut stages: Vec<_> = stages.values().filter(|stage| stage.playback.weight > 0.0).collect();
+    stages.sort_by_key(|stage| std::cmp::Reverse(stage.playback.layer));
+    stages
+}
+
+/// What a mixer's stages make of the values that they drive, by node and slot.
+pub struct ValueMix<'a>(FxHashMap<(NodeId, usize), Vec<Contribution<'a>>>);
+
+impl<'a> ValueMix<'a> {
+    pub fn new(mixer: &'a Mixer) -> Self {
+        let mut by_value = FxHashMap::<_, Vec<_>>::default();
+        for stage in by_layer(&mixer.stages) {
+            for &ValueTarget { node, slot, track } in &stage.targets.values {
+                by_value.entry((node, slot)).or_default().push(Contribution { stage, track });
+            }
+        }
+        Self(by_value)
+    }
+
+    /// Returns a value, if any stage drives it. Additive stages alone add to `below`, or else to a clip's frame 0.
+    pub fn value(&self, node: NodeId, slot: usize, below: Option<DVec3>) -> Option<DVec3> {
+        let contributions = self.0.get(&(node, slot))?;
+        let translation = below.unwrap_or_else(|| contributions[0].sample(0.0).translation);
+        Some(blend(&Transform { translation, ..Transform::default() }, contributions).translation)
     }
 }
 

@@ -92,13 +92,13 @@ command_structs! {
         node: String,
     }
     nullable {
-        /// An `.anim` resource. With none, the stage stops.
+        /// A named clip of the scene, or an `.anim` resource. With none, the stage stops.
         clip: String,
     }
     optional {
         /// The frame to hold or, with `fps`, to start from.
         frame: f64,
-        /// Frames a second; 30 by default, or 0 with `frame`.
+        /// Frames a second; by default a named clip's own or else 30, and 0 with `frame`.
         fps: f64,
         /// Whether it starts again after its last frame; true by default.
         #[serde(rename = "loop")]

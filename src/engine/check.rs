@@ -27,6 +27,7 @@ impl SceneSource {
             Ok(loaded) => loaded,
             Err(error) => return Report { errors: vec![error], warnings: Vec::new() },
         };
+        errors.extend(scene.clips().err());
         if traced::is_wanted(&scene, settings) {
             let mut tracer = traced::tracer(settings);
             errors.extend(tracer.load(&scene.world));

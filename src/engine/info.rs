@@ -40,6 +40,18 @@ pub struct MaterialInfo {
     pub textures: Vec<String>,
 }
 
+/// A named clip of a scene.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ClipInfo {
+    /// What the artist calls it.
+    pub name: String,
+    /// Its length in frames.
+    pub frames: u32,
+    /// Its frames a second.
+    pub fps: f64,
+}
+
 impl MaterialInfo {
     fn new(material: &Material) -> Self {
         let values = MaterialValues::of(material);

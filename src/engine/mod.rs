@@ -35,7 +35,7 @@ pub use bake::bake;
 pub use builtin::{builtin, builtin_names};
 pub use check::{Report, check};
 pub use import::{Imported, import};
-pub use info::{Info, MaterialInfo};
+pub use info::{ClipInfo, Info, MaterialInfo};
 pub use loads::Ticket;
 pub use picture::Picture;
 pub use placement::Placement;

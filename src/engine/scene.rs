@@ -3,7 +3,7 @@
 use super::{
     content_hashes::ContentHasher,
     defined::{Definitions, UseCounts},
-    info::{self, Info},
+    info::{self, ClipInfo, Info},
     source::SceneSource,
     subscene::{LoadContext, LoadedSubscene, Subscene, SubsceneRecord},
 };
@@ -23,6 +23,7 @@ use crate::{
     },
 };
 use glam::{DQuat, DVec3, DVec4};
+use rustc_hash::FxHashSet;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -31,7 +32,11 @@ use std::{
         atomic::{AtomicU64, Ordering},
     },
 };
-use vizir_formats::{Error, ErrorKind, Result, Warning, Warnings, scene::Kind};
+use vizir_formats::{
+    Error, ErrorKind, Result, SourceLocation, Warning, Warnings,
+    animation::Clip,
+    scene::{Kind, NamedClip},
+};
 
 /// A node of a [`Scene`], for moving many in each frame without looking their names up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -173,6 +178,23 @@ impl Scene {
         info::gather(&self.world)
     }
 
+    /// The clips that its files name, for the `animate` command. A file that is used twice is listed once.
+    pub fn clips(&self) -> Result<Vec<ClipInfo>> {
+        let mut seen = FxHashSet::default();
+        let named = self.clips.named.around(&self.world.graph, self.world.graph.root());
+        let describe = |named: &NamedClip| {
+            Ok(ClipInfo { name: named.name.clone(), frames: self.load_clip(&named.resource)?.frames, fps: named.fps })
+        };
+        named.filter(|named| seen.insert((&named.name, &named.resource))).map(describe).collect()
+    }
+
+    /// Returns the clip of a resource name, which is read unless it is in use.
+    pub(crate) fn load_clip(&self, resource: &str) -> Result<Arc<Clip>> {
+        self.loaded_clips
+            .get(resource)
+            .map_or_else(|| self.world.content.clip(resource, &SourceLocation::default()), Ok)
+    }
+
     /// The `<Attachment>` element of a node, as XML. A node is given by name, or by path where names repeat.
     pub fn attachment(&self, node: &str) -> Result<Option<&str>> {
         Ok(self.world.graph[self.world.graph.find(node)?].attachment.as_deref())
@@ -233,8 +255,7 @@ impl Scene {
     /// Moves everything to a view's time, and gives the view from where its camera then is.
     pub(crate) fn pose(&mut self, view: &View) -> View {
         let graph = &mut self.world.graph;
-        self.clips.apply(graph, view.time);
-        self.mixer.apply(graph);
+        self.clips.apply(graph, view.time, &mut self.mixer);
         graph.update();
         match view.node.and_then(|serial| graph.get(graph.by_serial(serial)?)) {
             Some(node) => view.clone().carried_by(graph.world_of(node)),

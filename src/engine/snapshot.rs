@@ -52,6 +52,9 @@ pub struct SnapshotData {
     emissions: BTreeMap<Serial, Emission>,
     /// The nodes that their scene's clip no longer moves.
     released: BTreeSet<Serial>,
+    /// The animated values that commands have taken over, by node and slot.
+    #[serde(default)]
+    held: BTreeSet<(Serial, usize)>,
     mixer: MixerSnapshot,
     smoothing: Smoothing,
     cameras: Vec<CameraSnapshot>,
@@ -90,6 +93,7 @@ impl State {
             material_overrides: world.overrides.clone(),
             emissions: world.emissions.iter().map(|(id, emission)| (graph[id].serial, emission.clone())).collect(),
             released: clips.snapshot(graph),
+            held: clips.values.snapshot(graph),
             mixer: mixer.snapshot(graph),
             smoothing: self.smoothing.clone(),
             cameras: cameras.iter().map(Camera::snapshot).collect(),
@@ -112,6 +116,7 @@ impl State {
         scene.restore_structure(snapshot, missing, &mut tracks)?;
 
         let Scene { world, clips, loaded_clips, .. } = scene;
+        clips.values.restore(&snapshot.held, &mut world.graph);
         world.graph.restore_values(&snapshot.graph);
         clips.restore(&snapshot.released, &world.graph);
         world.running = snapshot.running;
@@ -135,6 +140,8 @@ impl State {
         self.player = Player::restore(&snapshot.player, scene.player(), &tracks)?;
         self.smoothing = snapshot.smoothing.clone();
         self.clock = snapshot.clock;
+        // The nodes' values include those that tracks gave them, which the tracks must know for their own again.
+        self.pose();
         Ok(())
     }
 

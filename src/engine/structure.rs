@@ -6,7 +6,7 @@ use super::{
     subscene::{LoadContext, LoadedSubscene, Subscene, SubsceneRecord},
 };
 use crate::{
-    animation::cameras,
+    animation::{cameras, tracked::Value},
     command::{Add, Set},
     scene::{
         graph::{Graph, NodeId, Serial},
@@ -16,7 +16,10 @@ use crate::{
 };
 use glam::DVec3;
 use std::{ops::Range, sync::Arc};
-use vizir_formats::{Error, ErrorKind, Result, scene::MAX_NODES};
+use vizir_formats::{
+    Error, ErrorKind, Result,
+    scene::{MAX_NODES, NodeValue},
+};
 
 /// The most nodes that come or go in one step of a running scene, where that can be helped.
 pub const SLICE_NODES: usize = 1000;
@@ -125,13 +128,16 @@ impl Scene {
 
     /// Sets what a command says of a node. The rotation and the opacity must have been checked.
     pub(crate) fn set(&mut self, id: NodeId, set: &Set) {
-        set_values(&mut self.world.graph, id, set);
         self.release_from_clip(id, set);
+        set_values(&mut self.world.graph, id, set);
     }
 
     fn release_from_clip(&mut self, id: NodeId, set: &Set) {
         if set.position.is_some() || set.rotation.is_some() || set.scale.is_some() {
             self.clips.release(id);
+        }
+        if set.visible.is_some() || set.opacity.is_some() {
+            self.clips.values.hold(&mut self.world.graph, id, |value| value == Value::Animated(&NodeValue::Visibility));
         }
     }
 

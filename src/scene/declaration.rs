@@ -5,7 +5,11 @@ use std::{
     ops::{Deref, DerefMut},
     sync::Arc,
 };
-use vizir_formats::{SourceLocation, scene::Kind, transform::Transform};
+use vizir_formats::{
+    SourceLocation,
+    scene::{AnimatedValue, Kind},
+    transform::Transform,
+};
 
 static IDENTITY: Transform =
     Transform { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE, shear: DVec3::ZERO };
@@ -30,7 +34,7 @@ pub struct Declaration {
 }
 
 /// The part of a declaration that many elements of one file have in common, as the instances of a mesh do.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Attributes {
     pub kind: Kind,
     /// The application's own `<Attachment>` element.
@@ -40,6 +44,10 @@ pub struct Attributes {
     /// How far the serial numbers of its [skeleton's](super::skeleton) other nodes lie after its own. A model has one for
     /// each entry of its joint table, or 0 for none, and a shared joint has one for each model that it moves.
     pub(super) skin_links: Box<[i32]>,
+    /// Its other values that tracks drive.
+    pub animated: Box<[AnimatedValue]>,
+    /// Whether it is hidden when it is loaded.
+    pub(super) starts_hidden: bool,
 }
 
 impl Declaration {

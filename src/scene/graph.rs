@@ -13,6 +13,7 @@ use super::{
     serial_index::SerialIndex,
     world_transforms::WorldTransforms,
 };
+use crate::model::material::AnimatedUniform;
 use glam::DAffine3;
 use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
@@ -134,7 +135,7 @@ impl Graph {
     /// Adds a node as if its file had it as the last child of `parent`.
     #[cfg(test)]
     pub fn add(&mut self, parent: Option<NodeId>, node: &vizir_formats::scene::Node, kind: Kind) -> NodeId {
-        let attributes = super::declaration::Attributes { kind, attachment: None, track: None, skin_links: [].into() };
+        let attributes = super::declaration::Attributes { kind, ..Default::default() };
         let mut declaration =
             Declaration::new(node.place.clone(), node.name.clone(), node.transform, attributes.into());
         if let Some(parent) = parent.map(|parent| &mut self.nodes[parent]) {
@@ -370,6 +371,14 @@ impl Graph {
         let mut overrides = edits.overrides.take().unwrap_or_default();
         change(&mut overrides);
         edits.overrides = Some(overrides).filter(|overrides| **overrides != MeshOverrides::default());
+        self.log(NodeEvent::Restyled(id));
+    }
+
+    /// Changes the components of one of a mesh's uniforms that tracks drive. Snapshots leave these out.
+    pub fn animate_uniform(&mut self, id: NodeId, name: String, change: impl FnOnce(&mut AnimatedUniform)) {
+        let uniforms = self.nodes[id].edits_mut().animated_uniforms.get_or_insert_default();
+        change(uniforms.entry(name).or_default());
+        uniforms.retain(|_, components| *components != [None; 4]);
         self.log(NodeEvent::Restyled(id));
     }
 

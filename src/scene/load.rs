@@ -16,7 +16,7 @@ use std::sync::Arc;
 use vizir_formats::{
     Error, Result, SourceLocation, Warnings,
     animation::Clip,
-    scene::{self, ClipLink, Joint, Kind, MAX_NODES, SceneFile},
+    scene::{self, ClipLink, Joint, Kind, MAX_NODES, NamedClip, SceneFile},
     track::Tracks,
 };
 
@@ -136,12 +136,20 @@ impl Loader {
         level: usize,
     ) -> Result<FileTemplate> {
         let clip = self.clip(scene, &mut context)?;
+        let named_clips = scene.named_clips.iter().map(|clip| self.locate_clip(clip, &mut context)).collect();
         let (mut root, size) = self.template(&scene.root, &mut context, level)?;
         if context.has_skin_links {
             link_skins(&mut root)?;
         }
         let resources = context.located.into_values().collect();
-        let file = File { name: context.name.into(), root_transform: scene.root.transform, tracks, clip, resources };
+        let file = File {
+            name: context.name.into(),
+            root_transform: scene.root.transform,
+            tracks,
+            clip,
+            named_clips,
+            resources,
+        };
         Ok(FileTemplate { file: file.into(), root, size })
     }
 
@@ -152,6 +160,12 @@ impl Loader {
         let clip = content.clip(&resource, &scene.root.place)?;
         context.located.insert(link.name.clone(), resource);
         Ok(Some((link, clip)))
+    }
+
+    fn locate_clip(&self, clip: &NamedClip, context: &mut FileContext) -> NamedClip {
+        let resource = self.loaded.world.content.locate(&clip.resource, context.name);
+        context.located.insert(clip.resource.clone(), resource.clone());
+        NamedClip { resource, ..clip.clone() }
     }
 
     /// Returns the template of an element with its subtree, and the size of its expansion.

@@ -1,7 +1,8 @@
 //! Values of materials that the application has changed.
 
-use crate::model::material::{Uniforms, UniformsByMaterial};
+use crate::model::material::{AnimatedUniforms, Uniforms, UniformsByMaterial};
 use serde::{Deserialize, Serialize};
+use vizir_formats::material::model_shader::uniform::DIFFUSE;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MaterialOverrides {
@@ -17,7 +18,14 @@ pub struct MeshOverrides {
 }
 
 impl MeshOverrides {
-    pub fn shown(&self) -> Uniforms {
-        self.values.clone().into_iter().chain(self.highlight.clone()).collect()
+    /// A highlight keeps the mesh's opacity, which a track may drive.
+    pub fn shown(&self, animated: &AnimatedUniforms) -> Uniforms {
+        let mut shown: Uniforms = self.values.clone().into_iter().chain(self.highlight.clone()).collect();
+        if let (Some([.., opacity]), Some(&[.., Some(driven)])) = (shown.get_mut(DIFFUSE), animated.get(DIFFUSE))
+            && !self.values.contains_key(DIFFUSE)
+        {
+            *opacity = driven;
+        }
+        shown
     }
 }

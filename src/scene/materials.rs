@@ -1,4 +1,4 @@
-//! The materials of a world's nodes, with the values that commands have set.
+//! The materials of a world's nodes, with the values that commands and tracks give them.
 
 use super::{graph::Node, world::World};
 use crate::model::material::{Material, MaterialValues, SurfaceMaterial};
@@ -18,10 +18,9 @@ impl World {
         node: &Node,
         read: impl FnOnce(MaterialValues) -> T,
     ) -> T {
-        let mesh_overrides = node.overrides().map(|overrides| overrides.shown());
         read(MaterialValues {
             material_overrides: Some(&self.overrides.materials),
-            mesh_overrides: mesh_overrides.as_ref(),
+            mesh_overrides: Some(&node.uniforms()),
             ..MaterialValues::of(material)
         })
     }

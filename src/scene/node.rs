@@ -5,6 +5,7 @@ use super::{
     material_overrides::MeshOverrides,
     world_transforms::{TransformSlot, WorldTransforms},
 };
+use crate::model::material::{AnimatedUniforms, MeshUniforms};
 use rustc_hash::FxBuildHasher;
 use slotmap::SparseSecondaryMap;
 use std::{
@@ -77,7 +78,7 @@ pub struct Node {
 const _: () = assert!(size_of::<Node>() <= 56);
 
 /// The values of a node that commands and clips change. Most nodes have none.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[repr(C)]
 pub(super) struct Edits {
     /// Whether the graph keeps the node's values from before its first edit.
@@ -88,6 +89,7 @@ pub(super) struct Edits {
     pub adoption: Option<u64>,
     /// The children that commands have loaded or attached here, in that order.
     pub adopted: BTreeMap<u64, NodeId>,
+    pub animated_uniforms: Option<Box<AnimatedUniforms>>,
 }
 
 /// The values of a parent from which a child's follow.
@@ -119,11 +121,11 @@ impl DerefMut for Node {
 }
 
 impl Node {
-    /// A visible, opaque node with no parent.
+    /// An opaque node with no parent.
     pub(super) fn new(declaration: Arc<Declaration>, serial: Serial, scope: Arc<Vec<Serial>>) -> Self {
         Self {
             parent: None,
-            visible: true,
+            visible: !declaration.starts_hidden,
             visibility: Visibility::Shown,
             status: NodeStatus::Clean,
             is_leaf: true,
@@ -150,7 +152,7 @@ impl Node {
     pub(super) fn edits_mut(&mut self) -> &mut Edits {
         self.edits.get_or_insert_with(|| {
             let local = *self.declaration.transform();
-            Edits { has_baseline: false, local, overrides: None, adoption: None, adopted: BTreeMap::new() }.into()
+            Edits { local, ..Edits::default() }.into()
         })
     }
 
@@ -224,6 +226,13 @@ impl Node {
     /// The material values that commands have set for this mesh alone.
     pub fn overrides(&self) -> Option<&MeshOverrides> {
         self.edits.as_ref()?.overrides.as_deref()
+    }
+
+    /// The material values that commands and tracks give this mesh alone.
+    pub fn uniforms(&self) -> MeshUniforms {
+        let Some(edits) = &self.edits else { return MeshUniforms::default() };
+        let animated = edits.animated_uniforms.as_deref().cloned().unwrap_or_default();
+        MeshUniforms { set: self.overrides().map(|overrides| overrides.shown(&animated)).unwrap_or_default(), animated }
     }
 
     /// The texture that it draws, if it is a camera that has one.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vizir_formats::{
     animation::Clip,
-    scene::{self, ClipLink, Kind},
+    scene::{self, AnimatedValue, ClipLink, Kind, NamedClip},
     track::Tracks,
     transform::Transform,
 };
@@ -18,7 +18,9 @@ pub struct File {
     pub root_transform: Transform,
     pub tracks: Option<Arc<Tracks>>,
     pub clip: Option<(ClipLink, Arc<Clip>)>,
-    /// The resources that it names, its clip and its tracks included.
+    /// With their resources located. They are read when they are first played.
+    pub named_clips: Vec<NamedClip>,
+    /// The resources that it names, its clips and its tracks included.
     pub resources: Vec<String>,
 }
 
@@ -57,6 +59,12 @@ impl FileTemplate {
         if reference.track.is_some() {
             declaration.track.clone_from(&reference.track);
         }
+        if !reference.animated.is_empty() {
+            declaration.animated.clone_from(&reference.animated);
+        }
+        if reference.hidden {
+            declaration.starts_hidden = true;
+        }
         declaration
     }
 }
@@ -66,18 +74,19 @@ impl FileTemplate {
 enum BulkKey<'a> {
     Group,
     Model { geometry: &'a str },
-    Mesh(&'a scene::Mesh),
+    Mesh(&'a scene::Mesh, &'a [AnimatedValue]),
 }
 
 impl<'a> BulkKey<'a> {
     fn of(node: &'a scene::Node) -> Option<Self> {
         match &node.kind {
-            _ if node.attachment.is_some() || node.track.is_some() => None,
+            _ if node.attachment.is_some() || node.track.is_some() || node.hidden => None,
+            Kind::Mesh(mesh) => Some(Self::Mesh(mesh, &node.animated)),
+            _ if !node.animated.is_empty() => None,
             Kind::Group => Some(Self::Group),
             Kind::Model(scene::Model { geometry, morphs, lod_distances, joints }) => {
                 (morphs.is_empty() && lod_distances.is_empty() && joints.is_empty()).then_some(Self::Model { geometry })
             }
-            Kind::Mesh(mesh) => Some(Self::Mesh(mesh)),
             _ => None,
         }
     }
@@ -98,6 +107,8 @@ impl<'a> AttributeInterner<'a> {
                 attachment: node.attachment.clone(),
                 track: node.track.clone(),
                 skin_links: Box::default(),
+                animated: node.animated.clone(),
+                starts_hidden: node.hidden,
             })
         };
         match BulkKey::of(node) {

@@ -11,7 +11,7 @@ use vizir_formats::{
 fn clip(fixture: &Fixture, name: &str, moves: &[(&str, [f64; 3])]) {
     let track = |&(name, step): &(&str, [f64; 3])| {
         let at = |frame| Transform { translation: DVec3::from(step) * f64::from(frame), ..Transform::default() }.into();
-        ClipTrack { name: name.into(), cuts: Vec::new(), samples: (0..11).map(at).collect() }
+        ClipTrack { name: name.into(), samples: (0..11).map(at).collect(), ..ClipTrack::default() }
     };
     fixture.write(&format!("{name}.anim"), Clip { frames: 11, tracks: moves.iter().map(track).collect() }.write());
 }
@@ -111,8 +111,11 @@ fn a_scenes_clip_follows_the_cameras_clock_backwards_too() {
         rotation: DQuat::from_rotation_y(f64::from(frame * 9).to_radians()),
         ..Transform::default()
     };
-    let track =
-        ClipTrack { name: "jib".into(), cuts: Vec::new(), samples: (0..11).map(|frame| turn(frame).into()).collect() };
+    let track = ClipTrack {
+        name: "jib".into(),
+        samples: (0..11).map(|frame| turn(frame).into()).collect(),
+        ..ClipTrack::default()
+    };
     fixture.write("crane.anim", Clip { frames: 11, tracks: vec![track] }.write());
     let frames = r#"<Frame yfov="45"/>"#.repeat(11);
     let cameras = r#"<Cameras><Camera name="A" firstFrame="0" frameCount="11" start="2"/></Cameras>"#;

@@ -128,7 +128,7 @@ impl Host {
             translation: [0.0, y as f32, 0.0],
             scale: [1.0; 3],
         });
-        let tracks = vec![ClipTrack { name: "Hook".into(), samples: samples.collect(), cuts: Vec::new() }];
+        let tracks = vec![ClipTrack { name: "Hook".into(), samples: samples.collect(), ..ClipTrack::default() }];
         fixture.write("lift.anim", Clip { frames: 11, tracks }.write());
         let mut config = server_config(&fixture);
         config.entities = Some(fixture.write("yard.entities.xml", entities));

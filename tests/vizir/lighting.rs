@@ -81,6 +81,33 @@ fn each_kind_of_light_casts_shadows_unless_they_are_off() {
 }
 
 #[test]
+fn a_mesh_can_cast_no_shadow_receive_none_or_be_seen_only_by_its_shadow() {
+    for pipeline in ["forward", "raytrace"] {
+        let fixture = Fixture::with_pipeline(pipeline);
+        fixture.model_material("matt", "", WHITE, 1.0, "");
+        let flagged = |model: String, flag: &str| model.replace("<Mesh ", &format!("<Mesh {flag} "));
+        // The camera sees the first edge on.
+        let casters = square("red", SHADOW_CASTER) + &square("red", r#"tx="-2" tz="-3""#);
+        let lit = [0.5f64.sqrt(); 3];
+        for (of_wall, of_caster, middle, left) in [
+            ("", "", BLACK, RED),
+            ("", r#"castsShadows="false""#, lit, RED),
+            (r#"receivesShadows="false""#, "", lit, RED),
+            ("", r#"seenByCameras="false""#, BLACK, lit),
+        ] {
+            let models = flagged(wall("matt", 4.0), of_wall) + &flagged(casters.clone(), of_caster);
+            let engine = &mut fixture.engine(&[DARK, SHADOW_LIGHTS[0], &models].concat());
+            let picture = engine.picture().unwrap();
+            assert_pixel(&picture, MIDDLE, middle);
+            assert_pixel(&picture, [20, 32], left);
+            let mut material = |command: &str| serde_json::json!(run(engine, command))["hit"]["material"].take();
+            assert_eq!(material(r#"{"cmd": "pick", "x": 20, "y": 32}"#), if left == RED { "red" } else { "matt" });
+            assert_eq!(material(r#"{"cmd": "ray", "origin": [0, 0, 0], "direction": [-2, 0, -3]}"#), "red");
+        }
+    }
+}
+
+#[test]
 fn light_passes_through_the_holes_of_a_caster() {
     in_forward_and_deferred(|fixture| {
         fixture.png("holes.png", [8, 8], |_, y| [255, 255, 255, if y < 4 { 255 } else { 0 }]);

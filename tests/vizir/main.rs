@@ -1,5 +1,6 @@
 //! The library and the command, tested as their users call them. Picture tests fail without a graphics adapter.
 
+mod animated_values;
 mod animation;
 mod api;
 mod architecture;

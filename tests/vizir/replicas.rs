@@ -28,9 +28,9 @@ fn yard(fixture: &Fixture) -> std::path::PathBuf {
     fixture.glass("glass", GREEN, 0.5);
     let track = |name: &str| {
         let at = |frame| Transform { translation: DVec3::X * f64::from(frame) / 10.0, ..Transform::default() }.into();
-        ClipTrack { name: name.into(), cuts: Vec::new(), samples: (0..11).map(at).collect() }
+        ClipTrack { name: name.into(), samples: (0..11).map(at).collect(), ..ClipTrack::default() }
     };
-    fixture.write("swing.anim", Clip { frames: 11, tracks: ["Jib", "Arm", "Hook"].map(track).into() }.write());
+    fixture.write("swing.anim", Clip { frames: 11, tracks: ["Jib", "Arm", "Hook", "Value"].map(track).into() }.write());
     fixture.write("steam.particle.xml", include_str!("../../formats/tests/samples/v1/steam.particle.xml"));
     fixture.write("height.png", HeightMap { size: [130, 70], values: vec![30_000; 130 * 70] }.write());
     fixture.write("pit.scene.xml", r#"<Blocks store="pit" viewDistance="12" tx="-3" ty="-2" tz="-6"/>"#);
@@ -43,16 +43,20 @@ fn yard(fixture: &Fixture) -> std::path::PathBuf {
     fixture.write("yard.camera.xml", tracks("Tour"));
     fixture.write("truck.camera.xml", tracks("Dash"));
     // A, B and the trucks lie in one plane, so the order of drawing shows.
-    let truck =
-        square("green", r#"name="Body" tz="-5""#) + &square("white", r#"name="Arm" track="Arm" sx="0.3" sy="0.3""#);
-    fixture.write("truck.scene.xml", format!(r#"<Group clip="swing.anim" clipFps="5">{truck}</Group>"#));
+    let truck = r#"<Model name="Body" geometry="square.geo" tz="-5"><MorphWeight target="wide" track="Value"/>
+            <Mesh material="green.material.xml" batchStart="0" batchCount="6">
+                <Animated uniform="matDiffuseCol" components="a" track="Value"/></Mesh></Model>
+        <Model name="Arm" geometry="square.geo" track="Arm" sx="0.3" sy="0.3"><Animated value="Visibility" track="Value"/>
+            <Mesh material="white.material.xml" batchStart="0" batchCount="6"/></Model>"#;
+    let named = r#"<Clip name="Sway" animation="swing.anim" fps="4"/>"#;
+    fixture.write("truck.scene.xml", format!(r#"<Group clip="swing.anim" clipFps="5">{named}{truck}</Group>"#));
     let nodes = [
         square("red", r#"name="A" tz="-5""#),
         square("lit", r#"ty="2" tz="-6""#),
         square("blue", r#"name="B" tx="0.7" tz="-5""#),
         square("glass", r#"name="Pane" tx="-1" tz="-3""#),
         format!(r#"<Group name="Rig" tz="-4"><Group name="Jib" track="Jib">{}</Group></Group>"#, square("lit", r#"name="Hook" sx="0.2""#)),
-        r#"<Light name="Lamp" type="Point" radius="20" tz="-2"/>
+        r#"<Light name="Lamp" type="Point" radius="20" tz="-2"><Animated value="Color" track="Value"/></Light>
         <Emitter name="Steam" tz="-4" material="builtin:materials/smoke.material.xml" particleEffect="steam.particle.xml"
             maxCount="20" respawnCount="-1" emissionRate="5"/>
         <Terrain name="Land" heightmap="height.png" tx="-10" ty="-4" tz="-20" sx="20" sy="4" sz="20"/>
@@ -104,9 +108,12 @@ fn random_command(rng: &mut Rng) -> Value {
         15 => json!({"cmd": "pause", "paused": share < 0.3}),
         16 => json!({"cmd": "seek", "frame": 30.0 * share}),
         17 => json!({"cmd": "camera", "node": node, "position": [0, 0, 5], "yfov": 60.0 + 30.0 * share}),
-        18 => json!({"cmd": "animate", "node": pick(rng, &["Rig", truck]), "clip": "swing", "fps": pick(rng, &[0, 3]),
-            "stage": rng.u32(..2), "weight": share, "additive": flag}),
-        19 => json!({"cmd": "animate", "node": pick(rng, &["Rig", truck]), "clip": null}),
+        18 => {
+            json!({"cmd": "animate", "node": pick(rng, &["Rig", truck, "Lamp"]), "clip": pick(rng, &["swing", "swing", "Sway"]),
+            "fps": pick(rng, &[0, 3]),
+            "stage": rng.u32(..2), "weight": share, "additive": flag})
+        }
+        19 => json!({"cmd": "animate", "node": pick(rng, &["Rig", truck, "Lamp"]), "clip": null}),
         20 => json!({"cmd": "morph", "node": node, "target": "wide", "weight": share}),
         21 => json!({"cmd": "light", "node": "Lamp", "color": color, "radius": 5.0 + 20.0 * share}),
         22 => json!({"cmd": "fog", "density": share / 10.0, "color": color}),

@@ -13,7 +13,7 @@ fn resource_counts(engine: &mut Engine) -> Value {
 
 fn write_clip(fixture: &Fixture, frames: u32) {
     let sample = Sample { rotation: [0.0, 0.0, 0.0, 1.0], translation: [0.0, 0.0, -2.0], scale: [1.0; 3] };
-    let tracks = vec![ClipTrack { name: "Arm".into(), samples: vec![sample; frames as usize], cuts: Vec::new() }];
+    let tracks = vec![ClipTrack { name: "Arm".into(), samples: vec![sample; frames as usize], ..ClipTrack::default() }];
     fixture.write("swing.anim", Clip { frames, tracks }.write());
 }
 

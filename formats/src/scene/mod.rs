@@ -163,6 +163,11 @@ impl Kind {
         }
     }
 
+    /// A mesh's flags, or the default ones.
+    pub fn mesh_flags(&self) -> MeshFlags {
+        if let Self::Mesh(mesh) = self { mesh.flags } else { MeshFlags::default() }
+    }
+
     /// The resource name of the node's material, if it has one.
     pub fn material(&self) -> Option<&str> {
         match self {

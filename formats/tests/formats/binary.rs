@@ -133,6 +133,18 @@ fn a_clip_without_cuts_holds_no_addition() {
 }
 
 #[test]
+fn a_track_repeats_by_its_periods() {
+    let mut clip = Clip::read(&file(), &sample("hall.anim")).unwrap();
+    clip.tracks[0].periods = [2, 1];
+    let bytes = clip.write();
+    assert_eq!(Clip::read(&file(), &bytes).unwrap(), clip);
+    assert_eq!([-3.5, 0.5, 2.0, 7.25].map(|frame| (clip.tracks[0].wrapped(frame) * 4.0).round()), [2.0, 2.0, 8.0, 5.0]);
+    assert!((0..bytes.len()).all(|length| Clip::read(&file(), &bytes[..length]).is_err()));
+    clip.tracks[0].periods = [0, 3];
+    refused(Clip::read(&file(), &clip.write()), &["period", "\"Hook\""]);
+}
+
+#[test]
 fn a_clip_of_version_2_has_no_flags() {
     let new = sample("hall.anim");
     let old = [b"H3DA", &words(&[2, 1, 3])[..], &new[16..272], &new[273..393]].concat();

@@ -3,7 +3,7 @@
 use super::{
     Take, cameras,
     grid::{FrameRange, Span},
-    keys::Keys,
+    keys::{Extrapolation, Keys},
     timeline::{Timeline, Tracks},
     track::Track,
 };
@@ -31,7 +31,8 @@ pub fn sample(
     let playing: Vec<_> = timeline.choices.iter().filter(|choice| choice.plays).collect();
     let stated = playing.iter().filter_map(|choice| choice.stated_span).fold(Span::EMPTY, Span::union);
     let tracks = ClipTracks::new(&timeline.tracks, &rigs);
-    let whole = ClipPlan { frames: FrameRange::of_curves(tracks.keys(), stated, timeline.whole, scene.fps)?, tracks };
+    let least = tracks.keys().map(|keys| one_period(keys, scene.fps)).fold(stated, Span::union);
+    let whole = ClipPlan { frames: FrameRange::of_curves(tracks.keys(), least, timeline.whole, scene.fps)?, tracks };
 
     // Camera tracks hold only the takes that play. So where there is a choice, each take keeps the cameras' nodes.
     let left_out = if takes.len() > 1 { FxHashSet::default() } else { rigs };
@@ -60,6 +61,17 @@ pub fn sample(
         clips.named.push(NamedClip { name: choice.name.clone(), plays: choice.plays, clip });
     }
     Ok(clips)
+}
+
+/// Returns the span that holds a whole period of a curve that oscillates, so that the engine can repeat it.
+fn one_period(keys: &Keys, fps: f64) -> Span {
+    let Span { start, end } = Span::of_keys(keys, fps);
+    let range = match keys.extrapolation {
+        [_, Extrapolation::Oscillate] => Some([start, 2.0 * end - start]),
+        [Extrapolation::Oscillate, _] => Some([2.0 * start - end, end]),
+        _ => None,
+    };
+    Span::stated(range, fps).unwrap_or(Span::EMPTY)
 }
 
 /// Returns the nodes whose subtrees hold a camera, and no mesh, light or joint. The cameras' frames hold their motion.
@@ -157,7 +169,12 @@ fn sample_transform(
         let cause = "the node's shear changes, which a clip cannot hold; it keeps one shear";
         warnings.add(WarningKind::Curve, &place, cause);
     }
-    Ok(SourceTrack { place, values: TrackValues::Transform { nodes, samples }, cuts: sampler.cuts(frames) })
+    Ok(SourceTrack {
+        place,
+        values: TrackValues::Transform { nodes, samples },
+        cuts: sampler.cuts(frames),
+        periods: sampler.periods(frames),
+    })
 }
 
 /// Returns `None` for a value of a light or a material that its channel leaves as it is.
@@ -181,5 +198,5 @@ fn sample_property(track: &Track<Property, DVec3>, scene: &SourceScene, frames: 
         cuts.dedup();
     }
     let values = TrackValues::Property { property: track.target().clone(), values };
-    Some(SourceTrack { place: track.place().clone(), values, cuts })
+    Some(SourceTrack { place: track.place().clone(), values, cuts, periods: sampler.periods(frames) })
 }

@@ -93,7 +93,7 @@ pub struct FrameRange {
     /// The number of the first frame, which may be negative.
     first: f64,
     pub count: usize,
-    fps: f64,
+    pub fps: f64,
 }
 
 impl FrameRange {

@@ -77,6 +77,17 @@ impl Keys {
         Ok(())
     }
 
+    /// Returns the time after which the curve repeats before its keys, on side 0, or after them, on side 1.
+    pub(super) fn period(&self, side: usize) -> Option<f64> {
+        let [start, end] = self.span();
+        match self.extrapolation[side] {
+            _ if start == end => None,
+            Extrapolation::Constant | Extrapolation::Linear => None,
+            Extrapolation::Cycle | Extrapolation::CycleRelative => Some(end - start),
+            Extrapolation::Oscillate => Some(2.0 * (end - start)),
+        }
+    }
+
     pub(super) fn can_jump(&self) -> bool {
         !self.jumps.is_empty() || self.is_open && self.extrapolation.contains(&Extrapolation::Cycle)
     }

@@ -11,6 +11,9 @@ use rustc_hash::FxHashSet;
 use std::{borrow::Cow, ops::Range};
 use vizir_formats::SourceLocation;
 
+/// The most cycles of a curve that are tried as the period of its track.
+const MOST_CYCLES: u32 = 12;
+
 /// A channel, with the span of its take.
 struct Segment<'a, T, V> {
     span: Span,
@@ -133,6 +136,26 @@ impl<V: Continuous> TrackSampler<'_, V> {
                 || jumping(leaves).chain(jumping(enters)).any(|curve| curve.snapped.jumps_between(from, to))
         };
         (1..frames.count).filter(is_cut).map(|frame| frame as u32).collect()
+    }
+
+    /// Returns how many of the first frames repeat before them, and how many of the last ones after them, or 0.
+    pub fn periods(&self, frames: FrameRange) -> [u32; 2] {
+        [0, 1].map(|side| {
+            let segment = &self.0[side * (self.0.len() - 1)];
+            let longest = segment.curves.iter().filter_map(|curve| curve.snapped.period(side)).reduce(f64::max);
+            let Some(longest) = longest else { return 0 };
+            let last = frames.count as i64 - 1;
+            let at = |frame: i64| self.at(frames.time(0) + frame as f64 / frames.fps);
+            let repeats = |&period: &i64| {
+                let start = if side == 0 { 0 } else { last - period };
+                let outside = if side == 0 { -period..0 } else { last + 1..last + period + 1 };
+                outside.into_iter().all(|frame| at(frame).meets(&at(start + (frame - start).rem_euclid(period))))
+            };
+            // Curves of different lengths, or a turn by steps, come round only after several of the longest.
+            let lengths = (1..=MOST_CYCLES).map(|cycles| f64::from(cycles) * longest * frames.fps);
+            let whole = lengths.filter(|length| (length - length.round()).abs() < 1e-3).map(|it| it.round() as i64);
+            whole.filter(|period| (1..=last).contains(period)).find(repeats).unwrap_or(0) as u32
+        })
     }
 }
 

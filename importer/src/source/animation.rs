@@ -46,6 +46,8 @@ pub struct SourceTrack {
     pub values: TrackValues,
     /// The frames that are jumped to, not interpolated into, in rising order.
     pub cuts: Vec<u32>,
+    /// See [`ClipTrack::periods`](vizir_formats::animation::ClipTrack::periods).
+    pub periods: [u32; 2],
 }
 
 /// What a track animates, with a value for each frame.

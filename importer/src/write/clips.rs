@@ -99,7 +99,7 @@ fn track(
     meshes: &[ProcessedMesh],
     names: &mut TrackNames,
 ) -> Result<ClipTrack> {
-    let SourceTrack { place, values, cuts } = source;
+    let SourceTrack { place, values, cuts, periods } = source;
     let (targets, name, samples) = match values {
         TrackValues::Transform { nodes, samples } => {
             let name = scene.nodes[nodes[0]].name.as_deref().unwrap_or("node");
@@ -116,9 +116,9 @@ fn track(
     }
     let name = names.assign(&targets, &name);
     if samples.iter().all(|sample| *sample == samples[0]) {
-        return Ok(ClipTrack { name, samples: vec![samples[0]], cuts: Vec::new() });
+        return Ok(ClipTrack { name, samples: vec![samples[0]], ..ClipTrack::default() });
     }
-    Ok(ClipTrack { name, samples, cuts })
+    Ok(ClipTrack { name, samples, cuts, periods })
 }
 
 fn targets(property: &Property) -> Vec<TrackTarget> {

@@ -2,6 +2,7 @@
 
 mod animation;
 mod cameras;
+mod clips;
 mod coverage;
 mod deformers;
 mod files;

@@ -16,11 +16,13 @@ fn format_vector([x, y, z]: [f64; 3]) -> String {
 
 pub fn info(scene: &Scene, json: bool) -> Result<()> {
     let info = scene.info()?;
+    let clips = scene.clips()?;
     if json {
         let cameras = scene
             .cameras()
             .iter()
             .map(|camera| json!({"name": camera.name(), "frames": camera.frames(), "start": camera.start(), "fps": camera.fps()}));
+        let clips = clips.iter().map(|clip| json!({"name": clip.name, "frames": clip.frames, "fps": clip.fps}));
         let materials = info.materials.iter().map(|MaterialInfo { name, translucent, opacity, textures, .. }| {
             json!({"name": name, "translucent": translucent, "opacity": opacity, "textures": textures})
         });
@@ -28,6 +30,7 @@ pub fn info(scene: &Scene, json: bool) -> Result<()> {
             "triangles": info.triangles,
             "bounds": info.bounds.map(|[min, max]| json!({"min": min.map(rounded), "max": max.map(rounded)})),
             "cameras": cameras.collect::<Vec<_>>(),
+            "clips": clips.collect::<Vec<_>>(),
             "materials": materials.collect::<Vec<_>>(),
         })]);
     }
@@ -46,6 +49,12 @@ pub fn info(scene: &Scene, json: bool) -> Result<()> {
             )
         }
     }));
+    if !clips.is_empty() {
+        lines.push(format!("clips: {}", clips.len()));
+        lines.extend(
+            clips.iter().map(|clip| format!("  {}: {} frames at {} fps", clip.name, clip.frames, rounded(clip.fps))),
+        );
+    }
     lines.push(format!("materials: {}", info.materials.len()));
     lines.extend(info.materials.iter().map(|material| {
         let kind =

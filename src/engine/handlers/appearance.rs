@@ -1,6 +1,7 @@
 //! The commands that change how things look: lights, fog, emitters, material values, highlights and text.
 
 use crate::{
+    animation::tracked::Value,
     command::{Highlight, SetEmitter, SetFog, SetLight, SetText, SetUniform, UniformValue},
     engine::state::State,
     model::material::{Material, MaterialValues, Uniforms},
@@ -15,7 +16,7 @@ use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warnings, listing,
     material::model_shader::uniform::{DIFFUSE, EMISSION},
     particle::ParticleEffect,
-    scene::Kind,
+    scene::{Kind, LightValue, NodeValue},
 };
 
 /// The overlay of a `text` that names no node.
@@ -38,12 +39,19 @@ pub fn light(state: &mut State, set: &SetLight) -> Result<()> {
     within("radius", set.radius, 1e-6..=1e9)?;
     within("fov", set.fov, 1e-3..=360.0)?;
     within("hotspot", set.hotspot, 0.0..=360.0)?;
+    let is_set = |value: Value| match value {
+        Value::Animated(NodeValue::Light(LightValue::Color)) => set.color.is_some(),
+        Value::Animated(NodeValue::Light(LightValue::Radius)) => set.radius.is_some(),
+        Value::Animated(NodeValue::Light(LightValue::Cone)) => set.fov.or(set.hotspot).is_some(),
+        _ => false,
+    };
+    state.scene.clips.values.hold(&mut state.scene.world.graph, id, is_set);
     if let Kind::Light(light) = &mut state.scene.world.graph.edit(id).kind {
         light.color = set.color.unwrap_or(light.color);
         light.radius = set.radius.or(light.radius);
-        let fov = set.fov.unwrap_or(light.fov);
-        light.hotspot = set.hotspot.unwrap_or(fov * light.hotspot / light.fov.max(1e-3));
-        light.fov = fov;
+        let scaled_hotspot = set.fov.map(|fov| fov * light.hotspot / light.fov.max(1e-3));
+        light.hotspot = set.hotspot.or(scaled_hotspot).unwrap_or(light.hotspot);
+        light.fov = set.fov.unwrap_or(light.fov);
     }
     Ok(())
 }
@@ -199,7 +207,13 @@ pub fn highlight(state: &mut State, highlight: &Highlight) -> Result<()> {
         let world = &mut state.scene.world;
         world.graph.restyle(id, |overrides| overrides.highlight.clear());
         if highlight.on.unwrap_or(true) {
-            let diffuse = world.with_material_values(&material, &world.graph[id], |values| values.uniform(DIFFUSE));
+            // What a track gives is left out, since it is no part of the state.
+            let own = world.graph[id].overrides().and_then(|overrides| overrides.values.get(DIFFUSE).copied());
+            let values = MaterialValues {
+                material_overrides: Some(&world.overrides.materials),
+                ..MaterialValues::of(&material)
+            };
+            let diffuse = own.or_else(|| values.uniform(DIFFUSE));
             let opacity = diffuse.map_or(1.0, |[.., alpha]| alpha);
             let uniforms = [(DIFFUSE.into(), [red, green, blue, opacity]), (EMISSION.into(), [red, green, blue, 0.0])];
             world.graph.restyle(id, |overrides| overrides.highlight = uniforms.into());

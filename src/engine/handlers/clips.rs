@@ -1,15 +1,17 @@
 //! The commands that pose models: `animate` and `morph`.
 
 use crate::{
-    animation::mixer::{Playback, StageKey},
+    animation::{
+        mixer::{Playback, StageKey, Targets},
+        tracked::Value,
+    },
     command::{Animate, Morph, Reply},
     engine::Scene,
+    scene::graph::{Node, NodeId},
 };
-use std::sync::Arc;
+use std::collections::BTreeSet;
 use vizir_formats::{
-    Error, ErrorKind, Result, SourceLocation,
-    animation::Clip,
-    listing,
+    Error, ErrorKind, Result, listing,
     scene::{Kind, MorphWeight},
     track::DEFAULT_FPS,
 };
@@ -33,8 +35,10 @@ pub fn animate(scene: &mut Scene, animate: &Animate) -> Result<Reply> {
         scene.mixer.stop(key);
         return Ok(Reply::Done {});
     };
-    let (resource, clip) = clip(scene, name)?;
     let graph = &scene.world.graph;
+    let named = scene.clips.named.find(graph, id, name)?;
+    let resource = named.map_or_else(|| resource_of(scene, id, name), |named| Ok(named.resource.clone()))?;
+    let clip = scene.load_clip(&resource)?;
     let find_joint = |start: &String| {
         let found = graph.subtree(id).find(|(_, joint)| joint.name == *start).map(|(id, _)| id);
         found.ok_or_else(|| Error::new(format!("\"{node}\" holds no node \"{start}\"")).with_kind(ErrorKind::NotFound))
@@ -43,19 +47,25 @@ pub fn animate(scene: &mut Scene, animate: &Animate) -> Result<Reply> {
     let playback = Playback {
         clip: resource.clone(),
         frame: frame.unwrap_or(0.0),
-        fps: fps.unwrap_or(if frame.is_some() { 0.0 } else { DEFAULT_FPS }),
+        fps: fps.unwrap_or(if frame.is_some() { 0.0 } else { named.map_or(DEFAULT_FPS, |named| named.fps) }),
         looped: animate.looped.unwrap_or(true),
         weight,
         layer: animate.layer.unwrap_or(0),
         additive: animate.additive.unwrap_or(false),
     };
-    let moved = scene.mixer.start(graph, key, top, clip.clone(), playback);
-    if moved.is_empty() {
+    let is_meant =
+        |&(_, node): &(NodeId, &Node)| named.is_none_or(|named| scene.clips.named.is_meant_for(named, graph, node));
+    let targets = Targets::find(&clip, graph.subtree(top).filter(is_meant), named.is_none());
+    if targets.is_empty() {
         return Err(Error::new(format!("no track of \"{name}\" has the name of a node in \"{node}\"")));
     }
-    for node in moved {
+    for &(node, _) in &targets.transforms {
         scene.clips.release(node);
     }
+    for value in &targets.values {
+        scene.clips.values.give_back(&mut scene.world.graph, value.node, value.slot);
+    }
+    scene.mixer.start(&scene.world.graph, key, targets, clip.clone(), playback);
     scene.loaded_clips.keep(&resource, &clip, id);
     Ok(Reply::Clip { frames: clip.frames })
 }
@@ -65,24 +75,23 @@ pub fn resource_names(name: &str) -> [String; 3] {
     [name.into(), format!("{name}.anim"), format!("animations/{name}.anim")]
 }
 
-/// A clip, with its resource name.
-fn clip(scene: &Scene, name: &str) -> Result<(String, Arc<Clip>)> {
-    let content = &scene.world.content;
-    let names = resource_names(name);
-    let resource =
-        names.iter().find(|name| scene.loaded_clips.get(name).is_some() || content.has(name)).unwrap_or(&names[0]);
-    let clip = match scene.loaded_clips.get(resource) {
-        Some(clip) => clip,
-        None => content.clip(resource, &SourceLocation::default())?,
-    };
-    Ok((resource.clone(), clip))
+/// Returns the resource that a name stands for, where no scene around the node has a clip of that name.
+fn resource_of(scene: &Scene, node: NodeId, name: &str) -> Result<String> {
+    let exists = |name: &String| scene.loaded_clips.get(name).is_some() || scene.world.content.has(name);
+    let found = resource_names(name).into_iter().find(exists);
+    let known: BTreeSet<&str> = scene.clips.named.around(&scene.world.graph, node).map(|clip| &*clip.name).collect();
+    if found.is_none() && !known.is_empty() {
+        let cause = format!("no clip is named \"{name}\"; there are: {}", listing(known));
+        return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
+    }
+    Ok(found.unwrap_or_else(|| name.into()))
 }
 
 pub fn morph(scene: &mut Scene, morph: &Morph) -> Result<()> {
     let Morph { node, target, weight } = morph;
     let id = scene.world.graph.find(node)?;
     let id = if let [only] = scene.world.graph.models_at(id)[..] { only } else { id };
-    let Kind::Model(model) = &mut scene.world.graph.edit(id).kind else {
+    let Kind::Model(model) = &scene.world.graph[id].kind else {
         return Err(Error::new(format!("\"{node}\" is not a model")));
     };
     let geometry = scene.world.geometries.get(&model.geometry);
@@ -91,10 +100,13 @@ pub fn morph(scene: &mut Scene, morph: &Morph) -> Result<()> {
         let cause = format!("\"{node}\" has no morph target \"{target}\"; it has: {}", listing(targets));
         return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
     }
-    let set = MorphWeight { target: target.into(), weight: *weight, track: None };
-    match model.morphs.iter().position(|morph| morph.target == *target) {
-        Some(index) => model.morphs[index] = set,
-        None => model.morphs.push(set),
+    let index = model.morphs.iter().position(|morph| morph.target == *target);
+    scene.clips.values.hold(&mut scene.world.graph, id, |value| Some(value) == index.map(Value::MorphWeight));
+    if let Kind::Model(model) = &mut scene.world.graph.edit(id).kind {
+        match index {
+            Some(index) => model.morphs[index].weight = *weight,
+            None => model.morphs.push(MorphWeight { target: target.into(), weight: *weight, track: None }),
+        }
     }
     Ok(())
 }

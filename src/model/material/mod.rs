@@ -24,7 +24,9 @@ pub use particle::ParticleMaterial;
 pub use sampler_options::SamplerOptions;
 pub use sky::SkyMaterial;
 pub use surface::{Blending, SurfaceMaterial};
-pub use values::{MaterialValues, Uniforms, UniformsByMaterial};
+pub use values::{
+    AnimatedUniform, AnimatedUniforms, MaterialValues, MeshUniforms, MeshUniformsKey, Uniforms, UniformsByMaterial,
+};
 
 use std::sync::Arc;
 use vizir_formats::{

@@ -2,6 +2,7 @@
 //!
 //! From the weakest: the shader's default, the material's file, the outer materials of a stage or a light, and the
 //! material's own links. A value that a command has set takes the place of the one from the material's file or links.
+//! So do the components that a track drives, unless a command has set the value.
 
 use super::Material;
 use std::{collections::BTreeMap, sync::Arc};
@@ -13,6 +14,39 @@ pub type Uniforms = BTreeMap<String, [f32; 4]>;
 /// Uniform values by the resource name of their material.
 pub type UniformsByMaterial = BTreeMap<String, Uniforms>;
 
+/// The components of a uniform that tracks drive.
+pub type AnimatedUniform = [Option<f32>; 4];
+
+/// By name.
+pub type AnimatedUniforms = BTreeMap<String, AnimatedUniform>;
+
+/// The values that one mesh has of its own.
+#[derive(Clone, Default)]
+pub struct MeshUniforms {
+    /// By commands.
+    pub set: Uniforms,
+    pub animated: AnimatedUniforms,
+}
+
+impl MeshUniforms {
+    pub fn is_empty(&self) -> bool {
+        self.set.is_empty() && self.animated.is_empty()
+    }
+
+    /// Returns a key that is equal for equal values.
+    pub fn key(&self) -> MeshUniformsKey {
+        let set = self.set.iter().map(|(name, value)| (name.clone(), value.map(f32::to_bits)));
+        let animated = self.animated.iter().map(|(name, value)| (name.clone(), value.map(|it| it.map(f32::to_bits))));
+        MeshUniformsKey { set: set.collect(), animated: animated.collect() }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct MeshUniformsKey {
+    set: Vec<(String, [u32; 4])>,
+    animated: Vec<(String, [Option<u32>; 4])>,
+}
+
 /// A material with all that overrides its values in one use of it.
 #[derive(Clone, Copy)]
 pub struct MaterialValues<'a> {
@@ -23,8 +57,8 @@ pub struct MaterialValues<'a> {
     pub pipeline_overrides: Option<&'a UniformsByMaterial>,
     /// What commands have set wherever a material is used.
     pub material_overrides: Option<&'a UniformsByMaterial>,
-    /// What commands have set for one mesh.
-    pub mesh_overrides: Option<&'a Uniforms>,
+    /// What commands and tracks give one mesh.
+    pub mesh_overrides: Option<&'a MeshUniforms>,
 }
 
 impl<'a> MaterialValues<'a> {
@@ -38,10 +72,18 @@ impl<'a> MaterialValues<'a> {
         let is_linked = self.material.link.as_ref().is_some_and(|link| self.chain_uniform(link, name).is_some());
         let outer = self.outer.iter().rev().filter(|_| !is_linked).find_map(|outer| self.chain_uniform(outer, name));
         let default = || self.material.effect()?.uniforms.iter().find(|uniform| uniform.name == name);
-        outer
-            .or_else(|| self.mesh_overrides?.get(name).copied())
-            .or_else(|| self.chain_uniform(self.material, name))
-            .or_else(|| Some(default()?.default))
+        outer.or_else(|| self.mesh_overrides?.set.get(name).copied()).or_else(|| {
+            let still = self.chain_uniform(self.material, name).or_else(|| Some(default()?.default))?;
+            let driven = self.animated(name).unwrap_or_default();
+            Some(std::array::from_fn(|component| driven[component].unwrap_or(still[component])))
+        })
+    }
+
+    /// Returns what tracks give a uniform, unless a command has set it for the whole material.
+    fn animated(&self, name: &str) -> Option<AnimatedUniform> {
+        let driven = *self.mesh_overrides?.animated.get(name)?;
+        let is_set = |material: &Material| Some(self.material_overrides?.get(&material.resource)?.contains_key(name));
+        (!self.material.chain().any(|material| is_set(material) == Some(true))).then_some(driven)
     }
 
     /// Returns the value that a material and its links give.

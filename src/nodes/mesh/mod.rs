@@ -15,9 +15,7 @@ use crate::{
         },
         resources::{batches::Batch, materials::MaterialId, submeshes::SubmeshId},
     },
-    scene::{
-        delta::SceneDelta, graph::NodeId, material_overrides::MeshOverrides, skeleton::JointUsers, world::ModelRef,
-    },
+    scene::{delta::SceneDelta, graph::NodeId, skeleton::JointUsers, world::ModelRef},
 };
 use light_maps::LightMappedMeshes;
 use morph::MorphedModel;
@@ -155,8 +153,11 @@ impl MeshProvider {
         if light_map_texel.is_some() {
             material = materials.light_mapped(material);
         }
-        let overrides = node.overrides().map(MeshOverrides::shown).unwrap_or_default();
-        Some(Appearance { material: materials.variant(material, overrides, drawn_opacity(node)), light_map_texel })
+        material = materials.flagged(material, mesh.flags);
+        Some(Appearance {
+            material: materials.variant(material, node.uniforms(), drawn_opacity(node)),
+            light_map_texel,
+        })
     }
 
     fn restyle(&mut self, id: NodeId, context: &mut ProviderContext) {

@@ -48,17 +48,19 @@ pub fn stays_live(light: &LightDesc) -> bool {
 }
 
 impl<'a> BakeInputs<'a> {
-    /// Leaves out what a clip, a skin or a morph moves, and the nodes that `moving` names.
+    /// Leaves out what a clip, a skin or a morph changes, the nodes that `moving` names, and meshes that cast no shadow.
     pub fn of(world: &'a World, moving: &[String]) -> Result<Self> {
         let graph = &world.graph;
         let moving: Vec<NodeId> = moving.iter().map(|name| graph.find(name)).collect::<Result<_>>()?;
-        let moves = |id| graph[id].track.is_some() || matches!(graph[id].kind, Kind::Joint(_)) || moving.contains(&id);
+        let is_animated = |node: &Node| node.track.is_some() || !node.animated.is_empty();
+        let moves = |id| is_animated(&graph[id]) || matches!(graph[id].kind, Kind::Joint(_)) || moving.contains(&id);
         let mut inputs = Self { meshes: Vec::new(), lights: Vec::new() };
         let mut materials = FxHashMap::default();
         for (id, node) in graph.iter().filter(|&(id, node)| node.is_shown() && !graph.lineage(id).any(moves)) {
             if let Kind::Light(desc) = &node.kind {
                 inputs.lights.push(StaticLight { id, light: Light::new(desc, graph.world_of(node)) });
             } else if let Kind::Mesh(desc) = &node.kind
+                && desc.flags.casts_shadows
                 && let Some(mesh) = world.mesh(id).filter(|mesh| !mesh.is_deformable())
             {
                 let material = match materials.entry(&desc.material) {

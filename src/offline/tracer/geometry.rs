@@ -116,6 +116,9 @@ impl<'a> SceneGeometry<'a> {
         let t_max = self.instances.tlas.intersect::<ANY_ORDER>(&ray.bvh_ray(), ray.t_max, stack, |owner, hit| {
             let instance = &self.instances.list[owner];
             let Shading::Surface(material) = &instance.material.shading else { return ray.t_max };
+            if !instance.flags.casts_shadows {
+                return ray.t_max;
+            }
             let own =
                 if material.is_opaque() { Vec3A::ZERO } else { blending(instance, material, hit, ray).transmittance };
             let transmittance = Vec3A::ONE.lerp(own, instance.tint.w);
@@ -166,7 +169,7 @@ fn is_solid(transmittance: Vec3A) -> bool {
 #[inline]
 fn coverage(instance: &Instance, hit: TriangleHit, ray: &RayCone) -> Coverage {
     let Shading::Surface(material) = &instance.material.shading else { return Coverage::Partial };
-    if !hit.is_front && !material.is_double_sided && material.ior.is_none() {
+    if !instance.flags.seen_by_cameras || !hit.is_front && !material.is_double_sided && material.ior.is_none() {
         return Coverage::Clear;
     }
     // Only where texels may be clear or solid is it worth looking at them before the layer is shaded.

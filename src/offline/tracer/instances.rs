@@ -19,7 +19,10 @@ use crate::{
 use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4, Vec4};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use vizir_formats::{geometry::Geometry, scene::Kind};
+use vizir_formats::{
+    geometry::Geometry,
+    scene::{Kind, MeshFlags},
+};
 
 /// With this many pixels for each triangle, one flat BVH of all triangles repays its building.
 const PIXELS_PER_FLATTENED_TRIANGLE: usize = 10;
@@ -40,6 +43,7 @@ pub struct Instance {
     pub tint: Vec4,
     /// The mesh's light map, if it has one and stands where that was baked.
     pub light_map: Option<LightMap>,
+    pub flags: MeshFlags,
 }
 
 pub struct Instances {
@@ -103,6 +107,7 @@ fn meshes(world: &World, nodes: &TracedNodes, eye: DVec3, binder: &mut MaterialB
             material: binder.bind(&traced.material, node),
             tint: Vec4::ONE.with_w(node.opacity()),
             light_map: world.bakes.light_map(id).filter(|light_map| light_map.is_valid(graph, id)).cloned(),
+            flags: node.kind.mesh_flags(),
         }));
     }
     instances
@@ -162,6 +167,7 @@ fn particle_quads(
             material: material.clone(),
             tint: DVec4::from(particle.color).as_vec4() * Vec4::ONE.with_w(node.opacity()),
             light_map: None,
+            flags: MeshFlags::default(),
         })
     };
     alive.take(emitter.max_count as usize).filter_map(billboard).collect()

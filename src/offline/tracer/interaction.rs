@@ -44,6 +44,7 @@ pub struct SurfaceInteraction {
     /// What its maps leave of the ambient or baked light.
     pub ambient_share: Vec3A,
     pub blending: Blending,
+    pub receives_shadows: bool,
 }
 
 impl SurfaceInteraction {
@@ -58,6 +59,7 @@ impl SurfaceInteraction {
             emitted_radiance: Vec3A::ZERO,
             ambient_share: Vec3A::ONE,
             blending: Blending::of_opacity(hit.color.w),
+            receives_shadows: true,
         }
     }
 }
@@ -128,6 +130,7 @@ impl<'a> TriangleInteraction<'a> {
             emitted_radiance: material.emitted_radiance(point),
             ambient_share: material.ambient_share(point),
             blending: material.blending(point, base_color),
+            receives_shadows: self.instance.flags.receives_shadows,
         }
     }
 

@@ -73,7 +73,7 @@ impl SceneLights {
             let to_light = incidence.to_light;
             let mut color = light.color;
             let share = incidence.falloff * (normal.dot(to_light).max(0.0) * indirect.unbaked_share(*baked_in));
-            if share > 0.0 && *casts_shadows {
+            if share > 0.0 && *casts_shadows && surface.receives_shadows {
                 let grazing = (2.0 - 2.0 * geometric_normal.dot(to_light) / GRAZING_COSINE).clamp(0.0, 1.0);
                 let offset = geometric_normal * surface.ray_offset + surface.terminator_offset * grazing;
                 // The ray stops short, since a light may lie in the surface that holds it.

@@ -190,7 +190,7 @@ impl<'a> MaterialBinder<'a> {
     }
 
     pub fn bind(&mut self, material: &LoadedMaterial, node: &Node) -> Arc<BoundMaterial> {
-        let key = node.overrides().is_none().then(|| (std::ptr::from_ref(material), node.scope.last().copied()));
+        let key = node.uniforms().is_empty().then(|| (std::ptr::from_ref(material), node.scope.last().copied()));
         if let Some(bound) = key.and_then(|key| self.shared.get(&key)) {
             return bound.clone();
         }

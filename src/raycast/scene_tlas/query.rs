@@ -30,12 +30,14 @@ pub struct RayQuery {
     pub ignored: Option<NodeId>,
     /// It passes a point whose opacity in the picture is below this.
     pub threshold: AlphaThreshold,
+    /// It passes the meshes that cameras do not see.
+    pub is_line_of_sight: bool,
 }
 
 impl RayQuery {
     /// Makes a query that every shown surface stops.
     pub fn new(ray: Ray) -> Self {
-        Self { ray, ignored: None, threshold: AlphaThreshold::NONE }
+        Self { ray, ignored: None, threshold: AlphaThreshold::NONE, is_line_of_sight: false }
     }
 }
 
@@ -117,6 +119,9 @@ impl SceneTlas {
     ) {
         let InstanceShape::Mesh { at_rest, deformed_by } = &instance.shape else { return };
         let node = &world.graph[instance.node];
+        if query.is_line_of_sight && !node.kind.mesh_flags().seen_by_cameras {
+            return;
+        }
         let Some(ray) = query.ray.to_local(&with_thickness(*world.graph.world_of(node))) else { return };
         let ray = BvhRay::new(ray.origin, ray.direction);
         let material = LazyCell::new(|| surface_material(world, node));

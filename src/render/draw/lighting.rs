@@ -24,6 +24,9 @@ use glam::{DQuat, DVec2, DVec3, Vec4Swizzles};
 use std::ops::Range;
 use vizir_formats::scene::LightKind;
 
+/// The define under which shaders read the shadow maps.
+pub const HAS_SHADOWS: &str = "HAS_SHADOWS";
+
 /// The tiles along each side of the picture. `engine.wgsl` has the same number.
 const TILES: usize = 16;
 
@@ -59,7 +62,7 @@ impl SceneFeatures {
         let defines = [
             ("HAS_SUN", has_sun && !needs_headlight || self.has_headlight()),
             ("HAS_LAMPS", has_further_lights),
-            ("HAS_SHADOWS", self.shadow_layers > 0),
+            (HAS_SHADOWS, self.shadow_layers > 0),
             ("HAS_FOG", has_fog),
             ("HAS_LINEAR_FOG", has_linear_fog),
             ("HAS_INNER_BAKE", self.bakes.inner_scenes),

@@ -2,6 +2,7 @@
 
 use super::{
     conventions::DrawConventions,
+    lighting::HAS_SHADOWS,
     material_table::{Bound, GroupKey, GroupLayouts, MaterialTable, OitBinding, RowId},
 };
 use crate::{
@@ -56,12 +57,19 @@ pub struct PassState {
     pub draws_light_volumes: bool,
     /// Blended fragments go into the A-buffer.
     pub uses_oit: bool,
+    pub draws_casters: bool,
 }
 
 impl PassState {
     /// Returns the state for drawing a shadow map's casters within the same command.
     pub fn for_shadow_map(self) -> Self {
-        Self { format: AttachmentFormat::SHADOW_MAP, attachments: Vec::new(), draws_light_volumes: false, ..self }
+        Self {
+            format: AttachmentFormat::SHADOW_MAP,
+            attachments: Vec::new(),
+            draws_light_volumes: false,
+            draws_casters: true,
+            ..self
+        }
     }
 }
 
@@ -77,14 +85,16 @@ pub struct BoundMaterial {
     pub oit: Option<OitBinding>,
 }
 
-/// Returns `None` if the material is of another class, or its shader lacks the context.
+/// Returns `None` if the material is of another class, or its shader lacks the context, or its meshes take no part in the pass.
 pub fn bind(
     state: &PassState,
     id: MaterialId,
     table: &mut MaterialTable,
     resources: &mut Resources,
 ) -> Result<Option<BoundMaterial>> {
-    if resources.materials[id].context(&state.context, &state.class_filter).is_none() {
+    let flags = resources.materials[id].mesh_flags;
+    let takes_part = if state.draws_casters { flags.casts_shadows } else { flags.seen_by_cameras };
+    if !takes_part || resources.materials[id].context(&state.context, &state.class_filter).is_none() {
         return Ok(None);
     }
     let material = resources.materials[id].clone();
@@ -100,7 +110,7 @@ pub fn bind(
         flags: material.state.flag_mask(),
         samplers: material.sampler_options.clone(),
         fade: (material.opacity < 1.0).then_some(fade_method),
-        defines: state.defines.clone(),
+        defines: if flags.receives_shadows { state.defines.clone() } else { without_shadows(&state.defines) },
     };
     let program = resources.shaders.program(&resources.loader, material.signature, key, shader, context)?;
     // A context that draws only depth would hide what shows through a faded surface.
@@ -108,6 +118,10 @@ pub fn bind(
         return Ok(None);
     }
     Binder { state, material: &material, effect: &shader.effect, context, program }.bind(table, resources).map(Some)
+}
+
+fn without_shadows(defines: &SceneDefines) -> SceneDefines {
+    defines.iter().copied().filter(|&name| name != HAS_SHADOWS).collect()
 }
 
 struct Binder<'a> {

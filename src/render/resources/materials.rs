@@ -2,7 +2,7 @@
 
 use super::{loader::Loader, use_counts::UseCounts};
 use crate::{
-    model::material::{Material, MaterialState, SamplerOptions, Uniforms, UniformsByMaterial},
+    model::material::{Material, MaterialState, MeshUniforms, MeshUniformsKey, SamplerOptions, UniformsByMaterial},
     scene::graph::Serial,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,6 +15,7 @@ use std::{
 use vizir_formats::{
     Error, Result, SourceLocation,
     material::{CUTOUT_CLASS, Material as MaterialDesc},
+    scene::MeshFlags,
     shader::Context,
 };
 
@@ -44,10 +45,12 @@ enum Origin {
     File(String),
     /// A copy with the flag by which its shader reads the light map.
     LightMapped(MaterialId),
+    /// A copy for the meshes that have these flags.
+    Flagged(MaterialId, MeshFlags),
     /// A copy for the nodes of a scope.
     Scoped(MaterialId, Arc<[Serial]>),
     /// A copy with the bits of one mesh's overrides and opacity.
-    Variant { base: MaterialId, overrides: Vec<(String, [u32; 4])>, opacity: u32 },
+    Variant { base: MaterialId, overrides: MeshUniformsKey, opacity: u32 },
 }
 
 #[derive(Clone)]
@@ -57,8 +60,9 @@ pub struct RenderMaterial {
     pub sampler_options: SamplerOptions,
     /// The [scope](crate::scene::node::NodeData::scope) of the nodes that have it, if it shows a camera's texture.
     pub scope: Arc<[Serial]>,
-    /// What commands have set for the meshes that have it.
-    pub mesh_overrides: Uniforms,
+    /// What commands and tracks give the meshes that have it.
+    pub mesh_overrides: MeshUniforms,
+    pub mesh_flags: MeshFlags,
     /// Below 1 while it fades.
     pub opacity: f32,
     pub signature: Signature,
@@ -77,9 +81,10 @@ impl RenderMaterial {
     fn parent(&self) -> Option<MaterialId> {
         match *self.origin.as_ref()? {
             Origin::File(_) => None,
-            Origin::LightMapped(parent) | Origin::Scoped(parent, _) | Origin::Variant { base: parent, .. } => {
-                Some(parent)
-            }
+            Origin::LightMapped(parent)
+            | Origin::Flagged(parent, _)
+            | Origin::Scoped(parent, _)
+            | Origin::Variant { base: parent, .. } => Some(parent),
         }
     }
 
@@ -183,7 +188,8 @@ impl Materials {
             state,
             sampler_options,
             scope: Arc::default(),
-            mesh_overrides: Uniforms::new(),
+            mesh_overrides: MeshUniforms::default(),
+            mesh_flags: MeshFlags::default(),
             opacity: 1.0,
             signature,
             revision: 0,
@@ -256,20 +262,27 @@ impl Materials {
         })
     }
 
+    /// Returns the material as it draws a mesh that has `flags`.
+    pub fn flagged(&mut self, id: MaterialId, flags: MeshFlags) -> MaterialId {
+        if flags == MeshFlags::default() {
+            return id;
+        }
+        self.copy(id, Origin::Flagged(id, flags), |copy| copy.mesh_flags = flags)
+    }
+
     pub(super) fn scoped(&mut self, id: MaterialId, scope: &Arc<[Serial]>) -> MaterialId {
         self.copy(id, Origin::Scoped(id, scope.clone()), |copy| copy.scope = scope.clone())
     }
 
     /// Returns the material, or the one that it is a variant of, with a mesh's overrides and opacity. One that cannot
     /// fade stays opaque.
-    pub fn variant(&mut self, id: MaterialId, overrides: Uniforms, opacity: f32) -> MaterialId {
+    pub fn variant(&mut self, id: MaterialId, overrides: MeshUniforms, opacity: f32) -> MaterialId {
         let base = self[id].parent().filter(|_| self[id].is_variant()).unwrap_or(id);
         let opacity = if opacity < 1.0 && self[base].can_fade() { opacity } else { 1.0 };
         if overrides.is_empty() && opacity == 1.0 {
             return base;
         }
-        let bits = overrides.iter().map(|(name, value)| (name.clone(), value.map(f32::to_bits))).collect();
-        self.copy(base, Origin::Variant { base, overrides: bits, opacity: opacity.to_bits() }, |variant| {
+        self.copy(base, Origin::Variant { base, overrides: overrides.key(), opacity: opacity.to_bits() }, |variant| {
             variant.mesh_overrides = overrides;
             variant.opacity = opacity;
             if opacity < 1.0 && !variant.state.is_translucent() {

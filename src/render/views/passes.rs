@@ -213,6 +213,7 @@ impl PassBuilder<'_> {
             uniform_overrides: self.uniform_overrides.clone(),
             draws_light_volumes: false,
             uses_oit: false,
+            draws_casters: false,
         };
         DrawCommand { label: self.label.clone(), target: self.target, order: draw.order, state }
     }

@@ -108,7 +108,9 @@ fn line_of_sight(
     let ray = rays::ray(start.position + near * direction, direction, far - near)?;
     // What cannot be seen blocks no line of sight, even if the host leaves the threshold at 0.
     let threshold = AlphaThreshold(threshold.max(AlphaThreshold::VISIBLE.0));
-    let Some((node, hit)) = rays::cast(&mut engine.state, &RayQuery { ray, ignored: own, threshold })? else {
+    let Some((node, hit)) =
+        rays::cast(&mut engine.state, &RayQuery { ray, ignored: own, threshold, is_line_of_sight: true })?
+    else {
         let clear = LineOfSightResult {
             is_valid: true,
             is_clear: true,

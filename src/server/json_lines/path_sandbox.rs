@@ -59,6 +59,7 @@ fn resources_of(add: &Add) -> Result<Vec<String>> {
     }
     let file = add.parse()?.file;
     let mut names = Vec::from_iter(file.clip.map(|clip| clip.name));
+    names.extend(file.named_clips.into_iter().map(|clip| clip.resource));
     let mut pending = vec![file.root];
     while let Some(mut node) = pending.pop() {
         if nodes::has_store(&node.kind) {

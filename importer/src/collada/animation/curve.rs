@@ -60,7 +60,8 @@ impl Curve {
             return Ok(None);
         }
         let mut times: Vec<f64> = input.finite_table(warnings)?.rows().map(|row| row[0]).collect();
-        let mut values = output_table(output, warnings)?;
+        let is_switch = output.require_link("source", "source")?.array().is_some_and(|it| it.name() == "bool_array");
+        let mut values = if is_switch { switch_table(output, warnings) } else { output.finite_table(warnings) }?;
         if times.is_empty() || values.values.is_empty() {
             leave_out(warnings, "it has no keys");
             return Ok(None);
@@ -85,7 +86,10 @@ impl Curve {
             values.width = values.values.len() / times.len();
         }
         let tangents = read_tangents(sampler, times.len(), values.width, warnings)?;
-        let kinds = read_kinds(sampler, times.len(), values.width, tangents.is_some(), warnings)?;
+        let mut kinds = read_kinds(sampler, times.len(), values.width, tangents.is_some(), warnings)?;
+        if is_switch {
+            kinds.values.fill(Interpolation::Step);
+        }
         let infinity = infinity::read(sampler, input.require_link("source", "source")?, warnings);
         let extrapolation = infinity.map(|end| end.extrapolation);
         let keys = Keys { place: sampler.place(), times, extrapolation, ..Keys::default() };
@@ -243,11 +247,8 @@ fn has_array(input: Element, warnings: &mut Warnings) -> bool {
     has_array
 }
 
-/// Reads the keys' values. Those of a switch, such as visibility, may be a `<bool_array>`.
-fn output_table(output: Element, warnings: &mut Warnings) -> Result<Table<f64>> {
-    if output.require_link("source", "source")?.array().is_none_or(|array| array.name() != "bool_array") {
-        return output.finite_table(warnings);
-    }
+/// Reads the values of a switch, such as visibility, from a `<bool_array>`.
+fn switch_table(output: Element, warnings: &mut Warnings) -> Result<Table<f64>> {
     let number = |word: &str| f64::from(word == "1" || word.eq_ignore_ascii_case("true"));
     Ok(Table { values: output.names(warnings)?.into_iter().map(number).collect(), width: 1 })
 }
