@@ -1,6 +1,6 @@
 //! Reads new nodes and warms up their pipelines on other threads, so that frames go on meanwhile.
 
-use super::{Renderer, Scene, subscene::LoadedSubscene};
+use super::{Renderer, Scene, structure::is_large, subscene::LoadedSubscene};
 use crate::{
     command::{Add, Command, ParsedAdd},
     render::{gpu_scene::provider::DrawProvider, preload::Preloaded},
@@ -42,6 +42,13 @@ pub struct Arrival {
     pub prepared: Prepared,
     /// See [`Preloaded::providers`].
     pub providers: Vec<Box<dyn DrawProvider>>,
+    pub start: Instant,
+}
+
+impl Arrival {
+    pub fn new(load: Load, prepared: Prepared) -> Self {
+        Self { load, prepared, providers: Vec::new(), start: Instant::now() }
+    }
 }
 
 /// Who learns of a load's end.
@@ -78,8 +85,14 @@ impl Load {
         self.add.scene.as_ref().or(self.add.xml.as_ref())
     }
 
-    fn is_prefetch(&self) -> bool {
+    /// Whether its command is still to come.
+    pub fn is_prefetch(&self) -> bool {
         self.completion == Completion::Prefetch
+    }
+
+    /// Whether it has read so many nodes that they are worth staging.
+    fn is_large(&self) -> bool {
+        matches!(&self.result, Some(Ok(prepared)) if is_large(prepared.subscene.node_count()))
     }
 
     fn has_ended(&self) -> bool {
@@ -224,13 +237,32 @@ impl Loads {
         }
     }
 
-    /// Takes out a load that has ended, other than a prefetch. One that `may_join` refuses has to wait.
-    pub fn take_ended(&mut self, may_join: impl Fn(&Prepared) -> bool) -> Option<Load> {
+    /// Takes out a load that has ended, other than a prefetch. Large ones arrive one at a time.
+    pub fn take_ended(&mut self, has_arrival: bool) -> Option<Load> {
         self.pending.iter_mut().filter(|load| load.has_ended()).for_each(Load::join);
-        let is_ready = |load: &Load| {
-            !load.is_prefetch() && load.result.as_ref().is_some_and(|it| it.as_ref().map_or(true, &may_join))
-        };
+        let is_ready = |load: &Load| !load.is_prefetch() && load.result.is_some() && !(has_arrival && load.is_large());
         Some(self.pending.remove(self.pending.iter().position(is_ready)?))
+    }
+
+    /// Takes out a large prefetch that has ended, to be staged ahead of its command. Loads whose commands have come go
+    /// first.
+    pub fn take_prefetched(&mut self) -> Option<Arrival> {
+        let index =
+            self.pending.iter().position(Load::is_large).filter(|_| self.pending.iter().all(Load::is_prefetch))?;
+        let mut load = self.pending.remove(index);
+        let prepared = load.take_prepared().ok()?;
+        Some(Arrival::new(load, prepared))
+    }
+
+    /// Undoes [`Loads::take_prefetched`].
+    pub fn put_back(&mut self, Arrival { mut load, prepared, .. }: Arrival) {
+        load.result = Some(Ok(prepared));
+        self.pending.insert(0, load);
+    }
+
+    /// Whether a load may be unable to start or to end while there is an arrival.
+    pub fn waits_for_arrival(&self, ticket: Ticket) -> bool {
+        self.pending.iter().any(|load| load.ticket == ticket && (load.parsed.is_some() || load.is_large()))
     }
 
     /// Notes that a load's nodes are in the graph, from `top` down.

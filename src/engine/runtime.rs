@@ -110,7 +110,11 @@ impl Engine {
         };
         loop {
             self.poll();
-            while self.work_offstage() {}
+            if self.loads.waits_for_arrival(ticket) {
+                self.unstage_prefetch();
+            }
+            // A prefetch goes on at its own pace.
+            while !self.has_prefetch_arrival() && self.work_offstage() {}
             match self.take_result(ticket) {
                 Some(result) => return result,
                 None => std::thread::sleep(LOAD_POLL),
@@ -213,7 +217,13 @@ impl Engine {
             return self.insert(add, subscene, started.elapsed()).map(|added| Outcome::Done(added.reply));
         }
         let completion = if is_awaited { Completion::Reply } else { Completion::Event };
-        let ticket = self.loads.push(add, parsed, completion, then)?;
+        let ticket = match &mut self.arrival {
+            Some(Arrival { load, .. }) if load.is_prefetch() && load.add == *add && then.is_none() => {
+                load.completion = completion;
+                load.ticket
+            }
+            _ => self.loads.push(add, parsed, completion, then)?,
+        };
         if can_prefetch {
             self.command_log.announce_load(add);
         }
@@ -247,6 +257,7 @@ impl Engine {
         while self.arrival.is_some()
             && self.state.scene.serials_for(&subscene).end > self.state.scene.world.graph.first_staged()
         {
+            self.unstage_prefetch();
             self.work_offstage();
         }
         let parent = nodes::parent_for(&self.state.scene.world.graph, add, subscene.name())?;
@@ -304,7 +315,7 @@ impl Engine {
         let is_paced = self.is_live || load.completion == Completion::Event;
         match load.take_prepared() {
             Ok(prepared) if is_paced && is_large(prepared.subscene.node_count()) => {
-                self.arrival = Some(Arrival { load, prepared, providers: Vec::new() });
+                self.arrival = Some(Arrival::new(load, prepared));
             }
             prepared => {
                 let result = prepared.and_then(|prepared| self.finish(&load, prepared));
@@ -334,10 +345,7 @@ impl Engine {
 
     /// Puts the nodes that have been loaded into the scene, and reports what has failed in the background.
     pub(crate) fn poll(&mut self) {
-        // Large loads arrive one at a time.
-        while let Some(load) =
-            self.loads.take_ended(|ended| self.arrival.is_none() || !is_large(ended.subscene.node_count()))
-        {
+        while let Some(load) = self.loads.take_ended(self.arrival.is_some()) {
             self.complete(load);
         }
         self.pace_offstage_work();

@@ -87,7 +87,7 @@ impl Server {
         let scene = &mut engine.state.scene;
         scene.tlas.build_in_background(&scene.world);
         scene.world.graph.index_all_names();
-        engine.is_live = !config.lockstep && config.follow.is_none();
+        engine.is_live = !config.lockstep;
         engine.outputs.screens = config.screens.clone();
         engine.outputs.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(config.screens.len()));
         Ok(Self {

@@ -55,7 +55,7 @@ fn load() -> Value {
 fn begin_arrival(engine: &mut Engine) -> Outcome {
     let outcome = engine.start(&load().to_string().parse().unwrap(), true).unwrap();
     loop {
-        match engine.loads.take_ended(|_| true) {
+        match engine.loads.take_ended(false) {
             Some(load) => {
                 engine.complete(load);
                 return outcome;
@@ -160,4 +160,44 @@ fn a_load_follows_its_parents_name_and_keeps_its_serial_numbers_from_other_loads
     }
     assert!(has_arrived);
     assert_alike(&mut engines);
+}
+
+/// Has an engine read and stage a load whose command has not come.
+fn prefetch(engine: &mut Engine) {
+    let Command::Add(add) = load().to_string().parse().unwrap() else { panic!("a load adds nodes") };
+    engine.read_ahead(&add);
+    while !engine.has_prefetch_arrival() {
+        engine.poll();
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    while engine.work_offstage() {}
+    assert!(engine.scene().world.graph.staged_nodes().len() > 2 * PARTS);
+}
+
+#[test]
+fn a_follower_stages_an_announced_load_and_its_command_only_reveals_it() {
+    let folder = content();
+    let gpu = Gpu::new().unwrap();
+    let mut engines = [true, false].map(|is_live| engine(&folder, Some(&gpu), is_live));
+    prefetch(&mut engines[0]);
+    assert_alike(&mut engines);
+    engines.iter_mut().for_each(|engine| _ = run(engine, load()));
+    assert_alike(&mut engines);
+    let [revealed, added] = engines.each_ref().map(|engine| engine.statistics().scene_updates);
+    assert!(revealed < PARTS * 11 / 10 && added > 2 * PARTS, "{revealed} updates, against {added}");
+}
+
+#[test]
+fn loads_whose_commands_come_first_get_past_a_staged_prefetch() {
+    let folder = content();
+    let large = json!({"cmd": "load", "scene": "plant.scene.xml", "name": "Other", "parent": "Site"});
+    let small = json!({"cmd": "add", "name": "Small", "parent": "Site", "xml": "<Group/>"});
+    for first in [large, small] {
+        let mut engines = [true, false].map(|is_live| engine(&folder, None, is_live));
+        prefetch(&mut engines[0]);
+        for command in [first, load()] {
+            engines.iter_mut().for_each(|engine| assert!(run(engine, command.clone()).get("Ok").is_some()));
+            assert_alike(&mut engines);
+        }
+    }
 }
