@@ -1,7 +1,7 @@
 //! An import from end to end: read, process, write.
 
 use crate::{
-    collada,
+    collada, gltf,
     input::{FileFinder, Format, OpenFile},
     names,
     options::ImportOptions,
@@ -102,7 +102,7 @@ fn read_scene(
 
         Format::Obj => Err(file.place.error("OBJ has no reader yet")),
 
-        Format::Gltf => Err(file.place.error("glTF has no reader yet")),
+        Format::Gltf => gltf::read(file.read_all()?, options, finder, warnings),
     }
 }
 

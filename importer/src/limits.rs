@@ -19,8 +19,23 @@ pub const SPARE_BYTES: u64 = 256 << 20;
 /// XML elements, at 64 bytes, and separately XML attributes, at 40 and 16 more for an id. An instance with a
 /// matrix and a material takes 7 elements and 9 attributes.
 pub const ELEMENTS: usize = 16_000_000;
-/// How deep XML elements nest.
+/// How deep XML elements, or JSON values, nest.
 pub const ELEMENT_DEPTH: usize = 1000;
+/// The objects and arrays of a glTF file's JSON, at 150 bytes or less. An instance takes 4, and a mesh of its own 15.
+pub const JSON_CONTAINERS: usize = 16_000_000;
+/// All its values, at 24 bytes or less.
+pub const JSON_VALUES: usize = 64_000_000;
+/// The items of one of its arrays or objects, such as the nodes or the accessors.
+pub const JSON_LIST_ITEMS: usize = NODES as usize;
+/// What is decoded from a glTF file's buffers may take this many times the size of the file and its buffers, and the spare
+/// bytes below. Plain meshes take about 3 times, and meshopt-compressed ones 10 to 60.
+pub const DECODE_RATIO: u64 = 100;
+/// The spare bytes for what a small file makes of sparse and shared accessors.
+pub const SPARE_DECODED_BYTES: u64 = 64 << 20;
+/// All that is decoded, whatever the size of the file.
+pub const DECODED_BYTES: u64 = 8 << 30;
+/// The materials that a glTF scene uses, at about 3000 bytes and a file each.
+pub const MATERIALS: usize = 200_000;
 /// The length of a `name` or an `id`.
 pub const NAME_BYTES: usize = 4096;
 /// Scene nodes, every instance counted, and every part and morph weight of its mesh: about 600 bytes with their text.

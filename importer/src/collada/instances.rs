@@ -47,6 +47,7 @@ pub fn read_all<'a>(
                 materials: bindings,
                 double_sided,
                 joint_nodes,
+                morph_weights: Box::default(),
                 warnings,
             });
         }

@@ -9,9 +9,6 @@ mod link;
 
 pub use archive::Archive;
 pub use file::{InputFile, OpenFile};
-pub use finder::FileFinder;
-// Until the readers that follow links are there, nothing names it.
-#[allow(unused_imports)]
-pub use finder::FoundFile;
+pub use finder::{FileFinder, FoundFile};
 pub use format::Format;
 pub use link::path_parts;

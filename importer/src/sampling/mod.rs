@@ -12,7 +12,7 @@ mod keys;
 mod timeline;
 mod track;
 
-pub use channels::{Channels, Curves};
+pub use channels::{Channels, Curves, Evaluate};
 pub use grid::frame_rate;
 pub use keys::{Extrapolation, Keys};
 

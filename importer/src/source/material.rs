@@ -3,9 +3,10 @@
 //! A reader starts from [`SourceMaterial::new`] and sets what its file gives. It never looks at texels: whatever
 //! depends on them, or on whether an image is found, is decided when the material is written.
 
+use data_url::DataUrl;
 use glam::DAffine2;
 use vizir_formats::{
-    SourceLocation, Warnings,
+    Result, SourceLocation, Warnings,
     material::{AlphaSource, Filtering, model_shader::Channel},
     shader::Address,
 };
@@ -325,4 +326,13 @@ pub enum ImageData {
     File(String),
     /// The bytes of an image file, with its extension.
     Embedded { extension: String, bytes: Vec<u8> },
+}
+
+impl ImageData {
+    /// Returns the image that a `data:` URL holds, or the file that any other URI names.
+    pub fn from_uri(uri: &str, place: &SourceLocation) -> Result<Self> {
+        let Ok(url) = DataUrl::process(uri) else { return Ok(Self::File(uri.into())) };
+        let (bytes, _) = url.decode_to_vec().map_err(|_| place.error("the embedded image is not valid base64"))?;
+        Ok(Self::Embedded { extension: url.mime_type().subtype.trim_start_matches("x-").into(), bytes })
+    }
 }

@@ -60,6 +60,8 @@ pub struct MeshInstance {
     pub double_sided: bool,
     /// The node of each joint of the mesh's skin, unless that is missing.
     pub joint_nodes: Vec<Option<usize>>,
+    /// Its own weights for the first of the mesh's morph targets, if it has any.
+    pub morph_weights: Box<[f64]>,
     pub warnings: Warnings,
 }
 

@@ -22,12 +22,12 @@ pub fn light_values(names: &TrackNames, light: usize) -> Box<[AnimatedValue]> {
 pub fn material_values(names: &TrackNames, material: usize) -> Box<[AnimatedValue]> {
     let animated = |value| {
         let track = names.get(TrackTarget::Material { material, value })?;
-        Some(AnimatedValue { value: uniform_of(value)?, track })
+        Some(AnimatedValue { value: uniform_of(value), track })
     };
     MaterialValue::ALL.into_iter().filter_map(animated).collect()
 }
 
-fn uniform_of(value: MaterialValue) -> Option<NodeValue> {
+fn uniform_of(value: MaterialValue) -> NodeValue {
     let (name, components): (_, &[u8]) = match value {
         MaterialValue::Opacity => (uniform::DIFFUSE, &[3]),
         MaterialValue::OpacityFloor => (uniform::OPACITY_FLOOR, &[0]),
@@ -36,9 +36,10 @@ fn uniform_of(value: MaterialValue) -> Option<NodeValue> {
         MaterialValue::Specular => (uniform::SPECULAR, &[0, 1, 2]),
         MaterialValue::SpecularExponent => (uniform::SPECULAR, &[3]),
         MaterialValue::UvOffset => (uniform::UV_TRANSFORM, &[2, 3]),
-        MaterialValue::Metallic | MaterialValue::Roughness => return None,
+        MaterialValue::Metallic => (uniform::METALLIC, &[0]),
+        MaterialValue::Roughness => (uniform::ROUGHNESS, &[0]),
     };
-    Some(NodeValue::Uniform { name: name.into(), components: components.into() })
+    NodeValue::Uniform { name: name.into(), components: components.into() }
 }
 
 /// Whether a material is ever see-through, and whether it is ever solid, by its tracks.

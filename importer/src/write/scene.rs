@@ -182,7 +182,7 @@ impl<'a> SceneBuilder<'a, '_> {
         }
         let morphs = mesh.morph_weights.iter().flatten().enumerate().map(|(target, &weight)| MorphWeight {
             target: mesh.geometry.morphs[target].name.clone(),
-            weight,
+            weight: instance.morph_weights.get(target).copied().unwrap_or(weight),
             track: [Some(instance.node), None].into_iter().find_map(|node| {
                 self.inputs.track_names.get(TrackTarget::MorphWeight { mesh: instance.mesh, target, node })
             }),

@@ -1,4 +1,4 @@
-//! The importer's tests. Each writes a small Collada file and compares with an answer worked out apart from the code.
+//! The importer's tests. Each writes a small model file and compares with an answer worked out apart from the code.
 
 mod animation;
 mod cameras;
@@ -8,6 +8,7 @@ mod deformers;
 mod files;
 mod finding;
 mod geometry;
+mod gltf;
 mod levels;
 mod limits;
 mod materials;

@@ -5,7 +5,6 @@ use crate::{
     collada::xml::Element,
     source::{ImageData, SourceImage, TextureMap},
 };
-use data_url::DataUrl;
 use rustc_hash::FxHashMap;
 use vizir_formats::Result;
 
@@ -40,11 +39,8 @@ fn read(image: Element) -> Result<SourceImage> {
             hex::decode(digits).map_err(|error| hex.error(format!("the embedded image is not hex: {error}")))?;
         let extension = hex.attribute("format").or(image.attribute("format")).unwrap_or_default();
         ImageData::Embedded { extension: extension.into(), bytes }
-    } else if let Ok(url) = DataUrl::process(uri) {
-        let (bytes, _) = url.decode_to_vec().map_err(|_| image.error("the embedded image is not valid base64"))?;
-        ImageData::Embedded { extension: url.mime_type().subtype.trim_start_matches("x-").into(), bytes }
     } else {
-        ImageData::File(uri.into())
+        ImageData::from_uri(uri, &image.place())?
     };
     let name = image.label().unwrap_or("image").into();
     Ok(SourceImage { place: image.place(), name, id: image.attribute("id").map(str::to_owned), data })
