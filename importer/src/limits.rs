@@ -51,6 +51,10 @@ pub const INSTANCED_JOINTS: u64 = 16_000_000;
 pub const FURTHER_INFLUENCES: usize = 4_000_000;
 /// How deep scene nodes nest, through instances too.
 pub const NODE_DEPTH: usize = 256;
+/// The paths of other Collada files that a model and its XRefs name, counted once in each file. Each costs a search.
+pub const COLLADA_XREFS: usize = 10_000;
+/// The skins and morphs of one Collada mesh. A chain that loops ends here too.
+pub const COLLADA_CONTROLLERS: usize = 16;
 /// Cameras, every instance counted. Each holds the whole path of nodes above it.
 pub const CAMERAS: usize = 10_000;
 /// Lights, every instance counted, at twice the cost of other nodes.

@@ -84,6 +84,8 @@ struct Light {
     // Its layers of the shadow maps.
     first_shadow: u32,
     shadows: u32,
+    // The distance, less than `radius`, at which it starts to fade.
+    fade_start: f32,
 }
 
 struct ShadowLayer {

@@ -75,7 +75,7 @@ fn incidence_of(light: Light, surface: Surface) -> Incidence {
     if light.kind != DIRECTIONAL {
         distance = max(length(light.position - surface.position), 1e-6);
         to_light = (light.position - surface.position) / distance;
-        let relative_distance = distance / light.radius;
+        let relative_distance = max(distance - light.fade_start, 0.0) / (light.radius - light.fade_start);
         strength = max(1.0 - relative_distance * relative_distance, 0.0) / max(dot(light.attenuation.xyz, vec3f(1.0, distance, distance * distance)), 1.0);
     }
     if light.kind == SPOT {

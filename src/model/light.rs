@@ -70,6 +70,7 @@ impl<'a> Light<'a> {
             direction: single(self.direction()),
             color: single(desc.color.into()),
             range: desc.range() as f32,
+            fade_start: desc.fade_start.clamp(0.0, 0.999 * desc.range()) as f32,
             influence_radius: self.influence_radius() as f32,
             attenuation: single(desc.attenuation.into()),
             cos_outer,
@@ -92,6 +93,8 @@ pub struct PunctualLight {
     pub color: Vec3A,
     /// The distance at which it has faded to nothing.
     pub range: f32,
+    /// The distance, less than `range`, at which it starts to fade.
+    pub fade_start: f32,
     influence_radius: f32,
     /// The constant, linear and quadratic terms.
     pub attenuation: Vec3A,
@@ -133,7 +136,8 @@ impl PunctualLight {
         let (to_light, distance) = self.seen_from(point);
         let mut falloff = 1.0;
         if is_local {
-            let window = (1.0 - (distance / self.range).powi(2)).max(0.0);
+            let faded = (distance - self.fade_start).max(0.0) / (self.range - self.fade_start);
+            let window = (1.0 - faded * faded).max(0.0);
             falloff = window / self.attenuation.dot(Vec3A::new(1.0, distance, distance * distance)).max(1.0);
         }
         if self.kind == LightKind::Spot {

@@ -62,7 +62,7 @@ fn bind_group_0_is_laid_out_as_in_wgsl() {
     assert_eq!(layout(&engine, "Frame").0, frame_block_members());
     assert_eq!(layout(&engine, "Instance"), (members!(GpuInstance: world, first_row, node), size_of::<GpuInstance>()));
     let light = members!(GpuLight:
-        position, radius, direction, kind, color, exponent, attenuation, cone, first_shadow, shadows);
+        position, radius, direction, kind, color, exponent, attenuation, cone, first_shadow, shadows, fade_start);
     assert_eq!(layout(&engine, "Light"), (light, size_of::<GpuLight>()));
     let layer = members!(GpuShadowLayer: texture_from_world, texel_metres, texel_uv);
     assert_eq!(layout(&engine, "ShadowLayer"), (layer, size_of::<GpuShadowLayer>()));

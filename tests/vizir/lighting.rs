@@ -17,6 +17,11 @@ fn each_kind_of_light_follows_its_formula() {
         assert_pixel(&lit(r#"<Light type="directional" ry="60" col_B="0.2"/>"#), LEFT, [0.5, 0.5, 0.1]);
         let point = lit(r#"<Light type="point" tz="-2" radius="4" attConstant="0" attQuadratic="1"/>"#);
         assert_pixel(&point, MIDDLE, [0.75 / 4.0; 3]);
+        for (fade_start, left) in [(2.5, 1.0), (1.0, 0.75), (9.0, 1.0)] {
+            let fading =
+                lit(&format!(r#"<Light type="point" tz="-2" radius="3" fadeStart="{fade_start}" colMult="0.5"/>"#));
+            assert_pixel(&fading, MIDDLE, [0.5 * left; 3]);
+        }
         let spot = lit(r#"<Light type="spot" fov="40" radius="1e4" colMult="0.5"/>"#);
         assert_pixel(&spot, MIDDLE, [0.5; 3]);
         assert_pixel(&spot, LEFT, BLACK);

@@ -21,6 +21,8 @@ pub struct Light {
     /// Without it a point or spot light has Horde3D's [range](Light::range), and a directional light's shadows do not
     /// end.
     pub radius: Option<f64>,
+    /// The distance at which a point or spot light starts to fade towards its radius.
+    pub fade_start: f64,
     /// The constant, linear and quadratic terms.
     pub attenuation: [f64; 3],
     /// A spot light's full cone angle, in degrees.
@@ -76,6 +78,7 @@ impl Light {
             color: [1.0; 3],
             photometric_scale: None,
             radius: None,
+            fade_start: 0.0,
             attenuation: NO_ATTENUATION,
             fov: DEFAULT_FOV,
             hotspot: default_hotspot(DEFAULT_FOV),
@@ -103,6 +106,7 @@ impl Light {
             color: element.numbers(COLOR, default.color)?.map(|channel| channel * multiplier),
             photometric_scale: element.positive("photometricScale")?,
             radius: element.positive("radius")?,
+            fade_start: element.number("fadeStart")?.unwrap_or(default.fade_start),
             attenuation: element.numbers(ATTENUATION, NO_ATTENUATION)?,
             fov,
             hotspot: element.number("hotspot")?.unwrap_or(default_hotspot(fov)),
@@ -124,9 +128,11 @@ impl Light {
         };
         if self.kind == LightKind::Ambient {
             self.radius = None;
+            self.fade_start = 0.0;
             self.attenuation = NO_ATTENUATION;
         }
         self.color = self.color.map(xml::round);
+        self.fade_start = xml::round(self.fade_start);
         self.attenuation = self.attenuation.map(xml::round);
         self.split_lambda = xml::round(self.split_lambda);
         self.shadow_bias = xml::round(self.shadow_bias);
@@ -157,6 +163,7 @@ impl Light {
         if let Some(radius) = self.radius {
             out.value("radius", radius);
         }
+        out.numbers(["fadeStart"], [self.fade_start], [0.0]);
         out.numbers(ATTENUATION, self.attenuation, NO_ATTENUATION);
     }
 }

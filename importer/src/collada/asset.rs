@@ -1,29 +1,88 @@
-//! `<asset>`: the file's axes and unit, and which exporter wrote it.
+//! `<asset>`: the axes, the unit and the exporter of a file, or of a part of one.
+//!
+//! An asset holds for the element that has it and for all within that element, but not for what those instance: a mesh
+//! keeps its own unit under any node. So each element is converted to Y-up metres by itself, and they then fit together.
 
-use super::xml::Element;
+use super::{
+    exporter::{Exporter, Version},
+    xml::Element,
+};
 use glam::{DAffine3, DMat3, DVec3};
-use vizir_formats::{Result, WarningKind, Warnings, text::number, texture::linear_from_srgb};
+use rustc_hash::FxHashMap;
+use vizir_formats::{Result, text::number};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Asset {
     pub axes: AxisConversion,
     pub exporter: Exporter,
+    pub version: Option<Version>,
 }
 
 impl Asset {
-    pub fn read(root: Element, warnings: &mut Warnings) -> Result<Self> {
-        let axes = AxisConversion { rotation: DMat3::IDENTITY, metres_per_unit: 1.0 }.overridden_by(root)?;
-        for asset in root.descendants().filter(|element| element.name() == "asset") {
-            if axes.overridden_by(asset.parent())? != axes {
-                let cause = "a unit or up axis for part of the file is left out; the whole file's is used";
-                asset.warn(warnings, WarningKind::Unsupported, cause);
-            }
-        }
-        Ok(Self { axes, exporter: Exporter::read(root) })
+    /// Applies what the `<asset>` of `owner` states, if it has one.
+    fn overridden_by(self, owner: Element) -> Result<Self> {
+        let (exporter, version) = Exporter::named_by(owner).unwrap_or((self.exporter, self.version));
+        Ok(Self { axes: self.axes.overridden_by(owner)?, exporter, version })
     }
 }
 
-/// The change from the file's space to Y-up metres. Everything passes through it exactly once.
+/// The asset of every element of every file.
+pub struct Assets<'a> {
+    /// That of the model's own file.
+    pub model: Asset,
+    /// The elements whose asset is not that of their parent, and the files whose asset is not the model's.
+    exceptions: FxHashMap<Element<'a>, Asset>,
+}
+
+impl<'a> Assets<'a> {
+    pub fn read(model: Element<'a>) -> Result<Self> {
+        let default = Asset { axes: AxisConversion::Y_UP_METRES, exporter: Exporter::Other, version: None };
+        let mut assets = Self { model: default, exceptions: FxHashMap::default() };
+        for root in model.roots() {
+            let mut owners = Vec::new();
+            let mut by_profile = None;
+            for element in root.descendants() {
+                match element.name() {
+                    "asset" if element.parent() != root => owners.push(element.parent()),
+                    "technique" if by_profile.is_none() => {
+                        by_profile = element.attribute("profile").and_then(Exporter::of_profile);
+                    }
+                    _ => {}
+                }
+            }
+            let asset = Asset { exporter: by_profile.unwrap_or(Exporter::Other), ..default }.overridden_by(root)?;
+            if root == model {
+                assets.model = asset;
+            }
+            assets.set(root, asset);
+            // An element must come after its ancestors, though its `<asset>` need not be its first child.
+            owners.sort();
+            owners.dedup();
+            for owner in owners {
+                assets.set(owner, assets.of(owner).overridden_by(owner)?);
+            }
+        }
+        Ok(assets)
+    }
+
+    fn set(&mut self, owner: Element<'a>, asset: Asset) {
+        if asset != self.of(owner) {
+            self.exceptions.insert(owner, asset);
+        }
+    }
+
+    /// Returns the asset that holds for an element.
+    pub fn of(&self, element: Element<'a>) -> Asset {
+        if self.exceptions.is_empty() {
+            return self.model;
+        }
+        let mut ancestry =
+            std::iter::successors(Some(element), |&inner| Some(inner.parent()).filter(|&it| it != inner));
+        ancestry.find_map(|owner| self.exceptions.get(&owner)).copied().unwrap_or(self.model)
+    }
+}
+
+/// The change from an asset's unit and axes to Y-up metres. Everything passes through it exactly once.
 #[derive(Clone, Copy, PartialEq)]
 pub struct AxisConversion {
     rotation: DMat3,
@@ -31,6 +90,9 @@ pub struct AxisConversion {
 }
 
 impl AxisConversion {
+    /// The specification's default.
+    const Y_UP_METRES: Self = Self { rotation: DMat3::IDENTITY, metres_per_unit: 1.0 };
+
     /// Applies the unit and up axis that the `<asset>` of `owner` states, if any.
     fn overridden_by(mut self, owner: Element) -> Result<Self> {
         let Some(asset) = owner.child("asset") else { return Ok(self) };
@@ -66,45 +128,5 @@ impl AxisConversion {
     /// Converting a node rotates its local axes too. This undoes that for a camera or light, which looks along -Z.
     pub fn node_from_eye(&self) -> DAffine3 {
         DAffine3::from_mat3(self.rotation)
-    }
-}
-
-/// The exporters whose departures from the specification the reader allows for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exporter {
-    /// OpenCOLLADA for 3ds Max, and ColladaMax before it.
-    Max,
-    /// Autodesk's, in 3ds Max and Maya, which is part of its FBX plug-in.
-    Autodesk,
-    /// OpenCOLLADA for Maya, and ColladaMaya before it.
-    Maya,
-    Blender,
-    SketchUp,
-    Other,
-}
-
-impl Exporter {
-    fn read(root: Element) -> Self {
-        let assets = root.all("asset").flat_map(Element::descendants);
-        let tools = assets.filter(|element| element.name() == "authoring_tool").map(Element::text);
-        let tools = tools.collect::<Vec<_>>().join(" ").to_lowercase();
-        let signatures = [
-            ("fbx", Self::Autodesk),
-            ("3ds max", Self::Max),
-            ("colladamax", Self::Max),
-            ("maya", Self::Maya),
-            ("opencollada20", Self::Maya),
-            ("blender", Self::Blender),
-            ("sketchup", Self::SketchUp),
-        ];
-        let found = signatures.into_iter().find(|(signature, _)| tools.contains(signature));
-        found.map_or(Self::Other, |(_, exporter)| exporter)
-    }
-
-    /// Converts a colour to linear light. Blender writes that; the others write what the artist saw, which is sRGB.
-    pub fn linear(self, color: [f64; 3]) -> [f64; 3] {
-        let brightest = color.iter().fold(1.0, |most: f64, channel| most.max(channel.abs()));
-        let decode = |channel: f64| linear_from_srgb(channel.abs() / brightest).copysign(channel);
-        if self == Self::Blender { color } else { color.map(|channel| decode(channel) * brightest) }
     }
 }

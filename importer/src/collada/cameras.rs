@@ -1,7 +1,7 @@
 //! `<instance_camera>`: each camera's lens and clip planes.
 
 use super::{
-    asset::{Asset, Exporter},
+    asset::{Assets, AxisConversion},
     transform,
     tree::Tree,
     xml::Element,
@@ -35,14 +35,17 @@ pub struct CameraInstance<'a> {
     values: [Option<OpticsValue<'a>>; OPTICS_VALUES.len()],
     /// Whether the near and the far plane are the artist's choice.
     trusts_planes: [bool; 2],
-    asset: Asset,
+    /// The unit of the camera's own distances.
+    metres_per_unit: f64,
+    /// A camera looks along the -Z of the node that holds it, in that node's axes.
+    node_axes: AxisConversion,
 }
 
 impl<'a> CameraInstance<'a> {
     /// `is_animated` says whether a channel changes an element.
     pub fn read_all(
         tree: &Tree<'a>,
-        asset: Asset,
+        assets: &Assets<'a>,
         is_animated: impl Fn(Element<'a>) -> bool,
         warnings: &mut Warnings,
     ) -> Result<Vec<Self>> {
@@ -52,15 +55,16 @@ impl<'a> CameraInstance<'a> {
             if cameras.len() == limits::CAMERAS {
                 return Err(instance.limit_error(format!("the scene is past the limit of {} cameras", limits::CAMERAS)));
             }
-            cameras.push(Self::read(element, node, asset, &is_animated, warnings)?);
+            cameras.push(Self::read(element, instance, node, assets, &is_animated, warnings)?);
         }
         Ok(cameras)
     }
 
     fn read(
         element: Element<'a>,
+        instance: Element<'a>,
         node: usize,
-        asset: Asset,
+        assets: &Assets<'a>,
         is_animated: impl Fn(Element<'a>) -> bool,
         warnings: &mut Warnings,
     ) -> Result<Self> {
@@ -76,12 +80,21 @@ impl<'a> CameraInstance<'a> {
             let cause = "a near plane behind the camera is moved in front of it; move the camera back to see all";
             near.element.warn(warnings, WarningKind::Camera, cause);
         }
-        // 3ds Max writes clip planes even when clipping is off, and then they cut the scene in two. A plane that the
-        // artist has animated is in use.
-        let trusts_planes = [znear, zfar]
-            .map(|plane| asset.exporter != Exporter::Max || plane.is_some_and(|plane| is_animated(plane.element)));
+        let asset = assets.of(element);
+        // A plane that the artist has animated is in use.
+        let trusts_planes = [znear, zfar].map(|plane| {
+            !asset.exporter.has_idle_clip_planes() || plane.is_some_and(|plane| is_animated(plane.element))
+        });
         let orthographic = optics.is_some_and(|optics| optics.name() == "orthographic");
-        Ok(Self { element, node, orthographic, values, trusts_planes, asset })
+        Ok(Self {
+            element,
+            node,
+            orthographic,
+            values,
+            trusts_planes,
+            metres_per_unit: asset.axes.metres_per_unit,
+            node_axes: assets.of(instance).axes,
+        })
     }
 
     /// Returns the optics, after `animate` has had the chance to change the number of each element.
@@ -91,7 +104,7 @@ impl<'a> CameraInstance<'a> {
             value
         };
         let [xfov, yfov, xmag, ymag, aspect, znear, zfar] = self.values.map(|value| value.map(current));
-        let metres = |size: Option<f64>| size.map(|size| size * self.asset.axes.metres_per_unit);
+        let metres = |size: Option<f64>| size.map(|size| size * self.metres_per_unit);
         let [x, y] = if self.orthographic { [xmag, ymag].map(metres) } else { [xfov, yfov] };
         let widen = |extent: f64, factor: f64| match self.orthographic {
             true => extent * factor,
@@ -127,7 +140,7 @@ impl<'a> CameraInstance<'a> {
             place: self.element.place(),
             node: self.node,
             name: tree.nodes.object_name(self.node).or(self.element.label()).unwrap_or("Camera").into(),
-            node_from_camera: self.asset.axes.node_from_eye(),
+            node_from_camera: self.node_axes.node_from_eye(),
             optics: self.optics(&|_, _| {}),
             motion: Default::default(),
         }

@@ -1,6 +1,7 @@
 //! `<instance_geometry>` and `<instance_controller>`: which node shows which mesh, with which materials and joints.
 
 use super::{
+    asset::Assets,
     material::MaterialLibrary,
     mesh::{ColladaMesh, MeshLibrary},
     skeleton::JointFinder,
@@ -16,6 +17,7 @@ use vizir_formats::{Result, Warnings};
 pub fn read_all<'a>(
     tree: &Tree<'a>,
     meshes: &MeshLibrary<'a>,
+    assets: &Assets<'a>,
     materials: &mut MaterialLibrary<'a>,
     budget: &mut NodeBudget,
 ) -> Result<Vec<MeshInstance>> {
@@ -30,7 +32,7 @@ pub fn read_all<'a>(
             let mut warnings = Warnings::default();
             let mut bindings = Vec::with_capacity(mesh.primitives.len());
             for primitive in &mesh.primitives {
-                let binding = materials.bind(instance, primitive.element, primitive.second_uv_set, &mut warnings)?;
+                let binding = materials.bind(instance, primitive, assets, &mut warnings)?;
                 budget.charge(0, binding.second_uv_names.iter().map(String::len).sum(), &place)?;
                 bindings.push(binding);
             }

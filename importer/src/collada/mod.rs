@@ -1,20 +1,25 @@
 //! The reader of Collada 1.4 and 1.5: a `.dae` file or a `.zae` archive in, a `SourceScene` out.
 //!
-//! `xml` indexes the file and resolves its links, `asset` gives its axes, unit and exporter, and `tree` expands its
-//! nodes. The other modules each read one kind of thing that those nodes instance. All are private, which keeps
-//! Collada's types out of the rest of the importer.
+//! `xml` indexes the file and resolves its links, `xrefs` adds the files that it names, `asset` gives each part's axes,
+//! unit and exporter, and `tree` expands the nodes. The other modules each read one kind of thing that those nodes
+//! instance. All are private, which keeps Collada's types out of the rest of the importer.
 
+mod animatable;
 mod animation;
 mod asset;
 mod cameras;
+mod exporter;
 mod instances;
 mod lights;
 mod material;
 mod mesh;
+mod properties;
+mod scenes;
 mod skeleton;
 mod transform;
 mod tree;
 mod xml;
+mod xrefs;
 mod zae;
 
 use crate::{
@@ -25,11 +30,13 @@ use crate::{
     source::SourceScene,
 };
 use animation::{ChannelLibrary, SceneParts};
-use asset::Asset;
+use asset::Assets;
 use cameras::CameraInstance;
+use lights::LightLibrary;
 use material::MaterialLibrary;
 use mesh::MeshLibrary;
 use tree::Tree;
+use typed_arena::Arena;
 use vizir_formats::{Result, WarningKind, Warnings, text};
 use xml::{Element, XmlDocument};
 
@@ -46,51 +53,55 @@ pub fn read(
         finder.enter_archive(archive);
     }
     let (text, is_damaged) = text::decode(&file.place, &file.bytes)?;
-    let document = XmlDocument::parse(&file.place, &text)?;
-    if is_damaged {
-        document.report_damage(warnings)?;
-    }
-    read_scene(document.root(), options, warnings)
+    let xref_texts = Arena::new();
+    let mut document = XmlDocument::default();
+    let model = document.add_file(&file.place, &text, is_damaged, warnings)?;
+    xrefs::load(&mut document, &xref_texts, finder, warnings)?;
+    read_scene(document.root(model), options, warnings)
 }
 
 fn read_scene(root: Element, options: &ImportOptions, warnings: &mut Warnings) -> Result<SourceScene> {
-    let asset = Asset::read(root, warnings)?;
+    let assets = &Assets::read(root)?;
     report_unused_libraries(root, warnings);
     let mut budget = NodeBudget::default();
-    let tree = Tree::read(root, asset.axes, warnings)?;
+    let tree = Tree::read(root, assets, warnings)?;
 
-    let mut channels = ChannelLibrary::read(root, asset.exporter, warnings)?;
+    let mut channels = ChannelLibrary::read(root, assets, warnings)?;
     let changed = channels.changed_elements();
     let cameras = match options.no_cameras {
         true => Vec::new(),
-        false => CameraInstance::read_all(&tree, asset, |element| changed.contains(&element), warnings)?,
+        false => CameraInstance::read_all(&tree, assets, |element| changed.contains(&element), warnings)?,
     };
     let of_cameras = cameras.iter().flat_map(|camera| camera.animatable_elements(&tree));
     let fps = options.fps.unwrap_or_else(|| channels.frame_rate(of_cameras));
     channels.snap_to_frames(fps);
 
-    let mut materials = MaterialLibrary::new(root, asset.exporter);
-    let meshes = MeshLibrary::read(root, &tree, asset, warnings)?;
-    report_hidden_nodes(&tree, warnings);
-    let lights = if options.no_lights { Vec::new() } else { lights::read_all(&tree, asset, &mut budget, warnings)? };
-    let mesh_instances = instances::read_all(&tree, &meshes, &mut materials, &mut budget)?;
-    let morph_weights: Vec<_> = meshes.meshes.iter().map(|mesh| mesh.morph_weights).collect();
+    let mut materials = MaterialLibrary::new(root);
+    let meshes = MeshLibrary::read(root, &tree, assets, warnings)?;
+    let lights = if options.no_lights {
+        LightLibrary::default()
+    } else {
+        LightLibrary::read(&tree, assets, &mut budget, warnings)?
+    };
+    let mesh_instances = instances::read_all(&tree, &meshes, assets, &mut materials, &mut budget)?;
+    let (meshes, morph_weights): (_, Vec<_>) =
+        meshes.meshes.into_iter().map(|mesh| (mesh.source, mesh.morph_weights)).unzip();
     let mut scene = SourceScene {
-        scene_from_file: asset.axes.node_from_eye().matrix3,
+        scene_from_file: assets.model.axes.node_from_eye().matrix3,
         cameras: cameras.iter().map(|camera| camera.source(&tree)).collect(),
         nodes: tree.nodes,
         mesh_instances,
-        lights,
-        meshes: meshes.meshes.into_iter().map(|mesh| mesh.source).collect(),
+        lights: lights.instances,
+        meshes,
         material_names: materials.all_names(),
-        materials: materials.materials,
+        materials: materials.source_materials(),
         images: materials.images.images,
         clips: Default::default(),
         fps,
     };
     let parts = SceneParts {
         root,
-        asset,
+        assets,
         scene: &scene,
         nodes: &tree.elements,
         cameras: &cameras,
@@ -102,7 +113,7 @@ fn read_scene(root: Element, options: &ImportOptions, warnings: &mut Warnings) -
 }
 
 fn report_unused_libraries(root: Element, warnings: &mut Warnings) {
-    for library in root.children() {
+    for library in root.roots().flat_map(Element::children) {
         let cause = match library.name() {
             "library_physics_models" | "library_force_fields" => "physics is left out",
             "library_kinematics_models" | "library_articulated_systems" => "kinematics is left out",
@@ -111,12 +122,5 @@ fn report_unused_libraries(root: Element, warnings: &mut Warnings) {
         if library.children().next().is_some() {
             library.warn(warnings, WarningKind::Unsupported, cause);
         }
-    }
-}
-
-fn report_hidden_nodes(tree: &Tree, warnings: &mut Warnings) {
-    let flags = tree.elements.iter().skip(1).filter_map(|node| node.extra("visibility"));
-    for flag in flags.filter(|flag| flag.number() == Ok(0.0)) {
-        flag.warn(warnings, WarningKind::Unsupported, "a hidden node is shown; leave it out of the export");
     }
 }

@@ -53,6 +53,26 @@ pub fn matrix(name: &str, values: &[f64]) -> DAffine3 {
     }
 }
 
+/// Restates the `values` of the element `name` in another unit and other axes. `change` converts a point to those: it
+/// permutes the axes and scales them alike.
+pub fn change_axes(name: &str, values: &mut [f64], change: DMat3) {
+    let rotation = change / change.x_axis.length();
+    let mut convert = |first: usize, matrix: DMat3| {
+        (matrix * DVec3::from_slice(&values[first..])).write_to_slice(&mut values[first..]);
+    };
+    match name {
+        "translate" => convert(0, change),
+        "scale" => convert(0, rotation.abs()),
+        "rotate" => convert(0, rotation),
+        "skew" => [1, 4].into_iter().for_each(|first| convert(first, rotation)),
+        "lookat" => [0, 3, 6].into_iter().for_each(|first| convert(first, change)),
+        _ => {
+            let changed = DAffine3::from_mat3(change) * from_rows(values) * DAffine3::from_mat3(change.inverse());
+            DMat4::from(changed).transpose().write_cols_to_slice(values);
+        }
+    }
+}
+
 /// The affine part of 16 numbers in Collada's order, row by row.
 pub fn from_rows(rows: &[f64]) -> DAffine3 {
     DAffine3::from_mat4(DMat4::from_cols_slice(rows).transpose())

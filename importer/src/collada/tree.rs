@@ -1,28 +1,36 @@
 //! `<visual_scene>`: its nodes, with every `<instance_node>` expanded.
 
-use super::{asset::AxisConversion, transform, xml::Element};
+use super::{asset::Assets, properties, scenes, transform, xml::Element};
 use crate::{
     limits,
-    source::{NewNode, NodeTree, NodeTreeBuilder},
+    source::{NewNode, NodeFlags, NodeTree, NodeTreeBuilder},
 };
 use rustc_hash::FxHashMap;
 use vizir_formats::{Error, Result, WarningKind, Warnings};
 
 pub struct Tree<'a> {
     pub nodes: NodeTree,
-    /// The `<node>` of each node. The root's is the `<visual_scene>`.
+    /// The `<node>` of each node. The root's is the `<visual_scene>`, as is that of a scene that a node instances.
     pub elements: Vec<Element<'a>>,
 }
 
 impl<'a> Tree<'a> {
-    pub fn read(root: Element<'a>, axes: AxisConversion, warnings: &mut Warnings) -> Result<Self> {
-        let scene = visual_scene(root, warnings)?;
-        let count = measure(scene, 0, &mut FxHashMap::default(), warnings)?.nodes as usize;
-        let mut nodes = NodeTreeBuilder::new(scene.place(), count);
-        let mut elements = Vec::with_capacity(count);
-        elements.push(scene);
-        add_children(scene, false, axes, &mut nodes, &mut elements)?;
-        Ok(Self { nodes: nodes.finish(), elements })
+    pub fn read(root: Element<'a>, assets: &Assets<'a>, warnings: &mut Warnings) -> Result<Self> {
+        let scene = scenes::of_model(root, warnings)?;
+        let mut sizes = FxHashMap::default();
+        let count = measure(scene, 0, assets, &mut sizes, warnings)?.nodes as usize;
+        for other in scenes::all(root).filter(|&other| other != scene && !sizes.contains_key(&other)) {
+            other.warn(
+                warnings,
+                WarningKind::Unsupported,
+                "this <visual_scene> is not the file's scene, and is left out",
+            );
+        }
+        let nodes = NodeTreeBuilder::new(scene.place(), count);
+        let mut expander = Expander { assets, nodes, elements: Vec::with_capacity(count) };
+        expander.elements.push(scene);
+        expander.add_children(scene, NodeFlags::default(), false)?;
+        Ok(Self { nodes: expander.nodes.finish(), elements: expander.elements })
     }
 
     /// The `<visual_scene>`.
@@ -38,46 +46,44 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// `is_instanced` says that an `<instance_node>` led to the parent or to a node above it.
-fn add_children<'a>(
-    parent: Element<'a>,
-    is_instanced: bool,
-    axes: AxisConversion,
-    nodes: &mut NodeTreeBuilder,
-    elements: &mut Vec<Element<'a>>,
-) -> Result<()> {
-    for child in parent.children() {
-        let element = match child.name() {
-            "node" => child,
-            "instance_node" if let Some(target) = child.link("url", "node") => target,
-            _ => continue,
-        };
-        let is_instanced = is_instanced || element.parent() != parent;
-        nodes.open(NewNode {
-            place: element.place(),
-            name: element.label().map(str::to_owned),
-            // The id of a library node, which all its instances share, yields to the name of the node that instances it.
-            has_made_up_name: is_instanced && element.attribute("name").is_none(),
-            transform: axes.transform(&transform::of_node(element)?),
-            flags: Default::default(),
-        })?;
-        elements.push(element);
-        add_children(element, is_instanced, axes, nodes, elements)?;
-        nodes.close();
-    }
-    Ok(())
+/// Adds nodes depth first, once they have been [measured](measure).
+struct Expander<'a, 'b> {
+    assets: &'b Assets<'a>,
+    nodes: NodeTreeBuilder,
+    elements: Vec<Element<'a>>,
 }
 
-fn visual_scene<'a>(root: Element<'a>, warnings: &mut Warnings) -> Result<Element<'a>> {
-    let scenes = root.all("library_visual_scenes").flat_map(|library| library.all("visual_scene"));
-    let instance = root.child("scene").and_then(|scene| scene.child("instance_visual_scene"));
-    let linked = instance.and_then(|instance| instance.link_or_warn("url", "visual_scene", warnings));
-    let chosen = linked.or_else(|| scenes.clone().next());
-    let chosen = chosen.ok_or_else(|| root.error("the file holds no <visual_scene>, so there is nothing to show"))?;
-    for other in scenes.filter(|&scene| scene != chosen) {
-        other.warn(warnings, WarningKind::Unsupported, "this <visual_scene> is not the file's scene, and is left out");
+impl<'a> Expander<'a, '_> {
+    /// `is_instanced` says that an `<instance_node>` led to the parent or to a node above it.
+    fn add_children(&mut self, parent: Element<'a>, parent_flags: NodeFlags, is_instanced: bool) -> Result<()> {
+        for child in parent.children() {
+            let element = match child.name() {
+                "node" => child,
+                // Broken links were reported when the nodes were measured.
+                "instance_node"
+                    if let Some(target) = scenes::instanced_by(child, self.assets, &mut Warnings::default()) =>
+                {
+                    target
+                }
+                _ => continue,
+            };
+            let is_instanced = is_instanced || element != child;
+            let flags = properties::flags(element, parent_flags);
+            self.nodes.open(NewNode {
+                place: element.place(),
+                name: element.label().map(str::to_owned),
+                // The id of a library node, which all its instances share, yields to the name of the node that instances
+                // it.
+                has_made_up_name: is_instanced && element.attribute("name").is_none(),
+                transform: self.assets.of(element).axes.transform(&transform::of_node(element)?),
+                flags,
+            })?;
+            self.elements.push(element);
+            self.add_children(element, flags, is_instanced)?;
+            self.nodes.close();
+        }
+        Ok(())
     }
-    Ok(chosen)
 }
 
 #[derive(Clone, Copy)]
@@ -91,6 +97,7 @@ struct ExpandedSize {
 fn measure<'a>(
     node: Element<'a>,
     level: usize,
+    assets: &Assets<'a>,
     sizes: &mut FxHashMap<Element<'a>, Option<ExpandedSize>>,
     warnings: &mut Warnings,
 ) -> Result<ExpandedSize> {
@@ -101,13 +108,13 @@ fn measure<'a>(
     let mut size = ExpandedSize { nodes: 1, elements: 1, depth: 0 };
     for child in node.children() {
         let inner = match child.name() {
-            "node" => measure(child, level + 1, sizes, warnings)?,
+            "node" => measure(child, level + 1, assets, sizes, warnings)?,
             "instance_node" => {
-                let Some(target) = child.link_or_warn("url", "node", warnings) else { continue };
+                let Some(target) = scenes::instanced_by(child, assets, warnings) else { continue };
                 let known = match sizes.insert(target, None) {
                     Some(Some(known)) => known,
                     Some(None) => return Err(child.error("this instance makes a node hold itself")),
-                    None => measure(target, level + 1, sizes, warnings)?,
+                    None => measure(target, level + 1, assets, sizes, warnings)?,
                 };
                 sizes.insert(target, Some(known));
                 known

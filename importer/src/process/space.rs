@@ -153,6 +153,7 @@ impl SpaceChange {
         let [color, attenuation, radius] = [LightValue::Color, LightValue::Attenuation, LightValue::Radius].map(scaled);
         light.color = color.into();
         light.attenuation = attenuation.into();
+        light.fade_start *= self.scale;
         if light.radius.is_some() || is_local(light) {
             light.radius = Some(radius.x);
         }

@@ -1,6 +1,5 @@
 use crate::support::*;
 use glam::DVec3;
-use vizir_formats::scene::{Kind, Light, LightKind};
 
 fn with_lens(asset: &str, optics: &str) -> Output {
     let library = format!(
@@ -61,34 +60,8 @@ fn clip_planes_are_kept_except_those_that_3ds_max_writes_when_clipping_is_off() 
     };
     assert_eq!(planes(""), (Some(1.0), Some(36.0)));
     assert_eq!(planes(&tool("OpenCOLLADA for 3ds Max")), (Some(0.05), None));
-}
-
-fn light(asset: &str, body: &str) -> (Light, DVec3) {
-    let library = format!(r#"<library_lights><light id="lamp">{body}</light></library_lights>"#);
-    let output = import(&dae(asset, &library, r##"<node><instance_light url="#lamp"/></node>"##));
-    let (node, world, _) = output.nodes()[1];
-    let Kind::Light(light) = &node.kind else { panic!("{node:?}") };
-    (*light.clone(), world.transform_vector3(DVec3::NEG_Z))
-}
-
-#[test]
-fn a_light_is_turned_and_its_attenuation_is_in_metres() {
-    let spot = "<spot><color>1 0.5 0</color><linear_attenuation>2</linear_attenuation><falloff_angle>40</falloff_angle></spot>";
-    let (light, direction) =
-        light(&format!(r#"<unit meter="0.01"/>{Z_UP}"#), &format!("<technique_common>{spot}</technique_common>"));
-    assert_eq!((light.kind, light.fov, light.attenuation), (LightKind::Spot, 40.0, [1.0, 200.0, 0.0]));
-    near(light.color, [1.0, 0.214041, 0.0]);
-    near(direction, [0.0, -1.0, 0.0]);
-}
-
-#[test]
-fn a_3ds_max_multiplier_counts_once_whether_or_not_the_colour_holds_it() {
-    for color in ["1 1 1", "0.4 0.4 0.4"] {
-        let extra = "<extra><technique><max_light><multiplier>0.4</multiplier></max_light><shadow_attributes/></technique></extra>";
-        let body = format!("<technique_common><point><color>{color}</color></point></technique_common>{extra}");
-        let (light, _) = light(&tool("OpenCOLLADA for 3ds Max"), &body);
-        near(light.color, [0.4; 3]);
-        assert!(light.shadow_maps > 0);
+    for sketchup in ["Google SketchUp 6.0.1099", "SketchUp 8.0.4811"] {
+        assert_eq!(planes(&tool(sketchup)), (Some(0.05), None));
     }
 }
 

@@ -112,3 +112,91 @@ fn a_morph_target_with_a_position_that_is_no_number_is_refused() {
         mentions(&refusal(dae("", &libraries, node)), &["position 0 is not a number"]);
     }
 }
+
+/// A skin whose one joint, `bone`, is bound 2 m up and moves the whole triangle.
+fn skin_of(source_id: &str, accessor: &str) -> String {
+    let binds = format!(
+        r##"<source id="binds"><float_array id="array">1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1  1 0 0 0 0 1 0 -2 0 0 1 0 0 0 0 1</float_array>
+        <technique_common><accessor source="#array" {accessor}><param name="TRANSFORM" type="float4x4"/></accessor></technique_common></source>"##
+    );
+    format!(
+        r##"<skin source="#{source_id}">{}{binds}{}
+        <joints><input semantic="JOINT" source="#names"/><input semantic="INV_BIND_MATRIX" source="#binds"/></joints>
+        <vertex_weights><input semantic="JOINT" source="#names" offset="0"/><input semantic="WEIGHT" source="#weights" offset="1"/>
+        <vcount>1 1 1</vcount><v>1 0 1 0 1 0</v></vertex_weights></skin>"##,
+        source("names", 1, "bone bone"),
+        source("weights", 1, "1")
+    )
+}
+
+fn morph_of(source_id: &str, method: &str, target: &str, weight: f64) -> String {
+    format!(
+        r##"<morph source="#{source_id}" method="{method}">{}{}<targets><input semantic="MORPH_TARGET" source="#shapes"/>
+        <input semantic="MORPH_WEIGHT" source="#{target}-weights"/></targets></morph>"##,
+        source("shapes", 1, target),
+        source(&format!("{target}-weights"), 1, &weight.to_string())
+    )
+}
+
+/// Imports the controller `outer` over the controller `inner`, with the morph targets `tall` and `wide`.
+fn chained(outer: &str, inner: &str, more: &str) -> Output {
+    let shapes = geometry("tall", "0 0 0  1 0 0  0 4 0", "") + &geometry("wide", "0 0 0  3 0 0  0 1 0", "");
+    let mesh = triangle("mesh").replace(r#" material="m""#, "");
+    let libraries = mesh + &shapes + &controller("outer", outer) + &controller("inner", inner) + more;
+    import_at(
+        &dae("", &libraries, r##"<node sid="bone"/><node><instance_controller url="#outer"/></node>"##),
+        Some(2.0),
+    )
+}
+
+fn morph_weights(output: &Output) -> Vec<(String, f64)> {
+    let models =
+        output.nodes().into_iter().filter_map(|(it, ..)| if let Kind::Model(it) = &it.kind { Some(it) } else { None });
+    models.flat_map(|model| &model.morphs).map(|morph| (morph.target.clone(), morph.weight)).collect()
+}
+
+#[test]
+fn a_morph_and_a_skin_chain_in_either_order() {
+    let count = r#"count="2" stride="16""#;
+    let over = chained(&morph_of("inner", "NORMALIZED", "tall", 0.5), &skin_of("mesh", count), "");
+    let under = chained(&skin_of("inner", count), &morph_of("mesh", "NORMALIZED", "tall", 0.5), "");
+    let geometry = over.geometry("geometry/x/mesh.geo");
+    assert_eq!((geometry.morphs[0].differences[0][0], geometry.joints.last().unwrap()[13]), ([0.0, 3.0, 0.0], -2.0));
+    assert_eq!((morph_weights(&over), over.said()), (vec![("tall".into(), 0.5)], "".into()));
+    assert!(over.files == under.files);
+}
+
+#[test]
+fn a_normalised_morph_leaves_the_morph_under_it_the_rest_of_the_weight() {
+    let inner = morph_of("mesh", "NORMALIZED", "tall", 0.5);
+    for (method, wanted) in [("NORMALIZED", 0.375), ("RELATIVE", 0.5)] {
+        let output = chained(&morph_of("inner", method, "wide", 0.25), &inner, "");
+        assert_eq!(morph_weights(&output), [("tall".into(), wanted), ("wide".into(), 0.25)]);
+    }
+    let keys = channel("wide-weights(0)", "0 1", 1, "0 1", &[]);
+    let clip = chained(&morph_of("inner", "NORMALIZED", "wide", 0.25), &inner, &keys).clip();
+    let tall = clip.tracks.iter().find(|track| track.name == "tall").unwrap();
+    assert_eq!(Vec::from_iter(tall.samples.iter().map(|sample| sample.translation[0])), [0.5, 0.25, 0.0]);
+}
+
+#[test]
+fn a_skin_under_a_skin_costs_its_motion_and_not_the_mesh() {
+    let output = chained(&skin_of("inner", r#"stride="16""#), &skin_of("mesh", r#"stride="16""#), "");
+    assert_eq!((output.triangles().len(), output.warnings), (1, vec!["deformer"]));
+}
+
+#[test]
+fn an_accessor_with_no_stride_takes_the_width_of_its_parameters() {
+    for accessor in [r#"count="2""#, r#"count="2" stride="1""#, ""] {
+        let output = chained(&skin_of("mesh", accessor), "", "");
+        assert_eq!(
+            (output.geometry("geometry/x/mesh.geo").joints.last().unwrap()[13], output.warnings),
+            (-2.0, vec![])
+        );
+    }
+    let xyz = r#"<param name="X" type="float"/><param name="Y" type="float"/><param name="Z" type="float"/>"#;
+    for parameters in [xyz, r#"<param name="P" type="float3"/>"#] {
+        let mesh = triangle("mesh").replace(r#" stride="3"/>"#, &format!(">{parameters}</accessor>"));
+        near(import(&dae("", &mesh, &format!("<node>{MESH}</node>"))).triangles()[0][2], [0.0, 1.0, 0.0]);
+    }
+}

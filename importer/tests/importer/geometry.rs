@@ -204,42 +204,6 @@ fn a_uv_index_out_of_range_is_reported() {
     mentions(&output.said(), &["[geometry]", "index 9", "TEXCOORD"]);
 }
 
-#[test]
-fn a_hidden_node_is_reported() {
-    for (value, wanted) in [("0", vec!["unsupported"]), ("0.000000", vec!["unsupported"]), ("1.000000", vec![])] {
-        let extra =
-            format!(r#"<extra><technique profile="FCOLLADA"><visibility>{value}</visibility></technique></extra>"#);
-        assert_eq!(import(&dae("", "", &format!("<node>{extra}</node>"))).warnings, wanted);
-    }
-}
-
-#[test]
-fn a_link_may_name_its_own_file_and_no_other() {
-    let linked = |link: &str| {
-        let text = dae("", &triangle("mesh").replace(r#" material="m""#, ""), &format!("<node>{link}</node>"));
-        Output::new(vizir_importer::Import::from_bytes("my hall.dae", text.into(), &Default::default()).unwrap())
-    };
-    for file in ["my hall.dae", "./my%20hall.dae", r"file:///C:\work\MY HALL.DAE"] {
-        let output = linked(&format!(r#"<instance_geometry url="{file}#mesh"/>"#));
-        assert_eq!((output.triangles().len(), output.warnings), (1, vec![]), "{file}");
-    }
-    let other = linked(r#"<instance_geometry url="other.dae#mesh"/>"#);
-    assert_eq!(other.triangles().len(), 0);
-    mentions(&other.said(), &["[broken-link]", "other.dae#mesh", "in another file"]);
-    mentions(
-        &linked(r##"<instance_node url="other.dae#a" proxy="#b"/>"##).said(),
-        &["another file", "proxy is not used"],
-    );
-}
-
-#[test]
-fn a_unit_for_part_of_the_file_is_reported_and_the_whole_file_s_is_used() {
-    let output =
-        import(&dae("", &triangle("mesh"), &format!(r#"<node><asset><unit meter="2"/></asset>{MESH}</node>"#)));
-    near(output.triangles()[0][1], [1.0, 0.0, 0.0]);
-    mentions(&output.said(), &["[unsupported]", "x:6:", "unit"]);
-}
-
 /// Ear clipping can do without a corner of a hole, which must not hide that the corner is unusable.
 #[test]
 fn a_polygon_with_a_corner_that_is_missing_or_no_number_is_refused() {

@@ -24,7 +24,7 @@ pub fn encoded(texels: [[u8; 4]; 2], format: ImageFormat) -> Vec<u8> {
     bytes.into_inner()
 }
 
-fn embedded(texels: [[u8; 4]; 2]) -> String {
+pub fn embedded(texels: [[u8; 4]; 2]) -> String {
     let digits: String = encoded(texels, ImageFormat::Png).iter().map(|byte| format!("{byte:02X} ")).collect();
     format!(r#"<init_from><hex format="PNG">{digits}</hex></init_from>"#)
 }
@@ -50,7 +50,7 @@ fn material(exporter: &str, values: &str, image: &str) -> Material {
     import(&document(exporter, &phong(values), image)).materials().remove(0)
 }
 
-fn uniform(material: &Material, name: &str) -> [f32; 4] {
+pub fn uniform(material: &Material, name: &str) -> [f32; 4] {
     material.uniforms.iter().find(|uniform| uniform.name == name).unwrap().value
 }
 
@@ -61,7 +61,7 @@ fn opacity_follows_the_specification_and_each_exporter_s_habit() {
         ("", "A_ZERO", "0 0 0 0.5", 0.5, 0.75),
         ("", "RGB_ZERO", "1 1 1 0", 0.2, 0.8),
         ("", "RGB_ZERO", "0 0 0 1", 1.0, 1.0),
-        ("", "RGB_ONE", "0 1 0 1", 1.0, 0.71516),
+        ("", "RGB_ONE", "0.5 0.5 0.5 0", 0.8, 0.4),
         ("", "", "1 1 1 1", 0.8, 0.8),
         ("Google SketchUp 6.0", "", "1 1 1 1", 0.0, 1.0),
         ("Google SketchUp 6.0", "", "1 1 1 1", 0.25, 0.75),

@@ -21,6 +21,10 @@ pub fn tool(name: &str) -> String {
     format!("<contributor><authoring_tool>{name}</authoring_tool></contributor>")
 }
 
+pub fn extra(profile: &str, elements: &str) -> String {
+    format!(r#"<extra><technique profile="{profile}">{elements}</technique></extra>"#)
+}
+
 pub fn dae(asset: &str, libraries: &str, nodes: &str) -> String {
     format!(
         r##"<?xml version="1.0" encoding="utf-8"?>

@@ -60,7 +60,9 @@ fn of_light(light: &LightDesc) -> u32 {
     let cone = [light.fov, light.hotspot, light.exponent];
     let rest = [light.range(), f64::from(light.kind as u8), f64::from(stays_live(light))];
     let values = [light.color, light.attenuation, cone, rest].map(|values| values.map(|value| value as f32));
-    checksum([cast_slice(&values)])
+    // A light that fades from its position on has the checksum that saved bakes hold for it.
+    let fade_start = Some(light.fade_start as f32).filter(|&start| start != 0.0);
+    checksum([cast_slice(&values), cast_slice(fade_start.as_slice())])
 }
 
 fn of_mesh(mesh: &Mesh) -> u32 {

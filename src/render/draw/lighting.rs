@@ -133,6 +133,8 @@ impl LightPacker<'_> {
             cone: [punctual.cos_outer, punctual.cos_inner],
             first_shadow: shadow_layers.start,
             shadows: shadow_layers.len() as u32,
+            fade_start: punctual.fade_start,
+            padding: [0.0; 3],
         })
     }
 }

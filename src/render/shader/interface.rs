@@ -68,7 +68,7 @@ pub struct FrameUniforms {
     pub sun: GpuLight,
     pub light_map_runs: [u32; 2],
     pub opened_grid: u32,
-    padding: [u32; 9],
+    padding: [u32; 5],
 }
 
 impl FrameUniforms {
@@ -115,6 +115,8 @@ pub struct GpuLight {
     pub cone: [f32; 2],
     pub first_shadow: u32,
     pub shadows: u32,
+    pub fade_start: f32,
+    pub padding: [f32; 3],
 }
 
 /// The WGSL `ShadowLayer`.

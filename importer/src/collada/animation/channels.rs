@@ -5,10 +5,17 @@ use super::{
     curve::Curve,
 };
 use crate::{
-    collada::{asset::Exporter, cameras::OPTICS_VALUES, transform::arity, xml::Element},
+    collada::{
+        asset::Assets,
+        cameras::OPTICS_VALUES,
+        exporter::Exporter,
+        transform::{self, arity},
+        xml::Element,
+    },
     names, parallel,
     sampling::{self, Curves, Keys},
 };
+use glam::DMat3;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use vizir_formats::{Result, WarningKind, Warnings};
@@ -19,6 +26,8 @@ pub struct Channel<'a> {
     pub target: Element<'a>,
     selection: Selection,
     curve: Curve,
+    /// For keys of a transform in another unit or other axes: the change from the transform's to theirs.
+    keys_from_target: Option<Box<DMat3>>,
 }
 
 impl Channel<'_> {
@@ -47,10 +56,10 @@ pub struct ChannelLibrary<'a> {
 }
 
 impl<'a> ChannelLibrary<'a> {
-    pub fn read(root: Element<'a>, exporter: Exporter, warnings: &mut Warnings) -> Result<Self> {
-        let animations = root.all("library_animations").flat_map(Element::descendants);
+    pub fn read(root: Element<'a>, assets: &Assets<'a>, warnings: &mut Warnings) -> Result<Self> {
+        let animations = root.roots().flat_map(|root| root.all("library_animations")).flat_map(Element::descendants);
         let elements: Vec<_> = animations.filter(|element| element.name() == "channel").collect();
-        let read = |&element: &_, warnings: &mut _| read_channel(root, element, exporter, warnings);
+        let read = |&element: &_, warnings: &mut _| read_channel(element, assets, warnings);
         Ok(Self { channels: parallel::map(&elements, warnings, read)?.into_iter().flatten().collect() })
     }
 
@@ -72,19 +81,15 @@ impl<'a> ChannelLibrary<'a> {
     }
 }
 
-fn read_channel<'a>(
-    root: Element<'a>,
-    element: Element<'a>,
-    exporter: Exporter,
-    warnings: &mut Warnings,
-) -> Result<Option<Channel<'a>>> {
+fn read_channel<'a>(element: Element<'a>, assets: &Assets<'a>, warnings: &mut Warnings) -> Result<Option<Channel<'a>>> {
+    let (root, asset) = (element.root(), assets.of(element));
     let path = element.attribute("target").unwrap_or_default();
     let skip = |warnings: &mut Warnings, why: &str| {
         report_left_out(element, warnings, why);
         Ok(None)
     };
     let stated = address::resolve(root, path);
-    let misaimed_opacity = if exporter == Exporter::Max { address::max_opacity(root, path) } else { None };
+    let misaimed_opacity = if asset.exporter == Exporter::Max { address::max_opacity(root, path) } else { None };
     if stated.is_none() && misaimed_opacity.is_none() {
         return skip(warnings, "the file has nothing of that name");
     }
@@ -117,7 +122,10 @@ fn read_channel<'a>(
     if !fits {
         return skip(warnings, &format!("its values do not fit a <{}>", target.name()));
     }
-    Ok(Some(Channel { element, target, selection, curve }))
+    let target_axes = assets.of(target).axes;
+    let keys_from_target = (target_axes != asset.axes && target.parent().name() == "node")
+        .then(|| Box::new(asset.axes.points().matrix3.inverse() * target_axes.points().matrix3));
+    Ok(Some(Channel { element, target, selection, curve, keys_from_target }))
 }
 
 /// A channel, as it applies among the others of its element.
@@ -163,7 +171,10 @@ impl<'a> ElementChannels<'a> {
             let first = index.unwrap_or(0);
             let end = values.len().min(first + channel.curve.width());
             if first < end && (!takes_over || time >= channel.keys().span()[0]) {
+                let change = channel.keys_from_target.as_deref();
+                change.inspect(|&change| transform::change_axes(channel.target.name(), values, *change));
                 channel.curve.evaluate(time, &mut values[first..end]);
+                change.inspect(|&change| transform::change_axes(channel.target.name(), values, change.inverse()));
             }
         }
     }
@@ -210,6 +221,7 @@ impl<'a, 'b> ChannelSet<'a, 'b> {
 }
 
 /// The channels on some elements.
+#[derive(Clone)]
 pub struct Animator<'a>(Vec<(Element<'a>, ElementChannels<'a>)>);
 
 impl<'a> Animator<'a> {

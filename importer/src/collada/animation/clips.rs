@@ -18,7 +18,8 @@ pub fn read<'a>(
     library: &ChannelLibrary<'a>,
     warnings: &mut Warnings,
 ) -> Result<Vec<ClipElement<'a>>> {
-    let mut elements = root.all("library_animation_clips").flat_map(|library| library.all("animation_clip")).peekable();
+    let libraries = root.roots().flat_map(|root| root.all("library_animation_clips"));
+    let mut elements = libraries.flat_map(|library| library.all("animation_clip")).peekable();
     if elements.peek().is_none() {
         return Ok(Vec::new());
     }

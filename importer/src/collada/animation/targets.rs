@@ -5,7 +5,7 @@ use super::{
     stack::TransformStack,
 };
 use crate::{
-    collada::{asset::Asset, cameras::CameraInstance, transform, xml::Element},
+    collada::{asset::Assets, cameras::CameraInstance, mesh::MorphWeights, transform, xml::Element},
     sampling::Channels,
     source::SourceScene,
 };
@@ -15,13 +15,13 @@ use vizir_formats::{Result, Warnings};
 /// A scene, with the elements that its parts were read from.
 pub struct SceneParts<'a, 's> {
     pub root: Element<'a>,
-    pub asset: Asset,
+    pub assets: &'s Assets<'a>,
     pub scene: &'s SourceScene,
     /// The `<node>` of each node.
     pub nodes: &'a [Element<'a>],
     pub cameras: &'a [CameraInstance<'a>],
-    /// For each mesh, the `<source>` of its morph weights.
-    pub morph_weights: &'a [Option<Element<'a>>],
+    /// For each mesh.
+    pub morph_weights: &'a [Option<MorphWeights<'a>>],
 }
 
 /// What an element's numbers belong to.
@@ -59,7 +59,7 @@ impl<'a, 's> Targets<'a, 's> {
             nodes.push(node);
         }
         for (mesh, weights) in parts.morph_weights.iter().enumerate() {
-            weights.and_then(|weights| own(weights, Owner::Morph { mesh }));
+            weights.iter().flat_map(MorphWeights::elements).for_each(|source| _ = own(source, Owner::Morph { mesh }));
         }
         for (index, camera) in parts.cameras.iter().enumerate() {
             camera.optics_elements().for_each(|element| _ = own(element, Owner::Camera(index)));
@@ -99,7 +99,7 @@ impl<'a, 's> Targets<'a, 's> {
 
     fn add_transform(&self, node: Element<'a>, set: &ChannelSet<'a, '_>, channels: &mut Channels<'a>) -> Result<()> {
         let stack = TransformStack::new(node, set)?;
-        let axes = self.parts.asset.axes;
+        let axes = self.parts.assets.of(node).axes;
         let nodes = self.occurrences[&node].clone();
         channels.add_transform(node.place(), nodes, stack.curves(), move |time| axes.transform(&stack.at(time)));
         Ok(())
@@ -115,18 +115,29 @@ impl<'a, 's> Targets<'a, 's> {
     }
 
     fn add_morph(&self, mesh: usize, set: &ChannelSet<'a, '_>, channels: &mut Channels<'a>) {
-        let Some(element) = self.parts.morph_weights[mesh] else { return };
-        let Some(all) = set.on(element) else { return };
-        for (index, target) in self.parts.scene.meshes[mesh].morph_targets.iter().flatten().enumerate() {
-            let (keys, weight) = (all.of_number(index), target.weight);
-            let curves = keys.curves();
-            let at = move |time| {
-                let mut weights = vec![weight; index + 1];
-                keys.apply(time, &mut weights);
-                weights[index]
-            };
-            if !curves.is_empty() {
-                channels.add_morph_weight(element.place(), mesh, index, None, curves, at);
+        let Some(weights) = &self.parts.morph_weights[mesh] else { return };
+        for morph in weights.morphs() {
+            let all = set.on(morph.source).unwrap_or_default();
+            let above = Animator::new(weights.elements_above(morph), set);
+            for number in 0..morph.target_count() {
+                let (keys, above) = (all.of_number(number), above.clone());
+                let curves = [keys.curves(), above.curves()].concat();
+                let at = move |time| {
+                    weights.at(morph, number, &|element, values| match element == morph.source {
+                        true => keys.apply(time, values),
+                        false => above.apply(element, time, values),
+                    })
+                };
+                if !curves.is_empty() {
+                    channels.add_morph_weight(
+                        morph.source.place(),
+                        mesh,
+                        morph.first_target + number,
+                        None,
+                        curves,
+                        at,
+                    );
+                }
             }
         }
     }

@@ -1,9 +1,8 @@
 //! `<image>`: the file that it names, or the bytes that it embeds.
 
-use super::texture::TextureElement;
 use crate::{
     collada::xml::Element,
-    source::{ImageData, SourceImage, TextureMap},
+    source::{ImageData, SourceImage},
 };
 use rustc_hash::FxHashMap;
 use vizir_formats::Result;
@@ -16,13 +15,7 @@ pub struct ImageLibrary<'a> {
 }
 
 impl<'a> ImageLibrary<'a> {
-    pub fn map(&mut self, texture: TextureElement<'a>) -> Result<TextureMap> {
-        let TextureElement { image, texcoord, address, transform } = texture;
-        let image = image.map(|image| self.index_of(image)).transpose()?;
-        Ok(TextureMap { uv_name: texcoord.into(), address, transform, ..TextureMap::new(image) })
-    }
-
-    fn index_of(&mut self, image: Element<'a>) -> Result<usize> {
+    pub fn index_of(&mut self, image: Element<'a>) -> Result<usize> {
         if !self.indices.contains_key(&image) {
             self.images.push(read(image)?);
             self.indices.insert(image, self.images.len() - 1);
@@ -31,8 +24,13 @@ impl<'a> ImageLibrary<'a> {
     }
 }
 
+/// Returns the path or URL that an `<image>` names, which is empty if it has none.
+pub fn uri(image: Element<'_>) -> &str {
+    image.find("ref").or_else(|| image.find("init_from")).map_or("", Element::text)
+}
+
 fn read(image: Element) -> Result<SourceImage> {
-    let uri = image.find("ref").or_else(|| image.find("init_from")).map_or("", Element::text);
+    let uri = uri(image);
     let data = if let Some(hex) = image.find("data").or_else(|| image.find("hex")) {
         let digits: String = hex.text().split_ascii_whitespace().collect();
         let bytes =
@@ -43,5 +41,5 @@ fn read(image: Element) -> Result<SourceImage> {
         ImageData::from_uri(uri, &image.place())?
     };
     let name = image.label().unwrap_or("image").into();
-    Ok(SourceImage { place: image.place(), name, id: image.attribute("id").map(str::to_owned), data })
+    Ok(SourceImage { place: image.place(), name, id: image.unique_id(), data })
 }

@@ -1,39 +1,33 @@
 //! `<texture>`: which image it means, and how that lies on the surface.
 
-use crate::collada::xml::Element;
-use glam::DAffine2;
+use super::parameters::Parameters;
+use crate::collada::{
+    animatable::{Animate, Number},
+    xml::Element,
+};
+use glam::{DAffine2, DVec2};
 use vizir_formats::{WarningKind, Warnings, shader::Address};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct TextureElement<'a> {
+    pub element: Element<'a>,
     /// The `<image>`, unless the link to it is broken.
     pub image: Option<Element<'a>>,
     /// The name by which an instance binds a UV set to it.
     pub texcoord: &'a str,
     pub address: [Address; 2],
-    pub transform: DAffine2,
+    pub placement: Box<Placement<'a>>,
 }
 
-/// The parameters that an effect can refer to.
-#[derive(Clone, Copy)]
-pub struct Parameters<'a> {
-    pub effect: Element<'a>,
-    /// The material's `<instance_effect>`, whose `<setparam>`s override the effect's own values.
-    pub instance: Element<'a>,
-}
-
-impl<'a> Parameters<'a> {
-    /// The elements that give a parameter its value, in order of precedence.
-    pub fn definitions(self, sid: &'a str) -> impl Iterator<Item = Element<'a>> {
-        let overrides = self.instance.all("setparam").filter(move |setparam| setparam.attribute("ref") == Some(sid));
-        let defines = move |element: &Element| element.name() == "newparam" && element.attribute("sid") == Some(sid);
-        overrides.chain(self.effect.descendants().filter(defines))
-    }
-
-    /// The first element of a name within a parameter.
-    fn find(self, sid: &'a str, name: &str) -> Option<Element<'a>> {
-        self.definitions(sid).find_map(|parameter| parameter.find(name))
-    }
+/// The values of Maya's `place2dTexture`, in whose terms all exporters write tiling. Angles are in degrees.
+#[derive(Clone)]
+pub struct Placement<'a> {
+    rotate_frame: Number<'a>,
+    translate_frame: [Number<'a>; 2],
+    coverage: [Number<'a>; 2],
+    repeat: [Number<'a>; 2],
+    offset: [Number<'a>; 2],
+    rotate: Number<'a>,
 }
 
 impl<'a> TextureElement<'a> {
@@ -41,35 +35,72 @@ impl<'a> TextureElement<'a> {
         let sampler = texture.attribute("texture").unwrap_or_default();
         // Collada 1.5 names the image in the sampler, and 1.4 goes through a surface. Some exporters skip both.
         let surface = parameters.find(sampler, "source").map_or(sampler, Element::text);
-        let urls = [
-            parameters.find(sampler, "instance_image").and_then(|instance| instance.attribute("url")),
-            parameters.find(surface, "init_from").map(Element::text),
-            Some(surface),
-        ];
-        let image = urls.into_iter().flatten().find_map(|url| parameters.effect.resolve(url, "image"));
+        // A material may set the image of an effect in another file, so each URL counts from the element that holds it.
+        let by_instance = || parameters.find(sampler, "instance_image")?.link("url", "image");
+        let by_setparam = || parameters.find(sampler, "sampler_image")?.link("url", "image");
+        let by_surface = || parameters.find(surface, "init_from").and_then(|link| link.resolve(link.text(), "image"));
+        let direct = || parameters.effect.resolve(surface, "image");
+        let image = by_setparam().or_else(by_instance).or_else(by_surface).or_else(direct);
         if image.is_none() {
             let cause = format!("the texture \"{sampler}\" leads to no <image>; a placeholder stands in");
             texture.warn(warnings, WarningKind::BrokenLink, cause);
         }
+
+        let sampler_element = parameters.find(sampler, "sampler2D");
+        let extra = |name: &str| texture.extra(name).or_else(|| sampler_element?.extra(name));
+        let switch = |name| extra(name).and_then(Element::switch);
         let address = |standard, wrap_extra, mirror_extra| match parameters.find(sampler, standard).map(Element::text) {
             Some("MIRROR" | "MIRROR_ONCE") => Address::Mirror,
             Some("CLAMP" | "BORDER" | "NONE") => Address::Clamp,
-            _ if texture.extra(mirror_extra).is_some_and(Element::is_true) => Address::Mirror,
-            _ if texture.extra(wrap_extra).is_some_and(|wrap| !wrap.is_true()) => Address::Clamp,
+            _ if switch(mirror_extra) == Some(true) => Address::Mirror,
+            _ if switch(wrap_extra) == Some(false) => Address::Clamp,
             _ => Address::Wrap,
         };
-        if texture.extra_number("rotateUV").is_some_and(|angle| angle != 0.0) {
-            texture.warn(warnings, WarningKind::Material, "the rotation of a texture is left out");
+        if ["stagger", "noiseU", "noiseV"].into_iter().any(|name| switch(name) == Some(true)) {
+            texture.warn(warnings, WarningKind::Material, "the stagger or noise of a texture's UVs is left out");
         }
         Self {
+            element: texture,
             image,
             texcoord: texture.attribute("texcoord").unwrap_or_default(),
             address: [address("wrap_s", "wrapU", "mirrorU"), address("wrap_t", "wrapV", "mirrorV")],
-            transform: DAffine2::from_scale_angle_translation(
-                ["repeatU", "repeatV"].map(|name| texture.extra_number(name).unwrap_or(1.0)).into(),
-                0.0,
-                ["offsetU", "offsetV"].map(|name| texture.extra_number(name).unwrap_or(0.0)).into(),
-            ),
+            placement: Box::new(Placement::read(extra)),
         }
+    }
+
+    /// Whether both show one file. Autodesk's exporter lists an image again for each use of its file.
+    pub fn shows_same_file(&self, other: &Self) -> bool {
+        let file = |texture: &Self| texture.image.map(super::image::uri).filter(|uri| !uri.is_empty());
+        self.image == other.image || file(self).is_some() && file(self) == file(other)
+    }
+}
+
+impl<'a> Placement<'a> {
+    fn read(extra: impl Fn(&str) -> Option<Element<'a>>) -> Self {
+        let number = |name, default| extra(name).and_then(|it| Number::read(it).ok()).unwrap_or(Number::fixed(default));
+        let pair = |names: [&'static str; 2], default| names.map(|name| number(name, default));
+        Self {
+            rotate_frame: number("rotateFrame", 0.0),
+            translate_frame: pair(["translateFrameU", "translateFrameV"], 0.0),
+            coverage: pair(["coverageU", "coverageV"], 1.0),
+            repeat: pair(["repeatU", "repeatV"], 1.0),
+            offset: pair(["offsetU", "offsetV"], 0.0),
+            rotate: number("rotateUV", 0.0),
+        }
+    }
+
+    /// Returns the transform from the mesh's UVs to the image's. The frame is turned, moved and sized; within it the UVs
+    /// are repeated, offset and turned. Both turns are about (0.5, 0.5), and turn the image clockwise.
+    pub fn at(&self, animate: Animate<'_, 'a>) -> DAffine2 {
+        let vector = |pair: [Number<'a>; 2]| DVec2::from(pair.map(|number| number.at(animate)));
+        let turn = |angle: Number<'a>| {
+            let rotation = DAffine2::from_angle(angle.at(animate).to_radians());
+            DAffine2 { translation: DVec2::splat(0.5) - rotation.transform_vector2(DVec2::splat(0.5)), ..rotation }
+        };
+        let coverage = vector(self.coverage).map(|size| if size > 1e-9 { size } else { 1.0 });
+        turn(self.rotate)
+            * DAffine2::from_scale_angle_translation(vector(self.repeat) / coverage, 0.0, vector(self.offset))
+            * DAffine2::from_translation(-vector(self.translate_frame))
+            * turn(self.rotate_frame)
     }
 }

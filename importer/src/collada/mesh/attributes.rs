@@ -2,7 +2,7 @@
 
 use super::primitive::{IndexTable, offset};
 use crate::{
-    collada::{asset::Exporter, xml::Element},
+    collada::{exporter::Exporter, xml::Element},
     source::{Attribute, CornerIndices, MAX_UV_SETS, Primitive, pack_normal},
 };
 use glam::{DMat3, DVec3};

@@ -5,30 +5,23 @@ use super::{
     primitive::{self, IndexTable},
 };
 use crate::{
-    collada::{asset::Exporter, xml::Element},
+    collada::{asset::Assets, material::PrimitiveElement, xml::Element},
     source::MeshShape,
 };
 use glam::{DAffine3, DVec3};
 use vizir_formats::{Result, WarningKind, Warnings};
 
-/// What binding a material needs to know of a primitive.
-pub struct PrimitiveElement<'a> {
-    pub element: Element<'a>,
-    /// The file's number for its second UV set.
-    pub second_uv_set: Option<usize>,
-}
-
-pub struct GeometryReader<'a> {
-    /// From the geometry's space to that of the source mesh.
-    pub transform: DAffine3,
-    pub exporter: Exporter,
+pub struct GeometryReader<'a, 'b> {
+    /// What moves the geometry once it is in Y-up metres.
+    pub bind_shape: DAffine3,
+    pub assets: &'b Assets<'a>,
     /// The UV sets to keep, where there are too many.
-    pub preferred_uv_sets: &'a [usize],
+    pub preferred_uv_sets: &'b [usize],
 }
 
-impl GeometryReader<'_> {
+impl<'a> GeometryReader<'a, '_> {
     /// Returns the shape, and the element of each of its primitives.
-    pub fn read<'a>(
+    pub fn read(
         &self,
         geometry: Element<'a>,
         warnings: &mut Warnings,
@@ -42,21 +35,25 @@ impl GeometryReader<'_> {
             let error = || Err(mesh.error("the <mesh> has no POSITION input in <vertices>"));
             return if primitives.count() == 0 { Ok(Default::default()) } else { error() };
         };
-        let position = |row| self.transform.transform_point3(DVec3::from_array(padded(row, 0.0)));
+        let source = input.require_link("source", "source")?;
+        let asset = self.assets.of(source);
+        let transform = self.bind_shape * asset.axes.points();
+        let position = |row| transform.transform_point3(DVec3::from_array(padded(row, 0.0)));
         let mut shape = MeshShape {
             positions: input.float_table(warnings)?.rows().map(position).collect(),
-            positions_place: input.require_link("source", "source")?.place(),
+            positions_place: source.place(),
             primitives: Vec::new(),
         };
-        let normal_matrix = self.transform.matrix3.inverse().transpose();
-        let mut attributes = AttributeReader::new(input.parent(), normal_matrix, self.exporter, self.preferred_uv_sets);
+        let normal_matrix = transform.matrix3.inverse().transpose();
+        let mut attributes =
+            AttributeReader::new(input.parent(), normal_matrix, asset.exporter, self.preferred_uv_sets);
         let mut elements = Vec::new();
         for (element, topology) in primitives {
             let table = IndexTable::read(element, &shape.positions, warnings)?;
             if !table.is_empty() {
                 let (primitive, second_uv_set) = attributes.read(element, topology, &table, warnings)?;
+                elements.push(PrimitiveElement { element, second_uv_set, has_colors: primitive.colors.is_some() });
                 shape.primitives.push(primitive);
-                elements.push(PrimitiveElement { element, second_uv_set });
             }
         }
         Ok((shape, elements))

@@ -8,18 +8,21 @@ mod polygon;
 mod primitive;
 mod skin;
 
+pub use morph::MorphWeights;
+
 use super::{
-    asset::{Asset, Exporter},
-    material::UsedUvSets,
+    asset::Assets,
+    exporter::Exporter,
+    material::{PrimitiveElement, UsedUvSets},
     tree::Tree,
     xml::Element,
 };
 use crate::{parallel, source::SourceMesh};
 use controllers::ControllerChain;
-use geometry::{GeometryReader, PrimitiveElement};
+use geometry::GeometryReader;
 use glam::DAffine3;
 use rustc_hash::FxHashMap;
-use vizir_formats::{Result, Warnings};
+use vizir_formats::{Result, WarningKind, Warnings};
 
 /// A source mesh, with the elements that instances and channels refer to.
 pub struct ColladaMesh<'a> {
@@ -27,8 +30,7 @@ pub struct ColladaMesh<'a> {
     pub geometry: Element<'a>,
     /// One for each of the source mesh's primitives.
     pub primitives: Vec<PrimitiveElement<'a>>,
-    /// The `<source>` of its morph weights.
-    pub morph_weights: Option<Element<'a>>,
+    pub morph_weights: Option<MorphWeights<'a>>,
 }
 
 pub struct MeshLibrary<'a> {
@@ -44,9 +46,9 @@ struct WantedMesh<'a> {
 }
 
 impl<'a> MeshLibrary<'a> {
-    pub fn read(root: Element<'a>, tree: &Tree<'a>, asset: Asset, warnings: &mut Warnings) -> Result<Self> {
-        let implied_morphs =
-            if asset.exporter == Exporter::Blender { morphs_by_geometry(root) } else { FxHashMap::default() };
+    pub fn read(root: Element<'a>, tree: &Tree<'a>, assets: &Assets<'a>, warnings: &mut Warnings) -> Result<Self> {
+        let from_blender = root.roots().filter(|&root| assets.of(root).exporter == Exporter::Blender);
+        let implied_morphs: FxHashMap<_, _> = from_blender.flat_map(morphs_by_geometry).collect();
         let mut by_instance = FxHashMap::default();
         let mut by_chain = FxHashMap::default();
         let mut wanted = Vec::new();
@@ -55,16 +57,18 @@ impl<'a> MeshLibrary<'a> {
             if by_instance.contains_key(&instance) {
                 continue;
             }
-            let Some(mut chain) = ControllerChain::of(instance, warnings) else { continue };
-            chain.morph = chain.morph.or_else(|| implied_morphs.get(&chain.geometry).copied());
-            let index = *by_chain.entry(chain).or_insert_with(|| {
-                wanted.push(WantedMesh { chain, uv_sets: Vec::new() });
+            let Some(mut chain) = ControllerChain::of_instance(instance, warnings) else { continue };
+            if chain.morphs.is_empty() {
+                chain.morphs.extend(implied_morphs.get(&chain.geometry));
+            }
+            let index = *by_chain.entry(chain).or_insert_with_key(|chain| {
+                wanted.push(WantedMesh { chain: chain.clone(), uv_sets: Vec::new() });
                 wanted.len() - 1
             });
             by_instance.insert(instance, index);
             used_uv_sets.collect(instance, &mut wanted[index].uv_sets);
         }
-        let meshes = parallel::map(&wanted, warnings, |mesh, _| read_mesh(mesh, asset))?;
+        let meshes = parallel::map(&wanted, warnings, |mesh, _| read_mesh(mesh, assets))?;
         Ok(Self { meshes, by_instance })
     }
 
@@ -74,27 +78,29 @@ impl<'a> MeshLibrary<'a> {
     }
 }
 
-fn read_mesh<'a>(wanted: &WantedMesh<'a>, asset: Asset) -> Result<ColladaMesh<'a>> {
-    let ControllerChain { geometry, morph, skin } = wanted.chain;
+fn read_mesh<'a>(wanted: &WantedMesh<'a>, assets: &Assets<'a>) -> Result<ColladaMesh<'a>> {
+    let ControllerChain { geometry, morphs, skins } = &wanted.chain;
     let mut warnings = Warnings::default();
-    let reader = GeometryReader {
-        transform: asset.axes.points() * skin.map_or(Ok(DAffine3::IDENTITY), skin::bind_shape)?,
-        exporter: asset.exporter,
-        preferred_uv_sets: &wanted.uv_sets,
-    };
-    let (shape, primitives) = reader.read(geometry, &mut warnings)?;
+    let mut bind_shape = DAffine3::IDENTITY;
+    for &skin in skins {
+        bind_shape *= assets.of(skin).axes.transform(&skin::bind_shape(skin)?);
+    }
+    if let Some(inner) = skins.get(1) {
+        inner.warn(&mut warnings, WarningKind::Deformer, "a skin under another skin stays in its bind pose");
+    }
+    let reader = GeometryReader { bind_shape, assets, preferred_uv_sets: &wanted.uv_sets };
+    let (shape, primitives) = reader.read(*geometry, &mut warnings)?;
     let position_count = shape.positions.len();
-    let morph = morph.map(|morph| morph::read(morph, position_count, &reader, &mut warnings)).transpose()?;
-    let skin = skin.map(|skin| skin::read(skin, position_count, asset.axes, &mut warnings)).transpose()?;
-    let morph_weights = morph.as_ref().map(|morph| morph.weights);
+    let (morph_targets, morph_weights) = morph::read(morphs, position_count, &reader, &mut warnings)?.unzip();
+    let skin = skins.first().map(|&skin| skin::read(skin, position_count, assets.of(skin).axes, &mut warnings));
     let name = geometry.label().map(str::to_owned);
-    let source = SourceMesh { name, shape, skin, morph_targets: morph.map(|morph| morph.targets), warnings };
-    Ok(ColladaMesh { source, geometry, primitives, morph_weights })
+    let source = SourceMesh { name, shape, skin: skin.transpose()?, morph_targets, warnings };
+    Ok(ColladaMesh { source, geometry: *geometry, primitives, morph_weights })
 }
 
 /// Blender writes a controller for a mesh's shape keys, and then instances the bare mesh.
-fn morphs_by_geometry(root: Element<'_>) -> FxHashMap<Element<'_>, Element<'_>> {
+fn morphs_by_geometry(root: Element<'_>) -> impl Iterator<Item = (Element<'_>, Element<'_>)> {
     let controllers = root.all("library_controllers").flat_map(Element::children);
     let morphs = controllers.filter_map(|controller| controller.child("morph"));
-    morphs.filter_map(|morph| Some((morph.link("source", "geometry")?, morph))).collect()
+    morphs.filter_map(|morph| Some((morph.link("source", "geometry")?, morph)))
 }

@@ -8,7 +8,7 @@ use crate::{
 use glam::DAffine3;
 use vizir_formats::{Result, WarningKind, Warnings};
 
-/// The transform of the mesh before skinning, in the file's space.
+/// The transform of the mesh before skinning, in the skin's own unit and axes.
 pub fn bind_shape(skin: Element) -> Result<DAffine3> {
     let Some(element) = skin.child("bind_shape_matrix") else { return Ok(DAffine3::IDENTITY) };
     match element.finite_floats()? {

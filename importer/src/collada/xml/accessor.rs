@@ -62,7 +62,7 @@ impl<'a> Element<'a> {
         let Some(accessor) = source.accessor() else { return Ok(Table { values, width: 1 }) };
 
         let offset = accessor.count("offset")?.unwrap_or(0);
-        let stride = accessor.count("stride")?.unwrap_or(1).max(1);
+        let stride = stride(accessor, values.len().saturating_sub(offset))?;
         let columns = columns(accessor, stride);
         let span = columns.last().map_or(1, |last| last + 1);
         let present = (values.len().saturating_sub(offset) + stride - span) / stride;
@@ -84,6 +84,30 @@ impl<'a> Element<'a> {
         }
         Ok(Table { values, width: columns.len() })
     }
+}
+
+/// The distance between rows in an array of `length` values. The specification's default is 1, but exporters leave the
+/// stride out, or at 1, where the parameters say how wide a row is.
+fn stride(accessor: Element, length: usize) -> Result<usize> {
+    let stated = accessor.count("stride")?;
+    if let Some(stride @ 2..) = stated {
+        return Ok(stride);
+    }
+    let width: usize = accessor.all("param").map(|param| type_width(param.attribute("type"))).sum();
+    let rows = accessor.count("count")?;
+    // One cell of a matrix is also animated through a single `float4x4`, whose rows would not fit.
+    let fits = match rows {
+        Some(rows) if stated == Some(1) => rows.checked_mul(width) == Some(length),
+        Some(rows) => rows.saturating_mul(width) <= length,
+        None => stated != Some(1) && length.is_multiple_of(width),
+    };
+    Ok(if fits { width.max(1) } else { 1 })
+}
+
+/// The number of values in a parameter of a type such as `float`, `float3` or `float4x4`.
+fn type_width(kind: Option<&str>) -> usize {
+    let sizes = kind.unwrap_or_default().trim_start_matches(char::is_alphabetic).splitn(2, 'x');
+    sizes.filter_map(|size| size.parse::<usize>().ok().filter(|size| (1..=7).contains(size))).product()
 }
 
 /// The columns of a row that hold data. The specification skips a parameter that has no name, but some exporters name

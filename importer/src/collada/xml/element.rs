@@ -1,76 +1,25 @@
-//! A Collada file as a tree of elements that borrows the file's text, with links by id and lines for messages.
+//! An element of a Collada file, with its extras and its line for messages.
 
-use super::parse::{ElementRecord, XmlIndex, parse};
-use crate::{input::path_parts, limits, names};
-use percent_encoding::percent_decode_str;
+use super::{
+    document::{XmlDocument, XmlFile},
+    parse::ElementRecord,
+};
 use std::{
+    cmp::Ordering,
     fmt::Display,
     hash::{Hash, Hasher},
+    ops::Range,
 };
 use vizir_formats::{
-    Error, Result, SourceLocation, WarningKind, Warnings,
-    text::{ENCODING_ADVICE, Lines},
+    Error, SourceLocation, WarningKind, Warnings,
+    text::{Lines, number},
 };
-use xxhash_rust::xxh3::xxh3_64;
 
-pub struct XmlDocument<'a> {
-    file: SourceLocation,
-    text: &'a str,
-    xml: XmlIndex<'a>,
-    /// The hash of each id with its element's index, sorted. Ids should be unique, but exporters give one id to a
-    /// material, its effect and its image.
-    ids: Vec<(u64, u32)>,
-}
-
-impl<'a> XmlDocument<'a> {
-    pub fn parse(file: &SourceLocation, text: &'a str) -> Result<Self> {
-        if text.len() as u64 > limits::FILE_BYTES {
-            return Err(
-                file.limit_error(format!("as UTF-8 the file is past the limit of {} bytes", limits::FILE_BYTES))
-            );
-        }
-        let xml = parse(file, text)?;
-        let mut ids = Vec::new();
-        for (index, record) in (0..).zip(&xml.records) {
-            if let Some((_, id)) = xml.attributes_of(record).iter().find(|(key, _)| *key == "id") {
-                ids.push((xxh3_64(id.as_bytes()), index));
-            }
-        }
-        ids.sort_unstable();
-        Ok(Self { file: file.clone(), text, xml, ids })
-    }
-
-    pub fn root(&self) -> Element<'_> {
-        Element { document: self, index: 0 }
-    }
-
-    /// Reports bytes that did not decode: as an error if they spoil an attribute, else as a warning.
-    pub fn report_damage(&self, warnings: &mut Warnings) -> Result<()> {
-        let damaged = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
-        let has_damaged_attribute =
-            |element: &Element| self.xml.attributes_of(element.record()).iter().any(|(_, value)| damaged(value));
-        if let Some(element) = self.root().descendants().find(has_damaged_attribute) {
-            return Err(element.error(ENCODING_ADVICE));
-        }
-        let offset = self.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-        let place = self.file.at(Lines::new(self.text).line(offset));
-        warnings.add(WarningKind::Encoding, &place, ENCODING_ADVICE);
-        Ok(())
-    }
-
-    /// Whether a path or URL ends in this file's name. Its folders are the artist's, and are not compared.
-    fn is_named(&self, path: &str) -> bool {
-        let name = |path: &str| path_parts(path).pop().map(str::to_lowercase);
-        let own = name(&self.file.to_string());
-        name(path) == own || name(&percent_decode_str(path).decode_utf8_lossy()) == own
-    }
-}
-
-/// A handle to an element. Handles are equal if they name the same element.
+/// A handle to an element. Handles are equal if they name the same element, and are ordered as the files are.
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
-    document: &'a XmlDocument<'a>,
-    index: u32,
+    pub(super) document: &'a XmlDocument<'a>,
+    pub(super) index: u32,
 }
 
 impl PartialEq for Element<'_> {
@@ -81,6 +30,18 @@ impl PartialEq for Element<'_> {
 
 impl Eq for Element<'_> {}
 
+impl Ord for Element<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.index.cmp(&other.index)
+    }
+}
+
+impl PartialOrd for Element<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 impl Hash for Element<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.index.hash(state);
@@ -88,12 +49,36 @@ impl Hash for Element<'_> {
 }
 
 impl<'a> Element<'a> {
-    fn record(self) -> &'a ElementRecord<'a> {
+    pub(super) fn record(self) -> &'a ElementRecord<'a> {
         &self.document.xml.records[self.index as usize]
     }
 
-    fn at(self, index: u32) -> Self {
+    pub(super) fn at(self, index: u32) -> Self {
         Self { index, ..self }
+    }
+
+    /// Its own index and those of its descendants.
+    pub(super) fn subtree(self) -> Range<u32> {
+        self.index..self.record().end
+    }
+
+    pub(super) fn file(self) -> &'a XmlFile<'a> {
+        self.document.file_of(self.index)
+    }
+
+    /// The `<COLLADA>` of its file.
+    pub fn root(self) -> Self {
+        self.at(self.file().root)
+    }
+
+    /// The `<COLLADA>` of each file, that of the model first.
+    pub fn roots(self) -> impl Iterator<Item = Self> + Clone {
+        self.document.roots()
+    }
+
+    /// Whether it is in a file that the model links to, and not in the model's own.
+    pub fn is_external(self) -> bool {
+        self.file().root != 0
     }
 
     pub fn name(self) -> &'a str {
@@ -115,7 +100,15 @@ impl<'a> Element<'a> {
         self.attribute("name").or_else(|| self.attribute("id"))
     }
 
-    /// Returns the parent. The root is its own.
+    /// Returns an id that no other file's element has: in a linked file, the file's stem comes before the element's own.
+    pub fn unique_id(self) -> Option<String> {
+        let id = self.attribute("id")?;
+        let name = &self.file().name;
+        let stem = name.rsplit_once('.').map_or(name.as_str(), |(stem, _)| stem);
+        Some(if self.is_external() { format!("{stem}.{id}") } else { id.into() })
+    }
+
+    /// Returns the parent. A file's root is its own.
     pub fn parent(self) -> Self {
         self.at(self.record().parent)
     }
@@ -142,9 +135,15 @@ impl<'a> Element<'a> {
         self.descendants().find(|element| element.name() == name)
     }
 
-    /// The first element of a name anywhere in its `<extra>` children, whatever the profile.
+    /// Everything within its `<extra>` children, whatever the profile. Some exporters leave out the `<extra>`, and write
+    /// its `<technique>` straight under the element.
+    pub fn extras(self) -> impl Iterator<Item = Self> {
+        self.children().filter(|child| matches!(child.name(), "extra" | "technique")).flat_map(Self::descendants)
+    }
+
+    /// The first of its [extras](Self::extras) of a name.
     pub fn extra(self, name: &str) -> Option<Self> {
-        self.all("extra").find_map(|extra| extra.find(name))
+        self.extras().find(|extra| extra.name() == name)
     }
 
     /// The number in an [extra](Self::extra). Extras have no schema, so one that is not a number counts as absent.
@@ -152,64 +151,28 @@ impl<'a> Element<'a> {
         self.extra(name)?.number().ok()
     }
 
-    /// Whether its value, which may be wrapped in a `<bool>` or the like, is true.
-    pub fn is_true(self) -> bool {
-        let text = self.children().next().unwrap_or(self).text();
-        text == "1" || text.eq_ignore_ascii_case("true")
+    /// The switch in an [extra](Self::extra).
+    pub fn extra_switch(self, name: &str) -> Option<bool> {
+        self.extra(name)?.switch()
     }
 
-    /// Returns every element with this id, those within this element first.
-    pub fn with_id<'b>(self, id: &'b str) -> impl Iterator<Item = Self> + use<'a, 'b> {
-        let ids = &self.document.ids;
-        let hash = xxh3_64(id.as_bytes());
-        let from = move |first: u32, end: u32| {
-            let start = ids.partition_point(|&id| id < (hash, first));
-            ids[start..].iter().take_while(move |&&id| id < (hash, end))
-        };
-        let all = from(self.index, self.record().end).chain(std::iter::once(()).flat_map(move |()| from(0, u32::MAX)));
-        all.map(move |&(_, index)| self.at(index)).filter(move |element| element.attribute("id") == Some(id))
+    /// The element whose text is its value: itself, or the `<float>`, `<bool>` or the like that it wraps.
+    pub fn value_holder(self) -> Self {
+        self.children().next().unwrap_or(self)
     }
 
-    /// Returns the element that a URL such as `#geom-Box` or `this-file.dae#geom-Box` names, among those whose name
-    /// ends in `kind`.
-    pub fn resolve(self, url: &str, kind: &str) -> Option<Self> {
-        let find = |id: &str| self.parent().parent().with_id(id).find(|element| element.name().ends_with(kind));
-        let find = |id: &str| find(id).or_else(|| find(&percent_decode_str(id).decode_utf8().ok()?));
-        let url = url.trim_ascii();
-        find(url.strip_prefix('#').unwrap_or(url))
-            .or_else(|| find(url.split_once('#').filter(|(file, _)| self.document.is_named(file))?.1))
-    }
-
-    /// [Resolves](Self::resolve) the URL in an attribute.
-    pub fn link(self, key: &str, kind: &str) -> Option<Self> {
-        self.resolve(self.attribute(key)?, kind)
-    }
-
-    /// A [link](Self::link) without which the import cannot go on.
-    pub fn require_link(self, key: &str, kind: &str) -> Result<Self> {
-        self.link(key, kind).ok_or_else(|| self.error(self.describe_broken_link(key, kind)))
-    }
-
-    /// A [link](Self::link), with a warning if it is broken.
-    pub fn link_or_warn(self, key: &str, kind: &str, warnings: &mut Warnings) -> Option<Self> {
-        let found = self.link(key, kind);
-        if found.is_none() {
-            let cause = format!("{}; it is left out", self.describe_broken_link(key, kind));
-            self.warn(warnings, WarningKind::BrokenLink, cause);
+    /// Its value as a switch, which is on if it is "true" or a number above 0.
+    pub fn switch(self) -> Option<bool> {
+        match self.value_holder().text() {
+            text if text.eq_ignore_ascii_case("true") => Some(true),
+            text if text.eq_ignore_ascii_case("false") => Some(false),
+            text => Some(number(text)? > 0.0),
         }
-        found
     }
 
-    fn describe_broken_link(self, key: &str, kind: &str) -> String {
-        let url = self.attribute(key).unwrap_or_default().trim_ascii();
-        let fault = match url.split_once('#') {
-            Some((file, _)) if !file.is_empty() && !self.document.is_named(file) => {
-                "in another file; merge the files before exporting, since links between files are not followed".into()
-            }
-            _ => format!("no {} in this file", kind.trim_start_matches('_')),
-        };
-        let proxy = if self.attribute("proxy").is_some() { ", and its proxy is not used" } else { "" };
-        format!("<{}> names \"{}\", which is {fault}{proxy}", self.name(), names::abridged(url))
+    /// Whether it is a [switch](Self::switch) that is on.
+    pub fn is_true(self) -> bool {
+        self.switch() == Some(true)
     }
 
     /// Returns the `<input>` of a semantic.
@@ -219,18 +182,18 @@ impl<'a> Element<'a> {
 
     /// The length of the whole file, which no true count can exceed.
     pub fn file_length(self) -> usize {
-        self.document.text.len()
+        self.file().text.len()
     }
 
     pub fn place(self) -> SourceLocation {
-        self.document.file.at(self.record().line)
+        self.file().place.at(self.record().line)
     }
 
     /// The place of `word`, which is a slice of its text.
     pub fn place_of(self, word: &str) -> SourceLocation {
         let ElementRecord { text, line, .. } = self.record();
         let within = Lines::new(text).line(word.as_ptr().addr().saturating_sub(text.as_ptr().addr()));
-        self.document.file.at(line + within - 1)
+        self.file().place.at(line + within - 1)
     }
 
     pub fn error(self, cause: impl Display) -> Error {

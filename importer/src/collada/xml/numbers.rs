@@ -53,8 +53,8 @@ impl Element<'_> {
 
     /// Parses the first number, which may be wrapped in a `<float>` or the like.
     pub fn number(self) -> Result<f64> {
-        let holder = self.children().next().unwrap_or(self);
-        holder.finite_floats()?.first().copied().ok_or_else(|| self.error(format!("<{}> holds no number", self.name())))
+        let values = self.value_holder().finite_floats()?;
+        values.first().copied().ok_or_else(|| self.error(format!("<{}> holds no number", self.name())))
     }
 
     /// Parses the text as indices, with the -1 that exporters write for "none" as [`NO_INDEX`].

@@ -17,6 +17,7 @@ pub struct ElementRecord<'a> {
     pub name: &'a str,
     /// The line of its start tag.
     pub line: u32,
+    /// A file's root is its own parent.
     pub parent: u32,
     /// The index after its last descendant.
     pub end: u32,
@@ -24,6 +25,7 @@ pub struct ElementRecord<'a> {
     pub text: Cow<'a, str>,
 }
 
+/// The elements of one or more files, one file after another.
 #[derive(Default)]
 pub struct XmlIndex<'a> {
     pub records: Vec<ElementRecord<'a>>,
@@ -36,13 +38,14 @@ impl<'a> XmlIndex<'a> {
     }
 }
 
-pub fn parse<'a>(file: &SourceLocation, text: &'a str) -> Result<XmlIndex<'a>> {
+/// Adds a file's elements to `xml`.
+pub fn parse<'a>(file: &SourceLocation, text: &'a str, xml: &mut XmlIndex<'a>) -> Result<()> {
     let mut reader = Reader::from_str(text);
     // Exporters copy names such as "R&D" into the file unescaped.
     reader.config_mut().allow_dangling_amp = true;
     let place = |offset: usize| file.at(Lines::new(text).line(offset));
     let cut_off = || place(text.len()).error("the file is cut off");
-    let mut parser = Parser { file, text, xml: XmlIndex::default(), open: Vec::new() };
+    let mut parser = Parser { file, text, xml, open: Vec::new() };
     let mut line_ends = line_ends(text).peekable();
     let mut line = 1;
     loop {
@@ -68,14 +71,14 @@ pub fn parse<'a>(file: &SourceLocation, text: &'a str) -> Result<XmlIndex<'a>> {
                     _ => format!("&{};", &*entity).into(),
                 })
             }
-            Event::Eof if parser.xml.records.is_empty() => return Err(place(0).error("the file holds no XML")),
+            Event::Eof if parser.open.is_empty() => return Err(place(0).error("the file holds no XML")),
             Event::Eof => return Err(cut_off()),
             _ => {}
         }
         if closes && let Some(index) = parser.open.pop() {
             parser.xml.records[index as usize].end = parser.xml.records.len() as u32;
             if parser.open.is_empty() {
-                return Ok(parser.xml);
+                return Ok(());
             }
         }
     }
@@ -84,7 +87,7 @@ pub fn parse<'a>(file: &SourceLocation, text: &'a str) -> Result<XmlIndex<'a>> {
 struct Parser<'a, 'f> {
     file: &'f SourceLocation,
     text: &'a str,
-    xml: XmlIndex<'a>,
+    xml: &'f mut XmlIndex<'a>,
     /// The elements that are not yet closed, the innermost last.
     open: Vec<u32>,
 }
@@ -96,8 +99,8 @@ impl<'a> Parser<'a, '_> {
         let content = &self.text[offset + 1..][..tag.len()];
         let name_length = tag.name().0.len();
         let name = without_prefix(&content[..name_length]);
-        let XmlIndex { records, attributes } = &mut self.xml;
-        if records.is_empty() && name != "COLLADA" {
+        let XmlIndex { records, attributes } = &mut *self.xml;
+        if self.open.is_empty() && name != "COLLADA" {
             return Err(place().error(format!("not a Collada file: it starts with <{name}>, not <COLLADA>")));
         }
         if self.open.len() >= limits::ELEMENT_DEPTH {
@@ -124,7 +127,7 @@ impl<'a> Parser<'a, '_> {
         records.push(ElementRecord {
             name,
             line,
-            parent: self.open.last().copied().unwrap_or(0),
+            parent: self.open.last().copied().unwrap_or(index),
             end: index + 1,
             attributes: first_attribute..attributes.len() as u32,
             text: "".into(),
