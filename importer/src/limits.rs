@@ -53,6 +53,8 @@ pub const FURTHER_INFLUENCES: usize = 4_000_000;
 pub const NODE_DEPTH: usize = 256;
 /// The paths of other Collada files that a model and its XRefs name, counted once in each file. Each costs a search.
 pub const COLLADA_XREFS: usize = 10_000;
+/// The units and up axes that nodes may give one Collada mesh. It is read and stored once for each.
+pub const COLLADA_MESH_UNITS: usize = 16;
 /// The skins and morphs of one Collada mesh. A chain that loops ends here too.
 pub const COLLADA_CONTROLLERS: usize = 16;
 /// Cameras, every instance counted. Each holds the whole path of nodes above it.

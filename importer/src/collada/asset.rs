@@ -1,14 +1,17 @@
 //! `<asset>`: the axes, the unit and the exporter of a file, or of a part of one.
 //!
-//! An asset holds for the element that has it and for all within that element, but not for what those instance: a mesh
-//! keeps its own unit under any node. So each element is converted to Y-up metres by itself, and they then fit together.
+//! An asset holds for the element that has it and for all within that element. As in Khronos's conformance suite, a
+//! node's also holds for what the node instances from the same file, unless that states its own. Each element is
+//! converted to Y-up metres by itself, and they then fit together.
 
 use super::{
     exporter::{Exporter, Version},
     xml::Element,
 };
-use glam::{DAffine3, DMat3, DVec3};
+use crate::options::UpAxis;
+use glam::DAffine3;
 use rustc_hash::FxHashMap;
+use std::hash::{Hash, Hasher};
 use vizir_formats::{Result, text::number};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,20 +21,45 @@ pub struct Asset {
     pub version: Option<Version>,
 }
 
-impl Asset {
-    /// Applies what the `<asset>` of `owner` states, if it has one.
-    fn overridden_by(self, owner: Element) -> Result<Self> {
-        let (exporter, version) = Exporter::named_by(owner).unwrap_or((self.exporter, self.version));
-        Ok(Self { axes: self.axes.overridden_by(owner)?, exporter, version })
-    }
+/// An element that instances or animates others, with the unit and axes that hold for it there.
+#[derive(Clone, Copy)]
+pub struct Holder<'a> {
+    pub element: Element<'a>,
+    pub axes: AxisConversion,
 }
 
 /// The asset of every element of every file.
 pub struct Assets<'a> {
     /// That of the model's own file.
     pub model: Asset,
-    /// The elements whose asset is not that of their parent, and the files whose asset is not the model's.
-    exceptions: FxHashMap<Element<'a>, Asset>,
+    /// The elements whose scope is not that of their parent, and the files whose asset is not the model's.
+    exceptions: FxHashMap<Element<'a>, Scope>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Scope {
+    asset: Asset,
+    /// What assets below the file's own state.
+    nested: StatedAxes,
+}
+
+impl Scope {
+    /// Applies what the `<asset>` of `owner` states, if it has one.
+    fn overridden_by(self, owner: Element) -> Result<Self> {
+        let (exporter, version) = Exporter::named_by(owner).unwrap_or((self.asset.exporter, self.asset.version));
+        let own = StatedAxes::read(owner)?;
+        Ok(Self {
+            asset: Asset { axes: own.over(self.asset.axes), exporter, version },
+            nested: StatedAxes {
+                up: own.up.or(self.nested.up),
+                metres_per_unit: own.metres_per_unit.or(self.nested.metres_per_unit),
+            },
+        })
+    }
+
+    fn of_file(asset: Asset) -> Self {
+        Self { asset, nested: StatedAxes::default() }
+    }
 }
 
 impl<'a> Assets<'a> {
@@ -50,83 +78,119 @@ impl<'a> Assets<'a> {
                     _ => {}
                 }
             }
-            let asset = Asset { exporter: by_profile.unwrap_or(Exporter::Other), ..default }.overridden_by(root)?;
+            let unsigned = Scope::of_file(Asset { exporter: by_profile.unwrap_or(Exporter::Other), ..default });
+            let asset = unsigned.overridden_by(root)?.asset;
             if root == model {
                 assets.model = asset;
             }
-            assets.set(root, asset);
+            assets.set(root, Scope::of_file(asset));
             // An element must come after its ancestors, though its `<asset>` need not be its first child.
             owners.sort();
             owners.dedup();
             for owner in owners {
-                assets.set(owner, assets.of(owner).overridden_by(owner)?);
+                assets.set(owner, assets.scope(owner).overridden_by(owner)?);
             }
         }
         Ok(assets)
     }
 
-    fn set(&mut self, owner: Element<'a>, asset: Asset) {
-        if asset != self.of(owner) {
-            self.exceptions.insert(owner, asset);
+    fn set(&mut self, owner: Element<'a>, scope: Scope) {
+        if scope != self.scope(owner) {
+            self.exceptions.insert(owner, scope);
         }
     }
 
-    /// Returns the asset that holds for an element.
+    fn scope(&self, element: Element<'a>) -> Scope {
+        let first = Some(element).filter(|_| !self.exceptions.is_empty());
+        let mut ancestry = std::iter::successors(first, |&inner| Some(inner.parent()).filter(|&it| it != inner));
+        ancestry.find_map(|owner| self.exceptions.get(&owner)).copied().unwrap_or(Scope::of_file(self.model))
+    }
+
+    /// Returns the asset that holds for an element where it stands.
     pub fn of(&self, element: Element<'a>) -> Asset {
-        if self.exceptions.is_empty() {
-            return self.model;
+        self.scope(element).asset
+    }
+
+    /// Returns the asset that holds for an element as `holder` uses it.
+    pub fn held_by(&self, element: Element<'a>, holder: Holder<'a>) -> Asset {
+        let Scope { asset, nested } = self.scope(element);
+        let inherits = asset.axes != holder.axes && element.root() == holder.element.root();
+        if inherits { Asset { axes: nested.over(holder.axes), ..asset } } else { asset }
+    }
+}
+
+/// What an `<asset>` says of the unit and the up axis.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct StatedAxes {
+    up: Option<UpAxis>,
+    metres_per_unit: Option<f64>,
+}
+
+impl StatedAxes {
+    fn read(owner: Element) -> Result<Self> {
+        let mut stated = Self::default();
+        let Some(asset) = owner.child("asset") else { return Ok(stated) };
+        if let Some((unit, word)) = asset.child("unit").and_then(|unit| Some((unit, unit.attribute("meter")?))) {
+            let metres = number(word.trim()).filter(|metres| (1e-20..1e20).contains(metres));
+            stated.metres_per_unit =
+                Some(metres.ok_or_else(|| unit.error(format!("meter=\"{word}\" is not a length above 0")))?);
         }
-        let mut ancestry =
-            std::iter::successors(Some(element), |&inner| Some(inner.parent()).filter(|&it| it != inner));
-        ancestry.find_map(|owner| self.exceptions.get(&owner)).copied().unwrap_or(self.model)
+        if let Some(axis) = asset.child("up_axis") {
+            stated.up = match axis.text().to_ascii_uppercase().as_str() {
+                "X_UP" => Some(UpAxis::X),
+                "Y_UP" => Some(UpAxis::Y),
+                "Z_UP" => Some(UpAxis::Z),
+                "" => None,
+                other => return Err(axis.error(format!("the up axis \"{other}\" is not X_UP, Y_UP or Z_UP"))),
+            };
+        }
+        Ok(stated)
+    }
+
+    fn over(self, outer: AxisConversion) -> AxisConversion {
+        AxisConversion {
+            up: self.up.unwrap_or(outer.up),
+            metres_per_unit: self.metres_per_unit.unwrap_or(outer.metres_per_unit),
+        }
     }
 }
 
 /// The change from an asset's unit and axes to Y-up metres. Everything passes through it exactly once.
 #[derive(Clone, Copy, PartialEq)]
 pub struct AxisConversion {
-    rotation: DMat3,
+    up: UpAxis,
+    /// Finite, and above 0.
     pub metres_per_unit: f64,
+}
+
+impl Eq for AxisConversion {}
+
+impl Hash for AxisConversion {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.up as u8, self.metres_per_unit.to_bits()).hash(state);
+    }
 }
 
 impl AxisConversion {
     /// The specification's default.
-    const Y_UP_METRES: Self = Self { rotation: DMat3::IDENTITY, metres_per_unit: 1.0 };
-
-    /// Applies the unit and up axis that the `<asset>` of `owner` states, if any.
-    fn overridden_by(mut self, owner: Element) -> Result<Self> {
-        let Some(asset) = owner.child("asset") else { return Ok(self) };
-        if let Some((unit, word)) = asset.child("unit").and_then(|unit| Some((unit, unit.attribute("meter")?))) {
-            let metres = number(word.trim()).filter(|metres| (1e-20..1e20).contains(metres));
-            self.metres_per_unit =
-                metres.ok_or_else(|| unit.error(format!("meter=\"{word}\" is not a length above 0")))?;
-        }
-        if let Some(axis) = asset.child("up_axis") {
-            self.rotation = match axis.text().to_ascii_uppercase().as_str() {
-                "X_UP" => DMat3::from_cols(DVec3::Y, DVec3::NEG_X, DVec3::Z),
-                "Y_UP" | "" => DMat3::IDENTITY,
-                "Z_UP" => DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y),
-                other => return Err(axis.error(format!("the up axis \"{other}\" is not X_UP, Y_UP or Z_UP"))),
-            };
-        }
-        Ok(self)
-    }
+    const Y_UP_METRES: Self = Self { up: UpAxis::Y, metres_per_unit: 1.0 };
 
     /// The matrix that converts the file's points.
     pub fn points(&self) -> DAffine3 {
-        DAffine3::from_mat3(self.rotation * self.metres_per_unit)
+        DAffine3::from_mat3(self.up.y_up_rotation() * self.metres_per_unit)
     }
 
     /// Converts a transform between two of the file's spaces to one between the converted spaces.
     pub fn transform(&self, affine: &DAffine3) -> DAffine3 {
+        let rotation = self.up.y_up_rotation();
         DAffine3::from_mat3_translation(
-            self.rotation * affine.matrix3 * self.rotation.transpose(),
-            self.rotation * affine.translation * self.metres_per_unit,
+            rotation * affine.matrix3 * rotation.transpose(),
+            rotation * affine.translation * self.metres_per_unit,
         )
     }
 
     /// Converting a node rotates its local axes too. This undoes that for a camera or light, which looks along -Z.
     pub fn node_from_eye(&self) -> DAffine3 {
-        DAffine3::from_mat3(self.rotation)
+        DAffine3::from_mat3(self.up.y_up_rotation())
     }
 }

@@ -1,7 +1,7 @@
 //! `<instance_camera>`: each camera's lens and clip planes.
 
 use super::{
-    asset::{Assets, AxisConversion},
+    asset::{Assets, AxisConversion, Holder},
     transform,
     tree::Tree,
     xml::Element,
@@ -55,14 +55,14 @@ impl<'a> CameraInstance<'a> {
             if cameras.len() == limits::CAMERAS {
                 return Err(instance.limit_error(format!("the scene is past the limit of {} cameras", limits::CAMERAS)));
             }
-            cameras.push(Self::read(element, instance, node, assets, &is_animated, warnings)?);
+            cameras.push(Self::read(element, tree.holder(node), node, assets, &is_animated, warnings)?);
         }
         Ok(cameras)
     }
 
     fn read(
         element: Element<'a>,
-        instance: Element<'a>,
+        holder: Holder<'a>,
         node: usize,
         assets: &Assets<'a>,
         is_animated: impl Fn(Element<'a>) -> bool,
@@ -80,7 +80,7 @@ impl<'a> CameraInstance<'a> {
             let cause = "a near plane behind the camera is moved in front of it; move the camera back to see all";
             near.element.warn(warnings, WarningKind::Camera, cause);
         }
-        let asset = assets.of(element);
+        let asset = assets.held_by(element, holder);
         // A plane that the artist has animated is in use.
         let trusts_planes = [znear, zfar].map(|plane| {
             !asset.exporter.has_idle_clip_planes() || plane.is_some_and(|plane| is_animated(plane.element))
@@ -93,7 +93,7 @@ impl<'a> CameraInstance<'a> {
             values,
             trusts_planes,
             metres_per_unit: asset.axes.metres_per_unit,
-            node_axes: assets.of(instance).axes,
+            node_axes: holder.axes,
         })
     }
 

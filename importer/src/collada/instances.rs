@@ -26,7 +26,7 @@ pub fn read_all<'a>(
     let mut joint_finder = None;
     for (node, element) in tree.elements.iter().enumerate() {
         for instance in element.children() {
-            let Some(index) = meshes.shown_by(instance) else { continue };
+            let Some(index) = meshes.shown_by(instance, tree.axes[node]) else { continue };
             let mesh = &meshes.meshes[index];
             let place = instance.place();
             let mut warnings = Warnings::default();
@@ -59,7 +59,8 @@ pub fn read_all<'a>(
 
 /// Counts the nodes and the parts of their meshes before any is read. Returns the number of instances.
 fn charge_parts<'a>(tree: &Tree<'a>, meshes: &MeshLibrary<'a>, budget: &mut NodeBudget) -> Result<usize> {
-    let shown = tree.elements.iter().flat_map(|node| node.children()).filter_map(|child| meshes.shown_by(child));
+    let nodes = tree.elements.iter().zip(&tree.axes);
+    let shown = nodes.flat_map(|(node, &axes)| node.children().filter_map(move |child| meshes.shown_by(child, axes)));
     let mut instance_count = 0;
     let part_count: usize =
         shown.inspect(|_| instance_count += 1).map(|mesh| meshes.meshes[mesh].primitives.len()).sum();
@@ -70,7 +71,7 @@ fn charge_parts<'a>(tree: &Tree<'a>, meshes: &MeshLibrary<'a>, budget: &mut Node
 fn check_joint_count<'a>(tree: &Tree<'a>, meshes: &MeshLibrary<'a>) -> Result<()> {
     let skins = tree
         .instances("instance_controller")
-        .filter_map(|(_, instance)| meshes.meshes[meshes.shown_by(instance)?].source.skin.as_ref());
+        .filter_map(|(node, instance)| meshes.meshes[meshes.shown_by(instance, tree.axes[node])?].source.skin.as_ref());
     if skins.map(|skin| skin.joints.len() as u64).sum::<u64>() > limits::INSTANCED_JOINTS {
         return Err(tree::too_large(tree.scene(), limits::INSTANCED_JOINTS, "joints"));
     }

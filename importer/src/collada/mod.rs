@@ -104,6 +104,7 @@ fn read_scene(root: Element, options: &ImportOptions, warnings: &mut Warnings) -
         assets,
         scene: &scene,
         nodes: &tree.elements,
+        node_axes: &tree.axes,
         cameras: &cameras,
         morph_weights: &morph_weights,
     };

@@ -1,6 +1,10 @@
 //! `<visual_scene>`: its nodes, with every `<instance_node>` expanded.
 
-use super::{asset::Assets, properties, scenes, transform, xml::Element};
+use super::{
+    asset::{Assets, AxisConversion, Holder},
+    properties, scenes, transform,
+    xml::Element,
+};
 use crate::{
     limits,
     source::{NewNode, NodeFlags, NodeTree, NodeTreeBuilder},
@@ -12,6 +16,8 @@ pub struct Tree<'a> {
     pub nodes: NodeTree,
     /// The `<node>` of each node. The root's is the `<visual_scene>`, as is that of a scene that a node instances.
     pub elements: Vec<Element<'a>>,
+    /// The unit and axes of each node. A library node may inherit others in each of its instances.
+    pub axes: Vec<AxisConversion>,
 }
 
 impl<'a> Tree<'a> {
@@ -27,10 +33,18 @@ impl<'a> Tree<'a> {
             );
         }
         let nodes = NodeTreeBuilder::new(scene.place(), count);
-        let mut expander = Expander { assets, nodes, elements: Vec::with_capacity(count) };
+        let mut expander =
+            Expander { assets, nodes, elements: Vec::with_capacity(count), axes: Vec::with_capacity(count) };
+        let axes = assets.of(scene).axes;
         expander.elements.push(scene);
-        expander.add_children(scene, NodeFlags::default(), false)?;
-        Ok(Self { nodes: expander.nodes.finish(), elements: expander.elements })
+        expander.axes.push(axes);
+        expander.add_children(Holder { element: scene, axes }, NodeFlags::default(), false)?;
+        Ok(Self { nodes: expander.nodes.finish(), elements: expander.elements, axes: expander.axes })
+    }
+
+    /// A node, as it holds what it instances.
+    pub fn holder(&self, node: usize) -> Holder<'a> {
+        Holder { element: self.elements[node], axes: self.axes[node] }
     }
 
     /// The `<visual_scene>`.
@@ -51,12 +65,13 @@ struct Expander<'a, 'b> {
     assets: &'b Assets<'a>,
     nodes: NodeTreeBuilder,
     elements: Vec<Element<'a>>,
+    axes: Vec<AxisConversion>,
 }
 
 impl<'a> Expander<'a, '_> {
     /// `is_instanced` says that an `<instance_node>` led to the parent or to a node above it.
-    fn add_children(&mut self, parent: Element<'a>, parent_flags: NodeFlags, is_instanced: bool) -> Result<()> {
-        for child in parent.children() {
+    fn add_children(&mut self, parent: Holder<'a>, parent_flags: NodeFlags, is_instanced: bool) -> Result<()> {
+        for child in parent.element.children() {
             let element = match child.name() {
                 "node" => child,
                 // Broken links were reported when the nodes were measured.
@@ -69,17 +84,19 @@ impl<'a> Expander<'a, '_> {
             };
             let is_instanced = is_instanced || element != child;
             let flags = properties::flags(element, parent_flags);
+            let axes = self.assets.held_by(element, parent).axes;
             self.nodes.open(NewNode {
                 place: element.place(),
                 name: element.label().map(str::to_owned),
                 // The id of a library node, which all its instances share, yields to the name of the node that instances
                 // it.
                 has_made_up_name: is_instanced && element.attribute("name").is_none(),
-                transform: self.assets.of(element).axes.transform(&transform::of_node(element)?),
+                transform: axes.transform(&transform::of_node(element)?),
                 flags,
             })?;
             self.elements.push(element);
-            self.add_children(element, flags, is_instanced)?;
+            self.axes.push(axes);
+            self.add_children(Holder { element, axes }, flags, is_instanced)?;
             self.nodes.close();
         }
         Ok(())

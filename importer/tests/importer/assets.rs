@@ -21,21 +21,40 @@ fn a_mesh_takes_the_asset_of_its_source_its_geometry_or_its_library() {
 }
 
 #[test]
-fn a_node_s_asset_holds_for_its_subtree_and_not_for_the_mesh_that_it_instances() {
-    let inner =
-        format!("<node><translate>0 0 3000</translate><rotate>0 0 1 90</rotate><rotate>1 0 0 90</rotate>{MESH}</node>");
-    // The apex points up in any case. It is turned to +Z, and then about the up axis to +X.
-    near(
-        apex(&triangle("mesh"), &format!("<node>{MILLIMETRES_Z_UP}<translate>0 2000 0</translate>{inner}</node>")),
-        [1.0, 3.0, -2.0],
-    );
-    near(apex(&triangle("mesh"), &format!("{MILLIMETRES_Z_UP}{inner}")), [1.0, 3.0, 0.0]);
+fn a_node_s_asset_holds_for_its_subtree_and_for_what_that_instances() {
+    let part = format!(r#"<node id="part"><translate>0 0 3000</translate><rotate>0 0 1 90</rotate>{MESH}</node>"#);
+    let library = triangle("mesh") + &format!("<library_nodes>{part}</library_nodes>");
+    for inner in [&*part, r##"<instance_node url="#part"/>"##] {
+        let outer = format!("<node>{MILLIMETRES_Z_UP}<translate>0 2000 0</translate>{inner}</node>");
+        near(apex(&library, &outer), [-0.001, 3.0, -2.0]);
+        near(apex(&library, &format!("{MILLIMETRES_Z_UP}<node>{inner}</node>")), [-0.001, 3.0, 0.0]);
+    }
 }
 
 #[test]
-fn an_asset_inherits_what_it_does_not_state_wherever_it_stands() {
-    let inner = format!(r#"<node><asset><unit meter="2"/></asset><translate>0 0 3</translate>{MESH}</node>"#);
-    near(apex(&triangle("mesh"), &format!("<node>{inner}{MILLIMETRES_Z_UP}</node>")), [0.0, 7.0, 0.0]);
+fn an_asset_inherits_only_what_it_does_not_state() {
+    let metres = r#"<asset><unit meter="1"/></asset>"#;
+    let inner = format!("<node>{metres}<translate>0 0 3</translate>{MESH}</node>");
+    near(apex(&triangle("mesh"), &format!("<node>{inner}{MILLIMETRES_Z_UP}</node>")), [0.0, 3.0, -1.0]);
+    let mesh = triangle("mesh").replace("<mesh>", &format!("{metres}<mesh>"));
+    near(apex(&mesh, &format!("<node>{MILLIMETRES_Z_UP}{MESH}</node>")), [0.0, 0.0, -1.0]);
+}
+
+#[test]
+fn each_instance_of_a_moving_library_node_inherits_its_own_unit() {
+    let part =
+        format!(r#"<library_nodes><node id="part"><translate sid="t">0 0 0</translate>{MESH}</node></library_nodes>"#);
+    let libraries = triangle("mesh") + &part + &channel("part/t.X", "0 1", 1, "0 1", &[]);
+    let scene = |units: &[u32]| {
+        let node =
+            |unit| format!(r##"<node><asset><unit meter="{unit}"/></asset><instance_node url="#part"/></node>"##);
+        dae("", &libraries, &units.iter().map(node).collect::<String>())
+    };
+    let output = import_at(&scene(&[2, 5, 2]), Some(1.0));
+    assert_eq!(Vec::from_iter(output.triangles().iter().map(|corners| corners[2].y)), [2.0, 5.0, 2.0]);
+    assert_eq!(Vec::from_iter(output.clip().tracks.iter().map(|track| track.samples[1].translation[0])), [2.0, 5.0]);
+    assert_eq!(output.geometry("x.geo").positions.len(), 6);
+    mentions(&refusal(scene(&Vec::from_iter(1..=17))), &["limit of 16 units"]);
 }
 
 #[test]

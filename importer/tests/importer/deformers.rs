@@ -180,6 +180,13 @@ fn a_normalised_morph_leaves_the_morph_under_it_the_rest_of_the_weight() {
 }
 
 #[test]
+fn a_morph_that_counts_more_targets_than_it_has_keeps_those() {
+    let morph = morph_of("mesh", "NORMALIZED", "tall", 0.5).replace(r#"count="1" stride"#, r#"count="2" stride"#);
+    let output = chained(&morph, "", "");
+    assert_eq!((morph_weights(&output), output.warnings), (vec![("tall".into(), 0.5)], vec!["geometry"]));
+}
+
+#[test]
 fn a_skin_under_a_skin_costs_its_motion_and_not_the_mesh() {
     let output = chained(&skin_of("inner", r#"stride="16""#), &skin_of("mesh", r#"stride="16""#), "");
     assert_eq!((output.triangles().len(), output.warnings), (1, vec!["deformer"]));

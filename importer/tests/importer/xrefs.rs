@@ -90,8 +90,8 @@ fn meshes_cameras_lights_and_the_scene_itself_may_lie_in_another_file() {
         r#"<library_lights><light id="lamp"><technique_common><point/></technique_common></light></library_lights>"#;
     let library = dae(r#"<unit meter="2"/>"#, &(mesh() + LENS + lamp), &format!("<node>{MESH}</node>"));
     let instances = r#"<instance_geometry url="lib.dae#mesh"/><instance_camera url="lib.dae#lens"/><instance_light url="lib.dae#lamp"/>"#;
-    // The model's own mesh of that id must not be taken.
-    let model = dae("", &mesh(), &format!("<node>{instances}</node>"));
+    // The model's own mesh of that id must not be taken, and nor must its node's unit.
+    let model = dae("", &mesh(), &format!(r#"<node><asset><unit meter="7"/></asset>{instances}</node>"#));
     let output = import_texts(&[("x.dae", &model), ("lib.dae", &library)]).unwrap();
     near(output.triangles()[0][2], [0.0, 2.0, 0.0]);
     assert_eq!((output.frames(0)[0].lens.x, lights_of(&output).len(), output.said()), (Some(60.0), 1, "".into()));

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     collada::{
-        asset::Assets,
+        asset::{Assets, Holder},
         cameras::OPTICS_VALUES,
         exporter::Exporter,
         transform::{self, arity},
@@ -123,8 +123,9 @@ fn read_channel<'a>(element: Element<'a>, assets: &Assets<'a>, warnings: &mut Wa
         return skip(warnings, &format!("its values do not fit a <{}>", target.name()));
     }
     let target_axes = assets.of(target).axes;
-    let keys_from_target = (target_axes != asset.axes && target.parent().name() == "node")
-        .then(|| Box::new(asset.axes.points().matrix3.inverse() * target_axes.points().matrix3));
+    let key_axes = assets.held_by(element, Holder { element: target, axes: target_axes }).axes;
+    let keys_from_target = (target_axes != key_axes && target.parent().name() == "node")
+        .then(|| Box::new(key_axes.points().matrix3.inverse() * target_axes.points().matrix3));
     Ok(Some(Channel { element, target, selection, curve, keys_from_target }))
 }
 

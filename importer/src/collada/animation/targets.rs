@@ -5,7 +5,13 @@ use super::{
     stack::TransformStack,
 };
 use crate::{
-    collada::{asset::Assets, cameras::CameraInstance, mesh::MorphWeights, transform, xml::Element},
+    collada::{
+        asset::{Assets, AxisConversion},
+        cameras::CameraInstance,
+        mesh::MorphWeights,
+        transform,
+        xml::Element,
+    },
     sampling::Channels,
     source::SourceScene,
 };
@@ -19,6 +25,7 @@ pub struct SceneParts<'a, 's> {
     pub scene: &'s SourceScene,
     /// The `<node>` of each node.
     pub nodes: &'a [Element<'a>],
+    pub node_axes: &'s [AxisConversion],
     pub cameras: &'a [CameraInstance<'a>],
     /// For each mesh.
     pub morph_weights: &'a [Option<MorphWeights<'a>>],
@@ -98,10 +105,17 @@ impl<'a, 's> Targets<'a, 's> {
     }
 
     fn add_transform(&self, node: Element<'a>, set: &ChannelSet<'a, '_>, channels: &mut Channels<'a>) -> Result<()> {
-        let stack = TransformStack::new(node, set)?;
-        let axes = self.parts.assets.of(node).axes;
-        let nodes = self.occurrences[&node].clone();
-        channels.add_transform(node.place(), nodes, stack.curves(), move |time| axes.transform(&stack.at(time)));
+        // The instances of a library node may inherit different units or axes.
+        let mut by_axes = FxHashMap::<_, Vec<usize>>::default();
+        for &occurrence in &self.occurrences[&node] {
+            by_axes.entry(self.parts.node_axes[occurrence]).or_default().push(occurrence);
+        }
+        let mut groups = Vec::from_iter(by_axes);
+        groups.sort_by_key(|(_, nodes)| nodes[0]);
+        for (axes, nodes) in groups {
+            let stack = TransformStack::new(node, set)?;
+            channels.add_transform(node.place(), nodes, stack.curves(), move |time| axes.transform(&stack.at(time)));
+        }
         Ok(())
     }
 

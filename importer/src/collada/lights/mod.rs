@@ -41,12 +41,14 @@ impl<'a> LightLibrary<'a> {
                 continue;
             }
             let Some(element) = instance.link_or_warn("url", "light", warnings) else { continue };
-            if !indices.contains_key(&element) {
-                let light = ColladaLight::read(element, assets.of(element), warnings)?;
-                indices.insert(element, light.is_some().then_some(lights.len()));
+            let asset = assets.held_by(element, tree.holder(node));
+            let key = (element, asset.axes);
+            if !indices.contains_key(&key) {
+                let light = ColladaLight::read(element, asset, warnings)?;
+                indices.insert(key, light.is_some().then_some(lights.len()));
                 lights.extend(light.map(|light| InstancedLight { light, instances: Vec::new() }));
             }
-            let Some(index) = indices[&element] else { continue };
+            let Some(index) = indices[&key] else { continue };
             if instances.len() == limits::LIGHTS {
                 return Err(instance.limit_error(format!("the scene is past the limit of {} lights", limits::LIGHTS)));
             }
@@ -58,7 +60,7 @@ impl<'a> LightLibrary<'a> {
                 place,
                 node,
                 name: name.into(),
-                node_from_light: assets.of(instance).axes.node_from_eye(),
+                node_from_light: tree.axes[node].node_from_eye(),
                 light: lights[index].light.at(&still),
             });
         }

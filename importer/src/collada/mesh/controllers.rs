@@ -22,6 +22,11 @@ impl<'a> ControllerChain<'a> {
         Self::of(instance.link_or_warn("url", kind, warnings)?, warnings)
     }
 
+    /// Returns the geometry and its deformers.
+    pub fn elements(&self) -> impl Iterator<Item = Element<'a>> {
+        self.morphs.iter().chain(&self.skins).copied().chain([self.geometry])
+    }
+
     /// Returns the chain of a `<geometry>` or a `<controller>`.
     pub fn of(first: Element<'a>, warnings: &mut Warnings) -> Option<Self> {
         let mut chain = Self { geometry: first, morphs: Vec::new(), skins: Vec::new() };

@@ -5,7 +5,11 @@ use super::{
     primitive::{self, IndexTable},
 };
 use crate::{
-    collada::{asset::Assets, material::PrimitiveElement, xml::Element},
+    collada::{
+        asset::{Assets, Holder},
+        material::PrimitiveElement,
+        xml::Element,
+    },
     source::MeshShape,
 };
 use glam::{DAffine3, DVec3};
@@ -15,6 +19,8 @@ pub struct GeometryReader<'a, 'b> {
     /// What moves the geometry once it is in Y-up metres.
     pub bind_shape: DAffine3,
     pub assets: &'b Assets<'a>,
+    /// A node that shows the mesh.
+    pub holder: Holder<'a>,
     /// The UV sets to keep, where there are too many.
     pub preferred_uv_sets: &'b [usize],
 }
@@ -36,7 +42,7 @@ impl<'a> GeometryReader<'a, '_> {
             return if primitives.count() == 0 { Ok(Default::default()) } else { error() };
         };
         let source = input.require_link("source", "source")?;
-        let asset = self.assets.of(source);
+        let asset = self.assets.held_by(source, self.holder);
         let transform = self.bind_shape * asset.axes.points();
         let position = |row| transform.transform_point3(DVec3::from_array(padded(row, 0.0)));
         let mut shape = MeshShape {

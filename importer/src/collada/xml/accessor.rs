@@ -69,8 +69,9 @@ impl<'a> Element<'a> {
         let declared = accessor.count("count")?.unwrap_or(present);
         if declared > present {
             let cause = format!("the accessor counts {declared} rows, and its array holds {present}");
-            // Old exporters count numbers, not rows. Any other excess means that data is missing.
-            if declared > values.len() && present > 0 {
+            // Old exporters count numbers, not rows. Any other excess means that data is missing, though a morph can do
+            // without some targets.
+            if declared > values.len() && present > 0 && source.parent().name() != "morph" {
                 return Err(accessor.error(cause));
             }
             accessor.warn(warnings, WarningKind::Geometry, cause);
