@@ -31,10 +31,10 @@ pub const JSON_LIST_ITEMS: usize = NODES as usize;
 /// bytes below. Plain meshes take about 3 times, and meshopt-compressed ones 10 to 60.
 pub const DECODE_RATIO: u64 = 100;
 /// The spare bytes for what a small file makes of sparse and shared accessors.
-pub const SPARE_DECODED_BYTES: u64 = 64 << 20;
+pub const SPARE_DECODED_BYTES: u64 = 16 << 20;
 /// All that is decoded, whatever the size of the file.
 pub const DECODED_BYTES: u64 = 8 << 30;
-/// The materials that a glTF scene uses, at about 3000 bytes and a file each.
+/// The materials of a glTF file, at about 3000 bytes and a file each.
 pub const MATERIALS: usize = 200_000;
 /// The length of a `name` or an `id`.
 pub const NAME_BYTES: usize = 4096;

@@ -1,7 +1,7 @@
 //! Which node shows which mesh, with which materials, joints and morph weights.
 
 use super::{
-    json::{Node, Root},
+    json::{Mesh, Node, Root},
     material::MaterialLibrary,
     mesh::MeshLibrary,
     tree::Tree,
@@ -50,11 +50,7 @@ pub fn own_weights<'a>(node: &'a Node, root: &'a Root) -> &'a [f64] {
 
 /// Returns the number of instances, once it has held their parts and joints to the limits.
 fn count_within_limits(root: &Root, tree: &Tree) -> Result<usize> {
-    let parts = root.meshes.items.iter().map(|mesh| {
-        let targets = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
-        mesh.primitives.len() + targets
-    });
-    let parts: Vec<usize> = parts.collect();
+    let parts = Vec::from_iter(root.meshes.items.iter().map(Mesh::part_count));
     let mut budget = NodeBudget::default();
     budget.charge(tree.nodes.0.len(), 0, &root.place)?;
     let mut instances = 0;

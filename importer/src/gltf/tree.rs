@@ -120,7 +120,7 @@ fn count_within_limit(root: &Root) -> Result<usize> {
         let Some(((_, accessor), mesh)) = first_attribute.zip(node.mesh) else { continue };
         let place = root.nodes.place(index);
         let instances = root.accessors.get(accessor, &place)?.count.get();
-        budget.charge(instances.saturating_mul(1 + root.meshes.get(mesh, &place)?.primitives.len()), 0, &place)?;
+        budget.charge(instances.max(1).saturating_mul(1 + root.meshes.get(mesh, &place)?.part_count()), 0, &place)?;
         count += instances;
     }
     Ok(count)

@@ -20,7 +20,8 @@ use rustc_hash::FxHashMap;
 use std::{borrow::Cow, collections::BTreeMap};
 use vizir_formats::{Result, SourceLocation, WarningKind, Warnings, transform::Transform};
 
-/// About what a channel takes. One curve may drive every morph weight of a million GPU instances.
+/// About what a channel takes. Sampling also walks its keys, which count a byte each: one curve may drive every node, or
+/// every morph weight of a million GPU instances.
 const CHANNEL_BYTES: usize = 256;
 
 /// What the file's items have become in the source scene. Those that it does not use are missing.
@@ -38,6 +39,11 @@ pub struct Drivers<'a>(pub BTreeMap<Property, &'a Curve>);
 impl<'a> Drivers<'a> {
     fn get(&self, property: Property) -> Option<&'a Curve> {
         self.0.get(&property).copied()
+    }
+
+    /// Returns what a channel with all of these curves is charged.
+    fn cost(&self) -> usize {
+        CHANNEL_BYTES + self.0.values().map(|curve| curve.keys.times.len()).sum::<usize>()
     }
 
     fn number(&self, property: Property, time: f64) -> Option<f64> {
@@ -65,12 +71,15 @@ pub struct Binder<'a, 's> {
     pub scene: &'s SourceScene,
     pub indices: &'s SceneIndices,
     pub data: &'s BinaryData<'s>,
+    /// Of the animation.
+    pub place: SourceLocation,
     pub channels: Channels<'a>,
     pub warnings: &'s mut Warnings,
 }
 
 impl<'a> Binder<'a, '_> {
     pub fn bind(&mut self, owner: Owner, drivers: &Drivers<'a>) -> Result<()> {
+        self.data.charge(1, drivers.cost(), &self.place)?;
         match owner {
             Owner::Node(index) => self.node(index, drivers),
             Owner::Camera(index) => self.camera(index, drivers),
@@ -132,7 +141,11 @@ impl<'a> Binder<'a, '_> {
                 _ => continue,
             };
             let Some(mesh) = mesh else { continue };
-            self.data.charge(placed.mesh_holders.len() * targets.len(), CHANNEL_BYTES, place)?;
+            self.data.charge(
+                placed.mesh_holders.len() * targets.len(),
+                CHANNEL_BYTES + curve.keys.times.len(),
+                place,
+            )?;
             for node in placed.mesh_holders.clone() {
                 for (component, target) in targets.clone().enumerate() {
                     let (curves, at) = (vec![Cow::Borrowed(&curve.keys)], move |time| curve.component(time, component));
@@ -197,7 +210,7 @@ impl<'a> Binder<'a, '_> {
         let rest = CameraValues::new(&self.root.cameras[index]);
         for &camera in self.indices.cameras.get(&index).into_iter().flatten() {
             let Some(Timing { place, curves }) = Timing::of(drivers.0.values().copied().map(Some)) else { continue };
-            self.data.charge(1, CHANNEL_BYTES, &place)?;
+            self.data.charge(1, drivers.cost(), &place)?;
             let drivers = drivers.clone();
             self.channels.add_optics(place, camera, curves, move |time| {
                 let mut values = rest;

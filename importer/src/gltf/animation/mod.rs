@@ -135,8 +135,9 @@ impl<'a> Animations<'a> {
         let mut takes = Vec::new();
         let mut spans = Vec::new();
         for ((index, animation), owners) in self.root.animations.iter().zip(&self.channels) {
-            let channels = Default::default();
-            let mut binder = Binder { root: self.root, scene, indices, data, channels, warnings: &mut *warnings };
+            let (place, channels) = (self.root.animations.place(index), Default::default());
+            let mut binder =
+                Binder { root: self.root, scene, indices, data, place, channels, warnings: &mut *warnings };
             for (&owner, properties) in owners {
                 let drivers = properties.iter().map(|(&property, &curve)| (property, &self.curves[curve]));
                 binder.bind(owner, &Drivers(drivers.collect()))?;
@@ -145,12 +146,7 @@ impl<'a> Animations<'a> {
             let Some(span) = keys.reduce(|[start, end], [from, to]| [start.min(from), end.max(to)]) else { continue };
             spans.push(span);
             let name = animation.name.get().map_or_else(|| format!("animation{}", index.get()), Into::into);
-            takes.push(Take {
-                place: self.root.animations.place(index),
-                name,
-                channels: binder.channels,
-                ..Take::default()
-            });
+            takes.push(Take { place: binder.place, name, channels: binder.channels, ..Take::default() });
         }
         // An animation starts at 0 whatever its keys, unless they come after all of another's: Blender writes the ranges
         // of one timeline so.

@@ -1,8 +1,15 @@
 //! A file's lists, and the numbers and names that the items have in common.
 
 use crate::limits;
-use serde::Deserialize;
+use serde::{
+    Deserialize, Deserializer,
+    de::{Error, SeqAccess, Visitor},
+};
+use std::fmt;
 use vizir_formats::{Result, SourceLocation};
+
+/// The words by which a limit's error is told from others, since serde passes on only a message.
+pub const PAST_THE_LIMIT: &str = "past the limit of";
 
 /// A whole number, which JSON may also write as `100.0` or `1e2`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -50,7 +57,7 @@ impl TryFrom<Option<Box<str>>> for Name {
     fn try_from(name: Option<Box<str>>) -> Result<Self, String> {
         match name {
             Some(name) if name.len() > limits::NAME_BYTES => {
-                Err(format!("the name is past the limit of {} bytes", limits::NAME_BYTES))
+                Err(format!("the name is {PAST_THE_LIMIT} {} bytes", limits::NAME_BYTES))
             }
             _ => Ok(Self(name.filter(|name| !name.is_empty()))),
         }
@@ -101,5 +108,35 @@ impl<T> std::ops::Index<Index> for List<T> {
 
     fn index(&self, index: Index) -> &T {
         &self.items[index.get()]
+    }
+}
+
+impl<'de, T: Deserialize<'de>> List<T> {
+    /// Parses a list whose items are so large that it has a limit of its own.
+    pub(super) fn at_most<const LIMIT: usize, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(LimitedList { list: Self::default(), limit: LIMIT })
+    }
+}
+
+struct LimitedList<T> {
+    list: List<T>,
+    limit: usize,
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for LimitedList<T> {
+    type Value = List<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a sequence")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<List<T>, A::Error> {
+        while let Some(item) = items.next_element()? {
+            if self.list.items.len() == self.limit {
+                return Err(A::Error::custom(format!("the list is {PAST_THE_LIMIT} {} items", self.limit)));
+            }
+            self.list.items.push(item);
+        }
+        Ok(self.list)
     }
 }

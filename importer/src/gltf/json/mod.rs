@@ -5,7 +5,7 @@ mod material;
 mod schema;
 mod size;
 
-pub use list::{Count, Index, List};
+pub use list::{Count, Index};
 pub use material::*;
 pub use schema::*;
 
@@ -74,10 +74,11 @@ impl JsonText<'_> {
         let same_error = traced.err().filter(|traced| traced.inner().classify() == error.classify());
         let path = same_error.map(|traced| traced.path().to_string()).unwrap_or_default();
         // A key that could not be read is a question mark, and the empty path is a full stop.
-        match path.trim_end_matches(['?', '.']) {
+        let error = match path.trim_end_matches(['?', '.']) {
             "" => place.error(names::abridged(&cause)),
             path => place.error(format!("{}: {}", names::abridged(path), names::abridged(&cause))),
-        }
+        };
+        if cause.contains(list::PAST_THE_LIMIT) { error.with_kind(ErrorKind::LimitExceeded) } else { error }
     }
 }
 

@@ -6,6 +6,7 @@ use super::{
     list::{Count, Index, List, Name},
     material::{Image, Material, Sampler, Texture},
 };
+use crate::limits;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
@@ -34,7 +35,7 @@ pub struct Root {
     pub cameras: List<Camera>,
     #[serde(default)]
     pub animations: List<Animation>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "List::at_most::<{ limits::MATERIALS }, _>")]
     pub materials: List<Material>,
     #[serde(default)]
     pub textures: List<Texture>,
@@ -198,6 +199,11 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    /// Returns its primitives and morph targets, each of which counts as a node wherever the mesh is shown.
+    pub fn part_count(&self) -> usize {
+        self.primitives.len() + self.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0)
+    }
+
     /// Returns the names of its morph targets, which tools keep by convention in extras of any shape.
     pub fn target_names(&self) -> Vec<Name> {
         #[derive(Deserialize)]

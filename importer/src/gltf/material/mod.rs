@@ -8,12 +8,9 @@ use super::{
     binary::BinaryData,
     json::{self, Index, Material, Root, TextureLink},
 };
-use crate::{
-    limits,
-    source::{
-        AlphaMode, Bump, BumpKind, ChannelMap, ColorInput, MetallicRoughness, Opacity, ScalarInput, ShadingModel,
-        SourceMaterial,
-    },
+use crate::source::{
+    AlphaMode, Bump, BumpKind, ChannelMap, ColorInput, MetallicRoughness, Opacity, ScalarInput, ShadingModel,
+    SourceMaterial,
 };
 use rustc_hash::FxHashMap;
 use textures::TextureLibrary;
@@ -39,9 +36,6 @@ impl<'a> MaterialLibrary<'a> {
     pub fn index_of(&mut self, link: Option<Index>, from: &SourceLocation) -> Result<usize> {
         if let Some(&known) = self.indices.get(&link) {
             return Ok(known);
-        }
-        if self.materials.len() == limits::MATERIALS {
-            return Err(from.limit_error(format!("the scene is past the limit of {} materials", limits::MATERIALS)));
         }
         let (json, mut material) = match link {
             Some(index) => {

@@ -10,6 +10,8 @@ use vizir_formats::{Result, scene::Topology};
 
 /// About what a vertex takes once it is decoded, without its joints and morph targets.
 const VERTEX_BYTES: usize = 48;
+/// A corner with a flat normal has an index for that too, and a third of the normal.
+const FLAT_CORNER_BYTES: usize = 10;
 
 pub struct Vertices {
     pub topology: Topology,
@@ -33,12 +35,13 @@ impl Vertices {
             return Err(place.error(format!("index {index} is outside its {count} vertices")));
         }
         let corner_count = corner_count(layout.mode, indices.len());
-        data.charge(corner_count, size_of::<u32>(), place)?;
-        let corners = corners(layout.mode, indices);
         let topology = topology(layout.mode);
+        let is_flat = topology == Topology::TriangleList && layout.normals.is_none();
+        data.charge(corner_count, if is_flat { FLAT_CORNER_BYTES } else { size_of::<u32>() }, place)?;
+        let corners = corners(layout.mode, indices);
 
         // A morph target turns each face, and with it the flat normals of that face's corners alone.
-        let is_unwelded = topology == Topology::TriangleList && layout.normals.is_none() && !layout.targets.is_empty();
+        let is_unwelded = is_flat && !layout.targets.is_empty();
         data.charge(if is_unwelded { corner_count } else { count.min(corner_count) }, VERTEX_BYTES, place)?;
         let (elements, corners) =
             if is_unwelded { (corners, (0..corner_count as u32).collect()) } else { used_elements(corners, count) };

@@ -146,6 +146,16 @@ fn gpu_instances_count_together_before_any_is_made() {
 }
 
 #[test]
+fn a_long_curve_counts_for_each_channel_that_shares_it() {
+    let mut file = Gltf::new();
+    let sampler = json!({"input": file.zeros("SCALAR", 100_000), "output": file.zeros("VEC3", 100_000)});
+    let channel = |_| json!({"sampler": 0, "target": {"node": file.add("nodes", json!({})), "path": "scale"}});
+    let channels: Value = (0..1000).map(channel).collect();
+    file.add("animations", json!({"samplers": [sampler], "channels": channels}));
+    is_past_limit(file.glb(), &["animations[0]: once decoded"]);
+}
+
+#[test]
 fn nesting_and_long_lists() {
     let mut file = Gltf::new();
     file.json["nodes"] = (1..=300).map(|child| json!({"children": [child]})).chain([json!({})]).collect();
@@ -153,7 +163,8 @@ fn nesting_and_long_lists() {
     let with = |rest: String| format!(r#"{{"asset": {{"version": "2.0", "generator": "\"[{{"}}, {rest}}}"#);
     is_past_limit(with(format!("\"extras\": {}", "[".repeat(5000))), &["x:1: ", "1000 levels of nesting"]);
     is_past_limit(with(format!("\"nodes\": [{}0]", "0,".repeat(4_000_000))), &["4000000 items in one list"]);
-    mentions(&refusal(with(format!(r#""nodes": [{{"name": "{}"}}]"#, "a".repeat(5000)))), &["nodes[0].name", "4096"]);
+    is_past_limit(with(format!(r#""materials": [{}{{}}]"#, "{},".repeat(200_000))), &["materials: ", "200000 items"]);
+    is_past_limit(with(format!(r#""nodes": [{{"name": "{}"}}]"#, "a".repeat(5000))), &["nodes[0].name", "4096"]);
 }
 
 /// Returns the JSON pointer of every value within `value`.
