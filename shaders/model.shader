@@ -1,5 +1,5 @@
-// The shader of imported materials: the Blinn-Phong BRDF in linear light, by which it draws metallic-roughness materials
-// too. docs/shaders.md lists its flags, docs/materials.md has its formulas, and docs/shading.md explains its modes.
+// The shader of imported materials: Blinn-Phong and metallic-roughness ones, each by either BRDF, as the pipeline asks.
+// docs/shaders.md lists its flags, docs/materials.md has its formulas, and docs/shading.md explains its modes.
 
 [[FX]]
 version 1;
@@ -21,7 +21,7 @@ sampler2D lightMap = sampler_state { Optional = true; Texels = Color; };
 sampler2D metallicMap = sampler_state { Optional = true; };
 sampler2D roughnessMap = sampler_state { Optional = true; };
 sampler2D transmissionMap = sampler_state { Optional = true; };
-// A metallic-roughness material may give these too. They are not drawn, and not loaded.
+// Only a pipeline that shades physically draws these, and loads them.
 sampler2D thicknessMap = sampler_state { Optional = true; };
 sampler2D clearcoatMap = sampler_state { Optional = true; };
 sampler2D clearcoatRoughnessMap = sampler_state { Optional = true; };
@@ -77,7 +77,7 @@ float4 matSpecularTint = {1, 1, 1};
 // The ramp of the volume's thickness; and the colour of white light after a distance in it, with that distance or 0.
 float4 matThickness = {0, 0, 1};
 float4 matAttenuation = {1, 1, 1, 0};
-// These are not drawn: the clear coat's two ramps and the scale of its normal map, and the sheen's colour and ramp.
+// Only under PHYSICAL: the clear coat's two ramps and the scale of its normal map, and the sheen's colour and ramp.
 float4 matClearcoat = {0, 0, 0};
 float4 matClearcoatRoughness = {0, 0, 1};
 float matClearcoatBumpScale = 1;
@@ -293,18 +293,20 @@ fn main(in: Vertex) -> Varyings {
 }
 
 [[FS_LIT]]
+#define SHADES
 #include "builtin:shaders/include/model_modes.wgsl"
 
 @fragment
 fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
     let surface = styled(in, is_front);
-    return vec4f(shade_in(constants(in).around, surface, in.clip.xy), surface.opacity);
+    return vec4f(shade_model(in, surface, is_front), surface.opacity);
 }
 
 [[FS_TINTED]]
 #ifdef DUAL_SOURCE_BLENDING
 enable dual_source_blending;
 #endif
+#define SHADES
 #define TRANSMITS
 #include "builtin:shaders/include/model_modes.wgsl"
 
@@ -320,10 +322,10 @@ struct Layer {
 @fragment
 fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Layer {
     let surface = styled(in, is_front);
-    let blending = tinted_blending(in, vec4f(albedo(in).rgb, surface.opacity));
     // The fog in front replaces what the surface hides, and that is not the weight of the surface's own light.
     let fog = fogged(vec3f(0.0), surface.position);
-    let own = shade_in(constants(in).around, surface, in.clip.xy) - fog;
+    let own = shade_model(in, surface, is_front) - fog;
+    let blending = tinted_blending(in, vec4f(albedo(in).rgb, surface.opacity), unreflected_share());
     let clear = dot(blending.transmittance, LUMINANCE);
     var out: Layer;
     out.radiance = vec4f(blending.coverage * own + (1.0 - blending.transmittance) * fog, 1.0 - clear);

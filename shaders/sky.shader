@@ -9,6 +9,8 @@ sampler2D panoramaMap = sampler_state { Texels = Color; };
 float4 zenithCol = {0.12, 0.28, 0.7};
 float4 horizonCol = {0.62, 0.72, 0.85};
 float4 groundCol = {0.2, 0.19, 0.17};
+// Multiplies the colours and the maps.
+float intensity = 1;
 
 // Lines are drawn on the plain background.
 shading "wireframe" { Flag = _F03_Hidden; }
@@ -70,5 +72,5 @@ fn main(@location(0) unscaled: vec3f) -> @location(0) vec4f {
 #ifdef HAS_LINEAR_FOG
     clear *= saturate(1.0 - frame.fog_slope * max(depth - frame.fog_start, 0.0));
 #endif
-    return vec4f(mix(frame.fog_color, color, clear), 1.0);
+    return vec4f(mix(frame.fog_color, min(color * material.intensity, vec3f(6e4)), clear), 1.0);
 }

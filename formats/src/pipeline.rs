@@ -15,10 +15,22 @@ pub const DEPTH_BUFFER: u32 = 32;
 pub struct Pipeline {
     /// The colour space, depth direction and origin that its shaders expect.
     pub conventions: Conventions,
+    /// How shaders that include `lighting.wgsl` shade.
+    pub lighting: Lighting,
     /// The render targets, besides the picture.
     pub targets: Vec<RenderTarget>,
     /// The stages, in the order in which they run.
     pub stages: Vec<Stage>,
+}
+
+keywords! {
+    /// The shading model of a pipeline.
+    Lighting {
+        /// Blinn-Phong, with ambient light on the diffuse colour alone.
+        BlinnPhong,
+        /// Microfacet BRDFs, which reflect the environment.
+        Physical,
+    }
 }
 
 keywords! {
@@ -209,7 +221,8 @@ impl Pipeline {
             }
             let targets: Vec<RenderTarget> = targets.iter().map(read_target).collect::<Result<_>>()?;
             let stages = stages.iter().map(|stage| read_stage(stage, &targets)).collect::<Result<_>>()?;
-            Ok(Self { conventions: root.keyword("conventions")?.unwrap_or_default(), targets, stages })
+            let lighting = root.keyword("lighting")?.unwrap_or_default();
+            Ok(Self { conventions: root.keyword("conventions")?.unwrap_or_default(), lighting, targets, stages })
         })
     }
 }

@@ -3,8 +3,9 @@
 // In a pipeline with conventions="Vizir", "world" has the scene's axes and the eye at its origin.
 //
 // For #ifdef, these say what the scene has, shown or not: HAS_SUN, a directional light or the headlight; HAS_LAMPS,
-// any further light but ambient ones; HAS_SHADOWS; HAS_FOG; HAS_LINEAR_FOG; HAS_BAKE, a bake of the opened
+// any further light but ambient ones; HAS_SHADOWS; HAS_ENVIRONMENT; HAS_FOG; HAS_LINEAR_FOG; HAS_BAKE, a bake of the opened
 // scene, whose lights then count for none of these; and HAS_INNER_BAKE, that of a scene which is referred to or loaded.
+// PHYSICAL says that the pipeline has lighting="Physical".
 // SOFTWARE says that the adapter draws on the CPU. No shader needs to test it.
 
 struct Frame {
@@ -53,6 +54,11 @@ struct Frame {
     light_map_runs: vec2u,
     // Where the opened scene's grid starts, or 0.
     opened_grid: u32,
+    // What multiplies the environment's light, the quaternion that turns a direction into its map, and its place in
+    // `environment_cubes`.
+    environment_intensity: f32,
+    environment_from_world: vec4f,
+    environment_cube: u32,
 }
 
 // A vertex shader can also take these as inputs: `world` at locations 8, 9 and 10, and the two numbers at 11.
@@ -114,6 +120,10 @@ const TILES = 16u;
 @group(0) @binding(9) var baked_light_map: texture_2d<f32>;
 @group(0) @binding(10) var baked_probes: texture_3d<f32>;
 @group(0) @binding(11) var baked_sampler: sampler;
+// ibl.wgsl reads the cubes, and brdf.wgsl the table.
+@group(0) @binding(12) var environment_cubes: texture_cube_array<f32>;
+@group(0) @binding(13) var dfg_table: texture_2d<f32>;
+@group(0) @binding(14) var environment_sampler: sampler;
 
 // Targets have their bottom row first.
 fn clip_from_gl(position: vec4f) -> vec4f {

@@ -1,10 +1,20 @@
-// Tiled forward shading with the Blinn-Phong BRDF (Blinn 1977), shadow maps and fog. `shade` does all of it. Vertex
-// shaders can call only `incidence_of`, `blinn_phong_specular` and `lobe_of_roughness`.
+// Tiled forward shading with shadow maps and fog, by the Blinn-Phong BRDF (Blinn 1977) or, under PHYSICAL, by that of
+// brdf.wgsl. `shade` does all of it. Vertex shaders can call only `incidence_of`, `blinn_phong_specular` and `lobe_of_roughness`.
 
 #include "builtin:shaders/include/fog.wgsl"
+#include "builtin:shaders/include/ibl.wgsl"
 #include "builtin:shaders/include/probes.wgsl"
 #include "builtin:shaders/include/software.wgsl"
 #include "builtin:shaders/include/surroundings.wgsl"
+#ifdef HAS_BAKE
+#define WITH_BAKED_LIGHT
+#endif
+#ifdef HAS_INNER_BAKE
+#define WITH_BAKED_LIGHT
+#endif
+#ifdef PHYSICAL
+#include "builtin:shaders/include/physical.wgsl"
+#endif
 
 struct Surface {
     position: vec3f,
@@ -115,7 +125,11 @@ fn reflected_radiance(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
         strength *= shadow_visibility(light, surface, incidence.to_light, incidence.distance);
     }
 #endif
+#ifdef PHYSICAL
+    return light.color * strength * pbr_reflectance(shaded_lobes, surface.normal, incidence.to_light, to_eye);
+#else
     return light.color * strength * (surface.albedo + surface.specular * blinn_phong_specular(surface, incidence.to_light, to_eye));
+#endif
 }
 
 // From a point to the eye, of any length.
@@ -145,12 +159,22 @@ fn ambient_on(around: Surroundings, surface: Surface) -> vec3f {
 #endif
 }
 
-// The same, whoever adds it.
+// The irradiance of the ambient lights.
+fn hemisphere_irradiance(around: Surroundings, normal: vec3f) -> vec3f {
+    return mix(around.ambient_down, around.ambient_up, 0.5 + 0.5 * normal.y);
+}
+
+// The irradiance from far away, where no bake says how much of it arrives.
+fn distant_irradiance(around: Surroundings, normal: vec3f) -> vec3f {
+    return hemisphere_irradiance(around, normal) + environment_light(normal, IRRADIANCE_LEVEL);
+}
+
+// The ambient irradiance on a surface, whoever adds it.
 fn ambient_irradiance(around: Surroundings, surface: Surface) -> vec3f {
 #ifdef HAS_BAKE
     var light = probes_light(surface.position, surface.normal);
 #else
-    var light = mix(around.ambient_down, around.ambient_up, 0.5 + 0.5 * surface.normal.y);
+    var light = distant_irradiance(around, surface.normal);
 #endif
 #ifdef HAS_INNER_BAKE
     light = with_room_light(light, surface.position, surface.normal);
@@ -177,28 +201,37 @@ fn shade_in(around: Surroundings, surface: Surface, pixel: vec2f) -> vec3f {
 }
 
 fn shade_under(ambient: vec3f, around: Surroundings, surface: Surface, pixel: vec2f) -> vec3f {
+#ifdef PHYSICAL
+    return shade_physical(Indirect(ambient, vec3f(1.0)), around, surface, pbr_of_blinn_phong(surface), pixel);
+#else
     var color = surface.albedo;
     if any(surface.normal != vec3f(0.0)) {
-        color *= ambient;
-        let to_eye = vector_to_eye(around, surface.position);
-        var room = Room();
-#ifdef HAS_INNER_BAKE
-        // The opened scene's light maps take no light from an inner scene's probes.
-        if baked_scene != 0u || !has_light_map {
-            room = room_at(surface.position);
-        }
-#endif
-#ifdef HAS_SUN
-        color += reflected_radiance(without_baked_share(sun_of(around), room), surface, to_eye);
-#endif
-#ifdef HAS_LAMPS
-        let tile = min(vec2u(pixel / frame.size * f32(TILES)), vec2u(TILES - 1u));
-        let list = 2u * (tile.y * TILES + tile.x);
-        let end = tiles[list + 1u];
-        for (var entry = tiles[list]; entry < end; entry++) {
-            color += reflected_radiance(without_baked_share(lights[tiles[entry]], room), surface, to_eye);
-        }
-#endif
+        color = color * ambient + direct_radiance(around, surface, vector_to_eye(around, surface.position), pixel);
     }
     return fogged(color + surface.emission, surface.position);
+#endif
+}
+
+// What a surface reflects of all suns and lamps. Under PHYSICAL, `to_eye` must be of unit length.
+fn direct_radiance(around: Surroundings, surface: Surface, to_eye: vec3f, pixel: vec2f) -> vec3f {
+    var color = vec3f(0.0);
+    var room = Room();
+#ifdef HAS_INNER_BAKE
+    // The opened scene's light maps take no light from an inner scene's probes.
+    if baked_scene != 0u || !has_light_map {
+        room = room_at(surface.position);
+    }
+#endif
+#ifdef HAS_SUN
+    color += reflected_radiance(without_baked_share(sun_of(around), room), surface, to_eye);
+#endif
+#ifdef HAS_LAMPS
+    let tile = min(vec2u(pixel / frame.size * f32(TILES)), vec2u(TILES - 1u));
+    let list = 2u * (tile.y * TILES + tile.x);
+    let end = tiles[list + 1u];
+    for (var entry = tiles[list]; entry < end; entry++) {
+        color += reflected_radiance(without_baked_share(lights[tiles[entry]], room), surface, to_eye);
+    }
+#endif
+    return color;
 }

@@ -1,9 +1,13 @@
-// The metallic-roughness model as its Blinn-Phong equivalent. docs/materials.md has the formulas.
+// The inputs of the metallic-roughness model, and its Blinn-Phong equivalent. docs/materials.md has the formulas.
 
 // The share of a metal's colour that is reflected diffusely. It stands for the surroundings that the metal mirrors.
 const METAL_DIFFUSE = 0.5;
-// Likewise for glass.
+// Likewise for glass, unless it does mirror them.
+#ifdef PHYSICAL_MODEL
+const GLASS_DIFFUSE = 0.0;
+#else
 const GLASS_DIFFUSE = 0.1;
+#endif
 // The specular-glossiness model has a metal as a base colour darker than the first, with a reflectance above the second.
 const DARK_BASE = 0.1;
 const MAX_DIELECTRIC = 0.2;
@@ -29,14 +33,24 @@ fn roughness(in: Varyings) -> f32 {
     return value;
 }
 
-// The share of a point's diffuse light that passes through instead.
-fn transmission(in: Varyings) -> f32 {
+fn transmission_factor(in: Varyings) -> f32 {
     var value = material.matTransmission.x;
 #ifdef WITH_transmissionMap
     let uv = transmissionMap_mapped_uv(uv_sets(in), albedo_uv(in));
     value = ramp(material.matTransmission, textureSample(transmissionMap, transmissionMap_sampler, uv));
 #endif
-    return saturate(value) * (1.0 - saturate(metallic(in))) * (1.0 - GLASS_DIFFUSE);
+    return saturate(value);
+}
+
+// The share of a point's diffuse light that passes through instead.
+fn transmission(in: Varyings) -> f32 {
+    return transmission_factor(in) * (1.0 - saturate(metallic(in))) * (1.0 - GLASS_DIFFUSE);
+}
+
+// A dielectric's reflectance along the normal.
+fn dielectric_f0(in: Varyings) -> vec3f {
+    let root = (material.matIor - 1.0) / (material.matIor + 1.0);
+    return min(material.matSpecularTint.rgb * specular_texel(in) * root * root, vec3f(1.0)) * specular_level(in);
 }
 
 // What is left of white light that passes through a point of this base colour.
@@ -50,8 +64,7 @@ fn transmitted_color(base_color: vec3f) -> vec3f {
 fn blinn_phong_equivalent(in: Varyings, base: Surface) -> Surface {
     // Lines and points have no normal, and show their whole colour.
     let metal = saturate(metallic(in)) * f32(any(in.normal_v.xyz != vec3f(0.0)));
-    let root = (material.matIor - 1.0) / (material.matIor + 1.0);
-    let dielectric = min(material.matSpecularTint.rgb * specular_texel(in) * root * root, vec3f(1.0)) * specular_level(in);
+    let dielectric = dielectric_f0(in);
     let lobe = lobe_of_roughness(roughness(in));
     var out = base;
     let darkness = saturate(1.0 - max(max(base.albedo.r, base.albedo.g), base.albedo.b) / DARK_BASE);

@@ -15,7 +15,44 @@
 #ifdef AMBIENT_MAPS
 #define OWN_AMBIENT
 #endif
+// A section that calls `shade_model` defines SHADES. Light at the vertices is Blinn-Phong in any pipeline.
+#ifdef PHYSICAL
+#ifdef SHADES
+#ifndef _F14_Gouraud
+#define PHYSICAL_MODEL
+#endif
+#endif
+#endif
 #include "builtin:shaders/include/model_surface.wgsl"
+
+#ifdef PHYSICAL_MODEL
+#include "builtin:shaders/include/model_physical.wgsl"
+#else
+// The radiance that reaches the eye from a surface that `styled` has made.
+fn shade_model(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
+    return shade_in(constants(in).around, surface, in.clip.xy);
+}
+
+// A Blinn-Phong surface's transmission allows for what it reflects.
+fn unreflected_share() -> f32 {
+    return 1.0;
+}
+#endif
+
+// The ambient or baked irradiance on a surface, before its occlusion and light maps.
+fn irradiance_on(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
+#ifdef _F32_LightMap
+    var light = textureSampleLevel(baked_light_map, baked_sampler, select(in.light_uv.xz, in.light_uv.xy, is_front), 0.0).rgb;
+#ifdef HAS_INNER_BAKE
+    has_light_map = true;
+    baked_scene = in.baked_scene;
+    light += light_from_outside(surface.position, surface.normal);
+#endif
+    return light;
+#else
+    return ambient_irradiance(constants(in).around, surface);
+#endif
+}
 
 // A surface that shows a colour, whatever the lights.
 fn unlit_surface(color: vec3f, surface: Surface) -> Surface {
@@ -85,19 +122,9 @@ fn styled(in: Varyings, is_front: bool) -> Surface {
     out.opacity *= mix(material.matGlenzOpacity.y, material.matGlenzOpacity.x, facing);
     out = unlit_surface(out.albedo * (0.4 + 0.6 * facing) * select(0.5, 1.0, is_front), out);
 #endif
-#ifdef _F32_LightMap
-    let baked = textureSampleLevel(baked_light_map, baked_sampler, select(in.light_uv.xz, in.light_uv.xy, is_front), 0.0);
-    let reflectance = out.albedo * ambient_share(in);
-    out.emission += reflectance * baked.rgb * f32(any(out.normal != vec3f(0.0)));
-#ifdef HAS_INNER_BAKE
-    has_light_map = true;
-    baked_scene = in.baked_scene;
-    out.emission += reflectance * light_from_outside(out.position, out.normal);
-#endif
-#else
-#ifdef AMBIENT_MAPS
-    let ambient = ambient_irradiance(constants(in).around, out) * ambient_share(in);
-    out.emission += out.albedo * ambient * f32(any(out.normal != vec3f(0.0)));
+#ifdef OWN_AMBIENT
+#ifndef PHYSICAL_MODEL
+    out.emission += out.albedo * ambient_share(in) * irradiance_on(in, out, is_front) * f32(any(out.normal != vec3f(0.0)));
 #endif
 #endif
 #ifdef _F14_Gouraud

@@ -48,8 +48,8 @@ struct Blending {
 }
 
 #ifdef WITH_matTint
-// `color` is the point's base colour and alpha.
-fn tinted_blending(in: Varyings, color: vec4f) -> Blending {
+// `color` is the point's base colour and alpha, and `unreflected` the share of light that can enter it.
+fn tinted_blending(in: Varyings, color: vec4f, unreflected: f32) -> Blending {
     var opacity_color = material.matOpacityCol.rgb;
 #ifdef WITH_opacityColorMap
     let uv = opacityColorMap_mapped_uv(uv_sets(in), albedo_uv(in));
@@ -64,7 +64,7 @@ fn tinted_blending(in: Varyings, color: vec4f) -> Blending {
     let coverage = saturate(alpha * opacity_color);
     var transmittance = (1.0 - coverage) * tint;
 #ifdef METALLIC_ROUGHNESS
-    transmittance += coverage * transmission(in) * transmitted_color(color.rgb);
+    transmittance += coverage * unreflected * transmission(in) * transmitted_color(color.rgb);
 #endif
     return Blending(coverage, saturate(transmittance));
 }
@@ -73,7 +73,7 @@ fn tinted_blending(in: Varyings, color: vec4f) -> Blending {
 // The share that a translucent material hides of the colour that it hides least of.
 fn least_opacity(in: Varyings) -> f32 {
 #ifdef _F31_Tinted
-    let clear = tinted_blending(in, albedo(in)).transmittance;
+    let clear = tinted_blending(in, albedo(in), 1.0).transmittance;
     return 1.0 - max(max(clear.r, clear.g), clear.b);
 #else
     return albedo(in).a;
@@ -87,16 +87,27 @@ fn face_normal(in: Varyings) -> vec3f {
     return normal * sign(dot(normal, direction_to_eye(constants(in).around, position)));
 }
 
-// Tilts a normal by slopes along u and v. The tangent frame comes from the screen-space derivatives of the position and
-// the UVs, so meshes need no tangents.
-fn perturbed_normal(normal: vec3f, slopes: vec2f, position: vec3f, uv: vec2f) -> vec3f {
+// The slopes along u and v of a normal map's texel.
+fn normal_map_slopes(texel: vec3f) -> vec2f {
+    let stored = 2.0 * texel - 1.0;
+    // A map with no blue, such as a BC5 one, holds the x and y of unit normals.
+    let z = select(stored.z, sqrt(saturate(1.0 - dot(stored.xy, stored.xy))), stored.z == -1.0);
+    return stored.xy / max(z, 0.05);
+}
+
+// What tilts a unit normal by slopes along u and v. The tangent frame comes from the screen-space derivatives of the position
+// and the UVs, so meshes need no tangents.
+fn tilt_by_derivatives(normal: vec3f, slopes: vec2f, position: vec3f, uv: vec2f) -> vec3f {
     let across = cross(dpdy(position), normal);
     let down = cross(normal, dpdx(position));
     let side = sign(dot(dpdx(position), across));
     let u = across * dpdx(uv.x) + down * dpdy(uv.x);
     let v = across * dpdx(uv.y) + down * dpdy(uv.y);
-    let tilt = slopes.x * unit(u) - slopes.y * unit(v);
-    return normal + side * material.matBumpScale * tilt;
+    return side * (slopes.x * unit(u) - slopes.y * unit(v));
+}
+
+fn perturbed_normal(normal: vec3f, slopes: vec2f, position: vec3f, uv: vec2f) -> vec3f {
+    return normal + material.matBumpScale * tilt_by_derivatives(normal, slopes, position, uv);
 }
 
 #ifdef MESH_TANGENTS
@@ -171,7 +182,9 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
     let position = in.position_u.xyz;
     var out = Surface(position, vec3f(0.0), color.rgb, color.a, uniforms.specular.rgb, uniforms.specular.a, uniforms.emission.rgb);
 #ifdef METALLIC_ROUGHNESS
+#ifndef PHYSICAL_MODEL
     out = blinn_phong_equivalent(in, out);
+#endif
 #else
     out.specular *= specular_texel(in);
 #ifdef WITH_specularLevelMap
@@ -187,10 +200,7 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
     normal = face_normal(in) * select(-1.0, 1.0, is_front) * f32(any(normal != vec3f(0.0)));
 #endif
 #ifdef _F02_NormalMapping
-    let stored = 2.0 * textureSample(normalMap, normalMap_sampler, in.normal_uv).xyz - 1.0;
-    // A map with no blue, such as a BC5 one, holds the x and y of unit normals.
-    let z = select(stored.z, sqrt(saturate(1.0 - dot(stored.xy, stored.xy))), stored.z == -1.0);
-    let slopes = stored.xy / max(z, 0.05);
+    let slopes = normal_map_slopes(textureSample(normalMap, normalMap_sampler, in.normal_uv).xyz);
     let by_derivatives = perturbed_normal(unit(normal), slopes, position, unshifted.normal_uv);
 #ifdef MESH_TANGENTS
     normal = tilted_along_tangent(unit(normal), slopes, in.tangent, by_derivatives);

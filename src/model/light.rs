@@ -11,6 +11,16 @@ use vizir_formats::{
 /// A light that gives less irradiance than this is left out. It is under half a step of the darkest sRGB.
 pub const MIN_IRRADIANCE: f32 = 1.5e-4;
 
+/// How a scene is shaded unless a pipeline is named. What is loaded later does not change it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Look {
+    /// Blinn-Phong, with no tone mapping.
+    #[default]
+    Forward,
+    /// Physically based: the scene has opened with an environment or a metallic-roughness material.
+    Physical,
+}
+
 /// A light in its place in the world. It shines along its -Z.
 #[derive(Clone, Copy)]
 pub struct Light<'a> {
@@ -162,10 +172,11 @@ pub struct AmbientLight {
 
 impl AmbientLight {
     /// Returns the sum of the ambient ones among `lights`, or a dim default, without which shadows would be pure black.
-    /// Under the [headlight](Light::headlight) it is brighter.
-    pub fn new<'a>(lights: impl Iterator<Item = &'a LightDesc>, has_headlight: bool) -> Self {
+    /// Under the [headlight](Light::headlight) it is brighter, and under an environment there is no default.
+    pub fn new<'a>(lights: impl Iterator<Item = &'a LightDesc>, has_headlight: bool, has_environment: bool) -> Self {
         let ambient = lights.filter(|light| light.kind == LightKind::Ambient);
         let sum = ambient.map(|light| DVec3::from(light.color)).reduce(|a, b| a + b);
+        let sum = sum.or(has_environment.then_some(DVec3::ZERO));
         let up = sum.unwrap_or(DVec3::splat(0.05));
         let down = sum.unwrap_or(DVec3::splat(0.03));
         match has_headlight {
@@ -183,12 +194,13 @@ impl AmbientLight {
 /// The kinds of light and fog that a scene has. Hidden nodes count, so that switching one on changes none of these.
 #[derive(Clone, Copy, PartialEq)]
 pub struct LightingFeatures {
-    /// The scene has no light but ambient ones, and so gets the [headlight](Light::headlight).
+    /// The scene has no light but ambient ones and no environment, and so gets the [headlight](Light::headlight).
     pub needs_headlight: bool,
     /// The scene has a directional light, or the headlight.
     pub has_sun: bool,
     /// The scene has a point or spot light, or a second directional one.
     pub has_further_lights: bool,
+    pub has_environment: bool,
     pub has_fog: bool,
     pub has_linear_fog: bool,
 }
@@ -197,12 +209,14 @@ impl LightingFeatures {
     pub fn of<'a>(nodes: impl Iterator<Item = &'a Kind>) -> Self {
         let mut directional = 0;
         let mut local = 0;
+        let mut has_environment = false;
         let mut has_fog = false;
         let mut has_linear_fog = false;
         for node in nodes {
             match node {
                 Kind::Light(light) if light.kind == LightKind::Directional => directional += 1,
                 Kind::Light(light) if light.kind != LightKind::Ambient => local += 1,
+                Kind::Environment(_) => has_environment = true,
                 Kind::Fog(fog) => {
                     has_fog = true;
                     has_linear_fog |= fog.end.is_some();
@@ -210,11 +224,12 @@ impl LightingFeatures {
                 _ => {}
             }
         }
-        let needs_headlight = directional + local == 0;
+        let needs_headlight = directional + local == 0 && !has_environment;
         Self {
             needs_headlight,
             has_sun: directional > 0 || needs_headlight,
             has_further_lights: local > 0 || directional > 1,
+            has_environment,
             has_fog,
             has_linear_fog,
         }

@@ -6,6 +6,7 @@
 mod blocks;
 mod compute;
 mod emitter;
+mod environment;
 mod lod_limits;
 mod mesh;
 mod node_type;
@@ -30,6 +31,7 @@ const NODE_TYPES: &[NodeType] = &[
     blocks::NODE_TYPE,
     emitter::NODE_TYPE,
     compute::NODE_TYPE,
+    environment::NODE_TYPE,
     sky::NODE_TYPE,
     overlay::NODE_TYPE,
 ];

@@ -48,7 +48,8 @@ fn frame_block_members() -> Members {
     let uniforms = members!(FrameUniforms:
         view_from_world, world_from_view, gl_clip_from_view, gl_clip_from_world, world_from_gl_clip, eye, time, size,
         depth_sign, orthographic, clip_from_world, world_from_clip, forward, light_count, ambient_up, ambient_down,
-        fog_color, fog_density, fog_start, fog_slope, probe_rows, sun, light_map_runs, opened_grid);
+        fog_color, fog_density, fog_start, fog_slope, probe_rows, sun, light_map_runs, opened_grid,
+        environment_intensity, environment_from_world, environment_cube);
     let shifted = |members: Members, by| members.into_iter().map(move |(name, offset)| (name, offset + by));
     shifted(light_loop, offset_of!(FrameBlock, light_loop))
         .chain(shifted(uniforms, offset_of!(FrameBlock, uniforms)))
@@ -76,7 +77,7 @@ fn bind_group_0_has_the_binding_numbers_of_wgsl() {
     #[rustfmt::skip]
     let names = by_name!(
         frame, instances, rows, lights, tiles, shadow_layers, shadow_maps, loop_shadow_map, shadow_sampler,
-        baked_light_map, baked_probes, baked_sampler
+        baked_light_map, baked_probes, baked_sampler, environment_cubes, dfg_table, environment_sampler
     );
     let engine = wgsl(&["include/engine"]);
     let globals = engine.global_variables.iter().map(|(_, global)| global);

@@ -7,6 +7,7 @@ use super::{
     gpu_scene::{
         GpuScene,
         baked_light::BakedLight,
+        environment_light::EnvironmentLight,
         instance::RenderInstance,
         provider::{DrawProvider, ProviderContext},
     },
@@ -33,8 +34,9 @@ const SIDE: u32 = 16;
 pub struct RasterPreload {
     resources: Resources,
     baked_light: BakedLight,
+    environment_light: EnvironmentLight,
     views: ViewSetDesc,
-    /// The running scene's live lights and its fog, since shaders are compiled for those.
+    /// The running scene's live lights, environments and fog, since shaders are compiled for those.
     lights_and_fog: Vec<Node>,
     /// A new kind of light needs new programs for the running scene's batches too.
     scene_batches: StandIns,
@@ -58,6 +60,7 @@ impl RasterPreload {
         Self {
             resources: running.resources.fork(),
             baked_light: running.scene.baked_light.fork(),
+            environment_light: running.scene.environment_light.clone(),
             views,
             lights_and_fog: world.lighting_nodes().cloned().collect(),
             scene_batches: StandIns { batches: scene_batches.collect(), is_overlay: false },
@@ -87,7 +90,7 @@ impl RasterPreload {
         providers.push(Box::new(self.overlay_batches));
 
         let mut resources = self.resources;
-        let mut scene = GpuScene::new(providers, self.baked_light, false);
+        let mut scene = GpuScene::new(providers, self.baked_light, self.environment_light, false);
         scene.sync(&world, &mut resources);
         let views = ViewSet::new(self.views, &world, &scene, &mut resources)?;
         let mut rasterizer = Rasterizer::assemble(resources, scene, views);

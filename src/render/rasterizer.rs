@@ -8,7 +8,7 @@ use super::{
         readback::{self, Flip},
         timing::{PassTime, PassTimer},
     },
-    gpu_scene::{GpuScene, baked_light::BakedLight, provider::DrawProvider},
+    gpu_scene::{GpuScene, baked_light::BakedLight, environment_light::EnvironmentLight, provider::DrawProvider},
     horde3d,
     passes::blit::{Blit, Blitter},
     resources::{Resources, loader::Loader},
@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     animation::clips::SceneClips,
+    model::light::Look,
     scene::{view::View, world::World},
 };
 use rustc_hash::FxHashSet;
@@ -71,11 +72,14 @@ impl Rasterizer {
         let _span = tracing::info_span!("load_renderer").entered();
         let world = warmup.world;
         let mut resources = Resources::new(gpu, world, settings.shading.clone(), horde3d::glsl::translate);
-        let mut scene = GpuScene::new(providers, BakedLight::new(gpu), settings.portals);
+        let mut scene = GpuScene::new(providers, BakedLight::new(gpu), EnvironmentLight::new(gpu), settings.portals);
         scene.sync(world, &mut resources);
 
         let name = settings.pipeline.as_deref().or(camera_pipeline);
-        let name = name.or_else(|| horde3d::default_pipeline(&resources)).unwrap_or("forward");
+        let name = name.or_else(|| horde3d::default_pipeline(&resources)).unwrap_or(match world.look {
+            Look::Forward => "forward",
+            Look::Physical => "physical",
+        });
         let views = pipeline_file::read(&mut resources.loader, name).and_then(|pipeline| {
             check_shading_mode(&mut resources)?;
             let settings = Settings { pipeline: Some(name.into()), ..settings.clone() };

@@ -15,8 +15,9 @@ pub struct Settings {
     /// The most samples of a texture that is seen at a slant, from 1 to 16. By default it is 8, or 1 on a software
     /// adapter. Horde3D's pipelines always have 1.
     pub anisotropy: Option<u16>,
-    /// `forward`, `deferred`, `hdr` or `raytrace`, a resource name, or a file. By default it is the one that the
-    /// scene's camera names, else Horde3D's for Horde3D's content, else `forward`.
+    /// `physical`, `forward`, `deferred`, `hdr` or `raytrace`, a resource name, or a file. By default it is the one that the
+    /// scene's camera names, else Horde3D's for Horde3D's content, else `physical` for a scene with an
+    /// environment or a metallic-roughness material, else `forward`.
     pub pipeline: Option<String>,
     /// Whether lights that have shadow maps cast shadows; true by default.
     pub shadows: bool,

@@ -30,8 +30,8 @@ impl World {
 
     /// Returns the nodes that decide the [lighting features](World::lighting_features).
     pub fn lighting_nodes(&self) -> impl Iterator<Item = &Node> {
-        let fogs = self.graph.of_type("Fog").map(|id| &self.graph[id]);
-        self.live_lights().map(|light| light.node).chain(fogs)
+        let others = self.graph.of_type("Fog").chain(self.graph.of_type("Environment"));
+        self.live_lights().map(|light| light.node).chain(others.map(|id| &self.graph[id]))
     }
 
     pub fn lighting_features(&self) -> LightingFeatures {

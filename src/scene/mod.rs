@@ -8,6 +8,7 @@ pub mod cpu_skinning;
 mod declaration;
 pub mod delta;
 pub mod emission;
+pub mod environment;
 mod geometries;
 pub mod graph;
 pub mod graph_snapshot;

@@ -38,6 +38,7 @@ mod monitors;
 mod network;
 mod overlays;
 mod paths;
+mod physical;
 mod pipelines;
 mod playback;
 mod portals;

@@ -4,6 +4,7 @@ mod animation;
 pub mod blocks;
 mod camera;
 mod effects;
+mod environment;
 mod light;
 mod rooms;
 pub mod terrain;
@@ -12,6 +13,7 @@ mod transform;
 pub use animation::{AnimatedValue, ClipLink, LightValue, NamedClip, NodeValue};
 pub use camera::{Camera, CameraOutput};
 pub use effects::{Compute, Emitter, Fog, Overlay};
+pub use environment::Environment;
 pub use light::{Light, LightKind};
 pub use rooms::{Portal, Room};
 
@@ -109,6 +111,8 @@ pub enum Kind {
     Compute(Box<Compute>),
     /// Draws the material of this resource name behind everything.
     Sky(String),
+    /// Light from far away on all sides.
+    Environment(Box<Environment>),
     /// Fog over the whole scene.
     Fog(Fog),
     /// A 2D image or text over the picture.
@@ -137,6 +141,7 @@ impl Kind {
             Self::Emitter(_) => "Emitter",
             Self::Compute(_) => "Compute",
             Self::Sky(_) => "Sky",
+            Self::Environment(_) => "Environment",
             Self::Fog(_) => "Fog",
             Self::Overlay(_) => "Overlay",
             Self::Terrain(_) => "Terrain",
@@ -151,6 +156,7 @@ impl Kind {
         match self {
             Self::Group | Self::Joint(_) | Self::Fog(_) | Self::Room(_) | Self::Portal(_) => Vec::new(),
             Self::Reference(name) | Self::Sky(name) => vec![name],
+            Self::Environment(environment) => vec![&mut environment.map],
             Self::Model(model) => vec![&mut model.geometry],
             Self::Mesh(mesh) => vec![&mut mesh.material],
             Self::Light(light) => light.material.iter_mut().collect(),
@@ -371,6 +377,7 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         "Emitter" => Kind::Emitter(Emitter::read(element)?.into()),
         "Compute" => Kind::Compute(Compute::read(element)?.into()),
         "Sky" => Kind::Sky(element.required_string("material")?),
+        "Environment" => Kind::Environment(Environment::read(element)?.into()),
         "Fog" => Kind::Fog(Fog::read(element)?),
         "Overlay" => Kind::Overlay(Overlay::read(element)?.into()),
         "Terrain" => Kind::Terrain(terrain::Terrain::read(element)?.into()),
@@ -427,6 +434,7 @@ fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
         Kind::Camera(camera) => camera.write(out),
         Kind::Emitter(emitter) => emitter.write(out),
         Kind::Compute(compute) => compute.write(out),
+        Kind::Environment(environment) => environment.write(out),
         Kind::Fog(fog) => fog.write(out),
         Kind::Overlay(overlay) => overlay.write(out),
         Kind::Terrain(terrain) => terrain.write(out),

@@ -1,4 +1,4 @@
-//! Decodes every image format that Horde3D reads, TIFF, WebP and KTX 2. Encodes PNG and KTX 2. Converts between sRGB and
+//! Decodes every image format that Horde3D reads, TIFF, WebP, OpenEXR and KTX 2. Encodes PNG and KTX 2. Converts between sRGB and
 //! linear light.
 //!
 //! Stored values are taken as they are: gamma, chromaticity and profile chunks are ignored.
@@ -13,6 +13,7 @@ mod ktx2;
 mod mipmaps;
 mod prepare;
 mod psd;
+mod radiance;
 mod raster;
 mod surface;
 mod tiff_bands;
@@ -35,12 +36,13 @@ pub use coding::{Coding, linear_from_srgb8};
 pub use heights::HeightMap;
 pub use image::RgbaImage;
 pub use prepare::Preparation;
+pub use radiance::{MAX_RADIANCE_TEXELS, RadianceImage};
 
 /// The greatest width or height.
 pub const MAX_SIDE: u32 = 16_384;
 
 /// The formats that [`Texture::read`] reads, for messages.
-pub const FORMATS: &str = "PNG, JPEG, BMP, TGA, TIFF, WebP, GIF, PSD, HDR, DDS, KTX or KTX2";
+pub const FORMATS: &str = "PNG, JPEG, BMP, TGA, TIFF, WebP, GIF, PSD, HDR, EXR, DDS, KTX or KTX2";
 
 const CUT_OFF: &str = "it is cut off";
 
@@ -119,7 +121,8 @@ impl ChannelType {
                     bytes[2 * index..][..2].copy_from_slice(&((value * 65535.0 + 0.5) as u16).to_le_bytes())
                 }
                 Self::Float16 => {
-                    let finite = f16::from_f32(value).min(f16::MAX);
+                    let finite =
+                        if value.is_nan() { f16::ZERO } else { f16::from_f32(value).clamp(f16::MIN, f16::MAX) };
                     bytes[2 * index..][..2].copy_from_slice(&finite.to_le_bytes())
                 }
             }

@@ -16,7 +16,7 @@ pub fn decode(format: ImageFormat, input: &mut dyn Input) -> Decoded {
     let sample_bytes = usize::from(decoder.color_type().bytes_per_pixel()) / channels;
     let channel = match sample_bytes {
         1 => ChannelType::Unorm8,
-        4 if format == ImageFormat::Hdr => ChannelType::Float16,
+        4 if matches!(format, ImageFormat::Hdr | ImageFormat::OpenExr) => ChannelType::Float16,
         _ => ChannelType::Unorm16,
     };
     let mut texels = TexelBuffer::zeroed(width as usize * height as usize * channel.texel_size());

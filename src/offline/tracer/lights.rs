@@ -49,7 +49,11 @@ impl SceneLights {
         });
         Self {
             punctual: punctual.collect(),
-            ambient: AmbientLight::new(lights.iter().map(|(light, _)| light.desc), has_headlight),
+            ambient: AmbientLight::new(
+                lights.iter().map(|(light, _)| light.desc),
+                has_headlight,
+                world.lighting_features().has_environment,
+            ),
             probes,
         }
     }

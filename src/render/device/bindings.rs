@@ -35,6 +35,16 @@ pub const fn depth_buffer(samples: u32) -> BindingType {
     }
 }
 
+/// Describes a sampler that filters within and between mip levels, and clamps.
+pub fn trilinear_sampler() -> wgpu::SamplerDescriptor<'static> {
+    wgpu::SamplerDescriptor {
+        mag_filter: wgpu::FilterMode::Linear,
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        ..Default::default()
+    }
+}
+
 /// Returns a layout whose bindings are numbered from 0.
 pub fn layout(gpu: &Gpu, label: &str, visibility: wgpu::ShaderStages, types: &[BindingType]) -> wgpu::BindGroupLayout {
     let entries: Vec<_> = (0..)

@@ -7,6 +7,7 @@ pub mod gpu;
 pub mod instance;
 mod log;
 mod loss;
+pub mod prefilter;
 pub mod readback;
 pub mod software;
 pub mod states;

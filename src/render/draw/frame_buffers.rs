@@ -126,6 +126,8 @@ pub struct FrameTextures {
     /// Stand in for the shadow maps while those are drawn.
     pub placeholders: ShadowMapViews,
     pub bakes: BakeAtlases,
+    pub environment_cubes: TextureView,
+    pub dfg_table: TextureView,
 }
 
 pub struct FrameBindGroups {
@@ -186,6 +188,7 @@ fn bind(
     };
     let shadow_sampler = bilinear(Some(wgpu::CompareFunction::LessEqual));
     let baked_sampler = bilinear(None);
+    let environment_sampler = gpu.device.create_sampler(&bindings::trilinear_sampler());
     let group = |shadow_maps: &ShadowMapViews| {
         let bindings = FrameBindings {
             frame: bindings::dynamic_element(&buffers.blocks.buffer, size_of::<FrameBlock>()),
@@ -200,6 +203,9 @@ fn bind(
             baked_light_map: BindingResource::TextureView(&textures.bakes.light_maps),
             baked_probes: BindingResource::TextureView(&textures.bakes.probes),
             baked_sampler: BindingResource::Sampler(&baked_sampler),
+            environment_cubes: BindingResource::TextureView(&textures.environment_cubes),
+            dfg_table: BindingResource::TextureView(&textures.dfg_table),
+            environment_sampler: BindingResource::Sampler(&environment_sampler),
         };
         bindings.bind(gpu, layout)
     };

@@ -15,14 +15,14 @@ use crate::{
         gpu_scene::baked_light::BakeKinds,
         shader::{
             interface::{self, FrameUniforms, GpuLight},
-            program::SceneDefines,
+            program::{PHYSICAL, SceneDefines},
         },
     },
     scene::{bakes::EVERY_BAKE, graph::Node},
 };
 use glam::{DQuat, DVec2, DVec3, Vec4Swizzles};
 use std::ops::Range;
-use vizir_formats::scene::LightKind;
+use vizir_formats::{pipeline::Lighting, scene::LightKind};
 
 /// The define under which shaders read the shadow maps.
 pub const HAS_SHADOWS: &str = "HAS_SHADOWS";
@@ -57,16 +57,19 @@ impl SceneFeatures {
     }
 
     /// `engine.wgsl` explains the names.
-    pub fn defines(&self) -> SceneDefines {
-        let LightingFeatures { needs_headlight, has_sun, has_further_lights, has_fog, has_linear_fog } = self.lighting;
+    pub fn defines(&self, lighting: Lighting) -> SceneDefines {
+        let LightingFeatures { needs_headlight, has_sun, has_further_lights, has_environment, has_fog, has_linear_fog } =
+            self.lighting;
         let defines = [
             ("HAS_SUN", has_sun && !needs_headlight || self.has_headlight()),
             ("HAS_LAMPS", has_further_lights),
             (HAS_SHADOWS, self.shadow_layers > 0),
+            ("HAS_ENVIRONMENT", has_environment),
             ("HAS_FOG", has_fog),
             ("HAS_LINEAR_FOG", has_linear_fog),
             ("HAS_INNER_BAKE", self.bakes.inner_scenes),
             ("HAS_BAKE", self.bakes.opened_scene),
+            (PHYSICAL, lighting == Lighting::Physical),
         ];
         defines.into_iter().filter_map(|(name, is_defined)| is_defined.then_some(name)).collect()
     }
@@ -92,7 +95,11 @@ impl LightPacker<'_> {
     /// The first directional light goes into the uniforms, and the others into the tiles' lists.
     pub fn pack(&self, lights: &[ViewLight], uniforms: &mut FrameUniforms, data: &mut FrameData) {
         let has_headlight = self.features.has_headlight();
-        let ambient = AmbientLight::new(lights.iter().map(|light| light.light.desc), has_headlight);
+        let ambient = AmbientLight::new(
+            lights.iter().map(|light| light.light.desc),
+            has_headlight,
+            self.features.lighting.has_environment,
+        );
         uniforms.ambient_up = interface::row(ambient.up, 0.0);
         uniforms.ambient_down = interface::row(ambient.down, 0.0);
 

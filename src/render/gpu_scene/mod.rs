@@ -2,6 +2,7 @@
 
 pub mod baked_light;
 pub mod draw_order;
+pub mod environment_light;
 pub mod instance;
 pub mod instance_set;
 pub mod provider;
@@ -22,6 +23,7 @@ use crate::{
 };
 use baked_light::BakedLight;
 use draw_order::DrawOrder;
+use environment_light::EnvironmentLight;
 use instance::RenderInstance;
 use instance_set::{Cluster, InstanceSet};
 use provider::{DrawProvider, ProviderContext, ViewContext};
@@ -50,6 +52,7 @@ pub struct GpuScene {
     deltas: DeltaReader,
     pub draw_order: DrawOrder,
     pub baked_light: BakedLight,
+    pub environment_light: EnvironmentLight,
     /// `None` while portal culling is off.
     rooms: Option<CellGraph>,
     /// The cameras that render to textures, by serial number.
@@ -58,13 +61,19 @@ pub struct GpuScene {
 
 impl GpuScene {
     /// Returns a scene with no nodes yet. `providers` has one for each node type.
-    pub fn new(providers: Vec<Box<dyn DrawProvider>>, baked_light: BakedLight, uses_portals: bool) -> Self {
+    pub fn new(
+        providers: Vec<Box<dyn DrawProvider>>,
+        baked_light: BakedLight,
+        environment_light: EnvironmentLight,
+        uses_portals: bool,
+    ) -> Self {
         let node_type = |provider| NodeType { provider, instances: InstanceSet::default(), resident: None };
         Self {
             node_types: providers.into_iter().map(node_type).collect(),
             deltas: DeltaReader::default(),
             draw_order: DrawOrder::default(),
             baked_light,
+            environment_light,
             rooms: uses_portals.then(CellGraph::default),
             texture_cameras: Vec::new(),
         }
@@ -77,6 +86,7 @@ impl GpuScene {
         self.baked_light.sync(world, &delta, &mut resources.loader);
         if !delta.added.is_empty() || !delta.removed.is_empty() {
             self.find_texture_cameras(&world.graph, resources);
+            self.environment_light.sync(world, &mut resources.loader);
         }
         if let Some(rooms) = &mut self.rooms {
             // Opening the scene has reported what is wrong with its rooms.

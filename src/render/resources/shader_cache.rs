@@ -11,7 +11,7 @@ use crate::render::{
     shader::{
         interface,
         oit_capture::{self, CaptureShaders},
-        program::{Compiler, GlslFrontend, Program, ProgramKey, SceneDefines},
+        program::{Compiler, GlslFrontend, PHYSICAL, Program, ProgramKey, SceneDefines},
     },
 };
 use std::sync::Arc;
@@ -104,10 +104,13 @@ impl ShaderCache {
             return self.define_history.push(defines.clone());
         };
         let obsolete = self.define_history.split_off(index + 1);
+        let is_obsolete = |defines: &SceneDefines| {
+            obsolete.iter().any(|known| known.iter().eq(defines.iter().filter(|&&name| name != PHYSICAL)))
+        };
         if !obsolete.is_empty() {
-            self.programs.retain(|key| !obsolete.contains(&key.defines));
-            self.capture_shaders.retain(|key| !obsolete.contains(&key.program.defines));
-            self.pipelines.retain(|key| !obsolete.contains(&key.program.defines));
+            self.programs.retain(|key| !is_obsolete(&key.defines));
+            self.capture_shaders.retain(|key| !is_obsolete(&key.program.defines));
+            self.pipelines.retain(|key| !is_obsolete(&key.program.defines));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{
     code::{ShaderCode, StageCode},
-    program::{DUAL_SOURCE_BLENDING, naga_stage},
+    program::{DUAL_SOURCE_BLENDING, PHYSICAL, naga_stage},
     reflect, wgsl,
 };
 use crate::model::{
@@ -87,11 +87,14 @@ fn validate(name: &str, text: &[u8]) -> Result<usize> {
     let on_software = [&all_features[..], tuning].concat();
     let mut count = 0;
     let on_gpus = [&all_features[..], &[DUAL_SOURCE_BLENDING]].concat();
+    let physical = [&on_gpus[..], &[PHYSICAL]].concat();
     let plain = &SamplerOptions::default();
     let full = &every_option(&shader.effect);
     for (defined, options, most) in [
         (&on_gpus[..], full, 2),
         (&on_software, plain, 2),
+        (&physical, full, 2),
+        (&[tuning, &[PHYSICAL]].concat(), plain, 1),
         (&on_gpus, plain, 1),
         (&on_software, full, 1),
         (&[], plain, 1),

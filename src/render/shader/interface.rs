@@ -39,7 +39,7 @@ pub struct FrameBlock {
     pub uniforms: FrameUniforms,
 }
 
-const _: () = assert!(size_of::<FrameBlock>() == 1024);
+const _: () = assert!(size_of::<FrameBlock>() == 1280);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -68,7 +68,10 @@ pub struct FrameUniforms {
     pub sun: GpuLight,
     pub light_map_runs: [u32; 2],
     pub opened_grid: u32,
-    padding: [u32; 5],
+    pub environment_intensity: f32,
+    pub environment_from_world: [f32; 4],
+    pub environment_cube: u32,
+    padding: [[u32; 21]; 3],
 }
 
 impl FrameUniforms {
@@ -143,11 +146,14 @@ pub struct FrameBindings<T> {
     pub baked_light_map: T,
     pub baked_probes: T,
     pub baked_sampler: T,
+    pub environment_cubes: T,
+    pub dfg_table: T,
+    pub environment_sampler: T,
 }
 
 impl<T> FrameBindings<T> {
     /// In the order of their binding numbers.
-    pub fn into_array(self) -> [T; 12] {
+    pub fn into_array(self) -> [T; 15] {
         [
             self.frame,
             self.instances,
@@ -161,6 +167,9 @@ impl<T> FrameBindings<T> {
             self.baked_light_map,
             self.baked_probes,
             self.baked_sampler,
+            self.environment_cubes,
+            self.dfg_table,
+            self.environment_sampler,
         ]
     }
 }
@@ -189,6 +198,9 @@ pub fn frame_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
         baked_light_map: (color(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
         baked_probes: (color(TextureViewDimension::D3), ShaderStages::FRAGMENT),
         baked_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::FRAGMENT),
+        environment_cubes: (color(TextureViewDimension::CubeArray), ShaderStages::FRAGMENT),
+        dfg_table: (color(TextureViewDimension::D2), ShaderStages::FRAGMENT),
+        environment_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::FRAGMENT),
     };
     let entries: Vec<_> = (0..)
         .zip(types.into_array())

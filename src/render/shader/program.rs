@@ -24,6 +24,9 @@ use vizir_formats::{
 /// The names that WGSL code finds defined, which say what kinds of light and fog the scene has.
 pub type SceneDefines = Arc<[&'static str]>;
 
+/// Is among the [`SceneDefines`] of a pipeline that shades physically.
+pub const PHYSICAL: &str = "PHYSICAL";
+
 /// Defined for WGSL code if the device can blend with a pixel shader's second colour.
 pub const DUAL_SOURCE_BLENDING: &str = "DUAL_SOURCE_BLENDING";
 

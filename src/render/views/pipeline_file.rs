@@ -22,8 +22,9 @@ pub fn read(loader: &mut Loader, name: &str) -> Result<Pipeline> {
     } else {
         let file = Path::new(name).canonicalize().ok().map(|path| path.to_string_lossy().into_owned());
         file.or_else(|| content::builtin(name).map(|_| name.into())).ok_or_else(|| {
-            let cause =
-                format!("the pipeline \"{name}\" is not raytrace, forward, deferred or hdr, nor a file or a resource");
+            let cause = format!(
+                "the pipeline \"{name}\" is not raytrace, physical, forward, deferred or hdr, nor a file or a resource"
+            );
             Error::new(cause).with_kind(ErrorKind::NotFound)
         })?
     };

@@ -51,6 +51,7 @@ impl ViewSet {
             settings: desc.settings.clone(),
             features: lights::features(world, scene, desc.settings.shadows),
             bake_atlases: scene.baked_light.atlases.clone(),
+            environment_cubes: scene.environment_light.cubes.clone(),
             max_shadow_side: desc.max_shadow_side,
             shadow_maps: Vec::new(),
         };
@@ -60,18 +61,19 @@ impl ViewSet {
         }
         let main = Viewport::new(&desc.pipeline, desc.settings.size, &mut setup, world, resources)?;
         resources.camera_textures.textures = texture_cameras.iter().map(|camera| camera.texture.clone()).collect();
-        resources.shaders.retain_up_to(&setup.features.defines());
+        resources.shaders.retain_up_to(&setup.features.defines(Default::default()));
         resources.load_textures(desc.pipeline.conventions);
         let views = Self { desc, setup, main, other_sizes: Vec::new(), texture_cameras };
         views.hold_pipeline_materials(world, resources);
         Ok(views)
     }
 
-    /// Makes all viewports anew if the scene has other kinds of light, other bakes or other cameras than they were made
-    /// for. Then frees the resources that nothing uses any more.
+    /// Makes all viewports anew if the scene has other kinds of light, or other bakes, environments or cameras, than they
+    /// were made for. Then frees the resources that nothing uses any more.
     pub fn sync(&mut self, world: &World, scene: &GpuScene, resources: &mut Resources) -> Result<()> {
         let is_current = self.setup.features == lights::features(world, scene, self.desc.settings.shadows)
             && self.setup.bake_atlases == scene.baked_light.atlases
+            && self.setup.environment_cubes == scene.environment_light.cubes
             && self.texture_cameras.iter().map(|camera| &camera.id).eq(&scene.texture_cameras);
         if !is_current {
             *self = Self::new(self.desc.clone(), world, scene, resources)?;

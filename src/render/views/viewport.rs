@@ -26,7 +26,7 @@ use crate::{
             targets::{TargetId, Targets},
         },
         gpu_scene::{
-            GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, instance_set::InstanceSet,
+            GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, environment_light, instance_set::InstanceSet,
             provider::ViewContext,
         },
         horde3d::light_loops,
@@ -41,7 +41,7 @@ use bytemuck::Zeroable;
 use glam::DVec3;
 use vizir_formats::{
     ErrorKind, Result, SourceLocation, WarningKind,
-    pipeline::{DrawKind, Pipeline},
+    pipeline::{DrawKind, Lighting, Pipeline},
     scene::LightKind,
 };
 
@@ -51,6 +51,7 @@ pub struct ViewportSetup {
     pub settings: Settings,
     pub features: SceneFeatures,
     pub bake_atlases: BakeAtlases,
+    pub environment_cubes: wgpu::TextureView,
     /// The most texels along the side of a shadow map, whatever the pipeline asks for.
     pub max_shadow_side: u32,
     /// Each viewport draws its shadow maps just before it reads them, so all of one size share a texture.
@@ -158,12 +159,18 @@ impl Viewport {
         let inputs = PassInputs {
             settings: &setup.settings,
             conventions,
-            defines: &setup.features.defines(),
+            defines: &setup.features.defines(pipeline.lighting),
             targets: &targets,
             shadow_targets: &shadow_targets,
         };
         let passes = passes::build(pipeline, inputs, resources);
-        let textures = FrameTextures { shadow_maps, placeholders, bakes: setup.bake_atlases.clone() };
+        let textures = FrameTextures {
+            shadow_maps,
+            placeholders,
+            bakes: setup.bake_atlases.clone(),
+            environment_cubes: setup.environment_cubes.clone(),
+            dfg_table: environment_light::dfg_table(gpu, pipeline.lighting == Lighting::Physical),
+        };
         Ok(Self {
             conventions,
             features: setup.features,
@@ -254,6 +261,7 @@ impl Viewport {
         }
         let packer = LightPacker { features: self.features, camera: &camera, head_rotation: view.rotation, origin };
         packer.pack(&lights, &mut uniforms, &mut self.plan.data);
+        scene.environment_light.write_uniforms(world, &mut uniforms);
         lighting::pack_fog(&world.fog(), &mut uniforms);
 
         let inputs = ViewInputs {

@@ -1,0 +1,82 @@
+//! `<Environment>`: its map behind everything, drawn as a sky is. Its light is
+//! [the GPU scene's](crate::render::gpu_scene::environment_light).
+
+use super::node_type::NodeType;
+use crate::{
+    render::{
+        gpu_scene::{
+            instance::RenderInstance,
+            provider::{DrawProvider, ProviderContext, ViewContext},
+        },
+        resources::{Resources, batches::Batch},
+    },
+    scene::graph::{NodeId, SparseNodeMap},
+};
+use glam::DAffine3;
+use vizir_formats::{
+    SourceLocation,
+    material::{Material, Sampler, Uniform},
+    scene::{Environment, Kind},
+    shader::Address,
+};
+
+pub const NODE_TYPE: NodeType = NodeType::stateless(|_| Box::new(BackgroundProvider::default()));
+
+#[derive(Default)]
+struct BackgroundProvider {
+    instances: SparseNodeMap<usize>,
+}
+
+fn background_material(environment: &Environment, place: &SourceLocation) -> Material {
+    let panorama = Sampler {
+        place: place.clone(),
+        name: "panoramaMap".into(),
+        map: environment.map.clone(),
+        address: [None, Some(Address::Clamp)],
+        ..Sampler::default()
+    };
+    let intensity =
+        Uniform { place: place.clone(), name: "intensity".into(), value: [environment.intensity as f32; 4] };
+    Material {
+        place: place.clone(),
+        shader: Some(("builtin:shaders/sky.shader".into(), place.clone())),
+        flags: vec!["_F02_Panorama".into()],
+        samplers: vec![panorama],
+        uniforms: vec![intensity],
+        ..Material::default()
+    }
+}
+
+impl DrawProvider for BackgroundProvider {
+    fn add(&mut self, id: NodeId, ProviderContext { world, resources, instances, .. }: &mut ProviderContext) {
+        let node = &world.graph[id];
+        let Kind::Environment(environment) = &node.kind else { return };
+        if !environment.background {
+            return;
+        }
+        let Resources { materials, loader, .. } = resources;
+        let material = materials.add(loader, background_material(environment, &node.place));
+        let Some(material) = loader.report(material) else { return };
+        let batch = resources.batch(Batch { material, submesh: resources.shapes.full_screen });
+        self.instances.insert(id, instances.add(RenderInstance::new(node, batch)));
+    }
+
+    fn remove(&mut self, id: NodeId, context: &mut ProviderContext) {
+        if let Some(instance) = self.instances.remove(id) {
+            context.instances.remove(instance);
+        }
+    }
+
+    fn prepare_view(&mut self, _: &mut ViewContext, ProviderContext { world, instances, .. }: &mut ProviderContext) {
+        // A sky's panorama has its middle at -Z, and an environment map at +X.
+        let map_from_panorama = DAffine3::from_rotation_y(-std::f64::consts::FRAC_PI_2);
+        for (id, &index) in &self.instances {
+            let shown = world.environment().filter(|environment| environment.id == id);
+            let instance = instances.edit(index);
+            instance.set_visible(shown.is_some());
+            if let Some(environment) = shown {
+                instance.set_transform(&(DAffine3::from_quat(environment.rotation) * map_from_panorama));
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The light of the scene's environments on the device: a [prefiltered](crate::render::device::prefilter) cube for each map,
+//! and the DFG table.
+
+use crate::{
+    model::{dfg, environment},
+    render::{
+        device::{
+            gpu::{Gpu, Variant, texture_2d},
+            prefilter::{self, Prefilter},
+        },
+        resources::loader::Loader,
+        shader::{interface::FrameUniforms, internal},
+    },
+    scene::world::World,
+};
+use glam::Vec3;
+use half::f16;
+use vizir_formats::{Result, SourceLocation};
+use wgpu::{TextureView, util::DeviceExt};
+
+/// The most maps of a scene's environments, hidden ones too. Each takes 4 MiB.
+const MAX_MAPS: usize = 16;
+
+/// A map is reduced to this size first, which has about the texels of a cube.
+const MAP_SIZE: [u32; 2] = [4 * prefilter::SIDE, 2 * prefilter::SIDE];
+
+/// A map is scaled so that its brightest texel is this, which half floats hold with the most range below it.
+const PEAK: f32 = 32768.0;
+
+#[derive(Clone)]
+struct LoadedMap {
+    name: String,
+    /// What its texels are to be multiplied by.
+    scale: f32,
+}
+
+#[derive(Clone)]
+pub struct EnvironmentLight {
+    /// An array with a cube for each of `maps`. It is replaced when those change.
+    pub cubes: TextureView,
+    maps: Vec<LoadedMap>,
+}
+
+impl EnvironmentLight {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { cubes: array_view(&prefilter::placeholder(gpu)), maps: Vec::new() }
+    }
+
+    /// Loads the maps of hidden environments too, so that showing one takes no time.
+    pub fn sync(&mut self, world: &World, loader: &mut Loader) {
+        let mut wanted: Vec<(&String, &SourceLocation)> = Vec::new();
+        for environment in world.environments() {
+            let place = &world.graph[environment.id].place;
+            if wanted.iter().any(|&(name, _)| *name == environment.desc.map) {
+                continue;
+            } else if wanted.len() == MAX_MAPS {
+                loader.report::<()>(Err(
+                    place.limit_error(format!("the scene is past the limit of {MAX_MAPS} environment maps"))
+                ));
+                break;
+            }
+            wanted.push((&environment.desc.map, place));
+        }
+        if wanted.iter().map(|&(name, _)| name).eq(self.maps.iter().map(|map| &map.name)) {
+            return;
+        } else if wanted.is_empty() {
+            return *self = Self::new(&loader.gpu);
+        }
+        let array = prefilter::cube_array(&loader.gpu, wanted.len() as u32);
+        let load = |(cube, (name, place)): (u32, (&String, _))| {
+            let scale = load_map(loader, name, place, &array, cube);
+            LoadedMap { name: name.clone(), scale: loader.report(scale).unwrap_or(0.0) }
+        };
+        self.maps = (0..).zip(wanted).map(load).collect();
+        self.cubes = array_view(&array);
+    }
+
+    /// Says which cube lights the scene, how it is turned and how bright it is. With none it stays black.
+    pub fn write_uniforms(&self, world: &World, uniforms: &mut FrameUniforms) {
+        uniforms.environment_from_world = glam::Quat::IDENTITY.into();
+        let Some(environment) = world.environment() else { return };
+        let Some(cube) = self.maps.iter().position(|map| map.name == environment.desc.map) else { return };
+        uniforms.environment_cube = cube as u32;
+        uniforms.environment_intensity = self.maps[cube].scale * environment.desc.intensity as f32;
+        uniforms.environment_from_world = environment.rotation.inverse().as_quat().into();
+    }
+}
+
+fn array_view(cubes: &wgpu::Texture) -> TextureView {
+    let dimension = Some(wgpu::TextureViewDimension::CubeArray);
+    cubes.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() })
+}
+
+/// Prefilters a map into one cube of an array, and returns [its scale](LoadedMap::scale).
+fn load_map(loader: &Loader, name: &str, place: &SourceLocation, array: &wgpu::Texture, cube: u32) -> Result<f32> {
+    let gpu = &loader.gpu;
+    let map = environment::reduced(environment::read_map(&loader.content, name, place)?, MAP_SIZE);
+    let scale = map.texels.iter().fold(1e-20f32, |most, texel| most.max(texel.max_element())) / PEAK;
+    let equirectangular = half_float_texture(gpu, name, map.size, map.texels.iter().map(|&texel| texel / scale));
+
+    let compile = || internal::compile(gpu, "prefilter", &internal::source(&["passes/prefilter"], 1));
+    let prefilter = gpu.cached(Variant::default(), || Prefilter::new(gpu, &compile()));
+    let source = prefilter::source_cube(gpu);
+    let mut commands = gpu.command_encoder("prefilter");
+    let mut pass = commands.begin_compute_pass(&Default::default());
+    prefilter.project(gpu, &mut pass, &equirectangular, &source);
+    prefilter.convolve(gpu, &mut pass, &source, array, cube);
+    drop(pass);
+    gpu.queue.submit([commands.finish()]);
+    Ok(scale)
+}
+
+fn half_float_texture(gpu: &Gpu, label: &str, size: [u32; 2], texels: impl Iterator<Item = Vec3>) -> TextureView {
+    let halves = texels.flat_map(|texel| texel.extend(1.0).to_array());
+    let bytes: Vec<u8> = halves.flat_map(|value| f16::from_f32(value).to_le_bytes()).collect();
+    let descriptor = texture_2d(label, size, prefilter::FORMAT, wgpu::TextureUsages::TEXTURE_BINDING);
+    let texture = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes);
+    texture.create_view(&Default::default())
+}
+
+/// Returns the [DFG table](dfg) if it is needed, and else a texture that nothing reads.
+pub fn dfg_table(gpu: &Gpu, is_needed: bool) -> TextureView {
+    match is_needed {
+        true => half_float_texture(gpu, "DFG table", [dfg::SIDE as u32; 2], dfg::TABLE.iter().copied()),
+        false => half_float_texture(gpu, "no DFG table", [1; 2], [Vec3::ZERO].into_iter()),
+    }
+}

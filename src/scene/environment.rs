@@ -1,0 +1,49 @@
+//! A world's environment, and the look that its content asks for.
+
+use super::{graph::NodeId, world::World};
+use crate::model::light::Look;
+use glam::DQuat;
+use vizir_formats::{
+    SourceLocation, Warnings,
+    material::{MODEL_SHADER, model_shader::flag},
+    scene::{Environment, Kind},
+    shader::flag_bit,
+    transform::look_rotation,
+};
+
+/// An `<Environment>` node.
+#[derive(Clone, Copy)]
+pub struct EnvironmentNode<'a> {
+    pub id: NodeId,
+    pub desc: &'a Environment,
+    /// World from map.
+    pub rotation: DQuat,
+}
+
+impl World {
+    /// Returns the environment nodes by their serial numbers, hidden ones too.
+    pub fn environments(&self) -> impl Iterator<Item = EnvironmentNode<'_>> {
+        self.graph.of_type("Environment").filter_map(|id| {
+            let Kind::Environment(desc) = &self.graph[id].kind else { return None };
+            Some(EnvironmentNode { id, desc, rotation: look_rotation(self.graph.world(id)) })
+        })
+    }
+
+    /// Returns the one that lights the scene: the last that is shown.
+    pub fn environment(&self) -> Option<EnvironmentNode<'_>> {
+        self.environments().filter(|environment| self.graph[environment.id].is_shown()).last()
+    }
+
+    /// A material that cannot be read counts for nothing here. Whatever draws it reports that.
+    pub(super) fn look_of_content(&self) -> Look {
+        let is_metallic_roughness = |name| {
+            self.content.material(name, &SourceLocation::default(), &mut Warnings::default()).is_ok_and(|material| {
+                material.shader.as_ref().is_some_and(|(shader, _)| shader == MODEL_SHADER)
+                    && material.flags.iter().any(|own| flag_bit(own) == flag_bit(flag::METALLIC_ROUGHNESS))
+            })
+        };
+        let is_physical =
+            self.environments().next().is_some() || self.graph.material_users().of_meshes().any(is_metallic_roughness);
+        if is_physical { Look::Physical } else { Look::Forward }
+    }
+}
