@@ -134,9 +134,10 @@ impl ColorModel {
             Self::InverseGrey => [1.0 - band(0); 3],
             Self::Rgb => [band(0), band(1), band(2)],
             Self::Palette(colors) => {
+                // Writers widen a byte by 256 or by 257, and the high byte is right for both.
                 let count = colors.len() / 3;
                 let index = ((band(0) * (count - 1) as f32).round() as usize).min(count - 1);
-                [0, 1, 2].map(|channel| f32::from(colors[channel * count + index]) / 65535.0)
+                [0, 1, 2].map(|channel| f32::from(colors[channel * count + index] >> 8) / 255.0)
             }
             Self::Cmyk => [0, 1, 2].map(|ink| (1.0 - band(ink)) * (1.0 - band(3))),
             Self::YCbCr => {
