@@ -3,7 +3,7 @@
 use crate::support::*;
 use glam::DVec3;
 use serde_json::json;
-use vizir_formats::geometry::Geometry;
+use vizir_formats::geometry::{Geometry, Morph};
 
 /// The middles of the picture's quarters, row by row from the top left.
 const QUARTERS: [[u32; 2]; 4] = [[16, 16], [48, 16], [16, 48], [48, 48]];
@@ -78,6 +78,22 @@ fn occlusion_and_light_maps_dim_the_ambient_light_and_spare_the_suns() {
         let lit =
             |[red, ..]: Color| linear([255, 188, 100]).map(|light| 0.8 * (0.25 + 0.5 * light * (0.25 + 0.75 * red)));
         assert_quarters(&fixture.picture(&(wall("own", 2.0) + lights)), COLORS.map(lit));
+    }
+}
+
+#[test]
+fn an_occlusion_map_dims_baked_light() {
+    let mut fixture = fixture("forward");
+    let body = nearest_sampler("occlusionMap", "quarters.png", "") + &uniform("matOcclusion", &[1.0, 0.25, 0.0]);
+    fixture.model_material("own", "", [0.8; 3], 1.0, &body);
+    let nodes = [&wall("own", 2.0), r#"<Light type="directional"/>"#, DARK].concat();
+    let mut options = vizir::BakeOptions::default();
+    options.texel = Some(1.0);
+    options.rays = 16;
+    vizir::bake(fixture.scene_file(&nodes), &[], &options, |_| true).unwrap().unwrap();
+    for pipeline in SHADING_PIPELINES {
+        fixture.settings.pipeline = Some(pipeline.into());
+        assert_quarters(&fixture.picture(&nodes), COLORS.map(|[red, ..]| [0.8 * (0.25 + 0.75 * red); 3]));
     }
 }
 
@@ -161,6 +177,33 @@ fn a_normal_map_lies_along_the_meshs_tangents_through_mirrors_turns_and_skins() 
             let normal = (DVec3::Z + along_u * u + along_v * v).normalize();
             let [red, green] = [x, y].map(|side| normal.dot((side + DVec3::Z).normalize()));
             assert_pixel(&fixture.picture(&[&model, lights, DARK].concat()), MIDDLE, [red, green, 0.0]);
+        }
+    }
+}
+
+#[test]
+fn a_morph_target_turns_the_tangents() {
+    let mut quarter_turn = Morph { name: "turned".into(), vertices: vec![0, 1, 2, 3], ..Morph::default() };
+    quarter_turn.differences[2] = vec![[-1.0, 1.0, 0.0]; 4];
+    quarter_turn.differences[3] = vec![[-1.0, -1.0, 0.0]; 4];
+    let geometry = Geometry {
+        tangents: vec![[i16::MAX, 0, 0]; 4],
+        bitangents: vec![[0, i16::MAX, 0]; 4],
+        morphs: vec![quarter_turn],
+        ..square_geometry()
+    };
+    for pipeline in ["forward", "raytrace"] {
+        let fixture = Fixture::with_pipeline(pipeline);
+        fixture.write("square.geo", geometry.write());
+        fixture.png("normals.png", [1, 1], |_, _| [204, 153, 255, 255]);
+        let flags = flag("_F02_NormalMapping") + &flag("_F29_Tangents");
+        fixture.model_material("own", "", WHITE, 1.0, &(flags + &nearest_sampler("normalMap", "normals.png", "")));
+        let sun = r#"<Light type="directional" ry="45"/>"#;
+        let mut engine = fixture.engine(&[&square("own", r#"name="A" tz="-2""#), sun, DARK].concat());
+        for (weight, normal) in [(1, [-0.2, 0.6, 1.0]), (0, [0.6, 0.2, 1.0])] {
+            reply_to(&mut engine, json!({"cmd": "morph", "node": "A", "target": "turned", "weight": weight}));
+            let light = DVec3::from(normal).normalize().dot(DVec3::new(1.0, 0.0, 1.0).normalize());
+            assert_pixel(&engine.picture().unwrap(), MIDDLE, [light; 3]);
         }
     }
 }

@@ -81,6 +81,23 @@ fn crossing_panes_are_in_order_on_both_sides() {
 }
 
 #[test]
+fn panes_past_the_limit_of_layers_still_tint() {
+    let fixture = Fixture::with_pipeline("forward");
+    let tint = [0.99, 0.95, 0.98];
+    fixture.model_material("pane", TRANSLUCENT, BLACK, 0.0, &(uniform("matTint", &tint) + TINTED));
+    let panes: String = (0..40).map(|turn| square("pane", &format!(r#"tz="-4" ry="{}""#, turn - 20))).collect();
+    let (mut scene, mut renderer) = fixture.open(&(panes + &wall("white", 9.0))).unwrap();
+    let view = scene.player().view();
+    let picture = renderer.picture(&mut scene, &view).unwrap();
+    renderer.finish().unwrap();
+    assert!(renderer.statistics().overflowed_pixels > 0);
+    let wanted = tint.map(|share| share.powi(40));
+    let got = linear(pixel(&picture, [35, 32]));
+    // Each pane's tint is stored to 0.4%, and these all round the same way.
+    assert!((0..3).all(|at| (got[at] / wanted[at]).ln().abs() < 40.0 * 0.004), "{got:?} is not {wanted:?}");
+}
+
+#[test]
 fn a_map_gives_each_channel_its_opacity_and_holes_in_glass_have_no_tint() {
     for fixture in fixtures() {
         fixture.png("stained.png", [2, 1], |x, _| [[200, 30, 100, 255], [0, 0, 0, 0]][x as usize]);

@@ -12,6 +12,7 @@ mod figures;
 mod gather;
 mod mesh;
 mod morph;
+mod morph_tangents;
 mod normals;
 mod pack;
 mod rooms;

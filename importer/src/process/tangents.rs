@@ -4,13 +4,13 @@
 //! Only an image's texels may tell that it is a normal map, so this runs after welding. It splits the vertices whose
 //! corners get different tangents, as at the seam of a mirrored UV layout.
 
-use super::{gather::gather, mesh::ProcessedMesh, textures::Textures, weld::Submesh};
+use super::{gather::gather, mesh::ProcessedMesh, morph_tangents, textures::Textures, weld::Submesh};
 use crate::source::{MeshInstance, SourceScene, pack_normal, pack_tangent};
 use glam::{I16Vec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use vizir_formats::{
-    geometry::{FurtherInfluence, Geometry, Morph},
+    geometry::{FurtherInfluence, Geometry},
     scene::Topology,
 };
 
@@ -127,7 +127,6 @@ fn split_vertices(mesh: &mut ProcessedMesh, corners: &[Vec<Tangent>]) {
         range.vertices = [first_vertex, sources.len() as u32 - 1];
     }
 
-    geometry.morphs.iter_mut().for_each(|morph| gather_morph(morph, &sources));
     let further = (0..).zip(&sources).flat_map(|(vertex, &source)| {
         geometry
             .further_influences_of(source as usize)
@@ -146,12 +145,5 @@ fn split_vertices(mesh: &mut ProcessedMesh, corners: &[Vec<Tangent>]) {
         pack_normal((direction(normal).cross(direction([x, y, z])) * f32::from(handedness)).as_dvec3())
     };
     geometry.bitangents = geometry.normals.iter().zip(&tangents).map(bitangent).collect();
-}
-
-fn gather_morph(morph: &mut Morph, sources: &[u32]) {
-    let entries: FxHashMap<u32, u32> = morph.vertices.iter().copied().zip(0..).collect();
-    let moved = (0..).zip(sources).filter_map(|(vertex, source)| Some((vertex, *entries.get(source)?)));
-    let (vertices, entries): (Vec<u32>, Vec<u32>) = moved.unzip();
-    morph.vertices = vertices;
-    morph.differences.iter_mut().for_each(|differences| *differences = gather(differences, &entries));
+    morph_tangents::add(geometry, &mesh.submeshes, &sources);
 }

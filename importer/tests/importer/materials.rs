@@ -280,3 +280,28 @@ fn materials_and_images_of_one_name_keep_their_files_when_the_scene_is_reordered
     assert!(first.contains_key("materials/x/Paint.b.material.xml") && first.contains_key("textures/x/Rust.ia.png"));
     assert!(first == files([("b", 2), ("a", 1)]));
 }
+
+#[test]
+fn a_diffuse_alpha_that_is_plainly_no_opacity_is_ignored_with_a_warning() {
+    let diffuse = format!("<diffuse>{TEXTURE}</diffuse>");
+    for (what, texels, is_ignored) in [
+        ("an unused channel", [[90, 90, 90, 0]; 2], true),
+        ("a dim gloss mask", [[90, 90, 90, 0], [90, 90, 90, 14]], true),
+        ("a gloss mask over a picture", [[40, 30, 20, 3], [200, 180, 90, 50]], true),
+        ("faint glass", [[200, 220, 255, 10]; 2], false),
+        ("dirty glass", [[40, 30, 20, 40], [200, 220, 255, 25]], false),
+        ("a beam of light", [[0, 0, 0, 0], [255, 250, 220, 38]], false),
+        ("a cut-out", [[40, 30, 20, 0], [200, 180, 90, 255]], false),
+    ] {
+        let output = import(&document(MAX, &phong(&diffuse), &embedded(texels)));
+        let material = &output.materials()[0];
+        let got = [
+            material.class.is_empty(),
+            material.samplers[0].alpha == AlphaSource::None,
+            output.warnings == ["material"],
+        ];
+        assert_eq!(got, [is_ignored; 3], "{what}");
+    }
+    let stated = format!(r#"{diffuse}<transparent opaque="A_ONE">{TEXTURE}</transparent>"#);
+    assert_eq!(material(MAX, &stated, &embedded([[90, 90, 90, 0]; 2])).class, "Translucent");
+}

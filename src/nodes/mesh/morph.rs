@@ -5,7 +5,11 @@ use crate::{
     model::bounds::Aabb,
     render::{
         gpu_scene::provider::ProviderContext,
-        resources::{Resources, meshes::MeshId, vertex_layout::Vertex},
+        resources::{
+            Resources,
+            meshes::MeshId,
+            vertex_layout::{ExtraVertex, Vertex},
+        },
     },
     scene::graph::NodeId,
 };
@@ -19,6 +23,7 @@ use vizir_formats::{
 /// The indices of a morph target's differences.
 const POSITIONS: usize = 0;
 const NORMALS: usize = 1;
+const TANGENTS: usize = 2;
 
 pub struct MorphedModel {
     geometry: Arc<Geometry>,
@@ -61,27 +66,39 @@ impl MorphedModel {
     }
 
     fn blend(&mut self, resources: &Resources) {
-        let mut vertices = Vertex::all_of(&self.geometry);
-        let mut normals: Vec<Vec3> =
-            vertices.iter().map(|vertex| I16Vec3::from_slice(&vertex.normal).as_vec3() / 32767.0).collect();
-        for MorphWeight { target, weight, .. } in &self.weights {
-            for morph in self.geometry.morphs.iter().filter(|morph| morph.name == *target) {
-                let weighted = |attribute: usize| {
-                    let differences = morph.vertices.iter().zip(&morph.differences[attribute]);
-                    differences.map(|(&index, &difference)| (index as usize, Vec3::from(difference) * *weight as f32))
-                };
-                for (index, difference) in weighted(POSITIONS) {
-                    vertices[index].position = (Vec3::from(vertices[index].position) + difference).into();
-                }
-                for (index, difference) in weighted(NORMALS) {
-                    normals[index] += difference;
-                }
-            }
+        let geometry = &*self.geometry;
+        let mut vertices = Vertex::all_of(geometry);
+        for (index, difference) in self.weighted_differences(POSITIONS) {
+            vertices[index].position = (Vec3::from(vertices[index].position) + difference).into();
         }
-        for (vertex, normal) in vertices.iter_mut().zip(normals) {
-            vertex.normal = (normal.normalize_or_zero() * 32767.0).as_i16vec3().extend(0).into();
+        self.blend_directions(NORMALS, vertices.iter_mut().map(|vertex| &mut vertex.normal).collect());
+        resources.meshes.write_vertices(resources.gpu(), self.mesh, &vertices);
+
+        let turns_tangents = geometry.morphs.iter().any(|morph| !morph.differences[TANGENTS].is_empty());
+        if turns_tangents && let Some(mut extras) = ExtraVertex::all_of(geometry) {
+            self.blend_directions(TANGENTS, extras.iter_mut().map(|vertex| &mut vertex.tangent).collect());
+            resources.meshes.write_extra_vertices(resources.gpu(), self.mesh, &extras);
         }
         self.bounds = vertices.iter().map(|vertex| DVec3::from(Vec3::from(vertex.position))).collect();
-        resources.meshes.write_vertices(resources.gpu(), self.mesh, &vertices);
+    }
+
+    /// Returns what each target adds to an attribute, with the index of the vertex.
+    fn weighted_differences(&self, attribute: usize) -> impl Iterator<Item = (usize, Vec3)> {
+        self.weights.iter().flat_map(move |MorphWeight { target, weight, .. }| {
+            let morphs = self.geometry.morphs.iter().filter(move |morph| morph.name == *target);
+            let differences = morphs.flat_map(move |morph| morph.vertices.iter().zip(&morph.differences[attribute]));
+            differences.map(|(&index, &difference)| (index as usize, Vec3::from(difference) * *weight as f32))
+        })
+    }
+
+    /// `packed` has a unit vector for each vertex. Its fourth number stays.
+    fn blend_directions(&self, attribute: usize, packed: Vec<&mut [i16; 4]>) {
+        let mut directions = Vec::from_iter(packed.iter().map(|own| I16Vec3::from_slice(&own[..]).as_vec3() / 32767.0));
+        for (index, difference) in self.weighted_differences(attribute) {
+            directions[index] += difference;
+        }
+        for (own, direction) in packed.into_iter().zip(directions) {
+            (direction.normalize_or_zero() * 32767.0).as_i16vec3().write_to_slice(&mut own[..3]);
+        }
     }
 }

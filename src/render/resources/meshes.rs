@@ -159,6 +159,13 @@ impl Meshes {
         }
     }
 
+    /// Likewise for the [`ExtraVertex`] stream of a geometry that has one.
+    pub fn write_extra_vertices(&self, gpu: &Gpu, id: MeshId, vertices: &[ExtraVertex]) {
+        if let Storage::Own { vertex_buffers, .. } = &self[id].storage {
+            gpu.queue.write_buffer(&vertex_buffers[1], 0, cast_slice(vertices));
+        }
+    }
+
     /// Binds a mesh's indices, and its vertex buffers from slot 1 on. With `is_whole_pool`, draws must add its
     /// [base vertex](GpuMesh::base_vertex), and can be of any mesh of its pool.
     pub fn bind(&self, pass: &mut wgpu::RenderPass, id: MeshId, is_whole_pool: bool) {

@@ -57,7 +57,7 @@ impl Vertex {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct ExtraVertex {
-    tangent: [i16; 4],
+    pub tangent: [i16; 4],
     uv: [f32; 2],
     color: [u8; 4],
 }

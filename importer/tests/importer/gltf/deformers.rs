@@ -4,7 +4,7 @@ use glam::{Mat4, Vec3};
 use serde_json::json;
 use vizir_formats::{geometry::Geometry, scene::Kind};
 
-fn geometry(output: &Output) -> Geometry {
+pub fn geometry(output: &Output) -> Geometry {
     output.geometry(kinds(output, |kind| if let Kind::Model(model) = kind { Some(&model.geometry) } else { None })[0])
 }
 

@@ -34,11 +34,11 @@ fn read(material: Value) -> Material {
     textured(material).import().materials().remove(0)
 }
 
-fn value(material: &Material, name: &str) -> [f32; 4] {
+pub fn value(material: &Material, name: &str) -> [f32; 4] {
     material.uniforms.iter().find(|uniform| uniform.name == name).unwrap_or_else(|| panic!("no {name}")).value
 }
 
-fn sampler(material: &Material, slot: MapSlot) -> &Sampler {
+pub fn sampler(material: &Material, slot: MapSlot) -> &Sampler {
     material.samplers.iter().find(|sampler| sampler.name == slot.sampler()).unwrap_or_else(|| panic!("no {slot:?}"))
 }
 

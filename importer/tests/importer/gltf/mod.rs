@@ -7,4 +7,6 @@ mod deformers;
 mod file;
 mod geometry;
 mod materials;
+mod opacity;
 mod scene;
+mod tangents;
