@@ -10,9 +10,10 @@ const FORMAT: u16 = 339;
 const SUBSAMPLING: u16 = 530;
 
 type Tags<'a> = &'a [(u16, &'a [u16])];
+type Planes<'a> = &'a [&'a [u8]];
 
 /// An uncompressed file of two texels, one above the other, with a strip for each plane.
-fn tiff(is_big_endian: bool, tags: Tags, planes: &[&[u8]]) -> Vec<u8> {
+fn tiff(is_big_endian: bool, tags: Tags, planes: Planes) -> Vec<u8> {
     let short = |value: u16| if is_big_endian { value.to_be_bytes() } else { value.to_le_bytes() };
     let long = |value: usize| if is_big_endian { (value as u32).to_be_bytes() } else { (value as u32).to_le_bytes() };
     let mut data = planes.concat();
@@ -43,7 +44,7 @@ fn texels(file: &[u8]) -> Result<Vec<u8>, DecodeError> {
 fn each_kind_of_colour_and_depth_gives_its_texels() {
     let palette = [0, 0xFFFF, 0, 0, 0, 0, 0x8080, 0, 0, 0, 0, 0x4040];
     let half = 0x38;
-    let cases: [(Tags, &[&[u8]], [[u8; 4]; 2]); 13] = [
+    let cases: [(Tags, Planes, _); 13] = [
         (&[(PHOTOMETRIC, &[1])], &[&[0x80, 0]], [[255; 4], [0, 0, 0, 255]]),
         (&[(PHOTOMETRIC, &[0])], &[&[0x80, 0]], [[0, 0, 0, 255], [255; 4]]),
         (&[(PHOTOMETRIC, &[1]), (BITS, &[4])], &[&[0x30, 0xC0]], [[51, 51, 51, 255], [204, 204, 204, 255]]),

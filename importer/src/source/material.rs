@@ -78,6 +78,7 @@ impl SourceMaterial {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "the box only keeps the far larger model out of the common one")]
 pub enum ShadingModel {
     BlinnPhong(BlinnPhong),
     MetallicRoughness(Box<MetallicRoughness>),

@@ -26,7 +26,6 @@ use std::sync::{
 use vizir_formats::{Result, WarningKind, Warnings, material::model_shader::MapSlot};
 
 /// A material as the parameters of one of the built-in shaders.
-#[expect(clippy::large_enum_variant, reason = "nearly all are surfaces, and a box would cost each hit a load")]
 pub enum Shading {
     Surface(SurfaceMaterial),
     Particle(ParticleMaterial),
