@@ -6,12 +6,19 @@ use crate::{
         material::{Material, MaterialValues, SurfaceMaterial},
         mesh::Mesh,
     },
-    scene::{cpu_skinning::SkinPose, graph::NodeId, world::World},
+    scene::{
+        cpu_skinning::SkinPose,
+        graph::{Node, NodeId},
+        world::World,
+    },
 };
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vizir_formats::{Result, scene::Kind};
+use vizir_formats::{
+    Result,
+    scene::{Kind, NodeValue},
+};
 
 /// The size and materials of a scene.
 #[derive(Clone, Debug, PartialEq)]
@@ -94,12 +101,16 @@ fn vertex_bounds(world: &World, meshes: impl Iterator<Item = (NodeId, Mesh)>) ->
     boxes.reduce(|| Aabb::EMPTY, Aabb::union)
 }
 
-/// Returns a mesh node's range of indices, be they of triangles, lines or points, if it is shown at full detail.
+/// Returns a mesh node's range of indices, be they of triangles, lines or points, if it is shown at full detail, or a
+/// track may show it.
 fn shown_range(world: &World, id: NodeId) -> Option<Mesh> {
     let node = &world.graph[id];
     let Kind::Mesh(desc) = &node.kind else { return None };
     let range = desc.batch_start as usize..desc.batch_start as usize + desc.batch_count as usize;
-    let geometry = world.model_of(id).filter(|_| node.is_shown() && desc.lod_level == 0)?.geometry.clone();
+    let may_show = |node: &Node| node.visible || node.animated.iter().any(|it| it.value == NodeValue::Visibility);
+    let is_shown = node.is_shown() || world.graph.lineage(id).all(|id| may_show(&world.graph[id]));
+    let geometry =
+        world.model_of(id).filter(|_| is_shown && desc.flags.seen_by_cameras && desc.lod_level == 0)?.geometry.clone();
     Some(Mesh { geometry, range })
 }
 

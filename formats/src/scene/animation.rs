@@ -78,7 +78,7 @@ keywords! {
         Color,
         /// `fov`, `hotspot` and `exponent`.
         Cone,
-        /// One number.
+        /// `radius` and `fade_start`.
         Radius,
         /// The constant, linear and quadratic terms.
         Attenuation,
@@ -94,7 +94,7 @@ impl LightValue {
         match self {
             Self::Color => light.color,
             Self::Cone => [light.fov, light.hotspot, light.exponent],
-            Self::Radius => [light.range(), 0.0, 0.0],
+            Self::Radius => [light.range(), light.fade_start, 0.0],
             Self::Attenuation => light.attenuation,
         }
     }
@@ -108,7 +108,10 @@ impl LightValue {
                 light.hotspot = y.clamp(0.0, 360.0);
                 light.exponent = z.max(0.0);
             }
-            Self::Radius => light.radius = Some(x.max(1e-6)),
+            Self::Radius => {
+                light.radius = Some(x.max(1e-6));
+                light.fade_start = y.max(0.0);
+            }
             Self::Attenuation => light.attenuation = value,
         }
     }

@@ -82,20 +82,12 @@ impl<'a> Color<'a> {
     }
 }
 
-/// An element that a channel may animate.
-#[derive(Clone, Copy, PartialEq)]
-pub struct AnimatableElement<'a> {
-    pub element: Element<'a>,
-    /// How many numbers it has. A colour has four, whether or not it states its alpha.
-    pub size: usize,
-}
-
 /// Returns the elements that `evaluate` reads, each once. Which it reads must not depend on their values.
-pub fn elements_read_by<'a>(evaluate: impl FnOnce(Animate<'_, 'a>)) -> Vec<AnimatableElement<'a>> {
+pub fn elements_read_by<'a>(evaluate: impl FnOnce(Animate<'_, 'a>)) -> Vec<Element<'a>> {
     let found = RefCell::new(Vec::new());
-    evaluate(&|element, values| found.borrow_mut().push(AnimatableElement { element, size: values.len() }));
+    evaluate(&|element, _| found.borrow_mut().push(element));
     let mut found = found.into_inner();
-    found.sort_by_key(|found| found.element);
+    found.sort_unstable();
     found.dedup();
     found
 }

@@ -102,11 +102,12 @@ fn read_scene(root: Element, options: &ImportOptions, warnings: &mut Warnings) -
     let parts = SceneParts {
         root,
         assets,
-        scene: &scene,
         nodes: &tree.elements,
         node_axes: &tree.axes,
         cameras: &cameras,
         morph_weights: &morph_weights,
+        materials: &materials.materials,
+        lights: &lights.lights,
     };
     let animation = animation::read(&channels, parts, warnings)?;
     sampling::sample(&mut scene, animation, &ImportOptions { fps: Some(fps), ..options.clone() }, warnings)?;

@@ -142,7 +142,7 @@ impl ClipPlan<'_> {
         let frames = self.frames;
         let transform = |track: &&_, warnings: &mut _| sample_transform(track, scene, frames, warnings);
         let mut tracks = parallel::map(&self.tracks.transforms, warnings, transform)?;
-        tracks.par_extend(self.tracks.properties.par_iter().filter_map(|track| sample_property(track, scene, frames)));
+        tracks.par_extend(self.tracks.properties.par_iter().map(|track| sample_property(track, frames)));
         Ok(SourceClip { start: frames.time(0), frame_count: frames.count, tracks })
     }
 }
@@ -165,6 +165,7 @@ fn sample_transform(
         shear_changes |= transform.shear.distance(static_shear) > SHEAR_TOLERANCE;
         samples.push(Sample::from(transform));
     }
+    keep_rotation_while_collapsed(&mut samples);
     if shear_changes {
         let cause = "the node's shear changes, which a clip cannot hold; it keeps one shear";
         warnings.add(WarningKind::Curve, &place, cause);
@@ -177,18 +178,25 @@ fn sample_transform(
     })
 }
 
-/// Returns `None` for a value of a light or a material that its channel leaves as it is.
-fn sample_property(track: &Track<Property, DVec3>, scene: &SourceScene, frames: FrameRange) -> Option<SourceTrack> {
-    let sampler = track.sampler(scene.fps);
-    let values: Vec<Vec3> = (0..frames.count).map(|frame| sampler.at(frames.time(frame)).as_vec3()).collect();
-    let still = match track.target() {
-        Property::Light { lights, value } => Some(value.of(&scene.lights[lights[0]].light)),
-        Property::Material { material, value } => Some(value.of(&scene.materials[*material])),
-        Property::Visibility { .. } | Property::MorphWeight { .. } => None,
-    };
-    if still.is_some_and(|still| values.iter().all(|&value| value == DVec3::from(still).as_vec3())) {
-        return None;
+/// A node that is scaled to nothing has no rotation. With any but its neighbour's, it would spin as it grows.
+fn keep_rotation_while_collapsed(samples: &mut [Sample]) {
+    let is_collapsed = |sample: &Sample| sample.scale == [0.0; 3];
+    for frame in (1..samples.len()).rev() {
+        if is_collapsed(&samples[frame - 1]) {
+            samples[frame - 1].rotation = samples[frame].rotation;
+        }
     }
+    for frame in 1..samples.len() {
+        let grows_next = samples.get(frame + 1).is_some_and(|next| !is_collapsed(next));
+        if is_collapsed(&samples[frame]) && !grows_next {
+            samples[frame].rotation = samples[frame - 1].rotation;
+        }
+    }
+}
+
+fn sample_property(track: &Track<Property, DVec3>, frames: FrameRange) -> SourceTrack {
+    let sampler = track.sampler(frames.fps);
+    let values: Vec<Vec3> = (0..frames.count).map(|frame| sampler.at(frames.time(frame)).as_vec3()).collect();
     let mut cuts = sampler.cuts(frames);
     // A switch that was baked to linear keys is no fade.
     if let Property::Visibility { .. } = track.target() {
@@ -198,5 +206,5 @@ fn sample_property(track: &Track<Property, DVec3>, scene: &SourceScene, frames: 
         cuts.dedup();
     }
     let values = TrackValues::Property { property: track.target().clone(), values };
-    Some(SourceTrack { place: track.place().clone(), values, cuts, periods: sampler.periods(frames) })
+    SourceTrack { place: track.place().clone(), values, cuts, periods: sampler.periods(frames) }
 }

@@ -9,6 +9,7 @@ mod channels;
 mod clips;
 mod grid;
 mod keys;
+mod pruning;
 mod timeline;
 mod track;
 
@@ -52,12 +53,14 @@ pub fn sample(
     options: &ImportOptions,
     warnings: &mut Warnings,
 ) -> Result<()> {
-    let Animation { mut takes, loose, range } = animation;
+    let Animation { mut takes, mut loose, range } = animation;
     takes.retain(|take| !take.channels.is_empty());
     let all_channels = || takes.iter().map(|take| &take.channels).chain([&loose]);
     let all_keys = || all_channels().flat_map(Channels::keys);
     all_keys().try_for_each(Keys::check)?;
     scene.fps = options.fps.unwrap_or_else(|| frame_rate(cameras::keys(scene, all_channels()), all_keys()));
+    let mut all: Vec<_> = takes.iter_mut().map(|take| &mut take.channels).chain([&mut loose]).collect();
+    pruning::prune(&mut all, scene, warnings);
 
     let timeline = Timeline::choose(scene, &takes, &loose, range, options.clip.as_deref())?;
     let motions = cameras::sample(scene, &timeline)?;

@@ -1,7 +1,7 @@
 //! The animation clips of a source scene, sampled at its frame rate. `sampling` makes them.
 
 use super::{ColorInput, Opacity, ScalarInput, ShadingModel, SourceMaterial};
-use glam::Vec3;
+use glam::{DAffine2, Vec3};
 use vizir_formats::{SourceLocation, animation::Sample, scene::LightValue, texture::luminance};
 
 #[derive(Default)]
@@ -90,30 +90,39 @@ pub enum MaterialValue {
     Opacity,
     /// The opacity where a map's alpha is 0.
     OpacityFloor,
+    /// What multiplies the opacity for each of red, green and blue.
+    OpacityColor,
     /// The diffuse or base colour.
     Color,
     Emission,
     /// Blinn-Phong's specular colour.
     Specular,
+    /// What multiplies Blinn-Phong's map of the specular level, or a dielectric's reflection.
+    SpecularLevel,
     /// Blinn-Phong's exponent.
     SpecularExponent,
     Metallic,
     Roughness,
     /// The translation of the UV transform of the first map, and of the maps that have the same transform.
     UvOffset,
+    /// Their scale.
+    UvScale,
 }
 
 impl MaterialValue {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 12] = [
         Self::Opacity,
         Self::OpacityFloor,
+        Self::OpacityColor,
         Self::Color,
         Self::Emission,
         Self::Specular,
+        Self::SpecularLevel,
         Self::SpecularExponent,
         Self::Metallic,
         Self::Roughness,
         Self::UvOffset,
+        Self::UvScale,
     ];
 
     /// Returns the value that a material has. One that it has no use for is always the same.
@@ -123,23 +132,32 @@ impl MaterialValue {
             stated.unwrap_or([f64::from(input.map.is_some()); 3]).map(|channel| channel * input.strength)
         };
         let factor = |input: &ScalarInput| input.map.as_ref().map_or(input.value, |map| map.high);
+        let uv_transform = || material.maps().next().map_or(DAffine2::IDENTITY, |map| map.transform);
         let scalar = |value: f64| [value, 0.0, 0.0];
         match (self, &material.model, &material.opacity) {
             (Self::Opacity, _, Opacity::Constant(opacity)) => scalar(*opacity),
             (Self::Opacity, _, Opacity::PerChannel(opacity)) => scalar(luminance(*opacity)),
             (Self::Opacity, _, Opacity::Map { with_alpha, .. }) => scalar(with_alpha.high),
             (Self::OpacityFloor, _, Opacity::Map { with_alpha, .. }) => scalar(with_alpha.low),
+            (Self::OpacityColor, _, Opacity::PerChannel(opacity)) if luminance(*opacity) > 0.0 => {
+                opacity.map(|channel| channel / luminance(*opacity))
+            }
+            (Self::OpacityColor, ..) => [1.0; 3],
             (Self::Color, ..) => color(&material.diffuse),
             (Self::Emission, ..) => color(&material.emission),
             (Self::Specular, ShadingModel::BlinnPhong(model), _) => {
-                color(&model.specular).map(|channel| channel * factor(&model.specular_level))
+                let level = if model.specular_level.map.is_some() { 1.0 } else { model.specular_level.value };
+                color(&model.specular).map(|channel| channel * level)
             }
+            (Self::SpecularLevel, ShadingModel::BlinnPhong(model), _) if model.specular_level.map.is_some() => {
+                scalar(factor(&model.specular_level))
+            }
+            (Self::SpecularLevel, ShadingModel::MetallicRoughness(model), _) => scalar(factor(&model.specular)),
             (Self::SpecularExponent, ShadingModel::BlinnPhong(model), _) => scalar(model.exponent),
             (Self::Metallic, ShadingModel::MetallicRoughness(model), _) => scalar(factor(&model.metallic)),
             (Self::Roughness, ShadingModel::MetallicRoughness(model), _) => scalar(factor(&model.roughness)),
-            (Self::UvOffset, ..) => {
-                material.maps().next().map_or([0.0; 3], |map| map.transform.translation.extend(0.0).into())
-            }
+            (Self::UvOffset, ..) => uv_transform().translation.extend(0.0).into(),
+            (Self::UvScale, ..) => [uv_transform().x_axis.x, uv_transform().y_axis.y, 0.0],
             _ => [0.0; 3],
         }
     }

@@ -24,7 +24,7 @@ pub use mesh::{
     Attribute, CornerIndices, Influence, Joint, MAX_UV_SETS, MeshShape, MorphOffset, MorphShape, MorphTarget, NO_INDEX,
     Primitive, Skin, SourceMesh, pack_normal, pack_tangent,
 };
-pub use nodes::{NewNode, NodeFlags, NodeTree, NodeTreeBuilder, SourceNode};
+pub use nodes::{NewNode, NodeFlags, NodeTree, NodeTreeBuilder};
 
 use glam::{DAffine3, DMat3, DVec3};
 use vizir_formats::{Result, SourceLocation, Warnings, scene::Light};

@@ -1,10 +1,10 @@
 //! The values of the scene file's nodes that tracks drive, and what that asks of their materials.
 
 use super::clips::{TrackNames, TrackTarget};
-use crate::source::{AlphaMode, MaterialValue, Property, SourceScene, TrackValues};
+use crate::source::{MaterialValue, Property, SourceScene, TrackValues};
 use rustc_hash::FxHashMap;
 use vizir_formats::{
-    material::{CUTOUT_CLASS, TRANSLUCENT_CLASS, model_shader::uniform},
+    material::model_shader::uniform,
     scene::{AnimatedValue, LightValue, NodeValue},
 };
 
@@ -31,10 +31,13 @@ fn uniform_of(value: MaterialValue) -> NodeValue {
     let (name, components): (_, &[u8]) = match value {
         MaterialValue::Opacity => (uniform::DIFFUSE, &[3]),
         MaterialValue::OpacityFloor => (uniform::OPACITY_FLOOR, &[0]),
+        MaterialValue::OpacityColor => (uniform::OPACITY_COLOR, &[0, 1, 2]),
         MaterialValue::Color => (uniform::DIFFUSE, &[0, 1, 2]),
         MaterialValue::Emission => (uniform::EMISSION, &[0, 1, 2]),
         MaterialValue::Specular => (uniform::SPECULAR, &[0, 1, 2]),
+        MaterialValue::SpecularLevel => (uniform::SPECULAR_LEVEL, &[0]),
         MaterialValue::SpecularExponent => (uniform::SPECULAR, &[3]),
+        MaterialValue::UvScale => (uniform::UV_TRANSFORM, &[0, 1]),
         MaterialValue::UvOffset => (uniform::UV_TRANSFORM, &[2, 3]),
         MaterialValue::Metallic => (uniform::METALLIC, &[0]),
         MaterialValue::Roughness => (uniform::ROUGHNESS, &[0]),
@@ -42,37 +45,35 @@ fn uniform_of(value: MaterialValue) -> NodeValue {
     NodeValue::Uniform { name: name.into(), components: components.into() }
 }
 
-/// Whether a material is ever see-through, and whether it is ever solid, by its tracks.
+/// What a material's tracks make of its opacity, over all clips. Its class and flags are fixed, so they must suit all that.
 #[derive(Clone, Copy, Default)]
-struct OpacityRange {
-    is_see_through: bool,
-    is_solid: bool,
+pub struct AnimatedOpacity {
+    /// The least and the greatest [`MaterialValue::Opacity`].
+    pub high: Option<[f64; 2]>,
+    /// The least and the greatest [`MaterialValue::OpacityFloor`].
+    pub low: Option<[f64; 2]>,
+    /// Whether red, green and blue ever differ.
+    pub is_tinted: bool,
 }
 
-/// The materials whose opacity is animated. A material's class is fixed, so it must suit every frame of every clip.
-pub struct AnimatedOpacities(FxHashMap<usize, OpacityRange>);
-
-impl AnimatedOpacities {
-    pub fn new(scene: &SourceScene) -> Self {
-        let mut ranges = FxHashMap::<usize, OpacityRange>::default();
-        for track in scene.clips.tracks() {
-            if let TrackValues::Property { property: Property::Material { material, value }, values } = &track.values
-                && matches!(value, MaterialValue::Opacity | MaterialValue::OpacityFloor)
-                && matches!(scene.materials[*material].alpha_mode, AlphaMode::Auto | AlphaMode::Blend)
-            {
-                let range = ranges.entry(*material).or_default();
-                range.is_see_through |= values.iter().any(|value| value.x < 1.0);
-                range.is_solid |= values.iter().any(|value| value.x >= 1.0);
+/// Returns those of the materials whose opacity is animated.
+pub fn opacities(scene: &SourceScene) -> FxHashMap<usize, AnimatedOpacity> {
+    let mut opacities = FxHashMap::<usize, AnimatedOpacity>::default();
+    for track in scene.clips.tracks() {
+        let TrackValues::Property { property: Property::Material { material, value }, values } = &track.values else {
+            continue;
+        };
+        let widen = |range: &mut Option<[f64; 2]>| {
+            for value in values.iter().map(|value| f64::from(value.x)) {
+                *range = Some(range.map_or([value; 2], |[least, most]| [least.min(value), most.max(value)]));
             }
-        }
-        Self(ranges)
-    }
-
-    /// Widens the class that a material has without its animation.
-    pub fn widen(&self, material: usize, class: &mut String) {
-        let Some(range) = self.0.get(&material) else { return };
-        if class.is_empty() && range.is_see_through || class == TRANSLUCENT_CLASS && range.is_solid {
-            *class = CUTOUT_CLASS.into();
+        };
+        match value {
+            MaterialValue::Opacity => widen(&mut opacities.entry(*material).or_default().high),
+            MaterialValue::OpacityFloor => widen(&mut opacities.entry(*material).or_default().low),
+            MaterialValue::OpacityColor => opacities.entry(*material).or_default().is_tinted = true,
+            _ => {}
         }
     }
+    opacities
 }

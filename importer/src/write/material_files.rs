@@ -1,7 +1,7 @@
 //! The material files: one for each variant of each material that is drawn.
 
 use super::{
-    animated::AnimatedOpacities,
+    animated::AnimatedOpacity,
     material::{self, MaterialVariant},
     textures::TextureNames,
 };
@@ -52,12 +52,12 @@ impl<'a> MaterialFiles<'a> {
         self,
         textures: &Textures,
         texture_names: &TextureNames,
-        opacities: &AnimatedOpacities,
+        opacities: &FxHashMap<usize, AnimatedOpacity>,
         documents: &mut Documents,
     ) {
         for (variant, name) in self.resource_names {
-            let mut material = material::build(self.scene, variant, textures, texture_names);
-            opacities.widen(variant.binding.material, &mut material.class);
+            let opacity = opacities.get(&variant.binding.material).copied().unwrap_or_default();
+            let material = material::build(self.scene, variant, opacity, textures, texture_names);
             documents.insert(name, Document::Material(material.into()));
         }
     }

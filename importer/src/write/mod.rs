@@ -20,7 +20,6 @@ use crate::{
     source::SourceScene,
     summary::Summary,
 };
-use animated::AnimatedOpacities;
 use material_files::MaterialFiles;
 use scene::SceneInputs;
 use vizir_formats::{
@@ -42,7 +41,7 @@ pub fn documents(mut source: SourceScene, processed: Processed, stem: &str, warn
     let Processed { meshes, rigid_geometry, markers, textures } = processed;
     let mut documents = Documents::new();
     let tracks = cameras::tracks(&mut source.cameras, source.fps);
-    let opacities = AnimatedOpacities::new(&source);
+    let opacities = animated::opacities(&source);
     let clip_names = |plays| source.clips.named.iter().filter(move |it| it.plays == plays).map(|it| it.name.clone());
     let (playing_clips, idle_clips) = (clip_names(true).collect(), clip_names(false).collect());
     let clips = clips::add(std::mem::take(&mut source.clips), &source, &meshes, stem, &mut documents)?;

@@ -94,6 +94,8 @@ impl<'a> SceneBuilder<'a, '_> {
             node.children.push(self.subtree(child)?);
         }
         node.children.shrink_to_fit();
+        // Artists hide the boxes that stand for rooms and portals, and still mean them.
+        node.hidden = node.hidden && !holds_only_markers(&node);
         Ok(node)
     }
 
@@ -218,6 +220,15 @@ impl<'a> SceneBuilder<'a, '_> {
         }
         self.budget.charge(nodes, name_bytes, &node.place)?;
         Ok(node)
+    }
+}
+
+/// Whether a node is a room or a portal, or a group of nothing else.
+fn holds_only_markers(node: &Node) -> bool {
+    match node.kind {
+        Kind::Room(_) | Kind::Portal(_) => true,
+        Kind::Group => !node.children.is_empty() && node.children.iter().all(holds_only_markers),
+        _ => false,
     }
 }
 

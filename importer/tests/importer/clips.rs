@@ -4,7 +4,7 @@ use crate::support::*;
 use vizir_formats::{
     SourceLocation,
     animation::{Clip, ClipTrack},
-    scene::NodeValue,
+    scene::{LightValue, NodeValue},
 };
 use vizir_importer::Import;
 
@@ -189,7 +189,7 @@ fn a_broken_link_costs_its_channel_alone() {
 #[test]
 fn visibility_keys_switch_or_fade_a_node() {
     let blinking = |channel: String| {
-        let extra = r#"<extra><technique><visibility sid="visibility">1</visibility></technique></extra>"#;
+        let extra = r#"<extra><technique><visibility>1</visibility></technique></extra>"#;
         let output = import_at(
             &dae("", &(triangle("mesh") + &channel), &format!(r#"<node id="n">{MESH}{extra}</node>"#)),
             Some(2.0),
@@ -215,4 +215,104 @@ fn clip_planes_move_and_stop_short_of_each_other() {
     assert_eq!(planes("", cut.clone()), [(Some(2.0), None), (Some(11.0), Some(11.011)), (Some(20.0), Some(20.02))]);
     assert_eq!(planes(&tool("OpenCOLLADA for 3ds Max"), cut)[2], (Some(20.0), None));
     assert_eq!(planes(r#"<unit meter="0.5"/>"#, keys("a", "lens/zfar", "0 1", "10 30"))[1], (None, Some(10.0)));
+}
+
+/// A triangle of one material, and two instances of a spot light.
+fn stage(exporter: &str, slots: &str, channels: &str) -> Output {
+    let libraries = format!(
+        r##"<library_effects><effect id="fx"><profile_COMMON><newparam sid="glow"><float4>0 0 0 1</float4></newparam>
+        <technique sid="common"><phong><emission><param ref="glow"/></emission>{slots}</phong></technique></profile_COMMON>
+        </effect></library_effects>
+        <library_materials><material id="Paint"><instance_effect url="#fx"/></material></library_materials>
+        <library_lights><light id="lamp"><technique_common><spot><color sid="color">1 1 1</color>
+        <falloff_angle sid="cone">40</falloff_angle></spot></technique_common>
+        <extra><technique><intensity>2</intensity></technique></extra></light></library_lights>{}{channels}"##,
+        triangle("mesh")
+    );
+    let nodes = r##"<node><instance_geometry url="#mesh"><bind_material><technique_common>
+        <instance_material symbol="m" target="#Paint"/></technique_common></bind_material></instance_geometry></node>
+        <node name="A"><instance_light url="#lamp"/></node><node name="B"><instance_light url="#lamp"/></node>"##;
+    import_at(&dae(&tool(exporter), &libraries, nodes), Some(1.0))
+}
+
+/// Returns each animated value of the scene's nodes, with its last sample.
+fn last_values(output: &Output) -> Vec<(NodeValue, [f32; 3])> {
+    let clip = output.clip();
+    let animated = output.nodes().into_iter().flat_map(|(node, ..)| node.animated.clone());
+    let rounded = |value: f32| (value * 1e3).round() / 1e3;
+    animated.map(|it| (it.value, track(&clip, &it.track).samples.last().unwrap().translation.map(rounded))).collect()
+}
+
+fn uniform(name: &str, components: &[u8]) -> NodeValue {
+    NodeValue::Uniform { name: name.into(), components: components.into() }
+}
+
+const SLOTS: &str = r#"<ambient><color sid="ambient">0 0 0 1</color></ambient><diffuse><color sid="diffuse">1 1 1 1</color></diffuse>
+    <specular><color>0 0 0 1</color></specular><shininess><float sid="shininess">64</float></shininess>
+    <transparent opaque="A_ONE"><color sid="filter">1 1 1 1</color></transparent>
+    <transparency><float sid="transparency">1</float></transparency>"#;
+
+#[test]
+fn a_material_s_keys_drive_only_the_components_that_they_change() {
+    for (target, stride, values, wanted) in [
+        ("fx/common/diffuse", 3, "1 1 1 0.5 0 1", (uniform("matDiffuseCol", &[0, 1, 2]), [0.214, 0.0, 1.0])),
+        ("fx/standard/diffuse.G", 1, "1 0", (uniform("matDiffuseCol", &[0, 1, 2]), [1.0, 0.0, 1.0])),
+        ("fx/glow", 4, "0 0 0 1 1 0 0 1", (uniform("matEmissiveCol", &[0, 1, 2]), [1.0, 0.0, 0.0])),
+        ("fx/common/specular", 3, "0 0 0 0 1 0", (uniform("matSpecParams", &[0, 1, 2]), [0.0, 1.0, 0.0])),
+        ("fx/shininess", 1, "64 90", (uniform("matSpecParams", &[3]), [90.0, 0.0, 0.0])),
+        ("fx/common/filter.A", 1, "1 0.25", (uniform("matDiffuseCol", &[3]), [0.25, 0.0, 0.0])),
+    ] {
+        let output = stage("", SLOTS, &channel(target, "0 1", stride, values, &[]));
+        assert_eq!((last_values(&output), output.said()), (vec![wanted], String::new()), "{target}");
+    }
+    let unused = stage("", SLOTS, &keys("a", "fx/ambient.R", "0 1", "0 1"));
+    assert_eq!((unused.scene.clip, unused.warnings), (None, vec!["channel"]));
+}
+
+#[test]
+fn a_material_s_class_suits_every_key_of_its_opacity() {
+    for (stated, values, class) in
+        [("1", "1 0", "Translucent.Cutout"), ("0.5", "0.5 1", "Translucent.Cutout"), ("0.5", "0.5 0", "Translucent")]
+    {
+        let slots = SLOTS.replace(r#""transparency">1"#, &format!(r#""transparency">{stated}"#));
+        assert_eq!(stage("", &slots, &keys("a", "fx/common/transparency", "0 1", values)).materials()[0].class, class);
+    }
+    let slots = SLOTS.replace("A_ONE", "RGB_ONE");
+    let tinted = stage("", &slots, &channel("fx/filter", "0 1", 3, "1 1 1 0 1 0", &[]));
+    assert_eq!(last_values(&tinted)[1], (uniform("matOpacityCol", &[0, 1, 2]), [0.0, 1.398, 0.0]));
+    assert!(tinted.materials()[0].flags.iter().any(|flag| flag.ends_with("Tinted")));
+}
+
+#[test]
+fn opencollada_s_keys_of_opacity_are_found_though_they_aim_at_the_specular_colour() {
+    let output = stage("OpenCOLLADA for 3ds Max", SLOTS, &keys("a", "fx/common/specular", "0 1", "1 0.5"));
+    assert_eq!(last_values(&output), [(uniform("matDiffuseCol", &[3]), [0.5, 0.0, 0.0])]);
+}
+
+#[test]
+fn a_light_s_keys_drive_all_its_instances() {
+    for (target, values, value, wanted) in [
+        ("lamp/color.R", "1 0", LightValue::Color, [0.0, 2.0, 2.0]),
+        ("lamp/intensity", "2 5", LightValue::Color, [5.0; 3]),
+        ("lamp/cone", "40 20", LightValue::Cone, [20.0, 18.0, 0.0]),
+    ] {
+        let output = stage("", SLOTS, &keys("a", target, "0 1", values));
+        assert_eq!(last_values(&output), vec![(NodeValue::Light(value), wanted); 2], "{target}");
+    }
+}
+
+#[test]
+fn a_clip_that_holds_a_light_as_it_is_can_be_played_over_one_that_changes_it() {
+    let curves = keys("blink", "lamp/color.R", "0 1", "1 0") + &keys("steady", "lamp/color.R", "0 1", "1 1");
+    let output =
+        stage("", SLOTS, &(curves + &clip_element("Blink", "", &["blink"]) + &clip_element("Steady", "", &["steady"])));
+    assert_eq!((xs(&output.clip(), "A.Color"), xs(&named(&output, "Steady"), "A.Color")), (vec![2.0, 0.0], vec![2.0]));
+}
+
+#[test]
+fn a_node_that_grows_from_nothing_does_not_spin() {
+    let node = format!(r#"<node id="n"><rotate>0 1 0 90</rotate><scale sid="size">1 1 1</scale>{MESH}</node>"#);
+    let sizes = channel("n/size", "0 1 2 3", 3, "0 0 0 1 1 1 0 0 0 0 0 0", &[]);
+    let samples = import_at(&dae("", &(triangle("mesh") + &sizes), &node), Some(1.0)).clip().tracks.remove(0).samples;
+    assert!(samples.iter().all(|sample| sample.rotation == samples[1].rotation));
 }

@@ -53,3 +53,11 @@ fn a_mesh_that_does_not_fit_its_name_is_drawn_with_a_warning() {
         assert_eq!(output.triangles().len(), 2 * faces);
     }
 }
+
+#[test]
+fn a_room_that_the_artist_has_hidden_is_still_one() {
+    let hidden = extra("FCOLLADA", "<visibility>0</visibility>");
+    let nodes = format!(r#"<node name="Rooms">{hidden}<node name="Room_Hall">{MESH}{hidden}</node></node>"#);
+    let output = import(&dae("", &library(6), &nodes));
+    assert!(output.nodes().iter().all(|(node, ..)| !node.hidden) && matches!(output.nodes()[2].0.kind, Kind::Room(_)));
+}

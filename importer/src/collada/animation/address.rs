@@ -56,7 +56,21 @@ fn strip_index(path: &str) -> Option<(&str, usize)> {
 
 fn walk<'a>(root: Element<'a>, path: &str) -> Option<Element<'a>> {
     let mut parts = path.split('/');
-    root.with_id(parts.next()?).find_map(|start| parts.clone().try_fold(start, scoped))
+    let id = parts.next()?;
+    let by_sids = root.with_id(id).find_map(|start| parts.clone().try_fold(start, scoped));
+    by_sids.or_else(|| root.with_id(id).find_map(|start| loosely_named(start, parts.clone().next_back()?)))
+}
+
+/// Exporters aim at values to which they gave no sid, and name an effect's technique otherwise than it is. Then the last
+/// part of the path alone is taken as a sid, a parameter or an element's name.
+fn loosely_named<'a>(owner: Element<'a>, name: &str) -> Option<Element<'a>> {
+    let is_parameter = |element: &Element| element.name() == "setparam" && element.attribute("ref") == Some(name);
+    match owner.name() {
+        "node" if name.eq_ignore_ascii_case("visibility") => owner.extra("visibility"),
+        "material" => owner.descendants().find(is_parameter),
+        "effect" | "light" | "camera" => scoped(owner, name).or_else(|| owner.find(name)),
+        _ => None,
+    }
 }
 
 /// The nearest element of a sid below `scope`. A child node's transforms are its own: a channel whose target was

@@ -1,34 +1,39 @@
 //! The parts of the scene that channels drive, and each part's value as a function of time.
 
 use super::{
-    channels::{Animator, ChannelLibrary, ChannelSet},
+    channels::{Animator, Channel, ChannelLibrary, ChannelSet},
     stack::TransformStack,
 };
 use crate::{
     collada::{
+        animatable::{Animate, still},
         asset::{Assets, AxisConversion},
         cameras::CameraInstance,
+        exporter::Exporter,
+        lights::InstancedLight,
+        material::LibraryMaterial,
         mesh::MorphWeights,
         transform,
         xml::Element,
     },
     sampling::Channels,
-    source::SourceScene,
+    source::MaterialValue,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
-use vizir_formats::{Result, Warnings};
+use vizir_formats::{Result, Warnings, scene::LightValue};
 
-/// A scene, with the elements that its parts were read from.
+/// The elements that a scene's parts were read from. Each list is parallel to the scene's, but for the lights.
 pub struct SceneParts<'a, 's> {
     pub root: Element<'a>,
     pub assets: &'s Assets<'a>,
-    pub scene: &'s SourceScene,
     /// The `<node>` of each node.
     pub nodes: &'a [Element<'a>],
     pub node_axes: &'s [AxisConversion],
     pub cameras: &'a [CameraInstance<'a>],
     /// For each mesh.
     pub morph_weights: &'a [Option<MorphWeights<'a>>],
+    pub materials: &'a [LibraryMaterial<'a>],
+    pub lights: &'a [InstancedLight<'a>],
 }
 
 /// What an element's numbers belong to.
@@ -41,6 +46,8 @@ enum Owner {
     },
     Visibility(usize),
     Camera(usize),
+    Material(usize),
+    Light(usize),
 }
 
 pub struct Targets<'a, 's> {
@@ -52,7 +59,7 @@ pub struct Targets<'a, 's> {
 }
 
 impl<'a, 's> Targets<'a, 's> {
-    pub fn new(parts: SceneParts<'a, 's>, library: &ChannelLibrary<'a>, warnings: &mut Warnings) -> Self {
+    pub fn new(parts: SceneParts<'a, 's>, library: &'a ChannelLibrary<'a>, warnings: &mut Warnings) -> Self {
         let mut owners: FxHashMap<_, _> = library.channels.iter().map(|channel| (channel.target, Vec::new())).collect();
         let holders: FxHashSet<Element> = owners.keys().filter_map(|&target| enclosing(target, "node")).collect();
         let mut own = |element: Element<'a>, owner| owners.get_mut(&element).map(|owners| owners.push(owner));
@@ -71,14 +78,51 @@ impl<'a, 's> Targets<'a, 's> {
         for (index, camera) in parts.cameras.iter().enumerate() {
             camera.optics_elements().for_each(|element| _ = own(element, Owner::Camera(index)));
         }
-        for channel in library.channels.iter().filter(|channel| owners[&channel.target].is_empty()) {
-            // These would be animated if the scene showed what they belong to.
-            let is_unused = matches!(channel.target.parent().name(), "node" | "morph" | "perspective" | "orthographic");
-            if !is_unused && !channel.is_flat() {
-                channel.report_left_out(warnings, "that value is not used");
-            }
+        for (index, LibraryMaterial { material, .. }) in parts.materials.iter().enumerate() {
+            material.elements().into_iter().for_each(|element| _ = own(element, Owner::Material(index)));
         }
-        Self { parts, owners, occurrences }
+        for (index, InstancedLight { light, .. }) in parts.lights.iter().enumerate() {
+            light.elements().into_iter().for_each(|element| _ = own(element, Owner::Light(index)));
+        }
+        let targets = Self { parts, owners, occurrences };
+        for channel in library.channels.iter().filter(|channel| targets.is_lost(channel)) {
+            channel.report_left_out(warnings, "that value is not used, or cannot be animated");
+        }
+        targets
+    }
+
+    /// Whether a channel's keys differ, and yet no track would show that.
+    fn is_lost(&self, channel: &'a Channel<'a>) -> bool {
+        let owners = &self.owners[&channel.target];
+        let values = |owner: Owner, animate: Animate<'_, 'a>| match owner {
+            Owner::Material(index) => {
+                let material = self.parts.materials[index].material.at(animate);
+                MaterialValue::ALL.map(|value| value.of(&material)).to_vec()
+            }
+            Owner::Light(index) => {
+                let light = self.parts.lights[index].light.at(animate);
+                LightValue::ALL.map(|value| value.of(&light)).to_vec()
+            }
+            _ => Vec::new(),
+        };
+        let has_effect = |&owner: &Owner| {
+            if !matches!(owner, Owner::Material(_) | Owner::Light(_)) {
+                return true;
+            }
+            let animator = Animator::new([channel.target], &ChannelSet::new([channel].into_iter(), None));
+            let at = |time| values(owner, &|element, numbers| animator.apply(element, time, numbers));
+            let stated = values(owner, &still);
+            channel.keys().times.iter().any(|&time| at(time) != stated)
+        };
+        !channel.is_flat() && !owners.iter().any(has_effect) && (!owners.is_empty() || self.is_shown(channel.target))
+    }
+
+    /// Whether an element may be part of what the scene shows. The keys of whatever else the file holds are no loss.
+    fn is_shown(&self, element: Element<'a>) -> bool {
+        if let Some(light) = enclosing(element, "light") {
+            return self.parts.lights.iter().any(|shown| shown.light.element == light);
+        }
+        !matches!(element.parent().name(), "node" | "morph" | "perspective" | "orthographic")
     }
 
     /// Returns a channel for each part that the set's own channels animate.
@@ -98,6 +142,20 @@ impl<'a, 's> Targets<'a, 's> {
                     let curves = animator.curves();
                     let at = move |time| camera.optics(&|element, values| animator.apply(element, time, values));
                     channels.add_optics(curves[0].place.clone(), index, curves, at);
+                }
+                Owner::Material(index) => {
+                    let material = &self.parts.materials[index].material;
+                    let animator = Animator::new(material.elements(), set);
+                    let curves = animator.curves();
+                    let at = move |time| material.at(&|element, values| animator.apply(element, time, values));
+                    channels.add_material(material.place.clone(), index, curves, at);
+                }
+                Owner::Light(index) => {
+                    let InstancedLight { light, instances } = &self.parts.lights[index];
+                    let animator = Animator::new(light.elements(), set);
+                    let curves = animator.curves();
+                    let at = move |time| light.at(&|element, values| animator.apply(element, time, values));
+                    channels.add_light(light.element.place(), instances.clone(), curves, at);
                 }
             }
         }
@@ -121,10 +179,12 @@ impl<'a, 's> Targets<'a, 's> {
 
     fn add_visibility(&self, node: Element<'a>, set: &ChannelSet<'a, '_>, channels: &mut Channels<'a>) {
         let Some(keys) = visibility_element(node).and_then(|flag| set.on(flag)) else { return };
+        // 3ds Max fades an object by its visibility, and Maya switches it.
+        let is_switch = self.parts.assets.of(node).exporter == Exporter::Maya;
         channels.add_visibility(node.place(), self.occurrences[&node].clone(), keys.curves(), move |time| {
             let mut visibility = [1.0];
             keys.apply(time, &mut visibility);
-            visibility[0]
+            if is_switch { visibility[0].round() } else { visibility[0] }
         });
     }
 

@@ -2,7 +2,7 @@
 
 use super::{blender, max};
 use crate::collada::{
-    animatable::{Animatable, AnimatableElement, Animate, Color, Number, elements_read_by},
+    animatable::{Animatable, Animate, Color, Number, elements_read_by},
     asset::Asset,
     exporter::Exporter,
     xml::Element,
@@ -116,7 +116,7 @@ impl<'a> ColladaLight<'a> {
     }
 
     /// Returns the elements that channels may animate.
-    pub fn elements(&self) -> Vec<AnimatableElement<'a>> {
+    pub fn elements(&self) -> Vec<Element<'a>> {
         elements_read_by(|animate| drop(self.at(animate)))
     }
 

@@ -4,7 +4,7 @@ mod blender;
 mod light;
 mod max;
 
-pub use light::ColladaLight;
+use light::ColladaLight;
 
 use super::{animatable::still, asset::Assets, tree::Tree};
 use crate::{

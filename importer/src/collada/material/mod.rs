@@ -10,12 +10,12 @@ mod shading;
 mod texture;
 
 pub use binding::UsedUvSets;
-pub use shading::ColladaMaterial;
 
 use super::{animatable::still, asset::Assets, xml::Element};
 use crate::source::{MaterialBinding, SourceMaterial};
 use image::ImageLibrary;
 use rustc_hash::FxHashMap;
+use shading::ColladaMaterial;
 use vizir_formats::{Result, Warnings};
 
 /// The name of the plain grey material of a primitive that has none.

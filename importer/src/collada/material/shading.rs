@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     collada::{
-        animatable::{AnimatableElement, Animate, elements_read_by},
+        animatable::{Animate, elements_read_by},
         asset::Assets,
         exporter::Exporter,
         xml::Element,
@@ -55,7 +55,7 @@ impl<'a> ColladaMaterial<'a> {
     }
 
     /// Returns the elements that channels may animate.
-    pub fn elements(&self) -> Vec<AnimatableElement<'a>> {
+    pub fn elements(&self) -> Vec<Element<'a>> {
         elements_read_by(|animate| drop(self.at(animate)))
     }
 

@@ -3,7 +3,7 @@
 mod builder;
 mod opacity;
 
-use super::textures::TextureNames;
+use super::{animated::AnimatedOpacity, textures::TextureNames};
 use crate::{
     process::Textures,
     source::{BlinnPhong, Bump, MaterialBinding, MetallicRoughness, ShadingModel, SourceMaterial, SourceScene},
@@ -23,14 +23,20 @@ pub struct MaterialVariant<'a> {
     pub skinned: bool,
 }
 
-pub fn build(scene: &SourceScene, variant: MaterialVariant, textures: &Textures, names: &TextureNames) -> Material {
+pub fn build(
+    scene: &SourceScene,
+    variant: MaterialVariant,
+    animated: AnimatedOpacity,
+    textures: &Textures,
+    names: &TextureNames,
+) -> Material {
     let source = &scene.materials[variant.binding.material];
     let mut builder = MaterialBuilder::new(source, variant, textures, names);
     builder.flag(flag::SKINNING, variant.skinned);
     builder.flag(flag::UNLIT, source.unlit);
     builder.flag(flag::VERTEX_COLORS, variant.vertex_colors);
     builder.flag(flag::METALLIC_ROUGHNESS, matches!(source.model, ShadingModel::MetallicRoughness(_)));
-    opacity::add_with_albedo(&mut builder, scene);
+    opacity::add_with_albedo(&mut builder, scene, animated);
     if let Some(map) = source.detail.as_ref().or(source.light_map.as_ref().filter(|_| source.unlit)) {
         builder.optional_map(MapSlot::Detail, map);
     }

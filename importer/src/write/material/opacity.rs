@@ -6,6 +6,7 @@ use crate::{
     source::{
         AlphaMode, ImageData, Opacity, OpacityRamp, ScalarInput, ShadingModel, SourceMaterial, SourceScene, TextureMap,
     },
+    write::animated::AnimatedOpacity,
 };
 use vizir_formats::{
     material::{
@@ -20,9 +21,9 @@ const DEFAULT_GREY: f64 = 0.6;
 /// What is more opaque hides all that is behind it.
 const SOLID: f64 = 0.9999;
 
-pub fn add_with_albedo(builder: &mut MaterialBuilder, scene: &SourceScene) {
+pub fn add_with_albedo(builder: &mut MaterialBuilder, scene: &SourceScene, animated: AnimatedOpacity) {
     let MaterialBuilder { source, textures, variant, .. } = *builder;
-    let opacity = ResolvedOpacity::new(source, scene, textures, variant.vertex_colors);
+    let opacity = ResolvedOpacity::new(source, scene, textures, variant.vertex_colors, animated);
     add_maps(builder, &opacity);
 
     let grey = if variant.vertex_colors { 1.0 } else { DEFAULT_GREY };
@@ -97,6 +98,7 @@ struct ResolvedOpacity<'a> {
     ramp: OpacityRamp,
     map: Option<(&'a TextureMap, TexelStatistics)>,
     per_channel: Option<PerChannel>,
+    animated: AnimatedOpacity,
 }
 
 /// What multiplies the ramp's high end for each of red, green and blue.
@@ -111,15 +113,24 @@ enum PerChannel {
 }
 
 impl<'a> ResolvedOpacity<'a> {
-    const OPAQUE: Self = Self { ramp: up_to(1.0), map: None, per_channel: None };
+    fn opaque() -> Self {
+        Self { ramp: up_to(1.0), map: None, per_channel: None, animated: AnimatedOpacity::default() }
+    }
 
-    fn new(material: &'a SourceMaterial, scene: &SourceScene, textures: &Textures, has_vertex_colors: bool) -> Self {
-        let stated = Self::stated(material, scene, textures);
+    fn new(
+        material: &'a SourceMaterial,
+        scene: &SourceScene,
+        textures: &Textures,
+        has_vertex_colors: bool,
+        animated: AnimatedOpacity,
+    ) -> Self {
+        let mut stated = Self { animated, ..Self::stated(material, scene, textures) };
+        stated.per_channel = stated.per_channel.or(animated.is_tinted.then_some(PerChannel::Constant([1.0; 3])));
         match material.alpha_mode {
-            AlphaMode::Opaque => Self::OPAQUE,
+            AlphaMode::Opaque => Self::opaque(),
             // The colours of clear texels show too, which premultiplying would lose.
-            AlphaMode::Mask { cutoff } if cutoff <= 0.0 => Self::OPAQUE,
-            AlphaMode::Mask { cutoff } if !has_vertex_colors && stated.range()[0] >= cutoff => Self::OPAQUE,
+            AlphaMode::Mask { cutoff } if cutoff <= 0.0 => Self::opaque(),
+            AlphaMode::Mask { cutoff } if !has_vertex_colors && stated.range()[0] >= cutoff => Self::opaque(),
             AlphaMode::Mask { .. } => Self { per_channel: None, ..stated },
             AlphaMode::Auto | AlphaMode::Blend => stated,
         }
@@ -150,13 +161,18 @@ impl<'a> ResolvedOpacity<'a> {
             },
         };
         let map = map.and_then(|map| Some((map, textures.statistics_of(map)?)));
-        Self { ramp, map: map.filter(|(_, texels)| texels.is_translucent(ramp.channel)), per_channel }
+        Self { ramp, map: map.filter(|(_, texels)| texels.is_translucent(ramp.channel)), per_channel, ..Self::opaque() }
     }
 
-    /// Returns the least and the greatest opacity.
+    /// Returns the least and the greatest opacity, anywhere and at any time.
     fn range(&self) -> [f64; 2] {
         let OpacityRamp { channel, low, high, .. } = self.ramp;
-        along_ramp(self.map.map_or([u8::MAX; 2], |(_, texels)| texels.range(channel)), low, high)
+        let texels = self.map.map_or([u8::MAX; 2], |(_, texels)| texels.range(channel));
+        let with_tracks = |still: f64, range: Option<[f64; 2]>| {
+            range.map_or([still; 2], |[least, most]| [least.min(still), most.max(still)])
+        };
+        let (lows, highs) = (with_tracks(low, self.animated.low), with_tracks(high, self.animated.high));
+        [0, 1].map(|end| along_ramp(texels, lows[end], highs[end])[end])
     }
 }
 
