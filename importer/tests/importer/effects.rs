@@ -226,3 +226,34 @@ fn each_map_has_its_own_placement() {
         assert!(sampler(&material, "albedoMap").uv_mapping.is_none_or(|it| it.transform == Affine2::IDENTITY));
     }
 }
+
+#[test]
+fn no_extreme_number_in_an_effect_or_a_light_gives_a_file_that_cannot_be_read() {
+    let numbers = |names: &str| names.split_whitespace().map(|name| format!("<{name}>2</{name}>")).collect::<String>();
+    let placed = with_extras(TEXTURE, &numbers("repeatU offsetU coverageU translateFrameU rotateUV rotateFrame"));
+    let slots = format!(
+        r#"<diffuse>{placed}</diffuse><emission>{OTHER}</emission><specular><color>2 2 2</color></specular><shininess>{0}</shininess>
+        <transparent opaque="RGB_ZERO"><color>2 0 0</color></transparent><transparency>{0}</transparency>"#,
+        numbers("float")
+    );
+    let extras = numbers("specular_level self_illumination");
+    let light_extras = numbers(
+        "multiplier energy decay_type decay_radius use_far_attenuation attenuation_far_start attenuation_far_end
+        hotspot_beam penumbra_angle dropoff",
+    );
+    let light = format!(
+        r#"<library_lights><light id="lamp"><technique_common><spot><color>2 2 2</color>{}</spot></technique_common>{}</light></library_lights><library_images>"#,
+        numbers("falloff_angle falloff_exponent quadratic_attenuation"),
+        extra("MAX3D", &light_extras)
+    );
+    for exporter in [MAX_1_6, "Blender 3.6.2"] {
+        let text = file(exporter, &slots, &extras).replace("<library_images>", &light);
+        let text = text.replace("</node>", r##"<instance_light url="#lamp"/></node>"##);
+        for extreme in [">0", ">-3e38", ">3e38", ">1e-8", ">1e-300"] {
+            let each = text.match_indices(">2").map(|(at, _)| format!("{}{extreme}{}", &text[..at], &text[at + 2..]));
+            for changed in each.chain([text.replace(">2", extreme)]) {
+                assert_eq!(import(&changed).materials().len(), 1);
+            }
+        }
+    }
+}
