@@ -160,7 +160,7 @@ impl PrimitiveParts<'_> {
             let cause = format!("the attribute {} is left out", names::abridged(semantic));
             warnings.add(WarningKind::Geometry, &self.place, cause);
         }
-        // Shading makes the tangent orthogonal to the morphed normal, which stands in for its own offsets.
+        // `process` turns tangents with their triangles, which stands in for their own offsets.
         let mut morphed = self.json.targets.iter().flat_map(Attributes::iter).map(|(semantic, _)| semantic);
         if let Some(semantic) = morphed.find(|semantic| !is_vector(semantic)) {
             let cause = format!("morph targets do not change {}", names::abridged(semantic));
