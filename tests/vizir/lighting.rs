@@ -113,6 +113,16 @@ fn a_mesh_can_cast_no_shadow_receive_none_or_be_seen_only_by_its_shadow() {
 }
 
 #[test]
+fn a_deferred_pipeline_warns_that_every_mesh_receives_shadows() {
+    in_forward_and_deferred(|fixture| {
+        let wall = wall("matt", 4.0).replace("<Mesh ", r#"<Mesh receivesShadows="false" "#);
+        let (_, renderer) = fixture.open(&(wall + SHADOW_LIGHTS[0])).unwrap();
+        let warns = renderer.warnings().iter().any(|warning| warning.to_string().contains("to receive none"));
+        assert_eq!(warns, fixture.settings.pipeline.as_deref() == Some("deferred"));
+    });
+}
+
+#[test]
 fn light_passes_through_the_holes_of_a_caster() {
     in_forward_and_deferred(|fixture| {
         fixture.png("holes.png", [8, 8], |_, y| [255, 255, 255, if y < 4 { 255 } else { 0 }]);

@@ -95,6 +95,7 @@ fn a_network_clients_paths_stay_in_the_content_and_output_folders() {
         let commands = [
             json!({"cmd": "load", "scene": name}),
             json!({"cmd": "add", "xml": nested}),
+            json!({"cmd": "add", "xml": format!(r#"<Group name="A"><Clip name="Open" animation="{name}"/></Group>"#)}),
             json!({"cmd": "animate", "node": "Crane", "clip": name}),
             json!({"cmd": "material", "material": name, "uniform": "a", "value": 1}),
         ];

@@ -144,3 +144,27 @@ proptest! {
         prop_assert_eq!(clean(SceneFile::read, SceneFile { root, ..SceneFile::default() }.write()).root.name, name);
     }
 }
+
+#[test]
+fn flags_clips_and_animated_values_are_written_as_they_are_read() {
+    let text = r#"<Group visible="false"><Clip name="Open" animation="open.anim" fps="25"/>
+        <Light><Animated value="cone" track="a"/><Animated value="visibility" track="b"/></Light>
+        <Mesh material="m" batchStart="0" batchCount="3" castsShadows="0"><Animated uniform="u" components="db" track="c"/></Mesh>
+        </Group>"#;
+    let scene = clean(SceneFile::read, clean(SceneFile::read, text).write());
+    assert_eq!(scene.named_clips, [NamedClip { name: "Open".into(), resource: "open.anim".into(), fps: 25.0 }]);
+    let values: Vec<_> =
+        scene.root.children.iter().flat_map(|node| &node.animated).map(|it| it.value.clone()).collect();
+    let uniform = NodeValue::Uniform { name: "u".into(), components: vec![3, 1] };
+    assert_eq!(values, [NodeValue::Light(LightValue::Cone), NodeValue::Visibility, uniform]);
+    let flags = MeshFlags { casts_shadows: false, ..MeshFlags::default() };
+    assert_eq!((scene.root.hidden, scene.root.children[1].kind.mesh_flags()), (true, flags));
+
+    for (old, new, cause) in [
+        ("cone", "size", "Attenuation, Visibility"),
+        ("\"db\"", "\"abcd\"", "1 to 3 of the letters"),
+        ("value=\"cone\"", "uniform=\"u\"", "a <Light> has no such value"),
+    ] {
+        refused(SceneFile::read(&file(), text.replace(old, new).as_bytes(), &mut Warnings::default()), &["f:", cause]);
+    }
+}

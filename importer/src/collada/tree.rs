@@ -38,7 +38,7 @@ impl<'a> Tree<'a> {
         let axes = assets.of(scene).axes;
         expander.elements.push(scene);
         expander.axes.push(axes);
-        expander.add_children(Holder { element: scene, axes }, NodeFlags::default(), false)?;
+        expander.add_children(Holder { element: scene, axes }, NodeFlags::default(), false, warnings)?;
         Ok(Self { nodes: expander.nodes.finish(), elements: expander.elements, axes: expander.axes })
     }
 
@@ -70,7 +70,13 @@ struct Expander<'a, 'b> {
 
 impl<'a> Expander<'a, '_> {
     /// `is_instanced` says that an `<instance_node>` led to the parent or to a node above it.
-    fn add_children(&mut self, parent: Holder<'a>, parent_flags: NodeFlags, is_instanced: bool) -> Result<()> {
+    fn add_children(
+        &mut self,
+        parent: Holder<'a>,
+        parent_flags: NodeFlags,
+        is_instanced: bool,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
         for child in parent.element.children() {
             let element = match child.name() {
                 "node" => child,
@@ -83,7 +89,7 @@ impl<'a> Expander<'a, '_> {
                 _ => continue,
             };
             let is_instanced = is_instanced || element != child;
-            let flags = properties::flags(element, parent_flags);
+            let flags = properties::flags(element, parent_flags, warnings);
             let axes = self.assets.held_by(element, parent).axes;
             self.nodes.open(NewNode {
                 place: element.place(),
@@ -96,7 +102,7 @@ impl<'a> Expander<'a, '_> {
             })?;
             self.elements.push(element);
             self.axes.push(axes);
-            self.add_children(Holder { element, axes }, flags, is_instanced)?;
+            self.add_children(Holder { element, axes }, flags, is_instanced, warnings)?;
             self.nodes.close();
         }
         Ok(())

@@ -316,3 +316,12 @@ fn a_node_that_grows_from_nothing_does_not_spin() {
     let samples = import_at(&dae("", &(triangle("mesh") + &sizes), &node), Some(1.0)).clip().tracks.remove(0).samples;
     assert!(samples.iter().all(|sample| sample.rotation == samples[1].rotation));
 }
+
+#[test]
+fn an_object_that_only_reflections_should_not_show_is_reported() {
+    let said =
+        |properties: &str| import(&dae("", "", &format!("<node>{}</node>", extra("OpenCOLLADA", properties)))).said();
+    let unreflected = "<secondary_visibility>0</secondary_visibility>";
+    mentions(&said(unreflected), &["unsupported", "reflections"]);
+    assert_eq!(said(&format!("{unreflected}<primary_visibility>0</primary_visibility>")), "");
+}

@@ -31,6 +31,9 @@ use vizir_formats::{
 };
 use wgpu::{BindingType, TextureFormat, TextureView};
 
+/// A pass that draws into so many colour targets fills a G-buffer, which another lights.
+const G_BUFFER_TARGETS: u32 = 3;
+
 /// What a pipeline's commands and the settings have set by the time of a draw.
 #[derive(Clone)]
 pub struct PassState {
@@ -116,6 +119,10 @@ pub fn bind(
     // A context that draws only depth would hide what shows through a faded surface.
     if program.key.fade == Some(FadeMethod::Blend) && program.color_outputs == 0 {
         return Ok(None);
+    }
+    if !flags.receives_shadows && state.defines.contains(&HAS_SHADOWS) && state.format.color_count >= G_BUFFER_TARGETS {
+        let cause = "a deferred pipeline casts shadows on a mesh that is to receive none";
+        resources.loader.warnings.add(WarningKind::Reduced, &material.source.desc.place, cause);
     }
     Binder { state, material: &material, effect: &shader.effect, context, program }.bind(table, resources).map(Some)
 }
