@@ -4,7 +4,7 @@ pub use super::template::File;
 use super::{
     declaration::{Attributes, Declaration},
     graph::{MAX_DEPTH, NodeId},
-    open::Opened,
+    open::{Opened, has_model_extension},
     rooms::CellGraph,
     skeleton::link_skins,
     template::{AttributeInterner, FileTemplate, Size, Template},
@@ -113,7 +113,10 @@ impl Loader {
                 .ok_or_else(|| referenced_at.error(format!("this reference makes \"{name}\" hold itself")));
         }
         let warnings = &mut self.loaded.warnings;
-        let scene = content.scene(name, referenced_at, warnings)?;
+        let scene = content.scene(name, referenced_at, warnings).map_err(|error| match has_model_extension(name) {
+            true => referenced_at.error(format!("\"{name}\" is a model file; import it, and refer to its scene file")),
+            false => error,
+        })?;
         let stem = name.len().checked_sub(scene::SUFFIX.len()).and_then(|end| name.get(..end));
         let tracks = stem.map(scene::tracks_name).filter(|name| content.has(name));
         let mut context = FileContext::new(name);

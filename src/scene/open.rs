@@ -121,6 +121,12 @@ pub fn mount(
     Ok(Mounted { name: format!("{folder}/{}", scene_among(&documents)), import: Some(documents), inputs })
 }
 
+/// Returns whether a name is that of a file that an artist exports.
+pub fn has_model_extension(name: &str) -> bool {
+    let name = name.to_lowercase();
+    [".dae", ".zae", ".fbx", ".gltf", ".glb", ".obj"].iter().any(|extension| name.ends_with(extension))
+}
+
 fn is_scene_file(name: &str) -> bool {
     name.to_lowercase().ends_with(".xml")
 }

@@ -34,6 +34,7 @@ mod lod_and_occlusion;
 mod material_maps;
 mod materials;
 mod metallic_roughness;
+mod models;
 mod monitors;
 mod network;
 mod overlays;
