@@ -44,7 +44,7 @@ pub enum CliCommand {
         /// A .png file, a video file, or a folder for numbered PNGs
         #[arg(short, long, value_name = "OUT")]
         output: Option<PathBuf>,
-        /// Only write the scene's Collada file, textures and imported files into this folder
+        /// Only write the scene's model file, textures and imported files into this folder
         #[arg(long, value_name = "DIR", conflicts_with = "output")]
         export: Option<PathBuf>,
         #[command(flatten)]

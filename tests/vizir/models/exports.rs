@@ -196,7 +196,7 @@ fn glb() -> Vec<u8> {
 
 /// Returns a fixture that holds the scene in every format.
 pub fn exports() -> Fixture {
-    let fixture = Fixture::new();
+    let fixture = Fixture::with_pipeline("forward");
     std::fs::create_dir(fixture.path("maps")).unwrap();
     fixture.png("maps/sign.png", [16, 16], |x, y| {
         let [red, green, blue] = QUARTERS[(x / 8 + 2 * (y / 8)) as usize].map(|channel| 255 * channel as u8);
