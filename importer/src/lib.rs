@@ -1,10 +1,10 @@
 //! The importer: converts a model file to Horde3D's scene, material, geometry and animation files and to Vizir's camera
 //! tracks.
 //!
-//! A reader (such as `collada` or `gltf`) turns its format into a `SourceScene` (`source`), which is the same for every format. `process`
-//! validates and welds that, finds its rooms and makes its LODs, and `write` turns the result into documents and saves
-//! them. A reader exports only its `read` function, so neither of those two can name one of its types. Whatever is
-//! dropped or approximated is a warning. Nothing here needs a GPU.
+//! `input` tells the file's format. A reader (`fbx`, `gltf` or `collada`) turns that into a `SourceScene` (`source`), which
+//! is the same for every format. `process` validates and welds it, finds its rooms and makes its LODs, and `write` turns the
+//! result into documents and saves them. A reader exports no type, so neither of those two can name one. Whatever is dropped
+//! or approximated is a warning. Nothing here needs a GPU.
 //!
 //! This crate is an internal part of `vizir`. Only what `vizir` re-exports is a stable API.
 

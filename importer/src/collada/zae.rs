@@ -13,7 +13,8 @@ const SPARE_MANIFEST_BYTES: u64 = 1 << 20;
 /// Reads the entry that the manifest names, else the `.dae` file nearest the top. Paths then count from its folder.
 pub fn root_file(archive: &mut Archive) -> Result<InputFile> {
     let root = named_by_manifest(archive)?.or_else(|| nearest_the_top(archive));
-    let root = root.ok_or_else(|| archive.place.error("the archive holds no .dae file"))?;
+    let root = root
+        .ok_or_else(|| archive.place.error("the archive holds no .dae file; unpack it, and name the model within"))?;
     archive.set_base(root);
     archive.read(root, limits::SPARE_TEXT_BYTES)
 }

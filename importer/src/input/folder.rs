@@ -4,8 +4,9 @@
 
 use super::link::Link;
 use crate::names;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
+    cmp::Reverse,
     collections::VecDeque,
     fs,
     path::{Path, PathBuf},
@@ -25,26 +26,29 @@ const IMAGE_FOLDERS: [&[&str]; 9] = [
     &["sourceimages"],
 ];
 
-/// The most entries of one folder that are compared with a name whose letter case is wrong.
-const MAX_ENTRIES: usize = 100_000;
+/// The most entries that are listed of one folder, or of all that are searched below one.
+const MAX_ENTRIES: usize = 200_000;
 /// The most subfolders that are searched below one folder.
-const MAX_SUBFOLDERS: usize = 1000;
+const MAX_SUBFOLDERS: usize = 2000;
+
+/// Paths by their last part in lower case, the nearest and then the alphabetically first in front.
+type NameIndex = FxHashMap<String, Vec<PathBuf>>;
+
+/// How far below a folder its entries are indexed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reach {
+    Folder,
+    Subfolders,
+    Tree,
+}
 
 #[derive(Default)]
 pub struct FolderSearch {
     /// The real paths of the only folders in which a file may be, if there is such a rule.
     sandbox: Option<Vec<PathBuf>>,
-    listings: FxHashMap<PathBuf, Listing>,
+    indices: FxHashMap<(PathBuf, Reach), NameIndex>,
     /// The path by which each file was first found, by its real path.
     first_paths: FxHashMap<PathBuf, PathBuf>,
-}
-
-#[derive(Default)]
-struct Listing {
-    /// By their names in lower case.
-    entries: FxHashMap<String, PathBuf>,
-    /// Sorted.
-    subfolders: Vec<PathBuf>,
 }
 
 impl FolderSearch {
@@ -63,18 +67,9 @@ impl FolderSearch {
         folders.iter().find_map(|folder| self.longest_end(folder, &link.parts, 1)).or_else(|| self.absolute(link))
     }
 
-    /// Searches a folder that the user has named, and then its subfolders, the nearest first.
+    /// Searches a folder that the user has named, and all below it.
     pub fn in_tree(&mut self, top: &Path, link: &Link) -> Option<PathBuf> {
-        let mut pending = VecDeque::from([top.to_owned()]);
-        for _ in 0..=MAX_SUBFOLDERS {
-            let folder = pending.pop_front()?;
-            if let Some(found) = self.longest_end(&folder, &link.parts, 1) {
-                return Some(found);
-            }
-            let room = MAX_SUBFOLDERS.saturating_sub(pending.len());
-            pending.extend(self.listing(&folder).subfolders.iter().take(room).cloned());
-        }
-        None
+        self.longest_end(top, &link.parts, 1).or_else(|| self.by_name(top, Reach::Tree, link))
     }
 
     /// Searches where the images of the model file `model` are commonly kept, the likeliest place first.
@@ -85,15 +80,11 @@ impl FolderSearch {
         // The FBX SDK unpacks embedded images into NAME.fbm.
         let unpacked = model.with_extension("fbm");
         let unpacked = [&*unpacked.file_name()?.to_string_lossy(), link.file_name()].map(str::to_owned);
-        let in_subfolder = |search: &mut Self| {
-            let subfolders = Vec::from_iter(search.listing(&folder).subfolders.iter().take(MAX_SUBFOLDERS).cloned());
-            subfolders.iter().find_map(|subfolder| search.descend(subfolder, &name))
-        };
         let in_image_folder = |search: &mut Self, top: &Path| {
             IMAGE_FOLDERS.iter().find_map(|parts| search.descend(top, &[parts, &name[..]].concat()))
         };
         self.descend(&folder, &unpacked)
-            .or_else(|| in_subfolder(self))
+            .or_else(|| self.by_name(&folder, Reach::Subfolders, link))
             .or_else(|| in_image_folder(self, &folder))
             // A name alone is too little to go by up there, where other projects may be.
             .or_else(|| self.longest_end(&parent, &link.parts, 2))
@@ -133,30 +124,54 @@ impl FolderSearch {
                 return None;
             }
             let exact = path.join(part);
-            path = if exact.exists() { exact } else { self.listing(&path).entries.get(&part.to_lowercase())?.clone() };
+            path = if exact.exists() { exact } else { self.named(&path, Reach::Folder, part).first()?.clone() };
         }
         self.admit(path)
     }
 
-    fn listing(&mut self, folder: &Path) -> &Listing {
-        self.listings.entry(folder.into()).or_insert_with(|| Listing::read(folder))
+    /// Of the files that have the link's name, returns the one whose path ends most like it, and of those the nearest.
+    fn by_name(&mut self, top: &Path, reach: Reach, link: &Link) -> Option<PathBuf> {
+        let mut candidates = self.named(top, reach, link.file_name()).to_vec();
+        candidates.sort_by_cached_key(|path| {
+            let pairs = path.iter().rev().zip(link.parts.iter().rev());
+            Reverse(
+                pairs.take_while(|(own, wanted)| own.to_string_lossy().to_lowercase() == wanted.to_lowercase()).count(),
+            )
+        });
+        candidates.into_iter().find_map(|path| self.admit(path))
+    }
+
+    fn named(&mut self, top: &Path, reach: Reach, name: &str) -> &[PathBuf] {
+        let index = self.indices.entry((top.into(), reach)).or_insert_with(|| index_names(top, reach));
+        index.get(&name.to_lowercase()).map_or(&[], Vec::as_slice)
     }
 }
 
-impl Listing {
-    fn read(folder: &Path) -> Self {
-        let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES).collect();
+/// Lists folders breadth first, each once however many symbolic links lead to it.
+fn index_names(top: &Path, reach: Reach) -> NameIndex {
+    let mut index = NameIndex::default();
+    let mut seen = FxHashSet::from_iter(top.canonicalize());
+    let mut pending = VecDeque::from([top.to_owned()]);
+    let mut entries_left = MAX_ENTRIES;
+    while let Some(folder) = pending.pop_front() {
+        let mut entries: Vec<_> = fs::read_dir(&folder).into_iter().flatten().flatten().take(entries_left).collect();
+        entries_left -= entries.len();
         entries.sort_by_cached_key(fs::DirEntry::file_name);
-        let mut listing = Self::default();
+        let goes_down = reach == Reach::Tree || reach == Reach::Subfolders && folder == top;
         for entry in entries {
             let path = entry.path();
-            if entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && path.is_dir()) {
-                listing.subfolders.push(path.clone());
+            let is_folder = || entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && path.is_dir());
+            if goes_down
+                && seen.len() <= MAX_SUBFOLDERS
+                && is_folder()
+                && path.canonicalize().is_ok_and(|real| seen.insert(real))
+            {
+                pending.push_back(path.clone());
             }
-            listing.entries.entry(entry.file_name().to_string_lossy().to_lowercase()).or_insert(path);
+            index.entry(entry.file_name().to_string_lossy().to_lowercase()).or_default().push(path);
         }
-        listing
     }
+    index
 }
 
 /// Returns the folder that holds a file.

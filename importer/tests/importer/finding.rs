@@ -77,6 +77,10 @@ fn the_likeliest_place_of_an_image_wins() {
 #[test]
 fn texture_folders_come_first_in_their_order_with_their_subfolders() {
     let project = Project::new(&["project/meshes/a.png", "one/metal/old/A.png", "two/a.png"]);
+    let namesakes = Project::new(&["library/new/a.png", "library/site/metal/a.png"]);
+    let in_library = options(|options| options.textures.push(namesakes.path("library")));
+    let found = |uri| index_of_image(&namesakes.import(uri, &in_library, None));
+    assert_eq!(["a.png", r"D:\Metal\a.png"].map(found), [Some(0), Some(1)]);
     for (folders, index) in [(["one", "two"], 1), (["two", "one"], 2), (["project/meshes", "one"], 0)] {
         let options = options(|options| options.textures = folders.map(|folder| project.path(folder)).into());
         assert_eq!(index_of_image(&project.import("a.png", &options, None)), Some(index));
