@@ -206,7 +206,9 @@ struct Vertex {
 #ifdef _F01_Skinning
     @location(3) joints: vec4u,
     @location(4) weights: vec4f,
+#ifdef HAS_FURTHER_JOINTS
     @location(13) further_joints: vec2u,
+#endif
 #endif
 #ifdef _F09_VertexColors
     @location(7) color: vec4f,
@@ -254,7 +256,10 @@ fn main(in: Vertex) -> Varyings {
 #endif
 #else
 #ifdef _F01_Skinning
-    let skin = skin_matrix(in.numbers.x, in.joints, in.weights, in.further_joints);
+    var skin = skin_matrix(in.numbers.x, in.joints, in.weights);
+#ifdef HAS_FURTHER_JOINTS
+    skin = with_further_joints(skin, in.numbers.x, in.further_joints);
+#endif
     position = vec4f(position, 1.0) * skin;
     normal = vec4f(normal, 0.0) * skin;
 #ifdef MESH_TANGENTS

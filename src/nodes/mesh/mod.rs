@@ -153,6 +153,9 @@ impl MeshProvider {
         if light_map_texel.is_some() {
             material = materials.light_mapped(material);
         }
+        if context.world.model_of(id).is_some_and(|model| !model.geometry.further_influences.is_empty()) {
+            material = materials.with_further_joints(material);
+        }
         material = materials.flagged(material, mesh.flags);
         Some(Appearance {
             material: materials.variant(material, node.uniforms(), drawn_opacity(node)),

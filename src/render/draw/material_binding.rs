@@ -112,6 +112,7 @@ pub fn bind(
         context: context.name.clone(),
         flags: material.state.flag_mask(),
         samplers: material.sampler_options.clone(),
+        has_further_joints: material.has_further_joints,
         fade: (material.opacity < 1.0).then_some(fade_method),
         defines: if flags.receives_shadows { state.defines.clone() } else { without_shadows(&state.defines) },
     };

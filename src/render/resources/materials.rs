@@ -47,6 +47,8 @@ enum Origin {
     LightMapped(MaterialId),
     /// A copy for the meshes that have these flags.
     Flagged(MaterialId, MeshFlags),
+    /// A copy for the meshes whose vertices have more than four joints.
+    FurtherJoints(MaterialId),
     /// A copy for the nodes of a scope.
     Scoped(MaterialId, Arc<[Serial]>),
     /// A copy with the bits of one mesh's overrides and opacity.
@@ -63,6 +65,8 @@ pub struct RenderMaterial {
     /// What commands and tracks give the meshes that have it.
     pub mesh_overrides: MeshUniforms,
     pub mesh_flags: MeshFlags,
+    /// Whether its meshes have vertices with more than four joints.
+    pub has_further_joints: bool,
     /// Below 1 while it fades.
     pub opacity: f32,
     pub signature: Signature,
@@ -83,6 +87,7 @@ impl RenderMaterial {
             Origin::File(_) => None,
             Origin::LightMapped(parent)
             | Origin::Flagged(parent, _)
+            | Origin::FurtherJoints(parent)
             | Origin::Scoped(parent, _)
             | Origin::Variant { base: parent, .. } => Some(parent),
         }
@@ -190,6 +195,7 @@ impl Materials {
             scope: Arc::default(),
             mesh_overrides: MeshUniforms::default(),
             mesh_flags: MeshFlags::default(),
+            has_further_joints: false,
             opacity: 1.0,
             signature,
             revision: 0,
@@ -268,6 +274,11 @@ impl Materials {
             return id;
         }
         self.copy(id, Origin::Flagged(id, flags), |copy| copy.mesh_flags = flags)
+    }
+
+    /// Returns the material as it draws a mesh whose vertices have more than four joints.
+    pub fn with_further_joints(&mut self, id: MaterialId) -> MaterialId {
+        self.copy(id, Origin::FurtherJoints(id), |copy| copy.has_further_joints = true)
     }
 
     pub(super) fn scoped(&mut self, id: MaterialId, scope: &Arc<[Serial]>) -> MaterialId {

@@ -43,6 +43,8 @@ pub struct ProgramKey {
     pub samplers: SamplerOptions,
     pub fade: Option<FadeMethod>,
     pub defines: SceneDefines,
+    /// Whether it draws meshes whose vertices have more than four joints.
+    pub has_further_joints: bool,
 }
 
 pub struct Program {
@@ -141,6 +143,7 @@ impl Compiler<'_> {
                 let tuning = self.gpu.software_tuning().defines(key.shader.starts_with(BUILTIN));
                 let mut defines = [&key.defines[..], tuning].concat();
                 let has_dual_source = self.gpu.device.features().contains(wgpu::Features::DUAL_SOURCE_BLENDING);
+                defines.extend(key.has_further_joints.then_some("HAS_FURTHER_JOINTS"));
                 defines.extend(has_dual_source.then_some(DUAL_SOURCE_BLENDING));
                 let translate =
                     |stage| wgsl::translate(stage, key.flags, &key.samplers, &defines, &shader.effect, self.content);
