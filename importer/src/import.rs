@@ -1,7 +1,7 @@
 //! An import from end to end: read, process, write.
 
 use crate::{
-    collada, gltf,
+    collada, fbx, gltf,
     input::{FileFinder, Format, OpenFile},
     names,
     options::ImportOptions,
@@ -97,11 +97,8 @@ fn read_scene(
 ) -> Result<SourceScene> {
     match format {
         Format::Collada => collada::read(file.read_all()?, options, finder, warnings),
-
-        Format::Fbx => Err(file.place.error("FBX has no reader yet")),
-
-        Format::Obj => Err(file.place.error("OBJ has no reader yet")),
-
+        Format::Fbx => fbx::read(file, options, finder, warnings),
+        Format::Obj => fbx::read_obj(file.read_all()?, options, finder, warnings),
         Format::Gltf => gltf::read(file.read_all()?, options, finder, warnings),
     }
 }

@@ -9,6 +9,7 @@
 //! This crate is an internal part of `vizir`. Only what `vizir` re-exports is a stable API.
 
 mod collada;
+mod fbx;
 mod gltf;
 mod import;
 mod input;

@@ -72,6 +72,25 @@ pub const CLIP_CHANNELS: usize = 1_000_000;
 /// Moving nodes and values times their clip's frames, over all clips: 40 bytes, and as many in the file.
 pub const CLIP_SAMPLES: u64 = 8_000_000;
 
+/// The spare bytes for the arrays of a binary FBX file, which may unpack to [`UNPACK_RATIO`] times its size, and for ufbx's
+/// memory.
+pub const FBX_SPARE_BYTES: u64 = 64 << 20;
+/// ufbx may take this many times a file's size for its result, and as much again while it works. It needs about 10 times
+/// for a text of nothing but models.
+pub const UFBX_MEMORY_RATIO: u64 = 64;
+/// The most that ufbx may take for either, whatever the file's size.
+pub const UFBX_MEMORY_BYTES: u64 = 8 << 30;
+/// The same for tessellating one NURBS object.
+pub const UFBX_NURBS_BYTES: u64 = 256 << 20;
+/// The order of a NURBS object, whose square is the cost of a point.
+pub const NURBS_ORDER: u32 = 16;
+/// How deep the records of an FBX file nest. It is ufbx's limit too.
+pub const FBX_RECORD_DEPTH: usize = 32;
+/// The skin weights and morph offsets of all an FBX file's meshes, at up to 28 bytes.
+pub const FBX_DEFORMER_VALUES: u64 = 24_000_000;
+/// The animated values of all an FBX file's takes, at about 300 bytes.
+pub const FBX_CHANNELS: u64 = 2_000_000;
+
 /// Counts nodes and the bytes of their names against [`NODES`] and [`NODE_TEXT_BYTES`]. Both multiply with a scene's
 /// instances, so the file's size does not bound them.
 #[derive(Default)]

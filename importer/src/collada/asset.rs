@@ -8,10 +8,9 @@ use super::{
     exporter::{Exporter, Version},
     xml::Element,
 };
-use crate::options::UpAxis;
-use glam::DAffine3;
+use crate::{options::UpAxis, source::AxisConversion};
 use rustc_hash::FxHashMap;
-use std::hash::{Hash, Hasher};
+
 use vizir_formats::{Result, text::number};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,7 +63,7 @@ impl Scope {
 
 impl<'a> Assets<'a> {
     pub fn read(model: Element<'a>) -> Result<Self> {
-        let default = Asset { axes: AxisConversion::Y_UP_METRES, exporter: Exporter::Other, version: None };
+        let default = Asset { axes: AxisConversion::IDENTITY, exporter: Exporter::Other, version: None };
         let mut assets = Self { model: default, exceptions: FxHashMap::default() };
         for root in model.roots() {
             let mut owners = Vec::new();
@@ -131,7 +130,7 @@ impl StatedAxes {
         let mut stated = Self::default();
         let Some(asset) = owner.child("asset") else { return Ok(stated) };
         if let Some((unit, word)) = asset.child("unit").and_then(|unit| Some((unit, unit.attribute("meter")?))) {
-            let metres = number(word.trim()).filter(|metres| (1e-20..1e20).contains(metres));
+            let metres = number(word.trim()).filter(|metres| AxisConversion::UNITS.contains(metres));
             stated.metres_per_unit =
                 Some(metres.ok_or_else(|| unit.error(format!("meter=\"{word}\" is not a length above 0")))?);
         }
@@ -149,48 +148,8 @@ impl StatedAxes {
 
     fn over(self, outer: AxisConversion) -> AxisConversion {
         AxisConversion {
-            up: self.up.unwrap_or(outer.up),
+            rotation: self.up.map_or(outer.rotation, UpAxis::y_up_rotation),
             metres_per_unit: self.metres_per_unit.unwrap_or(outer.metres_per_unit),
         }
-    }
-}
-
-/// The change from an asset's unit and axes to Y-up metres. Everything passes through it exactly once.
-#[derive(Clone, Copy, PartialEq)]
-pub struct AxisConversion {
-    up: UpAxis,
-    /// Finite, and above 0.
-    pub metres_per_unit: f64,
-}
-
-impl Eq for AxisConversion {}
-
-impl Hash for AxisConversion {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.up as u8, self.metres_per_unit.to_bits()).hash(state);
-    }
-}
-
-impl AxisConversion {
-    /// The specification's default.
-    const Y_UP_METRES: Self = Self { up: UpAxis::Y, metres_per_unit: 1.0 };
-
-    /// The matrix that converts the file's points.
-    pub fn points(&self) -> DAffine3 {
-        DAffine3::from_mat3(self.up.y_up_rotation() * self.metres_per_unit)
-    }
-
-    /// Converts a transform between two of the file's spaces to one between the converted spaces.
-    pub fn transform(&self, affine: &DAffine3) -> DAffine3 {
-        let rotation = self.up.y_up_rotation();
-        DAffine3::from_mat3_translation(
-            rotation * affine.matrix3 * rotation.transpose(),
-            rotation * affine.translation * self.metres_per_unit,
-        )
-    }
-
-    /// Converting a node rotates its local axes too. This undoes that for a camera or light, which looks along -Z.
-    pub fn node_from_eye(&self) -> DAffine3 {
-        DAffine3::from_mat3(self.up.y_up_rotation())
     }
 }

@@ -1,14 +1,14 @@
 //! `<instance_camera>`: each camera's lens and clip planes.
 
 use super::{
-    asset::{Assets, AxisConversion, Holder},
+    asset::{Assets, Holder},
     transform,
     tree::Tree,
     xml::Element,
 };
 use crate::{
     limits,
-    source::{Optics, SourceCamera},
+    source::{AxisConversion, Optics, SourceCamera},
 };
 use vizir_formats::{Result, WarningKind, Warnings, track::Lens};
 

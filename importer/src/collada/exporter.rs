@@ -1,7 +1,7 @@
 //! Which exporter wrote a file.
 
 use super::xml::Element;
-use vizir_formats::texture::linear_from_srgb;
+use crate::source::linear_from_picked;
 
 /// The exporters whose departures from the specification the reader allows for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,9 +63,7 @@ impl Exporter {
 
     /// Converts a colour to linear light. Blender writes that; the others write what the artist saw, which is sRGB.
     pub fn linear(self, color: [f64; 3]) -> [f64; 3] {
-        let brightest = color.iter().fold(1.0, |most: f64, channel| most.max(channel.abs()));
-        let decode = |channel: f64| linear_from_srgb(channel.abs() / brightest).copysign(channel);
-        if self == Self::Blender { color } else { color.map(|channel| decode(channel) * brightest) }
+        if self == Self::Blender { color } else { linear_from_picked(color) }
     }
 
     /// Whether it writes clip planes that the artist's view did not use, and that would cut the scene. 3ds Max writes

@@ -1,13 +1,13 @@
 //! `<visual_scene>`: its nodes, with every `<instance_node>` expanded.
 
 use super::{
-    asset::{Assets, AxisConversion, Holder},
+    asset::{Assets, Holder},
     properties, scenes, transform,
     xml::Element,
 };
 use crate::{
     limits,
-    source::{NewNode, NodeFlags, NodeTree, NodeTreeBuilder},
+    source::{AxisConversion, NewNode, NodeFlags, NodeTree, NodeTreeBuilder},
 };
 use rustc_hash::FxHashMap;
 use vizir_formats::{Error, Result, WarningKind, Warnings};

@@ -2,7 +2,7 @@
 
 use super::keys::{Extrapolation, Keys};
 use crate::limits;
-use vizir_formats::{Result, track::DEFAULT_FPS};
+use vizir_formats::Result;
 
 /// Evenly spaced keys slower or faster than this were set by hand, not baked.
 const BAKED_RATES: std::ops::RangeInclusive<f64> = 9.99..=1000.0;
@@ -18,14 +18,14 @@ fn rounding_tolerance(frame: f64) -> f64 {
     (1e-5 * frame.abs()).clamp(0.02, 0.45)
 }
 
-/// Returns the rate of the longest baked curve among those of cameras, else among all, else the default.
-pub fn frame_rate<'a>(of_cameras: impl Iterator<Item = &'a Keys>, all: impl Iterator<Item = &'a Keys>) -> f64 {
+/// Returns the rate of the longest baked curve among those of cameras, else among all, if any is baked.
+pub fn frame_rate<'a>(of_cameras: impl Iterator<Item = &'a Keys>, all: impl Iterator<Item = &'a Keys>) -> Option<f64> {
     fn longest<'a>(curves: impl Iterator<Item = &'a Keys>) -> Option<f64> {
         let baked = curves.filter_map(|keys| Some((keys.times.len(), baked_rate(keys)?)));
         let (_, rate) = baked.reduce(|best, other| if other > best { other } else { best })?;
         Some(rate)
     }
-    longest(of_cameras).or_else(|| longest(all)).unwrap_or(DEFAULT_FPS)
+    longest(of_cameras).or_else(|| longest(all))
 }
 
 /// Returns the rate at which keys were baked, if they were.

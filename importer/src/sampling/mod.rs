@@ -19,7 +19,7 @@ pub use keys::{Extrapolation, Keys};
 
 use crate::{options::ImportOptions, source::SourceScene};
 use timeline::Timeline;
-use vizir_formats::{Result, SourceLocation, Warnings};
+use vizir_formats::{Result, SourceLocation, Warnings, track::DEFAULT_FPS};
 
 /// All the animation of a file.
 #[derive(Default)]
@@ -30,6 +30,8 @@ pub struct Animation<'a> {
     pub loose: Channels<'a>,
     /// The start and end of the file's timeline in seconds, if it states them. Repeating curves run at least so far.
     pub range: Option<[f64; 2]>,
+    /// The frame rate of the file's timeline, if it states one. It is used unless keys were baked at another.
+    pub stated_fps: Option<f64>,
 }
 
 /// A named clip before it is sampled: a take or animation stack in FBX, and an animation in glTF.
@@ -53,12 +55,13 @@ pub fn sample(
     options: &ImportOptions,
     warnings: &mut Warnings,
 ) -> Result<()> {
-    let Animation { mut takes, mut loose, range } = animation;
+    let Animation { mut takes, mut loose, range, stated_fps } = animation;
     takes.retain(|take| !take.channels.is_empty());
     let all_channels = || takes.iter().map(|take| &take.channels).chain([&loose]);
     let all_keys = || all_channels().flat_map(Channels::keys);
     all_keys().try_for_each(Keys::check)?;
-    scene.fps = options.fps.unwrap_or_else(|| frame_rate(cameras::keys(scene, all_channels()), all_keys()));
+    let baked_fps = || frame_rate(cameras::keys(scene, all_channels()), all_keys());
+    scene.fps = options.fps.or_else(baked_fps).or(stated_fps).unwrap_or(DEFAULT_FPS);
     let mut all: Vec<_> = takes.iter_mut().map(|take| &mut take.channels).chain([&mut loose]).collect();
     pruning::prune(&mut all, scene, warnings);
 

@@ -9,6 +9,7 @@ use vizir_formats::{
     Result, SourceLocation, Warnings,
     material::{AlphaSource, Filtering, model_shader::Channel},
     shader::Address,
+    texture::linear_from_srgb,
 };
 
 pub struct SourceMaterial {
@@ -162,6 +163,12 @@ impl MetallicRoughness {
             self.thickness.texture(),
         ]
     }
+}
+
+/// Converts a colour as an artist picked it, which is in sRGB, to linear light. A brightness over 1 is kept as a factor.
+pub fn linear_from_picked(color: [f64; 3]) -> [f64; 3] {
+    let brightest = color.iter().fold(1.0, |most: f64, channel| most.max(channel.abs()));
+    color.map(|channel| linear_from_srgb(channel.abs() / brightest).copysign(channel) * brightest)
 }
 
 /// A colour, a map, or both.

@@ -7,24 +7,28 @@
 //! A part whose faults matter only if it is drawn carries its own `warnings`, which `process` reports or drops.
 
 mod animation;
+mod axes;
 mod camera;
 mod light;
 mod material;
 mod mesh;
 mod nodes;
+mod polygon;
 
 pub use animation::{MaterialValue, NamedClip, Property, SourceClip, SourceClips, SourceTrack, TrackValues};
+pub use axes::AxisConversion;
 pub use camera::{CameraMotion, Optics, SourceCamera};
 pub use light::{UNLIMITED_RANGE, inverse_square_light};
 pub use material::{
     AlphaMode, BlinnPhong, Bump, BumpKind, ChannelMap, ColorInput, ImageData, MetallicRoughness, Opacity, OpacityRamp,
-    ScalarInput, ShadingModel, SourceImage, SourceMaterial, TextureMap,
+    ScalarInput, ShadingModel, SourceImage, SourceMaterial, TextureMap, linear_from_picked,
 };
 pub use mesh::{
     Attribute, CornerIndices, Influence, Joint, MAX_UV_SETS, MeshShape, MorphOffset, MorphShape, MorphTarget, NO_INDEX,
     Primitive, Skin, SourceMesh, pack_normal, pack_tangent,
 };
 pub use nodes::{NewNode, NodeFlags, NodeTree, NodeTreeBuilder};
+pub use polygon::Triangulator;
 
 use glam::{DAffine3, DMat3, DVec3};
 use vizir_formats::{Result, SourceLocation, Warnings, scene::Light};

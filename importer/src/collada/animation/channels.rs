@@ -18,7 +18,7 @@ use crate::{
 use glam::DMat3;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
-use vizir_formats::{Result, WarningKind, Warnings};
+use vizir_formats::{Result, WarningKind, Warnings, track::DEFAULT_FPS};
 
 pub struct Channel<'a> {
     pub element: Element<'a>,
@@ -73,6 +73,7 @@ impl<'a> ChannelLibrary<'a> {
         let of_cameras: FxHashSet<_> = of_cameras.collect();
         let preferred = self.channels.iter().filter(|channel| of_cameras.contains(&channel.target));
         sampling::frame_rate(preferred.map(Channel::keys), self.channels.iter().map(Channel::keys))
+            .unwrap_or(DEFAULT_FPS)
     }
 
     /// Takes the rounding out of the keys' times. In a curve that repeats, it would add up.

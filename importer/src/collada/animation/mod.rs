@@ -45,5 +45,5 @@ pub fn read<'a>(
     }
     // ColladaMax and ColladaMaya state the timeline in an extra.
     let range = scene.extra_number("start_time").zip(scene.extra_number("end_time")).map(<[f64; 2]>::from);
-    Ok(Animation { takes, loose: targets.channels(&loose)?, range })
+    Ok(Animation { takes, loose: targets.channels(&loose)?, range, stated_fps: None })
 }

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     collada::{
         animatable::{Animate, still},
-        asset::{Assets, AxisConversion},
+        asset::Assets,
         cameras::CameraInstance,
         exporter::Exporter,
         lights::InstancedLight,
@@ -17,7 +17,7 @@ use crate::{
         xml::Element,
     },
     sampling::Channels,
-    source::MaterialValue,
+    source::{AxisConversion, MaterialValue},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use vizir_formats::{Result, Warnings, scene::LightValue};

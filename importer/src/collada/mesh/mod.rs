@@ -4,20 +4,22 @@ mod attributes;
 mod controllers;
 mod geometry;
 mod morph;
-mod polygon;
 mod primitive;
 mod skin;
 
 pub use morph::MorphWeights;
 
 use super::{
-    asset::{Assets, AxisConversion, Holder},
+    asset::{Assets, Holder},
     exporter::Exporter,
     material::{PrimitiveElement, UsedUvSets},
     tree::Tree,
     xml::Element,
 };
-use crate::{limits, parallel, source::SourceMesh};
+use crate::{
+    limits, parallel,
+    source::{AxisConversion, SourceMesh},
+};
 use controllers::ControllerChain;
 use geometry::GeometryReader;
 use glam::DAffine3;

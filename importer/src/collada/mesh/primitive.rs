@@ -1,7 +1,9 @@
 //! The indices of the seven kinds of primitive, each as a list of triangles or of lines.
 
-use super::polygon::Triangulator;
-use crate::{collada::xml::Element, source::is_usable_position};
+use crate::{
+    collada::xml::Element,
+    source::{Triangulator, is_usable_position},
+};
 use glam::DVec3;
 use std::{ops::Range, sync::Arc};
 use vizir_formats::{Result, WarningKind, Warnings, scene::Topology};

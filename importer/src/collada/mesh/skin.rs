@@ -2,8 +2,8 @@
 
 use super::primitive::offset;
 use crate::{
-    collada::{asset::AxisConversion, transform::from_rows, xml::Element},
-    source::{Influence, Joint, NO_INDEX, Skin},
+    collada::{transform::from_rows, xml::Element},
+    source::{AxisConversion, Influence, Joint, NO_INDEX, Skin},
 };
 use glam::DAffine3;
 use vizir_formats::{Result, WarningKind, Warnings};
