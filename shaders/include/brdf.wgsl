@@ -24,6 +24,8 @@ struct PbrMaterial {
     clearcoat: f32,
     clearcoat_roughness: f32,
     clearcoat_normal: vec3f,
+    // What is added to alpha squared for lamps and suns, in the base and in the clear coat. See `normal_variance`.
+    widening: vec2f,
 }
 
 // A GGX lobe with Schlick's Fresnel term.
@@ -44,6 +46,7 @@ struct Lobes {
     sheen_albedo: vec3f,
     clearcoat: GgxLobe,
     clearcoat_normal: vec3f,
+    widening: vec2f,
     // The share of the light that gets through the clear coat, and that which gets into the dielectric.
     under_clearcoat: f32,
     refracted: f32,
@@ -79,6 +82,7 @@ fn lobes_of(material: PbrMaterial, normal: vec3f, to_eye: vec3f) -> Lobes {
     let cos_view = view_cosine(normal, to_eye);
     var out = Lobes();
     out.under_clearcoat = 1.0;
+    out.widening = material.widening;
     if material.clearcoat > 0.0 {
         let table = dfg(view_cosine(material.clearcoat_normal, to_eye), material.clearcoat_roughness);
         out.clearcoat = weighted_lobe(ggx_lobe(vec3f(GLASS_F0), 1.0, material.clearcoat_roughness, table.xy), material.clearcoat);
@@ -105,9 +109,9 @@ fn lobes_of(material: PbrMaterial, normal: vec3f, to_eye: vec3f) -> Lobes {
 }
 
 // GGX (Walter et al. 2007) with the height-correlated Smith term (Heitz 2014).
-fn ggx_reflectance(lobe: GgxLobe, normal: vec3f, to_light: vec3f, to_eye: vec3f, half_vector: vec3f) -> vec3f {
+fn ggx_reflectance(lobe: GgxLobe, widening: f32, normal: vec3f, to_light: vec3f, to_eye: vec3f, half_vector: vec3f) -> vec3f {
     let limited = max(lobe.roughness, MIN_ROUGHNESS);
-    let alpha_squared = limited * limited * limited * limited;
+    let alpha_squared = min(limited * limited * limited * limited + widening, 1.0);
     let cos_half = saturate(dot(normal, half_vector));
     // The sine from a cross product keeps its precision at the peak of a narrow lobe.
     let across = cross(normal, half_vector);
@@ -132,14 +136,14 @@ fn pbr_reflectance(lobes: Lobes, normal: vec3f, to_light: vec3f, to_eye: vec3f) 
     let sum = to_light + to_eye;
     let half_vector = sum * inverseSqrt(max(dot(sum, sum), 1e-20));
     let cos_light = saturate(dot(normal, to_light));
-    var reflectance = lobes.diffuse + ggx_reflectance(lobes.specular, normal, to_light, to_eye, half_vector);
+    var reflectance = lobes.diffuse + ggx_reflectance(lobes.specular, lobes.widening.x, normal, to_light, to_eye, half_vector);
     if greatest(lobes.sheen) > 0.0 {
         reflectance += lobes.sheen * sheen_reflectance(lobes.sheen_roughness, view_cosine(normal, to_eye), cos_light, dot(normal, half_vector));
     }
     if lobes.under_clearcoat < 1.0 {
         // The caller multiplies by the base's cosine, and the coat has its own.
         let own_cosine = saturate(dot(lobes.clearcoat_normal, to_light)) / max(cos_light, 1e-3);
-        reflectance += own_cosine * ggx_reflectance(lobes.clearcoat, lobes.clearcoat_normal, to_light, to_eye, half_vector);
+        reflectance += own_cosine * ggx_reflectance(lobes.clearcoat, lobes.widening.y, lobes.clearcoat_normal, to_light, to_eye, half_vector);
     }
     return reflectance;
 }

@@ -3,9 +3,9 @@
 const ROUGHEST_LEVEL = 4.0;
 const IRRADIANCE_LEVEL = 5.0;
 
-// The level that holds a roughness. The levels lie closer together where highlights are narrow.
+// The level that holds a roughness. From the second level on, each has twice the roughness of the one before.
 fn prefiltered_level(roughness: f32) -> f32 {
-    return ROUGHEST_LEVEL * pow(max(roughness, 1e-6), 2.0 / 3.0);
+    return select(ROUGHEST_LEVEL + log2(max(roughness, 0.125)), 8.0 * roughness, roughness < 0.125);
 }
 
 fn environment_light(direction: vec3f, level: f32) -> vec3f {

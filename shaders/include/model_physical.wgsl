@@ -1,15 +1,29 @@
 // Shades a fragment of model.shader under PHYSICAL. docs/physical.md has the formulas.
 
-// The variance of the pixel filter, and the most that it adds to alpha squared.
-const PIXEL_VARIANCE = 0.15;
-const MAX_FILTERED_VARIANCE = 0.2;
+// Specular anti-aliasing (Tokuyoshi and Kaplanyan, "Improved Geometric Specular Antialiasing", 2019) widens a lobe by how much
+// the normal varies within the pixel, so that thin pipes keep a steady highlight.
+//
+// These multiply that variance. The first is for a box filter of one pixel, which is enough for an environment. Lamps are
+// points, and get the second besides, which makes it the paper's Gaussian.
+const BOX_FILTER = 1.0 / 12.0;
+const LAMP_FILTER = 0.22;
+// The most that either adds to alpha squared. At a silhouette the variance says nothing of the surface.
+const MAX_WIDENING = 0.1;
 
-// Specular anti-aliasing: widens a lobe by how much the normal varies within the pixel (Tokuyoshi and Kaplanyan, "Improved
-// Geometric Specular Antialiasing", 2019). Thin pipes then keep a steady highlight.
-fn filtered_roughness(roughness: f32, normal: vec3f) -> f32 {
-    let variance = PIXEL_VARIANCE * (dot(dpdx(normal), dpdx(normal)) + dot(dpdy(normal), dpdy(normal)));
+fn normal_variance(normal: vec3f) -> f32 {
+    return dot(dpdx(normal), dpdx(normal)) + dot(dpdy(normal), dpdy(normal));
+}
+
+fn anti_aliased(material: PbrMaterial, normal: vec3f) -> PbrMaterial {
+    let variance = vec2f(normal_variance(normal), normal_variance(material.clearcoat_normal));
+    let roughness = vec2f(material.roughness, material.clearcoat_roughness);
     let alpha = roughness * roughness;
-    return sqrt(sqrt(saturate(alpha * alpha + min(2.0 * variance, MAX_FILTERED_VARIANCE))));
+    let filtered = sqrt(sqrt(saturate(alpha * alpha + min(BOX_FILTER * variance, vec2f(MAX_WIDENING)))));
+    var out = material;
+    out.roughness = filtered.x;
+    out.clearcoat_roughness = filtered.y;
+    out.widening = min(LAMP_FILTER * variance, vec2f(MAX_WIDENING));
+    return out;
 }
 
 #ifdef METALLIC_ROUGHNESS
@@ -76,7 +90,7 @@ fn pbr_material(in: Varyings, surface: Surface, is_front: bool) -> PbrMaterial {
     out.sheen_roughness = saturate(sheen_roughness(in));
     out.clearcoat = saturate(clearcoat(in));
     out.clearcoat_normal = clearcoat_normal(in, is_front);
-    out.clearcoat_roughness = filtered_roughness(saturate(clearcoat_roughness(in)), out.clearcoat_normal);
+    out.clearcoat_roughness = saturate(clearcoat_roughness(in));
     return out;
 }
 #else
@@ -98,8 +112,7 @@ fn pbr_material(in: Varyings, surface: Surface, is_front: bool) -> PbrMaterial {
 
 // The radiance that reaches the eye from a surface that `styled` has made.
 fn shade_model(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
-    var pbr = pbr_material(in, surface, is_front);
-    pbr.roughness = filtered_roughness(pbr.roughness, surface.normal);
+    let pbr = anti_aliased(pbr_material(in, surface, is_front), surface.normal);
     let indirect = Indirect(irradiance_on(in, surface, is_front), ambient_share(in));
     return shade_physical(indirect, constants(in).around, surface, pbr, in.clip.xy);
 }

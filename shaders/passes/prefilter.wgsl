@@ -7,7 +7,7 @@
 
 const PI = 3.14159265;
 const SIDE = 256.0;
-// The level whose roughness is 1. ibl.wgsl has the same number.
+// The level whose roughness is 1. Each level before it has half the roughness. ibl.wgsl has the same number.
 const ROUGHEST_LEVEL = 4.0;
 // The side of the level that is summed for the irradiance.
 const LAMBERT_SIDE = 16u;
@@ -58,7 +58,7 @@ fn copy_level(@builtin(global_invocation_id) texel: vec3u) {
 @compute @workgroup_size(8, 8)
 fn convolve_ggx(@builtin(global_invocation_id) texel: vec3u) {
     let level = log2(SIDE / f32(textureDimensions(destination).x));
-    let alpha = pow(level / ROUGHEST_LEVEL, 3.0);
+    let alpha = pow(4.0, level - ROUGHEST_LEVEL);
     let count = 16u << u32(round(level * 1.3));
     let normal = direction_of(texel, vec2f(0.5));
     let tangent = normalize(cross(select(vec3f(0.0, 1.0, 0.0), vec3f(1.0, 0.0, 0.0), abs(normal.y) > 0.999), normal));

@@ -100,7 +100,7 @@ fn an_unlit_metal_shows_its_whole_colour() {
 
 #[test]
 fn a_material_with_every_map_fits_a_device_of_the_least_limits() {
-    let fixture = Fixture::new();
+    let fixture = Fixture::with_pipeline("forward");
     fixture.png("map.png", [1, 1], |_, _| [128, 128, 255, 255]);
     let maps = "albedo opacityColor normal specular emissive specularLevel occlusion light metallic roughness \
         transmission thickness clearcoat clearcoatRoughness clearcoatNormal sheenColor sheenRoughness";

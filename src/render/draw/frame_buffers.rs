@@ -8,7 +8,7 @@ use crate::render::{
         target::DEPTH_FORMAT,
     },
     gpu_scene::baked_light::BakeAtlases,
-    shader::interface::{FrameBindings, FrameBlock},
+    shader::interface::{FrameBindings, FrameBlock, FrameLayout},
 };
 use bytemuck::Pod;
 use wgpu::{BindingResource, BufferUsages, TextureView, TextureViewDimension};
@@ -148,11 +148,11 @@ pub struct FrameBuffers {
     /// The same with the instances that compute culling writes, and the buffer of those.
     pub culled_groups: Option<(FrameBindGroups, wgpu::Buffer)>,
     textures: FrameTextures,
-    layout: wgpu::BindGroupLayout,
+    layout: FrameLayout,
 }
 
 impl FrameBuffers {
-    pub fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout, textures: FrameTextures) -> Self {
+    pub fn new(gpu: &Gpu, layout: &FrameLayout, textures: FrameTextures) -> Self {
         let buffers = DataBuffers::new(gpu);
         let groups = bind(gpu, layout, &buffers, &buffers.instances.buffer, &textures);
         Self { groups, culled_groups: None, buffers, textures, layout: layout.clone() }
@@ -173,7 +173,7 @@ impl FrameBuffers {
 
 fn bind(
     gpu: &Gpu,
-    layout: &wgpu::BindGroupLayout,
+    layout: &FrameLayout,
     buffers: &DataBuffers,
     instances: &wgpu::Buffer,
     textures: &FrameTextures,

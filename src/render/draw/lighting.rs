@@ -15,7 +15,7 @@ use crate::{
         gpu_scene::baked_light::BakeKinds,
         shader::{
             interface::{self, FrameUniforms, GpuLight},
-            program::{PHYSICAL, SceneDefines},
+            program::{HAS_ENVIRONMENT, PHYSICAL, SceneDefines},
         },
     },
     scene::{bakes::EVERY_BAKE, graph::Node},
@@ -64,7 +64,7 @@ impl SceneFeatures {
             ("HAS_SUN", has_sun && !needs_headlight || self.has_headlight()),
             ("HAS_LAMPS", has_further_lights),
             (HAS_SHADOWS, self.shadow_layers > 0),
-            ("HAS_ENVIRONMENT", has_environment),
+            (HAS_ENVIRONMENT, has_environment),
             ("HAS_FOG", has_fog),
             ("HAS_LINEAR_FOG", has_linear_fog),
             ("HAS_INNER_BAKE", self.bakes.inner_scenes),

@@ -200,7 +200,8 @@ impl<'a> Binder<'a> {
         let gpu = resources.gpu();
         let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some(&self.program.label), entries };
         let group = gpu.checked(|| gpu.device.create_bind_group_layout(&descriptor))?;
-        let pipeline = gpu.checked(|| bindings::pipeline_layout(gpu, &[&resources.shaders.frame_layout, &group]))?;
+        let frame = resources.shaders.frame_layouts.for_defines(&self.program.key.defines);
+        let pipeline = gpu.checked(|| bindings::pipeline_layout(gpu, &[&frame.group, &group]))?;
         Ok(GroupLayouts { oit: self.oit_binding(&group, resources), group, pipeline })
     }
 
@@ -266,7 +267,8 @@ impl<'a> Binder<'a> {
         let Resources { loader, shaders: cache, .. } = resources;
         let gpu = &loader.gpu;
         let binding = cache.capture_shaders(gpu, self.material.signature, program, state.format).and_then(|shaders| {
-            let groups = [&cache.frame_layout, group_layout, &oit_capture::layout(gpu, state.format.samples)];
+            let frame = cache.frame_layouts.for_defines(&program.key.defines);
+            let groups = [&frame.group, group_layout, &oit_capture::layout(gpu, state.format.samples)];
             gpu.checked(|| OitBinding { shaders, layout: bindings::pipeline_layout(gpu, &groups) })
         });
         let warn = |cause: &String| {

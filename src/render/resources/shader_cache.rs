@@ -37,8 +37,7 @@ struct CaptureKey {
 
 #[derive(Clone)]
 pub struct ShaderCache {
-    /// The layout of bind group 0.
-    pub frame_layout: wgpu::BindGroupLayout,
+    pub frame_layouts: interface::FrameLayouts,
     glsl: GlslFrontend,
     programs: OwnedCache<Signature, Arc<ProgramKey>, Result<Arc<Program>>>,
     capture_shaders: OwnedCache<Signature, CaptureKey, Result<CaptureShaders, String>>,
@@ -50,7 +49,7 @@ pub struct ShaderCache {
 impl ShaderCache {
     pub(super) fn new(gpu: &Gpu, glsl: GlslFrontend) -> Self {
         Self {
-            frame_layout: interface::frame_layout(gpu),
+            frame_layouts: interface::FrameLayouts::new(gpu),
             glsl,
             programs: OwnedCache::default(),
             capture_shaders: OwnedCache::default(),

@@ -1,6 +1,7 @@
 //! What the engine gives every shader in bind group 0. `shaders/include/engine.wgsl` declares the same types and
 //! explains their fields, and `layout_tests.rs` holds the two together.
 
+use super::program::{HAS_ENVIRONMENT, PHYSICAL, SceneDefines};
 use crate::{
     model::camera::{self, Camera},
     render::device::{bindings, gpu::Gpu},
@@ -175,13 +176,38 @@ impl<T> FrameBindings<T> {
 }
 
 impl FrameBindings<BindingResource<'_>> {
-    pub fn bind(self, gpu: &Gpu, layout: &wgpu::BindGroupLayout) -> wgpu::BindGroup {
-        bindings::group(gpu, "frame", layout, self.into_array())
+    pub fn bind(self, gpu: &Gpu, layout: &FrameLayout) -> wgpu::BindGroup {
+        bindings::group(gpu, "frame", &layout.group, self.into_array().into_iter().take(layout.binding_count))
     }
 }
 
-/// Returns the layout of bind group 0.
-pub fn frame_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
+/// A layout of bind group 0.
+#[derive(Clone)]
+pub struct FrameLayout {
+    pub group: wgpu::BindGroupLayout,
+    binding_count: usize,
+}
+
+/// The bindings from `environment_cubes` on are left out where no shader reads them, since a device may have only 16 textures
+/// for the frame and the material together.
+#[derive(Clone)]
+pub struct FrameLayouts {
+    basic: FrameLayout,
+    whole: FrameLayout,
+}
+
+impl FrameLayouts {
+    pub fn new(gpu: &Gpu) -> Self {
+        const BASIC_BINDINGS: usize = 12;
+        Self { basic: frame_layout(gpu, BASIC_BINDINGS), whole: frame_layout(gpu, usize::MAX) }
+    }
+
+    pub fn for_defines(&self, defines: &SceneDefines) -> &FrameLayout {
+        if defines.contains(&PHYSICAL) || defines.contains(&HAS_ENVIRONMENT) { &self.whole } else { &self.basic }
+    }
+}
+
+fn frame_layout(gpu: &Gpu, most_bindings: usize) -> FrameLayout {
     const ALL_STAGES: ShaderStages = ShaderStages::VERTEX_FRAGMENT.union(ShaderStages::COMPUTE);
     let depth = |dimension| bindings::texture(TextureSampleType::Depth, dimension);
     let color = |dimension| bindings::texture(TextureSampleType::Float { filterable: true }, dimension);
@@ -204,7 +230,9 @@ pub fn frame_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
     };
     let entries: Vec<_> = (0..)
         .zip(types.into_array())
+        .take(most_bindings)
         .map(|(binding, (ty, visibility))| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
         .collect();
-    gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("frame"), entries: &entries })
+    let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some("frame"), entries: &entries };
+    FrameLayout { group: gpu.device.create_bind_group_layout(&descriptor), binding_count: entries.len() }
 }

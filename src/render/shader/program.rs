@@ -27,6 +27,9 @@ pub type SceneDefines = Arc<[&'static str]>;
 /// Is among the [`SceneDefines`] of a pipeline that shades physically.
 pub const PHYSICAL: &str = "PHYSICAL";
 
+/// Is among the [`SceneDefines`] of a scene that has an environment.
+pub const HAS_ENVIRONMENT: &str = "HAS_ENVIRONMENT";
+
 /// Defined for WGSL code if the device can blend with a pixel shader's second colour.
 pub const DUAL_SOURCE_BLENDING: &str = "DUAL_SOURCE_BLENDING";
 

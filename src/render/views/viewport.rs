@@ -181,7 +181,7 @@ impl Viewport {
             passes,
             plan: FramePlan::default(),
             batch_ranks: BatchRanks::default(),
-            buffers: FrameBuffers::new(gpu, &resources.shaders.frame_layout, textures),
+            buffers: FrameBuffers::new(gpu, resources.shaders.frame_layouts.for_defines(&setup.features.defines(pipeline.lighting)), textures),
         })
     }
 
