@@ -82,11 +82,13 @@ fn main(in: Vertex) -> Varyings {
 
 [[FS_LIT]]
 #include "builtin:shaders/include/blocks_surface.wgsl"
+#include "builtin:shaders/include/output_alpha.wgsl"
 
 @fragment
 fn main(in: Varyings) -> @location(0) vec4f {
     let surface = surface(in);
-    return vec4f(shade(surface, in.clip.xy), surface.opacity);
+    let radiance = shade(surface, in.clip.xy);
+    return vec4f(radiance, output_alpha(surface.opacity));
 }
 
 [[FS_LINES]]

@@ -299,12 +299,37 @@ fn main(in: Vertex) -> Varyings {
 
 [[FS_LIT]]
 #define SHADES
+#ifdef BEFORE_TONE_MAP
+#ifdef _F05_AlphaTest
+#define ALPHA_TO_COVERAGE
+#endif
+#endif
 #include "builtin:shaders/include/model_modes.wgsl"
+#include "builtin:shaders/include/output_alpha.wgsl"
+#ifdef ALPHA_TO_COVERAGE
+#include "builtin:shaders/include/model_coverage.wgsl"
+#endif
+
+struct Shaded {
+    @location(0) color: vec4f,
+#ifdef ALPHA_TO_COVERAGE
+    @builtin(sample_mask) samples: u32,
+#endif
+}
 
 @fragment
-fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Shaded {
     let surface = styled(in, is_front);
-    return vec4f(shade_model(in, surface, is_front), surface.opacity);
+    let radiance = shade_model(in, surface, is_front);
+    var out: Shaded;
+    out.color = vec4f(radiance, output_alpha(surface.opacity));
+#ifdef ALPHA_TO_COVERAGE
+    out.samples = coverage_mask(in, surface.opacity);
+    if out.samples == 0u {
+        discard;
+    }
+#endif
+    return out;
 }
 
 [[FS_TINTED]]

@@ -88,6 +88,7 @@ fn main(@location(0) corner: vec3f, @location(11) row: u32) -> Rays {
 [[FS_LIT]]
 #include "builtin:shaders/terrain/ground.wgsl"
 #include "builtin:shaders/include/lighting.wgsl"
+#include "builtin:shaders/include/output_alpha.wgsl"
 
 @fragment
 fn main(in: Rays) -> Shaded {
@@ -98,7 +99,8 @@ fn main(in: Rays) -> Shaded {
     surface.albedo = terrain.albedo;
     surface.opacity = 1.0;
     surface.shininess = 1.0;
-    return Shaded(vec4f(shade(surface, in.clip.xy), 1.0), terrain.depth);
+    let radiance = shade(surface, in.clip.xy);
+    return Shaded(vec4f(radiance, output_alpha(1.0)), terrain.depth);
 }
 
 [[FS_ATTRIBPASS]]

@@ -42,6 +42,7 @@ pub use engine::{
     ClipInfo, Engine, Handle, Imported, Info, MaterialInfo, Picture, Placement, Renderer, Replay, Report, Scene,
     SceneSource, Screen, Snapshot, bake, builtin, builtin_names, check, import,
 };
+pub use model::tone_mapping::ToneMapping;
 pub use offline::bake::{BakeOptions, Baked};
 pub use render::{
     device::{

@@ -1,9 +1,7 @@
-<!-- Physically based shading in linear light with no ceiling, then bloom and tone mapping. -->
+<!-- Physically based shading in linear light with no ceiling, then ambient occlusion, bloom and tone mapping. -->
 <Pipeline version="1" conventions="Vizir" lighting="Physical">
   <Setup>
     <RenderTarget id="LIGHT" depthBuf="true" numColBufs="1" format="RGBA16F" maxSamples="16"/>
-    <RenderTarget id="GLOW" depthBuf="false" numColBufs="1" format="RGBA16F" scale="0.25"/>
-    <RenderTarget id="HALF_BLURRED" depthBuf="false" numColBufs="1" format="RGBA16F" scale="0.25"/>
   </Setup>
   <CommandQueue>
     <Stage id="Shadows">
@@ -21,24 +19,9 @@
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
       <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
     </Stage>
-    <Stage id="Bloom">
-      <SwitchTarget target="GLOW"/>
-      <BindBuffer sampler="buf0" sourceRT="LIGHT" bufIndex="0"/>
-      <DrawQuad material="builtin:materials/post.material.xml" context="BRIGHTPASS"/>
-      <SwitchTarget target="HALF_BLURRED"/>
-      <BindBuffer sampler="buf0" sourceRT="GLOW" bufIndex="0"/>
-      <SetUniform material="builtin:materials/post.material.xml" uniform="blurStep" a="1.5"/>
-      <DrawQuad material="builtin:materials/post.material.xml" context="BLUR"/>
-      <SwitchTarget target="GLOW"/>
-      <BindBuffer sampler="buf0" sourceRT="HALF_BLURRED" bufIndex="0"/>
-      <SetUniform material="builtin:materials/post.material.xml" uniform="blurStep" b="1.5"/>
-      <DrawQuad material="builtin:materials/post.material.xml" context="BLUR"/>
-    </Stage>
     <Stage id="ToneMapping">
       <SwitchTarget target=""/>
-      <BindBuffer sampler="buf0" sourceRT="LIGHT" bufIndex="0"/>
-      <BindBuffer sampler="buf1" sourceRT="GLOW" bufIndex="0"/>
-      <DrawQuad material="builtin:materials/post.material.xml" context="TONEMAP"/>
+      <ToneMap sourceRT="LIGHT" bloom="0.04" occlusionRadius="1"/>
     </Stage>
     <Stage id="Overlays">
       <DrawOverlays context="OVERLAY"/>

@@ -12,7 +12,7 @@ use std::{
 };
 use vizir::{
     Canvas, Engine, Error, ErrorKind, Gpu, Handle, ImportOptions, Placement, Renderer, Result, Scene, SceneSource,
-    Settings,
+    Settings, ToneMapping,
 };
 
 type Table = BTreeMap<u64, Arc<Mutex<Option<Instance>>>>;
@@ -29,12 +29,17 @@ struct Options {
     content: Vec<PathBuf>,
     #[serde(default)]
     import: ImportOptions,
+    environment: Option<PathBuf>,
     draw: Option<bool>,
     size: Option<[u32; 2]>,
     msaa: Option<u32>,
     pipeline: Option<String>,
     shadows: Option<bool>,
     exact_translucency: Option<bool>,
+    tonemap: Option<ToneMapping>,
+    exposure: Option<f64>,
+    bloom: Option<bool>,
+    ambient_occlusion: Option<bool>,
     record: Option<PathBuf>,
 }
 
@@ -81,12 +86,16 @@ impl Instance {
         let options: Options =
             serde_json::from_str(options).map_err(|error| Error::new(format!("options: {error}")))?;
         let scene = match scene {
+            "" if options.environment.is_some() => {
+                return Err(Error::new("options: an empty scene takes no environment; open a scene file for that"));
+            }
             "" if options.content.is_empty() && options.import == ImportOptions::default() => Scene::empty(),
             "" => return Err(Error::new("options: an empty scene has no content folders, and imports nothing")),
             path => {
                 let mut source = SceneSource::new(path);
                 source.content = options.content;
                 source.import = options.import;
+                source.environment = options.environment;
                 source.open()?
             }
         };
@@ -96,6 +105,10 @@ impl Instance {
         settings.pipeline = options.pipeline;
         settings.shadows = options.shadows.unwrap_or(settings.shadows);
         settings.exact_translucency = options.exact_translucency.unwrap_or(settings.exact_translucency);
+        settings.tonemap = options.tonemap.unwrap_or(settings.tonemap);
+        settings.exposure = options.exposure;
+        settings.bloom = options.bloom.unwrap_or(settings.bloom);
+        settings.ambient_occlusion = options.ambient_occlusion.unwrap_or(settings.ambient_occlusion);
         let renderer = match &mut canvas {
             _ if options.draw == Some(false) => None,
             Some(canvas) => Some(Renderer::open_on(|| canvas.gpu(), &scene, &settings)?),

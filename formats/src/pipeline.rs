@@ -120,6 +120,19 @@ pub enum PipelineCommand {
     },
     /// A draw or a compute dispatch.
     Draw(Draw),
+    /// Makes a picture of a target's linear light, in the current target.
+    ToneMap(ToneMap),
+}
+
+/// A `<ToneMap>`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ToneMap {
+    /// The target that holds the light. It has depth, one floating-point colour buffer and the picture's size.
+    pub source: usize,
+    /// The share of all light that bloom scatters, from 0 to 1.
+    pub bloom: f32,
+    /// How far ambient occlusion looks, in metres; 0 for none.
+    pub occlusion_radius: f32,
 }
 
 /// What a `<ClearTarget>` clears.
@@ -222,9 +235,60 @@ impl Pipeline {
             let targets: Vec<RenderTarget> = targets.iter().map(read_target).collect::<Result<_>>()?;
             let stages = stages.iter().map(|stage| read_stage(stage, &targets)).collect::<Result<_>>()?;
             let lighting = root.keyword("lighting")?.unwrap_or_default();
-            Ok(Self { conventions: root.keyword("conventions")?.unwrap_or_default(), lighting, targets, stages })
+            let pipeline =
+                Self { conventions: root.keyword("conventions")?.unwrap_or_default(), lighting, targets, stages };
+            pipeline.check_tone_maps().map(|()| pipeline)
         })
     }
+
+    /// Returns the commands that run, each with its line and with the target that it draws into.
+    pub fn targeted_commands(&self) -> impl Iterator<Item = TargetedCommand<'_>> {
+        let commands = self.stages.iter().filter(|stage| stage.enabled).flat_map(|stage| &stage.commands);
+        commands.scan(None, |target, (place, command)| {
+            if let PipelineCommand::SwitchTarget(next) = command {
+                *target = *next;
+            }
+            Some(TargetedCommand { place, command, target: *target })
+        })
+    }
+
+    /// Returns whether a `<ToneMap>` runs.
+    pub fn has_tone_map(&self) -> bool {
+        self.targeted_commands().any(|step| matches!(step.command, PipelineCommand::ToneMap(_)))
+    }
+
+    fn check_tone_maps(&self) -> Result<()> {
+        let is_like_picture = |index: usize| {
+            let RenderTarget { size, scale, colors, .. } = self.targets[index];
+            size == [0; 2] && scale == 1.0 && colors == 1
+        };
+        for TargetedCommand { place, command, target } in self.targeted_commands() {
+            let &PipelineCommand::ToneMap(ToneMap { source, .. }) = command else { continue };
+            let RenderTarget { depth, format, .. } = self.targets[source];
+            let needed = if self.conventions != Conventions::Vizir {
+                "a pipeline with conventions=\"Vizir\""
+            } else if !is_like_picture(source) || !depth || format == TargetFormat::Rgba8 {
+                "a source of the picture's size, with depth and one floating-point colour buffer"
+            } else if target.is_some_and(|target| target == source || !is_like_picture(target)) {
+                "to draw into another target than its source, of the picture's size and with one colour buffer"
+            } else {
+                continue;
+            };
+            return Err(place.error(format!("<ToneMap> needs {needed}")));
+        }
+        Ok(())
+    }
+}
+
+/// A command with the state that it runs in.
+#[derive(Clone, Copy, Debug)]
+pub struct TargetedCommand<'a> {
+    /// Where it was read.
+    pub place: &'a SourceLocation,
+    /// The command.
+    pub command: &'a PipelineCommand,
+    /// The current target, or `None` for the picture.
+    pub target: Option<usize>,
 }
 
 fn read_target(element: &Element) -> Result<RenderTarget> {
@@ -291,6 +355,17 @@ fn read_command(element: &Element, targets: &[RenderTarget]) -> Result<Option<Pi
             uniform: element.required_string("uniform")?,
             value: element.numbers(["a", "b", "c", "d"], [0.0; 4])?.map(|value| value as f32),
         },
+        "ToneMap" => {
+            let within = |key, default: f64, most: f64| match element.number(key)?.unwrap_or(default) {
+                value if (0.0..=most).contains(&value) => Ok(value as f32),
+                value => Err(element.error(format!("{key} is {value}, and must be 0 to {most}"))),
+            };
+            PipelineCommand::ToneMap(ToneMap {
+                source: target(element.required_string("sourceRT")?)?,
+                bloom: within("bloom", 0.0, 1.0)?,
+                occlusion_radius: within("occlusionRadius", 0.0, 1000.0)?,
+            })
+        }
         _ => return Ok(read_draw(element)?.map(PipelineCommand::Draw)),
     }))
 }

@@ -218,9 +218,11 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
     out.normal = unit(normal) * select(-1.0, 1.0, is_front);
 #endif
 #ifdef _F05_AlphaTest
+#ifndef ALPHA_TO_COVERAGE
     if color.a < alpha_cutoff() {
         discard;
     }
+#endif
 #endif
     return out;
 }

@@ -10,6 +10,9 @@ const MAX_BLINN_PHONG_F0 = 0.16;
 // The lobes of the point that is being shaded, which `reflected_radiance` reads for each light.
 var<private> shaded_lobes: Lobes;
 
+// The luminance that full ambient occlusion would take from the point that has just been shaded.
+var<private> occludable_luminance: f32;
+
 // The light that does not come straight from a lamp or a sun.
 struct Indirect {
     // On the diffuse base, before `occlusion`.
@@ -59,6 +62,12 @@ fn indirect_radiance(indirect: Indirect, around: Surroundings, lobes: Lobes, nor
     return reflected + (lobes.diffuse + lobes.sheen_albedo) * indirect.irradiance * indirect.occlusion;
 }
 
+// The share of occluded light that does not come back from the occluders, taken to have the same albedo. It is the
+// multi-bounce fit of Jimenez et al. 2016 (equation 10), at a visibility of one half.
+fn share_not_bounced(albedo: vec3f) -> vec3f {
+    return saturate(1.072 - 0.868 * albedo);
+}
+
 // The radiance that reaches the eye from a surface of a material. Of the surface's own colours it takes the emission and, if
 // it is not lit, the albedo.
 fn shade_physical(indirect: Indirect, around: Surroundings, surface: Surface, material: PbrMaterial, pixel: vec2f) -> vec3f {
@@ -66,9 +75,12 @@ fn shade_physical(indirect: Indirect, around: Surroundings, surface: Surface, ma
     if any(surface.normal != vec3f(0.0)) {
         let to_eye = direction_to_eye(around, surface.position);
         shaded_lobes = lobes_of(material, surface.normal, to_eye);
-        color = surface.emission * shaded_lobes.under_clearcoat
-            + indirect_radiance(indirect, around, shaded_lobes, surface.normal, to_eye)
-            + direct_radiance(around, surface, to_eye, pixel);
+        let ambient = indirect_radiance(indirect, around, shaded_lobes, surface.normal, to_eye);
+        color = surface.emission * shaded_lobes.under_clearcoat + ambient + direct_radiance(around, surface, to_eye, pixel);
+        let occludable = min(ambient, vec3f(MAX_RADIANCE)) * share_not_bounced(shaded_lobes.diffuse + shaded_lobes.specular.albedo);
+        occludable_luminance = dot(occludable, vec3f(0.2126, 0.7152, 0.0722)) * clearness(surface.position);
     }
-    return fogged(min(color, vec3f(MAX_RADIANCE)), surface.position);
+    // `min` would make the brightest of lamps of a NaN or an infinity, and bloom would spread that.
+    let is_finite = (bitcast<vec3u>(color) & vec3u(0x7f800000u)) != vec3u(0x7f800000u);
+    return fogged(select(vec3f(0.0), min(color, vec3f(MAX_RADIANCE)), is_finite), surface.position);
 }

@@ -27,7 +27,7 @@ struct Draw {
 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
-@group(0) @binding(1) var depths: DEPTH_TEXTURE;
+@group(0) @binding(1) var depths: SAMPLED_TEXTURE;
 @group(0) @binding(2) var<storage, read_write> instances: array<Instance>;
 @group(0) @binding(3) var<storage, read_write> draws: array<Draw>;
 @group(0) @binding(4) var<storage, read_write> pyramid: array<f32>;

@@ -7,7 +7,7 @@
 // - vzx_radiance and vzx_transmittance, from the context's blend mode.
 
 @group(OIT_GROUP) @binding(3) var vzx_records: texture_storage_2d<rgba32uint, write>;
-@group(OIT_GROUP) @binding(4) var vzx_depths: DEPTH_TEXTURE;
+@group(OIT_GROUP) @binding(4) var vzx_depths: SAMPLED_TEXTURE;
 
 // Before the author's code, which may discard the fragment's neighbours. Returns the depth's slopes.
 fn vzx_before(position: vec4f) -> vec2f {

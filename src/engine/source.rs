@@ -26,6 +26,8 @@ pub struct SceneSource {
     /// How a model file is imported. Its texture folders also serve the models that are loaded later, and are all that
     /// may be set for a scene file.
     pub import: ImportOptions,
+    /// The file of an equirectangular map, for an `<Environment>` that the scene gets if it has none of its own.
+    pub environment: Option<PathBuf>,
 }
 
 impl SceneSource {
@@ -41,9 +43,12 @@ impl SceneSource {
     /// Finds the scene file, or imports the model.
     pub(super) fn find(&self) -> Result<Opened> {
         self.import.validate()?;
-        let opened = open::open(&self.path, &self.content, &|path| import_in_memory(path, &self.import, None))?;
+        let mut opened = open::open(&self.path, &self.content, &|path| import_in_memory(path, &self.import, None))?;
         if !opened.is_import {
             refuse_options(&self.path.to_string_lossy(), &self.import)?;
+        }
+        if let Some(map) = &self.environment {
+            opened.give_environment(map)?;
         }
         Ok(opened)
     }

@@ -48,6 +48,7 @@ pub fn tracer(settings: &Settings) -> Tracer {
 
 impl Traced {
     pub fn new(gpu: Option<&Gpu>, scene: &Scene, settings: &Settings) -> Result<Self> {
+        settings.validate()?;
         Self::load(tracer(settings), gpu, scene, settings.size)
     }
 

@@ -84,6 +84,11 @@ impl Content {
         Self { layers, files: self.files.clone(), ..Self::default() }
     }
 
+    /// Adds a layer that hides the others.
+    pub fn add_layer(&mut self, layer: Layer) {
+        self.layers.insert(0, layer);
+    }
+
     /// Returns the files on disk that have been read so far.
     pub fn files(&self) -> Vec<PathBuf> {
         self.files.lock().map_or(Vec::new(), |files| files.iter().cloned().collect())

@@ -1,6 +1,6 @@
 //! Lights in their places, with their falloff and cones as in `lighting.wgsl`, and the light of a scene that has none.
 
-use super::{bounds::Aabb, camera::Camera};
+use super::{bounds::Aabb, camera::Camera, exposure::LightUnit};
 use glam::{DAffine3, DQuat, DVec3, Vec3A};
 use std::sync::LazyLock;
 use vizir_formats::{
@@ -27,11 +27,22 @@ pub struct Light<'a> {
     pub desc: &'a LightDesc,
     pub position: DVec3,
     pub rotation: DQuat,
+    /// What brings its colour into the scene's unit.
+    scale: f64,
 }
 
 impl<'a> Light<'a> {
     pub fn new(desc: &'a LightDesc, world_from_node: &DAffine3) -> Self {
-        Self { desc, position: world_from_node.translation, rotation: look_rotation(world_from_node) }
+        Self { desc, position: world_from_node.translation, rotation: look_rotation(world_from_node), scale: 1.0 }
+    }
+
+    /// Returns it with its true strength in a unit, if it is photometric.
+    pub fn in_unit(self, unit: LightUnit) -> Self {
+        Self { scale: unit.scale_of(self.desc), ..self }
+    }
+
+    pub fn color(&self) -> DVec3 {
+        DVec3::from(self.desc.color) * self.scale
     }
 
     /// Returns the light of a scene that has none. It shines from above the camera's left shoulder, so every side that
@@ -40,7 +51,7 @@ impl<'a> Light<'a> {
         static DESC: LazyLock<LightDesc> =
             LazyLock::new(|| LightDesc { color: [0.7; 3], ..LightDesc::new(LightKind::Directional) });
         let aside = DQuat::from_rotation_arc(DVec3::NEG_Z, DVec3::new(0.3, -0.5, -0.8).normalize());
-        Self { desc: &DESC, position: DVec3::ZERO, rotation: camera_rotation * aside }
+        Self { desc: &DESC, position: DVec3::ZERO, rotation: camera_rotation * aside, scale: 1.0 }
     }
 
     pub fn direction(&self) -> DVec3 {
@@ -50,7 +61,7 @@ impl<'a> Light<'a> {
     /// Returns the distance beyond which it gives less than [`MIN_IRRADIANCE`].
     pub fn influence_radius(&self) -> f64 {
         let [constant, linear, quadratic] = self.desc.attenuation.map(|term| term.max(0.0));
-        let brightest = DVec3::from(self.desc.color).abs().max_element();
+        let brightest = self.color().abs().max_element();
         let rest = (brightest / f64::from(MIN_IRRADIANCE) - constant).max(0.0);
         // The root of the quadratic, in the form that also holds when its leading term is 0.
         let root = 2.0 * rest / (linear + (linear * linear + 4.0 * quadratic * rest).sqrt());
@@ -78,7 +89,7 @@ impl<'a> Light<'a> {
             kind: desc.kind,
             position: single(self.position - origin),
             direction: single(self.direction()),
-            color: single(desc.color.into()),
+            color: single(self.color()),
             range: desc.range() as f32,
             fade_start: desc.fade_start.clamp(0.0, 0.999 * desc.range()) as f32,
             influence_radius: self.influence_radius() as f32,
@@ -173,9 +184,9 @@ pub struct AmbientLight {
 impl AmbientLight {
     /// Returns the sum of the ambient ones among `lights`, or a dim default, without which shadows would be pure black.
     /// Under the [headlight](Light::headlight) it is brighter, and under an environment there is no default.
-    pub fn new<'a>(lights: impl Iterator<Item = &'a LightDesc>, has_headlight: bool, has_environment: bool) -> Self {
-        let ambient = lights.filter(|light| light.kind == LightKind::Ambient);
-        let sum = ambient.map(|light| DVec3::from(light.color)).reduce(|a, b| a + b);
+    pub fn new<'a>(lights: impl Iterator<Item = Light<'a>>, has_headlight: bool, has_environment: bool) -> Self {
+        let ambient = lights.filter(|light| light.desc.kind == LightKind::Ambient);
+        let sum = ambient.map(|light| light.color()).reduce(|a, b| a + b);
         let sum = sum.or(has_environment.then_some(DVec3::ZERO));
         let up = sum.unwrap_or(DVec3::splat(0.05));
         let down = sum.unwrap_or(DVec3::splat(0.03));

@@ -12,6 +12,7 @@ use super::{
     passes::{
         hi_z::pyramid::{self, HiZParameters},
         oit::a_buffer::StripParameters,
+        post::parameters::PostParameters,
     },
     shader::{
         interface::{FrameBindings, FrameBlock, FrameUniforms, GpuInstance, GpuLight, GpuShadowLayer, LightLoopRows},
@@ -137,6 +138,10 @@ fn the_passes_own_structs_are_laid_out_as_in_wgsl() {
         members!(CounterValues:
             hidden_triangles, subpixel_triangles, overflowed_pixels, triangles, prepass_triangles, coverage, hi_z_tests)
     );
+    let post = members!(PostParameters:
+        window_corner, window_per_pixel, guard, depth_terms, orthographic_distance, exposure, bloom_strength,
+        occlusion_radius, occlusion_reach, narrow_blur, wide_blur, blur_octaves);
+    assert_eq!(layout(&wgsl(&["passes/post"]), "Parameters").0, post);
     let strip = members!(StripParameters: corner, width, pixels, bias, depth_tolerance);
     assert_eq!(layout(&wgsl(&["passes/oit_records"]), "VzxStrip").0, strip);
 }

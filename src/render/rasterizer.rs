@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     animation::clips::SceneClips,
-    model::light::Look,
+    model::{light::Look, tone_mapping::ToneMapping},
     scene::{view::View, world::World},
 };
 use rustc_hash::FxHashSet;
@@ -81,7 +81,11 @@ impl Rasterizer {
             Look::Physical => "physical",
         });
         let views = pipeline_file::read(&mut resources.loader, name).and_then(|pipeline| {
+            settings.validate()?;
             check_shading_mode(&mut resources)?;
+            if !pipeline.has_tone_map() {
+                warn_of_idle_tone_mapping(settings, name, &mut resources.loader);
+            }
             let settings = Settings { pipeline: Some(name.into()), ..settings.clone() };
             let desc = ViewSetDesc { settings, pipeline, max_shadow_side: u32::MAX, kept_sizes: 1 };
             ViewSet::new(desc, world, &scene, &mut resources)
@@ -170,6 +174,7 @@ impl Rasterizer {
     pub fn draw(&mut self, frame: Frame, start: Instant) -> Result<()> {
         let _span = tracing::debug_span!("frame", time = frame.view.time).entered();
         self.sync(frame.world)?;
+        self.views.fit_guard_band(frame.view, frame.world, &mut self.resources)?;
         self.submit(frame, false, start);
         self.resources.loader.take_first_error()
     }
@@ -273,6 +278,16 @@ impl Rasterizer {
 fn flip(view: &View) -> Flip {
     let [mirrors_x, mirrors_y] = view.mirror;
     Flip { vertical: !mirrors_y, horizontal: mirrors_x }
+}
+
+/// Warns of a curve or an exposure that was chosen for a pipeline which has no use for them.
+fn warn_of_idle_tone_mapping(settings: &Settings, pipeline: &str, loader: &mut Loader) {
+    if settings.exposure.is_some() || ![ToneMapping::default(), ToneMapping::None].contains(&settings.tonemap) {
+        let cause = format!(
+            "the pipeline \"{pipeline}\" has no <ToneMap>, so tone mapping and exposure change nothing; \"physical\" has one"
+        );
+        loader.warnings.add(WarningKind::Unsupported, &SourceLocation::default(), cause);
+    }
 }
 
 /// Refuses a shading mode that no shader has, and warns of one that none of the scene's has.

@@ -1,7 +1,11 @@
 //! How pictures are drawn.
 
+use crate::model::tone_mapping::ToneMapping;
 use serde::{Deserialize, Deserializer};
-use vizir_formats::material::Filtering;
+use vizir_formats::{Error, Result, material::Filtering};
+
+/// The range of [`Settings::exposure`].
+const EXPOSURES: std::ops::RangeInclusive<f64> = 1e-9..=1e9;
 
 /// How a [`Renderer`](crate::Renderer) draws. Start from the default and set what should differ.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -36,6 +40,25 @@ pub struct Settings {
     /// How all materials' images are filtered. By default each is as its material or its shader says.
     #[serde(deserialize_with = "deserialize_filtering")]
     pub filtering: Option<Filtering>,
+    /// The tone mapping curve. This and the next three are for `physical`, and any other pipeline with a `ToneMap` command.
+    pub tonemap: ToneMapping,
+    /// What light is multiplied by before tone mapping, from 1e-9 to 1e9. By default it is 1 under an environment map, and
+    /// else follows from the lights that the scene was opened with.
+    pub exposure: Option<f64>,
+    /// Whether bright light glows; true by default.
+    pub bloom: bool,
+    /// Whether nearby surfaces keep indirect light off each other; true by default.
+    pub ambient_occlusion: bool,
+}
+
+impl Settings {
+    /// Refuses a value that is out of its range.
+    pub(crate) fn validate(&self) -> Result<()> {
+        match self.exposure.filter(|exposure| !EXPOSURES.contains(exposure)) {
+            Some(exposure) => Err(Error::new(format!("the exposure is {exposure}, and must be 1e-9 to 1e9"))),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Default for Settings {
@@ -52,6 +75,10 @@ impl Default for Settings {
             portals: true,
             shading: None,
             filtering: None,
+            tonemap: ToneMapping::default(),
+            exposure: None,
+            bloom: true,
+            ambient_occlusion: true,
         }
     }
 }

@@ -5,10 +5,11 @@ use super::{
     world::World,
 };
 use crate::model::{
+    exposure::LightUnit,
     fog::Fog,
-    light::{Light, LightingFeatures},
+    light::{Light, LightingFeatures, Look},
 };
-use vizir_formats::scene::Kind;
+use vizir_formats::scene::{self, Kind};
 
 /// A light with its node.
 pub struct LightNode<'a> {
@@ -21,11 +22,29 @@ impl World {
     /// Returns the light nodes by their serial numbers, hidden ones too. Those that shine only through the opened scene's
     /// bake are left out.
     pub fn live_lights(&self) -> impl Iterator<Item = LightNode<'_>> {
-        self.graph.of_type("Light").filter(|&id| !self.bakes.replaces(id)).filter_map(|id| {
+        let unit = self.light_unit();
+        self.graph.of_type("Light").filter(|&id| !self.bakes.replaces(id)).filter_map(move |id| {
             let node = &self.graph[id];
-            let Kind::Light(desc) = &node.kind else { return None };
-            Some(LightNode { id, node, light: Light::new(desc, self.graph.world_of(node)) })
+            Some(LightNode { id, node, light: Light::new(self.light(id)?, self.graph.world_of(node)).in_unit(unit) })
         })
+    }
+
+    pub(super) fn light(&self, id: NodeId) -> Option<&scene::Light> {
+        let Kind::Light(desc) = &self.graph[id].kind else { return None };
+        Some(desc)
+    }
+
+    /// Returns the unit of its light. In the forward look, each light stays as its import has exposed it.
+    pub fn light_unit(&self) -> LightUnit {
+        match self.look {
+            Look::Forward => LightUnit::default(),
+            Look::Physical => self.physical_light_unit(),
+        }
+    }
+
+    /// Returns the unit of its light where it is shaded physically, whatever its look.
+    pub fn physical_light_unit(&self) -> LightUnit {
+        self.metering.unit(self.environments().next().is_some())
     }
 
     /// Returns the nodes that decide the [lighting features](World::lighting_features).

@@ -14,7 +14,7 @@ use crate::model::content::Content;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vizir_formats::{
-    Error, Result, SourceLocation, Warnings,
+    Error, Result, SourceLocation, WarningKind, Warnings,
     animation::Clip,
     scene::{self, ClipLink, Joint, Kind, MAX_NODES, NamedClip, SceneFile},
     track::Tracks,
@@ -35,6 +35,8 @@ struct Loader {
     files: FxHashMap<String, Option<Arc<FileTemplate>>>,
     /// The random seed of the next emitter that has none of its own.
     seed: u32,
+    /// The environment that the top file's root gets as its last child, unless another is read first.
+    given_environment: Option<scene::Node>,
 }
 
 /// What is kept while one file's elements are made into templates.
@@ -65,10 +67,11 @@ impl<'a> FileContext<'a> {
     }
 }
 
-pub fn load(Opened { name, own, content, warnings, .. }: Opened) -> Result<Loaded> {
+pub fn load(Opened { name, own, content, warnings, environment, .. }: Opened) -> Result<Loaded> {
     let mut world = World::default();
     world.content = content;
     let mut loader = Loader::new(world, warnings, 0);
+    loader.given_environment = environment;
     let file = loader.file(&own, &name, &SourceLocation::default(), 0)?;
     let mut loaded = loader.finish(&file);
     CellGraph::default().sync(&loaded.world.graph, &mut loaded.warnings);
@@ -96,6 +99,7 @@ impl Loader {
             loaded: Loaded { world, files: Vec::new(), warnings, problems: Vec::new() },
             files: FxHashMap::default(),
             seed,
+            given_environment: None,
         }
     }
 
@@ -182,6 +186,12 @@ impl Loader {
             return Err(too_deep(node));
         }
         let mut attributes = context.attributes(node, &self.loaded.world.content);
+        if matches!(node.kind, Kind::Environment(_))
+            && let Some(unused) = self.given_environment.take()
+        {
+            let cause = format!("the scene has this environment, so {} is not used", unused.place);
+            self.loaded.warnings.add(WarningKind::Unsupported, &node.place, cause);
+        }
         let mut target = None;
         if let Kind::Reference(name) = &attributes.kind {
             target = self.target(name, node, level)?;
@@ -199,8 +209,18 @@ impl Loader {
         let mut child_offsets = std::mem::take(&mut declaration.child_offsets).into_vec();
         child_offsets.reserve_exact(node.children.len());
         let mut children = Vec::with_capacity(node.children.len());
-        for child in &node.children {
-            let (mut template, inner) = self.template(child, context, level + 1)?;
+        let mut own_children = node.children.iter();
+        loop {
+            let (mut template, inner) = if let Some(child) = own_children.next() {
+                self.template(child, context, level + 1)?
+            } else if let Some(environment) = self.given_environment.take_if(|_| level == 0) {
+                let mut own_context = FileContext::new("");
+                let template = self.template(&environment, &mut own_context, 1)?;
+                context.located.extend(own_context.located);
+                template
+            } else {
+                break;
+            };
             let own = Arc::make_mut(&mut template.declaration);
             own.number = child_offsets.len() as u32;
             own.parent_offset = size.nodes as u32;
@@ -244,6 +264,7 @@ impl Loader {
             self.loaded.files.push((root, top.file.clone()));
         }
         self.loaded.world.graph.update();
+        self.loaded.world.settle_look_and_metering();
         self.loaded
     }
 

@@ -11,7 +11,7 @@ use vizir_formats::{
     document::{Document, Documents},
     listing,
     manifest::PENDING,
-    scene::SUFFIX,
+    scene::{Environment, Kind, Node, SUFFIX},
 };
 
 /// Imports a model file in memory. The engine passes it in, so that the scene graph does not depend on the importer.
@@ -42,6 +42,22 @@ pub struct Opened {
     pub is_import: bool,
     /// The resource names of an import's [`INPUTS`].
     pub inputs: Vec<String>,
+    /// An `<Environment>` for the root, should the scene have none.
+    pub environment: Option<Node>,
+}
+
+impl Opened {
+    /// Offers the scene an environment with the map in a file. The map's resource name owes nothing to that file's folder
+    /// or stem, so a replay or a follower may keep it anywhere, and is still told if its contents differ.
+    pub fn give_environment(&mut self, map: &Path) -> Result<()> {
+        let place = SourceLocation::path(map);
+        std::fs::File::open(map).map_err(|error| place.io_error("read it as an environment map", &error))?;
+        let name = format!("--environment.{}", map.extension().unwrap_or_default().to_string_lossy().to_lowercase());
+        self.content.add_layer(Layer::Memory(Documents::from([(name.clone(), Document::Link(map.into()))]).into()));
+        self.environment =
+            Some(Node { place, kind: Kind::Environment(Environment::new(name).into()), ..Node::default() });
+        Ok(())
+    }
 }
 
 /// A scene that is named while running.
@@ -70,6 +86,7 @@ pub fn open(path: &Path, folders: &[PathBuf], import: Importer) -> Result<Opened
             warnings: Warnings::default(),
             is_import: false,
             inputs: Vec::new(),
+            environment: None,
         }
     };
     if path.is_dir() {

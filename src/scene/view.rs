@@ -134,6 +134,11 @@ impl View {
         }
     }
 
+    /// Whether it is a perspective view that states its frustum side by side, as a screen does.
+    pub(crate) fn is_off_axis(&self) -> bool {
+        !self.lens.orthographic && (self.frustum_extents.is_some() || self.shift != [0.0; 2])
+    }
+
     /// Half the width and height of a picture of a size, one metre ahead or, if orthographic, at any distance.
     pub(crate) fn half_extents(&self, [width, height]: [u32; 2]) -> [f64; 2] {
         self.frustum_extents.unwrap_or_else(|| self.lens.half_extents(f64::from(width) / f64::from(height)))

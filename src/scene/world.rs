@@ -10,7 +10,7 @@ use super::{
     outputs,
     removal::Retired,
 };
-use crate::model::{content::Content, light::Look, material::MaterialCache, mesh::Mesh};
+use crate::model::{content::Content, exposure::Metering, light::Look, material::MaterialCache, mesh::Mesh};
 use slotmap::SecondaryMap;
 use std::{any::Any, sync::Arc, time::Duration};
 use vizir_formats::{
@@ -36,6 +36,7 @@ pub struct World {
     pub emissions: SparseNodeMap<Emission>,
     pub bakes: Bakes,
     pub look: Look,
+    pub metering: Metering,
     /// Whether a node that has been purged may have been the last to use a material.
     may_have_unused_materials: bool,
 }
@@ -58,10 +59,15 @@ impl World {
         }
     }
 
+    /// Settles its look and its metering, from the nodes that have just been read.
+    pub(super) fn settle_look_and_metering(&mut self) {
+        self.look = self.look_of_content();
+        self.metering = Metering::new(self.graph.of_type("Light").filter_map(|id| self.light(id)));
+    }
+
     /// Ends the loading of its files: edits count from here, and shared resources that its nodes do not use are let go.
     pub fn finish_loading(&mut self) {
         self.graph.accept_edits();
-        self.look = self.look_of_content();
         let loaded = std::mem::take(&mut self.geometries);
         self.geometries.add_users_from(self.graph.ids().map(|id| &self.graph[id].kind), &loaded);
         self.release_unused_materials();

@@ -1,5 +1,7 @@
 //! The library and the command, tested as their users call them. Picture tests fail without a graphics adapter.
 
+mod alpha_to_coverage;
+mod ambient_occlusion;
 mod animated_values;
 mod animation;
 mod api;
@@ -7,6 +9,7 @@ mod architecture;
 mod authoring;
 mod bake;
 mod blocks;
+mod bloom;
 mod cigi;
 mod cli;
 mod compression;
@@ -47,6 +50,7 @@ mod rays;
 mod replicas;
 mod scenes;
 mod screens;
+mod seams;
 mod serve;
 mod serving;
 mod shading;
@@ -56,6 +60,7 @@ mod support;
 mod terrain;
 mod textures;
 mod tinted_glass;
+mod tone_mapping;
 mod tracer;
 mod translucency;
 mod unloading;

@@ -107,6 +107,15 @@ impl Fixture {
         fixture
     }
 
+    /// Uses `physical` with no effect and no curve, so that a pixel shows its light.
+    pub fn physical_without_effects() -> Self {
+        let mut fixture = Self::with_pipeline("physical");
+        fixture.settings.tonemap = vizir::ToneMapping::None;
+        fixture.settings.bloom = false;
+        fixture.settings.ambient_occlusion = false;
+        fixture
+    }
+
     /// Uses a built-in pipeline whose shadow maps are small enough for a software adapter to draw eight quickly.
     pub fn with_small_shadow_maps(pipeline: &str) -> Self {
         let fixture = Self::with_pipeline("small.pipeline.xml");
@@ -160,6 +169,12 @@ impl Fixture {
         let (mut scene, mut renderer) = self.open(nodes).unwrap();
         let view = scene.player().view();
         renderer.picture(&mut scene, &view).unwrap()
+    }
+
+    #[track_caller]
+    pub fn picture_from(&self, view: &vizir::View, nodes: &str) -> Picture {
+        let (mut scene, mut renderer) = self.open(nodes).unwrap();
+        renderer.picture(&mut scene, view).unwrap()
     }
 
     #[track_caller]
@@ -228,6 +243,12 @@ pub fn saved_pixel(path: &Path, [x, y]: [u32; 2]) -> [u8; 3] {
 
 pub fn linear(bytes: [u8; 3]) -> Color {
     bytes.map(|byte| linear_from_srgb(f64::from(byte) / 255.0))
+}
+
+/// Returns the mean of a picture's green light.
+pub fn mean_green(picture: &Picture) -> f64 {
+    let pixels = picture.rgb().as_chunks().0;
+    pixels.iter().map(|&bytes| linear(bytes)[1]).sum::<f64>() / pixels.len() as f64
 }
 
 pub fn product(a: Color, b: Color) -> Color {

@@ -58,7 +58,10 @@ impl<'a> BakeInputs<'a> {
         let mut materials = FxHashMap::default();
         for (id, node) in graph.iter().filter(|&(id, node)| node.is_shown() && !graph.lineage(id).any(moves)) {
             if let Kind::Light(desc) = &node.kind {
-                inputs.lights.push(StaticLight { id, light: Light::new(desc, graph.world_of(node)) });
+                inputs.lights.push(StaticLight {
+                    id,
+                    light: Light::new(desc, graph.world_of(node)).in_unit(world.light_unit()),
+                });
             } else if let Kind::Mesh(desc) = &node.kind
                 && desc.flags.casts_shadows
                 && let Some(mesh) = world.mesh(id).filter(|mesh| !mesh.is_deformable())

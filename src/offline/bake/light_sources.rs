@@ -7,7 +7,7 @@ use super::{
 };
 use crate::model::light::{MIN_IRRADIANCE, PunctualLight};
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Vec2, Vec3A};
+use glam::{Vec2, Vec3A};
 use rustc_hash::FxHashMap;
 use vizir_formats::scene::LightKind;
 
@@ -108,7 +108,7 @@ impl LightSources {
         area_lights.truncate(MAX_AREA_LIGHTS);
         Self {
             punctual: punctual.collect(),
-            sky_radiance: ambient.map(|light| clamped(DVec3::from(light.desc.color).as_vec3a())).sum(),
+            sky_radiance: ambient.map(|light| clamped(light.color().as_vec3a())).sum(),
             area_light_of_face: area_lights.iter().enumerate().map(|(index, light)| (light.face, index)).collect(),
             area_lights,
         }

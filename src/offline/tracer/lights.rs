@@ -50,7 +50,7 @@ impl SceneLights {
         Self {
             punctual: punctual.collect(),
             ambient: AmbientLight::new(
-                lights.iter().map(|(light, _)| light.desc),
+                lights.iter().map(|(light, _)| *light),
                 has_headlight,
                 world.lighting_features().has_environment,
             ),

@@ -41,6 +41,7 @@ type ObjectCache = HashMap<(TypeId, Variant), Arc<dyn Any + Send + Sync>>;
 pub(crate) struct Variant {
     pub samples: u32,
     pub color: Option<TextureFormat>,
+    pub is_tone_mapped: bool,
 }
 
 impl Gpu {

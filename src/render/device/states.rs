@@ -52,7 +52,7 @@ pub fn depth(states: &RenderStates, format: &AttachmentFormat) -> Option<wgpu::D
     })
 }
 
-pub fn blend(states: &RenderStates) -> Option<wgpu::BlendState> {
+pub fn blend(states: &RenderStates, format: &AttachmentFormat) -> Option<wgpu::BlendState> {
     let [src_factor, dst_factor] = states.blend?.map(|factor| match factor {
         BlendFactor::Zero => wgpu::BlendFactor::Zero,
         BlendFactor::One => wgpu::BlendFactor::One,
@@ -66,8 +66,20 @@ pub fn blend(states: &RenderStates) -> Option<wgpu::BlendState> {
         BlendFactor::OneMinusDestColor => wgpu::BlendFactor::OneMinusDst,
         BlendFactor::Src1Color => wgpu::BlendFactor::Src1,
     });
-    let component = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
-    Some(wgpu::BlendState { color: component, alpha: component })
+    Some(blend_state(src_factor, dst_factor, format))
+}
+
+/// Returns the blending that weighs the source and the destination by two factors.
+pub fn blend_state(
+    src_factor: wgpu::BlendFactor,
+    dst_factor: wgpu::BlendFactor,
+    format: &AttachmentFormat,
+) -> wgpu::BlendState {
+    let color = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
+    let adds_no_alpha = format.is_tone_mapped && src_factor != wgpu::BlendFactor::Dst;
+    let alpha =
+        if adds_no_alpha { wgpu::BlendComponent { src_factor: wgpu::BlendFactor::Zero, ..color } } else { color };
+    wgpu::BlendState { color, alpha }
 }
 
 /// How a texture is read: the declaration's states after the material's overrides and the device's limits.

@@ -16,11 +16,19 @@ pub struct AttachmentFormat {
     pub samples: u32,
     /// Reversed Z: nearer fragments have the greater depth.
     pub reversed_depth: bool,
+    /// A `ToneMap` command reads its samples. Its alpha then holds indirect light, which blending dims and never adds to.
+    pub is_tone_mapped: bool,
 }
 
 impl AttachmentFormat {
-    pub const SHADOW_MAP: Self =
-        Self { color: TextureFormat::Rgba8Unorm, color_count: 0, has_depth: true, samples: 1, reversed_depth: false };
+    pub const SHADOW_MAP: Self = Self {
+        color: TextureFormat::Rgba8Unorm,
+        color_count: 0,
+        has_depth: true,
+        samples: 1,
+        reversed_depth: false,
+        is_tone_mapped: false,
+    };
 
     pub fn depth_only(self) -> Self {
         Self { color_count: 0, ..self }
@@ -68,14 +76,16 @@ impl RenderTarget {
             let cause = format!("{label} is {width} by {height} pixels; a side must be 1 to {limit}");
             return Err(place.error(cause).with_kind(ErrorKind::LimitExceeded));
         }
-        let colors =
-            |samples| (0..format.color_count).map(move |_| attachment(gpu, label, size, format.color, samples));
+        let colors = |samples| {
+            (0..format.color_count)
+                .map(move |_| attachment(gpu, label, size, format.color, samples, format.is_tone_mapped))
+        };
         let target = gpu.checked(|| Self {
             format,
             size,
             colors: colors(1).collect(),
             multisampled_colors: if format.samples > 1 { colors(format.samples).collect() } else { Vec::new() },
-            depth: format.has_depth.then(|| attachment(gpu, label, size, DEPTH_FORMAT, format.samples)),
+            depth: format.has_depth.then(|| attachment(gpu, label, size, DEPTH_FORMAT, format.samples, true)),
         });
         target.map_err(|cause| place.error(format!("cannot make {label}: {cause}")).with_kind(ErrorKind::Unsupported))
     }
@@ -103,10 +113,17 @@ impl RenderTarget {
     }
 }
 
-fn attachment(gpu: &Gpu, label: &str, size: [u32; 2], format: TextureFormat, sample_count: u32) -> TextureView {
+fn attachment(
+    gpu: &Gpu,
+    label: &str,
+    size: [u32; 2],
+    format: TextureFormat,
+    sample_count: u32,
+    are_samples_read: bool,
+) -> TextureView {
     let reading = if sample_count == 1 {
         TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC
-    } else if format == DEPTH_FORMAT {
+    } else if are_samples_read {
         TextureUsages::TEXTURE_BINDING
     } else {
         TextureUsages::empty()

@@ -7,7 +7,7 @@ use super::{
     targets::{TargetId, Targets},
 };
 use crate::{
-    model::{bounds::Aabb, camera::Camera},
+    model::{bounds::Aabb, camera::Camera, exposure::LightUnit},
     render::{
         cull::{
             compute::ScratchLayout,
@@ -40,6 +40,7 @@ pub struct ViewInputs<'a> {
     pub visibility: &'a Visibility<'a>,
     pub overlays: &'a [&'a RenderInstance],
     pub lights: &'a [ViewLight<'a>],
+    pub light_unit: LightUnit,
     /// Nothing is culled, and every way of drawing is planned, so that all is compiled and allocated.
     pub is_warmup: bool,
     /// Present if the device culls the resident instances.

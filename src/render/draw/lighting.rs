@@ -96,7 +96,7 @@ impl LightPacker<'_> {
     pub fn pack(&self, lights: &[ViewLight], uniforms: &mut FrameUniforms, data: &mut FrameData) {
         let has_headlight = self.features.has_headlight();
         let ambient = AmbientLight::new(
-            lights.iter().map(|light| light.light.desc),
+            lights.iter().map(|light| light.light),
             has_headlight,
             self.features.lighting.has_environment,
         );

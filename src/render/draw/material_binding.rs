@@ -107,6 +107,7 @@ pub fn bind(
         return Ok(None);
     };
     let fade_method = if state.format.color_count == 0 { FadeMethod::Dither } else { FadeMethod::Blend };
+    let overwrites = context.states.blend.is_none() && material.opacity >= 1.0;
     let key = ProgramKey {
         shader: material.source.shader_name().unwrap_or_default().into(),
         context: context.name.clone(),
@@ -115,6 +116,7 @@ pub fn bind(
         has_further_joints: material.has_further_joints,
         fade: (material.opacity < 1.0).then_some(fade_method),
         defines: if flags.receives_shadows { state.defines.clone() } else { without_shadows(&state.defines) },
+        tone_mapped_samples: (state.format.is_tone_mapped && overwrites).then_some(state.format.samples),
     };
     let program = resources.shaders.program(&resources.loader, material.signature, key, shader, context)?;
     // A context that draws only depth would hide what shows through a faded surface.

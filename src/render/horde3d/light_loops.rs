@@ -112,7 +112,7 @@ impl<'a> LoopLight<'a> {
             Some(cone) => (resources.shapes.cone, cone.half.extend(1.0)),
             None => (resources.shapes.sphere, DVec3::ONE),
         };
-        let Light { desc, position, rotation } = self.light;
+        let Light { desc, position, rotation, .. } = self.light;
         let mut volume = RenderInstance::without_node(resources.batch(Batch { material: self.material?, submesh }));
         volume.set_transform(&DAffine3::from_scale_rotation_translation(
             shape_scale * desc.range(),

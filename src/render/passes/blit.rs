@@ -55,7 +55,7 @@ impl Blitter {
             wgpu::TextureViewDescriptor { format: Some(source_format.remove_srgb_suffix()), ..Default::default() };
         let source = if is_raw { source.texture().create_view(&raw) } else { source.clone() };
 
-        let key = BlitKey { is_source_linear: source_format.is_srgb() && !is_raw, is_scaled, format, flip };
+        let key = BlitKey { is_source_linear: takes_linear_light(source_format) && !is_raw, is_scaled, format, flip };
         let BlitPipeline { pipeline, sampler } =
             self.pipelines.entry(key).or_insert_with(|| BlitPipeline::new(gpu, key));
         let resources = [BindingResource::TextureView(&source), BindingResource::Sampler(sampler)];
@@ -79,7 +79,7 @@ fn takes_linear_light(format: TextureFormat) -> bool {
     format.is_srgb() || matches!(format, TextureFormat::Rgba16Float | TextureFormat::Rgba32Float)
 }
 
-fn begin_render_pass(
+pub(super) fn begin_render_pass(
     commands: &mut TimedEncoder,
     label: &str,
     view: &TextureView,

@@ -7,6 +7,7 @@
 //! | `DrawShadows` | [`shadow_maps`] |
 //! | `DrawOverlays` | [`overlays`] |
 //! | `DrawQuad` | [`quad`] |
+//! | `ToneMap` | [`post`] |
 //! | `DoCompute` | [`compute`] |
 //! | Light loops | [`horde3d::light_loops`](super::horde3d::light_loops) |
 //!
@@ -19,6 +20,7 @@ pub mod geometry;
 pub mod hi_z;
 pub mod oit;
 pub mod overlays;
+pub mod post;
 pub mod quad;
 pub mod shadow_maps;
 

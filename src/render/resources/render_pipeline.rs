@@ -68,7 +68,7 @@ pub(super) fn create(gpu: &Gpu, key: &PipelineKey, source: &PipelineSource) -> R
         let is_written = program.color_outputs & 1 << location != 0;
         Some(wgpu::ColorTargetState {
             format: key.format.color,
-            blend: states::blend(&key.states).filter(|_| is_written),
+            blend: states::blend(&key.states, &key.format).filter(|_| is_written),
             write_mask: if is_written { wgpu::ColorWrites::ALL } else { wgpu::ColorWrites::empty() },
         })
     };

@@ -2,7 +2,7 @@
 
 use super::{
     code::{ShaderCode, StageCode},
-    program::{DUAL_SOURCE_BLENDING, PHYSICAL, naga_stage},
+    program::{DUAL_SOURCE_BLENDING, PHYSICAL, naga_stage, tone_map_defines},
     reflect, wgsl,
 };
 use crate::model::{
@@ -95,6 +95,7 @@ fn validate(name: &str, text: &[u8]) -> Result<usize> {
         (&on_software, plain, 2),
         (&physical, full, 2),
         (&[tuning, &[PHYSICAL]].concat(), plain, 1),
+        (&[tuning, &[PHYSICAL], &tone_map_defines(4)].concat(), plain, 2),
         (&on_gpus, plain, 1),
         (&on_software, full, 1),
         (&[], plain, 1),

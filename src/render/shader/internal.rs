@@ -5,13 +5,13 @@ use crate::{
     render::device::{bindings, gpu::Gpu},
 };
 
-/// Joins files of `shaders/passes`, given without their extension. `DEPTH_TEXTURE` and `SAMPLE_COUNT` are filled in for
+/// Joins files of `shaders/passes`, given without their extension. `SAMPLED_TEXTURE` and `SAMPLE_COUNT` are filled in for
 /// a target of so many samples.
 pub fn source(files: &[&str], samples: u32) -> String {
     let read = |file| builtin(&format!("shaders/{file}.wgsl")).expect("the engine's own shaders are embedded");
     let joined: String = files.iter().map(|file| String::from_utf8_lossy(read(file))).collect();
-    let depth_texture = if samples > 1 { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
-    joined.replace("DEPTH_TEXTURE", depth_texture).replace("SAMPLE_COUNT", &format!("{samples}u"))
+    let texture = if samples > 1 { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
+    joined.replace("SAMPLED_TEXTURE", texture).replace("SAMPLE_COUNT", &format!("{samples}u"))
 }
 
 pub fn compile(gpu: &Gpu, label: &str, source: &str) -> wgpu::ShaderModule {

@@ -33,6 +33,11 @@ pub const HAS_ENVIRONMENT: &str = "HAS_ENVIRONMENT";
 /// Defined for WGSL code if the device can blend with a pixel shader's second colour.
 pub const DUAL_SOURCE_BLENDING: &str = "DUAL_SOURCE_BLENDING";
 
+/// Returns the names that WGSL code finds defined if it overwrites so many samples that `ToneMap` reads.
+pub fn tone_map_defines(samples: u32) -> [&'static str; 2] {
+    ["BEFORE_TONE_MAP", ["MSAA_1", "MSAA_2", "MSAA_4", "MSAA_8", "MSAA_16"][samples.ilog2() as usize]]
+}
+
 /// Translates the stages of a GLSL context, given in the order in which they run, for a mask of flags.
 pub type GlslFrontend = fn(&[StageCode], &Effect, u32) -> Result<Vec<TranslatedStage>>;
 
@@ -48,6 +53,8 @@ pub struct ProgramKey {
     pub defines: SceneDefines,
     /// Whether it draws meshes whose vertices have more than four joints.
     pub has_further_joints: bool,
+    /// The samples of its target, if `ToneMap` reads that and the context does not blend.
+    pub tone_mapped_samples: Option<u32>,
 }
 
 pub struct Program {
@@ -148,6 +155,7 @@ impl Compiler<'_> {
                 let has_dual_source = self.gpu.device.features().contains(wgpu::Features::DUAL_SOURCE_BLENDING);
                 defines.extend(key.has_further_joints.then_some("HAS_FURTHER_JOINTS"));
                 defines.extend(has_dual_source.then_some(DUAL_SOURCE_BLENDING));
+                defines.extend(key.tone_mapped_samples.into_iter().flat_map(tone_map_defines));
                 let translate =
                     |stage| wgsl::translate(stage, key.flags, &key.samplers, &defines, &shader.effect, self.content);
                 stages.iter().map(translate).collect::<Result<_>>()?

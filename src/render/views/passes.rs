@@ -21,6 +21,7 @@ use crate::{
                 a_buffer::{self, SharedABuffer},
             },
             overlays::OverlayPass,
+            post::{ToneMapDesc, ToneMapPass},
             quad::QuadPass,
             shadow_maps::ShadowPass,
         },
@@ -32,8 +33,8 @@ use crate::{
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vizir_formats::{
-    SourceLocation, WarningKind,
-    pipeline::{Draw, DrawKind, Order, Pipeline, PipelineCommand},
+    ErrorKind, SourceLocation, WarningKind,
+    pipeline::{Draw, DrawKind, Order, Pipeline, PipelineCommand, ToneMap},
 };
 
 /// What portal culling must know of a pass.
@@ -67,10 +68,13 @@ pub struct PassInputs<'a> {
     pub defines: &'a SceneDefines,
     pub targets: &'a Targets,
     pub shadow_targets: &'a ShadowTargets,
+    /// `ToneMap` leaves the light linear.
+    pub is_linear: bool,
 }
 
 pub fn build(pipeline: &Pipeline, inputs: PassInputs, resources: &mut Resources) -> Vec<PipelinePass> {
     let mut builder = PassBuilder {
+        pipeline,
         inputs,
         uniform_overrides: initial_uniform_overrides(pipeline, resources),
         resources,
@@ -110,6 +114,7 @@ fn initial_uniform_overrides(pipeline: &Pipeline, resources: &mut Resources) -> 
 
 /// The state that a pipeline's commands change as they run.
 struct PassBuilder<'a> {
+    pipeline: &'a Pipeline,
     inputs: PassInputs<'a>,
     resources: &'a mut Resources,
     target: TargetId,
@@ -146,6 +151,10 @@ impl PassBuilder<'_> {
                 let pass = Box::new(ClearPass { label: self.label.clone(), target: self.target, clear });
                 self.passes.push(PipelinePass { pass, walls: WallRelation::Unrelated });
             }
+            &PipelineCommand::ToneMap(command) => {
+                let pass = self.tone_map_pass(place, command);
+                self.passes.extend(pass.map(|pass| PipelinePass { pass, walls: WallRelation::Unrelated }));
+            }
             PipelineCommand::Draw(draw) => {
                 let walls = self.track_wall_depth(&draw.kind);
                 let pass = self.draw_pass(draw, self.draw_command(place, draw));
@@ -171,6 +180,19 @@ impl PassBuilder<'_> {
             &DrawKind::ForwardLights(has_shadows) => light_loop(command, LightLoopKind::Forward, has_shadows),
             &DrawKind::DeferredLights(has_shadows) => light_loop(command, LightLoopKind::Deferred, has_shadows),
         })
+    }
+
+    /// Returns `None` after reporting an error.
+    fn tone_map_pass(&mut self, place: &SourceLocation, command: ToneMap) -> Option<Box<dyn Pass>> {
+        let PassInputs { settings, targets, is_linear, .. } = self.inputs;
+        let resolves_source = pipeline_file::commands(self.pipeline)
+            .any(|(_, other)| matches!(*other, PipelineCommand::BindBuffer { target, .. } if target == command.source));
+        let desc = ToneMapDesc { command, target: self.target, is_linear, resolves_source };
+        let gpu = self.resources.gpu();
+        let pass = gpu.checked(|| ToneMapPass::new(gpu, desc, targets, settings)).map_err(|cause| {
+            place.error(format!("cannot set up tone mapping: {cause}")).with_kind(ErrorKind::Unsupported)
+        });
+        Some(Box::new(self.resources.loader.report(pass)??))
     }
 
     fn geometry_pass(&mut self, draw: &Draw, mut command: DrawCommand) -> Box<dyn Pass> {

@@ -2,7 +2,7 @@
 
 use super::{
     pipeline_file,
-    viewport::{FrameContext, Viewport, ViewportSetup},
+    viewport::{FrameContext, PictureDesc, Viewport, ViewportSetup},
 };
 use crate::{
     render::{
@@ -39,13 +39,16 @@ impl TextureCamera {
         let own_pipeline = camera.pipeline.as_ref().map(|name| pipeline_file::read(&mut resources.loader, name));
         let own_pipeline = own_pipeline.transpose()?;
         let pipeline = own_pipeline.as_ref().unwrap_or(main_pipeline);
-        let viewport = Viewport::new(pipeline, output.size, setup, world, resources).map_err(|error| {
+        let is_linear = pipeline.has_tone_map() && main_pipeline.has_tone_map();
+        let desc = PictureDesc { is_linear, ..PictureDesc::new(output.size) };
+        let viewport = Viewport::new(pipeline, desc, setup, world, resources).map_err(|error| {
             if error.file().is_none() { node.place.error(&error).with_kind(error.kind()) } else { error }
         })?;
 
         let conventions = pipeline_file::conventions(main_pipeline);
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
-        let mut descriptor = texture_2d(&output.name, output.size, conventions.picture_format, usage);
+        let format = if is_linear { viewport.picture().texture().format() } else { conventions.picture_format };
+        let mut descriptor = texture_2d(&output.name, output.size, format, usage);
         descriptor.mip_level_count = descriptor.size.max_mips(wgpu::TextureDimension::D2);
         let texture = resources.gpu().device.create_texture(&descriptor);
         let mip_level = |base_mip_level| {

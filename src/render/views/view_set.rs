@@ -3,14 +3,14 @@
 use super::{
     lights, pipeline_file,
     render_to_texture::{self, TextureCamera},
-    viewport::{FrameContext, Viewport, ViewportSetup},
+    viewport::{FrameContext, PictureDesc, Viewport, ViewportSetup},
 };
 use crate::{
     render::{
         device::timing::TimedEncoder,
-        draw::encoder::RecordedWork,
+        draw::{encoder::RecordedWork, targets},
         gpu_scene::GpuScene,
-        passes::blit::Blitter,
+        passes::{blit::Blitter, post::guard_band::GuardBand},
         resources::{Resources, materials::MaterialId},
         settings::Settings,
     },
@@ -30,7 +30,7 @@ pub struct ViewSetDesc {
     pub pipeline: Pipeline,
     /// The most texels along the side of a shadow map, whatever a pipeline asks for.
     pub max_shadow_side: u32,
-    /// For how many picture sizes viewports are kept, so that screens can be drawn by turns.
+    /// For how many picture sizes and guard bands viewports are kept, so that screens can be drawn by turns.
     pub kept_sizes: usize,
 }
 
@@ -39,7 +39,9 @@ pub struct ViewSet {
     pub desc: ViewSetDesc,
     setup: ViewportSetup,
     pub main: Viewport,
-    /// The picture's viewports of other sizes, from the least recently used.
+    /// Whether `main` has drawn no picture yet.
+    is_main_unused: bool,
+    /// The picture's viewports of other sizes or guard bands, from the least recently used.
     other_sizes: Vec<Viewport>,
     texture_cameras: Vec<TextureCamera>,
 }
@@ -59,11 +61,11 @@ impl ViewSet {
         for camera in outputs::cameras(&world.graph) {
             texture_cameras.push(TextureCamera::new(camera, &desc.pipeline, &mut setup, world, resources)?);
         }
-        let main = Viewport::new(&desc.pipeline, desc.settings.size, &mut setup, world, resources)?;
+        let main = Viewport::new(&desc.pipeline, PictureDesc::new(desc.settings.size), &mut setup, world, resources)?;
         resources.camera_textures.textures = texture_cameras.iter().map(|camera| camera.texture.clone()).collect();
         resources.shaders.retain_up_to(&setup.features.defines(Default::default()));
         resources.load_textures(desc.pipeline.conventions);
-        let views = Self { desc, setup, main, other_sizes: Vec::new(), texture_cameras };
+        let views = Self { desc, setup, main, is_main_unused: true, other_sizes: Vec::new(), texture_cameras };
         views.hold_pipeline_materials(world, resources);
         Ok(views)
     }
@@ -112,14 +114,41 @@ impl ViewSet {
         if size == self.main.size() {
             return Ok(());
         }
-        let kept = self.other_sizes.iter().position(|viewport| viewport.size() == size);
+        let kept = self.other_sizes.iter().find(|viewport| viewport.size() == size);
+        self.switch_to(kept.map_or(PictureDesc::new(size), |viewport| viewport.desc), world, resources)?;
+        self.desc.settings.size = size;
+        Ok(())
+    }
+
+    /// Gives the picture the guard band that a view needs. An off-axis one may be one of several that meet.
+    pub fn fit_guard_band(&mut self, view: &View, world: &World, resources: &mut Resources) -> Result<()> {
+        let ViewSetDesc { settings, pipeline, .. } = &self.desc;
+        let mut desc = PictureDesc::new(settings.size);
+        let has_effects = settings.bloom || settings.ambient_occlusion;
+        if view.is_off_axis() && has_effects && targets::is_only_tone_mapped(pipeline) {
+            let max_side = resources.gpu().device.limits().max_texture_dimension_2d;
+            desc.guard = GuardBand::new(&view.camera(desc.size), desc.size, max_side);
+        }
+        if desc != self.main.desc {
+            self.switch_to(desc, world, resources)?;
+        }
+        self.is_main_unused = false;
+        Ok(())
+    }
+
+    fn switch_to(&mut self, desc: PictureDesc, world: &World, resources: &mut Resources) -> Result<()> {
+        let kept = self.other_sizes.iter().position(|viewport| viewport.desc == desc);
         let viewport = match kept {
             Some(index) => self.other_sizes.remove(index),
-            None => Viewport::new(&self.desc.pipeline, size, &mut self.setup, world, resources)?,
+            None => Viewport::new(&self.desc.pipeline, desc, &mut self.setup, world, resources)?,
         };
-        self.other_sizes.push(std::mem::replace(&mut self.main, viewport));
+        let previous = std::mem::replace(&mut self.main, viewport);
+        // One that only lacked the guard band must not take the place of another screen's.
+        if !(self.is_main_unused && previous.size() == desc.size) {
+            self.other_sizes.push(previous);
+        }
+        self.is_main_unused = kept.is_none();
         self.other_sizes.drain(..(self.other_sizes.len() + 1).saturating_sub(self.desc.kept_sizes));
-        self.desc.settings.size = size;
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     animation::clips::SceneClips,
-    model::{bounds::Aabb, camera::Camera},
+    model::{bounds::Aabb, camera::Camera, exposure::LightUnit},
     render::{
         cull::{compute::ComputeCuller, culler::Culler, lod::LodSelector, rooms::OccluderTable},
         device::{
@@ -23,14 +23,17 @@ use crate::{
             frame_buffers::{FrameBuffers, FrameTextures, ShadowMapViews},
             lighting::{self, LightPacker, SceneFeatures, ViewLight},
             plan::FramePlan,
-            targets::{TargetId, Targets},
+            targets::Targets,
         },
         gpu_scene::{
             GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, environment_light, instance_set::InstanceSet,
             provider::ViewContext,
         },
         horde3d::light_loops,
-        passes::shadow_maps::{cascades::Cascades, layers},
+        passes::{
+            post::guard_band::GuardBand,
+            shadow_maps::{cascades::Cascades, layers},
+        },
         resources::{Resources, materials::MaterialId},
         settings::Settings,
         shader::interface::FrameUniforms,
@@ -105,7 +108,25 @@ impl FrameContext<'_> {
     }
 }
 
+/// The picture that a viewport makes.
+#[derive(Clone, Copy, PartialEq)]
+pub struct PictureDesc {
+    pub size: [u32; 2],
+    pub guard: GuardBand,
+    /// Its pipeline's `ToneMap` leaves linear light with no exposure, bloom or curve, since another picture will give it those.
+    pub is_linear: bool,
+}
+
+impl PictureDesc {
+    /// Returns one for a screen, with no guard band.
+    pub fn new(size: [u32; 2]) -> Self {
+        Self { size, guard: GuardBand::default(), is_linear: false }
+    }
+}
+
 pub struct Viewport {
+    pub desc: PictureDesc,
+    lighting: Lighting,
     conventions: DrawConventions,
     features: SceneFeatures,
     uses_lods: bool,
@@ -123,14 +144,18 @@ pub struct Viewport {
 impl Viewport {
     pub fn new(
         pipeline: &Pipeline,
-        size: [u32; 2],
+        desc: PictureDesc,
         setup: &mut ViewportSetup,
         world: &World,
         resources: &mut Resources,
     ) -> Result<Self> {
         let gpu = &resources.gpu().clone();
-        let conventions = pipeline_file::conventions(pipeline);
-        let mut targets = Targets::new(gpu, pipeline, &conventions, size, setup.settings.msaa)?;
+        let PictureDesc { size, guard, is_linear } = desc;
+        let mut conventions = pipeline_file::conventions(pipeline);
+        if is_linear {
+            conventions.picture_format = wgpu::TextureFormat::Rgba16Float;
+        }
+        let mut targets = Targets::new(gpu, pipeline, &conventions, size, guard.around(size), setup.settings.msaa)?;
         let placeholders = ShadowMapViews::placeholders(gpu);
         let mut shadow_maps = placeholders.clone();
         let mut shadow_targets = ShadowTargets::default();
@@ -162,6 +187,7 @@ impl Viewport {
             defines: &setup.features.defines(pipeline.lighting),
             targets: &targets,
             shadow_targets: &shadow_targets,
+            is_linear,
         };
         let passes = passes::build(pipeline, inputs, resources);
         let textures = FrameTextures {
@@ -172,6 +198,8 @@ impl Viewport {
             dfg_table: environment_light::dfg_table(gpu, pipeline.lighting == Lighting::Physical),
         };
         Ok(Self {
+            desc,
+            lighting: pipeline.lighting,
             conventions,
             features: setup.features,
             uses_lods: setup.settings.levels_of_detail,
@@ -194,11 +222,11 @@ impl Viewport {
     }
 
     pub fn size(&self) -> [u32; 2] {
-        self.targets[TargetId::PICTURE].size
+        self.desc.size
     }
 
     pub fn samples(&self) -> u32 {
-        self.targets[TargetId::PICTURE].format.samples
+        self.targets.max_samples()
     }
 
     /// Returns the finished picture, with its bottom row first.
@@ -218,8 +246,9 @@ impl Viewport {
     pub fn plan(&mut self, frame: &mut FrameContext, view: &View, has_overlays: bool) {
         let _span = tracing::trace_span!("plan_view").entered();
         let FrameContext { world, clips, is_warmup, .. } = *frame;
-        let size = self.size();
-        let camera = view.camera(size);
+        let PictureDesc { size: picture_size, guard, .. } = self.desc;
+        let size = guard.around(picture_size);
+        let camera = guard.widen(view.camera(picture_size), picture_size);
         let origin = if self.conventions.is_eye_relative { camera.position } else { DVec3::ZERO };
         self.plan.clear();
         let mut view_context = ViewContext {
@@ -229,7 +258,7 @@ impl Viewport {
             eye: camera.position,
             forward: camera.forward(),
             origin,
-            size,
+            size: picture_size,
             has_overlays,
         };
         frame.scene.prepare_view(world, &mut view_context, frame.resources);
@@ -252,7 +281,12 @@ impl Viewport {
         let inner = scene.baked_light.write_grids(world, &live_lights, origin, &mut uniforms, &mut self.plan.data.rows);
         let mut lights = lights::view_lights(world, &inner);
         lights.retain(|light| is_warmup || light.node.is_shown());
+        let light_unit = match self.lighting {
+            Lighting::Physical => world.physical_light_unit(),
+            Lighting::BlinnPhong => LightUnit::default(),
+        };
         for light in &mut lights {
+            light.light = light.light.in_unit(light_unit);
             if !self.has_shadow_layers {
                 light.shadow_layers = 0..0;
             } else if !is_warmup {
@@ -276,6 +310,7 @@ impl Viewport {
             visibility: &visibility,
             overlays: &overlays,
             lights: &lights,
+            light_unit,
             is_warmup,
             cull_layout: compute_culler.map(|culler| culler.layout),
             counted: frame.counters.values,

@@ -1,7 +1,11 @@
 //! The options of every command that draws.
 
-use clap::Args;
-use vizir::{Filtering, Settings};
+use super::positive;
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use vizir::{Filtering, Settings, ToneMapping};
 
 /// The modes of the built-in model shader.
 pub const SHADINGS: [&str; 7] = ["flat", "gouraud", "phong", "matcap", "wireframe", "hidden-line", "glenz"];
@@ -34,6 +38,18 @@ pub struct DrawingArgs {
     /// How all textures are filtered [default: as each material says]
     #[arg(long, value_parser = FILTERINGS.map(|(name, _)| name))]
     filter: Option<String>,
+    /// The physical pipeline's tone mapping: Khronos PBR Neutral, a fit to ACES, AgX, or clipping
+    #[arg(long, default_value = "neutral", value_parser = tone_mapping())]
+    tonemap: ToneMapping,
+    /// Multiply the light by this before tone mapping [default: 1 under an environment map, else by the scene's lights]
+    #[arg(long, value_name = "X", value_parser = positive, allow_negative_numbers = true)]
+    exposure: Option<f64>,
+    /// Whether bright light glows, in the physical pipeline
+    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
+    bloom: String,
+    /// Whether corners and contacts get less indirect light, in the physical pipeline
+    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
+    ambient_occlusion: String,
     /// Whether lights cast shadows
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     shadows: String,
@@ -61,6 +77,10 @@ impl DrawingArgs {
         settings.shading.clone_from(&self.shading);
         let filtering = FILTERINGS.into_iter().find(|(name, _)| Some(*name) == self.filter.as_deref());
         settings.filtering = filtering.map(|(_, filtering)| filtering);
+        settings.tonemap = self.tonemap;
+        settings.exposure = self.exposure;
+        settings.bloom = self.bloom == "on";
+        settings.ambient_occlusion = self.ambient_occlusion == "on";
         settings.shadows = self.shadows == "on";
         settings.exact_translucency = self.translucency == "exact";
         settings.levels_of_detail = self.lod == "on";
@@ -68,6 +88,10 @@ impl DrawingArgs {
         settings.portals = self.portals == "on";
         settings
     }
+}
+
+fn tone_mapping() -> impl TypedValueParser<Value = ToneMapping> {
+    PossibleValuesParser::new(["neutral", "aces", "agx", "none"]).try_map(|name| name.parse::<ToneMapping>())
 }
 
 fn size(word: &str) -> Result<[u32; 2], &'static str> {

@@ -13,6 +13,9 @@ pub struct SceneArgs {
     /// A folder in which resources are looked for before the scene's own; may be repeated
     #[arg(long, value_name = "DIR")]
     content: Vec<PathBuf>,
+    /// An equirectangular .hdr or .exr map that lights a scene which has no environment, and is seen behind it
+    #[arg(long, value_name = "FILE")]
+    environment: Option<PathBuf>,
     #[command(flatten)]
     import: ImportArgs,
 }
@@ -21,6 +24,7 @@ impl SceneArgs {
     pub fn source(&self) -> SceneSource {
         let mut source = SceneSource::new(&self.path);
         source.content.clone_from(&self.content);
+        source.environment.clone_from(&self.environment);
         source.import = self.import.options();
         source
     }

@@ -77,7 +77,7 @@ impl Pyramid {
         let cell_count: u32 = CELL_SIDES.iter().map(|&side| width.div_ceil(side) * height.div_ceil(side)).sum();
         Self {
             cells: gpu.empty_buffer("Hi-Z pyramid", 4 * u64::from(cell_count), wgpu::BufferUsages::STORAGE),
-            kernels: gpu.cached(Variant { samples, color: None }, || Kernels::new(gpu, samples)),
+            kernels: gpu.cached(Variant { samples, ..Variant::default() }, || Kernels::new(gpu, samples)),
         }
     }
 }

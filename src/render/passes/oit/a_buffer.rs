@@ -6,6 +6,7 @@ use crate::render::{
     device::{
         bindings::{self, DYNAMIC_UNIFORM, READ_WRITE_STORAGE},
         gpu::{Gpu, Variant, texture_2d},
+        states,
         target::{AttachmentFormat, MAX_PATTERN_SAMPLES, RenderTarget},
     },
     draw::{
@@ -137,7 +138,8 @@ struct Pipelines {
 }
 
 impl Pipelines {
-    fn new(gpu: &Gpu, AttachmentFormat { samples, color: format, .. }: AttachmentFormat) -> Self {
+    fn new(gpu: &Gpu, target: AttachmentFormat) -> Self {
+        let AttachmentFormat { samples, color: format, .. } = target;
         let records = bindings::storage_texture(RECORD_FORMAT, wgpu::StorageTextureAccess::ReadOnly);
         let types = [DYNAMIC_UNIFORM, READ_WRITE_STORAGE, TILE_TABLE, records, READ_WRITE_STORAGE];
         let layouts = PerStep {
@@ -150,8 +152,7 @@ impl Pipelines {
         let cutoff_layout = bindings::pipeline_layout(gpu, &[&layouts.cutoff]);
         let resolve_layout = bindings::pipeline_layout(gpu, &[&layouts.resolve]);
         let resolve = |entry_point, src_factor, dst_factor| {
-            let component = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
-            let blend = Some(wgpu::BlendState { color: component, alpha: component });
+            let blend = Some(states::blend_state(src_factor, dst_factor, &target));
             let color = wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::ALL };
             gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some("OIT resolve"),
@@ -189,14 +190,15 @@ impl Pipelines {
 
 impl ABuffer {
     fn new(gpu: &Gpu, target: &RenderTarget) -> Self {
-        let AttachmentFormat { samples, color, .. } = target.format;
+        let AttachmentFormat { samples, color, is_tone_mapped, .. } = target.format;
         let Capacity { layers, pixels } = capacity(target);
         let words_size = 4 * u64::from(2 * pixels + 1 + layers * PAGE);
         Self {
             words: gpu.empty_buffer("A-buffer counts", words_size, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
             records: record_texture(gpu, 1 + layers * samples),
             overflow: gpu.empty_buffer("A-buffer overflow", RECORD_SIZE, BufferUsages::INDIRECT),
-            pipelines: gpu.cached(Variant { samples, color: Some(color) }, || Pipelines::new(gpu, target.format)),
+            pipelines: gpu
+                .cached(Variant { samples, color: Some(color), is_tone_mapped }, || Pipelines::new(gpu, target.format)),
         }
     }
 

@@ -1,0 +1,61 @@
+//! The unit in which a physical scene's light is counted, and the exposure that follows from it.
+//!
+//! Shading counts light in units of the scene's white, so that half floats hold a sunlit yard and a dim cab alike.
+//! Values with no unit of their own, such as an emission or the colour of a plain light, are in that unit too.
+
+use glam::DVec3;
+use std::f64::consts::PI;
+use vizir_formats::scene::{Light, LightKind};
+
+/// What a scene's lights say of its brightness when it is opened. Nothing that happens later changes it, so a scene whose
+/// lamps are switched off goes dark, and all screens and replicas agree.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Metering {
+    /// The illuminance in lux that is shown as white, if any light is photometric.
+    white_lux: Option<f64>,
+    /// The brightest sun that has no unit.
+    plain_sun: f64,
+}
+
+/// How a scene's light is counted and shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct LightUnit(Metering);
+
+impl Metering {
+    /// Each import has metered its own lights. A sun decides among them, and else the median lamp, so that one vehicle's
+    /// headlamps do not darken a hall.
+    pub fn new<'a>(lights: impl Iterator<Item = &'a Light>) -> Self {
+        let mut scales = Vec::new();
+        let mut sun_scale = 0.0f64;
+        let mut plain_sun = 0.0f64;
+        for light in lights {
+            scales.extend(light.photometric_scale);
+            match (light.kind, light.photometric_scale) {
+                (LightKind::Directional, Some(scale)) => sun_scale = sun_scale.max(scale),
+                (LightKind::Directional, None) => plain_sun = plain_sun.max(DVec3::from(light.color).max_element()),
+                _ => {}
+            }
+        }
+        scales.sort_by(f64::total_cmp);
+        Self { white_lux: scales.get(scales.len() / 2).map(|median| median.max(sun_scale)), plain_sun }
+    }
+
+    /// An environment map's texels are in cd/m², and are shown as they are.
+    pub fn unit(self, has_map: bool) -> LightUnit {
+        LightUnit(if has_map { Self { white_lux: Some(PI), plain_sun: 0.0 } } else { self })
+    }
+}
+
+impl LightUnit {
+    /// Returns what a light's colour is multiplied by to have its true strength.
+    pub fn scale_of(self, light: &Light) -> f64 {
+        light.photometric_scale.zip(self.0.white_lux).map_or(1.0, |(scale, white)| scale / white)
+    }
+
+    /// Returns what shaded light is multiplied by before tone mapping. `stated` is the user's exposure, which multiplies
+    /// luminance in cd/m².
+    pub fn exposure(self, stated: Option<f64>) -> f32 {
+        let luminance_of_one = self.0.white_lux.map_or(1.0, |white| white / PI);
+        stated.map_or(1.0 / self.0.plain_sun.max(1.0), |stated| stated * luminance_of_one) as f32
+    }
+}
