@@ -153,6 +153,16 @@ context SHADOWMAP_CUTOUT
     CullMode = None;
 }
 
+// The light that glass lets through.
+context SHADOWMAP_TINT
+{
+    Unless = _F16_Wireframe, _F17_HiddenLine, _F18_Glenz;
+    VertexShader = compile WGSL VS_GENERAL;
+    PixelShader = compile WGSL FS_SHADOWMAP_TINT;
+    CullMode = None;
+    BlendMode = Mult;
+}
+
 context LINES
 {
     When = _F16_Wireframe, _F17_HiddenLine;
@@ -431,4 +441,21 @@ fn main(in: Varyings) {
     if least_opacity(in) < 0.5 {
         discard;
     }
+}
+
+[[FS_SHADOWMAP_TINT]]
+#include "builtin:shaders/include/model_surface.wgsl"
+
+@fragment
+fn main(in: Varyings) -> @location(0) vec4f {
+    let color = albedo(in);
+#ifdef _F31_Tinted
+    return shadow_tint(tinted_blending(in, color, 1.0).transmittance, in.clip);
+#else
+    var opacity = saturate(color.a);
+#ifdef _F05_AlphaTest
+    opacity *= f32(color.a >= alpha_cutoff());
+#endif
+    return shadow_tint(vec3f(1.0 - opacity), in.clip);
+#endif
 }

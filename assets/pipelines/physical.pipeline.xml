@@ -7,6 +7,7 @@
     <Stage id="Shadows">
       <DrawShadows context="SHADOWMAP" class="~Translucent" size="2048"/>
       <DrawShadows context="SHADOWMAP_CUTOUT" class="Translucent.Cutout"/>
+      <DrawShadowTints context="SHADOWMAP_TINT" class="Translucent"/>
     </Stage>
     <Stage id="Opaque">
       <SwitchTarget target="LIGHT"/>

@@ -176,6 +176,8 @@ pub enum DrawKind {
     Overlays,
     /// The shadow maps of all lights at once, each this many texels a side.
     Shadows(u32),
+    /// What glass lets through, beside each of those shadow maps.
+    ShadowTints,
     /// A dispatch of a material's compute shader, with its work group counts.
     Compute(String, [u32; 3]),
 }
@@ -380,6 +382,7 @@ fn read_draw(element: &Element) -> Result<Option<Draw>> {
         "DoDeferredLightLoop" => DrawKind::DeferredLights(shadows()?),
         "DrawOverlays" => DrawKind::Overlays,
         "DrawShadows" => DrawKind::Shadows(element.count("size")?.unwrap_or(1024).max(16)),
+        "DrawShadowTints" => DrawKind::ShadowTints,
         "DoCompute" => {
             let groups = [groups("groupsX")?, groups("groupsY")?, groups("groupsZ")?];
             DrawKind::Compute(element.required_string("material")?, groups)

@@ -48,7 +48,8 @@ struct Frame {
     fog_slope: f32,
     // Where the inner scenes' grids of baked probes start and end in `rows`. probes.wgsl explains the grids and the runs.
     probe_rows: vec2u,
-    // The first directional light, which is in no tile's list. It is black if there is none.
+    // The first directional light, which is in no tile's list. It is black if there is none. While DrawShadowTints draws,
+    // its `first_shadow` is the layer being drawn.
     sun: Light,
     // Where the runs of light-mapped nodes start and end in `rows`.
     light_map_runs: vec2u,
@@ -87,30 +88,43 @@ struct Light {
     attenuation: vec4f,
     // The cosines to the axis at which a spot light starts, and is at its full strength.
     cone: vec2f,
-    // Its layers of the shadow maps.
+    // Its part of `shadow_layers`.
     first_shadow: u32,
     shadows: u32,
     // The distance, less than `radius`, at which it starts to fade.
     fade_start: f32,
 }
 
+// One shadow map, which is a tile of the atlas.
 struct ShadowLayer {
     // To the layer's u, v and depth.
     texture_from_world: mat4x4f,
     // A texel's width in metres: one metre from the light, unless that is directional.
     texel_metres: f32,
     texel_uv: f32,
+    // From 1 to 2: what widens a lamp's filter, so that its edges are already as soft as with a tile of half the side.
+    blur: f32,
+    // 1 if `shadow_tints` holds glass for it, else 0.
+    has_tint: u32,
+    // Where it lies in a page of `shadow_maps` and `shadow_tints`, in the page's u and v.
+    corner: vec2f,
+    side: f32,
+    page: u32,
+    // How far a caster may be from the same surface in the view: in metres, and in metres for each metre of depth.
+    lod_error: vec2f,
 }
 
 // Along each side of the picture.
-const TILES = 16u;
+const TILES = 32u;
 
 @group(0) @binding(0) var<uniform> frame: Frame;
 @group(0) @binding(1) var<storage> instances: array<Instance>;
 // Three for each joint or particle, and one for an overlay.
 @group(0) @binding(2) var<storage> rows: array<vec4f>;
 @group(0) @binding(3) var<storage> lights: array<Light>;
-// The rest is for pixel shaders only. `tiles` has where each tile's list starts and ends, then the lists of lights.
+// The rest is for pixel shaders only. `tiles` has where each tile's list starts and ends, then the lists of lights. Each
+// list is followed by the tile's clusters: their number, and where the first one's list starts; for each from the nearest,
+// the bits of the depth at which it ends, and where its list ends; and their lists. See `cluster_at` in lighting.wgsl.
 @group(0) @binding(4) var<storage> tiles: array<u32>;
 @group(0) @binding(5) var<storage> shadow_layers: array<ShadowLayer>;
 @group(0) @binding(6) var shadow_maps: texture_depth_2d_array;
@@ -124,6 +138,8 @@ const TILES = 16u;
 @group(0) @binding(12) var environment_cubes: texture_cube_array<f32>;
 @group(0) @binding(13) var dfg_table: texture_2d<f32>;
 @group(0) @binding(14) var environment_sampler: sampler;
+// What glass lets through, at half the size of `shadow_maps`. In alpha is 1 minus the depth of the first glass.
+@group(0) @binding(15) var shadow_tints: texture_2d_array<f32>;
 
 // Targets have their bottom row first.
 fn clip_from_gl(position: vec4f) -> vec4f {

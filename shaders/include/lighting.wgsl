@@ -1,9 +1,10 @@
-// Tiled forward shading with shadow maps and fog, by the Blinn-Phong BRDF (Blinn 1977) or, under PHYSICAL, by that of
+// Clustered forward shading with shadow maps and fog, by the Blinn-Phong BRDF (Blinn 1977) or, under PHYSICAL, by that of
 // brdf.wgsl. `shade` does all of it. Vertex shaders can call only `incidence_of`, `blinn_phong_specular` and `lobe_of_roughness`.
 
 #include "builtin:shaders/include/fog.wgsl"
 #include "builtin:shaders/include/ibl.wgsl"
 #include "builtin:shaders/include/probes.wgsl"
+#include "builtin:shaders/include/shadows.wgsl"
 #include "builtin:shaders/include/software.wgsl"
 #include "builtin:shaders/include/surroundings.wgsl"
 #ifdef HAS_BAKE
@@ -32,43 +33,30 @@ fn unit(vector: vec3f) -> vec3f {
     return vector * inverseSqrt(max(dot(vector, vector), 1e-30));
 }
 
-// A surface's u, v and depth in a layer of the shadow maps. A normal offset of about a texel prevents shadow acne, without
-// pulling shadows away from the feet of their casters.
-fn shadow_coordinates(layer: u32, surface: Surface, to_light: vec3f, distance: f32) -> vec3f {
-    let lift = (1.5 * surface.normal + to_light) * shadow_layers[layer].texel_metres * distance;
-    let point = shadow_layers[layer].texture_from_world * vec4f(surface.position + lift, 1.0);
-    return point.xyz / point.w;
+// A range of `tiles`, which lists the lights that may reach a point.
+struct LightCluster {
+    first: u32,
+    end: u32,
 }
 
-// The share of a light that nothing blocks. `distance` is 1 for a directional light.
-fn shadow_visibility(light: Light, surface: Surface, to_light: vec3f, distance: f32) -> f32 {
-    var layer = light.first_shadow;
-    if light.kind != DIRECTIONAL && light.shadows == 6u {
-        let size = abs(to_light);
-        let axis = select(select(2u, 1u, size.y > size.z), 0u, size.x > max(size.y, size.z));
-        layer += 2u * axis + u32(to_light[axis] > 0.0);
+// `pixel` is the point's position in the target.
+fn cluster_at(position: vec3f, pixel: vec2f) -> LightCluster {
+    let tile = min(vec2u(pixel / frame.size * f32(TILES)), vec2u(TILES - 1u));
+    let table = tiles[2u * (tile.y * TILES + tile.x) + 1u];
+    let depth = dot(position - frame.eye, frame.forward);
+    var low = 0u;
+    var high = tiles[table] - 1u;
+    while low < high {
+        let middle = (low + high) / 2u;
+        let is_nearer = depth < bitcast<f32>(tiles[table + 2u * middle + 2u]);
+        low = select(middle + 1u, low, is_nearer);
+        high = select(high, middle, is_nearer);
     }
-    // Of cascaded shadow maps, the nearest that holds the point is the sharpest.
-    let last = select(layer, layer + light.shadows - 1u, light.kind == DIRECTIONAL);
-    var point: vec3f;
-    loop {
-        point = shadow_coordinates(layer, surface, to_light, distance);
-        if all(abs(point - 0.5) < vec3f(vec2f(0.5 - 2.0 * shadow_layers[layer].texel_uv), 0.5)) {
-            break;
-        }
-        if layer == last {
-            return 1.0;
-        }
-        layer++;
-    }
-    // Percentage-closer filtering (PCF): four bilinear taps half a texel out weigh three by three texels.
-    let step = 0.5 * shadow_layers[layer].texel_uv;
-    var sum = textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy + vec2f(step, step), layer, point.z);
-    sum += textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy + vec2f(-step, step), layer, point.z);
-    sum += textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy + vec2f(step, -step), layer, point.z);
-    sum += textureSampleCompareLevel(shadow_maps, shadow_sampler, point.xy - vec2f(step, step), layer, point.z);
-    return sum / 4.0;
+    return LightCluster(tiles[table + 2u * low + 1u], tiles[table + 2u * low + 3u]);
 }
+
+// A lamp ends where it gives less than this, and so is the same whichever clusters list it.
+const MIN_IRRADIANCE = 1.5e-4;
 
 // How a light falls on a surface, before shadows.
 struct Incidence {
@@ -86,7 +74,10 @@ fn incidence_of(light: Light, surface: Surface) -> Incidence {
         distance = max(length(light.position - surface.position), 1e-6);
         to_light = (light.position - surface.position) / distance;
         let relative_distance = max(distance - light.fade_start, 0.0) / (light.radius - light.fade_start);
-        strength = max(1.0 - relative_distance * relative_distance, 0.0) / max(dot(light.attenuation.xyz, vec3f(1.0, distance, distance * distance)), 1.0);
+        strength = max(1.0 - relative_distance * relative_distance, 0.0);
+        let attenuation = dot(light.attenuation.xyz, vec3f(1.0, distance, distance * distance));
+        let color = abs(light.color);
+        strength *= f32(MIN_IRRADIANCE * attenuation < max(max(color.r, color.g), color.b)) / max(attenuation, 1.0);
     }
     if light.kind == SPOT {
         let cosine = dot(light.direction, -to_light);
@@ -119,10 +110,10 @@ fn lobe_of_roughness(roughness: f32) -> SpecularLobe {
 // What a surface reflects of one light towards the eye.
 fn reflected_radiance(light: Light, surface: Surface, to_eye: vec3f) -> vec3f {
     let incidence = incidence_of(light, surface);
-    var strength = incidence.strength;
+    var strength = vec3f(incidence.strength);
 #ifdef HAS_SHADOWS
-    if strength > 0.0 && light.shadows > 0u {
-        strength *= shadow_visibility(light, surface, incidence.to_light, incidence.distance);
+    if incidence.strength > 0.0 && light.shadows > 0u {
+        strength *= shadow_transmittance(light, surface, incidence.to_light, incidence.distance);
     }
 #endif
 #ifdef PHYSICAL
@@ -226,10 +217,8 @@ fn direct_radiance(around: Surroundings, surface: Surface, to_eye: vec3f, pixel:
     color += reflected_radiance(without_baked_share(sun_of(around), room), surface, to_eye);
 #endif
 #ifdef HAS_LAMPS
-    let tile = min(vec2u(pixel / frame.size * f32(TILES)), vec2u(TILES - 1u));
-    let list = 2u * (tile.y * TILES + tile.x);
-    let end = tiles[list + 1u];
-    for (var entry = tiles[list]; entry < end; entry++) {
+    let cluster = cluster_at(surface.position, pixel);
+    for (var entry = cluster.first; entry < cluster.end; entry++) {
         color += reflected_radiance(without_baked_share(lights[tiles[entry]], room), surface, to_eye);
     }
 #endif

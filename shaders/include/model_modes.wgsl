@@ -88,7 +88,7 @@ fn gouraud(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
     var sun = around.sun_color;
 #ifdef HAS_SHADOWS
     if frame.sun.shadows > 0u {
-        sun *= shadow_visibility(sun_of(around), surface, -around.sun_direction, 1.0);
+        sun *= shadow_transmittance(sun_of(around), surface, -around.sun_direction, 1.0);
     }
 #endif
     return surface.albedo * (ambient_on(around, surface) + diffuse.rgb + sun * diffuse.w)

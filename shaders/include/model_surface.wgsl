@@ -195,6 +195,9 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
     out.emission *= textureSample(emissiveMap, emissiveMap_sampler, in.other_uvs.zw).rgb;
 #endif
 #ifndef _F06_Unlit
+#ifdef PHYSICAL
+    shadow_plane_normal = face_normal(in);
+#endif
     var normal = in.normal_v.xyz;
 #ifdef _F13_Flat
     normal = face_normal(in) * select(-1.0, 1.0, is_front) * f32(any(normal != vec3f(0.0)));

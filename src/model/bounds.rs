@@ -93,6 +93,11 @@ impl Frustum {
         self.touches_by(0b11_1111, bounds)
     }
 
+    /// Returns false only if the convex hull of some points is wholly outside the frustum.
+    pub fn touches_hull(&self, points: impl Iterator<Item = DVec3> + Clone) -> bool {
+        self.0.iter().all(|plane| points.clone().any(|point| plane.dot(point.extend(1.0)) >= 0.0))
+    }
+
     /// Tests a box as [`Frustum::touches`] does, against only the planes whose bits are set.
     #[inline]
     pub fn touches_by(&self, planes: u32, bounds: &Aabb) -> bool {

@@ -7,7 +7,7 @@ use std::ops::Range;
 /// The least depth of an orthographic view that has no far plane. Endless land has no box to fit one to.
 const ORTHOGRAPHIC_FAR: f64 = 10_000.0;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Camera {
     pub position: DVec3,
     pub rotation: DQuat,

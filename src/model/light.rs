@@ -11,6 +11,23 @@ use vizir_formats::{
 /// A light that gives less irradiance than this is left out. It is under half a step of the darkest sRGB.
 pub const MIN_IRRADIANCE: f32 = 1.5e-4;
 
+/// The cascades that a directional light with no radius has beyond its own.
+pub const FAR_CASCADES: u32 = 4;
+
+/// A wider spot light needs a cube of shadow maps.
+const MAX_SINGLE_MAP_FOV: f64 = 140.0;
+
+/// Returns a light's cascades, or the faces that it has around it. That is 0 if it casts no shadows.
+pub fn shadow_map_count(light: &LightDesc) -> u32 {
+    match light.kind {
+        _ if light.shadow_maps == 0 => 0,
+        LightKind::Ambient => 0,
+        LightKind::Directional => light.shadow_maps + if light.radius.is_none() { FAR_CASCADES } else { 0 },
+        LightKind::Spot if light.fov <= MAX_SINGLE_MAP_FOV => 1,
+        LightKind::Spot | LightKind::Point => 6,
+    }
+}
+
 /// How a scene is shaded unless a pipeline is named. What is loaded later does not change it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Look {
@@ -58,11 +75,29 @@ impl<'a> Light<'a> {
         self.rotation * DVec3::NEG_Z
     }
 
+    /// Returns whether it is a point or a spot light.
+    pub fn is_lamp(&self) -> bool {
+        matches!(self.desc.kind, LightKind::Spot | LightKind::Point)
+    }
+
+    /// Returns the greatest of its red, green and blue.
+    pub fn brightness(&self) -> f64 {
+        self.color().abs().max_element()
+    }
+
     /// Returns the distance beyond which it gives less than [`MIN_IRRADIANCE`].
     pub fn influence_radius(&self) -> f64 {
+        self.reach(MIN_IRRADIANCE.into())
+    }
+
+    pub fn influence_bounds(&self) -> Aabb {
+        self.bounds(self.influence_radius())
+    }
+
+    /// Returns the distance beyond which it gives less than an irradiance.
+    pub fn reach(&self, irradiance: f64) -> f64 {
         let [constant, linear, quadratic] = self.desc.attenuation.map(|term| term.max(0.0));
-        let brightest = self.color().abs().max_element();
-        let rest = (brightest / f64::from(MIN_IRRADIANCE) - constant).max(0.0);
+        let rest = (self.brightness() / irradiance - constant).max(0.0);
         // The root of the quadratic, in the form that also holds when its leading term is 0.
         let root = 2.0 * rest / (linear + (linear * linear + 4.0 * quadratic * rest).sqrt());
         root.min(self.desc.range())

@@ -66,7 +66,7 @@ fn bind_group_0_is_laid_out_as_in_wgsl() {
     let light = members!(GpuLight:
         position, radius, direction, kind, color, exponent, attenuation, cone, first_shadow, shadows, fade_start);
     assert_eq!(layout(&engine, "Light"), (light, size_of::<GpuLight>()));
-    let layer = members!(GpuShadowLayer: texture_from_world, texel_metres, texel_uv);
+    let layer = members!(GpuShadowLayer: texture_from_world, texel_metres, texel_uv, blur, has_tint, corner, side, page, lod_error);
     assert_eq!(layout(&engine, "ShadowLayer"), (layer, size_of::<GpuShadowLayer>()));
 }
 
@@ -78,7 +78,7 @@ fn bind_group_0_has_the_binding_numbers_of_wgsl() {
     #[rustfmt::skip]
     let names = by_name!(
         frame, instances, rows, lights, tiles, shadow_layers, shadow_maps, loop_shadow_map, shadow_sampler,
-        baked_light_map, baked_probes, baked_sampler, environment_cubes, dfg_table, environment_sampler
+        baked_light_map, baked_probes, baked_sampler, environment_cubes, dfg_table, environment_sampler, shadow_tints
     );
     let engine = wgsl(&["include/engine"]);
     let globals = engine.global_variables.iter().map(|(_, global)| global);

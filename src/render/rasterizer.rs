@@ -163,7 +163,7 @@ impl Rasterizer {
             return Ok(());
         }
         self.sync(world)?;
-        self.views.resize(size, world, &mut self.resources)?;
+        self.views.resize(size, &mut self.resources)?;
         self.resources.loader.take_first_error()
     }
 }
@@ -174,7 +174,7 @@ impl Rasterizer {
     pub fn draw(&mut self, frame: Frame, start: Instant) -> Result<()> {
         let _span = tracing::debug_span!("frame", time = frame.view.time).entered();
         self.sync(frame.world)?;
-        self.views.fit_guard_band(frame.view, frame.world, &mut self.resources)?;
+        self.views.fit_guard_band(frame.view, &mut self.resources)?;
         self.submit(frame, false, start);
         self.resources.loader.take_first_error()
     }
@@ -198,6 +198,7 @@ impl Rasterizer {
             let mut commands = timer.begin(gpu, "frame");
             counters.poll();
             let mut frame = FrameContext {
+                viewpoints: views.viewpoints(world, view),
                 world,
                 clips,
                 scene,
@@ -228,12 +229,18 @@ impl Rasterizer {
                 render_pipelines: resources.shaders.pipeline_count() + blitter.pipeline_count(),
                 scene_updates: scene_work.updates,
                 cpu_cull_tests: scene_work.cull_tests,
+                cpu_light_tests: scene_work.light_tests,
+                most_lights_at_a_pixel: work.most_cluster_lights,
+                shadow_maps_drawn: work.shadow_maps,
                 uploaded_bytes: scene_work.uploaded_bytes + std::mem::take(&mut resources.materials.uploaded_bytes),
                 cpu_time: start.elapsed(),
                 ..Statistics::default()
             };
             timer.submit(gpu, commands);
         });
+        if submitted.is_err() {
+            views.forget_shadows();
+        }
         let refusal = |cause| {
             Error::new(format!("the graphics device refused the picture: {cause}")).with_kind(ErrorKind::Unsupported)
         };

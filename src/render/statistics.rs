@@ -28,6 +28,12 @@ pub struct Statistics {
     /// The instances and bounding boxes that the CPU tested against a view. Opaque rigid meshes are the device's to
     /// test.
     pub cpu_cull_tests: usize,
+    /// The lights, and boxes around lights, that the CPU updated or tested against a view.
+    pub cpu_light_tests: usize,
+    /// The most lights that one pixel is shaded with, besides the sun.
+    pub most_lights_at_a_pixel: usize,
+    /// The shadow maps that were drawn, and not taken from the cache. A point light has up to six.
+    pub shadow_maps_drawn: usize,
     /// The time from the call to the moment when its commands were ready to submit.
     pub cpu_time: Duration,
     /// The device's time from the start of the first pass to the end of the last, which

@@ -520,6 +520,11 @@ impl Graph {
         self.by_type.get(tag).into_iter().flat_map(BTreeMap::values).copied()
     }
 
+    /// The number of nodes that [`Graph::of_type`] gives.
+    pub fn count_of_type(&self, tag: &str) -> usize {
+        self.by_type.get(tag).map_or(0, BTreeMap::len)
+    }
+
     /// The nodes of [`Graph::of_type`] that their files put at or below `top`.
     pub fn of_type_within(&self, tag: &str, top: NodeId) -> impl Iterator<Item = NodeId> + use<'_> {
         let last_child = |node: &Node| self.by_serial(node.serial + Serial::from(*node.child_offsets.last()?));

@@ -9,7 +9,7 @@ use crate::model::{
     fog::Fog,
     light::{Light, LightingFeatures, Look},
 };
-use vizir_formats::scene::{self, Kind};
+use vizir_formats::scene::Kind;
 
 /// A light with its node.
 pub struct LightNode<'a> {
@@ -22,16 +22,14 @@ impl World {
     /// Returns the light nodes by their serial numbers, hidden ones too. Those that shine only through the opened scene's
     /// bake are left out.
     pub fn live_lights(&self) -> impl Iterator<Item = LightNode<'_>> {
-        let unit = self.light_unit();
-        self.graph.of_type("Light").filter(|&id| !self.bakes.replaces(id)).filter_map(move |id| {
-            let node = &self.graph[id];
-            Some(LightNode { id, node, light: Light::new(self.light(id)?, self.graph.world_of(node)).in_unit(unit) })
-        })
+        self.graph.of_type("Light").filter(|&id| !self.bakes.replaces(id)).filter_map(|id| self.light(id))
     }
 
-    pub(super) fn light(&self, id: NodeId) -> Option<&scene::Light> {
-        let Kind::Light(desc) = &self.graph[id].kind else { return None };
-        Some(desc)
+    /// Returns `None` if the node is gone, or is no light.
+    pub fn light(&self, id: NodeId) -> Option<LightNode<'_>> {
+        let node = self.graph.get(id)?;
+        let Kind::Light(desc) = &node.kind else { return None };
+        Some(LightNode { id, node, light: Light::new(desc, self.graph.world_of(node)).in_unit(self.light_unit()) })
     }
 
     /// Returns the unit of its light. In the forward look, each light stays as its import has exposed it.
@@ -49,8 +47,12 @@ impl World {
 
     /// Returns the nodes that decide the [lighting features](World::lighting_features).
     pub fn lighting_nodes(&self) -> impl Iterator<Item = &Node> {
-        let others = self.graph.of_type("Fog").chain(self.graph.of_type("Environment"));
-        self.live_lights().map(|light| light.node).chain(others.map(|id| &self.graph[id]))
+        self.live_lights().map(|light| light.node).chain(self.atmosphere_nodes())
+    }
+
+    /// Returns those of them that are no lights.
+    pub fn atmosphere_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.graph.of_type("Fog").chain(self.graph.of_type("Environment")).map(|id| &self.graph[id])
     }
 
     pub fn lighting_features(&self) -> LightingFeatures {

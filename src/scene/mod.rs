@@ -3,7 +3,7 @@
 //! Space is right-handed, +Y up, in metres. World transforms are double precision.
 
 pub mod bakes;
-mod change_log;
+pub mod change_log;
 pub mod cpu_skinning;
 mod declaration;
 pub mod delta;

@@ -62,7 +62,7 @@ impl World {
     /// Settles its look and its metering, from the nodes that have just been read.
     pub(super) fn settle_look_and_metering(&mut self) {
         self.look = self.look_of_content();
-        self.metering = Metering::new(self.graph.of_type("Light").filter_map(|id| self.light(id)));
+        self.metering = Metering::new(self.graph.of_type("Light").filter_map(|id| Some(self.light(id)?.light.desc)));
     }
 
     /// Ends the loading of its files: edits count from here, and shared resources that its nodes do not use are let go.

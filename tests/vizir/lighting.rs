@@ -61,6 +61,48 @@ fn each_of_256_lights_reaches_its_own_patch() {
     });
 }
 
+#[test]
+fn a_pixel_pays_for_the_lamps_at_its_depth_and_a_view_for_those_in_it() {
+    let fixture = Fixture::new();
+    fixture.model_material("matt", "", WHITE, 1.0, "");
+    fixture.model_material("gauze", r#"class="Translucent""#, WHITE, 0.5, "");
+    // A row of inverse-square lamps runs along the view, 1 m apart. Each reaches 0.82 m.
+    let row = |count: i32, x: i32| -> String {
+        let lamp = r#"type="point" radius="1e6" attConstant="0" attQuadratic="1e4""#;
+        (0..count).map(|index| format!(r#"<Light {lamp} tx="{x}" tz="-{index}.5"/>"#)).collect()
+    };
+    let surfaces = [DARK, &wall("gauze", 2.505), &wall("matt", 7.505)].concat();
+    let draw = |lamps: String| {
+        let (mut scene, mut renderer) = fixture.open(&(lamps + &surfaces)).unwrap();
+        let view = scene.player().view().with_pose([0.0; 3], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]);
+        (renderer.picture(&mut scene, &view).unwrap(), renderer.statistics())
+    };
+    let (few, _) = draw(row(10, 0));
+    let (many, of_many) = draw(row(1000, 0));
+    assert!(pixel(&few, MIDDLE)[0] > 5);
+    assert_similar(&few, &many, 0, 0);
+    assert!(of_many.most_lights_at_a_pixel <= 4, "{of_many:?}");
+    let (_, mostly_aside) = draw(row(10, 0) + &row(2000, 5000));
+    assert!(mostly_aside.cpu_light_tests < 120, "{mostly_aside:?}");
+}
+
+#[test]
+fn a_lamp_that_is_moved_or_widened_into_the_view_lights_it() {
+    let fixture = Fixture::new();
+    fixture.model_material("matt", "", WHITE, 1.0, "");
+    let lamp = |index| format!(r#"<Light name="Lamp{index}" type="point" tz="{}" radius="3"/>"#, 10 + index);
+    let engine = &mut fixture.engine(&((0..100).map(lamp).collect::<String>() + DARK + &wall("matt", 4.0)));
+    for (command, light) in [
+        (r#"{"cmd": "stats"}"#, 0.0),
+        (r#"{"cmd": "set", "node": "Lamp70", "position": [0, 0, -2]}"#, 5.0 / 9.0),
+        (r#"{"cmd": "remove", "node": "Lamp70"}"#, 0.0),
+        (r#"{"cmd": "light", "node": "Lamp36", "radius": 100}"#, 0.75),
+    ] {
+        run(engine, command);
+        assert_pixel(&engine.picture().unwrap(), MIDDLE, [light; 3]);
+    }
+}
+
 /// Lights that shine from the right, past x = 2, z = -2, at the middle of a wall 4 m away.
 const SHADOW_LIGHTS: [&str; 3] = [
     r#"<Light type="directional" ry="45" shadowMapCount="3" radius="20"/>"#,

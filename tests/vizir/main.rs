@@ -54,6 +54,7 @@ mod seams;
 mod serve;
 mod serving;
 mod shading;
+mod shadows;
 mod shapes;
 mod skins;
 mod support;

@@ -50,6 +50,11 @@ fn holder(name: &str) -> String {
     )
 }
 
+/// Writes a Collada file of the square on a joint J0, which stands at the origin.
+pub fn figure_on_one_joint(fixture: &Fixture) -> PathBuf {
+    skinned_square(fixture, &[1.0], &(joint(0, [0.0; 3]) + &holder("Body")))
+}
+
 /// Opens a scene, and looks from the origin along -Z with the [`Fixture`]'s lens.
 fn engine(fixture: &Fixture, path: PathBuf) -> Engine {
     let scene = Scene::open(path).unwrap();

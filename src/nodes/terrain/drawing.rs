@@ -38,6 +38,16 @@ struct DrawnTerrain {
     texture: wgpu::Texture,
     /// What the texture holds.
     uploaded: Option<MaxMipmap>,
+    /// What the instance was last given.
+    placement: Option<Placement>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Placement {
+    /// `None` while it is hidden or flattened.
+    rows: Option<[Row; 6]>,
+    first_row: u32,
+    bounds: Aabb,
 }
 
 #[derive(Default)]
@@ -76,7 +86,7 @@ impl DrawnTerrain {
         let mesh = resources.meshes.add_vertices(gpu, "terrain", &vertices, &[0, 1, 2]);
         let instance =
             instances.add(RenderInstance::new(node, resources.add_batch(material, Submesh::new(mesh, 0..3))));
-        Ok(Self { instance, texture, uploaded: None })
+        Ok(Self { instance, texture, uploaded: None, placement: None })
     }
 
     /// Copies the tiles that have changed, whether by an edit or by a replay's going back.
@@ -84,6 +94,7 @@ impl DrawnTerrain {
         if self.uploaded.as_ref().is_some_and(|old| Arc::ptr_eq(&old.levels, &mipmap.levels)) {
             return;
         }
+        self.placement = None;
         let old = self.uploaded.replace(mipmap.clone());
         let bytes_per_row = Some(TILE as u32 * size_of::<Texel>() as u32);
         for (level, grid) in mipmap.levels.iter().enumerate() {
@@ -160,14 +171,20 @@ impl DrawProvider for TerrainProvider {
             drawn.upload(context.resources.gpu(), &heightfield.mipmap);
             let node = &context.world.graph[id];
             let rows = shader_rows(heightfield, context.world.graph.world_of(node), view);
-            let instance = context.instances.edit(drawn.instance);
-            instance.set_visible(node.is_shown() && rows.is_some());
-            instance.first_row = view.rows.len() as u32;
-            view.rows.extend(rows.unwrap_or_default());
-            instance.bounds = match heightfield.mipmap.periodic {
+            let bounds = match heightfield.mipmap.periodic {
                 true => Aabb::around(view.eye, periodic_extent(context.world)),
                 false => UNIT_CUBE.transformed(context.world.graph.world_of(node)),
             };
+            let placement =
+                Placement { rows: rows.filter(|_| node.is_shown()), first_row: view.rows.len() as u32, bounds };
+            view.rows.extend(rows.unwrap_or_default());
+            // An edit has the shadows of the land drawn again.
+            if drawn.placement.replace(placement) != Some(placement) {
+                let instance = context.instances.edit(drawn.instance);
+                instance.set_visible(placement.rows.is_some());
+                instance.first_row = placement.first_row;
+                instance.bounds = bounds;
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ use glam::{DVec3, Vec3A};
 const MAX_ERROR: f64 = 1.0;
 
 /// Selects LODs for one view.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct LodSelector {
     eye: DVec3,
     forward: Vec3A,
@@ -51,6 +51,21 @@ impl LodSelector {
             tolerance: if is_on { (MAX_ERROR * 2.0 * camera.half.y / f64::from(height)) as f32 } else { 0.0 },
             corner_cosine: if camera.orthographic { 0.0 } else { corner_cosine as f32 },
         }
+    }
+
+    /// `side` is the map's, in texels.
+    pub fn for_shadow_map(light: &Camera, side: u32, is_on: bool) -> Self {
+        // A texel can cover several pixels.
+        Self::new(light, 4 * side, is_on)
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.tolerance > 0.0
+    }
+
+    /// Returns the greatest error of a LOD in metres, as a constant term and one for each metre of depth.
+    pub fn max_error(&self) -> [f32; 2] {
+        if self.corner_cosine > 0.0 { [0.0, self.tolerance] } else { [self.tolerance, 0.0] }
     }
 
     /// For a world whose 0, 0, 0 is at `origin`.
@@ -96,8 +111,7 @@ impl ShadowLod {
     /// `side` is the map's, in texels.
     pub fn new(light: &Camera, side: u32, camera: &Camera, max_distance: f64) -> Self {
         Self {
-            // A texel can cover several pixels.
-            light: LodSelector::new(light, 4 * side, true),
+            light: LodSelector::for_shadow_map(light, side, true),
             camera_frustum: camera.frustum(),
             max_distance: max_distance as f32,
         }

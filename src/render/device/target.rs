@@ -30,6 +30,10 @@ impl AttachmentFormat {
         is_tone_mapped: false,
     };
 
+    /// The transmittance of glass, with how near the first glass is to the light in alpha.
+    pub const SHADOW_TINT: Self =
+        Self { color: TextureFormat::Rgba16Float, color_count: 1, has_depth: false, ..Self::SHADOW_MAP };
+
     pub fn depth_only(self) -> Self {
         Self { color_count: 0, ..self }
     }
@@ -59,6 +63,8 @@ pub struct RenderTarget {
     /// With MSAA, the buffers that are drawn into and then resolved to `colors`.
     pub multisampled_colors: Vec<TextureView>,
     pub depth: Option<TextureView>,
+    /// It is a page of the shadow atlas's tints.
+    pub is_shadow_tint: bool,
 }
 
 impl RenderTarget {
@@ -86,24 +92,27 @@ impl RenderTarget {
             colors: colors(1).collect(),
             multisampled_colors: if format.samples > 1 { colors(format.samples).collect() } else { Vec::new() },
             depth: format.has_depth.then(|| attachment(gpu, label, size, DEPTH_FORMAT, format.samples, true)),
+            is_shadow_tint: false,
         });
         target.map_err(|cause| place.error(format!("cannot make {label}: {cause}")).with_kind(ErrorKind::Unsupported))
     }
 
-    /// Returns a target that draws into one layer of an array of shadow maps.
-    pub fn shadow_layer(shadow_maps: &wgpu::Texture, layer: u32) -> Self {
-        let depth = shadow_maps.create_view(&wgpu::TextureViewDescriptor {
+    /// Returns a target that draws into one page of the shadow atlas's depths or tints.
+    pub fn shadow_page(pages: &wgpu::Texture, page: u32) -> Self {
+        let view = pages.create_view(&wgpu::TextureViewDescriptor {
             dimension: Some(wgpu::TextureViewDimension::D2),
-            base_array_layer: layer,
+            base_array_layer: page,
             array_layer_count: Some(1),
             ..Default::default()
         });
+        let is_shadow_tint = pages.format() != DEPTH_FORMAT;
         Self {
-            format: AttachmentFormat::SHADOW_MAP,
-            size: [shadow_maps.width(), shadow_maps.height()],
-            colors: Vec::new(),
+            format: if is_shadow_tint { AttachmentFormat::SHADOW_TINT } else { AttachmentFormat::SHADOW_MAP },
+            size: [pages.width(), pages.height()],
+            colors: Vec::from_iter(is_shadow_tint.then(|| view.clone())),
             multisampled_colors: Vec::new(),
-            depth: Some(depth),
+            depth: (!is_shadow_tint).then_some(view),
+            is_shadow_tint,
         }
     }
 

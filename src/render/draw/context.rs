@@ -24,6 +24,7 @@ use bytemuck::Zeroable;
 use glam::DVec3;
 
 /// The view that is being planned, which no pass changes.
+#[derive(Clone, Copy)]
 pub struct ViewInputs<'a> {
     pub scene: &'a GpuScene,
     /// The box around the scene's visible instances.
@@ -39,6 +40,7 @@ pub struct ViewInputs<'a> {
     /// What the camera may see.
     pub visibility: &'a Visibility<'a>,
     pub overlays: &'a [&'a RenderInstance],
+    /// Those that may reach the picture, or all if the pipeline has a light loop.
     pub lights: &'a [ViewLight<'a>],
     pub light_unit: LightUnit,
     /// Nothing is culled, and every way of drawing is planned, so that all is compiled and allocated.

@@ -22,6 +22,10 @@ pub struct RecordedWork {
     pub indices: u64,
     /// The indices of depth prepasses, which `indices` does not count.
     pub prepass_indices: u64,
+    /// The tiles of the shadow atlas that were drawn.
+    pub shadow_maps: usize,
+    /// The longest list of lights that a cluster has.
+    pub most_cluster_lights: usize,
     /// A shader adds to the device's counters.
     pub uses_counters: bool,
 }
@@ -176,9 +180,9 @@ impl PassEncoder<'_> {
     }
 
     /// Records calls that draw the output of the last [`PassEncoder::cull`].
-    pub fn draw_culled(&mut self, pass: &mut wgpu::RenderPass, calls: &[DrawCall], is_shadow_map: bool) {
+    pub fn draw_culled(&mut self, pass: &mut wgpu::RenderPass, calls: &[DrawCall], target: TargetId) {
         let (Some(culler), Some((groups, _))) = (self.culler, &self.frame.culled_groups) else { return };
-        let bindings = PassBindings { frame: groups.for_target(is_shadow_map), pass: None };
+        let bindings = PassBindings { frame: groups.for_target(&self.targets[target]), pass: None };
         let ComputeCuller { draws, layout, .. } = culler;
         pass.set_vertex_buffer(0, culler.instances.slice(..));
         let mut previous = None;

@@ -5,7 +5,7 @@ use crate::render::{
     device::{
         bindings,
         gpu::{Gpu, texture_2d},
-        target::DEPTH_FORMAT,
+        target::{AttachmentFormat, DEPTH_FORMAT, RenderTarget},
     },
     gpu_scene::baked_light::BakeAtlases,
     shader::interface::{FrameBindings, FrameBlock, FrameLayout},
@@ -99,6 +99,8 @@ impl DataBuffers {
 pub struct ShadowMapViews {
     /// What `DrawShadows` draws.
     pub layers: TextureView,
+    /// What `DrawShadowTints` draws.
+    pub tints: TextureView,
     /// What a light loop draws.
     pub light_loop: TextureView,
 }
@@ -106,16 +108,16 @@ pub struct ShadowMapViews {
 impl ShadowMapViews {
     /// Textures of one texel, which nothing reads.
     pub fn placeholders(gpu: &Gpu) -> Self {
-        let placeholder = |layers, dimension| {
-            let mut descriptor =
-                texture_2d("no shadow map", [1, 1], DEPTH_FORMAT, wgpu::TextureUsages::TEXTURE_BINDING);
+        let placeholder = |layers, format, dimension| {
+            let mut descriptor = texture_2d("no shadow map", [1, 1], format, wgpu::TextureUsages::TEXTURE_BINDING);
             descriptor.size.depth_or_array_layers = layers;
             let view = wgpu::TextureViewDescriptor { dimension: Some(dimension), ..Default::default() };
             gpu.device.create_texture(&descriptor).create_view(&view)
         };
         Self {
-            layers: placeholder(2, TextureViewDimension::D2Array),
-            light_loop: placeholder(1, TextureViewDimension::D2),
+            layers: placeholder(2, DEPTH_FORMAT, TextureViewDimension::D2Array),
+            tints: placeholder(2, AttachmentFormat::SHADOW_TINT.color, TextureViewDimension::D2Array),
+            light_loop: placeholder(1, DEPTH_FORMAT, TextureViewDimension::D2),
         }
     }
 }
@@ -134,11 +136,16 @@ pub struct FrameBindGroups {
     pub default: wgpu::BindGroup,
     /// For passes that draw a shadow map, and so cannot sample one.
     pub without_shadow_maps: wgpu::BindGroup,
+    pub without_shadow_tints: wgpu::BindGroup,
 }
 
 impl FrameBindGroups {
-    pub fn for_target(&self, is_shadow_map: bool) -> &wgpu::BindGroup {
-        if is_shadow_map { &self.without_shadow_maps } else { &self.default }
+    pub fn for_target(&self, target: &RenderTarget) -> &wgpu::BindGroup {
+        match target.format {
+            AttachmentFormat::SHADOW_MAP => &self.without_shadow_maps,
+            _ if target.is_shadow_tint => &self.without_shadow_tints,
+            _ => &self.default,
+        }
     }
 }
 
@@ -206,8 +213,14 @@ fn bind(
             environment_cubes: BindingResource::TextureView(&textures.environment_cubes),
             dfg_table: BindingResource::TextureView(&textures.dfg_table),
             environment_sampler: BindingResource::Sampler(&environment_sampler),
+            shadow_tints: BindingResource::TextureView(&shadow_maps.tints),
         };
         bindings.bind(gpu, layout)
     };
-    FrameBindGroups { default: group(&textures.shadow_maps), without_shadow_maps: group(&textures.placeholders) }
+    let FrameTextures { shadow_maps, placeholders, .. } = textures;
+    FrameBindGroups {
+        default: group(shadow_maps),
+        without_shadow_maps: group(placeholders),
+        without_shadow_tints: group(&ShadowMapViews { tints: placeholders.tints.clone(), ..shadow_maps.clone() }),
+    }
 }

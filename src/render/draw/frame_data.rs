@@ -27,8 +27,10 @@ pub struct FrameData {
     pub instances: Vec<GpuInstance>,
     pub rows: Vec<Row>,
     pub lights: Vec<GpuLight>,
-    /// For each screen tile, where its light list starts and ends; then the lists.
+    /// The lists of lights of each tile of the picture, and of its [clusters](super::clusters).
     pub light_tiles: Vec<u32>,
+    /// The length of the longest list of a cluster.
+    pub most_cluster_lights: usize,
     pub shadow_layers: Vec<GpuShadowLayer>,
     pub draws: Vec<IndirectDraw>,
     /// The parameters of each run of compute culling.

@@ -162,7 +162,12 @@ impl<'a> Binder<'a> {
             let bound = match slot {
                 MaterialSlot::Uniforms => add_uniforms(&mut row, &self.uniforms(resources), &mut entry.ty),
                 MaterialSlot::Fade => {
-                    add_uniforms(&mut row, &fade::uniform(&self.context.states, self.material.opacity), &mut entry.ty)
+                    let mut uniform = fade::uniform(&self.context.states, self.material.opacity);
+                    if self.state.draws_casters {
+                        // The alpha of a shadow's tint holds its depth.
+                        [uniform[0][3], uniform[1][3]] = [1.0, 0.0];
+                    }
+                    add_uniforms(&mut row, &uniform, &mut entry.ty)
                 }
                 MaterialSlot::Buffer(index) => self.storage_buffer(&self.effect.buffers[index], resources)?,
                 MaterialSlot::Texture(index) | MaterialSlot::Sampler(index) => {

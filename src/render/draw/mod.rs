@@ -6,6 +6,7 @@
 
 pub mod batching;
 pub mod call;
+pub mod clusters;
 pub mod context;
 pub mod conventions;
 pub mod encoder;

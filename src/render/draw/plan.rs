@@ -91,12 +91,6 @@ impl FramePlan {
         }
     }
 
-    /// Returns the last render pass that draws into a target, wherever it is in the plan.
-    pub fn find_render_pass(&self, target: TargetId) -> Option<RenderPassId> {
-        let is_wanted = |step: &Step| matches!(step, Step::Render(pass) if pass.target == target);
-        self.steps.iter().rposition(is_wanted).map(RenderPassId)
-    }
-
     /// All culling shares one output. So calls that bring their own to a render pass that has some go into a new one.
     pub fn add_calls(&mut self, id: RenderPassId, planned: impl Into<PlannedCalls>) {
         let PlannedCalls { cull, calls } = planned.into();
@@ -155,14 +149,14 @@ impl RenderPass {
         if let Some(job) = &self.cull {
             encoder.cull(job);
         }
-        let frame = encoder.frame.groups.for_target(is_shadow_map(self.target));
+        let frame = encoder.frame.groups.for_target(&targets[self.target]);
         let mut pass = encoder.begin_render_pass(&self.label, self.target, attachments);
         let is_queued = |call: &DrawCall| call.source == DrawSource::Queued;
         for calls in self.calls.chunk_by(|call, next| is_queued(call) == is_queued(next)) {
             if is_queued(&calls[0]) {
                 encoder.draw(&mut pass, calls, PassBindings { frame, pass: None }, None);
             } else {
-                encoder.draw_culled(&mut pass, calls, is_shadow_map(self.target));
+                encoder.draw_culled(&mut pass, calls, self.target);
             }
         }
     }

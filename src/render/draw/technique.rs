@@ -103,7 +103,7 @@ impl Technique {
         let PassState { context, class_filter, .. } = &self.state;
         let revision = materials.selections_revision();
         self.has_materials.take_if(|(known, _)| *known != revision);
-        let search = || materials.iter().any(|(_, material)| material.context(context, class_filter).is_some());
+        let search = || materials.any_has_context(context, class_filter);
         self.has_materials.get_or_insert_with(|| (revision, search())).1
     }
 

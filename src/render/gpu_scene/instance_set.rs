@@ -3,10 +3,10 @@
 //! Instances are grouped into clusters of neighbours, and clusters into ever larger groups. A change refits the boxes
 //! above one cluster, and a frustum query skips whole groups. An instance stays in the cluster that it first gets.
 
-use super::instance::RenderInstance;
+use super::{changes::InstanceChange, instance::RenderInstance};
 use crate::{
     model::bounds::{Aabb, Frustum},
-    render::resources::batches::BatchId,
+    render::resources::{Resources, batches::BatchId},
     scene::prefetch::prefetch,
 };
 use glam::DVec3;
@@ -19,7 +19,7 @@ use std::{
 /// The instances of a cluster. A `u32` has a bit for each.
 pub const CLUSTER_SIZE: usize = 32;
 /// The children of each box above the clusters.
-const FAN_OUT: usize = 32;
+pub(super) const FAN_OUT: usize = 32;
 
 /// Returns the positions of the bits that are set, from the lowest.
 #[inline]
@@ -64,6 +64,40 @@ pub(super) struct BatchUse {
     pub has_started: bool,
 }
 
+/// What a visible instance draws, and where.
+#[derive(Clone, Copy)]
+struct Footprint {
+    bounds: Aabb,
+    batch: BatchId,
+}
+
+impl Footprint {
+    fn of(instance: &RenderInstance) -> Option<Self> {
+        instance.is_visible().then_some(Self { bounds: instance.bounds, batch: instance.batch })
+    }
+}
+
+/// The instances that have been edited since [`InstanceSet::take_edits`].
+#[derive(Default)]
+struct Edits {
+    /// By index.
+    is_listed: Vec<bool>,
+    /// Each index, with the footprint before the first edit.
+    list: Vec<(usize, Option<Footprint>)>,
+}
+
+impl Edits {
+    #[inline]
+    fn note(&mut self, index: usize, before: Option<Footprint>) {
+        if index >= self.is_listed.len() {
+            self.is_listed.resize(index + 1, false);
+        }
+        if !std::mem::replace(&mut self.is_listed[index], true) {
+            self.list.push((index, before));
+        }
+    }
+}
+
 /// Counts the instances and boxes that are updated or scanned, so that tests can tell if work follows change.
 #[derive(Default)]
 pub(super) struct WorkCounter(AtomicUsize);
@@ -100,6 +134,8 @@ pub struct InstanceSet {
     changed: Vec<usize>,
     /// The changes of batch since the GPU scene last took them.
     pub(super) batch_uses: Vec<BatchUse>,
+    /// `None` until [`InstanceSet::note_edits`].
+    edits: Option<Edits>,
     pub(super) touched: WorkCounter,
     /// Counts the instances and boxes that queries test.
     pub(super) visited: WorkCounter,
@@ -123,6 +159,9 @@ impl InstanceSet {
             self.reused.push(index as u32);
             index
         } else {
+            if let Some(edits) = &mut self.edits {
+                edits.note(self.instances.len(), None);
+            }
             self.instances.push(instance);
             self.instances.len() - 1
         };
@@ -137,8 +176,10 @@ impl InstanceSet {
     }
 
     pub fn set_batch(&mut self, index: usize, batch: BatchId) {
-        let old = std::mem::replace(&mut self.instances[index].batch, batch);
+        let old = self.instances[index].batch;
         if old != batch {
+            self.note_edit(index);
+            self.instances[index].batch = batch;
             self.log_change(index);
             // In this order, what the two batches share never loses the node.
             self.log_batch_use(index, batch, true);
@@ -155,11 +196,36 @@ impl InstanceSet {
     #[inline]
     pub fn edit(&mut self, index: usize) -> &mut RenderInstance {
         *self.touched.0.get_mut() += 1;
+        self.note_edit(index);
         if let Some(&position) = self.positions.get(index) {
             self.mark_stale(position as usize / CLUSTER_SIZE);
             self.log_change(index);
         }
         &mut self.instances[index]
+    }
+
+    #[inline]
+    fn note_edit(&mut self, index: usize) {
+        if let Some(edits) = &mut self.edits {
+            edits.note(index, Footprint::of(&self.instances[index]));
+        }
+    }
+
+    /// From now on it keeps what [`InstanceSet::take_edits`] returns.
+    pub(super) fn note_edits(&mut self) {
+        self.edits.get_or_insert_default();
+    }
+
+    /// Returns each instance that has been edited as it was and as it is, if visible. No batch may have been freed since.
+    pub(super) fn take_edits(&mut self, resources: &Resources) -> Vec<InstanceChange> {
+        let Some(Edits { is_listed, list }) = &mut self.edits else { return Vec::new() };
+        let footprints = list.drain(..).flat_map(|(index, before)| {
+            is_listed[index] = false;
+            before.into_iter().chain(Footprint::of(&self.instances[index]))
+        });
+        let change =
+            |Footprint { bounds, batch }| InstanceChange { bounds, material: resources.batches[batch].material };
+        footprints.map(change).collect()
     }
 
     /// Adds an instance to the [changes](InstanceSet::changes). A new one joins them when it gets its cluster.
@@ -383,7 +449,7 @@ impl<'a> Cluster<'a> {
 }
 
 /// Orders points so that each run of [`CLUSTER_SIZE`] lies close together, by median splits along the longest axis.
-fn sort_spatially(points: &mut [(DVec3, u32)]) {
+pub(super) fn sort_spatially(points: &mut [(DVec3, u32)]) {
     if points.len() <= CLUSTER_SIZE {
         return points.sort_unstable_by_key(|&(_, index)| index);
     }

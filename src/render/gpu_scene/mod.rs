@@ -1,10 +1,12 @@
 //! The renderer's copy of the scene. It is kept up by the graph's deltas, so its work follows what has changed.
 
 pub mod baked_light;
+pub mod changes;
 pub mod draw_order;
 pub mod environment_light;
 pub mod instance;
 pub mod instance_set;
+pub mod lights;
 pub mod provider;
 pub mod resident;
 pub mod rigid;
@@ -22,10 +24,12 @@ use crate::{
     },
 };
 use baked_light::BakedLight;
+use changes::InstanceChanges;
 use draw_order::DrawOrder;
 use environment_light::EnvironmentLight;
 use instance::RenderInstance;
 use instance_set::{Cluster, InstanceSet};
+use lights::SceneLights;
 use provider::{DrawProvider, ProviderContext, ViewContext};
 use resident::ResidentScene;
 
@@ -44,6 +48,7 @@ pub struct SceneWork {
     pub updates: usize,
     /// Those that were tested against a view.
     pub cull_tests: usize,
+    pub light_tests: usize,
     pub uploaded_bytes: usize,
 }
 
@@ -51,6 +56,9 @@ pub struct GpuScene {
     node_types: Vec<NodeType>,
     deltas: DeltaReader,
     pub draw_order: DrawOrder,
+    /// Empty until [`GpuScene::log_changes`].
+    pub changes: InstanceChanges,
+    pub lights: SceneLights,
     pub baked_light: BakedLight,
     pub environment_light: EnvironmentLight,
     /// `None` while portal culling is off.
@@ -72,6 +80,8 @@ impl GpuScene {
             node_types: providers.into_iter().map(node_type).collect(),
             deltas: DeltaReader::default(),
             draw_order: DrawOrder::default(),
+            changes: InstanceChanges::default(),
+            lights: SceneLights::default(),
             baked_light,
             environment_light,
             rooms: uses_portals.then(CellGraph::default),
@@ -83,6 +93,7 @@ impl GpuScene {
     pub fn sync(&mut self, world: &World, resources: &mut Resources) {
         let delta = self.deltas.read(&world.graph);
         resources.sync(world);
+        self.lights.sync(world, &delta);
         self.baked_light.sync(world, &delta, &mut resources.loader);
         if !delta.added.is_empty() || !delta.removed.is_empty() {
             self.find_texture_cameras(&world.graph, resources);
@@ -101,6 +112,13 @@ impl GpuScene {
             }
             provider.sync(&delta, context);
         });
+    }
+
+    /// Has the changes of instances logged from now on.
+    pub fn log_changes(&mut self) {
+        for node_type in self.node_types.iter_mut().filter(|node_type| !node_type.provider.is_overlay()) {
+            node_type.instances.note_edits();
+        }
     }
 
     pub fn into_providers(self) -> Vec<Box<dyn DrawProvider>> {
@@ -175,6 +193,7 @@ impl GpuScene {
                 provider.as_mut(),
                 &mut ProviderContext { world, baked_light: &self.baked_light, resources, instances },
             );
+            self.changes.extend(&instances.take_edits(resources));
             for batch_use in std::mem::take(&mut instances.batch_uses) {
                 let reordered = self.draw_order.record(&batch_use, resources);
                 let Some(resident) = resident else { continue };
@@ -191,7 +210,7 @@ impl GpuScene {
 
     /// Returns the work since the last call.
     pub fn take_work(&mut self) -> SceneWork {
-        let mut work = SceneWork::default();
+        let mut work = SceneWork { light_tests: self.lights.visited.take(), ..SceneWork::default() };
         for NodeType { instances, resident, .. } in &mut self.node_types {
             work.updates += instances.touched.take();
             work.cull_tests += instances.visited.take();

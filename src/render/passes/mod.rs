@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `ClearTarget` | [`clear`] |
 //! | `DrawGeometry` | [`geometry`]; [`hi_z`] with occlusion culling; [`oit`] in `PER_PIXEL` order |
-//! | `DrawShadows` | [`shadow_maps`] |
+//! | `DrawShadows`, `DrawShadowTints` | [`shadow_maps`] |
 //! | `DrawOverlays` | [`overlays`] |
 //! | `DrawQuad` | [`quad`] |
 //! | `ToneMap` | [`post`] |
@@ -37,6 +37,11 @@ use vizir_formats::{WarningKind, pipeline::Order};
 pub trait Pass: Send {
     /// Adds the pass's work for a view to the plan. Nothing is recorded on the device yet.
     fn plan(&mut self, context: &mut PlanContext);
+
+    /// Returns false if a view that was recorded meanwhile has drawn over something that its last plan reads.
+    fn is_plan_current(&self) -> bool {
+        true
+    }
 
     /// Returns the techniques that the pass draws with.
     fn techniques(&mut self) -> &mut [Technique];

@@ -26,11 +26,14 @@ const OPAQUE: &str = "OPAQUE";
 /// These are the contexts that they ask of that class, each with the one that an opaque material has for the purpose.
 const FADING_CONTEXTS: [(&str, &str); 2] = [("TRANSLUCENT", OPAQUE), ("SHADOWMAP_CUTOUT", "SHADOWMAP")];
 
+/// The context that draws the shadow of glass. An opaque material that fades does not become glass.
+const TINT_CONTEXT: &str = "SHADOWMAP_TINT";
+
 fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct MaterialId(pub usize);
 
 /// The hash of what decides which programs and render pipelines a material needs. Its copies and variants have the
@@ -112,6 +115,9 @@ impl RenderMaterial {
     /// Returns the context that draws it for a pipeline command of a context and a class filter, if any does.
     pub fn context(&self, wanted: &str, class_filter: &str) -> Option<&Context> {
         let effect = self.source.effect().filter(|_| self.state.is_of_class(class_filter))?;
+        if self.is_reclassed && wanted == TINT_CONTEXT {
+            return None;
+        }
         let stand_in = FADING_CONTEXTS.iter().find(|(asked, _)| self.is_reclassed && *asked == wanted);
         effect.context_for(stand_in.map_or(wanted, |(_, own)| own), self.state.flag_mask())
     }
@@ -317,6 +323,16 @@ impl Materials {
 
 /// Values and queries.
 impl Materials {
+    /// Returns `None` if it has been freed, unless another has its id by now.
+    pub fn get(&self, id: MaterialId) -> Option<&RenderMaterial> {
+        self.materials.get(id.0)
+    }
+
+    /// Returns whether a pipeline command of a context and a class filter draws any material.
+    pub fn any_has_context(&self, context: &str, class_filter: &str) -> bool {
+        self.iter().any(|(_, material)| material.context(context, class_filter).is_some())
+    }
+
     pub fn edit(&mut self, id: MaterialId) -> &mut RenderMaterial {
         &mut self.materials[id.0]
     }

@@ -19,6 +19,8 @@ pub enum FragmentOutput {
     OitCapture,
     /// At pixels that overflowed the A-buffer, the nearest go into it and the others into the target.
     OitSpill,
+    /// The colours are blended into the shadow atlas's tints, where the greatest alpha is kept.
+    ShadowTint,
 }
 
 /// All that tells render pipelines apart.
@@ -64,11 +66,16 @@ pub(super) fn create(gpu: &Gpu, key: &PipelineKey, source: &PipelineSource) -> R
             })
         })
         .collect();
+    let mut blend = states::blend(&key.states, &key.format);
+    if let Some(blend) = blend.as_mut().filter(|_| key.output == FragmentOutput::ShadowTint) {
+        let one = wgpu::BlendFactor::One;
+        blend.alpha = wgpu::BlendComponent { src_factor: one, dst_factor: one, operation: wgpu::BlendOperation::Max };
+    }
     let color_target = |location: u32| {
         let is_written = program.color_outputs & 1 << location != 0;
         Some(wgpu::ColorTargetState {
             format: key.format.color,
-            blend: states::blend(&key.states, &key.format).filter(|_| is_written),
+            blend: blend.filter(|_| is_written),
             write_mask: if is_written { wgpu::ColorWrites::ALL } else { wgpu::ColorWrites::empty() },
         })
     };

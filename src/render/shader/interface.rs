@@ -130,6 +130,12 @@ pub struct GpuShadowLayer {
     pub texture_from_world: GpuMatrix,
     pub texel_metres: f32,
     pub texel_uv: f32,
+    pub blur: f32,
+    pub has_tint: u32,
+    pub corner: [f32; 2],
+    pub side: f32,
+    pub page: u32,
+    pub lod_error: [f32; 2],
     pub padding: [f32; 2],
 }
 
@@ -150,11 +156,12 @@ pub struct FrameBindings<T> {
     pub environment_cubes: T,
     pub dfg_table: T,
     pub environment_sampler: T,
+    pub shadow_tints: T,
 }
 
 impl<T> FrameBindings<T> {
     /// In the order of their binding numbers.
-    pub fn into_array(self) -> [T; 15] {
+    pub fn into_array(self) -> [T; 16] {
         [
             self.frame,
             self.instances,
@@ -171,6 +178,7 @@ impl<T> FrameBindings<T> {
             self.environment_cubes,
             self.dfg_table,
             self.environment_sampler,
+            self.shadow_tints,
         ]
     }
 }
@@ -227,6 +235,7 @@ fn frame_layout(gpu: &Gpu, most_bindings: usize) -> FrameLayout {
         environment_cubes: (color(TextureViewDimension::CubeArray), ShaderStages::FRAGMENT),
         dfg_table: (color(TextureViewDimension::D2), ShaderStages::FRAGMENT),
         environment_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::FRAGMENT),
+        shadow_tints: (color(TextureViewDimension::D2Array), ShaderStages::FRAGMENT),
     };
     let entries: Vec<_> = (0..)
         .zip(types.into_array())

@@ -23,7 +23,7 @@ use crate::{
             overlays::OverlayPass,
             post::{ToneMapDesc, ToneMapPass},
             quad::QuadPass,
-            shadow_maps::ShadowPass,
+            shadow_maps::{AtlasTargets, ShadowCommands, ShadowPass},
         },
         resources::Resources,
         settings::Settings,
@@ -55,8 +55,8 @@ pub struct PipelinePass {
 /// The targets that hold shadow maps.
 #[derive(Default)]
 pub struct ShadowTargets {
-    /// The layers that `DrawShadows` draws.
-    pub layers: Vec<TargetId>,
+    /// What `DrawShadows` draws.
+    pub atlas: Option<AtlasTargets>,
     pub light_loop: Option<TargetId>,
 }
 
@@ -84,6 +84,8 @@ pub fn build(pipeline: &Pipeline, inputs: PassInputs, resources: &mut Resources)
         bound_buffers: Vec::new(),
         wall_depth_targets: None,
         a_buffers: FxHashMap::default(),
+        shadow_commands: ShadowCommands::default(),
+        shadow_pass_index: None,
         passes: Vec::new(),
     };
     for stage in pipeline_file::enabled_stages(pipeline) {
@@ -94,7 +96,7 @@ pub fn build(pipeline: &Pipeline, inputs: PassInputs, resources: &mut Resources)
             builder.run(place, command);
         }
     }
-    builder.passes
+    builder.finish()
 }
 
 /// `SetUniform` lasts, so a frame starts with what the one before it has left.
@@ -126,6 +128,9 @@ struct PassBuilder<'a> {
     /// The targets that hold the depth of the first geometry drawn, once there is any.
     wall_depth_targets: Option<Vec<TargetId>>,
     a_buffers: FxHashMap<TargetId, SharedABuffer>,
+    /// They become one pass, in the place of the first `DrawShadows`.
+    shadow_commands: ShadowCommands,
+    shadow_pass_index: Option<usize>,
     passes: Vec<PipelinePass>,
 }
 
@@ -163,7 +168,16 @@ impl PassBuilder<'_> {
         }
     }
 
-    /// Returns `None` after reporting an error.
+    fn finish(mut self) -> Vec<PipelinePass> {
+        if let Some((index, targets)) = self.shadow_pass_index.zip(self.inputs.shadow_targets.atlas.clone()) {
+            let label = self.shadow_commands.depths[0].label.clone();
+            let pass = Box::new(ShadowPass::new(label, self.shadow_commands, targets));
+            self.passes.insert(index, PipelinePass { pass, walls: WallRelation::Unrelated });
+        }
+        self.passes
+    }
+
+    /// Returns `None` for a command that has no pass of its own, and after reporting an error.
     fn draw_pass(&mut self, draw: &Draw, command: DrawCommand) -> Option<Box<dyn Pass>> {
         let shadow_targets = self.inputs.shadow_targets;
         let light_loop = |command, kind, has_shadows: bool| {
@@ -171,7 +185,15 @@ impl PassBuilder<'_> {
         };
         Some(match &draw.kind {
             DrawKind::Geometry => self.geometry_pass(draw, command),
-            DrawKind::Shadows(_) => Box::new(ShadowPass::new(command, shadow_targets.layers.clone())),
+            DrawKind::Shadows(_) => {
+                self.shadow_pass_index.get_or_insert(self.passes.len());
+                self.shadow_commands.depths.push(command);
+                return None;
+            }
+            DrawKind::ShadowTints => {
+                self.shadow_commands.tints.push(command);
+                return None;
+            }
             DrawKind::Overlays => Box::new(OverlayPass::new(command)),
             DrawKind::Quad(material) => Box::new(QuadPass::new(command, material, self.resources)?),
             DrawKind::Compute(material, groups) => {

@@ -2,7 +2,11 @@
 
 use crate::{
     model::content::{self, BUILTIN},
-    render::{draw::conventions::DrawConventions, horde3d, resources::loader::Loader},
+    render::{
+        draw::conventions::DrawConventions,
+        horde3d,
+        resources::{loader::Loader, materials::Materials},
+    },
 };
 use std::path::Path;
 use vizir_formats::{
@@ -78,6 +82,14 @@ pub fn can_be_gpu_driven(pipeline: &Pipeline) -> bool {
             && !class_matches(&draw.class, TRANSLUCENT_CLASS))
     };
     pipeline.conventions == Conventions::Vizir && !has_light_loop(pipeline) && !commands(pipeline).any(sorts_opaque)
+}
+
+/// Returns whether a `DrawShadowTints` of the pipeline draws any of the materials.
+pub fn has_shadow_tints(pipeline: &Pipeline, materials: &Materials) -> bool {
+    commands(pipeline).any(|(_, command)| {
+        matches!(command, PipelineCommand::Draw(draw) if draw.kind == DrawKind::ShadowTints
+            && materials.any_has_context(&draw.context, &draw.class))
+    })
 }
 
 pub fn has_light_loop(pipeline: &Pipeline) -> bool {

@@ -11,7 +11,7 @@ use crate::{
         passes::blit::{self, Blit, Blitter},
         resources::{Resources, camera_textures::CameraTexture},
     },
-    scene::{graph::NodeId, outputs::OutputCamera, view::View, world::World},
+    scene::{graph::NodeId, outputs::OutputCamera, view::View},
 };
 use vizir_formats::{Result, pipeline::Pipeline};
 use wgpu::{TextureUsages, TextureView};
@@ -33,7 +33,6 @@ impl TextureCamera {
         OutputCamera { id, node, camera, output }: OutputCamera,
         main_pipeline: &Pipeline,
         setup: &mut ViewportSetup,
-        world: &World,
         resources: &mut Resources,
     ) -> Result<Self> {
         let own_pipeline = camera.pipeline.as_ref().map(|name| pipeline_file::read(&mut resources.loader, name));
@@ -41,7 +40,7 @@ impl TextureCamera {
         let pipeline = own_pipeline.as_ref().unwrap_or(main_pipeline);
         let is_linear = pipeline.has_tone_map() && main_pipeline.has_tone_map();
         let desc = PictureDesc { is_linear, ..PictureDesc::new(output.size) };
-        let viewport = Viewport::new(pipeline, desc, setup, world, resources).map_err(|error| {
+        let viewport = Viewport::new(pipeline, desc, setup, resources).map_err(|error| {
             if error.file().is_none() { node.place.error(&error).with_kind(error.kind()) } else { error }
         })?;
 

@@ -10,12 +10,12 @@ use crate::{
         device::timing::TimedEncoder,
         draw::{encoder::RecordedWork, targets},
         gpu_scene::GpuScene,
-        passes::{blit::Blitter, post::guard_band::GuardBand},
+        passes::{blit::Blitter, post::guard_band::GuardBand, shadow_maps::layout::Viewpoint},
         resources::{Resources, materials::MaterialId},
         settings::Settings,
     },
     scene::{
-        outputs::{self, DependencyOrder, Step},
+        outputs::{self, DependencyOrder, OutputCamera, Step},
         view::View,
         world::World,
     },
@@ -44,6 +44,8 @@ pub struct ViewSet {
     /// The picture's viewports of other sizes or guard bands, from the least recently used.
     other_sizes: Vec<Viewport>,
     texture_cameras: Vec<TextureCamera>,
+    /// The materials' revision of selections at which the viewports were last found to have the tints that they need.
+    tints_checked_at: Option<u64>,
 }
 
 impl ViewSet {
@@ -55,17 +57,25 @@ impl ViewSet {
             bake_atlases: scene.baked_light.atlases.clone(),
             environment_cubes: scene.environment_light.cubes.clone(),
             max_shadow_side: desc.max_shadow_side,
-            shadow_maps: Vec::new(),
+            shadow_atlases: Vec::new(),
         };
         let mut texture_cameras = Vec::new();
         for camera in outputs::cameras(&world.graph) {
-            texture_cameras.push(TextureCamera::new(camera, &desc.pipeline, &mut setup, world, resources)?);
+            texture_cameras.push(TextureCamera::new(camera, &desc.pipeline, &mut setup, resources)?);
         }
-        let main = Viewport::new(&desc.pipeline, PictureDesc::new(desc.settings.size), &mut setup, world, resources)?;
+        let main = Viewport::new(&desc.pipeline, PictureDesc::new(desc.settings.size), &mut setup, resources)?;
         resources.camera_textures.textures = texture_cameras.iter().map(|camera| camera.texture.clone()).collect();
         resources.shaders.retain_up_to(&setup.features.defines(Default::default()));
         resources.load_textures(desc.pipeline.conventions);
-        let views = Self { desc, setup, main, is_main_unused: true, other_sizes: Vec::new(), texture_cameras };
+        let views = Self {
+            desc,
+            setup,
+            main,
+            is_main_unused: true,
+            other_sizes: Vec::new(),
+            texture_cameras,
+            tints_checked_at: None,
+        };
         views.hold_pipeline_materials(world, resources);
         Ok(views)
     }
@@ -74,6 +84,7 @@ impl ViewSet {
     /// were made for. Then frees the resources that nothing uses any more.
     pub fn sync(&mut self, world: &World, scene: &GpuScene, resources: &mut Resources) -> Result<()> {
         let is_current = self.setup.features == lights::features(world, scene, self.desc.settings.shadows)
+            && self.has_needed_tints(resources)
             && self.setup.bake_atlases == scene.baked_light.atlases
             && self.setup.environment_cubes == scene.environment_light.cubes
             && self.texture_cameras.iter().map(|camera| &camera.id).eq(&scene.texture_cameras);
@@ -93,6 +104,38 @@ impl ViewSet {
         Ok(())
     }
 
+    /// Returns whether just those viewports have pages of tints whose pipelines have glass to draw into them.
+    fn has_needed_tints(&mut self, Resources { materials, .. }: &Resources) -> bool {
+        let revision = materials.selections_revision();
+        if self.tints_checked_at.replace(revision) == Some(revision) {
+            return true;
+        }
+        let main_pipeline = &self.desc.pipeline;
+        let suits = |viewport: &Viewport, pipeline| {
+            viewport.has_shadow_tints().is_none_or(|has| has == pipeline_file::has_shadow_tints(pipeline, materials))
+        };
+        let mut cameras = self.texture_cameras.iter();
+        suits(&self.main, main_pipeline)
+            && cameras.all(|camera| suits(&camera.viewport, camera.own_pipeline.as_ref().unwrap_or(main_pipeline)))
+    }
+
+    /// Returns where the view is taken from, and the cameras that may render to textures for it.
+    pub fn viewpoints(&self, world: &World, view: &View) -> Vec<Viewpoint> {
+        let cameras = self.texture_cameras.iter().filter_map(|camera| OutputCamera::of(&world.graph, camera.id));
+        let of_cameras =
+            cameras.filter(|camera| camera.node.is_shown()).map(|OutputCamera { node, camera, output, .. }| {
+                Viewpoint::of(&View::of_node(&world.graph, node, camera), output.size)
+            });
+        of_cameras.chain([Viewpoint::of(view, self.main.size())]).collect()
+    }
+
+    /// Empties the cache of shadow maps, after a frame that the device may not have drawn.
+    pub fn forget_shadows(&self) {
+        for atlas in &self.setup.shadow_atlases {
+            atlas.lock().cache.clear();
+        }
+    }
+
     fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
         self.texture_cameras.iter().filter_map(|camera| camera.own_pipeline.as_ref()).chain([&self.desc.pipeline])
     }
@@ -110,18 +153,18 @@ impl ViewSet {
     }
 
     /// Changes the picture's size.
-    pub fn resize(&mut self, size: [u32; 2], world: &World, resources: &mut Resources) -> Result<()> {
+    pub fn resize(&mut self, size: [u32; 2], resources: &mut Resources) -> Result<()> {
         if size == self.main.size() {
             return Ok(());
         }
         let kept = self.other_sizes.iter().find(|viewport| viewport.size() == size);
-        self.switch_to(kept.map_or(PictureDesc::new(size), |viewport| viewport.desc), world, resources)?;
+        self.switch_to(kept.map_or(PictureDesc::new(size), |viewport| viewport.desc), resources)?;
         self.desc.settings.size = size;
         Ok(())
     }
 
     /// Gives the picture the guard band that a view needs. An off-axis one may be one of several that meet.
-    pub fn fit_guard_band(&mut self, view: &View, world: &World, resources: &mut Resources) -> Result<()> {
+    pub fn fit_guard_band(&mut self, view: &View, resources: &mut Resources) -> Result<()> {
         let ViewSetDesc { settings, pipeline, .. } = &self.desc;
         let mut desc = PictureDesc::new(settings.size);
         let has_effects = settings.bloom || settings.ambient_occlusion;
@@ -130,17 +173,17 @@ impl ViewSet {
             desc.guard = GuardBand::new(&view.camera(desc.size), desc.size, max_side);
         }
         if desc != self.main.desc {
-            self.switch_to(desc, world, resources)?;
+            self.switch_to(desc, resources)?;
         }
         self.is_main_unused = false;
         Ok(())
     }
 
-    fn switch_to(&mut self, desc: PictureDesc, world: &World, resources: &mut Resources) -> Result<()> {
+    fn switch_to(&mut self, desc: PictureDesc, resources: &mut Resources) -> Result<()> {
         let kept = self.other_sizes.iter().position(|viewport| viewport.desc == desc);
         let viewport = match kept {
             Some(index) => self.other_sizes.remove(index),
-            None => Viewport::new(&self.desc.pipeline, desc, &mut self.setup, world, resources)?,
+            None => Viewport::new(&self.desc.pipeline, desc, &mut self.setup, resources)?,
         };
         let previous = std::mem::replace(&mut self.main, viewport);
         // One that only lacked the guard band must not take the place of another screen's.
@@ -176,8 +219,16 @@ impl ViewSet {
                         order.draw_after(id, render_to_texture::cameras_shown_by(&camera.viewport, frame));
                     }
                 }
-                Step::Draw(_) => camera.encode(frame, blitter, commands, &mut work),
+                Step::Draw(_) => {
+                    if !camera.viewport.is_plan_current() {
+                        camera.plan(frame, view.time);
+                    }
+                    camera.encode(frame, blitter, commands, &mut work);
+                }
             }
+        }
+        if !self.main.is_plan_current() {
+            self.main.plan(frame, view, view.has_overlays);
         }
         self.main.encode(frame, commands, &mut work);
         work

@@ -10,13 +10,9 @@ use crate::{
     model::{bounds::Aabb, camera::Camera, exposure::LightUnit},
     render::{
         cull::{compute::ComputeCuller, culler::Culler, lod::LodSelector, rooms::OccluderTable},
-        device::{
-            counters::Counters,
-            gpu::{Gpu, texture_2d},
-            target::{DEPTH_FORMAT, RenderTarget},
-            timing::TimedEncoder,
-        },
+        device::{counters::Counters, gpu::Gpu, target::RenderTarget, timing::TimedEncoder},
         draw::{
+            clusters::ClusterBuilder,
             context::{PlanContext, ViewInputs},
             conventions::DrawConventions,
             encoder::{PassEncoder, RecordedWork},
@@ -30,22 +26,24 @@ use crate::{
             provider::ViewContext,
         },
         horde3d::light_loops,
-        passes::{
-            post::guard_band::GuardBand,
-            shadow_maps::{cascades::Cascades, layers},
+        passes::post::guard_band::GuardBand,
+        passes::shadow_maps::{
+            AtlasTargets,
+            atlas::SharedAtlas,
+            cascades::Cascades,
+            layout::{AtlasLayout, Viewpoint},
         },
         resources::{Resources, materials::MaterialId},
         settings::Settings,
         shader::interface::FrameUniforms,
     },
-    scene::{bakes::InnerScenes, view::View, world::World},
+    scene::{view::View, world::World},
 };
 use bytemuck::Zeroable;
 use glam::DVec3;
 use vizir_formats::{
-    ErrorKind, Result, SourceLocation, WarningKind,
+    Result, SourceLocation,
     pipeline::{DrawKind, Lighting, Pipeline},
-    scene::LightKind,
 };
 
 /// What all the viewports of a scene are made for, and what they share. When the scene's features or bakes change, all
@@ -57,24 +55,20 @@ pub struct ViewportSetup {
     pub environment_cubes: wgpu::TextureView,
     /// The most texels along the side of a shadow map, whatever the pipeline asks for.
     pub max_shadow_side: u32,
-    /// Each viewport draws its shadow maps just before it reads them, so all of one size share a texture.
-    pub shadow_maps: Vec<wgpu::Texture>,
+    /// One for each size of page.
+    pub shadow_atlases: Vec<SharedAtlas>,
 }
 
 impl ViewportSetup {
-    fn shadow_maps(&mut self, gpu: &Gpu, side: u32, place: &SourceLocation) -> Result<wgpu::Texture> {
-        let side = side.min(self.max_shadow_side);
-        if let Some(texture) = self.shadow_maps.iter().find(|texture| texture.width() == side) {
-            return Ok(texture.clone());
+    fn shadow_atlas(&mut self, gpu: &Gpu, wanted_side: u32, place: &SourceLocation) -> Result<SharedAtlas> {
+        let side = wanted_side.min(self.max_shadow_side);
+        if let Some(atlas) = self.shadow_atlases.iter().find(|atlas| atlas.lock().side() == side) {
+            return Ok(atlas.clone());
         }
-        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
-        let mut descriptor = texture_2d("shadow maps", [side; 2], DEPTH_FORMAT, usage);
-        descriptor.size.depth_or_array_layers = self.features.shadow_layers;
-        let texture = gpu.checked(|| gpu.device.create_texture(&descriptor)).map_err(|cause| {
-            place.error(format!("cannot make the shadow maps: {cause}")).with_kind(ErrorKind::Unsupported)
-        })?;
-        self.shadow_maps.push(texture.clone());
-        Ok(texture)
+        let atlas = SharedAtlas::new(gpu, self.features.shadow_pages, side, place)?;
+        atlas.lock().warns = side == wanted_side;
+        self.shadow_atlases.push(atlas.clone());
+        Ok(atlas)
     }
 }
 
@@ -82,6 +76,8 @@ impl ViewportSetup {
 pub struct FrameContext<'a> {
     pub world: &'a World,
     pub clips: &'a SceneClips,
+    /// The shadow atlas is shared out for all of them together.
+    pub viewpoints: Vec<Viewpoint>,
     pub scene: &'a mut GpuScene,
     pub resources: &'a mut Resources,
     pub counters: &'a Counters,
@@ -131,8 +127,10 @@ pub struct Viewport {
     features: SceneFeatures,
     uses_lods: bool,
     can_be_gpu_driven: bool,
-    /// Its pipeline draws the layered shadow maps, and some light has layers.
-    has_shadow_layers: bool,
+    has_light_loop: bool,
+    /// Present if its pipeline has `DrawShadows`, and some light casts shadows.
+    shadow_atlas: Option<AtlasTargets>,
+    clusters: ClusterBuilder,
     targets: Targets,
     passes: Vec<PipelinePass>,
     plan: FramePlan,
@@ -146,7 +144,6 @@ impl Viewport {
         pipeline: &Pipeline,
         desc: PictureDesc,
         setup: &mut ViewportSetup,
-        world: &World,
         resources: &mut Resources,
     ) -> Result<Self> {
         let gpu = &resources.gpu().clone();
@@ -159,8 +156,8 @@ impl Viewport {
         let placeholders = ShadowMapViews::placeholders(gpu);
         let mut shadow_maps = placeholders.clone();
         let mut shadow_targets = ShadowTargets::default();
-        let layer_count = setup.features.shadow_layers;
-        for (place, subject) in pipeline_file::subjects(pipeline).filter(|_| layer_count > 0) {
+        let page_count = setup.features.shadow_pages.count();
+        for (place, subject) in pipeline_file::subjects(pipeline).filter(|_| page_count > 0) {
             match *subject {
                 DrawKind::ForwardLights(true) | DrawKind::DeferredLights(true)
                     if shadow_targets.light_loop.is_none() =>
@@ -169,14 +166,19 @@ impl Viewport {
                     shadow_maps.light_loop = target.depth.clone().unwrap_or(shadow_maps.light_loop);
                     shadow_targets.light_loop = Some(targets.add(target));
                 }
-                DrawKind::Shadows(side) if shadow_targets.layers.is_empty() => {
-                    let texture = setup.shadow_maps(gpu, side, place)?;
-                    let layers = (0..layer_count).map(|layer| RenderTarget::shadow_layer(&texture, layer));
-                    shadow_targets.layers = layers.map(|target| targets.add(target)).collect();
-                    let dimension = Some(wgpu::TextureViewDimension::D2Array);
-                    shadow_maps.layers =
-                        texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
-                    warn_of_lights_without_layers(world, resources);
+                DrawKind::Shadows(side) if shadow_targets.atlas.is_none() => {
+                    let atlas = setup.shadow_atlas(gpu, side, place)?;
+                    let mut add_pages = |texture: &wgpu::Texture, view: &mut wgpu::TextureView| -> Vec<_> {
+                        let dimension = Some(wgpu::TextureViewDimension::D2Array);
+                        *view = texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
+                        (0..page_count).map(|page| targets.add(RenderTarget::shadow_page(texture, page))).collect()
+                    };
+                    let depths = add_pages(&atlas.lock().depths, &mut shadow_maps.layers);
+                    let mut tints = Vec::new();
+                    if pipeline_file::has_shadow_tints(pipeline, &resources.materials) {
+                        tints = add_pages(&atlas.lock().tints(gpu, place)?, &mut shadow_maps.tints);
+                    }
+                    shadow_targets.atlas = Some(AtlasTargets { atlas, depths, tints });
                 }
                 _ => {}
             }
@@ -204,12 +206,18 @@ impl Viewport {
             features: setup.features,
             uses_lods: setup.settings.levels_of_detail,
             can_be_gpu_driven: pipeline_file::can_be_gpu_driven(pipeline),
-            has_shadow_layers: !shadow_targets.layers.is_empty(),
+            has_light_loop: pipeline_file::has_light_loop(pipeline),
+            shadow_atlas: shadow_targets.atlas,
+            clusters: ClusterBuilder::default(),
             targets,
             passes,
             plan: FramePlan::default(),
             batch_ranks: BatchRanks::default(),
-            buffers: FrameBuffers::new(gpu, resources.shaders.frame_layouts.for_defines(&setup.features.defines(pipeline.lighting)), textures),
+            buffers: FrameBuffers::new(
+                gpu,
+                resources.shaders.frame_layouts.for_defines(&setup.features.defines(pipeline.lighting)),
+                textures,
+            ),
         })
     }
 
@@ -227,6 +235,11 @@ impl Viewport {
 
     pub fn samples(&self) -> u32 {
         self.targets.max_samples()
+    }
+
+    /// Returns whether it draws the shadows of glass, or `None` if it has no shadow atlas.
+    pub fn has_shadow_tints(&self) -> Option<bool> {
+        self.shadow_atlas.as_ref().map(|targets| !targets.tints.is_empty())
     }
 
     /// Returns the finished picture, with its bottom row first.
@@ -262,6 +275,9 @@ impl Viewport {
             has_overlays,
         };
         frame.scene.prepare_view(world, &mut view_context, frame.resources);
+        if self.shadow_atlas.is_some() {
+            frame.scene.log_changes();
+        }
         let is_gpu_driven = self.can_be_gpu_driven && frame.upload_resident();
         let compute_culler = frame.culler.as_ref().filter(|_| is_gpu_driven);
 
@@ -277,9 +293,11 @@ impl Viewport {
         let mut uniforms = FrameUniforms::zeroed();
         uniforms.set_camera(&camera, camera.clip_from_view(), origin, self.conventions.reversed_depth);
         uniforms.time = view.time as f32;
-        let live_lights: Vec<_> = world.live_lights().map(|light| light.id).collect();
-        let inner = scene.baked_light.write_grids(world, &live_lights, origin, &mut uniforms, &mut self.plan.data.rows);
-        let mut lights = lights::view_lights(world, &inner);
+        let rows = &mut self.plan.data.rows;
+        let inner = scene.baked_light.write_grids(world, &scene.lights.unbounded, origin, &mut uniforms, rows);
+        // A light loop's lights reach to their radius, however dim they are there.
+        let frustum = (!is_warmup && !self.has_light_loop).then_some(&visibility.frustum);
+        let mut lights = lights::view_lights(world, scene, frustum, &inner);
         lights.retain(|light| is_warmup || light.node.is_shown());
         let light_unit = match self.lighting {
             Lighting::Physical => world.physical_light_unit(),
@@ -287,14 +305,14 @@ impl Viewport {
         };
         for light in &mut lights {
             light.light = light.light.in_unit(light_unit);
-            if !self.has_shadow_layers {
-                light.shadow_layers = 0..0;
-            } else if !is_warmup {
-                drop_unused_cascades(light, &camera, &scene_bounds, culler);
-            }
+        }
+        if let Some(AtlasTargets { atlas, .. }) = &self.shadow_atlas {
+            let mut atlas = atlas.lock();
+            atlas.lay_out(world, &scene.lights, &frame.viewpoints, &mut frame.resources.loader.warnings);
+            assign_shadow_layers(&mut lights, &atlas.layout, &camera, &scene_bounds, culler);
         }
         let packer = LightPacker { features: self.features, camera: &camera, head_rotation: view.rotation, origin };
-        packer.pack(&lights, &mut uniforms, &mut self.plan.data);
+        packer.pack(&lights, &mut self.clusters, &mut uniforms, &mut self.plan.data);
         scene.environment_light.write_uniforms(world, &mut uniforms);
         lighting::pack_fog(&world.fog(), &mut uniforms);
 
@@ -343,9 +361,15 @@ impl Viewport {
         table
     }
 
+    /// Returns false if it must be planned again, as a view that was recorded meanwhile has drawn over its shadow maps.
+    pub fn is_plan_current(&self) -> bool {
+        self.passes.iter().all(|pass| pass.pass.is_plan_current())
+    }
+
     /// Records what was last planned, and adds that to `work`.
     pub fn encode(&self, frame: &FrameContext, commands: &mut TimedEncoder, work: &mut RecordedWork) {
         let _span = tracing::trace_span!("encode_view").entered();
+        work.most_cluster_lights = work.most_cluster_lights.max(self.plan.data.most_cluster_lights);
         self.plan.encode(&mut PassEncoder {
             gpu: frame.resources.gpu(),
             commands,
@@ -361,20 +385,17 @@ impl Viewport {
     }
 }
 
-/// Drops a light's far cascades in which the camera sees nothing, so that they are neither drawn nor read.
-fn drop_unused_cascades(light: &mut ViewLight, camera: &Camera, scene_bounds: &Aabb, culler: Culler) {
-    let ViewLight { light, shadow_layers, .. } = light;
-    if light.desc.kind == LightKind::Directional && shadow_layers.start < shadow_layers.end {
-        let cascades = Cascades::new(light.desc, camera, scene_bounds);
-        shadow_layers.end = shadow_layers.start + cascades.needed(|depth| culler.sees_beyond(camera, depth));
-    }
-}
-
-fn warn_of_lights_without_layers(world: &World, resources: &mut Resources) {
-    for ViewLight { light, node, shadow_layers, .. } in lights::view_lights(world, &InnerScenes::default()) {
-        if layers::wanted(light.desc) > 0 && shadow_layers.is_empty() {
-            let cause = format!("all {} shadow maps are taken; this light casts none", layers::MAX_LAYERS);
-            resources.loader.warnings.add(WarningKind::Reduced, &node.place, cause);
-        }
+/// Numbers the lights' shadow maps. Far cascades in which the camera sees nothing are left out, and so are neither drawn
+/// nor read.
+fn assign_shadow_layers(lights: &mut [ViewLight], layout: &AtlasLayout, camera: &Camera, scene: &Aabb, culler: Culler) {
+    let mut next = 0;
+    for ViewLight { id, light, shadow_layers, .. } in lights {
+        let Some(allotment) = layout.allotments.get(id) else { continue };
+        let count = match light.is_lamp() || !culler.is_on {
+            true => allotment.tiles.len() as u32,
+            false => Cascades::new(light.desc, camera, scene).needed(|depth| culler.sees_beyond(camera, depth)),
+        };
+        *shadow_layers = next..next + count;
+        next += count;
     }
 }

@@ -6,24 +6,22 @@
 //! Only under a long or an orthographic lens does a cascade shrink to what is in view, and then by halves.
 
 use crate::{
-    model::{bounds::Aabb, camera::Camera},
+    model::{
+        bounds::Aabb,
+        camera::Camera,
+        light::{FAR_CASCADES, shadow_map_count},
+    },
     scene::{ray::Ray, rooms::Volume},
 };
 use glam::{DMat3, DQuat, DVec2, DVec3};
 use std::ops::Range;
 use vizir_formats::scene::Light;
 
-const FAR_CASCADES: u32 = 4;
 /// Each far cascade ends so many times as far away as it starts.
 const GROWTH: f64 = 4.0;
 
 /// A slice of the view that is so many times as deep as it is wide is trimmed to the receivers in it.
 const NARROW: f64 = 3.0;
-
-/// Returns the cascades that a directional light has, if it casts shadows.
-pub fn count(light: &Light) -> u32 {
-    light.shadow_maps + if light.radius.is_none() { FAR_CASCADES } else { 0 }
-}
 
 /// Returns how far from the camera its shadows reach on terrain that has no end.
 pub fn max_distance(light: &Light) -> f64 {
@@ -44,7 +42,7 @@ impl<'a> Cascades<'a> {
 
     /// Returns how many cascades the shadow receivers reach into. `reach` says whether any lies beyond a depth.
     pub fn needed(&self, reach: impl Fn(f64) -> bool) -> u32 {
-        let all = count(self.light);
+        let all = shadow_map_count(self.light);
         let is_used = |start: f64| start < self.camera.far && reach(start);
         (self.light.shadow_maps..all).find(|&index| !is_used(self.slice(index).start)).unwrap_or(all)
     }
@@ -72,7 +70,7 @@ impl<'a> Cascades<'a> {
 
     /// Returns whether [`Cascades::view`] needs the receivers.
     pub fn is_narrow(&self) -> bool {
-        (0..count(self.light)).any(|index| self.is_slice_narrow(&self.slice(index)))
+        (0..shadow_map_count(self.light)).any(|index| self.is_slice_narrow(&self.slice(index)))
     }
 
     fn is_slice_narrow(&self, slice: &Range<f64>) -> bool {
