@@ -28,6 +28,8 @@ sampler2D clearcoatRoughnessMap = sampler_state { Optional = true; };
 sampler2D clearcoatNormalMap = sampler_state { Optional = true; };
 sampler2D sheenColorMap = sampler_state { Optional = true; Texels = Color; };
 sampler2D sheenRoughnessMap = sampler_state { Optional = true; };
+// A pipeline gives this one, for rough and refracting glass.
+sampler2D backdropMap = sampler_state { Address = Clamp; };
 
 // Colour and opacity.
 float4 matDiffuseCol = {1, 1, 1, 1};
@@ -295,6 +297,9 @@ fn main(in: Vertex) -> Varyings {
     let handedness = sign(dot(cross(out.normal_v.xyz, tangent), vec4f(axes[1], 0.0) * world));
     out.tangent = vec4f(tangent * inverseSqrt(max(dot(tangent, tangent), 1e-30)), handedness);
 #endif
+#ifdef VOLUME_SCALE
+    out.scale = pow(abs(dot(in.world_x.xyz, cross(in.world_y.xyz, in.world_z.xyz))), 1.0 / 3.0);
+#endif
 #ifdef _F09_VertexColors
     out.color = vec4f(linear_from_srgb(in.color.rgb), in.color.a);
 #endif
@@ -349,6 +354,12 @@ enable dual_source_blending;
 #define SHADES
 #define TRANSMITS
 #include "builtin:shaders/include/model_modes.wgsl"
+#ifdef PHYSICAL_MODEL
+#ifdef METALLIC_ROUGHNESS
+#define REFRACTS
+#include "builtin:shaders/include/model_transmission.wgsl"
+#endif
+#endif
 
 struct Layer {
 #ifdef DUAL_SOURCE_BLENDING
@@ -365,10 +376,16 @@ fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Layer {
     // The fog in front replaces what the surface hides, and that is not the weight of the surface's own light.
     let fog = fogged(vec3f(0.0), surface.position);
     let own = shade_model(in, surface, is_front) - fog;
-    let blending = tinted_blending(in, vec4f(albedo(in).rgb, surface.opacity), unreflected_share());
+    var blending = tinted_blending(in, vec4f(albedo(in).rgb, surface.opacity), unreflected_share());
+    var radiance = blending.coverage * own + (1.0 - blending.transmittance) * fog;
+#ifdef REFRACTS
+    let backdrop = refracted_backdrop(in, surface);
+    radiance += backdrop.share * blending.refracted * backdrop.radiance;
+    blending.transmittance = saturate(blending.transmittance - backdrop.share * blending.refracted);
+#endif
     let clear = dot(blending.transmittance, LUMINANCE);
     var out: Layer;
-    out.radiance = vec4f(blending.coverage * own + (1.0 - blending.transmittance) * fog, 1.0 - clear);
+    out.radiance = vec4f(radiance, 1.0 - clear);
 #ifdef DUAL_SOURCE_BLENDING
     out.transmittance = vec4f(blending.transmittance, clear);
 #endif

@@ -1,4 +1,5 @@
-// What a <Sky> node shows behind everything: a gradient, a cube map (_F01_CubeMap) or a panorama (_F02_Panorama).
+// What a <Sky> node shows behind everything: a gradient, a cube map (_F01_CubeMap), a panorama (_F02_Panorama) or the
+// light of the scene's <Environment> (_F04_Environment).
 
 [[FX]]
 version 1;
@@ -43,8 +44,12 @@ fn main(@builtin(instance_index) instance: u32, @location(0) position: vec3f) ->
     let projection = frame.gl_clip_from_view;
     let ahead = (gl + projection[2].xy) / vec2f(projection[0].x, projection[1].y) * (1.0 - frame.orthographic);
     let direction = (frame.world_from_view * vec4f(ahead, -1.0, 0.0)).xyz;
+    var out = Varyings(clip_from_gl(vec4f(gl, 1.0, 1.0)), direction);
+#ifndef _F04_Environment
     // The transpose of the node's rotation undoes it.
-    return Varyings(clip_from_gl(vec4f(gl, 1.0, 1.0)), (instances[instance].world * direction).xyz);
+    out.direction = (instances[instance].world * direction).xyz;
+#endif
+    return out;
 }
 
 [[FS_NOTHING]]
@@ -52,6 +57,8 @@ fn main(@builtin(instance_index) instance: u32, @location(0) position: vec3f) ->
 fn main() {}
 
 [[FS_SKY]]
+#include "builtin:shaders/include/ibl.wgsl"
+
 const TURN = 6.2831853;
 
 @fragment
@@ -65,6 +72,9 @@ fn main(@location(0) unscaled: vec3f) -> @location(0) vec4f {
 #ifdef _F02_Panorama
     let uv = vec2f(0.5 + atan2(direction.x, -direction.z) / TURN, 2.0 * acos(clamp(direction.y, -1.0, 1.0)) / TURN);
     color = textureSampleLevel(panoramaMap, panoramaMap_sampler, uv, 0.0).rgb;
+#endif
+#ifdef _F04_Environment
+    color = environment_light(direction, 0.0);
 #endif
     // Fog lies in a layer about 100 m deep, so it hides the horizon first.
     let depth = 100.0 / max(direction.y, 1e-3);

@@ -18,7 +18,7 @@
       <DrawGeometry context="SKY"/>
       <DrawGeometry context="LINES"/>
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
-      <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
+      <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL" backdrop="true"/>
     </Stage>
     <Stage id="ToneMapping">
       <SwitchTarget target=""/>

@@ -159,6 +159,8 @@ pub struct Draw {
     pub order: Order,
     /// Whether occlusion culling is allowed. Only a `DrawGeometry` in `StateChanges` order has it.
     pub occlusion_culling: bool,
+    /// Whether shaders get a copy of what the target holds by then. Only a `DrawGeometry` has it.
+    pub backdrop: bool,
 }
 
 /// What a [`Draw`] draws.
@@ -404,5 +406,7 @@ fn read_draw(element: &Element) -> Result<Option<Draw>> {
     };
     let can_cull = kind == DrawKind::Geometry && order == Order::StateChanges;
     let occlusion_culling = can_cull && element.keyword("occlusionCulling")?.unwrap_or(false);
-    Ok(Some(Draw { kind, context, class: element.string("class").unwrap_or_default(), order, occlusion_culling }))
+    let backdrop = kind == DrawKind::Geometry && element.keyword("backdrop")?.unwrap_or(false);
+    let class = element.string("class").unwrap_or_default();
+    Ok(Some(Draw { kind, context, class, order, occlusion_culling, backdrop }))
 }

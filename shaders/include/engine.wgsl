@@ -3,7 +3,8 @@
 // In a pipeline with conventions="Vizir", "world" has the scene's axes and the eye at its origin.
 //
 // For #ifdef, these say what the scene has, shown or not: HAS_SUN, a directional light or the headlight; HAS_LAMPS,
-// any further light but ambient ones; HAS_SHADOWS; HAS_ENVIRONMENT; HAS_FOG; HAS_LINEAR_FOG; HAS_BAKE, a bake of the opened
+// any further light but ambient ones; HAS_SHADOWS; HAS_ENVIRONMENT; HAS_REFLECTION_PROBES, only under PHYSICAL; HAS_FOG;
+// HAS_LINEAR_FOG; HAS_BAKE, a bake of the opened
 // scene, whose lights then count for none of these; and HAS_INNER_BAKE, that of a scene which is referred to or loaded.
 // PHYSICAL says that the pipeline has lighting="Physical".
 // SOFTWARE says that the adapter draws on the CPU. No shader needs to test it.
@@ -60,6 +61,8 @@ struct Frame {
     environment_intensity: f32,
     environment_from_world: vec4f,
     environment_cube: u32,
+    // Where the reflection probes start and end in `rows`. ibl.wgsl explains them.
+    reflection_probe_rows: vec2u,
 }
 
 // A vertex shader can also take these as inputs: `world` at locations 8, 9 and 10, and the two numbers at 11.

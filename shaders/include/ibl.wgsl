@@ -17,3 +17,59 @@ fn environment_light(direction: vec3f, level: f32) -> vec3f {
     return vec3f(0.0);
 #endif
 }
+
+const ROWS_PER_REFLECTION_PROBE = 5u;
+
+struct ReflectionProbe {
+    // A row in each column. The box's space is in metres, around its middle.
+    box_from_world: mat3x4f,
+    half_size: vec3f,
+    fade: f32,
+    eye: vec3f,
+    // Its place in `environment_cubes`, or -1 while it is black.
+    cube: i32,
+}
+
+fn reflection_probe_at(row: u32) -> ReflectionProbe {
+    let size = rows[row + 3u];
+    let eye = rows[row + 4u];
+    return ReflectionProbe(mat3x4f(rows[row], rows[row + 1u], rows[row + 2u]), size.xyz, size.w, eye.xyz, i32(eye.w));
+}
+
+// The point is moved along its normal first. So the inner face of a wall is in the box, and the outer one is not.
+fn reflection_probe_weight(probe: ReflectionProbe, position: vec3f, normal: vec3f) -> f32 {
+    let in_box = vec4f(position + probe.fade * normal, 1.0) * probe.box_from_world;
+    return smoothstep(0.0, 1.0, 1.0 - length(max(abs(in_box) - probe.half_size, vec3f(0.0))) / probe.fade);
+}
+
+// The direction from the probe's eye to where a ray leaves its box (Lagarde and Zanuttini, "Local Image-based Lighting with
+// Parallax-corrected Cubemaps", 2012).
+fn parallax_corrected(probe: ReflectionProbe, position: vec3f, direction: vec3f) -> vec3f {
+    let start = vec4f(position, 1.0) * probe.box_from_world;
+    let heading = vec4f(direction, 0.0) * probe.box_from_world;
+    let distances = max(probe.half_size - sign(heading) * start, vec3f(1e-4)) / max(abs(heading), vec3f(1e-6));
+    return normalize(position + min(min(distances.x, distances.y), distances.z) * direction - probe.eye);
+}
+
+// The light that reaches a surface from a direction, at a level of the cubes: that of the reflection probes around it, the
+// smallest first, and for the rest the environment's. `parallax` falls from 1 for a mirror to 0 for a matte surface, whose
+// lobe meets many sides of the box.
+fn image_based_light(position: vec3f, normal: vec3f, direction: vec3f, level: f32, parallax: f32) -> vec3f {
+    var light = vec3f(0.0);
+    var rest = 1.0;
+#ifdef HAS_REFLECTION_PROBES
+    for (var row = frame.reflection_probe_rows.x; row < frame.reflection_probe_rows.y; row += ROWS_PER_REFLECTION_PROBE) {
+        let probe = reflection_probe_at(row);
+        let weight = rest * reflection_probe_weight(probe, position, normal);
+        if weight > 0.0 && probe.cube >= 0 {
+            let seen = mix(direction, parallax_corrected(probe, position, direction), parallax);
+            light += weight * textureSampleLevel(environment_cubes, environment_sampler, seen, probe.cube, level).rgb;
+        }
+        rest -= weight;
+    }
+    if rest <= 0.0 {
+        return light;
+    }
+#endif
+    return light + rest * environment_light(direction, level);
+}

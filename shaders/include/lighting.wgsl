@@ -155,9 +155,9 @@ fn hemisphere_irradiance(around: Surroundings, normal: vec3f) -> vec3f {
     return mix(around.ambient_down, around.ambient_up, 0.5 + 0.5 * normal.y);
 }
 
-// The irradiance from far away, where no bake says how much of it arrives.
-fn distant_irradiance(around: Surroundings, normal: vec3f) -> vec3f {
-    return hemisphere_irradiance(around, normal) + environment_light(normal, IRRADIANCE_LEVEL);
+// The irradiance of ambient lights, the environment and reflection probes, where no bake says how much of it arrives.
+fn distant_irradiance(around: Surroundings, position: vec3f, normal: vec3f) -> vec3f {
+    return hemisphere_irradiance(around, normal) + image_based_light(position, normal, normal, IRRADIANCE_LEVEL, 0.0);
 }
 
 // The ambient irradiance on a surface, whoever adds it.
@@ -165,7 +165,7 @@ fn ambient_irradiance(around: Surroundings, surface: Surface) -> vec3f {
 #ifdef HAS_BAKE
     var light = probes_light(surface.position, surface.normal);
 #else
-    var light = distant_irradiance(around, surface.normal);
+    var light = distant_irradiance(around, surface.position, surface.normal);
 #endif
 #ifdef HAS_INNER_BAKE
     light = with_room_light(light, surface.position, surface.normal);

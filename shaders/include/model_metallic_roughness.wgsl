@@ -53,10 +53,28 @@ fn dielectric_f0(in: Varyings) -> vec3f {
     return min(material.matSpecularTint.rgb * specular_texel(in) * root * root, vec3f(1.0)) * specular_level(in);
 }
 
-// What is left of white light that passes through a point of this base colour.
-fn transmitted_color(base_color: vec3f) -> vec3f {
+// The volume's thickness in metres.
+fn thickness(in: Varyings) -> f32 {
+    var value = material.matThickness.x;
+#ifdef PHYSICAL
+#ifdef WITH_thicknessMap
+    let uv = thicknessMap_mapped_uv(uv_sets(in), albedo_uv(in));
+    value = ramp(material.matThickness, textureSample(thicknessMap, thicknessMap_sampler, uv));
+#endif
+#ifdef VOLUME_SCALE
+    value *= in.scale;
+#endif
+#endif
+    return max(value, 0.0);
+}
+
+// What is left of white light that passes through a point of this base colour, by the Beer-Lambert law.
+fn transmitted_color(in: Varyings, base_color: vec3f) -> vec3f {
     let attenuation = material.matAttenuation;
-    let depth = select(0.0, saturate(material.matThickness.x / attenuation.w), attenuation.w > 0.0);
+    var depth = select(0.0, thickness(in) / attenuation.w, attenuation.w > 0.0);
+#ifndef PHYSICAL
+    depth = saturate(depth);
+#endif
     return base_color * pow(max(attenuation.rgb, vec3f(1e-6)), vec3f(depth));
 }
 

@@ -45,6 +45,8 @@ struct Blending {
     coverage: vec3f,
     // The weight of the light from behind.
     transmittance: vec3f,
+    // The part of that which passes through the material, and not between its specks.
+    refracted: vec3f,
 }
 
 #ifdef WITH_matTint
@@ -62,11 +64,11 @@ fn tinted_blending(in: Varyings, color: vec4f, unreflected: f32) -> Blending {
     tint = mix(vec3f(1.0), tint, alpha);
 #endif
     let coverage = saturate(alpha * opacity_color);
-    var transmittance = (1.0 - coverage) * tint;
+    var refracted = vec3f(0.0);
 #ifdef METALLIC_ROUGHNESS
-    transmittance += coverage * unreflected * transmission(in) * transmitted_color(color.rgb);
+    refracted = coverage * unreflected * transmission(in) * transmitted_color(in, color.rgb);
 #endif
-    return Blending(coverage, saturate(transmittance));
+    return Blending(coverage, saturate((1.0 - coverage) * tint + refracted), saturate(refracted));
 }
 #endif
 

@@ -32,6 +32,15 @@
 #endif
 #endif
 
+// A volume's thickness is in its mesh's space. A light map takes the location of the scale.
+#ifdef _F30_MetallicRoughness
+#ifdef _F31_Tinted
+#ifndef _F32_LightMap
+#define VOLUME_SCALE
+#endif
+#endif
+#endif
+
 struct Varyings {
     // Contexts that draw a surface twice need the same depth both times.
     @builtin(position) @invariant clip: vec4f,
@@ -63,6 +72,9 @@ struct Varyings {
 #ifdef MESH_TANGENTS
     // Along the normal map's u, or zero if the mesh has none. In w is the sign of the bitangent.
     @location(9) tangent: vec4f,
+#endif
+#ifdef VOLUME_SCALE
+    @location(13) @interpolate(flat) scale: f32,
 #endif
 #ifdef _F32_LightMap
     // The light map's u, and its v for the front and the back. Past a triangle's edge lies another surface's light.

@@ -34,11 +34,11 @@ fn pbr_of_blinn_phong(surface: Surface) -> PbrMaterial {
 }
 
 // The mean radiance over a GGX lobe.
-fn prefiltered_radiance(around: Surroundings, normal: vec3f, to_eye: vec3f, roughness: f32) -> vec3f {
+fn prefiltered_radiance(around: Surroundings, position: vec3f, normal: vec3f, to_eye: vec3f, roughness: f32) -> vec3f {
     // A rough lobe's peak lies nearer to the normal than the mirror direction does.
     let alpha = roughness * roughness;
     let direction = normalize(mix(reflect(-to_eye, normal), normal, alpha * alpha));
-    return hemisphere_irradiance(around, direction) + environment_light(direction, prefiltered_level(roughness));
+    return hemisphere_irradiance(around, direction) + image_based_light(position, normal, direction, prefiltered_level(roughness), 1.0 - alpha);
 }
 
 // The share of a lobe that an ambient occlusion leaves (Lagarde and de Rousiers, "Moving Frostbite to PBR", 2014).
@@ -46,15 +46,15 @@ fn specular_occlusion(occlusion: f32, cos_view: f32, roughness: f32) -> f32 {
     return saturate(pow(cos_view + occlusion, exp2(-16.0 * roughness * roughness - 1.0)) - 1.0 + occlusion);
 }
 
-fn indirect_radiance(indirect: Indirect, around: Surroundings, lobes: Lobes, normal: vec3f, to_eye: vec3f) -> vec3f {
-    var reflected = lobes.specular.albedo * prefiltered_radiance(around, normal, to_eye, lobes.specular.roughness);
+fn indirect_radiance(indirect: Indirect, around: Surroundings, lobes: Lobes, position: vec3f, normal: vec3f, to_eye: vec3f) -> vec3f {
+    var reflected = lobes.specular.albedo * prefiltered_radiance(around, position, normal, to_eye, lobes.specular.roughness);
     if lobes.under_clearcoat < 1.0 {
-        reflected += lobes.clearcoat.albedo * prefiltered_radiance(around, lobes.clearcoat_normal, to_eye, lobes.clearcoat.roughness);
+        reflected += lobes.clearcoat.albedo * prefiltered_radiance(around, position, lobes.clearcoat_normal, to_eye, lobes.clearcoat.roughness);
     }
 #ifdef WITH_BAKED_LIGHT
     // A bake knows how much of the distant light arrives, so reflections are dimmed alike (Lazarov, "Getting More Physical in
     // Call of Duty: Black Ops II", 2013). What it has of other light is reflected as if it came from all sides.
-    let distant = distant_irradiance(around, normal);
+    let distant = distant_irradiance(around, position, normal);
     let arrived = min(indirect.irradiance, distant);
     reflected = reflected * arrived / max(distant, vec3f(1e-12)) + (lobes.specular.albedo + lobes.clearcoat.albedo) * (indirect.irradiance - arrived);
 #endif
@@ -75,7 +75,7 @@ fn shade_physical(indirect: Indirect, around: Surroundings, surface: Surface, ma
     if any(surface.normal != vec3f(0.0)) {
         let to_eye = direction_to_eye(around, surface.position);
         shaded_lobes = lobes_of(material, surface.normal, to_eye);
-        let ambient = indirect_radiance(indirect, around, shaded_lobes, surface.normal, to_eye);
+        let ambient = indirect_radiance(indirect, around, shaded_lobes, surface.position, surface.normal, to_eye);
         color = surface.emission * shaded_lobes.under_clearcoat + ambient + direct_radiance(around, surface, to_eye, pixel);
         let occludable = min(ambient, vec3f(MAX_RADIANCE)) * share_not_bounced(shaded_lobes.diffuse + shaded_lobes.specular.albedo);
         occludable_luminance = dot(occludable, vec3f(0.2126, 0.7152, 0.0722)) * clearness(surface.position);

@@ -83,6 +83,11 @@ impl Frustum {
         Self([w + x, w - x, w + y, w - y, w + z, w - z])
     }
 
+    /// Returns the one whose planes are the sides of a box.
+    pub fn of_box(bounds: &Aabb) -> Self {
+        Self::new(DMat4::from_scale(2.0 / (bounds.max - bounds.min)) * DMat4::from_translation(-bounds.centre()))
+    }
+
     /// Returns the planes for positions that are relative to `origin`.
     pub fn planes_from(&self, origin: DVec3) -> [[f32; 4]; 6] {
         self.0.map(|plane| plane.with_w(plane.dot(origin.extend(1.0))).as_vec4().into())

@@ -34,7 +34,7 @@ pub enum Look {
     /// Blinn-Phong, with no tone mapping.
     #[default]
     Forward,
-    /// Physically based: the scene has opened with an environment or a metallic-roughness material.
+    /// Physically based: the scene has opened with an environment, a reflection probe or a metallic-roughness material.
     Physical,
 }
 
@@ -247,6 +247,7 @@ pub struct LightingFeatures {
     /// The scene has a point or spot light, or a second directional one.
     pub has_further_lights: bool,
     pub has_environment: bool,
+    pub has_reflection_probes: bool,
     pub has_fog: bool,
     pub has_linear_fog: bool,
 }
@@ -256,6 +257,7 @@ impl LightingFeatures {
         let mut directional = 0;
         let mut local = 0;
         let mut has_environment = false;
+        let mut has_reflection_probes = false;
         let mut has_fog = false;
         let mut has_linear_fog = false;
         for node in nodes {
@@ -263,6 +265,7 @@ impl LightingFeatures {
                 Kind::Light(light) if light.kind == LightKind::Directional => directional += 1,
                 Kind::Light(light) if light.kind != LightKind::Ambient => local += 1,
                 Kind::Environment(_) => has_environment = true,
+                Kind::ReflectionProbe(_) => has_reflection_probes = true,
                 Kind::Fog(fog) => {
                     has_fog = true;
                     has_linear_fog |= fog.end.is_some();
@@ -276,6 +279,7 @@ impl LightingFeatures {
             has_sun: directional > 0 || needs_headlight,
             has_further_lights: local > 0 || directional > 1,
             has_environment,
+            has_reflection_probes,
             has_fog,
             has_linear_fog,
         }

@@ -37,13 +37,17 @@ fn background_material(environment: &Environment, place: &SourceLocation) -> Mat
     };
     let intensity =
         Uniform { place: place.clone(), name: "intensity".into(), value: [environment.intensity as f32; 4] };
-    Material {
+    let sky = Material {
         place: place.clone(),
         shader: Some(("builtin:shaders/sky.shader".into(), place.clone())),
-        flags: vec!["_F02_Panorama".into()],
-        samplers: vec![panorama],
-        uniforms: vec![intensity],
         ..Material::default()
+    };
+    match environment.background {
+        true => {
+            Material { flags: vec!["_F02_Panorama".into()], samplers: vec![panorama], uniforms: vec![intensity], ..sky }
+        }
+        // Only reflection probes see it, for which the prefiltered cube is sharp enough.
+        false => Material { flags: vec!["_F04_Environment".into()], ..sky },
     }
 }
 
@@ -51,9 +55,6 @@ impl DrawProvider for BackgroundProvider {
     fn add(&mut self, id: NodeId, ProviderContext { world, resources, instances, .. }: &mut ProviderContext) {
         let node = &world.graph[id];
         let Kind::Environment(environment) = &node.kind else { return };
-        if !environment.background {
-            return;
-        }
         let Resources { materials, loader, .. } = resources;
         let material = materials.add(loader, background_material(environment, &node.place));
         let Some(material) = loader.report(material) else { return };
@@ -67,11 +68,13 @@ impl DrawProvider for BackgroundProvider {
         }
     }
 
-    fn prepare_view(&mut self, _: &mut ViewContext, ProviderContext { world, instances, .. }: &mut ProviderContext) {
+    fn prepare_view(&mut self, view: &mut ViewContext, ProviderContext { world, instances, .. }: &mut ProviderContext) {
         // A sky's panorama has its middle at -Z, and an environment map at +X.
         let map_from_panorama = DAffine3::from_rotation_y(-std::f64::consts::FRAC_PI_2);
         for (id, &index) in &self.instances {
-            let shown = world.environment().filter(|environment| environment.id == id);
+            let shown = world
+                .environment()
+                .filter(|environment| environment.id == id && (environment.desc.background || view.is_probe));
             let instance = instances.edit(index);
             instance.set_visible(shown.is_some());
             if let Some(environment) = shown {

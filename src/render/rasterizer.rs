@@ -53,6 +53,8 @@ pub struct Rasterizer {
     timer: PassTimer,
     /// The last frame's statistics, without the device's counters and times.
     statistics: Statistics,
+    /// It only compiles for a running renderer, whose reflection probes it must not draw over.
+    pub(super) is_preloading: bool,
 }
 
 /// Loading.
@@ -121,6 +123,7 @@ impl Rasterizer {
             timer,
             culler,
             statistics: Statistics::default(),
+            is_preloading: false,
         }
     }
 
@@ -193,8 +196,9 @@ impl Rasterizer {
 
     pub(super) fn submit(&mut self, Frame { world, clips, view, target }: Frame, is_warmup: bool, start: Instant) {
         let gpu = &self.resources.gpu().clone();
-        let Self { resources, scene, views, blitter, culler, counters, timer, statistics } = self;
+        let Self { resources, scene, views, blitter, culler, counters, timer, statistics, is_preloading } = self;
         let submitted = gpu.checked(|| {
+            let probes_captured = if *is_preloading { 0 } else { views.capture_probes(world, clips, scene, resources) };
             let mut commands = timer.begin(gpu, "frame");
             counters.poll();
             let mut frame = FrameContext {
@@ -207,6 +211,7 @@ impl Rasterizer {
                 culler,
                 is_resident_current: false,
                 is_warmup,
+                capture: None,
             };
             let work = views.record(&mut frame, view, blitter, &mut commands);
             if work.uses_counters {
@@ -232,6 +237,7 @@ impl Rasterizer {
                 cpu_light_tests: scene_work.light_tests,
                 most_lights_at_a_pixel: work.most_cluster_lights,
                 shadow_maps_drawn: work.shadow_maps,
+                reflection_probes_captured: probes_captured,
                 uploaded_bytes: scene_work.uploaded_bytes + std::mem::take(&mut resources.materials.uploaded_bytes),
                 cpu_time: start.elapsed(),
                 ..Statistics::default()
@@ -240,6 +246,7 @@ impl Rasterizer {
         });
         if submitted.is_err() {
             views.forget_shadows();
+            scene.reflection_probes.invalidate();
         }
         let refusal = |cause| {
             Error::new(format!("the graphics device refused the picture: {cause}")).with_kind(ErrorKind::Unsupported)

@@ -34,6 +34,8 @@ pub struct Statistics {
     pub most_lights_at_a_pixel: usize,
     /// The shadow maps that were drawn, and not taken from the cache. A point light has up to six.
     pub shadow_maps_drawn: usize,
+    /// The reflection probes that were captured again, since something static around them had changed.
+    pub reflection_probes_captured: usize,
     /// The time from the call to the moment when its commands were ready to submit.
     pub cpu_time: Duration,
     /// The device's time from the start of the first pass to the end of the last, which

@@ -42,8 +42,9 @@ impl World {
                     && material.flags.iter().any(|own| flag_bit(own) == flag_bit(flag::METALLIC_ROUGHNESS))
             })
         };
-        let is_physical =
-            self.environments().next().is_some() || self.graph.material_users().of_meshes().any(is_metallic_roughness);
+        let is_physical = self.environments().next().is_some()
+            || self.reflection_probes().next().is_some()
+            || self.graph.material_users().of_meshes().any(is_metallic_roughness);
         if is_physical { Look::Physical } else { Look::Forward }
     }
 }

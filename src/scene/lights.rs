@@ -52,7 +52,10 @@ impl World {
 
     /// Returns those of them that are no lights.
     pub fn atmosphere_nodes(&self) -> impl Iterator<Item = &Node> {
-        self.graph.of_type("Fog").chain(self.graph.of_type("Environment")).map(|id| &self.graph[id])
+        ["Fog", "Environment", "ReflectionProbe"]
+            .into_iter()
+            .flat_map(|tag| self.graph.of_type(tag))
+            .map(|id| &self.graph[id])
     }
 
     pub fn lighting_features(&self) -> LightingFeatures {

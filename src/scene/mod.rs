@@ -28,6 +28,7 @@ mod paths;
 pub mod pose;
 pub mod prefetch;
 pub mod ray;
+pub mod reflection_probes;
 pub mod removal;
 pub mod rooms;
 mod serial_index;

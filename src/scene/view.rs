@@ -102,6 +102,12 @@ impl View {
         Self { near: radius / 100.0, ..Self::look_at(eye.into(), bounds.centre().into()) }
     }
 
+    /// A view of 90 degrees, for one face of a cube map.
+    pub(crate) fn cube_face(eye: DVec3, forward: DVec3, up: DVec3) -> Self {
+        let view = Self::look_at([0.0; 3], [0.0, 0.0, -1.0]).with_pose(eye.into(), forward.into(), up.into());
+        Self { frustum_extents: Some([1.0; 2]), near: 0.02, ..view }
+    }
+
     /// The view of a camera node.
     pub(crate) fn of_node(graph: &Graph, node: &Node, camera: &scene::Camera) -> Self {
         let scene::Camera { lens, shift, near, far, .. } = *camera;

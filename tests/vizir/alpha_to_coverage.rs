@@ -31,7 +31,10 @@ fn a_smooth_alpha_is_cut_off_sharply_near_and_far() {
     for side in [8, 512] {
         fixture.png("mask.png", [side, side], |x, _| [255, 255, 255, ((256 * x + 128) / side) as u8]);
         let covered = coverage(&fixture, 1.0, 0.0, &uniform("matAlphaCutoff", &[0.75]));
-        assert!((covered - 0.25).abs() < 0.02, "{covered} with {side} texels");
+        // The map repeats, so over its last half texel the alpha falls to 0.5.
+        let half_texel = 0.5 / f64::from(side);
+        let wanted = 0.25 - half_texel * 0.25 / (0.5 - half_texel);
+        assert!((covered - wanted).abs() < 0.02, "{covered} with {side} texels");
     }
 }
 

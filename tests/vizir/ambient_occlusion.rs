@@ -90,7 +90,8 @@ fn terrain_is_occluded_by_a_wall_and_not_by_itself() {
         pictures(&mut fixture, &View::look_at([0.0, 1.7, 0.0], [3.0, 1.0, -10.0]), &(ground.to_owned() + AMBIENT));
     assert_similar(&with, &without, 0, 0);
     let nodes = square("dark", r#"sx="500" sy="500""#) + ground + AMBIENT;
-    assert!(visibility(&pictures(&mut fixture, &corner_view(10.0, 0.0), &nodes), 2) < 0.72);
+    let at_foot = visibility(&pictures(&mut fixture, &corner_view(10.0, 0.0), &nodes), 2);
+    assert!(at_foot < 0.72, "{at_foot}");
 }
 
 #[test]

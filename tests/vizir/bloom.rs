@@ -55,18 +55,20 @@ fn a_glow_is_wide_and_the_same_at_any_resolution() {
     };
     let reference = profile(512);
     assert!(reference[2] > 0.003 && reference.is_sorted_by(|near, far| near > far), "{reference:?}");
-    for other in [profile(256), profile(384)] {
-        assert!((0..3).all(|at| (other[at] / reference[at] - 1.0).abs() < 0.3), "{other:?} and {reference:?}");
+    // Levels are an octave apart, so at other ratios of size the glow is a mix of other blurs.
+    for (other, tolerance) in [(profile(256), 0.02), (profile(384), 0.04)] {
+        let is_near = |at: usize| (other[at] - reference[at]).abs() < tolerance * reference[0];
+        assert!((0..3).all(is_near), "{other:?} and {reference:?}");
     }
 }
 
 #[test]
 fn a_small_lamps_glow_is_steady_as_it_moves() {
-    let fixture = fixture(128);
+    let fixture = fixture(256);
     fixture.model_material("lamp", "", [1000.0; 3], 1.0, UNLIT);
     let glows = [0, 1, 2, 3, 5].map(|step| {
         let picture = fixture.picture_from(&view(), &lamp("lamp", f64::from(step)));
-        green(&picture, [64 + 2 * step, 72])
+        green(&picture, [128 + 4 * step, 144])
     });
     assert!(glows.iter().all(|glow| (glow / glows[0] - 1.0).abs() < 0.08), "{glows:?}");
 }

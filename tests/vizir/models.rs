@@ -75,9 +75,10 @@ fn fit_frames_the_scene_whatever_its_camera_sees() {
     assert!(!has_red(&render("leftover.dae", "64x64")));
     let framed = render("leftover.dae --fit", "64x64");
     assert!(has_red(&framed));
-    for scene in ["leftover.dae --no-cameras", &format!("sign.obj {OBJ_OPTIONS}")] {
-        assert!(render(scene, "64x64") == framed, "{scene}");
-    }
+    assert!(render("leftover.dae --no-cameras", "64x64") == framed);
+    // OBJ has the sign's place in its vertices, which round otherwise.
+    let of_obj = render(&format!("sign.obj {OBJ_OPTIONS}"), "64x64");
+    assert!(of_obj.iter().zip(framed.iter()).all(|(a, b)| a.abs_diff(*b) <= 1));
     let tall = render("leftover.dae --fit", "32x96");
     assert!(has_red(&tall) && (0..96).all(|y| [tall[(0, y)], tall[(31, y)]] == [tall[(0, 0)]; 2]));
 

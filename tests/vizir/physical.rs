@@ -20,7 +20,7 @@ fn fixture() -> Fixture {
 }
 
 /// Writes an environment map from the radiance in each direction.
-fn write_map(fixture: &Fixture, name: &str, width: u32, radiance: impl Fn(DVec3) -> Color) {
+pub fn write_map(fixture: &Fixture, name: &str, width: u32, radiance: impl Fn(DVec3) -> Color) {
     let texel = |x: u32, y: u32| {
         let azimuth = TAU * ((f64::from(x) + 0.5) / f64::from(width) - 0.5);
         let (sine, cosine) = (TAU * (f64::from(y) + 0.5) / f64::from(width)).sin_cos();
@@ -29,7 +29,7 @@ fn write_map(fixture: &Fixture, name: &str, width: u32, radiance: impl Fn(DVec3)
     image::Rgb32FImage::from_fn(width, width / 2, texel).save(fixture.path(name)).unwrap();
 }
 
-fn metallic_roughness(metallic: f64, roughness: f64) -> String {
+pub fn metallic_roughness(metallic: f64, roughness: f64) -> String {
     format!("{METALLIC_ROUGHNESS}{}{}", uniform("matMetallic", &[metallic]), uniform("matRoughness", &[roughness]))
 }
 
@@ -89,7 +89,8 @@ fn a_sun_past_the_range_of_half_floats_keeps_its_power() {
     });
     fixture.model_material("matte", "", WHITE, 1.0, "");
     let picture = fixture.picture(&(wall("matte", 4.0) + r#"<Environment map="sun.hdr" background="false"/>"#));
-    assert!(radiance > 1e5 && linear(pixel(&picture, MIDDLE)).iter().all(|light| (light / 0.6 - 1.0).abs() < 0.05));
+    let seen = linear(pixel(&picture, MIDDLE));
+    assert!(radiance > 1e5 && seen.iter().all(|light| (light / 0.6 - 1.0).abs() < 0.05), "{seen:?}");
 }
 
 #[test]
@@ -148,4 +149,25 @@ fn a_map_that_is_missing_damaged_or_huge_is_an_error_that_names_it() {
         let error = fixture.open_error(&format!(r#"<Environment map="{map}" background="false"/>"#));
         assert!(error.contains(map) && error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn an_exr_map_lights_and_what_is_no_light_in_it_counts_as_none() {
+    let fixture = Fixture::physical_without_effects();
+    fixture.model_material("matte", "", WHITE, 1.0, "");
+    fixture.model_material("steel", "", WHITE, 1.0, &metallic_roughness(1.0, 0.3));
+    let nodes = square("matte", r#"tx="-5" tz="-8""#) + &square("steel", r#"tx="5" tz="-8""#);
+    let under = |flaw: f64| {
+        write_map(&fixture, "sky.exr", 64, |direction| [if direction.y > 0.8 { flaw } else { 0.5 }; 3]);
+        fixture.picture(&format!(r#"{nodes}<Environment map="sky.exr"/>"#))
+    };
+    assert_pixel(&under(0.5), LEFT, [0.5; 3]);
+    let clean = under(0.0);
+    for flaw in [f64::NAN, f64::INFINITY, -3.0] {
+        assert_similar(&under(flaw), &clean, 0, 0);
+    }
+
+    let whole = std::fs::read(fixture.path("sky.exr")).unwrap();
+    fixture.write("sky.exr", &whole[..whole.len() / 2]);
+    assert_mentions(&fixture.open_error(r#"<Environment map="sky.exr"/>"#), &["sky.exr"]);
 }

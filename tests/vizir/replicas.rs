@@ -365,8 +365,12 @@ fn the_snapshot_of_the_version_2_sample_is_the_state_that_its_commands_give() {
             std::fs::copy(blob.path(), fixture.path("run.jsonl.files").join(blob.file_name())).unwrap();
         }
         let lines: String = text.lines().filter(|line| is_kept(line)).map(|line| format!("{line}\n")).collect();
-        let engine = Engine::new(Scene::open(yard(&fixture)).unwrap(), None);
-        // The yard's files are written anew, by encoders that may have changed.
+        let scene = yard(&fixture);
+        for name in ["yard.scene.xml", "truck.scene.xml", "swing.anim"] {
+            std::fs::copy(sample.join(name), fixture.path(name)).unwrap();
+        }
+        let engine = Engine::new(Scene::open(scene).unwrap(), None);
+        // The yard's other files are written anew, by encoders that may have changed.
         let mut replay = Replay::open_ignoring_changes(engine, fixture.write("run.jsonl", lines)).unwrap();
         replay.seek(Duration::MAX).unwrap();
         Moment::of(replay.engine())

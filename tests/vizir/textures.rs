@@ -18,9 +18,9 @@ fn an_unlit_texel_comes_out_unchanged_and_upright() {
     }
 }
 
-/// An image of one pixel, for which an interlaced file differs from a plain one in its header alone.
+/// An image of one row. With one pixel, an interlaced file differs from a plain one in its header alone.
 fn png(color: ColorType, depth: BitDepth, data: &[u8], palette: &[u8], trns: &[u8], interlaced: bool) -> Vec<u8> {
-    let mut info = png::Info::with_size(1, 1);
+    let mut info = png::Info::with_size((8 * data.len() / color.samples() / depth as usize) as u32, 1);
     info.color_type = color;
     info.bit_depth = depth;
     info.interlaced = interlaced;
@@ -44,8 +44,9 @@ fn every_kind_of_png_alpha_is_blended_with_no_edit_by_the_artist() {
         (png(GrayscaleAlpha, Sixteen, &[60, 60, 153, 153], &[], &[], false), [60; 3], 0.6),
         (png(Indexed, Eight, &[1], &[0, 0, 0, 200, 100, 0], &[0, 102], false), orange, 0.4),
         (png(Indexed, Eight, &[1], &[0, 0, 0, 200, 100, 0], &[0], false), orange, 1.0),
-        (png(Rgb, Eight, &orange, &[], &[0, 200, 0, 100, 0, 0], false), orange, 0.0),
-        (png(Grayscale, Eight, &[60], &[], &[0, 60], false), [60; 3], 0.0),
+        // The first pixel is opaque, since an alpha that hides all is no opacity.
+        (png(Rgb, Eight, &[[0; 3], orange, orange, orange].concat(), &[], &[0, 200, 0, 100, 0, 0], false), orange, 0.0),
+        (png(Grayscale, Eight, &[0, 60, 60, 60], &[], &[0, 60], false), [60; 3], 0.0),
     ] {
         fixture.write("glass.png", bytes);
         let mut scene = Scene::open(&file).unwrap();

@@ -54,14 +54,17 @@ fn saved_files_show_at_once_and_a_broken_one_leaves_the_last_good_picture() {
     fixture.png("a.png", [1, 1], |_, _| [255, 0, 255, 255]);
     window.assert_pixel(at, [0, 0, 255]);
 
-    let old = "shade_in(constants(in).around, surface, in.clip.xy)";
+    let old = "radiance, output_alpha";
     let place = format!("own.shader:{}:", builtin_shader.lines().position(|line| line.contains(old)).unwrap() + 1);
-    fixture.write("own.shader", builtin_shader.replace(old, "oops"));
+    fixture.write("own.shader", builtin_shader.replace(old, "oops, output_alpha"));
     eventually(|| std::fs::read_to_string(fixture.path("log/stderr")).unwrap(), |log| log.contains(&place));
     window.assert_pixel(at, [0, 0, 255]);
     // As editors save: a new file takes the old one's place.
-    std::fs::rename(fixture.write("own.new", builtin_shader.replace(old, "1.0, 1.0, 0.0")), fixture.path("own.shader"))
-        .unwrap();
+    std::fs::rename(
+        fixture.write("own.new", builtin_shader.replace(old, "1.0, 1.0, 0.0, output_alpha")),
+        fixture.path("own.shader"),
+    )
+    .unwrap();
     window.assert_pixel(at, [255, 255, 0]);
     fixture.write("own.pipeline.xml", pipeline.replace("context=\"OPAQUE\"", "context=\"NONE\""));
     window.assert_pixel(at, [56, 60, 66]);

@@ -6,6 +6,7 @@ mod camera;
 mod effects;
 mod environment;
 mod light;
+mod reflection_probe;
 mod rooms;
 pub mod terrain;
 mod transform;
@@ -15,6 +16,7 @@ pub use camera::{Camera, CameraOutput};
 pub use effects::{Compute, Emitter, Fog, Overlay};
 pub use environment::Environment;
 pub use light::{Light, LightKind};
+pub use reflection_probe::ReflectionProbe;
 pub use rooms::{Portal, Room};
 
 use crate::{
@@ -113,6 +115,8 @@ pub enum Kind {
     Sky(String),
     /// Light from far away on all sides.
     Environment(Box<Environment>),
+    /// A box that is lit by a picture of its surroundings.
+    ReflectionProbe(Box<ReflectionProbe>),
     /// Fog over the whole scene.
     Fog(Fog),
     /// A 2D image or text over the picture.
@@ -142,6 +146,7 @@ impl Kind {
             Self::Compute(_) => "Compute",
             Self::Sky(_) => "Sky",
             Self::Environment(_) => "Environment",
+            Self::ReflectionProbe(_) => "ReflectionProbe",
             Self::Fog(_) => "Fog",
             Self::Overlay(_) => "Overlay",
             Self::Terrain(_) => "Terrain",
@@ -154,7 +159,12 @@ impl Kind {
     /// Returns every resource name in the node's attributes.
     pub fn resources(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Group | Self::Joint(_) | Self::Fog(_) | Self::Room(_) | Self::Portal(_) => Vec::new(),
+            Self::Group
+            | Self::Joint(_)
+            | Self::Fog(_)
+            | Self::Room(_)
+            | Self::Portal(_)
+            | Self::ReflectionProbe(_) => Vec::new(),
             Self::Reference(name) | Self::Sky(name) => vec![name],
             Self::Environment(environment) => vec![&mut environment.map],
             Self::Model(model) => vec![&mut model.geometry],
@@ -378,6 +388,7 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         "Compute" => Kind::Compute(Compute::read(element)?.into()),
         "Sky" => Kind::Sky(element.required_string("material")?),
         "Environment" => Kind::Environment(Environment::read(element)?.into()),
+        "ReflectionProbe" => Kind::ReflectionProbe(ReflectionProbe::read(element)?.into()),
         "Fog" => Kind::Fog(Fog::read(element)?),
         "Overlay" => Kind::Overlay(Overlay::read(element)?.into()),
         "Terrain" => Kind::Terrain(terrain::Terrain::read(element)?.into()),
@@ -435,6 +446,7 @@ fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
         Kind::Emitter(emitter) => emitter.write(out),
         Kind::Compute(compute) => compute.write(out),
         Kind::Environment(environment) => environment.write(out),
+        Kind::ReflectionProbe(probe) => probe.write(out),
         Kind::Fog(fog) => fog.write(out),
         Kind::Overlay(overlay) => overlay.write(out),
         Kind::Terrain(terrain) => terrain.write(out),

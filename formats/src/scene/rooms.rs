@@ -23,7 +23,7 @@ pub struct Portal {
 
 const SIZE: [&str; 3] = ["width", "height", "depth"];
 
-fn read_size<const N: usize>(element: &Element) -> Result<[f64; N]> {
+pub(super) fn read_size<const N: usize>(element: &Element) -> Result<[f64; N]> {
     let mut size = [0.0; N];
     for (side, key) in size.iter_mut().zip(SIZE) {
         *side = element.require(key, element.positive(key)?)?;
@@ -31,7 +31,7 @@ fn read_size<const N: usize>(element: &Element) -> Result<[f64; N]> {
     Ok(size)
 }
 
-fn write_size(out: &mut Writer, size: &[f64]) {
+pub(super) fn write_size(out: &mut Writer, size: &[f64]) {
     for (side, key) in size.iter().zip(SIZE) {
         out.value(key, side);
     }

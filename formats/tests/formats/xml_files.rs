@@ -95,6 +95,7 @@ fn a_pipeline_has_every_command() {
             class: class.into(),
             order,
             occlusion_culling: false,
+            backdrop: false,
         })
     };
     let wanted = [

@@ -1,11 +1,12 @@
-//! The naming rule for interiors: a box named `Room_NAME` is a room, and a flat mesh named `Portal_NAME` a portal.
+//! The naming rule for interiors: a box named `Room_NAME` is a room, one named `ReflectionProbe_NAME` a reflection
+//! probe, and a flat mesh named `Portal_NAME` a portal.
 
 use super::mesh::ProcessedMesh;
 use crate::source::MeshInstance;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use vizir_formats::{
     WarningKind, Warnings,
-    scene::{Kind, Portal, Room, Topology},
+    scene::{Kind, Portal, ReflectionProbe, Room, Topology},
 };
 
 /// How far a vertex may be from its face, as a share of the mesh's size.
@@ -13,7 +14,7 @@ const FLATNESS: f64 = 1e-3;
 /// How many triangles' edges are tried as a side of a portal.
 const CANDIDATE_TRIANGLES: usize = 32;
 
-/// A room or a portal, which takes the place of a mesh instance.
+/// A room, a portal or a reflection probe, which takes the place of a mesh instance.
 pub struct Marker {
     pub kind: Kind,
     pub node_from_marker: DAffine3,
@@ -24,7 +25,11 @@ type Triangle = [DVec3; 3];
 /// Returns the marker that an instance stands for, if its `name` asks for one and its mesh has the shape for it.
 pub fn marker(name: &str, instance: &MeshInstance, mesh: &ProcessedMesh, warnings: &mut Warnings) -> Option<Marker> {
     let (marker, mismatch) = match name.split_once('_').filter(|_| !mesh.is_deformable())? {
-        ("Room", _) => (fit_room(&triangles(mesh)), "a room, and is not a box"),
+        ("Room", _) => (fit_box(&triangles(mesh), |size| Kind::Room(Room { size })), "a room, and is not a box"),
+        ("ReflectionProbe", _) => (
+            fit_box(&triangles(mesh), |size| Kind::ReflectionProbe(ReflectionProbe::new(size).into())),
+            "a reflection probe, and is not a box",
+        ),
         ("Portal", _) => (fit_portal(&triangles(mesh)), "a portal, and is not a flat surface"),
         _ => return None,
     };
@@ -74,7 +79,7 @@ impl Obb {
     }
 }
 
-fn fit_room(triangles: &[Triangle]) -> Option<Marker> {
+fn fit_box(triangles: &[Triangle], kind_of_size: fn([f64; 3]) -> Kind) -> Option<Marker> {
     let z = dominant_normal(triangles)?;
     let x = dominant_normal(triangles.iter().filter(|face| vector_area(face).normalize_or(z).dot(z).abs() < 0.5))?;
     let Obb { size, mesh_from_box } = Obb::around(triangles, x, z)?;
@@ -87,8 +92,8 @@ fn fit_room(triangles: &[Triangle]) -> Option<Marker> {
     // A room's visible shell, with holes for its doors, is no marker.
     let area: f64 = triangles.iter().map(|triangle| vector_area(triangle).length()).sum();
     let is_closed = area > 0.999 * 2.0 * (size.x * size.y + size.y * size.z + size.z * size.x);
-    let room = Marker { kind: Kind::Room(Room { size: size.into() }), node_from_marker: mesh_from_box };
-    (is_closed && triangles.iter().all(is_on_a_side)).then_some(room)
+    let marker = Marker { kind: kind_of_size(size.into()), node_from_marker: mesh_from_box };
+    (is_closed && triangles.iter().all(is_on_a_side)).then_some(marker)
 }
 
 /// An opening of another outline, such as an arch, gets the rectangle around it.

@@ -223,10 +223,10 @@ impl<'a> SceneBuilder<'a, '_> {
     }
 }
 
-/// Whether a node is a room or a portal, or a group of nothing else.
+/// Whether a node is a room, a portal or a reflection probe, or a group of nothing else.
 fn holds_only_markers(node: &Node) -> bool {
     match node.kind {
-        Kind::Room(_) | Kind::Portal(_) => true,
+        Kind::Room(_) | Kind::Portal(_) | Kind::ReflectionProbe(_) => true,
         Kind::Group => !node.children.is_empty() && node.children.iter().all(holds_only_markers),
         _ => false,
     }

@@ -30,7 +30,6 @@ fn an_object_s_properties_reach_its_pivot_and_not_its_children() {
         ("cast_shadows", MeshFlags { casts_shadows: false, ..all }),
         ("receive_shadows", MeshFlags { receives_shadows: false, ..all }),
         ("primary_visibility", MeshFlags { seen_by_cameras: false, ..all }),
-        ("secondary_visibility", all),
     ] {
         let off = extra("OpenCOLLADA", &format!(r#"<{name} type="bool">0</{name}>"#));
         let output =
@@ -41,4 +40,12 @@ fn an_object_s_properties_reach_its_pivot_and_not_its_children() {
         });
         assert_eq!(Vec::from_iter(flags), [wanted, wanted, all], "{name}");
     }
+}
+
+#[test]
+fn an_object_that_only_reflections_leave_out_is_warned_of() {
+    let off = extra("OpenCOLLADA", r#"<secondary_visibility type="bool">0</secondary_visibility>"#);
+    let node = format!(r#"<node id="a">{MESH}{off}</node>"#);
+    let said = import(&dae("", &triangle("mesh").replace(r#" material="m""#, ""), &node)).said();
+    assert_eq!(said, "[unsupported] x:6: an object that reflections should not show is shown in them\n");
 }

@@ -11,6 +11,7 @@ use crate::{
             GpuScene,
             instance::RenderInstance,
             instance_set::{Cluster, InstanceSet},
+            reflection_probes::ProbeContents,
             resident::ResidentScene,
         },
         resources::Resources,
@@ -35,6 +36,8 @@ pub struct Culler<'a> {
     pub is_on: bool,
     /// Whether the device culls the resident instances.
     pub is_gpu_driven: bool,
+    /// For a reflection probe's picture, the only instances that exist. The device cannot cull for that.
+    pub subset: Option<&'a ProbeContents>,
 }
 
 impl<'a> Culler<'a> {
@@ -62,12 +65,13 @@ impl<'a> Culler<'a> {
 
     /// Returns the box around the visible instances that are bounded.
     pub fn scene_bounds(self) -> Aabb {
-        self.scene.instance_sets().map(InstanceSet::bounds).fold(Aabb::EMPTY, Aabb::union)
+        let of_all = || self.scene.instance_sets().map(InstanceSet::bounds).fold(Aabb::EMPTY, Aabb::union);
+        self.subset.map_or_else(of_all, |subset| subset.bounds)
     }
 
     /// Returns whether [`Culler::visible`] reads its table of occluders.
     pub fn uses_rooms(self) -> bool {
-        self.is_on && self.scene.rooms().is_some()
+        self.is_on && self.subset.is_none() && self.scene.rooms().is_some()
     }
 
     pub fn may_touch(self, frustum: &Frustum, bounds: &Aabb) -> bool {
@@ -87,6 +91,9 @@ impl<'a> Culler<'a> {
         for cluster in self.clusters_in(frustum) {
             found.extend(cluster.instances_in(frustum));
         }
+        if let Some(subset) = self.subset {
+            found.retain(|instance| subset.instances.contains(&instance.node_number()));
+        }
         found
     }
 
@@ -105,7 +112,7 @@ impl<'a> Culler<'a> {
     ) -> Visibility<'a> {
         let frustum = camera.frustum();
         let scene = self.scene;
-        if !self.is_on {
+        if !self.is_on || self.subset.is_some() {
             let queued = if self.is_gpu_driven { scene.queued_instances() } else { self.in_frustum(&frustum) };
             return Visibility { frustum, walls: None, queued };
         }

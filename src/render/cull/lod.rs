@@ -22,6 +22,8 @@ pub struct LodSelector {
     tolerance: f32,
     /// The cosine of the angle to the picture's corner, or 0 if orthographic.
     corner_cosine: f32,
+    /// Whether an instance's [coarsest LOD](RenderInstance::max_lod) holds. On the device it always does.
+    has_limits: bool,
 }
 
 /// The `LodSelector` of `cull/scene.wgsl`. `cull/cull.wgsl` selects by the same formulas.
@@ -50,17 +52,19 @@ impl LodSelector {
             forward: camera.forward().as_vec3().into(),
             tolerance: if is_on { (MAX_ERROR * 2.0 * camera.half.y / f64::from(height)) as f32 } else { 0.0 },
             corner_cosine: if camera.orthographic { 0.0 } else { corner_cosine as f32 },
+            has_limits: true,
         }
     }
 
-    /// `side` is the map's, in texels.
-    pub fn for_shadow_map(light: &Camera, side: u32, is_on: bool) -> Self {
-        // A texel can cover several pixels.
-        Self::new(light, 4 * side, is_on)
+    /// Returns it for a picture that must not depend on what moves near an instance, as the limits do.
+    pub fn without_limits(self) -> Self {
+        Self { has_limits: false, ..self }
     }
 
-    pub fn is_on(&self) -> bool {
-        self.tolerance > 0.0
+    /// Returns the selector of one of its view's shadow maps. `side` is the map's, in texels.
+    pub fn for_shadow_map(&self, light: &Camera, side: u32) -> Self {
+        // A texel can cover several pixels.
+        Self { has_limits: self.has_limits, ..Self::new(light, 4 * side, self.tolerance > 0.0) }
     }
 
     /// Returns the greatest error of a LOD in metres, as a constant term and one for each metre of depth.
@@ -70,7 +74,7 @@ impl LodSelector {
 
     /// For a world whose 0, 0, 0 is at `origin`.
     pub(super) fn to_gpu(self, origin: DVec3) -> GpuLodSelector {
-        let Self { eye, forward, tolerance, corner_cosine } = self;
+        let Self { eye, forward, tolerance, corner_cosine, .. } = self;
         GpuLodSelector { eye: (eye - origin).as_vec3().into(), tolerance, forward: forward.into(), corner_cosine }
     }
 
@@ -89,7 +93,8 @@ impl LodSelector {
         }
         let is_good_enough =
             |lod: &Lod| instance.max_scale() * if is_textured { lod.textured_error } else { lod.error } < tolerance;
-        let allowed = &submesh.lods[..submesh.lods.len().min(instance.max_lod.into())];
+        let max_lod = if self.has_limits { instance.max_lod } else { u8::MAX };
+        let allowed = &submesh.lods[..submesh.lods.len().min(max_lod.into())];
         let lod = allowed.iter().rposition(is_good_enough).map_or(0, |index| index as u32 + 1);
         LodChoice { lod, distance }
     }
@@ -108,13 +113,9 @@ pub struct ShadowLod {
 }
 
 impl ShadowLod {
-    /// `side` is the map's, in texels.
-    pub fn new(light: &Camera, side: u32, camera: &Camera, max_distance: f64) -> Self {
-        Self {
-            light: LodSelector::for_shadow_map(light, side, true),
-            camera_frustum: camera.frustum(),
-            max_distance: max_distance as f32,
-        }
+    /// `light` is the map's own selector.
+    pub fn new(light: LodSelector, camera: &Camera, max_distance: f64) -> Self {
+        Self { light, camera_frustum: camera.frustum(), max_distance: max_distance as f32 }
     }
 
     /// Takes the camera's choice, and returns the LOD to cast with.

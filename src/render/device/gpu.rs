@@ -324,6 +324,11 @@ pub fn texture_2d<'a>(
     }
 }
 
+/// Returns a view of one mip level.
+pub fn mip_level(texture: &wgpu::Texture, base_mip_level: u32) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor { base_mip_level, mip_level_count: Some(1), ..Default::default() })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

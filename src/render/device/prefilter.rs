@@ -32,8 +32,12 @@ pub fn placeholder(gpu: &Gpu) -> Texture {
 }
 
 fn cubes(gpu: &Gpu, label: &str, count: u32, side: u32, levels: u32) -> Texture {
-    let mut descriptor =
-        texture_2d(label, [side; 2], FORMAT, TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING);
+    let mut descriptor = texture_2d(
+        label,
+        [side; 2],
+        FORMAT,
+        TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING | TextureUsages::COPY_DST,
+    );
     descriptor.size.depth_or_array_layers = 6 * count;
     descriptor.mip_level_count = levels;
     gpu.device.create_texture(&descriptor)
@@ -49,6 +53,12 @@ fn view(texture: &Texture, dimension: TextureViewDimension, cube: u32, level: Op
         mip_level_count: level.map(|_| 1),
         ..Default::default()
     })
+}
+
+fn submit(gpu: &Gpu, record: impl FnOnce(&mut wgpu::ComputePass)) {
+    let mut commands = gpu.command_encoder("prefilter");
+    record(&mut commands.begin_compute_pass(&Default::default()));
+    gpu.queue.submit([commands.finish()]);
 }
 
 pub struct Prefilter {
@@ -93,12 +103,17 @@ impl Prefilter {
     }
 
     /// Fills the first level of a [`source_cube`] from an equirectangular map.
-    pub fn project(&self, gpu: &Gpu, pass: &mut wgpu::ComputePass, map: &TextureView, source: &Texture) {
-        self.run(gpu, pass, &self.from_equirectangular, map, Destination { texture: source, cube: 0, level: 0 });
+    pub fn project(&self, gpu: &Gpu, map: &TextureView, source: &Texture) {
+        let first_level = Destination { texture: source, cube: 0, level: 0 };
+        submit(gpu, |pass| self.run(gpu, pass, &self.from_equirectangular, map, first_level));
     }
 
     /// Fills one cube of a [`cube_array`] from the first level of a [`source_cube`].
-    pub fn convolve(&self, gpu: &Gpu, pass: &mut wgpu::ComputePass, source: &Texture, array: &Texture, cube: u32) {
+    pub fn convolve(&self, gpu: &Gpu, source: &Texture, array: &Texture, cube: u32) {
+        submit(gpu, |pass| self.record_levels(gpu, pass, source, array, cube));
+    }
+
+    fn record_levels(&self, gpu: &Gpu, pass: &mut wgpu::ComputePass, source: &Texture, array: &Texture, cube: u32) {
         for level in 1..source.mip_level_count() {
             let finer = view(source, TextureViewDimension::Cube, 0, Some(level - 1));
             self.run(gpu, pass, &self.copy_level, &finer, Destination { texture: source, cube: 0, level });

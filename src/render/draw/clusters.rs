@@ -245,7 +245,12 @@ mod tests {
                 radius: Some(6.0),
                 ..LightDesc::new(if fov < 360.0 { LightKind::Spot } else { LightKind::Point })
             });
-            let place = |desc| Light { desc, position: vector(30.0), rotation: DQuat::from_scaled_axis(vector(6.0)) };
+            let place = |desc| {
+                Light::new(
+                    desc,
+                    &glam::DAffine3::from_rotation_translation(DQuat::from_scaled_axis(vector(6.0)), vector(30.0)),
+                )
+            };
             let lights: Vec<_> = descs.iter().cycle().take(150).map(place).collect();
             let mut builder = ClusterBuilder::default();
             (0..).zip(&lights).for_each(|(index, light)| builder.add(index, light, &camera));

@@ -15,7 +15,7 @@ use crate::{
             lod::LodSelector,
         },
         device::counters::CounterValues,
-        gpu_scene::{GpuScene, draw_order::BatchRanks, instance::RenderInstance},
+        gpu_scene::{GpuScene, draw_order::BatchRanks, instance::RenderInstance, reflection_probes::ProbeContents},
         resources::Resources,
         shader::interface::{FrameBlock, FrameUniforms},
     },
@@ -37,6 +37,8 @@ pub struct ViewInputs<'a> {
     /// The uniforms of the camera and the lights, from which each pass makes its own.
     pub uniforms: FrameUniforms,
     pub lod: LodSelector,
+    /// See [`Culler::subset`].
+    pub subset: Option<&'a ProbeContents>,
     /// What the camera may see.
     pub visibility: &'a Visibility<'a>,
     pub overlays: &'a [&'a RenderInstance],
@@ -54,7 +56,12 @@ pub struct ViewInputs<'a> {
 
 impl<'a> ViewInputs<'a> {
     pub fn culler(&self) -> Culler<'a> {
-        Culler { scene: self.scene, is_on: !self.is_warmup, is_gpu_driven: self.cull_layout.is_some() }
+        Culler {
+            scene: self.scene,
+            is_on: !self.is_warmup,
+            is_gpu_driven: self.cull_layout.is_some(),
+            subset: self.subset,
+        }
     }
 
     /// Returns the camera's uniforms for drawing into a target.

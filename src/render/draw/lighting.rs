@@ -69,13 +69,21 @@ impl SceneFeatures {
 
     /// `engine.wgsl` explains the names.
     pub fn defines(&self, lighting: Lighting) -> SceneDefines {
-        let LightingFeatures { needs_headlight, has_sun, has_further_lights, has_environment, has_fog, has_linear_fog } =
-            self.lighting;
+        let LightingFeatures {
+            needs_headlight,
+            has_sun,
+            has_further_lights,
+            has_environment,
+            has_reflection_probes,
+            has_fog,
+            has_linear_fog,
+        } = self.lighting;
         let defines = [
             ("HAS_SUN", has_sun && !needs_headlight || self.has_headlight()),
             ("HAS_LAMPS", has_further_lights),
             (HAS_SHADOWS, self.shadow_pages.count() > 0),
             (HAS_ENVIRONMENT, has_environment),
+            ("HAS_REFLECTION_PROBES", has_reflection_probes && lighting == Lighting::Physical),
             ("HAS_FOG", has_fog),
             ("HAS_LINEAR_FOG", has_linear_fog),
             ("HAS_INNER_BAKE", self.bakes.inner_scenes),

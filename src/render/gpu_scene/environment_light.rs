@@ -1,5 +1,5 @@
-//! The light of the scene's environments on the device: a [prefiltered](crate::render::device::prefilter) cube for each map,
-//! and the DFG table.
+//! The light of the scene's environments on the device: a [prefiltered](crate::render::device::prefilter) cube for each map
+//! and each reflection probe, and the DFG table.
 
 use crate::{
     model::{dfg, environment},
@@ -15,11 +15,15 @@ use crate::{
 };
 use glam::Vec3;
 use half::f16;
+use std::{ops::Range, sync::Arc};
 use vizir_formats::{Result, SourceLocation};
 use wgpu::{TextureView, util::DeviceExt};
 
 /// The most maps of a scene's environments, hidden ones too. Each takes 4 MiB.
 const MAX_MAPS: usize = 16;
+
+/// The most reflection probes of a scene, hidden ones too. Each takes as much.
+const MAX_PROBES: usize = 24;
 
 /// A map is reduced to this size first, which has about the texels of a cube.
 const MAP_SIZE: [u32; 2] = [4 * prefilter::SIDE, 2 * prefilter::SIDE];
@@ -36,14 +40,15 @@ struct LoadedMap {
 
 #[derive(Clone)]
 pub struct EnvironmentLight {
-    /// An array with a cube for each of `maps`. It is replaced when those change.
+    /// An array with a cube for each of `maps`, and then one for each probe. It is replaced when those change.
     pub cubes: TextureView,
     maps: Vec<LoadedMap>,
+    probe_count: usize,
 }
 
 impl EnvironmentLight {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { cubes: array_view(&prefilter::placeholder(gpu)), maps: Vec::new() }
+        Self { cubes: array_view(&prefilter::placeholder(gpu)), maps: Vec::new(), probe_count: 0 }
     }
 
     /// Loads the maps of hidden environments too, so that showing one takes no time.
@@ -61,18 +66,30 @@ impl EnvironmentLight {
             }
             wanted.push((&environment.desc.map, place));
         }
-        if wanted.iter().map(|&(name, _)| name).eq(self.maps.iter().map(|map| &map.name)) {
+        if let Some(probe) = world.reflection_probes().nth(MAX_PROBES) {
+            let cause = format!("the scene is past the limit of {MAX_PROBES} reflection probes");
+            loader.report::<()>(Err(world.graph[probe.id].place.limit_error(cause)));
+        }
+        let probe_count = world.reflection_probes().take(MAX_PROBES).count();
+        let has_same_maps = wanted.iter().map(|&(name, _)| name).eq(self.maps.iter().map(|map| &map.name));
+        if has_same_maps && probe_count == self.probe_count {
             return;
-        } else if wanted.is_empty() {
+        } else if wanted.is_empty() && probe_count == 0 {
             return *self = Self::new(&loader.gpu);
         }
-        let array = prefilter::cube_array(&loader.gpu, wanted.len() as u32);
+        let array = prefilter::cube_array(&loader.gpu, (wanted.len() + probe_count) as u32);
         let load = |(cube, (name, place)): (u32, (&String, _))| {
             let scale = load_map(loader, name, place, &array, cube);
             LoadedMap { name: name.clone(), scale: loader.report(scale).unwrap_or(0.0) }
         };
         self.maps = (0..).zip(wanted).map(load).collect();
+        self.probe_count = probe_count;
         self.cubes = array_view(&array);
+    }
+
+    /// Returns the places in the array that are for reflection probes.
+    pub fn probe_cubes(&self) -> Range<u32> {
+        self.maps.len() as u32..(self.maps.len() + self.probe_count) as u32
     }
 
     /// Says which cube lights the scene, how it is turned and how bright it is. With none it stays black.
@@ -98,16 +115,20 @@ fn load_map(loader: &Loader, name: &str, place: &SourceLocation, array: &wgpu::T
     let scale = map.texels.iter().fold(1e-20f32, |most, texel| most.max(texel.max_element())) / PEAK;
     let equirectangular = half_float_texture(gpu, name, map.size, map.texels.iter().map(|&texel| texel / scale));
 
-    let compile = || internal::compile(gpu, "prefilter", &internal::source(&["passes/prefilter"], 1));
-    let prefilter = gpu.cached(Variant::default(), || Prefilter::new(gpu, &compile()));
-    let source = prefilter::source_cube(gpu);
-    let mut commands = gpu.command_encoder("prefilter");
-    let mut pass = commands.begin_compute_pass(&Default::default());
-    prefilter.project(gpu, &mut pass, &equirectangular, &source);
-    prefilter.convolve(gpu, &mut pass, &source, array, cube);
-    drop(pass);
-    gpu.queue.submit([commands.finish()]);
+    let radiance = prefilter::source_cube(gpu);
+    kernels(gpu).project(gpu, &equirectangular, &radiance);
+    convolve(gpu, &radiance, array, cube);
     Ok(scale)
+}
+
+/// Prefilters a [source cube](prefilter::source_cube) into one cube of an array.
+pub fn convolve(gpu: &Gpu, radiance: &wgpu::Texture, array: &wgpu::Texture, cube: u32) {
+    kernels(gpu).convolve(gpu, radiance, array, cube);
+}
+
+fn kernels(gpu: &Gpu) -> Arc<Prefilter> {
+    let compile = || internal::compile(gpu, "prefilter", &internal::source(&["passes/prefilter"], 1));
+    gpu.cached(Variant::default(), || Prefilter::new(gpu, &compile()))
 }
 
 fn half_float_texture(gpu: &Gpu, label: &str, size: [u32; 2], texels: impl Iterator<Item = Vec3>) -> TextureView {

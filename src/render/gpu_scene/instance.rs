@@ -7,7 +7,10 @@ use crate::{
         resources::{batches::BatchId, submeshes::Submesh},
         shader::interface::{GpuInstance, Row},
     },
-    scene::{graph::Node, rooms::Volume},
+    scene::{
+        graph::{Node, Serial},
+        rooms::Volume,
+    },
 };
 use glam::{DAffine3, DVec3, Mat3A, Vec3, Vec3A};
 use half::bf16;
@@ -80,6 +83,11 @@ impl RenderInstance {
     #[inline]
     pub fn node_number(&self) -> u32 {
         self.node_number
+    }
+
+    /// Returns the serial number of its node, if it has one.
+    pub fn node_serial(&self) -> Serial {
+        Serial::from(self.node_number) - 1
     }
 
     #[inline]

@@ -8,6 +8,7 @@ pub mod instance;
 pub mod instance_set;
 pub mod lights;
 pub mod provider;
+pub mod reflection_probes;
 pub mod resident;
 pub mod rigid;
 pub mod split_position;
@@ -31,6 +32,7 @@ use instance::RenderInstance;
 use instance_set::{Cluster, InstanceSet};
 use lights::SceneLights;
 use provider::{DrawProvider, ProviderContext, ViewContext};
+use reflection_probes::{ProbeContents, ReflectionProbes};
 use resident::ResidentScene;
 
 /// A provider with its instances.
@@ -61,6 +63,7 @@ pub struct GpuScene {
     pub lights: SceneLights,
     pub baked_light: BakedLight,
     pub environment_light: EnvironmentLight,
+    pub reflection_probes: ReflectionProbes,
     /// `None` while portal culling is off.
     rooms: Option<CellGraph>,
     /// The cameras that render to textures, by serial number.
@@ -84,6 +87,7 @@ impl GpuScene {
             lights: SceneLights::default(),
             baked_light,
             environment_light,
+            reflection_probes: ReflectionProbes::default(),
             rooms: uses_portals.then(CellGraph::default),
             texture_cameras: Vec::new(),
         }
@@ -99,6 +103,7 @@ impl GpuScene {
             self.find_texture_cameras(&world.graph, resources);
             self.environment_light.sync(world, &mut resources.loader);
         }
+        self.reflection_probes.sync(world, &delta, self.environment_light.probe_cubes());
         if let Some(rooms) = &mut self.rooms {
             // Opening the scene has reported what is wrong with its rooms.
             rooms.sync(&world.graph, &mut Default::default());
@@ -112,6 +117,16 @@ impl GpuScene {
             }
             provider.sync(&delta, context);
         });
+    }
+
+    /// Returns what a reflection probe is to be captured with, or `None` if it is current.
+    pub fn outdated_probe(&mut self, index: usize, world: &World, resources: &Resources) -> Option<ProbeContents> {
+        let node_types = self.node_types.iter_mut().filter(|node_type| !node_type.provider.is_overlay());
+        let instances = node_types.map(|NodeType { instances, .. }| {
+            instances.refit();
+            &*instances
+        });
+        self.reflection_probes.outdated(index, world, instances, &self.lights, resources)
     }
 
     /// Has the changes of instances logged from now on.

@@ -32,6 +32,8 @@ pub struct ViewContext<'a> {
     /// The picture's width and height in pixels.
     pub size: [u32; 2],
     pub has_overlays: bool,
+    /// It is a face of a reflection probe, which is to see all that lights the scene.
+    pub is_probe: bool,
 }
 
 /// Turns all the nodes of one type into instances.

@@ -192,7 +192,11 @@ impl LightLoopPass {
             let casters = view.culler().in_frustum(&Frustum::new(projection * cone.view_from_world(DVec3::ZERO)));
             let draw = SortedDraw {
                 viewport: Some(tile),
-                shadow_lod: Some(ShadowLod::new(cone, SHADOW_MAP_SIDE, &camera, f64::INFINITY)),
+                shadow_lod: Some(ShadowLod::new(
+                    view.lod.for_shadow_map(cone, SHADOW_MAP_SIDE),
+                    &camera,
+                    f64::INFINITY,
+                )),
                 ..SortedDraw::new(render_pass, block, Order::StateChanges)
             };
             let technique = self.technique(light, true, context.resources);

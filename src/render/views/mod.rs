@@ -4,6 +4,7 @@
 mod lights;
 mod passes;
 pub mod pipeline_file;
+mod probe_capture;
 mod render_to_texture;
 pub mod view_set;
 pub mod viewport;

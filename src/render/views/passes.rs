@@ -21,7 +21,10 @@ use crate::{
                 a_buffer::{self, SharedABuffer},
             },
             overlays::OverlayPass,
-            post::{ToneMapDesc, ToneMapPass},
+            post::{
+                ToneMapDesc, ToneMapPass,
+                backdrop::{self, Backdrop, BackdropPass},
+            },
             quad::QuadPass,
             shadow_maps::{AtlasTargets, ShadowCommands, ShadowPass},
         },
@@ -184,6 +187,7 @@ impl PassBuilder<'_> {
             Box::new(LightLoopPass::new(command, kind, shadow_targets.light_loop.filter(|_| has_shadows)))
         };
         Some(match &draw.kind {
+            DrawKind::Geometry if draw.backdrop => self.backdrop_pass(draw, command)?,
             DrawKind::Geometry => self.geometry_pass(draw, command),
             DrawKind::Shadows(_) => {
                 self.shadow_pass_index.get_or_insert(self.passes.len());
@@ -215,6 +219,22 @@ impl PassBuilder<'_> {
             place.error(format!("cannot set up tone mapping: {cause}")).with_kind(ErrorKind::Unsupported)
         });
         Some(Box::new(self.resources.loader.report(pass)??))
+    }
+
+    /// Returns `None` after reporting an error.
+    fn backdrop_pass(&mut self, draw: &Draw, mut command: DrawCommand) -> Option<Box<dyn Pass>> {
+        let place = &command.state.place;
+        let gpu = self.resources.gpu();
+        let create = || Backdrop::new(gpu, self.inputs.targets, self.target);
+        let backdrop = match command.state.format.is_tone_mapped {
+            true => gpu.checked(create).map_err(|cause| {
+                place.error(format!("cannot make the backdrop: {cause}")).with_kind(ErrorKind::Unsupported)
+            }),
+            false => Err(place.error("a backdrop needs a target that is the source of a <ToneMap>")),
+        };
+        let backdrop = self.resources.loader.report(backdrop)??;
+        command.state.bound_buffers.push((backdrop::SAMPLER.into(), backdrop.view.clone()));
+        Some(Box::new(BackdropPass { backdrop, geometry: self.geometry_pass(draw, command) }))
     }
 
     fn geometry_pass(&mut self, draw: &Draw, mut command: DrawCommand) -> Box<dyn Pass> {

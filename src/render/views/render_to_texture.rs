@@ -6,7 +6,11 @@ use super::{
 };
 use crate::{
     render::{
-        device::{gpu::texture_2d, readback::Flip, timing::TimedEncoder},
+        device::{
+            gpu::{mip_level, texture_2d},
+            readback::Flip,
+            timing::TimedEncoder,
+        },
         draw::encoder::RecordedWork,
         passes::blit::{self, Blit, Blitter},
         resources::{Resources, camera_textures::CameraTexture},
@@ -50,10 +54,6 @@ impl TextureCamera {
         let mut descriptor = texture_2d(&output.name, output.size, format, usage);
         descriptor.mip_level_count = descriptor.size.max_mips(wgpu::TextureDimension::D2);
         let texture = resources.gpu().device.create_texture(&descriptor);
-        let mip_level = |base_mip_level| {
-            let level = wgpu::TextureViewDescriptor { base_mip_level, mip_level_count: Some(1), ..Default::default() };
-            texture.create_view(&level)
-        };
         Ok(Self {
             id,
             own_pipeline,
@@ -64,7 +64,7 @@ impl TextureCamera {
                 name: output.name.clone(),
                 view: texture.create_view(&Default::default()),
             },
-            mip_levels: (0..descriptor.mip_level_count).map(mip_level).collect(),
+            mip_levels: (0..descriptor.mip_level_count).map(|level| mip_level(&texture, level)).collect(),
             flip: Flip { vertical: conventions.flips_camera_textures, horizontal: output.mirror },
         })
     }

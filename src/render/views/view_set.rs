@@ -2,10 +2,12 @@
 
 use super::{
     lights, pipeline_file,
+    probe_capture::ProbeCapturer,
     render_to_texture::{self, TextureCamera},
     viewport::{FrameContext, PictureDesc, Viewport, ViewportSetup},
 };
 use crate::{
+    animation::clips::SceneClips,
     render::{
         device::timing::TimedEncoder,
         draw::{encoder::RecordedWork, targets},
@@ -20,7 +22,10 @@ use crate::{
         world::World,
     },
 };
-use vizir_formats::{Result, pipeline::Pipeline};
+use vizir_formats::{
+    Result,
+    pipeline::{Lighting, Pipeline},
+};
 
 /// What a set of views is made from.
 #[derive(Clone)]
@@ -44,6 +49,7 @@ pub struct ViewSet {
     /// The picture's viewports of other sizes or guard bands, from the least recently used.
     other_sizes: Vec<Viewport>,
     texture_cameras: Vec<TextureCamera>,
+    probe_capturer: Option<ProbeCapturer>,
     /// The materials' revision of selections at which the viewports were last found to have the tints that they need.
     tints_checked_at: Option<u64>,
 }
@@ -51,9 +57,12 @@ pub struct ViewSet {
 impl ViewSet {
     /// The scene must be synced with the world.
     pub fn new(desc: ViewSetDesc, world: &World, scene: &GpuScene, resources: &mut Resources) -> Result<Self> {
+        let features = lights::features(world, scene, desc.settings.shadows);
+        let can_capture = desc.pipeline.lighting == Lighting::Physical && desc.pipeline.has_tone_map();
         let mut setup = ViewportSetup {
             settings: desc.settings.clone(),
-            features: lights::features(world, scene, desc.settings.shadows),
+            features,
+            has_probes: features.lighting.has_reflection_probes && can_capture,
             bake_atlases: scene.baked_light.atlases.clone(),
             environment_cubes: scene.environment_light.cubes.clone(),
             max_shadow_side: desc.max_shadow_side,
@@ -64,6 +73,8 @@ impl ViewSet {
             texture_cameras.push(TextureCamera::new(camera, &desc.pipeline, &mut setup, resources)?);
         }
         let main = Viewport::new(&desc.pipeline, PictureDesc::new(desc.settings.size), &mut setup, resources)?;
+        let probe_capturer =
+            setup.has_probes.then(|| ProbeCapturer::new(&desc.pipeline, &setup, resources)).transpose()?;
         resources.camera_textures.textures = texture_cameras.iter().map(|camera| camera.texture.clone()).collect();
         resources.shaders.retain_up_to(&setup.features.defines(Default::default()));
         resources.load_textures(desc.pipeline.conventions);
@@ -74,6 +85,7 @@ impl ViewSet {
             is_main_unused: true,
             other_sizes: Vec::new(),
             texture_cameras,
+            probe_capturer,
             tints_checked_at: None,
         };
         views.hold_pipeline_materials(world, resources);
@@ -97,7 +109,8 @@ impl ViewSet {
         let freed = if world.graph.staged_nodes().is_empty() { resources.collect() } else { Vec::new() };
         if !freed.is_empty() {
             let of_cameras = self.texture_cameras.iter_mut().map(|camera| &mut camera.viewport);
-            for viewport in of_cameras.chain(&mut self.other_sizes).chain([&mut self.main]) {
+            let of_probes = self.probe_capturer.iter_mut().map(|capturer| &mut capturer.viewport);
+            for viewport in of_cameras.chain(of_probes).chain(&mut self.other_sizes).chain([&mut self.main]) {
                 viewport.evict(&freed, resources);
             }
         }
@@ -129,10 +142,21 @@ impl ViewSet {
         of_cameras.chain([Viewpoint::of(view, self.main.size())]).collect()
     }
 
+    /// Captures the reflection probes that are out of date, and returns their number.
+    pub fn capture_probes(
+        &mut self,
+        world: &World,
+        clips: &SceneClips,
+        scene: &mut GpuScene,
+        resources: &mut Resources,
+    ) -> usize {
+        self.probe_capturer.as_mut().map_or(0, |capturer| capturer.update(world, clips, scene, resources))
+    }
+
     /// Empties the cache of shadow maps, after a frame that the device may not have drawn.
     pub fn forget_shadows(&self) {
         for atlas in &self.setup.shadow_atlases {
-            atlas.lock().cache.clear();
+            atlas.lock().forget();
         }
     }
 

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     animation::clips::SceneClips,
-    model::{bounds::Aabb, camera::Camera, exposure::LightUnit},
+    model::{bounds::Aabb, camera::Camera, exposure::LightUnit, fog::Fog},
     render::{
         cull::{compute::ComputeCuller, culler::Culler, lod::LodSelector, rooms::OccluderTable},
         device::{counters::Counters, gpu::Gpu, target::RenderTarget, timing::TimedEncoder},
@@ -23,7 +23,7 @@ use crate::{
         },
         gpu_scene::{
             GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, environment_light, instance_set::InstanceSet,
-            provider::ViewContext,
+            provider::ViewContext, reflection_probes::Capture,
         },
         horde3d::light_loops,
         passes::post::guard_band::GuardBand,
@@ -48,11 +48,14 @@ use vizir_formats::{
 
 /// What all the viewports of a scene are made for, and what they share. When the scene's features or bakes change, all
 /// are made anew.
+#[derive(Clone)]
 pub struct ViewportSetup {
     pub settings: Settings,
     pub features: SceneFeatures,
     pub bake_atlases: BakeAtlases,
     pub environment_cubes: wgpu::TextureView,
+    /// Whether reflection probes are captured.
+    pub has_probes: bool,
     /// The most texels along the side of a shadow map, whatever the pipeline asks for.
     pub max_shadow_side: u32,
     /// One for each size of page.
@@ -87,6 +90,8 @@ pub struct FrameContext<'a> {
     pub is_resident_current: bool,
     /// All that could ever be drawn is compiled, checked and allocated, and next to no pixel is drawn.
     pub is_warmup: bool,
+    /// Present while a reflection probe is drawn.
+    pub capture: Option<Capture<'a>>,
 }
 
 impl FrameContext<'_> {
@@ -126,6 +131,7 @@ pub struct Viewport {
     conventions: DrawConventions,
     features: SceneFeatures,
     uses_lods: bool,
+    reads_probes: bool,
     can_be_gpu_driven: bool,
     has_light_loop: bool,
     /// Present if its pipeline has `DrawShadows`, and some light casts shadows.
@@ -204,6 +210,7 @@ impl Viewport {
             lighting: pipeline.lighting,
             conventions,
             features: setup.features,
+            reads_probes: setup.has_probes,
             uses_lods: setup.settings.levels_of_detail,
             can_be_gpu_driven: pipeline_file::can_be_gpu_driven(pipeline),
             has_light_loop: pipeline_file::has_light_loop(pipeline),
@@ -258,7 +265,8 @@ impl Viewport {
     /// Culls a view, has each pass plan its work, and uploads the frame's data.
     pub fn plan(&mut self, frame: &mut FrameContext, view: &View, has_overlays: bool) {
         let _span = tracing::trace_span!("plan_view").entered();
-        let FrameContext { world, clips, is_warmup, .. } = *frame;
+        let FrameContext { world, clips, is_warmup, capture, .. } = *frame;
+        let subset = capture.map(|capture| capture.contents);
         let PictureDesc { size: picture_size, guard, .. } = self.desc;
         let size = guard.around(picture_size);
         let camera = guard.widen(view.camera(picture_size), picture_size);
@@ -273,6 +281,7 @@ impl Viewport {
             origin,
             size: picture_size,
             has_overlays,
+            is_probe: capture.is_some(),
         };
         frame.scene.prepare_view(world, &mut view_context, frame.resources);
         if self.shadow_atlas.is_some() {
@@ -282,7 +291,7 @@ impl Viewport {
         let compute_culler = frame.culler.as_ref().filter(|_| is_gpu_driven);
 
         let scene = &*frame.scene;
-        let culler = Culler { scene, is_on: !is_warmup, is_gpu_driven };
+        let culler = Culler { scene, is_on: !is_warmup, is_gpu_driven, subset };
         let scene_bounds = culler.scene_bounds();
         let camera = camera.fitted_to(&scene_bounds);
         let occluders = self.occluders(culler, frame.resources);
@@ -298,7 +307,8 @@ impl Viewport {
         // A light loop's lights reach to their radius, however dim they are there.
         let frustum = (!is_warmup && !self.has_light_loop).then_some(&visibility.frustum);
         let mut lights = lights::view_lights(world, scene, frustum, &inner);
-        lights.retain(|light| is_warmup || light.node.is_shown());
+        let is_in_subset = |id| subset.is_none_or(|subset| subset.lights.contains(&id));
+        lights.retain(|light| is_warmup || light.node.is_shown() && is_in_subset(light.id));
         let light_unit = match self.lighting {
             Lighting::Physical => world.physical_light_unit(),
             Lighting::BlinnPhong => LightUnit::default(),
@@ -308,14 +318,25 @@ impl Viewport {
         }
         if let Some(AtlasTargets { atlas, .. }) = &self.shadow_atlas {
             let mut atlas = atlas.lock();
-            atlas.lay_out(world, &scene.lights, &frame.viewpoints, &mut frame.resources.loader.warnings);
+            atlas.lay_out(world, &scene.lights, is_in_subset, &frame.viewpoints, &mut frame.resources.loader.warnings);
             assign_shadow_layers(&mut lights, &atlas.layout, &camera, &scene_bounds, culler);
         }
         let packer = LightPacker { features: self.features, camera: &camera, head_rotation: view.rotation, origin };
         packer.pack(&lights, &mut self.clusters, &mut uniforms, &mut self.plan.data);
         scene.environment_light.write_uniforms(world, &mut uniforms);
-        lighting::pack_fog(&world.fog(), &mut uniforms);
+        if self.reads_probes {
+            scene.reflection_probes.write_rows(
+                &visibility.frustum,
+                origin,
+                capture,
+                &mut uniforms,
+                &mut self.plan.data.rows,
+            );
+        }
+        // Fog is added to what a surface has reflected, and changes to it are not to cost a capture.
+        lighting::pack_fog(&if capture.is_some() { Fog::default() } else { world.fog() }, &mut uniforms);
 
+        let lod = LodSelector::new(&camera, size[1], self.uses_lods && !is_warmup);
         let inputs = ViewInputs {
             scene,
             scene_bounds,
@@ -324,7 +345,8 @@ impl Viewport {
             camera,
             origin,
             uniforms,
-            lod: LodSelector::new(&camera, size[1], self.uses_lods && !is_warmup),
+            lod: if capture.is_some() { lod.without_limits() } else { lod },
+            subset,
             visibility: &visibility,
             overlays: &overlays,
             lights: &lights,

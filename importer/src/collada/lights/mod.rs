@@ -12,6 +12,7 @@ use crate::{
     source::SourceLight,
 };
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 use vizir_formats::{Result, Warnings};
 
 #[derive(Default)]
@@ -43,9 +44,9 @@ impl<'a> LightLibrary<'a> {
             let Some(element) = instance.link_or_warn("url", "light", warnings) else { continue };
             let asset = assets.held_by(element, tree.holder(node));
             let key = (element, asset.axes);
-            if !indices.contains_key(&key) {
+            if let Entry::Vacant(entry) = indices.entry(key) {
                 let light = ColladaLight::read(element, asset, warnings)?;
-                indices.insert(key, light.is_some().then_some(lights.len()));
+                entry.insert(light.is_some().then_some(lights.len()));
                 lights.extend(light.map(|light| InstancedLight { light, instances: Vec::new() }));
             }
             let Some(index) = indices[&key] else { continue };

@@ -20,7 +20,6 @@ use super::{
 use crate::{
     limits,
     sampling::{Channels, Curves, Take},
-    source::MaterialValue,
 };
 use curves::{DrivenProperty, TakeCurves, owner_name};
 use std::collections::BTreeMap;

@@ -8,6 +8,7 @@
 //! - Writes: the target's colour.
 
 pub mod ambient_occlusion;
+pub mod backdrop;
 pub mod bloom;
 pub mod guard_band;
 pub mod parameters;

@@ -13,7 +13,7 @@ use crate::{
         draw::lighting::ShadowPages,
         gpu_scene::lights::SceneLights,
     },
-    scene::world::World,
+    scene::{graph::NodeId, world::World},
 };
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use vizir_formats::{ErrorKind, Result, SourceLocation, WarningKind, Warnings};
@@ -66,14 +66,27 @@ impl ShadowAtlas {
         Ok(self.tints.insert(tints).clone())
     }
 
-    /// Brings the layout up to date.
-    pub fn lay_out(&mut self, world: &World, lights: &SceneLights, viewpoints: &[Viewpoint], warnings: &mut Warnings) {
+    /// Forgets its layout and what its tiles hold.
+    pub fn forget(&mut self) {
+        self.laid_out_for = None;
+        self.cache.clear();
+    }
+
+    /// Brings the layout up to date. It must [forget](Self::forget) before `is_wanted` changes.
+    pub fn lay_out(
+        &mut self,
+        world: &World,
+        lights: &SceneLights,
+        is_wanted: impl Fn(NodeId) -> bool,
+        viewpoints: &[Viewpoint],
+        warnings: &mut Warnings,
+    ) {
         let revision = lights.shadowed_revision;
         if self.laid_out_for.as_ref().is_some_and(|(known, seen_from)| *known == revision && seen_from == viewpoints) {
             return;
         }
         self.laid_out_for = Some((revision, viewpoints.to_vec()));
-        let shadowed = lights.shadowed.iter().filter_map(|&id| world.light(id));
+        let shadowed = lights.shadowed.iter().filter(|&&id| is_wanted(id)).filter_map(|&id| world.light(id));
         self.layout = AtlasLayout::new(shadowed, viewpoints, self.pages, self.side());
         if !self.layout.left_out.is_empty() && std::mem::take(&mut self.warns) {
             for &id in &self.layout.left_out {

@@ -4,10 +4,7 @@ use super::maps::{MapKind, ShadowMap};
 use crate::{
     model::content::BUILTIN,
     render::{
-        cull::{
-            lod::{LodSelector, ShadowLod},
-            rooms::OccluderTable,
-        },
+        cull::{lod::ShadowLod, rooms::OccluderTable},
         draw::{
             batching::DrawParams,
             call::Tile,
@@ -108,14 +105,15 @@ impl Casters {
         let resources = &*context.resources;
         let visibility = view.culler().visible(&map.camera, [rect.side; 2], &traits.occluders, resources);
         let mut own_view = *view;
+        let light_lod = view.lod.for_shadow_map(&map.camera, rect.side);
         let mut shadow_lod = None;
         let mut origin = Some(view.origin);
         match map.kind {
             MapKind::Cascade { max_distance } => {
-                shadow_lod = Some(ShadowLod::new(&map.camera, rect.side, &view.camera, max_distance));
+                shadow_lod = Some(ShadowLod::new(light_lod, &view.camera, max_distance));
             }
             MapKind::Lamp { .. } => {
-                own_view.lod = LodSelector::for_shadow_map(&map.camera, rect.side, view.lod.is_on());
+                own_view.lod = light_lod;
                 let needs_origin = |instance: &&RenderInstance| {
                     traits.need_view_origin.contains(&resources.batches[instance.batch()].material)
                 };

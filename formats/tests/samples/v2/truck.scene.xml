@@ -1,0 +1,1 @@
+<Group clip="swing.anim" clipFps="5"><Model geometry="square.geo" name="Body" tz="-5"><Mesh material="green.material.xml" batchStart="0" batchCount="6" /></Model><Model geometry="square.geo" name="Arm" track="Arm" sx="0.3" sy="0.3"><Mesh material="white.material.xml" batchStart="0" batchCount="6" /></Model></Group>

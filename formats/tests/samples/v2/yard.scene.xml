@@ -1,0 +1,6 @@
+<Group name="Yard" clip="swing.anim" clipFps="5"><Model geometry="square.geo" name="A" tz="-5"><Mesh material="red.material.xml" batchStart="0" batchCount="6" /></Model><Model geometry="square.geo" ty="2" tz="-6"><Mesh material="lit.material.xml" batchStart="0" batchCount="6" /></Model><Model geometry="square.geo" name="B" tx="0.7" tz="-5"><Mesh material="blue.material.xml" batchStart="0" batchCount="6" /></Model><Model geometry="square.geo" name="Pane" tx="-1" tz="-3"><Mesh material="glass.material.xml" batchStart="0" batchCount="6" /></Model><Group name="Rig" tz="-4"><Group name="Jib" track="Jib"><Model geometry="square.geo" name="Hook" sx="0.2"><Mesh material="lit.material.xml" batchStart="0" batchCount="6" /></Model></Group></Group><Light name="Lamp" type="Point" radius="20" tz="-2"/>
+        <Emitter name="Steam" tz="-4" material="builtin:materials/smoke.material.xml" particleEffect="steam.particle.xml"
+            maxCount="20" respawnCount="-1" emissionRate="5"/>
+        <Terrain name="Land" heightmap="height.png" tx="-10" ty="-4" tz="-20" sx="20" sy="4" sz="20"/>
+        <Blocks name="Site" store="site" viewDistance="12" tx="2" ty="-2" tz="-6"/>
+        <Room width="40" height="40" depth="8"/><Portal name="Door" tz="-4" width="30" height="30"/></Group>

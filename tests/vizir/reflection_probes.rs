@@ -1,0 +1,136 @@
+//! Local reflection probes, against closed forms and against a fresh renderer.
+
+use crate::{
+    physical::{metallic_roughness, write_map},
+    support::*,
+};
+
+const SKY: &str = r#"<Environment map="sky.hdr" background="false"/>"#;
+const PROBE: &str = r#"<ReflectionProbe name="Probe" width="8" height="8" depth="8"/>"#;
+
+fn fixture() -> Fixture {
+    let fixture = Fixture::physical_without_effects();
+    write_map(&fixture, "sky.hdr", 8, |_| [0.8; 3]);
+    fixture.model_material("mirror", "", WHITE, 1.0, &metallic_roughness(1.0, 0.0));
+    fixture.model_material("matte", "", WHITE, 1.0, "");
+    fixture.model_material("black", "", BLACK, 1.0, UNLIT);
+    fixture
+}
+
+/// A cube of 8 m around the camera, with the materials of the sides at +X, -X, +Y, -Y, +Z and -Z. An empty name leaves
+/// a side open.
+fn room(materials: [&str; 6]) -> String {
+    let places = [
+        r#"tx="4" ry="-90""#,
+        r#"tx="-4" ry="90""#,
+        r#"ty="4" rx="90""#,
+        r#"ty="-4" rx="-90""#,
+        r#"tz="4" ry="180""#,
+        r#"tz="-4""#,
+    ];
+    let sides = materials.into_iter().zip(places).enumerate().filter(|(_, (material, _))| !material.is_empty());
+    sides
+        .map(|(side, (material, place))| square(material, &format!(r#"name="Side{side}" {place} sx="4" sy="4""#)))
+        .collect()
+}
+
+#[test]
+fn a_mirror_in_a_room_shows_the_walls_where_they_are_and_not_the_sky() {
+    let fixture = fixture();
+    let stripe = square("green", r#"tx="-3.99" tz="1.5" ry="90" sx="0.5" sy="4""#);
+    let nodes = room(["red", "blue", "white", "black", "green", "mirror"]) + &stripe + SKY;
+    assert_pixel(&fixture.picture(&nodes), MIDDLE, [0.8; 3]);
+
+    // Off the middle of the box, so that only a corrected ray finds the stripe.
+    let picture = fixture.picture(&(nodes + &PROBE.replace("/>", r#" eyeX="2" eyeY="1" eyeZ="-2"/>"#)));
+    // The ray of column 18 meets the mirror 1.69 m left of its middle, and the left wall 1.48 m behind the camera.
+    for (at, color) in [(MIDDLE, GREEN), (RIGHT, RED), (LEFT, BLUE), (TOP, WHITE), (BOTTOM, BLACK), ([18, 32], GREEN)] {
+        assert_pixel(&picture, at, color);
+    }
+    assert_pixel(&picture, [20, 32], BLUE);
+}
+
+#[test]
+fn light_bounces_three_times_in_a_closed_room() {
+    let fixture = fixture();
+    fixture.model_material("glow", "", [0.5; 3], 1.0, &uniform("matEmissiveCol", &[0.2; 3]));
+    let picture = fixture.picture(&(room(["glow"; 6]) + PROBE + SKY));
+    for at in [MIDDLE, [1, 1]] {
+        assert_pixel(&picture, at, [0.2 * (1.0 + 0.5 + 0.25 + 0.125); 3]);
+    }
+}
+
+#[test]
+fn the_sky_lights_a_room_through_its_opening_and_the_outside_of_its_wall_in_full() {
+    let fixture = fixture();
+    let tile = square("matte", r#"tz="-0.5" sx="0.01" sy="0.01""#);
+    let open = room(["black", "black", "black", "black", "", "black"]);
+    // The form factor from the middle of a cube to one side is 4 / pi * atan(1 / sqrt 2) / sqrt 2.
+    let form_factor = 4.0 / std::f64::consts::PI * 0.5f64.sqrt().atan() * 0.5f64.sqrt();
+    let seen = linear(pixel(&fixture.picture(&format!("{open}{tile}{PROBE}{SKY}")), MIDDLE))[1];
+    assert!((seen / (0.8 * form_factor) - 1.0).abs() < 0.04, "{seen}");
+
+    let outer_face = square("matte", r#"tz="4.1" sx="4" sy="4""#);
+    let from_outside = format!(r#"<Group tz="-8">{}{outer_face}{PROBE}</Group>{SKY}"#, room(["black"; 6]));
+    assert_pixel(&fixture.picture(&from_outside), MIDDLE, [0.8; 3]);
+}
+
+#[test]
+fn the_smaller_of_two_probes_lights_its_box() {
+    let fixture = fixture();
+    let cab = room(["green", "green", "green", "green", "green", "mirror"]) + PROBE;
+    let hall = room(["red"; 6]) + PROBE;
+    let nodes = format!(r#"<Group sx="0.25" sy="0.25" sz="0.25">{cab}</Group>{hall}{SKY}"#);
+    assert_pixel(&fixture.picture(&nodes), MIDDLE, GREEN);
+}
+
+#[test]
+fn only_a_change_to_what_is_static_costs_a_capture_and_the_picture_follows_from_the_state() {
+    let fixture = fixture();
+    let lamp = r#"<Light name="Lamp" type="Point" radius="20" ty="2" shadowMapCount="1"/>"#;
+    let cart = square("green", r#"name="Cart" tz="3" ry="180""#);
+    let far = square("red", r#"name="Far" tx="500""#);
+    let nodes = room(["red", "blue", "matte", "matte", "matte", "mirror"]) + lamp + &cart + &far + PROBE + SKY;
+    let engine = &mut fixture.engine(&nodes);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, GREEN);
+    let steps = [
+        (r#"{"cmd": "set", "node": "Cart", "position": [0.1, 0, 3]}"#, 1),
+        (r#"{"cmd": "set", "node": "Cart", "position": [0.2, 0, 2]}"#, 0),
+        (r#"{"cmd": "set", "node": "Far", "visible": false}"#, 0),
+        (r#"{"cmd": "light", "node": "Lamp", "color": [0.5, 0.2, 0.1]}"#, 1),
+        (r#"{"cmd": "set", "node": "Side0", "visible": false}"#, 1),
+        (r#"{"cmd": "set", "node": "Cart", "position": [0.3, 1, 2]}"#, 0),
+    ];
+    for (command, captures) in steps {
+        run(engine, command);
+        engine.picture().unwrap();
+        assert_eq!(engine.statistics().reflection_probes_captured, captures, "{command}");
+    }
+    assert_pixel(&engine.picture().unwrap(), RIGHT, [0.8; 3]);
+
+    let late = &mut fixture.engine(&nodes);
+    steps.iter().for_each(|(command, _)| _ = run(late, command));
+    let fresh = late.picture().unwrap();
+    assert_similar(&fresh, &engine.picture().unwrap(), 0, 0);
+}
+
+#[test]
+fn a_probe_travels_with_its_cab() {
+    let fixture = fixture();
+    let cab = room(["red", "blue", "white", "black", "green", "mirror"]) + PROBE;
+    let engine = &mut fixture.engine(&format!(r#"<Group name="Cab" tx="50">{cab}</Group>{SKY}"#));
+    run(engine, r#"{"cmd": "set", "node": "Cab", "position": [0, 0, 0]}"#);
+    assert_pixel(&engine.picture().unwrap(), RIGHT, RED);
+}
+
+#[test]
+fn a_faulty_probe_is_refused_with_its_line() {
+    let fixture = fixture();
+    for (nodes, cause) in [
+        (PROBE.replace("/>", r#" eyeY="5"/>"#), "must be in the box: -4 to 4"),
+        (PROBE.replace(r#"depth="8""#, ""), "depth"),
+        (PROBE.repeat(25), "limit of 24 reflection probes"),
+    ] {
+        assert_mentions(&fixture.open_error(&nodes), &["set.scene.xml:2", cause]);
+    }
+}
