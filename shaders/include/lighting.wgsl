@@ -45,11 +45,11 @@ fn cluster_at(position: vec3f, pixel: vec2f) -> LightCluster {
     let table = tiles[2u * (tile.y * TILES + tile.x) + 1u];
     let depth = dot(position - frame.eye, frame.forward);
     var low = 0u;
-    var high = tiles[table] - 1u;
-    while low < high {
+    var high = tiles[table];
+    while low + 1u < high {
         let middle = (low + high) / 2u;
-        let is_nearer = depth < bitcast<f32>(tiles[table + 2u * middle + 2u]);
-        low = select(middle + 1u, low, is_nearer);
+        let is_nearer = depth < bitcast<f32>(tiles[table + 2u * middle]);
+        low = select(middle, low, is_nearer);
         high = select(high, middle, is_nearer);
     }
     return LightCluster(tiles[table + 2u * low + 1u], tiles[table + 2u * low + 3u]);

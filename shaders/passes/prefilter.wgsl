@@ -35,16 +35,16 @@ fn store(texel: vec3u, light: vec3f) {
     }
 }
 
-// Takes three by three samples, so that a sun of one texel keeps its power.
+// Takes four by four samples, so that a sun of one texel keeps its power.
 @compute @workgroup_size(8, 8)
 fn from_equirectangular(@builtin(global_invocation_id) texel: vec3u) {
     var sum = vec3f(0.0);
-    for (var tap = 0u; tap < 9u; tap++) {
-        let direction = direction_of(texel, (vec2f(vec2u(tap % 3u, tap / 3u)) + 0.5) / 3.0);
+    for (var tap = 0u; tap < 16u; tap++) {
+        let direction = direction_of(texel, (vec2f(vec2u(tap % 4u, tap / 4u)) + 0.5) / 4.0);
         let uv = vec2f(0.5 + atan2(direction.z, direction.x) / (2.0 * PI), acos(clamp(direction.y, -1.0, 1.0)) / PI);
         sum += textureSampleLevel(equirectangular, trilinear, uv, 0.0).rgb;
     }
-    store(texel, sum / 9.0);
+    store(texel, sum / 16.0);
 }
 
 // From a level of twice the size, this is the mean of four texels.

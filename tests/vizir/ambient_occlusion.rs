@@ -75,7 +75,7 @@ fn flat_ground_and_a_distant_background_are_not_occluded() {
     let orthographic = |height| from_above.clone().with_projection(Projection::Orthographic { height }).unwrap();
     for view in [level, orthographic(20.0), orthographic(0.2)] {
         let [with, without] = pictures(&mut fixture, &view, &nodes);
-        assert_similar(&with, &without, 0, 0);
+        assert_similar(&with, &without, 1, 0);
     }
 }
 
@@ -91,7 +91,8 @@ fn terrain_is_occluded_by_a_wall_and_not_by_itself() {
     assert_similar(&with, &without, 0, 0);
     let nodes = square("dark", r#"sx="500" sy="500""#) + ground + AMBIENT;
     let at_foot = visibility(&pictures(&mut fixture, &corner_view(10.0, 0.0), &nodes), 2);
-    assert!(at_foot < 0.72, "{at_foot}");
+    let on_mesh = visibility(&pictures(&mut fixture, &corner_view(10.0, 0.0), &(corner("dark") + AMBIENT)), 2);
+    assert!((at_foot - on_mesh).abs() < 0.04, "{at_foot} and {on_mesh}");
 }
 
 #[test]

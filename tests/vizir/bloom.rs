@@ -55,11 +55,11 @@ fn a_glow_is_wide_and_the_same_at_any_resolution() {
     };
     let reference = profile(512);
     assert!(reference[2] > 0.003 && reference.is_sorted_by(|near, far| near > far), "{reference:?}");
-    // Levels are an octave apart, so at other ratios of size the glow is a mix of other blurs.
-    for (other, tolerance) in [(profile(256), 0.02), (profile(384), 0.04)] {
-        let is_near = |at: usize| (other[at] - reference[at]).abs() < tolerance * reference[0];
-        assert!((0..3).all(is_near), "{other:?} and {reference:?}");
-    }
+    let halved = profile(256);
+    assert!((0..3).all(|at| (halved[at] / reference[at] - 1.0).abs() < 0.08), "{halved:?} and {reference:?}");
+    // Levels are an octave apart, so at other ratios of size the faint tail is another mix of blurs.
+    let other = profile(384);
+    assert!((0..3).all(|at| (other[at] - reference[at]).abs() < 0.04 * reference[0]), "{other:?} and {reference:?}");
 }
 
 #[test]

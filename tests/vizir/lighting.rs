@@ -71,7 +71,7 @@ fn a_pixel_pays_for_the_lamps_at_its_depth_and_a_view_for_those_in_it() {
         let lamp = r#"type="point" radius="1e6" attConstant="0" attQuadratic="1e4""#;
         (0..count).map(|index| format!(r#"<Light {lamp} tx="{x}" tz="-{index}.5"/>"#)).collect()
     };
-    let surfaces = [DARK, &wall("gauze", 2.505), &wall("matt", 7.505)].concat();
+    let surfaces = [DARK, &wall("gauze", 2.52), &wall("matt", 7.52)].concat();
     let draw = |lamps: String| {
         let (mut scene, mut renderer) = fixture.open(&(lamps + &surfaces)).unwrap();
         let view = scene.player().view().with_pose([0.0; 3], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]);

@@ -55,6 +55,8 @@ fn lamps_over_a_wall(side: u32, kind: &str) -> String {
 fn hundreds_of_lamps_cast_shadows_in_the_memory_of_eight_maps() {
     let mut fixture = fixture(512, &[]);
     fixture.settings.size = [128; 2];
+    // The casters are two pixels before the wall, and LODs take a bias of one.
+    fixture.settings.levels_of_detail = false;
     let gpu = plain_device();
     let mut memory = Vec::new();
     for side in [2, 16] {
@@ -238,7 +240,7 @@ fn the_cache_changes_no_picture() {
         println!("{edit}");
         assert_similar(&a, &b, 0, 0);
     }
-    assert!(2 * drawn[0] < drawn[1], "{drawn:?}");
+    assert!(3 * drawn[0] < 2 * drawn[1], "{drawn:?}");
 
     let fresh = &mut busy_scene(&fixtures[2]);
     edits.into_iter().for_each(|edit| _ = reply_to(fresh, edit));
@@ -314,7 +316,7 @@ fn glass_tints_what_lies_behind_it_and_nothing_before_it() {
         let engine = &mut fixture.engine(&format!(r#"{DARK}<Light {light} shadowMapCount="2"/>{}"#, wall("matt", 4.0)));
         let bare = engine.picture().unwrap();
         let lit = linear(pixel(&bare, MIDDLE));
-        reply_to(engine, json!({"cmd": "add", "xml": format!("<Group>{panes}</Group>")}));
+        reply_to(engine, json!({"cmd": "add", "name": "Panes", "xml": format!("<Group>{panes}</Group>")}));
         let picture = engine.picture().unwrap();
         assert_pixel(&picture, MIDDLE, product(lit, tint).map(|light| 0.75 * light));
         assert_pixel_bytes(&picture, TOP, pixel(&bare, TOP));

@@ -102,7 +102,10 @@ pub fn is_only_tone_mapped(pipeline: &Pipeline) -> bool {
         PipelineCommand::ToneMap(_) | PipelineCommand::Draw(Draw { kind: DrawKind::Overlays, .. }) => {
             step.target.is_none()
         }
-        PipelineCommand::Draw(Draw { kind: DrawKind::Shadows(_) | DrawKind::Compute(..), .. }) => true,
+        PipelineCommand::Draw(Draw {
+            kind: DrawKind::Shadows(_) | DrawKind::ShadowTints | DrawKind::Compute(..),
+            ..
+        }) => true,
         PipelineCommand::Draw(_) => step.target.is_some(),
         _ => true,
     };
