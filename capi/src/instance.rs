@@ -40,6 +40,8 @@ struct Options {
     exposure: Option<f64>,
     bloom: Option<bool>,
     ambient_occlusion: Option<bool>,
+    samples: Option<u32>,
+    denoise: Option<bool>,
     record: Option<PathBuf>,
 }
 
@@ -109,6 +111,8 @@ impl Instance {
         settings.exposure = options.exposure;
         settings.bloom = options.bloom.unwrap_or(settings.bloom);
         settings.ambient_occlusion = options.ambient_occlusion.unwrap_or(settings.ambient_occlusion);
+        settings.samples = options.samples.unwrap_or(settings.samples);
+        settings.denoise = options.denoise.unwrap_or(settings.denoise);
         let renderer = match &mut canvas {
             _ if options.draw == Some(false) => None,
             Some(canvas) => Some(Renderer::open_on(|| canvas.gpu(), &scene, &settings)?),

@@ -39,6 +39,10 @@ pub fn is_wanted(scene: &Scene, settings: &Settings) -> bool {
 pub fn tracer(settings: &Settings) -> Tracer {
     Tracer::new(TracerSettings {
         samples: settings.msaa,
+        paths: settings.samples,
+        denoise: settings.denoise,
+        tonemap: settings.tonemap,
+        exposure: settings.exposure,
         shadows: settings.shadows,
         max_anisotropy: settings.anisotropy.unwrap_or(8).clamp(1, 16),
         filtering: settings.filtering,

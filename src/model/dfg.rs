@@ -19,6 +19,17 @@ pub static TABLE: LazyLock<Vec<Vec3>> = LazyLock::new(|| {
     (0..SIDE * SIDE).map(|index| integrate(along(index % SIDE).powi(2).max(1e-4), along(index / SIDE))).collect()
 });
 
+/// Returns the table's value between its entries, as the GPU filters it.
+pub fn look_up(cos_view: f32, roughness: f32) -> Vec3 {
+    let last = (SIDE - 1) as f32;
+    let place = Vec2::new(cos_view.sqrt(), roughness) * last;
+    let corner = place.floor().min(Vec2::splat(last - 1.0));
+    let fraction = place - corner;
+    let entries = &TABLE[corner.y as usize * SIDE + corner.x as usize..];
+    let row = |first: usize| entries[first].lerp(entries[first + 1], fraction.x);
+    row(0).lerp(row(SIDE), fraction.y)
+}
+
 fn integrate(cos_view: f32, roughness: f32) -> Vec3 {
     let to_eye = Vec3A::new((1.0 - cos_view * cos_view).sqrt(), 0.0, cos_view);
     let hammersley =

@@ -2,7 +2,15 @@
 
 use super::content::Content;
 use glam::Vec3;
-use vizir_formats::{Result, SourceLocation, texture::RadianceImage};
+use vizir_formats::{Error, Result, SourceLocation, texture::RadianceImage};
+
+/// The most maps of a scene's environments, hidden ones too.
+pub const MAX_MAPS: usize = 16;
+
+/// Returns the error for the environment whose map is one more than [`MAX_MAPS`].
+pub fn too_many_maps(place: &SourceLocation) -> Error {
+    place.limit_error(format!("the scene is past the limit of {MAX_MAPS} environment maps"))
+}
 
 /// Reads a map. `referenced_at` is the line that names it.
 pub fn read_map(content: &Content, name: &str, referenced_at: &SourceLocation) -> Result<RadianceImage> {
@@ -13,9 +21,11 @@ pub fn read_map(content: &Content, name: &str, referenced_at: &SourceLocation) -
 /// Returns a map of at most `size`. Each of its texels is the mean of those that it covers, so no light is lost.
 pub fn reduced(map: RadianceImage, size: [u32; 2]) -> RadianceImage {
     let size = [0, 1].map(|axis| size[axis].min(map.size[axis]));
-    if size == map.size {
-        return map;
-    }
+    if size == map.size { map } else { resampled(&map, size) }
+}
+
+/// Returns a map of just `size`, as [`reduced`] makes it.
+pub fn resampled(map: &RadianceImage, size: [u32; 2]) -> RadianceImage {
     let [width, height] = map.size.map(|side| side as usize);
     let [new_width, new_height] = size.map(|side| side as usize);
     let narrow: Vec<Vec3> = map.texels.chunks(width).flat_map(|row| box_filter(width, new_width, |x| row[x])).collect();

@@ -38,4 +38,9 @@ impl Fog {
     pub fn sky_transmittance(&self, sin_elevation: f32) -> f32 {
         (-self.density * LAYER_DEPTH / sin_elevation.max(1e-3)).exp()
     }
+
+    /// Returns what linear fog leaves of the sky, besides [`Fog::sky_transmittance`].
+    pub fn linear_sky_transmittance(&self, sin_elevation: f32) -> f32 {
+        Self { density: 0.0, ..*self }.transmittance(LAYER_DEPTH / sin_elevation.max(1e-3))
+    }
 }

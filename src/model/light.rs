@@ -235,6 +235,11 @@ impl AmbientLight {
     pub fn irradiance(&self, normal: Vec3A) -> Vec3A {
         single(self.down).lerp(single(self.up), 0.5 + 0.5 * normal.y)
     }
+
+    /// Returns the radiance of a sky that gives this irradiance, which has two thirds of the sky's gradient.
+    pub fn radiance(&self, direction: Vec3A) -> Vec3A {
+        self.irradiance(1.5 * direction).max(Vec3A::ZERO)
+    }
 }
 
 /// The kinds of light and fog that a scene has. Hidden nodes count, so that switching one on changes none of these.

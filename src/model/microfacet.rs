@@ -9,6 +9,14 @@ pub const MIN_ROUGHNESS: f32 = 0.045;
 /// The least roughness of a sheen, whose lobe is all at the horizon by then.
 pub const MIN_SHEEN_ROUGHNESS: f32 = 0.07;
 
+/// The GGX distribution of normals (Walter et al. 2007), around a unit normal in any frame.
+pub fn ggx(normal: Vec3A, half: Vec3A, alpha: f32) -> f32 {
+    let cosine = normal.dot(half);
+    // The sine from a cross product keeps its precision at the peak of a narrow lobe.
+    let root = normal.cross(half).length_squared() + (cosine * alpha).powi(2);
+    if cosine > 0.0 { alpha * alpha / (PI * root * root) } else { 0.0 }
+}
+
 /// The height-correlated Smith term for GGX, over 4 (n·l)(n·v) (Heitz 2014).
 pub fn smith_visibility(cos_view: f32, cos_light: f32, alpha: f32) -> f32 {
     0.5 / (cos_light * smith_root(cos_view, alpha) + cos_view * smith_root(cos_light, alpha)).max(1e-12)

@@ -8,16 +8,19 @@
 
 pub mod bounds;
 pub mod brdf;
+pub mod bsdf;
 pub mod camera;
 pub mod content;
 pub mod dfg;
 pub mod environment;
+pub mod environment_map;
 pub mod exposure;
 pub mod fog;
 pub mod light;
 pub mod material;
 pub mod mesh;
 pub mod microfacet;
+pub mod pbr;
 pub mod preprocess;
 pub mod texture;
 pub mod tone_mapping;

@@ -6,6 +6,8 @@ use vizir_formats::{Error, Result, material::Filtering};
 
 /// The range of [`Settings::exposure`].
 const EXPOSURES: std::ops::RangeInclusive<f64> = 1e-9..=1e9;
+/// The most [`Settings::samples`], which is the length of the path tracer's Sobol sequences.
+const MAX_SAMPLES: u32 = 1 << 16;
 
 /// How a [`Renderer`](crate::Renderer) draws. Start from the default and set what should differ.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -49,11 +51,19 @@ pub struct Settings {
     pub bloom: bool,
     /// Whether nearby surfaces keep indirect light off each other; true by default.
     pub ambient_occlusion: bool,
+    /// The paths for each pixel where `raytrace` draws a physical scene, from 1 to 65,536; 32 by default. That takes
+    /// [`tonemap`](Self::tonemap) and [`exposure`](Self::exposure) too.
+    pub samples: u32,
+    /// Whether it blurs caustics and filters out the remaining noise; true by default. Without that it is unbiased.
+    pub denoise: bool,
 }
 
 impl Settings {
     /// Refuses a value that is out of its range.
     pub(crate) fn validate(&self) -> Result<()> {
+        if !(1..=MAX_SAMPLES).contains(&self.samples) {
+            return Err(Error::new(format!("the samples are {}, and must be 1 to {MAX_SAMPLES}", self.samples)));
+        }
         match self.exposure.filter(|exposure| !EXPOSURES.contains(exposure)) {
             Some(exposure) => Err(Error::new(format!("the exposure is {exposure}, and must be 1e-9 to 1e9"))),
             None => Ok(()),
@@ -79,6 +89,8 @@ impl Default for Settings {
             exposure: None,
             bloom: true,
             ambient_occlusion: true,
+            samples: 32,
+            denoise: true,
         }
     }
 }

@@ -41,6 +41,7 @@ mod models;
 mod monitors;
 mod network;
 mod overlays;
+mod path_tracer;
 mod paths;
 mod physical;
 mod pipelines;

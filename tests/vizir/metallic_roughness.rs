@@ -21,7 +21,7 @@ fn expected(at: [u32; 2], metallic: f64, roughness: f64, dielectric: Color) -> C
 
 fn picture(fixture: &Fixture, body: &[String]) -> vizir::Picture {
     fixture.model_material("own", "", BASE, 1.0, &(MODEL.to_owned() + &body.concat()));
-    fixture.picture(&(wall("own", 2.0) + LIGHTS))
+    fixture.picture_in_forward_look(&(wall("own", 2.0) + LIGHTS))
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_metal_of_the_specular_glossiness_model_looks_like_any_other() {
         let fixture = Fixture::with_pipeline(pipeline);
         let picture = |color, values: String| {
             fixture.model_material("own", "", color, 1.0, &(values + MODEL + &uniform("matRoughness", &[0.7])));
-            fixture.picture(&(wall("own", 2.0) + LIGHTS))
+            fixture.picture_in_forward_look(&(wall("own", 2.0) + LIGHTS))
         };
         let yellow = [1.0, 1.0, 0.0];
         let by_specular =

@@ -171,6 +171,14 @@ impl Fixture {
         renderer.picture(&mut scene, &view).unwrap()
     }
 
+    /// Adds the nodes to a scene that has opened without them, so that they do not give it the physical look.
+    #[track_caller]
+    pub fn picture_in_forward_look(&self, nodes: &str) -> Picture {
+        let mut engine = self.engine("");
+        reply_to(&mut engine, json!({"cmd": "add", "name": "Added", "xml": format!("<Group>{nodes}</Group>")}));
+        engine.picture().unwrap()
+    }
+
     #[track_caller]
     pub fn picture_from(&self, view: &vizir::View, nodes: &str) -> Picture {
         let (mut scene, mut renderer) = self.open(nodes).unwrap();

@@ -64,7 +64,8 @@ fn panes_multiply_what_lies_behind_them_by_their_own_colours() {
         let [filter, channels, clear] = write_panes(&fixture);
         fixture.glass("plain", BLUE, 0.3);
         let walls = [("channels", 3.0), ("white", 9.0), ("filter", 2.0), ("clear", 5.0), ("plain", 4.0)];
-        let picture = fixture.picture(&(walls.map(|(name, distance)| wall(name, distance)).concat() + AMBIENT));
+        let picture =
+            fixture.picture_in_forward_look(&(walls.map(|(name, distance)| wall(name, distance)).concat() + AMBIENT));
         assert_pixel(&picture, MIDDLE, filter.over(channels.over(over(clear.over(WHITE), &[(BLUE, 0.3)]))));
     }
 }
@@ -116,7 +117,7 @@ fn a_map_gives_each_channel_its_opacity_and_holes_in_glass_have_no_tint() {
             nearest_sampler("albedoMap", "stained.png", ""),
         ];
         fixture.model_material("broken", TRANSLUCENT, WHITE, 0.6, &(glass.concat() + TINTED));
-        let picture = fixture.picture(&(wall("broken", 2.0) + &wall("green", 4.0) + AMBIENT));
+        let picture = fixture.picture_in_forward_look(&(wall("broken", 2.0) + &wall("green", 4.0) + AMBIENT));
         assert_pixel(&picture, LEFT, product(linear([200, 30, 100]), [0.1, 1.0, 0.1]));
         assert_pixel(&picture, RIGHT, GREEN);
     }

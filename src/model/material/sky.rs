@@ -17,6 +17,7 @@ pub struct SkyMaterial {
     zenith: Vec3A,
     horizon: Vec3A,
     ground: Vec3A,
+    intensity: f32,
     /// An equirectangular panorama or a cube map, which takes the place of the gradient.
     pub map: Option<TextureMap>,
 }
@@ -30,13 +31,14 @@ impl SkyMaterial {
             zenith: inputs.color("zenithCol"),
             horizon: inputs.color("horizonCol"),
             ground: inputs.color("groundCol"),
+            intensity: inputs.uniform("intensity").x,
             map: map(PANORAMA, "panoramaMap").or_else(|| map(CUBE_MAP, "cubeMap")),
         }
     }
 
     /// Returns the radiance along a unit direction in the sky's own space, before fog.
     pub fn radiance(&self, direction: Vec3A) -> Vec3A {
-        match &self.map {
+        let color = match &self.map {
             Some(panorama) if panorama.desc.is_2d() => {
                 let u = 0.5 + direction.x.atan2(-direction.z) / TAU;
                 let v = direction.y.clamp(-1.0, 1.0).acos() / PI;
@@ -47,6 +49,7 @@ impl SkyMaterial {
             }
             _ if direction.y > 0.0 => self.zenith.lerp(self.horizon, (-3.0 * direction.y).exp()),
             _ => self.ground.lerp(self.horizon, (20.0 * direction.y).exp()),
-        }
+        };
+        self.intensity * color
     }
 }

@@ -1,7 +1,7 @@
 //! The material of a mesh, with the formulas of `model_surface.wgsl`.
 //!
-//! Readers ask it for opacity, emission and a [`Brdf`] at a point, and know no shading model. Another model needs its
-//! parameters here and its lobes in [`Brdf`].
+//! Readers ask it for opacity, emission and reflection at a point, and need not know the model of its file. Reflection is a
+//! [`Brdf`] in the forward look, and a [`PbrMaterial`] in the physical one.
 
 use super::{
     BuiltinShader, MaterialState, MaterialValues, TextureMap,
@@ -9,7 +9,13 @@ use super::{
     metallic_roughness::MetallicRoughness,
     surface_maps::{PlacedMap, SurfaceMaps},
 };
-use crate::model::{brdf::Brdf, mesh::MeshPoint, texture::Footprint};
+use crate::model::{
+    brdf::Brdf,
+    light::Look,
+    mesh::MeshPoint,
+    pbr::{PbrMaterial, f0_of_ior},
+    texture::Footprint,
+};
 use glam::{Vec2, Vec3A, Vec4, Vec4Swizzles};
 use vizir_formats::{
     material::{
@@ -18,6 +24,30 @@ use vizir_formats::{
     },
     texture::luminance,
 };
+
+/// The maps of the physical look, with those of normals first. Occlusion and light maps stand for what rays find themselves.
+const PHYSICAL_SLOTS: &[MapSlot] = {
+    use MapSlot::*;
+    &[
+        Normal,
+        ClearcoatNormal,
+        Albedo,
+        Opacity,
+        Emissive,
+        Specular,
+        Detail,
+        SpecularLevel,
+        OpacityColor,
+        Metallic,
+        Roughness,
+        Transmission,
+        Clearcoat,
+        ClearcoatRoughness,
+        SheenColor,
+        SheenRoughness,
+    ]
+};
+const NORMAL_SLOT_COUNT: usize = 2;
 
 /// The typed parameters of `model.shader`.
 #[derive(Clone)]
@@ -156,6 +186,34 @@ impl SurfaceMaterial {
         }
     }
 
+    /// Returns the maps that bear on its emission and on [`SurfaceMaterial::pbr`].
+    pub fn pbr_slots(&self) -> &'static [MapSlot] {
+        &PHYSICAL_SLOTS[NORMAL_SLOT_COUNT..]
+    }
+
+    /// Returns the maps that the ray tracer reads in a look.
+    pub fn traced_slots(look: Look) -> &'static [MapSlot] {
+        use MapSlot::*;
+        match look {
+            Look::Forward => &[
+                Albedo,
+                Opacity,
+                Normal,
+                Emissive,
+                Specular,
+                Detail,
+                SpecularLevel,
+                OpacityColor,
+                Occlusion,
+                Light,
+                Metallic,
+                Roughness,
+                Transmission,
+            ],
+            Look::Physical => PHYSICAL_SLOTS,
+        }
+    }
+
     /// Returns whether it hides all that is behind it, whatever its alpha.
     pub fn is_opaque(&self) -> bool {
         !self.is_blended && self.alpha_cutoff.is_none()
@@ -198,6 +256,24 @@ impl SurfaceMaterial {
     /// Returns how a point of a [base colour](SurfaceMaterial::base_color) combines with what lies behind it.
     #[inline]
     pub fn blending(&self, point: &MeshPoint, base_color: Vec4) -> Blending {
+        let blending @ Blending { coverage, transmittance } = self.alpha_blending(point, base_color);
+        let Some(model) = self.transmitting_model() else { return blending };
+        let transmitted = model.transmission(&self.maps, point) * model.transmitted_color(Vec3A::from_vec4(base_color));
+        Blending { coverage, transmittance: (transmittance + coverage * transmitted).saturate() }
+    }
+
+    /// Returns the blending that goes with [`SurfaceMaterial::pbr`], which has the transmission and the refraction.
+    pub fn pbr_blending(&self, point: &MeshPoint, base_color: Vec4) -> Blending {
+        let is_hole = self.alpha_cutoff.is_some_and(|cutoff| base_color.w < cutoff);
+        match self.blinn_phong_ior() {
+            Some(_) if !is_hole => Blending::of_opacity(1.0),
+            _ => self.alpha_blending(point, base_color),
+        }
+    }
+
+    /// Returns [`SurfaceMaterial::blending`] without the transmission.
+    #[inline]
+    fn alpha_blending(&self, point: &MeshPoint, base_color: Vec4) -> Blending {
         if self.alpha_cutoff.is_some_and(|cutoff| base_color.w < cutoff) {
             return Blending::of_opacity(0.0);
         }
@@ -209,11 +285,7 @@ impl SurfaceMaterial {
         let map = self.maps.color(MapSlot::OpacityColor, point);
         let opacity_color = at_black + (Vec3A::from_vec4(tint.opacity_color) - at_black) * map;
         let coverage = (alpha * opacity_color).clamp(Vec3A::ZERO, Vec3A::ONE);
-        let transmitted = self.transmitting_model().map_or(Vec3A::ZERO, |model| {
-            model.transmission(&self.maps, point) * model.transmitted_color(Vec3A::from_vec4(base_color))
-        });
-        let transmittance = (1.0 - coverage) * tint.color + coverage * transmitted;
-        Blending { coverage, transmittance: transmittance.clamp(Vec3A::ZERO, Vec3A::ONE) }
+        Blending { coverage, transmittance: ((1.0 - coverage) * tint.color).saturate() }
     }
 
     /// The share of the luminance behind it that a point hides.
@@ -241,6 +313,61 @@ impl SurfaceMaterial {
         brdf
     }
 
+    /// Returns how a point of a [base colour](SurfaceMaterial::base_color) scatters light in the physical look. `is_front` is
+    /// the side from which it is seen.
+    pub fn pbr_of_side(&self, point: &MeshPoint, base_color: Vec4, is_front: bool) -> PbrMaterial {
+        let color = Vec3A::from_vec4(base_color);
+        let level = self.maps.ramp(self.specular_level, MapSlot::SpecularLevel, point);
+        match &self.model {
+            ShadingModel::MetallicRoughness(model) => {
+                let opaque = model.opaque_pbr(&self.maps, point, color, level);
+                if self.is_tinted() { model.with_transmission(opaque, &self.maps, point) } else { opaque }
+            }
+            ShadingModel::BlinnPhong { specular, shininess } => {
+                let specular = specular * self.maps.color(MapSlot::Specular, point) * level;
+                let opaque = PbrMaterial::of_blinn_phong(color, specular, *shininess, self.reflectance);
+                let Some(ior) = self.ior else { return opaque };
+                let transmittance = self.alpha_blending(point, base_color).transmittance;
+                let transmission = transmittance.max_element();
+                PbrMaterial {
+                    f0: Vec3A::splat(f0_of_ior(ior)),
+                    f90: 1.0,
+                    roughness: 0.0,
+                    // The far side of a solid piece of glass bends rays, and has no opacity of its own.
+                    transmission: if is_front || self.is_double_sided { transmission } else { 1.0 },
+                    transmitted_color: if transmission > 0.0 {
+                        (transmittance / transmission).map(f32::sqrt)
+                    } else {
+                        Vec3A::ONE
+                    },
+                    ior,
+                    volume_absorption: Some(Vec3A::ZERO),
+                    ..opaque
+                }
+            }
+        }
+    }
+
+    /// Returns [`SurfaceMaterial::pbr_of_side`] for the front.
+    pub fn pbr(&self, point: &MeshPoint, base_color: Vec4) -> PbrMaterial {
+        self.pbr_of_side(point, base_color, true)
+    }
+
+    /// A metallic-roughness material has an index of its own.
+    fn blinn_phong_ior(&self) -> Option<f32> {
+        self.ior.filter(|_| !self.is_metallic_roughness())
+    }
+
+    /// Returns whether its [physical material](SurfaceMaterial::pbr) may transmit light.
+    pub fn pbr_transmits(&self) -> bool {
+        self.transmitting_model().is_some() || self.blinn_phong_ior().is_some()
+    }
+
+    /// Returns whether, in the physical look, it bounds a volume that rays enter and leave.
+    pub fn bounds_volume(&self) -> bool {
+        self.transmitting_model().is_some_and(MetallicRoughness::has_volume) || self.blinn_phong_ior().is_some()
+    }
+
     /// Returns what its occlusion map and its authored light map leave of the ambient or baked light.
     pub fn ambient_share(&self, point: &MeshPoint) -> Vec3A {
         self.maps.color(MapSlot::Light, point) * self.maps.ramp(self.occlusion, MapSlot::Occlusion, point)
@@ -259,11 +386,22 @@ impl SurfaceMaterial {
         let slopes = if self.has_height_map {
             2.0 * (texel(Vec2::ZERO).y - Vec2::new(texel(Vec2::X).y, texel(Vec2::NEG_Y).y))
         } else {
-            let normal = 2.0 * texel(Vec2::ZERO) - 1.0;
-            // A map with no blue, such as a BC5 one, holds the x and y of unit normals.
-            let z = if normal.z == -1.0 { (1.0 - normal.xy().length_squared()).max(0.0).sqrt() } else { normal.z };
-            normal.xy() / z.max(0.05)
+            slopes_of_normal(texel(Vec2::ZERO))
         };
         Some(self.bump_scale * slopes)
     }
+
+    /// As [`SurfaceMaterial::normal_slopes`], for its clear coat.
+    pub fn clearcoat_slopes(&self, point: &MeshPoint) -> Option<Vec2> {
+        let ShadingModel::MetallicRoughness(model) = &self.model else { return None };
+        self.map(MapSlot::ClearcoatNormal)?.image.texture.as_ref()?;
+        Some(model.clearcoat_bump_scale * slopes_of_normal(self.maps.texel(MapSlot::ClearcoatNormal, point)))
+    }
+}
+
+fn slopes_of_normal(texel: Vec4) -> Vec2 {
+    let normal = 2.0 * texel - 1.0;
+    // A map with no blue, such as a BC5 one, holds the x and y of unit normals.
+    let z = if normal.z == -1.0 { (1.0 - normal.xy().length_squared()).max(0.0).sqrt() } else { normal.z };
+    normal.xy() / z.max(0.05)
 }

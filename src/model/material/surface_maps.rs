@@ -50,12 +50,13 @@ impl SurfaceMaps {
             MapSlot::OpacityColor => inputs.has(flag::TINTED),
             MapSlot::Metallic | MapSlot::Roughness => is_metallic_roughness,
             MapSlot::Transmission => is_metallic_roughness && inputs.has(flag::TINTED),
-            MapSlot::Thickness
-            | MapSlot::Clearcoat
+            // Rays measure a volume themselves.
+            MapSlot::Thickness => false,
+            MapSlot::Clearcoat
             | MapSlot::ClearcoatRoughness
             | MapSlot::ClearcoatNormal
             | MapSlot::SheenColor
-            | MapSlot::SheenRoughness => false,
+            | MapSlot::SheenRoughness => is_metallic_roughness,
         };
         let placed = |slot: MapSlot| {
             let image = inputs.map(slot.sampler()).filter(|_| is_read(&slot))?;

@@ -1,44 +1,78 @@
-//! The fog and the sky of one view.
+//! The fog, the sky and the environment map of one view.
 
 use super::{
     instances::shown_in_order,
     materials::{BoundMaterial, MaterialBinder, Shading},
     nodes::TracedNodes,
 };
-use crate::{model::fog::Fog, scene::world::World};
+use crate::{
+    model::{environment_map::PlacedEnvironment, fog::Fog},
+    scene::world::World,
+};
 use glam::{Mat3A, Vec3A};
 use std::sync::Arc;
 
-/// What the forward pipeline clears to.
+/// What the built-in pipelines clear to.
 const BACKGROUND: Vec3A = Vec3A::new(0.04, 0.045, 0.055);
 
-struct Sky {
-    sky_from_world: Mat3A,
-    material: Arc<BoundMaterial>,
+/// What is seen behind the scene.
+enum Backdrop {
+    Plain,
+    Sky { sky_from_world: Mat3A, material: Arc<BoundMaterial> },
+    Map,
 }
 
 pub struct Environment {
     pub fog: Fog,
-    sky: Option<Sky>,
+    /// The map that lights the scene.
+    pub map: Option<PlacedEnvironment>,
+    backdrop: Backdrop,
 }
 
 impl Environment {
-    /// Of several skies, the last that is shown counts.
+    /// Of several skies and backgrounds, the last that is shown counts.
     pub fn new(world: &World, nodes: &TracedNodes, binder: &mut MaterialBinder) -> Self {
         let graph = &world.graph;
-        let sky = shown_in_order(&nodes.skies, graph).pop().map(|(id, material)| Sky {
-            sky_from_world: Mat3A::from(graph.world(id).matrix3.as_mat3()).transpose(),
-            material: binder.bind(material, &graph[id]),
+        let environment = world.environment();
+        let map = environment.and_then(|node| {
+            Some(PlacedEnvironment::new(
+                nodes.environments.get(node.id)?.map.clone(),
+                node.rotation,
+                node.desc.intensity,
+            ))
         });
-        Self { fog: world.fog(), sky }
+        let background = environment.filter(|node| node.desc.background).map(|node| graph[node.id].serial);
+        let backdrop = match shown_in_order(&nodes.skies, graph).pop() {
+            Some((id, material)) if Some(graph[id].serial) > background => Backdrop::Sky {
+                sky_from_world: Mat3A::from(graph.world(id).matrix3.as_mat3()).transpose(),
+                material: binder.bind(material, &graph[id]),
+            },
+            _ if background.is_some() => Backdrop::Map,
+            _ => Backdrop::Plain,
+        };
+        Self { fog: world.fog(), map, backdrop }
     }
 
     /// Returns the radiance along a ray that hits nothing.
     pub fn miss(&self, direction: Vec3A) -> Vec3A {
-        let Some(Sky { sky_from_world, material }) = &self.sky else { return BACKGROUND };
-        let Shading::Sky(sky) = &material.shading else { return BACKGROUND };
-        material.mark_seen();
-        let direction = (*sky_from_world * direction).normalize_or_zero();
-        self.fog.color.lerp(sky.radiance(direction), self.fog.sky_transmittance(direction.y))
+        self.backdrop(direction, Fog::sky_transmittance)
+    }
+
+    /// As [`Environment::miss`], but linear fog hides it too.
+    pub fn physical_backdrop(&self, direction: Vec3A) -> Vec3A {
+        self.backdrop(direction, |fog, height| fog.sky_transmittance(height) * fog.linear_sky_transmittance(height))
+    }
+
+    fn backdrop(&self, direction: Vec3A, transmittance: impl Fn(&Fog, f32) -> f32) -> Vec3A {
+        let fogged = |radiance, height| self.fog.color.lerp(radiance, transmittance(&self.fog, height));
+        match (&self.backdrop, &self.map) {
+            (Backdrop::Map, Some(map)) => fogged(map.radiance(direction), direction.y),
+            (Backdrop::Sky { sky_from_world, material }, _) if let Shading::Sky(sky) = &material.shading => {
+                material.mark_seen();
+                let direction = (*sky_from_world * direction).normalize_or_zero();
+                fogged(sky.radiance(direction), direction.y)
+            }
+            _ => BACKGROUND,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The film: makes the camera rays of each pixel's samples, and resolves their radiance to sRGB.
+//! The film: makes the camera rays of each pixel's samples, and resolves the radiance of Whitted's integrator to sRGB.
 
 use super::{
     geometry::RayBuffers,
@@ -12,9 +12,11 @@ use vizir_formats::texture::srgb_from_linear;
 
 pub struct Film {
     camera: Camera,
-    size: [u32; 2],
-    /// Where a pixel's samples lie, from its bottom left.
-    samples: Vec<DVec2>,
+    pub size: [u32; 2],
+    /// Whether the picture is turned over from left to right, and from top to bottom.
+    mirror: [bool; 2],
+    /// The samples of each pixel.
+    pub sample_count: u32,
 }
 
 /// Returns an N-rooks pattern: each sample has a row and a column of the pixel to itself. Four lie where a GPU has
@@ -28,8 +30,16 @@ fn sample_pattern(count: u32) -> Vec<DVec2> {
 }
 
 impl Film {
-    pub fn new(camera: Camera, size: [u32; 2], samples: u32) -> Self {
-        Self { camera, size, samples: sample_pattern(samples) }
+    pub fn new(camera: Camera, size: [u32; 2], mirror: [bool; 2], sample_count: u32) -> Self {
+        Self { camera, size, mirror, sample_count }
+    }
+
+    /// Returns the position of a pixel's bottom left corner, for [`Film::camera_ray`]. Rows count from the top.
+    pub fn pixel_corner(&self, column: usize, row: usize) -> DVec2 {
+        let [width, height] = self.size.map(|side| side as usize);
+        let x = if self.mirror[0] { width - 1 - column } else { column };
+        let y = if self.mirror[1] { row } else { height - 1 - row };
+        DVec2::new(x as f64, y as f64)
     }
 
     /// Returns the ray through a position in pixels from the bottom left, between the near and far planes.
@@ -37,7 +47,7 @@ impl Film {
         let camera = &self.camera;
         let pixel_size = 2.0 * camera.half / DVec2::from(self.size.map(f64::from));
         let on_window = camera.shift - camera.half + position * pixel_size;
-        let sample_width = pixel_size.y / (self.samples.len() as f64).sqrt();
+        let sample_width = pixel_size.y / f64::from(self.sample_count).sqrt();
         let CameraRay { origin, direction, t_near, t_max, length_per_depth } = camera.ray(on_window);
         let spread = if camera.orthographic { 0.0 } else { sample_width / (length_per_depth * length_per_depth) };
         let ray = RayCone {
@@ -51,25 +61,26 @@ impl Film {
     }
 
     /// Red, green and blue for each pixel, from the top. A pixel depends on no other, and so not on its thread.
-    pub fn render(&self, integrator: &Integrator, [mirror_x, mirror_y]: [bool; 2]) -> Vec<u8> {
+    pub fn render(&self, integrator: &Integrator) -> Vec<u8> {
         let [width, height] = self.size.map(|side| side as usize);
+        let pattern = sample_pattern(self.sample_count);
         let mut pixels = vec![[0; 3]; width * height];
         pixels.par_chunks_mut(width).with_max_len(1).enumerate().for_each(|(row, pixels)| {
-            let y = if mirror_y { row } else { height - 1 - row };
             let mut buffers = RayBuffers::default();
             for (column, pixel) in pixels.iter_mut().enumerate() {
-                let x = if mirror_x { width - 1 - column } else { column };
-                *pixel = self.resolve(integrator, DVec2::new(x as f64, y as f64), &mut buffers);
+                let corner = self.pixel_corner(column, row);
+                let samples =
+                    pattern.iter().map(|sample| integrator.radiance(&self.camera_ray(corner + sample), &mut buffers));
+                // Each sample is clamped to white first, as in a multisampled 8-bit target.
+                let sum: Vec3A = samples.map(|radiance| radiance.max(Vec3A::ZERO).min(Vec3A::ONE)).sum();
+                *pixel = srgb_bytes(sum / pattern.len() as f32);
             }
         });
         pixels.into_flattened()
     }
+}
 
-    /// Each sample is clamped to white first, as in a multisampled 8-bit target.
-    fn resolve(&self, integrator: &Integrator, pixel: DVec2, buffers: &mut RayBuffers) -> [u8; 3] {
-        let samples = self.samples.iter().map(|sample| integrator.radiance(&self.camera_ray(pixel + sample), buffers));
-        let sum: Vec3A = samples.map(|radiance| radiance.max(Vec3A::ZERO).min(Vec3A::ONE)).sum();
-        let mean = sum / self.samples.len() as f32;
-        mean.to_array().map(|radiance| (srgb_from_linear(radiance.into()) * 255.0 + 0.5) as u8)
-    }
+/// Encodes linear light from 0 to 1.
+pub fn srgb_bytes(light: Vec3A) -> [u8; 3] {
+    light.to_array().map(|channel| (srgb_from_linear(channel.into()) * 255.0 + 0.5) as u8)
 }

@@ -41,8 +41,25 @@ pub struct RayBuffers {
     stack: TraversalStack,
     /// A ray's layers lie on top of those of the ray that spawned it.
     pub layers: Vec<Layer>,
-    /// The transmittances along one shadow ray.
-    occluders: Vec<Layer<Vec3A>>,
+    /// Those along one shadow ray.
+    occluders: Vec<Layer<Occluder>>,
+}
+
+/// What a surface does to the light that goes straight through it.
+#[derive(Clone, Copy)]
+pub struct Occluder {
+    pub transmittance: Vec3A,
+    /// The absorption per metre on its far side, if it bounds a volume.
+    pub absorption_behind: Option<Vec3A>,
+}
+
+impl Occluder {
+    /// Returns that of a triangle that does nothing but blend.
+    #[inline]
+    pub fn by_opacity(instance: &Instance, material: &SurfaceMaterial, hit: TriangleHit, ray: &RayCone) -> Self {
+        let own = if material.is_opaque() { Vec3A::ZERO } else { blending(instance, material, hit, ray).transmittance };
+        Self { transmittance: Vec3A::ONE.lerp(own, instance.tint.w), absorption_behind: None }
+    }
 }
 
 /// A node that finds its own hits, as terrain and blocks do.
@@ -58,8 +75,8 @@ pub struct SceneGeometry<'a> {
     grounds: Vec<Ground<'a>>,
 }
 
-/// What a triangle does to a ray from the eye.
-enum Coverage {
+/// What a triangle does to a ray.
+pub enum Coverage {
     Clear,
     Partial,
     /// The ray ends here. Refraction goes on with a new one.
@@ -76,14 +93,19 @@ impl<'a> SceneGeometry<'a> {
     }
 
     /// Pushes the layers along a ray, from the nearest. Any that lie behind the one that stops it tie with that.
-    pub fn push_layers(&self, ray: &RayCone, buffers: &mut RayBuffers) {
+    pub fn push_layers(
+        &self,
+        ray: &RayCone,
+        buffers: &mut RayBuffers,
+        coverage: impl Fn(&Instance, TriangleHit) -> Coverage,
+    ) {
         let RayBuffers { stack, layers, .. } = buffers;
         let first = layers.len();
         let mut t_max = ray.t_max;
         let mut last: Option<Layer> = None;
         self.instances.tlas.intersect::<NEAREST_FIRST>(&ray.bvh_ray(), t_max, stack, |owner, hit| {
             let layer = Layer { t: hit.t, owner, surface: LayerSurface::Triangle(hit) };
-            match coverage(&self.instances.list[owner], hit, ray) {
+            match coverage(&self.instances.list[owner], hit) {
                 Coverage::Partial => layers.push(layer),
                 Coverage::Full if last.is_none_or(|last| hit.t < last.t) => {
                     last = Some(layer);
@@ -111,28 +133,39 @@ impl<'a> SceneGeometry<'a> {
     /// Returns the transmittance along a shadow ray. Both sides of a surface cast shadows, and particles
     /// cast none.
     pub fn transmittance(&self, ray: &RayCone, buffers: &mut RayBuffers) -> Vec3A {
+        let occluders = self.occluders(ray, buffers, |instance, material, hit| {
+            instance.flags.casts_shadows.then(|| Occluder::by_opacity(instance, material, hit, ray))
+        });
+        occluders.map_or(Vec3A::ZERO, |occluders| occluders.iter().map(|layer| layer.surface.transmittance).product())
+    }
+
+    /// Returns the surfaces along a shadow ray from the nearest, or `None` if a triangle stops it. `occluder` says what each
+    /// triangle of a mesh does.
+    #[inline]
+    pub fn occluders<'b>(
+        &self,
+        ray: &RayCone,
+        buffers: &'b mut RayBuffers,
+        occluder: impl Fn(&Instance, &SurfaceMaterial, TriangleHit) -> Option<Occluder>,
+    ) -> Option<&'b [Layer<Occluder>]> {
         let RayBuffers { stack, occluders, .. } = buffers;
         occluders.clear();
         let t_max = self.instances.tlas.intersect::<ANY_ORDER>(&ray.bvh_ray(), ray.t_max, stack, |owner, hit| {
             let instance = &self.instances.list[owner];
             let Shading::Surface(material) = &instance.material.shading else { return ray.t_max };
-            if !instance.flags.casts_shadows {
-                return ray.t_max;
-            }
-            let own =
-                if material.is_opaque() { Vec3A::ZERO } else { blending(instance, material, hit, ray).transmittance };
-            let transmittance = Vec3A::ONE.lerp(own, instance.tint.w);
-            occluders.push(Layer { t: hit.t, owner, surface: transmittance });
-            if is_solid(transmittance) { STOP } else { ray.t_max }
+            let Some(occluder) = occluder(instance, material, hit) else { return ray.t_max };
+            occluders.push(Layer { t: hit.t, owner, surface: occluder });
+            if is_solid(occluder.transmittance) { STOP } else { ray.t_max }
         });
         if t_max < 0.0 {
-            return Vec3A::ZERO;
+            return None;
         }
         self.intersect_grounds(ray, t_max, |Layer { t, owner, surface: hit }| {
-            occluders.push(Layer { t, owner, surface: Vec3A::splat(1.0 - hit.color.w) });
+            let surface = Occluder { transmittance: Vec3A::splat(1.0 - hit.color.w), absorption_behind: None };
+            occluders.push(Layer { t, owner, surface });
         });
         sort_and_deduplicate(occluders, 0);
-        occluders.iter().map(|occluder| occluder.surface).product()
+        Some(occluders)
     }
 
     /// Reports each surface of terrain and blocks. Each solid one is nearer than any before it.
@@ -166,16 +199,28 @@ fn is_solid(transmittance: Vec3A) -> bool {
     1.0 - transmittance.max_element() >= SOLID_OPACITY
 }
 
+/// Returns what a triangle does to one of Whitted's rays.
 #[inline]
-fn coverage(instance: &Instance, hit: TriangleHit, ray: &RayCone) -> Coverage {
+pub fn whitted_coverage(instance: &Instance, hit: TriangleHit, ray: &RayCone) -> Coverage {
     let Shading::Surface(material) = &instance.material.shading else { return Coverage::Partial };
     if !instance.flags.seen_by_cameras || !hit.is_front && !material.is_double_sided && material.ior.is_none() {
         return Coverage::Clear;
     }
+    coverage_of(instance, material, hit, ray, material.is_blended && material.ior.is_none())
+}
+
+/// Returns what a triangle does to a ray that it is in the way of. `is_blended` says whether the ray can go on through it.
+#[inline]
+pub fn coverage_of(
+    instance: &Instance,
+    material: &SurfaceMaterial,
+    hit: TriangleHit,
+    ray: &RayCone,
+    is_blended: bool,
+) -> Coverage {
     // Only where texels may be clear or solid is it worth looking at them before the layer is shaded.
     let has_holes = material.alpha_cutoff.is_some() || material.is_cutout;
     let blending = has_holes.then(|| blending(instance, material, hit, ray));
-    let is_blended = material.is_blended && material.ior.is_none();
     match blending {
         Some(Blending { coverage, transmittance }) if coverage == Vec3A::ZERO && transmittance == Vec3A::ONE => {
             Coverage::Clear

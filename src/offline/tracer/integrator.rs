@@ -4,7 +4,7 @@
 use super::{
     baked_light::LightMapSample,
     environment::Environment,
-    geometry::{Layer, LayerSurface, RayBuffers, SceneGeometry},
+    geometry::{Layer, LayerSurface, RayBuffers, SceneGeometry, whitted_coverage},
     instances::Instance,
     interaction::{SurfaceInteraction, TriangleInteraction},
     lights::SceneLights,
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     model::{
-        brdf::fresnel,
+        brdf::{Brdf, fresnel},
         material::{Blending, SurfaceMaterial},
     },
     raycast::TriangleHit,
@@ -32,7 +32,7 @@ const MIN_TRANSMITTANCE: f32 = 1e-5;
 pub struct PathState {
     pub ray: RayCone,
     /// The path's length from the eye to the ray's origin, in metres.
-    length: f32,
+    pub length: f32,
     /// The share of its sample that it makes up.
     throughput: f32,
     bounces: u32,
@@ -61,7 +61,7 @@ struct PathVertex<'a> {
 }
 
 pub struct Integrator<'a> {
-    pub geometry: SceneGeometry<'a>,
+    pub geometry: &'a SceneGeometry<'a>,
     pub lights: SceneLights,
     pub environment: Environment,
 }
@@ -69,7 +69,7 @@ pub struct Integrator<'a> {
 impl Integrator<'_> {
     pub fn radiance(&self, path: &PathState, buffers: &mut RayBuffers) -> Vec3A {
         let first = buffers.layers.len();
-        self.geometry.push_layers(&path.ray, buffers);
+        self.geometry.push_layers(&path.ray, buffers, |instance, hit| whitted_coverage(instance, hit, &path.ray));
         let mut radiance = Vec3A::ZERO;
         let mut transmittance = Vec3A::ONE;
         for index in first..buffers.layers.len() {
@@ -97,7 +97,11 @@ impl Integrator<'_> {
                 self.shade_triangle(&vertex, &self.geometry.instances.list[layer.owner], hit, buffers)
             }
             LayerSurface::Ground(hit) => {
-                let surface = SurfaceInteraction::on_ground(path.ray.origin + layer.t * path.ray.direction, hit);
+                let surface = SurfaceInteraction::on_ground(
+                    path.ray.origin + layer.t * path.ray.direction,
+                    hit,
+                    Brdf::lambertian,
+                );
                 Contribution {
                     radiance: self.local_radiance(&vertex, &surface, None, buffers),
                     opacity: surface.blending.coverage,

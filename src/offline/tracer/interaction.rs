@@ -4,8 +4,10 @@ use super::{instances::Instance, ray_cone::RayCone};
 use crate::{
     model::{
         brdf::Brdf,
+        light::Incidence,
         material::{Blending, SurfaceMaterial},
         mesh::MeshPoint,
+        pbr::PbrMaterial,
     },
     raycast::TriangleHit,
 };
@@ -18,6 +20,8 @@ pub const RELATIVE_RAY_OFFSET: f32 = 2e-6;
 pub const GROUND_RAY_OFFSET: f32 = 1e-3;
 /// A vertex normal whose cosine to its triangle's is greater is taken to stand for a curved surface.
 const MIN_CURVED_COSINE: f32 = 0.8;
+/// The cosine below which light grazes a surface, and its shadow ray starts from the terminator offset.
+const GRAZING_COSINE: f32 = 0.4;
 
 /// A point of terrain or blocks.
 #[derive(Clone, Copy)]
@@ -29,7 +33,7 @@ pub struct GroundHit {
 }
 
 /// All that shading needs of a point. Its normals are on the ray's side.
-pub struct SurfaceInteraction {
+pub struct SurfaceInteraction<B = Brdf> {
     pub position: Vec3A,
     /// The normal to light by; zero if the surface is not lit.
     pub normal: Vec3A,
@@ -39,7 +43,7 @@ pub struct SurfaceInteraction {
     /// The step from the triangle to the curved surface that its normals stand for. Grazing shadow rays start there,
     /// which smooths the shadow terminator of a coarse mesh (Hanika 2021).
     pub terminator_offset: Vec3A,
-    pub brdf: Brdf,
+    pub brdf: B,
     pub emitted_radiance: Vec3A,
     /// What its maps leave of the ambient or baked light.
     pub ambient_share: Vec3A,
@@ -47,20 +51,36 @@ pub struct SurfaceInteraction {
     pub receives_shadows: bool,
 }
 
-impl SurfaceInteraction {
-    pub fn on_ground(position: Vec3A, hit: GroundHit) -> Self {
+impl<B> SurfaceInteraction<B> {
+    /// `lambertian` makes the BRDF of an albedo.
+    pub fn on_ground(position: Vec3A, hit: GroundHit, lambertian: fn(Vec3A) -> B) -> Self {
         Self {
             position,
             normal: hit.normal,
             geometric_normal: hit.normal,
             ray_offset: GROUND_RAY_OFFSET + RELATIVE_RAY_OFFSET * position.length(),
             terminator_offset: Vec3A::ZERO,
-            brdf: Brdf::lambertian(Vec3A::from_vec4(hit.color)),
+            brdf: lambertian(Vec3A::from_vec4(hit.color)),
             emitted_radiance: Vec3A::ZERO,
             ambient_share: Vec3A::ONE,
             blending: Blending::of_opacity(hit.color.w),
             receives_shadows: true,
         }
+    }
+
+    /// Returns where a ray in a direction starts, to either side.
+    pub fn ray_origin(&self, direction: Vec3A) -> Vec3A {
+        let is_through = direction.dot(self.geometric_normal) < 0.0;
+        self.position + self.geometric_normal * if is_through { -self.ray_offset } else { self.ray_offset }
+    }
+
+    /// Returns the ray towards a punctual light that falls on it.
+    pub fn shadow_ray(&self, incidence: &Incidence) -> RayCone {
+        let to_light = incidence.to_light;
+        let grazing = (2.0 - 2.0 * self.geometric_normal.dot(to_light) / GRAZING_COSINE).clamp(0.0, 1.0);
+        let offset = self.geometric_normal * self.ray_offset + self.terminator_offset * grazing;
+        // The ray stops short, since a light may lie in the surface that holds it.
+        RayCone::thin(self.position + offset, to_light, (incidence.distance - offset.dot(to_light)) * 0.999)
     }
 }
 
@@ -102,14 +122,47 @@ impl<'a> TriangleInteraction<'a> {
 
     pub fn surface(&self, material: &SurfaceMaterial) -> SurfaceInteraction {
         let point = &self.point;
+        let base_color = material.base_color(point);
+        self.surface_of(material, material.brdf(point, base_color), material.blending(point, base_color))
+    }
+
+    /// Returns the surface as the physical look has it.
+    pub fn physical_surface(&self, material: &SurfaceMaterial) -> SurfaceInteraction<PbrMaterial> {
+        let point = &self.point;
+        let base_color = material.base_color(point);
+        let pbr = material.pbr_of_side(point, base_color, self.is_front);
+        self.surface_of(material, pbr, material.pbr_blending(point, base_color))
+    }
+
+    /// Returns the unit normal of a clear coat, on the ray's side. It is smooth over the base's normal map, unless it has one of
+    /// its own.
+    pub fn clearcoat_normal(&self, material: &SurfaceMaterial) -> Option<Vec3A> {
+        let mut normal = self.point.interpolate(self.vertex_normals()).try_normalize()?;
+        if let Some((map, slopes)) = material.map(MapSlot::ClearcoatNormal).zip(material.clearcoat_slopes(&self.point))
+        {
+            let [along_u, along_v] = self.uv_gradients(map.vertex_uvs(&self.point), normal);
+            normal = (normal + slopes.x * along_u + slopes.y * along_v).try_normalize()?;
+        }
+        Some(if self.is_front { normal } else { -normal })
+    }
+
+    /// Returns the vertices' normals in the world, of any length.
+    #[inline]
+    fn vertex_normals(&self) -> [Vec3A; 3] {
+        let normal_matrix = self.instance.placed.mesh_from_world.matrix3.transpose();
+        self.point.vertex_normals().map(|normal| normal_matrix * normal)
+    }
+
+    #[inline]
+    fn surface_of<B>(&self, material: &SurfaceMaterial, brdf: B, blending: Blending) -> SurfaceInteraction<B> {
+        let point = &self.point;
         let placed = &self.instance.placed;
         let positions = point.vertex_positions().map(|position| placed.world_from_mesh.transform_point3a(position));
         let position = point.interpolate(positions);
         let largest =
             positions.iter().fold(placed.world_from_mesh.translation.abs(), |max, vertex| max.max(vertex.abs()));
 
-        let normal_matrix = placed.mesh_from_world.matrix3.transpose();
-        let vertex_normals = point.vertex_normals().map(|normal| normal_matrix * normal);
+        let vertex_normals = self.vertex_normals();
         let smooth_normal = point.interpolate(vertex_normals).normalize_or_zero();
         let normal = if material.is_flat && smooth_normal != Vec3A::ZERO { self.front_normal } else { smooth_normal };
         let to_tangent_plane = |vertex: usize| {
@@ -119,17 +172,16 @@ impl<'a> TriangleInteraction<'a> {
         };
 
         let side = if self.is_front { 1.0 } else { -1.0 };
-        let base_color = material.base_color(point);
         SurfaceInteraction {
             position,
             normal: if material.is_unlit { Vec3A::ZERO } else { side * self.mapped_normal(material, normal) },
             geometric_normal: side * self.front_normal,
             ray_offset: RELATIVE_RAY_OFFSET * largest.element_sum(),
             terminator_offset: point.interpolate([0, 1, 2].map(to_tangent_plane)),
-            brdf: material.brdf(point, base_color),
+            brdf,
             emitted_radiance: material.emitted_radiance(point),
             ambient_share: material.ambient_share(point),
-            blending: material.blending(point, base_color),
+            blending,
             receives_shadows: self.instance.flags.receives_shadows,
         }
     }

@@ -6,13 +6,13 @@ use super::{
     ray_cone::RayCone,
 };
 use crate::{
-    model::light::{AmbientLight, Light, PunctualLight},
+    model::{
+        environment_map::PlacedEnvironment,
+        light::{AmbientLight, Light, PunctualLight},
+    },
     scene::{bakes::EVERY_BAKE, graph::NodeId, lights::LightNode, world::World},
 };
 use glam::{DQuat, DVec3, Vec3A};
-
-/// The cosine below which light grazes a surface, and its shadow ray starts from the terminator offset.
-const GRAZING_COSINE: f32 = 0.4;
 
 struct SceneLight {
     light: PunctualLight,
@@ -26,12 +26,20 @@ pub struct SceneLights {
     /// The punctual lights, by their nodes' serial numbers.
     punctual: Vec<SceneLight>,
     ambient: AmbientLight,
+    /// That of an environment which was loaded after the scene had got its look.
+    map: Option<PlacedEnvironment>,
     probes: Probes,
 }
 
 impl SceneLights {
     /// The headlight of a scene that has no light follows `camera_rotation`.
-    pub fn new(world: &World, eye: DVec3, camera_rotation: DQuat, shadows: bool) -> Self {
+    pub fn new(
+        world: &World,
+        eye: DVec3,
+        camera_rotation: DQuat,
+        shadows: bool,
+        map: Option<PlacedEnvironment>,
+    ) -> Self {
         let bakes = &world.bakes;
         let live: Vec<NodeId> = world.live_lights().map(|light| light.id).collect();
         let probes = Probes::new(world, &live, eye);
@@ -54,6 +62,7 @@ impl SceneLights {
                 has_headlight,
                 world.lighting_features().has_environment,
             ),
+            map,
             probes,
         }
     }
@@ -66,11 +75,13 @@ impl SceneLights {
         to_eye: Vec3A,
         mut transmittance: impl FnMut(&RayCone) -> Vec3A,
     ) -> Vec3A {
-        let &SurfaceInteraction { position, normal, geometric_normal, brdf, .. } = surface;
+        let &SurfaceInteraction { position, normal, brdf, .. } = surface;
         if normal == Vec3A::ZERO {
             return brdf.albedo + surface.emitted_radiance;
         }
-        let indirect = self.probes.indirect(position, normal, light_map, self.ambient.irradiance(normal));
+        let distant =
+            self.ambient.irradiance(normal) + self.map.as_ref().map_or(Vec3A::ZERO, |map| map.irradiance(normal));
+        let indirect = self.probes.indirect(position, normal, light_map, distant);
         let mut radiance = brdf.albedo * indirect.irradiance * surface.ambient_share + surface.emitted_radiance;
         for SceneLight { light, casts_shadows, baked_in } in &self.punctual {
             let Some(incidence) = light.incidence(position) else { continue };
@@ -78,11 +89,7 @@ impl SceneLights {
             let mut color = light.color;
             let share = incidence.falloff * (normal.dot(to_light).max(0.0) * indirect.unbaked_share(*baked_in));
             if share > 0.0 && *casts_shadows && surface.receives_shadows {
-                let grazing = (2.0 - 2.0 * geometric_normal.dot(to_light) / GRAZING_COSINE).clamp(0.0, 1.0);
-                let offset = geometric_normal * surface.ray_offset + surface.terminator_offset * grazing;
-                // The ray stops short, since a light may lie in the surface that holds it.
-                let t_max = (incidence.distance - offset.dot(to_light)) * 0.999;
-                color *= transmittance(&RayCone::thin(position + offset, to_light, t_max));
+                color *= transmittance(&surface.shadow_ray(&incidence));
             }
             if share > 0.0 {
                 radiance += color * share * brdf.evaluate(normal, to_light, to_eye);

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     model::{
+        light::Look,
         material::{
             BuiltinShader, Material, MaterialValues, ParticleMaterial, SkyMaterial, SurfaceMaterial, TextureMap,
         },
@@ -23,7 +24,7 @@ use std::sync::{
     Arc, Weak,
     atomic::{AtomicBool, Ordering},
 };
-use vizir_formats::{Result, WarningKind, Warnings, material::model_shader::MapSlot};
+use vizir_formats::{Result, WarningKind, Warnings};
 
 /// A material as the parameters of one of the built-in shaders.
 pub enum Shading {
@@ -43,9 +44,9 @@ impl Shading {
         }
     }
 
-    fn maps_mut(&mut self) -> Vec<&mut TextureMap> {
+    fn maps_mut(&mut self, look: Look) -> Vec<&mut TextureMap> {
         match self {
-            Self::Surface(surface) => surface.maps_mut(&MapSlot::ALL).collect(),
+            Self::Surface(surface) => surface.maps_mut(SurfaceMaterial::traced_slots(look)).collect(),
             Self::Particle(ParticleMaterial { map, .. }) | Self::Sky(SkyMaterial { map, .. }) => {
                 map.iter_mut().collect()
             }
@@ -87,7 +88,7 @@ impl PendingMaterial {
             warnings.add(WarningKind::Material, &source.desc.place, cause);
         }
         let mut maps = Vec::new();
-        for map in Shading::new(shader, MaterialValues::of(&source)).maps_mut() {
+        for map in Shading::new(shader, MaterialValues::of(&source)).maps_mut(world.look) {
             if map.desc.resource.as_ref().is_none_or(|name| !outputs.contains(&name)) {
                 maps.push(map.clone());
             } else if !map.desc.is_2d() {
@@ -209,7 +210,7 @@ impl<'a> MaterialBinder<'a> {
             surface.is_flat = mode == FLAT;
         }
         let mut monitors = Vec::new();
-        for map in shading.maps_mut() {
+        for map in shading.maps_mut(self.world.look) {
             map.sampler.filter = filtering.unwrap_or(map.sampler.filter);
             map.sampler.max_anisotropy = *max_anisotropy;
             let monitor = self.monitors.shown_by(&map.desc, node);

@@ -1,4 +1,5 @@
-//! The ray tracer: pictures of a world on the CPU, shaded by the formulas of [`crate::model`].
+//! The ray tracer: pictures of a world on the CPU, shaded by the formulas of [`crate::model`]. Whitted's integrator
+//! draws the forward look, and the path tracer of `path` the physical one.
 //!
 //! | Lasts | Modules |
 //! |---|---|
@@ -18,6 +19,7 @@ mod lights;
 mod materials;
 mod monitors;
 mod nodes;
+mod path;
 mod ray_cone;
 mod settings;
 pub mod workload;
@@ -25,18 +27,25 @@ pub mod workload;
 pub use instances::Moment;
 pub use settings::TracerSettings;
 
-use crate::scene::{outputs, view::View, world::World};
+use crate::{
+    model::light::Look,
+    scene::{outputs, view::View, world::World},
+};
 use environment::Environment;
-use film::Film;
+use film::{Film, srgb_bytes};
 use geometry::SceneGeometry;
 use instances::Instances;
 use integrator::Integrator;
 use lights::SceneLights;
 use materials::MaterialBinder;
-use monitors::{Monitors, TracedView};
+use monitors::{Encoding, Monitors, TracedView};
 use nodes::TracedNodes;
+use path::{PathFilm, PathScene, Pixel};
 use settings::{MAX_SAMPLES, SHADING_MODES};
-use vizir_formats::{Error, ErrorKind, Result, SourceLocation, Warning, WarningKind, Warnings, texture::MAX_SIDE};
+use vizir_formats::{
+    Error, ErrorKind, Result, SourceLocation, Warning, WarningKind, Warnings,
+    texture::{ChannelType, MAX_SIDE},
+};
 
 pub struct Tracer {
     settings: TracerSettings,
@@ -109,28 +118,51 @@ impl Tracer {
             let located = |error: Error| camera.node.place.error(&error).with_kind(error.kind());
             Self::check_size(camera.output.size).map_err(located)?;
         }
-        let monitors =
-            Monitors::trace_all(moment.world, |monitors, view, size| self.trace(moment, monitors, view, size));
-        let traced = self.trace(moment, &monitors, view, size);
+        let trace_monitor =
+            |monitors: &Monitors, view: &View, size| self.trace(moment, monitors, view, size, Encoding::Linear);
+        let monitors = Monitors::trace_all(moment.world, trace_monitor);
+        let traced = self.trace(moment, &monitors, view, size, Encoding::Srgb);
         self.triangles = traced.triangles;
-        Ok(traced.rgb)
+        Ok(traced.pixels)
     }
 
-    fn trace(&self, moment: Moment, monitors: &Monitors, view: &View, size: [u32; 2]) -> TracedView {
+    /// The forward look is in sRGB whatever the `wanted` encoding.
+    fn trace(&self, moment: Moment, monitors: &Monitors, view: &View, size: [u32; 2], wanted: Encoding) -> TracedView {
+        let settings = &self.settings;
         let world = moment.world;
         let camera = view.camera(size);
-        let mut binder = MaterialBinder::new(world, &self.settings, monitors);
-        let instances = Instances::new(moment, &self.nodes, &camera, size, &mut binder);
-        let integrator = Integrator {
-            geometry: SceneGeometry::new(instances, world, camera.position),
-            lights: SceneLights::new(world, camera.position, view.rotation, self.settings.shadows),
-            environment: Environment::new(world, &self.nodes, &mut binder),
+        let eye = camera.position;
+        let mut binder = MaterialBinder::new(world, settings, monitors);
+        let geometry = &SceneGeometry::new(Instances::new(moment, &self.nodes, &camera, size, &mut binder), world, eye);
+        let environment = Environment::new(world, &self.nodes, &mut binder);
+        let (pixels, encoding) = match world.look {
+            Look::Forward => {
+                let lights = SceneLights::new(world, eye, view.rotation, settings.shadows, environment.map.clone());
+                let film = Film::new(camera, size, view.mirror, settings.samples.clamp(1, MAX_SAMPLES));
+                (film.render(&Integrator { geometry, lights, environment }), Encoding::Srgb)
+            }
+            Look::Physical => {
+                let exposure = world.light_unit().exposure(settings.exposure);
+                let film = PathFilm {
+                    film: &Film::new(camera, size, view.mirror, settings.paths),
+                    scene: &PathScene::new(geometry, environment, world, eye, view.rotation, settings),
+                    exposure,
+                    denoises: settings.denoise,
+                };
+                let pixels = match wanted {
+                    Encoding::Srgb => film.render(|pixel| srgb_bytes(pixel.tone_mapped(settings.tonemap, exposure))),
+                    Encoding::Linear => film.render(half_floats),
+                };
+                (pixels, wanted)
+            }
         };
-        let film = Film::new(camera, size, self.settings.samples.clamp(1, MAX_SAMPLES));
-        TracedView {
-            rgb: film.render(&integrator, view.mirror),
-            triangles: integrator.geometry.instances.triangle_count(),
-            monitors_seen: binder.monitors_seen(),
-        }
+        let triangles = geometry.instances.triangle_count();
+        TracedView { pixels, encoding, triangles, monitors_seen: binder.monitors_seen() }
     }
+}
+
+fn half_floats(pixel: &Pixel) -> [u8; 8] {
+    let mut bytes = [0; 8];
+    ChannelType::Float16.write(pixel.radiance().extend(1.0).into(), &mut bytes);
+    bytes
 }

@@ -11,12 +11,22 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use vizir_formats::texture::{RgbaImage, Texture as Image, Transfer};
+use vizir_formats::texture::{ChannelType, RgbaImage, Texture as Image, Transfer};
+
+/// How a picture's pixels are stored.
+#[derive(Clone, Copy)]
+pub enum Encoding {
+    /// Red, green and blue in sRGB, a byte each.
+    Srgb,
+    /// Linear light and an alpha, as half floats. The picture that shows such a monitor exposes and tone-maps it.
+    Linear,
+}
 
 /// The outcome of tracing one view.
 pub struct TracedView {
-    /// Red, green and blue in sRGB for each pixel, from the top.
-    pub rgb: Vec<u8>,
+    /// From the top.
+    pub pixels: Vec<u8>,
+    pub encoding: Encoding,
     pub triangles: u64,
     /// The cameras whose screens its rays have hit.
     pub monitors_seen: Vec<NodeId>,
@@ -29,7 +39,14 @@ struct MonitorTextures {
 }
 
 impl MonitorTextures {
-    fn new(rgb: &[u8], [width, height]: [u32; 2]) -> Self {
+    fn of_linear(pixels: Vec<u8>, size: [u32; 2]) -> Self {
+        let mut image = Image::flat(size, ChannelType::Float16, pixels.into());
+        image.generate_mipmaps();
+        let texture = Arc::new(Texture { image, is_downscaled: false });
+        Self { srgb: texture.clone(), raw: texture }
+    }
+
+    fn of_srgb(rgb: &[u8], [width, height]: [u32; 2]) -> Self {
         let texel = |x, y| {
             let [red, green, blue] = rgb.as_chunks().0[(y * width + x) as usize];
             [red, green, blue, 255].into()
@@ -53,7 +70,7 @@ impl<'a> Monitors<'a> {
         Self {
             cameras: outputs::cameras(&world.graph).collect(),
             traced: FxHashMap::default(),
-            black: MonitorTextures::new(&[0; 3], [1; 2]),
+            black: MonitorTextures::of_srgb(&[0; 3], [1; 2]),
         }
     }
 
@@ -67,11 +84,15 @@ impl<'a> Monitors<'a> {
             let shown = OutputCamera::of(&world.graph, id).filter(|camera| camera.node.is_shown());
             let Some(OutputCamera { node, camera, output, .. }) = shown else { continue };
             let view = View { mirror: [output.mirror, false], ..View::of_node(&world.graph, node, camera) };
-            let TracedView { rgb, monitors_seen, .. } = trace(&monitors, &view, output.size);
+            let TracedView { pixels, encoding, monitors_seen, .. } = trace(&monitors, &view, output.size);
             if matches!(step, Step::Plan(_)) && monitors_seen.iter().any(|&seen| !order.is_planned(seen)) {
                 order.draw_after(id, monitors_seen);
             } else {
-                monitors.traced.insert(id, MonitorTextures::new(&rgb, output.size));
+                let textures = match encoding {
+                    Encoding::Srgb => MonitorTextures::of_srgb(&pixels, output.size),
+                    Encoding::Linear => MonitorTextures::of_linear(pixels, output.size),
+                };
+                monitors.traced.insert(id, textures);
             }
         }
         monitors

@@ -2,7 +2,7 @@
 
 use super::materials::{LoadedMaterial, MaterialLoader};
 use crate::{
-    model::{material::BuiltinShader, mesh::Mesh},
+    model::{environment, environment_map::EnvironmentMap, material::BuiltinShader, mesh::Mesh},
     raycast::{BlasCache, BuildQuality, MeshBlas},
     scene::{
         delta::DeltaReader,
@@ -11,6 +11,7 @@ use crate::{
         world::World,
     },
 };
+use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use std::sync::Arc;
 use vizir_formats::{
@@ -36,10 +37,17 @@ pub struct TracedEmitter {
     pub material: Arc<LoadedMaterial>,
 }
 
+pub struct TracedEnvironment {
+    name: String,
+    pub map: Arc<EnvironmentMap>,
+}
+
 pub struct TracedNodes {
     pub meshes: SecondaryMap<NodeId, TracedMesh>,
     pub emitters: SecondaryMap<NodeId, TracedEmitter>,
     pub skies: SecondaryMap<NodeId, Arc<LoadedMaterial>>,
+    /// Hidden ones too, so that showing one cannot fail.
+    pub environments: SecondaryMap<NodeId, TracedEnvironment>,
     pub materials: MaterialLoader,
     /// The names of the textures that cameras outside its world draw.
     pub host_outputs: Vec<String>,
@@ -55,6 +63,7 @@ impl Default for TracedNodes {
             meshes: SecondaryMap::new(),
             emitters: SecondaryMap::new(),
             skies: SecondaryMap::new(),
+            environments: SecondaryMap::new(),
             materials: MaterialLoader::default(),
             host_outputs: Vec::new(),
             blases: BlasCache::new(BuildQuality::FastTrace),
@@ -83,35 +92,56 @@ impl TracedNodes {
             self.meshes.remove(id);
             self.emitters.remove(id);
             self.skies.remove(id);
+            self.environments.remove(id);
         }
         let mut new = Vec::new();
-        for id in self.failed.drain(..).filter(|&id| graph.has(id)).chain(delta.added) {
+        let mut problems = Vec::new();
+        for id in std::mem::take(&mut self.failed).into_iter().filter(|&id| graph.has(id)).chain(delta.added) {
             let node = &graph[id];
             if let Some(shader) = shader_of(&node.kind) {
                 new.push((id, node, shader));
+            } else if let Kind::Environment(desc) = &node.kind {
+                if let Err(problem) = self.add_environment(world, id, &desc.map) {
+                    self.fail(id, problem, &mut problems);
+                }
             } else if matches!(node.kind, Kind::Mesh(_) | Kind::Compute(_) | Kind::Overlay(_)) {
                 let cause = "the ray tracer leaves out lines, points, drawn buffers and overlays";
                 warnings.add(WarningKind::Unsupported, &node.place, cause);
             }
         }
         if new.is_empty() {
-            return Vec::new();
+            return problems;
         }
 
         let own_outputs = outputs::cameras(graph).map(|camera| &camera.output.name);
         let outputs: Vec<&String> = own_outputs.chain(&self.host_outputs).collect();
         let users = new.iter().map(|&(_, node, shader)| (node, shader));
         let materials = self.materials.load(world, users, &outputs, warnings);
-        let mut problems = Vec::new();
         for ((id, node, _), material) in new.into_iter().zip(materials) {
             if let Err(problem) = material.and_then(|material| self.add(world, id, node, material, warnings)) {
-                self.failed.push(id);
-                if !problems.contains(&problem) {
-                    problems.push(problem);
-                }
+                self.fail(id, problem, &mut problems);
             }
         }
         problems
+    }
+
+    fn fail(&mut self, id: NodeId, problem: Error, problems: &mut Vec<Error>) {
+        self.failed.push(id);
+        if !problems.contains(&problem) {
+            problems.push(problem);
+        }
+    }
+
+    fn add_environment(&mut self, world: &World, id: NodeId, name: &str) -> Result<()> {
+        let place = &world.graph[id].place;
+        let loaded: FxHashMap<&str, _> = self.environments.values().map(|known| (&*known.name, &known.map)).collect();
+        let map = match loaded.get(name) {
+            Some(&map) => map.clone(),
+            None if loaded.len() >= environment::MAX_MAPS => return Err(environment::too_many_maps(place)),
+            None => EnvironmentMap::new(environment::read_map(&world.content, name, place)?).into(),
+        };
+        self.environments.insert(id, TracedEnvironment { name: name.into(), map });
+        Ok(())
     }
 
     fn add(

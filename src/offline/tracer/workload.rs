@@ -59,7 +59,7 @@ impl Workload {
         let monitors = Monitors::untraced(moment.world);
         let mut binder = MaterialBinder::new(moment.world, &tracer.settings, &monitors);
         let instances = Instances::new(moment, &tracer.nodes, &camera, size, &mut binder);
-        let film = Film::new(camera, size, 1);
+        let film = Film::new(camera, size, view.mirror, 1);
         let centres = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| DVec2::new(x.into(), y.into()) + 0.5));
         let primary: Vec<RayCone> = centres.map(|centre| film.camera_ray(centre).ray).collect();
         let mut random = fastrand::Rng::with_seed(1);

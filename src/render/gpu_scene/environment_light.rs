@@ -19,10 +19,7 @@ use std::{ops::Range, sync::Arc};
 use vizir_formats::{Result, SourceLocation};
 use wgpu::{TextureView, util::DeviceExt};
 
-/// The most maps of a scene's environments, hidden ones too. Each takes 4 MiB.
-const MAX_MAPS: usize = 16;
-
-/// The most reflection probes of a scene, hidden ones too. Each takes as much.
+/// The most reflection probes of a scene, hidden ones too. Each takes 4 MiB, as a map does.
 const MAX_PROBES: usize = 24;
 
 /// A map is reduced to this size first, which has about the texels of a cube.
@@ -58,10 +55,8 @@ impl EnvironmentLight {
             let place = &world.graph[environment.id].place;
             if wanted.iter().any(|&(name, _)| *name == environment.desc.map) {
                 continue;
-            } else if wanted.len() == MAX_MAPS {
-                loader.report::<()>(Err(
-                    place.limit_error(format!("the scene is past the limit of {MAX_MAPS} environment maps"))
-                ));
+            } else if wanted.len() == environment::MAX_MAPS {
+                loader.report::<()>(Err(environment::too_many_maps(place)));
                 break;
             }
             wanted.push((&environment.desc.map, place));

@@ -140,3 +140,18 @@ fn the_ray_tracer_sees_the_same_colours_and_slopes() {
     fixture.settings.pipeline = Some("raytrace".into());
     assert_similar(&cast, &fixture.picture(&nodes), 3, 10);
 }
+
+#[test]
+fn white_terrain_vanishes_in_the_path_tracers_furnace_and_grey_terrain_shades_itself() {
+    let mut fixture = Fixture::with_pipeline("raytrace");
+    fixture.settings.tonemap = vizir::ToneMapping::None;
+    write_heights(&fixture, [5, 4], |i, j| f64::from((3 * i + j * j) % 5) / 8.0);
+    crate::physical::write_map(&fixture, "grey.hdr", 8, |_| [0.5; 3]);
+    let nodes = upright(r#"periodic="true""#) + r#"<Environment map="grey.hdr" background="false"/>"#;
+    let [white, grey] = [255, 188].map(|albedo| {
+        fixture.png("color.png", [1, 1], |_, _| [albedo, albedo, albedo, 255]);
+        mean_green(&fixture.picture(&nodes))
+    });
+    // Level ground would give 0.2514.
+    assert!((white - 0.5).abs() < 0.002 && (0.24..0.25).contains(&grey), "{white} {grey}");
+}

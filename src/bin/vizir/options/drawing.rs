@@ -50,6 +50,12 @@ pub struct DrawingArgs {
     /// Whether corners and contacts get less indirect light, in the physical pipeline
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     ambient_occlusion: String,
+    /// The paths for each pixel, where raytrace draws a physical scene
+    #[arg(long, value_name = "N", default_value_t = Settings::default().samples, value_parser = clap::value_parser!(u32).range(1..=65_536))]
+    samples: u32,
+    /// Whether raytrace filters out the noise of those paths; off is unbiased
+    #[arg(long, default_value = "on", value_parser = ["on", "off"])]
+    denoise: String,
     /// Whether lights cast shadows
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     shadows: String,
@@ -81,6 +87,8 @@ impl DrawingArgs {
         settings.exposure = self.exposure;
         settings.bloom = self.bloom == "on";
         settings.ambient_occlusion = self.ambient_occlusion == "on";
+        settings.samples = self.samples;
+        settings.denoise = self.denoise == "on";
         settings.shadows = self.shadows == "on";
         settings.exact_translucency = self.translucency == "exact";
         settings.levels_of_detail = self.lod == "on";

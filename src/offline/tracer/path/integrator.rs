@@ -1,0 +1,214 @@
+//! Follows a path from the eye.
+//!
+//! A ray takes the emission of all the layers along it, and what it sees beyond them, with no sampling. So particles, blended
+//! surfaces and clear panes add no noise. The path then scatters at one of those layers.
+
+use super::{
+    direct_light::{Leg, PathScene, Vertex},
+    light_tree::Receiver,
+    sampling::{Choice, Reservoir, Sampler, power_heuristic},
+    surface::{PathSurface, RayKind, RayMode, volume_transmittance},
+};
+use crate::offline::tracer::{
+    geometry::{Layer, LayerSurface, RayBuffers},
+    interaction::TriangleInteraction,
+    materials::Shading,
+    ray_cone::RayCone,
+};
+use glam::{Vec3A, Vec4Swizzles};
+
+/// Russian roulette starts after so many bounces.
+const CERTAIN_BOUNCES: u32 = 2;
+/// After so many, even a path that has lost nothing may end. Else one in a closed white room never would.
+const LONG_PATH_BOUNCES: u32 = 32;
+const LONG_PATH_SURVIVAL: f32 = 0.97;
+
+/// What the eye sees along one ray.
+#[derive(Default)]
+pub struct PathSample {
+    /// The radiance that no surface has scattered: emission, fog and the backdrop. It has no noise.
+    pub unscattered: Vec3A,
+    pub scattered: Vec3A,
+    pub features: Features,
+}
+
+/// What guides the denoiser: the surfaces that a ray meets first.
+#[derive(Clone, Copy, Default)]
+pub struct Features {
+    /// The albedos of all of them, each times what is seen of it.
+    pub albedo: Vec3A,
+    /// These two are those of the one that counts most, or zero.
+    pub normal: Vec3A,
+    pub position: Vec3A,
+}
+
+struct Path {
+    leg: Leg,
+    /// The share of the radiance along its ray that reaches the eye.
+    throughput: Vec3A,
+    /// Its length from the eye to the ray's origin, in metres.
+    length: f32,
+    /// `None` for the camera's ray.
+    origin: Option<Origin>,
+}
+
+/// The vertex that a ray has left, as MIS needs it.
+struct Origin {
+    receiver: Receiver,
+    /// The density of the ray's direction.
+    pdf: f32,
+}
+
+/// The outcome of one ray, relative to its origin.
+struct Segment {
+    radiance: Vec3A,
+    features: Features,
+    next: Option<Choice<Candidate>>,
+}
+
+/// A layer at which a path may scatter.
+struct Candidate {
+    vertex: Vertex,
+    /// The share of what it scatters that reaches the ray's origin.
+    weight: Vec3A,
+}
+
+/// A NaN in a texture makes its own surface black, and goes no farther.
+fn finite(value: Vec3A) -> Vec3A {
+    if value.is_finite() { value } else { Vec3A::ZERO }
+}
+
+/// `length` is the distance from the eye to the ray's origin.
+pub fn trace(
+    scene: &PathScene,
+    ray: RayCone,
+    length: f32,
+    sampler: &mut Sampler,
+    buffers: &mut RayBuffers,
+) -> PathSample {
+    let leg = Leg { ray, mode: RayMode::exact(RayKind::Camera), absorption: Vec3A::ZERO };
+    let mut path = Path { leg, throughput: Vec3A::ONE, length, origin: None };
+    let mut sample = PathSample::default();
+    for bounce in 0.. {
+        let for_emitter_and_layer = sampler.next_set();
+        let Segment { radiance, features, next } = follow(scene, &path, for_emitter_and_layer.w, buffers);
+        if bounce == 0 {
+            sample = PathSample { unscattered: radiance, scattered: Vec3A::ZERO, features };
+        } else {
+            sample.scattered += finite(path.throughput * radiance);
+        }
+        let Some(Choice { item: Candidate { vertex, weight }, probability }) = &next else { break };
+        let mut throughput = path.throughput * weight / *probability;
+        for light in scene.direct_light(vertex, [sampler.next_set(), for_emitter_and_layer], buffers) {
+            sample.scattered += finite(throughput * light);
+        }
+
+        let random = sampler.next_set();
+        let Some(scattered) = vertex.surface.bsdf.sample(random.xyz()) else { break };
+        throughput = finite(throughput * scattered.weight);
+        let survival = match bounce {
+            0..CERTAIN_BOUNCES if throughput != Vec3A::ZERO => 1.0,
+            0..LONG_PATH_BOUNCES => throughput.max_element().min(1.0),
+            _ => throughput.max_element().min(LONG_PATH_SURVIVAL),
+        };
+        if random.w >= survival {
+            break;
+        }
+        let mut leg = scene.leave(vertex, scattered.direction, scattered.roughness);
+        leg.ray = RayCone { width: path.leg.ray.width_at(vertex.t), spread: path.leg.ray.spread, ..leg.ray };
+        let origin = Some(Origin { receiver: vertex.receiver(), pdf: scattered.pdf });
+        path = Path { leg, throughput: throughput / survival, length: path.length + vertex.t, origin };
+    }
+    sample
+}
+
+/// Composites the layers along a path's ray from the front, and chooses the one to scatter at.
+fn follow(scene: &PathScene, path: &Path, random: f32, buffers: &mut RayBuffers) -> Segment {
+    let Leg { ref ray, mode, mut absorption } = path.leg;
+    buffers.layers.clear();
+    scene.geometry.push_layers(ray, buffers, |instance, hit| mode.coverage(instance, hit, ray));
+
+    let mut radiance = Vec3A::ZERO;
+    let mut features = Features::default();
+    let mut heaviest = 0.0;
+    let mut candidates = Reservoir::new(random);
+    let mut transmittance = Vec3A::ONE;
+    let mut reached = 0.0;
+    for &Layer { t, owner, surface } in &buffers.layers {
+        transmittance *= volume_transmittance(absorption, t - reached);
+        reached = t;
+        let clearness = fog_transmittance(scene, path, t);
+        let fogged = |own: Vec3A, opacity: Vec3A| finite((scene.environment.fog.color * opacity).lerp(own, clearness));
+        let surface = match surface {
+            LayerSurface::Ground(hit) => PathSurface::on_ground(mode, hit, ray, t),
+            LayerSurface::Triangle(hit) => {
+                let instance = &scene.geometry.instances.list[owner];
+                // Were light to count, every monitor of a room would have to wait for all the others.
+                if mode.kind != RayKind::Light {
+                    instance.material.mark_seen();
+                }
+                let material = match &instance.material.shading {
+                    Shading::Surface(material) => material,
+                    Shading::Particle(material) => {
+                        let color = material.shade(&TriangleInteraction::new(instance, hit, ray).point, instance.tint);
+                        radiance += transmittance * fogged(Vec3A::from_vec4(color), Vec3A::splat(color.w));
+                        transmittance = finite(transmittance * (1.0 - color.w));
+                        continue;
+                    }
+                    Shading::Sky(_) => unreachable!("a sky is no instance"),
+                };
+                let mut surface = PathSurface::on_triangle(mode, instance, material, hit, ray);
+                if let Some(origin) = path.origin.as_ref().filter(|_| surface.emitted != Vec3A::ZERO) {
+                    let light_pdf =
+                        scene.emitters.pdf(&origin.receiver, owner, hit.triangle, surface.interaction.position);
+                    surface.emitted *= power_heuristic(origin.pdf, light_pdf);
+                }
+                surface
+            }
+        };
+        let occluder = surface.occluder;
+        radiance += transmittance * fogged(surface.emitted, 1.0 - occluder.transmittance);
+
+        let weight = transmittance * surface.coverage * clearness;
+        let albedo = finite(weight * surface.bsdf.albedo());
+        features.albedo += albedo;
+        // As among a BSDF's lobes, the root gives the faint mirror image in a pane enough samples.
+        let importance = albedo.max_element().sqrt();
+        if importance > heaviest {
+            heaviest = importance;
+            features.normal = finite(surface.interaction.normal);
+            features.position = surface.interaction.position;
+        }
+        candidates.offer(importance, || Candidate { vertex: Vertex { surface, t, mode, absorption }, weight });
+
+        transmittance = finite(transmittance * occluder.transmittance);
+        absorption = occluder.absorption_behind.unwrap_or(absorption);
+        if transmittance == Vec3A::ZERO {
+            break;
+        }
+    }
+    if transmittance != Vec3A::ZERO {
+        radiance += finite(transmittance * distant_radiance(scene, path));
+    }
+    Segment { radiance, features, next: candidates.finish() }
+}
+
+/// Returns the fog's transmittance from a ray's origin to a point of it. As on the GPU, fog veils what is seen, and dims no
+/// light.
+fn fog_transmittance(scene: &PathScene, path: &Path, t: f32) -> f32 {
+    let fog = &scene.environment.fog;
+    match path.leg.mode.kind {
+        RayKind::Light => 1.0,
+        _ if path.origin.is_none() => fog.transmittance(path.length + t),
+        _ => fog.transmittance(path.length + t) / fog.transmittance(path.length).max(1e-9),
+    }
+}
+
+/// Returns the radiance from beyond the scene, with its MIS weight.
+fn distant_radiance(scene: &PathScene, path: &Path) -> Vec3A {
+    let direction = path.leg.ray.direction;
+    let map = scene.environment.map.as_ref();
+    let weight =
+        map.zip(path.origin.as_ref()).map_or(1.0, |(map, origin)| power_heuristic(origin.pdf, map.pdf(direction)));
+    weight * scene.distant_radiance(&path.leg, || map.map_or(Vec3A::ZERO, |map| map.radiance(direction)))
+}
