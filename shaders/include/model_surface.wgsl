@@ -10,12 +10,28 @@
 #endif
 #endif
 
+// Trilinear filtering blurs more than a pixel is wide, and under a tone mapping curve the paper then swallows the print of a
+// sign. Half a mip level makes up for that. The wires of a cut-out would crawl.
+#ifdef PHYSICAL
+#ifndef _F05_AlphaTest
+#define SHARPENS_COLORS
+#endif
+#endif
+
+fn sample_color(map: texture_2d<f32>, filtering: sampler, uv: vec2f) -> vec4f {
+#ifdef SHARPENS_COLORS
+    return textureSampleBias(map, filtering, uv, -0.5);
+#else
+    return textureSample(map, filtering, uv);
+#endif
+}
+
 // Straight colour and opacity.
 fn albedo(in: Varyings) -> vec4f {
     let uniforms = constants(in);
     var color = vec4f(uniforms.diffuse.rgb, 1.0);
 #ifndef _F12_NoAlbedoMap
-    let texel = textureSample(albedoMap, albedoMap_sampler, albedo_uv(in));
+    let texel = sample_color(albedoMap, albedoMap_sampler, albedo_uv(in));
     color *= vec4f(texel.rgb * (1.0 / max(texel.a, 1e-4)), texel.a);
 #endif
 #ifdef WITH_detailMap
@@ -194,7 +210,7 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
 #endif
 #endif
 #ifdef _F08_EmissiveMap
-    out.emission *= textureSample(emissiveMap, emissiveMap_sampler, in.other_uvs.zw).rgb;
+    out.emission *= sample_color(emissiveMap, emissiveMap_sampler, in.other_uvs.zw).rgb;
 #endif
 #ifndef _F06_Unlit
 #ifdef PHYSICAL

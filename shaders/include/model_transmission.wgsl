@@ -3,6 +3,9 @@
 // The standard deviation of the backdrop's blur at a level, in that level's texels.
 const BACKDROP_BLUR = 0.65;
 
+// The standard deviation, in alphas, of a Gaussian that is as wide as a GGX lobe at half its height.
+const LOBE_SPREAD = 1.1;
+
 // What lies behind a point, as it is seen through that point.
 struct Backdrop {
     radiance: vec3f,
@@ -36,8 +39,8 @@ fn refracted_backdrop(in: Varyings, surface: Surface) -> Backdrop {
 
     // The lobe is as wide as that of reflection for glass, and closes as the index nears that of air. It opens like a cone, so
     // what stands close behind a pane stays sharp.
-    let roughness = saturate(roughness(in));
-    let spread = roughness * roughness * saturate(2.0 * (ior - 1.0));
+    let roughness = saturate(roughness(in)) * saturate(2.0 * (ior - 1.0));
+    let spread = LOBE_SPREAD * roughness * roughness;
     let pixels_per_unit = 0.5 * frame.size.y * frame.gl_clip_from_view[1].y;
     let depth = dot(surface.position - frame.eye, frame.forward);
     let widest = spread * pixels_per_unit * select(1.0, depth, frame.orthographic > 0.0);

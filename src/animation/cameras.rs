@@ -26,7 +26,7 @@ pub struct Camera {
     world_from_track: Option<DAffine3>,
     /// The track that the frames come from. `None` for a camera of one frame.
     track: Option<TrackId>,
-    /// The length of `frames`, except in a [`Camera::timeline`].
+    /// The length of `frames`, except in a camera that is [held](Camera::held_for).
     frame_count: usize,
     fps: f64,
     /// What all the camera's views share: the clip planes, the node that carries it, and the time of frame 0.
@@ -78,7 +78,12 @@ impl Camera {
 
     /// Returns a camera with no poses, whose frames serve as the timeline of a recording.
     pub(crate) fn timeline(name: &str, frame_count: usize) -> Self {
-        Self { frame_count, ..Self::still(name.into(), View::look_at([0.0; 3], [0.0, 0.0, -1.0])) }
+        Self::still(name.into(), View::look_at([0.0; 3], [0.0, 0.0, -1.0])).held_for(frame_count)
+    }
+
+    /// Returns a camera of one frame as one of several, in which it stands still while the scene's clock runs.
+    pub(crate) fn held_for(self, frame_count: usize) -> Self {
+        Self { frame_count, ..self }
     }
 
     /// Returns the view at a time on the scene's clock.
@@ -132,6 +137,8 @@ struct TrackId {
 pub struct CameraSnapshot {
     name: String,
     frames: FramesSnapshot,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    held_for: Option<usize>,
     world_from_track: Option<DAffine3>,
     fps: f64,
     base: View,
@@ -158,6 +165,7 @@ impl Camera {
         CameraSnapshot {
             name: self.name.clone(),
             frames: track.map_or_else(|| FramesSnapshot::Inline(self.frames.to_vec()), FramesSnapshot::Track),
+            held_for: Some(self.frame_count).filter(|&count| count > self.frames.len()),
             world_from_track: self.world_from_track,
             fps: self.fps,
             base: self.base.clone(),
@@ -188,7 +196,7 @@ impl TrackLibrary {
     }
 
     pub fn restore(&self, snapshot: &CameraSnapshot) -> Result<Camera> {
-        let CameraSnapshot { name, frames, world_from_track, fps, base, owner, pipeline, has_output } =
+        let CameraSnapshot { name, frames, held_for, world_from_track, fps, base, owner, pipeline, has_output } =
             snapshot.clone();
         let (frames, track) = match frames {
             FramesSnapshot::Track(id) => (self.0.get(&id).cloned(), Some(id)),
@@ -199,7 +207,7 @@ impl TrackLibrary {
         let frames = frames.filter(|frames| !frames.is_empty()).ok_or_else(missing)?;
         Ok(Camera {
             name,
-            frame_count: frames.len(),
+            frame_count: held_for.unwrap_or(0).max(frames.len()),
             frames,
             world_from_track,
             track,

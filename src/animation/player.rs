@@ -39,6 +39,8 @@ pub struct Shot {
 pub struct Player {
     cameras: Arc<[Camera]>,
     default: Camera,
+    /// When the last of the opened scene's clips ends, in seconds.
+    clips_end: f64,
     segment: ResolvedSegment,
     /// The frames travelled at the last seek or change of speed, and the time since then.
     origin: f64,
@@ -77,19 +79,28 @@ impl Player {
     }
 
     /// `default` plays where no camera is named.
-    pub(crate) fn new(cameras: Arc<[Camera]>, default: Camera) -> Self {
+    pub(crate) fn new(cameras: Arc<[Camera]>, default: Camera, clips_end: f64) -> Self {
         let segment = ResolvedSegment {
             ends: [0, default.frames() - 1],
             fps: default.fps(),
             repeat: Repeat::Once,
             camera: default.clone(),
         };
-        Self { cameras, default, segment, origin: 0.0, elapsed: Duration::ZERO, ends_reached: 0, paused: false }
+        Self {
+            cameras,
+            default,
+            clips_end,
+            segment,
+            origin: 0.0,
+            elapsed: Duration::ZERO,
+            ends_reached: 0,
+            paused: false,
+        }
     }
 
     /// Starts a segment. After an error, what was playing goes on untouched.
     pub fn play(&mut self, segment: &Segment) -> Result<()> {
-        self.segment = segment.resolve(&self.cameras, &self.default)?;
+        self.segment = segment.resolve(&self.cameras, &self.default, self.clips_end)?;
         self.paused = false;
         self.restart_at(0.0);
         Ok(())

@@ -52,24 +52,30 @@ impl Segment {
     }
 
     /// Checks the segment against a scene's cameras. `default` is the one to use if none is named.
-    pub(crate) fn resolve(&self, cameras: &[Camera], default: &Camera) -> Result<ResolvedSegment> {
-        let camera = self.camera.as_ref().map_or(Ok(default), |name| find_camera(cameras, default, name))?;
+    ///
+    /// A still camera has no range of its own. Once a bound goes past its one frame, it has the frames of the scene's
+    /// animation, which ends at `clips_end` seconds.
+    pub(crate) fn resolve(&self, cameras: &[Camera], default: &Camera, clips_end: f64) -> Result<ResolvedSegment> {
+        let mut camera = self.camera.as_ref().map_or(Ok(default), |name| find_camera(cameras, default, name))?.clone();
+        if camera.frames() == 1 && self.from.max(self.to) > Some(0) {
+            let last = ((clips_end - camera.start()) * camera.fps()).round() as u32;
+            camera = camera.held_for(last as usize + 1);
+        }
         let count = camera.frames();
-        let name = camera.name();
+        let subject = match camera.name() {
+            "" => "the scene's animation".into(),
+            name => format!("camera \"{name}\""),
+        };
         let bound = |frame: i64| {
             let within = usize::try_from(frame).ok().filter(|&frame| frame <= count).map(|frame| frame.min(count - 1));
-            within.ok_or_else(|| Error::new(format!("frame {frame} is outside camera \"{name}\": use 0 to {count}")))
+            within.ok_or_else(|| Error::new(format!("frame {frame} is outside {subject}: use 0 to {count}")))
         };
         let mut ends = [bound(self.from.unwrap_or(0))?, bound(self.to.unwrap_or(count as i64))?];
         if self.reversed {
             ends.reverse();
         }
-        Ok(ResolvedSegment {
-            camera: camera.clone(),
-            ends,
-            fps: check_fps(self.fps.unwrap_or(camera.fps()))?,
-            repeat: self.repeat,
-        })
+        let fps = check_fps(self.fps.unwrap_or(camera.fps()))?;
+        Ok(ResolvedSegment { camera, ends, fps, repeat: self.repeat })
     }
 }
 

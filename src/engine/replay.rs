@@ -98,7 +98,7 @@ impl Replay {
     pub fn player(&self) -> Player {
         let frames = (self.duration().saturating_sub(SLACK).as_secs_f64() * DEFAULT_FPS).ceil() as usize + 1;
         let camera = Camera::timeline("recording", frames);
-        Player::new([camera.clone()].into(), camera)
+        Player::new([camera.clone()].into(), camera, 0.0)
     }
 
     /// Goes to a frame of [`Replay::player`].

@@ -61,6 +61,8 @@ pub struct Scene {
     pub(crate) loaded_clips: ClipCache,
     pub(crate) cameras: Arc<[Camera]>,
     pub(crate) default_camera: Camera,
+    /// When the last clip of its own files ends, in seconds.
+    clips_end: f64,
     pub(crate) identity: SceneId,
     pub(crate) tlas: SceneTlas,
     /// By their first serial numbers. The opened scene's is 0.
@@ -121,6 +123,9 @@ impl Scene {
             first.cloned().unwrap_or_else(|| Camera::still(String::new(), View::framing(info::framed(&world), 1.0)));
         let serials = 0..world.graph.next_serial();
         let record = SubsceneRecord { source: None, serials, outer_scope: Vec::new(), removed: Default::default() };
+        let linked = files.iter().filter_map(|(_, file)| file.clip.as_ref());
+        let clips_end =
+            linked.map(|(link, clip)| link.start + (f64::from(clip.frames) - 1.0) / link.fps).fold(0.0, f64::max);
         let mut loaded_clips = ClipCache::default();
         for (root, file) in &files {
             file.clip.iter().for_each(|(link, clip)| loaded_clips.keep(&link.name, clip, *root));
@@ -132,6 +137,7 @@ impl Scene {
             loaded_clips,
             cameras,
             default_camera,
+            clips_end,
             identity: SceneId::unique(),
             tlas: SceneTlas::default(),
             subscenes: [(0, Subscene { record, content: own_content })].into(),
@@ -164,7 +170,7 @@ impl Scene {
 
     /// A player at the start of the default [`Segment`](crate::Segment).
     pub fn player(&self) -> Player {
-        Player::new(self.cameras.clone(), self.default_camera.clone())
+        Player::new(self.cameras.clone(), self.default_camera.clone(), self.clips_end)
     }
 
     /// A view of all that is shown, from the front, the right and above, for pictures of `size`. It owes nothing to the

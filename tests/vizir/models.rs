@@ -212,3 +212,28 @@ fn a_network_client_s_model_does_not_lead_out_of_the_content_folders() {
     let reply = reply_to(&mut engine_without_gpu(&fixture, ""), json!({"cmd": "load", "scene": "xref.dae"}));
     assert_eq!(reply["warnings"].as_array().map_or(0, Vec::len), 0, "{reply}");
 }
+
+#[test]
+fn a_still_camera_and_the_framing_view_film_the_scenes_animation() {
+    let fixture = exports();
+    // The sign moves, in place of the camera.
+    let text = std::fs::read_to_string(fixture.path("sign.dae")).unwrap().replace("eye/at.X", "sign/at.X");
+    fixture.write("moving.dae", text.replace(r#"name="Sign"><translate>"#, r#"id="sign"><translate sid="at">"#));
+    for options in ["", "--no-cameras"] {
+        assert_eq!(lines(&fixture.vizir(&format!("poses moving.dae {options} --json"))[0]).len(), 1);
+        assert_eq!(lines(&fixture.vizir(&format!("poses moving.dae {options} --from 10 --json"))[0]).len(), 21);
+        let [_, error] = expect_exit(&mut fixture.command(&format!("poses moving.dae {options} --frame 32")), 1);
+        assert_mentions(&error, &["use 0 to 31"]);
+    }
+    fixture.vizir("render moving.dae --frame 30 --size 64x64 -o last.png");
+    assert_eq!(saved_pixel(&fixture.path("last.png"), [44, 28]), [255, 0, 0]);
+
+    let engine = &mut Engine::new(Scene::open(fixture.path("moving.dae")).unwrap(), None);
+    engine.record(fixture.path("run.jsonl")).unwrap();
+    run(engine, r#"{"cmd": "play", "from": 15, "to": 30}"#);
+    engine.close().unwrap();
+    let late = Engine::new(Scene::open(fixture.path("moving.dae")).unwrap(), None);
+    let mut replay = Replay::open(late, fixture.path("run.jsonl")).unwrap();
+    replay.seek(std::time::Duration::ZERO).unwrap();
+    assert_eq!((replay.engine().view().time(), replay.engine().view()), (0.5, engine.view()));
+}

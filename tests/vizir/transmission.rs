@@ -39,7 +39,7 @@ fn frosted_glass_blurs_what_is_far_behind_it_and_keeps_its_light() {
     };
     assert_eq!(blur_at(2.01), 0.0);
     for distance in [4.0, 40.0] {
-        let wanted = 32.0 * 0.45 * 0.45 * (1.0 - 2.0 / distance);
+        let wanted = 32.0 * 1.1 * 0.45 * 0.45 * (1.0 - 2.0 / distance);
         assert!((blur_at(distance) / wanted - 1.0).abs() < 0.25, "{} for {wanted}", blur_at(distance));
     }
 }

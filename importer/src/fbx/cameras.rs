@@ -40,7 +40,10 @@ pub fn read(
 ) -> SourceCamera {
     let place = context.place("camera", name);
     let properties = Properties::of(&camera.element);
-    if ["FilmOffsetX", "FilmOffsetY"].into_iter().any(|offset| properties.flag(offset) == Some(true)) {
+    if ["FilmOffsetX", "FilmOffsetY", "OpticalCenterX", "OpticalCenterY"]
+        .into_iter()
+        .any(|offset| properties.flag(offset) == Some(true))
+    {
         warnings.add(WarningKind::Camera, &place, "the lens's shift is left out");
     }
     SourceCamera {

@@ -16,11 +16,13 @@ pub enum Exporter {
     Blender,
     SketchUp,
     Assimp,
+    ZBrush,
     Other,
 }
 
 impl Exporter {
-    /// Tells the exporter by what a file says of its origin.
+    /// Tells the exporter by what a file says of its origin. The first one named counts, since the name of the artist's file
+    /// may follow.
     pub fn named_in(text: &str) -> Self {
         let signatures = [
             ("3ds max", Self::Max),
@@ -30,9 +32,11 @@ impl Exporter {
             ("blender", Self::Blender),
             ("sketchup", Self::SketchUp),
             ("assimp", Self::Assimp),
+            ("zbrush", Self::ZBrush),
         ];
         let text = text.to_lowercase();
-        signatures.into_iter().find(|(signature, _)| text.contains(signature)).map_or(Self::Other, |(_, it)| it)
+        let named = signatures.into_iter().filter_map(|(signature, exporter)| Some((text.find(signature)?, exporter)));
+        named.min_by_key(|&(at, _)| at).map_or(Self::Other, |(_, exporter)| exporter)
     }
 
     /// Converts the colour of a light or a Blinn-Phong material to linear light, which only Blender writes.

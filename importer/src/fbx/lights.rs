@@ -46,11 +46,13 @@ pub fn read(
 ) -> SourceLight {
     let place = context.place("light", name);
     let has_near_attenuation = Properties::of(&stated.element).flag("EnableNearAttenuation") == Some(true);
+    let has_projector = Properties::of(&stated.element).text("FileName").is_some_and(|name| !name.is_empty());
     let approximations = [
         (stated.type_ == LightType::Area, "an area light becomes a wide spot light"),
         (stated.type_ == LightType::Volume, "a volume light becomes a point light"),
         (stated.decay == LightDecay::Cubic, "cubic decay becomes inverse-square decay"),
         (has_near_attenuation, "the near attenuation is left out"),
+        (has_projector, "the projector map is left out"),
     ];
     for (_, cause) in approximations.into_iter().filter(|&(applies, _)| applies) {
         warnings.add(WarningKind::Unsupported, &place, cause);

@@ -96,6 +96,10 @@ pub fn limit_error(error: &ufbx::Error, place: &SourceLocation, memory_limit: u6
 
 /// Passes on what ufbx has dropped or repaired.
 pub fn report_warnings(scene: &ufbx::Scene, place: &SourceLocation, warnings: &mut Warnings) {
+    if scene.metadata.file_format == FileFormat::Fbx && scene.metadata.version < 6000 {
+        let cause = "FBX before version 6 states no axes or unit, and its maps are left out; give --up and --scale";
+        warnings.add(WarningKind::Unsupported, place, cause);
+    }
     let nodes = scene.nodes.iter().map(|node| &node.element);
     let named =
         nodes.chain(scene.materials.iter().map(|it| &it.element)).chain(scene.anim_stacks.iter().map(|it| &it.element));
@@ -111,7 +115,6 @@ pub fn report_warnings(scene: &ufbx::Scene, place: &SourceLocation, warnings: &m
             WarningType::MissingPolygonMapping => {
                 (WarningKind::Geometry, "a mesh's layer has no mapping, and is left out")
             }
-
             WarningType::BadBase64Content => {
                 (WarningKind::MissingTexture, "an embedded image is damaged, and is left out")
             }

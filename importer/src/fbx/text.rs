@@ -32,10 +32,10 @@ pub fn load(file: InputFile) -> Result<WholeFile> {
     let text = with_smoothing_groups(&text);
     let scene = load::Input { bytes: &text, ..input }.load_fbx(|offset| line_at(&place, &text, offset))?;
     // ufbx takes a file that ends between two sections for whole.
-
-    let lacks_connections = memmem::rfind(&text, b"Connections:").is_none() || text.trim_ascii_end().ends_with(b":");
-    if scene.metadata.version >= 6000 && lacks_connections {
-        return Err(line_at(&place, &text, text.len()).error("the file is cut off: it ends before its connections"));
+    if let Some(section) = missing_section(&text, scene.metadata.version) {
+        return Err(
+            line_at(&place, &text, text.len()).error(format!("the file is cut off: it ends before its {section}"))
+        );
     }
     let active_take =
         last_string_on_line(&text, "\"ActiveAnimStackName\"").or_else(|| last_string_on_line(&text, "Current:"));
@@ -46,6 +46,18 @@ pub fn load(file: InputFile) -> Result<WholeFile> {
 pub fn line_at(file: &SourceLocation, text: &[u8], offset: usize) -> SourceLocation {
     let before = text[..offset.min(text.len())].trim_ascii_end();
     file.at(memchr::memchr_iter(b'\n', before).count() as u32 + 1)
+}
+
+/// Returns the last section that holds part of the scene, if the text ends before it. From version 7 on, takes hold no keys.
+fn missing_section(text: &[u8], version: u32) -> Option<&'static str> {
+    let has =
+        |section: &str| memmem::rfind(text, section.as_bytes()).is_some() && !text.trim_ascii_end().ends_with(b":");
+    match version {
+        6000.. if !has("Connections:") => Some("connections"),
+        // A file with no animation goes on to its settings.
+        ..7000 if !has("Takes:") && !has("Version5:") => Some("takes"),
+        _ => None,
+    }
 }
 
 /// ufbx closes some blocks at the end of the file, and then has a scene that lacks the rest.
@@ -98,7 +110,7 @@ fn with_smoothing_groups(text: &[u8]) -> Cow<'_, [u8]> {
             rename(start + layer.len() - body.len() + array, SMOOTHING_ARRAY, GROUP_ARRAY);
         }
     }
-    rename(text.len(), "", "");
+    renamed.extend(&text[copied..]);
     renamed.into()
 }
 

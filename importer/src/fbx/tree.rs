@@ -23,6 +23,7 @@ pub struct Model {
     /// Whether the artist hid it in the viewport, which has no keys.
     is_hidden: bool,
     inherits_visibility: bool,
+    has_children: bool,
 }
 
 impl Model {
@@ -36,6 +37,7 @@ impl Model {
             is_visible: visibility(properties) > 0.0,
             is_hidden: properties.flag("Show") == Some(false),
             inherits_visibility: properties.flag("Visibility Inheritance") != Some(false),
+            has_children: !node.children.is_empty(),
         }
     }
 }
@@ -164,6 +166,7 @@ impl<'a> Builder<'a, '_> {
     fn add_node(&mut self, node: &'a Node) -> Result<()> {
         let mut model = Model::read(node, self.context);
         model.is_hidden |= self.is_on_hidden_layer[index(node)];
+        model.has_children |= !self.parts[index(node)].is_empty();
         let inherits = |child: &Node| Properties::of(&child.element).flag("Visibility Inheritance") != Some(false);
         let parts = self.parts[index(node)].iter().map(|part| part.model.inherits_visibility);
         let mut children_inherit = node.children.iter().map(|child| inherits(child)).chain(parts).peekable();
@@ -184,7 +187,8 @@ impl<'a> Builder<'a, '_> {
         Ok(())
     }
 
-    /// Opens a model's node. Its geometry goes into a nameless child if it has a transform or visibility of its own.
+    /// Opens a model's node. Its geometry goes into a child if it has a transform or visibility of its own. A hidden one has a
+    /// name, by which a command can show it.
     fn open(
         &mut self,
         model: Model,
@@ -192,14 +196,16 @@ impl<'a> Builder<'a, '_> {
         materials: Vec<u32>,
         hides_descendants: bool,
     ) -> Result<Occurrence> {
-        let Model { name, transform, geometric_transform, is_visible, is_hidden, .. } = model;
+        let Model { name, transform, geometric_transform, is_visible, is_hidden, has_children, .. } = model;
         let place = self.context.file.clone();
         for transform in [&transform].into_iter().chain(geometric_transform.as_deref()) {
             check_transform(transform, || self.context.place("node", name.as_deref().unwrap_or_default()))?;
         }
         // In Maya the children of a hidden object are hidden too, and elsewhere they are not.
-        let hides_subtree = is_hidden && self.context.exporter == Exporter::Maya;
+        let is_only_geometry = geometry.is_some() && !has_children;
+        let hides_subtree = is_hidden && (is_only_geometry || self.context.exporter == Exporter::Maya);
         let hides_geometry = is_hidden && !hides_subtree;
+        let holder_name = name.as_ref().filter(|_| hides_geometry).map(|name| format!("{name}.contents"));
         let flag = |name| geometry.and_then(|geometry| Properties::of(geometry).flag(name)).unwrap_or(true);
         let flags = NodeFlags {
             visible: is_visible && !hides_subtree,
@@ -226,7 +232,7 @@ impl<'a> Builder<'a, '_> {
             let visible = !hides_geometry && (hides_descendants || flags.visible);
             let flags = NodeFlags { visible, hides_descendants: true, ..flags };
             let transform = geometric_transform.map_or(DAffine3::IDENTITY, |transform| *transform);
-            holder = self.nodes.open(NewNode { place, transform, flags, ..NewNode::default() })?;
+            holder = self.nodes.open(NewNode { place, name: holder_name, transform, flags, ..NewNode::default() })?;
             self.nodes.close();
             switched.extend((!hides_descendants && !is_hidden).then_some(holder));
         }

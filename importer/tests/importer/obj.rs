@@ -177,3 +177,40 @@ fn a_missing_library_costs_only_its_materials() {
     has_uniform(&renamed.materials()[0], "matDiffuseCol", &[1.0, 0.0, 0.0]);
     mentions(&painted("\nKd 1 x 0").map(drop).unwrap_err().to_string(), &["my paints.mtl:3: ", "not a number"]);
 }
+
+fn node_names(text: &str) -> Vec<String> {
+    import(text)
+        .nodes()
+        .into_iter()
+        .skip(1)
+        .map(|(node, ..)| node.name.clone())
+        .filter(|name| !name.is_empty())
+        .collect()
+}
+
+#[test]
+fn names_keep_their_hashes_and_an_object_stays_one_node() {
+    let triangles = |statements: &[&str]| {
+        "v 0 0 0\nv 1 0 0\nv 0 1 0\n".to_owned() + &statements.join("\nf 1 2 3\n") + "\nf 1 2 3\n"
+    };
+    assert_eq!(node_names(&triangles(&["o Door #left", "o Door #right # a comment"])), ["Door #left", "Door #right"]);
+    assert_eq!(node_names(&triangles(&["o A\ng B", "g A", "g C"])), ["A", "B", "A", "C"]);
+    // Only the first program that a file names has written it.
+    let groups = triangles(&["g Head", "g Neck"]);
+    assert_eq!(node_names(&format!("# Blender v2.93 OBJ File: 'ZBrush_head.blend'\n{groups}")), ["Head", "Neck"]);
+    assert!(!node_names(&format!("# File exported by ZBrush\n{groups}")).contains(&"Neck".into()));
+}
+
+#[test]
+fn the_range_of_vertex_colours_is_that_of_the_whole_file() {
+    let colors = |last: &str| {
+        let mut colors = import(&format!("v 0 0 0 0 1 0\nv 1 0 0 0 1 0\nv 0 1 0 {last}\nf 1 2 3\n"))
+            .geometry("x.geo")
+            .colors
+            .clone();
+        colors.sort_unstable();
+        [colors[0], colors[2]]
+    };
+    assert_eq!(colors("255 0 0"), [[0, 1, 0, 255], [255, 0, 0, 255]]);
+    assert_eq!(colors("1.000001 1 1"), [[0, 255, 0, 255], [255; 4]]);
+}

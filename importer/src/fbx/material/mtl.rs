@@ -39,7 +39,19 @@ impl<'a> Statements<'a, '_, '_> {
         ufbx::find_prop_texture(self.material, keyword)
     }
 
+    /// Returns a map that is used as it is.
     fn map(&mut self, keyword: &str) -> Option<TextureMap> {
+        let options = Properties::of(&self.texture(keyword)?.element);
+        if matches!(options.text("imfchan"), Some("r" | "g" | "b" | "z")) {
+            self.maps.warn("-imfchan chooses a channel only of a PBR value's map");
+        }
+        if options.vector("mm").is_some_and(|range| range.y != 0.0 && range.xy() != DVec2::Y) {
+            self.maps.warn("-mm scales only a PBR value's map");
+        }
+        self.placed_map(keyword)
+    }
+
+    fn placed_map(&mut self, keyword: &str) -> Option<TextureMap> {
         let texture = self.texture(keyword)?;
         let options = Properties::of(&texture.element);
         // A scale that is not stated reads as 0.
@@ -52,7 +64,7 @@ impl<'a> Statements<'a, '_, '_> {
 
     /// `-imfchan` chooses a map's channel, and `-mm` gives its base and gain.
     fn scalar(&mut self, keyword: &str, default: f64) -> ScalarInput {
-        let map = self.texture(keyword).zip(self.map(keyword)).map(|(texture, map)| {
+        let map = self.texture(keyword).zip(self.placed_map(keyword)).map(|(texture, map)| {
             let options = Properties::of(&texture.element);
             let channel = match options.text("imfchan") {
                 Some("r") => Channel::Red,
@@ -82,7 +94,7 @@ pub fn read(material: &Material, exporter: Exporter, maps: &mut Maps, source: &m
     let mut color_input = |keyword| {
         let color = statements.color(keyword).map(|color| if is_physical { color } else { exporter.linear(color) });
         match (color, statements.map(keyword)) {
-            (Some(color), map) if exporter == Exporter::Other && color != DVec3::ZERO => {
+            (Some(color), map) if matches!(exporter, Exporter::Other | Exporter::ZBrush) && color != DVec3::ZERO => {
                 ColorInput::multiplied(color.into(), map)
             }
             (color, map) => ColorInput::replaced(color.map(Into::into), map),

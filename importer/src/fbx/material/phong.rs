@@ -62,15 +62,11 @@ fn opacity(properties: Properties, exporter: Exporter) -> DVec3 {
     };
     let still = Properties::of(properties.element);
     let has_transparency_keys = ["TransparentColor", "TransparencyFactor"].into_iter().any(|name| still.is_keyed(name));
-    let disagrees = |stated: f64| still.is_keyed("Opacity") || (stated - mean(from_transparency(still))).abs() > 0.01;
-    match properties.number("Opacity") {
-        Some(opacity)
-            if still.states("Opacity") && !has_transparency_keys && still.number("Opacity").is_some_and(disagrees) =>
-        {
-            DVec3::splat(opacity)
-        }
-        _ => from_transparency(properties),
-    }
+    // `Opacity` mostly repeats the transparency as one number. It counts where it says something else.
+    let stated = still.number("Opacity").filter(|_| still.states("Opacity") && !has_transparency_keys);
+    let differs = |stated: f64| still.is_keyed("Opacity") || (stated - mean(from_transparency(still))).abs() > 0.01;
+    let opacity = properties.number("Opacity").filter(|_| stated.is_some_and(differs));
+    opacity.map_or_else(|| from_transparency(properties), DVec3::splat)
 }
 
 pub fn read(material: &Material, exporter: Exporter, maps: &mut Maps, source: &mut SourceMaterial) {

@@ -5,7 +5,11 @@
 
 use super::statements::{Statement, as_one_word, statements};
 use crate::{
-    fbx::{material::DEFAULT_NAME, names::OBJECT_SEPARATOR},
+    fbx::{
+        context::Exporter,
+        material::DEFAULT_NAME,
+        names::{OBJECT_SEPARATOR, object_of},
+    },
     limits, names,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -42,6 +46,7 @@ pub struct Mention {
 struct Group {
     /// The index of its object's first group.
     object: usize,
+    name: String,
     text: String,
     /// That of its last face.
     material: String,
@@ -57,6 +62,8 @@ struct Rewriter<'a> {
     /// How many there are of each of [`VERTEX_KEYWORDS`], in all and so far.
     totals: [i64; 3],
     counts: [i64; 3],
+    /// Some scanners write the colours that follow positions from 0 to 255.
+    has_byte_colors: bool,
     groups: Vec<Group>,
     group_indices: FxHashMap<String, usize>,
     object_indices: FxHashMap<String, usize>,
@@ -69,12 +76,18 @@ struct Rewriter<'a> {
     smoothing_group: Option<u32>,
 }
 
+fn is_colored(statement: &Statement) -> bool {
+    statement.keyword() == "v" && statement.words().nth(5).is_some()
+}
+
 pub fn rewrite(file: &SourceLocation, text: &str, warnings: &mut Warnings) -> Result<ObjText> {
     let mut totals = [0; 3];
-    for kind in
-        statements(text).filter_map(|statement| VERTEX_KEYWORDS.iter().position(|&it| it == statement.keyword()))
-    {
+    let mut has_byte_colors = false;
+    for statement in statements(text) {
+        let Some(kind) = VERTEX_KEYWORDS.iter().position(|&it| it == statement.keyword()) else { continue };
         totals[kind] += 1;
+        has_byte_colors |=
+            is_colored(&statement) && statement.words().skip(3).filter_map(number).any(|channel| channel >= 2.0);
     }
     let output = ObjText {
         text: String::with_capacity(text.len()),
@@ -89,6 +102,7 @@ pub fn rewrite(file: &SourceLocation, text: &str, warnings: &mut Warnings) -> Re
         output,
         line: 1,
         totals,
+        has_byte_colors,
         counts: [0; 3],
         groups: Vec::new(),
         group_indices: FxHashMap::default(),
@@ -112,9 +126,17 @@ pub fn rewrite(file: &SourceLocation, text: &str, warnings: &mut Warnings) -> Re
             .error("the file has no faces or lines: it is cut off, or holds only points or curves"));
     }
     groups.sort_by_key(|group| group.object);
-    for group in groups {
-        output.text.push_str(&group.text);
-        output.smoothing_groups.extend(smoothing_group.map(|_| group.smoothing_groups));
+    // In an object that has groups, the faces outside them become one more.
+    for object in groups.chunk_by_mut(|a, b| a.object == b.object) {
+        let object_name = object.iter().find_map(|group| object_of(&group.name)).map(String::from);
+        for Group { name, text, smoothing_groups, .. } in object {
+            output.text.push_str("\ng ");
+            if let Some(object_name) = object_name.as_ref().filter(|_| object_of(name).is_none()) {
+                _ = write!(output.text, "{object_name}{OBJECT_SEPARATOR}");
+            }
+            output.text.extend([std::mem::take(name), std::mem::take(text)]);
+            output.smoothing_groups.extend(smoothing_group.map(|_| std::mem::take(smoothing_groups)));
+        }
     }
     output.text.push('\n');
     Ok(output)
@@ -140,7 +162,7 @@ impl Rewriter<'_> {
             "f" | "fo" | "l" => self.add_element(statement)?,
             "o" => (self.object, self.group, self.current) = (self.name(statement)?, String::new(), None),
             // ZBrush's groups are patches of one surface.
-            "g" if self.output.comments.contains("ZBrush") => {}
+            "g" if Exporter::named_in(&self.output.comments) == Exporter::ZBrush => {}
             "g" => (self.group, self.current) = (self.name(statement)?, None),
             "s" => {
                 let word = statement.words().next().unwrap_or("off");
@@ -189,10 +211,7 @@ impl Rewriter<'_> {
         let (keyword, text) = (VERTEX_KEYWORDS[kind], &mut self.output.text);
         text.push_str(keyword);
         let mut count = 0;
-        // Some scanners write the colour that follows a position from 0 to 255.
-        let has_byte_color = kind == 0
-            && statement.words().skip(3).filter_map(number).any(|it| it > 1.0)
-            && statement.words().count() >= 6;
+        let has_byte_color = self.has_byte_colors && is_colored(statement);
         for word in statement.words() {
             let is_plain = word.bytes().all(|byte| byte.is_ascii_digit() || matches!(byte, b'.' | b'-'));
             let divisor = if has_byte_color && count >= 3 { 255.0 } else { 1.0 };
@@ -308,7 +327,7 @@ impl Rewriter<'_> {
         }
         let index = *self.group_indices.entry(name).or_insert_with_key(|name| {
             let object = *self.object_indices.entry(self.object.clone()).or_insert(next);
-            self.groups.push(Group { object, text: format!("\ng {name}"), ..Group::default() });
+            self.groups.push(Group { object, name: name.clone(), ..Group::default() });
             next
         });
         Ok(*self.current.insert(index))

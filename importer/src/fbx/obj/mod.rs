@@ -23,7 +23,8 @@ pub fn load(file: InputFile, finder: &mut FileFinder, warnings: &mut Warnings) -
     let obj = geometry::rewrite(&file.place, &statements::decode(&file)?, warnings)?;
     report_encoding(&file, warnings);
     let InputFile { place, bytes } = file;
-    let obj_bytes = { bytes }.len() as u64;
+    let obj_bytes = bytes.len() as u64;
+    drop(bytes);
     let libraries = Libraries::read(&obj, &place, finder, warnings)?;
     let input = load::Input { file: &place, file_bytes: obj_bytes + libraries.bytes, bytes: obj.text.as_bytes() };
     Ok(ObjFile {

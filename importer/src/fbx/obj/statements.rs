@@ -32,11 +32,11 @@ impl Statement<'_> {
         self.text.strip_prefix('#')
     }
 
-    /// Returns what follows the keyword, without a comment. 3ds Max's names, such as `Material #25`, hold none.
+    /// Returns what follows the keyword, without a comment. A hash that starts a word, as in `Material #25`, is of the name.
     pub fn name(&self) -> &str {
         let rest = &self.text[self.keyword().len()..];
         let is_comment = |&(at, _): &(usize, _)| {
-            rest[..at].ends_with([' ', '\t']) && !rest[at + 1..].starts_with(|next: char| next.is_ascii_digit())
+            rest[..at].ends_with([' ', '\t']) && rest[at + 1..].chars().next().is_none_or(char::is_whitespace)
         };
         rest[..rest.match_indices('#').find(is_comment).map_or(rest.len(), |(at, _)| at)].trim_ascii()
     }

@@ -141,3 +141,12 @@ fn text_reads_alike_however_it_was_saved() {
         assert!(import_with(bytes, |_| {}).files == wanted);
     }
 }
+
+#[test]
+fn an_old_text_file_that_ends_before_its_takes_is_cut_off() {
+    let text =
+        "; FBX 6.1.0 project file\nFBXHeaderExtension: {\nFBXVersion: 6100\n}\nObjects: {\n}\nConnections: {\n}\n";
+    let read = |text: &str| vizir_importer::Import::from_bytes("x", text.as_bytes().to_vec(), &Default::default());
+    mentions(&read(text).map(drop).unwrap_err().to_string(), &["x:8", "ends before its takes"]);
+    assert!(read(&format!("{text}Takes: {{\nCurrent: \"\"\n}}\n")).is_ok());
+}

@@ -174,6 +174,8 @@ fn hidden_models_and_shadow_flags_are_kept() {
             own.into_iter().chain(node.children.iter().filter(|child| !child.hidden).flat_map(shown)).collect()
         }
         assert_eq!((meshes(&output).len(), shown(&output.scene.root)), (4, vec![false]));
+        // A command can show each by its name.
+        assert!(["Hidden.contents", "OnLayer"].iter().all(|name| node(&output, name).hidden));
     }
 }
 
