@@ -123,6 +123,17 @@ context TRANSLUCENT
     BlendMode = {One, Src1Color};
 }
 
+// Blurs and shifts the opaque scene behind rough glass and volumes. The glass itself is then blended over that as any other.
+context REFRACTION
+{
+    When = _F28_Refracts;
+    Unless = _F16_Wireframe, _F17_HiddenLine, _F18_Glenz;
+    VertexShader = compile WGSL VS_GENERAL;
+    PixelShader = compile WGSL FS_REFRACTION;
+    ZWriteEnable = false;
+    BlendMode = Blend;
+}
+
 // The depth of a translucent material's solid texels, so that the wires of a guard hide what is behind them in
 // whatever order its triangles come.
 context SOLID_DEPTH
@@ -317,6 +328,7 @@ fn main(in: Vertex) -> Varyings {
 #ifdef BEFORE_TONE_MAP
 #ifdef _F05_AlphaTest
 #define ALPHA_TO_COVERAGE
+#define OWN_ALPHA_TEST
 #endif
 #endif
 #include "builtin:shaders/include/model_modes.wgsl"
@@ -353,13 +365,10 @@ enable dual_source_blending;
 #endif
 #define SHADES
 #define TRANSMITS
+#ifdef PHYSICAL
+#define OWN_ALPHA_TEST
+#endif
 #include "builtin:shaders/include/model_modes.wgsl"
-#ifdef PHYSICAL_MODEL
-#ifdef METALLIC_ROUGHNESS
-#define REFRACTS
-#include "builtin:shaders/include/model_transmission.wgsl"
-#endif
-#endif
 
 struct Layer {
 #ifdef DUAL_SOURCE_BLENDING
@@ -376,19 +385,34 @@ fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> Layer {
     // The fog in front replaces what the surface hides, and that is not the weight of the surface's own light.
     let fog = fogged(vec3f(0.0), surface.position);
     let own = shade_model(in, surface, is_front) - fog;
-    var blending = tinted_blending(in, vec4f(albedo(in).rgb, surface.opacity), unreflected_share());
-    var radiance = blending.coverage * own + (1.0 - blending.transmittance) * fog;
-#ifdef REFRACTS
-    let backdrop = refracted_backdrop(in, surface);
-    radiance += backdrop.share * blending.refracted * backdrop.radiance;
-    blending.transmittance = saturate(blending.transmittance - backdrop.share * blending.refracted);
-#endif
+    let blending = tinted_blending(in, vec4f(albedo(in).rgb, surface.opacity), unreflected_share());
     let clear = dot(blending.transmittance, LUMINANCE);
     var out: Layer;
-    out.radiance = vec4f(radiance, 1.0 - clear);
+    out.radiance = vec4f(blending.coverage * own + (1.0 - blending.transmittance) * fog, 1.0 - clear);
 #ifdef DUAL_SOURCE_BLENDING
     out.transmittance = vec4f(blending.transmittance, clear);
 #endif
+    return out;
+}
+
+[[FS_REFRACTION]]
+#include "builtin:shaders/include/model_surface.wgsl"
+#ifdef METALLIC_ROUGHNESS
+#include "builtin:shaders/include/model_transmission.wgsl"
+#endif
+
+@fragment
+fn main(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    var out = vec4f(0.0);
+#ifdef METALLIC_ROUGHNESS
+    let backdrop = refracted_backdrop(in, surface(in, is_front));
+    let blending = tinted_blending(in, albedo(in), 1.0);
+    let refracted_share = dot(blending.refracted, LUMINANCE) / max(dot(blending.transmittance, LUMINANCE), 1e-6);
+    out = vec4f(backdrop.radiance, backdrop.share * refracted_share);
+#endif
+    if out.a <= 0.0 {
+        discard;
+    }
     return out;
 }
 

@@ -18,7 +18,8 @@
       <DrawGeometry context="SKY"/>
       <DrawGeometry context="LINES"/>
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
-      <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL" backdrop="true"/>
+      <DrawGeometry context="REFRACTION" class="Translucent" order="PER_PIXEL" backdrop="true"/>
+      <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
     </Stage>
     <Stage id="ToneMapping">
       <SwitchTarget target=""/>

@@ -73,10 +73,8 @@ fn coverage_error(texels: vec4f, range: vec2f, passes: vec2f) -> f32 {
 
 // The samples that a fragment of this alpha covers.
 fn coverage_mask(in: Varyings, alpha: f32) -> u32 {
-    // A magnified edge is sharpened to the width of a pixel (Golus, "Anti-aliased Alpha Test", 2017).
-    let sharpened = saturate((alpha - alpha_cutoff() + 1e-5) / max(fwidth(alpha), 1e-5) + 0.5);
     let far = minification(in);
-    let coverage = saturate(mix(sharpened, minified_coverage(in, alpha), far));
+    let coverage = saturate(mix(sharpened_alpha(alpha), minified_coverage(in, alpha), far));
     // Far away, an ordered dither keeps the coverage that is finer than a sample.
     let cell = vec2u(in.clip.xy) & vec2u(1u);
     let threshold = (f32(2u * (cell.x ^ cell.y) + cell.y) + 0.5) / 4.0;

@@ -55,6 +55,11 @@ fn alpha_cutoff() -> f32 {
 #endif
 }
 
+// The alpha test, with its edge as wide as a pixel (Golus, "Anti-aliased Alpha Test", 2017).
+fn sharpened_alpha(alpha: f32) -> f32 {
+    return saturate((alpha - alpha_cutoff() + 1e-5) / max(fwidth(alpha), 1e-5) + 0.5);
+}
+
 // How a point combines with what lies behind it, for each of red, green and blue.
 struct Blending {
     // The weight of the surface's own light.
@@ -76,7 +81,11 @@ fn tinted_blending(in: Varyings, color: vec4f, unreflected: f32) -> Blending {
     var alpha = saturate(color.a);
     var tint = material.matTint.rgb;
 #ifdef _F05_AlphaTest
+#ifdef PHYSICAL
+    alpha = sharpened_alpha(color.a);
+#else
     alpha = f32(color.a >= alpha_cutoff());
+#endif
     tint = mix(vec3f(1.0), tint, alpha);
 #endif
     let coverage = saturate(alpha * opacity_color);
@@ -239,7 +248,7 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
     out.normal = unit(normal) * select(-1.0, 1.0, is_front);
 #endif
 #ifdef _F05_AlphaTest
-#ifndef ALPHA_TO_COVERAGE
+#ifndef OWN_ALPHA_TEST
     if color.a < alpha_cutoff() {
         discard;
     }

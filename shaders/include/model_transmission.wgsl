@@ -9,7 +9,7 @@ const LOBE_SPREAD = 1.1;
 // What lies behind a point, as it is seen through that point.
 struct Backdrop {
     radiance: vec3f,
-    // From 0, where it is as good as what blending would show, to 1.
+    // From 0, where it is as good as the target's own pixel, to 1.
     share: f32,
 }
 

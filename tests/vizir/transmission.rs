@@ -10,6 +10,7 @@ fn fixture(roughness: f64, more: &str) -> Fixture {
     let fixture = Fixture::physical_without_effects();
     fixture.model_material("black", "", BLACK, 1.0, UNLIT);
     let body = metallic_roughness(0.0, roughness)
+        + &flag("_F28_Refracts")
         + &flag("_F31_Tinted")
         + &uniform("matTransmission", &[1.0])
         + &uniform("matSpecularLevel", &[0.0]);
@@ -64,9 +65,10 @@ fn a_slanted_volume_shifts_what_is_behind_it_by_snells_law_and_absorbs_by_its_sc
 }
 
 #[test]
-fn smooth_thin_glass_stays_exact_over_other_translucent_things() {
-    let fixture = fixture(0.05, "");
+fn every_translucent_layer_behind_frosted_glass_counts() {
+    let fixture = fixture(0.3, &uniform("matDiffuseCol", &[1.0, 0.8, 0.5, 1.0]));
     fixture.glass("red", RED, 0.5);
-    let picture = fixture.picture(&(wall("glass", 2.0) + &wall("red", 3.0) + &edge(40.0)));
-    assert_pixel(&picture, RIGHT, over(WHITE, &[(RED, 0.5)]));
+    let picture = fixture.picture(&[wall("glass", 2.0), wall("red", 3.0), wall("glass", 4.0), edge(40.0)].concat());
+    let tint = [1.0, 0.8, 0.5];
+    assert_pixel(&picture, RIGHT, product(tint, over(tint, &[(RED, 0.5)])));
 }

@@ -32,6 +32,8 @@ pub mod flag {
     pub const FLAT: &str = "_F13_Flat";
     /// The surface reflects a sphere map.
     pub const SPHERE_MAP: &str = "_F19_SphereMap";
+    /// What it transmits is blurred by its roughness, and bent by its volume.
+    pub const REFRACTS: &str = "_F28_Refracts";
     /// The normal map lies along the mesh's tangents.
     pub const TANGENTS: &str = "_F29_Tangents";
     /// The material has the metallic-roughness model, and not the Blinn-Phong one.

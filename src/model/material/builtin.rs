@@ -30,6 +30,7 @@ const MODEL_FLAGS: &[&str] = &[
     flag::NO_ALBEDO_MAP,
     flag::FLAT,
     flag::SPHERE_MAP,
+    flag::REFRACTS,
     flag::TANGENTS,
     flag::METALLIC_ROUGHNESS,
     flag::TINTED,

@@ -61,6 +61,13 @@ pub fn add_with_albedo(builder: &mut MaterialBuilder, scene: &SourceScene, anima
         builder.color(uniform::TINT, source.tint.map(|channel| channel.clamp(0.0, 1.0)), 0.0);
     }
     builder.flag(flag::TINTED, has_tint || transmits || opacity.per_channel.is_some());
+    builder.flag(flag::REFRACTS, transmits && scatters_or_bends(source));
+}
+
+/// Returns whether a material is rough or has a volume. A smooth, thin pane needs no backdrop.
+fn scatters_or_bends(source: &SourceMaterial) -> bool {
+    let ShadingModel::MetallicRoughness(model) = &source.model else { return false };
+    [&model.roughness, &model.thickness].into_iter().any(|input| input.value > 0.0 || input.map.is_some())
 }
 
 /// Returns the class of a material of this least and greatest opacity.

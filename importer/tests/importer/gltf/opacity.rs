@@ -62,6 +62,17 @@ fn transmission_is_blended_unless_metal_stops_it_and_its_solid_texels_cast_shado
 }
 
 #[test]
+fn only_rough_or_thick_glass_refracts() {
+    for (roughness, thickness, refracts) in [(0.0, 0.0, false), (0.3, 0.0, true), (0.0, 0.1, true)] {
+        let json = json!({
+            "pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": roughness},
+            "extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}, "KHR_materials_volume": {"thicknessFactor": thickness}},
+        });
+        assert_eq!(textured(json).import().materials()[0].flags.contains(&flag::REFRACTS.into()), refracts);
+    }
+}
+
+#[test]
 fn maps_that_are_tiled_alike_share_the_materials_transform() {
     let map = |scale: u32| json!({"index": 0, "extensions": {"KHR_texture_transform": {"scale": [scale, 1]}}});
     let pbr = json!({"baseColorTexture": map(2), "metallicRoughnessTexture": map(2)});
