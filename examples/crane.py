@@ -83,6 +83,8 @@ def main() -> None:
                 {"node": "Trolley", "position": [crane.trolley, 0, 0]},
                 {"node": "Hook", "position": [0, -crane.drop, 0]},
                 {"node": "Ropes", "scale": [1, crane.drop, 1]},
+                # The festoon is modelled 8 m long, from its fixed end at -9.4.
+                {"node": "Festoon", "scale": [(crane.trolley + 9.4) / 8, 1, 1]},
             ]
             display.run("set", nodes=nodes, smooth=True)
             due += 1 / RATE

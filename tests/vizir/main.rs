@@ -48,6 +48,7 @@ mod pipelines;
 mod playback;
 mod portals;
 mod rays;
+mod references;
 mod reflection_probes;
 mod replicas;
 mod scenes;

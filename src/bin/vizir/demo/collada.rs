@@ -1,12 +1,10 @@
 //! Writes Collada as OpenCOLLADA for 3ds Max does: Z-up, with its ids, its extras and absolute Windows image paths.
 
-use super::mesh::{Mesh, Point, Vertex};
+use super::mesh::{Mesh, Point, Vertex, triangle_indices};
 use glam::{DMat4, DVec3};
 use std::collections::BTreeMap;
 
-pub const FPS: f64 = 30.0;
-/// The length of the crane hall's animation.
-pub const SECONDS: f64 = 10.0;
+const FPS: f64 = 30.0;
 
 /// A Standard material of 3ds Max. A map is the image that has the material's name.
 #[derive(Clone, Copy)]
@@ -73,7 +71,7 @@ pub fn rotate(sid: &str, axis: Point, degrees: f64) -> String {
     format!("<rotate sid=\"{sid}\">{} {degrees}</rotate>\n", float_list(axis))
 }
 
-/// Returns the row-major matrix of a camera or light at `from` whose -Z points at `target`.
+/// Returns the row-major matrix of a camera at `from` whose -Z points at `target`.
 pub fn look_at_rows(from: DVec3, target: DVec3) -> [f64; 16] {
     let back = (from - target).normalize();
     let right = DVec3::Z.cross(back).normalize();
@@ -140,14 +138,11 @@ impl ColladaWriter {
             params,
             values: mesh.quads.values().flatten().flatten().flat_map(of_vertex).collect(),
         };
-        let mut sources = vec![
+        let sources = [
             attribute("POSITION", &["X", "Y", "Z"], &|vertex| vertex.position.to_array().into()),
             attribute("NORMAL", &["X", "Y", "Z"], &|vertex| vertex.normal.to_array().into()),
             attribute("TEXCOORD", &["S", "T"], &|vertex| vertex.uv.to_array().into()),
         ];
-        if let Some(brightness) = mesh.brightness {
-            sources.push(attribute("COLOR", &["R", "G", "B"], &|vertex| vec![brightness(vertex.position); 3]));
-        }
         let mut body = source_elements(&id, &sources);
         body +=
             &format!(r##"<vertices id="{id}-VERTEX"><input semantic="POSITION" source="#{id}-POSITION"/></vertices>"##);
@@ -158,13 +153,7 @@ impl ColladaWriter {
         let mut first = 0;
         let mut bindings = String::new();
         for (material, quads) in &mesh.quads {
-            let triangles = (first..).zip(quads).flat_map(|(number, quad)| {
-                // A quad that touches the axis of a lathe has one degenerate triangle.
-                let corner_sets =
-                    [[0, 1, 2], [2, 3, 0]].into_iter().filter(|it| quad[it[0]].position != quad[it[1]].position);
-                corner_sets.map(move |corners| corners.map(|corner| (4 * number + corner) as f64))
-            });
-            let indices: Vec<_> = triangles.flatten().collect();
+            let indices: Vec<_> = triangle_indices(quads).map(|index| (4 * first + index) as f64).collect();
             body += &format!(
                 "\n<triangles material=\"{material}_1\" count=\"{}\">{inputs}<p>{}</p></triangles>",
                 indices.len() / 3,
@@ -182,15 +171,6 @@ impl ColladaWriter {
         format!(
             "<instance_geometry url=\"#{id}\"><bind_material><technique_common>{bindings}</technique_common></bind_material></instance_geometry>\n"
         )
-    }
-
-    /// Adds a light of a kind such as `point`, with 3ds Max's settings in `extra`. Returns its `<instance_light>`.
-    pub fn light(&mut self, name: &str, kind: &str, color: [f64; 3], extra: &str) -> String {
-        let common =
-            format!("<technique_common><{kind}><color>{}</color></{kind}></technique_common>", float_list(color));
-        let extra = format!(r#"<extra><technique profile="OpenCOLLADA3dsMax">{extra}</technique></extra>"#);
-        self.add_to_library("lights", format!(r#"<light id="{name}-light" name="{name}">{common}{extra}</light>"#));
-        format!("<instance_light url=\"#{name}-light\"/>\n")
     }
 
     /// Adds a perspective camera. Returns its `<instance_camera>` element.

@@ -1,11 +1,14 @@
-//! Builds meshes from quads, boxes, beams and surfaces of revolution.
+//! Builds meshes from quads, boxes, beams and surfaces of revolution. UVs are in metres, unless a caller gives them.
 
-use glam::{DVec2, DVec3};
+mod bevelled;
+mod tubes;
+
+pub use bevelled::Axis;
+
+use glam::{DAffine3, DQuat, DVec2, DVec3};
 use std::{collections::BTreeMap, f64::consts::TAU};
 
 pub type Point = [f64; 3];
-
-const LATHE_SEGMENTS: usize = 20;
 
 #[derive(Clone, Copy)]
 pub struct Vertex {
@@ -22,7 +25,66 @@ pub struct Mesh {
     pub brightness: Option<fn(DVec3) -> f64>,
 }
 
+/// A mesh, and where it stands.
+pub struct Part {
+    pub name: &'static str,
+    pub mesh: Mesh,
+    pub poses: Vec<DAffine3>,
+}
+
+impl Part {
+    pub fn single(name: &'static str, mesh: Mesh, pose: DAffine3) -> Self {
+        Self::copies(name, mesh, [pose])
+    }
+
+    pub fn copies(name: &'static str, mesh: Mesh, poses: impl IntoIterator<Item = DAffine3>) -> Self {
+        Self { name, mesh, poses: Vec::from_iter(poses) }
+    }
+}
+
+/// Returns the triangles of quads, as indices of their vertices. A quad with two equal corners is one triangle.
+pub fn triangle_indices(quads: &[[Vertex; 4]]) -> impl Iterator<Item = usize> {
+    quads.iter().enumerate().flat_map(|(number, quad)| {
+        let has_area =
+            |&[a, b, c]: &[usize; 3]| quad[b].position != quad[a].position && quad[b].position != quad[c].position;
+        [[0, 1, 2], [2, 3, 0]].into_iter().filter(has_area).flatten().map(move |corner| 4 * number + corner)
+    })
+}
+
+/// Returns the transform that turns a part about Z, and then moves it to `position`.
+pub fn pose(position: Point, degrees: f64) -> DAffine3 {
+    DAffine3::from_rotation_translation(DQuat::from_rotation_z(degrees.to_radians()), position.into())
+}
+
+/// Returns `count` evenly spaced values, of which the first is `from` and the last is `to`.
+pub fn spaced(from: f64, to: f64, count: u32) -> impl Iterator<Item = f64> + Clone {
+    (0..count).map(move |index| from + (to - from) * f64::from(index) / f64::from(count - 1))
+}
+
+/// Returns the directions of the width and the height of a beam's section. The width is level, and along X in a post.
+pub fn section_axes(along: DVec3) -> [DVec3; 2] {
+    let side = along.cross(DVec3::Z).normalize_or(DVec3::X);
+    [side, side.cross(along).normalize()]
+}
+
+/// Returns how many sides keep a round part within about 3 mm of its circle.
+fn side_count(radius: f64) -> usize {
+    (44.0 * radius.sqrt()).clamp(6.0, 48.0) as usize
+}
+
 impl Mesh {
+    /// Adds a copy of another mesh. `pose` must not mirror it.
+    pub fn add(&mut self, part: &Mesh, pose: DAffine3) {
+        let moved = |Vertex { position, normal, uv }| Vertex {
+            position: pose.transform_point3(position),
+            normal: pose.transform_vector3(normal).normalize(),
+            uv,
+        };
+        for (material, quads) in &part.quads {
+            self.quads.entry(material).or_default().extend(quads.iter().map(|quad| quad.map(moved)));
+        }
+    }
+
     /// Adds a parallelogram with the edges `across` and `up`, over which the texture repeats `tiles` times.
     pub fn quad(&mut self, material: &'static str, corner: Point, [across, up]: [Point; 2], tiles: [f64; 2]) {
         let across = DVec3::from(across);
@@ -44,15 +106,11 @@ impl Mesh {
     /// Adds a bar of rectangular section between two points.
     pub fn beam(&mut self, material: &'static str, from: Point, to: Point, [width, height]: [f64; 2]) {
         let along = DVec3::from(to) - DVec3::from(from);
-        let side = along.cross(DVec3::Z).normalize_or(DVec3::X);
-        self.oriented_box(
-            material,
-            DVec3::from(from) + along / 2.0,
-            [side * width, along, side.cross(along).normalize() * height],
-        )
+        let [side, up] = section_axes(along);
+        self.oriented_box(material, DVec3::from(from) + along / 2.0, [side * width, along, up * height])
     }
 
-    /// Adds a box whose three edge vectors form a right-handed set. Textures repeat once a metre.
+    /// Adds a box whose three edge vectors form a right-handed set.
     fn oriented_box(&mut self, material: &'static str, centre: DVec3, [x, y, z]: [DVec3; 3]) {
         for [across, up, out] in [[y, z, x], [-y, z, -x], [-x, z, y], [x, z, -y], [x, y, z], [-x, y, -z]] {
             let corner = centre + (out - across - up) / 2.0;
@@ -77,10 +135,16 @@ impl Mesh {
         let (x, y) = axis.any_orthonormal_pair();
         let outward = |pair: &[[f64; 2]]| -(DVec2::from(pair[1]) - DVec2::from(pair[0])).perp().normalize();
         let normals: Vec<DVec2> = profile.windows(2).map(outward).collect();
-        for (band, side) in (0..normals.len()).flat_map(|band| (0..LATHE_SEGMENTS).map(move |side| (band, side))) {
+        let widest = profile.iter().map(|&[radius, _]| radius).fold(0.0, f64::max);
+        let sides = side_count(widest);
+        let mut arc_lengths = vec![0.0];
+        for (band, &[from, to]) in profile.array_windows().enumerate() {
+            arc_lengths.push(arc_lengths[band] + DVec2::from(from).distance(to.into()));
+        }
+        for (band, side) in (0..normals.len()).flat_map(|band| (0..sides).map(move |side| (band, side))) {
             let corners = [(0, 0), (1, 0), (1, 1), (0, 1)].map(|(step, end): (usize, usize)| {
                 let [radius, height] = profile[band + end];
-                let turn = (side + step) as f64 / LATHE_SEGMENTS as f64;
+                let turn = (side + step) as f64 / sides as f64;
                 let out = x * (turn * TAU).cos() + y * (turn * TAU).sin();
                 // Bands that meet at a shallow angle share their normal, so that they shade as one smooth surface.
                 let neighbour = normals.get((band + 2 * end).wrapping_sub(1)).filter(|it| it.dot(normals[band]) > 0.75);
@@ -89,7 +153,7 @@ impl Mesh {
                 Vertex {
                     position,
                     normal: (out * normal.x + axis * normal.y).normalize(),
-                    uv: DVec2::new(turn, height),
+                    uv: DVec2::new(turn * TAU * widest, arc_lengths[band + end]),
                 }
             });
             self.quads.entry(material).or_default().push(corners);

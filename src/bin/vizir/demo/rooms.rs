@@ -5,6 +5,7 @@ mod furniture;
 mod materials;
 
 use super::{
+    File,
     collada::{ColladaWriter, look_at_rows, matrix, node},
     mesh::Point,
 };
@@ -12,7 +13,7 @@ use glam::DVec3;
 use std::path::{Path, PathBuf};
 use vizir::{BakeOptions, Result};
 
-const SCENE: (&str, &str) = ("control-building.scene.xml", include_str!("files/control-building.scene.xml"));
+const SCENE: &str = include_str!("files/control-building.scene.xml");
 const SECONDS: f64 = 30.0;
 
 struct Waypoint {
@@ -46,10 +47,10 @@ fn walk_spline(time: f64, point_of: fn(&Waypoint) -> Point) -> DVec3 {
     (-1..3).map(|step| along.floor() as i32 + step).map(|it| point(it) * weight((along - f64::from(it)).abs())).sum()
 }
 
-/// Writes the demo into `folder`, and returns its scene file. An existing bake is kept.
-pub fn build(folder: &Path) -> Result<PathBuf> {
+/// Returns the Collada file and its textures.
+fn export() -> Vec<File> {
     let mut collada = ColladaWriter::default();
-    let textures = materials::add(&mut collada);
+    let mut files = materials::add(&mut collada);
     let rows_at = |time| look_at_rows(walk_spline(time, |it| it.eye), walk_spline(time, |it| it.target));
     collada.animate_matrix("Walk", SECONDS, rows_at);
     let nodes = [
@@ -57,8 +58,17 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
         building::add(&mut collada),
         furniture::add(&mut collada),
     ];
-    let scene = super::import(folder, "rooms", collada.finish(&nodes.concat()), textures, &[SCENE])?;
+    files.push(("rooms.dae".into(), collada.finish(&nodes.concat()).into()));
+    files
+}
 
+/// Writes the demo into `folder`, and returns its scene file. An existing scene and bake are kept.
+pub fn build(folder: &Path) -> Result<PathBuf> {
+    let scene = folder.join("control-building.scene.xml");
+    if !scene.exists() {
+        super::import(folder, "rooms.dae", export())?;
+        super::write(folder, [("control-building.scene.xml".into(), SCENE.into())])?;
+    }
     if folder.join("control-building.bake").exists() {
         return Ok(scene);
     }

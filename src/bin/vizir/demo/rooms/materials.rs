@@ -1,25 +1,49 @@
 //! The control building's materials and their procedural textures, most of them drawn from signed distances.
 
 use crate::demo::{
+    File,
     collada::{ColladaWriter, Material},
-    materials::{self, TextureFile, TexturedMaterial, noise},
+    noise::noise,
 };
 use glam::{DVec2, DVec3, DVec4};
+use vizir_formats::texture::encode_png;
 
-const PLAIN: [(&str, [f64; 3]); 8] = [
-    ("Plaster", [0.88, 0.87, 0.83]),
-    ("Teal", [0.16, 0.5, 0.56]),
-    ("Slate", [0.36, 0.44, 0.55]),
-    ("Orange", [0.92, 0.47, 0.16]),
-    ("Sage", [0.55, 0.68, 0.55]),
-    ("Grey", [0.7, 0.72, 0.73]),
-    ("Leaf", [0.25, 0.52, 0.22]),
-    ("Grass", [0.42, 0.52, 0.3]),
+/// The name, sRGB colour and specular level of each untextured material.
+const PLAIN: [(&str, [f64; 3], f64); 16] = [
+    ("Yellow", [0.96, 0.72, 0.08], 0.45),
+    ("Frame", [0.24, 0.36, 0.5], 0.3),
+    ("Dark", [0.15, 0.16, 0.18], 0.3),
+    ("Steel", [0.62, 0.65, 0.69], 0.9),
+    ("White", [0.86, 0.87, 0.86], 0.4),
+    ("Green", [0.16, 0.47, 0.4], 0.45),
+    ("Red", [0.74, 0.16, 0.12], 0.45),
+    ("Blue", [0.12, 0.33, 0.68], 0.5),
+    ("Plaster", [0.88, 0.87, 0.83], 0.0),
+    ("Teal", [0.16, 0.5, 0.56], 0.0),
+    ("Slate", [0.36, 0.44, 0.55], 0.0),
+    ("Orange", [0.92, 0.47, 0.16], 0.0),
+    ("Sage", [0.55, 0.68, 0.55], 0.0),
+    ("Grey", [0.7, 0.72, 0.73], 0.0),
+    ("Leaf", [0.25, 0.52, 0.22], 0.0),
+    ("Grass", [0.42, 0.52, 0.3], 0.0),
 ];
+
+/// A material with a procedural texture of the same name.
+struct TexturedMaterial {
+    name: &'static str,
+    material: Material,
+    /// The texture's width and height.
+    side: u32,
+    /// Returns the sRGB colour and alpha at a texture coordinate.
+    texel: fn(DVec2) -> DVec4,
+}
 
 const MATT: Material = Material::DiffuseMap { specular: 0.0 };
 
-const TEXTURED: [TexturedMaterial; 7] = [
+const TEXTURED: [TexturedMaterial; 10] = [
+    TexturedMaterial { name: "Concrete", material: Material::DiffuseMap { specular: 0.3 }, side: 512, texel: concrete },
+    TexturedMaterial { name: "Hazard", material: Material::DiffuseMap { specular: 0.3 }, side: 128, texel: hazard },
+    TexturedMaterial { name: "Glass", material: Material::Translucent { specular: 1.0 }, side: 128, texel: glass },
     TexturedMaterial { name: "Carpet", material: MATT, side: 128, texel: carpet },
     TexturedMaterial { name: "Lino", material: MATT, side: 128, texel: lino },
     TexturedMaterial { name: "Tiles", material: MATT, side: 64, texel: tiles },
@@ -29,13 +53,22 @@ const TEXTURED: [TexturedMaterial; 7] = [
     TexturedMaterial { name: "Trend", material: Material::EmissiveMap, side: 128, texel: trend },
 ];
 
-/// Adds these materials and the crane hall's, and returns their textures.
-pub fn add(collada: &mut ColladaWriter) -> Vec<TextureFile> {
-    for (name, color) in PLAIN {
-        collada.material(name, Material::Plain { color, specular: 0.0 });
+/// Adds the materials, and returns their textures.
+pub fn add(collada: &mut ColladaWriter) -> Vec<File> {
+    for (name, color, specular) in PLAIN {
+        collada.material(name, Material::Plain { color, specular });
     }
+    collada.material("Signal", Material::Emissive([0.2, 2.0, 0.6]));
     collada.material("Panel", Material::Emissive([10.0, 9.9, 9.7]));
-    materials::add(collada, &TEXTURED)
+    let add_textured = |TexturedMaterial { name, material, side, texel }| {
+        collada.material(name, material);
+        let uvs = (0..side * side)
+            .map(|index| (DVec2::new((index % side).into(), (index / side).into()) + 0.5) / f64::from(side));
+        let texels: Vec<u8> =
+            uvs.flat_map(|uv| texel(uv).to_array().map(|value| (value * 255.0).round() as u8)).collect();
+        (format!("images/{name}.png"), encode_png(side, side, &texels))
+    };
+    TEXTURED.map(add_textured).into()
 }
 
 /// Returns the anti-aliased coverage at a signed distance from a shape's edge, which is negative inside. The edge is 1
@@ -51,6 +84,25 @@ fn box_distance(at: DVec2, middle: [f64; 2], half: [f64; 2]) -> f64 {
 /// Returns a random number from 0 to 1 for each cell of a grid.
 fn cell_hash(cell: DVec2) -> f64 {
     fastrand::Rng::with_seed((cell.x as u64 * 97 + cell.y as u64 + 3).wrapping_mul(0x9E37_79B9_7F4A_7C15)).f64()
+}
+
+fn concrete(uv: DVec2) -> DVec4 {
+    let stains = 0.07 * noise(uv, 3) + 0.05 * noise(uv, 9) + 0.035 * noise(uv, 31) + 0.04 * noise(uv, 200);
+    let joint = if uv.min_element() < 0.005 { 0.72 } else { 1.0 };
+    ((DVec3::new(0.66, 0.65, 0.62) + stains) * joint).extend(1.0)
+}
+
+fn hazard(uv: DVec2) -> DVec4 {
+    let is_yellow = (2.0 * (uv.x + uv.y)).fract() < 0.5;
+    (if is_yellow { DVec3::new(0.96, 0.74, 0.08) } else { DVec3::splat(0.12) } + 0.06 * noise(uv, 16)).extend(1.0)
+}
+
+/// Tinted glass, with two streaks of glare, and dust towards its edges.
+fn glass(uv: DVec2) -> DVec4 {
+    let streak = |middle: f64, width: f64| (-((uv.x + 0.6 * uv.y - middle) / width).powi(2)).exp();
+    let glare = streak(0.55, 0.09) + 0.7 * streak(0.76, 0.025);
+    let dust = (2.0 * (uv - 0.5).abs().max_element()).powi(8);
+    DVec3::new(0.5, 0.78, 0.88).lerp(DVec3::ONE, 0.7 * glare).extend(0.15 + 0.07 * glare + 0.18 * dust)
 }
 
 fn carpet(at: DVec2) -> DVec4 {
