@@ -9,11 +9,14 @@ use std::path::{Path, PathBuf};
 const SIZE: [u32; 2] = [320, 180];
 /// Pictures are compared by the means of squares of this many pixels a side. Adapters differ in single pixels, by their
 /// sample positions and texture filters, and those differences cancel in a square.
-const SQUARE: u32 = 10;
+const SQUARE: u32 = 5;
 
 /// The most that the squares may differ on average, and that any one may, in sRGB steps of the worst channel.
+///
+/// On lavapipe, the hall differs by 0.3 and 7 with the code that GPUs get and no LODs. It differs by 4 and 77 with no shadows
+/// of lamps, by 0.6 and 21 with two textures replaced by their mean colours, and by 85 on average with no reflection probe.
 const MEAN_TOLERANCE: f64 = 2.0;
-const WORST_TOLERANCE: u8 = 14;
+const WORST_TOLERANCE: u8 = 18;
 
 #[derive(Debug)]
 struct Difference {
