@@ -8,7 +8,7 @@ demo:
 	cargo run --release --locked -- demo
 
 # The test modules that judge pictures of the built-in shaders, textures and passes.
-PICTURE_TESTS = bake::nested:: blocks::pictures:: compression:: coplanar:: drawing:: fading:: glsl:: layers:: lighting:: monitors:: \
+PICTURE_TESTS = bake::nested:: bake::walls:: blocks::pictures:: compression:: coplanar:: drawing:: fading:: glsl:: layers:: lighting:: monitors:: \
 	overlays:: physical:: pipelines:: shading:: textures:: translucency::
 
 # Under Vulkan's validation layers, where an error fails the test that caused it. A software adapter gets code of its own,

@@ -1,6 +1,7 @@
 //! `.bake`: a scene's light map and irradiance probes, with a record of the inputs that they were baked from. See
 //! `docs/baking.md`.
 
+pub mod cells;
 pub mod checkpoint;
 
 use crate::{
@@ -8,6 +9,7 @@ use crate::{
     binary::{Reader, Writer},
 };
 use bytemuck::{Pod, Zeroable};
+use cells::{DividedCell, LightMapPatch};
 
 /// What every bake starts with.
 pub const SIGNATURE: &str = "VZBK";
@@ -16,14 +18,25 @@ pub const MAX_SIDE: u32 = 4096;
 /// The most probes along a side of the grid. The grids of the six directions are stacked in one 3D texture.
 pub const MAX_PROBES: u32 = 256;
 
-/// The versions of the file. They differ only in what the checksum of a material covers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The versions of the file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BakeVersion {
-    /// Colour, emission, opacity, UVs and maps.
+    /// A material's checksum covers colour, emission, opacity, UVs and maps.
     V1 = 1,
-    /// Also the reflectance, the maps' addressing, and the flags of an author's own shader.
-    #[default]
+    /// It also covers the reflectance, the maps' addressing, and the flags of an author's own shader.
     V2 = 2,
+    /// The file has the fields from `mode` on.
+    #[default]
+    V3 = 3,
+}
+
+/// How a scene's light was baked. The default is that of versions 1 and 2.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BakeMode {
+    /// Surfaces reflect by the physical BRDF.
+    pub is_physical: bool,
+    /// All lamps and suns stay live, and only their bounces are baked.
+    pub has_live_lamps: bool,
 }
 
 /// A scene's baked light. All values are irradiance, encoded by [`pack_rgb9e5`]; 1 makes a white surface white.
@@ -33,7 +46,7 @@ pub struct Bake {
     pub version: BakeVersion,
     /// The names of the nodes that were left out as moving, with their subtrees.
     pub moving: Vec<String>,
-    /// The meshes and lights that were baked, in the order of the scene.
+    /// The meshes that were baked, then the environment, then the lights, each in the order of the scene.
     pub inputs: Vec<InputRecord>,
     /// The meshes' light map UV layouts. Instances of one size share a layout.
     pub layouts: Vec<UvLayout>,
@@ -45,9 +58,17 @@ pub struct Bake {
     pub texels: Vec<u32>,
     /// The irradiance probes, which light whatever has no light map.
     pub grid: ProbeVolume,
+    /// Stored as a byte for each field.
+    pub mode: BakeMode,
+    /// Whether it holds an environment map's light. Stored as a byte.
+    pub has_environment: bool,
+    /// The light map's cells at walls, by their indices.
+    pub patches: Vec<LightMapPatch>,
+    /// The grid's cells at walls, by their indices.
+    pub divided_cells: Vec<DividedCell>,
 }
 
-/// The state of a mesh or a light when it was baked.
+/// The state of a mesh, a light or an environment when it was baked.
 #[derive(Clone, Debug, PartialEq)]
 pub struct InputRecord {
     /// The end of the node's path, for messages.
@@ -59,6 +80,11 @@ pub struct InputRecord {
 }
 
 impl InputRecord {
+    /// In place of the checksum of a shape: a light.
+    pub const LIGHT: u32 = 0;
+    /// Likewise, an environment.
+    pub const ENVIRONMENT: u32 = 1;
+
     /// Whether `world` equals the baked transform, within rounding.
     pub fn is_at(&self, world: &[f64; 12]) -> bool {
         self.world.iter().zip(world).all(|(a, b)| (a - b).abs() <= 1e-6 + 1e-12 * a.abs())
@@ -136,13 +162,13 @@ pub fn unpack_rgb9e5(texel: u32) -> [f32; 3] {
 impl Bake {
     /// Reads a file, and checks its checksum, its sizes and its indices.
     pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
-        let (mut reader, version) = Reader::new(file, bytes, SIGNATURE, &[1, 2])?;
+        let (mut reader, version) = Reader::new(file, bytes, SIGNATURE, &[1, 2, 3])?;
         if reader.value::<u32>()? != checksum([&bytes[12..]]) {
             return Err(file.error("the file is damaged or cut off"));
         }
         let text = |reader: &mut Reader| Ok(String::from_utf8_lossy(&reader.counted::<u8>()?).into_owned());
-        let bake = Self {
-            version: if version == 1 { BakeVersion::V1 } else { BakeVersion::V2 },
+        let mut bake = Self {
+            version: [BakeVersion::V1, BakeVersion::V2, BakeVersion::V3][version as usize - 1],
             moving: read_list(&mut reader, text)?,
             inputs: read_list(&mut reader, |it| {
                 Ok(InputRecord { name: text(it)?, checksums: it.value()?, world: it.value()? })
@@ -159,7 +185,15 @@ impl Bake {
                 size: reader.value()?,
                 light: reader.counted()?,
             },
+            ..Self::default()
         };
+        if bake.version >= BakeVersion::V3 {
+            let [is_physical, has_live_lamps, has_environment] = reader.value::<[u8; 3]>()?.map(|byte| byte != 0);
+            bake.mode = BakeMode { is_physical, has_live_lamps };
+            bake.has_environment = has_environment;
+            bake.patches = reader.counted()?;
+            bake.divided_cells = reader.counted()?;
+        }
         if bake.is_consistent() { Ok(bake) } else { Err(file.error("its parts do not fit together")) }
     }
 
@@ -173,6 +207,20 @@ impl Bake {
             && has_size(&self.grid.size, MAX_PROBES, self.grid.light.len() / 6)
             && self.placements.iter().all(has_valid_indices)
             && self.layouts.iter().all(|it| it.indices.iter().all(|&index| (index as usize) < it.corners.len()))
+            && self.patches.iter().all(|it| it.is_valid() && (it.index as usize) < self.texels.len())
+            && self.divided_cells.iter().all(|it| it.is_valid() && (it.index as usize) < self.grid.light.len() / 6)
+            && self.patches.is_sorted_by(|a, b| a.index < b.index)
+            && self.divided_cells.is_sorted_by(|a, b| a.index < b.index)
+    }
+
+    /// Returns the patch of the light map's cell that starts at a texel.
+    pub fn patch(&self, texel: u32) -> Option<&LightMapPatch> {
+        self.patches.binary_search_by_key(&texel, |it| it.index).ok().map(|at| &self.patches[at])
+    }
+
+    /// Returns the grid's cell that starts at a probe, if it is divided.
+    pub fn divided_cell(&self, probe: u32) -> Option<&DividedCell> {
+        self.divided_cells.binary_search_by_key(&probe, |it| it.index).ok().map(|at| &self.divided_cells[at])
     }
 
     /// The file's bytes.
@@ -198,6 +246,11 @@ impl Bake {
         body.array(&[self.grid.origin, self.grid.step]);
         body.array(&self.grid.size);
         body.counted(&self.grid.light);
+        if self.version >= BakeVersion::V3 {
+            body.array(&[self.mode.is_physical, self.mode.has_live_lamps, self.has_environment].map(u8::from));
+            body.counted(&self.patches);
+            body.counted(&self.divided_cells);
+        }
 
         let mut file = Writer::new(SIGNATURE, self.version as usize);
         file.array(&[checksum([&body.0[..]])]);

@@ -2,7 +2,6 @@
 // brdf.wgsl. `shade` does all of it. Vertex shaders can call only `incidence_of`, `blinn_phong_specular` and `lobe_of_roughness`.
 
 #include "builtin:shaders/include/fog.wgsl"
-#include "builtin:shaders/include/ibl.wgsl"
 #include "builtin:shaders/include/probes.wgsl"
 #include "builtin:shaders/include/shadows.wgsl"
 #include "builtin:shaders/include/software.wgsl"

@@ -24,6 +24,15 @@
 #endif
 #endif
 #include "builtin:shaders/include/model_surface.wgsl"
+#ifdef _F32_LightMap
+#include "builtin:shaders/include/light_map.wgsl"
+#ifdef _F02_NormalMapping
+#define BUMPED_LIGHT_MAP
+#endif
+#ifdef _F10_BumpMap
+#define BUMPED_LIGHT_MAP
+#endif
+#endif
 
 #ifdef PHYSICAL_MODEL
 #include "builtin:shaders/include/model_physical.wgsl"
@@ -42,10 +51,22 @@ fn unreflected_share() -> f32 {
 // The ambient or baked irradiance on a surface, before its occlusion and light maps.
 fn irradiance_on(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
 #ifdef _F32_LightMap
-    var light = textureSampleLevel(baked_light_map, baked_sampler, select(in.light_uv.xz, in.light_uv.xy, is_front), 0.0).rgb;
+    var light = light_map_irradiance(select(in.light_uv.xz, in.light_uv.xy, is_front), surface.position);
 #ifdef HAS_INNER_BAKE
     has_light_map = true;
     baked_scene = in.baked_scene;
+#endif
+#ifdef PHYSICAL_MODEL
+#ifdef BUMPED_LIGHT_MAP
+    light *= bump_gain(surface.position, in.normal_v.xyz * select(-1.0, 1.0, is_front), surface.normal);
+#endif
+#endif
+#ifdef HAS_ENVIRONMENT
+    if baked_scene == 0u && frame.opened_grid != 0u && any(surface.normal != vec3f(0.0)) {
+        light += unbaked_environment(frame.opened_grid, surface.normal);
+    }
+#endif
+#ifdef HAS_INNER_BAKE
     light += light_from_outside(surface.position, surface.normal);
 #endif
     return light;

@@ -1,11 +1,18 @@
 // Irradiance probes: baked light for surfaces that have no light map, and the light that passes between a baked scene and
 // what is around it. Each baked scene has a grid of ambient cubes. The ray tracer has the same formulas.
 
-// A grid's part of `rows`: three rows of the transform into it; the number of its probes along each axis; the first
-// column and row in `baked_probes` of its light, and of its sky visibility; and the ambient light that its bake lacks.
+#include "builtin:shaders/include/ibl.wgsl"
+
+// A grid's part of `rows`: three rows of the transform into it; the number of its probes along each axis, and 1 if it knows
+// its walls; the first column and row in `baked_probes` of its light, and of its sky visibility; and the ambient light that
+// its bake lacks, and 1 if it lacks an environment's too.
 const GRID_ROWS = 6u;
 // How far a scene's box reaches past its first and last inner probes, in steps.
 const PROBE_INSET = 0.3;
+// How far before a surface the probes are read, in steps. A grid that does not know its walls must keep clear of the probes
+// behind the surface.
+const LIFT = 0.03;
+const LIFT_WITHOUT_WALLS = 0.3;
 // By this, one probe indoors outweighs those outdoors with which it is blended.
 const INDOORS_GAIN = 8.0;
 // Marks the headlight, which no baked surface needs.
@@ -44,38 +51,113 @@ fn grid_cell(grid: u32, position: vec3f) -> vec3f {
     return vec4f(position, 1.0) * mat3x4f(rows[grid], rows[grid + 1u], rows[grid + 2u]);
 }
 
-// Blends the probes of the block that starts at the column and row `first`.
-fn grid_sample(grid: u32, first: vec2f, cell: vec3f, normal: vec3f) -> vec3f {
+// Which of a block's six layers hold the faces along x, y and z.
+fn face_layers(is_negative: vec3<bool>) -> vec3f {
+    return vec3f(0.0, 2.0, 4.0) + vec3f(is_negative);
+}
+
+// Blends the probes of the block that starts at the column and row `first`. Each column of the result is the face along an axis.
+fn grid_faces(grid: u32, first: vec2f, cell: vec3f, is_negative: vec3<bool>) -> mat3x3f {
     let count = rows[grid + 3u].xyz;
     let size = vec3f(textureDimensions(baked_probes));
     let at = vec3f(first, 0.0) + clamp(cell, vec3f(0.0), count - 1.0) + 0.5;
     let uv = at.xy / size.xy;
-    let layers = (at.z + count.z * (vec3f(0.0, 2.0, 4.0) + vec3f(normal < vec3f(0.0)))) / size.z;
+    let layers = (at.z + count.z * face_layers(is_negative)) / size.z;
     let x = textureSampleLevel(baked_probes, baked_sampler, vec3f(uv, layers.x), 0.0).rgb;
     let y = textureSampleLevel(baked_probes, baked_sampler, vec3f(uv, layers.y), 0.0).rgb;
     let z = textureSampleLevel(baked_probes, baked_sampler, vec3f(uv, layers.z), 0.0).rgb;
-    return mat3x3f(x, y, z) * (normal * normal);
+    return mat3x3f(x, y, z);
 }
 
-// The light a little way before a surface. The outer layer holds that far outside: ambient light and baked suns. It
-// takes over within one step below the scene's floor, where the grid has no such layer.
+fn grid_sample(grid: u32, first: vec2f, cell: vec3f, normal: vec3f) -> vec3f {
+    return grid_faces(grid, first, cell, normal < vec3f(0.0)) * (normal * normal);
+}
+
+// A stored plane's normal, and its offset from the cell's centre. `formats/src/bake/cells.rs` explains cells and planes.
+fn cell_plane(texel: vec3f) -> vec4f {
+    let numbers = texel / 255.0 - 1.0;
+    let z = 1.0 - abs(numbers.x) - abs(numbers.y);
+    return vec4f(numbers.xy + sign(numbers.xy) * min(z, 0.0), z, 0.6 * numbers.z);
+}
+
+// 1 if a point of a cell is above one of its planes, else 0.
+fn side_of_plane(texel: vec3f, from_centre: vec3f) -> u32 {
+    let plane = cell_plane(texel);
+    return u32(dot(plane.xyz, from_centre) > plane.w);
+}
+
+fn corner_offset(corner: u32) -> vec3u {
+    return (vec3u(corner) >> vec3u(0u, 1u, 2u)) & vec3u(1u);
+}
+
+// A corner's weight in linear interpolation. It is never zero, since the other corners may be out of sight.
+fn corner_weight(corner: vec3u, from_centre: vec3f) -> f32 {
+    let weights = 0.5 + (2.0 * vec3f(corner) - 1.0) * clamp(from_centre, vec3f(-0.499), vec3f(0.499));
+    return weights.x * weights.y * weights.z;
+}
+
+// A texel of one of the six layers of the block that starts at `first`.
+fn probe_texel(first: vec3i, count: vec3i, layer: i32) -> vec3f {
+    return textureLoad(baked_probes, first + vec3i(0, 0, layer * count.z), 0).rgb;
+}
+
+// Blends the light of the probes that are on a point's side of the walls. To the right of a grid's light is a block of its
+// cells. Their first three layers hold nine numbers: 1 if the cell is divided, and its regions. The other three are its planes.
+fn visible_faces(grid: u32, cell: vec3f, is_negative: vec3<bool>) -> mat3x3f {
+    let count = vec3i(rows[grid + 3u].xyz);
+    let first = vec3i(vec2i(rows[grid + 4u].xy), 0);
+    let inside = clamp(cell, vec3f(0.0), vec3f(count - 1));
+    var low = min(vec3i(inside), count - 2);
+    let walls = first + low + vec3i(count.x, 0, 0);
+    if rows[grid + 3u].w == 0.0 || probe_texel(walls, count, 0).r == 0.0 {
+        return grid_faces(grid, rows[grid + 4u].xy, cell, is_negative);
+    }
+    let from_centre = inside - vec3f(low) - 0.5;
+    let number = 1u + side_of_plane(probe_texel(walls, count, 3), from_centre)
+        + 2u * side_of_plane(probe_texel(walls, count, 4), from_centre)
+        + 4u * side_of_plane(probe_texel(walls, count, 5), from_centre);
+    var mask = u32(probe_texel(walls, count, i32(number / 3u))[number % 3u]);
+    if mask >= 256u {
+        low += vec3i((vec3u(mask) >> vec3u(0u, 2u, 4u)) & vec3u(3u)) - 1;
+        mask = 1u;
+    }
+    let layers = vec3i(face_layers(is_negative));
+    var sum = mat3x3f();
+    var total = 0.0;
+    for (; mask != 0u; mask &= mask - 1u) {
+        let corner = corner_offset(firstTrailingBit(mask));
+        let probe = first + clamp(low + vec3i(corner), vec3i(0), count - 1);
+        let weight = corner_weight(corner, from_centre);
+        sum += weight * mat3x3f(probe_texel(probe, count, layers.x), probe_texel(probe, count, layers.y), probe_texel(probe, count, layers.z));
+        total += weight;
+    }
+    return sum * (1.0 / total);
+}
+
+// The light a little way before a surface. The outer layer holds that far outside: ambient light, the environment and baked
+// suns. It takes over within one step below the scene's floor, where the grid has no such layer.
 fn grid_light(grid: u32, position: vec3f, world_normal: vec3f) -> vec3f {
     let normal = grid_normal(grid, world_normal);
-    let cell = grid_cell(grid, position) + 0.3 * normal;
+    let cell = grid_cell(grid, position) + select(LIFT_WITHOUT_WALLS, LIFT, rows[grid + 3u].w != 0.0) * normal;
     let above_floor = saturate(cell.y + 1.3);
-    var light = above_floor * grid_sample(grid, rows[grid + 4u].xy, cell, normal);
+    var light = above_floor * (visible_faces(grid, cell, normal < vec3f(0.0)) * (normal * normal));
     if above_floor < 1.0 {
         light += (1.0 - above_floor) * grid_sample(grid, rows[grid + 4u].xy, vec3f(0.0), normal);
     }
     return light;
 }
 
-// The light of the opened scene's bake.
+// The environment's irradiance, unless a grid's bake has an environment in it.
+fn unbaked_environment(grid: u32, normal: vec3f) -> vec3f {
+    return rows[grid + 5u].w * environment_light(normal, IRRADIANCE_LEVEL);
+}
+
+// The light of the opened scene's bake, with that of an environment which it lacks.
 fn probes_light(position: vec3f, normal: vec3f) -> vec3f {
     if frame.opened_grid == 0u {
         return vec3f(0.0);
     }
-    return grid_light(frame.opened_grid, position, normal);
+    return grid_light(frame.opened_grid, position, normal) + unbaked_environment(frame.opened_grid, normal);
 }
 
 // The nearest place that is not in the outer layer.
@@ -151,7 +233,7 @@ fn outer_ambient(grid: u32, position: vec3f, normal: vec3f) -> vec3f {
 #ifdef HAS_BAKE
     return probes_light(position, normal);
 #else
-    return rows[grid + 5u].rgb;
+    return rows[grid + 5u].rgb + unbaked_environment(grid, normal);
 #endif
 }
 

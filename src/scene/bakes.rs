@@ -1,6 +1,6 @@
 //! The baked light of a world. Each scene file in it can have a bake, which goes where that file's root goes.
 //!
-//! The opened scene's bake lights the whole world, in place of its lights. The bake of an inner scene, one that is
+//! The opened scene's bake lights the whole world, in place of those of its lights that it holds in full. The bake of an inner scene, one that is
 //! referred to or loaded, lights only its own light-mapped meshes and what is in its rooms. Its lights stay live for
 //! all else.
 
@@ -84,13 +84,29 @@ impl LightMap {
     }
 }
 
+/// How much of a light or an environment is in a bake.
+#[derive(Clone, Copy, PartialEq)]
+pub enum BakedShare {
+    All,
+    /// Its direct light stays live.
+    Bounces,
+    /// An environment's reflections and background stay live.
+    Diffuse,
+}
+
+#[derive(Clone)]
+struct BakedSource {
+    scene: Arc<BakedScene>,
+    share: BakedShare,
+}
+
 #[derive(Clone, Default)]
 pub struct Bakes {
     /// A scene comes after the one that holds it. A change makes a new list, which is how a renderer notices it.
     scenes: Arc<[Arc<BakedScene>]>,
     light_maps: SecondaryMap<NodeId, LightMap>,
-    /// The baked lights, each with the scene whose bake has it.
-    lights: SecondaryMap<NodeId, Arc<BakedScene>>,
+    /// The baked lights and environments.
+    lights: SecondaryMap<NodeId, BakedSource>,
 }
 
 impl Bakes {
@@ -110,8 +126,8 @@ impl Bakes {
         self.light_maps.iter()
     }
 
-    pub fn has_light(&self, light: NodeId) -> bool {
-        self.lights.contains_key(light)
+    pub fn share_of(&self, light: NodeId) -> Option<BakedShare> {
+        self.lights.get(light).map(|source| source.share)
     }
 
     /// Returns whether the opened scene has a bake.
@@ -119,9 +135,9 @@ impl Bakes {
         self.scenes.iter().any(|scene| !scene.is_inner())
     }
 
-    /// Returns the scene whose bake has a light.
+    /// Returns the scene whose bake has all of a light.
     pub fn scene_of_light(&self, light: NodeId) -> Option<&Arc<BakedScene>> {
-        self.lights.get(light)
+        self.lights.get(light).filter(|source| source.share == BakedShare::All).map(|source| &source.scene)
     }
 
     /// Returns whether a light shines only through a bake.
@@ -146,7 +162,7 @@ impl Bakes {
         &mut self,
         mut scene: BakedScene,
         meshes: impl Iterator<Item = (NodeId, AtlasPlacement)>,
-        lights: impl Iterator<Item = NodeId>,
+        lights: impl Iterator<Item = (NodeId, BakedShare)>,
     ) {
         // Each load reads the file anew, and its copies should still share one light map on the device.
         let mut alike = self.scenes.iter().filter(|it| it.is_inner() == scene.is_inner());
@@ -156,7 +172,7 @@ impl Bakes {
         }
         let scene = Arc::new(scene);
         self.light_maps.extend(meshes.map(|(id, placement)| (id, LightMap { scene: scene.clone(), placement })));
-        self.lights.extend(lights.map(|id| (id, scene.clone())));
+        self.lights.extend(lights.map(|(id, share)| (id, BakedSource { scene: scene.clone(), share })));
         self.scenes = self.scenes.iter().cloned().chain([scene]).collect();
     }
 
@@ -168,11 +184,11 @@ impl Bakes {
                 self.scenes = self.scenes.iter().filter(|known| known.root != root).cloned().collect();
             }
             let meshes = other.light_maps().filter(|(_, light_map)| Arc::ptr_eq(&light_map.scene, scene));
-            let lights = other.lights.iter().filter(|(_, own)| Arc::ptr_eq(own, scene));
+            let lights = other.lights.iter().filter(|(_, own)| Arc::ptr_eq(&own.scene, scene));
             self.add(
                 BakedScene { root, ..BakedScene::clone(scene) },
                 meshes.filter_map(|(id, light_map)| Some((copy_of(id)?, light_map.placement))),
-                lights.filter_map(|(id, _)| copy_of(id)),
+                lights.filter_map(|(id, source)| Some((copy_of(id)?, source.share))),
             );
         }
     }

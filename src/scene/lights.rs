@@ -34,10 +34,10 @@ impl World {
 
     /// Returns the unit of its light. In the forward look, each light stays as its import has exposed it.
     pub fn light_unit(&self) -> LightUnit {
-        match self.look {
+        self.host_light_unit.unwrap_or_else(|| match self.look {
             Look::Forward => LightUnit::default(),
             Look::Physical => self.physical_light_unit(),
-        }
+        })
     }
 
     /// Returns the unit of its light where it is shaded physically, whatever its look.

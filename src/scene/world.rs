@@ -10,7 +10,13 @@ use super::{
     outputs,
     removal::Retired,
 };
-use crate::model::{content::Content, exposure::Metering, light::Look, material::MaterialCache, mesh::Mesh};
+use crate::model::{
+    content::Content,
+    exposure::{LightUnit, Metering},
+    light::Look,
+    material::MaterialCache,
+    mesh::Mesh,
+};
 use slotmap::SecondaryMap;
 use std::{any::Any, sync::Arc, time::Duration};
 use vizir_formats::{
@@ -37,6 +43,8 @@ pub struct World {
     pub bakes: Bakes,
     pub look: Look,
     pub metering: Metering,
+    /// The unit of light of the world that its nodes will join, if there is one.
+    pub(super) host_light_unit: Option<LightUnit>,
     /// Whether a node that has been purged may have been the last to use a material.
     may_have_unused_materials: bool,
 }
@@ -55,6 +63,7 @@ impl World {
             content: self.content.clone(),
             materials: self.materials.fork(),
             geometries: self.geometries.fork(),
+            host_light_unit: Some(self.light_unit()),
             ..Self::default()
         }
     }

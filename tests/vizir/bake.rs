@@ -1,4 +1,6 @@
 mod nested;
+mod physical;
+mod walls;
 
 use crate::support::*;
 use std::f64::consts::PI;

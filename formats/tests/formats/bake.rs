@@ -1,5 +1,11 @@
 use crate::support::*;
-use vizir_formats::bake::{Bake, BakeVersion, checkpoint::Checkpoint, pack_rgb9e5, unpack_rgb9e5};
+use glam::{IVec3, Vec2, Vec3};
+use vizir_formats::bake::{
+    Bake, BakeMode, BakeVersion,
+    cells::{CellPlane, DividedCell},
+    checkpoint::Checkpoint,
+    pack_rgb9e5, unpack_rgb9e5,
+};
 
 /// The samples are of a square named Wall, 2 m wide, under an ambient light of 0.5, with a moving node named Cart.
 #[test]
@@ -12,6 +18,48 @@ fn the_sample_of_each_version_is_read_and_written_back() {
         assert_eq!((bake.size, bake.layouts[0].corners.len(), bake.placements.len()), ([3, 3], 4, 1));
         assert_eq!([bake.texels[4], bake.grid.light[0]].map(unpack_rgb9e5), [[0.5; 3]; 2]);
         assert!(bake.write() == bytes);
+    }
+}
+
+const V3: &[u8] = include_bytes!("../samples/v3/wall.bake");
+
+/// The sample is of the same wall under an environment, with a sheet standing out from it at x = 0.25, and a lamp.
+#[test]
+fn the_sample_of_version_3_has_each_side_of_its_sheet_apart() {
+    let bake = Bake::read(&file(), V3).unwrap();
+    assert_eq!((bake.version, bake.has_environment), (BakeVersion::V3, true));
+    assert_eq!(bake.mode, BakeMode { is_physical: true, has_live_lamps: true });
+    let patch = bake.patch(bake.patches[0].index).unwrap();
+    let [dark, bright] = [0.2, 0.3].map(|x| patch.irradiance(Vec2::new(x, 0.5), Vec3::ZERO).x);
+    assert!(bright > 1.2 * dark, "{dark} and {bright}");
+    assert!(!bake.divided_cells.is_empty() && bake.write() == V3);
+
+    let changes: [fn(&mut Bake); 6] = [
+        |it| it.patches.last_mut().unwrap().index = u32::MAX,
+        |it| it.patches.push(it.patches[0]),
+        |it| it.patches[0].regions[0] = 16,
+        |it| it.divided_cells.last_mut().unwrap().index = u32::MAX,
+        |it| it.divided_cells[0].regions[0] = 0,
+        |it| it.divided_cells[0].planes[0].0[0] = 512,
+    ];
+    for change in changes {
+        let mut bake = bake.clone();
+        change(&mut bake);
+        refused(Bake::read(&file(), &bake.write()), &["do not fit together"]);
+    }
+}
+
+#[test]
+fn a_stored_plane_is_within_a_hundredth_of_a_cell_whichever_way_it_faces() {
+    for number in 0..7 * 7 * 7 {
+        let along = IVec3::new(number % 7, number / 7 % 7, number / 49).as_vec3() - 3.0;
+        let Some(normal) = along.try_normalize() else { continue };
+        let point = Vec3::new(0.45, -0.4, 0.35);
+        let planes = [CellPlane::new(normal, normal.dot(point)), CellPlane::NONE, CellPlane::NONE];
+        let regions = [1, DividedCell::substitute(IVec3::new(2, -1, 0)), 2, 2, 2, 2, 2, 2];
+        let cell = DividedCell { index: 0, planes, regions, padding: 0 };
+        let probes = |distance: f32| Vec::from_iter(cell.probes_at(point + 0.5 + distance * normal));
+        assert_eq!([probes(-0.008), probes(0.008)], [[(IVec3::ZERO, 1.0)], [(IVec3::new(2, -1, 0), 1.0)]], "{normal}");
     }
 }
 
@@ -42,7 +90,7 @@ fn a_checkpoint_gives_back_its_whole_batches_to_the_same_bake_alone() {
 fn a_damaged_newer_or_inconsistent_bake_is_refused() {
     let whole = sample("wall.bake");
     refused(Bake::read(&file(), &whole[..whole.len() - 1]), &["damaged or cut off"]);
-    refused(Bake::read(&file(), &[b"VZBK", &words(&[3])[..], &whole[8..]].concat()), &["version 3"]);
+    refused(Bake::read(&file(), &[b"VZBK", &words(&[4])[..], &whole[8..]].concat()), &["version 4"]);
     let changes: [fn(&mut Bake); 4] = [
         |it| it.size[0] = u32::MAX,
         |it| it.grid.size[1] += 1,

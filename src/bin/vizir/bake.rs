@@ -19,6 +19,17 @@ pub struct Args {
     /// Leave out a node that the simulator moves or a light that it switches, with all below it (repeatable)
     #[arg(long, value_name = "NODE")]
     moving: Vec<String>,
+    /// What becomes of lamps and suns [default: live in a scene that is shaded physically, else baked]
+    #[arg(long, value_enum)]
+    lamps: Option<Lamps>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Lamps {
+    /// They keep their highlights, and get shadow maps; only their bounces are baked
+    Live,
+    /// They cost nothing in a frame, and give no highlights
+    Baked,
 }
 
 /// Shows the share that is done: as a bar on a terminal, and else as a line for each tenth.
@@ -40,6 +51,7 @@ pub fn run(scene: &SceneArgs, args: &Args, console: Console) -> Result<()> {
     options.texel = args.texel;
     options.rays = args.rays;
     options.moving.clone_from(&args.moving);
+    options.live_lamps = args.lamps.map(|lamps| lamps == Lamps::Live);
     interrupt::watch()?;
     let mut show = progress();
     let baked = scene.source().bake(&options, move |share| {

@@ -11,7 +11,7 @@ pub mod rays;
 use super::{outputs::Outputs, state::State};
 use crate::{
     command::{Add, Command, Reply, SetText},
-    scene::{graph::NodeId, world::World},
+    scene::{bakes::BakedShare, graph::NodeId, world::World},
 };
 use appearance::CAPTION;
 use vizir_formats::{Error, Result};
@@ -94,9 +94,15 @@ pub fn baked_light_warning(state: &mut State, command: &Command) -> Option<Strin
     };
     let tops: Vec<NodeId> = names.into_iter().flat_map(|name| state.find(name)).collect();
     let World { graph, bakes, .. } = &state.scene.world;
-    let (light, _) = tops.into_iter().flat_map(|top| graph.subtree(top)).find(|(id, _)| bakes.has_light(*id))?;
+    let mut nodes = tops.into_iter().flat_map(|top| graph.subtree(top));
+    let (light, share) = nodes.find_map(|(id, _)| Some((id, bakes.share_of(id)?)))?;
+    let (kind, part) = match share {
+        BakedShare::All => ("light", "baked"),
+        BakedShare::Bounces => ("light", "bounced"),
+        BakedShare::Diffuse => ("environment", "diffuse"),
+    };
     Some(format!(
-        "the light \"{}\" is baked, and its baked light stays as it was; bake with --moving for it",
+        "the {kind} \"{}\" is baked, and its {part} light stays as it was; bake with --moving for it",
         graph.shortest_path(light)
     ))
 }

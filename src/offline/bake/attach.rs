@@ -2,14 +2,14 @@
 
 use super::{
     checksums,
-    inputs::{BakeInputs, bake_path, moving_flags, stays_live},
+    inputs::{BakeInputs, bake_path, selection_flags},
     sky_visibility,
 };
 use crate::{
     model::content::Content,
     scene::{
-        bakes::BakedScene,
-        graph::NodeId,
+        bakes::{BakedScene, BakedShare},
+        graph::{Graph, NodeId},
         load::{self, Loaded},
         world::World,
     },
@@ -23,7 +23,11 @@ use std::{
 use vizir_formats::{
     Error, Result, SourceLocation, WarningKind, Warnings,
     bake::{AtlasPlacement, Bake, InputRecord},
+    scene::{Kind, LightKind},
 };
+
+/// The cascades that a live sun gets if it has none.
+const SUN_CASCADES: u32 = 4;
 
 /// A bake, and the nodes that it fits. They are given by their indices in the order of the scene, which are the same
 /// for each use of its file: the children of a `<Reference>` come after all of the file's own nodes.
@@ -31,7 +35,8 @@ struct MatchedBake {
     bake: Arc<Bake>,
     sky_visibility: Option<Arc<[u32]>>,
     meshes: Vec<(usize, AtlasPlacement)>,
-    lights: Vec<usize>,
+    /// With the environment.
+    lights: Vec<(usize, BakedShare)>,
 }
 
 /// `opened` is what the user named, if the top file of `loaded` is that.
@@ -52,7 +57,7 @@ pub fn attach(loaded: &mut Loaded, opened: Option<&Path>) {
         let Some(path) = path else { continue };
         let nodes: Vec<NodeId> = world.graph.subtree(*root).map(|(id, _)| id).collect();
         // The bake of an outer scene has this one's light too, and knows its surroundings.
-        if nodes.iter().any(|&id| world.bakes.light_map(id).is_some() || world.bakes.has_light(id)) {
+        if nodes.iter().any(|&id| world.bakes.light_map(id).is_some() || world.bakes.share_of(id).is_some()) {
             continue;
         }
         let matched = matches.entry(&file.name).or_insert_with(|| {
@@ -70,7 +75,21 @@ pub fn attach(loaded: &mut Loaded, opened: Option<&Path>) {
             bake_from_root: file.root_transform.to_affine(),
         };
         let meshes = meshes.iter().filter_map(|&(index, placement)| Some((*nodes.get(index)?, placement)));
-        world.bakes.add(scene, meshes, lights.iter().filter_map(|&index| nodes.get(index).copied()));
+        let lights = lights.iter().filter_map(|&(index, share)| Some((*nodes.get(index)?, share)));
+        world.bakes.add(scene, meshes, lights.clone());
+        for (id, _) in lights.filter(|&(_, share)| share == BakedShare::Bounces) {
+            give_shadow_maps(&mut world.graph, id);
+        }
+    }
+    world.graph.update();
+}
+
+/// A bake's lights all cast shadows, so one that stays live must not shine through the walls that stop its bounces.
+fn give_shadow_maps(graph: &mut Graph, id: NodeId) {
+    if matches!(&graph[id].kind, Kind::Light(light) if light.shadow_maps == 0)
+        && let Kind::Light(light) = &mut graph.edit(id).kind
+    {
+        light.shadow_maps = if light.kind == LightKind::Directional { SUN_CASCADES } else { 1 };
     }
 }
 
@@ -88,14 +107,14 @@ fn read_or_warn(
     match_scene: impl FnOnce(Bake) -> Result<MatchedBake>,
 ) -> Option<MatchedBake> {
     let place = SourceLocation::path(path);
-    let mut moving = String::new();
+    let mut flags = String::new();
     let bytes = std::fs::read(path).map_err(|error| place.io_error("read it", &error));
     let matched = bytes.and_then(|bytes| Bake::read(&place, &bytes)).and_then(|bake| {
-        moving = moving_flags(&bake.moving);
+        flags = selection_flags(&bake.moving, bake.mode);
         match_scene(bake).map_err(|cause| place.error(format!("it no longer fits the scene: {cause}")))
     });
     let warn = |cause: &Error| {
-        let advice = format!("the scene is drawn without its baked light until `vizir bake{moving}` is run again");
+        let advice = format!("the scene is drawn without its baked light until `vizir bake{flags}` is run again");
         warnings.add(WarningKind::Bake, &SourceLocation::default(), format!("{cause}; {advice}"));
     };
     matched.inspect_err(warn).ok()
@@ -104,7 +123,7 @@ fn read_or_warn(
 impl MatchedBake {
     /// `world` holds the bake's scene and nothing else. `is_inner` says that it goes into another.
     fn new(world: &World, bake: Bake, is_inner: bool) -> Result<Self> {
-        let inputs = BakeInputs::of(world, &bake.moving)?;
+        let inputs = BakeInputs::of(world, &bake.moving, bake.mode)?;
         if let Some(difference) = first_difference(&bake.inputs, &checksums::records(&inputs, world, bake.version)?) {
             return Err(Error::new(difference));
         }
@@ -119,14 +138,14 @@ impl MatchedBake {
         };
         let meshes: Option<Vec<_>> = bake.placements.iter().map(owner).collect();
         let meshes = meshes.ok_or_else(|| Error::new("a light map is of another mesh"))?;
-        let baked_lights = inputs.lights.iter().filter(|input| !stays_live(input.light.desc));
+        let lights = inputs.lights.iter().filter_map(|input| match input.stays_live {
+            false => Some((order[input.id], BakedShare::All)),
+            true => bake.mode.has_live_lamps.then_some((order[input.id], BakedShare::Bounces)),
+        });
+        let environment = inputs.environment.map(|environment| (order[environment.id], BakedShare::Diffuse));
+        let lights = lights.chain(environment).collect();
         let sky_visibility = is_inner.then(|| sky_visibility::measure(&bake.grid, &inputs.meshes, &world.content));
-        Ok(Self {
-            sky_visibility: sky_visibility.transpose()?.map(Arc::from),
-            bake: Arc::new(bake),
-            meshes,
-            lights: baked_lights.map(|input| order[input.id]).collect(),
-        })
+        Ok(Self { sky_visibility: sky_visibility.transpose()?.map(Arc::from), bake: Arc::new(bake), meshes, lights })
     }
 }
 
@@ -139,7 +158,7 @@ fn first_difference(old: &[InputRecord], new: &[InputRecord]) -> Option<String> 
         (_, Some(input)) if new.len() > old.len() => (input, "is new"),
         (Some(before), Some(input)) if new.len() == old.len() => {
             let [shape, values] = input.checksums;
-            let is_light = shape == 0;
+            let is_light = [InputRecord::LIGHT, InputRecord::ENVIRONMENT].contains(&shape);
             match before.checksums {
                 [old_shape, _] if old_shape != shape => (input, "has another shape"),
                 [_, old_values] if old_values == values => (input, "has moved"),
@@ -149,5 +168,9 @@ fn first_difference(old: &[InputRecord], new: &[InputRecord]) -> Option<String> 
         }
         (gone, _) => (gone?, "is gone"),
     };
-    Some(if input.name.is_empty() { format!("a node {what}") } else { format!("\"{}\" {what}", input.name) })
+    Some(match &input.name {
+        _ if input.checksums[0] == InputRecord::ENVIRONMENT => format!("the environment {what}"),
+        name if name.is_empty() => format!("a node {what}"),
+        name => format!("\"{name}\" {what}"),
+    })
 }

@@ -4,15 +4,15 @@
 //! longer fit their scenes.
 
 use super::{
-    inputs::{BakeInputs, stays_live},
+    inputs::{BakeInputs, is_sun_with_shadow_maps},
     material::{BakeMaterial, DEFAULT_DIFFUSE},
 };
 use crate::{
-    model::{content::Content, material::MaterialValues, mesh::Mesh},
+    model::{content::Content, light::Light, material::MaterialValues, mesh::Mesh},
     scene::{graph::NodeId, world::World},
 };
 use bytemuck::cast_slice;
-use glam::Vec4;
+use glam::{DAffine3, Vec4};
 use rustc_hash::FxHashMap;
 use std::{collections::hash_map::Entry, sync::Arc};
 use vizir_formats::{
@@ -23,14 +23,13 @@ use vizir_formats::{
         Sampler,
         model_shader::{DEFAULT_ALPHA_CUTOFF, MapSlot, flag, uniform},
     },
-    scene::Light as LightDesc,
     shader::flag_bit,
 };
 
 /// The maps that bear on diffuse light.
 const SLOTS: [MapSlot; 3] = [MapSlot::Albedo, MapSlot::Opacity, MapSlot::Emissive];
 
-/// Returns a record for each mesh, and then for each light.
+/// Returns a record for each mesh, for the environment, and then for each light.
 pub fn records(inputs: &BakeInputs, world: &World, version: BakeVersion) -> Result<Vec<InputRecord>> {
     let record = |id: NodeId, checksums| {
         let mut names = world.graph.lineage(id).map(|id| &world.graph[id].name);
@@ -47,19 +46,29 @@ pub fn records(inputs: &BakeInputs, world: &World, version: BakeVersion) -> Resu
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => *new.insert(match version {
                 BakeVersion::V1 => of_material_v1(&input.material, &mut images)?,
-                BakeVersion::V2 => of_material_v2(&input.material, &mut images)?,
+                BakeVersion::V3 if input.material.is_physical => of_physical_material(&input.material, &mut images)?,
+                BakeVersion::V2 | BakeVersion::V3 => of_material_v2(&input.material, &mut images)?,
             }),
         };
         records.push(record(input.id, [shape, material]));
     }
-    records.extend(inputs.lights.iter().map(|input| record(input.id, [0, of_light(input.light.desc)])));
+    if let Some(environment) = inputs.environment {
+        let map = world.content.read(&environment.desc.map, &world.graph[environment.id].place)?;
+        let values = checksum([&map.bytes[..], &environment.desc.intensity.to_le_bytes()]);
+        // Its position and its scale change no light.
+        let turn = DAffine3::from_quat(environment.rotation).to_cols_array();
+        records.push(InputRecord { world: turn, ..record(environment.id, [InputRecord::ENVIRONMENT, values]) });
+    }
+    records.extend(inputs.lights.iter().map(|input| record(input.id, [InputRecord::LIGHT, of_light(&input.light)])));
     Ok(records)
 }
 
-fn of_light(light: &LightDesc) -> u32 {
+/// The colour is in the scene's unit, so a photometric light's checksum changes with that.
+fn of_light(placed: &Light) -> u32 {
+    let light = placed.desc;
     let cone = [light.fov, light.hotspot, light.exponent];
-    let rest = [light.range(), f64::from(light.kind as u8), f64::from(stays_live(light))];
-    let values = [light.color, light.attenuation, cone, rest].map(|values| values.map(|value| value as f32));
+    let rest = [light.range(), f64::from(light.kind as u8), f64::from(is_sun_with_shadow_maps(light))];
+    let values = [placed.color().into(), light.attenuation, cone, rest].map(|values| values.map(|value| value as f32));
     // A light that fades from its position on has the checksum that saved bakes hold for it.
     let fade_start = Some(light.fade_start as f32).filter(|&start| start != 0.0);
     checksum([cast_slice(&values), cast_slice(fade_start.as_slice())])
@@ -144,6 +153,19 @@ fn of_material_v2(material: &BakeMaterial, images: &mut ImageChecksums) -> Resul
         words.extend(map.map_or([0; 2], |map| map.image.sampler.address.map(|address| address as u32)));
     }
     words.extend(of_further_inputs(material, images)?);
+    Ok(checksum([cast_slice(&words)]))
+}
+
+/// The physical BRDF's albedo also depends on the highlight, the sheen and the clear coat.
+fn of_physical_material(material: &BakeMaterial, images: &mut ImageChecksums) -> Result<u32> {
+    use uniform::{CLEARCOAT, CLEARCOAT_ROUGHNESS, ROUGHNESS, SHEEN_COLOR, SHEEN_ROUGHNESS, SPECULAR, SPECULAR_LEVEL};
+    let values = MaterialValues::of(&material.source);
+    let names = [SPECULAR, SPECULAR_LEVEL, ROUGHNESS, SHEEN_COLOR, SHEEN_ROUGHNESS, CLEARCOAT, CLEARCOAT_ROUGHNESS];
+    let mut words = vec![of_material_v2(material, images)?];
+    words.extend(names.into_iter().flat_map(|name| values.uniform(name).unwrap_or_default()).map(f32::to_bits));
+    for slot in material.surface.pbr_slots() {
+        words.extend(images.of(values.sampler(slot.sampler()))?);
+    }
     Ok(checksum([cast_slice(&words)]))
 }
 

@@ -197,6 +197,27 @@ impl<'a> StaticGeometry<'a> {
         transmittance
     }
 
+    /// Returns the solid points along a unit direction for a distance, from the nearest, of the faces that `occludes`
+    /// accepts.
+    pub fn solid_hits(
+        &self,
+        origin: Vec3A,
+        direction: Vec3A,
+        distance: f32,
+        occludes: impl Fn(&Face) -> bool,
+    ) -> Vec<FaceHit> {
+        let mut hits = Vec::new();
+        self.intersect::<ANY_ORDER>(&BvhRay::new(origin, direction), distance, |hit| {
+            let face = &self.faces[hit.face];
+            if occludes(face) && self.face_transmittance(face, hit.barycentrics).is_none() {
+                hits.push(hit);
+            }
+            distance
+        });
+        hits.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        hits
+    }
+
     /// Returns whether no solid face that `occludes` accepts stands between two points.
     pub fn is_visible(&self, from: Vec3A, to: Vec3A, occludes: impl Fn(&Face) -> bool) -> bool {
         let Some(direction) = (to - from).try_normalize() else { return true };

@@ -1,9 +1,10 @@
-//! Picks the meshes and lights that go into a bake.
+//! Picks the meshes, the lights and the environment that go into a bake.
 
 use super::material::BakeMaterial;
 use crate::{
     model::{light::Light, mesh::Mesh},
     scene::{
+        environment::EnvironmentNode,
         graph::{Node, NodeId},
         open::only_scene,
         world::World,
@@ -18,6 +19,7 @@ use std::{
 };
 use vizir_formats::{
     Result,
+    bake::BakeMode,
     scene::{Kind, Light as LightDesc, LightKind, SUFFIX},
 };
 
@@ -34,33 +36,39 @@ pub struct StaticMesh<'a> {
 pub struct StaticLight<'a> {
     pub id: NodeId,
     pub light: Light<'a>,
+    /// Whether it goes on shining by itself, so that only its bounces are baked.
+    pub stays_live: bool,
 }
 
 /// The static meshes and lights, in the order of the scene.
 pub struct BakeInputs<'a> {
     pub meshes: Vec<StaticMesh<'a>>,
     pub lights: Vec<StaticLight<'a>>,
+    /// The one that is shown, if it stands still.
+    pub environment: Option<EnvironmentNode<'a>>,
 }
 
-/// Returns whether a light goes on shining by itself, so that only its bounces are baked.
-pub fn stays_live(light: &LightDesc) -> bool {
+/// Such a light stays live in any bake.
+pub fn is_sun_with_shadow_maps(light: &LightDesc) -> bool {
     light.kind == LightKind::Directional && light.shadow_maps > 0
 }
 
 impl<'a> BakeInputs<'a> {
     /// Leaves out what a clip, a skin or a morph changes, the nodes that `moving` names, and meshes that cast no shadow.
-    pub fn of(world: &'a World, moving: &[String]) -> Result<Self> {
+    pub fn of(world: &'a World, moving: &[String], mode: BakeMode) -> Result<Self> {
         let graph = &world.graph;
         let moving: Vec<NodeId> = moving.iter().map(|name| graph.find(name)).collect::<Result<_>>()?;
         let is_animated = |node: &Node| node.track.is_some() || !node.animated.is_empty();
         let moves = |id| is_animated(&graph[id]) || matches!(graph[id].kind, Kind::Joint(_)) || moving.contains(&id);
-        let mut inputs = Self { meshes: Vec::new(), lights: Vec::new() };
+        let environment = world.environment().filter(|environment| !graph.lineage(environment.id).any(moves));
+        let mut inputs = Self { meshes: Vec::new(), lights: Vec::new(), environment };
         let mut materials = FxHashMap::default();
         for (id, node) in graph.iter().filter(|&(id, node)| node.is_shown() && !graph.lineage(id).any(moves)) {
             if let Kind::Light(desc) = &node.kind {
                 inputs.lights.push(StaticLight {
                     id,
                     light: Light::new(desc, graph.world_of(node)).in_unit(world.light_unit()),
+                    stays_live: is_sun_with_shadow_maps(desc) || mode.has_live_lamps && desc.kind != LightKind::Ambient,
                 });
             } else if let Kind::Mesh(desc) = &node.kind
                 && desc.flags.casts_shadows
@@ -69,7 +77,8 @@ impl<'a> BakeInputs<'a> {
                 let material = match materials.entry(&desc.material) {
                     Entry::Occupied(known) => known.into_mut(),
                     Entry::Vacant(new) => {
-                        new.insert(Arc::new(BakeMaterial::new(world.material(&desc.material, &node.place)?)))
+                        let material = world.material(&desc.material, &node.place)?;
+                        new.insert(Arc::new(BakeMaterial::new(material, mode.is_physical)))
                     }
                 };
                 inputs.meshes.push(StaticMesh {
@@ -92,7 +101,12 @@ pub fn bake_path(scene: &Path) -> Result<PathBuf> {
     Ok(if has_two_extensions { file.with_extension("") } else { file }.with_extension("bake"))
 }
 
-/// Returns the command-line flags that name moving nodes, each after a space.
-pub fn moving_flags(moving: &[String]) -> String {
-    moving.iter().map(|name| format!(" --moving {name:?}")).collect()
+/// Returns the command-line flags that say what is baked, each after a space.
+pub fn selection_flags(moving: &[String], mode: BakeMode) -> String {
+    let lamps = match (mode.has_live_lamps, mode.is_physical) {
+        (true, false) => " --lamps live",
+        (false, true) => " --lamps baked",
+        _ => "",
+    };
+    moving.iter().map(|name| format!(" --moving {name:?}")).collect::<String>() + lamps
 }

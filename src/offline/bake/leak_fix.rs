@@ -2,9 +2,9 @@
 //!
 //! Bilinear filtering blends a texel with its neighbours, whatever stands between them. So a texel that is walled off
 //! from a neighbour takes the darker irradiance of the two, and a hidden one takes that of its darkest neighbour that
-//! is not hidden.
+//! is not hidden. That darkens the bright side of a wall, which [patches](super::patches) make good.
 
-use super::texel_samples::TexelSamples;
+use super::texel_samples::{Sight, TexelSamples};
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3A;
 
@@ -14,20 +14,17 @@ use glam::Vec3A;
 pub struct Neighbourhood {
     /// The share of its rays that hit a side which is not drawn.
     pub back_face_share: f32,
-    /// A bit for each neighbour that it can see.
-    pub visible: u16,
-    /// A bit for each that it cannot.
-    pub occluded: u16,
+    pub sight: Sight,
 }
 
 impl Neighbourhood {
     pub fn is_inside_solid(self) -> bool {
-        self.back_face_share > if self.occluded == 0 { 0.6 } else { 0.2 }
+        self.back_face_share > if self.sight.occluded == 0 { 0.6 } else { 0.2 }
     }
 
     /// Returns whether it is inside a solid, or in a crack between two.
     pub fn is_hidden(self) -> bool {
-        let is_occluded = |neighbour: u16| self.occluded & 1 << neighbour != 0;
+        let is_occluded = |neighbour: u16| self.sight.occluded & 1 << neighbour != 0;
         self.is_inside_solid() || [1, 3].into_iter().any(|side| is_occluded(side) && is_occluded(7 - side))
     }
 }
@@ -45,16 +42,16 @@ pub struct LeakFix {
 }
 
 impl LeakFix {
-    pub fn new(samples: &TexelSamples, neighbourhoods: &[Neighbourhood], is_hidden: fn(Neighbourhood) -> bool) -> Self {
+    pub fn new(samples: &TexelSamples, neighbourhoods: &[Neighbourhood]) -> Self {
         let mut fix = Self { walled_off: Vec::new(), hidden: Vec::new() };
         for (index, (sample, &own)) in samples.list.iter().zip(neighbourhoods).enumerate() {
-            let mask = if is_hidden(own) { own.visible | own.occluded } else { own.occluded };
+            let mask = own.sight.occluded | if own.is_hidden() { own.sight.visible } else { 0 };
             let neighbours = (0..8).filter(|bit| mask & 1 << bit != 0).filter_map(|bit| samples.neighbour(sample, bit));
-            let mut candidates: Vec<_> = neighbours.filter(|&other| !is_hidden(neighbourhoods[other])).collect();
+            let mut candidates: Vec<_> = neighbours.filter(|&other| !neighbourhoods[other].is_hidden()).collect();
             if candidates.is_empty() {
                 continue;
             }
-            if is_hidden(own) {
+            if own.is_hidden() {
                 fix.hidden.push(Replacement { sample: index, candidates });
             } else {
                 candidates.push(index);

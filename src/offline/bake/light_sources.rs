@@ -1,15 +1,19 @@
-//! The sources of a bake's light: punctual lights, emissive triangles as area lights, and an even sky.
+//! The sources of a bake's light: punctual lights, emissive triangles as area lights, an even sky and an environment map.
 
 use super::{
+    environment::BakeEnvironment,
     geometry::{Face, StaticGeometry},
-    inputs::{BakeInputs, stays_live},
+    inputs::BakeInputs,
     texel_samples::Receiver,
 };
-use crate::model::light::{MIN_IRRADIANCE, PunctualLight};
+use crate::{
+    model::light::{MIN_IRRADIANCE, PunctualLight},
+    scene::world::World,
+};
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3A};
 use rustc_hash::FxHashMap;
-use vizir_formats::scene::LightKind;
+use vizir_formats::{Result, scene::LightKind};
 
 /// The most emissive triangles that are sampled as lights. Rays find dimmer ones by chance, which is unbiased but
 /// noisier.
@@ -83,6 +87,7 @@ pub struct LightSources {
     punctual: Vec<BakeLight>,
     /// The sum of the ambient lights, which shine from wherever a ray leaves the scene.
     pub sky_radiance: Vec3A,
+    pub environment: Option<BakeEnvironment>,
     /// The area lights, from the brightest.
     pub area_lights: Vec<AreaLight>,
     /// Indices into the area lights, by face.
@@ -90,15 +95,15 @@ pub struct LightSources {
 }
 
 impl LightSources {
-    pub fn new(geometry: &StaticGeometry, inputs: &BakeInputs) -> Self {
+    pub fn new(geometry: &StaticGeometry, inputs: &BakeInputs, world: &World) -> Result<Self> {
         let clamped = |color: Vec3A| color.clamp(Vec3A::ZERO, Vec3A::splat(MAX_COLOR));
-        let lights = || inputs.lights.iter().map(|input| input.light);
-        let punctual = lights().filter_map(|placed| {
-            let mut light = placed.punctual(geometry.atlas.origin)?;
+        let punctual = inputs.lights.iter().filter_map(|input| {
+            let mut light = input.light.punctual(geometry.atlas.origin)?;
             light.color = clamped(light.color);
-            Some(BakeLight { light, stays_live: stays_live(placed.desc) })
+            Some(BakeLight { light, stays_live: input.stays_live })
         });
-        let ambient = lights().filter(|light| light.desc.kind == LightKind::Ambient);
+        let ambient =
+            inputs.lights.iter().map(|input| input.light).filter(|light| light.desc.kind == LightKind::Ambient);
 
         let emissive =
             geometry.faces.iter().enumerate().filter(|(_, face)| geometry.instance(face).material.may_emit());
@@ -106,16 +111,18 @@ impl LightSources {
         area_lights.retain(|light| light.power > 0.0);
         area_lights.sort_by(|a, b| b.power.total_cmp(&a.power));
         area_lights.truncate(MAX_AREA_LIGHTS);
-        Self {
+        Ok(Self {
             punctual: punctual.collect(),
+            environment: inputs.environment.map(|node| BakeEnvironment::load(world, node)).transpose()?,
             sky_radiance: ambient.map(|light| clamped(light.color().as_vec3a())).sum(),
             area_light_of_face: area_lights.iter().enumerate().map(|(index, light)| (light.face, index)).collect(),
             area_lights,
-        }
+        })
     }
 
     pub fn is_dark(&self) -> bool {
-        self.punctual.is_empty() && self.area_lights.is_empty() && self.sky_radiance == Vec3A::ZERO
+        let has_sky = self.sky_radiance != Vec3A::ZERO || self.environment.is_some();
+        self.punctual.is_empty() && self.area_lights.is_empty() && !has_sky
     }
 
     /// Shadows are the mean of those at `shadow_origins`, which filters them over a texel, or else that at the
@@ -148,6 +155,8 @@ impl LightSources {
     pub fn distant_irradiance(&self, normal: Vec3A) -> Vec3A {
         let receiver = Receiver::in_space(Vec3A::ZERO, normal);
         let suns = self.punctual.iter().filter(|sun| sun.light.kind == LightKind::Directional && !sun.stays_live);
-        self.sky_radiance + suns.map(|sun| sun.unshadowed_irradiance(&receiver)).sum::<Vec3A>()
+        let environment =
+            self.environment.as_ref().map_or(Vec3A::ZERO, |environment| environment.placed.irradiance(normal));
+        self.sky_radiance + environment + suns.map(|sun| sun.unshadowed_irradiance(&receiver)).sum::<Vec3A>()
     }
 }

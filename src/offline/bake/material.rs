@@ -4,6 +4,7 @@ use crate::model::{
     content::Content,
     material::{Material, MaterialValues, SurfaceMaterial, TextureMap},
     mesh::MeshPoint,
+    pbr::Lobes,
     texture::{SharedByContent, Texture, TextureDesc, TextureLimits},
 };
 use glam::{Vec3A, Vec4};
@@ -23,6 +24,8 @@ pub const DEFAULT_DIFFUSE: Vec4 = Vec4::new(0.5, 0.5, 0.5, 1.0);
 const MAX_COLOR_SIDE: u32 = 32;
 /// No paint reflects more, and the bounces of one that reflected all would never end.
 const MAX_ALBEDO: f32 = 0.95;
+/// The physical BRDF's albedo is the mean over these cosines, each of which stands for a quarter of the light from all sides.
+const MEAN_COSINES: [f32; 4] = [0.333, 0.609, 0.789, 0.935];
 const MAX_RADIANCE: f32 = 1e6;
 /// A blended surface that is so opaque counts as solid, as in `model.shader`.
 const SOLID_OPACITY: f32 = 0.995;
@@ -33,22 +36,26 @@ pub struct BakeMaterial {
     pub surface: SurfaceMaterial,
     /// Whether its shader can draw it with a light map.
     pub takes_light_map: bool,
+    /// Whether it reflects by the physical BRDF.
+    pub is_physical: bool,
 }
 
 impl BakeMaterial {
-    pub fn new(source: Arc<Material>) -> Self {
+    pub fn new(source: Arc<Material>, is_physical: bool) -> Self {
         let values = MaterialValues::of(&source);
         let mut surface = SurfaceMaterial::new(values, &source.state(None));
         if values.uniform(uniform::DIFFUSE).is_none() {
             surface.diffuse = DEFAULT_DIFFUSE;
         }
         let takes_light_map = source.effect().is_some_and(|effect| effect.light_map.is_some()) && !surface.is_unlit;
-        Self { source, surface, takes_light_map }
+        Self { source, surface, takes_light_map, is_physical }
     }
 
     pub fn load_maps(&self, textures: &mut BakeTextures) -> Result<TexturedMaterial> {
+        let color_slots = if self.is_physical { self.surface.pbr_slots() } else { self.surface.diffuse_light_slots() };
         Ok(TexturedMaterial {
-            colors: self.with_maps(self.surface.diffuse_light_slots(), MAX_COLOR_SIDE, textures)?,
+            is_physical: self.is_physical,
+            colors: self.with_maps(color_slots, MAX_COLOR_SIDE, textures)?,
             coverage: self.with_maps(self.surface.opacity_slots(), u32::MAX, textures)?,
         })
     }
@@ -100,6 +107,7 @@ pub struct TexturedMaterial {
     colors: SurfaceMaterial,
     /// The material with the maps that decide opacity, at their full size.
     coverage: SurfaceMaterial,
+    is_physical: bool,
 }
 
 impl TexturedMaterial {
@@ -115,9 +123,19 @@ impl TexturedMaterial {
         self.colors.brdf(point, self.colors.base_color(point)).albedo
     }
 
-    /// Returns the share of its irradiance that it reflects.
+    fn physical_albedo(&self, point: &MeshPoint) -> Vec3A {
+        let material = self.colors.pbr(point, self.colors.base_color(point));
+        let albedos = MEAN_COSINES.map(|cosine| Lobes::new(&material, cosine, cosine).albedo());
+        albedos.iter().sum::<Vec3A>() / albedos.len() as f32
+    }
+
+    /// Returns the share of its irradiance that it reflects. Radiosity takes all of it as diffuse, a metal's too.
     pub fn albedo(&self, point: &MeshPoint) -> Vec3A {
-        if self.colors.is_unlit { Vec3A::ZERO } else { self.diffuse_color(point).min(Vec3A::splat(MAX_ALBEDO)) }
+        if self.colors.is_unlit {
+            return Vec3A::ZERO;
+        }
+        let albedo = if self.is_physical { self.physical_albedo(point) } else { self.diffuse_color(point) };
+        albedo.min(Vec3A::splat(MAX_ALBEDO))
     }
 
     /// An unlit surface emits its colour, and glass emits nothing.
@@ -129,10 +147,10 @@ impl TexturedMaterial {
         (self.colors.emitted_radiance(point) + unlit).clamp(Vec3A::ZERO, Vec3A::splat(MAX_RADIANCE))
     }
 
-    /// Returns the transmittance, or `None` where it is solid. Glass that has no tint of its own tints that by its
-    /// colour, as far as it is opaque.
+    /// Returns the transmittance, or `None` where it is solid. In the forward look, glass that has no tint of its own
+    /// tints that by its colour, as far as it is opaque.
     pub fn transmittance(&self, point: &MeshPoint) -> Option<Vec3A> {
-        if self.coverage.is_tinted() {
+        if self.coverage.is_tinted() || self.is_physical && !self.is_opaque() {
             let transmittance = self.coverage.blending(point, self.coverage.base_color(point)).transmittance;
             return (1.0 - transmittance.max_element() < SOLID_OPACITY).then_some(transmittance);
         }

@@ -4,9 +4,9 @@
 //! |---|---|
 //! | Pick what stands still | `inputs`, `material`, `checksums` |
 //! | Lay it out in texels | `unwrap`, `atlas`, `texel_samples` |
-//! | Light the texels | `geometry`, `light_sources`, `gather`, `radiosity`, run by `batches` |
-//! | Hide the texels' artefacts | `leak_fix`, `seams` |
-//! | Light the space between | `probes` |
+//! | Light the texels | `geometry`, `light_sources`, `environment`, `lattice`, `gather`, `radiosity`, run by `batches` |
+//! | Hide the texels' artefacts | `seams`, `leak_fix`, `patches`, `partition` |
+//! | Light the space between | `probes`, `probe_cells`, `probe_walls` |
 //! | Give a loaded scene its bake | `attach`, `sky_visibility` |
 //!
 //! Each ray depends on its texel or probe alone, so any number of cores gives the same bytes.
@@ -15,12 +15,18 @@ mod atlas;
 mod attach;
 mod batches;
 mod checksums;
+mod environment;
 mod gather;
 mod geometry;
 mod inputs;
+mod lattice;
 mod leak_fix;
 mod light_sources;
 mod material;
+mod partition;
+mod patches;
+mod probe_cells;
+mod probe_walls;
 mod probes;
 mod radiosity;
 mod seams;
@@ -30,13 +36,15 @@ mod unwrap;
 
 pub use attach::attach;
 
-use crate::scene::load::Loaded;
+use crate::{model::light::Look, scene::load::Loaded};
 use atlas::Atlas;
 use batches::{BatchRunner, Interruption};
 use gather::BakeScene;
 use geometry::StaticGeometry;
 use inputs::BakeInputs;
+use leak_fix::LeakFix;
 use light_sources::LightSources;
+use patches::Patcher;
 use radiosity::Radiosity;
 use std::{
     fs::File,
@@ -48,7 +56,7 @@ use texel_samples::TexelSamples;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warning,
     bake::{
-        self, AtlasPlacement, Bake, BakeVersion,
+        self, AtlasPlacement, Bake, BakeMode, BakeVersion,
         checkpoint::{self, Checkpoint},
         checksum,
     },
@@ -69,11 +77,14 @@ pub struct BakeOptions {
     pub rays: u32,
     /// The names of nodes that the application will move or switch. They are left out, with all below them.
     pub moving: Vec<String>,
+    /// Whether lamps and suns stay live, with highlights and shadow maps, so that only their bounces are baked. By default
+    /// they do in a scene that is shaded physically.
+    pub live_lamps: Option<bool>,
 }
 
 impl Default for BakeOptions {
     fn default() -> Self {
-        Self { texel: None, rays: 128, moving: Vec::new() }
+        Self { texel: None, rays: 128, moving: Vec::new(), live_lamps: None }
     }
 }
 
@@ -91,9 +102,9 @@ impl BakeOptions {
     }
 
     /// As the command line has them, each after a space.
-    fn flags(&self) -> String {
+    fn flags(&self, mode: BakeMode) -> String {
         let texel = self.texel.map(|texel| format!(" --texel {texel}")).unwrap_or_default();
-        format!("{texel} --rays {}{}", self.rays, inputs::moving_flags(&self.moving))
+        format!("{texel} --rays {}{}", self.rays, inputs::selection_flags(&self.moving, mode))
     }
 }
 
@@ -130,7 +141,9 @@ pub fn bake_loaded(
     check_replaceable(&checkpoint_file, checkpoint::SIGNATURE)?;
 
     let place = SourceLocation::path(scene);
-    let inputs = BakeInputs::of(&world, &options.moving)?;
+    let is_physical = world.look == Look::Physical;
+    let mode = BakeMode { is_physical, has_live_lamps: options.live_lamps.unwrap_or(is_physical) };
+    let inputs = BakeInputs::of(&world, &options.moving, mode)?;
     if !inputs.meshes.iter().any(|mesh| mesh.material.takes_light_map) {
         let cause = "nothing can take a light map: that needs a lit mesh of the model shader which stands still";
         return Err(place.error(cause));
@@ -139,29 +152,35 @@ pub fn bake_loaded(
     let atlas = atlas
         .map_err(|error| if error.file().is_some() { error } else { place.error(&error).with_kind(error.kind()) })?;
     let geometry = StaticGeometry::new(&atlas);
-    let samples = TexelSamples::new(&geometry);
-    let lights = LightSources::new(&geometry, &inputs);
+    let mut samples = TexelSamples::new(&geometry);
+    let lights = LightSources::new(&geometry, &inputs, &world)?;
     if samples.list.is_empty() {
         return Err(place.error("its meshes are too small or too thin for a light map"));
     } else if lights.is_dark() {
-        return Err(place.error("there is no light to bake: no lamp, ambient light or glowing surface stands still"));
+        let cause = "there is no light to bake: no lamp, ambient light, environment or glowing surface stands still";
+        return Err(place.error(cause));
     }
     let mut baked = Bake {
         moving: options.moving.clone(),
         inputs: checksums::records(&inputs, &world, BakeVersion::default())?,
+        mode,
+        has_environment: inputs.environment.is_some(),
         ..unlit_bake(&atlas)
     };
 
     let write_error = |path: &Path, error: io::Error| SourceLocation::path(path).io_error("write it", &error);
     let key = checksum([&baked.write()[..], &options.rays.to_le_bytes(), &atlas.texel.to_le_bytes()]);
-    let checkpoint = Checkpoint::open(&checkpoint_file, key, &options.flags());
+    let checkpoint = Checkpoint::open(&checkpoint_file, key, &options.flags(mode));
     let checkpoint = checkpoint.map_err(|error| write_error(&checkpoint_file, error))?;
     let total_rays = samples.list.len() as f64 * f64::from(radiosity::rays_per_sample(options.rays))
         + f64::from(baked.grid.size.iter().product::<u32>()) * f64::from(probes::rays_per_probe(options.rays));
     let mut runner = BatchRunner::new(checkpoint, total_rays, &mut progress);
     safe_write::remove_abandoned_of(&file);
-    let scene = BakeScene { geometry: &geometry, samples: &samples, lights: &lights };
-    match illuminate(&mut baked, scene, options.rays, &mut runner) {
+    let lit = samples.find_walls(&geometry, &mut runner).and_then(|()| {
+        let scene = BakeScene { geometry: &geometry, samples: &samples, lights: &lights };
+        illuminate(&mut baked, scene, options.rays, &mut runner)
+    });
+    match lit {
         Ok(()) => safe_write::write(&file, &baked.write()).map_err(|error| write_error(&file, error))?,
         Err(Interruption::Cancelled) => return Ok(None),
         Err(Interruption::Failed(error)) => return Err(write_error(&checkpoint_file, error)),
@@ -196,11 +215,15 @@ fn unlit_bake(atlas: &Atlas) -> Bake {
 
 fn illuminate(baked: &mut Bake, scene: BakeScene, rays: u32, runner: &mut BatchRunner) -> Result<(), Interruption> {
     let radiosity = Radiosity::solve(scene, runner)?;
-    let mut irradiance = radiosity.final_gather(rays, runner)?;
-    probes::illuminate(&mut baked.grid, scene, &radiosity.radiance, rays, runner)?;
-    seams::stitch(scene, &radiosity, &mut irradiance);
+    let mut gathered = radiosity.final_gather(rays, runner)?;
+    probes::illuminate(baked, scene, &radiosity.radiance, rays, runner)?;
+    seams::stitch(scene, &radiosity, &mut gathered);
+    let neighbourhoods = &radiosity.neighbourhoods;
+    let mut darkened = gathered.clone();
+    LeakFix::new(scene.samples, neighbourhoods).apply(&mut darkened);
+    baked.patches = Patcher { scene, neighbourhoods, gathered: &gathered, darkened: &darkened }.patches();
     baked.texels = vec![0; (baked.size[0] * baked.size[1]) as usize];
-    for (sample, irradiance) in scene.samples.list.iter().zip(irradiance) {
+    for (sample, irradiance) in scene.samples.list.iter().zip(darkened) {
         baked.texels[(sample.texel.y * baked.size[0] + sample.texel.x) as usize] = bake::pack_rgb9e5(irradiance.into());
     }
     Ok(())

@@ -5,11 +5,15 @@ use super::{
     atlas::Atlas,
     batches::{BatchRunner, Interruption},
     gather::{BakeScene, gather},
+    geometry::StaticGeometry,
+    probe_cells::ProbeCells,
+    probe_walls::ProbeWalls,
     texel_samples::Receiver,
 };
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, IVec3, UVec3, Vec3A};
-use vizir_formats::bake::{self, MAX_PROBES, ProbeVolume};
+use glam::{DVec3, UVec3, Vec3A};
+use rayon::prelude::*;
+use vizir_formats::bake::{self, Bake, MAX_PROBES, ProbeVolume};
 
 /// The normals of an ambient cube's faces.
 pub const CUBE_NORMALS: [Vec3A; 6] = [Vec3A::X, Vec3A::NEG_X, Vec3A::Y, Vec3A::NEG_Y, Vec3A::Z, Vec3A::NEG_Z];
@@ -38,39 +42,6 @@ pub fn place(atlas: &Atlas) -> ProbeVolume {
     }
 }
 
-/// The cells of a grid of probes, with x running fastest.
-pub struct ProbeCells<'a>(pub &'a ProbeVolume);
-
-impl ProbeCells<'_> {
-    fn size(&self) -> IVec3 {
-        UVec3::from(self.0.size).as_ivec3()
-    }
-
-    pub fn count(&self) -> usize {
-        self.size().element_product() as usize
-    }
-
-    pub fn cell(&self, index: usize) -> IVec3 {
-        let size = self.size();
-        let index = index as i32;
-        IVec3::new(index % size.x, index / size.x % size.y, index / size.x / size.y)
-    }
-
-    /// Returns the index of a cell, unless it is in the outer layer or beyond.
-    pub fn inner_index(&self, cell: IVec3) -> Option<usize> {
-        let size = self.size();
-        let is_inner = cell.cmpge(IVec3::new(1, 0, 1)).all() && cell.cmplt(size - 1).all();
-        is_inner.then(|| ((cell.z * size.y + cell.y) * size.x + cell.x) as usize)
-    }
-
-    /// Returns the position of a probe in the bake's space, unless it is in the outer layer.
-    pub fn inner_position(&self, index: usize, atlas: &Atlas) -> Option<Vec3A> {
-        let cell = self.cell(index);
-        let position = DVec3::from(self.0.origin) + DVec3::from(self.0.step) * cell.as_dvec3() - atlas.origin;
-        self.inner_index(cell).map(|_| position.as_vec3a())
-    }
-}
-
 /// Returns the rays that one probe casts, if a texel casts so many over its hemisphere.
 pub fn rays_per_probe(rays: u32) -> u32 {
     6 * rays * 3 / 4
@@ -85,21 +56,22 @@ struct CubeFace {
 
 type AmbientCube = [Vec3A; 6];
 
-/// Fills the grid in. `radiance` is what each texel sample reflects.
+/// Fills a bake's grid in, and finds its divided cells. `radiance` is what each texel sample reflects.
 pub fn illuminate(
-    grid: &mut ProbeVolume,
+    baked: &mut Bake,
     scene: BakeScene,
     radiance: &[Vec3A],
     rays: u32,
     runner: &mut BatchRunner,
 ) -> Result<(), Interruption> {
-    let cells = ProbeCells(grid);
+    let cells = ProbeCells(&baked.grid);
+    let distant = CUBE_NORMALS.map(|normal| scene.lights.distant_irradiance(normal));
     let measure = |index: usize, face: usize| {
-        let normal = CUBE_NORMALS[face];
-        let Some(position) = cells.inner_position(index, scene.geometry.atlas) else {
-            return CubeFace { irradiance: scene.lights.distant_irradiance(normal).into(), back_face_share: 0.0 };
-        };
-        let receiver = Receiver::in_space(position, normal);
+        let cell = cells.cell(index);
+        if cells.inner_index(cell).is_none() {
+            return CubeFace { irradiance: distant[face].into(), back_face_share: 0.0 };
+        }
+        let receiver = Receiver::in_space(cells.measured_at(cell, scene.geometry.atlas), CUBE_NORMALS[face]);
         let mut reflected = Vec3A::ZERO;
         let gathered = gather(scene, &receiver, rays / 2, (6 * index + face) as u64, |hit, transmittance| {
             reflected += radiance[hit] * transmittance;
@@ -111,31 +83,64 @@ pub fn illuminate(
     let measured: Vec<[CubeFace; 6]> =
         runner.map(cells.count(), rays_per_probe(rays), |index| std::array::from_fn(|face| measure(index, face)))?;
 
-    let cubes = dilate(&cells, &measured);
-    grid.light = (0..6).flat_map(|face| cubes.iter().map(move |cube| bake::pack_rgb9e5(cube[face].into()))).collect();
+    let back_face_share = |faces: &[CubeFace; 6]| faces.iter().map(|face| face.back_face_share / 6.0).sum::<f32>();
+    let mut probes = Probes {
+        cells,
+        cubes: measured.iter().map(|faces| faces.map(|face| face.irradiance.into())).collect(),
+        is_valid: measured.iter().map(|faces| back_face_share(faces) <= MAX_BACK_FACE_SHARE).collect(),
+    };
+    // A probe behind a one-sided wall is in the open, and takes the light of its own side.
+    probes.dilate(Some(scene.geometry));
+    let brightness = probes.brightness();
+    probes.dilate(None);
+
+    let cubes = probes.cubes;
+    baked.divided_cells = ProbeWalls { geometry: scene.geometry, cells, brightness: &brightness }.divided_cells();
+    baked.grid.light =
+        (0..6).flat_map(|face| cubes.iter().map(move |cube| bake::pack_rgb9e5(cube[face].into()))).collect();
     Ok(())
 }
 
-/// Gives the probes inside solids the mean of their neighbours, a layer at a time.
-fn dilate(cells: &ProbeCells, measured: &[[CubeFace; 6]]) -> Vec<AmbientCube> {
-    let mut cubes: Vec<AmbientCube> = measured.iter().map(|faces| faces.map(|face| face.irradiance.into())).collect();
-    let back_face_share = |faces: &[CubeFace; 6]| faces.iter().map(|face| face.back_face_share / 6.0).sum::<f32>();
-    let mut is_valid: Vec<bool> = measured.iter().map(|faces| back_face_share(faces) <= MAX_BACK_FACE_SHARE).collect();
-    loop {
-        let from_neighbours = |index: usize| {
-            let neighbours =
-                CUBE_NORMALS.iter().filter_map(|step| cells.inner_index(cells.cell(index) + step.as_ivec3()));
-            let valid: Vec<usize> = neighbours.filter(|&other| is_valid[other]).collect();
-            let mean = |face: usize| valid.iter().map(|&other| cubes[other][face]).sum::<Vec3A>() / valid.len() as f32;
-            (!valid.is_empty()).then(|| (index, std::array::from_fn(mean)))
+struct Probes<'a> {
+    cells: ProbeCells<'a>,
+    cubes: Vec<AmbientCube>,
+    is_valid: Vec<bool>,
+}
+
+impl Probes<'_> {
+    /// Returns that of each probe that is valid.
+    fn brightness(&self) -> Vec<Option<f32>> {
+        let of_cube = |cube: &AmbientCube| cube.iter().sum::<Vec3A>().element_sum() / 6.0;
+        self.cubes.iter().zip(&self.is_valid).map(|(cube, is_valid)| is_valid.then(|| of_cube(cube))).collect()
+    }
+
+    /// Gives the probes that are not valid the mean of their neighbours, a layer at a time, but not through `walls`.
+    fn dilate(&mut self, walls: Option<&StaticGeometry>) {
+        loop {
+            let invalid = (0..self.cubes.len()).into_par_iter().filter(|&index| !self.is_valid[index]);
+            let layer: Vec<_> = invalid.filter_map(|index| Some((index, self.mean_around(index, walls)?))).collect();
+            if layer.is_empty() {
+                return;
+            }
+            for (index, cube) in layer {
+                self.cubes[index] = cube;
+                self.is_valid[index] = true;
+            }
+        }
+    }
+
+    fn mean_around(&self, index: usize, walls: Option<&StaticGeometry>) -> Option<AmbientCube> {
+        let own = self.cells.cell(index);
+        let valid_at = |step: &Vec3A| {
+            let cell = own + step.as_ivec3();
+            let is_in_sight = |walls: &StaticGeometry| {
+                let [from, to] = [own, cell].map(|cell| self.cells.measured_at(cell, walls.atlas));
+                walls.is_visible(from, to, |_| true)
+            };
+            self.cells.inner_index(cell).filter(|&other| self.is_valid[other] && walls.is_none_or(is_in_sight))
         };
-        let layer: Vec<_> = (0..cubes.len()).filter(|&index| !is_valid[index]).filter_map(from_neighbours).collect();
-        if layer.is_empty() {
-            return cubes;
-        }
-        for (index, cube) in layer {
-            cubes[index] = cube;
-            is_valid[index] = true;
-        }
+        let valid: Vec<usize> = CUBE_NORMALS.iter().filter_map(valid_at).collect();
+        let mean = |face: usize| valid.iter().map(|&other| self.cubes[other][face]).sum::<Vec3A>() / valid.len() as f32;
+        (!valid.is_empty()).then(|| std::array::from_fn(mean))
     }
 }

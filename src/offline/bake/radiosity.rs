@@ -6,7 +6,7 @@
 use super::{
     batches::{BatchRunner, Interruption},
     gather::{BakeScene, gather},
-    leak_fix::{LeakFix, Neighbourhood},
+    leak_fix::Neighbourhood,
     light_sources::DirectIrradiance,
     texel_samples::{NEIGHBOURS, TexelSample},
 };
@@ -16,8 +16,8 @@ use rayon::prelude::*;
 
 /// The rays that stand for a sample's form factors.
 const FORM_FACTOR_RAYS: u32 = 16;
-/// The rough count of a sample's rays in the first pass, with those for shadows and to its neighbours.
-const FIRST_PASS_RAYS: u32 = 2 * FORM_FACTOR_RAYS;
+/// The rough count of a sample's rays in the first pass, with those for lights and shadows.
+const FIRST_PASS_RAYS: u32 = 3 * FORM_FACTOR_RAYS / 2;
 /// Iteration ends when a bounce adds less than this share of all light.
 const CONVERGED: f64 = 1e-4;
 const MAX_BOUNCES: usize = 200;
@@ -29,7 +29,7 @@ fn final_gather_rays(rays: u32) -> u32 {
 
 /// Estimates all the rays of a sample whose final gather has `rays` over the hemisphere.
 pub fn rays_per_sample(rays: u32) -> u32 {
-    FIRST_PASS_RAYS + final_gather_rays(rays)
+    NEIGHBOURS.len() as u32 + FIRST_PASS_RAYS + final_gather_rays(rays)
 }
 
 /// One ray's part of a form factor: the index of the sample that it hits, with the transmittance in the top byte.
@@ -68,19 +68,13 @@ impl FirstPass {
         if !sample.is_lit {
             return pass;
         }
+        pass.neighbourhood.sight = sample.sight;
         let mut shadow_origins = Vec::new();
         for (neighbour, offset) in NEIGHBOURS.iter().enumerate() {
-            let Some(other) = samples.neighbour(sample, neighbour) else { continue };
-            let other = samples.list[other].receiver.position;
-            if !geometry.is_visible(receiver.position, other, |face| geometry.chart(face) != sample.chart) {
-                pass.neighbourhood.occluded |= 1 << neighbour;
-                continue;
-            }
-            pass.neighbourhood.visible |= 1 << neighbour;
-            let is_diagonal = !offset.contains(&0);
-            if is_diagonal {
+            let is_visible_diagonal = sample.sight.visible & 1 << neighbour != 0 && !offset.contains(&0);
+            if let Some(other) = samples.neighbour(sample, neighbour).filter(|_| is_visible_diagonal) {
                 // On a convex surface the line between two samples runs inside, so the origin is lifted out.
-                let shift = (other - receiver.position) * 0.3;
+                let shift = (samples.list[other].receiver.position - receiver.position) * 0.3;
                 let depth = shift.dot(receiver.geometric_normal).min(0.0);
                 shadow_origins.push(receiver.position + shift - receiver.geometric_normal * depth);
             }
@@ -119,7 +113,7 @@ pub struct Radiosity<'a> {
     scene: BakeScene<'a>,
     /// This list and the next two have an entry for each sample.
     first_pass: Vec<FirstPass>,
-    neighbourhoods: Vec<Neighbourhood>,
+    pub neighbourhoods: Vec<Neighbourhood>,
     /// What it reflects.
     pub radiance: Vec<Vec3A>,
 }
@@ -130,15 +124,12 @@ impl<'a> Radiosity<'a> {
         let first_pass =
             runner.map(samples.len(), FIRST_PASS_RAYS, |index| FirstPass::new(scene, &samples[index], index as u64))?;
         let neighbourhoods: Vec<_> = first_pass.iter().map(|pass| pass.neighbourhood).collect();
-        // A crack may be dark for good reason, and must then reflect no light.
-        let leak_fix = LeakFix::new(scene.samples, &neighbourhoods, Neighbourhood::is_inside_solid);
 
         let mut radiance = vec![Vec3A::ZERO; samples.len()];
         let mut last_total = 0.0;
         for _ in 0..MAX_BOUNCES {
-            let mut irradiance: Vec<Vec3A> = first_pass.par_iter().map(|pass| pass.irradiance(&radiance)).collect();
-            leak_fix.apply(&mut irradiance);
-            radiance = irradiance.into_iter().zip(samples).map(|(light, sample)| light * sample.albedo).collect();
+            let passes = first_pass.par_iter().zip(samples);
+            radiance = passes.map(|(pass, sample)| pass.irradiance(&radiance) * sample.albedo).collect();
             let total: f64 = radiance.iter().map(|radiance| f64::from(radiance.element_sum())).sum();
             runner.report_progress()?;
             if total - last_total <= CONVERGED * total {
@@ -151,7 +142,7 @@ impl<'a> Radiosity<'a> {
 
     /// Returns whether a sample is in the open, with nothing between it and its neighbours.
     pub fn is_unobstructed(&self, sample: usize) -> bool {
-        self.neighbourhoods[sample].occluded == 0 && !self.neighbourhoods[sample].is_inside_solid()
+        self.neighbourhoods[sample].sight.occluded == 0 && !self.neighbourhoods[sample].is_inside_solid()
     }
 
     /// Returns the baked irradiance at each sample, from so many rays.
@@ -169,7 +160,6 @@ impl<'a> Radiosity<'a> {
         for (irradiance, pass) in irradiance.iter_mut().zip(&self.first_pass) {
             *irradiance += Vec3A::from(pass.direct.baked);
         }
-        LeakFix::new(self.scene.samples, &self.neighbourhoods, Neighbourhood::is_hidden).apply(&mut irradiance);
         Ok(irradiance)
     }
 
@@ -194,7 +184,7 @@ impl<'a> Radiosity<'a> {
         let filter = |(index, sample): (usize, &TexelSample)| {
             let own = self.neighbourhoods[index];
             let usable = |neighbour: usize| {
-                let other = samples.neighbour(sample, neighbour).filter(|_| own.visible & 1 << neighbour != 0)?;
+                let other = samples.neighbour(sample, neighbour).filter(|_| own.sight.visible & 1 << neighbour != 0)?;
                 (self.neighbourhoods[other].is_inside_solid() == own.is_inside_solid()).then_some(other)
             };
             let mut sum = irradiance[index].extend(1.0) * 4.0;

@@ -5,7 +5,8 @@ use super::{
     atlas::{Atlas, Extent},
     geometry::StaticGeometry,
     inputs::StaticMesh,
-    probes::{CUBE_NORMALS, ProbeCells},
+    probe_cells::ProbeCells,
+    probes::CUBE_NORMALS,
 };
 use crate::model::content::Content;
 use glam::{DVec3, IVec3, Vec3A};
@@ -71,7 +72,11 @@ pub fn measure(grid: &ProbeVolume, meshes: &[StaticMesh], content: &Content) -> 
     let directions = directions();
 
     let cells = ProbeCells(grid);
-    let measure_at = |index| measure_probe(&geometry, cells.inner_position(index, &atlas)?, &directions);
+    let measure_at = |index| {
+        let cell = cells.cell(index);
+        cells.inner_index(cell)?;
+        measure_probe(&geometry, cells.position(cell.as_dvec3(), &atlas), &directions)
+    };
     let probes: Vec<Option<ProbeVisibility>> = (0..cells.count()).into_par_iter().map(measure_at).collect();
 
     // A floor blends the probes on both sides of a wall. So that no light leaks in, each face of a probe takes the

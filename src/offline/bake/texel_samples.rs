@@ -1,9 +1,11 @@
 //! The points at which irradiance is computed: one for each texel of the light map that a picture can show.
 
 use super::{
+    batches::{BatchRunner, Interruption},
     geometry::{ChartId, Face, FaceHit, StaticGeometry},
     unwrap,
 };
+use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2, Vec2, Vec3A, Vec3Swizzles};
 
 /// How far a sample keeps from its triangle's edges, and how far it floats above it, in texels.
@@ -31,6 +33,11 @@ impl Receiver {
     /// Returns a receiver that lies on no triangle.
     pub fn in_space(position: Vec3A, normal: Vec3A) -> Self {
         Self { position, normal, geometric_normal: normal }
+    }
+
+    /// Returns whether a direction is above its horizon.
+    pub fn faces(&self, direction: Vec3A) -> bool {
+        direction.dot(self.normal).min(direction.dot(self.geometric_normal)) > 0.0
     }
 
     /// Returns a receiver just above a point of a face.
@@ -63,14 +70,35 @@ pub fn inset(geometry: &StaticGeometry, face: &Face, weights: Vec3A) -> Vec2 {
     (least + spare * (1.0 - least.element_sum()) / spare.element_sum().max(1e-20)).yz()
 }
 
+/// Which of its [`NEIGHBOURS`] a sample can see.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Sight {
+    /// A bit for each neighbour that it can see.
+    pub visible: u16,
+    /// A bit for each that it cannot.
+    pub occluded: u16,
+}
+
 pub struct TexelSample {
     pub receiver: Receiver,
     pub albedo: Vec3A,
     pub texel: UVec2,
     pub chart: ChartId,
-    is_back: bool,
+    /// An index into the faces.
+    pub face: u32,
+    pub is_back: bool,
+    /// Empty until [`TexelSamples::find_walls`].
+    pub sight: Sight,
     /// Whether its irradiance is of use: an unlit surface neither shows nor reflects it.
     pub is_lit: bool,
+}
+
+impl TexelSample {
+    /// Returns whether nothing stands between it and a point just above its chart.
+    fn is_seen_from(&self, geometry: &StaticGeometry, point: Vec3A) -> bool {
+        geometry.is_visible(point, self.receiver.position, |face| geometry.chart(face) != self.chart)
+    }
 }
 
 pub struct TexelSamples {
@@ -141,8 +169,8 @@ impl TexelSamples {
         let size = geometry.atlas.size;
         let owners = texel_owners(geometry);
         let mut samples = Self { list: Vec::new(), by_texel: vec![u32::MAX; owners.len()], size };
-        for (index, TexelOwner { face, is_back, .. }) in (0..).zip(owners) {
-            let Some(face) = geometry.faces.get(face as usize) else { continue };
+        for (index, TexelOwner { face: face_index, is_back, .. }) in (0..).zip(owners) {
+            let Some(face) = geometry.faces.get(face_index as usize) else { continue };
             let instance = geometry.instance(face);
             let texel = UVec2::new(index % size.x, index / size.x);
             let closest = ClosestPoint::to_texel(geometry.texel_coordinates(face, is_back), texel);
@@ -153,11 +181,29 @@ impl TexelSamples {
                 albedo: instance.material.albedo(&geometry.mesh_point(face, barycentrics)),
                 texel,
                 chart: geometry.chart(face),
+                face: face_index,
                 is_back,
+                sight: Sight::default(),
                 is_lit: !instance.input.material.surface.is_unlit,
             });
         }
         samples
+    }
+
+    /// Casts a ray from each sample to each of its neighbours.
+    pub fn find_walls(&mut self, geometry: &StaticGeometry, runner: &mut BatchRunner) -> Result<(), Interruption> {
+        let sights = runner.map(self.list.len(), NEIGHBOURS.len() as u32, |index| {
+            let sample = &self.list[index];
+            let mut sight = Sight::default();
+            for neighbour in (0..NEIGHBOURS.len()).filter(|_| sample.is_lit) {
+                let Some(other) = self.neighbour(sample, neighbour) else { continue };
+                let is_visible = self.list[other].is_seen_from(geometry, sample.receiver.position);
+                *(if is_visible { &mut sight.visible } else { &mut sight.occluded }) |= 1 << neighbour;
+            }
+            sight
+        })?;
+        self.list.iter_mut().zip(sights).for_each(|(sample, sight)| sample.sight = sight);
+        Ok(())
     }
 
     /// Returns the index of a texel's sample.
@@ -173,9 +219,24 @@ impl TexelSamples {
         (self.list[index].chart == sample.chart && self.list[index].is_back == sample.is_back).then_some(index)
     }
 
-    /// Returns the sample nearest to a ray's hit.
-    pub fn at_hit(&self, geometry: &StaticGeometry, hit: &FaceHit, is_back: bool) -> Option<usize> {
-        let [a, b, c] = geometry.texel_coordinates(&geometry.faces[hit.face], is_back);
-        self.at((a + (b - a) * hit.barycentrics.x + (c - a) * hit.barycentrics.y + 0.5).as_ivec2())
+    /// Returns the sample nearest to the hit of a ray along a direction, of those on the same side of any wall.
+    pub fn at_hit(&self, geometry: &StaticGeometry, hit: &FaceHit, direction: Vec3A) -> Option<usize> {
+        let face = &geometry.faces[hit.face];
+        let is_back = face.is_back_to(direction);
+        let [a, b, c] = geometry.texel_coordinates(face, is_back);
+        let at = a + (b - a) * hit.barycentrics.x + (c - a) * hit.barycentrics.y;
+        let texel = (at + 0.5).as_ivec2();
+        let nearest = self.at(texel)?;
+        if self.list[nearest].sight.occluded == 0 {
+            return Some(nearest);
+        }
+        // A step back along the ray stays on its side of a wall, however near that is.
+        let step_back = direction * hit.distance.min(NORMAL_OFFSET * geometry.atlas.texel as f32);
+        let point = Receiver::on_face(geometry, face, hit.barycentrics, is_back).position - step_back;
+        let aside = (at - texel.as_vec2()).signum().as_ivec2();
+        let around = [IVec2::ZERO, aside.with_y(0), aside.with_x(0), aside].map(|step| self.at(texel + step));
+        let chart = geometry.chart(face);
+        let mut samples = around.into_iter().flatten();
+        samples.find(|&index| self.list[index].chart == chart && self.list[index].is_seen_from(geometry, point))
     }
 }

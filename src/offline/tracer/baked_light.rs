@@ -1,4 +1,4 @@
-//! Reads light maps and irradiance probes, as `model_modes.wgsl` and `probes.wgsl` do.
+//! Reads light maps and irradiance probes, as `light_map.wgsl` and `probes.wgsl` do.
 
 use crate::{
     raycast::TriangleHit,
@@ -8,12 +8,15 @@ use crate::{
         world::World,
     },
 };
-use glam::{Affine3A, DVec3, FloatExt, Mat3A, UVec3, Vec2, Vec3, Vec3A};
+use glam::{Affine3A, DVec3, FloatExt, IVec3, Mat3A, UVec2, UVec3, Vec2, Vec3, Vec3A};
 use std::sync::Arc;
-use vizir_formats::bake::{Bake, unpack_rgb9e5};
+use vizir_formats::bake::{Bake, BakeVersion, unpack_rgb9e5};
 
 /// How far a scene's box extends past its first and last inner probes, in steps.
 const PROBE_INSET: f32 = 0.3;
+/// How far before a surface the probes are read, in steps, with and without divided cells.
+const LIFT: f32 = 0.03;
+const LIFT_WITHOUT_WALLS: f32 = 0.3;
 /// A point counts as wholly indoors once an eighth of its probes' weight is.
 const INDOORS_GAIN: f32 = 8.0;
 
@@ -51,7 +54,11 @@ impl<'a> LightMapSample<'a> {
         let in_layout: Vec2 = vertices.zip(hit.barycentrics).map(|(vertex, weight)| Vec2::from(vertex) * weight).sum();
         let side_offset = if hit.is_front { 0.0 } else { layout.size[1] as f32 };
         let texel = Vec2::from(placement.at.map(f32::from)) + in_layout + side_offset * Vec2::Y;
-        Self { irradiance: trilinear(texels, UVec3::new(size[0], size[1], 1), texel.extend(0.0)), scene }
+        let first = texel.as_uvec2().min(UVec2::from(*size) - 1);
+        let filtered = trilinear(texels, UVec3::new(size[0], size[1], 1), texel.extend(0.0));
+        let patch = scene.bake.patch(first.y * size[0] + first.x);
+        let irradiance = patch.map_or(filtered, |patch| patch.irradiance(texel.fract(), filtered.into()).into());
+        Self { irradiance, scene }
     }
 }
 
@@ -115,9 +122,25 @@ impl ProbeGrid {
     /// Returns the irradiance a little way before a surface. Below the grid it fades to that of the outer layer.
     fn irradiance(&self, position: Vec3A, world_normal: Vec3A) -> Vec3A {
         let normal = self.normal(world_normal);
-        let cell = self.cell(position) + 0.3 * normal;
-        let sample = |cell| self.sample_ambient_cubes(&self.scene.bake.grid.light, cell, normal);
-        sample(Vec3::ZERO).lerp(sample(cell), saturate(cell.y + 1.3))
+        let bake = &self.scene.bake;
+        let cell =
+            self.cell(position) + normal * if bake.version >= BakeVersion::V3 { LIFT } else { LIFT_WITHOUT_WALLS };
+        let outside = self.sample_ambient_cubes(&bake.grid.light, Vec3::ZERO, normal);
+        outside.lerp(self.visible_light(cell, normal), saturate(cell.y + 1.3))
+    }
+
+    /// Blends the light of the probes that are on a cell's side of the walls.
+    fn visible_light(&self, cell: Vec3, normal: Vec3) -> Vec3A {
+        let bake = &self.scene.bake;
+        let sample = |cell| self.sample_ambient_cubes(&bake.grid.light, cell, normal);
+        let size = self.size().as_ivec3();
+        let inside = cell.min((size - 1).as_vec3()).max(Vec3::ZERO);
+        let first = inside.as_ivec3().min(size - 2).max(IVec3::ZERO);
+        let Some(divided) = bake.divided_cell(((first.z * size.y + first.y) * size.x + first.x) as u32) else {
+            return sample(cell);
+        };
+        let probes = divided.probes_at(inside - first.as_vec3());
+        probes.map(|(offset, weight)| sample((first + offset).as_vec3()) * weight).sum()
     }
 
     /// Returns the nearest cell that the outer layer of probes has no part in.

@@ -1,6 +1,6 @@
 //! The world's bakes on the device: all light maps in one atlas, and all probe grids in another.
 
-use super::instance::node_number;
+use super::{baked_walls, instance::node_number};
 use crate::{
     render::{
         device::gpu::{Gpu, texture_2d},
@@ -16,11 +16,11 @@ use crate::{
 };
 use glam::{DVec3, UVec2, UVec3};
 use std::sync::Arc;
-use vizir_formats::{Error, ErrorKind, SourceLocation, WarningKind, bake::Bake};
+use vizir_formats::{
+    Error, ErrorKind, SourceLocation, WarningKind,
+    bake::{Bake, BakeVersion},
+};
 use wgpu::{TextureDimension, TextureFormat, TextureUsages, TextureView};
-
-/// An instance has 16 bits for the column of its first texel, and 16 for the row.
-const MAX_LIGHT_MAP_SIDE: u32 = 1 << 16;
 
 /// Without a bake each atlas has one texel, which nothing reads.
 #[derive(Clone, PartialEq)]
@@ -33,6 +33,8 @@ pub struct BakeAtlases {
 #[derive(Clone, Copy)]
 struct AtlasPlace {
     light_map: UVec2,
+    /// In the atlas of light maps.
+    patches: UVec2,
     probes: UVec2,
     /// In the atlas of probes. The opened scene has no sky visibility, and repeats `probes`.
     sky_visibility: UVec2,
@@ -118,16 +120,20 @@ impl BakedLight {
         }
 
         let limits = loader.gpu.device.limits();
-        let mut light_maps = ShelfPacker::new(limits.max_texture_dimension_2d.min(MAX_LIGHT_MAP_SIDE));
-        let mut probes = ShelfPacker::new(limits.max_texture_dimension_3d);
+        // The right half of the atlas of light maps holds the addresses of their patches.
+        let left_half = UVec2::new(limits.max_texture_dimension_2d / 2, limits.max_texture_dimension_2d);
+        let mut light_maps = ShelfPacker::new(left_half.min(baked_walls::ADDRESSABLE).extend(1));
+        let mut probes = ShelfPacker::new(UVec3::splat(limits.max_texture_dimension_3d));
         self.bakes.clear();
         for BakedScene { bake, file, sky_visibility, .. } in &distinct {
             let mut find_place = || {
                 let light_map = light_maps.place(light_map_size(bake))?;
-                let irradiance = probes.place(probes_size(bake))?;
+                let patches = light_maps.place(baked_walls::patches_size(bake).extend(1))?;
+                let irradiance =
+                    probes.place(probes_size(bake) * UVec3::new(1 + u32::from(knows_walls(bake)), 1, 1))?;
                 let sky_visibility =
                     if sky_visibility.is_some() { probes.place(probes_size(bake))? } else { irradiance };
-                Some(AtlasPlace { light_map, probes: irradiance, sky_visibility })
+                Some(AtlasPlace { light_map, patches, probes: irradiance, sky_visibility })
             };
             let place = find_place();
             if place.is_none() {
@@ -139,7 +145,8 @@ impl BakedLight {
 
         let gpu = &loader.gpu;
         let atlases = gpu.checked(|| {
-            let light_maps = create_atlas(gpu, TextureDimension::D2, light_maps.extent);
+            let right_half = UVec2::new(light_maps.extent.x, 0);
+            let light_maps = create_atlas(gpu, TextureDimension::D2, light_maps.extent * UVec3::new(2, 1, 1));
             let probes = create_atlas(gpu, TextureDimension::D3, probes.extent);
             for (scene, PackedBake { bake, place }) in distinct.iter().zip(&self.bakes) {
                 let Some(place) = place else { continue };
@@ -148,6 +155,16 @@ impl BakedLight {
                 }
                 upload(gpu, &light_maps, place.light_map, light_map_size(bake), &bake.texels);
                 upload(gpu, &probes, place.probes, probes_size(bake), &bake.grid.light);
+                if !bake.patches.is_empty() {
+                    let addresses = baked_walls::patch_addresses(bake, place.patches);
+                    upload(gpu, &light_maps, place.light_map + right_half, light_map_size(bake), &addresses);
+                    let size = baked_walls::patches_size(bake).extend(1);
+                    upload(gpu, &light_maps, place.patches, size, &baked_walls::patch_texels(bake));
+                }
+                if !bake.divided_cells.is_empty() {
+                    let beside = place.probes + UVec2::new(bake.grid.size[0], 0);
+                    upload(gpu, &probes, beside, probes_size(bake), &baked_walls::cell_texels(bake));
+                }
             }
             let [light_maps, probes] = [light_maps, probes].map(|atlas| atlas.create_view(&Default::default()));
             BakeAtlases { light_maps, probes }
@@ -181,10 +198,12 @@ impl BakedLight {
         let grid_rows = |scene: &Arc<BakedScene>| {
             let place = self.place_of(&scene.bake)?;
             let [x, y, z] = interface::affine_rows(&scene.grid_from_world(&world.graph, origin)?);
-            let probe_counts = interface::row(UVec3::from(scene.bake.grid.size).into(), 0.0);
+            let probe_counts =
+                interface::row(UVec3::from(scene.bake.grid.size).into(), knows_walls(&scene.bake).into());
             let corners =
                 [place.probes.x, place.probes.y, place.sky_visibility.x, place.sky_visibility.y].map(|at| at as f32);
-            let ambient = interface::row(world.bakes.outer_ambient(scene, &world.graph, live_lights), 0.0);
+            let outer_ambient = world.bakes.outer_ambient(scene, &world.graph, live_lights);
+            let ambient = interface::row(outer_ambient, (!scene.bake.has_environment).into());
             Some([x, y, z, probe_counts, corners, ambient])
         };
         if let Some(grid) = self.scenes.iter().find(|scene| !scene.is_inner()).and_then(grid_rows) {
@@ -228,26 +247,31 @@ fn light_map_runs(world: &World) -> Vec<LightMapRun> {
 /// Packs blocks from left to right in rows. All start at depth 0.
 #[derive(Clone, Copy)]
 struct ShelfPacker {
-    max_side: u32,
+    max_size: UVec3,
     next: UVec2,
     /// The size that holds all blocks so far.
     extent: UVec3,
 }
 
 impl ShelfPacker {
-    fn new(max_side: u32) -> Self {
-        Self { max_side, next: UVec2::ZERO, extent: UVec3::ONE }
+    fn new(max_size: UVec3) -> Self {
+        Self { max_size, next: UVec2::ZERO, extent: UVec3::ONE }
     }
 
     fn place(&mut self, size: UVec3) -> Option<UVec2> {
-        let start = if self.next.x + size.x > self.max_side { UVec2::new(0, self.extent.y) } else { self.next };
+        let start = if self.next.x + size.x > self.max_size.x { UVec2::new(0, self.extent.y) } else { self.next };
         let end = start.extend(0) + size;
-        (end.max_element() <= self.max_side).then(|| {
+        end.cmple(self.max_size).all().then(|| {
             self.next = start.with_x(end.x);
             self.extent = self.extent.max(end);
             start
         })
     }
+}
+
+/// Returns whether its grid has a block of divided cells.
+fn knows_walls(bake: &Bake) -> bool {
+    bake.version >= BakeVersion::V3
 }
 
 fn light_map_size(bake: &Bake) -> UVec3 {

@@ -1,6 +1,7 @@
 //! The renderer's copy of the scene. It is kept up by the graph's deltas, so its work follows what has changed.
 
 pub mod baked_light;
+mod baked_walls;
 pub mod changes;
 pub mod draw_order;
 pub mod environment_light;
