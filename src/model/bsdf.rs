@@ -415,10 +415,10 @@ mod tests {
     fn samples_fall_as_the_pdf_says() {
         const COUNT: u32 = 16_384;
         const SIDE: usize = 192;
-        // Bins of equal solid angle, four around and eight from pole to pole.
+        // Four bins around, and eight from pole to pole.
         let bin_of = |direction: Vec3A| {
             let around = (direction.y.atan2(direction.x) / TAU + 0.625).fract();
-            4 * ((4.0 + 4.0 * direction.z) as usize).min(7) + (4.0 * around) as usize
+            4 * ((8.0 / PI * direction.z.clamp(-1.0, 1.0).acos()) as usize).min(7) + (4.0 * around) as usize
         };
         for (kind, material) in materials(0.7).iter().enumerate() {
             for (view, orientation) in orientations().enumerate() {
@@ -426,9 +426,10 @@ mod tests {
                 let mut excess = [0.0; 32];
                 samples(&bsdf, COUNT).for_each(|sample| excess[bin_of(sample.direction)] += 1.0 / COUNT as f32);
                 for cell in 0..SIDE * SIDE {
-                    let [turn, height] = [cell % SIDE, cell / SIDE].map(|at| (at as f32 + 0.5) / SIDE as f32);
-                    let direction = direction_around(Vec3A::Z, 2.0 * height - 1.0, turn);
-                    excess[bin_of(direction)] -= bsdf.evaluate(direction).pdf * 4.0 * PI / (SIDE * SIDE) as f32;
+                    let [turn, down] = [cell % SIDE, cell / SIDE].map(|at| (at as f32 + 0.5) / SIDE as f32);
+                    let direction = direction_around(Vec3A::Z, (PI * down).cos(), turn);
+                    let solid_angle = TAU * PI * (PI * down).sin() / (SIDE * SIDE) as f32;
+                    excess[bin_of(direction)] -= bsdf.evaluate(direction).pdf * solid_angle;
                 }
                 assert!(excess.iter().all(|excess| excess.abs() < 0.004), "kind {kind}, view {view}: {excess:?}");
             }

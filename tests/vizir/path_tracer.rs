@@ -356,6 +356,21 @@ fn the_denoiser_brings_a_picture_nearer_to_the_converged_one_and_keeps_its_light
 }
 
 #[test]
+fn the_denoiser_leaves_no_fireflies_of_a_sunlit_mirror() {
+    let mut fixture = fixture(32);
+    fixture.model_material("chrome", "", WHITE, 1.0, &metallic_roughness(1.0, 0.1));
+    let sun = r#"<Light type="Directional" ry="110" colMult="20"/><Light type="Ambient" colMult="0.2"/>"#;
+    let nodes = wall("matte", 4.0) + &ball(&fixture)("chrome", r#"tz="1.5""#) + sun;
+    let [noisy, clean] = [false, true].map(|denoise| {
+        fixture.settings.denoise = denoise;
+        let picture = fixture.picture(&nodes);
+        let limit = 2.0 * mean_green(&picture);
+        picture.rgb().as_chunks().0.iter().filter(|&&bytes| linear(bytes)[1] > limit).count()
+    });
+    assert!(noisy >= 5 && clean == 0, "{noisy} {clean}");
+}
+
+#[test]
 fn a_nan_in_a_texture_stays_on_its_own_surface() {
     let mut fixture = fixture(8);
     fixture.settings.denoise = true;

@@ -24,9 +24,6 @@ use vizir_formats::{
     scene::{Kind, MeshFlags},
 };
 
-/// With this many pixels for each triangle, one flat BVH of all triangles repays its building.
-const PIXELS_PER_FLATTENED_TRIANGLE: usize = 10;
-
 /// The scene at the time of a picture.
 #[derive(Clone, Copy)]
 pub struct Moment<'a> {
@@ -53,12 +50,12 @@ pub struct Instances {
 }
 
 impl Instances {
-    /// `size` is the picture's, in pixels.
+    /// With at most `max_flattened` triangles, they are joined into one BVH.
     pub fn new(
         moment: Moment,
         nodes: &TracedNodes,
         camera: &Camera,
-        size: [u32; 2],
+        max_flattened: usize,
         binder: &mut MaterialBinder,
     ) -> Self {
         let mut list = meshes(moment.world, nodes, camera.position, binder);
@@ -66,8 +63,7 @@ impl Instances {
             list.extend(particle_quads(moment, id, emitter, camera, binder));
         }
         let placed: Vec<_> = list.iter().map(|instance| &instance.placed).collect();
-        let pixels = size[0] as usize * size[1] as usize;
-        Self { tlas: StaticTlas::new(&placed, pixels / PIXELS_PER_FLATTENED_TRIANGLE), list }
+        Self { tlas: StaticTlas::new(&placed, max_flattened), list }
     }
 
     pub fn triangle_count(&self) -> u64 {

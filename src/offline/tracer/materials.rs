@@ -27,6 +27,7 @@ use std::sync::{
 use vizir_formats::{Result, WarningKind, Warnings};
 
 /// A material as the parameters of one of the built-in shaders.
+#[expect(clippy::large_enum_variant, reason = "nearly all are surfaces, and a box would cost each hit an indirection")]
 pub enum Shading {
     Surface(SurfaceMaterial),
     Particle(ParticleMaterial),

@@ -133,7 +133,9 @@ impl Tracer {
         let camera = view.camera(size);
         let eye = camera.position;
         let mut binder = MaterialBinder::new(world, settings, monitors);
-        let geometry = &SceneGeometry::new(Instances::new(moment, &self.nodes, &camera, size, &mut binder), world, eye);
+        let instances =
+            Instances::new(moment, &self.nodes, &camera, settings.max_flattened(world.look, size), &mut binder);
+        let geometry = &SceneGeometry::new(instances, world, eye);
         let environment = Environment::new(world, &self.nodes, &mut binder);
         let (pixels, encoding) = match world.look {
             Look::Forward => {
@@ -142,13 +144,12 @@ impl Tracer {
                 (film.render(&Integrator { geometry, lights, environment }), Encoding::Srgb)
             }
             Look::Physical => {
-                let exposure = world.light_unit().exposure(settings.exposure);
                 let film = PathFilm {
                     film: &Film::new(camera, size, view.mirror, settings.paths),
                     scene: &PathScene::new(geometry, environment, world, eye, view.rotation, settings),
-                    exposure,
                     denoises: settings.denoise,
                 };
+                let exposure = film.scene.exposure;
                 let pixels = match wanted {
                     Encoding::Srgb => film.render(|pixel| srgb_bytes(pixel.tone_mapped(settings.tonemap, exposure))),
                     Encoding::Linear => film.render(half_floats),

@@ -10,6 +10,7 @@ use super::{
     ray_cone::RayCone,
 };
 use crate::{
+    model::light::Look,
     raycast::{ANY_ORDER, BvhRay, NEAREST_FIRST, TraversalStack},
     scene::view::View,
 };
@@ -58,7 +59,13 @@ impl Workload {
         let camera = view.camera(size);
         let monitors = Monitors::untraced(moment.world);
         let mut binder = MaterialBinder::new(moment.world, &tracer.settings, &monitors);
-        let instances = Instances::new(moment, &tracer.nodes, &camera, size, &mut binder);
+        let instances = Instances::new(
+            moment,
+            &tracer.nodes,
+            &camera,
+            tracer.settings.max_flattened(Look::Forward, size),
+            &mut binder,
+        );
         let film = Film::new(camera, size, view.mirror, 1);
         let centres = (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| DVec2::new(x.into(), y.into()) + 0.5));
         let primary: Vec<RayCone> = centres.map(|centre| film.camera_ray(centre).ray).collect();

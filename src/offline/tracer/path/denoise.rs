@@ -12,7 +12,7 @@ const STEPS: [usize; 4] = [1, 2, 4, 8];
 /// The weights of the taps by their distance from the middle.
 const KERNEL: [f32; 3] = [1.0, 0.7, 0.25];
 /// The farthest pixel that bears on another.
-pub const REACH: usize = 1 + 2 * (STEPS[0] + STEPS[1] + STEPS[2] + STEPS[3]);
+pub const REACH: usize = 2 + 2 * (STEPS[0] + STEPS[1] + STEPS[2] + STEPS[3]);
 
 /// Keeps the light over a black albedo finite.
 const MIN_ALBEDO: f32 = 0.01;
@@ -21,6 +21,8 @@ const MIN_ALBEDO: f32 = 0.01;
 const LIGHT_TOLERANCE: f32 = 3.0;
 const NORMAL_TOLERANCE: f32 = 0.05;
 const PLANE_TOLERANCE: f32 = 0.2;
+/// A pixel is a firefly if it is so many times as bright as all its neighbours but one.
+const FIREFLY_RATIO: f32 = 1.25;
 
 /// The mean of a pixel's scattered light.
 #[derive(Clone, Copy, Default)]
@@ -51,6 +53,10 @@ struct Grid {
 }
 
 impl Grid {
+    fn map(self, texel: impl Fn(usize) -> Texel + Send + Sync) -> Vec<Texel> {
+        (0..self.width * self.height).into_par_iter().map(texel).collect()
+    }
+
     /// Visits the taps around a pixel that lie in the picture. There are `radius` of them to each side, `step` pixels apart.
     #[inline]
     fn visit_taps(self, index: usize, radius: isize, step: usize, mut visit: impl FnMut(Tap)) {
@@ -72,21 +78,47 @@ impl Grid {
 pub fn denoise(pixels: &[NoisyPixel], width: usize) -> Vec<Vec3A> {
     let grid = Grid { width, height: pixels.len() / width };
     let albedo = |index: usize| pixels[index].features.albedo + MIN_ALBEDO;
-    // One pixel's variance is itself noisy.
     let demodulated = |index: usize| {
-        let mut variance = 0.0;
-        let mut total = 0.0;
-        grid.visit_taps(index, 1, 1, |tap| {
-            variance += tap.weight * (pixels[tap.index].variance / albedo(tap.index) / albedo(tap.index)).element_sum();
-            total += tap.weight;
-        });
-        Texel { light: pixels[index].light / albedo(index), variance: (variance / total).min(1e30) }
+        let NoisyPixel { light, variance, .. } = pixels[index];
+        let variance = (variance / albedo(index) / albedo(index)).element_sum().min(1e30);
+        Texel { light: light / albedo(index), variance }
     };
-    let mut texels: Vec<Texel> = (0..pixels.len()).into_par_iter().map(demodulated).collect();
+    let mut texels = grid.map(demodulated);
+    texels = grid.map(|index| without_firefly(&texels, grid, index));
+    texels = grid.map(|index| with_smooth_variance(&texels, grid, index));
     for step in STEPS {
-        texels = (0..pixels.len()).into_par_iter().map(|index| filtered(pixels, &texels, grid, index, step)).collect();
+        texels = grid.map(|index| filtered(pixels, &texels, grid, index, step));
     }
     texels.iter().enumerate().map(|(index, texel)| texel.light * albedo(index)).collect()
+}
+
+/// Dims a firefly by at most its standard error, which is all that one stray path has added. So a small highlight that most
+/// paths agree on stays.
+fn without_firefly(texels: &[Texel], grid: Grid, index: usize) -> Texel {
+    let own = texels[index];
+    let [mut brightest, mut second] = [0.0f32; 2];
+    grid.visit_taps(index, 1, 1, |tap| {
+        let brightness = if tap.index == index { 0.0 } else { texels[tap.index].light.length() };
+        second = second.max(brightness.min(brightest));
+        brightest = brightest.max(brightness);
+    });
+    let brightness = own.light.length();
+    let kept = (FIREFLY_RATIO * second).max(brightness - own.variance.sqrt());
+    if brightness <= kept {
+        return own;
+    }
+    Texel { light: own.light * (kept / brightness), variance: own.variance.min(kept * kept) }
+}
+
+/// One pixel's variance is itself noisy.
+fn with_smooth_variance(texels: &[Texel], grid: Grid, index: usize) -> Texel {
+    let mut variance = 0.0;
+    let mut total = 0.0;
+    grid.visit_taps(index, 1, 1, |tap| {
+        variance += tap.weight * texels[tap.index].variance;
+        total += tap.weight;
+    });
+    Texel { variance: variance / total, ..texels[index] }
 }
 
 fn filtered(pixels: &[NoisyPixel], texels: &[Texel], grid: Grid, index: usize, step: usize) -> Texel {

@@ -5,7 +5,7 @@ use super::{
     emitters::{EmitterSample, Emitters},
     lamps::{Lamp, Lamps},
     light_tree::{Receiver, choose_among},
-    sampling::{Choice, power_heuristic},
+    sampling::{Choice, finite, power_heuristic},
     surface::{PathSurface, RayKind, RayMode, volume_transmittance},
 };
 use crate::{
@@ -26,6 +26,8 @@ use std::f32::consts::PI;
 const MAX_MIRROR_ROUGHNESS: f32 = 0.15;
 /// Under regularisation, the least roughness of the surfaces whose light falls on others.
 const REGULARIZED_ROUGHNESS: f32 = 0.35;
+/// Light that would add less than this share of white to its sample gets a shadow ray only by Russian roulette.
+const FAINT_LIGHT: f32 = 0.03;
 
 /// All that the paths of one view can meet.
 pub struct PathScene<'a> {
@@ -36,6 +38,14 @@ pub struct PathScene<'a> {
     /// Whether caustics are blurred and glass casts plain shadows, which trades their fireflies for a bias (Kaplanyan and
     /// Dachsbacher, "Path Space Regularization", 2013).
     regularizes: bool,
+    /// What light is multiplied by before tone mapping.
+    pub exposure: f32,
+}
+
+/// The light that a vertex scatters from one source, unless something is in the way.
+struct Connection {
+    radiance: Vec3A,
+    shadow_ray: Option<Leg>,
 }
 
 /// A ray of a path, or a shadow ray.
@@ -83,6 +93,7 @@ impl<'a> PathScene<'a> {
             emitters: Emitters::new(&geometry.instances.list),
             lamps: Lamps::new(world, eye, rotation, settings.shadows),
             regularizes: settings.denoise,
+            exposure: world.light_unit().exposure(settings.exposure),
         }
     }
 
@@ -129,8 +140,15 @@ impl<'a> PathScene<'a> {
         transmittance * volume_transmittance(absorption, if ray.t_max.is_finite() { ray.t_max - reached } else { 0.0 })
     }
 
-    /// Estimates the radiance that a vertex scatters of the light that comes straight from each kind of source.
-    pub(super) fn direct_light(&self, vertex: &Vertex, random: [Vec4; 2], buffers: &mut RayBuffers) -> [Vec3A; 4] {
+    /// Estimates the radiance that reaches the eye through a vertex, straight from the sources. `throughput` is the share
+    /// of the vertex's radiance that does.
+    pub(super) fn direct_light(
+        &self,
+        vertex: &Vertex,
+        throughput: Vec3A,
+        random: [Vec4; 3],
+        buffers: &mut RayBuffers,
+    ) -> Vec3A {
         let PathSurface { interaction, bsdf, occluder, is_front, .. } = &vertex.surface;
         // No path can hit a point, so the shadow rays of lamps go straight through glass. Only where none has done so does the
         // glass itself gather their light from behind, at the last face on the way to them.
@@ -140,16 +158,29 @@ impl<'a> PathScene<'a> {
         let receiver = Receiver { position: interaction.position, normal };
         let sun = choose_among(&self.lamps.suns, &receiver, random[0].z);
         let lamp = self.lamps.local.choose(&receiver, random[0].w);
-        [
-            sun.and_then(|sun| self.lamp_light(vertex, sun, buffers)),
-            lamp.and_then(|lamp| self.lamp_light(vertex, lamp, buffers)),
-            self.environment_light(vertex, random[0].xy(), buffers),
-            self.emitter_light(vertex, random[1], buffers),
-        ]
-        .map(Option::unwrap_or_default)
+        let connections = [
+            sun.and_then(|sun| self.connect_lamp(vertex, sun)),
+            lamp.and_then(|lamp| self.connect_lamp(vertex, lamp)),
+            self.connect_environment(vertex, random[0].xy()),
+            self.connect_emitter(vertex, random[1]),
+        ];
+        let mut sum = Vec3A::ZERO;
+        for (connection, roulette) in connections.iter().zip(random[2].to_array()) {
+            let Some(Connection { radiance, shadow_ray }) = connection else { continue };
+            let radiance = finite(throughput * radiance);
+            let survival = (radiance.abs().max_element() * self.exposure / FAINT_LIGHT).min(1.0);
+            match shadow_ray {
+                None => sum += radiance,
+                Some(leg) if roulette < survival => {
+                    sum += finite(radiance * self.transmittance(leg, buffers) / survival)
+                }
+                Some(_) => {}
+            }
+        }
+        sum
     }
 
-    fn lamp_light(&self, vertex: &Vertex, choice: Choice<&Lamp>, buffers: &mut RayBuffers) -> Option<Vec3A> {
+    fn connect_lamp(&self, vertex: &Vertex, choice: Choice<&Lamp>) -> Option<Connection> {
         let PathSurface { interaction, bsdf, .. } = &vertex.surface;
         let Lamp { light, casts_shadows, .. } = choice.item;
         let incidence = light.incidence(interaction.position)?;
@@ -163,20 +194,21 @@ impl<'a> PathScene<'a> {
             leg.ray.t_max = interaction.shadow_ray(&incidence).t_max;
             (PI * bsdf.evaluate(to_light).value, leg)
         };
-        let has_shadow = *casts_shadows && interaction.receives_shadows && scattered != Vec3A::ZERO;
-        let transmittance = if has_shadow { self.transmittance(&leg, buffers) } else { Vec3A::ONE };
-        Some(light.color * scattered * transmittance * (incidence.falloff / choice.probability))
+        Some(Connection {
+            radiance: light.color * scattered * (incidence.falloff / choice.probability),
+            shadow_ray: (*casts_shadows && interaction.receives_shadows).then_some(leg),
+        })
     }
 
-    fn environment_light(&self, vertex: &Vertex, random: Vec2, buffers: &mut RayBuffers) -> Option<Vec3A> {
+    fn connect_environment(&self, vertex: &Vertex, random: Vec2) -> Option<Connection> {
         let EnvironmentSample { direction, radiance, pdf } = self.environment.map.as_ref()?.sample(random)?;
         let scattering = Some(vertex.surface.bsdf.evaluate(direction)).filter(|it| it.value != Vec3A::ZERO)?;
         let leg = self.leave(vertex, direction, 1.0);
-        let arriving = self.distant_radiance(&leg, || radiance) * self.transmittance(&leg, buffers);
-        Some(scattering.value * arriving * (power_heuristic(pdf, scattering.pdf) / pdf))
+        let weight = scattering.value * (power_heuristic(pdf, scattering.pdf) / pdf);
+        Some(Connection { radiance: weight * self.distant_radiance(&leg, || radiance), shadow_ray: Some(leg) })
     }
 
-    fn emitter_light(&self, vertex: &Vertex, random: Vec4, buffers: &mut RayBuffers) -> Option<Vec3A> {
+    fn connect_emitter(&self, vertex: &Vertex, random: Vec4) -> Option<Connection> {
         let EmitterSample { instance, hit, direction, pdf } =
             self.emitters.sample(&vertex.receiver(), random.z, random.xy())?;
         let scattering = Some(vertex.surface.bsdf.evaluate(direction)).filter(|it| it.value != Vec3A::ZERO)?;
@@ -184,14 +216,11 @@ impl<'a> PathScene<'a> {
         let Shading::Surface(material) = &instance.material.shading else { return None };
         let mut leg = self.leave(vertex, direction, 1.0);
         let emitter = PathSurface::on_triangle(leg.mode, instance, material, hit, &leg.ray);
-        if emitter.emitted == Vec3A::ZERO {
-            return None;
-        }
         // Both ends are off their surfaces, so that neither shadows the ray.
         let end = emitter.interaction.ray_origin(-direction);
         (leg.ray.direction, leg.ray.t_max) = (end - leg.ray.origin).normalize_and_length();
         leg.ray.t_max *= 1.0 - 1e-5;
-        let arriving = emitter.emitted * self.transmittance(&leg, buffers);
-        Some(scattering.value * arriving * (power_heuristic(pdf, scattering.pdf) / pdf))
+        let weight = scattering.value * (power_heuristic(pdf, scattering.pdf) / pdf);
+        Some(Connection { radiance: weight * emitter.emitted, shadow_ray: Some(leg) })
     }
 }

@@ -50,8 +50,6 @@ impl Pixel {
 pub struct PathFilm<'a> {
     pub film: &'a Film,
     pub scene: &'a PathScene<'a>,
-    /// What light is multiplied by before tone mapping.
-    pub exposure: f32,
     pub denoises: bool,
 }
 
@@ -102,7 +100,7 @@ impl PathFilm<'_> {
             let PathState { ray, length, .. } = self.film.camera_ray(corner + sampler.next_set().xy().as_dvec2());
             let PathSample { unscattered, scattered, features: own } =
                 integrator::trace(self.scene, ray, length, &mut sampler, buffers);
-            let part = if self.exposure * unscattered.max_element() > 1.0 { &mut glare } else { &mut rest };
+            let part = if self.scene.exposure * unscattered.max_element() > 1.0 { &mut glare } else { &mut rest };
             part.add(unscattered);
             batches[(index * batch_count / count) as usize].add(scattered);
             features.albedo += own.albedo / count as f32;

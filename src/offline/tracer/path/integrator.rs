@@ -6,7 +6,7 @@
 use super::{
     direct_light::{Leg, PathScene, Vertex},
     light_tree::Receiver,
-    sampling::{Choice, Reservoir, Sampler, power_heuristic},
+    sampling::{Choice, Reservoir, Sampler, finite, power_heuristic},
     surface::{PathSurface, RayKind, RayMode, volume_transmittance},
 };
 use crate::offline::tracer::{
@@ -17,8 +17,8 @@ use crate::offline::tracer::{
 };
 use glam::{Vec3A, Vec4Swizzles};
 
-/// Russian roulette starts after so many bounces.
-const CERTAIN_BOUNCES: u32 = 2;
+/// Russian roulette starts after so many bounces. It goes by the root of the throughput, which leaves fewer fireflies.
+const CERTAIN_BOUNCES: u32 = 1;
 /// After so many, even a path that has lost nothing may end. Else one in a closed white room never would.
 const LONG_PATH_BOUNCES: u32 = 32;
 const LONG_PATH_SURVIVAL: f32 = 0.97;
@@ -73,11 +73,6 @@ struct Candidate {
     weight: Vec3A,
 }
 
-/// A NaN in a texture makes its own surface black, and goes no farther.
-fn finite(value: Vec3A) -> Vec3A {
-    if value.is_finite() { value } else { Vec3A::ZERO }
-}
-
 /// `length` is the distance from the eye to the ray's origin.
 pub fn trace(
     scene: &PathScene,
@@ -99,23 +94,25 @@ pub fn trace(
         }
         let Some(Choice { item: Candidate { vertex, weight }, probability }) = &next else { break };
         let mut throughput = path.throughput * weight / *probability;
-        for light in scene.direct_light(vertex, [sampler.next_set(), for_emitter_and_layer], buffers) {
-            sample.scattered += finite(throughput * light);
-        }
+        let for_lights = [sampler.next_set(), for_emitter_and_layer, sampler.next_set()];
+        sample.scattered += scene.direct_light(vertex, throughput, for_lights, buffers);
 
         let random = sampler.next_set();
         let Some(scattered) = vertex.surface.bsdf.sample(random.xyz()) else { break };
         throughput = finite(throughput * scattered.weight);
         let survival = match bounce {
             0..CERTAIN_BOUNCES if throughput != Vec3A::ZERO => 1.0,
-            0..LONG_PATH_BOUNCES => throughput.max_element().min(1.0),
+            0..LONG_PATH_BOUNCES => throughput.max_element().max(0.0).sqrt().min(1.0),
             _ => throughput.max_element().min(LONG_PATH_SURVIVAL),
         };
         if random.w >= survival {
             break;
         }
         let mut leg = scene.leave(vertex, scattered.direction, scattered.roughness);
-        leg.ray = RayCone { width: path.leg.ray.width_at(vertex.t), spread: path.leg.ray.spread, ..leg.ray };
+        // Rays that gather light stay thin, and so read a texture with one tap.
+        if leg.mode.kind != RayKind::Light {
+            leg.ray = RayCone { width: path.leg.ray.width_at(vertex.t), spread: path.leg.ray.spread, ..leg.ray };
+        }
         let origin = Some(Origin { receiver: vertex.receiver(), pdf: scattered.pdf });
         path = Path { leg, throughput: throughput / survival, length: path.length + vertex.t, origin };
     }

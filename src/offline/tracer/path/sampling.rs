@@ -1,6 +1,6 @@
 //! Random numbers, and the choices and weights that are made of them.
 
-use glam::Vec4;
+use glam::{Vec3A, Vec4};
 use std::hash::BuildHasher;
 
 /// The greatest number below 1.
@@ -75,4 +75,10 @@ pub fn split(random: &mut f32, probability: f32) -> bool {
 /// Returns the weight of a sample that another strategy could have drawn too (Veach and Guibas 1995).
 pub fn power_heuristic(own_pdf: f32, other_pdf: f32) -> f32 {
     (1.0 + (other_pdf / own_pdf).powi(2)).recip()
+}
+
+/// Drops a term that is not finite. So a NaN in a texture makes its own surface black, and goes no farther.
+#[inline]
+pub fn finite(term: Vec3A) -> Vec3A {
+    if term.is_finite() { term } else { Vec3A::ZERO }
 }
