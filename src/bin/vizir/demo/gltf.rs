@@ -69,6 +69,7 @@ pub struct GltfWriter {
     lists: BTreeMap<&'static str, Vec<Value>>,
     buffer: Vec<u8>,
     images: Vec<File>,
+    lights: Vec<Value>,
     maps: BTreeMap<&'static str, WrittenMaps>,
     materials: BTreeMap<&'static str, WrittenMaterial>,
     /// The samplers and channels of the one animation.
@@ -244,6 +245,14 @@ impl GltfWriter {
         self.channel(target, seconds, |time| vec![yfov_at(time).to_radians()]);
     }
 
+    /// Gives a node a white spot light, which shines along the node's Y. The angles of its cones are full ones, in degrees.
+    pub fn spot_light(&mut self, node: Id, candela: f64, range: f64, cones: [f64; 2]) {
+        let [inner, outer] = cones.map(|degrees| degrees.to_radians() / 2.0);
+        let spot = json!({"innerConeAngle": inner, "outerConeAngle": outer});
+        self.item("nodes", node)["extensions"] = json!({"KHR_lights_punctual": {"light": self.lights.len()}});
+        self.lights.push(json!({"type": "spot", "intensity": candela, "range": range, "spot": spot}));
+    }
+
     /// Poses a node by a function of time.
     pub fn animate(&mut self, node: Id, seconds: f64, pose_at: impl Fn(f64) -> DAffine3) {
         for (index, (path, first)) in properties(pose_at(0.0)).into_iter().enumerate() {
@@ -275,7 +284,8 @@ impl GltfWriter {
         let roots = Vec::from_iter((0..nodes.len()).filter(|&node| !children.contains(&&json!(node))));
         let mut document = json!({
             "asset": {"version": "2.0", "generator": "Vizir's demo"},
-            "extensionsUsed": ["KHR_animation_pointer", "KHR_materials_emissive_strength"],
+            "extensionsUsed": ["KHR_animation_pointer", "KHR_lights_punctual", "KHR_materials_emissive_strength"],
+            "extensions": {"KHR_lights_punctual": {"lights": self.lights}},
             "scene": 0,
             "scenes": [{"nodes": roots}],
             "animations": [{"name": animation, "samplers": self.samplers, "channels": self.channels}],

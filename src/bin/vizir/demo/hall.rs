@@ -27,10 +27,12 @@ mod walls;
 mod yard;
 
 use super::{File, gltf::GltfWriter};
+use crate::console::failed;
 use std::path::{Path, PathBuf};
 use vizir::Result;
 
 const SCENE: &str = "crane-hall.scene.xml";
+const IMPORTED_SCENE: &str = "hall/hall.scene.xml";
 
 /// The name and text of the files that add what glTF cannot express. They do it as a user would: by a scene that
 /// references the imported one, and by an edit of an imported material.
@@ -47,7 +49,11 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
     let scene = folder.join(SCENE);
     if !scene.exists() {
         super::import(folder, "hall.gltf", export())?;
+        // glTF cannot say that the crane's floodlight casts shadows.
+        let path = folder.join(IMPORTED_SCENE);
+        let imported = std::fs::read_to_string(&path).map_err(failed(&path, "read this file"))?;
         let lights = [
+            (IMPORTED_SCENE.into(), imported.replace("<Light ", r#"<Light shadowMapCount="1" "#).into()),
             ("lights/sky.hdr".into(), sky::hdr_file()),
             ("lights/lamps.scene.xml".into(), services::lamps_scene().into()),
         ];

@@ -14,6 +14,7 @@ use crate::demo::{
     mesh::{Axis, Mesh, pose, spaced},
 };
 use glam::{DAffine3, DVec3};
+use std::f64::consts::FRAC_PI_2;
 
 const GIRDER_BOTTOM: f64 = -0.3;
 const HALF_GIRDER_WIDTH: f64 = 0.22;
@@ -40,7 +41,10 @@ pub fn add(gltf: &mut GltfWriter) {
     gltf.animate(ropes, SECONDS, |time| stretched(1.0, hook_drop(time)));
 
     let trolley = gltf.object("Trolley", &hoist::trolley(), still);
-    gltf.set_children(trolley, &[ropes, hook]);
+    let downward = DAffine3::from_rotation_x(-FRAC_PI_2);
+    let floodlight = gltf.node("Floodlight", None, pose(hoist::FLOODLIGHT, 0.0) * downward);
+    gltf.spot_light(floodlight, 300.0, 20.0, [25.0, 58.0]);
+    gltf.set_children(trolley, &[ropes, hook, floodlight]);
     gltf.animate(trolley, SECONDS, |time| moved(trolley_x(time), 0.0, 0.0));
     let festoon = gltf.object("Festoon", &festoon(), still);
     gltf.animate(festoon, SECONDS, |time| {

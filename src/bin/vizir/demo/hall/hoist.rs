@@ -13,6 +13,8 @@ pub const GIRDER_OFFSET: f64 = 1.0;
 pub const GIRDER_TOP: f64 = 0.9;
 /// How far the load's centre hangs below the axle of the hook block.
 pub const LOAD_DROP: f64 = 2.25;
+/// The place on the trolley of the light that puts the load's shadow on the floor under it.
+pub const FLOODLIGHT: [f64; 3] = [0.65, -0.3, -0.35];
 
 const SHEAVE_RADIUS: f64 = 0.25;
 const ROPE_RADIUS: f64 = 0.016;
@@ -61,6 +63,9 @@ pub fn trolley() -> Mesh {
     motor(&mut mesh, "Blue", [0.7, -0.68, drum_z], [0.7, 0.4, drum_z], 0.26);
     railing(&mut mesh, &[[-1.2, -1.05, deck], [-1.2, 1.1, deck], [1.2, 1.1, deck], [1.2, -1.05, deck]]);
     mesh.lathe("AmberLight", [-1.0, -1.0, deck], UP, &[[0.06, 0.0], [0.06, 0.12], [0.0, 0.16]]);
+    let [x, y, z] = FLOODLIGHT;
+    mesh.lathe("Dark", [x, y, z + 0.04], UP, &[[0.17, 0.0], [0.12, 0.16], [0.025, 0.2], [0.025, deck - z]]);
+    mesh.lathe("Lamp", [x, y, z + 0.04], UP, &[[0.0, -0.02], [0.17, 0.0]]);
     // The arm that tows the festoon.
     mesh.pipe("Galvanised", &[[0.0, -1.1, deck - 0.1], [0.0, -1.7, deck - 0.1], [0.0, -1.7, GIRDER_TOP - 0.15]], 0.025);
     for [x, y] in FALLS {

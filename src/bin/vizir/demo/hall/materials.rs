@@ -29,7 +29,7 @@ const fn glowing(name: &'static str, emission: [f64; 3]) -> Material {
 }
 
 const MATERIALS: &[Material] = &[
-    opaque("Floor", "slab", [0.38; 3], 0.92),
+    opaque("Floor", "slab", [0.42; 3], 0.92),
     opaque("Concrete", "concrete", WHITE, 1.0),
     opaque("Asphalt", "concrete", [0.12; 3], 1.0),
     opaque("Blockwork", "blockwork", [0.7, 0.69, 0.65], 1.0),

@@ -29,7 +29,7 @@ fn lamp_positions() -> impl Iterator<Item = Point> {
     inner_frames.flat_map(|y| SIDES.map(|side| [side * 4.0, y, CHORD_HEIGHT - LAMP_DROP]))
 }
 
-/// Returns a scene file with a light under each lamp. The export has none, since glTF cannot give them shadows.
+/// Returns a scene file with a light under each lamp. They stand apart from the export, so that one file tunes them all.
 pub fn lamps_scene() -> String {
     let reference = |[x, y, z]: Point| {
         format!(
