@@ -294,6 +294,9 @@ fn main(in: Vertex) -> Varyings {
     let uv = albedoMap_mapped_uv(uv_sets, image_uv(uv_sets, material.matUvSets.x));
     out.position_u = vec4f(vec4f(position, 1.0) * world, uv.x);
     out.normal_v = vec4f(normal_matrix(world) * normal, uv.y);
+#ifdef CENTROID_NORMAL
+    out.centroid_normal = out.normal_v.xyz;
+#endif
     out.clip = frame.clip_from_world * vec4f(out.position_u.xyz, 1.0);
 #ifdef MORE_MAPS
     out.normal_uv = normal_map_uv(uv_sets);

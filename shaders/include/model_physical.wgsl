@@ -47,7 +47,7 @@ fn clearcoat_roughness(in: Varyings) -> f32 {
 
 // The coat is smooth over the base's normal map, unless it has one of its own.
 fn clearcoat_normal(in: Varyings, is_front: bool) -> vec3f {
-    var normal = unit(in.normal_v.xyz);
+    var normal = unit(vertex_normal(in));
 #ifdef WITH_clearcoatNormalMap
     let uv = clearcoatNormalMap_mapped_uv(uv_sets(in), albedo_uv(in));
     let slopes = normal_map_slopes(textureSample(clearcoatNormalMap, clearcoatNormalMap_sampler, uv).xyz);

@@ -225,7 +225,7 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
 #ifdef PHYSICAL
     shadow_plane_normal = face_normal(in);
 #endif
-    var normal = in.normal_v.xyz;
+    var normal = vertex_normal(in);
 #ifdef _F13_Flat
     normal = face_normal(in) * select(-1.0, 1.0, is_front) * f32(any(normal != vec3f(0.0)));
 #endif

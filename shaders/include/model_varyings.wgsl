@@ -41,6 +41,12 @@
 #endif
 #endif
 
+#ifdef PHYSICAL
+#ifndef _F14_Gouraud
+#define CENTROID_NORMAL
+#endif
+#endif
+
 struct Varyings {
     // Contexts that draw a surface twice need the same depth both times.
     @builtin(position) @invariant clip: vec4f,
@@ -73,6 +79,9 @@ struct Varyings {
     // Along the normal map's u, or zero if the mesh has none. In w is the sign of the bitangent.
     @location(9) tangent: vec4f,
 #endif
+#ifdef CENTROID_NORMAL
+    @location(10) @interpolate(perspective, centroid) centroid_normal: vec3f,
+#endif
 #ifdef VOLUME_SCALE
     @location(13) @interpolate(flat) scale: f32,
 #endif
@@ -86,6 +95,17 @@ struct Varyings {
 #ifdef WITH_UV_MAPPINGS
     // Both of the mesh's sets, for the maps that lie neither as the albedo map does nor by UVs of their own above.
     @location(15) uv_sets: vec4f,
+#endif
+}
+
+// The interpolated normal, of any length. Under MSAA a pixel's centre may lie outside a thin bevel, where its normal would be
+// turned far past its ends, and sparkle (Vlachos, "Advanced VR Rendering", 2015).
+fn vertex_normal(in: Varyings) -> vec3f {
+#ifdef CENTROID_NORMAL
+    // A vertex section of an author's own may have left it zero.
+    return select(in.normal_v.xyz, in.centroid_normal, any(in.centroid_normal != vec3f(0.0)));
+#else
+    return in.normal_v.xyz;
 #endif
 }
 

@@ -171,3 +171,23 @@ fn an_exr_map_lights_and_what_is_no_light_in_it_counts_as_none() {
     fixture.write("sky.exr", &whole[..whole.len() / 2]);
     assert_mentions(&fixture.open_error(r#"<Environment map="sky.exr"/>"#), &["sky.exr"]);
 }
+
+#[test]
+fn a_bevel_thinner_than_a_pixel_has_no_normal_beyond_its_ends() {
+    let mut fixture = Fixture::physical_without_effects();
+    fixture.settings.msaa = 4;
+    // Its normals turn from the eye to the right, so none faces a light on the left.
+    let mut bevel = square_geometry();
+    bevel.normals =
+        bevel.positions.iter().map(|[x, ..]| if *x < 0.0 { [0, 0, i16::MAX] } else { [i16::MAX, 0, 0] }).collect();
+    fixture.write("square.geo", bevel.write());
+    fixture.model_material("matte", "", WHITE, 1.0, "");
+    let lit_from = |degrees: i32| {
+        let sun = format!(r#"<Light type="directional" ry="{degrees}"/>"#);
+        let picture = fixture.picture(&(square("matte", r#"tz="-1" rz="3" sx="0.005""#) + &sun + DARK));
+        // The background is darker than this.
+        picture.rgb().iter().filter(|&&byte| byte > 70).count()
+    };
+    assert!(lit_from(45) > 30);
+    assert_eq!(lit_from(-90), 0);
+}
