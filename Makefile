@@ -9,7 +9,7 @@ demo:
 
 # The test modules that judge pictures of the built-in shaders, textures and passes.
 PICTURE_TESTS = bake::nested:: bake::walls:: blocks::pictures:: compression:: coplanar:: drawing:: fading:: glsl:: layers:: lighting:: monitors:: \
-	overlays:: physical:: pipelines:: shading:: textures:: translucency::
+	overlays:: physical:: pipelines:: shading:: textures:: translucency:: transmission::
 
 # Under Vulkan's validation layers, where an error fails the test that caused it. A software adapter gets code of its own,
 # so the picture tests run again with the code that GPUs get.

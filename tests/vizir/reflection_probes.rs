@@ -115,6 +115,17 @@ fn only_a_change_to_what_is_static_costs_a_capture_and_the_picture_follows_from_
 }
 
 #[test]
+fn a_sun_that_a_command_turns_still_lights_what_a_probe_shows() {
+    let fixture = fixture();
+    let sun = r#"<Light name="Sun" type="directional" colMult="0.5"/>"#;
+    let engine = &mut fixture.engine(&[&room(["", "", "", "", "matte", "mirror"]), sun, DARK, PROBE].concat());
+    let before = linear(pixel(&engine.picture().unwrap(), MIDDLE))[1];
+    run(engine, r#"{"cmd": "set", "node": "Sun", "rotation": [0, 1, 0, 0]}"#);
+    let after = linear(pixel(&engine.picture().unwrap(), MIDDLE))[1];
+    assert!(before < 0.1 && after > 0.5, "{before} and {after}");
+}
+
+#[test]
 fn a_probe_travels_with_its_cab() {
     let fixture = fixture();
     let cab = room(["red", "blue", "white", "black", "green", "mirror"]) + PROBE;

@@ -15,7 +15,7 @@ use crate::{
 use glam::DVec3;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
-use vizir_formats::scene::Kind;
+use vizir_formats::scene::{Kind, LightKind};
 
 /// What a probe's picture shows.
 #[derive(Clone, PartialEq)]
@@ -50,6 +50,14 @@ impl Probe {
     }
 }
 
+/// Returns whether a node lights the whole scene. It is then in every picture, even while it is dynamic.
+fn is_global_light(kind: &Kind) -> bool {
+    match kind {
+        Kind::Light(light) => matches!(light.kind, LightKind::Directional | LightKind::Ambient),
+        _ => matches!(kind, Kind::Sky(_) | Kind::Environment(_)),
+    }
+}
+
 /// One round of a probe's capture.
 #[derive(Clone, Copy)]
 pub struct Capture<'a> {
@@ -78,11 +86,10 @@ impl ReflectionProbes {
         }
         for &id in delta.moved.iter().chain(&delta.restyled) {
             let Some(node) = world.graph.get(id) else { continue };
-            let counts_when_dynamic = match node.kind {
-                Kind::Mesh(_) | Kind::Light(_) => false,
-                Kind::Sky(_) | Kind::Environment(_) | Kind::ReflectionProbe(_) => true,
-                _ => continue,
-            };
+            let counts_when_dynamic = is_global_light(&node.kind) || matches!(node.kind, Kind::ReflectionProbe(_));
+            if !counts_when_dynamic && !matches!(node.kind, Kind::Mesh(_) | Kind::Light(_)) {
+                continue;
+            }
             let dynamic_ancestor = world.dynamic_ancestor(id);
             for probe in &mut self.shown {
                 probe.captured.take_if(|it| it.instances.contains(&node_number(node)) || it.lights.contains(&id));
@@ -156,7 +163,9 @@ impl ReflectionProbes {
         let probe = &self.shown[index];
         let reach = probe.placed.reach();
         let frustum = Frustum::of_box(&reach);
-        let is_static = |id| graph[id].is_shown() && probe.moves_with(world.dynamic_ancestor(id));
+        let is_static = |id| {
+            graph[id].is_shown() && (is_global_light(&graph[id].kind) || probe.moves_with(world.dynamic_ancestor(id)))
+        };
 
         let is_neighbour = |&(other, Probe { placed, .. }): &(usize, &Probe)| {
             placed.influence().touches(&reach) && (other < index || is_static(placed.id))
@@ -185,7 +194,6 @@ impl ReflectionProbes {
                 }
             }
         }
-        // The background lights the scene, and so cannot be left out when it is dynamic.
         let backgrounds = graph.of_type("Sky").chain(graph.of_type("Environment")).map(|id| &graph[id]);
         contents.instances.extend(backgrounds.filter(|node| node.is_shown()).map(node_number));
         contents
