@@ -119,9 +119,9 @@ fn a_sun_that_a_command_turns_still_lights_what_a_probe_shows() {
     let fixture = fixture();
     let sun = r#"<Light name="Sun" type="directional" colMult="0.5"/>"#;
     let engine = &mut fixture.engine(&[&room(["", "", "", "", "matte", "mirror"]), sun, DARK, PROBE].concat());
-    let before = linear(pixel(&engine.picture().unwrap(), MIDDLE))[1];
+    let before = linear(pixel(&engine.picture().unwrap(), [39, 32]))[1];
     run(engine, r#"{"cmd": "set", "node": "Sun", "rotation": [0, 1, 0, 0]}"#);
-    let after = linear(pixel(&engine.picture().unwrap(), MIDDLE))[1];
+    let after = linear(pixel(&engine.picture().unwrap(), [39, 32]))[1];
     assert!(before < 0.1 && after > 0.5, "{before} and {after}");
 }
 
