@@ -1,5 +1,5 @@
 // What a <Sky> node shows behind everything: a gradient, a cube map (_F01_CubeMap), a panorama (_F02_Panorama) or the
-// light of the scene's <Environment> (_F04_Environment).
+// light of the scene's <Environment>, which reflection probes see in place of any of those (_F04_Environment).
 
 [[FX]]
 version 1;
@@ -36,6 +36,7 @@ context SKY
 struct Varyings {
     @builtin(position) clip: vec4f,
     @location(0) direction: vec3f,
+    @location(1) world_direction: vec3f,
 }
 
 @vertex
@@ -44,12 +45,8 @@ fn main(@builtin(instance_index) instance: u32, @location(0) position: vec3f) ->
     let projection = frame.gl_clip_from_view;
     let ahead = (gl + projection[2].xy) / vec2f(projection[0].x, projection[1].y) * (1.0 - frame.orthographic);
     let direction = (frame.world_from_view * vec4f(ahead, -1.0, 0.0)).xyz;
-    var out = Varyings(clip_from_gl(vec4f(gl, 1.0, 1.0)), direction);
-#ifndef _F04_Environment
     // The transpose of the node's rotation undoes it.
-    out.direction = (instances[instance].world * direction).xyz;
-#endif
-    return out;
+    return Varyings(clip_from_gl(vec4f(gl, 1.0, 1.0)), (instances[instance].world * direction).xyz, direction);
 }
 
 [[FS_NOTHING]]
@@ -62,7 +59,7 @@ fn main() {}
 const TURN = 6.2831853;
 
 @fragment
-fn main(@location(0) unscaled: vec3f) -> @location(0) vec4f {
+fn main(@location(0) unscaled: vec3f, @location(1) world_direction: vec3f) -> @location(0) vec4f {
     let direction = normalize(unscaled);
     let far_color = select(material.groundCol.rgb, material.zenithCol.rgb, direction.y > 0.0);
     var color = mix(material.horizonCol.rgb, far_color, 1.0 - exp(-abs(direction.y) * select(20.0, 3.0, direction.y > 0.0)));
@@ -73,8 +70,13 @@ fn main(@location(0) unscaled: vec3f) -> @location(0) vec4f {
     let uv = vec2f(0.5 + atan2(direction.x, -direction.z) / TURN, 2.0 * acos(clamp(direction.y, -1.0, 1.0)) / TURN);
     color = textureSampleLevel(panoramaMap, panoramaMap_sampler, uv, 0.0).rgb;
 #endif
+    color *= material.intensity;
 #ifdef _F04_Environment
-    color = environment_light(direction, 0.0);
+    if frame.is_probe != 0u {
+        // A sun past the range of half floats keeps its power in a blurred level, each of which has about a sixteenth of the peak.
+        let level = clamp(ceil(0.25 * log2(max(frame.environment_intensity, 1.0))), 0.0, ROUGHEST_LEVEL);
+        color = environment_light(world_direction, level);
+    }
 #endif
     // Fog lies in a layer about 100 m deep, so it hides the horizon first.
     let depth = 100.0 / max(direction.y, 1e-3);
@@ -82,5 +84,5 @@ fn main(@location(0) unscaled: vec3f) -> @location(0) vec4f {
 #ifdef HAS_LINEAR_FOG
     clear *= saturate(1.0 - frame.fog_slope * max(depth - frame.fog_start, 0.0));
 #endif
-    return vec4f(mix(frame.fog_color, min(color * material.intensity, vec3f(6e4)), clear), 1.0);
+    return vec4f(mix(frame.fog_color, min(color, vec3f(6e4)), clear), 1.0);
 }

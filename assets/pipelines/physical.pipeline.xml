@@ -1,4 +1,4 @@
-<!-- Physically based shading in linear light with no ceiling, then ambient occlusion, bloom and tone mapping. -->
+<!-- Physically based shading in linear light of high range, then ambient occlusion, bloom and tone mapping. -->
 <Pipeline version="1" conventions="Vizir" lighting="Physical">
   <Setup>
     <RenderTarget id="LIGHT" depthBuf="true" numColBufs="1" format="RGBA16F" maxSamples="16"/>

@@ -61,6 +61,8 @@ struct Frame {
     environment_intensity: f32,
     environment_from_world: vec4f,
     environment_cube: u32,
+    // 1 while a reflection probe is captured, else 0.
+    is_probe: u32,
     // Where the reflection probes start and end in `rows`. ibl.wgsl explains them.
     reflection_probe_rows: vec2u,
 }

@@ -43,9 +43,12 @@ fn refracted_backdrop(in: Varyings, surface: Surface) -> Backdrop {
     let spread = LOBE_SPREAD * roughness * roughness;
     let pixels_per_unit = 0.5 * frame.size.y * frame.gl_clip_from_view[1].y;
     let depth = dot(surface.position - frame.eye, frame.forward);
-    let widest = spread * pixels_per_unit * select(1.0, depth, frame.orthographic > 0.0);
+    let is_orthographic = frame.orthographic > 0.0;
+    let widest = select(spread * pixels_per_unit, 0.25 * frame.size.y, is_orthographic);
     let nearness = textureSampleLevel(backdropMap, backdropMap_sampler, uv, log2(max(0.25 * widest, 1.0))).a;
-    let blur = widest * saturate(1.0 - depth * nearness);
+    // How far the backdrop is behind the point: in metres, or under perspective as a share of its distance.
+    let gap = select(1.0 - depth * nearness, 1.0 / max(nearness, 1e-6) - depth, is_orthographic);
+    let blur = clamp(spread * pixels_per_unit * gap, 0.0, widest);
 
     let shift = length(uv * frame.size - in.clip.xy);
     // A pipeline that makes no backdrop leaves the sampler a texture of one texel.

@@ -19,6 +19,7 @@ use std::{ops::Range, sync::Arc};
 use vizir_formats::{
     Error, ErrorKind, Result,
     scene::{MAX_NODES, NodeValue},
+    transform::Transform,
 };
 
 /// The most nodes that come or go in one step of a running scene, where that can be helped.
@@ -117,6 +118,10 @@ impl Scene {
     /// Takes over the content of a subscene whose nodes are in the graph. Returns its files with their roots.
     fn register(&mut self, subscene: &mut LoadedSubscene, record: SubsceneRecord) -> Vec<(NodeId, Arc<File>)> {
         let first = record.serials.start;
+        if let Some((source, top)) = record.source.as_ref().zip(self.world.graph.by_serial(first)) {
+            let stated = *subscene.world.graph[subscene.world.graph.root()].local();
+            self.world.graph.set_loaded_at(top, placed(stated, &source.placement()));
+        }
         let content = std::mem::take(&mut subscene.content);
         self.definition_uses.add(&content.names);
         if let Some(replaced) = self.subscenes.insert(first, Subscene { record, content }) {
@@ -208,8 +213,17 @@ fn set_values(graph: &mut Graph, id: NodeId, set: &Set) {
     }
     let node = graph.edit(id);
     let local = node.local_mut();
-    local.translation = set.position.map_or(local.translation, DVec3::from);
-    local.rotation = set.rotation.and_then(|parts| unit(parts).ok()).unwrap_or(local.rotation);
-    local.scale = set.scale.map_or(local.scale, DVec3::from);
+    *local = placed(*local, set);
     node.visible = set.visible.unwrap_or(node.visible);
+}
+
+/// Returns a transform with the parts that a command states.
+#[inline]
+fn placed(local: Transform, set: &Set) -> Transform {
+    Transform {
+        translation: set.position.map_or(local.translation, DVec3::from),
+        rotation: set.rotation.and_then(|parts| unit(parts).ok()).unwrap_or(local.rotation),
+        scale: set.scale.map_or(local.scale, DVec3::from),
+        ..local
+    }
 }

@@ -43,9 +43,12 @@ fn background_material(environment: &Environment, place: &SourceLocation) -> Mat
         ..Material::default()
     };
     match environment.background {
-        true => {
-            Material { flags: vec!["_F02_Panorama".into()], samplers: vec![panorama], uniforms: vec![intensity], ..sky }
-        }
+        true => Material {
+            flags: vec!["_F02_Panorama".into(), "_F04_Environment".into()],
+            samplers: vec![panorama],
+            uniforms: vec![intensity],
+            ..sky
+        },
         // Only reflection probes see it, for which the prefiltered cube is sharp enough.
         false => Material { flags: vec!["_F04_Environment".into()], ..sky },
     }

@@ -23,7 +23,7 @@ use std::{
     ops::Index,
     sync::{Arc, OnceLock},
 };
-use vizir_formats::{Error, ErrorKind, Result, scene::Kind};
+use vizir_formats::{Error, ErrorKind, Result, scene::Kind, transform::Transform};
 
 /// How deep nodes nest, through references too.
 pub const MAX_DEPTH: usize = 400;
@@ -333,6 +333,11 @@ impl Graph {
         }
         self.moves.clear();
         self.events.clear();
+    }
+
+    /// Notes where a `load` puts the top node of its subscene. Snapshots do without it, since they have the command.
+    pub fn set_loaded_at(&mut self, id: NodeId, local: Transform) {
+        self.nodes[id].edits_mut().loaded_at = Some(local.into());
     }
 
     /// Replaces all of a node's values.

@@ -90,6 +90,8 @@ pub(super) struct Edits {
     /// The children that commands have loaded or attached here, in that order.
     pub adopted: BTreeMap<u64, NodeId>,
     pub animated_uniforms: Option<Box<AnimatedUniforms>>,
+    /// For the top node of a subscene, the local transform that its `load` gave it.
+    pub loaded_at: Option<Box<Transform>>,
 }
 
 /// The values of a parent from which a child's follow.
@@ -165,6 +167,11 @@ impl Node {
     #[inline]
     pub fn local_mut(&mut self) -> &mut Transform {
         &mut self.edits_mut().local
+    }
+
+    /// See [`Edits::loaded_at`].
+    pub(super) fn loaded_at(&self) -> Option<&Transform> {
+        self.edits.as_ref()?.loaded_at.as_deref()
     }
 
     /// See [`Edits::adoption`].

@@ -64,7 +64,12 @@ impl World {
             }
             _ => false,
         };
-        let is_moved = || self.graph.baselines.get(&id).is_some_and(|baseline| baseline.local != *node.local());
+        let is_moved = || {
+            self.graph
+                .baselines
+                .get(&id)
+                .is_some_and(|baseline| node.loaded_at().unwrap_or(&baseline.local) != node.local())
+        };
         node.track.is_some() || !node.animated.is_empty() || changes_shape || is_moved()
     }
 }

@@ -117,12 +117,37 @@ fn only_a_change_to_what_is_static_costs_a_capture_and_the_picture_follows_from_
 #[test]
 fn a_sun_that_a_command_turns_still_lights_what_a_probe_shows() {
     let fixture = fixture();
-    let sun = r#"<Light name="Sun" type="directional" colMult="0.5"/>"#;
+    let sun = r#"<Light name="Sun" type="directional" rx="-90" colMult="0.5"/>"#;
     let engine = &mut fixture.engine(&[&room(["", "", "", "", "matte", "mirror"]), sun, DARK, PROBE].concat());
     let before = linear(pixel(&engine.picture().unwrap(), [39, 32]))[1];
     run(engine, r#"{"cmd": "set", "node": "Sun", "rotation": [0, 1, 0, 0]}"#);
     let after = linear(pixel(&engine.picture().unwrap(), [39, 32]))[1];
     assert!(before < 0.1 && after > 0.5, "{before} and {after}");
+}
+
+#[test]
+fn what_is_loaded_into_a_place_is_static_until_it_leaves_that() {
+    let fixture = fixture();
+    fixture.write("sign.scene.xml", square("green", r#"ry="180""#));
+    let engine = &mut fixture.engine(&(room(["red", "red", "red", "red", "red", "mirror"]) + PROBE + SKY));
+    run(engine, r#"{"cmd": "load", "scene": "sign.scene.xml", "name": "Sign", "position": [0, 0, 3]}"#);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, GREEN);
+    run(engine, r#"{"cmd": "set", "node": "Sign", "position": [0, 0, 2]}"#);
+    assert_pixel(&engine.picture().unwrap(), MIDDLE, RED);
+}
+
+#[test]
+fn a_probe_in_the_open_keeps_the_power_of_a_maps_sun_and_loading_it_reads_no_map() {
+    let fixture = fixture();
+    let sun = glam::DVec3::new(0.2, 0.3, 1.0).normalize();
+    write_map(&fixture, "sky.hdr", 1024, |direction| [2e5 * f64::from(direction.angle_between(sun) < 0.007); 3]);
+    fixture.model_material("dark", "", [0.05; 3], 1.0, "");
+    let engine = &mut fixture.engine(&(wall("dark", 2.0) + r#"<Environment map="sky.hdr"/>"#));
+    let without = linear(pixel(&engine.picture().unwrap(), MIDDLE))[1];
+    std::fs::remove_file(fixture.path("sky.hdr")).unwrap();
+    reply_to(engine, serde_json::json!({"cmd": "add", "name": "Probe", "xml": PROBE}));
+    let with = linear(pixel(&engine.picture().unwrap(), MIDDLE))[1];
+    assert!((0.3..0.9).contains(&without) && (with / without - 1.0).abs() < 0.08, "{with} and {without}");
 }
 
 #[test]

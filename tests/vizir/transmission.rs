@@ -46,6 +46,18 @@ fn frosted_glass_blurs_what_is_far_behind_it_and_keeps_its_light() {
 }
 
 #[test]
+fn an_orthographic_view_blurs_alike_from_any_distance() {
+    let fixture = fixture(0.4, "");
+    let [near, far] = [-1.8, 100.0].map(|z| {
+        let view = vizir::View::look_at([0.0, 0.0, z], [0.0, 0.0, -4.0]);
+        let view = view.with_projection(vizir::Projection::Orthographic { height: 4.0 }).unwrap();
+        row(&fixture.picture_from(&view, &(wall("glass", 2.0) + &edge(4.0))))[..32].iter().sum::<f64>()
+    });
+    let wanted = 16.0 * 2.0 * 1.1 * 0.4 * 0.4 / std::f64::consts::TAU.sqrt();
+    assert!((near / wanted - 1.0).abs() < 0.25 && (far / near - 1.0).abs() < 0.1, "{near} and {far}");
+}
+
+#[test]
 fn a_slanted_volume_shifts_what_is_behind_it_by_snells_law_and_absorbs_by_its_scaled_thickness() {
     let fixture = fixture(0.0, &(uniform("matThickness", &[0.5]) + &uniform("matAttenuation", &[1.0, 0.8, 1.0, 0.5])));
     let slab = square("glass", r#"tz="-4" ry="45" sx="3" sy="3" sz="3""#);

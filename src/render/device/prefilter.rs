@@ -36,11 +36,30 @@ fn cubes(gpu: &Gpu, label: &str, count: u32, side: u32, levels: u32) -> Texture 
         label,
         [side; 2],
         FORMAT,
-        TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING | TextureUsages::COPY_DST,
+        TextureUsages::TEXTURE_BINDING
+            | TextureUsages::STORAGE_BINDING
+            | TextureUsages::COPY_SRC
+            | TextureUsages::COPY_DST,
     );
     descriptor.size.depth_or_array_layers = 6 * count;
     descriptor.mip_level_count = levels;
     gpu.device.create_texture(&descriptor)
+}
+
+/// Copies one cube of a [`cube_array`] into another.
+pub fn copy_cube(gpu: &Gpu, source: &Texture, source_cube: u32, destination: &Texture, destination_cube: u32) {
+    let mut commands = gpu.command_encoder("prefilter");
+    for mip_level in 0..LEVELS {
+        let faces = |texture, cube: u32| wgpu::TexelCopyTextureInfo {
+            texture,
+            mip_level,
+            origin: wgpu::Origin3d { x: 0, y: 0, z: 6 * cube },
+            aspect: wgpu::TextureAspect::All,
+        };
+        let size = wgpu::Extent3d { width: SIDE >> mip_level, height: SIDE >> mip_level, depth_or_array_layers: 6 };
+        commands.copy_texture_to_texture(faces(source, source_cube), faces(destination, destination_cube), size);
+    }
+    gpu.queue.submit([commands.finish()]);
 }
 
 /// Returns a view of one level of one cube, or with `None` of all its levels.

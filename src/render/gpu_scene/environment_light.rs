@@ -74,10 +74,16 @@ impl EnvironmentLight {
         }
         let array = prefilter::cube_array(&loader.gpu, (wanted.len() + probe_count) as u32);
         let load = |(cube, (name, place)): (u32, (&String, _))| {
+            // A map's file may have changed or gone since it was loaded.
+            if let Some(kept) = self.maps.iter().position(|map| map.name == *name) {
+                prefilter::copy_cube(&loader.gpu, self.cubes.texture(), kept as u32, &array, cube);
+                return self.maps[kept].clone();
+            }
             let scale = load_map(loader, name, place, &array, cube);
             LoadedMap { name: name.clone(), scale: loader.report(scale).unwrap_or(0.0) }
         };
-        self.maps = (0..).zip(wanted).map(load).collect();
+        let maps = (0..).zip(wanted).map(load).collect();
+        self.maps = maps;
         self.probe_count = probe_count;
         self.cubes = array_view(&array);
     }

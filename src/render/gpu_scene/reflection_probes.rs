@@ -224,6 +224,7 @@ impl ReflectionProbes {
             rows.push(interface::row(placed.half_size, placed.fade));
             rows.push(interface::row(placed.eye - origin, cube.map_or(-1.0, f64::from)));
         }
+        uniforms.is_probe = capture.is_some().into();
         uniforms.reflection_probe_rows = [first_row, rows.len() as u32];
     }
 }

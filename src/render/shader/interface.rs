@@ -72,7 +72,7 @@ pub struct FrameUniforms {
     pub environment_intensity: f32,
     pub environment_from_world: [f32; 4],
     pub environment_cube: u32,
-    padding: u32,
+    pub is_probe: u32,
     pub reflection_probe_rows: [u32; 2],
     unused: [[u32; 20]; 3],
 }
