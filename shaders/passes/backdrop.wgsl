@@ -8,10 +8,7 @@
 @fragment
 fn resolve(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let pixel = vec2i(position.xy);
-    var sum = vec3f(0.0);
-    for (var sample = 0; sample < i32(SAMPLE_COUNT); sample++) {
-        sum += max(finite(textureLoad(light, pixel, sample)).rgb, vec3f(0.0));
-    }
+    let sum = sum_of_samples(light, pixel);
     let nearness = 1.0 / max(linear_depth(textureLoad(depth_buffer, pixel, 0).r), 1e-4);
     return vec4f(min(sum / f32(SAMPLE_COUNT), vec3f(6e4)), nearness);
 }

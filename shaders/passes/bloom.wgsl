@@ -14,20 +14,12 @@ fn sample_at(image: texture_2d<f32>, texel: vec2f) -> vec3f {
     return textureSampleLevel(image, bilinear, texel / vec2f(textureDimensions(image)), 0.0).rgb;
 }
 
-fn sum_of_samples(pixel: vec2i) -> vec3f {
-    let inside = min(pixel, vec2i(textureDimensions(light)) - 1);
-    var sum = vec3f(0.0);
-    for (var sample = 0; sample < i32(SAMPLE_COUNT); sample++) {
-        sum += max(finite(textureLoad(light, inside, sample)).rgb, vec3f(0.0));
-    }
-    return sum;
-}
-
 // The mean of all samples of two by two pixels.
 @fragment
 fn halve(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let first = 2 * vec2i(position.xy);
-    let sum = sum_of_samples(first) + sum_of_samples(first + vec2i(1, 0)) + sum_of_samples(first + vec2i(0, 1)) + sum_of_samples(first + 1);
+    let sum = sum_of_samples(light, first) + sum_of_samples(light, first + vec2i(1, 0))
+        + sum_of_samples(light, first + vec2i(0, 1)) + sum_of_samples(light, first + 1);
     return vec4f(min(sum / f32(4u * SAMPLE_COUNT), vec3f(6e4)), 1.0);
 }
 

@@ -56,3 +56,13 @@ fn linear_depth(depth: f32) -> f32 {
 fn finite(value: vec4f) -> vec4f {
     return select(value, vec4f(0.0), (bitcast<vec4u>(value) & vec4u(0x7f800000u)) == vec4u(0x7f800000u));
 }
+
+// The sum of a pixel's samples, without what is negative or not finite.
+fn sum_of_samples(image: SAMPLED_TEXTURE, pixel: vec2i) -> vec3f {
+    let inside = min(pixel, vec2i(textureDimensions(image)) - 1);
+    var sum = vec3f(0.0);
+    for (var sample = 0; sample < i32(SAMPLE_COUNT); sample++) {
+        sum += max(finite(textureLoad(image, inside, sample)).rgb, vec3f(0.0));
+    }
+    return sum;
+}

@@ -169,6 +169,11 @@ impl Node {
         &mut self.edits_mut().local
     }
 
+    /// Whether it names a track, for its transform or for any other value.
+    pub fn is_animated(&self) -> bool {
+        self.track.is_some() || !self.animated.is_empty()
+    }
+
     /// See [`Edits::loaded_at`].
     pub(super) fn loaded_at(&self) -> Option<&Transform> {
         self.edits.as_ref()?.loaded_at.as_deref()

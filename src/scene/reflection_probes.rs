@@ -70,6 +70,6 @@ impl World {
                 .get(&id)
                 .is_some_and(|baseline| node.loaded_at().unwrap_or(&baseline.local) != node.local())
         };
-        node.track.is_some() || !node.animated.is_empty() || changes_shape || is_moved()
+        node.is_animated() || changes_shape || is_moved()
     }
 }

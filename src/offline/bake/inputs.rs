@@ -58,8 +58,7 @@ impl<'a> BakeInputs<'a> {
     pub fn of(world: &'a World, moving: &[String], mode: BakeMode) -> Result<Self> {
         let graph = &world.graph;
         let moving: Vec<NodeId> = moving.iter().map(|name| graph.find(name)).collect::<Result<_>>()?;
-        let is_animated = |node: &Node| node.track.is_some() || !node.animated.is_empty();
-        let moves = |id| is_animated(&graph[id]) || matches!(graph[id].kind, Kind::Joint(_)) || moving.contains(&id);
+        let moves = |id| graph[id].is_animated() || matches!(graph[id].kind, Kind::Joint(_)) || moving.contains(&id);
         let environment = world.environment().filter(|environment| !graph.lineage(environment.id).any(moves));
         let mut inputs = Self { meshes: Vec::new(), lights: Vec::new(), environment };
         let mut materials = FxHashMap::default();

@@ -16,7 +16,7 @@ use std::sync::Arc;
 const BACKGROUND: Vec3A = Vec3A::new(0.04, 0.045, 0.055);
 
 /// What is seen behind the scene.
-enum Backdrop {
+enum Background {
     Plain,
     Sky { sky_from_world: Mat3A, material: Arc<BoundMaterial> },
     Map,
@@ -26,7 +26,7 @@ pub struct Environment {
     pub fog: Fog,
     /// The map that lights the scene.
     pub map: Option<PlacedEnvironment>,
-    backdrop: Backdrop,
+    background: Background,
 }
 
 impl Environment {
@@ -41,33 +41,33 @@ impl Environment {
                 node.desc.intensity,
             ))
         });
-        let background = environment.filter(|node| node.desc.background).map(|node| graph[node.id].serial);
-        let backdrop = match shown_in_order(&nodes.skies, graph).pop() {
-            Some((id, material)) if Some(graph[id].serial) > background => Backdrop::Sky {
+        let map_serial = environment.filter(|node| node.desc.background).map(|node| graph[node.id].serial);
+        let background = match shown_in_order(&nodes.skies, graph).pop() {
+            Some((id, material)) if Some(graph[id].serial) > map_serial => Background::Sky {
                 sky_from_world: Mat3A::from(graph.world(id).matrix3.as_mat3()).transpose(),
                 material: binder.bind(material, &graph[id]),
             },
-            _ if background.is_some() => Backdrop::Map,
-            _ => Backdrop::Plain,
+            _ if map_serial.is_some() => Background::Map,
+            _ => Background::Plain,
         };
-        Self { fog: world.fog(), map, backdrop }
+        Self { fog: world.fog(), map, background }
     }
 
     /// Returns the radiance along a ray that hits nothing.
     pub fn miss(&self, direction: Vec3A) -> Vec3A {
-        self.backdrop(direction, Fog::sky_transmittance)
+        self.background(direction, Fog::sky_transmittance)
     }
 
     /// As [`Environment::miss`], but linear fog hides it too.
-    pub fn physical_backdrop(&self, direction: Vec3A) -> Vec3A {
-        self.backdrop(direction, |fog, height| fog.sky_transmittance(height) * fog.linear_sky_transmittance(height))
+    pub fn physical_background(&self, direction: Vec3A) -> Vec3A {
+        self.background(direction, |fog, height| fog.sky_transmittance(height) * fog.linear_sky_transmittance(height))
     }
 
-    fn backdrop(&self, direction: Vec3A, transmittance: impl Fn(&Fog, f32) -> f32) -> Vec3A {
+    fn background(&self, direction: Vec3A, transmittance: impl Fn(&Fog, f32) -> f32) -> Vec3A {
         let fogged = |radiance, height| self.fog.color.lerp(radiance, transmittance(&self.fog, height));
-        match (&self.backdrop, &self.map) {
-            (Backdrop::Map, Some(map)) => fogged(map.radiance(direction), direction.y),
-            (Backdrop::Sky { sky_from_world, material }, _) if let Shading::Sky(sky) = &material.shading => {
+        match (&self.background, &self.map) {
+            (Background::Map, Some(map)) => fogged(map.radiance(direction), direction.y),
+            (Background::Sky { sky_from_world, material }, _) if let Shading::Sky(sky) = &material.shading => {
                 material.mark_seen();
                 let direction = (*sky_from_world * direction).normalize_or_zero();
                 fogged(sky.radiance(direction), direction.y)

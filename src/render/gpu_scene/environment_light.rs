@@ -82,8 +82,7 @@ impl EnvironmentLight {
             let scale = load_map(loader, name, place, &array, cube);
             LoadedMap { name: name.clone(), scale: loader.report(scale).unwrap_or(0.0) }
         };
-        let maps = (0..).zip(wanted).map(load).collect();
-        self.maps = maps;
+        self.maps = (0..).zip(wanted).map(load).collect();
         self.probe_count = probe_count;
         self.cubes = array_view(&array);
     }
@@ -117,17 +116,14 @@ fn load_map(loader: &Loader, name: &str, place: &SourceLocation, array: &wgpu::T
     let equirectangular = half_float_texture(gpu, name, map.size, map.texels.iter().map(|&texel| texel / scale));
 
     let radiance = prefilter::source_cube(gpu);
-    kernels(gpu).project(gpu, &equirectangular, &radiance);
-    convolve(gpu, &radiance, array, cube);
+    let prefilter = prefilter_of(gpu);
+    prefilter.project(gpu, &equirectangular, &radiance);
+    prefilter.convolve(gpu, &radiance, array, cube);
     Ok(scale)
 }
 
-/// Prefilters a [source cube](prefilter::source_cube) into one cube of an array.
-pub fn convolve(gpu: &Gpu, radiance: &wgpu::Texture, array: &wgpu::Texture, cube: u32) {
-    kernels(gpu).convolve(gpu, radiance, array, cube);
-}
-
-fn kernels(gpu: &Gpu) -> Arc<Prefilter> {
+/// Returns the device's one prefilter, which is compiled when it is first needed.
+pub fn prefilter_of(gpu: &Gpu) -> Arc<Prefilter> {
     let compile = || internal::compile(gpu, "prefilter", &internal::source(&["passes/prefilter"], 1));
     gpu.cached(Variant::default(), || Prefilter::new(gpu, &compile()))
 }

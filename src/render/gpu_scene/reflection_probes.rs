@@ -40,7 +40,7 @@ pub struct Probe {
     /// What its cube holds, or `None` if that is out of date.
     captured: Option<ProbeContents>,
     /// A static node has changed, which may have brought it into the picture.
-    is_in_doubt: bool,
+    may_be_stale: bool,
 }
 
 impl Probe {
@@ -82,7 +82,7 @@ impl ReflectionProbes {
             return;
         }
         for probe in &mut self.shown {
-            probe.is_in_doubt |= !delta.removed.is_empty() || !delta.toggled.is_empty();
+            probe.may_be_stale |= !delta.removed.is_empty() || !delta.toggled.is_empty();
         }
         for &id in delta.moved.iter().chain(&delta.restyled) {
             let Some(node) = world.graph.get(id) else { continue };
@@ -93,7 +93,7 @@ impl ReflectionProbes {
             let dynamic_ancestor = world.dynamic_ancestor(id);
             for probe in &mut self.shown {
                 probe.captured.take_if(|it| it.instances.contains(&node_number(node)) || it.lights.contains(&id));
-                probe.is_in_doubt |= probe.moves_with(dynamic_ancestor) || counts_when_dynamic;
+                probe.may_be_stale |= probe.moves_with(dynamic_ancestor) || counts_when_dynamic;
             }
         }
     }
@@ -108,9 +108,9 @@ impl ReflectionProbes {
             }
             let lineage = world.graph.lineage(placed.id).collect();
             let kept = before.iter_mut().find(|it| it.placed == placed && it.cube == cube && it.lineage == lineage);
-            let is_in_doubt = kept.as_ref().is_some_and(|it| it.is_in_doubt);
+            let may_be_stale = kept.as_ref().is_some_and(|it| it.may_be_stale);
             let captured = kept.and_then(|it| it.captured.take());
-            self.shown.push(Probe { placed, cube, lineage, captured, is_in_doubt });
+            self.shown.push(Probe { placed, cube, lineage, captured, may_be_stale });
         }
         let volume = |probe: &Probe| probe.placed.half_size.element_product();
         self.shown.sort_by(|a, b| volume(b).total_cmp(&volume(a)));
@@ -135,7 +135,7 @@ impl ReflectionProbes {
             resources.materials.get(id).is_some_and(|it| it.revision == revision)
         };
         probe.captured.take_if(|captured| !captured.materials.iter().all(is_current));
-        if !std::mem::take(&mut probe.is_in_doubt) && probe.captured.is_some() {
+        if !std::mem::take(&mut probe.may_be_stale) && probe.captured.is_some() {
             return None;
         }
         let contents = self.contents(index, world, instances, lights, resources);

@@ -7,13 +7,13 @@ use crate::{
         device::{counters::Counters, prefilter, timing::TimedEncoder},
         gpu_scene::{
             GpuScene, environment_light,
-            reflection_probes::{Capture, ProbeContents},
+            reflection_probes::{Capture, Probe, ProbeContents},
         },
         passes::shadow_maps::layout::Viewpoint,
         resources::Resources,
         settings::Settings,
     },
-    scene::{view::View, world::World},
+    scene::{reflection_probes::PlacedProbe, view::View, world::World},
 };
 use glam::DVec3;
 use vizir_formats::{Result, pipeline::Pipeline};
@@ -107,7 +107,7 @@ fn capture<'a>(
     contents: &'a ProbeContents,
 ) {
     let gpu = &frame.resources.gpu().clone();
-    let eye = frame.scene.reflection_probes.shown[probe].placed.eye;
+    let Probe { placed: PlacedProbe { eye, .. }, cube, .. } = frame.scene.reflection_probes.shown[probe];
     for round in 0..ROUNDS {
         frame.capture = Some(Capture { probe, contents, has_bounce: round > 0 });
         for (face, [forward, up]) in (0..).zip(FACES) {
@@ -121,6 +121,6 @@ fn capture<'a>(
             gpu.queue.submit([commands.finish().buffer]);
         }
         let cubes = frame.scene.environment_light.cubes.texture();
-        environment_light::convolve(gpu, radiance, cubes, frame.scene.reflection_probes.shown[probe].cube);
+        environment_light::prefilter_of(gpu).convolve(gpu, radiance, cubes, cube);
     }
 }

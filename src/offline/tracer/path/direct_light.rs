@@ -117,7 +117,7 @@ impl<'a> PathScene<'a> {
     /// Returns the radiance along a ray that leaves the scene. `of_map` gives that of the environment map.
     pub(super) fn distant_radiance(&self, leg: &Leg, of_map: impl FnOnce() -> Vec3A) -> Vec3A {
         match leg.mode.kind {
-            RayKind::Camera => self.environment.physical_backdrop(leg.ray.direction),
+            RayKind::Camera => self.environment.physical_background(leg.ray.direction),
             RayKind::Mirror | RayKind::Light => of_map() + self.lamps.ambient.radiance(leg.ray.direction),
         }
     }

@@ -26,7 +26,7 @@ const LONG_PATH_SURVIVAL: f32 = 0.97;
 /// What the eye sees along one ray.
 #[derive(Default)]
 pub struct PathSample {
-    /// The radiance that no surface has scattered: emission, fog and the backdrop. It has no noise.
+    /// The radiance that no surface has scattered: emission, fog and the background. It has no noise.
     pub unscattered: Vec3A,
     pub scattered: Vec3A,
     pub features: Features,

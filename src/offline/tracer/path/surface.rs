@@ -20,7 +20,7 @@ use glam::Vec3A;
 /// What a ray stands for. That decides which of a mesh's flags count for it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum RayKind {
-    /// It comes from the eye, at most through glass. It sees the backdrop, and no culled back faces.
+    /// It comes from the eye, at most through glass. It sees the background, and no culled back faces.
     Camera,
     /// It has been reflected, but only sharply.
     Mirror,
