@@ -3,7 +3,12 @@
 use crate::{ErrorKind, Result, SourceLocation};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use std::{fmt, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    fmt,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak},
+};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 /// The 64-bit XXH3 of some bytes, spelt as 16 hexadecimal digits. It finds accidents, and is no proof against forgery.
@@ -63,6 +68,36 @@ enum BlobSource {
     Unresolved,
     Memory(Arc<[u8]>),
     File(PathBuf),
+    Pinned(PathBuf, Arc<Pin>),
+}
+
+/// The copy of a file that is made just before this process replaces it (copy on write).
+struct Pin {
+    hash: ContentHash,
+    copy: OnceLock<Arc<[u8]>>,
+}
+
+/// The pins are the process's, as the files are: a store may be closed and opened again while a snapshot names its files.
+fn pins() -> MutexGuard<'static, BTreeMap<ContentHash, Weak<Pin>>> {
+    static PINS: Mutex<BTreeMap<ContentHash, Weak<Pin>>> = Mutex::new(BTreeMap::new());
+    PINS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        let mut pins = pins();
+        if pins.get(&self.hash).is_some_and(|pin| pin.strong_count() == 0) {
+            pins.remove(&self.hash);
+        }
+    }
+}
+
+/// Keeps the bytes of a file that is about to be replaced or removed, if a [pinned](Blob::pin) blob stands for them.
+pub fn keep_if_pinned(hash: ContentHash, bytes: &[u8]) {
+    let pin = pins().get(&hash).and_then(Weak::upgrade);
+    if let Some(pin) = pin {
+        pin.copy.get_or_init(|| bytes.into());
+    }
 }
 
 impl Blob {
@@ -77,6 +112,16 @@ impl Blob {
         Self { hash, source: BlobSource::File(path) }
     }
 
+    /// Makes its bytes outlast their file, if that file's writer calls [`keep_if_pinned`]. Nothing is read until then.
+    pub fn pin(&mut self) {
+        let BlobSource::File(path) = &mut self.source else { return };
+        let mut pins = pins();
+        let entry = pins.entry(self.hash).or_default();
+        let pin = entry.upgrade().unwrap_or_else(|| Arc::new(Pin { hash: self.hash, copy: OnceLock::new() }));
+        *entry = Arc::downgrade(&pin);
+        self.source = BlobSource::Pinned(std::mem::take(path), pin);
+    }
+
     /// The hash of its bytes.
     pub fn hash(&self) -> ContentHash {
         self.hash
@@ -85,7 +130,7 @@ impl Blob {
     /// The file that has its bytes, for messages.
     pub fn location(&self) -> SourceLocation {
         match &self.source {
-            BlobSource::File(path) => SourceLocation::path(path),
+            BlobSource::File(path) | BlobSource::Pinned(path, _) => SourceLocation::path(path),
             _ => SourceLocation::default(),
         }
     }
@@ -96,14 +141,19 @@ impl Blob {
         match &self.source {
             BlobSource::Memory(bytes) => Ok(bytes.clone()),
             BlobSource::Unresolved => Err(location.error(format!("the data {} of a snapshot is missing", self.hash))),
-            BlobSource::File(path) => {
-                let bytes = std::fs::read(path).map_err(|error| location.io_error("read it", &error))?;
-                if ContentHash::of(&bytes) != self.hash {
-                    return Err(location.error("it is damaged, or was replaced").with_kind(ErrorKind::ContentMismatch));
-                }
-                Ok(bytes.into())
-            }
+            BlobSource::File(path) => self.read(path),
+            // The copy is made before the file changes, so one of the two has the bytes.
+            BlobSource::Pinned(path, pin) => self.read(path).or_else(|error| pin.copy.get().cloned().ok_or(error)),
         }
+    }
+
+    fn read(&self, path: &Path) -> Result<Arc<[u8]>> {
+        let location = self.location();
+        let bytes = std::fs::read(path).map_err(|error| location.io_error("read it", &error))?;
+        if ContentHash::of(&bytes) != self.hash {
+            return Err(location.error("it is damaged, or was replaced").with_kind(ErrorKind::ContentMismatch));
+        }
+        Ok(bytes.into())
     }
 }
 

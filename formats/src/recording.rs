@@ -1,7 +1,8 @@
 //! The recording of an exercise: JSON lines of timed commands, content hashes and snapshots. See `docs/debrief.md`.
 //!
 //! Lines are only ever appended, so whatever stops the writer leaves a file that is whole up to its last line end. There is
-//! no index to lose either: times never fall, so a reader finds one by bisection.
+//! no index to lose either: times never fall, so a reader finds one by bisection, and the events that the last line lists
+//! have lines of their own.
 
 mod lines;
 mod reader;
@@ -20,8 +21,8 @@ use std::{
 };
 
 const FORMAT: &str = "vizir-recording";
-/// Version 1 has no hashes and no snapshots.
-const VERSION: u32 = 2;
+/// Version 1 has no hashes and no snapshots, and version 2 no start and no events.
+const VERSION: u32 = 3;
 /// The longest line, in bytes: room for the largest command, or for a snapshot in which two million nodes have moved.
 pub const MAX_LINE: usize = 256 << 20;
 /// LZ4 cannot make more of a byte than this.
@@ -35,11 +36,54 @@ pub type ContentHashes = BTreeMap<String, ContentHash>;
 pub struct Header {
     format: String,
     version: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start: Option<u64>,
 }
 
-impl Default for Header {
-    fn default() -> Self {
-        Self { format: FORMAT.into(), version: VERSION }
+impl Header {
+    /// `start` is the engine's clock, for a recording that begins after the first command or step.
+    pub fn new(start: Option<Duration>) -> Self {
+        Self { format: FORMAT.into(), version: VERSION, start: start.map(nanoseconds) }
+    }
+}
+
+fn nanoseconds(time: Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX)
+}
+
+/// A line that tells of an event. As an [`Entry`] it has only a time.
+#[derive(Serialize, Deserialize)]
+pub struct EventLine<Event> {
+    ns: u64,
+    /// What the clients were sent.
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+impl<Event> EventLine<Event> {
+    /// Returns the line for an event at a time.
+    pub fn new(time: Duration, event: Event) -> Self {
+        Self { ns: nanoseconds(time), event }
+    }
+
+    /// The event's time by the engine's clock.
+    pub fn time(&self) -> Duration {
+        Duration::from_nanos(self.ns)
+    }
+}
+
+/// The last line of a recording that was closed. As an [`Entry`] it has only a time.
+#[derive(Serialize, Deserialize)]
+pub struct EventIndex<Event> {
+    ns: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    events: Option<Vec<EventLine<Event>>>,
+}
+
+impl<Event> EventIndex<Event> {
+    /// `events` are all of the recording's, or `None` if they are too many to list.
+    pub fn new(end: Duration, events: Option<Vec<EventLine<Event>>>) -> Self {
+        Self { ns: nanoseconds(end), events }
     }
 }
 
@@ -64,8 +108,7 @@ pub struct Entry<Command> {
 impl<Command> Entry<Command> {
     /// Returns an entry that has only a time.
     pub fn at(time: Duration) -> Self {
-        let ns = time.as_nanos().try_into().unwrap_or(u64::MAX);
-        Self { ns, command: None, content: ContentHashes::new(), required: false, snapshot: None }
+        Self { ns: nanoseconds(time), command: None, content: ContentHashes::new(), required: false, snapshot: None }
     }
 
     /// The entry's time by the engine's clock.

@@ -13,6 +13,21 @@ pub enum Event {
     Finished,
     /// A repeating segment started again or turned round.
     Repeated,
+    /// A [`Mark`](super::Mark) was made. A model can keep its own state under that name.
+    #[non_exhaustive]
+    Marked {
+        /// The mark's name.
+        name: String,
+        /// Its note.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
+    /// A [`Reset`](super::Reset) has put the scene back.
+    #[non_exhaustive]
+    Reset {
+        /// The mark's name, or `None` for the start.
+        to: Option<String>,
+    },
     /// An [`Add`](super::Add) with `wait` false has put its nodes into the scene.
     #[non_exhaustive]
     Loaded {
@@ -57,6 +72,11 @@ pub enum Event {
 }
 
 impl Event {
+    /// Whether a recording keeps it, for the debrief's timeline.
+    pub(crate) fn is_recorded(&self) -> bool {
+        matches!(self, Self::Marked { .. } | Self::Reset { .. })
+    }
+
     pub(crate) fn problem(error: &Error) -> Self {
         Self::Problem { error: error.to_string(), code: error.kind() }
     }

@@ -20,6 +20,7 @@ mod blocks;
 mod event;
 mod hit;
 mod json;
+mod lesson;
 mod limits;
 mod macros;
 mod nodes;
@@ -35,6 +36,7 @@ pub use appearance::*;
 pub use blocks::*;
 pub use event::Event;
 pub use hit::{Hit, HitDetails};
+pub use lesson::*;
 pub use limits::MAX_JSON_BYTES;
 pub(crate) use limits::check_numbers;
 pub(crate) use nodes::ParsedAdd;
@@ -59,6 +61,8 @@ command_enum! {
         "play" => Play,
         "pause" => Pause,
         "seek" => Seek,
+        "mark" => Mark,
+        "reset" => Reset,
         "camera" => SetCamera,
         "set" => Set,
         "set" => SetMany,
@@ -85,6 +89,7 @@ command_enum! {
         "ray" => CastRay,
         "pick" => Pick,
         "stats" => GetStats,
+        "record" => Record,
         "snapshot" => SavePicture,
     }
     node_types {

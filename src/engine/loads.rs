@@ -60,6 +60,8 @@ pub enum Completion {
     Event,
     /// Nobody yet: it is read ahead of a command that is still to come.
     Prefetch,
+    /// Nobody: a reset has cancelled it, and it only waits for its thread to end.
+    Cancelled,
 }
 
 /// One `add` command, from when it is accepted until its nodes are in the scene.
@@ -163,7 +165,7 @@ pub struct Loads {
 
 impl Loads {
     pub fn count(&self) -> usize {
-        self.pending.len()
+        self.pending.iter().filter(|load| load.completion != Completion::Cancelled).count()
     }
 
     /// Queues a load, or takes over the one that was prefetched for the same command.
@@ -200,6 +202,26 @@ impl Loads {
             warms_up: false,
         });
         Ok(ticket)
+    }
+
+    /// Takes out all loads, for their failure to be reported. Their threads stay here, so that nobody waits for them.
+    pub fn cancel_all(&mut self) -> Vec<Load> {
+        let mut cancelled: Vec<Load> =
+            self.pending.extract_if(.., |load| load.completion != Completion::Cancelled).collect();
+        for load in cancelled.iter_mut().filter(|load| load.thread.is_some()) {
+            self.pending.push(Load {
+                add: Add::new(),
+                then: None,
+                name: String::new(),
+                completion: Completion::Cancelled,
+                parsed: None,
+                thread: load.thread.take(),
+                result: None,
+                ..*load
+            });
+        }
+        cancelled.retain(|load| !load.is_prefetch());
+        cancelled
     }
 
     /// Whether any load has yet to start.
@@ -240,6 +262,7 @@ impl Loads {
     /// Takes out a load that has ended, other than a prefetch. Large ones arrive one at a time.
     pub fn take_ended(&mut self, has_arrival: bool) -> Option<Load> {
         self.pending.iter_mut().filter(|load| load.has_ended()).for_each(Load::join);
+        self.pending.retain(|load| load.completion != Completion::Cancelled || load.result.is_none());
         let is_ready = |load: &Load| !load.is_prefetch() && load.result.is_some() && !(has_arrival && load.is_large());
         Some(self.pending.remove(self.pending.iter().position(is_ready)?))
     }

@@ -46,9 +46,9 @@ impl Engine {
             let command = self.placing_command(placements)?;
             return self.run(&command).map(drop);
         }
+        self.begin_change();
         self.state.flush_mixer();
         self.state.scene.place_many(placements)?;
-        self.has_run = true;
         for placement in placements {
             self.state.stop_smoothing(self.state.scene.id(placement.node)?);
         }

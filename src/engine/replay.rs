@@ -3,7 +3,7 @@
 use crate::{
     animation::{cameras::Camera, player::Player},
     command::Command,
-    engine::{Engine, snapshot::SnapshotData},
+    engine::{Engine, marks::Marks, snapshot::SnapshotData},
     scene::view::View,
 };
 use rustc_hash::FxHashSet;
@@ -12,9 +12,9 @@ use std::{
     time::Duration,
 };
 use vizir_formats::{
-    Error, Result,
+    Error, ErrorKind, Result,
     blob::{Base64, Blob, ContentHash},
-    recording::{self, ContentHashes, Entry, Reader},
+    recording::{self, Entry, Reader},
     track::DEFAULT_FPS,
 };
 
@@ -35,6 +35,7 @@ struct Keyframe {
     position: u64,
     /// See [`Detacher::node_states`](super::recording::detacher::Detacher::node_states).
     node_states: usize,
+    marks: Marks,
 }
 
 /// An exercise that [`Engine::record`] kept. The same time gives the same picture as it did then, however it is reached.
@@ -42,6 +43,8 @@ pub struct Replay {
     engine: Engine,
     path: PathBuf,
     reader: Reader,
+    /// The engine's clock at the recording's beginning. The private functions take times by that clock.
+    start: Duration,
     /// The next entry, with its position.
     next: Option<(u64, Entry<Command>)>,
     /// In the order of their times. The first is the start.
@@ -71,8 +74,11 @@ impl Replay {
         let reader = Reader::open(path)?;
         engine.become_replica((reader.version() == 1).then(|| recording::files_folder(path)))?;
         let position = reader.position();
+        let start = reader.start().unwrap_or_default();
+        engine.state.clock = start;
         let mut replay = Self {
             engine,
+            start,
             path: path.into(),
             reader,
             next: None,
@@ -82,15 +88,21 @@ impl Replay {
             jumps: true,
             has_failed: false,
         };
-        let start = replay.keyframe(position)?;
-        replay.keyframes.push(start);
+        replay.engine.begin_change();
+        let first = replay.keyframe(position)?;
+        replay.keyframes.push(first);
         replay.next = replay.reader.read()?;
         replay.seek(Duration::ZERO).map(|()| replay)
     }
 
     /// How long the exercise took.
     pub fn duration(&self) -> Duration {
-        self.reader.duration()
+        self.reader.end() - self.start
+    }
+
+    /// The recording's file, from which [`RecordedEvent::read_all`](crate::RecordedEvent::read_all) reads its marks and contacts.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// A player whose one camera stands for the recording, at 30 frames a second. Give its frames to
@@ -108,7 +120,7 @@ impl Replay {
 
     /// Goes to a time, or to the end if that is earlier. An error names the line that could not be read or done.
     pub fn seek(&mut self, time: Duration) -> Result<()> {
-        let time = time.min(self.duration());
+        let time = self.start + time.min(self.duration());
         let outcome = self.rewind_or_jump(time).and_then(|()| self.run_until(time));
         self.has_failed = outcome.is_err();
         outcome
@@ -140,6 +152,7 @@ impl Replay {
         if needs_keyframe {
             let keyframe = &self.keyframes[index];
             self.engine.restore(&keyframe.snapshot)?;
+            self.engine.marks = keyframe.marks.clone();
             if let Some(detacher) = &mut self.engine.detacher {
                 detacher.node_states = keyframe.node_states;
             }
@@ -178,24 +191,34 @@ impl Replay {
 
     fn apply(&mut self, entry: &Entry<Command>) -> Result<()> {
         let outcome = match (&entry.command, &entry.snapshot) {
+            (_, Some(packed)) if entry.required => self.restore_required(packed, entry),
+            // Each reset comes with its snapshot, so marks are needed only where that may not fit.
+            (Some(Command::Mark(_)), _) if self.checks_content => Ok(()),
             (Some(command), _) => self.engine.repeat(command),
-            (None, Some(packed)) if entry.required => self.restore_required(packed, &entry.content),
             (None, _) => return Ok(()),
         };
         if self.checks_content && self.reader.version() > 1 {
-            self.engine.compare_content(entry.command.as_ref(), outcome.is_err(), &entry.content, "the recording")?;
+            let command = entry.command.as_ref().filter(|_| !entry.required);
+            self.engine.compare_content(command, outcome.is_err(), &entry.content, "the recording")?;
         }
         outcome
     }
 
-    fn restore_required(&mut self, packed: &Base64, content: &ContentHashes) -> Result<()> {
+    fn restore_required(&mut self, packed: &Base64, entry: &Entry<Command>) -> Result<()> {
         let snapshot = self.unpack(packed)?;
         // A snapshot knows nodes by their serial numbers, which a changed scene file may give to others. Commands know them
         // by name, so only what no command gives is taken from it then.
-        if self.engine.scene().has_other_nodes_than(content) {
-            return self.engine.state.restore_stores(&snapshot);
+        if !self.engine.scene().has_other_nodes_than(&entry.content) {
+            return self.engine.restore(&snapshot);
+        } else if self.reader.start() == Some(entry.time()) {
+            let cause = "the recording began while the display ran, and its first state does not fit the changed nodes";
+            return Err(Error::new(cause).with_kind(ErrorKind::ContentMismatch));
         }
-        self.engine.restore(&snapshot)
+        if let Some(Command::Reset(reset)) = &entry.command {
+            let earlier = self.engine.marks.get(reset.to.as_deref())?;
+            self.engine.restore(&earlier.resumed_at(self.engine.state.clock))?;
+        }
+        self.engine.state.restore_stores(&snapshot)
     }
 
     /// Decodes a snapshot, and ties its blobs to their files. Each file is checked once, since a region that proved
@@ -214,7 +237,12 @@ impl Replay {
 
     fn keyframe(&mut self, position: u64) -> Result<Keyframe> {
         let node_states = self.engine.detacher.as_ref().map_or(0, |detacher| detacher.node_states);
-        Ok(Keyframe { snapshot: self.engine.state.snapshot()?, position, node_states })
+        Ok(Keyframe {
+            snapshot: self.engine.state.snapshot()?,
+            position,
+            node_states,
+            marks: self.engine.marks.clone(),
+        })
     }
 
     /// Keeps the present state, unless a keyframe is near. Their spacing grows with the distance from `goal`.

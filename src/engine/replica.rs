@@ -24,9 +24,12 @@ impl Engine {
 
     /// Runs a command that the other engine ran.
     pub(crate) fn repeat(&mut self, command: &Command) -> Result<()> {
+        let misplaced = |cause| Err(Error::new(cause).with_kind(ErrorKind::InvalidContent));
         // A file must not be able to make its reader write others.
         if command.is_query() {
-            return Err(Error::new("a question has no place in an exercise").with_kind(ErrorKind::InvalidContent));
+            return misplaced("a question has no place in an exercise");
+        } else if matches!(command, Command::Reset(_)) {
+            return misplaced("a reset must come with its snapshot");
         }
         self.start(command, true).and_then(|outcome| self.wait(outcome)).map(drop)
     }

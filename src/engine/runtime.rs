@@ -5,6 +5,7 @@ use super::{
     events::EventQueue,
     handlers::{self, nodes},
     loads::{Arrival, Completion, Load, Loads, Prepared, Ticket},
+    marks::Marks,
     outputs::Outputs,
     pacing::Pacer,
     recording::{command_log::CommandLog, detacher::Detacher},
@@ -24,10 +25,7 @@ use crate::{
     scene::{graph::NodeId, view::View},
 };
 use rustc_hash::FxHashMap;
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 use vizir_formats::{Error, Result};
 
 /// The longest `step`, in seconds.
@@ -66,6 +64,9 @@ pub struct Engine {
     events: EventQueue,
     /// Whether a command or time has changed it since its scene was opened.
     pub(super) has_run: bool,
+    pub(super) marks: Marks,
+    /// How many `reset` commands it has done.
+    pub(crate) reset_count: u64,
 }
 
 impl Engine {
@@ -84,6 +85,8 @@ impl Engine {
             results: FxHashMap::default(),
             events: EventQueue::default(),
             has_run: false,
+            marks: Marks::default(),
+            reset_count: 0,
         }
     }
 
@@ -131,11 +134,16 @@ impl Engine {
     }
 
     fn dispatch(&mut self, command: &Command, wants_ticket: bool) -> Result<Outcome> {
-        self.has_run |= !command.is_query();
+        if !command.is_query() {
+            self.begin_change();
+        }
         let reply = match command {
             Command::Step(step) => self.step(step.seconds)?,
             Command::GetStats(_) => Reply::Stats(self.stats().into()),
             Command::Add(add) => return self.load(add, None, wants_ticket),
+            Command::Record(record) => self.set_recording(record).map(|()| Reply::Done {})?,
+            Command::Mark(mark) => self.mark(mark).map(|()| Reply::Done {})?,
+            Command::Reset(reset) => self.reset(reset).map(|()| Reply::Done {})?,
             _ => match handlers::prerequisite(&mut self.state, command)? {
                 Some(add) => return self.load(&add, Some(command), wants_ticket),
                 None => self.perform(command)?,
@@ -273,7 +281,7 @@ impl Engine {
         self.state.player.set_cameras(self.state.scene.cameras.clone());
         self.command_log.add_command(&add.clone().into(), read_time, &self.state);
         if is_persistent {
-            self.command_log.add_persistent_state(&mut self.state);
+            self.command_log.add_state(None, &mut self.state);
         }
         Ok(Added { top, reply })
     }
@@ -363,6 +371,7 @@ impl Engine {
     }
 
     pub(crate) fn emit(&mut self, event: Event) {
+        self.command_log.add_event(&event, self.state.clock);
         self.events.push(event);
     }
 
@@ -373,7 +382,9 @@ impl Engine {
 
     /// Advances the clock, and adds the nodes that have been loaded in the background meanwhile.
     pub fn advance(&mut self, step: Duration) {
-        self.has_run |= !step.is_zero();
+        if !step.is_zero() {
+            self.begin_change();
+        }
         let started = Instant::now();
         if let Some(event) = self.state.advance(step) {
             self.emit(event);
@@ -445,12 +456,6 @@ impl Engine {
     /// All that commands and time have changed, as a value.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         self.state.snapshot().map(Snapshot)
-    }
-
-    /// Records all commands in a new file, for a [`Replay`](crate::Replay). It must come before the first command.
-    pub fn record(&mut self, path: impl AsRef<Path>) -> Result<()> {
-        self.expect_fresh()?;
-        self.command_log.start_recording(path.as_ref(), &mut self.state)
     }
 
     /// Ends the recording and saves what the nodes keep on disk. Dropping it does the same, and cannot report a failure.

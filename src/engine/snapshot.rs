@@ -67,6 +67,24 @@ impl SnapshotData {
     pub fn blobs(&mut self) -> impl Iterator<Item = &mut Blob> {
         self.node_states.values_mut().flat_map(|state| &mut state.blobs).chain(&mut self.definitions)
     }
+
+    /// The same state at a later time of the engine's clock, with no motion left to extrapolate.
+    pub fn resumed_at(&self, clock: Duration) -> Self {
+        Self { clock, smoothing: Smoothing::default(), ..self.clone() }
+    }
+
+    /// The same snapshot, made to outlast later edits of its stores.
+    pub fn pinned(mut self) -> Self {
+        self.blobs().for_each(Blob::pin);
+        self
+    }
+}
+
+/// What a restore does with the nodes that keep their state in files.
+#[derive(Clone, Copy, PartialEq)]
+enum Stores {
+    Detach,
+    Rewrite,
 }
 
 /// A subscene that a restore has had to read, since some or all of its nodes are not in the scene.
@@ -105,11 +123,30 @@ impl State {
     /// Goes to the state of a snapshot. From then on no node writes its files. After an error the scene is sound, but may be
     /// in neither state.
     pub fn restore(&mut self, snapshot: &SnapshotData) -> Result<()> {
+        self.restore_with(snapshot, Stores::Detach)
+    }
+
+    /// Goes back to an earlier snapshot of this state, and keeps the clock. Stores are edited back, and go on being saved.
+    /// What it needs is read first, so that a file which has gone or changed is an error that changes nothing.
+    pub fn rewind(&mut self, earlier: &SnapshotData) -> Result<()> {
+        let mut snapshot = earlier.resumed_at(self.clock);
+        let present: BTreeSet<_> = self.snapshot()?.blobs().map(|blob| blob.hash()).collect();
+        for blob in snapshot.blobs().filter(|blob| !present.contains(&blob.hash())) {
+            *blob = Blob::new(blob.bytes()?);
+        }
+        self.restore_with(&snapshot, Stores::Rewrite)
+    }
+
+    fn restore_with(&mut self, snapshot: &SnapshotData, stores: Stores) -> Result<()> {
         let scene = &mut self.scene;
         scene.world.graph.discard_staged();
         scene.purge(usize::MAX);
         let definitions = scene.definitions.restored(&scene.world.content, &snapshot.definitions)?;
-        let missing = scene.read_missing(&snapshot.subscenes)?;
+        let mut missing = scene.read_missing(&snapshot.subscenes)?;
+        if stores == Stores::Detach {
+            let mut states = missing.iter_mut().flat_map(|subscene| subscene.loaded.world.node_states.values_mut());
+            states.try_for_each(|state| state.detach(None))?;
+        }
         scene.definitions = definitions;
         let mut tracks = TrackLibrary::default();
         tracks.add_cameras(scene.cameras.iter().chain([&scene.default_camera]));
@@ -127,7 +164,10 @@ impl State {
         world.emissions =
             emissions.filter_map(|(&serial, own)| Some((graph.by_serial(serial)?, own.clone()))).collect();
         for (id, state) in &mut world.node_states {
-            snapshot.node_states.get(&graph[id].serial).map_or(Ok(()), |own| state.restore(own))?;
+            snapshot.node_states.get(&graph[id].serial).map_or(Ok(()), |own| match stores {
+                Stores::Detach => state.restore(own),
+                Stores::Rewrite => state.rewind(own),
+            })?;
         }
         scene.mixer = Mixer::restore(&snapshot.mixer, graph, |name, user| {
             let clip =
@@ -213,7 +253,6 @@ impl Scene {
         let orphans = self.world.graph.release_adoptions(&snapshot.graph, |serial| surplus.contains(&serial));
         self.remove_serials(surplus)?;
         for MissingSubscene { record, mut loaded } in missing {
-            loaded.world.node_states.values_mut().try_for_each(|state| state.detach(None))?;
             let files = self.graft(&mut loaded, SubsceneRecord { removed: Default::default(), ..record });
             tracks.add_files(&self.world.graph, &files);
         }

@@ -86,6 +86,11 @@ pub trait NodeState: Any + Send + Sync {
     /// Goes to the state of a snapshot of the same node. From then on it writes no file.
     fn restore(&mut self, snapshot: &NodeStateSnapshot) -> Result<()>;
 
+    /// Like [`NodeState::restore`], for a `reset`: a node that writes its files goes on doing so.
+    fn rewind(&mut self, snapshot: &NodeStateSnapshot) -> Result<()> {
+        self.restore(snapshot)
+    }
+
     /// Whether it changes the files that it is loaded from. A replica must then be sent its state.
     fn is_persistent(&self) -> bool {
         false

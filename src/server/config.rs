@@ -15,7 +15,7 @@ pub struct Links {
     pub listen: Option<SocketAddr>,
     /// The secret that a client must send first, and that a follower sends to its leader.
     pub token: Option<String>,
-    /// The base folder of the `snapshot` command's paths, which a network client cannot leave; `.` by default.
+    /// The base folder of the paths of `snapshot` and `record`, which a network client cannot leave; `.` by default.
     pub output: PathBuf,
     /// Whether time passes only by the `step` command.
     pub lockstep: bool,

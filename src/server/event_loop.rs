@@ -14,7 +14,7 @@ use super::{
     wakeup::Wakeup,
 };
 use crate::{
-    command::{Command, EngineStats, Event, Reply, SavePicture, ServerStats},
+    command::{Command, EngineStats, Event, Record, Reply, SavePicture, ServerStats},
     engine::{Engine, Outcome, RESET_PATIENCE},
 };
 use serde_json::Value;
@@ -242,6 +242,9 @@ impl Server {
             Command::SavePicture(save) => {
                 let save = SavePicture { path: self.config.output.join(&save.path), ..save.clone() };
                 self.engine.start(&save.into(), false)
+            }
+            Command::Record(Record { path: Some(path), .. }) => {
+                self.engine.start(&Record::new().path(self.config.output.join(path)).into(), false)
             }
             _ => {
                 let outcome = self.engine.start(command, false)?;

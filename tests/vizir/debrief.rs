@@ -117,7 +117,7 @@ fn version_1_opens_as_people_save_it_and_faults_name_their_line() {
         );
     }
     let faults = [
-        ("\"version\":1", "\"version\":3", "run.jsonl:1: the file has version 3"),
+        ("\"version\":1", "\"version\":4", "run.jsonl:1: the file has version 4"),
         ("vizir-recording", "diary", "run.jsonl:1: this is not a recording"),
         ("\"attach\"", "\"attach", "run.jsonl:5"),
         ("\"parent\":\"Truck\"", "\"parent\":\"Boat\"", "run.jsonl:5: no node is named \"Boat\""),

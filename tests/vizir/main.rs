@@ -31,6 +31,7 @@ mod glsl;
 mod gpu_driven;
 mod gpu_scene;
 mod layers;
+mod lesson;
 mod lighting;
 mod lod;
 mod lod_and_occlusion;

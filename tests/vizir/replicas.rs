@@ -85,6 +85,11 @@ fn random_command(rng: &mut Rng) -> Value {
     let ground = [16.0 * rng.f64() - 8.0, -2.0, -16.0 * rng.f64() - 2.0];
     let knot = [rng.i32(-2..2), rng.i32(-2..2), rng.i32(0..6)];
     let flag = rng.bool();
+    match rng.u32(..40) {
+        0 | 1 => return json!({"cmd": "mark", "name": truck}),
+        2 => return json!({"cmd": "reset", "to": (share < 0.8).then_some(truck)}),
+        _ => {}
+    }
     match rng.u32(..37) {
         0 => json!({"cmd": "set", "node": node, "position": position}),
         1 | 2 => json!({"cmd": "set", "node": "Hook", "position": position, "smooth": true}),

@@ -1,6 +1,6 @@
 //! Reads a recording's entries as they are needed, so that one of any length opens at once.
 
-use super::{Entry, FORMAT, Header, MAX_LINE, VERSION, lines::Lines};
+use super::{Entry, EventIndex, EventLine, FORMAT, Header, MAX_LINE, VERSION, lines::Lines};
 use crate::{Error, ErrorKind, Result, SourceLocation};
 use serde::{
     Deserialize,
@@ -20,9 +20,10 @@ pub struct Reader {
     lines: Lines,
     file: SourceLocation,
     version: u32,
+    start: Option<Duration>,
     /// Where the entries start and end, as of when it was opened.
     entries: Range<u64>,
-    duration: Duration,
+    end: Duration,
 }
 
 impl Reader {
@@ -33,19 +34,25 @@ impl Reader {
         let mut lines = Lines::new(File::open(path).map_err(unreadable)?);
         let first = lines.read().map_err(unreadable)?;
         let header = serde_json::from_slice::<Header>(first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&first));
-        let version = match header.ok().filter(|header| header.format == FORMAT).map(|header| header.version) {
-            Some(version @ 1..=VERSION) => version,
-            Some(other) => {
+        let (version, start) = match header.ok().filter(|header| header.format == FORMAT) {
+            Some(Header { version: version @ 1..=VERSION, start, .. }) => (version, start.map(Duration::from_nanos)),
+            Some(Header { version: other, .. }) => {
                 let cause = format!("the file has version {other}; this Vizir reads versions 1 to {VERSION}");
                 return Err(file.at(1).error(cause).with_kind(ErrorKind::Unsupported));
             }
             None => return Err(file.at(1).error("this is not a recording that Vizir made")),
         };
         let entries = lines.offset()..lines.file_length().map_err(unreadable)?;
-        let mut reader =
-            Self { lines, file: file.clone(), version, entries: entries.clone(), duration: Duration::ZERO };
+        let mut reader = Self {
+            lines,
+            file: file.clone(),
+            version,
+            start,
+            entries: entries.clone(),
+            end: start.unwrap_or_default(),
+        };
         if let Some((_, last)) = reader.search_backwards(entries.clone(), |_| true).map_err(unreadable)? {
-            reader.duration = Duration::from_nanos(last.ns);
+            reader.end = reader.end.max(Duration::from_nanos(last.ns));
         }
         reader.seek(entries.start).map(|()| reader)
     }
@@ -55,9 +62,43 @@ impl Reader {
         self.version
     }
 
+    /// The engine's clock at its beginning, if that came after the first command or step.
+    pub fn start(&self) -> Option<Duration> {
+        self.start
+    }
+
     /// The time of its last whole line.
-    pub fn duration(&self) -> Duration {
-        self.duration
+    pub fn end(&self) -> Duration {
+        self.end
+    }
+
+    /// Returns its events: from the last line if that lists them, and else from their own lines. The reader stays where it is.
+    pub fn events<Event: DeserializeOwned>(&mut self) -> Result<Vec<EventLine<Event>>> {
+        if self.version < 3 {
+            return Ok(Vec::new());
+        }
+        let resume = self.position();
+        let events = self.read_events().map_err(|error| self.file.io_error("read it", &error))?;
+        self.seek(resume).map(|()| events)
+    }
+
+    fn read_events<Event: DeserializeOwned>(&mut self) -> io::Result<Vec<EventLine<Event>>> {
+        if let Some((last, _)) = self.search_backwards(self.entries.clone(), |_| true)? {
+            self.lines.seek(last)?;
+            if let Ok(EventIndex { events: Some(events), .. }) = serde_json::from_slice(&self.lines.read()?) {
+                return Ok(events);
+            }
+        }
+        // Searching for the key is much quicker than parsing each line.
+        let key = memchr::memmem::Finder::new(r#""event""#);
+        let mut events = Vec::new();
+        self.lines.seek(self.entries.start)?;
+        while self.position() < self.entries.end
+            && let line @ [_, ..] = &self.lines.read()?[..]
+        {
+            events.extend(key.find(line).and_then(|_| serde_json::from_slice(line).ok()));
+        }
+        Ok(events)
     }
 
     /// The position of the next entry.

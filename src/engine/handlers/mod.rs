@@ -19,7 +19,12 @@ use vizir_formats::{Error, Result};
 /// Does a command that needs no loading and lets no time pass.
 pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> Result<Reply> {
     match command {
-        Command::Step(_) | Command::Add(_) | Command::GetStats(_) => {
+        Command::Step(_)
+        | Command::Add(_)
+        | Command::GetStats(_)
+        | Command::Record(_)
+        | Command::Mark(_)
+        | Command::Reset(_) => {
             return Err(Error::new("only an engine can do that"));
         }
         Command::Play(play) => camera::play(state, play)?,

@@ -2,7 +2,7 @@
 
 use super::{logged_snapshot::LoggedSnapshot, recorder::Recorder};
 use crate::{
-    command::{Add, Command},
+    command::{Add, Command, Event},
     engine::state::State,
 };
 use std::{
@@ -31,11 +31,15 @@ pub struct CommandLog {
 }
 
 impl CommandLog {
-    pub fn start_recording(&mut self, path: &Path, state: &mut State) -> Result<()> {
-        let mut recorder = Recorder::create(path)?;
+    /// Starts a recording, and then ends any earlier one. Unless the engine `has_run`, its state is that of the scene's files.
+    pub fn start_recording(&mut self, path: &Path, has_run: bool, state: &mut State) -> Result<()> {
+        let mut recorder = Recorder::create(path, has_run.then_some(state.clock))?;
         state.scene.prepare_for_replicas();
         match LoggedSnapshot::take(state, true).and_then(|first| recorder.add_snapshot(first, Instant::now())) {
-            Ok(()) => self.recorder = Some(recorder),
+            Ok(()) => {
+                self.failure = self.close(state.clock).err().or(self.failure.take());
+                self.recorder = Some(recorder);
+            }
             Err(error) => {
                 recorder.discard();
                 return Err(error);
@@ -76,6 +80,12 @@ impl CommandLog {
         self.add_cost(cost);
     }
 
+    pub fn add_event(&mut self, event: &Event, time: Duration) {
+        if let Some(recorder) = self.recorder.as_mut().filter(|_| event.is_recorded()) {
+            recorder.add_event(time, event);
+        }
+    }
+
     /// Counts work that a replay will have to do too.
     pub fn add_cost(&mut self, cost: Duration) {
         if let Some(recorder) = &mut self.recorder {
@@ -89,20 +99,21 @@ impl CommandLog {
         }
     }
 
-    /// Logs a snapshot after persistent nodes have been added. Their files change, so a replica cannot load them itself.
-    pub fn add_persistent_state(&mut self, state: &mut State) {
+    /// Logs a state that a replica cannot reach itself: after a `reset`, or after persistent nodes have been added, since
+    /// their files change.
+    pub fn add_state(&mut self, reset: Option<Command>, state: &mut State) {
         if self.is_leading || self.is_recording() {
             state.scene.prepare_for_replicas();
         }
         if let Some(outbox) = &mut self.outbox {
-            match LoggedSnapshot::take_in_memory(state) {
+            match LoggedSnapshot::take_pinned(state) {
                 Ok(snapshot) => outbox.push(Outgoing::Snapshot(snapshot.into())),
                 Err(error) => self.failure = Some(error),
             }
         }
         if let Some(recorder) = &mut self.recorder
-            && let Err(error) =
-                LoggedSnapshot::take(state, true).and_then(|taken| recorder.add_snapshot(taken, Instant::now()))
+            && let Err(error) = LoggedSnapshot::take(state, true)
+                .and_then(|taken| recorder.add_snapshot(LoggedSnapshot { command: reset, ..taken }, Instant::now()))
         {
             self.recorder = None;
             self.failure = Some(error.context("the recording stops here, and what was written is kept"));
@@ -115,7 +126,7 @@ impl CommandLog {
             self.failure = Some(recorder.abandon());
         }
         let Some(recorder) = &mut self.recorder else { return };
-        recorder.mark(state.clock);
+        recorder.note_time(state.clock);
         if recorder.wants_snapshot() {
             let started = Instant::now();
             if let Err(error) =

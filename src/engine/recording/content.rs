@@ -66,7 +66,10 @@ impl Scene {
         let materials = self.world.graph.material_users();
         let named = self.subscenes.values().flat_map(|subscene| &subscene.content.names).map(String::as_str);
         let mut files = named.filter(|name| !materials.contains(name)).chain(self.mixer.clip_names());
-        files.any(|name| own.get(name) != expected.get(name))
+        // The snapshot of a reset may lack what has been loaded, but never the opened scene.
+        let is_of_opened =
+            |name: &str| self.subscenes.get(&0).is_some_and(|opened| opened.content.hashes.contains_key(name));
+        files.any(|name| own.get(name) != expected.get(name) && (expected.contains_key(name) || is_of_opened(name)))
     }
 
     fn hashes_on_disk(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> ContentHashes {

@@ -6,7 +6,6 @@ use crate::{
 };
 use vizir_formats::{
     Result,
-    blob::Blob,
     recording::{self, ContentHashes, Entry},
 };
 
@@ -17,23 +16,18 @@ pub struct LoggedSnapshot {
     pub content: ContentHashes,
     /// See [`Entry::required`].
     pub is_required: bool,
+    /// The `reset` that has led to it, if one has.
+    pub command: Option<Command>,
 }
 
 impl LoggedSnapshot {
     pub fn take(state: &mut State, is_required: bool) -> Result<Self> {
-        Ok(Self { data: state.snapshot()?, content: state.scene.content_hashes(), is_required })
+        Ok(Self { data: state.snapshot()?, content: state.scene.content_hashes(), is_required, command: None })
     }
 
-    /// Takes a snapshot for followers, and reads its blobs before a store's files can change. An unreadable blob is
-    /// not sent, so the follower reports it as damaged too.
-    pub fn take_in_memory(state: &mut State) -> Result<Self> {
-        let mut snapshot = Self::take(state, true)?;
-        for blob in snapshot.data.blobs() {
-            if let Ok(bytes) = blob.bytes() {
-                *blob = Blob::new(bytes);
-            }
-        }
-        Ok(snapshot)
+    /// Takes a snapshot for followers, whose blobs are read later, when a store's files may have changed.
+    pub fn take_pinned(state: &mut State) -> Result<Self> {
+        Self::take(state, true).map(|snapshot| Self { data: snapshot.data.pinned(), ..snapshot })
     }
 
     pub fn entry(&self) -> Result<Entry<Command>> {
@@ -41,6 +35,7 @@ impl LoggedSnapshot {
         entry.snapshot = Some(recording::pack(&self.data)?);
         entry.content = self.content.clone();
         entry.required = self.is_required;
+        entry.command = self.command.clone();
         Ok(entry)
     }
 }

@@ -3,5 +3,6 @@
 pub mod command_log;
 mod content;
 pub mod detacher;
+pub mod events;
 pub mod logged_snapshot;
 mod recorder;

@@ -1,7 +1,7 @@
 //! Writes a recording on a thread of its own, so that a slow disk holds up no frame.
 
 use super::logged_snapshot::LoggedSnapshot;
-use crate::command::{Command, MAX_JSON_BYTES};
+use crate::command::{Command, Event, MAX_JSON_BYTES};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -20,7 +20,7 @@ use std::{
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
     blob::{Blob, ContentHash},
-    recording::{self, ContentHashes, Entry, Header, MAX_LINE},
+    recording::{self, ContentHashes, Entry, EventIndex, EventLine, Header, MAX_LINE},
     safe_write,
 };
 
@@ -42,6 +42,9 @@ const MIN_REPLAY_COST: Duration = Duration::from_millis(60);
 /// The replay cost must also be this many times that of the last snapshot, which bounds the snapshots' share of the file
 /// and of the frame time.
 const MIN_COST_RATIO: u32 = 8;
+
+/// The most bytes of events that the last line lists. With more it lists none, and a reader searches the file.
+const MAX_INDEX_BYTES: usize = 16 << 20;
 
 enum Job {
     Line(Vec<u8>),
@@ -73,10 +76,14 @@ pub struct Recorder {
     replay_cost: Duration,
     /// How long the engine took for the last snapshot.
     snapshot_time: Duration,
+    /// The events for the last line, and the bytes of all that have been written.
+    events: Vec<EventLine<Event>>,
+    event_bytes: usize,
 }
 
 impl Recorder {
-    pub fn create(path: &Path) -> Result<Self> {
+    /// See [`Header::new`] for `start`.
+    pub fn create(path: &Path, start: Option<Duration>) -> Result<Self> {
         let location = SourceLocation::path(path);
         if path.metadata().is_ok_and(|file| file.len() > 0) || recording::files_folder(path).exists() {
             let cause = "it exists, and a recording never replaces anything; choose another name";
@@ -95,15 +102,17 @@ impl Recorder {
         Ok(Self {
             path: path.into(),
             jobs,
-            writer: std::thread::spawn(move || writer.run(&queue, is_regular_file)),
+            writer: std::thread::spawn(move || writer.run(&Header::new(start), &queue, is_regular_file)),
             progress,
             is_new,
             is_regular_file,
-            last_time: Duration::ZERO,
+            last_time: start.unwrap_or_default(),
             last_entry: Instant::now(),
             stored_blobs: FxHashSet::default(),
             replay_cost: Duration::ZERO,
             snapshot_time: Duration::ZERO,
+            events: Vec::new(),
+            event_bytes: 0,
         })
     }
 
@@ -119,13 +128,21 @@ impl Recorder {
         self.add(&entry);
     }
 
+    pub fn add_event(&mut self, time: Duration, event: &Event) {
+        let line = EventLine::new(time, event.clone());
+        self.event_bytes += self.add_line(time, &line);
+        if self.event_bytes <= MAX_INDEX_BYTES {
+            self.events.push(line);
+        }
+    }
+
     /// Counts time that a replay will have to spend too.
     pub fn add_cost(&mut self, cost: Duration) {
         self.replay_cost += cost;
     }
 
     /// Writes the time, if that is due.
-    pub fn mark(&mut self, time: Duration) {
+    pub fn note_time(&mut self, time: Duration) {
         let waited = time.saturating_sub(self.last_time).max(self.last_entry.elapsed());
         if time > self.last_time && waited >= FLUSH_INTERVAL {
             self.add(&Entry::at(time));
@@ -133,13 +150,20 @@ impl Recorder {
     }
 
     fn add(&mut self, entry: &Entry<&Command>) {
-        self.last_time = entry.time();
+        self.add_line(entry.time(), entry);
+    }
+
+    /// Queues a line, and returns its length.
+    fn add_line(&mut self, time: Duration, value: &impl Serialize) -> usize {
+        self.last_time = time;
         self.last_entry = Instant::now();
-        let line = encode(entry);
-        self.replay_cost += PARSE_TIME_PER_BYTE * line.len() as u32;
-        self.progress.backlog.fetch_add(line.len(), Relaxed);
+        let line = encode(value);
+        let length = line.len();
+        self.replay_cost += PARSE_TIME_PER_BYTE * length as u32;
+        self.progress.backlog.fetch_add(length, Relaxed);
         // If the writer has ended, `has_failed` says so.
         _ = self.jobs.send(Job::Line(line));
+        length
     }
 
     pub fn wants_snapshot(&self) -> bool {
@@ -175,7 +199,8 @@ impl Recorder {
 
     /// Ends the recording at a time, and waits until all is on the disk.
     pub fn close(mut self, time: Duration) -> Result<()> {
-        self.add(&Entry::at(time));
+        let events = (self.event_bytes <= MAX_INDEX_BYTES).then(|| std::mem::take(&mut self.events));
+        self.add_line(time, &EventIndex::new(time, events));
         drop(self.jobs);
         let written = self.writer.join().unwrap_or_else(|_| Err(io::Error::other("its thread failed")));
         written.map_err(|error| stopped(&self.path, &error).with_kind(error.kind().into()))
@@ -225,8 +250,8 @@ struct Writer {
 }
 
 impl Writer {
-    fn run(mut self, queue: &Receiver<Job>, is_regular_file: bool) -> io::Result<()> {
-        self.out.write_all(&encode(&Header::default()))?;
+    fn run(mut self, header: &Header, queue: &Receiver<Job>, is_regular_file: bool) -> io::Result<()> {
+        self.out.write_all(&encode(header))?;
         self.out.flush()?;
         let mut flushed = Instant::now();
         loop {

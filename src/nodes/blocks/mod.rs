@@ -93,7 +93,14 @@ impl NodeState for BlockWorld {
     }
 
     fn restore(&mut self, snapshot: &NodeStateSnapshot) -> Result<()> {
-        snapshot::restore(self, snapshot)
+        snapshot::apply(self, snapshot, |cache, records, blobs| {
+            cache.restore(records, blobs);
+            Ok(())
+        })
+    }
+
+    fn rewind(&mut self, snapshot: &NodeStateSnapshot) -> Result<()> {
+        snapshot::apply(self, snapshot, RegionCache::rewind)
     }
 
     fn is_persistent(&self) -> bool {

@@ -59,6 +59,25 @@ impl RegionCache {
         self.prefetch();
     }
 
+    /// Like [`RegionCache::restore`], but as an edit, which a store that writes its files saves.
+    pub fn rewind(&mut self, records: &RegionRecords, blobs: &[Blob]) -> Result<()> {
+        if self.store.is_detached() {
+            self.restore(records, blobs);
+            return Ok(());
+        }
+        if self.store.snapshot().0 == *records {
+            return Ok(());
+        }
+        self.lock_store()?;
+        for (key, region) in self.store.differences(records, blobs)? {
+            // A load that is under way must end before its file changes.
+            _ = self.loads.get(&key).map(RegionLoad::wait);
+            self.put(key, region.into());
+        }
+        self.store.take_flags(records);
+        Ok(())
+    }
+
     /// Starts to load the regions around the hexagons, and evicts those that are far from them.
     pub fn set_visible(&mut self, visible: VisibleCuts) {
         if self.visible != visible {

@@ -14,7 +14,7 @@ use std::{
 };
 use vizir_formats::{
     Error, Result, SourceLocation,
-    blob::ContentHash,
+    blob::{self, ContentHash},
     region::{self, Key, Region},
     safe_write,
 };
@@ -166,13 +166,14 @@ impl Shared {
     }
 
     /// Keeps a copy of a file that was damaged or replaced behind the store's back. The region in memory is whole, so
-    /// it is still saved, and neither state is lost.
+    /// it is still saved, and neither state is lost. A file that a mark needs is kept in memory.
     fn back_up_if_changed(&self, key: Key, path: &Path) -> io::Result<()> {
         let found = match fs::read(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
             read => read?,
         };
         let hash = ContentHash::of(&found);
+        blob::keep_if_pinned(hash, &found);
         if lock(&self.file_hashes).get(&key) == Some(&hash) {
             return Ok(());
         }

@@ -198,18 +198,46 @@ impl Store {
         let by_hash: FxHashMap<ContentHash, &Blob> = blobs.iter().map(|blob| (blob.hash(), blob)).collect();
         let mut index = RegionIndex::default();
         let mut base = FxHashMap::default();
-        self.unsettled.clear();
-        self.edited.clear();
         for (&key, record) in records {
             let key = Key::from(key);
             index.insert(key, record.top);
             base.extend(record.hash.and_then(|hash| by_hash.get(&hash)).map(|&blob| (key, blob.clone())));
-            self.unsettled.extend(record.is_restless.then_some(key));
-            self.edited.extend(record.is_edited.then_some(key));
         }
+        self.take_flags(records);
         self.index = index.into();
         self.access = Access::Detached { base, changed: Regions::default() };
         move |key| before.get(&key.to_array()) == records.get(&key.to_array())
+    }
+
+    /// Takes from a snapshot which regions are unsettled and edited.
+    pub fn take_flags(&mut self, records: &RegionRecords) {
+        let keys = |has_flag: fn(&RegionRecord) -> bool| {
+            records.iter().filter(|(_, record)| has_flag(record)).map(|(&key, _)| Key::from(key)).collect()
+        };
+        self.unsettled = keys(|record| record.is_restless);
+        self.edited = keys(|record| record.is_edited);
+    }
+
+    /// Returns the regions that differ from a snapshot's, as that has them. Those that are damaged in either are left out.
+    pub fn differences(&mut self, records: &RegionRecords, blobs: &[Blob]) -> Result<Vec<(Key, Region)>> {
+        let (own, _) = self.snapshot();
+        let by_hash: FxHashMap<ContentHash, &Blob> = blobs.iter().map(|blob| (blob.hash(), blob)).collect();
+        let surplus = own.iter().filter(|(key, record)| record.hash.is_some() && !records.contains_key(*key));
+        let mut regions: Vec<_> = surplus.map(|(&key, _)| (Key::from(key), Region::default())).collect();
+        for (key, record) in records {
+            if own.get(key).is_none_or(|own| own != record && own.hash.is_some())
+                && let Some(blob) = record.hash.and_then(|hash| by_hash.get(&hash))
+            {
+                let decode = if record.is_edited { Region::resume } else { Region::read };
+                regions.push((Key::from(*key), decode(&blob.location(), &blob.bytes()?, &self.materials)?));
+            }
+        }
+        Ok(regions)
+    }
+
+    /// Whether it writes no file.
+    pub fn is_detached(&self) -> bool {
+        matches!(self.access, Access::Detached { .. })
     }
 
     /// Reads the regions into memory, where another writer's changes cannot reach them, and refuses every lock from now on.

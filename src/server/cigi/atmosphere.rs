@@ -20,6 +20,8 @@ pub struct Atmosphere {
     scene_density: f64,
     /// The load that a scene's first fog needs.
     load: Option<Ticket>,
+    /// A `reset` command may have changed the fog since it was applied.
+    is_stale: bool,
 }
 
 impl Atmosphere {
@@ -32,6 +34,12 @@ impl Atmosphere {
         self.wanted = None;
     }
 
+    /// Has the host's visibility applied again, after a `reset` command.
+    pub fn reapply(&mut self, engine: &mut Engine) {
+        _ = self.load.take().map(|cancelled| engine.take_result(cancelled));
+        self.is_stale = self.shown.is_some();
+    }
+
     /// Brings the scene's fog up to date.
     pub fn apply(&mut self, engine: &mut Engine) -> Result<()> {
         if let Some(ticket) = self.load {
@@ -39,7 +47,7 @@ impl Atmosphere {
             self.load = None;
             result?;
         }
-        if self.shown == self.wanted {
+        if !std::mem::take(&mut self.is_stale) && self.shown == self.wanted {
             return Ok(());
         } else if self.shown.is_none() {
             self.scene_density = density(engine);

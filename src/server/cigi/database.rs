@@ -7,6 +7,7 @@ use super::commands;
 use crate::{
     command::{Add, Remove},
     engine::{Engine, Ticket},
+    scene::graph::NodeId,
 };
 use std::collections::BTreeMap;
 use vizir_formats::{Error, ErrorKind, Result};
@@ -28,6 +29,8 @@ pub struct Database {
     /// The database whose load was started last, or [`FAILED`].
     number: i8,
     load: Option<Ticket>,
+    /// The node that the last load has added.
+    top: Option<NodeId>,
     /// The last load has not been in a Start of Frame yet.
     is_unreported: bool,
 }
@@ -51,6 +54,7 @@ impl Database {
         let mut has_changed = false;
         if let Some(result) = ended {
             self.note_failure(result, faults);
+            self.top = engine.state.find(NODE).ok();
             has_changed = true;
         }
         if let Some(number) = self.wanted.take_if(|_| self.load.is_none()) {
@@ -59,6 +63,17 @@ impl Database {
             has_changed |= self.load.is_none();
         }
         has_changed
+    }
+
+    /// Brings back the host's database, if a `reset` command has left the scene with another or with none.
+    pub fn reapply(&mut self, engine: &mut Engine) -> Result<()> {
+        let cancelled = self.load.take().map(|ticket| engine.take_result(ticket));
+        let found = engine.state.find(NODE).ok();
+        if cancelled.is_none() && found == self.top {
+            return Ok(());
+        }
+        self.wanted = self.wanted.or((self.number > 0).then_some(self.number));
+        found.map_or(Ok(()), |top| commands::remove(engine, top))
     }
 
     fn note_failure(&mut self, result: Result<()>, faults: &mut Vec<Error>) {
@@ -75,6 +90,7 @@ impl Database {
         if engine.state.find(NODE).is_ok() {
             commands::run(engine, Remove::new(NODE))?;
         }
+        self.top = None;
         if let Some(scene) = scene {
             self.load = commands::start(engine, Add::new().scene(scene).name(NODE))?;
         }

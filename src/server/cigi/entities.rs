@@ -115,6 +115,31 @@ impl EntitySet {
         self.heights.entities.take().map_or(Ok(()), |top| commands::remove(engine, top))
     }
 
+    /// Gives all entities new nodes in the states that the host has left them in, after a `reset` command has put back those
+    /// of another time.
+    pub fn rebuild(&mut self, engine: &mut Engine) -> Result<()> {
+        for load in std::mem::take(&mut self.loads).into_values() {
+            engine.take_result(load.ticket);
+        }
+        self.heights.entities = None;
+        let mut waiting = std::mem::take(&mut self.by_id);
+        let root = engine.scene().world.graph.root();
+        child(engine, root, TOP).map_or(Ok(()), |top| commands::remove(engine, top))?;
+        // Each round takes the entities whose parents are there.
+        loop {
+            let has_parent =
+                |_: &u16, entity: &mut Entity| entity.parent().is_none_or(|id| self.by_id.contains_key(&id));
+            let ready: Vec<_> = waiting.extract_if(.., has_parent).collect();
+            if ready.is_empty() {
+                return Ok(());
+            }
+            for (id, old) in ready {
+                self.control(engine, old.state, None)?;
+                self.get(id)?.take_over(old);
+            }
+        }
+    }
+
     /// Resets an entity as if it had been destroyed and created again, without the gap in which its model would load.
     pub fn recreate(&mut self, engine: &mut Engine, id: u16) -> Result<()> {
         let Some(entity) = self.by_id.get_mut(&id) else { return Ok(()) };

@@ -130,6 +130,14 @@ impl Entity {
         self.model.reset_changes()
     }
 
+    /// Takes what the host has said of an entity whose nodes are gone. Its next model gets all of that.
+    pub fn take_over(&mut self, old: Self) {
+        self.rates = old.rates;
+        self.parts = old.parts;
+        self.components = old.components;
+        self.playback = old.playback;
+    }
+
     pub fn parent(&self) -> Option<u16> {
         self.state.point.entity()
     }

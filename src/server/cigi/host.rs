@@ -50,6 +50,8 @@ pub struct Host {
     frame: u64,
     /// The scene's running time at the last frame.
     last_running: Duration,
+    /// The engine's count of `reset` commands, as of the last message or frame.
+    reset_count: u64,
 }
 
 /// When the message of a packet was sent.
@@ -77,10 +79,25 @@ impl Host {
             is_big_endian: false,
             frame: 0,
             last_running: Duration::ZERO,
+            reset_count: 0,
         }
     }
 
+    /// Applies the host's state again after another client's `reset` command. The host knows nothing of that, and need
+    /// not repeat what it has said.
+    fn follow_reset(&mut self, engine: &mut Engine) {
+        if std::mem::replace(&mut self.reset_count, engine.reset_count) == engine.reset_count {
+            return;
+        }
+        self.last_running = engine.scene().world.running;
+        self.atmosphere.reapply(engine);
+        self.views.reapply();
+        let results = [self.database.reapply(engine), self.entities.rebuild(engine)];
+        self.entities.faults.extend(results.into_iter().filter_map(Result::err));
+    }
+
     pub fn receive(&mut self, engine: &mut Engine, message: HostMessage, arrival: Arrival) {
+        self.follow_reset(engine);
         self.entities.drop_removed(engine);
         match self.sequence.classify(&message, arrival) {
             MessageOrder::Newest(seq) => self.apply_newest(engine, message, seq),
@@ -259,6 +276,7 @@ impl Host {
 
     /// Brings the scene up to date, and returns the frame's message.
     pub fn frame(&mut self, engine: &mut Engine) -> IgMessage {
+        self.follow_reset(engine);
         let now = engine.scene().world.running;
         self.entities.drop_removed(engine);
         self.requests.end_orphans(&self.entities);

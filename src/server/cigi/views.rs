@@ -71,6 +71,11 @@ impl Views {
         if had_camera { commands::run(engine, Play::new()) } else { Ok(()) }
     }
 
+    /// Has the camera put on its entity again, after a `reset` command.
+    pub fn reapply(&mut self) {
+        self.camera_node = None;
+    }
+
     fn view(&self, view: Option<u16>) -> HostView {
         view.and_then(|view| self.views.get(&view)).copied().unwrap_or_default()
     }

@@ -167,7 +167,11 @@ impl Follower {
             Some(packed) => self.restore(packed, engine),
             None => {
                 engine.advance_to(entry.time());
-                let Some(command) = &entry.command else { return Ok(()) };
+                // The leader's resets come as snapshots, so its marks are of no use here.
+                let Some(command) = entry.command.as_ref().filter(|command| !matches!(command, Command::Mark(_)))
+                else {
+                    return Ok(());
+                };
                 engine.repeat(command)
             }
         };

@@ -7,7 +7,7 @@ use crate::{
     nodes,
 };
 use std::path::{Component, Path, PathBuf};
-use vizir_formats::{Error, ErrorKind, Result};
+use vizir_formats::{Error, ErrorKind, Result, recording};
 
 fn denied(cause: impl std::fmt::Display) -> Error {
     Error::new(cause).with_kind(ErrorKind::PermissionDenied)
@@ -16,7 +16,8 @@ fn denied(cause: impl std::fmt::Display) -> Error {
 /// Refuses a command that would read or write a file outside those folders.
 pub fn check(command: &Command, content: &Content, output: &Path) -> Result<()> {
     let names = match command {
-        Command::SavePicture(save) => return check_output(&save.path, output),
+        Command::SavePicture(save) => return check_output(&save.path, "png", output),
+        Command::Record(record) => return record.path.iter().try_for_each(|path| check_recording(path, output)),
         // With `mesh`, the engine refuses `scene` and `xml`.
         Command::Add(add) if add.mesh.is_none() => resources_of(add)?,
         Command::Animate(animate) => animate.clip.iter().flat_map(|name| clips::resource_names(name)).collect(),
@@ -44,10 +45,14 @@ pub fn confine(command: &Command) -> Option<Command> {
     }
 }
 
-fn check_output(path: &Path, output: &Path) -> Result<()> {
-    let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-    if !is_png || !stays_in(&output.join(path), &[output]) {
-        return Err(denied(format!("\"{}\" is not a .png file in the output folder", path.display())));
+fn check_recording(path: &Path, output: &Path) -> Result<()> {
+    check_output(path, "jsonl", output).and_then(|()| check_output(&recording::files_folder(path), "files", output))
+}
+
+fn check_output(path: &Path, extension: &str, output: &Path) -> Result<()> {
+    let has_extension = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    if !has_extension || !stays_in(&output.join(path), &[output]) {
+        return Err(denied(format!("\"{}\" is not a .{extension} file in the output folder", path.display())));
     }
     Ok(())
 }

@@ -256,3 +256,21 @@ fn a_part_whose_name_repeats_in_its_model_still_moves() {
     host.assert_pose("model/Wheel#0", [0.0, 1.0, 0.0], NORTH);
     host.assert_pose("model/Wheel#1", [0.0, 2.0, 0.0], NORTH);
 }
+
+#[test]
+fn an_instructors_reset_leaves_the_entities_as_the_host_has_them() {
+    let mut host = Host::new("", false, [0.0; 3]);
+    host.send(&[entity([3, 0, 0], [ACTIVE, 0], [0.0; 3], [0.0; 3])]);
+    host.client.ok(json!({"cmd": "mark", "name": "early"}));
+    let pitch = packet!(6, 2u16, 1u8, 0b10_0001u8, 0u16).singles([0.0, 0.0, 0.0, 0.0, 30.0, 0.0]);
+    let crane = entity([2, 100, 3], [ACTIVE | ATTACHED, 0], [0.0; 3], [0.0; 3]);
+    host.send(&[entity([3, 0, 0], [ACTIVE, 0], [0.0; 3], point(0.0, 4.0, 0.0)), crane, pitch]);
+    host.wait_until_shown("entity:2/model");
+    let before = host.client.ok(json!({"cmd": "get", "node": "Boom"}));
+    for to in [json!(null), json!("early")] {
+        host.client.ok(json!({"cmd": "reset", "to": to}));
+        host.wait_until_shown("entity:2/model");
+        host.assert_pose("Boom", [4.0, 2.0, 0.0], vector(&before["forward"]));
+    }
+    assert_eq!(host.client.stats()["cigi"]["faults"], 0);
+}

@@ -22,7 +22,7 @@ pub struct Args {
     /// [default with no other input: 127.0.0.1:7400]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
-    /// The folder for snapshots, which a network client cannot leave
+    /// The folder for snapshots and for the record command, which a network client cannot leave
     #[arg(long, value_name = "DIR", default_value = ".")]
     output: PathBuf,
     /// Let time pass only by the step command

@@ -8,10 +8,11 @@ use vizir::{Engine, Links, Renderer, Result, Scene, Server, command::SetCamera};
 pub fn start(scene: Scene, renderer: Renderer, config: &Links, args: &Args, console: Console) -> Result<Server> {
     console.warn(renderer.warnings());
     let mut engine = Engine::new(scene, Some(renderer));
+    args.record.iter().try_for_each(|path| engine.record(path))?;
     if args.fit {
         engine.run(&SetCamera::new().fit(true).into())?;
+        engine.set_start()?;
     }
-    args.record.iter().try_for_each(|path| engine.record(path))?;
     let server =
         Server::new(engine, config).inspect_err(|_| args.record.iter().for_each(|path| discard_recording(path)))?;
     server.address().inspect(|address| console::note(format_args!("JSON lines on {address}")));
