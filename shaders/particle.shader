@@ -48,6 +48,6 @@ fn main(@location(0) uv: vec2f, @location(1) color: vec4f, @location(2) position
 #ifdef _F02_Glow
     return vec4f(own.rgb * clearness(position), 0.0);
 #else
-    return vec4f(mix(frame.fog_color * own.a, own.rgb, clearness(position)), own.a);
+    return vec4f(own.rgb * clearness(position) + own.a * fogged(vec3f(0.0), position), own.a);
 #endif
 }

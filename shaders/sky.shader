@@ -1,5 +1,6 @@
 // What a <Sky> node shows behind everything: a gradient, a cube map (_F01_CubeMap), a panorama (_F02_Panorama) or the
 // light of the scene's <Environment>, which reflection probes see in place of any of those (_F04_Environment).
+// _F05_Outdoors is the sky of an <Environment> with a time.
 
 [[FX]]
 version 1;
@@ -56,6 +57,10 @@ fn main() {}
 [[FS_SKY]]
 #include "builtin:shaders/include/ibl.wgsl"
 
+#ifdef _F05_Outdoors
+#include "builtin:shaders/include/sky_dome.wgsl"
+#endif
+
 const TURN = 6.2831853;
 
 @fragment
@@ -77,6 +82,10 @@ fn main(@location(0) unscaled: vec3f, @location(1) world_direction: vec3f) -> @l
         let level = clamp(ceil(0.25 * log2(max(frame.environment_intensity, 1.0))), 0.0, ROUGHEST_LEVEL);
         color = environment_light(world_direction, level);
     }
+#endif
+#ifdef _F05_Outdoors
+    let seen = normalize(world_direction);
+    color = sky_dome(seen, max(length(dpdx(seen)), length(dpdy(seen))));
 #endif
     // Fog lies in a layer about 100 m deep, so it hides the horizon first.
     let depth = 100.0 / max(direction.y, 1e-3);

@@ -3,7 +3,8 @@
 // In a pipeline with conventions="Vizir", "world" has the scene's axes and the eye at its origin.
 //
 // For #ifdef, these say what the scene has, shown or not: HAS_SUN, a directional light or the headlight; HAS_LAMPS,
-// any further light but ambient ones; HAS_SHADOWS; HAS_ENVIRONMENT; HAS_REFLECTION_PROBES, only under PHYSICAL; HAS_FOG;
+// any further light but ambient ones; HAS_SHADOWS; HAS_ENVIRONMENT, which is HAS_ENVIRONMENT_MAP, HAS_SKY or both;
+// HAS_REFLECTION_PROBES, only under PHYSICAL; HAS_FOG;
 // HAS_LINEAR_FOG; HAS_BAKE, a bake of the opened
 // scene, whose lights then count for none of these; and HAS_INNER_BAKE, that of a scene which is referred to or loaded.
 // PHYSICAL says that the pipeline has lighting="Physical".
@@ -65,6 +66,53 @@ struct Frame {
     is_probe: u32,
     // Where the reflection probes start and end in `rows`. ibl.wgsl explains them.
     reflection_probe_rows: vec2u,
+    sky: Sky,
+}
+
+// The hour and the weather. sky.wgsl shades with them.
+struct Sky {
+    // The quaternion that turns a direction to where the stars stand still.
+    stars_from_world: vec4f,
+    // Towards the sun, or at night the moon. That light is `frame.sun`.
+    key_direction: vec3f,
+    // 1, or 0 while the sky is hidden. All else is then 0 too.
+    is_shown: f32,
+    // The irradiance of level ground without the key light.
+    ambient: vec3f,
+    // The seconds that drive rain and waves. It goes back to 0 each hour.
+    time: f32,
+    wind: vec3f,
+    // Per metre and outside the ground fog: the sum of the next two, for green.
+    extinction: f32,
+    clear_extinction: vec3f,
+    haze_extinction: f32,
+    // `SkyLighting` and `SkyShading` of src/model/sky/ explain the rest. Heights are in the world of shaders.
+    haze_ambient: vec3f,
+    haze_depth: f32,
+    haze_glow: vec3f,
+    fog_extinction: f32,
+    cloud_shade: vec3f,
+    cloud_threshold: f32,
+    cloud_lit: vec3f,
+    cloud_base: f32,
+    ground: vec3f,
+    fog_top: f32,
+    sun_direction: vec3f,
+    rain: f32,
+    sun_disc: vec3f,
+    snow: f32,
+    moon_direction: vec3f,
+    wetness: f32,
+    moon_disc: vec3f,
+    snow_cover: f32,
+    sun_bearing: vec2f,
+    cloud_offset: vec2f,
+    star: f32,
+    // The height of the origin above the ground.
+    origin_height: f32,
+    has_clouds: u32,
+    // 1 from dusk to dawn.
+    is_dark: u32,
 }
 
 // A vertex shader can also take these as inputs: `world` at locations 8, 9 and 10, and the two numbers at 11.
@@ -145,6 +193,10 @@ const TILES = 32u;
 @group(0) @binding(14) var environment_sampler: sampler;
 // What glass lets through, at half the size of `shadow_maps`. In alpha is 1 minus the depth of the first glass.
 @group(0) @binding(15) var shadow_tints: texture_2d_array<f32>;
+// Under HAS_SKY, and for vertex shaders too. sky.wgsl reads them. The sampler repeats.
+@group(0) @binding(16) var sky_tables: texture_2d_array<f32>;
+@group(0) @binding(17) var cloud_map: texture_2d<f32>;
+@group(0) @binding(18) var sky_sampler: sampler;
 
 // Targets have their bottom row first.
 fn clip_from_gl(position: vec4f) -> vec4f {

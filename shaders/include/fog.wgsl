@@ -1,7 +1,11 @@
-// Exponential and linear fog.
+// Exponential and linear fog, and a sky's aerial perspective.
 
-// Returns the fog's transmittance between a point and the eye. Authors' copies of particle.shader call it by this name.
-fn clearness(position: vec3f) -> f32 {
+#ifdef HAS_SKY
+#include "builtin:shaders/include/sky.wgsl"
+#endif
+
+// That of a <Fog> node.
+fn fog_transmittance(position: vec3f) -> f32 {
 #ifdef HAS_FOG
     let depth = max(distance(position, frame.eye) - frame.fog_start, 0.0);
     var transmittance = exp(-frame.fog_density * depth);
@@ -14,10 +18,22 @@ fn clearness(position: vec3f) -> f32 {
 #endif
 }
 
-fn fogged(color: vec3f, position: vec3f) -> vec3f {
-#ifdef HAS_FOG
-    return mix(frame.fog_color, color, clearness(position));
+// Returns the transmittance between a point and the eye. Authors' copies of particle.shader call it by this name.
+fn clearness(position: vec3f) -> f32 {
+#ifdef HAS_SKY
+    return fog_transmittance(position) * air_transmittance(position).g;
 #else
-    return color;
+    return fog_transmittance(position);
 #endif
+}
+
+fn fogged(color: vec3f, position: vec3f) -> vec3f {
+    var seen = color;
+#ifdef HAS_SKY
+    seen = with_aerial_perspective(seen, position);
+#endif
+#ifdef HAS_FOG
+    seen = mix(frame.fog_color, seen, fog_transmittance(position));
+#endif
+    return seen;
 }

@@ -1,5 +1,9 @@
 // Image-based lighting (IBL) from prefiltered cube maps. `passes/prefilter.wgsl` makes their levels.
 
+#ifdef HAS_SKY
+#include "builtin:shaders/include/sky.wgsl"
+#endif
+
 const ROUGHEST_LEVEL = 4.0;
 const IRRADIANCE_LEVEL = 5.0;
 
@@ -9,13 +13,16 @@ fn prefiltered_level(roughness: f32) -> f32 {
 }
 
 fn environment_light(direction: vec3f, level: f32) -> vec3f {
-#ifdef HAS_ENVIRONMENT
+    var light = vec3f(0.0);
+#ifdef HAS_ENVIRONMENT_MAP
     let rotation = frame.environment_from_world;
     let turned = direction + 2.0 * cross(rotation.xyz, cross(rotation.xyz, direction) + rotation.w * direction);
-    return frame.environment_intensity * textureSampleLevel(environment_cubes, environment_sampler, turned, frame.environment_cube, level).rgb;
-#else
-    return vec3f(0.0);
+    light += frame.environment_intensity * textureSampleLevel(environment_cubes, environment_sampler, turned, frame.environment_cube, level).rgb;
 #endif
+#ifdef HAS_SKY
+    light += sky_light(direction, level);
+#endif
+    return light;
 }
 
 const ROWS_PER_REFLECTION_PROBE = 5u;

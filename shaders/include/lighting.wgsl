@@ -213,7 +213,11 @@ fn direct_radiance(around: Surroundings, surface: Surface, to_eye: vec3f, pixel:
     }
 #endif
 #ifdef HAS_SUN
-    color += reflected_radiance(without_baked_share(sun_of(around), room), surface, to_eye);
+    var sun = without_baked_share(sun_of(around), room);
+#ifdef HAS_SKY
+    sun.color *= cloud_shadow(surface.position);
+#endif
+    color += reflected_radiance(sun, surface, to_eye);
 #endif
 #ifdef HAS_LAMPS
     let cluster = cluster_at(surface.position, pixel);

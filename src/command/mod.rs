@@ -17,6 +17,7 @@
 
 mod appearance;
 mod blocks;
+mod environment;
 mod event;
 mod hit;
 mod json;
@@ -34,6 +35,7 @@ mod terrain;
 
 pub use appearance::*;
 pub use blocks::*;
+pub use environment::*;
 pub use event::Event;
 pub use hit::{Hit, HitDetails};
 pub use lesson::*;
@@ -78,6 +80,7 @@ command_enum! {
         "door" => SetDoor,
         "light" => SetLight,
         "fog" => SetFog,
+        "environment" => SetEnvironment,
         "emitter" => SetEmitter,
         "material" => SetUniform,
         "highlight" => Highlight,

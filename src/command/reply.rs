@@ -1,6 +1,6 @@
 //! The answers to commands.
 
-use super::{BlockReply, EngineStats, Hit, TerrainReply};
+use super::{BlockReply, EngineStats, EnvironmentReply, Hit, TerrainReply};
 use serde::{Deserialize, Serialize};
 
 /// The answer to a [`Command`](super::Command). Its JSON has the fields that `docs/commands.md` lists.
@@ -43,6 +43,8 @@ pub enum Reply {
         /// How many frames the clip has.
         frames: u32,
     },
+    /// The answer to [`SetEnvironment`](super::SetEnvironment).
+    Environment(Box<EnvironmentReply>),
     /// The answer to a [`TerrainCommand`](super::TerrainCommand) that has one.
     Terrain(TerrainReply),
     /// The answer to a [`BlockCommand`](super::BlockCommand).

@@ -263,6 +263,8 @@ impl Scene {
         let graph = &mut self.world.graph;
         self.clips.apply(graph, view.time, &mut self.mixer);
         graph.update();
+        self.world.pose_sky(view.time);
+        let graph = &self.world.graph;
         match view.node.and_then(|serial| graph.get(graph.by_serial(serial)?)) {
             Some(node) => view.clone().carried_by(graph.world_of(node)),
             None => view.clone(),

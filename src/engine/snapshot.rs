@@ -18,6 +18,7 @@ use crate::{
         player::{Player, PlayerSnapshot},
         smoothing::Smoothing,
     },
+    model::sky::weather::SkyState,
     scene::{
         emission::Emission, graph::Serial, graph_snapshot::GraphSnapshot, material_overrides::MaterialOverrides,
         node_state::NodeStateSnapshot, world::World,
@@ -50,6 +51,8 @@ pub struct SnapshotData {
     node_states: BTreeMap<Serial, NodeStateSnapshot>,
     material_overrides: MaterialOverrides,
     emissions: BTreeMap<Serial, Emission>,
+    #[serde(default)]
+    skies: BTreeMap<Serial, SkyState>,
     /// The nodes that their scene's clip no longer moves.
     released: BTreeSet<Serial>,
     /// The animated values that commands have taken over, by node and slot.
@@ -110,6 +113,7 @@ impl State {
             graph: graph.snapshot(|id| clips.animates(id)),
             material_overrides: world.overrides.clone(),
             emissions: world.emissions.iter().map(|(id, emission)| (graph[id].serial, emission.clone())).collect(),
+            skies: world.sky_states.iter().map(|(id, sky)| (graph[id].serial, sky.clone())).collect(),
             released: clips.snapshot(graph),
             held: clips.values.snapshot(graph),
             mixer: mixer.snapshot(graph),
@@ -163,6 +167,8 @@ impl State {
         let emissions = snapshot.emissions.iter();
         world.emissions =
             emissions.filter_map(|(&serial, own)| Some((graph.by_serial(serial)?, own.clone()))).collect();
+        let skies = snapshot.skies.iter();
+        world.sky_states = skies.filter_map(|(&serial, sky)| Some((graph.by_serial(serial)?, sky.clone()))).collect();
         for (id, state) in &mut world.node_states {
             snapshot.node_states.get(&graph[id].serial).map_or(Ok(()), |own| match stores {
                 Stores::Detach => state.restore(own),

@@ -26,7 +26,8 @@ pub struct SceneSource {
     /// How a model file is imported. Its texture folders also serve the models that are loaded later, and are all that
     /// may be set for a scene file.
     pub import: ImportOptions,
-    /// The file of an equirectangular map, for an `<Environment>` that the scene gets if it has none of its own.
+    /// The file of an equirectangular map, or the word `sky`, for an `<Environment>` that the scene gets if it has none of its
+    /// own.
     pub environment: Option<PathBuf>,
 }
 

@@ -64,6 +64,13 @@ impl EnvironmentMap {
         Self { image, rows: Distribution::new(&row_weights), cells_by_row, irradiance: OnceLock::new() }
     }
 
+    /// Makes a map of the radiance along each direction.
+    pub fn from_fn(size @ [width, height]: [u32; 2], radiance: impl Fn(Vec3A) -> Vec3A) -> Self {
+        let centre = |index| (UVec2::new(index % width, index / width).as_vec2() + 0.5) / UVec2::from(size).as_vec2();
+        let texels = (0..width * height).map(|index| radiance(direction_at(centre(index))).into()).collect();
+        Self::new(RadianceImage { size, texels })
+    }
+
     fn cell_counts(&self) -> [u32; 2] {
         [self.cells_by_row[0].0.len() as u32, self.cells_by_row.len() as u32]
     }

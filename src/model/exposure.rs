@@ -19,7 +19,14 @@ pub struct Metering {
 
 /// How a scene's light is counted and shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct LightUnit(Metering);
+pub struct LightUnit {
+    metering: Metering,
+    /// It is that of a sky, whose white level changes with the hour.
+    adapts: bool,
+}
+
+/// The illuminance in lux that is shown as white at night, where the scene has opened with no photometric lamp.
+const NIGHT_WHITE_LUX: f64 = 30.0;
 
 impl Metering {
     /// Each import has metered its own lights. A sun decides among them, and else the median lamp, so that one vehicle's
@@ -42,20 +49,32 @@ impl Metering {
 
     /// An environment map's texels are in cd/m², and are shown as they are.
     pub fn unit(self, has_map: bool) -> LightUnit {
-        LightUnit(if has_map { Self { white_lux: Some(PI), plain_sun: 0.0 } } else { self })
+        LightUnit { metering: if has_map { Self { white_lux: Some(PI), plain_sun: 0.0 } } else { self }, adapts: false }
+    }
+
+    /// Returns the unit of the lamps under a black sky, in which they reach farthest.
+    pub fn night_unit(self) -> LightUnit {
+        let white_lux = self.white_lux.or(Some(NIGHT_WHITE_LUX));
+        LightUnit { metering: Self { white_lux, plain_sun: 0.0 }, adapts: true }
     }
 }
 
 impl LightUnit {
+    /// Returns a [night unit](Metering::night_unit) under a sky that has this white level in lux.
+    pub fn adapted_to(mut self, sky_white_lux: f64) -> Self {
+        self.metering.white_lux = self.metering.white_lux.map(|white| white + sky_white_lux);
+        self
+    }
+
     /// Returns what a light's colour is multiplied by to have its true strength.
     pub fn scale_of(self, light: &Light) -> f64 {
-        light.photometric_scale.zip(self.0.white_lux).map_or(1.0, |(scale, white)| scale / white)
+        light.photometric_scale.zip(self.metering.white_lux).map_or(1.0, |(scale, white)| scale / white)
     }
 
     /// Returns what shaded light is multiplied by before tone mapping. `stated` is the user's exposure, which multiplies
-    /// luminance in cd/m².
+    /// luminance in cd/m², or under a sky the light as the hour has exposed it.
     pub fn exposure(self, stated: Option<f64>) -> f32 {
-        let luminance_of_one = self.0.white_lux.map_or(1.0, |white| white / PI);
-        stated.map_or(1.0 / self.0.plain_sun.max(1.0), |stated| stated * luminance_of_one) as f32
+        let luminance_of_one = self.metering.white_lux.filter(|_| !self.adapts).map_or(1.0, |white| white / PI);
+        stated.map_or(1.0 / self.metering.plain_sun.max(1.0), |stated| stated * luminance_of_one) as f32
     }
 }

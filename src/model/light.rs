@@ -1,6 +1,6 @@
 //! Lights in their places, with their falloff and cones as in `lighting.wgsl`, and the light of a scene that has none.
 
-use super::{bounds::Aabb, camera::Camera, exposure::LightUnit};
+use super::{bounds::Aabb, camera::Camera, exposure::LightUnit, sky::Sky};
 use glam::{DAffine3, DQuat, DVec3, Vec3A};
 use std::sync::LazyLock;
 use vizir_formats::{
@@ -44,13 +44,30 @@ pub struct Light<'a> {
     pub desc: &'a LightDesc,
     pub position: DVec3,
     pub rotation: DQuat,
-    /// What brings its colour into the scene's unit.
+    /// Its colour in its own unit, and what brings that into the scene's.
+    own_color: DVec3,
     scale: f64,
 }
 
 impl<'a> Light<'a> {
     pub fn new(desc: &'a LightDesc, world_from_node: &DAffine3) -> Self {
-        Self { desc, position: world_from_node.translation, rotation: look_rotation(world_from_node), scale: 1.0 }
+        let rotation = look_rotation(world_from_node);
+        Self { desc, position: world_from_node.translation, rotation, own_color: desc.color.into(), scale: 1.0 }
+    }
+
+    /// Returns a sky's key light: its sun or its moon. That of a sky which is not shown is black.
+    pub fn of_sky(sky: Option<&Sky>) -> Self {
+        static DESC: LazyLock<LightDesc> =
+            LazyLock::new(|| LightDesc { shadow_maps: 4, split_lambda: 0.8, ..LightDesc::new(LightKind::Directional) });
+        let lighting = sky.map(Sky::lighting);
+        let to_light = lighting.map_or(DVec3::Y, |lighting| lighting.key_direction.as_dvec3());
+        Self {
+            desc: &DESC,
+            position: DVec3::ZERO,
+            rotation: look_rotation(&DAffine3::from_cols(DVec3::ZERO, DVec3::Y, to_light, DVec3::ZERO)),
+            own_color: lighting.map_or(DVec3::ZERO, |lighting| lighting.key_color.as_dvec3()),
+            scale: 1.0,
+        }
     }
 
     /// Returns it with its true strength in a unit, if it is photometric.
@@ -59,7 +76,7 @@ impl<'a> Light<'a> {
     }
 
     pub fn color(&self) -> DVec3 {
-        DVec3::from(self.desc.color) * self.scale
+        self.own_color * self.scale
     }
 
     /// Returns the light of a scene that has none. It shines from above the camera's left shoulder, so every side that
@@ -68,7 +85,7 @@ impl<'a> Light<'a> {
         static DESC: LazyLock<LightDesc> =
             LazyLock::new(|| LightDesc { color: [0.7; 3], ..LightDesc::new(LightKind::Directional) });
         let aside = DQuat::from_rotation_arc(DVec3::NEG_Z, DVec3::new(0.3, -0.5, -0.8).normalize());
-        Self { desc: &DESC, position: DVec3::ZERO, rotation: camera_rotation * aside, scale: 1.0 }
+        Self { rotation: camera_rotation * aside, ..Self::new(&DESC, &DAffine3::IDENTITY) }
     }
 
     pub fn direction(&self) -> DVec3 {
@@ -120,7 +137,7 @@ impl<'a> Light<'a> {
         let desc = self.desc;
         let cosine = |full_angle: f64| (full_angle.to_radians() / 2.0).cos() as f32;
         let cos_outer = cosine(desc.fov.min(360.0));
-        (desc.kind != LightKind::Ambient && desc.color != [0.0; 3]).then(|| PunctualLight {
+        (desc.kind != LightKind::Ambient && self.own_color != DVec3::ZERO).then(|| PunctualLight {
             kind: desc.kind,
             position: single(self.position - origin),
             direction: single(self.direction()),
@@ -251,6 +268,9 @@ pub struct LightingFeatures {
     pub has_sun: bool,
     /// The scene has a point or spot light, or a second directional one.
     pub has_further_lights: bool,
+    /// The scene has an environment with a map, a sky, or either.
+    pub has_map: bool,
+    pub has_sky: bool,
     pub has_environment: bool,
     pub has_reflection_probes: bool,
     pub has_fog: bool,
@@ -261,7 +281,8 @@ impl LightingFeatures {
     pub fn of<'a>(nodes: impl Iterator<Item = &'a Kind>) -> Self {
         let mut directional = 0;
         let mut local = 0;
-        let mut has_environment = false;
+        let mut has_map = false;
+        let mut has_sky = false;
         let mut has_reflection_probes = false;
         let mut has_fog = false;
         let mut has_linear_fog = false;
@@ -269,7 +290,8 @@ impl LightingFeatures {
             match node {
                 Kind::Light(light) if light.kind == LightKind::Directional => directional += 1,
                 Kind::Light(light) if light.kind != LightKind::Ambient => local += 1,
-                Kind::Environment(_) => has_environment = true,
+                Kind::Environment(_) => has_map = true,
+                Kind::Outdoors(_) => has_sky = true,
                 Kind::ReflectionProbe(_) => has_reflection_probes = true,
                 Kind::Fog(fog) => {
                     has_fog = true;
@@ -278,11 +300,14 @@ impl LightingFeatures {
                 _ => {}
             }
         }
+        let has_environment = has_map || has_sky;
         let needs_headlight = directional + local == 0 && !has_environment;
         Self {
             needs_headlight,
-            has_sun: directional > 0 || needs_headlight,
+            has_sun: directional > 0 || has_sky || needs_headlight,
             has_further_lights: local > 0 || directional > 1,
+            has_map,
+            has_sky,
             has_environment,
             has_reflection_probes,
             has_fog,

@@ -22,5 +22,6 @@ pub mod mesh;
 pub mod microfacet;
 pub mod pbr;
 pub mod preprocess;
+pub mod sky;
 pub mod texture;
 pub mod tone_mapping;

@@ -1,4 +1,4 @@
-//! `<Environment>`: its map behind everything, drawn as a sky is. Its light is
+//! `<Environment>`: its map or its sky behind everything, drawn as a sky is. Its light is
 //! [the GPU scene's](crate::render::gpu_scene::environment_light).
 
 use super::node_type::NodeType;
@@ -27,7 +27,16 @@ struct BackgroundProvider {
     instances: SparseNodeMap<usize>,
 }
 
-fn background_material(environment: &Environment, place: &SourceLocation) -> Material {
+fn sky_material(flags: &[&str], place: &SourceLocation) -> Material {
+    Material {
+        place: place.clone(),
+        shader: Some(("builtin:shaders/sky.shader".into(), place.clone())),
+        flags: flags.iter().map(|&flag| flag.into()).collect(),
+        ..Material::default()
+    }
+}
+
+fn map_material(environment: &Environment, place: &SourceLocation) -> Material {
     let panorama = Sampler {
         place: place.clone(),
         name: "panoramaMap".into(),
@@ -37,29 +46,27 @@ fn background_material(environment: &Environment, place: &SourceLocation) -> Mat
     };
     let intensity =
         Uniform { place: place.clone(), name: "intensity".into(), value: [environment.intensity as f32; 4] };
-    let sky = Material {
-        place: place.clone(),
-        shader: Some(("builtin:shaders/sky.shader".into(), place.clone())),
-        ..Material::default()
-    };
     match environment.background {
         true => Material {
-            flags: vec!["_F02_Panorama".into(), "_F04_Environment".into()],
             samplers: vec![panorama],
             uniforms: vec![intensity],
-            ..sky
+            ..sky_material(&["_F02_Panorama", "_F04_Environment"], place)
         },
         // Only reflection probes see it, for which the prefiltered cube is sharp enough.
-        false => Material { flags: vec!["_F04_Environment".into()], ..sky },
+        false => sky_material(&["_F04_Environment"], place),
     }
 }
 
 impl DrawProvider for BackgroundProvider {
     fn add(&mut self, id: NodeId, ProviderContext { world, resources, instances, .. }: &mut ProviderContext) {
         let node = &world.graph[id];
-        let Kind::Environment(environment) = &node.kind else { return };
+        let material = match &node.kind {
+            Kind::Environment(environment) => map_material(environment, &node.place),
+            Kind::Outdoors(_) => sky_material(&["_F05_Outdoors"], &node.place),
+            _ => return,
+        };
         let Resources { materials, loader, .. } = resources;
-        let material = materials.add(loader, background_material(environment, &node.place));
+        let material = materials.add(loader, material);
         let Some(material) = loader.report(material) else { return };
         let batch = resources.batch(Batch { material, submesh: resources.shapes.full_screen });
         self.instances.insert(id, instances.add(RenderInstance::new(node, batch)));
@@ -79,7 +86,7 @@ impl DrawProvider for BackgroundProvider {
                 .environment()
                 .filter(|environment| environment.id == id && (environment.desc.background || view.is_probe));
             let instance = instances.edit(index);
-            instance.set_visible(shown.is_some());
+            instance.set_visible(shown.is_some() || world.sky_of(id).is_some());
             if let Some(environment) = shown {
                 instance.set_transform(&(DAffine3::from_quat(environment.rotation) * map_from_panorama));
             }

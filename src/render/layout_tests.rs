@@ -15,7 +15,9 @@ use super::{
         post::parameters::PostParameters,
     },
     shader::{
-        interface::{FrameBindings, FrameBlock, FrameUniforms, GpuInstance, GpuLight, GpuShadowLayer, LightLoopRows},
+        interface::{
+            FrameBindings, FrameBlock, FrameUniforms, GpuInstance, GpuLight, GpuShadowLayer, GpuSky, LightLoopRows,
+        },
         internal,
     },
 };
@@ -50,7 +52,7 @@ fn frame_block_members() -> Members {
         view_from_world, world_from_view, gl_clip_from_view, gl_clip_from_world, world_from_gl_clip, eye, time, size,
         depth_sign, orthographic, clip_from_world, world_from_clip, forward, light_count, ambient_up, ambient_down,
         fog_color, fog_density, fog_start, fog_slope, probe_rows, sun, light_map_runs, opened_grid,
-        environment_intensity, environment_from_world, environment_cube, is_probe, reflection_probe_rows);
+        environment_intensity, environment_from_world, environment_cube, is_probe, reflection_probe_rows, sky);
     let shifted = |members: Members, by| members.into_iter().map(move |(name, offset)| (name, offset + by));
     shifted(light_loop, offset_of!(FrameBlock, light_loop))
         .chain(shifted(uniforms, offset_of!(FrameBlock, uniforms)))
@@ -66,6 +68,11 @@ fn bind_group_0_is_laid_out_as_in_wgsl() {
     let light = members!(GpuLight:
         position, radius, direction, kind, color, exponent, attenuation, cone, first_shadow, shadows, fade_start);
     assert_eq!(layout(&engine, "Light"), (light, size_of::<GpuLight>()));
+    let sky = members!(GpuSky:
+        stars_from_world, key_direction, is_shown, ambient, time, wind, extinction, clear_extinction, haze_extinction,
+        haze_ambient, haze_depth, haze_glow, fog_extinction, cloud_shade, cloud_threshold, cloud_lit, cloud_base, ground, fog_top,
+        sun_direction, rain, sun_disc, snow, moon_direction, wetness, moon_disc, snow_cover, sun_bearing, cloud_offset, star, origin_height, has_clouds, is_dark);
+    assert_eq!(layout(&engine, "Sky"), (sky, size_of::<GpuSky>()));
     let layer = members!(GpuShadowLayer: texture_from_world, texel_metres, texel_uv, blur, has_tint, corner, side, page, lod_error);
     assert_eq!(layout(&engine, "ShadowLayer"), (layer, size_of::<GpuShadowLayer>()));
 }
@@ -78,7 +85,8 @@ fn bind_group_0_has_the_binding_numbers_of_wgsl() {
     #[rustfmt::skip]
     let names = by_name!(
         frame, instances, rows, lights, tiles, shadow_layers, shadow_maps, loop_shadow_map, shadow_sampler,
-        baked_light_map, baked_probes, baked_sampler, environment_cubes, dfg_table, environment_sampler, shadow_tints
+        baked_light_map, baked_probes, baked_sampler, environment_cubes, dfg_table, environment_sampler, shadow_tints,
+        sky_tables, cloud_map, sky_sampler
     );
     let engine = wgsl(&["include/engine"]);
     let globals = engine.global_variables.iter().map(|(_, global)| global);

@@ -11,7 +11,7 @@ use vizir_formats::{
     transform::look_rotation,
 };
 
-/// An `<Environment>` node.
+/// An `<Environment>` node that has a map.
 #[derive(Clone, Copy)]
 pub struct EnvironmentNode<'a> {
     pub id: NodeId,
@@ -21,7 +21,7 @@ pub struct EnvironmentNode<'a> {
 }
 
 impl World {
-    /// Returns the environment nodes by their serial numbers, hidden ones too.
+    /// Returns the environments that have maps by their serial numbers, hidden ones too.
     pub fn environments(&self) -> impl Iterator<Item = EnvironmentNode<'_>> {
         self.graph.of_type("Environment").filter_map(|id| {
             let Kind::Environment(desc) = &self.graph[id].kind else { return None };
@@ -29,9 +29,15 @@ impl World {
         })
     }
 
-    /// Returns the one that lights the scene: the last that is shown.
+    /// Returns the `<Environment>` that lights the scene, with a map or a sky: the last that is shown.
+    pub(crate) fn shown_environment(&self) -> Option<NodeId> {
+        self.graph.of_type("Environment").filter(|&id| self.graph[id].is_shown()).last()
+    }
+
+    /// Returns that one if it has a map.
     pub fn environment(&self) -> Option<EnvironmentNode<'_>> {
-        self.environments().filter(|environment| self.graph[environment.id].is_shown()).last()
+        let shown = self.shown_environment()?;
+        self.environments().find(|environment| environment.id == shown)
     }
 
     /// A material that cannot be read counts for nothing here. Whatever draws it reports that.
@@ -42,7 +48,7 @@ impl World {
                     && material.flags.iter().any(|own| flag_bit(own) == flag_bit(flag::METALLIC_ROUGHNESS))
             })
         };
-        let is_physical = self.environments().next().is_some()
+        let is_physical = self.graph.count_of_type("Environment") > 0
             || self.reflection_probes().next().is_some()
             || self.graph.material_users().of_meshes().any(is_metallic_roughness);
         if is_physical { Look::Physical } else { Look::Forward }

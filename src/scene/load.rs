@@ -186,7 +186,7 @@ impl Loader {
             return Err(too_deep(node));
         }
         let mut attributes = context.attributes(node, &self.loaded.world.content);
-        if matches!(node.kind, Kind::Environment(_))
+        if matches!(node.kind, Kind::Environment(_) | Kind::Outdoors(_))
             && let Some(unused) = self.given_environment.take()
         {
             let cause = format!("the scene has this environment, so {} is not used", unused.place);

@@ -34,6 +34,7 @@ pub mod rooms;
 mod serial_index;
 pub mod serial_set;
 pub mod skeleton;
+mod sky;
 pub mod staging;
 mod template;
 pub mod view;

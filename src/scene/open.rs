@@ -48,9 +48,14 @@ pub struct Opened {
 
 impl Opened {
     /// Offers the scene an environment with the map in a file. The map's resource name owes nothing to that file's folder
-    /// or stem, so a replay or a follower may keep it anywhere, and is still told if its contents differ.
+    /// or stem, so a replay or a follower may keep it anywhere, and is still told if its contents differ. The
+    /// word "sky" stands for the default sky.
     pub fn give_environment(&mut self, map: &Path) -> Result<()> {
         let place = SourceLocation::path(map);
+        if map.as_os_str() == "sky" {
+            self.environment = Some(Node { place, kind: Kind::Outdoors(Default::default()), ..Node::default() });
+            return Ok(());
+        }
         std::fs::File::open(map).map_err(|error| place.io_error("read it as an environment map", &error))?;
         let name = format!("--environment.{}", map.extension().unwrap_or_default().to_string_lossy().to_lowercase());
         self.content.add_layer(Layer::Memory(Documents::from([(name.clone(), Document::Link(map.into()))]).into()));

@@ -16,6 +16,7 @@ use crate::model::{
     light::Look,
     material::MaterialCache,
     mesh::Mesh,
+    sky::{Sky, weather::SkyState},
 };
 use slotmap::SecondaryMap;
 use std::{any::Any, sync::Arc, time::Duration};
@@ -40,6 +41,10 @@ pub struct World {
     /// The seconds for which the scene's clock has stood at a segment's end. Particles go on meanwhile.
     pub overtime: f64,
     pub emissions: SparseNodeMap<Emission>,
+    /// For each sky that a command has changed.
+    pub sky_states: SparseNodeMap<SkyState>,
+    /// The sky that is shown, with its node.
+    pub(super) posed_sky: Option<(NodeId, Sky)>,
     pub bakes: Bakes,
     pub look: Look,
     pub metering: Metering,
@@ -71,7 +76,7 @@ impl World {
     /// Settles its look and its metering, from the nodes that have just been read.
     pub(super) fn settle_look_and_metering(&mut self) {
         self.look = self.look_of_content();
-        self.metering = Metering::new(self.graph.of_type("Light").filter_map(|id| Some(self.light(id)?.light.desc)));
+        self.metering = Metering::new(self.light_nodes().filter_map(|id| Some(self.light(id)?.light.desc)));
     }
 
     /// Ends the loading of its files: edits count from here, and shared resources that its nodes do not use are let go.
@@ -162,6 +167,7 @@ impl World {
         for &id in &retired.others {
             self.node_states.remove(id);
             self.emissions.remove(id);
+            self.sky_states.remove(id);
             retired.must_be_purged |= self.graph[id].output().is_some();
         }
         if !self.bakes.is_empty() {

@@ -1,4 +1,4 @@
-//! The `<Environment>` node.
+//! The `<Environment>` node that has a `map`.
 
 use crate::{
     Result,
@@ -28,7 +28,8 @@ impl Environment {
             return Err(element.error(format!("the intensity is {intensity}, and must be 0 to 1e9")));
         }
         let background = element.keyword("background")?.unwrap_or(true);
-        Ok(Self { map: element.required_string("map")?, background, intensity })
+        let neither = || element.error("an <Environment> needs a map, or a time for a sky");
+        Ok(Self { map: element.string("map").ok_or_else(neither)?, background, intensity })
     }
 
     pub(super) fn write(&self, out: &mut Writer) {

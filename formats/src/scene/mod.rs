@@ -6,6 +6,7 @@ mod camera;
 mod effects;
 mod environment;
 mod light;
+pub mod outdoors;
 mod reflection_probe;
 mod rooms;
 pub mod terrain;
@@ -115,6 +116,8 @@ pub enum Kind {
     Sky(String),
     /// Light from far away on all sides.
     Environment(Box<Environment>),
+    /// A sky with its weather, which is an `<Environment>` with a time in place of a map.
+    Outdoors(Box<outdoors::Outdoors>),
     /// A box that is lit by a picture of its surroundings.
     ReflectionProbe(Box<ReflectionProbe>),
     /// Fog over the whole scene.
@@ -145,7 +148,7 @@ impl Kind {
             Self::Emitter(_) => "Emitter",
             Self::Compute(_) => "Compute",
             Self::Sky(_) => "Sky",
-            Self::Environment(_) => "Environment",
+            Self::Environment(_) | Self::Outdoors(_) => "Environment",
             Self::ReflectionProbe(_) => "ReflectionProbe",
             Self::Fog(_) => "Fog",
             Self::Overlay(_) => "Overlay",
@@ -162,6 +165,7 @@ impl Kind {
             Self::Group
             | Self::Joint(_)
             | Self::Fog(_)
+            | Self::Outdoors(_)
             | Self::Room(_)
             | Self::Portal(_)
             | Self::ReflectionProbe(_) => Vec::new(),
@@ -387,6 +391,7 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         "Emitter" => Kind::Emitter(Emitter::read(element)?.into()),
         "Compute" => Kind::Compute(Compute::read(element)?.into()),
         "Sky" => Kind::Sky(element.required_string("material")?),
+        "Environment" if element.text("time").is_some() => Kind::Outdoors(outdoors::Outdoors::read(element)?.into()),
         "Environment" => Kind::Environment(Environment::read(element)?.into()),
         "ReflectionProbe" => Kind::ReflectionProbe(ReflectionProbe::read(element)?.into()),
         "Fog" => Kind::Fog(Fog::read(element)?),
@@ -446,6 +451,7 @@ fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
         Kind::Emitter(emitter) => emitter.write(out),
         Kind::Compute(compute) => compute.write(out),
         Kind::Environment(environment) => environment.write(out),
+        Kind::Outdoors(outdoors) => outdoors.write(out),
         Kind::ReflectionProbe(probe) => probe.write(out),
         Kind::Fog(fog) => fog.write(out),
         Kind::Overlay(overlay) => overlay.write(out),

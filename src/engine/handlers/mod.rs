@@ -4,6 +4,7 @@ pub mod appearance;
 mod camera;
 pub mod clips;
 mod doors;
+mod environment;
 mod node_types;
 pub mod nodes;
 pub mod rays;
@@ -48,6 +49,7 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::SetDoor(set) => doors::set(state, set)?,
         Command::SetLight(set) => appearance::light(state, set)?,
         Command::SetFog(set) => appearance::fog(state, set)?,
+        Command::SetEnvironment(set) => return environment::set(state, set),
         Command::SetEmitter(set) => appearance::emitter(state, set)?,
         Command::SetUniform(set) => appearance::uniform(state, set)?,
         Command::Highlight(highlight) => appearance::highlight(state, highlight)?,

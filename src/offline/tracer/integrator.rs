@@ -108,7 +108,10 @@ impl Integrator<'_> {
                 }
             }
         };
-        Contribution { radiance: (fog.color * opacity).lerp(radiance, fog_transmittance), opacity }
+        Contribution {
+            radiance: self.environment.veil(&path.ray, layer.t, fog_transmittance).over(radiance, opacity),
+            opacity,
+        }
     }
 
     fn shade_triangle(

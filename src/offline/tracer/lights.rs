@@ -2,6 +2,7 @@
 
 use super::{
     baked_light::{LightMapSample, Probes},
+    environment::Environment,
     interaction::SurfaceInteraction,
     ray_cone::RayCone,
 };
@@ -9,6 +10,7 @@ use crate::{
     model::{
         environment_map::PlacedEnvironment,
         light::{AmbientLight, Light, PunctualLight},
+        sky::shading::SkyShading,
     },
     scene::{bakes::EVERY_BAKE, graph::NodeId, lights::LightNode, world::World},
 };
@@ -28,27 +30,23 @@ pub struct SceneLights {
     ambient: AmbientLight,
     /// That of an environment which was loaded after the scene had got its look.
     map: Option<PlacedEnvironment>,
+    sky: Option<SkyShading>,
     probes: Probes,
 }
 
 impl SceneLights {
     /// The headlight of a scene that has no light follows `camera_rotation`.
-    pub fn new(
-        world: &World,
-        eye: DVec3,
-        camera_rotation: DQuat,
-        shadows: bool,
-        map: Option<PlacedEnvironment>,
-    ) -> Self {
+    pub fn new(world: &World, eye: DVec3, camera_rotation: DQuat, shadows: bool, environment: &Environment) -> Self {
         let bakes = &world.bakes;
         let live: Vec<NodeId> = world.live_lights().map(|light| light.id).collect();
         let probes = Probes::new(world, &live, eye);
         let has_headlight = world.lighting_features().needs_headlight && !bakes.has_opened();
 
+        let unit = world.adapted(world.light_unit());
         let mut lights = Vec::new();
         for LightNode { id, light, .. } in world.live_lights().filter(|light| light.node.is_shown()) {
             let baked_in = bakes.scene_of_light(id).map_or(0, |scene| probes.inner_scenes.number(scene));
-            lights.push((light, baked_in as i32));
+            lights.push((light.in_unit(unit), baked_in as i32));
         }
         lights.extend(has_headlight.then(|| (Light::headlight(camera_rotation), EVERY_BAKE)));
         let punctual = lights.iter().filter_map(|&(light, baked_in)| {
@@ -62,7 +60,8 @@ impl SceneLights {
                 has_headlight,
                 world.lighting_features().has_environment,
             ),
-            map,
+            map: environment.map.clone(),
+            sky: environment.sky.clone(),
             probes,
         }
     }
@@ -87,6 +86,9 @@ impl SceneLights {
             let Some(incidence) = light.incidence(position) else { continue };
             let to_light = incidence.to_light;
             let mut color = light.color;
+            if let Some(sky) = self.sky.as_ref().filter(|_| incidence.distance.is_infinite()) {
+                color *= sky.cloud_shadow(position);
+            }
             let share = incidence.falloff * (normal.dot(to_light).max(0.0) * indirect.unbaked_share(*baked_in));
             if share > 0.0 && *casts_shadows && surface.receives_shadows {
                 color *= transmittance(&surface.shadow_ray(&incidence));

@@ -136,10 +136,10 @@ impl Tracer {
         let instances =
             Instances::new(moment, &self.nodes, &camera, settings.max_flattened(world.look, size), &mut binder);
         let geometry = &SceneGeometry::new(instances, world, eye);
-        let environment = Environment::new(world, &self.nodes, &mut binder);
+        let environment = Environment::new(world, &self.nodes, &camera, size, &mut binder);
         let (pixels, encoding) = match world.look {
             Look::Forward => {
-                let lights = SceneLights::new(world, eye, view.rotation, settings.shadows, environment.map.clone());
+                let lights = SceneLights::new(world, eye, view.rotation, settings.shadows, &environment);
                 let film = Film::new(camera, size, view.mirror, settings.samples.clamp(1, MAX_SAMPLES));
                 (film.render(&Integrator { geometry, lights, environment }), Encoding::Srgb)
             }

@@ -7,7 +7,7 @@ use crate::render::{
         gpu::{Gpu, texture_2d},
         target::{AttachmentFormat, DEPTH_FORMAT, RenderTarget},
     },
-    gpu_scene::baked_light::BakeAtlases,
+    gpu_scene::{baked_light::BakeAtlases, sky::SkyTextures},
     shader::interface::{FrameBindings, FrameBlock, FrameLayout},
 };
 use bytemuck::Pod;
@@ -130,6 +130,7 @@ pub struct FrameTextures {
     pub bakes: BakeAtlases,
     pub environment_cubes: TextureView,
     pub dfg_table: TextureView,
+    pub sky: SkyTextures,
 }
 
 pub struct FrameBindGroups {
@@ -196,6 +197,11 @@ fn bind(
     let shadow_sampler = bilinear(Some(wgpu::CompareFunction::LessEqual));
     let baked_sampler = bilinear(None);
     let environment_sampler = gpu.device.create_sampler(&bindings::trilinear_sampler());
+    let sky_sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u: wgpu::AddressMode::Repeat,
+        address_mode_v: wgpu::AddressMode::Repeat,
+        ..bindings::trilinear_sampler()
+    });
     let group = |shadow_maps: &ShadowMapViews| {
         let bindings = FrameBindings {
             frame: bindings::dynamic_element(&buffers.blocks.buffer, size_of::<FrameBlock>()),
@@ -214,6 +220,9 @@ fn bind(
             dfg_table: BindingResource::TextureView(&textures.dfg_table),
             environment_sampler: BindingResource::Sampler(&environment_sampler),
             shadow_tints: BindingResource::TextureView(&shadow_maps.tints),
+            sky_tables: BindingResource::TextureView(&textures.sky.tables),
+            cloud_map: BindingResource::TextureView(&textures.sky.cloud_map),
+            sky_sampler: BindingResource::Sampler(&sky_sampler),
         };
         bindings.bind(gpu, layout)
     };

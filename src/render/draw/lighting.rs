@@ -11,7 +11,7 @@ use crate::{
         gpu_scene::baked_light::BakeKinds,
         shader::{
             interface::{self, FrameUniforms, GpuLight},
-            program::{HAS_ENVIRONMENT, PHYSICAL, SceneDefines},
+            program::{HAS_ENVIRONMENT, HAS_SKY, PHYSICAL, SceneDefines},
         },
     },
     scene::{
@@ -73,6 +73,8 @@ impl SceneFeatures {
             needs_headlight,
             has_sun,
             has_further_lights,
+            has_map,
+            has_sky,
             has_environment,
             has_reflection_probes,
             has_fog,
@@ -83,6 +85,8 @@ impl SceneFeatures {
             ("HAS_LAMPS", has_further_lights),
             (HAS_SHADOWS, self.shadow_pages.count() > 0),
             (HAS_ENVIRONMENT, has_environment),
+            ("HAS_ENVIRONMENT_MAP", has_map),
+            (HAS_SKY, has_sky),
             ("HAS_REFLECTION_PROBES", has_reflection_probes && lighting == Lighting::Physical),
             ("HAS_FOG", has_fog),
             ("HAS_LINEAR_FOG", has_linear_fog),

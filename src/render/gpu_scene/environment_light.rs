@@ -1,6 +1,7 @@
 //! The light of the scene's environments on the device: a [prefiltered](crate::render::device::prefilter) cube for each map
 //! and each reflection probe, and the DFG table.
 
+use super::sky::{self, SkyTextures};
 use crate::{
     model::{dfg, environment},
     render::{
@@ -13,7 +14,7 @@ use crate::{
     },
     scene::world::World,
 };
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use half::f16;
 use std::{ops::Range, sync::Arc};
 use vizir_formats::{Result, SourceLocation};
@@ -39,13 +40,19 @@ struct LoadedMap {
 pub struct EnvironmentLight {
     /// An array with a cube for each of `maps`, and then one for each probe. It is replaced when those change.
     pub cubes: TextureView,
+    pub sky: SkyTextures,
     maps: Vec<LoadedMap>,
     probe_count: usize,
 }
 
 impl EnvironmentLight {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { cubes: array_view(&prefilter::placeholder(gpu)), maps: Vec::new(), probe_count: 0 }
+        Self {
+            cubes: array_view(&prefilter::placeholder(gpu)),
+            sky: SkyTextures::new(gpu),
+            maps: Vec::new(),
+            probe_count: 0,
+        }
     }
 
     /// Loads the maps of hidden environments too, so that showing one takes no time.
@@ -70,7 +77,7 @@ impl EnvironmentLight {
         if has_same_maps && probe_count == self.probe_count {
             return;
         } else if wanted.is_empty() && probe_count == 0 {
-            return *self = Self::new(&loader.gpu);
+            return *self = Self { sky: self.sky.clone(), ..Self::new(&loader.gpu) };
         }
         let array = prefilter::cube_array(&loader.gpu, (wanted.len() + probe_count) as u32);
         let load = |(cube, (name, place)): (u32, (&String, _))| {
@@ -92,8 +99,9 @@ impl EnvironmentLight {
         self.maps.len() as u32..(self.maps.len() + self.probe_count) as u32
     }
 
-    /// Says which cube lights the scene, how it is turned and how bright it is. With none it stays black.
-    pub fn write_uniforms(&self, world: &World, uniforms: &mut FrameUniforms) {
+    /// Says which cube lights the scene, how it is turned and how bright it is. With none it stays black. Shaders see `origin` as 0.
+    pub fn write_uniforms(&self, world: &World, origin: DVec3, uniforms: &mut FrameUniforms) {
+        uniforms.sky = world.sky().map_or(uniforms.sky, |sky| sky::uniforms(sky, origin));
         uniforms.environment_from_world = glam::Quat::IDENTITY.into();
         let Some(environment) = world.environment() else { return };
         let Some(cube) = self.maps.iter().position(|map| map.name == environment.desc.map) else { return };

@@ -72,7 +72,7 @@ pub struct SceneLights {
 impl SceneLights {
     pub(super) fn sync(&mut self, world: &World, delta: &SceneDelta) {
         // A staged light is added long before it is revealed, which only the count shows.
-        let has_other_members = self.nodes.len() != world.graph.count_of_type("Light")
+        let has_other_members = self.nodes.len() != world.graph.count_of_type("Light") + world.sky_nodes().count()
             || !Arc::ptr_eq(&self.bakes, world.bakes.scenes())
             || self.physical_unit != world.physical_light_unit()
             || delta.removed.iter().any(|&id| self.nodes.contains_key(id));
@@ -99,7 +99,7 @@ impl SceneLights {
     fn rebuild(&mut self, world: &World) {
         *self = Self {
             shadowed_revision: self.shadowed_revision + 1,
-            nodes: world.graph.of_type("Light").map(|id| (id, ())).collect(),
+            nodes: world.graph.of_type("Light").chain(world.sky_nodes()).map(|id| (id, ())).collect(),
             bakes: world.bakes.scenes().clone(),
             physical_unit: world.physical_light_unit(),
             ..Self::default()

@@ -12,6 +12,7 @@ pub mod provider;
 pub mod reflection_probes;
 pub mod resident;
 pub mod rigid;
+pub mod sky;
 pub mod split_position;
 
 use super::resources::Resources;
@@ -104,6 +105,7 @@ impl GpuScene {
             self.find_texture_cameras(&world.graph, resources);
             self.environment_light.sync(world, &mut resources.loader);
         }
+        self.environment_light.sky.sync(world, resources.gpu());
         self.reflection_probes.sync(world, &delta, self.environment_light.probe_cubes());
         if let Some(rooms) = &mut self.rooms {
             // Opening the scene has reported what is wrong with its rooms.

@@ -54,7 +54,7 @@ impl Probe {
 fn is_global_light(kind: &Kind) -> bool {
     match kind {
         Kind::Light(light) => matches!(light.kind, LightKind::Directional | LightKind::Ambient),
-        _ => matches!(kind, Kind::Sky(_) | Kind::Environment(_)),
+        _ => matches!(kind, Kind::Sky(_) | Kind::Environment(_) | Kind::Outdoors(_)),
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the engine gives every shader in bind group 0. `shaders/include/engine.wgsl` declares the same types and
 //! explains their fields, and `layout_tests.rs` holds the two together.
 
-use super::program::{HAS_ENVIRONMENT, PHYSICAL, SceneDefines};
+use super::program::{HAS_ENVIRONMENT, HAS_SKY, PHYSICAL, SceneDefines};
 use crate::{
     model::camera::{self, Camera},
     render::device::{bindings, gpu::Gpu},
@@ -40,7 +40,7 @@ pub struct FrameBlock {
     pub uniforms: FrameUniforms,
 }
 
-const _: () = assert!(size_of::<FrameBlock>() == 1280);
+const _: () = assert!(size_of::<FrameBlock>() == 1536);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -74,7 +74,47 @@ pub struct FrameUniforms {
     pub environment_cube: u32,
     pub is_probe: u32,
     pub reflection_probe_rows: [u32; 2],
-    unused: [[u32; 20]; 3],
+    pub sky: GpuSky,
+    unused: [[u32; 4]; 15],
+}
+
+/// The WGSL `Sky`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuSky {
+    pub stars_from_world: [f32; 4],
+    pub key_direction: [f32; 3],
+    pub is_shown: f32,
+    pub ambient: [f32; 3],
+    pub time: f32,
+    pub wind: [f32; 3],
+    pub extinction: f32,
+    pub clear_extinction: [f32; 3],
+    pub haze_extinction: f32,
+    pub haze_ambient: [f32; 3],
+    pub haze_depth: f32,
+    pub haze_glow: [f32; 3],
+    pub fog_extinction: f32,
+    pub cloud_shade: [f32; 3],
+    pub cloud_threshold: f32,
+    pub cloud_lit: [f32; 3],
+    pub cloud_base: f32,
+    pub ground: [f32; 3],
+    pub fog_top: f32,
+    pub sun_direction: [f32; 3],
+    pub rain: f32,
+    pub sun_disc: [f32; 3],
+    pub snow: f32,
+    pub moon_direction: [f32; 3],
+    pub wetness: f32,
+    pub moon_disc: [f32; 3],
+    pub snow_cover: f32,
+    pub sun_bearing: [f32; 2],
+    pub cloud_offset: [f32; 2],
+    pub star: f32,
+    pub origin_height: f32,
+    pub has_clouds: u32,
+    pub is_dark: u32,
 }
 
 impl FrameUniforms {
@@ -159,11 +199,14 @@ pub struct FrameBindings<T> {
     pub dfg_table: T,
     pub environment_sampler: T,
     pub shadow_tints: T,
+    pub sky_tables: T,
+    pub cloud_map: T,
+    pub sky_sampler: T,
 }
 
 impl<T> FrameBindings<T> {
     /// In the order of their binding numbers.
-    pub fn into_array(self) -> [T; 16] {
+    pub fn into_array(self) -> [T; 19] {
         [
             self.frame,
             self.instances,
@@ -181,6 +224,9 @@ impl<T> FrameBindings<T> {
             self.dfg_table,
             self.environment_sampler,
             self.shadow_tints,
+            self.sky_tables,
+            self.cloud_map,
+            self.sky_sampler,
         ]
     }
 }
@@ -198,22 +244,34 @@ pub struct FrameLayout {
     binding_count: usize,
 }
 
-/// The bindings from `environment_cubes` on are left out where no shader reads them, since a device may have only 16 textures
+/// The bindings from `environment_cubes` on, or from `sky_tables` on, are left out where no shader reads them, since a device may have only 16 textures
 /// for the frame and the material together.
 #[derive(Clone)]
 pub struct FrameLayouts {
     basic: FrameLayout,
+    without_sky: FrameLayout,
     whole: FrameLayout,
 }
 
 impl FrameLayouts {
     pub fn new(gpu: &Gpu) -> Self {
         const BASIC_BINDINGS: usize = 12;
-        Self { basic: frame_layout(gpu, BASIC_BINDINGS), whole: frame_layout(gpu, usize::MAX) }
+        const BINDINGS_WITHOUT_SKY: usize = 16;
+        Self {
+            basic: frame_layout(gpu, BASIC_BINDINGS),
+            without_sky: frame_layout(gpu, BINDINGS_WITHOUT_SKY),
+            whole: frame_layout(gpu, usize::MAX),
+        }
     }
 
     pub fn for_defines(&self, defines: &SceneDefines) -> &FrameLayout {
-        if defines.contains(&PHYSICAL) || defines.contains(&HAS_ENVIRONMENT) { &self.whole } else { &self.basic }
+        if defines.contains(&HAS_SKY) {
+            &self.whole
+        } else if defines.contains(&PHYSICAL) || defines.contains(&HAS_ENVIRONMENT) {
+            &self.without_sky
+        } else {
+            &self.basic
+        }
     }
 }
 
@@ -238,6 +296,9 @@ fn frame_layout(gpu: &Gpu, most_bindings: usize) -> FrameLayout {
         dfg_table: (color(TextureViewDimension::D2), ShaderStages::FRAGMENT),
         environment_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::FRAGMENT),
         shadow_tints: (color(TextureViewDimension::D2Array), ShaderStages::FRAGMENT),
+        sky_tables: (color(TextureViewDimension::D2Array), ShaderStages::VERTEX_FRAGMENT),
+        cloud_map: (color(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
+        sky_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::VERTEX_FRAGMENT),
     };
     let entries: Vec<_> = (0..)
         .zip(types.into_array())

@@ -29,6 +29,8 @@ pub const PHYSICAL: &str = "PHYSICAL";
 
 /// Is among the [`SceneDefines`] of a scene that has an environment.
 pub const HAS_ENVIRONMENT: &str = "HAS_ENVIRONMENT";
+/// The define under which the scene has a sky.
+pub const HAS_SKY: &str = "HAS_SKY";
 
 /// Defined for WGSL code if the device can blend with a pixel shader's second colour.
 pub const DUAL_SOURCE_BLENDING: &str = "DUAL_SOURCE_BLENDING";

@@ -65,6 +65,7 @@ impl ViewSet {
             has_probes: features.lighting.has_reflection_probes && can_capture,
             bake_atlases: scene.baked_light.atlases.clone(),
             environment_cubes: scene.environment_light.cubes.clone(),
+            sky: scene.environment_light.sky.clone(),
             max_shadow_side: desc.max_shadow_side,
             shadow_atlases: Vec::new(),
         };

@@ -23,7 +23,7 @@ use crate::{
         },
         gpu_scene::{
             GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, environment_light, instance_set::InstanceSet,
-            provider::ViewContext, reflection_probes::Capture,
+            provider::ViewContext, reflection_probes::Capture, sky::SkyTextures,
         },
         horde3d::light_loops,
         passes::post::guard_band::GuardBand,
@@ -54,6 +54,7 @@ pub struct ViewportSetup {
     pub features: SceneFeatures,
     pub bake_atlases: BakeAtlases,
     pub environment_cubes: wgpu::TextureView,
+    pub sky: SkyTextures,
     /// Whether reflection probes are captured.
     pub has_probes: bool,
     /// The most texels along the side of a shadow map, whatever the pipeline asks for.
@@ -203,6 +204,7 @@ impl Viewport {
             placeholders,
             bakes: setup.bake_atlases.clone(),
             environment_cubes: setup.environment_cubes.clone(),
+            sky: setup.sky.clone(),
             dfg_table: environment_light::dfg_table(gpu, pipeline.lighting == Lighting::Physical),
         };
         Ok(Self {
@@ -309,10 +311,12 @@ impl Viewport {
         let mut lights = lights::view_lights(world, scene, frustum, &inner);
         let is_in_subset = |id| subset.is_none_or(|subset| subset.lights.contains(&id));
         lights.retain(|light| is_warmup || light.node.is_shown() && is_in_subset(light.id));
-        let light_unit = match self.lighting {
+        // A sky with no sun and no moon needs no shadow maps.
+        lights.retain(|light| is_warmup || light.light.is_lamp() || light.light.brightness() > 0.0 || !world.has_sky());
+        let light_unit = world.adapted(match self.lighting {
             Lighting::Physical => world.physical_light_unit(),
             Lighting::BlinnPhong => LightUnit::default(),
-        };
+        });
         for light in &mut lights {
             light.light = light.light.in_unit(light_unit);
         }
@@ -323,7 +327,7 @@ impl Viewport {
         }
         let packer = LightPacker { features: self.features, camera: &camera, head_rotation: view.rotation, origin };
         packer.pack(&lights, &mut self.clusters, &mut uniforms, &mut self.plan.data);
-        scene.environment_light.write_uniforms(world, &mut uniforms);
+        scene.environment_light.write_uniforms(world, origin, &mut uniforms);
         if self.reads_probes {
             scene.reflection_probes.write_rows(
                 &visibility.frustum,

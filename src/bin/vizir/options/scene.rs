@@ -13,8 +13,8 @@ pub struct SceneArgs {
     /// A folder in which resources are looked for before the scene's own; may be repeated
     #[arg(long, value_name = "DIR")]
     content: Vec<PathBuf>,
-    /// An equirectangular .hdr or .exr map that lights a scene which has no environment, and is seen behind it
-    #[arg(long, value_name = "FILE")]
+    /// What lights a scene that has no environment, and is seen behind it: `sky`, or an equirectangular .hdr or .exr map
+    #[arg(long, value_name = "sky|FILE")]
     environment: Option<PathBuf>,
     #[command(flatten)]
     import: ImportArgs,

@@ -194,8 +194,10 @@ impl<'a> PathScene<'a> {
             leg.ray.t_max = interaction.shadow_ray(&incidence).t_max;
             (PI * bsdf.evaluate(to_light).value, leg)
         };
+        let clouds =
+            if incidence.distance.is_finite() { 1.0 } else { self.environment.cloud_shadow(interaction.position) };
         Some(Connection {
-            radiance: light.color * scattered * (incidence.falloff / choice.probability),
+            radiance: light.color * scattered * (clouds * incidence.falloff / choice.probability),
             shadow_ray: (*casts_shadows && interaction.receives_shadows).then_some(leg),
         })
     }

@@ -10,6 +10,7 @@ use super::{
     surface::{PathSurface, RayKind, RayMode, volume_transmittance},
 };
 use crate::offline::tracer::{
+    environment::Veil,
     geometry::{Layer, LayerSurface, RayBuffers},
     interaction::TriangleInteraction,
     materials::Shading,
@@ -134,8 +135,8 @@ fn follow(scene: &PathScene, path: &Path, random: f32, buffers: &mut RayBuffers)
     for &Layer { t, owner, surface } in &buffers.layers {
         transmittance *= volume_transmittance(absorption, t - reached);
         reached = t;
-        let clearness = fog_transmittance(scene, path, t);
-        let fogged = |own: Vec3A, opacity: Vec3A| finite((scene.environment.fog.color * opacity).lerp(own, clearness));
+        let veil = veil(scene, path, t);
+        let fogged = |own: Vec3A, opacity: Vec3A| finite(veil.over(own, opacity));
         let surface = match surface {
             LayerSurface::Ground(hit) => PathSurface::on_ground(mode, hit, ray, t),
             LayerSurface::Triangle(hit) => {
@@ -166,7 +167,7 @@ fn follow(scene: &PathScene, path: &Path, random: f32, buffers: &mut RayBuffers)
         let occluder = surface.occluder;
         radiance += transmittance * fogged(surface.emitted, 1.0 - occluder.transmittance);
 
-        let weight = transmittance * surface.coverage * clearness;
+        let weight = transmittance * surface.coverage * veil.transmittance;
         let albedo = finite(weight * surface.bsdf.albedo());
         features.albedo += albedo;
         // As among a BSDF's lobes, the root gives the faint mirror image in a pane enough samples.
@@ -190,15 +191,15 @@ fn follow(scene: &PathScene, path: &Path, random: f32, buffers: &mut RayBuffers)
     Segment { radiance, features, next: candidates.finish() }
 }
 
-/// Returns the fog's transmittance from a ray's origin to a point of it. As on the GPU, fog veils what is seen, and dims no
-/// light.
-fn fog_transmittance(scene: &PathScene, path: &Path, t: f32) -> f32 {
+/// Returns the veil from a ray's origin to a point of it. As on the GPU, fog veils what is seen, and dims no light.
+fn veil(scene: &PathScene, path: &Path, t: f32) -> Veil {
     let fog = &scene.environment.fog;
-    match path.leg.mode.kind {
-        RayKind::Light => 1.0,
+    let fog_transmittance = match path.leg.mode.kind {
+        RayKind::Light => return Veil::NONE,
         _ if path.origin.is_none() => fog.transmittance(path.length + t),
         _ => fog.transmittance(path.length + t) / fog.transmittance(path.length).max(1e-9),
-    }
+    };
+    scene.environment.veil(&path.leg.ray, t, fog_transmittance)
 }
 
 /// Returns the radiance from beyond the scene, with its MIS weight.
@@ -207,5 +208,9 @@ fn distant_radiance(scene: &PathScene, path: &Path) -> Vec3A {
     let map = scene.environment.map.as_ref();
     let weight =
         map.zip(path.origin.as_ref()).map_or(1.0, |(map, origin)| power_heuristic(origin.pdf, map.pdf(direction)));
-    weight * scene.distant_radiance(&path.leg, || map.map_or(Vec3A::ZERO, |map| map.radiance(direction)))
+    let of_map = || match &scene.environment.sky {
+        Some(sky) if path.leg.mode.kind == RayKind::Mirror => sky.dome(path.leg.ray.origin, direction, None),
+        _ => map.map_or(Vec3A::ZERO, |map| map.radiance(direction)),
+    };
+    weight * scene.distant_radiance(&path.leg, of_map)
 }

@@ -50,17 +50,18 @@ pub struct Lamps {
 impl Lamps {
     /// The headlight of a scene that has no light follows `camera_rotation`.
     pub fn new(world: &World, eye: DVec3, camera_rotation: DQuat, shadows: bool) -> Self {
-        let nodes: Vec<LightNode> = world.graph.of_type("Light").filter_map(|id| world.light(id)).collect();
+        let nodes: Vec<LightNode> = world.light_nodes().filter_map(|id| world.light(id)).collect();
         let kinds = nodes.iter().map(|light| light.node).chain(world.atmosphere_nodes()).map(|node| &node.kind);
         let features = LightingFeatures::of(kinds);
         let is_baked = world.bakes.has_opened();
         let has_headlight = features.needs_headlight && !is_baked;
 
+        let unit = world.adapted(world.light_unit());
         let shown = || nodes.iter().filter(|light| light.node.is_shown());
         let own = shown().filter_map(|&LightNode { id, light, .. }| {
             // A bake gives its lights shadows, whether or not they have maps.
             let has_shadows = light.desc.shadow_maps > 0 || world.bakes.scene_of_light(id).is_some();
-            Lamp::new(light, eye, shadows && has_shadows)
+            Lamp::new(light.in_unit(unit), eye, shadows && has_shadows)
         });
         let headlight = Lamp::new(Light::headlight(camera_rotation), eye, false).filter(|_| has_headlight);
         let usable =

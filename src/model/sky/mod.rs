@@ -1,0 +1,86 @@
+//! The sky of an `<Environment>` that has a time. All of it follows from [`weather::SkyState`] and the clocks.
+
+pub mod atmosphere;
+pub mod cloud_map;
+pub mod ephemeris;
+pub mod lighting;
+mod prefilter;
+pub mod shading;
+pub mod table;
+pub mod weather;
+
+use ephemeris::{Ephemeris, Observer};
+use glam::{DAffine3, DMat3, DVec3};
+use lighting::SkyLighting;
+use std::sync::{Arc, OnceLock};
+use weather::{Clocks, Conditions, SkyState};
+
+/// The sun's elevation in degrees at which lamps come on, under a clear sky and under a closed cover.
+const DUSK: [f64; 2] = [0.0, 4.0];
+
+/// All that a sky's light depends on.
+#[derive(Clone, Copy, PartialEq)]
+struct LightingInputs {
+    observer: Observer,
+    /// The radians by which the site is turned about +Y.
+    yaw: f64,
+    conditions: Conditions,
+}
+
+/// What stays the same from one frame to the next.
+struct Cached {
+    inputs: LightingInputs,
+    ephemeris: Ephemeris,
+    /// Only a picture needs it.
+    lighting: OnceLock<Arc<SkyLighting>>,
+}
+
+/// A sky at one moment.
+#[derive(Clone)]
+pub struct Sky {
+    pub conditions: Conditions,
+    /// The seconds that drive rain, waves and the like: [`Clocks::scene`].
+    pub time: f64,
+    /// The metres that the air has moved. It has no step when the wind changes.
+    pub drift: DVec3,
+    /// The world's Y of the ground, on which the fog lies.
+    pub ground_height: f64,
+    cached: Arc<Cached>,
+}
+
+impl Sky {
+    /// `previous` spares work if its light is the same.
+    pub fn new(state: &SkyState, clocks: Clocks, world_from_node: &DAffine3, previous: Option<&Self>) -> Self {
+        let conditions = state.conditions(clocks);
+        let mut observer = state.observer(clocks);
+        // The sun moves in steps of a second, or 0.004°. Between those, the tables and the shadow maps stay valid.
+        observer.time = observer.time.round();
+        let south = world_from_node.matrix3.z_axis;
+        let inputs = LightingInputs { observer, yaw: south.x.atan2(south.z), conditions };
+        let cached =
+            previous.map(|sky| sky.cached.clone()).filter(|cached| cached.inputs == inputs).unwrap_or_else(|| {
+                let Ephemeris { sun, moon, site_from_stars } = Ephemeris::new(observer);
+                let turn = DMat3::from_rotation_y(inputs.yaw);
+                let ephemeris =
+                    Ephemeris { sun: turn * sun, moon: turn * moon, site_from_stars: turn * site_from_stars };
+                Arc::new(Cached { inputs, ephemeris, lighting: OnceLock::new() })
+            });
+        let ground_height = world_from_node.translation.y;
+        Self { conditions, time: clocks.scene, drift: state.drift(clocks), ground_height, cached }
+    }
+
+    /// Returns the places of the sun, the moon and the stars, along the world's axes.
+    pub fn ephemeris(&self) -> &Ephemeris {
+        &self.cached.ephemeris
+    }
+
+    /// The pointer stays the same for as long as the light does.
+    pub fn lighting(&self) -> &Arc<SkyLighting> {
+        self.cached.lighting.get_or_init(|| SkyLighting::new(self.ephemeris(), &self.conditions).into())
+    }
+
+    /// Returns whether it is between dusk and dawn, when lamps are on.
+    pub fn is_dark(&self) -> bool {
+        ephemeris::elevation(self.ephemeris().sun) < DUSK[0] + (DUSK[1] - DUSK[0]) * self.conditions.clouds
+    }
+}

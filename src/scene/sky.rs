@@ -1,0 +1,49 @@
+//! A world's sky: the `<Environment>` nodes that have a time, and what commands have made of them.
+
+use super::{graph::NodeId, world::World};
+use crate::model::sky::{
+    Sky,
+    weather::{Clocks, SkyState},
+};
+use std::borrow::Cow;
+use vizir_formats::scene::Kind;
+
+impl World {
+    /// Returns the nodes that bring a sky, hidden ones too.
+    pub fn sky_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.graph.of_type("Environment").filter(|&id| matches!(self.graph[id].kind, Kind::Outdoors(_)))
+    }
+
+    pub fn has_sky(&self) -> bool {
+        self.sky_nodes().next().is_some()
+    }
+
+    /// Returns the sky that is shown, as it was when the scene was last posed.
+    pub fn sky(&self) -> Option<&Sky> {
+        self.posed_sky.as_ref().map(|(_, sky)| sky)
+    }
+
+    /// Returns that sky if it is this node's.
+    pub fn sky_of(&self, id: NodeId) -> Option<&Sky> {
+        self.posed_sky.as_ref().filter(|(node, _)| *node == id).map(|(_, sky)| sky)
+    }
+
+    /// Returns `None` for a node that brings no sky.
+    pub fn sky_state(&self, id: NodeId) -> Option<Cow<'_, SkyState>> {
+        let Kind::Outdoors(desc) = &self.graph[id].kind else { return None };
+        Some(self.sky_states.get(id).map_or_else(|| Cow::Owned(SkyState::new(desc)), Cow::Borrowed))
+    }
+
+    /// `time` is that of the scene's clock.
+    pub fn sky_clocks(&self, time: f64) -> Clocks {
+        Clocks { scene: time + self.overtime, running: self.running.as_secs_f64() }
+    }
+
+    /// Brings the sky to a time of the scene's clock. The graph must be up to date.
+    pub fn pose_sky(&mut self, time: f64) {
+        self.posed_sky = self.shown_environment().and_then(|id| {
+            let state = self.sky_state(id)?;
+            Some((id, Sky::new(&state, self.sky_clocks(time), self.graph.world(id), self.sky())))
+        });
+    }
+}
