@@ -19,7 +19,7 @@ pub struct Hit {
     /// From the ray's origin, in metres.
     pub distance: f64,
     /// The surface's colour in linear light, and its opacity. A mesh's maps do not go into the colour, and go into the
-    /// opacity only for `pick`. It is not in JSON.
+    /// opacity only for `pick` and with `see_through`. It is not in JSON.
     #[serde(skip)]
     pub color: [f32; 4],
     /// What the node's type adds.

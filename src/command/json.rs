@@ -10,6 +10,14 @@ pub fn read_fields<T: DeserializeOwned>(fields: &Value) -> Result<T> {
     serde_path_to_error::deserialize(fields).map_err(Error::new)
 }
 
+/// Reads a list of nodes, or one node by itself.
+pub fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::String(node) => Ok(Some(vec![node])),
+        other => serde_json::from_value(other).map_err(serde::de::Error::custom),
+    }
+}
+
 /// Turns 1.0 into 1, since many clients write every number as a float. Fields that take any number read both alike.
 fn whole_floats_to_integers(value: &mut Value) {
     /// Up to here an `f64` holds every integer.
@@ -39,6 +47,15 @@ fn read_set(mut fields: Map<String, Value>) -> Result<Command> {
     read_fields(&fields.into()).map(Command::SetMany)
 }
 
+/// Both forms of `ray` have one `cmd`, as those of `set` have.
+fn read_ray(mut fields: Map<String, Value>) -> Result<Command> {
+    fields.retain(|_, value| !value.is_null());
+    match fields.contains_key("rays") {
+        true => read_fields(&fields.into()).map(Command::CastRays),
+        false => read_fields(&fields.into()).map(Command::CastRay),
+    }
+}
+
 fn unknown_command(cmd: &str) -> Error {
     let mut names = Command::names();
     names.dedup();
@@ -55,6 +72,7 @@ impl TryFrom<Value> for Command {
         let Some(Value::String(cmd)) = fields.shift_remove("cmd") else { return Err(malformed()) };
         let command = match cmd.as_str() {
             "set" => read_set(fields)?,
+            "ray" => read_ray(fields)?,
             "load" => Self::Add(read_fields(&fields.into())?),
             "unload" => Self::Remove(read_fields(&fields.into())?),
             cmd => Self::from_fields(cmd, &fields.into()).ok_or_else(|| unknown_command(cmd))??,

@@ -90,6 +90,7 @@ command_enum! {
         "get" => GetPose,
         "list" => ListNode,
         "ray" => CastRay,
+        "ray" => CastRays,
         "pick" => Pick,
         "stats" => GetStats,
         "record" => Record,

@@ -27,6 +27,26 @@ command_structs! {
     optional {
         /// How far it goes; without end by default.
         distance: f64,
+        /// The nodes that it passes through, with all below them.
+        #[serde(default, deserialize_with = "super::json::one_or_many")]
+        ignore: Vec<String>,
+        /// Whether it passes through what cannot be seen, such as the holes of a wire mesh; false by default.
+        see_through: bool,
+    }
+
+    /// Casts several rays into the same state of the scene. The reply is a [`Reply::Rays`](super::Reply::Rays).
+    pub struct CastRays {
+        /// Up to 10,000.
+        rays: Vec<CastRay>,
+    }
+    optional {
+        /// The `distance` of those that do not state it.
+        distance: f64,
+        /// The nodes that all of them pass through, beside their own.
+        #[serde(default, deserialize_with = "super::json::one_or_many")]
+        ignore: Vec<String>,
+        /// The `see_through` of those that do not state it.
+        see_through: bool,
     }
 
     /// Asks what the picture shows at a point. The reply is a [`Reply::Ray`](super::Reply::Ray).

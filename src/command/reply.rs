@@ -37,6 +37,12 @@ pub enum Reply {
         #[serde(deserialize_with = "Option::deserialize")]
         hit: Option<Hit>,
     },
+    /// The answer to [`CastRays`](super::CastRays).
+    #[non_exhaustive]
+    Rays {
+        /// The nearest surface along each ray, in their order.
+        hits: Vec<Option<Hit>>,
+    },
     /// The answer to an [`Animate`](super::Animate) that starts a clip.
     #[non_exhaustive]
     Clip {

@@ -1,8 +1,8 @@
-//! A server's main loop: it runs its clients' commands between frames.
+//! A server's main loop: it runs its clients' commands between frames, and while a frame waits for the device.
 
 use super::{
     cigi::Cigi,
-    cluster::{Follower, Leader},
+    cluster::{BARRIER_TIMEOUT, Follower, Leader},
     config::Links,
     frame_clock::FrameClock,
     json_lines::{
@@ -21,7 +21,8 @@ use serde_json::Value;
 use std::{
     collections::VecDeque,
     net::SocketAddr,
-    sync::mpsc::Receiver,
+    panic::{self, AssertUnwindSafe},
+    sync::mpsc::{self, Receiver},
     time::{Duration, Instant},
 };
 use vizir_formats::{Error, ErrorKind, Result};
@@ -41,6 +42,12 @@ const STEP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The most events that wait for [`Server::events`].
 const MAX_EVENTS: usize = 1000;
+
+/// Whether a frame that has been submitted is waited for.
+enum AfterDrawing {
+    GoOn,
+    AwaitDevice,
+}
 
 /// The display process: an [`Engine`] that simulators, instructors and other displays are connected to.
 ///
@@ -63,13 +70,14 @@ pub struct Server {
     leader: Option<Leader>,
     follower: Option<Follower>,
     offscreen: Offscreen,
+    wakeup: Wakeup,
     wakeups: Receiver<()>,
     events: VecDeque<Event>,
     clock: FrameClock,
     /// When the next frame is due.
     due: Instant,
     period: Duration,
-    /// How long the last frame took to draw.
+    /// For how long drawing the last frame kept commands waiting.
     draw_time: Duration,
 }
 
@@ -101,6 +109,7 @@ impl Server {
             engine,
             config: config.clone(),
             offscreen: Offscreen::default(),
+            wakeup,
             wakeups,
             events: VecDeque::new(),
             clock: FrameClock::default(),
@@ -135,7 +144,7 @@ impl Server {
     pub fn serve(&mut self) -> bool {
         let latest = self.due.max(Instant::now() + self.draw_time.clamp(MIN_COMMAND_TIME, MAX_COMMAND_TIME));
         loop {
-            self.clients.update(self.leader.as_ref().map_or(0, |leader| leader.stats().followers));
+            self.clients.update(self.follower_count());
             if self.config.stdio && !self.clients.has_stdio() {
                 return false;
             }
@@ -147,10 +156,60 @@ impl Server {
             if has_new_frame || until <= now {
                 return true;
             }
-            // A load that ends sends no wakeup, so it is polled.
-            let is_loading = self.clients.connected.iter().any(Client::is_loading);
-            _ = self.wakeups.recv_timeout(if is_loading { LINGER.min(until - now) } else { until - now });
+            self.sleep(until - now);
         }
+    }
+
+    /// Runs `wait` on another thread, and commands on this one until that returns.
+    ///
+    /// It is for the calls that block while the device draws, such as [`Canvas::acquire`](crate::Canvas::acquire) and
+    /// [`Canvas::present`](crate::Canvas::present). Clients would otherwise wait for a frame with each reply.
+    pub fn serve_during<T: Send>(&mut self, wait: impl FnOnce() -> T + Send) -> T {
+        let (sender, receiver) = mpsc::channel();
+        let wakeup = self.wakeup.clone();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                // The receiver is gone only if the server's thread has panicked.
+                _ = sender.send(panic::catch_unwind(AssertUnwindSafe(wait)));
+                wakeup.wake();
+            });
+            loop {
+                match receiver.try_recv() {
+                    Ok(outcome) => return outcome.unwrap_or_else(|payload| panic::resume_unwind(payload)),
+                    Err(_) => self.sleep_and_serve(self.period),
+                }
+            }
+        })
+    }
+
+    /// Runs commands until a condition holds, or for `timeout`.
+    fn serve_until(&mut self, timeout: Duration, mut is_done: impl FnMut(&mut Self) -> bool) {
+        let deadline = Instant::now() + timeout;
+        while !is_done(self)
+            && let Some(left) = deadline.checked_duration_since(Instant::now())
+        {
+            self.sleep_and_serve(left);
+        }
+    }
+
+    fn sleep_and_serve(&mut self, timeout: Duration) {
+        self.sleep(timeout);
+        self.clients.update(self.follower_count());
+        if self.run_commands(Instant::now() + LINGER) {
+            // Messages may be left, and a `step` may have taken a wakeup that was meant for the caller.
+            self.wakeup.wake();
+        }
+    }
+
+    /// Sleeps until a message comes, or for `timeout`.
+    fn sleep(&self, timeout: Duration) {
+        // A load that ends sends no wakeup, so it is polled.
+        let is_loading = self.clients.connected.iter().any(Client::is_loading);
+        _ = self.wakeups.recv_timeout(if is_loading { LINGER.min(timeout) } else { timeout });
+    }
+
+    fn follower_count(&self) -> usize {
+        self.leader.as_ref().map_or(0, |leader| leader.stats().followers)
     }
 
     /// Takes a message from each client in turn, until none has any or the time is up. Returns whether any had one.
@@ -253,7 +312,8 @@ impl Server {
                     && matches!(command, Command::Step(_))
                 {
                     leader.begin_frame(&mut self.engine);
-                    leader.end_frame(&self.wakeups, Some(STEP_TIMEOUT));
+                    leader.wait_for_all(&self.wakeups, STEP_TIMEOUT);
+                    leader.end_frame();
                 }
                 Ok(outcome)
             }
@@ -281,20 +341,25 @@ impl Server {
     /// Draws a frame. `targets` has a texture for each screen, or `None` to skip that screen.
     ///
     /// Call [`Engine::recover`] before acquiring the textures, and present them when this returns: the displays of a
-    /// cluster all return together. A failure is reported as an [`Event::Problem`].
+    /// cluster all return together, and run commands while they wait for each other. A failure is reported as an
+    /// [`Event::Problem`].
     pub fn frame(&mut self, targets: &[Option<&wgpu::Texture>]) {
-        self.run_frame(|server, _| screens::draw(&mut server.engine, targets));
+        self.run_frame(|server, _| screens::draw(&mut server.engine, targets).map(|()| AfterDrawing::GoOn));
     }
 
     /// Runs a frame for a display that has no windows. In lockstep nothing is drawn. A lost device is replaced.
     pub fn frame_offscreen(&mut self) {
         self.run_frame(|Self { offscreen, engine, config, .. }, is_new| {
             offscreen.recover(engine);
-            if is_new && !config.lockstep { offscreen.draw(engine) } else { Ok(()) }
+            if !is_new || config.lockstep {
+                return Ok(AfterDrawing::GoOn);
+            }
+            // With no swapchain to throttle it, the device's queue would grow.
+            offscreen.draw(engine).map(|()| AfterDrawing::AwaitDevice)
         });
     }
 
-    fn run_frame(&mut self, draw: impl FnOnce(&mut Self, bool) -> Result<()>) {
+    fn run_frame(&mut self, draw: impl FnOnce(&mut Self, bool) -> Result<AfterDrawing>) {
         let _span = tracing::trace_span!("frame").entered();
         let start = Instant::now();
         // If vsync has delayed the caller, the next frame is due a little before the next refresh.
@@ -303,22 +368,40 @@ impl Server {
         self.cigi.iter_mut().for_each(|cigi| cigi.frame(&mut self.engine));
         self.leader.iter_mut().for_each(|leader| leader.begin_frame(&mut self.engine));
         let is_new = self.follower.as_mut().is_none_or(|follower| follower.begin_frame(&mut self.engine));
-        let is_shared =
-            self.follower.is_some() || self.leader.as_ref().is_some_and(|leader| leader.stats().followers > 0);
-        let drawn =
-            draw(self, is_new).and_then(|()| if is_shared { screens::finish(&mut self.engine) } else { Ok(()) });
-        if let Err(error) = drawn {
+        let is_shared = self.follower.is_some() || self.follower_count() > 0;
+        let drawn = draw(self, is_new);
+        self.draw_time = start.elapsed();
+        let finished = drawn.and_then(|next| match next {
+            AfterDrawing::GoOn if !is_shared => Ok(()),
+            _ => self.await_device(),
+        });
+        if let Err(error) = finished {
             self.engine.report_once(&error);
         }
-        self.draw_time = start.elapsed();
-        self.leader.iter_mut().for_each(|leader| leader.end_frame(&self.wakeups, None));
-        if let Some(follower) = &mut self.follower {
-            if is_new {
-                follower.end_frame(&mut self.engine);
-            }
+        self.pass_swap_barrier(is_new);
+        if self.follower.is_some() {
             self.due = Instant::now() + IDLE_REDRAW;
         }
         self.engine.outputs.frame_history.end_frame();
+    }
+
+    /// Runs commands until the device has finished all that was drawn.
+    fn await_device(&mut self) -> Result<()> {
+        let Some(gpu) = self.engine.gpu().cloned() else { return Ok(()) };
+        self.serve_during(|| gpu.finish())?;
+        screens::finish(&mut self.engine)
+    }
+
+    /// Runs commands until the other displays of a cluster have drawn the frame.
+    fn pass_swap_barrier(&mut self, is_new: bool) {
+        self.serve_until(BARRIER_TIMEOUT, |server| server.leader.as_mut().is_none_or(Leader::is_frame_drawn));
+        self.leader.iter_mut().for_each(Leader::end_frame);
+        if let Some(follower) = self.follower.as_mut().filter(|_| is_new) {
+            follower.end_frame();
+            self.serve_until(2 * BARRIER_TIMEOUT, |Self { follower, engine, .. }| {
+                follower.as_mut().is_none_or(|follower| follower.may_present(engine))
+            });
+        }
     }
 
     /// Sends the clients an [`Event::Click`] for a mouse button that was pressed at `point` in a picture of `size`.

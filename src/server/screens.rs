@@ -73,7 +73,6 @@ impl Offscreen {
                 |screen: ScreenView| gpu.device.create_texture(&texture_2d("screen", screen.size, format, usage));
             self.0 = gpu.guarded(|| Ok(screen_views(engine).into_iter().map(make).collect()))?;
         }
-        // With no swapchain to throttle it, the device's queue would grow.
-        draw(engine, &self.0.iter().map(Some).collect::<Vec<_>>()).and_then(|()| finish(engine))
+        draw(engine, &self.0.iter().map(Some).collect::<Vec<_>>())
     }
 }

@@ -158,3 +158,16 @@ fn a_follower_whose_application_is_slow_between_frames_still_gets_the_leaders_st
     };
     eventually(slow_frame, |position| *position == [7.0, 0.0, 0.0]);
 }
+
+#[test]
+fn clients_are_accepted_and_answered_while_the_server_waits_for_something_else() {
+    let fixture = Fixture::new();
+    let mut server = Server::new(engine_without_gpu(&fixture, CRANE), &server_config(&fixture)).unwrap();
+    let address = server.address().unwrap();
+    let position = server.serve_during(|| {
+        let mut client = JsonClient::to(address);
+        client.ok(json!({"cmd": "set", "node": "Crane", "position": [7, 0, 0]}));
+        client.position("Crane")
+    });
+    assert_eq!(position, [7.0, 0.0, 0.0]);
+}

@@ -101,3 +101,44 @@ fn replayed_rays_equal_the_live_ones_in_any_order() {
         assert_eq!(ray_ahead(replay.engine(), 0.5), live[index], "step {index}");
     }
 }
+
+#[test]
+fn a_ray_passes_ignored_nodes_and_if_asked_clear_texels_alone_or_in_a_batch() {
+    let fixture = Fixture::new();
+    let nodes = guard_before_valve(&fixture, r#"class="Translucent""#, "", 0);
+    let hook = square("blue", r#"name="Hook" tz="-1" sx="2""#);
+    let mut engine = engine_without_gpu(&fixture, &format!(r#"{nodes}<Group name="Crane">{hook}</Group>"#));
+    let ray = |x: f64, mut fields: Value| {
+        fields["origin"] = json!([x, 0.1, 0]);
+        fields["direction"] = json!([0, 0, -1]);
+        fields
+    };
+    for (x, fields, wanted) in [
+        (-1.0, json!({"cmd": "ray", "ignore": null, "rays": null}), json!("Hook")),
+        (-1.0, json!({"cmd": "ray", "ignore": "Crane"}), json!("Guard")),
+        (-1.0, json!({"cmd": "ray", "ignore": ["Crane", "Guard", "Valve"]}), Value::Null),
+        (-1.0, json!({"cmd": "ray", "ignore": ["Hook"], "see_through": true}), json!("Valve")),
+        (1.0, json!({"cmd": "ray", "ignore": ["Hook"], "see_through": true}), json!("Guard")),
+    ] {
+        assert_eq!(hit(&mut engine, ray(x, fields.clone()))["node"], wanted, "{fields}");
+    }
+
+    let rays = [
+        ray(-1.0, json!({})),
+        ray(-1.0, json!({"distance": 9})),
+        ray(-1.0, json!({"see_through": false})),
+        ray(1.0, json!({"ignore": "Guard", "distance": 9})),
+    ];
+    let batch = json!({"cmd": "ray", "rays": rays, "ignore": "Crane", "see_through": true, "distance": 4});
+    let hits = reply_to(&mut engine, batch)["hits"].take();
+    let nodes: Vec<_> = hits.as_array().unwrap().iter().map(|hit| &hit["node"]).collect();
+    assert_eq!(json!(nodes), json!([null, "Valve", "Guard", "Valve"]));
+
+    for (fields, words) in [
+        (json!({"cmd": "ray", "rays": [rays[0], ray(0.0, json!({"ignore": "Jib"}))]}), ["rays[1]", "Jib"]),
+        (json!({"cmd": "ray", "rays": vec![&rays[0]; 10_001]}), ["10001", "10000"]),
+        (ray(0.0, json!({"cmd": "ray", "ignore": vec!["Hook"; 257]})), ["257", "256"]),
+    ] {
+        assert_mentions(&engine.run(&fields.try_into().unwrap()).unwrap_err().to_string(), &words);
+    }
+}

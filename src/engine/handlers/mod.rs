@@ -59,6 +59,7 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::GetPose(get) => return nodes::pose(state, &get.node),
         Command::ListNode(list) => return nodes::list(state, list.node.as_deref()),
         Command::CastRay(cast) => return Ok(Reply::Ray { hit: rays::cast_command(state, cast)? }),
+        Command::CastRays(batch) => return Ok(Reply::Rays { hits: rays::cast_batch(state, batch)? }),
         Command::Pick(pick) => {
             let (view, size) = outputs.frame(state.player.view(), pick.screen.as_deref())?;
             return Ok(Reply::Ray { hit: rays::pick(state, &view, size, [pick.x, pick.y])? });

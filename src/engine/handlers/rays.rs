@@ -1,7 +1,7 @@
 //! The commands that cast a ray: `ray` and `pick`.
 
 use crate::{
-    command::{CastRay, Hit, HitDetails},
+    command::{CastRay, CastRays, Hit, HitDetails},
     engine::state::State,
     raycast::RayQuery,
     scene::{
@@ -12,7 +12,13 @@ use crate::{
     },
 };
 use glam::{DVec2, DVec3};
-use vizir_formats::{Error, Result, scene::Kind};
+use vizir_formats::{Error, ErrorKind, Result, scene::Kind};
+
+/// The most rays of a batch.
+const MAX_RAYS: usize = 10_000;
+
+/// The most nodes of an `ignore`.
+const MAX_IGNORED: usize = 256;
 
 /// Makes a ray with a unit direction.
 pub fn ray(origin: DVec3, direction: DVec3, t_max: f64) -> Result<Ray> {
@@ -59,9 +65,49 @@ fn reported_node(world: &World, id: NodeId) -> NodeId {
     [owner, id].into_iter().chain(graph.lineage(owner)).find(|&id| !graph[id].name.is_empty()).unwrap_or(owner)
 }
 
+/// Finds the nodes of a command's `ignore`.
+pub fn find_ignored(state: &mut State, names: Option<&[String]>) -> Result<Vec<NodeId>> {
+    let names = names.unwrap_or_default();
+    if names.len() > MAX_IGNORED {
+        let cause = format!("ignore has {} nodes, past the limit of {MAX_IGNORED}", names.len());
+        return Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded));
+    }
+    names.iter().map(|name| state.find(name).map_err(|error| error.context("ignore"))).collect()
+}
+
 pub fn cast_command(state: &mut State, command: &CastRay) -> Result<Option<Hit>> {
-    let ray = ray(command.origin.into(), command.direction.into(), command.distance.unwrap_or(f64::INFINITY))?;
-    Ok(cast(state, &RayQuery::new(ray))?.map(|(_, hit)| hit))
+    cast_with_defaults(state, command, &RayDefaults::default())
+}
+
+pub fn cast_batch(state: &mut State, batch: &CastRays) -> Result<Vec<Option<Hit>>> {
+    if batch.rays.len() > MAX_RAYS {
+        let cause = format!("there are {} rays, past the limit of {MAX_RAYS}", batch.rays.len());
+        return Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded));
+    }
+    let ignored = find_ignored(state, batch.ignore.as_deref())?;
+    let defaults = RayDefaults { distance: batch.distance, see_through: batch.see_through, ignored };
+    let cast_one = |(index, command)| {
+        cast_with_defaults(state, command, &defaults).map_err(|error| error.context(format_args!("rays[{index}]")))
+    };
+    batch.rays.iter().enumerate().map(cast_one).collect()
+}
+
+/// What a batch states for all of its rays.
+#[derive(Default)]
+struct RayDefaults {
+    distance: Option<f64>,
+    see_through: Option<bool>,
+    ignored: Vec<NodeId>,
+}
+
+fn cast_with_defaults(state: &mut State, command: &CastRay, defaults: &RayDefaults) -> Result<Option<Hit>> {
+    let distance = command.distance.or(defaults.distance).unwrap_or(f64::INFINITY);
+    let ray = ray(command.origin.into(), command.direction.into(), distance)?;
+    let mut ignored = find_ignored(state, command.ignore.as_deref())?;
+    ignored.extend(&defaults.ignored);
+    let sees_through = command.see_through.or(defaults.see_through).unwrap_or(false);
+    let threshold = if sees_through { AlphaThreshold::VISIBLE } else { AlphaThreshold::NONE };
+    Ok(cast(state, &RayQuery { ignored: &ignored, threshold, ..RayQuery::new(ray) })?.map(|(_, hit)| hit))
 }
 
 /// Returns what a picture of `size` shows at a point, which is in pixels from its top left corner.

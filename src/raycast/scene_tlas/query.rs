@@ -24,20 +24,20 @@ const TIE: f64 = 1e-9;
 
 /// A ray, and what it passes through.
 #[derive(Clone, Copy)]
-pub struct RayQuery {
+pub struct RayQuery<'a> {
     pub ray: Ray,
-    /// It passes this node and all below it.
-    pub ignored: Option<NodeId>,
+    /// It passes these nodes and all below them.
+    pub ignored: &'a [NodeId],
     /// It passes a point whose opacity in the picture is below this.
     pub threshold: AlphaThreshold,
     /// It passes the meshes that cameras do not see.
     pub is_line_of_sight: bool,
 }
 
-impl RayQuery {
+impl RayQuery<'_> {
     /// Makes a query that every shown surface stops.
     pub fn new(ray: Ray) -> Self {
-        Self { ray, ignored: None, threshold: AlphaThreshold::NONE, is_line_of_sight: false }
+        Self { ray, ignored: &[], threshold: AlphaThreshold::NONE, is_line_of_sight: false }
     }
 }
 
@@ -88,8 +88,8 @@ impl SceneTlas {
         let mut stack = TraversalStack::default();
         self.bvh.bvh().traverse::<NEAREST_FIRST, f64>(&ray, nearest.t_max, &mut stack, |leaf, _, stack| {
             let instance = &self.instances[leaf];
-            let is_ignored = |top| world.graph.lineage(instance.node).any(|id| id == top);
-            if world.graph[instance.node].is_shown() && !query.ignored.is_some_and(is_ignored) {
+            let is_ignored = || world.graph.lineage(instance.node).any(|id| query.ignored.contains(&id));
+            if world.graph[instance.node].is_shown() && (query.ignored.is_empty() || !is_ignored()) {
                 match instance.shape {
                     InstanceShape::Mesh { .. } => self.cast_at_mesh(world, instance, query, stack, &mut nearest),
                     InstanceShape::NodeState => with_state.push(instance.node),

@@ -33,7 +33,7 @@ impl HeightQuery {
         let start = altitude + 1e-3;
         let frame = self.earth.local_frame([latitude, longitude, start]);
         let ray = rays::ray(frame.position, frame.rotation * DVec3::NEG_Y, (start + MAX_ALTITUDE).max(0.0))?;
-        let query = RayQuery { ignored: self.entities, ..RayQuery::new(ray) };
+        let query = RayQuery { ignored: self.entities.as_slice(), ..RayQuery::new(ray) };
         let hit = rays::cast(&mut engine.state, &query)?.map(|(_, hit)| hit).filter(|hit| hit.distance > 0.0);
         Ok(hit.map(|hit| GroundPoint { altitude: start - hit.distance, normal: hit.normal.into() }))
     }

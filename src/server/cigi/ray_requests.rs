@@ -109,7 +109,7 @@ fn line_of_sight(
     // What cannot be seen blocks no line of sight, even if the host leaves the threshold at 0.
     let threshold = AlphaThreshold(threshold.max(AlphaThreshold::VISIBLE.0));
     let Some((node, hit)) =
-        rays::cast(&mut engine.state, &RayQuery { ray, ignored: own, threshold, is_line_of_sight: true })?
+        rays::cast(&mut engine.state, &RayQuery { ray, ignored: own.as_slice(), threshold, is_line_of_sight: true })?
     else {
         let clear = LineOfSightResult {
             is_valid: true,

@@ -1,6 +1,6 @@
 //! A follower in a cluster: it shows the frames of the leader.
 
-use super::protocol::{BARRIER_TIMEOUT, SyncMessage, VERSION};
+use super::protocol::{SyncMessage, VERSION};
 use crate::{
     command::{Command, FollowerStats},
     engine::{Engine, snapshot::SnapshotData},
@@ -197,18 +197,17 @@ impl Follower {
         Ok(())
     }
 
-    /// Reports the frame as drawn, and waits at the swap barrier.
-    pub fn end_frame(&mut self, engine: &mut Engine) {
+    /// Reports the frame as drawn.
+    pub fn end_frame(&mut self) {
         if let Some(socket) = &mut self.socket {
             // If this fails, so does the reading, which reports it.
             _ = socket.write_all(&encode(&ControlMessage::Ready { frame: self.drawn }));
         }
-        let deadline = Instant::now() + 2 * BARRIER_TIMEOUT;
-        while self.to_present < self.drawn && self.to_draw.is_none() && self.socket.is_some() {
-            let left = deadline.saturating_duration_since(Instant::now());
-            let Ok(received) = self.received.recv_timeout(left) else { break };
-            self.handle(received, engine);
-        }
+    }
+
+    /// The swap barrier: returns whether the frame that was drawn need wait no longer.
+    pub fn may_present(&mut self, engine: &mut Engine) -> bool {
+        self.receive(engine) || self.to_present >= self.drawn || self.socket.is_none()
     }
 }
 

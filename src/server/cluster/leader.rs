@@ -133,17 +133,28 @@ impl Leader {
         }
     }
 
-    /// The swap barrier: waits until the followers have drawn the frame, and has them present it. With a `timeout`, late ones are waited for too.
-    pub fn end_frame(&mut self, wakeups: &Receiver<()>, timeout: Option<Duration>) {
-        let deadline = Instant::now() + timeout.unwrap_or(BARRIER_TIMEOUT);
+    /// The swap barrier: returns whether the followers that are not late have drawn the frame.
+    pub fn is_frame_drawn(&mut self) -> bool {
+        self.receive();
+        self.followers.iter().all(|link| link.ready >= self.frame || link.is_late)
+    }
+
+    /// Waits until all followers have drawn the frame, late ones too.
+    pub fn wait_for_all(&mut self, wakeups: &Receiver<()>, timeout: Duration) {
+        let deadline = Instant::now() + timeout;
         loop {
             self.receive();
-            let is_awaited = |link: &FollowerLink| link.ready < self.frame && (!link.is_late || timeout.is_some());
             match deadline.checked_duration_since(Instant::now()) {
-                Some(left) if self.followers.iter().any(is_awaited) => _ = wakeups.recv_timeout(left),
+                Some(left) if self.followers.iter().any(|link| link.ready < self.frame) => {
+                    _ = wakeups.recv_timeout(left)
+                }
                 _ => break,
             }
         }
+    }
+
+    /// Has the followers present the frame. Those that have not drawn it are late.
+    pub fn end_frame(&mut self) {
         for follower in &mut self.followers {
             follower.is_late |= follower.ready < self.frame;
         }

@@ -7,3 +7,4 @@ mod protocol;
 
 pub use follower::Follower;
 pub use leader::Leader;
+pub use protocol::BARRIER_TIMEOUT;

@@ -22,6 +22,13 @@ pub enum WindowUpdate {
     Redraw(Instant),
 }
 
+/// A mouse button that was pressed in a picture of `size`.
+struct Click {
+    size: [u32; 2],
+    point: [f64; 2],
+    button: u32,
+}
+
 pub struct WindowSurface {
     pub canvas: Canvas,
     window: Arc<Window>,
@@ -40,18 +47,18 @@ impl WindowSurface {
         Self { canvas, size: window.inner_size().into(), window, updates, is_wayland, awaits_callback_since: None }
     }
 
-    /// Takes in the updates, and passes the clicks on as those of the screen `index`.
-    fn take_updates(&mut self, index: usize, server: &mut Server) {
+    /// Takes in the updates, and returns the clicks.
+    fn take_updates(&mut self) -> Vec<Click> {
+        let mut clicks = Vec::new();
         loop {
             let timeout =
                 self.awaits_callback_since.map(|since| FRAME_CALLBACK_TIMEOUT.saturating_sub(since.elapsed()));
             match self.updates.recv_timeout(timeout.unwrap_or_default()) {
                 Ok(WindowUpdate::Size(size)) => self.size = size,
-                // While one button is held, another can be pressed outside the window.
-                Ok(WindowUpdate::Click { point, button }) => _ = server.click(index, self.size, point, button),
+                Ok(WindowUpdate::Click { point, button }) => clicks.push(Click { size: self.size, point, button }),
                 // One from before the last picture, as for a change of focus, says nothing about that picture.
                 Ok(WindowUpdate::Redraw(when)) => _ = self.awaits_callback_since.take_if(|since| *since <= when),
-                Err(_) => return,
+                Err(_) => return clicks,
             }
         }
     }
@@ -83,16 +90,22 @@ pub fn open_gpu(surfaces: &mut [WindowSurface]) -> vizir::Result<Gpu> {
 
 /// Draws and shows a frame in each window that can take one.
 pub fn frame(surfaces: &mut [WindowSurface], server: &mut Server) {
-    for (index, surface) in surfaces.iter_mut().enumerate() {
-        surface.take_updates(index, server);
+    let clicks: Vec<_> = server.serve_during(|| surfaces.iter_mut().map(WindowSurface::take_updates).collect());
+    for (screen, clicks) in clicks.into_iter().enumerate() {
+        for Click { size, point, button } in clicks {
+            // While one button is held, another can be pressed outside the window.
+            _ = server.click(screen, size, point, button);
+        }
     }
     server.engine().recover(|| open_gpu(surfaces));
     let Some(gpu) = server.engine().gpu().cloned() else { return server.frame(&[]) };
-    let frames: Vec<_> = surfaces.iter_mut().map(|surface| surface.acquire(&gpu)).collect();
+    let frames: Vec<_> = server.serve_during(|| surfaces.iter_mut().map(|surface| surface.acquire(&gpu)).collect());
     server.frame(&frames.iter().map(|frame| frame.as_ref().map(|frame| &frame.texture)).collect::<Vec<_>>());
-    for (surface, frame) in surfaces.iter_mut().zip(frames) {
-        if let Some(frame) = frame {
-            surface.present(&gpu, frame);
+    server.serve_during(|| {
+        for (surface, frame) in surfaces.iter_mut().zip(frames) {
+            if let Some(frame) = frame {
+                surface.present(&gpu, frame);
+            }
         }
-    }
+    });
 }
