@@ -225,6 +225,10 @@ struct Vertex {
     @location(6) uv1: vec2f,
 #ifdef MESH_TANGENTS
     @location(2) tangent: vec4f,
+#else
+#ifdef TUBE
+    @location(2) tangent: vec4f,
+#endif
 #endif
 #ifdef _F01_Skinning
     @location(3) joints: vec4u,
@@ -293,6 +297,11 @@ fn main(in: Vertex) -> Varyings {
     let uv_sets = vec4f(in.uv0, in.uv1);
     let uv = albedoMap_mapped_uv(uv_sets, image_uv(uv_sets, material.matUvSets.x));
     out.position_u = vec4f(vec4f(position, 1.0) * world, uv.x);
+#ifdef TUBE
+    let tube = widened_tube(world, out.position_u.xyz, normal, in.tangent.xyz, in.uv1.x);
+    out.position_u = vec4f(tube.position, uv.x);
+    out.tube_section = tube.section;
+#endif
     out.normal_v = vec4f(normal_matrix(world) * normal, uv.y);
 #ifdef CENTROID_NORMAL
     out.centroid_normal = out.normal_v.xyz;

@@ -187,3 +187,11 @@ pub fn listing<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
     let names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
     if names.is_empty() { "none".into() } else { names.join(", ") }
 }
+
+/// Returns a value, or an error that names it and states its range.
+pub fn within(name: &str, value: f64, range: std::ops::RangeInclusive<f64>) -> Result<f64> {
+    match range.contains(&value) {
+        true => Ok(value),
+        false => Err(Error::new(format!("{name} is {value}, and must be {} to {}", range.start(), range.end()))),
+    }
+}

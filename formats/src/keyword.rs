@@ -28,8 +28,8 @@ macro_rules! keywords {
     ($(#[$doc:meta])* $name:ident {
         $(#[$first_doc:meta])* $first:ident, $($(#[$variant_doc:meta])* $variant:ident,)*
     }) => {
-        $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        $(#[$doc])*
         pub enum $name {
             $(#[$first_doc])*
             #[default]

@@ -34,5 +34,5 @@ pub mod transform;
 mod warning;
 mod xml;
 
-pub use error::{Error, ErrorKind, Result, SourceLocation, listing};
+pub use error::{Error, ErrorKind, Result, SourceLocation, listing, within};
 pub use warning::{Warning, WarningKind, Warnings};

@@ -125,8 +125,12 @@ impl<'a, 'w> Element<'a, 'w> {
     }
 
     pub fn children(&self) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w> {
+        self.children_where(|_| true)
+    }
+
+    fn children_where<F: Fn(&str) -> bool>(&self, keep: F) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w, F> {
         let context = self.context;
-        let elements = self.node.children().filter(roxmltree::Node::is_element);
+        let elements = self.node.children().filter(move |node| node.is_element() && keep(node.tag_name().name()));
         elements.map(move |node| Element { node, context, read_mask: Cell::new(0) })
     }
 
@@ -142,6 +146,16 @@ impl<'a, 'w> Element<'a, 'w> {
             }
             child.name() == name
         })
+    }
+
+    /// Returns the children that have one of some names, and leaves the others for another reader.
+    pub fn children_named(&self, names: &'static [&str]) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w> {
+        self.children_where(move |name| names.contains(&name))
+    }
+
+    /// Returns the children that [`Element::children_named`] leaves.
+    pub fn children_except(&self, names: &'static [&str]) -> impl Iterator<Item = Element<'a, 'w>> + use<'a, 'w> {
+        self.children_where(move |name| !names.contains(&name))
     }
 
     pub fn text(&self, key: &str) -> Option<&'a str> {
@@ -179,6 +193,10 @@ impl<'a, 'w> Element<'a, 'w> {
         }
     }
 
+    pub fn within(&self, key: &str, range: std::ops::RangeInclusive<f64>) -> Result<Option<f64>> {
+        self.number(key)?.map(|value| crate::within(key, value, range)).transpose().map_err(|error| self.error(error))
+    }
+
     pub fn numbers<const N: usize>(&self, keys: [&str; N], mut defaults: [f64; N]) -> Result<[f64; N]> {
         for (key, value) in keys.into_iter().zip(&mut defaults) {
             *value = self.number(key)?.unwrap_or(*value);
@@ -188,11 +206,14 @@ impl<'a, 'w> Element<'a, 'w> {
 
     /// Reads three numbers with spaces between them. A comma or semicolon may follow each.
     pub fn point(&self, key: &str) -> Result<Option<glam::DVec3>> {
+        self.parsed(key, parse_point)
+    }
+
+    /// Reads points with semicolons between them.
+    pub fn points(&self, key: &str) -> Result<Option<Vec<[f64; 3]>>> {
         self.parsed(key, |words| {
-            let number = |word: &str| text::number(word.trim_end_matches([',', ';'])).filter(|it| it.is_finite());
-            let numbers: Option<Vec<f64>> = words.split_whitespace().map(number).collect();
-            let point = numbers.and_then(|numbers| <[f64; 3]>::try_from(numbers).ok());
-            point.map(Into::into).ok_or_else(|| format!("\"{words}\" is not three numbers with spaces between them"))
+            let points = words.split(';').map(str::trim).filter(|point| !point.is_empty());
+            points.map(|point| parse_point(point).map(Into::into)).collect()
         })
     }
 
@@ -334,4 +355,11 @@ pub(crate) fn round(value: f64) -> f64 {
 
 fn parse_count(word: &str) -> Result<u32, String> {
     word.parse().map_err(|_| format!("\"{word}\" is not a whole number from 0 up"))
+}
+
+fn parse_point(words: &str) -> Result<glam::DVec3, String> {
+    let number = |word: &str| text::number(word.trim_end_matches([',', ';'])).filter(|it| it.is_finite());
+    let numbers: Option<Vec<f64>> = words.split_whitespace().map(number).collect();
+    let point = numbers.and_then(|numbers| <[f64; 3]>::try_from(numbers).ok());
+    point.map(Into::into).ok_or_else(|| format!("\"{words}\" is not three numbers with spaces between them"))
 }

@@ -97,13 +97,29 @@ fn tinted_blending(in: Varyings, color: vec4f, unreflected: f32) -> Blending {
 }
 #endif
 
+// Returns the share of a pixel that a point of some alpha hides.
+fn covering(in: Varyings, alpha: f32) -> f32 {
+    var opacity = alpha;
+#ifdef TUBE_SOLID
+#ifdef _F05_AlphaTest
+    opacity = step(alpha_cutoff(), alpha);
+#else
+    opacity = 1.0;
+#endif
+#endif
+#ifdef TUBE
+    opacity *= tube_coverage(in.tube_section);
+#endif
+    return opacity;
+}
+
 // The share that a translucent material hides of the colour that it hides least of.
 fn least_opacity(in: Varyings) -> f32 {
 #ifdef _F31_Tinted
     let clear = tinted_blending(in, albedo(in), 1.0).transmittance;
     return 1.0 - max(max(clear.r, clear.g), clear.b);
 #else
-    return albedo(in).a;
+    return covering(in, albedo(in).a);
 #endif
 }
 
@@ -207,7 +223,7 @@ fn surface(unshifted: Varyings, is_front: bool) -> Surface {
     let uniforms = constants(in);
     let color = albedo(in);
     let position = in.position_u.xyz;
-    var out = Surface(position, vec3f(0.0), color.rgb, color.a, uniforms.specular.rgb, uniforms.specular.a, uniforms.emission.rgb);
+    var out = Surface(position, vec3f(0.0), color.rgb, covering(in, color.a), uniforms.specular.rgb, uniforms.specular.a, uniforms.emission.rgb);
 #ifdef METALLIC_ROUGHNESS
 #ifndef PHYSICAL_MODEL
     out = blinn_phong_equivalent(in, out);

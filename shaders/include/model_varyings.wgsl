@@ -6,6 +6,10 @@
 #include "builtin:shaders/include/software.wgsl"
 #endif
 
+#ifdef TUBE
+#include "builtin:shaders/include/tube.wgsl"
+#endif
+
 // The maps that may use another UV set than the albedo map.
 #ifdef _F02_NormalMapping
 #define MORE_MAPS
@@ -91,6 +95,10 @@ struct Varyings {
 #ifdef HAS_INNER_BAKE
     @location(14) @interpolate(flat) baked_scene: u32,
 #endif
+#endif
+#ifdef TUBE
+    // A tube has no light map.
+    @location(14) tube_section: vec2f,
 #endif
 #ifdef WITH_UV_MAPPINGS
     // Both of the mesh's sets, for the maps that lie neither as the albedo map does nor by UVs of their own above.

@@ -27,6 +27,7 @@ mod macros;
 mod nodes;
 mod packed_array;
 mod playback;
+mod props;
 mod queries;
 mod reply;
 mod resources;
@@ -45,6 +46,7 @@ pub(crate) use nodes::ParsedAdd;
 pub use nodes::*;
 pub use packed_array::PackedArray;
 pub use playback::*;
+pub use props::*;
 pub use queries::*;
 pub use reply::{NodeInfo, Reply};
 pub use resources::*;
@@ -85,6 +87,8 @@ command_enum! {
         "material" => SetUniform,
         "highlight" => Highlight,
         "text" => SetText,
+        "rope" => SetRope,
+        "shape" => SetShape,
     }
     queries {
         "get" => GetPose,

@@ -105,7 +105,7 @@ fn vertex_bounds(world: &World, meshes: impl Iterator<Item = (NodeId, Mesh)>) ->
 /// track may show it.
 fn shown_range(world: &World, id: NodeId) -> Option<Mesh> {
     let node = &world.graph[id];
-    let Kind::Mesh(desc) = &node.kind else { return None };
+    let Kind::Mesh(desc) = &node.kind else { return world.mesh(id).filter(|_| node.is_shown()) };
     let range = desc.batch_start as usize..desc.batch_start as usize + desc.batch_count as usize;
     let may_show = |node: &Node| node.visible || node.animated.iter().any(|it| it.value == NodeValue::Visibility);
     let is_shown = node.is_shown() || world.graph.lineage(id).all(|id| may_show(&world.graph[id]));

@@ -260,9 +260,8 @@ impl Scene {
 
     /// Moves everything to a view's time, and gives the view from where its camera then is.
     pub(crate) fn pose(&mut self, view: &View) -> View {
-        let graph = &mut self.world.graph;
-        self.clips.apply(graph, view.time, &mut self.mixer);
-        graph.update();
+        self.clips.apply(&mut self.world.graph, view.time, &mut self.mixer);
+        self.world.update();
         self.world.pose_sky(view.time);
         let graph = &self.world.graph;
         match view.node.and_then(|serial| graph.get(graph.by_serial(serial)?)) {

@@ -43,7 +43,8 @@ impl Scene {
         }
     }
 
-    /// Refuses a subscene that would take the scene past a limit, or whose definitions were freed while it was read.
+    /// Refuses a subscene that would take the scene past a limit, whose ropes lack an end, or whose definitions were freed
+    /// while it was read.
     pub(crate) fn check_insertion(&self, parent: NodeId, subscene: &LoadedSubscene) -> Result<()> {
         if subscene.content.names.iter().any(|name| is_defined_resource(name) && !self.world.content.has(name)) {
             let cause = "its mesh or material was freed while the node was being loaded";
@@ -53,6 +54,8 @@ impl Scene {
             let cause = format!("the scene would be past the limit of {MAX_NODES} nodes");
             return Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded));
         }
+        self.world.graph.check_can_hold(parent)?;
+        subscene.world.graph.ties_to_host(&self.world.graph, parent, 0)?;
         self.world.graph.check_depth(parent, subscene.height)
     }
 
@@ -70,6 +73,7 @@ impl Scene {
         let first = serials.start;
         let outer_scope = self.world.graph[parent].scope.to_vec();
         let record = SubsceneRecord { source: Some(source.clone()), serials, outer_scope, removed: Default::default() };
+        let ties = subscene.world.graph.ties_to_host(&self.world.graph, parent, first).unwrap_or_default();
         let is_staged = first == self.world.graph.first_staged();
         let files = if is_staged { self.reveal(&mut subscene, record) } else { self.graft(&mut subscene, record) };
         let top = self.world.graph.by_serial(first).unwrap_or(parent);
@@ -79,8 +83,9 @@ impl Scene {
             set_values(&mut self.world.graph, top, &placement);
         }
         self.release_from_clip(top, &placement);
+        ties.iter().for_each(|tie| self.world.graph.tie(tie));
         // The camera tracks are tied to the top node's transform.
-        self.world.graph.update();
+        self.world.update();
         let new_cameras = cameras::collect(&self.world.graph, &files);
         if !new_cameras.is_empty() {
             self.cameras = cameras::join(&self.cameras, new_cameras);

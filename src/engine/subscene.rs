@@ -93,6 +93,7 @@ impl LoadedSubscene {
                 Err(problem) => problems.push(problem),
             }
         }
+        problems.extend(world.graph.rig_ropes(opened.is_none()));
         bake::attach(&mut loaded, opened);
         let Loaded { mut world, files, mut warnings, problems } = loaded;
         world.finish_loading();

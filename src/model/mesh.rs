@@ -62,6 +62,11 @@ impl Mesh {
         vertices.map(|&vertex| Vec3A::from(self.geometry.positions[vertex as usize]).as_dvec3()).collect()
     }
 
+    /// Returns the box around all its geometry's vertices.
+    pub fn vertex_bounds(&self) -> Aabb {
+        self.geometry.positions.iter().map(|&position| Vec3A::from(position).as_dvec3()).collect()
+    }
+
     /// Returns whether a skin or a morph can move its vertices.
     pub fn is_deformable(&self) -> bool {
         is_deformable(&self.geometry)

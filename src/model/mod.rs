@@ -22,6 +22,7 @@ pub mod mesh;
 pub mod microfacet;
 pub mod pbr;
 pub mod preprocess;
+pub mod procedural;
 pub mod sky;
 pub mod texture;
 pub mod tone_mapping;

@@ -11,6 +11,7 @@ mod lod_limits;
 mod mesh;
 mod node_type;
 mod overlay;
+mod procedural;
 mod sky;
 mod terrain;
 
@@ -27,6 +28,7 @@ use vizir_formats::{Result, Warnings, scene::Kind};
 /// The registry.
 const NODE_TYPES: &[NodeType] = &[
     mesh::NODE_TYPE,
+    procedural::NODE_TYPE,
     terrain::NODE_TYPE,
     blocks::NODE_TYPE,
     emitter::NODE_TYPE,

@@ -1,7 +1,7 @@
 //! A world's environment, and the look that its content asks for.
 
 use super::{graph::NodeId, world::World};
-use crate::model::light::Look;
+use crate::model::{content::BUILTIN, light::Look};
 use glam::DQuat;
 use vizir_formats::{
     SourceLocation, Warnings,
@@ -50,7 +50,12 @@ impl World {
         };
         let is_physical = self.graph.count_of_type("Environment") > 0
             || self.reflection_probes().next().is_some()
-            || self.graph.material_users().of_meshes().any(is_metallic_roughness);
+            || self
+                .graph
+                .material_users()
+                .of_meshes()
+                .filter(|name| !name.starts_with(BUILTIN))
+                .any(is_metallic_roughness);
         if is_physical { Look::Physical } else { Look::Forward }
     }
 }

@@ -186,6 +186,7 @@ impl Graph {
         if self.lineage(parent).any(|ancestor| ancestor == id) {
             return Err(Error::new(format!("\"{}\" cannot be put below itself", self.path(id))));
         }
+        self.check_can_hold(parent)?;
         self.check_depth(parent, self.height(id))?;
         self.adopt(parent, id);
         Ok(())
@@ -196,6 +197,14 @@ impl Graph {
         let adoption = self.new_adoption();
         self.unlink(id);
         self.link(id, parent, Some(adoption));
+    }
+
+    /// Refuses a parent that is a rope, whose own place follows from its ends.
+    pub fn check_can_hold(&self, parent: NodeId) -> Result<()> {
+        match self[parent].kind {
+            Kind::Rope(_) => Err(Error::new(format!("\"{}\" is a rope, and holds no nodes", self[parent].name))),
+            _ => Ok(()),
+        }
     }
 
     /// Refuses a new child of `parent` that has `height` levels below it, if those would nest too deep.
@@ -419,6 +428,20 @@ impl Graph {
         }
         dirty.clear();
         self.dirty = dirty;
+    }
+
+    /// Gives a leaf another world transform than its parent and its own would, until it is next updated.
+    pub(super) fn override_world(&mut self, id: NodeId, world: DAffine3) {
+        if *self.world(id) != world {
+            self.worlds.set(&mut self.nodes[id].world, world);
+            self.note_move(id);
+        }
+    }
+
+    /// Has deltas list a node as moved.
+    pub(super) fn note_move(&mut self, id: NodeId) {
+        self.moves.trim(MIN_LOG.max(self.nodes.len() / 2));
+        self.moves.push(id);
     }
 
     #[inline]

@@ -304,6 +304,9 @@ impl Loader {
     /// Reads a model's geometry, and checks that a mesh, joint or morph weight is within it.
     fn check(&mut self, node: &Declaration, parent: Option<NodeId>) -> Result<()> {
         let world = &mut self.loaded.world;
+        if let Some(parent) = parent {
+            world.graph.check_can_hold(parent).map_err(|error| node.place.error(error))?;
+        }
         if let Kind::Model(model) = &node.kind {
             let read = || world.content.geometry(&model.geometry, &node.place);
             let targets = &world.geometries.load(&model.geometry, read)?.morphs;

@@ -2,7 +2,7 @@
 
 use crate::model::material::{AnimatedUniforms, Uniforms, UniformsByMaterial};
 use serde::{Deserialize, Serialize};
-use vizir_formats::material::model_shader::uniform::DIFFUSE;
+use vizir_formats::material::model_shader::uniform::{DIFFUSE, EMISSION};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MaterialOverrides {
@@ -28,4 +28,11 @@ impl MeshOverrides {
         }
         shown
     }
+}
+
+/// Returns the values by which a surface shows a colour. Half of that is lit, so that the surface keeps its shape, and half
+/// glows, so that it shows in the dark.
+pub fn half_lit(color: [f32; 3], opacity: f32) -> Uniforms {
+    let [red, green, blue] = color.map(|channel| channel / 2.0);
+    [(DIFFUSE.into(), [red, green, blue, opacity]), (EMISSION.into(), [red, green, blue, 0.0])].into()
 }

@@ -15,7 +15,7 @@ struct UserCounts {
 
 impl UserCounts {
     fn of(&mut self, kind: &Kind) -> &mut usize {
-        if matches!(kind, Kind::Mesh(_)) { &mut self.meshes } else { &mut self.others }
+        if kind.surface_material().is_some() { &mut self.meshes } else { &mut self.others }
     }
 }
 

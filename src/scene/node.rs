@@ -2,7 +2,7 @@
 
 use super::{
     declaration::Declaration,
-    material_overrides::MeshOverrides,
+    material_overrides::{MeshOverrides, half_lit},
     world_transforms::{TransformSlot, WorldTransforms},
 };
 use crate::model::material::{AnimatedUniforms, MeshUniforms};
@@ -242,9 +242,15 @@ impl Node {
 
     /// The material values that commands and tracks give this mesh alone.
     pub fn uniforms(&self) -> MeshUniforms {
-        let Some(edits) = &self.edits else { return MeshUniforms::default() };
-        let animated = edits.animated_uniforms.as_deref().cloned().unwrap_or_default();
-        MeshUniforms { set: self.overrides().map(|overrides| overrides.shown(&animated)).unwrap_or_default(), animated }
+        let animated =
+            self.edits.as_ref().and_then(|edits| edits.animated_uniforms.as_deref().cloned()).unwrap_or_default();
+        let mut set = self.overrides().map(|overrides| overrides.shown(&animated)).unwrap_or_default();
+        if let Kind::Shape(shape) = &self.kind {
+            for (name, value) in half_lit(shape.color.map(|channel| channel as f32), 1.0) {
+                set.entry(name).or_insert(value);
+            }
+        }
+        MeshUniforms { set, animated }
     }
 
     /// The texture that it draws, if it is a camera that has one.

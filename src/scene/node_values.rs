@@ -3,7 +3,7 @@
 use super::{material_overrides::MeshOverrides, node::Node};
 use serde::{Deserialize, Serialize};
 use vizir_formats::{
-    scene::{Kind, MorphWeight},
+    scene::{Anchor, Kind, MorphWeight, Shape},
     transform::Transform,
 };
 
@@ -26,6 +26,8 @@ enum Attributes {
     Emitter { rate: f64, spread: f64, force: [f64; 3] },
     Overlay { text: Option<String>, at: [f64; 2], height: f64, color: [f64; 4] },
     Portal { open: bool },
+    Rope { length: f64, anchors: Vec<Anchor> },
+    Shape(Box<Shape>),
 }
 
 impl NodeValues {
@@ -69,6 +71,8 @@ impl Attributes {
                 color: overlay.color,
             },
             Kind::Portal(portal) => Self::Portal { open: portal.open },
+            Kind::Rope(rope) => Self::Rope { length: rope.length, anchors: rope.anchors.clone() },
+            Kind::Shape(shape) => Self::Shape(shape.clone()),
             _ => Self::None,
         }
     }
@@ -100,6 +104,11 @@ impl Attributes {
                 overlay.color = color;
             }
             (Self::Portal { open }, Kind::Portal(portal)) => portal.open = open,
+            (Self::Rope { length, anchors }, Kind::Rope(rope)) => {
+                rope.length = length;
+                rope.anchors = anchors;
+            }
+            (Self::Shape(stated), Kind::Shape(shape)) => *shape = stated,
             _ => {}
         }
     }

@@ -8,6 +8,7 @@ use super::{
     material_overrides::MaterialOverrides,
     node_state::NodeState,
     outputs,
+    procedural::ProceduralMeshes,
     removal::Retired,
 };
 use crate::model::{
@@ -33,6 +34,7 @@ pub struct World {
     /// Holds the materials that have been read, until no node names them.
     pub materials: MaterialCache,
     pub geometries: Geometries,
+    pub procedural: ProceduralMeshes,
     /// For each node whose type has state of its own.
     pub node_states: SparseNodeMap<Box<dyn NodeState>>,
     pub overrides: MaterialOverrides,
@@ -81,11 +83,18 @@ impl World {
 
     /// Ends the loading of its files: edits count from here, and shared resources that its nodes do not use are let go.
     pub fn finish_loading(&mut self) {
+        self.update();
         self.graph.accept_edits();
         let loaded = std::mem::take(&mut self.geometries);
         self.geometries.add_users_from(self.graph.ids().map(|id| &self.graph[id].kind), &loaded);
         self.release_unused_materials();
         self.bakes.sort(&self.graph);
+    }
+
+    /// Brings the graph up to date, and then the ropes and shapes that follow from it.
+    pub fn update(&mut self) {
+        self.graph.update();
+        self.procedural.update(&mut self.graph);
     }
 
     /// The intervals that commands have given an emitter, if any, and its own time at a time of the scene's clock.
@@ -113,9 +122,9 @@ impl World {
         })
     }
 
-    /// The triangles of a mesh node, if it has any at full detail.
+    /// The triangles of a mesh or a procedural node, if it has any at full detail.
     pub fn mesh(&self, id: NodeId) -> Option<Mesh> {
-        let Kind::Mesh(desc) = &self.graph[id].kind else { return None };
+        let Kind::Mesh(desc) = &self.graph[id].kind else { return self.procedural.get(id).cloned() };
         Mesh::full_detail(desc, self.model_of(id)?.geometry)
     }
 
@@ -168,6 +177,7 @@ impl World {
             self.node_states.remove(id);
             self.emissions.remove(id);
             self.sky_states.remove(id);
+            self.procedural.remove(id);
             retired.must_be_purged |= self.graph[id].output().is_some();
         }
         if !self.bakes.is_empty() {

@@ -61,6 +61,7 @@ fn yard(fixture: &Fixture) -> std::path::PathBuf {
             maxCount="20" respawnCount="-1" emissionRate="5"/>
         <Terrain name="Land" heightmap="height.png" tx="-10" ty="-4" tz="-20" sx="20" sy="4" sz="20"/>
         <Blocks name="Site" store="site" viewDistance="12" tx="2" ty="-2" tz="-6"/>
+        <Rope name="Line" from="Lamp" via="Pane" to="Hook" sheaveRadius="0.2" diameter="0.1"/>
         <Room width="40" height="40" depth="8"/><Portal name="Door" tz="-4" width="30" height="30"/>"#
             .into(),
     ];
@@ -90,7 +91,7 @@ fn random_command(rng: &mut Rng) -> Value {
         2 => return json!({"cmd": "reset", "to": (share < 0.8).then_some(truck)}),
         _ => {}
     }
-    match rng.u32(..37) {
+    match rng.u32(..40) {
         0 => json!({"cmd": "set", "node": node, "position": position}),
         1 | 2 => json!({"cmd": "set", "node": "Hook", "position": position, "smooth": true}),
         3 => {
@@ -133,6 +134,14 @@ fn random_command(rng: &mut Rng) -> Value {
         29 => json!({"cmd": "terrain_dig", "node": "Land", "position": ground, "radius": 3, "depth": share - 0.5}),
         30 => json!({"cmd": "terrain_level", "node": "Land", "position": ground, "radius": 2, "rim": 1}),
         31 | 32 => json!({"cmd": "block_set", "node": site, "at": knot, "material": pick(rng, &["clay", "sand"])}),
+        37 => json!({"cmd": "rope", "node": "Line", "length": 12.0 * share, "to": flag.then_some(node)}),
+        38 => {
+            json!({"cmd": "add", "name": pick(rng, &["G0", "G1"]), "xml": format!(r#"<Rope from="{node}" to="{other}" diameter="0.1"/>"#)})
+        }
+        39 => {
+            json!({"cmd": "shape", "name": pick(rng, &["G0", "G1"]), "type": pick(rng, &["box", "sphere"]), "color": color,
+            "opacity": if flag { share } else { 1.0 }, "position": ground})
+        }
         // Queries are not recorded, so they must leave no trace in the state.
         33 => json!({"cmd": "get", "node": node}),
         34 | 35 => json!({"cmd": "ray", "origin": position, "direction": [0, -share, -1]}),

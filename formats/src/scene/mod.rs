@@ -9,6 +9,8 @@ mod light;
 pub mod outdoors;
 mod reflection_probe;
 mod rooms;
+pub mod rope;
+pub mod shape;
 pub mod terrain;
 mod transform;
 
@@ -19,6 +21,8 @@ pub use environment::Environment;
 pub use light::{Light, LightKind};
 pub use reflection_probe::ReflectionProbe;
 pub use rooms::{Portal, Room};
+pub use rope::{Anchor, Rope, RopeType};
+pub use shape::Shape;
 
 use crate::{
     Result, SourceLocation, Warnings,
@@ -124,6 +128,10 @@ pub enum Kind {
     Fog(Fog),
     /// A 2D image or text over the picture.
     Overlay(Box<Overlay>),
+    /// A rope, chain or hose between other nodes.
+    Rope(Box<Rope>),
+    /// A plain solid or line, for a zone or a guide.
+    Shape(Box<Shape>),
     /// A terrain from a height map.
     Terrain(Box<terrain::Terrain>),
     /// Ground that can be dug and stacked.
@@ -152,6 +160,8 @@ impl Kind {
             Self::ReflectionProbe(_) => "ReflectionProbe",
             Self::Fog(_) => "Fog",
             Self::Overlay(_) => "Overlay",
+            Self::Rope(_) => "Rope",
+            Self::Shape(_) => "Shape",
             Self::Terrain(_) => "Terrain",
             Self::Blocks(_) => "Blocks",
             Self::Room(_) => "Room",
@@ -178,6 +188,8 @@ impl Kind {
             Self::Emitter(emitter) => vec![&mut emitter.material, &mut emitter.effect],
             Self::Compute(compute) => vec![&mut compute.buffer, &mut compute.material],
             Self::Overlay(it) => [&mut it.image, &mut it.font, &mut it.material].into_iter().flatten().collect(),
+            Self::Rope(rope) => vec![&mut rope.material],
+            Self::Shape(_) => Vec::new(),
             Self::Terrain(terrain) => terrain.resources(),
             Self::Blocks(blocks) => blocks.resources(),
         }
@@ -185,13 +197,54 @@ impl Kind {
 
     /// A mesh's flags, or the default ones.
     pub fn mesh_flags(&self) -> MeshFlags {
-        if let Self::Mesh(mesh) = self { mesh.flags } else { MeshFlags::default() }
+        match self {
+            Self::Mesh(mesh) => mesh.flags,
+            Self::Rope(rope) => rope.flags,
+            Self::Shape(shape) => MeshFlags { casts_shadows: shape.casts_shadows, ..MeshFlags::default() },
+            _ => MeshFlags::default(),
+        }
+    }
+
+    /// The tags of the nodes that [are procedural](Self::is_procedural).
+    pub const PROCEDURAL_TAGS: &[&str] = &["Rope", "Shape"];
+
+    /// Whether the node has triangles that follow from its attributes, and not from a geometry file.
+    pub fn is_procedural(&self) -> bool {
+        matches!(self, Self::Rope(_) | Self::Shape(_))
+    }
+
+    /// Whether its triangles form tubes, which may be thinner than a pixel.
+    pub fn is_tube(&self) -> bool {
+        match self {
+            Self::Shape(shape) => matches!(shape.form, shape::Form::Line { .. }),
+            _ => matches!(self, Self::Rope(_)),
+        }
+    }
+
+    /// What multiplies the opacity of its own triangles.
+    pub fn opacity(&self) -> f32 {
+        if let Self::Shape(shape) = self { shape.opacity as f32 } else { 1.0 }
+    }
+
+    /// The material of a mesh or a procedural node.
+    pub fn surface_material(&self) -> Option<&str> {
+        self.material().filter(|_| matches!(self, Self::Mesh(_)) || self.is_procedural())
+    }
+
+    /// The elements within the node that are its own parts, and no nodes.
+    fn parts(&self) -> &'static [&'static str] {
+        match self {
+            Self::Rope(_) => &[rope::VIA],
+            _ => &[],
+        }
     }
 
     /// The resource name of the node's material, if it has one.
     pub fn material(&self) -> Option<&str> {
         match self {
             Self::Mesh(mesh) => Some(&mesh.material),
+            Self::Rope(rope) => Some(&rope.material),
+            Self::Shape(_) => Some(shape::MATERIAL),
             Self::Sky(material) => Some(material),
             Self::Emitter(emitter) => Some(&emitter.material),
             Self::Compute(compute) => Some(&compute.material),
@@ -336,7 +389,7 @@ fn read_node(element: &Element, mut named_clips: Option<&mut Vec<NamedClip>>) ->
     // A list that grew by itself would have room for four, and most models have one mesh.
     node.children.reserve_exact(element.child_count());
     let mut animated = Vec::new();
-    for child in element.children() {
+    for child in element.children_except(node.kind.parts()) {
         match (child.name(), &mut node.kind) {
             ("Attachment", _) if node.attachment.is_none() => node.attachment = Some(child.verbatim().into()),
             ("MorphWeight", Kind::Model(model)) => model.morphs.push(MorphWeight {
@@ -396,6 +449,8 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         "ReflectionProbe" => Kind::ReflectionProbe(ReflectionProbe::read(element)?.into()),
         "Fog" => Kind::Fog(Fog::read(element)?),
         "Overlay" => Kind::Overlay(Overlay::read(element)?.into()),
+        "Rope" => Kind::Rope(Rope::read(element)?.into()),
+        "Shape" => Kind::Shape(Shape::read(element)?.into()),
         "Terrain" => Kind::Terrain(terrain::Terrain::read(element)?.into()),
         "Blocks" => Kind::Blocks(blocks::Blocks::read(element)?.into()),
         "Room" => Kind::Room(Room::read(element)?),
@@ -455,6 +510,8 @@ fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
         Kind::ReflectionProbe(probe) => probe.write(out),
         Kind::Fog(fog) => fog.write(out),
         Kind::Overlay(overlay) => overlay.write(out),
+        Kind::Rope(rope) => rope.write(out),
+        Kind::Shape(shape) => shape.write(out),
         Kind::Terrain(terrain) => terrain.write(out),
         Kind::Blocks(blocks) => blocks.write(out),
         Kind::Room(room) => room.write(out),

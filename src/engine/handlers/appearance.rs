@@ -8,13 +8,14 @@ use crate::{
     scene::{
         emission::{Emission, EmissionInterval},
         graph::{Graph, NodeId},
+        material_overrides::half_lit,
         world::World,
     },
 };
 use std::{collections::BTreeSet, sync::Arc};
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warnings, listing,
-    material::model_shader::uniform::{DIFFUSE, EMISSION},
+    material::model_shader::uniform::DIFFUSE,
     particle::ParticleEffect,
     scene::{Kind, LightValue, NodeValue},
 };
@@ -29,9 +30,7 @@ const MAX_TEXT: usize = 10_000;
 const HIGHLIGHT: [f32; 3] = [1.0, 0.55, 0.0];
 
 fn within(name: &str, value: Option<f64>, range: std::ops::RangeInclusive<f64>) -> Result<()> {
-    value.filter(|value| !range.contains(value)).map_or(Ok(()), |value| {
-        Err(Error::new(format!("{name} is {value}, and must be {} to {}", range.start(), range.end())))
-    })
+    value.map(|value| vizir_formats::within(name, value, range)).transpose().map(drop)
 }
 
 pub fn light(state: &mut State, set: &SetLight) -> Result<()> {
@@ -126,8 +125,8 @@ fn meshes(state: &mut State, node: &str) -> Result<Vec<(NodeId, Arc<Material>)>>
     let world = &state.scene.world;
     let mut meshes = Vec::new();
     for (id, node) in world.graph.subtree(top) {
-        if let Kind::Mesh(mesh) = &node.kind {
-            meshes.push((id, world.material(&mesh.material, &node.place)?));
+        if let Some(material) = node.kind.surface_material() {
+            meshes.push((id, world.material(material, &node.place)?));
         }
     }
     if meshes.is_empty() { Err(Error::new(format!("\"{node}\" holds no mesh"))) } else { Ok(meshes) }
@@ -200,9 +199,7 @@ pub fn uniform(state: &mut State, set: &SetUniform) -> Result<()> {
     Ok(())
 }
 
-/// Half of the colour is lit, so that the part keeps its shape, and half glows, so that it shows in the dark.
 pub fn highlight(state: &mut State, highlight: &Highlight) -> Result<()> {
-    let [red, green, blue] = highlight.color.unwrap_or(HIGHLIGHT).map(|channel| channel / 2.0);
     for (id, material) in meshes(state, &highlight.node)? {
         let world = &mut state.scene.world;
         world.graph.restyle(id, |overrides| overrides.highlight.clear());
@@ -215,8 +212,8 @@ pub fn highlight(state: &mut State, highlight: &Highlight) -> Result<()> {
             };
             let diffuse = own.or_else(|| values.uniform(DIFFUSE));
             let opacity = diffuse.map_or(1.0, |[.., alpha]| alpha);
-            let uniforms = [(DIFFUSE.into(), [red, green, blue, opacity]), (EMISSION.into(), [red, green, blue, 0.0])];
-            world.graph.restyle(id, |overrides| overrides.highlight = uniforms.into());
+            let uniforms = half_lit(highlight.color.unwrap_or(HIGHLIGHT), opacity);
+            world.graph.restyle(id, |overrides| overrides.highlight = uniforms);
         }
     }
     Ok(())

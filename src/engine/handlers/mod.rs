@@ -7,6 +7,7 @@ mod doors;
 mod environment;
 mod node_types;
 pub mod nodes;
+mod props;
 pub mod rays;
 
 use super::{outputs::Outputs, state::State};
@@ -54,6 +55,8 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::SetUniform(set) => appearance::uniform(state, set)?,
         Command::Highlight(highlight) => appearance::highlight(state, highlight)?,
         Command::SetText(set) => appearance::text(state, set)?,
+        Command::SetRope(set) => props::rope(state, set)?,
+        Command::SetShape(set) => props::shape(state, set)?,
         Command::Terrain(command) => return node_types::perform(state, command),
         Command::Blocks(command) => return node_types::perform(state, command),
         Command::GetPose(get) => return nodes::pose(state, &get.node),
@@ -72,7 +75,7 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
     Ok(Reply::Done {})
 }
 
-/// The node that must be added before a command can run: a scene's first fog, or its caption.
+/// The node that must be added before a command can run: a scene's first fog, its caption, or a new shape.
 pub fn prerequisite(state: &mut State, command: &Command) -> Result<Option<Add>> {
     let xml = match command {
         Command::SetFog(set) if appearance::fog_nodes(&state.scene.world.graph).next().is_none() => {
@@ -83,6 +86,7 @@ pub fn prerequisite(state: &mut State, command: &Command) -> Result<Option<Add>>
             appearance::check_text(set)?;
             format!(r#"<Overlay name="{CAPTION}" text="" x="0.5" y="0.96" pivotX="0.5" pivotY="1" plate="0.7"/>"#)
         }
+        Command::SetShape(set) => return props::missing_shape(state, set),
         _ => return Ok(None),
     };
     Ok(Some(Add::new().xml(xml)))

@@ -36,8 +36,8 @@ pub fn cast(state: &mut State, query: &RayQuery) -> Result<Option<(NodeId, Hit)>
     let node = &world.graph[id];
     let named = reported_node(world, id);
     let path = world.graph.whole_path(named).split_off(1);
-    if let Kind::Mesh(mesh) = &node.kind {
-        let material = world.material(&mesh.material, &node.place)?;
+    if let Some(material) = node.kind.surface_material() {
+        let material = world.material(material, &node.place)?;
         let surface = world.surface(&material, node);
         // Without a threshold the hit's opacity is the node's alone.
         let alpha = if query.threshold == AlphaThreshold::NONE { surface.nominal_opacity() } else { 1.0 };

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     animation::{clips::SceneClips, particles},
-    model::{camera::Camera, mesh::Mesh},
+    model::{camera::Camera, mesh::Mesh, procedural::widened},
     raycast::{BlasCache, BuildQuality, MeshBlas, MeshInstance, StaticTlas},
     scene::{
         bakes::LightMap,
@@ -55,10 +55,11 @@ impl Instances {
         moment: Moment,
         nodes: &TracedNodes,
         camera: &Camera,
+        size: [u32; 2],
         max_flattened: usize,
         binder: &mut MaterialBinder,
     ) -> Self {
-        let mut list = meshes(moment.world, nodes, camera.position, binder);
+        let mut list = meshes(moment.world, nodes, camera, size, binder);
         for (id, emitter) in shown_in_order(&nodes.emitters, &moment.world.graph) {
             list.extend(particle_quads(moment, id, emitter, camera, binder));
         }
@@ -84,24 +85,52 @@ fn place(blas: Arc<MeshBlas>, mut world_from_mesh: DAffine3, eye: DVec3) -> Opti
     MeshInstance::new(blas, world_from_mesh)
 }
 
-fn meshes(world: &World, nodes: &TracedNodes, eye: DVec3, binder: &mut MaterialBinder) -> Vec<Instance> {
+/// Returns how many times as thick a tube must be to be a pixel wide where it is nearest. It is traced so wide, and that much
+/// less opaque, since a pixel's few samples would break it up.
+fn tube_widening(tubes: &Mesh, world_from_mesh: &DAffine3, camera: &Camera, size: [u32; 2]) -> f32 {
+    // An arrow's head comes first, and its shaft last.
+    let radius = tubes.geometry.uvs[1].last().map_or(f32::MAX, |&[radius, _]| radius);
+    let diameter = 2.0 * f64::from(radius) * world_from_mesh.matrix3.determinant().abs().cbrt();
+    let distance = tubes.vertex_bounds().transformed(world_from_mesh).distance_squared(camera.position).sqrt();
+    let pixel = 2.0 * camera.half.y / f64::from(size[1]) * if camera.orthographic { 1.0 } else { distance };
+    (pixel / diameter).clamp(1.0, 1e4) as f32
+}
+
+fn meshes(
+    world: &World,
+    nodes: &TracedNodes,
+    camera: &Camera,
+    size: [u32; 2],
+    binder: &mut MaterialBinder,
+) -> Vec<Instance> {
     let graph = &world.graph;
     let mut posed_geometries = FxHashMap::default();
     let mut posed_blases = BlasCache::new(BuildQuality::FastTrace);
     let mut instances = Vec::new();
     for (id, traced) in shown_in_order(&nodes.meshes, graph) {
         let node = &graph[id];
+        let mut opacity = node.opacity() * node.kind.opacity();
         let blas = match &traced.shape {
+            MeshShape::Procedural => {
+                let Some(mut mesh) = world.mesh(id).filter(|_| opacity > 0.0) else { continue };
+                let widening =
+                    if node.kind.is_tube() { tube_widening(&mesh, graph.world_of(node), camera, size) } else { 1.0 };
+                if widening > 1.0 {
+                    mesh.geometry = widened(&mesh.geometry, widening).into();
+                    opacity /= widening;
+                }
+                Arc::new(MeshBlas::new(mesh, BuildQuality::FastTrace))
+            }
             MeshShape::Rigid(blas) => blas.clone(),
             MeshShape::Deformable { at_rest, model } => {
                 let geometry = posed_geometries.entry(model).or_insert_with(|| posed(&at_rest.geometry, graph, *model));
                 posed_blases.get(&Mesh { geometry: geometry.clone(), range: at_rest.range.clone() })
             }
         };
-        instances.extend(place(blas, *graph.world_of(node), eye).map(|placed| Instance {
+        instances.extend(place(blas, *graph.world_of(node), camera.position).map(|placed| Instance {
             placed,
             material: binder.bind(&traced.material, node),
-            tint: Vec4::ONE.with_w(node.opacity()),
+            tint: Vec4::ONE.with_w(opacity),
             light_map: world.bakes.light_map(id).filter(|light_map| light_map.is_valid(graph, id)).cloned(),
             flags: node.kind.mesh_flags(),
         }));

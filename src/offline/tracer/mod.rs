@@ -134,7 +134,7 @@ impl Tracer {
         let eye = camera.position;
         let mut binder = MaterialBinder::new(world, settings, monitors);
         let instances =
-            Instances::new(moment, &self.nodes, &camera, settings.max_flattened(world.look, size), &mut binder);
+            Instances::new(moment, &self.nodes, &camera, size, settings.max_flattened(world.look, size), &mut binder);
         let geometry = &SceneGeometry::new(instances, world, eye);
         let environment = Environment::new(world, &self.nodes, &camera, size, &mut binder);
         let (pixels, encoding) = match world.look {

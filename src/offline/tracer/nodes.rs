@@ -30,6 +30,8 @@ pub enum MeshShape {
     Rigid(Arc<MeshBlas>),
     /// A mesh that each view poses anew, by the joints and morph weights of its model.
     Deformable { at_rest: Mesh, model: NodeId },
+    /// The world has its triangles, which may differ in each picture.
+    Procedural,
 }
 
 pub struct TracedEmitter {
@@ -77,6 +79,7 @@ impl Default for TracedNodes {
 fn shader_of(kind: &Kind) -> Option<BuiltinShader> {
     match kind {
         Kind::Mesh(mesh) if mesh.topology == Topology::TriangleList => Some(BuiltinShader::Model),
+        _ if kind.is_procedural() => Some(BuiltinShader::Model),
         Kind::Emitter(_) => Some(BuiltinShader::Particle),
         Kind::Sky(_) => Some(BuiltinShader::Sky),
         _ => None,
@@ -160,6 +163,9 @@ impl TracedNodes {
             }
             Kind::Sky(_) => {
                 self.skies.insert(id, material);
+            }
+            kind if kind.is_procedural() => {
+                self.meshes.insert(id, TracedMesh { shape: MeshShape::Procedural, material });
             }
             _ => {
                 let Some((mesh, model)) = world.mesh(id).zip(world.model_of(id)) else { return Ok(()) };

@@ -63,6 +63,7 @@ impl Workload {
             moment,
             &tracer.nodes,
             &camera,
+            size,
             tracer.settings.max_flattened(Look::Forward, size),
             &mut binder,
         );

@@ -42,6 +42,8 @@ pub struct SceneTlas {
     /// The models with a skin or morph targets.
     models: FxHashMap<NodeId, DeformedModel>,
     joints: JointUsers,
+    /// The nodes that make their own triangles. One has an instance while it has any.
+    procedural: FxHashSet<NodeId>,
 }
 
 struct Instance {
@@ -124,6 +126,9 @@ impl SceneTlas {
 
         let mut moved = Vec::new();
         for &node in delta.moved.iter() {
+            if self.procedural.contains(&node) {
+                self.reshape(world, node);
+            }
             moved.extend(self.leaves.get(node));
             to_pose.extend(self.joints.models(graph, node).chain(self.models.contains_key(&node).then_some(node)));
         }
@@ -151,14 +156,35 @@ impl SceneTlas {
                 InstanceShape::Mesh { at_rest, deformed_by }
             }
             Kind::Joint(_) => return self.joints.add(&world.graph, node),
+            kind if kind.is_procedural() => {
+                self.procedural.insert(node);
+                let Some(mesh) = world.procedural.get(node) else { return };
+                InstanceShape::Mesh { at_rest: self.blases.get(mesh), deformed_by: None }
+            }
             _ if world.node_states.contains_key(node) => InstanceShape::NodeState,
             _ => return,
         };
         self.leaves.insert(node, self.instances.insert(Instance { node, shape }));
     }
 
+    /// Gives a procedural node the triangles that it now has.
+    fn reshape(&mut self, world: &World, node: NodeId) {
+        match (self.leaves.get(node), world.procedural.get(node)) {
+            (Some(&leaf), Some(mesh)) => {
+                self.instances[leaf].shape = InstanceShape::Mesh { at_rest: self.blases.get(mesh), deformed_by: None };
+            }
+            (None, Some(_)) => self.add(world, node),
+            (Some(_), None) => {
+                self.remove_nodes([node]);
+                self.procedural.insert(node);
+            }
+            (None, None) => {}
+        }
+    }
+
     /// Returns the leaf that the node had, if any.
     fn remove_instance(&mut self, node: NodeId) -> Option<usize> {
+        self.procedural.remove(&node);
         self.models.remove(&node);
         let leaf = self.leaves.remove(node)?;
         if let InstanceShape::Mesh { deformed_by: Some(model), .. } = self.instances.remove(leaf).shape

@@ -17,7 +17,7 @@ use crate::{
 };
 use glam::DVec3;
 use std::cell::LazyCell;
-use vizir_formats::{Result, scene::Kind};
+use vizir_formats::Result;
 
 /// Distances that differ by less than this share are equal, as those of a sign and of the wall that it lies in are.
 const TIE: f64 = 1e-9;
@@ -128,7 +128,9 @@ impl SceneTlas {
         let t_max = nearest.t_max;
         let mut on_hit = |hit: TriangleHit<f64>, [a, b, c]: [DVec3; 3]| {
             let material = if query.threshold == AlphaThreshold::NONE { None } else { material.as_ref() };
-            let opacity = node.opacity() * material.map_or(1.0, |material| opacity_at(material, &at_rest.mesh, &hit));
+            let opacity = node.opacity()
+                * node.kind.opacity()
+                * material.map_or(1.0, |material| opacity_at(material, &at_rest.mesh, &hit));
             if query.threshold.is_met_by(opacity) {
                 let found = RayHit { color: [1.0, 1.0, 1.0, opacity], ..RayHit::new(hit.t, (b - a).cross(c - a)) };
                 let rank = Rank { serial: node.serial, triangle: hit.triangle };
@@ -148,8 +150,7 @@ impl SceneTlas {
 /// Returns `None` if the material or its maps cannot be read. Such a mesh counts as opaque: an error here would make the
 /// answer depend on which meshes the traversal visits.
 fn surface_material(world: &World, node: &Node) -> Option<SurfaceMaterial> {
-    let Kind::Mesh(mesh) = &node.kind else { return None };
-    let material = world.material(&mesh.material, &node.place).ok()?;
+    let material = world.material(node.kind.surface_material()?, &node.place).ok()?;
     world.surface_for_rays(&material, node).ok()
 }
 

@@ -11,7 +11,7 @@ use crate::{
         device::{bindings, states::SamplerKey, target::AttachmentFormat},
         resources::{
             Resources,
-            materials::{MaterialId, RenderMaterial},
+            materials::{MaterialId, RenderMaterial, TubeOpacity},
             textures::TextureRequest,
         },
         shader::{
@@ -108,7 +108,7 @@ pub fn bind(
     };
     let fade_method = if state.format.color_count == 0 { FadeMethod::Dither } else { FadeMethod::Blend };
     let overwrites = context.states.blend.is_none() && material.opacity >= 1.0;
-    let key = ProgramKey {
+    let mut key = ProgramKey {
         shader: material.source.shader_name().unwrap_or_default().into(),
         context: context.name.clone(),
         flags: material.state.flag_mask(),
@@ -118,6 +118,14 @@ pub fn bind(
         defines: if flags.receives_shadows { state.defines.clone() } else { without_shadows(&state.defines) },
         tone_mapped_samples: (state.format.is_tone_mapped && overwrites).then_some(state.format.samples),
     };
+    if let Some(opacity) = material.tubes {
+        let own = [
+            Some("TUBE"),
+            (opacity == TubeOpacity::Solid).then_some("TUBE_SOLID"),
+            state.draws_casters.then_some("TUBE_SHADOW"),
+        ];
+        key.defines = key.defines.iter().copied().chain(own.into_iter().flatten()).collect();
+    }
     let program = resources.shaders.program(&resources.loader, material.signature, key, shader, context)?;
     // A context that draws only depth would hide what shows through a faded surface.
     if program.key.fade == Some(FadeMethod::Blend) && program.color_outputs == 0 {

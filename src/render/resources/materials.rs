@@ -14,9 +14,9 @@ use std::{
 };
 use vizir_formats::{
     Error, Result, SourceLocation,
-    material::{CUTOUT_CLASS, Material as MaterialDesc},
+    material::{CUTOUT_CLASS, MODEL_SHADER, Material as MaterialDesc, model_shader::flag},
     scene::MeshFlags,
-    shader::Context,
+    shader::{Context, flag_bit},
 };
 
 /// The context of an opaque material in the built-in pipelines.
@@ -52,10 +52,19 @@ enum Origin {
     Flagged(MaterialId, MeshFlags),
     /// A copy for the meshes whose vertices have more than four joints.
     FurtherJoints(MaterialId),
+    /// A copy for ropes and lines.
+    Tubes(MaterialId),
     /// A copy for the nodes of a scope.
     Scoped(MaterialId, Arc<[Serial]>),
     /// A copy with the bits of one mesh's overrides and opacity.
     Variant { base: MaterialId, overrides: MeshUniformsKey, opacity: u32 },
+}
+
+/// What a material's file says of the tubes that it draws. They are blended either way, by their share of each pixel.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TubeOpacity {
+    Solid,
+    Translucent,
 }
 
 #[derive(Clone)]
@@ -70,6 +79,8 @@ pub struct RenderMaterial {
     pub mesh_flags: MeshFlags,
     /// Whether its meshes have vertices with more than four joints.
     pub has_further_joints: bool,
+    /// Present if it widens its meshes as tubes.
+    pub tubes: Option<TubeOpacity>,
     /// Below 1 while it fades.
     pub opacity: f32,
     pub signature: Signature,
@@ -91,6 +102,7 @@ impl RenderMaterial {
             Origin::LightMapped(parent)
             | Origin::Flagged(parent, _)
             | Origin::FurtherJoints(parent)
+            | Origin::Tubes(parent)
             | Origin::Scoped(parent, _)
             | Origin::Variant { base: parent, .. } => Some(parent),
         }
@@ -115,7 +127,7 @@ impl RenderMaterial {
     /// Returns the context that draws it for a pipeline command of a context and a class filter, if any does.
     pub fn context(&self, wanted: &str, class_filter: &str) -> Option<&Context> {
         let effect = self.source.effect().filter(|_| self.state.is_of_class(class_filter))?;
-        if self.is_reclassed && wanted == TINT_CONTEXT {
+        if (self.is_reclassed || self.tubes == Some(TubeOpacity::Solid)) && wanted == TINT_CONTEXT {
             return None;
         }
         let stand_in = FADING_CONTEXTS.iter().find(|(asked, _)| self.is_reclassed && *asked == wanted);
@@ -124,7 +136,7 @@ impl RenderMaterial {
 
     /// Equal for materials for which [`RenderMaterial::context`] always gives the same.
     fn selection_hash(&self) -> u64 {
-        hash((self.source.shader_name(), self.state.flag_mask(), &self.state.class, self.is_reclassed))
+        hash((self.source.shader_name(), self.state.flag_mask(), &self.state.class, self.is_reclassed, self.tubes))
     }
 
     fn can_fade(&self) -> bool {
@@ -202,6 +214,7 @@ impl Materials {
             mesh_overrides: MeshUniforms::default(),
             mesh_flags: MeshFlags::default(),
             has_further_joints: false,
+            tubes: None,
             opacity: 1.0,
             signature,
             revision: 0,
@@ -285,6 +298,22 @@ impl Materials {
     /// Returns the material as it draws a mesh whose vertices have more than four joints.
     pub fn with_further_joints(&mut self, id: MaterialId) -> MaterialId {
         self.copy(id, Origin::FurtherJoints(id), |copy| copy.has_further_joints = true)
+    }
+
+    /// Returns the material as it draws ropes and lines, unbroken however thin (`shaders/include/tube.wgsl`). Tinted glass and
+    /// an author's shader draw them as any mesh.
+    pub fn for_tubes(&mut self, id: MaterialId) -> MaterialId {
+        let is_tinted = self[id].state.flag_mask() & flag_bit(flag::TINTED).unwrap_or(0) != 0;
+        if self[id].source.shader_name() != Some(MODEL_SHADER) || is_tinted {
+            return id;
+        }
+        self.copy(id, Origin::Tubes(id), |copy| {
+            copy.state.is_double_sided = false;
+            copy.tubes = Some(if copy.state.is_translucent() { TubeOpacity::Translucent } else { TubeOpacity::Solid });
+            if !copy.state.is_translucent() {
+                copy.state.class = CUTOUT_CLASS.into();
+            }
+        })
     }
 
     pub(super) fn scoped(&mut self, id: MaterialId, scope: &Arc<[Serial]>) -> MaterialId {

@@ -31,6 +31,8 @@ pub struct Submesh {
     /// The LODs from 1 on, each coarser than the last.
     pub lods: Vec<Lod>,
     pub self_overlap: SelfOverlap,
+    /// How many of its front faces OIT is to expect at a pixel, if its provider knows.
+    pub layers: Option<u32>,
     /// Its triangles, if they are rigid and known on the CPU.
     pub occluder: Option<Arc<Occluder>>,
     /// Orders the submeshes of one node, if that has several with one material. It must follow from the scene's state.
@@ -67,6 +69,7 @@ impl Submesh {
             bounds: None,
             lods: Vec::new(),
             self_overlap: SelfOverlap::Any,
+            layers: None,
             occluder: None,
             ordinal: 0,
         }

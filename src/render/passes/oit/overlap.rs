@@ -87,7 +87,8 @@ fn max_layers(entry: &QueueEntry, submesh: &Submesh, faces: DrawnFaces) -> u32 {
     let primitives = if submesh.topology == Topology::TriangleList { indices / 3 } else { indices };
     let sides = if faces.is_double_sided || faces.cull == CullMode::None { 2 } else { 1 };
     let known_shape = submesh.occluder.as_ref().filter(|_| faces.keep_their_shape && entry.key.lod() == 0);
-    known_shape.map_or(primitives, |shape| primitives.min(sides * shape.depth_complexity().max(1)))
+    let layers = submesh.layers.or_else(|| Some(known_shape?.depth_complexity().max(1)));
+    layers.map_or(primitives, |layers| primitives.min(sides * layers))
 }
 
 /// Returns the pixels that a box may cover. Its corners are given in view space.

@@ -1,0 +1,108 @@
+//! The commands for ropes and shapes.
+
+use crate::{
+    command::{Add, Set, SetRope, SetShape},
+    engine::{state::State, unit},
+    scene::{graph::NodeId, rigging::Tie},
+};
+use vizir_formats::{
+    Error, Result,
+    scene::{
+        Kind, Shape,
+        rope::LENGTHS,
+        shape::{Form, ShapeFields},
+    },
+    within,
+};
+
+pub fn rope(state: &mut State, set: &SetRope) -> Result<()> {
+    let id = state.find_kind(&set.node, "a rope", |kind| matches!(kind, Kind::Rope(_)))?;
+    set.length.map(|length| within("length", length, LENGTHS)).transpose()?;
+    let graph = &mut state.scene.world.graph;
+    let Kind::Rope(rope) = &graph[id].kind else { return Ok(()) };
+    let mut ties = Vec::new();
+    for (field, name, anchor) in [("from", &set.from, 0), ("to", &set.to, rope.anchors.len() - 1)] {
+        if let Some(name) = name {
+            let node = graph.find_rope_end(name, id).map_err(|error| error.context(field))?;
+            ties.push(Tie { rope: graph[id].serial, anchor, node: graph[node].serial });
+        }
+    }
+    ties.iter().for_each(|tie| graph.tie(tie));
+    if let Kind::Rope(rope) = &mut graph.edit(id).kind {
+        rope.length = set.length.unwrap_or(rope.length);
+    }
+    Ok(())
+}
+
+/// The node that a command adds or replaces.
+struct Placement<'a> {
+    /// Its XML tag.
+    tag: &'static str,
+    name: &'a str,
+    parent: &'a Option<String>,
+    position: Option<[f64; 3]>,
+    rotation: Option<[f64; 4]>,
+}
+
+impl Placement<'_> {
+    /// Returns the node to replace, if there is one.
+    fn find(&self, state: &mut State) -> Result<Option<NodeId>> {
+        self.rotation.map(unit).transpose()?;
+        let parent = self.parent.as_ref().map(|parent| state.find(parent)).transpose()?;
+        let graph = &state.scene.world.graph;
+        let found = graph.children_named(parent.unwrap_or(graph.root()), self.name).min_by_key(|&id| graph[id].serial);
+        match found.map(|id| graph[id].kind.tag()) {
+            Some(tag) if tag != self.tag => {
+                Err(Error::new(format!("\"{}\" is a <{tag}>, and only a <{}> can be replaced", self.name, self.tag)))
+            }
+            _ => Ok(found),
+        }
+    }
+
+    /// Returns the command that adds the node from `xml`, unless it is there.
+    fn missing(&self, state: &mut State, xml: String) -> Result<Option<Add>> {
+        let add = Add { parent: self.parent.clone(), ..Add::new().xml(xml).name(self.name) };
+        Ok(self.find(state)?.is_none().then_some(add))
+    }
+
+    /// Places the node, and returns its attributes to replace.
+    fn apply<'s>(&self, state: &'s mut State) -> Result<&'s mut Kind> {
+        let id = self.find(state)?.ok_or_else(|| Error::new(format!("\"{}\" could not be added", self.name)))?;
+        let position = self.position.unwrap_or_default();
+        state.flush_mixer();
+        state.scene.set(id, &Set::new("").position(position).rotation(self.rotation.unwrap_or([0.0, 0.0, 0.0, 1.0])));
+        state.stop_smoothing(id);
+        Ok(&mut state.scene.world.graph.edit(id).kind)
+    }
+}
+
+fn shape_placement(set: &SetShape) -> Placement<'_> {
+    Placement { tag: "Shape", name: &set.name, parent: &set.parent, position: set.position, rotation: set.rotation }
+}
+
+fn stated_shape(set: &SetShape) -> Result<Shape> {
+    let SetShape { size, radius, height, thickness, color, opacity, casts_shadows, .. } = *set;
+    let shape_type = set.shape_type.unwrap_or_default();
+    let points = set.points.clone();
+    ShapeFields { shape_type, size, radius, height, points, thickness, color, opacity, casts_shadows }.try_into()
+}
+
+/// Returns the node to add before a `shape` can run. Its XML says only which programs it needs, so only the first of each sort
+/// is warmed up.
+pub fn missing_shape(state: &mut State, set: &SetShape) -> Result<Option<Add>> {
+    let Shape { form, opacity, casts_shadows, .. } = stated_shape(set)?;
+    let form = match form {
+        Form::Box { .. } => r#"type="Box""#,
+        Form::Cylinder { .. } | Form::Sphere { .. } => r#"type="Cylinder""#,
+        Form::Line { .. } => r#"type="Line" points="0 0 0; 0 1 0""#,
+    };
+    let opacity = if opacity < 1.0 { 0.5 } else { 1.0 };
+    shape_placement(set)
+        .missing(state, format!(r#"<Shape {form} opacity="{opacity}" castsShadows="{casts_shadows}"/>"#))
+}
+
+pub fn shape(state: &mut State, set: &SetShape) -> Result<()> {
+    let shape = stated_shape(set)?;
+    *shape_placement(set).apply(state)? = Kind::Shape(shape.into());
+    Ok(())
+}
