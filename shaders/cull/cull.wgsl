@@ -163,7 +163,7 @@ fn select_lod(first_lod: u32, scale_and_max_lod: u32, flags: u32, bounds: Bounds
         }
     }
     let scale = bitcast<f32>(scale_and_max_lod & 0xffff0000u);
-    var lod = first_lod + (scale_and_max_lod & 0xffffu);
+    var lod = first_lod + (scale_and_max_lod & 0xffu);
     while lod > first_lod && !(scale * select(lods[lod].error, lods[lod].textured_error, (flags & IS_TEXTURED) != 0u) < allowed) {
         lod--;
     }
@@ -183,7 +183,8 @@ fn cull_instance(index: u32) -> u32 {
     let reach = mat3x4f(abs(world[0]), abs(world[1]), abs(world[2]));
     let rounding = ROUNDING * (vec4f(abs(bucket.centre) + bucket.half, 1.0) * reach);
     let bounds = Bounds(vec4f(bucket.centre, 1.0) * world, vec4f(bucket.half, 0.0) * reach + rounding);
-    if (flags & IS_DRAWN) == 0u || !in_frustum(parameters.frustum, bounds) {
+    let own_flag = select(DRAWS_STATIC, DRAWS_MOVING, (record.scale_and_max_lod & IS_MOVING) != 0u);
+    if (flags & own_flag) == 0u || !in_frustum(parameters.frustum, bounds) {
         return CULLED;
     }
     let draw = select_lod(bucket.first_lod, record.scale_and_max_lod, flags, bounds);

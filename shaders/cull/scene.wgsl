@@ -9,9 +9,11 @@ struct InstanceRecord {
     bucket: u32,
     // Rises with `node` among the instances of its bucket.
     slot: u32,
-    // The high half is that of an f32: the most by which the transform lengthens anything.
+    // The high half is that of an f32: the most by which the transform lengthens anything. Below it is IS_MOVING.
     scale_and_max_lod: u32,
 }
+
+const IS_MOVING = 0x8000u;
 
 const CLUSTER_SIZE = 32u;
 
@@ -61,11 +63,12 @@ struct LodSelector {
 }
 
 // The flags of a multi-draw in one view.
-const IS_DRAWN = 1u;
+const DRAWS_STATIC = 1u;
 const IS_TEXTURED = 2u;
 const HIDDEN_BY_WALLS = 4u;
 const HIDDEN_BY_HI_Z = 8u;
 const NEEDS_A_SAMPLE = 16u;
+const DRAWS_MOVING = 32u;
 
 struct Parameters {
     clip_from_world: mat4x4f,

@@ -1,6 +1,6 @@
 // Reads the maps of model.shader that lie as the albedo map does, unless their samplers have UV mappings of their own.
 
-const LUMINANCE = vec3f(0.212671, 0.715160, 0.072169);
+#include "builtin:shaders/include/luminance.wgsl"
 
 fn albedo_uv(in: Varyings) -> vec2f {
     return vec2f(in.position_u.w, in.normal_v.w);

@@ -1,6 +1,7 @@
 // Physically based shading of a surface. lighting.wgsl includes this under PHYSICAL, and its `shade` then ends here.
 
 #include "builtin:shaders/include/brdf.wgsl"
+#include "builtin:shaders/include/luminance.wgsl"
 
 // The most light that a target of half floats takes, with room for a few layers of it.
 const MAX_RADIANCE = 30000.0;
@@ -78,7 +79,7 @@ fn shade_physical(indirect: Indirect, around: Surroundings, surface: Surface, ma
         let ambient = indirect_radiance(indirect, around, shaded_lobes, surface.position, surface.normal, to_eye);
         color = surface.emission * shaded_lobes.under_clearcoat + ambient + direct_radiance(around, surface, to_eye, pixel);
         let occludable = min(ambient, vec3f(MAX_RADIANCE)) * share_not_bounced(shaded_lobes.diffuse + shaded_lobes.specular.albedo);
-        occludable_luminance = dot(occludable, vec3f(0.2126, 0.7152, 0.0722)) * clearness(surface.position);
+        occludable_luminance = dot(occludable, LUMINANCE) * clearness(surface.position);
     }
     // `min` would make the brightest of lamps of a NaN or an infinity, and bloom would spread that.
     let is_finite = (bitcast<vec3u>(color) & vec3u(0x7f800000u)) != vec3u(0x7f800000u);

@@ -110,5 +110,5 @@ fn colored_transmittance(@builtin(position) position: vec4f, @builtin(sample_ind
         let record = load_record(room, left - 1u);
         clear = select(clear, clear * transmittance(record), covers(record, sample));
     }
-    return vec4f(clear, dot(clear, vec3f(0.2126, 0.7152, 0.0722)));
+    return vec4f(clear, dot(clear, LUMINANCE));
 }

@@ -19,7 +19,6 @@ override has_occlusion: bool;
 @group(0) @binding(4) var occlusion: texture_2d<f32>;
 @group(0) @binding(5) var bloom: texture_2d<f32>;
 
-const LUMINANCE = vec3f(0.212671, 0.715160, 0.072169);
 // Every curve is white long before this, and its square is still finite.
 const MAX_LIGHT = 1e9;
 

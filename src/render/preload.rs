@@ -94,7 +94,6 @@ impl RasterPreload {
         scene.sync(&world, &mut resources);
         let views = ViewSet::new(self.views, &world, &scene, &mut resources)?;
         let mut rasterizer = Rasterizer::assemble(resources, scene, views);
-        rasterizer.is_preloading = true;
         let view = &View::look_at([0.0; 3], [0.0, 0.0, -1.0]);
         rasterizer.submit(
             Frame { world: &world, clips: &SceneClips::default(), view, target: None },

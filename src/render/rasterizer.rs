@@ -53,8 +53,6 @@ pub struct Rasterizer {
     timer: PassTimer,
     /// The last frame's statistics, without the device's counters and times.
     statistics: Statistics,
-    /// It only compiles for a running renderer, whose reflection probes it must not draw over.
-    pub(super) is_preloading: bool,
 }
 
 /// Loading.
@@ -123,7 +121,6 @@ impl Rasterizer {
             timer,
             culler,
             statistics: Statistics::default(),
-            is_preloading: false,
         }
     }
 
@@ -148,7 +145,7 @@ impl Rasterizer {
 
     /// Compiles and allocates all that a frame like this one could need. Errors go to the loader.
     fn warm_up(&mut self, frame: Frame) {
-        self.submit(frame, true, Instant::now());
+        self.capture_and_submit(frame, true, Instant::now());
         let finished = self.finish();
         self.resources.loader.report(finished);
     }
@@ -178,7 +175,7 @@ impl Rasterizer {
         let _span = tracing::debug_span!("frame", time = frame.view.time).entered();
         self.sync(frame.world)?;
         self.views.fit_guard_band(frame.view, &mut self.resources)?;
-        self.submit(frame, false, start);
+        self.capture_and_submit(frame, false, start);
         self.resources.loader.take_first_error()
     }
 
@@ -194,11 +191,31 @@ impl Rasterizer {
         Ok(rgb)
     }
 
+    /// Brings the reflection probes up to date, and submits a frame.
+    fn capture_and_submit(&mut self, frame: Frame, is_warmup: bool, start: Instant) {
+        let gpu = &self.resources.gpu().clone();
+        let Self { resources, scene, views, .. } = self;
+        match gpu.checked(|| views.capture_probes(frame.world, frame.clips, scene, resources)) {
+            Ok(count) => {
+                self.submit(frame, is_warmup, start);
+                self.statistics.reflection_probes_captured = count;
+            }
+            Err(cause) => self.report_refusal(&cause),
+        }
+    }
+
+    /// Reports that the device has refused some work, and forgets what that should have left for later frames.
+    fn report_refusal(&mut self, cause: &str) {
+        self.views.forget_shadows();
+        self.scene.reflection_probes.invalidate();
+        let error = Error::new(format!("the graphics device refused the picture: {cause}"));
+        self.resources.loader.report::<()>(Err(error.with_kind(ErrorKind::Unsupported)));
+    }
+
     pub(super) fn submit(&mut self, Frame { world, clips, view, target }: Frame, is_warmup: bool, start: Instant) {
         let gpu = &self.resources.gpu().clone();
-        let Self { resources, scene, views, blitter, culler, counters, timer, statistics, is_preloading } = self;
+        let Self { resources, scene, views, blitter, culler, counters, timer, statistics } = self;
         let submitted = gpu.checked(|| {
-            let probes_captured = if *is_preloading { 0 } else { views.capture_probes(world, clips, scene, resources) };
             let mut commands = timer.begin(gpu, "frame");
             counters.poll();
             let mut frame = FrameContext {
@@ -226,6 +243,7 @@ impl Rasterizer {
                 blitter.blit(gpu, &mut commands, Blit { source, destination, is_scaled, flip: flip(view) });
             }
             let commands = commands.finish();
+            scene.finish_picture(resources);
             let scene_work = scene.take_work();
             *statistics = Statistics {
                 draw_calls: work.draw_calls,
@@ -237,21 +255,16 @@ impl Rasterizer {
                 cpu_light_tests: scene_work.light_tests,
                 most_lights_at_a_pixel: work.most_cluster_lights,
                 shadow_maps_drawn: work.shadow_maps,
-                reflection_probes_captured: probes_captured,
+                shadow_maps_restored: work.restored_shadow_maps,
                 uploaded_bytes: scene_work.uploaded_bytes + std::mem::take(&mut resources.materials.uploaded_bytes),
                 cpu_time: start.elapsed(),
                 ..Statistics::default()
             };
             timer.submit(gpu, commands);
         });
-        if submitted.is_err() {
-            views.forget_shadows();
-            scene.reflection_probes.invalidate();
+        if let Err(cause) = submitted {
+            self.report_refusal(&cause);
         }
-        let refusal = |cause| {
-            Error::new(format!("the graphics device refused the picture: {cause}")).with_kind(ErrorKind::Unsupported)
-        };
-        resources.loader.report(submitted.map_err(refusal));
     }
 
     /// Waits until the device has finished all that was drawn.

@@ -32,8 +32,10 @@ pub struct Statistics {
     pub cpu_light_tests: usize,
     /// The most lights that one pixel is shaded with, besides the sun.
     pub most_lights_at_a_pixel: usize,
-    /// The shadow maps that were drawn, and not taken from the cache. A point light has up to six.
+    /// The shadow maps that were drawn in full, and not taken from a cache. A point light has up to six.
     pub shadow_maps_drawn: usize,
+    /// The shadow maps whose static casters came from the cache, so that only their moving ones were drawn.
+    pub shadow_maps_restored: usize,
     /// The reflection probes that were captured again, since something static around them had changed.
     pub reflection_probes_captured: usize,
     /// The time from the call to the moment when its commands were ready to submit.

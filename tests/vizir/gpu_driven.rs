@@ -271,3 +271,11 @@ fn a_load_that_began_under_an_earlier_renderer_draws_its_own_geometry() {
         assert_pixel(&picture, at, color);
     }
 }
+
+#[test]
+fn glass_is_drawn_after_a_material_whose_meshes_are_all_culled() {
+    let fixture = Fixture::new();
+    fixture.glass("glass", BLUE, 0.5);
+    let sides = square("red", r#"tx="-50" tz="-4""#) + &square("red", r#"tx="50" tz="-4""#);
+    assert_pixel(&fixture.picture(&(sides + &wall("glass", 2.0))), MIDDLE, over(BACKGROUND, &[(BLUE, 0.5)]));
+}

@@ -62,6 +62,7 @@ mod shading;
 mod shadows;
 mod shapes;
 mod skins;
+mod static_shadows;
 mod support;
 mod terrain;
 mod textures;

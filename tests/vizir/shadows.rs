@@ -8,13 +8,13 @@ use vizir_formats::{
     texture::HeightMap,
 };
 
-const PHYSICAL: [(&str, &str); 2] = [
+pub const PHYSICAL: [(&str, &str); 2] = [
     (r#"conventions="Vizir""#, r#"conventions="Vizir" lighting="Physical""#),
     ("</Stage>", r#"<DrawShadowTints context="SHADOWMAP_TINT" class="Translucent"/></Stage>"#),
 ];
 
 /// Uses `forward` with pages of a side and some edits, and has a white material named "matt".
-fn fixture(side: u32, edits: &[(&str, &str)]) -> Fixture {
+pub fn fixture(side: u32, edits: &[(&str, &str)]) -> Fixture {
     let fixture = Fixture::with_pipeline("own.pipeline.xml");
     let text = vizir::builtin("pipelines/forward.pipeline.xml").unwrap().replace("2048", &side.to_string());
     fixture.write("own.pipeline.xml", edits.iter().fold(text, |text, (old, new)| text.replacen(old, new, 1)));
@@ -151,7 +151,7 @@ fn main() {}
 ";
 
 /// Opens a scene with a caster of each kind, under a sun and more lamps than there are pages.
-fn busy_scene(fixture: &Fixture) -> Engine {
+pub fn busy_scene(fixture: &Fixture) -> Engine {
     let mut wide = Morph { name: "wide".into(), vertices: vec![1, 2], ..Morph::default() };
     wide.differences[0] = vec![[1.0, 0.0, 0.0]; 2];
     fixture.write("morphing.geo", Geometry { morphs: vec![wide], ..square_geometry() }.write());
@@ -217,12 +217,16 @@ fn random_edit(rng: &mut fastrand::Rng, step: usize) -> Value {
     }
 }
 
-#[test]
-fn the_cache_changes_no_picture() {
-    // While a target is bound, any caster may read it, and so nothing is cached.
+/// While a target is bound, any caster may read it, and so nothing is cached.
+pub fn uncached_fixture() -> Fixture {
     let target = ("<CommandQueue>", r#"<Setup><RenderTarget id="T" numColBufs="1"/></Setup><CommandQueue>"#);
     let binding = ("<DrawShadows", r#"<BindBuffer sampler="unused" sourceRT="T" bufIndex="0"/><DrawShadows"#);
-    let fixtures = [&PHYSICAL[..], &[PHYSICAL[0], PHYSICAL[1], target, binding], &PHYSICAL].map(|it| fixture(128, it));
+    fixture(128, &[PHYSICAL[0], PHYSICAL[1], target, binding])
+}
+
+#[test]
+fn the_cache_changes_no_picture() {
+    let fixtures = [fixture(128, &PHYSICAL), uncached_fixture(), fixture(128, &PHYSICAL)];
     let [mut cached, mut uncached] = [0, 1].map(|index| busy_scene(&fixtures[index]));
     let mut rng = fastrand::Rng::with_seed(3);
     let mut edits: Vec<_> = (0..48).map(|step| random_edit(&mut rng, step)).collect();

@@ -17,6 +17,7 @@ use crate::model::{
     texture::Footprint,
 };
 use glam::{Vec2, Vec3A, Vec4, Vec4Swizzles};
+use std::sync::LazyLock;
 use vizir_formats::{
     material::{
         CUTOUT_CLASS,
@@ -25,12 +26,10 @@ use vizir_formats::{
     texture::luminance,
 };
 
-/// The maps of the physical look, with those of normals first. Occlusion and light maps stand for what rays find themselves.
-const PHYSICAL_SLOTS: &[MapSlot] = {
+/// The maps that bear on emission and on the physical BRDF. A bake's checksum takes them in this order.
+const PBR_SLOTS: &[MapSlot] = {
     use MapSlot::*;
     &[
-        Normal,
-        ClearcoatNormal,
         Albedo,
         Opacity,
         Emissive,
@@ -47,7 +46,10 @@ const PHYSICAL_SLOTS: &[MapSlot] = {
         SheenRoughness,
     ]
 };
-const NORMAL_SLOT_COUNT: usize = 2;
+
+/// The maps of the physical look. Occlusion and light maps stand for what rays find themselves.
+static PHYSICAL_SLOTS: LazyLock<Vec<MapSlot>> =
+    LazyLock::new(|| [&[MapSlot::Normal, MapSlot::ClearcoatNormal], PBR_SLOTS].concat());
 
 /// The typed parameters of `model.shader`.
 #[derive(Clone)]
@@ -188,7 +190,7 @@ impl SurfaceMaterial {
 
     /// Returns the maps that bear on its emission and on [`SurfaceMaterial::pbr`].
     pub fn pbr_slots(&self) -> &'static [MapSlot] {
-        &PHYSICAL_SLOTS[NORMAL_SLOT_COUNT..]
+        PBR_SLOTS
     }
 
     /// Returns the maps that the ray tracer reads in a look.
@@ -210,7 +212,7 @@ impl SurfaceMaterial {
                 Roughness,
                 Transmission,
             ],
-            Look::Physical => PHYSICAL_SLOTS,
+            Look::Physical => &PHYSICAL_SLOTS,
         }
     }
 

@@ -81,9 +81,7 @@ impl Skin {
     fn write_matrices(&self, rows: &mut Vec<Row>, instances: &mut InstanceSet) {
         let first_row = rows.len() as u32;
         for mesh in &self.meshes {
-            if instances[mesh.instance].first_row != first_row {
-                instances.edit(mesh.instance).first_row = first_row;
-            }
+            instances.set_first_row(mesh.instance, first_row);
         }
         rows.extend(self.matrices.iter().flat_map(interface::affine_rows));
     }

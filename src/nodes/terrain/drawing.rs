@@ -45,8 +45,7 @@ struct DrawnTerrain {
 #[derive(Clone, Copy, PartialEq)]
 struct Placement {
     /// `None` while it is hidden or flattened.
-    rows: Option<[Row; 6]>,
-    first_row: u32,
+    world_from_node: Option<DAffine3>,
     bounds: Aabb,
 }
 
@@ -175,14 +174,14 @@ impl DrawProvider for TerrainProvider {
                 true => Aabb::around(view.eye, periodic_extent(context.world)),
                 false => UNIT_CUBE.transformed(context.world.graph.world_of(node)),
             };
-            let placement =
-                Placement { rows: rows.filter(|_| node.is_shown()), first_row: view.rows.len() as u32, bounds };
+            let world_from_node = rows.filter(|_| node.is_shown()).map(|_| *context.world.graph.world_of(node));
+            let placement = Placement { world_from_node, bounds };
+            context.instances.set_first_row(drawn.instance, view.rows.len() as u32);
             view.rows.extend(rows.unwrap_or_default());
-            // An edit has the shadows of the land drawn again.
+            // An edit has the shadows of the land drawn again. Their cache itself knows that they depend on the eye.
             if drawn.placement.replace(placement) != Some(placement) {
                 let instance = context.instances.edit(drawn.instance);
-                instance.set_visible(placement.rows.is_some());
-                instance.first_row = placement.first_row;
+                instance.set_visible(world_from_node.is_some());
                 instance.bounds = bounds;
             }
         }

@@ -44,7 +44,9 @@ const CLUSTERS_PER_WORKGROUP: u32 = 4;
 
 /// The flags of a multi-draw in one view.
 pub mod flags {
-    pub const IS_DRAWN: u32 = 1;
+    /// Its instances of each [mobility](crate::render::gpu_scene::mobility) are drawn.
+    pub const DRAWS_STATIC: u32 = 1;
+    pub const DRAWS_MOVING: u32 = 32;
     /// Its LODs go by their errors with texture coordinates counted.
     pub const IS_TEXTURED: u32 = 2;
     pub const HIDDEN_BY_WALLS: u32 = 4;

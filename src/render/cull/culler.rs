@@ -11,17 +11,36 @@ use crate::{
             GpuScene,
             instance::RenderInstance,
             instance_set::{Cluster, InstanceSet},
+            mobility::Mobility,
             reflection_probes::ProbeContents,
             resident::ResidentScene,
         },
-        resources::Resources,
+        resources::{Resources, materials::MaterialId},
     },
 };
 use std::ops::ControlFlow;
 
+/// The instances that a view is about, by their [`Mobility`].
+#[derive(Clone, Copy)]
+pub enum Selection<'a> {
+    All,
+    Static,
+    /// `materials` are those of the moving instances in its frustum, sorted.
+    Moving {
+        materials: &'a [MaterialId],
+    },
+}
+
+impl Selection<'_> {
+    pub fn may_have(self, material: MaterialId) -> bool {
+        !matches!(self, Self::Moving { materials } if materials.binary_search(&material).is_err())
+    }
+}
+
 /// What one view may see.
 pub struct Visibility<'a> {
     pub frustum: Frustum,
+    pub selection: Selection<'a>,
     /// Present if portals cull the view.
     pub walls: Option<Walls<'a>>,
     /// The instances that are left after culling, but for those that the device culls.
@@ -102,6 +121,30 @@ impl<'a> Culler<'a> {
         instances.iter().copied().filter(|instance| self.may_touch(frustum, &instance.bounds)).collect()
     }
 
+    fn queued_clusters_in(self, frustum: &Frustum) -> Vec<Cluster<'a>> {
+        if self.is_gpu_driven { self.scene.queued_clusters_in(frustum) } else { self.clusters_in(frustum) }
+    }
+
+    /// Frustum culling alone. Walls could be of another mobility than what they hide. A warm-up and a subset take no
+    /// notice of `selection`.
+    pub fn selected(self, camera: &Camera, selection: Selection<'a>) -> Visibility<'a> {
+        let frustum = camera.frustum();
+        if !self.is_on || self.subset.is_some() {
+            let queued = if self.is_gpu_driven { self.scene.queued_instances() } else { self.in_frustum(&frustum) };
+            return Visibility { frustum, selection: Selection::All, walls: None, queued };
+        }
+        let mut queued = Vec::new();
+        for cluster in self.queued_clusters_in(&frustum) {
+            let cluster = match selection {
+                Selection::All => cluster,
+                Selection::Static => cluster.only(Mobility::Static),
+                Selection::Moving { .. } => cluster.only(Mobility::Moving),
+            };
+            queued.extend(cluster.instances_in(&frustum));
+        }
+        Visibility { frustum, selection, walls: None, queued }
+    }
+
     /// Frustum and portal culling, for a picture of `size` pixels.
     pub fn visible(
         self,
@@ -113,16 +156,15 @@ impl<'a> Culler<'a> {
         let frustum = camera.frustum();
         let scene = self.scene;
         if !self.is_on || self.subset.is_some() {
-            let queued = if self.is_gpu_driven { scene.queued_instances() } else { self.in_frustum(&frustum) };
-            return Visibility { frustum, walls: None, queued };
+            return self.selected(camera, Selection::All);
         }
-        let clusters = if self.is_gpu_driven { scene.queued_clusters_in(&frustum) } else { self.clusters_in(&frustum) };
+        let clusters = self.queued_clusters_in(&frustum);
         let finder = |layout| WallFinder { scene, layout, occluders, resources, camera, frustum, size };
         let walls = scene.rooms().map(|layout| finder(layout).draw_walls());
         let queued = match &walls {
             Some(walls) => walls.cull(&clusters, &frustum, resources),
             None => clusters.iter().flat_map(|cluster| cluster.instances_in(&frustum)).collect(),
         };
-        Visibility { frustum, walls, queued }
+        Visibility { frustum, selection: Selection::All, walls, queued }
     }
 }

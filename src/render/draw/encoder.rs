@@ -8,11 +8,14 @@ use super::{
 };
 use crate::render::{
     cull::compute::{ComputeCuller, CullInputs},
-    device::{gpu::Gpu, timing::TimedEncoder},
+    device::{
+        gpu::{Gpu, Variant},
+        timing::TimedEncoder,
+    },
     resources::meshes::Meshes,
 };
 use vizir_formats::pipeline::Clear;
-use wgpu::{LoadOp, Operations, StoreOp};
+use wgpu::{LoadOp, Operations, StoreOp, util::DeviceExt};
 
 /// The work that a picture's passes have recorded.
 #[derive(Clone, Copy, Default)]
@@ -22,8 +25,9 @@ pub struct RecordedWork {
     pub indices: u64,
     /// The indices of depth prepasses, which `indices` does not count.
     pub prepass_indices: u64,
-    /// The tiles of the shadow atlas that were drawn.
+    /// The tiles of the shadow atlas that were drawn in full, and those whose static casters came from the cache.
     pub shadow_maps: usize,
+    pub restored_shadow_maps: usize,
     /// The longest list of lights that a cluster has.
     pub most_cluster_lights: usize,
     /// A shader adds to the device's counters.
@@ -58,6 +62,20 @@ pub struct PassBindings<'a> {
 pub struct DrawCount<'a> {
     pub buffer: &'a wgpu::Buffer,
     pub offset: u64,
+}
+
+/// A [`DrawCount`] that limits nothing. Lavapipe applies the count of the last indirect call that had one to all later calls that
+/// have none, so those would lose their draws after a call that culling has left empty.
+struct UnlimitedCount(wgpu::Buffer);
+
+impl UnlimitedCount {
+    fn new(gpu: &Gpu) -> Self {
+        Self(gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: Some("unlimited draw count"),
+            contents: &i32::MAX.to_ne_bytes(),
+            usage: wgpu::BufferUsages::INDIRECT,
+        }))
+    }
 }
 
 /// One run of compute culling.
@@ -137,6 +155,9 @@ impl PassEncoder<'_> {
         bindings: PassBindings,
         count: Option<DrawCount>,
     ) {
+        let unlimited =
+            self.gpu.is_software().then(|| self.gpu.cached(Variant::default(), || UnlimitedCount::new(self.gpu)));
+        let count = count.or(unlimited.as_ref().map(|it| DrawCount { buffer: &it.0, offset: 0 }));
         let count = count.filter(|_| self.gpu.reads_draw_counts());
         let can_draw_indirectly = self.gpu.draws_indirectly() && !self.is_warmup;
         if self.is_warmup {

@@ -12,7 +12,7 @@ use super::{
 use crate::render::{
     cull::{
         compute::{CullParameters, CullView, ScratchLayout, flags},
-        culler::Visibility,
+        culler::{Selection, Visibility},
         lod::ShadowLod,
     },
     gpu_scene::resident::draw_table::{Geometry, MultiDraw, MultiDrawKey},
@@ -72,7 +72,9 @@ impl<'a> DrawList<'a> {
             multi_draws.extend(resident.draw_table.multi_draws().filter(|multi_draw| {
                 let MultiDraw { key, bounds, .. } = multi_draw;
                 let is_in_view = view.is_warmup || !bounds.is_empty() && visibility.frustum.touches(bounds);
-                is_in_view && technique.bind(key.material, context.resources).is_some()
+                is_in_view
+                    && visibility.selection.may_have(key.material)
+                    && technique.bind(key.material, context.resources).is_some()
             }));
         }
         Self { queue, multi_draws }
@@ -184,6 +186,11 @@ impl<'a> DrawList<'a> {
             view_data.extend(walls.hi_z.tile_nearness(block.uniforms.depth_sign).map(f32::to_bits));
         }
         parameters.common_flags = if view.is_warmup { 0 } else { u32::MAX };
+        let drawn = match visibility.selection {
+            Selection::All => flags::DRAWS_STATIC | flags::DRAWS_MOVING,
+            Selection::Static => flags::DRAWS_STATIC,
+            Selection::Moving { .. } => flags::DRAWS_MOVING,
+        };
         // A warm-up runs the kernels, and draws nothing.
         for multi_draw in self.multi_draws.iter().filter(|_| !view.is_warmup) {
             let material = multi_draw.key.material;
@@ -193,7 +200,7 @@ impl<'a> DrawList<'a> {
                 && multi_draw.key.topology == Topology::TriangleList
                 && bound.program.keeps_shape();
             let flag_if = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
-            let own = flags::IS_DRAWN
+            let own = drawn
                 | flag_if(bound.is_textured, flags::IS_TEXTURED)
                 | flag_if(needs_a_sample, flags::NEEDS_A_SAMPLE)
                 | flag_if(

@@ -1,11 +1,24 @@
 //! Where instances have come, gone or changed, so that what was drawn of a place can be kept while nothing happens there.
 
-use crate::{model::bounds::Aabb, render::resources::materials::MaterialId, scene::change_log::ChangeLog};
+use super::mobility::Mobility;
+use crate::{
+    model::bounds::{Aabb, Frustum},
+    render::resources::materials::MaterialId,
+    scene::change_log::ChangeLog,
+};
 
 /// The changes that share a box.
 const GROUP_SIZE: usize = 32;
 /// The log keeps at least so many groups.
 const KEPT_GROUPS: usize = 2048;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ChangeKind {
+    /// An edit of an instance that had this mobility.
+    Edit(Mobility),
+    /// A moving instance has become static, and looks as it did.
+    Settled,
+}
 
 /// A visible instance, as it was before a change or as it is after one.
 #[derive(Clone, Copy)]
@@ -13,11 +26,24 @@ pub struct InstanceChange {
     pub bounds: Aabb,
     /// It may have been freed since.
     pub material: MaterialId,
+    pub kind: ChangeKind,
 }
 
 struct ChangeGroup {
     bounds: Aabb,
     changes: Vec<InstanceChange>,
+}
+
+fn grouped(changes: &[InstanceChange]) -> impl Iterator<Item = ChangeGroup> {
+    changes.chunks(GROUP_SIZE).map(|changes| ChangeGroup {
+        bounds: changes.iter().map(|change| change.bounds).fold(Aabb::EMPTY, Aabb::union),
+        changes: changes.to_vec(),
+    })
+}
+
+/// Returns the changes of the groups that touch a frustum.
+fn near<'a>(groups: &'a [ChangeGroup], frustum: &Frustum) -> impl Iterator<Item = &'a InstanceChange> {
+    groups.iter().filter(|group| frustum.touches(&group.bounds)).flat_map(|group| &group.changes)
 }
 
 /// A moment in the log.
@@ -31,9 +57,8 @@ pub struct InstanceChanges {
 
 impl InstanceChanges {
     pub(super) fn extend(&mut self, changes: &[InstanceChange]) {
-        for changes in changes.chunks(GROUP_SIZE) {
-            let bounds = changes.iter().map(|change| change.bounds).fold(Aabb::EMPTY, Aabb::union);
-            self.groups.push(ChangeGroup { bounds, changes: changes.to_vec() });
+        for group in grouped(changes) {
+            self.groups.push(group);
             self.groups.trim(KEPT_GROUPS);
         }
     }
@@ -44,17 +69,36 @@ impl InstanceChanges {
         ChangePosition(position)
     }
 
-    /// Returns whether there has been a change whose box is `within` and whose material `matters`, or whether the log
-    /// has forgotten. A box must be within if one inside it is.
+    /// Returns whether there has been a change in a frustum, of any kind but `ignored` and of a material that `matters`,
+    /// or whether the log has forgotten.
     pub fn any_since(
         &self,
         ChangePosition(mut position): ChangePosition,
-        within: impl Fn(&Aabb) -> bool,
+        frustum: &Frustum,
+        ignored: ChangeKind,
         mut matters: impl FnMut(MaterialId) -> bool,
     ) -> bool {
         self.groups.read(&mut position).is_none_or(|groups| {
-            let mut near = groups.iter().filter(|group| within(&group.bounds)).flat_map(|group| &group.changes);
-            near.any(|change| within(&change.bounds) && matters(change.material))
+            near(groups, frustum)
+                .any(|change| change.kind != ignored && frustum.touches(&change.bounds) && matters(change.material))
         })
+    }
+}
+
+/// Where the [moving](Mobility::Moving) instances are now.
+pub struct MovingInstances(Vec<ChangeGroup>);
+
+impl MovingInstances {
+    pub(super) fn new(instances: &[InstanceChange]) -> Self {
+        Self(grouped(instances).collect())
+    }
+
+    /// Returns the materials of those in a frustum, sorted.
+    pub fn materials_in(&self, frustum: &Frustum) -> Vec<MaterialId> {
+        let within = near(&self.0, frustum).filter(|instance| frustum.touches(&instance.bounds));
+        let mut materials: Vec<_> = within.map(|instance| instance.material).collect();
+        materials.sort_unstable();
+        materials.dedup();
+        materials
     }
 }

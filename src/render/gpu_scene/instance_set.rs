@@ -3,7 +3,11 @@
 //! Instances are grouped into clusters of neighbours, and clusters into ever larger groups. A change refits the boxes
 //! above one cluster, and a frustum query skips whole groups. An instance stays in the cluster that it first gets.
 
-use super::{changes::InstanceChange, instance::RenderInstance};
+use super::{
+    changes::{ChangeKind, InstanceChange},
+    instance::RenderInstance,
+    mobility::{Mobility, MovingSet},
+};
 use crate::{
     model::bounds::{Aabb, Frustum},
     render::resources::{Resources, batches::BatchId},
@@ -75,6 +79,10 @@ impl Footprint {
     fn of(instance: &RenderInstance) -> Option<Self> {
         instance.is_visible().then_some(Self { bounds: instance.bounds, batch: instance.batch })
     }
+
+    fn change(self, kind: ChangeKind, resources: &Resources) -> InstanceChange {
+        InstanceChange { bounds: self.bounds, material: resources.batches[self.batch].material, kind }
+    }
 }
 
 /// The instances that have been edited since [`InstanceSet::take_edits`].
@@ -136,6 +144,8 @@ pub struct InstanceSet {
     pub(super) batch_uses: Vec<BatchUse>,
     /// `None` until [`InstanceSet::note_edits`].
     edits: Option<Edits>,
+    /// Empty while there are no `edits`.
+    moving: MovingSet,
     pub(super) touched: WorkCounter,
     /// Counts the instances and boxes that queries test.
     pub(super) visited: WorkCounter,
@@ -204,6 +214,13 @@ impl InstanceSet {
         &mut self.instances[index]
     }
 
+    /// Says where a view has put an instance's rows. That does not count as an edit.
+    pub fn set_first_row(&mut self, index: usize, first_row: u32) {
+        if std::mem::replace(&mut self.instances[index].first_row, first_row) != first_row {
+            self.log_change(index);
+        }
+    }
+
     #[inline]
     fn note_edit(&mut self, index: usize) {
         if let Some(edits) = &mut self.edits {
@@ -217,15 +234,31 @@ impl InstanceSet {
     }
 
     /// Returns each instance that has been edited as it was and as it is, if visible. No batch may have been freed since.
+    /// One that was visible is now moving, and one that has only appeared keeps its mobility.
     pub(super) fn take_edits(&mut self, resources: &Resources) -> Vec<InstanceChange> {
         let Some(Edits { is_listed, list }) = &mut self.edits else { return Vec::new() };
-        let footprints = list.drain(..).flat_map(|(index, before)| {
+        let mut changes = Vec::with_capacity(2 * list.len());
+        for (index, before) in list.drain(..) {
             is_listed[index] = false;
-            before.into_iter().chain(Footprint::of(&self.instances[index]))
-        });
-        let change =
-            |Footprint { bounds, batch }| InstanceChange { bounds, material: resources.batches[batch].material };
-        footprints.map(change).collect()
+            if let Some(before) = before {
+                changes.push(before.change(ChangeKind::Edit(self.moving.mobility(index)), resources));
+                self.moving.insert(index);
+            }
+            let kind = ChangeKind::Edit(self.moving.mobility(index));
+            changes.extend(Footprint::of(&self.instances[index]).map(|after| after.change(kind, resources)));
+        }
+        changes
+    }
+
+    /// Counts a picture, and returns the visible instances that have rested for long enough to be static again.
+    pub(super) fn settle(&mut self, resources: &Resources) -> Vec<InstanceChange> {
+        let mut changes = Vec::new();
+        for index in self.moving.settle() {
+            let Some(footprint) = Footprint::of(&self.instances[index]) else { continue };
+            self.log_change(index);
+            changes.push(footprint.change(ChangeKind::Settled, resources));
+        }
+        changes
     }
 
     /// Adds an instance to the [changes](InstanceSet::changes). A new one joins them when it gets its cluster.
@@ -350,6 +383,22 @@ impl InstanceSet {
         !self.free.contains(&index)
     }
 
+    #[inline]
+    pub(super) fn mobility(&self, index: usize) -> Mobility {
+        self.moving.mobility(index)
+    }
+
+    pub(super) fn moving_count(&self) -> usize {
+        self.moving.indices().len()
+    }
+
+    /// Returns the visible instances that are moving.
+    pub(super) fn moving(&self, resources: &Resources) -> impl Iterator<Item = InstanceChange> {
+        self.visited.add(self.moving_count());
+        let footprints = self.moving.indices().filter_map(|index| Footprint::of(&self.instances[index]));
+        footprints.map(|footprint| footprint.change(ChangeKind::Edit(Mobility::Moving), resources))
+    }
+
     /// Returns every instance, visible or not.
     pub fn iter(&self) -> impl Iterator<Item = &RenderInstance> {
         self.touched.add(self.instances.len());
@@ -434,6 +483,13 @@ pub struct Cluster<'a> {
 }
 
 impl<'a> Cluster<'a> {
+    /// Returns it with only the members of one mobility.
+    pub fn only(self, mobility: Mobility) -> Self {
+        let indices = self.set.member_indices(self.index);
+        let kept = set_bits(self.members).filter(|&member| self.set.mobility(indices[member] as usize) == mobility);
+        Self { members: kept.map(|member| 1 << member).sum(), ..self }
+    }
+
     /// Its visible instances that touch the frustum of the query.
     #[inline]
     pub fn instances_in(&self, frustum: &Frustum) -> impl Iterator<Item = &'a RenderInstance> {

@@ -8,6 +8,7 @@ pub mod environment_light;
 pub mod instance;
 pub mod instance_set;
 pub mod lights;
+pub mod mobility;
 pub mod provider;
 pub mod reflection_probes;
 pub mod resident;
@@ -27,7 +28,7 @@ use crate::{
     },
 };
 use baked_light::BakedLight;
-use changes::InstanceChanges;
+use changes::{InstanceChanges, MovingInstances};
 use draw_order::DrawOrder;
 use environment_light::EnvironmentLight;
 use instance::RenderInstance;
@@ -62,6 +63,8 @@ pub struct GpuScene {
     pub draw_order: DrawOrder,
     /// Empty until [`GpuScene::log_changes`].
     pub changes: InstanceChanges,
+    /// Counts the pictures.
+    pub picture: u64,
     pub lights: SceneLights,
     pub baked_light: BakedLight,
     pub environment_light: EnvironmentLight,
@@ -86,6 +89,7 @@ impl GpuScene {
             deltas: DeltaReader::default(),
             draw_order: DrawOrder::default(),
             changes: InstanceChanges::default(),
+            picture: 0,
             lights: SceneLights::default(),
             baked_light,
             environment_light,
@@ -137,6 +141,30 @@ impl GpuScene {
         for node_type in self.node_types.iter_mut().filter(|node_type| !node_type.provider.is_overlay()) {
             node_type.instances.note_edits();
         }
+    }
+
+    /// Counts a picture that has been recorded.
+    pub fn finish_picture(&mut self, resources: &Resources) {
+        self.picture += 1;
+        for NodeType { instances, .. } in &mut self.node_types {
+            self.changes.extend(&instances.settle(resources));
+        }
+    }
+
+    /// Returns where the moving instances are, or `None` if there are more than `limit`.
+    pub fn moving_instances(&self, limit: usize, resources: &Resources) -> Option<MovingInstances> {
+        let count: usize = self.instance_sets().map(InstanceSet::moving_count).sum();
+        let list = || Vec::from_iter(self.instance_sets().flat_map(|set| set.moving(resources)));
+        (count <= limit).then(|| MovingInstances::new(&list()))
+    }
+
+    /// Returns whether the resident scene lacks changes. It is uploaded for a picture's first view, and later ones may
+    /// make some.
+    pub fn is_resident_behind(&self) -> bool {
+        let lags = |node_type: &NodeType| {
+            node_type.resident.as_ref().is_some_and(|resident| resident.is_behind(&node_type.instances))
+        };
+        self.node_types.iter().any(lags)
     }
 
     pub fn into_providers(self) -> Vec<Box<dyn DrawProvider>> {

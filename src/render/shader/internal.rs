@@ -5,11 +5,12 @@ use crate::{
     render::device::{bindings, gpu::Gpu},
 };
 
-/// Joins files of `shaders/passes`, given without their extension. `SAMPLED_TEXTURE` and `SAMPLE_COUNT` are filled in for
-/// a target of so many samples.
+/// Joins files of `shaders`, given without their extension, and drops their include guards. `SAMPLED_TEXTURE` and
+/// `SAMPLE_COUNT` are filled in for a target of so many samples.
 pub fn source(files: &[&str], samples: u32) -> String {
     let read = |file| builtin(&format!("shaders/{file}.wgsl")).expect("the engine's own shaders are embedded");
     let joined: String = files.iter().map(|file| String::from_utf8_lossy(read(file))).collect();
+    let joined: String = joined.split_inclusive('\n').filter(|line| !line.starts_with('#')).collect();
     let texture = if samples > 1 { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
     joined.replace("SAMPLED_TEXTURE", texture).replace("SAMPLE_COUNT", &format!("{samples}u"))
 }

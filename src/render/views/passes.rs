@@ -26,14 +26,13 @@ use crate::{
                 backdrop::{self, Backdrop, BackdropPass},
             },
             quad::QuadPass,
-            shadow_maps::{AtlasTargets, ShadowCommands, ShadowPass},
+            shadow_maps::{ShadowCommands, ShadowPass, atlas::AtlasTargets},
         },
         resources::Resources,
         settings::Settings,
         shader::program::SceneDefines,
     },
 };
-use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use vizir_formats::{
     ErrorKind, SourceLocation, WarningKind,
@@ -71,6 +70,7 @@ pub struct PassInputs<'a> {
     pub defines: &'a SceneDefines,
     pub targets: &'a Targets,
     pub shadow_targets: &'a ShadowTargets,
+    pub a_buffer: &'a SharedABuffer,
     /// `ToneMap` leaves the light linear.
     pub is_linear: bool,
 }
@@ -86,7 +86,6 @@ pub fn build(pipeline: &Pipeline, inputs: PassInputs, resources: &mut Resources)
         link: None,
         bound_buffers: Vec::new(),
         wall_depth_targets: None,
-        a_buffers: FxHashMap::default(),
         shadow_commands: ShadowCommands::default(),
         shadow_pass_index: None,
         passes: Vec::new(),
@@ -130,7 +129,6 @@ struct PassBuilder<'a> {
     uniform_overrides: UniformsByMaterial,
     /// The targets that hold the depth of the first geometry drawn, once there is any.
     wall_depth_targets: Option<Vec<TargetId>>,
-    a_buffers: FxHashMap<TargetId, SharedABuffer>,
     /// They become one pass, in the place of the first `DrawShadows`.
     shadow_commands: ShadowCommands,
     shadow_pass_index: Option<usize>,
@@ -244,7 +242,7 @@ impl PassBuilder<'_> {
         if draw.order == Order::PerPixel && settings.exact_translucency {
             if a_buffer::is_supported(&loader.gpu, &format) {
                 command.state.uses_oit = true;
-                return Box::new(OitPass::new(command, self.a_buffers.entry(self.target).or_default().clone()));
+                return Box::new(OitPass::new(command, self.inputs.a_buffer.clone()));
             }
             let cause = "objects are sorted whole: PER_PIXEL needs an adapter whose pixel shaders can store, \
                 and a target with depth, one colour buffer and up to 8 samples";

@@ -68,6 +68,7 @@ impl ViewSet {
             sky: scene.environment_light.sky.clone(),
             max_shadow_side: desc.max_shadow_side,
             shadow_atlases: Vec::new(),
+            a_buffer: Default::default(),
         };
         let mut texture_cameras = Vec::new();
         for camera in outputs::cameras(&world.graph) {

@@ -26,10 +26,10 @@ use crate::{
             provider::ViewContext, reflection_probes::Capture, sky::SkyTextures,
         },
         horde3d::light_loops,
+        passes::oit::a_buffer::SharedABuffer,
         passes::post::guard_band::GuardBand,
         passes::shadow_maps::{
-            AtlasTargets,
-            atlas::SharedAtlas,
+            atlas::{AtlasTargets, SharedAtlas},
             cascades::Cascades,
             layout::{AtlasLayout, Viewpoint},
         },
@@ -61,6 +61,7 @@ pub struct ViewportSetup {
     pub max_shadow_side: u32,
     /// One for each size of page.
     pub shadow_atlases: Vec<SharedAtlas>,
+    pub a_buffer: SharedABuffer,
 }
 
 impl ViewportSetup {
@@ -196,6 +197,7 @@ impl Viewport {
             defines: &setup.features.defines(pipeline.lighting),
             targets: &targets,
             shadow_targets: &shadow_targets,
+            a_buffer: &setup.a_buffer,
             is_linear,
         };
         let passes = passes::build(pipeline, inputs, resources);

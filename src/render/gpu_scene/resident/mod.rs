@@ -11,6 +11,7 @@ mod slots;
 use super::{
     draw_order::DrawOrder,
     instance_set::{CLUSTER_SIZE, Cluster, InstanceSet, set_bits},
+    mobility::Mobility,
     split_position::SplitPosition,
 };
 use crate::{
@@ -27,7 +28,7 @@ use crate::{
 use bytemuck::Zeroable;
 use draw_table::DrawTable;
 use glam::DVec3;
-use records::{ClusterRecord, InstanceRecord};
+use records::{ClusterRecord, IS_MOVING, InstanceRecord};
 use std::collections::BTreeMap;
 
 /// Half the side of a box that is larger than any view, and whose square is a finite `f32`.
@@ -108,6 +109,11 @@ impl ResidentScene {
         Some(())
     }
 
+    /// Returns whether a resident instance has changed since the last upload.
+    pub(super) fn is_behind(&self, set: &InstanceSet) -> bool {
+        set.changes().any(|(cluster, changed)| changed & !self.queued.get(&cluster).unwrap_or(&0) != 0)
+    }
+
     /// Puts each changed instance into the bucket that it belongs to, if any.
     fn assign_buckets(&mut self, set: &mut InstanceSet, resources: &Resources) {
         set.sort_changes();
@@ -164,6 +170,7 @@ impl ResidentScene {
             record.least_triangles = record.least_triangles.min(bucket.least_triangles(instance));
             if changed & 1 << member != 0 {
                 let translation = instance.translation();
+                let moving_bit = if set.mobility(index as usize) == Mobility::Moving { IS_MOVING } else { 0 };
                 let instance_record = InstanceRecord {
                     world: instance.rows_with(translation.fraction),
                     metres: translation.metres.into(),
@@ -172,7 +179,7 @@ impl ResidentScene {
                     bucket: id,
                     slot,
                     // The scale is a bf16, so the low half of its bits is free.
-                    scale_and_max_lod: instance.max_scale().to_bits() | bucket.max_lod(instance) as u32,
+                    scale_and_max_lod: instance.max_scale().to_bits() | moving_bit | bucket.max_lod(instance) as u32,
                 };
                 self.instance_table.set(gpu, (cluster * CLUSTER_SIZE + member) as u32, instance_record);
                 self.draw_table.include(id as usize, instance.bounds);

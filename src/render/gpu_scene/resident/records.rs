@@ -3,6 +3,9 @@
 use crate::render::shader::interface::Row;
 use bytemuck::{Pod, Zeroable};
 
+/// A bit of [`InstanceRecord::scale_and_max_lod`].
+pub const IS_MOVING: u32 = 1 << 15;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct InstanceRecord {

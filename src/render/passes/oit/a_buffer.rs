@@ -22,7 +22,7 @@ use crate::render::{
 };
 use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 use wgpu::{BindingResource, BlendFactor, BufferUsages, DownlevelFlags, ShaderStages, TextureUsages, TextureView};
 
 /// The size of a record in bytes.
@@ -108,9 +108,66 @@ impl StripParameters {
     }
 }
 
-/// A target's A-buffer, which is made only if something translucent is drawn.
+/// The memory of the A-buffer, which all targets use by turns. It is made only if something translucent is drawn, and grows
+/// to what the largest of them needs.
 #[derive(Clone, Default)]
-pub struct SharedABuffer(Arc<OnceLock<ABuffer>>);
+pub struct SharedABuffer(Arc<Mutex<Option<Storage>>>);
+
+impl SharedABuffer {
+    fn for_target(&self, gpu: &Gpu, target: &RenderTarget) -> ABuffer {
+        let AttachmentFormat { samples, color, is_tone_mapped, .. } = target.format;
+        let Capacity { layers, pixels } = capacity(target);
+        let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let needed = StorageSize { layers, pixels, pages: layers * samples };
+        let size = held.as_ref().map_or(needed, |storage| storage.size.max(needed));
+        held.take_if(|storage| storage.size != size);
+        let variant = Variant { samples, color: Some(color), is_tone_mapped };
+        ABuffer {
+            storage: held.get_or_insert_with(|| Storage::new(gpu, size)).clone(),
+            pipelines: gpu.cached(variant, || Pipelines::new(gpu, target.format)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct StorageSize {
+    layers: u32,
+    pixels: u32,
+    pages: u32,
+}
+
+impl StorageSize {
+    /// Each part grows by itself, so that no target's counts overlap another's chains, which must stay zero.
+    fn max(self, other: Self) -> Self {
+        Self {
+            layers: self.layers.max(other.layers),
+            pixels: self.pixels.max(other.pixels),
+            pages: self.pages.max(other.pages),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Storage {
+    size: StorageSize,
+    /// Each pixel's count of fragments and its cut-off key, and the chains of nearest keys.
+    words: wgpu::Buffer,
+    records: TextureView,
+    /// A copy of the overflow record, which indirect calls can read.
+    overflow: wgpu::Buffer,
+}
+
+impl Storage {
+    fn new(gpu: &Gpu, size: StorageSize) -> Self {
+        let words_size = 4 * u64::from(2 * size.pixels + 1 + size.layers * PAGE);
+        Self {
+            size,
+            words: gpu.empty_buffer("A-buffer counts", words_size, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
+            records: record_texture(gpu, 1 + size.pages),
+            overflow: gpu.empty_buffer("A-buffer overflow", RECORD_SIZE, BufferUsages::INDIRECT),
+        }
+    }
+}
 
 /// A value for each step that binds the A-buffer.
 struct PerStep<T> {
@@ -119,12 +176,9 @@ struct PerStep<T> {
     resolve: T,
 }
 
+/// The A-buffer, as one target uses it.
 struct ABuffer {
-    /// Each pixel's count of fragments and its cut-off key, and the chains of nearest keys.
-    words: wgpu::Buffer,
-    records: TextureView,
-    /// A copy of the overflow record, which indirect calls can read.
-    overflow: wgpu::Buffer,
+    storage: Storage,
     pipelines: Arc<Pipelines>,
 }
 
@@ -147,7 +201,10 @@ impl Pipelines {
             cutoff: bindings::layout(gpu, "OIT cut-off", ShaderStages::COMPUTE, &types),
             resolve: bindings::layout(gpu, "OIT resolve", ShaderStages::FRAGMENT, &types[..4]),
         };
-        let source = internal::source(&["passes/counters", "passes/oit_records", "passes/oit_resolve"], samples);
+        let source = internal::source(
+            &["include/luminance", "passes/counters", "passes/oit_records", "passes/oit_resolve"],
+            samples,
+        );
         let module = &internal::compile(gpu, "OIT", &source.replace("OIT_GROUP", "0"));
         let cutoff_layout = bindings::pipeline_layout(gpu, &[&layouts.cutoff]);
         let resolve_layout = bindings::pipeline_layout(gpu, &[&layouts.resolve]);
@@ -189,22 +246,9 @@ impl Pipelines {
 }
 
 impl ABuffer {
-    fn new(gpu: &Gpu, target: &RenderTarget) -> Self {
-        let AttachmentFormat { samples, color, is_tone_mapped, .. } = target.format;
-        let Capacity { layers, pixels } = capacity(target);
-        let words_size = 4 * u64::from(2 * pixels + 1 + layers * PAGE);
-        Self {
-            words: gpu.empty_buffer("A-buffer counts", words_size, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
-            records: record_texture(gpu, 1 + layers * samples),
-            overflow: gpu.empty_buffer("A-buffer overflow", RECORD_SIZE, BufferUsages::INDIRECT),
-            pipelines: gpu
-                .cached(Variant { samples, color: Some(color), is_tone_mapped }, || Pipelines::new(gpu, target.format)),
-        }
-    }
-
     fn bind(&self, encoder: &PassEncoder, tiles: &TileTable, depth: &TextureView) -> PerStep<wgpu::BindGroup> {
-        let [tiles, records, depth] = [&tiles.0, &self.records, depth].map(BindingResource::TextureView);
-        let shared = [encoder.frame.buffers.pass_parameters(), self.words.as_entire_binding(), tiles, records];
+        let [tiles, records, depth] = [&tiles.0, &self.storage.records, depth].map(BindingResource::TextureView);
+        let shared = [encoder.frame.buffers.pass_parameters(), self.storage.words.as_entire_binding(), tiles, records];
         let group = |layout, own: Option<BindingResource>| {
             bindings::group(encoder.gpu, "A-buffer", layout, shared.iter().cloned().chain(own))
         };
@@ -218,12 +262,12 @@ impl ABuffer {
     /// Zeroes a strip's counts, its cut-offs and the overflow record.
     fn clear(&self, commands: &mut wgpu::CommandEncoder, strip: &StripWork) {
         let size = 4 * u64::from(2 * strip.pixels.area() + 1);
-        commands.clear_buffer(&self.words, 0, Some(RECORD_SIZE.max(size)));
-        commands.copy_buffer_to_texture(start_of(&self.words), self.overflow_record(), Default::default());
+        commands.clear_buffer(&self.storage.words, 0, Some(RECORD_SIZE.max(size)));
+        commands.copy_buffer_to_texture(start_of(&self.storage.words), self.overflow_record(), Default::default());
     }
 
     fn overflow_record(&self) -> wgpu::TexelCopyTextureInfo<'_> {
-        self.records.texture().as_image_copy()
+        self.storage.records.texture().as_image_copy()
     }
 }
 
@@ -263,7 +307,7 @@ impl Encode for OitWork {
     fn encode(&self, encoder: &mut PassEncoder) {
         let target = &encoder.targets[self.target];
         let Some(depth) = &target.depth else { return };
-        let a_buffer = self.a_buffer.0.get_or_init(|| ABuffer::new(encoder.gpu, target));
+        let a_buffer = &self.a_buffer.for_target(encoder.gpu, target);
         let groups = &a_buffer.bind(encoder, &self.tiles, depth);
         for strip in &self.strips {
             let steps = StripSteps { target: self.target, a_buffer, groups, strip };
@@ -295,7 +339,7 @@ impl StripSteps<'_> {
     /// At each pixel that overflowed, finds the depth of the nearest layers and draws again. The device skips all this
     /// if no pixel did.
     fn spill(&self, encoder: &mut PassEncoder) {
-        let ABuffer { overflow, pipelines, .. } = self.a_buffer;
+        let ABuffer { storage: Storage { overflow, .. }, pipelines } = self.a_buffer;
         let record = self.a_buffer.overflow_record();
         encoder.commands.copy_texture_to_buffer(record, start_of(overflow), Default::default());
         let mut pass = encoder.commands.begin_compute_pass("OIT cut-off");

@@ -52,7 +52,6 @@ struct Partition<'a> {
 }
 
 impl OitPass {
-    /// The passes of one target share its A-buffer.
     pub fn new(command: DrawCommand, a_buffer: SharedABuffer) -> Self {
         Self { technique: command.technique(), command, a_buffer, tiles: None }
     }

@@ -1,8 +1,9 @@
-//! The shadow atlas: its textures, its layout and its cache, which all viewports with one size of page share.
+//! The shadow atlas: its textures, its layout and its caches, which all viewports with one size of page share.
 
 use super::{
     cache::TileCache,
     layout::{AtlasLayout, Viewpoint},
+    static_cache::StaticCache,
 };
 use crate::{
     render::{
@@ -10,7 +11,7 @@ use crate::{
             gpu::{Gpu, texture_2d},
             target::{AttachmentFormat, DEPTH_FORMAT},
         },
-        draw::lighting::ShadowPages,
+        draw::{lighting::ShadowPages, targets::TargetId},
         gpu_scene::lights::SceneLights,
     },
     scene::{graph::NodeId, world::World},
@@ -33,12 +34,22 @@ impl SharedAtlas {
             laid_out_for: None,
             warns: true,
             cache: TileCache::default(),
+            static_cache: StaticCache::default(),
         }))))
     }
 
     pub fn lock(&self) -> MutexGuard<'_, ShadowAtlas> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// An atlas, as one viewport draws into it.
+#[derive(Clone)]
+pub struct AtlasTargets {
+    pub atlas: SharedAtlas,
+    /// The target of each page. There are none of tints unless the pipeline has glass to draw.
+    pub depths: Vec<TargetId>,
+    pub tints: Vec<TargetId>,
 }
 
 pub struct ShadowAtlas {
@@ -52,6 +63,7 @@ pub struct ShadowAtlas {
     /// Whether it is still to warn of lights that are left out.
     pub warns: bool,
     pub cache: TileCache,
+    pub static_cache: StaticCache,
 }
 
 impl ShadowAtlas {
@@ -69,7 +81,12 @@ impl ShadowAtlas {
     /// Forgets its layout and what its tiles hold.
     pub fn forget(&mut self) {
         self.laid_out_for = None;
+        self.clear_caches();
+    }
+
+    pub fn clear_caches(&mut self) {
         self.cache.clear();
+        self.static_cache.clear();
     }
 
     /// Brings the layout up to date. It must [forget](Self::forget) before `is_wanted` changes.

@@ -8,6 +8,15 @@ use crate::{
 use glam::DVec3;
 use std::collections::BTreeMap;
 
+/// Where a view is, for a map whose texels depend on that.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Anchor {
+    /// What shaders see as 0, 0, 0.
+    pub origin: DVec3,
+    /// Terrain is placed relative to it.
+    pub eye: DVec3,
+}
+
 /// All that a tile's texels follow from, besides its casters.
 #[derive(Clone, Copy, PartialEq)]
 pub struct TileKey {
@@ -18,6 +27,8 @@ pub struct TileKey {
     pub camera: Camera,
     /// A cascade's casters have the LODs of this camera's view.
     pub viewer: Option<(Camera, LodSelector)>,
+    /// `None` if its casters are placed relative to the lamp.
+    pub anchor: Option<Anchor>,
 }
 
 /// A material that a tile was drawn with.
@@ -27,17 +38,21 @@ pub struct DrawnMaterial {
     pub revision: u32,
 }
 
+/// What some texels were drawn from.
 #[derive(Clone)]
-pub struct CachedTile {
+pub struct Drawing {
     pub key: TileKey,
-    /// What shaders saw as 0, 0, 0, if that was not the lamp.
-    pub origin: Option<DVec3>,
     /// Sorted.
     pub materials: Vec<DrawnMaterial>,
-    pub has_tint: bool,
-    /// Up to here, no change has touched it.
+    /// Up to here, no change has touched them.
     pub checked: ChangePosition,
-    /// Tells this drawing of the tile from all others.
+}
+
+#[derive(Clone)]
+pub struct CachedTile {
+    pub drawing: Drawing,
+    pub has_tint: bool,
+    /// Tells this drawing of the tile from all others. One that is planned later has a greater stamp.
     pub stamp: u64,
 }
 
@@ -63,7 +78,7 @@ impl TileCache {
     pub fn replace(&mut self, tile: AtlasTile, contents: Option<CachedTile>) {
         let leaves = tile.leaves();
         while let Some((&first, before)) = self.tiles.range(..leaves.end).next_back()
-            && before.key.tile.leaves().end > leaves.start
+            && before.drawing.key.tile.leaves().end > leaves.start
         {
             self.tiles.remove(&first);
         }

@@ -1,10 +1,17 @@
 //! The casters of a pipeline's shadow commands, and how they are drawn into one tile.
 
-use super::maps::{MapKind, ShadowMap};
+use super::{
+    cache::{Anchor, Drawing, DrawnMaterial},
+    maps::{MapKind, ShadowMap},
+};
 use crate::{
     model::content::BUILTIN,
     render::{
-        cull::{lod::ShadowLod, rooms::OccluderTable},
+        cull::{
+            culler::{Selection, Visibility},
+            lod::ShadowLod,
+            rooms::OccluderTable,
+        },
         draw::{
             batching::DrawParams,
             call::Tile,
@@ -13,13 +20,12 @@ use crate::{
             plan::PlannedCalls,
             technique::Technique,
         },
-        gpu_scene::instance::RenderInstance,
+        gpu_scene::{changes::ChangeKind, instance::RenderInstance},
         resources::{Resources, materials::MaterialId, render_pipeline::FragmentOutput},
-        shader::interface::FrameBlock,
+        shader::{interface::FrameBlock, reflect::MaterialSlot},
     },
 };
 use bytemuck::Zeroable;
-use glam::DVec3;
 use rustc_hash::FxHashSet;
 use vizir_formats::pipeline::Order;
 
@@ -32,7 +38,7 @@ pub struct Casters {
 
 /// What one view finds out about the casters before it draws any tile.
 pub struct CasterTraits {
-    occluders: OccluderTable,
+    pub occluders: OccluderTable,
     /// The materials whose shaders may read what is given relative to the view's origin: an author's, and those that
     /// cast rays at data of their own.
     need_view_origin: FxHashSet<MaterialId>,
@@ -40,12 +46,36 @@ pub struct CasterTraits {
     has_authored: bool,
 }
 
-/// The calls that draw one tile.
-pub struct TileCalls {
-    pub depths: Vec<PlannedCalls>,
-    pub tints: Vec<PlannedCalls>,
-    /// What shaders see as 0, 0, 0, if that is not the lamp.
-    pub origin: Option<DVec3>,
+impl CasterTraits {
+    /// Returns whether a map's texels depend on where the view is.
+    ///
+    /// As a rule, a lamp's casters are placed relative to the lamp, and have the LODs that suit its texels. Then no bit of
+    /// the tile depends on the view, and every view can use it.
+    pub fn needs_anchor(&self, view: &ViewInputs, map: &ShadowMap, resources: &Resources) -> bool {
+        let needs_origin =
+            |instance: &&RenderInstance| self.need_view_origin.contains(&resources.batches[instance.batch()].material);
+        match map.kind {
+            MapKind::Cascade { .. } => true,
+            MapKind::Lamp { .. } if self.need_view_origin.is_empty() => false,
+            _ if self.has_authored => view.culler().in_frustum(&map.camera.frustum()).iter().any(needs_origin),
+            _ => view.culler().selected(&map.camera, Selection::All).queued.iter().any(needs_origin),
+        }
+    }
+}
+
+/// A map that is being drawn.
+#[derive(Clone, Copy)]
+pub struct MapTile<'a> {
+    pub map: &'a ShadowMap,
+    pub rect: Tile,
+    pub anchor: Option<Anchor>,
+}
+
+/// What the commands draw into.
+#[derive(Clone, Copy)]
+pub enum Channel {
+    Depths,
+    Tints,
 }
 
 /// Returns the part of a page of tints that lies over a tile of depths.
@@ -67,9 +97,31 @@ impl Casters {
     /// Returns whether a material's shadow stays as it is while the material and its instances do. An author's shader
     /// may read the time, and a camera's texture or a target changes with every picture.
     pub fn is_steady(&self, material: MaterialId, resources: &Resources) -> bool {
+        let reads_maps = |technique: &Technique| {
+            let slots = technique.bound(material).into_iter().flat_map(|bound| &bound.program.bindings);
+            slots.into_iter().any(|(slot, _)| matches!(slot, MaterialSlot::Texture(_)))
+        };
         !is_authored(material, resources)
-            && !resources.shows_camera(material)
+            && !(resources.shows_camera(material) && self.techniques.iter().any(reads_maps))
             && self.techniques.iter().all(|technique| technique.state.bound_buffers.is_empty())
+    }
+
+    /// Returns whether a drawing would come out as it did, but for changes of one kind. If so, it is marked as checked.
+    pub fn is_current(&mut self, context: &mut PlanContext, drawing: &mut Drawing, ignored: ChangeKind) -> bool {
+        let PlanContext { view, resources, .. } = context;
+        let Drawing { key, materials, checked } = drawing;
+        let is_unchanged = |drawn: &DrawnMaterial| {
+            resources.materials.get(drawn.id).is_some_and(|material| material.revision == drawn.revision)
+        };
+        if !materials.iter().all(is_unchanged) {
+            return false;
+        }
+        let casts = |id| materials.binary_search_by_key(&id, |drawn| drawn.id).is_ok() || self.draws(id, resources);
+        let is_current = !view.scene.changes.any_since(*checked, &key.camera.frustum(), ignored, casts);
+        if is_current {
+            *checked = view.scene.changes.now();
+        }
+        is_current
     }
 
     /// `has_lamps` says that a lamp's tile is among those to draw.
@@ -96,50 +148,45 @@ impl Casters {
         traits
     }
 
-    /// Makes the calls that draw the casters of a map into its rectangle.
-    ///
-    /// A lamp's casters are placed relative to the lamp, and have the LODs that suit its texels. Then no bit of the tile
-    /// depends on the view, and every view can use it.
-    pub fn plan(&mut self, context: &mut PlanContext, map: &ShadowMap, rect: Tile, traits: &CasterTraits) -> TileCalls {
+    pub fn has_tints(&self) -> bool {
+        self.techniques.len() > self.depth_count
+    }
+
+    /// Makes the calls that draw some casters of a map into its rectangle.
+    pub fn plan(
+        &mut self,
+        context: &mut PlanContext,
+        MapTile { map, rect, anchor }: MapTile,
+        channel: Channel,
+        visibility: &Visibility,
+    ) -> Vec<PlannedCalls> {
         let view = context.view;
-        let resources = &*context.resources;
-        let visibility = view.culler().visible(&map.camera, [rect.side; 2], &traits.occluders, resources);
-        let mut own_view = *view;
+        let mut own_view = ViewInputs { origin: anchor.map_or(map.camera.position, |it| it.origin), ..*view };
         let light_lod = view.lod.for_shadow_map(&map.camera, rect.side);
         let mut shadow_lod = None;
-        let mut origin = Some(view.origin);
         match map.kind {
             MapKind::Cascade { max_distance } => {
                 shadow_lod = Some(ShadowLod::new(light_lod, &view.camera, max_distance));
             }
-            MapKind::Lamp { .. } => {
-                own_view.lod = light_lod;
-                let needs_origin = |instance: &&RenderInstance| {
-                    traits.need_view_origin.contains(&resources.batches[instance.batch()].material)
-                };
-                let keeps_origin = match traits.has_authored {
-                    true => view.culler().in_frustum(&visibility.frustum).iter().any(needs_origin),
-                    false => visibility.queued.iter().any(needs_origin),
-                };
-                origin = origin.filter(|_| keeps_origin);
-                own_view.origin = origin.unwrap_or(map.camera.position);
-            }
+            MapKind::Lamp { .. } => own_view.lod = light_lod,
         }
         let mut block = FrameBlock { uniforms: view.uniforms, ..FrameBlock::zeroed() };
         block.uniforms.set_camera(&map.camera, map.camera.clip_from_view(), own_view.origin, false);
+        let (of_depths, of_tints) = self.techniques.split_at_mut(self.depth_count);
+        let (techniques, rect, output) = match channel {
+            Channel::Depths => (of_depths, rect, FragmentOutput::Target),
+            Channel::Tints => {
+                block.uniforms.sun.first_shadow = map.layer;
+                (of_tints, tint_rect(rect), FragmentOutput::ShadowTint)
+            }
+        };
+        block.uniforms.size = [rect.side as f32; 2];
 
         let PlanContext { plan, resources, batch_ranks, .. } = context;
         let context = &mut PlanContext { view: &own_view, plan, resources, batch_ranks };
-        let mut calls = TileCalls { depths: Vec::new(), tints: Vec::new(), origin };
-        for (index, technique) in self.techniques.iter_mut().enumerate() {
-            let (rect, output, planned) = if index < self.depth_count {
-                (rect, FragmentOutput::Target, &mut calls.depths)
-            } else {
-                block.uniforms.sun.first_shadow = map.layer;
-                (tint_rect(rect), FragmentOutput::ShadowTint, &mut calls.tints)
-            };
-            block.uniforms.size = [rect.side as f32; 2];
-            let view = DrawView { visibility: &visibility, block: &block, samples: 1, shadow_lod: shadow_lod.as_ref() };
+        let mut planned = Vec::new();
+        for technique in techniques {
+            let view = DrawView { visibility, block: &block, samples: 1, shadow_lod: shadow_lod.as_ref() };
             let list = DrawList::new(context, technique, view, Order::StateChanges);
             if !list.is_empty() {
                 let frame_block = context.plan.data.add_block(block);
@@ -148,6 +195,6 @@ impl Casters {
                 planned.push(list.plan(context, technique, request));
             }
         }
-        calls
+        planned
     }
 }

@@ -37,6 +37,39 @@ struct ClearTiles {
     tiles: Vec<Tile>,
 }
 
+/// Returns a pipeline whose triangle overwrites a tile: its colour if `fragment` has a target, and else its depths.
+pub fn tile_pipeline(
+    gpu: &Gpu,
+    module: &wgpu::ShaderModule,
+    layout: Option<&wgpu::PipelineLayout>,
+    fragment: Option<wgpu::FragmentState>,
+) -> wgpu::RenderPipeline {
+    let has_color = fragment.as_ref().is_some_and(|fragment| !fragment.targets.is_empty());
+    gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: Some("shadow tile"),
+        layout,
+        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
+        fragment,
+        primitive: Default::default(),
+        depth_stencil: (!has_color).then(|| wgpu::DepthStencilState {
+            format: DEPTH_FORMAT,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(wgpu::CompareFunction::Always),
+            stencil: Default::default(),
+            bias: Default::default(),
+        }),
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    })
+}
+
+/// Has the next draws cover one tile.
+pub fn confine_to(pass: &mut wgpu::RenderPass, Tile { x, y, side }: Tile) {
+    pass.set_viewport(x as f32, y as f32, side as f32, side as f32, 0.0, 1.0);
+    pass.set_scissor_rect(x, y, side, side);
+}
+
 struct ClearPipeline(wgpu::RenderPipeline);
 
 impl ClearPipeline {
@@ -44,29 +77,9 @@ impl ClearPipeline {
     fn new(gpu: &Gpu, color: Option<wgpu::TextureFormat>) -> Self {
         let module = &internal::compile(gpu, "clear tile", &internal::source(&["passes/clear_tile"], 1));
         let targets = &[color.map(Into::into)];
-        let options = wgpu::PipelineCompilationOptions::default;
-        Self(gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some("clear tile"),
-            layout: None,
-            vertex: wgpu::VertexState { module, entry_point: None, compilation_options: options(), buffers: &[] },
-            fragment: color.map(|_| wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: options(),
-                targets,
-            }),
-            primitive: Default::default(),
-            depth_stencil: color.is_none().then(|| wgpu::DepthStencilState {
-                format: DEPTH_FORMAT,
-                depth_write_enabled: Some(true),
-                depth_compare: Some(wgpu::CompareFunction::Always),
-                stencil: Default::default(),
-                bias: Default::default(),
-            }),
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        }))
+        let compilation_options = Default::default();
+        let fragment = color.map(|_| wgpu::FragmentState { module, entry_point: None, compilation_options, targets });
+        Self(tile_pipeline(gpu, module, None, fragment))
     }
 }
 
@@ -82,9 +95,8 @@ impl Encode for ClearTiles {
         let attachments = Attachments::All { clear: Clear::default(), resolves: false };
         let mut pass = encoder.begin_render_pass(&self.label, self.page, attachments);
         pass.set_pipeline(&pipeline.0);
-        for &Tile { x, y, side } in &self.tiles {
-            pass.set_viewport(x as f32, y as f32, side as f32, side as f32, 0.0, 1.0);
-            pass.set_scissor_rect(x, y, side, side);
+        for &tile in &self.tiles {
+            confine_to(&mut pass, tile);
             pass.draw(0..3, 0..1);
         }
     }

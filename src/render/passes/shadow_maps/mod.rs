@@ -3,15 +3,19 @@
 //! samples them.
 //!
 //! - Reads: the instances that each light sees, and the log of their changes.
-//! - Writes: those tiles of the atlas that its [cache] does not have, and the frame's shadow layers.
+//! - Writes: those tiles of the atlas that its [cache] does not have, the [static cache](static_cache), and the frame's
+//!   shadow layers.
 
 pub mod atlas;
 mod cache;
 pub mod cascades;
 mod casters;
 mod clear;
+mod depth_copy;
 pub mod layout;
 mod maps;
+mod redraw;
+mod static_cache;
 
 use super::{DrawCommand, Pass};
 use crate::render::{
@@ -19,29 +23,19 @@ use crate::render::{
     draw::{
         call::Tile,
         context::{PlanContext, ViewInputs},
-        encoder::PassEncoder,
         material_binding::PassState,
-        plan::{Encode, PlannedCalls},
-        targets::TargetId,
         technique::Technique,
     },
+    gpu_scene::changes::ChangeKind,
 };
-use atlas::SharedAtlas;
-use cache::{CachedTile, DrawnMaterial, TileCache, TileKey};
+use atlas::{AtlasTargets, ShadowAtlas};
+use cache::{Anchor, TileCache, TileKey};
 use casters::Casters;
 use layout::AtlasTile;
 use maps::{MapKind, ShadowMap};
+use redraw::{PageWork, Redraw};
 use rustc_hash::FxBuildHasher;
 use std::{hash::BuildHasher, sync::Arc};
-
-/// An atlas, as one viewport draws into it.
-#[derive(Clone)]
-pub struct AtlasTargets {
-    pub atlas: SharedAtlas,
-    /// The target of each page. There are none of tints unless the pipeline has glass to draw.
-    pub depths: Vec<TargetId>,
-    pub tints: Vec<TargetId>,
-}
 
 /// A pipeline's commands that draw into the atlas.
 #[derive(Default)]
@@ -59,23 +53,8 @@ pub struct ShadowPass {
     commands_hash: u64,
     /// The tiles that the last plan takes from the cache, with their stamps.
     reused: Vec<(AtlasTile, u64)>,
-}
-
-/// The calls that draw some tiles of one page.
-#[derive(Default)]
-struct PageWork {
-    rects: Vec<Tile>,
-    calls: Vec<PlannedCalls>,
-}
-
-impl PageWork {
-    fn plan(self, context: &mut PlanContext, label: &Arc<str>, page: TargetId) {
-        clear::plan(context, label, page, self.rects);
-        for calls in self.calls {
-            let render_pass = context.plan.resume_render_pass(label, page);
-            context.plan.add_calls(render_pass, calls);
-        }
-    }
+    /// The tiles that it draws, and that any view could use.
+    shareable: Vec<(TileKey, u64)>,
 }
 
 impl ShadowPass {
@@ -88,98 +67,52 @@ impl ShadowPass {
             .into_iter()
             .map(|command| PassState { format: AttachmentFormat::SHADOW_TINT, ..command.state.for_shadow_map() });
         let casters = Casters { techniques: of_depths.chain(of_tints).map(Technique::new).collect(), depth_count };
-        Self { label, targets, casters, commands_hash: FxBuildHasher.hash_one(places), reused: Vec::new() }
+        let commands_hash = FxBuildHasher.hash_one(places);
+        Self { label, targets, casters, commands_hash, reused: Vec::new(), shareable: Vec::new() }
     }
 
-    fn key(&self, map: &ShadowMap, view: &ViewInputs) -> TileKey {
+    fn key(&self, map: &ShadowMap, view: &ViewInputs, has_anchor: bool) -> TileKey {
         let viewer = matches!(map.kind, MapKind::Cascade { .. }).then_some((view.camera, view.lod));
-        TileKey { tile: map.tile, commands: self.commands_hash, camera: map.camera, viewer }
+        let anchor = has_anchor.then_some(Anchor { origin: view.origin, eye: view.camera.position });
+        TileKey { tile: map.tile, commands: self.commands_hash, camera: map.camera, viewer, anchor }
     }
 
     /// Takes a map from the cache, if drawing it would change no texel.
     fn reuse(&mut self, context: &mut PlanContext, map: &ShadowMap, cache: &mut TileCache) -> bool {
-        let PlanContext { view, plan, resources, .. } = context;
         let Some(cached) = cache.get_mut(map.tile) else { return false };
-        let is_unchanged = |drawn: &DrawnMaterial| {
-            resources.materials.get(drawn.id).is_some_and(|material| material.revision == drawn.revision)
-        };
-        if cached.key != self.key(map, view)
-            || cached.origin.is_some_and(|origin| origin != view.origin)
-            || !cached.materials.iter().all(is_unchanged)
-        {
-            return false;
+        let drawing = &mut cached.drawing;
+        let is_current = drawing.key == self.key(map, context.view, drawing.key.anchor.is_some())
+            && self.casters.is_current(context, drawing, ChangeKind::Settled);
+        if is_current {
+            context.plan.data.shadow_layers[map.layer as usize].has_tint = cached.has_tint.into();
+            self.reused.push((map.tile, cached.stamp));
         }
-        let frustum = map.camera.frustum();
-        let casts = |id| {
-            cached.materials.binary_search_by_key(&id, |drawn| drawn.id).is_ok() || self.casters.draws(id, resources)
-        };
-        if view.scene.changes.any_since(cached.checked, |bounds| frustum.touches(bounds), casts) {
-            return false;
-        }
-        cached.checked = view.scene.changes.now();
-        plan.data.shadow_layers[map.layer as usize].has_tint = cached.has_tint.into();
-        self.reused.push((map.tile, cached.stamp));
-        true
+        is_current
     }
 
     /// Plans the drawing of some maps.
-    fn draw(&mut self, context: &mut PlanContext, maps: &[ShadowMap], page_side: u32, cache: &mut TileCache) {
+    fn draw(&mut self, context: &mut PlanContext, maps: &[ShadowMap], atlas: &mut ShadowAtlas) {
         let view = context.view;
-        let is_lamp = |map: &ShadowMap| matches!(map.kind, MapKind::Lamp { .. });
-        let traits = self.casters.traits(view, maps.iter().any(is_lamp), context.resources);
-        let no_work = |pages: &[TargetId]| Vec::from_iter(pages.iter().map(|_| PageWork::default()));
-        let mut depth_work = no_work(&self.targets.depths);
-        let mut tint_work = no_work(&self.targets.tints);
-        let mut drawn = DrawnTiles { atlas: self.targets.atlas.clone(), tiles: Vec::new() };
-        for map in maps {
-            let rect = map.tile.rect(page_side);
-            let page = map.tile.page() as usize;
-            let first_material = context.plan.drawn_materials.len();
-            let calls = self.casters.plan(context, map, rect, &traits);
-            let has_tint = !calls.tints.is_empty();
-            context.plan.data.shadow_layers[map.layer as usize].has_tint = has_tint.into();
-            depth_work[page].rects.push(rect);
-            depth_work[page].calls.extend(calls.depths);
-            if has_tint {
-                tint_work[page].rects.push(casters::tint_rect(rect));
-                tint_work[page].calls.extend(calls.tints);
-            }
-
-            let resources = &*context.resources;
-            let with_revision = |&id: &_| DrawnMaterial { id, revision: resources.materials[id].revision };
-            let mut materials: Vec<_> =
-                context.plan.drawn_materials[first_material..].iter().map(with_revision).collect();
-            materials.sort_unstable();
-            materials.dedup();
-            // A monitor's view draws over the cascades in every frame.
-            let can_be_kept = !view.is_warmup
-                && (is_lamp(map) || view.scene.texture_cameras.is_empty())
-                && materials.iter().all(|drawn| self.casters.is_steady(drawn.id, resources));
-            let contents = can_be_kept.then(|| CachedTile {
-                key: self.key(map, view),
-                origin: calls.origin,
-                materials,
-                has_tint,
-                checked: view.scene.changes.now(),
-                stamp: cache.new_stamp(),
-            });
-            drawn.tiles.push((map.tile, contents));
+        let has_lamps = maps.iter().any(|map| matches!(map.kind, MapKind::Lamp { .. }));
+        let traits = self.casters.traits(view, has_lamps, context.resources);
+        let key = |map| self.key(map, view, traits.needs_anchor(view, map, context.resources));
+        let keys: Vec<_> = maps.iter().map(key).collect();
+        let mut redraw = Redraw::new(&mut self.casters, &traits, &self.targets, atlas);
+        for (map, key) in maps.iter().zip(keys) {
+            let stamp = redraw.add(context, map, key);
+            self.shareable.extend(key.anchor.is_none().then_some((key, stamp)));
         }
-        // Tints are tested against the depths, and so come after them.
-        let pages = self.targets.depths.iter().chain(&self.targets.tints);
-        for (work, &page) in depth_work.into_iter().chain(tint_work).zip(pages) {
-            work.plan(context, &self.label, page);
-        }
-        context.plan.add(drawn);
+        redraw.finish(context, &self.label);
     }
 
-    /// Clears every page in both ways, so that its memory is committed and the pipelines for that are compiled.
+    /// Clears every page in both ways and copies a texel, so that the memory is committed and the pipelines are compiled.
     fn warm_up_pages(&self, context: &mut PlanContext) {
         for &page in self.targets.depths.iter().chain(&self.targets.tints) {
             for side in [context.view.targets[page].size[0], 1] {
                 clear::plan(context, &self.label, page, vec![Tile { x: 0, y: 0, side }]);
             }
         }
+        PageWork::warm_up(context.resources.gpu()).plan(context, &self.label, self.targets.depths[0]);
     }
 }
 
@@ -198,44 +131,30 @@ impl Pass for ShadowPass {
         }
 
         self.reused.clear();
+        self.shareable.clear();
+        atlas.static_cache.drop_unused(view.scene.picture);
         if view.is_warmup {
-            atlas.cache.clear();
+            atlas.clear_caches();
             self.warm_up_pages(context);
             // One map compiles all that the others need.
             maps.truncate(1);
         }
         maps.retain(|map| !self.reuse(context, map, &mut atlas.cache));
         if !maps.is_empty() {
-            self.draw(context, &maps, page_side, &mut atlas.cache);
+            self.draw(context, &maps, atlas);
         }
     }
 
+    /// A plan is also made again if another view has meanwhile drawn one of its tiles, which it can then leave out.
     fn is_plan_current(&self) -> bool {
         let cache = &mut self.targets.atlas.lock().cache;
         self.reused.iter().all(|&(tile, stamp)| cache.get_mut(tile).is_some_and(|cached| cached.stamp == stamp))
+            && !self.shareable.iter().any(|(key, stamp)| {
+                cache.get_mut(key.tile).is_some_and(|cached| cached.stamp > *stamp && cached.drawing.key == *key)
+            })
     }
 
     fn techniques(&mut self) -> &mut [Technique] {
         &mut self.casters.techniques
-    }
-}
-
-/// Puts tiles into the cache once their drawing is recorded. A view that is planned later may be recorded earlier.
-struct DrawnTiles {
-    atlas: SharedAtlas,
-    tiles: Vec<(AtlasTile, Option<CachedTile>)>,
-}
-
-impl Encode for DrawnTiles {
-    fn target(&self) -> Option<TargetId> {
-        None
-    }
-
-    fn encode(&self, encoder: &mut PassEncoder) {
-        let cache = &mut self.atlas.lock().cache;
-        for (tile, contents) in &self.tiles {
-            cache.replace(*tile, contents.clone());
-        }
-        encoder.work.shadow_maps += self.tiles.len();
     }
 }
