@@ -13,6 +13,7 @@
       <DrawGeometry context="SKY"/>
       <DrawGeometry context="LINES"/>
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
+      <DrawGeometry context="GLOW" class="Translucent" readsDepth="true"/>
       <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
     </Stage>
     <Stage id="Overlays">

@@ -18,6 +18,7 @@
       <DrawGeometry context="SKY"/>
       <DrawGeometry context="LINES"/>
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
+      <DrawGeometry context="GLOW" class="Translucent" readsDepth="true"/>
       <DrawGeometry context="REFRACTION" class="Translucent" order="PER_PIXEL" backdrop="true"/>
       <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
     </Stage>

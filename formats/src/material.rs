@@ -32,6 +32,8 @@ pub struct Material {
     pub link: Option<String>,
     /// Both sides are drawn, whatever a context's `CullMode` says.
     pub double_sided: bool,
+    /// Its emission is off while a sky gives daylight.
+    pub dusk: bool,
     /// The shader's resource name, and the line that gives it.
     pub shader: Option<(String, SourceLocation)>,
     /// Names such as `_F05_AlphaTest`.
@@ -157,6 +159,7 @@ impl Material {
                 class: root.string("class").unwrap_or_default(),
                 link: root.string("link"),
                 double_sided: root.keyword("doubleSided")?.unwrap_or(false),
+                dusk: root.keyword("dusk")?.unwrap_or(false),
                 ..Self::default()
             };
             root.children().try_for_each(|child| material.read_child(&child))?;
@@ -202,6 +205,7 @@ impl Material {
         out.open("Material").optional("name", self.name.as_deref());
         out.optional("class", Some(self.class.as_str()).filter(|class| !class.is_empty()));
         out.optional("link", self.link.as_deref()).keyword("doubleSided", self.double_sided, false);
+        out.keyword("dusk", self.dusk, false);
         if let Some((source, _)) = &self.shader {
             out.open("Shader").text("source", source).close();
         }

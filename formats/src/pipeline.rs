@@ -161,6 +161,8 @@ pub struct Draw {
     pub occlusion_culling: bool,
     /// Whether shaders get a copy of what the target holds by then. Only a `DrawGeometry` has it.
     pub backdrop: bool,
+    /// Whether shaders read the target's depth, in place of a depth test. Only a `DrawGeometry` has it.
+    pub reads_depth: bool,
 }
 
 /// What a [`Draw`] draws.
@@ -407,6 +409,7 @@ fn read_draw(element: &Element) -> Result<Option<Draw>> {
     let can_cull = kind == DrawKind::Geometry && order == Order::StateChanges;
     let occlusion_culling = can_cull && element.keyword("occlusionCulling")?.unwrap_or(false);
     let backdrop = kind == DrawKind::Geometry && element.keyword("backdrop")?.unwrap_or(false);
+    let reads_depth = kind == DrawKind::Geometry && element.keyword("readsDepth")?.unwrap_or(false);
     let class = element.string("class").unwrap_or_default();
-    Ok(Some(Draw { kind, context, class, order, occlusion_culling, backdrop }))
+    Ok(Some(Draw { kind, context, class, order, occlusion_culling, backdrop, reads_depth }))
 }

@@ -3,6 +3,9 @@
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+/// A light, light points or a material whose name starts so is on only from dusk to dawn.
+pub const DUSK: &str = "Dusk_";
+
 /// Replaces the characters that XML cannot hold.
 pub fn xml_safe(name: &str) -> String {
     name.replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ")

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use vizir_formats::Result;
 
 command_structs! {
-    /// Changes a light.
+    /// Changes a light, or the colour of light points.
     pub struct SetLight {
         /// The light, or a node that holds just one.
         node: String,

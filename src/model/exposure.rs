@@ -7,6 +7,9 @@ use glam::DVec3;
 use std::f64::consts::PI;
 use vizir_formats::scene::{Light, LightKind};
 
+/// The luminance of white in cd/m², where nothing in a scene says what it is. It is about a monitor's.
+const PLAIN_WHITE: f64 = 100.0;
+
 /// What a scene's lights say of its brightness when it is opened. Nothing that happens later changes it, so a scene whose
 /// lamps are switched off goes dark, and all screens and replicas agree.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -69,6 +72,11 @@ impl LightUnit {
     /// Returns what a light's colour is multiplied by to have its true strength.
     pub fn scale_of(self, light: &Light) -> f64 {
         light.photometric_scale.zip(self.metering.white_lux).map_or(1.0, |(scale, white)| scale / white)
+    }
+
+    /// Returns an intensity of one candela, in this unit times square metres.
+    pub fn candela(self) -> f64 {
+        self.metering.white_lux.map_or(1.0 / PLAIN_WHITE, |white| PI / white)
     }
 
     /// Returns what shaded light is multiplied by before tone mapping. `stated` is the user's exposure, which multiplies

@@ -221,7 +221,7 @@ impl PunctualLight {
     }
 }
 
-fn smoothstep(low: f32, high: f32, value: f32) -> f32 {
+pub fn smoothstep(low: f32, high: f32, value: f32) -> f32 {
     let t = ((value - low) / (high - low)).clamp(0.0, 1.0);
     t * t * (3.0 - 2.0 * t)
 }

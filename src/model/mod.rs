@@ -17,6 +17,7 @@ pub mod environment_map;
 pub mod exposure;
 pub mod fog;
 pub mod light;
+pub mod light_points;
 pub mod material;
 pub mod mesh;
 pub mod microfacet;

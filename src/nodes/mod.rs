@@ -7,6 +7,7 @@ mod blocks;
 mod compute;
 mod emitter;
 mod environment;
+mod light_points;
 mod lod_limits;
 mod mesh;
 mod node_type;
@@ -32,6 +33,7 @@ const NODE_TYPES: &[NodeType] = &[
     terrain::NODE_TYPE,
     blocks::NODE_TYPE,
     emitter::NODE_TYPE,
+    light_points::NODE_TYPE,
     compute::NODE_TYPE,
     environment::NODE_TYPE,
     sky::NODE_TYPE,

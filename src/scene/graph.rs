@@ -99,6 +99,7 @@ pub struct Graph {
     pub(super) names: OnceLock<NameIndex>,
     /// Whether any node has ever been faded. Until then, readers need not look at opacities.
     has_fades: bool,
+    is_daylight: bool,
 }
 
 impl Index<NodeId> for Graph {
@@ -231,6 +232,9 @@ impl Graph {
     pub(super) fn store(&mut self, mut node: Node, parent: Option<NodeId>) -> NodeId {
         let serial = node.serial;
         node.parent = parent;
+        if self.is_daylight && node.kind.waits_for_dusk() {
+            node.edits_mut().is_off_by_day = true;
+        }
         node.inherit(&self.inheritance_from(parent), serial >= self.first_staged(), &mut self.worlds);
         if let Some(parent) = parent {
             self.nodes[parent].is_leaf = false;
@@ -376,6 +380,23 @@ impl Graph {
 
     pub fn has_fades(&self) -> bool {
         self.has_fades
+    }
+
+    /// Whether a sky gives daylight, which hides the nodes that wait for dusk.
+    pub fn is_daylight(&self) -> bool {
+        self.is_daylight
+    }
+
+    /// It follows from the sky, and so is no edit that a snapshot keeps.
+    pub(super) fn set_daylight(&mut self, is_daylight: bool) {
+        if std::mem::replace(&mut self.is_daylight, is_daylight) == is_daylight {
+            return;
+        }
+        let staged = self.staging.iter().flat_map(|staging| staging.others.iter().copied());
+        let lights = self.of_type("Light").chain(self.of_type("LightPoints")).chain(staged);
+        for id in Vec::from_iter(lights.filter(|&id| self[id].kind.waits_for_dusk())) {
+            self.mark_dirty(id).edits_mut().is_off_by_day = is_daylight;
+        }
     }
 
     /// Changes a mesh's material overrides.

@@ -21,6 +21,7 @@ impl World {
         read(MaterialValues {
             material_overrides: Some(&self.overrides.materials),
             mesh_overrides: Some(&node.uniforms()),
+            is_daylight: self.graph.is_daylight(),
             ..MaterialValues::of(material)
         })
     }

@@ -12,6 +12,7 @@ pub mod environment;
 mod geometries;
 pub mod graph;
 pub mod graph_snapshot;
+mod light_points;
 pub mod lights;
 pub mod load;
 pub mod material_overrides;

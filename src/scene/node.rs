@@ -83,6 +83,8 @@ const _: () = assert!(size_of::<Node>() <= 56);
 pub(super) struct Edits {
     /// Whether the graph keeps the node's values from before its first edit.
     pub has_baseline: bool,
+    /// Whether daylight hides the node, as a lamp that comes on at dusk.
+    pub is_off_by_day: bool,
     pub local: Transform,
     pub overrides: Option<Box<MeshOverrides>>,
     /// The node's key among the `adopted` children of its parent, if it is one.
@@ -205,7 +207,8 @@ impl Node {
             worlds.set(&mut self.world, world);
         }
         self.opacity = (u32::from(parent.opacity) * u32::from(self.own_opacity) / u32::from(OPAQUE)) as u16;
-        self.visibility = match parent.is_visible && self.visible && self.opacity > 0 {
+        let is_off = self.edits.as_ref().is_some_and(|edits| edits.is_off_by_day);
+        self.visibility = match parent.is_visible && self.visible && !is_off && self.opacity > 0 {
             false => Visibility::Hidden,
             true if is_staged => Visibility::Staged,
             true => Visibility::Shown,

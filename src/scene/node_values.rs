@@ -22,6 +22,7 @@ enum Attributes {
     None,
     Model { morphs: Vec<MorphWeight> },
     Light { color: [f64; 3], radius: Option<f64>, fov: f64, hotspot: f64 },
+    LightPoints { color: [f64; 3] },
     Fog { color: [f64; 3], density: f64, start: f64, end: Option<f64> },
     Emitter { rate: f64, spread: f64, force: [f64; 3] },
     Overlay { text: Option<String>, at: [f64; 2], height: f64, color: [f64; 4] },
@@ -60,6 +61,7 @@ impl Attributes {
             Kind::Light(light) => {
                 Self::Light { color: light.color, radius: light.radius, fov: light.fov, hotspot: light.hotspot }
             }
+            Kind::LightPoints(points) => Self::LightPoints { color: points.color },
             Kind::Fog(fog) => Self::Fog { color: fog.color, density: fog.density, start: fog.start, end: fog.end },
             Kind::Emitter(emitter) => {
                 Self::Emitter { rate: emitter.rate, spread: emitter.spread, force: emitter.force }
@@ -86,6 +88,7 @@ impl Attributes {
                 light.fov = fov;
                 light.hotspot = hotspot;
             }
+            (Self::LightPoints { color }, Kind::LightPoints(points)) => points.color = color,
             (Self::Fog { color, density, start, end }, Kind::Fog(fog)) => {
                 fog.color = color;
                 fog.density = density;

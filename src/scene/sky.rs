@@ -39,11 +39,13 @@ impl World {
         Clocks { scene: time + self.overtime, running: self.running.as_secs_f64() }
     }
 
-    /// Brings the sky to a time of the scene's clock. The graph must be up to date.
+    /// Brings the sky to a time of the scene's clock, and switches the lamps that wait for dusk. The graph must be up to date.
     pub fn pose_sky(&mut self, time: f64) {
         self.posed_sky = self.shown_environment().and_then(|id| {
             let state = self.sky_state(id)?;
             Some((id, Sky::new(&state, self.sky_clocks(time), self.graph.world(id), self.sky())))
         });
+        self.graph.set_daylight(self.sky().is_some_and(|sky| !sky.is_dark()));
+        self.graph.update();
     }
 }

@@ -23,6 +23,7 @@ mod drawing;
 #[cfg(target_os = "linux")]
 #[path = "../driver/mod.rs"]
 mod driver;
+mod dusk;
 mod engine_commands;
 mod examples;
 mod fading;
@@ -32,6 +33,7 @@ mod gpu_driven;
 mod gpu_scene;
 mod layers;
 mod lesson;
+mod light_points;
 mod lighting;
 mod lod;
 mod lod_and_occlusion;

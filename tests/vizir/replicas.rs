@@ -57,6 +57,7 @@ fn yard(fixture: &Fixture) -> std::path::PathBuf {
         square("glass", r#"name="Pane" tx="-1" tz="-3""#),
         format!(r#"<Group name="Rig" tz="-4"><Group name="Jib" track="Jib">{}</Group></Group>"#, square("lit", r#"name="Hook" sx="0.2""#)),
         r#"<Light name="Lamp" type="Point" radius="20" tz="-2"><Animated value="Color" track="Value"/></Light>
+        <LightPoints name="Beacons" tz="-2" count="3" stepY="0.3" period="0.7" phaseStep="0.3"/>
         <Emitter name="Steam" tz="-4" material="builtin:materials/smoke.material.xml" particleEffect="steam.particle.xml"
             maxCount="20" respawnCount="-1" emissionRate="5"/>
         <Terrain name="Land" heightmap="height.png" tx="-10" ty="-4" tz="-20" sx="20" sy="4" sz="20"/>
@@ -121,6 +122,7 @@ fn random_command(rng: &mut Rng) -> Value {
         }
         19 => json!({"cmd": "animate", "node": pick(rng, &["Rig", truck, "Lamp"]), "clip": null}),
         20 => json!({"cmd": "morph", "node": node, "target": "wide", "weight": share}),
+        21 if flag => json!({"cmd": "light", "node": "Beacons", "color": color}),
         21 => json!({"cmd": "light", "node": "Lamp", "color": color, "radius": 5.0 + 20.0 * share}),
         22 => json!({"cmd": "fog", "density": share / 10.0, "color": color}),
         23 => json!({"cmd": "emitter", "node": "Steam", "rate": 10.0 * share, "spread": 90.0 * share}),

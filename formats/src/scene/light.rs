@@ -41,6 +41,8 @@ pub struct Light {
     pub contexts: [String; 2],
     /// The material whose values a light loop applies, and with which a deferred one draws the light.
     pub material: Option<String>,
+    /// Whether it is off while a sky gives daylight.
+    pub dusk: bool,
 }
 
 keywords! {
@@ -88,6 +90,7 @@ impl Light {
             shadow_bias: SHADOW_DEFAULTS[1],
             contexts: ["LIGHTING".into(), "SHADOWMAP".into()],
             material: None,
+            dusk: false,
         }
     }
 
@@ -116,6 +119,7 @@ impl Light {
             shadow_bias,
             contexts: [0, 1].map(|at| element.string(CONTEXTS[at]).unwrap_or_else(|| default.contexts[at].clone())),
             material: element.string("material"),
+            dusk: element.keyword("dusk")?.unwrap_or(false),
         })
     }
 
@@ -147,7 +151,7 @@ impl Light {
             [0.0],
         );
         out.numbers(SHADOW, [self.split_lambda, self.shadow_bias], SHADOW_DEFAULTS);
-        out.numbers(COLOR, self.color, [1.0; 3]);
+        out.numbers(COLOR, self.color, [1.0; 3]).keyword("dusk", self.dusk, false);
         if let Some(scale) = self.photometric_scale {
             out.value("photometricScale", scale);
         }

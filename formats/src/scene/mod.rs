@@ -6,6 +6,7 @@ mod camera;
 mod effects;
 mod environment;
 mod light;
+mod light_points;
 pub mod outdoors;
 mod reflection_probe;
 mod rooms;
@@ -19,6 +20,7 @@ pub use camera::{Camera, CameraOutput};
 pub use effects::{Compute, Emitter, Fog, Overlay};
 pub use environment::Environment;
 pub use light::{Light, LightKind};
+pub use light_points::{LightPoint, LightPoints, MAX_LIGHT_POINTS};
 pub use reflection_probe::ReflectionProbe;
 pub use rooms::{Portal, Room};
 pub use rope::{Anchor, Rope, RopeType};
@@ -88,6 +90,7 @@ impl Node {
         match &mut self.kind {
             Kind::Camera(camera) => camera.round_as_saved(),
             Kind::Light(light) => light.round_as_saved(),
+            Kind::LightPoints(points) => points.round_as_saved(),
             _ => {}
         }
         self.children.iter_mut().for_each(Self::round_as_saved);
@@ -110,6 +113,8 @@ pub enum Kind {
     Joint(Joint),
     /// A light, which shines along its -Z.
     Light(Box<Light>),
+    /// Lights that are seen and light nothing.
+    LightPoints(Box<LightPoints>),
     /// A camera, which looks along its -Z.
     Camera(Box<Camera>),
     /// A particle emitter.
@@ -152,6 +157,7 @@ impl Kind {
             Self::Mesh(_) => "Mesh",
             Self::Joint(_) => "Joint",
             Self::Light(_) => "Light",
+            Self::LightPoints(_) => "LightPoints",
             Self::Camera(_) => "Camera",
             Self::Emitter(_) => "Emitter",
             Self::Compute(_) => "Compute",
@@ -174,6 +180,7 @@ impl Kind {
         match self {
             Self::Group
             | Self::Joint(_)
+            | Self::LightPoints(_)
             | Self::Fog(_)
             | Self::Outdoors(_)
             | Self::Room(_)
@@ -192,6 +199,15 @@ impl Kind {
             Self::Shape(_) => Vec::new(),
             Self::Terrain(terrain) => terrain.resources(),
             Self::Blocks(blocks) => blocks.resources(),
+        }
+    }
+
+    /// Whether the node is hidden while a sky gives daylight.
+    pub fn waits_for_dusk(&self) -> bool {
+        match self {
+            Self::Light(light) => light.dusk,
+            Self::LightPoints(points) => points.dusk,
+            _ => false,
         }
     }
 
@@ -234,6 +250,7 @@ impl Kind {
     /// The elements within the node that are its own parts, and no nodes.
     fn parts(&self) -> &'static [&'static str] {
         match self {
+            Self::LightPoints(_) => LightPoints::PARTS,
             Self::Rope(_) => &[rope::VIA],
             _ => &[],
         }
@@ -440,6 +457,7 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
             None => Joint::Index(element.required_count("jointIndex")?),
         }),
         "Light" => Kind::Light(Light::read(element)?.into()),
+        "LightPoints" => Kind::LightPoints(LightPoints::read(element)?.into()),
         "Camera" => Kind::Camera(Camera::read(element)?.into()),
         "Emitter" => Kind::Emitter(Emitter::read(element)?.into()),
         "Compute" => Kind::Compute(Compute::read(element)?.into()),
@@ -502,6 +520,7 @@ fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
         Kind::Joint(Joint::Index(index)) => _ = out.value("jointIndex", index),
         Kind::Joint(Joint::Id(id)) => _ = out.value("jointId", id),
         Kind::Light(light) => light.write(out),
+        Kind::LightPoints(points) => points.write(out),
         Kind::Camera(camera) => camera.write(out),
         Kind::Emitter(emitter) => emitter.write(out),
         Kind::Compute(compute) => compute.write(out),

@@ -168,3 +168,19 @@ fn flags_clips_and_animated_values_are_written_as_they_are_read() {
         refused(SceneFile::read(&file(), text.replace(old, new).as_bytes(), &mut Warnings::default()), &["f:", cause]);
     }
 }
+
+#[test]
+fn light_points_keep_their_attributes_and_expand_row_by_row() {
+    let text = r#"<LightPoints col_R="0.5" intensity="20" size="0.3" count="2" stepZ="-30" period="2" duty="0.1" phase="0.2"
+        phaseStep="0.75" lobes="2" fov="20" verticalFov="360" elevation="3" softness="0.5" spill="0.1" rpm="-6" dusk="true">
+        <Point x="1" col_G="0" phase="0.5" heading="90"/><Group/><Point y="2"/></LightPoints>"#;
+    let scene = clean(SceneFile::read, text);
+    let again = clean(SceneFile::read, scene.write());
+    assert_eq!((&again.root.kind, again.root.children.len()), (&scene.root.kind, 1));
+    let Kind::LightPoints(points) = scene.root.kind else { panic!() };
+    let expanded: Vec<_> = points.expanded().map(|point| (point.position, point.phase)).collect();
+    assert_eq!(
+        expanded,
+        [([1.0, 0.0, 0.0], 0.5), ([0.0, 2.0, 0.0], 0.0), ([1.0, 0.0, -30.0], 0.25), ([0.0, 2.0, -30.0], 0.75)]
+    );
+}

@@ -96,6 +96,7 @@ fn a_pipeline_has_every_command() {
             order,
             occlusion_culling: false,
             backdrop: false,
+            reads_depth: false,
         })
     };
     let wanted = [

@@ -2,7 +2,7 @@
 //!
 //! In order: `space` applies the user's up axis and scale; `validate` refuses or repairs bad numbers and indices; `mesh`
 //! welds each mesh and quantises its skin and morph targets; `exposure` scales photometric lights; `rooms` finds the
-//! meshes that stand for rooms and portals; `textures` finds and decodes the images; `tangents` serves the meshes that
+//! meshes that stand for rooms and portals, and `light_points` those that stand for light points; `textures` finds and decodes the images; `tangents` serves the meshes that
 //! have a normal map; `pack` joins the rigid meshes and `figures` groups the skinned ones; and `simplify` makes their
 //! LODs. `compress` runs only on request, once the materials say how each image is used.
 
@@ -10,6 +10,7 @@ pub mod compress;
 mod exposure;
 mod figures;
 mod gather;
+mod light_points;
 mod mesh;
 mod morph;
 mod morph_tangents;
@@ -64,7 +65,10 @@ pub fn run(
     let mut meshes = meshes.into_iter().collect::<Result<Vec<_>>>()?;
     exposure::expose(scene, &meshes);
     let find_marker = |instance: &MeshInstance| {
-        rooms::marker(scene.nodes.object_name(instance.node)?, instance, &meshes[instance.mesh], warnings).map(Box::new)
+        let name = scene.nodes.object_name(instance.node)?;
+        let mesh = &meshes[instance.mesh];
+        let marker = rooms::marker(name, instance, mesh, warnings);
+        marker.or_else(|| light_points::marker(name, instance, mesh, scene, warnings)).map(Box::new)
     };
     let markers: Vec<_> = scene.mesh_instances.iter().map(find_marker).collect();
 

@@ -1,7 +1,7 @@
 //! The naming rule for interiors: a box named `Room_NAME` is a room, one named `ReflectionProbe_NAME` a reflection
 //! probe, and a flat mesh named `Portal_NAME` a portal.
 
-use super::mesh::ProcessedMesh;
+use super::{mesh::ProcessedMesh, weld::Submesh};
 use crate::source::MeshInstance;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use vizir_formats::{
@@ -14,13 +14,13 @@ const FLATNESS: f64 = 1e-3;
 /// How many triangles' edges are tried as a side of a portal.
 const CANDIDATE_TRIANGLES: usize = 32;
 
-/// A room, a portal or a reflection probe, which takes the place of a mesh instance.
+/// A room, a portal, a reflection probe or light points, which take the place of a mesh instance.
 pub struct Marker {
     pub kind: Kind,
     pub node_from_marker: DAffine3,
 }
 
-type Triangle = [DVec3; 3];
+pub type Triangle = [DVec3; 3];
 
 /// Returns the marker that an instance stands for, if its `name` asks for one and its mesh has the shape for it.
 pub fn marker(name: &str, instance: &MeshInstance, mesh: &ProcessedMesh, warnings: &mut Warnings) -> Option<Marker> {
@@ -41,9 +41,12 @@ pub fn marker(name: &str, instance: &MeshInstance, mesh: &ProcessedMesh, warning
 }
 
 fn triangles(mesh: &ProcessedMesh) -> Vec<Triangle> {
-    let ProcessedMesh { geometry, submeshes, origin, .. } = mesh;
-    let ranges =
-        submeshes.iter().map(|submesh| &submesh.range).filter(|range| range.topology == Topology::TriangleList);
+    mesh.submeshes.iter().flat_map(|submesh| submesh_triangles(mesh, submesh)).collect()
+}
+
+pub fn submesh_triangles(mesh: &ProcessedMesh, submesh: &Submesh) -> Vec<Triangle> {
+    let ProcessedMesh { geometry, origin, .. } = mesh;
+    let ranges = Some(&submesh.range).into_iter().filter(|range| range.topology == Topology::TriangleList);
     let indices = ranges.map(|range| &geometry.indices[range.batch_start as usize..][..range.batch_count as usize]);
     let position = |index: u32| origin + Vec3::from(geometry.positions[index as usize]).as_dvec3();
     indices.flat_map(|indices| indices.as_chunks::<3>().0).map(|triangle| triangle.map(position)).collect()

@@ -17,7 +17,7 @@ use glam::DAffine3;
 use std::ops::Range;
 use vizir_formats::{
     Result, SourceLocation, Warnings,
-    scene::{Joint, Kind, Mesh, Model, MorphWeight, Node},
+    scene::{Joint, Kind, Light, Mesh, Model, MorphWeight, Node},
     transform::Transform,
 };
 
@@ -137,7 +137,7 @@ impl<'a> SceneBuilder<'a, '_> {
         for index in held_by(node, &source.lights, |light| light.node) {
             let light = &source.lights[index];
             let name = source.nodes.nearest_name(node).unwrap_or(&light.name);
-            let kind = Kind::Light(light.light.clone().into());
+            let kind = Kind::Light(Light { dusk: name.starts_with(names::DUSK), ..light.light.clone() }.into());
             let animated = animated::light_values(self.inputs.track_names, index);
             attachments.push(Node { animated, ..self.leaf(&light.place, name, &light.node_from_light, kind)? });
         }

@@ -61,3 +61,20 @@ fn a_room_that_the_artist_has_hidden_is_still_one() {
     let output = import(&dae("", &library(6), &nodes));
     assert!(output.nodes().iter().all(|(node, ..)| !node.hidden) && matches!(output.nodes()[2].0.kind, Kind::Room(_)));
 }
+
+#[test]
+fn each_piece_of_a_mesh_named_as_light_points_becomes_one() {
+    // Two triangles that share an edge, and one by itself.
+    let positions = "0 0 0  1 0 0  0 1 0  1 1 0  5 0 0  6 0 0  5 1 0";
+    let library = geometry("mesh", positions, &format!("<triangles>{VERTEX}<p>0 1 2  4 5 6  2 1 3</p></triangles>"));
+    let nodes = format!(r#"<node name="Dusk_LightPoints_Quay_250cd"><scale>0.2 0.2 0.2</scale>{MESH}</node>"#);
+    let output = import(&dae("", &library, &nodes));
+    assert_eq!((output.said(), output.triangles().len()), (String::new(), 0));
+    let (node, world, _) = output.nodes().pop().unwrap();
+    let Kind::LightPoints(points) = &node.kind else { panic!("{:?}", node.kind) };
+    assert_eq!((points.points.len(), points.intensity, points.dusk), (2, 250.0, true));
+    close(points.size, 0.2);
+    for (point, wanted) in points.points.iter().zip([[0.1, 0.1, 0.0], [1.1, 0.1, 0.0]]) {
+        near(world.transform_point3(point.position.into()), wanted);
+    }
+}

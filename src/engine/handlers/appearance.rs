@@ -33,8 +33,26 @@ fn within(name: &str, value: Option<f64>, range: std::ops::RangeInclusive<f64>) 
     value.map(|value| vizir_formats::within(name, value, range)).transpose().map(drop)
 }
 
+fn light_points(state: &mut State, set: &SetLight) -> Result<()> {
+    let id = state.find_kind(&set.node, "a light", |kind| matches!(kind, Kind::LightPoints(_)))?;
+    if set.radius.or(set.fov).or(set.hotspot).is_some() {
+        return Err(Error::new(format!("\"{}\" is light points, of which only the color can be set", set.node)));
+    }
+    set.color.iter().flatten().try_for_each(|&channel| within("color", Some(channel), 0.0..=1e6))?;
+    if let Kind::LightPoints(points) = &mut state.scene.world.graph.edit(id).kind {
+        points.color = set.color.unwrap_or(points.color);
+    }
+    Ok(())
+}
+
 pub fn light(state: &mut State, set: &SetLight) -> Result<()> {
-    let id = state.find_kind(&set.node, "a light", |kind| matches!(kind, Kind::Light(_)))?;
+    let is_light = |kind: &Kind| matches!(kind, Kind::Light(_));
+    let top = state.find(&set.node)?;
+    let graph = &state.scene.world.graph;
+    if matches!(graph[top].kind, Kind::LightPoints(_)) || !graph.subtree(top).any(|(_, node)| is_light(&node.kind)) {
+        return light_points(state, set);
+    }
+    let id = state.find_kind(&set.node, "a light", is_light)?;
     within("radius", set.radius, 1e-6..=1e9)?;
     within("fov", set.fov, 1e-3..=360.0)?;
     within("hotspot", set.hotspot, 0.0..=360.0)?;

@@ -6,7 +6,10 @@
 
 use super::Material;
 use std::{collections::BTreeMap, sync::Arc};
-use vizir_formats::{SourceLocation, material::Sampler};
+use vizir_formats::{
+    SourceLocation,
+    material::{Sampler, model_shader::uniform::EMISSION},
+};
 
 /// Uniform values by name.
 pub type Uniforms = BTreeMap<String, [f32; 4]>;
@@ -59,12 +62,26 @@ pub struct MaterialValues<'a> {
     pub material_overrides: Option<&'a UniformsByMaterial>,
     /// What commands and tracks give one mesh.
     pub mesh_overrides: Option<&'a MeshUniforms>,
+    /// A material that waits for dusk then has no emission, but for what a command has set for one mesh.
+    pub is_daylight: bool,
 }
 
 impl<'a> MaterialValues<'a> {
     /// Returns the values of the files alone.
     pub fn of(material: &'a Material) -> Self {
-        Self { material, outer: &[], pipeline_overrides: None, material_overrides: None, mesh_overrides: None }
+        Self {
+            material,
+            outer: &[],
+            pipeline_overrides: None,
+            material_overrides: None,
+            mesh_overrides: None,
+            is_daylight: false,
+        }
+    }
+
+    /// Returns those of the files by day.
+    pub fn by_day(material: &'a Material) -> Self {
+        Self { is_daylight: true, ..Self::of(material) }
     }
 
     /// Returns a uniform's value, or `None` if no material gives it and the shader does not declare it.
@@ -74,6 +91,9 @@ impl<'a> MaterialValues<'a> {
         let default = || self.material.effect()?.uniforms.iter().find(|uniform| uniform.name == name);
         outer.or_else(|| self.mesh_overrides?.set.get(name).copied()).or_else(|| {
             let still = self.chain_uniform(self.material, name).or_else(|| Some(default()?.default))?;
+            if self.is_daylight && self.material.desc.dusk && name == EMISSION {
+                return Some([0.0; 4]);
+            }
             let driven = self.animated(name).unwrap_or_default();
             Some(std::array::from_fn(|component| driven[component].unwrap_or(still[component])))
         })

@@ -111,7 +111,7 @@ impl ImageChecksums<'_> {
 
 /// Version 1 takes flags by number from any shader that has the model shader's opacity floor, and from no other.
 fn of_material_v1(material: &BakeMaterial, images: &mut ImageChecksums) -> Result<u32> {
-    let values = MaterialValues::of(&material.source);
+    let values = MaterialValues::by_day(&material.source);
     let value = |name, otherwise| values.uniform(name).map_or(otherwise, Vec4::from);
     let effect = material.source.effect();
     let mut declared = effect.into_iter().flat_map(|effect| &effect.uniforms);

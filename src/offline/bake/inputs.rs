@@ -54,11 +54,12 @@ pub fn is_sun_with_shadow_maps(light: &LightDesc) -> bool {
 }
 
 impl<'a> BakeInputs<'a> {
-    /// Leaves out what a clip, a skin or a morph changes, the nodes that `moving` names, and meshes that cast no shadow.
+    /// Leaves out what a clip, a skin, a morph or dusk changes, the nodes that `moving` names, and meshes that cast no shadow.
     pub fn of(world: &'a World, moving: &[String], mode: BakeMode) -> Result<Self> {
         let graph = &world.graph;
         let moving: Vec<NodeId> = moving.iter().map(|name| graph.find(name)).collect::<Result<_>>()?;
-        let moves = |id| graph[id].is_animated() || matches!(graph[id].kind, Kind::Joint(_)) || moving.contains(&id);
+        let changes = |node: &Node| node.is_animated() || node.kind.waits_for_dusk();
+        let moves = |id| changes(&graph[id]) || matches!(graph[id].kind, Kind::Joint(_)) || moving.contains(&id);
         let environment = world.environment().filter(|environment| !graph.lineage(environment.id).any(moves));
         let mut inputs = Self { meshes: Vec::new(), lights: Vec::new(), environment };
         let mut materials = FxHashMap::default();

@@ -42,7 +42,8 @@ pub struct BakeMaterial {
 
 impl BakeMaterial {
     pub fn new(source: Arc<Material>, is_physical: bool) -> Self {
-        let values = MaterialValues::of(&source);
+        // A bake holds at every hour, so it has no light that waits for dusk.
+        let values = MaterialValues::by_day(&source);
         let mut surface = SurfaceMaterial::new(values, &source.state(None));
         if values.uniform(uniform::DIFFUSE).is_none() {
             surface.diffuse = DEFAULT_DIFFUSE;

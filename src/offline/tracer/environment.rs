@@ -110,6 +110,13 @@ impl Environment {
         }
     }
 
+    /// Returns the transmittance for green between the eye and a point, as `clearness` of `fog.wgsl` does.
+    pub fn clearness(&self, position: Vec3A) -> f32 {
+        let distance = position.length();
+        let ray = RayCone::thin(Vec3A::ZERO, position.normalize_or_zero(), distance);
+        self.veil(&ray, distance, self.fog.transmittance(distance)).transmittance.y
+    }
+
     /// Returns the share of a directional light that reaches a point. Under a sky, the only one is its own.
     pub fn cloud_shadow(&self, position: Vec3A) -> f32 {
         self.sky.as_ref().map_or(1.0, |sky| sky.cloud_shadow(position))

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use vizir_formats::texture::srgb_from_linear;
 
 pub struct Film {
-    camera: Camera,
+    pub camera: Camera,
     pub size: [u32; 2],
     /// Whether the picture is turned over from left to right, and from top to bottom.
     mirror: [bool; 2],
@@ -60,8 +60,9 @@ impl Film {
         PathState::new(ray, t_near as f32)
     }
 
-    /// Red, green and blue for each pixel, from the top. A pixel depends on no other, and so not on its thread.
-    pub fn render(&self, integrator: &Integrator) -> Vec<u8> {
+    /// Red, green and blue for each pixel, from the top. A pixel depends on no other, and so not on its thread. `glow`
+    /// gives the light to add to the pixel that has a corner.
+    pub fn render(&self, integrator: &Integrator, glow: impl Fn(DVec2) -> Vec3A + Sync) -> Vec<u8> {
         let [width, height] = self.size.map(|side| side as usize);
         let pattern = sample_pattern(self.sample_count);
         let mut pixels = vec![[0; 3]; width * height];
@@ -72,7 +73,8 @@ impl Film {
                 let samples =
                     pattern.iter().map(|sample| integrator.radiance(&self.camera_ray(corner + sample), &mut buffers));
                 // Each sample is clamped to white first, as in a multisampled 8-bit target.
-                let sum: Vec3A = samples.map(|radiance| radiance.max(Vec3A::ZERO).min(Vec3A::ONE)).sum();
+                let sum: Vec3A =
+                    samples.map(|radiance| (radiance.max(Vec3A::ZERO) + glow(corner)).min(Vec3A::ONE)).sum();
                 *pixel = srgb_bytes(sum / pattern.len() as f32);
             }
         });

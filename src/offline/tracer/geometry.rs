@@ -75,6 +75,14 @@ pub struct SceneGeometry<'a> {
     grounds: Vec<Ground<'a>>,
 }
 
+/// What lies along a straight line of sight.
+pub struct Sight {
+    /// The distance at which a solid surface ends it, if one does.
+    pub stop: Option<f32>,
+    /// What the translucent surfaces before that let through.
+    pub transmittance: Vec3A,
+}
+
 /// What a triangle does to a ray.
 pub enum Coverage {
     Clear,
@@ -128,6 +136,35 @@ impl<'a> SceneGeometry<'a> {
         let limit = last.map_or(f32::INFINITY, |last| last.t * (1.0 + TIE));
         layers.truncate(first + layers[first..].partition_point(|layer| layer.t <= limit));
         layers.extend(last);
+    }
+
+    /// Looks along a ray as the rasteriser would: glass tints and does not bend it. Particles are left out.
+    pub fn sight(&self, ray: &RayCone, buffers: &mut RayBuffers) -> Sight {
+        let first = buffers.layers.len();
+        self.push_layers(ray, buffers, |instance, hit| match &instance.material.shading {
+            Shading::Surface(material)
+                if instance.flags.seen_by_cameras && (hit.is_front || material.is_double_sided) =>
+            {
+                coverage_of(instance, material, hit, ray, material.is_blended)
+            }
+            _ => Coverage::Clear,
+        });
+        let mut transmittance = Vec3A::ONE;
+        for Layer { t, owner, surface } in buffers.layers.drain(first..) {
+            let own = match surface {
+                LayerSurface::Ground(hit) => Vec3A::splat(1.0 - hit.color.w),
+                LayerSurface::Triangle(hit) => {
+                    let instance = &self.instances.list[owner];
+                    let Shading::Surface(material) = &instance.material.shading else { continue };
+                    Occluder::by_opacity(instance, material, hit, ray).transmittance
+                }
+            };
+            if is_solid(own) {
+                return Sight { stop: Some(t), transmittance };
+            }
+            transmittance *= own;
+        }
+        Sight { stop: None, transmittance }
     }
 
     /// Returns the transmittance along a shadow ray. Both sides of a surface cast shadows, and particles

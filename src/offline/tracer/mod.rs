@@ -5,7 +5,7 @@
 //! |---|---|
 //! | From picture to picture, kept up by deltas | `nodes`, `materials` |
 //! | For one picture | `monitors` |
-//! | For one view, in single precision from its eye | `instances`, `geometry`, `lights`, `baked_light`, `environment` |
+//! | For one view, in single precision from its eye | `instances`, `geometry`, `lights`, `light_points`, `baked_light`, `environment` |
 //! | For one ray | `film`, `ray_cone`, `integrator`, `interaction` |
 
 mod baked_light;
@@ -15,6 +15,7 @@ mod geometry;
 mod instances;
 mod integrator;
 mod interaction;
+mod light_points;
 mod lights;
 mod materials;
 mod monitors;
@@ -36,6 +37,7 @@ use film::{Film, srgb_bytes};
 use geometry::SceneGeometry;
 use instances::Instances;
 use integrator::Integrator;
+use light_points::SpotImage;
 use lights::SceneLights;
 use materials::MaterialBinder;
 use monitors::{Encoding, Monitors, TracedView};
@@ -137,15 +139,21 @@ impl Tracer {
             Instances::new(moment, &self.nodes, &camera, size, settings.max_flattened(world.look, size), &mut binder);
         let geometry = &SceneGeometry::new(instances, world, eye);
         let environment = Environment::new(world, &self.nodes, &camera, size, &mut binder);
+        let samples = match world.look {
+            Look::Forward => settings.samples.clamp(1, MAX_SAMPLES),
+            Look::Physical => settings.paths,
+        };
+        let film = &Film::new(camera, size, view.mirror, samples);
+        let spots = &SpotImage::new(world, moment.time, film, geometry, &environment);
         let (pixels, encoding) = match world.look {
             Look::Forward => {
                 let lights = SceneLights::new(world, eye, view.rotation, settings.shadows, &environment);
-                let film = Film::new(camera, size, view.mirror, settings.samples.clamp(1, MAX_SAMPLES));
-                (film.render(&Integrator { geometry, lights, environment }), Encoding::Srgb)
+                (film.render(&Integrator { geometry, lights, environment }, |corner| spots.at(corner)), Encoding::Srgb)
             }
             Look::Physical => {
                 let film = PathFilm {
-                    film: &Film::new(camera, size, view.mirror, settings.paths),
+                    film,
+                    spots,
                     scene: &PathScene::new(geometry, environment, world, eye, view.rotation, settings),
                     denoises: settings.denoise,
                 };

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     model::material::{Material, MaterialValues, UniformsByMaterial},
     render::{
-        device::{bindings, states::SamplerKey, target::AttachmentFormat},
+        device::{bindings, gpu::Gpu, states::SamplerKey, target::AttachmentFormat},
         resources::{
             Resources,
             materials::{MaterialId, RenderMaterial, TubeOpacity},
@@ -60,6 +60,8 @@ pub struct PassState {
     pub draws_light_volumes: bool,
     /// Blended fragments go into the A-buffer.
     pub uses_oit: bool,
+    /// Bind group 2 has the [target's depth](scene_depth_layout).
+    pub reads_depth: bool,
     pub draws_casters: bool,
 }
 
@@ -74,6 +76,12 @@ impl PassState {
             ..self
         }
     }
+}
+
+/// Returns the layout of the bind group that `scene_depth.wgsl` declares.
+pub fn scene_depth_layout(gpu: &Gpu, samples: u32) -> wgpu::BindGroupLayout {
+    let types = [bindings::DYNAMIC_UNIFORM, bindings::depth_buffer(samples)];
+    bindings::layout(gpu, "scene depth", wgpu::ShaderStages::VERTEX_FRAGMENT, &types)
 }
 
 pub struct BoundMaterial {
@@ -216,13 +224,19 @@ impl<'a> Binder<'a> {
         let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some(&self.program.label), entries };
         let group = gpu.checked(|| gpu.device.create_bind_group_layout(&descriptor))?;
         let frame = resources.shaders.frame_layouts.for_defines(&self.program.key.defines);
-        let pipeline = gpu.checked(|| bindings::pipeline_layout(gpu, &[&frame.group, &group]))?;
+        let depth = self.state.reads_depth.then(|| scene_depth_layout(gpu, self.state.format.samples));
+        let groups = Vec::from_iter([&frame.group, &group].into_iter().chain(&depth));
+        let pipeline = gpu.checked(|| bindings::pipeline_layout(gpu, &groups))?;
         Ok(GroupLayouts { oit: self.oit_binding(&group, resources), group, pipeline })
     }
 
     /// Four numbers for each of the shader's uniforms, and then the samplers' own UV mappings.
     fn uniforms(&self, resources: &Resources) -> Vec<[f32; 4]> {
-        let values = MaterialValues { material_overrides: Some(resources.materials.overrides()), ..self.values() };
+        let values = MaterialValues {
+            material_overrides: Some(resources.materials.overrides()),
+            is_daylight: resources.materials.is_daylight(),
+            ..self.values()
+        };
         let declared = self.effect.uniforms.iter().map(|it| values.uniform(&it.name).unwrap_or(it.default));
         let mapping_of = |&index: &usize| {
             let name = &self.effect.samplers[index].name;

@@ -3,7 +3,7 @@
 //! | Command | Pass |
 //! |---|---|
 //! | `ClearTarget` | [`clear`] |
-//! | `DrawGeometry` | [`geometry`]; [`hi_z`] with occlusion culling; [`oit`] in `PER_PIXEL` order |
+//! | `DrawGeometry` | [`geometry`]; [`hi_z`] with occlusion culling; [`oit`] in `PER_PIXEL` order; [`depth_reading`] with `readsDepth` |
 //! | `DrawShadows`, `DrawShadowTints` | [`shadow_maps`] |
 //! | `DrawOverlays` | [`overlays`] |
 //! | `DrawQuad` | [`quad`] |
@@ -16,6 +16,7 @@
 pub mod blit;
 pub mod clear;
 pub mod compute;
+pub mod depth_reading;
 pub mod geometry;
 pub mod hi_z;
 pub mod oit;

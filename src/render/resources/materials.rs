@@ -161,6 +161,7 @@ pub struct Materials {
     shading_mode: Option<String>,
     /// What commands have set wherever a material is used.
     overrides: UniformsByMaterial,
+    is_daylight: bool,
     /// Counts the uniforms that are written to the device, for the statistics.
     pub uploaded_bytes: usize,
 }
@@ -389,6 +390,20 @@ impl Materials {
         let affected: Vec<_> = self.iter().map(|(id, _)| id).filter(|id| affects_all || is_affected(id)).collect();
         for id in affected {
             self.invalidate(id);
+        }
+    }
+
+    pub fn is_daylight(&self) -> bool {
+        self.is_daylight
+    }
+
+    /// Switches the emission of the materials that wait for dusk.
+    pub(super) fn set_daylight(&mut self, is_daylight: bool) {
+        if std::mem::replace(&mut self.is_daylight, is_daylight) != is_daylight {
+            let waiting = self.iter().filter(|(_, material)| material.source.desc.dusk);
+            for id in Vec::from_iter(waiting.map(|(id, _)| id)) {
+                self.invalidate(id);
+            }
         }
     }
 

@@ -98,6 +98,7 @@ impl Resources {
     pub fn sync(&mut self, world: &World) {
         self.loader.material_cache = world.materials.clone();
         self.materials.set_overrides(&world.overrides.materials, self.pipeline_materials.iter().copied());
+        self.materials.set_daylight(world.graph.is_daylight());
     }
 
     /// Returns the material of a resource name, or `None` with the error reported. `referenced_at` is the line that

@@ -14,6 +14,7 @@ use crate::{
             DrawCommand, Pass,
             clear::ClearPass,
             compute::ComputePass,
+            depth_reading::DepthReadingPass,
             geometry::GeometryPass,
             hi_z::HiZPass,
             oit::{
@@ -185,6 +186,7 @@ impl PassBuilder<'_> {
             Box::new(LightLoopPass::new(command, kind, shadow_targets.light_loop.filter(|_| has_shadows)))
         };
         Some(match &draw.kind {
+            DrawKind::Geometry if draw.reads_depth => self.depth_reading_pass(command)?,
             DrawKind::Geometry if draw.backdrop => self.backdrop_pass(draw, command)?,
             DrawKind::Geometry => self.geometry_pass(draw, command),
             DrawKind::Shadows(_) => {
@@ -235,6 +237,15 @@ impl PassBuilder<'_> {
         Some(Box::new(BackdropPass { backdrop, geometry: self.geometry_pass(draw, command) }))
     }
 
+    /// Returns `None` after reporting an error.
+    fn depth_reading_pass(&mut self, command: DrawCommand) -> Option<Box<dyn Pass>> {
+        let PassState { format, place, .. } = &command.state;
+        let has_buffers = format.has_depth && format.color_count > 0;
+        let error = || place.error("readsDepth needs a target with depth and a colour buffer");
+        self.resources.loader.report(has_buffers.then_some(()).ok_or_else(error))?;
+        Some(Box::new(DepthReadingPass::new(command)))
+    }
+
     fn geometry_pass(&mut self, draw: &Draw, mut command: DrawCommand) -> Box<dyn Pass> {
         let settings = self.inputs.settings;
         let loader = &mut self.resources.loader;
@@ -275,6 +286,7 @@ impl PassBuilder<'_> {
             uniform_overrides: self.uniform_overrides.clone(),
             draws_light_volumes: false,
             uses_oit: false,
+            reads_depth: false,
             draws_casters: false,
         };
         DrawCommand { label: self.label.clone(), target: self.target, order: draw.order, state }

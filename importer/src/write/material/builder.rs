@@ -44,6 +44,7 @@ impl<'a> MaterialBuilder<'a> {
             name: Some(names::xml_safe(&source.name)),
             shader: Some((MODEL_SHADER.into(), source.place.clone())),
             double_sided: source.double_sided || variant.double_sided,
+            dusk: source.name.starts_with(names::DUSK),
             ..Material::default()
         };
         Self { material, source, variant, textures, names, maps: Vec::new() }

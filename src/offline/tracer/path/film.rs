@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::tone_mapping::ToneMapping,
-    offline::tracer::{film::Film, geometry::RayBuffers, integrator::PathState},
+    offline::tracer::{film::Film, geometry::RayBuffers, integrator::PathState, light_points::SpotImage},
 };
 use glam::{Vec3A, Vec4Swizzles};
 use rayon::prelude::*;
@@ -50,6 +50,7 @@ impl Pixel {
 pub struct PathFilm<'a> {
     pub film: &'a Film,
     pub scene: &'a PathScene<'a>,
+    pub spots: &'a SpotImage,
     pub denoises: bool,
 }
 
@@ -119,7 +120,7 @@ impl PathFilm<'_> {
         let variance = if count == 1 { light * light } else { squares / (batch_count * (batch_count - 1)) as f32 };
         let unscattered =
             Pixel { glare_share: glare.count as f32 / count as f32, glare: glare.mean(), rest: rest.mean() };
-        (unscattered, NoisyPixel { light, variance, features })
+        (unscattered.plus(self.spots.at(corner)), NoisyPixel { light, variance, features })
     }
 }
 
