@@ -39,7 +39,7 @@ pub enum CliCommand {
     /// Import and play a built-in scene; with no display, or with -o, render it
     Demo {
         /// The scene
-        #[arg(default_value = "crane-hall", value_parser = ["crane-hall", "flight", "quarry", "rooms"])]
+        #[arg(default_value = "crane-hall", value_parser = ["crane-hall", "flight", "quarry", "rooms", "site"])]
         name: String,
         /// A .png file, a video file, or a folder for numbered PNGs
         #[arg(short, long, value_name = "OUT")]

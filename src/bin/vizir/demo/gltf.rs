@@ -2,9 +2,9 @@
 
 use super::{
     File,
-    mesh::{Mesh, Part, Vertex, spaced, triangle_indices},
+    mesh::{Influence, Mesh, Part, Vertex, spaced, triangle_indices},
 };
-use glam::{DAffine3, DMat3, DVec2, DVec3, Vec3};
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, Vec3};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -12,6 +12,7 @@ const FPS: f64 = 30.0;
 const Y_UP_FROM_Z_UP: DMat3 = DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y);
 
 /// glTF's codes for the types of components.
+const UNSIGNED_BYTE: u32 = 5121;
 const UNSIGNED_INT: u32 = 5125;
 const FLOAT: u32 = 5126;
 
@@ -99,14 +100,14 @@ impl GltfWriter {
         &mut self.lists.entry(list).or_default()[id]
     }
 
-    /// Adds an accessor of elements that have `width` components of four bytes.
+    /// Adds an accessor of elements that have `width` components, from their bytes.
     fn accessor(&mut self, component_type: u32, width: usize, components: impl Iterator<Item = [u8; 4]>) -> Id {
         let start = self.buffer.len();
         components.for_each(|bytes| self.buffer.extend_from_slice(&bytes));
         let length = self.buffer.len() - start;
         let view = self.push("bufferViews", json!({"buffer": 0, "byteOffset": start, "byteLength": length}));
-        let kind = ["SCALAR", "VEC2", "VEC3", "VEC4"][width - 1];
-        let count = length / (4 * width);
+        let kind = ["SCALAR", "VEC2", "VEC3", "VEC4"].get(width - 1).unwrap_or(&"MAT4");
+        let count = length / (width * if component_type == UNSIGNED_BYTE { 1 } else { 4 });
         self.push(
             "accessors",
             json!({"bufferView": view, "componentType": component_type, "type": kind, "count": count}),
@@ -179,12 +180,12 @@ impl GltfWriter {
 
     /// Adds a mesh, which any number of nodes can show. Its materials must have been added.
     pub fn mesh(&mut self, name: &str, mesh: &Mesh) -> Id {
-        let primitives = mesh.quads.iter().map(|(material, quads)| self.primitive(material, quads, mesh.brightness));
+        let primitives = mesh.quads.iter().map(|(material, quads)| self.primitive(material, quads, mesh));
         let mesh = json!({"name": name, "primitives": Vec::from_iter(primitives)});
         self.push("meshes", mesh)
     }
 
-    fn primitive(&mut self, material: &str, quads: &[[Vertex; 4]], brightness: Option<fn(DVec3) -> f64>) -> Value {
+    fn primitive(&mut self, material: &str, quads: &[[Vertex; 4]], mesh: &Mesh) -> Value {
         let WrittenMaterial { id: material, extent, plan_extent } = self.materials[material];
         let vertices = quads.as_flattened().iter();
         let positions = vertices.clone().map(|vertex| Y_UP_FROM_Z_UP * vertex.position);
@@ -200,7 +201,14 @@ impl GltfWriter {
             let uv = |Vertex { position, .. }: &Vertex| [0.5 + position.x / extent.x, 0.5 - position.y / extent.y];
             attributes["TEXCOORD_1"] = self.floats(2, vertices.clone().flat_map(uv)).into();
         }
-        if let Some(brightness) = brightness {
+        if let Some(influence) = mesh.influence {
+            let influences = vertices.clone().map(|vertex| influence(vertex.position));
+            let joints = influences.clone().map(|Influence { joints: [first, second], .. }| [first, second, 0, 0]);
+            attributes["JOINTS_0"] = self.accessor(UNSIGNED_BYTE, 4, joints).into();
+            let weights = influences.flat_map(|Influence { blend, .. }| [1.0 - blend, blend, 0.0, 0.0]);
+            attributes["WEIGHTS_0"] = self.floats(4, weights).into();
+        }
+        if let Some(brightness) = mesh.brightness {
             attributes["COLOR_0"] = self.floats(3, vertices.flat_map(|vertex| [brightness(vertex.position); 3])).into();
         }
         let indices = self.accessor(UNSIGNED_INT, 1, triangle_indices(quads).map(|index| (index as u32).to_le_bytes()));
@@ -233,6 +241,14 @@ impl GltfWriter {
 
     pub fn set_children(&mut self, parent: Id, children: &[Id]) {
         self.item("nodes", parent)["children"] = json!(children);
+    }
+
+    /// Binds a node's mesh to `joints`. In the mesh as it is modelled, those stand unturned at their `origins`.
+    pub fn skin(&mut self, node: Id, joints: &[Id], origins: &[DVec3]) {
+        let inverse_bind = |&origin: &DVec3| DMat4::from_translation(Y_UP_FROM_Z_UP * -origin).to_cols_array();
+        let matrices = self.floats(16, origins.iter().flat_map(inverse_bind));
+        let skin = self.push("skins", json!({"joints": joints, "inverseBindMatrices": matrices}));
+        self.item("nodes", node)["skin"] = skin.into();
     }
 
     /// Gives a node a camera, which looks along the node's Y. `yfov_at` gives its angle in degrees at a time.
@@ -285,12 +301,17 @@ impl GltfWriter {
         let mut document = json!({
             "asset": {"version": "2.0", "generator": "Vizir's demo"},
             "extensionsUsed": ["KHR_animation_pointer", "KHR_lights_punctual", "KHR_materials_emissive_strength"],
-            "extensions": {"KHR_lights_punctual": {"lights": self.lights}},
             "scene": 0,
             "scenes": [{"nodes": roots}],
-            "animations": [{"name": animation, "samplers": self.samplers, "channels": self.channels}],
             "buffers": [{"uri": format!("{name}.bin"), "byteLength": self.buffer.len()}],
         });
+        // glTF allows no empty list.
+        if !self.lights.is_empty() {
+            document["extensions"] = json!({"KHR_lights_punctual": {"lights": self.lights}});
+        }
+        if !self.channels.is_empty() {
+            document["animations"] = json!([{"name": animation, "samplers": self.samplers, "channels": self.channels}]);
+        }
         for (key, list) in self.lists {
             document[key] = list.into();
         }

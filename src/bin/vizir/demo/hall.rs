@@ -2,16 +2,12 @@
 //!
 //! X runs east across the hall, and Y north along it, from the middle of its floor.
 
-mod cab;
 mod cameras;
 mod crane;
-mod fittings;
 mod floor;
-mod forklift;
 mod frame;
 mod hoist;
 mod layout;
-mod maps;
 mod materials;
 mod mezzanine;
 mod motion;
@@ -26,8 +22,12 @@ mod tanks;
 mod walls;
 mod yard;
 
-use super::{File, gltf::GltfWriter};
-use crate::console::failed;
+use super::{
+    File,
+    gltf::GltfWriter,
+    kit::forklift::forklift,
+    mesh::{Part, pose},
+};
 use std::path::{Path, PathBuf};
 use vizir::Result;
 
@@ -50,10 +50,8 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
     if !scene.exists() {
         super::import(folder, "hall.gltf", export())?;
         // glTF cannot say that the crane's floodlight casts shadows.
-        let path = folder.join(IMPORTED_SCENE);
-        let imported = std::fs::read_to_string(&path).map_err(failed(&path, "read this file"))?;
         let lights = [
-            (IMPORTED_SCENE.into(), imported.replace("<Light ", r#"<Light shadowMapCount="1" "#).into()),
+            super::edited(folder, IMPORTED_SCENE, &[["<Light ", r#"<Light shadowMapCount="1" "#]])?,
             ("lights/sky.hdr".into(), sky::hdr_file()),
             ("lights/lamps.scene.xml".into(), services::lamps_scene().into()),
         ];
@@ -65,7 +63,7 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
 /// Returns the glTF file, its buffer and its images.
 fn export() -> Vec<File> {
     let mut gltf = GltfWriter::default();
-    materials::add(&mut gltf);
+    materials::PALETTE.add_to(&mut gltf);
     // The first camera plays by default.
     cameras::add(&mut gltf);
     crane::add(&mut gltf);
@@ -77,7 +75,7 @@ fn export() -> Vec<File> {
         presses::parts(),
         tanks::parts(),
         stores::parts(),
-        forklift::parts(),
+        vec![Part::single("Forklift", forklift(), pose([-5.6, -1.6, 0.0], -62.0))],
     ];
     let indoors = Vec::from_iter(indoors.into_iter().flatten());
     gltf.occlusion_plan(&floor::MATERIALS, occlusion::floor_map(&indoors), occlusion::EXTENT);

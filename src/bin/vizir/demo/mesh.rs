@@ -10,6 +10,9 @@ use std::{collections::BTreeMap, f64::consts::TAU};
 
 pub type Point = [f64; 3];
 
+/// The signs of the two halves of a symmetrical part.
+pub const SIDES: [f64; 2] = [-1.0, 1.0];
+
 #[derive(Clone, Copy)]
 pub struct Vertex {
     pub position: DVec3,
@@ -23,6 +26,15 @@ pub struct Mesh {
     pub quads: BTreeMap<&'static str, Vec<[Vertex; 4]>>,
     /// The grey vertex colour at a position, if the mesh has vertex colours.
     pub brightness: Option<fn(DVec3) -> f64>,
+    /// The joints that move a position, if the mesh is skinned.
+    pub influence: Option<fn(DVec3) -> Influence>,
+}
+
+/// Two joints of a skin, by their places in its list.
+pub struct Influence {
+    pub joints: [u8; 2],
+    /// The weight of the second.
+    pub blend: f64,
 }
 
 /// A mesh, and where it stands.
@@ -56,6 +68,13 @@ pub fn pose(position: Point, degrees: f64) -> DAffine3 {
     DAffine3::from_rotation_translation(DQuat::from_rotation_z(degrees.to_radians()), position.into())
 }
 
+/// Returns the transform that puts a camera or a lamp at `eye`, upright, with its Y toward `target`.
+pub fn aimed(eye: DVec3, target: DVec3) -> DAffine3 {
+    let forward = (target - eye).normalize();
+    let [right, up] = section_axes(forward);
+    DAffine3::from_cols(right, forward, up, eye)
+}
+
 /// Returns `count` evenly spaced values, of which the first is `from` and the last is `to`.
 pub fn spaced(from: f64, to: f64, count: u32) -> impl Iterator<Item = f64> + Clone {
     (0..count).map(move |index| from + (to - from) * f64::from(index) / f64::from(count - 1))
@@ -75,9 +94,10 @@ fn side_count(radius: f64) -> usize {
 impl Mesh {
     /// Adds a copy of another mesh. `pose` must not mirror it.
     pub fn add(&mut self, part: &Mesh, pose: DAffine3) {
+        let normal_matrix = pose.matrix3.inverse().transpose();
         let moved = |Vertex { position, normal, uv }| Vertex {
             position: pose.transform_point3(position),
-            normal: pose.transform_vector3(normal).normalize(),
+            normal: (normal_matrix * normal).normalize(),
             uv,
         };
         for (material, quads) in &part.quads {
@@ -95,6 +115,22 @@ impl Mesh {
             uv: DVec2::new(u, v) * DVec2::from(tiles),
         });
         self.quads.entry(material).or_default().push(corners);
+    }
+
+    /// Adds a surface over a grid of X and Y, whose height is a function of those.
+    pub fn relief(&mut self, material: &'static str, [xs, ys]: [&[f64]; 2], height_at: impl Fn(DVec2) -> f64) {
+        const STEP: f64 = 0.05;
+        let vertex = |x: f64, y: f64| {
+            let at = DVec2::new(x, y);
+            let [fall_x, fall_y] = DVec2::AXES.map(|axis| height_at(at - axis * STEP) - height_at(at + axis * STEP));
+            let normal = DVec3::new(fall_x, fall_y, 2.0 * STEP).normalize();
+            Vertex { position: at.extend(height_at(at)), normal, uv: at }
+        };
+        let quads = self.quads.entry(material).or_default();
+        for &[y0, y1] in ys.array_windows() {
+            let cell = |&[x0, x1]: &[f64; 2]| [vertex(x0, y0), vertex(x1, y0), vertex(x1, y1), vertex(x0, y1)];
+            quads.extend(xs.array_windows().map(cell));
+        }
     }
 
     /// Adds an axis-aligned box between two opposite corners.

@@ -1,16 +1,18 @@
 //! The built-in demos.
 //!
-//! The crane hall is written as a glTF file, and the control building as a Collada file in 3ds Max's style. Both go
-//! through the real importer. They are modelled in metres, with Z up.
+//! The crane hall and the building site are written as glTF files, and the control building as a Collada file in 3ds
+//! Max's style. All go through the real importer. They are modelled in metres, with Z up.
 
 mod collada;
 mod flight;
 mod gltf;
 mod hall;
+mod kit;
 mod mesh;
 mod noise;
 pub mod quarry;
 mod rooms;
+mod site;
 
 use crate::console;
 use std::path::{Path, PathBuf};
@@ -26,6 +28,7 @@ pub fn build(name: &str, folder: &Path) -> Result<PathBuf> {
         "flight" => flight::build(folder),
         "quarry" => quarry::build(folder),
         "rooms" => rooms::build(folder),
+        "site" => site::build(folder),
         _ => hall::build(folder),
     }
 }
@@ -41,4 +44,11 @@ fn import(folder: &Path, model: &str, files: Vec<File>) -> Result<()> {
     let mut options = ImportOptions::default();
     options.strict = true;
     vizir::import(folder.join("source").join(model), folder.join(model).with_extension(""), &options).map(drop)
+}
+
+/// Returns an imported file with each of `edits` made: the first text is replaced by the second, wherever it stands.
+fn edited(folder: &Path, name: &str, edits: &[[&str; 2]]) -> Result<File> {
+    let path = folder.join(name);
+    let text = std::fs::read_to_string(&path).map_err(console::failed(&path, "read this file"))?;
+    Ok((name.into(), edits.iter().fold(text, |text, [old, new]| text.replace(old, new)).into()))
 }

@@ -3,7 +3,7 @@
 use super::motion::{SECONDS, eased};
 use crate::demo::{
     gltf::{GltfWriter, Id},
-    mesh::{Point, pose, section_axes},
+    mesh::{Point, aimed, pose},
 };
 use glam::{DAffine3, DVec3};
 
@@ -52,12 +52,7 @@ pub fn add(gltf: &mut GltfWriter) {
     for TargetCamera { name, eye, target, yfov: [first, last] } in TARGET_CAMERAS {
         let node = gltf.node(name, None, DAffine3::IDENTITY);
         gltf.camera(node, SECONDS, |time| eased(&[[0.0, first], [SECONDS, last]], time));
-        gltf.animate(node, SECONDS, |time| {
-            let eye = eased_bezier(eye, time);
-            let forward = (eased_bezier(target, time) - eye).normalize();
-            let [right, up] = section_axes(forward);
-            DAffine3::from_cols(right, forward, up, eye)
-        });
+        gltf.animate(node, SECONDS, |time| aimed(eased_bezier(eye, time), eased_bezier(target, time)));
     }
 }
 

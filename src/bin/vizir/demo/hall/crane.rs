@@ -2,16 +2,21 @@
 //! `Ropes` and `Festoon`. The bridge's origin is level with the rails.
 
 use super::{
-    cab, cameras,
-    fittings::{bolt, cabinet, motor, railing},
+    cameras,
     hoist::{self, GIRDER_OFFSET, GIRDER_TOP},
-    layout::{RAIL_HEIGHT, RAIL_OFFSET, SIDES},
+    layout::{RAIL_HEIGHT, RAIL_OFFSET},
     motion::{SECONDS, bridge_y, hook_drop, trolley_x},
     signs, stores,
 };
 use crate::demo::{
     gltf::GltfWriter,
-    mesh::{Axis, Mesh, pose, spaced},
+    kit::{
+        cab,
+        fittings::{bolt, cabinet, motor, railing},
+        hook::hook_block,
+        signs::MAKER,
+    },
+    mesh::{Axis, Mesh, SIDES, pose, spaced},
 };
 use glam::{DAffine3, DVec3};
 use std::f64::consts::FRAC_PI_2;
@@ -34,7 +39,7 @@ pub fn add(gltf: &mut GltfWriter) {
 
     let load = gltf.object("Load", &stores::coil(), pose([0.0, 0.0, -hoist::LOAD_DROP], LOAD_HEADING));
     let c_hook = gltf.object("CHook", &hoist::c_hook(), pose([0.0; 3], LOAD_HEADING));
-    let hook = gltf.object("Hook", &hoist::hook_block(), still);
+    let hook = gltf.object("Hook", &hook_block(), still);
     gltf.set_children(hook, &[c_hook, load]);
     gltf.animate(hook, SECONDS, |time| moved(0.0, 0.0, -hook_drop(time)));
     let ropes = gltf.object("Ropes", &hoist::ropes(), still);
@@ -51,7 +56,7 @@ pub fn add(gltf: &mut GltfWriter) {
         pose(FESTOON_START, 0.0) * stretched((trolley_x(time) - FESTOON_START[0]) / FESTOON_LENGTH, 1.0)
     });
 
-    let cab = gltf.object("Cab", &cab::cab(), moved(6.2, 0.0, GIRDER_BOTTOM - cab::HEIGHT));
+    let cab = gltf.object("Cab", &cab_with_monitor(), moved(6.2, 0.0, GIRDER_BOTTOM - cab::HEIGHT));
     let operator = cameras::operator(gltf);
     gltf.set_children(cab, &[operator]);
 
@@ -118,7 +123,7 @@ fn girder() -> Mesh {
         );
     }
     signs::CAPACITY.hang(&mut mesh, [2.0, front, 0.3], 0.0, 2.7);
-    signs::MAKER.hang(&mut mesh, [5.05, front, 0.3], 0.0, 2.0);
+    MAKER.hang(&mut mesh, [5.05, front, 0.3], 0.0, 2.0);
     mesh
 }
 
@@ -167,5 +172,13 @@ fn festoon() -> Mesh {
             mesh.cable("Rubber", [from, y, -0.12], [to, y, -0.12], sag, 0.016);
         }
     }
+    mesh
+}
+
+fn cab_with_monitor() -> Mesh {
+    let mut mesh = cab::cab();
+    mesh.pipe("Dark", &[[-0.95, 0.8, cab::SILL], [-0.95, 0.58, 0.75], [-0.95, 0.58, 1.0]], 0.015);
+    mesh.block("Dark", [-0.94, 0.38, 0.86], [-0.9, 0.78, 1.17]);
+    mesh.quad("Screen", [-0.897, 0.4, 0.88], [[0.0, 0.36, 0.0], [0.0, 0.0, 0.27]], [1.0; 2]);
     mesh
 }

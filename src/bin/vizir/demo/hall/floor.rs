@@ -1,11 +1,11 @@
 //! The floor's slabs, markings and stains.
 
 use super::{
-    layout::{HALF_LENGTH, HALF_WIDTH, SIDES},
+    layout::{HALF_LENGTH, HALF_WIDTH},
     surfaces::SLAB,
 };
 use crate::demo::{
-    mesh::{Mesh, Part, Vertex, pose, spaced},
+    mesh::{Mesh, Part, SIDES, Vertex, pose, spaced},
     noise::{fractal, lattice_value},
 };
 use glam::{DAffine3, DVec2, DVec3};

@@ -1,10 +1,10 @@
 //! The steel frame: laced columns, roof trusses, purlins, bracing and the crane's runway.
 
-use super::{
-    fittings::{UP, bolt, i_beam},
-    layout::{BAY, CHORD_HEIGHT, HALF_WIDTH, RAIL_HEIGHT, RAIL_OFFSET, SIDES, frame_lines, half_bays, roof_height},
+use super::layout::{BAY, CHORD_HEIGHT, HALF_WIDTH, RAIL_HEIGHT, RAIL_OFFSET, frame_lines, half_bays, roof_height};
+use crate::demo::{
+    kit::fittings::{UP, bolt, i_beam},
+    mesh::{Axis, Mesh, Part, SIDES, pose, spaced},
 };
-use crate::demo::mesh::{Axis, Mesh, Part, pose, spaced};
 
 /// The X of the leg that carries the roof. The other leg stands under the rail.
 const OUTER_LEG: f64 = HALF_WIDTH - 0.25;

@@ -1,12 +1,13 @@
-//! The crane's trolley and all that hangs from it: four falls of rope, the hook block and a C-hook for coils.
+//! The crane's trolley and all that hangs from it: four falls of rope, and a C-hook for coils.
 
-use super::{
-    fittings::{UP, bolt, i_beam, motor, railing},
-    layout::SIDES,
-    stores::{COIL_BORE, COIL_RADIUS, HALF_COIL_WIDTH},
+use super::stores::{COIL_BORE, COIL_RADIUS, HALF_COIL_WIDTH};
+use crate::demo::{
+    kit::{
+        fittings::{UP, i_beam, motor, railing},
+        hook::{SADDLE_DROP, SHEAVE_RADIUS},
+    },
+    mesh::{Axis, Mesh, SIDES, spaced},
 };
-use crate::demo::mesh::{Axis, Mesh, spaced};
-use glam::DVec3;
 
 /// Half the distance between the bridge's girders, and the height of their tops above the rails.
 pub const GIRDER_OFFSET: f64 = 1.0;
@@ -16,13 +17,10 @@ pub const LOAD_DROP: f64 = 2.25;
 /// The place on the trolley of the light that puts the load's shadow on the floor under it.
 pub const FLOODLIGHT: [f64; 3] = [0.65, -0.3, -0.35];
 
-const SHEAVE_RADIUS: f64 = 0.25;
 const ROPE_RADIUS: f64 = 0.016;
 /// The X and Y of each fall of rope.
 const FALLS: [[f64; 2]; 4] =
     [[-SHEAVE_RADIUS, -0.08], [SHEAVE_RADIUS, -0.08], [-SHEAVE_RADIUS, 0.08], [SHEAVE_RADIUS, 0.08]];
-/// How far the saddle of the hook lies below the axle.
-const SADDLE_DROP: f64 = 0.88;
 
 pub fn trolley() -> Mesh {
     let mut mesh = Mesh::default();
@@ -80,41 +78,6 @@ pub fn ropes() -> Mesh {
     for [x, y] in FALLS {
         mesh.pipe("Rope", &[[x, y, -1.0], [x, y, 0.0]], ROPE_RADIUS);
     }
-    mesh
-}
-
-/// Two sheaves between cheek plates, and a forged hook with its latch.
-pub fn hook_block() -> Mesh {
-    let mut mesh = Mesh::default();
-    let cheek = [
-        [-0.13, -0.48],
-        [0.13, -0.48],
-        [0.32, -0.1],
-        [0.32, 0.13],
-        [0.15, 0.31],
-        [-0.15, 0.31],
-        [-0.32, 0.13],
-        [-0.32, -0.1],
-    ];
-    for side in SIDES {
-        mesh.prism("Hazard", Axis::Y, [side * 0.135, side * 0.165], &cheek);
-        mesh.disc("Dark", [0.0, side * 0.035, 0.0], [0.0, side * 0.125, 0.0], SHEAVE_RADIUS + 0.025);
-        for [x, z] in [[-0.26, 0.0], [0.26, 0.0], [0.0, 0.25], [0.0, -0.4]] {
-            bolt(&mut mesh, [x, side * 0.165, z], [0.0, side, 0.0]);
-        }
-    }
-    mesh.disc("Steel", [0.0, -0.2, 0.0], [0.0, 0.2, 0.0], 0.075);
-    mesh.block("Dark", [-0.1, -0.135, -0.47], [0.1, 0.135, -0.33]);
-
-    let bend_radius = 0.135;
-    let centre = DVec3::new(0.0, 0.0, 0.08 - SADDLE_DROP);
-    let bend = spaced(130.0, 395.0, 14)
-        .map(f64::to_radians)
-        .map(|angle| centre + bend_radius * DVec3::new(angle.cos(), 0.0, angle.sin()));
-    let shank = [[0.0, 0.0, -0.45], [0.0, 0.0, -0.58], [-0.03, 0.0, -0.64]].map(DVec3::from);
-    let path = Vec::from_iter(shank.into_iter().chain(bend));
-    mesh.tube("Red", &path, |share| (0.045 + 0.03 * share).min(0.19 * (1.0 - share) + 0.005));
-    mesh.beam("Galvanised", [0.03, 0.0, -0.6], path[path.len() - 1].into(), [0.035, 0.01]);
     mesh
 }
 

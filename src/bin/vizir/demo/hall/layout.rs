@@ -14,9 +14,6 @@ pub const RAIL_HEIGHT: f64 = 8.0;
 /// The distance of each crane rail from the hall's centre line.
 pub const RAIL_OFFSET: f64 = 10.1;
 
-/// The signs of the two halves of a symmetrical part.
-pub const SIDES: [f64; 2] = [-1.0, 1.0];
-
 /// Returns the height of the roof's underside.
 pub fn roof_height(x: f64) -> f64 {
     14.3 - 1.6 * x.abs() / HALF_WIDTH

@@ -1,10 +1,10 @@
 //! The foreman's office on its platform in the north-west corner, and the stairs up to it.
 
-use super::{
-    fittings::{cabinet, glazing, i_beam, railing},
-    layout::HALF_LENGTH,
+use super::layout::HALF_LENGTH;
+use crate::demo::{
+    kit::fittings::{cabinet, glazing, i_beam, railing},
+    mesh::{Mesh, Part, pose, spaced},
 };
-use crate::demo::mesh::{Mesh, Part, pose, spaced};
 use glam::DAffine3;
 
 const DECK: f64 = 3.2;

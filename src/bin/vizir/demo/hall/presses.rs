@@ -1,11 +1,13 @@
 //! The press cells: hydraulic presses behind mesh guards, their switchgear, and the desk with a monitor.
 
-use super::{
-    fittings::{UP, bolt, cabinet, gauge, ladder, motor},
-    layout::SIDES,
-    signs,
+use super::signs;
+use crate::demo::{
+    kit::{
+        fittings::{UP, bolt, cabinet, gauge, ladder, motor},
+        signs::MAKER,
+    },
+    mesh::{Axis, Mesh, Part, SIDES, pose, spaced},
 };
-use crate::demo::mesh::{Axis, Mesh, Part, pose, spaced};
 
 /// The width of one panel of a guard.
 const PANEL: f64 = 1.5;
@@ -35,7 +37,7 @@ fn press() -> Mesh {
     let crown = [[-0.8, 3.1], [0.8, 3.1], [1.0, 3.3], [1.0, 4.1], [-1.0, 4.1], [-1.0, 3.3]];
     mesh.prism("Green", Axis::Y, [-1.65, 1.65], &crown);
     mesh.block("Green", [-1.06, -1.71, 4.1], [1.06, 1.71, 4.16]);
-    signs::MAKER.hang(&mut mesh, [-1.0, 0.0, 3.7], -90.0, 1.3);
+    MAKER.hang(&mut mesh, [-1.0, 0.0, 3.7], -90.0, 1.3);
     for side in SIDES {
         for x in [-0.56, 0.56] {
             mesh.block("Green", [x - 0.22, side * 1.08, 0.9], [x + 0.22, side * 1.55, 3.1]);

@@ -1,10 +1,10 @@
 //! What runs through the building: lamps, air ducts, pipes, cable trays and fire points.
 
-use super::{
-    fittings::{UP, flange},
-    layout::{BAY, CHORD_HEIGHT, HALF_LENGTH, RAIL_OFFSET, SIDES, frame_lines, half_bays},
+use super::layout::{BAY, CHORD_HEIGHT, HALF_LENGTH, RAIL_OFFSET, frame_lines, half_bays};
+use crate::demo::{
+    kit::fittings::{UP, flange},
+    mesh::{Mesh, Part, Point, SIDES, pose, spaced},
 };
-use crate::demo::mesh::{Mesh, Part, Point, pose, spaced};
 
 const NORTH: Point = [0.0, 1.0, 0.0];
 /// How far the face of a lamp hangs below its truss.

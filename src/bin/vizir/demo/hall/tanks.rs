@@ -1,10 +1,10 @@
 //! A row of stainless tanks along the west wall, with their pumps and pipework.
 
-use super::{
-    fittings::{UP, flange, gauge, ladder, motor, valve},
-    signs,
+use super::signs;
+use crate::demo::{
+    kit::fittings::{UP, flange, gauge, ladder, motor, valve},
+    mesh::{Mesh, Part, Point, pose, spaced},
 };
-use crate::demo::mesh::{Mesh, Part, Point, pose, spaced};
 use std::f64::consts::FRAC_PI_2;
 
 const RADIUS: f64 = 1.15;

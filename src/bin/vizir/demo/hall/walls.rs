@@ -1,11 +1,13 @@
 //! The hall's envelope: blockwork, sheeting, windows, roof lights and doors.
 
 use super::{
-    fittings::{glazing, i_beam},
-    layout::{BAY, HALF_LENGTH, HALF_WIDTH, SIDES, half_bays, roof_height},
+    layout::{BAY, HALF_LENGTH, HALF_WIDTH, half_bays, roof_height},
     signs,
 };
-use crate::demo::mesh::{Axis, Mesh, Part, pose, spaced};
+use crate::demo::{
+    kit::fittings::{glazing, i_beam},
+    mesh::{Axis, Mesh, Part, SIDES, pose, spaced},
+};
 
 const THICKNESS: f64 = 0.25;
 /// The heights up to which the blockwork is painted dark, and is built.

@@ -1,16 +1,13 @@
-//! The crane's glazed cab. The operator faces -X, and the origin is in the middle of the floor.
+//! A crane's glazed cab. The operator faces -X, and the origin is in the middle of the floor.
 
-use super::{
-    fittings::{UP, glazing},
-    layout::SIDES,
-};
-use crate::demo::mesh::{Axis, Mesh, spaced};
+use super::fittings::{UP, glazing};
+use crate::demo::mesh::{Axis, Mesh, SIDES, spaced};
 
 /// From the floor to the girders from which it hangs.
 pub const HEIGHT: f64 = 2.5;
 const HALF_WIDTH: f64 = 0.85;
 const ROOF: f64 = 2.1;
-const SILL: f64 = 0.42;
+pub const SILL: f64 = 0.42;
 const BACK: f64 = 1.0;
 /// The X of the windscreen's foot, and of the nose from which it leans back.
 const FOOT: f64 = -0.75;
@@ -51,7 +48,7 @@ fn shell() -> Mesh {
     mesh
 }
 
-/// Adds the seat, its two consoles with their joysticks, and the monitor.
+/// Adds the seat, and its two consoles with their joysticks.
 fn furnish(mesh: &mut Mesh) {
     mesh.block("Dark", [0.1, -0.15, 0.0], [0.4, 0.15, 0.38]);
     mesh.block("Rubber", [-0.05, -0.25, 0.38], [0.48, 0.25, 0.52]);
@@ -74,7 +71,4 @@ fn furnish(mesh: &mut Mesh) {
             mesh.disc(material, [-0.42, y + offset, 0.72], [-0.42, y + offset, 0.735], 0.016);
         }
     }
-    mesh.pipe("Dark", &[[-0.95, 0.8, SILL], [-0.95, 0.58, 0.75], [-0.95, 0.58, 1.0]], 0.015);
-    mesh.block("Dark", [-0.94, 0.38, 0.86], [-0.9, 0.78, 1.17]);
-    mesh.quad("Screen", [-0.897, 0.4, 0.88], [[0.0, 0.36, 0.0], [0.0, 0.0, 0.27]], [1.0; 2]);
 }

@@ -1,16 +1,15 @@
-//! A parked forklift truck with a crate on its forks. It faces -Y, and its front axle is over the origin.
+//! A forklift truck with a crate on its forks. It faces -Y, and its front axle is over the origin.
 
 use super::{
     fittings::{UP, bolt, handwheel},
-    layout::SIDES,
-    stores,
+    goods,
 };
-use crate::demo::mesh::{Axis, Mesh, Part, Point, pose, spaced};
+use crate::demo::mesh::{Axis, Mesh, Point, SIDES, pose, spaced};
 use std::f64::consts::TAU;
 
 const FORK_HEIGHT: f64 = 0.2;
 
-pub fn parts() -> Vec<Part> {
+pub fn forklift() -> Mesh {
     let mut mesh = Mesh::default();
     body(&mut mesh);
     overhead_guard(&mut mesh);
@@ -19,8 +18,8 @@ pub fn parts() -> Vec<Part> {
         wheel(&mut mesh, [side * 0.38, 0.0, 0.34], side);
         wheel(&mut mesh, [side * 0.37, 1.6, 0.27], side);
     }
-    mesh.add(&stores::crated(), pose([0.0, -1.25, FORK_HEIGHT - 0.1], 0.0));
-    vec![Part::single("Forklift", mesh, pose([-5.6, -1.6, 0.0], -62.0))]
+    mesh.add(&goods::crated(), pose([0.0, -1.25, FORK_HEIGHT - 0.1], 0.0));
+    mesh
 }
 
 fn body(mesh: &mut Mesh) {
