@@ -18,6 +18,7 @@ pub mod geometry;
 mod keyword;
 pub mod manifest;
 pub mod material;
+pub mod mpcdi;
 pub mod particle;
 pub mod pipeline;
 pub mod polygon;

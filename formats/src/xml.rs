@@ -36,6 +36,20 @@ pub(crate) fn read<T>(
     warnings: &mut Warnings,
     read: impl FnOnce(&Element) -> Result<T>,
 ) -> Result<T> {
+    parse(file, bytes, root, warnings, |element| match element.count("version")?.unwrap_or(VERSION) {
+        VERSION => read(element),
+        other => Err(element.error(format!("the file has version {other}; this Vizir reads version {VERSION}"))),
+    })
+}
+
+/// Like [`read`], for a format whose versions are not Vizir's.
+pub(crate) fn parse<T>(
+    file: &SourceLocation,
+    bytes: &[u8],
+    root: Option<&str>,
+    warnings: &mut Warnings,
+    read: impl FnOnce(&Element) -> Result<T>,
+) -> Result<T> {
     let (text, damaged) = text::decode(file, bytes)?;
     // XML allows nothing before its declaration, but editors and scripts leave blank lines there.
     let leading_whitespace = text.len() - text.trim_ascii_start().len();
@@ -61,10 +75,7 @@ pub(crate) fn read<T>(
     if let Some(root) = root.filter(|&root| root != element.name()) {
         return Err(element.error(format!("expected <{root}>, found <{}>", element.name())));
     }
-    match element.count("version")?.unwrap_or(VERSION) {
-        VERSION => read(&element),
-        other => Err(element.error(format!("the file has version {other}; this Vizir reads version {VERSION}"))),
-    }
+    read(&element)
 }
 
 fn find_excess_depth(text: &str) -> Option<usize> {
@@ -162,6 +173,15 @@ impl<'a, 'w> Element<'a, 'w> {
         let (index, attribute) = self.node.attributes().enumerate().find(|(_, attribute)| attribute.name() == key)?;
         self.read_mask.set(self.read_mask.get() | 1 << index.min(63));
         Some(attribute.value())
+    }
+
+    /// Returns an attribute's name in the letter case that the element has it in.
+    pub fn spelling(&self, key: &'a str) -> &'a str {
+        self.node
+            .attributes()
+            .map(|attribute| attribute.name())
+            .find(|name| name.eq_ignore_ascii_case(key))
+            .unwrap_or(key)
     }
 
     /// Accepts attributes that are valid in Horde3D and have no effect in Vizir.

@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         ParticleEffect::read(file, bytes, warnings).err(),
         ComputeBuffer::read(file, bytes, warnings).err(),
         Entities::read(file, bytes, warnings).err(),
-        screens::read(file, bytes, warnings).err(),
+        screens::read(file, bytes, warnings, None).err(),
     ];
     assert!(errors.iter().flatten().all(|error| error.line().is_some()), "{errors:?}");
 });

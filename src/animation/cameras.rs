@@ -101,7 +101,7 @@ impl Camera {
         let in_world = |frame: &Frame| transformed(frame, self.world_from_track);
         let from = in_world(&self.frames[(frame as usize).min(self.frames.len() - 1)]);
         let to = self.frames.get(frame as usize + 1).filter(|to| !to.cut && frame.fract() > 0.0).map(in_world);
-        let mut view = View { position: from.position, rotation: from.rotation, lens: from.lens, ..self.base };
+        let mut view = View { position: from.position, rotation: from.rotation, lens: from.lens, ..self.base.clone() };
         view.time += frame / self.fps;
         view.near = from.near.unwrap_or(view.near);
         view.far = from.far.or(view.far);

@@ -68,6 +68,7 @@ command_enum! {
         "mark" => Mark,
         "reset" => Reset,
         "camera" => SetCamera,
+        "eye" => SetEye,
         "set" => Set,
         "set" => SetMany,
         "attach" => Attach,

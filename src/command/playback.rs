@@ -58,6 +58,13 @@ command_structs! {
         frame: f64,
     }
 
+    /// Says where a tracked head is. Each screen then shows what is seen through it from there.
+    pub struct SetEye {}
+    optional {
+        /// In the space of the screens file: metres from the camera. With none, the file's eye holds again.
+        position: [f64; 3],
+    }
+
     /// Stops the segment, and sets the view. It needs a `name`, `fit`, a `node` or a pose.
     pub struct SetCamera {}
     optional {

@@ -406,7 +406,7 @@ impl Engine {
 
     /// The camera's present view.
     pub fn view(&self) -> View {
-        self.state.player.view()
+        self.state.view()
     }
 
     /// Draws what the camera sees now.

@@ -63,6 +63,8 @@ pub struct SnapshotData {
     cameras: Vec<CameraSnapshot>,
     default_camera: CameraSnapshot,
     player: PlayerSnapshot,
+    #[serde(default)]
+    tracked_head: Option<glam::DVec3>,
 }
 
 impl SnapshotData {
@@ -121,6 +123,7 @@ impl State {
             cameras: cameras.iter().map(Camera::snapshot).collect(),
             default_camera: default_camera.snapshot(),
             player: self.player.snapshot(),
+            tracked_head: self.tracked_head,
         })
     }
 
@@ -184,6 +187,7 @@ impl State {
         scene.cameras = snapshot.cameras.iter().map(|camera| tracks.restore(camera)).collect::<Result<_>>()?;
         scene.default_camera = tracks.restore(&snapshot.default_camera)?;
         self.player = Player::restore(&snapshot.player, scene.player(), &tracks)?;
+        self.tracked_head = snapshot.tracked_head;
         self.smoothing = snapshot.smoothing.clone();
         self.clock = snapshot.clock;
         // The nodes' values include those that tracks gave them, which the tracks must know for their own again.

@@ -12,6 +12,7 @@ use crate::{
         view::View,
     },
 };
+use glam::DVec3;
 use rustc_hash::FxHashMap;
 use std::{sync::Arc, time::Duration};
 use vizir_formats::{Error, Result, listing, scene::Kind};
@@ -43,6 +44,8 @@ pub struct State {
     /// All the time that has passed, pauses included.
     pub clock: Duration,
     pub smoothing: Smoothing,
+    /// Where `eye` has put the viewer's head, relative to the camera.
+    pub tracked_head: Option<DVec3>,
     paths: PathCache,
 }
 
@@ -53,6 +56,7 @@ impl State {
             scene,
             clock: Duration::ZERO,
             smoothing: Smoothing::default(),
+            tracked_head: None,
             paths: PathCache::default(),
         }
     }
@@ -72,6 +76,11 @@ impl State {
         }
         self.scene.world.overtime = self.player.overtime();
         event
+    }
+
+    /// Returns the camera's view, from the viewer's head.
+    pub fn view(&self) -> View {
+        self.player.view().with_head(self.tracked_head)
     }
 
     /// Brings the nodes to the present time, and gives the camera's view.

@@ -68,6 +68,7 @@ impl Traced {
         let view = scene.pose(view);
         scene.look_from(view.eye().position, false);
         let rgb = self.tracer.picture(moment(scene, &view), &view, self.size)?;
+        let rgb = view.warp.as_ref().map(|warp| warp.apply(&rgb, self.size)).unwrap_or(rgb);
         self.time = start.elapsed();
         Ok(Picture { size: self.size, rgb })
     }

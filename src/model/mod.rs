@@ -27,3 +27,4 @@ pub mod procedural;
 pub mod sky;
 pub mod texture;
 pub mod tone_mapping;
+pub mod warp;

@@ -4,13 +4,16 @@ use super::{
     cull::compute::ComputeCuller,
     device::{
         counters::{CounterValues, Counters},
-        gpu::Gpu,
+        gpu::{Gpu, texture_2d},
         readback::{self, Flip},
         timing::{PassTime, PassTimer},
     },
     gpu_scene::{GpuScene, baked_light::BakedLight, environment_light::EnvironmentLight, provider::DrawProvider},
     horde3d,
-    passes::blit::{Blit, Blitter},
+    passes::{
+        blit::{Blit, Blitter},
+        warp::Warper,
+    },
     resources::{Resources, loader::Loader},
     settings::Settings,
     statistics::Statistics,
@@ -47,6 +50,7 @@ pub struct Rasterizer {
     pub(super) scene: GpuScene,
     pub views: ViewSet,
     blitter: Blitter,
+    warper: Warper,
     /// `None` if the CPU culls all instances.
     culler: Option<ComputeCuller>,
     counters: Counters,
@@ -117,6 +121,7 @@ impl Rasterizer {
             scene,
             views,
             blitter: Blitter::default(),
+            warper: Warper::default(),
             counters,
             timer,
             culler,
@@ -185,8 +190,16 @@ impl Rasterizer {
         if self.counters.is_reading() {
             self.finish()?;
         }
-        self.draw(frame, start)?;
-        let rgb = readback::read_rgb(self.resources.gpu(), self.views.main.picture().texture(), flip(frame.view))?;
+        let warped = frame.view.warp.as_ref().map(|_| {
+            let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+            let desc = texture_2d("warped picture", self.views.main.size(), wgpu::TextureFormat::Rgba8Unorm, usage);
+            self.resources.gpu().device.create_texture(&desc)
+        });
+        self.draw(Frame { target: warped.as_ref().or(frame.target), ..frame }, start)?;
+        let rgb = match &warped {
+            Some(texture) => readback::read_rgb(self.resources.gpu(), texture, Flip::default())?,
+            None => readback::read_rgb(self.resources.gpu(), self.views.main.picture().texture(), flip(frame.view))?,
+        };
         self.take_readbacks();
         Ok(rgb)
     }
@@ -214,7 +227,7 @@ impl Rasterizer {
 
     pub(super) fn submit(&mut self, Frame { world, clips, view, target }: Frame, is_warmup: bool, start: Instant) {
         let gpu = &self.resources.gpu().clone();
-        let Self { resources, scene, views, blitter, culler, counters, timer, statistics } = self;
+        let Self { resources, scene, views, blitter, warper, culler, counters, timer, statistics } = self;
         let submitted = gpu.checked(|| {
             let mut commands = timer.begin(gpu, "frame");
             counters.poll();
@@ -240,7 +253,11 @@ impl Rasterizer {
                 let source = views.main.picture();
                 let destination = &target.create_view(&Default::default());
                 let is_scaled = target.size() != source.texture().size();
-                blitter.blit(gpu, &mut commands, Blit { source, destination, is_scaled, flip: flip(view) });
+                let blit = Blit { source, destination, is_scaled, flip: flip(view) };
+                match &view.warp {
+                    Some(warp) => warper.warp(gpu, &mut commands, warp, blit),
+                    None => blitter.blit(gpu, &mut commands, blit),
+                }
             }
             let commands = commands.finish();
             scene.finish_picture(resources);
@@ -249,7 +266,9 @@ impl Rasterizer {
                 draw_calls: work.draw_calls,
                 triangles: work.indices / 3,
                 prepass_triangles: work.prepass_indices / 3,
-                render_pipelines: resources.shaders.pipeline_count() + blitter.pipeline_count(),
+                render_pipelines: resources.shaders.pipeline_count()
+                    + blitter.pipeline_count()
+                    + warper.pipeline_count(),
                 scene_updates: scene_work.updates,
                 cpu_cull_tests: scene_work.cull_tests,
                 cpu_light_tests: scene_work.light_tests,

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     command::check_numbers,
-    model::{bounds::Aabb, camera::Camera},
+    model::{bounds::Aabb, camera::Camera, warp::Warp},
 };
 use glam::{DAffine3, DQuat, DVec3};
 use serde::{Deserialize, Serialize};
@@ -70,6 +70,12 @@ pub struct View {
     /// Whether left and right are swapped, and top and bottom.
     pub(crate) mirror: [bool; 2],
     pub(crate) has_overlays: bool,
+    /// Where `eye` has put the viewer's head, relative to the camera. The state keeps it, and no stored view does.
+    #[serde(skip)]
+    pub(crate) tracked_head: Option<DVec3>,
+    /// What a projector does to the finished picture.
+    #[serde(skip)]
+    pub(crate) warp: Option<Warp>,
 }
 
 impl View {
@@ -89,6 +95,8 @@ impl View {
             eye_offset: Pose::default(),
             mirror: [false; 2],
             has_overlays: true,
+            tracked_head: None,
+            warp: None,
         };
         view.with_pose(eye, (DVec3::from(target) - DVec3::from(eye)).into(), [0.0, 1.0, 0.0])
     }
@@ -119,6 +127,12 @@ impl View {
     pub(crate) fn carried_by(self, world: &DAffine3) -> Self {
         let Pose { position, rotation } = Pose::of_node(world) * self.mount_offset;
         Self { position, rotation, ..self }
+    }
+
+    /// The same view from a tracked head. A screen then finds its own frustum from there.
+    pub(crate) fn with_head(self, head: Option<DVec3>) -> Self {
+        let eye_offset = Pose { position: head.unwrap_or(self.eye_offset.position), ..self.eye_offset };
+        Self { tracked_head: head, eye_offset, ..self }
     }
 
     /// The eye's position and rotation.

@@ -50,6 +50,7 @@ mod physical;
 mod pipelines;
 mod playback;
 mod portals;
+mod projectors;
 mod rays;
 mod references;
 mod reflection_probes;

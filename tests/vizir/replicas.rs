@@ -124,6 +124,7 @@ fn random_command(rng: &mut Rng) -> Value {
         20 => json!({"cmd": "morph", "node": node, "target": "wide", "weight": share}),
         21 if flag => json!({"cmd": "light", "node": "Beacons", "color": color}),
         21 => json!({"cmd": "light", "node": "Lamp", "color": color, "radius": 5.0 + 20.0 * share}),
+        22 if share < 0.3 => json!({"cmd": "eye", "position": flag.then_some([share, 0.1, -0.2])}),
         22 => json!({"cmd": "fog", "density": share / 10.0, "color": color}),
         23 => json!({"cmd": "emitter", "node": "Steam", "rate": 10.0 * share, "spread": 90.0 * share}),
         24 => json!({"cmd": "material", "node": node, "uniform": "matDiffuseCol", "value": flag.then_some(color)}),

@@ -29,7 +29,7 @@ fn read_as(name: &str, bytes: impl AsRef<[u8]>) -> Result<String> {
         PIPELINE => format!("{:?}", Pipeline::read(file, bytes, warnings)?),
         PARTICLE => format!("{:?}", ParticleEffect::read(file, bytes, warnings)?),
         COMPUTE => format!("{:?}", ComputeBuffer::read(file, bytes, warnings)?),
-        SCREENS => format!("{:?}", screens::read(file, bytes, warnings)?),
+        SCREENS => format!("{:?}", screens::read(file, bytes, warnings, None)?),
         ENTITIES => format!("{:?}", Entities::read(file, bytes, warnings)?),
         _ => format!("{:?}", Manifest::read(file, bytes, warnings)?),
     };

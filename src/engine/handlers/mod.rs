@@ -33,6 +33,7 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::Pause(pause) => state.player.set_paused(pause.paused.unwrap_or(true)),
         Command::Seek(seek) => camera::seek(state, seek.frame)?,
         Command::SetCamera(set) => camera::set(state, set)?,
+        Command::SetEye(set) => state.tracked_head = set.position.map(Into::into),
         Command::Set(set) => nodes::set(state, std::slice::from_ref(set), false)?,
         Command::SetMany(many) => nodes::set(state, &many.nodes, many.smooth.unwrap_or(false))?,
         Command::Attach(attach) => nodes::attach(state, &attach.node, &attach.parent)?,
@@ -64,11 +65,11 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::CastRay(cast) => return Ok(Reply::Ray { hit: rays::cast_command(state, cast)? }),
         Command::CastRays(batch) => return Ok(Reply::Rays { hits: rays::cast_batch(state, batch)? }),
         Command::Pick(pick) => {
-            let (view, size) = outputs.frame(state.player.view(), pick.screen.as_deref())?;
+            let (view, size) = outputs.frame(state.view(), pick.screen.as_deref())?;
             return Ok(Reply::Ray { hit: rays::pick(state, &view, size, [pick.x, pick.y])? });
         }
         Command::SavePicture(save) => {
-            let (view, size) = outputs.frame(state.player.view(), save.screen.as_deref())?;
+            let (view, size) = outputs.frame(state.view(), save.screen.as_deref())?;
             outputs.picture(state, &view, size)?.save(&save.path)?;
         }
     }

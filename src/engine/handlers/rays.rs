@@ -116,6 +116,7 @@ pub fn pick(state: &mut State, view: &View, size: [u32; 2], point: [f64; 2]) -> 
     if uv.min_element() < 0.0 || uv.max_element() > 1.0 {
         return Err(Error::new(format!("the point is outside the picture, which is {} by {}", size[0], size[1])));
     }
+    let Some(uv) = view.warp.as_ref().map_or(Some(uv), |warp| warp.source(uv)) else { return Ok(None) };
     state.smoothed(|state| {
         let view = state.scene.pose(view);
         let sign = |is_flipped: bool| if is_flipped { -1.0 } else { 1.0 };

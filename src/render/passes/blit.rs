@@ -75,7 +75,7 @@ pub fn clear_to_black(commands: &mut TimedEncoder, view: &TextureView) {
     begin_render_pass(commands, "clear", view, LoadOp::Clear(wgpu::Color::BLACK));
 }
 
-fn takes_linear_light(format: TextureFormat) -> bool {
+pub(super) fn takes_linear_light(format: TextureFormat) -> bool {
     format.is_srgb() || matches!(format, TextureFormat::Rgba16Float | TextureFormat::Rgba32Float)
 }
 
@@ -108,26 +108,38 @@ impl BlitPipeline {
             ("flip_vertical", flip.vertical),
             ("flip_horizontal", flip.horizontal),
         ];
-        let constants = &switches.map(|(name, is_on)| (name, f64::from(is_on)));
-        let options = || wgpu::PipelineCompilationOptions { constants, ..Default::default() };
-        let pipeline = gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some("blit"),
-            layout: None,
-            vertex: wgpu::VertexState { module, entry_point: None, compilation_options: options(), buffers: &[] },
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: options(),
-                targets: &[Some(format.into())],
-            }),
-            primitive: Default::default(),
-            depth_stencil: None,
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        });
+        let pipeline = full_screen_pipeline(gpu, "blit", module, None, format, &switches);
         let filter = if is_scaled { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
         let sampler = wgpu::SamplerDescriptor { mag_filter: filter, min_filter: filter, ..Default::default() };
         Self { pipeline, sampler: gpu.device.create_sampler(&sampler) }
     }
+}
+
+/// Returns a pipeline that draws one triangle over a texture. `switches` are the module's overridable constants.
+pub(super) fn full_screen_pipeline(
+    gpu: &Gpu,
+    label: &str,
+    module: &wgpu::ShaderModule,
+    layout: Option<&wgpu::PipelineLayout>,
+    format: TextureFormat,
+    switches: &[(&str, bool)],
+) -> wgpu::RenderPipeline {
+    let constants = &Vec::from_iter(switches.iter().map(|&(name, is_on)| (name, f64::from(is_on))));
+    let options = || wgpu::PipelineCompilationOptions { constants, ..Default::default() };
+    gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: Some(label),
+        layout,
+        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: options(), buffers: &[] },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: None,
+            compilation_options: options(),
+            targets: &[Some(format.into())],
+        }),
+        primitive: Default::default(),
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    })
 }

@@ -11,7 +11,8 @@
 //! | `DoCompute` | [`compute`] |
 //! | Light loops | [`horde3d::light_loops`](super::horde3d::light_loops) |
 //!
-//! A new pass implements [`Pass`], and gets a line in `views/passes.rs`. [`blit`] follows every pipeline.
+//! A new pass implements [`Pass`], and gets a line in `views/passes.rs`. [`blit`] follows every pipeline,
+//! or for a projector [`warp`].
 
 pub mod blit;
 pub mod clear;
@@ -24,6 +25,7 @@ pub mod overlays;
 pub mod post;
 pub mod quad;
 pub mod shadow_maps;
+pub mod warp;
 
 use super::{
     draw::{context::PlanContext, material_binding::PassState, targets::TargetId, technique::Technique},

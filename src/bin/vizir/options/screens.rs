@@ -7,7 +7,7 @@ use vizir::{Error, ErrorKind, Result, Screen};
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Screens")]
 pub struct ScreenArgs {
-    /// A .screens.xml file, which gives each screen's corners and the eye
+    /// A .screens.xml file, which gives each screen's corners and the eye, or the .mpcdi file of calibrated projectors
     #[arg(long, value_name = "FILE")]
     screens: Option<PathBuf>,
     /// Only this screen of the file; may be repeated
