@@ -25,10 +25,18 @@ const SCENE: &str = "site.scene.xml";
 const IMPORTED_SCENE: &str = "quay/quay.scene.xml";
 
 /// The name and text of the files that add what glTF cannot express.
-const ADDITIONS: [(&str, &str); 1] = [(SCENE, include_str!("files/site.scene.xml"))];
+const ADDITIONS: [(&str, &str); 4] = [
+    (SCENE, include_str!("files/site.scene.xml")),
+    ("fittings/jib.scene.xml", include_str!("files/jib.scene.xml")),
+    ("fittings/lights.scene.xml", include_str!("files/site-lights.scene.xml")),
+    ("steam.particle.xml", include_str!("files/steam.particle.xml")),
+];
 
-/// What a user would edit in the imported scene.
-const EDITS: [[&str; 2]; 1] = [["<Light ", r#"<Light shadowMapCount="1" "#]];
+/// What a user would edit in the imported scene: the lamps cast shadows, and empty nodes bring in the crane's fittings.
+const EDITS: [[&str; 2]; 2] = [
+    [r#"<Group name="JibFittings""#, r#"<Reference sceneGraph="fittings/jib.scene.xml" name="JibFittings""#],
+    ["<Light ", r#"<Light shadowMapCount="1" "#],
+];
 
 /// Writes the demo into `folder`, and returns its scene file. An earlier export is kept, since it may have been edited.
 pub fn build(folder: &Path) -> Result<PathBuf> {

@@ -67,7 +67,7 @@ fn wheelhouse() -> Mesh {
     mesh.block("Red", [-1.7, -2.15, 4.7], [2.2, 2.15, 4.85]);
     for y in spaced(-1.2, 1.2, 3) {
         mesh.cuboid("DarkWindow", [-1.42, y - 0.52, 3.5], [1.82, y + 0.52, 4.4]);
-        mesh.cylinder("LitWindow", [2.1, 1.4 * y, 1.5], [2.23, 1.4 * y, 1.5], 0.2);
+        mesh.cylinder("Dusk_Window", [2.1, 1.4 * y, 1.5], [2.23, 1.4 * y, 1.5], 0.2);
     }
     mesh.cuboid("DarkWindow", [-1.0, -1.92, 3.5], [1.5, 1.92, 4.4]);
     mesh.lathe("Red", [-2.2, 1.2, 2.4], UP, &[[0.35, 0.0], [0.35, 2.6], [0.0, 2.6]]);

@@ -84,7 +84,7 @@ fn ship() -> Mesh {
     container_stacks(&mut mesh, [-48.0, -12.5, 10.0], [9, 5], &mut fastrand::Rng::with_seed(2));
     mesh.cuboid("White", [-68.0, -11.0, 10.0], [-54.0, 11.0, 31.0]);
     for z in spaced(15.0, 28.5, 4) {
-        mesh.cuboid("LitWindow", [-66.0, -11.1, z], [-56.0, 11.1, z + 0.8]);
+        mesh.cuboid("Dusk_Window", [-66.0, -11.1, z], [-56.0, 11.1, z + 0.8]);
     }
     mesh.cuboid("Red", [-77.0, -3.0, 10.0], [-71.0, 3.0, 29.0]);
     mesh
@@ -102,7 +102,7 @@ fn flats(mesh: &mut Mesh, [x, y]: [f64; 2], storeys: u32, random: &mut fastrand:
         for (corner, across) in
             [([x - side + along, y - 0.1, z], [2.4, 0.0, 0.0]), ([x + 0.1, y + along, z], [0.0, 2.4, 0.0])]
         {
-            let material = if random.u8(0..3) == 0 { "LitWindow" } else { "DarkWindow" };
+            let material = if random.u8(0..3) == 0 { "Dusk_Window" } else { "DarkWindow" };
             mesh.quad(material, corner, [across, [0.0, 0.0, 1.7]], [1.0; 2]);
         }
     }

@@ -43,7 +43,7 @@ pub fn add(gltf: &mut GltfWriter) {
     }
     gltf.object("LightMasts", &mesh, DAffine3::IDENTITY);
     for (number, lamp) in (1..).zip(lamps) {
-        let node = gltf.node(&format!("Floodlight{number}"), None, lamp);
+        let node = gltf.node(&format!("Dusk_Floodlight{number}"), None, lamp);
         gltf.spot_light(node, CANDELA, RANGE, CONES);
     }
 }
@@ -52,6 +52,6 @@ pub fn add(gltf: &mut GltfWriter) {
 fn housing() -> Mesh {
     let mut mesh = Mesh::default();
     mesh.block("Dark", [-0.36, -0.24, -0.26], [0.36, -0.06, 0.26]);
-    mesh.quad("Floodlight", [0.31, -0.055, -0.21], [[-0.62, 0.0, 0.0], [0.0, 0.0, 0.42]], [1.0; 2]);
+    mesh.quad("Dusk_Lamp", [0.31, -0.055, -0.21], [[-0.62, 0.0, 0.0], [0.0, 0.0, 0.42]], [1.0; 2]);
     mesh
 }

@@ -44,7 +44,7 @@ pub const PALETTE: Palette = Palette {
         masked("Spill", "spill", WHITE),
         masked("FenceWire", "wire", [0.45; 3]),
         blended("Netting", "netting"),
-        glowing("LitWindow", [1.5, 1.0, 0.5]),
-        glowing("Floodlight", [60.0, 56.0, 48.0]),
+        glowing("Dusk_Window", [1.5, 1.0, 0.5]),
+        glowing("Dusk_Lamp", [60.0, 56.0, 48.0]),
     ],
 };

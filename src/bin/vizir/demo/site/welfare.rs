@@ -29,7 +29,7 @@ fn cabin() -> Mesh {
         mesh.beam("Blue", [x, y, 0.1], [x, y, CABIN_HEIGHT - 0.1], [0.13; 2]);
     }
     mesh.block("Blue", [-2.9, -1.29, 0.2], [-2.0, -1.2, 2.25]);
-    for (material, x) in [("LitWindow", -0.4), ("LitWindow", 2.0)] {
+    for (material, x) in [("Dusk_Window", -0.4), ("Dusk_Window", 2.0)] {
         mesh.block("Grey", [x - 0.75, -1.28, 1.05], [x + 0.75, -1.2, 2.15]);
         for side in SIDES {
             mesh.cuboid(material, [x + side * 0.03, -1.29, 1.12], [x + side * 0.68, -1.2, 2.08]);
@@ -72,7 +72,7 @@ fn shelter() -> Mesh {
     }
     mesh.beam("Cladding", [0.0, -2.35, roof(-2.35)], [0.0, 2.35, roof(2.35)], [7.3, 0.06]);
     mesh.block("Concrete", [-3.6, -2.1, -0.1], [3.6, 2.1, 0.06]);
-    mesh.cuboid("Floodlight", [0.9, -0.06, 2.98], [2.1, 0.06, 3.04]);
+    mesh.cuboid("Dusk_Lamp", [0.9, -0.06, 2.98], [2.1, 0.06, 3.04]);
     mesh.block("Wood", [-2.6, 0.3, 0.85], [1.6, 1.2, 0.93]);
     for x in [-2.4, -0.5, 1.4] {
         mesh.block("Dark", [x - 0.04, 0.35, 0.0], [x + 0.04, 1.15, 0.85]);
