@@ -68,9 +68,10 @@ fn with_aerial_perspective(color: vec3f, position: vec3f) -> vec3f {
     return mix(airlight(direction, haze_towards(position)), color, air_transmittance(position));
 }
 
-// The metres along a ray to a layer that is `height` above its start, and curves with the earth.
+// The metres along a ray to a layer that is `height` above its start. It curves with a radius of 60 km, far more than the earth,
+// so that the clouds at the horizon are near enough for a few steps to resolve their sides.
 fn layer_distance(up: f32, height: f32) -> f32 {
-    return 2.0 * height / (up + sqrt(up * up + height / 3.18e6));
+    return 2.0 * height / (up + sqrt(up * up + height / 30000.0));
 }
 
 // The metres to a height within the clouds. An eye is never in them or above them.
@@ -95,11 +96,13 @@ fn cloud_opacity(start: vec3f, direction: vec3f) -> f32 {
 // The share of the key light that clouds and ground fog let through to a point. Most of what fog scatters goes on forward.
 fn cloud_shadow(position: vec3f) -> f32 {
     let fog_depth = frame.sky.fog_extinction * ground_fog_above(position.y) / max(frame.sky.key_direction.y, 0.05);
-    return (1.0 - cloud_opacity(position, frame.sky.key_direction)) * exp(-0.3 * fog_depth);
+    // The fewer the clouds, the smaller they are, and the more light comes through them.
+    let leak = 0.25 * saturate(frame.sky.cloud_threshold);
+    return (1.0 - (1.0 - leak) * cloud_opacity(position, frame.sky.key_direction)) * exp(-0.3 * fog_depth);
 }
 
 fn distant_cloud(radiance: vec3f, direction: vec3f, distance: f32) -> vec3f {
-    return mix(sky_table(direction, CLEAR_AIRLIGHT), radiance, exp(-distance / 22000.0));
+    return mix(sky_table(direction, CLEAR_AIRLIGHT), radiance, exp(-distance / 16000.0));
 }
 
 // Puts haze and fog before the sky's radiance, or else gives the ground below the horizon. Both end in the same airlight.

@@ -2,8 +2,8 @@
 
 #include "builtin:shaders/include/sky.wgsl"
 
-const CLOUD_THICKNESS = 700.0;
-const CLOUD_STEPS = 6u;
+const CLOUD_THICKNESS = 600.0;
+const CLOUD_STEPS = 8u;
 // The angular radius of the sun and the moon.
 const DISC_RADIUS = 0.00465;
 // The cells of the stars' grid to a radian.
@@ -16,19 +16,28 @@ struct Cloud {
 
 // The excess that a cloud needs to reach a height, from 0 at its flat base to 1.
 fn cloud_profile(height: f32) -> f32 {
-    return 0.6 * height * (0.4 + 0.6 * height);
+    return 0.55 * height * (0.1 + 0.9 * height);
+}
+
+// The mip level whose texels are so many metres wide.
+fn cloud_level(metres: f32) -> f32 {
+    return log2(max(metres, 1e-3) * CLOUD_MAP_SIDE / CLOUD_MAP_PERIOD);
 }
 
 // Clouds are a height field, whose density is the excess over the profile. That is taken as linear between two steps and
-// integrated exactly, so a few steps leave neither slices nor noise. `pixel` is the angle that a pixel spans.
+// integrated exactly, from a level as coarse as the steps, so a few leave neither slices nor noise. One finer sample frays
+// the edges. `pixel` is the angle that a pixel spans.
 fn march_clouds(direction: vec3f, pixel: f32) -> Cloud {
     let start = cloud_distance(frame.eye, direction, 0.0);
     let end = cloud_distance(frame.eye, direction, CLOUD_THICKNESS);
     let base = cloud_uv(frame.eye + direction * start);
     let to_top = direction.xz * ((end - start) / CLOUD_MAP_PERIOD);
-    let level = log2(start * pixel * inverseSqrt(max(direction.y, 0.02)) * CLOUD_MAP_SIDE / CLOUD_MAP_PERIOD);
-    let detail = 0.14 * (textureSampleLevel(cloud_map, sky_sampler, 7.0 * (base + 0.15 * to_top).yx, level + log2(7.0)).r - 0.5);
     let step_length = (end - start) / f32(CLOUD_STEPS);
+    let sharp_level = cloud_level(start * pixel * inverseSqrt(max(direction.y, 0.1)));
+    let level = max(sharp_level, cloud_level(0.7 * step_length * length(direction.xz)));
+    // The detail lies on a dome of its own, so that it is not squashed towards the horizon.
+    let detail_uv = cloud_uv(frame.eye + direction * (start + end) * (0.275 + 0.45 * sqrt(direction.y)));
+    let detail = 0.2 * (textureSampleLevel(cloud_map, sky_sampler, 5.0 * detail_uv.yx, sharp_level + 2.0).r - 0.5);
     var before = cloud_excess(base, level) + detail;
     var transmittance = 1.0;
     var weighted_height = 0.0;
@@ -37,7 +46,7 @@ fn march_clouds(direction: vec3f, pixel: f32) -> Cloud {
         let after = cloud_excess(base + height * to_top, level) + detail - cloud_profile(height);
         let inside = max(before, 0.0) + max(after, 0.0);
         let share = inside / max(abs(before) + abs(after), 1e-6);
-        let stopped = transmittance * (1.0 - exp(-0.045 * inside * share * step_length));
+        let stopped = transmittance * (1.0 - exp(-0.018 * inside * share * step_length));
         let entry = select(1.0 - share, 0.0, before > 0.0);
         weighted_height += stopped * (f32(step) + entry) / f32(CLOUD_STEPS);
         transmittance -= stopped;
@@ -48,7 +57,7 @@ fn march_clouds(direction: vec3f, pixel: f32) -> Cloud {
     let opacity = 1.0 - transmittance;
     let height = weighted_height / max(opacity, 1e-4);
     let to_light = frame.sky.key_direction;
-    let cover = cloud_excess(base + height * to_top + to_light.xz * (260.0 / CLOUD_MAP_PERIOD), level) + detail;
+    let cover = cloud_excess(base + height * to_top + to_light.xz * (260.0 / CLOUD_MAP_PERIOD), max(sharp_level, level - 1.0)) + detail;
     let shadowing = max(cover - cloud_profile(height + 0.3 * to_light.y), 0.0);
     let phase = 0.8 + 0.2 * henyey_greenstein(dot(direction, to_light), 0.6);
     let thickness = saturate(0.7 * (cover - cloud_profile(height)));

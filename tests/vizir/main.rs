@@ -65,6 +65,7 @@ mod shading;
 mod shadows;
 mod shapes;
 mod skins;
+mod sky;
 mod static_shadows;
 mod support;
 mod terrain;

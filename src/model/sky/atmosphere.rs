@@ -6,25 +6,27 @@
 
 use super::table::{SKY_VIEW_SIZE, Table, signed_sqrt, sky_view_direction};
 use glam::{Vec2, Vec3A};
-use std::{f32::consts::PI, sync::LazyLock};
+use std::sync::LazyLock;
 
 const GROUND_RADIUS: f32 = 6360.0;
 const THICKNESS: f32 = 100.0;
-const GROUND_ALBEDO: f32 = 0.2;
+const GROUND_ALBEDO: f32 = 0.25;
 pub const EYE_HEIGHT: f32 = 0.05;
 /// The angular radius of the sun, and about that of the moon.
 pub const DISC_RADIUS: f32 = 0.004_65;
 
-const RAYLEIGH: Vec3A = Vec3A::new(5.802e-3, 13.558e-3, 33.1e-3);
+/// This and the ozone are for the middles of sRGB's primaries. The paper's red of 680 nm makes twilight purple.
+const RAYLEIGH: Vec3A = Vec3A::new(5.9e-3, 12.6e-3, 31e-3);
 const RAYLEIGH_HEIGHT: f32 = 8.0;
 /// Aerosols of a fine day, with an Ångström exponent of about 1. The paper's would give a visibility of over 200 km.
-const MIE: Vec3A = Vec3A::new(44e-3, 51.642e-3, 62e-3);
-const MIE_ALBEDO: f32 = 0.9;
-const MIE_HEIGHT: f32 = 1.2;
-const MIE_ASYMMETRY: f32 = 0.76;
-/// The absorption at the peak of the ozone layer, which keeps the zenith blue in twilight. Red is that of sRGB's primary, which
-/// lies nearer to the Chappuis band than the paper's 680 nm.
-const OZONE: Vec3A = Vec3A::new(2.0e-3, 1.881e-3, 0.085e-3);
+const MIE: Vec3A = Vec3A::new(44e-3, 52.6e-3, 64e-3);
+const MIE_ALBEDO: f32 = 0.96;
+const MIE_HEIGHT: f32 = 0.9;
+const MIE_ASYMMETRY: f32 = 0.78;
+/// The share that aerosols scatter evenly. One lobe would have too little to the sides, and leave the horizon dark.
+const MIE_ISOTROPIC: f32 = 0.27;
+/// The absorption at the peak of the ozone layer, which keeps the zenith blue in twilight.
+const OZONE: Vec3A = Vec3A::new(2.2e-3, 1.6e-3, 0.05e-3);
 
 /// The lowest sine of the sun's elevation that still lights any air in view.
 const LOWEST_SUN: f32 = -0.36;
@@ -194,7 +196,7 @@ impl Atmosphere {
         let ray = &self.view_rays[((2.0 * uv.y - 1.0) * (self.view_rays.len() - 1) as f32).round() as usize];
         let cosine = ray.cos_to_sun(sun_up, sky_view_direction(uv.with_y(0.5), Vec2::X).x);
         let rayleigh_phase = 0.75 * (1.0 + cosine * cosine);
-        let mie_phase = henyey_greenstein(cosine, MIE_ASYMMETRY);
+        let mie_phase = MIE_ISOTROPIC + (1.0 - MIE_ISOTROPIC) * henyey_greenstein(cosine, MIE_ASYMMETRY);
         let lowest = signed_sqrt(LOWEST_SUN);
         let scattered = ray.under_sun(sun_up, cosine).map(|(step, up)| {
             let multiple =
@@ -202,6 +204,6 @@ impl Atmosphere {
             let single = self.sunlight(step.row, step.horizon, up);
             (step.rayleigh * rayleigh_phase + step.mie * mie_phase) * single + (step.rayleigh + step.mie) * multiple
         });
-        scattered.sum::<Vec3A>() * (PI / (4.0 * PI))
+        scattered.sum::<Vec3A>() / 4.0
     }
 }

@@ -1,6 +1,6 @@
 //! The tiling noise whose highest parts are the clouds.
 
-use glam::{UVec2, Vec2};
+use glam::{FloatExt, UVec2, Vec2};
 use rayon::prelude::*;
 use std::{f32::consts::TAU, sync::LazyLock};
 
@@ -45,15 +45,26 @@ impl Octave {
     }
 }
 
-/// The texels. Their histogram is flat, so the share above a threshold is 1 minus that.
-pub static TEXELS: LazyLock<Vec<f32>> = LazyLock::new(|| {
+/// The texels of each mip level.
+pub static LEVELS: LazyLock<Vec<Vec<f32>>> = LazyLock::new(|| {
+    let halved = |texels: &Vec<f32>| {
+        let (side, half) = (texels.len().isqrt(), texels.len().isqrt() / 2);
+        let mean =
+            |first: usize| (texels[first] + texels[first + 1] + texels[first + side] + texels[first + side + 1]) / 4.0;
+        (half > 0).then(|| (0..half * half).map(|index| mean(2 * (index / half * side + index % half))).collect())
+    };
+    std::iter::successors(Some(first_level()), halved).collect()
+});
+
+/// Its histogram is flat, so the share above a threshold is 1 minus that.
+fn first_level() -> Vec<f32> {
     let octaves = [
         Octave::new(3, 0.55, false),
         Octave::new(9, 1.0, false),
-        Octave::new(19, 0.65, false),
-        Octave::new(37, 0.5, true),
-        Octave::new(79, 0.25, true),
-        Octave::new(163, 0.1, true),
+        Octave::new(19, 0.55, false),
+        Octave::new(37, 0.42, true),
+        Octave::new(79, 0.17, true),
+        Octave::new(163, 0.06, true),
     ];
     let noise = |index: usize| octaves.iter().map(|octave| octave.at(index % SIDE, index / SIDE)).sum::<f32>();
     let values: Vec<f32> = (0..SIDE * SIDE).into_par_iter().map(noise).collect();
@@ -62,16 +73,20 @@ pub static TEXELS: LazyLock<Vec<f32>> = LazyLock::new(|| {
         (values.iter().map(|value| (value - mean) * (value - mean)).sum::<f32>() / values.len() as f32).sqrt();
     // A sum of octaves is nearly Gaussian, and this logistic curve is within 1% of a Gaussian's cumulative distribution.
     values.into_iter().map(|value| 1.0 / (1.0 + (-1.702 * (value - mean) / deviation).exp())).collect()
-});
+}
 
-/// Filters bilinearly, as a repeating texture does.
-pub fn sample(uv: Vec2) -> f32 {
-    let place = (uv - 0.5 / SIDE as f32).fract_gl() * SIDE as f32;
-    let (first, fraction) = (place.as_uvec2(), place.fract());
-    let texel = |right, down| {
-        let at = (first + UVec2::new(right, down)) % SIDE as u32;
-        TEXELS[at.y as usize * SIDE + at.x as usize]
+/// Filters trilinearly, as a repeating texture does.
+pub fn sample(uv: Vec2, level: f32) -> f32 {
+    let bilinear = |level: f32| {
+        let side = SIDE as u32 >> level as u32;
+        let place = (uv - 0.5 / side as f32).fract_gl() * side as f32;
+        let texel = |right, down| {
+            let at = (place.as_uvec2() + UVec2::new(right, down)) % side;
+            LEVELS[level as usize][(at.y * side + at.x) as usize]
+        };
+        let row = |down| texel(0, down).lerp(texel(1, down), place.x.fract());
+        row(0).lerp(row(1), place.y.fract())
     };
-    let row = |down| texel(0, down) + (texel(1, down) - texel(0, down)) * fraction.x;
-    row(0) + (row(1) - row(0)) * fraction.y
+    let level = level.clamp(0.0, SIDE.ilog2() as f32);
+    bilinear(level.floor()).lerp(bilinear(level.ceil()), level.fract())
 }

@@ -26,11 +26,19 @@ pub struct Observer {
 pub struct Ephemeris {
     pub sun: DVec3,
     pub moon: DVec3,
+    /// The sine of the sun's elevation with no refraction, which is about how the upper air sees it.
+    pub true_sun_up: f64,
     /// From equatorial coordinates, in which the stars stand still.
     pub site_from_stars: DMat3,
 }
 
 impl Ephemeris {
+    /// Returns it for a site that is turned about +Y by so many radians.
+    pub fn turned(self, yaw: f64) -> Self {
+        let turn = DMat3::from_rotation_y(yaw);
+        Self { sun: turn * self.sun, moon: turn * self.moon, site_from_stars: turn * self.site_from_stars, ..self }
+    }
+
     pub fn new(Observer { time, latitude, longitude }: Observer) -> Self {
         let days = (UNIX_EPOCH - J2000 + time / SECONDS_PER_DAY).clamp(DAYS[0], DAYS[1]);
         let sun = || {
@@ -44,6 +52,7 @@ impl Ephemeris {
         Self {
             sun: direction(sun.azimuth(), refracted(sun.elevation_angle())),
             moon: direction(azimuth(moon), refracted(elevation(moon))),
+            true_sun_up: sun.elevation_angle().to_radians().sin(),
             site_from_stars,
         }
     }

@@ -37,10 +37,15 @@ fn luminance(color: Vec3A) -> f32 {
     color.dot(Vec3A::new(0.2126, 0.7152, 0.0722))
 }
 
+/// Returns light as it comes out of thick cloud or fog, which has gathered it from all the sky.
+fn greyed(color: Vec3A) -> Vec3A {
+    color.lerp(luminance(color) * Vec3A::new(0.93, 1.0, 1.12), 0.7)
+}
+
 /// Returns the illuminance that is shown as white. An eye adapts only in part, so dusk and night stay darker than day.
 fn white_lux(illuminance: f32) -> f32 {
     /// The decimal logarithm of an illuminance, and the share of white that it is shown as.
-    const BRIGHTNESS: [(f32, f32); 6] = [(-3.0, 0.04), (-0.7, 0.13), (1.0, 0.24), (3.0, 0.5), (4.3, 0.8), (5.0, 1.3)];
+    const BRIGHTNESS: [(f32, f32); 6] = [(-2.3, 0.045), (-0.5, 0.27), (1.3, 0.34), (3.3, 0.75), (4.3, 1.3), (5.1, 2.0)];
     let level = illuminance.log10();
     let index = BRIGHTNESS.partition_point(|&(from, _)| from < level).clamp(1, BRIGHTNESS.len() - 1);
     let [(low, dim), (high, bright)] = [BRIGHTNESS[index - 1], BRIGHTNESS[index]];
@@ -145,7 +150,7 @@ impl SkyLighting {
         };
         let key_up = key_direction.y.max(0.0);
         let direct = in_space * ATMOSPHERE.transmittance(EYE_HEIGHT, key_direction.y);
-        let clear_sky = clear_sky(sun.y, moon.y, moonlight);
+        let clear_sky = clear_sky(ephemeris.true_sun_up as f32, moon.y, moonlight);
         let skylight = prefilter::ground_irradiance(&Table::from_fn(prefilter::SIZE, |uv| clear_sky.at(uv)));
 
         // Clouds pass a share of all that falls on them, as grey light. Those that rain are thicker.
@@ -153,10 +158,9 @@ impl SkyLighting {
         let closed = cover.powi(4);
         let above_clouds = skylight + direct * key_up;
         let passed = 0.3f32.lerp(0.14, conditions.rain.max(0.5 * conditions.snow) as f32);
-        let grey = above_clouds.lerp(luminance(above_clouds) * Vec3A::new(0.94, 1.0, 1.1), 0.6);
-        let cloud_shade = (0.55 * skylight + 0.13 * direct * key_up).lerp(passed * grey, closed);
+        let cloud_shade = (0.75 * skylight + 0.11 * direct * key_up).lerp(passed * greyed(above_clouds), closed);
         let cloud_lit =
-            0.4 * (1.0 - closed) * in_space * ATMOSPHERE.transmittance(CLOUD_BASE / 1e3 + 0.4, key_direction.y);
+            0.3 * (1.0 - closed) * in_space * ATMOSPHERE.transmittance(CLOUD_BASE / 1e3 + 1.0, key_direction.y);
         let cloud_threshold = 1.0 - cover + 0.2 * (1.0 - cover).powi(8) - 0.4 * closed * closed;
         let below_clouds = above_clouds.lerp(cloud_shade + 0.3 * cloud_lit, cover);
 
@@ -166,7 +170,8 @@ impl SkyLighting {
         let (depth, slant_depth) = (air.haze_along(1.0), air.haze_along(key_up));
         let is_open = cloud_threshold > -CLOUD_EDGE;
         let key_color = if is_open { direct * (-slant_depth).exp() } else { Vec3A::ZERO };
-        let haze_ambient = below_clouds * 0.85f32.lerp(0.3, (-depth).exp()) / (1.0 + 0.15 * depth);
+        let thinness = (-depth - 40.0 * conditions.fog_extinction as f32).exp();
+        let haze_ambient = greyed(below_clouds) * 0.75f32.lerp(0.35, thinness) / (1.0 + 0.15 * depth);
 
         // Rays that run up or down get the light of the horizon's side, and not that of their own bearing.
         let clear_airlight = Table::from_fn(SKY_VIEW_SIZE, |uv| {
@@ -195,8 +200,8 @@ impl SkyLighting {
             levels: [(); 3].map(|()| Table::new([0; 2], [])),
         };
         lighting.gather(cover, conditions.snow_cover as f32);
-        // A low sun lights the walls and the eye, though it hardly lights the ground.
-        let seen = lighting.ambient + (1.0 - cover) * key_color * key_up.lerp(1.0, 0.2);
+        // The sky is in view, and so counts for more than its light. So does a low sun, which lights the walls.
+        let seen = 2.5 * lighting.ambient + (1.0 - cover) * key_color * key_up.lerp(1.0, 0.2);
         lighting.expose(white_lux(luminance(seen)));
         lighting
     }
@@ -241,14 +246,14 @@ impl SkyLighting {
         of_clear_air + (of_haze - of_clear_air) * (haze / (haze + self.air.clear))
     }
 
-    /// Returns the metres to the clouds' base from so many below it. The layer curves with the earth.
+    /// Returns the metres to the clouds' base from so many below it.
     pub fn cloud_distance(up: f32, height: f32) -> f32 {
-        2.0 * height / (up + (up * up + height / 3.18e6).sqrt())
+        2.0 * height / (up + (up * up + height / 30_000.0).sqrt())
     }
 
     /// Returns a cloud's radiance as it is seen from a distance.
     pub fn distant_cloud(&self, radiance: Vec3A, direction: Vec3A, distance: f32) -> Vec3A {
-        self.lookup(&self.clear_airlight, direction).lerp(radiance, (-distance / 22_000.0).exp())
+        self.lookup(&self.clear_airlight, direction).lerp(radiance, (-distance / 16_000.0).exp())
     }
 
     /// Returns the radiance of the sky with clouds of an opacity and of their mean colour, before haze.

@@ -10,7 +10,7 @@ pub mod table;
 pub mod weather;
 
 use ephemeris::{Ephemeris, Observer};
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DVec3};
 use lighting::SkyLighting;
 use std::sync::{Arc, OnceLock};
 use weather::{Clocks, Conditions, SkyState};
@@ -59,10 +59,7 @@ impl Sky {
         let inputs = LightingInputs { observer, yaw: south.x.atan2(south.z), conditions };
         let cached =
             previous.map(|sky| sky.cached.clone()).filter(|cached| cached.inputs == inputs).unwrap_or_else(|| {
-                let Ephemeris { sun, moon, site_from_stars } = Ephemeris::new(observer);
-                let turn = DMat3::from_rotation_y(inputs.yaw);
-                let ephemeris =
-                    Ephemeris { sun: turn * sun, moon: turn * moon, site_from_stars: turn * site_from_stars };
+                let ephemeris = Ephemeris::new(observer).turned(inputs.yaw);
                 Arc::new(Cached { inputs, ephemeris, lighting: OnceLock::new() })
             });
         let ground_height = world_from_node.translation.y;

@@ -11,8 +11,8 @@ use glam::{DVec3, Mat3A, Vec2, Vec2Swizzles, Vec3A, Vec3Swizzles};
 
 /// The metres over which the ground fog thins out above its top.
 const FOG_SOFTNESS: f32 = 4.0;
-const CLOUD_THICKNESS: f32 = 700.0;
-const CLOUD_STEPS: u32 = 6;
+const CLOUD_THICKNESS: f32 = 600.0;
+const CLOUD_STEPS: u32 = 8;
 /// The wind at the clouds, over that at the ground.
 const WIND_ALOFT: f64 = 2.0;
 const STAR_CELLS: f32 = 48.0;
@@ -55,7 +55,7 @@ fn saturate(value: f32) -> f32 {
 }
 
 fn cloud_profile(height: f32) -> f32 {
-    0.6 * height * (0.4 + 0.6 * height)
+    0.55 * height * (0.1 + 0.9 * height)
 }
 
 impl SkyShading {
@@ -99,8 +99,8 @@ impl SkyShading {
         self.cloud_offset + position.xz() / PERIOD
     }
 
-    fn cloud_excess(&self, uv: Vec2) -> f32 {
-        cloud_map::sample(uv) - self.lighting().cloud_threshold
+    fn cloud_excess(&self, uv: Vec2, level: f32) -> f32 {
+        cloud_map::sample(uv, level) - self.lighting().cloud_threshold
     }
 
     fn cloud_distance(&self, from: Vec3A, direction: Vec3A, above_base: f32) -> f32 {
@@ -109,23 +109,28 @@ impl SkyShading {
 
     fn cloud_opacity(&self, from: Vec3A, direction: Vec3A) -> f32 {
         let uv = self.cloud_uv(from + direction * self.cloud_distance(from, direction, 0.0));
-        saturate(self.cloud_excess(uv) / CLOUD_EDGE)
+        saturate(self.cloud_excess(uv, 0.0) / CLOUD_EDGE)
     }
 
     /// Returns the share of the key light that clouds and ground fog let through to a point.
     pub fn cloud_shadow(&self, position: Vec3A) -> f32 {
         let to_light = self.lighting().key_direction;
         let fog_depth = self.fog_extinction * self.fog_above(position.y) / to_light.y.max(0.05);
-        (1.0 - self.cloud_opacity(position, to_light)) * (-0.3 * fog_depth).exp()
+        let leak = 0.25 * saturate(self.lighting().cloud_threshold);
+        (1.0 - (1.0 - leak) * self.cloud_opacity(position, to_light)) * (-0.3 * fog_depth).exp()
     }
 
-    fn march_clouds(&self, from: Vec3A, direction: Vec3A) -> Cloud {
+    fn march_clouds(&self, from: Vec3A, direction: Vec3A, pixel: f32) -> Cloud {
         let lighting = self.lighting();
         let [start, end] = [0.0, CLOUD_THICKNESS].map(|height| self.cloud_distance(from, direction, height));
         let uv_at = |height: f32| self.cloud_uv(from + direction * (start + (end - start) * height));
-        let detail = 0.14 * (cloud_map::sample(7.0 * uv_at(0.15).yx()) - 0.5);
-        let excess_at = |height: f32| self.cloud_excess(uv_at(height)) + detail - cloud_profile(height);
         let step_length = (end - start) / CLOUD_STEPS as f32;
+        let level_for = |metres: f32| (metres.max(1e-3) * cloud_map::SIDE as f32 / PERIOD).log2();
+        let sharp_level = level_for(start * pixel / direction.y.max(0.1).sqrt());
+        let level = sharp_level.max(level_for(0.7 * step_length * direction.xz().length()));
+        let detail_uv = self.cloud_uv(from + direction * (start + end) * (0.275 + 0.45 * direction.y.sqrt()));
+        let detail = 0.2 * (cloud_map::sample(5.0 * detail_uv.yx(), sharp_level + 2.0) - 0.5);
+        let excess_at = |height: f32| self.cloud_excess(uv_at(height), level) + detail - cloud_profile(height);
         let mut before = excess_at(0.0);
         let mut transmittance = 1.0;
         let mut weighted_height = 0.0;
@@ -133,7 +138,7 @@ impl SkyShading {
             let after = excess_at((step + 1) as f32 / CLOUD_STEPS as f32);
             let inside = before.max(0.0) + after.max(0.0);
             let share = inside / (before.abs() + after.abs()).max(1e-6);
-            let stopped = transmittance * (1.0 - (-0.045 * inside * share * step_length).exp());
+            let stopped = transmittance * (1.0 - (-0.018 * inside * share * step_length).exp());
             let entry = if before > 0.0 { 0.0 } else { 1.0 - share };
             weighted_height += stopped * (step as f32 + entry) / CLOUD_STEPS as f32;
             transmittance -= stopped;
@@ -142,7 +147,8 @@ impl SkyShading {
         let opacity = 1.0 - transmittance;
         let height = weighted_height / opacity.max(1e-4);
         let to_light = lighting.key_direction;
-        let cover = self.cloud_excess(uv_at(height) + to_light.xz() * (260.0 / PERIOD)) + detail;
+        let cover =
+            self.cloud_excess(uv_at(height) + to_light.xz() * (260.0 / PERIOD), sharp_level.max(level - 1.0)) + detail;
         let shadowing = (cover - cloud_profile(height + 0.3 * to_light.y)).max(0.0);
         let phase = 0.8 + 0.2 * henyey_greenstein(direction.dot(to_light), 0.6);
         let thickness = saturate(0.7 * (cover - cloud_profile(height)));
@@ -173,7 +179,7 @@ impl SkyShading {
     pub fn dome(&self, from: Vec3A, direction: Vec3A, pixel: Option<f32>) -> Vec3A {
         let lighting = self.lighting();
         self.through_air(from, direction, || {
-            let cloud = self.march_clouds(from, direction);
+            let cloud = self.march_clouds(from, direction, pixel.unwrap_or(0.0));
             let bodies = pixel.map_or(Vec3A::ZERO, |pixel| self.celestial_bodies(direction, pixel));
             let clear = lighting.lookup(&lighting.clear_sky, direction) + bodies * (1.0 - cloud.opacity).powi(3);
             clear.lerp(cloud.radiance, cloud.opacity)
@@ -188,7 +194,7 @@ impl SkyShading {
         let across = (direction - moon) / radius;
         let normal = across - moon * saturate(1.0 - across.length_squared()).sqrt();
         let side = moon.cross(Vec3A::Y).normalize_or_zero();
-        let maria = cloud_map::sample(Vec2::new(across.dot(side), across.dot(side.cross(moon))) * 0.09);
+        let maria = cloud_map::sample(Vec2::new(across.dot(side), across.dot(side.cross(moon))) * 0.09, 0.0);
         let lit = saturate(8.0 * normal.dot(sun)) * (0.45 + 0.55 * maria) * (DISC_RADIUS / radius).powi(2);
         let behind = lighting.sun_disc * coverage(sun) / (radius * radius) + self.star(direction, pixel);
         behind.lerp(lighting.moon_disc * lit, coverage(moon))

@@ -40,12 +40,12 @@ impl SkyTextures {
         descriptor.size.depth_or_array_layers = TABLE_COUNT;
         let view = wgpu::TextureViewDescriptor { dimension: Some(TextureViewDimension::D2Array), ..Default::default() };
         let tables = gpu.device.create_texture(&descriptor).create_view(&view);
-        Self { tables, cloud_map: mipmapped(gpu, vec![0.0], 1), uploaded: None }
+        Self { tables, cloud_map: mipmapped(gpu, &[vec![0.0]]), uploaded: None }
     }
 
     pub fn sync(&mut self, world: &World, gpu: &Gpu) {
         if self.cloud_map.texture().width() == 1 && world.has_sky() {
-            self.cloud_map = mipmapped(gpu, cloud_map::TEXELS.clone(), cloud_map::SIDE);
+            self.cloud_map = mipmapped(gpu, &cloud_map::LEVELS);
         }
         let Some(lighting) = world.sky().map(Sky::lighting) else { return };
         if self.uploaded.replace(lighting.clone()).is_some_and(|uploaded| Arc::ptr_eq(&uploaded, lighting)) {
@@ -68,19 +68,11 @@ fn half_bits(value: f32) -> u16 {
     f16::from_f32(value).to_bits()
 }
 
-fn mipmapped(gpu: &Gpu, mut texels: Vec<f32>, mut side: usize) -> TextureView {
-    let mut descriptor =
-        texture_2d("cloud map", [side as u32; 2], TextureFormat::R16Float, TextureUsages::TEXTURE_BINDING);
-    descriptor.mip_level_count = side.ilog2() + 1;
-    let mut halves = Vec::new();
-    while side > 0 {
-        halves.extend(texels.iter().copied().map(half_bits));
-        let half = side / 2;
-        let mean =
-            |first: usize| (texels[first] + texels[first + 1] + texels[first + side] + texels[first + side + 1]) / 4.0;
-        texels = (0..half * half).map(|index| mean(2 * (index / half * side + index % half))).collect();
-        side = half;
-    }
+fn mipmapped(gpu: &Gpu, levels: &[Vec<f32>]) -> TextureView {
+    let size = [levels[0].len().isqrt() as u32; 2];
+    let mut descriptor = texture_2d("cloud map", size, TextureFormat::R16Float, TextureUsages::TEXTURE_BINDING);
+    descriptor.mip_level_count = levels.len() as u32;
+    let halves: Vec<u16> = levels.iter().flatten().copied().map(half_bits).collect();
     let bytes = bytemuck::cast_slice(&halves);
     gpu.device
         .create_texture_with_data(&gpu.queue, &descriptor, Default::default(), bytes)
