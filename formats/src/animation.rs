@@ -75,6 +75,12 @@ impl ClipTrack {
         }
     }
 
+    /// Returns whether there is a cut after the lower of two frames, up to the higher.
+    pub fn has_cut_between(&self, frames: [f64; 2]) -> bool {
+        let cuts_until = |frame: f64| self.cuts.partition_point(|&cut| f64::from(cut) <= frame + ROUNDING);
+        cuts_until(frames[0]) != cuts_until(frames[1])
+    }
+
     /// Returns the sample at or before a frame, and how far it is blended towards the next, if it is.
     fn locate(&self, frame: f64) -> (usize, Option<f64>) {
         let frame = frame.clamp(0.0, (self.samples.len() - 1) as f64);

@@ -32,6 +32,14 @@ impl Channel {
         track.translation_at(frame)
     }
 
+    /// Whether it has a cut between two times, or starts a period anew.
+    pub fn jumps_between(&self, start: f64, end: f64) -> bool {
+        let [(track, first), (_, last)] = [start, end].map(|time| self.locate(time));
+        // A period is at least a frame long.
+        let has_wrapped = (last - first - (end - start) * self.fps).abs() > 0.5;
+        has_wrapped || track.has_cut_between([first, last])
+    }
+
     fn locate(&self, time: f64) -> (&ClipTrack, f64) {
         let track = &self.clip.tracks[self.track];
         (track, track.wrapped((time - self.start) * self.fps))

@@ -76,11 +76,15 @@ impl SceneClips {
 
     /// Poses the graph for a time, with the stages of a mixer over the scene's clips.
     pub fn apply(&mut self, graph: &mut Graph, time: f64, mixer: &mut Mixer) {
-        if self.applied.replace(time) != Some(time) {
+        let earlier = self.applied.replace(time);
+        if earlier != Some(time) {
             for (id, channel) in &self.transforms {
                 let local = Transform { shear: graph[id].local().shear, ..channel.transform(time) };
                 if local != *graph[id].local() {
                     *graph.edit(id).local_mut() = local;
+                    if graph.motion.is_on() && earlier.is_some_and(|earlier| channel.jumps_between(earlier, time)) {
+                        graph.motion.jump(id);
+                    }
                 }
             }
         }

@@ -46,6 +46,21 @@ struct AnimationStage {
     targets: Targets,
 }
 
+impl AnimationStage {
+    /// The frames that it has gone through, with those of earlier loops.
+    fn travelled(&self) -> f64 {
+        self.playback.frame + self.elapsed.as_secs_f64() * self.playback.fps
+    }
+
+    fn frame(&self) -> f64 {
+        if self.playback.looped {
+            self.travelled().rem_euclid(self.clip.frames.max(1).into())
+        } else {
+            self.travelled()
+        }
+    }
+}
+
 /// What the tracks of a clip drive.
 #[derive(Clone, Default)]
 pub struct Targets {
@@ -107,9 +122,7 @@ impl Contribution<'_> {
     }
 
     fn current(&self) -> Transform {
-        let AnimationStage { clip, playback, elapsed, .. } = self.stage;
-        let frame = playback.frame + elapsed.as_secs_f64() * playback.fps;
-        self.sample(if playback.looped { frame.rem_euclid(clip.frames.max(1).into()) } else { frame })
+        self.sample(self.stage.frame())
     }
 }
 
@@ -164,11 +177,19 @@ impl Mixer {
         }
     }
 
-    pub fn advance(&mut self, step: Duration) {
+    /// Returns the nodes that jump, at a cut or since their clip starts again.
+    pub fn advance(&mut self, step: Duration) -> Vec<NodeId> {
+        let mut jumping = Vec::new();
         for stage in self.stages.values_mut().filter(|stage| stage.playback.fps != 0.0 && !step.is_zero()) {
+            let (first, travelled) = (stage.frame(), stage.travelled());
             stage.elapsed = stage.elapsed.saturating_add(step);
+            let last = stage.frame();
+            let has_looped = (last - first - (stage.travelled() - travelled)).abs() > 0.5;
+            let jumps = |track: usize| has_looped || stage.clip.tracks[track].has_cut_between([first, last]);
+            jumping.extend(stage.targets.transforms.iter().filter(|(_, track)| jumps(*track)).map(|&(id, _)| id));
             self.is_stale = true;
         }
+        jumping
     }
 
     /// Poses the nodes. Other values follow from a [`ValueMix`].

@@ -1,6 +1,6 @@
 //! The events that an engine reports of its own accord.
 
-use super::Hit;
+use super::{Encounter, Hit};
 use serde::{Deserialize, Serialize};
 use vizir_formats::{Error, ErrorKind};
 
@@ -61,6 +61,13 @@ pub enum Event {
         /// The surface at that point, as [`Pick`](super::Pick) finds it.
         hit: Option<Box<Hit>>,
     },
+    /// The nodes of a [`Watch`](super::Watch) have come within its margin, or have stopped touching and are still
+    /// within it.
+    Near(Box<Encounter>),
+    /// They have touched, or a further part of `against` has been touched.
+    Contact(Box<Encounter>),
+    /// They are beyond the margin again, or the watch has ended. It repeats the place of the watch's last event.
+    Clear(Box<Encounter>),
     /// A failure that no command caused, such as a full disk. The engine goes on.
     #[non_exhaustive]
     Problem {
@@ -72,9 +79,17 @@ pub enum Event {
 }
 
 impl Event {
+    /// What the event tells, if it is one of a [`Watch`](super::Watch).
+    pub fn encounter(&self) -> Option<&Encounter> {
+        match self {
+            Self::Near(encounter) | Self::Contact(encounter) | Self::Clear(encounter) => Some(encounter),
+            _ => None,
+        }
+    }
+
     /// Whether a recording keeps it, for the debrief's timeline.
     pub(crate) fn is_recorded(&self) -> bool {
-        matches!(self, Self::Marked { .. } | Self::Reset { .. })
+        matches!(self, Self::Marked { .. } | Self::Reset { .. }) || self.encounter().is_some()
     }
 
     pub(crate) fn problem(error: &Error) -> Self {

@@ -17,6 +17,7 @@
 
 mod appearance;
 mod blocks;
+mod contact;
 mod environment;
 mod event;
 mod hit;
@@ -36,6 +37,7 @@ mod terrain;
 
 pub use appearance::*;
 pub use blocks::*;
+pub use contact::*;
 pub use environment::*;
 pub use event::Event;
 pub use hit::{Hit, HitDetails};
@@ -90,6 +92,8 @@ command_enum! {
         "text" => SetText,
         "rope" => SetRope,
         "shape" => SetShape,
+        "watch" => Watch,
+        "unwatch" => Unwatch,
     }
     queries {
         "get" => GetPose,
@@ -97,6 +101,7 @@ command_enum! {
         "ray" => CastRay,
         "ray" => CastRays,
         "pick" => Pick,
+        "clearance" => GetClearance,
         "stats" => GetStats,
         "record" => Record,
         "snapshot" => SavePicture,

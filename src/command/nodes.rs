@@ -28,6 +28,8 @@ command_structs! {
         smooth: bool,
         /// How many seconds ago a smoothed pose was true, from 0 to 1.
         age: f64,
+        /// Whether it is put there at once, so that no [`Watch`](super::Watch) sweeps the way and no smoothing follows it.
+        jump: bool,
     }
 
     /// Applies several [`Set`]s in the same frame, or none of them.
@@ -38,6 +40,8 @@ command_structs! {
     optional {
         /// The `smooth` of those that do not state it.
         smooth: bool,
+        /// The `jump` of those that do not state it.
+        jump: bool,
     }
 
     /// Moves a node below another, and keeps its local transform.

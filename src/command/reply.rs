@@ -1,6 +1,6 @@
 //! The answers to commands.
 
-use super::{BlockReply, EngineStats, EnvironmentReply, Hit, TerrainReply};
+use super::{BlockReply, Clearance, EngineStats, EnvironmentReply, Hit, TerrainReply};
 use serde::{Deserialize, Serialize};
 
 /// The answer to a [`Command`](super::Command). Its JSON has the fields that `docs/commands.md` lists.
@@ -42,6 +42,14 @@ pub enum Reply {
     Rays {
         /// The nearest surface along each ray, in their order.
         hits: Vec<Option<Hit>>,
+    },
+    /// The answer to [`GetClearance`](super::GetClearance).
+    Clearance(Box<Clearance>),
+    /// The answer to [`Watch`](super::Watch).
+    #[non_exhaustive]
+    Watch {
+        /// The watch's name.
+        watch: String,
     },
     /// The answer to an [`Animate`](super::Animate) that starts a clip.
     #[non_exhaustive]

@@ -3,6 +3,7 @@
 mod bake;
 mod builtin;
 mod check;
+mod contact;
 mod content_hashes;
 mod defined;
 mod editing;
@@ -32,6 +33,7 @@ pub mod state;
 mod structure;
 pub mod subscene;
 mod traced;
+mod watches;
 
 pub use bake::bake;
 pub use builtin::{builtin, builtin_names};

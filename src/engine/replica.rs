@@ -18,7 +18,7 @@ impl Engine {
     /// Lets time pass up to a time of the other engine's clock.
     pub(crate) fn advance_to(&mut self, time: Duration) {
         if time > self.state.clock {
-            self.advance(time - self.state.clock);
+            self.pass_time(time - self.state.clock);
         }
     }
 

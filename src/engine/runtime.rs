@@ -2,6 +2,7 @@
 
 use super::{
     Picture, Renderer, Scene,
+    contact::ContactMonitor,
     events::EventQueue,
     handlers::{self, nodes},
     loads::{Arrival, Completion, Load, Loads, Prepared, Ticket},
@@ -62,6 +63,7 @@ pub struct Engine {
     /// The replies of loads that have ended, until the holders of their tickets take them.
     results: FxHashMap<Ticket, Result<Reply>>,
     events: EventQueue,
+    pub(crate) contacts: ContactMonitor,
     /// Whether a command or time has changed it since its scene was opened.
     pub(super) has_run: bool,
     pub(super) marks: Marks,
@@ -84,6 +86,7 @@ impl Engine {
             is_live: false,
             results: FxHashMap::default(),
             events: EventQueue::default(),
+            contacts: ContactMonitor::default(),
             has_run: false,
             marks: Marks::default(),
             reset_count: 0,
@@ -140,6 +143,10 @@ impl Engine {
         let reply = match command {
             Command::Step(step) => self.step(step.seconds)?,
             Command::GetStats(_) => Reply::Stats(self.stats().into()),
+            Command::Watch(_) if self.detacher.is_none() => {
+                self.contacts.begin_frame(&mut self.state).into_iter().for_each(|event| self.emit(event));
+                self.perform(command)?
+            }
             Command::Add(add) => return self.load(add, None, wants_ticket),
             Command::Record(record) => self.set_recording(record).map(|()| Reply::Done {})?,
             Command::Mark(mark) => self.mark(mark).map(|()| Reply::Done {})?,
@@ -380,8 +387,19 @@ impl Engine {
         self.events.report_once(error)
     }
 
-    /// Advances the clock, and adds the nodes that have been loaded in the background meanwhile.
+    /// Ends a frame: advances the clock, adds the nodes that have been loaded in the background meanwhile, and checks
+    /// the [watches](crate::command::Watch).
     pub fn advance(&mut self, step: Duration) {
+        self.pass_time(step);
+        self.check_watches();
+    }
+
+    pub(crate) fn check_watches(&mut self) {
+        self.contacts.check(&mut self.state).into_iter().for_each(|event| self.emit(event));
+    }
+
+    /// As [`Engine::advance`], within a frame.
+    pub(crate) fn pass_time(&mut self, step: Duration) {
         if !step.is_zero() {
             self.begin_change();
         }

@@ -10,6 +10,7 @@ use super::{
     scene::Scene,
     state::State,
     subscene::{LoadedSubscene, SubsceneRecord},
+    watches::Watches,
 };
 use crate::{
     animation::{
@@ -65,6 +66,8 @@ pub struct SnapshotData {
     player: PlayerSnapshot,
     #[serde(default)]
     tracked_head: Option<glam::DVec3>,
+    #[serde(default)]
+    watches: Watches,
 }
 
 impl SnapshotData {
@@ -124,6 +127,7 @@ impl State {
             default_camera: default_camera.snapshot(),
             player: self.player.snapshot(),
             tracked_head: self.tracked_head,
+            watches: self.watches.clone(),
         })
     }
 
@@ -189,9 +193,14 @@ impl State {
         self.player = Player::restore(&snapshot.player, scene.player(), &tracks)?;
         self.tracked_head = snapshot.tracked_head;
         self.smoothing = snapshot.smoothing.clone();
+        self.watches = snapshot.watches.clone();
         self.clock = snapshot.clock;
         // The nodes' values include those that tracks gave them, which the tracks must know for their own again.
         self.pose();
+        if self.scene.world.graph.motion.is_on() || !self.watches.is_empty() {
+            // No node has moved into its restored place.
+            self.scene.tlas.begin_frame(&mut self.scene.world.graph);
+        }
         Ok(())
     }
 

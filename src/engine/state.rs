@@ -1,6 +1,6 @@
 //! All that commands change. A picture follows from it alone.
 
-use super::Scene;
+use super::{Scene, watches::Watches};
 use crate::{
     animation::{
         player::Player,
@@ -46,6 +46,7 @@ pub struct State {
     pub smoothing: Smoothing,
     /// Where `eye` has put the viewer's head, relative to the camera.
     pub tracked_head: Option<DVec3>,
+    pub watches: Watches,
     paths: PathCache,
 }
 
@@ -57,19 +58,28 @@ impl State {
             clock: Duration::ZERO,
             smoothing: Smoothing::default(),
             tracked_head: None,
+            watches: Watches::default(),
             paths: PathCache::default(),
         }
     }
 
     pub fn advance(&mut self, step: Duration) -> Option<Event> {
         self.clock = self.clock.saturating_add(step);
+        let mut jumping = Vec::new();
         if !self.player.is_paused() {
             let world = &mut self.scene.world;
             world.running = world.running.saturating_add(step);
             world.node_states.values_mut().for_each(|state| state.advance(step));
-            self.scene.mixer.advance(step);
+            jumping = self.scene.mixer.advance(step);
         }
         let event = self.player.advance(step);
+        if event == Some(Event::Repeated) && self.player.camera().frames() > 1 {
+            self.jump_with_clock();
+        }
+        if !jumping.is_empty() && self.scene.world.graph.motion.is_on() {
+            self.flush_mixer();
+            jumping.into_iter().for_each(|id| self.scene.world.graph.motion.jump(id));
+        }
         // A still camera has no end.
         if self.player.camera().frames() == 1 {
             return None;
@@ -81,6 +91,15 @@ impl State {
     /// Returns the camera's view, from the viewer's head.
     pub fn view(&self) -> View {
         self.player.view().with_head(self.tracked_head)
+    }
+
+    /// Follows a jump of the scene's clock, with which the nodes of the scene's clip jump too, and sweep through nothing.
+    pub fn jump_with_clock(&mut self) {
+        if self.scene.world.graph.motion.is_on() {
+            self.pose();
+            let Scene { world, clips, .. } = &mut self.scene;
+            world.graph.motion.jump_all(|id| clips.animates(id));
+        }
     }
 
     /// Brings the nodes to the present time, and gives the camera's view.

@@ -73,6 +73,21 @@ impl Blas {
         })
     }
 
+    pub(super) fn tree(&self) -> &Bvh {
+        &self.bvh
+    }
+
+    /// The numbers of a leaf's triangles. A leaf that it does not have has none.
+    pub(super) fn leaf_numbers(&self, leaf: usize) -> impl Iterator<Item = usize> {
+        self.packets.get(leaf).into_iter().flat_map(Packet::triangle_numbers)
+    }
+
+    /// The triangles of [`Blas::leaf_numbers`].
+    #[inline]
+    pub(super) fn leaf_triangles(&self, leaf: usize) -> impl Iterator<Item = [Vec3A; 3]> {
+        (0..self.leaf_numbers(leaf).count()).map(move |lane| self.packets[leaf].triangle(lane))
+    }
+
     /// Its tree, refitted to the vertices that `triangle` now gives for each number.
     pub fn refit(&self, triangle: impl Fn(usize) -> [DVec3; 3]) -> RefittedBvh {
         RefittedBvh(self.bvh.refitted(|leaf| {
@@ -151,6 +166,12 @@ impl Blas {
 
 /// A BLAS's tree around its triangles as a skin or a morph has moved them.
 pub struct RefittedBvh(Bvh);
+
+impl RefittedBvh {
+    pub(super) fn tree(&self) -> &Bvh {
+        &self.0
+    }
+}
 
 /// A node or a leaf, with its box.
 #[derive(Clone, Copy)]

@@ -69,11 +69,17 @@ impl Boxes4 {
     /// The lanes that are less than `distance` from a box.
     #[inline]
     pub fn nearer_than(&self, distance: f32, bounds: &Aabb32) -> LaneMask {
+        LaneMask(self.squared_gaps(bounds).cmplt(Vec4::splat(distance * distance)).bitmask())
+    }
+
+    /// The square of each lane's distance from a box.
+    #[inline]
+    pub fn squared_gaps(&self, bounds: &Aabb32) -> Vec4 {
         let squared_gap = |axis: usize| {
             let [low, high] = self.0[axis];
             let gap = (low - bounds.max[axis]).max(bounds.min[axis] - high).max(Vec4::ZERO);
             gap * gap
         };
-        LaneMask((squared_gap(0) + squared_gap(1) + squared_gap(2)).cmplt(Vec4::splat(distance * distance)).bitmask())
+        squared_gap(0) + squared_gap(1) + squared_gap(2)
     }
 }

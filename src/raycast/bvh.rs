@@ -9,12 +9,13 @@ use super::{
     work::{self, Work},
 };
 use glam::Vec3A;
+use std::{cmp::Reverse, collections::BinaryHeap};
 
 /// The children of a node.
 pub const WIDTH: usize = 4;
 
 /// What a lane of a node leads to: a leaf, another node or nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Child(u32);
 
 impl Child {
@@ -106,11 +107,14 @@ pub struct Bvh {
 
 impl Default for Bvh {
     fn default() -> Self {
-        Self { nodes: vec![BvhNode::EMPTY], root: 0 }
+        Self { nodes: vec![BvhNode::EMPTY], root: Self::BUILT_ROOT }
     }
 }
 
 impl Bvh {
+    /// The root of a tree that is built once.
+    pub(super) const BUILT_ROOT: usize = 0;
+
     /// Visits the leaves whose boxes a ray enters by `t_max`. Each visit gets the current `t_max` and returns a new
     /// one, and a negative one ends the traversal. Returns the last.
     #[inline(always)]
@@ -164,6 +168,34 @@ impl Bvh {
             child if child.is_leaf() => visit(child.index()),
             child => self.visit_touching_below(child.index(), bounds, visit),
         })
+    }
+
+    /// Visits the pairs of one of `boxes` and a leaf that are within `reach`, the nearest first. `visit` gets their
+    /// indices, and returns the reach for the rest of the search.
+    pub fn visit_nearest(
+        &self,
+        boxes: impl IntoIterator<Item = (usize, Aabb32)>,
+        mut reach: f64,
+        mut visit: impl FnMut(usize, usize) -> f64,
+    ) {
+        let boxes = Vec::from_iter(boxes);
+        let is_within = |squared_gap: f32, reach: f64| f64::from(squared_gap.sqrt() / f32::EXIT_SLACK) <= reach;
+        // The bits of floats that are not negative have the floats' order.
+        let mut queue: BinaryHeap<_> = (0..boxes.len()).map(|at| Reverse((0u32, at, Child::node(self.root)))).collect();
+        while let Some(Reverse((gap_bits, at, child))) = queue.pop()
+            && is_within(f32::from_bits(gap_bits), reach)
+        {
+            let (index, bounds) = &boxes[at];
+            if child.is_leaf() {
+                reach = visit(*index, child.index());
+                continue;
+            }
+            work::count(Work::NodeVisit);
+            let node = &self.nodes[child.index()];
+            let gaps = node.boxes.squared_gaps(bounds);
+            let near = node.used_lanes().filter(|&lane| is_within(gaps[lane], reach));
+            queue.extend(near.map(|lane| Reverse((gaps[lane].to_bits(), at, node.children[lane]))));
+        }
     }
 
     /// The same tree around leaves that have moved. Children must follow their parents, as `sah_build` leaves them.

@@ -1,10 +1,10 @@
-//! Rays against skinned and morphed meshes.
+//! Skinned and morphed meshes, for rays and contact.
 //!
-//! The TLAS bounds such a mesh by its joints and weights alone. Only when a ray enters that box are the model's vertices
+//! The TLAS bounds such a mesh by its joints and weights alone. Only when a query enters that box are the model's vertices
 //! deformed, once for each pose, and the tree of the mesh at rest refitted to them.
 
 use super::{
-    blas::RefittedBvh,
+    blas::{Blas, RefittedBvh},
     bvh::TraversalStack,
     mesh_blas::MeshBlas,
     precision::BvhRay,
@@ -23,19 +23,39 @@ use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock};
 use vizir_formats::geometry::Geometry;
 
-/// A model with a skin or morph targets, in its present pose.
+/// A model with a skin or morph targets, in one pose. A clone shares the deformed vertices.
+#[derive(Clone)]
 pub struct DeformedModel {
     geometry: Arc<Geometry>,
     pose: SkinPose,
     /// Made for the first ray that comes near the pose.
-    positions: OnceLock<Vec<DVec3>>,
+    positions: OnceLock<Arc<Vec<DVec3>>>,
     meshes: FxHashMap<NodeId, DeformedMesh>,
 }
 
+#[derive(Clone)]
 struct DeformedMesh {
     at_rest: Arc<MeshBlas>,
     /// Made for the first ray that comes near the pose.
-    refitted: OnceLock<RefittedBvh>,
+    refitted: OnceLock<Arc<RefittedBvh>>,
+}
+
+/// A mesh with its vertices deformed.
+pub(super) struct PosedMesh<'a> {
+    pub blas: &'a Blas,
+    pub refitted: &'a RefittedBvh,
+    triangles: &'a [[u32; 3]],
+    positions: &'a [DVec3],
+}
+
+impl PosedMesh<'_> {
+    pub fn triangle(&self, number: usize) -> [DVec3; 3] {
+        triangle_at(self.triangles[number], self.positions)
+    }
+}
+
+fn triangle_at(vertices: [u32; 3], positions: &[DVec3]) -> [DVec3; 3] {
+    vertices.map(|vertex| positions[vertex as usize])
 }
 
 impl DeformedModel {
@@ -59,15 +79,55 @@ impl DeformedModel {
     /// Reads the pose from the graph, and returns whether it has changed.
     pub fn update_pose(&mut self, graph: &Graph, model: NodeId) -> bool {
         let pose = SkinPose::new(graph, model, &self.geometry);
-        if pose == self.pose {
-            return false;
+        let has_changed = pose != self.pose;
+        if has_changed {
+            self.set_pose(pose);
         }
+        has_changed
+    }
+
+    pub fn in_pose(&self, pose: SkinPose) -> Self {
+        let mut copy = self.clone();
+        if pose != self.pose {
+            copy.set_pose(pose);
+        }
+        copy
+    }
+
+    fn set_pose(&mut self, pose: SkinPose) {
         self.pose = pose;
         self.positions.take();
         for mesh in self.meshes.values_mut() {
             mesh.refitted.take();
         }
-        true
+    }
+
+    pub fn geometry(&self) -> &Geometry {
+        &self.geometry
+    }
+
+    pub fn pose(&self) -> &SkinPose {
+        &self.pose
+    }
+
+    pub fn has_meshes_of(&self, other: &Self) -> bool {
+        other.meshes.keys().all(|mesh| self.meshes.contains_key(mesh))
+    }
+
+    /// Whether a query has needed the vertices in this pose.
+    pub fn is_deformed(&self) -> bool {
+        self.positions.get().is_some()
+    }
+
+    pub(super) fn posed_mesh(&self, node: NodeId) -> PosedMesh<'_> {
+        let DeformedMesh { at_rest, refitted } = &self.meshes[&node];
+        let positions = self.positions.get_or_init(|| {
+            work::count(Work::Deformation);
+            self.pose.positions(&self.geometry).into()
+        });
+        let (blas, triangles) = (at_rest.blas(), at_rest.mesh.triangles());
+        let refitted = refitted.get_or_init(|| blas.refit(|number| triangle_at(triangles[number], positions)).into());
+        PosedMesh { blas, refitted, triangles, positions }
     }
 
     /// A box in the model's space that holds one of its meshes.
@@ -84,14 +144,9 @@ impl DeformedModel {
         stack: &mut TraversalStack,
         mut on_hit: impl FnMut(TriangleHit<f64>, [DVec3; 3]) -> f64,
     ) -> f64 {
-        let DeformedMesh { at_rest, refitted } = &self.meshes[&node];
-        let positions = self.positions.get_or_init(|| {
-            work::count(Work::Deformation);
-            self.pose.positions(&self.geometry)
-        });
-        let triangle = |number: usize| at_rest.mesh.triangles()[number].map(|vertex| positions[vertex as usize]);
-        let refitted = refitted.get_or_init(|| at_rest.blas().refit(triangle));
-        at_rest.blas().intersect_refitted(refitted, triangle, ray, t_max, stack, |hit| {
+        let mesh = self.posed_mesh(node);
+        let triangle = |number: usize| mesh.triangle(number);
+        mesh.blas.intersect_refitted(mesh.refitted, triangle, ray, t_max, stack, |hit| {
             on_hit(hit, triangle(hit.triangle as usize))
         })
     }

@@ -92,6 +92,12 @@ impl DynamicBvh {
         self.bvh.visit_touching(&round_outward(bounds), visit);
     }
 
+    /// As [`Bvh::visit_nearest`]. Empty boxes are near nothing.
+    pub fn visit_nearest(&self, boxes: &[Aabb], reach: f64, visit: impl FnMut(usize, usize) -> f64) {
+        let boxes = boxes.iter().enumerate().filter(|(_, bounds)| !bounds.is_empty());
+        self.bvh.visit_nearest(boxes.map(|(index, bounds)| (index, round_outward(bounds))), reach, visit);
+    }
+
     /// Returns a leaf's box, rounded outward, if it is in the tree.
     pub fn bounds(&self, leaf: usize) -> Option<Aabb> {
         let Aabb32 { min, max } = self.leaf_bounds(leaf)?;

@@ -21,18 +21,27 @@ const BITANGENTS: usize = 3;
 /// Returns a model's skinning matrices, model from bind pose, by joint index. One with no node is the identity, and is
 /// left out at the end.
 pub fn joint_matrices(graph: &Graph, model: NodeId, geometry: &Geometry) -> Vec<DAffine3> {
-    let model_from_world = graph.world(model).inverse();
+    joint_matrices_from(graph, model, geometry, |id| *graph.world(id))
+}
+
+fn joint_matrices_from(
+    graph: &Graph,
+    model: NodeId,
+    geometry: &Geometry,
+    world_of: impl Fn(NodeId) -> DAffine3,
+) -> Vec<DAffine3> {
+    let model_from_world = world_of(model).inverse();
     let mut matrices = Vec::new();
     for ModelJoint { index, node } in graph.joints_of(model).into_iter().filter(|joint| joint.index < MAX_JOINTS) {
         let inverse_bind = geometry.joints.get(index).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
         matrices.resize(matrices.len().max(index + 1), DAffine3::IDENTITY);
-        matrices[index] = model_from_world * *graph.world(node) * DAffine3::from_mat4(inverse_bind.as_dmat4());
+        matrices[index] = model_from_world * world_of(node) * DAffine3::from_mat4(inverse_bind.as_dmat4());
     }
     matrices
 }
 
 /// All that a model's deformed vertices depend on. They are in the model's space.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct SkinPose {
     /// See [`joint_matrices`].
     joint_matrices: Vec<DAffine3>,
@@ -42,10 +51,28 @@ pub struct SkinPose {
 
 impl SkinPose {
     pub fn new(graph: &Graph, model: NodeId, geometry: &Geometry) -> Self {
+        Self::with_values(graph, model, geometry, |id| *graph.world(id), |_, weight| weight)
+    }
+
+    /// Takes other values than the graph's. `weight_of` gets the index and the weight of each morph that the model declares.
+    pub fn with_values(
+        graph: &Graph,
+        model: NodeId,
+        geometry: &Geometry,
+        world_of: impl Fn(NodeId) -> DAffine3,
+        weight_of: impl Fn(usize, f64) -> f64,
+    ) -> Self {
         let declared = if let Kind::Model(model) = &graph[model].kind { &model.morphs[..] } else { &[] };
-        let weight_of = |name: &str| declared.iter().filter(|set| set.target == name).map(|set| set.weight).sum();
-        let morph_weights = geometry.morphs.iter().map(|morph| weight_of(&morph.name)).collect();
-        Self { joint_matrices: joint_matrices(graph, model, geometry), morph_weights }
+        let total_of = |name: &str| {
+            let matching = declared.iter().enumerate().filter(|(_, set)| set.target == name);
+            matching.map(|(index, set)| weight_of(index, set.weight)).sum()
+        };
+        let morph_weights = geometry.morphs.iter().map(|morph| total_of(&morph.name)).collect();
+        Self { joint_matrices: joint_matrices_from(graph, model, geometry, world_of), morph_weights }
+    }
+
+    pub fn joint_matrices(&self) -> &[DAffine3] {
+        &self.joint_matrices
     }
 
     fn joint_matrix(&self, joint: u16) -> &DAffine3 {

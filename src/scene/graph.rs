@@ -6,6 +6,7 @@ use super::{
     declaration::Declaration,
     material_overrides::MeshOverrides,
     material_users::MaterialUsers,
+    motion_log::MotionLog,
     names::NameIndex,
     node::{Inheritance, NodeStatus, OPAQUE},
     node_values::NodeValues,
@@ -100,6 +101,7 @@ pub struct Graph {
     /// Whether any node has ever been faded. Until then, readers need not look at opacities.
     has_fades: bool,
     is_daylight: bool,
+    pub motion: MotionLog,
 }
 
 impl Index<NodeId> for Graph {
@@ -262,6 +264,7 @@ impl Graph {
     /// Links a parentless node to a parent: as an adopted child with a key, or else at its number.
     pub(super) fn link(&mut self, id: NodeId, parent: NodeId, adoption: Option<u64>) {
         self.set_parent(id, Some(parent));
+        self.motion.jump(id);
         self.mark_dirty(id).edits_mut().adoption = None;
         self.nodes[parent].is_leaf = false;
         if let Some(key) = adoption {
@@ -327,6 +330,9 @@ impl Graph {
     pub fn edit(&mut self, id: NodeId) -> &mut Node {
         if !self.nodes[id].edits_mut().has_baseline {
             self.keep_baseline(id);
+        }
+        if self.motion.is_on() {
+            self.motion.note(id, &self.nodes[id]);
         }
         self.mark_dirty(id)
     }

@@ -1,6 +1,9 @@
 //! The one interface between the scene and the node types that have state of their own, such as ground.
 
-use super::ray::{AlphaThreshold, Ray, RayHit};
+use super::{
+    ray::{AlphaThreshold, Ray, RayHit},
+    solid::Solid,
+};
 use crate::model::bounds::Aabb;
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -42,6 +45,11 @@ pub trait NodeState: Any + Send + Sync {
     /// node moves.
     fn ray_bounds(&self) -> Aabb {
         Aabb::EVERYWHERE
+    }
+
+    /// Returns its surface, if `clearance` and `watch` are to find it.
+    fn solid(&mut self) -> Option<&mut dyn Solid> {
+        None
     }
 
     /// For the ray tracer, from many threads at once: the nearest surface that the view from `eye` shows, of what

@@ -368,6 +368,11 @@ impl Server {
         self.cigi.iter_mut().for_each(|cigi| cigi.frame(&mut self.engine));
         self.leader.iter_mut().for_each(|leader| leader.begin_frame(&mut self.engine));
         let is_new = self.follower.as_mut().is_none_or(|follower| follower.begin_frame(&mut self.engine));
+        // In lockstep each `step` ends a frame.
+        if (!self.config.lockstep || self.follower.is_some()) && !self.engine.contacts.is_swept_by_host {
+            self.engine.check_watches();
+        }
+        self.broadcast_events();
         let is_shared = self.follower.is_some() || self.follower_count() > 0;
         let drawn = draw(self, is_new);
         self.draw_time = start.elapsed();

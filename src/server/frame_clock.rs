@@ -19,7 +19,7 @@ impl FrameClock {
         let now = Instant::now();
         let step = now - self.last_advance.replace(now).unwrap_or(now);
         let is_overloaded = self.overloaded_until.is_some_and(|until| now < until);
-        engine.advance(if is_overloaded { step.min(MAX_OVERLOADED_STEP) } else { step });
+        engine.pass_time(if is_overloaded { step.min(MAX_OVERLOADED_STEP) } else { step });
         let cost = now.elapsed();
         if cost > MAX_OVERLOADED_STEP / 2 {
             self.overloaded_until = Some(now + 10 * cost);

@@ -20,6 +20,7 @@ macro_rules! packet {
     ($opcode:expr $(, $field:expr)*) => { Packet { opcode: $opcode, fields: vec![$($field.to_be_bytes().to_vec()),*] } };
 }
 
+mod collisions;
 mod order;
 mod states;
 
@@ -522,11 +523,26 @@ fn what_cannot_be_used_is_skipped_counted_and_told() {
     assert_mentions(host.client.event("problem")["error"].as_str().unwrap(), &["entity type 77"]);
 }
 
-#[test]
-fn tshark_reads_all_that_is_sent_as_it_is_meant() {
+/// Writes datagrams to a capture file, and returns what tshark reads in it.
+fn dissect(datagrams: &[Vec<u8>]) -> String {
     let mut capture =
         [&0xa1b2_c3d4u32.to_be_bytes()[..], &[0, 2, 0, 4], &[0; 8], &[0, 1, 0, 0], &[0, 0, 0, 101]].concat();
+    for datagram in datagrams {
+        let [whole, udp] = [28, 8].map(|head| (datagram.len() as u16 + head).to_be_bytes());
+        let record = [&[0; 10][..], &whole, &[0; 2], &whole].concat();
+        let ip = [&[0x45, 0][..], &whole, &[0, 0, 0, 0, 64, 17, 0, 0, 127, 0, 0, 1, 127, 0, 0, 1]].concat();
+        capture.extend([&record, &ip, &[0x1f, 0x44, 0x1f, 0x45][..], &udp, &[0; 2], datagram].concat());
+    }
     let fixture = Fixture::new();
+    let mut tshark = std::process::Command::new("tshark");
+    let [text, _] =
+        expect_exit(tshark.args(["-n", "-V", "-O", "cigi", "-r"]).arg(fixture.write("sent.pcap", capture)), 0);
+    text
+}
+
+#[test]
+fn tshark_reads_all_that_is_sent_as_it_is_meant() {
+    let mut datagrams = Vec::new();
     for is_big_endian in [false, true] {
         let mut host = Host::new(&floor(r#"ty="12" rx="-90""#), is_big_endian, [0.0; 3]);
         host.send(&[entity([6, 100, 0], [ACTIVE, 2 << 2], [0.0; 3], point(0.0, 9.0, 0.0))]);
@@ -546,16 +562,9 @@ fn tshark_reads_all_that_is_sent_as_it_is_meant() {
         for opcode in [102, 103, 104, 105, 108, 115, 117] {
             host.next(opcode);
         }
-        for datagram in host.datagrams.iter().filter(|it| it.len() > 24) {
-            let [whole, udp] = [28, 8].map(|head| (datagram.len() as u16 + head).to_be_bytes());
-            let record = [&[0; 10][..], &whole, &[0; 2], &whole].concat();
-            let ip = [&[0x45, 0][..], &whole, &[0, 0, 0, 0, 64, 17, 0, 0, 127, 0, 0, 1, 127, 0, 0, 1]].concat();
-            capture.extend([&record, &ip, &[0x1f, 0x44, 0x1f, 0x45][..], &udp, &[0; 2], datagram].concat());
-        }
+        datagrams.extend(host.datagrams.iter().filter(|it| it.len() > 24).cloned());
     }
-    let mut tshark = std::process::Command::new("tshark");
-    let [text, _] =
-        expect_exit(tshark.args(["-n", "-V", "-O", "cigi", "-r"]).arg(fixture.write("sent.pcap", capture)), 0);
+    let text = dissect(&datagrams);
     let lines = [
         "HAT/HOT ID: 3",
         "Response Type: HOT",

@@ -13,6 +13,7 @@ mod bloom;
 mod cigi;
 mod cli;
 mod compression;
+mod contact;
 mod coplanar;
 mod debrief;
 mod desktop;

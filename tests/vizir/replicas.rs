@@ -90,6 +90,10 @@ fn random_command(rng: &mut Rng) -> Value {
     match rng.u32(..40) {
         0 | 1 => return json!({"cmd": "mark", "name": truck}),
         2 => return json!({"cmd": "reset", "to": (share < 0.8).then_some(truck)}),
+        3 => {
+            return json!({"cmd": "watch", "name": truck, "node": node, "against": flag.then_some(other), "margin": share});
+        }
+        4 if flag => return json!({"cmd": "unwatch", "name": truck}),
         _ => {}
     }
     match rng.u32(..40) {

@@ -7,7 +7,7 @@ use vizir::{Engine, Renderer, Scene, View};
 
 /// Writes a Collada file whose controller `skin` binds a red square, 2 m wide around the origin, to joints J0, J1 and so
 /// on. Every vertex has `weights`, and the bind pose has every joint at the origin.
-fn skinned_square(fixture: &Fixture, weights: &[f64], nodes: &str) -> PathBuf {
+pub fn skinned_square(fixture: &Fixture, weights: &[f64], nodes: &str) -> PathBuf {
     let source = |id: &str, array: &str, stride: usize, values: String| {
         let count = values.split_whitespace().count();
         format!(
@@ -39,11 +39,11 @@ fn skinned_square(fixture: &Fixture, weights: &[f64], nodes: &str) -> PathBuf {
     fixture.write("figure.dae", text)
 }
 
-fn joint(number: usize, [x, y, z]: [f64; 3]) -> String {
+pub fn joint(number: usize, [x, y, z]: [f64; 3]) -> String {
     format!(r#"<node name="J{number}" sid="J{number}"><translate>{x} {y} {z}</translate></node>"#)
 }
 
-fn holder(name: &str) -> String {
+pub fn holder(name: &str) -> String {
     format!(
         r##"<node name="{name}"><instance_controller url="#skin"><bind_material><technique_common>
         <instance_material symbol="m" target="#red"/></technique_common></bind_material></instance_controller></node>"##

@@ -2,10 +2,12 @@
 //!
 //! Body axes are +X forward, +Y right and +Z down. Angles are degrees, and lengths metres.
 
+mod collision;
 mod packet;
 mod read;
 mod response;
 
+pub use collision::{CollisionDefinition, CollisionDetail, CollisionNotification, CollisionShape};
 pub use packet::{
     AnimationState, Axes, Coordinates, EntityControl, EntityState, GroundClamp, HeightKind, IgControl, LineOfSightEnd,
     MissionFunction, MissionRequest, Object, Packet, Point, PositionRequest, ViewDefinition,

@@ -1,5 +1,7 @@
 //! The packets that a host sends.
 
+use super::collision::CollisionDefinition;
+
 /// X, Y, Z, roll, pitch and yaw; each is `None` where it keeps its old value.
 pub type Axes = [Option<f64>; 6];
 
@@ -93,6 +95,8 @@ pub struct EntityControl {
     pub point: Point,
     /// Roll, pitch and yaw.
     pub attitude: [f64; 3],
+    /// Whether its collision segments and volumes are tested.
+    pub detects_collisions: bool,
     /// The ground clamp.
     pub clamp: GroundClamp,
     /// The opacity, from 0 to 255.
@@ -286,6 +290,8 @@ pub enum Packet {
     },
     /// View Definition.
     ViewDefinition(ViewDefinition),
+    /// Collision Detection Segment Definition or Volume Definition.
+    Collision(CollisionDefinition),
     /// A request for a height or a line of sight.
     Request(MissionRequest),
     /// Position Request.

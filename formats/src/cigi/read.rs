@@ -1,5 +1,6 @@
 //! Parses a host's datagram. Offsets are in bytes from the start of a packet, as in the CIGI 3.3 ICD.
 
+use super::collision::{CollisionDefinition, CollisionShape};
 use super::packet::{
     AnimationState, Axes, Coordinates, EntityControl, EntityState, GroundClamp, HeightKind, IgControl, LineOfSightEnd,
     MissionFunction, MissionRequest, Object, Packet, Point, PositionRequest, ViewDefinition,
@@ -64,6 +65,8 @@ impl HostMessage {
             10 => one(fields.f32(8).filter(|it| *it >= 0.0).map(|visibility| Packet::Atmosphere { visibility })),
             16 => one(fields.view()),
             21 => one(fields.view_definition()),
+            22 => one(fields.collision_segment()),
+            23 => one(fields.collision_volume()),
             24 => one(fields.height()),
             25 => one(fields.segment()),
             26 => one(fields.vector()),
@@ -156,6 +159,7 @@ impl PacketReader<'_> {
                 .get(self.bits(4, 0, 2)?)?,
             point: self.point(24, self.bit(4, 2)?, 10)?,
             attitude: self.f32s(12)?,
+            detects_collisions: self.bit(4, 3)?,
             clamp: *[GroundClamp::Free, GroundClamp::Upright, GroundClamp::Conformal].get(self.bits(4, 5, 2)?)?,
             alpha: self.byte(6)?,
             inherits_alpha: self.bit(4, 4)?,
@@ -229,6 +233,28 @@ impl PacketReader<'_> {
             mirror: [self.bit(5, 6)?, self.bit(5, 7)?],
             is_orthographic: self.bit(6, 3)?,
         }))
+    }
+
+    fn collision(&self, shape: CollisionShape) -> Option<Packet> {
+        let (entity, id, is_enabled) = (self.u16(2)?, self.byte(4)?, self.bit(5, 0)?);
+        Some(Packet::Collision(CollisionDefinition { entity, id, is_enabled, shape }))
+    }
+
+    fn collision_segment(&self) -> Option<Packet> {
+        self.collision(CollisionShape::Segment([self.f32s(8)?, self.f32s(20)?]))
+    }
+
+    fn collision_volume(&self) -> Option<Packet> {
+        let length = |at: usize| self.f32(at).filter(|length| *length >= 0.0);
+        let centre = self.f32s(8)?;
+        self.collision(match self.bit(5, 1)? {
+            false => CollisionShape::Sphere { centre, radius: length(20)? },
+            true => CollisionShape::Cuboid {
+                centre,
+                size: [length(28)?, length(24)?, length(20)?],
+                attitude: self.f32s(32)?,
+            },
+        })
     }
 
     fn request(&self, period: usize, point: Point, function: MissionFunction) -> Option<Packet> {

@@ -1,6 +1,9 @@
 //! Writes an image generator's datagram.
 
-use super::packet::{Coordinates, Object};
+use super::{
+    collision::{CollisionDetail, CollisionNotification},
+    packet::{Coordinates, Object},
+};
 
 /// The most bytes of a message's text. With its NUL and the packet's header that makes 104.
 const MAX_TEXT: usize = 99;
@@ -71,6 +74,8 @@ pub enum Response {
     ExtendedLineOfSight(u16, LineOfSightResult),
     /// Position Response.
     Position(PositionResponse),
+    /// Collision Detection Segment Notification or Volume Notification.
+    Collision(CollisionNotification),
     /// Animation Stop Notification.
     AnimationStop(u16),
     /// Image Generator Message. A long text is cut.
@@ -166,6 +171,18 @@ impl IgMessage {
                 };
                 self.open_with_id(108, 48, id).put(4, [part]).put(5, [class | (coordinates as u8) << 3]);
                 self.put_f64s(8, &point).put_f32s(32, &attitude);
+            }
+            Response::Collision(CollisionNotification { entity, id, contacted_entity, detail }) => {
+                match detail {
+                    CollisionDetail::Segment { distance } => {
+                        self.open_with_id(113, 16, entity).put_f32s(12, &[distance])
+                    }
+                    CollisionDetail::Volume { contacted_volume } => {
+                        self.open_with_id(114, 16, entity).put(8, [contacted_volume])
+                    }
+                };
+                self.put(4, [id]).put(5, [contacted_entity.is_some().into()]);
+                self.put(6, contacted_entity.unwrap_or(0).to_be_bytes());
             }
             Response::AnimationStop(id) => {
                 self.open_with_id(115, 8, id);

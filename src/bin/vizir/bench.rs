@@ -123,10 +123,26 @@ pub fn run(mut scene: Scene, workload: &Workload, settings: &Settings, console: 
 
 /// The distribution of a value over the frames, by nearest rank.
 #[derive(Clone, Copy, serde::Serialize)]
-struct Percentiles<T> {
+pub struct Percentiles<T> {
     median: T,
     p99: T,
     max: T,
+}
+
+impl<T: Ord + Copy> Percentiles<T> {
+    /// There must be a value.
+    pub fn of(mut values: Vec<T>) -> Self {
+        values.sort_unstable();
+        let at = |percent: usize| values[(values.len() * percent).div_ceil(100) - 1];
+        Self { median: at(50), p99: at(99), max: at(100) }
+    }
+}
+
+impl Percentiles<Duration> {
+    pub fn in_ms(self) -> Percentiles<f64> {
+        let in_ms = |time: Duration| time.as_micros() as f64 / 1e3;
+        Percentiles { median: in_ms(self.median), p99: in_ms(self.p99), max: in_ms(self.max) }
+    }
 }
 
 impl fmt::Display for Percentiles<f64> {
@@ -146,16 +162,11 @@ struct PassReport<'a> {
 
 impl BenchReport {
     fn percentiles<T: Ord + Copy>(&self, of: impl Fn(&FrameSample) -> T) -> Percentiles<T> {
-        let mut values: Vec<T> = self.frames.iter().map(of).collect();
-        values.sort_unstable();
-        let at = |percent: usize| values[(values.len() * percent).div_ceil(100) - 1];
-        Percentiles { median: at(50), p99: at(99), max: at(100) }
+        Percentiles::of(self.frames.iter().map(of).collect())
     }
 
     fn milliseconds(&self, of: impl Fn(&FrameSample) -> Duration) -> Percentiles<f64> {
-        let Percentiles { median, p99, max } = self.percentiles(of);
-        let in_ms = |time: Duration| time.as_micros() as f64 / 1e3;
-        Percentiles { median: in_ms(median), p99: in_ms(p99), max: in_ms(max) }
+        self.percentiles(of).in_ms()
     }
 
     fn passes(&self) -> Vec<PassReport<'_>> {

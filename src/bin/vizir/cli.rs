@@ -135,6 +135,12 @@ pub enum CliCommand {
         /// Turn N mesh nodes, spread evenly over the scene, by 0.1 radians a frame
         #[arg(long, value_name = "N", default_value_t = 0)]
         movers: usize,
+        /// Draw nothing, but time N watches: of moving models, each against the rest of the scene
+        #[arg(long, value_name = "N", conflicts_with_all = ["every", "movers", "replies"])]
+        watches: Option<usize>,
+        /// Time the replies to a client on loopback, while frames leave no pause
+        #[arg(long, conflicts_with_all = ["every", "movers"])]
+        replies: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,

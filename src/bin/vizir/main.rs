@@ -12,6 +12,7 @@ mod listings;
 mod logging;
 mod options;
 mod play;
+mod query_bench;
 mod serve;
 mod timeline;
 mod window;
@@ -97,7 +98,11 @@ fn run(command: CliCommand, console: Console) -> Result<()> {
                 console,
             )
         }
-        CliCommand::Bench { scene, every, movers, json, segment, drawing } => {
+        CliCommand::Bench { scene, watches: Some(count), json, .. } => query_bench::watches(open(&scene)?, count, json),
+        CliCommand::Bench { scene, replies: true, json, drawing, .. } => {
+            query_bench::replies(open(&scene)?, &drawing.settings(), json, console)
+        }
+        CliCommand::Bench { scene, every, movers, json, segment, drawing, .. } => {
             let workload = bench::Workload { segment: segment.segment(), fit: segment.fit, every: every.get(), movers };
             bench::run(open(&scene)?, &workload, &drawing.settings(), console)?.print(json)
         }

@@ -20,12 +20,14 @@ pub fn play(state: &mut State, play: &Play) -> Result<()> {
     segment = play.fps.into_iter().fold(segment, Segment::fps);
     state.player.play(&segment)?;
     state.scene.world.overtime = 0.0;
+    state.jump_with_clock();
     Ok(())
 }
 
 pub fn seek(state: &mut State, frame: f64) -> Result<()> {
     state.player.seek(frame)?;
     state.scene.world.overtime = 0.0;
+    state.jump_with_clock();
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 pub mod appearance;
 mod camera;
 pub mod clips;
+pub mod contact;
 mod doors;
 mod environment;
 mod node_types;
@@ -16,6 +17,7 @@ use crate::{
     scene::{bakes::BakedShare, graph::NodeId, world::World},
 };
 use appearance::CAPTION;
+use nodes::SetDefaults;
 use vizir_formats::{Error, Result};
 
 /// Does a command that needs no loading and lets no time pass.
@@ -34,8 +36,8 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::Seek(seek) => camera::seek(state, seek.frame)?,
         Command::SetCamera(set) => camera::set(state, set)?,
         Command::SetEye(set) => state.tracked_head = set.position.map(Into::into),
-        Command::Set(set) => nodes::set(state, std::slice::from_ref(set), false)?,
-        Command::SetMany(many) => nodes::set(state, &many.nodes, many.smooth.unwrap_or(false))?,
+        Command::Set(set) => nodes::set(state, std::slice::from_ref(set), SetDefaults::default())?,
+        Command::SetMany(many) => nodes::set(state, &many.nodes, SetDefaults::of(many))?,
         Command::Attach(attach) => nodes::attach(state, &attach.node, &attach.parent)?,
         Command::Remove(remove) => nodes::remove(state, &remove.node)?,
         Command::DefineMesh(mesh) => state.scene.define_mesh(mesh)?,
@@ -58,6 +60,9 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::SetText(set) => appearance::text(state, set)?,
         Command::SetRope(set) => props::rope(state, set)?,
         Command::SetShape(set) => props::shape(state, set)?,
+        Command::Watch(watch) => return contact::watch(state, watch),
+        Command::Unwatch(unwatch) => contact::unwatch(state, unwatch)?,
+        Command::GetClearance(get) => return contact::clearance(state, get),
         Command::Terrain(command) => return node_types::perform(state, command),
         Command::Blocks(command) => return node_types::perform(state, command),
         Command::GetPose(get) => return nodes::pose(state, &get.node),

@@ -1,7 +1,7 @@
 //! The commands that place, re-parent, remove and describe nodes.
 
 use crate::{
-    command::{Add, NodeInfo, Reply, Set},
+    command::{Add, NodeInfo, Reply, Set, SetMany},
     engine::{state::State, unit},
     scene::{
         graph::{Graph, NodeId},
@@ -16,16 +16,33 @@ use vizir_formats::{
     transform::look_rotation,
 };
 
-/// Applies all of `sets`, or none. `smooth` holds for those that do not state it.
-pub fn set(state: &mut State, sets: &[Set], smooth: bool) -> Result<()> {
+/// What holds for each [`Set`] that does not state it.
+#[derive(Clone, Copy, Default)]
+pub struct SetDefaults {
+    smooth: bool,
+    jump: bool,
+}
+
+impl SetDefaults {
+    pub fn of(many: &SetMany) -> Self {
+        Self { smooth: many.smooth.unwrap_or(false), jump: many.jump.unwrap_or(false) }
+    }
+}
+
+/// Applies all of `sets`, or none.
+pub fn set(state: &mut State, sets: &[Set], defaults: SetDefaults) -> Result<()> {
     let ids = sets.iter().map(|set| check(set).and_then(|()| state.find(&set.node))).collect::<Result<Vec<_>>>()?;
     // The parts that are not set stay where a clip has them now.
     state.pose();
     for (id, set) in ids.into_iter().zip(sets) {
         state.scene.set(id, set);
+        if set.jump.unwrap_or(defaults.jump) {
+            state.scene.world.graph.motion.jump(id);
+            state.stop_smoothing(id);
+        }
         if set.position.is_none() && set.rotation.is_none() {
             continue;
-        } else if set.smooth.unwrap_or(smooth) {
+        } else if set.smooth.unwrap_or(defaults.smooth) {
             let node = &state.scene.world.graph[id];
             let pose = Pose { position: node.local().translation, rotation: node.local().rotation };
             state.smoothing.add(node.serial, state.clock.as_secs_f64(), pose, set.age);
@@ -133,6 +150,7 @@ pub fn remove(state: &mut State, node: &str) -> Result<()> {
     let id = state.find(node)?;
     let view = state.pose();
     state.scene.retire_subtree(id)?;
+    state.watches.retain(|_, watch| watch.selection(&state.scene.world.graph).is_some());
     state.player.set_cameras(state.scene.cameras.clone());
     // A camera that rode on it stays where it was.
     if view.node.is_some_and(|node| state.scene.world.graph.by_serial(node).is_none()) {

@@ -5,10 +5,9 @@ use crate::{
     engine::state::State,
     raycast::RayQuery,
     scene::{
-        graph::NodeId,
+        graph::{Graph, NodeId},
         ray::{AlphaThreshold, Ray},
         view::View,
-        world::World,
     },
 };
 use glam::{DVec2, DVec3};
@@ -34,7 +33,7 @@ pub fn cast(state: &mut State, query: &RayQuery) -> Result<Option<(NodeId, Hit)>
     let Some((id, mut hit)) = state.scene.tlas.cast(&mut state.scene.world, query)? else { return Ok(None) };
     let world = &state.scene.world;
     let node = &world.graph[id];
-    let named = reported_node(world, id);
+    let named = reported_node(&world.graph, id);
     let path = world.graph.whole_path(named).split_off(1);
     if let Some(material) = node.kind.surface_material() {
         let material = world.material(material, &node.place)?;
@@ -58,10 +57,9 @@ pub fn cast(state: &mut State, query: &RayQuery) -> Result<Option<(NodeId, Hit)>
 }
 
 /// Returns the node that a hit names: a mesh's model, or else the first node with a name from the one that is hit upwards.
-fn reported_node(world: &World, id: NodeId) -> NodeId {
-    let graph = &world.graph;
-    let model = world.model_of(id).filter(|_| matches!(graph[id].kind, Kind::Mesh(_)));
-    let owner = model.map_or(id, |model| model.id);
+pub fn reported_node(graph: &Graph, id: NodeId) -> NodeId {
+    let model = graph.lineage(id).find(|&id| matches!(graph[id].kind, Kind::Model(_)));
+    let owner = model.filter(|_| matches!(graph[id].kind, Kind::Mesh(_))).unwrap_or(id);
     [owner, id].into_iter().chain(graph.lineage(owner)).find(|&id| !graph[id].name.is_empty()).unwrap_or(owner)
 }
 

@@ -22,6 +22,7 @@ mod region_cache;
 mod region_index;
 mod saver;
 mod snapshot;
+mod solid;
 mod store;
 mod support;
 mod transaction;
@@ -33,6 +34,7 @@ use crate::{
     scene::{
         node_state::{NodeState, NodeStateSnapshot},
         ray::{AlphaThreshold, Ray, RayHit},
+        solid::Solid,
     },
 };
 use block_world::BlockWorld;
@@ -53,6 +55,10 @@ pub const NODE_TYPE: NodeType = NodeType {
 impl NodeState for BlockWorld {
     fn ray(&mut self, ray: &Ray, threshold: AlphaThreshold) -> Result<Option<RayHit>> {
         raycast::intersect(self, ray, threshold)
+    }
+
+    fn solid(&mut self) -> Option<&mut dyn Solid> {
+        Some(self)
     }
 
     fn trace(&self, ray: &Ray, eye: DVec3) -> Option<RayHit> {

@@ -15,6 +15,7 @@ use crate::{
     scene::{
         node_state::{NodeState, NodeStateSnapshot},
         ray::{AlphaThreshold, Ray, RayHit},
+        solid::Solid,
     },
 };
 use glam::{DAffine3, DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
@@ -212,6 +213,10 @@ impl NodeState for Heightfield {
 
     fn ray_bounds(&self) -> Aabb {
         if self.mipmap.periodic { Aabb::EVERYWHERE } else { UNIT_CUBE }
+    }
+
+    fn solid(&mut self) -> Option<&mut dyn Solid> {
+        Some(&mut self.mipmap)
     }
 
     fn trace(&self, ray: &Ray, _eye: DVec3) -> Option<RayHit> {

@@ -9,6 +9,7 @@ mod heightfield;
 mod material;
 mod max_mipmap;
 mod raycast;
+mod solid;
 mod tiled_grid;
 
 use super::node_type::NodeType;

@@ -1,13 +1,19 @@
-//! The top-level acceleration structure (TLAS) of a running scene, for the rays of commands and of CIGI.
+//! The top-level acceleration structure (TLAS) of a running scene, for the rays and the contact tests of commands and of CIGI.
 //!
-//! It is kept up by the scene's deltas, and only when a ray is cast. A node that does not change then costs nothing, and
+//! It is kept up by the scene's deltas, and only when it is asked. A node that does not change then costs nothing, and
 //! one that does costs the logarithm of the scene, as does a ray.
 
+mod paths;
 mod query;
+mod sides;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
+pub use paths::Surface;
 pub use query::RayQuery;
+pub use sides::{Selection, Sides};
+pub use sweep::{Meeting, Sweep, TOUCHING};
 
 use super::{
     deformed::DeformedModel,
@@ -44,6 +50,10 @@ pub struct SceneTlas {
     joints: JointUsers,
     /// The nodes that make their own triangles. One has an instance while it has any.
     procedural: FxHashSet<NodeId>,
+    /// While there are sweeps, the instances whose boxes have been updated since the last.
+    changed: Option<FxHashSet<NodeId>>,
+    /// The models whose vertices had been deformed by the end of the last sweep.
+    last_swept: FxHashMap<NodeId, DeformedModel>,
 }
 
 struct Instance {
@@ -137,6 +147,9 @@ impl SceneTlas {
             if model.update_pose(graph, node) {
                 moved.extend(model.mesh_nodes().map(|mesh| self.leaves[mesh]));
             }
+        }
+        if let Some(changed) = &mut self.changed {
+            changed.extend(moved.iter().map(|&leaf: &usize| self.instances[leaf].node));
         }
         let with_bounds = |leaf: usize| (leaf, self.instances[leaf].world_bounds(world, &self.models));
         self.bvh.update(moved.into_iter().map(with_bounds));

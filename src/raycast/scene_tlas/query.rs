@@ -17,7 +17,7 @@ use crate::{
 };
 use glam::DVec3;
 use std::cell::LazyCell;
-use vizir_formats::Result;
+use vizir_formats::{Result, scene::Kind};
 
 /// Distances that differ by less than this share are equal, as those of a sign and of the wall that it lies in are.
 const TIE: f64 = 1e-9;
@@ -32,12 +32,14 @@ pub struct RayQuery<'a> {
     pub threshold: AlphaThreshold,
     /// It passes the meshes that cameras do not see.
     pub is_line_of_sight: bool,
+    /// It passes `<Shape>` nodes, which are zones and guides.
+    pub passes_shapes: bool,
 }
 
 impl RayQuery<'_> {
     /// Makes a query that every shown surface stops.
     pub fn new(ray: Ray) -> Self {
-        Self { ray, ignored: &[], threshold: AlphaThreshold::NONE, is_line_of_sight: false }
+        Self { ray, ignored: &[], threshold: AlphaThreshold::NONE, is_line_of_sight: false, passes_shapes: false }
     }
 }
 
@@ -119,7 +121,9 @@ impl SceneTlas {
     ) {
         let InstanceShape::Mesh { at_rest, deformed_by } = &instance.shape else { return };
         let node = &world.graph[instance.node];
-        if query.is_line_of_sight && !node.kind.mesh_flags().seen_by_cameras {
+        if query.is_line_of_sight && !node.kind.mesh_flags().seen_by_cameras
+            || query.passes_shapes && matches!(node.kind, Kind::Shape(_))
+        {
             return;
         }
         let Some(ray) = query.ray.to_local(&with_thickness(*world.graph.world_of(node))) else { return };

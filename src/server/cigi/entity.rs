@@ -7,6 +7,7 @@ use super::{
     height_query::HeightQuery,
     model::EntityModel,
     playback::Playback,
+    probes::Probes,
 };
 use crate::{
     engine::Engine,
@@ -76,6 +77,7 @@ pub struct Entity {
     pub parts: BTreeMap<u8, Part>,
     pub components: BTreeMap<u16, Component>,
     pub playback: Playback,
+    pub probes: Probes,
     pub is_changed: bool,
     updated: PoseUpdate,
     /// When that update was true, on the engine's clock, if the host's timestamps tell.
@@ -92,6 +94,7 @@ impl Entity {
             parts: BTreeMap::new(),
             components: BTreeMap::new(),
             playback: Playback::default(),
+            probes: Probes::default(),
             is_changed: true,
             updated: PoseUpdate::All,
             time: None,
@@ -127,6 +130,7 @@ impl Entity {
         self.rates = Rates::default();
         self.parts.clear();
         self.components.clear();
+        self.probes = Probes::default();
         self.model.reset_changes()
     }
 
@@ -136,6 +140,7 @@ impl Entity {
         self.parts = old.parts;
         self.components = old.components;
         self.playback = old.playback;
+        self.probes = old.probes;
     }
 
     pub fn parent(&self) -> Option<u16> {

@@ -4,6 +4,7 @@ use super::{
     atmosphere::Atmosphere,
     axes::Rates,
     clock::HostClock,
+    collisions,
     database::Database,
     entities::EntitySet,
     entity::Component,
@@ -268,6 +269,7 @@ impl Host {
             Packet::Atmosphere { visibility } => self.atmosphere.set_visibility(visibility),
             Packet::View { view, group, entity, axes } => self.views.control(view, group, entity, axes),
             Packet::ViewDefinition(definition) => self.views.define(&definition)?,
+            Packet::Collision(definition) => collisions::define(&mut self.entities, definition)?,
             Packet::Request(request) => self.requests.add(Query::Ray(request), sent.frame)?,
             Packet::Position(request) => self.requests.add(Query::Position(request), sent.frame)?,
         }
@@ -328,6 +330,9 @@ impl Host {
                 }
             }
         });
+        for notification in collisions::detect(engine, &mut self.entities) {
+            message.add(&Response::Collision(notification), host_frame);
+        }
         ended.into_iter().take(MAX_NOTIFICATIONS).for_each(|id| message.add(&Response::AnimationStop(id), host_frame));
         message
     }

@@ -3,6 +3,7 @@
 mod atmosphere;
 mod axes;
 mod clock;
+mod collisions;
 mod commands;
 mod database;
 mod earth;
@@ -14,6 +15,7 @@ mod model;
 mod packet_history;
 mod playback;
 mod position_requests;
+mod probes;
 mod ray_requests;
 mod request_queue;
 mod sequence;

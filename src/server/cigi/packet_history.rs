@@ -6,7 +6,7 @@ use super::{
     views::CAMERA,
 };
 use rustc_hash::FxHashMap;
-use vizir_formats::cigi::{Axes, EntityState, Packet, ViewDefinition};
+use vizir_formats::cigi::{Axes, CollisionDefinition, EntityState, Packet, ViewDefinition};
 
 /// The most pieces of state that are remembered. Only a host that never counts its frames can get there.
 const MAX_RECORDS: usize = 1 << 18;
@@ -23,6 +23,7 @@ enum StateKey {
     View(u16),
     Group(u8),
     ViewDefinition(u16),
+    Collision { entity: u16, id: u8, is_segment: bool },
     Query(QueryId),
 }
 
@@ -38,6 +39,9 @@ impl StateKey {
             Packet::View { view, group: 0, .. } => Self::View(view),
             Packet::View { group, .. } => Self::Group(group),
             Packet::ViewDefinition(state) => Self::ViewDefinition(state.view),
+            Packet::Collision(CollisionDefinition { entity, id, shape, .. }) => {
+                Self::Collision { entity, id, is_segment: shape.is_segment() }
+            }
             Packet::Request(request) => Self::Query(Query::Ray(request).id()),
             Packet::Position(request) => Self::Query(Query::Position(request).id()),
         }
@@ -61,6 +65,7 @@ fn entities(packet: &Packet) -> [Option<u16>; 2] {
         Packet::Conformal { entity, .. }
         | Packet::Part { entity, .. }
         | Packet::Rate { entity, .. }
+        | Packet::Collision(CollisionDefinition { entity, .. })
         | Packet::Component { class: 0, instance: entity, .. } => [Some(entity), None],
         _ => Query::of(*packet).map_or([None; 2], |query| query.entities()),
     }

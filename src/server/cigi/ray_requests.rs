@@ -108,8 +108,10 @@ fn line_of_sight(
     let ray = rays::ray(start.position + near * direction, direction, far - near)?;
     // What cannot be seen blocks no line of sight, even if the host leaves the threshold at 0.
     let threshold = AlphaThreshold(threshold.max(AlphaThreshold::VISIBLE.0));
-    let Some((node, hit)) =
-        rays::cast(&mut engine.state, &RayQuery { ray, ignored: own.as_slice(), threshold, is_line_of_sight: true })?
+    let Some((node, hit)) = rays::cast(
+        &mut engine.state,
+        &RayQuery { ignored: own.as_slice(), threshold, is_line_of_sight: true, ..RayQuery::new(ray) },
+    )?
     else {
         let clear = LineOfSightResult {
             is_valid: true,

@@ -1,0 +1,10 @@
+//! The distance between two surfaces, and the time at which moving ones first come within a distance. Both descend the
+//! two surfaces' trees together, down to pairs of triangles.
+
+mod body;
+mod search;
+mod triangles;
+
+pub use body::{Body, Shape};
+pub use search::{Approach, Limits, first_approach, nearest};
+pub use triangles::Triangle;
