@@ -59,22 +59,21 @@ context LIGHTING
 fn main(@location(0) corner: vec3f, @location(11) row: u32) -> Rays {
     let projection = frame.gl_clip_from_view;
     let scale = 1.0 / vec2f(projection[0].x, projection[1].y);
-    let aside = frame.world_from_view * vec4f((corner.xy + projection[2].xy - projection[3].xy) * scale, 0.0, 0.0);
+    let on_window = (corner.xy + projection[2].xy - projection[3].xy) * scale;
+    let aside = frame.world_from_view * vec4f(on_window, 0.0, 0.0);
     let pixel = 2.0 * scale / frame.size;
     let at_eye = frame.clip_from_world * vec4f(frame.eye, 1.0);
     let ahead = frame.clip_from_world * vec4f(frame.forward, 0.0);
-    // The near and the far plane, which may be at infinity.
     let depths = 0.5 + vec2f(-0.5, 0.5) * frame.depth_sign;
-    let ends = depths * at_eye.w - at_eye.z;
-    let rates = ahead.z - depths * ahead.w;
 
     var out: Rays;
     out.clip = clip_from_gl(vec4f(corner.xy, 0.0, 1.0));
     out.origin = frame.eye - rows[row + 3u].xyz + aside.xyz * frame.orthographic;
     out.direction = frame.forward + aside.xyz * (1.0 - frame.orthographic);
-    out.right = vec4f(frame.world_from_view[0].xyz * pixel.x, ends.x / rates.x);
-    out.up = vec4f(frame.world_from_view[1].xyz * pixel.y, abs(ends.y) / max(abs(rates.y), 1e-15));
+    out.right = vec4f(frame.world_from_view[0].xyz * pixel.x, depths.x);
+    out.up = vec4f(frame.world_from_view[1].xyz * pixel.y, depths.y);
     out.depth = vec4f(at_eye.zw, ahead.zw);
+    out.depth_tilt = 0.5 * frame.depth_sign * dot(vec2f(projection[0].z, projection[1].z), on_window);
     out.map_x = rows[row];
     out.map_y = rows[row + 1u];
     out.map_z = rows[row + 2u];
@@ -132,7 +131,7 @@ fn main(in: Rays) -> Attributes {
 @fragment
 fn main(in: Rays) -> @builtin(frag_depth) f32 {
     // A mountain can stand nearer the sun than its map starts.
-    let hit = first_hit(in, in.right.w - 5e4 * frame.orthographic);
+    let hit = first_hit(in, 5e4 * frame.orthographic);
     // Horde3D's maps hold the distance as a share of the light's radius.
     if frame.light_position.w > 0.0 {
         return hit.t * length(in.direction) / frame.light_position.w + frame.shadow_bias;

@@ -67,6 +67,8 @@ struct Frame {
     // Where the reflection probes start and end in `rows`. ibl.wgsl explains them.
     reflection_probe_rows: vec2u,
     sky: Sky,
+    // Where the pictures of mirrors and water start and end in `rows`. reflection.wgsl explains them.
+    reflection_rows: vec2u,
 }
 
 // The hour and the weather. sky.wgsl shades with them.

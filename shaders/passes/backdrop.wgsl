@@ -5,12 +5,21 @@
 @group(0) @binding(3) var depth_buffer: SAMPLED_TEXTURE;
 @group(0) @binding(2) var finer: texture_2d<f32>;
 
+fn nearness(pixel: vec2f) -> f32 {
+    return 1.0 / max(linear_depth(textureLoad(depth_buffer, vec2i(pixel), 0).r, pixel), 1e-4);
+}
+
 @fragment
 fn resolve(@builtin(position) position: vec4f) -> @location(0) vec4f {
-    let pixel = vec2i(position.xy);
-    let sum = sum_of_samples(light, pixel);
-    let nearness = 1.0 / max(linear_depth(textureLoad(depth_buffer, pixel, 0).r), 1e-4);
-    return vec4f(min(sum / f32(SAMPLE_COUNT), vec3f(6e4)), nearness);
+    let sum = sum_of_samples(light, vec2i(position.xy));
+    return vec4f(min(sum / f32(SAMPLE_COUNT), vec3f(6e4)), nearness(position.xy));
+}
+
+// The first level of a reflection's picture, whose samples are resolved already.
+@fragment
+fn copy(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let color = finite(textureLoad(finer, vec2i(position.xy), 0)).rgb;
+    return vec4f(clamp(color, vec3f(0.0), vec3f(6e4)), nearness(position.xy));
 }
 
 // Two bilinear taps along each axis weigh four texels by 1, 3, 3 and 1.

@@ -21,7 +21,7 @@ const LEAST_SINE = 0.06;
 // A texel has the first sample of its first pixel. A mean would be no point of any surface.
 @fragment
 fn halve_depth(@builtin(position) position: vec4f) -> @location(0) f32 {
-    return linear_depth(textureLoad(depth_buffer, 2 * vec2i(position.xy), 0).r);
+    return linear_depth(textureLoad(depth_buffer, 2 * vec2i(position.xy), 0).r, 2.0 * position.xy - 0.5);
 }
 
 fn pixel_of(texel: vec2i) -> vec2f {

@@ -9,6 +9,8 @@ struct Parameters {
     guard: vec2i,
     // With these, x * depth + y is the distance along the view if that is orthographic, and else its reciprocal.
     depth_terms: vec2f,
+    // What a reflection's oblique near plane adds to that, for each unit of the window.
+    depth_tilt: vec2f,
     // For an orthographic view, the distance from which a usual lens would see as much. Else 0.
     orthographic_distance: f32,
     exposure: f32,
@@ -46,9 +48,9 @@ fn off_axis(pixel: vec2f) -> vec2f {
     return select(on_window(pixel), vec2f(0.0), is_orthographic());
 }
 
-// The distance along the view of a value of the depth buffer.
-fn linear_depth(depth: f32) -> f32 {
-    let term = parameters.depth_terms.x * depth + parameters.depth_terms.y;
+// The distance along the view of a value of the depth buffer, at a pixel.
+fn linear_depth(depth: f32, pixel: vec2f) -> f32 {
+    let term = parameters.depth_terms.x * depth + parameters.depth_terms.y + dot(parameters.depth_tilt, on_window(pixel));
     return select(select(1.0 / max(term, 1.0 / NOTHING), term, is_orthographic()), NOTHING, depth == 0.0);
 }
 

@@ -89,7 +89,7 @@ fn tone_map(@builtin(position) position: vec4f) -> @location(0) vec4f {
         var color = max(stored.rgb, vec3f(0.0));
         if has_occlusion {
             let indirect_share = saturate(-stored.a / max(dot(color, LUMINANCE), 1e-12));
-            let depth = linear_depth(textureLoad(depth_buffer, pixel, sample).r);
+            let depth = linear_depth(textureLoad(depth_buffer, pixel, sample).r, vec2f(pixel) + 0.5);
             color *= 1.0 - indirect_share * (1.0 - visibility_at(depth, texels));
         }
         if has_bloom {

@@ -43,7 +43,7 @@ fn world_normal(in: Rays, normal: vec3f) -> vec3f {
 }
 
 fn ground(in: Rays) -> Ground {
-    let hit = first_hit(in, in.right.w);
+    let hit = first_hit(in, 0.0);
     let size = vec2f(in.texels.zw);
     var at = hit.at;
 #ifdef _F02_Periodic

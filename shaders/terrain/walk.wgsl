@@ -73,8 +73,9 @@ fn level_for(in: Rays, texels: f32) -> Level {
     return Level((bits >> 23u) - 127u, f32(bits & 0x7fffffu) * 0x1p-23f);
 }
 
-// The first ground from t = `near` on. Where there is none, the pixel is discarded.
-fn first_hit(in: Rays, near: f32) -> Hit {
+// The first ground from `lead` metres before the near plane on. Where there is none, the pixel is discarded.
+fn first_hit(in: Rays, lead: f32) -> Hit {
+    let range = clip_range(in);
     let size = in.texels.zw;
     let last = u32(in.heights.w);
     let origin = vec4f(in.origin, 1.0) * map_from_world(in);
@@ -94,10 +95,10 @@ fn first_hit(in: Rays, near: f32) -> Hit {
     let highs = (vec3f(sides.z, in.heights.x + 1e-6, sides.w) - origin) * inverse;
     let entries = min(lows, highs);
     let leavings = max(lows, highs);
-    var t = max(max(entries.x, entries.y), max(entries.z, near));
-    let is_outside = t > min(min(leavings.x, leavings.y), min(leavings.z, in.up.w));
+    var t = max(max(entries.x, entries.y), max(entries.z, range.x - lead));
+    let is_outside = t > min(min(leavings.x, leavings.y), min(leavings.z, range.y));
     // A ray that points down cannot pass the bottom, and rounding must not lose ground of height 0.
-    var end = min(min(leavings.x, select(leavings.y, 1e15, inverse.y < 0.0)), min(leavings.z, in.up.w));
+    var end = min(min(leavings.x, select(leavings.y, 1e15, inverse.y < 0.0)), min(leavings.z, range.y));
     if is_outside {
         discard;
     }

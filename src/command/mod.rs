@@ -71,6 +71,7 @@ command_enum! {
         "reset" => Reset,
         "camera" => SetCamera,
         "eye" => SetEye,
+        "cctv" => SetCctv,
         "set" => Set,
         "set" => SetMany,
         "attach" => Attach,

@@ -95,4 +95,18 @@ command_structs! {
         /// Whether left and right are swapped, and top and bottom.
         mirror: [bool; 2],
     }
+
+    /// Pans, tilts and zooms a camera that has an `outputTex`. What is left out stays as it is.
+    pub struct SetCctv {
+        /// The camera, or a node that holds just that one.
+        node: String,
+    }
+    optional {
+        /// Degrees to the right of where its node points, about the vertical; -360 to 360.
+        pan: f64,
+        /// Degrees up from there; -360 to 360.
+        tilt: f64,
+        /// The magnification over its own lens; 0.1 to 1,000.
+        zoom: f64,
+    }
 }

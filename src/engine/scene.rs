@@ -260,6 +260,7 @@ impl Scene {
 
     /// Moves everything to a view's time, and gives the view from where its camera then is.
     pub(crate) fn pose(&mut self, view: &View) -> View {
+        self.world.posed_time = view.time;
         self.clips.apply(&mut self.world.graph, view.time, &mut self.mixer);
         self.world.update();
         self.world.pose_sky(view.time);

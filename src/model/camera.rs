@@ -18,6 +18,9 @@ pub struct Camera {
     pub near: f64,
     /// The far plane may be infinite. An orthographic view then has no matrix until it is [fitted](Camera::fitted_to).
     pub far: f64,
+    /// For a reflection, the plane in view space that takes the near plane's place in the projection. What is seen has a
+    /// positive distance from it, and a perspective camera a negative one.
+    pub clip_plane: Option<DVec4>,
 }
 
 /// The part of a line of sight between the near and far planes.
@@ -90,7 +93,7 @@ impl Camera {
     /// Returns a square perspective view of a full angle in degrees.
     pub fn square(position: DVec3, rotation: DQuat, degrees: f64, [near, far]: [f64; 2]) -> Self {
         let half = DVec2::splat((degrees.to_radians() / 2.0).tan());
-        Self { position, rotation, half, shift: DVec2::ZERO, orthographic: false, near, far }
+        Self { position, rotation, half, shift: DVec2::ZERO, orthographic: false, near, far, clip_plane: None }
     }
 
     pub fn forward(&self) -> DVec3 {
@@ -104,6 +107,21 @@ impl Camera {
 
     /// Returns the projection in OpenGL's convention: the visible cube runs from -1 to 1, with the near plane at -1.
     pub fn clip_from_view(&self) -> DMat4 {
+        let upright = self.upright_clip_from_view();
+        let Some(plane) = self.clip_plane else { return upright };
+        // The far plane tilts too, and is laid through the corner of the view that it would cut off first (Lengyel, "Oblique
+        // View Frustum Depth Projection and Clipping", 2005).
+        let far_corners = match self.orthographic {
+            true => self.corners(self.far).map(|corner| corner.extend(1.0)),
+            false => self.corners(1.0).map(|corner| corner.extend(self.far.recip())),
+        };
+        let farthest = 1.001 * far_corners.into_iter().map(|corner| plane.dot(corner)).fold(1e-6, f64::max);
+        let [x, y, w] = [0, 1, 3].map(|row| upright.row(row));
+        DMat4::from_cols(x, y, 2.0 / farthest * plane - w, w).transpose()
+    }
+
+    /// Returns the projection without the `clip_plane`.
+    fn upright_clip_from_view(&self) -> DMat4 {
         let Self { near, far, .. } = *self;
         let shift = self.shift / self.half;
         let x = DVec4::X / self.half.x;

@@ -10,11 +10,13 @@ mod environment;
 mod light_points;
 mod lod_limits;
 mod mesh;
+mod mirror;
 mod node_type;
 mod overlay;
 mod procedural;
 mod sky;
 mod terrain;
+mod water;
 
 pub use node_type::NodeCommand;
 
@@ -32,6 +34,8 @@ const NODE_TYPES: &[NodeType] = &[
     procedural::NODE_TYPE,
     terrain::NODE_TYPE,
     blocks::NODE_TYPE,
+    mirror::NODE_TYPE,
+    water::NODE_TYPE,
     emitter::NODE_TYPE,
     light_points::NODE_TYPE,
     compute::NODE_TYPE,

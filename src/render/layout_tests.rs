@@ -52,7 +52,8 @@ fn frame_block_members() -> Members {
         view_from_world, world_from_view, gl_clip_from_view, gl_clip_from_world, world_from_gl_clip, eye, time, size,
         depth_sign, orthographic, clip_from_world, world_from_clip, forward, light_count, ambient_up, ambient_down,
         fog_color, fog_density, fog_start, fog_slope, probe_rows, sun, light_map_runs, opened_grid,
-        environment_intensity, environment_from_world, environment_cube, is_probe, reflection_probe_rows, sky);
+        environment_intensity, environment_from_world, environment_cube, is_probe, reflection_probe_rows, sky,
+        reflection_rows);
     let shifted = |members: Members, by| members.into_iter().map(move |(name, offset)| (name, offset + by));
     shifted(light_loop, offset_of!(FrameBlock, light_loop))
         .chain(shifted(uniforms, offset_of!(FrameBlock, uniforms)))
@@ -147,7 +148,7 @@ fn the_passes_own_structs_are_laid_out_as_in_wgsl() {
             hidden_triangles, subpixel_triangles, overflowed_pixels, triangles, prepass_triangles, coverage, hi_z_tests)
     );
     let post = members!(PostParameters:
-        window_corner, window_per_pixel, guard, depth_terms, orthographic_distance, exposure, bloom_strength,
+        window_corner, window_per_pixel, guard, depth_terms, depth_tilt, orthographic_distance, exposure, bloom_strength,
         occlusion_radius, occlusion_reach, narrow_blur, wide_blur, blur_octaves);
     assert_eq!(layout(&wgsl(&["passes/post"]), "Parameters").0, post);
     let strip = members!(StripParameters: corner, width, pixels, bias, depth_tolerance);

@@ -33,6 +33,7 @@ pub mod prefetch;
 pub mod procedural;
 pub mod ray;
 pub mod reflection_probes;
+pub mod reflectors;
 pub mod removal;
 pub mod rigging;
 pub mod rooms;

@@ -3,7 +3,7 @@
 use super::{material_overrides::MeshOverrides, node::Node};
 use serde::{Deserialize, Serialize};
 use vizir_formats::{
-    scene::{Anchor, Kind, MorphWeight, Shape},
+    scene::{Anchor, CameraOutput, Kind, MorphWeight, Shape},
     transform::Transform,
 };
 
@@ -29,6 +29,7 @@ enum Attributes {
     Portal { open: bool },
     Rope { length: f64, anchors: Vec<Anchor> },
     Shape(Box<Shape>),
+    Cctv { pan: f64, tilt: f64, zoom: f64 },
 }
 
 impl NodeValues {
@@ -75,6 +76,9 @@ impl Attributes {
             Kind::Portal(portal) => Self::Portal { open: portal.open },
             Kind::Rope(rope) => Self::Rope { length: rope.length, anchors: rope.anchors.clone() },
             Kind::Shape(shape) => Self::Shape(shape.clone()),
+            Kind::Camera(camera) if let Some(CameraOutput { pan, tilt, zoom, .. }) = camera.output => {
+                Self::Cctv { pan, tilt, zoom }
+            }
             _ => Self::None,
         }
     }
@@ -112,6 +116,12 @@ impl Attributes {
                 rope.anchors = anchors;
             }
             (Self::Shape(stated), Kind::Shape(shape)) => *shape = stated,
+            (Self::Cctv { pan, tilt, zoom }, Kind::Camera(camera)) => {
+                let Some(output) = &mut camera.output else { return };
+                output.pan = pan;
+                output.tilt = tilt;
+                output.zoom = zoom;
+            }
             _ => {}
         }
     }

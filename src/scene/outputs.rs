@@ -1,6 +1,10 @@
 //! Cameras that draw textures: which one a material shows, and the order in which they are drawn.
 
-use super::graph::{Graph, Node, NodeId, Serial};
+use super::{
+    graph::{Graph, Node, NodeId, Serial},
+    view::View,
+};
+use glam::{DQuat, DVec2};
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 use vizir_formats::scene::{Camera, CameraOutput, Kind};
@@ -22,6 +26,15 @@ impl<'a> OutputCamera<'a> {
         let node = &graph[id];
         let Kind::Camera(camera) = &node.kind else { return None };
         Some(Self { id, node, camera, output: camera.output.as_ref()? })
+    }
+
+    /// Returns what it sees, with its pan, tilt and zoom. Panning about the vertical keeps a level horizon level.
+    pub fn view(&self, graph: &Graph) -> View {
+        let CameraOutput { size, pan, tilt, zoom, .. } = *self.output;
+        let view = View::of_node(graph, self.node, self.camera);
+        let [pan, tilt] = [DQuat::from_rotation_y(-pan.to_radians()), DQuat::from_rotation_x(tilt.to_radians())];
+        let half = DVec2::from(view.half_extents(size)) / zoom;
+        View { rotation: pan * view.rotation * tilt, frustum_extents: Some(half.into()), ..view }
     }
 }
 

@@ -151,6 +151,7 @@ impl View {
             orthographic: self.lens.orthographic,
             near: self.near,
             far: self.far.unwrap_or(f64::INFINITY),
+            clip_plane: None,
         }
     }
 

@@ -47,6 +47,8 @@ pub struct World {
     pub sky_states: SparseNodeMap<SkyState>,
     /// The sky that is shown, with its node.
     pub(super) posed_sky: Option<(NodeId, Sky)>,
+    /// The time of the scene's clock for which it was last posed.
+    pub posed_time: f64,
     pub bakes: Bakes,
     pub look: Look,
     pub metering: Metering,

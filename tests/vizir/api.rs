@@ -34,6 +34,7 @@ fn commands_with_json() -> Vec<(Command, Value)> {
         (Morph::new("A", "smile", 0.5).into(), json!({"cmd": "morph", "node": "A", "target": "smile", "weight": 0.5})),
         (SetDoor::new("A", true).into(), json!({"cmd": "door", "node": "A", "open": true})),
         (SetLight::new("A").fov(30.5).into(), json!({"cmd": "light", "node": "A", "fov": 30.5})),
+        (SetCctv::new("A").zoom(2.5).into(), json!({"cmd": "cctv", "node": "A", "zoom": 2.5})),
         (SetFog::new().density(0.01).into(), json!({"cmd": "fog", "density": 0.01})),
         (SetEmitter::new("A").rate(1.5).into(), json!({"cmd": "emitter", "node": "A", "rate": 1.5})),
         (

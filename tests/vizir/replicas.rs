@@ -63,6 +63,7 @@ fn yard(fixture: &Fixture) -> std::path::PathBuf {
         <Terrain name="Land" heightmap="height.png" tx="-10" ty="-4" tz="-20" sx="20" sy="4" sz="20"/>
         <Blocks name="Site" store="site" viewDistance="12" tx="2" ty="-2" tz="-6"/>
         <Rope name="Line" from="Lamp" via="Pane" to="Hook" sheaveRadius="0.2" diameter="0.1"/>
+        <Camera name="Dome" outputTex="dome" outputHeight="8"/>
         <Room width="40" height="40" depth="8"/><Portal name="Door" tz="-4" width="30" height="30"/>"#
             .into(),
     ];
@@ -95,6 +96,9 @@ fn random_command(rng: &mut Rng) -> Value {
         }
         4 if flag => return json!({"cmd": "unwatch", "name": truck}),
         _ => {}
+    }
+    if rng.u32(..40) == 0 {
+        return json!({"cmd": "cctv", "node": "Dome", "pan": 40.0 * share, "zoom": 1.0 + share});
     }
     match rng.u32(..40) {
         0 => json!({"cmd": "set", "node": node, "position": position}),

@@ -41,6 +41,8 @@ pub const BLUE: Color = [0.0, 0.0, 1.0];
 pub const UNLIT: &str = r#"<ShaderFlag name="_F06_Unlit"/>"#;
 /// An ambient light of zero, which turns the default lighting off.
 pub const DARK: &str = r#"<Light type="ambient" col_R="0" col_G="0" col_B="0"/>"#;
+/// It turns the headlight off, which ambient lights leave on.
+pub const BLACK_SUN: &str = r#"<Light type="directional" col_R="0" col_G="0" col_B="0"/>"#;
 pub const LENS: &str = r#"leftPlane="-0.1" rightPlane="0.1" bottomPlane="-0.1" topPlane="0.1""#;
 
 /// Returns a square from -1 to 1 in x and y, facing +Z.

@@ -5,6 +5,7 @@ use crate::{
     track::Lens,
     xml::{self, Element, Writer},
 };
+use std::ops::RangeInclusive;
 
 /// The attributes of a `<Camera>` node. A track of the same name takes its place.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +33,19 @@ pub struct CameraOutput {
     pub size: [u32; 2],
     /// Whether left and right are swapped.
     pub mirror: bool,
+    /// How far it is turned to the right about the vertical, in degrees.
+    pub pan: f64,
+    /// How far it is turned up, in degrees.
+    pub tilt: f64,
+    /// How many times larger things are than under its own lens.
+    pub zoom: f64,
+}
+
+impl CameraOutput {
+    /// The values that `pan` and `tilt` may have.
+    pub const ANGLES: RangeInclusive<f64> = -360.0..=360.0;
+    /// The values that `zoom` may have.
+    pub const ZOOMS: RangeInclusive<f64> = 0.1..=1000.0;
 }
 
 const PLANE_KEYS: [&str; 4] = ["leftPlane", "rightPlane", "bottomPlane", "topPlane"];
@@ -56,7 +70,14 @@ impl Camera {
             let width = element
                 .count("outputWidth")?
                 .unwrap_or((f64::from(height) * (right - left) / (top - bottom)).round() as u32);
-            Ok(CameraOutput { name, size: [width, height], mirror: element.keyword("mirror")?.unwrap_or(false) })
+            Ok(CameraOutput {
+                name,
+                size: [width, height],
+                mirror: element.keyword("mirror")?.unwrap_or(false),
+                pan: element.within("pan", CameraOutput::ANGLES)?.unwrap_or(0.0),
+                tilt: element.within("tilt", CameraOutput::ANGLES)?.unwrap_or(0.0),
+                zoom: element.within("zoom", CameraOutput::ZOOMS)?.unwrap_or(1.0),
+            })
         };
         let output = element.string("outputTex").map(output).transpose()?;
         Ok(Self { lens, shift, near, far, pipeline: element.string("pipeline"), output })
@@ -89,9 +110,13 @@ impl Camera {
             out.value("farPlane", far);
         }
         out.keyword("orthographic", self.lens.orthographic, false);
-        if let Some(CameraOutput { name, size: [width, height], mirror }) = &self.output {
+        if let Some(CameraOutput { name, size: [width, height], mirror, pan, tilt, zoom }) = &self.output {
             out.text("outputTex", name).value("outputWidth", width).value("outputHeight", height);
-            out.keyword("mirror", *mirror, false);
+            out.keyword("mirror", *mirror, false).numbers(
+                ["pan", "tilt", "zoom"],
+                [*pan, *tilt, *zoom],
+                [0.0, 0.0, 1.0],
+            );
         }
     }
 }

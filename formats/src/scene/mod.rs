@@ -9,6 +9,7 @@ mod light;
 mod light_points;
 pub mod outdoors;
 mod reflection_probe;
+mod reflectors;
 mod rooms;
 pub mod rope;
 pub mod shape;
@@ -22,6 +23,7 @@ pub use environment::Environment;
 pub use light::{Light, LightKind};
 pub use light_points::{LightPoint, LightPoints, MAX_LIGHT_POINTS};
 pub use reflection_probe::ReflectionProbe;
+pub use reflectors::{Mirror, MirrorShape, Water};
 pub use rooms::{Portal, Room};
 pub use rope::{Anchor, Rope, RopeType};
 pub use shape::Shape;
@@ -129,6 +131,10 @@ pub enum Kind {
     Outdoors(Box<outdoors::Outdoors>),
     /// A box that is lit by a picture of its surroundings.
     ReflectionProbe(Box<ReflectionProbe>),
+    /// A flat or convex mirror.
+    Mirror(Box<Mirror>),
+    /// A rectangle of water, with waves.
+    Water(Box<Water>),
     /// Fog over the whole scene.
     Fog(Fog),
     /// A 2D image or text over the picture.
@@ -164,6 +170,8 @@ impl Kind {
             Self::Sky(_) => "Sky",
             Self::Environment(_) | Self::Outdoors(_) => "Environment",
             Self::ReflectionProbe(_) => "ReflectionProbe",
+            Self::Mirror(_) => "Mirror",
+            Self::Water(_) => "Water",
             Self::Fog(_) => "Fog",
             Self::Overlay(_) => "Overlay",
             Self::Rope(_) => "Rope",
@@ -181,6 +189,8 @@ impl Kind {
             Self::Group
             | Self::Joint(_)
             | Self::LightPoints(_)
+            | Self::Mirror(_)
+            | Self::Water(_)
             | Self::Fog(_)
             | Self::Outdoors(_)
             | Self::Room(_)
@@ -465,6 +475,8 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         "Environment" if element.text("time").is_some() => Kind::Outdoors(outdoors::Outdoors::read(element)?.into()),
         "Environment" => Kind::Environment(Environment::read(element)?.into()),
         "ReflectionProbe" => Kind::ReflectionProbe(ReflectionProbe::read(element)?.into()),
+        "Mirror" => Kind::Mirror(Mirror::read(element)?.into()),
+        "Water" => Kind::Water(Water::read(element)?.into()),
         "Fog" => Kind::Fog(Fog::read(element)?),
         "Overlay" => Kind::Overlay(Overlay::read(element)?.into()),
         "Rope" => Kind::Rope(Rope::read(element)?.into()),
@@ -527,6 +539,8 @@ fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
         Kind::Environment(environment) => environment.write(out),
         Kind::Outdoors(outdoors) => outdoors.write(out),
         Kind::ReflectionProbe(probe) => probe.write(out),
+        Kind::Mirror(mirror) => mirror.write(out),
+        Kind::Water(water) => water.write(out),
         Kind::Fog(fog) => fog.write(out),
         Kind::Overlay(overlay) => overlay.write(out),
         Kind::Rope(rope) => rope.write(out),

@@ -83,7 +83,17 @@ fn every_other_kind_of_node_has_its_attributes() {
         };
         assert_eq!(**light, spot);
         assert_eq!((camera.lens.x, camera.shift, camera.near, camera.far), (Some(90.0), [0.5, 0.0], 1.0, Some(50.0)));
-        assert_eq!(camera.output, Some(CameraOutput { name: "monitor".into(), size: [200, 100], mirror: true }));
+        assert_eq!(
+            camera.output,
+            Some(CameraOutput {
+                name: "monitor".into(),
+                size: [200, 100],
+                mirror: true,
+                pan: 0.0,
+                tilt: 0.0,
+                zoom: 1.0
+            })
+        );
         assert_eq!(
             (&*emitter.effect, emitter.max_count, emitter.respawn_count, emitter.seed),
             ("steam.particle.xml", 200, -1.0, Some(7))

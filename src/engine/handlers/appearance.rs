@@ -29,7 +29,7 @@ const MAX_TEXT: usize = 10_000;
 /// Amber, in linear light.
 const HIGHLIGHT: [f32; 3] = [1.0, 0.55, 0.0];
 
-fn within(name: &str, value: Option<f64>, range: std::ops::RangeInclusive<f64>) -> Result<()> {
+pub(super) fn within(name: &str, value: Option<f64>, range: std::ops::RangeInclusive<f64>) -> Result<()> {
     value.map(|value| vizir_formats::within(name, value, range)).transpose().map(drop)
 }
 

@@ -1,8 +1,9 @@
 //! The commands that choose what the picture is taken with: `play`, `seek` and `camera`.
 
+use super::appearance::within;
 use crate::{
     animation::segment::Segment,
-    command::{Play, SetCamera},
+    command::{Play, SetCamera, SetCctv},
     engine::{state::State, unit},
     scene::{
         pose::Pose,
@@ -10,7 +11,10 @@ use crate::{
     },
 };
 use glam::{DQuat, DVec3};
-use vizir_formats::{Error, Result};
+use vizir_formats::{
+    Error, Result,
+    scene::{CameraOutput, Kind},
+};
 
 pub fn play(state: &mut State, play: &Play) -> Result<()> {
     let mut segment = Segment::default().repeat(play.repeat.unwrap_or_default());
@@ -66,6 +70,22 @@ pub fn set(state: &mut State, set: &SetCamera) -> Result<()> {
     };
     view.mirror = set.mirror.unwrap_or_default();
     state.player.switch_to_still(set.name.as_deref().unwrap_or_default(), view);
+    Ok(())
+}
+
+pub fn cctv(state: &mut State, set: &SetCctv) -> Result<()> {
+    let has_output = |kind: &Kind| matches!(kind, Kind::Camera(camera) if camera.output.is_some());
+    let id = state.find_kind(&set.node, "a camera with an outputTex", has_output)?;
+    within("pan", set.pan, CameraOutput::ANGLES)?;
+    within("tilt", set.tilt, CameraOutput::ANGLES)?;
+    within("zoom", set.zoom, CameraOutput::ZOOMS)?;
+    if let Kind::Camera(camera) = &mut state.scene.world.graph.edit(id).kind
+        && let Some(output) = &mut camera.output
+    {
+        output.pan = set.pan.unwrap_or(output.pan);
+        output.tilt = set.tilt.unwrap_or(output.tilt);
+        output.zoom = set.zoom.unwrap_or(output.zoom);
+    }
     Ok(())
 }
 

@@ -35,6 +35,7 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::Pause(pause) => state.player.set_paused(pause.paused.unwrap_or(true)),
         Command::Seek(seek) => camera::seek(state, seek.frame)?,
         Command::SetCamera(set) => camera::set(state, set)?,
+        Command::SetCctv(set) => camera::cctv(state, set)?,
         Command::SetEye(set) => state.tracked_head = set.position.map(Into::into),
         Command::Set(set) => nodes::set(state, std::slice::from_ref(set), SetDefaults::default())?,
         Command::SetMany(many) => nodes::set(state, &many.nodes, SetDefaults::of(many))?,

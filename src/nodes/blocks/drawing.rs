@@ -169,7 +169,7 @@ impl DrawProvider for BlocksProvider {
             let has_moved = drawn.placement.replace((*world.graph.world_of(node), node.is_shown())) != drawn.placement;
             let has_several_hexagons = blocks.cache.visible.hexagons().len() > 1;
             let hexagon = has_several_hexagons
-                .then(|| blocks.hexagon(world.graph.world_of(node).inverse().transform_point3(view.eye)));
+                .then(|| blocks.hexagon(world.graph.world_of(node).inverse().transform_point3(view.real_eye)));
             let is_other_hexagon = std::mem::replace(&mut drawn.shown_hexagon, hexagon) != hexagon;
             to_place.extend(
                 drawn.instances.keys().filter(|list| has_moved || is_other_hexagon || list.index & FALLING != 0),

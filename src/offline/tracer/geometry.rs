@@ -5,6 +5,7 @@ use super::{
     interaction::{GROUND_RAY_OFFSET, GroundHit, RELATIVE_RAY_OFFSET, TriangleInteraction},
     materials::Shading,
     ray_cone::RayCone,
+    reflectors::Reflector,
 };
 use crate::{
     model::material::{Blending, SurfaceMaterial},
@@ -24,7 +25,7 @@ const STOP: f32 = -1.0;
 #[derive(Clone, Copy)]
 pub struct Layer<T = LayerSurface> {
     pub t: f32,
-    /// The index of its instance, or a greater number for each ground. Of two at one distance the greater is in front.
+    /// The index of its instance, or a greater number for each ground and reflector. Of two at one distance the greater is in front.
     pub owner: usize,
     pub surface: T,
 }
@@ -33,6 +34,8 @@ pub struct Layer<T = LayerSurface> {
 pub enum LayerSurface {
     Triangle(TriangleHit),
     Ground(GroundHit),
+    /// A mirror or water, by its index in [`SceneGeometry::reflectors`].
+    Reflector(usize),
 }
 
 /// One thread's buffers.
@@ -73,6 +76,7 @@ struct Ground<'a> {
 pub struct SceneGeometry<'a> {
     pub instances: Instances,
     grounds: Vec<Ground<'a>>,
+    pub reflectors: Vec<Reflector<'a>>,
 }
 
 /// What lies along a straight line of sight.
@@ -97,7 +101,11 @@ impl<'a> SceneGeometry<'a> {
             state: &**state,
             node_from_world: world.graph.world(id).inverse() * DAffine3::from_translation(eye),
         });
-        Self { instances, grounds: grounds.filter(|ground| ground.node_from_world.is_finite()).collect() }
+        Self {
+            instances,
+            grounds: grounds.filter(|ground| ground.node_from_world.is_finite()).collect(),
+            reflectors: Reflector::all(world, eye),
+        }
     }
 
     /// Pushes the layers along a ray, from the nearest. Any that lie behind the one that stops it tie with that.
@@ -132,6 +140,15 @@ impl<'a> SceneGeometry<'a> {
                 last = Some(layer);
             }
         });
+        for (index, reflector) in self.reflectors.iter().enumerate() {
+            let Some(t) = reflector.intersect(ray, last.map_or(t_max, |last| last.t * (1.0 + TIE))) else { continue };
+            let layer = Layer { t, owner: self.reflector_owner(index), surface: LayerSurface::Reflector(index) };
+            if reflector.opacity < SOLID_OPACITY {
+                layers.push(layer);
+            } else {
+                last = Some(layer);
+            }
+        }
         sort_and_deduplicate(layers, first);
         let limit = last.map_or(f32::INFINITY, |last| last.t * (1.0 + TIE));
         layers.truncate(first + layers[first..].partition_point(|layer| layer.t <= limit));
@@ -153,6 +170,7 @@ impl<'a> SceneGeometry<'a> {
         for Layer { t, owner, surface } in buffers.layers.drain(first..) {
             let own = match surface {
                 LayerSurface::Ground(hit) => Vec3A::splat(1.0 - hit.color.w),
+                LayerSurface::Reflector(index) => Vec3A::splat(1.0 - self.reflectors[index].opacity),
                 LayerSurface::Triangle(hit) => {
                     let instance = &self.instances.list[owner];
                     let Shading::Surface(material) = &instance.material.shading else { continue };
@@ -201,8 +219,20 @@ impl<'a> SceneGeometry<'a> {
             let surface = Occluder { transmittance: Vec3A::splat(1.0 - hit.color.w), absorption_behind: None };
             occluders.push(Layer { t, owner, surface });
         });
+        for (index, reflector) in self.reflectors.iter().enumerate().filter(|(_, it)| it.casts_shadows()) {
+            let surface = Occluder { transmittance: Vec3A::splat(1.0 - reflector.opacity), absorption_behind: None };
+            occluders.extend(reflector.intersect(ray, t_max).map(|t| Layer {
+                t,
+                owner: self.reflector_owner(index),
+                surface,
+            }));
+        }
         sort_and_deduplicate(occluders, 0);
         Some(occluders)
+    }
+
+    fn reflector_owner(&self, index: usize) -> usize {
+        self.instances.list.len() + self.grounds.len() + index
     }
 
     /// Reports each surface of terrain and blocks. Each solid one is nearer than any before it.

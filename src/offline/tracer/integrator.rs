@@ -6,22 +6,24 @@ use super::{
     environment::Environment,
     geometry::{Layer, LayerSurface, RayBuffers, SceneGeometry, whitted_coverage},
     instances::Instance,
-    interaction::{SurfaceInteraction, TriangleInteraction},
+    interaction::{GroundHit, SurfaceInteraction, TriangleInteraction},
     lights::SceneLights,
     materials::Shading,
     ray_cone::RayCone,
+    reflectors::{Reflector, ReflectorPoint},
 };
 use crate::{
     model::{
         brdf::{Brdf, fresnel},
         material::{Blending, SurfaceMaterial},
+        water_shading::MirroredRay,
     },
     raycast::TriangleHit,
 };
 use glam::Vec3A;
 
 /// The most reflections and refractions in a row.
-const MAX_BOUNCES: u32 = 16;
+pub const MAX_BOUNCES: u32 = 16;
 /// A ray that would add less than this share to its sample is not traced.
 const MIN_THROUGHPUT: f32 = 1.0 / 512.0;
 /// Layers that less of a ray reaches are not shaded.
@@ -96,22 +98,56 @@ impl Integrator<'_> {
             LayerSurface::Triangle(hit) => {
                 self.shade_triangle(&vertex, &self.geometry.instances.list[layer.owner], hit, buffers)
             }
-            LayerSurface::Ground(hit) => {
-                let surface = SurfaceInteraction::on_ground(
-                    path.ray.origin + layer.t * path.ray.direction,
-                    hit,
-                    Brdf::lambertian,
-                );
-                Contribution {
-                    radiance: self.local_radiance(&vertex, &surface, None, buffers),
-                    opacity: surface.blending.coverage,
-                }
-            }
+            LayerSurface::Ground(hit) => self.shade_ground(&vertex, hit, buffers),
+            LayerSurface::Reflector(index) => self.shade_reflector(&vertex, &self.geometry.reflectors[index], buffers),
         };
         Contribution {
             radiance: self.environment.veil(&path.ray, layer.t, fog_transmittance).over(radiance, opacity),
             opacity,
         }
+    }
+
+    fn shade_ground(&self, vertex: &PathVertex, hit: GroundHit, buffers: &mut RayBuffers) -> Contribution {
+        let surface = SurfaceInteraction::on_ground(vertex.path.ray.at(vertex.t), hit, Brdf::lambertian);
+        Contribution {
+            radiance: self.local_radiance(vertex, &surface, None, buffers),
+            opacity: surface.blending.coverage,
+        }
+    }
+
+    fn shade_reflector(&self, vertex: &PathVertex, reflector: &Reflector, buffers: &mut RayBuffers) -> Contribution {
+        let &PathVertex { path: PathState { ray, .. }, t, .. } = vertex;
+        let opacity = Vec3A::splat(reflector.opacity);
+        let radiance = match reflector.point(ray, t) {
+            ReflectorPoint::MirrorBack(hit) => return self.shade_ground(vertex, hit, buffers),
+            ReflectorPoint::Mirror(mirror) => {
+                self.spawned_radiance(vertex, mirror.reflect(ray, t), opacity * mirror.reflectance, buffers)
+            }
+            ReflectorPoint::Water(water) => {
+                let rays = water.mirrored_rays();
+                let brdf = water.brdf(rays.iter().map(|ray| ray.weight).sum());
+                let surface = SurfaceInteraction::on_water(ray.at(t), &water, brdf, reflector.opacity);
+                let mut radiance = self.local_radiance(vertex, &surface, None, buffers);
+                let origin = surface.ray_origin(water.up);
+                for MirroredRay { direction, weight } in rays {
+                    let next = RayCone { origin, direction, t_max: f32::INFINITY, width: ray.width_at(t), ..*ray };
+                    radiance += self.spawned_radiance(vertex, next, opacity * weight, buffers);
+                }
+                radiance
+            }
+        };
+        Contribution { radiance, opacity }
+    }
+
+    /// Returns the radiance along a ray that leaves a vertex, times its weight there.
+    fn spawned_radiance(&self, vertex: &PathVertex, ray: RayCone, weight: Vec3A, buffers: &mut RayBuffers) -> Vec3A {
+        let &PathVertex { path, t, fog_transmittance } = vertex;
+        let throughput = path.throughput * fog_transmittance * weight.max_element();
+        if throughput < MIN_THROUGHPUT || path.bounces >= MAX_BOUNCES {
+            return Vec3A::ZERO;
+        }
+        weight
+            * self.radiance(&PathState { ray, length: path.length + t, throughput, bounces: path.bounces + 1 }, buffers)
     }
 
     fn shade_triangle(
@@ -173,14 +209,10 @@ impl Integrator<'_> {
         is_front: bool,
         buffers: &mut RayBuffers,
     ) -> Vec3A {
-        let &PathVertex { path, t, fog_transmittance } = vertex;
+        let &PathVertex { path, t, .. } = vertex;
         let &SurfaceInteraction { geometric_normal, blending: Blending { coverage, transmittance }, .. } = surface;
         // `side` is 1 for a ray that stays on this side of the surface, and -1 for one that goes through.
         let mut spawn = |weight: Vec3A, direction: Vec3A, side: f32| {
-            let throughput = path.throughput * fog_transmittance * weight.max_element();
-            if throughput < MIN_THROUGHPUT || path.bounces >= MAX_BOUNCES {
-                return Vec3A::ZERO;
-            }
             // A smooth normal can send a ray to the wrong side of its triangle.
             let is_wrong_side = direction.dot(geometric_normal) * side < 0.0;
             let ray = RayCone {
@@ -190,8 +222,7 @@ impl Integrator<'_> {
                 width: path.ray.width_at(t),
                 spread: path.ray.spread,
             };
-            let next = PathState { ray, length: path.length + t, throughput, bounces: path.bounces + 1 };
-            weight * self.radiance(&next, buffers)
+            self.spawned_radiance(vertex, ray, weight, buffers)
         };
 
         let incident = path.ray.direction;

@@ -8,6 +8,7 @@ use crate::{
         material::{Blending, SurfaceMaterial},
         mesh::MeshPoint,
         pbr::PbrMaterial,
+        water_shading::WaterPoint,
     },
     raycast::TriangleHit,
 };
@@ -54,16 +55,24 @@ pub struct SurfaceInteraction<B = Brdf> {
 impl<B> SurfaceInteraction<B> {
     /// `lambertian` makes the BRDF of an albedo.
     pub fn on_ground(position: Vec3A, hit: GroundHit, lambertian: fn(Vec3A) -> B) -> Self {
+        Self::without_triangle(position, hit.normal, lambertian(Vec3A::from_vec4(hit.color)), hit.color.w)
+    }
+
+    pub fn on_water(position: Vec3A, water: &WaterPoint, brdf: B, opacity: f32) -> Self {
+        Self { normal: water.tilted.normalize(), ..Self::without_triangle(position, water.up, brdf, opacity) }
+    }
+
+    pub fn without_triangle(position: Vec3A, normal: Vec3A, brdf: B, opacity: f32) -> Self {
         Self {
             position,
-            normal: hit.normal,
-            geometric_normal: hit.normal,
+            normal,
+            geometric_normal: normal,
             ray_offset: GROUND_RAY_OFFSET + RELATIVE_RAY_OFFSET * position.length(),
             terminator_offset: Vec3A::ZERO,
-            brdf: lambertian(Vec3A::from_vec4(hit.color)),
+            brdf,
             emitted_radiance: Vec3A::ZERO,
             ambient_share: Vec3A::ONE,
-            blending: Blending::of_opacity(hit.color.w),
+            blending: Blending::of_opacity(opacity),
             receives_shadows: true,
         }
     }

@@ -5,7 +5,7 @@
 //! |---|---|
 //! | From picture to picture, kept up by deltas | `nodes`, `materials` |
 //! | For one picture | `monitors` |
-//! | For one view, in single precision from its eye | `instances`, `geometry`, `lights`, `light_points`, `baked_light`, `environment` |
+//! | For one view, in single precision from its eye | `instances`, `geometry`, `reflectors`, `lights`, `light_points`, `baked_light`, `environment` |
 //! | For one ray | `film`, `ray_cone`, `integrator`, `interaction` |
 
 mod baked_light;
@@ -22,6 +22,7 @@ mod monitors;
 mod nodes;
 mod path;
 mod ray_cone;
+mod reflectors;
 mod settings;
 pub mod workload;
 

@@ -82,8 +82,8 @@ impl<'a> Monitors<'a> {
         while let Some(step @ (Step::Plan(id) | Step::Draw(id))) = order.next() {
             // A hidden camera switches its monitor off.
             let shown = OutputCamera::of(&world.graph, id).filter(|camera| camera.node.is_shown());
-            let Some(OutputCamera { node, camera, output, .. }) = shown else { continue };
-            let view = View { mirror: [output.mirror, false], ..View::of_node(&world.graph, node, camera) };
+            let Some(camera @ OutputCamera { output, .. }) = shown else { continue };
+            let view = View { mirror: [output.mirror, false], ..camera.view(&world.graph) };
             let TracedView { pixels, encoding, monitors_seen, .. } = trace(&monitors, &view, output.size);
             if matches!(step, Step::Plan(_)) && monitors_seen.iter().any(|&seen| !order.is_planned(seen)) {
                 order.draw_after(id, monitors_seen);

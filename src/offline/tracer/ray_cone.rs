@@ -22,6 +22,10 @@ impl RayCone {
         Self { origin, direction, t_max, width: 0.0, spread: 0.0 }
     }
 
+    pub fn at(&self, t: f32) -> Vec3A {
+        self.origin + t * self.direction
+    }
+
     pub fn width_at(&self, t: f32) -> f32 {
         self.width + self.spread * t
     }

@@ -21,7 +21,7 @@ use super::{
     mesh_blas::{BlasCache, MeshBlas},
 };
 use crate::{
-    model::{bounds::Aabb, mesh::Mesh},
+    model::{bounds::Aabb, mesh::Mesh, mirror::MirrorSurface},
     scene::{
         delta::{DeltaReader, SceneDelta},
         graph::NodeId,
@@ -66,6 +66,8 @@ enum InstanceShape {
     Mesh { at_rest: Arc<MeshBlas>, deformed_by: Option<NodeId> },
     /// The node's state answers for it.
     NodeState,
+    /// Its waves are worked out for each ray.
+    Water,
 }
 
 impl Instance {
@@ -77,6 +79,7 @@ impl Instance {
             InstanceShape::Mesh { deformed_by: Some(model), .. } => models[model].mesh_bounds(self.node),
             InstanceShape::Mesh { at_rest, .. } => at_rest.bounds(),
             InstanceShape::NodeState => world.node_states[self.node].ray_bounds(),
+            InstanceShape::Water => return world.water(self.node).map_or(Aabb::EMPTY, |water| water.lasting_bounds()),
         };
         bounds.transformed(world.graph.world_of(node))
     }
@@ -168,6 +171,10 @@ impl SceneTlas {
                 }
                 InstanceShape::Mesh { at_rest, deformed_by }
             }
+            Kind::Mirror(mirror) => {
+                InstanceShape::Mesh { at_rest: self.blases.get(&MirrorSurface::new(mirror).mesh()), deformed_by: None }
+            }
+            Kind::Water(_) => InstanceShape::Water,
             Kind::Joint(_) => return self.joints.add(&world.graph, node),
             kind if kind.is_procedural() => {
                 self.procedural.insert(node);

@@ -12,10 +12,11 @@ use crate::{
     scene::{
         graph::{Node, NodeId, Serial},
         ray::{AlphaThreshold, Ray, RayHit},
+        reflectors::WaveSearch,
         world::World,
     },
 };
-use glam::DVec3;
+use glam::{DVec3, Vec3Swizzles};
 use std::cell::LazyCell;
 use vizir_formats::{Result, scene::Kind};
 
@@ -95,6 +96,7 @@ impl SceneTlas {
                 match instance.shape {
                     InstanceShape::Mesh { .. } => self.cast_at_mesh(world, instance, query, stack, &mut nearest),
                     InstanceShape::NodeState => with_state.push(instance.node),
+                    InstanceShape::Water => cast_at_water(world, instance.node, query, &mut nearest),
                 }
             }
             nearest.t_max
@@ -160,6 +162,21 @@ fn surface_material(world: &World, node: &Node) -> Option<SurfaceMaterial> {
 
 fn opacity_at(material: &SurfaceMaterial, mesh: &Mesh, hit: &TriangleHit<f64>) -> f32 {
     material.opacity(&mesh.point(hit.triangle as usize, DVec3::from(hit.barycentrics).as_vec3a()))
+}
+
+fn cast_at_water(world: &World, id: NodeId, query: &RayQuery, nearest: &mut NearestHits) {
+    let node = &world.graph[id];
+    let Some(water) = world.water(id).filter(|_| query.threshold.is_met_by(node.opacity())) else { return };
+    let Some(ray) = Ray { t_max: nearest.t_max, ..query.ray }.to_local(&water.world_from_water) else { return };
+    let waves = world.waves(&water);
+    let Some(t) = water.intersect(&waves, &ray, WaveSearch::EXACT) else { return };
+    let slope = waves.slope(ray.at(t).xz());
+    let normal = water.world_from_water.matrix3 * DVec3::new(-slope.x, 1.0, -slope.y);
+    // A hit's normal is in its node's space, which may be scaled.
+    let normal = with_thickness(*world.graph.world(id)).matrix3.transpose() * normal;
+    let color = DVec3::from(water.desc.color).as_vec3().extend(node.opacity()).into();
+    let hit = RayHit { color, ..RayHit::new(t, normal) };
+    nearest.add(Candidate { node: id, rank: Rank { serial: node.serial, triangle: 0 }, hit });
 }
 
 fn cast_at_node_state(world: &mut World, node: NodeId, query: &RayQuery, nearest: &mut NearestHits) -> Result<()> {

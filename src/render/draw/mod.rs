@@ -18,5 +18,6 @@ pub mod material_binding;
 pub mod material_table;
 pub mod plan;
 pub mod queue;
+pub mod reflection;
 pub mod targets;
 pub mod technique;

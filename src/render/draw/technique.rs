@@ -3,6 +3,7 @@
 use super::{
     material_binding::{self, BoundMaterial, PassState},
     material_table::{MaterialGroup, MaterialTable},
+    reflection,
 };
 use crate::render::{
     cull::rooms::OccluderTable,
@@ -15,6 +16,7 @@ use crate::render::{
     },
 };
 use arrayvec::ArrayVec;
+use std::borrow::Cow;
 use vizir_formats::{
     scene::Topology,
     shader::{CullMode, DepthFunction, RenderStates},
@@ -45,13 +47,31 @@ pub struct Technique {
     /// By material id.
     materials: Vec<Option<MaterialEntry>>,
     table: MaterialTable,
+    /// The pictures that the materials of mirrors and water show in the view that is being planned.
+    reflections: Vec<(MaterialId, wgpu::TextureView)>,
     /// Whether it draws any material, with the selections' revision for which that holds.
     has_materials: Option<(u64, bool)>,
 }
 
 impl Technique {
     pub fn new(state: PassState) -> Self {
-        Self { state, materials: Vec::new(), table: MaterialTable::default(), has_materials: None }
+        Self {
+            state,
+            materials: Vec::new(),
+            table: MaterialTable::default(),
+            reflections: Vec::new(),
+            has_materials: None,
+        }
+    }
+
+    /// Gives some materials their reflections' pictures, and takes them from all others.
+    pub fn set_reflections(&mut self, reflections: &[(MaterialId, wgpu::TextureView)]) {
+        if self.reflections == reflections {
+            return;
+        }
+        let old = std::mem::replace(&mut self.reflections, reflections.to_vec());
+        let changed = old.iter().chain(reflections).filter(|it| !old.contains(it) || !reflections.contains(it));
+        self.evict(&Vec::from_iter(changed.map(|&(id, _)| id)));
     }
 
     /// Returns `None` if the material is of another class, its shader lacks the context, or it has an error.
@@ -66,7 +86,11 @@ impl Technique {
 
     #[cold]
     fn bind_anew(&mut self, id: MaterialId, resources: &mut Resources) {
-        let bound = material_binding::bind(&self.state, id, &mut self.table, resources);
+        let mut state = Cow::Borrowed(&self.state);
+        if let Some((_, map)) = self.reflections.iter().find(|(material, _)| *material == id) {
+            state.to_mut().bound_buffers.push((reflection::SAMPLER.into(), map.clone()));
+        }
+        let bound = material_binding::bind(&state, id, &mut self.table, resources);
         self.evict(&[id]);
         if id.0 >= self.materials.len() {
             self.materials.resize_with(id.0 + 1, || None);

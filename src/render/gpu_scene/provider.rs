@@ -25,6 +25,8 @@ pub struct ViewContext<'a> {
     /// The scene's clock, in seconds.
     pub time: f64,
     pub eye: DVec3,
+    /// The same, but for a reflection the eye that looks into the mirror or water.
+    pub real_eye: DVec3,
     /// The unit vector along which the eye looks.
     pub forward: DVec3,
     /// What shaders see as 0, 0, 0. It must be subtracted from any position that goes into `rows`.

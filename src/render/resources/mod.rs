@@ -43,7 +43,11 @@ use shader_cache::{PipelineOwner, ShaderCache};
 use shapes::Shapes;
 use submeshes::{Submesh, SubmeshId, SubmeshKey, Submeshes};
 use textures::{TextureRequest, Textures};
-use vizir_formats::{SourceLocation, Warnings, pipeline::Conventions};
+use vizir_formats::{
+    SourceLocation, Warnings,
+    material::{Material as MaterialDesc, Uniform},
+    pipeline::Conventions,
+};
 
 /// The stores of resources. Its own methods are those that concern several stores. A clone shares what is on the
 /// device.
@@ -106,6 +110,30 @@ impl Resources {
     pub fn material(&mut self, name: &str, referenced_at: &SourceLocation) -> Option<MaterialId> {
         let loaded = self.materials.load(&mut self.loader, name, referenced_at);
         self.loader.report(loaded)
+    }
+
+    /// Returns a material of a built-in shader that no other node has, or `None` with the error reported.
+    pub fn own_material(
+        &mut self,
+        shader: &str,
+        flag: Option<&str>,
+        uniforms: &[(&str, [f64; 3])],
+        place: &SourceLocation,
+    ) -> Option<MaterialId> {
+        let uniform = |&(name, [a, b, c]): &(&str, [f64; 3])| Uniform {
+            place: place.clone(),
+            name: name.into(),
+            value: [a as f32, b as f32, c as f32, 1.0],
+        };
+        let desc = MaterialDesc {
+            place: place.clone(),
+            shader: Some((format!("{BUILTIN}shaders/{shader}.shader"), place.clone())),
+            flags: flag.into_iter().map(String::from).collect(),
+            uniforms: uniforms.iter().map(uniform).collect(),
+            ..MaterialDesc::default()
+        };
+        let added = self.materials.add(&mut self.loader, desc);
+        self.loader.report(added)
     }
 
     /// Like [`Resources::material`], with the copy for the node's scope if there is one.

@@ -75,7 +75,9 @@ pub struct FrameUniforms {
     pub is_probe: u32,
     pub reflection_probe_rows: [u32; 2],
     pub sky: GpuSky,
-    unused: [[u32; 4]; 15],
+    pub reflection_rows: [u32; 2],
+    padding: [u32; 2],
+    unused: [[u32; 4]; 14],
 }
 
 /// The WGSL `Sky`.

@@ -3,8 +3,9 @@
 use crate::{
     model::content::{self, BUILTIN},
     render::{
-        draw::conventions::DrawConventions,
+        draw::{conventions::DrawConventions, targets::TargetId},
         horde3d,
+        passes::post::reflection_map::SceneTargets,
         resources::{loader::Loader, materials::Materials},
     },
 };
@@ -12,7 +13,7 @@ use std::path::Path;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
     material::{TRANSLUCENT_CLASS, class_matches},
-    pipeline::{Conventions, DrawKind, Order, Pipeline, PipelineCommand, Stage},
+    pipeline::{Conventions, Draw, DrawKind, Order, Pipeline, PipelineCommand, Stage},
 };
 
 /// Reads a pipeline by any of the names that [`Settings::pipeline`](crate::Settings::pipeline) takes.
@@ -90,6 +91,44 @@ pub fn has_shadow_tints(pipeline: &Pipeline, materials: &Materials) -> bool {
         matches!(command, PipelineCommand::Draw(draw) if draw.kind == DrawKind::ShadowTints
             && materials.any_has_context(&draw.context, &draw.class))
     })
+}
+
+/// Returns the number of the commands that draw the scene, with the targets in which they leave it. They end with the last
+/// target that geometry or a `ToneMap` draws into.
+pub fn scene_commands(pipeline: &Pipeline) -> Option<(usize, SceneTargets)> {
+    let mut target = TargetId::PICTURE;
+    let mut found = None;
+    let mut is_still_there = false;
+    for (count, (_, command)) in (1..).zip(commands(pipeline)) {
+        let depth = match *command {
+            PipelineCommand::SwitchTarget(index) => {
+                target = index.map_or(TargetId::PICTURE, TargetId::declared);
+                is_still_there = false;
+                continue;
+            }
+            PipelineCommand::ToneMap(tone_map) => TargetId::declared(tone_map.source),
+            PipelineCommand::Draw(Draw { kind: DrawKind::Geometry, .. }) => target,
+            _ => {
+                found.iter_mut().filter(|_| is_still_there).for_each(|(end, _)| *end = count);
+                continue;
+            }
+        };
+        found = Some((count, SceneTargets { color: target, depth }));
+        is_still_there = true;
+    }
+    found
+}
+
+/// Returns the pipeline for a reflection, which the picture that shows it will give its effects. There is none under Horde3D's
+/// conventions.
+pub fn without_post_processing(pipeline: &Pipeline) -> Option<Pipeline> {
+    let (mut left, _) = scene_commands(pipeline).filter(|_| pipeline.conventions == Conventions::Vizir)?;
+    let mut shortened = pipeline.clone();
+    for stage in shortened.stages.iter_mut().filter(|stage| stage.enabled) {
+        stage.commands.truncate(left);
+        left -= stage.commands.len();
+    }
+    Some(shortened)
 }
 
 pub fn has_light_loop(pipeline: &Pipeline) -> bool {

@@ -111,7 +111,8 @@ fn capture<'a>(
     for round in 0..ROUNDS {
         frame.capture = Some(Capture { probe, contents, has_bounce: round > 0 });
         for (face, [forward, up]) in (0..).zip(FACES) {
-            viewport.plan(frame, &View::cube_face(eye, forward, up), false);
+            let view = &View::cube_face(eye, forward, up);
+            viewport.plan(frame, view, viewport.request(view, false));
             let mut commands = TimedEncoder::untimed(gpu, "reflection probe");
             viewport.encode(frame, &mut commands, &mut Default::default());
             let picture = viewport.picture().texture();

@@ -1,7 +1,8 @@
-//! Cameras that render to a texture, for the mirrors and CCTV monitors of a cab.
+//! Cameras that render to a texture, for the CCTV monitors of a cab.
 
 use super::{
     pipeline_file,
+    reflections::Reflections,
     viewport::{FrameContext, PictureDesc, Viewport, ViewportSetup},
 };
 use crate::{
@@ -15,7 +16,7 @@ use crate::{
         passes::blit::{self, Blit, Blitter},
         resources::{Resources, camera_textures::CameraTexture},
     },
-    scene::{graph::NodeId, outputs::OutputCamera, view::View},
+    scene::{graph::NodeId, outputs::OutputCamera, view::View, world::World},
 };
 use vizir_formats::{Result, pipeline::Pipeline};
 use wgpu::{TextureUsages, TextureView};
@@ -25,6 +26,7 @@ pub struct TextureCamera {
     /// The pipeline that the camera names, if it does.
     pub own_pipeline: Option<Pipeline>,
     pub viewport: Viewport,
+    pub reflections: Reflections,
     /// What materials sample.
     pub texture: CameraTexture,
     mip_levels: Vec<TextureView>,
@@ -56,6 +58,7 @@ impl TextureCamera {
         let texture = resources.gpu().device.create_texture(&descriptor);
         Ok(Self {
             id,
+            reflections: Reflections::new(pipeline, setup),
             own_pipeline,
             viewport,
             texture: CameraTexture {
@@ -76,27 +79,29 @@ impl TextureCamera {
         }
     }
 
-    /// Plans its view. Returns false while the camera is hidden, which switches its monitors off.
-    pub fn plan(&mut self, frame: &mut FrameContext, time: f64) -> bool {
-        let Some(OutputCamera { node, camera, .. }) = OutputCamera::of(&frame.world.graph, self.id) else {
-            return false;
-        };
-        if node.is_shown() {
-            let view = View::of_node(&frame.world.graph, node, camera).with_time(time);
-            self.viewport.plan(frame, &view, false);
-        }
-        node.is_shown()
+    /// Returns its view, or `None` while the camera is hidden, which switches its monitors off.
+    fn view(&self, world: &World, time: f64) -> Option<View> {
+        let camera = OutputCamera::of(&world.graph, self.id).filter(|camera| camera.node.is_shown())?;
+        Some(View { has_overlays: false, ..camera.view(&world.graph).with_time(time) })
+    }
+
+    /// Plans its view, and returns the cameras whose textures that shows. Returns `None` while it is hidden.
+    pub fn plan(&mut self, frame: &mut FrameContext, time: f64) -> Option<Vec<NodeId>> {
+        let view = self.view(frame.world, time)?;
+        Some(self.reflections.plan(&mut self.viewport, frame, &view))
     }
 
     /// Records what was planned, and blits it down the texture's mip chain.
     pub fn encode(
-        &self,
-        frame: &FrameContext,
+        &mut self,
+        frame: &mut FrameContext,
+        time: f64,
         blitter: &mut Blitter,
         commands: &mut TimedEncoder,
         work: &mut RecordedWork,
     ) {
-        self.viewport.encode(frame, commands, work);
+        let Some(view) = self.view(frame.world, time) else { return };
+        self.reflections.encode(&mut self.viewport, frame, &view, commands, work);
         let gpu = frame.resources.gpu();
         let source = self.viewport.picture();
         blitter.blit(
@@ -108,18 +113,4 @@ impl TextureCamera {
             blitter.blit(gpu, commands, Blit { source, destination, is_scaled: true, flip: Flip::default() });
         }
     }
-}
-
-/// The cameras whose textures a viewport's last plan shows, in the draw order of the materials that show them.
-pub fn cameras_shown_by(viewport: &Viewport, FrameContext { scene, resources, .. }: &FrameContext) -> Vec<NodeId> {
-    if resources.camera_textures.textures.is_empty() {
-        return Vec::new();
-    }
-    let mut materials = viewport.drawn_materials().to_vec();
-    materials.sort_by_cached_key(|&id| scene.draw_order.material_key(id, resources));
-    materials.dedup();
-    let shown = materials.into_iter().map(|id| &resources.materials[id]).flat_map(|material| {
-        material.source.images().filter_map(|map| resources.camera_textures.find(map, &material.scope))
-    });
-    shown.map(|texture| texture.camera).collect()
 }

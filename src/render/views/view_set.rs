@@ -3,7 +3,8 @@
 use super::{
     lights, pipeline_file,
     probe_capture::ProbeCapturer,
-    render_to_texture::{self, TextureCamera},
+    reflections::Reflections,
+    render_to_texture::TextureCamera,
     viewport::{FrameContext, PictureDesc, Viewport, ViewportSetup},
 };
 use crate::{
@@ -48,6 +49,8 @@ pub struct ViewSet {
     is_main_unused: bool,
     /// The picture's viewports of other sizes or guard bands, from the least recently used.
     other_sizes: Vec<Viewport>,
+    /// Those of the picture, at any size.
+    reflections: Reflections,
     texture_cameras: Vec<TextureCamera>,
     probe_capturer: Option<ProbeCapturer>,
     /// The materials' revision of selections at which the viewports were last found to have the tints that they need.
@@ -81,6 +84,7 @@ impl ViewSet {
         resources.shaders.retain_up_to(&setup.features.defines(Default::default()));
         resources.load_textures(desc.pipeline.conventions);
         let views = Self {
+            reflections: Reflections::new(&desc.pipeline, &setup),
             desc,
             setup,
             main,
@@ -115,6 +119,10 @@ impl ViewSet {
             for viewport in of_cameras.chain(of_probes).chain(&mut self.other_sizes).chain([&mut self.main]) {
                 viewport.evict(&freed, resources);
             }
+            let of_cameras = self.texture_cameras.iter_mut().map(|camera| &mut camera.reflections);
+            for reflections in of_cameras.chain([&mut self.reflections]) {
+                reflections.evict(&freed, resources);
+            }
         }
         Ok(())
     }
@@ -137,10 +145,9 @@ impl ViewSet {
     /// Returns where the view is taken from, and the cameras that may render to textures for it.
     pub fn viewpoints(&self, world: &World, view: &View) -> Vec<Viewpoint> {
         let cameras = self.texture_cameras.iter().filter_map(|camera| OutputCamera::of(&world.graph, camera.id));
-        let of_cameras =
-            cameras.filter(|camera| camera.node.is_shown()).map(|OutputCamera { node, camera, output, .. }| {
-                Viewpoint::of(&View::of_node(&world.graph, node, camera), output.size)
-            });
+        let of_cameras = cameras
+            .filter(|camera| camera.node.is_shown())
+            .map(|camera| Viewpoint::of(&camera.view(&world.graph), camera.output.size));
         of_cameras.chain([Viewpoint::of(view, self.main.size())]).collect()
     }
 
@@ -221,7 +228,7 @@ impl ViewSet {
         Ok(())
     }
 
-    /// Records a view into the main viewport's picture, after the camera textures that it shows.
+    /// Records a view into the main viewport's picture, after the camera textures and reflections that it shows.
     pub fn record(
         &mut self,
         frame: &mut FrameContext,
@@ -230,33 +237,22 @@ impl ViewSet {
         commands: &mut TimedEncoder,
     ) -> RecordedWork {
         let mut work = RecordedWork::default();
-        self.main.plan(frame, view, view.has_overlays);
-        let shown = match frame.is_warmup {
-            true => frame.scene.texture_cameras.clone(),
-            false => render_to_texture::cameras_shown_by(&self.main, frame),
-        };
+        let shown = self.reflections.plan(&mut self.main, frame, view);
+        let shown = if frame.is_warmup { frame.scene.texture_cameras.clone() } else { shown };
         let mut order = DependencyOrder::new(shown);
         while let Some(step @ (Step::Plan(id) | Step::Draw(id))) = order.next() {
             let Some(camera) = self.texture_cameras.iter_mut().find(|camera| camera.id == id) else { continue };
             match step {
                 Step::Plan(_) => {
                     camera.clear(commands);
-                    if camera.plan(frame, view.time) {
-                        order.draw_after(id, render_to_texture::cameras_shown_by(&camera.viewport, frame));
+                    if let Some(shown) = camera.plan(frame, view.time) {
+                        order.draw_after(id, shown);
                     }
                 }
-                Step::Draw(_) => {
-                    if !camera.viewport.is_plan_current() {
-                        camera.plan(frame, view.time);
-                    }
-                    camera.encode(frame, blitter, commands, &mut work);
-                }
+                Step::Draw(_) => camera.encode(frame, view.time, blitter, commands, &mut work),
             }
         }
-        if !self.main.is_plan_current() {
-            self.main.plan(frame, view, view.has_overlays);
-        }
-        self.main.encode(frame, commands, &mut work);
+        self.reflections.encode(&mut self.main, frame, view, commands, &mut work);
         work
     }
 }

@@ -19,15 +19,16 @@ use crate::{
             frame_buffers::{FrameBuffers, FrameTextures, ShadowMapViews},
             lighting::{self, LightPacker, SceneFeatures, ViewLight},
             plan::FramePlan,
+            reflection::{self, Reflection, ReflectorKind},
             targets::Targets,
         },
         gpu_scene::{
-            GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, environment_light, instance_set::InstanceSet,
-            provider::ViewContext, reflection_probes::Capture, sky::SkyTextures,
+            GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, environment_light, instance::RenderInstance,
+            instance_set::InstanceSet, provider::ViewContext, reflection_probes::Capture, sky::SkyTextures,
         },
         horde3d::light_loops,
         passes::oit::a_buffer::SharedABuffer,
-        passes::post::guard_band::GuardBand,
+        passes::post::{guard_band::GuardBand, reflection_map::ReflectionMapPass},
         passes::shadow_maps::{
             atlas::{AtlasTargets, SharedAtlas},
             cascades::Cascades,
@@ -118,17 +119,41 @@ pub struct PictureDesc {
     pub guard: GuardBand,
     /// Its pipeline's `ToneMap` leaves linear light with no exposure, bloom or curve, since another picture will give it those.
     pub is_linear: bool,
+    /// Present if a mirror or water shows it.
+    pub reflection: Option<ReflectorKind>,
+}
+
+/// What a viewport is to draw of a view.
+#[derive(Clone, Copy)]
+pub struct ViewRequest<'a> {
+    /// It sees the guard band too.
+    pub camera: Camera,
+    pub has_overlays: bool,
+    /// What mirrors and water show.
+    pub reflections: &'a [Reflection],
+    /// For a reflection, the number of its reflector, which is left out.
+    pub reflector: Option<u32>,
+}
+
+impl ViewRequest<'_> {
+    pub fn of_reflection(&Reflection { node, camera, .. }: &Reflection) -> Self {
+        Self { camera, has_overlays: false, reflections: &[], reflector: Some(node) }
+    }
 }
 
 impl PictureDesc {
     /// Returns one for a screen, with no guard band.
     pub fn new(size: [u32; 2]) -> Self {
-        Self { size, guard: GuardBand::default(), is_linear: false }
+        Self { size, guard: GuardBand::default(), is_linear: false, reflection: None }
     }
 }
 
 pub struct Viewport {
     pub desc: PictureDesc,
+    /// A reflection's picture, unless its pipeline's targets cannot give one.
+    pub reflection_map: Option<wgpu::TextureView>,
+    /// The numbers of the reflectors whose pictures the last plan shows.
+    shown_reflectors: Vec<u32>,
     lighting: Lighting,
     conventions: DrawConventions,
     features: SceneFeatures,
@@ -155,7 +180,7 @@ impl Viewport {
         resources: &mut Resources,
     ) -> Result<Self> {
         let gpu = &resources.gpu().clone();
-        let PictureDesc { size, guard, is_linear } = desc;
+        let PictureDesc { size, guard, is_linear, reflection } = desc;
         let mut conventions = pipeline_file::conventions(pipeline);
         if is_linear {
             conventions.picture_format = wgpu::TextureFormat::Rgba16Float;
@@ -200,7 +225,17 @@ impl Viewport {
             a_buffer: &setup.a_buffer,
             is_linear,
         };
-        let passes = passes::build(pipeline, inputs, resources);
+        let mut passes = passes::build(pipeline, inputs, resources);
+        let last_pass = reflection.and_then(|kind| {
+            ReflectionMapPass::new(
+                gpu,
+                &targets,
+                pipeline_file::scene_commands(pipeline)?.1,
+                kind != ReflectorKind::FlatMirror,
+            )
+        });
+        let reflection_map = last_pass.as_ref().map(|pass| pass.copy.view.clone());
+        passes.extend(last_pass.map(|pass| PipelinePass { pass: Box::new(pass), walls: WallRelation::Unrelated }));
         let textures = FrameTextures {
             shadow_maps,
             placeholders,
@@ -211,6 +246,8 @@ impl Viewport {
         };
         Ok(Self {
             desc,
+            reflection_map,
+            shown_reflectors: Vec::new(),
             lighting: pipeline.lighting,
             conventions,
             features: setup.features,
@@ -244,6 +281,16 @@ impl Viewport {
         self.desc.size
     }
 
+    /// Returns the size with the guard band.
+    pub fn scene_size(&self) -> [u32; 2] {
+        self.desc.guard.around(self.desc.size)
+    }
+
+    /// Returns whether the last plan shows a reflection. Walls may hide one that is in the frustum.
+    pub fn shows_reflection(&self, reflection: &Reflection) -> bool {
+        self.shown_reflectors.contains(&reflection.node)
+    }
+
     pub fn samples(&self) -> u32 {
         self.targets.max_samples()
     }
@@ -266,14 +313,20 @@ impl Viewport {
 
 /// Drawing.
 impl Viewport {
+    /// Returns the request for a view as it is, with no reflections.
+    pub fn request(&self, view: &View, has_overlays: bool) -> ViewRequest<'static> {
+        let PictureDesc { size, guard, .. } = self.desc;
+        ViewRequest { camera: guard.widen(view.camera(size), size), has_overlays, reflections: &[], reflector: None }
+    }
+
     /// Culls a view, has each pass plan its work, and uploads the frame's data.
-    pub fn plan(&mut self, frame: &mut FrameContext, view: &View, has_overlays: bool) {
+    pub fn plan(&mut self, frame: &mut FrameContext, view: &View, request: ViewRequest) {
         let _span = tracing::trace_span!("plan_view").entered();
         let FrameContext { world, clips, is_warmup, capture, .. } = *frame;
         let subset = capture.map(|capture| capture.contents);
-        let PictureDesc { size: picture_size, guard, .. } = self.desc;
-        let size = guard.around(picture_size);
-        let camera = guard.widen(view.camera(picture_size), picture_size);
+        let ViewRequest { camera, has_overlays, reflections, reflector } = request;
+        let picture_size = self.size();
+        let size = self.scene_size();
         let origin = if self.conventions.is_eye_relative { camera.position } else { DVec3::ZERO };
         self.plan.clear();
         let mut view_context = ViewContext {
@@ -281,6 +334,7 @@ impl Viewport {
             rows: &mut self.plan.data.rows,
             time: view.time,
             eye: camera.position,
+            real_eye: view.eye().position,
             forward: camera.forward(),
             origin,
             size: picture_size,
@@ -299,7 +353,11 @@ impl Viewport {
         let scene_bounds = culler.scene_bounds();
         let camera = camera.fitted_to(&scene_bounds);
         let occluders = self.occluders(culler, frame.resources);
-        let visibility = culler.visible(&camera, size, &occluders, frame.resources);
+        let mut visibility = culler.visible(&camera, size, &occluders, frame.resources);
+        if let Some(reflector) = reflector {
+            visibility.queued.retain(|instance| instance.node_number() != reflector);
+        }
+        self.bind_reflections(reflections, &visibility.queued, frame.resources);
         let overlays = scene.overlay_sets().filter(|_| has_overlays).flat_map(InstanceSet::iter);
         let overlays: Vec<_> = overlays.filter(|overlay| is_warmup || overlay.is_visible()).collect();
 
@@ -330,6 +388,10 @@ impl Viewport {
         let packer = LightPacker { features: self.features, camera: &camera, head_rotation: view.rotation, origin };
         packer.pack(&lights, &mut self.clusters, &mut uniforms, &mut self.plan.data);
         scene.environment_light.write_uniforms(world, origin, &mut uniforms);
+        if self.desc.reflection == Some(ReflectorKind::Water) {
+            // Water shows the sun and the moon as the highlight of their light.
+            [uniforms.sky.sun_disc, uniforms.sky.moon_disc] = [[0.0; 3]; 2];
+        }
         if self.reads_probes {
             scene.reflection_probes.write_rows(
                 &visibility.frustum,
@@ -339,6 +401,7 @@ impl Viewport {
                 &mut self.plan.data.rows,
             );
         }
+        reflection::write_rows(reflections, origin, &mut uniforms, &mut self.plan.data.rows);
         // Fog is added to what a surface has reflected, and changes to it are not to cost a capture.
         lighting::pack_fog(&if capture.is_some() { Fog::default() } else { world.fog() }, &mut uniforms);
 
@@ -373,6 +436,21 @@ impl Viewport {
             pass.plan(&mut context);
         }
         self.buffers.upload(frame.resources.gpu(), &self.plan.data, compute_culler.map(|culler| &culler.instances));
+    }
+
+    /// Gives the materials of the reflectors among some instances their pictures.
+    fn bind_reflections(&mut self, reflections: &[Reflection], instances: &[&RenderInstance], resources: &Resources) {
+        self.shown_reflectors.clear();
+        let mut maps = Vec::new();
+        for Reflection { node, map, .. } in reflections {
+            if let Some(instance) = instances.iter().find(|instance| instance.node_number() == *node) {
+                self.shown_reflectors.push(*node);
+                maps.push((resources.batches[instance.batch()].material, map.clone()));
+            }
+        }
+        for technique in self.passes.iter_mut().flat_map(|pass| pass.pass.techniques()) {
+            technique.set_reflections(&maps);
+        }
     }
 
     /// Returns which materials hide a room from the camera, and which show through walls.

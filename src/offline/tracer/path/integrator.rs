@@ -12,9 +12,11 @@ use super::{
 use crate::offline::tracer::{
     environment::Veil,
     geometry::{Layer, LayerSurface, RayBuffers},
+    integrator::MAX_BOUNCES,
     interaction::TriangleInteraction,
     materials::Shading,
     ray_cone::RayCone,
+    reflectors::ReflectorPoint,
 };
 use glam::{Vec3A, Vec4Swizzles};
 
@@ -51,6 +53,8 @@ struct Path {
     length: f32,
     /// `None` for the camera's ray.
     origin: Option<Origin>,
+    /// The mirrors that have bent its ray since then. No light is sampled through one, so it leaves no `origin`.
+    mirrors: u32,
 }
 
 /// The vertex that a ray has left, as MIS needs it.
@@ -83,7 +87,7 @@ pub fn trace(
     buffers: &mut RayBuffers,
 ) -> PathSample {
     let leg = Leg { ray, mode: RayMode::exact(RayKind::Camera), absorption: Vec3A::ZERO };
-    let mut path = Path { leg, throughput: Vec3A::ONE, length, origin: None };
+    let mut path = Path { leg, throughput: Vec3A::ONE, length, origin: None, mirrors: 0 };
     let mut sample = PathSample::default();
     for bounce in 0.. {
         let for_emitter_and_layer = sampler.next_set();
@@ -115,7 +119,7 @@ pub fn trace(
             leg.ray = RayCone { width: path.leg.ray.width_at(vertex.t), spread: path.leg.ray.spread, ..leg.ray };
         }
         let origin = Some(Origin { receiver: vertex.receiver(), pdf: scattered.pdf });
-        path = Path { leg, throughput: throughput / survival, length: path.length + vertex.t, origin };
+        path = Path { leg, throughput: throughput / survival, length: path.length + vertex.t, origin, mirrors: 0 };
     }
     sample
 }
@@ -139,6 +143,34 @@ fn follow(scene: &PathScene, path: &Path, random: f32, buffers: &mut RayBuffers)
         let fogged = |own: Vec3A, opacity: Vec3A| finite(veil.over(own, opacity));
         let surface = match surface {
             LayerSurface::Ground(hit) => PathSurface::on_ground(mode, hit, ray, t),
+            LayerSurface::Reflector(index) => {
+                let reflector = &scene.geometry.reflectors[index];
+                match reflector.point(ray, t) {
+                    // A mirror only bends a line of sight, so the denoiser is guided by what it shows.
+                    ReflectorPoint::Mirror(mirror) if mode.kind != RayKind::Light => {
+                        let reflectance = reflector.opacity * mirror.reflectance;
+                        let leg = Leg { ray: mirror.reflect(ray, t), mode, absorption };
+                        let beyond = follow_mirrored(scene, path, leg, t, random);
+                        radiance +=
+                            transmittance * fogged(reflectance * beyond.radiance, Vec3A::splat(reflector.opacity));
+                        let share = transmittance * reflectance * veil.transmittance;
+                        let albedo = share * beyond.features.albedo;
+                        features.albedo += albedo;
+                        let importance = albedo.max_element().sqrt();
+                        if importance > heaviest {
+                            heaviest = importance;
+                            features = Features { albedo: features.albedo, ..beyond.features };
+                        }
+                        if let Some(Choice { item: Candidate { vertex, weight }, probability }) = beyond.next {
+                            let vertex = Vertex { t: t + vertex.t, ..vertex };
+                            candidates.offer(importance, || Candidate { vertex, weight: share * weight / probability });
+                        }
+                        transmittance *= 1.0 - reflector.opacity;
+                        continue;
+                    }
+                    point => PathSurface::on_reflector(mode, point, reflector.opacity, ray, t),
+                }
+            }
             LayerSurface::Triangle(hit) => {
                 let instance = &scene.geometry.instances.list[owner];
                 // Were light to count, every monitor of a room would have to wait for all the others.
@@ -191,12 +223,22 @@ fn follow(scene: &PathScene, path: &Path, random: f32, buffers: &mut RayBuffers)
     Segment { radiance, features, next: candidates.finish() }
 }
 
+/// Follows the leg into which a mirror at `t` has turned a path's ray.
+fn follow_mirrored(scene: &PathScene, path: &Path, leg: Leg, t: f32, random: f32) -> Segment {
+    if path.mirrors >= MAX_BOUNCES {
+        return Segment { radiance: Vec3A::ZERO, features: Features::default(), next: None };
+    }
+    let bent = Path { leg, length: path.length + t, origin: None, mirrors: path.mirrors + 1, ..*path };
+    // The high bits of the number choose among the layers before the mirror, and the caller's buffers hold those.
+    follow(scene, &bent, (random * 256.0).fract(), &mut RayBuffers::default())
+}
+
 /// Returns the veil from a ray's origin to a point of it. As on the GPU, fog veils what is seen, and dims no light.
 fn veil(scene: &PathScene, path: &Path, t: f32) -> Veil {
     let fog = &scene.environment.fog;
     let fog_transmittance = match path.leg.mode.kind {
         RayKind::Light => return Veil::NONE,
-        _ if path.origin.is_none() => fog.transmittance(path.length + t),
+        _ if path.origin.is_none() && path.mirrors == 0 => fog.transmittance(path.length + t),
         _ => fog.transmittance(path.length + t) / fog.transmittance(path.length).max(1e-9),
     };
     scene.environment.veil(&path.leg.ray, t, fog_transmittance)

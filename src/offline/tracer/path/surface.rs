@@ -12,6 +12,7 @@ use crate::{
         interaction::{GroundHit, SurfaceInteraction, TriangleInteraction},
         materials::Shading,
         ray_cone::RayCone,
+        reflectors::ReflectorPoint,
     },
     raycast::TriangleHit,
 };
@@ -129,6 +130,18 @@ impl PathSurface {
 
     pub fn on_ground(mode: RayMode, hit: GroundHit, ray: &RayCone, t: f32) -> Self {
         let interaction = SurfaceInteraction::on_ground(ray.origin + t * ray.direction, hit, PbrMaterial::lambertian);
+        Self::new(mode, interaction, None, -ray.direction, true)
+    }
+
+    pub fn on_reflector(mode: RayMode, point: ReflectorPoint, opacity: f32, ray: &RayCone, t: f32) -> Self {
+        let interaction = match point {
+            ReflectorPoint::MirrorBack(hit) => return Self::on_ground(mode, hit, ray, t),
+            ReflectorPoint::Mirror(mirror) => {
+                let metal = PbrMaterial { metal_color: mirror.reflectance, metallic: 1.0, ..PbrMaterial::default() };
+                SurfaceInteraction::without_triangle(ray.at(t), mirror.normal, metal, opacity)
+            }
+            ReflectorPoint::Water(water) => SurfaceInteraction::on_water(ray.at(t), &water, water.pbr(), opacity),
+        };
         Self::new(mode, interaction, None, -ray.direction, true)
     }
 

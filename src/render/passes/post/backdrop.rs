@@ -39,18 +39,38 @@ impl Backdrop {
     pub fn new(gpu: &Gpu, targets: &Targets, target: TargetId) -> Option<Self> {
         let source = &targets[target];
         let samples = [drawn_color(source)?, source.depth.as_ref()?].map(Input::Loaded);
+        Some(Self::of(gpu, target, "resolve", samples, true))
+    }
+
+    /// The entry point makes the first level from a colour buffer and the target's depth.
+    pub(super) fn of(
+        gpu: &Gpu,
+        target: TargetId,
+        entry_point: &'static str,
+        inputs: [Input; 2],
+        has_levels: bool,
+    ) -> Self {
+        let size = inputs[0].view().texture().size();
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
-        let mut descriptor = texture_2d("backdrop", source.size, TextureFormat::Rgba16Float, usage);
-        descriptor.mip_level_count = descriptor.size.max_mips(wgpu::TextureDimension::D2);
+        let mut descriptor = texture_2d("backdrop", [size.width, size.height], TextureFormat::Rgba16Float, usage);
+        descriptor.mip_level_count = if has_levels { size.max_mips(wgpu::TextureDimension::D2) } else { 1 };
         let texture = gpu.device.create_texture(&descriptor);
 
         let shader = |entry_point| Shader { label: "backdrop", sources: SOURCES, entry_point, overrides: Vec::new() };
-        let mut steps = vec![Step::new(gpu, shader("resolve"), &samples, mip_level(&texture, 0))];
+        let mut steps = vec![Step::new(gpu, shader(entry_point), &inputs, mip_level(&texture, 0))];
         for level in 1..descriptor.mip_level_count {
             let finer = mip_level(&texture, level - 1);
             steps.push(Step::new(gpu, shader("downsample"), &[Input::Filtered(&finer)], mip_level(&texture, level)));
         }
-        Some(Self { view: texture.create_view(&Default::default()), target, steps })
+        Self { view: texture.create_view(&Default::default()), target, steps }
+    }
+
+    /// `unresolved` is the target that is still being drawn into, if any.
+    pub(super) fn plan(&self, PlanContext { view, plan, .. }: &mut PlanContext, unresolved: Option<TargetId>) {
+        let parameters = PostParameters::new(&view.camera, view.targets[self.target].size);
+        let parameters = plan.data.add_pass_parameters(parameters);
+        let steps = self.steps.iter().map(|step| (step.clone(), parameters)).collect();
+        plan.add(PostWork { target: unresolved, steps });
     }
 }
 
@@ -69,7 +89,7 @@ fn reads_backdrop(technique: &mut Technique, id: MaterialId, resources: &mut Res
 
 impl Pass for BackdropPass {
     fn plan(&mut self, context: &mut PlanContext) {
-        let PlanContext { view, plan, resources, .. } = context;
+        let PlanContext { view, resources, .. } = context;
         let is_read = self.geometry.techniques().iter_mut().any(|technique| {
             technique.has_materials(resources)
                 && view.visibility.queued.iter().any(|instance| {
@@ -78,13 +98,7 @@ impl Pass for BackdropPass {
                 })
         });
         if is_read {
-            let Backdrop { target, steps, .. } = &self.backdrop;
-            let parameters = PostParameters::new(&view.camera, view.targets[*target].size);
-            let parameters = plan.data.add_pass_parameters(parameters);
-            plan.add(PostWork {
-                target: *target,
-                steps: steps.iter().map(|step| (step.clone(), parameters)).collect(),
-            });
+            self.backdrop.plan(context, Some(self.backdrop.target));
         }
         self.geometry.plan(context);
     }

@@ -12,6 +12,7 @@ pub mod backdrop;
 pub mod bloom;
 pub mod guard_band;
 pub mod parameters;
+pub mod reflection_map;
 mod step;
 
 use super::Pass;
@@ -113,7 +114,7 @@ impl Pass for ToneMapPass {
         let bloom = self.bloom.iter().flat_map(|bloom| bloom.steps(&view.camera, parameters));
         let steps = occlusion.map(|step| (step, parameters)).chain(bloom).chain([(&self.tone_map, parameters)]);
         let steps = steps.map(|(step, parameters)| (step.clone(), plan.data.add_pass_parameters(parameters))).collect();
-        plan.add(PostWork { target: if resolves_source { target } else { source }, steps });
+        plan.add(PostWork { target: Some(if resolves_source { target } else { source }), steps });
         if view.targets[target].format.samples > 1 {
             // Samples are resolved at the end of a render pass of the plan's own.
             plan.resume_render_pass(&"tone mapping".into(), target);
@@ -127,14 +128,14 @@ impl Pass for ToneMapPass {
 
 struct PostWork {
     /// A target is not resolved before work that names it.
-    target: TargetId,
+    target: Option<TargetId>,
     /// Each with the dynamic offset of its parameters.
     steps: Vec<(Step, u32)>,
 }
 
 impl Encode for PostWork {
     fn target(&self) -> Option<TargetId> {
-        Some(self.target)
+        self.target
     }
 
     fn encode(&self, encoder: &mut PassEncoder) {

@@ -32,7 +32,7 @@ pub enum Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn view(self) -> &'a TextureView {
+    pub fn view(self) -> &'a TextureView {
         let (Self::Filtered(view) | Self::Loaded(view)) = self;
         view
     }

@@ -130,6 +130,7 @@ impl<'a> Cascades<'a> {
             orthographic: true,
             near: 0.0,
             far: top - centre.z + radius,
+            clip_plane: None,
         };
         ShadowView {
             camera: map_camera,
