@@ -39,8 +39,8 @@ pub use command::{Command, Event, Hit, HitDetails, Repeat, Reply};
 #[doc(hidden)]
 pub use engine::workload;
 pub use engine::{
-    ClipInfo, Engine, Handle, Imported, Info, MaterialInfo, Picture, Placement, RecordedEvent, Renderer, Replay,
-    Report, Scene, SceneSource, Screen, Snapshot, bake, builtin, builtin_names, check, import,
+    ClipInfo, Engine, Handle, Imported, Info, MaterialInfo, OutlineNode, Picture, Placement, RecordedEvent, Renderer,
+    Replay, Report, Scene, SceneSource, Screen, Snapshot, bake, builtin, builtin_names, check, import,
 };
 pub use model::tone_mapping::ToneMapping;
 pub use offline::bake::{BakeOptions, Baked};

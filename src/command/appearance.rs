@@ -74,6 +74,8 @@ command_structs! {
         color: [f32; 3],
         /// False ends the highlight.
         on: bool,
+        /// Whether it is the observer's highlight, which nobody else sees, and which hides any other from the observer.
+        observer: bool,
     }
 
     /// Changes an overlay's text.

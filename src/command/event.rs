@@ -58,6 +58,9 @@ pub enum Event {
         y: f64,
         /// The screen's name, if there are screens.
         screen: Option<String>,
+        /// Whether it was in the observer's window.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        observer: bool,
         /// The surface at that point, as [`Pick`](super::Pick) finds it.
         hit: Option<Box<Hit>>,
     },

@@ -22,6 +22,8 @@ command_structs! {
         scale: [f64; 3],
         /// Whether it is shown, with all below it.
         visible: bool,
+        /// Whether it is shown to the observer alone, with all below it.
+        observer: bool,
         /// From 0 to 1. It multiplies with that of the nodes above.
         opacity: f64,
         /// Whether pictures extrapolate from its last two poses (dead reckoning).
@@ -75,6 +77,8 @@ command_structs! {
         scale: [f64; 3],
         /// Whether it is shown.
         visible: bool,
+        /// Whether it is shown to the observer alone.
+        observer: bool,
         /// False replies at once, and an [`Event`](super::Event) follows when the load ends.
         wait: bool,
         /// How a model file is imported.
@@ -177,7 +181,7 @@ impl Add {
 
     /// Returns the transform and visibility that it states for its top node.
     pub(crate) fn placement(&self) -> Set {
-        let Self { position, rotation, scale, visible, .. } = *self;
-        Set { position, rotation, scale, visible, ..Set::new("") }
+        let Self { position, rotation, scale, visible, observer, .. } = *self;
+        Set { position, rotation, scale, visible, observer, ..Set::new("") }
     }
 }

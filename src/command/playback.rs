@@ -94,6 +94,8 @@ command_structs! {
         far: f64,
         /// Whether left and right are swapped, and top and bottom.
         mirror: [bool; 2],
+        /// Whether it is the observer's camera that is set. With no other field, that goes with the trainee's again.
+        observer: bool,
     }
 
     /// Pans, tilts and zooms a camera that has an `outputTex`. What is left out stays as it is.

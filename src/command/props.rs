@@ -51,6 +51,8 @@ command_structs! {
         opacity: f64,
         /// False by default.
         casts_shadows: bool,
+        /// Whether it is shown to the observer alone.
+        observer: bool,
         /// The node to go below; the root by default.
         parent: String,
         /// Its position relative to its parent.

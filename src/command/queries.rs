@@ -59,6 +59,8 @@ command_structs! {
     optional {
         /// The screen's name; the first by default.
         screen: String,
+        /// Whether the observer's picture is meant, in place of a screen's.
+        observer: bool,
     }
 
     /// Asks for counts and times. The reply is a [`Reply::Stats`](super::Reply::Stats).
@@ -72,5 +74,7 @@ command_structs! {
     optional {
         /// The screen's name; the first by default.
         screen: String,
+        /// Whether the observer's picture is meant, in place of a screen's.
+        observer: bool,
     }
 }

@@ -9,10 +9,11 @@ use crate::{
     scene::{
         cpu_skinning::SkinPose,
         graph::{Node, NodeId},
+        node_state::NodeState,
         world::World,
     },
 };
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vizir_formats::{
@@ -117,17 +118,49 @@ fn shown_range(world: &World, id: NodeId) -> Option<Mesh> {
 /// Returns the box for a view that frames the scene. Of blocks that spread too far to be drawn at once, it holds the
 /// middle.
 pub fn framed(world: &World) -> Aabb {
-    let node_states = world.node_states.iter().map(|(id, state)| {
-        let transform = world.graph.world(id);
-        let whole = state.bounds(transform);
-        let Some(view_distance) = state.view_distance() else { return whole };
-        // A framing view stands 2.6 radii from the box's centre, and has to see a radius past that.
-        let reach = view_distance * transform.x_axis.length().min(transform.z_axis.length()) / 5.0;
-        let most = DVec3::new(reach, f64::INFINITY, reach);
-        Aabb { min: whole.min.max(whole.centre() - most), max: whole.max.min(whole.centre() + most) }
-    });
+    let node_states = world.node_states.iter().map(|(id, state)| framed_ground(world, id, state.as_ref()));
     let shown = world.graph.iter().filter_map(|(id, _)| Some((id, shown_range(world, id)?)));
     node_states.fold(vertex_bounds(world, shown), Aabb::union)
+}
+
+/// Returns a box around the nodes from `top` down, in that node's space. It is made of the rigid meshes' boxes and not of their
+/// vertices, so that a million copies of a part take no longer than a million nodes must.
+pub fn local_bounds(world: &World, top: NodeId) -> Aabb {
+    let top_from_world = world.graph.world(top).inverse();
+    let mut mesh_bounds = FxHashMap::default();
+    let mut deformable = Vec::new();
+    let mut bounds = Aabb::EMPTY;
+    let mut add = |part: Aabb, top_from_part: DAffine3| {
+        if !part.is_empty() && top_from_part.is_finite() {
+            bounds = bounds.union(part.transformed(&top_from_part));
+        }
+    };
+    for (id, _) in world.graph.subtree(top) {
+        match (shown_range(world, id).or_else(|| world.mesh(id)), world.node_states.get(id)) {
+            (Some(mesh), _) if mesh.is_deformable() => deformable.push((id, mesh)),
+            (Some(mesh), _) => {
+                add(
+                    *mesh_bounds.entry(mesh.key()).or_insert_with(|| mesh.bounds()),
+                    top_from_world * *world.graph.world(id),
+                );
+            }
+            (None, Some(state)) => add(framed_ground(world, id, state.as_ref()), top_from_world),
+            (None, None) => {}
+        }
+    }
+    add(vertex_bounds(world, deformable.into_iter()), top_from_world);
+    bounds
+}
+
+/// See [`framed`].
+fn framed_ground(world: &World, id: NodeId, state: &dyn NodeState) -> Aabb {
+    let transform = world.graph.world(id);
+    let whole = state.bounds(transform);
+    let Some(view_distance) = state.view_distance() else { return whole };
+    // A framing view stands 2.6 radii from the box's centre, and has to see a radius past that.
+    let reach = view_distance * transform.x_axis.length().min(transform.z_axis.length()) / 5.0;
+    let most = DVec3::new(reach, f64::INFINITY, reach);
+    Aabb { min: whole.min.max(whole.centre() - most), max: whole.max.min(whole.centre() + most) }
 }
 
 pub fn gather(world: &World) -> Result<Info> {

@@ -15,6 +15,38 @@ pub struct Outputs {
     /// The size of the picture where no screen states one.
     pub size: [u32; 2],
     pub frame_history: FrameHistory,
+    pub observer: ObserverOutput,
+}
+
+/// The observer's picture on this display.
+#[derive(Default)]
+pub struct ObserverOutput {
+    /// Whether a server's frames have it, after those of the screens.
+    pub is_drawn: bool,
+    /// Whether they have no other.
+    pub is_alone: bool,
+    /// The size at which it was last drawn.
+    pub size: Option<[u32; 2]>,
+    pub steering: Option<Steering>,
+}
+
+/// A view that someone at this display has put in place of the observer's camera.
+pub struct Steering {
+    pub view: View,
+    /// The state's camera at that time. The steering ends once there is another.
+    pub replaced: Option<View>,
+}
+
+impl ObserverOutput {
+    pub fn steering(&mut self, state: &State) -> Option<&Steering> {
+        self.steering.take_if(|steering| steering.replaced != state.observer_camera);
+        self.steering.as_ref()
+    }
+
+    pub fn view(&mut self, state: &State) -> View {
+        let own = state.observer_view();
+        self.steering(state).map_or(own.clone(), |steering| steering.view.clone().with_time(own.time).for_observer())
+    }
 }
 
 /// What is kept of a renderer whose device was lost. It holds nothing of that device.
@@ -46,7 +78,14 @@ impl LostRenderer {
 impl Outputs {
     pub fn new(renderer: Option<Renderer>) -> Self {
         let size = renderer.as_ref().map_or(crate::Settings::default().size, Renderer::size);
-        Self { renderer, lost: None, screens: Vec::new(), size, frame_history: FrameHistory::default() }
+        Self {
+            renderer,
+            lost: None,
+            screens: Vec::new(),
+            size,
+            frame_history: FrameHistory::default(),
+            observer: ObserverOutput::default(),
+        }
     }
 
     pub fn renderer(&mut self) -> Result<&mut Renderer> {
@@ -71,6 +110,20 @@ impl Outputs {
                 listing(self.screens.iter().map(Screen::name))
             ))
             .with_kind(ErrorKind::NotFound)),
+        }
+    }
+
+    /// Returns the view and size of the picture that a command names: a screen's, or the observer's.
+    pub fn named_frame(
+        &mut self,
+        state: &State,
+        screen: Option<&str>,
+        observer: Option<bool>,
+    ) -> Result<(View, [u32; 2])> {
+        match (screen, observer.unwrap_or(self.observer.is_alone)) {
+            (_, false) => self.frame(state.view(), screen),
+            (None, true) => Ok((self.observer.view(state), self.observer.size.unwrap_or(self.size))),
+            (Some(_), true) => Err(Error::new("the observer's picture has no screens")),
         }
     }
 

@@ -73,8 +73,24 @@ fn warmup_view(scene: &Scene) -> View {
 /// for what streams in around the eye.
 fn pose(scene: &mut Scene, view: &View, is_live: bool) -> View {
     let view = scene.pose(view);
-    scene.look_from(view.eye().position, is_live);
+    scene.look_from(&view, is_live);
     view
+}
+
+/// Poses the scene as the view is to show it, and has `draw` draw that. It also gets the time at which the work began.
+fn rasterize<T>(
+    rasterizer: &mut Rasterizer,
+    scene: &mut Scene,
+    view: &View,
+    target: Option<&wgpu::Texture>,
+    draw: fn(&mut Rasterizer, Frame, Instant) -> Result<T>,
+) -> Result<T> {
+    let start = Instant::now();
+    let view = pose(scene, view, target.is_some());
+    if view.is_observer {
+        rasterizer.update_probes(frame(scene, &view, None))?;
+    }
+    scene.as_seen_by(&view, |scene| draw(rasterizer, frame(scene, &view, target), start))
 }
 
 /// See [`Rasterizer::new`].
@@ -230,9 +246,7 @@ impl Renderer {
     pub fn picture(&mut self, scene: &mut Scene, view: &View) -> Result<Picture> {
         self.with_backend(scene.identity, |backend| match backend {
             Backend::Raster(rasterizer) => {
-                let start = Instant::now();
-                let view = pose(scene, view, false);
-                let rgb = rasterizer.draw_and_read(frame(scene, &view, None), start)?;
+                let rgb = rasterize(rasterizer, scene, view, None, Rasterizer::draw_and_read)?;
                 Ok(Picture { size: rasterizer.views.main.size(), rgb })
             }
             Backend::Traced(traced) => traced.picture(scene, view),
@@ -245,11 +259,7 @@ impl Renderer {
     /// whether or not its format says sRGB, and a floating-point one gets linear light.
     pub fn draw(&mut self, scene: &mut Scene, view: &View, target: &wgpu::Texture) -> Result<()> {
         self.with_backend(scene.identity, |backend| match backend {
-            Backend::Raster(rasterizer) => {
-                let start = Instant::now();
-                let view = pose(scene, view, true);
-                rasterizer.draw(frame(scene, &view, Some(target)), start)
-            }
+            Backend::Raster(rasterizer) => rasterize(rasterizer, scene, view, Some(target), Rasterizer::draw),
             Backend::Traced(traced) => traced.picture(scene, view).and_then(|picture| traced.show(&picture, target)),
         })
     }

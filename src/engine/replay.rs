@@ -56,6 +56,7 @@ pub struct Replay {
     jumps: bool,
     /// After an error the engine may be in no state of the exercise.
     has_failed: bool,
+    is_observing: bool,
 }
 
 impl Replay {
@@ -87,6 +88,7 @@ impl Replay {
             sound_blobs: FxHashSet::default(),
             jumps: true,
             has_failed: false,
+            is_observing: false,
         };
         replay.engine.begin_change();
         let first = replay.keyframe(position)?;
@@ -216,7 +218,7 @@ impl Replay {
         }
         if let Some(Command::Reset(reset)) = &entry.command {
             let earlier = self.engine.marks.get(reset.to.as_deref())?;
-            self.engine.restore(&earlier.resumed_at(self.engine.state.clock))?;
+            self.engine.restore(&earlier.resumed_in(&self.engine.state))?;
         }
         self.engine.state.restore_stores(&snapshot)
     }
@@ -266,8 +268,20 @@ impl Replay {
 
     /// Returns the view of the exercise's own camera now, or that of another camera of the scene.
     pub fn view(&self, camera: Option<&str>) -> Result<View> {
-        let own = self.engine.view();
-        camera.map_or(Ok(own.clone()), |name| Ok(self.engine.state.player.find_camera(name)?.view_at(own.time)))
+        let state = &self.engine.state;
+        let own = if self.is_observing { state.observer_view() } else { state.view() };
+        let Some(name) = camera else { return Ok(own) };
+        Ok(View { is_observer: self.is_observing, ..state.player.find_camera(name)?.view_at(own.time) })
+    }
+
+    /// Has [`Replay::view`] give the observer's view in place of the trainee's, with all that the observer alone saw.
+    pub fn set_observing(&mut self, is_observing: bool) {
+        self.is_observing = is_observing;
+    }
+
+    /// See [`Replay::set_observing`].
+    pub fn is_observing(&self) -> bool {
+        self.is_observing
     }
 
     /// The engine, to draw with and to ask.

@@ -441,7 +441,12 @@ impl Engine {
     /// See [`Renderer::draw`].
     pub fn draw(&mut self, view: &View, target: &wgpu::Texture) -> Result<()> {
         self.outputs.draw(&mut self.state, view, target)?;
-        self.outputs.size = [target.width(), target.height()];
+        let size = [target.width(), target.height()];
+        if view.is_observer {
+            self.outputs.observer.size = Some(size);
+        } else {
+            self.outputs.size = size;
+        }
         Ok(())
     }
 

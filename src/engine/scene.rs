@@ -75,6 +75,8 @@ pub struct Scene {
     /// What it was opened from.
     pub(super) source: SceneSource,
     pub(super) warnings: Warnings,
+    /// Where the trainee's last picture was taken from, and the observer's.
+    last_eyes: [Option<DVec3>; 2],
 }
 
 impl SceneSource {
@@ -146,6 +148,7 @@ impl Scene {
             hasher: None,
             source: source.clone(),
             warnings,
+            last_eyes: [None; 2],
         }
     }
 
@@ -271,8 +274,18 @@ impl Scene {
         }
     }
 
-    /// Tells the node states the eye positions of the next picture and of the visible monitors, for streaming.
-    pub(crate) fn look_from(&mut self, eye: DVec3, is_live: bool) {
+    /// Runs `work` with the graph switched to the observer's, if the view is that.
+    pub(crate) fn as_seen_by<T>(&mut self, view: &View, work: impl FnOnce(&Self) -> T) -> T {
+        self.world.graph.set_observing(view.is_observer);
+        let result = work(self);
+        self.world.graph.set_observing(false);
+        result
+    }
+
+    /// Tells the node states the eye positions of the next picture and of the visible monitors, for streaming. The trainee's and
+    /// the observer's pictures come by turns, so neither evicts what the other needs.
+    pub(crate) fn look_from(&mut self, view: &View, is_live: bool) {
+        self.last_eyes[usize::from(view.is_observer)] = Some(view.eye().position);
         let World { graph, node_states, .. } = &mut self.world;
         let nodes = self
             .cameras
@@ -280,7 +293,7 @@ impl Scene {
             .filter_map(|camera| graph.get(graph.by_serial(camera.owner)?))
             .filter(|node| node.is_shown());
         let monitors = nodes.filter(|node| node.output().is_some());
-        let eyes = std::iter::once(eye).chain(monitors.map(|node| graph.world_of(node).translation));
+        let eyes = self.last_eyes.into_iter().flatten().chain(monitors.map(|node| graph.world_of(node).translation));
         for (id, state) in node_states {
             let node_from_world = graph.world(id).inverse();
             let own = eyes.clone().map(|eye| node_from_world.transform_point3(eye));

@@ -22,7 +22,7 @@ use crate::{
     model::sky::weather::SkyState,
     scene::{
         emission::Emission, graph::Serial, graph_snapshot::GraphSnapshot, material_overrides::MaterialOverrides,
-        node_state::NodeStateSnapshot, world::World,
+        node_state::NodeStateSnapshot, view::View, world::World,
     },
 };
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,7 @@ pub struct SnapshotData {
     tracked_head: Option<glam::DVec3>,
     #[serde(default)]
     watches: Watches,
+    observer_camera: Option<View>,
 }
 
 impl SnapshotData {
@@ -76,9 +77,15 @@ impl SnapshotData {
         self.node_states.values_mut().flat_map(|state| &mut state.blobs).chain(&mut self.definitions)
     }
 
-    /// The same state at a later time of the engine's clock, with no motion left to extrapolate.
-    pub fn resumed_at(&self, clock: Duration) -> Self {
-        Self { clock, smoothing: Smoothing::default(), ..self.clone() }
+    /// The same state as a reset gives it: with the `present` clock, with the viewer's head where it is, and with no
+    /// motion left to extrapolate.
+    pub fn resumed_in(&self, present: &State) -> Self {
+        Self {
+            clock: present.clock,
+            tracked_head: present.tracked_head,
+            smoothing: Smoothing::default(),
+            ..self.clone()
+        }
     }
 
     /// The same snapshot, made to outlast later edits of its stores.
@@ -128,6 +135,7 @@ impl State {
             player: self.player.snapshot(),
             tracked_head: self.tracked_head,
             watches: self.watches.clone(),
+            observer_camera: self.observer_camera.clone(),
         })
     }
 
@@ -140,7 +148,7 @@ impl State {
     /// Goes back to an earlier snapshot of this state, and keeps the clock. Stores are edited back, and go on being saved.
     /// What it needs is read first, so that a file which has gone or changed is an error that changes nothing.
     pub fn rewind(&mut self, earlier: &SnapshotData) -> Result<()> {
-        let mut snapshot = earlier.resumed_at(self.clock);
+        let mut snapshot = earlier.resumed_in(self);
         let present: BTreeSet<_> = self.snapshot()?.blobs().map(|blob| blob.hash()).collect();
         for blob in snapshot.blobs().filter(|blob| !present.contains(&blob.hash())) {
             *blob = Blob::new(blob.bytes()?);
@@ -192,6 +200,7 @@ impl State {
         scene.default_camera = tracks.restore(&snapshot.default_camera)?;
         self.player = Player::restore(&snapshot.player, scene.player(), &tracks)?;
         self.tracked_head = snapshot.tracked_head;
+        self.observer_camera = snapshot.observer_camera.clone();
         self.smoothing = snapshot.smoothing.clone();
         self.watches = snapshot.watches.clone();
         self.clock = snapshot.clock;

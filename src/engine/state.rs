@@ -41,6 +41,8 @@ impl PathCache {
 pub struct State {
     pub scene: Scene,
     pub player: Player,
+    /// With none, the observer looks through the trainee's camera.
+    pub observer_camera: Option<View>,
     /// All the time that has passed, pauses included.
     pub clock: Duration,
     pub smoothing: Smoothing,
@@ -55,6 +57,7 @@ impl State {
         Self {
             player: scene.player(),
             scene,
+            observer_camera: None,
             clock: Duration::ZERO,
             smoothing: Smoothing::default(),
             tracked_head: None,
@@ -105,6 +108,12 @@ impl State {
     /// Brings the nodes to the present time, and gives the camera's view.
     pub fn pose(&mut self) -> View {
         self.scene.pose(&self.player.view())
+    }
+
+    pub fn observer_view(&self) -> View {
+        let trainee = self.player.view();
+        let time = trainee.time;
+        self.observer_camera.clone().unwrap_or(trainee).with_time(time).for_observer()
     }
 
     /// Applies the mixer's pending changes. Call it before writing a transform, which the next pose would overwrite.

@@ -216,6 +216,9 @@ fn set_values(graph: &mut Graph, id: NodeId, set: &Set) {
     if let Some(opacity) = set.opacity {
         graph.set_opacity(id, opacity);
     }
+    if let Some(is_observer_only) = set.observer {
+        graph.set_observer_only(id, is_observer_only);
+    }
     let node = graph.edit(id);
     let local = node.local_mut();
     *local = placed(*local, set);

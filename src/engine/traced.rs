@@ -66,8 +66,8 @@ impl Traced {
         self.tracer.sync(&scene.world)?;
         let start = Instant::now();
         let view = scene.pose(view);
-        scene.look_from(view.eye().position, false);
-        let rgb = self.tracer.picture(moment(scene, &view), &view, self.size)?;
+        scene.look_from(&view, false);
+        let rgb = scene.as_seen_by(&view, |scene| self.tracer.picture(moment(scene, &view), &view, self.size))?;
         let rgb = view.warp.as_ref().map(|warp| warp.apply(&rgb, self.size)).unwrap_or(rgb);
         self.time = start.elapsed();
         Ok(Picture { size: self.size, rgb })

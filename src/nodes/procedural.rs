@@ -135,7 +135,7 @@ impl DrawProvider for ProceduralProvider {
         if self.nodes.is_empty() {
             return;
         }
-        let changed = delta.moved.iter().chain(&delta.restyled).copied();
+        let changed = delta.moved.iter().chain(&delta.restyled).chain(&delta.observed).copied();
         let mut own: Vec<NodeId> = changed.filter(|id| self.nodes.contains_key(id)).collect();
         own.sort_unstable();
         own.dedup();

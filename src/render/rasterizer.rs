@@ -206,15 +206,29 @@ impl Rasterizer {
 
     /// Brings the reflection probes up to date, and submits a frame.
     fn capture_and_submit(&mut self, frame: Frame, is_warmup: bool, start: Instant) {
+        let count = if frame.world.graph.is_observing() { Some(0) } else { self.capture_probes(frame) };
+        if let Some(count) = count {
+            self.submit(frame, is_warmup, start);
+            self.statistics.reflection_probes_captured = count;
+        }
+    }
+
+    /// Returns how many were out of date, or `None` if the device has refused.
+    fn capture_probes(&mut self, frame: Frame) -> Option<usize> {
         let gpu = &self.resources.gpu().clone();
         let Self { resources, scene, views, .. } = self;
-        match gpu.checked(|| views.capture_probes(frame.world, frame.clips, scene, resources)) {
-            Ok(count) => {
-                self.submit(frame, is_warmup, start);
-                self.statistics.reflection_probes_captured = count;
-            }
-            Err(cause) => self.report_refusal(&cause),
+        let captured = gpu.checked(|| views.capture_probes(frame.world, frame.clips, scene, resources));
+        captured.inspect_err(|cause| self.report_refusal(cause)).ok()
+    }
+
+    /// Brings the reflection probes up to date before the graph is switched to the observer's. That frame captures none, since
+    /// the trainee's would then reflect what is not for them.
+    pub fn update_probes(&mut self, frame: Frame) -> Result<()> {
+        if frame.world.graph.count_of_type("ReflectionProbe") > 0 {
+            self.sync(frame.world)?;
+            self.capture_probes(frame);
         }
+        Ok(())
     }
 
     /// Reports that the device has refused some work, and forgets what that should have left for later frames.

@@ -16,6 +16,8 @@ pub struct SceneDelta<'a> {
     pub moved: Cow<'a, [NodeId]>,
     /// The nodes whose material overrides may have changed. All of them are in the graph.
     pub restyled: Vec<NodeId>,
+    /// The same for the meshes whose [observer's](super::observer) highlight has only been switched for a picture.
+    pub observed: Vec<NodeId>,
     /// The meshes that may have been shown by the reveal of a staged subscene, or hidden by being
     /// [retired](super::removal), and have not changed otherwise. Some may be gone, or be other nodes.
     pub toggled: Cow<'a, [NodeId]>,
@@ -66,7 +68,8 @@ impl DeltaReader {
                 }
                 NodeEvent::Removed(id) => delta.removed.extend(self.known.remove(id).map(|()| id)),
                 NodeEvent::Restyled(id) if graph.is_reported(id) => delta.restyled.push(id),
-                NodeEvent::Added(_) | NodeEvent::Restyled(_) => {}
+                NodeEvent::Observed(id) if graph.is_reported(id) => delta.observed.push(id),
+                NodeEvent::Added(_) | NodeEvent::Restyled(_) | NodeEvent::Observed(_) => {}
             }
         }
     }

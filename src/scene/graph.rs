@@ -16,7 +16,7 @@ use super::{
 };
 use crate::model::material::AnimatedUniform;
 use glam::DAffine3;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::{SecondaryMap, SlotMap};
 use std::{
     borrow::Cow,
@@ -38,6 +38,8 @@ pub enum NodeEvent {
     Added(NodeId),
     Removed(NodeId),
     Restyled(NodeId),
+    /// The observer's highlight has been put on or taken off, for one picture.
+    Observed(NodeId),
 }
 
 /// What a numbered step of a path, such as `Bolt#2`, says of a child.
@@ -102,6 +104,11 @@ pub struct Graph {
     has_fades: bool,
     is_daylight: bool,
     pub motion: MotionLog,
+    /// The nodes that look different to the [observer](super::observer).
+    pub(super) observer_nodes: FxHashSet<NodeId>,
+    pub(super) is_observing: bool,
+    /// See [`Graph::conceal`]. It takes no memory until that is used.
+    concealed: SecondaryMap<NodeId, ()>,
 }
 
 impl Index<NodeId> for Graph {
@@ -366,10 +373,11 @@ impl Graph {
         }
         self.has_fades |= values.opacity < OPAQUE;
         values.write(self.edit(id));
+        self.index_for_observer(id);
     }
 
     #[inline]
-    fn mark_dirty(&mut self, id: NodeId) -> &mut Node {
+    pub(super) fn mark_dirty(&mut self, id: NodeId) -> &mut Node {
         let node = &mut self.nodes[id];
         if node.status == NodeStatus::Clean {
             node.status = NodeStatus::Dirty;
@@ -382,6 +390,19 @@ impl Graph {
     pub fn set_opacity(&mut self, id: NodeId, opacity: f64) {
         self.edit(id).own_opacity = (opacity * f64::from(OPAQUE)).round() as u16;
         self.has_fades |= opacity < 1.0;
+    }
+
+    /// Hides a node on this display alone. Snapshots leave that out, so it lasts through a replay's seeks.
+    pub fn conceal(&mut self, id: NodeId, is_concealed: bool) {
+        let before = if is_concealed { self.concealed.insert(id, ()) } else { self.concealed.remove(id) };
+        if before.is_some() != is_concealed {
+            self.mark_dirty(id);
+        }
+    }
+
+    #[inline]
+    pub fn is_concealed(&self, id: NodeId) -> bool {
+        self.concealed.contains_key(id)
     }
 
     pub fn has_fades(&self) -> bool {
@@ -413,6 +434,7 @@ impl Graph {
         change(&mut overrides);
         edits.overrides = Some(overrides).filter(|overrides| **overrides != MeshOverrides::default());
         self.log(NodeEvent::Restyled(id));
+        self.index_for_observer(id);
     }
 
     /// Changes the components of one of a mesh's uniforms that tracks drive. Snapshots leave these out.
@@ -442,7 +464,8 @@ impl Graph {
             for &top in tops {
                 pending.extend(self.nodes.get(top).is_some_and(|node| node.status == NodeStatus::Dirty).then_some(top));
                 while let Some(id) = pending.pop() {
-                    let inheritance = self.inheritance_from(self.nodes[id].parent);
+                    let mut inheritance = self.inheritance_from(self.nodes[id].parent);
+                    inheritance.is_visible &= !self.is_concealed(id);
                     let node = &mut self.nodes[id];
                     node.inherit(&inheritance, node.serial >= first_staged, &mut self.worlds);
                     node.status = NodeStatus::Clean;

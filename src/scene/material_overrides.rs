@@ -15,12 +15,18 @@ pub struct MeshOverrides {
     pub values: Uniforms,
     /// Those of a highlight, which hide the others while it is on.
     pub highlight: Uniforms,
+    /// Those of a highlight that the observer alone sees.
+    #[serde(default, skip_serializing_if = "Uniforms::is_empty")]
+    pub observer_highlight: Uniforms,
 }
 
 impl MeshOverrides {
     /// A highlight keeps the mesh's opacity, which a track may drive.
-    pub fn shown(&self, animated: &AnimatedUniforms) -> Uniforms {
+    pub fn shown(&self, animated: &AnimatedUniforms, is_observed: bool) -> Uniforms {
         let mut shown: Uniforms = self.values.clone().into_iter().chain(self.highlight.clone()).collect();
+        if is_observed {
+            shown.extend(self.observer_highlight.clone());
+        }
         if let (Some([.., opacity]), Some(&[.., Some(driven)])) = (shown.get_mut(DIFFUSE), animated.get(DIFFUSE))
             && !self.values.contains_key(DIFFUSE)
         {

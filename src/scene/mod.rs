@@ -25,6 +25,7 @@ mod naming;
 mod node;
 pub mod node_state;
 mod node_values;
+mod observer;
 pub mod open;
 pub mod outputs;
 mod paths;

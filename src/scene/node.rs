@@ -85,6 +85,10 @@ pub(super) struct Edits {
     pub has_baseline: bool,
     /// Whether daylight hides the node, as a lamp that comes on at dusk.
     pub is_off_by_day: bool,
+    /// Whether it is hidden from all but the [observer](super::observer).
+    pub is_observer_only: bool,
+    /// Set while the observer's picture is drawn, on the nodes that look different there.
+    pub is_observed: bool,
     pub local: Transform,
     pub overrides: Option<Box<MeshOverrides>>,
     /// The node's key among the `adopted` children of its parent, if it is one.
@@ -100,7 +104,7 @@ pub(super) struct Edits {
 #[derive(Clone, Copy)]
 pub(super) struct Inheritance {
     world: TransformSlot,
-    is_visible: bool,
+    pub is_visible: bool,
     opacity: u16,
 }
 
@@ -207,12 +211,18 @@ impl Node {
             worlds.set(&mut self.world, world);
         }
         self.opacity = (u32::from(parent.opacity) * u32::from(self.own_opacity) / u32::from(OPAQUE)) as u16;
-        let is_off = self.edits.as_ref().is_some_and(|edits| edits.is_off_by_day);
+        let is_withheld = |edits: &Edits| edits.is_off_by_day || edits.is_observer_only && !edits.is_observed;
+        let is_off = self.edits.as_deref().is_some_and(is_withheld);
         self.visibility = match parent.is_visible && self.visible && !is_off && self.opacity > 0 {
             false => Visibility::Hidden,
             true if is_staged => Visibility::Staged,
             true => Visibility::Shown,
         };
+    }
+
+    /// See [`Edits::is_observer_only`].
+    pub(super) fn is_observer_only(&self) -> bool {
+        self.edits.as_ref().is_some_and(|edits| edits.is_observer_only)
     }
 
     pub fn parent(&self) -> Option<NodeId> {
@@ -247,7 +257,8 @@ impl Node {
     pub fn uniforms(&self) -> MeshUniforms {
         let animated =
             self.edits.as_ref().and_then(|edits| edits.animated_uniforms.as_deref().cloned()).unwrap_or_default();
-        let mut set = self.overrides().map(|overrides| overrides.shown(&animated)).unwrap_or_default();
+        let is_observed = self.edits.as_ref().is_some_and(|edits| edits.is_observed);
+        let mut set = self.overrides().map(|overrides| overrides.shown(&animated, is_observed)).unwrap_or_default();
         if let Kind::Shape(shape) = &self.kind {
             for (name, value) in half_lit(shape.color.map(|channel| channel as f32), 1.0) {
                 set.entry(name).or_insert(value);

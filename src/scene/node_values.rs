@@ -11,6 +11,8 @@ use vizir_formats::{
 pub struct NodeValues {
     pub local: Transform,
     visible: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_observer_only: bool,
     pub(super) opacity: u16,
     attributes: Attributes,
     pub(super) overrides: Option<Box<MeshOverrides>>,
@@ -37,6 +39,7 @@ impl NodeValues {
         Self {
             local: *node.local(),
             visible: node.visible,
+            is_observer_only: node.is_observer_only(),
             opacity: node.own_opacity,
             attributes: Attributes::of(&node.kind),
             overrides: node.overrides().cloned().map(Box::new),
@@ -46,6 +49,7 @@ impl NodeValues {
     pub(super) fn write(&self, node: &mut Node) {
         *node.local_mut() = self.local;
         node.visible = self.visible;
+        node.edits_mut().is_observer_only = self.is_observer_only;
         node.own_opacity = self.opacity;
         node.edits_mut().overrides.clone_from(&self.overrides);
         // Writing gives the node a declaration of its own.

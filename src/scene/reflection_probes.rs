@@ -52,7 +52,7 @@ impl World {
         self.graph.lineage(id).find(|&id| self.is_dynamic(id))
     }
 
-    /// Returns whether a node is animated, deformed, or out of the place that it was loaded in. That follows from the
+    /// Returns whether a node is animated, deformed, the observer's alone, or out of the place that it was loaded in. That follows from the
     /// state alone, and not from what has happened.
     fn is_dynamic(&self, id: NodeId) -> bool {
         let node = &self.graph[id];
@@ -70,6 +70,6 @@ impl World {
                 .get(&id)
                 .is_some_and(|baseline| node.loaded_at().unwrap_or(&baseline.local) != node.local())
         };
-        node.is_animated() || changes_shape || is_moved()
+        node.is_animated() || node.is_observer_only() || changes_shape || is_moved()
     }
 }

@@ -81,6 +81,7 @@ impl Graph {
             }
             if node.edits.is_some() {
                 self.baselines.remove(&id);
+                self.observer_nodes.remove(&id);
                 self.unindex_step(id);
             }
         }

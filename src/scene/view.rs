@@ -8,7 +8,7 @@ use crate::{
     command::check_numbers,
     model::{bounds::Aabb, camera::Camera, warp::Warp},
 };
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 use vizir_formats::{Error, Result, scene, track::Lens, transform::look_rotation};
 
@@ -76,6 +76,9 @@ pub struct View {
     /// What a projector does to the finished picture.
     #[serde(skip)]
     pub(crate) warp: Option<Warp>,
+    /// Whether it shows what is for the observer alone.
+    #[serde(skip)]
+    pub(crate) is_observer: bool,
 }
 
 impl View {
@@ -97,6 +100,7 @@ impl View {
             has_overlays: true,
             tracked_head: None,
             warp: None,
+            is_observer: false,
         };
         view.with_pose(eye, (DVec3::from(target) - DVec3::from(eye)).into(), [0.0, 1.0, 0.0])
     }
@@ -235,6 +239,34 @@ impl View {
     #[must_use]
     pub fn with_time(self, time: f64) -> Self {
         Self { time, ..self }
+    }
+
+    /// The same view with the nodes and highlights that the observer alone sees.
+    #[must_use]
+    pub fn for_observer(self) -> Self {
+        Self { is_observer: true, ..self }
+    }
+
+    /// See [`View::for_observer`].
+    pub fn is_for_observer(&self) -> bool {
+        self.is_observer
+    }
+
+    /// Returns where a picture of `size` shows the ends of a line in the world, in pixels from its top left corner. The line
+    /// is cut off at the near plane, and may be left with nothing. This is for drawing over a picture.
+    pub fn project(&self, line: [[f64; 3]; 2], size: [u32; 2]) -> Option<[[f64; 2]; 2]> {
+        let camera = self.camera(size);
+        let [start, end] = line.map(|point| camera.rotation.inverse() * (DVec3::from(point) - camera.position));
+        let is_cut = |point: DVec3| -point.z < camera.near;
+        let at_near = || start.lerp(end, (start.z + camera.near) / (start.z - end.z));
+        let signs =
+            DVec2::from(self.mirror.map(|is_flipped| if is_flipped { -1.0 } else { 1.0 })) * DVec2::new(1.0, -1.0);
+        let in_pixels = |point: DVec3| {
+            let point = if is_cut(point) { at_near() } else { point };
+            let on_window = point.truncate() / if camera.orthographic { 1.0 } else { -point.z };
+            (((on_window - camera.shift) / camera.half * signs + 1.0) / 2.0 * DVec2::from(size.map(f64::from))).into()
+        };
+        (!is_cut(start) || !is_cut(end)).then(|| [start, end].map(in_pixels))
     }
 
     /// Where the camera is, in metres.

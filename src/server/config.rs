@@ -23,6 +23,9 @@ pub struct Links {
     pub rate: f64,
     /// The screens that each frame is drawn for. With none, it has one picture.
     pub screens: Vec<Screen>,
+    /// Whether each frame has the observer's picture, after the others. A follower that has no `screens` then draws no other,
+    /// and its leader does not wait for it.
+    pub observer: bool,
     /// Whether other displays may follow this one, at `listen`.
     pub lead: bool,
     /// The display whose frames this one shows. Its own clients can then only send queries.
@@ -39,6 +42,13 @@ pub struct Links {
     pub entities: Option<PathBuf>,
 }
 
+impl Links {
+    /// Whether the observer's picture is the only one.
+    pub fn is_observer_alone(&self) -> bool {
+        self.observer && self.follow.is_some() && self.screens.is_empty()
+    }
+}
+
 impl Default for Links {
     fn default() -> Self {
         Self {
@@ -49,6 +59,7 @@ impl Default for Links {
             lockstep: false,
             rate: 60.0,
             screens: Vec::new(),
+            observer: false,
             lead: false,
             follow: None,
             cigi: None,

@@ -97,14 +97,14 @@ impl Server {
         scene.world.graph.index_all_names();
         engine.is_live = !config.lockstep;
         engine.outputs.screens = config.screens.clone();
-        engine.outputs.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(config.screens.len()));
+        engine.outputs.observer.is_drawn = config.observer;
+        engine.outputs.observer.is_alone = config.is_observer_alone();
+        let pictures = config.screens.len().max(1) + usize::from(config.observer);
+        engine.outputs.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(pictures));
         Ok(Self {
             cigi: config.cigi.map(|address| Cigi::open(address, config, &mut engine, &wakeup)).transpose()?,
             leader: config.lead.then(|| Leader::new(&mut engine)),
-            follower: config
-                .follow
-                .map(|leader| Follower::new(&mut engine, leader, config.token.clone(), &wakeup))
-                .transpose()?,
+            follower: config.follow.map(|leader| Follower::new(&mut engine, leader, config, &wakeup)).transpose()?,
             clients: Clients::open(config, &wakeup)?,
             engine,
             config: config.clone(),
@@ -261,11 +261,11 @@ impl Server {
         let done = |()| Outcome::Done(Reply::Done {});
         match (control, &mut self.leader) {
             (ControlMessage::Hello { .. }, _) => client.reply(id, Ok(done(()))),
-            (ControlMessage::Follow { version }, Some(leader)) if client.connection.is_network() => {
+            (ControlMessage::Follow { version, observer }, Some(leader)) if client.connection.is_network() => {
                 let accepted = Leader::check_version(version);
                 client.reply(id, accepted.clone().map(done));
                 if accepted.is_ok() {
-                    leader.join(self.clients.connected.remove(index).connection, &mut self.engine);
+                    leader.join(self.clients.connected.remove(index).connection, observer, &mut self.engine);
                 }
             }
             _ => client.reply(id, Err(Error::new("that display does not lead; start it with --lead"))),
@@ -338,7 +338,7 @@ impl Server {
         self.events.drain(..self.events.len().saturating_sub(MAX_EVENTS));
     }
 
-    /// Draws a frame. `targets` has a texture for each screen, or `None` to skip that screen.
+    /// Draws a frame. `targets` has a texture for each screen and then for any [observer](Links::observer), or `None` to skip one.
     ///
     /// Call [`Engine::recover`] before acquiring the textures, and present them when this returns: the displays of a
     /// cluster all return together, and run commands while they wait for each other. A failure is reported as an
@@ -410,7 +410,7 @@ impl Server {
     }
 
     /// Sends the clients an [`Event::Click`] for a mouse button that was pressed at `point` in a picture of `size`.
-    /// `screen` counts from 0, and `button` is numbered as in the event.
+    /// `screen` counts from 0, as the targets of [`Server::frame`] do, and `button` is numbered as in the event.
     pub fn click(&mut self, screen: usize, size: [u32; 2], point: [f64; 2], button: u32) -> Result<()> {
         screens::click(&mut self.engine, screen, size, point, button)
     }

@@ -14,8 +14,16 @@ struct ScreenView {
     size: [u32; 2],
 }
 
-/// Returns the view of each screen or, with no screens, of the one picture.
-fn screen_views(engine: &Engine) -> Vec<ScreenView> {
+/// Returns the view of each screen or, with no screens, of the one picture, and then the observer's.
+fn screen_views(engine: &mut Engine) -> Vec<ScreenView> {
+    let mut views = if engine.outputs.observer.is_alone { Vec::new() } else { trainee_views(engine) };
+    if engine.outputs.observer.is_drawn {
+        views.push(ScreenView { view: engine.observer_view(), size: engine.outputs.size });
+    }
+    views
+}
+
+fn trainee_views(engine: &Engine) -> Vec<ScreenView> {
     let names: Vec<_> = engine.outputs.screens.iter().map(|screen| Some(screen.name())).collect();
     let names = if names.is_empty() { vec![None] } else { names };
     names
@@ -29,7 +37,7 @@ fn screen_views(engine: &Engine) -> Vec<ScreenView> {
 pub fn draw(engine: &mut Engine, targets: &[Option<&wgpu::Texture>]) -> Result<()> {
     for (ScreenView { view, .. }, target) in screen_views(engine).into_iter().zip(targets) {
         match target {
-            Some(target) if engine.outputs.screens.is_empty() => engine.draw(&view, target)?,
+            Some(target) if view.is_observer || engine.outputs.screens.is_empty() => engine.draw(&view, target)?,
             Some(target) => engine.outputs.draw(&mut engine.state, &view, target)?,
             None => {}
         }
@@ -47,7 +55,7 @@ pub fn click(engine: &mut Engine, screen: usize, size: [u32; 2], [x, y]: [f64; 2
     let view = screen_views(engine).into_iter().nth(screen).ok_or_else(unknown)?.view;
     let hit = rays::pick(&mut engine.state, &view, size, [x, y])?.map(Box::new);
     let screen = engine.outputs.screens.get(screen).map(|screen| screen.name().into());
-    engine.emit(Event::Click { button, x, y, screen, hit });
+    engine.emit(Event::Click { button, x, y, screen, observer: view.is_observer, hit });
     Ok(())
 }
 
@@ -65,7 +73,7 @@ impl Offscreen {
     }
 
     pub fn draw(&mut self, engine: &mut Engine) -> Result<()> {
-        let Some(gpu) = engine.gpu() else { return Ok(()) };
+        let Some(gpu) = engine.gpu().cloned() else { return Ok(()) };
         if self.0.is_empty() {
             let format = wgpu::TextureFormat::Rgba8Unorm;
             let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;

@@ -55,10 +55,16 @@ impl Window {
         self.wait_for_title(words);
     }
 
+    /// Waits until a pixel's sRGB bytes meet a condition.
     #[track_caller]
-    pub fn assert_pixel(&self, [x, y]: [u32; 2], wanted: [u8; 3]) {
+    pub fn wait_for_pixel(&self, [x, y]: [u32; 2], holds: impl Fn([u8; 3]) -> bool) {
         let grab = format!("-v error -f x11grab -draw_mouse 0 -video_size 2x2 -i {}+{x},{y}", self.display);
         let grab = || self.tool("ffmpeg", &format!("{grab} -frames:v 1 -f rawvideo -pix_fmt rgb24 -"));
-        eventually(grab, |got| got.len() > 3 && (0..3).all(|at| got[at].abs_diff(wanted[at]) <= 2));
+        eventually(grab, |got| got.first_chunk().is_some_and(|&pixel| holds(pixel)));
+    }
+
+    #[track_caller]
+    pub fn assert_pixel(&self, at: [u32; 2], wanted: [u8; 3]) {
+        self.wait_for_pixel(at, |got| (0..3).all(|channel| got[channel].abs_diff(wanted[channel]) <= 2));
     }
 }

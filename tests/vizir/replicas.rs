@@ -95,6 +95,9 @@ fn random_command(rng: &mut Rng) -> Value {
             return json!({"cmd": "watch", "name": truck, "node": node, "against": flag.then_some(other), "margin": share});
         }
         4 if flag => return json!({"cmd": "unwatch", "name": truck}),
+        6 => return json!({"cmd": "set", "node": node, "observer": flag}),
+        7 => return json!({"cmd": "highlight", "node": node, "on": flag, "observer": true}),
+        5 => return json!({"cmd": "camera", "node": node, "position": [0, 1, 5], "observer": true}),
         _ => {}
     }
     if rng.u32(..40) == 0 {

@@ -23,7 +23,7 @@ fn the_keys_and_the_panel_work_the_player() {
     window.press("c", "Camera02");
     window.press("c l l", "Camera01, 0 to 30, 25 fps, once, paused at 0");
     // The panel's first button.
-    window.xdotool("mousemove 30 307 sleep 0.2 click 1");
+    window.xdotool("mousemove 30 324 sleep 0.2 click 1");
     window.wait_for_title("ended at 30");
     window.xdotool("key Escape");
     assert!(eventually(|| window.vizir.0.try_wait().unwrap(), Option::is_some).unwrap().success());

@@ -111,7 +111,7 @@ pub enum CliCommand {
         #[command(flatten)]
         drawing: DrawingArgs,
     },
-    /// Play a segment in a window; saved shaders, materials, pipelines and textures show at once
+    /// Play a segment in a window, and look around the scene; saved files show at once
     Play {
         #[command(flatten)]
         scene: SceneArgs,

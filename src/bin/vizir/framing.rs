@@ -17,7 +17,7 @@ impl Framing {
     }
 
     pub fn apply(&self, view: View) -> View {
-        let time = view.time();
-        self.0.clone().map_or(view, |framing| framing.with_time(time))
+        let Some(framing) = self.0.clone().map(|framing| framing.with_time(view.time())) else { return view };
+        if view.is_for_observer() { framing.for_observer() } else { framing }
     }
 }

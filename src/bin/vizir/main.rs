@@ -11,6 +11,7 @@ mod land;
 mod listings;
 mod logging;
 mod options;
+mod orbit;
 mod play;
 mod query_bench;
 mod serve;

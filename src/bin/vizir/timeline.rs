@@ -24,6 +24,10 @@ impl Timeline {
         }
     }
 
+    pub fn replay(&mut self) -> Option<&mut Replay> {
+        if let Self::Replay { replay, .. } = self { Some(replay) } else { None }
+    }
+
     pub fn player(&self) -> Player {
         match self {
             Self::Scene(engine) => engine.scene().player(),

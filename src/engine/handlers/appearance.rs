@@ -220,7 +220,7 @@ pub fn uniform(state: &mut State, set: &SetUniform) -> Result<()> {
 pub fn highlight(state: &mut State, highlight: &Highlight) -> Result<()> {
     for (id, material) in meshes(state, &highlight.node)? {
         let world = &mut state.scene.world;
-        world.graph.restyle(id, |overrides| overrides.highlight.clear());
+        let mut uniforms = Uniforms::default();
         if highlight.on.unwrap_or(true) {
             // What a track gives is left out, since it is no part of the state.
             let own = world.graph[id].overrides().and_then(|overrides| overrides.values.get(DIFFUSE).copied());
@@ -230,9 +230,12 @@ pub fn highlight(state: &mut State, highlight: &Highlight) -> Result<()> {
             };
             let diffuse = own.or_else(|| values.uniform(DIFFUSE));
             let opacity = diffuse.map_or(1.0, |[.., alpha]| alpha);
-            let uniforms = half_lit(highlight.color.unwrap_or(HIGHLIGHT), opacity);
-            world.graph.restyle(id, |overrides| overrides.highlight = uniforms);
+            uniforms = half_lit(highlight.color.unwrap_or(HIGHLIGHT), opacity);
         }
+        world.graph.restyle(id, |overrides| match highlight.observer {
+            Some(true) => overrides.observer_highlight = uniforms,
+            _ => overrides.highlight = uniforms,
+        });
     }
     Ok(())
 }

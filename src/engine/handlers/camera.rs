@@ -37,6 +37,18 @@ pub fn seek(state: &mut State, frame: f64) -> Result<()> {
 
 /// The command states the whole view, so that it does not depend on those before it.
 pub fn set(state: &mut State, set: &SetCamera) -> Result<()> {
+    if *set == SetCamera::new().observer(true) {
+        state.observer_camera = None;
+    } else if set.observer == Some(true) {
+        state.observer_camera = Some(stated_view(state, set)?);
+    } else {
+        let view = stated_view(state, set)?;
+        state.player.switch_to_still(set.name.as_deref().unwrap_or_default(), view);
+    }
+    Ok(())
+}
+
+fn stated_view(state: &mut State, set: &SetCamera) -> Result<View> {
     let fits = set.fit.unwrap_or(false);
     let mut view = match &set.name {
         Some(_) if fits => return Err(Error::new("give name or fit, not both")),
@@ -69,8 +81,7 @@ pub fn set(state: &mut State, set: &SetCamera) -> Result<()> {
         None => view.checked()?,
     };
     view.mirror = set.mirror.unwrap_or_default();
-    state.player.switch_to_still(set.name.as_deref().unwrap_or_default(), view);
-    Ok(())
+    Ok(view)
 }
 
 pub fn cctv(state: &mut State, set: &SetCctv) -> Result<()> {

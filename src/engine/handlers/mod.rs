@@ -71,11 +71,11 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::CastRay(cast) => return Ok(Reply::Ray { hit: rays::cast_command(state, cast)? }),
         Command::CastRays(batch) => return Ok(Reply::Rays { hits: rays::cast_batch(state, batch)? }),
         Command::Pick(pick) => {
-            let (view, size) = outputs.frame(state.view(), pick.screen.as_deref())?;
+            let (view, size) = outputs.named_frame(state, pick.screen.as_deref(), pick.observer)?;
             return Ok(Reply::Ray { hit: rays::pick(state, &view, size, [pick.x, pick.y])? });
         }
         Command::SavePicture(save) => {
-            let (view, size) = outputs.frame(state.view(), save.screen.as_deref())?;
+            let (view, size) = outputs.named_frame(state, save.screen.as_deref(), save.observer)?;
             outputs.picture(state, &view, size)?.save(&save.path)?;
         }
     }

@@ -149,12 +149,17 @@ pub fn attach(state: &mut State, node: &str, parent: &str) -> Result<()> {
 pub fn remove(state: &mut State, node: &str) -> Result<()> {
     let id = state.find(node)?;
     let view = state.pose();
+    let observer = state.scene.pose(&state.observer_view());
     state.scene.retire_subtree(id)?;
     state.watches.retain(|_, watch| watch.selection(&state.scene.world.graph).is_some());
     state.player.set_cameras(state.scene.cameras.clone());
     // A camera that rode on it stays where it was.
-    if view.node.is_some_and(|node| state.scene.world.graph.by_serial(node).is_none()) {
+    let is_stranded = |view: &View| view.node.is_some_and(|node| state.scene.world.graph.by_serial(node).is_none());
+    if is_stranded(&view) {
         state.player.switch_to_still("", View { node: None, ..view });
+    }
+    if state.observer_camera.as_ref().is_some_and(is_stranded) {
+        state.observer_camera = Some(View { node: None, is_observer: false, ..observer });
     }
     Ok(())
 }

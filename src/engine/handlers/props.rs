@@ -42,6 +42,7 @@ struct Placement<'a> {
     parent: &'a Option<String>,
     position: Option<[f64; 3]>,
     rotation: Option<[f64; 4]>,
+    observer: Option<bool>,
 }
 
 impl Placement<'_> {
@@ -70,14 +71,22 @@ impl Placement<'_> {
         let id = self.find(state)?.ok_or_else(|| Error::new(format!("\"{}\" could not be added", self.name)))?;
         let position = self.position.unwrap_or_default();
         state.flush_mixer();
-        state.scene.set(id, &Set::new("").position(position).rotation(self.rotation.unwrap_or([0.0, 0.0, 0.0, 1.0])));
+        let set = Set::new("").position(position).rotation(self.rotation.unwrap_or([0.0, 0.0, 0.0, 1.0]));
+        state.scene.set(id, &set.observer(self.observer.unwrap_or(false)));
         state.stop_smoothing(id);
         Ok(&mut state.scene.world.graph.edit(id).kind)
     }
 }
 
 fn shape_placement(set: &SetShape) -> Placement<'_> {
-    Placement { tag: "Shape", name: &set.name, parent: &set.parent, position: set.position, rotation: set.rotation }
+    Placement {
+        tag: "Shape",
+        name: &set.name,
+        parent: &set.parent,
+        position: set.position,
+        rotation: set.rotation,
+        observer: set.observer,
+    }
 }
 
 fn stated_shape(set: &SetShape) -> Result<Shape> {

@@ -123,10 +123,10 @@ pub fn pick(state: &mut State, view: &View, size: [u32; 2], point: [f64; 2]) -> 
         // What the clip planes cut away is not in the picture.
         let sight = camera.ray(camera.shift + (2.0 * uv - 1.0) * signs * camera.half);
         let ray = ray(camera.position + sight.origin, sight.direction, sight.t_max)?;
-        let found = cast(
-            state,
-            &RayQuery { threshold: AlphaThreshold::VISIBLE, is_line_of_sight: true, ..RayQuery::new(ray) },
-        )?;
-        Ok(found.map(|(_, hit)| Hit { distance: hit.distance + sight.t_near, ..hit }))
+        let query = RayQuery { threshold: AlphaThreshold::VISIBLE, is_line_of_sight: true, ..RayQuery::new(ray) };
+        state.scene.world.graph.set_observing(view.is_observer);
+        let found = cast(state, &query);
+        state.scene.world.graph.set_observing(false);
+        Ok(found?.map(|(_, hit)| Hit { distance: hit.distance + sight.t_near, ..hit }))
     })
 }

@@ -234,7 +234,7 @@ impl DrawProvider for MeshProvider {
 
     fn sync(&mut self, delta: &SceneDelta, context: &mut ProviderContext) {
         let relit = self.light_maps.sync(&delta.moved, context);
-        for &id in relit.iter().chain(&delta.restyled) {
+        for &id in relit.iter().chain(&delta.restyled).chain(&delta.observed) {
             self.restyle(id, context);
         }
         let toggled = self.toggle(&delta.toggled, context);

@@ -5,6 +5,7 @@ use crate::{
     command::{Command, FollowerStats},
     engine::{Engine, snapshot::SnapshotData},
     server::{
+        config::Links,
         json_lines::{
             connection,
             protocol::{ControlMessage, encode},
@@ -70,10 +71,13 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub fn new(engine: &mut Engine, leader: SocketAddr, token: Option<String>, wakeup: &Wakeup) -> Result<Self> {
+    pub fn new(engine: &mut Engine, leader: SocketAddr, config: &Links, wakeup: &Wakeup) -> Result<Self> {
         engine.become_replica(None)?;
         let (sender, received) = mpsc::sync_channel(MAX_QUEUE);
-        let greetings = [ControlMessage::Hello { token }, ControlMessage::Follow { version: VERSION }];
+        let greetings = [
+            ControlMessage::Hello { token: config.token.clone() },
+            ControlMessage::Follow { version: VERSION, observer: config.is_observer_alone() },
+        ];
         let reader = SocketReader { leader, greetings, sender, wakeup: wakeup.clone(), next_join: Instant::now() };
         std::thread::spawn(|| reader.run());
         Ok(Self {

@@ -36,6 +36,8 @@ struct FollowerLink {
     ready: u64,
     /// A late follower is not waited for at the swap barrier until it is quick again.
     is_late: bool,
+    /// One that shows only the observer's view is never waited for, so that it cannot hold up the trainee's frames.
+    is_observer: bool,
     /// The blobs of the last snapshot that it got, which it keeps.
     blobs: FxHashSet<ContentHash>,
     /// The bytes that were unread just after that snapshot, which may be of any size.
@@ -75,7 +77,7 @@ impl Leader {
     }
 
     pub fn stats(&self) -> LeaderStats {
-        let late = self.followers.iter().filter(|follower| follower.is_late).count();
+        let late = self.followers.iter().filter(|follower| follower.is_late && !follower.is_observer).count();
         LeaderStats { frame: self.frame, followers: self.followers.len(), late }
     }
 
@@ -85,9 +87,10 @@ impl Leader {
     }
 
     /// Sends a new follower the present state.
-    pub fn join(&mut self, connection: Connection, engine: &mut Engine) {
+    pub fn join(&mut self, connection: Connection, is_observer: bool, engine: &mut Engine) {
         self.flush(engine);
-        let mut link = FollowerLink { connection, ready: 0, is_late: true, blobs: Default::default(), allowance: 0 };
+        let mut link =
+            FollowerLink { connection, ready: 0, is_late: true, is_observer, blobs: Default::default(), allowance: 0 };
         match LoggedSnapshot::take(&mut engine.state, true).and_then(|mut snapshot| link.send_snapshot(&mut snapshot)) {
             Ok(()) => {
                 self.followers.push(link);
@@ -136,7 +139,7 @@ impl Leader {
     /// The swap barrier: returns whether the followers that are not late have drawn the frame.
     pub fn is_frame_drawn(&mut self) -> bool {
         self.receive();
-        self.followers.iter().all(|link| link.ready >= self.frame || link.is_late)
+        self.followers.iter().all(|link| link.ready >= self.frame || link.is_late || link.is_observer)
     }
 
     /// Waits until all followers have drawn the frame, late ones too.

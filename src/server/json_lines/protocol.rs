@@ -19,6 +19,9 @@ pub enum ControlMessage {
     /// From another display, with the version of the cluster's protocol.
     Follow {
         version: u32,
+        /// It draws only the observer's picture.
+        #[serde(default)]
+        observer: bool,
     },
     /// A follower has drawn a frame.
     Ready {

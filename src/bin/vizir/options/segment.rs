@@ -54,6 +54,9 @@ pub struct ReplayArg {
     /// Show the recording although the scene's files have changed since it was made
     #[arg(long, requires = "replay")]
     ignore_changes: bool,
+    /// Show the recording as the observer saw it
+    #[arg(long, requires = "replay")]
+    observer: bool,
 }
 
 impl ReplayArg {
@@ -61,11 +64,12 @@ impl ReplayArg {
     pub fn timeline(&self, scene: Scene, segment: &SegmentArgs, is_reload: bool) -> Result<Timeline> {
         let Some(recording) = &self.replay else { return Ok(Timeline::of_scene(scene)) };
         let engine = Engine::new(scene, None);
-        let replay = if self.ignore_changes || is_reload {
+        let mut replay = if self.ignore_changes || is_reload {
             Replay::open_ignoring_changes(engine, recording)?
         } else {
             Replay::open(engine, recording).map_err(suggest_ignoring_changes)?
         };
+        replay.set_observing(self.observer);
         Ok(Timeline::Replay { replay: replay.into(), camera: segment.camera.clone() })
     }
 

@@ -3,8 +3,10 @@
 use super::{
     panel::{self, Readout},
     panel_window::{POLL, PanelWindow, ignore_device_loss},
+    picture,
     reloader::{OpenTimeline, Reloader},
     transport::Transport,
+    viewer::Viewer,
 };
 use crate::{console::Console, framing::Framing, options::SHADINGS, window};
 use std::time::Instant;
@@ -32,7 +34,7 @@ pub fn run(
     let transport = Transport::new(timeline, segment, framing, repeat)?;
     window::expect_display("`vizir render`")?;
     let mut app = App {
-        transport,
+        viewer: Viewer::new(transport, settings.size),
         settings,
         name: name.into(),
         title: String::new(),
@@ -47,7 +49,7 @@ pub fn run(
 }
 
 struct App<'a> {
-    transport: Transport,
+    viewer: Viewer,
     settings: Settings,
     name: String,
     title: String,
@@ -62,8 +64,8 @@ struct App<'a> {
 impl App<'_> {
     fn open(&mut self, events: &ActiveEventLoop) -> Result<()> {
         let mut panel_window = PanelWindow::open(events, self.settings.size)?;
-        let renderer = panel_window.open_renderer(self.transport.timeline.engine().scene(), &self.settings);
-        self.reloader.install(&mut self.transport.timeline, renderer)?;
+        let renderer = panel_window.open_renderer(self.viewer.engine().scene(), &self.settings);
+        self.reloader.install(&mut self.viewer.transport.timeline, renderer)?;
         self.panel_window = Some(panel_window);
         self.show_loaded();
         Ok(())
@@ -77,8 +79,8 @@ impl App<'_> {
 
     /// Draws in another mode from now on or, if that cannot be loaded, says why.
     fn apply_settings(&mut self, settings: Settings) {
-        let Some(gpu) = self.transport.timeline.engine().gpu().cloned() else { return };
-        if self.reloader.apply_settings(&mut self.transport, &gpu, &settings) {
+        let Some(gpu) = self.viewer.engine().gpu().cloned() else { return };
+        if self.reloader.apply_settings(&mut self.viewer.transport, &gpu, &settings) {
             self.settings = settings;
         }
         self.show_loaded();
@@ -86,13 +88,13 @@ impl App<'_> {
 
     /// Replaces a lost device, and loads what has been saved. Neither causes a window event, so they are polled.
     fn poll(&mut self) -> Result<()> {
-        if self.transport.timeline.engine().device_loss().is_some() {
+        if self.viewer.engine().device_loss().is_some() {
             self.last_frame = None;
             // On Wayland no redraw follows a picture that the lost device did not present.
             return self.draw();
         }
-        let Some(gpu) = self.transport.timeline.engine().gpu().cloned() else { return Ok(()) };
-        if self.reloader.poll(&mut self.transport, &gpu, &self.settings) {
+        let Some(gpu) = self.viewer.engine().gpu().cloned() else { return Ok(()) };
+        if self.viewer.landmarks.poll()? | self.reloader.poll(&mut self.viewer.transport, &gpu, &self.settings) {
             self.show_loaded();
         }
         Ok(())
@@ -115,7 +117,7 @@ impl App<'_> {
             WindowEvent::CloseRequested => events.exit(),
             WindowEvent::RedrawRequested => self.draw()?,
             WindowEvent::Focused(false) => {
-                self.transport.free_camera.iter_mut().for_each(|free_camera| free_camera.held.clear())
+                self.viewer.transport.free_camera.iter_mut().for_each(|free_camera| free_camera.held.clear())
             }
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
                 self.handle_key(events, &event, response.consumed)?;
@@ -129,7 +131,7 @@ impl App<'_> {
         // By physical key, so that the keys work under any layout.
         let PhysicalKey::Code(key) = event.physical_key else { return Ok(()) };
         if !event.state.is_pressed() {
-            self.transport.set_key_held(key, false);
+            self.viewer.transport.set_key_held(key, false);
             return Ok(());
         }
         let may_repeat = matches!(key, KeyCode::ArrowLeft | KeyCode::ArrowRight | KeyCode::Escape);
@@ -138,8 +140,9 @@ impl App<'_> {
             KeyCode::Escape => events.exit(),
             KeyCode::KeyM => self.next_shading(),
             _ => {
-                self.transport.set_key_held(key, true);
-                self.transport.press(key)?;
+                self.viewer.transport.set_key_held(key, true);
+                self.viewer.follow_scene()?;
+                self.viewer.press(key)?;
             }
         }
         Ok(())
@@ -147,43 +150,49 @@ impl App<'_> {
 
     fn draw(&mut self) -> Result<()> {
         let Some(panel_window) = &mut self.panel_window else { return Ok(()) };
-        let Some(frame) = panel_window.acquire(self.transport.timeline.engine()) else { return Ok(()) };
+        let Some(frame) = panel_window.acquire(self.viewer.engine()) else { return Ok(()) };
         let now = Instant::now();
         if let Some(step) = self.last_frame.map(|last| now - last) {
-            self.transport.player.advance(step);
-            self.transport.free_camera.iter_mut().for_each(|free_camera| free_camera.advance(step.as_secs_f64()));
+            self.viewer.transport.player.advance(step);
+            self.viewer
+                .transport
+                .free_camera
+                .iter_mut()
+                .for_each(|free_camera| free_camera.advance(step.as_secs_f64()));
             let milliseconds = 1e3 * step.as_secs_f64();
             self.frame_ms += (milliseconds - self.frame_ms) * (milliseconds / 300.0).min(1.0);
         }
 
         let readout = Readout {
             frame_ms: self.frame_ms,
-            statistics: self.transport.timeline.engine().statistics(),
+            statistics: self.viewer.engine().statistics(),
             problem: self.reloader.problem(),
+            warnings: self.reloader.warnings(),
         };
         let input = panel_window.egui.take_egui_input(&panel_window.window);
         let context = panel_window.egui.egui_ctx();
-        let mut outcome = Ok(());
-        self.settings.size = [frame.texture().width(), frame.texture().height()];
+        let mut area = None;
+        self.settings.size = self.viewer.picture_size;
         let mut chosen = self.settings.clone();
-        let output = context.run_ui(input, |ui| outcome = panel::show(ui, &mut self.transport, &mut chosen, &readout));
-        if let Some(free_camera) = self.transport.free_camera.as_mut().filter(|_| !context.egui_wants_pointer_input()) {
-            let drag = context.input(|input| input.pointer.delta() * f32::from(input.pointer.any_down()));
-            let scroll = context.input(|input| input.smooth_scroll_delta);
-            free_camera.steer([drag.x.into(), drag.y.into()], scroll.y.into());
-        }
+        let output = context.run_ui(input, |ui| {
+            let viewer = &mut self.viewer;
+            let shown = viewer.follow_scene().and_then(|()| panel::show(ui, viewer, &mut chosen, &readout));
+            area = Some(shown.and_then(|()| picture::show(ui, viewer)));
+        });
         let is_panel_due = context.has_requested_repaint();
 
-        let view = outcome.and_then(|()| self.transport.view());
-        let drawn = view.and_then(|view| self.transport.timeline.engine().draw(&view, frame.texture()));
+        let drawn = area.expect("egui lays the window out at least once").and_then(|area| {
+            let target = panel_window.inset(&frame, area.rect, self.viewer.picture_size)?;
+            self.viewer.engine().draw(&area.view, target)
+        });
         let presented = panel_window.present(frame, output);
         let drawn = ignore_device_loss(drawn.and(presented));
-        self.last_frame = self.transport.is_moving().then_some(now);
-        if self.transport.is_moving() || is_panel_due {
+        self.last_frame = self.viewer.transport.is_moving().then_some(now);
+        if self.viewer.transport.is_moving() || is_panel_due {
             panel_window.window.request_redraw();
         }
         let shading = self.settings.shading.as_ref().map_or(String::new(), |name| format!(" ({name})"));
-        let title = format!("{}{shading} - {} - Vizir", self.name, self.transport.status());
+        let title = format!("{}{shading} - {} - Vizir", self.name, self.viewer.status());
         if title != self.title {
             panel_window.window.set_title(&title);
             self.title = title;

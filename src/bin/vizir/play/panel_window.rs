@@ -1,4 +1,4 @@
-//! A window with a panel painted over its picture.
+//! A window with panels, which are painted over its picture or around it.
 
 use crate::{console, window};
 use std::{sync::Arc, time::Duration};
@@ -14,6 +14,34 @@ pub struct PanelWindow {
     canvas: Canvas,
     /// Made for the first frame on each device.
     painter: Option<egui_wgpu::Renderer>,
+    inset: Option<Inset>,
+}
+
+/// A picture that fills a part of the window.
+struct Inset {
+    texture: wgpu::Texture,
+    id: egui::TextureId,
+    /// In egui's points.
+    rect: egui::Rect,
+}
+
+fn painter<'a>(slot: &'a mut Option<egui_wgpu::Renderer>, frame: &WindowFrame) -> &'a mut egui_wgpu::Renderer {
+    // Dithering would add noise to an inset.
+    let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
+    slot.get_or_insert_with(|| egui_wgpu::Renderer::new(frame.gpu.device(), frame.texture().format(), options))
+}
+
+fn inset_texture(device: &wgpu::Device, [width, height]: [u32; 2]) -> wgpu::Texture {
+    device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("inset picture"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    })
 }
 
 /// The texture to draw the next picture into.
@@ -52,7 +80,7 @@ impl PanelWindow {
         let target = window.clone();
         let make_surface = move |instance: &wgpu::Instance| instance.create_surface(target.clone()).map_err(Error::new);
         let canvas = Canvas::new(&window::instance(events.owned_display_handle()), make_surface);
-        Ok(Self { egui: egui_state(&window), window, canvas, painter: None })
+        Ok(Self { egui: egui_state(&window), window, canvas, painter: None, inset: None })
     }
 
     /// The first renderer, on a device that can show in the window.
@@ -70,6 +98,7 @@ impl PanelWindow {
         let can_draw = engine.recover(|| {
             // egui sends each texture once, so a new painter needs a new context.
             self.painter = None;
+            self.inset = None;
             self.egui = egui_state(&self.window);
             self.canvas.gpu()
         });
@@ -82,6 +111,23 @@ impl PanelWindow {
         let gpu = self.recover(engine).then(|| engine.gpu().cloned())??;
         let surface = self.canvas.acquire(&gpu, self.window.inner_size().into())?;
         Some(WindowFrame { surface, gpu })
+    }
+
+    /// Returns a texture of `size` pixels to draw into, which is shown in `rect` under the panels from now on.
+    pub fn inset(&mut self, frame: &WindowFrame, rect: egui::Rect, size: [u32; 2]) -> Result<&wgpu::Texture> {
+        Canvas::paint(&frame.gpu, || {
+            let (device, painter) = (frame.gpu.device(), painter(&mut self.painter, frame));
+            if let Some(old) = self.inset.take_if(|inset| [inset.texture.width(), inset.texture.height()] != size) {
+                painter.free_texture(&old.id);
+            }
+            let create = || {
+                let texture = inset_texture(device, size);
+                let view = texture.create_view(&Default::default());
+                Inset { id: painter.register_native_texture(device, &view, wgpu::FilterMode::Nearest), texture, rect }
+            };
+            self.inset.get_or_insert_with(create).rect = rect;
+        })?;
+        Ok(&self.inset.as_ref().expect("it has just been made").texture)
     }
 
     /// Paints the panel over what is in `frame`, and shows it.
@@ -100,8 +146,12 @@ impl PanelWindow {
         let device = frame.gpu.device();
         let queue = frame.gpu.queue();
         let texture = frame.texture();
-        let painter =
-            self.painter.get_or_insert_with(|| egui_wgpu::Renderer::new(device, texture.format(), Default::default()));
+        let painter = painter(&mut self.painter, frame);
+        if let Some(Inset { id, rect, .. }) = self.inset {
+            let whole = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::Vec2::ONE);
+            let shape = egui::Shape::image(id, rect, whole, egui::Color32::WHITE);
+            output.shapes.insert(0, egui::epaint::ClippedShape::new(rect, shape));
+        }
         for (id, deltas) in output.textures_delta.set.drain() {
             deltas.iter().for_each(|delta| painter.update_texture(device, queue, id, delta));
         }

@@ -26,13 +26,16 @@ pub struct Reloader<'a> {
     failure: Option<(Reload, Error)>,
     /// What was loading when the device was lost. That is no fault of the files, so it is tried on the next device.
     interrupted: Option<Reload>,
+    /// Those of the scene and the renderer that are in use.
+    warnings: Vec<String>,
 }
 
 impl<'a> Reloader<'a> {
     /// `scene` is what `open_timeline` gave last. It has no renderer yet, so the files that it has read are its own.
     pub fn new(open_timeline: OpenTimeline<'a>, scene: &Scene, console: Console) -> Self {
         let watcher = FileWatcher::new().inspect_err(|error| console::note(format_args!("warning: {error}"))).ok();
-        let mut reloader = Self { open_timeline, watcher, console, failure: None, interrupted: None };
+        let mut reloader =
+            Self { open_timeline, watcher, console, failure: None, interrupted: None, warnings: Vec::new() };
         reloader.watch(scene.files(), Reload::Scene);
         reloader
     }
@@ -40,6 +43,10 @@ impl<'a> Reloader<'a> {
     /// Why the last edit to a file is not showing.
     pub fn problem(&self) -> Option<&Error> {
         self.failure.as_ref().map(|(_, error)| error)
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     fn watch(&mut self, files: Vec<PathBuf>, reload: Reload) {
@@ -55,6 +62,8 @@ impl<'a> Reloader<'a> {
         self.watch(timeline.engine().scene().files(), reload);
         let renderer = renderer?;
         self.console.warn(renderer.warnings());
+        let warnings = timeline.engine().scene().warnings().iter().chain(renderer.warnings());
+        self.warnings = warnings.map(ToString::to_string).collect();
         timeline.engine().set_renderer(renderer);
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The transport controls: what the panel's buttons and the keys do to the playback.
 
 use super::free_camera::FreeCamera;
-use crate::{framing::Framing, timeline::Timeline};
+use crate::{framing::Framing, orbit::Orbit, timeline::Timeline};
 use vizir::{Player, Repeat, Result, Segment, View};
 use winit::keyboard::KeyCode;
 
@@ -17,9 +17,9 @@ pub struct Transport {
     pub repeat: Repeat,
     /// The free camera, while it is on.
     pub free_camera: Option<FreeCamera>,
-    /// It lasts until a camera is chosen.
+    /// The camera that the mouse turns. It and the framing last until a camera is chosen.
+    orbit: Option<Orbit>,
     framing: Framing,
-    pub shows_panel: bool,
     /// The size of the scene, in metres, which sets the free camera's speed.
     extent: f64,
 }
@@ -36,7 +36,7 @@ impl Transport {
         // A camera that is not there is an error now, and not once the window is open.
         timeline.go_to(player.frame(), player.view())?;
         let extent = extent(&mut timeline)?;
-        Ok(Self { timeline, player, repeat, free_camera: None, framing, shows_panel: true, extent })
+        Ok(Self { timeline, player, repeat, free_camera: None, orbit: None, framing, extent })
     }
 
     /// Goes on with a timeline that was read anew, from the same camera and frame where it still has them.
@@ -47,6 +47,7 @@ impl Transport {
         // A recording that does not fit the changed scene is an error now, and not at the next picture.
         if let Timeline::Replay { replay, camera } = &mut timeline {
             replay.seek_frame(player.frame())?;
+            replay.set_observing(self.is_observing());
             *camera = if let Timeline::Replay { camera: chosen, .. } = &self.timeline { chosen.clone() } else { None };
         }
         self.timeline = timeline;
@@ -60,8 +61,40 @@ impl Transport {
             // In a recording, a camera goes when its node is unloaded.
             Err(_) if self.set_replay_camera(None) => self.view(),
             view => {
-                Ok(self.free_camera.iter().fold(self.framing.apply(view?), |view, free_camera| free_camera.apply(view)))
+                let view = self.orbit.iter().try_fold(self.framing.apply(view?), |view, orbit| orbit.apply(view))?;
+                Ok(self.free_camera.iter().fold(view, |view, free_camera| free_camera.apply(view)))
             }
+        }
+    }
+
+    /// Returns the orbit, which takes over from the present view in a picture of `size` if it is not the one in use.
+    pub fn orbit(&mut self, size: [u32; 2]) -> Result<&mut Orbit> {
+        let orbit = match self.orbit.clone().filter(|_| self.free_camera.is_none()) {
+            Some(orbit) => orbit,
+            None => self.view().and_then(|view| Orbit::new(self.timeline.engine(), &view, size))?,
+        };
+        self.free_camera = None;
+        Ok(self.orbit.insert(orbit))
+    }
+
+    /// Whether it shows a recording as the observer saw it.
+    pub fn is_observing(&mut self) -> bool {
+        self.timeline.replay().is_some_and(|replay| replay.is_observing())
+    }
+
+    pub fn toggle_observer(&mut self) {
+        if let Some(replay) = self.timeline.replay() {
+            replay.set_observing(!replay.is_observing());
+        }
+    }
+
+    /// What looks at the scene, in a word or two.
+    pub fn camera_label(&self) -> &str {
+        match self.camera() {
+            _ if self.free_camera.is_some() => "free camera",
+            _ if self.orbit.is_some() => "orbit",
+            name if name.is_empty() || self.framing.is_on() => "whole scene",
+            name => name,
         }
     }
 
@@ -102,6 +135,7 @@ impl Transport {
 
     pub fn select_camera(&mut self, camera: &str) -> Result<()> {
         self.free_camera = None;
+        self.orbit = None;
         self.framing = Framing::default();
         if matches!(self.timeline, Timeline::Replay { .. }) {
             self.set_replay_camera((camera != self.player.camera().name()).then_some(camera));
@@ -155,14 +189,30 @@ impl Transport {
     }
 
     pub fn toggle_free_camera(&mut self) -> Result<()> {
-        let view = self.view()?;
+        let view = self.view().map(|view| self.timeline.engine().pose(&view))?;
         self.free_camera = self.free_camera.is_none().then(|| FreeCamera::new(&view, self.extent));
         Ok(())
     }
 
-    fn step(&mut self, frames: f64) -> Result<()> {
+    /// Pauses at a frame.
+    pub fn stop_at(&mut self, frame: f64) -> Result<()> {
         self.player.set_paused(true);
-        self.go_to(self.player.frame().round() + frames)
+        self.go_to(frame)
+    }
+
+    fn step(&mut self, frames: f64) -> Result<()> {
+        self.stop_at(self.player.frame().round() + frames)
+    }
+
+    /// Goes back from the mouse's camera to the chosen one, or else on to the next.
+    fn next_camera(&mut self) -> Result<()> {
+        if self.orbit.take().is_some() {
+            self.free_camera = None;
+            return Ok(());
+        }
+        let cameras = self.cameras();
+        let next = cameras.iter().skip_while(|name| *name != self.camera()).nth(1).or(cameras.first());
+        next.map_or(Ok(()), |name| self.select_camera(name))
     }
 
     /// Passes the state of a key to the free camera.
@@ -187,14 +237,10 @@ impl Transport {
             KeyCode::Digit3 => self.player.set_fps(SPEEDS[2]),
             KeyCode::Digit4 => self.player.set_fps(SPEEDS[3]),
             KeyCode::KeyL => self.set_repeat(REPEATS[(self.repeat as usize + 1) % REPEATS.len()].0),
-            KeyCode::KeyC => {
-                let cameras = self.cameras();
-                let next = cameras.iter().skip_while(|name| *name != self.camera()).nth(1).or(cameras.first());
-                next.map_or(Ok(()), |name| self.select_camera(name))
-            }
+            KeyCode::KeyC => self.next_camera(),
             KeyCode::KeyF => self.toggle_free_camera(),
-            KeyCode::KeyH => {
-                self.shows_panel ^= true;
+            KeyCode::KeyO => {
+                self.toggle_observer();
                 Ok(())
             }
             _ => Ok(()),
@@ -204,14 +250,7 @@ impl Transport {
     /// The state in a few words, for the title bar.
     pub fn status(&self) -> String {
         let [from, to] = self.player.ends();
-        let name = self.camera();
-        let camera = if self.free_camera.is_some() {
-            "free camera"
-        } else if name.is_empty() || self.framing.is_on() {
-            "whole scene"
-        } else {
-            name
-        };
+        let camera = self.camera_label();
         let state = match self.is_stopped() {
             true => {
                 format!("{} at {:.0}", if self.player.is_paused() { "paused" } else { "ended" }, self.player.frame())

@@ -45,6 +45,9 @@ pub struct Args {
     pub fullscreen: bool,
     #[command(flatten)]
     screens: ScreenArgs,
+    /// Show the observer's view in a second window or, with --follow and no --screens, in the only one
+    #[arg(long, help_heading = "Screens")]
+    observer: bool,
     /// Let other displays follow this one
     #[arg(long, help_heading = "Screens")]
     lead: bool,
@@ -88,6 +91,7 @@ impl Args {
         config.lockstep = self.lockstep;
         config.rate = self.rate.unwrap_or(config.rate);
         config.screens = self.screens.read(console)?;
+        config.observer = self.observer;
         config.lead = self.lead;
         config.follow = self.follow;
         config.cigi = self.cigi;

@@ -1,6 +1,7 @@
 //! `vizir serve`: the display process.
 
 mod args;
+mod observer;
 mod session;
 mod window_surface;
 mod windows;

@@ -1,5 +1,7 @@
 //! The serving thread's side of a screen's window: a surface, and what the event loop has reported of the window.
 
+use super::observer::{self, Steering};
+use crate::orbit::Orbit;
 use std::{
     sync::{Arc, mpsc::Receiver},
     time::{Duration, Instant},
@@ -18,6 +20,7 @@ pub enum WindowUpdate {
         point: [f64; 2],
         button: u32,
     },
+    Steer(Steering),
     /// The time at which it became ready for another picture.
     Redraw(Instant),
 }
@@ -40,11 +43,23 @@ pub struct WindowSurface {
     /// Wayland does not say that a window is hidden. It only withholds the callback, and a second picture would wait
     /// for that inside the driver, with all clients unanswered.
     awaits_callback_since: Option<Instant>,
+    /// In the observer's window, what the mouse has done since the last frame, and the camera that it moves.
+    steerings: Vec<Steering>,
+    orbit: Option<Orbit>,
 }
 
 impl WindowSurface {
     pub fn new(canvas: Canvas, window: Arc<Window>, updates: Receiver<WindowUpdate>, is_wayland: bool) -> Self {
-        Self { canvas, size: window.inner_size().into(), window, updates, is_wayland, awaits_callback_since: None }
+        Self {
+            canvas,
+            size: window.inner_size().into(),
+            window,
+            updates,
+            is_wayland,
+            awaits_callback_since: None,
+            steerings: Vec::new(),
+            orbit: None,
+        }
     }
 
     /// Takes in the updates, and returns the clicks.
@@ -56,6 +71,7 @@ impl WindowSurface {
             match self.updates.recv_timeout(timeout.unwrap_or_default()) {
                 Ok(WindowUpdate::Size(size)) => self.size = size,
                 Ok(WindowUpdate::Click { point, button }) => clicks.push(Click { size: self.size, point, button }),
+                Ok(WindowUpdate::Steer(steering)) => self.steerings.push(steering),
                 // One from before the last picture, as for a change of focus, says nothing about that picture.
                 Ok(WindowUpdate::Redraw(when)) => _ = self.awaits_callback_since.take_if(|since| *since <= when),
                 Err(_) => return clicks,
@@ -95,6 +111,12 @@ pub fn frame(surfaces: &mut [WindowSurface], server: &mut Server) {
         for Click { size, point, button } in clicks {
             // While one button is held, another can be pressed outside the window.
             _ = server.click(screen, size, point, button);
+        }
+    }
+    for WindowSurface { steerings, orbit, size, .. } in surfaces.iter_mut() {
+        for steering in steerings.drain(..).filter(|_| !size.contains(&0)) {
+            // The camera stays where it is if the pivot cannot be found, as in a damaged region of blocks.
+            _ = observer::steer(server.engine(), orbit, steering, *size);
         }
     }
     server.engine().recover(|| open_gpu(surfaces));

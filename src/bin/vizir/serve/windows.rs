@@ -5,6 +5,7 @@
 
 use super::{
     args::Args,
+    observer::{ObserverInput, ObserverMouse},
     session,
     window_surface::{self, WindowSurface, WindowUpdate},
 };
@@ -53,6 +54,8 @@ struct ScreenWindow {
     window: Arc<Window>,
     updates: Sender<WindowUpdate>,
     pointer: [f64; 2],
+    /// Only the observer's window has one.
+    observer_mouse: Option<ObserverMouse>,
     is_occluded: bool,
     /// The size that the serving thread was last sent.
     size: Option<[u32; 2]>,
@@ -144,12 +147,29 @@ impl App<'_, '_> {
     }
 
     fn open_window(&mut self, events: &ActiveEventLoop, screen: Option<&Screen>) -> Result<WindowSurface> {
-        let window = window::open(events, self.attributes(events, screen)?)?;
+        self.open_with(events, self.attributes(events, screen)?, None)
+    }
+
+    /// Beside the trainee's windows it never fills the monitor, which would cover those.
+    fn open_observer(&mut self, events: &ActiveEventLoop) -> Result<WindowSurface> {
+        let mut attributes = self.attributes(events, None)?.with_title("Observer - Vizir");
+        attributes.fullscreen.take_if(|_| !self.windows.is_empty());
+        self.open_with(events, attributes, Some(ObserverMouse::default()))
+    }
+
+    fn open_with(
+        &mut self,
+        events: &ActiveEventLoop,
+        attributes: WindowAttributes,
+        observer_mouse: Option<ObserverMouse>,
+    ) -> Result<WindowSurface> {
+        let window = window::open(events, attributes)?;
         let (sender, receiver) = mpsc::channel();
         self.windows.push(ScreenWindow {
             window: window.clone(),
             updates: sender,
             pointer: [0.0; 2],
+            observer_mouse,
             is_occluded: false,
             size: None,
         });
@@ -167,9 +187,13 @@ impl App<'_, '_> {
     /// Opens the windows, and starts the serving thread.
     fn start(&mut self, events: &ActiveEventLoop, scene: Scene, mut config: Links) -> Result<()> {
         let mut surfaces = match &config.screens[..] {
+            [] if config.is_observer_alone() => Vec::new(),
             [] => vec![self.open_window(events, None)?],
             screens => screens.iter().map(|screen| self.open_window(events, Some(screen))).collect::<Result<_>>()?,
         };
+        if config.observer {
+            surfaces.push(self.open_observer(events)?);
+        }
         let monitor = self.windows[0].window.current_monitor();
         let refresh = monitor.and_then(|monitor| monitor.refresh_rate_millihertz()).map(|rate| f64::from(rate) / 1e3);
         config.rate = self.args.rate.or(refresh.filter(|rate| (20.0..=1000.0).contains(rate))).unwrap_or(config.rate);
@@ -198,6 +222,16 @@ impl ScreenWindow {
         _ = self.updates.send(update);
     }
 
+    fn send_click(&self, button: MouseButton) {
+        let button = match button {
+            MouseButton::Left => 1,
+            MouseButton::Middle => 2,
+            MouseButton::Right => 3,
+            _ => return,
+        };
+        self.send(WindowUpdate::Click { point: self.pointer, button });
+    }
+
     fn send_size(&mut self) {
         let is_hidden = self.is_occluded || self.window.is_minimized() == Some(true);
         let size = if is_hidden { [0; 2] } else { self.window.inner_size().into() };
@@ -219,21 +253,25 @@ impl ApplicationHandler<SurfaceRequest> for App<'_, '_> {
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
+        let has_others = self.windows.len() > 1;
         let Some(screen) = self.windows.iter_mut().find(|screen| screen.window.id() == id) else { return };
+        match screen.observer_mouse.as_mut().and_then(|mouse| mouse.interpret(&event)) {
+            Some(ObserverInput::Steer(steering)) => screen.send(WindowUpdate::Steer(steering)),
+            Some(ObserverInput::Click(button)) => screen.send_click(button),
+            None => {}
+        }
         match event {
+            // An instructor who puts the second window away must not end the trainee's lesson.
+            WindowEvent::CloseRequested if screen.observer_mouse.is_some() && has_others => {
+                screen.window.set_minimized(true)
+            }
             WindowEvent::CloseRequested => interrupt::request(),
             WindowEvent::RedrawRequested => screen.send(WindowUpdate::Redraw(Instant::now())),
             WindowEvent::Resized(_) => screen.send_size(),
             WindowEvent::Occluded(is_occluded) => screen.is_occluded = is_occluded,
             WindowEvent::CursorMoved { position, .. } => screen.pointer = position.into(),
-            WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } => {
-                let button = match button {
-                    MouseButton::Left => 1,
-                    MouseButton::Middle => 2,
-                    MouseButton::Right => 3,
-                    _ => return,
-                };
-                screen.send(WindowUpdate::Click { point: screen.pointer, button });
+            WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } if screen.observer_mouse.is_none() => {
+                screen.send_click(button);
             }
             _ => {}
         }
