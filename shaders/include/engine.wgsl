@@ -148,6 +148,10 @@ struct Light {
     shadows: u32,
     // The distance, less than `radius`, at which it starts to fade.
     fade_start: f32,
+    // The distance, at most `radius`, beyond which it gives no light.
+    reach: f32,
+    // What its beam is multiplied by. It is 0 in clear air.
+    beam: f32,
 }
 
 // One shadow map, which is a tile of the atlas.

@@ -27,6 +27,20 @@ fn clearness(position: vec3f) -> f32 {
 #endif
 }
 
+// The extinction per metre that the air has at every height. For linear fog, it is that at its start.
+fn even_extinction() -> f32 {
+    return frame.sky.extinction + frame.fog_density + frame.fog_slope;
+}
+
+// The extinction per metre at a point.
+fn extinction_at(position: vec3f) -> f32 {
+    var extinction = select(frame.sky.extinction, even_extinction(), distance(position, frame.eye) >= frame.fog_start);
+#ifdef HAS_SKY
+    extinction += frame.sky.fog_extinction * ground_fog_density(position.y);
+#endif
+    return extinction;
+}
+
 fn fogged(color: vec3f, position: vec3f) -> vec3f {
     var seen = color;
 #ifdef HAS_SKY

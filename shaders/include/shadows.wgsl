@@ -7,14 +7,27 @@ var<private> shadow_plane_normal: vec3f;
 // The greatest radius of a filter, in texels.
 const FILTER_RADIUS = 3.0;
 
-// The share of each colour of a light that reaches a surface. `distance` is 1 for a directional light.
-fn shadow_transmittance(light: Light, surface: Surface, to_light: vec3f, distance: f32) -> vec3f {
+// A light's first layer or, for a cube, that of the face through which it shines on a point.
+fn first_layer(light: Light, to_light: vec3f) -> u32 {
     var first = light.first_shadow;
     if light.kind != DIRECTIONAL && light.shadows == 6u {
         let size = abs(to_light);
         let axis = select(select(2u, 1u, size.y > size.z), 0u, size.x > max(size.y, size.z));
         first += 2u * axis + u32(to_light[axis] > 0.0);
     }
+    return first;
+}
+
+// The share of a lamp's light that reaches a point of the air, by one tap.
+fn shadow_in_air(light: Light, position: vec3f, to_light: vec3f) -> f32 {
+    let layer = first_layer(light, to_light);
+    let point = shadow_coordinates(layer, ShadowReceiver(position, to_light, to_light, 0.0, 1.0, true), vec3f(0.0));
+    return textureSampleCompareLevel(shadow_maps, shadow_sampler, page_uv(layer, point.xy), shadow_layers[layer].page, point.z);
+}
+
+// The share of each colour of a light that reaches a surface. `distance` is 1 for a directional light.
+fn shadow_transmittance(light: Light, surface: Surface, to_light: vec3f, distance: f32) -> vec3f {
+    let first = first_layer(light, to_light);
     let last = select(first, first + light.shadows - 1u, light.kind == DIRECTIONAL);
     var receiver = ShadowReceiver(surface.position, surface.normal, to_light, distance, 1.0, light.kind != DIRECTIONAL);
     if receiver.is_of_lamp {

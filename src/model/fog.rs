@@ -34,6 +34,11 @@ impl Fog {
         (-self.density * depth).exp() * (1.0 - self.slope * depth).clamp(0.0, 1.0)
     }
 
+    /// Returns its extinction per metre past its start. For linear fog, that is the one which it has there.
+    pub fn extinction(&self) -> f32 {
+        self.density + self.slope
+    }
+
     /// Returns the transmittance to the sky, along a unit direction whose upward component is `sin_elevation`.
     pub fn sky_transmittance(&self, sin_elevation: f32) -> f32 {
         (-self.density * LAYER_DEPTH / sin_elevation.max(1e-3)).exp()

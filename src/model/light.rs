@@ -168,7 +168,8 @@ pub struct PunctualLight {
     pub range: f32,
     /// The distance, less than `range`, at which it starts to fade.
     pub fade_start: f32,
-    influence_radius: f32,
+    /// The distance beyond which it gives less than [`MIN_IRRADIANCE`].
+    pub influence_radius: f32,
     /// The constant, linear and quadratic terms.
     pub attenuation: Vec3A,
     /// The cosines of half the angle of its cone, and of its hotspot.

@@ -6,6 +6,7 @@
 //! Light is linear, and counted as the shaders count it: an irradiance of 1 gives a white Lambertian surface a radiance
 //! of 1, so the factor π is left out of both.
 
+pub mod beams;
 pub mod bounds;
 pub mod brdf;
 pub mod bsdf;

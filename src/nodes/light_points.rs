@@ -141,12 +141,8 @@ impl DrawProvider for LightPointProvider {
         let candela = world.candela();
         for (id, node) in &self.nodes {
             let Some(points) = world.light_points(id, view.time, candela) else { continue };
-            let first_row = view.rows.len() as u32;
+            instances.set_first_row(node.instance, view.rows.len() as u32);
             view.rows.extend(style_rows(&points));
-            // An edit is logged for the shadow cache, whose log is short.
-            if instances[node.instance].first_row != first_row {
-                instances.edit(node.instance).first_row = first_row;
-            }
         }
     }
 }

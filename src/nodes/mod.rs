@@ -3,6 +3,7 @@
 //! A new type needs its module and its line in [`NODE_TYPES`]. Its attributes are plain data in `vizir_formats::scene`,
 //! and its commands, if it has any, in [`crate::command`].
 
+mod beams;
 mod blocks;
 mod compute;
 mod emitter;
@@ -38,6 +39,7 @@ const NODE_TYPES: &[NodeType] = &[
     water::NODE_TYPE,
     emitter::NODE_TYPE,
     light_points::NODE_TYPE,
+    beams::NODE_TYPE,
     compute::NODE_TYPE,
     environment::NODE_TYPE,
     sky::NODE_TYPE,

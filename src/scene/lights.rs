@@ -5,6 +5,7 @@ use super::{
     world::World,
 };
 use crate::model::{
+    beams::BeamAir,
     exposure::LightUnit,
     fog::Fog,
     light::{Light, LightingFeatures, Look},
@@ -84,6 +85,11 @@ impl World {
 
     pub fn lighting_features(&self) -> LightingFeatures {
         LightingFeatures::of(self.lighting_nodes().map(|node| &node.kind))
+    }
+
+    pub fn beam_air(&self) -> BeamAir {
+        let of_sky = self.sky().map_or(0.0, |sky| sky.conditions.extinction + sky.conditions.fog_extinction);
+        BeamAir::new(of_sky + f64::from(self.fog().extinction()), self.has_sky())
     }
 
     /// Returns the fog of the last fog node that is shown, or clear air. Under a sky, its colour is lit by that.

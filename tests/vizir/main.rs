@@ -8,6 +8,7 @@ mod api;
 mod architecture;
 mod authoring;
 mod bake;
+mod beams;
 mod blocks;
 mod bloom;
 mod cigi;

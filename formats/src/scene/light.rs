@@ -43,6 +43,8 @@ pub struct Light {
     pub material: Option<String>,
     /// Whether it is off while a sky gives daylight.
     pub dusk: bool,
+    /// What a lamp's beam in fog and rain is multiplied by. By default that is 1 in a scene with a sky, and else 0.
+    pub beam: Option<f64>,
 }
 
 keywords! {
@@ -91,6 +93,7 @@ impl Light {
             contexts: ["LIGHTING".into(), "SHADOWMAP".into()],
             material: None,
             dusk: false,
+            beam: None,
         }
     }
 
@@ -119,6 +122,7 @@ impl Light {
             shadow_bias,
             contexts: [0, 1].map(|at| element.string(CONTEXTS[at]).unwrap_or_else(|| default.contexts[at].clone())),
             material: element.string("material"),
+            beam: element.within("beam", 0.0..=100.0)?,
             dusk: element.keyword("dusk")?.unwrap_or(false),
         })
     }
@@ -152,6 +156,9 @@ impl Light {
         );
         out.numbers(SHADOW, [self.split_lambda, self.shadow_bias], SHADOW_DEFAULTS);
         out.numbers(COLOR, self.color, [1.0; 3]).keyword("dusk", self.dusk, false);
+        if let Some(beam) = self.beam {
+            out.value("beam", beam);
+        }
         if let Some(scale) = self.photometric_scale {
             out.value("photometricScale", scale);
         }

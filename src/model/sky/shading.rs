@@ -79,6 +79,11 @@ impl SkyShading {
         saturate(1.0 + (self.fog_top - height) / FOG_SOFTNESS)
     }
 
+    /// Returns the extinction per metre for green, at a height.
+    pub fn extinction_at(&self, height: f32) -> f32 {
+        self.sky.conditions.extinction as f32 + self.fog_extinction * self.fog_density(height)
+    }
+
     fn fog_above(&self, height: f32) -> f32 {
         0.5 * FOG_SOFTNESS * self.fog_density(height).powi(2) + (self.fog_top - height).max(0.0)
     }

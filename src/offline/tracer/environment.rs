@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     model::{
+        beams::MAX_OPTICAL_DEPTH,
         camera::Camera,
         environment_map::{EnvironmentMap, PlacedEnvironment},
         fog::Fog,
@@ -22,6 +23,7 @@ use std::sync::Arc;
 const BACKGROUND: Vec3A = Vec3A::new(0.04, 0.045, 0.055);
 
 /// What is seen behind the scene.
+#[derive(Clone)]
 enum Background {
     Plain,
     Sky { sky_from_world: Mat3A, material: Arc<BoundMaterial> },
@@ -48,6 +50,7 @@ impl Veil {
     }
 }
 
+#[derive(Clone)]
 pub struct Environment {
     pub fog: Fog,
     /// The map that lights the scene, or one that is made of its sky.
@@ -115,6 +118,18 @@ impl Environment {
         let distance = position.length();
         let ray = RayCone::thin(Vec3A::ZERO, position.normalize_or_zero(), distance);
         self.veil(&ray, distance, self.fog.transmittance(distance)).transmittance.y
+    }
+
+    /// Returns the extinction per metre at a point.
+    pub fn extinction_at(&self, position: Vec3A) -> f32 {
+        let of_fog = if position.length() < self.fog.start { 0.0 } else { self.fog.extinction() };
+        of_fog + self.sky.as_ref().map_or(0.0, |sky| sky.extinction_at(position.y))
+    }
+
+    /// Returns the distance from which the air lets next to nothing of a beam through.
+    pub fn beam_range(&self) -> f32 {
+        let of_sky = self.sky.as_ref().map_or(0.0, |sky| sky.sky.conditions.extinction as f32);
+        self.fog.start + MAX_OPTICAL_DEPTH / (self.fog.extinction() + of_sky)
     }
 
     /// Returns the share of a directional light that reaches a point. Under a sky, the only one is its own.

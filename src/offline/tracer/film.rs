@@ -21,7 +21,7 @@ pub struct Film {
 
 /// Returns an N-rooks pattern: each sample has a row and a column of the pixel to itself. Four lie where a GPU has
 /// them.
-fn sample_pattern(count: u32) -> Vec<DVec2> {
+pub fn sample_pattern(count: u32) -> Vec<DVec2> {
     let is_coprime =
         |step: &u32| (2..=count).all(|factor| !step.is_multiple_of(factor) || !count.is_multiple_of(factor));
     let step = ((0.3 * f64::from(count)).ceil() as u32..).find(is_coprime).unwrap_or(1);
@@ -62,7 +62,7 @@ impl Film {
 
     /// Red, green and blue for each pixel, from the top. A pixel depends on no other, and so not on its thread. `glow`
     /// gives the light to add to the pixel that has a corner.
-    pub fn render(&self, integrator: &Integrator, glow: impl Fn(DVec2) -> Vec3A + Sync) -> Vec<u8> {
+    pub fn render(&self, integrator: &Integrator, glow: impl Fn(DVec2, &mut RayBuffers) -> Vec3A + Sync) -> Vec<u8> {
         let [width, height] = self.size.map(|side| side as usize);
         let pattern = sample_pattern(self.sample_count);
         let mut pixels = vec![[0; 3]; width * height];
@@ -70,11 +70,11 @@ impl Film {
             let mut buffers = RayBuffers::default();
             for (column, pixel) in pixels.iter_mut().enumerate() {
                 let corner = self.pixel_corner(column, row);
+                let glow = glow(corner, &mut buffers);
                 let samples =
                     pattern.iter().map(|sample| integrator.radiance(&self.camera_ray(corner + sample), &mut buffers));
                 // Each sample is clamped to white first, as in a multisampled 8-bit target.
-                let sum: Vec3A =
-                    samples.map(|radiance| (radiance.max(Vec3A::ZERO) + glow(corner)).min(Vec3A::ONE)).sum();
+                let sum: Vec3A = samples.map(|radiance| (radiance.max(Vec3A::ZERO) + glow).min(Vec3A::ONE)).sum();
                 *pixel = srgb_bytes(sum / pattern.len() as f32);
             }
         });

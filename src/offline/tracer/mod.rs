@@ -5,13 +5,14 @@
 //! |---|---|
 //! | From picture to picture, kept up by deltas | `nodes`, `materials` |
 //! | For one picture | `monitors` |
-//! | For one view, in single precision from its eye | `instances`, `geometry`, `reflectors`, `lights`, `light_points`, `baked_light`, `environment` |
+//! | For one view, in single precision from its eye | `instances`, `geometry`, `reflectors`, `lights`, `glows`, `light_points`, `baked_light`, `environment` |
 //! | For one ray | `film`, `ray_cone`, `integrator`, `interaction` |
 
 mod baked_light;
 mod environment;
 mod film;
 mod geometry;
+mod glows;
 mod instances;
 mod integrator;
 mod interaction;
@@ -36,9 +37,9 @@ use crate::{
 use environment::Environment;
 use film::{Film, srgb_bytes};
 use geometry::SceneGeometry;
+use glows::Glows;
 use instances::Instances;
 use integrator::Integrator;
-use light_points::SpotImage;
 use lights::SceneLights;
 use materials::MaterialBinder;
 use monitors::{Encoding, Monitors, TracedView};
@@ -145,16 +146,21 @@ impl Tracer {
             Look::Physical => settings.paths,
         };
         let film = &Film::new(camera, size, view.mirror, samples);
-        let spots = &SpotImage::new(world, moment.time, film, geometry, &environment);
+        let glows = &Glows::new(world, moment.time, film, geometry, environment.clone(), settings.shadows);
         let (pixels, encoding) = match world.look {
             Look::Forward => {
                 let lights = SceneLights::new(world, eye, view.rotation, settings.shadows, &environment);
-                (film.render(&Integrator { geometry, lights, environment }, |corner| spots.at(corner)), Encoding::Srgb)
+                (
+                    film.render(&Integrator { geometry, lights, environment }, |corner, buffers| {
+                        glows.at(corner, buffers)
+                    }),
+                    Encoding::Srgb,
+                )
             }
             Look::Physical => {
                 let film = PathFilm {
                     film,
-                    spots,
+                    glows,
                     scene: &PathScene::new(geometry, environment, world, eye, view.rotation, settings),
                     denoises: settings.denoise,
                 };

@@ -3,6 +3,7 @@
 use super::{clusters::ClusterBuilder, frame_data::FrameData};
 use crate::{
     model::{
+        beams::BeamAir,
         camera::Camera,
         fog::Fog,
         light::{AmbientLight, Light, LightingFeatures},
@@ -112,6 +113,7 @@ pub struct LightPacker<'a> {
     pub head_rotation: DQuat,
     /// What shaders see as 0, 0, 0.
     pub origin: DVec3,
+    pub air: BeamAir,
 }
 
 impl LightPacker<'_> {
@@ -168,7 +170,9 @@ impl LightPacker<'_> {
             first_shadow: shadow_layers.start,
             shadows: shadow_layers.len() as u32,
             fade_start: punctual.fade_start,
-            padding: [0.0; 3],
+            reach: punctual.influence_radius,
+            beam: self.air.strength_of(light.desc),
+            padding: 0.0,
         })
     }
 }

@@ -164,7 +164,9 @@ pub struct GpuLight {
     pub first_shadow: u32,
     pub shadows: u32,
     pub fade_start: f32,
-    pub padding: [f32; 3],
+    pub reach: f32,
+    pub beam: f32,
+    pub padding: f32,
 }
 
 /// The WGSL `ShadowLayer`.

@@ -385,7 +385,13 @@ impl Viewport {
             atlas.lay_out(world, &scene.lights, is_in_subset, &frame.viewpoints, &mut frame.resources.loader.warnings);
             assign_shadow_layers(&mut lights, &atlas.layout, &camera, &scene_bounds, culler);
         }
-        let packer = LightPacker { features: self.features, camera: &camera, head_rotation: view.rotation, origin };
+        let packer = LightPacker {
+            features: self.features,
+            camera: &camera,
+            head_rotation: view.rotation,
+            origin,
+            air: world.beam_air(),
+        };
         packer.pack(&lights, &mut self.clusters, &mut uniforms, &mut self.plan.data);
         scene.environment_light.write_uniforms(world, origin, &mut uniforms);
         if self.desc.reflection == Some(ReflectorKind::Water) {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::tone_mapping::ToneMapping,
-    offline::tracer::{film::Film, geometry::RayBuffers, integrator::PathState, light_points::SpotImage},
+    offline::tracer::{film::Film, geometry::RayBuffers, glows::Glows, integrator::PathState},
 };
 use glam::{Vec3A, Vec4Swizzles};
 use rayon::prelude::*;
@@ -50,7 +50,7 @@ impl Pixel {
 pub struct PathFilm<'a> {
     pub film: &'a Film,
     pub scene: &'a PathScene<'a>,
-    pub spots: &'a SpotImage,
+    pub glows: &'a Glows<'a>,
     pub denoises: bool,
 }
 
@@ -120,7 +120,7 @@ impl PathFilm<'_> {
         let variance = if count == 1 { light * light } else { squares / (batch_count * (batch_count - 1)) as f32 };
         let unscattered =
             Pixel { glare_share: glare.count as f32 / count as f32, glare: glare.mean(), rest: rest.mean() };
-        (unscattered.plus(self.spots.at(corner)), NoisyPixel { light, variance, features })
+        (unscattered.plus(self.glows.at(corner, buffers)), NoisyPixel { light, variance, features })
     }
 }
 

@@ -1,0 +1,90 @@
+//! What is added to the pixels of one view beside what their rays find: light points, and the beams of lamps.
+
+use super::{
+    environment::Environment,
+    film::{Film, sample_pattern},
+    geometry::{RayBuffers, SceneGeometry},
+    light_points::SpotImage,
+    ray_cone::RayCone,
+};
+use crate::{
+    model::{
+        beams::BeamRay,
+        light::{Incidence, PunctualLight},
+    },
+    scene::{lights::LightNode, world::World},
+};
+use glam::{DVec2, Vec3A};
+
+/// The lines of sight through each pixel, and the samples of a beam along each.
+const BEAM_RAYS: u32 = 4;
+const BEAM_STEPS: u32 = 16;
+
+struct BeamLamp {
+    /// Its colour is multiplied by its beam's strength.
+    light: PunctualLight,
+    casts_shadows: bool,
+}
+
+pub struct Glows<'a> {
+    film: &'a Film,
+    geometry: &'a SceneGeometry<'a>,
+    environment: Environment,
+    spots: SpotImage,
+    lamps: Vec<BeamLamp>,
+    pattern: Vec<DVec2>,
+}
+
+impl<'a> Glows<'a> {
+    /// `time` is that of the scene's clock.
+    pub fn new(
+        world: &World,
+        time: f64,
+        film: &'a Film,
+        geometry: &'a SceneGeometry<'a>,
+        environment: Environment,
+        has_shadows: bool,
+    ) -> Self {
+        let air = world.beam_air();
+        let unit = world.adapted(world.light_unit());
+        let lamp = |LightNode { node, light, .. }: LightNode| {
+            let strength = Some(air.strength_of(light.desc)).filter(|&strength| strength > 0.0 && node.is_shown())?;
+            let own = light.in_unit(unit).punctual(film.camera.position)?;
+            let casts_shadows = has_shadows && light.desc.shadow_maps > 0;
+            Some(BeamLamp { light: PunctualLight { color: own.color * strength, ..own }, casts_shadows })
+        };
+        Self {
+            spots: SpotImage::new(world, time, film, geometry, &environment),
+            lamps: world.live_lights().filter_map(lamp).collect(),
+            pattern: sample_pattern(BEAM_RAYS),
+            film,
+            geometry,
+            environment,
+        }
+    }
+
+    /// Returns the light of the pixel that has a [corner](Film::pixel_corner).
+    pub fn at(&self, corner: DVec2, buffers: &mut RayBuffers) -> Vec3A {
+        let mut light = self.spots.at(corner);
+        for (index, sample) in self.pattern.iter().enumerate().filter(|_| !self.lamps.is_empty()) {
+            let jitter = (index as f32 + 0.5) / BEAM_RAYS as f32;
+            light += self.beams_along(&self.film.camera_ray(corner + sample).ray, jitter, buffers) / BEAM_RAYS as f32;
+        }
+        light
+    }
+
+    fn beams_along(&self, ray: &RayCone, jitter: f32, buffers: &mut RayBuffers) -> Vec3A {
+        let Self { geometry, environment, .. } = self;
+        let sight = geometry.sight(ray, buffers);
+        let length = sight.stop.unwrap_or(ray.t_max).min(environment.beam_range());
+        let beam_ray = BeamRay { start: ray.origin, direction: ray.direction, length, steps: BEAM_STEPS, jitter };
+        let beam = |BeamLamp { light, casts_shadows }: &BeamLamp| {
+            beam_ray.radiance(light, |position, &Incidence { to_light, distance, .. }| {
+                let shadow_ray = RayCone::thin(position, to_light, 0.999 * distance);
+                let lit = if *casts_shadows { geometry.transmittance(&shadow_ray, buffers) } else { Vec3A::ONE };
+                lit * environment.extinction_at(position) * environment.clearness(position)
+            })
+        };
+        sight.transmittance * self.lamps.iter().map(beam).sum::<Vec3A>()
+    }
+}

@@ -1,0 +1,90 @@
+//! The beams of lamps, against a plain sum along each line of sight, and against the ray tracers.
+
+use crate::{
+    dusk::{MIDNIGHT, sky},
+    support::*,
+};
+use glam::{DVec3, dvec3};
+use serde_json::json;
+
+const DENSITY: f64 = 0.05;
+const FOG: &str = r#"<Fog density="0.05" col_R="0" col_G="0" col_B="0"/>"#;
+/// A lamp 10 m ahead and 8 m up, which shines down.
+const LAMP: &str = r#"ty="8" tz="-10" rx="-90" fov="60" hotspot="40" radius="60" attQuadratic="1" colMult="400""#;
+
+fn fixture(pipeline: &str) -> Fixture {
+    let mut fixture = Fixture::physical_without_effects();
+    fixture.settings.pipeline = Some(pipeline.into());
+    fixture.settings.msaa = 4;
+    fixture.model_material("black", "", BLACK, 1.0, UNLIT);
+    fixture
+}
+
+/// Single scattering of that lamp's light along a pixel's line of sight, to a depth.
+fn scattered(at: [u32; 2], depth: f64, is_lit: impl Fn(DVec3) -> bool) -> Color {
+    let direction = sight(at);
+    let step = depth / -direction.z / 4000.0;
+    let radiance = (0..4000).map(|index| (f64::from(index) + 0.5) * step).map(|t| {
+        let (from_lamp, distance) = (t * direction - dvec3(0.0, 8.0, -10.0)).normalize_and_length();
+        let [outer, inner] = [30f64, 20.0].map(|angle| angle.to_radians().cos());
+        let edge = ((-from_lamp.y - outer) / (inner - outer)).clamp(0.0, 1.0);
+        let falloff = (1.0 - (distance / 60.0).powi(2)) / (1.0 + distance * distance);
+        let irradiance = 400.0 * std::f64::consts::PI * falloff * edge * edge * (3.0 - 2.0 * edge);
+        let forward = 0.51 / (1.49 + 1.4 * from_lamp.dot(direction)).powf(1.5);
+        let phase = (0.4 + 0.6 * forward) / (4.0 * std::f64::consts::PI);
+        f64::from(is_lit(t * direction)) * irradiance * phase * DENSITY * (-DENSITY * t).exp() * step
+    });
+    [radiance.sum(); 3]
+}
+
+#[test]
+fn a_beam_has_the_light_of_single_scattering_up_to_the_first_surface() {
+    // The board cuts the beam in half on the right.
+    let set = wall("black", 40.0) + &square("black", r#"tx="5" tz="-10" sx="5" sy="10""#) + FOG;
+    for pipeline in ["forward", "deferred", "physical", "raytrace"] {
+        let picture = fixture(pipeline).picture(&format!(r#"{set}<Light {LAMP} beam="1"/>"#));
+        for (at, depth) in [([29, 20], 40.0), ([24, 45], 40.0), ([35, 20], 10.0), ([40, 45], 10.0), ([5, 20], 40.0)] {
+            assert_pixel(&picture, at, scattered(at, depth, |_| true));
+        }
+        assert!(pixel(&picture, [29, 20])[0] > 100);
+    }
+    let plain = fixture("forward").picture(&format!("{set}<Light {LAMP}/>"));
+    assert_eq!(mean_green(&plain), 0.0, "with no sky, a lamp has a beam only if it asks for one");
+}
+
+#[test]
+fn a_slab_casts_its_shadow_through_the_beam() {
+    let slab = square("black", r#"tx="-5" ty="4" tz="-10" rx="-90" sx="5" sy="3""#);
+    let nodes = format!(r#"{}{slab}{FOG}<Light {LAMP} beam="1" shadowMapCount="1"/>"#, wall("black", 40.0));
+    for pipeline in ["forward", "raytrace"] {
+        let picture = fixture(pipeline).picture(&nodes);
+        for at in [[28, 35], [36, 35]] {
+            assert_pixel(&picture, at, scattered(at, 40.0, |point| point.x > 0.0));
+        }
+    }
+}
+
+#[test]
+fn under_a_sky_beams_come_with_the_fog_and_cost_nothing_on_a_clear_night() {
+    let night = |attributes| format!("{}<Light {LAMP} {attributes}/>", sky(MIDNIGHT, ""));
+    let physical = fixture("physical");
+    let calls = |attributes| {
+        let (mut scene, mut renderer) = physical.open(&night(attributes)).unwrap();
+        let view = scene.player().view();
+        renderer.picture(&mut scene, &view).unwrap();
+        renderer.statistics().draw_calls
+    };
+    assert_eq!(calls(""), calls(r#"beam="0""#));
+
+    let mut paths = fixture("raytrace");
+    paths.settings.samples = 2;
+    let at = [29, 20];
+    for fixture in [physical, paths] {
+        let mut engine = fixture.engine(&night(""));
+        reply_to(&mut engine, json!({"cmd": "environment", "fog_top": 30, "fog_visibility": 3.912 / DENSITY}));
+        let picture = engine.picture().unwrap();
+        let added = linear(pixel(&picture, at))[1] - linear(pixel(&picture, [5, 20]))[1];
+        let wanted = scattered(at, 40.0, |_| true)[1];
+        assert!((added / wanted - 1.0).abs() < 0.05, "{added} for {wanted}");
+    }
+}
