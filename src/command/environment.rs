@@ -17,6 +17,8 @@ command_structs! {
         longitude: f64,
         /// The metres at which a contrast has fallen to 2%.
         visibility: f64,
+        /// True drops an earlier `visibility`, which is then a fine day's, or what rain and snow leave of that.
+        auto_visibility: bool,
         /// The share of the sky that is covered, from 0 to 1.
         clouds: f64,
         /// From 0 to 1. Unless `wetness` is given too, that follows it.

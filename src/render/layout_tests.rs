@@ -67,7 +67,8 @@ fn bind_group_0_is_laid_out_as_in_wgsl() {
     assert_eq!(layout(&engine, "Frame").0, frame_block_members());
     assert_eq!(layout(&engine, "Instance"), (members!(GpuInstance: world, first_row, node), size_of::<GpuInstance>()));
     let light = members!(GpuLight:
-        position, radius, direction, kind, color, exponent, attenuation, cone, first_shadow, shadows, fade_start);
+        position, radius, direction, kind, color, exponent, attenuation, cone, first_shadow, shadows, fade_start,
+        reach, beam);
     assert_eq!(layout(&engine, "Light"), (light, size_of::<GpuLight>()));
     let sky = members!(GpuSky:
         stars_from_world, key_direction, is_shown, ambient, time, wind, extinction, clear_extinction, haze_extinction,

@@ -34,6 +34,12 @@ impl World {
         Some(self.sky_states.get(id).map_or_else(|| Cow::Owned(SkyState::new(desc)), Cow::Borrowed))
     }
 
+    /// Returns the sky that commands change: the one that is shown, or else the last.
+    pub fn commanded_sky(&self) -> Option<(NodeId, Cow<'_, SkyState>)> {
+        let nodes = self.sky_nodes().last().into_iter().chain(self.shown_environment());
+        nodes.filter_map(|id| Some((id, self.sky_state(id)?))).last()
+    }
+
     /// `time` is that of the scene's clock.
     pub fn sky_clocks(&self, time: f64) -> Clocks {
         Clocks { scene: time + self.overtime, running: self.running.as_secs_f64() }

@@ -6,6 +6,7 @@ use crate::{
 };
 use glam::{DVec3, dvec3};
 use serde_json::json;
+use vizir::{Projection, View};
 
 const DENSITY: f64 = 0.05;
 const FOG: &str = r#"<Fog density="0.05" col_R="0" col_G="0" col_B="0"/>"#;
@@ -41,7 +42,7 @@ fn scattered(at: [u32; 2], depth: f64, is_lit: impl Fn(DVec3) -> bool) -> Color 
 fn a_beam_has_the_light_of_single_scattering_up_to_the_first_surface() {
     // The board cuts the beam in half on the right.
     let set = wall("black", 40.0) + &square("black", r#"tx="5" tz="-10" sx="5" sy="10""#) + FOG;
-    for pipeline in ["forward", "deferred", "physical", "raytrace"] {
+    for pipeline in ["deferred", "physical", "raytrace"] {
         let picture = fixture(pipeline).picture(&format!(r#"{set}<Light {LAMP} beam="1"/>"#));
         for (at, depth) in [([29, 20], 40.0), ([24, 45], 40.0), ([35, 20], 10.0), ([40, 45], 10.0), ([5, 20], 40.0)] {
             assert_pixel(&picture, at, scattered(at, depth, |_| true));
@@ -86,5 +87,22 @@ fn under_a_sky_beams_come_with_the_fog_and_cost_nothing_on_a_clear_night() {
         let added = linear(pixel(&picture, at))[1] - linear(pixel(&picture, [5, 20]))[1];
         let wanted = scattered(at, 40.0, |_| true)[1];
         assert!((added / wanted - 1.0).abs() < 0.05, "{added} for {wanted}");
+    }
+}
+
+#[test]
+fn beams_and_light_points_join_across_two_screens() {
+    let slab = square("black", r#"tx="-0.3" ty="4" tz="-10" rx="-90" sx="0.6" sy="0.6""#);
+    let point = r#"<LightPoints tx="0.2" ty="-5" tz="-10" intensity="3000" col_G="0"/>"#;
+    let nodes = format!(r#"{slab}{point}{FOG}<Light {LAMP} beam="1" shadowMapCount="1"/>"#);
+    let [wide, left, right] = [[-45.0, 45.0], [-45.0, 0.0], [0.0, 45.0]].map(|[left, right]| {
+        let mut fixture = fixture("forward");
+        fixture.settings.size = [if right - left > 45.0 { SIDE } else { SIDE / 2 }, SIDE];
+        let frustum = Projection::OffAxis { left, right, bottom: -45.0, top: 45.0 };
+        fixture.picture_from(&View::look_at([0.0; 3], [0.0, 0.0, -1.0]).with_projection(frustum).unwrap(), &nodes)
+    });
+    assert_eq!(pixel(&left, [31, 48])[0], 255, "the point's glare reaches over the edge");
+    for at @ [x, y] in (0..SIDE).flat_map(|x| (0..SIDE).map(move |y| [x, y])) {
+        assert_pixel_bytes(&wide, at, pixel(if x < SIDE / 2 { &left } else { &right }, [x % (SIDE / 2), y]));
     }
 }

@@ -21,6 +21,7 @@ macro_rules! packet {
 }
 
 mod collisions;
+mod environment;
 mod order;
 mod states;
 
@@ -508,7 +509,7 @@ fn what_cannot_be_used_is_skipped_counted_and_told() {
     }
     host.send(&[
         packet!(230, 1u64),
-        packet!(9, 0u32),
+        packet!(11, 0u32),
         place(2, 0, f64::NAN),
         place(3, 0, 91.0),
         packet!(2, 4u16),

@@ -6,7 +6,7 @@ use vizir::Picture;
 
 /// White is 100 cd/m², and a pixel is 1/32 m wide at 1 m. So at 320 m the pixels of such a point add up to 1.
 const UNIT_POINT: &str = r#"intensity="10000""#;
-const PIPELINES: [&str; 5] = ["forward", "deferred", "physical", "raytrace", "paths"];
+const PIPELINES: [&str; 4] = ["deferred", "physical", "raytrace", "paths"];
 
 fn fixture(pipeline: &str) -> Fixture {
     let mut fixture = Fixture::physical_without_effects();

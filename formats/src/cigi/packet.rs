@@ -1,6 +1,7 @@
 //! The packets that a host sends.
 
 use super::collision::CollisionDefinition;
+use super::environment::{ConditionsRequest, EnvironmentControl};
 
 /// X, Y, Z, roll, pitch and yaw; each is `None` where it keeps its old value.
 pub type Axes = [Option<f64>; 6];
@@ -272,7 +273,11 @@ pub enum Packet {
         /// The change per second in X, Y, Z, roll, pitch and yaw.
         rates: [f64; 6],
     },
-    /// Atmosphere Control.
+    /// A packet about the hour or the weather, or a part of one.
+    Environment(EnvironmentControl),
+    /// Environmental Conditions Request.
+    Conditions(ConditionsRequest),
+    /// The part of Atmosphere Control that a scene with no sky takes.
     Atmosphere {
         /// The visibility range.
         visibility: f64,

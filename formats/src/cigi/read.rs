@@ -62,7 +62,10 @@ impl HostMessage {
             6 => one(fields.part()),
             7 => fields.short_part(0).zip(fields.short_part(1)).map(Into::into),
             8 => one(fields.rate(&self.control)),
-            10 => one(fields.f32(8).filter(|it| *it >= 0.0).map(|visibility| Packet::Atmosphere { visibility })),
+            9 => fields.celestial_sphere().map(|parts| parts.map(|part| part.map(Packet::Environment))),
+            10 => fields.atmosphere(),
+            12 if !fields.is_other_weather() => one(fields.weather().map(Packet::Environment)),
+            15 if !fields.is_other_surface() => one(fields.surface().map(Packet::Environment)),
             16 => one(fields.view()),
             21 => one(fields.view_definition()),
             22 => one(fields.collision_segment()),
@@ -71,6 +74,7 @@ impl HostMessage {
             25 => one(fields.segment()),
             26 => one(fields.vector()),
             27 => one(fields.position()),
+            28 => one(fields.conditions_request().map(Packet::Conditions)),
             _ => return self.unknown += 1,
         };
         self.damaged += u64::from(packets.is_none());
@@ -79,7 +83,7 @@ impl HostMessage {
 }
 
 /// Reads the fields of one packet. Each method returns `None` for a field that is invalid or lies past the end.
-struct PacketReader<'a> {
+pub(super) struct PacketReader<'a> {
     bytes: &'a [u8],
     is_big_endian: bool,
 }
@@ -93,40 +97,40 @@ impl PacketReader<'_> {
         Some(bytes)
     }
 
-    fn byte(&self, at: usize) -> Option<u8> {
+    pub(super) fn byte(&self, at: usize) -> Option<u8> {
         self.bytes.get(at).copied()
     }
 
-    fn bits(&self, at: usize, first: u8, count: u8) -> Option<usize> {
+    pub(super) fn bits(&self, at: usize, first: u8, count: u8) -> Option<usize> {
         self.byte(at).map(|byte| usize::from(byte >> first) & ((1 << count) - 1))
     }
 
-    fn bit(&self, at: usize, bit: u8) -> Option<bool> {
+    pub(super) fn bit(&self, at: usize, bit: u8) -> Option<bool> {
         self.bits(at, bit, 1).map(|bit| bit == 1)
     }
 
-    fn u16(&self, at: usize) -> Option<u16> {
+    pub(super) fn u16(&self, at: usize) -> Option<u16> {
         self.big_endian_bytes(at).map(u16::from_be_bytes)
     }
 
-    fn u32(&self, at: usize) -> Option<u32> {
+    pub(super) fn u32(&self, at: usize) -> Option<u32> {
         self.big_endian_bytes(at).map(u32::from_be_bytes)
     }
 
-    fn f32(&self, at: usize) -> Option<f64> {
+    pub(super) fn f32(&self, at: usize) -> Option<f64> {
         self.big_endian_bytes(at).map(|bytes| f64::from(f32::from_be_bytes(bytes))).filter(|it| it.abs() <= MAX_NUMBER)
     }
 
-    fn f32s<const N: usize>(&self, at: usize) -> Option<[f64; N]> {
+    pub(super) fn f32s<const N: usize>(&self, at: usize) -> Option<[f64; N]> {
         (0..N).map(|index| self.f32(at + 4 * index)).collect::<Option<Vec<_>>>()?.try_into().ok()
     }
 
-    fn f64(&self, at: usize) -> Option<f64> {
+    pub(super) fn f64(&self, at: usize) -> Option<f64> {
         self.big_endian_bytes(at).map(f64::from_be_bytes).filter(|it| it.abs() <= MAX_NUMBER)
     }
 
     /// Reads a latitude, and the longitude after it.
-    fn lat_lon(&self, at: usize) -> Option<[f64; 2]> {
+    pub(super) fn lat_lon(&self, at: usize) -> Option<[f64; 2]> {
         Some([self.f64(at).filter(|it| it.abs() <= 90.0)?, self.f64(at + 8).filter(|it| it.abs() <= 360.0)?])
     }
 
@@ -214,6 +218,12 @@ impl PacketReader<'_> {
         let part = self.bit(5, 0)?.then_some(self.byte(4)?);
         let is_local = part.is_none() && (control.is_before_3_2() || self.bit(5, 1)?);
         Some(Packet::Rate { entity: self.u16(2)?, part, is_local, rates: self.f32s(8)? })
+    }
+
+    /// The fog needs no field but the visibility to be valid.
+    fn atmosphere(&self) -> Option<[Option<Packet>; 2]> {
+        let visibility = self.f32(8).filter(|it| *it >= 0.0)?;
+        Some([Some(Packet::Atmosphere { visibility }), self.air().map(Packet::Environment)])
     }
 
     fn view(&self) -> Option<Packet> {

@@ -2,6 +2,7 @@
 
 use super::{
     collision::{CollisionDetail, CollisionNotification},
+    environment::Air,
     packet::{Coordinates, Object},
 };
 
@@ -76,6 +77,10 @@ pub enum Response {
     Position(PositionResponse),
     /// Collision Detection Segment Notification or Volume Notification.
     Collision(CollisionNotification),
+    /// Weather Conditions Response.
+    Weather(u8, Air),
+    /// Terrestrial Surface Conditions Response, with one surface condition.
+    Surface(u8, u32),
     /// Animation Stop Notification.
     AnimationStop(u16),
     /// Image Generator Message. A long text is cut.
@@ -183,6 +188,13 @@ impl IgMessage {
                 };
                 self.put(4, [id]).put(5, [contacted_entity.is_some().into()]);
                 self.put(6, contacted_entity.unwrap_or(0).to_be_bytes());
+            }
+            Response::Weather(id, air) => {
+                self.open(109, 32).put(2, [id]).put(3, [air.humidity]).put_f32s(4, &[air.temperature, air.visibility]);
+                self.put_f32s(12, &[air.horizontal_wind, air.vertical_wind, air.wind_direction, air.pressure]);
+            }
+            Response::Surface(id, condition) => {
+                self.open(112, 8).put(2, [id]).put(4, condition.to_be_bytes());
             }
             Response::AnimationStop(id) => {
                 self.open_with_id(115, 8, id);

@@ -8,9 +8,14 @@ use chrono::{DateTime, Datelike, FixedOffset, SecondsFormat};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 
-const VISIBILITIES: RangeInclusive<f64> = 1.0..=300_000.0;
+/// In metres.
+pub const VISIBILITIES: RangeInclusive<f64> = 1.0..=300_000.0;
+/// In m/s.
+pub const MAX_WIND: f64 = 100.0;
+/// In metres.
+pub const MAX_FOG_TOP: f64 = 1000.0;
 const SHARES: RangeInclusive<f64> = 0.0..=1.0;
-const YEARS: RangeInclusive<i32> = 1..=3000;
+pub(crate) const YEARS: RangeInclusive<i32> = 1..=3000;
 const WIND: [&str; 3] = ["windX", "windY", "windZ"];
 
 /// A date, a site and its weather. The node's height is that of the ground, and its -Z is north.
@@ -108,8 +113,8 @@ impl Outdoors {
             ("snow", Some(self.snow), SHARES, ""),
             ("the wetness", self.wetness, SHARES, ""),
             ("the snow cover", self.snow_cover, SHARES, ""),
-            ("the wind's speed", Some(glam::DVec3::from(self.wind).length()), 0.0..=100.0, " m/s"),
-            ("the fog's top", Some(self.fog_top), 0.0..=1000.0, " m"),
+            ("the wind's speed", Some(glam::DVec3::from(self.wind).length()), 0.0..=MAX_WIND, " m/s"),
+            ("the fog's top", Some(self.fog_top), 0.0..=MAX_FOG_TOP, " m"),
             ("the fog's visibility", Some(self.fog_visibility), VISIBILITIES, " m"),
         ];
         for (name, value, range, unit) in values {

@@ -18,8 +18,7 @@ const MAX_FADE: f64 = 86_400.0;
 pub fn set(state: &mut State, set: &SetEnvironment) -> Result<Reply> {
     let time = state.pose().time;
     let world = &mut state.scene.world;
-    let nodes = world.sky_nodes().last().into_iter().chain(world.shown_environment());
-    let Some((id, mut sky)) = nodes.filter_map(|id| Some((id, world.sky_state(id)?.into_owned()))).last() else {
+    let Some((id, mut sky)) = world.commanded_sky().map(|(id, sky)| (id, sky.into_owned())) else {
         let cause =
             "the scene has no sky: start with --environment sky, or add <Environment time=\"2026-06-21T12:00:00Z\"/>";
         return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
@@ -46,7 +45,7 @@ fn changed(before: &Outdoors, set: &SetEnvironment) -> Result<Outdoors> {
         time_rate: set.time_rate.unwrap_or(before.time_rate),
         latitude: set.latitude.unwrap_or(before.latitude),
         longitude: set.longitude.unwrap_or(before.longitude),
-        visibility: set.visibility.or(before.visibility),
+        visibility: set.visibility.or(before.visibility.filter(|_| set.auto_visibility != Some(true))),
         clouds: set.clouds.unwrap_or(before.clouds),
         rain: set.rain.unwrap_or(before.rain),
         snow: set.snow.unwrap_or(before.snow),

@@ -1,4 +1,4 @@
-//! Turns the visibility of Atmosphere Control into fog.
+//! Turns the visibility of Atmosphere Control into fog, in a scene with no sky.
 
 use super::commands;
 use crate::{
@@ -47,13 +47,14 @@ impl Atmosphere {
             self.load = None;
             result?;
         }
-        if !std::mem::take(&mut self.is_stale) && self.shown == self.wanted {
+        let wanted = self.wanted.filter(|_| !engine.scene().world.has_sky());
+        if !std::mem::take(&mut self.is_stale) && self.shown == wanted {
             return Ok(());
         } else if self.shown.is_none() {
             self.scene_density = density(engine);
         }
-        self.shown = self.wanted;
-        self.load = commands::start(engine, SetFog::new().density(self.wanted.unwrap_or(self.scene_density)))?;
+        self.shown = wanted;
+        self.load = commands::start(engine, SetFog::new().density(wanted.unwrap_or(self.scene_density)))?;
         Ok(())
     }
 }

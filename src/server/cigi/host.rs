@@ -8,6 +8,7 @@ use super::{
     database::Database,
     entities::EntitySet,
     entity::Component,
+    environment::HostEnvironment,
     packet_history::PacketHistory,
     position_requests, ray_requests,
     request_queue::{Query, RequestQueue, Served},
@@ -45,6 +46,7 @@ pub struct Host {
     requests: RequestQueue,
     database: Database,
     atmosphere: Atmosphere,
+    environment: HostEnvironment,
     /// The IG Control of the newest message.
     control: IgControl,
     is_big_endian: bool,
@@ -76,6 +78,7 @@ impl Host {
             requests: RequestQueue::default(),
             database: Database::new(databases),
             atmosphere: Atmosphere::default(),
+            environment: HostEnvironment::default(),
             control: IgControl { minor: 3, ..IgControl::default() },
             is_big_endian: false,
             frame: 0,
@@ -92,6 +95,7 @@ impl Host {
         }
         self.last_running = engine.scene().world.running;
         self.atmosphere.reapply(engine);
+        self.environment.reapply();
         self.views.reapply();
         let results = [self.database.reapply(engine), self.entities.rebuild(engine)];
         self.entities.faults.extend(results.into_iter().filter_map(Result::err));
@@ -134,6 +138,7 @@ impl Host {
         self.requests = RequestQueue::default();
         self.database.request(0);
         self.atmosphere.reset();
+        self.environment.reset();
         let results = [self.entities.reset(engine), self.views.reset(engine, self.shown_view)];
         self.entities.faults.extend(results.into_iter().filter_map(Result::err));
     }
@@ -267,6 +272,8 @@ impl Host {
                 self.entities.part(entity, part)?.rates = Rates { values: rates, is_local }
             }
             Packet::Atmosphere { visibility } => self.atmosphere.set_visibility(visibility),
+            Packet::Environment(control) => self.environment.control(control, engine.state.clock.as_secs_f64())?,
+            Packet::Conditions(request) => self.environment.request(request),
             Packet::View { view, group, entity, axes } => self.views.control(view, group, entity, axes),
             Packet::ViewDefinition(definition) => self.views.define(&definition)?,
             Packet::Collision(definition) => collisions::define(&mut self.entities, definition)?,
@@ -293,6 +300,7 @@ impl Host {
             self.entities.apply(engine),
             self.views.apply(engine, &self.entities.by_id),
             self.atmosphere.apply(engine),
+            self.environment.apply(engine, self.entities.heights.earth),
         ];
         self.entities.faults.extend(applied.into_iter().filter_map(Result::err));
 
@@ -307,6 +315,9 @@ impl Host {
             is_before_3_2: self.control.is_before_3_2(),
         };
         let mut message = IgMessage::new(&start, self.is_big_endian);
+        for answer in self.environment.answers(engine, self.entities.heights.earth) {
+            message.add(&answer, host_frame);
+        }
         let started = Instant::now();
         let mut has_answered = false;
         self.requests.serve(self.frame, |query, asked| {

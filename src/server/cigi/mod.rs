@@ -9,6 +9,7 @@ mod database;
 mod earth;
 mod entities;
 mod entity;
+mod environment;
 mod height_query;
 mod host;
 mod model;

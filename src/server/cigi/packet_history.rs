@@ -6,7 +6,8 @@ use super::{
     views::CAMERA,
 };
 use rustc_hash::FxHashMap;
-use vizir_formats::cigi::{Axes, CollisionDefinition, EntityState, Packet, ViewDefinition};
+use std::mem::{Discriminant, discriminant};
+use vizir_formats::cigi::{Axes, CollisionDefinition, EntityState, EnvironmentControl, Packet, ViewDefinition};
 
 /// The most pieces of state that are remembered. Only a host that never counts its frames can get there.
 const MAX_RECORDS: usize = 1 << 18;
@@ -20,6 +21,8 @@ enum StateKey {
     Part(u16, u8),
     Rate(u16, Option<u8>),
     Atmosphere,
+    Environment(Discriminant<EnvironmentControl>, u16),
+    Conditions(u8),
     View(u16),
     Group(u8),
     ViewDefinition(u16),
@@ -36,6 +39,15 @@ impl StateKey {
             Packet::Part { entity, part, .. } => Self::Part(entity, part),
             Packet::Rate { entity, part, .. } => Self::Rate(entity, part),
             Packet::Atmosphere { .. } => Self::Atmosphere,
+            Packet::Environment(control) => {
+                let id = match control {
+                    EnvironmentControl::Layer(id, _) => id.into(),
+                    EnvironmentControl::Surface(id, _) => id,
+                    _ => 0,
+                };
+                Self::Environment(discriminant(&control), id)
+            }
+            Packet::Conditions(request) => Self::Conditions(request.id),
             Packet::View { view, group: 0, .. } => Self::View(view),
             Packet::View { group, .. } => Self::Group(group),
             Packet::ViewDefinition(state) => Self::ViewDefinition(state.view),
