@@ -48,6 +48,10 @@ fn line_of_sight(pixel: vec2f) -> LineOfSight {
     let near = frame.world_from_clip * vec4f(on_screen, 0.5 - 0.5 * frame.depth_sign, 1.0);
     let on_window = (frame.gl_clip_from_view[2].xy + vec2f(on_screen.x, -on_screen.y)) / vec2f(frame.gl_clip_from_view[0].x, frame.gl_clip_from_view[1].y);
     let direction = normalize((frame.world_from_view * vec4f(on_window * (1.0 - frame.orthographic), -1.0, 0.0)).xyz);
+    // The near plane of a reflection is oblique, and a line may never meet it.
+    if near.w <= 0.0 {
+        return LineOfSight(frame.eye, direction, vec4f(0.0));
+    }
     var sight = LineOfSight(near.xyz / near.w, direction, vec4f(ENDLESS));
     for (var index = 0; index < 4; index++) {
         let depth = scene_depth(vec2i(pixel), index * scene_depth_samples() / 4);

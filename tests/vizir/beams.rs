@@ -106,3 +106,13 @@ fn beams_and_light_points_join_across_two_screens() {
         assert_pixel_bytes(&wide, at, pixel(if x < SIDE / 2 { &left } else { &right }, [x % (SIDE / 2), y]));
     }
 }
+
+#[test]
+fn a_mirror_shows_a_beam_behind_the_camera() {
+    // The lamp is behind the camera, and its image is where the others have theirs.
+    let lamp = LAMP.replace(r#"tz="-10""#, r#"tz="8""#);
+    let nodes =
+        format!(r#"<Mirror tz="-1" width="4" height="4" col_R="1" col_G="1" col_B="1"/>{FOG}<Light {lamp} beam="1"/>"#);
+    let picture = fixture("forward").picture(&(nodes + &square("black", r#"tz="38" ry="180" sx="60" sy="60""#)));
+    assert_pixel(&picture, [29, 20], scattered([29, 20], 40.0, |_| true));
+}

@@ -150,12 +150,8 @@ impl Tracer {
         let (pixels, encoding) = match world.look {
             Look::Forward => {
                 let lights = SceneLights::new(world, eye, view.rotation, settings.shadows, &environment);
-                (
-                    film.render(&Integrator { geometry, lights, environment }, |corner, buffers| {
-                        glows.at(corner, buffers)
-                    }),
-                    Encoding::Srgb,
-                )
+                let integrator = &Integrator { geometry, lights, environment };
+                (film.render(integrator, |corner, buffers| glows.at(corner, buffers)), Encoding::Srgb)
             }
             Look::Physical => {
                 let film = PathFilm {
