@@ -15,6 +15,7 @@ context OPAQUE
     Unless = _F16_Wireframe;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_LIT;
+    Weathering = true;
 }
 
 context TRANSLUCENT
@@ -31,6 +32,7 @@ context ATTRIBPASS
     Unless = _F16_Wireframe;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_ATTRIBPASS;
+    Weathering = true;
 }
 
 context LINES
@@ -116,7 +118,7 @@ struct Attributes {
 @fragment
 fn main(in: Varyings) -> Attributes {
     let shaded = surface(in);
-    return Attributes(vec4f(shaded.albedo, 1.0), vec4f(shaded.normal, shaded.shininess), vec4f(shaded.specular, 0.0), vec4f(0.0));
+    return Attributes(vec4f(shaded.albedo, 1.0), vec4f(shaded.normal, shaded.shininess), vec4f(shaded.specular, 0.0), vec4f(shaded.emission, 0.0));
 }
 
 [[VS_SHADOWMAP]]

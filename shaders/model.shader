@@ -102,6 +102,7 @@ context OPAQUE
     Unless = _F16_Wireframe, _F17_HiddenLine;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_LIT;
+    Weathering = true;
 }
 
 context TRANSLUCENT
@@ -111,6 +112,7 @@ context TRANSLUCENT
     PixelShader = compile WGSL FS_LIT;
     ZWriteEnable = false;
     BlendMode = Blend;
+    Weathering = true;
 }
 
 context TRANSLUCENT
@@ -148,6 +150,7 @@ context ATTRIBPASS
     Unless = _F16_Wireframe, _F17_HiddenLine;
     VertexShader = compile WGSL VS_GENERAL;
     PixelShader = compile WGSL FS_ATTRIBPASS;
+    Weathering = true;
 }
 
 context SHADOWMAP
@@ -174,6 +177,15 @@ context SHADOWMAP_TINT
     PixelShader = compile WGSL FS_SHADOWMAP_TINT;
     CullMode = None;
     BlendMode = Mult;
+}
+
+// Keeps rain and snow out wherever a cut-out has no hole, so its panes count too.
+context SHELTER
+{
+    Unless = _F16_Wireframe;
+    VertexShader = compile WGSL VS_GENERAL;
+    PixelShader = compile WGSL FS_SHELTER;
+    CullMode = None;
 }
 
 context LINES
@@ -492,6 +504,24 @@ fn main(in: Varyings) {
 @fragment
 fn main(in: Varyings) {
     if least_opacity(in) < 0.5 {
+        discard;
+    }
+}
+
+[[FS_SHELTER]]
+#include "builtin:shaders/include/model_surface.wgsl"
+
+@fragment
+fn main(in: Varyings) {
+    // In a coarser mip level, a grating would look like a pane.
+    var alpha = 1.0;
+#ifndef _F12_NoAlbedoMap
+    alpha *= textureSampleLevel(albedoMap, albedoMap_sampler, albedo_uv(in), 0.0).a;
+#endif
+#ifdef _F07_OpacityMap
+    alpha *= textureSampleLevel(opacityMap, opacityMap_sampler, in.other_uvs.xy, 0.0).a;
+#endif
+    if mix(material.matOpacityFloor, material.matDiffuseCol.a, alpha) < 0.05 {
         discard;
     }
 }

@@ -1,5 +1,6 @@
 // Particles as billboards. They are soft discs unless _F01_Texture gives them albedoMap.
 // They cover what is behind them, as smoke does, unless _F02_Glow adds their light, as sparks do.
+// Under a sky, those that cover take the scene's light, unless they have _F03_Unlit.
 
 [[FX]]
 version 1;
@@ -34,17 +35,44 @@ fn main(@builtin(instance_index) instance: u32, @location(0) uv: vec2f, @locatio
 }
 
 [[FS_PARTICLE]]
+#ifdef HAS_SKY
+#ifndef _F02_Glow
+#ifndef _F03_Unlit
+#define LIT
+#endif
+#endif
+#endif
+#ifdef LIT
+#include "builtin:shaders/include/airborne.wgsl"
+
+// A puff has the ambient light of a surface that faces up and leans towards the eye.
+fn puff_light(position: vec3f, pixel: vec2f) -> vec3f {
+    let around = surroundings();
+    var puff: Surface;
+    puff.position = position;
+    puff.normal = normalize(vec3f(0.0, 2.0, 0.0) + direction_to_eye(around, position));
+    var room = Room();
+#ifdef HAS_INNER_BAKE
+    room = room_at(position);
+#endif
+    return ambient_irradiance(around, puff) + airborne_light(position, pixel, DIFFUSE_PHASE, room);
+}
+#else
 #include "builtin:shaders/include/fog.wgsl"
+#endif
 
 @fragment
-fn main(@location(0) uv: vec2f, @location(1) color: vec4f, @location(2) position: vec3f) -> @location(0) vec4f {
+fn main(@builtin(position) pixel: vec4f, @location(0) uv: vec2f, @location(1) color: vec4f, @location(2) position: vec3f) -> @location(0) vec4f {
 #ifdef _F01_Texture
     let shape = textureSample(albedoMap, albedoMap_sampler, uv);
 #else
     let rim = max(1.0 - 4.0 * dot(uv - 0.5, uv - 0.5), 0.0);
     let shape = vec4f(rim * rim);
 #endif
-    let own = shape * vec4f(max(color.rgb, vec3f(0.0)), 1.0) * saturate(color.a);
+    var own = shape * vec4f(max(color.rgb, vec3f(0.0)), 1.0) * saturate(color.a);
+#ifdef LIT
+    own *= vec4f(puff_light(position, pixel.xy), 1.0);
+#endif
 #ifdef _F02_Glow
     return vec4f(own.rgb * clearness(position), 0.0);
 #else

@@ -19,6 +19,7 @@ context OPAQUE
     VertexShader = compile WGSL VS_RAYS;
     PixelShader = compile WGSL FS_LIT;
     CullMode = None;
+    Weathering = true;
 }
 
 context ATTRIBPASS
@@ -26,6 +27,7 @@ context ATTRIBPASS
     VertexShader = compile WGSL VS_RAYS;
     PixelShader = compile WGSL FS_ATTRIBPASS;
     CullMode = None;
+    Weathering = true;
 }
 
 context SHADOWMAP
@@ -85,25 +87,18 @@ fn main(@location(0) corner: vec3f, @location(11) row: u32) -> Rays {
 }
 
 [[FS_LIT]]
-#include "builtin:shaders/terrain/ground.wgsl"
-#include "builtin:shaders/include/lighting.wgsl"
+#include "builtin:shaders/terrain/surface.wgsl"
 #include "builtin:shaders/include/output_alpha.wgsl"
 
 @fragment
 fn main(in: Rays) -> Shaded {
     let terrain = ground(in);
-    var surface: Surface;
-    surface.position = terrain.position;
-    surface.normal = terrain.normal;
-    surface.albedo = terrain.albedo;
-    surface.opacity = 1.0;
-    surface.shininess = 1.0;
-    let radiance = shade(surface, in.clip.xy);
+    let radiance = shade(surface_of(terrain), in.clip.xy);
     return Shaded(vec4f(radiance, output_alpha(1.0)), terrain.depth);
 }
 
 [[FS_ATTRIBPASS]]
-#include "builtin:shaders/terrain/ground.wgsl"
+#include "builtin:shaders/terrain/surface.wgsl"
 
 struct Attributes {
     @location(0) first: vec4f,
@@ -116,7 +111,8 @@ struct Attributes {
 @fragment
 fn main(in: Rays) -> Attributes {
     let terrain = ground(in);
-    var out = Attributes(vec4f(terrain.albedo, 1.0), vec4f(terrain.normal, 1.0), vec4f(0.0), vec4f(0.0), terrain.depth);
+    let surface = surface_of(terrain);
+    var out = Attributes(vec4f(surface.albedo, 1.0), vec4f(surface.normal, surface.shininess), vec4f(surface.specular, 0.0), vec4f(surface.emission, 0.0), terrain.depth);
     // Horde3D's buffers start with the position, and have the colour third.
     if frame.depth_sign > 0.0 {
         out.third = out.first;

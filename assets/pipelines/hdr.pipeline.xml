@@ -21,6 +21,7 @@
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
       <DrawGeometry context="GLOW" class="Translucent" readsDepth="true"/>
       <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
+      <DrawGeometry context="PRECIPITATION"/>
     </Stage>
     <Stage id="Bloom">
       <SwitchTarget target="GLOW"/>

@@ -21,6 +21,7 @@
       <DrawGeometry context="GLOW" class="Translucent" readsDepth="true"/>
       <DrawGeometry context="REFRACTION" class="Translucent" order="PER_PIXEL" backdrop="true"/>
       <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
+      <DrawGeometry context="PRECIPITATION"/>
     </Stage>
     <Stage id="ToneMapping">
       <SwitchTarget target=""/>

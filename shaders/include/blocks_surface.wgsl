@@ -53,5 +53,5 @@ fn surface(in: Varyings) -> Surface {
     out.normal = vec3f(0.0);
     out.albedo = mix(material.matFillCol.rgb, material.matLineCol.rgb, outline(in));
 #endif
-    return out;
+    return weathered(out, out.normal);
 }

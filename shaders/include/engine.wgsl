@@ -69,6 +69,7 @@ struct Frame {
     sky: Sky,
     // Where the pictures of mirrors and water start and end in `rows`. reflection.wgsl explains them.
     reflection_rows: vec2u,
+    weather: Weather,
 }
 
 // The hour and the weather. sky.wgsl shades with them.
@@ -115,6 +116,26 @@ struct Sky {
     has_clouds: u32,
     // 1 from dusk to dawn.
     is_dark: u32,
+}
+
+// Where rain and snow fall. shelter.wgsl and weathering.wgsl read it. It is 0 while nothing falls or lies.
+struct Weather {
+    // The axes of `shelter_map`, and the depth in it of the world's origin.
+    right: vec3f,
+    origin_depth: f32,
+    up: vec3f,
+    // Counts the lives of ripples.
+    ripple_cycles: f32,
+    fall: vec3f,
+    // The u and v of the world's origin in the first two levels, and in the last two.
+    near_origins: vec4f,
+    far_origins: vec4f,
+    // Its x and z in the patterns of puddles and snow.
+    pattern_origin: vec2f,
+    // As a ShadowLayer's.
+    lod_error: vec2f,
+    // The eye around which the levels lie. For a reflection, it is the one that looks into the mirror or water.
+    centre: vec3f,
 }
 
 // A vertex shader can also take these as inputs: `world` at locations 8, 9 and 10, and the two numbers at 11.
@@ -181,7 +202,7 @@ const TILES = 32u;
 // Three for each joint or particle, and one for an overlay.
 @group(0) @binding(2) var<storage> rows: array<vec4f>;
 @group(0) @binding(3) var<storage> lights: array<Light>;
-// The rest is for pixel shaders only. `tiles` has where each tile's list starts and ends, then the lists of lights. Each
+// `tiles` has where each tile's list starts and ends, then the lists of lights. Each
 // list is followed by the tile's clusters: their number, and where the first one's list starts; for each from the nearest,
 // the bits of the depth at which it ends, and where its list ends; and their lists. See `cluster_at` in lighting.wgsl.
 @group(0) @binding(4) var<storage> tiles: array<u32>;
@@ -189,6 +210,7 @@ const TILES = 32u;
 @group(0) @binding(6) var shadow_maps: texture_depth_2d_array;
 @group(0) @binding(7) var loop_shadow_map: texture_depth_2d;
 @group(0) @binding(8) var shadow_sampler: sampler_comparison;
+// From `baked_probes` to `shadow_tints`, and `loop_shadow_map`, are for pixel shaders only.
 // `baked_probes` has each grid six times, one behind the other: for surfaces that face +X, -X, +Y, -Y, +Z and -Z.
 @group(0) @binding(9) var baked_light_map: texture_2d<f32>;
 @group(0) @binding(10) var baked_probes: texture_3d<f32>;
@@ -203,6 +225,7 @@ const TILES = 32u;
 @group(0) @binding(16) var sky_tables: texture_2d_array<f32>;
 @group(0) @binding(17) var cloud_map: texture_2d<f32>;
 @group(0) @binding(18) var sky_sampler: sampler;
+@group(0) @binding(19) var shelter_map: texture_depth_2d;
 
 // Targets have their bottom row first.
 fn clip_from_gl(position: vec4f) -> vec4f {

@@ -6,6 +6,7 @@
 #include "builtin:shaders/include/shadows.wgsl"
 #include "builtin:shaders/include/software.wgsl"
 #include "builtin:shaders/include/surroundings.wgsl"
+#include "builtin:shaders/include/weathering.wgsl"
 #ifdef HAS_BAKE
 #define WITH_BAKED_LIGHT
 #endif

@@ -120,6 +120,9 @@ fn gouraud(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
 // The material's surface as its mode has it. Only what keeps its normal is left for the lights.
 fn styled(in: Varyings, is_front: bool) -> Surface {
     var out = surface(in, is_front);
+#ifdef WEATHERED
+    out = weathered(out, unit(vertex_normal(in)) * select(-1.0, 1.0, is_front));
+#endif
     let to_eye = direction_to_eye(constants(in).around, out.position);
     let is_lit = any(out.normal != vec3f(0.0));
 #ifdef _F04_EnvMapping

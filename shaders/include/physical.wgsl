@@ -75,7 +75,11 @@ fn shade_physical(indirect: Indirect, around: Surroundings, surface: Surface, ma
     var color = surface.albedo + surface.emission;
     if any(surface.normal != vec3f(0.0)) {
         let to_eye = direction_to_eye(around, surface.position);
+#ifdef WEATHERED
+        shaded_lobes = lobes_of(covered_material(shaded_cover, material), surface.normal, to_eye);
+#else
         shaded_lobes = lobes_of(material, surface.normal, to_eye);
+#endif
         let ambient = indirect_radiance(indirect, around, shaded_lobes, surface.position, surface.normal, to_eye);
         color = surface.emission * shaded_lobes.under_clearcoat + ambient + direct_radiance(around, surface, to_eye, pixel);
         let occludable = min(ambient, vec3f(MAX_RADIANCE)) * share_not_bounced(shaded_lobes.diffuse + shaded_lobes.specular.albedo);

@@ -2,7 +2,7 @@
 //!
 //! So any time can be shown at once, and playing backwards is exact.
 
-use crate::scene::emission::EmissionInterval;
+use crate::{model::sky::Sky, scene::emission::EmissionInterval};
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use vizir_formats::{
     particle::{ParticleEffect, Quantity},
@@ -22,12 +22,21 @@ pub struct Particle {
     pub color: [f64; 4],
 }
 
+/// The wind that carries an emitter's particles.
+#[derive(Clone, Copy)]
+pub struct Wind<'a> {
+    pub sky: &'a Sky,
+    /// The share of it that they take up, unless the emitter states one.
+    pub default_factor: f64,
+}
+
 /// Returns the particles that are alive at `time`. `world_at` returns the emitter's transform at any time.
 pub fn alive(
     emitter: &Emitter,
     effect: &ParticleEffect,
     intervals: &[EmissionInterval],
     time: f64,
+    wind: Option<Wind>,
     world_at: impl Fn(f64) -> DAffine3,
 ) -> impl Iterator<Item = Particle> {
     let slots = f64::from(emitter.max_count);
@@ -64,6 +73,9 @@ pub fn alive(
         let direction = world.matrix3 * (DQuat::from_euler(EulerRot::YXZ, y, x, z) * DVec3::NEG_Z);
         let mut position = world.translation + direction.normalize_or_zero() * integral(Quantity::MoveVel);
         position += DVec3::from(emitter.force) * age;
+        if let Some(Wind { sky, default_factor }) = wind {
+            position += emitter.wind_factor.unwrap_or(default_factor) * sky.drift_over(age);
+        }
         if birth_values[Quantity::Drag as usize] != 0.0 {
             let velocity = (world.translation - world_at(birth - VELOCITY_INTERVAL).translation) / VELOCITY_INTERVAL;
             position += velocity * integral(Quantity::Drag);

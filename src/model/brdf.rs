@@ -7,8 +7,8 @@ use glam::Vec3A;
 pub struct Brdf {
     /// The share of the irradiance that is reflected diffusely.
     pub albedo: Vec3A,
-    specular: Vec3A,
-    shininess: f32,
+    pub(super) specular: Vec3A,
+    pub(super) shininess: f32,
 }
 
 impl Brdf {

@@ -32,3 +32,4 @@ pub mod tone_mapping;
 pub mod warp;
 pub mod water_shading;
 pub mod waves;
+pub mod weather;

@@ -2,8 +2,11 @@
 
 use super::node_type::NodeType;
 use crate::{
-    animation::particles::{self, Particle},
-    model::bounds::Aabb,
+    animation::particles::{self, Particle, Wind},
+    model::{
+        bounds::Aabb,
+        material::{MaterialValues, ParticleMaterial},
+    },
     render::{
         gpu_scene::{
             instance::RenderInstance,
@@ -33,6 +36,8 @@ const QUAD_INDICES: [u32; 6] = [0, 1, 2, 2, 3, 0];
 struct DrawnEmitter {
     instance: usize,
     effect: ParticleEffect,
+    /// That of its material.
+    wind_factor: f64,
 }
 
 #[derive(Default)]
@@ -61,9 +66,11 @@ impl DrawProvider for EmitterProvider {
             file.and_then(|file| ParticleEffect::read(&file.place, &file.bytes, &mut resources.loader.warnings));
         let effect = resources.loader.report(effect);
         if let Some((effect, material)) = effect.zip(resources.node_material(&emitter.material, node)) {
+            let drawn = &resources.materials[material];
+            let wind_factor = ParticleMaterial::new(MaterialValues::of(&drawn.source), &drawn.state).wind_factor();
             let submesh = billboards(emitter.max_count, resources);
             let instance = instances.add(RenderInstance::new(node, resources.add_batch(material, submesh)));
-            self.emitters.insert(id, DrawnEmitter { instance, effect });
+            self.emitters.insert(id, DrawnEmitter { instance, effect, wind_factor });
         }
     }
 
@@ -75,7 +82,7 @@ impl DrawProvider for EmitterProvider {
 
     fn prepare_view(&mut self, view: &mut ViewContext, ProviderContext { world, instances, .. }: &mut ProviderContext) {
         let graph = &world.graph;
-        for (&id, DrawnEmitter { instance, effect }) in &self.emitters {
+        for (&id, DrawnEmitter { instance, effect, wind_factor }) in &self.emitters {
             let node = &graph[id];
             let Kind::Emitter(emitter) = &node.kind else { continue };
             self.particles.clear();
@@ -90,7 +97,8 @@ impl DrawProvider for EmitterProvider {
                         *graph.world_of(node)
                     }
                 };
-                let alive = particles::alive(emitter, effect, intervals.unwrap_or(&declared), now, world_at);
+                let wind = world.sky().map(|sky| Wind { sky, default_factor: *wind_factor });
+                let alive = particles::alive(emitter, effect, intervals.unwrap_or(&declared), now, wind, world_at);
                 self.particles.extend(alive.take(emitter.max_count as usize));
             }
             // Billboards cannot cross, so this order is right at every pixel.

@@ -14,6 +14,7 @@ mod mesh;
 mod mirror;
 mod node_type;
 mod overlay;
+mod precipitation;
 mod procedural;
 mod sky;
 mod terrain;
@@ -42,6 +43,7 @@ const NODE_TYPES: &[NodeType] = &[
     beams::NODE_TYPE,
     compute::NODE_TYPE,
     environment::NODE_TYPE,
+    precipitation::NODE_TYPE,
     sky::NODE_TYPE,
     overlay::NODE_TYPE,
 ];

@@ -16,7 +16,8 @@ use super::{
     },
     shader::{
         interface::{
-            FrameBindings, FrameBlock, FrameUniforms, GpuInstance, GpuLight, GpuShadowLayer, GpuSky, LightLoopRows,
+            FrameBindings, FrameBlock, FrameUniforms, GpuInstance, GpuLight, GpuShadowLayer, GpuSky, GpuWeather,
+            LightLoopRows,
         },
         internal,
     },
@@ -53,7 +54,7 @@ fn frame_block_members() -> Members {
         depth_sign, orthographic, clip_from_world, world_from_clip, forward, light_count, ambient_up, ambient_down,
         fog_color, fog_density, fog_start, fog_slope, probe_rows, sun, light_map_runs, opened_grid,
         environment_intensity, environment_from_world, environment_cube, is_probe, reflection_probe_rows, sky,
-        reflection_rows);
+        reflection_rows, weather);
     let shifted = |members: Members, by| members.into_iter().map(move |(name, offset)| (name, offset + by));
     shifted(light_loop, offset_of!(FrameBlock, light_loop))
         .chain(shifted(uniforms, offset_of!(FrameBlock, uniforms)))
@@ -75,6 +76,9 @@ fn bind_group_0_is_laid_out_as_in_wgsl() {
         haze_ambient, haze_depth, haze_glow, fog_extinction, cloud_shade, cloud_threshold, cloud_lit, cloud_base, ground, fog_top,
         sun_direction, rain, sun_disc, snow, moon_direction, wetness, moon_disc, snow_cover, sun_bearing, cloud_offset, star, origin_height, has_clouds, is_dark);
     assert_eq!(layout(&engine, "Sky"), (sky, size_of::<GpuSky>()));
+    let weather = members!(GpuWeather:
+        right, origin_depth, up, ripple_cycles, fall, near_origins, far_origins, pattern_origin, lod_error, centre);
+    assert_eq!(layout(&engine, "Weather"), (weather, size_of::<GpuWeather>()));
     let layer = members!(GpuShadowLayer: texture_from_world, texel_metres, texel_uv, blur, has_tint, corner, side, page, lod_error);
     assert_eq!(layout(&engine, "ShadowLayer"), (layer, size_of::<GpuShadowLayer>()));
 }
@@ -88,7 +92,7 @@ fn bind_group_0_has_the_binding_numbers_of_wgsl() {
     let names = by_name!(
         frame, instances, rows, lights, tiles, shadow_layers, shadow_maps, loop_shadow_map, shadow_sampler,
         baked_light_map, baked_probes, baked_sampler, environment_cubes, dfg_table, environment_sampler, shadow_tints,
-        sky_tables, cloud_map, sky_sampler
+        sky_tables, cloud_map, sky_sampler, shelter_map
     );
     let engine = wgsl(&["include/engine"]);
     let globals = engine.global_variables.iter().map(|(_, global)| global);

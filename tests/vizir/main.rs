@@ -82,5 +82,6 @@ mod transmission;
 mod unloading;
 mod viewer;
 mod water;
+mod weather;
 mod window;
 mod zones;

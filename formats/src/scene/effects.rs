@@ -28,6 +28,8 @@ pub struct Emitter {
     pub spread: f64,
     /// A velocity added to every particle's, in scene space.
     pub force: [f64; 3],
+    /// The share of a sky's wind that its particles take up. By default it follows from their material.
+    pub wind_factor: Option<f64>,
     /// The random seed. By default it is derived from the node's place in the scene.
     pub seed: Option<u32>,
 }
@@ -42,6 +44,10 @@ impl Emitter {
         if max_count > MAX_PARTICLES {
             return Err(element.place().limit_error(format!("maxCount is past the limit of {MAX_PARTICLES}")));
         }
+        let wind_factor = element.number("windFactor")?;
+        if wind_factor.is_some_and(|factor| !(0.0..=1.0).contains(&factor)) {
+            return Err(element.error("windFactor must be from 0 to 1"));
+        }
         Ok(Self {
             material: element.required_string("material")?,
             effect: element.required_string("particleEffect")?,
@@ -51,6 +57,7 @@ impl Emitter {
             rate,
             spread,
             force: element.numbers(FORCE, [0.0; 3])?,
+            wind_factor,
             seed: element.count("seed")?,
         })
     }
@@ -59,6 +66,7 @@ impl Emitter {
         out.text("material", &self.material).text("particleEffect", &self.effect).value("maxCount", self.max_count);
         out.value("respawnCount", self.respawn_count).numbers(TIMING, [self.delay, self.rate, self.spread], [0.0; 3]);
         out.numbers(FORCE, self.force, [0.0; 3]).optional("seed", self.seed.map(|it| it.to_string()).as_deref());
+        out.optional("windFactor", self.wind_factor.map(|it| it.to_string()).as_deref());
     }
 }
 

@@ -106,6 +106,8 @@ pub struct Context {
     pub when: u32,
     /// A mask of flags, of which a material must have none.
     pub unless: u32,
+    /// `Weathering`: under a sky it has a second program, for surfaces that may be wet or white.
+    pub has_weathering: bool,
 }
 
 /// A `compile LANGUAGE SECTION` entry.

@@ -177,8 +177,17 @@ fn context(tokens: &mut Tokens, effect: &mut Effect, backend: Option<Backend>) -
         fill: FillMode::Solid,
         depth_bias: 0,
     };
-    let mut context =
-        Context { place, name, backend, programs: Vec::new(), states, patch_vertices: 1, when: 0, unless: 0 };
+    let mut context = Context {
+        place,
+        name,
+        backend,
+        programs: Vec::new(),
+        states,
+        patch_vertices: 1,
+        when: 0,
+        unless: 0,
+        has_weathering: false,
+    };
     entries(tokens, |tokens, key| context_entry(tokens, key, &mut context))?;
     let key = |it: &Context| (it.backend, it.when, it.unless);
     if effect.contexts.iter().any(|known| known.name == context.name && key(known) == key(&context)) {
@@ -209,6 +218,7 @@ fn context_entry(tokens: &mut Tokens, key: &str, context: &mut Context) -> Resul
         "zbias" => context.states.depth_bias = tokens.number()? as u8,
         "when" => context.when = flags(tokens)?,
         "unless" => context.unless = flags(tokens)?,
+        "weathering" => context.has_weathering = tokens.keyword()?,
         "tesspatchvertices" => context.patch_vertices = (tokens.number()? as u32).max(1),
         _ => {
             let Ok(stage) = ProgramStage::from_word(key) else { return Ok(false) };

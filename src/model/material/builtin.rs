@@ -40,6 +40,7 @@ const MODEL_FLAGS: &[&str] = &[
 pub(super) mod particle_flag {
     pub const TEXTURED: &str = "_F01_Texture";
     pub const ADDITIVE: &str = "_F02_Glow";
+    pub const UNLIT: &str = "_F03_Unlit";
 }
 
 /// The flags of `sky.shader`.
@@ -83,7 +84,7 @@ impl BuiltinShader {
     fn flags(self) -> &'static [&'static str] {
         match self {
             Self::Model => MODEL_FLAGS,
-            Self::Particle => &[particle_flag::TEXTURED, particle_flag::ADDITIVE],
+            Self::Particle => &[particle_flag::TEXTURED, particle_flag::ADDITIVE, particle_flag::UNLIT],
             Self::Sky => &[sky_flag::CUBE_MAP, sky_flag::PANORAMA],
         }
     }

@@ -20,7 +20,7 @@ mod values;
 
 pub use builtin::{BuiltinShader, TextureMap};
 pub use cache::MaterialCache;
-pub use particle::ParticleMaterial;
+pub use particle::{ParticleLighting, ParticleMaterial};
 pub use sampler_options::SamplerOptions;
 pub use sky::SkyMaterial;
 pub use surface::{Blending, SurfaceMaterial};

@@ -4,10 +4,10 @@ use super::{
     BuiltinShader, MaterialState, MaterialValues, TextureMap,
     builtin::{
         BuiltinInputs,
-        particle_flag::{ADDITIVE, TEXTURED},
+        particle_flag::{ADDITIVE, TEXTURED, UNLIT},
     },
 };
-use crate::model::mesh::MeshPoint;
+use crate::model::{mesh::MeshPoint, weather::phase::Phase};
 use glam::Vec4;
 
 /// The typed parameters of `particle.shader`.
@@ -17,13 +17,34 @@ pub struct ParticleMaterial {
     pub map: Option<TextureMap>,
     /// A particle adds its light and hides nothing.
     pub is_additive: bool,
+    pub lighting: ParticleLighting,
+}
+
+/// How a particle is lit under a sky. Without one, each shows its own colour.
+#[derive(Clone, Copy)]
+pub enum ParticleLighting {
+    Unlit,
+    Smoke,
+    /// It is a raindrop or a snowflake, as in `precipitation.shader`.
+    Falling(Phase),
 }
 
 impl ParticleMaterial {
     /// Reads the parameters. The map is not loaded.
     pub fn new(values: MaterialValues, state: &MaterialState) -> Self {
         let inputs = BuiltinInputs { shader: BuiltinShader::Particle, values, state };
-        Self { map: inputs.map("albedoMap").filter(|_| inputs.has(TEXTURED)), is_additive: inputs.has(ADDITIVE) }
+        let is_unlit = inputs.has(ADDITIVE) || inputs.has(UNLIT);
+        let lighting = if is_unlit { ParticleLighting::Unlit } else { ParticleLighting::Smoke };
+        Self {
+            map: inputs.map("albedoMap").filter(|_| inputs.has(TEXTURED)),
+            is_additive: inputs.has(ADDITIVE),
+            lighting,
+        }
+    }
+
+    /// Returns the share of the wind that its particles take up by default. Sparks are heavy, and smoke goes with the air.
+    pub fn wind_factor(&self) -> f64 {
+        if self.is_additive { 0.1 } else { 1.0 }
     }
 
     /// Returns the premultiplied colour and the opacity at a point of the quad of a particle, whose own colour is

@@ -13,7 +13,7 @@ use ephemeris::{Ephemeris, Observer};
 use glam::{DAffine3, DVec3};
 use lighting::SkyLighting;
 use std::sync::{Arc, OnceLock};
-use weather::{Clocks, Conditions, SkyState};
+use weather::{Clocks, Conditions, SkyState, WindHistory};
 
 /// The sun's elevation in degrees at which lamps come on, under a clear sky and under a closed cover.
 const DUSK: [f64; 2] = [0.0, 4.0];
@@ -45,6 +45,9 @@ pub struct Sky {
     pub drift: DVec3,
     /// The world's Y of the ground, on which the fog lies.
     pub ground_height: f64,
+    wind_history: WindHistory,
+    /// See [`Clocks::running`].
+    running: f64,
     cached: Arc<Cached>,
 }
 
@@ -63,7 +66,21 @@ impl Sky {
                 Arc::new(Cached { inputs, ephemeris, lighting: OnceLock::new() })
             });
         let ground_height = world_from_node.translation.y;
-        Self { conditions, time: clocks.scene, drift: state.drift(clocks), ground_height, cached }
+        Self {
+            conditions,
+            time: clocks.scene,
+            drift: state.drift(clocks),
+            ground_height,
+            wind_history: state.wind_history.clone(),
+            running: clocks.running,
+            cached,
+        }
+    }
+
+    /// Returns the metres that the air has moved in the last so many seconds.
+    pub fn drift_over(&self, seconds: f64) -> DVec3 {
+        let [now, then] = [self.running, self.running - seconds].map(|time| self.wind_history.travel(time));
+        now.zip(then).map_or(self.conditions.wind * seconds, |(now, then)| now - then)
     }
 
     /// Returns the places of the sun, the moon and the stars, along the world's axes.

@@ -34,6 +34,16 @@ pub struct Conditions {
 }
 
 impl Conditions {
+    /// Returns whether surfaces in the open are wet or white.
+    pub fn covers_surfaces(&self) -> bool {
+        self.wetness > 0.0 || self.snow_cover > 0.0
+    }
+
+    /// Returns whether rain or snow falls or lies.
+    pub fn has_precipitation(&self) -> bool {
+        self.rain > 0.0 || self.snow > 0.0 || self.covers_surfaces()
+    }
+
     /// Settles what a description leaves open. Rain and snow bring their own clouds.
     pub fn of(desc: &Outdoors) -> Self {
         let Outdoors { rain, snow, .. } = *desc;
@@ -105,6 +115,49 @@ struct Fades {
     wind: [Fade; 3],
 }
 
+/// The wind from one change to the next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct WindSpell {
+    /// By [`Clocks::running`].
+    start: f64,
+    target: DVec3,
+    fades: [Fade; 3],
+    /// What makes its travel go on from that of the spell before.
+    offset: DVec3,
+}
+
+impl WindSpell {
+    fn travel(&self, running: f64) -> DVec3 {
+        self.offset + self.target * (running - self.start) + DVec3::from(self.fades.map(|fade| fade.integral(running)))
+    }
+}
+
+/// The last changes of the wind, which smoke that is still in the air has been through.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct WindHistory(Vec<WindSpell>);
+
+impl WindHistory {
+    /// The oldest spell stands for all before it. Only a wind that changes in many small steps gets that far within a
+    /// particle's life.
+    const MAX_SPELLS: usize = 64;
+
+    /// Returns the integral of the wind up to a time, from any start, or `None` if it has never changed.
+    pub fn travel(&self, running: f64) -> Option<DVec3> {
+        let index = self.0.partition_point(|spell| spell.start <= running).saturating_sub(1);
+        Some(self.0.get(index)?.travel(running))
+    }
+
+    fn change(&mut self, from: DVec3, target: DVec3, fades: [Fade; 3], start: f64) {
+        if self.0.is_empty() {
+            self.0.push(WindSpell { start, target: from, fades: Default::default(), offset: DVec3::ZERO });
+        }
+        let mut spell = WindSpell { start, target, fades, offset: DVec3::ZERO };
+        spell.offset = self.travel(start).unwrap_or_default() - spell.travel(start);
+        self.0.push(spell);
+        self.0.drain(..self.0.len().saturating_sub(Self::MAX_SPELLS));
+    }
+}
+
 /// A sky's date, site and weather as a function of its clocks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SkyState {
@@ -115,6 +168,8 @@ pub struct SkyState {
     /// The air's displacement at `since`, less the part of the wind's fades.
     drift: DVec3,
     fades: Fades,
+    #[serde(default)]
+    pub wind_history: WindHistory,
 }
 
 /// Returns the value nearest to 0 that differs from `offset` by whole periods.
@@ -125,7 +180,13 @@ fn shortest(offset: f64, period: f64) -> f64 {
 impl SkyState {
     /// Returns the state of a sky that no command has changed.
     pub fn new(desc: &Outdoors) -> Self {
-        Self { target: desc.clone(), since: 0.0, drift: DVec3::ZERO, fades: Fades::default() }
+        Self {
+            target: desc.clone(),
+            since: 0.0,
+            drift: DVec3::ZERO,
+            fades: Fades::default(),
+            wind_history: WindHistory::default(),
+        }
     }
 
     /// Returns what it is fading to, with the time that it has now.
@@ -196,6 +257,9 @@ impl SkyState {
         }
         fades.time.offset = shortest(fades.time.offset, SECONDS_PER_DAY);
         fades.longitude.offset = shortest(fades.longitude.offset, 360.0);
+        if before.wind != after.wind {
+            self.wind_history.change(before.wind, after.wind, fades.wind, clocks.running);
+        }
         self.target = target;
         self.since = clocks.scene;
         self.drift += drift - self.drift(clocks);

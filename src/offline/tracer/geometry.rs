@@ -8,7 +8,10 @@ use super::{
     reflectors::Reflector,
 };
 use crate::{
-    model::material::{Blending, SurfaceMaterial},
+    model::{
+        material::{Blending, SurfaceMaterial},
+        weather::cover::Weathering,
+    },
     raycast::{ANY_ORDER, NEAREST_FIRST, TraversalStack, TriangleHit},
     scene::{node_state::NodeState, ray::Ray, world::World},
 };
@@ -77,6 +80,8 @@ pub struct SceneGeometry<'a> {
     pub instances: Instances,
     grounds: Vec<Ground<'a>>,
     pub reflectors: Vec<Reflector<'a>>,
+    /// Present while surfaces are wet or white.
+    pub weathering: Option<Weathering>,
 }
 
 /// What lies along a straight line of sight.
@@ -105,6 +110,7 @@ impl<'a> SceneGeometry<'a> {
             instances,
             grounds: grounds.filter(|ground| ground.node_from_world.is_finite()).collect(),
             reflectors: Reflector::all(world, eye),
+            weathering: world.sky().filter(|sky| sky.conditions.covers_surfaces()).map(|sky| Weathering::new(sky, eye)),
         }
     }
 

@@ -1,12 +1,25 @@
 //! The meshes and particles of one view, in a TLAS. Positions are taken from the eye.
 
 use super::{
-    materials::{BoundMaterial, MaterialBinder},
+    materials::{BoundMaterial, MaterialBinder, Shading},
     nodes::{MeshShape, TracedEmitter, TracedNodes},
 };
 use crate::{
-    animation::{clips::SceneClips, particles},
-    model::{camera::Camera, mesh::Mesh, procedural::widened},
+    animation::{
+        clips::SceneClips,
+        particles::{self, Wind},
+    },
+    model::{
+        camera::Camera,
+        material::{ParticleLighting, ParticleMaterial},
+        mesh::Mesh,
+        procedural::widened,
+        sky::Sky,
+        weather::{
+            phase::Phase,
+            precipitation::{self, Sprite, SpriteKind},
+        },
+    },
     raycast::{BlasCache, BuildQuality, MeshBlas, MeshInstance, StaticTlas},
     scene::{
         bakes::LightMap,
@@ -44,7 +57,7 @@ pub struct Instance {
 }
 
 pub struct Instances {
-    /// Meshes and then particles, each by their nodes' serial numbers.
+    /// Meshes and then particles, each by their nodes' serial numbers; and last, raindrops and snowflakes.
     pub list: Vec<Instance>,
     pub tlas: StaticTlas,
 }
@@ -62,6 +75,9 @@ impl Instances {
         let mut list = meshes(moment.world, nodes, camera, size, binder);
         for (id, emitter) in shown_in_order(&nodes.emitters, &moment.world.graph) {
             list.extend(particle_quads(moment, id, emitter, camera, binder));
+        }
+        if let Some(sky) = moment.world.sky() {
+            list.extend(precipitation_quads(sky, camera, size[1]));
         }
         let placed: Vec<_> = list.iter().map(|instance| &instance.placed).collect();
         Self { tlas: StaticTlas::new(&placed, max_flattened), list }
@@ -165,6 +181,26 @@ fn unit_quad() -> Arc<MeshBlas> {
     Arc::new(MeshBlas::new(Mesh { geometry: geometry.into(), range: 0..6 }, BuildQuality::FastTrace))
 }
 
+/// Returns the raindrops and snowflakes in view, white and whether or not they are sheltered.
+fn precipitation_quads(sky: &Sky, camera: &Camera, height: u32) -> impl Iterator<Item = Instance> {
+    let quad = unit_quad();
+    let [rain, snow] = [Phase::RAIN, Phase::DIFFUSE].map(|phase| {
+        let material = ParticleMaterial { map: None, is_additive: false, lighting: ParticleLighting::Falling(phase) };
+        Arc::new(BoundMaterial::new(Shading::Particle(material)))
+    });
+    precipitation::falling(sky, camera, height).into_iter().filter_map(move |Sprite { kind, centre, axes, opacity }| {
+        let [x, y] = axes.map(|axis| 2.0 * axis.as_dvec3());
+        let world_from_quad = DAffine3::from_cols(x, y, x.cross(y) / x.length(), centre.as_dvec3());
+        Some(Instance {
+            placed: MeshInstance::new(quad.clone(), world_from_quad)?,
+            material: if kind == SpriteKind::Snowflake { snow.clone() } else { rain.clone() },
+            tint: Vec4::ONE.with_w(opacity),
+            light_map: None,
+            flags: MeshFlags::default(),
+        })
+    })
+}
+
 /// Returns an emitter's particles, as billboards.
 fn particle_quads(
     moment: Moment,
@@ -184,7 +220,11 @@ fn particle_quads(
     let (intervals, now) = world.emission(id, time);
     let moves = clips.moves(graph, id);
     let world_at = |then| if moves { clips.world_at(graph, id, then - now + time) } else { *graph.world_of(node) };
-    let alive = particles::alive(emitter, &traced.effect, intervals.unwrap_or(&declared), now, world_at);
+    let wind = match &material.shading {
+        Shading::Particle(material) => world.sky().map(|sky| Wind { sky, default_factor: material.wind_factor() }),
+        _ => None,
+    };
+    let alive = particles::alive(emitter, &traced.effect, intervals.unwrap_or(&declared), now, wind, world_at);
     let billboard = |particle: particles::Particle| {
         let axes = DMat3::from_quat(camera.rotation * DQuat::from_rotation_z(particle.angle)) * particle.size;
         Some(Instance {

@@ -11,6 +11,7 @@ use super::{
     materials::Shading,
     ray_cone::RayCone,
     reflectors::{Reflector, ReflectorPoint},
+    weather,
 };
 use crate::{
     model::{
@@ -108,7 +109,8 @@ impl Integrator<'_> {
     }
 
     fn shade_ground(&self, vertex: &PathVertex, hit: GroundHit, buffers: &mut RayBuffers) -> Contribution {
-        let surface = SurfaceInteraction::on_ground(vertex.path.ray.at(vertex.t), hit, Brdf::lambertian);
+        let mut surface = SurfaceInteraction::on_ground(vertex.path.ray.at(vertex.t), hit, Brdf::lambertian);
+        self.put_cover(vertex, &mut surface, buffers);
         Contribution {
             radiance: self.local_radiance(vertex, &surface, None, buffers),
             opacity: surface.blending.coverage,
@@ -172,6 +174,7 @@ impl Integrator<'_> {
             // The far side of a solid piece of glass bends rays, and has no colour of its own.
             surface.blending = Blending::of_opacity(0.0);
         }
+        self.put_cover(vertex, &mut surface, buffers);
         let light_map = instance.light_map.as_ref().map(|light_map| LightMapSample::new(light_map, hit));
         let radiance = self.local_radiance(vertex, &surface, light_map, buffers)
             + self.specular_radiance(vertex, &surface, material, hit.is_front, buffers);
@@ -179,6 +182,20 @@ impl Integrator<'_> {
         let opacity = if material.ior.is_some() { Vec3A::ONE } else { 1.0 - surface.blending.transmittance };
         let fade = instance.tint.w;
         Contribution { radiance: fade * radiance, opacity: fade * opacity }
+    }
+
+    /// Puts water or snow on a surface, if any lies there. The water mirrors the sky alone, as on the GPU.
+    fn put_cover(&self, vertex: &PathVertex, surface: &mut SurfaceInteraction, buffers: &mut RayBuffers) {
+        let ray = &vertex.path.ray;
+        let Some(cover) = weather::cover_on(self.geometry, surface, ray, vertex.t, buffers) else { return };
+        surface.normal = cover.normal;
+        cover.apply_to_blinn_phong(&mut surface.brdf);
+        if let Some(sky) = &self.environment.map {
+            let mirrored = cover.mirrored_share(-ray.direction);
+            let direction = ray.direction.reflect(cover.normal);
+            surface.brdf.albedo *= 1.0 - mirrored;
+            surface.emitted_radiance += mirrored * sky.radiance(direction);
+        }
     }
 
     /// Returns the emitted radiance and that reflected from the lights, times its coverage.

@@ -38,6 +38,8 @@ pub struct SurfaceInteraction<B = Brdf> {
     pub position: Vec3A,
     /// The normal to light by; zero if the surface is not lit.
     pub normal: Vec3A,
+    /// The same without its normal map.
+    pub smooth_normal: Vec3A,
     pub geometric_normal: Vec3A,
     /// How far along the geometric normal a new ray starts.
     pub ray_offset: f32,
@@ -66,6 +68,7 @@ impl<B> SurfaceInteraction<B> {
         Self {
             position,
             normal,
+            smooth_normal: normal,
             geometric_normal: normal,
             ray_offset: GROUND_RAY_OFFSET + RELATIVE_RAY_OFFSET * position.length(),
             terminator_offset: Vec3A::ZERO,
@@ -184,6 +187,7 @@ impl<'a> TriangleInteraction<'a> {
         SurfaceInteraction {
             position,
             normal: if material.is_unlit { Vec3A::ZERO } else { side * self.mapped_normal(material, normal) },
+            smooth_normal: side * normal,
             geometric_normal: side * self.front_normal,
             ray_offset: RELATIVE_RAY_OFFSET * largest.element_sum(),
             terminator_offset: point.interpolate([0, 1, 2].map(to_tangent_plane)),

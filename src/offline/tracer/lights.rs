@@ -9,8 +9,9 @@ use super::{
 use crate::{
     model::{
         environment_map::PlacedEnvironment,
-        light::{AmbientLight, Light, PunctualLight},
+        light::{AmbientLight, Incidence, Light, PunctualLight},
         sky::shading::SkyShading,
+        weather::phase::Phase,
     },
     scene::{bakes::EVERY_BAKE, graph::NodeId, lights::LightNode, world::World},
 };
@@ -66,6 +67,42 @@ impl SceneLights {
         }
     }
 
+    /// Returns what a white speck in the air scatters towards the eye, as `airborne.wgsl` does. Unless `ambient` is given, it
+    /// has that of a surface that faces up and leans towards the eye.
+    pub fn airborne_light(
+        &self,
+        position: Vec3A,
+        phase: Phase,
+        ambient: Option<Vec3A>,
+        mut transmittance: impl FnMut(&RayCone) -> Vec3A,
+    ) -> Vec3A {
+        let sight = position.normalize_or_zero();
+        let normal = (2.0 * Vec3A::Y - sight).normalize();
+        let indirect = self.probes.indirect(position, normal, None, self.distant_irradiance(normal));
+        let mut radiance = ambient.unwrap_or(indirect.irradiance);
+        for SceneLight { light, casts_shadows, baked_in } in &self.punctual {
+            let Some(incidence) = light.incidence(position).filter(|incidence| incidence.falloff > 0.0) else {
+                continue;
+            };
+            let mut color = light.color * self.cloud_shadow(position, &incidence);
+            if *casts_shadows {
+                color *= transmittance(&RayCone::thin(position, incidence.to_light, 0.999 * incidence.distance));
+            }
+            let unbaked = if ambient.is_some() { 1.0 } else { indirect.unbaked_share(*baked_in) };
+            radiance += color * (unbaked * incidence.falloff * phase.evaluate(incidence.to_light.dot(sight)));
+        }
+        radiance
+    }
+
+    fn distant_irradiance(&self, normal: Vec3A) -> Vec3A {
+        self.ambient.irradiance(normal) + self.map.as_ref().map_or(Vec3A::ZERO, |map| map.irradiance(normal))
+    }
+
+    /// Returns the share of a light that the clouds let through to a point.
+    fn cloud_shadow(&self, position: Vec3A, incidence: &Incidence) -> f32 {
+        self.sky.as_ref().filter(|_| incidence.distance.is_infinite()).map_or(1.0, |sky| sky.cloud_shadow(position))
+    }
+
     /// Returns the radiance that a surface sends towards the eye, apart from what it mirrors and refracts.
     pub fn shade(
         &self,
@@ -78,17 +115,12 @@ impl SceneLights {
         if normal == Vec3A::ZERO {
             return brdf.albedo + surface.emitted_radiance;
         }
-        let distant =
-            self.ambient.irradiance(normal) + self.map.as_ref().map_or(Vec3A::ZERO, |map| map.irradiance(normal));
-        let indirect = self.probes.indirect(position, normal, light_map, distant);
+        let indirect = self.probes.indirect(position, normal, light_map, self.distant_irradiance(normal));
         let mut radiance = brdf.albedo * indirect.irradiance * surface.ambient_share + surface.emitted_radiance;
         for SceneLight { light, casts_shadows, baked_in } in &self.punctual {
             let Some(incidence) = light.incidence(position) else { continue };
             let to_light = incidence.to_light;
-            let mut color = light.color;
-            if let Some(sky) = self.sky.as_ref().filter(|_| incidence.distance.is_infinite()) {
-                color *= sky.cloud_shadow(position);
-            }
+            let mut color = light.color * self.cloud_shadow(position, &incidence);
             let share = incidence.falloff * (normal.dot(to_light).max(0.0) * indirect.unbaked_share(*baked_in));
             if share > 0.0 && *casts_shadows && surface.receives_shadows {
                 color *= transmittance(&surface.shadow_ray(&incidence));

@@ -166,6 +166,11 @@ pub struct BoundMaterial {
 }
 
 impl BoundMaterial {
+    /// Returns one that no file holds.
+    pub fn new(shading: Shading) -> Self {
+        Self { shading, monitors: Vec::new(), is_seen: AtomicBool::new(false) }
+    }
+
     /// Notes that a ray has shaded it, so that the view depends on its monitors.
     #[inline]
     pub fn mark_seen(&self) {

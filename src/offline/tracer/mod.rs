@@ -5,7 +5,7 @@
 //! |---|---|
 //! | From picture to picture, kept up by deltas | `nodes`, `materials` |
 //! | For one picture | `monitors` |
-//! | For one view, in single precision from its eye | `instances`, `geometry`, `reflectors`, `lights`, `glows`, `light_points`, `baked_light`, `environment` |
+//! | For one view, in single precision from its eye | `instances`, `geometry`, `reflectors`, `lights`, `glows`, `light_points`, `baked_light`, `environment`, `weather` |
 //! | For one ray | `film`, `ray_cone`, `integrator`, `interaction` |
 
 mod baked_light;
@@ -25,6 +25,7 @@ mod path;
 mod ray_cone;
 mod reflectors;
 mod settings;
+mod weather;
 pub mod workload;
 
 pub use instances::Moment;
@@ -139,8 +140,13 @@ impl Tracer {
         let mut binder = MaterialBinder::new(world, settings, monitors);
         let instances =
             Instances::new(moment, &self.nodes, &camera, size, settings.max_flattened(world.look, size), &mut binder);
-        let geometry = &SceneGeometry::new(instances, world, eye);
+        let mut geometry = SceneGeometry::new(instances, world, eye);
         let environment = Environment::new(world, &self.nodes, &camera, size, &mut binder);
+        if let Some(sky) = world.sky() {
+            let lights = SceneLights::new(world, eye, view.rotation, settings.shadows, &environment);
+            weather::light_particles(&mut geometry, sky, &lights);
+        }
+        let geometry = &geometry;
         let samples = match world.look {
             Look::Forward => settings.samples.clamp(1, MAX_SAMPLES),
             Look::Physical => settings.paths,

@@ -7,7 +7,7 @@ use super::{
     targets::{TargetId, Targets},
 };
 use crate::{
-    model::{bounds::Aabb, camera::Camera, exposure::LightUnit},
+    model::{bounds::Aabb, camera::Camera, exposure::LightUnit, weather::shelter::Shelter},
     render::{
         cull::{
             compute::ScratchLayout,
@@ -45,6 +45,8 @@ pub struct ViewInputs<'a> {
     /// Those that may reach the picture, or all if the pipeline has a light loop.
     pub lights: &'a [ViewLight<'a>],
     pub light_unit: LightUnit,
+    /// Present if the view is to bring the shelter map up to date.
+    pub shelter: Option<Shelter>,
     /// Nothing is culled, and every way of drawing is planned, so that all is compiled and allocated.
     pub is_warmup: bool,
     /// Present if the device culls the resident instances.

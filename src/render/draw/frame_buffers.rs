@@ -103,6 +103,8 @@ pub struct ShadowMapViews {
     pub tints: TextureView,
     /// What a light loop draws.
     pub light_loop: TextureView,
+    /// The shadow that roofs cast in rain and snow.
+    pub shelter: TextureView,
 }
 
 impl ShadowMapViews {
@@ -118,6 +120,7 @@ impl ShadowMapViews {
             layers: placeholder(2, DEPTH_FORMAT, TextureViewDimension::D2Array),
             tints: placeholder(2, AttachmentFormat::SHADOW_TINT.color, TextureViewDimension::D2Array),
             light_loop: placeholder(1, DEPTH_FORMAT, TextureViewDimension::D2),
+            shelter: placeholder(1, DEPTH_FORMAT, TextureViewDimension::D2),
         }
     }
 }
@@ -223,6 +226,7 @@ fn bind(
             sky_tables: BindingResource::TextureView(&textures.sky.tables),
             cloud_map: BindingResource::TextureView(&textures.sky.cloud_map),
             sky_sampler: BindingResource::Sampler(&sky_sampler),
+            shelter_map: BindingResource::TextureView(&shadow_maps.shelter),
         };
         bindings.bind(gpu, layout)
     };

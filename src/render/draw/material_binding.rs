@@ -26,7 +26,7 @@ use crate::{
 use std::sync::Arc;
 use vizir_formats::{
     Result, SourceLocation, WarningKind,
-    material::{Filtering, UvMapping},
+    material::{Filtering, UvMapping, model_shader::flag},
     shader::{Context, Effect, Filter, SamplerDeclaration},
 };
 use wgpu::{BindingType, TextureFormat, TextureView};
@@ -63,6 +63,10 @@ pub struct PassState {
     /// Bind group 2 has the [target's depth](scene_depth_layout).
     pub reads_depth: bool,
     pub draws_casters: bool,
+    /// What casts no shadow is drawn too, as a skylight must be, unless it is unlit, as a marker or a backdrop is.
+    pub draws_shelter: bool,
+    /// Surfaces may be wet or white, so contexts that have `Weathering` draw with their second programs.
+    pub is_weathered: bool,
 }
 
 impl PassState {
@@ -105,6 +109,7 @@ pub fn bind(
 ) -> Result<Option<BoundMaterial>> {
     let flags = resources.materials[id].mesh_flags;
     let takes_part = if state.draws_casters { flags.casts_shadows } else { flags.seen_by_cameras };
+    let takes_part = takes_part || state.draws_shelter && flags.seen_by_cameras && !is_unlit(&resources.materials[id]);
     if !takes_part || resources.materials[id].context(&state.context, &state.class_filter).is_none() {
         return Ok(None);
     }
@@ -122,6 +127,7 @@ pub fn bind(
         flags: material.state.flag_mask(),
         samplers: material.sampler_options.clone(),
         has_further_joints: material.has_further_joints,
+        is_weathered: state.is_weathered && context.has_weathering,
         fade: (material.opacity < 1.0).then_some(fade_method),
         defines: if flags.receives_shadows { state.defines.clone() } else { without_shadows(&state.defines) },
         tone_mapped_samples: (state.format.is_tone_mapped && overwrites).then_some(state.format.samples),
@@ -144,6 +150,10 @@ pub fn bind(
         resources.loader.warnings.add(WarningKind::Reduced, &material.source.desc.place, cause);
     }
     Binder { state, material: &material, effect: &shader.effect, context, program }.bind(table, resources).map(Some)
+}
+
+fn is_unlit(material: &RenderMaterial) -> bool {
+    material.state.flags.iter().any(|given| given == flag::UNLIT)
 }
 
 fn without_shadows(defines: &SceneDefines) -> SceneDefines {

@@ -44,7 +44,7 @@ struct MaterialEntry {
 
 pub struct Technique {
     pub state: PassState,
-    /// By material id.
+    /// See [`Technique::slot`].
     materials: Vec<Option<MaterialEntry>>,
     table: MaterialTable,
     /// The pictures that the materials of mirrors and water show in the view that is being planned.
@@ -74,11 +74,17 @@ impl Technique {
         self.evict(&Vec::from_iter(changed.map(|&(id, _)| id)));
     }
 
+    /// Returns a material's place in `materials`. Each has one for dry weather and one for wet, so a change compiles nothing.
+    #[inline]
+    fn slot(&self, id: MaterialId) -> usize {
+        2 * id.0 + usize::from(self.state.is_weathered)
+    }
+
     /// Returns `None` if the material is of another class, its shader lacks the context, or it has an error.
     #[inline]
     pub fn bind(&mut self, id: MaterialId, resources: &mut Resources) -> Option<&BoundMaterial> {
         let revision = resources.materials[id].revision;
-        if !matches!(self.materials.get(id.0), Some(Some(entry)) if entry.revision == revision) {
+        if !matches!(self.materials.get(self.slot(id)), Some(Some(entry)) if entry.revision == revision) {
             self.bind_anew(id, resources);
         }
         self.bound(id)
@@ -91,11 +97,12 @@ impl Technique {
             state.to_mut().bound_buffers.push((reflection::SAMPLER.into(), map.clone()));
         }
         let bound = material_binding::bind(&state, id, &mut self.table, resources);
-        self.evict(&[id]);
-        if id.0 >= self.materials.len() {
-            self.materials.resize_with(id.0 + 1, || None);
+        let slot = self.slot(id);
+        self.vacate(slot);
+        if slot >= self.materials.len() {
+            self.materials.resize_with(slot + 1, || None);
         }
-        self.materials[id.0] = Some(MaterialEntry {
+        self.materials[slot] = Some(MaterialEntry {
             revision: resources.materials[id].revision,
             bound: resources.loader.report(bound).flatten(),
             pipelines: Vec::new(),
@@ -105,7 +112,7 @@ impl Technique {
     /// Returns what [`Technique::bind`] last gave.
     #[inline]
     pub fn bound(&self, id: MaterialId) -> Option<&BoundMaterial> {
-        self.materials.get(id.0)?.as_ref()?.bound.as_ref()
+        self.materials.get(self.slot(id))?.as_ref()?.bound.as_ref()
     }
 
     /// Returns the bind group of a material that is bound.
@@ -116,9 +123,14 @@ impl Technique {
     /// Drops the bindings of materials that have been freed, and so their textures.
     pub fn evict(&mut self, freed: &[MaterialId]) {
         for id in freed {
-            if let Some(bound) = self.materials.get_mut(id.0).and_then(|entry| entry.take()?.bound) {
-                self.table.remove(bound.row);
-            }
+            self.vacate(2 * id.0);
+            self.vacate(2 * id.0 + 1);
+        }
+    }
+
+    fn vacate(&mut self, slot: usize) {
+        if let Some(bound) = self.materials.get_mut(slot).and_then(|entry| entry.take()?.bound) {
+            self.table.remove(bound.row);
         }
     }
 
@@ -168,7 +180,8 @@ impl Technique {
         let submesh = resources.submesh_of(batch);
         let vertex_layout = resources.meshes[submesh.mesh].layout_hash;
         let variant = PipelineVariant { vertex_layout, topology: submesh.topology, is_mirrored, output };
-        let entry = self.materials.get_mut(resources.batches[batch].material.0)?.as_mut()?;
+        let slot = self.slot(resources.batches[batch].material);
+        let entry = self.materials.get_mut(slot)?.as_mut()?;
         let bound = entry.bound.as_ref()?;
         let index = entry.pipelines.iter().position(|(known, _)| *known == variant).unwrap_or_else(|| {
             entry.pipelines.push((variant, create_pipelines(&self.state, bound, batch, variant, resources)));

@@ -69,19 +69,26 @@ impl InstanceChanges {
         ChangePosition(position)
     }
 
+    /// Returns the changes in a frustum, or `None` if the log has forgotten.
+    pub fn since(
+        &self,
+        ChangePosition(mut position): ChangePosition,
+        frustum: &Frustum,
+    ) -> Option<impl Iterator<Item = &InstanceChange>> {
+        Some(near(self.groups.read(&mut position)?, frustum).filter(|change| frustum.touches(&change.bounds)))
+    }
+
     /// Returns whether there has been a change in a frustum, of any kind but `ignored` and of a material that `matters`,
     /// or whether the log has forgotten.
     pub fn any_since(
         &self,
-        ChangePosition(mut position): ChangePosition,
+        position: ChangePosition,
         frustum: &Frustum,
         ignored: ChangeKind,
         mut matters: impl FnMut(MaterialId) -> bool,
     ) -> bool {
-        self.groups.read(&mut position).is_none_or(|groups| {
-            near(groups, frustum)
-                .any(|change| change.kind != ignored && frustum.touches(&change.bounds) && matters(change.material))
-        })
+        self.since(position, frustum)
+            .is_none_or(|mut changes| changes.any(|change| change.kind != ignored && matters(change.material)))
     }
 }
 

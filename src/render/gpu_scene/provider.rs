@@ -3,6 +3,7 @@
 use super::{baked_light::BakedLight, instance_set::InstanceSet};
 use crate::{
     animation::clips::SceneClips,
+    model::camera::Camera,
     render::{resources::Resources, shader::interface::Row},
     scene::{delta::SceneDelta, graph::NodeId, world::World},
 };
@@ -24,6 +25,9 @@ pub struct ViewContext<'a> {
     pub rows: &'a mut Vec<Row>,
     /// The scene's clock, in seconds.
     pub time: f64,
+    /// It sees the guard band too, and with that has so many pixels.
+    pub camera: &'a Camera,
+    pub camera_size: [u32; 2],
     pub eye: DVec3,
     /// The same, but for a reflection the eye that looks into the mirror or water.
     pub real_eye: DVec3,
@@ -36,6 +40,8 @@ pub struct ViewContext<'a> {
     pub has_overlays: bool,
     /// It is a face of a reflection probe, which is to see all that lights the scene.
     pub is_probe: bool,
+    /// It is the reflection in water.
+    pub is_in_water: bool,
 }
 
 /// Turns all the nodes of one type into instances.

@@ -12,7 +12,7 @@
 //! | Light loops | [`horde3d::light_loops`](super::horde3d::light_loops) |
 //!
 //! A new pass implements [`Pass`], and gets a line in `views/passes.rs`. [`blit`] follows every pipeline,
-//! or for a projector [`warp`].
+//! or for a projector [`warp`]. Under a sky, [`shelter`] precedes it.
 
 pub mod blit;
 pub mod clear;
@@ -25,6 +25,7 @@ pub mod overlays;
 pub mod post;
 pub mod quad;
 pub mod shadow_maps;
+pub mod shelter;
 pub mod warp;
 
 use super::{

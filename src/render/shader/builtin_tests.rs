@@ -2,7 +2,7 @@
 
 use super::{
     code::{ShaderCode, StageCode},
-    program::{DUAL_SOURCE_BLENDING, PHYSICAL, naga_stage, tone_map_defines},
+    program::{DUAL_SOURCE_BLENDING, PHYSICAL, WEATHERED, naga_stage, tone_map_defines},
     reflect, wgsl,
 };
 use crate::model::{
@@ -97,6 +97,8 @@ fn validate(name: &str, text: &[u8]) -> Result<usize> {
         (&[tuning, &[PHYSICAL]].concat(), plain, 1),
         (&[tuning, &[PHYSICAL], &tone_map_defines(4)].concat(), plain, 2),
         (&on_gpus, plain, 1),
+        (&[&on_gpus[..], &[WEATHERED]].concat(), plain, 1),
+        (&[&physical[..], &[WEATHERED]].concat(), full, 1),
         (&on_software, full, 1),
         (&[], plain, 1),
         (tuning, plain, 1),

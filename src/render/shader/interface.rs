@@ -77,7 +77,26 @@ pub struct FrameUniforms {
     pub sky: GpuSky,
     pub reflection_rows: [u32; 2],
     padding: [u32; 2],
-    unused: [[u32; 4]; 14],
+    pub weather: GpuWeather,
+    unused: [[u32; 4]; 7],
+}
+
+/// The WGSL `Weather`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuWeather {
+    pub right: [f32; 3],
+    pub origin_depth: f32,
+    pub up: [f32; 3],
+    pub ripple_cycles: f32,
+    pub fall: [f32; 3],
+    pub padding: f32,
+    pub near_origins: [[f32; 2]; 2],
+    pub far_origins: [[f32; 2]; 2],
+    pub pattern_origin: [f32; 2],
+    pub lod_error: [f32; 2],
+    pub centre: [f32; 3],
+    pub last_padding: f32,
 }
 
 /// The WGSL `Sky`.
@@ -206,11 +225,12 @@ pub struct FrameBindings<T> {
     pub sky_tables: T,
     pub cloud_map: T,
     pub sky_sampler: T,
+    pub shelter_map: T,
 }
 
 impl<T> FrameBindings<T> {
     /// In the order of their binding numbers.
-    pub fn into_array(self) -> [T; 19] {
+    pub fn into_array(self) -> [T; 20] {
         [
             self.frame,
             self.instances,
@@ -231,6 +251,7 @@ impl<T> FrameBindings<T> {
             self.sky_tables,
             self.cloud_map,
             self.sky_sampler,
+            self.shelter_map,
         ]
     }
 }
@@ -288,11 +309,11 @@ fn frame_layout(gpu: &Gpu, most_bindings: usize) -> FrameLayout {
         instances: (bindings::READ_ONLY_STORAGE, ALL_STAGES),
         rows: (bindings::READ_ONLY_STORAGE, ALL_STAGES),
         lights: (bindings::READ_ONLY_STORAGE, ShaderStages::VERTEX_FRAGMENT),
-        tiles: (bindings::READ_ONLY_STORAGE, ShaderStages::FRAGMENT),
-        shadow_layers: (bindings::READ_ONLY_STORAGE, ShaderStages::FRAGMENT),
-        shadow_maps: (depth(TextureViewDimension::D2Array), ShaderStages::FRAGMENT),
+        tiles: (bindings::READ_ONLY_STORAGE, ShaderStages::VERTEX_FRAGMENT),
+        shadow_layers: (bindings::READ_ONLY_STORAGE, ShaderStages::VERTEX_FRAGMENT),
+        shadow_maps: (depth(TextureViewDimension::D2Array), ShaderStages::VERTEX_FRAGMENT),
         loop_shadow_map: (depth(TextureViewDimension::D2), ShaderStages::FRAGMENT),
-        shadow_sampler: (BindingType::Sampler(SamplerBindingType::Comparison), ShaderStages::FRAGMENT),
+        shadow_sampler: (BindingType::Sampler(SamplerBindingType::Comparison), ShaderStages::VERTEX_FRAGMENT),
         baked_light_map: (color(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
         baked_probes: (color(TextureViewDimension::D3), ShaderStages::FRAGMENT),
         baked_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::FRAGMENT),
@@ -303,6 +324,7 @@ fn frame_layout(gpu: &Gpu, most_bindings: usize) -> FrameLayout {
         sky_tables: (color(TextureViewDimension::D2Array), ShaderStages::VERTEX_FRAGMENT),
         cloud_map: (color(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
         sky_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::VERTEX_FRAGMENT),
+        shelter_map: (depth(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
     };
     let entries: Vec<_> = (0..)
         .zip(types.into_array())

@@ -32,6 +32,9 @@ pub const HAS_ENVIRONMENT: &str = "HAS_ENVIRONMENT";
 /// The define under which the scene has a sky.
 pub const HAS_SKY: &str = "HAS_SKY";
 
+/// Defined for the second program of a context that has `Weathering`.
+pub const WEATHERED: &str = "WEATHERED";
+
 /// Defined for WGSL code if the device can blend with a pixel shader's second colour.
 pub const DUAL_SOURCE_BLENDING: &str = "DUAL_SOURCE_BLENDING";
 
@@ -55,6 +58,8 @@ pub struct ProgramKey {
     pub defines: SceneDefines,
     /// Whether it draws meshes whose vertices have more than four joints.
     pub has_further_joints: bool,
+    /// Whether it puts water and snow on surfaces.
+    pub is_weathered: bool,
     /// The samples of its target, if `ToneMap` reads that and the context does not blend.
     pub tone_mapped_samples: Option<u32>,
 }
@@ -156,6 +161,8 @@ impl Compiler<'_> {
                 let mut defines = [&key.defines[..], tuning].concat();
                 let has_dual_source = self.gpu.device.features().contains(wgpu::Features::DUAL_SOURCE_BLENDING);
                 defines.extend(key.has_further_joints.then_some("HAS_FURTHER_JOINTS"));
+                defines.extend(key.is_weathered.then_some(WEATHERED));
+                defines.extend(context.states.blend.map(|_| "BLENDS"));
                 defines.extend(has_dual_source.then_some(DUAL_SOURCE_BLENDING));
                 defines.extend(key.tone_mapped_samples.into_iter().flat_map(tone_map_defines));
                 let translate =

@@ -28,6 +28,7 @@ use crate::{
             },
             quad::QuadPass,
             shadow_maps::{ShadowCommands, ShadowPass, atlas::AtlasTargets},
+            shelter::{ShelterMap, ShelterPass},
         },
         resources::Resources,
         settings::Settings,
@@ -61,6 +62,8 @@ pub struct ShadowTargets {
     /// What `DrawShadows` draws.
     pub atlas: Option<AtlasTargets>,
     pub light_loop: Option<TargetId>,
+    /// Present under a sky.
+    pub shelter: Option<(ShelterMap, TargetId)>,
 }
 
 /// What a viewport's passes are made for.
@@ -91,6 +94,11 @@ pub fn build(pipeline: &Pipeline, inputs: PassInputs, resources: &mut Resources)
         shadow_pass_index: None,
         passes: Vec::new(),
     };
+    if let Some((map, target)) = &inputs.shadow_targets.shelter {
+        let pass =
+            Box::new(ShelterPass::new(map.clone(), *target, &builder.pass_state(&SourceLocation::default(), "", "")));
+        builder.passes.push(PipelinePass { pass, walls: WallRelation::Unrelated });
+    }
     for stage in pipeline_file::enabled_stages(pipeline) {
         let link = stage.link.as_ref().and_then(|name| builder.resources.material(name, &stage.place));
         builder.link = link.map(|id| builder.resources.materials[id].source.clone());
@@ -267,14 +275,19 @@ impl PassBuilder<'_> {
     }
 
     fn draw_command(&self, place: &SourceLocation, draw: &Draw) -> DrawCommand {
+        let state = self.pass_state(place, &draw.context, &draw.class);
+        DrawCommand { label: self.label.clone(), target: self.target, order: draw.order, state }
+    }
+
+    fn pass_state(&self, place: &SourceLocation, context: &str, class_filter: &str) -> PassState {
         let PassInputs { settings, conventions, defines, targets, .. } = self.inputs;
         let target = &targets[self.target];
         let default_anisotropy = self.resources.gpu().software_tuning().default_anisotropy();
         let anisotropy = settings.anisotropy.unwrap_or(default_anisotropy).clamp(1, 16);
-        let state = PassState {
+        PassState {
             place: place.clone(),
-            context: draw.context.clone(),
-            class_filter: draw.class.clone(),
+            context: context.into(),
+            class_filter: class_filter.into(),
             conventions,
             defines: defines.clone(),
             filtering: settings.filtering,
@@ -288,8 +301,9 @@ impl PassBuilder<'_> {
             uses_oit: false,
             reads_depth: false,
             draws_casters: false,
-        };
-        DrawCommand { label: self.label.clone(), target: self.target, order: draw.order, state }
+            draws_shelter: false,
+            is_weathered: false,
+        }
     }
 
     fn track_wall_depth(&mut self, kind: &DrawKind) -> WallRelation {

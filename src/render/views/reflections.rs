@@ -99,9 +99,11 @@ impl Reflections {
         self.choose(viewer, frame, view);
         viewer.plan(frame, view, self.request(viewer, view));
         let mut cameras = cameras_shown_by(viewer, frame);
+        let mut is_first = true;
         for (reflection, viewport) in self.reflections.iter().zip(&mut self.viewports) {
             if frame.is_warmup || viewer.shows_reflection(reflection) {
-                viewport.plan(frame, view, ViewRequest::of_reflection(reflection));
+                let request = ViewRequest::of_reflection(reflection, std::mem::take(&mut is_first));
+                viewport.plan(frame, view, request);
                 cameras.extend(cameras_shown_by(viewport, frame));
             }
         }
@@ -117,10 +119,12 @@ impl Reflections {
         commands: &mut TimedEncoder,
         work: &mut RecordedWork,
     ) {
+        let mut is_first = true;
         for (reflection, viewport) in self.reflections.iter().zip(&mut self.viewports) {
             if frame.is_warmup || viewer.shows_reflection(reflection) {
+                let request = ViewRequest::of_reflection(reflection, std::mem::take(&mut is_first));
                 if !viewport.is_plan_current() {
-                    viewport.plan(frame, view, ViewRequest::of_reflection(reflection));
+                    viewport.plan(frame, view, request);
                 }
                 viewport.encode(frame, commands, work);
             }

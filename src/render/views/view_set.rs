@@ -71,11 +71,14 @@ impl ViewSet {
             sky: scene.environment_light.sky.clone(),
             max_shadow_side: desc.max_shadow_side,
             shadow_atlases: Vec::new(),
+            shelter_map: None,
             a_buffer: Default::default(),
         };
         let mut texture_cameras = Vec::new();
         for camera in outputs::cameras(&world.graph) {
             texture_cameras.push(TextureCamera::new(camera, &desc.pipeline, &mut setup, resources)?);
+            // Each camera has its own around it.
+            setup.shelter_map = None;
         }
         let main = Viewport::new(&desc.pipeline, PictureDesc::new(desc.settings.size), &mut setup, resources)?;
         let probe_capturer =
@@ -162,11 +165,13 @@ impl ViewSet {
         self.probe_capturer.as_mut().map_or(0, |capturer| capturer.update(world, clips, scene, resources))
     }
 
-    /// Empties the cache of shadow maps, after a frame that the device may not have drawn.
+    /// Empties the caches of shadow and shelter maps, after a frame that the device may not have drawn.
     pub fn forget_shadows(&self) {
         for atlas in &self.setup.shadow_atlases {
             atlas.lock().forget();
         }
+        let of_cameras = self.texture_cameras.iter().map(|camera| &camera.viewport);
+        of_cameras.chain([&self.main]).for_each(Viewport::forget_shelter);
     }
 
     fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     animation::clips::SceneClips,
-    model::{bounds::Aabb, camera::Camera, exposure::LightUnit, fog::Fog},
+    model::{bounds::Aabb, camera::Camera, exposure::LightUnit, fog::Fog, weather::shelter::Shelter},
     render::{
         cull::{compute::ComputeCuller, culler::Culler, lod::LodSelector, rooms::OccluderTable},
         device::{counters::Counters, gpu::Gpu, target::RenderTarget, timing::TimedEncoder},
@@ -34,6 +34,7 @@ use crate::{
             cascades::Cascades,
             layout::{AtlasLayout, Viewpoint},
         },
+        passes::shelter::{self, ShelterMap},
         resources::{Resources, materials::MaterialId},
         settings::Settings,
         shader::interface::FrameUniforms,
@@ -62,6 +63,8 @@ pub struct ViewportSetup {
     pub max_shadow_side: u32,
     /// One for each size of page.
     pub shadow_atlases: Vec<SharedAtlas>,
+    /// Under a sky, the first viewport makes it.
+    pub shelter_map: Option<ShelterMap>,
     pub a_buffer: SharedABuffer,
 }
 
@@ -133,11 +136,13 @@ pub struct ViewRequest<'a> {
     pub reflections: &'a [Reflection],
     /// For a reflection, the number of its reflector, which is left out.
     pub reflector: Option<u32>,
+    /// False if a view that is recorded earlier brings the shelter map up to date.
+    pub draws_shelter: bool,
 }
 
 impl ViewRequest<'_> {
-    pub fn of_reflection(&Reflection { node, camera, .. }: &Reflection) -> Self {
-        Self { camera, has_overlays: false, reflections: &[], reflector: Some(node) }
+    pub fn of_reflection(&Reflection { node, camera, .. }: &Reflection, is_first: bool) -> Self {
+        Self { camera, has_overlays: false, reflections: &[], reflector: Some(node), draws_shelter: is_first }
     }
 }
 
@@ -163,6 +168,8 @@ pub struct Viewport {
     has_light_loop: bool,
     /// Present if its pipeline has `DrawShadows`, and some light casts shadows.
     shadow_atlas: Option<AtlasTargets>,
+    /// Present under a sky.
+    shelter_map: Option<ShelterMap>,
     clusters: ClusterBuilder,
     targets: Targets,
     passes: Vec<PipelinePass>,
@@ -216,6 +223,12 @@ impl Viewport {
                 _ => {}
             }
         }
+        if setup.features.lighting.has_sky {
+            let map = setup.shelter_map.clone().map_or_else(|| ShelterMap::new(gpu, setup.max_shadow_side), Ok)?;
+            let target = RenderTarget::shadow_page(&setup.shelter_map.insert(map.clone()).texture, 0);
+            shadow_maps.shelter = target.depth.clone().unwrap_or(shadow_maps.shelter);
+            shadow_targets.shelter = Some((map, targets.add(target)));
+        }
         let inputs = PassInputs {
             settings: &setup.settings,
             conventions,
@@ -256,6 +269,7 @@ impl Viewport {
             can_be_gpu_driven: pipeline_file::can_be_gpu_driven(pipeline),
             has_light_loop: pipeline_file::has_light_loop(pipeline),
             shadow_atlas: shadow_targets.atlas,
+            shelter_map: shadow_targets.shelter.map(|(map, _)| map),
             clusters: ClusterBuilder::default(),
             targets,
             passes,
@@ -275,6 +289,11 @@ impl Viewport {
             pass.evict(freed, resources);
         }
         self.plan.clear();
+    }
+
+    /// Has its shelter map drawn anew.
+    pub fn forget_shelter(&self) {
+        self.shelter_map.iter().for_each(ShelterMap::forget);
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -316,7 +335,13 @@ impl Viewport {
     /// Returns the request for a view as it is, with no reflections.
     pub fn request(&self, view: &View, has_overlays: bool) -> ViewRequest<'static> {
         let PictureDesc { size, guard, .. } = self.desc;
-        ViewRequest { camera: guard.widen(view.camera(size), size), has_overlays, reflections: &[], reflector: None }
+        ViewRequest {
+            camera: guard.widen(view.camera(size), size),
+            has_overlays,
+            reflections: &[],
+            reflector: None,
+            draws_shelter: true,
+        }
     }
 
     /// Culls a view, has each pass plan its work, and uploads the frame's data.
@@ -324,7 +349,7 @@ impl Viewport {
         let _span = tracing::trace_span!("plan_view").entered();
         let FrameContext { world, clips, is_warmup, capture, .. } = *frame;
         let subset = capture.map(|capture| capture.contents);
-        let ViewRequest { camera, has_overlays, reflections, reflector } = request;
+        let ViewRequest { camera, has_overlays, reflections, reflector, draws_shelter } = request;
         let picture_size = self.size();
         let size = self.scene_size();
         let origin = if self.conventions.is_eye_relative { camera.position } else { DVec3::ZERO };
@@ -333,16 +358,19 @@ impl Viewport {
             clips,
             rows: &mut self.plan.data.rows,
             time: view.time,
+            camera: &camera,
             eye: camera.position,
             real_eye: view.eye().position,
             forward: camera.forward(),
             origin,
             size: picture_size,
+            camera_size: size,
+            is_in_water: self.desc.reflection == Some(ReflectorKind::Water),
             has_overlays,
             is_probe: capture.is_some(),
         };
         frame.scene.prepare_view(world, &mut view_context, frame.resources);
-        if self.shadow_atlas.is_some() {
+        if self.shadow_atlas.is_some() || self.shelter_map.is_some() {
             frame.scene.log_changes();
         }
         let is_gpu_driven = self.can_be_gpu_driven && frame.upload_resident();
@@ -412,6 +440,12 @@ impl Viewport {
         lighting::pack_fog(&if capture.is_some() { Fog::default() } else { world.fog() }, &mut uniforms);
 
         let lod = LodSelector::new(&camera, size[1], self.uses_lods && !is_warmup);
+        // A probe is captured dry, so that the weather costs no capture.
+        let sky = world.sky().filter(|sky| capture.is_none() && sky.conditions.has_precipitation());
+        let shelter = sky.map(|sky| Shelter::new(sky, view.eye().position));
+        if let Some((sky, shelter)) = sky.zip(shelter) {
+            uniforms.weather = shelter::uniforms(sky, &shelter, origin, &lod);
+        }
         let inputs = ViewInputs {
             scene,
             scene_bounds,
@@ -426,6 +460,7 @@ impl Viewport {
             overlays: &overlays,
             lights: &lights,
             light_unit,
+            shelter: shelter.filter(|_| draws_shelter),
             is_warmup,
             cull_layout: compute_culler.map(|culler| culler.layout),
             counted: frame.counters.values,
@@ -438,8 +473,18 @@ impl Viewport {
             resources: frame.resources,
             batch_ranks: &mut self.batch_ranks,
         };
-        for PipelinePass { pass, .. } in &mut self.passes {
-            pass.plan(&mut context);
+        let is_weathered = sky.is_some_and(|sky| sky.conditions.covers_surfaces());
+        for PipelinePass { pass, walls } in &mut self.passes {
+            if *walls == WallRelation::Unrelated {
+                pass.plan(&mut context);
+                continue;
+            }
+            // A warm-up draws the scene in the other weather too, so that a change compiles nothing.
+            let other = (is_warmup && self.shelter_map.is_some()).then_some(!is_weathered);
+            for is_weathered in other.into_iter().chain([is_weathered]) {
+                pass.techniques().iter_mut().for_each(|technique| technique.state.is_weathered = is_weathered);
+                pass.plan(&mut context);
+            }
         }
         self.buffers.upload(frame.resources.gpu(), &self.plan.data, compute_culler.map(|culler| &culler.instances));
     }

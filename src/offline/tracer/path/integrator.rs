@@ -17,6 +17,7 @@ use crate::offline::tracer::{
     materials::Shading,
     ray_cone::RayCone,
     reflectors::ReflectorPoint,
+    weather,
 };
 use glam::{Vec3A, Vec4Swizzles};
 
@@ -136,13 +137,15 @@ fn follow(scene: &PathScene, path: &Path, random: f32, buffers: &mut RayBuffers)
     let mut candidates = Reservoir::new(random);
     let mut transmittance = Vec3A::ONE;
     let mut reached = 0.0;
-    for &Layer { t, owner, surface } in &buffers.layers {
+    for index in 0..buffers.layers.len() {
+        let Layer { t, owner, surface } = buffers.layers[index];
         transmittance *= volume_transmittance(absorption, t - reached);
         reached = t;
         let veil = veil(scene, path, t);
         let fogged = |own: Vec3A, opacity: Vec3A| finite(veil.over(own, opacity));
+        let cover_on = |surface: &_| weather::cover_on(scene.geometry, surface, ray, t, buffers);
         let surface = match surface {
-            LayerSurface::Ground(hit) => PathSurface::on_ground(mode, hit, ray, t),
+            LayerSurface::Ground(hit) => PathSurface::on_ground(mode, hit, ray, t, cover_on),
             LayerSurface::Reflector(index) => {
                 let reflector = &scene.geometry.reflectors[index];
                 match reflector.point(ray, t) {
@@ -187,7 +190,7 @@ fn follow(scene: &PathScene, path: &Path, random: f32, buffers: &mut RayBuffers)
                     }
                     Shading::Sky(_) => unreachable!("a sky is no instance"),
                 };
-                let mut surface = PathSurface::on_triangle(mode, instance, material, hit, ray);
+                let mut surface = PathSurface::on_covered_triangle(mode, instance, material, hit, ray, cover_on);
                 if let Some(origin) = path.origin.as_ref().filter(|_| surface.emitted != Vec3A::ZERO) {
                     let light_pdf =
                         scene.emitters.pdf(&origin.receiver, owner, hit.triangle, surface.interaction.position);

@@ -5,6 +5,7 @@ use crate::{
         bsdf::{Bsdf, Glass, Orientation},
         material::SurfaceMaterial,
         pbr::PbrMaterial,
+        weather::cover::Cover,
     },
     offline::tracer::{
         geometry::{Coverage, Occluder, coverage_of},
@@ -106,8 +107,23 @@ impl PathSurface {
         hit: TriangleHit,
         ray: &RayCone,
     ) -> Self {
+        Self::on_covered_triangle(mode, instance, material, hit, ray, |_| None)
+    }
+
+    /// `cover_on` finds the water or snow on the point.
+    pub fn on_covered_triangle(
+        mode: RayMode,
+        instance: &Instance,
+        material: &SurfaceMaterial,
+        hit: TriangleHit,
+        ray: &RayCone,
+        cover_on: impl FnOnce(&SurfaceInteraction<PbrMaterial>) -> Option<Cover>,
+    ) -> Self {
         let triangle = TriangleInteraction::new(instance, hit, ray);
         let mut interaction = triangle.physical_surface(material);
+        if !material.pbr_transmits() {
+            put_cover(&mut interaction, cover_on);
+        }
         if interaction.normal == Vec3A::ZERO {
             interaction.normal = interaction.geometric_normal;
             interaction.emitted_radiance += std::mem::take(&mut interaction.brdf).diffuse_color;
@@ -128,14 +144,22 @@ impl PathSurface {
         surface
     }
 
-    pub fn on_ground(mode: RayMode, hit: GroundHit, ray: &RayCone, t: f32) -> Self {
-        let interaction = SurfaceInteraction::on_ground(ray.origin + t * ray.direction, hit, PbrMaterial::lambertian);
+    pub fn on_ground(
+        mode: RayMode,
+        hit: GroundHit,
+        ray: &RayCone,
+        t: f32,
+        cover_on: impl FnOnce(&SurfaceInteraction<PbrMaterial>) -> Option<Cover>,
+    ) -> Self {
+        let mut interaction =
+            SurfaceInteraction::on_ground(ray.origin + t * ray.direction, hit, PbrMaterial::lambertian);
+        put_cover(&mut interaction, cover_on);
         Self::new(mode, interaction, None, -ray.direction, true)
     }
 
     pub fn on_reflector(mode: RayMode, point: ReflectorPoint, opacity: f32, ray: &RayCone, t: f32) -> Self {
         let interaction = match point {
-            ReflectorPoint::MirrorBack(hit) => return Self::on_ground(mode, hit, ray, t),
+            ReflectorPoint::MirrorBack(hit) => return Self::on_ground(mode, hit, ray, t, |_| None),
             ReflectorPoint::Mirror(mirror) => {
                 let metal = PbrMaterial { metal_color: mirror.reflectance, metallic: 1.0, ..PbrMaterial::default() };
                 SurfaceInteraction::without_triangle(ray.at(t), mirror.normal, metal, opacity)
@@ -170,6 +194,16 @@ impl PathSurface {
         };
         let emitted = interaction.emitted_radiance * blending.coverage * bsdf.emitted_share();
         Self { interaction, bsdf, coverage: blending.coverage, emitted, occluder, is_front }
+    }
+}
+
+fn put_cover(
+    interaction: &mut SurfaceInteraction<PbrMaterial>,
+    cover_on: impl FnOnce(&SurfaceInteraction<PbrMaterial>) -> Option<Cover>,
+) {
+    if let Some(cover) = cover_on(interaction) {
+        interaction.normal = cover.normal;
+        cover.apply_to_pbr(&mut interaction.brdf);
     }
 }
 

@@ -10,7 +10,7 @@ pub mod atlas;
 mod cache;
 pub mod cascades;
 mod casters;
-mod clear;
+pub(super) mod clear;
 mod depth_copy;
 pub mod layout;
 mod maps;
