@@ -143,7 +143,8 @@ impl Engine {
         let reply = match command {
             Command::Step(step) => self.step(step.seconds)?,
             Command::GetStats(_) => Reply::Stats(self.stats().into()),
-            Command::Watch(_) if self.detacher.is_none() => {
+            // A replica checks only its own frames, and a replay has none.
+            Command::Watch(_) if self.detacher.is_none() || !self.state.scene.world.graph.motion.is_on() => {
                 self.contacts.begin_frame(&mut self.state).into_iter().for_each(|event| self.emit(event));
                 self.perform(command)?
             }

@@ -22,8 +22,8 @@ struct NodeMotion {
 pub struct Motion<'a> {
     graph: &'a Graph,
     moved: FxHashMap<NodeId, NodeMotion>,
-    /// The world transforms of parents, by node and by the bits of the time.
-    parents: RefCell<FxHashMap<(NodeId, u64), DAffine3>>,
+    /// The world transforms that have been composed, by node and by the bits of the time.
+    worlds: RefCell<FxHashMap<(NodeId, u64), DAffine3>>,
 }
 
 impl<'a> Motion<'a> {
@@ -34,7 +34,7 @@ impl<'a> Motion<'a> {
             let turn = start.local.rotation.angle_between(end.local.rotation);
             (start != end).then_some((id, NodeMotion { start, turn }))
         };
-        Self { graph, moved: starts.into_iter().filter_map(motion_of).collect(), parents: RefCell::default() }
+        Self { graph, moved: starts.into_iter().filter_map(motion_of).collect(), worlds: RefCell::default() }
     }
 
     /// Returns the sum of the angles by which a node and those above it turn, or `None` if all of them stand still.
@@ -43,7 +43,13 @@ impl<'a> Motion<'a> {
     }
 
     pub fn world_at(&self, id: NodeId, time: f64) -> DAffine3 {
-        if time == 1.0 || !self.graph.lineage(id).any(|id| self.moved.contains_key(&id)) {
+        if time == 1.0 {
+            return *self.graph.world(id);
+        }
+        let key = (id, time.to_bits());
+        if let Some(known) = self.worlds.borrow().get(&key) {
+            return *known;
+        } else if self.turn(id).is_none() {
             return *self.graph.world(id);
         }
         let node = &self.graph[id];
@@ -52,16 +58,8 @@ impl<'a> Motion<'a> {
             Some(moved) => moved.start.local.blend(node.local(), time),
             None => *node.local(),
         };
-        node.parent().map_or(DAffine3::IDENTITY, |parent| self.parent_at(parent, time)) * local.to_affine()
-    }
-
-    fn parent_at(&self, id: NodeId, time: f64) -> DAffine3 {
-        let key = (id, time.to_bits());
-        if let Some(known) = self.parents.borrow().get(&key) {
-            return *known;
-        }
-        let world = self.world_at(id, time);
-        self.parents.borrow_mut().insert(key, world);
+        let world = node.parent().map_or(DAffine3::IDENTITY, |parent| self.world_at(parent, time)) * local.to_affine();
+        self.worlds.borrow_mut().insert(key, world);
         world
     }
 

@@ -297,7 +297,10 @@ fn the_benchmark_counts_the_events_of_its_watches() {
     let fixture = Fixture::new();
     fixture.scene_file(&yard().replace("-5", "-1.5"));
     let report: Value = serde_json::from_str(&fixture.vizir("bench set.scene.xml --watches 1 --json")[0]).unwrap();
-    assert!(report["events"].as_u64() > Some(4) && report["check_ms"]["median"].is_f64(), "{report}");
+    assert!(
+        report["dragged"]["events"].as_u64() > Some(4) && report["carried"]["check_ms"]["median"].is_f64(),
+        "{report}"
+    );
 }
 
 #[test]

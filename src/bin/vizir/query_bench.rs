@@ -13,7 +13,7 @@ use std::{
 };
 use vizir::{
     Command, Engine, Error, ErrorKind, Links, Placement, Renderer, Reply, Result, Scene, Server, Settings,
-    command::{CastRay, GetStats, ListNode, NodeInfo, Watch},
+    command::{CastRay, GetClearance, GetStats, ListNode, NodeInfo, Unwatch, Watch},
 };
 
 const FRAMES: u32 = 600;
@@ -42,27 +42,39 @@ fn models(engine: &mut Engine) -> Result<Vec<NodeInfo>> {
     Ok(models)
 }
 
-/// Moves `count` models through the scene, watches each against all the rest, and times the end of each frame.
-pub fn watches(scene: Scene, count: usize, json: bool) -> Result<()> {
-    let mut engine = Engine::new(scene, None);
-    let models = models(&mut engine)?;
-    if count > models.len() {
-        return Err(Error::new(format!("--watches is {count}, and the scene has {} named models", models.len())));
+/// Returns a model's place once it has been lowered from high above until it hangs within the margin of something.
+fn lowered(engine: &mut Engine, name: &str, start: Placement) -> Result<Placement> {
+    const START_HEIGHT: f64 = 100.0;
+    const STEPS: usize = 30;
+    let raised =
+        |height: f64| Placement { position: (DVec3::from(start.position) + height * DVec3::Y).into(), ..start };
+    let mut height = START_HEIGHT;
+    for _ in 0..STEPS {
+        engine.place_many(&[raised(height)])?;
+        if let Reply::Clearance(gap) = engine.run(&GetClearance::new(name).into())? {
+            height = (height - gap.distance.unwrap_or(height) + MARGIN / 2.0).max(0.0);
+        }
     }
-    let mut starts = Vec::new();
-    for model in (0..count).map(|index| &models[index * models.len() / count]) {
+    Ok(raised(height))
+}
+
+#[derive(serde::Serialize)]
+struct WatchTimes {
+    events: usize,
+    check_ms: Percentiles<f64>,
+}
+
+/// Watches models against all the rest while they circle from where they start, and times the end of each frame.
+fn time_watches(engine: &mut Engine, models: &[&NodeInfo], starts: &[Placement]) -> Result<WatchTimes> {
+    engine.place_many(starts)?;
+    for model in models {
         engine.run(&Watch::new(&model.node).margin(MARGIN).into())?;
-        starts.push(Placement {
-            node: engine.scene().node(&model.node)?,
-            position: model.position,
-            rotation: model.rotation,
-        });
     }
     // The first check builds the trees of the meshes, as a server does beforehand.
     engine.advance(FRAME_TIME);
     engine.events();
     let mut times = Vec::new();
-    let mut event_count = 0;
+    let mut events = 0;
     for frame in 1..=FRAMES {
         let turn = DQuat::from_rotation_y((frame * FRAME_TIME).as_secs_f64());
         let offset = ORBIT_RADIUS * (turn * DVec3::X - DVec3::X);
@@ -75,13 +87,40 @@ pub fn watches(scene: Scene, count: usize, json: bool) -> Result<()> {
         let start = Instant::now();
         engine.advance(FRAME_TIME);
         times.push(start.elapsed());
-        event_count += engine.events().iter().filter_map(|event| event.encounter()).count();
+        events += engine.events().iter().filter_map(|event| event.encounter()).count();
     }
-    let times = Percentiles::of(times).in_ms();
-    console::print([match json {
-        true => json!({"watches": count, "frames": FRAMES, "events": event_count, "check_ms": times}).to_string(),
-        false => format!("{count} watches over {FRAMES} frames, with {event_count} events: {times}"),
-    }])
+    engine.run(&Unwatch::new().into())?;
+    engine.place_many(starts)?;
+    engine.advance(FRAME_TIME);
+    Ok(WatchTimes { events, check_ms: Percentiles::of(times).in_ms() })
+}
+
+/// Times the watches of `count` models: dragged through their neighbours, and carried just above them.
+pub fn watches(scene: Scene, count: usize, json: bool) -> Result<()> {
+    let mut engine = Engine::new(scene, None);
+    let all = models(&mut engine)?;
+    if count > all.len() {
+        return Err(Error::new(format!("--watches is {count}, and the scene has {} named models", all.len())));
+    }
+    let models = Vec::from_iter((0..count).map(|index| &all[index * all.len() / count]));
+    let mut starts = Vec::new();
+    for NodeInfo { node, position, rotation, .. } in &models {
+        starts.push(Placement { node: engine.scene().node(node)?, position: *position, rotation: *rotation });
+    }
+    let dragged = time_watches(&mut engine, &models, &starts)?;
+    for (model, start) in models.iter().zip(&mut starts) {
+        *start = lowered(&mut engine, &model.node, *start)?;
+    }
+    let carried = time_watches(&mut engine, &models, &starts)?;
+    if json {
+        return console::print([json!({"watches": count, "frames": FRAMES, "carried": carried, "dragged": dragged})]);
+    }
+    let line = |how: &str, WatchTimes { events, check_ms }| format!("{how}: {check_ms}; {events} events");
+    console::print([
+        format!("{count} watches over {FRAMES} frames"),
+        line("carried", carried),
+        line("dragged", dragged),
+    ])
 }
 
 /// Returns the time from each sending of a command until its reply has been read.

@@ -2,6 +2,7 @@
 //! two surfaces' trees together, down to pairs of triangles.
 
 mod body;
+mod part;
 mod search;
 mod triangles;
 

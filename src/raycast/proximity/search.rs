@@ -2,10 +2,11 @@
 //! cannot do better than the best so far (branch and bound).
 
 use super::{
-    body::{Body, Branch, Part},
+    body::{Body, PlacedBody},
+    part::{Branch, Culler, Part},
     triangles::{Impact, first_impact, nearest_points},
 };
-use crate::model::bounds::Aabb;
+use crate::{model::bounds::Aabb, raycast::bvh::WIDTH};
 use glam::{DAffine3, DMat3, DVec3};
 use std::cell::Cell;
 
@@ -67,70 +68,74 @@ pub fn first_approach(bodies: [Body; 2], reach: f64) -> Option<Approach> {
     Search::<true>::new(bodies, Limits::any_within(reach)).run(None)
 }
 
-/// The parts that a search has yet to visit.
-#[derive(Default)]
-struct Scratch {
-    parts: Vec<Part>,
-    /// A bound on what each can give, with its index.
-    queue: Vec<(f64, usize)>,
+/// A part that a search has yet to visit, with a bound on what it can give.
+struct Pending {
+    bound: f32,
+    part: Part,
 }
 
 thread_local! {
-    /// Most searches are so short that allocating would be much of their cost.
-    static SCRATCH: Cell<Scratch> = Cell::default();
+    /// Empty lists with room. Most searches are so short that allocating would be much of their cost.
+    static SPARE_LISTS: Cell<Vec<Vec<Pending>>> = Cell::default();
 }
 
-/// If `SWEPT` it looks for the least time, and else for the least distance at time 0.
+/// If `SWEPT` it looks for the least time, and else for the least distance.
 struct Search<'a, const SWEPT: bool> {
-    /// Their transforms lead into the search's space.
-    bodies: [Body<'a>; 2],
-    is_still: [bool; 2],
+    bodies: [PlacedBody<'a>; 2],
     world_from_search: DAffine3,
     limits: Limits,
     best: Option<Approach>,
-    /// A pair whose bound is over this is left out: a time or, unless `SWEPT`, the square of a distance.
-    cutoff: f64,
-    scratch: Scratch,
+    culler: Culler<SWEPT>,
+    spare_lists: Vec<Vec<Pending>>,
 }
 
-/// Returns the rotation and translation of a transform. Its scale and shear would distort distances.
-fn rigid_part(transform: &DAffine3) -> DAffine3 {
-    let x = transform.matrix3.x_axis.normalize_or(DVec3::X);
-    let z = x.cross(transform.matrix3.y_axis).try_normalize().unwrap_or_else(|| x.any_orthonormal_vector());
-    // If the two columns were all but parallel, rounding has turned their cross product.
-    let y = z.cross(x).try_normalize().unwrap_or_else(|| x.any_orthonormal_vector());
-    DAffine3::from_mat3_translation(DMat3::from_cols(x, y, x.cross(y)), transform.translation)
+/// Returns the rotation of a transform. Its scale and shear would distort distances.
+fn rotation_of(matrix: &DMat3) -> DMat3 {
+    let x = matrix.x_axis.normalize_or(DVec3::X);
+    let y = x.cross(matrix.y_axis).cross(x).try_normalize().unwrap_or_else(|| x.any_orthonormal_vector());
+    DMat3::from_cols(x, y, x.cross(y))
 }
 
 impl<'a, const SWEPT: bool> Search<'a, SWEPT> {
-    /// The search is along the axes of the larger body, whose boxes then stay tight.
+    /// The search is along the axes of the larger body, whose boxes then stay tight, and from the middle of the smaller,
+    /// where single precision is then at its best.
     fn new(mut bodies: [Body<'a>; 2], limits: Limits) -> Self {
-        let size = |body: &Body| {
-            let Aabb { min, max } = body.shape.bounds(1);
-            (body.transforms[1].matrix3 * (max - min)).length_squared()
+        let bounds_of = |body: &Body| {
+            let end = body.shape.bounds(1);
+            [if SWEPT { body.shape.bounds(0) } else { end }, end]
         };
-        let larger = usize::from(size(&bodies[1]) > size(&bodies[0]));
-        let world_from_search = rigid_part(&bodies[larger].transforms[1]);
-        let rotation = world_from_search.matrix3.transpose();
-        let is_still = bodies.each_ref().map(|body| !SWEPT || body.is_still());
+        let bounds = [bounds_of(&bodies[0]), bounds_of(&bodies[1])];
+        let size = |side: usize| {
+            let Aabb { min, max } = bounds[side][1];
+            (bodies[side].transforms[1].matrix3 * (max - min)).length_squared()
+        };
+        let larger = usize::from(size(1) > size(0));
+        let axes = rotation_of(&bodies[larger].transforms[1].matrix3);
+        let origin = bodies[1 - larger].transforms[1].transform_point3(bounds[1 - larger][1].centre());
         for transform in bodies.iter_mut().flat_map(|body| &mut body.transforms) {
-            transform.matrix3 = rotation * transform.matrix3;
-            transform.translation = rotation * (transform.translation - world_from_search.translation);
+            transform.matrix3 = axes.transpose() * transform.matrix3;
+            transform.translation = axes.transpose() * (transform.translation - origin);
         }
-        let cutoff = if SWEPT { 1.0 } else { limits.reach * limits.reach };
-        Self { bodies, is_still, world_from_search, limits, best: None, cutoff, scratch: SCRATCH.take() }
+        let [a, b] = bodies;
+        Self {
+            bodies: [PlacedBody::new(a, bounds[0]), PlacedBody::new(b, bounds[1])],
+            world_from_search: DAffine3::from_mat3_translation(axes, origin),
+            limits,
+            best: None,
+            culler: Culler::new(limits.reach, 1.0),
+            spare_lists: SPARE_LISTS.take(),
+        }
     }
 
-    fn run(mut self, earlier: Option<&Approach>) -> Option<Approach> {
-        self.scratch.parts.extend([0, 1].map(|side| self.bodies[side].root(self.is_still[side])));
+    fn run(&mut self, earlier: Option<&Approach>) -> Option<Approach> {
         if let Some(earlier) = earlier {
             self.visit_leaves(earlier.leaves);
         }
-        if let Some(bound) = self.bound([0, 1]) {
-            self.visit([0, 1], bound);
+        let roots = [self.bodies[0].root, self.bodies[1].root];
+        if let Some(bound) = self.culler.bound(&roots[0], &roots[1]) {
+            self.visit(roots.each_ref(), bound);
         }
-        self.scratch.parts.clear();
-        SCRATCH.set(std::mem::take(&mut self.scratch));
+        SPARE_LISTS.set(std::mem::take(&mut self.spare_lists));
         let is_settled = self.best.is_some_and(|best| SWEPT || best.distance <= self.limits.enough);
         let found = if is_settled { self.best } else { self.burial().or(self.best) }?;
         Some(Approach { points: found.points.map(|point| self.world_from_search.transform_point3(point)), ..found })
@@ -143,121 +148,79 @@ impl<'a, const SWEPT: bool> Search<'a, SWEPT> {
         Some(Approach { time: 1.0, distance: 0.0, points: [point; 2], leaves: [Branch::Root; 2] })
     }
 
-    /// Adds the parts of a branch of one side to the scratch, where the two roots are first.
-    fn split(&mut self, side: usize, branch: Branch) -> std::ops::Range<usize> {
-        let parts = &mut self.scratch.parts;
-        let [start, end] = parts[1 - side].boxes;
-        let first = parts.len();
-        self.bodies[side].split(branch, self.is_still[side], &start.union(end), self.limits.reach, parts);
-        first..parts.len()
+    /// Returns the parts of a branch of one side that matter beside a part of the other.
+    fn split(&mut self, side: usize, branch: Branch, other: &Part) -> Vec<Pending> {
+        let mut children = self.spare_lists.pop().unwrap_or_default();
+        let [first, second] = &mut self.bodies;
+        let (body, other_body) = if side == 0 { (first, second) } else { (second, first) };
+        body.split(branch, &other_body.root, self.limits.reach, |part| {
+            if let Some(bound) = self.culler.bound(&part, other) {
+                children.push(Pending { bound, part });
+            }
+        });
+        children
+    }
+
+    fn recycle(&mut self, mut list: Vec<Pending>) {
+        list.clear();
+        self.spare_lists.push(list);
     }
 
     fn visit_leaves(&mut self, leaves: [Branch; 2]) {
-        let [own, others] = [0, 1].map(|side| self.split(side, leaves[side]));
-        for pair in own.flat_map(|own| others.clone().map(move |other| [own, other])) {
-            if pair.iter().all(|&index| self.scratch.parts[index].triangle.is_some())
-                && let Some(bound) = self.bound(pair)
+        let other_root = self.bodies[1].root;
+        let own = self.split(0, leaves[0], &other_root);
+        for Pending { part, .. } in own.iter().filter(|pending| pending.part.facet.is_some()) {
+            if self.culler.cutoff >= 0.0 {
+                self.visit_children(1, leaves[1], part);
+            }
+        }
+        self.recycle(own);
+    }
+
+    /// `bound` is that of the pair.
+    fn visit(&mut self, pair @ [a, b]: [&Part; 2], bound: f32) {
+        if let (Some(first), Some(second)) = (&a.facet, &b.facet) {
+            return self.test_triangles([first.number, second.number], [a.branch, b.branch], bound);
+        }
+        let side = usize::from(a.facet.is_some() || b.size > a.size);
+        self.visit_children(side, pair[side].branch, pair[1 - side]);
+    }
+
+    fn visit_children(&mut self, side: usize, branch: Branch, other: &Part) {
+        let mut children = self.split(side, branch, other);
+        if children.len() > WIDTH {
+            children.sort_by(|a, b| a.bound.total_cmp(&b.bound));
+        }
+        // Parts are large, so the few of a node are picked in turn and not sorted.
+        for group in children.chunks_mut(WIDTH) {
+            while let Some(next) =
+                group.iter_mut().filter(|it| it.bound <= self.culler.cutoff).min_by(|a, b| a.bound.total_cmp(&b.bound))
             {
-                self.visit(pair, bound);
+                let bound = std::mem::replace(&mut next.bound, f32::NAN);
+                self.visit(if side == 0 { [&next.part, other] } else { [other, &next.part] }, bound);
             }
         }
+        self.recycle(children);
     }
 
-    /// `pair` has the index of a part of each body, and `bound` is theirs.
-    fn visit(&mut self, pair: [usize; 2], bound: f64) {
-        let [a, b] = pair.map(|index| &self.scratch.parts[index]);
-        if a.triangle.is_some() && b.triangle.is_some() {
-            return self.test_triangles(pair, bound);
-        }
-        let side = usize::from(a.triangle.is_some() || b.size > a.size);
-        let children = self.split(side, [a, b][side].branch);
-        let with_child = |child: usize| if side == 0 { [child, pair[1]] } else { [pair[0], child] };
-        let first = self.scratch.queue.len();
-        for child in children.clone() {
-            if let Some(bound) = self.bound(with_child(child)) {
-                self.scratch.queue.push((bound, child));
-            }
-        }
-        self.scratch.queue[first..].sort_by(|a, b| a.0.total_cmp(&b.0));
-        for at in first..self.scratch.queue.len() {
-            let (bound, child) = self.scratch.queue[at];
-            if bound > self.cutoff {
-                break;
-            }
-            self.visit(with_child(child), bound);
-        }
-        self.scratch.queue.truncate(first);
-        self.scratch.parts.truncate(children.start);
-    }
-
-    fn test_triangles(&mut self, pair: [usize; 2], bound: f64) {
-        let parts = pair.map(|index| &self.scratch.parts[index]);
-        let [Some(a), Some(b)] = parts.map(|part| part.triangle.as_ref()) else { return };
-        let impact = match SWEPT {
-            true => first_impact([a, b], self.limits.reach, [bound, self.cutoff]),
-            false => Some(Impact { time: 1.0, points: nearest_points(&a[0], &b[0]) }),
+    fn test_triangles(&mut self, numbers: [usize; 2], leaves: [Branch; 2], bound: f32) {
+        let [a, b] = &self.bodies;
+        let impact = if SWEPT {
+            let latest = self.best.map_or(1.0, |best| best.time);
+            let triangles = [&a.moving_triangle(numbers[0]), &b.moving_triangle(numbers[1])];
+            first_impact(triangles, self.limits.reach, [f64::from(bound).min(latest), latest])
+        } else {
+            Some(Impact { time: 1.0, points: nearest_points(&a.triangle(numbers[0], 1), &b.triangle(numbers[1], 1)) })
         };
         let Some(Impact { time, points }) = impact else { return };
         let distance = points[0].distance(points[1]);
         if distance <= self.limits.reach {
-            self.best = Some(Approach { time, distance, points, leaves: parts.map(|part| part.branch) });
-            if SWEPT {
-                self.cutoff = time.next_down();
-            } else {
+            self.best = Some(Approach { time, distance, points, leaves });
+            if !SWEPT {
                 self.limits.tighten(distance);
-                self.cutoff = self.limits.reach * self.limits.reach.abs();
             }
+            // Nothing comes before time 0.
+            self.culler = Culler::new(self.limits.reach, if time > 0.0 { time } else { -1.0 });
         }
     }
-
-    /// Returns the least time or squared distance that two parts can give, unless that is over the cutoff.
-    #[inline]
-    fn bound(&self, pair: [usize; 2]) -> Option<f64> {
-        let parts @ [a, b] = pair.map(|index| &self.scratch.parts[index]);
-        // Along each axis, how far `b` is above `a`, and how far below.
-        let gaps = |end: usize| [b.boxes[end].min - a.boxes[end].max, a.boxes[end].min - b.boxes[end].max];
-        let bound = match SWEPT {
-            true => entry_time(gaps(0), gaps(1), self.limits.reach)?,
-            false => gaps(0)[0].max(gaps(0)[1]).max(DVec3::ZERO).length_squared(),
-        };
-        (bound <= self.cutoff && !self.has_separating_axis(parts)).then_some(bound)
-    }
-
-    /// Tries the axes that boxes know nothing of: a slanting wall's box may hold much that is far from it.
-    #[inline]
-    fn has_separating_axis(&self, parts @ [a, b]: [&Part; 2]) -> bool {
-        let separates = |axis: DVec3| {
-            let gaps = |end: usize| {
-                let [[a_low, a_high], [b_low, b_high]] = parts.map(|part| part.extent(axis, end));
-                [b_low - a_high, a_low - b_high]
-            };
-            let start = gaps(0);
-            let side = usize::from(start[1] > start[0]);
-            let least = (self.limits.reach * self.limits.reach) * axis.length_squared();
-            let is_wide = |gap: f64| gap > 0.0 && gap * gap > least;
-            is_wide(start[side]) && (!SWEPT || is_wide(gaps(1)[side]))
-        };
-        let by_normal = |part: &Part| part.triangle.is_some_and(|[[a, b, c], _]| separates((b - a).cross(c - a)));
-        let are_triangles = a.triangle.is_some() && b.triangle.is_some();
-        by_normal(a) || by_normal(b) || are_triangles && separates(b.boxes[0].centre() - a.boxes[0].centre())
-    }
-}
-
-/// Returns the first time at which two boxes may be within `reach`, given their gaps at times 0 and 1. This is the slab
-/// test of a ray, with moving slabs.
-#[inline]
-fn entry_time(start: [DVec3; 2], end: [DVec3; 2], reach: f64) -> Option<f64> {
-    let least = start[0].min(end[0]).max(start[1].min(end[1])).max(DVec3::ZERO);
-    if least.length_squared() > reach * reach {
-        return None;
-    }
-    let (mut entry, mut exit) = (0.0f64, 1.0f64);
-    for (start, end) in (0..2).flat_map(|side| (0..3).map(move |axis| (start[side][axis], end[side][axis]))) {
-        if start > reach {
-            entry = entry.max((start - reach) / (start - end));
-        } else if end > reach {
-            exit = exit.min((reach - start) / (end - start));
-        }
-    }
-    (entry <= exit).then_some(entry)
 }

@@ -93,7 +93,8 @@ pub fn first_impact(triangles: [&MovingTriangle; 2], reach: f64, [earliest, late
     let velocities = triangles.map(|[start, end]| [0, 1, 2].map(|vertex| end[vertex] - start[vertex]));
     let mut time = earliest;
     for advance in 1..=MAX_ADVANCES {
-        let [a, b] = [0, 1].map(|side| [0, 1, 2].map(|at| triangles[side][0][at] + velocities[side][at] * time));
+        let at_time = |[a, b, c]: Triangle, [u, v, w]: [DVec3; 3]| [a + u * time, b + v * time, c + w * time];
+        let (a, b) = (at_time(triangles[0][0], velocities[0]), at_time(triangles[1][0], velocities[1]));
         let points @ [on_a, on_b] = nearest_points(&a, &b);
         let distance = on_a.distance(on_b);
         if distance <= reach {
