@@ -8,6 +8,7 @@
 const WAVE_TURN = 6.2831853;
 const FIRST_GUST = 3u;
 const FIRST_WAVE = 9u;
+const RIPPLE_SHIFT = 0.6;
 const MIN_GUST_GAIN = 0.2;
 
 struct WaterVaryings {
@@ -81,6 +82,6 @@ fn facet_at(first_row: u32, point: vec2f, footprint: mat2x2f) -> Facet {
     let variances = rows[first_row + 2u];
     let first_ripple = first_row + FIRST_WAVE + counts.x;
     let waves = filtered_waves(first_row + FIRST_WAVE, first_ripple, variances.x, point, footprint);
-    let ripples = filtered_waves(first_ripple, first_ripple + counts.y, variances.y, point, footprint);
+    let ripples = filtered_waves(first_ripple, first_ripple + counts.y, variances.y, point + RIPPLE_SHIFT * waves.slope, footprint);
     return Facet(waves.slope + gain * ripples.slope, waves.variance + gain * gain * ripples.variance + variances.z);
 }

@@ -18,6 +18,8 @@ const LONGEST_PER_PEAK: f64 = 1.8;
 const STORM: f64 = 30.0;
 /// Waves shorter than this are ripples, which gusts raise and lay.
 const RIPPLE_LENGTH: f64 = 0.6;
+/// The metres by which a long wave's unit of slope shifts the shading of ripples, which would else form a lattice.
+const RIPPLE_SHIFT: f64 = 0.6;
 /// A wave of less slope than this is left out.
 const MIN_STEEPNESS: f64 = 2e-4;
 
@@ -227,7 +229,7 @@ impl Waves {
     /// Returns the surface within the two axes of a pixel's footprint. What is too fine for that becomes variance (Bruneton,
     /// Neyret and Holzschuch, "Real-time Realistic Ocean Lighting using Seamless Transitions from Geometry to BRDF", 2010).
     pub fn facet(&self, point: DVec2, footprint: [DVec2; 2]) -> Facet {
-        let filtered = |waves: &[Wave]| {
+        let filtered = |waves: &[Wave], point: DVec2| {
             let mut sum = Facet::default();
             for wave in waves {
                 let share = wave.resolved_share(footprint);
@@ -238,7 +240,8 @@ impl Waves {
         };
         let gust = |wave: &Wave| wave.resolved_share(footprint) * wave.amplitude * wave.phase_at(point).cos();
         let gain = (1.0 + self.gusts.iter().map(gust).sum::<f64>()).max(MIN_GUST_GAIN);
-        let [long, ripples] = [filtered(&self.long), filtered(&self.ripples)];
+        let long = filtered(&self.long, point);
+        let ripples = filtered(&self.ripples, point + RIPPLE_SHIFT * long.slope);
         Facet {
             slope: long.slope + gain * ripples.slope,
             variance: long.variance + gain * gain * ripples.variance + self.roughness,

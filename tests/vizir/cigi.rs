@@ -433,6 +433,16 @@ fn terrain_and_blocks_answer_for_their_heights() {
 }
 
 #[test]
+fn the_height_of_terrain_on_water_is_that_of_its_waves() {
+    let mut host = Host::new(r#"<Water ty="-5" width="900" depth="900" swell="1"/>"#, true, [0.0; 3]);
+    let found = host.client.ok(json!({"cmd": "ray", "origin": [25, 9, 0], "direction": [0, -1, 0]}));
+    let wave = vector(&found["hit"]["position"])[1];
+    assert!((0.005..1.0).contains(&(wave + 5.0).abs()), "{wave}");
+    let answer = host.ask(height(1, 1, 0, point(0.0, 25.0, 0.0)), 102);
+    assert_within_a_millimetre([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [wave, 0.0, 0.0]);
+}
+
+#[test]
 fn lines_of_sight_pass_glass_and_name_the_entity_that_they_hit() {
     let mut host = Host::new(&square("glass", r#"tz="-4""#), true, [0.0; 3]);
     host.send(&[

@@ -35,7 +35,8 @@ fn write_subscene(fixture: &Fixture) {
         square("own", r#"name="Arm" tz="-2""#).replace("square.geo", "own.geo"),
         square("sheet", r#"tx="9" tz="-5""#),
         square("glass", r#"tx="3" tz="-5""#),
-        r#"<Sky material="sky.material.xml"/><Light radius="9" fov="90" shadowMapCount="1"/>
+        r#"<Mirror tx="-2" tz="-5" width="1" height="1"/><Water ty="-3" width="9" depth="19"/>
+        <Sky material="sky.material.xml"/><Light radius="9" fov="90" shadowMapCount="1"/>
         <Emitter material="builtin:materials/smoke.material.xml" particleEffect="steam.particle.xml" maxCount="9"
             respawnCount="1" tz="9"/>
         <Compute computeBuffer="dust.compute.xml" material="red.material.xml" drawType="points" elementsCount="2"

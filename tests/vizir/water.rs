@@ -3,7 +3,7 @@
 use crate::support::*;
 use glam::DVec3;
 use serde_json::{Value, json};
-use vizir::{Engine, Scene, View};
+use vizir::{Engine, Projection, Scene, View};
 
 const SKY: &str = r#"<Environment time="2026-06-21T12:00:00Z" latitude="50" longitude="0"/>"#;
 
@@ -32,6 +32,7 @@ fn still_water_answers_rays_at_its_level_and_within_its_scaled_sides() {
     assert_near(vector(&found["normal"]), [0.0, 1.0, 0.0]);
     assert_near(vector(&hit(&mut engine, [0.0, -5.0, 0.0], [1.0, 1.0, 0.0])["position"]), [3.0, -2.0, 0.0]);
     assert!(hit(&mut engine, [6.1, 1.0, 0.0], [0.0, -1.0, 0.0]).is_null());
+    assert!(hit(&mut engine, [0.0, 1.0, 3.1], [0.0, -1.0, 0.0]).is_null());
     run(&mut engine, r#"{"cmd":"set","node":"Pond","visible":false}"#);
     assert!(hit(&mut engine, [0.0, 1.0, 0.0], [0.0, -1.0, 0.0]).is_null());
 }
@@ -124,6 +125,33 @@ fn waves_are_drawn_where_the_ray_tracer_has_them_and_stand_still_in_the_distance
     // In these rows a pixel is longer than any wave.
     for at in (0..SIDE).flat_map(|x| [[x, 32], [x, 33]]) {
         assert_pixel_bytes(&drawn[1], at, pixel(&drawn[0], at));
+    }
+}
+
+#[test]
+fn two_screens_show_the_water_and_a_mirror_as_one_picture_does() {
+    let fixture = Fixture::new();
+    let nodes = [
+        r#"<Water ty="-2" width="900" depth="900"/><Sky material="builtin:materials/sky.material.xml"/>"#,
+        r#"<Mirror tx="0.3" ty="1.5" tz="-3" ry="15" width="3" height="1"/>"#,
+        &square("red", r#"tx="1" tz="-12" sy="3""#),
+        &square("green", r#"tx="4" ty="4" tz="3" ry="180""#),
+    ];
+    let (mut scene, mut renderer) = fixture.open(&nodes.concat()).unwrap();
+    let mut draw = |[left, right]: [f64; 2], width: u32| {
+        let lens = Projection::OffAxis { left, right, bottom: -45.0, top: 45.0 };
+        let view = View::look_at([0.0; 3], [0.0, 0.0, -1.0]).with_projection(lens).unwrap();
+        renderer.resize(&scene, [width, 128]).unwrap();
+        renderer.picture(&mut scene, &view).unwrap()
+    };
+    let whole = draw([-45.0, 45.0], 128);
+    let halves = [draw([-45.0, 0.0], 64), draw([0.0, 45.0], 64)];
+    for [x, y] in (56..72).flat_map(|x| (0..128).map(move |y| [x, y])) {
+        let [joined, wanted] = [pixel(&halves[x as usize / 64], [x % 64, y]), pixel(&whole, [x, y])];
+        assert!(
+            (0..3).all(|channel| joined[channel].abs_diff(wanted[channel]) <= 8),
+            "{joined:?} {wanted:?} at {x}, {y}"
+        );
     }
 }
 

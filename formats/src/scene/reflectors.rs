@@ -102,7 +102,7 @@ impl Mirror {
 
 impl Water {
     const DEFAULT_WIND: [f64; 2] = [3.0, 0.0];
-    const DEFAULT_COLOR: [f64; 3] = [0.012, 0.032, 0.036];
+    const DEFAULT_COLOR: [f64; 3] = [0.012, 0.024, 0.027];
 
     /// A basin is taken to be sheltered, however much of the sea is drawn.
     fn default_fetch([width, depth]: [f64; 2]) -> f64 {

@@ -168,6 +168,10 @@ fn cast_at_water(world: &World, id: NodeId, query: &RayQuery, nearest: &mut Near
     let node = &world.graph[id];
     let Some(water) = world.water(id).filter(|_| query.threshold.is_met_by(node.opacity())) else { return };
     let Some(ray) = Ray { t_max: nearest.t_max, ..query.ray }.to_local(&water.world_from_water) else { return };
+    // Pictures show water only from above.
+    if query.is_line_of_sight && ray.direction.y >= 0.0 {
+        return;
+    }
     let waves = world.waves(&water);
     let Some(t) = water.intersect(&waves, &ray, WaveSearch::EXACT) else { return };
     let slope = waves.slope(ray.at(t).xz());

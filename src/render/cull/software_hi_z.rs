@@ -17,6 +17,8 @@ const OVERLAP: f64 = 1.0 / 256.0;
 const MARGIN: f64 = 3.0;
 /// How far in clip depth a box must lie behind the occluders, which is more than a device's depth buffer rounds.
 const DEPTH_MARGIN: f64 = 1e-6;
+/// What is nearer to the camera's own plane than so many metres has no place on the screen.
+const MIN_DEPTH: f64 = 1e-6;
 /// Only so many triangles are drawn, the largest on screen, which bounds the time.
 const MAX_TRIANGLES: usize = 1000;
 /// A tile whose uncovered part falls into more pieces than this stays open.
@@ -60,8 +62,11 @@ pub struct SoftwareHiZ {
 
 /// Returns the part of a convex polygon in clip space that lies beyond the near plane.
 pub fn beyond_near_plane(corners: &[DVec4]) -> ArrayVec<DVec4, 6> {
+    let mut beyond = ArrayVec::<_, 6>::new();
+    polygon::split(corners, |clip| clip.z + clip.w, |corner| beyond.push(corner), drop);
+    // A reflection's oblique near plane also has points beyond it that lie behind the camera.
     let mut kept = ArrayVec::new();
-    polygon::split(corners, |clip| clip.z + clip.w, |corner| kept.push(corner), drop);
+    polygon::split(&beyond, |clip| clip.w - MIN_DEPTH, |corner| kept.push(corner), drop);
     kept
 }
 

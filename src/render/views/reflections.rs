@@ -25,9 +25,10 @@ use vizir_formats::pipeline::Pipeline;
 
 /// The most reflections of one picture. Those that are largest on the screen get them.
 const MAX_REFLECTIONS: usize = 8;
-/// Viewports that the last picture did not use are kept up to this count, and up to so many times its pixels.
+/// Viewports that the last picture did not use are kept up to this count, and up to so many times the pixels of the largest
+/// picture, since screens are drawn by turns.
 const MAX_IDLE: usize = 32;
-const MAX_IDLE_PICTURES: u64 = 3;
+const MAX_IDLE_PICTURES: u64 = 4;
 /// The side of the warm-up's picture.
 const WARMUP_SIDE: u32 = 32;
 
@@ -41,6 +42,7 @@ pub struct Reflections {
     viewports: Vec<Viewport>,
     /// From the least recently used.
     idle: Vec<Viewport>,
+    most_idle_pixels: u64,
 }
 
 /// Returns the number and the camera of each reflector that gets a picture.
@@ -85,6 +87,7 @@ impl Reflections {
             reflections: Vec::new(),
             viewports: Vec::new(),
             idle: Vec::new(),
+            most_idle_pixels: 0,
         }
     }
 
@@ -165,8 +168,8 @@ impl Reflections {
             self.reflections.push(Reflection { node, camera, map });
             self.viewports.push(viewport);
         }
-        let most_pixels = MAX_IDLE_PICTURES * pixel_count(viewer);
-        while self.idle.len() > MAX_IDLE || self.idle.iter().map(pixel_count).sum::<u64>() > most_pixels {
+        self.most_idle_pixels = self.most_idle_pixels.max(MAX_IDLE_PICTURES * pixel_count(viewer));
+        while self.idle.len() > MAX_IDLE || self.idle.iter().map(pixel_count).sum::<u64>() > self.most_idle_pixels {
             self.idle.remove(0);
         }
     }
