@@ -86,6 +86,9 @@ fn main(@location(0) unscaled: vec3f, @location(1) world_direction: vec3f) -> @l
 #ifdef _F05_Outdoors
     let seen = normalize(world_direction);
     color = sky_dome(seen, max(length(dpdx(seen)), length(dpdy(seen))));
+    if frame.is_probe != 0u {
+        color = vec3f(frame.relighting.even_sky_seen * even_sky(seen, 0.0));
+    }
 #endif
     // Fog lies in a layer about 100 m deep, so it hides the horizon first.
     let depth = 100.0 / max(direction.y, 1e-3);

@@ -25,9 +25,11 @@ pub enum BakeVersion {
     V1 = 1,
     /// It also covers the reflectance, the maps' addressing, and the flags of an author's own shader.
     V2 = 2,
-    /// The file has the fields from `mode` on.
-    #[default]
+    /// The file has the fields from `mode` to `divided_cells`.
     V3 = 3,
+    /// It also has `sky_layers`.
+    #[default]
+    V4 = 4,
 }
 
 /// How a scene's light was baked. The default is that of versions 1 and 2.
@@ -37,6 +39,52 @@ pub struct BakeMode {
     pub is_physical: bool,
     /// All lamps and suns stay live, and only their bounces are baked.
     pub has_live_lamps: bool,
+    /// It is baked for a sky, which takes the place of the scene's environment map and of its ambient and directional lights.
+    /// The file says so by having [`Bake::sky_layers`].
+    pub has_sky: bool,
+}
+
+/// The illuminance in lux that is 1 in [`SkyLayers::photometric`].
+pub const PHOTOMETRIC_UNIT: f64 = 100.0;
+
+/// The light of one kind of source, laid out as the bake's own is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BakeLayer {
+    /// As [`Bake::texels`].
+    pub texels: Vec<u32>,
+    /// For each patch, its [`LightMapPatch::texels`].
+    pub patch_texels: Vec<[u32; 4]>,
+    /// As [`ProbeVolume::light`].
+    pub probes: Vec<u32>,
+}
+
+impl BakeLayer {
+    /// Returns one with no light, of a bake's sizes.
+    pub fn black(bake: &Bake) -> Self {
+        Self {
+            texels: vec![0; bake.size.iter().product::<u32>() as usize],
+            patch_texels: vec![[0; 4]; bake.patches.len()],
+            probes: vec![0; 6 * bake.grid.size.iter().product::<u32>() as usize],
+        }
+    }
+}
+
+/// The light whose strength follows the hour. The bake's own is then that of emissive surfaces and plain lamps.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SkyLayers {
+    /// What arrives straight from an even white sky.
+    pub direct: BakeLayer,
+    /// What that sky gives by bounces.
+    pub bounced: BakeLayer,
+    /// What photometric lamps give, if there are any.
+    pub photometric: Option<BakeLayer>,
+}
+
+impl SkyLayers {
+    /// Returns them in the order of the fields.
+    pub fn iter(&self) -> impl Iterator<Item = &BakeLayer> {
+        [&self.direct, &self.bounced].into_iter().chain(&self.photometric)
+    }
 }
 
 /// A scene's baked light. All values are irradiance, encoded by [`pack_rgb9e5`]; 1 makes a white surface white.
@@ -58,14 +106,16 @@ pub struct Bake {
     pub texels: Vec<u32>,
     /// The irradiance probes, which light whatever has no light map.
     pub grid: ProbeVolume,
-    /// Stored as a byte for each field.
+    /// Stored as a byte for each of its first two fields.
     pub mode: BakeMode,
-    /// Whether it holds an environment map's light. Stored as a byte.
+    /// Whether it holds the light of an environment map or a sky. Stored as a byte.
     pub has_environment: bool,
     /// The light map's cells at walls, by their indices.
     pub patches: Vec<LightMapPatch>,
     /// The grid's cells at walls, by their indices.
     pub divided_cells: Vec<DividedCell>,
+    /// Stored as a list of none, two or three layers.
+    pub sky_layers: Option<SkyLayers>,
 }
 
 /// The state of a mesh, a light or an environment when it was baked.
@@ -162,13 +212,13 @@ pub fn unpack_rgb9e5(texel: u32) -> [f32; 3] {
 impl Bake {
     /// Reads a file, and checks its checksum, its sizes and its indices.
     pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
-        let (mut reader, version) = Reader::new(file, bytes, SIGNATURE, &[1, 2, 3])?;
+        let (mut reader, version) = Reader::new(file, bytes, SIGNATURE, &[1, 2, 3, 4])?;
         if reader.value::<u32>()? != checksum([&bytes[12..]]) {
             return Err(file.error("the file is damaged or cut off"));
         }
         let text = |reader: &mut Reader| Ok(String::from_utf8_lossy(&reader.counted::<u8>()?).into_owned());
         let mut bake = Self {
-            version: [BakeVersion::V1, BakeVersion::V2, BakeVersion::V3][version as usize - 1],
+            version: [BakeVersion::V1, BakeVersion::V2, BakeVersion::V3, BakeVersion::V4][version as usize - 1],
             moving: read_list(&mut reader, text)?,
             inputs: read_list(&mut reader, |it| {
                 Ok(InputRecord { name: text(it)?, checksums: it.value()?, world: it.value()? })
@@ -189,12 +239,27 @@ impl Bake {
         };
         if bake.version >= BakeVersion::V3 {
             let [is_physical, has_live_lamps, has_environment] = reader.value::<[u8; 3]>()?.map(|byte| byte != 0);
-            bake.mode = BakeMode { is_physical, has_live_lamps };
+            bake.mode = BakeMode { is_physical, has_live_lamps, has_sky: false };
             bake.has_environment = has_environment;
             bake.patches = reader.counted()?;
             bake.divided_cells = reader.counted()?;
         }
-        if bake.is_consistent() { Ok(bake) } else { Err(file.error("its parts do not fit together")) }
+        let mut has_stray_layer = false;
+        if bake.version >= BakeVersion::V4 {
+            let layers = read_list(&mut reader, |it| {
+                Ok(BakeLayer { texels: it.counted()?, patch_texels: it.counted()?, probes: it.counted()? })
+            })?;
+            has_stray_layer = !matches!(layers.len(), 0 | 2 | 3);
+            let mut layers = layers.into_iter();
+            let of_sky = layers.next().zip(layers.next());
+            bake.sky_layers = of_sky.map(|(direct, bounced)| SkyLayers { direct, bounced, photometric: layers.next() });
+            bake.mode.has_sky = bake.sky_layers.is_some();
+        }
+        if bake.is_consistent() && !has_stray_layer {
+            Ok(bake)
+        } else {
+            Err(file.error("its parts do not fit together"))
+        }
     }
 
     fn is_consistent(&self) -> bool {
@@ -209,8 +274,17 @@ impl Bake {
             && self.layouts.iter().all(|it| it.indices.iter().all(|&index| (index as usize) < it.corners.len()))
             && self.patches.iter().all(|it| it.is_valid() && (it.index as usize) < self.texels.len())
             && self.divided_cells.iter().all(|it| it.is_valid() && (it.index as usize) < self.grid.light.len() / 6)
+            && self.layers().all(|it| {
+                [it.texels.len(), it.patch_texels.len(), it.probes.len()]
+                    == [self.texels.len(), self.patches.len(), self.grid.light.len()]
+            })
             && self.patches.is_sorted_by(|a, b| a.index < b.index)
             && self.divided_cells.is_sorted_by(|a, b| a.index < b.index)
+    }
+
+    /// Returns its [sky layers](SkyLayers::iter), if it has any.
+    pub fn layers(&self) -> impl Iterator<Item = &BakeLayer> {
+        self.sky_layers.iter().flat_map(SkyLayers::iter)
     }
 
     /// Returns the patch of the light map's cell that starts at a texel.
@@ -250,6 +324,14 @@ impl Bake {
             body.array(&[self.mode.is_physical, self.mode.has_live_lamps, self.has_environment].map(u8::from));
             body.counted(&self.patches);
             body.counted(&self.divided_cells);
+        }
+        if self.version >= BakeVersion::V4 {
+            body.count(self.layers().count());
+            for layer in self.layers() {
+                body.counted(&layer.texels);
+                body.counted(&layer.patch_texels);
+                body.counted(&layer.probes);
+            }
         }
 
         let mut file = Writer::new(SIGNATURE, self.version as usize);

@@ -70,6 +70,19 @@ struct Frame {
     // Where the pictures of mirrors and water start and end in `rows`. reflection.wgsl explains them.
     reflection_rows: vec2u,
     weather: Weather,
+    relighting: Relighting,
+}
+
+// How light that is worked out once follows a sky. `src/model/sky/relighting.rs` explains it.
+struct Relighting {
+    // What multiplies a bake's layers of bounced sky light and of photometric lamps.
+    bounce_gain: vec3f,
+    photometric_gain: f32,
+    // While a reflection probe is captured: 1 if it sees the even sky, and 1 if that lights surfaces. Else 0.
+    even_sky_seen: f32,
+    even_sky_light: f32,
+    // How many layers lie one below the other in `baked_light_map` and `baked_probes`.
+    baked_layers: u32,
 }
 
 // The hour and the weather. sky.wgsl shades with them.

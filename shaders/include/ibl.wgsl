@@ -12,6 +12,11 @@ fn prefiltered_level(roughness: f32) -> f32 {
     return select(ROUGHEST_LEVEL + log2(max(roughness, 0.125)), 8.0 * roughness, roughness < 0.125);
 }
 
+// The even sky of `src/model/sky/relighting.rs` at a level: white, above a grey ground.
+fn even_sky(direction: vec3f, level: f32) -> f32 {
+    return mix(0.16, 1.0, saturate(0.5 + 0.5 * direction.y * exp2(max(ROUGHEST_LEVEL - level, 0.0))));
+}
+
 fn environment_light(direction: vec3f, level: f32) -> vec3f {
     var light = vec3f(0.0);
 #ifdef HAS_ENVIRONMENT_MAP
@@ -20,7 +25,7 @@ fn environment_light(direction: vec3f, level: f32) -> vec3f {
     light += frame.environment_intensity * textureSampleLevel(environment_cubes, environment_sampler, turned, frame.environment_cube, level).rgb;
 #endif
 #ifdef HAS_SKY
-    light += sky_light(direction, level);
+    light += sky_light(direction, level) + frame.relighting.even_sky_light * even_sky(direction, level);
 #endif
     return light;
 }

@@ -28,13 +28,39 @@ fn side_of_wall(texel: vec3f, from_centre: vec2f, footprint: LightMapFootprint) 
     return u32(dot(plane.xy, from_centre) + reach * sign(dot(plane.xy, footprint.to_eye)) > plane.w);
 }
 
-// The baked irradiance at a light map's u and v, which a position has. Each side of a wall has its own, up to the wall's foot.
+// The light at a place in the first layer of `baked_light_map`, with that of the other layers.
+fn light_map_sample(uv: vec2f) -> vec3f {
+    var light = textureSampleLevel(baked_light_map, baked_sampler, uv, 0.0).rgb;
+    for (var layer = 1u; layer < baked_layer_count(); layer++) {
+        let below = vec2f(0.0, f32(layer) / f32(baked_layer_count()));
+        light += baked_layer_gain(layer) * textureSampleLevel(baked_light_map, baked_sampler, uv + below, 0.0).rgb;
+    }
+    return light;
+}
+
+// Likewise for one texel.
+fn light_map_texel(texel: vec2u) -> vec3f {
+    var light = textureLoad(baked_light_map, texel, 0).rgb;
+    for (var layer = 1u; layer < baked_layer_count(); layer++) {
+        let below = vec2u(0u, layer * textureDimensions(baked_light_map).y / baked_layer_count());
+        light += baked_layer_gain(layer) * textureLoad(baked_light_map, texel + below, 0).rgb;
+    }
+    return light;
+}
+
+// `light_map_irradiance_facing`, with the colour that a sky has on level ground.
 fn light_map_irradiance(uv: vec2f, position: vec3f) -> vec3f {
+    return light_map_irradiance_facing(uv, position, vec3f(0.0, 1.0, 0.0));
+}
+
+// The baked irradiance at a light map's u and v, which a position has. Each side of a wall has its own, up to the wall's foot.
+fn light_map_irradiance_facing(uv: vec2f, position: vec3f, normal: vec3f) -> vec3f {
+    turn_to_sky(normal);
     let size = textureDimensions(baked_light_map);
     let at = uv * vec2f(size) - 0.5;
     let footprint = light_map_footprint(at, position);
     let address = vec3u(textureLoad(baked_light_map, vec2u(at) + vec2u(size.x / 2u, 0u), 0).rgb);
-    var light = textureSampleLevel(baked_light_map, baked_sampler, uv, 0.0).rgb;
+    var light = light_map_sample(uv);
     if any(address != vec3u(0u)) {
         let first = address.xy | (vec2u(address.z & 15u, address.z >> 4u) << vec2u(9u));
         let from_centre = vec3f(fract(at) - 0.5, 0.0);
@@ -47,7 +73,7 @@ fn light_map_irradiance(uv: vec2f, position: vec3f) -> vec3f {
         for (var mask = u32(numbers[1].z); mask != 0u; mask &= mask - 1u) {
             let number = firstTrailingBit(mask);
             let corner = corner_offset(number);
-            let share = corner_weight(corner, from_centre) * vec4f(textureLoad(baked_light_map, first + corner.xy, 0).rgb, 1.0);
+            let share = corner_weight(corner, from_centre) * vec4f(light_map_texel(first + corner.xy), 1.0);
             own += share * f32((own_corners >> number) & 1u);
             merged += share;
         }

@@ -51,7 +51,7 @@ fn unreflected_share() -> f32 {
 // The ambient or baked irradiance on a surface, before its occlusion and light maps.
 fn irradiance_on(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
 #ifdef _F32_LightMap
-    var light = light_map_irradiance(select(in.light_uv.xz, in.light_uv.xy, is_front), surface.position);
+    var light = light_map_irradiance_facing(select(in.light_uv.xz, in.light_uv.xy, is_front), surface.position, surface.normal);
 #ifdef HAS_INNER_BAKE
     has_light_map = true;
     baked_scene = in.baked_scene;
@@ -61,9 +61,9 @@ fn irradiance_on(in: Varyings, surface: Surface, is_front: bool) -> vec3f {
     light *= bump_gain(surface.position, in.normal_v.xyz * select(-1.0, 1.0, is_front), surface.normal);
 #endif
 #endif
-#ifdef HAS_ENVIRONMENT
+#ifdef HAS_BAKE
     if baked_scene == 0u && frame.opened_grid != 0u && any(surface.normal != vec3f(0.0)) {
-        light += unbaked_environment(frame.opened_grid, surface.normal);
+        light += unbaked_light(frame.opened_grid, surface.normal);
     }
 #endif
 #ifdef HAS_INNER_BAKE

@@ -22,7 +22,42 @@ var<private> has_light_map: bool;
 // The number of the inner scene whose light map the surface has, counted from 1, or 0.
 var<private> baked_scene: u32;
 
-// That number for a light-mapped instance. Each run's row has its first node, in halves of 16 bits, and its scene.
+// What multiplies the direct light of the even sky on the surface that is being lit.
+var<private> direct_sky_gain: vec3f;
+
+// Must come before a bake is read for a surface.
+fn turn_to_sky(normal: vec3f) {
+#ifdef HAS_SKY
+    direct_sky_gain = environment_light(normal, IRRADIANCE_LEVEL) / even_sky(normal, IRRADIANCE_LEVEL);
+#endif
+}
+
+// The layers of the atlases that give light. After the first come the `SkyLayers` of `formats/src/bake.rs`.
+fn baked_layer_count() -> u32 {
+#ifdef HAS_SKY
+    return frame.relighting.baked_layers;
+#else
+    return 1u;
+#endif
+}
+
+// What multiplies a layer after the first.
+fn baked_layer_gain(layer: u32) -> vec3f {
+    let later = select(frame.relighting.bounce_gain, vec3f(frame.relighting.photometric_gain), layer == 3u);
+    return select(later, direct_sky_gain, layer == 1u);
+}
+
+// The light at a place in the first layer of `baked_probes`, with that of the other layers.
+fn probes_sample(at: vec3f) -> vec3f {
+    var light = textureSampleLevel(baked_probes, baked_sampler, at, 0.0).rgb;
+    for (var layer = 1u; layer < baked_layer_count(); layer++) {
+        let below = vec3f(0.0, f32(layer) / f32(baked_layer_count()), 0.0);
+        light += baked_layer_gain(layer) * textureSampleLevel(baked_probes, baked_sampler, at + below, 0.0).rgb;
+    }
+    return light;
+}
+
+// `baked_scene` for a light-mapped instance. Each run's row has its first node, in halves of 16 bits, and its scene.
 fn baked_scene_of(node: u32) -> u32 {
     var low = frame.light_map_runs.x;
     var high = frame.light_map_runs.y;
@@ -63,10 +98,7 @@ fn grid_faces(grid: u32, first: vec2f, cell: vec3f, is_negative: vec3<bool>) -> 
     let at = vec3f(first, 0.0) + clamp(cell, vec3f(0.0), count - 1.0) + 0.5;
     let uv = at.xy / size.xy;
     let layers = (at.z + count.z * face_layers(is_negative)) / size.z;
-    let x = textureSampleLevel(baked_probes, baked_sampler, vec3f(uv, layers.x), 0.0).rgb;
-    let y = textureSampleLevel(baked_probes, baked_sampler, vec3f(uv, layers.y), 0.0).rgb;
-    let z = textureSampleLevel(baked_probes, baked_sampler, vec3f(uv, layers.z), 0.0).rgb;
-    return mat3x3f(x, y, z);
+    return mat3x3f(probes_sample(vec3f(uv, layers.x)), probes_sample(vec3f(uv, layers.y)), probes_sample(vec3f(uv, layers.z)));
 }
 
 fn grid_sample(grid: u32, first: vec2f, cell: vec3f, normal: vec3f) -> vec3f {
@@ -101,6 +133,16 @@ fn probe_texel(first: vec3i, count: vec3i, layer: i32) -> vec3f {
     return textureLoad(baked_probes, first + vec3i(0, 0, layer * count.z), 0).rgb;
 }
 
+// Likewise for a probe's face, with the light of all the atlas's layers.
+fn probe_face(first: vec3i, count: vec3i, face: i32) -> vec3f {
+    var light = probe_texel(first, count, face);
+    for (var layer = 1u; layer < baked_layer_count(); layer++) {
+        let below = vec3i(0, i32(layer * textureDimensions(baked_probes).y / baked_layer_count()), 0);
+        light += baked_layer_gain(layer) * probe_texel(first + below, count, face);
+    }
+    return light;
+}
+
 // Blends the light of the probes that are on a point's side of the walls. To the right of a grid's light is a block of its
 // cells. Their first three layers hold nine numbers: 1 if the cell is divided, and its regions. The other three are its planes.
 fn visible_faces(grid: u32, cell: vec3f, is_negative: vec3<bool>) -> mat3x3f {
@@ -128,7 +170,7 @@ fn visible_faces(grid: u32, cell: vec3f, is_negative: vec3<bool>) -> mat3x3f {
         let corner = corner_offset(firstTrailingBit(mask));
         let probe = first + clamp(low + vec3i(corner), vec3i(0), count - 1);
         let weight = corner_weight(corner, from_centre);
-        sum += weight * mat3x3f(probe_texel(probe, count, layers.x), probe_texel(probe, count, layers.y), probe_texel(probe, count, layers.z));
+        sum += weight * mat3x3f(probe_face(probe, count, layers.x), probe_face(probe, count, layers.y), probe_face(probe, count, layers.z));
         total += weight;
     }
     return sum * (1.0 / total);
@@ -138,6 +180,7 @@ fn visible_faces(grid: u32, cell: vec3f, is_negative: vec3<bool>) -> mat3x3f {
 // suns. It takes over within one step below the scene's floor, where the grid has no such layer.
 fn grid_light(grid: u32, position: vec3f, world_normal: vec3f) -> vec3f {
     let normal = grid_normal(grid, world_normal);
+    turn_to_sky(world_normal);
     let cell = grid_cell(grid, position) + select(LIFT_WITHOUT_WALLS, LIFT, rows[grid + 3u].w != 0.0) * normal;
     let above_floor = saturate(cell.y + 1.3);
     var light = above_floor * (visible_faces(grid, cell, normal < vec3f(0.0)) * (normal * normal));
@@ -147,17 +190,17 @@ fn grid_light(grid: u32, position: vec3f, world_normal: vec3f) -> vec3f {
     return light;
 }
 
-// The environment's irradiance, unless a grid's bake has an environment in it.
-fn unbaked_environment(grid: u32, normal: vec3f) -> vec3f {
-    return rows[grid + 5u].w * environment_light(normal, IRRADIANCE_LEVEL);
+// The irradiance of the ambient lights and the environment that a grid's bake lacks.
+fn unbaked_light(grid: u32, normal: vec3f) -> vec3f {
+    return rows[grid + 5u].rgb + rows[grid + 5u].w * environment_light(normal, IRRADIANCE_LEVEL);
 }
 
-// The light of the opened scene's bake, with that of an environment which it lacks.
+// The light of the opened scene's bake, with the ambient light and the environment that it lacks.
 fn probes_light(position: vec3f, normal: vec3f) -> vec3f {
     if frame.opened_grid == 0u {
         return vec3f(0.0);
     }
-    return grid_light(frame.opened_grid, position, normal) + unbaked_environment(frame.opened_grid, normal);
+    return grid_light(frame.opened_grid, position, normal) + unbaked_light(frame.opened_grid, normal);
 }
 
 // The nearest place that is not in the outer layer.
@@ -231,9 +274,14 @@ fn unbaked_share(light: Light, room: Room) -> f32 {
 // The ambient light around an inner scene, without its own.
 fn outer_ambient(grid: u32, position: vec3f, normal: vec3f) -> vec3f {
 #ifdef HAS_BAKE
-    return probes_light(position, normal);
+#ifdef HAS_SKY
+    // The opened scene's probes have the sky, which a bake under one has of its own.
+    return rows[grid + 5u].w * probes_light(position, normal);
 #else
-    return rows[grid + 5u].rgb + unbaked_environment(grid, normal);
+    return probes_light(position, normal);
+#endif
+#else
+    return unbaked_light(grid, normal);
 #endif
 }
 

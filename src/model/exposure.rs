@@ -63,6 +63,21 @@ impl Metering {
 }
 
 impl LightUnit {
+    /// Returns the unit in which so many lux are white.
+    pub fn with_white(lux: f64) -> Self {
+        Self { metering: Metering { white_lux: Some(lux), plain_sun: 0.0 }, adapts: false }
+    }
+
+    /// Returns whether it is that of a scene with a sky.
+    pub fn adapts(self) -> bool {
+        self.adapts
+    }
+
+    /// Returns an illuminance in this unit.
+    pub fn of_lux(self, lux: f64) -> f64 {
+        self.metering.white_lux.map_or(1.0, |white| lux / white)
+    }
+
     /// Returns a [night unit](Metering::night_unit) under a sky that has this white level in lux.
     pub fn adapted_to(mut self, sky_white_lux: f64) -> Self {
         self.metering.white_lux = self.metering.white_lux.map(|white| white + sky_white_lux);

@@ -86,7 +86,7 @@ impl DrawProvider for BackgroundProvider {
                 .environment()
                 .filter(|environment| environment.id == id && (environment.desc.background || view.is_probe));
             let instance = instances.edit(index);
-            instance.set_visible(shown.is_some() || world.sky_of(id).is_some());
+            instance.set_visible(shown.is_some() || world.shown_sky_node() == Some(id));
             if let Some(environment) = shown {
                 instance.set_transform(&(DAffine3::from_quat(environment.rotation) * map_from_panorama));
             }

@@ -16,8 +16,8 @@ use super::{
     },
     shader::{
         interface::{
-            FrameBindings, FrameBlock, FrameUniforms, GpuInstance, GpuLight, GpuShadowLayer, GpuSky, GpuWeather,
-            LightLoopRows,
+            FrameBindings, FrameBlock, FrameUniforms, GpuInstance, GpuLight, GpuRelighting, GpuShadowLayer, GpuSky,
+            GpuWeather, LightLoopRows,
         },
         internal,
     },
@@ -54,7 +54,7 @@ fn frame_block_members() -> Members {
         depth_sign, orthographic, clip_from_world, world_from_clip, forward, light_count, ambient_up, ambient_down,
         fog_color, fog_density, fog_start, fog_slope, probe_rows, sun, light_map_runs, opened_grid,
         environment_intensity, environment_from_world, environment_cube, is_probe, reflection_probe_rows, sky,
-        reflection_rows, weather);
+        reflection_rows, weather, relighting);
     let shifted = |members: Members, by| members.into_iter().map(move |(name, offset)| (name, offset + by));
     shifted(light_loop, offset_of!(FrameBlock, light_loop))
         .chain(shifted(uniforms, offset_of!(FrameBlock, uniforms)))
@@ -79,6 +79,9 @@ fn bind_group_0_is_laid_out_as_in_wgsl() {
     let weather = members!(GpuWeather:
         right, origin_depth, up, ripple_cycles, fall, near_origins, far_origins, pattern_origin, lod_error, centre);
     assert_eq!(layout(&engine, "Weather"), (weather, size_of::<GpuWeather>()));
+    let relighting =
+        members!(GpuRelighting: bounce_gain, photometric_gain, even_sky_seen, even_sky_light, baked_layers);
+    assert_eq!(layout(&engine, "Relighting"), (relighting, size_of::<GpuRelighting>()));
     let layer = members!(GpuShadowLayer: texture_from_world, texel_metres, texel_uv, blur, has_tint, corner, side, page, lod_error);
     assert_eq!(layout(&engine, "ShadowLayer"), (layer, size_of::<GpuShadowLayer>()));
 }

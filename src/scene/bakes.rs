@@ -130,6 +130,11 @@ impl Bakes {
         self.lights.get(light).map(|source| source.share)
     }
 
+    /// Returns whether any keeps the light of photometric lamps apart.
+    pub fn has_photometric_layer(&self) -> bool {
+        self.scenes.iter().any(|scene| scene.bake.sky_layers.as_ref().is_some_and(|it| it.photometric.is_some()))
+    }
+
     /// Returns whether the opened scene has a bake.
     pub fn has_opened(&self) -> bool {
         self.scenes.iter().any(|scene| !scene.is_inner())
@@ -145,13 +150,15 @@ impl Bakes {
         self.scene_of_light(light).is_some_and(|scene| !scene.is_inner())
     }
 
-    /// Returns the sum of the shown ambient lights among `nodes` that a scene's bake does not have.
+    /// Returns the sum of the shown ambient lights among `nodes` that a scene's bake does not have. The opened scene's bake
+    /// stands for all but those of its own files that were left out of it.
     pub fn outer_ambient(&self, scene: &Arc<BakedScene>, graph: &Graph, nodes: &[NodeId]) -> DVec3 {
         let is_own = |id| self.scene_of_light(id).is_some_and(|it| Arc::ptr_eq(it, scene));
+        let is_of_opened =
+            |id| self.share_of(id).is_none() && graph.lineage(id).all(|id| graph[id].loaded_at().is_none());
+        let counts = |id| graph[id].is_shown() && if scene.is_inner() { !is_own(id) } else { is_of_opened(id) };
         let color = |&id: &NodeId| match &graph[id].kind {
-            Kind::Light(light) if light.kind == LightKind::Ambient && graph[id].is_shown() && !is_own(id) => {
-                DVec3::from(light.color)
-            }
+            Kind::Light(light) if light.kind == LightKind::Ambient && counts(id) => DVec3::from(light.color),
             _ => DVec3::ZERO,
         };
         nodes.iter().map(color).sum()

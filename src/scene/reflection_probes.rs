@@ -47,6 +47,13 @@ impl World {
         })
     }
 
+    /// Returns whether a node is shown, or is a lamp that only daylight hides.
+    pub fn is_shown_after_dusk(&self, id: NodeId) -> bool {
+        let node = &self.graph[id];
+        let has_shown_parent = || node.parent.is_none_or(|parent| self.graph[parent].is_shown());
+        node.is_shown() || node.kind.waits_for_dusk() && node.visible && node.opacity() > 0.0 && has_shown_parent()
+    }
+
     /// Returns the nearest [dynamic](World::is_dynamic) one of a node and its ancestors.
     pub fn dynamic_ancestor(&self, id: NodeId) -> Option<NodeId> {
         self.graph.lineage(id).find(|&id| self.is_dynamic(id))
@@ -59,8 +66,7 @@ impl World {
         let changes_shape = match &node.kind {
             Kind::Model(model) => {
                 let geometry = self.geometries.get(&model.geometry);
-                !model.lod_distances.is_empty()
-                    || geometry.is_some_and(|it| !it.joint_indices.is_empty() || !it.morphs.is_empty())
+                geometry.is_some_and(|it| !it.joint_indices.is_empty() || !it.morphs.is_empty())
             }
             _ => false,
         };

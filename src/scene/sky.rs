@@ -18,6 +18,11 @@ impl World {
         self.sky_nodes().next().is_some()
     }
 
+    /// Returns the node of the sky that is shown. It needs no pose, and so serves a warm-up.
+    pub fn shown_sky_node(&self) -> Option<NodeId> {
+        self.shown_environment().filter(|&id| matches!(self.graph[id].kind, Kind::Outdoors(_)))
+    }
+
     /// Returns the sky that is shown, as it was when the scene was last posed.
     pub fn sky(&self) -> Option<&Sky> {
         self.posed_sky.as_ref().map(|(_, sky)| sky)

@@ -1,5 +1,6 @@
 mod nested;
 mod physical;
+mod sky;
 mod walls;
 
 use crate::support::*;

@@ -58,6 +58,7 @@ mod projectors;
 mod rays;
 mod references;
 mod reflection_probes;
+mod relighting;
 mod replicas;
 mod ropes;
 mod scenes;

@@ -6,9 +6,9 @@ use crate::{
 };
 
 const SKY: &str = r#"<Environment map="sky.hdr" background="false"/>"#;
-const PROBE: &str = r#"<ReflectionProbe name="Probe" width="8" height="8" depth="8"/>"#;
+pub const PROBE: &str = r#"<ReflectionProbe name="Probe" width="8" height="8" depth="8"/>"#;
 
-fn fixture() -> Fixture {
+pub fn fixture() -> Fixture {
     let fixture = Fixture::physical_without_effects();
     write_map(&fixture, "sky.hdr", 8, |_| [0.8; 3]);
     fixture.model_material("mirror", "", WHITE, 1.0, &metallic_roughness(1.0, 0.0));
@@ -19,7 +19,7 @@ fn fixture() -> Fixture {
 
 /// A cube of 8 m around the camera, with the materials of the sides at +X, -X, +Y, -Y, +Z and -Z. An empty name leaves
 /// a side open.
-fn room(materials: [&str; 6]) -> String {
+pub fn room(materials: [&str; 6]) -> String {
     let places = [
         r#"tx="4" ry="-90""#,
         r#"tx="-4" ry="90""#,
@@ -99,6 +99,10 @@ fn only_a_change_to_what_is_static_costs_a_capture_and_the_picture_follows_from_
         (r#"{"cmd": "set", "node": "Far", "visible": false}"#, 0),
         (r#"{"cmd": "light", "node": "Lamp", "color": [0.5, 0.2, 0.1]}"#, 1),
         (r#"{"cmd": "set", "node": "Side0", "visible": false}"#, 1),
+        (r#"{"cmd": "set", "node": "Lamp", "visible": false}"#, 1),
+        (r#"{"cmd": "set", "node": "Lamp", "visible": true}"#, 0),
+        (r#"{"cmd": "set", "node": "Lamp", "visible": false}"#, 0),
+        (r#"{"cmd": "set", "node": "Lamp", "visible": true}"#, 0),
         (r#"{"cmd": "set", "node": "Cart", "position": [0.3, 1, 2]}"#, 0),
     ];
     for (command, captures) in steps {
@@ -112,6 +116,39 @@ fn only_a_change_to_what_is_static_costs_a_capture_and_the_picture_follows_from_
     steps.iter().for_each(|(command, _)| _ = run(late, command));
     let fresh = late.picture().unwrap();
     assert_similar(&fresh, &engine.picture().unwrap(), 0, 0);
+}
+
+#[test]
+fn a_probe_shows_terrain_blocks_and_authored_lods_and_is_captured_for_edits_within_its_reach_alone() {
+    let fixture = fixture();
+    fixture
+        .write("height.png", vizir_formats::texture::HeightMap { size: [256, 256], values: vec![0; 1 << 16] }.write());
+    fixture.png("red.png", [2, 2], |_, _| [255, 0, 0, 255]);
+    let land = r#"<Terrain name="Land" heightmap="height.png" colormap="red.png" tx="-20" ty="-4" tz="-20" sx="256" sy="9" sz="256"/>"#;
+    let site = r#"<Blocks name="Site" store="site" viewDistance="20" tx="2" tz="3"/>"#;
+    // The camera is 4 m from it, and the probe's eye 2 m.
+    let levels = mesh("green", "") + &mesh("red", r#"lodLevel="1""#);
+    let sign = format!(r#"<Model geometry="square.geo" tz="4" ry="180" lodDist1="3">{levels}</Model>"#);
+    let probe = PROBE.replace("/>", r#" eyeZ="2"/>"#);
+    let engine = &mut fixture.engine(&[&room(["", "", "", "", "", "mirror"]), land, site, &sign, &probe, SKY].concat());
+    let first = engine.picture().unwrap();
+    assert_pixel(&first, MIDDLE, GREEN);
+    assert_pixel(&first, TOP, [0.8; 3]);
+    let [red, _, blue] = linear(pixel(&first, BOTTOM));
+    assert!(red > 0.5 && blue < 0.05, "{red} and {blue}");
+
+    let mut before = first;
+    for (command, captures) in [
+        (r#"{"cmd": "terrain_set", "node": "Land", "at": [200, 200], "heights": [[1]]}"#, 0),
+        (r#"{"cmd": "terrain_set", "node": "Land", "at": [18, 23], "heights": [[0.5]]}"#, 1),
+        (r#"{"cmd": "block_set", "node": "Site", "at": [0, 0, 0, 0], "material": "stone"}"#, 1),
+    ] {
+        run(engine, command);
+        let picture = engine.picture().unwrap();
+        assert_eq!(engine.statistics().reflection_probes_captured, captures, "{command}");
+        assert_eq!(count_differing(&before, &picture, 20) > 0, captures > 0, "{command}");
+        before = picture;
+    }
 }
 
 #[test]

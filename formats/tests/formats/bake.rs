@@ -28,7 +28,7 @@ const V3: &[u8] = include_bytes!("../samples/v3/wall.bake");
 fn the_sample_of_version_3_has_each_side_of_its_sheet_apart() {
     let bake = Bake::read(&file(), V3).unwrap();
     assert_eq!((bake.version, bake.has_environment), (BakeVersion::V3, true));
-    assert_eq!(bake.mode, BakeMode { is_physical: true, has_live_lamps: true });
+    assert_eq!(bake.mode, BakeMode { is_physical: true, has_live_lamps: true, has_sky: false });
     let patch = bake.patch(bake.patches[0].index).unwrap();
     let [dark, bright] = [0.2, 0.3].map(|x| patch.irradiance(Vec2::new(x, 0.5), Vec3::ZERO).x);
     assert!(bright > 1.2 * dark, "{dark} and {bright}");
@@ -64,6 +64,16 @@ fn a_stored_plane_is_within_a_hundredth_of_a_cell_whichever_way_it_faces() {
 }
 
 #[test]
+fn version_4_has_the_layers_of_a_sky() {
+    let bytes = include_bytes!("../samples/v4/wall.bake");
+    let mut bake = Bake::read(&file(), bytes).unwrap();
+    assert_eq!((bake.version, bake.mode.has_sky, bake.layers().count()), (BakeVersion::V4, true, 3));
+    assert!(bake.write() == bytes);
+    bake.sky_layers.as_mut().unwrap().bounced.probes.pop();
+    refused(Bake::read(&file(), &bake.write()), &["do not fit together"]);
+}
+
+#[test]
 fn a_checkpoint_gives_back_its_whole_batches_to_the_same_bake_alone() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("wall.bake.unfinished");
@@ -90,7 +100,7 @@ fn a_checkpoint_gives_back_its_whole_batches_to_the_same_bake_alone() {
 fn a_damaged_newer_or_inconsistent_bake_is_refused() {
     let whole = sample("wall.bake");
     refused(Bake::read(&file(), &whole[..whole.len() - 1]), &["damaged or cut off"]);
-    refused(Bake::read(&file(), &[b"VZBK", &words(&[4])[..], &whole[8..]].concat()), &["version 4"]);
+    refused(Bake::read(&file(), &[b"VZBK", &words(&[5])[..], &whole[8..]].concat()), &["version 5"]);
     let changes: [fn(&mut Bake); 4] = [
         |it| it.size[0] = u32::MAX,
         |it| it.grid.size[1] += 1,

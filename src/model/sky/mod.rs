@@ -5,6 +5,7 @@ pub mod cloud_map;
 pub mod ephemeris;
 pub mod lighting;
 mod prefilter;
+pub mod relighting;
 pub mod shading;
 pub mod table;
 pub mod weather;

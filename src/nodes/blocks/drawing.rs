@@ -11,6 +11,7 @@ use crate::{
     render::{
         gpu_scene::{
             instance::RenderInstance,
+            instance_set::InstanceSet,
             provider::{DrawProvider, ProviderContext, ViewContext},
         },
         resources::{
@@ -22,7 +23,10 @@ use crate::{
             vertex_layout::{Attribute, attribute},
         },
     },
-    scene::graph::{Node, NodeId},
+    scene::{
+        delta::SceneDelta,
+        graph::{Node, NodeId},
+    },
 };
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3, U8Vec4};
@@ -58,6 +62,20 @@ struct FaceList {
     index: usize,
 }
 
+impl FaceList {
+    /// Reflection probes leave falling blocks out.
+    fn is_falling(self) -> bool {
+        self.index & FALLING != 0
+    }
+
+    /// Tells reflection probes that its instance has come, or is about to go.
+    fn note_reshaped(self, instance: usize, instances: &mut InstanceSet) {
+        if !self.is_falling() {
+            instances.note_reshaped(instance, instances[instance].bounds);
+        }
+    }
+}
+
 struct DrawnBlocks {
     materials: [MaterialId; 2],
     /// A hidden instance for each material, which has its shaders compiled at load and keeps it loaded.
@@ -87,7 +105,9 @@ impl DrawnBlocks {
     /// Meshes the chunks that are new or have changed, and gives the lists that have got a new instance.
     fn remesh(&mut self, blocks: &BlockWorld, node: &Node, context: &mut ProviderContext) -> Vec<FaceList> {
         if self.chunks.visible != blocks.cache.visible {
-            for (_, instance) in self.instances.extract_if(|list, _| !blocks.cache.visible.contains(list.chunk.cut)) {
+            for (list, instance) in self.instances.extract_if(|list, _| !blocks.cache.visible.contains(list.chunk.cut))
+            {
+                list.note_reshaped(instance, context.instances);
                 context.instances.remove(instance);
             }
         }
@@ -96,6 +116,7 @@ impl DrawnBlocks {
             for (index, faces) in lists.iter().enumerate() {
                 let list = FaceList { chunk, index };
                 if let Some(old) = self.instances.remove(&list) {
+                    list.note_reshaped(old, context.instances);
                     context.instances.remove(old);
                 }
                 if !faces.indices.is_empty() {
@@ -112,7 +133,7 @@ impl DrawnBlocks {
     fn place(&self, list: FaceList, blocks: &BlockWorld, node: &Node, context: &mut ProviderContext) {
         let Some(&index) = self.instances.get(&list) else { return };
         let Chunk { cut, slab } = list.chunk;
-        let fall_offset = if list.index & FALLING != 0 { blocks.fall_offset() } else { 0.0 };
+        let fall_offset = if list.is_falling() { blocks.fall_offset() } else { 0.0 };
         let corner = (cut.key * SIDE).extend(slab * SLAB_LAYERS).as_dvec3() + DVec3::Z * fall_offset;
         // Vertices count in sixths of the lattice's steps.
         let sixths = blocks.lattice_from_node.inverse() * (1.0 / 6.0);
@@ -159,23 +180,37 @@ impl DrawProvider for BlocksProvider {
         }
     }
 
+    /// Chunks are meshed here, so that reflection probes know of them before any view is drawn.
+    fn sync(&mut self, _: &SceneDelta, context: &mut ProviderContext) {
+        let world = context.world;
+        for (&id, drawn) in &mut self.nodes {
+            let Some(blocks) = world.node_state::<BlockWorld>(id) else { continue };
+            for list in drawn.remesh(blocks, &world.graph[id], context) {
+                drawn.place(list, blocks, &world.graph[id], context);
+                if let Some(&instance) = drawn.instances.get(&list) {
+                    list.note_reshaped(instance, context.instances);
+                }
+            }
+        }
+    }
+
     fn prepare_view(&mut self, view: &mut ViewContext, context: &mut ProviderContext) {
         let world = context.world;
         for (&id, drawn) in &mut self.nodes {
             let Some(blocks) = world.node_state::<BlockWorld>(id) else { continue };
             let node = &world.graph[id];
-            let mut to_place = drawn.remesh(blocks, node, context);
-
             let has_moved = drawn.placement.replace((*world.graph.world_of(node), node.is_shown())) != drawn.placement;
             let has_several_hexagons = blocks.cache.visible.hexagons().len() > 1;
             let hexagon = has_several_hexagons
                 .then(|| blocks.hexagon(world.graph.world_of(node).inverse().transform_point3(view.real_eye)));
             let is_other_hexagon = std::mem::replace(&mut drawn.shown_hexagon, hexagon) != hexagon;
-            to_place.extend(
-                drawn.instances.keys().filter(|list| has_moved || is_other_hexagon || list.index & FALLING != 0),
-            );
-            for list in to_place {
-                drawn.place(list, blocks, node, context);
+            for (&list, &instance) in &drawn.instances {
+                if has_moved || is_other_hexagon || list.is_falling() {
+                    drawn.place(list, blocks, node, context);
+                }
+                if view.is_probe && list.is_falling() {
+                    context.instances.edit(instance).set_visible(false);
+                }
             }
         }
     }

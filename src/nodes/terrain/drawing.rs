@@ -4,6 +4,7 @@ use super::{
     heightfield::{Heightfield, UNIT_CUBE},
     material::material,
     max_mipmap::{MAX_HEIGHT, MaxMipmap},
+    probe_view::{self, ProbeMipmap},
     tiled_grid::{TILE, Texel},
 };
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
         resources::{submeshes::Submesh, vertex_layout::Vertex},
         shader::interface::{Row, row},
     },
-    scene::{graph::NodeId, world::World},
+    scene::{delta::SceneDelta, graph::NodeId, world::World},
 };
 use glam::{DAffine3, DMat3, DVec2, DVec3, IVec2, Vec3Swizzles};
 use rustc_hash::FxHashMap;
@@ -38,6 +39,9 @@ struct DrawnTerrain {
     texture: wgpu::Texture,
     /// What the texture holds.
     uploaded: Option<MaxMipmap>,
+    /// What reflection probes have been told of.
+    synced: MaxMipmap,
+    for_probe: Option<ProbeMipmap>,
     /// What the instance was last given.
     placement: Option<Placement>,
 }
@@ -85,7 +89,7 @@ impl DrawnTerrain {
         let mesh = resources.meshes.add_vertices(gpu, "terrain", &vertices, &[0, 1, 2]);
         let instance =
             instances.add(RenderInstance::new(node, resources.add_batch(material, Submesh::new(mesh, 0..3))));
-        Ok(Self { instance, texture, uploaded: None, placement: None })
+        Ok(Self { instance, texture, uploaded: None, synced: mipmap.clone(), for_probe: None, placement: None })
     }
 
     /// Copies the tiles that have changed, whether by an edit or by a replay's going back.
@@ -114,10 +118,9 @@ impl DrawnTerrain {
 
 /// What `terrain.shader` reads; `None` if the node is flattened. The eye is given as a whole texel and a remainder, so
 /// that the ground near it keeps its precision however far it has flown.
-fn shader_rows(heightfield: &Heightfield, world_from_node: &DAffine3, view: &ViewContext) -> Option<[Row; 6]> {
-    let mipmap = &heightfield.mipmap;
+fn shader_rows(mipmap: &MaxMipmap, world_from_node: &DAffine3, view: &ViewContext) -> Option<[Row; 6]> {
     let size = mipmap.size().as_dvec2();
-    let map_from_world = DMat3::from_diagonal(heightfield.map_from_node()) * world_from_node.matrix3.inverse();
+    let map_from_world = DMat3::from_diagonal(size.extend(1.0).xzy()) * world_from_node.matrix3.inverse();
     let eye = map_from_world * (view.eye - world_from_node.translation);
     let eye_on_map = if mipmap.periodic { eye.xz().rem_euclid(size) } else { eye.xz() };
     let eye_texel = eye_on_map.floor().clamp(DVec2::ZERO, size);
@@ -164,12 +167,28 @@ impl DrawProvider for TerrainProvider {
         }
     }
 
+    fn sync(&mut self, _: &SceneDelta, ProviderContext { world, instances, .. }: &mut ProviderContext) {
+        for (&id, drawn) in &mut self.terrains {
+            let Some(Heightfield { mipmap, .. }) = world.node_state::<Heightfield>(id) else { continue };
+            if !Arc::ptr_eq(&drawn.synced.levels, &mipmap.levels) {
+                let old = std::mem::replace(&mut drawn.synced, mipmap.clone());
+                for bounds in probe_view::edited_bounds(&old, mipmap, world.graph.world(id)) {
+                    instances.note_reshaped(drawn.instance, bounds);
+                }
+            }
+        }
+    }
+
     fn prepare_view(&mut self, view: &mut ViewContext, context: &mut ProviderContext) {
         for (&id, drawn) in &mut self.terrains {
             let Some(heightfield) = context.world.node_state::<Heightfield>(id) else { continue };
-            drawn.upload(context.resources.gpu(), &heightfield.mipmap);
             let node = &context.world.graph[id];
-            let rows = shader_rows(heightfield, context.world.graph.world_of(node), view);
+            let mipmap = match view.is_probe {
+                true => ProbeMipmap::get(&mut drawn.for_probe, heightfield, context.world.graph.world(id), &view.reach),
+                false => heightfield.mipmap.clone(),
+            };
+            drawn.upload(context.resources.gpu(), &mipmap);
+            let rows = shader_rows(&mipmap, context.world.graph.world_of(node), view);
             let bounds = match heightfield.mipmap.periodic {
                 true => Aabb::around(view.eye, periodic_extent(context.world)),
                 false => UNIT_CUBE.transformed(context.world.graph.world_of(node)),

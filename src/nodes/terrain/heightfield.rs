@@ -34,6 +34,8 @@ pub const UNIT_CUBE: Aabb = Aabb { min: DVec3::ZERO, max: DVec3::ONE };
 #[derive(Clone)]
 pub struct Heightfield {
     pub mipmap: MaxMipmap,
+    /// As it was before any edit, with which it shares the other tiles.
+    pub loaded: MaxMipmap,
     edits: Edits,
     /// The colour map's top level, for rays.
     colors: Option<Arc<Texture>>,
@@ -72,7 +74,7 @@ impl Heightfield {
         let (mipmap, colors): (Result<_>, Result<_>) =
             rayon::join(read_heights, || terrain.colormap.as_ref().map(read_colors).transpose());
         let mipmap = mipmap?;
-        Ok(Self { edits: Edits::new(&mipmap), mipmap, colors: colors? })
+        Ok(Self { edits: Edits::new(&mipmap), loaded: mipmap.clone(), mipmap, colors: colors? })
     }
 
     /// Returns the height map's width and height.

@@ -8,6 +8,7 @@ mod edits;
 mod heightfield;
 mod material;
 mod max_mipmap;
+mod probe_view;
 mod raycast;
 mod solid;
 mod tiled_grid;

@@ -39,12 +39,22 @@ struct MatchedBake {
     lights: Vec<(usize, BakedShare)>,
 }
 
+/// Where a bake's scene is used.
+#[derive(Clone, Copy)]
+struct Setting {
+    /// It goes into another.
+    is_inner: bool,
+    is_under_sky: bool,
+}
+
 /// `opened` is what the user named, if the top file of `loaded` is that.
 pub fn attach(loaded: &mut Loaded, opened: Option<&Path>) {
     let Loaded { world, files, warnings, problems } = loaded;
     if !problems.is_empty() {
         return;
     }
+    // A subscene is loaded apart from the scene that it joins, and has that one's unit.
+    let is_under_sky = world.has_sky() || world.light_unit().adapts();
     let mut paths: FxHashMap<&str, Option<PathBuf>> = FxHashMap::default();
     let mut matches: FxHashMap<&str, Option<MatchedBake>> = FxHashMap::default();
     // Backwards, a file comes before those that it refers to.
@@ -62,8 +72,12 @@ pub fn attach(loaded: &mut Loaded, opened: Option<&Path>) {
         }
         let matched = matches.entry(&file.name).or_insert_with(|| {
             read_or_warn(path, warnings, |bake| match opened {
-                Some(_) => MatchedBake::new(world, bake, false),
-                None => MatchedBake::new(&load::load_alone(world, &file.name)?, bake, true),
+                Some(_) => MatchedBake::new(world, bake, Setting { is_inner: false, is_under_sky }),
+                None => MatchedBake::new(
+                    &load::load_alone(world, &file.name)?,
+                    bake,
+                    Setting { is_inner: true, is_under_sky },
+                ),
             })
         });
         let Some(MatchedBake { bake, sky_visibility, meshes, lights }) = matched else { continue };
@@ -121,9 +135,15 @@ fn read_or_warn(
 }
 
 impl MatchedBake {
-    /// `world` holds the bake's scene and nothing else. `is_inner` says that it goes into another.
-    fn new(world: &World, bake: Bake, is_inner: bool) -> Result<Self> {
+    /// `world` holds the bake's scene and nothing else.
+    fn new(world: &World, bake: Bake, Setting { is_inner, is_under_sky }: Setting) -> Result<Self> {
         let inputs = BakeInputs::of(world, &bake.moving, bake.mode)?;
+        // An inner scene with only plain lamps and emission is the same at every hour, and takes the sky by its visibility.
+        if is_under_sky && !bake.mode.has_sky && (!is_inner || inputs.depends_on_hour()) {
+            return Err(Error::new("a scene under a sky must be baked under one, as with --environment sky"));
+        } else if bake.mode.has_sky && !is_under_sky {
+            return Err(Error::new("it was baked under a sky, and the scene has none"));
+        }
         if let Some(difference) = first_difference(&bake.inputs, &checksums::records(&inputs, world, bake.version)?) {
             return Err(Error::new(difference));
         }

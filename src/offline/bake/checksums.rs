@@ -46,8 +46,10 @@ pub fn records(inputs: &BakeInputs, world: &World, version: BakeVersion) -> Resu
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => *new.insert(match version {
                 BakeVersion::V1 => of_material_v1(&input.material, &mut images)?,
-                BakeVersion::V3 if input.material.is_physical => of_physical_material(&input.material, &mut images)?,
-                BakeVersion::V2 | BakeVersion::V3 => of_material_v2(&input.material, &mut images)?,
+                BakeVersion::V3 | BakeVersion::V4 if input.material.is_physical => {
+                    of_physical_material(&input.material, &mut images)?
+                }
+                _ => of_material_v2(&input.material, &mut images)?,
             }),
         };
         records.push(record(input.id, [shape, material]));

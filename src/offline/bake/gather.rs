@@ -128,7 +128,7 @@ impl Estimator<'_> {
             let direction = direction - 2.0 * geometric_normal * direction.dot(geometric_normal).min(0.0);
             let (hit, transmittance) = geometry.closest_hit(position, direction);
             let Some(hit) = hit else {
-                gathered.sky += lights.sky_radiance * transmittance / rays;
+                gathered.sky += lights.sky_radiance(direction) * transmittance / rays;
                 if let Some(sample) = lights.environment.as_ref().and_then(|it| it.smooth_at(direction)) {
                     gathered.sky += transmittance * self.environment_irradiance(sample);
                 }
@@ -139,7 +139,7 @@ impl Estimator<'_> {
                 gathered.back_face_share += 1.0 / rays;
                 continue;
             }
-            if geometry.instance(face).material.may_emit() {
+            if lights.has_emission && geometry.instance(face).material.may_emit() {
                 let weight = self.weight(lights.area_light_of_face.get(&hit.face).copied(), direction, hit.distance);
                 gathered.emitted += geometry.emitted_radiance(face, hit.barycentrics) * transmittance * weight;
             }

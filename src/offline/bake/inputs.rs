@@ -2,7 +2,7 @@
 
 use super::material::BakeMaterial;
 use crate::{
-    model::{light::Light, mesh::Mesh},
+    model::{exposure::LightUnit, light::Light, mesh::Mesh},
     scene::{
         environment::EnvironmentNode,
         graph::{Node, NodeId},
@@ -19,7 +19,7 @@ use std::{
 };
 use vizir_formats::{
     Result,
-    bake::BakeMode,
+    bake::{BakeMode, PHOTOMETRIC_UNIT},
     scene::{Kind, Light as LightDesc, LightKind, SUFFIX},
 };
 
@@ -38,6 +38,12 @@ pub struct StaticLight<'a> {
     pub light: Light<'a>,
     /// Whether it goes on shining by itself, so that only its bounces are baked.
     pub stays_live: bool,
+}
+
+impl StaticLight<'_> {
+    pub fn is_photometric(&self) -> bool {
+        self.light.desc.photometric_scale.is_some()
+    }
 }
 
 /// The static meshes and lights, in the order of the scene.
@@ -60,16 +66,20 @@ impl<'a> BakeInputs<'a> {
         let moving: Vec<NodeId> = moving.iter().map(|name| graph.find(name)).collect::<Result<_>>()?;
         let changes = |node: &Node| node.is_animated() || node.kind.waits_for_dusk();
         let moves = |id| changes(&graph[id]) || matches!(graph[id].kind, Kind::Joint(_)) || moving.contains(&id);
-        let environment = world.environment().filter(|environment| !graph.lineage(environment.id).any(moves));
+        let environment = world.environment().filter(|it| !mode.has_sky && !graph.lineage(it.id).any(moves));
+        let unit = if mode.has_sky { LightUnit::with_white(PHOTOMETRIC_UNIT) } else { world.light_unit() };
         let mut inputs = Self { meshes: Vec::new(), lights: Vec::new(), environment };
         let mut materials = FxHashMap::default();
         for (id, node) in graph.iter().filter(|&(id, node)| node.is_shown() && !graph.lineage(id).any(moves)) {
             if let Kind::Light(desc) = &node.kind {
-                inputs.lights.push(StaticLight {
+                let light = Light::new(desc, graph.world_of(node)).in_unit(unit);
+                let stays_live =
+                    is_sun_with_shadow_maps(desc) || mode.has_live_lamps && desc.kind != LightKind::Ambient;
+                inputs.lights.extend((light.is_lamp() || !mode.has_sky).then_some(StaticLight {
                     id,
-                    light: Light::new(desc, graph.world_of(node)).in_unit(world.light_unit()),
-                    stays_live: is_sun_with_shadow_maps(desc) || mode.has_live_lamps && desc.kind != LightKind::Ambient,
-                });
+                    light,
+                    stays_live,
+                }));
             } else if let Kind::Mesh(desc) = &node.kind
                 && desc.flags.casts_shadows
                 && let Some(mesh) = world.mesh(id).filter(|mesh| !mesh.is_deformable())
@@ -91,6 +101,11 @@ impl<'a> BakeInputs<'a> {
             }
         }
         Ok(inputs)
+    }
+
+    /// Returns whether any of its light has another strength at another hour.
+    pub fn depends_on_hour(&self) -> bool {
+        self.environment.is_some() || self.lights.iter().any(|it| !it.light.is_lamp() || it.is_photometric())
     }
 }
 

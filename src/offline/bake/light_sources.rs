@@ -3,11 +3,14 @@
 use super::{
     environment::BakeEnvironment,
     geometry::{Face, StaticGeometry},
-    inputs::BakeInputs,
+    inputs::{BakeInputs, StaticLight},
     texel_samples::Receiver,
 };
 use crate::{
-    model::light::{MIN_IRRADIANCE, PunctualLight},
+    model::{
+        light::{MIN_IRRADIANCE, PunctualLight},
+        sky::relighting,
+    },
     scene::world::World,
 };
 use bytemuck::{Pod, Zeroable};
@@ -83,10 +86,14 @@ impl AreaLight {
     }
 }
 
+#[derive(Default)]
 pub struct LightSources {
     punctual: Vec<BakeLight>,
     /// The sum of the ambient lights, which shine from wherever a ray leaves the scene.
-    pub sky_radiance: Vec3A,
+    ambient: Vec3A,
+    has_even_sky: bool,
+    /// Whether emissive surfaces give light.
+    pub has_emission: bool,
     pub environment: Option<BakeEnvironment>,
     /// The area lights, from the brightest.
     pub area_lights: Vec<AreaLight>,
@@ -95,16 +102,26 @@ pub struct LightSources {
 }
 
 impl LightSources {
-    pub fn new(geometry: &StaticGeometry, inputs: &BakeInputs, world: &World) -> Result<Self> {
+    /// Returns the [even sky](relighting) alone.
+    pub fn even_sky() -> Self {
+        Self { has_even_sky: true, ..Self::default() }
+    }
+
+    /// Returns some of a bake's lights, and nothing else.
+    pub fn of_lights<'a>(geometry: &StaticGeometry, lights: impl Iterator<Item = &'a StaticLight<'a>> + Clone) -> Self {
         let clamped = |color: Vec3A| color.clamp(Vec3A::ZERO, Vec3A::splat(MAX_COLOR));
-        let punctual = inputs.lights.iter().filter_map(|input| {
+        let punctual = lights.clone().filter_map(|input| {
             let mut light = input.light.punctual(geometry.atlas.origin)?;
             light.color = clamped(light.color);
             Some(BakeLight { light, stays_live: input.stays_live })
         });
-        let ambient =
-            inputs.lights.iter().map(|input| input.light).filter(|light| light.desc.kind == LightKind::Ambient);
+        let ambient = lights.map(|input| input.light).filter(|light| light.desc.kind == LightKind::Ambient);
+        let ambient = ambient.map(|light| clamped(light.color().as_vec3a())).sum();
+        Self { punctual: punctual.collect(), ambient, ..Self::default() }
+    }
 
+    /// Returns it with the emissive surfaces, and with the environment map if the bake has one.
+    pub fn with_surroundings(self, geometry: &StaticGeometry, inputs: &BakeInputs, world: &World) -> Result<Self> {
         let emissive =
             geometry.faces.iter().enumerate().filter(|(_, face)| geometry.instance(face).material.may_emit());
         let mut area_lights: Vec<_> = emissive.map(|(index, face)| AreaLight::new(geometry, index, face)).collect();
@@ -112,17 +129,22 @@ impl LightSources {
         area_lights.sort_by(|a, b| b.power.total_cmp(&a.power));
         area_lights.truncate(MAX_AREA_LIGHTS);
         Ok(Self {
-            punctual: punctual.collect(),
+            has_emission: true,
             environment: inputs.environment.map(|node| BakeEnvironment::load(world, node)).transpose()?,
-            sky_radiance: ambient.map(|light| clamped(light.color().as_vec3a())).sum(),
             area_light_of_face: area_lights.iter().enumerate().map(|(index, light)| (light.face, index)).collect(),
             area_lights,
+            ..self
         })
     }
 
     pub fn is_dark(&self) -> bool {
-        let has_sky = self.sky_radiance != Vec3A::ZERO || self.environment.is_some();
+        let has_sky = self.ambient != Vec3A::ZERO || self.has_even_sky || self.environment.is_some();
         self.punctual.is_empty() && self.area_lights.is_empty() && !has_sky
+    }
+
+    /// Returns the radiance along a ray that leaves the scene, without the environment map's.
+    pub fn sky_radiance(&self, direction: Vec3A) -> Vec3A {
+        self.ambient + f32::from(self.has_even_sky) * relighting::even_radiance(direction)
     }
 
     /// Shadows are the mean of those at `shadow_origins`, which filters them over a texel, or else that at the
@@ -157,6 +179,7 @@ impl LightSources {
         let suns = self.punctual.iter().filter(|sun| sun.light.kind == LightKind::Directional && !sun.stays_live);
         let environment =
             self.environment.as_ref().map_or(Vec3A::ZERO, |environment| environment.placed.irradiance(normal));
-        self.sky_radiance + environment + suns.map(|sun| sun.unshadowed_irradiance(&receiver)).sum::<Vec3A>()
+        let sky = self.ambient + f32::from(self.has_even_sky) * relighting::even_irradiance(normal);
+        sky + environment + suns.map(|sun| sun.unshadowed_irradiance(&receiver)).sum::<Vec3A>()
     }
 }

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | Pick what stands still | `inputs`, `material`, `checksums` |
 //! | Lay it out in texels | `unwrap`, `atlas`, `texel_samples` |
-//! | Light the texels | `geometry`, `light_sources`, `environment`, `lattice`, `gather`, `radiosity`, run by `batches` |
+//! | Light the texels | `geometry`, `light_sources`, `environment`, `lattice`, `gather`, `radiosity`, run by `solution` in `batches` |
 //! | Hide the texels' artefacts | `seams`, `leak_fix`, `patches`, `partition` |
 //! | Light the space between | `probes`, `probe_cells`, `probe_walls` |
 //! | Give a loaded scene its bake | `attach`, `sky_visibility` |
@@ -31,28 +31,29 @@ mod probes;
 mod radiosity;
 mod seams;
 mod sky_visibility;
+mod solution;
 mod texel_samples;
 mod unwrap;
 
 pub use attach::attach;
 
-use crate::{model::light::Look, scene::load::Loaded};
+use crate::{
+    model::light::Look,
+    scene::{load::Loaded, world::World},
+};
 use atlas::Atlas;
 use batches::{BatchRunner, Interruption};
-use gather::BakeScene;
 use geometry::StaticGeometry;
 use inputs::BakeInputs;
-use leak_fix::LeakFix;
 use light_sources::LightSources;
-use patches::Patcher;
-use radiosity::Radiosity;
+use solution::{LayerSources, Solver};
 use std::{
     fs::File,
     io::{self, Read},
     ops::RangeInclusive,
     path::{Path, PathBuf},
 };
-use texel_samples::TexelSamples;
+use texel_samples::{NEIGHBOURS, TexelSamples};
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warning,
     bake::{
@@ -142,7 +143,8 @@ pub fn bake_loaded(
 
     let place = SourceLocation::path(scene);
     let is_physical = world.look == Look::Physical;
-    let mode = BakeMode { is_physical, has_live_lamps: options.live_lamps.unwrap_or(is_physical) };
+    let mode =
+        BakeMode { is_physical, has_live_lamps: options.live_lamps.unwrap_or(is_physical), has_sky: world.has_sky() };
     let inputs = BakeInputs::of(&world, &options.moving, mode)?;
     if !inputs.meshes.iter().any(|mesh| mesh.material.takes_light_map) {
         let cause = "nothing can take a light map: that needs a lit mesh of the model shader which stands still";
@@ -153,10 +155,10 @@ pub fn bake_loaded(
         .map_err(|error| if error.file().is_some() { error } else { place.error(&error).with_kind(error.kind()) })?;
     let geometry = StaticGeometry::new(&atlas);
     let mut samples = TexelSamples::new(&geometry);
-    let lights = LightSources::new(&geometry, &inputs, &world)?;
+    let lights = layer_sources(&geometry, &inputs, &world, mode)?;
     if samples.list.is_empty() {
         return Err(place.error("its meshes are too small or too thin for a light map"));
-    } else if lights.is_dark() {
+    } else if lights.count() == 0 {
         let cause = "there is no light to bake: no lamp, ambient light, environment or glowing surface stands still";
         return Err(place.error(cause));
     }
@@ -164,7 +166,7 @@ pub fn bake_loaded(
         moving: options.moving.clone(),
         inputs: checksums::records(&inputs, &world, BakeVersion::default())?,
         mode,
-        has_environment: inputs.environment.is_some(),
+        has_environment: inputs.environment.is_some() || mode.has_sky,
         ..unlit_bake(&atlas)
     };
 
@@ -172,13 +174,17 @@ pub fn bake_loaded(
     let key = checksum([&baked.write()[..], &options.rays.to_le_bytes(), &atlas.texel.to_le_bytes()]);
     let checkpoint = Checkpoint::open(&checkpoint_file, key, &options.flags(mode));
     let checkpoint = checkpoint.map_err(|error| write_error(&checkpoint_file, error))?;
-    let total_rays = samples.list.len() as f64 * f64::from(radiosity::rays_per_sample(options.rays))
+    let rays_per_solution = samples.list.len() as f64 * f64::from(radiosity::rays_per_sample(options.rays))
         + f64::from(baked.grid.size.iter().product::<u32>()) * f64::from(probes::rays_per_probe(options.rays));
+    let total_rays = (samples.list.len() * NEIGHBOURS.len()) as f64 + lights.count() as f64 * rays_per_solution;
     let mut runner = BatchRunner::new(checkpoint, total_rays, &mut progress);
     safe_write::remove_abandoned_of(&file);
     let lit = samples.find_walls(&geometry, &mut runner).and_then(|()| {
-        let scene = BakeScene { geometry: &geometry, samples: &samples, lights: &lights };
-        illuminate(&mut baked, scene, options.rays, &mut runner)
+        Solver { geometry: &geometry, samples: &samples, rays: options.rays }.illuminate(
+            &mut baked,
+            &lights,
+            &mut runner,
+        )
     });
     match lit {
         Ok(()) => safe_write::write(&file, &baked.write()).map_err(|error| write_error(&file, error))?,
@@ -213,20 +219,22 @@ fn unlit_bake(atlas: &Atlas) -> Bake {
     }
 }
 
-fn illuminate(baked: &mut Bake, scene: BakeScene, rays: u32, runner: &mut BatchRunner) -> Result<(), Interruption> {
-    let radiosity = Radiosity::solve(scene, runner)?;
-    let mut gathered = radiosity.final_gather(rays, runner)?;
-    probes::illuminate(baked, scene, &radiosity.radiance, rays, runner)?;
-    seams::stitch(scene, &radiosity, &mut gathered);
-    let neighbourhoods = &radiosity.neighbourhoods;
-    let mut darkened = gathered.clone();
-    LeakFix::new(scene.samples, neighbourhoods).apply(&mut darkened);
-    baked.patches = Patcher { scene, neighbourhoods, gathered: &gathered, darkened: &darkened }.patches();
-    baked.texels = vec![0; (baked.size[0] * baked.size[1]) as usize];
-    for (sample, irradiance) in scene.samples.list.iter().zip(darkened) {
-        baked.texels[(sample.texel.y * baked.size[0] + sample.texel.x) as usize] = bake::pack_rgb9e5(irradiance.into());
-    }
-    Ok(())
+/// Under a sky, light is kept apart by how it follows the hour.
+fn layer_sources(
+    geometry: &StaticGeometry,
+    inputs: &BakeInputs,
+    world: &World,
+    mode: BakeMode,
+) -> Result<LayerSources> {
+    let lights = |is_apart: bool| {
+        let lights = inputs.lights.iter().filter(move |light| (mode.has_sky && light.is_photometric()) == is_apart);
+        LightSources::of_lights(geometry, lights)
+    };
+    Ok(LayerSources {
+        steady: lights(false).with_surroundings(geometry, inputs, world)?,
+        photometric: mode.has_sky.then(|| lights(true)),
+        even_sky: mode.has_sky.then(LightSources::even_sky),
+    })
 }
 
 /// Refuses to go on if a file that a bake would replace was not written by one.

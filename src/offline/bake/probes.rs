@@ -13,7 +13,7 @@ use super::{
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, UVec3, Vec3A};
 use rayon::prelude::*;
-use vizir_formats::bake::{self, Bake, MAX_PROBES, ProbeVolume};
+use vizir_formats::bake::{self, MAX_PROBES, ProbeVolume, cells::DividedCell};
 
 /// The normals of an ambient cube's faces.
 pub const CUBE_NORMALS: [Vec3A; 6] = [Vec3A::X, Vec3A::NEG_X, Vec3A::Y, Vec3A::NEG_Y, Vec3A::Z, Vec3A::NEG_Z];
@@ -49,56 +49,99 @@ pub fn rays_per_probe(rays: u32) -> u32 {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct CubeFace {
-    irradiance: [f32; 3],
+pub struct CubeFace {
+    direct: [f32; 3],
+    reflected: [f32; 3],
     back_face_share: f32,
+}
+
+impl CubeFace {
+    /// Returns the irradiance that comes straight from the lights.
+    pub fn direct(&self) -> Vec3A {
+        self.direct.into()
+    }
+
+    pub fn reflected(&self) -> Vec3A {
+        self.reflected.into()
+    }
 }
 
 type AmbientCube = [Vec3A; 6];
 
-/// Fills a bake's grid in, and finds its divided cells. `radiance` is what each texel sample reflects.
-pub fn illuminate(
-    baked: &mut Bake,
-    scene: BakeScene,
-    radiance: &[Vec3A],
-    rays: u32,
-    runner: &mut BatchRunner,
-) -> Result<(), Interruption> {
-    let cells = ProbeCells(&baked.grid);
-    let distant = CUBE_NORMALS.map(|normal| scene.lights.distant_irradiance(normal));
-    let measure = |index: usize, face: usize| {
-        let cell = cells.cell(index);
-        if cells.inner_index(cell).is_none() {
-            return CubeFace { irradiance: distant[face].into(), back_face_share: 0.0 };
-        }
-        let receiver = Receiver::in_space(cells.measured_at(cell, scene.geometry.atlas), CUBE_NORMALS[face]);
-        let mut reflected = Vec3A::ZERO;
-        let gathered = gather(scene, &receiver, rays / 2, (6 * index + face) as u64, |hit, transmittance| {
-            reflected += radiance[hit] * transmittance;
-        });
-        let direct = Vec3A::from(scene.lights.direct_irradiance(scene.geometry, &receiver, &[]).baked);
-        let irradiance = direct + gathered.emitted + gathered.sky + reflected / (rays / 2) as f32;
-        CubeFace { irradiance: irradiance.into(), back_face_share: gathered.back_face_share }
-    };
-    let measured: Vec<[CubeFace; 6]> =
-        runner.map(cells.count(), rays_per_probe(rays), |index| std::array::from_fn(|face| measure(index, face)))?;
+/// What the rays of each probe have found.
+pub struct MeasuredProbes<'a> {
+    cells: ProbeCells<'a>,
+    faces: Vec<[CubeFace; 6]>,
+}
 
-    let back_face_share = |faces: &[CubeFace; 6]| faces.iter().map(|face| face.back_face_share / 6.0).sum::<f32>();
-    let mut probes = Probes {
-        cells,
-        cubes: measured.iter().map(|faces| faces.map(|face| face.irradiance.into())).collect(),
-        is_valid: measured.iter().map(|faces| back_face_share(faces) <= MAX_BACK_FACE_SHARE).collect(),
-    };
-    // A probe behind a one-sided wall is in the open, and takes the light of its own side.
-    probes.dilate(Some(scene.geometry));
-    let brightness = probes.brightness();
-    probes.dilate(None);
+impl<'a> MeasuredProbes<'a> {
+    /// `radiance` is what each texel sample reflects.
+    pub fn new(
+        grid: &'a ProbeVolume,
+        scene: BakeScene,
+        radiance: &[Vec3A],
+        rays: u32,
+        runner: &mut BatchRunner,
+    ) -> Result<Self, Interruption> {
+        let cells = ProbeCells(grid);
+        let distant = CUBE_NORMALS.map(|normal| scene.lights.distant_irradiance(normal));
+        let measure = |index: usize, face: usize| {
+            let cell = cells.cell(index);
+            if cells.inner_index(cell).is_none() {
+                return CubeFace { direct: distant[face].into(), ..CubeFace::zeroed() };
+            }
+            let receiver = Receiver::in_space(cells.measured_at(cell, scene.geometry.atlas), CUBE_NORMALS[face]);
+            let mut reflected = Vec3A::ZERO;
+            let gathered = gather(scene, &receiver, rays / 2, (6 * index + face) as u64, |hit, transmittance| {
+                reflected += radiance[hit] * transmittance;
+            });
+            let punctual = Vec3A::from(scene.lights.direct_irradiance(scene.geometry, &receiver, &[]).baked);
+            CubeFace {
+                direct: (punctual + gathered.emitted + gathered.sky).into(),
+                reflected: (reflected / (rays / 2) as f32).into(),
+                back_face_share: gathered.back_face_share,
+            }
+        };
+        let faces = runner
+            .map(cells.count(), rays_per_probe(rays), |index| std::array::from_fn(|face| measure(index, face)))?;
+        Ok(Self { cells, faces })
+    }
 
-    let cubes = probes.cubes;
-    baked.divided_cells = ProbeWalls { geometry: scene.geometry, cells, brightness: &brightness }.divided_cells();
-    baked.grid.light =
-        (0..6).flat_map(|face| cubes.iter().map(move |cube| bake::pack_rgb9e5(cube[face].into()))).collect();
-    Ok(())
+    /// Returns a part of their light. Those inside solids get their neighbours'.
+    pub fn light(&self, geometry: &StaticGeometry, part: fn(&CubeFace) -> Vec3A) -> ProbeLight {
+        let back_face_share = |faces: &[CubeFace; 6]| faces.iter().map(|face| face.back_face_share / 6.0).sum::<f32>();
+        let mut probes = Probes {
+            cells: self.cells,
+            cubes: self.faces.iter().map(|faces| faces.each_ref().map(part)).collect(),
+            is_valid: self.faces.iter().map(|faces| back_face_share(faces) <= MAX_BACK_FACE_SHARE).collect(),
+        };
+        // A probe behind a one-sided wall is in the open, and takes the light of its own side.
+        probes.dilate(Some(geometry));
+        let brightness = probes.brightness();
+        probes.dilate(None);
+        ProbeLight { cubes: probes.cubes, brightness }
+    }
+}
+
+pub struct ProbeLight {
+    cubes: Vec<AmbientCube>,
+    /// That of each probe that is not inside a solid.
+    brightness: Vec<Option<f32>>,
+}
+
+impl ProbeLight {
+    /// Returns it as [`ProbeVolume::light`].
+    pub fn texels(&self) -> Vec<u32> {
+        (0..6).flat_map(|face| self.cubes.iter().map(move |cube| bake::pack_rgb9e5(cube[face].into()))).collect()
+    }
+}
+
+/// Finds the cells at walls, by the sum of some layers of light.
+pub fn divided_cells(grid: &ProbeVolume, geometry: &StaticGeometry, layers: &[&ProbeLight]) -> Vec<DividedCell> {
+    let cells = ProbeCells(grid);
+    let sum = |probe: usize| layers.iter().map(|layer| layer.brightness[probe]).sum();
+    let brightness: Vec<Option<f32>> = (0..cells.count()).map(sum).collect();
+    ProbeWalls { geometry, cells, brightness: &brightness }.divided_cells()
 }
 
 struct Probes<'a> {

@@ -27,9 +27,9 @@ fn final_gather_rays(rays: u32) -> u32 {
     rays * 3 / 2
 }
 
-/// Estimates all the rays of a sample whose final gather has `rays` over the hemisphere.
+/// Estimates the rays that one solution takes for a sample whose final gather has `rays` over the hemisphere.
 pub fn rays_per_sample(rays: u32) -> u32 {
-    NEIGHBOURS.len() as u32 + FIRST_PASS_RAYS + final_gather_rays(rays)
+    FIRST_PASS_RAYS + final_gather_rays(rays)
 }
 
 /// One ray's part of a form factor: the index of the sample that it hits, with the transmittance in the top byte.
@@ -105,8 +105,15 @@ impl FirstPass {
 #[repr(C)]
 struct FinalGather {
     emitted: [f32; 3],
-    /// The irradiance from the sky and from other surfaces.
-    indirect: [f32; 3],
+    sky: [f32; 3],
+    /// The irradiance from other surfaces.
+    reflected: [f32; 3],
+}
+
+/// The irradiance at each sample, where the sky is the only light.
+pub struct SkyIrradiance {
+    pub direct: Vec<Vec3A>,
+    pub bounced: Vec<Vec3A>,
 }
 
 pub struct Radiosity<'a> {
@@ -147,11 +154,10 @@ impl<'a> Radiosity<'a> {
 
     /// Returns the baked irradiance at each sample, from so many rays.
     pub fn final_gather(&self, rays: u32, runner: &mut BatchRunner) -> Result<Vec<Vec3A>, Interruption> {
-        let count = self.first_pass.len();
-        let gathered = runner.map(count, final_gather_rays(rays), |index| self.gather_at(index, rays))?;
+        let gathered = self.gather_all(rays, runner)?;
         // Indirect light is the noisier and has the less detail to lose, so it is filtered three times, and the area
         // lights' once.
-        let indirect: Vec<Vec3A> = gathered.iter().map(|gathered| gathered.indirect.into()).collect();
+        let indirect: Vec<Vec3A> = gathered.iter().map(|it| Vec3A::from(it.sky) + Vec3A::from(it.reflected)).collect();
         let mut irradiance = self.denoise(&self.denoise(&indirect));
         for (irradiance, gathered) in irradiance.iter_mut().zip(&gathered) {
             *irradiance += Vec3A::from(gathered.emitted);
@@ -161,6 +167,20 @@ impl<'a> Radiosity<'a> {
             *irradiance += Vec3A::from(pass.direct.baked);
         }
         Ok(irradiance)
+    }
+
+    /// Like [`Radiosity::final_gather`], for a sky alone.
+    pub fn gather_sky(&self, rays: u32, runner: &mut BatchRunner) -> Result<SkyIrradiance, Interruption> {
+        let gathered = self.gather_all(rays, runner)?;
+        let filtered = |part: fn(&FinalGather) -> [f32; 3]| {
+            let noisy: Vec<Vec3A> = gathered.iter().map(|gathered| part(gathered).into()).collect();
+            self.denoise(&self.denoise(&self.denoise(&noisy)))
+        };
+        Ok(SkyIrradiance { direct: filtered(|it| it.sky), bounced: filtered(|it| it.reflected) })
+    }
+
+    fn gather_all(&self, rays: u32, runner: &mut BatchRunner) -> Result<Vec<FinalGather>, Interruption> {
+        runner.map(self.first_pass.len(), final_gather_rays(rays), |index| self.gather_at(index, rays))
     }
 
     fn gather_at(&self, index: usize, rays: u32) -> FinalGather {
@@ -174,7 +194,11 @@ impl<'a> Radiosity<'a> {
         let gathered = gather(self.scene, &sample.receiver, rays, !(index as u64), |hit, transmittance| {
             reflected += self.radiance[hit] * transmittance;
         });
-        FinalGather { emitted: gathered.emitted.into(), indirect: (gathered.sky + reflected / rays as f32).into() }
+        FinalGather {
+            emitted: gathered.emitted.into(),
+            sky: gathered.sky.into(),
+            reflected: (reflected / rays as f32).into(),
+        }
     }
 
     /// Applies a 3 by 3 binomial filter over those pairs of opposite neighbours that a sample can see. An even gradient

@@ -242,11 +242,16 @@ impl Probes {
     ) -> IndirectLight {
         let own_scene = light_map.as_ref().map_or(0, |sample| self.inner_scenes.number(sample.scene));
         let own_grid = self.inner_grid(own_scene);
+        let left_out = self.opened.as_ref().map_or(Vec3A::ZERO, |grid| grid.outer_ambient);
         if let (Some(sample), None) = (&light_map, own_grid) {
-            // The opened scene's light map holds all indirect light.
-            return IndirectLight { irradiance: sample.irradiance, own_scene, enclosing: EnclosingScene::default() };
+            // The opened scene's light map holds all other indirect light.
+            return IndirectLight {
+                irradiance: sample.irradiance + left_out,
+                own_scene,
+                enclosing: EnclosingScene::default(),
+            };
         }
-        let opened = self.opened.as_ref().map(|grid| grid.irradiance(position, normal));
+        let opened = self.opened.as_ref().map(|grid| grid.irradiance(position, normal) + left_out);
         let mut irradiance = opened.unwrap_or(own_grid.map_or(ambient, |grid| grid.outer_ambient));
         let enclosing = self.enclosing_scene(position, own_scene);
         if let Some(grid) = self.inner_grid(enclosing.number) {

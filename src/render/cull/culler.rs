@@ -111,7 +111,7 @@ impl<'a> Culler<'a> {
             found.extend(cluster.instances_in(frustum));
         }
         if let Some(subset) = self.subset {
-            found.retain(|instance| subset.instances.contains(&instance.node_number()));
+            found.retain(|instance| subset.has_instance(instance));
         }
         found
     }

@@ -16,6 +16,13 @@ pub const SIDE: u32 = 256;
 const LEVELS: u32 = 6;
 const WORKGROUP_SIDE: u32 = 8;
 
+/// The level of a cube that a kernel writes.
+pub const DESTINATION: wgpu::BindingType = wgpu::BindingType::StorageTexture {
+    access: wgpu::StorageTextureAccess::WriteOnly,
+    format: FORMAT,
+    view_dimension: TextureViewDimension::D2Array,
+};
+
 /// Makes an array of cubes for [`Prefilter::convolve`] to fill.
 pub fn cube_array(gpu: &Gpu, count: u32) -> Texture {
     cubes(gpu, "prefiltered environments", count, SIDE, LEVELS)
@@ -63,7 +70,7 @@ pub fn copy_cube(gpu: &Gpu, source: &Texture, source_cube: u32, destination: &Te
 }
 
 /// Returns a view of one level of one cube, or with `None` of all its levels.
-fn view(texture: &Texture, dimension: TextureViewDimension, cube: u32, level: Option<u32>) -> TextureView {
+pub fn view(texture: &Texture, dimension: TextureViewDimension, cube: u32, level: Option<u32>) -> TextureView {
     texture.create_view(&wgpu::TextureViewDescriptor {
         dimension: Some(dimension),
         base_array_layer: 6 * cube,
@@ -74,7 +81,13 @@ fn view(texture: &Texture, dimension: TextureViewDimension, cube: u32, level: Op
     })
 }
 
-fn submit(gpu: &Gpu, record: impl FnOnce(&mut wgpu::ComputePass)) {
+/// Runs a kernel with a thread for each texel of a cube's level.
+pub fn dispatch(pass: &mut wgpu::ComputePass, level: u32) {
+    let workgroups = (SIDE >> level).div_ceil(WORKGROUP_SIDE);
+    pass.dispatch_workgroups(workgroups, workgroups, 6);
+}
+
+pub fn submit(gpu: &Gpu, record: impl FnOnce(&mut wgpu::ComputePass)) {
     let mut commands = gpu.command_encoder("prefilter");
     record(&mut commands.begin_compute_pass(&Default::default()));
     gpu.queue.submit([commands.finish()]);
@@ -101,12 +114,7 @@ impl Prefilter {
     pub fn new(gpu: &Gpu, module: &wgpu::ShaderModule) -> Self {
         let kernel = |name, dimension| {
             let source = bindings::texture(wgpu::TextureSampleType::Float { filterable: true }, dimension);
-            let destination = wgpu::BindingType::StorageTexture {
-                access: wgpu::StorageTextureAccess::WriteOnly,
-                format: FORMAT,
-                view_dimension: TextureViewDimension::D2Array,
-            };
-            let types = [source, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering), destination];
+            let types = [source, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering), DESTINATION];
             let layout = bindings::layout(gpu, name, wgpu::ShaderStages::COMPUTE, &types);
             bindings::compute_pipeline(gpu, name, module, &bindings::pipeline_layout(gpu, &[&layout]), Some(name))
         };
@@ -164,7 +172,6 @@ impl Prefilter {
         ];
         pass.set_pipeline(kernel);
         pass.set_bind_group(0, &bindings::group(gpu, "prefilter", &kernel.get_bind_group_layout(0), resources), &[]);
-        let workgroups = (SIDE >> level).div_ceil(WORKGROUP_SIDE);
-        pass.dispatch_workgroups(workgroups, workgroups, 6);
+        dispatch(pass, level);
     }
 }

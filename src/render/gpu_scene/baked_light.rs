@@ -1,4 +1,5 @@
-//! The world's bakes on the device: all light maps in one atlas, and all probe grids in another.
+//! The world's bakes on the device: all light maps in one atlas, and all probe grids in another. If any has sky layers, each
+//! atlas is repeated downwards for each of those.
 
 use super::{baked_walls, instance::node_number};
 use crate::{
@@ -70,6 +71,8 @@ pub struct BakedLight {
     scenes: Arc<[Arc<BakedScene>]>,
     /// Each distinct bake of `scenes`.
     bakes: Vec<PackedBake>,
+    /// The layers of each atlas.
+    layer_count: u32,
     runs: Vec<LightMapRun>,
 }
 
@@ -82,6 +85,7 @@ impl BakedLight {
             host_kinds: BakeKinds::default(),
             scenes: Arc::default(),
             bakes: Vec::new(),
+            layer_count: 1,
             runs: Vec::new(),
         }
     }
@@ -120,10 +124,11 @@ impl BakedLight {
         }
 
         let limits = loader.gpu.device.limits();
+        let layer_count = 1 + distinct.iter().map(|scene| scene.bake.layers().count() as u32).max().unwrap_or(0);
         // The right half of the atlas of light maps holds the addresses of their patches.
-        let left_half = UVec2::new(limits.max_texture_dimension_2d / 2, limits.max_texture_dimension_2d);
+        let left_half = limits.max_texture_dimension_2d / UVec2::new(2, layer_count);
         let mut light_maps = ShelfPacker::new(left_half.min(baked_walls::ADDRESSABLE).extend(1));
-        let mut probes = ShelfPacker::new(UVec3::splat(limits.max_texture_dimension_3d));
+        let mut probes = ShelfPacker::new(limits.max_texture_dimension_3d / UVec3::new(1, layer_count, 1));
         self.bakes.clear();
         for BakedScene { bake, file, sky_visibility, .. } in &distinct {
             let mut find_place = || {
@@ -146,20 +151,29 @@ impl BakedLight {
         let gpu = &loader.gpu;
         let atlases = gpu.checked(|| {
             let right_half = UVec2::new(light_maps.extent.x, 0);
-            let light_maps = create_atlas(gpu, TextureDimension::D2, light_maps.extent * UVec3::new(2, 1, 1));
-            let probes = create_atlas(gpu, TextureDimension::D3, probes.extent);
+            let [light_map_step, probes_step] = [light_maps, probes].map(|packer| UVec2::new(0, packer.extent.y));
+            let light_maps = create_atlas(gpu, TextureDimension::D2, light_maps.extent * UVec3::new(2, layer_count, 1));
+            let probes = create_atlas(gpu, TextureDimension::D3, probes.extent * UVec3::new(1, layer_count, 1));
             for (scene, PackedBake { bake, place }) in distinct.iter().zip(&self.bakes) {
                 let Some(place) = place else { continue };
                 if let Some(sky_visibility) = &scene.sky_visibility {
                     upload(gpu, &probes, place.sky_visibility, probes_size(bake), sky_visibility);
                 }
-                upload(gpu, &light_maps, place.light_map, light_map_size(bake), &bake.texels);
-                upload(gpu, &probes, place.probes, probes_size(bake), &bake.grid.light);
+                let upload_layer = |layer: u32, texels: &[u32], patches: Vec<u32>, probe_light: &[u32]| {
+                    upload(gpu, &light_maps, place.light_map + layer * light_map_step, light_map_size(bake), texels);
+                    upload(gpu, &probes, place.probes + layer * probes_step, probes_size(bake), probe_light);
+                    let size = baked_walls::patches_size(bake).extend(1);
+                    upload(gpu, &light_maps, place.patches + layer * light_map_step, size, &patches);
+                };
+                let patches = baked_walls::patch_texels(bake, bake.patches.iter().map(|patch| patch.texels));
+                upload_layer(0, &bake.texels, patches, &bake.grid.light);
+                for (index, layer) in (1..).zip(bake.layers()) {
+                    let patches = baked_walls::patch_texels(bake, layer.patch_texels.iter().copied());
+                    upload_layer(index, &layer.texels, patches, &layer.probes);
+                }
                 if !bake.patches.is_empty() {
                     let addresses = baked_walls::patch_addresses(bake, place.patches);
                     upload(gpu, &light_maps, place.light_map + right_half, light_map_size(bake), &addresses);
-                    let size = baked_walls::patches_size(bake).extend(1);
-                    upload(gpu, &light_maps, place.patches, size, &baked_walls::patch_texels(bake));
                 }
                 if !bake.divided_cells.is_empty() {
                     let beside = place.probes + UVec2::new(bake.grid.size[0], 0);
@@ -173,6 +187,7 @@ impl BakedLight {
             |cause| Error::new(format!("cannot load the baked light: {cause}")).with_kind(ErrorKind::Unsupported);
         if let Some(atlases) = loader.report(atlases.map_err(refusal)) {
             self.atlases = atlases;
+            self.layer_count = layer_count;
         }
     }
 
@@ -224,6 +239,7 @@ impl BakedLight {
         rows.extend(self.runs.iter().map(|run| {
             [run.first_node >> 16, run.first_node & 0xffff, inner.number(&run.scene), 0].map(|number| number as f32)
         }));
+        uniforms.relighting.baked_layers = self.layer_count;
         uniforms.probe_rows = [first_grid, first_run];
         uniforms.light_map_runs = [first_run, rows.len() as u32];
         inner

@@ -26,15 +26,16 @@ fn patch_corner(bake: &Bake, number: u32) -> UVec2 {
     UVec2::new(number / rows, number % rows) * PATCH_SIZE + GUTTER
 }
 
-pub fn patch_texels(bake: &Bake) -> Vec<u32> {
+/// Returns that block, with the irradiance at each patch's corners from `light`.
+pub fn patch_texels(bake: &Bake, light: impl Iterator<Item = [u32; 4]>) -> Vec<u32> {
     let size = patches_size(bake);
     let mut texels = vec![0; size.element_product() as usize];
-    for (number, patch) in (0..).zip(&bake.patches) {
+    for (number, (patch, light)) in (0..).zip(bake.patches.iter().zip(light)) {
         let corner = patch_corner(bake, number);
         let ends = [patch.open_sides as u16, patch.used_corners()];
         for (row, end) in ends.into_iter().enumerate() {
             let regions = pack_numbers([patch.regions[2 * row], patch.regions[2 * row + 1], end]);
-            let own = [patch.texels[2 * row], patch.texels[2 * row + 1], pack_numbers(patch.planes[row].0), regions];
+            let own = [light[2 * row], light[2 * row + 1], pack_numbers(patch.planes[row].0), regions];
             let start = ((corner.y + row as u32) * size.x + corner.x) as usize;
             texels[start..start + own.len()].copy_from_slice(&own);
         }

@@ -68,6 +68,12 @@ pub(super) struct BatchUse {
     pub has_started: bool,
 }
 
+/// A box in which a node's surface has another shape, though the graph reports no change.
+pub(super) struct Reshaped {
+    pub node_number: u32,
+    pub bounds: Aabb,
+}
+
 /// What a visible instance draws, and where.
 #[derive(Clone, Copy)]
 struct Footprint {
@@ -142,6 +148,8 @@ pub struct InstanceSet {
     changed: Vec<usize>,
     /// The changes of batch since the GPU scene last took them.
     pub(super) batch_uses: Vec<BatchUse>,
+    /// Likewise.
+    pub(super) reshaped: Vec<Reshaped>,
     /// `None` until [`InstanceSet::note_edits`].
     edits: Option<Edits>,
     /// Empty while there are no `edits`.
@@ -212,6 +220,11 @@ impl InstanceSet {
             self.log_change(index);
         }
         &mut self.instances[index]
+    }
+
+    /// Has the reflection probes that show an instance's node within a box captured again. It is for a provider's `sync`.
+    pub fn note_reshaped(&mut self, index: usize, bounds: Aabb) {
+        self.reshaped.push(Reshaped { node_number: self.instances[index].node_number(), bounds });
     }
 
     /// Says where a view has put an instance's rows. That does not count as an edit.

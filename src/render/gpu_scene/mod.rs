@@ -9,6 +9,7 @@ pub mod instance;
 pub mod instance_set;
 pub mod lights;
 pub mod mobility;
+pub mod probe_layers;
 pub mod provider;
 pub mod reflection_probes;
 pub mod resident;
@@ -32,7 +33,7 @@ use changes::{InstanceChanges, MovingInstances};
 use draw_order::DrawOrder;
 use environment_light::EnvironmentLight;
 use instance::RenderInstance;
-use instance_set::{Cluster, InstanceSet};
+use instance_set::{Cluster, InstanceSet, Reshaped};
 use lights::SceneLights;
 use provider::{DrawProvider, ProviderContext, ViewContext};
 use reflection_probes::{ProbeContents, ReflectionProbes};
@@ -126,14 +127,9 @@ impl GpuScene {
         });
     }
 
-    /// Returns what a reflection probe is to be captured with, or `None` if it is current.
-    pub fn outdated_probe(&mut self, index: usize, world: &World, resources: &Resources) -> Option<ProbeContents> {
-        let node_types = self.node_types.iter_mut().filter(|node_type| !node_type.provider.is_overlay());
-        let instances = node_types.map(|NodeType { instances, .. }| {
-            instances.refit();
-            &*instances
-        });
-        self.reflection_probes.outdated(index, world, instances, &self.lights, resources)
+    /// Returns what a reflection probe's picture is to show. The scene must be prepared for a view from its eye.
+    pub fn probe_contents(&self, index: usize, world: &World, resources: &Resources) -> ProbeContents {
+        self.reflection_probes.contents(index, world, self.instance_sets(), &self.lights, resources)
     }
 
     /// Has the changes of instances logged from now on.
@@ -240,6 +236,9 @@ impl GpuScene {
                 &mut ProviderContext { world, baked_light: &self.baked_light, resources, instances },
             );
             self.changes.extend(&instances.take_edits(resources));
+            for Reshaped { node_number, bounds } in instances.reshaped.drain(..) {
+                self.reflection_probes.reshape(node_number, &bounds);
+            }
             for batch_use in std::mem::take(&mut instances.batch_uses) {
                 let reordered = self.draw_order.record(&batch_use, resources);
                 let Some(resident) = resident else { continue };

@@ -3,7 +3,7 @@
 use super::{baked_light::BakedLight, instance_set::InstanceSet};
 use crate::{
     animation::clips::SceneClips,
-    model::camera::Camera,
+    model::{bounds::Aabb, camera::Camera},
     render::{resources::Resources, shader::interface::Row},
     scene::{delta::SceneDelta, graph::NodeId, world::World},
 };
@@ -42,6 +42,8 @@ pub struct ViewContext<'a> {
     pub is_probe: bool,
     /// It is the reflection in water.
     pub is_in_water: bool,
+    /// The cube around all that a probe shows, and else everywhere.
+    pub reach: Aabb,
 }
 
 /// Turns all the nodes of one type into instances.

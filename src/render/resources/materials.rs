@@ -86,6 +86,8 @@ pub struct RenderMaterial {
     pub signature: Signature,
     /// Changes when it must be bound again.
     pub revision: u32,
+    /// How many of those revisions were dusk's or dawn's.
+    dusk_switches: u32,
     /// Its file names a shader of the content's, and a built-in one stands in for that.
     pub has_substitute_shader: bool,
     /// The material is opaque by its file, and has [`CUTOUT_CLASS`] while it fades.
@@ -122,6 +124,11 @@ impl RenderMaterial {
     pub fn variant_hash(&self) -> Option<u64> {
         let Some(Origin::Variant { overrides, opacity, .. }) = &self.origin else { return None };
         Some(hash((overrides, opacity)))
+    }
+
+    /// Counts its revisions, but for those of dusk and dawn.
+    pub fn edit_count(&self) -> u32 {
+        self.revision.wrapping_sub(self.dusk_switches)
     }
 
     /// Returns the context that draws it for a pipeline command of a context and a class filter, if any does.
@@ -219,6 +226,7 @@ impl Materials {
             opacity: 1.0,
             signature,
             revision: 0,
+            dusk_switches: 0,
             has_substitute_shader: false,
             is_reclassed: false,
             origin,
@@ -398,11 +406,12 @@ impl Materials {
     }
 
     /// Switches the emission of the materials that wait for dusk.
-    pub(super) fn set_daylight(&mut self, is_daylight: bool) {
+    pub fn set_daylight(&mut self, is_daylight: bool) {
         if std::mem::replace(&mut self.is_daylight, is_daylight) != is_daylight {
             let waiting = self.iter().filter(|(_, material)| material.source.desc.dusk);
             for id in Vec::from_iter(waiting.map(|(id, _)| id)) {
                 self.invalidate(id);
+                self.edit(id).dusk_switches = self[id].dusk_switches.wrapping_add(1);
             }
         }
     }

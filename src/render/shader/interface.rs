@@ -78,7 +78,8 @@ pub struct FrameUniforms {
     pub reflection_rows: [u32; 2],
     padding: [u32; 2],
     pub weather: GpuWeather,
-    unused: [[u32; 4]; 7],
+    pub relighting: GpuRelighting,
+    unused: [[u32; 4]; 5],
 }
 
 /// The WGSL `Weather`.
@@ -97,6 +98,18 @@ pub struct GpuWeather {
     pub lod_error: [f32; 2],
     pub centre: [f32; 3],
     pub last_padding: f32,
+}
+
+/// The WGSL `Relighting`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuRelighting {
+    pub bounce_gain: [f32; 3],
+    pub photometric_gain: f32,
+    pub even_sky_seen: f32,
+    pub even_sky_light: f32,
+    pub baked_layers: u32,
+    padding: u32,
 }
 
 /// The WGSL `Sky`.

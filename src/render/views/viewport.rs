@@ -24,7 +24,8 @@ use crate::{
         },
         gpu_scene::{
             GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, environment_light, instance::RenderInstance,
-            instance_set::InstanceSet, provider::ViewContext, reflection_probes::Capture, sky::SkyTextures,
+            instance_set::InstanceSet, probe_layers, provider::ViewContext, reflection_probes::Capture,
+            sky::SkyTextures,
         },
         horde3d::light_loops,
         passes::oit::a_buffer::SharedABuffer,
@@ -368,6 +369,7 @@ impl Viewport {
             is_in_water: self.desc.reflection == Some(ReflectorKind::Water),
             has_overlays,
             is_probe: capture.is_some(),
+            reach: subset.map_or(Aabb::EVERYWHERE, |subset| subset.reach),
         };
         frame.scene.prepare_view(world, &mut view_context, frame.resources);
         if self.shadow_atlas.is_some() || self.shelter_map.is_some() {
@@ -397,14 +399,16 @@ impl Viewport {
         // A light loop's lights reach to their radius, however dim they are there.
         let frustum = (!is_warmup && !self.has_light_loop).then_some(&visibility.frustum);
         let mut lights = lights::view_lights(world, scene, frustum, &inner);
-        let is_in_subset = |id| subset.is_none_or(|subset| subset.lights.contains(&id));
-        lights.retain(|light| is_warmup || light.node.is_shown() && is_in_subset(light.id));
+        let is_in_subset = |id| subset.is_none_or(|subset| subset.has_light(id));
+        lights.retain(|light| is_warmup || capture.map_or(light.node.is_shown(), |it| it.is_lit_by(light.id)));
         // A sky with no sun and no moon needs no shadow maps.
         lights.retain(|light| is_warmup || light.light.is_lamp() || light.light.brightness() > 0.0 || !world.has_sky());
-        let light_unit = world.adapted(match self.lighting {
-            Lighting::Physical => world.physical_light_unit(),
-            Lighting::BlinnPhong => LightUnit::default(),
-        });
+        let probe_layer = capture.and_then(|capture| capture.layer);
+        let light_unit = match self.lighting {
+            Lighting::Physical if probe_layer.is_some() => world.physical_light_unit(),
+            Lighting::Physical => world.adapted(world.physical_light_unit()),
+            Lighting::BlinnPhong => world.adapted(LightUnit::default()),
+        };
         for light in &mut lights {
             light.light = light.light.in_unit(light_unit);
         }
@@ -426,6 +430,7 @@ impl Viewport {
             // Water shows the sun and the moon as the highlight of their light.
             [uniforms.sky.sun_disc, uniforms.sky.moon_disc] = [[0.0; 3]; 2];
         }
+        probe_layers::write_uniforms(world, probe_layer, &mut uniforms);
         if self.reads_probes {
             scene.reflection_probes.write_rows(
                 &visibility.frustum,
