@@ -414,6 +414,22 @@ fn terrain_and_blocks_are_solid_where_rays_find_them_and_their_edits_are_seen() 
 }
 
 #[test]
+fn a_leap_round_the_world_is_swept_and_a_search_without_end_is_given_up() {
+    let fixture = Fixture::new();
+    fixture.write("height.png", HeightMap { size: [2, 2], values: vec![65_535; 4] }.write());
+    let land = r#"<Terrain name="Land" heightmap="height.png" periodic="true" ty="-9"/>"#;
+    let mut engine = engine_without_gpu(&fixture, &(yard() + land));
+    run(&mut engine, r#"{"cmd": "watch", "node": "Load"}"#);
+    assert_eq!(move_to(&mut engine, "Load", [0.0, 0.0, -2e7]), "contact clear");
+
+    // Each cell of the endless plain is as near as the next.
+    run(&mut engine, r#"{"cmd": "unwatch"}"#);
+    run(&mut engine, r#"{"cmd": "set", "node": "Load", "scale": [1e9, 1, 1]}"#);
+    let error = engine.run(&r#"{"cmd": "clearance", "node": "Load", "against": "Land"}"#.parse().unwrap()).unwrap_err();
+    assert_mentions(&error.to_string(), &["limit of 8000000"]);
+}
+
+#[test]
 fn a_reset_brings_back_the_watches_and_sweeps_nothing_and_a_recording_keeps_the_events() {
     let fixture = Fixture::new();
     let mut engine = engine_without_gpu(&fixture, &yard());

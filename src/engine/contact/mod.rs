@@ -85,12 +85,16 @@ impl ContactMonitor {
 
     fn report(&mut self, state: &mut State, Finding { watch, tops, change }: Finding) -> Option<Event> {
         let time = state.clock.as_secs_f64();
-        let last = self.reported.remove(&watch);
-        let was = last.as_ref().map_or(Proximity::Clear, |last| last.state);
+        let was = self.reported.get(&watch).map_or(Proximity::Clear, |last| last.state);
         let (now, Meeting { nodes, approach }) = match change {
             Change::Near(meeting) => (Proximity::Near, meeting),
             Change::Contact(meeting) => (Proximity::Contact, meeting),
-            Change::Clear => return Some(Event::Clear(Encounter { time, was, ..last?.encounter }.into())),
+            Change::Clear => {
+                return Some(Event::Clear(Encounter { time, was, ..self.reported.remove(&watch)?.encounter }.into()));
+            }
+            Change::Failed(error) => {
+                return Some(Event::problem(&error.context(format_args!("the watch \"{watch}\""))));
+            }
         };
         let tops = tops?;
         let parts = [0, 1].map(|side| part_of(&state.scene.world.graph, nodes[side], tops[side]));

@@ -11,6 +11,7 @@ use crate::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
+use vizir_formats::Error;
 
 /// A state is left only so far beyond where it is entered, in metres, so that rounding cannot make it flicker.
 const HYSTERESIS: f64 = 1e-4;
@@ -18,11 +19,12 @@ const HYSTERESIS: f64 = 1e-4;
 /// The bisections that find how near a pass within one frame came: to a thousandth of the margin.
 const BISECTIONS: usize = 10;
 
-/// A state that a watch enters.
+/// A state that a watch enters, or the start of a failure to tell.
 pub enum Change {
     Near(Meeting),
     Contact(Meeting),
     Clear,
+    Failed(Error),
 }
 
 pub struct Tracker {
@@ -37,6 +39,7 @@ pub struct Tracker {
     touches: FxHashMap<NodeId, Meeting>,
     /// Any points within the margin, while that is the state.
     near: Option<Meeting>,
+    has_failed: bool,
 }
 
 impl Tracker {
@@ -53,6 +56,7 @@ impl Tracker {
             state,
             touches,
             near: None,
+            has_failed: false,
         })
     }
 
@@ -74,7 +78,10 @@ impl Tracker {
         if self.touches.is_empty() {
             self.follow_margin(sweep, &mut changes);
         }
-        self.is_current = true;
+        let failure = sweep.budget.renew().err();
+        self.is_current = failure.is_none();
+        let had_failed = std::mem::replace(&mut self.has_failed, failure.is_some());
+        changes.extend(failure.filter(|_| !had_failed).map(Change::Failed));
         changes
     }
 

@@ -38,7 +38,7 @@ pub fn clearance(state: &mut State, get: &GetClearance) -> Result<Reply> {
     let selection = select(state, &get.node, get.against.as_deref(), get.ignore.as_deref())?;
     let tops = selection.tops;
     state.pose();
-    let meeting = state.scene.tlas.clearance(&mut state.scene.world, selection);
+    let meeting = state.scene.tlas.clearance(&mut state.scene.world, selection)?;
     let parts = meeting.map(|it| [0, 1].map(|side| part_of(&state.scene.world.graph, it.nodes[side], tops[side])));
     let clearance = Clearance {
         distance: meeting.map(|meeting| meeting.approach.distance),

@@ -68,7 +68,7 @@ pub struct PlacedBody<'a> {
     placer: Placer,
     pub root: Part,
     /// The triangles that a solid has given, by their facets' numbers.
-    ground_triangles: Vec<Triangle>,
+    pub ground_triangles: Vec<Triangle>,
 }
 
 impl<'a> PlacedBody<'a> {

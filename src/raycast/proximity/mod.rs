@@ -2,10 +2,12 @@
 //! two surfaces' trees together, down to pairs of triangles.
 
 mod body;
+mod budget;
 mod part;
 mod search;
 mod triangles;
 
 pub use body::{Body, Shape};
+pub use budget::Budget;
 pub use search::{Approach, Limits, first_approach, nearest};
 pub use triangles::Triangle;

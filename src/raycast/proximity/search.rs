@@ -3,6 +3,7 @@
 
 use super::{
     body::{Body, PlacedBody},
+    budget::Budget,
     part::{Branch, Culler, Part},
     triangles::{Impact, first_impact, nearest_points},
 };
@@ -59,13 +60,13 @@ impl Limits {
 
 /// Finds the nearest points of two bodies that stand still. It first tries where an `earlier` search found them, which
 /// in most frames is near enough again.
-pub fn nearest(bodies: [Body; 2], limits: Limits, earlier: Option<&Approach>) -> Option<Approach> {
-    Search::<false>::new(bodies, limits).run(earlier)
+pub fn nearest(bodies: [Body; 2], limits: Limits, earlier: Option<&Approach>, budget: &mut Budget) -> Option<Approach> {
+    Search::<false>::new(bodies, limits, budget).run(earlier)
 }
 
 /// Finds the first time at which two bodies are within `reach`, and their nearest points then.
-pub fn first_approach(bodies: [Body; 2], reach: f64) -> Option<Approach> {
-    Search::<true>::new(bodies, Limits::any_within(reach)).run(None)
+pub fn first_approach(bodies: [Body; 2], reach: f64, budget: &mut Budget) -> Option<Approach> {
+    Search::<true>::new(bodies, Limits::any_within(reach), budget).run(None)
 }
 
 /// A part that a search has yet to visit, with a bound on what it can give.
@@ -80,13 +81,14 @@ thread_local! {
 }
 
 /// If `SWEPT` it looks for the least time, and else for the least distance.
-struct Search<'a, const SWEPT: bool> {
+struct Search<'a, 'b, const SWEPT: bool> {
     bodies: [PlacedBody<'a>; 2],
     world_from_search: DAffine3,
     limits: Limits,
     best: Option<Approach>,
     culler: Culler<SWEPT>,
     spare_lists: Vec<Vec<Pending>>,
+    budget: &'b mut Budget,
 }
 
 /// Returns the rotation of a transform. Its scale and shear would distort distances.
@@ -96,10 +98,10 @@ fn rotation_of(matrix: &DMat3) -> DMat3 {
     DMat3::from_cols(x, y, x.cross(y))
 }
 
-impl<'a, const SWEPT: bool> Search<'a, SWEPT> {
+impl<'a, 'b, const SWEPT: bool> Search<'a, 'b, SWEPT> {
     /// The search is along the axes of the larger body, whose boxes then stay tight, and from the middle of the smaller,
     /// where single precision is then at its best.
-    fn new(mut bodies: [Body<'a>; 2], limits: Limits) -> Self {
+    fn new(mut bodies: [Body<'a>; 2], limits: Limits, budget: &'b mut Budget) -> Self {
         let bounds_of = |body: &Body| {
             let end = body.shape.bounds(1);
             [if SWEPT { body.shape.bounds(0) } else { end }, end]
@@ -124,6 +126,7 @@ impl<'a, const SWEPT: bool> Search<'a, SWEPT> {
             best: None,
             culler: Culler::new(limits.reach, 1.0),
             spare_lists: SPARE_LISTS.take(),
+            budget,
         }
     }
 
@@ -154,6 +157,7 @@ impl<'a, const SWEPT: bool> Search<'a, SWEPT> {
         let [first, second] = &mut self.bodies;
         let (body, other_body) = if side == 0 { (first, second) } else { (second, first) };
         body.split(branch, &other_body.root, self.limits.reach, |part| {
+            self.budget.charge(1);
             if let Some(bound) = self.culler.bound(&part, other) {
                 children.push(Pending { bound, part });
             }
@@ -187,6 +191,10 @@ impl<'a, const SWEPT: bool> Search<'a, SWEPT> {
     }
 
     fn visit_children(&mut self, side: usize, branch: Branch, other: &Part) {
+        if self.budget.is_used_up() {
+            return;
+        }
+        let held = self.bodies[side].ground_triangles.len();
         let mut children = self.split(side, branch, other);
         if children.len() > WIDTH {
             children.sort_by(|a, b| a.bound.total_cmp(&b.bound));
@@ -201,9 +209,11 @@ impl<'a, const SWEPT: bool> Search<'a, SWEPT> {
             }
         }
         self.recycle(children);
+        self.bodies[side].ground_triangles.truncate(held);
     }
 
     fn test_triangles(&mut self, numbers: [usize; 2], leaves: [Branch; 2], bound: f32) {
+        self.budget.charge(Budget::TRIANGLE_TEST);
         let [a, b] = &self.bodies;
         let impact = if SWEPT {
             let latest = self.best.map_or(1.0, |best| best.time);

@@ -25,6 +25,9 @@ const SKIN_TOLERANCE: f64 = 1e-2;
 /// Over a turn of up to so many radians, a path is near enough to a parabola for its middle to tell how far it strays.
 const MAX_TURN: f64 = 0.5;
 
+/// The longest step, in metres. A search's margin for rounding is a millionth of it.
+const MAX_STEP_LENGTH: f64 = 1e3;
+
 /// The most steps of a path. They keep the tolerance through a half turn at a radius of 800 m.
 const MAX_STEPS: usize = 1024;
 
@@ -125,6 +128,8 @@ impl<'a> Paths<'a> {
         let tolerance = if joints.is_empty() { RIGID_TOLERANCE } else { SKIN_TOLERANCE };
         // A step of half the length strays a quarter as far.
         let steps = arcs as f64 * (sagitta / tolerance).sqrt().ceil();
+        let [from, to] = [0.0, 1.0].map(|time| self.motion.world_at(node, time).translation);
+        let steps = steps.max((from.distance(to) / MAX_STEP_LENGTH).ceil());
         Some(Path { steps: (steps as usize).clamp(1, MAX_STEPS), bounds: bounds.grown(sagitta / 2.0) })
     }
 

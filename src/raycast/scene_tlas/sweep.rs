@@ -9,7 +9,7 @@ use crate::{
     model::bounds::Aabb,
     raycast::{
         dynamic_bvh::DynamicBvh,
-        proximity::{self, Approach, Limits, Shape},
+        proximity::{self, Approach, Budget, Limits, Shape},
     },
     scene::{
         graph::{Graph, NodeId},
@@ -20,6 +20,7 @@ use crate::{
 };
 use glam::DAffine3;
 use rustc_hash::{FxHashMap, FxHashSet};
+use vizir_formats::Result;
 
 /// Surfaces touch when they are this near, in metres. Single-precision vertices never lie exactly on each other.
 pub const TOUCHING: f64 = 1e-4;
@@ -43,6 +44,8 @@ pub struct Sweep<'a> {
     movers: Vec<NodeId>,
     mover_paths: FxHashMap<NodeId, Path>,
     mover_boxes: DynamicBvh,
+    /// Whoever asks renews it after each question.
+    pub budget: Budget,
 }
 
 impl SceneTlas {
@@ -72,14 +75,15 @@ impl SceneTlas {
     }
 
     /// Finds the nearest points of two sides as they stand. The graph must be up to date.
-    pub fn clearance(&mut self, world: &mut World, selection: Selection) -> Option<Meeting> {
+    pub fn clearance(&mut self, world: &mut World, selection: Selection) -> Result<Option<Meeting>> {
         /// Listing a side and building a tree over it pays up to about this size, since the TLAS may have much between
         /// the two sides.
         const MAX_LISTED: usize = 2048;
         self.sync(world);
         let sides = self.sides(&world.graph, selection, MAX_LISTED);
         let mut still = Sweep::new(self, world, FxHashMap::default(), FxHashSet::default());
-        still.nearest(&sides, Limits::nearest_within(f64::INFINITY))
+        let nearest = still.nearest(&sides, Limits::nearest_within(f64::INFINITY));
+        still.budget.renew().map(|()| nearest)
     }
 }
 
@@ -98,7 +102,14 @@ impl<'a> Sweep<'a> {
         let mover_paths: FxHashMap<_, _> = shown.filter_map(|&id| Some((id, paths.path(Surface::Node(id))?))).collect();
         let mut mover_boxes = DynamicBvh::default();
         mover_boxes.update(mover_paths.values().map(|path| path.bounds).enumerate());
-        Self { paths, changed, movers: mover_paths.keys().copied().collect(), mover_paths, mover_boxes }
+        Self {
+            paths,
+            changed,
+            movers: mover_paths.keys().copied().collect(),
+            mover_paths,
+            mover_boxes,
+            budget: Budget::default(),
+        }
     }
 
     pub fn graph(&self) -> &'a Graph {
@@ -196,7 +207,7 @@ impl<'a> Sweep<'a> {
 
     /// Finds the nearest points of two surfaces at the end of the frame. See [`proximity::nearest`].
     pub fn distance(&mut self, surfaces: [Surface; 2], limits: Limits, earlier: Option<&Approach>) -> Option<Approach> {
-        proximity::nearest(self.paths.bodies(surfaces, [AT_END; 2])?, limits, earlier)
+        proximity::nearest(self.paths.bodies(surfaces, [AT_END; 2])?, limits, earlier, &mut self.budget)
     }
 
     /// Finds the first time of the frame at which two surfaces are within `reach`.
@@ -205,10 +216,13 @@ impl<'a> Sweep<'a> {
         let Some(steps) = paths.iter().flatten().map(|path| path.steps).max() else {
             return self.distance(surfaces, Limits::any_within(reach), None);
         };
+        if self.budget.is_used_up() {
+            return None;
+        }
         (0..steps).find_map(|step| {
             let [start, end] = [step, step + 1].map(|step| step as f64 / steps as f64);
             let times = paths.map(|path| if path.is_some() { [start, end] } else { AT_END });
-            let approach = proximity::first_approach(self.paths.bodies(surfaces, times)?, reach)?;
+            let approach = proximity::first_approach(self.paths.bodies(surfaces, times)?, reach, &mut self.budget)?;
             Some(approach.at_time(start + (end - start) * approach.time))
         })
     }

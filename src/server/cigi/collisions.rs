@@ -84,6 +84,7 @@ pub fn detect(engine: &mut Engine, entities: &mut EntitySet) -> Vec<CollisionNot
             test.hit = sweep_segment(sweep, test.entity, test.segment);
         }
         notifications = test_volumes(sweep, &shown, entities.heights.entities);
+        entities.faults.extend(sweep.budget.renew().err());
     });
     events.into_iter().for_each(|event| engine.emit(event));
     notifications.extend(segments.into_iter().filter_map(|SegmentTest { entity, id, hit, .. }| {
