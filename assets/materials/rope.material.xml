@@ -1,9 +1,12 @@
-<!-- The dark, greased steel of a rope or a chain that names no material. -->
+<!-- The dark, greased steel of a wire rope that names no material. Its strands show that it runs. -->
 <Material version="1" name="rope">
   <Shader source="builtin:shaders/model.shader"/>
-  <ShaderFlag name="_F12_NoAlbedoMap"/>
+  <ShaderFlag name="_F10_BumpMap"/>
   <ShaderFlag name="_F30_MetallicRoughness"/>
-  <Uniform name="matDiffuseCol" a="0.085" b="0.085" c="0.09" d="1"/>
+  <Sampler name="albedoMap" map="builtin:textures/strands.png"/>
+  <Sampler name="normalMap" map="builtin:textures/strands.png"/>
+  <Uniform name="matDiffuseCol" a="0.15" b="0.15" c="0.16" d="1"/>
+  <Uniform name="matBumpScale" a="1.5"/>
   <Uniform name="matMetallic" a="0.5"/>
   <Uniform name="matRoughness" a="0.55"/>
 </Material>

@@ -224,6 +224,13 @@ impl<'a, 'w> Element<'a, 'w> {
         Ok(defaults)
     }
 
+    /// Reads `col_R`, `col_G` and `col_B`, each from 0 to 1. Once one is stated, the others are 0 by default.
+    pub fn color(&self) -> Result<Option<[f64; 3]>> {
+        let [red, green, blue] = ["col_R", "col_G", "col_B"].map(|key| self.within(key, 0.0..=1.0));
+        let stated = [red?, green?, blue?];
+        Ok(stated.iter().any(Option::is_some).then(|| stated.map(Option::unwrap_or_default)))
+    }
+
     /// Reads three numbers with spaces between them. A comma or semicolon may follow each.
     pub fn point(&self, key: &str) -> Result<Option<glam::DVec3>> {
         self.parsed(key, parse_point)
@@ -337,6 +344,10 @@ impl Writer {
             Some(value) => self.text(key, value),
             None => self,
         }
+    }
+
+    pub fn optional_number(&mut self, key: &str, value: Option<f64>) -> &mut Self {
+        self.optional(key, value.map(|value| value.to_string()).as_deref())
     }
 
     pub fn keyword<T: Keyword>(&mut self, key: &str, value: T, default: T) -> &mut Self {

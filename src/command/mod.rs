@@ -92,6 +92,8 @@ command_enum! {
         "highlight" => Highlight,
         "text" => SetText,
         "rope" => SetRope,
+        "panel" => SetPanel,
+        "label" => SetLabel,
         "shape" => SetShape,
         "watch" => Watch,
         "unwatch" => Unwatch,

@@ -1,8 +1,39 @@
-//! The commands for ropes and shapes.
+//! The commands for ropes, panels, labels and shapes.
 
 use super::{limits::Limited, macros::command_structs};
-use vizir_formats::Result;
-pub use vizir_formats::scene::shape::ShapeType;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+pub use vizir_formats::scene::{panel::PanelValue, shape::ShapeType};
+use vizir_formats::{Result, scene::label::check_text};
+
+/// The values of a [`SetPanel`], by name. Make them from an array or an iterator of pairs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct PanelValues(pub BTreeMap<String, PanelValue>);
+
+impl<K: Into<String>, V: Into<PanelValue>> FromIterator<(K, V)> for PanelValues {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+    }
+}
+
+impl<K: Into<String>, V: Into<PanelValue>, const N: usize> From<[(K, V); N]> for PanelValues {
+    fn from(pairs: [(K, V); N]) -> Self {
+        pairs.into_iter().collect()
+    }
+}
+
+impl Limited for PanelValues {
+    fn check_limits(&self) -> Result<usize> {
+        self.0.iter().try_fold("{}".len(), |bytes, (name, value)| {
+            let own = match value {
+                PanelValue::Text(text) => check_text(text).and_then(|()| text.check_limits()),
+                _ => value.number().check_limits(),
+            };
+            Ok(bytes + name.check_limits()? + ":,".len() + own.map_err(|error| error.context(name))?)
+        })
+    }
+}
 
 impl Limited for ShapeType {
     fn check_limits(&self) -> Result<usize> {
@@ -23,6 +54,46 @@ command_structs! {
         from: String,
         /// The node at which it ends.
         to: String,
+    }
+
+    /// Sets the named values that panels show.
+    ///
+    /// ```
+    /// let command = vizir::command::SetPanel::new([("load", 3.2), ("radius", 18.0)]).node("Crane2");
+    /// ```
+    pub struct SetPanel {
+        /// Each goes to the panels that show its name, of which there must be one.
+        values: PanelValues,
+    }
+    optional {
+        /// A panel, or a node above those that are meant; the root by default.
+        node: String,
+    }
+
+    /// Adds a text that faces the eye, or replaces the parent's label of that name. A field that is left out has its default.
+    pub struct SetLabel {
+        /// The name of its node.
+        name: String,
+        /// Up to 1,000 bytes.
+        text: String,
+    }
+    optional {
+        /// The metres of a line; 0.2 by default.
+        height: f64,
+        /// The least height of a line from far away, in degrees; 1.2 by default.
+        min_angle: f64,
+        /// White by default.
+        color: [f64; 3],
+        /// The opacity of a black plate behind the letters; 0.8 by default.
+        plate: f64,
+        /// Whether it shows through what is in front of it; false by default.
+        on_top: bool,
+        /// The node to go below; the root by default.
+        parent: String,
+        /// The middle of its lower edge, relative to its parent.
+        position: [f64; 3],
+        /// Whether it is shown to the observer alone.
+        observer: bool,
     }
 
     /// Adds a box, cylinder, sphere, line or arrow, or replaces the parent's shape of that name. A field that is left out has its

@@ -67,7 +67,11 @@ impl Traced {
         let start = Instant::now();
         let view = scene.pose(view);
         scene.look_from(&view, false);
-        let rgb = scene.as_seen_by(&view, |scene| self.tracer.picture(moment(scene, &view), &view, self.size))?;
+        let rgb = scene.as_seen_by(&view, |scene| {
+            // The panels are painted as they are in this pose.
+            self.tracer.sync(&scene.world)?;
+            self.tracer.picture(moment(scene, &view), &view, self.size)
+        })?;
         let rgb = view.warp.as_ref().map(|warp| warp.apply(&rgb, self.size)).unwrap_or(rgb);
         self.time = start.elapsed();
         Ok(Picture { size: self.size, rgb })

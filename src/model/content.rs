@@ -1,5 +1,6 @@
 //! Resource names, and where they lead: content folders, the scene's own files, then the built-ins.
 
+use super::strands;
 use include_dir::{Dir, include_dir};
 use rustc_hash::FxHashMap;
 use std::{
@@ -30,11 +31,14 @@ static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets");
 /// Returns the bytes of a built-in resource, named with or without its prefix.
 pub fn builtin(name: &str) -> Option<&'static [u8]> {
     let name = name.strip_prefix(BUILTIN).unwrap_or(name);
+    if name == strands::NAME {
+        return Some(&strands::PNG);
+    }
     let file = name.strip_prefix("shaders/").map_or_else(|| ASSETS.get_file(name), |name| SHADERS.get_file(name));
     file.map(include_dir::File::contents)
 }
 
-/// Returns the names of all built-in resources.
+/// Returns the names of all built-in resources that are text.
 pub fn builtin_names() -> Vec<String> {
     fn list(folder: &Dir, prefix: &str) -> Vec<String> {
         let own = folder.files().map(|file| format!("{BUILTIN}{prefix}{}", file.path().display()));

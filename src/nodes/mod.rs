@@ -8,6 +8,7 @@ mod blocks;
 mod compute;
 mod emitter;
 mod environment;
+mod label;
 mod light_points;
 mod lod_limits;
 mod mesh;
@@ -34,6 +35,7 @@ use vizir_formats::{Result, Warnings, scene::Kind};
 const NODE_TYPES: &[NodeType] = &[
     mesh::NODE_TYPE,
     procedural::NODE_TYPE,
+    label::NODE_TYPE,
     terrain::NODE_TYPE,
     blocks::NODE_TYPE,
     mirror::NODE_TYPE,

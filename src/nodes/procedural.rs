@@ -1,4 +1,4 @@
-//! `<Rope>` and `<Shape>`: an instance for each node that [makes its own triangles](crate::scene::procedural).
+//! `<Rope>`, `<Shape>` and `<Panel>`: an instance for each node that [makes its own triangles](crate::scene::procedural).
 
 use super::node_type::NodeType;
 use crate::{
@@ -6,13 +6,14 @@ use crate::{
     render::{
         gpu_scene::{
             instance::RenderInstance,
+            pictures,
             provider::{DrawProvider, ProviderContext},
             rigid::drawn_opacity,
         },
         resources::{
             Resources,
             batches::Batch,
-            materials::MaterialId,
+            materials::{MaterialId, Materials},
             meshes::{self, VertexStream},
             submeshes::{SelfOverlap, Submesh, SubmeshId},
             vertex_layout::{ExtraVertex, Vertex},
@@ -37,6 +38,8 @@ const TUBE_LAYERS: u32 = 4;
 
 struct DrawnNode {
     instance: usize,
+    /// Before the node's flags, values and opacity.
+    material: MaterialId,
     /// What its buffers hold.
     mesh: Mesh,
 }
@@ -47,14 +50,20 @@ pub struct ProceduralProvider {
 }
 
 /// Returns `None` if the node's material cannot be loaded.
-fn material(node: &Node, resources: &mut Resources) -> Option<MaterialId> {
-    let mut material = resources.node_material(node.kind.material()?, node)?;
-    let materials = &mut resources.materials;
+fn load_material(id: NodeId, node: &Node, resources: &mut Resources) -> Option<MaterialId> {
+    match node.kind.has_picture() {
+        true => pictures::own_material(id, node, resources),
+        false => resources.node_material(node.kind.material()?, node),
+    }
+}
+
+/// Returns a material as it draws a node now.
+fn styled(mut material: MaterialId, node: &Node, materials: &mut Materials) -> MaterialId {
     if node.kind.is_tube() {
         material = materials.for_tubes(material);
     }
     material = materials.flagged(material, node.kind.mesh_flags());
-    Some(materials.variant(material, node.uniforms(), drawn_opacity(node) * node.kind.opacity()))
+    materials.variant(material, node.uniforms(), drawn_opacity(node) * node.kind.opacity())
 }
 
 fn upload(geometry: &Geometry, kind: &Kind, resources: &mut Resources) -> SubmeshId {
@@ -97,7 +106,7 @@ impl DrawnNode {
 
     fn update(&mut self, id: NodeId, ProviderContext { world, resources, instances, .. }: &mut ProviderContext) {
         let node = &world.graph[id];
-        let Some(material) = material(node, resources) else { return };
+        let material = styled(self.material, node, &mut resources.materials);
         let mut submesh = resources.batches[instances[self.instance].batch()].submesh;
         let mesh = node.is_shown().then(|| world.procedural.get(id)).flatten();
         if let Some(mesh) = mesh {
@@ -116,12 +125,13 @@ impl DrawProvider for ProceduralProvider {
     fn add(&mut self, id: NodeId, ProviderContext { world, resources, instances, .. }: &mut ProviderContext) {
         let node = &world.graph[id];
         if node.kind.is_procedural()
-            && let Some(material) = material(node, resources)
+            && let Some(loaded) = load_material(id, node, resources)
         {
+            let material = styled(loaded, node, &mut resources.materials);
             let mesh = world.procedural.get(id).cloned().unwrap_or_else(placeholder);
             let submesh = upload(&mesh.geometry, &node.kind, resources);
             let instance = instances.add(RenderInstance::new(node, resources.batch(Batch { material, submesh })));
-            self.nodes.insert(id, DrawnNode { instance, mesh });
+            self.nodes.insert(id, DrawnNode { instance, material: loaded, mesh });
         }
     }
 

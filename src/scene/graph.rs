@@ -480,9 +480,10 @@ impl Graph {
         self.dirty = dirty;
     }
 
-    /// Gives a leaf another world transform than its parent and its own would, until it is next updated.
+    /// Sets the world transform of a leaf, which from then on follows neither its parent nor its local one.
     pub(super) fn override_world(&mut self, id: NodeId, world: DAffine3) {
-        if *self.world(id) != world {
+        let had_own = std::mem::replace(&mut self.nodes[id].edits_mut().has_own_world, true);
+        if !had_own || *self.world(id) != world {
             self.worlds.set(&mut self.nodes[id].world, world);
             self.note_move(id);
         }

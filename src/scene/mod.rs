@@ -29,6 +29,7 @@ mod observer;
 pub mod open;
 pub mod outputs;
 mod paths;
+pub mod pictures;
 pub mod pose;
 pub mod prefetch;
 pub mod procedural;

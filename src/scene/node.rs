@@ -83,6 +83,8 @@ const _: () = assert!(size_of::<Node>() <= 56);
 pub(super) struct Edits {
     /// Whether the graph keeps the node's values from before its first edit.
     pub has_baseline: bool,
+    /// See [`Graph::override_world`](super::graph::Graph::override_world).
+    pub has_own_world: bool,
     /// Whether daylight hides the node, as a lamp that comes on at dusk.
     pub is_off_by_day: bool,
     /// Whether it is hidden from all but the [observer](super::observer).
@@ -206,7 +208,7 @@ impl Node {
     pub(super) fn inherit(&mut self, parent: &Inheritance, is_staged: bool, worlds: &mut WorldTransforms) {
         if self.edits.is_none() && !self.declaration.has_transform() {
             worlds.share(&mut self.world, parent.world);
-        } else {
+        } else if self.edits.as_ref().is_none_or(|edits| !edits.has_own_world) {
             let world = worlds[parent.world] * self.local().to_affine();
             worlds.set(&mut self.world, world);
         }

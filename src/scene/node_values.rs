@@ -3,7 +3,7 @@
 use super::{material_overrides::MeshOverrides, node::Node};
 use serde::{Deserialize, Serialize};
 use vizir_formats::{
-    scene::{Anchor, CameraOutput, Kind, MorphWeight, Shape},
+    scene::{Anchor, CameraOutput, Kind, Label, MorphWeight, Shape, panel::Values},
     transform::Transform,
 };
 
@@ -31,6 +31,8 @@ enum Attributes {
     Portal { open: bool },
     Rope { length: f64, anchors: Vec<Anchor> },
     Shape(Box<Shape>),
+    Panel(Values),
+    Label(Box<Label>),
     Cctv { pan: f64, tilt: f64, zoom: f64 },
 }
 
@@ -80,6 +82,8 @@ impl Attributes {
             Kind::Portal(portal) => Self::Portal { open: portal.open },
             Kind::Rope(rope) => Self::Rope { length: rope.length, anchors: rope.anchors.clone() },
             Kind::Shape(shape) => Self::Shape(shape.clone()),
+            Kind::Panel(panel) => Self::Panel(panel.values.clone()),
+            Kind::Label(label) => Self::Label(label.clone()),
             Kind::Camera(camera) if let Some(CameraOutput { pan, tilt, zoom, .. }) = camera.output => {
                 Self::Cctv { pan, tilt, zoom }
             }
@@ -120,6 +124,8 @@ impl Attributes {
                 rope.anchors = anchors;
             }
             (Self::Shape(stated), Kind::Shape(shape)) => *shape = stated,
+            (Self::Panel(values), Kind::Panel(panel)) => panel.values = values,
+            (Self::Label(stated), Kind::Label(label)) => *label = stated,
             (Self::Cctv { pan, tilt, zoom }, Kind::Camera(camera)) => {
                 let Some(output) = &mut camera.output else { return };
                 output.pan = pan;

@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use vizir_formats::scene::{Camera, CameraOutput, Kind};
 
 /// The error of a sampler that is not 2D, and is given one.
-pub const OUTPUT_IS_FLAT: &str = "a camera's texture is flat, and this sampler needs a cube map or a volume";
+pub const OUTPUT_IS_FLAT: &str = "an outputTex is flat, and this sampler needs a cube map or a volume";
 
 /// A camera that draws a texture.
 pub struct OutputCamera<'a> {

@@ -6,7 +6,7 @@
 use super::graph::{Graph, NodeEvent, NodeId};
 use crate::model::{
     mesh::Mesh,
-    procedural::{Sheave, rope_geometry, shape_geometry},
+    procedural::{Sheave, rectangle_geometry, rope_geometry, shape_geometry},
 };
 use glam::{DAffine3, DQuat, DVec3};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,6 +26,7 @@ enum Recipe {
         end_rotation: DQuat,
     },
     Shape(Form),
+    Rectangle([f64; 2]),
 }
 
 #[derive(Clone)]
@@ -57,6 +58,7 @@ impl ProceduralMeshes {
             let geometry = match recipe {
                 Recipe::Rope { rope, sheaves, end_rotation } => rope_geometry(rope, sheaves, *end_rotation),
                 Recipe::Shape(form) => shape_geometry(form),
+                Recipe::Rectangle(size) => rectangle_geometry(*size),
             };
             let is_sound =
                 !geometry.indices.is_empty() && geometry.positions.as_flattened().iter().all(|it| it.is_finite());
@@ -111,6 +113,7 @@ impl ProceduralMeshes {
         let recipe = match &graph[id].kind {
             Kind::Rope(rope) => self.place_rope(id, rope.clone(), graph),
             Kind::Shape(shape) => Some(Recipe::Shape(shape.form.clone())),
+            Kind::Panel(panel) => panel.size.map(Recipe::Rectangle),
             _ => None,
         };
         if recipe.as_ref() != self.entries.get(&id).map(|entry| &entry.recipe) {

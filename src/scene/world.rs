@@ -8,6 +8,7 @@ use super::{
     material_overrides::MaterialOverrides,
     node_state::NodeState,
     outputs,
+    pictures::output_panels,
     procedural::ProceduralMeshes,
     removal::Retired,
 };
@@ -148,8 +149,10 @@ impl World {
 
     /// Starts to [stage](super::staging) a freshly loaded world below `parent`, and returns the copy of its top node.
     pub fn begin_staging(&mut self, other: &Self, parent: NodeId, first: Serial) -> NodeId {
-        // A renderer must know a mesh's light map, and which maps cameras draw, before it takes the mesh up.
-        let reports_early = other.bakes.is_empty() && outputs::cameras(&other.graph).next().is_none();
+        // A renderer must know a mesh's light map, and which maps are those of cameras and panels, before it takes the mesh up.
+        let reports_early = other.bakes.is_empty()
+            && outputs::cameras(&other.graph).next().is_none()
+            && output_panels(&other.graph).next().is_none();
         let top = self.graph.begin_staging(&other.graph, parent, first, reports_early);
         self.geometries.add_users_from([&self.graph[top].kind].into_iter(), &other.geometries);
         self.materials.merge(&other.materials, |name| other.graph.material_users().contains(name));

@@ -48,6 +48,7 @@ mod monitors;
 mod network;
 mod observer;
 mod overlays;
+mod panels;
 mod path_tracer;
 mod paths;
 mod physical;

@@ -64,6 +64,8 @@ fn yard(fixture: &Fixture) -> std::path::PathBuf {
         <Blocks name="Site" store="site" viewDistance="12" tx="2" ty="-2" tz="-6"/>
         <Rope name="Line" from="Lamp" via="Pane" to="Hook" sheaveRadius="0.2" diameter="0.1"/>
         <Camera name="Dome" outputTex="dome" outputHeight="8"/>
+        <Panel name="Gauge" width="1" pixelsX="32" pixelsY="32" tx="1" ty="1" tz="-2"><Text height="16" text="{mode}"/>
+            <Needle x="16" y="16" radius="14" value="load"/></Panel>
         <Room width="40" height="40" depth="8"/><Portal name="Door" tz="-4" width="30" height="30"/>"#
             .into(),
     ];
@@ -103,7 +105,7 @@ fn random_command(rng: &mut Rng) -> Value {
     if rng.u32(..40) == 0 {
         return json!({"cmd": "cctv", "node": "Dome", "pan": 40.0 * share, "zoom": 1.0 + share});
     }
-    match rng.u32(..40) {
+    match rng.u32(..42) {
         0 => json!({"cmd": "set", "node": node, "position": position}),
         1 | 2 => json!({"cmd": "set", "node": "Hook", "position": position, "smooth": true}),
         3 => {
@@ -155,6 +157,10 @@ fn random_command(rng: &mut Rng) -> Value {
         39 => {
             json!({"cmd": "shape", "name": pick(rng, &["G0", "G1"]), "type": pick(rng, &["box", "sphere"]), "color": color,
             "opacity": if flag { share } else { 1.0 }, "position": ground})
+        }
+        40 => json!({"cmd": "panel", "values": {"load": share, "mode": if flag { json!(truck) } else { json!(true) }}}),
+        41 => {
+            json!({"cmd": "label", "name": pick(rng, &["G0", "G1"]), "text": node, "position": ground, "on_top": flag, "min_angle": 9})
         }
         // Queries are not recorded, so they must leave no trace in the state.
         33 => json!({"cmd": "get", "node": node}),

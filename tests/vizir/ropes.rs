@@ -226,3 +226,15 @@ fn a_rope_keeps_up_with_a_smoothed_end_in_the_picture_and_for_pick() {
     assert_eq!(reply_to(&mut engine, json!({"cmd": "pick", "x": 42.5, "y": 20.5}))["hit"]["node"], "Line");
     assert_eq!(cast(&mut engine, [3.3, 2.7, 0.0], [0.0, 0.0, -1.0])["node"], "Line");
 }
+
+#[test]
+fn a_rope_of_the_observer_alone_hangs_at_its_ends() {
+    let rope = r#"<Rope name="Line" from="A" to="B" diameter="1" material="red.material.xml"/>"#;
+    let mut engine = Fixture::new().engine(&format!("{ENDS}{rope}"));
+    run(&mut engine, r#"{"cmd": "set", "node": "Line", "observer": true}"#);
+    run(&mut engine, r#"{"cmd": "camera", "name": "Eye", "observer": true}"#);
+    for (observer, wanted) in [(true, json!("Line")), (false, Value::Null), (true, json!("Line"))] {
+        let pick = json!({"cmd": "pick", "x": 32, "y": 32, "observer": observer});
+        assert_eq!(reply_to(&mut engine, pick)["hit"]["node"], wanted);
+    }
+}

@@ -5,9 +5,11 @@ pub mod blocks;
 mod camera;
 mod effects;
 mod environment;
+pub mod label;
 mod light;
 mod light_points;
 pub mod outdoors;
+pub mod panel;
 mod reflection_probe;
 mod reflectors;
 mod rooms;
@@ -20,8 +22,10 @@ pub use animation::{AnimatedValue, ClipLink, LightValue, NamedClip, NodeValue};
 pub use camera::{Camera, CameraOutput};
 pub use effects::{Compute, Emitter, Fog, Overlay};
 pub use environment::Environment;
+pub use label::Label;
 pub use light::{Light, LightKind};
 pub use light_points::{LightPoint, LightPoints, MAX_LIGHT_POINTS};
+pub use panel::Panel;
 pub use reflection_probe::ReflectionProbe;
 pub use reflectors::{Mirror, MirrorShape, Water};
 pub use rooms::{Portal, Room};
@@ -143,6 +147,10 @@ pub enum Kind {
     Rope(Box<Rope>),
     /// A plain solid or line, for a zone or a guide.
     Shape(Box<Shape>),
+    /// A display of named values.
+    Panel(Box<Panel>),
+    /// A text that faces the eye.
+    Label(Box<Label>),
     /// A terrain from a height map.
     Terrain(Box<terrain::Terrain>),
     /// Ground that can be dug and stacked.
@@ -176,6 +184,8 @@ impl Kind {
             Self::Overlay(_) => "Overlay",
             Self::Rope(_) => "Rope",
             Self::Shape(_) => "Shape",
+            Self::Panel(_) => "Panel",
+            Self::Label(_) => "Label",
             Self::Terrain(_) => "Terrain",
             Self::Blocks(_) => "Blocks",
             Self::Room(_) => "Room",
@@ -207,6 +217,8 @@ impl Kind {
             Self::Overlay(it) => [&mut it.image, &mut it.font, &mut it.material].into_iter().flatten().collect(),
             Self::Rope(rope) => vec![&mut rope.material],
             Self::Shape(_) => Vec::new(),
+            Self::Panel(panel) => panel.resources(),
+            Self::Label(label) => label.font.iter_mut().collect(),
             Self::Terrain(terrain) => terrain.resources(),
             Self::Blocks(blocks) => blocks.resources(),
         }
@@ -227,16 +239,30 @@ impl Kind {
             Self::Mesh(mesh) => mesh.flags,
             Self::Rope(rope) => rope.flags,
             Self::Shape(shape) => MeshFlags { casts_shadows: shape.casts_shadows, ..MeshFlags::default() },
+            Self::Panel(_) | Self::Label(_) => MeshFlags { casts_shadows: false, ..MeshFlags::default() },
             _ => MeshFlags::default(),
         }
     }
 
     /// The tags of the nodes that [are procedural](Self::is_procedural).
-    pub const PROCEDURAL_TAGS: &[&str] = &["Rope", "Shape"];
+    pub const PROCEDURAL_TAGS: &[&str] = &["Rope", "Shape", "Panel"];
 
     /// Whether the node has triangles that follow from its attributes, and not from a geometry file.
     pub fn is_procedural(&self) -> bool {
-        matches!(self, Self::Rope(_) | Self::Shape(_))
+        match self {
+            Self::Panel(panel) => panel.size.is_some(),
+            _ => matches!(self, Self::Rope(_) | Self::Shape(_)),
+        }
+    }
+
+    /// Whether the engine paints a picture for the node.
+    pub fn has_picture(&self) -> bool {
+        matches!(self, Self::Panel(_) | Self::Label(_))
+    }
+
+    /// A panel's `outputTex`, if it has one.
+    pub fn panel_output(&self) -> Option<&String> {
+        if let Self::Panel(panel) = self { panel.output.as_ref() } else { None }
     }
 
     /// Whether its triangles form tubes, which may be thinner than a pixel.
@@ -262,6 +288,7 @@ impl Kind {
         match self {
             Self::LightPoints(_) => LightPoints::PARTS,
             Self::Rope(_) => &[rope::VIA],
+            Self::Panel(_) => panel::TAGS,
             _ => &[],
         }
     }
@@ -272,6 +299,8 @@ impl Kind {
             Self::Mesh(mesh) => Some(&mesh.material),
             Self::Rope(rope) => Some(&rope.material),
             Self::Shape(_) => Some(shape::MATERIAL),
+            Self::Panel(panel) => panel.material(),
+            Self::Label(_) => Some(label::MATERIAL),
             Self::Sky(material) => Some(material),
             Self::Emitter(emitter) => Some(&emitter.material),
             Self::Compute(compute) => Some(&compute.material),
@@ -481,6 +510,8 @@ fn read_attributes(element: &Element) -> Result<Option<Node>> {
         "Overlay" => Kind::Overlay(Overlay::read(element)?.into()),
         "Rope" => Kind::Rope(Rope::read(element)?.into()),
         "Shape" => Kind::Shape(Shape::read(element)?.into()),
+        "Panel" => Kind::Panel(Panel::read(element)?.into()),
+        "Label" => Kind::Label(Label::read(element)?.into()),
         "Terrain" => Kind::Terrain(terrain::Terrain::read(element)?.into()),
         "Blocks" => Kind::Blocks(blocks::Blocks::read(element)?.into()),
         "Room" => Kind::Room(Room::read(element)?),
@@ -545,6 +576,8 @@ fn write_node(out: &mut Writer, node: &Node, file: Option<&SceneFile>) {
         Kind::Overlay(overlay) => overlay.write(out),
         Kind::Rope(rope) => rope.write(out),
         Kind::Shape(shape) => shape.write(out),
+        Kind::Panel(panel) => panel.write(out),
+        Kind::Label(label) => label.write(out),
         Kind::Terrain(terrain) => terrain.write(out),
         Kind::Blocks(blocks) => blocks.write(out),
         Kind::Room(room) => room.write(out),

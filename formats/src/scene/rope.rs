@@ -38,7 +38,8 @@ keywords! {
 impl RopeType {
     fn default_material(self) -> &'static str {
         match self {
-            Self::Rope | Self::Chain => "builtin:materials/rope.material.xml",
+            Self::Rope => "builtin:materials/rope.material.xml",
+            Self::Chain => "builtin:materials/chain.material.xml",
             Self::Hose => "builtin:materials/hose.material.xml",
         }
     }

@@ -151,7 +151,6 @@ impl Shape {
     pub(super) fn read(element: &Element) -> Result<Self> {
         let shape_type = element.keyword("type")?.unwrap_or_default();
         let is_box = shape_type == ShapeType::Box;
-        let has_color = COLOR.iter().any(|key| element.text(key).is_some());
         let fields = ShapeFields {
             shape_type,
             size: is_box.then(|| element.numbers(SIZE, [1.0; 3])).transpose()?,
@@ -159,7 +158,7 @@ impl Shape {
             height: element.number("height")?.filter(|_| !is_box),
             points: element.points("points")?,
             thickness: element.number("thickness")?,
-            color: has_color.then(|| element.numbers(COLOR, [0.0; 3])).transpose()?,
+            color: element.color()?,
             opacity: element.number("opacity")?,
             casts_shadows: element.keyword("castsShadows")?,
         };

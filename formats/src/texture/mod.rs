@@ -15,6 +15,7 @@ mod prepare;
 mod psd;
 mod radiance;
 mod raster;
+mod region;
 mod surface;
 mod tiff_bands;
 
@@ -37,6 +38,7 @@ pub use heights::HeightMap;
 pub use image::RgbaImage;
 pub use prepare::Preparation;
 pub use radiance::{MAX_RADIANCE_TEXELS, RadianceImage};
+pub use region::Region;
 
 /// The greatest width or height.
 pub const MAX_SIDE: u32 = 16_384;

@@ -17,7 +17,7 @@ use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warnings, listing,
     material::model_shader::uniform::DIFFUSE,
     particle::ParticleEffect,
-    scene::{Kind, LightValue, NodeValue},
+    scene::{Kind, Label, LightValue, NodeValue},
 };
 
 /// The overlay of a `text` that names no node.
@@ -246,10 +246,28 @@ pub fn check_text(set: &SetText) -> Result<()> {
     within("height", set.height, 1e-4..=1.0)
 }
 
+/// Returns a label as a `text` command changes it.
+fn with_text(label: &Label, set: &SetText) -> Result<Label> {
+    if set.x.or(set.y).is_some() {
+        return Err(Error::new("a label has no x and y; move it with set"));
+    }
+    let height = set.height.unwrap_or(label.height);
+    Label { text: set.text.clone(), height, color: set.color.unwrap_or(label.color), ..label.clone() }
+        .checked("minAngle")
+}
+
 pub fn text(state: &mut State, set: &SetText) -> Result<()> {
-    let has_text = |kind: &Kind| matches!(kind, Kind::Overlay(overlay) if overlay.text.is_some());
+    let has_text = |kind: &Kind| {
+        matches!(kind, Kind::Overlay(overlay) if overlay.text.is_some()) || matches!(kind, Kind::Label(_))
+    };
+    let id =
+        state.find_kind(set.node.as_deref().unwrap_or(CAPTION), "a label, or an overlay that has a text", has_text)?;
+    if let Kind::Label(label) = &state.scene.world.graph[id].kind {
+        let changed = with_text(label, set)?;
+        state.scene.world.graph.edit(id).kind = Kind::Label(changed.into());
+        return Ok(());
+    }
     check_text(set)?;
-    let id = state.find_kind(set.node.as_deref().unwrap_or(CAPTION), "an overlay that has a text", has_text)?;
     if let Kind::Overlay(overlay) = &mut state.scene.world.graph.edit(id).kind {
         overlay.text = Some(set.text.clone());
         overlay.at = [set.x.unwrap_or(overlay.at[0]), set.y.unwrap_or(overlay.at[1])];

@@ -60,6 +60,8 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::Highlight(highlight) => appearance::highlight(state, highlight)?,
         Command::SetText(set) => appearance::text(state, set)?,
         Command::SetRope(set) => props::rope(state, set)?,
+        Command::SetPanel(set) => props::panel(state, set)?,
+        Command::SetLabel(set) => props::label(state, set)?,
         Command::SetShape(set) => props::shape(state, set)?,
         Command::Watch(watch) => return contact::watch(state, watch),
         Command::Unwatch(unwatch) => contact::unwatch(state, unwatch)?,
@@ -82,7 +84,7 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
     Ok(Reply::Done {})
 }
 
-/// The node that must be added before a command can run: a scene's first fog, its caption, or a new shape.
+/// The node that must be added before a command can run: a scene's first fog, its caption, or a new label or shape.
 pub fn prerequisite(state: &mut State, command: &Command) -> Result<Option<Add>> {
     let xml = match command {
         Command::SetFog(set) if appearance::fog_nodes(&state.scene.world.graph).next().is_none() => {
@@ -93,6 +95,7 @@ pub fn prerequisite(state: &mut State, command: &Command) -> Result<Option<Add>>
             appearance::check_text(set)?;
             format!(r#"<Overlay name="{CAPTION}" text="" x="0.5" y="0.96" pivotX="0.5" pivotY="1" plate="0.7"/>"#)
         }
+        Command::SetLabel(set) => return props::missing_label(state, set),
         Command::SetShape(set) => return props::missing_shape(state, set),
         _ => return Ok(None),
     };

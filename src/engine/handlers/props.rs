@@ -1,14 +1,15 @@
-//! The commands for ropes and shapes.
+//! The commands for ropes, panels, labels and shapes.
 
 use crate::{
-    command::{Add, Set, SetRope, SetShape},
+    command::{Add, Set, SetLabel, SetPanel, SetRope, SetShape},
     engine::{state::State, unit},
     scene::{graph::NodeId, rigging::Tie},
 };
+use std::collections::BTreeSet;
 use vizir_formats::{
-    Error, Result,
+    Error, ErrorKind, Result, listing,
     scene::{
-        Kind, Shape,
+        Kind, Label, Shape,
         rope::LENGTHS,
         shape::{Form, ShapeFields},
     },
@@ -30,6 +31,37 @@ pub fn rope(state: &mut State, set: &SetRope) -> Result<()> {
     ties.iter().for_each(|tie| graph.tie(tie));
     if let Kind::Rope(rope) = &mut graph.edit(id).kind {
         rope.length = set.length.unwrap_or(rope.length);
+    }
+    Ok(())
+}
+
+pub fn panel(state: &mut State, SetPanel { values, node }: &SetPanel) -> Result<()> {
+    let top = node.as_ref().map(|node| state.find(node)).transpose()?;
+    let graph = &mut state.scene.world.graph;
+    let is_meant = |&id: &NodeId| top.is_none_or(|top| graph.lineage(id).any(|above| above == top));
+    let with_panel = |id: NodeId| if let Kind::Panel(panel) = &graph[id].kind { Some((id, panel)) } else { None };
+    let panels: Vec<_> = graph.of_type("Panel").filter(is_meant).filter_map(with_panel).collect();
+    if panels.is_empty() {
+        let holder = node.as_ref().map_or("the scene".into(), |node| format!("\"{node}\""));
+        return Err(Error::new(format!("{holder} holds no panel")).with_kind(ErrorKind::NotFound));
+    }
+    let mut changes = Vec::new();
+    for (name, value) in &values.0 {
+        let showing: Vec<_> = panels.iter().filter(|(_, panel)| panel.names.contains(name)).collect();
+        if showing.is_empty() {
+            let names: BTreeSet<_> = panels.iter().flat_map(|(_, panel)| &panel.names).collect();
+            let cause = format!("no panel shows a value \"{name}\"; there are: {}", listing(names));
+            return Err(Error::new(cause).with_kind(ErrorKind::NotFound));
+        } else if value.number().is_none() && showing.iter().any(|(_, panel)| panel.number_names.contains(name)) {
+            return Err(Error::new(format!("\"{name}\" is a text, and a panel needs it to be a number")));
+        }
+        let stale = showing.into_iter().filter(|(_, panel)| panel.values.get(name) != Some(value));
+        changes.extend(stale.map(|&(id, _)| (id, name, value)));
+    }
+    for (id, name, value) in changes {
+        if let Kind::Panel(panel) = &mut graph.edit(id).kind {
+            panel.values.insert(name.clone(), value.clone());
+        }
     }
     Ok(())
 }
@@ -113,5 +145,45 @@ pub fn missing_shape(state: &mut State, set: &SetShape) -> Result<Option<Add>> {
 pub fn shape(state: &mut State, set: &SetShape) -> Result<()> {
     let shape = stated_shape(set)?;
     *shape_placement(set).apply(state)? = Kind::Shape(shape.into());
+    Ok(())
+}
+
+fn label_placement(set: &SetLabel) -> Placement<'_> {
+    Placement {
+        tag: "Label",
+        name: &set.name,
+        parent: &set.parent,
+        position: set.position,
+        rotation: None,
+        observer: set.observer,
+    }
+}
+
+fn stated_label(set: &SetLabel) -> Result<Label> {
+    let default = Label::default();
+    let label = Label {
+        text: set.text.clone(),
+        height: set.height.unwrap_or(default.height),
+        min_angle: set.min_angle.unwrap_or(default.min_angle),
+        color: set.color.unwrap_or(default.color),
+        plate: set.plate.unwrap_or(default.plate),
+        on_top: set.on_top.unwrap_or(default.on_top),
+        font: None,
+    };
+    label.checked("min_angle")
+}
+
+/// Returns the node to add before a `label` can run.
+pub fn missing_label(state: &mut State, set: &SetLabel) -> Result<Option<Add>> {
+    stated_label(set)?;
+    label_placement(set).missing(state, r#"<Label text=""/>"#.into())
+}
+
+/// A label of a scene file keeps its font, which no command can name.
+pub fn label(state: &mut State, set: &SetLabel) -> Result<()> {
+    let stated = stated_label(set)?;
+    if let Kind::Label(label) = label_placement(set).apply(state)? {
+        **label = Label { font: label.font.take(), ..stated };
+    }
     Ok(())
 }

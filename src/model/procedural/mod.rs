@@ -1,4 +1,4 @@
-//! Triangles that follow from a node's attributes: those of ropes, chains and shapes.
+//! Triangles that follow from a node's attributes: those of ropes, chains, shapes and panels.
 
 mod builder;
 mod catenary;
@@ -10,4 +10,4 @@ mod shape;
 pub use builder::widened;
 pub use reeving::Sheave;
 pub use rope::rope_geometry;
-pub use shape::shape_geometry;
+pub use shape::{rectangle_geometry, shape_geometry};

@@ -20,6 +20,13 @@ fn on_y_axis(y: f64) -> RingFrame {
     RingFrame { centre: y * DVec3::Y, axis: DVec3::Y, across: DVec3::X }
 }
 
+/// Returns a rectangle around the origin that faces +Z.
+pub fn rectangle_geometry([width, height]: [f64; 2]) -> Geometry {
+    let mut builder = MeshBuilder::new(SOLID_SIDES);
+    builder.rectangle(DVec3::ZERO, DVec3::X * width / 2.0, DVec3::Y * height / 2.0);
+    builder.geometry
+}
+
 pub fn shape_geometry(form: &Form) -> Geometry {
     let mut builder = MeshBuilder::new(if matches!(form, Form::Line { .. }) { LINE_SIDES } else { SOLID_SIDES });
     match *form {

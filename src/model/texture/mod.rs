@@ -18,6 +18,7 @@ use vizir_formats::{
 };
 
 /// An image that is ready to be sampled: with its alpha chosen, premultiplied if it holds colours, and its mip levels.
+#[derive(Clone)]
 pub struct Texture {
     pub image: Image,
     /// The image's file was larger than the size that was asked for.
@@ -85,7 +86,7 @@ impl TextureDesc {
 
     fn read(&self, name: &str, content: &Content, referenced_at: &SourceLocation) -> Result<Image> {
         if !name.contains('.') && !content.has(name) {
-            let cause = format!("\"{name}\" is neither a file nor the outputTex of a camera in the scene");
+            let cause = format!("\"{name}\" is neither a file nor the outputTex of a camera or a panel in the scene");
             return Err(referenced_at.error(cause).with_kind(ErrorKind::NotFound));
         }
         let image = content.image(name, referenced_at)?;

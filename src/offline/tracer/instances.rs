@@ -1,7 +1,7 @@
 //! The meshes and particles of one view, in a TLAS. Positions are taken from the eye.
 
 use super::{
-    materials::{BoundMaterial, MaterialBinder, Shading},
+    materials::{BoundMaterial, LoadedMaterial, MaterialBinder, Shading},
     nodes::{MeshShape, TracedEmitter, TracedNodes},
 };
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
         camera::Camera,
         material::{ParticleLighting, ParticleMaterial},
         mesh::Mesh,
+        panel::world_from_label,
         procedural::widened,
         sky::Sky,
         weather::{
@@ -57,7 +58,7 @@ pub struct Instance {
 }
 
 pub struct Instances {
-    /// Meshes and then particles, each by their nodes' serial numbers; and last, raindrops and snowflakes.
+    /// Meshes, particles and then labels, each by their nodes' serial numbers; and last, raindrops and snowflakes.
     pub list: Vec<Instance>,
     pub tlas: StaticTlas,
 }
@@ -76,6 +77,7 @@ impl Instances {
         for (id, emitter) in shown_in_order(&nodes.emitters, &moment.world.graph) {
             list.extend(particle_quads(moment, id, emitter, camera, binder));
         }
+        list.extend(label_quads(moment.world, nodes, camera, binder));
         if let Some(sky) = moment.world.sky() {
             list.extend(precipitation_quads(sky, camera, size[1]));
         }
@@ -199,6 +201,24 @@ fn precipitation_quads(sky: &Sky, camera: &Camera, height: u32) -> impl Iterator
             flags: MeshFlags::default(),
         })
     })
+}
+
+fn label_quads(world: &World, nodes: &TracedNodes, camera: &Camera, binder: &mut MaterialBinder) -> Vec<Instance> {
+    let quad = unit_quad();
+    let instance = |(id, material): (NodeId, &Arc<LoadedMaterial>)| {
+        let node = &world.graph[id];
+        let Kind::Label(label) = &node.kind else { return None };
+        let texels = nodes.pictures.get(id)?.texture().size().as_dvec2();
+        let world_from_quad = world_from_label(label, world.graph.world_of(node).translation, texels, camera)?;
+        Some(Instance {
+            placed: place(quad.clone(), world_from_quad, camera.position)?,
+            material: binder.bind(material, node),
+            tint: Vec4::ONE.with_w(node.opacity()),
+            light_map: None,
+            flags: node.kind.mesh_flags(),
+        })
+    };
+    shown_in_order(&nodes.labels, &world.graph).into_iter().filter_map(instance).collect()
 }
 
 /// Returns an emitter's particles, as billboards.

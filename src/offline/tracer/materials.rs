@@ -14,7 +14,8 @@ use crate::{
     },
     scene::{
         graph::{Node, NodeId, Serial},
-        outputs::OUTPUT_IS_FLAT,
+        outputs::{self, OUTPUT_IS_FLAT},
+        pictures::{Pictures, output_panels},
         world::World,
     },
 };
@@ -24,7 +25,10 @@ use std::sync::{
     Arc, Weak,
     atomic::{AtomicBool, Ordering},
 };
-use vizir_formats::{Result, WarningKind, Warnings};
+use vizir_formats::{Result, WarningKind, Warnings, scene::panel::OWN_PICTURE};
+
+/// The least anisotropy with which panels are read, so that they stay sharp at an angle.
+const PANEL_ANISOTROPY: u16 = 8;
 
 /// A material as the parameters of one of the built-in shaders.
 #[expect(clippy::large_enum_variant, reason = "nearly all are surfaces, and a box would cost each hit an indirection")]
@@ -185,18 +189,20 @@ pub struct MaterialBinder<'a> {
     world: &'a World,
     settings: &'a TracerSettings,
     monitors: &'a Monitors<'a>,
+    pictures: &'a Pictures,
     shared: FxHashMap<(*const LoadedMaterial, Option<Serial>), Arc<BoundMaterial>>,
     /// The bound materials that show a monitor.
     screens: Vec<Arc<BoundMaterial>>,
 }
 
 impl<'a> MaterialBinder<'a> {
-    pub fn new(world: &'a World, settings: &'a TracerSettings, monitors: &'a Monitors) -> Self {
-        Self { world, settings, monitors, shared: FxHashMap::default(), screens: Vec::new() }
+    pub fn new(world: &'a World, settings: &'a TracerSettings, monitors: &'a Monitors, pictures: &'a Pictures) -> Self {
+        Self { world, settings, monitors, pictures, shared: FxHashMap::default(), screens: Vec::new() }
     }
 
     pub fn bind(&mut self, material: &LoadedMaterial, node: &Node) -> Arc<BoundMaterial> {
-        let key = node.uniforms().is_empty().then(|| (std::ptr::from_ref(material), node.scope.last().copied()));
+        let is_shared = node.uniforms().is_empty() && !node.kind.has_picture();
+        let key = is_shared.then(|| (std::ptr::from_ref(material), node.scope.last().copied()));
         if let Some(bound) = key.and_then(|key| self.shared.get(&key)) {
             return bound.clone();
         }
@@ -221,10 +227,24 @@ impl<'a> MaterialBinder<'a> {
             map.sampler.max_anisotropy = *max_anisotropy;
             let monitor = self.monitors.shown_by(&map.desc, node);
             monitors.extend(monitor);
-            let file = material.textures.get(&map.desc).filter(|_| monitor.is_none()).cloned();
+            let panel = self.panel_shown_by(&map.desc, node);
+            if panel.is_some() {
+                map.sampler.max_anisotropy = PANEL_ANISOTROPY.max(*max_anisotropy);
+            }
+            let file = panel.or(material.textures.get(&map.desc)).filter(|_| monitor.is_none()).cloned();
             map.texture = Some(file.unwrap_or_else(|| self.monitors.texture(monitor, map.desc.preparation.is_srgb)));
         }
         BoundMaterial { shading, monitors, is_seen: AtomicBool::new(false) }
+    }
+
+    /// Returns the picture of the panel or label that a map shows on a node, if it names one.
+    fn panel_shown_by(&self, map: &TextureDesc, node: &Node) -> Option<&'a Arc<Texture>> {
+        let graph = &self.world.graph;
+        let name = map.resource.as_ref()?;
+        let named =
+            output_panels(graph).filter(|panel| panel.name == name).map(|panel| (&panel.node.scope[..], panel.id));
+        let id = if name == OWN_PICTURE { graph.by_serial(node.serial) } else { outputs::nearest(&node.scope, named) };
+        Some(self.pictures.get(id?)?.texture())
     }
 
     /// Returns the cameras whose textures rays have shaded, in the order in which their screens were bound.

@@ -82,7 +82,7 @@ impl Tracer {
     /// Returns a blank tracer for nodes that are to be added to `host`, whose cameras their materials may show.
     pub fn for_nodes_of(&self, host: &World) -> Self {
         let mut tracer = self.blank();
-        tracer.nodes.host_outputs = outputs::cameras(&host.graph).map(|camera| camera.output.name.clone()).collect();
+        tracer.nodes.host_outputs = nodes::output_names(&host.graph).cloned().collect();
         tracer
     }
 
@@ -137,7 +137,7 @@ impl Tracer {
         let world = moment.world;
         let camera = view.camera(size);
         let eye = camera.position;
-        let mut binder = MaterialBinder::new(world, settings, monitors);
+        let mut binder = MaterialBinder::new(world, settings, monitors, &self.nodes.pictures);
         let instances =
             Instances::new(moment, &self.nodes, &camera, size, settings.max_flattened(world.look, size), &mut binder);
         let mut geometry = SceneGeometry::new(instances, world, eye);

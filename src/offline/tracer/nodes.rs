@@ -6,8 +6,9 @@ use crate::{
     raycast::{BlasCache, BuildQuality, MeshBlas},
     scene::{
         delta::DeltaReader,
-        graph::{Node, NodeId},
+        graph::{Graph, Node, NodeId},
         outputs,
+        pictures::{Pictures, output_panels},
         world::World,
     },
 };
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use vizir_formats::{
     Error, Result, WarningKind, Warnings,
     particle::ParticleEffect,
-    scene::{Kind, Topology},
+    scene::{Kind, Topology, panel::OWN_PICTURE},
 };
 
 pub struct TracedMesh {
@@ -50,8 +51,10 @@ pub struct TracedNodes {
     pub skies: SecondaryMap<NodeId, Arc<LoadedMaterial>>,
     /// Hidden ones too, so that showing one cannot fail.
     pub environments: SecondaryMap<NodeId, TracedEnvironment>,
+    pub labels: SecondaryMap<NodeId, Arc<LoadedMaterial>>,
+    pub pictures: Pictures,
     pub materials: MaterialLoader,
-    /// The names of the textures that cameras outside its world draw.
+    /// The names of the textures of the cameras and panels outside its world.
     pub host_outputs: Vec<String>,
     blases: BlasCache,
     deltas: DeltaReader,
@@ -66,6 +69,8 @@ impl Default for TracedNodes {
             emitters: SecondaryMap::new(),
             skies: SecondaryMap::new(),
             environments: SecondaryMap::new(),
+            labels: SecondaryMap::new(),
+            pictures: Pictures::default(),
             materials: MaterialLoader::default(),
             host_outputs: Vec::new(),
             blases: BlasCache::new(BuildQuality::FastTrace),
@@ -79,19 +84,26 @@ impl Default for TracedNodes {
 fn shader_of(kind: &Kind) -> Option<BuiltinShader> {
     match kind {
         Kind::Mesh(mesh) if mesh.topology == Topology::TriangleList => Some(BuiltinShader::Model),
-        _ if kind.is_procedural() => Some(BuiltinShader::Model),
+        _ if kind.is_procedural() || matches!(kind, Kind::Label(_)) => Some(BuiltinShader::Model),
         Kind::Emitter(_) => Some(BuiltinShader::Particle),
         Kind::Sky(_) => Some(BuiltinShader::Sky),
         _ => None,
     }
 }
 
+/// Returns the `outputTex` of each camera and panel that has one.
+pub fn output_names(graph: &Graph) -> impl Iterator<Item = &String> {
+    outputs::cameras(graph).map(|camera| &camera.output.name).chain(output_panels(graph).map(|panel| panel.name))
+}
+
 impl TracedNodes {
     /// Applies the scene's delta, and returns the errors of the nodes that cannot be loaded.
     pub fn sync(&mut self, world: &World, warnings: &mut Warnings) -> Vec<Error> {
         let graph = &world.graph;
-        let delta = self.deltas.read(graph);
-        for id in delta.removed {
+        let mut delta = self.deltas.read(graph);
+        for &id in &delta.removed {
+            self.labels.remove(id);
+            self.pictures.remove(id);
             self.meshes.remove(id);
             self.emitters.remove(id);
             self.skies.remove(id);
@@ -99,8 +111,19 @@ impl TracedNodes {
         }
         let mut new = Vec::new();
         let mut problems = Vec::new();
-        for id in std::mem::take(&mut self.failed).into_iter().filter(|&id| graph.has(id)).chain(delta.added) {
+        for id in
+            std::mem::take(&mut self.failed).into_iter().filter(|&id| graph.has(id)).chain(delta.added.iter().copied())
+        {
             let node = &graph[id];
+            if node.kind.has_picture() {
+                match self.pictures.add(id, node, &world.content) {
+                    Ok(()) => delta.moved.to_mut().push(id),
+                    Err(problem) => {
+                        self.fail(id, problem, &mut problems);
+                        continue;
+                    }
+                }
+            }
             if let Some(shader) = shader_of(&node.kind) {
                 new.push((id, node, shader));
             } else if let Kind::Environment(desc) = &node.kind {
@@ -112,12 +135,13 @@ impl TracedNodes {
                 warnings.add(WarningKind::Unsupported, &node.place, cause);
             }
         }
+        self.pictures.update(&delta, graph, warnings);
         if new.is_empty() {
             return problems;
         }
 
-        let own_outputs = outputs::cameras(graph).map(|camera| &camera.output.name);
-        let outputs: Vec<&String> = own_outputs.chain(&self.host_outputs).collect();
+        let own_picture = OWN_PICTURE.into();
+        let outputs: Vec<&String> = output_names(graph).chain(&self.host_outputs).chain([&own_picture]).collect();
         let users = new.iter().map(|&(_, node, shader)| (node, shader));
         let materials = self.materials.load(world, users, &outputs, warnings);
         for ((id, node, _), material) in new.into_iter().zip(materials) {
@@ -163,6 +187,9 @@ impl TracedNodes {
             }
             Kind::Sky(_) => {
                 self.skies.insert(id, material);
+            }
+            Kind::Label(_) => {
+                self.labels.insert(id, material);
             }
             kind if kind.is_procedural() => {
                 self.meshes.insert(id, TracedMesh { shape: MeshShape::Procedural, material });

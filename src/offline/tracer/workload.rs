@@ -58,7 +58,7 @@ impl Workload {
     pub(crate) fn new(tracer: &Tracer, moment: Moment, view: &View, size: [u32; 2]) -> Self {
         let camera = view.camera(size);
         let monitors = Monitors::untraced(moment.world);
-        let mut binder = MaterialBinder::new(moment.world, &tracer.settings, &monitors);
+        let mut binder = MaterialBinder::new(moment.world, &tracer.settings, &monitors, &tracer.nodes.pictures);
         let instances = Instances::new(
             moment,
             &tracer.nodes,

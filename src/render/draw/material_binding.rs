@@ -285,13 +285,18 @@ impl<'a> Binder<'a> {
         let given = self.values().sampler(name);
         let request = TextureRequest::new(declaration, given, state.conventions.name);
         let map = request.desc.resource.as_ref();
-        let view = match map.and_then(|map| resources.camera_textures.find(map, &self.material.scope)) {
+        let scope = &self.material.scope;
+        let of_panel = map.and_then(|map| resources.panel_textures.find(map, scope));
+        // A panel is there to be read, also at an angle.
+        let filtering =
+            state.filtering.or(of_panel.and(given).map(|given| given.filter.unwrap_or(Filtering::Anisotropic)));
+        let view = match map.and_then(|map| Some(&resources.camera_textures.find(map, scope)?.view)).or(of_panel) {
             Some(_) if !request.desc.is_2d() => return Err(request.referenced_at.error(OUTPUT_IS_FLAT)),
-            Some(camera_texture) => camera_texture.view.clone(),
+            Some(view) => view.clone(),
             None => resources.textures.get(&mut resources.loader, request)?,
         };
         let sampler = match given {
-            Some(given) => SamplerKey::given(declaration, given, state.filtering, state.max_anisotropy),
+            Some(given) => SamplerKey::given(declaration, given, filtering, state.max_anisotropy),
             None => SamplerKey::declared(declaration),
         };
         Ok((view, sampler))

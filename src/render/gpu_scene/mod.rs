@@ -9,6 +9,7 @@ pub mod instance;
 pub mod instance_set;
 pub mod lights;
 pub mod mobility;
+pub mod pictures;
 pub mod probe_layers;
 pub mod provider;
 pub mod reflection_probes;
@@ -35,6 +36,7 @@ use environment_light::EnvironmentLight;
 use instance::RenderInstance;
 use instance_set::{Cluster, InstanceSet, Reshaped};
 use lights::SceneLights;
+use pictures::GpuPictures;
 use provider::{DrawProvider, ProviderContext, ViewContext};
 use reflection_probes::{ProbeContents, ReflectionProbes};
 use resident::ResidentScene;
@@ -67,6 +69,7 @@ pub struct GpuScene {
     /// Counts the pictures.
     pub picture: u64,
     pub lights: SceneLights,
+    pictures: GpuPictures,
     pub baked_light: BakedLight,
     pub environment_light: EnvironmentLight,
     pub reflection_probes: ReflectionProbes,
@@ -92,6 +95,7 @@ impl GpuScene {
             changes: InstanceChanges::default(),
             picture: 0,
             lights: SceneLights::default(),
+            pictures: GpuPictures::default(),
             baked_light,
             environment_light,
             reflection_probes: ReflectionProbes::default(),
@@ -111,6 +115,7 @@ impl GpuScene {
             self.environment_light.sync(world, &mut resources.loader);
         }
         self.environment_light.sky.sync(world, resources.gpu());
+        self.pictures.sync(world, &delta, resources);
         self.reflection_probes.sync(world, &delta, self.environment_light.probe_cubes());
         if let Some(rooms) = &mut self.rooms {
             // Opening the scene has reported what is wrong with its rooms.

@@ -313,7 +313,7 @@ impl ReflectionProbes {
                 let material = resources.batches[instance.batch()].material;
                 // A monitor changes with every picture.
                 let is_static_surface =
-                    is_surface(&graph[id].kind) && is_static(id) && !resources.shows_camera(material);
+                    is_surface(&graph[id].kind) && is_static(id) && !resources.shows_output(material);
                 if is_static_surface {
                     surfaces.nodes.insert(instance.node_number());
                     bounds = bounds.union(instance.bounds);

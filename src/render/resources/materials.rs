@@ -169,7 +169,7 @@ pub struct Materials {
     /// What commands have set wherever a material is used.
     overrides: UniformsByMaterial,
     is_daylight: bool,
-    /// Counts the uniforms that are written to the device, for the statistics.
+    /// Counts the uniforms, and the texels of panels, that are written to the device, for the statistics.
     pub uploaded_bytes: usize,
 }
 
@@ -378,6 +378,13 @@ impl Materials {
     /// Marks a material's bindings as stale, as when one of its textures has been replaced.
     pub fn invalidate(&mut self, id: MaterialId) {
         self.edit(id).revision = self[id].revision.wrapping_add(1);
+    }
+
+    /// Invalidates the materials that name one of some maps.
+    pub fn invalidate_users_of(&mut self, is_among: impl Fn(&String) -> bool) {
+        for (_, material) in self.materials.iter_mut().filter(|(_, material)| material.source.images().any(&is_among)) {
+            material.revision = material.revision.wrapping_add(1);
+        }
     }
 
     pub fn overrides(&self) -> &UniformsByMaterial {

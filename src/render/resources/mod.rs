@@ -18,6 +18,7 @@ pub mod loader;
 pub mod materials;
 pub mod meshes;
 pub mod occluder;
+pub mod panel_textures;
 pub mod render_pipeline;
 pub mod shader_cache;
 pub mod shapes;
@@ -38,6 +39,7 @@ use compute_buffers::ComputeBuffers;
 use loader::Loader;
 use materials::{MaterialId, Materials};
 use meshes::{MeshId, Meshes, PoolId};
+use panel_textures::PanelTextures;
 use rustc_hash::FxHashSet;
 use shader_cache::{PipelineOwner, ShaderCache};
 use shapes::Shapes;
@@ -47,6 +49,7 @@ use vizir_formats::{
     SourceLocation, Warnings,
     material::{Material as MaterialDesc, Uniform},
     pipeline::Conventions,
+    scene::panel::OWN_PICTURE,
 };
 
 /// The stores of resources. Its own methods are those that concern several stores. A clone shares what is on the
@@ -61,6 +64,7 @@ pub struct Resources {
     pub batches: Batches,
     pub textures: Textures,
     pub camera_textures: CameraTextures,
+    pub panel_textures: PanelTextures,
     pub compute_buffers: ComputeBuffers,
     pub shaders: ShaderCache,
     /// The materials that pipeline files name, and those of the lights of their light loops.
@@ -88,6 +92,7 @@ impl Resources {
             batches: Batches::default(),
             textures: Textures::new(),
             camera_textures: CameraTextures::default(),
+            panel_textures: PanelTextures::default(),
             compute_buffers: ComputeBuffers::default(),
             shaders: ShaderCache::new(gpu, glsl),
             pipeline_materials: Vec::new(),
@@ -141,15 +146,21 @@ impl Resources {
         self.material(name, &node.place).map(|id| self.scoped_material(id, node))
     }
 
-    /// A material that shows a camera's texture has a copy for each scope, since each may have a camera of its own.
+    /// A material that shows a camera or a panel has a copy for each scope, since each may have its own.
     pub fn scoped_material(&mut self, id: MaterialId, node: &Node) -> MaterialId {
-        if self.shows_camera(id) { self.materials.scoped(id, &node.scope[..].into()) } else { id }
+        if self.shows_output(id) { self.materials.scoped(id, &node.scope[..].into()) } else { id }
     }
 
     /// Returns whether one of a material's maps is a camera's texture.
     pub fn shows_camera(&self, id: MaterialId) -> bool {
         let names = &self.camera_textures.names;
         !names.is_empty() && self.materials[id].source.images().any(|map| names.contains(map))
+    }
+
+    /// Returns whether one of a material's maps is a camera's texture or a panel's.
+    pub fn shows_output(&self, id: MaterialId) -> bool {
+        let panels = &self.panel_textures;
+        self.shows_camera(id) || !panels.is_empty() && self.materials[id].source.images().any(|map| panels.has(map))
     }
 
     /// Adds a submesh that nothing else uses.
@@ -202,7 +213,9 @@ impl Resources {
     pub fn load_textures(&mut self, conventions: Conventions) {
         let mut requests = Vec::new();
         for (_, material) in self.materials.iter() {
-            let is_file = |map| !self.camera_textures.names.contains(map);
+            let is_file = |map: &String| {
+                !self.camera_textures.names.contains(map) && !self.panel_textures.has(map) && map != OWN_PICTURE
+            };
             for declaration in material.source.effect().into_iter().flat_map(|effect| &effect.samplers) {
                 let samplers = material.source.desc.samplers.iter();
                 let given = samplers.filter(|sampler| sampler.name == declaration.name && is_file(&sampler.map));

@@ -1,8 +1,9 @@
 //! Rasterises text in any script. Shaping, direction and the choice of font for each letter are cosmic-text's.
 
+use super::content::Content;
 use cosmic_text::{Attrs, Buffer, Color, Family, FontSystem, Metrics, Shaping, SwashCache, fontdb};
 use std::sync::{Arc, LazyLock};
-use vizir_formats::texture::RgbaImage;
+use vizir_formats::{Result, SourceLocation, texture::RgbaImage};
 
 /// The greatest side of a text's image; any more is cut off.
 const MAX_SIDE: f32 = 4096.0;
@@ -19,7 +20,7 @@ pub struct TextRasterizer {
     glyphs: SwashCache,
     /// The family of the built-in font, which has Latin, Greek and Cyrillic letters.
     default_family: String,
-    /// The font files that overlays have named.
+    /// The font files that nodes have named.
     font_files: Vec<FontFile>,
 }
 
@@ -42,6 +43,13 @@ pub struct TextStyle {
     pub background_opacity: f32,
 }
 
+impl TextStyle {
+    /// Returns the pixels that a text's image has on either side of its letters.
+    pub fn margin(line_height: f32) -> f32 {
+        (line_height / 4.0).round()
+    }
+}
+
 pub struct RasterizedText {
     /// White letters, with colours multiplied by alpha.
     pub image: RgbaImage,
@@ -50,6 +58,9 @@ pub struct RasterizedText {
 }
 
 impl TextRasterizer {
+    /// The warning for a text that [has missing glyphs](RasterizedText::has_missing_glyphs).
+    pub const MISSING_GLYPHS: &str = "no font has all the text's letters; name one in font";
+
     /// The system's fonts supply the letters that the chosen font lacks.
     pub fn new() -> Self {
         let mut rasterizer = Self {
@@ -63,8 +74,14 @@ impl TextRasterizer {
         rasterizer
     }
 
-    /// Returns the family of a font file, if it is one. Each resource is kept once.
-    pub fn add_font(&mut self, resource: &str, bytes: Arc<Vec<u8>>) -> Option<String> {
+    /// Returns the family of a font file. `referenced_at` is the line that names it.
+    pub fn read_font(&mut self, content: &Content, resource: &str, referenced_at: &SourceLocation) -> Result<String> {
+        let file = content.read(resource, referenced_at)?;
+        self.add_font(resource, file.bytes).ok_or_else(|| file.place.error("it is not a TrueType or OpenType font"))
+    }
+
+    /// Returns `None` if the bytes are no font. Each resource is kept once.
+    fn add_font(&mut self, resource: &str, bytes: Arc<Vec<u8>>) -> Option<String> {
         if let Some(known) = self.font_files.iter().find(|font| font.resource == resource) {
             return Some(known.family.clone());
         }
@@ -91,7 +108,7 @@ impl TextRasterizer {
 
     pub fn rasterize(&mut self, text: &str, style: &TextStyle) -> RasterizedText {
         let line = style.line_height.clamp(1.0, MAX_SIDE / 4.0);
-        let margin = (line / 4.0).round();
+        let margin = TextStyle::margin(line);
         let family = style.family.as_ref().unwrap_or(&self.default_family);
         let face = self.fonts.db().faces().find(|face| face.families.iter().any(|(name, _)| name == family));
         let attributes =

@@ -1,10 +1,9 @@
 //! `<Overlay>`: an image or a text on a quad over the picture. Its vertices are given as Horde3D gives them, with the
 //! picture running from 0, 0 at the top left to its aspect ratio, 1.
 
-mod text;
-
 use super::node_type::NodeType;
 use crate::{
+    model::text::{TextRasterizer, TextStyle},
     render::{
         gpu_scene::{
             instance::RenderInstance,
@@ -17,7 +16,6 @@ use crate::{
 use bytemuck::Zeroable;
 use glam::{DVec2, Vec3Swizzles};
 use rustc_hash::FxHashMap;
-use text::{TextRasterizer, TextStyle};
 use vizir_formats::{
     Result, WarningKind,
     material::{Material as MaterialDesc, Sampler},
@@ -65,9 +63,8 @@ impl OverlayProvider {
         }
         let mut font_family = None;
         if let Some(font) = &overlay.font {
-            let file = resources.loader.content.read(font, &node.place)?;
-            let family = self.text_rasterizer.get_or_insert_with(TextRasterizer::new).add_font(font, file.bytes);
-            font_family = Some(family.ok_or_else(|| file.place.error("it is not a TrueType or OpenType font"))?);
+            let rasterizer = self.text_rasterizer.get_or_insert_with(TextRasterizer::new);
+            font_family = Some(rasterizer.read_font(&resources.loader.content, font, &node.place)?);
         }
         let material = match &overlay.material {
             Some(name) => resources.materials.load(&mut resources.loader, name, &node.place)?,
@@ -166,8 +163,11 @@ impl DrawProvider for OverlayProvider {
                     let rasterized =
                         self.text_rasterizer.get_or_insert_with(TextRasterizer::new).rasterize(text, &style);
                     if rasterized.has_missing_glyphs {
-                        let cause = "no font has all the text's letters; name one in font";
-                        resources.loader.warnings.add(WarningKind::Unsupported, &node.place, cause);
+                        resources.loader.warnings.add(
+                            WarningKind::Unsupported,
+                            &node.place,
+                            TextRasterizer::MISSING_GLYPHS,
+                        );
                     }
                     drawn.set_texture(id, rasterized.image, resources);
                     drawn.rasterized = Some((text.clone(), style));
