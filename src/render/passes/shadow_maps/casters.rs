@@ -101,8 +101,9 @@ impl Casters {
             let slots = technique.bound(material).into_iter().flat_map(|bound| &bound.program.bindings);
             slots.into_iter().any(|(slot, _)| matches!(slot, MaterialSlot::Texture(_)))
         };
+        let reads_camera = resources.shows_camera(material) && self.techniques.iter().any(reads_maps);
         !is_authored(material, resources)
-            && !(resources.shows_camera(material) && self.techniques.iter().any(reads_maps))
+            && !reads_camera
             && self.techniques.iter().all(|technique| technique.state.bound_buffers.is_empty())
     }
 

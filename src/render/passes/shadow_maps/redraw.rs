@@ -151,7 +151,8 @@ impl<'a> Redraw<'a> {
         let rect = map.tile.rect(self.atlas.side());
         let page = map.tile.page() as usize;
         let tile = MapTile { map, rect, anchor: key.anchor };
-        let is_cacheable = !view.is_warmup && !(culler.is_gpu_driven && view.scene.is_resident_behind());
+        let is_behind = culler.is_gpu_driven && view.scene.is_resident_behind();
+        let is_cacheable = !view.is_warmup && !is_behind;
         // A reflection probe's atlas is forgotten after each capture.
         let is_layered = is_cacheable && view.subset.is_none();
         let method = is_layered.then(|| self.cached_method(context, &key, rect)).flatten().unwrap_or(Method::Whole);
