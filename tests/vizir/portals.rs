@@ -63,17 +63,18 @@ fn a_hundred_rooms_look_the_same_with_a_tenth_of_the_triangles() {
 
 #[test]
 fn a_wall_that_reaches_behind_the_eye_hides_nothing_else_in_a_reflection() {
-    let fixture = Fixture::new();
+    let mut fixture = Fixture::new();
+    fixture.settings.size = [384; 2];
     let nodes = [
         &two_rooms(2.0),
         r#"<Water ty="-1" width="40" depth="40" windX="0" swell="0"/>"#,
-        &square("blue", r#"tx="-2" ty="3" ry="90" sx="4" sy="4""#),
-        &square("blue", r#"tx="3" ty="3" ry="-90" sx="4" sy="4""#),
-        &square("red", r#"tx="1" ty="0.5" tz="-9""#),
+        // Projected whole, the part of it behind the eye would turn its front to the camera, and cover the sign.
+        &square("blue", r#"tx="-2" ty="3" ry="-90" sx="4" sy="4""#),
+        &square("red", r#"tx="-24" ty="27" tz="-60""#),
     ];
     let mut scene = Scene::open(fixture.scene_file(&nodes.concat())).unwrap();
-    let views = [scene.player().view(), View::look_at([0.0; 3], [2.0, -1.0, -5.0])];
-    assert!(pixel(&compare(&fixture, &mut scene, &views).pictures[0], [35, 40])[0] > 100);
+    let view = scene.player().view();
+    assert!(pixel(&compare(&fixture, &mut scene, &[view]).pictures[0], [115, 284])[0] > 60);
 }
 
 /// The wall between [`two_rooms`], as strips that leave an opening from `left` to `right` and from -1 to 1 in y.
