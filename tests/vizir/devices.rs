@@ -140,7 +140,7 @@ fn the_player_and_its_panel_outlive_resets() {
     fixture.scene_file(&wall("green", 1.0));
     window.assert_pixel([320, 150], [0, 255, 0]);
     // The panel's first button.
-    window.xdotool("mousemove 30 307 sleep 0.2 click 1");
+    window.xdotool("mousemove 30 324 sleep 0.2 click 1");
     window.wait_for_title("playing");
 }
 

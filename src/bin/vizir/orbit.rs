@@ -44,23 +44,24 @@ pub struct Orbit {
 
 impl Orbit {
     /// Takes over from a view, with the pivot as far ahead as what a picture of `size` shows.
-    pub fn new(engine: &mut Engine, view: &View, size: [u32; 2]) -> Result<Self> {
+    pub fn new(engine: &mut Engine, view: &View, size: [u32; 2]) -> Self {
         let view = engine.pose(view);
         let (position, forward) = (DVec3::from(view.position()), DVec3::from(view.forward()));
         let [width, height] = size.map(f64::from);
-        let mut hits = PROBES.iter().filter_map(|[x, y]| engine.pick(&view, size, [x * width, y * height]).transpose());
-        let depth = hits.next().transpose()?.map(|hit| forward.dot(DVec3::from(hit.position) - position));
+        // A ray fails in a damaged region of blocks, which the engine has reported and is no place to turn around.
+        let hit = PROBES.iter().find_map(|[x, y]| engine.pick(&view, size, [x * width, y * height]).ok()?);
+        let depth = hit.map(|hit| forward.dot(DVec3::from(hit.position) - position));
         let distance = depth.unwrap_or(DEFAULT_DISTANCE).clamp(MIN_DISTANCE, MAX_DISTANCE);
         let from_xfov = |xfov: f64| 2.0 * ((xfov.to_radians() / 2.0).tan() * height / width).atan().to_degrees();
         // Looking straight up or down, the heading is in the view's up.
         let heading = if forward.y.abs() > 0.999_999 { DVec3::from(view.up()) * -forward.y } else { forward };
-        Ok(Self {
+        Self {
             pivot: position + forward * distance,
             distance,
             yaw: f64::atan2(-heading.x, -heading.z),
             pitch: forward.y.clamp(-1.0, 1.0).asin(),
             yfov: view.yfov_degrees().or(view.xfov_degrees().map(from_xfov)).unwrap_or(DEFAULT_YFOV),
-        })
+        }
     }
 
     fn rotation(&self) -> DQuat {

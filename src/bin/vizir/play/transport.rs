@@ -71,7 +71,7 @@ impl Transport {
     pub fn orbit(&mut self, size: [u32; 2]) -> Result<&mut Orbit> {
         let orbit = match self.orbit.clone().filter(|_| self.free_camera.is_none()) {
             Some(orbit) => orbit,
-            None => self.view().and_then(|view| Orbit::new(self.timeline.engine(), &view, size))?,
+            None => self.view().map(|view| Orbit::new(self.timeline.engine(), &view, size))?,
         };
         self.free_camera = None;
         Ok(self.orbit.insert(orbit))

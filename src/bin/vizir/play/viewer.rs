@@ -64,7 +64,8 @@ impl Viewer {
     /// Selects what the picture shows at a point, in pixels.
     pub fn select_at(&mut self, point: [f64; 2]) -> Result<()> {
         let (view, size) = (self.transport.view()?, self.picture_size);
-        let hit = self.engine().pick(&view, size, point)?;
+        // A ray fails in a damaged region of blocks, which the engine has reported and is no reason to quit.
+        let hit = self.engine().pick(&view, size, point).unwrap_or(None);
         let node = hit.map(|hit| self.engine().scene().node(&hit.node)).transpose()?;
         self.select(node);
         Ok(())

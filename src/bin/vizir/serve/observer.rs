@@ -80,7 +80,7 @@ pub fn steer(engine: &mut Engine, orbit: &mut Option<Orbit>, steering: Steering,
     let view = engine.observer_view();
     let orbit = match orbit.take().filter(|_| engine.is_observer_steered()) {
         Some(own) => orbit.insert(own),
-        None => orbit.insert(Orbit::new(engine, &view, size)?),
+        None => orbit.insert(Orbit::new(engine, &view, size)),
     };
     orbit.steer(gesture, size[1]);
     engine.steer_observer(Some(orbit.apply(view)?));

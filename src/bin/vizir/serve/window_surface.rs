@@ -115,7 +115,7 @@ pub fn frame(surfaces: &mut [WindowSurface], server: &mut Server) {
     }
     for WindowSurface { steerings, orbit, size, .. } in surfaces.iter_mut() {
         for steering in steerings.drain(..).filter(|_| !size.contains(&0)) {
-            // The camera stays where it is if the pivot cannot be found, as in a damaged region of blocks.
+            // This fails only for a lens that no view can have, and the camera then stays where it is.
             _ = observer::steer(server.engine(), orbit, steering, *size);
         }
     }
