@@ -154,8 +154,8 @@ impl Landmarks {
         ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, self.all.len(), |ui, in_sight| {
             for index in in_sight {
                 let Landmark { text, kind, .. } = &self.all[index];
-                let row =
-                    Button::selectable(reached == Some(index), RichText::new(text).color(kind.color())).truncate();
+                let color = if reached == Some(index) { Color32::WHITE } else { kind.color() };
+                let row = Button::selectable(reached == Some(index), RichText::new(text).color(color)).truncate();
                 if ui.add(row).on_hover_text(text).clicked() {
                     clicked = Some(index);
                 }

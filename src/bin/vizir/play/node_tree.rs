@@ -123,8 +123,11 @@ impl NodeTree {
         self.selected = selected;
         revealed.into_iter().for_each(|node| self.open_path(scene, node));
         let rows = self.rows.take().unwrap_or_else(|| self.list(scene));
-        if rows.len() == RANGE && !self.search.is_empty() {
-            ui.weak(format!("the first {RANGE}"));
+        match rows.len() {
+            _ if self.search.trim().is_empty() => {}
+            0 => _ = ui.weak("No name contains that."),
+            RANGE => _ = ui.weak(format!("The first {RANGE}:")),
+            _ => {}
         }
 
         ui.spacing_mut().item_spacing = vec2(2.0, 0.0);

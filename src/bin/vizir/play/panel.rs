@@ -17,8 +17,9 @@ const KEYS: &str = "Drag: orbit\nRight or middle drag: pan\nWheel: zoom\nClick: 
     1, 2, 3, 4: 25, 30, 50 or 60 fps\nC: next camera\nL: once, loop or ping-pong\n\
     F: free camera; drag to look, W A S D Q E to fly, the wheel for speed\nM: next shading mode\nH: hide the panels\nEsc: quit";
 
-/// The room that the segment's controls and the figures need in the bar, in points. Both are on the page "more" too.
-const SEGMENT_WIDTH: f32 = 660.0;
+/// The room that the segment's controls, a recording's extra one and the figures need in the bar, in points. All are on the page "more" too.
+const SEGMENT_WIDTH: f32 = 740.0;
+const OBSERVER_WIDTH: f32 = 80.0;
 const FIGURES_WIDTH: f32 = 270.0;
 
 /// The most of the window's width that the side panel takes.
@@ -89,7 +90,8 @@ fn bar(ui: &mut Ui, viewer: &mut Viewer, readout: &Readout) -> Result<()> {
         })
         .inner?;
         page_buttons(ui, viewer, readout.warnings.len());
-        if ui.available_size_before_wrap().x >= SEGMENT_WIDTH {
+        let extra = if viewer.transport.timeline.replay().is_some() { OBSERVER_WIDTH } else { 0.0 };
+        if ui.available_size_before_wrap().x >= SEGMENT_WIDTH + extra {
             ui.separator();
             playback_controls::segment(ui, &mut viewer.transport, |ui| _ = ui.separator())?;
         }
