@@ -14,10 +14,10 @@ pub fn sky(time: &str, attributes: &str) -> String {
 
 /// A wall with a red lamp on its left, a green light point in its middle and a blue sign on its right.
 fn site(fixture: &Fixture, dusk: bool) -> String {
-    fixture.model_material("wall", "", [0.2; 3], 1.0, "");
+    fixture.model_material("wall", "", [0.04; 3], 1.0, "");
     fixture.model_material("sign", &format!(r#"dusk="{dusk}""#), BLACK, 1.0, &uniform("matEmissiveCol", &BLUE));
     let lights = format!(
-        r#"<Light tx="-6.25" fov="20" col_R="9" col_G="0" col_B="0" shadowMapCount="1" dusk="{dusk}"/>
+        r#"<Light name="Lamp" tx="-6.25" fov="20" col_R="45" col_G="0" col_B="0" shadowMapCount="1" dusk="{dusk}"/>
         <LightPoints tz="-9" size="1" intensity="1e6" col_R="0" col_B="0" dusk="{dusk}"/>"#
     );
     wall("wall", 10.0) + &square("sign", r#"name="Sign" tx="5.6" tz="-9""#) + &lights
@@ -65,4 +65,20 @@ fn by_day_a_lamp_that_waits_for_dusk_draws_no_shadow_map() {
         renderer.statistics().shadow_maps_drawn
     };
     assert_eq!(maps(true) + 1, maps(false));
+}
+
+#[test]
+fn a_bake_has_no_light_that_waits_for_dusk() {
+    let fixture = Fixture::with_small_shadow_maps("forward");
+    fixture.model_material("glow", r#"dusk="true""#, BLACK, 1.0, &uniform("matEmissiveCol", &[9.0; 3]));
+    let glow = square("glow", r#"tz="1" ry="180" sx="9" sy="9""#);
+    let nodes = site(&fixture, true) + &glow + r#"<Light type="ambient" colMult="0.01"/>"#;
+    fixture.scene_file(&nodes);
+    fixture.vizir("bake set.scene.xml --texel 2 --rays 16");
+    let mut engine = fixture.engine(&nodes);
+    assert_eq!(shining(&engine.picture().unwrap()), [true; 3]);
+    reply_to(&mut engine, json!({"cmd": "set", "node": "Lamp", "visible": false}));
+    // The light point's halo adds green there.
+    let [red, _, blue] = pixel(&engine.picture().unwrap(), LEFT);
+    assert!(red <= 2 && blue <= 2, "{red} and {blue}");
 }
