@@ -1,8 +1,8 @@
 // Lights what floats or falls in the air: smoke, raindrops and snowflakes. `src/model/weather/phase.rs` has the same phases.
 // Use it under HAS_SKY only.
 
-#define PLAIN_SHADOWS
 #include "builtin:shaders/include/lighting.wgsl"
+#include "builtin:shaders/include/sky.wgsl"
 
 // An isotropic term with a Henyey-Greenstein lobe. 1 is the radiance of a white surface that faces the light.
 struct AirbornePhase {
@@ -19,10 +19,15 @@ fn airborne_radiance(light: Light, position: vec3f, to_eye: vec3f, phase: Airbor
     speck.position = position;
     speck.normal = select(unit(light.position - position), -light.direction, light.kind == DIRECTIONAL);
     let incidence = incidence_of(light, speck);
-    var strength = vec3f(incidence.strength);
+    var strength = incidence.strength;
 #ifdef HAS_SHADOWS
     if incidence.strength > 0.0 && light.shadows > 0u {
-        strength *= shadow_transmittance(light, speck, incidence.to_light, incidence.distance);
+        if light.kind == DIRECTIONAL {
+            let receiver = ShadowReceiver(position, speck.normal, speck.normal, 1.0, 1.0, false);
+            strength *= plain_shadow(receiver, light.first_shadow, light.first_shadow + light.shadows - 1u);
+        } else {
+            strength *= shadow_in_air(light, position, speck.normal);
+        }
     }
 #endif
     return light.color * strength * (phase.isotropic + phase.lobe * henyey_greenstein(-dot(incidence.to_light, to_eye), phase.asymmetry));

@@ -4,13 +4,6 @@
 // taken for that of its plane.
 var<private> shadow_plane_normal: vec3f;
 
-// Code that has no surface to shade defines PLAIN_SHADOWS.
-#ifdef PHYSICAL
-#ifndef PLAIN_SHADOWS
-#define SOFT_SHADOWS
-#endif
-#endif
-
 // The greatest radius of a filter, in texels.
 const FILTER_RADIUS = 3.0;
 
@@ -44,7 +37,7 @@ fn shadow_transmittance(light: Light, surface: Surface, to_light: vec3f, distanc
         let error = dot(shadow_layers[first].lod_error, vec2f(1.0, dot(surface.position - frame.eye, frame.forward)));
         receiver.position += to_light * min(error / max(dot(surface.normal, to_light), 0.33), 0.5 * distance);
     }
-#ifdef SOFT_SHADOWS
+#ifdef PHYSICAL
     return soft_shadow(receiver, first, last);
 #else
     return vec3f(plain_shadow(receiver, first, last));

@@ -48,6 +48,10 @@ impl DrawProvider for PrecipitationProvider {
                 sprites = precipitation::splashes(sky, view.camera);
                 sprites.extend(precipitation::falling(sky, view.camera, view.camera_size[1]));
             }
+            if view.is_warmup {
+                // A driver may finish compiling only at a draw that has vertices.
+                sprites.push(Sprite::default());
+            }
             if sprites.is_empty() && !instances[index].is_visible() {
                 continue;
             }

@@ -124,6 +124,33 @@ fn rain_leans_with_the_wind_is_lit_by_lamps_and_joins_across_screens() {
 }
 
 #[test]
+fn a_mirror_and_a_monitor_show_what_is_sheltered_where_they_look() {
+    let fixture = fixture("forward");
+    fixture.model_material("monitor", "", WHITE, 1.0, &[UNLIT, &nearest_sampler("albedoMap", "yard", "")].concat());
+    let output = r#"outputTex="yard" outputWidth="64" outputHeight="64""#;
+    // The mirror is turned to the ground below it, and the camera is further off than the eye's maps reach.
+    let nodes = [
+        SKY.into(),
+        level("grey", "Ground", [0.0, -2.0, 0.0], 3000.0),
+        level("black", "Near", [-4.0, 4.0, -1.0], 4.0),
+        level("black", "Far", [1996.0, 4.0, 0.0], 4.0),
+        r#"<Mirror name="Mirror" width="1.6" height="1" tz="-1" rx="45"/>"#.into(),
+        format!(r#"<Camera name="Yard" tx="2000" rx="-90" {LENS} {output}/>"#),
+        square("monitor", r#"name="Monitor" tz="-1""#),
+    ];
+    let mut engine = fixture.engine(&nodes.concat());
+    weather(&mut engine, json!({"snow_cover": 1}));
+    for shown in ["Mirror", "Monitor"] {
+        for node in ["Mirror", "Monitor"] {
+            reply_to(&mut engine, json!({"cmd": "set", "node": node, "visible": node == shown}));
+        }
+        let picture = engine.picture().unwrap();
+        let [sheltered, open] = [LEFT, RIGHT].map(|at| green(&picture, at));
+        assert!(open > 2.5 * sheltered, "the {shown} shows {sheltered} and {open}");
+    }
+}
+
+#[test]
 fn surfaces_turn_wet_and_white_only_where_it_falls() {
     for pipeline in ["forward", "physical", "deferred", "raytrace"] {
         let fixture = fixture(pipeline);
@@ -256,6 +283,12 @@ fn smoke_keeps_the_way_that_each_wind_has_given_it() {
                 assert!((seen - factor * way).abs() < 0.15, "{pipeline}: at {seen} m, and not {}", factor * way);
             }
         }
+        reply_to(&mut engine, json!({"cmd": "mark", "name": "Gusty"}));
+        let marked = engine.picture().unwrap();
+        weather(&mut engine, json!({"wind": [3, 0, 0]}));
+        step(&mut engine, 1.0);
+        reply_to(&mut engine, json!({"cmd": "reset", "to": "Gusty"}));
+        assert_similar(&engine.picture().unwrap(), &marked, 0, 0);
     }
     let fixture = Fixture::new();
     assert_mentions(

@@ -9,7 +9,7 @@ use crate::model::{bounds::Aabb, camera::Camera, sky::Sky};
 use glam::{DVec2, DVec3, I64Vec3, Vec3A, Vec3Swizzles, Vec4};
 use std::f64::consts::TAU;
 
-/// The most sprites of a view. One that saw all around would have fewer.
+/// The most sprites of a view. One that saw half of all directions, in the heaviest sleet, would have fewer.
 pub const MAX_SPRITES: usize = 1 << 17;
 
 /// A snowflake's terminal velocity, in metres a second.
@@ -27,15 +27,17 @@ const SPLASH_REACH: f64 = 12.0;
 const SPLASH_SPACING: f64 = 0.5;
 const SPLASH_SECONDS: f64 = 0.14;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum SpriteKind {
+    #[default]
     Raindrop,
     Snowflake,
     /// It lies where the line of fall through its centre first meets a surface, and has its axes for a pixel of no size.
     Splash,
 }
 
-/// A soft ellipse that faces the eye.
+/// A soft ellipse that faces the eye. The default one is clear.
+#[derive(Default)]
 pub struct Sprite {
     pub kind: SpriteKind,
     /// From the eye.
@@ -60,8 +62,8 @@ struct Shell {
 const SHELLS: [Shell; 4] = [
     Shell { distances: [0.3, 3.0], count: 36.0, scale: 1.0, pace: 1.0 },
     Shell { distances: [1.0, 8.0], count: 80.0, scale: 1.6, pace: 0.9 },
-    Shell { distances: [3.0, 21.0], count: 130.0, scale: 3.0, pace: 1.1 },
-    Shell { distances: [8.0, 56.0], count: 150.0, scale: 6.0, pace: 0.95 },
+    Shell { distances: [3.0, 21.0], count: 170.0, scale: 3.0, pace: 1.1 },
+    Shell { distances: [8.0, 56.0], count: 220.0, scale: 6.0, pace: 0.95 },
 ];
 
 /// Returns the drops and flakes that a camera may see, whether or not they are sheltered. `height` is the picture's in
@@ -183,7 +185,7 @@ impl Lattice<'_> {
         let size = size * size;
         let heaviness = 0.6 + 0.4 * self.intensity as f32;
         let (radius, smear, opacity) = match self.kind {
-            SpriteKind::Snowflake => (0.003 + 0.005 * size, smear, 1.0),
+            SpriteKind::Snowflake => (0.004 + 0.006 * size, smear, 1.0),
             _ => (0.0009 + 0.0012 * size, smear * (0.7 + 0.6 * size) * heaviness, 0.45),
         };
         let radius = radius * self.shell.scale * heaviness;

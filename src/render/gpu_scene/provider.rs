@@ -42,6 +42,8 @@ pub struct ViewContext<'a> {
     pub is_probe: bool,
     /// It is the reflection in water.
     pub is_in_water: bool,
+    /// It is drawn only so that all is compiled.
+    pub is_warmup: bool,
     /// The cube around all that a probe shows, and else everywhere.
     pub reach: Aabb,
 }

@@ -88,6 +88,7 @@ fn validate(name: &str, text: &[u8]) -> Result<usize> {
     let mut count = 0;
     let on_gpus = [&all_features[..], &[DUAL_SOURCE_BLENDING]].concat();
     let physical = [&on_gpus[..], &[PHYSICAL]].concat();
+    let weathered = if shader.effect.contexts.iter().any(|it| it.has_weathering) { &[WEATHERED][..] } else { &[] };
     let plain = &SamplerOptions::default();
     let full = &every_option(&shader.effect);
     for (defined, options, most) in [
@@ -97,8 +98,8 @@ fn validate(name: &str, text: &[u8]) -> Result<usize> {
         (&[tuning, &[PHYSICAL]].concat(), plain, 1),
         (&[tuning, &[PHYSICAL], &tone_map_defines(4)].concat(), plain, 2),
         (&on_gpus, plain, 1),
-        (&[&on_gpus[..], &[WEATHERED]].concat(), plain, 1),
-        (&[&physical[..], &[WEATHERED]].concat(), full, 1),
+        (&[&on_gpus[..], weathered].concat(), plain, 1),
+        (&[&physical[..], weathered].concat(), full, 1),
         (&on_software, full, 1),
         (&[], plain, 1),
         (tuning, plain, 1),

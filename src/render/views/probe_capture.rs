@@ -141,6 +141,7 @@ fn look_from(probe: &PlacedProbe, world: &World, clips: &SceneClips, scene: &mut
         has_overlays: false,
         is_probe: true,
         is_in_water: false,
+        is_warmup: false,
         reach: probe.reach(),
     };
     scene.prepare_view(world, &mut view, resources);

@@ -366,6 +366,7 @@ impl Viewport {
             origin,
             size: picture_size,
             camera_size: size,
+            is_warmup,
             is_in_water: self.desc.reflection == Some(ReflectorKind::Water),
             has_overlays,
             is_probe: capture.is_some(),
