@@ -70,6 +70,7 @@ mod serving;
 mod shading;
 mod shadows;
 mod shapes;
+mod site;
 mod skins;
 mod sky;
 mod static_shadows;

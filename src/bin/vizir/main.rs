@@ -22,13 +22,12 @@ use clap::Parser;
 use cli::{Cli, CliCommand};
 use console::Console;
 use film::Film;
-use options::{SceneArgs, SegmentArgs};
+use options::{ReplayArg, SceneArgs, SegmentArgs};
 use std::{
     path::{Path, PathBuf},
     process::ExitCode,
 };
-use timeline::Timeline;
-use vizir::{Error, ErrorKind, Gpu, ImportOptions, Repeat, Result, Scene, SceneSource, Settings};
+use vizir::{Engine, Error, ErrorKind, Gpu, ImportOptions, Repeat, Result, Scene, SceneSource, Settings};
 
 fn main() -> ExitCode {
     quiet_wayland();
@@ -127,7 +126,8 @@ fn run(command: CliCommand, console: Console) -> Result<()> {
     }
 }
 
-/// Plays a demo in a window or, with an `output` or with no display, films it.
+/// Plays a demo in a window or, with an `output` or with no display, films it. The film of `site` is of a scripted
+/// lesson, and its window is the lesson and then the debrief.
 fn show_demo(
     name: &str,
     output: Option<PathBuf>,
@@ -138,12 +138,24 @@ fn show_demo(
 ) -> Result<()> {
     let folder = tempfile::tempdir().map_err(console::failed(&std::env::temp_dir(), "make a folder here"))?;
     let scene = SceneSource::new(demo::build(name, folder.path())?);
-    let open_timeline = || open_scene(&scene, console).map(Timeline::of_scene);
-    if output.is_none() && window::has_display() {
-        return match name {
-            "quarry" => demo::quarry::run(open_scene(&scene, console)?, settings, console),
-            _ => play::run(&open_timeline, name, segment.segment(), segment.fit, Repeat::Loop, settings, console),
-        };
+    let is_shown = output.is_none() && window::has_display();
+    let recording = folder.path().join("lesson.jsonl");
+    let replay = match name {
+        "quarry" if is_shown => return demo::quarry::run(open_scene(&scene, console)?, settings, console),
+        "site" if is_shown => match demo::trainer::run(open_scene(&scene, console)?, &recording, &settings, console)? {
+            true => ReplayArg::of(recording, true),
+            false => return Ok(()),
+        },
+        "site" => {
+            demo::trainer::take_lesson(Engine::new(scene.open()?, None), &recording)?;
+            ReplayArg::of(recording, false)
+        }
+        _ => ReplayArg::default(),
+    };
+    let has_opened = std::cell::Cell::new(false);
+    let open_timeline = || replay.timeline(open_scene(&scene, console)?, segment, has_opened.replace(true));
+    if is_shown {
+        return play::run(&open_timeline, name, replay.segment(segment), segment.fit, Repeat::Loop, settings, console);
     }
     let timeline = open_timeline()?;
     let output = output.unwrap_or_else(|| {
@@ -159,7 +171,7 @@ fn show_demo(
     });
     film::run(
         timeline,
-        &Film { segment: segment.segment(), fit: segment.fit, rate, settings, output },
+        &Film { segment: replay.segment(segment), fit: segment.fit, rate, settings, output },
         &film::Args::default(),
         console,
     )

@@ -1,10 +1,13 @@
 //! What all of the command's windows share.
 
+use std::cell::Cell;
 use vizir::{Canvas, Error, ErrorKind, Result, wgpu};
 use winit::{
+    application::ApplicationHandler,
     dpi::PhysicalSize,
     error::EventLoopError,
-    event_loop::{ActiveEventLoop, OwnedDisplayHandle},
+    event_loop::{ActiveEventLoop, EventLoop, OwnedDisplayHandle},
+    platform::run_on_demand::EventLoopExtRunOnDemand,
     window::{Window, WindowAttributes},
 };
 
@@ -22,6 +25,18 @@ pub fn expect_display(remedy: &str) -> Result<()> {
 
 pub fn display_error(error: EventLoopError) -> Error {
     Error::new(format!("cannot use the display: {error}")).with_kind(ErrorKind::Io)
+}
+
+/// Runs an application until it exits. Another may follow it, as a lesson's debrief does.
+pub fn run(app: &mut impl ApplicationHandler) -> Result<()> {
+    thread_local! {
+        /// winit lets a process make only one.
+        static EVENT_LOOP: Cell<Option<EventLoop<()>>> = const { Cell::new(None) };
+    }
+    let mut events = EVENT_LOOP.take().map_or_else(EventLoop::new, Ok).map_err(display_error)?;
+    let outcome = events.run_app_on_demand(app);
+    EVENT_LOOP.set(Some(events));
+    outcome.map_err(display_error)
 }
 
 pub fn instance(display: OwnedDisplayHandle) -> wgpu::Instance {

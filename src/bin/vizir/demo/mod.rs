@@ -13,6 +13,8 @@ mod noise;
 pub mod quarry;
 mod rooms;
 mod site;
+pub mod trainer;
+mod window;
 
 use crate::console;
 use std::path::{Path, PathBuf};

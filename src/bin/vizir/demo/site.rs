@@ -4,6 +4,7 @@
 
 mod barge;
 mod building;
+mod cab;
 mod crane;
 mod horizon;
 mod lattice;
@@ -25,17 +26,26 @@ const SCENE: &str = "site.scene.xml";
 const IMPORTED_SCENE: &str = "quay/quay.scene.xml";
 
 /// The name and text of the files that add what glTF cannot express.
-const ADDITIONS: [(&str, &str); 4] = [
+const ADDITIONS: [(&str, &str); 9] = [
     (SCENE, include_str!("files/site.scene.xml")),
-    ("fittings/jib.scene.xml", include_str!("files/jib.scene.xml")),
     ("fittings/lights.scene.xml", include_str!("files/site-lights.scene.xml")),
+    ("fittings/jib.scene.xml", include_str!("files/jib.scene.xml")),
+    ("fittings/trolley.scene.xml", include_str!("files/trolley.scene.xml")),
+    ("fittings/gauge.scene.xml", include_str!("files/gauge.scene.xml")),
+    ("fittings/mirror.scene.xml", include_str!("files/mirror.scene.xml")),
+    ("fittings/glare.scene.xml", include_str!("files/glare.scene.xml")),
     ("steam.particle.xml", include_str!("files/steam.particle.xml")),
+    ("quay/materials/quay/Screen.material.xml", include_str!("files/screen.material.xml")),
 ];
 
-/// What a user would edit in the imported scene: the lamps cast shadows, and empty nodes bring in the crane's fittings.
-const EDITS: [[&str; 2]; 2] = [
-    [r#"<Group name="JibFittings""#, r#"<Reference sceneGraph="fittings/jib.scene.xml" name="JibFittings""#],
+/// What a user would edit in the imported scene: the lamps cast shadows, and empty nodes bring in the fittings.
+const EDITS: [[&str; 2]; 6] = [
     ["<Light ", r#"<Light shadowMapCount="1" "#],
+    [r#"<Group name="GlareFittings""#, r#"<Reference sceneGraph="fittings/glare.scene.xml""#],
+    [r#"<Group name="JibFittings""#, r#"<Reference sceneGraph="fittings/jib.scene.xml""#],
+    [r#"<Group name="TrolleyFittings""#, r#"<Reference sceneGraph="fittings/trolley.scene.xml""#],
+    [r#"<Group name="GaugeFittings""#, r#"<Reference sceneGraph="fittings/gauge.scene.xml""#],
+    [r#"<Group name="MirrorFittings""#, r#"<Reference sceneGraph="fittings/mirror.scene.xml""#],
 ];
 
 /// Writes the demo into `folder`, and returns its scene file. An earlier export is kept, since it may have been edited.

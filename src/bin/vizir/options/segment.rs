@@ -60,6 +60,11 @@ pub struct ReplayArg {
 }
 
 impl ReplayArg {
+    /// Names a recording, as `--replay` and `--observer` would.
+    pub fn of(recording: PathBuf, observer: bool) -> Self {
+        Self { replay: Some(recording), ignore_changes: false, observer }
+    }
+
     /// Opens the recording, if one is named, and else plays the scene itself. A reload is there to show changed files.
     pub fn timeline(&self, scene: Scene, segment: &SegmentArgs, is_reload: bool) -> Result<Timeline> {
         let Some(recording) = &self.replay else { return Ok(Timeline::of_scene(scene)) };

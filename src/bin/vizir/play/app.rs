@@ -14,7 +14,7 @@ use vizir::{Repeat, Result, Segment, Settings};
 use winit::{
     application::ApplicationHandler,
     event::{KeyEvent, WindowEvent},
-    event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
+    event_loop::{ActiveEventLoop, ControlFlow},
     keyboard::{KeyCode, PhysicalKey},
     window::WindowId,
 };
@@ -44,7 +44,7 @@ pub fn run(
         frame_ms: 0.0,
         outcome: Ok(()),
     };
-    EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(window::display_error)?;
+    window::run(&mut app)?;
     app.outcome
 }
 

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     console::Console,
+    demo::window::{self, Demo},
     play::{
         free_camera::FreeCamera,
         panel_window::{self, PanelWindow},
@@ -20,11 +21,9 @@ use vizir::{
 };
 use vizir_formats::region::lattice::{self, Cell};
 use winit::{
-    application::ApplicationHandler,
     event::WindowEvent,
-    event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
+    event_loop::ActiveEventLoop,
     keyboard::{KeyCode, PhysicalKey},
-    window::WindowId,
 };
 
 const DIGITS: [KeyCode; 6] =
@@ -35,22 +34,7 @@ const EXTENT: f64 = 80.0;
 
 /// Opens the quarry's window, and runs until it is closed.
 pub fn run(scene: Scene, settings: Settings, console: Console) -> Result<()> {
-    let mut app = App { startup: Some(Startup { scene, settings, console }), open: None, failure: None };
-    EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(crate::window::display_error)?;
-    app.failure.map_or(Ok(()), Err)
-}
-
-/// What opening the window needs. winit allows that only once its event loop has resumed.
-struct Startup {
-    scene: Scene,
-    settings: Settings,
-    console: Console,
-}
-
-struct App {
-    startup: Option<Startup>,
-    open: Option<Quarry>,
-    failure: Option<Error>,
+    window::run(scene, &settings, console, |panel_window, engine| Ok(Quarry::new(panel_window, engine)))
 }
 
 struct Quarry {
@@ -104,15 +88,10 @@ impl ScreenProjection {
 }
 
 impl Quarry {
-    fn open(events: &ActiveEventLoop, Startup { scene, settings, console }: Startup) -> Result<Self> {
-        let mut panel_window = PanelWindow::open(events, settings.size)?;
-        let renderer = panel_window.open_renderer(&scene, &settings)?;
-        console.warn(renderer.warnings());
-        panel_window.window.request_redraw();
-        let engine = Engine::new(scene, Some(renderer));
+    fn new(panel_window: PanelWindow, engine: Engine) -> Self {
         let free_camera = FreeCamera::new(&engine.view(), EXTENT);
         let last_action = Ok("ready".into());
-        Ok(Self {
+        Self {
             panel_window,
             engine,
             free_camera,
@@ -120,29 +99,7 @@ impl Quarry {
             last_frame: Instant::now(),
             last_action,
             title: String::new(),
-        })
-    }
-
-    fn handle(&mut self, events: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
-        let is_consumed = self.panel_window.offer(&event).consumed;
-        match event {
-            WindowEvent::CloseRequested => events.exit(),
-            WindowEvent::RedrawRequested => return self.draw(),
-            WindowEvent::Focused(false) => self.free_camera.held.clear(),
-            WindowEvent::KeyboardInput { event, .. } => match (event.physical_key, event.state.is_pressed()) {
-                (PhysicalKey::Code(key), false) => _ = self.free_camera.held.remove(&key),
-                (PhysicalKey::Code(KeyCode::Escape), true) if !is_consumed => events.exit(),
-                (PhysicalKey::Code(key), true) if !is_consumed => {
-                    self.free_camera.held.insert(key);
-                    self.toolbar.tool =
-                        DIGITS.iter().position(|&it| it == key).map_or(self.toolbar.tool, |at| TOOLS[at]);
-                }
-                _ => {}
-            },
-            _ => {}
         }
-        self.panel_window.window.request_redraw();
-        Ok(())
     }
 
     fn click(&mut self, hit: &Hit, target: Cell) -> Result<String> {
@@ -177,6 +134,34 @@ impl Quarry {
         }
         Ok(view)
     }
+}
+
+impl Demo for Quarry {
+    fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    fn handle(&mut self, events: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
+        let is_consumed = self.panel_window.offer(&event).consumed;
+        match event {
+            WindowEvent::CloseRequested => events.exit(),
+            WindowEvent::RedrawRequested => return self.draw(),
+            WindowEvent::Focused(false) => self.free_camera.held.clear(),
+            WindowEvent::KeyboardInput { event, .. } => match (event.physical_key, event.state.is_pressed()) {
+                (PhysicalKey::Code(key), false) => _ = self.free_camera.held.remove(&key),
+                (PhysicalKey::Code(KeyCode::Escape), true) if !is_consumed => events.exit(),
+                (PhysicalKey::Code(key), true) if !is_consumed => {
+                    self.free_camera.held.insert(key);
+                    self.toolbar.tool =
+                        DIGITS.iter().position(|&it| it == key).map_or(self.toolbar.tool, |at| TOOLS[at]);
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+        self.panel_window.window.request_redraw();
+        Ok(())
+    }
 
     fn draw(&mut self) -> Result<()> {
         let Some(frame) = self.panel_window.acquire(&mut self.engine) else { return Ok(()) };
@@ -198,35 +183,5 @@ impl Quarry {
             self.title = title;
         }
         panel_window::ignore_device_loss(drawn.and(presented))
-    }
-}
-
-impl ApplicationHandler for App {
-    fn resumed(&mut self, events: &ActiveEventLoop) {
-        if let Some(startup) = self.startup.take() {
-            self.open = Quarry::open(events, startup).map_err(|error| self.failure = Some(error)).ok();
-        }
-    }
-
-    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        if let Some(Err(error)) = self.open.as_mut().map(|quarry| quarry.handle(events, event)) {
-            self.failure.get_or_insert(error);
-        }
-    }
-
-    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        // On Wayland no redraw follows a picture that the lost device did not present.
-        if let Some(quarry) = self.open.as_mut().filter(|quarry| quarry.engine.device_loss().is_some()) {
-            self.failure = self.failure.take().or(quarry.draw().err());
-        }
-        events.set_control_flow(ControlFlow::wait_duration(panel_window::POLL));
-        if self.failure.is_some() {
-            events.exit();
-        }
-    }
-
-    fn exiting(&mut self, _: &ActiveEventLoop) {
-        // The surface must go before the connection to the display does.
-        self.open = None;
     }
 }

@@ -1,18 +1,20 @@
 //! The tower crane. `Jib` slews about the mast's top, and lies along its own Y. `Trolley` runs along it. `Hook`, with
 //! `Load` below it, is at the top of the graph, since it swings.
 
-use super::lattice::{Lattice, square};
+use super::{
+    cab,
+    lattice::{Lattice, square},
+};
 use crate::demo::{
     gltf::{GltfWriter, Id},
     kit::{
-        cab::cab,
         fittings::{UP, cabinet, i_beam, ladder, motor, railing},
         hook::{SADDLE_DROP, hook_block},
         signs::MAKER,
     },
-    mesh::{Axis, Mesh, Point, SIDES, aimed, pose, spaced},
+    mesh::{Axis, Mesh, Point, SIDES, pose, spaced},
 };
-use glam::{DAffine3, DVec3};
+use glam::DAffine3;
 
 /// The height of the jib's bottom chords.
 const JIB_HEIGHT: f64 = 26.0;
@@ -43,13 +45,7 @@ pub fn add(gltf: &mut GltfWriter) {
     gltf.set_children(trolley, &on_trolley);
 
     // The cab is modelled facing -X.
-    let cab = gltf.object("Cab", &cab(), pose([1.95, 0.9, -2.5], -90.0));
-    let eye = DVec3::new(-0.35, 0.0, 1.4);
-    let operator = gltf.node("Operator", None, aimed(eye, eye + DVec3::new(-1.0, 0.0, -0.6)));
-    gltf.camera(operator, 1.0, |_| 68.0);
-    let in_cab = [operator, gltf.node("CabFittings", None, pose([0.0; 3], 90.0))];
-    gltf.set_children(cab, &in_cab);
-
+    let cab = cab::add(gltf, pose([1.95, 0.9, -2.5], -90.0));
     let jib = gltf.object("Jib", &jib(), pose([0.0, 0.0, JIB_HEIGHT], slew));
     let on_jib = [trolley, cab, marker(gltf, "JibFittings", [0.0; 3])];
     gltf.set_children(jib, &on_jib);

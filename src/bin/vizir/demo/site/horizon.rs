@@ -1,6 +1,6 @@
-//! What lies far off: a container terminal across the water, a town along the shore, a light on a mole, and hills.
+//! What lies far off: container terminals across the water and along the quay, a town, a light on a mole, and hills.
 
-use super::layout::{NORTH_SHORE, WATER_LEVEL};
+use super::layout::{NORTH_SHORE, QUAY_EDGE, WATER_LEVEL};
 use crate::demo::{
     kit::{buildings::shed, fittings::UP},
     mesh::{Axis, Mesh, Part, SIDES, pose, spaced},
@@ -19,6 +19,9 @@ pub fn parts() -> Vec<Part> {
         Part::copies("Gantry", gantry(0.0), gantries(&[-255.0, -310.0])),
         Part::copies("RaisedGantry", gantry(62.0), gantries(&[-185.0, -420.0, -480.0])),
         Part::single("Ship", ship(), pose([TERMINAL + 32.0, -300.0, WATER_LEVEL], 90.0)),
+        Part::single("EastYard", east_yard(), DAffine3::IDENTITY),
+        Part::copies("EastGantry", gantry(62.0), [330.0, 400.0].map(|x| pose([x, QUAY_EDGE + 3.0, 0.0], -90.0))),
+        Part::single("EastShip", ship(), pose([250.0, QUAY_EDGE - 15.0, WATER_LEVEL], 180.0)),
         Part::single("Town", town(), DAffine3::IDENTITY),
         Part::single("Mole", mole(), pose([-300.0, -62.0, WATER_LEVEL], 0.0)),
         Part::single("Hills", hills(), DAffine3::IDENTITY),
@@ -44,6 +47,19 @@ fn terminal() -> Mesh {
     }
     for y in spaced(-850.0, -660.0, 5) {
         mesh.lathe("White", [TERMINAL - 40.0, y, 0.0], UP, &[[19.0, 0.0], [19.0, 17.0], [0.0, 20.0]]);
+    }
+    mesh
+}
+
+/// The next berths along the site's own quay.
+fn east_yard() -> Mesh {
+    let mut mesh = Mesh::default();
+    let mut random = fastrand::Rng::with_seed(3);
+    for [x, y] in [[92.0, 0.0], [150.0, 0.0], [208.0, 0.0], [208.0, 36.0], [290.0, 24.0], [370.0, 24.0]] {
+        container_stacks(&mut mesh, [x, y, 0.0], [3, 4], &mut random);
+    }
+    for x in [125.0, 480.0, 580.0, 700.0] {
+        mesh.add(&shed(), pose([x, 48.0, 0.0], 90.0));
     }
     mesh
 }
@@ -111,7 +127,7 @@ fn flats(mesh: &mut Mesh, [x, y]: [f64; 2], storeys: u32, random: &mut fastrand:
 fn town() -> Mesh {
     let mut mesh = Mesh::default();
     let mut random = fastrand::Rng::with_seed(6);
-    for x in spaced(-900.0, 240.0, 24) {
+    for x in spaced(-900.0, 780.0, 35) {
         for (row, storeys) in [(45.0, 3..7), (120.0, 5..14)] {
             let at = [x + 14.0 * random.f64(), NORTH_SHORE + row + 25.0 * random.f64()];
             flats(&mut mesh, at, random.u32(storeys), &mut random);

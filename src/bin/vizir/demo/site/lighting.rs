@@ -45,6 +45,7 @@ pub fn add(gltf: &mut GltfWriter) {
     for (number, lamp) in (1..).zip(lamps) {
         let node = gltf.node(&format!("Dusk_Floodlight{number}"), None, lamp);
         gltf.spot_light(node, CANDELA, RANGE, CONES);
+        gltf.node("GlareFittings", None, lamp);
     }
 }
 

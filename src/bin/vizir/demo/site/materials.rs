@@ -40,7 +40,6 @@ pub const PALETTE: Palette = Palette {
         opaque("Render", "concrete", [1.0, 0.92, 0.78], 1.0),
         opaque("Hills", "plain", [0.06, 0.09, 0.04], 1.0),
         opaque("DarkWindow", "plain", [0.015, 0.025, 0.035], 0.12),
-        opaque("Harbour", "plain", [0.01, 0.03, 0.035], 0.15),
         masked("Spill", "spill", WHITE),
         masked("FenceWire", "wire", [0.45; 3]),
         blended("Netting", "netting"),

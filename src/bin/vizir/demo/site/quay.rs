@@ -18,15 +18,12 @@ const FENCE_PANEL: f64 = 3.5;
 
 pub fn parts() -> Vec<Part> {
     let along = |from, to, count, y| spaced(from, to, count).map(move |x| pose([x, y, 0.0], 0.0));
-    let mut water = Mesh::default();
-    water.relief("Harbour", [&[-9e3, 9e3]; 2], |_| WATER_LEVEL);
     let askew = |at: DAffine3| at * pose([0.0; 3], 5.0 * (1.7 * at.translation.x).sin());
     let barriers = along(21.0, 39.9, 10, WALKWAY + 1.5).chain(along(-16.0, 4.9, 11, WALKWAY + 1.5)).map(askew);
     let across =
         |x, from: f64, count| (0..count).map(move |panel| pose([x, from + FENCE_PANEL * f64::from(panel), 0.0], 90.0));
     let fences = across(-52.0, QUAY_EDGE + 2.5, 14).chain(across(60.0, QUAY_EDGE + 2.5, 14));
     vec![
-        Part::single("Harbour", water, DAffine3::IDENTITY),
         Part::single("Ground", ground(), DAffine3::IDENTITY),
         Part::single("Markings", markings(), DAffine3::IDENTITY),
         Part::single("QuayWall", wall(), DAffine3::IDENTITY),
@@ -42,9 +39,10 @@ fn ground() -> Mesh {
     // Broad patches of damp and dirt hide the repeats of the textures.
     let brightness = |at: DVec3| (0.82 + 0.75 * fractal(at.truncate() / 144.0, 9, 3)).min(1.0);
     let mut mesh = Mesh { brightness: Some(brightness), ..Mesh::default() };
-    let xs = Vec::from_iter(spaced(QUAY_END, SITE_END, 49).chain([FAR]));
+    let xs = Vec::from_iter(spaced(QUAY_END, SITE_END, 49));
     mesh.relief("Apron", [&xs, &Vec::from_iter(spaced(QUAY_EDGE, APRON_EDGE, 5))], |_| 0.0);
     mesh.relief("Hardcore", [&xs, &Vec::from_iter(spaced(APRON_EDGE, 33.0, 14).chain([NORTH_SHORE]))], |_| 0.0);
+    mesh.relief("Apron", [&[SITE_END, FAR], &[QUAY_EDGE, NORTH_SHORE]], |_| 0.0);
     mesh.relief("Asphalt", [&[-FAR, FAR], &[NORTH_SHORE, FAR]], |_| 0.0);
     mesh
 }

@@ -28,7 +28,7 @@ pub fn parts() -> Vec<Part> {
     let mut steel = Mesh::default();
     steel.add(&beams(), pose([0.0, 0.0, 0.4], 0.0));
     vec![
-        placed("Pipes", pipes(), &[[12.5, -3.0, 70.0], [-34.0, 9.0, 10.0]]),
+        placed("Pipes", pipes(), &[[9.0, -1.2, 70.0], [-34.0, 9.0, 10.0]]),
         placed("Timber", timber(), &[[40.5, -2.6, 14.0], [13.0, 3.0, 85.0], [-10.0, -2.5, 3.0]]),
         placed(
             "Bricks",

@@ -43,12 +43,12 @@ fn apron(uv: DVec2) -> Texel {
 fn hardcore(uv: DVec2) -> Texel {
     let clouds = fractal(uv, 3, 5);
     let ruts = streaks(uv + 0.03 * noise(uv, 3), [1, 13]);
-    let stones = smoothstep(0.1, 0.4, noise(uv, 170) + 0.7 * clouds + 0.3 * ruts);
-    let earth = DVec3::new(0.5, 0.43, 0.35) * (1.0 + 0.35 * clouds + 0.16 * ruts + 0.2 * noise(uv, 230));
+    let stones = smoothstep(0.1, 0.4, noise(uv, 170) + 0.7 * clouds + 0.1 * ruts);
+    let earth = DVec3::new(0.5, 0.43, 0.35) * (1.0 + 0.35 * clouds + 0.06 * ruts + 0.2 * noise(uv, 230));
     Texel {
         color: earth.lerp(DVec3::new(0.63, 0.6, 0.56), 0.7 * stones),
         roughness: 0.95,
-        height: 0.008 * stones + 0.03 * ruts + 0.02 * noise(uv, 23),
+        height: 0.008 * stones + 0.015 * ruts + 0.02 * noise(uv, 23),
         ..Texel::PLAIN
     }
 }
