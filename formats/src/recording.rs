@@ -103,12 +103,22 @@ pub struct Entry<Command> {
     /// The state after the lines before it, as [`pack`] gives it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<Base64>,
+    /// The kind of event, if the line is an [`EventLine`].
+    #[serde(skip_serializing)]
+    pub event: Option<String>,
 }
 
 impl<Command> Entry<Command> {
     /// Returns an entry that has only a time.
     pub fn at(time: Duration) -> Self {
-        Self { ns: nanoseconds(time), command: None, content: ContentHashes::new(), required: false, snapshot: None }
+        Self {
+            ns: nanoseconds(time),
+            command: None,
+            content: ContentHashes::new(),
+            required: false,
+            snapshot: None,
+            event: None,
+        }
     }
 
     /// The entry's time by the engine's clock.

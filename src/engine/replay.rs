@@ -3,7 +3,7 @@
 use crate::{
     animation::{cameras::Camera, player::Player},
     command::Command,
-    engine::{Engine, marks::Marks, snapshot::SnapshotData},
+    engine::{Engine, marks::Marks, recording::events::RecordedEvent, snapshot::SnapshotData},
     scene::view::View,
 };
 use rustc_hash::FxHashSet;
@@ -57,6 +57,8 @@ pub struct Replay {
     /// After an error the engine may be in no state of the exercise.
     has_failed: bool,
     is_observing: bool,
+    /// The event that the last seek went to.
+    event: Option<RecordedEvent>,
 }
 
 impl Replay {
@@ -77,6 +79,7 @@ impl Replay {
         let position = reader.position();
         let start = reader.start().unwrap_or_default();
         engine.state.clock = start;
+        engine.contacts.is_replaying = true;
         let mut replay = Self {
             engine,
             start,
@@ -89,6 +92,7 @@ impl Replay {
             jumps: true,
             has_failed: false,
             is_observing: false,
+            event: None,
         };
         replay.engine.begin_change();
         let first = replay.keyframe(position)?;
@@ -102,7 +106,7 @@ impl Replay {
         self.reader.end() - self.start
     }
 
-    /// The recording's file, from which [`RecordedEvent::read_all`](crate::RecordedEvent::read_all) reads its marks and contacts.
+    /// The recording's file, from which [`RecordedEvent::read_all`] reads its marks and contacts.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -123,17 +127,35 @@ impl Replay {
     /// Goes to a time, or to the end if that is earlier. An error names the line that could not be read or done.
     pub fn seek(&mut self, time: Duration) -> Result<()> {
         let time = self.start + time.min(self.duration());
-        let outcome = self.rewind_or_jump(time).and_then(|()| self.run_until(time));
+        let is_past = self.engine.state.clock > time + SLACK;
+        let outcome = self.rewind_or_jump(time, is_past).and_then(|()| self.run_until(time, None));
         self.has_failed = outcome.is_err();
+        self.event = None;
         outcome
     }
 
-    /// Goes to the latest available state before `time`: the present one, a keyframe, or a snapshot of the file.
-    fn rewind_or_jump(&mut self, time: Duration) -> Result<()> {
+    /// Goes to the scene as it was at one of the recording's events. A seek to the event's time would also do the commands
+    /// that came after it with no time between, such as the next `set` or a `reset` in a lesson driven by `step`.
+    pub fn seek_event(&mut self, event: &RecordedEvent) -> Result<()> {
+        if self.event.as_ref() == Some(event) {
+            return Ok(());
+        }
+        let time = self.start + event.time.min(self.duration());
+        let is_past = self.engine.state.clock >= time;
+        let just_before = time.saturating_sub(Duration::from_nanos(1));
+        let outcome = self.rewind_or_jump(just_before, is_past).and_then(|()| self.run_until(time, Some(event.rank)));
+        self.has_failed = outcome.is_err();
+        self.event = outcome.is_ok().then(|| event.clone());
+        outcome
+    }
+
+    /// Goes to the latest available state before `time`: the present one unless that `is_past` the goal, a keyframe, or a
+    /// snapshot of the file.
+    fn rewind_or_jump(&mut self, time: Duration, is_past: bool) -> Result<()> {
         let now = self.engine.state.clock;
         let index = self.keyframes.partition_point(|keyframe| keyframe.snapshot.clock <= time).saturating_sub(1);
         let keyframe = &self.keyframes[index];
-        let mut needs_keyframe = self.has_failed || now > time + SLACK || keyframe.snapshot.clock > now;
+        let mut needs_keyframe = self.has_failed || is_past || keyframe.snapshot.clock > now;
         let (start, position) = match &self.next {
             _ if needs_keyframe => (keyframe.snapshot.clock, keyframe.position),
             Some((position, _)) => (now, *position),
@@ -178,7 +200,9 @@ impl Replay {
         Ok(())
     }
 
-    fn run_until(&mut self, time: Duration) -> Result<()> {
+    /// With `event_rank`, it stops at that one of the events at `time`.
+    fn run_until(&mut self, time: Duration, event_rank: Option<usize>) -> Result<()> {
+        let mut events_passed = 0;
         while let Some((position, entry)) = self.next.take_if(|(_, entry)| entry.time() <= time + SLACK) {
             if entry.time() > self.engine.state.clock {
                 self.engine.advance_to(entry.time());
@@ -186,6 +210,12 @@ impl Replay {
             }
             self.apply(&entry).map_err(|error| self.reader.error_at(position, error))?;
             self.next = self.reader.read()?;
+            if entry.event.is_some() && entry.time() == time {
+                if event_rank == Some(events_passed) {
+                    break;
+                }
+                events_passed += 1;
+            }
         }
         self.engine.advance_to(time);
         Ok(())

@@ -143,9 +143,9 @@ impl Engine {
         let reply = match command {
             Command::Step(step) => self.step(step.seconds)?,
             Command::GetStats(_) => Reply::Stats(self.stats().into()),
-            // A replica checks only its own frames, and a replay has none.
-            Command::Watch(_) if self.detacher.is_none() || !self.state.scene.world.graph.motion.is_on() => {
-                self.contacts.begin_frame(&mut self.state).into_iter().for_each(|event| self.emit(event));
+            Command::Watch(watch) if !self.contacts.is_replaying => {
+                let name = handlers::contact::check_watch(&mut self.state, watch)?.name;
+                self.contacts.begin_watch(&mut self.state, &name).into_iter().for_each(|event| self.emit(event));
                 self.perform(command)?
             }
             Command::Add(add) => return self.load(add, None, wants_ticket),

@@ -22,7 +22,7 @@ use crate::{
     model::sky::weather::SkyState,
     scene::{
         emission::Emission, graph::Serial, graph_snapshot::GraphSnapshot, material_overrides::MaterialOverrides,
-        node_state::NodeStateSnapshot, view::View, world::World,
+        motion_log::Sweeper, node_state::NodeStateSnapshot, view::View, world::World,
     },
 };
 use serde::{Deserialize, Serialize};
@@ -206,9 +206,12 @@ impl State {
         self.clock = snapshot.clock;
         // The nodes' values include those that tracks gave them, which the tracks must know for their own again.
         self.pose();
-        if self.scene.world.graph.motion.is_on() || !self.watches.is_empty() {
-            // No node has moved into its restored place.
-            self.scene.tlas.begin_frame(&mut self.scene.world.graph);
+        // No node has moved into its restored place.
+        let Scene { world, tlas, .. } = &mut self.scene;
+        for sweeper in Sweeper::ALL {
+            if world.graph.motion.is_on_for(sweeper) || sweeper == Sweeper::Watches && !self.watches.is_empty() {
+                tlas.begin_frame(sweeper, &mut world.graph);
+            }
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ use crate::{
     scene::{
         graph::{Graph, NodeId, Serial},
         load::File,
+        pictures::check_picture_limits,
         world::World,
     },
 };
@@ -54,6 +55,7 @@ impl Scene {
             let cause = format!("the scene would be past the limit of {MAX_NODES} nodes");
             return Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded));
         }
+        check_picture_limits(Some(&self.world.graph), &subscene.world.graph)?;
         self.world.graph.check_can_hold(parent)?;
         subscene.world.graph.ties_to_host(&self.world.graph, parent, 0)?;
         self.world.graph.check_depth(parent, subscene.height)

@@ -14,6 +14,7 @@ use crate::{
         graph::{NodeId, Serial},
         load::{self, File, Loaded},
         open::{self, Mounted},
+        pictures::check_picture_limits,
         serial_set::SerialSet,
         world::World,
     },
@@ -79,6 +80,7 @@ impl LoadedSubscene {
         let mut opened = source.find()?;
         let inputs = std::mem::take(&mut opened.inputs);
         let (mut subscene, problems) = Self::finish(load::load(opened)?, Some(&source.path));
+        check_picture_limits(None, &subscene.world.graph)?;
         subscene.content.names.extend(source.path.file_name().map(|name| name.to_string_lossy().into()));
         subscene.content.names.extend(inputs);
         Ok((subscene, problems))

@@ -204,6 +204,9 @@ impl Graph {
 
     /// Like [`Graph::reparent`], with no checks.
     pub fn adopt(&mut self, parent: NodeId, id: NodeId) {
+        if self[id].parent != Some(parent) {
+            self.motion.note_new_parent(id, &self.nodes[id]);
+        }
         let adoption = self.new_adoption();
         self.unlink(id);
         self.link(id, parent, Some(adoption));
@@ -271,7 +274,6 @@ impl Graph {
     /// Links a parentless node to a parent: as an adopted child with a key, or else at its number.
     pub(super) fn link(&mut self, id: NodeId, parent: NodeId, adoption: Option<u64>) {
         self.set_parent(id, Some(parent));
-        self.motion.jump(id);
         self.mark_dirty(id).edits_mut().adoption = None;
         self.nodes[parent].is_leaf = false;
         if let Some(key) = adoption {
@@ -339,7 +341,7 @@ impl Graph {
             self.keep_baseline(id);
         }
         if self.motion.is_on() {
-            self.motion.note(id, &self.nodes[id]);
+            self.motion.note(id, &self.nodes);
         }
         self.mark_dirty(id)
     }

@@ -10,7 +10,40 @@ use crate::model::{
     text::TextRasterizer,
 };
 use rustc_hash::FxHashMap;
-use vizir_formats::{Result, Warnings, scene::Kind};
+use vizir_formats::{ErrorKind, Result, Warnings, scene::Kind};
+
+/// The most labels in a scene, and the most panels. Each has a texture and a draw call of its own.
+const MAX_PICTURES: usize = 4096;
+
+/// The most pixels of all of a scene's panels, which with their mip levels take 1.4 GB.
+const MAX_PANEL_PIXELS: u64 = 1 << 28;
+
+/// Refuses the labels and panels of `added` if they would take a scene past a limit. `host` has those that it has already.
+pub fn check_picture_limits(host: Option<&Graph>, added: &Graph) -> Result<()> {
+    let past = |id: NodeId, limit: String| -> Result<()> {
+        let cause = format!("the scene would be past the limit of {limit}");
+        Err(added[id].place.error(cause).with_kind(ErrorKind::LimitExceeded))
+    };
+    for (tag, plural) in [("Label", "labels"), ("Panel", "panels")] {
+        let room = MAX_PICTURES.saturating_sub(host.map_or(0, |host| host.count_of_type(tag)));
+        if let Some(id) = added.of_type(tag).nth(room) {
+            return past(id, format!("{MAX_PICTURES} {plural}"));
+        }
+    }
+    let pixels_of = |node: &Node| match &node.kind {
+        Kind::Panel(panel) => u64::from(panel.pixels[0]) * u64::from(panel.pixels[1]),
+        _ => 0,
+    };
+    let host = host.filter(|_| added.count_of_type("Panel") > 0);
+    let mut pixels: u64 = host.map_or(0, |host| host.of_type("Panel").map(|id| pixels_of(&host[id])).sum());
+    for id in added.of_type("Panel") {
+        pixels += pixels_of(&added[id]);
+        if pixels > MAX_PANEL_PIXELS {
+            return past(id, format!("{MAX_PANEL_PIXELS} pixels of panels"));
+        }
+    }
+    Ok(())
+}
 
 /// A panel that materials can show.
 pub struct OutputPanel<'a> {

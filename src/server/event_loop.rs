@@ -368,8 +368,8 @@ impl Server {
         self.cigi.iter_mut().for_each(|cigi| cigi.frame(&mut self.engine));
         self.leader.iter_mut().for_each(|leader| leader.begin_frame(&mut self.engine));
         let is_new = self.follower.as_mut().is_none_or(|follower| follower.begin_frame(&mut self.engine));
-        // In lockstep each `step` ends a frame.
-        if (!self.config.lockstep || self.follower.is_some()) && !self.engine.contacts.is_swept_by_host {
+        // In lockstep each `step` ends a frame, and on a follower each frame of the leader does.
+        if !self.config.lockstep && self.follower.is_none() {
             self.engine.check_watches();
         }
         self.broadcast_events();

@@ -494,3 +494,75 @@ fn a_wrong_watch_is_refused_and_changes_nothing() {
     (0..4096).chain([7]).for_each(|number| _ = reply_to(&mut engine, watch(number)));
     assert_mentions(&refusal(&mut engine, watch(4096)), &["4096 watches"]);
 }
+
+#[test]
+fn a_node_that_is_attached_or_shown_is_put_in_its_place_by_all_commands_of_that_frame() {
+    let nodes = format!(r#"{}<Group name="Hook"/>"#, yard());
+    let mut engine = engine_without_gpu(&Fixture::new(), &nodes);
+    run(&mut engine, r#"{"cmd": "watch", "node": "Load"}"#);
+    let attach = r#"{"cmd": "attach", "node": "Load", "parent": "Hook"}"#;
+    run(&mut engine, attach);
+    assert_eq!(move_to(&mut engine, "Load", [0.0, 0.0, -9.0]), "");
+    run(&mut engine, attach);
+    assert_eq!(move_to(&mut engine, "Load", [0.0; 3]), "contact clear", "the parent is the same");
+    for node in ["Load", "Hook"] {
+        reply_to(&mut engine, json!({"cmd": "set", "node": node, "visible": false}));
+        events(&mut engine);
+        reply_to(&mut engine, json!({"cmd": "set", "node": node, "visible": true}));
+        assert_eq!(move_to(&mut engine, "Load", [0.0, 0.0, -9.0]), "", "{node}");
+        assert_eq!(move_to(&mut engine, "Load", [0.0; 3]), "contact clear", "{node}");
+    }
+}
+
+#[test]
+fn a_watch_that_takes_the_name_of_another_ends_that_and_starts_clear() {
+    let mut engine = engine_without_gpu(&Fixture::new(), &(yard() + &square("red", r#"name="Truck" tz="1""#)));
+    let watch =
+        |against: &str| json!({"cmd": "watch", "name": "lift", "node": "Load", "against": against, "margin": 9});
+    let told =
+        |engine: &mut Engine| Value::from_iter(events(engine).iter().map(|it| json!([it["event"], it["against"]])));
+    reply_to(&mut engine, watch("Wall"));
+    run(&mut engine, r#"{"cmd": "mark", "name": "wall"}"#);
+    assert_eq!(told(&mut engine), json!([["near", "Wall"]]));
+    reply_to(&mut engine, watch("Truck"));
+    assert_eq!(told(&mut engine), json!([["clear", "Wall"], ["near", "Truck"]]));
+    run(&mut engine, r#"{"cmd": "unwatch"}"#);
+    reply_to(&mut engine, watch("Truck"));
+    assert_eq!(told(&mut engine), json!([["clear", "Truck"], ["near", "Truck"]]));
+    run(&mut engine, r#"{"cmd": "reset", "to": "wall"}"#);
+    assert_eq!(told(&mut engine), json!([["clear", "Truck"], ["near", "Wall"]]));
+}
+
+#[test]
+fn a_refused_watch_ends_no_frame() {
+    let mut engine = engine_without_gpu(&Fixture::new(), &yard());
+    run(&mut engine, r#"{"cmd": "watch", "node": "Load"}"#);
+    set(&mut engine, "Load", [0.0, 0.0, -9.0]);
+    engine.run(&json!({"cmd": "watch", "node": "Jib"}).try_into().unwrap()).unwrap_err();
+    assert_eq!(move_to(&mut engine, "Load", [0.0; 3]), "");
+}
+
+#[test]
+fn a_follower_that_catches_up_sweeps_each_frame_of_the_leader() {
+    let fixture = Fixture::new();
+    let mut config = server_config(&fixture);
+    (config.lockstep, config.lead) = (false, true);
+    let leader = TestServer::new(engine_without_gpu(&fixture, &yard()), &config);
+    let mut model = leader.client();
+    model.ok(json!({"cmd": "watch", "node": "Load"}));
+    (config.follow, config.lead) = (Some(leader.address), false);
+    let mut follower = vizir::Server::new(engine_without_gpu(&fixture, &yard()), &config).unwrap();
+    eventually(|| model.stats(), |stats| stats["lead"]["followers"] == 1);
+    for z in [-9, 0] {
+        model.ok(json!({"cmd": "set", "node": "Load", "position": [0, 0, z]}));
+        model.event("clear");
+    }
+    let mut told = Vec::new();
+    let catch_up = || {
+        follower.serve();
+        follower.frame_offscreen();
+        told.extend(follower.events().iter().filter(|event| event.encounter().is_some()).map(|event| json!(event)));
+        kinds(&told)
+    };
+    eventually(catch_up, |kinds| kinds == "contact clear contact clear");
+}

@@ -191,3 +191,27 @@ fn a_network_client_records_only_into_the_output_folder_and_a_follower_not_at_al
     let follower = TestServer::new(engine_without_gpu(&fixture, CRANE), &config);
     follower.client().refused(json!({"cmd": "record", "path": "copy.jsonl"}), &["another's exercise"]);
 }
+
+#[test]
+fn a_seek_to_an_event_leaves_out_the_later_commands_of_its_time() {
+    let fixture = Fixture::new();
+    let path = fixture.path("run.jsonl");
+    let mut engine = engine_without_gpu(&fixture, CRANE);
+    engine.record(&path).unwrap();
+    for x in [1.0, 2.0, 3.0, 4.0] {
+        move_crane(&mut engine, x);
+        reply_to(&mut engine, json!({"cmd": "mark", "name": "lift"}));
+        if x == 2.0 {
+            engine.advance(Duration::from_secs(5));
+        }
+    }
+    reply_to(&mut engine, json!({"cmd": "reset"}));
+    engine.close().unwrap();
+    let events = RecordedEvent::read_all(&path).unwrap();
+    let mut replay = Replay::open(engine_without_gpu(&fixture, CRANE), &path).unwrap();
+    for index in [0, 1, 2, 3, 4, 3, 3, 2, 0, 3] {
+        replay.seek_event(&events[index]).unwrap();
+        assert_eq!(crane(replay.engine()), [1.0, 2.0, 3.0, 4.0, 0.0][index]);
+    }
+    assert_eq!(cranes(&mut replay, [5.0, 0.0, 1.0, 4.0, 5.0]), [0.0, 2.0, 2.0, 2.0, 0.0]);
+}

@@ -199,3 +199,26 @@ fn panels_labels_ropes_and_shapes_are_written_as_they_are_read() {
         assert_eq!(first.kind, second.kind);
     }
 }
+
+#[test]
+fn the_lines_below_a_panel_are_not_rasterised() {
+    let fixture = Fixture::new();
+    let mut engine = fixture.engine(&screen(r#"<Text x="-100" y="-500" height="1024" text="{log}"/>"#));
+    let one = show(&mut engine, json!({"log": "H"}));
+    assert!(show(&mut engine, json!({"log": "H\n".repeat(500)})) == one);
+}
+
+#[test]
+fn labels_and_the_pixels_of_panels_have_limits() {
+    let fixture = Fixture::new();
+    let label = r#"<Label text=""/>"#;
+    let panel = r#"<Panel width="1" pixelsX="2048" pixelsY="2048"/>"#;
+    for (node, most, words) in [(label, 4096, "4096 labels"), (panel, 64, "268435456 pixels")] {
+        assert_mentions(&fixture.open_error(&node.repeat(most + 1)), &["set.scene.xml:", words]);
+        let mut engine = Engine::new(Scene::open(fixture.scene_file(&node.repeat(most))).unwrap(), None);
+        let add = json!({"cmd": "add", "name": "More", "xml": node});
+        let error = engine.run(&add.try_into().unwrap()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::LimitExceeded);
+        assert_mentions(&error.to_string(), &[words]);
+    }
+}

@@ -107,6 +107,8 @@ fn the_debrief_jumps_to_marks_and_contacts_by_key_and_on_the_timeline_and_shows_
         engine.advance(Duration::from_secs(10));
         reply_to(&mut engine, command);
     }
+    // A jump to the reset does not show this, though it has the same time.
+    reply_to(&mut engine, json!({"cmd": "add", "name": "Later", "xml": square("green", r#"tz="-4""#)}));
     reply_to(&mut engine, json!({"cmd": "watch", "node": "A", "against": "B"}));
     reply_to(&mut engine, json!({"cmd": "set", "node": "A", "position": [2, 0, -4]}));
     engine.advance(Duration::from_secs(10));

@@ -5,8 +5,8 @@ mod tracker;
 use super::{handlers::contact::part_of, state::State};
 use crate::{
     command::{Encounter, Event, Proximity},
-    raycast::{Meeting, Sweep},
-    scene::graph::NodeId,
+    raycast::Meeting,
+    scene::{graph::NodeId, motion_log::Sweeper},
 };
 use std::collections::BTreeMap;
 use tracker::{Change, Tracker};
@@ -18,8 +18,8 @@ pub struct ContactMonitor {
     trackers: BTreeMap<String, Tracker>,
     /// The last event of each watch that is not clear.
     reported: BTreeMap<String, Report>,
-    /// Whether a CIGI host's collision tests end each frame with a sweep of their own.
-    pub is_swept_by_host: bool,
+    /// Whether the engine replays a recording, which has the events already.
+    pub is_replaying: bool,
 }
 
 struct Report {
@@ -35,36 +35,46 @@ struct Finding {
     change: Change,
 }
 
+impl Finding {
+    fn end_of(watch: String) -> Self {
+        Self { watch, tops: None, change: Change::Clear }
+    }
+}
+
 impl ContactMonitor {
-    /// Comes before a new watch, which is to see no motion from before it. Returns the other watches' events of that.
-    pub fn begin_frame(&mut self, state: &mut State) -> Vec<Event> {
+    /// Comes before a new watch, which starts clear and is to see no motion from before it. Returns the other watches'
+    /// events of that motion, and the end of any watch that had its name.
+    pub fn begin_watch(&mut self, state: &mut State, name: &str) -> Vec<Event> {
         state.pose();
-        if !state.scene.world.graph.motion.is_empty() {
-            return self.sweep(state, |_| {});
+        let mut events = Vec::new();
+        if state.scene.world.graph.motion.has_motion_for(Sweeper::Watches) {
+            events = self.sweep(state);
+        } else {
+            state.scene.tlas.begin_frame(Sweeper::Watches, &mut state.scene.world.graph);
         }
-        state.scene.tlas.begin_frame(&mut state.scene.world.graph);
-        Vec::new()
+        self.trackers.remove(name);
+        events.extend(self.report(state, Finding::end_of(name.into())));
+        events
     }
 
     /// Ends a frame. With no watch it costs nothing.
     pub fn check(&mut self, state: &mut State) -> Vec<Event> {
         if !state.watches.is_empty() || !self.trackers.is_empty() {
-            return self.sweep(state, |_| {});
+            return self.sweep(state);
         }
-        if !self.is_swept_by_host && state.scene.world.graph.motion.is_on() {
-            state.scene.tlas.stop_sweeping(&mut state.scene.world.graph);
-        }
+        state.scene.tlas.stop_sweeping(Sweeper::Watches, &mut state.scene.world.graph);
         Vec::new()
     }
 
-    /// Ends a frame, whose motion `also` gets to test too.
-    pub fn sweep(&mut self, state: &mut State, also: impl FnOnce(&mut Sweep)) -> Vec<Event> {
+    fn sweep(&mut self, state: &mut State) -> Vec<Event> {
         state.pose();
         let State { scene, watches, .. } = state;
-        let mut findings = Vec::new();
-        scene.tlas.sweep(&mut scene.world, |sweep| {
+        // A restore may have given a name to another watch.
+        let ended = self.trackers.extract_if(.., |name, tracker| watches.get(name) != Some(tracker.watch()));
+        let mut findings: Vec<Finding> = ended.map(|(name, _)| Finding::end_of(name)).collect();
+        scene.tlas.sweep(Sweeper::Watches, &mut scene.world, |sweep| {
             for (name, watch) in &*watches {
-                if !self.trackers.get(name).is_some_and(|tracker| tracker.fits(sweep, watch)) {
+                if !self.trackers.get(name).is_some_and(|tracker| tracker.fits(sweep)) {
                     let tracker = Tracker::new(sweep, watch, self.trackers.remove(name));
                     self.trackers.extend(tracker.map(|tracker| (name.clone(), tracker)));
                 }
@@ -76,10 +86,7 @@ impl ContactMonitor {
                     change,
                 }));
             }
-            also(sweep);
         });
-        let ended = self.trackers.extract_if(.., |name, _| !watches.contains_key(name));
-        findings.extend(ended.map(|(watch, _)| Finding { watch, tops: None, change: Change::Clear }));
         findings.into_iter().filter_map(|finding| self.report(state, finding)).collect()
     }
 

@@ -43,7 +43,7 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    /// Takes over the findings of the `earlier` one of its name. Returns `None` if one of the nodes is gone.
+    /// Takes over the findings of the `earlier` one of the same watch. Returns `None` if one of the nodes is gone.
     pub fn new(sweep: &Sweep, watch: &WatchedNodes, earlier: Option<Self>) -> Option<Self> {
         let graph = sweep.graph();
         let sides = sweep.sides(watch.selection(graph)?);
@@ -60,9 +60,13 @@ impl Tracker {
         })
     }
 
-    /// Whether it still stands for a watch, in the graph as that is now.
-    pub fn fits(&self, sweep: &Sweep, watch: &WatchedNodes) -> bool {
-        self.watch == *watch && Arc::ptr_eq(&self.shape, sweep.graph().shape())
+    pub fn watch(&self) -> &WatchedNodes {
+        &self.watch
+    }
+
+    /// Whether its sides are still those of the graph.
+    pub fn fits(&self, sweep: &Sweep) -> bool {
+        Arc::ptr_eq(&self.shape, sweep.graph().shape())
     }
 
     pub fn tops(&self) -> [NodeId; 2] {

@@ -49,7 +49,13 @@ pub fn clearance(state: &mut State, get: &GetClearance) -> Result<Reply> {
     Ok(Reply::Clearance(clearance.into()))
 }
 
-pub fn watch(state: &mut State, watch: &Watch) -> Result<Reply> {
+/// A `watch` that nothing refuses.
+pub struct CheckedWatch {
+    pub name: String,
+    nodes: WatchedNodes,
+}
+
+pub fn check_watch(state: &mut State, watch: &Watch) -> Result<CheckedWatch> {
     let margin = watch.margin.unwrap_or(0.0);
     if !(0.0..=MAX_MARGIN).contains(&margin) {
         return Err(Error::new(format!("margin is {margin}, and must be 0 to {MAX_MARGIN}")));
@@ -67,7 +73,12 @@ pub fn watch(state: &mut State, watch: &Watch) -> Result<Reply> {
         return Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded));
     }
     let selection = select(state, &watch.node, watch.against.as_deref(), watch.ignore.as_deref())?;
-    state.watches.insert(name.clone(), WatchedNodes::new(&state.scene.world.graph, &selection, margin));
+    Ok(CheckedWatch { name, nodes: WatchedNodes::new(&state.scene.world.graph, &selection, margin) })
+}
+
+pub fn watch(state: &mut State, watch: &Watch) -> Result<Reply> {
+    let CheckedWatch { name, nodes } = check_watch(state, watch)?;
+    state.watches.insert(name.clone(), nodes);
     Ok(Reply::Watch { watch: name })
 }
 

@@ -12,6 +12,8 @@ pub struct RecordedEvent {
     pub time: Duration,
     /// What the clients were sent.
     pub event: Event,
+    /// How many events of the same time come before it.
+    pub(crate) rank: usize,
 }
 
 impl RecordedEvent {
@@ -22,7 +24,12 @@ impl RecordedEvent {
     pub fn read_all(recording: impl AsRef<Path>) -> Result<Vec<Self>> {
         let mut reader = Reader::open(recording.as_ref())?;
         let start = reader.start().unwrap_or_default();
-        let lines = reader.events()?.into_iter();
-        Ok(lines.map(|line| Self { time: line.time().saturating_sub(start), event: line.event }).collect())
+        let mut events: Vec<Self> = Vec::new();
+        for line in reader.events()? {
+            let time = line.time().saturating_sub(start);
+            let rank = events.last().filter(|last| last.time == time).map_or(0, |last| last.rank + 1);
+            events.push(Self { time, event: line.event, rank });
+        }
+        Ok(events)
     }
 }

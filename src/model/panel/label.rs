@@ -22,8 +22,7 @@ const BORDER: u32 = 4;
 const TOP_DEPTH: f64 = 1.1;
 
 pub fn paint(label: &Label, typesetter: &mut Typesetter) -> Canvas {
-    let mut lines = typesetter.lines(&label.text, LINE_HEIGHT as f32);
-    lines.truncate(MAX_LINES);
+    let lines: Vec<_> = typesetter.lines(&label.text, LINE_HEIGHT as f32).take(MAX_LINES).collect();
     let plate = lines.iter().fold(UVec2::ZERO, |all, line| UVec2::new(all.x.max(line.width()), all.y + line.height()));
     let size = plate + 2 * BORDER;
     let [red, green, blue] = label.color;

@@ -56,6 +56,10 @@ impl Pen {
         Self { picture_size, color: premultiplied(color) }
     }
 
+    pub fn is_past_bottom(self, y: f32) -> bool {
+        y >= self.picture_size.y as f32
+    }
+
     fn region(self, low: Vec2, high: Vec2) -> Region {
         let [start, end] = [low.floor(), high.ceil()].map(|corner| corner.as_uvec2().min(self.picture_size));
         Region { start, end }

@@ -58,10 +58,10 @@ pub struct Typesetter<'a> {
 }
 
 impl Typesetter<'_> {
-    /// Returns a text's lines as images, which have a margin on either side.
-    pub fn lines(&mut self, text: &str, line_height: f32) -> Vec<RgbaImage> {
+    /// Returns a text's lines as images, which have a margin on either side. Each is rasterised only when it is taken.
+    pub fn lines(&mut self, text: &str, line_height: f32) -> impl Iterator<Item = RgbaImage> {
         let style = TextStyle { family: self.family.clone(), line_height, wrap_width: None, background_opacity: 0.0 };
-        let rasterize = |line| {
+        let rasterize = move |line| {
             let rasterized = self.rasterizer.rasterize(line, &style);
             self.has_missing_glyphs |= rasterized.has_missing_glyphs;
             if self.family.is_some() {
@@ -70,7 +70,7 @@ impl Typesetter<'_> {
                 emboldened(&rasterized.image, line_height * EMBOLDENING)
             }
         };
-        text.lines().map(rasterize).collect()
+        text.lines().map(rasterize)
     }
 
     /// `top` is the top of the first line.
@@ -78,7 +78,10 @@ impl Typesetter<'_> {
         let margin = TextStyle::margin(line_height);
         let mut corner = top;
         let mut stamps = Vec::new();
-        for image in self.lines(text, line_height) {
+        let mut lines = self.lines(text, line_height);
+        while !pen.is_past_bottom(corner.y)
+            && let Some(image) = lines.next()
+        {
             let width = image.width() as f32;
             corner.x = match align {
                 Align::Left => top.x - margin,

@@ -25,6 +25,7 @@ use crate::{
     scene::{
         delta::{DeltaReader, SceneDelta},
         graph::NodeId,
+        motion_log::Sweeper,
         skeleton::JointUsers,
         world::{ModelRef, World},
     },
@@ -50,8 +51,8 @@ pub struct SceneTlas {
     joints: JointUsers,
     /// The nodes that make their own triangles. One has an instance while it has any.
     procedural: FxHashSet<NodeId>,
-    /// While there are sweeps, the instances whose boxes have been updated since the last.
-    changed: Option<FxHashSet<NodeId>>,
+    /// For each sweeper that is on, the instances whose boxes have been updated since its last sweep.
+    changed: [Option<FxHashSet<NodeId>>; Sweeper::ALL.len()],
     /// The models whose vertices had been deformed by the end of the last sweep.
     last_swept: FxHashMap<NodeId, DeformedModel>,
 }
@@ -151,7 +152,7 @@ impl SceneTlas {
                 moved.extend(model.mesh_nodes().map(|mesh| self.leaves[mesh]));
             }
         }
-        if let Some(changed) = &mut self.changed {
+        for changed in self.changed.iter_mut().flatten() {
             changed.extend(moved.iter().map(|&leaf: &usize| self.instances[leaf].node));
         }
         let with_bounds = |leaf: usize| (leaf, self.instances[leaf].world_bounds(world, &self.models));

@@ -14,7 +14,7 @@ use crate::{
     scene::{
         graph::{Graph, NodeId},
         motion::Motion,
-        motion_log::{MotionLog, NodePose},
+        motion_log::{NodePose, Sweeper},
         world::World,
     },
 };
@@ -49,11 +49,11 @@ pub struct Sweep<'a> {
 }
 
 impl SceneTlas {
-    /// Ends a frame and begins the next. The first has no motion. The graph must be up to date.
-    pub fn sweep<T>(&mut self, world: &mut World, work: impl FnOnce(&mut Sweep) -> T) -> T {
+    /// Ends a sweeper's frame and begins the next. The first has no motion. The graph must be up to date.
+    pub fn sweep<T>(&mut self, sweeper: Sweeper, world: &mut World, work: impl FnOnce(&mut Sweep) -> T) -> T {
         self.sync(world);
-        let starts = self.begin_frame(&mut world.graph);
-        let changed = self.changed.replace(FxHashSet::default()).unwrap_or_default();
+        let starts = self.begin_frame(sweeper, &mut world.graph);
+        let changed = self.changed[sweeper as usize].replace(FxHashSet::default()).unwrap_or_default();
         let result = work(&mut Sweep::new(self, world, starts, changed));
         let deformed = self.models.iter().filter(|(_, model)| model.is_deformed());
         self.last_swept = deformed.map(|(&id, model)| (id, model.clone())).collect();
@@ -61,17 +61,18 @@ impl SceneTlas {
     }
 
     /// Has motion and changes noted from here on, and returns the motion so far.
-    pub fn begin_frame(&mut self, graph: &mut Graph) -> FxHashMap<NodeId, NodePose> {
-        self.changed.get_or_insert_default();
+    pub fn begin_frame(&mut self, sweeper: Sweeper, graph: &mut Graph) -> FxHashMap<NodeId, NodePose> {
+        self.changed[sweeper as usize].get_or_insert_default();
         let next_serial = graph.next_serial();
-        graph.motion.begin_frame(next_serial)
+        graph.motion.begin_frame(sweeper, next_serial)
     }
 
-    /// Ends the noting that sweeps need.
-    pub fn stop_sweeping(&mut self, graph: &mut Graph) {
-        graph.motion = MotionLog::default();
-        self.changed = None;
-        self.last_swept.clear();
+    /// Ends the noting that a sweeper needs, if it is on.
+    pub fn stop_sweeping(&mut self, sweeper: Sweeper, graph: &mut Graph) {
+        if self.changed[sweeper as usize].take().is_some() {
+            graph.motion.stop(sweeper);
+            self.last_swept.clear();
+        }
     }
 
     /// Finds the nearest points of two sides as they stand. The graph must be up to date.

@@ -1,4 +1,4 @@
-//! Tests the entities' collision segments and volumes once a frame, by the sweep that checks the watches.
+//! Tests the entities' collision segments and volumes once a frame, by a sweep like that of the watches.
 //!
 //! What collides at the end of the frame is reported, and so is what has met only on the way there.
 
@@ -7,7 +7,7 @@ use crate::{
     engine::Engine,
     model::bounds::Aabb,
     raycast::{Approach, Limits, RayQuery, Surface, Sweep, TOUCHING, Triangle},
-    scene::{graph::NodeId, ray::Ray},
+    scene::{graph::NodeId, motion_log::Sweeper, ray::Ray},
 };
 use vizir_formats::{
     Error, ErrorKind, Result,
@@ -62,10 +62,11 @@ impl PlacedVolume<'_> {
     }
 }
 
-/// Ends the frame for the entities' segments and volumes, and for the watches too if there are any of those.
+/// Ends the frame for the entities' segments and volumes.
 pub fn detect(engine: &mut Engine, entities: &mut EntitySet) -> Vec<CollisionNotification> {
-    engine.contacts.is_swept_by_host = probe_count(entities) > 0;
-    if !engine.contacts.is_swept_by_host {
+    if probe_count(entities) == 0 {
+        let scene = &mut engine.state.scene;
+        scene.tlas.stop_sweeping(Sweeper::Probes, &mut scene.world.graph);
         return Vec::new();
     }
     engine.state.pose();
@@ -79,14 +80,14 @@ pub fn detect(engine: &mut Engine, entities: &mut EntitySet) -> Vec<CollisionNot
         }
     }
     let mut notifications = Vec::new();
-    let events = engine.contacts.sweep(&mut engine.state, |sweep| {
+    let scene = &mut engine.state.scene;
+    scene.tlas.sweep(Sweeper::Probes, &mut scene.world, |sweep| {
         for test in segments.iter_mut().filter(|test| test.hit.is_none() && test.entity.probes.were_tested) {
             test.hit = sweep_segment(sweep, test.entity, test.segment);
         }
         notifications = test_volumes(sweep, &shown, entities.heights.entities);
         entities.faults.extend(sweep.budget.renew().err());
     });
-    events.into_iter().for_each(|event| engine.emit(event));
     notifications.extend(segments.into_iter().filter_map(|SegmentTest { entity, id, hit, .. }| {
         let SegmentHit { surface, distance } = hit?;
         let contacted_entity = entities.owner(engine, surface);

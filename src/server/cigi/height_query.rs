@@ -1,4 +1,4 @@
-//! Finds the ground under a point. The ground is all that is shown and is not a host's entity.
+//! Finds the ground under a point. The ground is all that is shown and is neither a host's entity nor a shape.
 
 use super::earth::Earth;
 use crate::{
@@ -33,7 +33,7 @@ impl HeightQuery {
         let start = altitude + 1e-3;
         let frame = self.earth.local_frame([latitude, longitude, start]);
         let ray = rays::ray(frame.position, frame.rotation * DVec3::NEG_Y, (start + MAX_ALTITUDE).max(0.0))?;
-        let query = RayQuery { ignored: self.entities.as_slice(), ..RayQuery::new(ray) };
+        let query = RayQuery { ignored: self.entities.as_slice(), passes_shapes: true, ..RayQuery::new(ray) };
         let hit = rays::cast(&mut engine.state, &query)?.map(|(_, hit)| hit).filter(|hit| hit.distance > 0.0);
         Ok(hit.map(|hit| GroundPoint { altitude: start - hit.distance, normal: hit.normal.into() }))
     }

@@ -110,7 +110,13 @@ fn line_of_sight(
     let threshold = AlphaThreshold(threshold.max(AlphaThreshold::VISIBLE.0));
     let Some((node, hit)) = rays::cast(
         &mut engine.state,
-        &RayQuery { ignored: own.as_slice(), threshold, is_line_of_sight: true, ..RayQuery::new(ray) },
+        &RayQuery {
+            ignored: own.as_slice(),
+            threshold,
+            is_line_of_sight: true,
+            passes_shapes: true,
+            ..RayQuery::new(ray)
+        },
     )?
     else {
         let clear = LineOfSightResult {

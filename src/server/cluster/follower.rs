@@ -51,6 +51,7 @@ enum Received {
 enum Pending {
     Entry(Box<Entry<Command>>),
     Blob(Blob),
+    FrameEnd,
 }
 
 pub struct Follower {
@@ -124,6 +125,7 @@ impl Follower {
                 SyncMessage::Prefetch(add) => engine.read_ahead(&add),
                 SyncMessage::Draw(frame) => {
                     self.to_draw = Some(frame);
+                    self.pending.push_back(Pending::FrameEnd);
                     self.complete = self.pending.len();
                 }
                 SyncMessage::Present(frame) => self.to_present = frame,
@@ -157,6 +159,8 @@ impl Follower {
                         return false;
                     }
                 }
+                // Several frames that were swept as one would cut the corners of the way.
+                Some(Pending::FrameEnd) => engine.check_watches(),
                 None => break,
             }
         }

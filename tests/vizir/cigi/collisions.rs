@@ -129,3 +129,37 @@ fn tshark_reads_the_definitions_and_the_notifications_as_they_are_meant() {
     }
     assert!(!text.contains("Malformed") && !text.contains("Unknown"), "{text}");
 }
+
+#[test]
+fn in_lockstep_watches_are_swept_at_a_step_and_segments_in_each_frame() {
+    let load = square("red", r#"name="Load" tx="20" ty="1" rx="-90""#);
+    let mut host = Host::new(&(floor(r#"name="Floor" rx="-90""#) + &load), false, [0.0; 3]);
+    host.send(&[
+        placed(1, ACTIVE | COLLIDES, [0.0, 0.0, 9.0]),
+        collision_segment(1, 7, 1, [0.0, 0.0, 0.0, 0.0, 0.0, 2.0]),
+    ]);
+    host.client.ok(json!({"cmd": "watch", "node": "Load", "against": "Floor"}));
+    for y in [-1, 1] {
+        host.client.ok(json!({"cmd": "set", "node": "Load", "position": [20, y, 0]}));
+        host.send(&[]);
+    }
+    host.step(0.1);
+    host.client.stats();
+    assert!(host.client.events.iter().all(|event| event["event"] != "contact"), "{:?}", host.client.events);
+
+    // The floor rises through the segment, and a step follows before any frame.
+    let rise = json!({"cmd": "set", "node": "Floor", "position": [0, 30, 0]});
+    host.client.send(format!("{rise}\n{}", json!({"cmd": "step", "seconds": 0.1})));
+    assert_eq!(host.next(113)[4], 7);
+    host.client.event("contact");
+}
+
+#[test]
+fn heights_and_lines_of_sight_pass_through_shapes() {
+    let zone = r#"<Shape ty="5" width="9" depth="9"/>"#;
+    let mut host = Host::new(&(floor(r#"rx="-90""#) + zone), false, [0.0; 3]);
+    let answer = host.ask(height(1, 1, 0, point(0.0, 0.0, 9.0)), 102);
+    assert_within_a_millimetre([host.doubles::<1>(&answer, 8)[0], f64::from(answer[4] & 1), 0.0], [0.0, 1.0, 0.0]);
+    let answer = host.ask(segment(0, 0, point(0.0, 0.0, 9.0), point(0.0, 0.0, -1.0)), 104);
+    assert_within_a_millimetre([host.doubles::<1>(&answer, 8)[0], 0.0, 0.0], [9.0, 0.0, 0.0]);
+}

@@ -43,11 +43,13 @@ pub struct Landmark {
     pub text: String,
     /// The node that came near or touched another.
     pub node: Option<String>,
+    pub event: RecordedEvent,
 }
 
 impl Landmark {
     /// Returns `None` for an event that only ends what another began.
-    fn of(RecordedEvent { time, event, .. }: RecordedEvent) -> Option<Self> {
+    fn of(recorded: RecordedEvent) -> Option<Self> {
+        let RecordedEvent { time, event, .. } = recorded.clone();
         let node = event.encounter().map(|encounter| encounter.node.clone());
         let (kind, what) = match event {
             Event::Marked { name, note: None, .. } => (Kind::Mark, name),
@@ -60,7 +62,7 @@ impl Landmark {
             _ => return None,
         };
         let text = format!("{}  {what}", clock_time(time.as_secs_f64()));
-        Some(Self { frame: time.as_secs_f64() * DEFAULT_FPS, kind, text, node })
+        Some(Self { frame: time.as_secs_f64() * DEFAULT_FPS, kind, text, node, event: recorded })
     }
 }
 
@@ -140,8 +142,8 @@ impl Landmarks {
         response.on_hover_text_at_pointer(&self.all[nearest].text).clicked().then_some(nearest)
     }
 
-    /// Lists them, with the last one that `frame` has reached lit. Returns the index of one that is clicked.
-    pub fn show_list(&self, ui: &mut Ui, frame: f64) -> Option<usize> {
+    /// Lists them, with the last one that has been `reached` lit. Returns the index of one that is clicked.
+    pub fn show_list(&self, ui: &mut Ui, reached: Option<usize>) -> Option<usize> {
         if self.all.is_empty() {
             ui.weak(if self.reading.is_some() {
                 "Searching the recording"
@@ -149,7 +151,6 @@ impl Landmarks {
                 "The recording has no marks or contacts."
             });
         }
-        let reached = self.after(frame).checked_sub(1);
         let mut clicked = None;
         ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, self.all.len(), |ui, in_sight| {
             for index in in_sight {

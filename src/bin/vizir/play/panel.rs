@@ -60,7 +60,7 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, settings: &mut Settings, readout: 
         ui.add_space(4.0);
         match page {
             Page::Nodes => nodes_page(ui, viewer),
-            Page::Events => viewer.jump_to(viewer.landmarks.show_list(ui, viewer.transport.player.frame())),
+            Page::Events => viewer.jump_to(viewer.landmarks.show_list(ui, viewer.next_landmark().checked_sub(1))),
             Page::Weather => scrolled(ui, |ui| {
                 let time = viewer.transport.player.view().time();
                 viewer.weather.show(ui, viewer.transport.timeline.engine(), time)

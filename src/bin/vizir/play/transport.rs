@@ -2,7 +2,7 @@
 
 use super::free_camera::FreeCamera;
 use crate::{framing::Framing, orbit::Orbit, timeline::Timeline};
-use vizir::{Player, Repeat, Result, Segment, View};
+use vizir::{Player, RecordedEvent, Repeat, Result, Segment, View};
 use winit::keyboard::KeyCode;
 
 /// The speeds that have a button and a key, in frames a second.
@@ -10,6 +10,15 @@ pub const SPEEDS: [f64; 4] = [25.0, 30.0, 50.0, 60.0];
 
 pub const REPEATS: [(Repeat, &str); 3] =
     [(Repeat::Once, "once"), (Repeat::Loop, "loop"), (Repeat::PingPong, "ping-pong")];
+
+/// An event this near the segment, in frames, is within it. A recording's length is rounded to frames.
+const FRAME_SLACK: f64 = 0.01;
+
+/// An event of a recording, which is shown for as long as the player stays at a frame.
+struct EventStop {
+    frame: f64,
+    event: RecordedEvent,
+}
 
 pub struct Transport {
     pub timeline: Timeline,
@@ -22,6 +31,7 @@ pub struct Transport {
     framing: Framing,
     /// The size of the scene, in metres, which sets the free camera's speed.
     extent: f64,
+    stop: Option<EventStop>,
 }
 
 fn extent(timeline: &mut Timeline) -> Result<f64> {
@@ -36,7 +46,7 @@ impl Transport {
         // A camera that is not there is an error now, and not once the window is open.
         timeline.go_to(player.frame(), player.view())?;
         let extent = extent(&mut timeline)?;
-        Ok(Self { timeline, player, repeat, free_camera: None, orbit: None, framing, extent })
+        Ok(Self { timeline, player, repeat, free_camera: None, orbit: None, framing, extent, stop: None })
     }
 
     /// Goes on with a timeline that was read anew, from the same camera and frame where it still has them.
@@ -57,7 +67,14 @@ impl Transport {
 
     /// Brings the timeline to the player's frame, and returns what to draw.
     pub fn view(&mut self) -> Result<View> {
-        match self.timeline.go_to(self.player.frame(), self.player.view()) {
+        self.stop.take_if(|stop| stop.frame != self.player.frame());
+        let view = match (&self.stop, &mut self.timeline) {
+            (Some(stop), Timeline::Replay { replay, camera }) => {
+                replay.seek_event(&stop.event).and_then(|()| replay.view(camera.as_deref()))
+            }
+            (_, timeline) => timeline.go_to(self.player.frame(), self.player.view()),
+        };
+        match view {
             // In a recording, a camera goes when its node is unloaded.
             Err(_) if self.set_replay_camera(None) => self.view(),
             view => {
@@ -154,6 +171,7 @@ impl Transport {
     }
 
     pub fn go_to(&mut self, frame: f64) -> Result<()> {
+        self.stop = None;
         let [from, to] = self.player.ends();
         self.player.seek(frame.clamp(from.min(to) as f64, from.max(to) as f64))
     }
@@ -198,6 +216,19 @@ impl Transport {
     pub fn stop_at(&mut self, frame: f64) -> Result<()> {
         self.player.set_paused(true);
         self.go_to(frame)
+    }
+
+    /// Pauses at an event of the recording, which is at `frame`, or as near as the segment's ends allow.
+    pub fn stop_at_event(&mut self, frame: f64, event: &RecordedEvent) -> Result<()> {
+        self.stop_at(frame)?;
+        let reached = self.player.frame();
+        self.stop = ((reached - frame).abs() < FRAME_SLACK).then(|| EventStop { frame: reached, event: event.clone() });
+        Ok(())
+    }
+
+    /// The event that it is paused at.
+    pub fn event(&self) -> Option<&RecordedEvent> {
+        self.stop.as_ref().filter(|stop| stop.frame == self.player.frame()).map(|stop| &stop.event)
     }
 
     fn step(&mut self, frames: f64) -> Result<()> {

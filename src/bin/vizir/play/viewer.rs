@@ -19,6 +19,8 @@ pub struct Viewer {
     pub selection: Selection,
     pub tree: NodeTree,
     pub landmarks: Landmarks,
+    /// The index of the one that was last jumped to.
+    landmark: Option<usize>,
     pub weather: Weather,
     pub shows_panels: bool,
     /// With none, the side panel is shut.
@@ -31,6 +33,7 @@ impl Viewer {
     pub fn new(mut transport: Transport, picture_size: [u32; 2]) -> Self {
         Self {
             landmarks: transport.timeline.replay().map(|replay| Landmarks::read(replay.path())).unwrap_or_default(),
+            landmark: None,
             transport,
             selection: Selection::default(),
             tree: NodeTree::default(),
@@ -91,7 +94,8 @@ impl Viewer {
     /// Pauses at one of the recording's landmarks, and selects its node.
     pub fn jump_to(&mut self, index: Option<usize>) -> Result<()> {
         let Some(landmark) = index.and_then(|index| self.landmarks.get(index)) else { return Ok(()) };
-        self.transport.stop_at(landmark.frame)?;
+        self.transport.stop_at_event(landmark.frame, &landmark.event)?;
+        self.landmark = index;
         if let Some(path) = &landmark.node {
             self.transport.view()?;
             let scene = self.transport.timeline.engine().scene();
@@ -100,13 +104,27 @@ impl Viewer {
         Ok(())
     }
 
+    /// The index of the landmark that it stands at. Several may have the same frame.
+    fn present_landmark(&self) -> Option<usize> {
+        self.landmark.filter(|_| self.transport.event().is_some())
+    }
+
+    fn previous_landmark(&self) -> Option<usize> {
+        let by_frame = || self.landmarks.before(self.transport.player.frame());
+        self.present_landmark().map_or_else(by_frame, |index| index.checked_sub(1))
+    }
+
+    /// The index of the first landmark that has not been reached.
+    pub fn next_landmark(&self) -> usize {
+        self.present_landmark().map_or_else(|| self.landmarks.after(self.transport.player.frame()), |index| index + 1)
+    }
+
     pub fn toggle_page(&mut self, page: Page) {
         self.page = Some(page).filter(|&page| !self.shows_panels || self.page != Some(page));
         self.shows_panels = true;
     }
 
     pub fn press(&mut self, key: KeyCode) -> Result<()> {
-        let frame = self.transport.player.frame();
         match key {
             KeyCode::KeyH => self.shows_panels ^= true,
             KeyCode::KeyT => self.toggle_page(Page::Nodes),
@@ -116,8 +134,8 @@ impl Viewer {
             KeyCode::KeyX => self.hide_selection()?,
             KeyCode::KeyI => self.selection.toggle_isolated(self.transport.timeline.engine())?,
             KeyCode::KeyU => self.selection.show_all(self.transport.timeline.engine())?,
-            KeyCode::PageUp => self.jump_to(self.landmarks.before(frame))?,
-            KeyCode::PageDown => self.jump_to(Some(self.landmarks.after(frame)))?,
+            KeyCode::PageUp => self.jump_to(self.previous_landmark())?,
+            KeyCode::PageDown => self.jump_to(Some(self.next_landmark()))?,
             _ => self.transport.press(key)?,
         }
         Ok(())
