@@ -69,6 +69,8 @@ struct Frame {
     sky: Sky,
     // Where the pictures of mirrors and water start and end in `rows`. reflection.wgsl explains them.
     reflection_rows: vec2u,
+    // In water's reflection, the metres from the eye up to the water. Else 0.
+    water_above_eye: f32,
     weather: Weather,
     relighting: Relighting,
 }

@@ -50,11 +50,16 @@ fn ground_fog_above(height: f32) -> f32 {
     return 0.5 * FOG_SOFTNESS * density * density + max(frame.sky.fog_top - height, 0.0);
 }
 
+// The same from the eye. That of water's reflection is under the water, and its rays have come down through the fog to there.
+fn ground_fog_above_eye() -> f32 {
+    return 2.0 * ground_fog_above(frame.eye.y + frame.water_above_eye) - ground_fog_above(frame.eye.y + 2.0 * frame.water_above_eye);
+}
+
 // The mean extinction of haze and ground fog between the eye and a point.
 fn haze_towards(position: vec3f) -> f32 {
     let rise = position.y - frame.eye.y;
     let is_level = abs(rise) <= 0.05;
-    let sloping = (ground_fog_above(frame.eye.y) - ground_fog_above(position.y)) / select(rise, 1.0, is_level);
+    let sloping = (ground_fog_above_eye() - ground_fog_above(position.y)) / select(rise, 1.0, is_level);
     return frame.sky.haze_extinction + frame.sky.fog_extinction * select(sloping, ground_fog_density(frame.eye.y + 0.5 * rise), is_level);
 }
 
@@ -98,7 +103,7 @@ fn cloud_shadow(position: vec3f) -> f32 {
     let fog_depth = frame.sky.fog_extinction * ground_fog_above(position.y) / max(frame.sky.key_direction.y, 0.05);
     // The fewer the clouds, the smaller they are, and the more light comes through them.
     let leak = 0.25 * saturate(frame.sky.cloud_threshold);
-    return (1.0 - (1.0 - leak) * cloud_opacity(position, frame.sky.key_direction)) * exp(-0.3 * fog_depth);
+    return (1.0 - (1.0 - leak) * frame.sky.is_shown * cloud_opacity(position, frame.sky.key_direction)) * exp(-0.3 * fog_depth);
 }
 
 fn distant_cloud(radiance: vec3f, direction: vec3f, distance: f32) -> vec3f {
@@ -112,7 +117,7 @@ fn through_air(sky: vec3f, direction: vec3f) -> vec3f {
     let is_sky = direction.y > 0.0;
     let at_eye = frame.sky.haze_extinction + frame.sky.fog_extinction * ground_fog_density(frame.eye.y);
     let haze = select(haze_towards(ground), at_eye, is_sky);
-    let haze_overhead = frame.sky.haze_extinction * frame.sky.haze_depth + frame.sky.fog_extinction * ground_fog_above(frame.eye.y);
+    let haze_overhead = frame.sky.haze_extinction * frame.sky.haze_depth + frame.sky.fog_extinction * ground_fog_above_eye();
     let depth = select(60.0 * (frame.sky.clear_extinction + haze), 120.0 * frame.sky.clear_extinction + haze_overhead, is_sky);
     return mix(airlight(direction, haze), select(frame.sky.ground, sky, is_sky), exp(-depth * reach));
 }

@@ -26,10 +26,10 @@ impl World {
         self.light_nodes().filter(|&id| !self.bakes.replaces(id)).filter_map(|id| self.light(id))
     }
 
-    /// Returns the nodes that give light. A sky does as its sun or moon. It comes first, and takes the place of the scene's own
+    /// Returns the nodes that give light. A sky does as its sun or moon. It comes first, and while it is shown takes the place of the scene's own
     /// directional and ambient lights, which would go on shining at night.
     pub fn light_nodes(&self) -> impl Iterator<Item = NodeId> {
-        let has_sky = self.has_sky();
+        let has_sky = self.shown_sky_node().is_some();
         let is_replaced = move |id: NodeId| {
             let is_global = |light: &LightDesc| matches!(light.kind, LightKind::Directional | LightKind::Ambient);
             has_sky && matches!(&self.graph[id].kind, Kind::Light(light) if is_global(light))

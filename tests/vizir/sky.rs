@@ -63,7 +63,7 @@ fn the_sun_and_the_moon_are_where_the_almanac_has_them() {
     set(&mut engine, json!({"time": "2026-01-01T00:00:00Z", "time_rate": 60}));
     engine.advance(Duration::from_secs(90));
     assert_eq!(set(&mut engine, json!({}))["time"], "2026-01-01T01:30:00Z");
-    for time in ["0001-01-01T00:00:00+23:00", "3000-12-31T23:59:59Z"] {
+    for time in ["0001-01-01T00:00:00+23:00", "2999-12-31T23:59:59Z"] {
         assert!(direction(&set(&mut engine, json!({"time": time, "latitude": 90}))["sun"]).is_normalized());
     }
 }
@@ -80,7 +80,7 @@ fn a_bad_value_states_its_range_and_changes_nothing() {
         (r#""wind": [90, 0, 90]"#, "must be 0 to 100 m/s"),
         (r#""fade": -1"#, "must be 0 to 86400 s"),
         (r#""time": "noon""#, "RFC 3339"),
-        (r#""time": "9999-01-01T00:00:00Z""#, "must be 1 to 3000"),
+        (r#""time": "9999-01-01T00:00:00Z""#, "must be 1 to 2999"),
     ] {
         let command = format!(r#"{{"cmd": "environment", "rain": 0.5, {field}}}"#).parse().unwrap();
         assert_mentions(&engine.run(&command).unwrap_err().to_string(), &[words]);
@@ -248,6 +248,35 @@ fn each_change_fades_by_itself_and_replays_exactly() {
 }
 
 #[test]
+fn a_later_command_neither_waits_for_a_fade_nor_cuts_another_short() {
+    let fixture = fixture();
+    let picture = |commands: &[Value]| {
+        let mut engine = fixture.engine(&(ground(2.0) + NOON));
+        commands.iter().for_each(|fields| _ = set(&mut engine, fields.clone()));
+        engine.picture().unwrap()
+    };
+    for (slow, quick) in [
+        (json!({"clouds": 1, "fade": 600}), json!({"rain": 0.5})),
+        (json!({"rain": 1, "fade": 600}), json!({"clouds": 1, "snow": 0.1})),
+        (json!({"visibility": 100, "fog_top": 3, "fade": 600}), json!({"visibility": 100, "fog_top": 3})),
+    ] {
+        assert_similar(&picture(&[slow, quick.clone()]), &picture(&[quick]), 0, 0);
+    }
+}
+
+#[test]
+fn water_under_a_ground_fog_is_veiled_as_the_path_tracer_has_it() {
+    let mut fixture = fixture();
+    let sky = NOON.replace("name=", r#"ty="-40" fogTop="5" fogVisibility="200" name="#);
+    let nodes = sky + r#"<Water ty="-40" width="20000" depth="20000" swell="0"/>"#;
+    let [drawn, traced] = ["physical", "raytrace"].map(|pipeline| {
+        fixture.settings.pipeline = Some(pipeline.into());
+        green(&fixture.picture(&nodes), [32, 42])
+    });
+    assert!((drawn / traced - 1.0).abs() < 0.04, "{drawn}, {traced}");
+}
+
+#[test]
 fn the_path_tracer_sees_the_same_sky_light_and_air() {
     let mut fixture = fixture();
     fixture.model_material("steel", "", [0.5; 3], 1.0, &metallic_roughness(1.0, 0.5));
@@ -277,6 +306,8 @@ fn the_sky_turns_with_its_node_and_gives_way_to_a_later_map() {
     let picture = engine.picture().unwrap();
     assert_pixel(&picture, TOP, [0.5; 3]);
     assert_pixel(&picture, BOTTOM, [0.15; 3]);
+    run(&mut engine, r#"{"cmd": "add", "xml": "<Light name='Own' type='Directional' rx='-90'/>"}"#);
+    assert_pixel(&engine.picture().unwrap(), BOTTOM, [0.45; 3]);
     run(&mut engine, r#"{"cmd": "set", "node": "Map", "visible": false}"#);
     let sun = glam::DQuat::from_rotation_y(90f64.to_radians()) * direction(&set(&mut engine, json!({}))["sun"]);
     let picture = look(&mut engine, sun, 20.0);

@@ -15,7 +15,7 @@ pub const MAX_WIND: f64 = 100.0;
 /// In metres.
 pub const MAX_FOG_TOP: f64 = 1000.0;
 const SHARES: RangeInclusive<f64> = 0.0..=1.0;
-pub(crate) const YEARS: RangeInclusive<i32> = 1..=3000;
+pub(crate) const YEARS: RangeInclusive<i32> = 1..=2999;
 const WIND: [&str; 3] = ["windX", "windY", "windZ"];
 
 /// A date, a site and its weather. The node's height is that of the ground, and its -Z is north.

@@ -5,7 +5,7 @@ use crate::{
     engine::state::State,
     model::sky::{
         ephemeris::{self, Ephemeris, Observer},
-        weather::{Conditions, KOSCHMIEDER},
+        weather::{Conditions, KOSCHMIEDER, Named},
     },
 };
 use vizir_formats::{
@@ -31,12 +31,26 @@ pub fn set(state: &mut State, set: &SetEnvironment) -> Result<Reply> {
     let before = sky.target(clocks);
     let target = changed(&before, set)?;
     let reply = describe(&target);
-    if target != before {
-        sky.fade_to(target, fade, clocks);
+    if *set != SetEnvironment::new() {
+        sky.fade_to(target, named(set), fade, clocks);
         world.sky_states.insert(id, sky);
         world.pose_sky(time);
     }
     Ok(Reply::Environment(reply.into()))
+}
+
+fn named(set: &SetEnvironment) -> Named {
+    Named {
+        site: set.latitude.or(set.longitude).is_some(),
+        visibility: set.visibility.is_some() || set.auto_visibility.is_some(),
+        fog: set.fog_top.or(set.fog_visibility).is_some(),
+        clouds: set.clouds.is_some(),
+        rain: set.rain.is_some(),
+        snow: set.snow.is_some(),
+        wetness: set.wetness.or(set.rain).is_some(),
+        snow_cover: set.snow_cover.or(set.snow).is_some(),
+        wind: set.wind.is_some(),
+    }
 }
 
 fn changed(before: &Outdoors, set: &SetEnvironment) -> Result<Outdoors> {

@@ -7,7 +7,7 @@ const SECONDS_PER_DAY: f64 = 86_400.0;
 /// The Julian dates of the Unix epoch and of J2000.0.
 const UNIX_EPOCH: f64 = 2_440_587.5;
 const J2000: f64 = 2_451_545.0;
-/// The days from J2000.0 to the years 1 and 3000, at which the sky stops.
+/// The days from J2000.0 to the starts of the years 1 and 3000, at which the sky stops.
 const DAYS: [f64; 2] = [-730_120.0, 365_240.0];
 const EARTH_RADIUS_KM: f64 = 6371.0;
 

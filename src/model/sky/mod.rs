@@ -60,7 +60,8 @@ impl Sky {
         // The sun moves in steps of a second, or 0.004°. Between those, the tables and the shadow maps stay valid.
         observer.time = observer.time.round();
         let south = world_from_node.matrix3.z_axis;
-        let inputs = LightingInputs { observer, yaw: south.x.atan2(south.z), conditions };
+        let of_light = Conditions { wind: DVec3::ZERO, wetness: 0.0, fog_top: 0.0, ..conditions };
+        let inputs = LightingInputs { observer, yaw: south.x.atan2(south.z), conditions: of_light };
         let cached =
             previous.map(|sky| sky.cached.clone()).filter(|cached| cached.inputs == inputs).unwrap_or_else(|| {
                 let ephemeris = Ephemeris::new(observer).turned(inputs.yaw);

@@ -51,7 +51,7 @@ impl Conditions {
         let unstated = f64::from(atmosphere::ground_extinction().y) + of_precipitation;
         Self {
             extinction: desc.visibility.map_or(unstated, |visibility| KOSCHMIEDER / visibility),
-            fog_extinction: if desc.fog_top > 0.0 { KOSCHMIEDER / desc.fog_visibility } else { 0.0 },
+            fog_extinction: fog_share(desc) * KOSCHMIEDER / desc.fog_visibility,
             fog_top: desc.fog_top,
             clouds: desc.clouds.max((3.0 * rain.max(snow)).min(1.0).sqrt()),
             rain,
@@ -61,6 +61,10 @@ impl Conditions {
             wind: desc.wind.into(),
         }
     }
+}
+
+fn fog_share(desc: &Outdoors) -> f64 {
+    f64::from(desc.fog_top > 0.0)
 }
 
 /// The two clocks of a sky, in seconds.
@@ -90,6 +94,13 @@ impl Fade {
         self.offset.lerp(0.0, self.progress(running))
     }
 
+    /// Takes up a step of its target, from where it is now. With no step, it only ever gets shorter.
+    fn restart(&mut self, step: f64, is_named: bool, seconds: f64, running: f64) {
+        if step != 0.0 || is_named && running + seconds < self.start + self.seconds {
+            *self = Self { offset: self.offset_at(running) + step, start: running, seconds };
+        }
+    }
+
     /// Returns the integral of the offset since its start.
     fn integral(&self, running: f64) -> f64 {
         let progress = self.progress(running);
@@ -104,15 +115,32 @@ struct Fades {
     latitude: Fade,
     longitude: Fade,
     /// Of the logarithm, so that visibility closes in at an even pace.
-    extinction: Fade,
-    fog_extinction: Fade,
+    fog_visibility: Fade,
     fog_top: Fade,
+    /// Of the share of its extinction that the ground fog has, as it comes and goes.
+    fog_share: Fade,
     clouds: Fade,
     rain: Fade,
     snow: Fade,
+    wind: [Fade; 3],
+    /// These three are offsets from what is stated, or else follows from the faded rain and snow. The first is of the logarithm.
+    extinction: Fade,
     wetness: Fade,
     snow_cover: Fade,
-    wind: [Fade; 3],
+}
+
+/// The values that a command names. Even if it leaves their targets alone, it may hurry their fades.
+#[derive(Clone, Copy)]
+pub struct Named {
+    pub site: bool,
+    pub visibility: bool,
+    pub fog: bool,
+    pub clouds: bool,
+    pub rain: bool,
+    pub snow: bool,
+    pub wetness: bool,
+    pub snow_cover: bool,
+    pub wind: bool,
 }
 
 /// The wind from one change to the next.
@@ -137,8 +165,7 @@ impl WindSpell {
 pub struct WindHistory(Vec<WindSpell>);
 
 impl WindHistory {
-    /// The oldest spell stands for all before it. Only a wind that changes in many small steps gets that far within a
-    /// particle's life.
+    /// Beyond this many, the shortest are merged. The oldest stands for all time before it.
     const MAX_SPELLS: usize = 64;
 
     /// Returns the integral of the wind up to a time, from any start, or `None` if it has never changed.
@@ -154,7 +181,21 @@ impl WindHistory {
         let mut spell = WindSpell { start, target, fades, offset: DVec3::ZERO };
         spell.offset = self.travel(start).unwrap_or_default() - spell.travel(start);
         self.0.push(spell);
-        self.0.drain(..self.0.len().saturating_sub(Self::MAX_SPELLS));
+        if self.0.len() > Self::MAX_SPELLS {
+            self.merge_shortest(start);
+        }
+    }
+
+    /// Puts one even wind in the place of the two spells that are shortest for their age. It carries the air as far as they did.
+    fn merge_shortest(&mut self, now: f64) {
+        let spells = &mut self.0;
+        let weight =
+            |&first: &usize| (spells[first + 2].start - spells[first].start) / (1.0 + now - spells[first].start);
+        let Some(first) = (1..spells.len() - 2).min_by(|a, b| weight(a).total_cmp(&weight(b))) else { return };
+        let (start, end) = (spells[first].start, spells[first + 2].start);
+        let offset = spells[first].travel(start);
+        let target = (spells[first + 2].travel(end) - offset) / (end - start).max(1e-9);
+        spells.splice(first..first + 2, [WindSpell { start, target, fades: Default::default(), offset }]);
     }
 }
 
@@ -205,20 +246,31 @@ impl SkyState {
     }
 
     pub fn conditions(&self, clocks: Clocks) -> Conditions {
-        let Self { fades, .. } = self;
-        let target = Conditions::of(&self.target);
+        let Self { fades, target, .. } = self;
         let offset = |fade: Fade| fade.offset_at(clocks.running);
         let share = |target: f64, fade| (target + offset(fade)).clamp(0.0, 1.0);
+        let settled = Conditions::of(&self.with_faded_clouds(target, clocks));
+        let fog_visibility = target.fog_visibility * offset(fades.fog_visibility).exp();
         Conditions {
-            extinction: target.extinction * offset(fades.extinction).exp(),
-            fog_extinction: (target.fog_extinction + offset(fades.fog_extinction)).max(0.0),
+            extinction: settled.extinction * offset(fades.extinction).exp(),
+            fog_extinction: share(fog_share(target), fades.fog_share) * KOSCHMIEDER / fog_visibility,
             fog_top: target.fog_top + offset(fades.fog_top),
+            wetness: share(settled.wetness, fades.wetness),
+            snow_cover: share(settled.snow_cover, fades.snow_cover),
+            wind: settled.wind + DVec3::from(fades.wind.map(offset)),
+            ..settled
+        }
+    }
+
+    /// Returns a description with the clouds, rain and snow that there are now.
+    fn with_faded_clouds(&self, desc: &Outdoors, clocks: Clocks) -> Outdoors {
+        let Self { fades, target, .. } = self;
+        let share = |target: f64, fade: Fade| (target + fade.offset_at(clocks.running)).clamp(0.0, 1.0);
+        Outdoors {
             clouds: share(target.clouds, fades.clouds),
             rain: share(target.rain, fades.rain),
             snow: share(target.snow, fades.snow),
-            wetness: share(target.wetness, fades.wetness),
-            snow_cover: share(target.snow_cover, fades.snow_cover),
-            wind: target.wind + DVec3::from(fades.wind.map(offset)),
+            ..desc.clone()
         }
     }
 
@@ -230,38 +282,57 @@ impl SkyState {
 
     /// Starts to fade each value that differs from its [target](Self::target). The hour goes the short way round the clock, and
     /// the date changes at once.
-    pub fn fade_to(&mut self, target: Outdoors, seconds: f64, clocks: Clocks) {
+    pub fn fade_to(&mut self, target: Outdoors, named: Named, seconds: f64, clocks: Clocks) {
         let drift = self.drift(clocks);
         let old = self.target(clocks);
-        let (before, after) = (Conditions::of(&old), Conditions::of(&target));
+        let [before, after] = [&old, &target].map(|desc| Conditions::of(&self.with_faded_clouds(desc, clocks)));
         let Self { fades, .. } = self;
+        let old_wind_fades = fades.wind;
         let [wind_x, wind_y, wind_z] = &mut fades.wind;
-        let changes = [
-            (&mut fades.time, old.time - target.time),
-            (&mut fades.latitude, old.latitude - target.latitude),
-            (&mut fades.longitude, old.longitude - target.longitude),
-            (&mut fades.extinction, (before.extinction / after.extinction).ln()),
-            (&mut fades.fog_extinction, before.fog_extinction - after.fog_extinction),
-            (&mut fades.fog_top, before.fog_top - after.fog_top),
-            (&mut fades.clouds, before.clouds - after.clouds),
-            (&mut fades.rain, before.rain - after.rain),
-            (&mut fades.snow, before.snow - after.snow),
-            (&mut fades.wetness, before.wetness - after.wetness),
-            (&mut fades.snow_cover, before.snow_cover - after.snow_cover),
-            (wind_x, before.wind.x - after.wind.x),
-            (wind_y, before.wind.y - after.wind.y),
-            (wind_z, before.wind.z - after.wind.z),
+        let steps = [
+            (&mut fades.time, old.time - target.time, false),
+            (&mut fades.latitude, old.latitude - target.latitude, named.site),
+            (&mut fades.longitude, old.longitude - target.longitude, named.site),
+            (&mut fades.fog_visibility, (old.fog_visibility / target.fog_visibility).ln(), named.fog),
+            (&mut fades.fog_top, old.fog_top - target.fog_top, named.fog),
+            (&mut fades.fog_share, fog_share(&old) - fog_share(&target), named.fog),
+            (&mut fades.clouds, old.clouds - target.clouds, named.clouds),
+            (&mut fades.rain, old.rain - target.rain, named.rain),
+            (&mut fades.snow, old.snow - target.snow, named.snow),
+            (wind_x, before.wind.x - after.wind.x, named.wind),
+            (wind_y, before.wind.y - after.wind.y, named.wind),
+            (wind_z, before.wind.z - after.wind.z, named.wind),
+            (&mut fades.extinction, (before.extinction / after.extinction).ln(), named.visibility),
+            (&mut fades.wetness, before.wetness - after.wetness, named.wetness),
+            (&mut fades.snow_cover, before.snow_cover - after.snow_cover, named.snow_cover),
         ];
-        for (fade, change) in changes.into_iter().filter(|&(_, change)| change != 0.0) {
-            *fade = Fade { offset: fade.offset_at(clocks.running) + change, start: clocks.running, seconds };
+        for (fade, step, is_named) in steps {
+            fade.restart(step, is_named, seconds, clocks.running);
         }
         fades.time.offset = shortest(fades.time.offset, SECONDS_PER_DAY);
         fades.longitude.offset = shortest(fades.longitude.offset, 360.0);
-        if before.wind != after.wind {
+        if fades.wind != old_wind_fades {
             self.wind_history.change(before.wind, after.wind, fades.wind, clocks.running);
         }
         self.target = target;
         self.since = clocks.scene;
         self.drift += drift - self.drift(clocks);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wind_that_gusts_in_every_frame_keeps_its_past() {
+        let mut history = WindHistory::default();
+        let wind = |frame: u32| DVec3::X * if frame < 600 { 2.0 } else { 8.0 } + DVec3::X * f64::from(frame % 2);
+        for frame in 0..1200 {
+            history.change(DVec3::ZERO, wind(frame), Default::default(), f64::from(frame) / 60.0);
+        }
+        assert_eq!(history.0.len(), WindHistory::MAX_SPELLS);
+        let travelled = history.travel(20.0).unwrap() - history.travel(5.0).unwrap();
+        assert!((travelled.x - (5.0 * 2.5 + 10.0 * 8.5)).abs() < 0.1, "{travelled}");
     }
 }

@@ -65,6 +65,7 @@ pub struct SceneLights {
     nodes: SecondaryMap<NodeId, ()>,
     bakes: Arc<[Arc<BakedScene>]>,
     physical_unit: LightUnit,
+    shown_sky: Option<NodeId>,
     /// Counts the lights and boxes that are updated or tested.
     pub(super) visited: WorkCounter,
 }
@@ -75,6 +76,7 @@ impl SceneLights {
         let has_other_members = self.nodes.len() != world.graph.count_of_type("Light") + world.sky_nodes().count()
             || !Arc::ptr_eq(&self.bakes, world.bakes.scenes())
             || self.physical_unit != world.physical_light_unit()
+            || self.shown_sky != world.shown_sky_node()
             || delta.removed.iter().any(|&id| self.nodes.contains_key(id));
         if has_other_members {
             return self.rebuild(world);
@@ -102,6 +104,7 @@ impl SceneLights {
             nodes: world.graph.of_type("Light").chain(world.sky_nodes()).map(|id| (id, ())).collect(),
             bakes: world.bakes.scenes().clone(),
             physical_unit: world.physical_light_unit(),
+            shown_sky: world.shown_sky_node(),
             ..Self::default()
         };
         self.visited.add(self.nodes.len());

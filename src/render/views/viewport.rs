@@ -430,6 +430,7 @@ impl Viewport {
         if self.desc.reflection == Some(ReflectorKind::Water) {
             // Water shows the sun and the moon as the highlight of their light.
             [uniforms.sky.sun_disc, uniforms.sky.moon_disc] = [[0.0; 3]; 2];
+            uniforms.water_above_eye = (view.eye().position.y - camera.position.y) as f32 / 2.0;
         }
         probe_layers::write_uniforms(world, probe_layer, &mut uniforms);
         if self.reads_probes {

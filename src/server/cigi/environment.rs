@@ -93,7 +93,7 @@ impl HostEnvironment {
             EnvironmentControl::Layer(id, layer) => stated.layers.insert(id, layer) != Some(layer),
             EnvironmentControl::Surface(DRY, None) => false,
             EnvironmentControl::Surface(DRY, Some(_)) => {
-                stated.surfaces.values_mut().filter_map(Option::take).count() > 0
+                [WET, SNOW_COVERED].map(|id| stated.surfaces.insert(id, None)) != [Some(None); 2]
             }
             EnvironmentControl::Surface(id @ (WET | SNOW_COVERED), share) => {
                 stated.surfaces.insert(id, share) != Some(share)

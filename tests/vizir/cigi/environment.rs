@@ -10,7 +10,7 @@ const VALID: u8 = 16;
 
 /// On 9 December 2026, whose digits are MMDDYYYY.
 fn celestial(hour: u8, minute: u8, flags: u8) -> Packet {
-    packet!(9, hour, minute, flags, 0u8, 0u16, 12_092_026u32, 100f32)
+    packet!(9, hour, minute, flags, 0u8, 0u16, 12_092_026_u32, 100f32)
 }
 
 /// A wind of 10 m/s from the east, and 1 m/s up.
