@@ -64,7 +64,7 @@ fn view_cosine(normal: vec3f, to_eye: vec3f) -> f32 {
 // `src/model/dfg.rs` says what the table holds.
 fn dfg(cos_view: f32, roughness: f32) -> vec3f {
     let uv = (vec2f(sqrt(cos_view), roughness) * (DFG_SIDE - 1.0) + 0.5) / DFG_SIDE;
-    return textureSampleLevel(dfg_table, environment_sampler, uv, 0.0).rgb;
+    return textureSampleLevel(dfg_table, ibl_sampler, uv, 0.0).rgb;
 }
 
 fn ggx_lobe(f0: vec3f, f90: f32, roughness: f32, single_scattering: vec2f) -> GgxLobe {

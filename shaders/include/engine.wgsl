@@ -66,17 +66,17 @@ struct Frame {
     is_probe: u32,
     // Where the reflection probes start and end in `rows`. ibl.wgsl explains them.
     reflection_probe_rows: vec2u,
-    sky: Sky,
+    sky: FrameSky,
     // Where the pictures of mirrors and water start and end in `rows`. reflection.wgsl explains them.
     reflection_rows: vec2u,
     // In water's reflection, the metres from the eye up to the water. Else 0.
     water_above_eye: f32,
-    weather: Weather,
-    relighting: Relighting,
+    weather: FrameWeather,
+    relighting: FrameRelighting,
 }
 
 // How light that is worked out once follows a sky. `src/model/sky/relighting.rs` explains it.
-struct Relighting {
+struct FrameRelighting {
     // What multiplies a bake's layers of bounced sky light and of photometric lamps.
     bounce_gain: vec3f,
     photometric_gain: f32,
@@ -88,7 +88,7 @@ struct Relighting {
 }
 
 // The hour and the weather. sky.wgsl shades with them.
-struct Sky {
+struct FrameSky {
     // The quaternion that turns a direction to where the stars stand still.
     stars_from_world: vec4f,
     // Towards the sun, or at night the moon. That light is `frame.sun`.
@@ -134,7 +134,7 @@ struct Sky {
 }
 
 // Where rain and snow fall. shelter.wgsl and weathering.wgsl read it. It is 0 while nothing falls or lies.
-struct Weather {
+struct FrameWeather {
     // The axes of `shelter_map`, and the depth in it of the world's origin.
     right: vec3f,
     origin_depth: f32,
@@ -233,13 +233,13 @@ const TILES = 32u;
 // ibl.wgsl reads the cubes, and brdf.wgsl the table.
 @group(0) @binding(12) var environment_cubes: texture_cube_array<f32>;
 @group(0) @binding(13) var dfg_table: texture_2d<f32>;
-@group(0) @binding(14) var environment_sampler: sampler;
+@group(0) @binding(14) var ibl_sampler: sampler;
 // What glass lets through, at half the size of `shadow_maps`. In alpha is 1 minus the depth of the first glass.
 @group(0) @binding(15) var shadow_tints: texture_2d_array<f32>;
 // Under HAS_SKY, and for vertex shaders too. sky.wgsl reads them. The sampler repeats.
 @group(0) @binding(16) var sky_tables: texture_2d_array<f32>;
 @group(0) @binding(17) var cloud_map: texture_2d<f32>;
-@group(0) @binding(18) var sky_sampler: sampler;
+@group(0) @binding(18) var sky_table_sampler: sampler;
 @group(0) @binding(19) var shelter_map: texture_depth_2d;
 
 // Targets have their bottom row first.

@@ -22,7 +22,7 @@ fn environment_light(direction: vec3f, level: f32) -> vec3f {
 #ifdef HAS_ENVIRONMENT_MAP
     let rotation = frame.environment_from_world;
     let turned = direction + 2.0 * cross(rotation.xyz, cross(rotation.xyz, direction) + rotation.w * direction);
-    light += frame.environment_intensity * textureSampleLevel(environment_cubes, environment_sampler, turned, frame.environment_cube, level).rgb;
+    light += frame.environment_intensity * textureSampleLevel(environment_cubes, ibl_sampler, turned, frame.environment_cube, level).rgb;
 #endif
 #ifdef HAS_SKY
     light += sky_light(direction, level) + frame.relighting.even_sky_light * even_sky(direction, level);
@@ -75,7 +75,7 @@ fn image_based_light(position: vec3f, normal: vec3f, direction: vec3f, level: f3
         let weight = rest * reflection_probe_weight(probe, position, normal);
         if weight > 0.0 && probe.cube >= 0 {
             let seen = mix(direction, parallax_corrected(probe, position, direction), parallax);
-            light += weight * textureSampleLevel(environment_cubes, environment_sampler, seen, probe.cube, level).rgb;
+            light += weight * textureSampleLevel(environment_cubes, ibl_sampler, seen, probe.cube, level).rgb;
         }
         rest -= weight;
     }

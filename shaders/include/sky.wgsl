@@ -24,7 +24,7 @@ fn sky_view_uv(direction: vec3f) -> vec2f {
 }
 
 fn sky_table(direction: vec3f, layer: i32) -> vec3f {
-    return textureSampleLevel(sky_tables, sky_sampler, sky_view_uv(direction), layer, 0.0).rgb;
+    return textureSampleLevel(sky_tables, sky_table_sampler, sky_view_uv(direction), layer, 0.0).rgb;
 }
 
 // The Henyey-Greenstein phase function, times 4π.
@@ -90,7 +90,7 @@ fn cloud_uv(position: vec3f) -> vec2f {
 
 // Above 0 under a cloud, and the more so the taller that is.
 fn cloud_excess(uv: vec2f, level: f32) -> f32 {
-    return textureSampleLevel(cloud_map, sky_sampler, uv, level).r - frame.sky.cloud_threshold;
+    return textureSampleLevel(cloud_map, sky_table_sampler, uv, level).r - frame.sky.cloud_threshold;
 }
 
 // That of the clouds' base alone.

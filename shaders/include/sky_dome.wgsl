@@ -37,7 +37,7 @@ fn march_clouds(direction: vec3f, pixel: f32) -> Cloud {
     let level = max(sharp_level, cloud_level(0.7 * step_length * length(direction.xz)));
     // The detail lies on a dome of its own, so that it is not squashed towards the horizon.
     let detail_uv = cloud_uv(frame.eye + direction * (start + end) * (0.275 + 0.45 * sqrt(direction.y)));
-    let detail = 0.2 * (textureSampleLevel(cloud_map, sky_sampler, 5.0 * detail_uv.yx, sharp_level + 2.0).r - 0.5);
+    let detail = 0.2 * (textureSampleLevel(cloud_map, sky_table_sampler, 5.0 * detail_uv.yx, sharp_level + 2.0).r - 0.5);
     var before = cloud_excess(base, level) + detail;
     var transmittance = 1.0;
     var weighted_height = 0.0;
@@ -101,7 +101,7 @@ fn celestial_bodies(direction: vec3f, pixel: f32) -> vec3f {
     let across = (direction - moon) / radius;
     let normal = across - moon * sqrt(saturate(1.0 - dot(across, across)));
     let side = normalize(cross(moon, vec3f(1e-6, 1.0, 0.0)));
-    let maria = textureSampleLevel(cloud_map, sky_sampler, vec2f(dot(across, side), dot(across, cross(side, moon))) * 0.09, 0.0).r;
+    let maria = textureSampleLevel(cloud_map, sky_table_sampler, vec2f(dot(across, side), dot(across, cross(side, moon))) * 0.09, 0.0).r;
     let lit = saturate(8.0 * dot(normal, sun)) * (0.45 + 0.55 * maria) * DISC_RADIUS * DISC_RADIUS / (radius * radius);
     let behind = frame.sky.sun_disc * disc_coverage(direction, sun, radius, pixel) / (radius * radius) + star(direction, pixel);
     return mix(behind, frame.sky.moon_disc * lit, disc_coverage(direction, moon, radius, pixel));

@@ -75,13 +75,13 @@ fn bind_group_0_is_laid_out_as_in_wgsl() {
         stars_from_world, key_direction, is_shown, ambient, time, wind, extinction, clear_extinction, haze_extinction,
         haze_ambient, haze_depth, haze_glow, fog_extinction, cloud_shade, cloud_threshold, cloud_lit, cloud_base, ground, fog_top,
         sun_direction, rain, sun_disc, snow, moon_direction, wetness, moon_disc, snow_cover, sun_bearing, cloud_offset, star, origin_height, has_clouds, is_dark);
-    assert_eq!(layout(&engine, "Sky"), (sky, size_of::<GpuSky>()));
+    assert_eq!(layout(&engine, "FrameSky"), (sky, size_of::<GpuSky>()));
     let weather = members!(GpuWeather:
         right, origin_depth, up, ripple_cycles, fall, near_origins, far_origins, pattern_origin, lod_error, centre);
-    assert_eq!(layout(&engine, "Weather"), (weather, size_of::<GpuWeather>()));
+    assert_eq!(layout(&engine, "FrameWeather"), (weather, size_of::<GpuWeather>()));
     let relighting =
         members!(GpuRelighting: bounce_gain, photometric_gain, even_sky_seen, even_sky_light, baked_layers);
-    assert_eq!(layout(&engine, "Relighting"), (relighting, size_of::<GpuRelighting>()));
+    assert_eq!(layout(&engine, "FrameRelighting"), (relighting, size_of::<GpuRelighting>()));
     let layer = members!(GpuShadowLayer: texture_from_world, texel_metres, texel_uv, blur, has_tint, corner, side, page, lod_error);
     assert_eq!(layout(&engine, "ShadowLayer"), (layer, size_of::<GpuShadowLayer>()));
 }
@@ -94,8 +94,8 @@ fn bind_group_0_has_the_binding_numbers_of_wgsl() {
     #[rustfmt::skip]
     let names = by_name!(
         frame, instances, rows, lights, tiles, shadow_layers, shadow_maps, loop_shadow_map, shadow_sampler,
-        baked_light_map, baked_probes, baked_sampler, environment_cubes, dfg_table, environment_sampler, shadow_tints,
-        sky_tables, cloud_map, sky_sampler, shelter_map
+        baked_light_map, baked_probes, baked_sampler, environment_cubes, dfg_table, ibl_sampler, shadow_tints,
+        sky_tables, cloud_map, sky_table_sampler, shelter_map
     );
     let engine = wgsl(&["include/engine"]);
     let globals = engine.global_variables.iter().map(|(_, global)| global);

@@ -199,8 +199,8 @@ fn bind(
     };
     let shadow_sampler = bilinear(Some(wgpu::CompareFunction::LessEqual));
     let baked_sampler = bilinear(None);
-    let environment_sampler = gpu.device.create_sampler(&bindings::trilinear_sampler());
-    let sky_sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+    let ibl_sampler = gpu.device.create_sampler(&bindings::trilinear_sampler());
+    let sky_table_sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         address_mode_u: wgpu::AddressMode::Repeat,
         address_mode_v: wgpu::AddressMode::Repeat,
         ..bindings::trilinear_sampler()
@@ -221,11 +221,11 @@ fn bind(
             baked_sampler: BindingResource::Sampler(&baked_sampler),
             environment_cubes: BindingResource::TextureView(&textures.environment_cubes),
             dfg_table: BindingResource::TextureView(&textures.dfg_table),
-            environment_sampler: BindingResource::Sampler(&environment_sampler),
+            ibl_sampler: BindingResource::Sampler(&ibl_sampler),
             shadow_tints: BindingResource::TextureView(&shadow_maps.tints),
             sky_tables: BindingResource::TextureView(&textures.sky.tables),
             cloud_map: BindingResource::TextureView(&textures.sky.cloud_map),
-            sky_sampler: BindingResource::Sampler(&sky_sampler),
+            sky_table_sampler: BindingResource::Sampler(&sky_table_sampler),
             shelter_map: BindingResource::TextureView(&shadow_maps.shelter),
         };
         bindings.bind(gpu, layout)

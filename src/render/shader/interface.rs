@@ -83,7 +83,7 @@ pub struct FrameUniforms {
     unused: [[u32; 4]; 5],
 }
 
-/// The WGSL `Weather`.
+/// The WGSL `FrameWeather`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct GpuWeather {
@@ -101,7 +101,7 @@ pub struct GpuWeather {
     pub last_padding: f32,
 }
 
-/// The WGSL `Relighting`.
+/// The WGSL `FrameRelighting`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct GpuRelighting {
@@ -113,7 +113,7 @@ pub struct GpuRelighting {
     padding: u32,
 }
 
-/// The WGSL `Sky`.
+/// The WGSL `FrameSky`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct GpuSky {
@@ -234,11 +234,11 @@ pub struct FrameBindings<T> {
     pub baked_sampler: T,
     pub environment_cubes: T,
     pub dfg_table: T,
-    pub environment_sampler: T,
+    pub ibl_sampler: T,
     pub shadow_tints: T,
     pub sky_tables: T,
     pub cloud_map: T,
-    pub sky_sampler: T,
+    pub sky_table_sampler: T,
     pub shelter_map: T,
 }
 
@@ -260,11 +260,11 @@ impl<T> FrameBindings<T> {
             self.baked_sampler,
             self.environment_cubes,
             self.dfg_table,
-            self.environment_sampler,
+            self.ibl_sampler,
             self.shadow_tints,
             self.sky_tables,
             self.cloud_map,
-            self.sky_sampler,
+            self.sky_table_sampler,
             self.shelter_map,
         ]
     }
@@ -333,11 +333,11 @@ fn frame_layout(gpu: &Gpu, most_bindings: usize) -> FrameLayout {
         baked_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::FRAGMENT),
         environment_cubes: (color(TextureViewDimension::CubeArray), ShaderStages::FRAGMENT),
         dfg_table: (color(TextureViewDimension::D2), ShaderStages::FRAGMENT),
-        environment_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::FRAGMENT),
+        ibl_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::FRAGMENT),
         shadow_tints: (color(TextureViewDimension::D2Array), ShaderStages::FRAGMENT),
         sky_tables: (color(TextureViewDimension::D2Array), ShaderStages::VERTEX_FRAGMENT),
         cloud_map: (color(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
-        sky_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::VERTEX_FRAGMENT),
+        sky_table_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::VERTEX_FRAGMENT),
         shelter_map: (depth(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
     };
     let entries: Vec<_> = (0..)
