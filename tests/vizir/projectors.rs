@@ -272,7 +272,7 @@ fn films_snapshots_and_picks_go_through_the_warp_and_black_is_raised() {
 }
 
 #[test]
-fn a_stereo_pair_follows_the_head_and_a_mark_keeps_it() {
+fn a_stereo_pair_follows_the_head_and_a_reset_leaves_that_where_it_is() {
     let fixture = Fixture::new();
     let corners = "lowerLeft='-1 0 -2' lowerRight='1 0 -2' upperLeft='-1 1 -2'";
     let pair =
@@ -280,12 +280,12 @@ fn a_stereo_pair_follows_the_head_and_a_mark_keeps_it() {
     let screens =
         Screen::read_all(fixture.write("pair.screens.xml", format!("<Screens>{}</Screens>", pair.concat()))).unwrap().0;
     let mut engine = fixture.engine(&chart(&fixture));
-    run(&mut engine, r#"{"cmd": "eye", "position": [0.6, 0.2, -0.5]}"#);
-    run(&mut engine, r#"{"cmd": "mark", "name": "leaning"}"#);
     // A head that passes through the screen still gives a picture.
     run(&mut engine, r#"{"cmd": "eye", "position": [0, 0.5, -2]}"#);
     picture(&mut engine, &screens[0]);
-    run(&mut engine, r#"{"cmd": "reset", "to": "leaning"}"#);
+    run(&mut engine, r#"{"cmd": "mark", "name": "through"}"#);
+    run(&mut engine, r#"{"cmd": "eye", "position": [0.6, 0.2, -0.5]}"#);
+    run(&mut engine, r#"{"cmd": "reset", "to": "through"}"#);
     for (screen, x) in screens.iter().zip([0.3, 0.9]) {
         let eye = DVec3::new(x, 0.2, -0.5);
         assert_sees(&picture(&mut engine, screen), eye, |place| DVec3::new(2.0 * place.x - 1.0, place.y, -2.0) - eye);
