@@ -1,6 +1,6 @@
 // The beams of lamps in fog and rain: single scattering along each pixel's line of sight, up to the first opaque surface.
 // Samples are spaced by equal angles as the lamp sees them (Kulla and Fajardo, "Importance Sampling Techniques for Path
-// Tracing in Participating Media", 2012), which leaves few to take. `src/model/beams.rs` has the Rust copy.
+// Tracing in Participating Media", 2012), which leaves few to take. `src/model/beams.rs` has the Rust copy, which always takes the most.
 
 [[FX]]
 version 1;
@@ -25,9 +25,12 @@ fn main(@location(0) corner: vec3f) -> @builtin(position) vec4f {
 #include "builtin:shaders/include/lighting.wgsl"
 #include "builtin:shaders/include/scene_depth.wgsl"
 
-// The samples along a beam with no shadows, which is smooth, and along one with shadows.
+// The most samples along a beam with no shadows, which is smooth, and along one with shadows.
 const SMOOTH_STEPS = 12u;
 const SHADOWED_STEPS = 32u;
+// A fainter beam takes fewer: this many times the root of its radiance, which keeps their error level in sRGB.
+const STEPS_AT_WHITE = 32.0;
+const MIN_STEPS = 2u;
 // Drops scatter mostly forward. The rest, which stands for multiple scattering too, goes to all sides.
 const FORWARD_SHARE = 0.6;
 const ASYMMETRY = 0.7;
@@ -115,7 +118,17 @@ fn beam_radiance(light: Light, sight: LineOfSight, length: f32, jitter: f32) -> 
 #ifdef HAS_SHADOWS
     has_shadows = light.shadows > 0u;
 #endif
-    let steps = select(SMOOTH_STEPS, SHADOWED_STEPS, has_shadows);
+    // The radiance is estimated as if the air were everywhere as thick as it gets, and lit on the lamp's axis.
+    let closest = clamp(0.0, span.x, span.y);
+    let to_closest = offset + closest * sight.direction;
+    let squared = dot(to_closest, to_closest);
+    let falloff = 1.0 / max(dot(light.attenuation.xyz, vec3f(1.0, sqrt(squared), squared)), 1.0);
+    let phase = drop_phase(-dot(unit(offset + scale * tan(0.5 * (angles.x + angles.y)) * sight.direction), sight.direction));
+    let thickest = extinction_at(vec3f(0.0, -ENDLESS, 0.0));
+    let path = (scale + closest * closest / scale) * (angles.y - angles.x);
+    let estimate = light.beam * max(light.color.r, max(light.color.g, light.color.b)) * falloff * phase * thickest * path;
+    let most = select(SMOOTH_STEPS, SHADOWED_STEPS, has_shadows);
+    let steps = clamp(u32(ceil(STEPS_AT_WHITE * sqrt(saturate(estimate)))), MIN_STEPS, most);
     let angle_step = (angles.y - angles.x) / f32(steps);
     let first_angle = angles.x + angle_step * select(0.5, jitter, has_shadows);
     var sum = 0.0;
