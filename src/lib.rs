@@ -19,7 +19,14 @@
 #![doc = include_str!("../examples/film.rs")]
 //! ```
 
+// The command line and the examples that it includes name the library as any user does.
+#[cfg(feature = "cli")]
+extern crate self as vizir;
+
 mod animation;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 pub mod command;
 mod engine;
 mod model;

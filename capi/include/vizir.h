@@ -84,7 +84,7 @@ typedef struct VizirMesh {
 extern "C" {
 #endif // __cplusplus
 
-// The library's version, such as "0.1.0".
+// The library's version, such as "0.2.0".
 const char *vizir_version(void);
 
 // Why this thread's last call failed, or "". The string is valid until

@@ -21,7 +21,7 @@ pub type VizirEngine = u64;
 /// A node of an engine's scene.
 pub type VizirNode = u64;
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn vizir_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

@@ -85,9 +85,9 @@ impl Modules {
         let mut files = Vec::new();
         let mut pending = vec![src.clone()];
         while let Some(path) = pending.pop() {
-            if path.is_dir() && path != src.join("bin") {
+            if path.is_dir() {
                 pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-            } else if path.extension().is_some_and(|extension| extension == "rs") {
+            } else if path.extension().is_some_and(|extension| extension == "rs") && path != src.join("main.rs") {
                 let file = path.strip_prefix(&src).unwrap().display().to_string();
                 files.push((file, std::fs::read_to_string(&path).unwrap()));
             }

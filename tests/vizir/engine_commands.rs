@@ -162,7 +162,7 @@ fn materials_highlights_fog_and_text_change_the_picture_and_change_back() {
 fn a_changed_light_or_emitter_looks_like_one_that_was_so_from_the_start() {
     let fixture = Fixture::new();
     fixture.model_material("grey", "", [0.5; 3], 1.0, "");
-    fixture.write("puff.particle.xml", include_str!("../../src/bin/vizir/demo/files/steam.particle.xml"));
+    fixture.write("puff.particle.xml", include_str!("../../src/cli/demo/files/steam.particle.xml"));
     let nodes = |light: &str, rate: u32| {
         let emitter = format!(
             r#"<Emitter name="Steam" tz="-3" material="builtin:materials/smoke.material.xml" particleEffect="puff.particle.xml" maxCount="50" respawnCount="-1" emissionRate="{rate}"/>"#
@@ -246,7 +246,7 @@ fn a_cameras_node_is_where_its_track_has_it_and_particles_outlast_the_segment() 
         <Frames><Frame tx="0" ty="0" tz="0" qx="0" qy="0" qz="0" qw="1" yfov="60"/>
         <Frame tx="0" ty="0" tz="1" qx="0" qy="0" qz="0" qw="1" yfov="60"/></Frames></CameraAnimation>"#;
     fixture.write("set.camera.xml", track);
-    fixture.write("puff.particle.xml", include_str!("../../src/bin/vizir/demo/files/steam.particle.xml"));
+    fixture.write("puff.particle.xml", include_str!("../../src/cli/demo/files/steam.particle.xml"));
     let mut engine = fixture.engine(
         r#"<Emitter tz="-3" material="builtin:materials/smoke.material.xml"
         particleEffect="puff.particle.xml" maxCount="50" respawnCount="-1" emissionRate="10"/>"#,
