@@ -22,6 +22,8 @@ fn main(@location(0) corner: vec3f) -> @builtin(position) vec4f {
 }
 
 [[FS_BEAMS]]
+#include "builtin:shaders/include/gradient_noise.wgsl"
+#include "builtin:shaders/include/henyey_greenstein.wgsl"
 #include "builtin:shaders/include/lighting.wgsl"
 #include "builtin:shaders/include/scene_depth.wgsl"
 
@@ -66,10 +68,10 @@ fn line_of_sight(pixel: vec2f) -> LineOfSight {
     return sight;
 }
 
-// Interleaved gradient noise (Jimenez 2014). Its pixels count from the camera's axis, so screens in one plane share it.
+// Its pixels count from the camera's axis, so screens in one plane share it.
 fn jitter_at(pixel: vec2f) -> f32 {
     let axis = 0.5 * frame.size * (1.0 - frame.gl_clip_from_view[2].xy);
-    return fract(52.9829189 * fract(dot(floor(pixel - axis + 0.25), vec2f(0.06711056, 0.00583715))));
+    return gradient_noise(floor(pixel - axis + 0.25));
 }
 
 // Where a line enters and leaves what a lamp lights, counted from the line's nearest point, which is at `offset` from the lamp.
@@ -97,8 +99,7 @@ fn lit_span(light: Light, offset: vec3f, direction: vec3f) -> vec2f {
 
 // The phase function times π, which turns a light's colour into irradiance.
 fn drop_phase(cosine: f32) -> f32 {
-    let squared = 1.0 + ASYMMETRY * (ASYMMETRY - 2.0 * cosine);
-    return 0.25 * mix(1.0, (1.0 - ASYMMETRY * ASYMMETRY) / (squared * sqrt(squared)), FORWARD_SHARE);
+    return 0.25 * mix(1.0, henyey_greenstein(cosine, ASYMMETRY), FORWARD_SHARE);
 }
 
 fn beam_radiance(light: Light, sight: LineOfSight, length: f32, jitter: f32) -> vec3f {

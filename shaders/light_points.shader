@@ -15,6 +15,7 @@ context GLOW
 
 [[VS_POINT]]
 #include "builtin:shaders/include/fog.wgsl"
+#include "builtin:shaders/include/quaternion.wgsl"
 #include "builtin:shaders/include/scene_depth.wgsl"
 
 const HALF_TURN = 3.14159265;
@@ -61,8 +62,7 @@ fn style_at(row: u32) -> Style {
 // The share of its intensity that a point sends along a unit vector.
 fn share_towards(style: Style, phase: f32, heading: f32, direction: vec3f) -> f32 {
     let is_lit = style.duty >= 1.0 || fract(style.cycle - phase) < style.duty;
-    let rotation = style.node_from_world;
-    let local = direction + 2.0 * cross(rotation.xyz, cross(rotation.xyz, direction) + rotation.w * direction);
+    let local = rotated_by_quaternion(direction, style.node_from_world);
     let azimuth = atan2(-local.x, select(-local.z, 1e-9, local.z == 0.0));
     let spacing = 2.0 * HALF_TURN / style.lobes;
     let in_spacings = (azimuth - heading - 2.0 * HALF_TURN * style.spin * (style.turn - phase)) / spacing;

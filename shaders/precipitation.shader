@@ -15,8 +15,6 @@ context PRECIPITATION
 }
 
 [[VS_SPRITE]]
-// Only a scene with a sky draws this.
-#define HAS_SKY
 #include "builtin:shaders/include/airborne.wgsl"
 #include "builtin:shaders/include/shelter.wgsl"
 

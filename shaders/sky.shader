@@ -55,9 +55,6 @@ fn main(@builtin(instance_index) instance: u32, @location(0) position: vec3f) ->
 fn main() {}
 
 [[FS_SKY]]
-#ifdef _F05_Outdoors
-#define HAS_SKY
-#endif
 #include "builtin:shaders/include/ibl.wgsl"
 
 #ifdef _F05_Outdoors

@@ -1,5 +1,8 @@
 // Image-based lighting (IBL) from prefiltered cube maps. `passes/prefilter.wgsl` makes their levels.
 
+#ifdef HAS_ENVIRONMENT_MAP
+#include "builtin:shaders/include/quaternion.wgsl"
+#endif
 #ifdef HAS_SKY
 #include "builtin:shaders/include/sky.wgsl"
 #endif
@@ -20,8 +23,7 @@ fn even_sky(direction: vec3f, level: f32) -> f32 {
 fn environment_light(direction: vec3f, level: f32) -> vec3f {
     var light = vec3f(0.0);
 #ifdef HAS_ENVIRONMENT_MAP
-    let rotation = frame.environment_from_world;
-    let turned = direction + 2.0 * cross(rotation.xyz, cross(rotation.xyz, direction) + rotation.w * direction);
+    let turned = rotated_by_quaternion(direction, frame.environment_from_world);
     light += frame.environment_intensity * textureSampleLevel(environment_cubes, ibl_sampler, turned, frame.environment_cube, level).rgb;
 #endif
 #ifdef HAS_SKY

@@ -3,6 +3,8 @@
 #ifndef SKY
 #define SKY
 
+#include "builtin:shaders/include/henyey_greenstein.wgsl"
+
 const SKY_TABLE_SIZE = vec2f(32.0, 65.0);
 // The layers of `sky_tables`. Those from 2 on are the prefiltered levels of the same numbers.
 const CLEAR_SKY = 0;
@@ -25,12 +27,6 @@ fn sky_view_uv(direction: vec3f) -> vec2f {
 
 fn sky_table(direction: vec3f, layer: i32) -> vec3f {
     return textureSampleLevel(sky_tables, sky_table_sampler, sky_view_uv(direction), layer, 0.0).rgb;
-}
-
-// The Henyey-Greenstein phase function, times 4π.
-fn henyey_greenstein(cosine: f32, asymmetry: f32) -> f32 {
-    let squared = 1.0 + asymmetry * (asymmetry - 2.0 * cosine);
-    return (1.0 - asymmetry * asymmetry) / (squared * sqrt(squared));
 }
 
 // The radiance that things fade to along a direction, where haze and fog have an extinction.

@@ -1,5 +1,6 @@
 // The sky as a camera sees it: clouds, the sun, the moon and the stars. `src/model/sky/shading.rs` has the Rust copy.
 
+#include "builtin:shaders/include/quaternion.wgsl"
 #include "builtin:shaders/include/sky.wgsl"
 
 const CLOUD_THICKNESS = 600.0;
@@ -75,8 +76,7 @@ fn star_hash(value: u32) -> u32 {
 // Each cell of a grid has a random point, which is a star if it lies on the unit sphere. A star is a Gaussian as wide as a
 // pixel, so it keeps its brightness as the view turns.
 fn star(direction: vec3f, pixel: f32) -> vec3f {
-    let turn = frame.sky.stars_from_world;
-    let among_stars = direction + 2.0 * cross(turn.xyz, cross(turn.xyz, direction) + turn.w * direction);
+    let among_stars = rotated_by_quaternion(direction, frame.sky.stars_from_world);
     let cell = floor(among_stars * STAR_CELLS);
     let index = vec3u(cell + STAR_CELLS);
     let hash = star_hash(index.x | (index.y << 8u) | (index.z << 16u));

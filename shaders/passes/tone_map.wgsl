@@ -62,10 +62,9 @@ fn mapped(exposed: vec3f) -> vec3f {
     return exposed;
 }
 
-// Adds under half a step of 8-bit sRGB, by interleaved gradient noise (Jimenez 2014). That breaks up bands, and leaves alone
-// a colour that has a code of its own.
+// Adds under half a step of 8-bit sRGB. That breaks up bands, and leaves alone a colour that has a code of its own.
 fn dithered(color: vec3f, pixel: vec2f) -> vec3f {
-    let noise = fract(52.9829189 * fract(dot(pixel, vec2f(0.06711056, 0.00583715)))) - 0.5;
+    let noise = gradient_noise(pixel) - 0.5;
     let step = (1.35 * sqrt(color) + 0.7 * color) / 255.0;
     return color + noise * step;
 }

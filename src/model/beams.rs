@@ -1,7 +1,8 @@
 //! The beams of lamps in fog and rain, as in `beams.shader`, which explains the formulas.
 
 use super::{
-    light::{Incidence, PunctualLight, smoothstep},
+    light::{Incidence, PunctualLight},
+    ramps::smoothstep,
     sky::{atmosphere::henyey_greenstein, weather::KOSCHMIEDER},
 };
 use glam::Vec3A;

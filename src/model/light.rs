@@ -1,6 +1,6 @@
 //! Lights in their places, with their falloff and cones as in `lighting.wgsl`, and the light of a scene that has none.
 
-use super::{bounds::Aabb, camera::Camera, exposure::LightUnit, sky::Sky};
+use super::{bounds::Aabb, camera::Camera, exposure::LightUnit, ramps::smoothstep, sky::Sky};
 use glam::{DAffine3, DQuat, DVec3, Vec3A};
 use std::sync::LazyLock;
 use vizir_formats::{
@@ -220,11 +220,6 @@ impl PunctualLight {
         }
         Some(Incidence { to_light, distance, falloff })
     }
-}
-
-pub fn smoothstep(low: f32, high: f32, value: f32) -> f32 {
-    let t = ((value - low) / (high - low)).clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
 }
 
 /// Hemispheric ambient light: the irradiance on surfaces that face up, and on those that face down.

@@ -1,6 +1,6 @@
 //! Light points: their lobes and flashes, and the spots that they leave in a picture, as in `light_points.shader`.
 
-use super::light::smoothstep;
+use super::ramps::smoothstep;
 use glam::{DAffine3, DQuat, DVec3};
 use std::f64::consts::{PI, TAU};
 use vizir_formats::{

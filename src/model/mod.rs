@@ -27,6 +27,7 @@ pub mod panel;
 pub mod pbr;
 pub mod preprocess;
 pub mod procedural;
+pub mod ramps;
 pub mod sky;
 mod strands;
 pub mod text;

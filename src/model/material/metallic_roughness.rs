@@ -6,6 +6,7 @@ use crate::model::{
     brdf::Brdf,
     mesh::MeshPoint,
     pbr::{PbrMaterial, f0_of_ior},
+    ramps::saturate,
 };
 use glam::{Vec3A, Vec4};
 use vizir_formats::material::model_shader::{MapSlot, uniform};
@@ -136,8 +137,4 @@ impl MetallicRoughness {
         let albedo = (base_color + mirrored).lerp(base_color * METAL_DIFFUSE, metallic);
         Brdf::blinn_phong(albedo, reflectance / (4.0 * alpha_squared), 2.0 / alpha_squared - 2.0)
     }
-}
-
-fn saturate(value: f32) -> f32 {
-    value.clamp(0.0, 1.0)
 }

@@ -7,6 +7,7 @@ use super::{
     cloud_map::{self, PERIOD, pcg},
     lighting::{CLOUD_BASE, CLOUD_EDGE, GROUND_DEPTH, SkyLighting},
 };
+use crate::model::ramps::saturate;
 use glam::{DVec3, Mat3A, Vec2, Vec2Swizzles, Vec3A, Vec3Swizzles};
 
 /// The metres over which the ground fog thins out above its top.
@@ -48,10 +49,6 @@ impl AerialPerspective {
 struct Cloud {
     radiance: Vec3A,
     opacity: f32,
-}
-
-fn saturate(value: f32) -> f32 {
-    value.clamp(0.0, 1.0)
 }
 
 fn cloud_profile(height: f32) -> f32 {

@@ -1,6 +1,7 @@
 //! Reads light maps and irradiance probes, as `light_map.wgsl` and `probes.wgsl` do.
 
 use crate::{
+    model::ramps::saturate,
     raycast::TriangleHit,
     scene::{
         bakes::{BakedScene, EVERY_BAKE, InnerScenes, LightMap},
@@ -32,10 +33,6 @@ fn trilinear(texels: &[u32], size: UVec3, point: Vec3) -> Vec3A {
         Vec3A::from(unpack_rgb9e5(texel)) * weights.element_product()
     };
     (0..8).map(corner).sum()
-}
-
-fn saturate(value: f32) -> f32 {
-    value.clamp(0.0, 1.0)
 }
 
 /// A light map's value where a ray has hit its mesh.

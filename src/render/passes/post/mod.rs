@@ -37,7 +37,8 @@ use step::{Input, Shader, Step, scratch_texture};
 use vizir_formats::pipeline::ToneMap;
 use wgpu::{TextureFormat, TextureView};
 
-pub const SOURCES: &[&str] = &["passes/post", "include/luminance", "include/tone_mapping", "passes/tone_map"];
+pub const SOURCES: &[&str] =
+    &["passes/post", "include/gradient_noise", "include/luminance", "include/tone_mapping", "passes/tone_map"];
 
 /// A `ToneMap` command in its viewport.
 #[derive(Clone, Copy)]
