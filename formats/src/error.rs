@@ -85,7 +85,7 @@ impl fmt::Display for SourceLocation {
 /// The class of an [`Error`], for programs to act on. The message is for people, and may change.
 ///
 /// In JSON it is the `code`, in snake case, such as `not_found`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {

@@ -9,11 +9,12 @@ use vizir_formats::{Error, ErrorKind, Result, SourceLocation};
 const SCALES: RangeInclusive<f64> = 1e-9..=1e9;
 
 /// How a model file is imported. Start from the default and set what should differ.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ImportOptions {
     /// The rate at which motion is sampled. By default it is that of the file's baked keys, else 30.
+    #[schemars(extend("exclusiveMinimum" = 0))]
     pub fps: Option<f64>,
     /// Any warning is an error, and nothing is written.
     pub strict: bool,
@@ -22,8 +23,10 @@ pub struct ImportOptions {
     /// Folders in which images are looked for first, subfolders included.
     pub textures: Vec<PathBuf>,
     /// The axis that points up in the file, whatever the file says.
+    #[schemars(with = "Option<String>", extend("enum" = ["X", "Y", "Z", "x", "y", "z", null]))]
     pub up: Option<UpAxis>,
     /// Multiplies every length, after the file's own unit has made it metres.
+    #[schemars(range(min = *SCALES.start(), max = *SCALES.end()))]
     pub scale: Option<f64>,
     /// The file's lights are left out. Their nodes stay.
     pub no_lights: bool,

@@ -3,7 +3,7 @@
 use crate::cli::{
     bake, film, land, logging,
     options::{DrawingArgs, ImportArgs, RateArg, RepeatArg, ReplayArg, SceneArgs, SegmentArgs, positive},
-    serve,
+    schema, serve,
 };
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
@@ -178,5 +178,12 @@ pub enum CliCommand {
     Builtin {
         /// Such as shaders/model.shader
         name: Option<String>,
+    },
+    /// Print the JSON Schema of all commands, of one, of replies or of events
+    Schema(schema::Args),
+    /// Print the script that has a shell complete vizir's commands and flags
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
     },
 }

@@ -14,12 +14,13 @@ mod options;
 mod orbit;
 mod play;
 mod query_bench;
+mod schema;
 mod serve;
 mod timeline;
 mod window;
 
 use arguments::{Cli, CliCommand};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use console::Console;
 use film::Film;
 use options::{ReplayArg, SceneArgs, SegmentArgs};
@@ -106,6 +107,13 @@ fn run(command: CliCommand, console: Console) -> Result<()> {
         }
         CliCommand::Bake { scene, args } => bake::run(&scene, &args, console),
         CliCommand::Land(args) => land::run(&args),
+        CliCommand::Schema(args) => schema::run(&args),
+        CliCommand::Completions { shell } => {
+            // Written straight to stdout, a closed pipe would make the generator panic.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "vizir", &mut script);
+            console::print(String::from_utf8_lossy(&script).lines())
+        }
         CliCommand::Builtin { name: None } => console::print(vizir::builtin_names()),
         CliCommand::Builtin { name: Some(name) } => {
             let unknown = || {

@@ -1,6 +1,7 @@
 //! The commands that change how things look: lights, fog, emitters, material values, highlights and text.
 
 use super::{limits::Limited, macros::command_structs};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vizir_formats::Result;
 
@@ -14,10 +15,13 @@ command_structs! {
         /// Its colour, which may be above 1.
         color: [f64; 3],
         /// Its range in metres.
+        #[schemars(range(min = 1e-6, max = 1e9))]
         radius: f64,
         /// The full angle of its cone.
+        #[schemars(range(min = 1e-3, max = 360))]
         fov: f64,
         /// The full angle of its inner cone, where it is at full strength. By default its ratio to `fov` is kept.
+        #[schemars(range(min = 0, max = 360))]
         hotspot: f64,
     }
 
@@ -27,6 +31,7 @@ command_structs! {
         /// Its colour.
         color: [f64; 3],
         /// Its extinction per metre.
+        #[schemars(range(min = 0, max = 1e6))]
         density: f64,
         /// The distance at which it starts.
         start: f64,
@@ -41,8 +46,10 @@ command_structs! {
     }
     optional {
         /// Particles a second. Those already emitted live on.
+        #[schemars(range(min = 0, max = 1e9))]
         rate: f64,
         /// The angle over which their directions spread.
+        #[schemars(range(min = 0, max = 360))]
         spread: f64,
         /// The force that acts on them.
         force: [f64; 3],
@@ -71,16 +78,20 @@ command_structs! {
     }
     optional {
         /// Amber by default.
+        #[schemars(extend("default" = [1.0, 0.55, 0.0]))]
         color: [f32; 3],
         /// False ends the highlight.
+        #[schemars(extend("default" = true))]
         on: bool,
         /// Whether it is the observer's highlight, which nobody else sees, and which hides any other from the observer.
+        #[schemars(extend("default" = false))]
         observer: bool,
     }
 
     /// Changes an overlay's text.
     pub struct SetText {
         /// Up to 10,000 bytes.
+        #[schemars(length(max = 10_000))]
         text: String,
     }
     optional {
@@ -90,7 +101,7 @@ command_structs! {
         x: f64,
         /// Its distance from the top, as a fraction of the picture's height.
         y: f64,
-        /// A line's height, as a fraction of the picture's.
+        /// A line's height, as a fraction of the picture's, from 0.0001 to 1. For a label it is in metres.
         height: f64,
         /// The text's colour.
         color: [f64; 3],
@@ -98,13 +109,13 @@ command_structs! {
 }
 
 /// The value of a [`SetUniform`]. Make it from a number or an array.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a value is a number, or a list of 1 to 4")]
 pub enum UniformValue {
     /// The first component.
     Scalar(f32),
     /// The first 1 to 4 components.
-    Vector(Vec<f32>),
+    Vector(#[schemars(length(min = 1, max = 4))] Vec<f32>),
 }
 
 impl From<f32> for UniformValue {

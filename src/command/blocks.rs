@@ -4,11 +4,13 @@ use super::{
     limits::Limited,
     macros::{command_enum, command_structs},
 };
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
+use std::{borrow::Cow, ops::RangeInclusive};
 use vizir_formats::{
     Error, Result,
     region::{
-        LAYERS, MAX_COORDINATE,
+        COATINGS, GLUE_STRENGTHS, LAYERS, MAX_COORDINATE,
         lattice::{Cell, KINDS},
     },
 };
@@ -46,6 +48,7 @@ command_structs! {
         /// The loose fragment to place, instead of a rigid block.
         fragment: u8,
         /// The grade of glue for all joints; 0 by default.
+        #[schemars(range(max = GLUE_STRENGTHS.len() - 1), extend("default" = 0))]
         glue: u8,
     }
 
@@ -94,12 +97,14 @@ command_structs! {
         /// The block, or one corner of a box.
         at: BlockAddress,
         /// `dust`, `soot`, `rust`, `paint` or `none`.
+        #[schemars(extend("enum" = COATINGS))]
         coating: String,
     }
     optional {
         /// The opposite corner of the box.
         to: BlockAddress,
         /// The coating's colour.
+        #[schemars(inner(range(min = 0, max = 1)))]
         color: [f64; 3],
         /// Only this face.
         face: u8,
@@ -114,6 +119,7 @@ command_structs! {
         /// The block, or one corner of a box.
         at: BlockAddress,
         /// How much a joint holds. 0 takes the glue away.
+        #[schemars(range(max = GLUE_STRENGTHS.len() - 1))]
         grade: u8,
     }
     optional {
@@ -176,6 +182,31 @@ impl From<BlockAddress> for Vec<i32> {
 /// The names of an address's numbers, for messages.
 const ADDRESS_PARTS: [&str; 4] = ["a", "b", "h", "the kind"];
 
+/// The values that those may have in a command.
+const ADDRESS_RANGES: [RangeInclusive<i32>; 4] =
+    [-MAX_COORDINATE..=MAX_COORDINATE, -MAX_COORDINATE..=MAX_COORDINATE, 0..=LAYERS - 1, 0..=KINDS as i32 - 1];
+
+impl JsonSchema for BlockAddress {
+    fn schema_name() -> Cow<'static, str> {
+        "BlockAddress".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = json_schema!({
+            "description": "A block of the lattice as [a, b, h, kind], or all blocks of a knot as [a, b, h].",
+            "type": "array", "items": {"type": "integer"}, "minItems": 3, "maxItems": 4,
+        });
+        // A reply may name a cell beside the lattice.
+        if generator.contract().is_deserialize() {
+            let parts = ADDRESS_RANGES.map(|range| {
+                json_schema!({"type": "integer", "minimum": range.start(), "maximum": range.end()}).to_value()
+            });
+            schema.insert("prefixItems".into(), parts.to_vec().into());
+        }
+        schema
+    }
+}
+
 /// This takes addresses outside the lattice too, since a hit may lie beside one.
 impl TryFrom<Vec<f64>> for BlockAddress {
     type Error = Error;
@@ -196,10 +227,8 @@ impl TryFrom<Vec<f64>> for BlockAddress {
 
 impl Limited for BlockAddress {
     fn check_limits(&self) -> Result<usize> {
-        let level = -MAX_COORDINATE..=MAX_COORDINATE;
-        let ranges = [level.clone(), level, 0..=LAYERS - 1, 0..=i32::from(KINDS) - 1];
         let numbers = Vec::from(*self);
-        for ((name, number), range) in ADDRESS_PARTS.iter().zip(&numbers).zip(ranges) {
+        for ((name, number), range) in ADDRESS_PARTS.iter().zip(&numbers).zip(ADDRESS_RANGES) {
             if !range.contains(number) {
                 let (least, most) = range.into_inner();
                 return Err(Error::new(format!(
@@ -212,7 +241,7 @@ impl Limited for BlockAddress {
 }
 
 /// What a block is made of. Make it from a name, or from an array of names.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "material is a name, or a list with a name for each fragment")]
 pub enum BlockMaterial {
     /// One material throughout.
@@ -243,7 +272,7 @@ impl Limited for BlockMaterial {
 }
 
 /// The answer to a [`BlockCommand`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum BlockReply {
@@ -265,7 +294,7 @@ pub enum BlockReply {
 }
 
 /// What one cell of the lattice holds.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct BlockInfo {
     /// The material of each fragment; `None` for one that is missing.
@@ -281,7 +310,7 @@ pub struct BlockInfo {
 }
 
 /// A coated side of a fragment.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct BlockCoating {
     /// The fragment.
@@ -295,7 +324,7 @@ pub struct BlockCoating {
 }
 
 /// A glued joint of a block.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct BlockJoint {
     /// The block's own face.
@@ -307,7 +336,7 @@ pub struct BlockJoint {
 }
 
 /// The counts of a store of blocks.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct BlockStats {
     /// The regions that hold any block.
@@ -323,7 +352,7 @@ pub struct BlockStats {
 }
 
 /// What a ray's [`Hit`](super::Hit) on a block adds.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct BlockHit {
     /// The block.

@@ -4,6 +4,7 @@
 //! it is left out of that one.
 
 use super::macros::command_structs;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 command_structs! {
@@ -18,6 +19,7 @@ command_structs! {
         against: String,
         /// The nodes that are left out of both, with all below them.
         #[serde(default, deserialize_with = "super::json::one_or_many")]
+        #[schemars(schema_with = "super::json::one_or_many_schema")]
         ignore: Vec<String>,
     }
 
@@ -31,11 +33,14 @@ command_structs! {
         /// The other; the rest of the scene by default.
         against: String,
         /// The distance within which they are near. With the default of 0, only contact is reported.
+        #[schemars(range(min = 0, max = 1e6), extend("default" = 0))]
         margin: f64,
         /// The nodes that are left out of both, with all below them.
         #[serde(default, deserialize_with = "super::json::one_or_many")]
+        #[schemars(schema_with = "super::json::one_or_many_schema")]
         ignore: Vec<String>,
         /// What events call it; by default one that is made of the nodes' names. It replaces any watch of that name.
+        #[schemars(length(min = 1, max = 255))]
         name: String,
     }
 
@@ -48,7 +53,7 @@ command_structs! {
 }
 
 /// The gap between two nodes. Each pair has that of `node` first, and that of `against` second.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Clearance {
     /// In metres. It is 0 if the surfaces cross, and `None` if one of the nodes shows no surface.
@@ -63,7 +68,7 @@ pub struct Clearance {
 }
 
 /// How close the two nodes of a [`Watch`] are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Proximity {
@@ -77,7 +82,7 @@ pub enum Proximity {
 }
 
 /// What an event of a [`Watch`] tells.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Encounter {
     /// The watch's name.

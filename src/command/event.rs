@@ -1,11 +1,12 @@
 //! The events that an engine reports of its own accord.
 
 use super::{Encounter, Hit};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vizir_formats::{Error, ErrorKind};
 
 /// Something that happened. As JSON it has an `event` key.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {

@@ -1,10 +1,11 @@
 //! Where a ray meets the scene, as replies and events report it.
 
 use super::BlockHit;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Where a ray meets the scene.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Hit {
     /// The name of the node or, for a mesh, of its model; if that has none, of the nearest node above that has one.
@@ -28,7 +29,7 @@ pub struct Hit {
 }
 
 /// What a node's type adds to a [`Hit`]. In JSON these fields stand beside the hit's own.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum HitDetails {

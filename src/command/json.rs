@@ -1,9 +1,42 @@
 //! Reads a command from JSON: first its `cmd`, then the fields of that command's struct.
 
-use super::Command;
+use super::{Command, limits::MAX_IGNORED};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use vizir_formats::{Error, Result, listing};
+
+/// Further names of commands, each with the `cmd` that it stands for.
+pub const ALIASES: [(&str, &str); 2] = [("load", "add"), ("unload", "remove")];
+
+/// A command's struct, as JSON spells it. `set` and `ray` have two forms each.
+#[derive(Clone, Copy)]
+pub struct Form {
+    pub cmd: &'static str,
+    pub struct_name: &'static str,
+    /// Makes the schema of the struct's fields.
+    pub fields: fn(&mut SchemaGenerator) -> Schema,
+}
+
+impl Form {
+    pub fn of<T: JsonSchema>(cmd: &'static str, struct_name: &'static str) -> Self {
+        Self { cmd, struct_name, fields: T::json_schema }
+    }
+}
+
+/// Returns the `cmd` that a name stands for.
+pub fn without_alias(name: &str) -> &str {
+    ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, cmd)| cmd)
+}
+
+/// Has a struct's schema require these fields too. Schemars takes any field that may be null for optional.
+pub fn require(fields: &'static [&'static str]) -> impl FnMut(&mut Schema) {
+    move |schema| {
+        if let Value::Array(required) = schema.ensure_object().entry("required").or_insert(Value::Array(Vec::new())) {
+            required.extend(fields.iter().copied().map(Value::from));
+        }
+    }
+}
 
 /// Reads a command's struct. The error names the field at fault.
 pub fn read_fields<T: DeserializeOwned>(fields: &Value) -> Result<T> {
@@ -16,6 +49,11 @@ pub fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
         Value::String(node) => Ok(Some(vec![node])),
         other => serde_json::from_value(other).map_err(serde::de::Error::custom),
     }
+}
+
+/// The schema of what [`one_or_many`] reads.
+pub fn one_or_many_schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": ["array", "string", "null"], "items": {"type": "string"}, "maxItems": MAX_IGNORED})
 }
 
 /// Turns 1.0 into 1, since many clients write every number as a float. Fields that take any number read both alike.
@@ -56,8 +94,8 @@ fn read_ray(mut fields: Map<String, Value>) -> Result<Command> {
     }
 }
 
-fn unknown_command(cmd: &str) -> Error {
-    let mut names = Command::names();
+pub fn unknown_command(cmd: &str) -> Error {
+    let mut names: Vec<&str> = Command::forms().iter().map(|form| form.cmd).collect();
     names.dedup();
     Error::new(format!("no command \"{cmd}\"; there are: {}", listing(names)))
 }
@@ -70,11 +108,9 @@ impl TryFrom<Value> for Command {
         whole_floats_to_integers(&mut json);
         let Value::Object(mut fields) = json else { return Err(malformed()) };
         let Some(Value::String(cmd)) = fields.shift_remove("cmd") else { return Err(malformed()) };
-        let command = match cmd.as_str() {
+        let command = match without_alias(&cmd) {
             "set" => read_set(fields)?,
             "ray" => read_ray(fields)?,
-            "load" => Self::Add(read_fields(&fields.into())?),
-            "unload" => Self::Remove(read_fields(&fields.into())?),
             cmd => Self::from_fields(cmd, &fields.into()).ok_or_else(|| unknown_command(cmd))??,
         };
         command.check().map(|()| command)

@@ -14,10 +14,12 @@ command_structs! {
     /// Names this moment: a place in the recording, and a state for [`Reset`] to return to.
     pub struct Mark {
         /// From 1 to 255 bytes. A name that is used again stands for the later state.
+        #[schemars(length(min = 1, max = 255))]
         name: String,
     }
     optional {
         /// For the debrief, up to 10,000 bytes.
+        #[schemars(length(max = 10_000))]
         note: String,
     }
 

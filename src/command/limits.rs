@@ -5,10 +5,13 @@ use vizir_formats::{Error, ErrorKind, Result};
 use vizir_importer::ImportOptions;
 
 /// The greatest magnitude of any number. It leaves room for the solar system, and none for an overflow.
-const MAX_NUMBER: f64 = 1e15;
+pub const MAX_NUMBER: f64 = 1e15;
 
 /// The most bytes that a command may take as JSON, which is the longest line that recordings and followers read.
 pub const MAX_JSON_BYTES: usize = 128 << 20;
+
+/// The most nodes of an `ignore`.
+pub const MAX_IGNORED: usize = 256;
 
 /// The longest that an `f64` is written, as in `-2.2250738585072014e-308`.
 const NUMBER_BYTES: usize = 24;

@@ -3,12 +3,14 @@
 /// Declares the structs of commands, each with its JSON form, a constructor, setters and the check of its limits.
 ///
 /// The fields in the first braces are required. `optional` ones may be left out of JSON, and are when they are `None`.
-/// `nullable` ones must be stated, since `null` has a meaning of its own.
+/// `nullable` ones must be stated, since `null` has a meaning of its own. A field's `schemars` attribute gives its
+/// schema the default and the range that its handler has, and `tests/vizir/schemas.rs` holds the two together.
 macro_rules! command_structs {
     ($(
         $(#[doc = $doc:literal])*
         pub struct $name:ident {$(
             $(#[doc = $required_doc:literal])*
+            $(#[schemars($($required_schema:tt)*)])?
             $required:ident: $required_type:tt $(<$required_item:ty>)?,
         )*}
         $(nullable {$(
@@ -18,17 +20,20 @@ macro_rules! command_structs {
         $(optional {$(
             $(#[doc = $optional_doc:literal])*
             $(#[serde($($optional_serde:tt)*)])?
+            $(#[schemars($($optional_schema:tt)*)])?
             $optional:ident: $optional_type:tt $(<$optional_item:ty>)?,
         )*})?
     )*) => {$(
         $(#[doc = $doc])*
-        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(deny_unknown_fields)]
+        $(#[schemars(transform = $crate::command::json::require(&[$(stringify!($nullable)),*]))])?
         #[non_exhaustive]
         #[must_use]
         pub struct $name {
             $(
                 $(#[doc = $required_doc])*
+                $(#[schemars($($required_schema)*)])?
                 pub $required: $required_type $(<$required_item>)?,
             )*
             $($(
@@ -39,6 +44,7 @@ macro_rules! command_structs {
             $($(
                 $(#[doc = $optional_doc])*
                 #[serde(skip_serializing_if = "Option::is_none" $(, $($optional_serde)*)?)]
+                $(#[schemars($($optional_schema)*)])?
                 pub $optional: Option<$optional_type $(<$optional_item>)?>,
             )*)?
         }
@@ -142,9 +148,14 @@ macro_rules! command_enum {
                 }
             }
 
-            /// Every `cmd` of this enum.
-            pub(super) fn names() -> Vec<&'static str> {
-                [vec![$($cmd,)* $($query_cmd,)*] $($(, $node_commands::names())*)?].concat()
+            /// Every command of this enum.
+            pub(super) fn forms() -> Vec<$crate::command::json::Form> {
+                use $crate::command::json::Form;
+                let own = vec![
+                    $(Form::of::<$command>($cmd, stringify!($command)),)*
+                    $(Form::of::<$query>($query_cmd, stringify!($query)),)*
+                ];
+                [own $($(, $node_commands::forms())*)?].concat()
             }
 
             /// Reads the fields of the first command of a name, if this enum has one.

@@ -1,7 +1,8 @@
 //! The commands that an [`Engine`](crate::Engine) runs, its replies and its events, as plain data.
 //!
 //! Each command is a struct. `new` takes its required fields, a method of the same name sets each optional one, and
-//! `into` makes it a [`Command`]. JSON is another form of the same values; `docs/commands.md` is its reference.
+//! `into` makes it a [`Command`]. JSON is another form of the same values; `docs/commands.md` is its reference, and
+//! [`Command::schema`] its JSON Schema.
 //!
 //! ```
 //! use vizir::command::{Command, Set};
@@ -32,6 +33,7 @@ mod props;
 mod queries;
 mod reply;
 mod resources;
+mod schema;
 mod stats;
 mod terrain;
 
@@ -43,7 +45,7 @@ pub use event::Event;
 pub use hit::{Hit, HitDetails};
 pub use lesson::*;
 pub use limits::MAX_JSON_BYTES;
-pub(crate) use limits::check_numbers;
+pub(crate) use limits::{MAX_IGNORED, check_numbers};
 pub(crate) use nodes::ParsedAdd;
 pub use nodes::*;
 pub use packed_array::PackedArray;

@@ -25,10 +25,12 @@ command_structs! {
         /// Whether it is shown to the observer alone, with all below it.
         observer: bool,
         /// From 0 to 1. It multiplies with that of the nodes above.
+        #[schemars(range(min = 0, max = 1))]
         opacity: f64,
         /// Whether pictures extrapolate from its last two poses (dead reckoning).
         smooth: bool,
         /// How many seconds ago a smoothed pose was true, from 0 to 1.
+        #[schemars(range(min = 0, max = 1))]
         age: f64,
         /// Whether it is put there at once, so that no [`Watch`](super::Watch) sweeps the way and no smoothing follows it.
         jump: bool,
@@ -41,8 +43,10 @@ command_structs! {
     }
     optional {
         /// The `smooth` of those that do not state it.
+        #[schemars(extend("default" = false))]
         smooth: bool,
         /// The `jump` of those that do not state it.
+        #[schemars(extend("default" = false))]
         jump: bool,
     }
 
@@ -80,6 +84,7 @@ command_structs! {
         /// Whether it is shown to the observer alone.
         observer: bool,
         /// False replies at once, and an [`Event`](super::Event) follows when the load ends.
+        #[schemars(extend("default" = true))]
         wait: bool,
         /// How a model file is imported.
         import: ImportOptions,
@@ -107,17 +112,23 @@ command_structs! {
         /// The frame to hold or, with `fps`, to start from.
         frame: f64,
         /// Frames a second; by default a named clip's own or else 30, and 0 with `frame`.
+        #[schemars(range(min = -1e6, max = 1e6))]
         fps: f64,
         /// Whether it starts again after its last frame; true by default.
         #[serde(rename = "loop")]
+        #[schemars(extend("default" = true))]
         looped: bool,
         /// From 0, the default, to 15. A node plays one clip in each stage.
+        #[schemars(range(max = 15), extend("default" = 0))]
         stage: u32,
         /// Its share among the stages of its layer; 1 by default.
+        #[schemars(range(min = 0, max = 1e6), extend("default" = 1))]
         weight: f64,
         /// Higher layers take their weight first; 0 by default.
+        #[schemars(extend("default" = 0))]
         layer: i32,
         /// Whether its difference from its own frame 0 is added to the other stages' result.
+        #[schemars(extend("default" = false))]
         additive: bool,
         /// The joint whose subtree the clip acts on; `node` by default.
         start: String,

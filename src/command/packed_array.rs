@@ -2,11 +2,12 @@
 
 use super::limits::Limited;
 use bytemuck::Pod;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{self, IntoDeserializer, SeqAccess, Visitor, value::SeqAccessDeserializer},
 };
-use std::{fmt, marker::PhantomData, ops::Deref, sync::Arc};
+use std::{borrow::Cow, fmt, marker::PhantomData, ops::Deref, sync::Arc};
 use vizir_formats::{Result, blob::Base64};
 
 /// An array whose clones share their items. Make it from a `Vec`, a slice or an array.
@@ -57,6 +58,20 @@ impl<T: Pod> Serialize for PackedArray<T> {
 impl<'de, T: Pod + Deserialize<'de>> Deserialize<'de> for PackedArray<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ListOrBase64(PhantomData))
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for PackedArray<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("PackedArray_of_{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["array", "string"], "items": generator.subschema_for::<T>(), "contentEncoding": "base64"})
     }
 }
 

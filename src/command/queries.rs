@@ -26,9 +26,11 @@ command_structs! {
     }
     optional {
         /// How far it goes; without end by default.
+        #[schemars(range(min = 0))]
         distance: f64,
         /// The nodes that it passes through, with all below them.
         #[serde(default, deserialize_with = "super::json::one_or_many")]
+        #[schemars(schema_with = "super::json::one_or_many_schema")]
         ignore: Vec<String>,
         /// Whether it passes through what cannot be seen, such as the holes of a wire mesh; false by default.
         see_through: bool,
@@ -37,6 +39,7 @@ command_structs! {
     /// Casts several rays into the same state of the scene. The reply is a [`Reply::Rays`](super::Reply::Rays).
     pub struct CastRays {
         /// Up to 10,000.
+        #[schemars(length(max = 10_000))]
         rays: Vec<CastRay>,
     }
     optional {
@@ -44,8 +47,10 @@ command_structs! {
         distance: f64,
         /// The nodes that all of them pass through, beside their own.
         #[serde(default, deserialize_with = "super::json::one_or_many")]
+        #[schemars(schema_with = "super::json::one_or_many_schema")]
         ignore: Vec<String>,
         /// The `see_through` of those that do not state it.
+        #[schemars(extend("default" = false))]
         see_through: bool,
     }
 
@@ -60,6 +65,7 @@ command_structs! {
         /// The screen's name; the first by default.
         screen: String,
         /// Whether the observer's picture is meant, in place of a screen's.
+        #[schemars(extend("default" = false))]
         observer: bool,
     }
 
@@ -75,6 +81,7 @@ command_structs! {
         /// The screen's name; the first by default.
         screen: String,
         /// Whether the observer's picture is meant, in place of a screen's.
+        #[schemars(extend("default" = false))]
         observer: bool,
     }
 }

@@ -1,11 +1,12 @@
 //! The answers to commands.
 
 use super::{BlockReply, Clearance, EngineStats, EnvironmentReply, Hit, TerrainReply};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The answer to a [`Command`](super::Command). Its JSON has the fields that `docs/commands.md` lists.
 // JSON has no tag, so it is read as the first variant whose fields it has.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Reply {
@@ -82,7 +83,7 @@ impl Reply {
 }
 
 /// A node as [`ListNode`](super::ListNode) describes it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NodeInfo {
     /// Its name, which may be empty.

@@ -1,6 +1,7 @@
 //! The commands that define meshes, textures and materials from memory, and free them.
 
 use super::{PackedArray, macros::command_structs};
+use vizir_formats::texture::MAX_SIDE;
 
 command_structs! {
     /// Defines a triangle mesh, which [`Add::mesh`](super::Add::mesh) can then put into the scene any number of times.
@@ -8,6 +9,7 @@ command_structs! {
     /// A triangle's front is the side from which its vertices run anticlockwise.
     pub struct DefineMesh {
         /// A name that no defined mesh, texture or material has, of 1 to 255 bytes.
+        #[schemars(length(min = 1, max = 255))]
         name: String,
         /// One for each vertex, in metres.
         positions: PackedArray<[f32; 3]>,
@@ -26,8 +28,10 @@ command_structs! {
     /// Defines a texture, for the maps of a [`DefineMaterial`].
     pub struct DefineTexture {
         /// A name that no defined mesh, texture or material has.
+        #[schemars(length(min = 1, max = 255))]
         name: String,
         /// Its width and height, each from 1 to 16,384.
+        #[schemars(inner(range(min = 1, max = MAX_SIDE)))]
         size: [u32; 2],
         /// Red, green, blue and straight alpha for each pixel, row by row from the top. Colours are sRGB.
         pixels: PackedArray<u8>,
@@ -36,18 +40,24 @@ command_structs! {
     /// Defines a material of the built-in Blinn-Phong shader. Its maps are the names of defined textures.
     pub struct DefineMaterial {
         /// A name that no defined mesh, texture or material has.
+        #[schemars(length(min = 1, max = 255))]
         name: String,
     }
     optional {
         /// The diffuse colour; white by default.
+        #[schemars(inner(range(min = 0)), extend("default" = [1, 1, 1]))]
         color: [f32; 3],
         /// From 0 to 1; 1 by default.
+        #[schemars(range(min = 0, max = 1), extend("default" = 1))]
         opacity: f32,
         /// The specular colour; black by default.
+        #[schemars(inner(range(min = 0)), extend("default" = [0, 0, 0]))]
         specular: [f32; 3],
         /// The specular exponent, from 1 up; 20 by default.
+        #[schemars(range(min = 1), extend("default" = 20))]
         shininess: f32,
         /// The emitted light; black by default, or white with an `emissive_map`.
+        #[schemars(inner(range(min = 0)))]
         emission: [f32; 3],
         /// A texture that multiplies the colour. Its alpha multiplies the opacity.
         color_map: String,
@@ -57,10 +67,13 @@ command_structs! {
         emissive_map: String,
         /// Whether the mesh's colours multiply the colour and the opacity. It is blended only if `opacity` or the
         /// `color_map` is under 1.
+        #[schemars(extend("default" = false))]
         vertex_colors: bool,
         /// Whether the colour is shown as it is, with no lighting.
+        #[schemars(extend("default" = false))]
         unlit: bool,
         /// Whether the back of a triangle is drawn too.
+        #[schemars(extend("default" = false))]
         double_sided: bool,
     }
 

@@ -1,10 +1,11 @@
 //! The counts and times that the `stats` command reports.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The state of an engine, and the cost of its last picture.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct EngineStats {
     /// The seconds since the start, pauses included.
@@ -52,7 +53,7 @@ pub struct EngineStats {
 }
 
 /// The time between recent frames, in milliseconds. Both are `None` until there are two frames.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FrameTimes {
     /// The median.
@@ -61,8 +62,8 @@ pub struct FrameTimes {
     pub max: Option<f64>,
 }
 
-/// A [`PassTime`](crate::PassTime) in a reply.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The device's time for the passes of one name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PassStats {
     /// The name of the passes.
@@ -73,8 +74,8 @@ pub struct PassStats {
     pub ms: f64,
 }
 
-/// A [`DeviceMemory`](crate::DeviceMemory) in a reply.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// The memory that the device holds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct MemoryStats {
     /// The bytes of buffers and textures.
@@ -84,7 +85,7 @@ pub struct MemoryStats {
 }
 
 /// The connections of a server.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ServerStats {
     /// The clients that send JSON lines.
@@ -100,7 +101,7 @@ pub struct ServerStats {
 }
 
 /// The state of a display that leads others.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LeaderStats {
     /// The number of the last frame that it sent.
@@ -112,7 +113,7 @@ pub struct LeaderStats {
 }
 
 /// The state of a display that follows another.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FollowerStats {
     /// The number of the leader's frame that it drew last.
@@ -122,7 +123,7 @@ pub struct FollowerStats {
 }
 
 /// What has come from a CIGI host since the start.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CigiStats {
     /// The messages that were taken.

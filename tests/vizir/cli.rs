@@ -148,3 +148,17 @@ fn a_recording_of_changed_content_is_filmed_only_with_ignore_changes() {
     fixture.vizir(&format!("{render} --ignore-changes"));
     assert_eq!(saved_pixel(&fixture.path("a.png"), MIDDLE), [0, 0, 255]);
 }
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let fixture = Fixture::new();
+    let script = fixture.write("vizir.bash", &fixture.vizir("completions bash")[0]);
+    let complete = r#"source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _vizir vizir "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}""#;
+    for (typed, completed) in [("vizir ren", "render"), ("vizir serve --locks", "--lockstep")] {
+        let mut bash = Command::new("bash");
+        assert_eq!(
+            expect_exit(bash.args(["-c", complete]).arg(&script).args(typed.split(' ')), 0)[0].trim(),
+            completed
+        );
+    }
+}

@@ -63,6 +63,7 @@ mod relighting;
 mod replicas;
 mod ropes;
 mod scenes;
+mod schemas;
 mod screens;
 mod seams;
 mod serve;

@@ -20,7 +20,7 @@ const NODES: [&str; 16] = [
 ];
 
 /// Writes the content of a yard that has a node of each type which a command can change, and gives its scene file.
-fn yard(fixture: &Fixture) -> std::path::PathBuf {
+pub fn yard(fixture: &Fixture) -> std::path::PathBuf {
     let mut wide = Morph { name: "wide".into(), vertices: vec![1, 2], ..Morph::default() };
     wide.differences[0] = vec![[1.0, 0.0, 0.0]; 2];
     fixture.write("square.geo", Geometry { morphs: vec![wide], ..square_geometry() }.write());

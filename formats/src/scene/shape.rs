@@ -23,7 +23,7 @@ const AMBER: [f64; 3] = [1.0, 0.55, 0.0];
 
 keywords! {
     /// The forms of a shape.
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize, Deserialize, schemars::JsonSchema)]
     #[serde(rename_all = "lowercase")]
     #[non_exhaustive]
     ShapeType {

@@ -1,7 +1,7 @@
 //! The commands that cast a ray: `ray` and `pick`.
 
 use crate::{
-    command::{CastRay, CastRays, Hit, HitDetails},
+    command::{CastRay, CastRays, Hit, HitDetails, MAX_IGNORED},
     engine::state::State,
     raycast::RayQuery,
     scene::{
@@ -15,9 +15,6 @@ use vizir_formats::{Error, ErrorKind, Result, scene::Kind};
 
 /// The most rays of a batch.
 const MAX_RAYS: usize = 10_000;
-
-/// The most nodes of an `ignore`.
-const MAX_IGNORED: usize = 256;
 
 /// Makes a ray with a unit direction.
 pub fn ray(origin: DVec3, direction: DVec3, t_max: f64) -> Result<Ray> {

@@ -10,7 +10,7 @@ const UNSET: &str = "--";
 const MAX_DECIMALS: usize = 9;
 
 /// A value that panels show. Make it from a number, a `bool` or a string.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(untagged, expecting = "a value is a number, true, false or a text")]
 #[non_exhaustive]
 pub enum PanelValue {
@@ -19,7 +19,7 @@ pub enum PanelValue {
     /// A switch, which counts as 1 or 0.
     Flag(bool),
     /// A text, which is shown as it is.
-    Text(String),
+    Text(#[schemars(length(max = crate::scene::label::MAX_TEXT_BYTES))] String),
 }
 
 /// Values by name.
