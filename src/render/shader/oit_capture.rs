@@ -50,7 +50,8 @@ pub struct CaptureShaders {
 
 /// A blend mode as `radiance + transmittance * destination`. Both are WGSL for a fragment of colour `c`, and of the
 /// second colour `second`.
-struct BlendTerms {
+#[derive(Clone, Copy)]
+pub(super) struct BlendTerms {
     /// What `c.rgb` is multiplied by to give the radiance.
     source_factor: &'static str,
     transmittance: &'static str,
@@ -58,7 +59,7 @@ struct BlendTerms {
 
 impl BlendTerms {
     /// Returns `None` unless the states allow fragments to be blended later, in any grouping.
-    fn of(states: &RenderStates) -> Option<Self> {
+    pub(super) fn of(states: &RenderStates) -> Option<Self> {
         let of_fragment = |factor| match factor {
             BlendFactor::Zero => Some("0.0"),
             BlendFactor::One => Some("1.0"),
@@ -88,15 +89,28 @@ pub fn supports(program: &Program) -> bool {
 /// The error says why the program cannot be wrapped.
 pub fn compile(gpu: &Gpu, program: &Program, format: AttachmentFormat) -> Result<CaptureShaders, String> {
     let _span = tracing::debug_span!("compile_oit_shader", shader = program.key.shader).entered();
-    let (BlendTerms { source_factor, transmittance }, fragment) =
+    let (terms, fragment) =
         BlendTerms::of(&program.states).zip(program.blended_fragment.clone()).ok_or("it does not blend")?;
+    let tests_early = gpu.device.features().contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST);
+    let [capture, spill] = modules(fragment, terms, format, tests_early)?;
+    let compile = |module| gpu.checked(|| bindings::shader_module(gpu, "OIT capture", module));
+    let has_colored_transmittance = terms.transmittance.contains("rgb");
+    Ok(CaptureShaders { capture: compile(capture)?, spill: compile(spill)?, has_colored_transmittance })
+}
+
+/// Returns the shaders that capture and that spill. With `tests_early`, the depth test comes before them.
+pub(super) fn modules(
+    fragment: Module,
+    BlendTerms { source_factor, transmittance }: BlendTerms,
+    format: AttachmentFormat,
+    tests_early: bool,
+) -> Result<[Module; 2], String> {
     let wrapped =
         wrap(fragment, format.samples).ok_or("its pixel shader must return one vec4 colour, and run once a pixel")?;
     let mut validator = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all());
     let info = validator.validate(&wrapped).map_err(|error| error.to_string())?;
     let text = naga::back::wgsl::write_string(&wrapped, &info, naga::back::wgsl::WriterFlags::empty());
     let text = text.map_err(|error| error.to_string())?.replace("fn vzx_", "fn vzx_stub_");
-    let tests_early = gpu.device.features().contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST);
     let is_clamped = !matches!(format.color, wgpu::TextureFormat::Rgba16Float | wgpu::TextureFormat::Rgba32Float);
     let is_reversed = format.reversed_depth;
     let capture = internal::source(&["passes/oit_records", "passes/oit_capture"], format.samples);
@@ -106,7 +120,7 @@ pub fn compile(gpu: &Gpu, program: &Program, format: AttachmentFormat) -> Result
         .map(|(sample, offset)| format!("vzx_depth_test(at, slopes, {sample}u, vec2f({}, {}))", offset.x, offset.y));
     let visible_samples =
         if tests_early && format.samples == 1 { "1u".into() } else { depth_tests.collect::<Vec<_>>().join(" | ") };
-    let module = |spills: bool| {
+    let module = |spills: bool| -> Result<Module, String> {
         let text = format!(
             "{text}{capture}
             const VZX_SPILLS = {spills};
@@ -125,10 +139,9 @@ pub fn compile(gpu: &Gpu, program: &Program, format: AttachmentFormat) -> Result
         }
         // A shader that stores is otherwise run for hidden fragments too.
         module.entry_points[0].early_depth_test = tests_early.then_some(naga::EarlyDepthTest::Force);
-        gpu.checked(|| bindings::shader_module(gpu, "OIT capture", module))
+        Ok(module)
     };
-    let has_colored_transmittance = transmittance.contains("rgb");
-    Ok(CaptureShaders { capture: module(false)?, spill: module(true)?, has_colored_transmittance })
+    Ok([module(false)?, module(true)?])
 }
 
 /// naga writes no `@size` or `@align`, so a type that has been through its WGSL gets its offsets from the original.
