@@ -20,6 +20,7 @@ pub mod manifest;
 pub mod material;
 pub mod mpcdi;
 pub mod particle;
+pub mod paths;
 pub mod pipeline;
 pub mod polygon;
 pub mod recording;

@@ -9,6 +9,7 @@ use std::{
     fs::{self, File},
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 use tempfile::{Builder, TempDir};
 
@@ -24,6 +25,9 @@ const STAGING_LOCK: &str = ".lock";
 const MAX_LINKS: usize = 40;
 /// Syncs wait for the disk, not for a core, and a file system commits concurrent syncs together.
 const SYNC_THREADS: usize = 16;
+/// For how long [`rename`] waits for another program to close a file, and how often it tries.
+const RENAME_TIMEOUT: Duration = Duration::from_secs(2);
+const RENAME_PAUSE: Duration = Duration::from_millis(20);
 
 /// Writes a whole file, and returns once it is on the disk. A pipe or a device is written to directly.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -41,7 +45,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A lock on Windows would keep readers out of the renamed file.
     let mut draft = draft.into_temp_path();
     // On Windows, `fs::rename` can replace a file that a reader has open, and tempfile's `persist` cannot.
-    fs::rename(&draft, &target)?;
+    rename(&draft, &target)?;
     draft.disable_cleanup(true);
     sync_folder(folder)
 }
@@ -140,7 +144,25 @@ pub fn install(staged: &Path, target: &Path) -> io::Result<()> {
         return fs::remove_file(staged);
     }
     inherit_permissions(staged, target)?;
-    fs::rename(staged, target)
+    rename(staged, target)
+}
+
+/// Renames a file or a folder. Windows refuses that while a virus scanner or the indexer has a new file open, so there
+/// it is tried again for a while.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let start = Instant::now();
+    loop {
+        match fs::rename(from, to) {
+            Err(error) if is_held_open(&error) && start.elapsed() < RENAME_TIMEOUT => std::thread::sleep(RENAME_PAUSE),
+            outcome => return outcome,
+        }
+    }
+}
+
+fn is_held_open(error: &io::Error) -> bool {
+    const ERROR_ACCESS_DENIED: i32 = 5;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    cfg!(windows) && matches!(error.raw_os_error(), Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION))
 }
 
 /// Returns the first of `PATH.1.bak`, `PATH.2.bak` and so on that does not exist.

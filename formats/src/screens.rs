@@ -3,6 +3,7 @@
 use crate::{
     Result, SourceLocation, Warnings, listing,
     mpcdi::{self, Conventions, Frustum, Maps, Region, Source, Window},
+    paths,
     xml::{self, Element},
 };
 use glam::{DVec2, DVec3};
@@ -60,6 +61,7 @@ pub struct Screen {
 
 /// Reads a screens file or an MPCDI file, which must have at least one screen.
 pub fn read_file(path: &Path, warnings: &mut Warnings) -> Result<Vec<Screen>> {
+    let path = &paths::find(path);
     if mpcdi::is_named(path) {
         let regions = mpcdi::read(path, Conventions::default(), warnings)?.into_iter().enumerate();
         return Ok(regions.map(|(index, region)| Room::default().screen(region, index == 0)).collect());
@@ -164,7 +166,7 @@ fn read_projectors(
         axis: element.keyword("yAxis")?.unwrap_or_default(),
         gamma: gamma.map(|gamma| gamma as f32),
     };
-    let path = folder.join(element.required_string("mpcdi")?.replace('\\', "/"));
+    let path = paths::find(&folder.join(element.required_string("mpcdi")?.replace('\\', "/")));
     let regions = mpcdi::read(&path, conventions, warnings)?.into_iter().enumerate();
     let mut screens = Vec::from_iter(regions.map(|(index, region)| room.screen(region, is_first && index == 0)));
     for window in element.only("Region") {

@@ -19,7 +19,7 @@ pub fn file_stem(name: &str) -> String {
 }
 
 /// Returns whether Windows may take a file's name for that of a device, as it does `NUL` and `com1.png`.
-pub fn is_windows_device(name: &str) -> bool {
+fn is_windows_device(name: &str) -> bool {
     let base = name.split('.').next().unwrap_or_default().to_ascii_uppercase();
     matches!(base.trim_end_matches(char::is_numeric), "CON" | "PRN" | "AUX" | "NUL" | "COM" | "LPT")
 }

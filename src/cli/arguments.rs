@@ -2,7 +2,7 @@
 
 use crate::cli::{
     bake, film, land, logging,
-    options::{DrawingArgs, ImportArgs, RateArg, RepeatArg, ReplayArg, SceneArgs, SegmentArgs, positive},
+    options::{DrawingArgs, ImportArgs, RateArg, RepeatArg, ReplayArg, SceneArgs, SegmentArgs, new_path, positive},
     schema, serve,
 };
 use clap::{Parser, Subcommand};
@@ -42,10 +42,10 @@ pub enum CliCommand {
         #[arg(default_value = "crane-hall", value_parser = ["crane-hall", "flight", "quarry", "rooms", "site"])]
         name: String,
         /// A .png file, a video file, or a folder for numbered PNGs
-        #[arg(short, long, value_name = "OUT")]
+        #[arg(short, long, value_name = "OUT", value_parser = new_path())]
         output: Option<PathBuf>,
         /// Only write the scene's model file, textures and imported files into this folder
-        #[arg(long, value_name = "DIR", conflicts_with = "output")]
+        #[arg(long, value_name = "DIR", value_parser = new_path(), conflicts_with = "output")]
         export: Option<PathBuf>,
         #[command(flatten)]
         segment: SegmentArgs,
@@ -98,7 +98,7 @@ pub enum CliCommand {
         #[command(flatten)]
         scene: SceneArgs,
         /// A .png file for one picture, a video file (needs ffmpeg), or a folder for numbered PNGs
-        #[arg(short, long, value_name = "OUT")]
+        #[arg(short, long, value_name = "OUT", value_parser = new_path())]
         output: PathBuf,
         #[command(flatten)]
         args: film::Args,

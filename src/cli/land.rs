@@ -28,7 +28,7 @@ const FAR: f64 = 50_000.0;
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder to write: height.png, color.png, and a scene with a flight across them
-    #[arg(short, long, value_name = "DIR")]
+    #[arg(short, long, value_name = "DIR", value_parser = crate::cli::options::new_path())]
     output: PathBuf,
     /// The same number gives the same land
     #[arg(long, value_name = "N", default_value_t = 1)]

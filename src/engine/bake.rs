@@ -26,6 +26,7 @@ impl SceneSource {
     /// Like [`bake`], with the source's import options.
     pub fn bake(&self, options: &BakeOptions, progress: impl FnMut(f64) -> bool) -> Result<Option<Baked>> {
         options.check()?;
-        bake_loaded(load(self.find()?)?, &self.path, options, progress)
+        let source = self.respelt();
+        bake_loaded(load(source.find()?)?, &source.path, options, progress)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::scene::open::{INPUTS, ImportedModel};
 use std::path::{Path, PathBuf};
-use vizir_formats::{ErrorKind, Result, SourceLocation, Warning, document::Document, scene::SUFFIX};
+use vizir_formats::{ErrorKind, Result, SourceLocation, Warning, document::Document, paths, scene::SUFFIX};
 use vizir_importer::{Import, ImportOptions, Summary};
 
 /// What [`import`] did.
@@ -25,12 +25,20 @@ pub struct Imported {
 ///
 /// If it fails or the process is killed, the folder still holds the earlier import, whole.
 pub fn import(file: impl AsRef<Path>, folder: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported> {
-    let import = convert(file.as_ref(), options, None)?;
+    let import = convert(&paths::find(file.as_ref()), &with_found_textures(options), None)?;
+    let folder = paths::for_writing(folder.as_ref());
     let mut warnings = import.warnings.as_slice().to_vec();
-    let saved = import.save(folder.as_ref())?;
+    let saved = import.save(&folder)?;
     warnings.extend_from_slice(saved.warnings.as_slice());
-    let scene = folder.as_ref().join(format!("{}{SUFFIX}", import.stem));
+    let scene = folder.join(format!("{}{SUFFIX}", import.stem));
     Ok(Imported { scene, summary: import.summary, warnings, kept: saved.kept, backups: saved.backups })
+}
+
+/// Returns the options with their texture folders spelt as on the disk.
+pub(super) fn with_found_textures(options: &ImportOptions) -> ImportOptions {
+    let mut options = options.clone();
+    options.textures.iter_mut().for_each(|folder| *folder = paths::find(folder));
+    options
 }
 
 fn convert(file: &Path, options: &ImportOptions, sandbox: Option<&[PathBuf]>) -> Result<Import> {

@@ -1,7 +1,7 @@
 //! A finished picture in memory.
 
 use std::path::Path;
-use vizir_formats::{Result, SourceLocation, safe_write, texture};
+use vizir_formats::{Result, SourceLocation, paths, safe_write, texture};
 
 /// Pixels in 8-bit sRGB.
 #[derive(Clone, PartialEq, Eq)]
@@ -23,7 +23,7 @@ impl Picture {
 
     /// Writes it as a PNG file. A file of that name is replaced only once the new one is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
+        let path = &paths::for_writing(path.as_ref());
         let png = texture::encode_png(self.size[0], self.size[1], &self.rgb);
         safe_write::write(path, &png).map_err(|error| SourceLocation::path(path).io_error("write it", &error))
     }

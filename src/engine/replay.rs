@@ -14,6 +14,7 @@ use std::{
 use vizir_formats::{
     Error, ErrorKind, Result,
     blob::{Base64, Blob, ContentHash},
+    paths,
     recording::{self, Entry, Reader},
     track::DEFAULT_FPS,
 };
@@ -74,6 +75,7 @@ impl Replay {
     }
 
     fn new(mut engine: Engine, path: &Path, checks_content: bool) -> Result<Self> {
+        let path = &paths::find(path);
         let reader = Reader::open(path)?;
         engine.become_replica((reader.version() == 1).then(|| recording::files_folder(path)))?;
         let position = reader.position();

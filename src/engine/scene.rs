@@ -108,6 +108,7 @@ impl Scene {
 
     /// Returns the scene without its faulty nodes, and their errors.
     pub(crate) fn load(source: &SceneSource) -> Result<(Self, Vec<Error>)> {
+        let source = &source.respelt();
         let (opened, problems) = LoadedSubscene::open(source)?;
         Ok((Self::new(opened, source), problems))
     }

@@ -1,9 +1,9 @@
 //! What a scene is opened from.
 
-use super::import::{import_in_memory, refuse_options};
-use crate::scene::open::{self, Opened};
+use super::import::{import_in_memory, refuse_options, with_found_textures};
+use crate::scene::open::{self, Opened, SKY};
 use std::path::{Path, PathBuf};
-use vizir_formats::Result;
+use vizir_formats::{Result, paths};
 use vizir_importer::ImportOptions;
 
 /// A scene's path, with all that says how to read it. It can be [opened](Self::open), [checked](Self::check) or
@@ -39,6 +39,16 @@ impl SceneSource {
 
     pub(super) fn with_content(path: impl AsRef<Path>, content: &[PathBuf]) -> Self {
         Self { content: content.into(), ..Self::new(path) }
+    }
+
+    /// Returns it with its paths spelt as on the disk.
+    pub(super) fn respelt(&self) -> Self {
+        Self {
+            path: paths::find(&self.path),
+            content: self.content.iter().map(|folder| paths::find(folder)).collect(),
+            import: with_found_textures(&self.import),
+            environment: self.environment.as_deref().map(|map| if map == SKY { map.into() } else { paths::find(map) }),
+        }
     }
 
     /// Finds the scene file, or imports the model.

@@ -17,6 +17,7 @@ use vizir_formats::{
     geometry::Geometry,
     listing,
     material::Material,
+    paths::Listings,
     scene::SceneFile,
     texture::Texture,
     track::Tracks,
@@ -75,6 +76,7 @@ pub struct Content {
     files: Arc<Mutex<BTreeSet<PathBuf>>>,
     /// Imports made while running, each as a folder of its model file's name, for as long as a node holds it.
     mounts: Arc<Mutex<FxHashMap<String, Weak<Documents>>>>,
+    listings: Arc<Listings>,
 }
 
 impl Content {
@@ -143,10 +145,37 @@ impl Content {
 
     /// Returns what the resource `referrer` means by `name`. Names count from the content root, as in Horde3D. But an
     /// imported folder is a root of its own and may be put anywhere, so the folders that hold `referrer` come first.
+    /// The result is spelt as on the disk, so that one file is one resource.
     pub fn locate(&self, name: &str, referrer: &str) -> String {
         let name = name.replace('\\', "/");
         let folders = referrer.rmatch_indices('/').map(|(end, _)| &referrer[..=end]);
-        folders.map(|folder| format!("{folder}{name}")).find(|nested| self.has(nested)).unwrap_or(name)
+        let mut candidates = folders.chain([""]).map(|folder| format!("{folder}{name}"));
+        candidates.find_map(|candidate| self.spelling(&candidate)).unwrap_or(name)
+    }
+
+    /// Returns a resource's name in the case that its file has, if there is such a resource.
+    fn spelling(&self, name: &str) -> Option<String> {
+        let in_layer = |layer: &Layer| match layer {
+            Layer::Memory(documents) => documents.contains_key(name).then(|| name.into()),
+            Layer::Folder(folder) => {
+                Some(self.spelling_in(folder, name)).filter(|spelling| folder.join(spelling).is_file())
+            }
+        };
+        if name.starts_with(BUILTIN) {
+            return None;
+        }
+        self.find_mounted(name).map(|_| name.into()).or_else(|| self.layers.iter().find_map(in_layer))
+    }
+
+    /// Returns a name with `/` for `\`, and in the case that it has in `folder`, as far as it exists there.
+    pub fn spelling_in(&self, folder: &Path, name: &str) -> String {
+        let name = name.replace('\\', "/");
+        // Other systems find a file by a name in any case.
+        if cfg!(target_os = "linux") && folder.join(&name).exists() {
+            return name;
+        }
+        let on_disk = self.listings.respell(folder, Path::new(&name)).to_string_lossy().replace('\\', "/");
+        if on_disk.to_lowercase() == name.to_lowercase() || !folder.join(&name).exists() { on_disk } else { name }
     }
 
     pub fn scene(&self, name: &str, referenced_at: &SourceLocation, warnings: &mut Warnings) -> Result<Arc<SceneFile>> {
@@ -218,7 +247,9 @@ impl Content {
         }
         let in_layer = |layer: &Layer| match layer {
             Layer::Memory(documents) => documents.get(name).cloned().map(Location::Memory),
-            Layer::Folder(folder) => Some(folder.join(name)).filter(|path| path.is_file()).map(Location::File),
+            Layer::Folder(folder) => {
+                Some(folder.join(self.spelling_in(folder, name))).filter(|path| path.is_file()).map(Location::File)
+            }
         };
         match self.find_mounted(name).map(Location::Memory).or_else(|| self.layers.iter().find_map(in_layer))? {
             Location::Memory(Document::Link(path)) => Some(Location::File(path)),

@@ -21,6 +21,9 @@ pub type Importer<'a> = &'a dyn Fn(&Path) -> Result<ImportedModel>;
 /// Nothing reads them, but a recording and a follower compare their hashes.
 pub const INPUTS: &str = "inputs/";
 
+/// Stands for the default sky, in place of an environment map's path.
+pub const SKY: &str = "sky";
+
 /// What an [`Importer`] gives.
 pub struct ImportedModel {
     /// Exactly one is a scene.
@@ -52,7 +55,7 @@ impl Opened {
     /// word "sky" stands for the default sky.
     pub fn give_environment(&mut self, map: &Path) -> Result<()> {
         let place = SourceLocation::path(map);
-        if map.as_os_str() == "sky" {
+        if map == SKY {
             self.environment = Some(Node { place, kind: Kind::Outdoors(Default::default()), ..Node::default() });
             return Ok(());
         }
@@ -121,11 +124,14 @@ pub fn mount(
     warnings: &mut Warnings,
 ) -> Result<Mounted> {
     if is_scene_file(name) {
-        return Ok(Mounted { name: name.into(), import: None, inputs: Vec::new() });
+        return Ok(Mounted { name: content.locate(name, ""), import: None, inputs: Vec::new() });
     }
-    let name = name.replace('\\', "/");
-    let name = name.trim_end_matches('/');
-    let path = content.folders().map(|folder| folder.join(name)).find(|path| path.exists()).ok_or_else(|| {
+    let name = name.trim_end_matches(['/', '\\']);
+    let in_folder = |folder: &Path| {
+        let name = content.spelling_in(folder, name);
+        Some(folder.join(&name)).filter(|path| path.exists()).map(|path| (path, name))
+    };
+    let (path, name) = content.folders().find_map(in_folder).ok_or_else(|| {
         let folders = listing(content.folders().map(Path::display));
         Error::new(format!("\"{name}\" is not in the content folders: {folders}")).with_kind(ErrorKind::NotFound)
     })?;

@@ -25,7 +25,7 @@ use std::{
     sync::mpsc::{self, Receiver},
     time::{Duration, Instant},
 };
-use vizir_formats::{Error, ErrorKind, Result};
+use vizir_formats::{Error, ErrorKind, Result, paths};
 
 /// How long after a command the next one is waited for, though a frame is due. Many clients await each reply.
 const LINGER: Duration = Duration::from_millis(1);
@@ -79,6 +79,8 @@ pub struct Server {
     period: Duration,
     /// For how long drawing the last frame kept commands waiting.
     draw_time: Duration,
+    #[cfg(windows)]
+    _timer: super::timer_resolution::FineTimer,
 }
 
 impl Server {
@@ -107,7 +109,7 @@ impl Server {
             follower: config.follow.map(|leader| Follower::new(&mut engine, leader, config, &wakeup)).transpose()?,
             clients: Clients::open(config, &wakeup)?,
             engine,
-            config: config.clone(),
+            config: Links { output: paths::find(&config.output), ..config.clone() },
             offscreen: Offscreen::default(),
             wakeup,
             wakeups,
@@ -116,6 +118,8 @@ impl Server {
             due: Instant::now(),
             period: Duration::from_secs_f64(config.rate.recip()),
             draw_time: Duration::ZERO,
+            #[cfg(windows)]
+            _timer: super::timer_resolution::FineTimer::start(),
         })
     }
 

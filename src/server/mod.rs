@@ -7,6 +7,8 @@ mod event_loop;
 mod frame_clock;
 mod json_lines;
 mod screens;
+#[cfg(windows)]
+mod timer_resolution;
 mod wakeup;
 
 pub use config::Links;

@@ -29,6 +29,7 @@ mod dusk;
 mod engine_commands;
 mod examples;
 mod fading;
+mod file_names;
 mod from_memory;
 mod glsl;
 mod gpu_driven;

@@ -1,6 +1,6 @@
 //! The files of a calibration: in a ZIP archive, or unpacked in a folder.
 
-use crate::{ErrorKind, Result, SourceLocation};
+use crate::{ErrorKind, Result, SourceLocation, paths};
 use std::{
     fs::File,
     io::{BufReader, Read},
@@ -80,7 +80,7 @@ impl Package {
     pub fn open(path: &Path) -> Result<Self> {
         let place = SourceLocation::path(path);
         let storage = if path.is_dir() {
-            Storage::Folder(path.join(DESCRIPTION))
+            Storage::Folder(paths::find(&path.join(DESCRIPTION)))
         } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml")) {
             Storage::Folder(path.into())
         } else {
@@ -127,7 +127,7 @@ impl Package {
                 Member::of_entry(&self.place, zip, index, MAX_MAP_BYTES)
             }
             Storage::Folder(description) => {
-                Member::of_file(&description.with_file_name(name.replace('\\', "/")), MAX_MAP_BYTES)
+                Member::of_file(&paths::find(&description.with_file_name(name.replace('\\', "/"))), MAX_MAP_BYTES)
             }
         }
     }

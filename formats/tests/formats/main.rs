@@ -5,6 +5,7 @@ mod bake;
 mod binary;
 mod blocks;
 mod ktx2;
+mod paths;
 mod reflectors;
 mod safe_write;
 mod scene;

@@ -3,7 +3,6 @@
 //! Letter case does not matter. Only regular files are found, so never a device or a pipe.
 
 use super::link::Link;
-use crate::names;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
     cmp::Reverse,
@@ -11,6 +10,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
 };
+use vizir_formats::paths;
 
 /// Where projects keep their images, seen from the model's folder and from its parent: Gazebo's layout, the common
 /// names, and the project folders of 3ds Max and Maya.
@@ -120,7 +120,7 @@ impl FolderSearch {
         let mut path = folder.to_owned();
         for part in parts.iter().map(AsRef::as_ref) {
             // On Windows, joining "C:" would start the path anew, and a device's name means the device in any folder.
-            if cfg!(windows) && (part.contains(':') || names::is_windows_device(part)) {
+            if cfg!(windows) && !matches!(part, "." | "..") && !paths::is_plain_on_windows(part) {
                 return None;
             }
             let exact = path.join(part);

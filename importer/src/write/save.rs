@@ -6,7 +6,7 @@
 //! Files that are no longer needed stay in the manifest until they are gone, so a kill cannot orphan them.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
     fs,
     io::{self, ErrorKind},
@@ -17,7 +17,7 @@ use vizir_formats::{
     document::{Document, Documents},
     manifest::{self, Manifest},
     material::Material,
-    safe_write,
+    paths, safe_write,
 };
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -127,7 +127,7 @@ impl<'a> Transaction<'a> {
             return Err(error);
         }
         let pending = self.folder.join(manifest::PENDING);
-        attempt("rename the folder", &self.staging, |staging| fs::rename(staging, &pending))?;
+        attempt("rename the folder", &self.staging, |staging| safe_write::rename(staging, &pending))?;
         attempt("sync the folder", self.folder, safe_write::sync_folder)?;
         install_pending(&pending, self.folder)
     }
@@ -143,6 +143,7 @@ impl<'a> Transaction<'a> {
 
     /// Writes what must change to the staging folder, and notes the files that are no longer needed.
     fn stage(&mut self, documents: &Documents) -> Result<()> {
+        self.follow_changes_of_case(documents);
         // One task for each document, so that the large ones are serialised and written side by side.
         let stage = |name: &&String| self.stage_document(name, &documents[*name]);
         let staged: Vec<_> = Vec::from_iter(documents.keys()).par_iter().with_max_len(1).map(stage).collect();
@@ -172,6 +173,22 @@ impl<'a> Transaction<'a> {
         }
         self.stale.retain(|name| !still_used.contains(name));
         Ok(())
+    }
+
+    /// Gives earlier files the names that they now have in another case. Where the file system ignores case, the old name
+    /// would else count as stale, and removing it would remove the new file.
+    fn follow_changes_of_case(&mut self, documents: &Documents) {
+        let new_names = documents.keys().filter(|name| !self.earlier.files.contains_key(*name));
+        let new_names: FxHashMap<String, &String> = new_names.map(|name| (name.to_lowercase(), name)).collect();
+        let listings = paths::Listings::default();
+        let on_disk =
+            |name: &str| self.folder.join(name).exists().then(|| listings.respell(self.folder, Path::new(name)));
+        let present_name = |old: String| match new_names.get(&old.to_lowercase()) {
+            Some(&new) if on_disk(new).is_some_and(|file| Some(file) == on_disk(&old)) => new.clone(),
+            _ => old,
+        };
+        let files = std::mem::take(&mut self.earlier.files);
+        self.earlier.files = files.into_iter().map(|(name, hash)| (present_name(name), hash)).collect();
     }
 
     fn stage_document(&self, name: &str, document: &Document) -> Result<StagedDocument> {

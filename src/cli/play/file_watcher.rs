@@ -49,10 +49,14 @@ impl FileWatcher {
         }
         let folders: BTreeSet<_> =
             self.files.keys().filter_map(|file| file.parent()).filter(|folder| folder.exists()).collect();
-        folders
-            .into_iter()
-            .try_for_each(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive))
-            .map_err(failed)
+        for folder in folders {
+            if cfg!(windows) {
+                // There, notify would keep the earlier watch of the folder beside the new one.
+                _ = self.watcher.unwatch(folder);
+            }
+            self.watcher.watch(folder, RecursiveMode::NonRecursive).map_err(failed)?;
+        }
+        Ok(())
     }
 
     /// Returns the reload that the files saved or deleted since the last one need. `awaited` decides that for any other

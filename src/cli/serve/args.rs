@@ -1,6 +1,9 @@
 //! The options of `vizir serve`.
 
-use crate::cli::{console::Console, options::ScreenArgs};
+use crate::cli::{
+    console::Console,
+    options::{ScreenArgs, existing_path, new_path},
+};
 use std::{
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
@@ -23,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
     /// The folder for snapshots and for the record command, which a network client cannot leave
-    #[arg(long, value_name = "DIR", default_value = ".")]
+    #[arg(long, value_name = "DIR", default_value = ".", value_parser = existing_path())]
     output: PathBuf,
     /// Let time pass only by the step command
     #[arg(long)]
@@ -32,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "R")]
     pub rate: Option<f64>,
     /// Keep the exercise in this new file, for play and render with --replay
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = new_path())]
     pub record: Option<PathBuf>,
     /// Start with a view of the whole scene, whatever its cameras
     #[arg(long, conflicts_with = "follow")]
@@ -69,7 +72,7 @@ pub struct Args {
     #[arg(allow_hyphen_values = true, help_heading = "CIGI")]
     origin: [f64; 3],
     /// The .entities.xml file that maps entity types to scenes; its folder counts as content
-    #[arg(long, value_name = "FILE", help_heading = "CIGI")]
+    #[arg(long, value_name = "FILE", value_parser = existing_path(), help_heading = "CIGI")]
     pub entities: Option<PathBuf>,
 }
 

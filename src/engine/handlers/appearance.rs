@@ -154,7 +154,7 @@ fn meshes(state: &mut State, node: &str) -> Result<Vec<(NodeId, Arc<Material>)>>
 fn materials(world: &World, wanted: &str) -> Result<Vec<Arc<Material>>> {
     let read = |resource: &str| world.material(resource, &SourceLocation::default());
     if wanted.to_lowercase().ends_with(".xml") {
-        return Ok(vec![read(wanted)?]);
+        return Ok(vec![read(&world.content.locate(wanted, ""))?]);
     }
     let mut found = world.graph.material_users().of_meshes().map(read).collect::<Result<Vec<_>>>()?;
     found.retain(|material| material.name() == wanted);
@@ -169,8 +169,10 @@ fn material_uses(state: &mut State, set: &SetUniform) -> Result<Vec<MaterialUse>
     match (&set.node, set.material.as_deref()) {
         (Some(node), wanted) => {
             let mut meshes = meshes(state, node)?;
-            meshes
-                .retain(|(_, material)| wanted.is_none_or(|name| name == material.resource || name == material.name()));
+            if let Some(name) = wanted {
+                let resource = state.scene.world.content.locate(name, "");
+                meshes.retain(|(_, material)| resource == material.resource || name == material.name());
+            }
             Ok(meshes.into_iter().map(|(id, material)| MaterialUse { mesh: Some(id), material }).collect())
         }
         (None, Some(wanted)) => {

@@ -78,7 +78,7 @@ pub fn resource_names(name: &str) -> [String; 3] {
 /// Returns the resource that a name stands for, where no scene around the node has a clip of that name.
 fn resource_of(scene: &Scene, node: NodeId, name: &str) -> Result<String> {
     let exists = |name: &String| scene.loaded_clips.get(name).is_some() || scene.world.content.has(name);
-    let found = resource_names(name).into_iter().find(exists);
+    let found = resource_names(name).iter().map(|name| scene.world.content.locate(name, "")).find(exists);
     let known: BTreeSet<&str> = scene.clips.named.around(&scene.world.graph, node).map(|clip| &*clip.name).collect();
     if found.is_none() && !known.is_empty() {
         let cause = format!("no clip is named \"{name}\"; there are: {}", listing(known));

@@ -9,7 +9,7 @@ use std::{
     path::Path,
     time::{Duration, Instant},
 };
-use vizir_formats::{Error, Result, recording::Entry};
+use vizir_formats::{Error, Result, paths, recording::Entry};
 
 /// A message that a leader has yet to send.
 pub enum Outgoing {
@@ -33,7 +33,7 @@ pub struct CommandLog {
 impl CommandLog {
     /// Starts a recording, and then ends any earlier one. Unless the engine `has_run`, its state is that of the scene's files.
     pub fn start_recording(&mut self, path: &Path, has_run: bool, state: &mut State) -> Result<()> {
-        let mut recorder = Recorder::create(path, has_run.then_some(state.clock))?;
+        let mut recorder = Recorder::create(&paths::for_writing(path), has_run.then_some(state.clock))?;
         state.scene.prepare_for_replicas();
         match LoggedSnapshot::take(state, true).and_then(|first| recorder.add_snapshot(first, Instant::now())) {
             Ok(()) => {

@@ -2,7 +2,7 @@
 
 use crate::command::Event;
 use std::{path::Path, time::Duration};
-use vizir_formats::{Result, recording::Reader};
+use vizir_formats::{Result, paths, recording::Reader};
 
 /// A mark, a reset, or an event of a `watch`, as a recording has it.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +22,7 @@ impl RecordedEvent {
     /// A recording that was closed lists them in its last line. One that was cut short, or is still being written, is
     /// searched from end to end.
     pub fn read_all(recording: impl AsRef<Path>) -> Result<Vec<Self>> {
-        let mut reader = Reader::open(recording.as_ref())?;
+        let mut reader = Reader::open(&paths::find(recording.as_ref()))?;
         let start = reader.start().unwrap_or_default();
         let mut events: Vec<Self> = Vec::new();
         for line in reader.events()? {

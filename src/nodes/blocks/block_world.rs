@@ -7,7 +7,7 @@ use super::{
 use crate::model::content::Content;
 use glam::{DMat3, DVec3};
 use std::{path::Path, sync::Arc, time::Duration};
-use vizir_formats::{Result, SourceLocation, WarningKind, Warnings, region::lattice, scene::blocks::Blocks};
+use vizir_formats::{Result, SourceLocation, WarningKind, Warnings, paths, region::lattice, scene::blocks::Blocks};
 
 /// The fixed time step of falling, in nanoseconds. A piece falls by one layer in each.
 const TICK: u128 = Duration::from_millis(100).as_nanos();
@@ -38,7 +38,7 @@ impl BlockWorld {
         let located = place.error("");
         let file = located.file().map(Path::new).filter(|path| path.extension().is_some() && path.is_file());
         let base = file.and_then(Path::parent).or(content.folders().last()).unwrap_or(Path::new("."));
-        let folder = base.join(&blocks.store);
+        let folder = paths::find(&base.join(&blocks.store));
         std::fs::create_dir_all(&folder)
             .map_err(|error| place.io_error(&format!("make the store {}", folder.display()), &error))?;
         let (store, damage) = Store::open(&folder, materials.names.clone())?;

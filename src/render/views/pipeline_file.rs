@@ -13,6 +13,7 @@ use std::path::Path;
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation,
     material::{TRANSLUCENT_CLASS, class_matches},
+    paths,
     pipeline::{Conventions, Draw, DrawKind, Order, Pipeline, PipelineCommand, Stage},
 };
 
@@ -23,9 +24,10 @@ pub fn read(loader: &mut Loader, name: &str) -> Result<Pipeline> {
     let resource = if content::builtin(&builtin).is_some() {
         builtin
     } else if content.has(name) || name.starts_with(BUILTIN) {
-        name.into()
+        content.locate(name, "")
     } else {
-        let file = Path::new(name).canonicalize().ok().map(|path| path.to_string_lossy().into_owned());
+        let file =
+            paths::real(&paths::find(Path::new(name))).ok().map(|path| path.to_string_lossy().replace('\\', "/"));
         file.or_else(|| content::builtin(name).map(|_| name.into())).ok_or_else(|| {
             let cause = format!(
                 "the pipeline \"{name}\" is not raytrace, physical, forward, deferred or hdr, nor a file or a resource"

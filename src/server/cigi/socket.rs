@@ -20,6 +20,7 @@ use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warnings,
     cigi::{HostMessage, Response},
     entities::Entities,
+    paths,
 };
 
 /// The most messages that wait. Later ones are dropped, and counted.
@@ -135,6 +136,7 @@ fn open_host(config: &Links, engine: &mut Engine) -> Result<Host> {
 }
 
 fn read_entities(path: &Path, engine: &mut Engine) -> Result<Entities> {
+    let path = &paths::find(path);
     let file = SourceLocation::path(path);
     let bytes = std::fs::read(path).map_err(|error| file.io_error("read it", &error))?;
     let mut warnings = Warnings::default();
@@ -162,6 +164,7 @@ impl Listener {
         loop {
             let received = self.socket.recv_from(&mut buffer);
             let Some(discards) = self.discards.upgrade() else { return };
+            // Besides the timeout, Windows fails a receive after an answer that found no listener (WSAECONNRESET).
             let Ok((size, sender)) = received else { continue };
             let datagram = &buffer[..size];
             let arrival = Arrival::new(datagram, sender, Instant::now());

@@ -6,8 +6,8 @@ use crate::{
     model::content::{BUILTIN, Content},
     nodes,
 };
-use std::path::{Component, Path, PathBuf};
-use vizir_formats::{Error, ErrorKind, Result, recording};
+use std::path::{Component, Path, PathBuf, Prefix};
+use vizir_formats::{Error, ErrorKind, Result, paths, recording};
 
 fn denied(cause: impl std::fmt::Display) -> Error {
     Error::new(cause).with_kind(ErrorKind::PermissionDenied)
@@ -28,9 +28,10 @@ pub fn check(command: &Command, content: &Content, output: &Path) -> Result<()> 
     };
     let folders: Vec<&Path> = content.folders().collect();
     let is_inside = |name: &&String| {
-        let path = PathBuf::from(name.strip_prefix(BUILTIN).unwrap_or(name).replace('\\', "/"));
-        path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-            && folders.iter().all(|folder| stays_in(&folder.join(&path), &folders))
+        let name = name.strip_prefix(BUILTIN).unwrap_or(name).replace('\\', "/");
+        is_local(Path::new(&name))
+            && Path::new(&name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+            && folders.iter().all(|folder| stays_in(&folder.join(content.spelling_in(folder, &name)), &folders))
     };
     let outside = names.iter().find(|name| !is_inside(name));
     outside.map_or(Ok(()), |name| Err(denied(format!("\"{name}\" is not a name inside the content folders"))))
@@ -51,7 +52,9 @@ fn check_recording(path: &Path, output: &Path) -> Result<()> {
 
 fn check_output(path: &Path, extension: &str, output: &Path) -> Result<()> {
     let has_extension = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
-    if !has_extension || !stays_in(&output.join(path), &[output]) {
+    let is_inside = is_local(path.strip_prefix(output).unwrap_or(path))
+        && stays_in(&paths::for_writing(&output.join(path)), &[output]);
+    if !has_extension || !is_inside {
         return Err(denied(format!("\"{}\" is not a .{extension} file in the output folder", path.display())));
     }
     Ok(())
@@ -74,6 +77,19 @@ fn resources_of(add: &Add) -> Result<Vec<String>> {
         pending.extend(node.children);
     }
     Ok(names)
+}
+
+/// Whether a path can name nothing but a file of this machine. This is decided by its text, since on Windows a mere look
+/// at a share logs on to its server, and a look at a device opens it. Elsewhere, an absolute Windows path names nothing.
+fn is_local(path: &Path) -> bool {
+    if !cfg!(windows) {
+        return !matches!(path.as_os_str().as_encoded_bytes(), [b'\\', ..] | [_, b':', b'/' | b'\\', ..]);
+    }
+    path.components().all(|part| match part {
+        Component::Prefix(prefix) => matches!(prefix.kind(), Prefix::Disk(_)),
+        Component::Normal(name) => name.to_str().is_some_and(paths::is_plain_on_windows),
+        Component::RootDir | Component::CurDir | Component::ParentDir => true,
+    })
 }
 
 /// Whether a path's longest existing prefix is inside one of the folders, once symbolic links are resolved.
