@@ -22,8 +22,7 @@ pub fn translate(
     effect: &Effect,
     content: &Content,
 ) -> Result<TranslatedStage> {
-    let defines = code::flag_names(flags).chain(defines.iter().map(|&name| name.into()));
-    let mut source = apply_conditionals(code, defines.chain(material_inputs::defines(effect, samplers)).collect())?;
+    let mut source = live_lines(code, flags, samplers, defines, effect)?;
     let engine = content.read(ENGINE, place)?;
     let engine = ShaderCode::expand(&Section::whole_file(&engine.place, &engine.bytes)?, ENGINE, content)?;
     for (line, _) in engine.lines() {
@@ -36,6 +35,18 @@ pub fn translate(
         source.error(offset, place, error.message())
     })?;
     Ok(TranslatedStage { vertex_inputs: reflect::vertex_inputs(&module), module, source })
+}
+
+/// Returns the lines that the flags, the samplers and the defines leave of some code.
+pub fn live_lines(
+    code: &ShaderCode,
+    flags: u32,
+    samplers: &SamplerOptions,
+    defines: &[&str],
+    effect: &Effect,
+) -> Result<ShaderCode> {
+    let defines = code::flag_names(flags).chain(defines.iter().map(|&name| name.into()));
+    apply_conditionals(code, defines.chain(material_inputs::defines(effect, samplers)).collect())
 }
 
 /// An `#ifdef` or `#ifndef` that has had no `#endif` yet.
