@@ -54,7 +54,8 @@ impl SourceLocation {
         Some(self.number.map_or_else(|| part.into(), |index| format!("{part}[{index}]")))
     }
 
-    fn line(&self) -> Option<u32> {
+    /// The line, counted from 1, if it is in a file that has lines.
+    pub fn line(&self) -> Option<u32> {
         self.number.filter(|_| self.file.as_ref().is_none_or(|file| file.part.is_none()))
     }
 

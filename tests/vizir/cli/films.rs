@@ -1,12 +1,7 @@
 //! What `render` leaves on the disk: videos, and folders of frames.
 
 use crate::support::*;
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{collections::BTreeMap, fs, path::Path, process::Command};
 
 const CONTAINERS: [&str; 10] = ["mp4", "m4v", "mov", "mkv", "webm", "avi", "mpg", "mpeg", "ogv", "gif"];
 const PATCHES: [[u8; 3]; 4] = [[255, 79, 79], [0, 200, 0], [30, 60, 220], [128, 128, 128]];
@@ -55,6 +50,7 @@ fn frames(numbers: std::ops::Range<usize>) -> Vec<String> {
 }
 
 /// Returns the command, limited to files of `blocks` blocks of 512 bytes, as if the disk were full.
+#[cfg(unix)]
 fn with_file_size_limit(fixture: &Fixture, line: &str, blocks: u64) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {line}"), env!("CARGO_BIN_EXE_vizir")]);
@@ -93,6 +89,7 @@ fn every_container_has_the_right_colours_tags_and_ntsc_rate() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_video_that_does_not_fit_fails_and_keeps_the_earlier_one() {
     let fixture = Fixture::new();
@@ -115,6 +112,7 @@ fn a_video_that_does_not_fit_fails_and_keeps_the_earlier_one() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_stopped_video_keeps_the_earlier_one_and_its_draft_goes() {
     let fixture = Fixture::new();
@@ -130,7 +128,8 @@ fn a_stopped_video_keeps_the_earlier_one_and_its_draft_goes() {
     );
     assert_eq!(contents(&fixture.path("out")), before);
 
-    let mut running = ChildGuard(fixture.command(&render("-o out/a.mkv")).stderr(Stdio::null()).spawn().unwrap());
+    let mut running =
+        ChildGuard(fixture.command(&render("-o out/a.mkv")).stderr(std::process::Stdio::null()).spawn().unwrap());
     eventually(|| names(&fixture.path("out")), |all| fixture.path("out").join(&all[0]).join("video.mkv").exists());
     expect_exit(Command::new("sh").args(["-c", &format!("kill -TERM {}", running.0.id())]), 0);
     assert_eq!(running.0.wait().unwrap().code(), Some(1));
@@ -165,6 +164,7 @@ fn a_shorter_film_leaves_no_frame_of_a_longer_one_and_all_that_is_not_ours() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_failed_or_killed_film_leaves_the_earlier_frames_as_they_were() {
     let fixture = Fixture::new();
@@ -188,6 +188,7 @@ fn a_failed_or_killed_film_leaves_the_earlier_frames_as_they_were() {
     assert_eq!(names(&fixture.path("out")), frames(0..2));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_failed_shard_leaves_a_gap_and_not_the_earlier_films_frames() {
     let fixture = Fixture::new();
@@ -199,6 +200,7 @@ fn a_failed_shard_leaves_a_gap_and_not_the_earlier_films_frames() {
     assert_eq!(names(&fixture.path("out")), frames(0..2));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_picture_or_a_land_that_does_not_fit_leaves_the_earlier_one() {
     let fixture = Fixture::new();
