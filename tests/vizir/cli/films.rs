@@ -153,7 +153,10 @@ fn a_shorter_film_leaves_no_frame_of_a_longer_one_and_all_that_is_not_ours() {
 
         write_film_scene(&fixture, |_, _| PATCHES[shards]);
         let start = |shard| {
-            fixture.command(&render(&format!("--to 4 --shard {shard}/{shards} -o out"))).stdout(Stdio::null()).spawn()
+            fixture
+                .command(&render(&format!("--to 4 --shard {shard}/{shards} -o out")))
+                .stdout(std::process::Stdio::null())
+                .spawn()
         };
         let running: Vec<_> = (1..=shards).map(|shard| ChildGuard(start(shard).unwrap())).collect();
         running.into_iter().for_each(|mut it| assert!(it.0.wait().unwrap().success()));
