@@ -6,6 +6,8 @@ version 1;
 // The colours of a wireframe's lines, and of the faces that hide lines.
 float4 matLineCol = {0.75, 0.85, 0.95};
 float4 matFillCol = {0.04, 0.045, 0.055};
+// The ground stands still, so what moves over it leaves no dry patch. See weathering.wgsl.
+float isMover = 0;
 
 shading "wireframe" { Flag = _F16_Wireframe; DoubleSided = true; }
 shading "hidden-line" { Flag = _F17_HiddenLine; }

@@ -85,6 +85,8 @@ float4 matClearcoatRoughness = {0, 0, 1};
 float matClearcoatBumpScale = 1;
 float4 matSheenCol = {0, 0, 0};
 float4 matSheenRoughness = {0, 0, 3};
+// The engine sets it for what moves under a sky. See weathering.wgsl.
+float isMover = 0;
 
 // The engine sets this flag for the meshes that `vizir bake` has given a light map.
 lightmap _F32_LightMap;

@@ -13,6 +13,8 @@ float4 matDiffuseCol = {1, 1, 1, 1};
 float detailRepeats = 300;
 // How many pixels wide the cells of distant ground are. 0 keeps the full detail.
 float coarseness = 2;
+// The ground stands still, so what moves over it leaves no dry patch. See weathering.wgsl.
+float isMover = 0;
 
 context OPAQUE
 {

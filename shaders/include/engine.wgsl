@@ -73,6 +73,8 @@ struct Frame {
     water_above_eye: f32,
     weather: FrameWeather,
     relighting: FrameRelighting,
+    // Where the interiors start and end in `rows`. interiors.wgsl explains them.
+    interior_rows: vec2u,
 }
 
 // How light that is worked out once follows a sky. `src/model/sky/relighting.rs` explains it.
@@ -240,7 +242,7 @@ const TILES = 32u;
 @group(0) @binding(16) var sky_tables: texture_2d_array<f32>;
 @group(0) @binding(17) var cloud_map: texture_2d<f32>;
 @group(0) @binding(18) var sky_table_sampler: sampler;
-@group(0) @binding(19) var shelter_map: texture_depth_2d;
+@group(0) @binding(19) var shelter_map: texture_depth_2d_array;
 
 // Targets have their bottom row first.
 fn clip_from_gl(position: vec4f) -> vec4f {

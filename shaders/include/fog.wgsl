@@ -34,9 +34,9 @@ fn even_extinction() -> f32 {
 
 // The extinction per metre at a point.
 fn extinction_at(position: vec3f) -> f32 {
-    var extinction = select(frame.sky.extinction, even_extinction(), distance(position, frame.eye) >= frame.fog_start);
+    var extinction = select(0.0, frame.fog_density + frame.fog_slope, distance(position, frame.eye) >= frame.fog_start);
 #ifdef HAS_SKY
-    extinction += frame.sky.fog_extinction * ground_fog_density(position.y);
+    extinction += f32(!is_indoors(position)) * (frame.sky.extinction + frame.sky.fog_extinction * ground_fog_density(position.y));
 #endif
     return extinction;
 }

@@ -1,11 +1,17 @@
 // Reads the depth maps that are drawn along the direction in which rain and snow fall. Their four levels are the quarters of
-// `shelter_map`. `src/model/weather/shelter.rs` places them, and has the same lengths.
+// each layer of `shelter_map`. `src/model/weather/shelter.rs` places them, explains the layers, and has the same lengths.
 
+#include "builtin:shaders/include/interiors.wgsl"
+
+const WHOLE_SHELTER = 0;
+const STATIC_SHELTER = 1;
 const SHELTER_LEVELS = 4u;
 const SHELTER_DEPTH = 8192.0;
 const SHELTER_SIDE = 32.0;
 // How far from the eye's line of fall the finest level is read, in metres. It always holds that much.
 const SHELTER_REACH = 13.0;
+// A floor lies on the face of its interior's box, and so is judged this far above itself.
+const INDOOR_LIFT = 0.25;
 
 // A point's metres along the two axes of the maps.
 fn across_fall(position: vec3f) -> vec2f {
@@ -48,17 +54,18 @@ fn shelter_coordinates(level: ShelterLevel, position: vec3f) -> vec3f {
 fn is_unsheltered(position: vec3f) -> bool {
     let level = shelter_level(shelter_remoteness(position));
     let point = shelter_coordinates(level, position);
-    return textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy, point.z) > 0.99 || level.is_mapped == 0.0;
+    return textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy, WHOLE_SHELTER, point.z) > 0.99 || level.is_mapped == 0.0;
 }
 
 // The metres from a point, along the fall, to the first surface that the fall meets. They are negative under a roof.
 fn distance_to_landing(position: vec3f) -> f32 {
     let point = shelter_coordinates(shelter_level(shelter_remoteness(position)), position);
-    return (textureLoad(shelter_map, vec2u(point.xy * vec2f(textureDimensions(shelter_map))), 0) - point.z) * SHELTER_DEPTH;
+    return (textureLoad(shelter_map, vec2u(point.xy * vec2f(textureDimensions(shelter_map))), WHOLE_SHELTER, 0) - point.z) * SHELTER_DEPTH;
 }
 
 // The share of the fall that reaches a surface. The filter widens evenly with the distance, which hides where the levels meet.
-fn exposure_to_fall(position: vec3f, normal: vec3f) -> f32 {
+fn exposure_to_fall(position: vec3f, normal: vec3f, is_mover: bool) -> f32 {
+    let layer = select(STATIC_SHELTER, WHOLE_SHELTER, is_mover || is_indoors(position + INDOOR_LIFT * normal));
     let remoteness = shelter_remoteness(position);
     let level = shelter_level(remoteness);
     let radius = 0.06 * remoteness;
@@ -69,10 +76,10 @@ fn exposure_to_fall(position: vec3f, normal: vec3f) -> f32 {
     let point = shelter_coordinates(level, position + lift * normal);
     let long = radius * level.scale;
     let short = 0.4 * long;
-    var sum = textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy + vec2f(long, short), point.z);
-    sum += textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy + vec2f(-short, long), point.z);
-    sum += textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy - vec2f(long, short), point.z);
-    sum += textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy + vec2f(short, -long), point.z);
+    var sum = textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy + vec2f(long, short), layer, point.z);
+    sum += textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy + vec2f(-short, long), layer, point.z);
+    sum += textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy - vec2f(long, short), layer, point.z);
+    sum += textureSampleCompareLevel(shelter_map, shadow_sampler, point.xy + vec2f(short, -long), layer, point.z);
     // The whole of the soft edge lies outside, so that none of it passes a wall.
     return max(saturate(0.5 * sum - 1.0), 1.0 - level.is_mapped);
 }

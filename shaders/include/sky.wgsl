@@ -4,6 +4,7 @@
 #define SKY
 
 #include "builtin:shaders/include/henyey_greenstein.wgsl"
+#include "builtin:shaders/include/interiors.wgsl"
 
 const SKY_TABLE_SIZE = vec2f(32.0, 65.0);
 // The layers of `sky_tables`. Those from 2 on are the prefiltered levels of the same numbers.
@@ -51,22 +52,44 @@ fn ground_fog_above_eye() -> f32 {
     return 2.0 * ground_fog_above(frame.eye.y + frame.water_above_eye) - ground_fog_above(frame.eye.y + 2.0 * frame.water_above_eye);
 }
 
+// The mean extinction of haze and ground fog in the open, from a height over a rise. `above` is the fog above that height.
+fn outdoor_haze(height: f32, above: f32, rise: f32) -> f32 {
+    let is_level = abs(rise) <= 0.05;
+    let sloping = (above - ground_fog_above(height + rise)) / select(rise, 1.0, is_level);
+    return frame.sky.haze_extinction + frame.sky.fog_extinction * select(sloping, ground_fog_density(height + 0.5 * rise), is_level);
+}
+
+// What interiors take from that mean, on the line from the eye along `offset`.
+fn haze_kept_out(offset: vec3f) -> f32 {
+    var sum = 0.0;
+    var span = vec2f(0.0);
+    for (var row = frame.interior_rows.x; row < frame.interior_rows.y && span.y < 1.0; row += 3u) {
+        span = next_indoor_span(offset, span.y);
+        let height = frame.eye.y + span.x * offset.y;
+        sum += (span.y - span.x) * outdoor_haze(height, ground_fog_above(height), (span.y - span.x) * offset.y);
+    }
+    return sum;
+}
+
 // The mean extinction of haze and ground fog between the eye and a point.
 fn haze_towards(position: vec3f) -> f32 {
-    let rise = position.y - frame.eye.y;
-    let is_level = abs(rise) <= 0.05;
-    let sloping = (ground_fog_above_eye() - ground_fog_above(position.y)) / select(rise, 1.0, is_level);
-    return frame.sky.haze_extinction + frame.sky.fog_extinction * select(sloping, ground_fog_density(frame.eye.y + 0.5 * rise), is_level);
+    let offset = position - frame.eye;
+    return max(outdoor_haze(frame.eye.y, ground_fog_above_eye(), offset.y) - haze_kept_out(offset), 0.0);
+}
+
+fn transmittance_through(haze: f32, position: vec3f) -> vec3f {
+    return exp(-(frame.sky.clear_extinction + haze) * distance(position, frame.eye));
 }
 
 fn air_transmittance(position: vec3f) -> vec3f {
-    return exp(-(frame.sky.clear_extinction + haze_towards(position)) * distance(position, frame.eye));
+    return transmittance_through(haze_towards(position), position);
 }
 
 // What the eye sees of a colour at a point. Against the horizon, a contrast falls as Koschmieder's law says.
 fn with_aerial_perspective(color: vec3f, position: vec3f) -> vec3f {
     let direction = (position - frame.eye) / max(distance(position, frame.eye), 1e-6);
-    return mix(airlight(direction, haze_towards(position)), color, air_transmittance(position));
+    let haze = haze_towards(position);
+    return mix(airlight(direction, haze), color, transmittance_through(haze, position));
 }
 
 // The metres along a ray to a layer that is `height` above its start. It curves with a radius of 60 km, far more than the earth,
@@ -107,15 +130,15 @@ fn distant_cloud(radiance: vec3f, direction: vec3f, distance: f32) -> vec3f {
 }
 
 // Puts haze and fog before the sky's radiance, or else gives the ground below the horizon. Both end in the same airlight.
-fn through_air(sky: vec3f, direction: vec3f) -> vec3f {
+// `indoor_depth` is the optical depth that interiors take away.
+fn through_air(sky: vec3f, direction: vec3f, indoor_depth: f32) -> vec3f {
     let reach = 1.0 / max(abs(direction.y), 1e-4);
-    let ground = frame.eye + direction * (60.0 * reach);
     let is_sky = direction.y > 0.0;
     let at_eye = frame.sky.haze_extinction + frame.sky.fog_extinction * ground_fog_density(frame.eye.y);
-    let haze = select(haze_towards(ground), at_eye, is_sky);
+    let haze = select(outdoor_haze(frame.eye.y, ground_fog_above_eye(), direction.y * 60.0 * reach), at_eye, is_sky);
     let haze_overhead = frame.sky.haze_extinction * frame.sky.haze_depth + frame.sky.fog_extinction * ground_fog_above_eye();
     let depth = select(60.0 * (frame.sky.clear_extinction + haze), 120.0 * frame.sky.clear_extinction + haze_overhead, is_sky);
-    return mix(airlight(direction, haze), select(frame.sky.ground, sky, is_sky), exp(-depth * reach));
+    return mix(airlight(direction, haze), select(frame.sky.ground, sky, is_sky), exp(min(indoor_depth - depth * reach, vec3f(0.0))));
 }
 
 // The light from a direction at a level of ibl.wgsl, without the key light. A smooth surface mirrors each cloud, in one colour.
@@ -127,7 +150,7 @@ fn sky_light(direction: vec3f, level: f32) -> vec3f {
         let distance = layer_distance(max(unit_direction.y, 0.0), CLOUD_BASE);
         let cloud = distant_cloud(frame.sky.cloud_shade + 0.3 * frame.sky.cloud_lit, unit_direction, distance);
         let sharp = mix(sky_table(unit_direction, CLEAR_SKY), cloud, cloud_opacity(frame.eye, unit_direction));
-        light = mix(through_air(sharp, unit_direction), light, smoothstep(0.5, 2.0, layer));
+        light = mix(through_air(sharp, unit_direction, 0.0), light, smoothstep(0.5, 2.0, layer));
     } else if layer < 4.0 {
         light = mix(sky_table(unit_direction, i32(layer)), light, fract(layer));
     }

@@ -115,5 +115,5 @@ fn sky_dome(direction: vec3f, pixel: f32) -> vec3f {
     // The sun is so bright that it would shine through any cloud that is not quite opaque.
     let clearness = 1.0 - cloud.opacity;
     let clear = sky_table(direction, CLEAR_SKY) + celestial_bodies(direction, pixel) * clearness * clearness * clearness;
-    return through_air(mix(clear, cloud.radiance, cloud.opacity), direction);
+    return through_air(mix(clear, cloud.radiance, cloud.opacity), direction, INDOOR_REACH * haze_kept_out(INDOOR_REACH * direction));
 }

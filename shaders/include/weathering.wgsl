@@ -131,7 +131,12 @@ fn weathered(surface: Surface, smooth_normal: vec3f) -> Surface {
     let to_eye = direction_to_eye(surroundings(), surface.position);
     let pixel = 2.0 * mix(distance(surface.position, frame.eye), 1.0, frame.orthographic) / (frame.size.y * frame.gl_clip_from_view[1].y);
     let footprint = abs(pixel) * inverseSqrt(max(abs(dot(smooth_normal, to_eye)), 0.01));
-    var exposure = exposure_to_fall(surface.position, smooth_normal) * f32(is_lit);
+#ifdef WITH_isMover
+    let is_mover = material.isMover > 0.5;
+#else
+    let is_mover = true;
+#endif
+    var exposure = exposure_to_fall(surface.position, smooth_normal, is_mover) * f32(is_lit);
 #ifdef BLENDS
     exposure *= smoothstep(0.9, 1.0, surface.opacity);
 #endif

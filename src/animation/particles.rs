@@ -25,9 +25,16 @@ pub struct Particle {
 /// The wind that carries an emitter's particles.
 #[derive(Clone, Copy)]
 pub struct Wind<'a> {
-    pub sky: &'a Sky,
+    sky: &'a Sky,
     /// The share of it that they take up, unless the emitter states one.
-    pub default_factor: f64,
+    default_factor: f64,
+}
+
+impl<'a> Wind<'a> {
+    /// Returns the wind for an emitter at `position` whose material takes up a share of it. Indoors the air is still.
+    pub fn new(sky: &'a Sky, position: DVec3, share: f64) -> Self {
+        Self { sky, default_factor: if sky.interiors.contains(position) { 0.0 } else { share } }
+    }
 }
 
 /// Returns the particles that are alive at `time`. `world_at` returns the emitter's transform at any time.

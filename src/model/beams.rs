@@ -1,9 +1,10 @@
 //! The beams of lamps in fog and rain, as in `beams.shader`, which explains the formulas.
 
 use super::{
-    light::{Incidence, PunctualLight},
+    fog::Fog,
+    light::{Incidence, Light, PunctualLight},
     ramps::smoothstep,
-    sky::{atmosphere::henyey_greenstein, weather::KOSCHMIEDER},
+    sky::{Sky, atmosphere::henyey_greenstein, weather::KOSCHMIEDER},
 };
 use glam::Vec3A;
 use std::ops::Range;
@@ -21,17 +22,17 @@ const ASYMMETRY: f32 = 0.7;
 
 /// How far a scene's air shows beams. The default shows none.
 #[derive(Clone, Copy, Default)]
-pub struct BeamAir {
+pub struct BeamAir<'a> {
     /// From 0 in clear air to 1.
     gain: f32,
-    has_sky: bool,
+    sky: Option<&'a Sky>,
 }
 
-impl BeamAir {
-    /// `extinction` is that of the thickest air, per metre.
-    pub fn new(extinction: f64, has_sky: bool) -> Self {
+impl<'a> BeamAir<'a> {
+    pub fn new(fog: &Fog, sky: Option<&'a Sky>) -> Self {
+        let of_sky = sky.map_or(0.0, |sky| sky.conditions.extinction + sky.conditions.fog_extinction);
         let [clear, thick] = FADE_VISIBILITIES.map(|visibility| (KOSCHMIEDER / visibility) as f32);
-        Self { gain: smoothstep(clear, thick, extinction as f32), has_sky }
+        Self { gain: smoothstep(clear, thick, of_sky as f32 + fog.extinction()), sky }
     }
 
     pub fn shows_beams(self) -> bool {
@@ -39,15 +40,16 @@ impl BeamAir {
     }
 
     /// Returns what a light's beam is multiplied by in this air.
-    pub fn strength_of(self, light: &LightDesc) -> f32 {
-        self.gain * stated_strength(light, self.has_sky) as f32
+    pub fn strength_of(self, light: &Light) -> f32 {
+        let is_outdoors = self.shows_beams() && self.sky.is_some_and(|sky| !sky.interiors.contains(light.position));
+        self.gain * stated_strength(light.desc, is_outdoors) as f32
     }
 }
 
 /// Returns what a light's beam is multiplied by in thick air.
-pub fn stated_strength(light: &LightDesc, has_sky: bool) -> f64 {
+pub fn stated_strength(light: &LightDesc, is_outdoors: bool) -> f64 {
     match light.kind {
-        LightKind::Spot | LightKind::Point => light.beam.unwrap_or(has_sky.into()),
+        LightKind::Spot | LightKind::Point => light.beam.unwrap_or(is_outdoors.into()),
         LightKind::Directional | LightKind::Ambient => 0.0,
     }
 }

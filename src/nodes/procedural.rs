@@ -1,6 +1,7 @@
 //! `<Rope>`, `<Shape>` and `<Panel>`: an instance for each node that [makes its own triangles](crate::scene::procedural).
 
 use super::node_type::NodeType;
+use crate::scene::world::World;
 use crate::{
     model::{mesh::Mesh, procedural::shape_geometry},
     render::{
@@ -58,11 +59,13 @@ fn load_material(id: NodeId, node: &Node, resources: &mut Resources) -> Option<M
 }
 
 /// Returns a material as it draws a node now.
-fn styled(mut material: MaterialId, node: &Node, materials: &mut Materials) -> MaterialId {
+fn styled(mut material: MaterialId, id: NodeId, world: &World, materials: &mut Materials) -> MaterialId {
+    let node = &world.graph[id];
     if node.kind.is_tube() {
         material = materials.for_tubes(material);
     }
     material = materials.flagged(material, node.kind.mesh_flags());
+    material = materials.with_motion(material, world.has_sky() && world.is_mover(id));
     materials.variant(material, node.uniforms(), drawn_opacity(node) * node.kind.opacity())
 }
 
@@ -106,7 +109,7 @@ impl DrawnNode {
 
     fn update(&mut self, id: NodeId, ProviderContext { world, resources, instances, .. }: &mut ProviderContext) {
         let node = &world.graph[id];
-        let material = styled(self.material, node, &mut resources.materials);
+        let material = styled(self.material, id, world, &mut resources.materials);
         let mut submesh = resources.batches[instances[self.instance].batch()].submesh;
         let mesh = node.is_shown().then(|| world.procedural.get(id)).flatten();
         if let Some(mesh) = mesh {
@@ -127,7 +130,7 @@ impl DrawProvider for ProceduralProvider {
         if node.kind.is_procedural()
             && let Some(loaded) = load_material(id, node, resources)
         {
-            let material = styled(loaded, node, &mut resources.materials);
+            let material = styled(loaded, id, world, &mut resources.materials);
             let mesh = world.procedural.get(id).cloned().unwrap_or_else(placeholder);
             let submesh = upload(&mesh.geometry, &node.kind, resources);
             let instance = instances.add(RenderInstance::new(node, resources.batch(Batch { material, submesh })));

@@ -59,6 +59,11 @@ impl DeltaReader {
         delta
     }
 
+    /// Returns the nodes that its deltas have added and not removed.
+    pub fn known_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.known.keys()
+    }
+
     fn replay(&mut self, events: &[NodeEvent], graph: &Graph, delta: &mut SceneDelta) {
         for &event in events {
             match event {

@@ -87,9 +87,8 @@ impl World {
         LightingFeatures::of(self.lighting_nodes().map(|node| &node.kind))
     }
 
-    pub fn beam_air(&self) -> BeamAir {
-        let of_sky = self.sky().map_or(0.0, |sky| sky.conditions.extinction + sky.conditions.fog_extinction);
-        BeamAir::new(of_sky + f64::from(self.fog().extinction()), self.has_sky())
+    pub fn beam_air(&self) -> BeamAir<'_> {
+        BeamAir::new(&self.fog(), self.sky())
     }
 
     /// Returns the fog of the last fog node that is shown, or clear air. Under a sky, its colour is lit by that.

@@ -7,6 +7,7 @@ pub mod change_log;
 pub mod cpu_skinning;
 mod declaration;
 pub mod delta;
+mod dynamic;
 pub mod emission;
 pub mod environment;
 mod geometries;

@@ -1,4 +1,4 @@
-//! A world's reflection probes, and which of its nodes hold still enough to be in their pictures.
+//! A world's reflection probes.
 
 use super::{graph::NodeId, world::World};
 use crate::model::bounds::Aabb;
@@ -52,30 +52,5 @@ impl World {
         let node = &self.graph[id];
         let has_shown_parent = || node.parent.is_none_or(|parent| self.graph[parent].is_shown());
         node.is_shown() || node.kind.waits_for_dusk() && node.visible && node.opacity() > 0.0 && has_shown_parent()
-    }
-
-    /// Returns the nearest [dynamic](World::is_dynamic) one of a node and its ancestors.
-    pub fn dynamic_ancestor(&self, id: NodeId) -> Option<NodeId> {
-        self.graph.lineage(id).find(|&id| self.is_dynamic(id))
-    }
-
-    /// Returns whether a node is animated, deformed, the observer's alone, or out of the place that it was loaded in. That follows from the
-    /// state alone, and not from what has happened.
-    fn is_dynamic(&self, id: NodeId) -> bool {
-        let node = &self.graph[id];
-        let changes_shape = match &node.kind {
-            Kind::Model(model) => {
-                let geometry = self.geometries.get(&model.geometry);
-                geometry.is_some_and(|it| !it.joint_indices.is_empty() || !it.morphs.is_empty())
-            }
-            _ => false,
-        };
-        let is_moved = || {
-            self.graph
-                .baselines
-                .get(&id)
-                .is_some_and(|baseline| node.loaded_at().unwrap_or(&baseline.local) != node.local())
-        };
-        node.is_animated() || node.is_observer_only() || changes_shape || is_moved()
     }
 }

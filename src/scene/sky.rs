@@ -3,8 +3,10 @@
 use super::{graph::NodeId, world::World};
 use crate::model::sky::{
     Sky,
+    interiors::Interiors,
     weather::{Clocks, SkyState},
 };
+use glam::{DAffine3, DVec3};
 use std::borrow::Cow;
 use vizir_formats::scene::Kind;
 
@@ -50,11 +52,24 @@ impl World {
         Clocks { scene: time + self.overtime, running: self.running.as_secs_f64() }
     }
 
+    /// Returns the boxes of the rooms and the indoor reflection probes that are shown.
+    fn interiors(&self) -> Interiors {
+        let nodes = self.graph.of_type("Room").chain(self.graph.of_type("ReflectionProbe")).map(|id| &self.graph[id]);
+        Interiors::new(nodes.filter(|node| node.is_shown()).filter_map(|node| {
+            let size = match &node.kind {
+                Kind::Room(room) => room.size,
+                Kind::ReflectionProbe(probe) if probe.is_indoors => probe.size,
+                _ => return None,
+            };
+            Some(*self.graph.world_of(node) * DAffine3::from_scale(DVec3::from(size) / 2.0))
+        }))
+    }
+
     /// Brings the sky to a time of the scene's clock, and switches the lamps that wait for dusk. The graph must be up to date.
     pub fn pose_sky(&mut self, time: f64) {
         self.posed_sky = self.shown_environment().and_then(|id| {
             let state = self.sky_state(id)?;
-            Some((id, Sky::new(&state, self.sky_clocks(time), self.graph.world(id), self.sky())))
+            Some((id, Sky::new(&state, self.sky_clocks(time), self.graph.world(id), self.interiors(), self.sky())))
         });
         self.graph.set_daylight(self.sky().is_some_and(|sky| !sky.is_dark()));
         self.graph.update();

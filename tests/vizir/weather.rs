@@ -248,6 +248,107 @@ fn the_shelter_map_is_drawn_only_where_it_changes_and_changes_no_picture() {
     assert_similar(&fresh.picture().unwrap(), &pictures[2], 0, 0);
 }
 
+#[test]
+fn a_mover_shelters_itself_and_leaves_no_dry_patch_out_of_doors() {
+    for pipeline in ["forward", "raytrace"] {
+        let fixture = fixture(pipeline);
+        // The left half of the view is under a load, and the right half is a cab's floor under the cab's roof.
+        let cab = [level("grey", "", [3.0, 0.2, 0.0], 3.0), level("pane", "", [3.0, 3.0, 0.0], 3.0)].concat();
+        let nodes = [
+            level("grey", "Ground", [0.0; 3], 50.0),
+            level("pane", "Load", [-3.0, 3.0, 0.0], 3.0),
+            format!(r#"<Group name="Cab">{cab}</Group>"#),
+            r#"<Room name="Hall" ty="5" width="20" height="10" depth="20" visible="false"/>"#.into(),
+        ];
+        fixture.write("sky.scene.xml", SKY);
+        let mut engine = fixture.engine(&nodes.concat());
+        let look = |engine: &mut Engine| {
+            let picture = engine.picture_of(&View::look_at([0.0, 2.0, 0.01], [0.0; 3]), [SIDE; 2]).unwrap();
+            [LEFT, RIGHT].map(|at| green(&picture, at))
+        };
+        // The sky comes when the cab has moved already.
+        reply_to(&mut engine, json!({"cmd": "set", "node": "Cab", "position": [0, 0, 0.1]}));
+        look(&mut engine);
+        reply_to(&mut engine, json!({"cmd": "load", "path": fixture.path("sky.scene.xml"), "name": "Sky"}));
+        let bare = look(&mut engine);
+        weather(&mut engine, json!({"snow_cover": 1}));
+        let compiled = engine.statistics().render_pipelines;
+        let steps = [
+            (json!({"node": "Load", "position": [-3, 3, 0]}), [false, false]),
+            (json!({"node": "Load", "position": [-3, 4, 0]}), [true, false]),
+            (json!({"node": "Cab", "position": [0, 0, -0.1]}), [true, false]),
+            (json!({"node": "Hall", "visible": true}), [false, false]),
+        ];
+        for (mut command, is_white) in steps {
+            command["cmd"] = "set".into();
+            reply_to(&mut engine, command.clone());
+            let seen = look(&mut engine);
+            let whitened = [0, 1].map(|side| seen[side] > 2.0 * bare[side]);
+            assert_eq!(whitened, is_white, "{pipeline}, after {command}: {seen:?}, and bare {bare:?}");
+        }
+        assert_eq!(engine.statistics().render_pipelines, compiled);
+    }
+}
+
+#[test]
+fn haze_and_ground_fog_stay_out_of_interiors_however_those_overlap() {
+    for pipeline in ["forward", "raytrace"] {
+        let fixture = fixture(pipeline);
+        // Of the 40 m to the wall, the boxes hold 0 to 12 and 20 to 30. The yard is in the open.
+        let interiors = r#"<Group name="Interiors">
+            <Room tz="-25" width="10" height="8" depth="10" ry="90"/>
+            <Room width="8" height="8" depth="16"/>
+            <ReflectionProbe tz="-7" width="6" height="6" depth="10"/>
+            <ReflectionProbe name="Yard" tz="-35" width="6" height="6" depth="8" indoors="false"/>
+        </Group>"#;
+        let walls =
+            [40, 18].map(|metres| square("black", &format!(r#"name="At{metres}" tz="-{metres}" sx="9" sy="9""#)));
+        let mut engine = fixture.engine(&[SKY, interiors, &walls.concat()].concat());
+        for fields in [json!({"visibility": 150}), json!({"visibility": 50000, "fog_top": 20, "fog_visibility": 150})] {
+            weather(&mut engine, fields);
+            let [through_interiors, as_far_in_the_open, all_the_way] = [(true, false), (false, true), (false, false)]
+                .map(|(has_interiors, is_near)| {
+                    reply_to(&mut engine, json!({"cmd": "set", "node": "Interiors", "visible": has_interiors}));
+                    reply_to(&mut engine, json!({"cmd": "set", "node": "At18", "visible": is_near}));
+                    green(&engine.picture().unwrap(), MIDDLE)
+                });
+            let seen = format!("{pipeline}: {through_interiors}, {as_far_in_the_open} and {all_the_way}");
+            assert!((through_interiors / as_far_in_the_open - 1.0).abs() < 0.03, "{seen}");
+            assert!(all_the_way > 1.5 * through_interiors, "{seen}");
+        }
+    }
+}
+
+#[test]
+fn interiors_have_no_beams_and_no_wind() {
+    for pipeline in ["forward", "raytrace"] {
+        let fixture = fixture(pipeline);
+        // One lamp is in the hall, and one shines into it from behind the eye's left.
+        let nodes = [
+            SKY.into(),
+            square("black", r#"tz="-14" sx="30" sy="30""#),
+            r#"<Room name="Hall" tz="-5" width="30" height="30" depth="20"/>"#.into(),
+            r#"<Light type="point" tx="4" ty="-4" tz="-7" radius="6" colMult="4"/>"#.into(),
+            r#"<Light type="point" tx="-5" ty="-4" tz="6" radius="14" colMult="9"/>"#.into(),
+            puff(&fixture, "sparks", r#"ty="5""#),
+        ];
+        let mut engine = fixture.engine(&nodes.concat());
+        weather(&mut engine, json!({"time": NIGHT}));
+        step(&mut engine, 5.0);
+        let clear = engine.picture().unwrap();
+        weather(&mut engine, json!({"visibility": 60, "wind": [20, 0, 0]}));
+        step(&mut engine, 2.0);
+        assert_similar(&engine.picture().unwrap(), &clear, 2, 0);
+        reply_to(&mut engine, json!({"cmd": "set", "node": "Hall", "visible": false}));
+        let outdoors = engine.picture().unwrap();
+        assert!(green(&outdoors, [50, 50]) > 0.02 + green(&clear, [50, 50]), "{pipeline}");
+        assert!(
+            green(&outdoors, [32, 16]) < 0.5 * green(&clear, [32, 16]) && green(&outdoors, [45, 16]) > 0.1,
+            "{pipeline}"
+        );
+    }
+}
+
 /// An emitter of one white puff, two metres wide, which is born 10 m ahead.
 fn puff(fixture: &Fixture, material: &str, attributes: &str) -> String {
     let channels = ["size", "colR", "colG", "colB", "colA"]

@@ -16,6 +16,8 @@ pub struct ReflectionProbe {
     pub eye: [f64; 3],
     /// The metres outside the box over which its light fades out.
     pub fade: f64,
+    /// Whether a sky's haze and wind stay out of the box.
+    pub is_indoors: bool,
 }
 
 const EYE: [&str; 3] = ["eyeX", "eyeY", "eyeZ"];
@@ -24,7 +26,7 @@ const DEFAULT_FADE: f64 = 0.5;
 impl ReflectionProbe {
     /// One that looks from the middle of its box.
     pub fn new(size: [f64; 3]) -> Self {
-        Self { size, eye: [0.0; 3], fade: DEFAULT_FADE }
+        Self { size, eye: [0.0; 3], fade: DEFAULT_FADE, is_indoors: true }
     }
 
     pub(super) fn read(element: &Element) -> Result<Self> {
@@ -37,11 +39,13 @@ impl ReflectionProbe {
             }
         }
         probe.fade = element.positive("fade")?.unwrap_or(DEFAULT_FADE);
+        probe.is_indoors = element.keyword("indoors")?.unwrap_or(true);
         Ok(probe)
     }
 
     pub(super) fn write(&self, out: &mut Writer) {
         write_size(out, &self.size);
         out.numbers(EYE, self.eye, [0.0; 3]).numbers(["fade"], [self.fade], [DEFAULT_FADE]);
+        out.keyword("indoors", self.is_indoors, true);
     }
 }

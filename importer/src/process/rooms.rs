@@ -27,7 +27,10 @@ pub fn marker(name: &str, instance: &MeshInstance, mesh: &ProcessedMesh, warning
     let (marker, mismatch) = match name.split_once('_').filter(|_| !mesh.is_deformable())? {
         ("Room", _) => (fit_box(&triangles(mesh), |size| Kind::Room(Room { size })), "a room, and is not a box"),
         ("ReflectionProbe", _) => (
-            fit_box(&triangles(mesh), |size| Kind::ReflectionProbe(ReflectionProbe::new(size).into())),
+            fit_box(&triangles(mesh), |size| {
+                let is_indoors = !name.split('_').any(|word| word == "Outdoors");
+                Kind::ReflectionProbe(ReflectionProbe { is_indoors, ..ReflectionProbe::new(size) }.into())
+            }),
             "a reflection probe, and is not a box",
         ),
         ("Portal", _) => (fit_portal(&triangles(mesh)), "a portal, and is not a flat surface"),
@@ -82,7 +85,7 @@ impl Obb {
     }
 }
 
-fn fit_box(triangles: &[Triangle], kind_of_size: fn([f64; 3]) -> Kind) -> Option<Marker> {
+fn fit_box(triangles: &[Triangle], kind_of_size: impl Fn([f64; 3]) -> Kind) -> Option<Marker> {
     let z = dominant_normal(triangles)?;
     let x = dominant_normal(triangles.iter().filter(|face| vector_area(face).normalize_or(z).dot(z).abs() < 0.5))?;
     let Obb { size, mesh_from_box } = Obb::around(triangles, x, z)?;

@@ -3,6 +3,7 @@
 pub mod atmosphere;
 pub mod cloud_map;
 pub mod ephemeris;
+pub mod interiors;
 pub mod lighting;
 mod prefilter;
 pub mod relighting;
@@ -12,6 +13,7 @@ pub mod weather;
 
 use ephemeris::{Ephemeris, Observer};
 use glam::{DAffine3, DVec3};
+use interiors::Interiors;
 use lighting::SkyLighting;
 use std::sync::{Arc, OnceLock};
 use weather::{Clocks, Conditions, SkyState, WindHistory};
@@ -46,6 +48,8 @@ pub struct Sky {
     pub drift: DVec3,
     /// The world's Y of the ground, on which the fog lies.
     pub ground_height: f64,
+    /// Where its haze and wind do not reach.
+    pub interiors: Interiors,
     wind_history: WindHistory,
     /// See [`Clocks::running`].
     running: f64,
@@ -54,7 +58,13 @@ pub struct Sky {
 
 impl Sky {
     /// `previous` spares work if its light is the same.
-    pub fn new(state: &SkyState, clocks: Clocks, world_from_node: &DAffine3, previous: Option<&Self>) -> Self {
+    pub fn new(
+        state: &SkyState,
+        clocks: Clocks,
+        world_from_node: &DAffine3,
+        interiors: Interiors,
+        previous: Option<&Self>,
+    ) -> Self {
         let conditions = state.conditions(clocks);
         let mut observer = state.observer(clocks);
         // The sun moves in steps of a second, or 0.004°. Between those, the tables and the shadow maps stay valid.
@@ -73,6 +83,7 @@ impl Sky {
             time: clocks.scene,
             drift: state.drift(clocks),
             ground_height,
+            interiors,
             wind_history: state.wind_history.clone(),
             running: clocks.running,
             cached,

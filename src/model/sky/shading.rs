@@ -5,10 +5,12 @@ use super::{
     Sky,
     atmosphere::{DISC_RADIUS, henyey_greenstein},
     cloud_map::{self, PERIOD, pcg},
+    interiors::ViewInteriors,
     lighting::{CLOUD_BASE, CLOUD_EDGE, GROUND_DEPTH, SkyLighting},
 };
 use crate::model::ramps::saturate;
 use glam::{DVec3, Mat3A, Vec2, Vec2Swizzles, Vec3A, Vec3Swizzles};
+use std::ops::Range;
 
 /// The metres over which the ground fog thins out above its top.
 const FOG_SOFTNESS: f32 = 4.0;
@@ -16,6 +18,8 @@ const CLOUD_THICKNESS: f32 = 600.0;
 const CLOUD_STEPS: u32 = 8;
 /// The wind at the clouds, over that at the ground.
 const WIND_ALOFT: f64 = 2.0;
+/// No interior is longer than this, in metres.
+const INDOOR_REACH: f32 = 1000.0;
 const STAR_CELLS: f32 = 48.0;
 
 /// A sky for positions that are taken from an origin.
@@ -29,6 +33,7 @@ pub struct SkyShading {
     pub fog_top: f32,
     pub fog_extinction: f32,
     pub stars_from_world: Mat3A,
+    interiors: ViewInteriors,
 }
 
 /// What the air between two points does to the light from the farther one.
@@ -64,6 +69,7 @@ impl SkyShading {
             fog_top: (ground + sky.conditions.fog_top) as f32,
             fog_extinction: sky.conditions.fog_extinction as f32,
             stars_from_world: sky.ephemeris().site_from_stars.transpose().as_mat3().into(),
+            interiors: ViewInteriors::new(&sky.interiors, origin),
             sky: sky.clone(),
         }
     }
@@ -76,25 +82,44 @@ impl SkyShading {
         saturate(1.0 + (self.fog_top - height) / FOG_SOFTNESS)
     }
 
-    /// Returns the extinction per metre for green, at a height.
-    pub fn extinction_at(&self, height: f32) -> f32 {
-        self.sky.conditions.extinction as f32 + self.fog_extinction * self.fog_density(height)
+    /// Returns the extinction per metre for green. There is none indoors.
+    pub fn extinction_at(&self, position: Vec3A) -> f32 {
+        match self.interiors.contains(position) {
+            true => 0.0,
+            false => self.sky.conditions.extinction as f32 + self.fog_extinction * self.fog_density(position.y),
+        }
     }
 
     fn fog_above(&self, height: f32) -> f32 {
         0.5 * FOG_SOFTNESS * self.fog_density(height).powi(2) + (self.fog_top - height).max(0.0)
     }
 
-    pub fn aerial_perspective(&self, from: Vec3A, direction: Vec3A, distance: f32) -> AerialPerspective {
-        let rise = direction.y * distance;
+    /// Returns the mean extinction of haze and ground fog in the open, from a height over a rise.
+    fn outdoor_haze(&self, height: f32, rise: f32) -> f32 {
         let mean_density = match rise.abs() > 0.05 {
-            true => (self.fog_above(from.y) - self.fog_above(from.y + rise)) / rise,
-            false => self.fog_density(from.y + 0.5 * rise),
+            true => (self.fog_above(height) - self.fog_above(height + rise)) / rise,
+            false => self.fog_density(height + 0.5 * rise),
         };
-        let air = &self.lighting().air;
-        let haze = air.haze + self.fog_extinction * mean_density;
-        let transmittance = (-(air.clear + haze) * distance).exp();
+        self.lighting().air.haze + self.fog_extinction * mean_density
+    }
+
+    /// Returns the optical depth that interiors take from a ray.
+    fn indoor_depth(&self, from: Vec3A, direction: Vec3A, distance: f32) -> f32 {
+        let depth = |Range { start, end }| {
+            self.outdoor_haze(from.y + direction.y * start, direction.y * (end - start)) * (end - start)
+        };
+        self.interiors.spans(from, direction, distance).map(depth).sum()
+    }
+
+    fn perspective_through(&self, haze: f32, direction: Vec3A, distance: f32) -> AerialPerspective {
+        let transmittance = (-(self.lighting().air.clear + haze) * distance).exp();
         AerialPerspective { transmittance, airlight: self.lighting().airlight(direction, haze) }
+    }
+
+    pub fn aerial_perspective(&self, from: Vec3A, direction: Vec3A, distance: f32) -> AerialPerspective {
+        let kept_out = self.indoor_depth(from, direction, distance) / distance.max(1e-6);
+        let haze = (self.outdoor_haze(from.y, direction.y * distance) - kept_out).max(0.0);
+        self.perspective_through(haze, direction, distance)
     }
 
     fn cloud_uv(&self, position: Vec3A) -> Vec2 {
@@ -159,28 +184,30 @@ impl SkyShading {
         Cloud { radiance: lighting.distant_cloud(radiance, direction, start), opacity }
     }
 
-    fn through_air(&self, from: Vec3A, direction: Vec3A, sky: impl FnOnce() -> Vec3A) -> Vec3A {
+    fn through_air(&self, from: Vec3A, direction: Vec3A, indoor_depth: f32, sky: impl FnOnce() -> Vec3A) -> Vec3A {
         let lighting = self.lighting();
         if direction.y <= 0.0 {
             let distance = GROUND_DEPTH / (-direction.y).max(1e-4);
-            return self.aerial_perspective(from, direction, distance).veil(lighting.ground);
+            let haze = self.outdoor_haze(from.y, direction.y * distance) - indoor_depth / distance;
+            return self.perspective_through(haze.max(0.0), direction, distance).veil(lighting.ground);
         }
         let haze = lighting.air.haze + self.fog_extinction * self.fog_density(from.y);
-        let transmittance = lighting.sky_transmittance(direction.y, self.fog_extinction * self.fog_above(from.y));
+        let fog_depth = self.fog_extinction * self.fog_above(from.y) - indoor_depth * direction.y;
+        let transmittance = lighting.sky_transmittance(direction.y, fog_depth).min(Vec3A::ONE);
         AerialPerspective { transmittance, airlight: lighting.airlight(direction, haze) }.veil(sky())
     }
 
     /// Returns the radiance that lights the scene from a direction: the sky with plain clouds, and no sun, moon or stars.
     pub fn light(&self, direction: Vec3A) -> Vec3A {
         let sky = || self.lighting().plain_sky(direction, self.cloud_opacity(Vec3A::ZERO, direction));
-        self.through_air(Vec3A::ZERO, direction, sky)
+        self.through_air(Vec3A::ZERO, direction, 0.0, sky)
     }
 
     /// Returns what a camera sees. `pixel` is the angle that a pixel spans. With none, the sun, the moon and the stars are left
     /// out, as for a mirror that has the key light's highlight.
     pub fn dome(&self, from: Vec3A, direction: Vec3A, pixel: Option<f32>) -> Vec3A {
         let lighting = self.lighting();
-        self.through_air(from, direction, || {
+        self.through_air(from, direction, self.indoor_depth(from, direction, INDOOR_REACH), || {
             let cloud = self.march_clouds(from, direction, pixel.unwrap_or(0.0));
             let bodies = pixel.map_or(Vec3A::ZERO, |pixel| self.celestial_bodies(direction, pixel));
             let clear = lighting.lookup(&lighting.clear_sky, direction) + bodies * (1.0 - cloud.opacity).powi(3);

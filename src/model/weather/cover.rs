@@ -2,7 +2,7 @@
 //! "Water drop 3: Physically based wet surfaces", 2013).
 
 use super::shelter::fall_direction;
-use crate::model::{brdf::Brdf, pbr::PbrMaterial, ramps::smoothstep, sky::Sky};
+use crate::model::{brdf::Brdf, pbr::PbrMaterial, ramps::smoothstep, sky::{Sky, interiors::ViewInteriors}};
 use glam::{DVec2, DVec3, FloatExt, Mat2, UVec2, Vec2, Vec2Swizzles, Vec3, Vec3A, Vec3Swizzles};
 
 /// The patterns repeat after so many metres, and the ripples after so many seconds.
@@ -16,9 +16,10 @@ const WATER_F0: f32 = 0.02;
 const DARKENING: f32 = 0.55;
 
 /// What lies on the surfaces of a scene, for positions that are taken from an origin.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Weathering {
     pub fall: Vec3A,
+    pub interiors: ViewInteriors,
     /// Where the origin lies in the patterns.
     pub pattern_origin: Vec2,
     /// Counts the lives of ripples.
@@ -54,6 +55,7 @@ impl Weathering {
     pub fn new(sky: &Sky, origin: DVec3) -> Self {
         Self {
             fall: fall_direction(sky).as_vec3a(),
+            interiors: ViewInteriors::new(&sky.interiors, origin),
             pattern_origin: origin.xz().rem_euclid(DVec2::splat(PATTERN_PERIOD)).as_vec2(),
             ripple_cycles: (1.5 * sky.time).rem_euclid(RIPPLE_PERIOD) as f32,
             rain: sky.conditions.rain as f32,

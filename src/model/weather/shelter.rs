@@ -1,6 +1,9 @@
 //! Shelter from rain and snow. A point has it if anything lies between it and the sky, against the direction of fall.
 //!
 //! The rasteriser finds it in nested depth maps around the eye, which `shaders/include/shelter.wgsl` reads.
+//!
+//! Water and snow have no memory, and yet must not vanish under a load that passes over them. So out of doors, what
+//! [moves](crate::scene::world::World::is_mover) shelters only the air and other movers, such as a cab's own floor.
 
 use crate::model::{camera::Camera, sky::Sky};
 use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
@@ -19,6 +22,25 @@ const STEP: f64 = 0.125;
 /// How far the maps reach along the direction of fall, in metres, and the steps in which they follow the eye that way.
 pub const DEPTH: f64 = 8192.0;
 const DEPTH_STEP: f64 = 1024.0;
+
+/// A floor lies on the face of its interior's box, and so is judged this many metres above itself.
+pub const INDOOR_LIFT: f32 = 0.25;
+
+/// What counts as shelter. The values are the layers of the depth maps.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ShelterLayer {
+    Whole = 0,
+    /// All but the movers.
+    Static = 1,
+}
+
+impl ShelterLayer {
+    pub const ALL: [Self; 2] = [Self::Whole, Self::Static];
+
+    pub fn has(self, is_mover: bool) -> bool {
+        self == Self::Whole || !is_mover
+    }
+}
 
 /// Returns the unit vector along which shelter is looked for. It is rain's for snow too, which would else lie only on walls
 /// in a breeze.

@@ -157,6 +157,7 @@ impl MeshProvider {
             material = materials.with_further_joints(material);
         }
         material = materials.flagged(material, mesh.flags);
+        material = materials.with_motion(material, context.world.has_sky() && context.world.is_mover(id));
         Some(Appearance {
             material: materials.variant(material, node.uniforms(), drawn_opacity(node)),
             light_map_texel,

@@ -123,7 +123,7 @@ impl Environment {
     /// Returns the extinction per metre at a point.
     pub fn extinction_at(&self, position: Vec3A) -> f32 {
         let of_fog = if position.length() < self.fog.start { 0.0 } else { self.fog.extinction() };
-        of_fog + self.sky.as_ref().map_or(0.0, |sky| sky.extinction_at(position.y))
+        of_fog + self.sky.as_ref().map_or(0.0, |sky| sky.extinction_at(position))
     }
 
     /// Returns the distance from which the air lets next to nothing of a beam through.

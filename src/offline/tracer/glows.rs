@@ -48,7 +48,7 @@ impl<'a> Glows<'a> {
         let air = world.beam_air();
         let unit = world.adapted(world.light_unit());
         let lamp = |LightNode { node, light, .. }: LightNode| {
-            let strength = Some(air.strength_of(light.desc)).filter(|&strength| strength > 0.0 && node.is_shown())?;
+            let strength = Some(air.strength_of(&light)).filter(|&strength| strength > 0.0 && node.is_shown())?;
             let own = light.in_unit(unit).punctual(film.camera.position)?;
             let casts_shadows = has_shadows && light.desc.shadow_maps > 0;
             Some(BeamLamp { light: PunctualLight { color: own.color * strength, ..own }, casts_shadows })

@@ -55,6 +55,8 @@ pub struct Instance {
     /// The mesh's light map, if it has one and stands where that was baked.
     pub light_map: Option<LightMap>,
     pub flags: MeshFlags,
+    /// Whether it is a mesh that [moves](World::is_mover) under a sky.
+    pub is_mover: bool,
 }
 
 pub struct Instances {
@@ -151,6 +153,7 @@ fn meshes(
             tint: Vec4::ONE.with_w(opacity),
             light_map: world.bakes.light_map(id).filter(|light_map| light_map.is_valid(graph, id)).cloned(),
             flags: node.kind.mesh_flags(),
+            is_mover: world.has_sky() && world.is_mover(id),
         }));
     }
     instances
@@ -199,6 +202,7 @@ fn precipitation_quads(sky: &Sky, camera: &Camera, height: u32) -> impl Iterator
             tint: Vec4::ONE.with_w(opacity),
             light_map: None,
             flags: MeshFlags::default(),
+            is_mover: false,
         })
     })
 }
@@ -216,6 +220,7 @@ fn label_quads(world: &World, nodes: &TracedNodes, camera: &Camera, binder: &mut
             tint: Vec4::ONE.with_w(node.opacity()),
             light_map: None,
             flags: node.kind.mesh_flags(),
+            is_mover: false,
         })
     };
     shown_in_order(&nodes.labels, &world.graph).into_iter().filter_map(instance).collect()
@@ -241,7 +246,9 @@ fn particle_quads(
     let moves = clips.moves(graph, id);
     let world_at = |then| if moves { clips.world_at(graph, id, then - now + time) } else { *graph.world_of(node) };
     let wind = match &material.shading {
-        Shading::Particle(material) => world.sky().map(|sky| Wind { sky, default_factor: material.wind_factor() }),
+        Shading::Particle(material) => {
+            world.sky().map(|sky| Wind::new(sky, graph.world_of(node).translation, material.wind_factor()))
+        }
         _ => None,
     };
     let alive = particles::alive(emitter, &traced.effect, intervals.unwrap_or(&declared), now, wind, world_at);
@@ -253,6 +260,7 @@ fn particle_quads(
             tint: DVec4::from(particle.color).as_vec4() * Vec4::ONE.with_w(node.opacity()),
             light_map: None,
             flags: MeshFlags::default(),
+            is_mover: false,
         })
     };
     alive.take(emitter.max_count as usize).filter_map(billboard).collect()

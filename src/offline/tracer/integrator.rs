@@ -110,7 +110,7 @@ impl Integrator<'_> {
 
     fn shade_ground(&self, vertex: &PathVertex, hit: GroundHit, buffers: &mut RayBuffers) -> Contribution {
         let mut surface = SurfaceInteraction::on_ground(vertex.path.ray.at(vertex.t), hit, Brdf::lambertian);
-        self.put_cover(vertex, &mut surface, buffers);
+        self.put_cover(vertex, &mut surface, false, buffers);
         Contribution {
             radiance: self.local_radiance(vertex, &surface, None, buffers),
             opacity: surface.blending.coverage,
@@ -174,7 +174,7 @@ impl Integrator<'_> {
             // The far side of a solid piece of glass bends rays, and has no colour of its own.
             surface.blending = Blending::of_opacity(0.0);
         }
-        self.put_cover(vertex, &mut surface, buffers);
+        self.put_cover(vertex, &mut surface, instance.is_mover, buffers);
         let light_map = instance.light_map.as_ref().map(|light_map| LightMapSample::new(light_map, hit));
         let radiance = self.local_radiance(vertex, &surface, light_map, buffers)
             + self.specular_radiance(vertex, &surface, material, hit.is_front, buffers);
@@ -185,9 +185,15 @@ impl Integrator<'_> {
     }
 
     /// Puts water or snow on a surface, if any lies there. The water mirrors the sky alone, as on the GPU.
-    fn put_cover(&self, vertex: &PathVertex, surface: &mut SurfaceInteraction, buffers: &mut RayBuffers) {
+    fn put_cover(
+        &self,
+        vertex: &PathVertex,
+        surface: &mut SurfaceInteraction,
+        is_mover: bool,
+        buffers: &mut RayBuffers,
+    ) {
         let ray = &vertex.path.ray;
-        let Some(cover) = weather::cover_on(self.geometry, surface, ray, vertex.t, buffers) else { return };
+        let Some(cover) = weather::cover_on(self.geometry, surface, is_mover, ray, vertex.t, buffers) else { return };
         surface.normal = cover.normal;
         cover.apply_to_blinn_phong(&mut surface.brdf);
         if let Some(sky) = &self.environment.map {

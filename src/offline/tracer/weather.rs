@@ -13,21 +13,28 @@ use crate::model::{
     weather::{
         cover::{Cover, ExposedPoint, Weathering},
         phase::Phase,
-        shelter::fall_direction,
+        shelter::{INDOOR_LIFT, ShelterLayer, fall_direction},
     },
 };
 use glam::Vec3A;
 use rayon::prelude::*;
 
 /// Returns whether anything keeps the fall from a point. Glass does, and the holes of a cut-out do not.
-fn is_sheltered(geometry: &SceneGeometry, point: Vec3A, fall: Vec3A, buffers: &mut RayBuffers) -> bool {
+fn is_sheltered(
+    geometry: &SceneGeometry,
+    layer: ShelterLayer,
+    point: Vec3A,
+    fall: Vec3A,
+    buffers: &mut RayBuffers,
+) -> bool {
     let ray = &RayCone::thin(point, -fall, f32::INFINITY);
     let occluders = geometry.occluders(ray, buffers, |instance, material, hit| {
         let has_holes = material.alpha_cutoff.is_some() || material.is_cutout;
         let is_hole =
             has_holes && Occluder::by_opacity(instance, material, hit, ray).transmittance.min_element() > 0.95;
         let is_there = instance.flags.casts_shadows || instance.flags.seen_by_cameras && !material.is_unlit;
-        (is_there && !is_hole).then_some(Occluder { transmittance: Vec3A::ZERO, absorption_behind: None })
+        (is_there && !is_hole && layer.has(instance.is_mover))
+            .then_some(Occluder { transmittance: Vec3A::ZERO, absorption_behind: None })
     });
     occluders.is_none_or(|occluders| !occluders.is_empty())
 }
@@ -36,6 +43,7 @@ fn is_sheltered(geometry: &SceneGeometry, point: Vec3A, fall: Vec3A, buffers: &m
 pub fn cover_on<B>(
     geometry: &SceneGeometry,
     surface: &SurfaceInteraction<B>,
+    is_mover: bool,
     ray: &RayCone,
     t: f32,
     buffers: &mut RayBuffers,
@@ -43,9 +51,11 @@ pub fn cover_on<B>(
     let weathering: &Weathering = geometry.weathering.as_ref()?;
     let &SurfaceInteraction { position, normal, smooth_normal, geometric_normal, blending, .. } = surface;
     let start = surface.ray_origin(geometric_normal) + surface.terminator_offset;
+    let is_indoors = || weathering.interiors.contains(position + INDOOR_LIFT * smooth_normal);
+    let layer = if is_mover || is_indoors() { ShelterLayer::Whole } else { ShelterLayer::Static };
     if normal == Vec3A::ZERO
         || blending.transmittance.max_element() > 0.05
-        || is_sheltered(geometry, start, weathering.fall, buffers)
+        || is_sheltered(geometry, layer, start, weathering.fall, buffers)
     {
         return None;
     }
@@ -63,7 +73,7 @@ pub fn light_particles(geometry: &mut SceneGeometry, sky: &Sky, lights: &SceneLi
         let (phase, ambient) = match material.lighting {
             ParticleLighting::Unlit => return None,
             ParticleLighting::Smoke => (Phase::DIFFUSE, None),
-            ParticleLighting::Falling(_) if is_sheltered(scene, centre, fall, buffers) => {
+            ParticleLighting::Falling(_) if is_sheltered(scene, ShelterLayer::Whole, centre, fall, buffers) => {
                 return Some(glam::Vec4::ZERO);
             }
             ParticleLighting::Falling(phase) => (phase, Some(sky.lighting().ambient)),

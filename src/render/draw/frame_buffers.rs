@@ -120,7 +120,7 @@ impl ShadowMapViews {
             layers: placeholder(2, DEPTH_FORMAT, TextureViewDimension::D2Array),
             tints: placeholder(2, AttachmentFormat::SHADOW_TINT.color, TextureViewDimension::D2Array),
             light_loop: placeholder(1, DEPTH_FORMAT, TextureViewDimension::D2),
-            shelter: placeholder(1, DEPTH_FORMAT, TextureViewDimension::D2),
+            shelter: placeholder(2, DEPTH_FORMAT, TextureViewDimension::D2Array),
         }
     }
 }

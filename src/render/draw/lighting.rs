@@ -113,7 +113,7 @@ pub struct LightPacker<'a> {
     pub head_rotation: DQuat,
     /// What shaders see as 0, 0, 0.
     pub origin: DVec3,
-    pub air: BeamAir,
+    pub air: BeamAir<'a>,
 }
 
 impl LightPacker<'_> {
@@ -171,7 +171,7 @@ impl LightPacker<'_> {
             shadows: shadow_layers.len() as u32,
             fade_start: punctual.fade_start,
             reach: punctual.influence_radius,
-            beam: self.air.strength_of(light.desc),
+            beam: self.air.strength_of(light),
             padding: 0.0,
         })
     }

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     model::material::{Material, MaterialValues, UniformsByMaterial},
+    model::weather::shelter::ShelterLayer,
     render::{
         device::{bindings, gpu::Gpu, states::SamplerKey, target::AttachmentFormat},
         resources::{
@@ -63,8 +64,9 @@ pub struct PassState {
     /// Bind group 2 has the [target's depth](scene_depth_layout).
     pub reads_depth: bool,
     pub draws_casters: bool,
-    /// What casts no shadow is drawn too, as a skylight must be, unless it is unlit, as a marker or a backdrop is.
-    pub draws_shelter: bool,
+    /// For a layer of the shelter map, what casts no shadow is drawn too, as a skylight must be, unless it is unlit, as a
+    /// marker or a backdrop is.
+    pub shelter: Option<ShelterLayer>,
     /// Surfaces may be wet or white, so contexts that have `Weathering` draw with their second programs.
     pub is_weathered: bool,
 }
@@ -88,6 +90,9 @@ pub fn scene_depth_layout(gpu: &Gpu, samples: u32) -> wgpu::BindGroupLayout {
     bindings::layout(gpu, "scene depth", wgpu::ShaderStages::VERTEX_FRAGMENT, &types)
 }
 
+/// The uniform by which `weathering.wgsl` knows a mover.
+const IS_MOVER: &str = "isMover";
+
 pub struct BoundMaterial {
     pub program: Arc<Program>,
     pub layout: wgpu::PipelineLayout,
@@ -109,7 +114,10 @@ pub fn bind(
 ) -> Result<Option<BoundMaterial>> {
     let flags = resources.materials[id].mesh_flags;
     let takes_part = if state.draws_casters { flags.casts_shadows } else { flags.seen_by_cameras };
-    let takes_part = takes_part || state.draws_shelter && flags.seen_by_cameras && !is_unlit(&resources.materials[id]);
+    let takes_part = state.shelter.map_or(takes_part, |layer| {
+        let material = &resources.materials[id];
+        layer.has(material.is_mover) && (takes_part || flags.seen_by_cameras && !is_unlit(material))
+    });
     if !takes_part || resources.materials[id].context(&state.context, &state.class_filter).is_none() {
         return Ok(None);
     }
@@ -247,7 +255,10 @@ impl<'a> Binder<'a> {
             is_daylight: resources.materials.is_daylight(),
             ..self.values()
         };
-        let declared = self.effect.uniforms.iter().map(|it| values.uniform(&it.name).unwrap_or(it.default));
+        let declared = self.effect.uniforms.iter().map(|it| match it.name == IS_MOVER {
+            true => [self.material.is_mover.into(); 4],
+            false => values.uniform(&it.name).unwrap_or(it.default),
+        });
         let mapping_of = |&index: &usize| {
             let name = &self.effect.samplers[index].name;
             let linked = values.sampler(name).and_then(|sampler| sampler.uv_mapping);

@@ -63,6 +63,8 @@ pub struct SceneWork {
 pub struct GpuScene {
     node_types: Vec<NodeType>,
     deltas: DeltaReader,
+    /// Whether the world had a sky at the last sync.
+    has_sky: Option<bool>,
     pub draw_order: DrawOrder,
     /// Empty until [`GpuScene::log_changes`].
     pub changes: InstanceChanges,
@@ -91,6 +93,7 @@ impl GpuScene {
         Self {
             node_types: providers.into_iter().map(node_type).collect(),
             deltas: DeltaReader::default(),
+            has_sky: None,
             draw_order: DrawOrder::default(),
             changes: InstanceChanges::default(),
             picture: 0,
@@ -106,7 +109,11 @@ impl GpuScene {
 
     /// Applies the world's changes since the last call, and loads what new nodes need.
     pub fn sync(&mut self, world: &World, resources: &mut Resources) {
-        let delta = self.deltas.read(&world.graph);
+        let mut delta = self.deltas.read(&world.graph);
+        // Movers are told from the rest only under a sky.
+        if self.has_sky.replace(world.has_sky()) == Some(false) && world.has_sky() {
+            delta.moved = self.deltas.known_nodes().collect();
+        }
         resources.sync(world);
         self.lights.sync(world, &delta);
         self.baked_light.sync(world, &delta, &mut resources.loader);

@@ -51,17 +51,22 @@ impl RigidInstances {
         }
         let ProviderContext { world, resources, instances, .. } = context;
         let graph = &world.graph;
+        let has_sky = world.has_sky();
         for ids in moved.chunks(BATCH) {
-            let own = || ids.iter().filter_map(|&id| Some((self.index(id)?, &graph[id])));
-            prefetch(own().map(|(index, node)| (instances[index].sample(), node.is_shown())));
-            prefetch(own().map(|(_, node)| graph.sample_world(node)));
-            for (index, node) in own() {
+            let own = || ids.iter().filter_map(|&id| Some((id, self.index(id)?, &graph[id])));
+            prefetch(own().map(|(_, index, node)| (instances[index].sample(), node.is_shown())));
+            prefetch(own().map(|(_, _, node)| graph.sample_world(node)));
+            for (id, index, node) in own() {
                 let batch = resources.batches[instances[index].batch()];
+                let mut material = batch.material;
                 if graph.has_fades() {
-                    let material = resources.materials.faded(batch.material, drawn_opacity(node));
-                    if material != batch.material {
-                        instances.set_batch(index, resources.batch(Batch { material, ..batch }));
-                    }
+                    material = resources.materials.faded(material, drawn_opacity(node));
+                }
+                if has_sky {
+                    material = resources.materials.with_motion(material, world.is_mover(id));
+                }
+                if material != batch.material {
+                    instances.set_batch(index, resources.batch(Batch { material, ..batch }));
                 }
                 let instance = instances.edit(index);
                 let world_from_mesh = graph.world_of(node);

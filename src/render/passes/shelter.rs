@@ -13,7 +13,7 @@ use crate::{
         sky::Sky,
         weather::{
             cover::Weathering,
-            shelter::{DEPTH, LEVELS, Shelter},
+            shelter::{DEPTH, LEVELS, Shelter, ShelterLayer},
         },
     },
     render::{
@@ -53,8 +53,11 @@ const SIDE: u32 = 2048;
 #[derive(Clone)]
 pub struct ShelterMap {
     pub texture: wgpu::Texture,
-    levels: Arc<Mutex<[Option<DrawnLevel>; LEVELS]>>,
+    levels: Arc<Mutex<[Levels; 2]>>,
 }
+
+/// What one layer holds.
+type Levels = [Option<DrawnLevel>; LEVELS];
 
 #[derive(Clone)]
 struct DrawnLevel {
@@ -68,7 +71,8 @@ struct DrawnLevel {
 impl ShelterMap {
     pub fn new(gpu: &Gpu, max_side: u32) -> Result<Self> {
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
-        let descriptor = texture_2d("shelter map", [SIDE.min(max_side); 2], DEPTH_FORMAT, usage);
+        let mut descriptor = texture_2d("shelter map", [SIDE.min(max_side); 2], DEPTH_FORMAT, usage);
+        descriptor.size.depth_or_array_layers = ShelterLayer::ALL.len() as u32;
         let texture = gpu.checked(|| gpu.device.create_texture(&descriptor)).map_err(|cause| {
             Error::new(format!("cannot make the shelter map: {cause}")).with_kind(ErrorKind::Unsupported)
         })?;
@@ -77,10 +81,10 @@ impl ShelterMap {
 
     /// Has it drawn anew, after a frame that the device may not have drawn.
     pub fn forget(&self) {
-        self.levels().fill(None);
+        *self.levels() = Default::default();
     }
 
-    fn levels(&self) -> MutexGuard<'_, [Option<DrawnLevel>; LEVELS]> {
+    fn levels(&self) -> MutexGuard<'_, [Levels; 2]> {
         self.levels.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -114,9 +118,11 @@ pub fn uniforms(sky: &Sky, shelter: &Shelter, origin: DVec3, lod: &LodSelector) 
     }
 }
 
+/// Draws one layer.
 pub struct ShelterPass {
     label: Arc<str>,
     map: ShelterMap,
+    layer: ShelterLayer,
     target: TargetId,
     /// One for surfaces that shelter as a whole, and two for cut-outs: what casts their shadow, and their panes.
     techniques: [Technique; 3],
@@ -124,17 +130,17 @@ pub struct ShelterPass {
 
 impl ShelterPass {
     /// `state` is that of the pipeline before its first command.
-    pub fn new(map: ShelterMap, target: TargetId, state: &PassState) -> Self {
+    pub fn new(map: ShelterMap, layer: ShelterLayer, target: TargetId, state: &PassState) -> Self {
         let technique = |context: &str, class_filter| {
             let state = state.clone().for_shadow_map();
-            Technique::new(PassState { context: context.into(), class_filter, draws_shelter: true, ..state })
+            Technique::new(PassState { context: context.into(), class_filter, shelter: Some(layer), ..state })
         };
         let techniques = [
             technique("SHADOWMAP", format!("~{CUTOUT_CLASS}")),
             technique("SHADOWMAP_CUTOUT", CUTOUT_CLASS.into()),
             technique("SHELTER", CUTOUT_CLASS.into()),
         ];
-        Self { label: "Shelter".into(), map, target, techniques }
+        Self { label: "Shelter".into(), map, layer, target, techniques }
     }
 
     /// Returns whether a material is drawn, which may have been freed. One that computes its own depth is not: terrain has no
@@ -176,7 +182,9 @@ impl ShelterPass {
         let side = view.targets[self.target].size[0] / 2;
         let corner = quarter(index) * side;
         let whole = Tile { x: corner.x, y: corner.y, side };
-        let held = self.map.levels()[index].clone().filter(|held| held.camera == camera && !view.is_warmup);
+        let held = self.map.levels()[self.layer as usize][index]
+            .clone()
+            .filter(|held| held.camera == camera && !view.is_warmup);
         let (mut materials, stale) = match held.and_then(|held| Some((self.changed_bounds(context, &held)?, held))) {
             Some((changed, held)) => (held.materials, texels_under(&changed, &camera, side)),
             None => (BTreeMap::new(), Some(Tile { x: 0, y: 0, side })),
@@ -251,7 +259,7 @@ impl Pass for ShelterPass {
         } else {
             return;
         }
-        context.plan.add(DrawnLevels { map: self.map.clone(), levels });
+        context.plan.add(DrawnLevels { map: self.map.clone(), layer: self.layer, levels });
     }
 
     fn techniques(&mut self) -> &mut [Technique] {
@@ -262,7 +270,8 @@ impl Pass for ShelterPass {
 /// Notes what the map holds once its drawing is recorded, since a plan may be dropped.
 struct DrawnLevels {
     map: ShelterMap,
-    levels: [Option<DrawnLevel>; LEVELS],
+    layer: ShelterLayer,
+    levels: Levels,
 }
 
 impl Encode for DrawnLevels {
@@ -271,6 +280,6 @@ impl Encode for DrawnLevels {
     }
 
     fn encode(&self, _: &mut PassEncoder) {
-        self.map.levels().clone_from(&self.levels);
+        self.map.levels()[self.layer as usize].clone_from(&self.levels);
     }
 }

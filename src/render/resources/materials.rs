@@ -56,6 +56,8 @@ enum Origin {
     Tubes(MaterialId),
     /// A copy for the nodes of a scope.
     Scoped(MaterialId, Arc<[Serial]>),
+    /// A copy for what moves under a sky. Only a variant is made of it.
+    Mover(MaterialId),
     /// A copy with the bits of one mesh's overrides and opacity.
     Variant { base: MaterialId, overrides: MeshUniformsKey, opacity: u32 },
 }
@@ -81,6 +83,8 @@ pub struct RenderMaterial {
     pub has_further_joints: bool,
     /// Present if it widens its meshes as tubes.
     pub tubes: Option<TubeOpacity>,
+    /// Whether its meshes [move](crate::model::weather::shelter) under a sky.
+    pub is_mover: bool,
     /// Below 1 while it fades.
     pub opacity: f32,
     pub signature: Signature,
@@ -106,6 +110,7 @@ impl RenderMaterial {
             | Origin::FurtherJoints(parent)
             | Origin::Tubes(parent)
             | Origin::Scoped(parent, _)
+            | Origin::Mover(parent)
             | Origin::Variant { base: parent, .. } => Some(parent),
         }
     }
@@ -223,6 +228,7 @@ impl Materials {
             mesh_flags: MeshFlags::default(),
             has_further_joints: false,
             tubes: None,
+            is_mover: false,
             opacity: 1.0,
             signature,
             revision: 0,
@@ -332,7 +338,7 @@ impl Materials {
     /// Returns the material, or the one that it is a variant of, with a mesh's overrides and opacity. One that cannot
     /// fade stays opaque.
     pub fn variant(&mut self, id: MaterialId, overrides: MeshUniforms, opacity: f32) -> MaterialId {
-        let base = self[id].parent().filter(|_| self[id].is_variant()).unwrap_or(id);
+        let base = self.base_of_variant(id);
         let opacity = if opacity < 1.0 && self[base].can_fade() { opacity } else { 1.0 };
         if overrides.is_empty() && opacity == 1.0 {
             return base;
@@ -345,6 +351,23 @@ impl Materials {
                 variant.is_reclassed = true;
             }
         })
+    }
+
+    fn base_of_variant(&self, id: MaterialId) -> MaterialId {
+        self[id].parent().filter(|_| self[id].is_variant()).unwrap_or(id)
+    }
+
+    /// Returns the material as it draws a mesh that moves under a sky, or one that does not. Its overrides and opacity stay.
+    pub fn with_motion(&mut self, id: MaterialId, is_mover: bool) -> MaterialId {
+        if self[id].is_mover == is_mover {
+            return id;
+        }
+        let base = self.base_of_variant(id);
+        let other = match self[base].origin {
+            Some(Origin::Mover(at_rest)) => at_rest,
+            _ => self.copy(base, Origin::Mover(base), |copy| copy.is_mover = true),
+        };
+        self.variant(other, self[id].mesh_overrides.clone(), self[id].opacity)
     }
 
     /// Returns the material with another opacity. Its overrides stay.

@@ -80,7 +80,8 @@ pub struct FrameUniforms {
     padding: u32,
     pub weather: GpuWeather,
     pub relighting: GpuRelighting,
-    unused: [[u32; 4]; 5],
+    pub interior_rows: [u32; 2],
+    unused: [[u32; 2]; 9],
 }
 
 /// The WGSL `FrameWeather`.
@@ -338,7 +339,7 @@ fn frame_layout(gpu: &Gpu, most_bindings: usize) -> FrameLayout {
         sky_tables: (color(TextureViewDimension::D2Array), ShaderStages::VERTEX_FRAGMENT),
         cloud_map: (color(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
         sky_table_sampler: (BindingType::Sampler(SamplerBindingType::Filtering), ShaderStages::VERTEX_FRAGMENT),
-        shelter_map: (depth(TextureViewDimension::D2), ShaderStages::VERTEX_FRAGMENT),
+        shelter_map: (depth(TextureViewDimension::D2Array), ShaderStages::VERTEX_FRAGMENT),
     };
     let entries: Vec<_> = (0..)
         .zip(types.into_array())

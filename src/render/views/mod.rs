@@ -1,6 +1,7 @@
 //! The views of a scene: the picture, the textures that cameras render to, and the reflections in either. Each has a
 //! viewport of its own, and all draw from one GPU scene.
 
+mod atmosphere;
 mod lights;
 mod passes;
 pub mod pipeline_file;

@@ -3,6 +3,7 @@
 use super::pipeline_file;
 use crate::{
     model::material::{Material, UniformsByMaterial},
+    model::weather::shelter::ShelterLayer,
     render::{
         draw::{
             conventions::DrawConventions,
@@ -62,8 +63,8 @@ pub struct ShadowTargets {
     /// What `DrawShadows` draws.
     pub atlas: Option<AtlasTargets>,
     pub light_loop: Option<TargetId>,
-    /// Present under a sky.
-    pub shelter: Option<(ShelterMap, TargetId)>,
+    /// Present under a sky, with a target for each layer.
+    pub shelter: Option<(ShelterMap, [TargetId; 2])>,
 }
 
 /// What a viewport's passes are made for.
@@ -94,10 +95,12 @@ pub fn build(pipeline: &Pipeline, inputs: PassInputs, resources: &mut Resources)
         shadow_pass_index: None,
         passes: Vec::new(),
     };
-    if let Some((map, target)) = &inputs.shadow_targets.shelter {
-        let pass =
-            Box::new(ShelterPass::new(map.clone(), *target, &builder.pass_state(&SourceLocation::default(), "", "")));
-        builder.passes.push(PipelinePass { pass, walls: WallRelation::Unrelated });
+    if let Some((map, targets)) = &inputs.shadow_targets.shelter {
+        let state = builder.pass_state(&SourceLocation::default(), "", "");
+        for layer in ShelterLayer::ALL {
+            let pass = Box::new(ShelterPass::new(map.clone(), layer, targets[layer as usize], &state));
+            builder.passes.push(PipelinePass { pass, walls: WallRelation::Unrelated });
+        }
     }
     for stage in pipeline_file::enabled_stages(pipeline) {
         let link = stage.link.as_ref().and_then(|name| builder.resources.material(name, &stage.place));
@@ -301,7 +304,7 @@ impl PassBuilder<'_> {
             uses_oit: false,
             reads_depth: false,
             draws_casters: false,
-            draws_shelter: false,
+            shelter: None,
             is_weathered: false,
         }
     }

@@ -1,13 +1,14 @@
 //! A viewport: one pipeline at one size, which draws a view into a picture of its own.
 
 use super::{
+    atmosphere::ViewAtmosphere,
     lights,
     passes::{self, PassInputs, PipelinePass, ShadowTargets, WallRelation},
     pipeline_file,
 };
 use crate::{
     animation::clips::SceneClips,
-    model::{bounds::Aabb, camera::Camera, exposure::LightUnit, fog::Fog, weather::shelter::Shelter},
+    model::{bounds::Aabb, camera::Camera, weather::shelter::ShelterLayer},
     render::{
         cull::{compute::ComputeCuller, culler::Culler, lod::LodSelector, rooms::OccluderTable},
         device::{counters::Counters, gpu::Gpu, target::RenderTarget, timing::TimedEncoder},
@@ -17,25 +18,23 @@ use crate::{
             conventions::DrawConventions,
             encoder::{PassEncoder, RecordedWork},
             frame_buffers::{FrameBuffers, FrameTextures, ShadowMapViews},
-            lighting::{self, LightPacker, SceneFeatures, ViewLight},
+            lighting::{LightPacker, SceneFeatures},
             plan::FramePlan,
             reflection::{self, Reflection, ReflectorKind},
             targets::Targets,
         },
         gpu_scene::{
             GpuScene, baked_light::BakeAtlases, draw_order::BatchRanks, environment_light, instance::RenderInstance,
-            instance_set::InstanceSet, probe_layers, provider::ViewContext, reflection_probes::Capture,
-            sky::SkyTextures,
+            instance_set::InstanceSet, provider::ViewContext, reflection_probes::Capture, sky::SkyTextures,
         },
         horde3d::light_loops,
         passes::oit::a_buffer::SharedABuffer,
         passes::post::{guard_band::GuardBand, reflection_map::ReflectionMapPass},
         passes::shadow_maps::{
             atlas::{AtlasTargets, SharedAtlas},
-            cascades::Cascades,
-            layout::{AtlasLayout, Viewpoint},
+            layout::Viewpoint,
         },
-        passes::shelter::{self, ShelterMap},
+        passes::shelter::ShelterMap,
         resources::{Resources, materials::MaterialId},
         settings::Settings,
         shader::interface::FrameUniforms,
@@ -226,9 +225,10 @@ impl Viewport {
         }
         if setup.features.lighting.has_sky {
             let map = setup.shelter_map.clone().map_or_else(|| ShelterMap::new(gpu, setup.max_shadow_side), Ok)?;
-            let target = RenderTarget::shadow_page(&setup.shelter_map.insert(map.clone()).texture, 0);
-            shadow_maps.shelter = target.depth.clone().unwrap_or(shadow_maps.shelter);
-            shadow_targets.shelter = Some((map, targets.add(target)));
+            shadow_maps.shelter = setup.shelter_map.insert(map.clone()).texture.create_view(&Default::default());
+            let layers =
+                ShelterLayer::ALL.map(|layer| targets.add(RenderTarget::shadow_page(&map.texture, layer as u32)));
+            shadow_targets.shelter = Some((map, layers));
         }
         let inputs = PassInputs {
             settings: &setup.settings,
@@ -354,6 +354,7 @@ impl Viewport {
         let picture_size = self.size();
         let size = self.scene_size();
         let origin = if self.conventions.is_eye_relative { camera.position } else { DVec3::ZERO };
+        let is_in_water = self.desc.reflection == Some(ReflectorKind::Water);
         self.plan.clear();
         let mut view_context = ViewContext {
             clips,
@@ -367,7 +368,7 @@ impl Viewport {
             size: picture_size,
             camera_size: size,
             is_warmup,
-            is_in_water: self.desc.reflection == Some(ReflectorKind::Water),
+            is_in_water,
             has_overlays,
             is_probe: capture.is_some(),
             reach: subset.map_or(Aabb::EVERYWHERE, |subset| subset.reach),
@@ -400,23 +401,16 @@ impl Viewport {
         // A light loop's lights reach to their radius, however dim they are there.
         let frustum = (!is_warmup && !self.has_light_loop).then_some(&visibility.frustum);
         let mut lights = lights::view_lights(world, scene, frustum, &inner);
-        let is_in_subset = |id| subset.is_none_or(|subset| subset.has_light(id));
-        lights.retain(|light| is_warmup || capture.map_or(light.node.is_shown(), |it| it.is_lit_by(light.id)));
-        // A sky with no sun and no moon needs no shadow maps.
-        lights.retain(|light| is_warmup || light.light.is_lamp() || light.light.brightness() > 0.0 || !world.has_sky());
-        let probe_layer = capture.and_then(|capture| capture.layer);
-        let light_unit = match self.lighting {
-            Lighting::Physical if probe_layer.is_some() => world.physical_light_unit(),
-            Lighting::Physical => world.adapted(world.physical_light_unit()),
-            Lighting::BlinnPhong => world.adapted(LightUnit::default()),
-        };
+        lights.retain(|light| is_warmup || lights::is_on(light, world, capture));
+        let light_unit = lights::unit(world, self.lighting, capture);
         for light in &mut lights {
             light.light = light.light.in_unit(light_unit);
         }
         if let Some(AtlasTargets { atlas, .. }) = &self.shadow_atlas {
+            let is_in_subset = |id| subset.is_none_or(|subset| subset.has_light(id));
             let mut atlas = atlas.lock();
             atlas.lay_out(world, &scene.lights, is_in_subset, &frame.viewpoints, &mut frame.resources.loader.warnings);
-            assign_shadow_layers(&mut lights, &atlas.layout, &camera, &scene_bounds, culler);
+            lights::assign_shadow_layers(&mut lights, &atlas.layout, &camera, &scene_bounds, culler);
         }
         let packer = LightPacker {
             features: self.features,
@@ -426,13 +420,11 @@ impl Viewport {
             air: world.beam_air(),
         };
         packer.pack(&lights, &mut self.clusters, &mut uniforms, &mut self.plan.data);
-        scene.environment_light.write_uniforms(world, origin, &mut uniforms);
-        if self.desc.reflection == Some(ReflectorKind::Water) {
-            // Water shows the sun and the moon as the highlight of their light.
-            [uniforms.sky.sun_disc, uniforms.sky.moon_disc] = [[0.0; 3]; 2];
-            uniforms.water_above_eye = (view.eye().position.y - camera.position.y) as f32 / 2.0;
-        }
-        probe_layers::write_uniforms(world, probe_layer, &mut uniforms);
+        let lod = LodSelector::new(&camera, size[1], self.uses_lods && !is_warmup);
+        let mirrored_height = is_in_water.then_some(camera.position.y);
+        let atmosphere = ViewAtmosphere { world, eye: view.eye().position, origin, mirrored_height, capture };
+        atmosphere.write_uniforms(scene, &lod, &mut uniforms);
+        atmosphere.write_interiors(&visibility.frustum, &mut uniforms, &mut self.plan.data.rows);
         if self.reads_probes {
             scene.reflection_probes.write_rows(
                 &visibility.frustum,
@@ -443,16 +435,7 @@ impl Viewport {
             );
         }
         reflection::write_rows(reflections, origin, &mut uniforms, &mut self.plan.data.rows);
-        // Fog is added to what a surface has reflected, and changes to it are not to cost a capture.
-        lighting::pack_fog(&if capture.is_some() { Fog::default() } else { world.fog() }, &mut uniforms);
 
-        let lod = LodSelector::new(&camera, size[1], self.uses_lods && !is_warmup);
-        // A probe is captured dry, so that the weather costs no capture.
-        let sky = world.sky().filter(|sky| capture.is_none() && sky.conditions.has_precipitation());
-        let shelter = sky.map(|sky| Shelter::new(sky, view.eye().position));
-        if let Some((sky, shelter)) = sky.zip(shelter) {
-            uniforms.weather = shelter::uniforms(sky, &shelter, origin, &lod);
-        }
         let inputs = ViewInputs {
             scene,
             scene_bounds,
@@ -467,7 +450,7 @@ impl Viewport {
             overlays: &overlays,
             lights: &lights,
             light_unit,
-            shelter: shelter.filter(|_| draws_shelter),
+            shelter: atmosphere.shelter().filter(|_| draws_shelter),
             is_warmup,
             cull_layout: compute_culler.map(|culler| culler.layout),
             counted: frame.counters.values,
@@ -480,18 +463,8 @@ impl Viewport {
             resources: frame.resources,
             batch_ranks: &mut self.batch_ranks,
         };
-        let is_weathered = sky.is_some_and(|sky| sky.conditions.covers_surfaces());
-        for PipelinePass { pass, walls } in &mut self.passes {
-            if *walls == WallRelation::Unrelated {
-                pass.plan(&mut context);
-                continue;
-            }
-            // A warm-up draws the scene in the other weather too, so that a change compiles nothing.
-            let other = (is_warmup && self.shelter_map.is_some()).then_some(!is_weathered);
-            for is_weathered in other.into_iter().chain([is_weathered]) {
-                pass.techniques().iter_mut().for_each(|technique| technique.state.is_weathered = is_weathered);
-                pass.plan(&mut context);
-            }
+        for pass in &mut self.passes {
+            plan_pass(pass, &mut context, atmosphere.is_weathered(), self.shelter_map.is_some());
         }
         self.buffers.upload(frame.resources.gpu(), &self.plan.data, compute_culler.map(|culler| &culler.instances));
     }
@@ -549,17 +522,20 @@ impl Viewport {
     }
 }
 
-/// Numbers the lights' shadow maps. Far cascades in which the camera sees nothing are left out, and so are neither drawn
-/// nor read.
-fn assign_shadow_layers(lights: &mut [ViewLight], layout: &AtlasLayout, camera: &Camera, scene: &Aabb, culler: Culler) {
-    let mut next = 0;
-    for ViewLight { id, light, shadow_layers, .. } in lights {
-        let Some(allotment) = layout.allotments.get(id) else { continue };
-        let count = match light.is_lamp() || !culler.is_on {
-            true => allotment.tiles.len() as u32,
-            false => Cascades::new(light.desc, camera, scene).needed(|depth| culler.sees_beyond(camera, depth)),
-        };
-        *shadow_layers = next..next + count;
-        next += count;
+/// Plans a pass for dry surfaces, or wet and white ones. Under a sky, a warm-up draws the scene both ways, so that a change of
+/// weather compiles nothing.
+fn plan_pass(
+    PipelinePass { pass, walls }: &mut PipelinePass,
+    context: &mut PlanContext,
+    is_weathered: bool,
+    has_sky: bool,
+) {
+    if *walls == WallRelation::Unrelated {
+        return pass.plan(context);
+    }
+    let other = (context.view.is_warmup && has_sky).then_some(!is_weathered);
+    for is_weathered in other.into_iter().chain([is_weathered]) {
+        pass.techniques().iter_mut().for_each(|technique| technique.state.is_weathered = is_weathered);
+        pass.plan(context);
     }
 }

@@ -162,7 +162,8 @@ impl HostEnvironment {
                 let mut air = self.stated.air.unwrap_or_default();
                 let mut extinction = world.fog().extinction();
                 if let Some(sky) = world.sky() {
-                    extinction += SkyShading::new(sky, earth.local_frame(request.point).position).extinction_at(0.0);
+                    extinction += SkyShading::new(sky, earth.local_frame(request.point).position)
+                        .extinction_at(glam::Vec3A::ZERO);
                     let wind = sky.conditions.wind;
                     air.horizontal_wind = wind.xz().length();
                     air.vertical_wind = wind.y;

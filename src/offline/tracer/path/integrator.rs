@@ -143,7 +143,8 @@ fn follow(scene: &PathScene, path: &Path, random: f32, buffers: &mut RayBuffers)
         reached = t;
         let veil = veil(scene, path, t);
         let fogged = |own: Vec3A, opacity: Vec3A| finite(veil.over(own, opacity));
-        let cover_on = |surface: &_| weather::cover_on(scene.geometry, surface, ray, t, buffers);
+        let is_mover = matches!(surface, LayerSurface::Triangle(_)) && scene.geometry.instances.list[owner].is_mover;
+        let cover_on = |surface: &_| weather::cover_on(scene.geometry, surface, is_mover, ray, t, buffers);
         let surface = match surface {
             LayerSurface::Ground(hit) => PathSurface::on_ground(mode, hit, ray, t, cover_on),
             LayerSurface::Reflector(index) => {
