@@ -1,5 +1,7 @@
 // The boxes that haze and ground fog stay out of. Each has three of `rows`: the transform to the cube from -1 to 1.
 // `src/model/sky/interiors.rs` chooses them, and has the same formulas.
+#ifndef INTERIORS
+#define INTERIORS
 
 // No interior is longer than this, in metres.
 const INDOOR_REACH = 1000.0;
@@ -31,3 +33,4 @@ fn next_indoor_span(offset: vec3f, reached: f32) -> vec2f {
     }
     return next;
 }
+#endif

@@ -220,6 +220,8 @@ fn the_shelter_map_is_drawn_only_where_it_changes_and_changes_no_picture() {
     let fixture = fixture("forward");
     let mut nodes = [SKY.into(), level("grey", "Ground", [0.0, -2.0, 0.0], 50.0)].concat();
     nodes += &level("grey", "Load", [0.0, 1.0, -4.0], 0.7);
+    // The left half is indoors, and so reads the layer that has the load.
+    nodes += r#"<Room tx="-10" width="20" height="4" depth="40"/>"#;
     // These are out of sight, and so are drawn for their shelter alone.
     nodes.extend((0..50).map(|index| level("grey", "", [f64::from(index) * 0.2 - 5.0, 1.0, 8.0], 0.1)));
     let mut engine = fixture.engine(&nodes);
@@ -260,7 +262,6 @@ fn a_mover_shelters_itself_and_leaves_no_dry_patch_out_of_doors() {
             format!(r#"<Group name="Cab">{cab}</Group>"#),
             r#"<Room name="Hall" ty="5" width="20" height="10" depth="20" visible="false"/>"#.into(),
         ];
-        fixture.write("sky.scene.xml", SKY);
         let mut engine = fixture.engine(&nodes.concat());
         let look = |engine: &mut Engine| {
             let picture = engine.picture_of(&View::look_at([0.0, 2.0, 0.01], [0.0; 3]), [SIDE; 2]).unwrap();
@@ -269,7 +270,7 @@ fn a_mover_shelters_itself_and_leaves_no_dry_patch_out_of_doors() {
         // The sky comes when the cab has moved already.
         reply_to(&mut engine, json!({"cmd": "set", "node": "Cab", "position": [0, 0, 0.1]}));
         look(&mut engine);
-        reply_to(&mut engine, json!({"cmd": "load", "path": fixture.path("sky.scene.xml"), "name": "Sky"}));
+        reply_to(&mut engine, json!({"cmd": "load", "xml": SKY, "name": "Sky"}));
         let bare = look(&mut engine);
         weather(&mut engine, json!({"snow_cover": 1}));
         let compiled = engine.statistics().render_pipelines;
