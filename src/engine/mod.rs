@@ -1,5 +1,6 @@
 //! The public API, put together from the parts below it.
 
+mod adaptation;
 mod bake;
 mod builtin;
 mod check;

@@ -2,6 +2,7 @@
 
 use super::{picture::Picture, scene::Scene};
 use crate::{
+    model::light::Look,
     offline::tracer::{Moment, Tracer, TracerSettings, workload::Workload},
     render::{
         device::{
@@ -67,6 +68,7 @@ impl Traced {
         let start = Instant::now();
         let view = scene.pose(view);
         scene.look_from(&view, false);
+        scene.adapt_to_daylight(view.eye().position, scene.world.look == Look::Physical)?;
         let rgb = scene.as_seen_by(&view, |scene| {
             // The panels are painted as they are in this pose.
             self.tracer.sync(&scene.world)?;

@@ -11,6 +11,11 @@ impl World {
             .find(|&id| self.graph[id].is_animated() || self.graph[id].is_observer_only() || self.moves(id))
     }
 
+    /// Returns whether a node holds still as seen from `other`, which may be carried by the same ancestor.
+    pub fn is_static_with(&self, id: NodeId, other: NodeId) -> bool {
+        self.dynamic_ancestor(id).is_none_or(|ancestor| self.graph.lineage(other).any(|it| it == ancestor))
+    }
+
     /// Returns whether a node is a rope, or moves by itself or with an ancestor.
     pub fn is_mover(&self, id: NodeId) -> bool {
         matches!(self.graph[id].kind, Kind::Rope(_)) || self.graph.lineage(id).any(|id| self.moves(id))

@@ -65,6 +65,13 @@ impl World {
         }))
     }
 
+    /// See [`Sky::adapt_to`].
+    pub fn adapt_sky(&mut self, daylight_factor: f64) {
+        if let Some((_, sky)) = &mut self.posed_sky {
+            sky.adapt_to(daylight_factor as f32);
+        }
+    }
+
     /// Brings the sky to a time of the scene's clock, and switches the lamps that wait for dusk. The graph must be up to date.
     pub fn pose_sky(&mut self, time: f64) {
         self.posed_sky = self.shown_environment().and_then(|id| {

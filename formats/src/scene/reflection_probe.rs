@@ -18,6 +18,8 @@ pub struct ReflectionProbe {
     pub fade: f64,
     /// Whether a sky's haze and wind stay out of the box.
     pub is_indoors: bool,
+    /// The share of the daylight outside that an eye in the box adapts to, if it is stated.
+    pub daylight_factor: Option<f64>,
 }
 
 const EYE: [&str; 3] = ["eyeX", "eyeY", "eyeZ"];
@@ -26,7 +28,7 @@ const DEFAULT_FADE: f64 = 0.5;
 impl ReflectionProbe {
     /// One that looks from the middle of its box.
     pub fn new(size: [f64; 3]) -> Self {
-        Self { size, eye: [0.0; 3], fade: DEFAULT_FADE, is_indoors: true }
+        Self { size, eye: [0.0; 3], fade: DEFAULT_FADE, is_indoors: true, daylight_factor: None }
     }
 
     pub(super) fn read(element: &Element) -> Result<Self> {
@@ -40,6 +42,10 @@ impl ReflectionProbe {
         }
         probe.fade = element.positive("fade")?.unwrap_or(DEFAULT_FADE);
         probe.is_indoors = element.keyword("indoors")?.unwrap_or(true);
+        probe.daylight_factor = element.number("daylightFactor")?;
+        if probe.daylight_factor.is_some_and(|factor| !(0.001..=1.0).contains(&factor)) {
+            return Err(element.error("daylightFactor must be from 0.001 to 1"));
+        }
         Ok(probe)
     }
 
@@ -47,5 +53,6 @@ impl ReflectionProbe {
         write_size(out, &self.size);
         out.numbers(EYE, self.eye, [0.0; 3]).numbers(["fade"], [self.fade], [DEFAULT_FADE]);
         out.keyword("indoors", self.is_indoors, true);
+        out.optional("daylightFactor", self.daylight_factor.map(|it| it.to_string()).as_deref());
     }
 }

@@ -42,6 +42,9 @@ fn greyed(color: Vec3A) -> Vec3A {
     color.lerp(luminance(color) * Vec3A::new(0.93, 1.0, 1.12), 0.7)
 }
 
+/// Indoors, the eye adapts to no less than this. Else the dusk would look brighter from a lit hall than from the yard.
+const LIT_HALL_LUX: f32 = 300.0;
+
 /// Returns the illuminance that is shown as white. An eye adapts only in part, so dusk and night stay darker than day.
 fn white_lux(illuminance: f32) -> f32 {
     /// The decimal logarithm of an illuminance, and the share of white that it is shown as.
@@ -141,7 +144,8 @@ fn clear_sky(sun_up: f32, moon_up: f32, moonlight: Vec3A) -> Table {
 
 impl SkyLighting {
     /// The ephemeris has the world's axes.
-    pub fn new(ephemeris: &Ephemeris, conditions: &Conditions) -> Self {
+    /// `daylight_factor` is the share of the light that the eye adapts to.
+    pub fn new(ephemeris: &Ephemeris, conditions: &Conditions, daylight_factor: f32) -> Self {
         let (sun, moon) = (ephemeris.sun.as_vec3a(), ephemeris.moon.as_vec3a());
         let moonlight = moon_lux(ephemeris) * NIGHT_TINT;
         let (key_direction, in_space) = match sun.y > SUN_GONE {
@@ -202,7 +206,8 @@ impl SkyLighting {
         lighting.gather(cover, conditions.snow_cover as f32);
         // The sky is in view, and so counts for more than its light. So does a low sun, which lights the walls.
         let seen = 2.5 * lighting.ambient + (1.0 - cover) * key_color * key_up.lerp(1.0, 0.2);
-        lighting.expose(white_lux(luminance(seen)));
+        let outdoors = luminance(seen);
+        lighting.expose(white_lux((daylight_factor * outdoors).max(outdoors.min(LIT_HALL_LUX))));
         lighting
     }
 

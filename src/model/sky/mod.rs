@@ -28,6 +28,8 @@ struct LightingInputs {
     /// The radians by which the site is turned about +Y.
     yaw: f64,
     conditions: Conditions,
+    /// See [`Sky::adapt_to`].
+    daylight_factor: f32,
 }
 
 /// What stays the same from one frame to the next.
@@ -71,7 +73,8 @@ impl Sky {
         observer.time = observer.time.round();
         let south = world_from_node.matrix3.z_axis;
         let of_light = Conditions { wind: DVec3::ZERO, wetness: 0.0, fog_top: 0.0, ..conditions };
-        let inputs = LightingInputs { observer, yaw: south.x.atan2(south.z), conditions: of_light };
+        let daylight_factor = previous.map_or(1.0, |sky| sky.cached.inputs.daylight_factor);
+        let inputs = LightingInputs { observer, yaw: south.x.atan2(south.z), conditions: of_light, daylight_factor };
         let cached =
             previous.map(|sky| sky.cached.clone()).filter(|cached| cached.inputs == inputs).unwrap_or_else(|| {
                 let ephemeris = Ephemeris::new(observer).turned(inputs.yaw);
@@ -90,6 +93,14 @@ impl Sky {
         }
     }
 
+    /// Exposes its light for an eye that gets only a share of it, as one in a hall does. Each picture must say so anew.
+    pub fn adapt_to(&mut self, daylight_factor: f32) {
+        let inputs = LightingInputs { daylight_factor, ..self.cached.inputs };
+        if inputs != self.cached.inputs {
+            self.cached = Arc::new(Cached { inputs, ephemeris: *self.ephemeris(), lighting: OnceLock::new() });
+        }
+    }
+
     /// Returns the metres that the air has moved in the last so many seconds.
     pub fn drift_over(&self, seconds: f64) -> DVec3 {
         let [now, then] = [self.running, self.running - seconds].map(|time| self.wind_history.travel(time));
@@ -103,7 +114,9 @@ impl Sky {
 
     /// The pointer stays the same for as long as the light does.
     pub fn lighting(&self) -> &Arc<SkyLighting> {
-        self.cached.lighting.get_or_init(|| SkyLighting::new(self.ephemeris(), &self.conditions).into())
+        self.cached.lighting.get_or_init(|| {
+            SkyLighting::new(self.ephemeris(), &self.conditions, self.cached.inputs.daylight_factor).into()
+        })
     }
 
     /// Returns whether it is between dusk and dawn, when lamps are on.

@@ -2,7 +2,12 @@
 //! "Water drop 3: Physically based wet surfaces", 2013).
 
 use super::shelter::fall_direction;
-use crate::model::{brdf::Brdf, pbr::PbrMaterial, ramps::smoothstep, sky::{Sky, interiors::ViewInteriors}};
+use crate::model::{
+    brdf::Brdf,
+    pbr::PbrMaterial,
+    ramps::smoothstep,
+    sky::{Sky, interiors::ViewInteriors},
+};
 use glam::{DVec2, DVec3, FloatExt, Mat2, UVec2, Vec2, Vec2Swizzles, Vec3, Vec3A, Vec3Swizzles};
 
 /// The patterns repeat after so many metres, and the ripples after so many seconds.

@@ -19,7 +19,7 @@ mod environment;
 mod gather;
 mod geometry;
 mod inputs;
-mod lattice;
+pub mod lattice;
 mod leak_fix;
 mod light_sources;
 mod material;

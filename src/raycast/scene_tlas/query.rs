@@ -23,6 +23,9 @@ use vizir_formats::{Result, scene::Kind};
 /// Distances that differ by less than this share are equal, as those of a sign and of the wall that it lies in are.
 const TIE: f64 = 1e-9;
 
+/// A material that is less opaque than this is glass.
+const GLASS_OPACITY: f32 = 0.9;
+
 /// A ray, and what it passes through.
 #[derive(Clone, Copy)]
 pub struct RayQuery<'a> {
@@ -35,12 +38,24 @@ pub struct RayQuery<'a> {
     pub is_line_of_sight: bool,
     /// It passes `<Shape>` nodes, which are zones and guides.
     pub passes_shapes: bool,
+    /// It passes translucent and transmissive materials, whatever their maps.
+    pub passes_glass: bool,
+    /// It passes the meshes that are not [static with](World::is_static_with) this node.
+    pub static_with: Option<NodeId>,
 }
 
 impl RayQuery<'_> {
     /// Makes a query that every shown surface stops.
     pub fn new(ray: Ray) -> Self {
-        Self { ray, ignored: &[], threshold: AlphaThreshold::NONE, is_line_of_sight: false, passes_shapes: false }
+        Self {
+            ray,
+            ignored: &[],
+            threshold: AlphaThreshold::NONE,
+            is_line_of_sight: false,
+            passes_shapes: false,
+            passes_glass: false,
+            static_with: None,
+        }
     }
 }
 
@@ -132,12 +147,16 @@ impl SceneTlas {
         let ray = BvhRay::new(ray.origin, ray.direction);
         let material = LazyCell::new(|| surface_material(world, node));
         let t_max = nearest.t_max;
+        let is_passed = LazyCell::new(|| {
+            query.passes_glass && material.as_ref().is_some_and(|material| material.nominal_opacity() < GLASS_OPACITY)
+                || query.static_with.is_some_and(|other| !world.is_static_with(instance.node, other))
+        });
         let mut on_hit = |hit: TriangleHit<f64>, [a, b, c]: [DVec3; 3]| {
             let material = if query.threshold == AlphaThreshold::NONE { None } else { material.as_ref() };
             let opacity = node.opacity()
                 * node.kind.opacity()
                 * material.map_or(1.0, |material| opacity_at(material, &at_rest.mesh, &hit));
-            if query.threshold.is_met_by(opacity) {
+            if query.threshold.is_met_by(opacity) && !*is_passed {
                 let found = RayHit { color: [1.0, 1.0, 1.0, opacity], ..RayHit::new(hit.t, (b - a).cross(c - a)) };
                 let rank = Rank { serial: node.serial, triangle: hit.triangle };
                 nearest.add(Candidate { node: instance.node, rank, hit: found });

@@ -40,6 +40,13 @@ pub struct ViewSetDesc {
     pub kept_sizes: usize,
 }
 
+impl ViewSetDesc {
+    /// Returns whether its pipeline lights by reflection probes.
+    pub fn can_capture_probes(&self) -> bool {
+        self.pipeline.lighting == Lighting::Physical && self.pipeline.has_tone_map()
+    }
+}
+
 pub struct ViewSet {
     /// The size in its settings is that of `main`.
     pub desc: ViewSetDesc,
@@ -61,11 +68,10 @@ impl ViewSet {
     /// The scene must be synced with the world.
     pub fn new(desc: ViewSetDesc, world: &World, scene: &GpuScene, resources: &mut Resources) -> Result<Self> {
         let features = lights::features(world, scene, desc.settings.shadows);
-        let can_capture = desc.pipeline.lighting == Lighting::Physical && desc.pipeline.has_tone_map();
         let mut setup = ViewportSetup {
             settings: desc.settings.clone(),
             features,
-            has_probes: features.lighting.has_reflection_probes && can_capture,
+            has_probes: features.lighting.has_reflection_probes && desc.can_capture_probes(),
             bake_atlases: scene.baked_light.atlases.clone(),
             environment_cubes: scene.environment_light.cubes.clone(),
             sky: scene.environment_light.sky.clone(),
