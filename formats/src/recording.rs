@@ -4,6 +4,7 @@
 //! no index to lose either: times never fall, so a reader finds one by bisection, and the events that the last line lists
 //! have lines of their own.
 
+pub mod dated;
 mod lines;
 mod reader;
 

@@ -1,7 +1,7 @@
 //! The command line: its subcommands and their options.
 
 use crate::cli::{
-    bake, film, land, logging,
+    bake, doctor, film, land, logging,
     options::{DrawingArgs, ImportArgs, RateArg, RepeatArg, ReplayArg, SceneArgs, SegmentArgs, new_path, positive},
     schema, serve,
 };
@@ -19,7 +19,9 @@ Examples:
   vizir render pump.obj --up Z --fit -o pump.png
   vizir poses plant --camera Camera01 --json    print the camera's path
   vizir serve plant --record lesson.jsonl       take a simulator's commands on port 7400
-  vizir play plant --replay lesson.jsonl        show the exercise again";
+  vizir play plant --replay lesson.jsonl        show the exercise again
+  vizir serve display.toml                      run the display that a settings file describes
+  vizir doctor display.toml                     check that this machine can run it";
 
 #[derive(Parser)]
 #[command(version, about = "Imports FBX, glTF, Collada and OBJ models, plays their cameras and draws them", after_help = EXAMPLES)]
@@ -29,7 +31,7 @@ pub struct Cli {
     /// List every place that a warning concerns, not just the first
     #[arg(short, long, global = true)]
     pub verbose: bool,
-    /// Log to stderr: a level such as debug, or levels by module such as vizir=debug,wgpu=warn [default: $VIZIR_LOG, else off]
+    /// What to log: a level such as debug, or levels by module such as vizir=debug,wgpu=warn [default: $VIZIR_LOG, else off, or info with --log-folder]
     #[arg(long, global = true, value_name = "FILTER", value_parser = logging::parse_filter)]
     pub log: Option<Targets>,
 }
@@ -156,15 +158,11 @@ pub enum CliCommand {
         #[command(flatten)]
         drawing: DrawingArgs,
     },
-    /// Be the display process: take a simulator's commands as JSON lines or CIGI
-    Serve {
-        #[command(flatten)]
-        scene: SceneArgs,
-        #[command(flatten)]
-        args: serve::Args,
-        #[command(flatten)]
-        drawing: DrawingArgs,
-    },
+    /// Run the display: show a scene, and take a simulator's commands as JSON lines or CIGI
+    #[command(mut_arg("scene", |scene| scene.required_unless_present("config")))]
+    Serve(serve::Args),
+    /// Check this machine for what serve needs, and say what to do about each failure; takes serve's file and flags
+    Doctor(doctor::Args),
     /// Compute a scene's direct and indirect diffuse light, and store it in light maps; needs no GPU
     Bake {
         #[command(flatten)]

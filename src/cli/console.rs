@@ -1,4 +1,4 @@
-//! Results go to stdout; warnings, errors and progress to stderr.
+//! Results go to stdout; warnings, errors and progress to stderr. What goes to stderr goes to a log file too.
 
 pub mod interrupt;
 
@@ -7,6 +7,9 @@ use std::{
     io::{self, ErrorKind, Write},
 };
 use vizir::{Error, Event, Result, Warning};
+
+/// The target under which the log has the lines of stderr.
+pub const LOG_TARGET: &str = "vizir::console";
 
 /// How much is printed of a warning.
 #[derive(Clone, Copy)]
@@ -17,7 +20,7 @@ pub struct Console {
 impl Console {
     pub fn warn(self, warnings: &[Warning]) {
         for warning in warnings {
-            note(format_args!("warning: {warning}"));
+            self::warning(warning);
             if self.verbose {
                 warning.details().iter().skip(1).for_each(|detail| note(format_args!("  {detail}")));
             }
@@ -26,15 +29,30 @@ impl Console {
 }
 
 /// Writes a line to stderr. If that is closed, there is nobody to tell.
-pub fn note(line: impl Display) {
+pub fn to_stderr(line: impl Display) {
     _ = writeln!(io::stderr(), "{line}");
 }
 
-/// Prints the problems among an engine's events.
+pub fn note(line: impl Display) {
+    tracing::info!(target: LOG_TARGET, "{line}");
+    to_stderr(line);
+}
+
+pub fn warning(text: impl Display) {
+    tracing::warn!(target: LOG_TARGET, "{text}");
+    to_stderr(format_args!("warning: {text}"));
+}
+
+pub fn error(text: impl Display) {
+    tracing::error!(target: LOG_TARGET, "{text}");
+    to_stderr(format_args!("error: {text}"));
+}
+
+/// Prints the problems among an engine's events, which the engine has logged.
 pub fn report_problems(events: Vec<Event>) {
     for event in events {
         if let Event::Problem { error, .. } = event {
-            note(format_args!("error: {error}"));
+            to_stderr(format_args!("error: {error}"));
         }
     }
 }

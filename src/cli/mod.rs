@@ -5,25 +5,31 @@ mod bake;
 mod bench;
 mod console;
 mod demo;
+mod doctor;
 mod film;
+mod frame_graph;
 mod framing;
 mod land;
 mod listings;
 mod logging;
+mod machine;
 mod options;
 mod orbit;
+mod painter;
 mod play;
 mod query_bench;
 mod schema;
 mod serve;
+mod settings_file;
 mod timeline;
 mod window;
 
 use arguments::{Cli, CliCommand};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use console::Console;
 use film::Film;
 use options::{ReplayArg, SceneArgs, SegmentArgs};
+use settings_file::Invocation;
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
@@ -33,14 +39,12 @@ use vizir::{Engine, Error, ErrorKind, Gpu, ImportOptions, Repeat, Result, Scene,
 /// Runs the command with `arguments`, of which the first is the program's name, and returns its exit status.
 /// Bad usage, `--help` and `--version` end the process.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let Cli { command, verbose, log } = Cli::parse_from(arguments);
-    match logging::start(log).and_then(|()| run(command, Console { verbose })) {
-        Ok(()) => 0,
-        Err(error) => {
-            console::note(format_args!("error: {error}"));
-            1
-        }
-    }
+    let (Cli { command, verbose, log }, invocation) = settings_file::parse(arguments.into_iter().collect());
+    let log_folder = if let CliCommand::Serve(args) = &command { args.logs.folder() } else { None };
+    let outcome = logging::start(log, log_folder).and_then(|()| run(command, &invocation, Console { verbose }));
+    let status = outcome.inspect_err(|error| console::error(error)).map_or(1, |()| 0);
+    logging::flush();
+    status
 }
 
 /// Opens a scene, and prints its warnings.
@@ -48,7 +52,7 @@ fn open_scene(source: &SceneSource, console: Console) -> Result<Scene> {
     source.open().inspect(|scene| console.warn(scene.warnings()))
 }
 
-fn run(command: CliCommand, console: Console) -> Result<()> {
+fn run(command: CliCommand, invocation: &Invocation, console: Console) -> Result<()> {
     let open = |scene: &SceneArgs| open_scene(&scene.source(), console);
     match command {
         CliCommand::Demo { name, export: Some(folder), .. } => console::print([demo::build(&name, &folder)?.display()]),
@@ -99,12 +103,8 @@ fn run(command: CliCommand, console: Console) -> Result<()> {
             bench::run(open(&scene)?, &workload, &drawing.settings(), console)?.print(json)
         }
         CliCommand::Check { scene, drawing } => check(&scene.source(), &drawing.settings()),
-        CliCommand::Serve { scene, args, drawing } => {
-            let mut source = scene.source();
-            let entities_folder = args.entities.as_deref().and_then(Path::parent);
-            source.content.extend(entities_folder.map(|folder| Path::new(".").join(folder)));
-            serve::run(open_scene(&source, console)?, &args, &drawing.settings(), console)
-        }
+        CliCommand::Serve(args) => serve::run(&args, invocation, console),
+        CliCommand::Doctor(args) => doctor::run(&args, invocation, console),
         CliCommand::Bake { scene, args } => bake::run(&scene, &args, console),
         CliCommand::Land(args) => land::run(&args),
         CliCommand::Schema(args) => schema::run(&args),
@@ -191,7 +191,7 @@ fn import(file: &Path, folder: &Path, options: &ImportOptions, console: Console)
 fn check(scene: &SceneSource, settings: &Settings) -> Result<()> {
     let report = scene.check(&Gpu::new()?, settings);
     Console { verbose: true }.warn(&report.warnings);
-    report.errors.iter().for_each(|error| console::note(format_args!("error: {error}")));
+    report.errors.iter().for_each(console::error);
     let warnings: usize = report.warnings.iter().map(vizir::Warning::count).sum();
     let summary = format!("{}: errors: {}, warnings: {warnings}", scene.path.display(), report.errors.len());
     if report.errors.is_empty() {

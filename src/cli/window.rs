@@ -1,12 +1,19 @@
 //! What all of the command's windows share.
 
 use std::cell::Cell;
-use vizir::{Canvas, Error, ErrorKind, Result, wgpu};
+use vizir::{
+    Canvas, Error, ErrorKind, Result, Screen,
+    wgpu::{
+        self,
+        rwh::{HasDisplayHandle, RawDisplayHandle},
+    },
+};
 use winit::{
     application::ApplicationHandler,
     dpi::PhysicalSize,
     error::EventLoopError,
     event_loop::{ActiveEventLoop, EventLoop, OwnedDisplayHandle},
+    monitor::MonitorHandle,
     platform::run_on_demand::EventLoopExtRunOnDemand,
     window::{Window, WindowAttributes},
 };
@@ -37,6 +44,39 @@ pub fn run(app: &mut impl ApplicationHandler) -> Result<()> {
     let outcome = events.run_app_on_demand(app);
     EVENT_LOOP.set(Some(events));
     outcome.map_err(display_error)
+}
+
+/// Wayland lets no program place its windows, so screens that state a place use Xwayland where there is one.
+pub fn event_loop<UserEvent>(screens: &[Screen]) -> Result<EventLoop<UserEvent>> {
+    let mut builder = EventLoop::with_user_event();
+    let has_x11 = std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty());
+    if has_x11 && screens.iter().any(|screen| screen.position().is_some()) {
+        #[cfg(all(unix, not(target_os = "macos")))]
+        winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
+    }
+    builder.build().map_err(display_error)
+}
+
+pub fn is_wayland(events: &ActiveEventLoop) -> bool {
+    events.display_handle().is_ok_and(|display| matches!(display.as_raw(), RawDisplayHandle::Wayland(_)))
+}
+
+/// The refresh rate in hertz, if the system states a plausible one.
+fn monitor_rate(monitor: &MonitorHandle) -> Option<f64> {
+    monitor.refresh_rate_millihertz().map(|rate| f64::from(rate) / 1e3).filter(|rate| (20.0..=1000.0).contains(rate))
+}
+
+/// The refresh rate of the window's monitor.
+pub fn refresh_rate(window: &Window) -> Option<f64> {
+    monitor_rate(&window.current_monitor()?)
+}
+
+/// A monitor's name, size, place and refresh rate.
+pub fn describe(monitor: &MonitorHandle) -> String {
+    let (size, corner) = (monitor.size(), monitor.position());
+    let rate = monitor_rate(monitor).map(|rate| format!(", {rate:.0} Hz")).unwrap_or_default();
+    let name = monitor.name().unwrap_or_else(|| "unnamed".into());
+    format!("{name}, {}x{} at x={} y={}{rate}", size.width, size.height, corner.x, corner.y)
 }
 
 pub fn instance(display: OwnedDisplayHandle) -> wgpu::Instance {

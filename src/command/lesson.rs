@@ -7,7 +7,7 @@ command_structs! {
     /// Starts or stops a recording, for a [`Replay`](crate::Replay). One that is running ends when the next has started.
     pub struct Record {}
     nullable {
-        /// A new file. With none, the recording stops.
+        /// A new file, or a folder in which to make one that is named by the time. With none, the recording stops.
         path: PathBuf,
     }
 

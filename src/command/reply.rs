@@ -58,6 +58,12 @@ pub enum Reply {
         /// How many frames the clip has.
         frames: u32,
     },
+    /// The answer to a [`Record`](super::Record) that names a folder.
+    #[non_exhaustive]
+    Recording {
+        /// The file that was made there.
+        path: String,
+    },
     /// The answer to [`SetEnvironment`](super::SetEnvironment).
     Environment(Box<EnvironmentReply>),
     /// The answer to a [`TerrainCommand`](super::TerrainCommand) that has one.

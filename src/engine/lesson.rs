@@ -1,9 +1,12 @@
 //! Recording a lesson, marking its moments, and going back to them.
 
 use super::Engine;
-use crate::command::{Command, Event, Mark, Record, Reset};
-use std::{path::Path, time::Duration};
-use vizir_formats::{Error, ErrorKind, Result};
+use crate::command::{Command, Event, Mark, Record, Reply, Reset};
+use std::{
+    path::Path,
+    time::{Duration, SystemTime},
+};
+use vizir_formats::{Error, ErrorKind, Result, recording::dated};
 
 /// The most bytes of a mark's name, and of its note.
 const MAX_NAME: usize = 255;
@@ -26,9 +29,14 @@ fn check_mark(Mark { name, note }: &Mark) -> Result<()> {
 
 impl Engine {
     /// Records the present state and all later commands in a new file, for a [`Replay`](crate::Replay), as the `record`
-    /// command does.
+    /// command does. If `path` is a folder, the file is made there and named by the time.
     pub fn record(&mut self, path: impl AsRef<Path>) -> Result<()> {
         self.run(&Record::new().path(path.as_ref()).into()).map(drop)
+    }
+
+    /// Returns the file of the recording that is running.
+    pub fn recording(&self) -> Option<&Path> {
+        self.command_log.recording()
     }
 
     /// Makes the present state the start, to which a `reset` with no mark returns. Without this call that is the state in
@@ -47,15 +55,23 @@ impl Engine {
         }
     }
 
-    pub(super) fn set_recording(&mut self, record: &Record) -> Result<()> {
+    pub(super) fn set_recording(&mut self, record: &Record) -> Result<Reply> {
         if self.detacher.is_some() {
             let cause = "this display shows another's exercise, which is the one to record";
             return Err(Error::new(cause).with_kind(ErrorKind::PermissionDenied));
         }
         match &record.path {
-            Some(path) => self.command_log.start_recording(path, self.has_run, &mut self.state),
-            None => self.command_log.close(self.state.clock),
+            Some(path) if let Some(folder) = dated::folder_named(path) => {
+                let path = dated::create(&folder, SystemTime::now())?;
+                let started = self.command_log.start_recording(&path, self.has_run, &mut self.state);
+                // The failure to start is the one to report.
+                started.inspect_err(|_| _ = std::fs::remove_file(&path))?;
+                return Ok(Reply::Recording { path: path.to_string_lossy().into() });
+            }
+            Some(path) => self.command_log.start_recording(path, self.has_run, &mut self.state)?,
+            None => self.command_log.close(self.state.clock)?,
         }
+        Ok(Reply::Done {})
     }
 
     pub(super) fn mark(&mut self, mark: &Mark) -> Result<()> {

@@ -149,7 +149,7 @@ impl Engine {
                 self.perform(command)?
             }
             Command::Add(add) => return self.load(add, None, wants_ticket),
-            Command::Record(record) => self.set_recording(record).map(|()| Reply::Done {})?,
+            Command::Record(record) => self.set_recording(record)?,
             Command::Mark(mark) => self.mark(mark).map(|()| Reply::Done {})?,
             Command::Reset(reset) => self.reset(reset).map(|()| Reply::Done {})?,
             _ => match handlers::prerequisite(&mut self.state, command)? {

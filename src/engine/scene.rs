@@ -15,6 +15,7 @@ use crate::{
         mixer::Mixer,
         player::Player,
     },
+    model::light::Look,
     raycast::SceneTlas,
     scene::{
         graph::{NodeId, Serial},
@@ -165,6 +166,11 @@ impl Scene {
     /// What was left out or approximated while it was read.
     pub fn warnings(&self) -> &[Warning] {
         self.warnings.as_slice()
+    }
+
+    /// Whether its content asks for the `physical` pipeline.
+    pub fn is_physical(&self) -> bool {
+        self.world.look == Look::Physical
     }
 
     /// Its cameras, in the order of its files.

@@ -1,7 +1,10 @@
 //! A server's configuration.
 
 use crate::engine::Screen;
-use std::{net::SocketAddr, path::PathBuf};
+use std::{
+    net::SocketAddr,
+    path::{Path, PathBuf},
+};
 
 /// The configuration of a [`Server`](crate::Server). Start from the default, which opens no connection, and set
 /// what should differ.
@@ -17,6 +20,8 @@ pub struct Links {
     pub token: Option<String>,
     /// The base folder of the paths of `snapshot` and `record`, which a network client cannot leave; `.` by default.
     pub output: PathBuf,
+    /// The folder that takes the place of `output` for `record`.
+    pub recordings: Option<PathBuf>,
     /// Whether time passes only by the `step` command.
     pub lockstep: bool,
     /// The most frames a second; 60 by default.
@@ -47,6 +52,11 @@ impl Links {
     pub fn is_observer_alone(&self) -> bool {
         self.observer && self.follow.is_some() && self.screens.is_empty()
     }
+
+    /// The base folder of the paths of `record`.
+    pub(super) fn recordings_folder(&self) -> &Path {
+        self.recordings.as_ref().unwrap_or(&self.output)
+    }
 }
 
 impl Default for Links {
@@ -56,6 +66,7 @@ impl Default for Links {
             listen: None,
             token: None,
             output: ".".into(),
+            recordings: None,
             lockstep: false,
             rate: 60.0,
             screens: Vec::new(),

@@ -22,6 +22,7 @@ use std::{
     collections::VecDeque,
     net::SocketAddr,
     panic::{self, AssertUnwindSafe},
+    path::Path,
     sync::mpsc::{self, Receiver},
     time::{Duration, Instant},
 };
@@ -79,6 +80,7 @@ pub struct Server {
     period: Duration,
     /// For how long drawing the last frame kept commands waiting.
     draw_time: Duration,
+    device_time: Option<Duration>,
     #[cfg(windows)]
     _timer: super::timer_resolution::FineTimer,
 }
@@ -109,7 +111,11 @@ impl Server {
             follower: config.follow.map(|leader| Follower::new(&mut engine, leader, config, &wakeup)).transpose()?,
             clients: Clients::open(config, &wakeup)?,
             engine,
-            config: Links { output: paths::find(&config.output), ..config.clone() },
+            config: Links {
+                output: paths::find(&config.output),
+                recordings: config.recordings.as_deref().map(paths::find),
+                ..config.clone()
+            },
             offscreen: Offscreen::default(),
             wakeup,
             wakeups,
@@ -118,6 +124,7 @@ impl Server {
             due: Instant::now(),
             period: Duration::from_secs_f64(config.rate.recip()),
             draw_time: Duration::ZERO,
+            device_time: None,
             #[cfg(windows)]
             _timer: super::timer_resolution::FineTimer::start(),
         })
@@ -142,6 +149,22 @@ impl Server {
     pub fn events(&mut self) -> Vec<Event> {
         self.broadcast_events();
         self.events.drain(..).collect()
+    }
+
+    /// Sends the clients an [`Event::Problem`] of the application's own, unless the same one was sent in the last minute.
+    pub fn report(&mut self, problem: &Error) {
+        self.engine.report_once(problem);
+    }
+
+    /// Returns the CPU time of the last frame, with all its pictures and with no waiting for the device or other displays.
+    pub fn cpu_time(&self) -> Duration {
+        self.draw_time
+    }
+
+    /// Returns the sum of [`Statistics::device_time`](crate::Statistics::device_time) over the pictures of the last
+    /// [frame](Server::frame).
+    pub fn device_time(&self) -> Option<Duration> {
+        self.device_time
     }
 
     /// Runs commands until the next frame is due. Returns false once stdin has ended and all of it is answered.
@@ -293,7 +316,7 @@ impl Server {
             let cause = "this display follows another, which is the one to send changes to";
             return Err(Error::new(cause).with_kind(ErrorKind::PermissionDenied));
         } else if is_network {
-            path_sandbox::check(command, &self.engine.scene().world.content, &self.config.output)?;
+            path_sandbox::check(command, &self.engine.scene().world.content, &self.config)?;
         }
         let confined = is_network.then(|| path_sandbox::confine(command)).flatten();
         let command = confined.as_ref().unwrap_or(command);
@@ -307,7 +330,10 @@ impl Server {
                 self.engine.start(&save.into(), false)
             }
             Command::Record(Record { path: Some(path), .. }) => {
-                self.engine.start(&Record::new().path(self.config.output.join(path)).into(), false)
+                // This drops the `.` that names the folder itself, and keeps a slash at the end.
+                let path =
+                    self.config.recordings_folder().join(if path.as_os_str() == "." { Path::new("") } else { path });
+                self.engine.start(&Record::new().path(path).into(), false)
             }
             _ => {
                 let outcome = self.engine.start(command, false)?;
@@ -348,7 +374,10 @@ impl Server {
     /// cluster all return together, and run commands while they wait for each other. A failure is reported as an
     /// [`Event::Problem`].
     pub fn frame(&mut self, targets: &[Option<&wgpu::Texture>]) {
-        self.run_frame(|server, _| screens::draw(&mut server.engine, targets).map(|()| AfterDrawing::GoOn));
+        self.run_frame(|server, _| {
+            server.device_time = screens::draw(&mut server.engine, targets)?;
+            Ok(AfterDrawing::GoOn)
+        });
     }
 
     /// Runs a frame for a display that has no windows. In lockstep nothing is drawn. A lost device is replaced.

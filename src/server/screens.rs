@@ -6,6 +6,7 @@ use crate::{
     render::device::gpu::{Gpu, texture_2d},
     scene::view::View,
 };
+use std::time::Duration;
 use vizir_formats::{Error, ErrorKind, Result};
 
 struct ScreenView {
@@ -33,16 +34,20 @@ fn trainee_views(engine: &Engine) -> Vec<ScreenView> {
         .collect()
 }
 
-/// Draws each screen that has a target.
-pub fn draw(engine: &mut Engine, targets: &[Option<&wgpu::Texture>]) -> Result<()> {
+/// Draws each screen that has a target. Returns the device's time for as many pictures, if it has timestamp queries.
+pub fn draw(engine: &mut Engine, targets: &[Option<&wgpu::Texture>]) -> Result<Option<Duration>> {
+    let mut device_time: Option<Duration> = None;
     for (ScreenView { view, .. }, target) in screen_views(engine).into_iter().zip(targets) {
         match target {
             Some(target) if view.is_observer || engine.outputs.screens.is_empty() => engine.draw(&view, target)?,
             Some(target) => engine.outputs.draw(&mut engine.state, &view, target)?,
-            None => {}
+            None => continue,
+        }
+        if let Some(time) = engine.statistics().device_time {
+            *device_time.get_or_insert_default() += time;
         }
     }
-    Ok(())
+    Ok(device_time)
 }
 
 /// Waits until the device has finished all that was drawn.
@@ -81,6 +86,6 @@ impl Offscreen {
                 |screen: ScreenView| gpu.device.create_texture(&texture_2d("screen", screen.size, format, usage));
             self.0 = gpu.guarded(|| Ok(screen_views(engine).into_iter().map(make).collect()))?;
         }
-        draw(engine, &self.0.iter().map(Some).collect::<Vec<_>>())
+        draw(engine, &self.0.iter().map(Some).collect::<Vec<_>>()).map(drop)
     }
 }

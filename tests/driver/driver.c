@@ -6,7 +6,8 @@
  *
  * After a reset every call below fails. As in Direct3D 12, there is no new device until the lost one is destroyed.
  *
- * With DRIVER_TINY_VIEWPORTS set it states a limit that wgpu does not read, so that the validation layers object. */
+ * With DRIVER_TINY_VIEWPORTS set it states a limit that wgpu does not read, so that the validation layers object.
+ * With DRIVER_NO_BLENDING set it draws wrongly, and reports nothing. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -99,6 +100,18 @@ static void own_vkGetPhysicalDeviceProperties(VkPhysicalDevice adapter, VkPhysic
     if (getenv("DRIVER_TINY_VIEWPORTS")) properties->limits.maxViewportDimensions[0] = 1;
 }
 
+static PFN_vkCreateGraphicsPipelines real_vkCreateGraphicsPipelines;
+static VkResult own_vkCreateGraphicsPipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
+                                              const VkGraphicsPipelineCreateInfo *infos,
+                                              const VkAllocationCallbacks *heap, VkPipeline *pipelines) {
+    for (uint32_t index = 0; index < count && getenv("DRIVER_NO_BLENDING"); index++) {
+        const VkPipelineColorBlendStateCreateInfo *state = infos[index].pColorBlendState;
+        for (uint32_t target = 0; state && target < state->attachmentCount; target++)
+            ((VkPipelineColorBlendAttachmentState *)state->pAttachments)[target].blendEnable = VK_FALSE;
+    }
+    return real_vkCreateGraphicsPipelines(device, cache, count, infos, heap, pipelines);
+}
+
 static PFN_vkVoidFunction intercept(const char *name, PFN_vkVoidFunction real);
 
 static PFN_vkGetDeviceProcAddr real_vkGetDeviceProcAddr;
@@ -114,6 +127,7 @@ static PFN_vkVoidFunction intercept(const char *name, PFN_vkVoidFunction real) {
     }
     INTERCEPT(vkAcquireNextImageKHR)
     INTERCEPT(vkCreateDevice)
+    INTERCEPT(vkCreateGraphicsPipelines)
     INTERCEPT(vkCreateSwapchainKHR)
     INTERCEPT(vkDestroyDevice)
     INTERCEPT(vkDeviceWaitIdle)

@@ -14,6 +14,15 @@ pub struct Window {
     _server: ChildGuard,
 }
 
+/// Starts a desktop with one monitor of 640x360, and returns it with its value of `DISPLAY`.
+pub fn x_server() -> (ChildGuard, String) {
+    let mut server = Command::new("Xvfb");
+    server.args("-displayfd 1 -nolisten tcp -noreset -screen 0 640x360x24".split(' '));
+    let mut server = ChildGuard(server.stdout(Stdio::piped()).spawn().expect("this test needs Xvfb and xdotool"));
+    let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+    (server, display)
+}
+
 impl Window {
     /// Runs the command, and waits for a window whose title fits a pattern.
     pub fn open(fixture: &Fixture, line: &str, title: &str) -> Self {
@@ -22,10 +31,7 @@ impl Window {
 
     /// `adjust` changes the command before it is run.
     pub fn open_with(fixture: &Fixture, line: &str, title: &str, adjust: impl FnOnce(&mut Command)) -> Self {
-        let mut server = Command::new("Xvfb");
-        server.args("-displayfd 1 -nolisten tcp -noreset -screen 0 640x360x24".split(' '));
-        let mut server = ChildGuard(server.stdout(Stdio::piped()).spawn().expect("this test needs Xvfb and xdotool"));
-        let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        let (server, display) = x_server();
         let mut vizir = fixture.command(&format!("{line} --size 640x360 --msaa 1"));
         vizir.env("DISPLAY", &display).stderr(std::fs::File::create(fixture.write("log/stderr", "")).unwrap());
         adjust(&mut vizir);

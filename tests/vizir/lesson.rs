@@ -180,7 +180,7 @@ fn a_network_client_records_only_into_the_output_folder_and_a_follower_not_at_al
         client.refused(json!({"cmd": "record", "path": path}), &["is not a .jsonl file in the output folder"]);
     }
     client.ok(json!({"cmd": "record", "path": "run.jsonl"}));
-    client.refused(json!({"cmd": "record", "path": "./"}), &["output folder"]);
+    client.refused(json!({"cmd": "record", "path": "../"}), &["output folder"]);
     client.ok(json!({"cmd": "mark", "name": "go"}));
     client.ok(json!({"cmd": "record", "path": null}));
     client.refused(json!({"cmd": "record", "path": "run.jsonl"}), &["exists"]);

@@ -21,6 +21,7 @@ mod desktop;
 mod device_statistics;
 mod devices;
 mod distance;
+mod doctor;
 mod drawing;
 #[cfg(target_os = "linux")]
 #[path = "../driver/mod.rs"]
@@ -63,12 +64,14 @@ mod reflection_probes;
 mod relighting;
 mod replicas;
 mod ropes;
+mod running;
 mod scenes;
 mod schemas;
 mod screens;
 mod seams;
 mod serve;
 mod serving;
+mod settings_file;
 mod shading;
 mod shadows;
 mod shapes;

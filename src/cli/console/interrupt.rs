@@ -1,4 +1,4 @@
-//! Ctrl-C, SIGTERM and the closing of the terminal, for work that has to tidy up before it ends.
+//! Ctrl-C, SIGTERM, the closing of the terminal and logging off, for work that has to tidy up before it ends.
 
 use signal_hook::{consts::TERM_SIGNALS, flag};
 use std::{
@@ -68,15 +68,83 @@ fn listen_to_terminal() -> io::Result<()> {
         if event == CTRL_BREAK_EVENT {
             return 1;
         }
-        // Windows ends the process when this returns. It runs on a thread of its own, which ends with `main`.
-        loop {
-            std::thread::park();
-        }
+        await_exit()
     }
 
+    std::thread::Builder::new().name("session".into()).spawn(listen_to_session)?;
     // SAFETY: the handler has the signature that Windows calls, and lasts as long as the process.
     match unsafe { SetConsoleCtrlHandler(Some(handle), 1) } {
         0 => Err(io::Error::last_os_error()),
         _ => Ok(()),
+    }
+}
+
+/// Windows ends the process when a handler returns. Each runs on a thread of its own, which ends with `main`.
+#[cfg(windows)]
+fn await_exit() -> ! {
+    loop {
+        std::thread::park();
+    }
+}
+
+/// A process that has loaded user32.dll gets no console event for logging off or shutting down, but only its windows a
+/// message. winit passes that by, and a headless display has no window, so this keeps a hidden one.
+#[cfg(windows)]
+#[expect(unsafe_code, reason = "the end of a session is told only to a window's callback")]
+fn listen_to_session() {
+    use std::ptr::{null, null_mut};
+    use windows_sys::{
+        Win32::{
+            Foundation::{HWND, LPARAM, LRESULT, WPARAM},
+            UI::WindowsAndMessaging::{
+                CreateWindowExW, DefWindowProcW, DispatchMessageW, GWLP_WNDPROC, GetMessageW, MSG, SetWindowLongPtrW,
+                WM_CLOSE, WM_ENDSESSION,
+            },
+        },
+        w,
+    };
+
+    extern "system" fn handle(window: HWND, message: u32, is_ending: WPARAM, details: LPARAM) -> LRESULT {
+        match message {
+            WM_ENDSESSION if is_ending != 0 => {
+                request();
+                await_exit()
+            }
+            // This is what `taskkill` sends, unless it is told to use force.
+            WM_CLOSE => {
+                request();
+                0
+            }
+            // SAFETY: the arguments are those that Windows gave.
+            _ => unsafe { DefWindowProcW(window, message, is_ending, details) },
+        }
+    }
+
+    // SAFETY: the class is the system's, the strings are static, the handler has the signature that Windows calls, and all
+    // zeros are a valid `MSG`.
+    unsafe {
+        let window = CreateWindowExW(
+            0,
+            w!("STATIC"),
+            w!("Vizir session"),
+            0,
+            0,
+            0,
+            0,
+            0,
+            null_mut(),
+            null_mut(),
+            null_mut(),
+            null(),
+        );
+        if window.is_null() {
+            let cause = io::Error::last_os_error();
+            return tracing::warn!("logging off will end the process at once: {cause}");
+        }
+        SetWindowLongPtrW(window, GWLP_WNDPROC, handle as *const () as _);
+        let mut message: MSG = std::mem::zeroed();
+        while GetMessageW(&mut message, null_mut(), 0, 0) > 0 {
+            DispatchMessageW(&message);
+        }
     }
 }

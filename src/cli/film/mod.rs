@@ -1,7 +1,7 @@
 //! `vizir render`: a segment as one picture, numbered pictures or a video.
 
 mod frame_folder;
-mod video;
+pub mod video;
 
 use crate::cli::{
     console::{self, Console, interrupt},

@@ -29,7 +29,7 @@ pub struct DrawingArgs {
     /// Anisotropic filtering: the most samples of a texture seen at a slant [default: 8, or 1 with no GPU]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=16))]
     anisotropy: Option<u16>,
-    /// forward, deferred, hdr, raytrace, or a .pipeline.xml resource or file [default: the camera's, else forward]
+    /// physical, forward, deferred, hdr, raytrace, or a .pipeline.xml resource or file [default: the camera's, else by the scene]
     #[arg(long, value_name = "NAME|FILE")]
     pipeline: Option<String>,
     /// flat, gouraud, phong, matcap, wireframe, hidden-line, glenz, or a mode of your own shader [default: each material's]
@@ -41,7 +41,7 @@ pub struct DrawingArgs {
     /// The physical pipeline's tone mapping: Khronos PBR Neutral, a fit to ACES, AgX, or clipping
     #[arg(long, default_value = "neutral", value_parser = tone_mapping())]
     tonemap: ToneMapping,
-    /// Multiply the light by this before tone mapping [default: 1 under an environment map, else by the scene's lights]
+    /// Multiply the light by this before tone mapping [default: 1 under a sky or an environment map, else by the scene's lights]
     #[arg(long, value_name = "X", value_parser = positive, allow_negative_numbers = true)]
     exposure: Option<f64>,
     /// Whether bright light glows, in the physical pipeline
@@ -68,7 +68,7 @@ pub struct DrawingArgs {
     /// Occlusion culling: hidden objects are not drawn
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     occlusion: String,
-    /// Portal culling: rooms that no opening shows are not drawn
+    /// Portal culling: what the walls of rooms hide is not drawn
     #[arg(long, default_value = "on", value_parser = ["on", "off"])]
     portals: String,
 }

@@ -2,7 +2,7 @@
 
 use super::ImportArgs;
 use clap::Args;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use vizir::SceneSource;
 
 #[derive(Args)]
@@ -10,6 +10,13 @@ pub struct SceneArgs {
     /// A .scene.xml file, a folder that holds exactly one, or a model file: .fbx, .gltf, .glb, .dae, .zae or .obj
     #[arg(value_name = "SCENE")]
     path: PathBuf,
+    #[command(flatten)]
+    content: ContentArgs,
+}
+
+/// How a scene is opened.
+#[derive(Args)]
+pub struct ContentArgs {
     /// A folder in which resources are looked for before the scene's own; may be repeated
     #[arg(long, value_name = "DIR")]
     content: Vec<PathBuf>,
@@ -22,7 +29,13 @@ pub struct SceneArgs {
 
 impl SceneArgs {
     pub fn source(&self) -> SceneSource {
-        let mut source = SceneSource::new(&self.path);
+        self.content.source(&self.path)
+    }
+}
+
+impl ContentArgs {
+    pub fn source(&self, scene: &Path) -> SceneSource {
+        let mut source = SceneSource::new(scene);
         source.content.clone_from(&self.content);
         source.environment.clone_from(&self.environment);
         source.import = self.import.options();

@@ -8,9 +8,15 @@ use super::{
     transport::Transport,
     viewer::Viewer,
 };
-use crate::cli::{console::Console, framing::Framing, options::SHADINGS, window};
+use crate::cli::{
+    console::Console,
+    frame_graph::{self, FrameGraph},
+    framing::Framing,
+    options::SHADINGS,
+    window,
+};
 use std::time::Instant;
-use vizir::{Repeat, Result, Segment, Settings};
+use vizir::{Links, Repeat, Result, Segment, Settings};
 use winit::{
     application::ApplicationHandler,
     event::{KeyEvent, WindowEvent},
@@ -42,6 +48,8 @@ pub fn run(
         reloader,
         last_frame: None,
         frame_ms: 0.0,
+        graph: FrameGraph::new(Links::default().rate),
+        shows_graph: false,
         outcome: Ok(()),
     };
     window::run(&mut app)?;
@@ -58,6 +66,8 @@ struct App<'a> {
     /// When the last picture was started, if things have been moving since.
     last_frame: Option<Instant>,
     frame_ms: f64,
+    graph: FrameGraph,
+    shows_graph: bool,
     outcome: Result<()>,
 }
 
@@ -66,6 +76,9 @@ impl App<'_> {
         let mut panel_window = PanelWindow::open(events, self.settings.size)?;
         let renderer = panel_window.open_renderer(self.viewer.engine().scene(), &self.settings);
         self.reloader.install(&mut self.viewer.transport.timeline, renderer)?;
+        if let Some(rate) = window::refresh_rate(&panel_window.window) {
+            self.graph = FrameGraph::new(rate);
+        }
         self.panel_window = Some(panel_window);
         self.show_loaded();
         Ok(())
@@ -138,6 +151,7 @@ impl App<'_> {
         match key {
             _ if is_for_panel || event.repeat && !may_repeat => {}
             KeyCode::Escape => events.exit(),
+            frame_graph::KEY => self.shows_graph ^= true,
             KeyCode::KeyM => self.next_shading(),
             _ => {
                 self.viewer.transport.set_key_held(key, true);
@@ -161,6 +175,8 @@ impl App<'_> {
                 .for_each(|free_camera| free_camera.advance(step.as_secs_f64()));
             let milliseconds = 1e3 * step.as_secs_f64();
             self.frame_ms += (milliseconds - self.frame_ms) * (milliseconds / 300.0).min(1.0);
+        } else {
+            self.graph.pause();
         }
 
         let readout = Readout {
@@ -178,6 +194,9 @@ impl App<'_> {
             let viewer = &mut self.viewer;
             let shown = viewer.follow_scene().and_then(|()| panel::show(ui, viewer, &mut chosen, &readout));
             area = Some(shown.and_then(|()| picture::show(ui, viewer)));
+            if let Some(Ok(area)) = area.as_ref().filter(|_| self.shows_graph) {
+                self.graph.show(ui.painter(), area.rect);
+            }
         });
         let is_panel_due = context.has_requested_repaint();
 
@@ -185,6 +204,7 @@ impl App<'_> {
             let target = panel_window.inset(&frame, area.rect, self.viewer.picture_size)?;
             self.viewer.engine().draw(&area.view, target)
         });
+        self.graph.add(now, now.elapsed(), self.viewer.engine().statistics().device_time);
         let presented = panel_window.present(frame, output);
         let drawn = ignore_device_loss(drawn.and(presented));
         self.last_frame = self.viewer.transport.is_moving().then_some(now);

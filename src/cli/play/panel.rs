@@ -15,7 +15,7 @@ const KEYS: &str = "Drag: orbit\nRight or middle drag: pan\nWheel: zoom\nClick: 
     Space: play or pause\nR: reverse\nLeft, Right: one frame\nHome, End: first or last frame\n\
     Page Up, Page Down: a recording's marks and contacts\nO: as the observer\n\
     1, 2, 3, 4: 25, 30, 50 or 60 fps\nC: next camera\nL: once, loop or ping-pong\n\
-    F: free camera; drag to look, W A S D Q E to fly, the wheel for speed\nM: next shading mode\nH: hide the panels\nEsc: quit";
+    F: free camera; drag to look, W A S D Q E to fly, the wheel for speed\nM: next shading mode\nF3: the frame-time graph\nH: hide the panels\nEsc: quit";
 
 /// The room that the segment's controls, a recording's extra one and the figures need in the bar, in points. All are on the page "more" too.
 const SEGMENT_WIDTH: f32 = 740.0;
@@ -188,7 +188,7 @@ fn warnings_page(ui: &mut Ui, warnings: &[String]) -> Result<()> {
 fn more_page(ui: &mut Ui, viewer: &mut Viewer, settings: &mut Settings, readout: &Readout) -> Result<()> {
     ui.horizontal_wrapped(|ui| playback_controls::segment(ui, &mut viewer.transport, Ui::end_row)).inner?;
     ui.separator();
-    playback_controls::shading(ui, settings);
+    playback_controls::shading(ui, settings, viewer.engine().scene().is_physical());
     ui.label(readout.figures());
     ui.separator();
     ui.label(KEYS);

@@ -1,6 +1,10 @@
 //! A window with panels, which are painted over its picture or around it.
 
-use crate::cli::{console, window};
+use crate::cli::{
+    console,
+    painter::{self, Painter},
+    window,
+};
 use std::{sync::Arc, time::Duration};
 use vizir::{Canvas, Engine, Error, ErrorKind, Gpu, Renderer, Result, Scene, Settings, wgpu};
 use winit::{event::WindowEvent, event_loop::ActiveEventLoop, window::Window};
@@ -12,8 +16,7 @@ pub struct PanelWindow {
     pub window: Arc<Window>,
     pub egui: egui_winit::State,
     canvas: Canvas,
-    /// Made for the first frame on each device.
-    painter: Option<egui_wgpu::Renderer>,
+    painter: Painter,
     inset: Option<Inset>,
 }
 
@@ -23,12 +26,6 @@ struct Inset {
     id: egui::TextureId,
     /// In egui's points.
     rect: egui::Rect,
-}
-
-fn painter<'a>(slot: &'a mut Option<egui_wgpu::Renderer>, frame: &WindowFrame) -> &'a mut egui_wgpu::Renderer {
-    // Dithering would add noise to an inset.
-    let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
-    slot.get_or_insert_with(|| egui_wgpu::Renderer::new(frame.gpu.device(), frame.texture().format(), options))
 }
 
 fn inset_texture(device: &wgpu::Device, [width, height]: [u32; 2]) -> wgpu::Texture {
@@ -56,22 +53,8 @@ impl WindowFrame {
     }
 }
 
-/// egui comes with no font. This is the one that overlays use, so that cameras' Cyrillic names show.
-fn fonts() -> egui::FontDefinitions {
-    let mut fonts = egui::FontDefinitions::empty();
-    let name = "Ubuntu".to_owned();
-    fonts.font_data.insert(name.clone(), egui::FontData::from_static(epaint_default_fonts::UBUNTU_LIGHT).into());
-    for family in [egui::FontFamily::Proportional, egui::FontFamily::Monospace] {
-        fonts.families.insert(family, vec![name.clone()]);
-    }
-    fonts
-}
-
 fn egui_state(window: &Window) -> egui_winit::State {
-    let egui = egui_winit::State::new(Default::default(), egui::ViewportId::ROOT, window, None, None, None);
-    egui.egui_ctx().set_theme(egui::Theme::Dark);
-    egui.egui_ctx().set_fonts(fonts());
-    egui
+    egui_winit::State::new(painter::context(), egui::ViewportId::ROOT, window, None, None, None)
 }
 
 impl PanelWindow {
@@ -80,7 +63,7 @@ impl PanelWindow {
         let target = window.clone();
         let make_surface = move |instance: &wgpu::Instance| instance.create_surface(target.clone()).map_err(Error::new);
         let canvas = Canvas::new(&window::instance(events.owned_display_handle()), make_surface);
-        Ok(Self { egui: egui_state(&window), window, canvas, painter: None, inset: None })
+        Ok(Self { egui: egui_state(&window), window, canvas, painter: Painter::default(), inset: None })
     }
 
     /// The first renderer, on a device that can show in the window.
@@ -97,7 +80,7 @@ impl PanelWindow {
     pub fn recover(&mut self, engine: &mut Engine) -> bool {
         let can_draw = engine.recover(|| {
             // egui sends each texture once, so a new painter needs a new context.
-            self.painter = None;
+            self.painter = Painter::default();
             self.inset = None;
             self.egui = egui_state(&self.window);
             self.canvas.gpu()
@@ -116,7 +99,7 @@ impl PanelWindow {
     /// Returns a texture of `size` pixels to draw into, which is shown in `rect` under the panels from now on.
     pub fn inset(&mut self, frame: &WindowFrame, rect: egui::Rect, size: [u32; 2]) -> Result<&wgpu::Texture> {
         Canvas::paint(&frame.gpu, || {
-            let (device, painter) = (frame.gpu.device(), painter(&mut self.painter, frame));
+            let (device, painter) = (frame.gpu.device(), self.painter.renderer(&frame.gpu, frame.texture()));
             if let Some(old) = self.inset.take_if(|inset| [inset.texture.width(), inset.texture.height()] != size) {
                 painter.free_texture(&old.id);
             }
@@ -133,42 +116,15 @@ impl PanelWindow {
     /// Paints the panel over what is in `frame`, and shows it.
     pub fn present(&mut self, frame: WindowFrame, mut output: egui::FullOutput) -> Result<()> {
         self.egui.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
-        let painted = Canvas::paint(&frame.gpu, || self.paint(&frame, &mut output));
-        // Texture updates that a lost device did not take must still count as handled.
-        output.textures_delta.clear();
-        painted?;
-        self.window.pre_present_notify();
-        Canvas::present(&frame.gpu, frame.surface);
-        Ok(())
-    }
-
-    fn paint(&mut self, frame: &WindowFrame, output: &mut egui::FullOutput) {
-        let device = frame.gpu.device();
-        let queue = frame.gpu.queue();
-        let texture = frame.texture();
-        let painter = painter(&mut self.painter, frame);
         if let Some(Inset { id, rect, .. }) = self.inset {
             let whole = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::Vec2::ONE);
             let shape = egui::Shape::image(id, rect, whole, egui::Color32::WHITE);
             output.shapes.insert(0, egui::epaint::ClippedShape::new(rect, shape));
         }
-        for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| painter.update_texture(device, queue, id, delta));
-        }
-        let shapes = self.egui.egui_ctx().tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
-        let size_in_pixels = [texture.width(), texture.height()];
-        let screen = egui_wgpu::ScreenDescriptor { size_in_pixels, pixels_per_point: output.pixels_per_point };
-        let mut encoder = device.create_command_encoder(&Default::default());
-        let uploads = painter.update_buffers(device, queue, &mut encoder, &shapes, &screen);
-        let view = &texture.create_view(&Default::default());
-        let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
-        let color_attachments =
-            &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
-        let descriptor = wgpu::RenderPassDescriptor { label: Some("panel"), color_attachments, ..Default::default() };
-        let pass = encoder.begin_render_pass(&descriptor);
-        painter.render(&mut pass.forget_lifetime(), &shapes, &screen);
-        queue.submit(uploads.into_iter().chain([encoder.finish()]));
-        output.textures_delta.free.iter().for_each(|id| painter.free_texture(id));
+        self.painter.paint(&frame.gpu, frame.texture(), self.egui.egui_ctx(), output)?;
+        self.window.pre_present_notify();
+        Canvas::present(&frame.gpu, frame.surface);
+        Ok(())
     }
 }
 

@@ -71,12 +71,12 @@ fn override_list<T: PartialEq>(
     });
 }
 
-pub fn shading(ui: &mut Ui, settings: &mut Settings) {
+pub fn shading(ui: &mut Ui, settings: &mut Settings, is_physical: bool) {
     override_list(ui, "shading", &mut settings.shading, SHADINGS.into_iter().map(|name| (name, name.to_owned())));
     override_list(ui, "filter", &mut settings.filtering, FILTERINGS.into_iter());
-    // Any other pipeline is the user's own choice.
+    // Any other pipeline is the user's own choice, and `physical` has a bloom of its own.
     let glows = settings.pipeline.as_deref() == Some("hdr");
-    if (glows || settings.pipeline.is_none()) && ui.selectable_label(glows, "glow").clicked() {
+    if (glows || settings.pipeline.is_none() && !is_physical) && ui.selectable_label(glows, "glow").clicked() {
         settings.pipeline = (!glows).then(|| "hdr".into());
     }
 }

@@ -33,7 +33,7 @@ pub struct Reloader<'a> {
 impl<'a> Reloader<'a> {
     /// `scene` is what `open_timeline` gave last. It has no renderer yet, so the files that it has read are its own.
     pub fn new(open_timeline: OpenTimeline<'a>, scene: &Scene, console: Console) -> Self {
-        let watcher = FileWatcher::new().inspect_err(|error| console::note(format_args!("warning: {error}"))).ok();
+        let watcher = FileWatcher::new().inspect_err(|error| console::warning(error)).ok();
         let mut reloader =
             Self { open_timeline, watcher, console, failure: None, interrupted: None, warnings: Vec::new() };
         reloader.watch(scene.files(), Reload::Scene);
@@ -51,7 +51,7 @@ impl<'a> Reloader<'a> {
 
     fn watch(&mut self, files: Vec<PathBuf>, reload: Reload) {
         if let Some(Err(error)) = self.watcher.as_mut().map(|watcher| watcher.add(files, reload)) {
-            console::note(format_args!("warning: {error}"));
+            console::warning(error);
         }
     }
 
@@ -116,7 +116,7 @@ impl<'a> Reloader<'a> {
             // Printing it again could change a log file beside the scene, and so trigger reloads without end.
             Err(error) if self.problem() == Some(error) => {}
             Err(error) => {
-                console::note(format_args!("error: {error}"));
+                console::error(&error);
                 // The file at fault may be new to the scene, and in a folder that is not watched yet.
                 self.watch(error.file().map(PathBuf::from).into_iter().collect(), reload);
             }

@@ -1,7 +1,10 @@
 //! The serving thread's side of a screen's window: a surface, and what the event loop has reported of the window.
 
 use super::observer::{self, Steering};
-use crate::cli::orbit::Orbit;
+use crate::cli::{
+    frame_graph::{FrameGraph, GraphOverlay},
+    orbit::Orbit,
+};
 use std::{
     sync::{Arc, mpsc::Receiver},
     time::{Duration, Instant},
@@ -21,6 +24,7 @@ pub enum WindowUpdate {
         button: u32,
     },
     Steer(Steering),
+    ToggleGraph,
     /// The time at which it became ready for another picture.
     Redraw(Instant),
 }
@@ -46,6 +50,10 @@ pub struct WindowSurface {
     /// In the observer's window, what the mouse has done since the last frame, and the camera that it moves.
     steerings: Vec<Steering>,
     orbit: Option<Orbit>,
+    pub shows_graph: bool,
+    /// Made when the graph is first shown on a device.
+    overlay: Option<GraphOverlay>,
+    scale_factor: f32,
 }
 
 impl WindowSurface {
@@ -53,12 +61,15 @@ impl WindowSurface {
         Self {
             canvas,
             size: window.inner_size().into(),
+            scale_factor: window.scale_factor() as f32,
             window,
             updates,
             is_wayland,
             awaits_callback_since: None,
             steerings: Vec::new(),
             orbit: None,
+            shows_graph: false,
+            overlay: None,
         }
     }
 
@@ -72,6 +83,7 @@ impl WindowSurface {
                 Ok(WindowUpdate::Size(size)) => self.size = size,
                 Ok(WindowUpdate::Click { point, button }) => clicks.push(Click { size: self.size, point, button }),
                 Ok(WindowUpdate::Steer(steering)) => self.steerings.push(steering),
+                Ok(WindowUpdate::ToggleGraph) => self.shows_graph ^= true,
                 // One from before the last picture, as for a change of focus, says nothing about that picture.
                 Ok(WindowUpdate::Redraw(when)) => _ = self.awaits_callback_since.take_if(|since| *since <= when),
                 Err(_) => return clicks,
@@ -98,6 +110,7 @@ impl WindowSurface {
 pub fn open_gpu(surfaces: &mut [WindowSurface]) -> vizir::Result<Gpu> {
     for surface in surfaces.iter_mut() {
         surface.canvas.release();
+        surface.overlay = None;
         // The last picture may never have reached the compositor.
         surface.awaits_callback_since = None;
     }
@@ -105,7 +118,7 @@ pub fn open_gpu(surfaces: &mut [WindowSurface]) -> vizir::Result<Gpu> {
 }
 
 /// Draws and shows a frame in each window that can take one.
-pub fn frame(surfaces: &mut [WindowSurface], server: &mut Server) {
+pub fn frame(surfaces: &mut [WindowSurface], graph: &mut FrameGraph, server: &mut Server) {
     let clicks: Vec<_> = server.serve_during(|| surfaces.iter_mut().map(WindowSurface::take_updates).collect());
     for (screen, clicks) in clicks.into_iter().enumerate() {
         for Click { size, point, button } in clicks {
@@ -122,10 +135,21 @@ pub fn frame(surfaces: &mut [WindowSurface], server: &mut Server) {
     server.engine().recover(|| open_gpu(surfaces));
     let Some(gpu) = server.engine().gpu().cloned() else { return server.frame(&[]) };
     let frames: Vec<_> = server.serve_during(|| surfaces.iter_mut().map(|surface| surface.acquire(&gpu)).collect());
+    let start = Instant::now();
     server.frame(&frames.iter().map(|frame| frame.as_ref().map(|frame| &frame.texture)).collect::<Vec<_>>());
+    graph.add(start, server.cpu_time(), server.device_time());
     server.serve_during(|| {
         for (surface, frame) in surfaces.iter_mut().zip(frames) {
             if let Some(frame) = frame {
+                if surface.shows_graph {
+                    // This fails when the device is lost, which the next frame reports.
+                    _ = surface.overlay.get_or_insert_with(GraphOverlay::default).paint(
+                        graph,
+                        &gpu,
+                        &frame.texture,
+                        surface.scale_factor,
+                    );
+                }
                 surface.present(&gpu, frame);
             }
         }

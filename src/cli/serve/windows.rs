@@ -11,7 +11,8 @@ use super::{
 };
 use crate::cli::{
     console::{self, Console, interrupt},
-    window,
+    frame_graph::{self, FrameGraph},
+    logging, window,
 };
 use std::{
     sync::{
@@ -21,19 +22,13 @@ use std::{
     thread::{Scope, ScopedJoinHandle},
     time::{Duration, Instant},
 };
-use vizir::{
-    Canvas, Error, ErrorKind, Links, Renderer, Result, Scene, Screen, Settings,
-    wgpu::{
-        self,
-        rwh::{HasDisplayHandle, RawDisplayHandle},
-    },
-};
+use vizir::{Canvas, Error, ErrorKind, Links, Renderer, Result, Scene, Screen, Settings, wgpu};
 use winit::{
     application::ApplicationHandler,
     dpi::PhysicalPosition,
-    error::EventLoopError,
-    event::{ElementState, MouseButton, WindowEvent},
-    event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy},
+    event::{ElementState, KeyEvent, MouseButton, WindowEvent},
+    event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy},
+    keyboard::PhysicalKey,
     window::{Fullscreen, Window, WindowAttributes, WindowId},
 };
 
@@ -82,7 +77,7 @@ struct App<'scope, 'env> {
 
 pub fn run(scene: Scene, settings: &Settings, config: Links, args: &Args, console: Console) -> Result<()> {
     window::expect_display("--headless")?;
-    let event_loop = event_loop(&config.screens).map_err(window::display_error)?;
+    let event_loop = window::event_loop(&config.screens)?;
     std::thread::scope(|scope| {
         let mut app = App {
             scope,
@@ -102,21 +97,6 @@ pub fn run(scene: Scene, settings: &Settings, config: Links, args: &Args, consol
     })
 }
 
-/// Wayland lets no program place its windows, so screens that state a place use Xwayland where there is one.
-fn event_loop(screens: &[Screen]) -> Result<EventLoop<SurfaceRequest>, EventLoopError> {
-    let mut builder = EventLoop::with_user_event();
-    let has_x11 = std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty());
-    if has_x11 && screens.iter().any(|screen| screen.position().is_some()) {
-        #[cfg(all(unix, not(target_os = "macos")))]
-        winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
-    }
-    builder.build()
-}
-
-fn is_wayland(events: &ActiveEventLoop) -> bool {
-    events.display_handle().is_ok_and(|display| matches!(display.as_raw(), RawDisplayHandle::Wayland(_)))
-}
-
 impl App<'_, '_> {
     fn attributes(&self, events: &ActiveEventLoop, screen: Option<&Screen>) -> Result<WindowAttributes> {
         let mut attributes = window::attributes(screen.and_then(Screen::size).unwrap_or(self.settings.size));
@@ -125,8 +105,8 @@ impl App<'_, '_> {
         let name = screen.name();
         attributes.title = format!("{name} - Vizir");
         match screen.position() {
-            Some(_) if is_wayland(events) => console::note(format_args!(
-                "warning: with no Xwayland the screen \"{name}\" cannot be placed; move its window, or state a monitor"
+            Some(_) if window::is_wayland(events) => console::warning(format_args!(
+                "with no Xwayland the screen \"{name}\" cannot be placed; move its window, or state a monitor"
             )),
             Some(position) => {
                 attributes.position = Some(PhysicalPosition::<i32>::from(position).into());
@@ -181,7 +161,10 @@ impl App<'_, '_> {
             _ = proxy.send_event(SurfaceRequest { window: target.clone(), reply });
             surface.recv_timeout(SURFACE_TIMEOUT).map_err(|_| Error::new("the window does not respond"))?
         };
-        Ok(WindowSurface::new(Canvas::new(&self.instance, make_surface), window, receiver, is_wayland(events)))
+        let mut surface =
+            WindowSurface::new(Canvas::new(&self.instance, make_surface), window, receiver, window::is_wayland(events));
+        surface.shows_graph = self.args.frame_graph;
+        Ok(surface)
     }
 
     /// Opens the windows, and starts the serving thread.
@@ -194,14 +177,17 @@ impl App<'_, '_> {
         if config.observer {
             surfaces.push(self.open_observer(events)?);
         }
-        let monitor = self.windows[0].window.current_monitor();
-        let refresh = monitor.and_then(|monitor| monitor.refresh_rate_millihertz()).map(|rate| f64::from(rate) / 1e3);
-        config.rate = self.args.rate.or(refresh.filter(|rate| (20.0..=1000.0).contains(rate))).unwrap_or(config.rate);
+        for (index, monitor) in events.available_monitors().enumerate() {
+            logging::fact(format_args!("monitor {index}: {}", window::describe(&monitor)));
+        }
+        config.rate = self.args.rate.or(window::refresh_rate(&self.windows[0].window)).unwrap_or(config.rate);
         let Self { settings, args, console, .. } = *self;
         self.serving = Some(self.scope.spawn(move || {
             let renderer = Renderer::open_on(|| window_surface::open_gpu(&mut surfaces), &scene, settings)?;
-            let server = session::start(scene, renderer, &config, args, console)?;
-            session::run(server, |server| window_surface::frame(&mut surfaces, server))
+            let mut graph = FrameGraph::new(config.rate);
+            session::run(scene, renderer, &config, args, console, |server| {
+                window_surface::frame(&mut surfaces, &mut graph, server)
+            })
         }));
         Ok(())
     }
@@ -265,7 +251,21 @@ impl ApplicationHandler<SurfaceRequest> for App<'_, '_> {
             WindowEvent::CloseRequested if screen.observer_mouse.is_some() && has_others => {
                 screen.window.set_minimized(true)
             }
-            WindowEvent::CloseRequested => interrupt::request(),
+            WindowEvent::CloseRequested => {
+                logging::fact("a window was closed");
+                interrupt::request();
+            }
+            WindowEvent::KeyboardInput {
+                event:
+                    KeyEvent {
+                        physical_key: PhysicalKey::Code(frame_graph::KEY),
+                        state: ElementState::Pressed,
+                        repeat: false,
+                        ..
+                    },
+                is_synthetic: false,
+                ..
+            } => screen.send(WindowUpdate::ToggleGraph),
             WindowEvent::RedrawRequested => screen.send(WindowUpdate::Redraw(Instant::now())),
             WindowEvent::Resized(_) => screen.send_size(),
             WindowEvent::Occluded(is_occluded) => screen.is_occluded = is_occluded,

@@ -39,6 +39,7 @@ impl CommandLog {
             Ok(()) => {
                 self.failure = self.close(state.clock).err().or(self.failure.take());
                 self.recorder = Some(recorder);
+                tracing::info!("recording to {}", path.display());
             }
             Err(error) => {
                 recorder.discard();
@@ -55,6 +56,10 @@ impl CommandLog {
 
     pub fn is_recording(&self) -> bool {
         self.recorder.is_some()
+    }
+
+    pub fn recording(&self) -> Option<&Path> {
+        self.recorder.as_ref().map(Recorder::path)
     }
 
     /// Whether a recorder or a follower gets the commands, so that every change must be one.

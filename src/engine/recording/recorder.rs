@@ -116,6 +116,10 @@ impl Recorder {
         })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Whether the writer has failed or fallen behind, so that the recorder must be [abandoned](Recorder::abandon).
     pub fn has_failed(&self) -> bool {
         self.writer.is_finished() || self.progress.backlog.load(Relaxed) > MAX_BACKLOG

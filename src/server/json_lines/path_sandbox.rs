@@ -5,6 +5,7 @@ use crate::{
     engine::handlers::clips,
     model::content::{BUILTIN, Content},
     nodes,
+    server::config::Links,
 };
 use std::path::{Component, Path, PathBuf, Prefix};
 use vizir_formats::{Error, ErrorKind, Result, paths, recording};
@@ -14,10 +15,12 @@ fn denied(cause: impl std::fmt::Display) -> Error {
 }
 
 /// Refuses a command that would read or write a file outside those folders.
-pub fn check(command: &Command, content: &Content, output: &Path) -> Result<()> {
+pub fn check(command: &Command, content: &Content, config: &Links) -> Result<()> {
     let names = match command {
-        Command::SavePicture(save) => return check_output(&save.path, "png", output),
-        Command::Record(record) => return record.path.iter().try_for_each(|path| check_recording(path, output)),
+        Command::SavePicture(save) => return check_output(&save.path, "png", &config.output),
+        Command::Record(record) => {
+            return record.path.iter().try_for_each(|path| check_recording(path, config.recordings_folder()));
+        }
         // With `mesh`, the engine refuses `scene` and `xml`.
         Command::Add(add) if add.mesh.is_none() => resources_of(add)?,
         Command::Animate(animate) => animate.clip.iter().flat_map(|name| clips::resource_names(name)).collect(),
@@ -47,6 +50,12 @@ pub fn confine(command: &Command) -> Option<Command> {
 }
 
 fn check_recording(path: &Path, output: &Path) -> Result<()> {
+    if is_local(path.strip_prefix(output).unwrap_or(path))
+        && let Some(folder) = recording::dated::folder_named(&output.join(path))
+    {
+        let outside = || denied(format!("\"{}\" is not a folder in the output folder", path.display()));
+        return stays_in(&folder, &[output]).then_some(()).ok_or_else(outside);
+    }
     check_output(path, "jsonl", output).and_then(|()| check_output(&recording::files_folder(path), "files", output))
 }
 
