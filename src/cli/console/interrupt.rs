@@ -1,5 +1,6 @@
 //! Ctrl-C, SIGTERM, the closing of the terminal and logging off, for work that has to tidy up before it ends.
 
+#[cfg(unix)]
 use signal_hook::{consts::TERM_SIGNALS, flag};
 use std::{
     io,
@@ -27,6 +28,7 @@ pub fn watch() -> Result<()> {
         .map_err(|error| Error::new(format!("cannot watch for interruptions: {error}")).with_kind(error.kind().into()))
 }
 
+#[cfg(unix)]
 fn listen() -> io::Result<()> {
     for &signal in TERM_SIGNALS {
         // A second signal ends the process at once.
@@ -53,19 +55,19 @@ fn listen_to_terminal() -> io::Result<()> {
     Ok(())
 }
 
-/// Closing the console, and Ctrl-Break, are events for which the C runtime raises neither SIGINT nor SIGTERM.
+/// Takes the console's events directly. The C runtime raises no signal when the console closes, and signal-hook's handler
+/// crashes on a runtime whose `signal` lacks `SIG_GET`, as Wine's does.
 #[cfg(windows)]
 #[expect(unsafe_code, reason = "a console's events come only to a callback")]
-fn listen_to_terminal() -> io::Result<()> {
+fn listen() -> io::Result<()> {
     use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
 
     extern "system" fn handle(event: u32) -> i32 {
-        if event == CTRL_C_EVENT {
-            // The C runtime's handler comes next, and raises SIGINT.
-            return 0;
-        }
-        request();
-        if event == CTRL_BREAK_EVENT {
+        let is_second = IS_REQUESTED.swap(true, Ordering::Relaxed);
+        if matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
+            if is_second {
+                std::process::exit(1);
+            }
             return 1;
         }
         await_exit()
