@@ -1,6 +1,6 @@
 # Each target installs the Debian packages that it lacks, and says so.
 
-.PHONY: demo test lint
+.PHONY: demo test lint windows-test
 
 # Plays the crane hall or, with no display, films it into vizir-demo/.
 demo:
@@ -18,7 +18,14 @@ test:
 	WGPU_VALIDATION=1 cargo test --workspace --locked
 	WGPU_VALIDATION=1 VIZIR_SOFTWARE_TUNING=0 cargo test --workspace --locked --test vizir -- $(PICTURE_TESTS)
 
-PYTHON_SOURCES = examples/*.py scripts/measure-display scripts/measure-textures
+# Cross-builds for Windows, does the main jobs under Wine, and compares the pictures with Linux's.
+windows-test:
+	@scripts/install-packages draw wine
+	scripts/build-windows
+	cargo build --release --locked
+	xvfb-run --auto-servernum scripts/windows-test
+
+PYTHON_SOURCES = examples/*.py scripts/measure-display scripts/measure-textures scripts/windows-test
 LINTERS = target/python-linters/bin
 
 $(LINTERS)/mypy:
@@ -33,3 +40,4 @@ lint: $(LINTERS)/mypy
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --no-default-features --locked -- -D warnings
+	CFLAGS=-O0 CXXFLAGS=-O0 scripts/windows-cargo clippy --workspace --all-targets --locked -- -D warnings
