@@ -1,6 +1,6 @@
 # Each target installs the Debian packages that it lacks, and says so.
 
-.PHONY: demo test lint windows-test
+.PHONY: demo test lint windows-test wheel
 
 # Plays the crane hall or, with no display, films it into vizir-demo/.
 demo:
@@ -12,11 +12,14 @@ PICTURE_TESTS = bake::nested:: bake::walls:: blocks::pictures:: compression:: co
 	overlays:: physical:: pipelines:: shading:: textures:: translucency:: transmission::
 
 # Under Vulkan's validation layers, where an error fails the test that caused it. A software adapter gets code of its own,
-# so the picture tests run again with the code that GPUs get.
+# so the picture tests run again with the code that GPUs get. `cargo test` builds no Python module, and naming a test in the
+# build that does keeps the dependencies' features, so nothing is compiled twice.
 test:
 	@scripts/install-packages draw test
 	WGPU_VALIDATION=1 cargo test --workspace --locked
 	WGPU_VALIDATION=1 VIZIR_SOFTWARE_TUNING=0 cargo test --workspace --locked --test vizir -- $(PICTURE_TESTS)
+	cargo build --workspace --locked --lib --test vizir
+	WGPU_VALIDATION=1 scripts/test-python --quiet
 
 # Cross-builds for Windows, does the main jobs under Wine, and compares the pictures with Linux's.
 windows-test:
@@ -25,17 +28,29 @@ windows-test:
 	cargo build --release --locked
 	xvfb-run --auto-servernum scripts/windows-test
 
-PYTHON_SOURCES = examples/*.py scripts/measure-display scripts/measure-textures scripts/windows-test
+MATURIN = target/python-build/bin/maturin
+WHEEL_PROFILE ?= release
+
+$(MATURIN):
+	@scripts/install-packages lint
+	python3 -m venv --clear target/python-build
+	target/python-build/bin/pip install --quiet 'maturin>=1.9.4,<2'
+
+# Writes the Python package into target/wheels/.
+wheel: $(MATURIN)
+	$(MATURIN) build --profile $(WHEEL_PROFILE) --out target/wheels
+
+PYTHON_SOURCES = python/vizir python/scripts/*.py examples/*.py scripts/measure-display scripts/measure-textures scripts/windows-test
 LINTERS = target/python-linters/bin
 
-$(LINTERS)/mypy:
+$(LINTERS)/mypy: Makefile
 	@scripts/install-packages lint
 	python3 -m venv --clear $(dir $(LINTERS))
-	$(LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0
+	$(LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0 numpy
 
 lint: $(LINTERS)/mypy
 	@scripts/install-packages
-	$(LINTERS)/ruff check --no-cache $(PYTHON_SOURCES)
+	$(LINTERS)/ruff check --no-cache $(PYTHON_SOURCES) python/tests
 	$(LINTERS)/mypy --strict --scripts-are-modules --cache-dir target/mypy $(PYTHON_SOURCES)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings

@@ -7,7 +7,8 @@
 //! |---|---|
 //! | Change a scene and ask about it | An [`Engine`], which runs [`Command`]s. It gives a [`Reply`] for each, and [`Event`]s |
 //! | Convert an FBX, glTF, Collada or OBJ file | [`import`], or [`Scene::open`] and [`SceneSource`] in memory |
-//! | Move many nodes in each frame | [`Engine::place_many`], with [`Handle`]s |
+//! | Move many nodes in each frame | [`Engine::place_many`], with [`Handle`]s, or [`command::Place`] |
+//! | Get the depth and the node of each pixel | [`command::Capture`] |
 //! | Make a scene with no files | [`Scene::empty`] and [`Scene::define_mesh`] |
 //! | Draw into a window or a texture | [`Canvas`], or [`Renderer::draw`] |
 //! | Take commands from other processes | [`Server`] |
@@ -46,8 +47,9 @@ pub use command::{Command, Event, Hit, HitDetails, Repeat, Reply};
 #[doc(hidden)]
 pub use engine::workload;
 pub use engine::{
-    ClipInfo, Engine, Handle, Imported, Info, MaterialInfo, OutlineNode, Picture, Placement, RecordedEvent, Renderer,
-    Replay, Report, Scene, SceneSource, Screen, Snapshot, bake, builtin, builtin_names, check, import,
+    ClipInfo, Engine, EngineOptions, Handle, Imported, Info, MaterialInfo, OutlineNode, Picture, Placement,
+    RecordedEvent, Renderer, Replay, Report, Scene, SceneSource, Screen, Snapshot, bake, builtin, builtin_names, check,
+    import,
 };
 pub use model::tone_mapping::ToneMapping;
 pub use offline::bake::{BakeOptions, Baked};

@@ -1,49 +1,21 @@
 //! The table of the engines that C has handles for.
 
 use crate::boundary::Failure;
-use serde::Deserialize;
 use std::{
     collections::{BTreeMap, HashMap},
-    path::PathBuf,
+    path::Path,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicU64, Ordering},
     },
 };
-use vizir::{
-    Canvas, Engine, Error, ErrorKind, Gpu, Handle, ImportOptions, Placement, Renderer, Result, Scene, SceneSource,
-    Settings, ToneMapping,
-};
+use vizir::{Canvas, Engine, EngineOptions, Error, ErrorKind, Gpu, Handle, Placement, Renderer, Result};
 
 type Table = BTreeMap<u64, Arc<Mutex<Option<Instance>>>>;
 
 /// C gets integer handles and not pointers, since only a table can tell that a handle is stale.
 static ENGINES: Mutex<Table> = Mutex::new(BTreeMap::new());
 static LAST_HANDLE: AtomicU64 = AtomicU64::new(0);
-
-/// The `options` of `vizir_open`.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Options {
-    #[serde(default)]
-    content: Vec<PathBuf>,
-    #[serde(default)]
-    import: ImportOptions,
-    environment: Option<PathBuf>,
-    draw: Option<bool>,
-    size: Option<[u32; 2]>,
-    msaa: Option<u32>,
-    pipeline: Option<String>,
-    shadows: Option<bool>,
-    exact_translucency: Option<bool>,
-    tonemap: Option<ToneMapping>,
-    exposure: Option<f64>,
-    bloom: Option<bool>,
-    ambient_occlusion: Option<bool>,
-    samples: Option<u32>,
-    denoise: Option<bool>,
-    record: Option<PathBuf>,
-}
 
 pub struct Instance {
     canvas: Option<Canvas>,
@@ -85,43 +57,13 @@ pub fn close(handle: u64) -> Result<(), Failure> {
 
 impl Instance {
     pub fn open(scene: &str, options: &str, mut canvas: Option<Canvas>) -> Result<Self> {
-        let options: Options =
-            serde_json::from_str(options).map_err(|error| Error::new(format!("options: {error}")))?;
-        let scene = match scene {
-            "" if options.environment.is_some() => {
-                return Err(Error::new("options: an empty scene takes no environment; open a scene file for that"));
-            }
-            "" if options.content.is_empty() && options.import == ImportOptions::default() => Scene::empty(),
-            "" => return Err(Error::new("options: an empty scene has no content folders, and imports nothing")),
-            path => {
-                let mut source = SceneSource::new(path);
-                source.content = options.content;
-                source.import = options.import;
-                source.environment = options.environment;
-                source.open()?
-            }
-        };
-        let mut settings = Settings::default();
-        settings.size = options.size.unwrap_or(settings.size);
-        settings.msaa = options.msaa.unwrap_or(settings.msaa);
-        settings.pipeline = options.pipeline;
-        settings.shadows = options.shadows.unwrap_or(settings.shadows);
-        settings.exact_translucency = options.exact_translucency.unwrap_or(settings.exact_translucency);
-        settings.tonemap = options.tonemap.unwrap_or(settings.tonemap);
-        settings.exposure = options.exposure;
-        settings.bloom = options.bloom.unwrap_or(settings.bloom);
-        settings.ambient_occlusion = options.ambient_occlusion.unwrap_or(settings.ambient_occlusion);
-        settings.samples = options.samples.unwrap_or(settings.samples);
-        settings.denoise = options.denoise.unwrap_or(settings.denoise);
-        let renderer = match &mut canvas {
-            _ if options.draw == Some(false) => None,
-            Some(canvas) => Some(Renderer::open_on(|| canvas.gpu(), &scene, &settings)?),
-            None => Some(Renderer::open(&scene, &settings)?),
-        };
-        let warnings = scene.warnings().iter().chain(renderer.iter().flat_map(Renderer::warnings));
-        let warnings = warnings.map(ToString::to_string).collect();
-        let mut engine = Engine::new(scene, renderer);
-        options.record.iter().try_for_each(|path| engine.record(path))?;
+        let options: EngineOptions = options.parse()?;
+        let path = (!scene.is_empty()).then_some(Path::new(scene));
+        let (engine, warnings) = options.open(path, |scene, settings| match &mut canvas {
+            Some(canvas) => Renderer::open_on(|| canvas.gpu(), scene, settings),
+            None => Renderer::open(scene, settings),
+        })?;
+        let warnings = warnings.iter().map(ToString::to_string).collect();
         Ok(Self { canvas, engine, warnings, nodes: HashMap::new(), c_handles: HashMap::new() })
     }
 

@@ -18,6 +18,7 @@
 
 mod appearance;
 mod blocks;
+mod capture;
 mod contact;
 mod environment;
 mod event;
@@ -26,6 +27,7 @@ mod json;
 mod lesson;
 mod limits;
 mod macros;
+mod node_list;
 mod nodes;
 mod packed_array;
 mod playback;
@@ -39,6 +41,7 @@ mod terrain;
 
 pub use appearance::*;
 pub use blocks::*;
+pub use capture::*;
 pub use contact::*;
 pub use environment::*;
 pub use event::Event;
@@ -46,6 +49,7 @@ pub use hit::{Hit, HitDetails};
 pub use lesson::*;
 pub use limits::MAX_JSON_BYTES;
 pub(crate) use limits::{MAX_IGNORED, check_numbers};
+pub use node_list::NodeList;
 pub(crate) use nodes::ParsedAdd;
 pub use nodes::*;
 pub use packed_array::PackedArray;
@@ -76,6 +80,7 @@ command_enum! {
         "cctv" => SetCctv,
         "set" => Set,
         "set" => SetMany,
+        "place" => Place,
         "attach" => Attach,
         "add" => Add,
         "remove" => Remove,
@@ -106,6 +111,8 @@ command_enum! {
         "ray" => CastRay,
         "ray" => CastRays,
         "pick" => Pick,
+        "capture" => Capture,
+        "identify" => Identify,
         "clearance" => GetClearance,
         "stats" => GetStats,
         "record" => Record,

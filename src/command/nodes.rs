@@ -1,6 +1,6 @@
 //! The commands that add, place, pose and remove nodes.
 
-use super::macros::command_structs;
+use super::{NodeList, PackedArray, macros::command_structs};
 use vizir_formats::{
     Error, Result, SourceLocation, Warnings,
     scene::{Kind, Node, SUFFIX, SceneFile},
@@ -47,6 +47,22 @@ command_structs! {
         smooth: bool,
         /// The `jump` of those that do not state it.
         #[schemars(extend("default" = false))]
+        jump: bool,
+    }
+
+    /// Places many nodes from arrays, in the same frame or not at all. It does for each what a [`Set`] would.
+    pub struct Place {
+        /// The nodes.
+        nodes: NodeList,
+    }
+    optional {
+        /// For each node, its position relative to its parent.
+        positions: PackedArray<[f64; 3]>,
+        /// For each node, its rotation relative to its parent.
+        rotations: PackedArray<[f64; 4]>,
+        /// Whether pictures extrapolate from each one's last two poses (dead reckoning).
+        smooth: bool,
+        /// Whether they are put there at once, so that no [`Watch`](super::Watch) sweeps the way.
         jump: bool,
     }
 

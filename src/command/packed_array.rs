@@ -1,6 +1,6 @@
 //! The large arrays of a command, such as vertices and pixels.
 
-use super::limits::Limited;
+use super::limits::{Limited, check_numbers};
 use bytemuck::Pod;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{
@@ -110,6 +110,15 @@ impl<const N: usize> Limited for PackedArray<[f32; N]> {
     fn check_limits(&self) -> Result<usize> {
         for (index, item) in self.iter().enumerate() {
             item.check_limits().map_err(|error| error.context(format_args!("item {index}")))?;
+        }
+        Ok(base64_bytes(self))
+    }
+}
+
+impl<const N: usize> Limited for PackedArray<[f64; N]> {
+    fn check_limits(&self) -> Result<usize> {
+        for (index, item) in self.iter().enumerate() {
+            check_numbers(item).map_err(|error| error.context(format_args!("item {index}")))?;
         }
         Ok(base64_bytes(self))
     }

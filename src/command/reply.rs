@@ -1,6 +1,6 @@
 //! The answers to commands.
 
-use super::{BlockReply, Clearance, EngineStats, EnvironmentReply, Hit, TerrainReply};
+use super::{BlockReply, Captured, Clearance, EngineStats, EnvironmentReply, Hit, TerrainReply};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +43,16 @@ pub enum Reply {
     Rays {
         /// The nearest surface along each ray, in their order.
         hits: Vec<Option<Hit>>,
+    },
+    /// The answer to [`Capture`](super::Capture).
+    Capture(Box<Captured>),
+    /// The answer to [`Identify`](super::Identify).
+    #[non_exhaustive]
+    Identity {
+        /// The path by which commands find the node.
+        node: String,
+        /// Its id.
+        node_id: u32,
     },
     /// The answer to [`GetClearance`](super::GetClearance).
     Clearance(Box<Clearance>),

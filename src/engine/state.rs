@@ -6,7 +6,7 @@ use crate::{
         player::Player,
         smoothing::{self, Smoothing},
     },
-    command::Event,
+    command::{Event, NodeList},
     scene::{
         graph::{Graph, NodeId},
         view::View,
@@ -14,11 +14,14 @@ use crate::{
 };
 use glam::DVec3;
 use rustc_hash::FxHashMap;
-use std::{sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 use vizir_formats::{Error, Result, listing, scene::Kind};
 
 /// The cache is emptied once it has this many paths.
 const MAX_CACHED_PATHS: usize = 100_000;
+
+/// How many [`NodeList`]s the cache keeps.
+const MAX_CACHED_LISTS: usize = 16;
 
 /// Caches path lookups both ways, since a simulator names the same nodes in every frame.
 #[derive(Default)]
@@ -27,6 +30,8 @@ struct PathCache {
     shape: Arc<()>,
     nodes: FxHashMap<String, NodeId>,
     shortest: FxHashMap<NodeId, String>,
+    /// From the oldest.
+    lists: VecDeque<(NodeList, Arc<[NodeId]>)>,
 }
 
 impl PathCache {
@@ -147,6 +152,19 @@ impl State {
         let id = graph.find(name)?;
         found.insert(name.into(), id);
         Ok(id)
+    }
+
+    pub fn find_all(&mut self, names: &NodeList) -> Result<Arc<[NodeId]>> {
+        let lists = &self.paths.valid_for(&self.scene.world.graph).lists;
+        if let Some((_, ids)) = lists.iter().find(|(known, _)| known.is_clone_of(names)) {
+            return Ok(ids.clone());
+        }
+        let ids: Arc<[NodeId]> = names.iter().map(|name| self.find(name)).collect::<Result<_>>()?;
+        if self.paths.lists.len() == MAX_CACHED_LISTS {
+            self.paths.lists.pop_front();
+        }
+        self.paths.lists.push_back((names.clone(), ids.clone()));
+        Ok(ids)
     }
 
     /// Returns the path that names this node in a command, here and on any replica.

@@ -31,6 +31,6 @@ pub use mesh_blas::{BlasCache, MeshBlas};
 pub use precision::BvhRay;
 pub use proximity::{Approach, Limits, Triangle};
 pub use sah_build::BuildQuality;
-pub use scene_tlas::{Meeting, RayQuery, SceneTlas, Selection, Sides, Surface, Sweep, TOUCHING};
+pub use scene_tlas::{Meeting, RayQuery, SceneTlas, Selection, Sides, Surface, SurfaceCache, Sweep, TOUCHING};
 pub use static_tlas::{MeshInstance, StaticTlas};
 pub use triangle::TriangleHit;

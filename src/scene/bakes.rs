@@ -130,6 +130,11 @@ impl Bakes {
         self.lights.get(light).map(|source| source.share)
     }
 
+    /// The lights and environments that have a [share](Self::share_of) in a bake.
+    pub fn sources(&self) -> impl Iterator<Item = NodeId> {
+        self.lights.keys()
+    }
+
     /// Returns whether any keeps the light of photometric lamps apart.
     pub fn has_photometric_layer(&self) -> bool {
         self.scenes.iter().any(|scene| scene.bake.sky_layers.as_ref().is_some_and(|it| it.photometric.is_some()))

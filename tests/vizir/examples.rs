@@ -1,4 +1,4 @@
-//! The examples of `docs/connecting.md`, on the demo's crane. Those in C are run by the C API's tests.
+//! The examples of `docs/connecting.md`, on the demo's crane. Those in C and `crane.py` are run by their packages' tests.
 
 use crate::{serving::*, support::*};
 use std::{path::PathBuf, process::Command};
@@ -13,7 +13,7 @@ fn example(name: &str) -> PathBuf {
 }
 
 #[test]
-fn a_simulator_moves_the_crane_by_json_python_cigi_and_rust() {
+fn a_simulator_moves_the_crane_by_json_cigi_and_rust() {
     let fixture = Fixture::new();
     fixture.vizir("demo --export hall");
     let scene = fixture.path("hall/crane-hall.scene.xml");
@@ -41,9 +41,10 @@ fn a_simulator_moves_the_crane_by_json_python_cigi_and_rust() {
     }
     assert!(replies > 4);
 
-    let served = serve();
-    let said = python("crane.py", &["--lockstep", "--port", &served.address.port().to_string()]);
-    assert!(said.starts_with("the load is at -2.0 ") && said.ends_with(" -11.0\n"), "{said}");
+    // `crane.py` is tested on a stand-in for the crane, with these names.
+    for path in ["Bridge/Festoon", "Bridge/Trolley/Ropes", "Bridge/Trolley/Hook/Load"] {
+        assert!(client.position(path)[1] > 0.0);
+    }
 
     let served = serve();
     assert_eq!(

@@ -11,6 +11,7 @@ mod bake;
 mod beams;
 mod blocks;
 mod bloom;
+mod capture;
 mod cigi;
 mod cli;
 mod compression;

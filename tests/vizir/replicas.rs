@@ -97,6 +97,9 @@ fn random_command(rng: &mut Rng) -> Value {
             return json!({"cmd": "watch", "name": truck, "node": node, "against": flag.then_some(other), "margin": share});
         }
         4 if flag => return json!({"cmd": "unwatch", "name": truck}),
+        8 => {
+            return json!({"cmd": "place", "nodes": [node, "Hook"], "positions": [position, position], "smooth": flag});
+        }
         6 => return json!({"cmd": "set", "node": node, "observer": flag}),
         7 => return json!({"cmd": "highlight", "node": node, "on": flag, "observer": true}),
         5 => return json!({"cmd": "camera", "node": node, "position": [0, 1, 5], "observer": true}),

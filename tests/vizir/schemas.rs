@@ -20,6 +20,7 @@ const SAMPLES: &str = r#"
 {"cmd": "cctv", "node": "Dome", "pan": 1, "tilt": 1, "zoom": 2}
 {"cmd": "set", "node": "A", "position": [0, 1, 0], "smooth": true, "opacity": 0.5, "age": 0.1}
 {"cmd": "set", "nodes": [{"node": "A", "position": [0, 1, 0]}]}
+{"cmd": "place", "nodes": ["A"], "positions": [[0, 1, 0]], "rotations": [[0, 0, 0, 1]]}
 {"cmd": "attach", "node": "A", "parent": "B"}
 {"cmd": "add", "name": "G"}
 {"cmd": "remove", "node": "A"}
@@ -50,6 +51,8 @@ const SAMPLES: &str = r#"
 {"cmd": "ray", "origin": [0, 0, 0], "direction": [0, 0, -1], "distance": 50, "ignore": ["Pane"]}
 {"cmd": "ray", "rays": [{"origin": [0, 9, -15], "direction": [0, -1, 0]}], "ignore": ["Pane"]}
 {"cmd": "pick", "x": 300, "y": 200}
+{"cmd": "capture", "rgb": false, "depth": true, "node_ids": true, "size": [4, 3]}
+{"cmd": "identify", "node": "A"}
 {"cmd": "clearance", "node": "A", "against": "Pane", "ignore": ["B"]}
 {"cmd": "stats"}
 {"cmd": "record", "path": null}

@@ -2,6 +2,7 @@
 
 pub mod appearance;
 mod camera;
+mod capture;
 pub mod clips;
 pub mod contact;
 mod doors;
@@ -18,6 +19,7 @@ use crate::{
 };
 use appearance::CAPTION;
 use nodes::SetDefaults;
+use rustc_hash::FxHashSet;
 use vizir_formats::{Error, Result};
 
 /// Does a command that needs no loading and lets no time pass.
@@ -39,6 +41,7 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
         Command::SetEye(set) => state.tracked_head = set.position.map(Into::into),
         Command::Set(set) => nodes::set(state, std::slice::from_ref(set), SetDefaults::default())?,
         Command::SetMany(many) => nodes::set(state, &many.nodes, SetDefaults::of(many))?,
+        Command::Place(place) => nodes::place(state, place)?,
         Command::Attach(attach) => nodes::attach(state, &attach.node, &attach.parent)?,
         Command::Remove(remove) => nodes::remove(state, &remove.node)?,
         Command::DefineMesh(mesh) => state.scene.define_mesh(mesh)?,
@@ -76,6 +79,8 @@ pub fn perform(state: &mut State, outputs: &mut Outputs, command: &Command) -> R
             let (view, size) = outputs.named_frame(state, pick.screen.as_deref(), pick.observer)?;
             return Ok(Reply::Ray { hit: rays::pick(state, &view, size, [pick.x, pick.y])? });
         }
+        Command::Capture(wanted) => return Ok(Reply::Capture(capture::capture(state, outputs, wanted)?.into())),
+        Command::Identify(identify) => return capture::identify(state, identify),
         Command::SavePicture(save) => {
             let (view, size) = outputs.named_frame(state, save.screen.as_deref(), save.observer)?;
             outputs.picture(state, &view, size)?.save(&save.path)?;
@@ -107,14 +112,21 @@ pub fn baked_light_warning(state: &mut State, command: &Command) -> Option<Strin
     if state.scene.world.bakes.is_empty() {
         return None;
     }
-    let names = match command {
-        Command::Set(set) => vec![&set.node],
-        Command::SetMany(many) => many.nodes.iter().map(|set| &set.node).collect(),
-        Command::SetLight(set) => vec![&set.node],
-        Command::Remove(remove) => vec![&remove.node],
+    let tops: Vec<NodeId> = match command {
+        Command::Set(set) => state.find(&set.node).into_iter().collect(),
+        Command::SetMany(many) => many.nodes.iter().flat_map(|set| state.find(&set.node)).collect(),
+        Command::Place(place) => {
+            let ids = state.find_all(&place.nodes).ok()?;
+            // Going through the subtrees of so many nodes would take longer than placing them.
+            let World { graph, bakes, .. } = &state.scene.world;
+            let sources = bakes.sources().filter(|&id| graph.has(id));
+            let holders: FxHashSet<NodeId> = sources.flat_map(|id| graph.lineage(id)).collect();
+            ids.iter().copied().filter(|id| holders.contains(id)).collect()
+        }
+        Command::SetLight(set) => state.find(&set.node).into_iter().collect(),
+        Command::Remove(remove) => state.find(&remove.node).into_iter().collect(),
         _ => return None,
     };
-    let tops: Vec<NodeId> = names.into_iter().flat_map(|name| state.find(name)).collect();
     let World { graph, bakes, .. } = &state.scene.world;
     let mut nodes = tops.into_iter().flat_map(|top| graph.subtree(top));
     let (light, share) = nodes.find_map(|(id, _)| Some((id, bakes.share_of(id)?)))?;

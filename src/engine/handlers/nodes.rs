@@ -1,7 +1,7 @@
 //! The commands that place, re-parent, remove and describe nodes.
 
 use crate::{
-    command::{Add, NodeInfo, Reply, Set, SetMany},
+    command::{Add, NodeInfo, Place, Reply, Set, SetMany},
     engine::{state::State, unit},
     scene::{
         graph::{Graph, NodeId},
@@ -37,20 +37,69 @@ pub fn set(state: &mut State, sets: &[Set], defaults: SetDefaults) -> Result<()>
     for (id, set) in ids.into_iter().zip(sets) {
         state.scene.set(id, set);
         if set.jump.unwrap_or(defaults.jump) {
-            state.scene.world.graph.motion.jump(id);
-            state.stop_smoothing(id);
+            jump(state, id);
         }
-        if set.position.is_none() && set.rotation.is_none() {
-            continue;
-        } else if set.smooth.unwrap_or(defaults.smooth) {
-            let node = &state.scene.world.graph[id];
-            let pose = Pose { position: node.local().translation, rotation: node.local().rotation };
-            state.smoothing.add(node.serial, state.clock.as_secs_f64(), pose, set.age);
-        } else {
-            state.stop_smoothing(id);
+        if set.position.is_some() || set.rotation.is_some() {
+            update_smoothing(state, id, set.smooth.unwrap_or(defaults.smooth), set.age);
         }
     }
     Ok(())
+}
+
+/// Places all of the nodes, or none.
+pub fn place(state: &mut State, place: &Place) -> Result<()> {
+    let (positions, rotations) = (place.positions.as_deref(), place.rotations.as_deref());
+    if positions.is_none() && rotations.is_none() {
+        return Err(Error::new("give positions, rotations or both"));
+    }
+    for (field, count) in [("positions", positions.map(<[_]>::len)), ("rotations", rotations.map(<[_]>::len))] {
+        if let Some(count) = count.filter(|&count| count != place.nodes.len()) {
+            return Err(Error::new(format!("there are {count} {field} for {} nodes", place.nodes.len())));
+        }
+    }
+    let ids = state.find_all(&place.nodes)?;
+    for (&rotation, node) in rotations.unwrap_or_default().iter().zip(place.nodes.iter()) {
+        unit(rotation).map_err(|error| error.context(node))?;
+    }
+    // A full pose would also update all that an earlier `place` has moved. Only the parts that a clip drives need it, and
+    // the watches, which must know what is shown.
+    if state.scene.world.graph.motion.is_on() || ids.iter().any(|&id| state.scene.clips.animates(id)) {
+        state.pose();
+        ids.iter().for_each(|&id| state.scene.clips.release(id));
+    } else {
+        state.flush_mixer();
+    }
+    for (index, &id) in ids.iter().enumerate() {
+        let local = state.scene.world.graph.edit(id).local_mut();
+        if let Some(positions) = positions {
+            local.translation = positions[index].into();
+        }
+        if let Some(rotations) = rotations {
+            local.rotation = unit(rotations[index])?;
+        }
+        if place.jump == Some(true) {
+            jump(state, id);
+        }
+        update_smoothing(state, id, place.smooth == Some(true), None);
+    }
+    Ok(())
+}
+
+fn jump(state: &mut State, id: NodeId) {
+    state.scene.world.graph.motion.jump(id);
+    state.stop_smoothing(id);
+}
+
+/// Follows a change of a node's position or rotation.
+#[inline]
+fn update_smoothing(state: &mut State, id: NodeId, is_smooth: bool, age: Option<f64>) {
+    if is_smooth {
+        let node = &state.scene.world.graph[id];
+        let pose = Pose { position: node.local().translation, rotation: node.local().rotation };
+        state.smoothing.add(node.serial, state.clock.as_secs_f64(), pose, age);
+    } else {
+        state.stop_smoothing(id);
+    }
 }
 
 fn check(set: &Set) -> Result<()> {

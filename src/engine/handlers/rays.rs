@@ -3,6 +3,7 @@
 use crate::{
     command::{CastRay, CastRays, Hit, HitDetails, MAX_IGNORED},
     engine::state::State,
+    model::camera::Camera,
     raycast::RayQuery,
     scene::{
         graph::{Graph, NodeId},
@@ -111,19 +112,43 @@ pub fn pick(state: &mut State, view: &View, size: [u32; 2], point: [f64; 2]) -> 
     if uv.min_element() < 0.0 || uv.max_element() > 1.0 {
         return Err(Error::new(format!("the point is outside the picture, which is {} by {}", size[0], size[1])));
     }
-    let Some(uv) = view.warp.as_ref().map_or(Some(uv), |warp| warp.source(uv)) else { return Ok(None) };
     state.smoothed(|state| {
         let view = state.scene.pose(view);
-        let sign = |is_flipped: bool| if is_flipped { -1.0 } else { 1.0 };
-        let signs = DVec2::new(sign(view.mirror[0]), -sign(view.mirror[1]));
-        let camera = view.camera(size);
-        // What the clip planes cut away is not in the picture.
-        let sight = camera.ray(camera.shift + (2.0 * uv - 1.0) * signs * camera.half);
-        let ray = ray(camera.position + sight.origin, sight.direction, sight.t_max)?;
-        let query = RayQuery { threshold: AlphaThreshold::VISIBLE, is_line_of_sight: true, ..RayQuery::new(ray) };
+        let Some(sight) = Sight::through(&view, &view.camera(size), uv) else { return Ok(None) };
         state.scene.world.graph.set_observing(view.is_observer);
-        let found = cast(state, &query);
+        let found = cast(state, &sight.query);
         state.scene.world.graph.set_observing(false);
         Ok(found?.map(|(_, hit)| Hit { distance: hit.distance + sight.t_near, ..hit }))
     })
+}
+
+/// The ray that finds what a picture shows at one point. What the clip planes cut away is not in the picture, so it runs
+/// from the near plane to the far one.
+pub struct Sight {
+    pub query: RayQuery<'static>,
+    /// The distance from the eye's plane to the ray's origin.
+    t_near: f64,
+    length_per_depth: f64,
+}
+
+impl Sight {
+    /// `uv` runs from 0 at the picture's top left corner to 1. Returns `None` where a projector is dark.
+    pub fn through(view: &View, camera: &Camera, uv: DVec2) -> Option<Self> {
+        let uv = view.warp.as_ref().map_or(Some(uv), |warp| warp.source(uv))?;
+        let sign = |is_flipped: bool| if is_flipped { -1.0 } else { 1.0 };
+        let signs = DVec2::new(sign(view.mirror[0]), -sign(view.mirror[1]));
+        let own = camera.ray(camera.shift + (2.0 * uv - 1.0) * signs * camera.half);
+        let query = RayQuery {
+            threshold: AlphaThreshold::VISIBLE,
+            is_line_of_sight: true,
+            passes_back_faces: true,
+            ..RayQuery::new(ray(camera.position + own.origin, own.direction, own.t_max).ok()?)
+        };
+        Some(Self { query, t_near: own.t_near, length_per_depth: own.length_per_depth })
+    }
+
+    /// Returns the distance along the view's axis of a point of the ray.
+    pub fn depth_at(&self, t: f64) -> f64 {
+        (self.t_near + t) / self.length_per_depth
+    }
 }

@@ -11,7 +11,7 @@ mod sweep;
 mod tests;
 
 pub use paths::Surface;
-pub use query::RayQuery;
+pub use query::{RayQuery, SurfaceCache};
 pub use sides::{Selection, Sides};
 pub use sweep::{Meeting, Sweep, TOUCHING};
 
@@ -120,7 +120,7 @@ impl SceneTlas {
     }
 
     /// Applies what has changed in the scene since the last call.
-    fn sync(&mut self, world: &World) {
+    pub fn sync(&mut self, world: &World) {
         self.is_in_use = true;
         let delta = self.deltas.read(&world.graph);
         self.apply(world, &delta);

@@ -2,7 +2,11 @@
 
 use super::{Instance, InstanceShape, SceneTlas};
 use crate::{
-    model::{material::SurfaceMaterial, mesh::Mesh},
+    model::{
+        material::{BuiltinShader, SurfaceMaterial},
+        mesh::Mesh,
+        waves::Waves,
+    },
     raycast::{
         bvh::{NEAREST_FIRST, TraversalStack},
         precision::BvhRay,
@@ -17,14 +21,18 @@ use crate::{
     },
 };
 use glam::{DVec3, Vec3Swizzles};
+use rustc_hash::FxHashMap;
 use std::cell::LazyCell;
-use vizir_formats::{Result, scene::Kind};
+use vizir_formats::{Result, scene::Kind, shader::CullMode};
 
 /// Distances that differ by less than this share are equal, as those of a sign and of the wall that it lies in are.
 const TIE: f64 = 1e-9;
 
 /// A material that is less opaque than this is glass.
 const GLASS_OPACITY: f32 = 0.9;
+
+/// How far past a clear surface of the ground a ray goes on, in metres.
+const GROUND_OFFSET: f64 = 1e-4;
 
 /// A ray, and what it passes through.
 #[derive(Clone, Copy)]
@@ -42,6 +50,8 @@ pub struct RayQuery<'a> {
     pub passes_glass: bool,
     /// It passes the meshes that are not [static with](World::is_static_with) this node.
     pub static_with: Option<NodeId>,
+    /// It passes the back faces that pictures cull.
+    pub passes_back_faces: bool,
 }
 
 impl RayQuery<'_> {
@@ -55,8 +65,21 @@ impl RayQuery<'_> {
             passes_shapes: false,
             passes_glass: false,
             static_with: None,
+            passes_back_faces: false,
         }
     }
+}
+
+/// What rays have worked out about the nodes that they met. It holds while the scene does not change.
+#[derive(Default)]
+pub struct SurfaceCache {
+    meshes: FxHashMap<NodeId, Option<MeshSurface>>,
+    waves: FxHashMap<NodeId, Waves>,
+}
+
+struct MeshSurface {
+    material: SurfaceMaterial,
+    is_back_culled: bool,
 }
 
 /// Of hits at one distance the greatest rank wins, as the later of two coplanar meshes does in the picture.
@@ -77,6 +100,8 @@ struct Candidate {
 struct NearestHits {
     candidates: Vec<Candidate>,
     t_max: f64,
+    /// The nodes with state that are still to be asked. They come last, since a hit on a mesh shortens their search.
+    with_state: Vec<NodeId>,
 }
 
 impl NearestHits {
@@ -99,25 +124,8 @@ impl SceneTlas {
     /// stopped the ray.
     pub fn cast(&mut self, world: &mut World, query: &RayQuery) -> Result<Option<(NodeId, RayHit)>> {
         self.sync(world);
-        let mut nearest = NearestHits { candidates: Vec::new(), t_max: query.ray.t_max };
-        // Nodes with state come last, since a hit on a mesh shortens their search.
-        let mut with_state = Vec::new();
-        let ray = BvhRay::new(query.ray.origin, query.ray.direction);
-        let mut stack = TraversalStack::default();
-        self.bvh.bvh().traverse::<NEAREST_FIRST, f64>(&ray, nearest.t_max, &mut stack, |leaf, _, stack| {
-            let instance = &self.instances[leaf];
-            let is_ignored = || world.graph.lineage(instance.node).any(|id| query.ignored.contains(&id));
-            if world.graph[instance.node].is_shown() && (query.ignored.is_empty() || !is_ignored()) {
-                match instance.shape {
-                    InstanceShape::Mesh { .. } => self.cast_at_mesh(world, instance, query, stack, &mut nearest),
-                    InstanceShape::NodeState => with_state.push(instance.node),
-                    InstanceShape::Water => cast_at_water(world, instance.node, query, &mut nearest),
-                }
-            }
-            nearest.t_max
-        });
-        with_state.sort_by_key(|&node| world.graph[node].serial);
-        for node in with_state {
+        let mut nearest = self.traverse(world, query, &mut SurfaceCache::default());
+        for node in std::mem::take(&mut nearest.with_state) {
             cast_at_node_state(world, node, query, &mut nearest)?;
         }
         Ok(nearest.winner().map(|Candidate { node, hit, .. }| {
@@ -128,12 +136,49 @@ impl SceneTlas {
         }))
     }
 
+    /// Like [`SceneTlas::cast`] after a [`SceneTlas::sync`], from many threads at once. Of terrain and blocks it finds what
+    /// the view from `eye` shows, and the hit's normal is in its node's space.
+    pub fn trace(
+        &self,
+        world: &World,
+        query: &RayQuery,
+        eye: DVec3,
+        cache: &mut SurfaceCache,
+    ) -> Option<(NodeId, RayHit)> {
+        let mut nearest = self.traverse(world, query, cache);
+        for node in std::mem::take(&mut nearest.with_state) {
+            trace_node_state(world, node, query, eye, &mut nearest);
+        }
+        nearest.winner().map(|Candidate { node, hit, .. }| (node, hit))
+    }
+
+    fn traverse(&self, world: &World, query: &RayQuery, cache: &mut SurfaceCache) -> NearestHits {
+        let mut nearest = NearestHits { candidates: Vec::new(), t_max: query.ray.t_max, with_state: Vec::new() };
+        let ray = BvhRay::new(query.ray.origin, query.ray.direction);
+        let mut stack = TraversalStack::default();
+        self.bvh.bvh().traverse::<NEAREST_FIRST, f64>(&ray, nearest.t_max, &mut stack, |leaf, _, stack| {
+            let instance = &self.instances[leaf];
+            let is_ignored = || world.graph.lineage(instance.node).any(|id| query.ignored.contains(&id));
+            if world.graph[instance.node].is_shown() && (query.ignored.is_empty() || !is_ignored()) {
+                match instance.shape {
+                    InstanceShape::Mesh { .. } => self.cast_at_mesh(world, instance, query, stack, cache, &mut nearest),
+                    InstanceShape::NodeState => nearest.with_state.push(instance.node),
+                    InstanceShape::Water => cast_at_water(world, instance.node, query, cache, &mut nearest),
+                }
+            }
+            nearest.t_max
+        });
+        nearest.with_state.sort_by_key(|&node| world.graph[node].serial);
+        nearest
+    }
+
     fn cast_at_mesh(
         &self,
         world: &World,
         instance: &Instance,
         query: &RayQuery,
         stack: &mut TraversalStack,
+        cache: &mut SurfaceCache,
         nearest: &mut NearestHits,
     ) {
         let InstanceShape::Mesh { at_rest, deformed_by } = &instance.shape else { return };
@@ -145,18 +190,26 @@ impl SceneTlas {
         }
         let Some(ray) = query.ray.to_local(&with_thickness(*world.graph.world_of(node))) else { return };
         let ray = BvhRay::new(ray.origin, ray.direction);
-        let material = LazyCell::new(|| surface_material(world, node));
         let t_max = nearest.t_max;
-        let is_passed = LazyCell::new(|| {
-            query.passes_glass && material.as_ref().is_some_and(|material| material.nominal_opacity() < GLASS_OPACITY)
-                || query.static_with.is_some_and(|other| !world.is_static_with(instance.node, other))
-        });
+        let is_moving =
+            LazyCell::new(|| query.static_with.is_some_and(|other| !world.is_static_with(instance.node, other)));
         let mut on_hit = |hit: TriangleHit<f64>, [a, b, c]: [DVec3; 3]| {
-            let material = if query.threshold == AlphaThreshold::NONE { None } else { material.as_ref() };
+            let surface = match query.threshold != AlphaThreshold::NONE || query.passes_back_faces || query.passes_glass
+            {
+                true => cache.meshes.entry(instance.node).or_insert_with(|| mesh_surface(world, node)).as_ref(),
+                false => None,
+            };
+            let is_passed = |surface: &MeshSurface| {
+                query.passes_back_faces && !hit.is_front && surface.is_back_culled
+                    || query.passes_glass && surface.material.nominal_opacity() < GLASS_OPACITY
+            };
+            if surface.is_some_and(is_passed) || *is_moving {
+                return nearest.t_max;
+            }
             let opacity = node.opacity()
                 * node.kind.opacity()
-                * material.map_or(1.0, |material| opacity_at(material, &at_rest.mesh, &hit));
-            if query.threshold.is_met_by(opacity) && !*is_passed {
+                * surface.map_or(1.0, |surface| opacity_at(&surface.material, &at_rest.mesh, &hit));
+            if query.threshold.is_met_by(opacity) {
                 let found = RayHit { color: [1.0, 1.0, 1.0, opacity], ..RayHit::new(hit.t, (b - a).cross(c - a)) };
                 let rank = Rank { serial: node.serial, triangle: hit.triangle };
                 nearest.add(Candidate { node: instance.node, rank, hit: found });
@@ -174,16 +227,21 @@ impl SceneTlas {
 
 /// Returns `None` if the material or its maps cannot be read. Such a mesh counts as opaque: an error here would make the
 /// answer depend on which meshes the traversal visits.
-fn surface_material(world: &World, node: &Node) -> Option<SurfaceMaterial> {
-    let material = world.material(node.kind.surface_material()?, &node.place).ok()?;
-    world.surface_for_rays(&material, node).ok()
+fn mesh_surface(world: &World, node: &Node) -> Option<MeshSurface> {
+    let source = world.material(node.kind.surface_material()?, &node.place).ok()?;
+    let material = world.surface_for_rays(&source, node).ok()?;
+    // Which contexts of an author's shader reach the picture is up to the pipeline, so all of them must cull.
+    let culls_back = BuiltinShader::Model.is_shader_of(&source)
+        || source.effect().is_some_and(|effect| effect.contexts.iter().all(|it| it.states.cull == CullMode::Back));
+    let is_back_culled = culls_back && !material.is_double_sided && matches!(node.kind, Kind::Mesh(_));
+    Some(MeshSurface { material, is_back_culled })
 }
 
 fn opacity_at(material: &SurfaceMaterial, mesh: &Mesh, hit: &TriangleHit<f64>) -> f32 {
     material.opacity(&mesh.point(hit.triangle as usize, DVec3::from(hit.barycentrics).as_vec3a()))
 }
 
-fn cast_at_water(world: &World, id: NodeId, query: &RayQuery, nearest: &mut NearestHits) {
+fn cast_at_water(world: &World, id: NodeId, query: &RayQuery, cache: &mut SurfaceCache, nearest: &mut NearestHits) {
     let node = &world.graph[id];
     let Some(water) = world.water(id).filter(|_| query.threshold.is_met_by(node.opacity())) else { return };
     let Some(ray) = Ray { t_max: nearest.t_max, ..query.ray }.to_local(&water.world_from_water) else { return };
@@ -191,8 +249,8 @@ fn cast_at_water(world: &World, id: NodeId, query: &RayQuery, nearest: &mut Near
     if query.is_line_of_sight && ray.direction.y >= 0.0 {
         return;
     }
-    let waves = world.waves(&water);
-    let Some(t) = water.intersect(&waves, &ray, WaveSearch::EXACT) else { return };
+    let waves = cache.waves.entry(id).or_insert_with(|| world.waves(&water));
+    let Some(t) = water.intersect(waves, &ray, WaveSearch::EXACT) else { return };
     let slope = waves.slope(ray.at(t).xz());
     let normal = water.world_from_water.matrix3 * DVec3::new(-slope.x, 1.0, -slope.y);
     // A hit's normal is in its node's space, which may be scaled.
@@ -208,4 +266,20 @@ fn cast_at_node_state(world: &mut World, node: NodeId, query: &RayQuery, nearest
         nearest.add(Candidate { node, rank: Rank { serial: world.graph[node].serial, triangle: 0 }, hit });
     }
     Ok(())
+}
+
+fn trace_node_state(world: &World, node: NodeId, query: &RayQuery, eye: DVec3, nearest: &mut NearestHits) {
+    let world_from_node = world.graph.world(node);
+    let Some(ray) = query.ray.to_local(world_from_node) else { return };
+    let eye = world_from_node.inverse().transform_point3(eye);
+    let mut start = 0.0;
+    while start < nearest.t_max {
+        let rest = Ray { origin: ray.at(start), t_max: nearest.t_max - start, ..ray };
+        let Some(hit) = world.node_states[node].trace(&rest, eye) else { return };
+        let hit = RayHit { t: start + hit.t, ..hit };
+        if query.threshold.is_met_by(hit.color[3]) {
+            return nearest.add(Candidate { node, rank: Rank { serial: world.graph[node].serial, triangle: 0 }, hit });
+        }
+        start = hit.t + GROUND_OFFSET;
+    }
 }

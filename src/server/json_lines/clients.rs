@@ -17,13 +17,15 @@ use vizir_formats::{Error, ErrorKind, Result};
 /// The most network clients, followers included.
 const MAX_CLIENTS: usize = 64;
 
-/// A client that has left so many bytes unread gets no events.
+/// A client that has left so many bytes unread, besides its longest reply, gets no events.
 const MAX_UNREAD: usize = 16 << 20;
 
 /// A connection, with its command that is still unanswered. Its later messages wait for that reply.
 pub struct Client {
     pub connection: Connection,
     loading: Option<AwaitedLoad>,
+    /// In bytes. One `capture` can be longer than [`MAX_UNREAD`].
+    longest_reply: usize,
     /// A command that failed only because the graphics device was lost, and is run again once there is another.
     pub postponed: Option<ReceivedCommand>,
 }
@@ -43,14 +45,18 @@ pub struct ReceivedCommand {
 
 impl Client {
     fn new(connection: Connection) -> Self {
-        Self { connection, loading: None, postponed: None }
+        Self { connection, loading: None, longest_reply: 0, postponed: None }
     }
 
     /// Replies to a command now, or once its load has ended.
     pub fn reply(&mut self, id: Option<Value>, outcome: Result<Outcome>) {
         match outcome {
             Ok(Outcome::Pending(ticket)) => self.loading = Some(AwaitedLoad { ticket, id }),
-            Ok(Outcome::Done(reply)) => self.connection.send(protocol::encode_reply(id, Ok(reply))),
+            Ok(Outcome::Done(reply)) => {
+                let line = protocol::encode_reply(id, Ok(reply));
+                self.longest_reply = self.longest_reply.max(line.len());
+                self.connection.send(line);
+            }
             Err(error) => self.connection.send(protocol::encode_reply(id, Err(error))),
         }
     }
@@ -129,8 +135,8 @@ impl Clients {
 
     pub fn broadcast(&self, event: &Event) {
         let line = protocol::encode(event);
-        for Client { connection, .. } in &self.connected {
-            if connection.is_authenticated() && connection.unread() < MAX_UNREAD {
+        for Client { connection, longest_reply, .. } in &self.connected {
+            if connection.is_authenticated() && connection.unread() < MAX_UNREAD + longest_reply {
                 connection.send(line.clone());
             }
         }
