@@ -1,6 +1,6 @@
 # Each target installs the Debian packages that it lacks, and says so.
 
-.PHONY: demo test lint windows-test wheel
+.PHONY: demo test lint windows-test wheel book dist check-dist
 
 # Plays the crane hall or, with no display, films it into vizir-demo/.
 demo:
@@ -40,7 +40,19 @@ $(MATURIN):
 wheel: $(MATURIN)
 	$(MATURIN) build --profile $(WHEEL_PROFILE) --out target/wheels
 
-PYTHON_SOURCES = python/vizir python/scripts/*.py examples/*.py scripts/measure-display scripts/measure-textures scripts/windows-test
+# The manual, in target/book/, with its links checked.
+book:
+	@scripts/install-packages lint
+	scripts/build-book
+
+# An archive each for Linux and Windows, and the Python wheel, in target/dist/.
+dist:
+	scripts/dist
+
+check-dist:
+	for archive in "$${CARGO_TARGET_DIR:-target}"/dist/*.tar.gz "$${CARGO_TARGET_DIR:-target}"/dist/*.zip; do scripts/check-dist "$$archive" || exit; done
+
+PYTHON_SOURCES = python/vizir python/scripts/*.py examples/*.py scripts/measure-display scripts/measure-textures scripts/windows-test packaging/*.py
 LINTERS = target/python-linters/bin
 
 $(LINTERS)/mypy: Makefile
@@ -48,10 +60,12 @@ $(LINTERS)/mypy: Makefile
 	python3 -m venv --clear $(dir $(LINTERS))
 	$(LINTERS)/pip install --quiet ruff==0.17.8 mypy==2.5.0 numpy
 
-lint: $(LINTERS)/mypy
+lint: $(LINTERS)/mypy book
 	@scripts/install-packages
 	$(LINTERS)/ruff check --no-cache $(PYTHON_SOURCES) python/tests
 	$(LINTERS)/mypy --strict --scripts-are-modules --cache-dir target/mypy $(PYTHON_SOURCES)
+	scripts/conda-tool actionlint .github/workflows/*.yml
+	python3 -B packaging/licences.py $$(rustc --print host-tuple) vizir-python --output target/licences
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy --no-default-features --locked -- -D warnings
