@@ -6,7 +6,7 @@ use std::process::Stdio;
 /// Returns the flags that a file and a command line come to, with the file's folder as `@`. The log has them before the
 /// scene is opened, so with no scene to open this needs no adapter.
 fn settings(fixture: &Fixture, file: impl AsRef<[u8]>, flags: &str) -> String {
-    let folder = fixture.write("cab 1/кабина.toml", file).parent().unwrap().canonicalize().unwrap();
+    let folder = vizir_formats::paths::real(fixture.write("cab 1/кабина.toml", file).parent().unwrap()).unwrap();
     let mut serve = fixture.command(&format!("serve {flags}"));
     let [_, log] = expect_exit(serve.args(["--config", "cab 1/кабина.toml"]).env("VIZIR_LOG", "info"), 1);
     assert!(!log.contains(".toml:") || log.contains("no scene is named"), "{log}");
