@@ -9,7 +9,7 @@ use crate::{
     binary::{Reader, Writer},
 };
 use bytemuck::{Pod, Zeroable};
-use cells::{DividedCell, LightMapPatch};
+use cells::{CellOccluder, DividedCell, LightMapPatch, MAX_OCCLUDERS};
 
 /// What every bake starts with.
 pub const SIGNATURE: &str = "VZBK";
@@ -28,8 +28,10 @@ pub enum BakeVersion {
     /// The file has the fields from `mode` to `divided_cells`.
     V3 = 3,
     /// It also has `sky_layers`.
-    #[default]
     V4 = 4,
+    /// It also has `occluders`.
+    #[default]
+    V5 = 5,
 }
 
 /// How a scene's light was baked. The default is that of versions 1 and 2.
@@ -116,6 +118,8 @@ pub struct Bake {
     pub divided_cells: Vec<DividedCell>,
     /// Stored as a list of none, two or three layers.
     pub sky_layers: Option<SkyLayers>,
+    /// The walls that end within divided cells, by those cells' indices.
+    pub occluders: Vec<CellOccluder>,
 }
 
 /// The state of a mesh, a light or an environment when it was baked.
@@ -212,13 +216,14 @@ pub fn unpack_rgb9e5(texel: u32) -> [f32; 3] {
 impl Bake {
     /// Reads a file, and checks its checksum, its sizes and its indices.
     pub fn read(file: &SourceLocation, bytes: &[u8]) -> Result<Self> {
-        let (mut reader, version) = Reader::new(file, bytes, SIGNATURE, &[1, 2, 3, 4])?;
+        let (mut reader, version) = Reader::new(file, bytes, SIGNATURE, &[1, 2, 3, 4, 5])?;
         if reader.value::<u32>()? != checksum([&bytes[12..]]) {
             return Err(file.error("the file is damaged or cut off"));
         }
         let text = |reader: &mut Reader| Ok(String::from_utf8_lossy(&reader.counted::<u8>()?).into_owned());
         let mut bake = Self {
-            version: [BakeVersion::V1, BakeVersion::V2, BakeVersion::V3, BakeVersion::V4][version as usize - 1],
+            version: [BakeVersion::V1, BakeVersion::V2, BakeVersion::V3, BakeVersion::V4, BakeVersion::V5]
+                [version as usize - 1],
             moving: read_list(&mut reader, text)?,
             inputs: read_list(&mut reader, |it| {
                 Ok(InputRecord { name: text(it)?, checksums: it.value()?, world: it.value()? })
@@ -255,6 +260,9 @@ impl Bake {
             bake.sky_layers = of_sky.map(|(direct, bounced)| SkyLayers { direct, bounced, photometric: layers.next() });
             bake.mode.has_sky = bake.sky_layers.is_some();
         }
+        if bake.version >= BakeVersion::V5 {
+            bake.occluders = reader.counted()?;
+        }
         if bake.is_consistent() && !has_stray_layer {
             Ok(bake)
         } else {
@@ -280,6 +288,9 @@ impl Bake {
             })
             && self.patches.is_sorted_by(|a, b| a.index < b.index)
             && self.divided_cells.is_sorted_by(|a, b| a.index < b.index)
+            && self.occluders.is_sorted_by_key(|it| it.index)
+            && self.occluders.iter().all(|it| it.is_valid() && self.divided_cell(it.index).is_some())
+            && self.most_occluders() <= MAX_OCCLUDERS
     }
 
     /// Returns its [sky layers](SkyLayers::iter), if it has any.
@@ -295,6 +306,17 @@ impl Bake {
     /// Returns the grid's cell that starts at a probe, if it is divided.
     pub fn divided_cell(&self, probe: u32) -> Option<&DividedCell> {
         self.divided_cells.binary_search_by_key(&probe, |it| it.index).ok().map(|at| &self.divided_cells[at])
+    }
+
+    /// Returns the occluders of that cell.
+    pub fn occluders_of(&self, probe: u32) -> &[CellOccluder] {
+        let from_first = &self.occluders[self.occluders.partition_point(|it| it.index < probe)..];
+        &from_first[..from_first.partition_point(|it| it.index == probe)]
+    }
+
+    /// Returns the most occluders that one cell has.
+    pub fn most_occluders(&self) -> usize {
+        self.occluders.chunk_by(|a, b| a.index == b.index).map(<[_]>::len).max().unwrap_or(0)
     }
 
     /// The file's bytes.
@@ -332,6 +354,9 @@ impl Bake {
                 body.counted(&layer.patch_texels);
                 body.counted(&layer.probes);
             }
+        }
+        if self.version >= BakeVersion::V5 {
+            body.counted(&self.occluders);
         }
 
         let mut file = Writer::new(SIGNATURE, self.version as usize);

@@ -15,6 +15,8 @@ const LIFT = 0.03;
 const LIFT_WITHOUT_WALLS = 0.3;
 // By this, one probe indoors outweighs those outdoors with which it is blended.
 const INDOORS_GAIN = 8.0;
+// What is left of a hidden probe's weight, so that a point which sees no probe blends them all.
+const LEAST_VISIBILITY = 1e-9;
 // Marks the headlight, which no baked surface needs.
 const EVERY_BAKE = -1.0;
 
@@ -143,15 +145,42 @@ fn probe_face(first: vec3i, count: vec3i, face: i32) -> vec3f {
     return light;
 }
 
-// Blends the light of the probes that are on a point's side of the walls. To the right of a grid's light is a block of its
-// cells. Their first three layers hold nine numbers: 1 if the cell is divided, and its regions. The other three are its planes.
+// Blends two neighbouring bits of a row of an occluder's mask.
+fn mask_row_at(occluder: vec3i, count: vec3i, row: u32, column: u32, fraction: f32) -> f32 {
+    let bits = u32(probe_texel(occluder, count, 2 + i32(row / 3u))[row % 3u]) >> column;
+    return mix(f32(bits & 1u), f32((bits >> 1u) & 1u), fraction);
+}
+
+// How open an occluder is where the line from a point of its cell to a corner crosses it. Its layers hold its plane; the corners
+// above it, and its axis; and the nine rows of its mask.
+fn visibility_past(occluder: vec3i, count: vec3i, from_centre: vec3f, corner: u32) -> f32 {
+    let plane = cell_plane(probe_texel(occluder, count, 0));
+    let numbers = vec3u(probe_texel(occluder, count, 1));
+    let probe = vec3f(corner_offset(corner)) - 0.5;
+    let heights = vec2f(dot(plane.xyz, from_centre), dot(plane.xyz, probe)) - plane.w;
+    if u32(heights.x > 0.0) == ((numbers.x >> corner) & 1u) {
+        return 1.0;
+    }
+    let crossing = mix(from_centre, probe, abs(heights.x) / (abs(heights.x) + abs(heights.y) + 1e-6)) + 0.5;
+    let place = 8.0 * vec2f(crossing[(numbers.y + 1u) % 3u], crossing[(numbers.y + 2u) % 3u]);
+    let low = min(vec2u(place), vec2u(7u));
+    let fraction = place - vec2f(low);
+    let below = mask_row_at(occluder, count, low.y, low.x, fraction.x);
+    let above = mask_row_at(occluder, count, low.y + 1u, low.x, fraction.x);
+    return saturate(2.0 * mix(below, above, fraction.y) - 1.0);
+}
+
+// Blends the light of the probes that a point sees. To the right of a grid's light is a block of its cells. Their first three
+// layers hold nine numbers: 0 unless the cell is divided, else 1 plus the count of its occluders; and its regions. The other
+// three are its planes. Further right is a block for each of a cell's occluders.
 fn visible_faces(grid: u32, cell: vec3f, is_negative: vec3<bool>) -> mat3x3f {
     let count = vec3i(rows[grid + 3u].xyz);
     let first = vec3i(vec2i(rows[grid + 4u].xy), 0);
     let inside = clamp(cell, vec3f(0.0), vec3f(count - 1));
     var low = min(vec3i(inside), count - 2);
     let walls = first + low + vec3i(count.x, 0, 0);
-    if rows[grid + 3u].w == 0.0 || probe_texel(walls, count, 0).r == 0.0 {
+    let blocks = i32(rows[grid + 3u].w * probe_texel(walls, count, 0).r);
+    if blocks == 0 {
         return grid_faces(grid, rows[grid + 4u].xy, cell, is_negative);
     }
     let from_centre = inside - vec3f(low) - 0.5;
@@ -169,7 +198,11 @@ fn visible_faces(grid: u32, cell: vec3f, is_negative: vec3<bool>) -> mat3x3f {
     for (; mask != 0u; mask &= mask - 1u) {
         let corner = corner_offset(firstTrailingBit(mask));
         let probe = first + clamp(low + vec3i(corner), vec3i(0), count - 1);
-        let weight = corner_weight(corner, from_centre);
+        var visibility = 1.0;
+        for (var block = 1; block < blocks; block++) {
+            visibility *= visibility_past(walls + vec3i(block * count.x, 0, 0), count, from_centre, firstTrailingBit(mask));
+        }
+        let weight = max(visibility, LEAST_VISIBILITY) * corner_weight(corner, from_centre);
         sum += weight * mat3x3f(probe_face(probe, count, layers.x), probe_face(probe, count, layers.y), probe_face(probe, count, layers.z));
         total += weight;
     }

@@ -58,7 +58,7 @@ fn a_stored_plane_is_within_a_hundredth_of_a_cell_whichever_way_it_faces() {
         let planes = [CellPlane::new(normal, normal.dot(point)), CellPlane::NONE, CellPlane::NONE];
         let regions = [1, DividedCell::substitute(IVec3::new(2, -1, 0)), 2, 2, 2, 2, 2, 2];
         let cell = DividedCell { index: 0, planes, regions, padding: 0 };
-        let probes = |distance: f32| Vec::from_iter(cell.probes_at(point + 0.5 + distance * normal));
+        let probes = |distance: f32| Vec::from_iter(cell.probes_at(point + 0.5 + distance * normal, &[]));
         assert_eq!([probes(-0.008), probes(0.008)], [[(IVec3::ZERO, 1.0)], [(IVec3::new(2, -1, 0), 1.0)]], "{normal}");
     }
 }
@@ -71,6 +71,34 @@ fn version_4_has_the_layers_of_a_sky() {
     assert!(bake.write() == bytes);
     bake.sky_layers.as_mut().unwrap().bounced.probes.pop();
     refused(Bake::read(&file(), &bake.write()), &["do not fit together"]);
+}
+
+/// The sample is of the same wall under a lamp. A sheet stands out from its upper half, and so ends within cells.
+#[test]
+fn version_5_hides_the_probes_behind_a_sheet_and_not_those_beyond_its_edge() {
+    let bytes = include_bytes!("../samples/v5/wall.bake");
+    let bake = Bake::read(&file(), bytes).unwrap();
+    assert!(bake.version == BakeVersion::V5 && bake.write() == bytes);
+    // In this cell the sheet stands at x = 0.7, above y = 0.44.
+    let cell = bake.divided_cell(13).unwrap();
+    let from_the_left = |y: f32| -> f32 {
+        let probes = cell.probes_at(Vec3::new(0.75, y, 0.5), bake.occluders_of(13));
+        probes.filter(|(offset, _)| offset.x == 0).map(|(_, weight)| weight).sum()
+    };
+    assert!(from_the_left(0.7) < 1e-6 && (from_the_left(0.2) - 0.25).abs() < 1e-6);
+
+    let changes: [fn(&mut Bake); 5] = [
+        |it| it.occluders.last_mut().unwrap().index = u32::MAX,
+        |it| it.occluders.reverse(),
+        |it| it.occluders = vec![it.occluders[0]; 4],
+        |it| it.occluders[0].axis = 3,
+        |it| it.occluders[0].mask[8] = 512,
+    ];
+    for change in changes {
+        let mut bake = bake.clone();
+        change(&mut bake);
+        refused(Bake::read(&file(), &bake.write()), &["do not fit together"]);
+    }
 }
 
 #[test]
@@ -100,7 +128,7 @@ fn a_checkpoint_gives_back_its_whole_batches_to_the_same_bake_alone() {
 fn a_damaged_newer_or_inconsistent_bake_is_refused() {
     let whole = sample("wall.bake");
     refused(Bake::read(&file(), &whole[..whole.len() - 1]), &["damaged or cut off"]);
-    refused(Bake::read(&file(), &[b"VZBK", &words(&[5])[..], &whole[8..]].concat()), &["version 5"]);
+    refused(Bake::read(&file(), &[b"VZBK", &words(&[6])[..], &whole[8..]].concat()), &["version 6"]);
     let changes: [fn(&mut Bake); 4] = [
         |it| it.size[0] = u32::MAX,
         |it| it.grid.size[1] += 1,

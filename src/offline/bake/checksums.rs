@@ -46,7 +46,7 @@ pub fn records(inputs: &BakeInputs, world: &World, version: BakeVersion) -> Resu
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => *new.insert(match version {
                 BakeVersion::V1 => of_material_v1(&input.material, &mut images)?,
-                BakeVersion::V3 | BakeVersion::V4 if input.material.is_physical => {
+                _ if version >= BakeVersion::V3 && input.material.is_physical => {
                     of_physical_material(&input.material, &mut images)?
                 }
                 _ => of_material_v2(&input.material, &mut images)?,

@@ -6,7 +6,7 @@
 //! | Lay it out in texels | `unwrap`, `atlas`, `texel_samples` |
 //! | Light the texels | `geometry`, `light_sources`, `environment`, `lattice`, `gather`, `radiosity`, run by `solution` in `batches` |
 //! | Hide the texels' artefacts | `seams`, `leak_fix`, `patches`, `partition` |
-//! | Light the space between | `probes`, `probe_cells`, `probe_walls` |
+//! | Light the space between | `probes`, `probe_cells`, `probe_walls`, `probe_occluders` |
 //! | Give a loaded scene its bake | `attach`, `sky_visibility` |
 //!
 //! Each ray depends on its texel or probe alone, so any number of cores gives the same bytes.
@@ -26,6 +26,7 @@ mod material;
 mod partition;
 mod patches;
 mod probe_cells;
+mod probe_occluders;
 mod probe_walls;
 mod probes;
 mod radiosity;

@@ -45,6 +45,11 @@ impl ProbeCells<'_> {
 
     /// Returns the position at which a probe's light is measured.
     pub fn measured_at(&self, cell: IVec3, atlas: &Atlas) -> Vec3A {
-        self.position(cell.as_dvec3() + JITTER, atlas)
+        self.measured_between(cell.as_dvec3(), atlas)
+    }
+
+    /// Returns a position among those, for a place that is counted in probes.
+    pub fn measured_between(&self, cell: DVec3, atlas: &Atlas) -> Vec3A {
+        self.position(cell + JITTER, atlas)
     }
 }

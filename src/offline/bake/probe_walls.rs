@@ -4,12 +4,19 @@ use super::{
     geometry::StaticGeometry,
     partition::{Cell, Corner, Plane, Source},
     probe_cells::ProbeCells,
+    probe_occluders::OccluderSearch,
 };
 use glam::{DVec3, IVec3, Vec3A};
 use rayon::prelude::*;
-use vizir_formats::bake::cells::{CellPlane, DividedCell, corner_offset};
+use vizir_formats::bake::cells::{CellOccluder, CellPlane, DividedCell, corner_offset};
 
 const ALL_CORNERS: u16 = 0xff;
+
+/// A cell that must not blend all its probes everywhere.
+pub struct WalledCell {
+    pub cell: DividedCell,
+    pub occluders: Vec<CellOccluder>,
+}
 
 pub struct ProbeWalls<'a> {
     pub geometry: &'a StaticGeometry<'a>,
@@ -20,7 +27,7 @@ pub struct ProbeWalls<'a> {
 
 impl ProbeWalls<'_> {
     /// Returns the cells in the order of their probes.
-    pub fn divided_cells(&self) -> Vec<DividedCell> {
+    pub fn walled_cells(&self) -> Vec<WalledCell> {
         (0..self.cells.count()).into_par_iter().filter_map(|index| self.divide(index)).collect()
     }
 
@@ -29,7 +36,7 @@ impl ProbeWalls<'_> {
         Some(Corner { position: self.cells.measured_at(cell, self.geometry.atlas), brightness })
     }
 
-    fn divide(&self, index: usize) -> Option<DividedCell> {
+    fn divide(&self, index: usize) -> Option<WalledCell> {
         let first = self.cells.cell(index);
         let corners = (0..8).map(|corner| self.corner(first + corner_offset(corner).as_ivec3()));
         let corners: Vec<Corner> = corners.collect::<Option<_>>()?;
@@ -42,7 +49,10 @@ impl ProbeWalls<'_> {
         let centre = self.cells.position(first.as_dvec3() + 0.5, self.geometry.atlas);
         let in_cell = |plane: &Plane| CellPlane::new((plane.normal * step).into(), plane.offset_from(centre));
         let planes = std::array::from_fn(|index| partition.planes.get(index).map_or(CellPlane::NONE, in_cell));
-        (regions != [ALL_CORNERS; 8]).then_some(DividedCell { index: index as u32, planes, regions, padding: 0 })
+        let cell = DividedCell { index: index as u32, planes, regions, padding: 0 };
+        let occluders =
+            OccluderSearch { geometry: self.geometry, cells: self.cells, cell: &cell, corners: &corners }.occluders();
+        (regions != [ALL_CORNERS; 8] || !occluders.is_empty()).then_some(WalledCell { cell, occluders })
     }
 
     /// Returns the nearest probe around a cell that a point sees, as where a room's corner reaches into the cell between

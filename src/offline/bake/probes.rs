@@ -7,13 +7,13 @@ use super::{
     gather::{BakeScene, gather},
     geometry::StaticGeometry,
     probe_cells::ProbeCells,
-    probe_walls::ProbeWalls,
+    probe_walls::{ProbeWalls, WalledCell},
     texel_samples::Receiver,
 };
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, UVec3, Vec3A};
 use rayon::prelude::*;
-use vizir_formats::bake::{self, MAX_PROBES, ProbeVolume, cells::DividedCell};
+use vizir_formats::bake::{self, MAX_PROBES, ProbeVolume};
 
 /// The normals of an ambient cube's faces.
 pub const CUBE_NORMALS: [Vec3A; 6] = [Vec3A::X, Vec3A::NEG_X, Vec3A::Y, Vec3A::NEG_Y, Vec3A::Z, Vec3A::NEG_Z];
@@ -137,11 +137,11 @@ impl ProbeLight {
 }
 
 /// Finds the cells at walls, by the sum of some layers of light.
-pub fn divided_cells(grid: &ProbeVolume, geometry: &StaticGeometry, layers: &[&ProbeLight]) -> Vec<DividedCell> {
+pub fn walled_cells(grid: &ProbeVolume, geometry: &StaticGeometry, layers: &[&ProbeLight]) -> Vec<WalledCell> {
     let cells = ProbeCells(grid);
     let sum = |probe: usize| layers.iter().map(|layer| layer.brightness[probe]).sum();
     let brightness: Vec<Option<f32>> = (0..cells.count()).map(sum).collect();
-    ProbeWalls { geometry, cells, brightness: &brightness }.divided_cells()
+    ProbeWalls { geometry, cells, brightness: &brightness }.walled_cells()
 }
 
 struct Probes<'a> {

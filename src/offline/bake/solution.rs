@@ -116,7 +116,9 @@ impl Solver<'_> {
         let [gathered, darkened] = [sum(|it| &it.gathered), sum(|it| &it.darkened)];
         baked.patches = Patcher { scene, neighbourhoods, gathered: &gathered, darkened: &darkened }.patches();
         let layers: Vec<_> = all.iter().map(|solution| &solution.probes).collect();
-        baked.divided_cells = probes::divided_cells(&baked.grid, self.geometry, &layers);
+        let walled = probes::walled_cells(&baked.grid, self.geometry, &layers);
+        baked.divided_cells = walled.iter().map(|it| it.cell).collect();
+        baked.occluders = walled.into_iter().flat_map(|it| it.occluders).collect();
     }
 
     fn layer(&self, baked: &Bake, solution: &Solution) -> BakeLayer {

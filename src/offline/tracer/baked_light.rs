@@ -136,7 +136,7 @@ impl ProbeGrid {
         let Some(divided) = bake.divided_cell(((first.z * size.y + first.y) * size.x + first.x) as u32) else {
             return sample(cell);
         };
-        let probes = divided.probes_at(inside - first.as_vec3());
+        let probes = divided.probes_at(inside - first.as_vec3(), bake.occluders_of(divided.index));
         probes.map(|(offset, weight)| sample((first + offset).as_vec3()) * weight).sum()
     }
 

@@ -134,8 +134,8 @@ impl BakedLight {
             let mut find_place = || {
                 let light_map = light_maps.place(light_map_size(bake))?;
                 let patches = light_maps.place(baked_walls::patches_size(bake).extend(1))?;
-                let irradiance =
-                    probes.place(probes_size(bake) * UVec3::new(1 + u32::from(knows_walls(bake)), 1, 1))?;
+                let blocks = 1 + u32::from(knows_walls(bake)) + bake.most_occluders() as u32;
+                let irradiance = probes.place(probes_size(bake) * UVec3::new(blocks, 1, 1))?;
                 let sky_visibility =
                     if sky_visibility.is_some() { probes.place(probes_size(bake))? } else { irradiance };
                 Some(AtlasPlace { light_map, patches, probes: irradiance, sky_visibility })
@@ -178,6 +178,10 @@ impl BakedLight {
                 if !bake.divided_cells.is_empty() {
                     let beside = place.probes + UVec2::new(bake.grid.size[0], 0);
                     upload(gpu, &probes, beside, probes_size(bake), &baked_walls::cell_texels(bake));
+                }
+                for number in 0..bake.most_occluders() {
+                    let beside = place.probes + UVec2::new((2 + number as u32) * bake.grid.size[0], 0);
+                    upload(gpu, &probes, beside, probes_size(bake), &baked_walls::occluder_texels(bake, number));
                 }
             }
             let [light_maps, probes] = [light_maps, probes].map(|atlas| atlas.create_view(&Default::default()));

@@ -1,4 +1,4 @@
-//! Lays a bake's patches and divided cells out as texels of its atlases, as `light_map.wgsl` and `probes.wgsl` read them.
+//! Lays a bake's patches, divided cells and occluders out as texels of its atlases, as `light_map.wgsl` and `probes.wgsl` read them.
 
 use glam::UVec2;
 use vizir_formats::bake::{Bake, cells::pack_numbers};
@@ -59,9 +59,23 @@ pub fn cell_texels(bake: &Bake) -> Vec<u32> {
     let mut texels = vec![0; 6 * probes];
     for cell in &bake.divided_cells {
         let mut numbers = [[1; 3]; 3];
+        numbers[0][0] += bake.occluders_of(cell.index).len() as u16;
         numbers.as_flattened_mut()[1..].copy_from_slice(&cell.regions);
         for (layer, numbers) in numbers.into_iter().chain(cell.planes.map(|plane| plane.0)).enumerate() {
             texels[layer * probes + cell.index as usize] = pack_numbers(numbers);
+        }
+    }
+    texels
+}
+
+/// Returns six texels for each cell likewise, with the first, second or third of its occluders.
+pub fn occluder_texels(bake: &Bake, number: usize) -> Vec<u32> {
+    let probes = bake.grid.light.len() / 6;
+    let mut texels = vec![0; 6 * probes];
+    for occluder in bake.divided_cells.iter().filter_map(|cell| bake.occluders_of(cell.index).get(number)) {
+        let head = [occluder.plane.0, [occluder.corners_above, occluder.axis, 0]];
+        for (layer, &numbers) in head.iter().chain(occluder.mask.as_chunks().0).enumerate() {
+            texels[layer * probes + occluder.index as usize] = pack_numbers(numbers);
         }
     }
     texels

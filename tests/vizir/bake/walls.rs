@@ -120,3 +120,41 @@ fn a_room_that_is_oblique_to_the_probes_has_its_own_light_into_its_corners() {
         assert!(worst < 0.15, "{pipeline}: {worst}");
     }
 }
+
+#[test]
+fn probes_beside_a_door_shine_through_the_opening_and_not_through_the_wall() {
+    for pipeline in ["forward", "raytrace"] {
+        let fixture = Fixture::with_pipeline(pipeline);
+        fixture.model_material("matt", "", [0.1; 3], 1.0, "");
+        fixture.model_material("sheet", r#"doubleSided="true""#, BLACK, 1.0, "");
+        fixture.model_material("black", "", BLACK, 1.0, "");
+        fixture.model_material("panel", "", BLACK, 1.0, &glow(8.0));
+        // The probes stand 0.77 m apart, at 0 along each axis. The wall hangs from the ceiling to y = 0.25, and only its
+        // left face shines, so no light arrives anywhere to the right of it.
+        for (x, turn, thickness) in [(0.2, 0, 0.0), (0.02, 0, 0.0), (0.15, 0, 0.05), (0.3, 25, 0.004)] {
+            let placing = |side: f64| {
+                format!(r#"tx="{}" ty="0.625" ry="{}" sx="0.7" sy="0.375""#, side * thickness / 2.0, side * 90.0)
+            };
+            let reveal = square("sheet", &format!(r#"ty="0.25" rx="90" sx="{}" sy="0.7""#, thickness / 2.0 + 1e-4));
+            let back = square("black", &placing(1.0));
+            let wall = format!(
+                r#"<Group tx="{x}" tz="-0.3" ry="{turn}">{}{back}{reveal}</Group>"#,
+                square("panel", &placing(-1.0))
+            );
+            let nodes = wall + &sides("black", 0..6) + &square("matt", r#"name="Plate" tz="-0.3" sx="0.9" sy="0.9""#);
+            let mut options = options(0.2, 64);
+            options.moving.push("Plate".into());
+            bake(&fixture, &nodes, &options);
+            let above = row_around(&fixture, &nodes, [x, 0.36, -0.3]);
+            // What is left comes from a probe in the opening, which these points see past the wall's end.
+            assert!(
+                above[0] > 0.05 && above[48..].iter().all(|&light| light < 0.03 * above[0]),
+                "{pipeline}, {x}, {turn}: {above:.3?}"
+            );
+            // Well below the wall's end, the light has no step at its plane. One that touches the probes hides them at once.
+            let below = row_around(&fixture, &nodes, [x, 0.05, -0.3]);
+            let is_smooth = below.windows(2).all(|pair| (pair[0] - pair[1]).abs() < 0.05 * below[0]);
+            assert!(below[0] > 0.01 && (is_smooth || x < 0.1), "{pipeline}, {x}, {turn}: {below:.3?}");
+        }
+    }
+}
