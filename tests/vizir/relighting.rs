@@ -102,15 +102,17 @@ fn daylight_in_a_room_follows_the_sky_as_the_path_tracer_has_it() {
     fixture.settings.pipeline = Some("raytrace".into());
     fixture.settings.samples = 16;
     let traced = &mut fixture.engine(&nodes);
-    // The sun shines straight in at noon, and its bounces are taken as a mean over all directions.
-    let (even, sunny) = (0.8..1.25, 0.5..1.0);
-    for (conditions, shares) in [
-        (json!({"time": NOON}), sunny),
-        (json!({"clouds": 1}), even.clone()),
-        (json!({"time": MIDNIGHT, "clouds": 0}), even),
+    // The sun shines straight in at noon. At 50 degrees south it stands behind the room.
+    for conditions in [
+        json!({"time": NOON}),
+        json!({"time": NOON, "latitude": -50}),
+        json!({"clouds": 1}),
+        json!({"time": MIDNIGHT, "latitude": 50, "clouds": 0}),
     ] {
-        let [got, wanted] = [&mut *engine, traced].map(|it| green(&picture_under(it, conditions.clone())));
-        println!("{conditions}: {got} for {wanted}");
-        assert!(shares.contains(&(got / wanted)), "{conditions}: {got} is not {wanted}");
+        let pictures = [&mut *engine, traced].map(|it| picture_under(it, conditions.clone()));
+        let [got, wanted] = pictures.each_ref().map(green);
+        let [mean, wanted_mean] = pictures.each_ref().map(mean_green);
+        println!("{conditions}: the tile has {:.2} of its light, and the room {:.2}", got / wanted, mean / wanted_mean);
+        assert!((0.75..1.25).contains(&(got / wanted)), "{conditions}: {got} is not {wanted}");
     }
 }

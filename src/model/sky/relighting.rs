@@ -28,13 +28,17 @@ impl Sky {
         lighting.lookup(irradiance, normal) / even_irradiance(normal)
     }
 
-    /// Returns what the even sky's bounced light is multiplied by.
+    /// Returns the key light's irradiance as a mean over the shadows of the clouds.
+    pub fn mean_key_color(&self) -> Vec3A {
+        (1.0 - self.conditions.clouds as f32) * self.lighting().key_color
+    }
+
+    /// Returns what the even sky's bounced light is multiplied by, where nothing tells which way the openings face.
     ///
     /// The key light is spread over the sky. Half its irradiance would send the same flux through openings that face all ways
     /// alike. A high sun counts for more and a low one for less, since most bounced light comes off the ground.
     pub fn bounce_gain(&self) -> Vec3A {
         let lighting = self.lighting();
-        let share = (1.0 - self.conditions.clouds as f32) * (0.25 + 0.5 * lighting.key_direction.y.max(0.0));
-        lighting.ambient + share * lighting.key_color
+        lighting.ambient + (0.25 + 0.5 * lighting.key_direction.y.max(0.0)) * self.mean_key_color()
     }
 }

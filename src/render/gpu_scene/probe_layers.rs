@@ -3,6 +3,9 @@
 //!
 //! It is captured several times, each *layer* with other lights on. Emission cannot be switched off, so every layer has it, and
 //! the differences between layers give each light's part. A kernel mixes those into the one cube that shading reads.
+//!
+//! The sun has no layer, since it moves. The layers show where the probe's box is open, and so how much sunlight falls on each of
+//! its six faces at any hour. Radiosity between those faces then scales the daylight that has bounced within the box.
 
 use crate::{
     render::{
@@ -13,16 +16,19 @@ use crate::{
         },
         shader::{interface::FrameUniforms, internal},
     },
-    scene::world::World,
+    scene::{reflection_probes::PlacedProbe, world::World},
 };
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3A;
+use glam::{Vec3, Vec3A};
 use std::ops::Range;
 use vizir_formats::{bake::PHOTOMETRIC_UNIT, scene::Light};
 use wgpu::{BindingResource, TextureViewDimension, util::DeviceExt};
 
 /// How often a probe is drawn for one picture. Each round is lit by the one before, and so adds a bounce of light.
 pub const ROUNDS: u32 = 3;
+
+/// The level at which the light that comes in is metered. Its slight blur keeps a small window from falling between texels.
+const METERED_LEVEL: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 enum EvenSky {
@@ -91,14 +97,15 @@ impl Variation {
         }
     }
 
-    /// Returns the layers to capture. `mix_layers.wgsl` knows the first four.
+    /// Returns the layers to capture. `mix_layers.wgsl` knows the first five.
     pub fn layers(self) -> Vec<Layer> {
         let steady = LayerLight::STEADY;
         let mut layers = vec![
             Layer { light: steady, rounds: 0..1 },
             Layer { light: steady, rounds: 1..ROUNDS },
             Layer { light: LayerLight { sky: EvenSky::Seen, ..steady }, rounds: 0..1 },
-            Layer { light: LayerLight { sky: EvenSky::Shining, ..steady }, rounds: 0..ROUNDS },
+            Layer { light: LayerLight { sky: EvenSky::Shining, ..steady }, rounds: 0..1 },
+            Layer { light: LayerLight { sky: EvenSky::Shining, ..steady }, rounds: 1..ROUNDS },
         ];
         for light in [self.lamps(true, false), self.lamps(false, true), self.lamps(true, true)] {
             if layers.iter().all(|layer| layer.light != light) {
@@ -114,7 +121,11 @@ impl Variation {
 pub struct LayerMix {
     /// The even sky where it is seen, along +X, -X, +Y, -Y, +Z and -Z.
     direct_gains: [Vec3A; 6],
+    /// For what it gives off surfaces outside the box.
     bounce_gain: Vec3A,
+    /// The mean irradiance of the sun or the moon, and the direction towards it.
+    key_color: Vec3A,
+    key_direction: Vec3A,
     /// 1 at night.
     photometric_gain: f32,
     is_dark: bool,
@@ -129,6 +140,8 @@ impl LayerMix {
         Some(Self {
             direct_gains: directions.map(|direction| sky.direct_gain(direction)),
             bounce_gain: sky.bounce_gain(),
+            key_color: sky.mean_key_color(),
+            key_direction: sky.lighting().key_direction,
             photometric_gain: (world.adapted(at_night).of_lux(1.0) / at_night.of_lux(1.0)) as f32,
             is_dark: sky.is_dark(),
         })
@@ -138,7 +151,14 @@ impl LayerMix {
     pub fn of_layer(light: LayerLight) -> Self {
         let sky = Vec3A::splat((light.sky == EvenSky::Shining).into());
         let LayerLight { has_photometric, is_dark, .. } = light;
-        Self { direct_gains: [sky; 6], bounce_gain: sky, photometric_gain: has_photometric.into(), is_dark }
+        Self {
+            direct_gains: [sky; 6],
+            bounce_gain: sky,
+            key_color: Vec3A::ZERO,
+            key_direction: Vec3A::Y,
+            photometric_gain: has_photometric.into(),
+            is_dark,
+        }
     }
 }
 
@@ -167,49 +187,84 @@ struct MixParameters {
     direct_gains: [[f32; 4]; 6],
     bounce_gain: [f32; 3],
     photometric_gain: f32,
+    key_color: [f32; 4],
+    key_direction: [f32; 4],
+    box_from_world: [[f32; 4]; 3],
+    half_size: [f32; 4],
+    eye: [f32; 4],
     lamps: [u32; 2],
     padding: [u32; 2],
 }
 
-struct MixKernel(wgpu::ComputePipeline);
-
-impl MixKernel {
-    fn new(gpu: &Gpu) -> Self {
-        let label = "reflection probe layers";
-        let module = internal::compile(gpu, label, &internal::source(&["passes/prefilter", "passes/mix_layers"], 1));
-        let layers =
-            bindings::texture(wgpu::TextureSampleType::Float { filterable: false }, TextureViewDimension::D2Array);
-        let types = [layers, bindings::DYNAMIC_UNIFORM, prefilter::DESTINATION];
-        let layout = bindings::layout(gpu, label, wgpu::ShaderStages::COMPUTE, &types);
-        let layout = bindings::pipeline_layout(gpu, &[&layout]);
-        Self(bindings::compute_pipeline(gpu, label, &module, &layout, Some("mix_layers")))
+impl MixParameters {
+    fn new(probe: &PlacedProbe, variation: Variation, mix: &LayerMix) -> Self {
+        let layers = variation.layers();
+        let lamps = [false, true].map(|has_photometric| {
+            let light = variation.lamps(has_photometric, mix.is_dark);
+            layers.iter().rposition(|layer| layer.light == light).expect("each choice of lamps has a layer") as u32
+        });
+        let box_from_world = probe.world_from_box.inverse();
+        let rotation = box_from_world.matrix3.as_mat3();
+        let padded = |vector: Vec3| vector.extend(0.0).to_array();
+        Self {
+            direct_gains: mix.direct_gains.map(|gain| padded(gain.into())),
+            bounce_gain: mix.bounce_gain.into(),
+            photometric_gain: mix.photometric_gain,
+            key_color: padded(mix.key_color.into()),
+            key_direction: padded(rotation * Vec3::from(mix.key_direction)),
+            box_from_world: [rotation.x_axis, rotation.y_axis, rotation.z_axis].map(padded),
+            half_size: padded(probe.half_size.as_vec3()),
+            eye: padded(box_from_world.transform_point3(probe.eye).as_vec3()),
+            lamps,
+            padding: [0; 2],
+        }
     }
 }
 
-/// Mixes a probe's layers into one cube of the array. `cubes` has a cube for each of [`Variation::layers`].
-pub fn mix(gpu: &Gpu, variation: Variation, cubes: &wgpu::Texture, mix: &LayerMix, array: &wgpu::Texture, cube: u32) {
-    let layers = variation.layers();
-    let lamps = [false, true].map(|has_photometric| {
-        let light = variation.lamps(has_photometric, mix.is_dark);
-        layers.iter().rposition(|layer| layer.light == light).expect("each choice of lamps has a layer") as u32
-    });
-    let parameters = MixParameters {
-        direct_gains: mix.direct_gains.map(|gain| gain.extend(0.0).into()),
-        bounce_gain: mix.bounce_gain.into(),
-        photometric_gain: mix.photometric_gain,
-        lamps,
-        padding: [0; 2],
-    };
-    let parameters = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: Some("reflection probe layers"),
-        contents: bytemuck::bytes_of(&parameters),
-        usage: wgpu::BufferUsages::UNIFORM,
-    });
-    let kernel = gpu.cached(Variant::default(), || MixKernel::new(gpu));
-    prefilter::submit(gpu, |pass| {
-        pass.set_pipeline(&kernel.0);
-        for level in 0..cubes.mip_level_count() {
-            let source = cubes.create_view(&wgpu::TextureViewDescriptor {
+/// That of the `Metered` of `mix_layers.wgsl`, in bytes.
+const METERED_SIZE: usize = 13 * 16;
+
+const LABEL: &str = "reflection probe layers";
+
+struct MixKernels {
+    layout: wgpu::BindGroupLayout,
+    meter_daylight: wgpu::ComputePipeline,
+    mix_layers: wgpu::ComputePipeline,
+}
+
+impl MixKernels {
+    fn new(gpu: &Gpu) -> Self {
+        let module = internal::compile(gpu, LABEL, &internal::source(&["passes/prefilter", "passes/mix_layers"], 1));
+        let layers =
+            bindings::texture(wgpu::TextureSampleType::Float { filterable: false }, TextureViewDimension::D2Array);
+        let types = [layers, bindings::DYNAMIC_UNIFORM, prefilter::DESTINATION, bindings::READ_WRITE_STORAGE];
+        let layout = bindings::layout(gpu, LABEL, wgpu::ShaderStages::COMPUTE, &types);
+        let pipeline_layout = bindings::pipeline_layout(gpu, &[&layout]);
+        let kernel = |name| bindings::compute_pipeline(gpu, LABEL, &module, &pipeline_layout, Some(name));
+        Self { meter_daylight: kernel("meter_daylight"), mix_layers: kernel("mix_layers"), layout }
+    }
+}
+
+/// A probe's captured layers.
+pub struct ProbeLayers<'a> {
+    pub probe: &'a PlacedProbe,
+    pub variation: Variation,
+    /// A cube for each of [`Variation::layers`].
+    pub cubes: &'a wgpu::Texture,
+}
+
+impl ProbeLayers<'_> {
+    /// Mixes them into one cube of the array.
+    pub fn mix(&self, gpu: &Gpu, mix: &LayerMix, array: &wgpu::Texture, cube: u32) {
+        let buffer = |contents: &[u8], usage| {
+            gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some(LABEL), contents, usage })
+        };
+        let parameters = MixParameters::new(self.probe, self.variation, mix);
+        let parameters = buffer(bytemuck::bytes_of(&parameters), wgpu::BufferUsages::UNIFORM);
+        let metered = buffer(&[0; METERED_SIZE], wgpu::BufferUsages::STORAGE);
+        let kernels = gpu.cached(Variant::default(), || MixKernels::new(gpu));
+        let group = |level: u32| {
+            let source = self.cubes.create_view(&wgpu::TextureViewDescriptor {
                 dimension: Some(TextureViewDimension::D2Array),
                 base_mip_level: level,
                 mip_level_count: Some(1),
@@ -217,10 +272,18 @@ pub fn mix(gpu: &Gpu, variation: Variation, cubes: &wgpu::Texture, mix: &LayerMi
             });
             let destination = prefilter::view(array, TextureViewDimension::D2Array, cube, Some(level));
             let [source, destination] = [&source, &destination].map(BindingResource::TextureView);
-            let resources = [source, parameters.as_entire_binding(), destination];
-            let group = bindings::group(gpu, "reflection probe layers", &kernel.0.get_bind_group_layout(0), resources);
-            pass.set_bind_group(0, &group, &[0]);
-            prefilter::dispatch(pass, level);
-        }
-    });
+            let resources = [source, parameters.as_entire_binding(), destination, metered.as_entire_binding()];
+            bindings::group(gpu, LABEL, &kernels.layout, resources)
+        };
+        prefilter::submit(gpu, |pass| {
+            pass.set_pipeline(&kernels.meter_daylight);
+            pass.set_bind_group(0, &group(METERED_LEVEL), &[0]);
+            pass.dispatch_workgroups(1, 1, 1);
+            pass.set_pipeline(&kernels.mix_layers);
+            for level in 0..self.cubes.mip_level_count() {
+                pass.set_bind_group(0, &group(level), &[0]);
+                prefilter::dispatch(pass, level);
+            }
+        });
+    }
 }

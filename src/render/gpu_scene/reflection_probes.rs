@@ -7,7 +7,7 @@ use super::{
     instance::{RenderInstance, node_number},
     instance_set::InstanceSet,
     lights::SceneLights,
-    probe_layers::{self, LayerLight, LayerMix, Variation},
+    probe_layers::{LayerLight, LayerMix, ProbeLayers, Variation},
 };
 use crate::{
     model::{
@@ -28,7 +28,7 @@ use vizir_formats::scene::{Kind, Light, LightKind};
 
 /// The most earlier captures that a probe keeps, and the most cubes in all but the latest of them.
 const MAX_EARLIER: usize = 3;
-const MAX_EARLIER_CUBES: u32 = 4;
+const MAX_EARLIER_CUBES: u32 = 5;
 
 /// The surfaces in a probe's picture.
 #[derive(Clone, PartialEq)]
@@ -59,7 +59,7 @@ pub struct ProbeContents {
     light_unit: LightUnit,
     /// The stamps of its larger neighbours' captures.
     lit_by: Vec<u64>,
-    /// Present under a sky, where it has [layers](probe_layers).
+    /// Present under a sky, where it has [layers](super::probe_layers).
     pub variation: Option<Variation>,
 }
 
@@ -156,7 +156,7 @@ impl Probe {
             &self.captures.current
             && self.captures.mix.replace(*mix) != Some(*mix)
         {
-            probe_layers::mix(gpu, *variation, cubes, mix, array, self.cube);
+            ProbeLayers { probe: &self.placed, variation: *variation, cubes }.mix(gpu, mix, array, self.cube);
         }
     }
 }
