@@ -75,11 +75,16 @@ fn main(@location(0) unscaled: vec3f, @location(1) world_direction: vec3f) -> @l
     let uv = vec2f(0.5 + atan2(direction.x, -direction.z) / TURN, 2.0 * acos(clamp(direction.y, -1.0, 1.0)) / TURN);
     color = textureSampleLevel(panoramaMap, panoramaMap_sampler, uv, 0.0).rgb;
 #endif
+    // A texture of half floats has clipped what is brighter than this.
+    let is_clipped = color >= vec3f(6e4);
     color *= material.intensity;
 #ifdef _F04_Environment
+    if any(is_clipped) {
+        color = select(color, max(color, environment_light(world_direction, 0.0)), is_clipped);
+    }
     if frame.is_probe != 0u {
         // A sun past the range of half floats keeps its power in a blurred level, each of which has about a sixteenth of the peak.
-        let level = clamp(ceil(0.25 * log2(max(frame.environment_intensity, 1.0))), 0.0, ROUGHEST_LEVEL);
+        let level = clamp(ceil(0.25 * log2(max(frame.pre_exposure * frame.environment_intensity, 1.0))), 0.0, ROUGHEST_LEVEL);
         color = environment_light(world_direction, level);
     }
 #endif
@@ -96,5 +101,5 @@ fn main(@location(0) unscaled: vec3f, @location(1) world_direction: vec3f) -> @l
 #ifdef HAS_LINEAR_FOG
     clear *= saturate(1.0 - frame.fog_slope * max(depth - frame.fog_start, 0.0));
 #endif
-    return vec4f(mix(frame.fog_color, min(color, vec3f(6e4)), clear), 1.0);
+    return vec4f(mix(frame.pre_exposure * frame.fog_color, min(frame.pre_exposure * color, vec3f(6e4)), clear), 1.0);
 }

@@ -25,7 +25,7 @@
     </Stage>
     <Stage id="ToneMapping">
       <SwitchTarget target=""/>
-      <ToneMap sourceRT="LIGHT" bloom="0.04" occlusionRadius="1"/>
+      <ToneMap sourceRT="LIGHT" bloom="0.04" occlusionRadius="3"/>
     </Stage>
     <Stage id="Overlays">
       <DrawOverlays context="OVERLAY"/>

@@ -71,6 +71,8 @@ struct Frame {
     reflection_rows: vec2u,
     // In water's reflection, the metres from the eye up to the water. Else 0.
     water_above_eye: f32,
+    // What light is multiplied by before it is written, so that half floats hold it. `fogged` and `clearness` do that.
+    pre_exposure: f32,
     weather: FrameWeather,
     relighting: FrameRelighting,
     // Where the interiors start and end in `rows`. interiors.wgsl explains them.

@@ -1,8 +1,17 @@
-// Exponential and linear fog, and a sky's aerial perspective.
+// Exponential and linear fog, and a sky's aerial perspective. All light passes through here on its way to the target, and so
+// is pre-exposed here.
 
 #ifdef HAS_SKY
 #include "builtin:shaders/include/sky.wgsl"
 #endif
+
+fn pre_exposure() -> f32 {
+#ifdef PHYSICAL
+    return frame.pre_exposure;
+#else
+    return 1.0;
+#endif
+}
 
 // That of a <Fog> node.
 fn fog_transmittance(position: vec3f) -> f32 {
@@ -18,12 +27,12 @@ fn fog_transmittance(position: vec3f) -> f32 {
 #endif
 }
 
-// Returns the transmittance between a point and the eye. Authors' copies of particle.shader call it by this name.
+// Returns the transmittance between a point and the eye, pre-exposed. Authors' copies of particle.shader call it by this name.
 fn clearness(position: vec3f) -> f32 {
 #ifdef HAS_SKY
-    return fog_transmittance(position) * air_transmittance(position).g;
+    return pre_exposure() * fog_transmittance(position) * air_transmittance(position).g;
 #else
-    return fog_transmittance(position);
+    return pre_exposure() * fog_transmittance(position);
 #endif
 }
 
@@ -49,5 +58,5 @@ fn fogged(color: vec3f, position: vec3f) -> vec3f {
 #ifdef HAS_FOG
     seen = mix(frame.fog_color, seen, fog_transmittance(position));
 #endif
-    return seen;
+    return pre_exposure() * seen;
 }

@@ -77,7 +77,7 @@ fn image_based_light(position: vec3f, normal: vec3f, direction: vec3f, level: f3
         let weight = rest * reflection_probe_weight(probe, position, normal);
         if weight > 0.0 && probe.cube >= 0 {
             let seen = mix(direction, parallax_corrected(probe, position, direction), parallax);
-            light += weight * textureSampleLevel(environment_cubes, ibl_sampler, seen, probe.cube, level).rgb;
+            light += weight / frame.pre_exposure * textureSampleLevel(environment_cubes, ibl_sampler, seen, probe.cube, level).rgb;
         }
         rest -= weight;
     }

@@ -29,7 +29,7 @@ fn mirrored_light(reflection: Reflection, position: vec3f, direction: vec3f) -> 
         uv = reflection_uv(reflection, position + distance_to_nearness(reflection, position, direction, nearness) * direction);
     }
     // The camera stands just behind the mirror, so its picture lacks the fog between that and the eye.
-    return fogged(textureSampleGrad(reflectionMap, reflectionMap_sampler, uv, SHARPENING * per_column, SHARPENING * per_row).rgb, position);
+    return fogged(textureSampleGrad(reflectionMap, reflectionMap_sampler, uv, SHARPENING * per_column, SHARPENING * per_row).rgb / pre_exposure(), position);
 #else
     return textureSampleLevel(reflectionMap, reflectionMap_sampler, reflection_uv(reflection, position), 0.0).rgb;
 #endif

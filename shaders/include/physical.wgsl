@@ -72,6 +72,7 @@ fn share_not_bounced(albedo: vec3f) -> vec3f {
 // The radiance that reaches the eye from a surface of a material. Of the surface's own colours it takes the emission and, if
 // it is not lit, the albedo.
 fn shade_physical(indirect: Indirect, around: Surroundings, surface: Surface, material: PbrMaterial, pixel: vec2f) -> vec3f {
+    let most = vec3f(MAX_RADIANCE / pre_exposure());
     var color = surface.albedo + surface.emission;
     if any(surface.normal != vec3f(0.0)) {
         let to_eye = direction_to_eye(around, surface.position);
@@ -82,10 +83,10 @@ fn shade_physical(indirect: Indirect, around: Surroundings, surface: Surface, ma
 #endif
         let ambient = indirect_radiance(indirect, around, shaded_lobes, surface.position, surface.normal, to_eye);
         color = surface.emission * shaded_lobes.under_clearcoat + ambient + direct_radiance(around, surface, to_eye, pixel);
-        let occludable = min(ambient, vec3f(MAX_RADIANCE)) * share_not_bounced(shaded_lobes.diffuse + shaded_lobes.specular.albedo);
+        let occludable = min(ambient, most) * share_not_bounced(shaded_lobes.diffuse + shaded_lobes.specular.albedo);
         occludable_luminance = dot(occludable, LUMINANCE) * clearness(surface.position);
     }
     // `min` would make the brightest of lamps of a NaN or an infinity, and bloom would spread that.
     let is_finite = (bitcast<vec3u>(color) & vec3u(0x7f800000u)) != vec3u(0x7f800000u);
-    return fogged(select(vec3f(0.0), min(color, vec3f(MAX_RADIANCE)), is_finite), surface.position);
+    return fogged(select(vec3f(0.0), min(color, most), is_finite), surface.position);
 }

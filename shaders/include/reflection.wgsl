@@ -1,5 +1,5 @@
 // Finds a point of the scene in the picture that a mirror or water has been given as `reflectionMap`. That holds linear light,
-// with the fog of the whole way from its camera, and in alpha the reciprocal of the depth.
+// pre-exposed and with the fog of the whole way from its camera, and in alpha the reciprocal of the depth.
 
 #include "builtin:shaders/include/lighting.wgsl"
 #include "builtin:shaders/include/output_alpha.wgsl"

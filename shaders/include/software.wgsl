@@ -48,15 +48,25 @@ fn high_halves(words: vec4u) -> vec4f {
     return bitcast<vec4f>((words >> vec4u(16u)) << vec4u(12u)) * 0x1p112f;
 }
 
+// Light is packed pre-exposed, to stay within that range.
+fn packing_gain() -> f32 {
+#ifdef PHYSICAL
+    return frame.pre_exposure;
+#else
+    return 1.0;
+#endif
+}
+
 fn pack_constants(varyings: Varyings) -> Varyings {
     var out = varyings;
     let uniforms = uniform_constants();
     let around = uniforms.around;
     let direction = bitcast<vec3u>(vec3i(round(around.sun_direction * 32767.0)));
-    let up = vec4f(around.ambient_up, around.sun_color.r);
-    let down = vec4f(around.ambient_down, around.sun_color.g);
+    let gain = packing_gain();
+    let up = gain * vec4f(around.ambient_up, around.sun_color.r);
+    let down = gain * vec4f(around.ambient_down, around.sun_color.g);
     out.diffuse_specular = pack_halves(to_16_bits(uniforms.diffuse), to_16_bits(uniforms.specular));
-    out.emission_sun = pack_halves(to_16_bits(uniforms.emission), vec4u(direction, to_16_bits(around.sun_color.bbbb).x));
+    out.emission_sun = pack_halves(to_16_bits(vec4f(gain * uniforms.emission.rgb, uniforms.emission.w)), vec4u(direction, to_16_bits(gain * around.sun_color.bbbb).x));
     out.ambient = pack_halves(to_16_bits(up), to_16_bits(down));
     out.viewpoint = around.viewpoint;
     return out;
@@ -64,10 +74,11 @@ fn pack_constants(varyings: Varyings) -> Varyings {
 
 fn unpack_constants(in: Varyings) -> Constants {
     let direction = vec3f(bitcast<vec3i>(in.emission_sun.xyz) >> vec3u(16u)) * (1.0 / 32767.0);
-    let up = low_halves(in.ambient);
-    let down = high_halves(in.ambient);
-    let around = Surroundings(up.rgb, down.rgb, direction, vec3f(up.w, down.w, high_halves(in.emission_sun).w), in.viewpoint);
-    return Constants(low_halves(in.diffuse_specular), high_halves(in.diffuse_specular), low_halves(in.emission_sun), around);
+    let gain = 1.0 / packing_gain();
+    let up = gain * low_halves(in.ambient);
+    let down = gain * high_halves(in.ambient);
+    let around = Surroundings(up.rgb, down.rgb, direction, vec3f(up.w, down.w, gain * high_halves(in.emission_sun).w), in.viewpoint);
+    return Constants(low_halves(in.diffuse_specular), high_halves(in.diffuse_specular), vec4f(vec3f(gain), 1.0) * low_halves(in.emission_sun), around);
 }
 
 #endif

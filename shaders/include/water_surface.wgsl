@@ -122,7 +122,7 @@ fn water_color(in: WaterVaryings) -> vec3f {
     surface.shininess = 2.0 / variance - 2.0;
     surface.specular = vec3f(0.25 * mirrored.a / (variance * max(dot(water.to_eye, water.up), 0.1)));
 #endif
-    let direct = min(direct_radiance(around, surface, water.to_eye, in.clip.xy), vec3f(MAX_WATER_RADIANCE));
+    let direct = min(direct_radiance(around, surface, water.to_eye, in.clip.xy), vec3f(MAX_WATER_RADIANCE / pre_exposure()));
     let from_below = fogged(body * ambient_irradiance(around, surface), water.position);
     return mirrored.rgb + (1.0 - mirrored.a) * from_below + clearness(water.position) * direct;
 }

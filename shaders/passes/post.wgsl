@@ -13,15 +13,18 @@ struct Parameters {
     depth_tilt: vec2f,
     // For an orthographic view, the distance from which a usual lens would see as much. Else 0.
     orthographic_distance: f32,
+    // What is left of the exposure after the pre-exposure.
     exposure: f32,
     bloom_strength: f32,
     occlusion_radius: f32,
-    // The most that the radius may be for each metre of distance.
+    // How far the search for occluders may go for each metre of distance.
     occlusion_reach: f32,
     // A level of the bloom has the blurs between these two widths, as shares of the whole range in octaves.
     narrow_blur: f32,
     wide_blur: f32,
     blur_octaves: f32,
+    // What multiplies a picture that stays in linear light.
+    linear_gain: f32,
 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;

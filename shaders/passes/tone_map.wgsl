@@ -103,5 +103,6 @@ fn tone_map(@builtin(position) position: vec4f) -> @location(0) vec4f {
         }
     }
     let mean = sum.rgb / sum.a;
-    return vec4f(select(dithered(mean, position.xy), mean, curve == LINEAR), 1.0);
+    let linear = min(parameters.linear_gain * mean, vec3f(6e4));
+    return vec4f(select(dithered(mean, position.xy), linear, curve == LINEAR), 1.0);
 }

@@ -4,11 +4,14 @@
 //! Values with no unit of their own, such as an emission or the colour of a plain light, are in that unit too.
 
 use glam::DVec3;
-use std::f64::consts::PI;
+use std::{f64::consts::PI, ops::RangeInclusive};
 use vizir_formats::scene::{Light, LightKind};
 
 /// The luminance of white in cd/m², where nothing in a scene says what it is. It is about a monitor's.
 const PLAIN_WHITE: f64 = 100.0;
+
+/// At these exposures half floats hold all that can be seen, with highlights of over 400 times white.
+const PLAIN_EXPOSURES: RangeInclusive<f32> = 1.0 / 64.0..=64.0;
 
 /// What a scene's lights say of its brightness when it is opened. Nothing that happens later changes it, so a scene whose
 /// lamps are switched off goes dark, and all screens and replicas agree.
@@ -99,5 +102,13 @@ impl LightUnit {
     pub fn exposure(self, stated: Option<f64>) -> f32 {
         let luminance_of_one = self.metering.white_lux.filter(|_| !self.adapts).map_or(1.0, |white| white / PI);
         stated.map_or(1.0 / self.metering.plain_sun.max(1.0), |stated| stated * luminance_of_one) as f32
+    }
+
+    /// Returns the part of the exposure that the rasteriser applies before it stores light in half floats (Lagarde and de
+    /// Rousiers, "Moving Frostbite to PBR", 2014). It is 1 where that is not needed, since an author's shader may not apply
+    /// it. A sky's unit follows its light, and so never needs it.
+    pub fn pre_exposure(self, stated: Option<f64>) -> f32 {
+        let exposure = self.exposure(stated);
+        if self.adapts || PLAIN_EXPOSURES.contains(&exposure) { 1.0 } else { exposure }
     }
 }

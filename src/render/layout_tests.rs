@@ -54,7 +54,7 @@ fn frame_block_members() -> Members {
         depth_sign, orthographic, clip_from_world, world_from_clip, forward, light_count, ambient_up, ambient_down,
         fog_color, fog_density, fog_start, fog_slope, probe_rows, sun, light_map_runs, opened_grid,
         environment_intensity, environment_from_world, environment_cube, is_probe, reflection_probe_rows, sky,
-        reflection_rows, water_above_eye, weather, relighting, interior_rows);
+        reflection_rows, water_above_eye, pre_exposure, weather, relighting, interior_rows);
     let shifted = |members: Members, by| members.into_iter().map(move |(name, offset)| (name, offset + by));
     shifted(light_loop, offset_of!(FrameBlock, light_loop))
         .chain(shifted(uniforms, offset_of!(FrameBlock, uniforms)))
@@ -157,7 +157,7 @@ fn the_passes_own_structs_are_laid_out_as_in_wgsl() {
     );
     let post = members!(PostParameters:
         window_corner, window_per_pixel, guard, depth_terms, depth_tilt, orthographic_distance, exposure, bloom_strength,
-        occlusion_radius, occlusion_reach, narrow_blur, wide_blur, blur_octaves);
+        occlusion_radius, occlusion_reach, narrow_blur, wide_blur, blur_octaves, linear_gain);
     assert_eq!(layout(&wgsl(&["passes/post"]), "Parameters").0, post);
     let strip = members!(StripParameters: corner, width, pixels, bias, depth_tolerance);
     assert_eq!(layout(&wgsl(&["passes/oit_records"]), "VzxStrip").0, strip);

@@ -1,6 +1,6 @@
 //! Ambient occlusion, by docs/picture.md.
 
-use crate::support::*;
+use crate::{physical::write_map, support::*};
 use vizir::{Picture, Projection, View};
 
 const AMBIENT: &str = r#"<Light type="ambient" colMult="5"/><Light type="directional" colMult="0"/>"#;
@@ -53,23 +53,25 @@ fn a_wall_hides_up_to_half_of_the_sky_within_a_radius_in_metres() {
     let nodes = corner("dark") + AMBIENT;
     let orthographic = corner_view(20.0, 0.0).with_projection(Projection::Orthographic { height: 4.0 }).unwrap();
     let far_out = format!(r#"<Group tx="6000000">{nodes}</Group>"#);
-    let near = pictures(&mut fixture, &corner_view(10.0, 0.0), &nodes);
     // A row is 3 cm of the floor.
-    let profile = [2, 8, 16, 40].map(|rows| visibility(&near, rows));
-    assert!((0.5..0.72).contains(&profile[0]) && profile.is_sorted() && profile[3] == 1.0, "{profile:?}");
-    for (view, nodes) in [(corner_view(300.0, 0.0), &nodes), (corner_view(10.0, 6e6), &far_out)] {
-        let other = pictures(&mut fixture, &view, nodes);
-        let other = [2, 8, 16, 40].map(|rows| visibility(&other, rows));
+    let mut profile_of = |view: &View, nodes: &str| {
+        let pictures = pictures(&mut fixture, view, nodes);
+        [2, 8, 16, 90].map(|rows| visibility(&pictures, rows))
+    };
+    let profile = profile_of(&corner_view(30.0, 0.0), &nodes);
+    assert!((0.5..0.6).contains(&profile[0]) && profile.is_sorted() && profile[3] > 0.99, "{profile:?}");
+    for (view, nodes) in [(corner_view(300.0, 0.0), &nodes), (corner_view(30.0, 6e6), &far_out)] {
+        let other = profile_of(&view, nodes);
         assert!((0..4).all(|at| (other[at] - profile[at]).abs() < 0.04), "{other:?} and {profile:?}");
     }
-    let orthographic = pictures(&mut fixture, &orthographic, &nodes);
-    assert!((0.5..0.8).contains(&visibility(&orthographic, 2)) && visibility(&orthographic, 40) == 1.0);
+    let orthographic = profile_of(&orthographic, &nodes);
+    assert!((0.5..0.8).contains(&orthographic[0]) && orthographic[3] == 1.0, "{orthographic:?}");
 }
 
 #[test]
 fn flat_ground_and_a_distant_background_are_not_occluded() {
     let mut fixture = fixture();
-    let nodes = floor("dark") + &square("dark", r#"ty="3" tz="-8" rz="30""#) + AMBIENT;
+    let nodes = floor("dark") + &square("dark", r#"ty="4.5" tz="-8" rz="30""#) + AMBIENT;
     let level = View::look_at([0.0, 1.7, 0.0], [3.0, 1.0, -10.0]);
     let from_above = View::look_at([0.0, 30.0, 10.0], [0.0, 0.0, -8.0]);
     let orthographic = |height| from_above.clone().with_projection(Projection::Orthographic { height }).unwrap();
@@ -134,5 +136,46 @@ fn it_shows_through_glass_and_leaves_the_glass_its_own_light() {
     for (panes, clear) in [(pane(0), 0.7), (pane(-5) + &pane(5), 0.49)] {
         let behind = 1.0 - visibility(&pictures(&mut fixture, &view, &(nodes.clone() + &panes)), 2);
         assert!((behind / bare - clear).abs() < 0.04, "{behind} and {bare}");
+    }
+}
+
+/// A box from `low` to `high` above the floor, 1.2 m wide and deep.
+fn box_at(low: f64, high: f64) -> String {
+    let side = |turn: i32| {
+        let placing = format!(r#"ty="{}" tz="0.6" sx="0.6" sy="{}""#, (low + high) / 2.0, (high - low) / 2.0);
+        format!(r#"<Group ry="{turn}">{}</Group>"#, square("dark", &placing))
+    };
+    let lid = |height: f64, tilt: i32| square("dark", &format!(r#"ty="{height}" rx="{tilt}" sx="0.6" sy="0.6""#));
+    [0, 90, 180, 270].map(side).concat() + &lid(low, 90) + &lid(high, -90)
+}
+
+#[test]
+fn corners_and_the_floor_under_a_load_are_nearly_as_dark_as_the_path_tracer_has_them() {
+    let mut fixture = fixture();
+    write_map(&fixture, "even.hdr", 8, |_| [5.0; 3]);
+    fixture.settings.samples = 16;
+    let wall = square("dark", r#"ty="1.5" tz="-0.3" sx="50" sy="1.5""#);
+    // Each has the floor's point at the origin: 0.3 m before a wall or a crate, or under a load.
+    let crate_behind = format!(r#"<Group tz="-0.9">{}</Group>"#, box_at(0.001, 1.0));
+    for (name, occluder) in [("wall", wall), ("crate", crate_behind), ("load", box_at(0.4, 1.2))] {
+        let nodes = floor("dark") + &occluder + r#"<Environment map="even.hdr"/>"#;
+        let view = |distance: f64, degrees: f64| {
+            let view = View::look_at([0.0, 0.42 * distance, 0.91 * distance], [0.0; 3]);
+            view.with_projection(Projection::VerticalFov { degrees }).unwrap()
+        };
+        let occlusion = |fixture: &Fixture, view: &View| {
+            let picture = fixture.picture_from(view, &nodes);
+            let middle = fixture.settings.size[0] / 2;
+            let greens = (middle - 4..middle + 4).map(|x| linear(pixel(&picture, [x, middle]))[1]);
+            1.0 - greens.sum::<f64>() / 8.0 / (5.0 * 0.08)
+        };
+        (fixture.settings.pipeline, fixture.settings.size) = (Some("raytrace".into()), [16; 2]);
+        let wanted = occlusion(&fixture, &view(6.0, 1.0));
+        (fixture.settings.pipeline, fixture.settings.size) = (Some("physical".into()), [SIZE; 2]);
+        fixture.settings.ambient_occlusion = true;
+        let got = [3.0, 6.0, 15.0].map(|distance| occlusion(&fixture, &view(distance, 16.0)));
+        println!("{name}: {got:.2?} from 3, 6 and 15 m, for {wanted:.2}");
+        // From 3 m, the search barely reaches the wall and the crate.
+        assert!(got[0] > 0.04 && got[1..].iter().all(|got| (0.7..1.15).contains(&(got / wanted))), "{name}: {got:?}");
     }
 }

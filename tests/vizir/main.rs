@@ -58,6 +58,7 @@ mod physical;
 mod pipelines;
 mod playback;
 mod portals;
+mod pre_exposure;
 mod projectors;
 mod rays;
 mod references;

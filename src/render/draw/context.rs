@@ -45,6 +45,8 @@ pub struct ViewInputs<'a> {
     /// Those that may reach the picture, or all if the pipeline has a light loop.
     pub lights: &'a [ViewLight<'a>],
     pub light_unit: LightUnit,
+    /// Materials show its picture as a colour, which is not pre-exposed.
+    pub is_camera_texture: bool,
     /// Present if the view is to bring the shelter map up to date.
     pub shelter: Option<Shelter>,
     /// Nothing is culled, and every way of drawing is planned, so that all is compiled and allocated.

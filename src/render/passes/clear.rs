@@ -16,7 +16,11 @@ pub struct ClearPass {
 
 impl Pass for ClearPass {
     fn plan(&mut self, context: &mut PlanContext) {
-        context.plan.begin_render_pass(&self.label, self.target, self.clear);
+        let mut clear = self.clear;
+        if context.view.targets[self.target].format.is_tone_mapped {
+            clear.color[..3].iter_mut().for_each(|light| *light *= f64::from(context.view.uniforms.pre_exposure));
+        }
+        context.plan.begin_render_pass(&self.label, self.target, clear);
     }
 
     fn techniques(&mut self) -> &mut [Technique] {

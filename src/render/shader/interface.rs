@@ -77,7 +77,7 @@ pub struct FrameUniforms {
     pub sky: GpuSky,
     pub reflection_rows: [u32; 2],
     pub water_above_eye: f32,
-    padding: u32,
+    pub pre_exposure: f32,
     pub weather: GpuWeather,
     pub relighting: GpuRelighting,
     pub interior_rows: [u32; 2],

@@ -52,7 +52,7 @@ impl ProbeCapturer {
     pub fn new(pipeline: &Pipeline, main: &ViewportSetup, resources: &mut Resources) -> Result<Self> {
         let mut setup = ViewportSetup {
             // GTAO would show the edges of the faces.
-            settings: Settings { ambient_occlusion: false, exposure: None, ..main.settings.clone() },
+            settings: Settings { ambient_occlusion: false, ..main.settings.clone() },
             max_shadow_side: main.max_shadow_side.min(SHADOW_SIDE),
             shadow_atlases: Vec::new(),
             ..main.clone()

@@ -160,6 +160,8 @@ pub struct Viewport {
     /// The numbers of the reflectors whose pictures the last plan shows.
     shown_reflectors: Vec<u32>,
     lighting: Lighting,
+    has_tone_map: bool,
+    stated_exposure: Option<f64>,
     conventions: DrawConventions,
     features: SceneFeatures,
     uses_lods: bool,
@@ -263,6 +265,8 @@ impl Viewport {
             reflection_map,
             shown_reflectors: Vec::new(),
             lighting: pipeline.lighting,
+            has_tone_map: pipeline.has_tone_map(),
+            stated_exposure: setup.settings.exposure,
             conventions,
             features: setup.features,
             reads_probes: setup.has_probes,
@@ -403,6 +407,8 @@ impl Viewport {
         let mut lights = lights::view_lights(world, scene, frustum, &inner);
         lights.retain(|light| is_warmup || lights::is_on(light, world, capture));
         let light_unit = lights::unit(world, self.lighting, capture);
+        let is_pre_exposed = self.lighting == Lighting::Physical && self.has_tone_map;
+        uniforms.pre_exposure = if is_pre_exposed { light_unit.pre_exposure(self.stated_exposure) } else { 1.0 };
         for light in &mut lights {
             light.light = light.light.in_unit(light_unit);
         }
@@ -450,6 +456,7 @@ impl Viewport {
             overlays: &overlays,
             lights: &lights,
             light_unit,
+            is_camera_texture: capture.is_none() && self.desc.reflection.is_none(),
             shelter: atmosphere.shelter().filter(|_| draws_shelter),
             is_warmup,
             cull_layout: compute_culler.map(|culler| culler.layout),

@@ -40,6 +40,9 @@ use wgpu::{TextureFormat, TextureView};
 pub const SOURCES: &[&str] =
     &["passes/post", "include/gradient_noise", "include/luminance", "include/tone_mapping", "passes/tone_map"];
 
+/// What is left of the occlusion's radius in a baked scene. The bake has the wide occlusion, which must not count twice.
+const BAKED_RADIUS_SHARE: f32 = 0.25;
+
 /// A `ToneMap` command in its viewport.
 #[derive(Clone, Copy)]
 pub struct ToneMapDesc {
@@ -103,11 +106,14 @@ impl Pass for ToneMapPass {
         let ToneMapDesc { command, target, resolves_source, .. } = self.desc;
         let source = TargetId::declared(command.source);
         let [source_size, size] = [source, target].map(|id| view.targets[id].size);
+        let pre_exposure = view.uniforms.pre_exposure;
+        let radius_share = if view.scene.baked_light.kinds.opened_scene { BAKED_RADIUS_SHARE } else { 1.0 };
         let parameters = PostParameters {
             guard: [0, 1].map(|axis| (source_size[axis] - size[axis]) / 2),
-            exposure: view.light_unit.exposure(self.stated_exposure),
+            exposure: view.light_unit.exposure(self.stated_exposure) / pre_exposure,
+            linear_gain: if view.is_camera_texture { pre_exposure.recip() } else { 1.0 },
             bloom_strength: command.bloom,
-            occlusion_radius: command.occlusion_radius,
+            occlusion_radius: radius_share * command.occlusion_radius,
             occlusion_reach: guard_band::REACH.sin() as f32,
             ..PostParameters::new(&view.camera, source_size)
         };

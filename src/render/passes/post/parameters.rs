@@ -24,6 +24,8 @@ pub struct PostParameters {
     pub narrow_blur: f32,
     pub wide_blur: f32,
     pub blur_octaves: f32,
+    pub linear_gain: f32,
+    pub padding: u32,
 }
 
 impl PostParameters {
