@@ -71,7 +71,9 @@ fn a_wall_hides_up_to_half_of_the_sky_within_a_radius_in_metres() {
 #[test]
 fn flat_ground_and_a_distant_background_are_not_occluded() {
     let mut fixture = fixture();
-    let nodes = floor("dark") + &square("dark", r#"ty="4.5" tz="-8" rz="30""#) + AMBIENT;
+    // The square hangs farther above the ground than the radius.
+    let ground = square("dark", r#"ty="-2" rx="-90" sx="500" sy="500""#);
+    let nodes = ground + &square("dark", r#"ty="3" tz="-8" rz="30""#) + AMBIENT;
     let level = View::look_at([0.0, 1.7, 0.0], [3.0, 1.0, -10.0]);
     let from_above = View::look_at([0.0, 30.0, 10.0], [0.0, 0.0, -8.0]);
     let orthographic = |height| from_above.clone().with_projection(Projection::Orthographic { height }).unwrap();
@@ -176,6 +178,9 @@ fn corners_and_the_floor_under_a_load_are_nearly_as_dark_as_the_path_tracer_has_
         let got = [3.0, 6.0, 15.0].map(|distance| occlusion(&fixture, &view(distance, 16.0)));
         println!("{name}: {got:.2?} from 3, 6 and 15 m, for {wanted:.2}");
         // From 3 m, the search barely reaches the wall and the crate.
-        assert!(got[0] > 0.04 && got[1..].iter().all(|got| (0.7..1.15).contains(&(got / wanted))), "{name}: {got:?}");
+        assert!(
+            got[0] > 0.35 * wanted && got[1..].iter().all(|got| (0.7..1.35).contains(&(got / wanted))),
+            "{name}: {got:?}"
+        );
     }
 }

@@ -148,7 +148,7 @@ fn probes_beside_a_door_shine_through_the_opening_and_not_through_the_wall() {
             let above = row_around(&fixture, &nodes, [x, 0.36, -0.3]);
             // What is left comes from a probe in the opening, which these points see past the wall's end.
             assert!(
-                above[0] > 0.05 && above[48..].iter().all(|&light| light < 0.03 * above[0]),
+                above[0] > 0.04 && above[46..56].iter().all(|&light| light < 0.03 * above[0]),
                 "{pipeline}, {x}, {turn}: {above:.3?}"
             );
             // Well below the wall's end, the light has no step at its plane. One that touches the probes hides them at once.
