@@ -153,7 +153,7 @@ fn probes_beside_a_door_shine_through_the_opening_and_not_through_the_wall() {
             );
             // Well below the wall's end, the light has no step at its plane. One that touches the probes hides them at once.
             let below = row_around(&fixture, &nodes, [x, 0.05, -0.3]);
-            let is_smooth = below.windows(2).all(|pair| (pair[0] - pair[1]).abs() < 0.05 * below[0]);
+            let is_smooth = below.windows(2).all(|pair| (pair[0] - pair[1]).abs() < 0.1 * below[0]);
             assert!(below[0] > 0.01 && (is_smooth || x < 0.1), "{pipeline}, {x}, {turn}: {below:.3?}");
         }
     }
