@@ -25,19 +25,19 @@ struct Varyings {
 }
 
 /// A section's code, as one stage of any number of contexts.
-struct Section<'a> {
-    code: StageCode<'a>,
+pub struct Section<'a> {
+    pub code: StageCode<'a>,
     /// The mask of the flags that the code tests. The others cannot change it.
-    flags: u32,
+    pub flags: u32,
 }
 
-fn tested_names(code: &ShaderCode) -> impl Iterator<Item = &str> {
+pub fn tested_names(code: &ShaderCode) -> impl Iterator<Item = &str> {
     let directives = code.text.lines().map(str::trim).filter(|line| line.starts_with("#if"));
     directives.filter_map(|line| line.split_whitespace().nth(1))
 }
 
 impl<'a> Section<'a> {
-    fn new(name: &str, shader: &Shader, program: &'a Program) -> Self {
+    pub fn new(name: &str, shader: &Shader, program: &'a Program) -> Self {
         let code = ShaderCode::expand(shader.section(program).unwrap(), name, &Content::default()).unwrap();
         let flags = tested_names(&code).filter_map(flag_bit).fold(0, |mask, bit| mask | bit);
         Self { code: StageCode { stage: naga_stage(program.stage).unwrap(), code, place: &program.place }, flags }
@@ -58,13 +58,13 @@ impl<'a> Section<'a> {
 }
 
 /// Returns the masks of up to `most` of the flags in `mask`, where `most` is 1 or 2.
-fn combinations(mask: u32, most: u32) -> BTreeSet<u32> {
+pub fn combinations(mask: u32, most: u32) -> BTreeSet<u32> {
     let singles = || (0..32).map(move |bit| mask & 1 << bit).chain([0]);
     singles().flat_map(|a| singles().map(move |b| a | b)).filter(|flags| flags.count_ones() <= most).collect()
 }
 
 /// Returns the options of a material that gives each sampler, with a UV mapping of its own.
-fn every_option(effect: &Effect) -> SamplerOptions {
+pub fn every_option(effect: &Effect) -> SamplerOptions {
     let indices = || 0..effect.samplers.len();
     SamplerOptions {
         given: indices().filter(|&index| effect.samplers[index].is_optional).collect(),

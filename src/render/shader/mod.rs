@@ -1,6 +1,8 @@
 //! Compiles the contexts of `.shader` files to programs on the device. Errors name the author's own file and line.
 
 #[cfg(test)]
+mod back_end_tests;
+#[cfg(test)]
 mod builtin_tests;
 pub mod code;
 pub mod fade;
