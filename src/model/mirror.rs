@@ -12,6 +12,8 @@ pub const BACK_ALBEDO: Vec3A = Vec3A::splat(0.05);
 
 /// The cells along each side of a mesh that is convex or round.
 const CELLS: u32 = 24;
+/// They leave an angle of under a ten-millionth of a radian.
+const BISECTIONS: u32 = 25;
 
 /// A part of a plane, or of a sphere that bulges towards +Z. The points farthest from its middle have z = 0.
 #[derive(Clone, Copy)]
@@ -72,6 +74,26 @@ impl MirrorSurface {
             t > 0.0 && t.is_finite() && reach <= 1.0 && self.normal(point).z > 0.0
         };
         [c / q, q / a].into_iter().filter(is_on_it).reduce(f64::min)
+    }
+
+    /// Returns the point of its whole plane or sphere that reflects light between two others, if both are before it there.
+    pub fn specular_point(&self, ends @ [a, b]: [DVec3; 2]) -> Option<DVec3> {
+        let point = if self.curvature == 0.0 {
+            a.lerp(b, a.z / (a.z + b.z)).with_z(0.0)
+        } else {
+            // Alhazen's problem, by bisection: the normal lies between the directions from the sphere's centre to the ends.
+            let radius = self.curvature.recip();
+            let centre = (self.apex - radius) * DVec3::Z;
+            let on_sphere = |normal: DVec3| centre + radius * normal;
+            let mut normals = ends.map(|end| (end - centre).normalize());
+            for _ in 0..BISECTIONS {
+                let normal = (normals[0] + normals[1]).normalize();
+                let [to_a, to_b] = ends.map(|end| (end - on_sphere(normal)).normalize().dot(normal));
+                normals[usize::from(to_a < to_b)] = normal;
+            }
+            on_sphere(normals[0])
+        };
+        ends.iter().all(|&end| (end - point).dot(self.normal(point)) > 0.0).then_some(point)
     }
 
     /// Returns its triangles, which have only positions.

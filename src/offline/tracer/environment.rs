@@ -116,8 +116,12 @@ impl Environment {
     /// Returns the transmittance for green between the eye and a point, as `clearness` of `fog.wgsl` does.
     pub fn clearness(&self, position: Vec3A) -> f32 {
         let distance = position.length();
-        let ray = RayCone::thin(Vec3A::ZERO, position.normalize_or_zero(), distance);
-        self.veil(&ray, distance, self.fog.transmittance(distance)).transmittance.y
+        self.clearness_along(&RayCone::thin(Vec3A::ZERO, position.normalize_or_zero(), distance), distance, 0.0)
+    }
+
+    /// Returns the same from a ray's origin to a point of it. A line of sight has come `length` metres to that origin.
+    pub fn clearness_along(&self, ray: &RayCone, t: f32, length: f32) -> f32 {
+        self.veil(ray, t, self.fog.transmittance(length + t) / self.fog.transmittance(length).max(1e-9)).transmittance.y
     }
 
     /// Returns the extinction per metre at a point.

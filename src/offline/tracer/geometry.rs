@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{
-        material::{Blending, SurfaceMaterial},
+        material::{Blending, ParticleLighting, SurfaceMaterial},
         weather::cover::Weathering,
     },
     raycast::{ANY_ORDER, NEAREST_FIRST, TraversalStack, TriangleHit},
@@ -86,10 +86,17 @@ pub struct SceneGeometry<'a> {
 
 /// What lies along a straight line of sight.
 pub struct Sight {
-    /// The distance at which a solid surface ends it, if one does.
-    pub stop: Option<f32>,
-    /// What the translucent surfaces before that let through.
-    pub transmittance: Vec3A,
+    /// The solid surface that ends it, if one does.
+    pub stop: Option<Layer>,
+    /// The translucent surfaces and particles before that, from the nearest, each with its transmittance.
+    layers: Vec<Layer<Vec3A>>,
+}
+
+impl Sight {
+    /// Returns what its translucent layers let through from a distance.
+    pub fn transmittance_from(&self, t: f32) -> Vec3A {
+        self.layers.iter().take_while(|layer| layer.t < t).map(|layer| layer.surface).product()
+    }
 }
 
 /// What a triangle does to a ray.
@@ -161,7 +168,7 @@ impl<'a> SceneGeometry<'a> {
         layers.extend(last);
     }
 
-    /// Looks along a ray as the rasteriser would: glass tints and does not bend it. Particles are left out.
+    /// Looks along a ray as the rasteriser would: glass tints and does not bend it. Raindrops and snowflakes are left out.
     pub fn sight(&self, ray: &RayCone, buffers: &mut RayBuffers) -> Sight {
         let first = buffers.layers.len();
         self.push_layers(ray, buffers, |instance, hit| match &instance.material.shading {
@@ -170,25 +177,34 @@ impl<'a> SceneGeometry<'a> {
             {
                 coverage_of(instance, material, hit, ray, material.is_blended)
             }
+            Shading::Particle(material) if !matches!(material.lighting, ParticleLighting::Falling(_)) => {
+                Coverage::Partial
+            }
             _ => Coverage::Clear,
         });
-        let mut transmittance = Vec3A::ONE;
-        for Layer { t, owner, surface } in buffers.layers.drain(first..) {
+        let mut layers = Vec::new();
+        for layer @ Layer { t, owner, surface } in buffers.layers.drain(first..) {
             let own = match surface {
                 LayerSurface::Ground(hit) => Vec3A::splat(1.0 - hit.color.w),
                 LayerSurface::Reflector(index) => Vec3A::splat(1.0 - self.reflectors[index].opacity),
                 LayerSurface::Triangle(hit) => {
                     let instance = &self.instances.list[owner];
-                    let Shading::Surface(material) = &instance.material.shading else { continue };
-                    Occluder::by_opacity(instance, material, hit, ray).transmittance
+                    match &instance.material.shading {
+                        Shading::Surface(material) => Occluder::by_opacity(instance, material, hit, ray).transmittance,
+                        Shading::Particle(material) => {
+                            let point = TriangleInteraction::new(instance, hit, ray).point;
+                            Vec3A::splat(1.0 - material.shade(&point, instance.tint).w)
+                        }
+                        Shading::Sky(_) => unreachable!("a sky is no instance"),
+                    }
                 }
             };
             if is_solid(own) {
-                return Sight { stop: Some(t), transmittance };
+                return Sight { stop: Some(layer), layers };
             }
-            transmittance *= own;
+            layers.push(Layer { t, owner, surface: own });
         }
-        Sight { stop: None, transmittance }
+        Sight { stop: None, layers }
     }
 
     /// Returns the transmittance along a shadow ray. Both sides of a surface cast shadows, and particles

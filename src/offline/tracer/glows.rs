@@ -3,9 +3,11 @@
 use super::{
     environment::Environment,
     film::{Film, sample_pattern},
-    geometry::{RayBuffers, SceneGeometry},
+    geometry::{Layer, LayerSurface, RayBuffers, SceneGeometry},
+    integrator::{MAX_BOUNCES, MIN_THROUGHPUT, PathState},
     light_points::SpotImage,
     ray_cone::RayCone,
+    reflectors::Reflection,
 };
 use crate::{
     model::{
@@ -24,6 +26,17 @@ struct BeamLamp {
     /// Its colour is multiplied by its beam's strength.
     light: PunctualLight,
     casts_shadows: bool,
+}
+
+/// A straight part of a line of sight.
+struct Leg {
+    ray: RayCone,
+    /// The metres from the eye to its origin, and the share of its light that gets from there to the eye.
+    length: f32,
+    weight: Vec3A,
+    /// Where each sample lies within its step, from 0 to 1.
+    jitter: f32,
+    bounces: u32,
 }
 
 pub struct Glows<'a> {
@@ -68,23 +81,43 @@ impl<'a> Glows<'a> {
         let mut light = self.spots.at(corner);
         for (index, sample) in self.pattern.iter().enumerate().filter(|_| !self.lamps.is_empty()) {
             let jitter = (index as f32 + 0.5) / BEAM_RAYS as f32;
-            light += self.beams_along(&self.film.camera_ray(corner + sample).ray, jitter, buffers) / BEAM_RAYS as f32;
+            let PathState { ray, length, .. } = self.film.camera_ray(corner + sample);
+            let weight = Vec3A::splat(self.environment.clearness(ray.origin));
+            light += self.beams_along(&Leg { ray, length, weight, jitter, bounces: 0 }, buffers) / BEAM_RAYS as f32;
         }
         light
     }
 
-    fn beams_along(&self, ray: &RayCone, jitter: f32, buffers: &mut RayBuffers) -> Vec3A {
+    /// Returns the light that reaches the eye from the beams along a leg, and along those that it is mirrored into.
+    fn beams_along(&self, leg: &Leg, buffers: &mut RayBuffers) -> Vec3A {
         let Self { geometry, environment, .. } = self;
+        let &Leg { ref ray, jitter, .. } = leg;
         let sight = geometry.sight(ray, buffers);
-        let length = sight.stop.unwrap_or(ray.t_max).min(environment.beam_range());
+        let weight_at = |t| leg.weight * sight.transmittance_from(t) * environment.clearness_along(ray, t, leg.length);
+        let length = sight.stop.map_or(ray.t_max, |stop| stop.t).min(environment.beam_range());
         let beam_ray = BeamRay { start: ray.origin, direction: ray.direction, length, steps: BEAM_STEPS, jitter };
         let beam = |BeamLamp { light, casts_shadows }: &BeamLamp| {
             beam_ray.radiance(light, |position, &Incidence { to_light, distance, .. }| {
                 let shadow_ray = RayCone::thin(position, to_light, 0.999 * distance);
                 let lit = if *casts_shadows { geometry.transmittance(&shadow_ray, buffers) } else { Vec3A::ONE };
-                lit * environment.extinction_at(position) * environment.clearness(position)
+                lit * environment.extinction_at(position) * weight_at(position.distance(ray.origin))
             })
         };
-        sight.transmittance * self.lamps.iter().map(beam).sum::<Vec3A>()
+        let mut light = self.lamps.iter().map(beam).sum();
+        if let Some(Layer { t, surface: LayerSurface::Reflector(index), .. }) = sight.stop
+            && let Some(Reflection { ray, reflectance }) = geometry.reflectors[index].reflection(ray, t, jitter)
+        {
+            let next = Leg {
+                ray,
+                length: leg.length + t,
+                weight: weight_at(t) * reflectance,
+                jitter,
+                bounces: leg.bounces + 1,
+            };
+            if next.bounces <= MAX_BOUNCES && next.weight.max_element() >= MIN_THROUGHPUT {
+                light += self.beams_along(&next, buffers);
+            }
+        }
+        light
     }
 }

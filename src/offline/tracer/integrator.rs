@@ -26,7 +26,7 @@ use glam::Vec3A;
 /// The most reflections and refractions in a row.
 pub const MAX_BOUNCES: u32 = 16;
 /// A ray that would add less than this share to its sample is not traced.
-const MIN_THROUGHPUT: f32 = 1.0 / 512.0;
+pub const MIN_THROUGHPUT: f32 = 1.0 / 512.0;
 /// Layers that less of a ray reaches are not shaded.
 const MIN_TRANSMITTANCE: f32 = 1e-5;
 

@@ -46,6 +46,12 @@ pub struct MirrorPoint {
     pub divergence: f32,
 }
 
+/// A ray that leaves a mirror or water.
+pub struct Reflection {
+    pub ray: RayCone,
+    pub reflectance: Vec3A,
+}
+
 impl<'a> Reflector<'a> {
     /// Returns all that are shown.
     pub fn all(world: &'a World, eye: DVec3) -> Vec<Self> {
@@ -86,6 +92,42 @@ impl<'a> Reflector<'a> {
             }
         };
         t.map(|t| t as f32)
+    }
+
+    /// Returns where a mirror, if it had no edges, would reflect light between two points. Water has no one such place.
+    pub fn specular_point(&self, ends: [DVec3; 2]) -> Option<DVec3> {
+        let Shape::Mirror(mirror) = &self.shape else { return None };
+        let point = mirror.surface.specular_point(ends.map(|end| self.own_from_world.transform_point3(end)))?;
+        Some(self.own_from_world.inverse().transform_point3(point))
+    }
+
+    /// Returns what becomes of a ray that meets it at `t`. Water makes several, and `choice`, from 0 to 1, picks one that stands
+    /// for all.
+    pub fn reflection(&self, ray: &RayCone, t: f32, choice: f32) -> Option<Reflection> {
+        match self.point(ray, t) {
+            ReflectorPoint::MirrorBack(_) => None,
+            ReflectorPoint::Mirror(mirror) => {
+                Some(Reflection { ray: mirror.reflect(ray, t), reflectance: mirror.reflectance })
+            }
+            ReflectorPoint::Water(water) => {
+                let rays = water.mirrored_rays();
+                let total: f32 = rays.iter().map(|ray| ray.weight).sum();
+                let mut left = choice * total;
+                let chosen = rays.iter().find(|ray| {
+                    left -= ray.weight;
+                    left <= 0.0
+                })?;
+                let origin = SurfaceInteraction::without_triangle(ray.at(t), water.up, (), 1.0).ray_origin(water.up);
+                let ray = RayCone {
+                    origin,
+                    direction: chosen.direction,
+                    t_max: f32::INFINITY,
+                    width: ray.width_at(t),
+                    ..*ray
+                };
+                Some(Reflection { ray, reflectance: Vec3A::splat(total) })
+            }
+        }
     }
 
     /// Returns the point that [`Reflector::intersect`] has found.
