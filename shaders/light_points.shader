@@ -93,6 +93,8 @@ struct Varyings {
     @location(0) @interpolate(flat) spot: vec4f,
     // The light in its middle, and the share of that which the halo adds there.
     @location(1) @interpolate(flat) peak: vec4f,
+    // The stored depth that glass must be nearer than, to dim it.
+    @location(2) @interpolate(flat) depth: f32,
 }
 
 @vertex
@@ -102,7 +104,7 @@ fn main(
     @location(0) position_and_phase: vec4f,
     @location(1) color_and_heading: vec4f,
 ) -> Varyings {
-    let hidden = Varyings(vec4f(2.0, 2.0, 2.0, 1.0), vec4f(0.0), vec4f(0.0));
+    let hidden = Varyings(vec4f(2.0, 2.0, 2.0, 1.0), vec4f(0.0), vec4f(0.0), 0.0);
     let position = vec4f(position_and_phase.xyz, 1.0) * instances[instance].world;
     let clip = frame.clip_from_world * vec4f(position, 1.0);
     if clip.w <= 0.0 {
@@ -117,7 +119,8 @@ fn main(
     // Neither its own housing hides it, nor a surface that a LOD has moved by a pixel.
     let front = frame.clip_from_world * vec4f(position + to_eye * (style.lens_size + pixel_width), 1.0);
     let lens_radius = 0.5 * style.lens_size / pixel_width;
-    let visible = select(1.0, visible_share(centre, lens_radius, front.z / front.w), front.w > 0.0);
+    let depth = select(0.5 - 0.5 * frame.depth_sign, front.z / front.w, front.w > 0.0);
+    let visible = visible_share(centre, lens_radius, depth);
 
     let share = share_towards(style, position_and_phase.w, color_and_heading.w, to_eye) * visible;
     let projected_pixel_area = pixel_width * pixel_width * dot(to_eye, -frame.forward);
@@ -138,15 +141,18 @@ fn main(
     // The margin keeps all the samples of a pixel that the spot reaches within the triangle.
     var corners = array(vec2f(0.0, 2.0), vec2f(-1.7321, -1.0), vec2f(1.7321, -1.0));
     let corner = clip.xy / clip.w + corners[vertex % 3u] * (reach + 0.4) * 2.0 / frame.size;
-    return Varyings(vec4f(corner, clip.z / clip.w, 1.0), vec4f(centre, radius, reach), vec4f(total / volume, HALO_SHARE * halo));
+    return Varyings(vec4f(corner, clip.z / clip.w, 1.0), vec4f(centre, radius, reach), vec4f(total / volume, HALO_SHARE * halo), depth);
 }
 
 [[FS_SPOT]]
+#include "builtin:shaders/include/transmittance.wgsl"
+
 @fragment
 fn main(
     @builtin(position) pixel: vec4f,
     @location(0) @interpolate(flat) spot: vec4f,
     @location(1) @interpolate(flat) peak: vec4f,
+    @location(2) @interpolate(flat) depth: f32,
 ) -> @location(0) vec4f {
     let in_radii = distance(pixel.xy, spot.xy) / spot.zw;
     let bell = max(1.0 - in_radii.x * in_radii.x, 0.0);
@@ -156,5 +162,5 @@ fn main(
     // Clipping each channel by itself would turn amber to yellow.
     light /= max(max(light.r, light.g), max(light.b, 1.0));
 #endif
-    return vec4f(light, 0.0);
+    return vec4f(light * drawn_share(pixel.xy, depth), 0.0);
 }

@@ -5,7 +5,7 @@
 [[FX]]
 version 1;
 
-context PRECIPITATION
+context GLOW
 {
     VertexShader = compile WGSL VS_SPRITE;
     PixelShader = compile WGSL FS_SPRITE;
@@ -65,8 +65,15 @@ fn main(@builtin(instance_index) instance: u32, @builtin(vertex_index) vertex: u
 }
 
 [[FS_SPRITE]]
+#include "builtin:shaders/include/scene_depth.wgsl"
+#include "builtin:shaders/include/transmittance.wgsl"
+
 @fragment
-fn main(@location(0) point: vec2f, @location(1) @interpolate(flat) color: vec4f) -> @location(0) vec4f {
+fn main(@builtin(position) pixel: vec4f, @location(0) point: vec2f, @location(1) @interpolate(flat) color: vec4f) -> @location(0) vec4f {
     let rim = saturate(1.0 - dot(point, point));
-    return color * rim * rim;
+    let unhidden = dot(step(vec4f(0.0), frame.depth_sign * (four_scene_depths(vec2i(pixel.xy)) - pixel.z)), vec4f(0.25));
+    let share = drawn_share(pixel.xy, pixel.z);
+    // A drop hides only the light from behind it. Clear layers are taken to add none of their own, and dense ones nearly all.
+    let clear = dot(share, vec3f(1.0 / 3.0));
+    return color * vec4f(share, clear * (2.0 - clear)) * (rim * rim * unhidden);
 }

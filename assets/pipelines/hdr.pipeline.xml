@@ -19,9 +19,8 @@
       <DrawGeometry context="SKY"/>
       <DrawGeometry context="LINES"/>
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
-      <DrawGeometry context="GLOW" class="Translucent" readsDepth="true"/>
+      <DrawGeometry context="GLOW" class="Translucent" among="TRANSLUCENT"/>
       <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
-      <DrawGeometry context="PRECIPITATION"/>
     </Stage>
     <Stage id="Bloom">
       <SwitchTarget target="GLOW"/>

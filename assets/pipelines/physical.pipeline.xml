@@ -18,10 +18,9 @@
       <DrawGeometry context="SKY"/>
       <DrawGeometry context="LINES"/>
       <DrawGeometry context="SOLID_DEPTH" class="Translucent.Cutout"/>
-      <DrawGeometry context="GLOW" class="Translucent" readsDepth="true"/>
+      <DrawGeometry context="GLOW" class="Translucent" among="TRANSLUCENT"/>
       <DrawGeometry context="REFRACTION" class="Translucent" order="PER_PIXEL" backdrop="true"/>
       <DrawGeometry context="TRANSLUCENT" class="Translucent" order="PER_PIXEL"/>
-      <DrawGeometry context="PRECIPITATION"/>
     </Stage>
     <Stage id="ToneMapping">
       <SwitchTarget target=""/>

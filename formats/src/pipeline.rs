@@ -163,6 +163,9 @@ pub struct Draw {
     pub backdrop: bool,
     /// Whether shaders read the target's depth, in place of a depth test. Only a `DrawGeometry` has it.
     pub reads_depth: bool,
+    /// The context of a later `DrawGeometry`, whose translucent layers dim only what is behind them of this one's. It implies
+    /// `reads_depth`.
+    pub among: Option<String>,
 }
 
 /// What a [`Draw`] draws.
@@ -409,7 +412,8 @@ fn read_draw(element: &Element) -> Result<Option<Draw>> {
     let can_cull = kind == DrawKind::Geometry && order == Order::StateChanges;
     let occlusion_culling = can_cull && element.keyword("occlusionCulling")?.unwrap_or(false);
     let backdrop = kind == DrawKind::Geometry && element.keyword("backdrop")?.unwrap_or(false);
-    let reads_depth = kind == DrawKind::Geometry && element.keyword("readsDepth")?.unwrap_or(false);
+    let among = if kind == DrawKind::Geometry { element.string("among") } else { None };
+    let reads_depth = kind == DrawKind::Geometry && element.keyword("readsDepth")?.unwrap_or(false) || among.is_some();
     let class = element.string("class").unwrap_or_default();
-    Ok(Some(Draw { kind, context, class, order, occlusion_culling, backdrop, reads_depth }))
+    Ok(Some(Draw { kind, context, class, order, occlusion_culling, backdrop, reads_depth, among }))
 }

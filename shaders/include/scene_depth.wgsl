@@ -20,3 +20,13 @@ fn scene_depth_samples() -> i32 {
 fn scene_depth(pixel: vec2i, sample: i32) -> f32 {
     return textureLoad(scene_depth_buffer, clamp(pixel, vec2i(0), vec2i(frame.size) - 1), sample).r;
 }
+
+// The stored depths of four samples that are spread over a pixel.
+fn four_scene_depths(pixel: vec2i) -> vec4f {
+#ifdef HAS_DEPTH_SAMPLES
+    let samples = vec3i(1, 2, 3) * scene_depth_samples() / 4;
+    return vec4f(scene_depth(pixel, 0), scene_depth(pixel, samples.x), scene_depth(pixel, samples.y), scene_depth(pixel, samples.z));
+#else
+    return vec4f(scene_depth(pixel, 0));
+#endif
+}

@@ -2,6 +2,7 @@
 
 use crate::{
     dusk::{MIDNIGHT, sky},
+    light_points::black_smoke,
     support::*,
 };
 use glam::{DVec3, dvec3};
@@ -21,8 +22,8 @@ fn fixture(pipeline: &str) -> Fixture {
     fixture
 }
 
-/// Single scattering of that lamp's light along a pixel's line of sight, to a depth.
-fn scattered(at: [u32; 2], depth: f64, is_lit: impl Fn(DVec3) -> bool) -> Color {
+/// Single scattering of that lamp's light along a pixel's line of sight, to a depth. `share` is what is seen of each point's.
+fn scattered<T: Into<f64>>(at: [u32; 2], depth: f64, share: impl Fn(DVec3) -> T) -> Color {
     let direction = sight(at);
     let step = depth / -direction.z / 4000.0;
     let radiance = (0..4000).map(|index| (f64::from(index) + 0.5) * step).map(|t| {
@@ -33,7 +34,7 @@ fn scattered(at: [u32; 2], depth: f64, is_lit: impl Fn(DVec3) -> bool) -> Color 
         let irradiance = 400.0 * std::f64::consts::PI * falloff * edge * edge * (3.0 - 2.0 * edge);
         let forward = 0.51 / (1.49 + 1.4 * from_lamp.dot(direction)).powf(1.5);
         let phase = (0.4 + 0.6 * forward) / (4.0 * std::f64::consts::PI);
-        f64::from(is_lit(t * direction)) * irradiance * phase * DENSITY * (-DENSITY * t).exp() * step
+        share(t * direction).into() * irradiance * phase * DENSITY * (-DENSITY * t).exp() * step
     });
     [radiance.sum(); 3]
 }
@@ -113,6 +114,52 @@ fn a_mirror_shows_a_beam_behind_the_camera() {
     let lamp = LAMP.replace(r#"tz="-10""#, r#"tz="8""#);
     let nodes =
         format!(r#"<Mirror tz="-1" width="4" height="4" col_R="1" col_G="1" col_B="1"/>{FOG}<Light {lamp} beam="1"/>"#);
-    let picture = fixture("forward").picture(&(nodes + &square("black", r#"tz="38" ry="180" sx="60" sy="60""#)));
-    assert_pixel(&picture, [29, 20], scattered([29, 20], 40.0, |_| true));
+    let nodes = nodes + &square("black", r#"tz="38" ry="180" sx="60" sy="60""#);
+    for pipeline in ["forward", "raytrace"] {
+        assert_pixel(&fixture(pipeline).picture(&nodes), [29, 20], scattered([29, 20], 40.0, |_| true));
+    }
+}
+
+#[test]
+fn glass_and_smoke_dim_only_the_part_of_a_beam_that_is_behind_them() {
+    for pipeline in ["forward", "physical", "raytrace"] {
+        let fixture = fixture(pipeline);
+        fixture.glass("windscreen", BLACK, 0.2);
+        fixture.glass("pane", BLACK, 0.5);
+        // The beam is between depths of about 6 and 14. Smoke cuts through it at the top, and a pane on the right.
+        let nodes = [
+            format!(r#"{}{FOG}<Light {LAMP} beam="1"/>"#, wall("black", 40.0)),
+            wall("windscreen", 0.5),
+            square("pane", r#"tx="15" tz="-9" sx="15" sy="15""#),
+            black_smoke(&fixture, [0.0, 10.0, -10.5], 20.0, 0.6),
+            square("pane", r#"ty="30" tz="-30" sx="30" sy="30""#),
+        ];
+        let picture = fixture.picture(&nodes.concat());
+        let share = |point: DVec3| {
+            let past = |depth: f64, is_there: bool, clear: f64| if is_there && -point.z > depth { clear } else { 1.0 };
+            0.8 * past(9.0, point.x > 0.0, 0.5) * past(10.5, point.y > 0.0, 0.4)
+        };
+        for at in [[29, 20], [35, 20], [26, 40], [38, 40]] {
+            assert_pixel(&picture, at, scattered(at, 40.0, share));
+        }
+    }
+}
+
+#[test]
+fn a_point_lamps_shadows_reach_through_all_faces_of_its_cube() {
+    let lamp =
+        r#"<Light type="point" tz="-10" radius="30" attQuadratic="1" colMult="60" beam="1" shadowMapCount="1"/>"#;
+    let shade = square("black", r#"tx="-1" tz="-10" ry="90" sx="2" sy="2""#);
+    let nodes = format!("{}{shade}{FOG}{lamp}", wall("black", 40.0));
+    let [drawn, traced] = ["forward", "raytrace"].map(|pipeline| fixture(pipeline).picture(&nodes));
+    assert!(green_around(&traced, LEFT) < 0.6 * green_around(&traced, RIGHT));
+    for at in [LEFT, RIGHT, TOP, [22, 32], [20, 50]] {
+        let [got, wanted] = [&drawn, &traced].map(|picture| green_around(picture, at));
+        assert!((got / wanted - 1.0).abs() < 0.06, "{got} for {wanted} at {at:?}");
+    }
+}
+
+/// The mean of 4 by 4 pixels, which evens out the grain of shadows.
+fn green_around(picture: &vizir::Picture, [x, y]: [u32; 2]) -> f64 {
+    (0..16).map(|index| linear(pixel(picture, [x - 2 + index % 4, y - 2 + index / 4]))[1]).sum::<f64>() / 16.0
 }

@@ -69,6 +69,105 @@ fn a_point_gives_the_light_of_its_intensity_and_is_hidden_tinted_and_fogged() {
     }
 }
 
+/// A square particle of even opacity, which is there from the start.
+pub fn black_smoke(fixture: &Fixture, [x, y, z]: [f64; 3], side: f64, opacity: f64) -> String {
+    let values = [("size", side / 2.0), ("colR", 0.0), ("colG", 0.0), ("colB", 0.0), ("colA", opacity)];
+    let channels = values.map(|(name, value)| format!(r#"<ChannelOverLife channel="{name}" startMin="{value}"/>"#));
+    fixture.write(
+        "smoke.particle.xml",
+        format!(r#"<ParticleEffect lifeMin="99" lifeMax="99">{}</ParticleEffect>"#, channels.concat()),
+    );
+    fixture.png("square.png", [1, 1], |_, _| [255; 4]);
+    let body = flag("_F01_Texture") + &nearest_sampler("albedoMap", "square.png", "");
+    fixture.material("smoke", r#"class="Translucent.Particle""#, "builtin:shaders/particle.shader", &body);
+    format!(
+        r#"<Emitter material="smoke.material.xml" particleEffect="smoke.particle.xml" maxCount="1" respawnCount="1"
+            emissionRate="1" delay="-2" tx="{x}" ty="{y}" tz="{z}"/>"#
+    )
+}
+
+#[test]
+fn a_point_is_dimmed_by_the_glass_and_smoke_before_it_and_not_by_those_behind_it() {
+    for (pipeline, is_exact) in
+        [("forward", true), ("forward", false), ("physical", true), ("raytrace", true), ("paths", true)]
+    {
+        let mut fixture = fixture(pipeline);
+        fixture.settings.exact_translucency = is_exact;
+        fixture.glass("pane", BLACK, 0.5);
+        let tint = flag("_F31_Tinted") + UNLIT + &uniform("matTint", &[0.4, 0.8, 0.6]);
+        fixture.model_material("windscreen", r#"class="Translucent""#, BLACK, 0.0, &tint);
+        let on_sight = |at: [u32; 2], depth: f64| at.map(|pixel| (f64::from(pixel) / 32.0 - 1.0) * depth);
+        let pane = |at, depth| {
+            let [x, down] = on_sight(at, depth);
+            square("pane", &format!(r#"tx="{x}" ty="{}" tz="-{depth}" sx="{1}" sy="{1}""#, -down, depth / 5.0))
+        };
+        let smoke = |at, depth| {
+            let [x, down] = on_sight(at, depth);
+            black_smoke(&fixture, [x, -down, -depth], 120.0, 0.6)
+        };
+        let corner = [12, 12];
+        // The points are 320 m away.
+        let cases = [
+            (MIDDLE, pane(MIDDLE, 322.0), 1.0),
+            (LEFT, pane(LEFT, 100.0) + &pane(LEFT, 330.0), 0.5),
+            (RIGHT, smoke(RIGHT, 340.0) + &pane(RIGHT, 600.0), 1.0),
+            (TOP, pane(TOP, 200.0) + &smoke(TOP, 300.0) + &pane(TOP, 400.0), 0.2),
+            (BOTTOM, pane(BOTTOM, 100.0), 0.5),
+            (corner, pane(corner, 250.0) + &smoke(corner, 330.0) + &pane(corner, 400.0), 0.5),
+        ];
+        let nodes: String = cases.iter().map(|(at, layers, _)| point(*at, "") + layers).collect();
+        let picture = fixture.picture(&night(&(nodes + &wall("windscreen", 0.5))));
+        for (at, _, clear) in cases {
+            assert_light(&picture, at, product([0.4, 0.8, 0.6], [clear; 3]), pipeline);
+        }
+    }
+}
+
+#[test]
+fn frosted_glass_blurs_the_points_behind_it_and_leaves_those_before_it() {
+    let fixture = crate::transmission::fixture(0.4, "");
+    let glass = |x: f64, depth: f64| {
+        square("glass", &format!(r#"tx="{}" tz="-{depth}" sx="{1}" sy="{depth}""#, x * depth, depth / 2.0))
+    };
+    let nodes =
+        [point(LEFT, ""), glass(-0.5, 400.0), point(RIGHT, ""), glass(0.5, 10.0), DARK.into(), BLACK_SUN.into()];
+    let picture = fixture.picture(&night(&nodes.concat()));
+    assert_light(&picture, LEFT, WHITE, "before the glass");
+    let blurred = light_around(&picture, RIGHT)[1];
+    assert!((0.05..0.6).contains(&blurred), "{blurred}");
+}
+
+#[test]
+fn flat_and_convex_mirrors_show_a_point_behind_the_camera() {
+    // By way of a mirror 2 m ahead it is 320 m away. A radius of 4 m makes its image half as wide.
+    for (radius, wanted) in [("", 0.8), (r#"radius="4""#, 0.8 / (1.0 + 2.0 * 2.0 * 318.0 / 320.0 / 4.0f64).powi(2))] {
+        let nodes = [
+            &format!(r#"<Mirror tz="-2" width="0.8" height="0.8" col_R="0.8" col_G="0.8" col_B="0.8" {radius}/>"#),
+            &format!(r#"<LightPoints tz="316" {UNIT_POINT}/>"#),
+            &square("black", r#"tz="400" ry="180" sx="2000" sy="2000""#),
+        ];
+        for pipeline in ["raytrace", "paths"] {
+            let picture = fixture(pipeline).picture(&night(&nodes.map(String::as_str).concat()));
+            assert_light(&picture, MIDDLE, [wanted; 3], pipeline);
+        }
+    }
+}
+
+#[test]
+fn points_draw_no_transmittance_map_without_glass_and_glass_none_without_points() {
+    let fixture = fixture("forward");
+    fixture.glass("pane", BLACK, 0.5);
+    let calls = |nodes: &str| {
+        let mut engine = fixture.engine(&night(nodes));
+        engine.picture().unwrap();
+        engine.statistics().draw_calls
+    };
+    let [lamp, pane] = [point(MIDDLE, ""), wall("pane", 400.0)];
+    let bare = calls("");
+    assert_eq!(calls(&pane), bare + 1);
+    assert_eq!(calls(&(lamp + &square("pane", r#"tz="5""#))), bare + 1);
+}
+
 #[test]
 fn a_point_on_the_ground_holds_its_brightness_as_it_crosses_pixels() {
     let ground = square("black", r#"ty="-3" rx="-90" sx="3000" sy="3000""#);

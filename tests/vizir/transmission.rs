@@ -6,7 +6,7 @@ use crate::{physical::metallic_roughness, support::*};
 const NIGHT: &str = r#"<Light type="ambient" col_R="0" col_G="0" col_B="0"/><Light type="directional" colMult="0"/>"#;
 
 /// `glass` reflects nothing, so it lets all light through.
-fn fixture(roughness: f64, more: &str) -> Fixture {
+pub fn fixture(roughness: f64, more: &str) -> Fixture {
     let fixture = Fixture::physical_without_effects();
     fixture.model_material("black", "", BLACK, 1.0, UNLIT);
     let body = metallic_roughness(0.0, roughness)

@@ -84,6 +84,44 @@ fn rain_and_snow_fall_only_in_the_open_and_compile_nothing() {
 }
 
 #[test]
+fn a_windscreen_dims_the_rain_behind_it_and_a_pane_behind_the_rain_does_not() {
+    let mut shown = Vec::new();
+    for pipeline in ["forward", "physical", "raytrace"] {
+        let mut fixture = fixture(pipeline);
+        fixture.settings.tonemap = vizir::ToneMapping::None;
+        fixture.model_material("night", "", BLACK, 1.0, UNLIT);
+        fixture.glass("tinted", BLACK, 0.5);
+        // What is unlit and casts no shadow gives no shelter.
+        let sheet = |material, name: &str, depth| {
+            wall(material, depth).replace("<Mesh", &format!(r#"<Mesh name="{name}" castsShadows="false""#))
+        };
+        let nodes =
+            [SKY, &sheet("night", "Wall", 6.0), &sheet("tinted", "Windscreen", 0.11), &sheet("tinted", "Facade", 5.98)];
+        let mut engine = fixture.engine(&nodes.concat());
+        weather(&mut engine, json!({"rain": 1, "wetness": 0}));
+        let [bare, before_facade, in_cab, both] =
+            [[false, false], [false, true], [true, false], [true, true]].map(|visible| {
+                for (node, visible) in ["Windscreen", "Facade"].into_iter().zip(visible) {
+                    reply_to(&mut engine, json!({"cmd": "set", "node": node, "visible": visible}));
+                }
+                // The darkest pixels show only the haze.
+                let picture = engine.picture().unwrap();
+                let haze =
+                    (0..SIDE * SIDE).map(|index| green(&picture, [index % SIDE, index / SIDE])).fold(1.0, f64::min);
+                mean_green(&picture) - haze
+            });
+        for (got, wanted) in [(before_facade, 1.0), (in_cab, 0.5), (both, 0.5)] {
+            assert!((got / bare - wanted).abs() < 0.04, "{pipeline}: {got} of {bare}, and not {wanted} of it");
+        }
+        shown.push(bare);
+    }
+    assert!(
+        shown[0] > 0.005 && (shown[2] / shown[0] - 1.0).abs() < 0.15,
+        "Whitted's rain is not the rasteriser's: {shown:?}"
+    );
+}
+
+#[test]
 fn rain_leans_with_the_wind_is_lit_by_lamps_and_joins_across_screens() {
     let fixture = fixture("forward");
     let lamp = r#"<Light name="Lamp" type="point" tx="-4" tz="-5" radius="3.5" colMult="8" beam="0"/>"#;

@@ -97,6 +97,7 @@ fn a_pipeline_has_every_command() {
             occlusion_culling: false,
             backdrop: false,
             reads_depth: false,
+            among: None,
         })
     };
     let wanted = [

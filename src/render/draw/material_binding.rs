@@ -2,20 +2,22 @@
 
 use super::{
     conventions::DrawConventions,
+    depth_inputs,
     lighting::HAS_SHADOWS,
-    material_table::{Bound, GroupKey, GroupLayouts, MaterialTable, OitBinding, RowId},
+    material_table::{Bound, CaptureBinding, GroupKey, GroupLayouts, MaterialTable, RowId},
 };
 use crate::{
     model::material::{Material, MaterialValues, UniformsByMaterial},
     model::weather::shelter::ShelterLayer,
     render::{
-        device::{bindings, gpu::Gpu, states::SamplerKey, target::AttachmentFormat},
+        device::{bindings, states::SamplerKey, target::AttachmentFormat},
         resources::{
             Resources,
             materials::{MaterialId, RenderMaterial, TubeOpacity},
             textures::TextureRequest,
         },
         shader::{
+            blend_wrapper::{self, Capture},
             fade::{self, FadeMethod},
             material_inputs, oit_capture,
             program::{Program, ProgramKey, SceneDefines},
@@ -59,9 +61,9 @@ pub struct PassState {
     pub uniform_overrides: UniformsByMaterial,
     /// Back faces are drawn with no depth test, whatever the context says, so that the eye can be inside the volume.
     pub draws_light_volumes: bool,
-    /// Blended fragments go into the A-buffer.
-    pub uses_oit: bool,
-    /// Bind group 2 has the [target's depth](scene_depth_layout).
+    /// Where blended fragments go, if not into the target.
+    pub capture: Option<Capture>,
+    /// Bind group 2 has the [target's depth](depth_inputs).
     pub reads_depth: bool,
     pub draws_casters: bool,
     /// For a layer of the shelter map, what casts no shadow is drawn too, as a skylight must be, unless it is unlit, as a
@@ -84,12 +86,6 @@ impl PassState {
     }
 }
 
-/// Returns the layout of the bind group that `scene_depth.wgsl` declares.
-pub fn scene_depth_layout(gpu: &Gpu, samples: u32) -> wgpu::BindGroupLayout {
-    let types = [bindings::DYNAMIC_UNIFORM, bindings::depth_buffer(samples)];
-    bindings::layout(gpu, "scene depth", wgpu::ShaderStages::VERTEX_FRAGMENT, &types)
-}
-
 /// The uniform by which `weathering.wgsl` knows a mover.
 const IS_MOVER: &str = "isMover";
 
@@ -101,8 +97,8 @@ pub struct BoundMaterial {
     pub unfilterable_samplers: u128,
     /// Whether it has a texture, which a coarser LOD would shift.
     pub is_textured: bool,
-    /// Present if its fragments go into the A-buffer.
-    pub oit: Option<OitBinding>,
+    /// Present if the pass captures its fragments.
+    pub capture: Option<CaptureBinding>,
 }
 
 /// Returns `None` if the material is of another class, or its shader lacks the context, or its meshes take no part in the pass.
@@ -228,8 +224,8 @@ impl<'a> Binder<'a> {
         let row = row.map_err(|cause| self.program.error(cause))?;
         let is_textured = self.values().layers().any(|layer| !layer.desc.samplers.is_empty())
             || self.effect.samplers.iter().any(|sampler| sampler.texture.is_some());
-        let GroupLayouts { pipeline: layout, oit, .. } = table.layouts(row).clone();
-        Ok(BoundMaterial { program: self.program, layout, row, unfilterable_samplers, is_textured, oit })
+        let GroupLayouts { pipeline: layout, capture, .. } = table.layouts(row).clone();
+        Ok(BoundMaterial { program: self.program, layout, row, unfilterable_samplers, is_textured, capture })
     }
 
     /// The error is the device's message.
@@ -242,10 +238,10 @@ impl<'a> Binder<'a> {
         let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some(&self.program.label), entries };
         let group = gpu.checked(|| gpu.device.create_bind_group_layout(&descriptor))?;
         let frame = resources.shaders.frame_layouts.for_defines(&self.program.key.defines);
-        let depth = self.state.reads_depth.then(|| scene_depth_layout(gpu, self.state.format.samples));
+        let depth = self.state.reads_depth.then(|| depth_inputs::layout(gpu, self.state.format.samples));
         let groups = Vec::from_iter([&frame.group, &group].into_iter().chain(&depth));
         let pipeline = gpu.checked(|| bindings::pipeline_layout(gpu, &groups))?;
-        Ok(GroupLayouts { oit: self.oit_binding(&group, resources), group, pipeline })
+        Ok(GroupLayouts { capture: self.capture_binding(&group, resources), group, pipeline })
     }
 
     /// Four numbers for each of the shader's uniforms, and then the samplers' own UV mappings.
@@ -314,21 +310,34 @@ impl<'a> Binder<'a> {
     }
 
     /// Warns if the context's blending allows OIT and its code does not.
-    fn oit_binding(&self, group_layout: &wgpu::BindGroupLayout, resources: &mut Resources) -> Option<OitBinding> {
+    fn capture_binding(
+        &self,
+        group_layout: &wgpu::BindGroupLayout,
+        resources: &mut Resources,
+    ) -> Option<CaptureBinding> {
         let Self { state, program, .. } = self;
-        if !state.uses_oit || !oit_capture::supports(program) {
-            return None;
-        }
         let Resources { loader, shaders: cache, .. } = resources;
         let gpu = &loader.gpu;
-        let binding = cache.capture_shaders(gpu, self.material.signature, program, state.format).and_then(|shaders| {
+        let capture = state.capture?;
+        let own_layout = match capture {
+            Capture::ABuffer if oit_capture::supports(program) => oit_capture::layout(gpu, state.format.samples),
+            Capture::Transmittance if blend_wrapper::supports(program) => {
+                depth_inputs::layout(gpu, state.format.samples)
+            }
+            _ => return None,
+        };
+        let shaders = cache.capture_shaders(gpu, self.material.signature, program, capture, state.format);
+        let binding = shaders.and_then(|shaders| {
             let frame = cache.frame_layouts.for_defines(&program.key.defines);
-            let groups = [&frame.group, group_layout, &oit_capture::layout(gpu, state.format.samples)];
-            gpu.checked(|| OitBinding { shaders, layout: bindings::pipeline_layout(gpu, &groups) })
+            let groups = [&frame.group, group_layout, &own_layout];
+            gpu.checked(|| CaptureBinding { shaders, layout: bindings::pipeline_layout(gpu, &groups) })
         });
         let warn = |cause: &String| {
-            let cause = format!("{} is sorted by whole objects, not at each pixel: {cause}", program.label);
-            loader.warnings.add(WarningKind::Reduced, &program.place, cause);
+            let outcome = match capture {
+                Capture::ABuffer => "is sorted by whole objects, not at each pixel",
+                Capture::Transmittance => "dims light points, beams and rain even from behind them",
+            };
+            loader.warnings.add(WarningKind::Reduced, &program.place, format!("{} {outcome}: {cause}", program.label));
         };
         binding.inspect_err(warn).ok()
     }

@@ -6,7 +6,7 @@
 use crate::render::{
     device::{bindings::OFFSET_ALIGNMENT, gpu::Gpu},
     resources::materials::Signature,
-    shader::{oit_capture::CaptureShaders, program::ProgramKey},
+    shader::{blend_wrapper::CaptureShaders, program::ProgramKey},
 };
 use rustc_hash::FxHashMap;
 use slab::Slab;
@@ -36,12 +36,12 @@ pub struct GroupKey {
 pub struct GroupLayouts {
     pub group: wgpu::BindGroupLayout,
     pub pipeline: wgpu::PipelineLayout,
-    /// Present if the fragments go into the A-buffer.
-    pub oit: Option<OitBinding>,
+    /// Present if the pass captures the fragments.
+    pub capture: Option<CaptureBinding>,
 }
 
 #[derive(Clone)]
-pub struct OitBinding {
+pub struct CaptureBinding {
     pub shaders: CaptureShaders,
     pub layout: wgpu::PipelineLayout,
 }

@@ -9,6 +9,7 @@ pub mod call;
 pub mod clusters;
 pub mod context;
 pub mod conventions;
+pub mod depth_inputs;
 pub mod encoder;
 pub mod frame_buffers;
 pub mod frame_data;

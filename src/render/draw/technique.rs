@@ -7,6 +7,7 @@ use super::{
 };
 use crate::render::{
     cull::rooms::OccluderTable,
+    device::target::AttachmentFormat,
     gpu_scene::draw_order::DrawOrder,
     resources::{
         Resources,
@@ -223,20 +224,31 @@ fn create_pipelines(
         depth_bias: if has_triangles { depth_bias } else { 0 },
         ..declared
     };
-    let (layout, fragment_override) = match (&bound.oit, output) {
-        (Some(oit), FragmentOutput::OitCapture) => (&oit.layout, Some(&oit.shaders.capture)),
-        (Some(oit), FragmentOutput::OitSpill) => (&oit.layout, Some(&oit.shaders.spill)),
+    let (layout, fragment_override) = match (&bound.capture, output) {
+        (Some(capture), FragmentOutput::OitCapture | FragmentOutput::OuterLayers) => {
+            (&capture.layout, Some(&capture.shaders.first))
+        }
+        (Some(capture), FragmentOutput::OitSpill | FragmentOutput::InnerLayers) => {
+            (&capture.layout, Some(&capture.shaders.second))
+        }
         _ => (&bound.layout, None),
     };
     let vertex_streams = &resources.meshes[mesh].layout;
     let source = PipelineSource { program: &bound.program, fragment_override, layout, vertex_layout: vertex_streams };
-    let is_depth_only = matches!(output, FragmentOutput::OitCapture | FragmentOutput::DepthPrepass);
+    let format = match output {
+        FragmentOutput::OitCapture | FragmentOutput::DepthPrepass => state.format.depth_only(),
+        // The transmittance map has buffers of its own. The target's samples still tell its shaders apart.
+        FragmentOutput::OuterLayers | FragmentOutput::InnerLayers => {
+            AttachmentFormat { has_depth: false, ..state.format }
+        }
+        _ => state.format,
+    };
     let create = |&cull: &CullMode| {
         let key = PipelineKey {
             program: bound.program.key.clone(),
             unfilterable_samplers: bound.unfilterable_samplers,
             states: RenderStates { cull, ..states },
-            format: if is_depth_only { state.format.depth_only() } else { state.format },
+            format,
             vertex_layout,
             topology,
             is_mirrored,

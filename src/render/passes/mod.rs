@@ -3,7 +3,7 @@
 //! | Command | Pass |
 //! |---|---|
 //! | `ClearTarget` | [`clear`] |
-//! | `DrawGeometry` | [`geometry`]; [`hi_z`] with occlusion culling; [`oit`] in `PER_PIXEL` order; [`depth_reading`] with `readsDepth` |
+//! | `DrawGeometry` | [`geometry`]; [`hi_z`] with occlusion culling; [`oit`] in `PER_PIXEL` order; [`depth_reading`] with `readsDepth` or `among`, and for that [`transmittance`] |
 //! | `DrawShadows`, `DrawShadowTints` | [`shadow_maps`] |
 //! | `DrawOverlays` | [`overlays`] |
 //! | `DrawQuad` | [`quad`] |
@@ -26,6 +26,7 @@ pub mod post;
 pub mod quad;
 pub mod shadow_maps;
 pub mod shelter;
+pub mod transmittance;
 pub mod warp;
 
 use super::{

@@ -7,6 +7,11 @@ use crate::render::{
 };
 use std::sync::Arc;
 use vizir_formats::{Result, scene::Topology, shader::RenderStates};
+use wgpu::{BlendOperation, TextureFormat};
+
+/// The formats of the buffers that [`FragmentOutput::OuterLayers`] and [`FragmentOutput::InnerLayers`] go into.
+pub const OUTER_LAYERS_FORMAT: TextureFormat = TextureFormat::Rg16Float;
+pub const INNER_LAYERS_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 
 /// What becomes of a draw's fragments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,6 +26,10 @@ pub enum FragmentOutput {
     OitSpill,
     /// The colours are blended into the shadow atlas's tints, where the greatest alpha is kept.
     ShadowTint,
+    /// Each pixel's nearest and farthest fragment go into the transmittance map.
+    OuterLayers,
+    /// Those before its farthest go into that map's slabs.
+    InnerLayers,
 }
 
 /// All that tells render pipelines apart.
@@ -47,6 +56,33 @@ pub struct PipelineSource<'a> {
     pub vertex_layout: &'a VertexLayout,
 }
 
+fn unweighted(operation: BlendOperation) -> wgpu::BlendComponent {
+    wgpu::BlendComponent { src_factor: wgpu::BlendFactor::One, dst_factor: wgpu::BlendFactor::One, operation }
+}
+
+/// Returns a colour buffer that combines all its fragments by one operation.
+fn combining(format: TextureFormat, operation: BlendOperation) -> Option<wgpu::ColorTargetState> {
+    let blend = wgpu::BlendState { color: unweighted(operation), alpha: unweighted(operation) };
+    Some(wgpu::ColorTargetState { blend: Some(blend), ..format.into() })
+}
+
+/// Returns the target's colour buffers, with the program's blending.
+fn color_targets(key: &PipelineKey, program: &Program) -> Vec<Option<wgpu::ColorTargetState>> {
+    let mut blend = states::blend(&key.states, &key.format);
+    if let Some(blend) = blend.as_mut().filter(|_| key.output == FragmentOutput::ShadowTint) {
+        blend.alpha = unweighted(BlendOperation::Max);
+    }
+    let color_target = |location: u32| {
+        let is_written = program.color_outputs & 1 << location != 0;
+        Some(wgpu::ColorTargetState {
+            format: key.format.color,
+            blend: blend.filter(|_| is_written),
+            write_mask: if is_written { wgpu::ColorWrites::ALL } else { wgpu::ColorWrites::empty() },
+        })
+    };
+    (0..key.format.color_count).map(color_target).collect()
+}
+
 pub(super) fn create(gpu: &Gpu, key: &PipelineKey, source: &PipelineSource) -> Result<wgpu::RenderPipeline> {
     let program = source.program;
     let _span =
@@ -66,20 +102,14 @@ pub(super) fn create(gpu: &Gpu, key: &PipelineKey, source: &PipelineSource) -> R
             })
         })
         .collect();
-    let mut blend = states::blend(&key.states, &key.format);
-    if let Some(blend) = blend.as_mut().filter(|_| key.output == FragmentOutput::ShadowTint) {
-        let one = wgpu::BlendFactor::One;
-        blend.alpha = wgpu::BlendComponent { src_factor: one, dst_factor: one, operation: wgpu::BlendOperation::Max };
-    }
-    let color_target = |location: u32| {
-        let is_written = program.color_outputs & 1 << location != 0;
-        Some(wgpu::ColorTargetState {
-            format: key.format.color,
-            blend: blend.filter(|_| is_written),
-            write_mask: if is_written { wgpu::ColorWrites::ALL } else { wgpu::ColorWrites::empty() },
-        })
+    let (targets, samples) = match key.output {
+        FragmentOutput::OuterLayers => (vec![combining(OUTER_LAYERS_FORMAT, BlendOperation::Max)], 1),
+        FragmentOutput::InnerLayers => {
+            let operations = [BlendOperation::Max, BlendOperation::Add, BlendOperation::Add];
+            (operations.map(|operation| combining(INNER_LAYERS_FORMAT, operation)).into(), 1)
+        }
+        _ => (color_targets(key, program), key.format.samples),
     };
-    let targets: Vec<_> = (0..key.format.color_count).map(color_target).collect();
     let descriptor = wgpu::RenderPipelineDescriptor {
         label: Some(&program.label),
         layout: Some(source.layout),
@@ -98,8 +128,8 @@ pub(super) fn create(gpu: &Gpu, key: &PipelineKey, source: &PipelineSource) -> R
         primitive: states::primitive(&key.states, key.topology, key.is_mirrored),
         depth_stencil: states::depth(&key.states, &key.format),
         multisample: wgpu::MultisampleState {
-            count: key.format.samples,
-            alpha_to_coverage_enabled: key.states.alpha_to_coverage && key.format.samples > 1,
+            count: samples,
+            alpha_to_coverage_enabled: key.states.alpha_to_coverage && samples > 1,
             ..Default::default()
         },
         multiview_mask: None,

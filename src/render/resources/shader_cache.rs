@@ -9,9 +9,10 @@ use super::{
 use crate::render::{
     device::{gpu::Gpu, target::AttachmentFormat},
     shader::{
-        interface,
-        oit_capture::{self, CaptureShaders},
+        blend_wrapper::{Capture, CaptureShaders},
+        interface, oit_capture,
         program::{Compiler, GlslFrontend, PHYSICAL, Program, ProgramKey, SceneDefines},
+        transmittance_capture,
     },
 };
 use std::sync::Arc;
@@ -32,6 +33,7 @@ pub struct PipelineOwner {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct CaptureKey {
     program: Arc<ProgramKey>,
+    capture: Capture,
     format: AttachmentFormat,
 }
 
@@ -73,16 +75,21 @@ impl ShaderCache {
         self.programs.get_or_insert_with(owner, key.clone(), compile).clone()
     }
 
-    /// Returns a program's fragment shader, wrapped for OIT. The error says why it cannot be.
+    /// Returns a program's fragment shader, wrapped for a capture. The error says why it cannot be.
     pub fn capture_shaders(
         &mut self,
         gpu: &Gpu,
         owner: Signature,
         program: &Program,
+        capture: Capture,
         format: AttachmentFormat,
     ) -> Result<CaptureShaders, String> {
-        let key = CaptureKey { program: program.key.clone(), format };
-        self.capture_shaders.get_or_insert_with(owner, key, || oit_capture::compile(gpu, program, format)).clone()
+        let key = CaptureKey { program: program.key.clone(), capture, format };
+        let compile = || match capture {
+            Capture::ABuffer => oit_capture::compile(gpu, program, format),
+            Capture::Transmittance => transmittance_capture::compile(gpu, program, format),
+        };
+        self.capture_shaders.get_or_insert_with(owner, key, compile).clone()
     }
 
     pub fn pipeline(

@@ -1,13 +1,13 @@
 //! Translates the built-in shaders to HLSL and MSL, as wgpu does for Direct3D 12 and Metal. This needs no device.
 
 use super::{
+    blend_wrapper::BlendTerms,
     builtin_tests::{Section, combinations, every_option, tested_names},
     code::ShaderCode,
     fade::{self, FadeMethod},
-    internal,
-    oit_capture::{self, BlendTerms},
+    internal, oit_capture,
     program::{DUAL_SOURCE_BLENDING, HAS_SKY, PHYSICAL, WEATHERED, tone_map_defines},
-    reflect, wgsl,
+    reflect, transmittance_capture, wgsl,
 };
 use crate::{
     model::{
@@ -33,8 +33,8 @@ use vizir_formats::{
 /// The renderer's sources, in which each of the engine's own passes lists the files that it joins.
 static RENDERER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/render");
 
-/// No pass of its own, but a part of the wrapped pixel shaders.
-const OIT_CAPTURE: &str = "passes/oit_capture";
+/// No passes of their own, but parts of the wrapped pixel shaders.
+const CAPTURES: [&str; 2] = ["passes/oit_capture", "passes/transmittance_capture"];
 
 /// Writes each entry point in both languages. Shader model 5.1 is what wgpu uses without DXC, and MSL 2.3 is macOS 11's.
 fn translate(module: &Module) -> Result<(), Box<dyn Error>> {
@@ -54,7 +54,7 @@ fn translate(module: &Module) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Translates a pixel shader as the engine wraps it, for fading and for OIT.
+/// Translates a pixel shader as the engine wraps it, for fading, for OIT and for the transmittance map.
 fn translate_wrapped(fragment: &Module, states: &RenderStates) -> Result<(), Box<dyn Error>> {
     let results = fragment.entry_points[0].function.result.iter();
     let mut outputs = results.flat_map(|result| reflect::bindings(fragment, result.binding.as_ref(), result.ty));
@@ -71,6 +71,7 @@ fn translate_wrapped(fragment: &Module, states: &RenderStates) -> Result<(), Box
     for samples in [1, 4] {
         let format = AttachmentFormat { color_count: 1, samples, ..AttachmentFormat::SHADOW_MAP };
         oit_capture::modules(fragment.clone(), terms, format, false)?.iter().try_for_each(translate)?;
+        transmittance_capture::modules(fragment.clone(), terms, format, true)?.iter().try_for_each(translate)?;
     }
     Ok(())
 }
@@ -170,7 +171,7 @@ fn the_shaders_translate_to_hlsl_and_msl() {
 fn listed_passes(folder: &'static Dir) -> Vec<Vec<&'static str>> {
     let is_pass = |files: &Vec<&str>| {
         let exists = |file: &&str| content::builtin(&format!("shaders/{file}.wgsl")).is_some();
-        !files.is_empty() && files.iter().all(exists) && !files.contains(&OIT_CAPTURE)
+        !files.is_empty() && files.iter().all(exists) && !files.iter().any(|file| CAPTURES.contains(file))
     };
     let sources = folder.files().filter(|file| !file.path().to_string_lossy().ends_with("tests.rs"));
     let slices = sources.filter_map(|file| file.contents_utf8()).flat_map(|text| text.split("&[").skip(1));
@@ -189,7 +190,7 @@ fn the_engines_own_passes_translate_to_hlsl_and_msl() {
     let names = content::builtin_names();
     let files = names.iter().filter_map(|name| name.strip_prefix("builtin:shaders/")?.strip_suffix(".wgsl"));
     for file in files.filter(|file| file.starts_with("passes/") || file.starts_with("cull/")) {
-        assert!(file == OIT_CAPTURE || passes.iter().any(|pass| pass.contains(&file)), "no pass lists {file}");
+        assert!(CAPTURES.contains(&file) || passes.iter().any(|pass| pass.contains(&file)), "no pass lists {file}");
     }
 }
 

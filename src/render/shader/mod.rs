@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod back_end_tests;
+pub mod blend_wrapper;
 #[cfg(test)]
 mod builtin_tests;
 pub mod code;
@@ -13,4 +14,5 @@ pub mod material_inputs;
 pub mod oit_capture;
 pub mod program;
 pub mod reflect;
+pub mod transmittance_capture;
 mod wgsl;

@@ -33,7 +33,7 @@ use crate::{
         },
         resources::Resources,
         settings::Settings,
-        shader::program::SceneDefines,
+        shader::{blend_wrapper::Capture, program::SceneDefines},
     },
 };
 use std::sync::Arc;
@@ -93,6 +93,7 @@ pub fn build(pipeline: &Pipeline, inputs: PassInputs, resources: &mut Resources)
         wall_depth_targets: None,
         shadow_commands: ShadowCommands::default(),
         shadow_pass_index: None,
+        awaiting_layers: Vec::new(),
         passes: Vec::new(),
     };
     if let Some((map, targets)) = &inputs.shadow_targets.shelter {
@@ -128,6 +129,14 @@ fn initial_uniform_overrides(pipeline: &Pipeline, resources: &mut Resources) -> 
     overrides
 }
 
+/// A `DrawGeometry` with `among`, until the command that draws its translucent layers has come.
+struct AmongCommand {
+    command: DrawCommand,
+    layers_context: String,
+    /// Its place among the passes, which a pass that draws all of it holds meanwhile.
+    index: usize,
+}
+
 /// The state that a pipeline's commands change as they run.
 struct PassBuilder<'a> {
     pipeline: &'a Pipeline,
@@ -144,6 +153,7 @@ struct PassBuilder<'a> {
     /// They become one pass, in the place of the first `DrawShadows`.
     shadow_commands: ShadowCommands,
     shadow_pass_index: Option<usize>,
+    awaiting_layers: Vec<AmongCommand>,
     passes: Vec<PipelinePass>,
 }
 
@@ -175,13 +185,35 @@ impl PassBuilder<'_> {
             }
             PipelineCommand::Draw(draw) => {
                 let walls = self.track_wall_depth(&draw.kind);
-                let pass = self.draw_pass(draw, self.draw_command(place, draw));
-                self.passes.extend(pass.map(|pass| PipelinePass { pass, walls }));
+                let command = self.draw_command(place, draw);
+                let Some(pass) = self.draw_pass(draw, command.clone()) else { return };
+                self.passes.push(PipelinePass { pass, walls });
+                if let Some(layers_context) = draw.among.clone() {
+                    self.awaiting_layers.push(AmongCommand { command, layers_context, index: self.passes.len() - 1 });
+                } else if draw.kind == DrawKind::Geometry {
+                    self.split_around(&command);
+                }
             }
         }
     }
 
+    /// Makes two passes of each command whose translucent layers have just been drawn: one in its own place, and one here.
+    fn split_around(&mut self, layers: &DrawCommand) {
+        let is_due =
+            |it: &mut AmongCommand| it.layers_context == layers.state.context && it.command.target == layers.target;
+        for AmongCommand { command, index, .. } in self.awaiting_layers.extract_if(.., is_due) {
+            let [behind, among] = DepthReadingPass::around(command, layers.clone()).map(Box::new);
+            self.passes[index].pass = behind;
+            self.passes.push(PipelinePass { pass: among, walls: self.passes[index].walls });
+        }
+    }
+
     fn finish(mut self) -> Vec<PipelinePass> {
+        for AmongCommand { command, layers_context, .. } in &self.awaiting_layers {
+            let cause =
+                format!("among is {layers_context}, and no later <DrawGeometry> draws that context into this target");
+            self.resources.loader.warnings.add(WarningKind::Unknown, &command.state.place, cause);
+        }
         if let Some((index, targets)) = self.shadow_pass_index.zip(self.inputs.shadow_targets.atlas.clone()) {
             let label = self.shadow_commands.depths[0].label.clone();
             let pass = Box::new(ShadowPass::new(label, self.shadow_commands, targets));
@@ -263,7 +295,7 @@ impl PassBuilder<'_> {
         let format = command.state.format;
         if draw.order == Order::PerPixel && settings.exact_translucency {
             if a_buffer::is_supported(&loader.gpu, &format) {
-                command.state.uses_oit = true;
+                command.state.capture = Some(Capture::ABuffer);
                 return Box::new(OitPass::new(command, self.inputs.a_buffer.clone()));
             }
             let cause = "objects are sorted whole: PER_PIXEL needs an adapter whose pixel shaders can store, \
@@ -301,7 +333,7 @@ impl PassBuilder<'_> {
             bound_buffers: self.bound_buffers.clone(),
             uniform_overrides: self.uniform_overrides.clone(),
             draws_light_volumes: false,
-            uses_oit: false,
+            capture: None,
             reads_depth: false,
             draws_casters: false,
             shelter: None,

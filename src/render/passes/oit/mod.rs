@@ -9,8 +9,8 @@
 //! - Writes: the target's colour, and the count of overflowed pixels.
 
 pub mod a_buffer;
-mod overlap;
-mod tiles;
+pub(super) mod overlap;
+pub(super) mod tiles;
 
 use super::{DrawCommand, Pass};
 use crate::render::{
@@ -64,7 +64,7 @@ impl OitPass {
             let batch = resources.batches[entry.instance.batch()];
             let Some(bound) = self.technique.bound(batch.material) else { continue };
             let states = bound.program.states;
-            if bound.oit.is_some() {
+            if bound.capture.is_some() {
                 let submesh = &resources.submeshes[batch.submesh];
                 let faces = DrawnFaces {
                     cull: states.cull,
@@ -118,7 +118,7 @@ impl OitPass {
         };
         let captures = calls_for(FragmentOutput::OitCapture);
         let spills = calls_for(FragmentOutput::OitSpill);
-        let oit_of = |call: &DrawCall| self.technique.bound(call.material)?.oit.as_ref();
+        let oit_of = |call: &DrawCall| self.technique.bound(call.material)?.capture.as_ref();
         StripWork {
             pixels: strip.pixels,
             parameters: context.plan.data.add_pass_parameters(parameters(0)),

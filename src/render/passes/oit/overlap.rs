@@ -51,13 +51,7 @@ impl<'a> Footprint<'a> {
         camera: &Camera,
         target: &RenderTarget,
     ) -> Self {
-        // The submesh's own box is the tighter one.
-        let (bounds, eye_relative) = match &submesh.bounds {
-            Some(local) => (local, entry.instance.transform(camera.position)),
-            None => (&entry.instance.bounds, DAffine3::from_translation(-camera.position)),
-        };
-        let view_from_box = DAffine3::from_quat(camera.rotation.inverse()) * eye_relative;
-        let corners = bounds.corners().map(|corner| view_from_box.transform_point3(corner));
+        let corners = corners_in_view(&entry, submesh, camera);
         let pixels = pixel_bounds(&corners, camera, target.size);
         let Aabb { min, max } = corners.into_iter().collect();
         Self {
@@ -79,6 +73,22 @@ impl<'a> Footprint<'a> {
     fn is_apart_from(&self, other: &Self) -> bool {
         !self.coverage.pixels.overlaps(other.coverage.pixels)
     }
+}
+
+/// Returns the corners of an instance's box, in view space.
+fn corners_in_view(entry: &QueueEntry, submesh: &Submesh, camera: &Camera) -> [DVec3; 8] {
+    // The submesh's own box is the tighter one.
+    let (bounds, eye_relative) = match &submesh.bounds {
+        Some(local) => (local, entry.instance.transform(camera.position)),
+        None => (&entry.instance.bounds, DAffine3::from_translation(-camera.position)),
+    };
+    let view_from_box = DAffine3::from_quat(camera.rotation.inverse()) * eye_relative;
+    bounds.corners().map(|corner| view_from_box.transform_point3(corner))
+}
+
+/// Returns the pixels that an instance may cover.
+pub fn covered_pixels(entry: &QueueEntry, submesh: &Submesh, camera: &Camera, target: &RenderTarget) -> Rect {
+    pixel_bounds(&corners_in_view(entry, submesh, camera), camera, target.size)
 }
 
 /// Returns the most of an instance's primitives that can cover one sample.

@@ -35,7 +35,7 @@ impl Rect {
         (self.start.cmplt(other.end) & other.start.cmplt(self.end)).all()
     }
 
-    fn union(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 }

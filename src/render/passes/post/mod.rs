@@ -13,7 +13,7 @@ pub mod bloom;
 pub mod guard_band;
 pub mod parameters;
 pub mod reflection_map;
-mod step;
+pub(super) mod step;
 
 use super::Pass;
 use crate::{
