@@ -108,6 +108,7 @@ fn a_url_or_a_share_is_only_the_name_of_a_local_file() {
 fn a_sandbox_is_not_left_by_any_path() {
     let project = Project::new(&["private/a.png", "project/textures/b.png"]);
     let absolute = project.path("private/a.png").to_string_lossy().into_owned();
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut ways_out = vec![absolute.as_str(), "../../private/a.png", "private/a.png", "../../private/a.tga"];
     #[cfg(unix)]
     {

@@ -23,6 +23,7 @@ fn render(rest: &str) -> String {
     format!("render set.scene.xml --replay long.jsonl --pipeline raytrace --msaa 1 --size 64x64 {rest}")
 }
 
+#[cfg(unix)]
 fn noise(x: u32, y: u32) -> [u8; 3] {
     let mut chance = fastrand::Rng::with_seed((y * SIDE + x).into());
     std::array::from_fn(|_| chance.u8(..))
