@@ -52,6 +52,15 @@ context SHADOWMAP
     CullMode = None;
 }
 
+// Only the faces towards the light count, so a body of glass dims it as one pane.
+context SHADOWMAP_TINT
+{
+    Unless = _F16_Wireframe, _F17_HiddenLine;
+    VertexShader = compile WGSL VS_GENERAL;
+    PixelShader = compile WGSL FS_SHADOWMAP_TINT;
+    BlendMode = Mult;
+}
+
 [[VS_GENERAL]]
 #include "builtin:shaders/include/color.wgsl"
 #include "builtin:shaders/include/blocks_varyings.wgsl"
@@ -121,6 +130,14 @@ struct Attributes {
 fn main(in: Varyings) -> Attributes {
     let shaded = surface(in);
     return Attributes(vec4f(shaded.albedo, 1.0), vec4f(shaded.normal, shaded.shininess), vec4f(shaded.specular, 0.0), vec4f(shaded.emission, 0.0));
+}
+
+[[FS_SHADOWMAP_TINT]]
+#include "builtin:shaders/include/blocks_surface.wgsl"
+
+@fragment
+fn main(in: Varyings) -> @location(0) vec4f {
+    return shadow_tint(vec3f(1.0 - mix(in.color.a, 1.0, in.coat.a)), in.clip);
 }
 
 [[VS_SHADOWMAP]]

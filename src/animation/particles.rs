@@ -25,16 +25,9 @@ pub struct Particle {
 /// The wind that carries an emitter's particles.
 #[derive(Clone, Copy)]
 pub struct Wind<'a> {
-    sky: &'a Sky,
-    /// The share of it that they take up, unless the emitter states one.
-    default_factor: f64,
-}
-
-impl<'a> Wind<'a> {
-    /// Returns the wind for an emitter at `position` whose material takes up a share of it. Indoors the air is still.
-    pub fn new(sky: &'a Sky, position: DVec3, share: f64) -> Self {
-        Self { sky, default_factor: if sky.interiors.contains(position) { 0.0 } else { share } }
-    }
+    pub sky: &'a Sky,
+    /// The share of it that those born out of doors take up, unless the emitter states one.
+    pub default_factor: f64,
 }
 
 /// Returns the particles that are alive at `time`. `world_at` returns the emitter's transform at any time.
@@ -62,6 +55,8 @@ pub fn alive(
             })
         },
     );
+    // Most emitters stand still, and so need one look at the interiors.
+    let (mut birthplace, mut is_indoors) = (None, false);
     births.filter_map(move |(particle_number, birth)| {
         let mut random = fastrand::Rng::with_seed(particle_number.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ seed << 32);
         let mut uniform = |[low, high]: [f64; 2]| low + (high - low) * random.f64();
@@ -81,7 +76,11 @@ pub fn alive(
         let mut position = world.translation + direction.normalize_or_zero() * integral(Quantity::MoveVel);
         position += DVec3::from(emitter.force) * age;
         if let Some(Wind { sky, default_factor }) = wind {
-            position += emitter.wind_factor.unwrap_or(default_factor) * sky.drift_over(age);
+            if birthplace.replace(world.translation) != Some(world.translation) {
+                is_indoors = sky.interiors.contains(world.translation);
+            }
+            position +=
+                emitter.wind_factor.unwrap_or(if is_indoors { 0.0 } else { default_factor }) * sky.drift_over(age);
         }
         if birth_values[Quantity::Drag as usize] != 0.0 {
             let velocity = (world.translation - world_at(birth - VELOCITY_INTERVAL).translation) / VELOCITY_INTERVAL;

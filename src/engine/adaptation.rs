@@ -15,12 +15,17 @@ use crate::{
 };
 use glam::{DVec3, Vec2};
 use std::f64::consts::TAU;
-use vizir_formats::{Result, scene::Kind};
+use vizir_formats::{
+    Result,
+    scene::{Kind, ReflectionProbe},
+};
 
 /// An interior that is narrower than this, in metres, is a cab or a cabin, from which the eye looks out.
 const LEAST_HALL_WIDTH: f64 = 6.0;
 /// The metres from a box's sides over which an eye adapts.
 const ADAPTATION_DEPTH: f64 = 1.5;
+/// The same from its floor and its roof.
+const ADAPTATION_HEIGHT: f64 = 0.5;
 const RAYS: u32 = 512;
 /// How far beyond the box its walls may lie, in metres.
 const WALL_MARGIN: f64 = 1.0;
@@ -38,16 +43,20 @@ fn least_across(probe: &PlacedProbe, mut lengths: DVec3) -> f64 {
 /// Returns how far an eye has adapted to a probe's box: 0 outside, and 1 deep inside.
 fn adaptation(probe: &PlacedProbe, eye: DVec3) -> f64 {
     let depths = probe.half_size - probe.world_from_box.inverse().transform_point3(eye).abs();
-    if depths.min_element() > 0.0 { (least_across(probe, depths) / ADAPTATION_DEPTH).min(1.0) } else { 0.0 }
+    (least_across(probe, depths) / ADAPTATION_DEPTH).min(depths.min_element() / ADAPTATION_HEIGHT).clamp(0.0, 1.0)
 }
 
 impl Scene {
-    /// Exposes the sky for a picture from `eye`. Only a renderer that `shades_interiors` has them darker than the open. A cab in
+    /// Exposes the sky for a picture from `eye`, which is the camera's and so the same for all screens. Only a renderer that `shades_interiors` has them darker than the open. A cab in
     /// a hall takes the hall's exposure.
     pub(super) fn adapt_to_daylight(&mut self, eye: DVec3, shades_interiors: bool) -> Result<()> {
         let mut factor = 1.0f64;
         if shades_interiors && self.world.sky().is_some() {
             for probe in Vec::from_iter(self.world.reflection_probes()) {
+                // The first picture makes the TLAS, so that the first step into the hall does not have to.
+                if self.is_metered(&probe) && !self.tlas.is_in_use() {
+                    self.tlas.build_in_background(&self.world);
+                }
                 let share = adaptation(&probe, eye);
                 if share > 0.0 && self.world.graph[probe.id].is_shown() {
                     factor = factor.min(self.daylight_factor(&probe)?.powf(share));
@@ -58,15 +67,27 @@ impl Scene {
         Ok(())
     }
 
+    /// Returns whether a probe is a hall's, and states no factor.
+    fn is_metered(&self, probe: &PlacedProbe) -> bool {
+        let desc = self.description(probe);
+        desc.daylight_factor.is_none()
+            && desc.is_indoors
+            && 2.0 * least_across(probe, probe.half_size) >= LEAST_HALL_WIDTH
+    }
+
+    fn description(&self, probe: &PlacedProbe) -> &ReflectionProbe {
+        let Kind::ReflectionProbe(desc) = &self.world.graph[probe.id].kind else {
+            unreachable!("it is a probe's node")
+        };
+        desc
+    }
+
     fn daylight_factor(&mut self, probe: &PlacedProbe) -> Result<f64> {
-        let Kind::ReflectionProbe(desc) = &self.world.graph[probe.id].kind else { return Ok(1.0) };
-        let is_hall = desc.is_indoors && 2.0 * least_across(probe, probe.half_size) >= LEAST_HALL_WIDTH;
-        match desc.daylight_factor {
-            Some(stated) => Ok(stated),
+        Ok(match self.is_metered(probe) {
             // On open ground, half of all rays escape.
-            None if is_hall => Ok((2.0 * self.open_share(probe)?).clamp(LEAST_FACTOR, 1.0)),
-            None => Ok(1.0),
-        }
+            true => (2.0 * self.open_share(probe)?).clamp(LEAST_FACTOR, 1.0),
+            false => self.description(probe).daylight_factor.unwrap_or(1.0),
+        })
     }
 
     /// Returns the share of all directions in which a probe's eye sees out of its box. What moves does not count, as in its picture.

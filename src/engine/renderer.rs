@@ -87,7 +87,7 @@ fn rasterize<T>(
 ) -> Result<T> {
     let start = Instant::now();
     let view = pose(scene, view, target.is_some());
-    scene.adapt_to_daylight(view.eye().position, rasterizer.views.desc.can_capture_probes())?;
+    scene.adapt_to_daylight(view.position, rasterizer.views.desc.can_capture_probes())?;
     if view.is_observer {
         rasterizer.update_probes(frame(scene, &view, None))?;
     }

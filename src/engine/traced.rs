@@ -68,7 +68,7 @@ impl Traced {
         let start = Instant::now();
         let view = scene.pose(view);
         scene.look_from(&view, false);
-        scene.adapt_to_daylight(view.eye().position, scene.world.look == Look::Physical)?;
+        scene.adapt_to_daylight(view.position, scene.world.look == Look::Physical)?;
         let rgb = scene.as_seen_by(&view, |scene| {
             // The panels are painted as they are in this pose.
             self.tracer.sync(&scene.world)?;

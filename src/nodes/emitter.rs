@@ -97,7 +97,7 @@ impl DrawProvider for EmitterProvider {
                         *graph.world_of(node)
                     }
                 };
-                let wind = world.sky().map(|sky| Wind::new(sky, graph.world_of(node).translation, *wind_factor));
+                let wind = world.sky().map(|sky| Wind { sky, default_factor: *wind_factor });
                 let alive = particles::alive(emitter, effect, intervals.unwrap_or(&declared), now, wind, world_at);
                 self.particles.extend(alive.take(emitter.max_count as usize));
             }

@@ -91,13 +91,19 @@ impl World {
         BeamAir::new(&self.fog(), self.sky())
     }
 
-    /// Returns the fog of the last fog node that is shown, or clear air. Under a sky, its colour is lit by that.
+    /// Returns the fog of the last fog node that is shown, or clear air. Under a sky, its colour is lit by the daylight
+    /// around the eye.
     pub fn fog(&self) -> Fog {
         let shown = self.graph.of_type("Fog").map(|id| &self.graph[id]).filter(|node| node.is_shown());
         match shown.last().map(|node| &node.kind) {
             Some(Kind::Fog(desc)) => {
                 let fog = Fog::new(desc);
-                Fog { color: self.sky().map_or(fog.color, |sky| fog.color * sky.lighting().total), ..fog }
+                Fog {
+                    color: self
+                        .sky()
+                        .map_or(fog.color, |sky| fog.color * sky.lighting().total * sky.lighting().adapted_share),
+                    ..fog
+                }
             }
             _ => Fog::default(),
         }

@@ -65,6 +65,11 @@ impl World {
         }))
     }
 
+    /// Returns what multiplies the texture of a camera at `eye`. One in the open is exposed for that, though its monitor is in a hall.
+    pub fn camera_texture_gain(&self, eye: DVec3) -> f32 {
+        self.sky().filter(|sky| !sky.interiors.contains(eye)).map_or(1.0, |sky| sky.lighting().outdoor_gain)
+    }
+
     /// See [`Sky::adapt_to`].
     pub fn adapt_sky(&mut self, daylight_factor: f64) {
         if let Some((_, sky)) = &mut self.posed_sky {

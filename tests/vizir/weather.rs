@@ -359,6 +359,19 @@ fn haze_and_ground_fog_stay_out_of_interiors_however_those_overlap() {
 }
 
 #[test]
+fn a_mirror_on_the_wall_of_an_interior_shows_no_haze() {
+    let fixture = fixture("forward");
+    let nodes = [
+        SKY,
+        r#"<Room width="20" height="20" depth="20.2"/><Mirror width="8" height="8" tz="-10"/>"#,
+        &square("black", r#"tz="9" ry="180" sx="30" sy="30""#),
+    ];
+    let mut engine = fixture.engine(&nodes.concat());
+    weather(&mut engine, json!({"visibility": 60}));
+    assert!(green(&engine.picture().unwrap(), MIDDLE) < 0.005);
+}
+
+#[test]
 fn interiors_have_no_beams_and_no_wind() {
     for pipeline in ["forward", "raytrace"] {
         let fixture = fixture(pipeline);

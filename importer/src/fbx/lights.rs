@@ -5,7 +5,7 @@ use super::{
     properties::{Moment, Properties, vector},
     transforms::Eye,
 };
-use crate::source::{NodeTree, SourceLight, UNLIMITED_RANGE, inverse_square_light};
+use crate::source::{NodeTree, SHADOW_MAPS, SourceLight, UNLIMITED_RANGE, inverse_square_light};
 use glam::{DAffine3, DVec3};
 use std::f64::consts::PI;
 use ufbx::{LightDecay, LightType};
@@ -111,7 +111,7 @@ pub fn light(stated: &ufbx::Light, moment: Option<Moment>, context: &Context) ->
         light.fov = outer.max(inner).clamp(0.001, 179.9);
         light.hotspot = outer.min(inner).clamp(0.0, light.fov);
     }
-    light.shadow_maps = if stated.cast_shadows { 4 } else { 0 };
+    light.shadow_maps = if stated.cast_shadows { SHADOW_MAPS } else { 0 };
     light
 }
 

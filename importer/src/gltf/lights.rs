@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     limits,
-    source::{SourceLight, fits_f32, inverse_square_light},
+    source::{SHADOW_MAPS, SourceLight, fits_f32, inverse_square_light},
 };
 use glam::DAffine3;
 use vizir_formats::{
@@ -66,7 +66,10 @@ impl LightValues {
     pub fn light(&self) -> Light {
         let color = self.color.map(|channel| (channel * self.intensity).max(0.0));
         let mut light = inverse_square_light(self.kind, color, self.range.filter(|&range| range > 0.0));
-        if self.kind == LightKind::Spot {
+        if self.kind == LightKind::Directional {
+            // glTF has no flag for shadows. A lamp is often inside its own bulb, but a sun would shine through every roof.
+            light.shadow_maps = SHADOW_MAPS;
+        } else if self.kind == LightKind::Spot {
             light.fov = (2.0 * self.spot.outer_cone_angle).to_degrees().clamp(CONES[0], CONES[1]);
             light.hotspot = (2.0 * self.spot.inner_cone_angle).to_degrees().max(0.0).min(light.fov);
         }

@@ -18,7 +18,7 @@ mod polygon;
 pub use animation::{MaterialValue, NamedClip, Property, SourceClip, SourceClips, SourceTrack, TrackValues};
 pub use axes::AxisConversion;
 pub use camera::{CameraMotion, Optics, SourceCamera};
-pub use light::{UNLIMITED_RANGE, inverse_square_light};
+pub use light::{SHADOW_MAPS, UNLIMITED_RANGE, inverse_square_light};
 pub use material::{
     AlphaMode, BlinnPhong, Bump, BumpKind, ChannelMap, ColorInput, ImageData, MetallicRoughness, Opacity, OpacityRamp,
     ScalarInput, ShadingModel, SourceImage, SourceMaterial, TextureMap, linear_from_picked,

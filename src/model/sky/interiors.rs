@@ -2,7 +2,7 @@
 //! same formulas.
 
 use crate::model::bounds::Aabb;
-use glam::{Affine3A, DAffine3, DVec3, Vec3A};
+use glam::{Affine3A, DAffine3, DMat3, DVec3, Vec3A};
 use std::{ops::Range, sync::Arc};
 
 /// The most interiors that are clear in one view. Each costs every pixel a slab test while it is in the frustum.
@@ -19,6 +19,18 @@ impl Interior {
     /// Returns the transform to the cube, for positions that are taken from `origin`.
     pub fn cube_from(&self, origin: DVec3) -> DAffine3 {
         self.cube_from_world * DAffine3::from_translation(origin)
+    }
+
+    pub fn contains(&self, point: DVec3) -> bool {
+        self.cube_from_world.transform_point3(point).abs().max_element() <= 1.0
+    }
+
+    /// Returns its image in the mirror that shows `point` at `image`, if those differ.
+    pub fn mirrored(&self, point: DVec3, image: DVec3) -> Option<Self> {
+        let normal = (image - point).try_normalize()?;
+        let flip = DMat3::from_cols_array_2d(&DVec3::AXES.map(|axis| axis.reflect(normal).to_array()));
+        let reflection = DAffine3::from_mat3_translation(flip, image - flip * point);
+        Some(Self { cube_from_world: self.cube_from_world * reflection, bounds: self.bounds.transformed(&reflection) })
     }
 
     /// Returns about the sine of half the angle that it spans.
@@ -43,7 +55,7 @@ impl Interiors {
     }
 
     pub fn contains(&self, point: DVec3) -> bool {
-        self.0.iter().any(|interior| interior.cube_from_world.transform_point3(point).abs().max_element() <= 1.0)
+        self.0.iter().any(|interior| interior.contains(point))
     }
 
     /// Returns those that look largest from an eye. The choice takes no notice of where it looks, so screens agree.

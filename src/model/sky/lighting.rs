@@ -84,6 +84,10 @@ impl Air {
 pub struct SkyLighting {
     /// The illuminance that is shown as white.
     pub white_lux: f32,
+    /// The share of the light in the open that the eye has adapted to. It is 1 but in a hall by day.
+    pub adapted_share: f32,
+    /// What takes light back to the exposure of the open.
+    pub outdoor_gain: f32,
     /// The unit vector to the light that casts the shadows: the sun, or at night the moon.
     pub key_direction: Vec3A,
     /// Its irradiance in a gap between the clouds. It is black under a closed cover.
@@ -184,6 +188,8 @@ impl SkyLighting {
         });
         let mut lighting = Self {
             white_lux: 1.0,
+            adapted_share: 1.0,
+            outdoor_gain: 1.0,
             key_direction,
             key_color,
             ambient: Vec3A::ZERO,
@@ -207,7 +213,9 @@ impl SkyLighting {
         // The sky is in view, and so counts for more than its light. So does a low sun, which lights the walls.
         let seen = 2.5 * lighting.ambient + (1.0 - cover) * key_color * key_up.lerp(1.0, 0.2);
         let outdoors = luminance(seen);
-        lighting.expose(white_lux((daylight_factor * outdoors).max(outdoors.min(LIT_HALL_LUX))));
+        lighting.adapted_share = daylight_factor.max((LIT_HALL_LUX / outdoors).min(1.0));
+        lighting.expose(white_lux(lighting.adapted_share * outdoors));
+        lighting.outdoor_gain = lighting.white_lux / white_lux(outdoors);
         lighting
     }
 

@@ -246,9 +246,7 @@ fn particle_quads(
     let moves = clips.moves(graph, id);
     let world_at = |then| if moves { clips.world_at(graph, id, then - now + time) } else { *graph.world_of(node) };
     let wind = match &material.shading {
-        Shading::Particle(material) => {
-            world.sky().map(|sky| Wind::new(sky, graph.world_of(node).translation, material.wind_factor()))
-        }
+        Shading::Particle(material) => world.sky().map(|sky| Wind { sky, default_factor: material.wind_factor() }),
         _ => None,
     };
     let alive = particles::alive(emitter, &traced.effect, intervals.unwrap_or(&declared), now, wind, world_at);

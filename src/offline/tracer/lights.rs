@@ -68,17 +68,18 @@ impl SceneLights {
     }
 
     /// Returns what a white speck in the air scatters towards the eye, as `airborne.wgsl` does. Unless `ambient` is given, it
-    /// has that of a surface that faces up and leans towards the eye.
+    /// has that of a surface that faces up and leans towards the eye, with `sky_share` of the sky's.
     pub fn airborne_light(
         &self,
         position: Vec3A,
         phase: Phase,
         ambient: Option<Vec3A>,
+        sky_share: f32,
         mut transmittance: impl FnMut(&RayCone) -> Vec3A,
     ) -> Vec3A {
         let sight = position.normalize_or_zero();
         let normal = (2.0 * Vec3A::Y - sight).normalize();
-        let indirect = self.probes.indirect(position, normal, None, self.distant_irradiance(normal));
+        let indirect = self.probes.indirect(position, normal, None, sky_share * self.distant_irradiance(normal));
         let mut radiance = ambient.unwrap_or(indirect.irradiance);
         for SceneLight { light, casts_shadows, baked_in } in &self.punctual {
             let Some(incidence) = light.incidence(position).filter(|incidence| incidence.falloff > 0.0) else {

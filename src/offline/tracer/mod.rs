@@ -45,7 +45,7 @@ use lights::SceneLights;
 use materials::MaterialBinder;
 use monitors::{Encoding, Monitors, TracedView};
 use nodes::TracedNodes;
-use path::{PathFilm, PathScene, Pixel};
+use path::{PathFilm, PathScene};
 use settings::{MAX_SAMPLES, SHADING_MODES};
 use vizir_formats::{
     Error, ErrorKind, Result, SourceLocation, Warning, WarningKind, Warnings,
@@ -144,7 +144,7 @@ impl Tracer {
         let environment = Environment::new(world, &self.nodes, &camera, size, &mut binder);
         if let Some(sky) = world.sky() {
             let lights = SceneLights::new(world, eye, view.rotation, settings.shadows, &environment);
-            weather::light_particles(&mut geometry, sky, &lights);
+            weather::light_particles(&mut geometry, sky, eye, &lights);
         }
         let geometry = &geometry;
         let samples = match world.look {
@@ -169,7 +169,10 @@ impl Tracer {
                 let exposure = film.scene.exposure;
                 let pixels = match wanted {
                     Encoding::Srgb => film.render(|pixel| srgb_bytes(pixel.tone_mapped(settings.tonemap, exposure))),
-                    Encoding::Linear => film.render(half_floats),
+                    Encoding::Linear => {
+                        let gain = world.camera_texture_gain(eye);
+                        film.render(|pixel| half_floats(gain * pixel.radiance()))
+                    }
                 };
                 (pixels, wanted)
             }
@@ -179,8 +182,8 @@ impl Tracer {
     }
 }
 
-fn half_floats(pixel: &Pixel) -> [u8; 8] {
+fn half_floats(radiance: glam::Vec3A) -> [u8; 8] {
     let mut bytes = [0; 8];
-    ChannelType::Float16.write(pixel.radiance().extend(1.0).into(), &mut bytes);
+    ChannelType::Float16.write(radiance.extend(1.0).into(), &mut bytes);
     bytes
 }

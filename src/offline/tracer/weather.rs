@@ -16,7 +16,7 @@ use crate::model::{
         shelter::{INDOOR_LIFT, ShelterLayer, fall_direction},
     },
 };
-use glam::Vec3A;
+use glam::{DVec3, Vec3A};
 use rayon::prelude::*;
 
 /// Returns whether anything keeps the fall from a point. Glass does, and the holes of a cut-out do not.
@@ -64,7 +64,7 @@ pub fn cover_on<B>(
 }
 
 /// Multiplies the colour of each particle, drop and flake by the light at its centre, and hides those that fall under shelter.
-pub fn light_particles(geometry: &mut SceneGeometry, sky: &Sky, lights: &SceneLights) {
+pub fn light_particles(geometry: &mut SceneGeometry, sky: &Sky, eye: DVec3, lights: &SceneLights) {
     let fall = fall_direction(sky).as_vec3a();
     let scene = &*geometry;
     let factors = scene.instances.list.par_iter().map_init(RayBuffers::default, |buffers, instance| {
@@ -78,7 +78,13 @@ pub fn light_particles(geometry: &mut SceneGeometry, sky: &Sky, lights: &SceneLi
             }
             ParticleLighting::Falling(phase) => (phase, Some(sky.lighting().ambient)),
         };
-        Some(lights.airborne_light(centre, phase, ambient, |ray| scene.transmittance(ray, buffers)).extend(1.0))
+        let is_indoors = sky.interiors.contains(eye + centre.as_dvec3());
+        let sky_share = if is_indoors { sky.lighting().adapted_share } else { 1.0 };
+        Some(
+            lights
+                .airborne_light(centre, phase, ambient, sky_share, |ray| scene.transmittance(ray, buffers))
+                .extend(1.0),
+        )
     });
     let factors: Vec<_> = factors.collect();
     for (instance, factor) in geometry.instances.list.iter_mut().zip(factors) {

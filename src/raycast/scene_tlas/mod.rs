@@ -103,6 +103,11 @@ impl SceneTlas {
         }
     }
 
+    /// Returns whether it has been built, by a ray or in the background.
+    pub fn is_in_use(&self) -> bool {
+        self.is_in_use
+    }
+
     /// Drops the instances of removed nodes. The next ray would do so too, but there may be none, and an instance keeps
     /// its geometry in memory.
     pub fn remove_nodes(&mut self, nodes: impl IntoIterator<Item = NodeId>) {

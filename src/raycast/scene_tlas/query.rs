@@ -201,7 +201,9 @@ impl SceneTlas {
             };
             let is_passed = |surface: &MeshSurface| {
                 query.passes_back_faces && !hit.is_front && surface.is_back_culled
-                    || query.passes_glass && surface.material.nominal_opacity() < GLASS_OPACITY
+                    || query.passes_glass
+                        && surface.material.is_blended
+                        && surface.material.nominal_opacity() < GLASS_OPACITY
             };
             if surface.is_some_and(is_passed) || *is_moving {
                 return nearest.t_max;

@@ -20,8 +20,9 @@ pub struct ViewAtmosphere<'a> {
     pub eye: DVec3,
     /// What shaders see as 0, 0, 0.
     pub origin: DVec3,
-    /// Present in water's reflection: the height of its camera, which is under the water.
-    pub mirrored_height: Option<f64>,
+    /// For a reflection, where its camera is: behind the mirror or under the water.
+    pub mirrored_eye: Option<DVec3>,
+    pub is_in_water: bool,
     /// Present while a reflection probe is drawn. That is dry and free of fog, so that the weather costs no capture.
     pub capture: Option<Capture<'a>>,
 }
@@ -45,10 +46,10 @@ impl ViewAtmosphere<'_> {
     pub fn write_uniforms(&self, scene: &GpuScene, lod: &LodSelector, uniforms: &mut FrameUniforms) {
         let Self { world, origin, capture, .. } = *self;
         scene.environment_light.write_uniforms(world, origin, uniforms);
-        if let Some(mirrored_height) = self.mirrored_height {
+        if let Some(mirrored_eye) = self.mirrored_eye.filter(|_| self.is_in_water) {
             // Water shows the sun and the moon as the highlight of their light.
             [uniforms.sky.sun_disc, uniforms.sky.moon_disc] = [[0.0; 3]; 2];
-            uniforms.water_above_eye = (self.eye.y - mirrored_height) as f32 / 2.0;
+            uniforms.water_above_eye = (self.eye.y - mirrored_eye.y) as f32 / 2.0;
         }
         probe_layers::write_uniforms(world, capture.and_then(|capture| capture.layer), uniforms);
         lighting::pack_fog(&if capture.is_some() { Fog::default() } else { world.fog() }, uniforms);
@@ -61,7 +62,11 @@ impl ViewAtmosphere<'_> {
     pub fn write_interiors(&self, frustum: &Frustum, uniforms: &mut FrameUniforms, rows: &mut Vec<Row>) {
         let Some(sky) = self.world.sky().filter(|_| self.capture.is_none()) else { return };
         let first_row = rows.len() as u32;
-        for interior in sky.interiors.largest_from(self.eye).iter().filter(|it| frustum.touches(&it.bounds)) {
+        let interiors = sky.interiors.largest_from(self.eye);
+        // A reflection's rays reach the mirror through the image of the air around the eye.
+        let around_eye = interiors.iter().filter(|interior| interior.contains(self.eye));
+        let images = around_eye.filter_map(|interior| interior.mirrored(self.eye, self.mirrored_eye?));
+        for interior in interiors.iter().copied().chain(images).filter(|it| frustum.touches(&it.bounds)) {
             rows.extend(interface::affine_rows(&interior.cube_from(self.origin)));
         }
         uniforms.interior_rows = [first_row, rows.len() as u32];

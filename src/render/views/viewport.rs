@@ -427,8 +427,8 @@ impl Viewport {
         };
         packer.pack(&lights, &mut self.clusters, &mut uniforms, &mut self.plan.data);
         let lod = LodSelector::new(&camera, size[1], self.uses_lods && !is_warmup);
-        let mirrored_height = is_in_water.then_some(camera.position.y);
-        let atmosphere = ViewAtmosphere { world, eye: view.eye().position, origin, mirrored_height, capture };
+        let mirrored_eye = self.desc.reflection.map(|_| camera.position);
+        let atmosphere = ViewAtmosphere { world, eye: view.eye().position, origin, mirrored_eye, is_in_water, capture };
         atmosphere.write_uniforms(scene, &lod, &mut uniforms);
         atmosphere.write_interiors(&visibility.frustum, &mut uniforms, &mut self.plan.data.rows);
         if self.reads_probes {

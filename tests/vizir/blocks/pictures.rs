@@ -126,6 +126,25 @@ fn blocks_share_depth_glass_fog_and_shadows_with_meshes() {
 }
 
 #[test]
+fn glass_blocks_dim_the_sun_by_their_opacity() {
+    let mut fixture = Fixture::with_pipeline("physical");
+    fixture.settings.tonemap = vizir::ToneMapping::None;
+    fixture.settings.bloom = false;
+    fixture.write("plain.xml", MATERIALS);
+    fixture.model_material("lit", "", GREEN, 1.0, "");
+    // The blocks lie behind the eye, and the sun shines through them on a wall.
+    let blocks = r#"<Blocks name="Site" store="site" materials="plain.xml" rx="90" tz="1" viewDistance="20"/>"#;
+    let sun = r#"<Light type="Directional" shadowMapCount="1" radius="10" colMult="0.5"/>"#;
+    let mut site =
+        Site(fixture.engine(&[blocks, sun, r#"<Light type="Ambient" colMult="0"/>"#, &wall("lit", 3.0)].concat()));
+    let green = |site: &mut Site| linear(pixel(&site.0.picture().unwrap(), MIDDLE))[1];
+    let open = green(&mut site);
+    site.fill([-2, -2, 0], [2, 2, 1], "blue");
+    let shaded = green(&mut site);
+    assert!((shaded / open - 0.6).abs() < 0.03, "{shaded} and {open}");
+}
+
+#[test]
 fn live_pictures_take_up_new_cuts_as_they_come_and_an_edit_at_once() {
     let fixture = Fixture::new();
     let mut site = open(&fixture, "", "");

@@ -7,7 +7,7 @@ use crate::collada::{
     exporter::Exporter,
     xml::Element,
 };
-use crate::source::UNLIMITED_RANGE;
+use crate::source::{SHADOW_MAPS, UNLIMITED_RANGE};
 use vizir_formats::{
     Result, WarningKind, Warnings,
     scene::{Light, LightKind},
@@ -126,7 +126,7 @@ impl<'a> ColladaLight<'a> {
         let intensity = self.intensity.at(animate) * self.intensity_unit;
         let mut light = Light::new(self.kind);
         light.color = self.asset.exporter.linear(self.color.rgb_at(animate)).map(|channel| channel * intensity);
-        light.shadow_maps = if self.casts_shadows && self.kind != LightKind::Ambient { 4 } else { 0 };
+        light.shadow_maps = if self.casts_shadows && self.kind != LightKind::Ambient { SHADOW_MAPS } else { 0 };
         if matches!(self.kind, LightKind::Point | LightKind::Spot) {
             light.attenuation = self.decay.terms(metres, animate);
             let fade = self.far_fade.map(|distances| distances.map(|distance| distance.at(animate) * metres));

@@ -109,6 +109,7 @@ fn a_sun_is_white_in_any_unit_unless_it_is_dim_and_keeps_its_lux() {
         let output = file.import();
         near(light(&output).color, [shown, shown / 2.0, 0.0]);
         close(light(&output).color[0] * light(&output).photometric_scale.unwrap(), lux);
+        assert!(light(&output).shadow_maps > 0);
     }
 }
 

@@ -20,4 +20,4 @@ mod sampling;
 mod surface;
 
 pub use direct_light::PathScene;
-pub use film::{PathFilm, Pixel};
+pub use film::PathFilm;
