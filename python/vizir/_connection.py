@@ -117,9 +117,10 @@ class Connection(Display):
         with self._turn:
             try:
                 reply = self._exchange(line + b"\n", number)
-            except TimeoutError:
-                raise TimedOutError(f"`{command['cmd']}` has got no reply in {self.timeout} s") from None
             except OSError as error:
+                # A timeout of the system's has an errno, and one while sending has closed the connection.
+                if isinstance(error, TimeoutError) and error.errno is None and self._stream.fileno() >= 0:
+                    raise TimedOutError(f"`{command['cmd']}` has got no reply in {self.timeout} s") from None
                 self.close()
                 raise ConnectionLostError(f"the connection has ended: {error.strerror or error}") from None
         if not reply.pop("ok"):

@@ -39,6 +39,12 @@ impl Engine {
         self.command_log.recording()
     }
 
+    /// Counts the commands to stop recording, by which a display tells those from a failure.
+    #[cfg(feature = "cli")]
+    pub(crate) fn stop_commands(&self) -> u64 {
+        self.command_log.stop_commands
+    }
+
     /// Makes the present state the start, to which a `reset` with no mark returns. Without this call that is the state in
     /// which the scene was opened.
     pub fn set_start(&mut self) -> Result<()> {
@@ -69,7 +75,10 @@ impl Engine {
                 return Ok(Reply::Recording { path: path.to_string_lossy().into() });
             }
             Some(path) => self.command_log.start_recording(path, self.has_run, &mut self.state)?,
-            None => self.command_log.close(self.state.clock)?,
+            None => {
+                self.command_log.stop_commands += 1;
+                self.command_log.close(self.state.clock)?;
+            }
         }
         Ok(Reply::Done {})
     }

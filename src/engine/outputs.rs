@@ -127,6 +127,12 @@ impl Outputs {
         }
     }
 
+    /// Has the renderer keep a viewport for each screen, for the observer, and for so many other sizes.
+    pub fn keep_viewports(&mut self, others: usize) {
+        let count = self.screens.len().max(1) + usize::from(self.observer.is_drawn) + others;
+        self.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(count));
+    }
+
     pub fn picture(&mut self, state: &mut State, view: &View, size: [u32; 2]) -> Result<Picture> {
         let renderer = self.renderer()?;
         renderer.resize(&state.scene, size)?;

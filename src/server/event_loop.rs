@@ -103,8 +103,7 @@ impl Server {
         engine.outputs.screens = config.screens.clone();
         engine.outputs.observer.is_drawn = config.observer;
         engine.outputs.observer.is_alone = config.is_observer_alone();
-        let pictures = config.screens.len().max(1) + usize::from(config.observer);
-        engine.outputs.renderer.iter_mut().for_each(|renderer| renderer.keep_sizes(pictures));
+        engine.outputs.keep_viewports(0);
         Ok(Self {
             cigi: config.cigi.map(|address| Cigi::open(address, config, &mut engine, &wakeup)).transpose()?,
             leader: config.lead.then(|| Leader::new(&mut engine)),
@@ -317,6 +316,9 @@ impl Server {
             return Err(Error::new(cause).with_kind(ErrorKind::PermissionDenied));
         } else if is_network {
             path_sandbox::check(command, &self.engine.scene().world.content, &self.config)?;
+            if let Command::Capture(capture) = command {
+                self.clients.admit(capture)?;
+            }
         }
         let confined = is_network.then(|| path_sandbox::confine(command)).flatten();
         let command = confined.as_ref().unwrap_or(command);

@@ -113,6 +113,16 @@ fn a_network_clients_paths_stay_in_the_content_and_output_folders() {
 }
 
 #[test]
+fn a_network_client_cannot_capture_a_huge_picture() {
+    let fixture = Fixture::new();
+    let served = TestServer::new(engine_without_gpu(&fixture, CRANE), &server_config(&fixture));
+    let capture = |size: [u32; 2]| json!({"cmd": "capture", "rgb": false, "depth": true, "size": size});
+    let mut client = served.client();
+    client.refused(capture([8192, 4096]), &["8192 by 4096", "limit"]);
+    client.ok(capture([8, 4]));
+}
+
+#[test]
 fn a_client_that_floods_and_never_reads_holds_up_nobody() {
     let fixture = Fixture::new();
     let served = TestServer::new(engine_without_gpu(&fixture, CRANE), &server_config(&fixture));

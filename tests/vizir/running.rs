@@ -156,6 +156,28 @@ fn a_nearly_full_disk_stops_recording_and_deletes_nothing_unless_an_age_is_set()
 }
 
 #[test]
+#[cfg(unix)]
+fn a_recording_that_fails_is_followed_by_another() {
+    let fixture = Fixture::new();
+    fixture.scene_file("");
+    let line = "set.scene.xml --lockstep --pipeline raytrace --recordings lessons --recordings-reserve 0";
+    let (_display, address) = process(&fixture, line, "stderr");
+    let mut client = JsonClient::to(address);
+    // The pipe's reader goes after the first byte, as a network share might.
+    let pipe = fixture.path("lessons/pipe.jsonl");
+    expect_exit(std::process::Command::new("mkfifo").arg(&pipe), 0);
+    let reader = std::thread::spawn(move || std::io::Read::read_exact(&mut fs::File::open(pipe).unwrap(), &mut [0]));
+    client.ok(json!({"cmd": "record", "path": "pipe.jsonl"}));
+    reader.join().unwrap().unwrap();
+    let dated_after_a_command = || {
+        client.ok(json!({"cmd": "step", "seconds": 1}));
+        client.ok(json!({"cmd": "text", "text": "Lift"}));
+        names_in(&fixture.path("lessons")).iter().filter(|name| dated::is_dated(name)).count()
+    };
+    eventually(dated_after_a_command, |&count| count == 2);
+}
+
+#[test]
 fn recording_starts_once_its_folder_can_be_written() {
     let fixture = Fixture::new();
     fixture.scene_file("");

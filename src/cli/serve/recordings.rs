@@ -24,7 +24,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const SPACE_INTERVAL: Duration = Duration::from_secs(1);
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
-/// How long after a failure to start a recording the next is tried.
+/// How long after one try to start a recording the next may come.
 const RETRY: Duration = Duration::from_secs(10);
 
 /// A recording starts only with so much more than the reserve free, or a disk at its limit would get many short ones.
@@ -71,10 +71,12 @@ pub struct DatedRecordings {
     /// The free bytes, as the folder's thread measures them. That starts with the first frame, so a display that fails
     /// to start deletes nothing.
     free_space: Option<Receiver<u64>>,
-    /// Whether a recording was running at the last measurement.
-    was_recording: bool,
-    /// While a recording is owed, the earliest time to start it.
-    next_try: Option<Instant>,
+    /// False from a client's command to stop until a recording runs again.
+    is_wanted: bool,
+    /// The engine's count of such commands, when it was last looked at.
+    stop_commands: u64,
+    /// The earliest time to start another recording.
+    next_try: Instant,
 }
 
 impl DatedRecordings {
@@ -82,47 +84,44 @@ impl DatedRecordings {
     pub fn start(args: &RecordingArgs, engine: &mut Engine) -> Option<Self> {
         let folder = args.recordings.clone()?;
         let reserve = args.reserve();
-        let started = safe_write::create_folder(&folder)
+        safe_write::create_folder(&folder)
             .and_then(|()| fs4::available_space(&folder))
             .map_err(console::failed(&folder, "record there"))
             .and_then(|free| expect_room(&folder, free, reserve))
             .and_then(|()| engine.record(&folder))
-            .inspect_err(|error| console::error(error));
+            .unwrap_or_else(console::error);
         Some(Self {
             folder,
             reserve,
             days: args.recordings_days,
             free_space: None,
-            was_recording: started.is_ok(),
-            next_try: started.is_err().then(Instant::now),
+            is_wanted: true,
+            stop_commands: engine.stop_commands(),
+            next_try: Instant::now(),
         })
     }
 
-    /// Ends the recording when the disk is nearly full, and starts another when there is room again.
+    /// Ends the recording when the disk is nearly full, and starts another when there is room again, or after any other failure.
     pub fn poll(&mut self, server: &mut Server) {
         let free_space = self.free_space.get_or_insert_with(|| watch(self.folder.clone(), self.days));
         let Ok(free) = free_space.try_recv() else { return };
         if let Err(problem) = self.follow(free, server.engine()) {
             server.report(&problem);
         }
-        self.was_recording = server.engine().recording().is_some();
+        self.stop_commands = server.engine().stop_commands();
     }
 
     fn follow(&mut self, free: u64, engine: &mut Engine) -> Result<()> {
         let now = Instant::now();
         let is_recording = engine.recording().is_some();
-        // A disk that fills between two measurements has stopped the recording itself.
-        if free < self.reserve && (is_recording || self.was_recording) {
-            self.next_try = Some(now);
+        self.is_wanted = is_recording || self.is_wanted && self.stop_commands == engine.stop_commands();
+        if is_recording && free < self.reserve {
             engine.run(&Record::new().into())?;
-        } else if is_recording {
-            self.next_try = None;
         }
-        if self.next_try.is_some_and(|time| time <= now) {
+        if self.is_wanted && engine.recording().is_none() && self.next_try <= now {
             expect_room(&self.folder, free, self.reserve)?;
-            self.next_try = Some(now + RETRY);
+            self.next_try = now + RETRY;
             engine.record(&self.folder)?;
-            self.next_try = None;
         }
         Ok(())
     }

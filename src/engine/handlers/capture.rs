@@ -32,6 +32,8 @@ struct Seen {
 
 pub fn capture(state: &mut State, outputs: &mut Outputs, capture: &Capture) -> Result<Captured> {
     let (view, size) = frame(state, outputs, capture)?;
+    // A picture of a size of its own must not take the place of a screen's viewport.
+    outputs.keep_viewports(capture.size.is_some().into());
     let rgb = capture.rgb.unwrap_or(true).then(|| outputs.picture(state, &view, size)).transpose()?;
     let [wants_depth, wants_ids] = [capture.depth, capture.node_ids].map(|flag| flag.unwrap_or(false));
     let pixels = if wants_depth || wants_ids { surfaces(state, &view, size) } else { Vec::new() };

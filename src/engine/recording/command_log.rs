@@ -28,6 +28,8 @@ pub struct CommandLog {
     pub outbox: Option<Vec<Outgoing>>,
     /// Why the recording stopped or a snapshot failed, until that has been reported.
     pub failure: Option<Error>,
+    /// Counts the `record` commands that have no path.
+    pub stop_commands: u64,
 }
 
 impl CommandLog {

@@ -45,8 +45,9 @@ pub struct ViewInputs<'a> {
     /// Those that may reach the picture, or all if the pipeline has a light loop.
     pub lights: &'a [ViewLight<'a>],
     pub light_unit: LightUnit,
-    /// Materials show its picture as a colour, which is not pre-exposed.
-    pub is_camera_texture: bool,
+    /// Present if materials show its picture as a colour, which is not pre-exposed: the
+    /// [gain](crate::scene::world::World::camera_texture_gain) for that camera's place.
+    pub camera_texture_gain: Option<f32>,
     /// Present if the view is to bring the shelter map up to date.
     pub shelter: Option<Shelter>,
     /// Nothing is culled, and every way of drawing is planned, so that all is compiled and allocated.

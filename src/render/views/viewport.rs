@@ -456,7 +456,8 @@ impl Viewport {
             overlays: &overlays,
             lights: &lights,
             light_unit,
-            is_camera_texture: capture.is_none() && self.desc.reflection.is_none(),
+            camera_texture_gain: (capture.is_none() && self.desc.reflection.is_none())
+                .then(|| world.camera_texture_gain(camera.position)),
             shelter: atmosphere.shelter().filter(|_| draws_shelter),
             is_warmup,
             cull_layout: compute_culler.map(|culler| culler.layout),

@@ -2,7 +2,7 @@
 
 use super::{connection::Connection, protocol};
 use crate::{
-    command::{Command, Event},
+    command::{Capture, Command, Event},
     engine::{Engine, Outcome, Ticket},
     server::{config::Links, wakeup::Wakeup},
 };
@@ -19,6 +19,12 @@ const MAX_CLIENTS: usize = 64;
 
 /// A client that has left so many bytes unread, besides its longest reply, gets no events.
 const MAX_UNREAD: usize = 16 << 20;
+
+/// The most pixels that a network client may state for a `capture`, which holds up the frames: those of 3840 by 2160.
+const MAX_CAPTURED_PIXELS: u64 = 3840 * 2160;
+
+/// While all clients together have left so many bytes unread, none may `capture`.
+const MAX_UNREAD_BY_ALL: usize = 256 << 20;
 
 /// A connection, with its command that is still unanswered. Its later messages wait for that reply.
 pub struct Client {
@@ -108,6 +114,19 @@ impl Clients {
 
     pub fn address(&self) -> Option<SocketAddr> {
         self.listener.as_ref()?.local_addr().ok()
+    }
+
+    /// Refuses a network client's `capture` that would take too much time or memory.
+    pub fn admit(&self, capture: &Capture) -> Result<()> {
+        let [width, height] = capture.size.unwrap_or_default();
+        let cause = if u64::from(width) * u64::from(height) > MAX_CAPTURED_PIXELS {
+            format!("size is {width} by {height}, past a network client's limit of {MAX_CAPTURED_PIXELS} pixels")
+        } else if self.connected.iter().map(|client| client.connection.unread()).sum::<usize>() > MAX_UNREAD_BY_ALL {
+            format!("clients have left over {MAX_UNREAD_BY_ALL} bytes of replies unread; try again")
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(cause).with_kind(ErrorKind::LimitExceeded))
     }
 
     pub fn has_stdio(&self) -> bool {

@@ -111,7 +111,7 @@ impl Pass for ToneMapPass {
         let parameters = PostParameters {
             guard: [0, 1].map(|axis| (source_size[axis] - size[axis]) / 2),
             exposure: view.light_unit.exposure(self.stated_exposure) / pre_exposure,
-            linear_gain: if view.is_camera_texture { pre_exposure.recip() } else { 1.0 },
+            linear_gain: view.camera_texture_gain.map_or(1.0, |gain| gain / pre_exposure),
             bloom_strength: command.bloom,
             occlusion_radius: radius_share * command.occlusion_radius,
             occlusion_reach: guard_band::REACH.sin() as f32,
