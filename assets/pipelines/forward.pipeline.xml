@@ -1,4 +1,4 @@
-<!-- The default: every light in one pass, and no tone mapping, so an unlit texel comes out unchanged. -->
+<!-- Every light in one pass, and no tone mapping, so an unlit texel comes out unchanged. -->
 <Pipeline version="1" conventions="Vizir">
   <CommandQueue>
     <Stage id="Shadows">
