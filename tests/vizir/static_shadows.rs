@@ -68,6 +68,23 @@ fn a_monitor_leaves_the_cascades_in_the_cache_and_shares_a_lamps_map() {
 }
 
 #[test]
+fn a_view_and_its_reflections_keep_no_more_than_16_pages_between_them() {
+    let mirror =
+        |index| format!(r#"<Mirror width="0.3" height="0.3" tx="{0}" tz="-2" ry="{0}"/>"#, 0.4 * f64::from(index));
+    let mirrors: String = (-2..=2).map(mirror).collect();
+    let sun = r#"<Light type="directional" ry="30" radius="12" shadowMapCount="4"/>"#;
+    let fixture = fixture(64, &[]);
+    let engine =
+        &mut fixture.engine(&[yard(sun), mirrors, square("matt", r#"tz="9" sx="30" sy="30" ry="180""#)].concat());
+    let maps = [0.1, 0.2, 0.3, 0.4].map(|x| {
+        move_cart(engine, x);
+        maps_of_picture(engine)
+    });
+    let [drawn, restored] = maps[3];
+    assert!(drawn > 0 && restored == 16, "{maps:?}");
+}
+
+#[test]
 fn restored_maps_change_no_picture() {
     let fixtures = [fixture(128, &PHYSICAL), uncached_fixture()];
     let mut engines = fixtures.each_ref().map(busy_scene);

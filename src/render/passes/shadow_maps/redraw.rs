@@ -138,6 +138,7 @@ impl<'a> Redraw<'a> {
         }
         let Some(depths) = known.depths.clone() else {
             self.room -= texels;
+            self.atlas.static_cache.reserve(texels);
             return Some(Method::Save { moving });
         };
         known.used_in = scene.picture;

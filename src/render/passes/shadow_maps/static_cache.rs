@@ -22,10 +22,20 @@ pub struct StaticCasters {
     pub used_in: u64,
 }
 
+impl StaticCasters {
+    fn texels(&self) -> u64 {
+        self.depths.as_ref().map_or(0, |depths| u64::from(depths.texture().width()).pow(2))
+    }
+}
+
 #[derive(Default)]
 pub struct StaticCache {
     /// By the first of their tiles' leaves. Several views' cascades have the same tile.
     maps: FxHashMap<u32, Vec<StaticCasters>>,
+    /// The texels that planned views will insert. A view and its reflections are all planned before the first is recorded.
+    reserved: u64,
+    /// The picture that those views belong to.
+    picture: u64,
 }
 
 impl StaticCache {
@@ -34,12 +44,16 @@ impl StaticCache {
     }
 
     pub fn insert(&mut self, casters: StaticCasters) {
+        self.reserved = self.reserved.saturating_sub(casters.texels());
         let of_tile = self.maps.entry(casters.drawing.key.tile.leaves().start).or_default();
         of_tile.retain(|known| known.drawing.key != casters.drawing.key);
         of_tile.push(casters);
     }
 
     pub fn drop_unused(&mut self, picture: u64) {
+        if std::mem::replace(&mut self.picture, picture) != picture {
+            self.reserved = 0;
+        }
         self.maps.retain(|_, of_tile| {
             of_tile.retain(|casters| casters.used_in + LIFETIME >= picture);
             !of_tile.is_empty()
@@ -48,9 +62,13 @@ impl StaticCache {
 
     /// Returns how many more texels it may keep.
     pub fn room(&self, page_side: u32) -> u64 {
-        let kept = self.maps.values().flatten().filter_map(|casters| casters.depths.as_ref());
-        let texels = kept.map(|depths| u64::from(depths.texture().width()).pow(2)).sum();
-        (MAX_PAGES * u64::from(page_side).pow(2)).saturating_sub(texels)
+        let kept: u64 = self.maps.values().flatten().map(StaticCasters::texels).sum();
+        (MAX_PAGES * u64::from(page_side).pow(2)).saturating_sub(kept + self.reserved)
+    }
+
+    /// Takes room for depths that are inserted once their view is recorded.
+    pub fn reserve(&mut self, texels: u64) {
+        self.reserved += texels;
     }
 
     pub fn clear(&mut self) {
