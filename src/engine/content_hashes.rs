@@ -24,16 +24,20 @@ const TEXT_EXTENSIONS: [&str; 8] = ["xml", "dae", "gltf", "obj", "mtl", "shader"
 const MAX_NAMED: usize = 5;
 
 /// A file's time and size, for which its hash is remembered.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq)]
 struct FileStamp {
-    path: PathBuf,
     modified: SystemTime,
     length: u64,
 }
 
+struct HashedFile {
+    stamp: FileStamp,
+    hash: ContentHash,
+}
+
 /// Clones share what they have hashed, so the thousandth truck of a kind reads no texture again.
 #[derive(Clone, Default)]
-pub struct ContentHasher(Arc<Mutex<FxHashMap<FileStamp, ContentHash>>>);
+pub struct ContentHasher(Arc<Mutex<FxHashMap<PathBuf, HashedFile>>>);
 
 impl ContentHasher {
     /// Returns the hashes of some of a world's resources, and of all that the materials among them are made from. Built-in
@@ -65,14 +69,14 @@ impl ContentHasher {
             Location::Memory(_) => return None,
         };
         let metadata = path.metadata().ok()?;
-        let stamp = FileStamp { path, modified: metadata.modified().ok()?, length: metadata.len() };
-        if let Some(&known) = self.0.lock().ok()?.get(&stamp) {
-            return Some(known);
+        let stamp = FileStamp { modified: metadata.modified().ok()?, length: metadata.len() };
+        if let Some(known) = self.0.lock().ok()?.get(&path).filter(|known| known.stamp == stamp) {
+            return Some(known.hash);
         }
-        let bytes = std::fs::read(&stamp.path).ok()?;
+        let bytes = std::fs::read(&path).ok()?;
         let hash =
             if has_extension(name, &TEXT_EXTENSIONS) { ContentHash::of_text(&bytes) } else { ContentHash::of(&bytes) };
-        self.0.lock().ok()?.insert(stamp, hash);
+        self.0.lock().ok()?.insert(path, HashedFile { stamp, hash });
         Some(hash)
     }
 }

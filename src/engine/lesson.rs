@@ -1,6 +1,6 @@
 //! Recording a lesson, marking its moments, and going back to them.
 
-use super::Engine;
+use super::{Engine, Ticket};
 use crate::command::{Command, Event, Mark, Record, Reply, Reset};
 use std::{
     path::Path,
@@ -98,19 +98,24 @@ impl Engine {
         let command = outcome.is_ok().then(|| Command::from(reset.clone()));
         self.command_log.add_state(command, &mut self.state);
         outcome?;
-        self.cancel_loads();
+        self.cancel_loads(self.last_load());
         self.reset_count += 1;
         self.emit(Event::Reset { to: reset.to.clone() });
         Ok(())
     }
 
-    /// Fails the loads that are under way, whose nodes would otherwise come into the lesson that starts again.
-    fn cancel_loads(&mut self) {
-        if let Some(arrival) = self.arrival.take() {
+    /// Returns the ticket of the load that was queued last.
+    pub(crate) fn last_load(&self) -> Ticket {
+        self.loads.last_ticket()
+    }
+
+    /// Fails the loads up to `last` that are under way, whose nodes would otherwise come into the lesson that starts again.
+    pub(crate) fn cancel_loads(&mut self, last: Ticket) {
+        if let Some(arrival) = self.arrival.take_if(|arrival| arrival.load.ticket <= last) {
             self.state.scene.world.graph.discard_staged();
             self.loads.put_back(arrival);
         }
-        for load in self.loads.cancel_all() {
+        for load in self.loads.cancel(last) {
             self.report(&load, Err(Error::new("a reset has cancelled the load")));
         }
     }

@@ -1,6 +1,6 @@
 //! Reads new nodes and warms up their pipelines on other threads, so that frames go on meanwhile.
 
-use super::{Renderer, Scene, structure::is_large, subscene::LoadedSubscene};
+use super::{Renderer, Scene, structure::is_large, subscene::LoadedSubscene, worker::Worker};
 use crate::{
     command::{Add, Command, ParsedAdd},
     render::{gpu_scene::provider::DrawProvider, preload::Preloaded},
@@ -22,8 +22,8 @@ const MAX_THREADS: usize = 8;
 /// For how many later loads a prefetched one is kept.
 const PREFETCH_LIFETIME: u64 = 64;
 
-/// Tells one load from all others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Tells one load from all others. A later one has a greater ticket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ticket(u64);
 
 /// The result of a load's thread.
@@ -161,6 +161,8 @@ pub struct Loads {
     pending: Vec<Load>,
     last_ticket: u64,
     resident: ResidentSources,
+    /// Started by the first warm-up.
+    warm_up_worker: Option<Worker>,
 }
 
 impl Loads {
@@ -179,6 +181,11 @@ impl Loads {
         if let Some(load) = self.pending.iter_mut().find(|load| load.is_prefetch() && load.add == *add) {
             load.completion = completion;
             load.then = then.cloned();
+            if completion == Completion::Prefetch {
+                // It counts as announced now, for its lifetime and for `cancel`.
+                self.last_ticket += 1;
+                load.ticket = Ticket(self.last_ticket);
+            }
             return Ok(load.ticket);
         } else if self.pending.len() >= MAX_LOADS {
             return Err(
@@ -204,10 +211,15 @@ impl Loads {
         Ok(ticket)
     }
 
-    /// Takes out all loads, for their failure to be reported. Their threads stay here, so that nobody waits for them.
-    pub fn cancel_all(&mut self) -> Vec<Load> {
-        let mut cancelled: Vec<Load> =
-            self.pending.extract_if(.., |load| load.completion != Completion::Cancelled).collect();
+    pub fn last_ticket(&self) -> Ticket {
+        Ticket(self.last_ticket)
+    }
+
+    /// Takes out the loads up to a ticket, for their failure to be reported. Their threads stay here, so that nobody
+    /// waits for them.
+    pub fn cancel(&mut self, last: Ticket) -> Vec<Load> {
+        let is_affected = |load: &mut Load| load.completion != Completion::Cancelled && load.ticket <= last;
+        let mut cancelled: Vec<Load> = self.pending.extract_if(.., is_affected).collect();
         for load in cancelled.iter_mut().filter(|load| load.thread.is_some()) {
             self.pending.push(Load {
                 add: Add::new(),
@@ -247,14 +259,19 @@ impl Loads {
             let parsed = load.parsed.take().unwrap_or_default();
             let context = scene.load_context();
             let warm_up = renderer.filter(|_| warms_up).map(|renderer| renderer.preload(scene));
+            let worker = warm_up.is_some().then(|| self.warm_up_worker.get_or_insert_with(Worker::spawn).clone());
             let span = tracing::info_span!(parent: None, "load", node = load.name, scene = load.add.scene);
-            load.thread = Some(std::thread::spawn(move || {
+            let prepare = move || {
                 let _entered = span.enter();
                 let started = Instant::now();
                 let subscene = context.read(parsed)?;
                 let read_time = started.elapsed();
                 let assets = warm_up.map(|warm_up| warm_up.run(&subscene.world)).transpose()?.flatten();
                 Ok(Prepared { subscene, assets, read_time })
+            };
+            load.thread = Some(std::thread::spawn(move || match worker {
+                Some(worker) => worker.run(prepare),
+                None => prepare(),
             }));
         }
     }

@@ -38,6 +38,7 @@ mod structure;
 pub mod subscene;
 mod traced;
 mod watches;
+mod worker;
 
 pub use bake::bake;
 pub use builtin::{builtin, builtin_names};

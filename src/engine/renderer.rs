@@ -198,7 +198,7 @@ impl Renderer {
     /// here: the renderer that takes over loads them.
     pub(crate) fn sync(&mut self, scene: &Scene) -> Result<()> {
         let synced = self.with_backend(scene.identity, |backend| match backend {
-            Backend::Raster(rasterizer) => rasterizer.sync(&scene.world),
+            Backend::Raster(rasterizer) => rasterizer.sync_without_frame(&scene.world),
             Backend::Traced(traced) => traced.tracer.sync(&scene.world),
         });
         synced.or_else(|error| if self.gpu().is_some_and(Gpu::is_lost) { Ok(()) } else { Err(error) })

@@ -8,6 +8,10 @@ use vizir_formats::{Result, SourceLocation, texture::RgbaImage};
 /// The greatest side of a text's image; any more is cut off.
 const MAX_SIDE: f32 = 4096.0;
 
+/// The glyph cache is emptied once it takes more than this. Each size of a letter is an entry, so a text that grows
+/// smoothly, or a window that is dragged larger, would fill it without end.
+const MAX_GLYPH_BYTES: usize = 2 << 20;
+
 /// Listing them takes long. For a text that comes while running, the thread that loads its node has done so.
 static SYSTEM_FONTS: LazyLock<fontdb::Database> = LazyLock::new(|| {
     let mut fonts = fontdb::Database::new();
@@ -133,6 +137,7 @@ impl TextRasterizer {
         let background_opacity = if text.is_empty() { 0.0 } else { 255.0 * style.background_opacity.clamp(0.0, 1.0) };
         let [columns, rows] = [width + 2.0 * margin, lines * line].map(|side| side.ceil().clamp(1.0, MAX_SIDE) as u32);
         let mut image = RgbaImage::from_pixel(columns, rows, [0, 0, 0, background_opacity as u8].into());
+        let known_glyphs = self.glyphs.image_cache.len();
         buffer.draw(&mut self.glyphs, Color::rgb(255, 255, 255), |x, y, _, _, ink| {
             let Some(texel) = image.get_pixel_mut_checked((x + margin as i32) as u32, y as u32) else { return };
             for (channel, new) in texel.0.iter_mut().zip([ink.r(), ink.g(), ink.b(), 255]) {
@@ -140,13 +145,38 @@ impl TextRasterizer {
                     / 255) as u8;
             }
         });
+        if self.glyphs.image_cache.len() > known_glyphs && self.glyph_bytes() > MAX_GLYPH_BYTES {
+            self.glyphs.image_cache.clear();
+        }
         RasterizedText { image, has_missing_glyphs }
+    }
+
+    fn glyph_bytes(&self) -> usize {
+        let entries = self.glyphs.image_cache.iter();
+        entries
+            .map(|(key, image)| {
+                size_of_val(key) + size_of_val(image) + image.as_ref().map_or(0, |image| image.data.len())
+            })
+            .sum()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_text_of_ever_new_sizes_keeps_the_glyph_cache_within_its_limit() {
+        let mut rasterizer = TextRasterizer::new();
+        let sizes = (0..40).map(|step| {
+            let line_height = 500.0 + step as f32;
+            rasterizer
+                .rasterize("W", &TextStyle { family: None, line_height, wrap_width: None, background_opacity: 0.0 });
+            rasterizer.glyph_bytes()
+        });
+        let most = sizes.max().unwrap();
+        assert!((MAX_GLYPH_BYTES / 2..=MAX_GLYPH_BYTES).contains(&most), "{most}");
+    }
 
     #[test]
     fn a_font_is_kept_once_and_only_while_it_is_used() {

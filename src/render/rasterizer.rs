@@ -148,6 +148,14 @@ impl Rasterizer {
         self.views.sync(world, &self.scene, &mut self.resources)
     }
 
+    /// As [`Rasterizer::sync`], where no frame need follow, as while a window is hidden. Until the next submit, wgpu holds
+    /// a copy of each upload, and the buffer or texture that it is for.
+    pub fn sync_without_frame(&mut self, world: &World) -> Result<()> {
+        let synced = self.sync(world);
+        self.resources.gpu().queue.submit([]);
+        synced
+    }
+
     /// Compiles and allocates all that a frame like this one could need. Errors go to the loader.
     fn warm_up(&mut self, frame: Frame) {
         self.capture_and_submit(frame, true, Instant::now());

@@ -17,13 +17,17 @@ use crate::{
     command::{Command, EngineStats, Event, Record, Reply, SavePicture, ServerStats},
     engine::{Engine, Outcome, RESET_PATIENCE},
 };
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::Value;
 use std::{
     collections::VecDeque,
     net::SocketAddr,
     panic::{self, AssertUnwindSafe},
     path::Path,
-    sync::mpsc::{self, Receiver},
+    sync::{
+        Arc,
+        mpsc::{self, Receiver},
+    },
     time::{Duration, Instant},
 };
 use vizir_formats::{Error, ErrorKind, Result, paths};
@@ -73,6 +77,8 @@ pub struct Server {
     offscreen: Offscreen,
     wakeup: Wakeup,
     wakeups: Receiver<()>,
+    /// The one thread of [`Server::serve_during`]. wgpu would keep a stack of error scopes for each new one.
+    waiter: Arc<ThreadPool>,
     events: VecDeque<Event>,
     clock: FrameClock,
     /// When the next frame is due.
@@ -96,6 +102,8 @@ impl Server {
             return Err(Error::new("a display that leads must listen"));
         }
         let (wakeup, wakeups) = Wakeup::new();
+        let waiter = ThreadPoolBuilder::new().num_threads(1).build();
+        let waiter = waiter.map_err(|error| Error::new(error).with_kind(ErrorKind::Io))?;
         let scene = &mut engine.state.scene;
         scene.tlas.build_in_background(&scene.world);
         scene.world.graph.index_all_names();
@@ -118,6 +126,7 @@ impl Server {
             offscreen: Offscreen::default(),
             wakeup,
             wakeups,
+            waiter: waiter.into(),
             events: VecDeque::new(),
             clock: FrameClock::default(),
             due: Instant::now(),
@@ -193,8 +202,8 @@ impl Server {
     pub fn serve_during<T: Send>(&mut self, wait: impl FnOnce() -> T + Send) -> T {
         let (sender, receiver) = mpsc::channel();
         let wakeup = self.wakeup.clone();
-        std::thread::scope(|scope| {
-            scope.spawn(move || {
+        self.waiter.clone().in_place_scope(|scope| {
+            scope.spawn(move |_| {
                 // The receiver is gone only if the server's thread has panicked.
                 _ = sender.send(panic::catch_unwind(AssertUnwindSafe(wait)));
                 wakeup.wake();

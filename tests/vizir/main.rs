@@ -44,6 +44,7 @@ mod lod;
 mod lod_and_occlusion;
 mod material_maps;
 mod materials;
+mod memory;
 mod metallic_roughness;
 mod mirrors;
 mod models;

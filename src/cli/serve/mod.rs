@@ -1,6 +1,8 @@
 //! `vizir serve`: the display process.
 
 mod args;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod observer;
 pub mod recordings;
 mod session;
@@ -28,6 +30,8 @@ pub fn run(args: &Args, invocation: &Invocation, console: Console) -> Result<()>
     let settings = args.drawing.settings();
     let config = args.server_config(invocation, console)?;
     interrupt::watch()?;
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heap::keep_trimmed();
     if !args.headless {
         return windows::run(scene, &settings, config, args, console);
     }

@@ -200,6 +200,7 @@ pub fn remove(state: &mut State, node: &str) -> Result<()> {
     let view = state.pose();
     let observer = state.scene.pose(&state.observer_view());
     state.scene.retire_subtree(id)?;
+    state.smoothing.prune(&state.scene.world.graph, state.clock.as_secs_f64());
     state.watches.retain(|_, watch| watch.selection(&state.scene.world.graph).is_some());
     state.player.set_cameras(state.scene.cameras.clone());
     // A camera that rode on it stays where it was.

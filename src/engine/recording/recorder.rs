@@ -137,6 +137,8 @@ impl Recorder {
         self.event_bytes += self.add_line(time, &line);
         if self.event_bytes <= MAX_INDEX_BYTES {
             self.events.push(line);
+        } else {
+            self.events = Vec::new();
         }
     }
 

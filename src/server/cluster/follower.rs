@@ -3,7 +3,7 @@
 use super::protocol::{SyncMessage, VERSION};
 use crate::{
     command::{Command, FollowerStats},
-    engine::{Engine, snapshot::SnapshotData},
+    engine::{Engine, Ticket, snapshot::SnapshotData},
     server::{
         config::Links,
         json_lines::{
@@ -51,6 +51,9 @@ enum Received {
 enum Pending {
     Entry(Box<Entry<Command>>),
     Blob(Blob),
+    /// The prefetches up to this one were announced before a snapshot. A reset has cancelled their loads, or their commands
+    /// were lost with a connection, so they would hold their scenes for good.
+    StalePrefetches(Ticket),
     FrameEnd,
 }
 
@@ -120,7 +123,12 @@ impl Follower {
             }
             Received::Message(_) if self.socket.is_none() => {}
             Received::Message(message) => match *message {
-                SyncMessage::Entry(entry) => self.pending.push_back(Pending::Entry(entry.into())),
+                SyncMessage::Entry(entry) => {
+                    if entry.snapshot.is_some() {
+                        self.pending.push_back(Pending::StalePrefetches(engine.last_load()));
+                    }
+                    self.pending.push_back(Pending::Entry(entry.into()));
+                }
                 SyncMessage::Blob(Base64(bytes)) => self.pending.push_back(Pending::Blob(Blob::new(bytes))),
                 SyncMessage::Prefetch(add) => engine.read_ahead(&add),
                 SyncMessage::Draw(frame) => {
@@ -151,6 +159,7 @@ impl Follower {
         for _ in 0..std::mem::take(&mut self.complete) {
             match self.pending.pop_front() {
                 Some(Pending::Blob(blob)) => drop(self.blobs.insert(blob.hash(), blob)),
+                Some(Pending::StalePrefetches(last)) => engine.cancel_loads(last),
                 Some(Pending::Entry(entry)) => {
                     if let Err(error) = self.apply(&entry, engine) {
                         // It no longer has the leader's state, and only another snapshot can give it that.
