@@ -1,6 +1,6 @@
 # Each target installs the Debian packages that it lacks, and says so.
 
-.PHONY: demo test lint windows-test wheel book dist check-dist
+.PHONY: demo test soak lint windows-test wheel book dist check-dist
 
 # Plays the crane hall or, with no display, films it into vizir-demo/.
 demo:
@@ -20,6 +20,12 @@ test:
 	WGPU_VALIDATION=1 VIZIR_SOFTWARE_TUNING=0 cargo test --workspace --locked --test vizir -- $(PICTURE_TESTS)
 	cargo build --workspace --locked --lib --test vizir
 	WGPU_VALIDATION=1 scripts/test-python --quiet
+
+# Takes half an hour, and fails unless the display's memory stays flat.
+soak:
+	@scripts/install-packages draw test
+	cargo build --release --locked
+	scripts/soak
 
 # Cross-builds for Windows, does the main jobs under Wine, and compares the pictures with Linux's.
 windows-test:
@@ -52,7 +58,7 @@ dist:
 check-dist:
 	for archive in "$${CARGO_TARGET_DIR:-target}"/dist/*.tar.gz "$${CARGO_TARGET_DIR:-target}"/dist/*.zip; do scripts/check-dist "$$archive" || exit; done
 
-PYTHON_SOURCES = python/vizir python/scripts/*.py examples/*.py scripts/measure-display scripts/measure-textures scripts/windows-test packaging/*.py
+PYTHON_SOURCES = python/vizir python/scripts/*.py examples/*.py scripts/displays.py scripts/soak scripts/measure-display scripts/measure-textures scripts/windows-test packaging/*.py
 LINTERS = target/python-linters/bin
 
 $(LINTERS)/mypy: Makefile
