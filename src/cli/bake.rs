@@ -47,11 +47,12 @@ fn progress() -> impl FnMut(f64) {
 }
 
 pub fn run(scene: &SceneArgs, args: &Args, console: Console) -> Result<()> {
-    let mut options = BakeOptions::default();
-    options.texel = args.texel;
-    options.rays = args.rays;
-    options.moving.clone_from(&args.moving);
-    options.live_lamps = args.lamps.map(|lamps| lamps == Lamps::Live);
+    let options = BakeOptions {
+        texel: args.texel,
+        rays: args.rays,
+        moving: args.moving.clone(),
+        live_lamps: args.lamps.map(|lamps| lamps == Lamps::Live),
+    };
     interrupt::watch()?;
     let mut show = progress();
     let baked = scene.source().bake(&options, move |share| {

@@ -151,9 +151,7 @@ pub fn replies(scene: Scene, settings: &Settings, json: bool, console: Console) 
     console.warn(renderer.warnings());
     let engine = Engine::new(scene, Some(renderer));
     let ray = CastRay::new(engine.view().position(), engine.view().forward()).into();
-    let mut config = Links::default();
-    config.listen = Some((Ipv4Addr::LOCALHOST, 0).into());
-    config.rate = 1000.0;
+    let config = Links { listen: Some((Ipv4Addr::LOCALHOST, 0).into()), rate: 1000.0, ..Links::default() };
     let mut server = Server::new(engine, &config)?;
     let address = server.address().expect("it has been told to listen");
     let client = std::thread::spawn(move || ask(address, &ray));

@@ -73,10 +73,7 @@ pub fn build(folder: &Path) -> Result<PathBuf> {
         return Ok(scene);
     }
     // The yard is large, so it gets no light map: as a "moving" node it is lit by the probes.
-    let mut options = BakeOptions::default();
-    options.texel = Some(0.15);
-    options.rays = 32;
-    options.moving = vec!["Yard".into()];
+    let options = BakeOptions { texel: Some(0.15), rays: 32, moving: vec!["Yard".into()], ..BakeOptions::default() };
     vizir::bake(&scene, &[], &options, |_| true)?;
     Ok(scene)
 }

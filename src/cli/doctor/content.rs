@@ -67,9 +67,8 @@ fn failure(error: &Error) -> Finding {
 /// Has a server read the entities file, on a free port of its own.
 fn entities(source: &SceneSource, links: &Links) -> Result<Vec<Finding>> {
     let Some(file) = &links.entities else { return Ok(Vec::new()) };
-    let mut config = Links::default();
-    config.cigi = Some((Ipv4Addr::LOCALHOST, 0).into());
-    config.entities = Some(file.clone());
+    let config =
+        Links { cigi: Some((Ipv4Addr::LOCALHOST, 0).into()), entities: Some(file.clone()), ..Links::default() };
     let events = Server::new(Engine::new(source.open()?, None), &config)?.events();
     let problems = events.into_iter().filter_map(|event| match event {
         Event::Problem { error, .. } => Some(Finding::warning(error, WARNING_REMEDY)),

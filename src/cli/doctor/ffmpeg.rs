@@ -28,9 +28,7 @@ pub fn check() -> Finding {
 
 /// Films an empty scene, with the ray tracer, which needs no adapter.
 fn encode() -> Result<()> {
-    let mut settings = Settings::default();
-    settings.size = [32, 32];
-    settings.pipeline = Some("raytrace".into());
+    let settings = Settings { size: [32, 32], pipeline: Some("raytrace".into()), ..Settings::default() };
     let mut scene = Scene::empty();
     let view = scene.player().view();
     let picture = Renderer::open(&scene, &settings)?.picture(&mut scene, &view)?;

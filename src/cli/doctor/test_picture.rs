@@ -64,13 +64,15 @@ fn scene() -> Result<Scene> {
 }
 
 pub fn draw(gpu: &Gpu, pipeline: &str, msaa: u32) -> Result<Picture> {
-    let mut settings = Settings::default();
-    settings.size = METRES.map(|side| side * PIXELS_PER_METRE);
-    settings.pipeline = Some(pipeline.into());
-    settings.msaa = msaa;
-    settings.tonemap = ToneMapping::None;
-    settings.exposure = Some(1.0);
-    settings.bloom = false;
+    let settings = Settings {
+        size: METRES.map(|side| side * PIXELS_PER_METRE),
+        pipeline: Some(pipeline.into()),
+        msaa,
+        tonemap: ToneMapping::None,
+        exposure: Some(1.0),
+        bloom: false,
+        ..Settings::default()
+    };
     let [x, y] = METRES.map(|side| f64::from(side) / 2.0);
     let view = View::look_at([x, y, 3.0], [x, y, 0.0]).with_projection(Projection::Orthographic { height: 2.0 * y })?;
     let mut scene = scene()?;

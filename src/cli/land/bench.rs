@@ -72,10 +72,7 @@ impl Bench<'_> {
         let material = if fixed_steps { MATERIAL.replace("</Material>", FIXED_STEPS_FLAG) } else { MATERIAL.into() };
         write(folder, "land.material.xml", material.as_bytes())?;
         let mut scene = Scene::open_with(folder.join("bench.scene.xml"), &[folder.into(), land_folder.into()])?;
-        let mut settings = Settings::default();
-        settings.size = size;
-        settings.msaa = 1;
-        settings.shadows = shadows;
+        let settings = Settings { size, msaa: 1, shadows, ..Settings::default() };
         let mut renderer = Renderer::new(gpu, &scene, &settings)?;
         renderer.prepare(&scene, target)?;
         // The distances are interleaved, and each picture counts with its fastest run, to limit the effect of other

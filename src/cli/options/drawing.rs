@@ -75,26 +75,26 @@ pub struct DrawingArgs {
 
 impl DrawingArgs {
     pub fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
-        settings.size = self.size;
-        settings.msaa = self.msaa;
-        settings.anisotropy = self.anisotropy;
-        settings.pipeline.clone_from(&self.pipeline);
-        settings.shading.clone_from(&self.shading);
         let filtering = FILTERINGS.into_iter().find(|(name, _)| Some(*name) == self.filter.as_deref());
-        settings.filtering = filtering.map(|(_, filtering)| filtering);
-        settings.tonemap = self.tonemap;
-        settings.exposure = self.exposure;
-        settings.bloom = self.bloom == "on";
-        settings.ambient_occlusion = self.ambient_occlusion == "on";
-        settings.samples = self.samples;
-        settings.denoise = self.denoise == "on";
-        settings.shadows = self.shadows == "on";
-        settings.exact_translucency = self.translucency == "exact";
-        settings.levels_of_detail = self.lod == "on";
-        settings.occlusion_culling = self.occlusion == "on";
-        settings.portals = self.portals == "on";
-        settings
+        Settings {
+            size: self.size,
+            msaa: self.msaa,
+            anisotropy: self.anisotropy,
+            pipeline: self.pipeline.clone(),
+            shading: self.shading.clone(),
+            filtering: filtering.map(|(_, filtering)| filtering),
+            tonemap: self.tonemap,
+            exposure: self.exposure,
+            bloom: self.bloom == "on",
+            ambient_occlusion: self.ambient_occlusion == "on",
+            samples: self.samples,
+            denoise: self.denoise == "on",
+            shadows: self.shadows == "on",
+            exact_translucency: self.translucency == "exact",
+            levels_of_detail: self.lod == "on",
+            occlusion_culling: self.occlusion == "on",
+            portals: self.portals == "on",
+        }
     }
 }
 

@@ -116,7 +116,7 @@ impl<'a> Reloader<'a> {
             // Printing it again could change a log file beside the scene, and so trigger reloads without end.
             Err(error) if self.problem() == Some(error) => {}
             Err(error) => {
-                console::error(&error);
+                console::error(error);
                 // The file at fault may be new to the scene, and in a folder that is not watched yet.
                 self.watch(error.file().map(PathBuf::from).into_iter().collect(), reload);
             }
