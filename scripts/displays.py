@@ -92,7 +92,13 @@ def served(scene: Path, *options: object, is_quiet: bool = False) -> Iterator[tu
     """Gives the port and the process's number. Unless it `is_quiet`, what it prints from then on is shown."""
     with started(VIZIR, "serve", scene, "--listen", 0, "--msaa", 1, *options) as process:
         lines = iter(process.stderr or [])
-        port = next(int(line.rsplit(":", 1)[1]) for line in lines if line.startswith("JSON lines"))
+        for line in lines:
+            if line.startswith("JSON lines"):
+                port = int(line.rsplit(":", 1)[1])
+                break
+            sys.stderr.write(line)
+        else:
+            sys.exit("the display did not start")
         shown = (line for line in lines if not is_quiet)
         threading.Thread(target=lambda: sys.stderr.writelines(shown), daemon=True).start()
         yield port, process.pid

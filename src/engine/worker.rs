@@ -1,6 +1,6 @@
 //! A long-lived thread for work that uses the graphics device.
 //!
-//! wgpu 30 keeps a stack of error scopes, of about 1 KB, for each thread that has ever pushed one, until the device is
+//! wgpu 30 keeps a stack of error scopes, of up to 1 KB, for each thread that has ever pushed one, until the device is
 //! dropped. So work that recurs must not get a new thread each time.
 
 use std::{
