@@ -24,14 +24,14 @@ test:
 # Takes half an hour, and fails unless the display's memory stays flat.
 soak:
 	@scripts/install-packages draw test
-	cargo build --release --locked
+	cargo build --release --locked --workspace --bin vizir
 	scripts/soak
 
 # Cross-builds for Windows, does the main jobs under Wine, and compares the pictures with Linux's.
 windows-test:
 	@scripts/install-packages draw wine
 	scripts/build-windows
-	cargo build --release --locked
+	cargo build --release --locked --workspace --bin vizir
 	xvfb-run --auto-servernum scripts/windows-test
 
 MATURIN = target/python-build/bin/maturin
