@@ -19,6 +19,7 @@ command_structs! {
         #[schemars(extend("default" = false))]
         node_ids: bool,
         /// The width and height; by default those of the screen.
+        #[schemars(inner(range(min = 1)))]
         size: [u32; 2],
         /// A camera of the scene to look through, in place of the present view.
         camera: String,
