@@ -29,11 +29,11 @@ pub fn without_alias(name: &str) -> &str {
     ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, cmd)| cmd)
 }
 
-/// Has a struct's schema require these fields too. Schemars takes any field that may be null for optional.
-pub fn require(fields: &'static [&'static str]) -> impl FnMut(&mut Schema) {
+/// Has a struct's schema require a field too. Schemars takes any field that may be null for optional.
+pub fn require(field: &'static str) -> impl FnMut(&mut Schema) {
     move |schema| {
         if let Value::Array(required) = schema.ensure_object().entry("required").or_insert(Value::Array(Vec::new())) {
-            required.extend(fields.iter().copied().map(Value::from));
+            required.push(field.into());
         }
     }
 }

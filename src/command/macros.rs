@@ -27,7 +27,7 @@ macro_rules! command_structs {
         $(#[doc = $doc])*
         #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(deny_unknown_fields)]
-        $(#[schemars(transform = $crate::command::json::require(&[$(stringify!($nullable)),*]))])?
+        $($(#[schemars(transform = $crate::command::json::require(stringify!($nullable)))])*)?
         #[non_exhaustive]
         #[must_use]
         pub struct $name {
